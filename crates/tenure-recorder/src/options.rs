@@ -1,0 +1,90 @@
+//! What a recorder is asked to do.
+
+use std::io;
+
+use tenure_recording::{Coverage, Header, Timing};
+
+use crate::StatsConsumer;
+
+/// What the VM promises to report. Each level adds to the one before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Level {
+    /// Collections and moves, and heap walks through an [`AddressMap`](crate::AddressMap).
+    /// Gives the histogram, stable ids and the timeline.
+    Census,
+    /// The births that [`Recorder::sample`](crate::Recorder::sample) picks, and what becomes of
+    /// those objects. Gives estimates of all that [`Level::Allocations`] gives.
+    Sampled {
+        /// The mean number of bytes allocated between two samples.
+        interval: u64,
+    },
+    /// Every birth with its stack, resizes, changes of class and frees. Adds the allocation tree,
+    /// and lifetimes bracketed by major collections.
+    Allocations,
+    /// Every dropped reference and, at the end of marking, the edges of the dead. Adds exact
+    /// death times.
+    Exact,
+}
+
+pub(crate) type FailureHandler = Box<dyn FnOnce(&io::Error) + Send>;
+
+/// The settings of a [`Recorder`](crate::Recorder).
+pub struct Options {
+    pub(crate) header: Header,
+    pub(crate) level: Level,
+    pub(crate) stats: Option<Box<dyn StatsConsumer>>,
+    pub(crate) timed_pushes: bool,
+    pub(crate) seed: Option<u64>,
+    pub(crate) on_failure: FailureHandler,
+}
+
+impl Options {
+    /// `runtime` and `program` are shown at the head of reports.
+    pub fn new(runtime: impl Into<String>, program: impl Into<String>, level: Level) -> Self {
+        let (coverage, timing) = match level {
+            Level::Census => (None, None),
+            Level::Sampled { .. } => (Some(Coverage::Sampled), Some(Timing::Bracketed)),
+            Level::Allocations => (Some(Coverage::All), Some(Timing::Bracketed)),
+            Level::Exact => (Some(Coverage::All), Some(Timing::Exact)),
+        };
+        Self {
+            header: Header { runtime: runtime.into(), program: program.into(), coverage, timing },
+            level,
+            stats: None,
+            // A walk sees objects long after their birth, so only the VM knows when one is complete.
+            timed_pushes: level != Level::Census,
+            seed: None,
+            on_failure: Box::new(|error| {
+                use io::Write;
+                let _ = writeln!(io::stderr(), "tenure: recording stopped: {error}");
+            }),
+        }
+    }
+
+    /// Also sends the interval statistics to `consumer`, as the program runs.
+    #[must_use]
+    pub fn stats(self, consumer: impl StatsConsumer + 'static) -> Self {
+        Self { stats: Some(Box::new(consumer)), ..self }
+    }
+
+    /// Closes intervals only in [`Recorder::push_stats`](crate::Recorder::push_stats). Otherwise
+    /// they also close by time: after 1 ms at first, slowing to every 100 ms.
+    #[must_use]
+    pub fn manual_pushes(self) -> Self {
+        Self { timed_pushes: false, ..self }
+    }
+
+    /// Makes sampling repeatable.
+    #[must_use]
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed: Some(seed), ..self }
+    }
+
+    /// Replaces the line on standard error that reports a failed write. `handler` runs on the
+    /// recorder's own thread.
+    #[must_use]
+    pub fn on_failure(self, handler: impl FnOnce(&io::Error) + Send + 'static) -> Self {
+        Self { on_failure: Box::new(handler), ..self }
+    }
+}

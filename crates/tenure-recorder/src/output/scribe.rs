@@ -1,0 +1,108 @@
+//! The recorder's own thread: it encodes, compresses and writes, and keeps the time for pushes.
+
+use std::io::{self, Write};
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
+use std::sync::mpsc::Receiver;
+use std::time::{Duration, Instant};
+
+use tenure_recording::{Event, ObjectEvent, Writer};
+
+use super::{Shared, message};
+use crate::options::FailureHandler;
+
+/// Half of the second that a killed program may lose.
+const FLUSH_PERIOD: Duration = Duration::from_millis(500);
+
+pub struct Scribe<W> {
+    /// After a failure, events are still taken, so that the program never waits.
+    writer: io::Result<Writer<W>>,
+    on_failure: Option<FailureHandler>,
+    newest: u64,
+    /// Held back because a VM often sizes and classifies an object straight after making it.
+    birth: Option<ObjectEvent>,
+}
+
+impl<W: Write> Scribe<W> {
+    pub fn new(out: W, on_failure: FailureHandler) -> Self {
+        Self { writer: Writer::new(out), on_failure: Some(on_failure), newest: 0, birth: None }
+    }
+
+    pub fn run(mut self, shared: &Shared, events: &Receiver<Event>) -> io::Result<()> {
+        let started = Instant::now();
+        let (mut next_flush, mut next_push) = (Duration::ZERO, push_period(Duration::ZERO));
+        loop {
+            let closing = shared.closing.load(Acquire);
+            shared.ring.drain(|words| match message::unpack(words, &mut self.newest) {
+                Some(event) => self.object(event),
+                None => events.try_recv().into_iter().for_each(|event| self.event(&event)),
+            });
+
+            let now = started.elapsed();
+            if closing || now >= next_flush {
+                self.release_birth();
+                self.write(Writer::flush);
+                next_flush = now + FLUSH_PERIOD;
+            }
+            if let (Err(error), Some(_)) = (&self.writer, &self.on_failure) {
+                self.on_failure.take().into_iter().for_each(|handler| handler(error));
+            }
+            if closing {
+                return self.writer.map(drop);
+            }
+            if now >= next_push {
+                shared.push_due.store(true, Relaxed);
+                next_push = now + push_period(now);
+            }
+            std::thread::park_timeout(next_push.min(next_flush) - now);
+        }
+    }
+
+    #[inline]
+    fn object(&mut self, event: ObjectEvent) {
+        use ObjectEvent::{Birth, Reclass, Resize};
+        match (&mut self.birth, event) {
+            (Some(Birth { id, bytes, .. }), Resize { id: of, bytes: to }) if *id == of => {
+                *bytes = to
+            }
+            (Some(Birth { id, class, .. }), Reclass { id: of, class: to }) if *id == of => {
+                *class = to;
+            }
+            (_, Birth { .. }) => {
+                self.release_birth();
+                self.birth = Some(event);
+            }
+            _ => {
+                self.release_birth();
+                self.write(|writer| writer.object(event));
+            }
+        }
+    }
+
+    fn event(&mut self, event: &Event) {
+        self.release_birth();
+        self.write(|writer| writer.event(event));
+        if matches!(event, Event::Start(_)) {
+            // From here on the file is a recording, however soon the program is killed.
+            self.write(Writer::flush);
+        }
+    }
+
+    #[inline]
+    fn release_birth(&mut self) {
+        if let Some(birth) = self.birth.take() {
+            self.write(|writer| writer.object(birth));
+        }
+    }
+
+    #[inline]
+    fn write(&mut self, step: impl FnOnce(&mut Writer<W>) -> io::Result<()>) {
+        if let Ok(Err(error)) = self.writer.as_mut().map(step) {
+            self.writer = Err(error);
+        }
+    }
+}
+
+/// Short at first, so that a brief program still has a timeline.
+fn push_period(elapsed: Duration) -> Duration {
+    (elapsed / 32).clamp(Duration::from_millis(1), Duration::from_millis(100))
+}

@@ -1,0 +1,163 @@
+//! Every record but the one for objects. A reader ignores bytes after the fields that it knows,
+//! so a later version can append fields.
+//!
+//! ```text
+//! 1 start      runtime:text program:text coverage:n timing:n
+//! 2 class      name:text library:text internal:n
+//! 3 frame      id:n function:text file:text function-line:n line:n origin:n
+//! 4 stack      parent:n frame:n
+//! 5 recursive  stack:n
+//! 6 census     rows:n { class:n count:n bytes:n }
+//! 7 push       ms:n rows:n { interval:n count:n bytes:n }
+//! 8 end        ms:n misuses:n
+//! ```
+
+use super::Declared;
+use super::primitive::{Cursor, Put};
+use crate::{
+    Class, ClassTotal, Coverage, Event, Fault, Frame, Header, IntervalUpdate, Origin, Timing,
+};
+
+pub const START: u64 = 1;
+const CLASS: u64 = 2;
+const FRAME: u64 = 3;
+const STACK: u64 = 4;
+const RECURSIVE: u64 = 5;
+const CENSUS: u64 = 6;
+const PUSH: u64 = 7;
+const END: u64 = 8;
+pub const OBJECTS: u64 = 9;
+
+const COVERAGES: [Option<Coverage>; 3] = [None, Some(Coverage::All), Some(Coverage::Sampled)];
+const TIMINGS: [Option<Timing>; 3] = [None, Some(Timing::Exact), Some(Timing::Bracketed)];
+const ORIGINS: [Origin; 3] = [Origin::User, Origin::Library, Origin::Runtime];
+
+/// Appends the event's body and returns its kind.
+pub fn encode(event: &Event, out: &mut Vec<u8>) -> u64 {
+    let numbers = |out: &mut Vec<u8>, numbers: &[u64]| numbers.iter().for_each(|&n| out.number(n));
+    match event {
+        Event::Start(header) => {
+            out.text(&header.runtime);
+            out.text(&header.program);
+            numbers(out, &[code(&COVERAGES, header.coverage), code(&TIMINGS, header.timing)]);
+            START
+        }
+        Event::Class(class) => {
+            out.text(&class.name);
+            out.text(class.library.as_deref().unwrap_or(""));
+            out.number(class.internal.into());
+            CLASS
+        }
+        Event::Frame(id, frame) => {
+            out.number(id.0.into());
+            out.text(&frame.function);
+            out.text(frame.file.as_deref().unwrap_or(""));
+            numbers(out, &[frame.function_line, frame.line].map(|line| line.unwrap_or(0).into()));
+            out.number(code(&ORIGINS, frame.origin));
+            FRAME
+        }
+        Event::Stack { parent, frame } => {
+            numbers(out, &[parent.0.into(), frame.0.into()]);
+            STACK
+        }
+        Event::Recursive(stack) => {
+            out.number(stack.0.into());
+            RECURSIVE
+        }
+        Event::Census(rows) => {
+            out.number(rows.len() as u64);
+            rows.iter().for_each(|row| numbers(out, &[row.class.0.into(), row.count, row.bytes]));
+            CENSUS
+        }
+        Event::Push { ms, updates } => {
+            numbers(out, &[*ms, updates.len() as u64]);
+            updates.iter().for_each(|row| numbers(out, &[row.interval, row.count, row.bytes]));
+            PUSH
+        }
+        Event::End { ms, misuses } => {
+            numbers(out, &[*ms, *misuses]);
+            END
+        }
+    }
+}
+
+/// Returns `None` for a kind that this version does not know.
+pub fn decode(
+    kind: u64,
+    mut body: Cursor,
+    declared: &mut Declared,
+) -> Result<Option<Event>, Fault> {
+    Ok(Some(match kind {
+        START => Event::Start(Header {
+            runtime: body.text()?,
+            program: body.text()?,
+            coverage: choice(&COVERAGES, &mut body, "coverage")?,
+            timing: choice(&TIMINGS, &mut body, "timing")?,
+        }),
+        CLASS => {
+            declared.classes += 1;
+            Event::Class(Class {
+                name: body.text()?,
+                library: optional_text(&mut body)?,
+                internal: body.number()? != 0,
+            })
+        }
+        FRAME => {
+            let id = body.number()?;
+            declared.frames += u64::from(id == declared.frames);
+            let frame = Frame {
+                function: body.text()?,
+                file: optional_text(&mut body)?,
+                function_line: line(&mut body)?,
+                line: line(&mut body)?,
+                origin: choice(&ORIGINS, &mut body, "origin")?,
+            };
+            Event::Frame(declared.frame(id)?, frame)
+        }
+        STACK => {
+            let parent = declared.stack(body.number()?)?;
+            declared.stacks += 1;
+            Event::Stack { parent, frame: declared.frame(body.number()?)? }
+        }
+        RECURSIVE => Event::Recursive(declared.stack(body.number()?)?),
+        CENSUS => Event::Census(rows(&mut body, |class, count, bytes| {
+            Ok(ClassTotal { class: declared.class(class)?, count, bytes })
+        })?),
+        PUSH => {
+            declared.intervals += 1;
+            let ms = body.quantity()?;
+            let updates = rows(&mut body, |interval, count, bytes| {
+                let update = IntervalUpdate { interval, count, bytes };
+                (interval < declared.intervals)
+                    .then_some(update)
+                    .ok_or(Fault::Impossible("interval"))
+            })?;
+            Event::Push { ms, updates }
+        }
+        END => Event::End { ms: body.quantity()?, misuses: body.number()? },
+        _ => return Ok(None),
+    }))
+}
+
+fn code<T: PartialEq>(choices: &[T], value: T) -> u64 {
+    choices.iter().take_while(|&choice| *choice != value).count() as u64
+}
+
+fn choice<T: Copy>(choices: &[T], body: &mut Cursor, what: &'static str) -> Result<T, Fault> {
+    choices.get(body.quantity()? as usize).copied().ok_or(Fault::Impossible(what))
+}
+
+fn optional_text(body: &mut Cursor) -> Result<Option<String>, Fault> {
+    Ok(Some(body.text()?).filter(|text| !text.is_empty()))
+}
+
+fn line(body: &mut Cursor) -> Result<Option<u32>, Fault> {
+    Ok(u32::try_from(body.number()?).ok().filter(|&line| line != 0))
+}
+
+fn rows<T>(
+    body: &mut Cursor,
+    row: impl Fn(u64, u64, u64) -> Result<T, Fault>,
+) -> Result<Vec<T>, Fault> {
+    (0..body.number()?).map(|_| row(body.number()?, body.quantity()?, body.quantity()?)).collect()
+}

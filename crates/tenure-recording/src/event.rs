@@ -1,0 +1,126 @@
+//! The events of a recording.
+//!
+//! Classes, frames and stacks are numbered in the order of their first event, and that event comes
+//! before any use. So a consumer can keep them in plain vectors and index without checking.
+#![allow(missing_docs)]
+
+use crate::{Class, ClassId, Collection, Frame, FrameId, IntervalUpdate, StackId};
+
+/// Whatever takes in a recording. Object events have a method of their own because they are
+/// nearly all of the stream.
+pub trait Consumer {
+    fn event(&mut self, event: Event);
+    fn object(&mut self, event: ObjectEvent);
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Event {
+    /// Always first.
+    Start(Header),
+    Class(Class),
+    /// A new frame, or the late description of an earlier one.
+    Frame(FrameId, Frame),
+    /// The next stack. Numbering starts at 1, after [`StackId::EMPTY`].
+    Stack {
+        parent: StackId,
+        frame: FrameId,
+    },
+    /// Recursive calls have been folded into this stack.
+    Recursive(StackId),
+    /// One sample of the histogram: the classes that differ from the sample before.
+    Census(Vec<ClassTotal>),
+    /// Closes the next interval at `ms`, and lists the intervals that changed.
+    Push {
+        ms: u64,
+        updates: Vec<IntervalUpdate>,
+    },
+    /// The program ended, and whatever has not died was alive then.
+    End {
+        ms: u64,
+        misuses: u64,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ObjectEvent {
+    /// Ids count up from 1. The object stands for `weight` objects like it.
+    Birth {
+        id: u64,
+        class: ClassId,
+        stack: StackId,
+        bytes: u64,
+        weight: u32,
+    },
+    Resize {
+        id: u64,
+        bytes: u64,
+    },
+    Reclass {
+        id: u64,
+        class: ClassId,
+    },
+    Free {
+        id: u64,
+        died: Died,
+    },
+    Collection(Collection),
+    /// Moves a [`Clock::Milliseconds`] on.
+    Time {
+        ms: u64,
+    },
+}
+
+/// When an object was last reachable, on the recording's clock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Died {
+    At(u64),
+    /// Probably then, possibly earlier: weak references hid the truth.
+    NotAfter(u64),
+    /// Between then and being freed.
+    NotBefore(u64),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Header {
+    pub runtime: String,
+    pub program: String,
+    /// Which births the recording holds, if any.
+    pub coverage: Option<Coverage>,
+    /// How well it knows deaths, if at all.
+    pub timing: Option<Timing>,
+}
+
+impl Header {
+    pub fn clock(&self) -> Clock {
+        match self.coverage {
+            Some(Coverage::All) => Clock::Ticks,
+            _ => Clock::Milliseconds,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Coverage {
+    All,
+    Sampled,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Timing {
+    Exact,
+    Bracketed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Clock {
+    /// Object `n` is born at tick `n`.
+    Ticks,
+    Milliseconds,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ClassTotal {
+    pub class: ClassId,
+    pub count: u64,
+    pub bytes: u64,
+}

@@ -1,0 +1,24 @@
+//! A heap over time, as a stream of events, and the `.tenure` file that holds one.
+//!
+//! The types shown here are the ones that a VM hands to `tenure-recorder`. The events, the reader
+//! and the writer are internal to Tenure and may change in any release. Programs that read
+//! recordings rely on the file format, which `docs/format.md` specifies.
+
+mod chunk;
+mod codec;
+mod error;
+mod event;
+mod model;
+mod reader;
+mod writer;
+
+pub use model::{Class, ClassId, Collection, Frame, FrameId, IntervalUpdate, Origin, StackId};
+
+#[doc(hidden)]
+pub use {
+    chunk::MAGIC,
+    error::{Damage, Fault, ReadError},
+    event::{ClassTotal, Clock, Consumer, Coverage, Died, Event, Header, ObjectEvent, Timing},
+    reader::read,
+    writer::Writer,
+};
