@@ -10,6 +10,7 @@ pub struct Histogram {
     ids: FxHashMap<Class, ClassId>,
     totals: Vec<Total>,
     touched: Vec<ClassId>,
+    bytes: u64,
 }
 
 impl Histogram {
@@ -31,9 +32,14 @@ impl Histogram {
 
     #[inline]
     pub fn apply(&mut self, class: ClassId, change: Change) {
+        self.bytes = self.bytes.wrapping_add_signed(change.bytes);
         if self.totals[class.index()].apply(change) {
             self.touched.push(class);
         }
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.bytes
     }
 
     /// Makes the class one block of `bytes`, or nothing.

@@ -206,6 +206,11 @@ impl Recorder {
             self.histogram.set(class, bytes);
         }
     }
+
+    /// The size of everything that has not been freed, overhead included.
+    pub fn heap_bytes(&self) -> u64 {
+        self.histogram.bytes()
+    }
 }
 
 /// Reachability, at [`Level::Exact`].

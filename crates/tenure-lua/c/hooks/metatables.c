@@ -1,0 +1,74 @@
+/* A metatable is a reference, decides its users' weakness, and gives them their class. */
+
+#include "internal.h"
+#include "names/names.h"
+
+/* By then the metatable is plainly a class, and worth another search for its name. */
+#define USERS_OF_A_CLASS 16
+
+static Table *metatable_of(const GCObject *o) {
+  if (o->tt == LUA_VTABLE) return gco2t(o)->metatable;
+  return o->tt == LUA_VUSERDATA ? gco2u(o)->metatable : NULL;
+}
+
+static void update_user(lua_State *L, GCObject *o, Table *metatable, bool in_hand) {
+  const TenureHead *given = metatable ? tenure_head(metatable) : NULL;
+  uint32_t bare = o->tt == LUA_VTABLE ? tenure_head(o)->as.table.made : TENURE_USERDATA;
+  tracker_reclass(tenure_heap(L)->tracker, handle_of(o), given ? given->as.table.confers : bare);
+  if (o->tt == LUA_VTABLE) tenure_set_weakness(L, gco2t(o), given ? given->mode : 0, in_hand);
+}
+
+/* Newest first, and only until all are found: a metatable is mostly edited while it is new. */
+static void update_users(lua_State *L, Table *metatable) {
+  global_State *g = G(L);
+  size_t left = tenure_head(metatable)->users;
+  if (left == UINT16_MAX) left = SIZE_MAX;
+  GCObject *lists[] = {g->allgc, g->finobj, g->tobefnz};
+  while (left > 0 && (lists[0] || lists[1] || lists[2])) {
+    for (int i = 0; i < 3; i++) {
+      GCObject *o = lists[i];
+      if (o == NULL) continue;
+      lists[i] = o->next;
+      if (isdead(g, o) || metatable_of(o) != metatable) continue;
+      update_user(L, o, metatable, o == obj2gco(metatable));
+      left--;
+    }
+  }
+}
+
+static void add_user(lua_State *L, Table *metatable) {
+  TenureHead *head = tenure_head(metatable);
+  uint32_t before = head->as.table.confers;
+  if (head->users == 0) {
+    head->mode = tenure_mode(luaH_getshortstr(metatable, G(L)->tmname[TM_MODE]));
+    tenure_name_metatable(L, metatable);
+  } else if (head->users == USERS_OF_A_CLASS && !head->well_named) {
+    tenure_rename_metatable(L, metatable, NULL);
+    if (head->as.table.confers != before) update_users(L, metatable);
+  }
+  if (head->users < UINT16_MAX) head->users++;
+}
+
+void tenure_set_metatable(lua_State *L, const TValue *object, Table *metatable) {
+  if (tenure_heap(L)->tracker == NULL) return;
+  bool own = ttistable(object) || ttisfulluserdata(object);
+  Table *old = own ? metatable_of(gcvalue(object)) : G(L)->mt[ttype(object)];
+  if (old == metatable) return;
+  if (old) tenure_drop(L, old);
+  if (!own) return;
+  if (metatable) add_user(L, metatable);
+  update_user(L, gcvalue(object), metatable, true);
+}
+
+void tenure_metatable_edited(lua_State *L, Table *metatable, TString *key, const TValue *value) {
+  TenureHead *head = tenure_head(metatable);
+  if (tenure_heap(L)->tracker == NULL) return;
+  if (key == G(L)->tmname[TM_MODE] && tenure_mode(value) != head->mode) {
+    head->mode = tenure_mode(value);
+    update_users(L, metatable);
+  } else if (ttisstring(value) && strcmp(getshrstr(key), "__name") == 0) {
+    uint32_t before = head->as.table.confers;
+    tenure_rename_metatable(L, metatable, getstr(tsvalue(value)));
+    if (head->as.table.confers != before) update_users(L, metatable);
+  }
+}

@@ -1,0 +1,48 @@
+/* References that a store into a table or an upvalue destroys. */
+
+#include "internal.h"
+
+void tenure_flush_drops(TenureHeap *heap) {
+  if (heap->tracker)
+    tracker_drops(heap->tracker, heap->drops, heap->drop_count, heap->weak_reader != NULL);
+  heap->drop_count = 0;
+}
+
+static const Node *node_of(const Table *t, const TValue *slot) {
+  size_t offset = (uintptr_t)slot - (uintptr_t)t->node;
+  return offset < (size_t)sizenode(t) * sizeof(Node) ? nodefromval(slot) : NULL;
+}
+
+/* An emptied entry keeps its key, and a store under an equal long string brings that one back. */
+static void reuse_key(lua_State *L, const Node *node, const TValue *value) {
+  if (node != NULL && keytt(node) == ctb(LUA_VLNGSTR) && !ttisnil(value))
+    tenure_found(L, keystrval(node));
+}
+
+/* `key` is NULL where the slot is known to hold a value. */
+void tenure_store(lua_State *L, Table *t, const TValue *key, const TValue *slot,
+                  const TValue *value) {
+  const TenureHead *head = tenure_head(t);
+  const Node *node = node_of(t, slot);
+  TValue kept_key = node ? key_of(node) : (TValue){.tt_ = LUA_VNIL};
+
+  if (isempty(slot)) {
+    reuse_key(L, node, value);
+  } else {
+    /* The program holds the table and the key, so an ephemeron's value was reachable too. */
+    if (!(head->weak & TENURE_WEAK_VALUES) || ttisstring(slot)) tenure_drop_value(L, slot);
+    if (ttisnil(value)) tenure_drop_value(L, &kept_key);
+  }
+
+  /* Evidence that the table is not garbage, for when its entries are cleared. */
+  if (head->weak) tenure_drop(L, t);
+
+  if (key == NULL) key = &kept_key;
+  if (head->users && ttisshrstring(key)) tenure_metatable_edited(L, t, tsvalue(key), value);
+}
+
+void tenure_set_captured(lua_State *L, GCObject *owner, TValue *slot, const TValue *value) {
+  tenure_drop_value(L, slot);
+  if (owner->tt == LUA_VUPVAL && upisopen(gco2upv(owner)))
+    tenure_set_slot(tenure_head(owner)->as.owner, (StkId)slot, value);
+}

@@ -1,0 +1,47 @@
+/* The `lua` command, as the reference manual describes it in its section on Lua standalone. */
+
+#ifndef TENURE_HOST_H
+#define TENURE_HOST_H
+
+#include "internal.h"
+
+#include "lauxlib.h"
+
+/* These mirror src/host.rs. */
+typedef enum { TENURE_EXECUTE, TENURE_REQUIRE, TENURE_WARN } TenureAction;
+
+typedef struct {
+  TenureAction action;
+  const char *text;
+  const char *global; /* where a required module goes */
+} TenureStep;
+
+typedef struct {
+  const char *const *words;
+  int word_count;
+  int script; /* its place in `words`, or 0 */
+  const TenureStep *steps;
+  int step_count;
+  const char *more_paths; /* appended to `package.path` */
+  bool from_stdin, interactive, version, ignore_environment;
+  bool verify, collect_at_every_tick;
+  lua_CFunction prepare;
+} TenurePlan;
+
+/* Returns the exit status. */
+int tenure_run(const TenurePlan *plan, Tracker *tracker);
+
+/* calls.c */
+typedef enum {
+  TENURE_GO_ON,         /* the program carries on, whatever happens */
+  TENURE_END_ON_ERROR,  /* an error ends it */
+  TENURE_END_ON_RETURN, /* so does a return */
+} TenureCallKind;
+int tenure_call(lua_State *L, int arguments, int results, TenureCallKind kind);
+/* Prints and pops the error, if `status` is one. Returns whether all is well. */
+bool tenure_succeeded(lua_State *L, int status, const char *program);
+
+/* repl.c */
+void tenure_repl(lua_State *L);
+
+#endif

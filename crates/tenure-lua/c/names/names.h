@@ -1,0 +1,69 @@
+/* Call stacks and class names. Each is worked out when an allocation first needs it, then kept. */
+
+#ifndef TENURE_NAMES_H
+#define TENURE_NAMES_H
+
+#include "internal.h"
+
+#define TENURE_LABEL_BYTES 96
+
+typedef struct {
+  lua_CFunction function;
+  uint32_t frame;
+} TenureCFrame;
+
+/* What searches have found for the metatables made at one site. */
+typedef struct {
+  uint32_t found;   /* the last search's class, or 0 if it found no good name */
+  uint32_t repeats; /* how many metatables in a row have had that answer */
+  uint32_t unnamed; /* the class for those with no name, or 0 until needed */
+} TenureSearches;
+
+typedef struct TenureNames {
+  TenureCFrame *c_frames; /* open addressing */
+  size_t c_frame_count, c_frame_room;
+  TenureSearches *searches; /* by class */
+  size_t search_room;
+} TenureNames;
+
+/* sites.c. The thread must just have been synchronised. */
+uint32_t tenure_call_stack(lua_State *L);
+uint32_t tenure_birth_class(lua_State *L, int tt);
+void tenure_forget_code(Proto *p);
+void tenure_forget_names(TenureHeap *heap);
+
+/* c_frames.c */
+uint32_t tenure_c_frame(lua_State *L, CallInfo *ci);
+
+/* labels.c: what the source calls the table or function made at `pc`, or an empty string. */
+void tenure_label(const Proto *p, int pc, char label[TENURE_LABEL_BYTES]);
+
+/* classes.c: these set the metatable's `confers`. Without a `name`, renaming searches for one. */
+void tenure_name_metatable(lua_State *L, Table *metatable);
+void tenure_rename_metatable(lua_State *L, Table *metatable, const char *name);
+
+/* holders.c */
+typedef enum {
+  TENURE_NEARBY_FIELD = 1,
+  TENURE_LOCAL,
+  TENURE_UPVALUE_NAME,
+  TENURE_MODULE_FIELD,
+  TENURE_MODULE,
+  TENURE_GLOBAL
+} TenurePlace;
+/* `module` is set only for a module's field. */
+typedef void (*TenureHolderVisitor)(const char *module, const char *name, TenurePlace place,
+                                    void *context);
+void tenure_each_module_holder(lua_State *L, const TValue *value, TenureHolderVisitor visit,
+                               void *context);
+void tenure_each_frame_holder(lua_State *L, const TValue *value, TenureHolderVisitor visit,
+                              void *context);
+const TValue *tenure_field(lua_State *L, Table *t, const char *name);
+
+/* The instruction that a Lua frame is running. */
+static inline int tenure_pc(const CallInfo *ci) {
+  int pc = pcRel(ci->u.l.savedpc, ci_func(ci)->p);
+  return pc < 0 ? 0 : pc;
+}
+
+#endif

@@ -1,0 +1,108 @@
+//! Runs a command on the hooked Lua. The types with a C layout mirror `c/host/host.h`.
+
+use std::ffi::{CString, c_char, c_int, c_void};
+use std::ptr;
+
+use tenure_recorder::{Error, Recorder, Summary};
+
+use crate::command::Step;
+use crate::tracker::Tracker;
+use crate::{Command, Verification};
+
+/// The runtime's name, for a recording's header.
+pub const RUNTIME: &str = "Lua 5.4";
+
+/// What to do besides running the command.
+#[derive(Default)]
+pub struct Settings {
+    /// Compares every death with a mark from the roots at every tick.
+    pub verify: bool,
+    /// Templates to append to `package.path`.
+    pub more_paths: String,
+    /// Makes Lua's own collector run in full before every birth, as a second oracle.
+    pub collect_at_every_tick: bool,
+    /// Called with the `lua_State` once the standard libraries are open.
+    pub prepare: Option<unsafe extern "C" fn(*mut c_void) -> c_int>,
+}
+
+/// How a run went.
+pub struct Outcome {
+    /// What `lua` would have exited with.
+    pub status: i32,
+    /// Whether the recording is whole.
+    pub recording: Result<Summary, Error>,
+    /// Present if it was asked for.
+    pub verification: Option<Verification>,
+}
+
+#[repr(C)]
+enum Action {
+    Execute,
+    Require,
+    Warn,
+}
+
+#[repr(C)]
+struct RawStep {
+    action: Action,
+    text: *const c_char,
+    global: *const c_char,
+}
+
+#[repr(C)]
+struct Plan {
+    words: *const *const c_char,
+    word_count: c_int,
+    script: c_int,
+    steps: *const RawStep,
+    step_count: c_int,
+    more_paths: *const c_char,
+    from_stdin: bool,
+    interactive: bool,
+    version: bool,
+    ignore_environment: bool,
+    verify: bool,
+    collect_at_every_tick: bool,
+    prepare: Option<unsafe extern "C" fn(*mut c_void) -> c_int>,
+}
+
+unsafe extern "C" {
+    fn tenure_run(plan: *const Plan, tracker: *mut c_void) -> c_int;
+}
+
+/// Runs the command in this process, on its standard streams. `recorder` must be new, and at
+/// [`Level::Exact`](tenure_recorder::Level::Exact).
+pub fn run(command: &Command, settings: &Settings, recorder: Recorder) -> Outcome {
+    let words: Vec<_> = command.words.iter().map(|word| word.as_ptr()).collect();
+    let steps: Vec<_> = command.steps.iter().map(raw_step).collect();
+    let more_paths = CString::new(&*settings.more_paths).unwrap_or_default();
+    let plan = Plan {
+        words: words.as_ptr(),
+        word_count: words.len() as c_int,
+        script: command.script as c_int,
+        steps: steps.as_ptr(),
+        step_count: steps.len() as c_int,
+        more_paths: more_paths.as_ptr(),
+        from_stdin: command.from_stdin,
+        interactive: command.interactive,
+        version: command.version,
+        ignore_environment: command.ignore_environment,
+        verify: settings.verify,
+        collect_at_every_tick: settings.collect_at_every_tick,
+        prepare: settings.prepare,
+    };
+    let mut tracker = Tracker::new(recorder, settings.verify);
+    // SAFETY: the plan, what it points to and the tracker all outlive the call, and the C side
+    // keeps none of them. Its `longjmp`s start and land in C, never crossing a frame of ours.
+    let status = unsafe { tenure_run(&plan, (&raw mut tracker).cast()) };
+    Outcome { status, recording: tracker.recorder.finish(), verification: tracker.verification }
+}
+
+fn raw_step(step: &Step) -> RawStep {
+    let (action, text, global) = match step {
+        Step::Execute(code) => (Action::Execute, code.as_ptr(), ptr::null()),
+        Step::Require { module, global } => (Action::Require, module.as_ptr(), global.as_ptr()),
+        Step::Warn => (Action::Warn, ptr::null(), ptr::null()),
+    };
+    RawStep { action, text, global }
+}

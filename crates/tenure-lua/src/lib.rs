@@ -1,0 +1,23 @@
+//! Lua 5.4 with Tenure's recorder inside.
+//!
+//! This crate is internal to the `tenure` command, and may change in any release.
+//!
+//! The build script inserts hooks into Lua's sources (`build/`). The hooks and the `lua` command
+//! are C (`c/`), because they read Lua's private structures and Lua raises errors with `longjmp`.
+//! The Rust side parses the command line, names things, and owns the recorder.
+
+#[allow(unsafe_code)]
+mod callbacks;
+mod command;
+#[allow(unsafe_code)]
+mod host;
+mod names;
+mod tracker;
+mod verify;
+
+#[doc(hidden)]
+pub use {
+    command::{Command, UsageError},
+    host::{Outcome, RUNTIME, Settings, run},
+    verify::{Mismatch, Verification},
+};
