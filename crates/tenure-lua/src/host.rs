@@ -29,6 +29,8 @@ pub struct Settings {
 pub struct Outcome {
     /// What `lua` would have exited with.
     pub status: i32,
+    /// False if none of the program ran, as after a syntax error.
+    pub started: bool,
     /// Whether the recording is whole.
     pub recording: Result<Summary, Error>,
     /// Present if it was asked for.
@@ -67,7 +69,7 @@ struct Plan {
 }
 
 unsafe extern "C" {
-    fn tenure_run(plan: *const Plan, tracker: *mut c_void) -> c_int;
+    fn tenure_run(plan: *const Plan, tracker: *mut c_void, started: &mut bool) -> c_int;
 }
 
 /// Runs the command in this process, on its standard streams. `recorder` must be new, and at
@@ -92,10 +94,16 @@ pub fn run(command: &Command, settings: &Settings, recorder: Recorder) -> Outcom
         prepare: settings.prepare,
     };
     let mut tracker = Tracker::new(recorder, settings.verify);
+    let mut started = false;
     // SAFETY: the plan, what it points to and the tracker all outlive the call, and the C side
     // keeps none of them. Its `longjmp`s start and land in C, never crossing a frame of ours.
-    let status = unsafe { tenure_run(&plan, (&raw mut tracker).cast()) };
-    Outcome { status, recording: tracker.recorder.finish(), verification: tracker.verification }
+    let status = unsafe { tenure_run(&plan, (&raw mut tracker).cast(), &mut started) };
+    Outcome {
+        status,
+        started,
+        recording: tracker.recorder.finish(),
+        verification: tracker.verification,
+    }
 }
 
 fn raw_step(step: &Step) -> RawStep {

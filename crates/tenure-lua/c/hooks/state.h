@@ -91,6 +91,7 @@ typedef struct TenureHeap {
   CallInfo *host_frame;
   jmp_buf *exit;
   int exit_status;
+  bool started;
 } TenureHeap;
 
 #define TENURE_HEAD_BYTES 16

@@ -28,8 +28,8 @@ typedef struct {
   lua_CFunction prepare;
 } TenurePlan;
 
-/* Returns the exit status. */
-int tenure_run(const TenurePlan *plan, Tracker *tracker);
+/* Returns the exit status, and sets whether any of the program ran. */
+int tenure_run(const TenurePlan *plan, Tracker *tracker, bool *started);
 
 /* calls.c */
 typedef enum {

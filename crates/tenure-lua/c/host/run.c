@@ -134,7 +134,7 @@ static void run_until_exit(const TenurePlan *plan, TenureHeap *heap) {
   heap->exit = NULL;
 }
 
-int tenure_run(const TenurePlan *plan, Tracker *tracker) {
+int tenure_run(const TenurePlan *plan, Tracker *tracker, bool *started) {
   TenureNames names = {0};
   TenureHeap heap = {
       .tracker = tracker, .names = &names, .collect_at_every_tick = plan->collect_at_every_tick};
@@ -147,5 +147,6 @@ int tenure_run(const TenurePlan *plan, Tracker *tracker) {
   tenure_next_heap = NULL;
   fflush(NULL);
   signal(SIGPIPE, on_broken_pipe);
+  *started = heap.started;
   return heap.exit_status;
 }

@@ -1,0 +1,12 @@
+//! Tenure's reports, as plain values. Text and JSON are both rendered from them.
+//!
+//! This crate is internal to the `tenure` command, and may change in any release. The JSON that
+//! its values serialise to is not internal: fields may be added, but never removed or renamed.
+#![allow(missing_docs)]
+
+#[doc(hidden)]
+pub mod recording;
+mod selection;
+
+#[doc(hidden)]
+pub use selection::Selection;

@@ -1,0 +1,94 @@
+//! Who allocated it: by site, and as a tree of call stacks.
+
+mod functions;
+mod tally;
+mod tree;
+
+pub use functions::{FunctionNode, FunctionTreeAnalysis};
+use serde::Serialize;
+pub use tally::{Order, Tally};
+pub(super) use tally::{SiteTally, StackTallies};
+pub use tree::{Direction, Node};
+
+use super::replay::{Death, Object, Run};
+use super::{About, Analysis, Place};
+use crate::Selection;
+
+pub(super) const NO_BIRTHS: &str =
+    "The recording has no allocations. They need a VM that reports births to the recorder.";
+
+#[derive(Debug, Serialize)]
+pub struct Allocs {
+    pub recording: About,
+    pub coverage: Option<&'static str>,
+    /// Why the fields below are null, and what would supply them.
+    pub unavailable: Option<&'static str>,
+    /// Over every site, filtered or not.
+    pub total: Option<Tally>,
+    pub order: Order,
+    pub sites: Option<Vec<SiteRow>>,
+    pub omitted: usize,
+    pub direction: Direction,
+    pub tree: Option<Node>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct SiteRow {
+    #[serde(flatten)]
+    pub place: Place,
+    #[serde(flatten)]
+    pub tally: Tally,
+    /// For a site in a library, where the user's code called it on the heaviest stack.
+    pub user_frame: Option<Place>,
+}
+
+impl SiteRow {
+    pub(super) fn new(run: &Run, site: &SiteTally) -> Self {
+        let (place, user_frame) =
+            (run.catalog.site_place(site.site), run.catalog.user_frame(site.heaviest));
+        Self { place, tally: site.tally, user_frame }
+    }
+}
+
+pub struct AllocsAnalysis {
+    selection: Selection,
+    order: Order,
+    direction: Direction,
+    tallies: StackTallies,
+}
+
+impl AllocsAnalysis {
+    pub fn new(selection: Selection, order: Order, direction: Direction) -> Self {
+        Self { selection, order, direction, tallies: StackTallies::default() }
+    }
+}
+
+impl Analysis for AllocsAnalysis {
+    type Report = Allocs;
+
+    #[inline]
+    fn freed(&mut self, _: &Run, object: &Object, _: Death) {
+        self.tallies.freed(object);
+    }
+
+    fn finish(self, run: &Run) -> Allocs {
+        let Self { selection, order, direction, mut tallies } = self;
+        tallies.finish(run);
+        let mut sites: Vec<_> = (tallies.by_site(run, order).iter())
+            .map(|site| SiteRow::new(run, site))
+            .filter(|row| row.place.is_in(&selection))
+            .collect();
+        let known = run.coverage.is_some();
+        Allocs {
+            recording: run.about.clone(),
+            coverage: run.coverage_name(),
+            unavailable: (!known).then_some(NO_BIRTHS),
+            total: known.then(|| tallies.total()),
+            order,
+            omitted: selection.cut(&mut sites),
+            sites: known.then_some(sites),
+            direction,
+            tree: known.then(|| tree::build(&run.catalog, &tallies, direction, order, &selection)),
+        }
+    }
+}

@@ -1,0 +1,200 @@
+//! When exactly it died: lifetimes by site and by class, and how long the dead waited to be freed.
+
+mod curve;
+mod distribution;
+mod peak;
+
+use std::cmp::Reverse;
+
+pub(super) use curve::CurveAnalysis;
+pub use curve::{Curve, Moment, Point};
+use distribution::Distribution;
+use serde::Serialize;
+use tenure_recording::Timing;
+
+use super::allocs::NO_BIRTHS;
+use super::replay::{Death, Object, Run, SiteId};
+use super::{About, Analysis, Place, entry};
+use crate::Selection;
+
+#[derive(Debug, Serialize)]
+pub struct Lifetimes {
+    pub recording: About,
+    pub coverage: Option<&'static str>,
+    pub timing: Option<&'static str>,
+    pub clock: &'static str,
+    /// Why the fields below are null, and what would supply them.
+    pub unavailable: Option<&'static str>,
+    /// Over every object, filtered or not.
+    pub total: Option<Figures>,
+    pub curve: Option<Curve>,
+    pub sites: Option<Vec<SiteRow>>,
+    pub omitted: usize,
+    pub classes: Option<Vec<ClassRow>>,
+    pub omitted_classes: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct SiteRow {
+    #[serde(flatten)]
+    pub place: Place,
+    #[serde(flatten)]
+    pub figures: Figures,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ClassRow {
+    pub name: String,
+    pub library: Option<String>,
+    #[serde(flatten)]
+    pub figures: Figures,
+}
+
+/// Lifetimes are those of the objects that died, and are null where none did. Where deaths are
+/// bracketed, all but `median_low` take the later bound.
+#[derive(Debug, Serialize)]
+pub struct Figures {
+    pub died: u64,
+    pub alive: u64,
+    /// How many of the deaths may be late, because of weak references.
+    pub inexact: u64,
+    pub median_low: Option<u64>,
+    pub median_high: Option<u64>,
+    pub p90: Option<u64>,
+    pub p99: Option<u64>,
+    pub max: Option<u64>,
+    /// From death to being freed. Null unless deaths are exact.
+    pub median_wait: Option<u64>,
+    pub max_wait: Option<u64>,
+    /// How many lived for 0, 1, 2 to 3, 4 to 7, and so on.
+    pub distribution: Vec<u64>,
+}
+
+#[derive(Clone, Default)]
+struct Group {
+    lifetimes: Distribution,
+    /// For exact deaths, the wait to be freed. For bracketed ones, the shortest possible lifetime.
+    second: Distribution,
+    alive: u64,
+    inexact: u64,
+}
+
+impl Group {
+    fn figures(&self, exact: bool) -> Figures {
+        Figures {
+            died: self.lifetimes.count(),
+            alive: self.alive,
+            inexact: self.inexact,
+            median_low: if exact { &self.lifetimes } else { &self.second }.quantile(50),
+            median_high: self.lifetimes.quantile(50),
+            p90: self.lifetimes.quantile(90),
+            p99: self.lifetimes.quantile(99),
+            max: self.lifetimes.max(),
+            median_wait: self.second.quantile(50).filter(|_| exact),
+            max_wait: self.second.max().filter(|_| exact),
+            distribution: self.lifetimes.by_doubling(),
+        }
+    }
+
+    fn objects(&self) -> u64 {
+        self.lifetimes.count() + self.alive
+    }
+}
+
+#[derive(Default)]
+pub struct LifetimesAnalysis {
+    selection: Selection,
+    sites: Vec<Group>,
+    classes: Vec<Group>,
+    curve: CurveAnalysis,
+}
+
+impl LifetimesAnalysis {
+    pub fn new(selection: Selection) -> Self {
+        Self { selection, ..Self::default() }
+    }
+
+    #[inline]
+    fn groups(&mut self, run: &Run, object: &Object) -> [&mut Group; 2] {
+        let site = run.catalog.site(object.stack);
+        [entry(&mut self.sites, site.index()), entry(&mut self.classes, object.class.index())]
+    }
+}
+
+impl Analysis for LifetimesAnalysis {
+    type Report = Lifetimes;
+
+    #[inline]
+    fn born(&mut self, run: &Run, object: &Object) {
+        self.curve.born(run, object);
+    }
+
+    #[inline]
+    fn resized(&mut self, run: &Run, object: &Object, before: u64) {
+        self.curve.resized(run, object, before);
+    }
+
+    #[inline]
+    fn freed(&mut self, run: &Run, object: &Object, death: Death) {
+        self.curve.freed(run, object, death);
+        let second = match run.timing {
+            Some(Timing::Exact) => run.now - death.latest,
+            _ => death.earliest - object.born,
+        };
+        for group in self.groups(run, object) {
+            group.lifetimes.add(death.latest - object.born, object.count());
+            group.second.add(second, object.count());
+            group.inexact += u64::from(death.doubtful);
+        }
+    }
+
+    fn finish(mut self, run: &Run) -> Lifetimes {
+        for object in run.live() {
+            self.groups(run, object).into_iter().for_each(|group| group.alive += object.count());
+        }
+        let exact = run.timing == Some(Timing::Exact);
+        let mut total = Group::default();
+        for group in &self.sites {
+            total.lifetimes.merge(&group.lifetimes);
+            total.second.merge(&group.second);
+            (total.alive, total.inexact) =
+                (total.alive + group.alive, total.inexact + group.inexact);
+        }
+
+        let mut sites: Vec<_> = largest_first(&self.sites)
+            .map(|(index, group)| (run.catalog.site_place(SiteId::from_index(index)), group))
+            .filter(|(place, _)| place.is_in(&self.selection))
+            .map(|(place, group)| SiteRow { place, figures: group.figures(exact) })
+            .collect();
+        let mut classes: Vec<_> = largest_first(&self.classes)
+            .map(|(index, group)| (&run.catalog.classes[index], group))
+            .filter(|(class, _)| self.selection.admits_class(class))
+            .map(|(class, group)| ClassRow {
+                name: class.name.clone(),
+                library: class.library.clone(),
+                figures: group.figures(exact),
+            })
+            .collect();
+
+        let known = run.timing.is_some();
+        Lifetimes {
+            recording: run.about.clone(),
+            coverage: run.coverage_name(),
+            timing: run.timing_name(),
+            clock: run.clock_name(),
+            unavailable: (!known).then_some(NO_BIRTHS),
+            total: known.then(|| total.figures(exact)),
+            curve: known.then(|| self.curve.finish(run)),
+            omitted: self.selection.cut(&mut sites),
+            sites: known.then_some(sites),
+            omitted_classes: self.selection.cut(&mut classes),
+            classes: known.then_some(classes),
+        }
+    }
+}
+
+fn largest_first(groups: &[Group]) -> impl Iterator<Item = (usize, &Group)> {
+    let mut used: Vec<_> = groups.iter().enumerate().filter(|(_, g)| g.objects() != 0).collect();
+    used.sort_by_key(|(_, group)| Reverse(group.objects()));
+    used.into_iter()
+}

@@ -1,0 +1,24 @@
+//! Reports on a heap over time.
+//!
+//! Each is an [`Analysis`] that a [`Replay`] feeds in one pass. Memory follows the number of sites
+//! and of objects not yet freed, never the length of the run.
+
+pub mod allocs;
+pub mod histogram;
+pub mod lifetimes;
+pub mod objects;
+pub mod overview;
+mod replay;
+mod series;
+pub mod timeline;
+
+pub use replay::{About, Analysis, Place, Replay};
+
+/// The entry at `index`, which is made if the vector is too short.
+#[inline]
+fn entry<T: Default>(entries: &mut Vec<T>, index: usize) -> &mut T {
+    if index >= entries.len() {
+        entries.resize_with(index + 1, T::default);
+    }
+    &mut entries[index]
+}

@@ -1,0 +1,137 @@
+//! A recording's classes, frames and stacks, and the site of each stack.
+
+use serde::Serialize;
+use tenure_recording::{Class, Event, Frame, FrameId, Origin, StackId};
+
+/// The function of a site that has no frame.
+pub const RUNTIME_SITE: &str = "(runtime)";
+
+/// A frame that is an allocation site, or the runtime itself for a stack with no such frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SiteId(u32);
+
+impl SiteId {
+    const RUNTIME: Self = Self(0);
+
+    /// Dense, from 0 to the number of frames.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    pub fn from_index(index: usize) -> Self {
+        Self(index as u32)
+    }
+
+    pub fn frame(self) -> Option<FrameId> {
+        self.0.checked_sub(1).map(FrameId)
+    }
+}
+
+/// A position in the program, as reports show it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Place {
+    pub function: String,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+}
+
+impl Place {
+    pub(crate) fn unplaced(function: &str) -> Self {
+        Self { function: function.into(), file: None, line: None }
+    }
+
+    /// `file:line`, as much of it as is known.
+    pub fn location(&self) -> Option<String> {
+        let file = self.file.as_ref()?;
+        Some(self.line.map_or_else(|| file.clone(), |line| format!("{file}:{line}")))
+    }
+
+    pub(crate) fn is_in(&self, selection: &crate::Selection) -> bool {
+        selection.admits([&*self.function, &self.location().unwrap_or_default()])
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Stack {
+    pub parent: StackId,
+    pub frame: FrameId,
+    pub recursive: bool,
+    site: SiteId,
+}
+
+pub struct Catalog {
+    pub classes: Vec<Class>,
+    pub frames: Vec<Frame>,
+    /// The first is the empty stack, whose `parent` and `frame` mean nothing.
+    pub stacks: Vec<Stack>,
+}
+
+impl Default for Catalog {
+    fn default() -> Self {
+        let (parent, frame, site) = (StackId::EMPTY, FrameId(0), SiteId::RUNTIME);
+        let stacks = vec![Stack { parent, frame, recursive: false, site }];
+        Self { classes: Vec::new(), frames: Vec::new(), stacks }
+    }
+}
+
+impl Catalog {
+    pub(super) fn declare(&mut self, event: &Event) {
+        match event {
+            Event::Class(class) => self.classes.push(class.clone()),
+            Event::Frame(id, frame) => match self.frames.get_mut(id.index()) {
+                Some(described) => *described = frame.clone(),
+                None => self.frames.push(frame.clone()),
+            },
+            &Event::Stack { parent, frame } => {
+                let site = self.find_site(parent, frame);
+                self.stacks.push(Stack { parent, frame, recursive: false, site });
+            }
+            Event::Recursive(stack) => self.stacks[stack.index()].recursive = true,
+            _ => {}
+        }
+    }
+
+    /// A frame that was described late may have turned out to be the runtime's.
+    pub(super) fn settle(&mut self) {
+        for index in 1..self.stacks.len() {
+            let Stack { parent, frame, .. } = self.stacks[index];
+            self.stacks[index].site = self.find_site(parent, frame);
+        }
+    }
+
+    fn find_site(&self, parent: StackId, frame: FrameId) -> SiteId {
+        match self.frames[frame.index()].origin {
+            Origin::Runtime => self.site(parent),
+            _ => SiteId(frame.0 + 1),
+        }
+    }
+
+    /// The innermost frame outside the runtime's own library.
+    #[inline]
+    pub fn site(&self, stack: StackId) -> SiteId {
+        self.stacks[stack.index()].site
+    }
+
+    /// A stack's frames, innermost first.
+    pub fn outwards(&self, stack: StackId) -> impl Iterator<Item = FrameId> {
+        std::iter::successors(Some(stack), |stack| Some(self.stacks[stack.index()].parent))
+            .take_while(|&stack| stack != StackId::EMPTY)
+            .map(|stack| self.stacks[stack.index()].frame)
+    }
+
+    pub fn place(&self, frame: FrameId) -> Place {
+        let Frame { function, file, line, .. } = &self.frames[frame.index()];
+        Place { function: function.clone(), file: file.clone(), line: *line }
+    }
+
+    pub fn site_place(&self, site: SiteId) -> Place {
+        site.frame().map_or_else(|| Place::unplaced(RUNTIME_SITE), |frame| self.place(frame))
+    }
+
+    /// The innermost frame in the user's own code, if that is not the site itself.
+    pub fn user_frame(&self, stack: StackId) -> Option<Place> {
+        let frame = self.outwards(stack).find(|f| self.frames[f.index()].origin == Origin::User)?;
+        (self.site(stack).frame() != Some(frame)).then(|| self.place(frame))
+    }
+}

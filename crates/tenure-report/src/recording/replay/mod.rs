@@ -1,0 +1,172 @@
+//! Turns a recording's events into whole objects, for an analysis to count.
+
+mod catalog;
+mod live;
+
+pub use catalog::{Catalog, Place, RUNTIME_SITE, SiteId};
+use live::Live;
+pub use live::Object;
+use serde::Serialize;
+use tenure_recording::{
+    Clock, Collection, Consumer, Coverage, Died, Event, Header, ObjectEvent, Timing,
+};
+
+/// One report in the making. It overrides the notifications that it needs.
+#[allow(unused_variables)]
+pub trait Analysis {
+    type Report;
+
+    fn event(&mut self, run: &Run, event: &Event) {}
+    fn born(&mut self, run: &Run, object: &Object) {}
+    /// `object` has its new size.
+    fn resized(&mut self, run: &Run, object: &Object, before: u64) {}
+    /// The object is freed at `run.now`.
+    fn freed(&mut self, run: &Run, object: &Object, death: Death) {}
+    fn finish(self, run: &Run) -> Self::Report;
+}
+
+/// When an object was last reachable: from `earliest` to `latest`, which are equal if it is known.
+#[derive(Clone, Copy, Debug)]
+pub struct Death {
+    pub earliest: u64,
+    pub latest: u64,
+    /// It is given as known, but weak references may have made it late.
+    pub doubtful: bool,
+}
+
+/// What every report says about its recording.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct About {
+    pub runtime: String,
+    pub program: String,
+    pub duration_ms: u64,
+    pub minor_collections: u64,
+    pub major_collections: u64,
+    /// Calls that the recorder ignored, because the VM named something unknown.
+    pub misuses: u64,
+    /// Why the recording stops before the program's end.
+    pub damage: Option<String>,
+}
+
+/// The recording so far.
+#[derive(Default)]
+pub struct Run {
+    pub about: About,
+    pub coverage: Option<Coverage>,
+    pub timing: Option<Timing>,
+    pub catalog: Catalog,
+    /// The time on the recording's clock.
+    pub now: u64,
+    /// The highest id so far.
+    pub newest: u64,
+    ticks: bool,
+    live: Live,
+}
+
+impl Run {
+    /// The objects that have not been freed, in no particular order.
+    pub fn live(&self) -> impl Iterator<Item = &Object> {
+        self.live.iter()
+    }
+
+    pub fn coverage_name(&self) -> Option<&'static str> {
+        self.coverage.map(|coverage| match coverage {
+            Coverage::All => "all",
+            Coverage::Sampled => "sampled",
+        })
+    }
+
+    pub fn timing_name(&self) -> Option<&'static str> {
+        self.timing.map(|timing| match timing {
+            Timing::Exact => "exact",
+            Timing::Bracketed => "bracketed",
+        })
+    }
+
+    pub fn clock_name(&self) -> &'static str {
+        if self.ticks { "ticks" } else { "ms" }
+    }
+
+    fn start(&mut self, header: &Header) {
+        self.about.runtime.clone_from(&header.runtime);
+        self.about.program.clone_from(&header.program);
+        (self.coverage, self.timing) = (header.coverage, header.timing);
+        self.ticks = header.clock() == Clock::Ticks;
+    }
+}
+
+/// Feeds an analysis from any source of events.
+pub struct Replay<A> {
+    run: Run,
+    analysis: A,
+}
+
+impl<A: Analysis> Replay<A> {
+    pub fn new(analysis: A) -> Self {
+        Self { run: Run::default(), analysis }
+    }
+
+    /// `damage` says why the events stopped early, if they did.
+    pub fn finish(mut self, damage: Option<String>) -> A::Report {
+        self.run.about.damage = damage;
+        self.run.catalog.settle();
+        self.analysis.finish(&self.run)
+    }
+}
+
+impl<A: Analysis> Consumer for Replay<A> {
+    fn event(&mut self, event: Event) {
+        let run = &mut self.run;
+        match &event {
+            Event::Start(header) => run.start(header),
+            Event::Push { ms, .. } => run.about.duration_ms = *ms,
+            Event::End { ms, misuses } => {
+                (run.about.duration_ms, run.about.misuses) = (*ms, *misuses)
+            }
+            _ => run.catalog.declare(&event),
+        }
+        self.analysis.event(run, &event);
+    }
+
+    #[inline]
+    fn object(&mut self, event: ObjectEvent) {
+        let (run, analysis) = (&mut self.run, &mut self.analysis);
+        match event {
+            ObjectEvent::Birth { id, class, stack, bytes, weight } => {
+                run.newest = id;
+                if run.ticks {
+                    run.now = id;
+                }
+                let object = Object { id, born: run.now, bytes, class, stack, weight };
+                run.live.insert(object);
+                analysis.born(run, &object);
+            }
+            ObjectEvent::Resize { id, bytes } => {
+                if let Some(object) = run.live.get_mut(id) {
+                    let before = std::mem::replace(&mut object.bytes, bytes);
+                    let object = *object;
+                    analysis.resized(run, &object, before);
+                }
+            }
+            ObjectEvent::Reclass { id, class } => {
+                if let Some(object) = run.live.get_mut(id) {
+                    object.class = class;
+                }
+            }
+            ObjectEvent::Free { id, died } => {
+                if let Some(object) = run.live.remove(id) {
+                    let (Died::At(time) | Died::NotAfter(time) | Died::NotBefore(time)) = died;
+                    let earliest = time.clamp(object.born, run.now);
+                    let latest =
+                        if matches!(died, Died::NotBefore(_)) { run.now } else { earliest };
+                    let doubtful = matches!(died, Died::NotAfter(_));
+                    analysis.freed(run, &object, Death { earliest, latest, doubtful });
+                }
+            }
+            ObjectEvent::Collection(Collection::Minor) => run.about.minor_collections += 1,
+            ObjectEvent::Collection(_) => run.about.major_collections += 1,
+            ObjectEvent::Time { ms } if !run.ticks => run.now = run.now.max(ms),
+            ObjectEvent::Time { .. } => {}
+        }
+    }
+}

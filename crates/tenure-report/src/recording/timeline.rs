@@ -1,0 +1,165 @@
+//! When what is still here was allocated: survivors per time interval, and how they dwindled.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+use tenure_recording::{Event, IntervalUpdate};
+
+use super::replay::Run;
+use super::{About, Analysis};
+use crate::Selection;
+
+const MAX_INTERVALS: usize = 1024;
+
+#[derive(Debug, Serialize)]
+pub struct Timeline {
+    pub recording: About,
+    pub coverage: &'static str,
+    /// How many of the recording's intervals were merged into each of these.
+    pub merged: u64,
+    pub intervals: Vec<Interval>,
+    /// Null under a filter, since the history is not kept by class or site.
+    pub updates: Option<Vec<Update>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Interval {
+    pub start_ms: u64,
+    pub end_ms: u64,
+    pub live_count: u64,
+    pub live_bytes: u64,
+    #[serde(skip)]
+    last_id: u64,
+}
+
+/// What was left of an interval's objects at one time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Update {
+    pub time_ms: u64,
+    pub interval: usize,
+    pub count: u64,
+    pub bytes: u64,
+}
+
+/// A change in count and bytes. It wraps, so that changes of either sign just add up.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Change(u64, u64);
+
+impl Change {
+    fn add(&mut self, other: Self) {
+        *self = Self(self.0.wrapping_add(other.0), self.1.wrapping_add(other.1));
+    }
+}
+
+#[derive(Default)]
+pub struct TimelineAnalysis {
+    selection: Selection,
+    pushes: u64,
+    /// Each of `intervals` stands for `1 << shift` of the recording's.
+    shift: u32,
+    intervals: Vec<Interval>,
+    /// The latest figures of the recording's intervals that are not empty.
+    figures: FxHashMap<u64, (u64, u64)>,
+    /// By the interval at whose end it was seen, and the one that changed.
+    history: BTreeMap<(usize, usize), Change>,
+}
+
+impl TimelineAnalysis {
+    /// The limit merges intervals, so that the totals stay whole.
+    pub fn new(selection: Selection) -> Self {
+        Self { selection, ..Self::default() }
+    }
+
+    fn push(&mut self, ms: u64, last_id: u64, updates: &[IntervalUpdate]) {
+        let most = self.selection.limit.unwrap_or(MAX_INTERVALS).clamp(1, MAX_INTERVALS);
+        if self.pushes >> self.shift >= most as u64 {
+            self.merge_pairs();
+        }
+        let current = (self.pushes >> self.shift) as usize;
+        self.pushes += 1;
+        if current == self.intervals.len() {
+            let start_ms = self.intervals.last().map_or(0, |last| last.end_ms);
+            self.intervals.push(Interval { start_ms, ..Interval::default() });
+        }
+        (self.intervals[current].end_ms, self.intervals[current].last_id) = (ms, last_id);
+
+        for update in updates {
+            let before = match update.count {
+                0 => self.figures.remove(&update.interval),
+                count => self.figures.insert(update.interval, (count, update.bytes)),
+            };
+            let (count, bytes) = before.unwrap_or_default();
+            let change = Change(update.count.wrapping_sub(count), update.bytes.wrapping_sub(bytes));
+            let changed = (update.interval >> self.shift) as usize;
+            self.history.entry((current, changed)).or_default().add(change);
+        }
+    }
+
+    fn merge_pairs(&mut self) {
+        self.shift += 1;
+        self.intervals = (self.intervals.chunks(2))
+            .map(|pair| Interval { start_ms: pair[0].start_ms, ..pair[pair.len() - 1] })
+            .collect();
+        for ((seen, changed), change) in std::mem::take(&mut self.history) {
+            self.history.entry((seen / 2, changed / 2)).or_default().add(change);
+        }
+    }
+
+    /// Replays the history into the intervals.
+    fn settle(&mut self) -> Vec<Update> {
+        let changes = self.history.iter().filter(|(_, change)| **change != Change::default());
+        let updates = changes.map(|(&(seen, interval), &change)| {
+            let time_ms = self.intervals[seen].end_ms;
+            let Interval { live_count, live_bytes, .. } = &mut self.intervals[interval];
+            *live_count = live_count.wrapping_add(change.0);
+            *live_bytes = live_bytes.wrapping_add(change.1);
+            Update { time_ms, interval, count: *live_count, bytes: *live_bytes }
+        });
+        updates.collect()
+    }
+
+    /// Counts the survivors whose class or site passes the filter.
+    fn settle_filtered(&mut self, run: &Run) {
+        let mut admitted = FxHashMap::default();
+        for object in run.live() {
+            let site = run.catalog.site(object.stack);
+            let admitted = *admitted.entry((object.class, site)).or_insert_with(|| {
+                self.selection.admits_class(&run.catalog.classes[object.class.index()])
+                    || run.catalog.site_place(site).is_in(&self.selection)
+            });
+            let born_in = self.intervals.partition_point(|interval| interval.last_id < object.id);
+            if let (true, Some(interval)) = (admitted, self.intervals.get_mut(born_in)) {
+                interval.live_count += object.count();
+                interval.live_bytes = interval.live_bytes.saturating_add(object.total_bytes());
+            }
+        }
+    }
+}
+
+impl Analysis for TimelineAnalysis {
+    type Report = Timeline;
+
+    fn event(&mut self, run: &Run, event: &Event) {
+        if let Event::Push { ms, updates } = event {
+            self.push(*ms, run.newest, updates);
+        }
+    }
+
+    fn finish(mut self, run: &Run) -> Timeline {
+        // Without births there is nothing to filter by, and the whole is better than zeros.
+        let updates = if self.selection.filter.is_some() && run.coverage.is_some() {
+            self.settle_filtered(run);
+            None
+        } else {
+            Some(self.settle())
+        };
+        Timeline {
+            recording: run.about.clone(),
+            coverage: run.coverage_name().unwrap_or("all"),
+            merged: 1 << self.shift,
+            intervals: self.intervals,
+            updates,
+        }
+    }
+}

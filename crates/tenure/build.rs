@@ -1,0 +1,10 @@
+//! Lua's C modules expect to find its API in the program that loads them.
+
+fn main() {
+    let flag = match std::env::var("CARGO_CFG_TARGET_OS").as_deref() {
+        Ok("windows") => return,
+        Ok("macos") => "-export_dynamic",
+        _ => "--export-dynamic",
+    };
+    println!("cargo::rustc-link-arg-bins=-Wl,{flag}");
+}

@@ -1,0 +1,160 @@
+//! The command line's grammar.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use regex::Regex;
+use tenure_report::Selection;
+
+/// A heap profiler for garbage-collected programs.
+#[derive(Parser)]
+#[command(name = "tenure", version, max_term_width = 100, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  tenure record app.lua            run a program and name what leaks
+  tenure tenure-out/app            the same report again
+  tenure lifetimes tenure-out/app  when objects died, by site and by class";
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run a program and record its heap
+    Record(Record),
+    /// Show everything worth knowing, with the finding first
+    Report(Report),
+    /// Show what is on the heap, by class
+    Histogram(Histogram),
+    /// Show who allocated it, by site or as a tree of stacks
+    Allocs(Allocs),
+    /// Show when the surviving objects were allocated
+    Timeline(Report),
+    /// Show how long objects lived, and how long the dead waited to be freed
+    Lifetimes(Report),
+    /// Write the data for other tools
+    Export(Export),
+}
+
+#[derive(Args)]
+pub struct Record {
+    /// The folder to fill [default: a new one under ./tenure-out]
+    #[arg(short, long, value_name = "DIR")]
+    pub output: Option<PathBuf>,
+    /// When to dump the heap
+    #[arg(long, value_name = "EVENTS", value_parser = ["none"])]
+    pub dump_on: Option<String>,
+    /// Write the interval updates to FILE as they happen, as JSON lines
+    #[arg(long, value_name = "FILE")]
+    pub stats_stream: Option<PathBuf>,
+    /// Check every death time against brute force (slow: it marks the heap at every allocation)
+    #[arg(long)]
+    pub verify: bool,
+    /// Print no closing report
+    #[arg(short, long)]
+    pub quiet: bool,
+    /// A Lua script, or `-- lua` and its options; then the program's arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
+    pub command: Vec<OsString>,
+}
+
+/// What every report takes.
+#[derive(Args)]
+pub struct Report {
+    /// A recording's folder, or a file
+    pub source: PathBuf,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+    /// Show at most N rows, or 0 for all
+    #[arg(long, value_name = "N")]
+    pub limit: Option<usize>,
+    /// Show only rows whose class, function or file matches
+    #[arg(long, value_name = "REGEX")]
+    pub filter: Option<Regex>,
+}
+
+/// How many rows a report shows unless it has a reason to differ.
+pub const ROWS: usize = 20;
+
+impl Report {
+    /// `rows` applies if no limit was given. 0 means all.
+    pub fn selection(&self, rows: usize) -> Selection {
+        let limit = Some(self.limit.unwrap_or(rows)).filter(|&limit| limit != 0);
+        Selection { limit, filter: self.filter.clone() }
+    }
+}
+
+#[derive(Args)]
+pub struct Histogram {
+    #[command(flatten)]
+    pub report: Report,
+    /// Use the layout of the Dart VM's --print_object_histogram
+    #[arg(long, conflicts_with = "json")]
+    pub classic: bool,
+}
+
+#[derive(Args)]
+pub struct Allocs {
+    #[command(flatten)]
+    pub report: Report,
+    /// Show the tree from the outermost calls down
+    #[arg(long, group = "view")]
+    pub top_down: bool,
+    /// Show the tree from each site up through its callers
+    #[arg(long, group = "view")]
+    pub bottom_up: bool,
+    /// Print the whole tree, by function, in the layout of V8's allocation tracker
+    #[arg(long, group = "view", conflicts_with_all = ["json", "limit", "filter", "sort"])]
+    pub classic: bool,
+    /// The figure to rank by
+    #[arg(long, value_enum, default_value = "live")]
+    pub sort: Sort,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Sort {
+    /// Bytes still alive at the end
+    Live,
+    /// Bytes allocated
+    Bytes,
+    /// Objects allocated
+    Count,
+}
+
+#[derive(Args)]
+pub struct Export {
+    /// A recording's folder, or a file
+    pub source: PathBuf,
+    /// The format to write
+    #[arg(long, value_enum, value_name = "FORMAT")]
+    pub to: ExportFormat,
+    /// Where to write it, or - for standard output
+    #[arg(short, long, value_name = "PATH", default_value = "-")]
+    pub output: PathBuf,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum ExportFormat {
+    /// One row for each object, with its birth, death and freeing
+    Csv,
+}
+
+/// Exits with status 2 on bad usage.
+pub fn parse() -> Command {
+    let mut words: Vec<_> = std::env::args_os().collect();
+    if words.get(1).is_some_and(|first| is_source(Path::new(first))) {
+        words.insert(1, "report".into());
+    }
+    Cli::parse_from(words).command
+}
+
+/// Anything else is left to be a command, so that a misspelt one gets a suggestion.
+fn is_source(word: &Path) -> bool {
+    let text = word.to_string_lossy();
+    let is_command = text == "help" || Cli::command().find_subcommand(word).is_some();
+    !is_command && !text.starts_with('-') && (word.exists() || text.contains(['/', '.']))
+}

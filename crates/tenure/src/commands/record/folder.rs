@@ -1,0 +1,79 @@
+//! The folder that a recording goes in. Heaps hold secrets, so only its owner may read it.
+
+use std::fs::{self, DirBuilder, File, Permissions};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use crate::error::{Error, Result};
+use crate::source::{RECORDING_EXTENSION, recordings};
+
+const DEFAULT_PARENT: &str = "tenure-out";
+const PRIVATE: u32 = 0o700;
+
+pub struct Folder {
+    /// As the user knows it.
+    pub shown: PathBuf,
+    /// Absolute, since the program may change directory.
+    pub recording: PathBuf,
+}
+
+impl Folder {
+    pub fn make(chosen: Option<&Path>, program: &str) -> Result<Self> {
+        let name = name_for(program);
+        let shown = match chosen {
+            Some(chosen) => claim(chosen).map(|()| chosen.into()),
+            None => fresh(&name),
+        }
+        .map_err(Error::on("record into", chosen.unwrap_or(DEFAULT_PARENT.as_ref())))?;
+        let folder = std::path::absolute(&shown).map_err(Error::on("record into", &shown))?;
+        Ok(Self { recording: folder.join(format!("{name}.{RECORDING_EXTENSION}")), shown })
+    }
+
+    pub fn create_recording(&self) -> Result<File> {
+        let file = File::options().write(true).create_new(true).mode(0o600).open(&self.recording);
+        file.map_err(Error::on("record into", &self.shown))
+    }
+}
+
+fn name_for(program: &str) -> String {
+    let stem = Path::new(program).file_stem().unwrap_or_default().to_string_lossy();
+    let plain = |c: char| if c.is_alphanumeric() || "._-".contains(c) { c } else { '_' };
+    let name: String = stem.trim_start_matches(['.', '-']).chars().map(plain).take(48).collect();
+    if name.is_empty() { "lua".into() } else { name }
+}
+
+fn claim(folder: &Path) -> io::Result<()> {
+    if folder.exists() && !folder.is_dir() {
+        return Err(io::Error::other("it is a file, not a folder"));
+    }
+    DirBuilder::new().recursive(true).mode(PRIVATE).create(folder)?;
+    if let Some(earlier) = recordings(folder)?.first() {
+        let earlier = earlier.file_name().unwrap_or_default().display();
+        return Err(io::Error::other(format!("it already holds the recording {earlier}")));
+    }
+    // One that has other things in it is the user's, to keep as it is. An empty one may still be
+    // somebody else's, and the files in it are private anyway.
+    if fs::read_dir(folder)?.next().is_none()
+        && folder.metadata()?.permissions().mode() & 0o1000 == 0
+    {
+        let _ = fs::set_permissions(folder, Permissions::from_mode(PRIVATE));
+    }
+    Ok(())
+}
+
+/// `tenure-out/NAME`, or `NAME-2` and so on.
+fn fresh(name: &str) -> io::Result<PathBuf> {
+    fs::create_dir_all(DEFAULT_PARENT)?;
+    let mut folder = Path::new(DEFAULT_PARENT).join(name);
+    for number in 2.. {
+        match DirBuilder::new().mode(PRIVATE).create(&folder) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+                folder.set_file_name(format!("{name}-{number}"));
+            }
+            Err(error) => return Err(error),
+            Ok(()) => break,
+        }
+    }
+    Ok(folder)
+}

@@ -1,0 +1,54 @@
+//! Results go to standard output, and everything else to standard error.
+
+use std::io::{self, BufWriter, Write};
+
+use serde::Serialize;
+
+use crate::error::{Error, Result};
+use crate::text::printable;
+
+/// The version of every JSON object's layout. It only ever gains fields.
+pub const SCHEMA: u32 = 1;
+
+#[derive(Serialize)]
+struct Envelope<'a, T> {
+    schema: u32,
+    partial: bool,
+    #[serde(flatten)]
+    report: &'a T,
+}
+
+/// Prints a report as JSON or, through `render`, as text.
+pub fn report<T: Serialize>(
+    report: &T,
+    json: bool,
+    partial: bool,
+    render: impl FnOnce(&T) -> String,
+) -> Result<()> {
+    if !json {
+        return text(&render(report));
+    }
+    to_stdout(|out| {
+        serde_json::to_writer(&mut *out, &Envelope { schema: SCHEMA, partial, report })?;
+        writeln!(out)
+    })
+}
+
+pub fn text(text: &str) -> Result<()> {
+    to_stdout(|out| out.write_all(text.as_bytes()))
+}
+
+fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    write(&mut out).and_then(|()| out.flush()).map_err(Error::Output)
+}
+
+/// One line on standard error.
+pub fn notice(message: &str) {
+    aside(&format!("tenure: {}\n", printable(message)));
+}
+
+/// Text on standard error. If that is closed there is nowhere to complain.
+pub fn aside(text: &str) {
+    let _ = io::stderr().write_all(text.as_bytes());
+}

@@ -1,0 +1,95 @@
+//! `allocs`, by site and as a tree.
+
+use tenure_report::recording::allocs::{Allocs, Direction, Node, Order, Tally};
+
+use super::{BAR, heading, place, survival};
+use crate::text::chart::bar;
+use crate::text::table::Column::{Left, Right};
+use crate::text::table::Table;
+use crate::text::units::{bytes, count, counted};
+
+/// A deeper tree starts again from the left, so that its names stay on the screen.
+const DEEPEST_INDENT: usize = 24;
+
+pub fn alloc_sites(report: &Allocs) -> String {
+    let Some(sites) = &report.sites else { return summary(report) };
+    let most = sites.first().map_or(0, |site| report.order.figure(&site.tally));
+    let mut table = Table::new(&[
+        Right("Live"),
+        Right("Objects"),
+        Right("Total"),
+        Right("Objects"),
+        Left(""),
+        Left("Site"),
+    ]);
+    for site in sites {
+        let Tally { count: objects, bytes: size, live_count, live_bytes } = site.tally;
+        let user = site.user_frame.as_ref().and_then(|frame| frame.location());
+        table.row([
+            bytes(live_bytes),
+            count(live_count),
+            bytes(size),
+            count(objects),
+            bar(report.order.figure(&site.tally), most, BAR),
+            place(&site.place) + &user.map(|user| format!(" ← {user}")).unwrap_or_default(),
+        ]);
+    }
+    format!("{}\n{}", summary(report), table.render(report.omitted))
+}
+
+pub fn alloc_tree(report: &Allocs) -> String {
+    let Some(root) = &report.tree else { return summary(report) };
+    let name = match report.direction {
+        Direction::TopDown => "Callers, then what they call (↻ recursion folded)",
+        Direction::BottomUp => "Sites, then their callers",
+    };
+    let mut table = Table::new(&[
+        Right("Live"),
+        Right("Self"),
+        Right("Total"),
+        Right("Self"),
+        Right("Objects"),
+        Left(""),
+        Left(name),
+    ]);
+    add_node(&mut table, root, 0, report.order, report.order.figure(&root.total));
+    format!("{}\n{}", summary(report), table.render(0))
+}
+
+fn add_node(table: &mut Table, node: &Node, depth: usize, order: Order, most: u64) {
+    let own = |size| if node.own.count == 0 { String::new() } else { bytes(size) };
+    let indent = match depth / DEEPEST_INDENT * DEEPEST_INDENT {
+        0 => " ".repeat(depth),
+        wrapped => format!("+{wrapped} {}", " ".repeat(depth - wrapped)),
+    };
+    table.row([
+        bytes(node.total.live_bytes),
+        own(node.own.live_bytes),
+        bytes(node.total.bytes),
+        own(node.own.bytes),
+        count(node.total.count),
+        bar(order.figure(&node.total), most, BAR / 2),
+        format!("{indent}{}{}", place(&node.place), if node.recursive { " ↻" } else { "" }),
+    ]);
+    node.children.iter().for_each(|child| add_node(table, child, depth + 1, order, most));
+}
+
+fn summary(report: &Allocs) -> String {
+    let heading = heading(&report.recording, report.coverage);
+    let Some(total) = report.total else {
+        return format!("{heading}\n{}\n", report.unavailable.unwrap_or_default());
+    };
+    let order = match report.order {
+        Order::Live => "live bytes (--sort bytes ranks by total)",
+        Order::Bytes => "total bytes",
+        Order::Count => "total objects",
+    };
+    format!(
+        "{heading}\n{} ({}) allocated; {} ({}) {}.\nRanked by {order}.\n",
+        counted(total.count, "object"),
+        bytes(total.bytes),
+        count(total.live_count),
+        bytes(total.live_bytes),
+        survival(&report.recording),
+    )
+}

@@ -1,0 +1,101 @@
+//! `lifetimes`.
+
+use tenure_report::recording::lifetimes::{Figures, Lifetimes};
+
+use super::histogram::qualified;
+use super::{curves, heading, place, survival};
+use crate::text::chart::columns;
+use crate::text::table::Column::{Left, Right};
+use crate::text::table::Table;
+use crate::text::units::{bytes, count, counted};
+
+/// Each column of a distribution covers a factor of four.
+const DOUBLINGS_PER_COLUMN: usize = 2;
+
+pub fn lifetimes(report: &Lifetimes) -> String {
+    let heading = heading(&report.recording, report.coverage);
+    let (Some(total), Some(curve), Some(sites), Some(classes)) =
+        (&report.total, &report.curve, &report.sites, &report.classes)
+    else {
+        return format!("{heading}\n{}\n", report.unavailable.unwrap_or_default());
+    };
+
+    let unit =
+        if report.clock == "ticks" { "ticks, one for each allocation" } else { "milliseconds" };
+    let timing = report.timing.unwrap_or_default();
+    let mut text = format!("{heading}\nLifetimes are {timing}, and in {unit}.\n");
+    if total.inexact != 0 {
+        let deaths = counted(total.inexact, "death");
+        text +=
+            &format!("Weak references may have made {deaths} late; rows with any are marked *.\n");
+    }
+    text += &format!(
+        "{} died, at a median age of {}; {} are {}.\n",
+        counted(total.died, "object"),
+        median(total),
+        count(total.alive),
+        survival(&report.recording),
+    );
+    if let (Some(median), Some(max)) = (total.median_wait, total.max_wait) {
+        let (median, max) = (count(median), count(max));
+        text += &format!("The dead waited a median of {median} to be freed, and at most {max}.\n");
+    }
+    if let Some(peak) = curve.peak_live {
+        let (size, tick) = (bytes(peak.bytes), count(peak.time));
+        text += &format!("The most that was ever reachable is {size}, at tick {tick}.\n");
+    }
+
+    let by_site = table("Site", sites.iter().map(|site| (place(&site.place), &site.figures)));
+    let by_class = table(
+        "Class",
+        classes
+            .iter()
+            .map(|class| (qualified(&class.name, class.library.as_deref()), &class.figures)),
+    );
+    format!(
+        "{text}\n{}\n{}\n{}",
+        curves(curve),
+        by_site.render(report.omitted),
+        by_class.render(report.omitted_classes)
+    )
+}
+
+fn table<'a>(name: &str, rows: impl Iterator<Item = (String, &'a Figures)>) -> Table {
+    let mut table = Table::new(&[
+        Right("Died"),
+        Right("Alive"),
+        Right("Median"),
+        Right("90%"),
+        Right("Wait"),
+        Left("0    1k   1M"),
+        Left(name),
+    ]);
+    for (name, figures) in rows {
+        // A lifetime of 0 gets a column to itself: nothing else was allocated meanwhile.
+        let (instant, longer) = figures.distribution.split_at(figures.distribution.len().min(1));
+        let groups = [instant].into_iter().chain(longer.chunks(DOUBLINGS_PER_COLUMN));
+        let counts: Vec<u64> = groups.map(|group| group.iter().sum()).collect();
+        table.row([
+            count(figures.died) + if figures.inexact == 0 { "" } else { "*" },
+            count(figures.alive),
+            median(figures),
+            known(figures.p90),
+            known(figures.median_wait),
+            columns(&counts, counts.iter().copied().max().unwrap_or(0)),
+            name,
+        ]);
+    }
+    table
+}
+
+fn median(figures: &Figures) -> String {
+    if figures.median_low == figures.median_high {
+        known(figures.median_high)
+    } else {
+        format!("{}–{}", known(figures.median_low), known(figures.median_high))
+    }
+}
+
+fn known(figure: Option<u64>) -> String {
+    figure.map_or_else(|| "-".into(), count)
+}

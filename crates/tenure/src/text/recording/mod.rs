@@ -1,0 +1,69 @@
+//! The reports on a recording.
+
+mod allocs;
+mod classic;
+mod histogram;
+mod lifetimes;
+mod overview;
+mod timeline;
+
+pub use allocs::{alloc_sites, alloc_tree};
+pub use classic::{classic_allocs, classic_histogram};
+pub use histogram::histogram;
+pub use lifetimes::lifetimes;
+pub use overview::overview;
+use tenure_report::recording::lifetimes::Curve;
+use tenure_report::recording::{About, Place};
+pub use timeline::timeline;
+
+use super::table::shorten;
+use super::units::{bytes, counted, duration};
+use super::{chart, printable};
+
+const BAR: usize = 10;
+const CURVE: usize = 40;
+
+/// The program, and how far the recording can be trusted.
+fn heading(about: &About, coverage: Option<&str>) -> String {
+    let mut parts = vec![shorten(&about.program, 40), about.runtime.clone()];
+    parts.extend((about.duration_ms != 0).then(|| duration(about.duration_ms)));
+    parts.extend((coverage == Some("sampled")).then(|| "estimated from samples".into()));
+    parts.extend(about.damage.as_ref().map(|_| "partial".into()));
+    parts.extend((about.misuses != 0).then(|| counted(about.misuses, "ignored call")));
+    parts.retain(|part| !part.is_empty());
+    printable(&parts.join(" · ")).into_owned()
+}
+
+/// What "live" means: a recording that stops early never learnt what was garbage.
+fn survival(about: &About) -> &'static str {
+    if about.damage.is_some() {
+        "not yet freed when the recording stops"
+    } else {
+        "alive at the end"
+    }
+}
+
+/// `file:line function`, with an installed package's file named as its modules are.
+fn place(place: &Place) -> String {
+    let Some(location) = place.location() else { return place.function.clone() };
+    format!("{} {}", file(&location), place.function)
+}
+
+fn file(path: &str) -> &str {
+    let installed = path.split_once("/share/lua/").and_then(|(_, rest)| rest.split_once('/'));
+    installed.map_or(path, |(_version, module)| module)
+}
+
+/// The live size and the heap's, on one scale.
+fn curves(curve: &Curve) -> String {
+    let most = curve.peak_heap.bytes;
+    let line = |name: &str, values: Vec<u64>, peak: u64| {
+        let columns = chart::columns(&chart::resample(&values, CURVE), most);
+        format!("  {name:<9}  {columns}  peak {}\n", bytes(peak))
+    };
+    let live = curve.peak_live.map(|peak| {
+        line("reachable", curve.points.iter().filter_map(|p| p.live_bytes).collect(), peak.bytes)
+    });
+    let heap = line("not freed", curve.points.iter().map(|p| p.heap_bytes).collect(), most);
+    live.unwrap_or_default() + &heap
+}

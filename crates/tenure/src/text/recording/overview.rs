@@ -1,0 +1,110 @@
+//! `report`, and the closing screen of `record`.
+
+use tenure_report::recording::allocs::SiteRow;
+use tenure_report::recording::overview::{Finding, LiveSite, Overview};
+
+use super::histogram::class_name;
+use super::{curves, heading, place, survival};
+use crate::text::table::Column::{Left, Right};
+use crate::text::table::Table;
+use crate::text::units::{bytes, count, counted, mean, percent};
+use crate::text::{chart, printable};
+
+const TREND: usize = 8;
+const CALLERS: usize = 2;
+
+pub fn overview(report: &Overview) -> String {
+    let mut text = heading(&report.recording, report.coverage);
+    if let (Some(total), Some(curve), Some(live), Some(busy)) =
+        (&report.total, &report.curve, &report.live_sites, &report.busy_sites)
+    {
+        text += &format!(" · {} ({})\n", counted(total.count, "object"), bytes(total.bytes));
+        let survival = survival(&report.recording);
+        text += &match &report.finding {
+            Some(finding) => describe(finding, total.live_bytes, survival),
+            None => format!(
+                "No sign of a leak: the heap does not grow in the last third of the run.\n  \
+                 {} is {survival}.\n",
+                bytes(total.live_bytes)
+            ),
+        };
+        text += &format!("{}\n{}\n{}", curves(curve), live_sites(live), busy_sites(busy));
+    }
+    format!("{text}\n{}", classes(report))
+}
+
+fn describe(finding: &Finding, all_live: u64, survival: &str) -> String {
+    let LiveSite { row, class, class_count, .. } = &finding.site;
+    let location = row.place.location().map(|location| format!("{location} in "));
+    let mut lines = vec![
+        format!("Likely leak: {}{}", location.unwrap_or_default(), row.place.function),
+        format!(
+            "  {} from here is {survival} ({} of all), and still growing:",
+            bytes(row.tally.live_bytes),
+            percent(row.tally.live_bytes, all_live)
+        ),
+        format!("  {} × {class}", count(*class_count)),
+    ];
+    if row.tally.live_count > *class_count {
+        lines[2] +=
+            &format!(" and {}", counted(row.tally.live_count - class_count, "other object"));
+    }
+    let callers: Vec<_> = match &row.user_frame {
+        Some(user_frame) => vec![place(user_frame)],
+        None => {
+            let outer = finding.stack.iter().skip_while(|frame| **frame != row.place).skip(1);
+            outer.filter(|frame| frame.file.is_some()).take(CALLERS).map(place).collect()
+        }
+    };
+    if !callers.is_empty() {
+        lines.push(format!("  called from {}", callers.join(" ← ")));
+    }
+    lines.iter().map(|line| format!("{}\n", printable(line))).collect()
+}
+
+fn live_sites(sites: &[LiveSite]) -> String {
+    let mut table =
+        Table::new(&[Right("Live"), Right("Objects"), Left("Trend"), Left("Allocated at")]);
+    for LiveSite { row, trend, .. } in sites {
+        let trend = chart::resample(trend, TREND);
+        let trend = chart::columns(&trend, trend.iter().copied().max().unwrap_or(0));
+        table.row([
+            bytes(row.tally.live_bytes),
+            count(row.tally.live_count),
+            trend,
+            place(&row.place),
+        ]);
+    }
+    table.render(0)
+}
+
+fn busy_sites(sites: &[SiteRow]) -> String {
+    let most = sites.first().map_or(0, |site| site.tally.bytes);
+    let mut table = Table::new(&[Right("Total"), Right("Objects"), Left(""), Left("Allocated at")]);
+    for SiteRow { place: site, tally, .. } in sites {
+        table.row([
+            bytes(tally.bytes),
+            count(tally.count),
+            chart::bar(tally.bytes, most, TREND),
+            place(site),
+        ]);
+    }
+    table.render(0)
+}
+
+fn classes(report: &Overview) -> String {
+    let histogram = &report.histogram;
+    let most = histogram.classes.first().map_or(0, |class| class.bytes as u64);
+    let class = format!("Class, over {}", counted(histogram.samples, "sample"));
+    let mut table = Table::new(&[Right("Mean"), Right("Objects"), Left(""), Left(&class)]);
+    for class in &histogram.classes {
+        let size = class.bytes.round() as u64;
+        table.row([
+            bytes(size),
+            mean(class.count),
+            chart::bar(size, most, TREND),
+            class_name(class),
+        ]);
+    }
+    table.render(0)
+}
