@@ -86,7 +86,7 @@ impl Names {
     ) -> ClassId {
         let Some(site) = self.sites.get(&made) else {
             // Made before the program started, as the standard library's are.
-            return recorder.class(Class::new(name.unwrap_or("object")).in_library("[C]"));
+            return recorder.class(Class::new(name.unwrap_or("table")));
         };
         let name = match (name, &site.variable) {
             (Some(name), _) => name.to_owned(),

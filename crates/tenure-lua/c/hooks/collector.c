@@ -98,7 +98,8 @@ void tenure_marking_ended(lua_State *L) {
   if (heap->weak_reader && iswhite(heap->weak_reader)) heap->weak_reader = G(L)->mainthread;
   tracker_marking(heap->tracker, heap->uninterrupted, survey_unmarked, L);
   heap->uninterrupted = false;
-  heap->marked = !heap->starting;
+  /* The host collects once as it sets the mode, but that heap is no sample of the program. */
+  heap->marked = heap->started;
   heap->major = G(L)->gckind == KGC_INC;
 }
 

@@ -83,7 +83,7 @@ void tenure_born(lua_State *L, GCObject *o, size_t bytes) {
   }
   if (l_unlikely(heap->oracle)) tenure_oracle_tick(L);
 
-  uint32_t stack = tenure_call_stack(L);
+  uint32_t stack = heap->started ? tenure_call_stack(L) : 0;
   uint32_t class_id = tenure_birth_class(L, o->tt);
   report_birth(heap, o, class_id, bytes, stack);
   if (o->tt == LUA_VTABLE) {

@@ -74,7 +74,7 @@ typedef struct TenureHeap {
   lua_State *weak_reader;
 
   /* The collection in progress. */
-  bool starting, uninterrupted, marked, major;
+  bool uninterrupted, marked, major;
   uint32_t *targets;
   size_t target_room;
 
@@ -91,7 +91,7 @@ typedef struct TenureHeap {
   CallInfo *host_frame;
   jmp_buf *exit;
   int exit_status;
-  bool started;
+  bool started; /* some of the program has run */
 } TenureHeap;
 
 #define TENURE_HEAD_BYTES 16

@@ -80,13 +80,10 @@ static void open_state(lua_State *L, const TenurePlan *plan) {
     lua_rawseti(L, -2, i - plan->script);
   }
   lua_setglobal(L, "arg");
-  lua_settop(L, 0);
-
-  /* Changing mode collects, but a heap that the program has not touched is no sample of it. */
-  tenure_heap(L)->starting = true;
+  /* As many slots as the stock command leaves, so that the stack grows at the same moments. */
+  lua_settop(L, 2);
   lua_gc(L, LUA_GCRESTART);
   lua_gc(L, LUA_GCGEN, 0, 0);
-  tenure_heap(L)->starting = false;
 }
 
 static int run_plan(lua_State *L) {

@@ -47,13 +47,19 @@ static TenurePosition position_of(const Proto *p, int line, char chunk_id[LUA_ID
                           p->linedefined, line};
 }
 
+/* Lua gives the instruction that makes a closure the line of the function's `end`. */
+static int line_of(const Proto *p, int pc) {
+  Instruction i = p->code[pc];
+  return GET_OPCODE(i) == OP_CLOSURE ? p->p[GETARG_Bx(i)]->linedefined : luaG_getfuncline(p, pc);
+}
+
 static uint32_t push_lua_frame(Tracker *tracker, uint32_t outer, const CallInfo *ci) {
   const Proto *p = ci_func(ci)->p;
   int pc = tenure_pc(ci);
   Site *site = site_of(p, pc);
   if (l_unlikely(site->stack == 0)) {
     char chunk_id[LUA_IDSIZE];
-    TenurePosition position = position_of(p, luaG_getfuncline(p, pc), chunk_id);
+    TenurePosition position = position_of(p, line_of(p, pc), chunk_id);
     site->frame = tracker_lua_frame(tracker, &position);
   } else if (site->outer == outer) {
     return site->stack;
@@ -82,14 +88,12 @@ static uint32_t describe_site(Tracker *tracker, const Proto *p, int pc) {
   char chunk_id[LUA_IDSIZE], label[TENURE_LABEL_BYTES];
   tenure_label(p, pc, label);
   bool function = GET_OPCODE(p->code[pc]) == OP_CLOSURE;
-  int line = luaG_getfuncline(p, pc);
-  if (function) {
-    /* A prototype does not know its name, so it takes the one that its first closure is given. */
-    const Proto *made = p->p[GETARG_Bx(p->code[pc])];
-    if (label[0]) code_of(made)->name = strcpy(tenure_zeroed(strlen(label) + 1, 1), label);
-    line = made->linedefined;
+  /* A prototype does not know its name, so it takes the one that its first closure is given. */
+  if (function && label[0]) {
+    Code *made = code_of(p->p[GETARG_Bx(p->code[pc])]);
+    made->name = strcpy(tenure_zeroed(strlen(label) + 1, 1), label);
   }
-  TenurePosition position = position_of(p, line, chunk_id);
+  TenurePosition position = position_of(p, line_of(p, pc), chunk_id);
   return tracker_site_class(tracker, &position, function, label);
 }
 

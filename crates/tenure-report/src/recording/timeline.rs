@@ -16,8 +16,8 @@ const MAX_INTERVALS: usize = 1024;
 pub struct Timeline {
     pub recording: About,
     pub coverage: &'static str,
-    /// How many of the recording's intervals were merged into each of these.
-    pub merged: u64,
+    /// Whether some of these stand for several of the recording's intervals.
+    pub merged: bool,
     pub intervals: Vec<Interval>,
     /// Null under a filter, since the history is not kept by class or site.
     pub updates: Option<Vec<Update>>,
@@ -29,6 +29,9 @@ pub struct Interval {
     pub end_ms: u64,
     pub live_count: u64,
     pub live_bytes: u64,
+    /// The last of the recording's intervals, and of its objects, that belong here.
+    #[serde(skip)]
+    last_push: u64,
     #[serde(skip)]
     last_id: u64,
 }
@@ -56,8 +59,8 @@ impl Change {
 pub struct TimelineAnalysis {
     selection: Selection,
     pushes: u64,
-    /// Each of `intervals` stands for `1 << shift` of the recording's.
-    shift: u32,
+    /// Intervals that start in the same span of this length are merged. 0 until there are too many.
+    span_ms: u64,
     intervals: Vec<Interval>,
     /// The latest figures of the recording's intervals that are not empty.
     figures: FxHashMap<u64, (u64, u64)>,
@@ -72,18 +75,16 @@ impl TimelineAnalysis {
     }
 
     fn push(&mut self, ms: u64, last_id: u64, updates: &[IntervalUpdate]) {
-        let most = self.selection.limit.unwrap_or(MAX_INTERVALS).clamp(1, MAX_INTERVALS);
-        if self.pushes >> self.shift >= most as u64 {
-            self.merge_pairs();
-        }
-        let current = (self.pushes >> self.shift) as usize;
+        let start_ms = self.intervals.last().map_or(0, |last| last.end_ms);
+        let (end_ms, last_push) = (ms.max(start_ms), self.pushes);
         self.pushes += 1;
-        if current == self.intervals.len() {
-            let start_ms = self.intervals.last().map_or(0, |last| last.end_ms);
-            self.intervals.push(Interval { start_ms, ..Interval::default() });
+        self.append(Interval { start_ms, end_ms, last_push, last_id, ..Interval::default() });
+        let most = self.selection.limit.unwrap_or(MAX_INTERVALS).clamp(1, MAX_INTERVALS);
+        while self.intervals.len() > most {
+            self.widen();
         }
-        (self.intervals[current].end_ms, self.intervals[current].last_id) = (ms, last_id);
 
+        let current = self.intervals.len() - 1;
         for update in updates {
             let before = match update.count {
                 0 => self.figures.remove(&update.interval),
@@ -91,18 +92,29 @@ impl TimelineAnalysis {
             };
             let (count, bytes) = before.unwrap_or_default();
             let change = Change(update.count.wrapping_sub(count), update.bytes.wrapping_sub(bytes));
-            let changed = (update.interval >> self.shift) as usize;
+            let changed = self.intervals.partition_point(|i| i.last_push < update.interval);
             self.history.entry((current, changed)).or_default().add(change);
         }
     }
 
-    fn merge_pairs(&mut self) {
-        self.shift += 1;
-        self.intervals = (self.intervals.chunks(2))
-            .map(|pair| Interval { start_ms: pair[0].start_ms, ..pair[pair.len() - 1] })
-            .collect();
+    /// Returns where the interval went.
+    fn append(&mut self, interval: Interval) -> usize {
+        let span = |interval: &Interval| interval.start_ms.checked_div(self.span_ms);
+        match self.intervals.last_mut() {
+            Some(last) if span(last).is_some() && span(last) == span(&interval) => {
+                *last = Interval { start_ms: last.start_ms, ..interval };
+            }
+            _ => self.intervals.push(interval),
+        }
+        self.intervals.len() - 1
+    }
+
+    fn widen(&mut self) {
+        self.span_ms = (self.span_ms * 2).max(1);
+        let intervals = std::mem::take(&mut self.intervals);
+        let moved: Vec<_> = intervals.into_iter().map(|interval| self.append(interval)).collect();
         for ((seen, changed), change) in std::mem::take(&mut self.history) {
-            self.history.entry((seen / 2, changed / 2)).or_default().add(change);
+            self.history.entry((moved[seen], moved[changed])).or_default().add(change);
         }
     }
 
@@ -157,7 +169,7 @@ impl Analysis for TimelineAnalysis {
         Timeline {
             recording: run.about.clone(),
             coverage: run.coverage_name().unwrap_or("all"),
-            merged: 1 << self.shift,
+            merged: self.pushes > self.intervals.len() as u64,
             intervals: self.intervals,
             updates,
         }

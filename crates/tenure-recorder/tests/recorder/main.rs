@@ -1,0 +1,9 @@
+//! The recorder, through its public API, driven by toy VMs.
+
+mod census;
+mod guest;
+mod merlin;
+mod sampling;
+mod stacks;
+mod stats;
+mod support;
