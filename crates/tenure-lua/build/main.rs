@@ -29,8 +29,6 @@ fn main() -> Result<()> {
     let os = env::var("CARGO_CFG_TARGET_OS")?;
     build.define(if os == "macos" { "LUA_USE_MACOSX" } else { "LUA_USE_LINUX" }, None);
     define_module_paths(&mut build)?;
-    build.warnings_into_errors(env::var_os("TENURE_STRICT_C").is_some());
-    println!("cargo::rerun-if-env-changed=TENURE_STRICT_C");
 
     for folder in [&lua, Path::new("c/hooks"), Path::new("c/names"), Path::new("c/host")] {
         build.files(files_in(folder)?.iter().filter(|path| path.extension() == Some("c".as_ref())));

@@ -18,8 +18,8 @@ typedef struct {
 
 /* These say that something is a metatable, but not of what. */
 static bool says_nothing(const char *name) {
-  static const char *const idle[] = {"mt",    "MT",    "meta", "metatable", "self",  "cls",
-                                     "class", "Class", "klass", "proto",    "super", "base"};
+  static const char *const idle[] = {"mt",    "MT",    "meta",  "metatable", "self",  "cls",
+                                     "class", "Class", "klass", "proto",     "super", "base"};
   for (size_t i = 0; i < sizeof idle / sizeof *idle; i++)
     if (strcmp(name, idle[i]) == 0) return true;
   return strlen(name) < 2 || name[0] == '(' || name[0] == '_';

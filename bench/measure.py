@@ -1,0 +1,58 @@
+"""Times commands side by side, since only ratios from one run mean anything on a shared machine."""
+
+import os
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+Command = Sequence[str | Path]
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    peak_bytes: int
+
+
+def run(command: Command) -> Cost:
+    """Runs a command that must succeed, and discards its output."""
+    # A process inherits its parent's peak size, so a small parent has to do the measuring.
+    report, write_end = os.pipe()
+    timed = ["/usr/bin/time", "-f", "%M", "-o", f"/dev/fd/{write_end}", *command]
+    start = time.perf_counter()
+    subprocess.run(timed, stdout=subprocess.DEVNULL, pass_fds=[write_end], check=True)
+    seconds = time.perf_counter() - start
+    os.close(write_end)
+    with os.fdopen(report) as kilobytes:
+        return Cost(seconds, int(kilobytes.read()) * 1024)
+
+
+def alternate(rounds: int, *contenders: Callable[[], Cost]) -> list[list[Cost]]:
+    """Each contender's costs. They take turns, so that a noisy moment hits them alike."""
+    results = [[contender() for contender in contenders] for _ in range(rounds)]
+    return [list(costs) for costs in zip(*results, strict=True)]
+
+
+def median_seconds(costs: Sequence[Cost]) -> float:
+    return statistics.median(cost.seconds for cost in costs)
+
+
+def median_ratio(ours: Sequence[Cost], theirs: Sequence[Cost]) -> float:
+    return statistics.median(a.seconds / b.seconds for a, b in zip(ours, theirs, strict=True))
+
+
+def megabytes(size: int) -> str:
+    return f"{size / 1e6:,.1f} MB"
+
+
+def print_row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def print_heading(*cells: str) -> None:
+    print()
+    print_row(*cells)
+    print("|" + "---|" * len(cells))

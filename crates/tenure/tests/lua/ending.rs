@@ -1,0 +1,75 @@
+//! However a program ends, its locals are still there for the last census.
+
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+use crate::sandbox::{Ran, Sandbox};
+
+const LEAK: &str = "
+local Item = { __name = 'Item' }
+local kept = {}
+for i = 1, 50 do kept[i] = setmetatable({}, Item) end
+setmetatable({}, Item)
+";
+
+#[test]
+fn a_leak_through_a_local_survives_every_kind_of_end() {
+    let ends = [
+        ("", 0),
+        ("return", 0),
+        ("return Item", 0),
+        ("return tostring(1)", 0),
+        ("local function main() local n = #kept end return main()", 0),
+        ("local function main() return #kept end return main()", 0),
+        ("os.exit(7)", 7),
+        ("os.exit(false, true)", 1),
+        ("coroutine.wrap(os.exit)(3)", 3),
+        ("setmetatable({}, { __gc = function() os.exit(4) end }) collectgarbage()", 4),
+        ("error('no')", 1),
+        ("error({})", 1),
+        ("local function f() return 1 + f() end f()", 1),
+    ];
+    for (end, status) in ends {
+        let sandbox = Sandbox::with(&format!("{LEAK}{end}"));
+        sandbox.run("record -o out --verify app.lua").says(status, " 0 mismatches");
+        assert_eq!(sandbox.survivors("Item"), 50, "{end}");
+        assert_eq!(sandbox.json("report")["partial"], false);
+    }
+}
+
+#[test]
+fn errors_that_the_program_survives_are_not_its_end() {
+    let survived = "pcall(error) load(function() error('reader') end) coroutine.resume(coroutine.create(error))";
+    assert_eq!(Sandbox::recorded(&format!("{survived}{LEAK}")).survivors("Item"), 50);
+}
+
+#[test]
+fn the_end_runs_no_finalizer_that_lua_would_not() {
+    let script = "collectgarbage('stop') setmetatable({}, { __gc = function() print('run') end })";
+    let printed = |end| Sandbox::with(&format!("{script} {end}")).run("record app.lua").ok().stdout;
+    assert_eq!([printed("os.exit(0)"), printed("os.exit(0, true)")], ["", "run\n"]);
+}
+
+#[test]
+fn an_end_in_the_middle_of_a_sweep_is_sound() {
+    for steps in (1..400).step_by(19) {
+        let garbage = "for i = 1, 700 do local _ = { { i } } end";
+        let stepping = format!("for _ = 1, {steps} do collectgarbage('step') end");
+        let script = format!("collectgarbage('incremental', 100, 10, 1) {garbage} {stepping}");
+        assert_eq!(Sandbox::recorded(&format!("{LEAK}{script}")).survivors("Item"), 50);
+    }
+}
+
+#[test]
+fn ctrl_c_raises_an_error_and_leaves_a_whole_recording() {
+    let sandbox = Sandbox::with(&format!("{LEAK}print('ready') while true do end"));
+    let mut command = sandbox.tenure("record -o out app.lua");
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    BufReader::new(child.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
+    Ran::of(sandbox.command("sh").args(["-c", &format!("kill -INT {}", child.id())]), "").ok();
+
+    let output = child.wait_with_output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("interrupted!\nstack traceback:"));
+    assert_eq!(sandbox.survivors("Item"), 50);
+}

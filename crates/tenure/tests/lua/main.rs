@@ -1,0 +1,9 @@
+//! `tenure record` on Lua programs, and the reports on what it records.
+#![cfg(unix)]
+
+mod ending;
+mod faults;
+mod names;
+mod reports;
+mod sandbox;
+mod stock;

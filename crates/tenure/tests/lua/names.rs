@@ -1,0 +1,109 @@
+//! Tables and functions get the names that their author would use.
+
+use crate::sandbox::{Sandbox, rows};
+
+#[track_caller]
+fn assert_survivors(sandbox: &Sandbox, expected: &[(&str, u64)]) {
+    let found: Vec<_> = expected.iter().map(|&(name, _)| (name, sandbox.survivors(name))).collect();
+    assert_eq!(found, expected, "{}", sandbox.run("histogram out --limit 0").stdout);
+}
+
+#[test]
+fn a_metatable_is_named_by_its_name_field_or_by_where_it_is_kept() {
+    let sandbox = Sandbox::with(
+        "kept = {}
+        local function keep(n, make) for _ = 1, n do kept[#kept + 1] = make() end end
+        local Named = { __name = 'Declared' }
+        keep(2, function() return setmetatable({}, Named) end)
+        local Point = {}
+        keep(3, function() return setmetatable({}, Point) end)
+        Account = {}
+        function Account:new() return setmetatable({}, self) end
+        keep(4, function() return Account:new() end)
+        keep(5, require('queue').new)
+        local shapes = { Circle = {} }
+        keep(6, function() return setmetatable({}, shapes.Circle) end)
+        local Late = {}
+        keep(7, function() return setmetatable({}, Late) end)
+        Late.__name = 'Renamed'
+        keep(1, io.tmpfile)",
+    );
+    sandbox.write(
+        "queue.lua",
+        "local M = {} function M.new() return setmetatable({}, M) end return M",
+    );
+    sandbox.run("record -o out --verify app.lua").ok();
+    let expected = [("Declared", 2), ("Point", 3), ("Account", 4), ("queue", 5), ("Circle", 6)];
+    assert_survivors(&sandbox, &expected);
+    assert_survivors(&sandbox, &[("Renamed", 7), ("FILE*", 4)]);
+    let report = sandbox.json("histogram --filter ^queue$");
+    assert_eq!(report["classes"][0]["library"], "queue.lua");
+}
+
+#[test]
+fn classes_from_one_factory_and_metatables_for_one_object_are_told_apart() {
+    let sandbox = Sandbox::recorded(
+        "local function class() local c = {} c.__index = c
+          return setmetatable(c, { __call = function(cls) return setmetatable({}, cls) end }) end
+        local function new(methods) return setmetatable({}, { __index = methods }) end
+        local Cat, Dog, Bird, Fish = class(), class(), {}, {}
+        kept = {}
+        for i = 1, 100 do
+          kept[i] = { Cat(), Dog(), Dog(), new(Bird), new(Fish), new(Fish), setmetatable({}, {}) }
+        end
+        for i = 1, 30 do _G['Kind' .. i] = class() kept[-i] = _G['Kind' .. i]() end",
+    );
+    assert_survivors(&sandbox, &[("Cat", 100), ("Dog", 200), ("Bird", 100), ("Fish", 200)]);
+    assert_survivors(&sandbox, &[("object@app.lua:7", 100), ("Kind1", 1), ("Kind30", 1)]);
+}
+
+#[test]
+fn plain_tables_and_functions_are_named_by_where_they_are_made_and_put() {
+    let sandbox = Sandbox::recorded(
+        "local cache = {}
+        cache[1] = { id = 1, tags = {}, at = 2, more = 3, most = 4 }
+        cache[2] = table.pack(1)
+        function cache:flush()
+        end
+        local function helper() end
+        cache[3] = function() end
+        local mt = {}
+        cache[4] = setmetatable({}, mt)
+        cache[5] = setmetatable(setmetatable({}, mt), nil)",
+    );
+    let names = [
+        "cache@app.lua:1",
+        "{id, tags, at, …}@app.lua:2",
+        "tags@app.lua:2",
+        "table@app.lua:3",
+        "function cache.flush@app.lua:4",
+        "function helper@app.lua:6",
+        "function@app.lua:7",
+        "mt object@app.lua:8",
+        "table@app.lua:10",
+    ];
+    assert_survivors(&sandbox, &names.map(|name| (name, 1)));
+}
+
+#[test]
+fn a_site_keeps_its_name_after_its_chunk_has_been_collected() {
+    let sandbox = Sandbox::recorded(
+        "kept = {}
+        for i = 1, 3 do
+          local source = ('\\n'):rep(i) .. 'local function make() return {} end return (make())'
+          kept[i] = load(source, '@made' .. i .. '.lua')()
+          collectgarbage()
+        end",
+    );
+    let report = sandbox.json("allocs --filter ^make$");
+    let sites: Vec<_> =
+        rows(&report["sites"]).map(|s| format!("{}:{}", s["file"], s["line"])).collect();
+    assert_eq!(sites, [r#""made1.lua":2"#, r#""made2.lua":3"#, r#""made3.lua":4"#]);
+}
+
+#[test]
+fn chunks_compiled_from_strings_cannot_make_sites_without_end() {
+    let sandbox = Sandbox::with("for i = 1, 3000 do load('return { ' .. i .. ' }')() end");
+    sandbox.run("record -o out app.lua").ok();
+    assert!(rows(&sandbox.json("allocs")["sites"]).count() < 300);
+}
