@@ -25,7 +25,7 @@ end
 
 local function handle(id, line)
   local request = parse(line)
-  local session = open_session(id, request.user)
+  local session = sessions[id] or open_session(id, request.user)
   session.hits = session.hits + 1
   if request.page == "missing" then
     return "404 " .. id -- The bug: this path forgets to close the session.
