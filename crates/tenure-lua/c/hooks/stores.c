@@ -10,7 +10,7 @@ void tenure_flush_drops(TenureHeap *heap) {
 
 static const Node *node_of(const Table *t, const TValue *slot) {
   size_t offset = (uintptr_t)slot - (uintptr_t)t->node;
-  return offset < (size_t)sizenode(t) * sizeof(Node) ? nodefromval(slot) : NULL;
+  return offset < (size_t)sizenode(t) * sizeof(Node) ? t->node + offset / sizeof(Node) : NULL;
 }
 
 /* An emptied entry keeps its key, and a store under an equal long string brings that one back. */

@@ -74,7 +74,7 @@ fn workloads_die_when_the_collector_says_whatever_its_schedule() {
 
 #[test]
 fn random_programs_die_when_the_collector_says() {
-    for (mode, program) in programs(Features { finalizers: false, weak_tables: false }, 60) {
+    for (mode, program) in programs(Features::default(), 60) {
         assert_same(&deaths(mode, &program, false), &deaths(MODES[1], &program, true), &program);
     }
 }

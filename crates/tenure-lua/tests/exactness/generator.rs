@@ -24,9 +24,11 @@ local Mortal = { __gc = function(self) if fuel % 3 == 0 then saved = self else s
 local Modes = { { __mode = 'k' }, { __mode = 'v' }, { __mode = 'kv' } }
 ";
 
-/// The parts of the language that bring garbage back.
-#[derive(Clone, Copy)]
+/// The parts of the language in which reachability depends on when the collector runs.
+#[derive(Clone, Copy, Default)]
 pub struct Features {
+    /// They run with the caller's dead registers on the stack, unless a collection cleared those.
+    pub metamethods: bool,
     pub finalizers: bool,
     pub weak_tables: bool,
 }
@@ -101,7 +103,9 @@ impl Generator {
             10 => self.function(inner),
             11 => format!("coroutine.create({})", self.function(inner)),
             12 | 13 => format!("call({v}, {})", self.value(inner)),
-            14 => format!("setmetatable({{ {v} }}, Magic) + {}", self.variable()),
+            14 if self.features.metamethods => {
+                format!("setmetatable({{ {v} }}, Magic) + {}", self.variable())
+            }
             15 => format!("select(2, pcall({}, {v}))", self.function(inner)),
             16 if self.features.finalizers => format!("setmetatable({{ {v} }}, Mortal)"),
             17 | 18 if self.features.weak_tables => {
@@ -124,7 +128,9 @@ impl Generator {
                 self.scope = outer;
                 format!("for _ = 1, 2 do\n{body}end")
             }
-            10 => format!("local _ <close> = setmetatable({{ {value} }}, Magic)"),
+            10 if self.features.metamethods => {
+                format!("local _ <close> = setmetatable({{ {value} }}, Magic)")
+            }
             11 => format!("if fuel % 5 == 0 then error({{ {value} }}) end"),
             12 => format!("table.insert(T({v}), 1, {value} or {{}}) table.remove(T({v}))"),
             13 => format!("setmetatable(T({v}), fuel % 2 == 0 and {{ {value} }} or nil)"),

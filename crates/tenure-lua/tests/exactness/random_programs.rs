@@ -25,12 +25,12 @@ fn verified(features: Features) -> Vec<Verification> {
 
 #[test]
 fn without_weak_tables_no_death_is_labelled() {
-    let all = verified(Features { finalizers: true, weak_tables: false });
+    let all = verified(Features { metamethods: true, finalizers: true, weak_tables: false });
     assert!(all.iter().all(|verification| verification.inexact == 0));
 }
 
 #[test]
 fn with_weak_tables_no_death_is_early_or_late_without_a_label() {
-    let all = verified(Features { finalizers: true, weak_tables: true });
+    let all = verified(Features { metamethods: true, finalizers: true, weak_tables: true });
     assert!(all.iter().any(|verification| verification.late != 0));
 }

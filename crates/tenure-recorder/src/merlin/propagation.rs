@@ -149,13 +149,15 @@ impl DeadGraph {
         let end_of = |holder: Handle| {
             if self.is_dead(holder) { stamps[holder.index()].tick() } else { context.now }
         };
-        let end = end_of(joint.holders[0]).min(end_of(joint.holders[1]));
+        let [first, second] = joint.holders.map(end_of);
+        let (end, later_end) = (first.min(second), first.max(second));
         let surely_reachable = |&holder: &Handle| {
             let stamp = stamps[holder.index()];
             let lasted = (!self.is_dead(holder) && context.precision == Precision::Exact)
                 || (stamp.tick() >= end && !stamp.is_doubtful());
-            // Outliving `end` says nothing about `end` itself if the holder was gone and came back.
-            lasted && (end_of(holder) == end || !stamp.was_found_dead())
+            // A holder that was gone and came back need not have overlapped with the other at
+            // `end`, unless the other outlived it.
+            lasted && (end_of(holder) < later_end || !stamp.was_found_dead())
         };
         if context.last_revival < Some(end) && joint.holders.iter().all(surely_reachable) {
             Stamp::certain(end)
