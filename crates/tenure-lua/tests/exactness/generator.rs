@@ -132,7 +132,8 @@ impl Generator {
                 format!("local _ <close> = setmetatable({{ {value} }}, Magic)")
             }
             11 => format!("if fuel % 5 == 0 then error({{ {value} }}) end"),
-            12 => format!("table.insert(T({v}), 1, {value} or {{}}) table.remove(T({v}))"),
+            // Not `table.insert`: the length of a table with holes differs from run to run.
+            12 => format!("table.move({{ {value} }}, 1, 2, 2, T({v}))"),
             13 => format!("setmetatable(T({v}), fuel % 2 == 0 and {{ {value} }} or nil)"),
             14 => format!("if type({v}) == 'thread' then pcall(coroutine.close, {v}) end"),
             15 if self.features.weak_tables => format!("{v}, {} = next(T({v}))", self.variable()),
