@@ -1,0 +1,45 @@
+use crate::{About, Class, Graph, Node};
+
+/// How many objects of one class there are, and their own bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ClassTotal {
+    /// Objects.
+    pub count: u64,
+    /// The sum of their own sizes.
+    pub bytes: u64,
+}
+
+impl ClassTotal {
+    /// Counts a node of this size, unless it is mere bookkeeping.
+    #[inline]
+    pub fn add(&mut self, bytes: u64) {
+        self.count += u64::from(bytes > 0);
+        self.bytes += bytes;
+    }
+}
+
+/// A dump's totals by class. Some readers can take one without building a graph.
+pub struct Census {
+    /// Where it came from.
+    pub about: About,
+    /// The classes, some perhaps without objects.
+    pub classes: Vec<Class>,
+    /// One total for each class.
+    pub totals: Vec<ClassTotal>,
+}
+
+impl Census {
+    /// Counts the given nodes of a graph.
+    pub fn of(graph: &Graph, nodes: impl Iterator<Item = Node>) -> Self {
+        let mut totals = vec![ClassTotal::default(); graph.classes.len()];
+        for node in nodes {
+            totals[graph.class_of[node.index()] as usize].add(graph.sizes.get(node));
+        }
+        Self { about: graph.about.clone(), classes: graph.classes.clone(), totals }
+    }
+
+    /// The size of the heap.
+    pub fn total_bytes(&self) -> u64 {
+        self.totals.iter().map(|total| total.bytes).sum::<u64>() + self.about.unattributed_bytes
+    }
+}

@@ -1,0 +1,34 @@
+//! Who keeps what alive: the dominator tree, in O(m log n) time and four words a node.
+//!
+//! 1. `credit` chooses the edges that count.
+//! 2. `search` numbers the nodes depth first, and settles tree and forward edges on the way.
+//! 3. `semi` finds semidominators from the remaining edges, the only ones ever reversed.
+//! 4. `immediate` replays the search, and finds each dominator by bisection. (Climbing to it, as
+//!    Semi-NCA does, is quadratic on a long list whose end shares objects with its head.)
+//! 5. `tree` lays the result out so that whatever an object retains is one run of rows.
+
+mod credit;
+mod immediate;
+mod search;
+mod semi;
+mod sums;
+mod tree;
+
+pub use tree::{DominatorTree, Place};
+
+use crate::{Graph, Reachability, Result, Workspace};
+
+impl DominatorTree {
+    /// Every node gets a place. What the root cannot reach hangs from it all the same: first the
+    /// nodes that nothing points to, then the first node of each remaining cycle.
+    pub fn new(workspace: &Workspace, graph: &Graph, reach: &Reachability) -> Result<Self> {
+        workspace.begin("Working out retained sizes", 3 * graph.node_count() as u64);
+        let credited = credit::edges(workspace, graph, reach)?;
+        let search::Search { numbers, forest, mut late_edges, turns } =
+            search::run(workspace, &graph.edges, &credited)?;
+        let sources = semi::reverse(workspace, &graph.edges, &credited, &numbers, &mut late_edges)?;
+        let mut dominators = semi::dominators(workspace, forest, late_edges, sources);
+        immediate::from_semidominators(workspace, &turns, &mut dominators)?;
+        Self::lay_out(workspace, graph, numbers, dominators)
+    }
+}

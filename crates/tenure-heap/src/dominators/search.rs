@@ -1,0 +1,110 @@
+use crate::{Bits, Column, Edges, List, Node, Result, Workspace};
+
+/// The root's number. Zero is left for "not met yet".
+pub const FIRST: u32 = 1;
+
+/// What a depth-first search learns. All but `numbers` is indexed by number.
+pub struct Search {
+    /// When each node was first met.
+    pub numbers: Column<u32>,
+    /// Each node's parent, and the earliest node with an edge to it.
+    pub forest: Column<[u32; 2]>,
+    /// How many edges come from later nodes.
+    pub late_edges: Column<u32>,
+    /// The search step by step: a member enters the next node, and a gap leaves the current one.
+    /// This keeps the tree's shape, in two bits a node, after `forest` has been compressed.
+    pub turns: Bits,
+}
+
+struct Searcher<'a> {
+    workspace: &'a Workspace,
+    edges: &'a Edges,
+    credited: &'a Bits,
+    found: Search,
+    /// The number, next edge and end of edges of each suspended node.
+    stack: List<[u32; 3]>,
+    met: u32,
+    turn: usize,
+}
+
+pub fn run(workspace: &Workspace, edges: &Edges, credited: &Bits) -> Result<Search> {
+    let count = edges.first.len() - 1;
+    let found = Search {
+        numbers: Column::new(workspace, count)?,
+        forest: Column::new(workspace, count + 1)?,
+        late_edges: Column::new(workspace, count + 1)?,
+        turns: Bits::new(workspace, 2 * count)?,
+    };
+    let stack = List::new(workspace, count)?;
+    let mut searcher = Searcher { workspace, edges, credited, found, stack, met: 0, turn: 0 };
+    searcher.descend(Node::ROOT, 0);
+    if (searcher.met as usize) < count {
+        searcher.adopt_strays()?;
+    }
+    Ok(searcher.found)
+}
+
+impl Searcher<'_> {
+    fn descend(&mut self, start: Node, parent: u32) {
+        let (first, targets) = (&self.edges.first[..], &self.edges.targets[..]);
+        let Search { numbers, forest, late_edges, turns } = &mut self.found;
+        let (numbers, forest, late_edges) = (&mut numbers[..], &mut forest[..], &mut late_edges[..]);
+        let (mut met, mut turn) = (self.met, self.turn);
+        let (mut node, mut current) = (start.index(), parent);
+        'enter: loop {
+            met += 1;
+            numbers[node] = met;
+            forest[met as usize] = [current; 2];
+            turns.insert(turn);
+            turn += 1;
+            self.workspace.tick(met as usize);
+            current = met;
+            let (mut next, mut end) = (first[node], first[node + 1]);
+            loop {
+                for edge in next..end {
+                    if !self.credited.contains(edge as usize) {
+                        continue;
+                    }
+                    node = targets[edge as usize] as usize;
+                    let number = numbers[node];
+                    if number == 0 {
+                        self.stack.push([current, edge + 1, end]);
+                        continue 'enter;
+                    } else if number < current {
+                        late_edges[number as usize] += 1;
+                    } else {
+                        let earliest = &mut forest[number as usize][1];
+                        *earliest = current.min(*earliest);
+                    }
+                }
+                turn += 1;
+                let Some(suspended) = self.stack.pop() else { break 'enter };
+                [current, next, end] = suspended;
+            }
+        }
+        (self.met, self.turn) = (met, turn);
+    }
+
+    /// Goes on as if the root had further edges, to whatever it has not reached.
+    fn adopt_strays(&mut self) -> Result<()> {
+        // Take back the turn that left the root.
+        self.turn -= 1;
+        let count = self.found.numbers.len();
+        let mut pointed_at = Bits::new(self.workspace, count)?;
+        for node in (0..count).filter(|&node| self.found.numbers[node] == 0) {
+            for (edge, target, _) in self.edges.leaving(Node(node as u32)) {
+                if self.credited.contains(edge.0 as usize) && target.index() != node {
+                    pointed_at.insert(target.index());
+                }
+            }
+        }
+        for in_cycles in [false, true] {
+            for node in 0..count {
+                if self.found.numbers[node] == 0 && pointed_at.contains(node) == in_cycles {
+                    self.descend(Node(node as u32), FIRST);
+                }
+            }
+        }
+        Ok(())
+    }
+}

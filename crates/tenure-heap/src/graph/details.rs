@@ -1,0 +1,66 @@
+use std::borrow::Cow;
+
+use super::{Edge, Graph, Node};
+use crate::Result;
+
+/// What a reader keeps to itself, or reads again from the file when asked.
+///
+/// Calls that take a slice cost least when it is sorted.
+pub trait Details: Send + Sync {
+    /// The runtime's id of each node.
+    fn ids(&self, nodes: &[Node]) -> Result<Vec<u64>>;
+
+    /// The node with this id.
+    fn find(&self, id: u64) -> Result<Option<Node>>;
+
+    /// The label of each edge, given with its source.
+    fn labels(&self, graph: &Graph, edges: &[(Node, Edge)]) -> Result<Vec<Label>>;
+
+    /// The text of a [`Label::Name`].
+    fn name(&self, name: u32) -> Cow<'_, str>;
+
+    /// What tells a node from others of its class, such as a string's text or a function's name,
+    /// in at most about `limit` characters.
+    fn summary(&self, graph: &Graph, node: Node, limit: usize) -> Result<Option<String>>;
+
+    /// What a node holds besides references, with at most `limit` elements of an array.
+    fn contents(&self, graph: &Graph, node: Node, limit: usize) -> Result<Contents>;
+
+    /// What would identify the node in another dump of the same process, if anything.
+    fn identity(&self, graph: &Graph, node: Node) -> Option<Identity>;
+
+    /// A label as reports show it.
+    fn spell(&self, label: Label) -> String {
+        match label {
+            Label::Index(index) => format!("[{index}]"),
+            Label::Name(name) => self.name(name).into_owned(),
+        }
+    }
+}
+
+/// What an edge is called. Equal labels have equal text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Label {
+    /// A position in an array or table.
+    Index(u32),
+    /// A key for [`Details::name`].
+    Name(u32),
+}
+
+/// The values in an object that are not references to other objects.
+#[derive(Clone, Debug, Default)]
+pub struct Contents {
+    /// Elements in an array, or characters in a string.
+    pub length: Option<u64>,
+    /// Names and values, as the language would print them.
+    pub values: Vec<(String, String)>,
+}
+
+/// A claim that an object is the same as one in another dump.
+#[derive(Clone, Copy, Debug)]
+pub struct Identity {
+    /// Stays with the object for life, as long as the runtime keeps its promise.
+    pub key: u64,
+    /// A hash of what cannot change about the object. It shows when the promise was broken.
+    pub witness: u32,
+}

@@ -1,0 +1,135 @@
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::Node;
+use crate::Column;
+
+/// A reference's row in the columns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Edge(pub u32);
+
+/// How firmly an edge holds its target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hold {
+    /// Keeps it alive, and counts for retained sizes.
+    Owning,
+    /// Keeps it alive, but the credit goes to other paths.
+    Shared,
+    /// Does not keep it alive, yet gets the credit when nothing else does.
+    Soft,
+    /// Neither keeps it alive nor gets any credit.
+    Weak,
+}
+
+/// What sort of place holds the reference.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EdgeKind {
+    /// A field, property, static or global.
+    Field,
+    /// A slot of an array.
+    Element,
+    /// A variable captured by a closure.
+    Variable,
+    /// The runtime's own plumbing.
+    Internal,
+    /// A root that the runtime or native code holds. Paths avoid these.
+    Handle,
+    /// A local variable or temporary. Paths avoid these even more.
+    Stack,
+}
+
+/// An edge's hold and kind, in a byte.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Link(pub u8);
+
+impl Link {
+    /// A reference to nothing in the dump. Its target is the root, where it does no harm.
+    pub const BROKEN: Self = Self::new(EdgeKind::Internal, Hold::Weak);
+
+    /// Packs the two.
+    pub const fn new(kind: EdgeKind, hold: Hold) -> Self {
+        Self((kind as u8) << 2 | hold as u8)
+    }
+
+    /// How firmly it holds.
+    #[inline]
+    pub fn hold(self) -> Hold {
+        match self.0 & 3 {
+            0 => Hold::Owning,
+            1 => Hold::Shared,
+            2 => Hold::Soft,
+            _ => Hold::Weak,
+        }
+    }
+
+    /// Where it is held.
+    #[inline]
+    pub fn kind(self) -> EdgeKind {
+        match self.0 >> 2 {
+            0 => EdgeKind::Field,
+            1 => EdgeKind::Element,
+            2 => EdgeKind::Variable,
+            3 => EdgeKind::Internal,
+            4 => EdgeKind::Handle,
+            _ => EdgeKind::Stack,
+        }
+    }
+
+    /// Whether it keeps its target alive.
+    #[inline]
+    pub fn is_strong(self) -> bool {
+        matches!(self.hold(), Hold::Owning | Hold::Shared)
+    }
+}
+
+/// All edges, grouped by source in node order.
+pub struct Edges {
+    /// Where each node's edges begin, and at last where they all end.
+    pub first: Column<u32>,
+    /// Each edge's target node.
+    pub targets: Column<u32>,
+    /// Each edge's [`Link`].
+    pub links: Column<u8>,
+}
+
+impl Edges {
+    /// The rows of the edges that leave `node`.
+    #[inline]
+    pub fn rows(&self, node: Node) -> Range<usize> {
+        self.first[node.index()] as usize..self.first[node.index() + 1] as usize
+    }
+
+    /// The edges that leave `node`, with their targets and links.
+    #[inline]
+    pub fn leaving(&self, node: Node) -> impl Iterator<Item = (Edge, Node, Link)> {
+        let rows = self.rows(node);
+        let columns = self.targets[rows.clone()].iter().zip(&self.links[rows.clone()]);
+        rows.zip(columns).map(|(row, (&to, &link))| (Edge(row as u32), Node(to), Link(link)))
+    }
+
+    /// The edges that lead to `node`, with their sources. This scans every edge, which for a few
+    /// questions is cheaper than an index.
+    pub fn arriving(&self, node: Node) -> Vec<(Node, Edge)> {
+        let rows = self.targets.par_iter().enumerate().filter(|&(_, &target)| target == node.0);
+        let source = |row| self.first.partition_point(|&first| first as usize <= row) - 1;
+        rows.map(|(row, _)| (Node(source(row) as u32), Edge(row as u32))).collect()
+    }
+
+    /// The node that `edge` leads to.
+    pub fn target(&self, edge: Edge) -> Node {
+        Node(self.targets[edge.0 as usize])
+    }
+
+    /// The link of `edge`.
+    pub fn link(&self, edge: Edge) -> Link {
+        Link(self.links[edge.0 as usize])
+    }
+
+    /// Makes every weak reference an owning one, as Eclipse MAT counts them.
+    pub fn strengthen(&mut self) {
+        for link in self.links.iter_mut().filter(|link| !Link(**link).is_strong()) {
+            *link = Link::new(Link(*link).kind(), Hold::Owning).0;
+        }
+    }
+}

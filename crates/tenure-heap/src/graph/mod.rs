@@ -1,0 +1,89 @@
+//! The heap graph: columns of nodes and edges with dense indexes.
+
+mod about;
+mod details;
+mod edges;
+mod sizes;
+
+pub use about::{About, IdStyle};
+pub use details::{Contents, Details, Identity, Label};
+pub use edges::{Edge, EdgeKind, Edges, Hold, Link};
+pub use sizes::Sizes;
+
+use crate::Column;
+
+/// The most objects that a graph holds.
+pub const MAX_NODES: u64 = 2_000_000_000;
+/// The most references that a graph holds.
+pub const MAX_EDGES: u64 = 4_000_000_000;
+
+/// An object's row in the columns. What the runtime calls it is its id: see [`Details::ids`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Node(pub u32);
+
+impl Node {
+    /// Stands for the runtime itself. Its edges are the collector's roots, labelled by kind.
+    pub const ROOT: Self = Self(0);
+
+    /// The row, for indexing.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// What a group of objects is called. Several classes may share a name.
+#[derive(Clone, Debug, Default)]
+pub struct Class {
+    /// As the language's users write it.
+    pub name: String,
+    /// Where it is defined, to tell namesakes apart.
+    pub origin: Option<String>,
+    /// Its members have little in common, so one that points to another is not yet a linked list.
+    pub catch_all: bool,
+    /// The properties that define it, if the reader made it up for objects of one shape.
+    pub shape: Vec<String>,
+}
+
+impl Class {
+    /// An ordinary class.
+    pub fn named(name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
+}
+
+/// A heap at one moment. The reader vouches that every index in it is in range.
+pub struct Graph {
+    /// Where it came from.
+    pub about: About,
+    /// The table that `class_of` points into.
+    pub classes: Vec<Class>,
+    /// Each node's class.
+    pub class_of: Column<u32>,
+    /// Each node's own size. Nodes of size zero are bookkeeping, and no histogram counts them.
+    pub sizes: Sizes,
+    /// Who points to whom.
+    pub edges: Edges,
+    /// Whether a reference from garbage takes a live object away from its owner. That is not what
+    /// a collector would do, but some runtimes' own tools count so, and users compare.
+    pub garbage_shares: bool,
+    /// Ids, names and values, which few commands need for more than a few nodes.
+    pub details: Box<dyn Details>,
+}
+
+impl Graph {
+    /// How many nodes there are, with the root.
+    pub fn node_count(&self) -> usize {
+        self.class_of.len()
+    }
+
+    /// Every node, the root first.
+    pub fn nodes(&self) -> impl Iterator<Item = Node> + use<> {
+        (0..self.node_count() as u32).map(Node)
+    }
+
+    /// The class of `node`.
+    pub fn class(&self, node: Node) -> &Class {
+        &self.classes[self.class_of[node.index()] as usize]
+    }
+}

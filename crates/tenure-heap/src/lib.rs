@@ -1,0 +1,30 @@
+//! Internal to Tenure, with no stable interface: a heap at one moment, and what can be worked out
+//! from it.
+//!
+//! A reader puts what its runtime knows into a graph as data, so no analysis here asks which
+//! runtime it is looking at. Nothing recurses on the heap's depth, and whatever grows with the
+//! heap lives in a column, which moves to a temporary file when memory is short.
+
+mod census;
+mod diff;
+mod dominators;
+mod error;
+mod graph;
+mod paths;
+mod reach;
+mod storage;
+
+#[doc(hidden)]
+pub use {
+    census::{Census, ClassTotal},
+    diff::{ClassChange, Comparison, Matching, Population},
+    dominators::{DominatorTree, Place},
+    error::{Error, Result},
+    graph::{
+        About, Class, Contents, Details, Edge, EdgeKind, Edges, Graph, Hold, IdStyle, Identity,
+        Label, Link, MAX_EDGES, MAX_NODES, Node, Sizes,
+    },
+    paths::{Hop, MergedPaths, PathGroup, PathTree, fold},
+    reach::{Reach, Reachability},
+    storage::{Bits, Column, List, Progress, Texts, Workspace, split},
+};

@@ -1,0 +1,175 @@
+//! Merges the paths to many objects by their shape: the classes and labels along them.
+
+use rustc_hash::FxHashMap;
+
+use super::tree::reluctance;
+use super::{Hop, LONGEST_PERIOD, PathTree};
+use crate::{Bits, ClassTotal, Column, Edge, Graph, Label, Node, Result, Workspace};
+
+/// An object that leads to this many of one class, each by another name, is used as a dictionary.
+const FEWEST_KEYS: usize = 12;
+/// How many labels are asked of the reader at once.
+const BATCH: usize = 1 << 16;
+
+/// Objects whose paths have one shape.
+pub struct PathGroup {
+    /// How many they are, and their own bytes.
+    pub total: ClassTotal,
+    /// The member with the best path.
+    pub example: Node,
+    shape: u32,
+}
+
+/// A step in a shape. `label` is `None` where it varies, as array indexes and dictionary keys do.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Step {
+    class: u32,
+    label: Option<u32>,
+}
+
+struct Shape {
+    before: u32,
+    step: Step,
+    /// The label of the links, if objects of this shape lead to more of the same.
+    linked_by: Option<Label>,
+}
+
+/// The groups, and what their paths have in common.
+pub struct MergedPaths {
+    /// The largest first.
+    pub groups: Vec<PathGroup>,
+    /// The members that have no path.
+    pub unreachable: ClassTotal,
+    shapes: Vec<Shape>,
+    shape_of: Column<u32>,
+}
+
+impl PathTree {
+    /// Groups the nodes for which `is_member` holds.
+    pub fn merge(
+        &self,
+        workspace: &Workspace,
+        graph: &Graph,
+        is_member: impl Fn(Node) -> bool,
+    ) -> Result<MergedPaths> {
+        let mut on_path = Bits::new(workspace, graph.node_count())?;
+        let mut unreachable = ClassTotal::default();
+        for member in graph.nodes().skip(1).filter(|&node| is_member(node)) {
+            if self.predecessor(member).is_none() {
+                unreachable.count += 1;
+                unreachable.bytes += graph.sizes.get(member);
+                continue;
+            }
+            let mut next = Some(member);
+            while let Some(node) = next.filter(|node| on_path.insert(node.index())) {
+                next = self.predecessor(node);
+            }
+        }
+
+        // A node's cell holds its label until its turn comes, and then its shape.
+        let mut cells = self.names(workspace, graph, &on_path)?;
+        let root = Step { class: u32::MAX, label: None };
+        let mut shapes = vec![Shape { before: 0, step: root, linked_by: None }];
+        let mut known = FxHashMap::default();
+        let mut groups = FxHashMap::default();
+        for node in self.order.iter().map(|&node| Node(node)) {
+            let Some(source) = self.predecessor(node).filter(|_| on_path.contains(node.index()))
+            else {
+                continue;
+            };
+            let before = cells[source.index()];
+            let label = cells[node.index()].checked_sub(1);
+            let step = Step { class: graph.class_of[node.index()], label };
+            let shape = *known.entry((before, step)).or_insert_with(|| {
+                extend(&mut shapes, before, step, graph.class(node).catch_all)
+            });
+            cells[node.index()] = shape;
+            if is_member(node) {
+                let new = PathGroup { total: ClassTotal::default(), example: node, shape };
+                let total = &mut groups.entry(shape).or_insert(new).total;
+                total.count += 1;
+                total.bytes += graph.sizes.get(node);
+            }
+        }
+        let mut groups: Vec<_> = groups.into_values().collect();
+        groups.sort_by_key(|g| (std::cmp::Reverse((g.total.count, g.total.bytes)), g.shape));
+        Ok(MergedPaths { groups, unreachable, shapes, shape_of: cells })
+    }
+
+    /// For each node on a path, one more than the name that leads to it, or zero if that varies.
+    fn names(&self, workspace: &Workspace, graph: &Graph, on_path: &Bits) -> Result<Column<u32>> {
+        let mut names = Column::new(workspace, graph.node_count())?;
+        let mut named = Bits::new(workspace, graph.node_count())?;
+        let mut batch = Vec::new();
+        let mut sources = on_path.iter().map(|source| Node(source as u32)).peekable();
+        while let Some(source) = sources.next() {
+            let start = batch.len();
+            batch.extend(graph.edges.leaving(source).filter_map(|(edge, target, link)| {
+                let wanted = on_path.contains(target.index())
+                    && self.predecessor(target) == Some(source)
+                    && link.kind() != crate::EdgeKind::Element;
+                wanted.then_some((source, edge))
+            }));
+            batch[start..].sort_by_key(|&(_, edge)| reluctance(graph.edges.link(edge)));
+            if batch.len() >= BATCH || sources.peek().is_none() {
+                batch.retain(|&(_, edge)| named.insert(graph.edges.target(edge).index()));
+                store_names(graph, &batch, &mut names)?;
+                batch.clear();
+            }
+        }
+        Ok(names)
+    }
+}
+
+fn store_names(graph: &Graph, edges: &[(Node, Edge)], names: &mut [u32]) -> Result<()> {
+    let labels = graph.details.labels(graph, edges)?;
+    let targets = edges.iter().map(|&(source, edge)| (source, graph.edges.target(edge)));
+    let mut steps: Vec<_> = targets.zip(labels).collect();
+    let kin = |&((source, target), _): &((Node, Node), Label)| (source, graph.class_of[target.index()]);
+    steps.sort_unstable_by_key(kin);
+    for siblings in steps.chunk_by(|a, b| kin(a) == kin(b)) {
+        for &((source, target), label) in siblings {
+            let is_key = siblings.len() >= FEWEST_KEYS && source != Node::ROOT;
+            if let (Label::Name(name), false) = (label, is_key) {
+                names[target.index()] = name + 1;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The shape that `step` makes of `before`. Going round a linked structure leads back to a shape
+/// already seen, so that a list of any length, or a tree of any depth, is one shape.
+fn extend(shapes: &mut Vec<Shape>, before: u32, step: Step, catch_all: bool) -> u32 {
+    let is_link = shapes[before as usize].step.class == step.class && !catch_all;
+    let recent = std::iter::successors(Some(before), |&shape| Some(shapes[shape as usize].before));
+    let repeated = recent.take(LONGEST_PERIOD).find(|&shape| shapes[shape as usize].step == step);
+    // Arrays within arrays repeat a step without being a list, so an unnamed step proves nothing.
+    match is_link.then_some(before).or(repeated).filter(|_| step.label.is_some()) {
+        Some(shape) => {
+            let linked_by = &mut shapes[shape as usize].linked_by;
+            *linked_by = linked_by.or(step.label.map(Label::Name));
+            shape
+        }
+        None => {
+            shapes.push(Shape { before, step, linked_by: None });
+            shapes.len() as u32 - 1
+        }
+    }
+}
+
+impl MergedPaths {
+    /// Whether the label of a hop on an example's path differs from member to member.
+    pub fn varies(&self, hop: &Hop) -> bool {
+        self.shape(hop).step.label.is_none()
+    }
+
+    /// The label by which other members' paths go on through more objects like this hop's.
+    pub fn linked_by(&self, hop: &Hop) -> Option<Label> {
+        self.shape(hop).linked_by
+    }
+
+    fn shape(&self, hop: &Hop) -> &Shape {
+        &self.shapes[self.shape_of[hop.node.index()] as usize]
+    }
+}

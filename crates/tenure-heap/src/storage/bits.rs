@@ -1,0 +1,42 @@
+use super::{Column, Workspace};
+use crate::Result;
+
+/// A set of small numbers.
+pub struct Bits(pub(crate) Column<u64>);
+
+impl Bits {
+    /// An empty set for numbers below `len`.
+    pub fn new(workspace: &Workspace, len: usize) -> Result<Self> {
+        Column::new(workspace, len.div_ceil(64)).map(Self)
+    }
+
+    /// Whether `index` is in the set.
+    #[inline]
+    pub fn contains(&self, index: usize) -> bool {
+        self.0[index / 64] >> (index % 64) & 1 == 1
+    }
+
+    /// Adds `index`, and says whether it is new.
+    #[inline]
+    pub fn insert(&mut self, index: usize) -> bool {
+        let new = !self.contains(index);
+        if new {
+            self.0[index / 64] |= 1 << (index % 64);
+        }
+        new
+    }
+
+    /// Takes `index` out.
+    #[inline]
+    pub fn remove(&mut self, index: usize) {
+        self.0[index / 64] &= !(1 << (index % 64));
+    }
+
+    /// The members, in rising order.
+    pub fn iter(&self) -> impl Iterator<Item = usize> {
+        self.0.iter().enumerate().flat_map(|(at, &word)| {
+            let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
+            rests.take_while(|&rest| rest != 0).map(move |rest| at * 64 + rest.trailing_zeros() as usize)
+        })
+    }
+}

@@ -1,0 +1,54 @@
+//! Holds the resident size under a limit.
+//!
+//! Pages of a mapped file count as resident until the kernel wants them back, which on a roomy
+//! machine is never. So a thread watches the process, and unmaps them as it nears the limit. Their
+//! contents stay in the file, or in the kernel's cache of it, and return on the next touch.
+
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::time::Duration;
+
+use memmap2::MmapRaw;
+
+use super::machine::resident_memory;
+
+type Maps = Mutex<Vec<Weak<MmapRaw>>>;
+
+pub struct Evictor {
+    maps: Arc<Maps>,
+}
+
+impl Evictor {
+    /// Starts the watch, which ends when the evictor is dropped.
+    pub fn new(limit: u64) -> Self {
+        let maps = Arc::new(Maps::default());
+        let watched = Arc::downgrade(&maps);
+        // The margin is for what the workers touch between two looks.
+        let threshold = limit / 10 * 7;
+        std::thread::spawn(move || {
+            while let (Some(maps), Some(resident)) = (watched.upgrade(), resident_memory()) {
+                if resident > threshold {
+                    let mut maps = maps.lock().unwrap_or_else(PoisonError::into_inner);
+                    maps.retain(|map| map.upgrade().inspect(|map| evict(map)).is_some());
+                }
+                std::thread::sleep(Duration::from_micros(500));
+            }
+        });
+        Self { maps }
+    }
+
+    /// `map` must be a shared map of a file.
+    pub fn watch(&self, map: &Arc<MmapRaw>) {
+        self.maps.lock().unwrap_or_else(PoisonError::into_inner).push(Arc::downgrade(map));
+    }
+}
+
+#[cfg(unix)]
+#[allow(unsafe_code)]
+fn evict(map: &MmapRaw) {
+    // SAFETY: the map is shared and backed by a file, so its pages come back with the same
+    // contents, and no borrower can tell that they were away.
+    let _ = unsafe { map.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
+}
+
+#[cfg(not(unix))]
+fn evict(_: &MmapRaw) {}
