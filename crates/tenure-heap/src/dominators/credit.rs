@@ -31,6 +31,7 @@ pub fn edges(workspace: &Workspace, graph: &Graph, reach: &Reachability) -> Resu
 }
 
 fn with_hold(links: &[u8], hold: Hold) -> u64 {
-    let bits = links.iter().enumerate().map(|(at, &link)| u64::from(Link(link).hold() == hold) << at);
+    let bits =
+        links.iter().enumerate().map(|(at, &link)| u64::from(Link(link).hold() == hold) << at);
     bits.fold(0, |word, bit| word | bit)
 }

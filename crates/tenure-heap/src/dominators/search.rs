@@ -48,7 +48,8 @@ impl Searcher<'_> {
     fn descend(&mut self, start: Node, parent: u32) {
         let (first, targets) = (&self.edges.first[..], &self.edges.targets[..]);
         let Search { numbers, forest, late_edges, turns } = &mut self.found;
-        let (numbers, forest, late_edges) = (&mut numbers[..], &mut forest[..], &mut late_edges[..]);
+        let (numbers, forest, late_edges) =
+            (&mut numbers[..], &mut forest[..], &mut late_edges[..]);
         let (mut met, mut turn) = (self.met, self.turn);
         let (mut node, mut current) = (start.index(), parent);
         'enter: loop {

@@ -102,8 +102,10 @@ impl DominatorTree {
         for node in nodes {
             wanted.insert(node.index());
         }
-        let rows = (0..).zip(self.nodes.iter()).filter(|&(_, &node)| wanted.contains(node as usize));
-        let found: rustc_hash::FxHashMap<_, _> = rows.map(|(at, &node)| (node, Place(at))).collect();
+        let rows =
+            (0..).zip(self.nodes.iter()).filter(|&(_, &node)| wanted.contains(node as usize));
+        let found: rustc_hash::FxHashMap<_, _> =
+            rows.map(|(at, &node)| (node, Place(at))).collect();
         Ok(nodes.iter().map(|node| found[&node.0]).collect())
     }
 

@@ -80,9 +80,9 @@ impl PathTree {
             let before = cells[source.index()];
             let label = cells[node.index()].checked_sub(1);
             let step = Step { class: graph.class_of[node.index()], label };
-            let shape = *known.entry((before, step)).or_insert_with(|| {
-                extend(&mut shapes, before, step, graph.class(node).catch_all)
-            });
+            let shape = *known
+                .entry((before, step))
+                .or_insert_with(|| extend(&mut shapes, before, step, graph.class(node).catch_all));
             cells[node.index()] = shape;
             if is_member(node) {
                 let new = PathGroup { total: ClassTotal::default(), example: node, shape };
@@ -125,7 +125,8 @@ fn store_names(graph: &Graph, edges: &[(Node, Edge)], names: &mut [u32]) -> Resu
     let labels = graph.details.labels(graph, edges)?;
     let targets = edges.iter().map(|&(source, edge)| (source, graph.edges.target(edge)));
     let mut steps: Vec<_> = targets.zip(labels).collect();
-    let kin = |&((source, target), _): &((Node, Node), Label)| (source, graph.class_of[target.index()]);
+    let kin =
+        |&((source, target), _): &((Node, Node), Label)| (source, graph.class_of[target.index()]);
     steps.sort_unstable_by_key(kin);
     for siblings in steps.chunk_by(|a, b| kin(a) == kin(b)) {
         for &((source, target), label) in siblings {

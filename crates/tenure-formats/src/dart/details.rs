@@ -1,0 +1,93 @@
+use std::borrow::Cow;
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use tenure_heap::{Column, Contents, Details, Edge, Graph, Identity, Label, Node, Result};
+
+use super::classes::DartClass;
+use super::reader::{Payload, Reader};
+use crate::Input;
+use crate::text::quoted;
+
+pub struct Reread {
+    pub input: Arc<Input>,
+    pub classes: Vec<DartClass>,
+    pub names: Vec<String>,
+    pub payloads: Column<u64>,
+    pub hashes: Column<u32>,
+}
+
+impl Reread {
+    fn class(&self, graph: &Graph, node: Node) -> &DartClass {
+        &self.classes[graph.class_of[node.index()] as usize]
+    }
+
+    fn reader(&self, node: Node) -> Reader<'_> {
+        Reader::new(&self.input, self.payloads[node.index()], 64)
+    }
+}
+
+impl Details for Reread {
+    fn ids(&self, nodes: &[Node]) -> Result<Vec<u64>> {
+        Ok(nodes.iter().map(|node| u64::from(node.0) + 1).collect())
+    }
+
+    fn find(&self, id: u64) -> Result<Option<Node>> {
+        Ok((1..=self.payloads.len() as u64).contains(&id).then(|| Node(id as u32 - 1)))
+    }
+
+    fn labels(&self, graph: &Graph, edges: &[(Node, Edge)]) -> Result<Vec<Label>> {
+        let label = |&(source, edge): &(Node, Edge)| {
+            let class = self.class(graph, source);
+            let position = u64::from(edge.0 - graph.edges.first[source.index()]);
+            match class.fields.get(&position) {
+                Some(&(name, _)) => Label::Name(name),
+                None => Label::Index(position.checked_sub(class.named).unwrap_or(position) as u32),
+            }
+        };
+        Ok(edges.iter().map(label).collect())
+    }
+
+    fn name(&self, name: u32) -> Cow<'_, str> {
+        self.names[name as usize].as_str().into()
+    }
+
+    fn summary(&self, graph: &Graph, node: Node, limit: usize) -> Result<Option<String>> {
+        let mut reader = self.reader(node);
+        let payload = reader.payload()?;
+        Ok(match payload {
+            Payload::Boolean(value) => Some(value.to_string()),
+            // A small integer is written as its 64 bits, and a boxed one as signed LEB128.
+            Payload::Integer(bits, written) => {
+                let is_signed = self.class(graph, node).name == "_Mint";
+                let spare = if is_signed { 64_u32.saturating_sub(written) } else { 0 };
+                Some(((bits << spare) as i64 >> spare).to_string())
+            }
+            Payload::Double(value) => Some(format!("{value:?}")),
+            Payload::Text(len, kept, is_wide) => {
+                let is_cut = (kept.len() as u64 >> u32::from(is_wide)) < len;
+                payload.text().map(|text| quoted(&text, limit, is_cut))
+            }
+            Payload::Name(_) => payload.text().map(|name| name.chars().take(limit).collect()),
+            Payload::None | Payload::Null | Payload::Length(_) => None,
+        })
+    }
+
+    fn contents(&self, _: &Graph, node: Node, _: usize) -> Result<Contents> {
+        let mut contents = Contents::default();
+        if let Payload::Length(len) | Payload::Text(len, ..) = self.reader(node).payload()? {
+            contents.length = Some(len);
+        }
+        if let hash @ 1.. = self.hashes[node.index()] {
+            contents.values.push(("identityHashCode".to_owned(), hash.to_string()));
+        }
+        Ok(contents)
+    }
+
+    /// Lists, maps, strings and numbers have no hash. Hashes collide, so the class is in the key.
+    fn identity(&self, graph: &Graph, node: Node) -> Option<Identity> {
+        let (class, hash) = (self.class(graph, node), self.hashes[node.index()]);
+        let witness = rustc_hash::FxBuildHasher.hash_one((&class.name, &class.library)) as u32;
+        (hash != 0).then_some(Identity { key: u64::from(witness) << 32 | u64::from(hash), witness })
+    }
+}

@@ -1,0 +1,98 @@
+use std::io;
+
+use tenure_heap::{MAX_EDGES, MAX_NODES};
+
+/// Why a file could not be read.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The system would not give us its bytes.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    /// There was no room to work in.
+    #[error(transparent)]
+    Heap(#[from] tenure_heap::Error),
+    /// It has no bytes.
+    #[error("the file is empty")]
+    Empty,
+    /// It is nothing that we know.
+    #[error(
+        "not a heap dump, profile or recording: at byte 0 it begins \"{start}\", as no V8, HPROF, \
+         Dart or Tenure file does"
+    )]
+    Unknown {
+        /// Its first bytes, escaped.
+        start: String,
+    },
+    /// It is something that we know and do not read.
+    #[error("this is {what}; {advice}")]
+    Foreign {
+        /// What it is.
+        what: &'static str,
+        /// What to do instead.
+        advice: &'static str,
+    },
+    /// It breaks its format's rules. In a compressed file, offsets count unpacked bytes.
+    #[error("at byte {offset}: {problem}")]
+    Malformed {
+        /// Where.
+        offset: u64,
+        /// What was found there.
+        problem: String,
+    },
+    /// It ends before there is anything to report.
+    #[error("cut off at byte {offset}, before the first object")]
+    CutOff {
+        /// Its length.
+        offset: u64,
+    },
+    /// It is past a limit.
+    #[error("it has {count} {what}, and the limit is {limit}")]
+    TooLarge {
+        /// Objects or references.
+        what: &'static str,
+        /// How many it has, or says that it has.
+        count: u64,
+        /// How many we can take.
+        limit: u64,
+    },
+    /// The heap asked for is not in the file.
+    #[error("there is no heap {wanted}: the file holds {count}")]
+    NoSuchHeap {
+        /// Counted from 1.
+        wanted: usize,
+        /// How many there are.
+        count: usize,
+    },
+}
+
+impl Error {
+    #[cold]
+    pub(crate) fn at(offset: u64, problem: impl Into<String>) -> Self {
+        Self::Malformed { offset, problem: problem.into() }
+    }
+
+    pub(crate) fn check_limits(nodes: u64, edges: u64) -> Result<()> {
+        match (nodes > MAX_NODES, edges > MAX_EDGES) {
+            (true, _) => Err(Self::TooLarge { what: "objects", count: nodes, limit: MAX_NODES }),
+            (_, true) => Err(Self::TooLarge { what: "references", count: edges, limit: MAX_EDGES }),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl From<Error> for tenure_heap::Error {
+    fn from(error: Error) -> Self {
+        Self::Reread(Box::new(error))
+    }
+}
+
+/// A result whose error is this crate's.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Turns the end of the file into `None`, for readers that carry on with what they have.
+pub(crate) fn unless_cut<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(Error::CutOff { .. }) => Ok(None),
+        other => other.map(Some),
+    }
+}

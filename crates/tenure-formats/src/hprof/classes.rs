@@ -1,0 +1,207 @@
+//! The classes of a dump: their names, fields and sizes.
+
+use rustc_hash::FxHashMap;
+use tenure_heap::{Class, ClassTotal};
+
+use super::outline::Outline;
+use super::survey::Survey;
+use super::types::{PRIMITIVES, Type};
+use super::walker::ClassRecord;
+use super::{Layout, sizing};
+use crate::{Error, Result};
+
+/// No real hierarchy comes near this depth, and the work for each class grows with it.
+const DEEPEST: usize = 2000;
+
+#[derive(Default)]
+pub struct JavaClass {
+    /// Zero for one that the file lacks and we supply.
+    pub id: u64,
+    pub name: String,
+    /// `None` if the file has no record of it.
+    pub record: Option<ClassRecord>,
+    pub parent: Option<usize>,
+    /// The fields that it declares.
+    pub fields: Vec<(String, Type)>,
+    pub statics: Vec<(String, Type, u64)>,
+    /// The size of an instance, and of the class's own object.
+    pub size: u64,
+    pub own_size: u64,
+}
+
+pub struct Classes {
+    /// The primitive arrays come first, in the order of [`PRIMITIVES`].
+    pub list: Vec<JavaClass>,
+    pub by_id: FxHashMap<u64, u32>,
+    /// Indexes, each after that of its superclass.
+    pub downwards: Vec<usize>,
+    /// The index of `java.lang.Class`.
+    pub class_class: usize,
+    pub layout: Layout,
+}
+
+impl Classes {
+    /// Also gives a sentence on where the sizes come from.
+    pub fn new(
+        outline: &Outline,
+        survey: &Survey,
+        given: Option<Layout>,
+        is_cut: bool,
+    ) -> Result<(Self, String)> {
+        let named = |name: String| JavaClass { name, ..JavaClass::default() };
+        let layout = Layout::candidates(outline.id_width, 0).next().expect("there are candidates");
+        let mut classes = Self {
+            list: PRIMITIVES.iter().map(|(.., name)| named(format!("{name}[]"))).collect(),
+            by_id: FxHashMap::default(),
+            downwards: Vec::new(),
+            class_class: 0,
+            layout,
+        };
+        for (_, id, record) in &survey.classes {
+            classes.add(outline, *id, Some(record));
+        }
+        for tally in &survey.tallies[PRIMITIVES.len()..] {
+            let is_known = classes.by_id.contains_key(&tally.class)
+                || outline.class_name(tally.class).is_some();
+            if !is_known && !is_cut && !tally.is_array() {
+                let problem =
+                    format!("an object's class, {:#x}, is nowhere in the file", tally.class);
+                return Err(Error::at(tally.first.0, problem));
+            }
+            classes.add(outline, tally.class, None);
+        }
+        let found = classes.list.iter().position(|class| class.name == "java.lang.Class");
+        classes.class_class = found.unwrap_or_else(|| {
+            classes.list.push(named("java.lang.Class".to_owned()));
+            classes.list.len() - 1
+        });
+        classes.link_parents(survey)?;
+        classes.check_lengths(survey, outline.id_width)?;
+        let note = sizing::assign(&mut classes, survey, outline.id_width, given);
+        Ok((classes, note))
+    }
+
+    /// Some JVMs write a class twice, and the first counts.
+    fn add(&mut self, outline: &Outline, id: u64, record: Option<&ClassRecord>) {
+        self.by_id.entry(id).or_insert_with(|| {
+            let name = |id| outline.string(id).unwrap_or_else(|| "?".to_owned());
+            let fields = record.iter().flat_map(|record| &record.fields);
+            let statics = record.iter().flat_map(|record| &record.statics);
+            self.list.push(JavaClass {
+                id,
+                name: outline.class_name(id).unwrap_or_else(|| format!("(class {id:#x})")),
+                record: record.cloned(),
+                fields: fields.map(|&(id, kind)| (name(id), kind)).collect(),
+                statics: statics.map(|&(id, kind, value)| (name(id), kind, value)).collect(),
+                ..JavaClass::default()
+            });
+            self.list.len() as u32 - 1
+        });
+    }
+
+    fn link_parents(&mut self, survey: &Survey) -> Result<()> {
+        for class in &mut self.list {
+            let parent =
+                class.record.as_ref().map(|record| record.related[0]).filter(|&id| id != 0);
+            class.parent = parent.and_then(|id| self.by_id.get(&id)).map(|&at| at as usize);
+        }
+        let mut depths = Vec::new();
+        for (at, class) in self.list.iter().enumerate() {
+            depths.push(self.lineage(at).take(DEEPEST).count());
+            if depths[at] == DEEPEST {
+                let offset = survey
+                    .classes
+                    .iter()
+                    .find(|found| found.1 == class.id)
+                    .map_or(0, |found| found.0);
+                let problem =
+                    format!("{} extends itself, or {DEEPEST} classes or more", class.name);
+                return Err(Error::at(offset, problem));
+            }
+        }
+        self.downwards = (0..self.list.len()).collect();
+        self.downwards.sort_by_key(|&at| depths[at]);
+        Ok(())
+    }
+
+    fn check_lengths(&self, survey: &Survey, width: usize) -> Result<()> {
+        for tally in survey.tallies.iter().filter(|tally| !tally.is_array()) {
+            let class = self.by_id[&tally.class] as usize;
+            let needed: usize = self.fields(class, width).map(|field| field.3.width(width)).sum();
+            let (len, offset) = tally.shortest;
+            if (len as usize) < needed {
+                let name = &self.list[class].name;
+                let problem =
+                    format!("a {name} has {len} bytes of values, and its fields need {needed}");
+                return Err(Error::at(offset, problem));
+            }
+        }
+        Ok(())
+    }
+
+    /// A class, then its superclasses.
+    pub fn lineage(&self, class: usize) -> impl Iterator<Item = &JavaClass> {
+        std::iter::successors(Some(&self.list[class]), |class| Some(&self.list[class.parent?]))
+    }
+
+    /// Every field of an instance: its offset among the values, who declares it, its name and type.
+    pub fn fields(
+        &self,
+        class: usize,
+        width: usize,
+    ) -> impl Iterator<Item = (usize, &JavaClass, &str, Type)> {
+        let all = self
+            .lineage(class)
+            .flat_map(|owner| owner.fields.iter().map(move |field| (owner, field)));
+        all.scan(0, move |end, (owner, (name, kind))| {
+            *end += kind.width(width);
+            Some((*end - kind.width(width), owner, name.as_str(), *kind))
+        })
+    }
+
+    /// For the survey's tally at `slot`: its class, and the type of its elements if it has any.
+    pub fn of_tally(&self, survey: &Survey, slot: usize) -> (usize, Option<Type>) {
+        let tally = &survey.tallies[slot];
+        match PRIMITIVES.get(slot) {
+            Some(primitive) => (slot, Some(primitive.0)),
+            None => {
+                (self.by_id[&tally.class] as usize, tally.is_array().then_some(Type::Reference))
+            }
+        }
+    }
+
+    pub fn totals(&self, survey: &Survey) -> Vec<ClassTotal> {
+        let mut totals = vec![ClassTotal::default(); self.list.len()];
+        for (slot, tally) in survey.tallies.iter().enumerate() {
+            let (class, element) = self.of_tally(survey, slot);
+            totals[class].count += tally.count;
+            totals[class].bytes += match element {
+                None => tally.count * self.list[class].size,
+                Some(element) => {
+                    let width = element.width(self.layout.reference as usize) as u64;
+                    let overhead = |len| self.layout.array(element, len) - len * width;
+                    let overheads =
+                        (0..).zip(&tally.by_length).map(|(len, count)| count * overhead(len));
+                    tally.elements * width + overheads.sum::<u64>()
+                }
+            };
+        }
+        for (_, id, _) in &survey.classes {
+            totals[self.class_class].add(self.list[self.by_id[id] as usize].own_size);
+        }
+        totals
+    }
+
+    pub fn for_graph(&self) -> Vec<Class> {
+        let classes = self.list.iter().map(|class| {
+            let loader =
+                class.record.as_ref().map(|record| record.related[1]).filter(|&id| id != 0);
+            Class {
+                origin: loader.map(|loader| format!("loader {loader:#x}")),
+                catch_all: class.name == "java.lang.Class",
+                ..Class::named(&class.name)
+            }
+        });
+        classes.collect()
+    }
+}

@@ -1,0 +1,138 @@
+//! Finds objects in the file again, for their ids, labels and values.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use tenure_heap::{Contents, Details, Edge, Graph, Identity, Label, Node};
+
+use super::references::{Reference, References, changed};
+use super::survey::Piece;
+use super::walker::{Object, Walker};
+use crate::{Input, Result};
+
+pub struct Reread {
+    pub input: Arc<Input>,
+    pub width: usize,
+    pub pieces: Vec<Piece>,
+    /// The first node of each piece, and at last the count of nodes.
+    pub starts: Vec<usize>,
+    pub references: References,
+    pub roots: Vec<Reference>,
+    pub names: Vec<String>,
+}
+
+/// Walks to one node after another, going back only when it must.
+pub struct Finder<'a> {
+    file: &'a Reread,
+    pub walker: Walker<'a>,
+    /// The nodes that are still ahead in the current piece.
+    ahead: std::ops::Range<usize>,
+}
+
+impl Finder<'_> {
+    /// The record of any node but the root.
+    pub fn object(&mut self, node: Node) -> Result<Object> {
+        let starts = &self.file.starts;
+        if !self.ahead.contains(&node.index()) {
+            let piece = starts.partition_point(|&start| start <= node.index()) - 1;
+            self.walker.span = self.file.pieces[piece].span;
+            self.ahead = starts[piece]..starts[piece + 1];
+        }
+        loop {
+            let object =
+                self.walker.next_object()?.ok_or_else(|| changed(self.walker.span.start))?;
+            if self.ahead.next() == Some(node.index()) {
+                return Ok(object);
+            }
+        }
+    }
+}
+
+impl Reread {
+    pub fn finder(&self) -> Finder<'_> {
+        Finder { file: self, walker: Walker::new(&self.input, self.width), ahead: 0..0 }
+    }
+
+    fn find_in(&self, piece: usize, id: u64) -> Result<Option<Node>> {
+        let (mut finder, mut found) = (self.finder(), None);
+        for node in (self.starts[piece]..self.starts[piece + 1]).map(|node| Node(node as u32)) {
+            found = (finder.object(node)?.id == id).then_some(node).or(found);
+        }
+        Ok(found)
+    }
+}
+
+/// The positions in `items`, in the order of `key`.
+fn in_order<T, K: Ord>(items: &[T], key: impl Fn(&T) -> K) -> Vec<usize> {
+    let mut order: Vec<_> = (0..items.len()).collect();
+    order.sort_unstable_by_key(|&at| key(&items[at]));
+    order
+}
+
+impl Details for Reread {
+    fn ids(&self, nodes: &[Node]) -> tenure_heap::Result<Vec<u64>> {
+        let (mut finder, mut ids) = (self.finder(), vec![0; nodes.len()]);
+        for same in in_order(nodes, |&node| node).chunk_by(|&a, &b| nodes[a] == nodes[b]) {
+            if nodes[same[0]] != Node::ROOT {
+                let id = finder.object(nodes[same[0]])?.id;
+                same.iter().for_each(|&at| ids[at] = id);
+            }
+        }
+        Ok(ids)
+    }
+
+    fn find(&self, id: u64) -> tenure_heap::Result<Option<Node>> {
+        let likely =
+            self.pieces.par_iter().enumerate().filter(|(_, piece)| piece.ids.contains(&id));
+        Ok(likely.find_map_last(|(piece, _)| self.find_in(piece, id).transpose()).transpose()?)
+    }
+
+    fn labels(&self, graph: &Graph, edges: &[(Node, Edge)]) -> tenure_heap::Result<Vec<Label>> {
+        let (mut finder, mut labels) = (self.finder(), vec![Label::Index(0); edges.len()]);
+        for same in in_order(edges, |&edge| edge).chunk_by(|&a, &b| edges[a].0 == edges[b].0) {
+            let source = edges[same[0]].0;
+            let (mut wanted, mut row) = (same.iter().peekable(), graph.edges.first[source.index()]);
+            let mut visit = |reference: Reference| {
+                while let Some(&at) = wanted.next_if(|&&at| edges[at].1 == Edge(row)) {
+                    labels[at] = reference.label;
+                }
+                row += 1;
+            };
+            if source == Node::ROOT {
+                self.roots.iter().copied().for_each(&mut visit);
+            } else {
+                let object = finder.object(source)?;
+                self.references.each(
+                    &mut finder.walker,
+                    object,
+                    self.references.class(object)?,
+                    visit,
+                )?;
+            }
+        }
+        Ok(labels)
+    }
+
+    fn name(&self, name: u32) -> Cow<'_, str> {
+        self.names[name as usize].as_str().into()
+    }
+
+    fn summary(
+        &self,
+        graph: &Graph,
+        node: Node,
+        limit: usize,
+    ) -> tenure_heap::Result<Option<String>> {
+        Ok(self.summarise(graph, node, limit)?)
+    }
+
+    fn contents(&self, _: &Graph, node: Node, limit: usize) -> tenure_heap::Result<Contents> {
+        Ok(if node == Node::ROOT { Contents::default() } else { self.values(node, limit)? })
+    }
+
+    /// Ids are addresses, which change whenever the collector moves an object.
+    fn identity(&self, _: &Graph, _: Node) -> Option<Identity> {
+        None
+    }
+}

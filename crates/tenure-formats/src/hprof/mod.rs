@@ -1,0 +1,76 @@
+//! HPROF 1.0.1 to 1.0.3, from HotSpot, the old hprof agent, GraalVM and Android.
+//!
+//! The file is big-endian: a header, then records, of which some hold the heap's sub-records.
+//! `outline` reads the records, and `survey` passes once over the heap, which is enough for a
+//! census. A graph takes two more passes. Ids, labels and values stay in the file until asked for.
+
+mod build;
+mod classes;
+mod details;
+mod hidden;
+mod index;
+mod layout;
+mod outline;
+mod references;
+mod roots;
+mod sizing;
+mod survey;
+mod tally;
+mod types;
+mod values;
+mod walker;
+
+use std::sync::Arc;
+
+pub use layout::Layout;
+use tenure_heap::{About, Census, Graph, IdStyle, Workspace};
+
+use crate::{Error, Input, Options, Result};
+use classes::Classes;
+use outline::Outline;
+use survey::Survey;
+
+pub fn census(workspace: &Workspace, input: &Input, options: Options) -> Result<Census> {
+    let (_, survey, classes, about) = first_pass(workspace, input, options)?;
+    Ok(Census { about, totals: classes.totals(&survey), classes: classes.for_graph() })
+}
+
+pub fn graph(workspace: &Workspace, input: &Arc<Input>, options: Options) -> Result<Graph> {
+    let (outline, survey, classes, about) = first_pass(workspace, input, options)?;
+    build::graph(workspace, input, &outline, survey, classes, about)
+}
+
+fn first_pass(
+    workspace: &Workspace,
+    input: &Input,
+    options: Options,
+) -> Result<(Outline, Survey, Classes, About)> {
+    let outline = Outline::read(workspace, input, options.heap)?;
+    let survey = Survey::take(workspace, input, &outline)?;
+    let is_cut = outline.is_cut || survey.is_cut;
+    if survey.pieces.iter().all(|piece| piece.objects == 0) {
+        return Err(match is_cut {
+            true => Error::CutOff { offset: input.len() },
+            false => Error::at(input.len(), "the file ends without any objects"),
+        });
+    }
+    let (classes, layout_note) = Classes::new(&outline, &survey, options.layout, is_cut)?;
+
+    let mut notes = vec![layout_note];
+    if outline.heap_count > 1 {
+        let (shown, count) = (options.heap + 1, outline.heap_count);
+        notes.push(format!("This is heap {shown} of {count} in the file; --heap chooses another."));
+    }
+    let damage = is_cut.then(|| {
+        let lost = "the objects and roots that came later, so live objects may seem unreachable";
+        format!("the file is cut off at byte {}, and is missing {lost}", input.len())
+    });
+    let about = About {
+        format: "HPROF heap dump",
+        id_style: IdStyle::Address,
+        notes,
+        damage,
+        ..About::default()
+    };
+    Ok((outline, survey, classes, about))
+}

@@ -1,0 +1,199 @@
+//! The top-level records: a u1 tag, a u4 time, a u4 length and a body.
+
+use rustc_hash::FxHashMap;
+use tenure_heap::{Texts, Workspace};
+
+use super::types::{id_at, source_name, u32_at};
+use super::walker::Span;
+use crate::error::unless_cut;
+use crate::input::Window;
+use crate::{Error, Input, Result};
+
+const STRING: u8 = 0x01;
+const LOAD_CLASS: u8 = 0x02;
+const FRAME: u8 = 0x04;
+const TRACE: u8 = 0x05;
+const WHOLE_HEAP: u8 = 0x0c;
+const SEGMENT: u8 = 0x1c;
+const HEAP_END: u8 = 0x2c;
+pub const RECORD_HEADER: u64 = 9;
+/// Adjacent segments are joined up to this length, since Android's are tiny.
+const SPAN: u64 = 1 << 19;
+
+/// Everything but the heap itself.
+pub struct Outline {
+    pub id_width: usize,
+    /// The chosen heap, in parts that threads can take.
+    pub spans: Vec<Span>,
+    pub heap_count: usize,
+    pub is_cut: bool,
+    strings: Texts,
+    string_index: FxHashMap<u64, u32>,
+    /// The id of each class's name, by the class's id and by its serial number.
+    class_names: FxHashMap<u64, u64>,
+    serial_names: FxHashMap<u32, u64>,
+    frames: FxHashMap<u64, Frame>,
+    /// Frame ids by the trace's serial number.
+    traces: FxHashMap<u32, Vec<u64>>,
+}
+
+struct Frame {
+    method: u64,
+    file: u64,
+    class_serial: u32,
+    line: i32,
+}
+
+impl Outline {
+    pub fn read(workspace: &Workspace, input: &Input, heap: usize) -> Result<Self> {
+        let mut window = Window::new(input, 1 << 12);
+        let header = window.get(0, 31)?;
+        if !(b'1'..=b'3').contains(&header[17]) {
+            return Err(Error::at(17, "this HPROF version is not one of 1.0.1 to 1.0.3"));
+        }
+        let id_width = u32_at(header, 19) as usize;
+        if id_width != 4 && id_width != 8 {
+            return Err(Error::at(
+                19,
+                format!("ids are said to take {id_width} bytes, not 4 or 8"),
+            ));
+        }
+        let mut outline = Self {
+            id_width,
+            spans: Vec::new(),
+            heap_count: 0,
+            is_cut: false,
+            strings: Texts::new(workspace)?,
+            string_index: FxHashMap::default(),
+            class_names: FxHashMap::default(),
+            serial_names: FxHashMap::default(),
+            frames: FxHashMap::default(),
+            traces: FxHashMap::default(),
+        };
+        let mut in_heap = false;
+        let whole =
+            unless_cut(outline.read_records(workspace, input, &mut window, heap, &mut in_heap))?;
+        // Whatever became of a later heap does not matter to this one.
+        let is_finished = outline.heap_count - usize::from(in_heap) > heap;
+        outline.is_cut = !is_finished && (in_heap || whole.is_none());
+        if heap > 0 && heap >= outline.heap_count {
+            return Err(Error::NoSuchHeap { wanted: heap + 1, count: outline.heap_count });
+        }
+        Ok(outline)
+    }
+
+    fn read_records(
+        &mut self,
+        workspace: &Workspace,
+        input: &Input,
+        window: &mut Window,
+        wanted_heap: usize,
+        in_heap: &mut bool,
+    ) -> Result<()> {
+        let mut at = 31;
+        while at < input.len() {
+            let header = window.get(at, RECORD_HEADER as usize)?;
+            let (tag, len, start) = (header[0], u32_at(header, 5), at + RECORD_HEADER);
+            let mut end = start + u64::from(len);
+            match tag {
+                WHOLE_HEAP | SEGMENT => {
+                    self.heap_count += usize::from(!*in_heap);
+                    *in_heap = true;
+                    // Old JVMs go back to fill in the length, unless they die first.
+                    if len == 0 && !matches!(window.get(start, 1)?[0], SEGMENT | HEAP_END) {
+                        end = u64::MAX;
+                    }
+                    if self.heap_count == wanted_heap + 1 {
+                        self.add_segment(start, end);
+                    }
+                    *in_heap = tag == SEGMENT || end > input.len();
+                }
+                HEAP_END => *in_heap = false,
+                STRING | LOAD_CLASS | FRAME | TRACE => {
+                    self.add_record(workspace, tag, at, window.get(start, len as usize)?)?;
+                }
+                // A file system can leave zeros where a dying process's last writes should be.
+                0 if *in_heap && len == 0 => return Ok(()),
+                0x03..=0x0e => {}
+                // A record that we do not know can be skipped, but not to beyond the file.
+                _ if tag != 0 && end <= input.len() => {}
+                _ => {
+                    return Err(Error::at(
+                        at,
+                        format!("{tag:#04x} is not the tag of an HPROF record"),
+                    ));
+                }
+            }
+            at = end;
+        }
+        if at > input.len() { Err(Error::CutOff { offset: input.len() }) } else { Ok(()) }
+    }
+
+    fn add_segment(&mut self, start: u64, end: u64) {
+        match self.spans.last_mut() {
+            Some(last) if last.end + RECORD_HEADER == start && end - last.start < SPAN => {
+                last.end = end
+            }
+            _ => self.spans.push(Span { start, segment_end: end, end }),
+        }
+    }
+
+    fn add_record(
+        &mut self,
+        workspace: &Workspace,
+        tag: u8,
+        offset: u64,
+        body: &[u8],
+    ) -> Result<()> {
+        let width = self.id_width;
+        let id = |at| id_at(body, at, width);
+        match tag {
+            STRING if body.len() >= width => {
+                self.string_index.insert(id(0), self.strings.count() as u32);
+                self.strings.push(workspace, &body[width..])?;
+            }
+            LOAD_CLASS if body.len() >= 8 + 2 * width => {
+                self.class_names.insert(id(4), id(8 + width));
+                self.serial_names.insert(u32_at(body, 0), id(8 + width));
+            }
+            FRAME if body.len() >= 8 + 4 * width => {
+                let (class_serial, line) =
+                    (u32_at(body, 4 * width), u32_at(body, 4 * width + 4) as i32);
+                self.frames.insert(
+                    id(0),
+                    Frame { method: id(width), file: id(3 * width), class_serial, line },
+                );
+            }
+            TRACE if body.len() >= 12 => {
+                let frames = body[12..].chunks_exact(width).map(|frame| id_at(frame, 0, width));
+                self.traces.insert(u32_at(body, 0), frames.collect());
+            }
+            _ => {
+                return Err(Error::at(offset, format!("a record with tag {tag:#04x} is too short")));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn string(&self, id: u64) -> Option<String> {
+        let bytes = self.strings.get(*self.string_index.get(&id)?)?;
+        Some(
+            cesu8::from_java_cesu8(bytes)
+                .unwrap_or_else(|_| String::from_utf8_lossy(bytes))
+                .into_owned(),
+        )
+    }
+
+    pub fn class_name(&self, class: u64) -> Option<String> {
+        self.string(*self.class_names.get(&class)?).map(|name| source_name(&name))
+    }
+
+    /// A frame as a stack trace prints it.
+    pub fn frame(&self, trace: u32, depth: u32) -> Option<String> {
+        let frame = self.frames.get(self.traces.get(&trace)?.get(depth as usize)?)?;
+        let class = source_name(&self.string(*self.serial_names.get(&frame.class_serial)?)?);
+        let place = self.string(frame.file).filter(|_| frame.line > 0);
+        let place = place.map_or(String::new(), |file| format!("({file}:{})", frame.line));
+        Some(format!("{class}.{}{place}", self.string(frame.method)?))
+    }
+}

@@ -1,0 +1,179 @@
+//! The references in each object, in one order for every pass that counts, stores or names them.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use tenure_heap::{EdgeKind, Hold, Label, Link};
+
+use super::classes::Classes;
+use super::types::{Type, id_at};
+use super::walker::{Form, Object, STRIDE, Walker};
+use crate::{Error, Result};
+
+const FIELD: Link = Link::new(EdgeKind::Field, Hold::Owning);
+const INTERNAL: Link = Link::new(EdgeKind::Internal, Hold::Owning);
+/// The fields of `Reference` that the collector does not trace as it does others.
+const REFERENT: Link = Link::new(EdgeKind::Field, Hold::Soft);
+
+#[derive(Clone, Copy)]
+pub struct Reference {
+    pub id: u64,
+    pub link: Link,
+    pub label: Label,
+}
+
+/// The text of labels.
+#[derive(Default)]
+pub struct Names {
+    pub list: Vec<String>,
+    index: FxHashMap<String, u32>,
+}
+
+impl Names {
+    pub fn label(&mut self, name: &str) -> Label {
+        Label::Name(self.index.get(name).copied().unwrap_or_else(|| {
+            self.index.insert(name.to_owned(), self.list.len() as u32);
+            self.list.push(name.to_owned());
+            self.list.len() as u32 - 1
+        }))
+    }
+}
+
+#[derive(Default)]
+struct Plan {
+    /// The reference fields of an instance, with an offset among the values in place of an id.
+    fields: Vec<Reference>,
+    /// An object keeps its class loaded. That is left out for a class that is a root anyway.
+    class: Option<Reference>,
+    is_thread: bool,
+    /// What the class's own object refers to.
+    own: Vec<Reference>,
+}
+
+pub struct References {
+    pub classes: Classes,
+    plans: Vec<Plan>,
+    /// What each thread's frames hold, by the id of its object.
+    pub locals: FxHashMap<u64, Vec<Reference>>,
+}
+
+impl References {
+    pub fn new(
+        classes: Classes,
+        width: usize,
+        with_instances: &FxHashSet<u64>,
+        rooted: &FxHashSet<u64>,
+        locals: FxHashMap<u64, Vec<Reference>>,
+        names: &mut Names,
+    ) -> Self {
+        let mut reference = |id, link, name: &str| Reference { id, link, label: names.label(name) };
+        let plans = classes.list.iter().enumerate().map(|(at, class)| {
+            let mut plan = Plan::default();
+            if with_instances.contains(&class.id) {
+                for (offset, owner, name, _) in
+                    classes.fields(at, width).filter(|f| f.3 == Type::Reference)
+                {
+                    let is_referent = name == "referent" && owner.name == "java.lang.ref.Reference";
+                    plan.fields.push(reference(
+                        offset as u64,
+                        if is_referent { REFERENT } else { FIELD },
+                        name,
+                    ));
+                }
+                plan.is_thread = classes.lineage(at).any(|class| class.name == "java.lang.Thread");
+            }
+            if let Some(record) = &class.record {
+                plan.class =
+                    (!rooted.contains(&class.id)).then(|| reference(class.id, INTERNAL, "<class>"));
+                for (name, _, id) in
+                    class.statics.iter().filter(|(_, kind, _)| *kind == Type::Reference)
+                {
+                    plan.own.push(reference(
+                        *id,
+                        if name.starts_with('<') { INTERNAL } else { FIELD },
+                        name,
+                    ));
+                }
+                let related = ["<super>", "<loader>", "<signers>", "<protection domain>"];
+                plan.own.extend(
+                    record
+                        .related
+                        .iter()
+                        .zip(related)
+                        .map(|(&id, name)| reference(id, INTERNAL, name)),
+                );
+                plan.own.retain(|reference| reference.id != 0);
+            }
+            plan
+        });
+        Self { plans: plans.collect(), classes, locals }
+    }
+
+    /// The index of the class that an object belongs to or, for a class's object, stands for.
+    #[inline(always)]
+    pub fn class(&self, object: Object) -> Result<usize> {
+        let id = match object.form {
+            Form::Instance { class, .. } | Form::ObjectArray { class, .. } => class,
+            Form::PrimitiveArray { element, .. } => return Ok(element.primitive_index()),
+            Form::Class => object.id,
+        };
+        self.classes.by_id.get(&id).map(|&at| at as usize).ok_or_else(|| changed(object.values))
+    }
+
+    /// Whether the locals of this thread are among its object's references.
+    #[inline]
+    pub fn holds_locals(&self, object: Object, class: usize) -> bool {
+        self.plans[class].is_thread && matches!(object.form, Form::Instance { .. })
+    }
+
+    /// Calls `visit` with each reference that is not null.
+    #[inline(always)]
+    pub fn each(
+        &self,
+        walker: &mut Walker,
+        object: Object,
+        class: usize,
+        mut visit: impl FnMut(Reference),
+    ) -> Result<()> {
+        let (plan, width) = (&self.plans[class], walker.width);
+        match object.form {
+            Form::PrimitiveArray { .. } => return Ok(()),
+            Form::Class => {
+                plan.own.iter().copied().for_each(visit);
+                return Ok(());
+            }
+            Form::Instance { .. } => {
+                let len = plan.fields.last().map_or(0, |last| last.id as usize + width);
+                let values = walker.window.get(object.values, len)?;
+                for field in &plan.fields {
+                    let id = id_at(values, field.id as usize, width);
+                    if id != 0 {
+                        visit(Reference { id, ..*field });
+                    }
+                }
+                if plan.is_thread {
+                    self.locals.get(&object.id).into_iter().flatten().copied().for_each(&mut visit);
+                }
+            }
+            Form::ObjectArray { len, .. } => {
+                let link = Link::new(EdgeKind::Element, Hold::Owning);
+                let mut index = 0;
+                while index < len {
+                    let count = ((len - index) as usize).min(STRIDE / 8);
+                    let at = object.values + u64::from(index) * width as u64;
+                    for element in walker.window.get(at, count * width)?.chunks_exact(width) {
+                        let id = id_at(element, 0, width);
+                        if id != 0 {
+                            visit(Reference { id, link, label: Label::Index(index) });
+                        }
+                        index += 1;
+                    }
+                }
+            }
+        }
+        plan.class.into_iter().for_each(visit);
+        Ok(())
+    }
+}
+
+pub fn changed(offset: u64) -> Error {
+    Error::at(offset, "the file changed as it was read")
+}

@@ -1,0 +1,124 @@
+//! Chooses the layout, and sizes every class by it.
+
+use super::classes::{Classes, JavaClass};
+use super::hidden::{self, PADDING};
+use super::layout::{FieldCounts, Fit, Layout};
+use super::survey::Survey;
+use super::tally::Gap;
+use super::types::Type;
+
+/// What sizing needs to know of one class.
+#[derive(Clone, Copy, Default)]
+struct Facts {
+    fields: FieldCounts,
+    paddings: u64,
+    /// The size that the file gives, where that is the real one.
+    stated: Option<u64>,
+    gap: Gap,
+    /// Only the JDK's own classes can have fields or padding that we do not know of.
+    is_builtin: bool,
+}
+
+/// Fills in the layout and the sizes, and says where they come from.
+pub fn assign(
+    classes: &mut Classes,
+    survey: &Survey,
+    id_width: usize,
+    given: Option<Layout>,
+) -> String {
+    let facts = facts(classes, survey, id_width, given.is_none());
+    let fit = |layout| fit(classes, survey, &facts, layout);
+    let best = || {
+        let fits = Layout::candidates(id_width, survey.id_bits).map(|layout| (layout, fit(layout)));
+        fits.min_by_key(|(_, fit)| -fit.score()).filter(|(_, fit)| fit.is_convincing())
+    };
+    let fitted = if given.is_none() { best() } else { None };
+    let (layout, why) = match (given, fitted) {
+        (Some(layout), _) => (layout, "as given"),
+        (_, Some((layout, _))) => (layout, "which fit the addresses (--layout overrides)"),
+        _ => (classes.layout, "a guess, since the ids are not addresses (--layout overrides)"),
+    };
+
+    let sizes = sizes(classes, &facts, layout, fitted.map(|(_, fit)| fit));
+    let mirror = sizes[classes.class_class];
+    for (class, size) in classes.list.iter_mut().zip(sizes) {
+        // The JVM makes up statics such as `<resolved_references>`.
+        let statics = class.statics.iter().filter(|(name, ..)| !name.starts_with(['<', '$']));
+        let statics: usize =
+            statics.map(|(_, kind, _)| kind.width(layout.reference as usize)).sum();
+        (class.size, class.own_size) = (size, layout.align(mirror + statics as u64));
+    }
+    classes.layout = layout;
+    match facts.iter().any(|class| class.stated.is_some()) {
+        true => format!("Instance sizes are as the file states them. Arrays assume {layout}."),
+        false => format!("Sizes assume {layout}, {why}."),
+    }
+}
+
+fn facts(classes: &Classes, survey: &Survey, id_width: usize, trust_stated: bool) -> Vec<Facts> {
+    // HotSpot states the length of the values, which for `Object` is none. Others state real sizes.
+    let stated =
+        |class: &JavaClass| class.record.as_ref().map(|record| u64::from(record.instance_size));
+    let is_real = |class: &JavaClass| class.name == "java.lang.Object" && stated(class) > Some(0);
+    let trust_stated = trust_stated && classes.list.iter().any(is_real);
+
+    let word = if id_width == 8 { Type::Long } else { Type::Int };
+    let facts = classes.list.iter().map(|class| {
+        let declared = |wanted: &str| class.fields.iter().any(|(name, _)| name == wanted);
+        let mut fields = class.fields.iter().map(|&(_, kind)| kind).collect();
+        hidden::inject(&class.name, declared, word, &mut fields);
+        Facts {
+            fields,
+            paddings: hidden::paddings(&class.name, declared),
+            stated: stated(class).filter(|&size| trust_stated && size > 0),
+            gap: Gap::default(),
+            is_builtin: class.record.as_ref().is_none_or(|record| record.related[1] == 0),
+        }
+    });
+    let mut facts: Vec<_> = facts.collect();
+    for tally in survey.tallies.iter().filter(|tally| !tally.is_array()) {
+        facts[classes.by_id[&tally.class] as usize].gap = tally.gaps[0];
+    }
+    facts
+}
+
+fn fit(classes: &Classes, survey: &Survey, facts: &[Facts], layout: Layout) -> Fit {
+    let (sizes, mut fit) = (sizes(classes, facts, layout, None), Fit::default());
+    for (slot, tally) in survey.tallies.iter().enumerate() {
+        let (class, element) = classes.of_tally(survey, slot);
+        for (len, &gap) in (0..).zip(&tally.gaps) {
+            fit.add(element.map_or(sizes[class], |element| layout.array(element, len)), gap);
+        }
+    }
+    fit
+}
+
+/// Each class's instance size. With a `fit`, gaps may correct what the fields suggest.
+fn sizes(classes: &Classes, facts: &[Facts], layout: Layout, fit: Option<Fit>) -> Vec<u64> {
+    // Where each class's fields end, and whether padding follows them.
+    let mut ends = vec![(layout.header, false); facts.len()];
+    let mut sizes = vec![0; facts.len()];
+    for &at in &classes.downwards {
+        let (class, parent) = (&facts[at], classes.list[at].parent);
+        let (inherited, follows_padding) =
+            parent.map_or((layout.header, false), |parent| ends[parent]);
+        let mut end = layout.after_fields(inherited, class.fields);
+        let mut size = layout.align(end + class.paddings * PADDING);
+        let _ = follows_padding;
+        end += class.paddings * PADDING;
+        if let Some(fit) = fit
+            && class.gap.times > 0
+        {
+            let (gap, is_packed) = (class.gap, fit.loose * 20 < fit.exact);
+            let hides_more =
+                class.is_builtin && gap.times > 1 && is_packed && gap.bytes < size + 8 * PADDING;
+            if gap.bytes > size && hides_more {
+                end += gap.bytes - size;
+                size = gap.bytes;
+            }
+        }
+        ends[at] = (end, class.paddings > 0);
+        sizes[at] = class.stated.map_or(size, |stated| layout.align(stated));
+    }
+    sizes
+}

@@ -1,0 +1,200 @@
+//! The first pass over the heap: counts, classes and roots, and pieces for later passes.
+
+use std::ops::RangeInclusive;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use tenure_heap::Workspace;
+
+use super::index::REGION_BITS;
+use super::outline::Outline;
+use super::tally::{Gap, PERIOD, Tally};
+use super::types::PRIMITIVES;
+use super::walker::{ClassRecord, Form, HEAP_INFO, Object, Record, Span, Walker};
+use crate::error::unless_cut;
+use crate::{Input, Result};
+
+const PIECE: u64 = 64 << 10;
+
+/// A short run of the heap: a unit of parallel work, and what is read again to find one object.
+pub struct Piece {
+    pub span: Span,
+    pub objects: u32,
+    pub ids: RangeInclusive<u64>,
+}
+
+pub struct Root {
+    offset: u64,
+    pub tag: u8,
+    pub id: u64,
+    pub numbers: [u32; 2],
+}
+
+/// The lists are in file order.
+pub struct Survey {
+    pub pieces: Vec<Piece>,
+    /// Each class's offset, id and record.
+    pub classes: Vec<(u64, u64, ClassRecord)>,
+    pub roots: Vec<Root>,
+    /// The primitive arrays come first, in the order of [`PRIMITIVES`].
+    pub tallies: Vec<Tally>,
+    /// Where the tallies of instances, and of object arrays, are by class.
+    slots: [FxHashMap<u64, usize>; 2],
+    /// Every bit that is set in any id. The lowest is the alignment.
+    pub id_bits: u64,
+    /// The regions that ids fall in, unless they are more than any real heap has.
+    pub regions: Option<FxHashSet<u64>>,
+    pub is_cut: bool,
+}
+
+impl Survey {
+    pub fn take(workspace: &Workspace, input: &Input, outline: &Outline) -> Result<Self> {
+        workspace.begin("Counting objects", input.len());
+        let next = AtomicUsize::new(0);
+        let parts = rayon::broadcast(|_| {
+            let (mut survey, mut walker) = (Self::new(), Walker::new(input, outline.id_width));
+            while let Some(&span) = outline.spans.get(next.fetch_add(1, Relaxed)) {
+                walker.span = span;
+                survey.walk(workspace, &mut walker).map_err(|error| (span.start, error))?;
+            }
+            Ok(survey)
+        });
+        let (parts, errors): (Vec<_>, Vec<_>) =
+            itertools::Itertools::partition_result(parts.into_iter());
+        if let Some((_, error)) = errors.into_iter().min_by_key(|&(offset, _)| offset) {
+            return Err(error);
+        }
+        let mut whole = parts.into_iter().fold(Self::new(), Self::merge);
+        whole.pieces.sort_unstable_by_key(|piece| piece.span.start);
+        whole.classes.sort_unstable_by_key(|class| class.0);
+        whole.roots.sort_unstable_by_key(|root| root.offset);
+        whole.tallies[PRIMITIVES.len()..].sort_unstable_by_key(|tally| tally.first);
+        whole.slots = Default::default();
+        Ok(whole)
+    }
+
+    fn new() -> Self {
+        Self {
+            pieces: Vec::new(),
+            classes: Vec::new(),
+            roots: Vec::new(),
+            tallies: (0..PRIMITIVES.len() as u64)
+                .map(|element| Tally::new(element, true))
+                .collect(),
+            slots: Default::default(),
+            id_bits: 0,
+            regions: Some(FxHashSet::default()),
+            is_cut: false,
+        }
+    }
+
+    fn walk(&mut self, workspace: &Workspace, walker: &mut Walker) -> Result<()> {
+        // The id of the object before, and where its gap belongs.
+        let mut before: Option<(u64, usize, usize)> = None;
+        while walker.span.start < walker.span.end && !self.is_cut {
+            let (span, mut objects, mut low, mut high) = (walker.span, 0, u64::MAX, 0);
+            while walker.span.start < span.start + PIECE {
+                let Some(record) = unless_cut(walker.next())? else {
+                    self.is_cut = true;
+                    break;
+                };
+                match record {
+                    Some(Record::Object(object)) => {
+                        if let Some((id, slot, length)) = before
+                            && let Some(gap) = self.tallies[slot].gaps.get_mut(length)
+                            && object.id > id
+                        {
+                            gap.merge(Gap { bytes: object.id - id, times: 1 });
+                        }
+                        if before.is_none_or(|(id, ..)| (id ^ object.id) >> REGION_BITS != 0) {
+                            self.add_region(object.id >> REGION_BITS);
+                        }
+                        before =
+                            self.count(walker, object)?.map(|(slot, len)| (object.id, slot, len));
+                        (objects, low, high) =
+                            (objects + 1, low.min(object.id), high.max(object.id));
+                        self.id_bits |= object.id;
+                    }
+                    Some(Record::Root { tag: HEAP_INFO, .. }) => {}
+                    Some(Record::Root { tag, id, numbers }) => {
+                        self.roots.push(Root { offset: walker.span.start, tag, id, numbers });
+                    }
+                    None => break,
+                }
+            }
+            let span = Span { end: walker.span.start, ..span };
+            self.pieces.push(Piece { span, objects, ids: low..=high });
+            workspace.advance(span.end - span.start);
+        }
+        Ok(())
+    }
+
+    fn add_region(&mut self, region: u64) {
+        self.regions.take_if(|regions| regions.insert(region) && regions.len() > 1 << 21);
+    }
+
+    /// Returns the slot of the object's tally, and its length if it is an array.
+    #[inline(always)]
+    fn count(&mut self, walker: &mut Walker, object: Object) -> Result<Option<(usize, usize)>> {
+        let (slot, len) = match object.form {
+            Form::Instance { class, len } => (self.slot(class, false), len),
+            Form::ObjectArray { class, len } => (self.slot(class, true), len),
+            Form::PrimitiveArray { element, len, .. } => (element.primitive_index(), len),
+            Form::Class => {
+                self.classes.push((
+                    object.values,
+                    object.id,
+                    walker.class_record(object.values)?.0,
+                ));
+                return Ok(None);
+            }
+        };
+        let tally = &mut self.tallies[slot];
+        if tally.count == 0 {
+            tally.first = (object.values, object.id);
+        }
+        tally.count += 1;
+        if let Form::Instance { .. } = object.form {
+            if len < tally.shortest.0 {
+                tally.shortest = (len, object.values);
+            }
+            return Ok(Some((slot, 0)));
+        }
+        tally.elements += u64::from(len);
+        tally.by_length[len as usize % PERIOD] += 1;
+        Ok(Some((slot, len as usize)))
+    }
+
+    #[inline(always)]
+    fn slot(&mut self, class: u64, is_array: bool) -> usize {
+        match self.slots[usize::from(is_array)].get(&class) {
+            Some(&slot) => slot,
+            None => self.new_slot(class, is_array),
+        }
+    }
+
+    #[cold]
+    fn new_slot(&mut self, class: u64, is_array: bool) -> usize {
+        self.slots[usize::from(is_array)].insert(class, self.tallies.len());
+        self.tallies.push(Tally::new(class, is_array));
+        self.tallies.len() - 1
+    }
+
+    fn merge(mut self, other: Self) -> Self {
+        for (at, tally) in other.tallies.iter().enumerate() {
+            let slot =
+                if at < PRIMITIVES.len() { at } else { self.slot(tally.class, tally.is_array()) };
+            self.tallies[slot].merge(tally);
+        }
+        self.pieces.extend(other.pieces);
+        self.classes.extend(other.classes);
+        self.roots.extend(other.roots);
+        self.id_bits |= other.id_bits;
+        match other.regions {
+            Some(regions) => regions.into_iter().for_each(|region| self.add_region(region)),
+            None => self.regions = None,
+        }
+        self.is_cut |= other.is_cut;
+        self
+    }
+}

@@ -1,0 +1,21 @@
+//! Internal to Tenure, with no stable interface: other tools' heap files, a folder per format.
+//!
+//! A file that was cut off gives what can be had, and says what is missing. Anything else that is
+//! wrong is an error with a byte offset. Memory is sized by what a file holds, never by its claims.
+
+mod dart;
+mod dump;
+mod error;
+mod format;
+mod hprof;
+mod input;
+mod text;
+mod v8;
+
+#[doc(hidden)]
+pub use {
+    dump::{Dump, Options},
+    error::{Error, Result},
+    hprof::Layout,
+    input::{Input, Stream},
+};

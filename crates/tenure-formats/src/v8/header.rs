@@ -1,0 +1,72 @@
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::json::Reader;
+use crate::{Error, Result};
+
+/// The value of `"snapshot"`. Producers differ in the fields that rows have, and in their order.
+#[derive(Deserialize)]
+pub struct Header {
+    pub meta: Meta,
+    #[serde(default)]
+    node_count: u64,
+    #[serde(default)]
+    edge_count: u64,
+    #[serde(default)]
+    pub extra_native_bytes: u64,
+    #[serde(skip)]
+    pub offset: u64,
+}
+
+#[derive(Deserialize)]
+pub struct Meta {
+    pub node_fields: Vec<String>,
+    node_types: Vec<Value>,
+    pub edge_fields: Vec<String>,
+    edge_types: Vec<Value>,
+    #[serde(default)]
+    pub location_fields: Vec<String>,
+}
+
+impl Header {
+    pub fn read(reader: &mut Reader) -> Result<Self> {
+        let offset = reader.at;
+        let header: Self = serde_json::from_slice(reader.raw(1 << 24)?).map_err(|error| {
+            Error::at(offset, format!("the \"snapshot\" header is not V8's: {error}"))
+        })?;
+        Error::check_limits(header.node_count, header.edge_count)?;
+        if header.extra_native_bytes > 1 << 62 {
+            return Err(tenure_heap::Error::TooManyBytes.into());
+        }
+        Ok(Self { offset, ..header })
+    }
+
+    /// The position of each of `names` among `fields`.
+    pub fn positions<const N: usize>(
+        &self,
+        fields: &[String],
+        names: [&str; N],
+    ) -> Result<[usize; N]> {
+        let mut positions = [0; N];
+        for (position, name) in positions.iter_mut().zip(names) {
+            let missing =
+                || Error::at(self.offset, format!("the header lists no \"{name}\" field"));
+            *position = fields.iter().position(|field| field == name).ok_or_else(missing)?;
+        }
+        Ok(positions)
+    }
+
+    pub fn node_types(&self) -> Vec<&str> {
+        type_names(&self.meta.node_types)
+    }
+
+    pub fn edge_types(&self) -> Vec<&str> {
+        type_names(&self.meta.edge_types)
+    }
+}
+
+/// The entries beside the list of names are unreliable, and even their number can be wrong.
+fn type_names(types: &[Value]) -> Vec<&str> {
+    let names = types.iter().find_map(Value::as_array).into_iter().flatten();
+    names.map(|name| name.as_str().unwrap_or("unknown")).collect()
+}

@@ -1,0 +1,165 @@
+//! A flat array of integers that stands for rows of a fixed width.
+//!
+//! A quick first pass counts commas. That gives the exact number of rows, and tells each block of
+//! text which rows it holds, so that all cores can parse straight into the final columns.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+use tenure_heap::Workspace;
+
+use super::integers::{self, MARGIN};
+use super::reader::{Reader, unexpected};
+use crate::input::Window;
+use crate::{Error, Input, Result};
+
+/// Where an array is in the file.
+#[derive(Default)]
+pub struct Table {
+    /// Offsets at which a number may begin, with the count of numbers before each.
+    marks: Vec<(u64, u64)>,
+    /// The offset of the last number's comma or bracket, and the count of numbers.
+    end: (u64, u64),
+    /// The closing bracket was seen.
+    pub is_whole: bool,
+}
+
+/// Some rows of a table.
+pub struct Block<'a> {
+    /// The index of the first.
+    pub first_row: usize,
+    /// Their values, end to end.
+    pub values: &'a [u64],
+    start: u64,
+    text: &'a [u8],
+}
+
+impl Block<'_> {
+    /// An error about `values[index]`.
+    #[cold]
+    pub fn fault(&self, index: usize, problem: String) -> Error {
+        let comma = index.checked_sub(1).and_then(|n| memchr::memchr_iter(b',', self.text).nth(n));
+        let rest = self.text[comma.map_or(0, |comma| comma + 1)..].trim_ascii_start();
+        Error::at(self.start + (self.text.len() - rest.len()) as u64, problem)
+    }
+}
+
+impl Table {
+    /// Passes over the array. If the file ends first, `self` covers the numbers that are complete.
+    pub fn survey(&mut self, workspace: &Workspace, reader: &mut Reader) -> Result<()> {
+        reader.expect(b'[')?;
+        *self = Self { marks: vec![(reader.at, 0)], end: (reader.at, 0), is_whole: false };
+        let mut has_tail = false;
+        loop {
+            let bytes = reader.window.at_least(reader.at, 1)?;
+            let close = memchr::memchr(b']', bytes);
+            let bytes = &bytes[..close.unwrap_or(bytes.len())];
+            let last_comma = memchr::memrchr(b',', bytes);
+            if let Some(comma) = last_comma {
+                let count = self.end.1 + memchr::memchr_iter(b',', bytes).count() as u64;
+                self.end = (reader.at + comma as u64, count);
+                self.marks.push((self.end.0 + 1, count));
+                has_tail = false;
+            }
+            has_tail |= !bytes[last_comma.map_or(0, |comma| comma + 1)..].trim_ascii().is_empty();
+            reader.at += bytes.len() as u64;
+            workspace.advance(bytes.len() as u64);
+            if close.is_some() {
+                if has_tail {
+                    self.end = (reader.at, self.end.1 + 1);
+                }
+                self.is_whole = true;
+                return reader.expect(b']');
+            }
+        }
+    }
+
+    /// Where the array begins.
+    pub fn offset(&self) -> u64 {
+        self.marks.first().map_or(0, |mark| mark.0)
+    }
+
+    /// How many bytes it takes.
+    pub fn byte_len(&self) -> u64 {
+        self.end.0 - self.offset()
+    }
+
+    /// How many complete rows it has. A whole array must have no numbers left over.
+    pub fn rows(&self, name: &str, width: usize) -> Result<u64> {
+        let count = self.end.1;
+        if self.is_whole && count % width as u64 != 0 {
+            let problem = format!(
+                "\"{name}\" has {count} numbers, which is no multiple of its {width} fields"
+            );
+            return Err(Error::at(self.end.0, problem));
+        }
+        Ok(count / width as u64)
+    }
+
+    /// How many rows each block has.
+    pub fn block_lengths(&self, width: usize) -> impl Iterator<Item = usize> {
+        (0..self.marks.len()).map(move |block| self.block_rows(block, width).len())
+    }
+
+    /// A block has the rows that begin between its mark and the next.
+    fn block_rows(&self, block: usize, width: usize) -> Range<usize> {
+        let all = self.end.1 as usize / width;
+        let row =
+            |at: usize| self.marks.get(at).map_or(all, |m| (m.1 as usize).div_ceil(width).min(all));
+        row(block)..row(block + 1)
+    }
+
+    /// Calls `visit` on all cores with each block and its item of `parts`. Of several errors the
+    /// first in the file is returned.
+    pub fn parse<P: Send, T: Send>(
+        &self,
+        workspace: &Workspace,
+        input: &Input,
+        width: usize,
+        parts: Vec<P>,
+        visit: impl Fn(&Block, P) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let buffers = || (Window::new(input, 256), Vec::new(), Vec::new());
+        let blocks = parts.into_par_iter().enumerate().with_min_len(16);
+        let results = blocks.map_init(buffers, |(window, padded, room), (block, part)| {
+            let rows = self.block_rows(block, width);
+            let mut span = 0..0;
+            if !rows.is_empty() {
+                span = self.locate(window, block, rows.start * width)?
+                    ..self.locate(window, block + 1, rows.end * width)?;
+            }
+            let len = (span.end - span.start) as usize;
+            padded.resize(MARGIN + len, b' ');
+            input.read(span.start, &mut padded[MARGIN..])?;
+            // The last number ends at a bracket.
+            padded[MARGIN..].last_mut().into_iter().for_each(|last| *last = b',');
+            integers::pad(padded);
+            let text = &padded[MARGIN..];
+            let values = integers::parse(padded, room).map_err(|at| {
+                unexpected(span.start + at as u64, "whole numbers and commas", text[at])
+            })?;
+            if values.len() != rows.len() * width {
+                return Err(Error::at(span.start, "the file changed as it was read"));
+            }
+            workspace.advance(len as u64);
+            visit(&Block { first_row: rows.start, values, start: span.start, text }, part)
+        });
+        results.collect::<Vec<_>>().into_iter().collect()
+    }
+
+    /// The offset just past the comma before number `index`, which lies near mark `near`.
+    fn locate(&self, window: &mut Window, near: usize, index: usize) -> Result<u64> {
+        if index as u64 == self.end.1 {
+            return Ok(self.end.0 + 1);
+        }
+        let before = self.marks.iter().take(near + 1).rfind(|mark| mark.1 <= index as u64);
+        let &(mut at, mut passed) = before.expect("the first mark has no numbers before it");
+        while passed < index as u64 {
+            let bytes = window.at_least(at, 1)?;
+            let comma = memchr::memchr(b',', bytes);
+            at += comma.map_or(bytes.len(), |comma| comma + 1) as u64;
+            passed += u64::from(comma.is_some());
+        }
+        Ok(at)
+    }
+}

@@ -1,0 +1,104 @@
+use rustc_hash::FxHashMap;
+use tenure_heap::{Texts, Workspace};
+
+use super::header::Header;
+use super::json::{Reader, Table};
+use crate::error::unless_cut;
+use crate::{Error, Input, Result};
+
+/// The top-level keys of a file, in whatever order they came.
+pub struct Outline {
+    pub header: Option<Header>,
+    pub nodes: Table,
+    pub edges: Table,
+    pub locations: Table,
+    pub strings: Texts,
+    pub has_all_strings: bool,
+    /// Where the value of each key begins.
+    pub offsets: FxHashMap<Vec<u8>, u64>,
+    /// The file ends inside the JSON.
+    pub is_cut: bool,
+}
+
+impl Outline {
+    pub fn read(workspace: &Workspace, input: &Input) -> Result<Self> {
+        workspace.begin("Scanning", input.len());
+        let mut outline = Self {
+            header: None,
+            nodes: Table::default(),
+            edges: Table::default(),
+            locations: Table::default(),
+            strings: Texts::new(workspace)?,
+            has_all_strings: false,
+            offsets: FxHashMap::default(),
+            is_cut: false,
+        };
+        let mut reader = Reader::new(input, 0);
+        outline.is_cut = unless_cut(outline.read_keys(workspace, &mut reader))?.is_none();
+        if !outline.is_cut && unless_cut(reader.peek())?.is_some() {
+            return Err(Error::at(reader.at, "more follows the end of the JSON"));
+        }
+        Ok(outline)
+    }
+
+    fn read_keys(&mut self, workspace: &Workspace, reader: &mut Reader) -> Result<()> {
+        reader.expect(b'{')?;
+        let mut key = Vec::new();
+        while reader.next_item(b'}', self.offsets.is_empty())? {
+            reader.key(&mut key)?;
+            if self.offsets.insert(key.clone(), reader.at).is_some() {
+                let problem = format!("the key \"{}\" comes twice", key.escape_ascii());
+                return Err(Error::at(reader.at, problem));
+            }
+            match &key[..] {
+                b"snapshot" => self.header = Some(Header::read(reader)?),
+                b"nodes" => self.nodes.survey(workspace, reader)?,
+                b"edges" => self.edges.survey(workspace, reader)?,
+                b"locations" => self.locations.survey(workspace, reader)?,
+                b"strings" => self.read_strings(workspace, reader)?,
+                _ => reader.skip()?,
+            }
+        }
+        Ok(())
+    }
+
+    fn read_strings(&mut self, workspace: &Workspace, reader: &mut Reader) -> Result<()> {
+        reader.expect(b'[')?;
+        let mut text = Vec::new();
+        while reader.next_item(b']', self.strings.count() == 0)? {
+            reader.string(&mut text)?;
+            self.strings.push(workspace, &text)?;
+        }
+        self.has_all_strings = true;
+        Ok(())
+    }
+
+    pub fn offset(&self, key: &str) -> Option<u64> {
+        self.offsets.get(key.as_bytes()).copied()
+    }
+
+    /// The header of a file that has what a snapshot needs, or was cut off after some nodes.
+    pub fn snapshot_header(&self, input: &Input) -> Result<&Header> {
+        let has = |key| self.offset(key).is_some();
+        let missing = ["snapshot", "nodes", "edges", "strings"].into_iter().find(|key| !has(key));
+        match (&self.header, missing) {
+            (None, _) if has("head") => Err(Error::Foreign {
+                what: "a sampling profile, which has no objects",
+                advice: "`tenure allocs` shows what it holds",
+            }),
+            (None, _) if has("timeDeltas") => Err(Error::Foreign {
+                what: "a CPU profile",
+                advice: "Tenure reads heap snapshots and heap profiles",
+            }),
+            (Some(header), _) if self.is_cut || missing.is_none() => Ok(header),
+            _ if self.is_cut => Err(Error::CutOff { offset: input.len() }),
+            (_, missing) => {
+                let key = missing.unwrap_or("snapshot");
+                Err(Error::at(
+                    input.len(),
+                    format!("the JSON ends with no \"{key}\", so it is no heap snapshot"),
+                ))
+            }
+        }
+    }
+}

@@ -1,0 +1,83 @@
+use rustc_hash::FxHashMap;
+use tenure_heap::{Class, Column, Workspace};
+
+use super::columns::Heap;
+use super::detached;
+use super::kinds::node;
+use crate::Result;
+
+/// Constructors whose objects have too little in common for a chain of them to be a list.
+const CATCH_ALLS: [&str; 3] = ["Object", "Array", "system / Context"];
+
+/// Replaces each node's type, in `cells`, with its class: an object's name, or anything else's type.
+pub fn assign(
+    workspace: &Workspace,
+    heap: Heap,
+    types: &[&str],
+    cells: &mut [u32],
+) -> Result<Vec<Class>> {
+    let detached = detached::find(workspace, heap)?;
+    let mut classes = Classes::default();
+    // One more than the class, by type, and by name when attached and when detached.
+    let mut by_type = vec![0; types.len() + 1];
+    let mut by_name = Column::<[u32; 2]>::new(workspace, heap.strings.count())?;
+    for (member, cell) in heap.nodes().zip(cells) {
+        let name = heap.columns.names[member.index()] as usize;
+        let is_named =
+            matches!(heap.kind(member), node::OBJECT | node::NATIVE) && name < by_name.len();
+        let is_detached = detached.contains(member.index());
+        let known = match is_named {
+            true => &mut by_name[name][usize::from(is_detached)],
+            false => &mut by_type[types.len().min(*cell as usize)],
+        };
+        if *known == 0 {
+            *known = 1 + match is_named {
+                true => classes.for_name(&String::from_utf8_lossy(heap.name(member)), is_detached),
+                false => classes.for_type(types.get(*cell as usize).copied()),
+            };
+        }
+        *cell = *known - 1;
+    }
+    Ok(classes.list)
+}
+
+#[derive(Default)]
+struct Classes {
+    list: Vec<Class>,
+    /// Names that we made up, which several types or elements can come to.
+    made_up: FxHashMap<String, u32>,
+}
+
+impl Classes {
+    fn for_type(&mut self, name: Option<&str>) -> u32 {
+        let name = match name {
+            Some("hidden") => "(system)".to_owned(),
+            Some("code") => "(compiled code)".to_owned(),
+            Some("closure") => "Function".to_owned(),
+            Some("regexp") => "RegExp".to_owned(),
+            Some(other) => format!("({other})"),
+            None => "(undefined)".to_owned(),
+        };
+        self.make_up(name)
+    }
+
+    fn for_name(&mut self, name: &str, is_detached: bool) -> u32 {
+        let name = if is_detached { format!("Detached {name}") } else { name.to_owned() };
+        let element = name.strip_prefix("Detached ").unwrap_or(&name);
+        if element.starts_with('<') {
+            // Attributes would give each element a class of its own.
+            let attributes = element.find(' ').map(|space| name.len() - element.len() + space);
+            return self.make_up(attributes.map_or(name.clone(), |at| format!("{}>", &name[..at])));
+        }
+        self.list.push(Class { catch_all: CATCH_ALLS.contains(&&*name), ..Class::named(name) });
+        self.list.len() as u32 - 1
+    }
+
+    fn make_up(&mut self, name: String) -> u32 {
+        *self.made_up.entry(name).or_insert_with_key(|name| {
+            let catch_all = name.starts_with('(') || name == "Function";
+            self.list.push(Class { catch_all, ..Class::named(name) });
+            self.list.len() as u32 - 1
+        })
+    }
+}

@@ -1,0 +1,258 @@
+//! The tables of nodes and edges, parsed and checked.
+
+use itertools::izip;
+use tenure_heap::{Column, Edges, Node, Sizes, Texts, Workspace, split};
+
+use super::kinds::{edge, node};
+use crate::v8::header::Header;
+use crate::v8::outline::Outline;
+use crate::{Error, Input, Result};
+
+/// A snapshot as it was written.
+pub struct Columns {
+    pub kinds: Column<u8>,
+    pub names: Column<u32>,
+    pub ids: Column<u64>,
+    pub detachedness: Column<u8>,
+    /// Its links are the kinds in [`edge`].
+    pub edges: Edges,
+    pub edge_names: Column<u32>,
+}
+
+/// The columns with their strings.
+#[derive(Clone, Copy)]
+pub struct Heap<'a> {
+    pub columns: &'a Columns,
+    pub strings: &'a Texts,
+}
+
+impl<'a> Heap<'a> {
+    pub fn nodes(self) -> impl Iterator<Item = Node> {
+        (0..self.columns.kinds.len() as u32).map(Node)
+    }
+
+    #[inline]
+    pub fn kind(self, node: Node) -> u8 {
+        self.columns.kinds[node.index()]
+    }
+
+    /// Whether `node` has this kind and name.
+    #[inline]
+    pub fn is(self, node: Node, kind: u8, name: &str) -> bool {
+        self.kind(node) == kind && self.name(node) == name.as_bytes()
+    }
+
+    /// Empty if the file was cut off before it.
+    pub fn name(self, node: Node) -> &'a [u8] {
+        self.strings.get(self.columns.names[node.index()]).unwrap_or_default()
+    }
+
+    /// The row, target and kind of each edge that leaves `node`.
+    #[inline]
+    pub fn edges(self, node: Node) -> impl Iterator<Item = (usize, Node, u8)> {
+        self.columns
+            .edges
+            .leaving(node)
+            .map(|(edge, target, kind)| (edge.0 as usize, target, kind.0))
+    }
+}
+
+impl Columns {
+    /// Also gives each node's size, and its type as numbered in the file.
+    pub fn read(
+        workspace: &Workspace,
+        input: &Input,
+        outline: &Outline,
+        header: &Header,
+    ) -> Result<(Self, Sizes, Column<u32>)> {
+        let meta = &header.meta;
+        header
+            .positions(&meta.node_fields, ["type"])
+            .and(header.positions(&meta.edge_fields, ["type"]))?;
+        let node_count = outline.nodes.rows("nodes", meta.node_fields.len())?;
+        let edge_count = outline.edges.rows("edges", meta.edge_fields.len())?;
+        Error::check_limits(node_count, edge_count)?;
+        match (node_count, outline.is_cut) {
+            (0, true) => return Err(Error::CutOff { offset: input.len() }),
+            (0, false) => return Err(Error::at(outline.nodes.offset(), "\"nodes\" is empty")),
+            _ => {}
+        }
+        let (nodes, edges) = (node_count as usize, edge_count as usize);
+        let mut columns = Self {
+            kinds: Column::new(workspace, nodes)?,
+            names: Column::new(workspace, nodes)?,
+            ids: Column::new(workspace, nodes)?,
+            detachedness: Column::new(workspace, nodes)?,
+            edges: Edges {
+                first: Column::new(workspace, nodes + 1)?,
+                targets: Column::new(workspace, edges)?,
+                links: Column::new(workspace, edges)?,
+            },
+            edge_names: Column::new(workspace, edges)?,
+        };
+        let (sizes, types) = columns.read_nodes(workspace, input, outline, header)?;
+        columns.group_edges(outline)?;
+        columns.read_edges(workspace, input, outline, header)?;
+        Ok((columns, sizes, types))
+    }
+
+    pub fn with<'a>(&'a self, strings: &'a Texts) -> Heap<'a> {
+        Heap { columns: self, strings }
+    }
+
+    fn read_nodes(
+        &mut self,
+        workspace: &Workspace,
+        input: &Input,
+        outline: &Outline,
+        header: &Header,
+    ) -> Result<(Sizes, Column<u32>)> {
+        let fields = &header.meta.node_fields;
+        let [kind, name, id, size, degree] =
+            header.positions(fields, ["type", "name", "id", "self_size", "edge_count"])?;
+        let state = header.positions(fields, ["detachedness"]).ok();
+        let known: Vec<u8> = header.node_types().into_iter().map(node::named).collect();
+        let (width, strings) = (fields.len(), string_limit(outline));
+        let mut sizes = Column::new(workspace, self.kinds.len())?;
+        let mut types = Column::new(workspace, self.kinds.len())?;
+
+        let lengths = || outline.nodes.block_lengths(width);
+        let parts = izip!(
+            split(&mut self.kinds, lengths()),
+            split(&mut types, lengths()),
+            split(&mut self.names, lengths()),
+            split(&mut self.ids, lengths()),
+            split(&mut sizes, lengths()),
+            split(&mut self.edges.first[1..], lengths()),
+            split(&mut self.detachedness, lengths()),
+        );
+        let large =
+            outline.nodes.parse(workspace, input, width, parts.collect(), |block, part| {
+                let (kinds, types, names, ids, sizes, degrees, states) = part;
+                let mut large = Vec::new();
+                for (at, row) in block.values.chunks_exact(width).enumerate() {
+                    let limits =
+                        [(kind, 1 << 32), (name, strings), (size, 1 << 62), (degree, 1 << 32)];
+                    if let Some(&(field, _)) =
+                        limits.iter().find(|&&(field, limit)| row[field] >= limit)
+                    {
+                        let problem = format!(
+                            "a node's {} is out of range: {}",
+                            fields[field], row[field] as i64
+                        );
+                        return Err(block.fault(at * width + field, problem));
+                    }
+                    // Old V8 uses a type past the end of its own list.
+                    kinds[at] = known.get(row[kind] as usize).copied().unwrap_or(node::OTHER);
+                    types[at] = row[kind] as u32;
+                    names[at] = row[name] as u32;
+                    ids[at] =
+                        if (row[id] as i64) < 0 { u64::from(row[id] as u32) } else { row[id] };
+                    sizes[at] =
+                        Sizes::cell(Node((block.first_row + at) as u32), row[size], &mut large);
+                    degrees[at] = row[degree] as u32;
+                    states[at] = state.map_or(0, |[state]| row[state] as u8);
+                }
+                Ok(large)
+            })?;
+        Ok((Sizes::new(sizes, large.into_iter().flatten())?, types))
+    }
+
+    /// Turns each node's count of edges into the end of its edges.
+    fn group_edges(&mut self, outline: &Outline) -> Result<()> {
+        let (present, mut claimed) = (self.edges.targets.len() as u64, 0);
+        for cell in self.edges.first.iter_mut() {
+            claimed += u64::from(*cell);
+            *cell = claimed.min(present) as u32;
+        }
+        if claimed > present && outline.edges.is_whole
+            || claimed < present && outline.nodes.is_whole
+        {
+            let problem = format!(
+                "the nodes have {claimed} edges between them, but \"edges\" holds {present}"
+            );
+            return Err(Error::at(outline.edges.offset(), problem));
+        }
+        Ok(())
+    }
+
+    fn read_edges(
+        &mut self,
+        workspace: &Workspace,
+        input: &Input,
+        outline: &Outline,
+        header: &Header,
+    ) -> Result<()> {
+        let fields = &header.meta.edge_fields;
+        let [kind, name, target] =
+            header.positions(fields, ["type", "name_or_index", "to_node"])?;
+        let known: Vec<u8> = header.edge_types().into_iter().map(edge::named).collect();
+        let (width, strings) = (fields.len(), string_limit(outline));
+        let nodes = NodeOffsets::new(header, self.kinds.len());
+
+        let lengths = || outline.edges.block_lengths(width);
+        let parts = izip!(
+            split(&mut self.edges.links, lengths()),
+            split(&mut self.edge_names, lengths()),
+            split(&mut self.edges.targets, lengths()),
+        );
+        outline.edges.parse(
+            workspace,
+            input,
+            width,
+            parts.collect(),
+            |block, (kinds, names, targets)| {
+                let rows = izip!(block.values.chunks_exact(width), kinds, names, targets);
+                for (at, (row, kind_cell, name_cell, target_cell)) in rows.enumerate() {
+                    *kind_cell = known.get(row[kind] as usize).copied().unwrap_or(edge::OTHER);
+                    // An index of 2^31 or more can be written as negative, which this undoes.
+                    *name_cell = row[name] as u32;
+                    if (row[name] >= strings) & !edge::is_numbered(*kind_cell) {
+                        let problem =
+                            format!("an edge is named by string {} of {strings}", row[name] as i64);
+                        return Err(block.fault(at * width + name, problem));
+                    }
+                    match nodes.node(row[target]) {
+                        Some(node) => *target_cell = node.0,
+                        None if !outline.nodes.is_whole => *kind_cell = edge::WEAK,
+                        None => {
+                            let problem = format!(
+                                "an edge leads to {}, where no node begins",
+                                row[target] as i64
+                            );
+                            return Err(block.fault(at * width + target, problem));
+                        }
+                    }
+                }
+                Ok(())
+            },
+        )?;
+        Ok(())
+    }
+}
+
+fn string_limit(outline: &Outline) -> u64 {
+    if outline.has_all_strings { outline.strings.count() as u64 } else { 1 << 31 }
+}
+
+/// Edges and locations name a node by where its row begins in the flat array.
+#[derive(Clone, Copy)]
+pub struct NodeOffsets {
+    width: u64,
+    /// Multiplying by this is several times faster than dividing by `width`.
+    inverse: u64,
+    count: u64,
+}
+
+impl NodeOffsets {
+    pub fn new(header: &Header, count: usize) -> Self {
+        let width = header.meta.node_fields.len() as u64;
+        Self { width, inverse: u64::MAX / width + 1, count: count as u64 }
+    }
+
+    #[inline]
+    pub fn node(self, offset: u64) -> Option<Node> {
+        let row = ((u128::from(offset) * u128::from(self.inverse)) >> 64) as u64;
+        (row < self.count && row * self.width == offset).then_some(Node(row as u32))
+    }
+}

@@ -1,0 +1,117 @@
+//! Which edges keep their targets alive, and which of those get the credit.
+
+use std::sync::LazyLock;
+
+use rayon::prelude::*;
+use regex::bytes::Regex;
+use tenure_heap::{Bits, Column, EdgeKind, Hold, Link, List, Node, Workspace, split};
+
+use super::columns::Heap;
+use super::kinds::{edge, node};
+use crate::Result;
+
+const DOCUMENTS: &str = "(Document DOM trees)";
+const STACKS: [&str; 3] = ["(Stack roots)", "(Handle scope)", "(Registers)"];
+
+/// What the program's globals can reach. The stack and the engine's handles get no share in it.
+pub fn page_owned(workspace: &Workspace, heap: Heap) -> Result<Bits> {
+    let count = heap.columns.kinds.len();
+    let mut owned = Bits::new(workspace, count)?;
+    let mut pending = List::new(workspace, count)?;
+    for (_, target, kind) in heap.edges(Node::ROOT) {
+        let is_document = kind == edge::ELEMENT && heap.is(target, node::SYNTHETIC, DOCUMENTS);
+        if (kind == edge::SHORTCUT || is_document) && owned.insert(target.index()) {
+            pending.push(target.0);
+        }
+    }
+    while let Some(source) = pending.pop() {
+        for (_, target, kind) in heap.edges(Node(source)) {
+            if kind != edge::WEAK && owned.insert(target.index()) {
+                pending.push(target.0);
+            }
+        }
+    }
+    Ok(owned)
+}
+
+/// V8 links a WeakMap's value from both its key and the table, by edges that name the table's id.
+pub fn weak_map_table(name: &[u8]) -> Option<u64> {
+    static PAIR: LazyLock<Regex> = LazyLock::new(|| {
+        let object = r"\([^\n\r\u2028\u2029]* @[0-9]+\)";
+        let table = r"pair in WeakMap \(table @([0-9]+)\)";
+        Regex::new(&format!("^[0-9]+ / part of key {object} -> value {object} {table}$")).unwrap()
+    });
+    if !name.first()?.is_ascii_digit() || !name.ends_with(b")") {
+        return None;
+    }
+    std::str::from_utf8(&PAIR.captures(name)?[1]).ok()?.parse().ok()
+}
+
+/// The link for each kind of edge, unless a rule says otherwise.
+const USUAL: [Link; 8] = {
+    let mut links = [Link::new(EdgeKind::Internal, Hold::Owning); 8];
+    links[edge::ELEMENT as usize] = Link::new(EdgeKind::Element, Hold::Owning);
+    links[edge::CONTEXT as usize] = Link::new(EdgeKind::Variable, Hold::Owning);
+    links[edge::PROPERTY as usize] = Link::new(EdgeKind::Field, Hold::Owning);
+    // A shortcut repeats a real path, such as that to a bound function's arguments.
+    links[edge::SHORTCUT as usize] = Link::new(EdgeKind::Field, Hold::Shared);
+    links[edge::WEAK as usize] = Link::new(EdgeKind::Internal, Hold::Weak);
+    links
+};
+
+/// Whether this child of the root belongs to the program, not the engine.
+pub fn is_user_root(heap: Heap, child: Node) -> bool {
+    heap.kind(child) != node::SYNTHETIC || heap.name(child) == DOCUMENTS.as_bytes()
+}
+
+/// The graph's links.
+pub fn settle(workspace: &Workspace, heap: Heap, page_owned: &Bits) -> Result<Column<u8>> {
+    const BATCH: usize = 1 << 14;
+    let columns = heap.columns;
+    let mut pairs = Bits::new(workspace, heap.strings.count() + 1)?;
+    for name in 0..heap.strings.count() {
+        if heap.strings.get(name as u32).and_then(weak_map_table).is_some() {
+            pairs.insert(name);
+        }
+    }
+
+    let mut links = Column::new(workspace, columns.edges.links.len())?;
+    let (first, count) = (&columns.edges.first, columns.kinds.len());
+    let batches: Vec<_> = (0..count).step_by(BATCH).map(|at| at..count.min(at + BATCH)).collect();
+    let parts = split(&mut links, batches.iter().map(|b| (first[b.end] - first[b.start]) as usize));
+    batches.into_par_iter().zip(parts).for_each(|(batch, links)| {
+        let (start, strings) = (first[batch.start] as usize, heap.strings.count());
+        for source in batch.map(|source| Node(source as u32)) {
+            let is_outsider = !page_owned.contains(source.index());
+            for (row, target, kind) in heap.edges(source) {
+                let (mut link, name) = (USUAL[usize::from(kind & 7)], columns.edge_names[row]);
+                if pairs.contains(strings.min(name as usize)) && kind == edge::INTERNAL {
+                    let table = heap.strings.get(name).and_then(weak_map_table);
+                    if table == Some(columns.ids[source.index()]) {
+                        link = Link::new(link.kind(), Hold::Weak);
+                    }
+                }
+                if is_outsider && link.hold() == Hold::Owning && page_owned.contains(target.index())
+                {
+                    link = Link::new(link.kind(), Hold::Shared);
+                }
+                links[row - start] = link.0;
+            }
+        }
+    });
+    mark_roots(heap, &mut links);
+    Ok(links)
+}
+
+fn mark_roots(heap: Heap, links: &mut [u8]) {
+    for (row, target, _) in heap.edges(Node::ROOT) {
+        let link = Link(links[row]);
+        let kind = if is_user_root(heap, target) { link.kind() } else { EdgeKind::Handle };
+        links[row] = Link::new(kind, if link.is_strong() { Hold::Owning } else { Hold::Weak }).0;
+    }
+    let is_stack =
+        |&source: &Node| STACKS.iter().any(|name| heap.is(source, node::SYNTHETIC, name));
+    for (row, ..) in heap.nodes().filter(is_stack).flat_map(|stack| heap.edges(stack)) {
+        links[row] = Link::new(EdgeKind::Stack, Link(links[row]).hold()).0;
+    }
+}

@@ -1,0 +1,76 @@
+//! `.heapsnapshot`, with sizes, classes and ownership as Chrome DevTools has them, so that users
+//! can check one against the other.
+
+mod classes;
+mod columns;
+mod detached;
+mod details;
+mod kinds;
+mod links;
+mod locations;
+mod shapes;
+mod transfer;
+
+use tenure_heap::{About, Edges, Graph, Workspace};
+
+use super::outline::Outline;
+use crate::{Input, Options, Result};
+use columns::Columns;
+
+pub fn graph(workspace: &Workspace, input: &Input, options: Options) -> Result<Graph> {
+    let outline = Outline::read(workspace, input)?;
+    let header = outline.snapshot_header(input)?;
+    let tables = [&outline.nodes, &outline.edges, &outline.locations];
+    workspace.begin("Reading objects", tables.iter().map(|table| table.byte_len()).sum());
+    let (columns, mut sizes, mut class_of) = Columns::read(workspace, input, &outline, header)?;
+    let locations = locations::read(workspace, input, &outline, header, class_of.len())?;
+
+    workspace.begin("Sorting objects into classes", 0);
+    let heap = columns.with(&outline.strings);
+    let (page_owned, classes) = rayon::join(
+        || links::page_owned(workspace, heap),
+        || -> Result<_> {
+            transfer::to_sole_owners(workspace, heap, &mut sizes)?;
+            let mut classes =
+                classes::assign(workspace, heap, &header.node_types(), &mut class_of)?;
+            shapes::assign(workspace, heap, options.classes_like, &mut classes, &mut class_of)?;
+            locations::split_classes(heap, &locations, &mut classes, &mut class_of);
+            Ok(classes)
+        },
+    );
+    drop(locations);
+    let links = links::settle(workspace, heap, &page_owned?)?;
+
+    let about = About {
+        format: "V8 heap snapshot",
+        unattributed_bytes: header.extra_native_bytes,
+        damage: damage(input, &outline),
+        ..About::default()
+    };
+    let Columns { kinds, names, ids, edges, edge_names, .. } = columns;
+    let Edges { first, targets, links: edge_kinds } = edges;
+    let details =
+        details::Names { kinds, names, ids, edge_kinds, edge_names, strings: outline.strings };
+    Ok(Graph {
+        about,
+        classes: classes?,
+        class_of,
+        sizes,
+        edges: Edges { first, targets, links },
+        garbage_shares: true,
+        details: Box::new(details),
+    })
+}
+
+fn damage(input: &Input, outline: &Outline) -> Option<String> {
+    let parts = [
+        (outline.nodes.is_whole, "objects"),
+        (outline.edges.is_whole, "references (so retained sizes and paths are unreliable)"),
+        (outline.has_all_strings, "names"),
+    ];
+    let lost: Vec<_> = parts.into_iter().filter(|part| !part.0).map(|part| part.1).collect();
+    let lost = if lost.is_empty() { "its end".to_owned() } else { lost.join(", ") };
+    outline
+        .is_cut
+        .then(|| format!("the file is cut off at byte {}, and is missing {lost}", input.len()))
+}

@@ -1,0 +1,51 @@
+use tenure_heap::{Bits, Column, List, Node, Sizes, Workspace};
+
+use super::columns::Heap;
+use super::kinds::{edge, node};
+use super::links::is_user_root;
+use crate::Result;
+
+const UNOWNED: u32 = 0;
+const SEVERAL: u32 = u32::MAX;
+
+/// Counts a backing store, or a like part of the engine, as part of the one object that uses it.
+pub fn to_sole_owners(workspace: &Workspace, heap: Heap, sizes: &mut Sizes) -> Result<()> {
+    if !heap.edges(Node::ROOT).any(|(_, child, _)| is_user_root(heap, child)) {
+        return Ok(());
+    }
+    let count = heap.columns.kinds.len();
+    let mut parts = Bits::new(workspace, count)?;
+    for part in heap.nodes() {
+        let is_internal = matches!(heap.kind(part), node::HIDDEN | node::ARRAY);
+        if is_internal || heap.is(part, node::NATIVE, "system / ExternalStringData") {
+            parts.insert(part.index());
+        }
+    }
+
+    // One more than each part's owner. It changes at most twice, which bounds the work.
+    let mut owners = Column::<u32>::new(workspace, count)?;
+    let mut pending = List::new(workspace, 2 * count)?;
+    for owner in heap.nodes().filter(|owner| !parts.contains(owner.index())) {
+        let mut next = Some((owner, owner.0 + 1));
+        while let Some((source, claim)) = next {
+            for (_, part, kind) in heap.edges(source) {
+                if parts.contains(part.index()) && kind != edge::WEAK {
+                    let cell = &mut owners[part.index()];
+                    if *cell != claim && *cell != SEVERAL {
+                        *cell = if *cell == UNOWNED { claim } else { SEVERAL };
+                        pending.push(part.0);
+                    }
+                }
+            }
+            next = pending.pop().map(|part| (Node(part), owners[part as usize]));
+        }
+    }
+
+    for part in parts.iter().filter(|&part| owners[part] != UNOWNED && owners[part] != SEVERAL) {
+        let owner = Node(owners[part] - 1);
+        if owner != Node::ROOT && heap.kind(owner) != node::SYNTHETIC {
+            sizes.transfer(Node(part as u32), owner);
+        }
+    }
+    Ok(())
+}
