@@ -18,7 +18,7 @@ mod storage;
 pub use {
     census::{Census, ClassTotal},
     diff::{ClassChange, Comparison, Matching, Population},
-    dominators::{DominatorTree, Place},
+    dominators::{DominatorTree, Place, Retention},
     error::{Error, Result},
     graph::{
         About, Class, Contents, Details, Edge, EdgeKind, Edges, Graph, Hold, IdStyle, Identity,

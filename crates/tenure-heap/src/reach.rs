@@ -21,7 +21,6 @@ impl Reachability {
     /// Walks the graph.
     pub fn new(workspace: &Workspace, graph: &Graph) -> Result<Self> {
         let count = graph.node_count();
-        workspace.begin("Finding live objects", count as u64);
         let mut strong = Bits::new(workspace, count)?;
         let mut weak_only = Bits::new(workspace, count)?;
         let mut pending = List::new(workspace, count)?;

@@ -26,6 +26,10 @@ pub struct Layout {
 pub struct FieldCounts([u64; 5]);
 
 impl FieldCounts {
+    pub fn is_empty(self) -> bool {
+        self.0 == [0; 5]
+    }
+
     pub fn add(&mut self, kind: Type) {
         self.0[if kind == Type::Reference { 0 } else { 1 + kind.width(0).ilog2() as usize }] += 1;
     }
@@ -80,6 +84,14 @@ impl Layout {
         let references = references - if primitives == 0 { references.min(hole) } else { 0 };
         let end = start + hole + 8 * longs + primitives.saturating_sub(hole);
         end.next_multiple_of(self.reference) + references
+    }
+
+    /// The same after padding, where fields go in order of size and no hole is filled.
+    pub(super) fn after_padding(self, start: u64, fields: FieldCounts) -> u64 {
+        let [references, bytes, shorts, ints, longs] = fields.0;
+        let groups = [(longs, 8), (ints, 4), (shorts, 2), (bytes, 1), (references, self.reference)];
+        let present = groups.into_iter().filter(|&(count, _)| count > 0);
+        present.fold(start, |end, (count, width)| end.next_multiple_of(width) + count * width)
     }
 
     #[inline]

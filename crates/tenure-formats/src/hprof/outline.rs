@@ -169,7 +169,10 @@ impl Outline {
                 self.traces.insert(u32_at(body, 0), frames.collect());
             }
             _ => {
-                return Err(Error::at(offset, format!("a record with tag {tag:#04x} is too short")));
+                return Err(Error::at(
+                    offset,
+                    format!("a record with tag {tag:#04x} is too short"),
+                ));
             }
         }
         Ok(())

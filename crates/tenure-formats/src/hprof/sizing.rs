@@ -1,17 +1,20 @@
 //! Chooses the layout, and sizes every class by it.
 
 use super::classes::{Classes, JavaClass};
-use super::hidden::{self, PADDING};
+use super::hidden::{self, Contended, PADDING};
 use super::layout::{FieldCounts, Fit, Layout};
 use super::survey::Survey;
 use super::tally::Gap;
 use super::types::Type;
 
+/// Two or three objects can each be followed by a class's object that the dump leaves out.
+const FEWEST_WITNESSES: u64 = 8;
+
 /// What sizing needs to know of one class.
 #[derive(Clone, Copy, Default)]
 struct Facts {
     fields: FieldCounts,
-    paddings: u64,
+    contended: Option<Contended>,
     /// The size that the file gives, where that is the real one.
     stated: Option<u64>,
     gap: Gap,
@@ -69,7 +72,7 @@ fn facts(classes: &Classes, survey: &Survey, id_width: usize, trust_stated: bool
         hidden::inject(&class.name, declared, word, &mut fields);
         Facts {
             fields,
-            paddings: hidden::paddings(&class.name, declared),
+            contended: hidden::contended(&class.name, declared),
             stated: stated(class).filter(|&size| trust_stated && size > 0),
             gap: Gap::default(),
             is_builtin: class.record.as_ref().is_none_or(|record| record.related[1] == 0),
@@ -95,30 +98,38 @@ fn fit(classes: &Classes, survey: &Survey, facts: &[Facts], layout: Layout) -> F
 
 /// Each class's instance size. With a `fit`, gaps may correct what the fields suggest.
 fn sizes(classes: &Classes, facts: &[Facts], layout: Layout, fit: Option<Fit>) -> Vec<u64> {
-    // Where each class's fields end, and whether padding follows them.
-    let mut ends = vec![(layout.header, false); facts.len()];
+    // Where each class's last field ends, and whether padding follows it.
+    let mut ends = vec![(0, false); facts.len()];
     let mut sizes = vec![0; facts.len()];
     for &at in &classes.downwards {
         let (class, parent) = (&facts[at], classes.list[at].parent);
-        let (inherited, follows_padding) =
-            parent.map_or((layout.header, false), |parent| ends[parent]);
-        let mut end = layout.after_fields(inherited, class.fields);
-        let mut size = layout.align(end + class.paddings * PADDING);
-        let _ = follows_padding;
-        end += class.paddings * PADDING;
-        if let Some(fit) = fit
-            && class.gap.times > 0
-        {
-            let (gap, is_packed) = (class.gap, fit.loose * 20 < fit.exact);
-            let hides_more =
-                class.is_builtin && gap.times > 1 && is_packed && gap.bytes < size + 8 * PADDING;
-            if gap.bytes > size && hides_more {
-                end += gap.bytes - size;
-                size = gap.bytes;
-            }
+        let (inherited, is_padded) = parent.map_or((layout.header, false), |parent| ends[parent]);
+        let (mut end, mut trailing) = match (is_padded, class.fields.is_empty()) {
+            (false, _) => (layout.after_fields(inherited, class.fields), 0),
+            (true, false) => (layout.after_padding(inherited + PADDING, class.fields), 0),
+            (true, true) => (inherited, PADDING),
+        };
+        if let Some(Contended { paddings, last_bytes, boundary }) = class.contended {
+            let boundary = boundary.width(layout.reference as usize) as u64;
+            end = end.saturating_sub(last_bytes).next_multiple_of(boundary) + last_bytes;
+            (end, trailing) = (end + paddings * PADDING, PADDING);
         }
-        ends[at] = (end, class.paddings > 0);
-        sizes[at] = class.stated.map_or(size, |stated| layout.align(stated));
+        let size = layout.align(end + trailing);
+        let hidden = fit.map_or(0, |fit| hidden_bytes(class, size, fit));
+        ends[at] = (end + hidden, is_padded || class.contended.is_some());
+        sizes[at] = class.stated.map_or(size + hidden, |stated| layout.align(stated));
     }
     sizes
+}
+
+/// What the gaps show beyond `size`, for JVMs that hide more than we know of. Where the collector
+/// did not compact, several objects can well be followed by equal garbage, so that is no evidence.
+fn hidden_bytes(class: &Facts, size: u64, fit: Fit) -> u64 {
+    let is_compacted = fit.loose * 20 < fit.exact;
+    let excess = class.gap.bytes.saturating_sub(size);
+    let agree = class.is_builtin
+        && class.gap.times >= FEWEST_WITNESSES
+        && is_compacted
+        && excess <= 4 * PADDING;
+    if agree { excess } else { 0 }
 }

@@ -1,14 +1,26 @@
+//! Which edges count for dominance.
+
 use rayon::prelude::*;
 
 use crate::{Bits, Graph, Hold, Link, Node, Reach, Reachability, Result, Workspace};
 
-/// The edges that count for dominance.
-pub fn edges(workspace: &Workspace, graph: &Graph, reach: &Reachability) -> Result<Bits> {
+/// The owning edges, and whether there are soft ones too.
+pub fn owning(workspace: &Workspace, graph: &Graph) -> Result<(Bits, bool)> {
+    let mut credited = Bits::new(workspace, graph.edges.links.len())?;
+    let words = credited.0.par_iter_mut().zip(graph.edges.links.par_chunks(64));
+    let soft = words.map(|(word, links)| {
+        *word = with_hold(links, Hold::Owning);
+        with_hold(links, Hold::Soft)
+    });
+    let has_soft_edges = soft.max() > Some(0);
+    Ok((credited, has_soft_edges))
+}
+
+/// Adds soft edges to what has no strong path, and drops edges to what is held more firmly.
+pub fn adjust(graph: &Graph, reach: &Reachability, credited: &mut Bits) {
     let edges = &graph.edges;
-    let mut credited = Bits::new(workspace, edges.links.len())?;
     let words = credited.0.par_iter_mut().zip(edges.links.par_chunks(64));
     words.enumerate().for_each(|(at, (word, links))| {
-        *word = with_hold(links, Hold::Owning);
         let mut soft = with_hold(links, Hold::Soft);
         while soft != 0 {
             let bit = soft.trailing_zeros();
@@ -27,11 +39,17 @@ pub fn edges(workspace: &Workspace, graph: &Graph, reach: &Reachability) -> Resu
             }
         }
     }
-    Ok(credited)
 }
 
+/// A bit for each of up to 64 links.
+#[inline]
 fn with_hold(links: &[u8], hold: Hold) -> u64 {
-    let bits =
-        links.iter().enumerate().map(|(at, &link)| u64::from(Link(link).hold() == hold) << at);
-    bits.fold(0, |word, bit| word | bit)
+    let mut flags = [0; 64];
+    for (flag, &link) in flags.iter_mut().zip(links) {
+        *flag = u8::from(Link(link).hold() == hold);
+    }
+    // The product gathers the low bit of each of eight bytes in its top byte.
+    let gather =
+        |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+    flags.as_chunks().0.iter().rfold(0, |word, eight| word << 8 | gather(eight))
 }

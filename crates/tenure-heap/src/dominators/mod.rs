@@ -16,19 +16,38 @@ mod tree;
 
 pub use tree::{DominatorTree, Place};
 
-use crate::{Graph, Reachability, Result, Workspace};
+use crate::{Bits, Graph, Reachability, Result, Workspace};
 
-impl DominatorTree {
-    /// Every node gets a place. What the root cannot reach hangs from it all the same: first the
+/// What is alive, and what keeps it so.
+pub struct Retention {
+    /// Every node has a place. What the root cannot reach hangs from it all the same: first the
     /// nodes that nothing points to, then the first node of each remaining cycle.
-    pub fn new(workspace: &Workspace, graph: &Graph, reach: &Reachability) -> Result<Self> {
-        workspace.begin("Working out retained sizes", 3 * graph.node_count() as u64);
-        let credited = credit::edges(workspace, graph, reach)?;
-        let search::Search { numbers, forest, mut late_edges, turns } =
-            search::run(workspace, &graph.edges, &credited)?;
-        let sources = semi::reverse(workspace, &graph.edges, &credited, &numbers, &mut late_edges)?;
-        let mut dominators = semi::dominators(workspace, forest, late_edges, sources);
-        immediate::from_semidominators(workspace, &turns, &mut dominators)?;
-        Self::lay_out(workspace, graph, numbers, dominators)
+    pub tree: DominatorTree,
+    /// How each node can be reached.
+    pub reach: Reachability,
+}
+
+impl Retention {
+    /// Analyses the graph.
+    pub fn new(workspace: &Workspace, graph: &Graph) -> Result<Self> {
+        workspace.begin("Working out retained sizes", 4 * graph.node_count() as u64);
+        let (mut credited, has_soft_edges) = credit::owning(workspace, graph)?;
+        let reach = || Reachability::new(workspace, graph);
+        if graph.garbage_shares && !has_soft_edges {
+            let (tree, reach) = rayon::join(|| dominators(workspace, graph, &credited), reach);
+            return Ok(Self { tree: tree?, reach: reach? });
+        }
+        let reach = reach()?;
+        credit::adjust(graph, &reach, &mut credited);
+        Ok(Self { tree: dominators(workspace, graph, &credited)?, reach })
     }
+}
+
+fn dominators(workspace: &Workspace, graph: &Graph, credited: &Bits) -> Result<DominatorTree> {
+    let search::Search { numbers, forest, mut late_edges, turns } =
+        search::run(workspace, &graph.edges, credited)?;
+    let sources = semi::reverse(workspace, &graph.edges, credited, &numbers, &mut late_edges)?;
+    let mut dominators = semi::dominators(workspace, forest, late_edges, sources);
+    immediate::from_semidominators(workspace, &turns, &mut dominators)?;
+    DominatorTree::lay_out(workspace, graph, numbers, dominators)
 }

@@ -3,6 +3,7 @@ use crate::{Bits, Column, Edges, Node, Result, Workspace};
 
 /// Lists the sources of the edges that lead to earlier nodes, grouped by target. `groups` comes
 /// with the length of each group, and is left with its start.
+#[inline(never)]
 pub fn reverse(
     workspace: &Workspace,
     edges: &Edges,
@@ -31,6 +32,7 @@ pub fn reverse(
 }
 
 /// Each node's semidominator, written over the start of its group once that has been used.
+#[inline(never)]
 pub fn dominators(
     workspace: &Workspace,
     mut forest: Column<[u32; 2]>,

@@ -41,16 +41,6 @@ impl<T: Zeroable> Column<T> {
         Ok(Self { start, len, _map: map, _loan: loan })
     }
 
-    /// A copy of `values`.
-    pub fn from_slice(workspace: &Workspace, values: &[T]) -> Result<Self>
-    where
-        T: Copy,
-    {
-        let mut column = Self::new(workspace, values.len())?;
-        column.copy_from_slice(values);
-        Ok(column)
-    }
-
     /// Keeps the first `len` values.
     pub fn truncate(&mut self, len: usize) {
         self.len = self.len.min(len);

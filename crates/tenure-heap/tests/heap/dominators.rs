@@ -1,0 +1,146 @@
+use std::collections::BTreeSet;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use tenure_heap::*;
+
+use crate::sketch::*;
+
+type Arrows = Vec<(usize, usize)>;
+
+fn reached(arrows: &Arrows, without: Option<usize>) -> BTreeSet<usize> {
+    let (mut seen, mut pending) = (BTreeSet::new(), vec![0]);
+    while let Some(node) = pending.pop() {
+        if Some(node) != without && seen.insert(node) {
+            pending.extend(arrows.iter().filter(|arrow| arrow.0 == node).map(|arrow| arrow.1));
+        }
+    }
+    seen
+}
+
+fn arrows(sketch: &Sketch, keep: impl Fn(usize, Link, usize) -> bool) -> Arrows {
+    let all = sketch
+        .edges
+        .iter()
+        .map(|(source, _, link, target)| (source.index(), *link, target.index()));
+    all.filter(|&(source, link, target)| keep(source, link, target))
+        .map(|edge| (edge.0, edge.2))
+        .collect()
+}
+
+fn reach_by_brute_force(sketch: &Sketch) -> Vec<Reach> {
+    let strong = reached(&arrows(sketch, |_, link, _| link.is_strong()), None);
+    let any = reached(&arrows(sketch, |_, _, _| true), None);
+    let reach = |node| match (strong.contains(&node), any.contains(&node)) {
+        (true, _) => Reach::Strong,
+        (_, true) => Reach::WeakOnly,
+        _ => Reach::Unreachable,
+    };
+    (0..sketch.nodes.len()).map(reach).collect()
+}
+
+/// For each node, all that can no longer be reached without it.
+fn retained_by_brute_force(sketch: &Sketch) -> Vec<BTreeSet<usize>> {
+    let (reach, nodes) = (reach_by_brute_force(sketch), 0..sketch.nodes.len());
+    let mut counted = arrows(sketch, |source, link, target| {
+        let holds = link.hold() == Hold::Owning
+            || link.hold() == Hold::Soft && reach[target] != Reach::Strong;
+        holds && source != target && (sketch.garbage_shares || reach[source] <= reach[target])
+    });
+    let orphans = nodes.clone().filter(|&node| counted.iter().all(|arrow| arrow.1 != node));
+    for stray in orphans.collect::<Vec<_>>().into_iter().chain(nodes.clone()) {
+        if !reached(&counted, None).contains(&stray) {
+            counted.push((0, stray));
+        }
+    }
+    let all: BTreeSet<_> = nodes.clone().collect();
+    nodes.map(|node| &all - &reached(&counted, Some(node))).collect()
+}
+
+fn sketches() -> impl Strategy<Value = Sketch> {
+    let size = prop_oneof![8 => 0..100_u64, 1 => 65_530..65_540_u64, 1 => 0..1_u64 << 34];
+    let nodes = prop::collection::vec((prop::sample::select(&["A", "B", "C"][..]), size), 0..40);
+    let shared = Link::new(EdgeKind::Field, Hold::Shared);
+    let link = prop_oneof![12 => Just(STRONG), 1 => Just(SOFT), 1 => Just(WEAK), 1 => Just(shared)];
+    let edges = prop::collection::vec((0..1000_u32, link, 0..1000_u32, any::<bool>()), 0..110);
+    (nodes, edges, any::<bool>()).prop_map(|(nodes, edges, garbage_shares)| {
+        let mut sketch = Sketch { garbage_shares, ..Sketch::new() };
+        nodes.into_iter().for_each(|(class, size)| _ = sketch.node(class, size));
+        let count = sketch.nodes.len() as u32;
+        for (source, link, target, is_short) in edges {
+            // Short edges make deep trees, which edges at random seldom do.
+            let target = if is_short { source % count + 1 + target % 2 } else { target };
+            sketch.edge(Node(source % count), "edge", link, Node(target % count));
+        }
+        sketch
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), cases: 1500, ..Default::default() })]
+
+    #[test]
+    fn retention_equals_brute_force(sketch in sketches()) {
+        let graph = sketch.graph();
+        let Retention { tree, reach } = Retention::new(&WORKSPACE, &graph).unwrap();
+        let nodes: Vec<_> = graph.nodes().collect();
+        let found: Vec<_> = nodes.iter().map(|&node| reach.of(node)).collect();
+        prop_assert_eq!(found, reach_by_brute_force(&sketch));
+
+        let expected = retained_by_brute_force(&sketch);
+        let bytes = |set: &BTreeSet<usize>| set.iter().map(|&node| sketch.nodes[node].1).sum::<u64>();
+        prop_assert_eq!(reach.totals(&graph).iter().map(|part| part.bytes).sum::<u64>(), bytes(&expected[0]));
+        let places = tree.places(&WORKSPACE, &nodes).unwrap();
+        let dominators = tree.dominators(&WORKSPACE, &places).unwrap();
+        for node in 1..nodes.len() {
+            prop_assert_eq!(tree.retained(places[node]), bytes(&expected[node]));
+            let above = (0..nodes.len()).filter(|&other| other != node && expected[other].contains(&node));
+            let nearest = above.min_by_key(|&other| expected[other].len()).unwrap();
+            prop_assert_eq!(dominators[node], places[nearest]);
+            prop_assert!(tree.children(places[nearest]).any(|child| child == places[node]));
+        }
+
+        for (class, retained) in graph.classes.iter().zip(tree.retained_by_class(&graph)) {
+            let members = sketch.nodes.iter().zip(&expected).filter(|(node, _)| node.0 == class.name && node.1 > 0);
+            prop_assert_eq!(retained, bytes(&members.flat_map(|(_, set)| set).copied().collect()));
+        }
+    }
+}
+
+#[test]
+fn a_soft_reference_owns_only_what_nothing_else_holds() {
+    let mut heap = Sketch::new();
+    let owner = heap.child(Node::ROOT, "owner", STRONG, "Owner");
+    let watched = heap.child(owner, "blob", STRONG, "Blob");
+    let watcher = heap.child(Node::ROOT, "watcher", STRONG, "Reference");
+    heap.edge(watcher, "referent", SOFT, watched);
+    let cache = heap.child(Node::ROOT, "cache", STRONG, "Reference");
+    heap.child(cache, "referent", SOFT, "Blob");
+
+    let retained = |graph: &Graph| {
+        let tree = Retention::new(&WORKSPACE, graph).unwrap().tree;
+        let places = tree.places(&WORKSPACE, &[owner, watcher, cache]).unwrap();
+        places.into_iter().map(|place| tree.retained(place)).collect::<Vec<_>>()
+    };
+    let mut graph = heap.graph();
+    assert_eq!(retained(&graph), [20, 10, 20]);
+    graph.edges.strengthen();
+    assert_eq!(retained(&graph), [10, 10, 20]);
+}
+
+/// This overflows a recursive search, and takes Semi-NCA 10^10 steps.
+#[test]
+fn a_long_list_that_shares_its_leaves_is_analysed() {
+    const LENGTH: u64 = 100_000;
+    let mut heap = Sketch::new();
+    let holder = heap.child(Node::ROOT, "holder", STRONG, "Holder");
+    let end = (0..LENGTH).fold(holder, |before, _| heap.child(before, "next", STRONG, "Link"));
+    for _ in 0..LENGTH {
+        let leaf = heap.child(end, "leaf", STRONG, "Leaf");
+        heap.edge(holder, "leaf", STRONG, leaf);
+    }
+    let tree = Retention::new(&WORKSPACE, &heap.graph()).unwrap().tree;
+    let largest = tree.largest(tree.descendants(Place::ROOT), 3);
+    let sizes: Vec<_> = largest.iter().map(|&place| tree.retained(place)).collect();
+    assert_eq!(sizes, [20 * LENGTH + 10, 10 * LENGTH, 10 * LENGTH - 10]);
+}

@@ -1,0 +1,7 @@
+//! The analyses, on small heaps written out here and on random ones against brute force.
+
+mod diff;
+mod dominators;
+mod paths;
+mod sketch;
+mod storage;
