@@ -1,4 +1,4 @@
-use crate::{Bits, ClassTotal, Graph, List, Node, Result, Workspace};
+use crate::{Bits, ClassTotal, Graph, Link, Node, Result, Workspace};
 
 /// How an object can be reached from the roots, firmest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,35 +20,26 @@ pub struct Reachability {
 impl Reachability {
     /// Walks the graph.
     pub fn new(workspace: &Workspace, graph: &Graph) -> Result<Self> {
-        let count = graph.node_count();
-        let mut strong = Bits::new(workspace, count)?;
-        let mut weak_only = Bits::new(workspace, count)?;
-        let mut pending = List::new(workspace, count)?;
-
+        let mut strong = Bits::new(workspace, graph.node_count())?;
         strong.insert(Node::ROOT.index());
-        pending.push(Node::ROOT.0);
-        let mut visited = 0;
-        while let Some(node) = pending.pop() {
-            for (_, target, link) in graph.edges.leaving(Node(node)) {
-                if !link.is_strong() {
-                    weak_only.insert(target.index());
-                } else if strong.insert(target.index()) {
-                    pending.push(target.0);
-                }
-            }
-            workspace.tick(visited);
-            visited += 1;
-        }
+        graph.edges.flood(workspace, &mut strong, |link, _| link.is_strong())?;
 
-        weak_only.0.iter_mut().zip(strong.0.iter()).for_each(|(weak, strong)| *weak &= !strong);
-        weak_only.iter().for_each(|node| pending.push(node as u32));
-        while let Some(node) = pending.pop() {
-            for (_, target, _) in graph.edges.leaving(Node(node)) {
-                if !strong.contains(target.index()) && weak_only.insert(target.index()) {
-                    pending.push(target.0);
-                }
+        let mut weak_only = Bits::new(workspace, graph.node_count())?;
+        let mut source = 0;
+        for (row, _) in
+            graph.edges.links.iter().enumerate().filter(|&(_, &link)| !Link(link).is_strong())
+        {
+            while graph.edges.first[source + 1] as usize <= row {
+                source += 1;
+            }
+            let target = graph.edges.targets[row] as usize;
+            if strong.contains(source) && !strong.contains(target) {
+                weak_only.insert(target);
             }
         }
+        graph
+            .edges
+            .flood(workspace, &mut weak_only, |_, target| !strong.contains(target.index()))?;
         Ok(Self { strong, weak_only })
     }
 

@@ -131,8 +131,9 @@ impl Classes {
             let (len, offset) = tally.shortest;
             if (len as usize) < needed {
                 let name = &self.list[class].name;
-                let problem =
-                    format!("a {name} has {len} bytes of values, and its fields need {needed}");
+                let problem = format!(
+                    "an instance of {name} has {len} bytes of values, and its fields need {needed}"
+                );
                 return Err(Error::at(offset, problem));
             }
         }

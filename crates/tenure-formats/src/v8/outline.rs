@@ -52,6 +52,8 @@ impl Outline {
             }
             match &key[..] {
                 b"snapshot" => self.header = Some(Header::read(reader)?),
+                // In a CPU profile these are objects.
+                b"nodes" if reader.holds_objects()? => reader.skip()?,
                 b"nodes" => self.nodes.survey(workspace, reader)?,
                 b"edges" => self.edges.survey(workspace, reader)?,
                 b"locations" => self.locations.survey(workspace, reader)?,

@@ -6,7 +6,6 @@ use crate::{Bits, Column, List, Result, Workspace};
 /// That is the last of its parent's dominators (the parent included) that is no later than the
 /// semidominator. `chain` holds those in rising order. Entering a node cuts the chain and writes
 /// one cell, so leaving it has one cell and one length to restore.
-#[inline(never)]
 pub fn from_semidominators(workspace: &Workspace, turns: &Bits, nodes: &mut [u32]) -> Result<()> {
     let mut chain = Column::<u32>::new(workspace, nodes.len())?;
     let mut undo = List::<[u32; 2]>::new(workspace, nodes.len())?;

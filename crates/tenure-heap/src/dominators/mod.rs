@@ -9,6 +9,7 @@
 
 mod credit;
 mod immediate;
+mod prefetch;
 mod search;
 mod semi;
 mod sums;
@@ -30,7 +31,7 @@ pub struct Retention {
 impl Retention {
     /// Analyses the graph.
     pub fn new(workspace: &Workspace, graph: &Graph) -> Result<Self> {
-        workspace.begin("Working out retained sizes", 4 * graph.node_count() as u64);
+        workspace.begin("Working out retained sizes", 3 * graph.node_count() as u64);
         let (mut credited, has_soft_edges) = credit::owning(workspace, graph)?;
         let reach = || Reachability::new(workspace, graph);
         if graph.garbage_shares && !has_soft_edges {

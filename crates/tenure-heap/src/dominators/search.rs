@@ -1,3 +1,4 @@
+use super::prefetch::prefetch;
 use crate::{Bits, Column, Edges, List, Node, Result, Workspace};
 
 /// The root's number. Zero is left for "not met yet".
@@ -61,6 +62,11 @@ impl Searcher<'_> {
             self.workspace.tick(met as usize);
             current = met;
             let (mut next, mut end) = (first[node], first[node + 1]);
+            // The search waits on memory most of the time, and these are what it will want next.
+            for &target in targets[next as usize..end as usize].iter().take(16) {
+                prefetch(numbers, target as usize);
+                prefetch(first, target as usize);
+            }
             loop {
                 for edge in next..end {
                     if !self.credited.contains(edge as usize) {

@@ -1,53 +1,80 @@
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use super::prefetch::prefetch;
 use super::search::FIRST;
 use crate::{Bits, Column, Edges, Node, Result, Workspace};
 
+/// How many edges ahead memory is asked for.
+const AHEAD: usize = 24;
+
 /// Lists the sources of the edges that lead to earlier nodes, grouped by target. `groups` comes
 /// with the length of each group, and is left with its start.
-#[inline(never)]
 pub fn reverse(
     workspace: &Workspace,
     edges: &Edges,
     credited: &Bits,
     numbers: &[u32],
     groups: &mut [u32],
-) -> Result<Column<u32>> {
+) -> Result<Column<AtomicU32>> {
     let mut total = 0;
     for group in groups.iter_mut() {
-        total += *group;
-        *group = total;
+        total += std::mem::replace(group, total);
     }
-    let mut column = Column::new(workspace, total as usize)?;
-    let sources = &mut column[..];
-    for (node, &source) in numbers.iter().enumerate() {
-        for (edge, target, _) in edges.leaving(Node(node as u32)) {
-            let target = numbers[target.index()];
-            if target < source && credited.contains(edge.0 as usize) {
-                groups[target as usize] -= 1;
-                sources[groups[target as usize] as usize] = source;
+    let sources = Column::<AtomicU32>::new(workspace, total as usize)?;
+    // Two threads fill each group from its two ends. With one cursor they would fight over the
+    // few objects that nearly everything points to.
+    let fill = |nodes: std::ops::Range<usize>, cursors: &mut [u32], step: i32| {
+        for (node, &source) in nodes.clone().zip(&numbers[nodes]) {
+            for (edge, target, _) in edges.leaving(Node(node as u32)) {
+                prefetch(
+                    numbers,
+                    edges.targets.get(edge.0 as usize + AHEAD).map_or(0, |&t| t as usize),
+                );
+                let target = numbers[target.index()];
+                if (target < source) & credited.contains(edge.0 as usize) {
+                    let cursor = &mut cursors[target as usize];
+                    sources[*cursor as usize].store(source, Relaxed);
+                    *cursor = cursor.wrapping_add_signed(step);
+                }
             }
+            workspace.tick(node);
         }
-        workspace.tick(node);
-    }
-    Ok(column)
+    };
+    let middle = edges.first[..numbers.len()]
+        .partition_point(|&first| (first as usize) < edges.targets.len() / 2);
+    let (mut fronts, mut backs) =
+        (Column::new(workspace, groups.len())?, Column::new(workspace, groups.len())?);
+    rayon::join(
+        || {
+            fronts.copy_from_slice(groups);
+            fill(0..middle, &mut fronts, 1);
+        },
+        || {
+            let ends = groups[1..].iter().chain([&total]);
+            backs.iter_mut().zip(ends).for_each(|(back, end)| *back = end.wrapping_sub(1));
+            fill(middle..numbers.len(), &mut backs, -1);
+        },
+    );
+    Ok(sources)
 }
 
 /// Each node's semidominator, written over the start of its group once that has been used.
-#[inline(never)]
 pub fn dominators(
     workspace: &Workspace,
     mut forest: Column<[u32; 2]>,
     mut groups: Column<u32>,
-    sources: Column<u32>,
+    sources: Column<AtomicU32>,
 ) -> Column<u32> {
     let mut end = sources.len();
     for node in (FIRST as usize + 1..groups.len()).rev() {
         let start = groups[node] as usize;
         let mut semi = forest[node][1];
-        for &source in &sources[start..end] {
+        for at in (start..end).rev() {
             if semi == FIRST {
                 break;
             }
-            semi = semi.min(least_above(&mut forest, source, node as u32));
+            prefetch(&forest, sources[at.saturating_sub(AHEAD)].load(Relaxed) as usize);
+            semi = semi.min(least_above(&mut forest, sources[at].load(Relaxed), node as u32));
         }
         forest[node][1] = semi;
         groups[node] = semi;

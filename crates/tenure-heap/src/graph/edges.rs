@@ -3,7 +3,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::Node;
-use crate::Column;
+use crate::{Bits, Column, List, Result, Workspace};
 
 /// A reference's row in the columns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -114,6 +114,35 @@ impl Edges {
         let rows = self.targets.par_iter().enumerate().filter(|&(_, &target)| target == node.0);
         let source = |row| self.first.partition_point(|&first| first as usize <= row) - 1;
         rows.map(|(row, _)| (Node(source(row) as u32), Edge(row as u32))).collect()
+    }
+
+    /// Adds to `marked` all that its members lead to by edges that `follow` accepts.
+    ///
+    /// It sweeps the nodes in order, so that edges are read as they lie in memory, and keeps a
+    /// stack only for the nodes that it finds behind itself.
+    pub fn flood(
+        &self,
+        workspace: &Workspace,
+        marked: &mut Bits,
+        follow: impl Fn(Link, Node) -> bool,
+    ) -> Result<()> {
+        let count = self.first.len() - 1;
+        let mut behind = List::new(workspace, count)?;
+        for sweep in 0..count {
+            let mut next = marked.contains(sweep).then_some(sweep as u32);
+            while let Some(source) = next {
+                for (_, target, link) in self.leaving(Node(source)) {
+                    let (word, bit) = (&mut marked.0[target.index() / 64], target.index() % 64);
+                    let fresh = u64::from(follow(link, target)) << bit & !*word;
+                    *word |= fresh;
+                    if (fresh != 0) & (target.index() < sweep) {
+                        behind.push(target.0);
+                    }
+                }
+                next = behind.pop();
+            }
+        }
+        Ok(())
     }
 
     /// The node that `edge` leads to.

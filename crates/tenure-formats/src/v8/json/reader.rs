@@ -54,6 +54,14 @@ impl<'a> Reader<'a> {
         Ok(true)
     }
 
+    /// Whether an array of objects comes next, which is left unread.
+    pub fn holds_objects(&mut self) -> Result<bool> {
+        let start = self.at;
+        let found = self.accept(b'[')? && self.peek()? == b'{';
+        self.at = start;
+        Ok(found)
+    }
+
     /// Reads a key and its colon.
     pub fn key(&mut self, text: &mut Vec<u8>) -> Result<()> {
         self.string(text)?;

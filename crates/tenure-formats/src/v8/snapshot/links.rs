@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use rayon::prelude::*;
 use regex::bytes::Regex;
-use tenure_heap::{Bits, Column, EdgeKind, Hold, Link, List, Node, Workspace, split};
+use tenure_heap::{Bits, Column, EdgeKind, Hold, Link, Node, Workspace, split};
 
 use super::columns::Heap;
 use super::kinds::{edge, node};
@@ -14,23 +14,15 @@ const DOCUMENTS: &str = "(Document DOM trees)";
 const STACKS: [&str; 3] = ["(Stack roots)", "(Handle scope)", "(Registers)"];
 
 /// What the program's globals can reach. The stack and the engine's handles get no share in it.
-pub fn page_owned(workspace: &Workspace, heap: Heap) -> Result<Bits> {
-    let count = heap.columns.kinds.len();
-    let mut owned = Bits::new(workspace, count)?;
-    let mut pending = List::new(workspace, count)?;
+fn page_owned(workspace: &Workspace, heap: Heap) -> Result<Bits> {
+    let mut owned = Bits::new(workspace, heap.columns.kinds.len())?;
     for (_, target, kind) in heap.edges(Node::ROOT) {
         let is_document = kind == edge::ELEMENT && heap.is(target, node::SYNTHETIC, DOCUMENTS);
-        if (kind == edge::SHORTCUT || is_document) && owned.insert(target.index()) {
-            pending.push(target.0);
+        if kind == edge::SHORTCUT || is_document {
+            owned.insert(target.index());
         }
     }
-    while let Some(source) = pending.pop() {
-        for (_, target, kind) in heap.edges(Node(source)) {
-            if kind != edge::WEAK && owned.insert(target.index()) {
-                pending.push(target.0);
-            }
-        }
-    }
+    heap.columns.edges.flood(workspace, &mut owned, |kind, _| kind.0 != edge::WEAK)?;
     Ok(owned)
 }
 
@@ -65,9 +57,9 @@ pub fn is_user_root(heap: Heap, child: Node) -> bool {
 }
 
 /// The graph's links.
-pub fn settle(workspace: &Workspace, heap: Heap, page_owned: &Bits) -> Result<Column<u8>> {
+pub fn settle(workspace: &Workspace, heap: Heap) -> Result<Column<u8>> {
     const BATCH: usize = 1 << 14;
-    let columns = heap.columns;
+    let (columns, page_owned) = (heap.columns, page_owned(workspace, heap)?);
     let mut pairs = Bits::new(workspace, heap.strings.count() + 1)?;
     for name in 0..heap.strings.count() {
         if heap.strings.get(name as u32).and_then(weak_map_table).is_some() {

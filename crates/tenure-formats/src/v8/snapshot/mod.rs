@@ -27,8 +27,8 @@ pub fn graph(workspace: &Workspace, input: &Input, options: Options) -> Result<G
 
     workspace.begin("Sorting objects into classes", 0);
     let heap = columns.with(&outline.strings);
-    let (page_owned, classes) = rayon::join(
-        || links::page_owned(workspace, heap),
+    let (links, classes) = rayon::join(
+        || links::settle(workspace, heap),
         || -> Result<_> {
             transfer::to_sole_owners(workspace, heap, &mut sizes)?;
             let mut classes =
@@ -39,7 +39,6 @@ pub fn graph(workspace: &Workspace, input: &Input, options: Options) -> Result<G
         },
     );
     drop(locations);
-    let links = links::settle(workspace, heap, &page_owned?)?;
 
     let about = About {
         format: "V8 heap snapshot",
@@ -56,7 +55,7 @@ pub fn graph(workspace: &Workspace, input: &Input, options: Options) -> Result<G
         classes: classes?,
         class_of,
         sizes,
-        edges: Edges { first, targets, links },
+        edges: Edges { first, targets, links: links? },
         garbage_shares: true,
         details: Box::new(details),
     })
