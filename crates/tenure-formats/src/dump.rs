@@ -1,9 +1,10 @@
 use std::sync::Arc;
 
 use tenure_heap::{Census, Class, Graph, Workspace};
+use tenure_recording::Consumer;
 
 use crate::format::Format;
-use crate::{Input, Layout, Result, Stream, dart, hprof, v8};
+use crate::{Error, Input, Layout, Result, Stream, dart, hprof, v8};
 
 /// Choices about how to read a dump. Each format takes those that apply to it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -16,42 +17,98 @@ pub struct Options<'a> {
     pub classes_like: Option<&'a [Class]>,
 }
 
+/// What is wanted of a file's past.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum History {
+    /// Where objects were allocated.
+    Stacks,
+    /// When the survivors were.
+    Intervals,
+}
+
 /// A file of a format that we read.
 pub struct Dump {
-    format: Format,
     input: Arc<Input>,
+    content: Content,
+}
+
+enum Content {
+    V8(Box<v8::Outline>),
+    Hprof,
+    Dart,
 }
 
 impl Dump {
+    /// Whether the stream begins like a file that we read.
+    pub fn recognises(stream: &Stream) -> bool {
+        Format::of(stream.head()).is_ok()
+    }
+
     /// Tells the format by content, and refuses others before unpacking any more of them.
     pub fn open(workspace: &Workspace, stream: Stream) -> Result<Self> {
         let format = Format::of(stream.head())?;
-        Ok(Self { format, input: Arc::new(stream.settle(workspace)?) })
+        let input = Arc::new(stream.settle(workspace)?);
+        let content = match format {
+            Format::V8 => Content::V8(Box::new(v8::Outline::read(workspace, &input)?)),
+            Format::Hprof => Content::Hprof,
+            Format::Dart => Content::Dart,
+        };
+        Ok(Self { input, content })
+    }
+
+    /// Whether it is a sampling profile, which has stacks and no objects.
+    pub fn is_profile(&self) -> bool {
+        matches!(&self.content, Content::V8(outline) if outline.is_profile())
+    }
+
+    /// Whether objects may be recognised in a later dump. If not, a census is all that a diff needs.
+    pub fn has_lasting_ids(&self) -> bool {
+        !matches!(self.content, Content::Hprof)
     }
 
     /// Reads the whole graph.
-    pub fn graph(&self, workspace: &Workspace, options: Options) -> Result<Graph> {
-        let mut graph = match self.format {
-            Format::V8 => v8::graph(workspace, &self.input, options),
-            Format::Hprof => hprof::graph(workspace, &self.input, options),
-            Format::Dart => dart::graph(workspace, &self.input),
+    pub fn graph(self, workspace: &Workspace, options: Options) -> Result<Graph> {
+        let mut graph = match self.content {
+            Content::V8(outline) => v8::graph(workspace, &self.input, *outline, options),
+            Content::Hprof => hprof::graph(workspace, &self.input, options),
+            Content::Dart => dart::graph(workspace, &self.input),
         }?;
         graph.about.damage = graph.about.damage.or_else(|| self.input.damage());
         Ok(graph)
     }
 
     /// Totals by class, without a graph where the format allows.
-    pub fn census(&self, workspace: &Workspace, options: Options) -> Result<Census> {
-        if self.has_lasting_ids() {
+    pub fn census(self, workspace: &Workspace, options: Options) -> Result<Census> {
+        let Content::Hprof = self.content else {
             return self.graph(workspace, options).map(|graph| Census::of(&graph, graph.nodes()));
-        }
+        };
         let mut census = hprof::census(workspace, &self.input, options)?;
         census.about.damage = census.about.damage.or_else(|| self.input.damage());
         Ok(census)
     }
 
-    /// Whether objects may be recognised in a later dump. If not, a census is all that a diff needs.
-    pub fn has_lasting_ids(&self) -> bool {
-        !matches!(self.format, Format::Hprof)
+    /// Tells the file's past as a recording's events. Returns what is missing, if it was cut off.
+    pub fn replay(
+        self,
+        workspace: &Workspace,
+        history: History,
+        consumer: &mut dyn Consumer,
+    ) -> Result<Option<String>> {
+        let damage = match self.content {
+            Content::V8(outline) if !outline.is_profile() => {
+                v8::replay_timeline(workspace, &self.input, *outline, history, consumer)
+            }
+            Content::V8(outline) if history == History::Stacks => {
+                v8::replay_profile(&self.input, &outline, consumer)
+            }
+            Content::V8(_) => Err(Error::Lacks(
+                "a sampling profile has no times; `tenure allocs` shows its stacks",
+            )),
+            _ => Err(Error::Lacks(NO_HISTORY)),
+        }?;
+        Ok(damage.or_else(|| self.input.damage()))
     }
 }
+
+pub const NO_HISTORY: &str = "a dump shows the heap at one moment, and not where or when objects were \
+    allocated; that takes `tenure record`, or from V8 a .heaptimeline or .heapprofile";

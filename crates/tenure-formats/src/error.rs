@@ -55,6 +55,9 @@ pub enum Error {
         /// How many we can take.
         limit: u64,
     },
+    /// It is a sound file, without what was asked of it.
+    #[error("{0}")]
+    Lacks(&'static str),
     /// The heap asked for is not in the file.
     #[error("there is no heap {wanted}: the file holds {count}")]
     NoSuchHeap {
@@ -69,6 +72,11 @@ impl Error {
     #[cold]
     pub(crate) fn at(offset: u64, problem: impl Into<String>) -> Self {
         Self::Malformed { offset, problem: problem.into() }
+    }
+
+    /// For a later pass that finds what an earlier one ruled out.
+    pub(crate) fn changed(offset: u64) -> Self {
+        Self::at(offset, "the file changed as it was read")
     }
 
     pub(crate) fn check_limits(nodes: u64, edges: u64) -> Result<()> {

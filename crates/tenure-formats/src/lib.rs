@@ -14,7 +14,7 @@ mod v8;
 
 #[doc(hidden)]
 pub use {
-    dump::{Dump, Options},
+    dump::{Dump, History, Options},
     error::{Error, Result},
     hprof::Layout,
     input::{Input, Stream},

@@ -43,7 +43,8 @@ pub enum Event {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ObjectEvent {
-    /// Ids count up from 1. The object stands for `weight` objects like it.
+    /// Ids count up from 1. The object stands for `weight` objects like it. A weight of 0
+    /// means that their number is unknown, and `bytes` is their total.
     Birth {
         id: u64,
         class: ClassId,

@@ -5,6 +5,8 @@
 #![allow(missing_docs)]
 
 #[doc(hidden)]
+pub mod dump;
+#[doc(hidden)]
 pub mod recording;
 mod selection;
 

@@ -1,5 +1,7 @@
 //! The command line's grammar.
 
+pub mod dump;
+
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -19,7 +21,8 @@ const EXAMPLES: &str = "\
 Examples:
   tenure record app.lua            run a program and name what leaks
   tenure tenure-out/app            the same report again
-  tenure lifetimes tenure-out/app  when objects died, by site and by class";
+  tenure lifetimes tenure-out/app  when objects died, by site and by class
+  tenure java_pid42.hprof          what fills a V8, JVM or Dart heap dump";
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -35,6 +38,14 @@ pub enum Command {
     Timeline(Report),
     /// Show how long objects lived, and how long the dead waited to be freed
     Lifetimes(Report),
+    /// Show the objects in a dump that retain the most memory
+    Top(dump::Top),
+    /// Show what keeps an object alive, or all the objects of a class
+    Path(dump::Path),
+    /// Show an object's values, references and referrers
+    Inspect(dump::Inspect),
+    /// Show what grew and what shrank between two dumps
+    Diff(dump::Diff),
     /// Write the data for other tools
     Export(Export),
 }
@@ -64,7 +75,7 @@ pub struct Record {
 /// What every report takes.
 #[derive(Args)]
 pub struct Report {
-    /// A recording's folder, or a file
+    /// A recording's folder, a file, or - for standard input
     pub source: PathBuf,
     /// Print one JSON object
     #[arg(long)]
@@ -75,6 +86,8 @@ pub struct Report {
     /// Show only rows whose class, function or file matches
     #[arg(long, value_name = "REGEX")]
     pub filter: Option<Regex>,
+    #[command(flatten)]
+    pub reading: dump::Reading,
 }
 
 /// How many rows a report shows unless it has a reason to differ.
@@ -95,6 +108,12 @@ pub struct Histogram {
     /// Use the layout of the Dart VM's --print_object_histogram
     #[arg(long, conflicts_with = "json")]
     pub classic: bool,
+    /// For a dump: add what each class keeps alive, and rank by that
+    #[arg(long, conflicts_with = "classic")]
+    pub retained: bool,
+    /// For a dump: leave out garbage that had not been collected yet
+    #[arg(long, conflicts_with_all = ["classic", "retained"])]
+    pub live: bool,
 }
 
 #[derive(Args)]
@@ -156,5 +175,6 @@ pub fn parse() -> Command {
 fn is_source(word: &Path) -> bool {
     let text = word.to_string_lossy();
     let is_command = text == "help" || Cli::command().find_subcommand(word).is_some();
-    !is_command && !text.starts_with('-') && (word.exists() || text.contains(['/', '.']))
+    text == "-"
+        || !is_command && !text.starts_with('-') && (word.exists() || text.contains(['/', '.']))
 }

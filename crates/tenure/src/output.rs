@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, Write};
 use serde::Serialize;
 
 use crate::error::{Error, Result};
+use crate::progress;
 use crate::text::printable;
 
 /// The version of every JSON object's layout. It only ever gains fields.
@@ -39,6 +40,7 @@ pub fn text(text: &str) -> Result<()> {
 }
 
 fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    progress::hide();
     let mut out = BufWriter::new(io::stdout().lock());
     write(&mut out).and_then(|()| out.flush()).map_err(Error::Output)
 }
@@ -50,5 +52,6 @@ pub fn notice(message: &str) {
 
 /// Text on standard error. If that is closed there is nowhere to complain.
 pub fn aside(text: &str) {
+    progress::hide();
     let _ = io::stderr().write_all(text.as_bytes());
 }

@@ -1,15 +1,44 @@
 //! Finds what a SOURCE argument means, and reads it.
 
-use std::fs::{self, File};
+mod dump;
+
+use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
+pub use dump::Heap;
+use tenure_formats::{Dump, History, Options, Stream};
+use tenure_heap::Workspace;
 use tenure_report::recording::{Analysis, Replay};
 
+use crate::cli::dump::Reading;
 use crate::error::{Error, Result};
 use crate::output;
+use crate::progress::Bar;
 
 pub const RECORDING_EXTENSION: &str = "tenure";
+
+/// What a command takes from a recording's folder.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Wanted {
+    /// The recording, or if there is none a dump.
+    Either,
+    Dump,
+}
+
+/// A file whose kind is known. It is opened once, since it may be a pipe.
+pub struct Source {
+    pub path: PathBuf,
+    content: Content,
+    workspace: Workspace,
+    options: Options<'static>,
+    all_strong: bool,
+}
+
+enum Content {
+    Recording(Stream),
+    Dump(Dump),
+}
 
 /// A report, and whether its source was damaged.
 pub struct Analysed<T> {
@@ -17,18 +46,73 @@ pub struct Analysed<T> {
     pub partial: bool,
 }
 
-/// Runs an analysis over a recording. Damage is a warning: what came before it is still reported.
+impl Source {
+    pub fn open(source: &Path, wanted: Wanted, reading: &Reading) -> Result<Self> {
+        let has_recording = || recordings(source).is_ok_and(|found| !found.is_empty());
+        let path = match source.is_dir() && (wanted == Wanted::Dump || !has_recording()) {
+            true => dump::largest_in(source, "")?.ok_or_else(|| dump::none_in(source, wanted))?,
+            false => recording_in(source)?,
+        };
+        let stream = Stream::open(&path).map_err(Error::on("read", &path))?;
+        let workspace = Workspace::new(reading.max_memory.map(|size| size.0)).reporting_to(Bar);
+        let content = match (stream.head().starts_with(tenure_recording::MAGIC), wanted) {
+            (true, Wanted::Dump) => return Self::open(&dump::beside(&path)?, wanted, reading),
+            (true, _) => Content::Recording(stream),
+            (false, _) => {
+                Content::Dump(Dump::open(&workspace, stream).map_err(Error::on("read", &path))?)
+            }
+        };
+        let heap = reading.heap.map_or(0, |heap| heap.get() - 1);
+        let options = Options { heap, layout: reading.layout, classes_like: None };
+        Ok(Self { path, content, workspace, options, all_strong: reading.all_strong })
+    }
+
+    pub fn is_recording(&self) -> bool {
+        matches!(self.content, Content::Recording(_))
+    }
+
+    pub fn is_profile(&self) -> bool {
+        matches!(&self.content, Content::Dump(dump) if dump.is_profile())
+    }
+
+    /// Runs an analysis over a recording, or over the part of another tool's file that `history`
+    /// names. Damage is a warning: what came before it is still reported.
+    pub fn analyse<A: Analysis>(
+        self,
+        history: Option<History>,
+        analysis: A,
+    ) -> Result<Analysed<A::Report>> {
+        let (path, mut replay) = (&self.path, Replay::new(analysis));
+        let damage = match (self.content, history) {
+            (Content::Recording(stream), _) => {
+                let damage = tenure_recording::read(stream.into_reader(), &mut replay);
+                damage.map_err(Error::on("read", path))?.map(|damage| damage.to_string())
+            }
+            (Content::Dump(dump), Some(history)) => dump
+                .replay(&self.workspace, history, &mut replay)
+                .map_err(Error::on("read", path))?,
+            (Content::Dump(_), None) => {
+                let why = "only a recording, which `tenure record` makes, has each object's birth and death";
+                return Err(Error::on("read", path)(why));
+            }
+        };
+        let partial = warn_of(path, damage.as_deref());
+        Ok(Analysed { report: replay.finish(damage), partial })
+    }
+}
+
+/// Runs an analysis that needs a recording of our own.
 pub fn analyse<A: Analysis>(source: &Path, analysis: A) -> Result<Analysed<A::Report>> {
-    let path = recording_in(source)?;
-    let file = File::open(&path).map_err(Error::on("read", &path))?;
-    let mut replay = Replay::new(analysis);
-    let damage = tenure_recording::read(file, &mut replay).map_err(Error::on("read", &path))?;
-    if let Some(damage) = &damage {
+    Source::open(source, Wanted::Either, &Reading::default())?.analyse(None, analysis)
+}
+
+/// Returns whether there is any damage.
+fn warn_of(path: &Path, damage: Option<&str>) -> bool {
+    if let Some(damage) = damage {
         let path = path.display();
         output::notice(&format!("{path} is partial: {damage}. Reporting what comes before that."));
     }
-    let partial = damage.is_some();
-    Ok(Analysed { report: replay.finish(damage.map(|damage| damage.to_string())), partial })
+    damage.is_some()
 }
 
 /// The source itself, or the largest recording in it if it is a folder.

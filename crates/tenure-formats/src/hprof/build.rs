@@ -12,7 +12,7 @@ use super::classes::Classes;
 use super::details::Reread;
 use super::index::Index;
 use super::outline::Outline;
-use super::references::{Names, References, changed};
+use super::references::{Names, References};
 use super::roots::Roots;
 use super::survey::Survey;
 use super::types::Type;
@@ -81,7 +81,7 @@ fn index_ids(workspace: &Workspace, file: &mut Reread, index: &mut Index) -> Res
             }
         }
         if ids.len() != piece.objects as usize {
-            return Err(changed(piece.span.start));
+            return Err(Error::changed(piece.span.start));
         }
         index.insert(start - 1, ids);
         workspace.advance(piece.span.end - piece.span.start);
@@ -144,7 +144,8 @@ fn fill(
             for (node, class_cell, size_cell, first) in
                 izip!(start as u32.., class_of, sizes, first)
             {
-                let object = walker.next_object()?.ok_or_else(|| changed(piece.span.start))?;
+                let object =
+                    walker.next_object()?.ok_or_else(|| Error::changed(piece.span.start))?;
                 let class = references.class(object)?;
                 let (shown_class, size) = match object.form {
                     Form::Instance { .. } => (class, classes.list[class].size),
@@ -158,7 +159,7 @@ fn fill(
                 };
                 (*class_cell, *first) = (shown_class as u32, (edge_start + edge) as u32);
                 *size_cell = Sizes::cell(Node(node), size, &mut large);
-                let rank = index.rank(object.id).ok_or_else(|| changed(object.values))?;
+                let rank = index.rank(object.id).ok_or_else(|| Error::changed(object.values))?;
                 let owner = &by_rank[rank as usize];
                 // Of records that share an id, the same one must win however the threads run.
                 if index.has_duplicates() {
@@ -176,7 +177,7 @@ fn fill(
                 })?;
             }
             workspace.advance(piece.span.end - piece.span.start);
-            if edge == targets.len() { Ok(large) } else { Err(changed(piece.span.start)) }
+            if edge == targets.len() { Ok(large) } else { Err(Error::changed(piece.span.start)) }
         },
     );
     let large: Vec<_> = large.collect::<Result<_>>()?;

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use tenure_heap::{Contents, Details, Edge, Graph, Identity, Label, Node};
 
-use super::references::{Reference, References, changed};
+use super::references::{Reference, References};
 use super::survey::Piece;
 use super::walker::{Object, Walker};
-use crate::{Input, Result};
+use crate::{Error, Input, Result};
 
 pub struct Reread {
     pub input: Arc<Input>,
@@ -41,7 +41,7 @@ impl Finder<'_> {
         }
         loop {
             let object =
-                self.walker.next_object()?.ok_or_else(|| changed(self.walker.span.start))?;
+                self.walker.next_object()?.ok_or_else(|| Error::changed(self.walker.span.start))?;
             if self.ahead.next() == Some(node.index()) {
                 return Ok(object);
             }

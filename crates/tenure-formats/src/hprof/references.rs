@@ -115,7 +115,11 @@ impl References {
             Form::PrimitiveArray { element, .. } => return Ok(element.primitive_index()),
             Form::Class => object.id,
         };
-        self.classes.by_id.get(&id).map(|&at| at as usize).ok_or_else(|| changed(object.values))
+        self.classes
+            .by_id
+            .get(&id)
+            .map(|&at| at as usize)
+            .ok_or_else(|| Error::changed(object.values))
     }
 
     /// Whether the locals of this thread are among its object's references.
@@ -172,8 +176,4 @@ impl References {
         plan.class.into_iter().for_each(visit);
         Ok(())
     }
-}
-
-pub fn changed(offset: u64) -> Error {
-    Error::at(offset, "the file changed as it was read")
 }

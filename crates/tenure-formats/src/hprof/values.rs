@@ -38,6 +38,8 @@ impl Reread {
                     add(&format!("[{index}]"), element, value);
                 }
                 contents.length = Some(len.into());
+                contents.unread =
+                    u64::from(len) * u64::from(has_values) - contents.values.len() as u64;
             }
         }
         Ok(contents)

@@ -35,9 +35,7 @@ impl Input {
     /// Fills `buffer` from `offset`.
     pub(crate) fn read(&self, offset: u64, buffer: &mut [u8]) -> Result<()> {
         read_exact_at(&self.file, buffer, offset).map_err(|error| match error.kind() {
-            io::ErrorKind::UnexpectedEof => {
-                crate::Error::at(offset, "the file shrank as it was read")
-            }
+            io::ErrorKind::UnexpectedEof => crate::Error::changed(offset),
             _ => error.into(),
         })
     }

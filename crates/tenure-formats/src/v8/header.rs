@@ -26,6 +26,12 @@ pub struct Meta {
     edge_types: Vec<Value>,
     #[serde(default)]
     pub location_fields: Vec<String>,
+    #[serde(default)]
+    pub sample_fields: Vec<String>,
+    #[serde(default)]
+    pub trace_function_info_fields: Vec<String>,
+    #[serde(default)]
+    pub trace_node_fields: Vec<String>,
 }
 
 impl Header {

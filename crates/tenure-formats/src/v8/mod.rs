@@ -3,6 +3,12 @@
 mod header;
 mod json;
 mod outline;
+mod profile;
 mod snapshot;
+mod stacks;
+mod timeline;
 
+pub use outline::Outline;
+pub use profile::replay as replay_profile;
 pub use snapshot::graph;
+pub use timeline::replay as replay_timeline;

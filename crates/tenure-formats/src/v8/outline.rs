@@ -79,12 +79,16 @@ impl Outline {
         self.offsets.get(key.as_bytes()).copied()
     }
 
+    pub fn is_profile(&self) -> bool {
+        self.header.is_none() && self.offset("head").is_some()
+    }
+
     /// The header of a file that has what a snapshot needs, or was cut off after some nodes.
     pub fn snapshot_header(&self, input: &Input) -> Result<&Header> {
         let has = |key| self.offset(key).is_some();
         let missing = ["snapshot", "nodes", "edges", "strings"].into_iter().find(|key| !has(key));
         match (&self.header, missing) {
-            (None, _) if has("head") => Err(Error::Foreign {
+            _ if self.is_profile() => Err(Error::Foreign {
                 what: "a sampling profile, which has no objects",
                 advice: "`tenure allocs` shows what it holds",
             }),

@@ -30,9 +30,8 @@ fn list(file: &mut Writer, ids: &[u64]) {
 
 /// The graph, having checked that the census, which is taken without one, agrees with it.
 fn graph_with(bytes: &[u8], options: Options) -> Graph {
-    let dump = open(bytes).unwrap();
-    let graph = dump.graph(&WORKSPACE, options).unwrap();
-    assert_eq!(rows(&dump.census(&WORKSPACE, options).unwrap()), histogram(&graph));
+    let graph = open(bytes).unwrap().graph(&WORKSPACE, options).unwrap();
+    assert_eq!(rows(&open(bytes).unwrap().census(&WORKSPACE, options).unwrap()), histogram(&graph));
     graph
 }
 

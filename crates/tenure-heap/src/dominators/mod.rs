@@ -8,6 +8,7 @@
 //! 5. `tree` lays the result out so that whatever an object retains is one run of rows.
 
 mod credit;
+mod gathering;
 mod immediate;
 mod prefetch;
 mod search;

@@ -40,21 +40,20 @@ pub fn reverse(
             workspace.tick(node);
         }
     };
-    let middle = edges.first[..numbers.len()]
-        .partition_point(|&first| (first as usize) < edges.targets.len() / 2);
-    let (mut fronts, mut backs) =
-        (Column::new(workspace, groups.len())?, Column::new(workspace, groups.len())?);
-    rayon::join(
-        || {
-            fronts.copy_from_slice(groups);
-            fill(0..middle, &mut fronts, 1);
-        },
-        || {
-            let ends = groups[1..].iter().chain([&total]);
-            backs.iter_mut().zip(ends).for_each(|(back, end)| *back = end.wrapping_sub(1));
-            fill(middle..numbers.len(), &mut backs, -1);
-        },
-    );
+    if sources.len() < numbers.len() {
+        // With so few edges to place, a second thread's cursors would cost more than they save.
+        fill(0..numbers.len(), groups, 1);
+        groups.copy_within(..numbers.len(), 1);
+        return Ok(sources);
+    }
+    let mut backs = Column::new(workspace, groups.len())?;
+    let ends = groups[1..].iter().chain([&total]);
+    backs.iter_mut().zip(ends).for_each(|(back, end)| *back = end.wrapping_sub(1));
+    let mut fronts = Column::new(workspace, groups.len())?;
+    fronts.copy_from_slice(groups);
+    let half = edges.targets.len() as u32 / 2;
+    let middle = edges.first[..numbers.len()].partition_point(|&first| first < half);
+    rayon::join(|| fill(0..middle, &mut fronts, 1), || fill(middle..numbers.len(), &mut backs, -1));
     Ok(sources)
 }
 

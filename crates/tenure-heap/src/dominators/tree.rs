@@ -81,6 +81,17 @@ impl DominatorTree {
         (place.0 + 1..self.ends[place.0 as usize]).map(Place)
     }
 
+    /// The places under `place` that `wanted` accepts, but for those under another that it does.
+    pub fn topmost(
+        &self,
+        place: Place,
+        wanted: impl Fn(Place) -> bool,
+    ) -> impl Iterator<Item = Place> {
+        let end = self.ends[place.0 as usize];
+        let from = move |start: u32| (start..end).map(Place).find(|&place| wanted(place));
+        std::iter::successors(from(place.0 + 1), move |found| from(self.ends[found.0 as usize]))
+    }
+
     /// The `limit` places among `places` that retain most, largest first, a holder before what it
     /// holds.
     pub fn largest(&self, places: impl Iterator<Item = Place>, limit: usize) -> Vec<Place> {

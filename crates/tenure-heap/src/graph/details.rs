@@ -54,6 +54,8 @@ pub struct Contents {
     pub length: Option<u64>,
     /// Names and values, as the language would print them.
     pub values: Vec<(String, String)>,
+    /// How many more elements there are, past the limit.
+    pub unread: u64,
 }
 
 /// A claim that an object is the same as one in another dump.

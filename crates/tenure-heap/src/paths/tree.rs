@@ -1,5 +1,5 @@
 use super::Hop;
-use crate::{Column, Edge, EdgeKind, Graph, Link, List, Node, Result, Workspace};
+use crate::{Bits, Column, Edge, EdgeKind, Graph, Link, List, Node, Result, Workspace};
 
 /// The best path to every reachable node: the shortest among those whose worst edge is least bad.
 pub struct PathTree {
@@ -7,6 +7,8 @@ pub struct PathTree {
     before: Column<u32>,
     /// The reachable nodes, each after its predecessor.
     pub(super) order: List<u32>,
+    /// How many of those have a strong path. They come first.
+    strong: usize,
 }
 
 /// How reluctantly a path takes an edge. A global or a static is something that the programmer
@@ -22,8 +24,29 @@ pub(super) fn reluctance(link: Link) -> usize {
 }
 
 impl PathTree {
-    /// Searches breadth first, and admits the next worse kind of edge only on running dry.
+    /// Paths to every node.
     pub fn new(workspace: &Workspace, graph: &Graph) -> Result<Self> {
+        Self::search(workspace, graph, |_| false)
+    }
+
+    /// Paths to `goals` at least, which may take far less time.
+    pub fn as_far_as(workspace: &Workspace, graph: &Graph, mut goals: &[Node]) -> Result<Self> {
+        Self::search(workspace, graph, |before| {
+            while let [goal, rest @ ..] = goals
+                && before[goal.index()] != 0
+            {
+                goals = rest;
+            }
+            goals.is_empty()
+        })
+    }
+
+    /// Searches breadth first, and admits the next worse kind of edge only on running dry.
+    fn search(
+        workspace: &Workspace,
+        graph: &Graph,
+        mut is_done: impl FnMut(&[u32]) -> bool,
+    ) -> Result<Self> {
         workspace.begin("Finding paths", graph.node_count() as u64);
         let mut before = Column::new(workspace, graph.node_count())?;
         let mut order = List::new(workspace, graph.node_count())?;
@@ -35,10 +58,11 @@ impl PathTree {
         before[0] = 1;
         order.push(Node::ROOT.0);
 
-        let mut next = 0;
+        let (mut next, mut strong) = (0, 0);
         for level in 0..put_off.len() {
+            strong = order.len();
             let mut retried = 0;
-            loop {
+            while !is_done(&before) {
                 let node = if let Some(&node) = put_off[level].get(retried) {
                     retried += 1;
                     node
@@ -67,7 +91,7 @@ impl PathTree {
                 }
             }
         }
-        Ok(Self { before, order })
+        Ok(Self { before, order, strong })
     }
 
     /// The node before `node` on its path. The root and unreachable nodes have none.
@@ -81,43 +105,40 @@ impl PathTree {
         labelled(graph, &self.edges_to(graph, node))
     }
 
-    /// Up to `limit` paths to `node`, the best first, each arriving from a different referrer.
-    /// Only the first can be weak, and only when no path is strong.
-    pub fn paths(
+    /// The path that ends with `edge`.
+    pub fn path_by(&self, graph: &Graph, (source, edge): (Node, Edge)) -> Result<Vec<Hop>> {
+        let mut edges = self.edges_to(graph, source);
+        edges.push((source, edge));
+        labelled(graph, &edges)
+    }
+
+    /// The edges by which `node` is held, one for each referrer and the best first. Only that one
+    /// can lie on a weak path, and only when no path is strong.
+    pub fn holders(
         &self,
         workspace: &Workspace,
         graph: &Graph,
         node: Node,
-        limit: usize,
-    ) -> Result<Vec<Vec<Hop>>> {
-        let Some(best) = self.predecessor(node) else { return Ok(Vec::new()) };
-        let mut paths = vec![self.path(graph, node)?];
+    ) -> Result<Vec<(Node, Edge)>> {
+        let Some(best) = self.edges_to(graph, node).pop() else { return Ok(Vec::new()) };
+        let mut others = graph.edges.arriving(node);
+        others.retain(|&(source, edge)| source != best.0 && graph.edges.link(edge).is_strong());
+        others.dedup_by_key(|&mut (source, _)| source);
 
-        let mut referrers = graph.edges.arriving(node);
-        referrers.retain(|&(source, edge)| source != best && graph.edges.link(edge).is_strong());
-        referrers.dedup_by_key(|&mut (source, _)| source);
         // A referrer that is itself reached through `node` explains nothing.
-        let mut through = crate::Bits::new(workspace, graph.node_count())?;
+        let mut through = Bits::new(workspace, graph.node_count())?;
         through.insert(node.index());
-        for source in self.order.iter().map(|&source| Node(source)) {
-            if paths.len() >= limit {
-                break;
-            }
+        let mut holders = vec![best];
+        for source in self.order[..self.strong].iter().map(|&source| Node(source)) {
             if self.predecessor(source).is_some_and(|before| through.contains(before.index())) {
                 through.insert(source.index());
             }
-            let found = referrers.binary_search_by_key(&source, |&(source, _)| source);
-            if let (Ok(at), false) = (found, through.contains(source.index())) {
-                let mut edges = self.edges_to(graph, source);
-                // Weak paths come last in the order, so no strong one is left.
-                if edges.iter().any(|&(_, edge)| !graph.edges.link(edge).is_strong()) {
-                    break;
-                }
-                edges.push(referrers[at]);
-                paths.push(labelled(graph, &edges)?);
-            }
+            let found = others.binary_search_by_key(&source, |&(source, _)| source);
+            holders.extend(
+                found.ok().filter(|_| !through.contains(source.index())).map(|at| others[at]),
+            );
         }
-        Ok(paths)
+        Ok(holders)
     }
 
     fn edges_to(&self, graph: &Graph, mut node: Node) -> Vec<(Node, Edge)> {

@@ -11,6 +11,8 @@ use memmap2::MmapRaw;
 
 use super::machine::resident_memory;
 
+const LEAST_ROOM: u64 = 4 << 20;
+
 type Maps = Mutex<Vec<Weak<MmapRaw>>>;
 
 pub struct Evictor {
@@ -23,12 +25,14 @@ impl Evictor {
         let maps = Arc::new(Maps::default());
         let watched = Arc::downgrade(&maps);
         // The margin is for what the workers touch between two looks.
-        let threshold = limit / 10 * 7;
+        let mut threshold = limit / 10 * 7;
         std::thread::spawn(move || {
             while let (Some(maps), Some(resident)) = (watched.upgrade(), resident_memory()) {
                 if resident > threshold {
                     let mut maps = maps.lock().unwrap_or_else(PoisonError::into_inner);
                     maps.retain(|map| map.upgrade().inspect(|map| evict(map)).is_some());
+                    // A limit too low to be met must not leave the work without any pages.
+                    threshold = (limit / 10 * 7).max(resident_memory().unwrap_or(0) + LEAST_ROOM);
                 }
                 std::thread::sleep(Duration::from_micros(500));
             }

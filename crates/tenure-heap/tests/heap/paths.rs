@@ -12,9 +12,9 @@ fn spell(graph: &Graph, hops: &[Hop]) -> String {
 
 fn paths(heap: &Sketch, node: Node) -> Vec<String> {
     let graph = heap.graph();
-    let paths =
-        PathTree::new(&WORKSPACE, &graph).unwrap().paths(&WORKSPACE, &graph, node, 5).unwrap();
-    paths.iter().map(|path| spell(&graph, &fold(&graph, path))).collect()
+    let tree = PathTree::new(&WORKSPACE, &graph).unwrap();
+    let holders = tree.holders(&WORKSPACE, &graph, node).unwrap().into_iter();
+    holders.map(|edge| spell(&graph, &fold(&graph, &tree.path_by(&graph, edge).unwrap()))).collect()
 }
 
 fn groups(heap: &Sketch, class: &str) -> (Vec<(u64, String)>, u64) {

@@ -1,5 +1,6 @@
 //! What each command does.
 
+mod dump;
 mod export;
 #[cfg(unix)]
 mod record;
@@ -7,8 +8,9 @@ mod recording;
 
 use std::process::ExitCode;
 
-use crate::cli::Command;
+use crate::cli::{self, Command};
 use crate::error::Result;
+use crate::source::{Source, Wanted};
 
 pub fn run(command: Command) -> Result<ExitCode> {
     match command {
@@ -16,12 +18,35 @@ pub fn run(command: Command) -> Result<ExitCode> {
         Command::Record(args) => return record::run(&args),
         #[cfg(not(unix))]
         Command::Record(_) => Err(crate::error::Error::CannotRecord),
-        Command::Report(args) => recording::report(&args),
-        Command::Histogram(args) => recording::histogram(&args),
+        Command::Report(args) => report(&args),
+        Command::Histogram(args) => histogram(&args),
         Command::Allocs(args) => recording::allocs(&args),
         Command::Timeline(args) => recording::timeline(&args),
         Command::Lifetimes(args) => recording::lifetimes(&args),
+        Command::Top(args) => dump::top(&args),
+        Command::Path(args) => dump::path(&args),
+        Command::Inspect(args) => dump::inspect(&args),
+        Command::Diff(args) => dump::diff(&args),
         Command::Export(args) => export::run(&args),
     }
     .map(|()| ExitCode::SUCCESS)
+}
+
+fn report(args: &cli::Report) -> Result<()> {
+    match Source::open(&args.source, Wanted::Either, &args.reading)? {
+        source if source.is_recording() => recording::report(source, args),
+        source if source.is_profile() => recording::sites(source, args),
+        source => dump::report(source, args),
+    }
+}
+
+fn histogram(args: &cli::Histogram) -> Result<()> {
+    let wanted = if args.retained || args.live { Wanted::Dump } else { Wanted::Either };
+    match Source::open(&args.report.source, wanted, &args.report.reading)? {
+        source if source.is_recording() => recording::histogram(source, args),
+        source if source.is_profile() && wanted == Wanted::Either => {
+            recording::profile_total(source, &args.report)
+        }
+        source => dump::histogram(source, args),
+    }
 }

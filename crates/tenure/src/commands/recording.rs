@@ -1,7 +1,7 @@
 //! The reports on a recording.
 
 use serde::Serialize;
-use tenure_report::recording::Analysis;
+use tenure_formats::History;
 use tenure_report::recording::allocs::{AllocsAnalysis, Direction, FunctionTreeAnalysis, Order};
 use tenure_report::recording::histogram::HistogramAnalysis;
 use tenure_report::recording::lifetimes::LifetimesAnalysis;
@@ -11,28 +11,45 @@ use tenure_report::recording::timeline::TimelineAnalysis;
 use crate::cli::{self, ROWS, Sort};
 use crate::error::Result;
 use crate::output;
-use crate::source::analyse;
+use crate::source::{Analysed, Source, Wanted};
 use crate::text::recording as text;
 
 /// With this many rows in each table, the overview fits one screen.
 pub const OVERVIEW_ROWS: usize = 3;
 
-pub fn report(args: &cli::Report) -> Result<()> {
-    show(args, OverviewAnalysis::new(args.selection(OVERVIEW_ROWS * 2)), text::overview)
+pub fn report(source: Source, args: &cli::Report) -> Result<()> {
+    show(
+        source.analyse(None, OverviewAnalysis::new(args.selection(OVERVIEW_ROWS * 2)))?,
+        args,
+        text::overview,
+    )
 }
 
-pub fn histogram(args: &cli::Histogram) -> Result<()> {
-    let analysis = |rows| HistogramAnalysis::new(args.report.selection(rows));
+pub fn histogram(source: Source, args: &cli::Histogram) -> Result<()> {
+    let analyse = |rows| source.analyse(None, HistogramAnalysis::new(args.report.selection(rows)));
     if args.classic {
-        show(&args.report, analysis(0), text::classic_histogram)
+        show(analyse(0)?, &args.report, text::classic_histogram)
     } else {
-        show(&args.report, analysis(ROWS), text::histogram)
+        show(analyse(ROWS)?, &args.report, text::histogram)
     }
 }
 
+/// `report` on a sampling profile, whose sites are all that it has.
+pub fn sites(source: Source, args: &cli::Report) -> Result<()> {
+    let analysis = AllocsAnalysis::new(args.selection(ROWS), Order::Live, Direction::TopDown);
+    show(source.analyse(Some(History::Stacks), analysis)?, args, text::alloc_sites)
+}
+
+/// `histogram` on a sampling profile, which has a total and no classes.
+pub fn profile_total(source: Source, args: &cli::Report) -> Result<()> {
+    let analysis = HistogramAnalysis::new(args.selection(ROWS));
+    show(source.analyse(Some(History::Stacks), analysis)?, args, text::profile_total)
+}
+
 pub fn allocs(args: &cli::Allocs) -> Result<()> {
+    let source = open(&args.report)?;
     if args.classic {
-        let tree = analyse(&args.report.source, FunctionTreeAnalysis::default())?.report;
+        let tree = source.analyse(Some(History::Stacks), FunctionTreeAnalysis::default())?.report;
         return output::text(&text::classic_allocs(&tree));
     }
     let order = match args.sort {
@@ -43,26 +60,38 @@ pub fn allocs(args: &cli::Allocs) -> Result<()> {
     let direction = if args.bottom_up { Direction::BottomUp } else { Direction::TopDown };
     let as_tree = args.top_down || args.bottom_up;
     let analysis = AllocsAnalysis::new(args.report.selection(ROWS), order, direction);
-    show(&args.report, analysis, if as_tree { text::alloc_tree } else { text::alloc_sites })
+    show(
+        source.analyse(Some(History::Stacks), analysis)?,
+        &args.report,
+        if as_tree { text::alloc_tree } else { text::alloc_sites },
+    )
 }
 
 pub fn timeline(args: &cli::Report) -> Result<()> {
     // The limit merges intervals, which a program that reads JSON would rather do itself.
     let rows = if args.json { 0 } else { ROWS };
-    show(args, TimelineAnalysis::new(args.selection(rows)), text::timeline)
+    let analysis = TimelineAnalysis::new(args.selection(rows));
+    show(open(args)?.analyse(Some(History::Intervals), analysis)?, args, text::timeline)
 }
 
 pub fn lifetimes(args: &cli::Report) -> Result<()> {
     // The text has two tables.
     let rows = if args.json { ROWS } else { ROWS / 2 };
-    show(args, LifetimesAnalysis::new(args.selection(rows)), text::lifetimes)
+    show(
+        open(args)?.analyse(None, LifetimesAnalysis::new(args.selection(rows)))?,
+        args,
+        text::lifetimes,
+    )
 }
 
-fn show<A: Analysis<Report: Serialize>>(
+fn open(args: &cli::Report) -> Result<Source> {
+    Source::open(&args.source, Wanted::Either, &args.reading)
+}
+
+fn show<T: Serialize>(
+    analysed: Analysed<T>,
     args: &cli::Report,
-    analysis: A,
-    render: fn(&A::Report) -> String,
+    render: fn(&T) -> String,
 ) -> Result<()> {
-    let analysed = analyse(&args.source, analysis)?;
     output::report(&analysed.report, args.json, analysed.partial, render)
 }

@@ -1,6 +1,7 @@
 //! Reports as text for a terminal.
 
 pub mod chart;
+pub mod dump;
 mod escape;
 pub mod recording;
 pub mod table;

@@ -10,6 +10,9 @@ use super::units::count;
 const WIDEST_CELL: usize = 44;
 const WIDEST_LAST_CELL: usize = 160;
 
+/// A deeper tree starts again from the left, so that its names stay on the screen.
+const DEEPEST_INDENT: usize = 24;
+
 #[derive(Clone, Copy)]
 pub enum Column<'a> {
     Left(&'a str),
@@ -79,4 +82,12 @@ pub fn shorten(text: &str, most: usize) -> String {
     let start: String = text.chars().take_while(fitting(most / 3)).collect();
     let end: Vec<_> = text.chars().rev().take_while(fitting(most - most / 3 - 1)).collect();
     start.chars().chain(['…']).chain(end.into_iter().rev()).collect()
+}
+
+/// What comes before a name at this depth of a tree.
+pub fn indent(depth: usize) -> String {
+    match depth / DEEPEST_INDENT * DEEPEST_INDENT {
+        0 => " ".repeat(depth),
+        wrapped => format!("+{wrapped} {}", " ".repeat(depth - wrapped)),
+    }
 }

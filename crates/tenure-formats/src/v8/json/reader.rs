@@ -128,6 +128,16 @@ impl<'a> Reader<'a> {
         value.ok_or_else(|| unexpected(start, "a number", first))
     }
 
+    /// Reads a flat array of numbers.
+    pub fn integers(&mut self) -> Result<Vec<i64>> {
+        self.expect(b'[')?;
+        let mut values = Vec::new();
+        while self.next_item(b']', values.is_empty())? {
+            values.push(self.integer()?);
+        }
+        Ok(values)
+    }
+
     /// Passes a number or keyword, and returns its length.
     fn word(&mut self) -> Result<usize> {
         let start = self.at;

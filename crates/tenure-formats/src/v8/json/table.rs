@@ -34,6 +34,12 @@ pub struct Block<'a> {
     text: &'a [u8],
 }
 
+#[derive(Default)]
+struct Buffers {
+    padded: Vec<u8>,
+    room: Vec<u64>,
+}
+
 impl Block<'_> {
     /// An error about `values[index]`.
     #[cold]
@@ -87,7 +93,7 @@ impl Table {
     /// How many complete rows it has. A whole array must have no numbers left over.
     pub fn rows(&self, name: &str, width: usize) -> Result<u64> {
         let count = self.end.1;
-        if self.is_whole && count % width as u64 != 0 {
+        if self.is_whole && !count.is_multiple_of(width as u64) {
             let problem = format!(
                 "\"{name}\" has {count} numbers, which is no multiple of its {width} fields"
             );
@@ -119,41 +125,76 @@ impl Table {
         parts: Vec<P>,
         visit: impl Fn(&Block, P) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
-        let buffers = || (Window::new(input, 256), Vec::new(), Vec::new());
         let blocks = parts.into_par_iter().enumerate().with_min_len(16);
-        let results = blocks.map_init(buffers, |(window, padded, room), (block, part)| {
-            let rows = self.block_rows(block, width);
-            let mut span = 0..0;
-            if !rows.is_empty() {
-                span = self.locate(window, block, rows.start * width)?
-                    ..self.locate(window, block + 1, rows.end * width)?;
-            }
-            let len = (span.end - span.start) as usize;
-            padded.resize(MARGIN + len, b' ');
-            input.read(span.start, &mut padded[MARGIN..])?;
-            // The last number ends at a bracket.
-            padded[MARGIN..].last_mut().into_iter().for_each(|last| *last = b',');
-            integers::pad(padded);
-            let text = &padded[MARGIN..];
-            let values = integers::parse(padded, room).map_err(|at| {
-                unexpected(span.start + at as u64, "whole numbers and commas", text[at])
-            })?;
-            if values.len() != rows.len() * width {
-                return Err(Error::at(span.start, "the file changed as it was read"));
-            }
-            workspace.advance(len as u64);
-            visit(&Block { first_row: rows.start, values, start: span.start, text }, part)
+        let results = blocks.map_init(Buffers::default, |buffers, (index, part)| {
+            let block = self.block(input, width, index, buffers)?;
+            workspace.advance(block.text.len() as u64);
+            visit(&block, part)
         });
         results.collect::<Vec<_>>().into_iter().collect()
     }
 
+    /// What `visit` makes of each of `rows`, parsing only the blocks that hold them.
+    pub fn pick<T: Send>(
+        &self,
+        input: &Input,
+        width: usize,
+        rows: &[usize],
+        visit: impl Fn(&[u64]) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        let block_of = |row| self.marks.partition_point(|mark| mark.1 <= (row * width) as u64) - 1;
+        let mut wanted: Vec<_> =
+            rows.iter().enumerate().map(|(at, &row)| (block_of(row), at)).collect();
+        wanted.sort_unstable();
+        let groups =
+            wanted.par_chunk_by(|a, b| a.0 == b.0).map_init(Buffers::default, |buffers, group| {
+                let block = self.block(input, width, group[0].0, buffers)?;
+                let values =
+                    |at: usize| &block.values[(rows[at] - block.first_row) * width..][..width];
+                Ok(group.iter().map(|&(_, at)| (at, visit(values(at)))).collect())
+            });
+        let mut found: Vec<_> =
+            groups.collect::<Result<Vec<Vec<_>>>>()?.into_iter().flatten().collect();
+        found.sort_unstable_by_key(|&(at, _)| at);
+        Ok(found.into_iter().map(|(_, value)| value).collect())
+    }
+
+    fn block<'a>(
+        &self,
+        input: &Input,
+        width: usize,
+        index: usize,
+        buffers: &'a mut Buffers,
+    ) -> Result<Block<'a>> {
+        let (rows, Buffers { padded, room }) = (self.block_rows(index, width), buffers);
+        let (mut start, mut end) = (0, 0);
+        if !rows.is_empty() {
+            start = self.locate(input, index, rows.start * width)?;
+            end = self.locate(input, index + 1, rows.end * width)?;
+        }
+        let len = (end - start) as usize;
+        padded.resize(MARGIN + len, b' ');
+        input.read(start, &mut padded[MARGIN..])?;
+        // The last number ends at a bracket.
+        padded[MARGIN..].last_mut().into_iter().for_each(|last| *last = b',');
+        integers::pad(padded);
+        let text = &padded[MARGIN..];
+        let values = integers::parse(padded, room)
+            .map_err(|at| unexpected(start + at as u64, "whole numbers and commas", text[at]))?;
+        if values.len() != rows.len() * width {
+            return Err(Error::changed(start));
+        }
+        Ok(Block { first_row: rows.start, values, start, text: &text[..len] })
+    }
+
     /// The offset just past the comma before number `index`, which lies near mark `near`.
-    fn locate(&self, window: &mut Window, near: usize, index: usize) -> Result<u64> {
+    fn locate(&self, input: &Input, near: usize, index: usize) -> Result<u64> {
         if index as u64 == self.end.1 {
             return Ok(self.end.0 + 1);
         }
         let before = self.marks.iter().take(near + 1).rfind(|mark| mark.1 <= index as u64);
         let &(mut at, mut passed) = before.expect("the first mark has no numbers before it");
+        let mut window = Window::new(input, 256);
         while passed < index as u64 {
             let bytes = window.at_least(at, 1)?;
             let comma = memchr::memchr(b',', bytes);

@@ -1,21 +1,34 @@
 use std::borrow::Cow;
 use std::hash::BuildHasher;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use tenure_heap::{Column, Contents, Details, Edge, Graph, Identity, Label, Node, Result, Texts};
 
-use super::kinds::node;
+use super::kinds::{edge, node};
 use super::links::weak_map_table;
+use crate::Input;
 use crate::text::quoted;
+use crate::v8::json::Table;
 
-/// The columns that only naming a node or an edge needs.
+/// The columns that only naming a node needs.
 pub struct Names {
     pub kinds: Column<u8>,
     pub names: Column<u32>,
     pub ids: Column<u64>,
-    pub edge_kinds: Column<u8>,
-    pub edge_names: Column<u32>,
     pub strings: Texts,
+    pub edges: EdgeTable,
+}
+
+/// Edges' names would be a quarter of the graph, so they are parsed again when asked for.
+pub struct EdgeTable {
+    pub input: Arc<Input>,
+    pub table: Table,
+    pub width: usize,
+    /// The positions of the type and the name in a row.
+    pub fields: [usize; 2],
+    /// The kind for each of the file's types.
+    pub kinds: Vec<u8>,
 }
 
 /// Stands for V8's long names for WeakMap entries, of which no two are alike.
@@ -26,9 +39,10 @@ impl Names {
         String::from_utf8_lossy(self.strings.get(self.names[node.index()]).unwrap_or_default())
     }
 
-    fn label(&self, edge: Edge) -> Label {
-        let name = self.edge_names[edge.0 as usize];
-        if super::kinds::edge::is_numbered(self.edge_kinds[edge.0 as usize]) {
+    fn label(&self, row: &[u64]) -> Label {
+        let [kind, name] = self.edges.fields.map(|field| row[field]);
+        let name = name as u32;
+        if self.edges.kinds.get(kind as usize).is_some_and(|&kind| edge::is_numbered(kind)) {
             return Label::Index(name);
         }
         let text = self.strings.get(name).unwrap_or_default();
@@ -41,11 +55,13 @@ impl Names {
         }
     }
 
-    fn follow(&self, graph: &Graph, source: Node, name: &str) -> Option<Node> {
-        let is_wanted = |edge: Edge| {
-            self.strings.get(self.edge_names[edge.0 as usize]) == Some(name.as_bytes())
+    /// The strings that a string is made of: its two halves in order, or a slice's parent.
+    fn parts(&self, graph: &Graph, string: Node) -> [Option<Node>; 2] {
+        let is_string = |part: &Node| {
+            matches!(self.kinds[part.index()], node::STRING | node::CONCATENATED | node::SLICED)
         };
-        graph.edges.leaving(source).find(|&(edge, ..)| is_wanted(edge)).map(|(_, target, _)| target)
+        let mut parts = graph.edges.leaving(string).map(|(_, part, _)| part).filter(is_string);
+        [parts.next(), parts.next()]
     }
 
     /// A concatenated string has no text of its own: it is a tree, often a very deep one.
@@ -59,11 +75,7 @@ impl Names {
             steps -= 1;
             match self.kinds[part.index()] {
                 node::CONCATENATED => {
-                    pending.extend(
-                        ["second", "first"]
-                            .iter()
-                            .filter_map(|half| self.follow(graph, part, half)),
-                    );
+                    pending.extend(self.parts(graph, part).into_iter().rev().flatten())
                 }
                 // The file does not say which part of its parent a slice is.
                 node::SLICED => text.push('…'),
@@ -84,7 +96,9 @@ impl Details for Names {
     }
 
     fn labels(&self, _: &Graph, edges: &[(Node, Edge)]) -> Result<Vec<Label>> {
-        Ok(edges.iter().map(|&(_, edge)| self.label(edge)).collect())
+        let rows: Vec<_> = edges.iter().map(|&(_, edge)| edge.0 as usize).collect();
+        let EdgeTable { input, table, width, .. } = &self.edges;
+        Ok(table.pick(input, *width, &rows, |row| self.label(row))?)
     }
 
     fn name(&self, name: u32) -> Cow<'_, str> {
@@ -102,7 +116,7 @@ impl Details for Names {
         Ok(match self.kinds[node.index()] {
             node::STRING | node::CONCATENATED => Some(self.flatten(graph, node, limit)),
             node::SLICED => {
-                let parent = self.follow(graph, node, "parent");
+                let [parent, _] = self.parts(graph, node);
                 parent.map(|parent| format!("part of {}", self.flatten(graph, parent, limit)))
             }
             node::OBJECT => None,

@@ -11,14 +11,20 @@ mod locations;
 mod shapes;
 mod transfer;
 
+use std::sync::Arc;
+
 use tenure_heap::{About, Edges, Graph, Workspace};
 
 use super::outline::Outline;
 use crate::{Input, Options, Result};
 use columns::Columns;
 
-pub fn graph(workspace: &Workspace, input: &Input, options: Options) -> Result<Graph> {
-    let outline = Outline::read(workspace, input)?;
+pub fn graph(
+    workspace: &Workspace,
+    input: &Arc<Input>,
+    outline: Outline,
+    options: Options,
+) -> Result<Graph> {
     let header = outline.snapshot_header(input)?;
     let tables = [&outline.nodes, &outline.edges, &outline.locations];
     workspace.begin("Reading objects", tables.iter().map(|table| table.byte_len()).sum());
@@ -46,10 +52,15 @@ pub fn graph(workspace: &Workspace, input: &Input, options: Options) -> Result<G
         damage: damage(input, &outline),
         ..About::default()
     };
-    let Columns { kinds, names, ids, edges, edge_names, .. } = columns;
-    let Edges { first, targets, links: edge_kinds } = edges;
-    let details =
-        details::Names { kinds, names, ids, edge_kinds, edge_names, strings: outline.strings };
+    let Columns { kinds, names, ids, edges: Edges { first, targets, .. }, .. } = columns;
+    let edges = details::EdgeTable {
+        input: Arc::clone(input),
+        width: header.meta.edge_fields.len(),
+        fields: header.positions(&header.meta.edge_fields, ["type", "name_or_index"])?,
+        kinds: header.edge_types().into_iter().map(kinds::edge::named).collect(),
+        table: outline.edges,
+    };
+    let details = details::Names { kinds, names, ids, strings: outline.strings, edges };
     Ok(Graph {
         about,
         classes: classes?,

@@ -10,11 +10,29 @@ use crate::recording::replay::{Object, Run, SiteId};
 
 /// An object counts at its last size.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(into = "Shown")]
 pub struct Tally {
     pub count: u64,
     pub bytes: u64,
     pub live_count: u64,
     pub live_bytes: u64,
+}
+
+/// A sampling profile has bytes without a count, which must not show as zero.
+#[derive(Serialize)]
+struct Shown {
+    count: Option<u64>,
+    bytes: u64,
+    live_count: Option<u64>,
+    live_bytes: u64,
+}
+
+impl From<Tally> for Shown {
+    fn from(tally: Tally) -> Self {
+        let Tally { count, bytes, live_count, live_bytes } = tally;
+        let known = |count| tally.is_counted().then_some(count);
+        Self { count: known(count), bytes, live_count: known(live_count), live_bytes }
+    }
 }
 
 impl AddAssign for Tally {
@@ -28,6 +46,15 @@ impl AddAssign for Tally {
 }
 
 impl Tally {
+    pub fn is_empty(&self) -> bool {
+        self.count == 0 && self.bytes == 0
+    }
+
+    /// Whether the number of objects is known.
+    pub fn is_counted(&self) -> bool {
+        self.count != 0 || self.bytes == 0
+    }
+
     #[inline]
     fn of(object: &Object, live: bool) -> Self {
         let (count, bytes) = (object.count(), object.total_bytes());
@@ -91,7 +118,7 @@ impl StackTallies {
 
     /// The stacks that allocated anything.
     pub fn iter(&self) -> impl Iterator<Item = (StackId, Tally)> {
-        (0..).map(StackId).zip(self.0.iter().copied()).filter(|(_, tally)| tally.count != 0)
+        (0..).map(StackId).zip(self.0.iter().copied()).filter(|(_, tally)| !tally.is_empty())
     }
 
     /// Heaviest first.

@@ -111,7 +111,7 @@ fn heaviest_children(
     order: Order,
     limit: Option<usize>,
 ) -> Vec<Vec<usize>> {
-    let mut ranked: Vec<_> = (1..branches.len()).filter(|&n| totals[n].count != 0).collect();
+    let mut ranked: Vec<_> = (1..branches.len()).filter(|&n| !totals[n].is_empty()).collect();
     // Stable, so that a parent stays ahead of a child that weighs the same.
     ranked.sort_by_key(|&node| order.key(&totals[node]));
     let mut children = vec![Vec::new(); branches.len()];

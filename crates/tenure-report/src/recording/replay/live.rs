@@ -29,7 +29,7 @@ impl Object {
     /// The bytes that a size of this object stands for.
     #[inline]
     pub fn weigh(&self, bytes: u64) -> u64 {
-        bytes.saturating_mul(self.count()).min(1 << 48)
+        bytes.saturating_mul(self.count().max(1)).min(1 << 48)
     }
 
     #[inline]

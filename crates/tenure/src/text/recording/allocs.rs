@@ -5,11 +5,8 @@ use tenure_report::recording::allocs::{Allocs, Direction, Node, Order, Tally};
 use super::{BAR, heading, place, survival};
 use crate::text::chart::bar;
 use crate::text::table::Column::{Left, Right};
-use crate::text::table::Table;
+use crate::text::table::{Table, indent};
 use crate::text::units::{bytes, count, counted};
-
-/// A deeper tree starts again from the left, so that its names stay on the screen.
-const DEEPEST_INDENT: usize = 24;
 
 pub fn alloc_sites(report: &Allocs) -> String {
     let Some(sites) = &report.sites else { return summary(report) };
@@ -27,9 +24,9 @@ pub fn alloc_sites(report: &Allocs) -> String {
         let user = site.user_frame.as_ref().and_then(|frame| frame.location());
         table.row([
             bytes(live_bytes),
-            count(live_count),
+            objects_in(&site.tally, live_count),
             bytes(size),
-            count(objects),
+            objects_in(&site.tally, objects),
             bar(report.order.figure(&site.tally), most, BAR),
             place(&site.place) + &user.map(|user| format!(" ← {user}")).unwrap_or_default(),
         ]);
@@ -57,21 +54,22 @@ pub fn alloc_tree(report: &Allocs) -> String {
 }
 
 fn add_node(table: &mut Table, node: &Node, depth: usize, order: Order, most: u64) {
-    let own = |size| if node.own.count == 0 { String::new() } else { bytes(size) };
-    let indent = match depth / DEEPEST_INDENT * DEEPEST_INDENT {
-        0 => " ".repeat(depth),
-        wrapped => format!("+{wrapped} {}", " ".repeat(depth - wrapped)),
-    };
+    let own = |size| if node.own.is_empty() { String::new() } else { bytes(size) };
+    let indent = indent(depth);
     table.row([
         bytes(node.total.live_bytes),
         own(node.own.live_bytes),
         bytes(node.total.bytes),
         own(node.own.bytes),
-        count(node.total.count),
+        objects_in(&node.total, node.total.count),
         bar(order.figure(&node.total), most, BAR / 2),
         format!("{indent}{}{}", place(&node.place), if node.recursive { " ↻" } else { "" }),
     ]);
     node.children.iter().for_each(|child| add_node(table, child, depth + 1, order, most));
+}
+
+fn objects_in(tally: &Tally, objects: u64) -> String {
+    if tally.is_counted() { count(objects) } else { "?".into() }
 }
 
 fn summary(report: &Allocs) -> String {
@@ -79,6 +77,13 @@ fn summary(report: &Allocs) -> String {
     let Some(total) = report.total else {
         return format!("{heading}\n{}\n", report.unavailable.unwrap_or_default());
     };
+    if !total.is_counted() {
+        let lacks = "The profile has no counts of objects; a .heaptimeline with stacks does.";
+        return format!(
+            "{heading}\nAbout {} is alive, unless the dead were kept too.\n{lacks}\n",
+            bytes(total.bytes)
+        );
+    }
     let order = match report.order {
         Order::Live => "live bytes (--sort bytes ranks by total)",
         Order::Bytes => "total bytes",

@@ -54,6 +54,14 @@ pub fn histogram(report: &Histogram) -> String {
     )
 }
 
+pub fn profile_total(report: &Histogram) -> String {
+    let (heading, total) =
+        (heading(&report.recording, Some(report.coverage)), bytes(report.last_bytes));
+    format!(
+        "{heading}\nAbout {total}, of classes that a profile does not record. `tenure allocs` shows it by site.\n"
+    )
+}
+
 pub fn class_name(class: &ClassRow) -> String {
     if class.internal {
         format!("{} (VM)", class.name)

@@ -9,7 +9,7 @@ mod timeline;
 
 pub use allocs::{alloc_sites, alloc_tree};
 pub use classic::{classic_allocs, classic_histogram};
-pub use histogram::histogram;
+pub use histogram::{histogram, profile_total};
 pub use lifetimes::lifetimes;
 pub use overview::overview;
 use tenure_report::recording::lifetimes::Curve;

@@ -1,0 +1,219 @@
+//! `.heaptimeline`: a snapshot with the id reached at each tick, and perhaps allocation stacks.
+//!
+//! Of the objects that died it keeps only totals by stack, and not when they were born.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use tenure_heap::{Column, Workspace, split};
+use tenure_recording::{
+    Class, ClassId, Consumer, Coverage, Died, Event, IntervalUpdate, ObjectEvent, StackId,
+};
+
+use super::header::Header;
+use super::json::Reader;
+use super::outline::Outline;
+use super::stacks::{self, Stacks};
+use crate::dump::NO_HISTORY;
+use crate::error::unless_cut;
+use crate::{Error, History, Input, Options, Result};
+
+const NO_STACKS: &str =
+    "the timeline was recorded without allocation stacks; `tenure timeline` shows what it has";
+
+/// A record of the trace tree, with what was allocated there and is not yet accounted for.
+struct Trace {
+    stack: StackId,
+    count: u64,
+    bytes: u64,
+}
+
+pub fn replay(
+    workspace: &Workspace,
+    input: &Arc<Input>,
+    outline: Outline,
+    history: History,
+    consumer: &mut dyn Consumer,
+) -> Result<Option<String>> {
+    let header = outline.snapshot_header(input)?;
+    stacks::start(consumer, "V8 heap timeline", Coverage::All);
+    let mut traces = FxHashMap::default();
+    unless_cut(read_traces(input, &outline, header, consumer, &mut traces))?;
+    let ticks = read_rows(
+        input,
+        &outline,
+        header,
+        "samples",
+        &header.meta.sample_fields,
+        ["timestamp_us", "last_assigned_id"],
+    )?;
+    match (history, traces.is_empty(), ticks.is_empty()) {
+        (History::Stacks, false, _) | (History::Intervals, _, false) => {}
+        _ if outline.is_cut => {
+            return Err(Error::at(input.len(), "the file is cut off before its history"));
+        }
+        (History::Stacks, _, false) => return Err(Error::Lacks(NO_STACKS)),
+        _ => return Err(Error::Lacks(NO_HISTORY)),
+    }
+    let survivors = read_survivors(workspace, input, &outline, header)?;
+    let graph = super::graph(workspace, input, outline, Options::default())?;
+    graph.classes.iter().for_each(|class| consumer.event(Event::Class(Class::new(&class.name))));
+
+    let (mut id, mut ms, mut updates) = (0, 0, Vec::new());
+    let mut rest = &survivors[..];
+    for interval in 0..ticks.len().max(1) {
+        // The last interval also takes what was born after its tick, while the file was written.
+        let is_last = interval + 1 >= ticks.len();
+        let [time, last_id] = ticks.get(interval).copied().unwrap_or_default();
+        let born =
+            if is_last { rest.len() } else { rest.partition_point(|row| row[0] <= last_id as u64) };
+        let mut update = IntervalUpdate::new(interval as u64, 0, 0);
+        // Even ids are the embedder's, and say nothing about time.
+        for &[_, bytes, trace, node] in
+            rest.split_off(..born).unwrap_or_default().iter().filter(|row| row[0] % 2 == 1)
+        {
+            (update.count, update.bytes) = (update.count + 1, update.bytes + bytes);
+            let stack = traces.get_mut(&(trace as i64)).map(|trace: &mut Trace| {
+                (trace.count, trace.bytes) =
+                    (trace.count.saturating_sub(1), trace.bytes.saturating_sub(bytes));
+                trace.stack
+            });
+            if stack.is_some() || history == History::Intervals {
+                id += 1;
+                let (class, stack) =
+                    (ClassId(graph.class_of[node as usize]), stack.unwrap_or_default());
+                consumer.object(ObjectEvent::Birth { id, class, stack, bytes, weight: 1 });
+            }
+        }
+        updates.push(update);
+        ms = ms.max(time.max(0) as u64 / 1000);
+        // How each interval dwindled is not in the file, so its one update comes at the end.
+        let updates = if is_last { std::mem::take(&mut updates) } else { Vec::new() };
+        consumer.event(Event::Push { ms, updates });
+    }
+    traces.values().for_each(|trace| bury(consumer, trace, &mut id));
+    consumer.event(Event::End { ms, misuses: 0 });
+    Ok(graph.about.damage)
+}
+
+/// The dead of one stack, as objects of at most two sizes that add up to its totals.
+fn bury(consumer: &mut dyn Consumer, &Trace { stack, count, bytes }: &Trace, id: &mut u64) {
+    let Some(size) = bytes.checked_div(count) else { return };
+    for (bytes, weight) in [(size + 1, bytes % count), (size, count - bytes % count)] {
+        if weight > 0 {
+            *id += 1;
+            consumer.object(ObjectEvent::Birth {
+                id: *id,
+                class: ClassId(0),
+                stack,
+                bytes,
+                weight: weight as u32,
+            });
+            consumer.object(ObjectEvent::Free { id: *id, died: Died::NotBefore(0) });
+        }
+    }
+}
+
+/// The named fields of a small table. It is empty if it is missing or cut off.
+fn read_rows<const N: usize>(
+    input: &Input,
+    outline: &Outline,
+    header: &Header,
+    key: &str,
+    fields: &[String],
+    names: [&str; N],
+) -> Result<Vec<[i64; N]>> {
+    let values =
+        outline.offset(key).map(|at| unless_cut(Reader::new(input, at).integers())).transpose()?;
+    let Some(values) = values.flatten().filter(|values| !values.is_empty()) else {
+        return Ok(Vec::new());
+    };
+    let positions = header.positions(fields, names)?;
+    Ok(values.chunks_exact(fields.len()).map(|row| positions.map(|at| row[at])).collect())
+}
+
+/// The tree is an array of records, each four numbers and then the array of its children.
+fn read_traces(
+    input: &Input,
+    outline: &Outline,
+    header: &Header,
+    consumer: &mut dyn Consumer,
+    traces: &mut FxHashMap<i64, Trace>,
+) -> Result<()> {
+    let (meta, names) = (&header.meta, ["name", "script_name", "script_id", "line"]);
+    let functions = read_rows(
+        input,
+        outline,
+        header,
+        "trace_function_infos",
+        &meta.trace_function_info_fields,
+        names,
+    )?;
+    let Some(at) = outline.offset("trace_tree").filter(|_| !functions.is_empty()) else {
+        return Ok(());
+    };
+    let text = |index: i64| outline.strings.get(index as u32).unwrap_or(b"?");
+    let mut stacks = Stacks::default();
+    let frames = functions.into_iter().map(|[name, script, script_id, line]| {
+        stacks.frame(consumer, stacks::frame(text(name), text(script), script_id, line))
+    });
+    let frames: Vec<_> = frames.collect();
+
+    let positions = header
+        .positions(&meta.trace_node_fields, ["id", "function_info_index", "count", "size"])?;
+    let mut reader = Reader::new(input, at);
+    reader.expect(b'[')?;
+    let (mut callers, mut is_first) = (Vec::new(), true);
+    loop {
+        if !reader.next_item(b']', std::mem::take(&mut is_first))? {
+            if callers.pop().is_none() {
+                return Ok(());
+            }
+            continue;
+        }
+        let (start, mut numbers) = (reader.at, Vec::new());
+        while !reader.accept(b'[')? {
+            numbers.push(reader.integer()?);
+            reader.expect(b',')?;
+        }
+        let [Some(id), Some(function), Some(count), Some(bytes)] =
+            positions.map(|at| numbers.get(at).copied())
+        else {
+            return Err(Error::at(start, "a record of \"trace_tree\" has too few numbers"));
+        };
+        let no_function =
+            || Error::at(start, format!("a trace names function {function} of {}", frames.len()));
+        let frame = *frames.get(function as usize).ok_or_else(no_function)?;
+        let stack =
+            callers.last().map_or(StackId::EMPTY, |&caller| stacks.call(consumer, caller, frame));
+        let bytes = if bytes < 0 { u64::from(bytes as u32) } else { bytes as u64 };
+        traces.insert(id, Trace { stack, count: u64::from(count as u32), bytes });
+        callers.push(stack);
+        is_first = true;
+    }
+}
+
+/// Each node's id, size as it was allocated, trace and index, in the order of the ids.
+fn read_survivors(
+    workspace: &Workspace,
+    input: &Input,
+    outline: &Outline,
+    header: &Header,
+) -> Result<Column<[u64; 4]>> {
+    let fields = &header.meta.node_fields;
+    let ([id, size], width) = (header.positions(fields, ["id", "self_size"])?, fields.len());
+    let trace = header.positions(fields, ["trace_node_id"]).ok();
+    let mut survivors = Column::new(workspace, outline.nodes.rows("nodes", width)? as usize)?;
+    let parts = split(&mut survivors, outline.nodes.block_lengths(width));
+    outline.nodes.parse(workspace, input, width, parts, |block, part| {
+        for ((node, row), survivor) in
+            (block.first_row as u64..).zip(block.values.chunks_exact(width)).zip(part)
+        {
+            *survivor = [row[id], row[size], trace.map_or(0, |[trace]| row[trace]), node];
+        }
+        Ok(())
+    })?;
+    survivors.par_sort_unstable();
+    Ok(survivors)
+}

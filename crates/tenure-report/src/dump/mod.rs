@@ -1,0 +1,40 @@
+//! Reports on a heap at one moment.
+
+pub mod diff;
+pub mod histogram;
+pub mod inspect;
+mod object;
+pub mod overview;
+pub mod path;
+pub mod top;
+
+pub use object::{Id, Object};
+use serde::Serialize;
+use tenure_heap::{Class, Graph};
+
+use crate::Selection;
+
+/// What every report says about its dump.
+#[derive(Clone, Debug, Serialize)]
+pub struct About {
+    pub format: &'static str,
+    /// Choices that bear on the figures.
+    pub notes: Vec<String>,
+    /// What is missing, if the file was cut off.
+    pub damage: Option<String>,
+}
+
+impl From<&tenure_heap::About> for About {
+    fn from(about: &tenure_heap::About) -> Self {
+        Self { format: about.format, notes: about.notes.clone(), damage: about.damage.clone() }
+    }
+}
+
+fn admits(selection: &Selection, class: &Class) -> bool {
+    selection.admits([&*class.name].into_iter().chain(class.origin.as_deref()))
+}
+
+/// For each of the graph's classes, whether it passes the filter.
+fn admitted(selection: &Selection, graph: &Graph) -> Vec<bool> {
+    graph.classes.iter().map(|class| admits(selection, class)).collect()
+}

@@ -1,0 +1,61 @@
+//! One object, as every report names it.
+
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+use tenure_heap::{Graph, IdStyle, Node, Result};
+
+/// Values are read again from the file one at a time, so a longer list has them only this far.
+const MOST_VALUES: usize = 1000;
+const LONGEST_VALUE: usize = 60;
+
+/// Serialises as the runtime's own tools spell it.
+#[derive(Clone, Copy, Debug)]
+pub struct Id(IdStyle, u64);
+
+impl Id {
+    pub(super) fn of(graph: &Graph, nodes: &[Node]) -> Result<Vec<Self>> {
+        Ok(graph.details.ids(nodes)?.into_iter().map(|id| Self(graph.about.id_style, id)).collect())
+    }
+}
+
+impl fmt::Display for Id {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.0.spell(self.1))
+    }
+}
+
+impl Serialize for Id {
+    fn serialize<S: Serializer>(&self, out: S) -> std::result::Result<S::Ok, S::Error> {
+        out.collect_str(self)
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Object<'a> {
+    pub id: Id,
+    pub class: &'a str,
+    pub bytes: u64,
+    /// The start of a string in quotes, a number, or the name of a function, class or thread.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub value: Option<String>,
+}
+
+impl<'a> Object<'a> {
+    pub(super) fn all(graph: &'a Graph, nodes: &[Node]) -> Result<Vec<Self>> {
+        let objects =
+            nodes.iter().zip(Id::of(graph, nodes)?).enumerate().map(|(row, (&node, id))| {
+                let value = if row < MOST_VALUES {
+                    graph.details.summary(graph, node, LONGEST_VALUE)?
+                } else {
+                    None
+                };
+                Ok(Self { id, class: &graph.class(node).name, bytes: graph.sizes.get(node), value })
+            });
+        objects.collect()
+    }
+
+    pub(super) fn one(graph: &'a Graph, node: Node) -> Result<Self> {
+        Ok(Self::all(graph, &[node])?.remove(0))
+    }
+}

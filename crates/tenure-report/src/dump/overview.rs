@@ -1,0 +1,68 @@
+//! Everything worth knowing about a dump, beginning with where its memory gathers.
+
+use std::cmp::Reverse;
+
+use serde::Serialize;
+use tenure_heap::{Census, Graph, PathTree, Result, Retention, Workspace};
+
+use super::Object;
+use super::histogram::{ClassRow, Histogram, ReachTotals, contents};
+use super::path::{Step, steps};
+use crate::Selection;
+
+const MOST_HOLDERS: usize = 3;
+const RETAINED_CLASSES: usize = 3;
+
+#[derive(Debug, Serialize)]
+pub struct Overview<'a> {
+    /// The objects in which a tenth of the heap or more gathers, largest first. None holds another.
+    pub holders: Vec<Holder<'a>>,
+    /// Ranked by the objects' own bytes.
+    #[serde(flatten)]
+    pub histogram: Histogram,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Holder<'a> {
+    #[serde(flatten)]
+    pub object: Object<'a>,
+    pub retained: u64,
+    /// The largest classes among what it retains.
+    pub retains: Vec<ClassRow>,
+    /// Its path from the roots, which is empty if it is garbage.
+    pub steps: Vec<Step<'a>>,
+}
+
+impl<'a> Overview<'a> {
+    pub fn new(workspace: &Workspace, graph: &'a Graph, selection: &Selection) -> Result<Self> {
+        let Retention { tree, reach } = Retention::new(workspace, graph)?;
+        let (by_class, (census, reach, found)) = rayon::join(
+            || tree.retained_by_class(graph),
+            || {
+                let places = tree.gathering_points(graph).into_iter().take(MOST_HOLDERS);
+                let found = places.map(|at| {
+                    (tree.node(at), tree.retained(at), contents(graph, &tree, at, RETAINED_CLASSES))
+                });
+                (
+                    Census::of(graph, graph.nodes()),
+                    ReachTotals::new(graph, &reach),
+                    found.collect::<Vec<_>>(),
+                )
+            },
+        );
+        // The search for paths needs the room.
+        drop(tree);
+
+        let mut histogram = Histogram::unranked(&census, Some((&by_class, reach)), selection);
+        histogram.classes.sort_by_key(|class| Reverse(class.bytes));
+        histogram.omitted = selection.cut(&mut histogram.classes);
+
+        let goals: Vec<_> = found.iter().map(|holder| holder.0).collect();
+        let paths = PathTree::as_far_as(workspace, graph, &goals)?;
+        let holders = found.into_iter().map(|(node, retained, retains)| {
+            let steps = steps(graph, &paths.path(graph, node)?, None)?;
+            Ok(Holder { object: Object::one(graph, node)?, retained, retains, steps })
+        });
+        Ok(Self { holders: holders.collect::<Result<_>>()?, histogram })
+    }
+}

@@ -1,0 +1,157 @@
+//! Why an object, or the objects of a class, are still alive.
+
+use serde::Serialize;
+use tenure_heap::{EdgeKind, Graph, Hop, MergedPaths, Node, PathTree, Result, Workspace, fold};
+
+use super::{About, Object};
+use crate::Selection;
+
+#[derive(Debug, Serialize)]
+pub struct Paths<'a> {
+    pub dump: About,
+    /// The object asked about, or else the class.
+    pub object: Option<Object<'a>>,
+    pub class: &'a str,
+    /// How many objects were asked about, and how many of those have no path.
+    pub count: u64,
+    pub unreachable: u64,
+    pub paths: Vec<Path<'a>>,
+    pub omitted: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Path<'a> {
+    /// The objects that are held this way, and their own bytes. The steps lead to one of them.
+    pub count: u64,
+    pub bytes: u64,
+    /// False if a weak reference is the only way.
+    pub strong: bool,
+    pub steps: Vec<Step<'a>>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Step<'a> {
+    #[serde(flatten)]
+    pub object: Object<'a>,
+    /// The reference that leads here. For the first step, that is the kind of root.
+    pub edge: String,
+    pub kind: &'static str,
+    pub weak: bool,
+    /// The links of a list that are left out before this step.
+    pub skipped: u32,
+    /// Whether other objects of the group come by other indexes or keys.
+    pub varies: bool,
+    /// The reference by which others go on through more objects like this one.
+    pub linked_by: Option<String>,
+}
+
+impl<'a> Paths<'a> {
+    /// The best path to `node`, then the best through each of its other referrers.
+    pub fn to_object(
+        workspace: &Workspace,
+        graph: &'a Graph,
+        node: Node,
+        selection: &Selection,
+    ) -> Result<Self> {
+        let tree = PathTree::new(workspace, graph)?;
+        let holders = tree.holders(workspace, graph, node)?;
+        let paths = holders.iter().map(|&holder| {
+            let steps = steps(graph, &tree.path_by(graph, holder)?, None)?;
+            Ok(Path::new(1, graph.sizes.get(node), steps))
+        });
+        let (paths, omitted) = select(paths, selection)?;
+        let (object, class) = (Some(Object::one(graph, node)?), &graph.class(node).name);
+        let unreachable = u64::from(holders.is_empty() && node != Node::ROOT);
+        Ok(Self {
+            dump: About::from(&graph.about),
+            object,
+            class,
+            count: 1,
+            unreachable,
+            paths,
+            omitted,
+        })
+    }
+
+    /// One path for each way in which objects of the classes named `class` are held.
+    pub fn to_class(
+        workspace: &Workspace,
+        graph: &'a Graph,
+        class: &'a str,
+        selection: &Selection,
+    ) -> Result<Self> {
+        let is_named: Vec<_> = graph.classes.iter().map(|other| other.name == class).collect();
+        let tree = PathTree::new(workspace, graph)?;
+        let merged =
+            tree.merge(workspace, graph, |node| is_named[graph.class_of[node.index()] as usize])?;
+        let paths = merged.groups.iter().map(|group| {
+            let steps = steps(graph, &tree.path(graph, group.example)?, Some(&merged))?;
+            Ok(Path::new(group.total.count, group.total.bytes, steps))
+        });
+        let (paths, omitted) = select(paths, selection)?;
+        let unreachable = merged.unreachable.count;
+        let count = unreachable + merged.groups.iter().map(|group| group.total.count).sum::<u64>();
+        Ok(Self {
+            dump: About::from(&graph.about),
+            object: None,
+            class,
+            count,
+            unreachable,
+            paths,
+            omitted,
+        })
+    }
+}
+
+impl<'a> Path<'a> {
+    fn new(count: u64, bytes: u64, steps: Vec<Step<'a>>) -> Self {
+        Self { count, bytes, strong: steps.iter().all(|step| !step.weak), steps }
+    }
+}
+
+/// Makes only the paths that it must. A filter keeps those with a matching class or edge.
+fn select<'a>(
+    mut paths: impl ExactSizeIterator<Item = Result<Path<'a>>>,
+    selection: &Selection,
+) -> Result<(Vec<Path<'a>>, usize)> {
+    let wanted = selection.limit.filter(|_| selection.filter.is_none()).unwrap_or(usize::MAX);
+    let is_admitted = |path: &Path| {
+        selection.admits(path.steps.iter().flat_map(|step| [step.object.class, &step.edge]))
+    };
+    let made = paths.by_ref().take(wanted).filter(|path| path.as_ref().map_or(true, is_admitted));
+    let mut kept = made.collect::<Result<Vec<_>>>()?;
+    let omitted = selection.cut(&mut kept) + paths.len();
+    Ok((kept, omitted))
+}
+
+pub(super) fn steps<'a>(
+    graph: &'a Graph,
+    hops: &[Hop],
+    merged: Option<&MergedPaths>,
+) -> Result<Vec<Step<'a>>> {
+    let hops = fold(graph, hops);
+    let objects = Object::all(graph, &hops.iter().map(|hop| hop.node).collect::<Vec<_>>())?;
+    let steps = hops.iter().zip(objects).map(|(hop, object)| Step {
+        object,
+        edge: graph.details.spell(hop.label),
+        kind: kind_name(graph.edges.link(hop.edge).kind()),
+        weak: !graph.edges.link(hop.edge).is_strong(),
+        skipped: hop.skipped,
+        varies: merged.is_some_and(|merged| merged.varies(hop)),
+        linked_by: merged
+            .and_then(|merged| merged.linked_by(hop))
+            .map(|label| graph.details.spell(label)),
+    });
+    Ok(steps.collect())
+}
+
+pub(super) fn kind_name(kind: EdgeKind) -> &'static str {
+    match kind {
+        EdgeKind::Field => "field",
+        EdgeKind::Element => "element",
+        EdgeKind::Variable => "variable",
+        EdgeKind::Internal => "internal",
+        EdgeKind::Handle => "handle",
+        EdgeKind::Stack => "stack",
+    }
+}

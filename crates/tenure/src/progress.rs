@@ -1,0 +1,47 @@
+//! A progress bar for long work, if standard error is a terminal.
+
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+
+/// Work that ends sooner than this shows nothing, so that quick commands do not flicker.
+const PATIENCE: Duration = Duration::from_millis(250);
+
+static STARTED: LazyLock<Instant> = LazyLock::new(Instant::now);
+/// The current stage, and whether it is being drawn yet.
+static STAGE: Mutex<Option<(ProgressBar, bool)>> = Mutex::new(None);
+
+pub struct Bar;
+
+impl tenure_heap::Progress for Bar {
+    fn begin(&self, stage: &'static str, steps: u64) {
+        hide();
+        let template = if steps == 0 { "{msg}…" } else { "{msg:28} {bar:30} {percent:>3}%" };
+        let style = ProgressStyle::with_template(template).expect("the template is valid");
+        let bar = ProgressBar::with_draw_target(Some(steps), ProgressDrawTarget::hidden());
+        *current() = Some((bar.with_style(style).with_message(stage), false));
+        self.advance(0);
+    }
+
+    fn advance(&self, steps: u64) {
+        if let Some((bar, is_drawn)) = &mut *current() {
+            if !*is_drawn && STARTED.elapsed() > PATIENCE {
+                bar.set_draw_target(ProgressDrawTarget::stderr());
+                *is_drawn = true;
+            }
+            bar.inc(steps);
+        }
+    }
+}
+
+/// Clears the line for other output.
+pub fn hide() {
+    if let Some((bar, _)) = current().take() {
+        bar.finish_and_clear();
+    }
+}
+
+fn current() -> MutexGuard<'static, Option<(ProgressBar, bool)>> {
+    STAGE.lock().unwrap_or_else(PoisonError::into_inner)
+}

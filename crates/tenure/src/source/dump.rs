@@ -1,0 +1,135 @@
+//! Finds a source's dump, and loads as much of it as a command needs.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use tenure_formats::{Dump, Options, Stream};
+use tenure_heap::{Census, Class, Graph, Node, Population, Reach, Reachability, Workspace};
+
+use super::{Content, Source, Wanted, warn_of};
+use crate::error::{Error, Result};
+use crate::output;
+
+const NO_DUMP: &str = "this command needs a heap dump, and the recording has none";
+
+/// A dump's graph, with room to analyse it.
+pub struct Heap {
+    pub path: PathBuf,
+    pub workspace: Workspace,
+    pub graph: Graph,
+}
+
+impl Source {
+    pub fn heap(self) -> Result<Heap> {
+        self.heap_like(None)
+    }
+
+    fn heap_like(self, classes_like: Option<&[Class]>) -> Result<Heap> {
+        let Self { path, content, workspace, options, all_strong } = self;
+        let Content::Dump(dump) = content else { return Err(Error::on("read", &path)(NO_DUMP)) };
+        let graph = dump.graph(&workspace, Options { classes_like, ..options });
+        let mut graph = graph.map_err(Error::on("read", &path))?;
+        if all_strong {
+            graph.edges.strengthen();
+            graph.about.notes.push("Weak and soft references count as strong.".into());
+        }
+        warn_of(&path, graph.about.damage.as_deref());
+        Ok(Heap { path, workspace, graph })
+    }
+
+    /// Totals by class. With `live`, they leave out what is unreachable.
+    pub fn census(self, live: bool) -> Result<Census> {
+        match self.content {
+            Content::Dump(dump) if !live => {
+                let census = dump.census(&self.workspace, self.options);
+                let census = census.map_err(Error::on("read", &self.path))?;
+                warn_of(&self.path, census.about.damage.as_deref());
+                Ok(census)
+            }
+            _ => self.heap()?.select(live, |heap, keep| {
+                Ok(Census::of(&heap.graph, heap.graph.nodes().filter(|&n| keep(n))))
+            }),
+        }
+    }
+
+    /// One side of a diff. Classes that a reader makes up are made up as in `like`.
+    pub fn population(self, live: bool, like: Option<&[Class]>) -> Result<Population> {
+        match &self.content {
+            Content::Dump(dump) if !dump.has_lasting_ids() => {
+                self.census(live).map(Population::from)
+            }
+            _ => self
+                .heap_like(like)?
+                .select(live, |heap, keep| Population::new(&heap.workspace, &heap.graph, keep)),
+        }
+    }
+}
+
+impl Heap {
+    /// The outcome of an analysis, with any error blamed on this dump.
+    pub fn checked<T>(&self, outcome: tenure_heap::Result<T>) -> Result<T> {
+        outcome.map_err(Error::on("analyse", &self.path))
+    }
+
+    /// The node that the user means by `id`.
+    pub fn node(&self, id: &str) -> Result<Node> {
+        let style = self.graph.about.id_style;
+        let missing = |why: String| Error::on("find the object in", &self.path)(why);
+        let example = style.spell(1234);
+        let number = style
+            .parse(id)
+            .ok_or_else(|| missing(format!("{id} is not an id, such as {example}")))?;
+        let node = self.checked(self.graph.details.find(number))?;
+        node.ok_or_else(|| missing(format!("none has the id {}", style.spell(number))))
+    }
+
+    /// Calls `take` with a test for the nodes to keep.
+    fn select<T>(
+        mut self,
+        live: bool,
+        take: impl FnOnce(&Self, &dyn Fn(Node) -> bool) -> tenure_heap::Result<T>,
+    ) -> Result<T> {
+        let reach = self
+            .checked(live.then(|| Reachability::new(&self.workspace, &self.graph)).transpose())?;
+        self.graph.about.notes.extend(live.then(|| "Unreachable objects are left out.".into()));
+        self.checked(take(&self, &|node| {
+            reach.as_ref().is_none_or(|reach| reach.of(node) != Reach::Unreachable)
+        }))
+    }
+}
+
+/// The largest dump in `folder` whose name begins with `prefix`.
+pub fn largest_in(folder: &Path, prefix: &str) -> Result<Option<PathBuf>> {
+    let entries = fs::read_dir(folder).map_err(Error::on("read", folder))?.flatten();
+    let named = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix));
+    let is_dump =
+        |path: &PathBuf| path.is_file() && Stream::open(path).is_ok_and(|s| Dump::recognises(&s));
+    let mut dumps: Vec<_> = named.map(|entry| entry.path()).filter(is_dump).collect();
+    dumps.sort_by_cached_key(|path| {
+        (path.metadata().map_or(0, |metadata| metadata.len()), path.clone())
+    });
+    if let Some(largest) = dumps.last() {
+        let among = if dumps.len() > 1 {
+            format!(", the largest of {} dumps", dumps.len())
+        } else {
+            String::new()
+        };
+        output::notice(&format!("using {}{among}", largest.display()));
+    }
+    Ok(dumps.pop())
+}
+
+/// The largest dump that was written with a recording.
+pub fn beside(recording: &Path) -> Result<PathBuf> {
+    let folder =
+        recording.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+    let prefix = format!("{}-", recording.file_stem().unwrap_or_default().to_string_lossy());
+    largest_in(folder, &prefix)?.ok_or_else(|| Error::on("read", recording)(NO_DUMP))
+}
+
+pub fn none_in(folder: &Path, wanted: Wanted) -> Error {
+    Error::on("read", folder)(match wanted {
+        Wanted::Dump => "this command needs a heap dump, and the folder holds none",
+        Wanted::Either => "the folder holds no .tenure recording, and no dump",
+    })
+}

@@ -1,0 +1,76 @@
+//! The reports on a dump.
+
+mod diff;
+mod histogram;
+mod inspect;
+mod overview;
+mod path;
+mod top;
+
+pub use diff::diff;
+pub use histogram::histogram;
+pub use inspect::inspection;
+pub use overview::overview;
+pub use path::paths;
+use tenure_report::dump::histogram::ClassRow;
+use tenure_report::dump::{About, Object};
+pub use top::top;
+
+use super::printable;
+use super::table::shorten;
+use super::units::{bytes, count};
+
+const BAR: usize = 10;
+const WIDEST_NAME: usize = 70;
+
+/// The format, and then `facts`.
+fn heading(about: &About, facts: &[String]) -> String {
+    let mut parts = [&[about.format.to_owned()], facts].concat();
+    parts.extend(about.damage.as_ref().map(|_| "partial".into()));
+    parts.join(" · ")
+}
+
+/// What the reader chose, as the last lines of a report.
+fn notes(about: &About) -> String {
+    about.notes.iter().map(|note| format!("{}\n", printable(note))).collect()
+}
+
+/// Safe and short enough for a sentence.
+fn name(text: &str) -> String {
+    shorten(&printable(text), WIDEST_NAME)
+}
+
+/// An object's class, and what tells it from others.
+fn object(object: &Object) -> String {
+    match &object.value {
+        // A root's grouping has a name and a class that says nothing.
+        Some(value) if object.bytes == 0 && value.starts_with('(') => name(value),
+        Some(value) => format!("{} {}", name(object.class), name(value)),
+        None => name(object.class),
+    }
+}
+
+/// What an object retains, as indented lines.
+fn contents(classes: &[ClassRow]) -> String {
+    let line = |class: &ClassRow| {
+        format!("  {:>7}  {} × {}\n", bytes(class.bytes), count(class.count), name(&class.name))
+    };
+    classes.iter().map(line).collect()
+}
+
+/// A reference as the program would write it, and in words if it is not an ordinary one.
+fn edge(label: &str, kind: &str, is_weak: bool) -> String {
+    let text = match kind {
+        _ if label.starts_with('[') => label.to_owned(),
+        "field" => format!(".{label}"),
+        "variable" => format!("captured {label}"),
+        "internal" if !label.starts_with(['<', '(']) => format!("<{label}>"),
+        _ => label.to_owned(),
+    };
+    if is_weak { format!("{text} (weak)") } else { text }
+}
+
+/// A reference from the root. Some formats only number those.
+fn root_edge(label: &str, is_weak: bool) -> String {
+    edge(if label.starts_with('[') { "root" } else { label }, "root", is_weak)
+}

@@ -1,0 +1,48 @@
+//! `report`.
+
+use std::path::Path;
+
+use tenure_report::dump::overview::Overview;
+
+use super::histogram::{classes, totals};
+use super::path::steps;
+use super::{contents, notes, object};
+use crate::text::shell_word;
+use crate::text::units::{bytes, percent};
+
+pub fn overview(report: &Overview, source: &Path) -> String {
+    let histogram = &report.histogram;
+    let share = |size| format!("{} ({})", bytes(size), percent(size, histogram.total_bytes));
+    let source = shell_word(&source.to_string_lossy());
+    let mut text = totals(histogram) + "\n";
+    let next = if let Some((first, others)) = report.holders.split_first() {
+        let (name, id) = (object(&first.object), first.object.id);
+        let colon = if first.retains.is_empty() { "." } else { ", mostly:" };
+        text += &format!(
+            "{} is kept by {name} {id}{colon}\n{}",
+            share(first.retained),
+            contents(&first.retains)
+        );
+        text += &match &first.steps[..] {
+            [] => "No root leads to it.\n".to_owned(),
+            path => format!("\n{}", steps(path, false)),
+        };
+        for other in others {
+            text += &format!(
+                "Another {} is kept by {} {}.\n",
+                share(other.retained),
+                object(&other.object),
+                other.object.id
+            );
+        }
+        format!("inspect {source} {id}")
+    } else {
+        text +=
+            "No one object keeps a tenth of the heap: it is spread out, or has several holders.\n";
+        let largest =
+            histogram.classes.first().map_or("NAME".to_owned(), |class| shell_word(&class.name));
+        format!("path {source} --class {largest}")
+    };
+    let table = classes(histogram, |class| class.bytes).render(0);
+    format!("{text}\n{table}{}Next: tenure {next}, or top --tree\n", notes(&histogram.dump))
+}

@@ -1,0 +1,68 @@
+//! `path`.
+
+use tenure_report::dump::path::{Paths, Step};
+
+use super::{edge, heading, name, object, root_edge};
+use crate::text::table::Column::Left;
+use crate::text::table::Table;
+use crate::text::units::{bytes, count, counted, percent};
+
+pub fn paths(report: &Paths) -> String {
+    let ways = (report.paths.len() + report.omitted) as u64;
+    let subject = match &report.object {
+        Some(one) => format!("{} {}", object(one), one.id),
+        None => format!("{} × {}", count(report.count), name(report.class)),
+    };
+    let finding = match (ways, report.unreachable) {
+        _ if report.count == 0 => "the dump has none".to_owned(),
+        (0, 0) => "no path to show".to_owned(),
+        (0, garbage) if garbage == report.count => {
+            "unreachable, so the next collection frees it".to_owned()
+        }
+        (_, 0) => format!("held in {}", counted(ways, "way")),
+        (_, garbage) => {
+            format!("held in {}, and {} unreachable", counted(ways, "way"), count(garbage))
+        }
+    };
+    let mut text = format!("{}\n{subject}: {finding}.\n", heading(&report.dump, &[]));
+    for path in &report.paths {
+        text += "\n";
+        let how = if path.strong { "" } else { " only weakly" };
+        if report.object.is_none() {
+            let (share, size) = (percent(path.count, report.count), bytes(path.bytes));
+            text += &format!("{} ({share}, {size}) held{how} like this one:\n", count(path.count));
+        } else if !path.strong {
+            text += "It is held only weakly:\n";
+        }
+        text += &steps(&path.steps, path.count > 1);
+    }
+    if report.omitted != 0 {
+        text += &format!("\n… and {} more (--limit 0 shows all)\n", count(report.omitted as u64));
+    }
+    text
+}
+
+/// From the root down. If they stand for `several` objects' paths, what differs is marked.
+pub(super) fn steps(steps: &[Step], several: bool) -> String {
+    let mut table = Table::new(&[Left("Through"), Left("Id"), Left("Object")]);
+    for (at, step) in steps.iter().enumerate() {
+        if step.skipped > 0 {
+            table.row([format!("… {} more", count(step.skipped.into()))]);
+        }
+        let through = match at {
+            0 => root_edge(&step.edge, step.weak),
+            _ if several && step.varies && !step.edge.starts_with('[') => {
+                edge(&step.edge, step.kind, step.weak) + ", …"
+            }
+            _ => edge(&step.edge, step.kind, step.weak),
+        };
+        let list =
+            step.linked_by.as_deref().map(|link| format!(" (and more, linked by {})", name(link)));
+        table.row([
+            through,
+            step.object.id.to_string(),
+            object(&step.object) + &list.unwrap_or_default(),
+        ]);
+    }
+    table.render(0)
+}
