@@ -1,0 +1,138 @@
+use std::borrow::Cow;
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use tenure_heap::{Column, Contents, Details, Edge, Graph, Identity, Label, Node, Result, Texts};
+
+use super::kinds::{edge, node};
+use super::links::weak_map_table;
+use crate::Input;
+use crate::text::quoted;
+use crate::v8::json::Table;
+
+/// The columns that only naming a node needs.
+pub struct Names {
+    pub kinds: Column<u8>,
+    pub names: Column<u32>,
+    pub ids: Column<u64>,
+    pub strings: Texts,
+    pub edges: EdgeTable,
+}
+
+/// Edges' names would be a quarter of the graph, so they are parsed again when asked for.
+pub struct EdgeTable {
+    pub input: Arc<Input>,
+    pub table: Table,
+    pub width: usize,
+    /// The positions of the type and the name in a row.
+    pub fields: [usize; 2],
+    /// The kind for each of the file's types.
+    pub kinds: Vec<u8>,
+}
+
+/// Stands for V8's long names for WeakMap entries, of which no two are alike.
+const WEAK_MAP_VALUE: u32 = u32::MAX - 1;
+
+impl Names {
+    fn text(&self, node: Node) -> Cow<'_, str> {
+        String::from_utf8_lossy(self.strings.get(self.names[node.index()]).unwrap_or_default())
+    }
+
+    fn label(&self, row: &[u64]) -> Label {
+        let [kind, name] = self.edges.fields.map(|field| row[field]);
+        let name = name as u32;
+        if self.edges.kinds.get(kind as usize).is_some_and(|&kind| edge::is_numbered(kind)) {
+            return Label::Index(name);
+        }
+        let text = self.strings.get(name).unwrap_or_default();
+        // The slots of V8's own tables are named by strings of digits.
+        let index = std::str::from_utf8(text).ok().and_then(|text| text.parse::<u32>().ok());
+        match index.filter(|index| index.to_string().as_bytes() == text) {
+            Some(index) => Label::Index(index),
+            None if weak_map_table(text).is_some() => Label::Name(WEAK_MAP_VALUE),
+            None => Label::Name(name),
+        }
+    }
+
+    /// The strings that a string is made of: its two halves in order, or a slice's parent.
+    fn parts(&self, graph: &Graph, string: Node) -> [Option<Node>; 2] {
+        let is_string = |part: &Node| {
+            matches!(self.kinds[part.index()], node::STRING | node::CONCATENATED | node::SLICED)
+        };
+        let mut parts = graph.edges.leaving(string).map(|(_, part, _)| part).filter(is_string);
+        [parts.next(), parts.next()]
+    }
+
+    /// A concatenated string has no text of its own: it is a tree, often a very deep one.
+    fn flatten(&self, graph: &Graph, string: Node, limit: usize) -> String {
+        let (mut text, mut pending) = (String::new(), vec![string]);
+        let mut steps = limit.saturating_mul(1000).min(graph.node_count().saturating_mul(4));
+        while steps > 0
+            && text.len() / 4 <= limit
+            && let Some(part) = pending.pop()
+        {
+            steps -= 1;
+            match self.kinds[part.index()] {
+                node::CONCATENATED => {
+                    pending.extend(self.parts(graph, part).into_iter().rev().flatten())
+                }
+                // The file does not say which part of its parent a slice is.
+                node::SLICED => text.push('…'),
+                _ => text += &self.text(part),
+            }
+        }
+        quoted(&text, limit, !pending.is_empty())
+    }
+}
+
+impl Details for Names {
+    fn ids(&self, nodes: &[Node]) -> Result<Vec<u64>> {
+        Ok(nodes.iter().map(|node| self.ids[node.index()]).collect())
+    }
+
+    fn find(&self, id: u64) -> Result<Option<Node>> {
+        Ok(self.ids.par_iter().position_first(|&other| other == id).map(|at| Node(at as u32)))
+    }
+
+    fn labels(&self, _: &Graph, edges: &[(Node, Edge)]) -> Result<Vec<Label>> {
+        let rows: Vec<_> = edges.iter().map(|&(_, edge)| edge.0 as usize).collect();
+        let EdgeTable { input, table, width, .. } = &self.edges;
+        Ok(table.pick(input, *width, &rows, |row| self.label(row))?)
+    }
+
+    fn name(&self, name: u32) -> Cow<'_, str> {
+        match name {
+            WEAK_MAP_VALUE => "(value in a WeakMap)".into(),
+            _ => self.strings.get(name).map_or("?".into(), String::from_utf8_lossy),
+        }
+    }
+
+    fn summary(&self, graph: &Graph, node: Node, limit: usize) -> Result<Option<String>> {
+        if self.strings.get(self.names[node.index()]).is_none() {
+            return Ok(None);
+        }
+        let name = self.text(node);
+        Ok(match self.kinds[node.index()] {
+            node::STRING | node::CONCATENATED => Some(self.flatten(graph, node, limit)),
+            node::SLICED => {
+                let [parent, _] = self.parts(graph, node);
+                parent.map(|parent| format!("part of {}", self.flatten(graph, parent, limit)))
+            }
+            node::OBJECT => None,
+            _ if name.is_empty() || graph.class(node).name.ends_with(&*name) => None,
+            _ => Some(name.chars().take(limit).collect()),
+        })
+    }
+
+    /// The format keeps no values but those of strings.
+    fn contents(&self, _: &Graph, _: Node, _: usize) -> Result<Contents> {
+        Ok(Contents::default())
+    }
+
+    fn identity(&self, _: &Graph, node: Node) -> Option<Identity> {
+        let nature = (self.kinds[node.index()], self.strings.get(self.names[node.index()]));
+        let witness = rustc_hash::FxBuildHasher.hash_one(nature) as u32;
+        Some(Identity { key: self.ids[node.index()], witness })
+    }
+}

@@ -1,0 +1,55 @@
+//! Who keeps what alive: the dominator tree, in O(m log n) time and four words a node.
+//!
+//! 1. `credit` chooses the edges that count.
+//! 2. `search` numbers the nodes depth first, and settles tree and forward edges on the way.
+//! 3. `semi` finds semidominators from the remaining edges, the only ones ever reversed.
+//! 4. `immediate` replays the search, and finds each dominator by bisection. (Climbing to it, as
+//!    Semi-NCA does, is quadratic on a long list whose end shares objects with its head.)
+//! 5. `tree` lays the result out so that whatever an object retains is one run of rows.
+
+mod credit;
+mod gathering;
+mod immediate;
+mod prefetch;
+mod search;
+mod semi;
+mod sums;
+mod tree;
+
+pub use tree::{DominatorTree, Place};
+
+use crate::{Bits, Graph, Reachability, Result, Workspace};
+
+/// What is alive, and what keeps it so.
+pub struct Retention {
+    /// Every node has a place. What the root cannot reach hangs from it all the same: first the
+    /// nodes that nothing points to, then the first node of each remaining cycle.
+    pub tree: DominatorTree,
+    /// How each node can be reached.
+    pub reach: Reachability,
+}
+
+impl Retention {
+    /// Analyses the graph.
+    pub fn new(workspace: &Workspace, graph: &Graph) -> Result<Self> {
+        workspace.begin("Working out retained sizes", 3 * graph.node_count() as u64);
+        let (mut credited, has_soft_edges) = credit::owning(workspace, graph)?;
+        let reach = || Reachability::new(workspace, graph);
+        if graph.garbage_shares && !has_soft_edges {
+            let (tree, reach) = rayon::join(|| dominators(workspace, graph, &credited), reach);
+            return Ok(Self { tree: tree?, reach: reach? });
+        }
+        let reach = reach()?;
+        credit::adjust(graph, &reach, &mut credited);
+        Ok(Self { tree: dominators(workspace, graph, &credited)?, reach })
+    }
+}
+
+fn dominators(workspace: &Workspace, graph: &Graph, credited: &Bits) -> Result<DominatorTree> {
+    let search::Search { numbers, forest, mut late_edges, turns } =
+        search::run(workspace, &graph.edges, credited)?;
+    let sources = semi::reverse(workspace, &graph.edges, credited, &numbers, &mut late_edges)?;
+    let mut dominators = semi::dominators(workspace, forest, late_edges, sources);
+    immediate::from_semidominators(workspace, &turns, &mut dominators)?;
+    DominatorTree::lay_out(workspace, graph, numbers, dominators)
+}

@@ -1,0 +1,161 @@
+use super::Hop;
+use crate::{Bits, Column, Edge, EdgeKind, Graph, Link, List, Node, Result, Workspace};
+
+/// The best path to every reachable node: the shortest among those whose worst edge is least bad.
+pub struct PathTree {
+    /// One more than each node's predecessor, and zero where there is no path.
+    before: Column<u32>,
+    /// The reachable nodes, each after its predecessor.
+    pub(super) order: List<u32>,
+    /// How many of those have a strong path. They come first.
+    strong: usize,
+}
+
+/// How reluctantly a path takes an edge. A global or a static is something that the programmer
+/// can look up and clear, whereas a stack slot says only that the object was in use.
+#[inline]
+pub(super) fn reluctance(link: Link) -> usize {
+    match link.kind() {
+        _ if !link.is_strong() => 3,
+        EdgeKind::Stack => 2,
+        EdgeKind::Handle => 1,
+        _ => 0,
+    }
+}
+
+impl PathTree {
+    /// Paths to every node.
+    pub fn new(workspace: &Workspace, graph: &Graph) -> Result<Self> {
+        Self::search(workspace, graph, |_| false)
+    }
+
+    /// Paths to `goals` at least, which may take far less time.
+    pub fn as_far_as(workspace: &Workspace, graph: &Graph, mut goals: &[Node]) -> Result<Self> {
+        Self::search(workspace, graph, |before| {
+            while let [goal, rest @ ..] = goals
+                && before[goal.index()] != 0
+            {
+                goals = rest;
+            }
+            goals.is_empty()
+        })
+    }
+
+    /// Searches breadth first, and admits the next worse kind of edge only on running dry.
+    fn search(
+        workspace: &Workspace,
+        graph: &Graph,
+        mut is_done: impl FnMut(&[u32]) -> bool,
+    ) -> Result<Self> {
+        workspace.begin("Finding paths", graph.node_count() as u64);
+        let mut before = Column::new(workspace, graph.node_count())?;
+        let mut order = List::new(workspace, graph.node_count())?;
+        // For each level of reluctance, the nodes that have such an edge still to be tried.
+        let mut put_off = Vec::new();
+        for _ in 0..4 {
+            put_off.push(List::<u32>::new(workspace, 1 << 10)?);
+        }
+        before[0] = 1;
+        order.push(Node::ROOT.0);
+
+        let (mut next, mut strong) = (0, 0);
+        for level in 0..put_off.len() {
+            strong = order.len();
+            let mut retried = 0;
+            while !is_done(&before) {
+                let node = if let Some(&node) = put_off[level].get(retried) {
+                    retried += 1;
+                    node
+                } else if let Some(&node) = order.get(next) {
+                    workspace.tick(next);
+                    next += 1;
+                    node
+                } else {
+                    break;
+                };
+                let mut soonest = usize::MAX;
+                for (_, target, link) in graph.edges.leaving(Node(node)) {
+                    if before[target.index()] != 0 {
+                        continue;
+                    }
+                    if reluctance(link) <= level {
+                        before[target.index()] = node + 1;
+                        order.push(target.0);
+                    } else {
+                        soonest = soonest.min(reluctance(link));
+                    }
+                }
+                if let Some(later) = put_off.get_mut(soonest) {
+                    later.reserve(workspace, 1)?;
+                    later.push(node);
+                }
+            }
+        }
+        Ok(Self { before, order, strong })
+    }
+
+    /// The node before `node` on its path. The root and unreachable nodes have none.
+    #[inline]
+    pub fn predecessor(&self, node: Node) -> Option<Node> {
+        self.before[node.index()].checked_sub(1).filter(|_| node != Node::ROOT).map(Node)
+    }
+
+    /// The path to `node`, without the root. It is empty if there is none.
+    pub fn path(&self, graph: &Graph, node: Node) -> Result<Vec<Hop>> {
+        labelled(graph, &self.edges_to(graph, node))
+    }
+
+    /// The path that ends with `edge`.
+    pub fn path_by(&self, graph: &Graph, (source, edge): (Node, Edge)) -> Result<Vec<Hop>> {
+        let mut edges = self.edges_to(graph, source);
+        edges.push((source, edge));
+        labelled(graph, &edges)
+    }
+
+    /// The edges by which `node` is held, one for each referrer and the best first. Only that one
+    /// can lie on a weak path, and only when no path is strong.
+    pub fn holders(
+        &self,
+        workspace: &Workspace,
+        graph: &Graph,
+        node: Node,
+    ) -> Result<Vec<(Node, Edge)>> {
+        let Some(best) = self.edges_to(graph, node).pop() else { return Ok(Vec::new()) };
+        let mut others = graph.edges.arriving(node);
+        others.retain(|&(source, edge)| source != best.0 && graph.edges.link(edge).is_strong());
+        others.dedup_by_key(|&mut (source, _)| source);
+
+        // A referrer that is itself reached through `node` explains nothing.
+        let mut through = Bits::new(workspace, graph.node_count())?;
+        through.insert(node.index());
+        let mut holders = vec![best];
+        for source in self.order[..self.strong].iter().map(|&source| Node(source)) {
+            if self.predecessor(source).is_some_and(|before| through.contains(before.index())) {
+                through.insert(source.index());
+            }
+            let found = others.binary_search_by_key(&source, |&(source, _)| source);
+            holders.extend(
+                found.ok().filter(|_| !through.contains(source.index())).map(|at| others[at]),
+            );
+        }
+        Ok(holders)
+    }
+
+    fn edges_to(&self, graph: &Graph, mut node: Node) -> Vec<(Node, Edge)> {
+        let mut edges = Vec::new();
+        while let Some(source) = self.predecessor(node) {
+            let candidates = graph.edges.leaving(source).filter(|&(_, target, _)| target == node);
+            let best = candidates.min_by_key(|&(_, _, link)| reluctance(link));
+            edges.push((source, best.expect("the search came by an edge").0));
+            node = source;
+        }
+        edges.reverse();
+        edges
+    }
+}
+
+fn labelled(graph: &Graph, edges: &[(Node, Edge)]) -> Result<Vec<Hop>> {
+    let labels = graph.details.labels(graph, edges)?;
+    let hop = |(&(_, edge), label)| Hop { edge, label, node: graph.edges.target(edge), skipped: 0 };
+    Ok(edges.iter().zip(labels).map(hop).collect())
+}
