@@ -8,6 +8,9 @@ use crate::objects::{Change, Total};
 #[derive(Default)]
 pub struct Histogram {
     ids: FxHashMap<Class, ClassId>,
+    classes: Vec<Class>,
+    /// The classes that stand for memory outside any object.
+    overheads: Vec<ClassId>,
     totals: Vec<Total>,
     touched: Vec<ClassId>,
     bytes: u64,
@@ -21,6 +24,7 @@ impl Histogram {
     pub fn insert(&mut self, class: Class) -> ClassId {
         let id = ClassId(self.totals.len() as u32);
         self.totals.push(Total::default());
+        self.classes.push(class.clone());
         self.ids.insert(class, id);
         id
     }
@@ -38,12 +42,25 @@ impl Histogram {
         }
     }
 
+    pub fn classes(&self) -> &[Class] {
+        &self.classes
+    }
+
+    /// The class and size of each block of overhead.
+    pub fn overheads(&self) -> impl Iterator<Item = (ClassId, u64)> {
+        let sized = self.overheads.iter().map(|&class| (class, self.totals[class.index()].bytes));
+        sized.filter(|&(_, bytes)| bytes != 0)
+    }
+
     pub fn bytes(&self) -> u64 {
         self.bytes
     }
 
     /// Makes the class one block of `bytes`, or nothing.
     pub fn set(&mut self, class: ClassId, bytes: u64) {
+        if !self.overheads.contains(&class) {
+            self.overheads.push(class);
+        }
         let total = self.totals[class.index()];
         let count = i64::from(bytes != 0) - total.count as i64;
         self.apply(class, Change { count, bytes: bytes.wrapping_sub(total.bytes) as i64 });

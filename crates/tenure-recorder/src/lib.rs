@@ -38,6 +38,7 @@
 //! ```
 
 mod addresses;
+mod dump;
 mod histogram;
 mod merlin;
 mod objects;
@@ -45,19 +46,25 @@ mod options;
 mod outcome;
 mod output;
 mod recorder;
+mod replay;
 mod sampler;
+mod sink;
 mod stacks;
 mod stats;
 
 pub use addresses::{AddressMap, Walk};
+pub use dump::{DumpError, DumpEvent, DumpFormat, DumpOn, DumpOnError, EdgeName, HeapWalk};
 pub use merlin::{Death, Marking, Precision};
 pub use objects::Handle;
 pub use options::{Level, Options};
 pub use outcome::{Error, Summary};
 #[doc(hidden)]
 pub use output::spawn_without_signals;
-pub use recorder::Recorder;
+pub use recorder::{Permanent, Recorder};
+#[doc(hidden)]
+pub use replay::Replayer;
+pub use sink::{Folder, Sink, SinkFile};
 pub use stats::{Push, StatsConsumer};
 pub use tenure_recording::{
-    Class, ClassId, Collection, Frame, FrameId, IntervalUpdate, Origin, StackId,
+    Class, ClassId, Collection, Frame, FrameId, IntervalUpdate, Origin, Space, StackId,
 };

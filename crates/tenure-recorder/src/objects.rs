@@ -1,6 +1,6 @@
 //! The objects that have not been freed, in slots that are reused.
 
-use tenure_recording::ClassId;
+use tenure_recording::{ClassId, StackId};
 
 use crate::stats::IntervalSlot;
 
@@ -35,6 +35,7 @@ pub struct Object {
     pub id: u64,
     pub bytes: u64,
     pub class: ClassId,
+    pub stack: StackId,
     pub interval: IntervalSlot,
     /// How many objects this one stands for.
     pub weight: u32,
@@ -106,6 +107,11 @@ impl Objects {
         }
         self.slots.push(object);
         Handle(self.slots.len() as u32 - 1)
+    }
+
+    /// One more than the highest handle so far.
+    pub fn capacity(&self) -> usize {
+        self.slots.len()
     }
 
     #[inline]

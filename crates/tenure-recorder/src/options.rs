@@ -4,7 +4,9 @@ use std::io;
 
 use tenure_recording::{Coverage, Header, Timing};
 
-use crate::StatsConsumer;
+use crate::{DumpFormat, DumpOn, StatsConsumer};
+
+const DUMP_LIMIT: u64 = 10_000_000_000;
 
 /// What the VM promises to report. Each level adds to the one before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,6 +27,9 @@ pub enum Level {
     /// Every dropped reference and, at the end of marking, the edges of the dead. Adds exact
     /// death times.
     Exact,
+    /// Every address, store and root. Adds the complete heap trace, from which death times can be
+    /// worked out again afterwards.
+    Trace,
 }
 
 pub(crate) type FailureHandler = Box<dyn FnOnce(&io::Error) + Send>;
@@ -36,6 +41,9 @@ pub struct Options {
     pub(crate) stats: Option<Box<dyn StatsConsumer>>,
     pub(crate) timed_pushes: bool,
     pub(crate) seed: Option<u64>,
+    pub(crate) dump_on: DumpOn,
+    pub(crate) dump_format: DumpFormat,
+    pub(crate) dump_limit: u64,
     pub(crate) on_failure: FailureHandler,
 }
 
@@ -46,7 +54,7 @@ impl Options {
             Level::Census => (None, None),
             Level::Sampled { .. } => (Some(Coverage::Sampled), Some(Timing::Bracketed)),
             Level::Allocations => (Some(Coverage::All), Some(Timing::Bracketed)),
-            Level::Exact => (Some(Coverage::All), Some(Timing::Exact)),
+            Level::Exact | Level::Trace => (Some(Coverage::All), Some(Timing::Exact)),
         };
         Self {
             header: Header { runtime: runtime.into(), program: program.into(), coverage, timing },
@@ -55,6 +63,9 @@ impl Options {
             // A walk sees objects long after their birth, so only the VM knows when one is complete.
             timed_pushes: level != Level::Census,
             seed: None,
+            dump_on: DumpOn::default(),
+            dump_format: DumpFormat::HeapSnapshot,
+            dump_limit: DUMP_LIMIT,
             on_failure: Box::new(|error| {
                 use io::Write;
                 let _ = writeln!(io::stderr(), "tenure: recording stopped: {error}");
@@ -73,6 +84,25 @@ impl Options {
     #[must_use]
     pub fn manual_pushes(self) -> Self {
         Self { timed_pushes: false, ..self }
+    }
+
+    /// When to dump the heap. The default is `peak,exit`. Dumps need a [`Sink`](crate::Sink).
+    #[must_use]
+    pub fn dump_on(self, dump_on: DumpOn) -> Self {
+        Self { dump_on, ..self }
+    }
+
+    /// The default is [`DumpFormat::HeapSnapshot`].
+    #[must_use]
+    pub fn dump_format(self, dump_format: DumpFormat) -> Self {
+        Self { dump_format, ..self }
+    }
+
+    /// The most bytes that all dumps together may take; 10 GB by default. They also take no more
+    /// than half of the room that the sink has at the start.
+    #[must_use]
+    pub fn dump_limit(self, dump_limit: u64) -> Self {
+        Self { dump_limit, ..self }
     }
 
     /// Makes sampling repeatable.

@@ -19,6 +19,9 @@ pub enum Error {
     /// The recorder's thread did not start.
     #[error("cannot start the recorder's thread: {0}")]
     Thread(#[source] io::Error),
+    /// The sink did not open the recording.
+    #[error("cannot create the recording: {0}")]
+    Open(#[source] io::Error),
     /// A write failed. What was written before it is a readable, partial recording.
     #[error("the recording stopped early: {0}")]
     Write(#[source] io::Error),

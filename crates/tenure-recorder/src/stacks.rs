@@ -8,6 +8,7 @@
 use rustc_hash::FxHashMap;
 use tenure_recording::{Event, Frame, FrameId, Origin, StackId};
 
+use crate::objects::Change;
 use crate::output::Output;
 
 /// A deeper stack loses its outer half, and hangs under a frame that says so.
@@ -22,16 +23,26 @@ const UNDESCRIBED: &str = "(unknown)";
 struct Function(FrameId);
 
 #[derive(Clone, Copy)]
-struct Node {
-    parent: StackId,
-    frame: FrameId,
+pub struct Node {
+    pub parent: StackId,
+    pub frame: FrameId,
+    /// All that was ever allocated at exactly this stack.
+    pub count: u64,
+    pub bytes: u64,
     depth: u32,
     recursive: bool,
+}
+
+impl Node {
+    fn new(parent: StackId, frame: FrameId, depth: u32) -> Self {
+        Self { parent, frame, count: 0, bytes: 0, depth, recursive: false }
+    }
 }
 
 pub struct Stacks {
     frames: FxHashMap<Frame, FrameId>,
     functions: FxHashMap<Frame, Function>,
+    descriptions: Vec<Frame>,
     function_of: Vec<Function>,
     nodes: Vec<Node>,
     /// The result of every push so far, folded ones included.
@@ -40,10 +51,11 @@ pub struct Stacks {
 
 impl Default for Stacks {
     fn default() -> Self {
-        let empty = Node { parent: StackId::EMPTY, frame: FrameId(0), depth: 0, recursive: false };
+        let empty = Node::new(StackId::EMPTY, FrameId(0), 0);
         Self {
             frames: FxHashMap::default(),
             functions: FxHashMap::default(),
+            descriptions: Vec::new(),
             function_of: Vec::new(),
             nodes: vec![empty],
             pushes: FxHashMap::default(),
@@ -52,6 +64,22 @@ impl Default for Stacks {
 }
 
 impl Stacks {
+    pub fn frames(&self) -> &[Frame] {
+        &self.descriptions
+    }
+
+    /// By id, so the first is the empty stack.
+    pub fn nodes(&self) -> &[Node] {
+        &self.nodes
+    }
+
+    #[inline]
+    pub fn charge(&mut self, stack: StackId, change: Change) {
+        let node = &mut self.nodes[stack.index()];
+        node.count = node.count.wrapping_add_signed(change.count);
+        node.bytes = node.bytes.wrapping_add_signed(change.bytes);
+    }
+
     pub fn knows_frame(&self, frame: FrameId) -> bool {
         frame.index() < self.function_of.len()
     }
@@ -73,7 +101,7 @@ impl Stacks {
 
     pub fn undescribed_frame(&mut self, output: &mut Output) -> FrameId {
         let id = self.next_frame();
-        output.event(Event::Frame(id, Frame::new(UNDESCRIBED, Origin::User)));
+        output.event(Event::Frame(id, self.descriptions[id.index()].clone()));
         id
     }
 
@@ -81,12 +109,14 @@ impl Stacks {
         let mut function = frame.clone();
         function.line = None;
         self.function_of[id.index()] = *self.functions.entry(function).or_insert(Function(id));
+        self.descriptions[id.index()] = frame.clone();
         output.event(Event::Frame(id, frame));
     }
 
     fn next_frame(&mut self) -> FrameId {
         let id = FrameId(self.function_of.len() as u32);
         self.function_of.push(Function(id));
+        self.descriptions.push(Frame::new(UNDESCRIBED, Origin::User));
         id
     }
 
@@ -159,7 +189,7 @@ impl Stacks {
     fn node(&mut self, parent: StackId, frame: FrameId, output: &mut Output) -> StackId {
         *self.pushes.entry((parent, frame)).or_insert_with(|| {
             let depth = self.nodes[parent.index()].depth + 1;
-            self.nodes.push(Node { parent, frame, depth, recursive: false });
+            self.nodes.push(Node::new(parent, frame, depth));
             output.event(Event::Stack { parent, frame });
             StackId(self.nodes.len() as u32 - 1)
         })

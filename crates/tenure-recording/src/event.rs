@@ -4,19 +4,38 @@
 //! before any use. So a consumer can keep them in plain vectors and index without checking.
 #![allow(missing_docs)]
 
-use crate::{Class, ClassId, Collection, Frame, FrameId, IntervalUpdate, StackId};
+use crate::{Class, ClassId, Collection, Frame, FrameId, IntervalUpdate, StackId, TraceEvent};
 
 /// Whatever takes in a recording. Object events have a method of their own because they are
 /// nearly all of the stream.
 pub trait Consumer {
     fn event(&mut self, event: Event);
     fn object(&mut self, event: ObjectEvent);
+    fn trace(&mut self, _: TraceEvent) {}
+}
+
+impl<C: Consumer> Consumer for &mut C {
+    fn event(&mut self, event: Event) {
+        (**self).event(event);
+    }
+
+    #[inline]
+    fn object(&mut self, event: ObjectEvent) {
+        (**self).object(event);
+    }
+
+    #[inline]
+    fn trace(&mut self, event: TraceEvent) {
+        (**self).trace(event);
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Event {
     /// Always first.
     Start(Header),
+    /// Follows the start of a recording that has the complete trace.
+    Traced,
     Class(Class),
     /// A new frame, or the late description of an earlier one.
     Frame(FrameId, Frame),
@@ -33,6 +52,11 @@ pub enum Event {
     Push {
         ms: u64,
         updates: Vec<IntervalUpdate>,
+    },
+    /// A dump was written beside the recording.
+    Dump {
+        ms: u64,
+        name: String,
     },
     /// The program ended, and whatever has not died was alive then.
     End {
@@ -110,6 +134,8 @@ pub enum Coverage {
 pub enum Timing {
     Exact,
     Bracketed,
+    /// Worked out from a trace that lacks some stores.
+    Estimated,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

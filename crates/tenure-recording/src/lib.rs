@@ -8,17 +8,24 @@ mod chunk;
 mod codec;
 mod error;
 mod event;
+mod id_map;
 mod model;
 mod reader;
+mod trace;
 mod writer;
 
-pub use model::{Class, ClassId, Collection, Frame, FrameId, IntervalUpdate, Origin, StackId};
+pub use model::{
+    Class, ClassId, Collection, Frame, FrameId, IntervalUpdate, Origin, Space, StackId,
+};
 
 #[doc(hidden)]
 pub use {
     chunk::MAGIC,
+    codec::{Declared, decode_record, encode_record},
     error::{Damage, Fault, ReadError},
     event::{ClassTotal, Clock, Consumer, Coverage, Died, Event, Header, ObjectEvent, Timing},
+    id_map::IdMap,
     reader::read,
+    trace::TraceEvent,
     writer::Writer,
 };

@@ -123,6 +123,16 @@ pub enum Collection {
     Major,
 }
 
+/// The generation that an address belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Space {
+    /// A nursery, or any space whose survivors are copied out.
+    Young,
+    /// Anywhere else. A heap without generations is all old.
+    Old,
+}
+
 /// What is left of the objects born in one time interval. The figures are absolute.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

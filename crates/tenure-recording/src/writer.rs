@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use crate::chunk::ChunkWriter;
 use crate::codec::primitive::Put;
 use crate::codec::{objects, records};
-use crate::{Event, ObjectEvent};
+use crate::{Event, ObjectEvent, TraceEvent};
 
 /// Large enough to compress well, small enough that compressing never holds up the VM.
 const CHUNK_TARGET: usize = 128 << 10;
@@ -44,6 +44,13 @@ impl<W: Write> Writer<W> {
     #[inline]
     pub fn object(&mut self, event: ObjectEvent) -> io::Result<()> {
         self.objects.encode(event);
+        self.flush_if_full()
+    }
+
+    /// Adds an event of the trace.
+    #[inline]
+    pub fn trace(&mut self, event: TraceEvent) -> io::Result<()> {
+        self.objects.encode_trace(event);
         self.flush_if_full()
     }
 

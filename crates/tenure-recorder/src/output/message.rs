@@ -1,6 +1,6 @@
 //! Events packed into the ring's three words.
 
-use tenure_recording::{ClassId, Collection, Died, ObjectEvent, StackId};
+use tenure_recording::{ClassId, Collection, Died, ObjectEvent, StackId, TraceEvent};
 
 use super::ring::Words;
 
@@ -16,6 +16,20 @@ const DIED_NOT_BEFORE: u32 = 5;
 const MINOR: u32 = 6;
 const MAJOR: u32 = 7;
 const TIME: u32 = 8;
+/// The low byte of a trace event. Its kind and its object's id fill the rest of the word.
+const TRACE: u8 = 9;
+
+#[inline(always)]
+pub fn pack_trace(event: TraceEvent) -> Words {
+    let (kind, object, target, word) = event.to_parts();
+    [u64::from(TRACE) | u64::from(kind) << 8 | object << 16, target, word]
+}
+
+#[inline(always)]
+pub fn unpack_trace([first, target, word]: Words) -> Option<TraceEvent> {
+    TraceEvent::from_parts((first >> 8) as u8, first >> 16, target, word)
+        .filter(|_| first as u8 == TRACE)
+}
 
 #[inline(always)]
 pub fn pack(event: ObjectEvent) -> Words {
@@ -35,7 +49,7 @@ pub fn pack(event: ObjectEvent) -> Words {
     }
 }
 
-/// A birth has no room for its id, which is one more than `newest`. `None` is [`OTHER_EVENT`].
+/// A birth has no room for its id, which is one more than `newest`. `None` is any other message.
 #[inline(always)]
 pub fn unpack([first, second, third]: Words, newest: &mut u64) -> Option<ObjectEvent> {
     let class = ClassId((first >> 32) as u32);

@@ -16,7 +16,7 @@ use std::time::Duration;
 use ring::{Ring, Words};
 use scribe::Scribe;
 pub use signals::spawn_without_signals;
-use tenure_recording::{Event, ObjectEvent};
+use tenure_recording::{Event, ObjectEvent, TraceEvent};
 
 use crate::Error;
 use crate::options::FailureHandler;
@@ -55,6 +55,11 @@ impl Output {
     #[inline(always)]
     pub fn object(&mut self, event: ObjectEvent) {
         self.put(message::pack(event));
+    }
+
+    #[inline(always)]
+    pub fn trace(&mut self, event: TraceEvent) {
+        self.put(message::pack_trace(event));
     }
 
     pub fn event(&mut self, event: Event) {

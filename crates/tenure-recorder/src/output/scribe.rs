@@ -32,9 +32,15 @@ impl<W: Write> Scribe<W> {
         let (mut next_flush, mut next_push) = (Duration::ZERO, push_period(Duration::ZERO));
         loop {
             let closing = shared.closing.load(Acquire);
-            shared.ring.drain(|words| match message::unpack(words, &mut self.newest) {
-                Some(event) => self.object(event),
-                None => events.try_recv().into_iter().for_each(|event| self.event(&event)),
+            shared.ring.drain(|words| {
+                if let Some(event) = message::unpack(words, &mut self.newest) {
+                    self.object(event);
+                } else if let Some(event) = message::unpack_trace(words) {
+                    self.release_birth();
+                    self.write(|writer| writer.trace(event));
+                } else if let Ok(event) = events.try_recv() {
+                    self.event(&event);
+                }
             });
 
             let now = started.elapsed();

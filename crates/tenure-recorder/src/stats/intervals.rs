@@ -9,8 +9,16 @@ use crate::objects::{Change, Total};
 #[derive(Clone, Copy)]
 pub struct IntervalSlot(u32);
 
+#[derive(Clone, Copy, Default)]
+struct Interval {
+    number: u64,
+    total: Total,
+    /// Once it is closed: when, and the last id in it.
+    end: Option<(u64, u64)>,
+}
+
 pub struct Intervals {
-    slots: Vec<(u64, Total)>,
+    slots: Vec<Interval>,
     vacant: Vec<IntervalSlot>,
     touched: Vec<IntervalSlot>,
     open: IntervalSlot,
@@ -18,7 +26,7 @@ pub struct Intervals {
 
 impl Default for Intervals {
     fn default() -> Self {
-        let slots = vec![(0, Total::default())];
+        let slots = vec![Interval::default()];
         Self { slots, vacant: Vec::new(), touched: Vec::new(), open: IntervalSlot(0) }
     }
 }
@@ -32,22 +40,31 @@ impl Intervals {
 
     #[inline]
     pub fn apply(&mut self, slot: IntervalSlot, change: Change) {
-        if self.slots[slot.0 as usize].1.apply(change) {
+        if self.slots[slot.0 as usize].total.apply(change) {
             self.touched.push(slot);
         }
     }
 
+    /// The time and last id of each closed interval that still has objects, in order.
+    pub fn ends(&self) -> Vec<(u64, u64)> {
+        let inhabited = self.slots.iter().filter(|interval| interval.total.count != 0);
+        let mut ends: Vec<_> = inhabited.filter_map(|interval| interval.end).collect();
+        ends.sort_unstable();
+        ends
+    }
+
     /// Closes the open interval. Returns its number, and the intervals that changed.
-    pub fn close(&mut self) -> (u64, Vec<IntervalUpdate>) {
-        let closed = self.slots[self.open.0 as usize].0;
+    pub fn close(&mut self, ms: u64, last_id: u64) -> (u64, Vec<IntervalUpdate>) {
+        let closed = self.slots[self.open.0 as usize].number;
+        self.slots[self.open.0 as usize].end = Some((ms, last_id));
         // Listed even if nothing was born in it, so that its slot is reclaimed.
         self.apply(self.open, Change { count: 0, bytes: 0 });
 
         let mut updates = Vec::new();
         for slot in self.touched.drain(..) {
-            let (interval, total) = &mut self.slots[slot.0 as usize];
+            let Interval { number, total, .. } = &mut self.slots[slot.0 as usize];
             if total.report() {
-                updates.push(IntervalUpdate::new(*interval, total.count, total.bytes));
+                updates.push(IntervalUpdate::new(*number, total.count, total.bytes));
             }
             if total.count == 0 {
                 self.vacant.push(slot);
@@ -59,7 +76,7 @@ impl Intervals {
             self.slots.push(Default::default());
             IntervalSlot(self.slots.len() as u32 - 1)
         });
-        self.slots[self.open.0 as usize] = (closed + 1, Total::default());
+        self.slots[self.open.0 as usize] = Interval { number: closed + 1, ..Interval::default() };
         (closed, updates)
     }
 }

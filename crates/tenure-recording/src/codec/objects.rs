@@ -12,11 +12,12 @@
 //! 4, 5, 6 free     id:d died:d                 at, not after, not before
 //! 7 minor collection   8 major collection
 //! 9 time           ms:n
+//! 16 and up        object:n target:n word:d   trace events; an id is its age plus 1, or 0
 //! ```
 
 use super::Declared;
 use super::primitive::{Cursor, Put};
-use crate::{Collection, Consumer, Died, Fault, ObjectEvent};
+use crate::{Collection, Consumer, Died, Fault, ObjectEvent, TraceEvent};
 
 const BIRTH: u64 = 0;
 const SAMPLED_BIRTH: u64 = 1;
@@ -28,6 +29,10 @@ const DIED_NOT_BEFORE: u64 = 6;
 const MINOR: u64 = 7;
 const MAJOR: u64 = 8;
 const TIME: u64 = 9;
+const FIRST_TRACE: u64 = 16;
+
+/// The previous word of each kind of trace event.
+type Words = [u64; TraceEvent::KINDS];
 
 #[derive(Default)]
 pub struct Encoder {
@@ -35,16 +40,35 @@ pub struct Encoder {
     newest: u64,
     last_freed: u64,
     last_died: u64,
+    last_words: Words,
 }
 
 impl Encoder {
     #[inline]
-    pub fn encode(&mut self, event: ObjectEvent) {
-        let out = &mut self.body;
-        if out.is_empty() {
-            out.number(self.newest);
+    fn open(&mut self) {
+        if self.body.is_empty() {
+            self.body.number(self.newest);
             (self.last_freed, self.last_died) = (self.newest, self.newest);
+            self.last_words = Words::default();
         }
+    }
+
+    #[inline]
+    pub fn encode_trace(&mut self, event: TraceEvent) {
+        self.open();
+        let (kind, object, target, word) = event.to_parts();
+        self.body.number(FIRST_TRACE + u64::from(kind));
+        for id in [object, target] {
+            self.body.number(if id == 0 { 0 } else { self.newest + 1 - id });
+        }
+        self.body
+            .difference(word, std::mem::replace(&mut self.last_words[usize::from(kind)], word));
+    }
+
+    #[inline]
+    pub fn encode(&mut self, event: ObjectEvent) {
+        self.open();
+        let out = &mut self.body;
         match event {
             ObjectEvent::Birth { id, class, stack, bytes, weight } => {
                 debug_assert_eq!(id, self.newest + 1);
@@ -97,6 +121,7 @@ pub fn decode(
         return Err(Fault::Impossible("object count"));
     }
     let (mut freed, mut died) = (declared.objects, declared.objects);
+    let mut words = Words::default();
     while !body.is_empty() {
         let event = match body.number()? {
             operation @ (BIRTH | SAMPLED_BIRTH) => {
@@ -130,11 +155,33 @@ pub fn decode(
             MINOR => ObjectEvent::Collection(Collection::Minor),
             MAJOR => ObjectEvent::Collection(Collection::Major),
             TIME => ObjectEvent::Time { ms: body.quantity()? },
-            _ => return Err(Fault::Impossible("operation")),
+            operation => {
+                let kind = operation.wrapping_sub(FIRST_TRACE);
+                consumer.trace(decode_trace(kind, &mut body, declared, &mut words)?);
+                continue;
+            }
         };
         consumer.object(event);
     }
     Ok(())
+}
+
+#[inline]
+fn decode_trace(
+    kind: u64,
+    body: &mut Cursor,
+    declared: &Declared,
+    words: &mut Words,
+) -> Result<TraceEvent, Fault> {
+    let unknown = || Fault::Impossible("operation");
+    let word = words.get_mut(usize::try_from(kind).map_err(|_| unknown())?).ok_or_else(unknown)?;
+    let mut id = || match body.number()? {
+        0 => Ok(0),
+        age => declared.object((declared.objects + 1).wrapping_sub(age)),
+    };
+    let (object, target) = (id()?, id()?);
+    *word = body.difference(*word)?;
+    TraceEvent::from_parts(kind as u8, object, target, *word).ok_or_else(unknown)
 }
 
 fn weight(body: &mut Cursor) -> Result<u32, Fault> {

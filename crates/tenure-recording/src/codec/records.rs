@@ -10,6 +10,8 @@
 //! 6 census     rows:n { class:n count:n bytes:n }
 //! 7 push       ms:n rows:n { interval:n count:n bytes:n }
 //! 8 end        ms:n misuses:n
+//! 10 traced
+//! 11 dump      ms:n name:text
 //! ```
 
 use super::Declared;
@@ -27,9 +29,12 @@ const CENSUS: u64 = 6;
 const PUSH: u64 = 7;
 const END: u64 = 8;
 pub const OBJECTS: u64 = 9;
+const TRACED: u64 = 10;
+const DUMP: u64 = 11;
 
 const COVERAGES: [Option<Coverage>; 3] = [None, Some(Coverage::All), Some(Coverage::Sampled)];
-const TIMINGS: [Option<Timing>; 3] = [None, Some(Timing::Exact), Some(Timing::Bracketed)];
+const TIMINGS: [Option<Timing>; 4] =
+    [None, Some(Timing::Exact), Some(Timing::Bracketed), Some(Timing::Estimated)];
 const ORIGINS: [Origin; 3] = [Origin::User, Origin::Library, Origin::Runtime];
 
 /// Appends the event's body and returns its kind.
@@ -73,6 +78,12 @@ pub fn encode(event: &Event, out: &mut Vec<u8>) -> u64 {
             numbers(out, &[*ms, updates.len() as u64]);
             updates.iter().for_each(|row| numbers(out, &[row.interval, row.count, row.bytes]));
             PUSH
+        }
+        Event::Traced => TRACED,
+        Event::Dump { ms, name } => {
+            out.number(*ms);
+            out.text(name);
+            DUMP
         }
         Event::End { ms, misuses } => {
             numbers(out, &[*ms, *misuses]);
@@ -135,6 +146,8 @@ pub fn decode(
             Event::Push { ms, updates }
         }
         END => Event::End { ms: body.quantity()?, misuses: body.number()? },
+        TRACED => Event::Traced,
+        DUMP => Event::Dump { ms: body.quantity()?, name: body.text()? },
         _ => return Ok(None),
     }))
 }

@@ -1,7 +1,6 @@
 //! The true live size over time, beside the size of the heap that held it.
 
 use serde::Serialize;
-use tenure_recording::Timing;
 
 use super::peak::Peak;
 use crate::recording::Analysis;
@@ -87,7 +86,7 @@ impl Analysis for CurveAnalysis {
     }
 
     fn finish(self, run: &Run) -> Curve {
-        let exact = run.timing == Some(Timing::Exact);
+        let exact = run.has_death_times();
         let (time, bytes) = self.peak_live.highest();
         let samples = self.live.samples(run.now).into_iter().zip(self.heap.samples(run.now));
         Curve {

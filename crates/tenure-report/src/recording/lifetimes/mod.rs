@@ -10,7 +10,6 @@ pub(super) use curve::CurveAnalysis;
 pub use curve::{Curve, Moment, Point};
 use distribution::Distribution;
 use serde::Serialize;
-use tenure_recording::Timing;
 
 use super::allocs::NO_BIRTHS;
 use super::replay::{Death, Object, Run, SiteId};
@@ -137,9 +136,10 @@ impl Analysis for LifetimesAnalysis {
     #[inline]
     fn freed(&mut self, run: &Run, object: &Object, death: Death) {
         self.curve.freed(run, object, death);
-        let second = match run.timing {
-            Some(Timing::Exact) => run.now - death.latest,
-            _ => death.earliest - object.born,
+        let second = if run.has_death_times() {
+            run.now - death.latest
+        } else {
+            death.earliest - object.born
         };
         for group in self.groups(run, object) {
             group.lifetimes.add(death.latest - object.born, object.count());
@@ -152,7 +152,7 @@ impl Analysis for LifetimesAnalysis {
         for object in run.live() {
             self.groups(run, object).into_iter().for_each(|group| group.alive += object.count());
         }
-        let exact = run.timing == Some(Timing::Exact);
+        let exact = run.has_death_times();
         let mut total = Group::default();
         for group in &self.sites {
             total.lifetimes.merge(&group.lifetimes);

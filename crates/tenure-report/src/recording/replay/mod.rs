@@ -1,15 +1,16 @@
 //! Turns a recording's events into whole objects, for an analysis to count.
 
 mod catalog;
-mod live;
+mod object;
 
 pub use catalog::{Catalog, Place, RUNTIME_SITE, SiteId};
-use live::Live;
-pub use live::Object;
+pub use object::Object;
 use serde::Serialize;
 use tenure_recording::{
-    Clock, Collection, Consumer, Coverage, Died, Event, Header, ObjectEvent, Timing,
+    Clock, Collection, Consumer, Coverage, Died, Event, Header, IdMap, ObjectEvent, Timing,
 };
+
+const MOST_DUMPS: usize = 1024;
 
 /// One report in the making. It overrides the notifications that it needs.
 #[allow(unused_variables)]
@@ -42,6 +43,8 @@ pub struct About {
     pub duration_ms: u64,
     pub minor_collections: u64,
     pub major_collections: u64,
+    /// The files that were written beside the recording, in order. Older `peak` ones are gone.
+    pub dumps: Vec<String>,
     /// Calls that the recorder ignored, because the VM named something unknown.
     pub misuses: u64,
     /// Why the recording stops before the program's end.
@@ -60,13 +63,13 @@ pub struct Run {
     /// The highest id so far.
     pub newest: u64,
     ticks: bool,
-    live: Live,
+    live: IdMap<Object>,
 }
 
 impl Run {
     /// The objects that have not been freed, in no particular order.
     pub fn live(&self) -> impl Iterator<Item = &Object> {
-        self.live.iter()
+        self.live.values()
     }
 
     pub fn coverage_name(&self) -> Option<&'static str> {
@@ -80,7 +83,14 @@ impl Run {
         self.timing.map(|timing| match timing {
             Timing::Exact => "exact",
             Timing::Bracketed => "bracketed",
+            Timing::Estimated => "estimated",
         })
+    }
+
+    /// Whether each death is one time, and not a bracket.
+    #[inline]
+    pub fn has_death_times(&self) -> bool {
+        matches!(self.timing, Some(Timing::Exact | Timing::Estimated))
     }
 
     pub fn clock_name(&self) -> &'static str {
@@ -123,6 +133,9 @@ impl<A: Analysis> Consumer for Replay<A> {
             Event::End { ms, misuses } => {
                 (run.about.duration_ms, run.about.misuses) = (*ms, *misuses)
             }
+            Event::Dump { name, .. } if run.about.dumps.len() < MOST_DUMPS => {
+                run.about.dumps.push(name.clone());
+            }
             _ => run.catalog.declare(&event),
         }
         self.analysis.event(run, &event);
@@ -138,7 +151,7 @@ impl<A: Analysis> Consumer for Replay<A> {
                     run.now = id;
                 }
                 let object = Object { id, born: run.now, bytes, class, stack, weight };
-                run.live.insert(object);
+                run.live.insert(id, object);
                 analysis.born(run, &object);
             }
             ObjectEvent::Resize { id, bytes } => {

@@ -1,12 +1,18 @@
 //! The calls that a VM makes.
 
+mod dumps;
+mod trace;
+
 use std::io::Write;
 use std::time::Instant;
 
 use tenure_recording::{
-    Class, ClassId, Collection, Died, Event, Frame, FrameId, ObjectEvent, StackId,
+    Class, ClassId, Collection, Died, Event, Frame, FrameId, ObjectEvent, StackId, TraceEvent,
 };
 
+pub use trace::Permanent;
+
+use crate::dump::Dumper;
 use crate::histogram::Histogram;
 use crate::merlin::Merlin;
 use crate::objects::{Change, Object, Objects};
@@ -29,6 +35,7 @@ pub struct Recorder {
     sampler: Option<Sampler>,
     outbox: Option<Outbox>,
     output: Output,
+    dumper: Dumper,
     timed_pushes: bool,
     started: Instant,
     /// When the collection in progress began to mark, if the VM said.
@@ -40,10 +47,14 @@ pub struct Recorder {
 
 /// Starting and ending.
 impl Recorder {
-    /// Starts a recording, which is written to `out` at least once a second.
+    /// Starts a recording, which is written to `out` at least once a second. It has nowhere to put
+    /// dumps; for those, see [`Recorder::with_sink`].
     pub fn new(options: Options, out: impl Write + Send + 'static) -> Result<Self, Error> {
         let mut output = Output::new(out, options.on_failure).map_err(Error::Thread)?;
         output.event(Event::Start(options.header));
+        if options.level == Level::Trace {
+            output.event(Event::Traced);
+        }
         Ok(Self {
             level: options.level,
             newest: 0,
@@ -58,6 +69,7 @@ impl Recorder {
             },
             outbox: options.stats.map(Outbox::new),
             output,
+            dumper: Dumper::default(),
             timed_pushes: options.timed_pushes,
             started: Instant::now(),
             marking_since: None,
@@ -146,7 +158,8 @@ impl Recorder {
         self.newest += 1;
         let (id, interval) = (self.newest, self.intervals.open());
         let weight = self.sampler.as_mut().map_or(1, |sampler| sampler.weight(bytes));
-        let object = Object { id, bytes, class, interval, weight };
+        let object = Object { id, bytes, class, stack, interval, weight };
+        self.stacks.charge(stack, object.share());
         self.count(&object, object.share());
         self.write(ObjectEvent::Birth { id, class, stack, bytes, weight });
         let handle = self.objects.insert(object);
@@ -189,7 +202,8 @@ impl Recorder {
         let object = object?;
         self.count(&object, -object.share());
         self.mark_time();
-        let death = (self.level == Level::Exact).then(|| self.merlin.death(handle, object.id));
+        let death = matches!(self.level, Level::Exact | Level::Trace)
+            .then(|| self.merlin.death(handle, object.id));
         let died = match death {
             Some(Death { tick, exact: true }) => Died::At(tick),
             Some(Death { tick, exact: false }) => Died::NotAfter(tick),
@@ -217,13 +231,18 @@ impl Recorder {
 impl Recorder {
     /// Reports that a root or a reachable object has just stopped referring to `object`. Making a
     /// reference needs no call.
-    ///
-    /// Also call it when the VM hands the program an object that may have been unreachable: an
-    /// interned string, or a finalizer's argument. That counts as reachable at the current tick.
     #[inline]
     pub fn dropped(&mut self, object: Handle) {
         let known = self.merlin.dropped(object, self.newest);
         self.accepts(known);
+    }
+
+    /// Reports that the VM has handed the program an object that may have been unreachable, such
+    /// as an interned string or a finalizer's argument. It counts as reachable at the current tick.
+    #[inline]
+    pub fn revived(&mut self, object: Handle) {
+        self.dropped(object);
+        self.trace_of(object, |id| TraceEvent::Revived { id, doubtful: false });
     }
 
     /// Like [`Recorder::dropped`], where `object` may have been garbage already. If this turns out
@@ -234,10 +253,12 @@ impl Recorder {
     pub fn dropped_if_reachable(&mut self, object: Handle) {
         let known = self.merlin.dropped_if_reachable(object, self.newest);
         self.accepts(known);
+        self.trace_of(object, |id| TraceEvent::Revived { id, doubtful: true });
     }
 
     /// Starts the report of a collection's unmarked objects. Pending drops must come before it.
     pub fn marking_ended(&mut self, precision: Precision) -> Marking<'_> {
+        self.trace(TraceEvent::Marked);
         Marking::new(&mut self.merlin, &mut self.misuses, self.newest, precision)
     }
 }
@@ -256,6 +277,7 @@ impl Recorder {
         if collection == Collection::Major {
             self.last_major = self.marking_since.take().unwrap_or_else(|| self.now());
             self.output.event(Event::Census(self.histogram.census()));
+            self.dumper.triggers.collected(self.histogram.bytes());
         }
         self.push_if_due();
     }
@@ -269,7 +291,7 @@ impl Recorder {
 impl Recorder {
     /// Counts a call whose arguments are not `sound`.
     #[inline]
-    fn accepts(&mut self, sound: bool) -> bool {
+    pub(crate) fn accepts(&mut self, sound: bool) -> bool {
         if !sound {
             self.misuses += 1;
         }
@@ -292,6 +314,8 @@ impl Recorder {
         let after = *object;
         self.count(&before, -before.share());
         self.count(&after, after.share());
+        self.stacks.charge(after.stack, -before.share());
+        self.stacks.charge(after.stack, after.share());
         ((before.bytes, before.class) != (after.bytes, after.class)).then_some(after.id)
     }
 
@@ -318,7 +342,9 @@ impl Recorder {
     }
 
     fn close_interval(&mut self, last: bool) {
-        let (ms, (interval, updates)) = (self.elapsed_ms(), self.intervals.close());
+        let ms = self.elapsed_ms();
+        let (interval, updates) = self.intervals.close(ms, self.newest);
+        self.dumper.triggers.time_passed(ms);
         if let Some(outbox) = &mut self.outbox {
             outbox.deliver(Push { interval, ms, last_id: self.newest, last }, &updates);
         }

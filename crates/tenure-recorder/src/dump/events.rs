@@ -1,0 +1,150 @@
+//! The events on which the heap can be dumped, and the list that chooses among them.
+
+use std::str::FromStr;
+
+use bytesize::ByteSize;
+
+use super::system;
+
+/// A reason to dump the heap.
+///
+/// The VM raises the first five itself. The rest come from
+/// [`Recorder::dump_due`](crate::Recorder::dump_due).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DumpEvent {
+    /// The program is about to start.
+    Start,
+    /// The program is ending.
+    Exit,
+    /// An allocation has failed, for the first time.
+    OutOfMemory,
+    /// Another process has asked.
+    Signal,
+    /// The program has asked. This is always wanted.
+    Request,
+    /// The live heap has doubled again.
+    Peak,
+    /// A major collection has ended.
+    Collection,
+    /// The heap has reached a size.
+    Size,
+    /// The process has reached a size.
+    Resident,
+    /// Some time has passed.
+    Every,
+}
+
+impl DumpEvent {
+    pub(super) const ALL: [Self; 10] = {
+        use DumpEvent::*;
+        [Start, Exit, OutOfMemory, Signal, Request, Peak, Collection, Size, Resident, Every]
+    };
+
+    /// As in a list of events, and in a dump's name.
+    pub fn name(self) -> &'static str {
+        ["start", "exit", "oom", "signal", "request", "peak", "gc", "size", "rss", "every"]
+            [self as usize]
+    }
+
+    pub(super) fn repeats(self) -> bool {
+        matches!(self, Self::Signal | Self::Request | Self::Peak) || self.is_periodic()
+    }
+
+    pub(super) fn is_periodic(self) -> bool {
+        matches!(self, Self::Collection | Self::Every)
+    }
+}
+
+/// When to dump the heap, parsed from a list such as `start,gc:10,size:500MB`.
+///
+/// | Word | When |
+/// |---|---|
+/// | `start`, `exit`, `oom`, `signal` | The VM says so |
+/// | `peak` | A major collection leaves 16 MB, and again at each doubling. The latest two are kept |
+/// | `gc`, `gc:N` | After every major collection, or every Nth |
+/// | `size:BYTES` | Once, when what has not been freed reaches that size |
+/// | `rss:BYTES`, `rss:PERCENT%` | Once, when the process does. A percentage is of its memory limit |
+/// | `every:TIME` | That long after the start, and after each such dump |
+/// | `none` | Never |
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DumpOn {
+    /// By event: its parameter if it is chosen, or 0 if it takes none.
+    pub(super) chosen: [Option<u64>; DumpEvent::ALL.len()],
+}
+
+impl DumpOn {
+    pub(super) const NONE: Self = Self { chosen: [None; DumpEvent::ALL.len()] };
+}
+
+impl Default for DumpOn {
+    fn default() -> Self {
+        let mut on = Self::NONE;
+        (on.chosen[DumpEvent::Peak as usize], on.chosen[DumpEvent::Exit as usize]) =
+            (Some(0), Some(0));
+        on
+    }
+}
+
+/// A list of events that does not parse.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("'{word}' {problem}")]
+pub struct DumpOnError {
+    word: String,
+    problem: &'static str,
+}
+
+impl FromStr for DumpOn {
+    type Err = DumpOnError;
+
+    fn from_str(list: &str) -> Result<Self, DumpOnError> {
+        let mut on = Self::NONE;
+        if list.trim() != "none" {
+            for word in list.split(',').map(str::trim) {
+                let (event, parameter) = parse_word(word)
+                    .map_err(|problem| DumpOnError { word: word.into(), problem })?;
+                if on.chosen[event as usize].replace(parameter).is_some_and(|old| old != parameter)
+                {
+                    return Err(DumpOnError { word: word.into(), problem: "is given twice" });
+                }
+            }
+        }
+        Ok(on)
+    }
+}
+
+fn parse_word(word: &str) -> Result<(DumpEvent, u64), &'static str> {
+    let (name, value) =
+        word.split_once(':').map_or((word, None), |(name, value)| (name, Some(value)));
+    let event = DumpEvent::ALL.into_iter().find(|&e| e.name() == name && e != DumpEvent::Request);
+    let event = event.ok_or(
+        "is not an event. Choose from start, exit, oom, peak, gc[:N], size:BYTES, \
+         rss:BYTES|PERCENT, every:TIME and signal, or none alone",
+    )?;
+    let bytes = |text: &str| text.parse().ok().map(|ByteSize(bytes)| bytes);
+    let (parameter, problem) = match event {
+        DumpEvent::Collection => {
+            (value.map_or(Some(1), |n| n.parse().ok()), "needs a count, as in gc:10")
+        }
+        DumpEvent::Size => (value.and_then(bytes), "needs a size, as in size:500MB"),
+        DumpEvent::Resident if system::resident_memory().is_none() => (None, "works only on Linux"),
+        DumpEvent::Resident => (
+            value.and_then(|text| {
+                text.strip_suffix('%').map_or_else(|| bytes(text), share_of_memory)
+            }),
+            "needs a size or a percentage, as in rss:2GB or rss:80%",
+        ),
+        DumpEvent::Every => (
+            value
+                .and_then(|text| humantime::parse_duration(text).ok()?.as_millis().try_into().ok()),
+            "needs a time, as in every:500ms, every:30s or every:5m",
+        ),
+        _ => return value.map_or(Ok((event, 0)), |_| Err("takes no value")),
+    };
+    Ok((event, parameter.filter(|&n| n != 0).ok_or(problem)?))
+}
+
+fn share_of_memory(percent: &str) -> Option<u64> {
+    let percent = percent.parse::<f64>().ok().filter(|percent| (0.0..=100.0).contains(percent))?;
+    Some((system::memory_limit()? as f64 * percent / 100.0) as u64)
+}

@@ -1,0 +1,201 @@
+//! Writes V8's `.heapsnapshot`, in three walks: to number things, for the edges, and for the texts.
+//!
+//! The nodes are the root, `(GC roots)`, the objects, and then the VM's blocks of overhead.
+
+mod allocations;
+mod json;
+mod survey;
+
+use std::io::{self, Write};
+
+use survey::{SharedNames, Survey, UNSEEN, nameable, text_of};
+
+use super::walk::{Pass, Walker};
+use super::{DumpError, Known, Out};
+use crate::objects::Object;
+use crate::{EdgeName, Handle};
+
+const META: &str = concat!(
+    r#"{"node_fields":["type","name","id","self_size","edge_count","trace_node_id","detachedness"],"#,
+    r#""node_types":[["hidden","array","string","object","code","closure","regexp","number","#,
+    r#""native","synthetic","concatenated string","sliced string","symbol","bigint"],"#,
+    r#""string","number","number","number","number","number"],"#,
+    r#""edge_fields":["type","name_or_index","to_node"],"#,
+    r#""edge_types":[["context","element","property","internal","hidden","shortcut","weak"],"#,
+    r#""string_or_number","node"],"#,
+    r#""trace_function_info_fields":["function_id","name","script_name","script_id","line","column"],"#,
+    r#""trace_node_fields":["id","function_info_index","count","size","children"],"#,
+    r#""sample_fields":["timestamp_us","last_assigned_id"],"#,
+    r#""location_fields":["object_index","script_id","line","column"]}"#
+);
+const NODE_FIELDS: u64 = 7;
+const FIRST_OBJECT: u64 = 2;
+
+const STRING: u64 = 2;
+const OBJECT: u64 = 3;
+const SYNTHETIC: u64 = 9;
+
+const CONTEXT: u64 = 0;
+const ELEMENT: u64 = 1;
+const PROPERTY: u64 = 2;
+const INTERNAL: u64 = 3;
+const WEAK: u64 = 6;
+
+/// DevTools puts only odd ids on its timeline, and the two roots take 1 and 3.
+fn node_id(id: u64) -> u64 {
+    2 * id + 3
+}
+
+/// The names that the recorder supplies, which come last in the string table.
+struct Names {
+    first: u64,
+    shared: SharedNames,
+}
+
+impl Names {
+    fn add(&mut self, name: &str) -> u64 {
+        self.first + self.shared.add(name)
+    }
+}
+
+pub(super) fn write(mut walker: Walker, out: &mut Out) -> Result<(), DumpError> {
+    let known = walker.known;
+    let places = vec![UNSEEN; known.objects.capacity()];
+    let mut survey = walker.run(Survey { places, ..Survey::default() })?;
+    survey.roots.retain(|(_, root)| survey.places[root.index()] != UNSEEN);
+    let first_edge_name = 1 + u64::from(survey.single_texts);
+    let first = first_edge_name + survey.edge_names.numbers.len() as u64;
+    let mut names = Names { first, shared: SharedNames::default() };
+
+    write_nodes(known, &survey, &mut names, out)?;
+    write_root_edges(known, &survey, &mut names, out)?;
+    walker.run(Edges { survey: &survey, first_edge_name, single_texts: 0, from: 0, out })?;
+    out.write_all(b"],\n")?;
+    allocations::write(known, &mut names, out)?;
+
+    out.write_all(b"\"locations\":[],\n\"strings\":[\"<dummy>\"")?;
+    walker.run(Texts { shared: &survey.edge_names, out })?;
+    for shared in [survey.edge_names, names.shared] {
+        let mut names: Vec<_> = shared.numbers.into_iter().collect();
+        names.sort_unstable_by_key(|&(_, number)| number);
+        names.iter().try_for_each(|(name, _)| json::string(out, name.as_bytes()))?;
+    }
+    Ok(out.write_all(b"]}\n")?)
+}
+
+fn write_nodes(known: &Known, survey: &Survey, names: &mut Names, out: &mut Out) -> io::Result<()> {
+    let overheads = known.histogram.overheads().count() as u64;
+    let roots = survey.roots.len() as u64 + overheads;
+    writeln!(
+        out,
+        r#"{{"snapshot":{{"meta":{META},"node_count":{},"edge_count":{},"trace_function_count":{}}},"#,
+        FIRST_OBJECT + survey.nodes.len() as u64 + overheads,
+        1 + roots + survey.edges,
+        1 + known.stacks.frames().len(),
+    )?;
+
+    out.write_all(b"\"nodes\":[")?;
+    let first = &mut true;
+    json::numbers(out, first, &[SYNTHETIC, names.add(""), 1, 0, 1, 0, 0])?;
+    json::numbers(out, first, &[SYNTHETIC, names.add("(GC roots)"), 3, 0, roots, 0, 0])?;
+    let classes: Vec<_> =
+        known.histogram.classes().iter().map(|class| names.add(&class.name)).collect();
+    for node in &survey.nodes {
+        let Some(object) = known.objects.get(node.handle) else { continue };
+        let (kind, name) = match node.text {
+            0 => (OBJECT, classes[object.class.index()]),
+            text => (STRING, text.into()),
+        };
+        let stack = u64::from(object.stack.0) + 1;
+        json::numbers(
+            out,
+            first,
+            &[kind, name, node_id(object.id), object.bytes, node.edges.into(), stack, 0],
+        )?;
+    }
+    for (class, bytes) in known.histogram.overheads() {
+        let even_id = 2 * (u64::from(class.0) + 1);
+        json::numbers(out, first, &[OBJECT, classes[class.index()], even_id, bytes, 0, 0, 0])?;
+    }
+    out.write_all(b"],\n")
+}
+
+fn write_root_edges(
+    known: &Known,
+    survey: &Survey,
+    names: &mut Names,
+    out: &mut Out,
+) -> io::Result<()> {
+    out.write_all(b"\"edges\":[")?;
+    let first = &mut true;
+    json::numbers(out, first, &[ELEMENT, 1, NODE_FIELDS])?;
+    let roots =
+        survey.roots.iter().map(|(name, root)| (&**name, survey.places[root.index()].into()));
+    let overheads =
+        known.histogram.overheads().map(|_| "overhead").zip(survey.nodes.len() as u64..);
+    for (name, place) in roots.chain(overheads) {
+        json::numbers(
+            out,
+            first,
+            &[INTERNAL, names.add(name), (FIRST_OBJECT + place) * NODE_FIELDS],
+        )?;
+    }
+    Ok(())
+}
+
+struct Edges<'a, 'b> {
+    survey: &'a Survey,
+    first_edge_name: u64,
+    single_texts: u64,
+    from: u32,
+    out: &'a mut Out<'b>,
+}
+
+impl Pass for Edges<'_, '_> {
+    fn object(&mut self, handle: Handle, _: &Object, text: Option<&[u8]>) -> io::Result<()> {
+        self.single_texts += u64::from(text.is_some());
+        self.from = self.survey.places[handle.index()];
+        Ok(())
+    }
+
+    fn edge(&mut self, name: EdgeName, target: Handle, weak: bool) -> io::Result<()> {
+        let (kind, name) = match nameable(name, weak) {
+            EdgeName::Index(index) => (ELEMENT, index.into()),
+            EdgeName::Field(text) => (PROPERTY, self.number(text)),
+            EdgeName::Variable(text) => (CONTEXT, self.number(text)),
+            EdgeName::Internal(text) => (INTERNAL, self.number(text)),
+        };
+        // The edge has been counted. If the walk left out its target, a loop does no harm.
+        let to = Some(self.survey.places[target.index()]).filter(|&place| place != UNSEEN);
+        let to = (FIRST_OBJECT + u64::from(to.unwrap_or(self.from))) * NODE_FIELDS;
+        json::numbers(self.out, &mut false, &[if weak { WEAK } else { kind }, name, to])
+    }
+}
+
+impl Edges<'_, '_> {
+    fn number(&mut self, name: &str) -> u64 {
+        self.survey.edge_names.find(name).map_or_else(
+            || {
+                self.single_texts += 1;
+                self.single_texts
+            },
+            |number| self.first_edge_name + number,
+        )
+    }
+}
+
+struct Texts<'a, 'b> {
+    shared: &'a SharedNames,
+    out: &'a mut Out<'b>,
+}
+
+impl Pass for Texts<'_, '_> {
+    fn object(&mut self, _: Handle, _: &Object, text: Option<&[u8]>) -> io::Result<()> {
+        text.map_or(Ok(()), |text| json::string(self.out, text))
+    }
+
+    fn edge(&mut self, name: EdgeName, _: Handle, weak: bool) -> io::Result<()> {
+        let single = text_of(nameable(name, weak)).filter(|text| self.shared.find(text).is_none());
+        single.map_or(Ok(()), |text| json::string(self.out, text.as_bytes()))
+    }
+}

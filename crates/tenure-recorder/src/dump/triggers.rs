@@ -1,0 +1,83 @@
+//! Notices the events that the recorder can see for itself.
+
+use super::{DumpEvent, DumpOn, system};
+
+const FIRST_PEAK: u64 = 16_000_000;
+
+pub struct Triggers {
+    /// An event that has had its one dump, or whose dumps have begun to fail, is taken out.
+    on: DumpOn,
+    /// A bit for each event.
+    due: u16,
+    size: u64,
+    peak: u64,
+    collections: u64,
+    last_timed_ms: u64,
+}
+
+impl Default for Triggers {
+    fn default() -> Self {
+        Self {
+            on: DumpOn::NONE,
+            due: 0,
+            size: u64::MAX,
+            peak: FIRST_PEAK,
+            collections: 0,
+            last_timed_ms: 0,
+        }
+    }
+}
+
+impl Triggers {
+    pub fn new(mut on: DumpOn) -> Self {
+        on.chosen[DumpEvent::Request as usize] = Some(0);
+        let size = on.chosen[DumpEvent::Size as usize].unwrap_or(u64::MAX);
+        Self { on, size, ..Self::default() }
+    }
+
+    pub fn wants(&self, event: DumpEvent) -> bool {
+        self.on.chosen[event as usize].is_some()
+    }
+
+    #[inline]
+    pub fn take_due(&mut self, heap_bytes: u64) -> Option<DumpEvent> {
+        if heap_bytes >= self.size {
+            self.size = u64::MAX;
+            return Some(DumpEvent::Size);
+        }
+        let event = *DumpEvent::ALL.get(self.due.trailing_zeros() as usize)?;
+        self.due &= self.due - 1;
+        Some(event)
+    }
+
+    /// After a major collection.
+    pub fn collected(&mut self, heap_bytes: u64) {
+        self.collections += 1;
+        let (collections, peak) = (self.collections, self.peak);
+        self.raise_if(DumpEvent::Collection, |every| collections.is_multiple_of(every));
+        self.raise_if(DumpEvent::Peak, |_| heap_bytes >= peak);
+        while self.peak <= heap_bytes.min(u64::MAX / 4) {
+            self.peak *= 2;
+        }
+    }
+
+    pub fn time_passed(&mut self, ms: u64) {
+        let since = ms - self.last_timed_ms;
+        self.raise_if(DumpEvent::Every, |period| since >= period);
+        self.raise_if(DumpEvent::Resident, |limit| system::resident_memory() >= Some(limit));
+    }
+
+    pub fn dumped(&mut self, event: DumpEvent, ms: u64, succeeded: bool) {
+        if event == DumpEvent::Every {
+            // From the dump's end, so that the program gets to run however long dumps take.
+            self.last_timed_ms = ms;
+        }
+        if !event.repeats() || (event.is_periodic() && !succeeded) {
+            self.on.chosen[event as usize] = None;
+        }
+    }
+
+    fn raise_if(&mut self, event: DumpEvent, happened: impl FnOnce(u64) -> bool) {
+        self.due |= u16::from(self.on.chosen[event as usize].is_some_and(happened)) << event as u16;
+    }
+}

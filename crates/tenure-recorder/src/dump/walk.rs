@@ -1,0 +1,117 @@
+//! How a VM shows its heap to a dump.
+
+use std::io;
+
+use super::{DumpError, Known};
+use crate::Handle;
+use crate::objects::Object;
+
+/// A reference's name, as a person would give it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum EdgeName<'a> {
+    /// A field or a key.
+    Field(&'a str),
+    /// An element.
+    Index(u32),
+    /// A local or captured variable.
+    Variable(&'a str),
+    /// Part of the VM's machinery.
+    Internal(&'a str),
+}
+
+/// One pass of a dump's writer.
+pub(super) trait Pass {
+    fn root(&mut self, _name: &str, _target: Handle) {}
+    fn object(&mut self, handle: Handle, object: &Object, text: Option<&[u8]>) -> io::Result<()>;
+    fn edge(&mut self, name: EdgeName, target: Handle, weak: bool) -> io::Result<()>;
+}
+
+/// Takes a heap's roots, and then each object followed by its references.
+///
+/// Report each object once, and every object that a reference leads to. Whatever names a handle
+/// that is not live is left out.
+pub struct HeapWalk<'a> {
+    known: &'a Known<'a>,
+    pass: &'a mut dyn Pass,
+    in_object: bool,
+    /// Tells whether two walks were alike.
+    digest: u64,
+    written: io::Result<()>,
+}
+
+impl HeapWalk<'_> {
+    /// Reports a root.
+    pub fn root(&mut self, name: &str, target: Handle) {
+        if self.known.objects.get(target).is_some() {
+            self.pass.root(name, target);
+        }
+    }
+
+    /// Reports an object.
+    pub fn object(&mut self, object: Handle) {
+        self.begin(object, None);
+    }
+
+    /// Reports an object that is a string, with its bytes.
+    pub fn string(&mut self, object: Handle, text: &[u8]) {
+        self.begin(object, Some(text));
+    }
+
+    /// Reports a reference from the last object.
+    pub fn edge(&mut self, name: EdgeName, target: Handle) {
+        self.link(name, target, false);
+    }
+
+    /// Reports one that does not keep its target alive.
+    pub fn weak_edge(&mut self, name: EdgeName, target: Handle) {
+        self.link(name, target, true);
+    }
+
+    fn begin(&mut self, handle: Handle, text: Option<&[u8]>) {
+        let object = self.known.objects.get(handle).filter(|_| self.written.is_ok());
+        self.in_object = object.is_some();
+        if let Some(object) = object {
+            self.note(handle, 1 + u64::from(text.is_some()));
+            self.written = self.pass.object(handle, object, text);
+        }
+    }
+
+    fn link(&mut self, name: EdgeName, target: Handle, weak: bool) {
+        if self.in_object && self.written.is_ok() && self.known.objects.get(target).is_some() {
+            self.note(target, 3 + u64::from(weak));
+            self.written = self.pass.edge(name, target, weak);
+        }
+    }
+
+    fn note(&mut self, handle: Handle, kind: u64) {
+        let step = u64::from(handle.to_bits()) << 3 | kind;
+        self.digest = (self.digest.rotate_left(5) ^ step).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    }
+}
+
+/// The VM's walk, which a writer runs once for each pass.
+pub(super) struct Walker<'a> {
+    pub known: &'a Known<'a>,
+    pub walk: &'a mut dyn FnMut(&mut HeapWalk),
+    pub first_digest: Option<u64>,
+}
+
+impl Walker<'_> {
+    pub fn run<P: Pass>(&mut self, mut pass: P) -> Result<P, DumpError> {
+        let mut heap = HeapWalk {
+            known: self.known,
+            pass: &mut pass,
+            in_object: false,
+            digest: 0,
+            written: Ok(()),
+        };
+        (self.walk)(&mut heap);
+        let digest = heap.digest;
+        heap.written?;
+        if *self.first_digest.get_or_insert(digest) != digest {
+            return Err(DumpError::UnstableWalk);
+        }
+        Ok(pass)
+    }
+}

@@ -1,0 +1,63 @@
+//! The calls that dump the heap.
+
+use tenure_recording::Event;
+
+use crate::dump::{Dumper, Known};
+use crate::sink::Closing;
+use crate::{DumpError, DumpEvent, Error, HeapWalk, Options, Recorder, Sink};
+
+/// Dumps on events.
+impl Recorder {
+    /// Starts the recording `NAME.tenure` in `sink`, with dumps named `NAME-EVENT.EXT` beside it.
+    pub fn with_sink(
+        options: Options,
+        name: &str,
+        mut sink: impl Sink + 'static,
+    ) -> Result<Self, Error> {
+        let file = sink.open(&format!("{name}.tenure")).map_err(Error::Open)?;
+        let dumper = Dumper::new(&options, name, Box::new(sink));
+        Ok(Self { dumper, ..Self::new(options, Closing(Some(file)))? })
+    }
+
+    /// An event that the recorder has noticed, and for which it now wants a dump. Ask wherever the
+    /// heap can be walked: after a collection, and now and then as the program allocates.
+    #[inline]
+    pub fn dump_due(&mut self) -> Option<DumpEvent> {
+        self.dumper.triggers.take_due(self.histogram.bytes())
+    }
+
+    /// Whether [`Recorder::dump`] would write anything for this event.
+    pub fn wants_dump(&self, event: DumpEvent) -> bool {
+        self.dumper.triggers.wants(event) && !self.output.is_forked()
+    }
+
+    /// Writes a dump if the event is wanted, and returns its name.
+    ///
+    /// `walk` is called several times, and must report the same heap in the same order each time.
+    /// The dump streams to the sink, using a few bytes of memory for each object and none of the
+    /// VM's. If it fails, nothing is left of it and the recording goes on.
+    pub fn dump(
+        &mut self,
+        event: DumpEvent,
+        mut walk: impl FnMut(&mut HeapWalk),
+    ) -> Result<Option<String>, DumpError> {
+        if !self.wants_dump(event) {
+            return Ok(None);
+        }
+        let mut intervals = self.intervals.ends();
+        intervals.push((self.elapsed_ms(), self.newest));
+        let known = Known {
+            objects: &self.objects,
+            histogram: &self.histogram,
+            stacks: &self.stacks,
+            intervals,
+        };
+        let written = self.dumper.write(event, &known, &mut walk);
+
+        let ms = self.elapsed_ms();
+        self.dumper.triggers.dumped(event, ms, written.is_ok());
+        let name = written?;
+        self.output.event(Event::Dump { ms, name: name.clone() });
+        Ok(Some(name))
+    }
+}

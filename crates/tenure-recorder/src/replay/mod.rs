@@ -1,0 +1,189 @@
+//! Runs Merlin offline, on a trace.
+//!
+//! The replay rebuilds the graph from stores and roots, and works out each death from that alone.
+//! It takes the recorded frees as they come, and replaces the death times in them.
+#![allow(missing_docs)]
+
+mod edges;
+mod graph;
+
+use edges::Edge;
+use graph::Graph;
+use tenure_recording::{Consumer, Died, Event, IdMap, ObjectEvent, Timing, TraceEvent};
+
+use crate::merlin::Merlin;
+use crate::{Handle, Marking, Precision};
+
+/// Passes a trace's events on to `next`, with death times of its own.
+pub struct Replayer<C> {
+    next: C,
+    traced: bool,
+    /// An incomplete graph cannot be marked, so the dead are just those that are freed together.
+    complete: bool,
+    freed_together: Vec<u64>,
+    handles: IdMap<u32>,
+    graph: Graph,
+    merlin: Merlin,
+    tick: u64,
+    /// Where each open zone's handles start.
+    zones: Vec<usize>,
+    key: Option<Handle>,
+    has_ephemerons: bool,
+}
+
+impl<C: Consumer> Replayer<C> {
+    pub fn new(next: C) -> Self {
+        Self {
+            next,
+            traced: false,
+            complete: true,
+            freed_together: Vec::new(),
+            handles: IdMap::default(),
+            graph: Graph::default(),
+            merlin: Merlin::default(),
+            tick: 0,
+            zones: Vec::new(),
+            key: None,
+            has_ephemerons: false,
+        }
+    }
+
+    /// Returns whether the events held a trace. If not, the death times that were passed on mean nothing.
+    pub fn finish(mut self) -> bool {
+        self.settle_frees();
+        self.traced
+    }
+
+    /// The ids at the two ends of each reference between objects that have not been freed.
+    pub fn edges(&self) -> impl Iterator<Item = (u64, u64)> {
+        let nodes = &self.graph.nodes;
+        nodes
+            .iter()
+            .flat_map(|node| node.edges.iter().map(|edge| (node.id, nodes[edge.target.index()].id)))
+    }
+
+    #[inline]
+    fn handle(&self, id: u64) -> Option<Handle> {
+        self.handles.get(id).map(Handle::from_bits)
+    }
+
+    #[inline]
+    fn drop_reference(&mut self, old: Option<Handle>) {
+        if let Some(old) = old {
+            self.merlin.dropped(old, self.tick);
+        }
+    }
+
+    #[inline]
+    fn store(&mut self, id: u64, offset: u64, target: u64) {
+        let key = self.key.take();
+        let Some(object) = self.handle(id) else { return };
+        let new = self.handle(target).map(|target| Edge { target, key });
+        let old = self.graph.nodes[object.index()].edges.replace(offset, new);
+        self.drop_reference(old.filter(|_| old != new).map(|edge| edge.target));
+    }
+
+    /// The references of the dead, and ephemerons, were accounted for when marking ended.
+    fn clear(&mut self, object: Handle, offset: u64) {
+        let old = self.graph.nodes[object.index()].edges.replace(offset, None);
+        let held = old.filter(|edge| edge.key.is_none() && self.graph.reached[object.index()]);
+        self.drop_reference(held.map(|edge| edge.target));
+    }
+
+    fn propagate(&mut self, objects: impl Iterator<Item = Handle>) {
+        let (mut misuses, mut targets) = (0, Vec::new());
+        let mut marking = Marking::new(&mut self.merlin, &mut misuses, self.tick, Precision::Exact);
+        for object in objects {
+            if self.has_ephemerons || !self.graph.reached[object.index()] {
+                self.graph.survey(object, &mut marking, &mut targets);
+            }
+        }
+        marking.finish();
+    }
+
+    #[inline]
+    fn settle_frees(&mut self) {
+        if self.freed_together.is_empty() {
+            return;
+        }
+        let ids = std::mem::take(&mut self.freed_together);
+        let dead: Vec<_> = ids.iter().filter_map(|&id| self.handle(id)).collect();
+        dead.iter().for_each(|object| self.graph.reached[object.index()] = false);
+        self.propagate(dead.into_iter());
+        ids.into_iter().for_each(|id| self.free(id));
+    }
+
+    #[inline]
+    fn free(&mut self, id: u64) {
+        let Some(object) = self.handles.remove(id).map(Handle::from_bits) else { return };
+        let death = self.merlin.death(object, id);
+        self.graph.remove(object);
+        let died = if death.exact { Died::At(death.tick) } else { Died::NotAfter(death.tick) };
+        self.next.object(ObjectEvent::Free { id, died });
+    }
+}
+
+impl<C: Consumer> Consumer for Replayer<C> {
+    fn event(&mut self, event: Event) {
+        self.settle_frees();
+        match &event {
+            Event::Start(header) => self.complete = header.timing != Some(Timing::Estimated),
+            Event::Traced => self.traced = true,
+            _ => {}
+        }
+        self.next.event(event);
+    }
+
+    #[inline]
+    fn object(&mut self, event: ObjectEvent) {
+        match event {
+            ObjectEvent::Free { id, .. } if self.complete => return self.free(id),
+            ObjectEvent::Free { id, .. } => return self.freed_together.push(id),
+            _ => self.settle_frees(),
+        }
+        if let ObjectEvent::Birth { id, .. } = event {
+            let object = self.graph.insert(id);
+            self.handles.insert(id, object.to_bits());
+            self.merlin.born(object, id);
+            self.tick = id;
+        }
+        self.next.object(event);
+    }
+
+    #[inline]
+    fn trace(&mut self, event: TraceEvent) {
+        self.settle_frees();
+        match event {
+            TraceEvent::Store { id, offset, target } => self.store(id, offset, target),
+            TraceEvent::Revived { id, doubtful: false } => self.drop_reference(self.handle(id)),
+            TraceEvent::Revived { id, doubtful: true } => {
+                self.handle(id).map(|object| self.merlin.dropped_if_reachable(object, self.tick));
+            }
+            TraceEvent::Keyed { key } => (self.key, self.has_ephemerons) = (self.handle(key), true),
+            TraceEvent::Cleared { id, offset } => {
+                self.handle(id).into_iter().for_each(|object| self.clear(object, offset));
+            }
+            TraceEvent::Root { slot, target } => {
+                let old = match self.handle(target) {
+                    Some(target) => self.graph.roots.insert(slot, target),
+                    None => self.graph.roots.remove(&slot),
+                };
+                self.drop_reference(old);
+            }
+            TraceEvent::Permanent { id, .. } => self.graph.permanent.extend(self.handle(id)),
+            TraceEvent::ZoneOpened { .. } => self.zones.push(self.graph.scoped.len()),
+            TraceEvent::Handle { id, .. } => self.graph.scoped.extend(self.handle(id)),
+            TraceEvent::ZoneClosed => {
+                for object in self.graph.scoped.drain(self.zones.pop().unwrap_or(0)..) {
+                    self.merlin.dropped(object, self.tick);
+                }
+            }
+            TraceEvent::Marked if self.complete => {
+                self.graph.mark();
+                self.propagate((0..self.graph.nodes.len() as u32).map(Handle::from_bits));
+            }
+            _ => {}
+        }
+        self.next.trace(event);
+    }
+}
