@@ -12,6 +12,7 @@ pub const ALL: &[(&str, &[Edit])] = &[
     ("ldo.h", STACK_CHECKS),
     ("lfunc.c", FUNCTIONS),
     ("lgc.c", COLLECTOR),
+    ("lgc.h", BARRIER),
     ("loslib.c", OS_LIBRARY),
     ("lstate.c", THREADS),
     ("lstate.h", INCLUDE),
@@ -44,7 +45,14 @@ const COLLECTOR: &[Edit] = &[
     edit("static lu_mem atomic (lua_State *L) {", "clearbyvalues(", "tenure_marking_ended(L); $"),
     edit("static void finishgencycle (", "checkSizes(L, g);", "$ tenure_swept(L);"),
     edit("case GCSswpend:", "checkSizes(L, g);", "$ tenure_swept(L);"),
+    edit("static void clearbykeys (", "setempty(gval(n));", "{ tenure_trace_cleared(g, h, n); $ }"),
+    edit("static void clearbyvalues (", "setempty(gval(n));", "{ tenure_trace_cleared(g, h, n); $ }"),
     edit("static void GCTM (", "tm = luaT_gettmbyobj", "tenure_finalizing(L, gcvalue(&v)); $"),
+];
+
+#[rustfmt::skip]
+const BARRIER: &[Edit] = &[
+    edit("#define luaC_objbarrier(L,p,o)", " (  \\", " (tenure_linked(L, p, o), \\"),
 ];
 
 #[rustfmt::skip]
@@ -60,7 +68,7 @@ const THREADS: &[Edit] = &[
 
 #[rustfmt::skip]
 const CALLS: &[Edit] = &[
-    edit("l_noret luaD_throw (", "if (L->errorJmp)", "tenure_touch(L); $"),
+    edit("l_noret luaD_throw (", "if (L->errorJmp)", "tenure_throwing(L, errcode, L->errorJmp && L->errorJmp->previous && !L->errorJmp->previous->previous); $"),
     edit("int luaD_reallocstack (", "L->stack_last.p = L->stack.p + newsize;", "$ tenure_stack_moved(L);"),
     edit("int luaD_pretailcall (", "ci->callstatus |= CIST_TAIL;", "$ tenure_frame_replaced(ci);"),
     edit("int luaD_protectedparser (", "status = luaD_pcall", "size_t first = tenure_loading(L); $"),
@@ -74,7 +82,7 @@ const STACK_CHECKS: &[Edit] = &[
 
 #[rustfmt::skip]
 const FUNCTIONS: &[Edit] = &[
-    edit("static UpVal *newupval (", "*prev = uv;", "$ tenure_head(uv)->as.owner = L;"),
+    edit("static UpVal *newupval (", "*prev = uv;", "$ tenure_upvalue_opened(L, uv);"),
     edit("void luaF_closeupval (", "luaF_unlinkupval(uv);", "$ tenure_upvalue_closed(L, uv);"),
     edit("void luaF_freeproto (", "luaM_free(L, f)", "tenure_release(L, LUA_VPROTO, f, sizeof(*f))"),
 ];
@@ -87,7 +95,11 @@ const STRINGS: &[Edit] = &[
 
 #[rustfmt::skip]
 const TABLES: &[Edit] = &[
-    edit("void luaH_resize (", "reinsert(L, &newt, t);", "$ tenure_table_resized(L, t);"),
+    edit("void luaH_resize (", "reinsert(L, &newt, t);", "tenure_heap(L)->rehashing = true; $ tenure_heap(L)->rehashing = false; tenure_table_resized(L, t);"),
+    edit("void luaH_resize (", "luaH_setint(L, t, i + 1, &t->array[i]);", "{ tenure_heap(L)->rehashing = true; $ tenure_heap(L)->rehashing = false; }"),
+    edit("  setnodekey(L, mp, key);", "setobj2t(", "tenure_fill(L, t, gval(mp), value); $"),
+    edit("void luaH_finishset (", "setobj2t(L, cast(TValue *, slot), value);", "{ tenure_fill(L, t, slot, value); $ }"),
+    edit("void luaH_setint (", "setobj2t(L, cast(TValue *, p), value);", "{ tenure_fill(L, t, p, value); $ }"),
     edit("void luaH_free (", "luaM_free(L, t)", "tenure_release(L, LUA_VTABLE, t, sizeof(*t))"),
     edit("void luaH_finishset (", "if (isabstkey(slot))", "tenure_set(L, t, key, slot, value); $"),
     edit("void luaH_setint (", "if (isabstkey(p))", "{ if (!isempty(p)) tenure_overwrite(L, t, p, value); } $"),
@@ -121,7 +133,8 @@ const INTERPRETER: &[Edit] = &[
     edit("vmcase(OP_GETFIELD)", READ, READ_FROM_RB),
     edit("vmcase(OP_SELF)", READ, READ_FROM_RB),
     edit("vmcase(OP_SETUPVAL)", "setobj(", "tenure_set_upvalue(L, uv, s2v(ra)); $"),
-    edit("vmcase(OP_SETLIST)", "setobj2t(", "tenure_drop_value(L, &h->array[last - 1]); $"),
+    edit("vmcase(OP_SETLIST)", "setobj2t(", "tenure_set_list(L, h, &h->array[last - 1], val); $"),
+    edit("static void pushclosure (", "ncl->p = p;", "$ tenure_linked(L, ncl, p);"),
     // Lua saves no position here, so the table would be charged to an earlier line. And both
     // instructions leave dead registers under `top`, where they would count as roots.
     edit("vmcase(OP_NEWTABLE)", "pc++;", "savepc(L); setnilvalue(s2v(ra)); $"),
@@ -138,7 +151,9 @@ const PUSH_READ: &str = "tenure_read(L, hvalue(t), slot); $";
 const API: &[Edit] = &[
     edit("int lua_checkstack (", "ci = L->ci;", "$ tenure_reserve(L, n);"),
     edit("void lua_xmove (", "lua_lock(to);", "$ tenure_touch(from);"),
-    edit("void lua_copy (", "setobj(", "{ if (ispseudo(toidx)) tenure_drop_value(L, to); } $"),
+    edit("void lua_copy (", "setobj(", "{ if (ispseudo(toidx)) tenure_set_captured(L, isupvalue(toidx) ? gcvalue(s2v(L->ci->func.p)) : NULL, to, fr); } $"),
+    edit("void lua_pushcclosure (", "setobj2n(", "tenure_initialize(L, cl, &cl->upvalue[n], s2v(L->top.p + n)); $"),
+    edit("int lua_load (", "setobj(", "tenure_initialize(L, f->upvals[0], f->upvals[0]->v.p, gt); $"),
     edit("int auxgetstr (", "setobj2s(", PUSH_READ),
     edit("int lua_gettable (", "setobj2s(", PUSH_READ),
     edit("int lua_geti (", "setobj2s(", PUSH_READ),
@@ -147,7 +162,7 @@ const API: &[Edit] = &[
     edit("int lua_rawgetp (", "luaH_get(t, &k)", "tenure_read(L, t, $)"),
     edit("int lua_next (", "api_incr_top(L);", "$ tenure_iterated(L, t);"),
     edit("int lua_setmetatable (", "switch", "tenure_set_metatable(L, obj, mt); $"),
-    edit("int lua_setiuservalue (", "setobj(", "tenure_drop_value(L, &uvalue(o)->uv[n - 1].uv); $"),
+    edit("int lua_setiuservalue (", "setobj(", "tenure_set_captured(L, gcvalue(o), &uvalue(o)->uv[n - 1].uv, s2v(L->top.p - 1)); $"),
     edit("char *lua_setupvalue (", "setobj(", "tenure_set_captured(L, owner, val, s2v(L->top.p)); $"),
     edit("void lua_upvaluejoin (", "*up1 = *up2;", "tenure_drop(L, *up1); $"),
 ];

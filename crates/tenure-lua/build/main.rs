@@ -30,7 +30,7 @@ fn main() -> Result<()> {
     build.define(if os == "macos" { "LUA_USE_MACOSX" } else { "LUA_USE_LINUX" }, None);
     define_module_paths(&mut build)?;
 
-    for folder in [&lua, Path::new("c/hooks"), Path::new("c/names"), Path::new("c/host")] {
+    for folder in files_in(Path::new("c"))?.iter().filter(|path| path.is_dir()).chain([&lua]) {
         build.files(files_in(folder)?.iter().filter(|path| path.extension() == Some("c".as_ref())));
     }
     build.try_compile("tenure_lua")?;

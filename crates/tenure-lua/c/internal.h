@@ -35,6 +35,16 @@ static inline TValue key_of(const Node *node) {
   return (TValue){.value_ = node->u.key_val, .tt_ = node->u.key_tt};
 }
 
+static inline GCObject *reference_in(const TValue *value) {
+  return iscollectable(value) ? value->value_.gc : NULL;
+}
+
+/* The node that `slot` is part of, if it is in the table's hash part. */
+static inline const Node *node_of(const Table *t, const TValue *slot) {
+  size_t offset = (uintptr_t)slot - (uintptr_t)t->node;
+  return offset < (size_t)sizenode(t) * sizeof(Node) ? t->node + offset / sizeof(Node) : NULL;
+}
+
 /* memory.c. These end the process if memory runs out, as Rust's allocations do. */
 void *tenure_zeroed(size_t count, size_t size);
 void *tenure_grow(void *array, size_t *room, size_t needed, size_t size);
@@ -60,7 +70,8 @@ void tenure_metatable_edited(lua_State *L, Table *metatable, TString *key, const
 
 /* sizes.c */
 size_t tenure_thread_bytes(lua_State *L);
-void tenure_report_overhead(lua_State *L);
+/* `busy` says that Lua may be in the middle of making or resizing an object. */
+void tenure_report_overhead(lua_State *L, bool busy);
 
 /* collector.c */
 typedef bool (*TenureIsDead)(const GCObject *o, const void *context);
@@ -76,7 +87,22 @@ void tenure_survey_ephemerons(const TenureSurvey *survey, Table *t);
 /* ending.c */
 void tenure_end(lua_State *L);
 
+/* dump/walk.c. Lua's roots must be valid. Returns the dump's path, if one was written. */
+const char *tenure_dump(lua_State *L, TenureDumpEvent event);
+void tenure_dump_if_due(lua_State *L);
+
+/* host/dumps.c */
+void tenure_stop_listening(lua_State *L);
+
+/* trace/trace.c. Call these only while `tracing`. */
+void tenure_trace_metatable(lua_State *L, const TValue *object, Table *metatable);
+void tenure_trace_captured(lua_State *L, GCObject *owner, const TValue *slot, const TValue *value);
+void tenure_trace_slot(lua_State *L, size_t i, GCObject *target);
+void tenure_trace_stack(lua_State *L, size_t from);
+void tenure_trace_state(lua_State *L);
+
 /* oracle.c */
+void tenure_oracle_found(TenureHeap *heap, TString *string);
 void tenure_oracle_start(TenureHeap *heap);
 void tenure_oracle_tick(lua_State *L);
 void tenure_oracle_born(TenureHeap *heap, GCObject *o);

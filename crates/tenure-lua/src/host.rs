@@ -1,9 +1,11 @@
 //! Runs a command on the hooked Lua. The types with a C layout mirror `c/host/host.h`.
 
 use std::ffi::{CString, c_char, c_int, c_void};
+use std::path::PathBuf;
 use std::ptr;
+use std::rc::Rc;
 
-use tenure_recorder::{Error, Recorder, Summary};
+use tenure_recorder::{DumpError, DumpEvent, Error, Recorder, Summary};
 
 use crate::command::Step;
 use crate::tracker::Tracker;
@@ -17,6 +19,12 @@ pub const RUNTIME: &str = "Lua 5.4";
 pub struct Settings {
     /// Compares every death with a mark from the roots at every tick.
     pub verify: bool,
+    /// Reports every store, for a recorder at [`Level::Trace`](tenure_recorder::Level::Trace).
+    pub trace: bool,
+    /// The most that `collectgarbage("count")` may reach, in bytes.
+    pub memory_limit: Option<u64>,
+    /// Is told of each dump, and returns the path that `tenure.dump()` gives the program.
+    pub on_dump: Option<DumpHandler>,
     /// Templates to append to `package.path`.
     pub more_paths: String,
     /// Makes Lua's own collector run in full before every birth, as a second oracle.
@@ -24,6 +32,9 @@ pub struct Settings {
     /// Called with the `lua_State` once the standard libraries are open.
     pub prepare: Option<unsafe extern "C" fn(*mut c_void) -> c_int>,
 }
+
+/// Takes a dump's name, or the reason why it failed.
+pub type DumpHandler = Rc<dyn Fn(DumpEvent, Result<String, DumpError>) -> Option<PathBuf>>;
 
 /// How a run went.
 pub struct Outcome {
@@ -65,6 +76,8 @@ struct Plan {
     ignore_environment: bool,
     verify: bool,
     collect_at_every_tick: bool,
+    trace: bool,
+    memory_limit: usize,
     prepare: Option<unsafe extern "C" fn(*mut c_void) -> c_int>,
 }
 
@@ -73,7 +86,7 @@ unsafe extern "C" {
 }
 
 /// Runs the command in this process, on its standard streams. `recorder` must be new, and at
-/// [`Level::Exact`](tenure_recorder::Level::Exact).
+/// [`Level::Exact`](tenure_recorder::Level::Exact) or above.
 pub fn run(command: &Command, settings: &Settings, recorder: Recorder) -> Outcome {
     let words: Vec<_> = command.words.iter().map(|word| word.as_ptr()).collect();
     let steps: Vec<_> = command.steps.iter().map(raw_step).collect();
@@ -91,9 +104,13 @@ pub fn run(command: &Command, settings: &Settings, recorder: Recorder) -> Outcom
         ignore_environment: command.ignore_environment,
         verify: settings.verify,
         collect_at_every_tick: settings.collect_at_every_tick,
+        trace: settings.trace,
+        memory_limit: settings
+            .memory_limit
+            .map_or(0, |limit| usize::try_from(limit.max(1)).unwrap_or(0)),
         prepare: settings.prepare,
     };
-    let mut tracker = Tracker::new(recorder, settings.verify);
+    let mut tracker = Tracker::new(recorder, settings);
     let mut started = false;
     // SAFETY: the plan, what it points to and the tracker all outlive the call, and the C side
     // keeps none of them. Its `longjmp`s start and land in C, never crossing a frame of ours.

@@ -12,15 +12,13 @@ use std::borrow::Cow;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_recorder::{Class, ClassId, Frame, FrameId, Origin, Recorder};
 
-/// A program that compiles strings can make up names for ever. Past this many they share one.
-const MOST_STRING_CHUNKS: usize = 256;
 /// Folders in which distributions and LuaRocks install packages.
 const PACKAGE_FOLDERS: [&str; 3] = ["/share/lua/", "/lib/lua/", "/lib/luarocks/"];
 
 pub struct Position<'a> {
     pub function: Option<Cow<'a, str>>,
     pub file: Cow<'a, str>,
-    /// The chunk was compiled from a string, and `file` is its beginning.
+    /// The chunk was compiled from a string, and `file` is its beginning or a name that it was given.
     pub from_string: bool,
     pub function_line: u32,
     pub line: u32,
@@ -33,19 +31,34 @@ struct Site {
     place: String,
 }
 
+/// Up to `MOST` different words. A program can make up names for ever, and each costs memory.
+#[derive(Default)]
+struct Vocabulary<const MOST: usize>(FxHashSet<String>);
+
+impl<const MOST: usize> Vocabulary<MOST> {
+    fn admits(&mut self, word: &str) -> bool {
+        self.0.contains(word) || (self.0.len() < MOST && self.0.insert(word.to_owned()))
+    }
+}
+
 #[derive(Default)]
 pub struct Names {
     sites: FxHashMap<ClassId, Site>,
-    string_chunks: FxHashSet<String>,
+    files: Vocabulary<16_384>,
+    string_chunks: Vocabulary<256>,
+    /// The labels and function names in those.
+    string_words: Vocabulary<1024>,
+    class_names: Vocabulary<4096>,
 }
 
 impl Names {
     pub fn frame(&mut self, recorder: &mut Recorder, position: &Position) -> FrameId {
         let file = self.file(position);
+        let function = position.function.as_deref().filter(|name| self.admits(position, name));
         let unnamed = if position.function_line == 0 { "main chunk" } else { "(anonymous)" };
         let installed = PACKAGE_FOLDERS.iter().any(|folder| file.contains(folder));
         let origin = if installed { Origin::Library } else { Origin::User };
-        let frame = Frame::new(position.function.as_deref().unwrap_or(unnamed), origin);
+        let frame = Frame::new(function.unwrap_or(unnamed), origin);
         recorder.frame(frame.at(file, position.function_line, position.line))
     }
 
@@ -57,6 +70,7 @@ impl Names {
         label: &str,
     ) -> ClassId {
         let file = self.file(position);
+        let label = if self.admits(position, label) { label } else { "" };
         let base =
             if position.from_string { file } else { file.rsplit('/').next().unwrap_or(file) };
         let place = match position.line {
@@ -79,11 +93,12 @@ impl Names {
 
     /// The class of a metatable's users. `made` is the metatable's own class.
     pub fn metatable_class(
-        &self,
+        &mut self,
         recorder: &mut Recorder,
         made: ClassId,
         name: Option<&str>,
     ) -> ClassId {
+        let name = name.filter(|name| self.class_names.admits(name));
         let Some(site) = self.sites.get(&made) else {
             // Made before the program started, as the standard library's are.
             return recorder.class(Class::new(name.unwrap_or("table")));
@@ -96,13 +111,19 @@ impl Names {
         recorder.class(Class::new(name).in_library(&site.file))
     }
 
+    fn admits(&mut self, position: &Position, word: &str) -> bool {
+        !position.from_string || self.string_words.admits(word)
+    }
+
     fn file<'a>(&mut self, position: &'a Position) -> &'a str {
         let file = &*position.file;
-        if position.from_string && !self.string_chunks.contains(file) {
-            if self.string_chunks.len() >= MOST_STRING_CHUNKS {
-                return "[string]";
-            }
-            self.string_chunks.insert(file.to_owned());
+        let admitted = if position.from_string {
+            self.string_chunks.admits(file)
+        } else {
+            self.files.admits(file)
+        };
+        if !admitted {
+            return "[string]";
         }
         file.strip_prefix("./").unwrap_or(file)
     }

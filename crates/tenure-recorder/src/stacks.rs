@@ -13,8 +13,8 @@ use crate::output::Output;
 
 /// A deeper stack loses its outer half, and hangs under a frame that says so.
 const MAX_DEPTH: u32 = 128;
-/// Past this many stacks, a new one keeps only its innermost frame.
-const MAX_STACKS: usize = 1 << 20;
+/// Past this many stacks, a new one keeps only its two innermost frames.
+const MAX_STACKS: usize = 1 << 17;
 const CUT: &str = "(outer frames cut)";
 const UNDESCRIBED: &str = "(unknown)";
 
@@ -140,7 +140,7 @@ impl Stacks {
         } else {
             self.child(stack, frame, output)
         };
-        if self.nodes.len() < MAX_STACKS {
+        if self.pushes.len() < 3 * MAX_STACKS {
             self.pushes.insert((stack, frame), pushed);
         }
         pushed
@@ -181,7 +181,11 @@ impl Stacks {
 
     fn child(&mut self, mut parent: StackId, frame: FrameId, output: &mut Output) -> StackId {
         if self.nodes.len() >= MAX_STACKS && self.find(parent, frame).is_none() {
-            parent = self.cut(parent, 0, output);
+            let caller = self.outwards(parent).next().map(|stack| self.nodes[stack.index()].frame);
+            let mark = self.cut(parent, 0, output);
+            parent = caller
+                .filter(|_| parent != mark)
+                .map_or(mark, |caller| self.node(mark, caller, output));
         }
         self.node(parent, frame, output)
     }

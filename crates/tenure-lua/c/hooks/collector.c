@@ -110,12 +110,13 @@ void tenure_swept(lua_State *L) {
   heap->marked = false;
   if (heap->major) {
     tenure_sync(L);
-    tenure_report_overhead(L);
+    tenure_report_overhead(L, false);
   }
   tracker_collected(heap->tracker, heap->major);
+  tenure_dump_if_due(L);
 }
 
 void tenure_finalizing(lua_State *L, GCObject *o) {
-  tenure_drop(L, o);
+  tenure_revive(L, o);
   if (tenure_heap(L)->oracle) tenure_oracle_finalizing(L, o);
 }

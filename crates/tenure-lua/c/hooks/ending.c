@@ -5,70 +5,17 @@
 ** that the program's end might not, or in another order.
 */
 
-#include "hooks/edges.h"
+#include "dump/reach.h"
 #include "names/names.h"
 
 typedef struct {
   lua_State *L;
-  bool *reached; /* by handle */
-  size_t reached_room;
-  GCObject **pending;
-  size_t pending_count, pending_room;
-  Table **ephemerons;
-  size_t ephemeron_count, ephemeron_room;
+  TenureReach reach;
   TenureSurvey survey;
 } Ending;
 
 static bool is_unreached(const GCObject *o, const void *context) {
-  const Ending *ending = context;
-  return handle_of(o) >= ending->reached_room || !ending->reached[handle_of(o)];
-}
-
-static void reach(GCObject *o, void *context) {
-  Ending *ending = context;
-  if (!is_unreached(o, ending)) return;
-  reserve(ending->reached, ending->reached_room, (size_t)handle_of(o) + 1);
-  ending->reached[handle_of(o)] = true;
-  reserve(ending->pending, ending->pending_room, ending->pending_count + 1);
-  ending->pending[ending->pending_count++] = o;
-}
-
-static void reach_pending(Ending *ending) {
-  while (ending->pending_count > 0) {
-    GCObject *o = ending->pending[--ending->pending_count];
-    each_edge(o, reach, ending);
-    if (tenure_head(o)->weak == TENURE_WEAK_KEYS) {
-      reserve(ending->ephemerons, ending->ephemeron_room, ending->ephemeron_count + 1);
-      ending->ephemerons[ending->ephemeron_count++] = gco2t(o);
-    }
-  }
-}
-
-/* Returns whether it reached anything new. */
-static bool reach_ephemeron_values(Ending *ending, Table *t) {
-  bool progress = false;
-  each_node(node, t) {
-    if (!is_ephemeron(t, node) || is_unreached(gckey(node), ending)) continue;
-    visit_value(gval(node), false, reach, ending);
-    progress |= ending->pending_count > 0;
-    reach_pending(ending);
-  }
-  return progress;
-}
-
-static void reach_everything(Ending *ending) {
-  global_State *g = G(ending->L);
-  visit_object(ending->L, reach, ending);
-  visit_object(g->mainthread, reach, ending);
-  visit_value(&g->l_registry, false, reach, ending);
-  for (int i = 0; i < LUA_NUMTYPES; i++) visit_object(g->mt[i], reach, ending);
-  for (GCObject *o = g->fixedgc; o; o = o->next) reach(o, ending);
-  reach_pending(ending);
-  for (bool progress = true; progress;) {
-    progress = false;
-    for (size_t i = 0; i < ending->ephemeron_count; i++)
-      progress |= reach_ephemeron_values(ending, ending->ephemerons[i]);
-  }
+  return !tenure_reached(&((const Ending *)context)->reach, o);
 }
 
 static void survey_object(GCObject *o, void *context) {
@@ -81,8 +28,8 @@ static void survey_unreached(Marking *marking, void *context) {
   Ending *ending = context;
   ending->survey = (TenureSurvey){tenure_heap(ending->L), marking, is_unreached, ending};
   tenure_each_object(G(ending->L), survey_object, ending);
-  for (size_t i = 0; i < ending->ephemeron_count; i++)
-    tenure_survey_ephemerons(&ending->survey, ending->ephemerons[i]);
+  for (size_t i = 0; i < ending->reach.ephemeron_count; i++)
+    tenure_survey_ephemerons(&ending->survey, ending->reach.ephemerons[i]);
 }
 
 static void settle_object(GCObject *o, void *context) {
@@ -99,20 +46,21 @@ static void settle_object(GCObject *o, void *context) {
 void tenure_end(lua_State *L) {
   TenureHeap *heap = tenure_heap(L);
   if (heap->tracker == NULL) return;
+  tenure_stop_listening(L);
+  tenure_dump_if_due(L);
+  if (heap->started) tenure_dump(L, TENURE_ON_EXIT);
   tenure_sync(L);
   tenure_flush_drops(heap);
-  tenure_report_overhead(L);
+  tenure_report_overhead(L, false);
   if (heap->oracle) tenure_oracle_tick(L);
 
-  Ending ending = {.L = L};
-  reach_everything(&ending);
+  Ending ending = {.L = L, .reach = tenure_reach(L)};
   tracker_marking(heap->tracker, true, survey_unreached, &ending);
   tenure_each_object(G(L), settle_object, &ending);
   heap->tracker = NULL;
+  heap->tracing = false;
 
-  free(ending.reached);
-  free(ending.pending);
-  free(ending.ephemerons);
+  tenure_forget_reach(&ending.reach);
   free(heap->targets);
   free(heap->unfinished);
   tenure_forget_names(heap);

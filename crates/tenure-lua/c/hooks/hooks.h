@@ -45,6 +45,8 @@ void tenure_set_slot(lua_State *L, StkId slot, const TValue *value);
 void tenure_flush_drops(TenureHeap *heap);
 void tenure_store(lua_State *L, Table *t, const TValue *key, const TValue *slot,
                   const TValue *value);
+void tenure_revive(lua_State *L, GCObject *o);
+/* `owner` is an upvalue, a C closure or a userdata, or NULL for the registry's own slot. */
 void tenure_set_captured(lua_State *L, GCObject *owner, TValue *slot, const TValue *value);
 
 /* weak.c */
@@ -53,8 +55,16 @@ void tenure_weak_read(lua_State *L, Table *t, const TValue *key, const TValue *v
 /* metatables.c */
 void tenure_set_metatable(lua_State *L, const TValue *object, Table *metatable);
 
-/* oracle.c */
-void tenure_oracle_found(TenureHeap *heap, TString *string);
+/* host/dumps.c. `to_host` says that nothing in the program will catch the error. */
+void tenure_throwing(lua_State *L, int status, bool to_host);
+
+/* trace/trace.c */
+void tenure_trace_entry(lua_State *L, Table *t, const TValue *slot, const TValue *value);
+void tenure_trace_cleared(global_State *g, Table *t, const Node *node);
+void tenure_trace_linked(lua_State *L, GCObject *holder, GCObject *target);
+void tenure_trace_upvalue(lua_State *L, UpVal *upvalue, bool open);
+
+#define tenure_tracing(L) l_unlikely(tenure_heap(L)->tracing)
 
 /* Marks a thread whose stack may have changed. Only those are compared at the next birth. */
 static inline void tenure_touch(lua_State *L) {
@@ -113,14 +123,40 @@ static inline void tenure_drop_value(lua_State *L, const TValue *value) {
 
 /* Lua hands the program a string that may have been garbage. */
 static inline TString *tenure_found(lua_State *L, TString *string) {
-  tenure_drop(L, string);
-  if (l_unlikely(tenure_heap(L)->oracle)) tenure_oracle_found(tenure_heap(L), string);
+  if (tenure_tracing(L) || l_unlikely(tenure_heap(L)->oracle))
+    tenure_revive(L, (GCObject *)string);
+  else
+    tenure_drop(L, string);
   return string;
 }
 
 /* A thread that is being freed was not reachable, so what it lets go of gets no stamp. */
 static inline void tenure_upvalue_closed(lua_State *L, UpVal *upvalue) {
-  if (!tenure_shadow(L)->freeing) tenure_drop(L, upvalue);
+  if (tenure_shadow(L)->freeing) return;
+  tenure_drop(L, upvalue);
+  if (tenure_tracing(L)) tenure_trace_upvalue(L, upvalue, false);
+}
+
+static inline void tenure_upvalue_opened(lua_State *L, UpVal *upvalue) {
+  tenure_head(upvalue)->as.owner = L;
+  if (tenure_tracing(L)) tenure_trace_upvalue(L, upvalue, true);
+}
+
+static inline void tenure_linked(lua_State *L, void *holder, void *target) {
+  if (tenure_tracing(L) && target != NULL) tenure_trace_linked(L, holder, target);
+}
+
+/* A store into an empty slot, once its key is in place. */
+static inline void tenure_fill(lua_State *L, Table *t, const TValue *slot, const TValue *value) {
+  if (tenure_tracing(L) && isempty(slot) && !tenure_heap(L)->rehashing)
+    tenure_trace_entry(L, t, slot, value);
+}
+
+/* The first value of a slot that is not a table's. */
+static inline void tenure_initialize(lua_State *L, void *owner, TValue *slot, const TValue *value) {
+  if (!tenure_tracing(L)) return;
+  setnilvalue(slot);
+  tenure_set_captured(L, owner, slot, value);
 }
 
 static inline void tenure_set_upvalue(lua_State *L, UpVal *upvalue, const TValue *value) {
@@ -140,6 +176,13 @@ static inline void tenure_set(lua_State *L, Table *t, const TValue *key, const T
                               const TValue *value) {
   if (!isempty(slot) || ttislngstring(key) || tenure_head(t)->users || tenure_head(t)->weak)
     tenure_store(L, t, key, slot, value);
+}
+
+/* A constructor's store, which mostly finds its slot empty. */
+static inline void tenure_set_list(lua_State *L, Table *t, const TValue *slot,
+                                   const TValue *value) {
+  tenure_drop_value(L, slot);
+  if (tenure_tracing(L)) tenure_trace_entry(L, t, slot, value);
 }
 
 static inline const TValue *tenure_read(lua_State *L, Table *t, const TValue *slot) {

@@ -18,13 +18,14 @@ static void update_user(lua_State *L, GCObject *o, Table *metatable, bool in_han
   if (o->tt == LUA_VTABLE) tenure_set_weakness(L, gco2t(o), given ? given->mode : 0, in_hand);
 }
 
-/* Newest first, and only until all are found: a metatable is mostly edited while it is new. */
-static void update_users(lua_State *L, Table *metatable) {
+/* Newest first, and only until all are found: a metatable is mostly edited while it is new.
+   Returns what is left of `steps`. */
+static size_t update_users(lua_State *L, Table *metatable, size_t steps) {
   global_State *g = G(L);
   size_t left = tenure_head(metatable)->users;
   if (left == UINT16_MAX) left = SIZE_MAX;
   GCObject *lists[] = {g->allgc, g->finobj, g->tobefnz};
-  while (left > 0 && (lists[0] || lists[1] || lists[2])) {
+  for (; steps > 0 && left > 0 && (lists[0] || lists[1] || lists[2]); steps--) {
     for (int i = 0; i < 3; i++) {
       GCObject *o = lists[i];
       if (o == NULL) continue;
@@ -34,17 +35,25 @@ static void update_users(lua_State *L, Table *metatable) {
       left--;
     }
   }
+  return steps;
+}
+
+/* A better name for old objects is not worth a search that costs more than the program does. */
+static void rename_users(lua_State *L, Table *metatable, const char *name) {
+  TenureNames *names = tenure_heap(L)->names;
+  uint32_t before = tenure_head(metatable)->as.table.confers;
+  tenure_rename_metatable(L, metatable, name);
+  if (tenure_head(metatable)->as.table.confers != before)
+    names->steps_earned = update_users(L, metatable, names->steps_earned);
 }
 
 static void add_user(lua_State *L, Table *metatable) {
   TenureHead *head = tenure_head(metatable);
-  uint32_t before = head->as.table.confers;
   if (head->users == 0) {
     head->mode = tenure_mode(luaH_getshortstr(metatable, G(L)->tmname[TM_MODE]));
     tenure_name_metatable(L, metatable);
   } else if (head->users == USERS_OF_A_CLASS && !head->well_named) {
-    tenure_rename_metatable(L, metatable, NULL);
-    if (head->as.table.confers != before) update_users(L, metatable);
+    rename_users(L, metatable, NULL);
   }
   if (head->users < UINT16_MAX) head->users++;
 }
@@ -55,6 +64,7 @@ void tenure_set_metatable(lua_State *L, const TValue *object, Table *metatable) 
   Table *old = own ? metatable_of(gcvalue(object)) : G(L)->mt[ttype(object)];
   if (old == metatable) return;
   if (old) tenure_drop(L, old);
+  if (tenure_tracing(L)) tenure_trace_metatable(L, object, metatable);
   if (!own) return;
   if (metatable) add_user(L, metatable);
   update_user(L, gcvalue(object), metatable, true);
@@ -65,10 +75,8 @@ void tenure_metatable_edited(lua_State *L, Table *metatable, TString *key, const
   if (tenure_heap(L)->tracker == NULL) return;
   if (key == G(L)->tmname[TM_MODE] && tenure_mode(value) != head->mode) {
     head->mode = tenure_mode(value);
-    update_users(L, metatable);
+    update_users(L, metatable, SIZE_MAX);
   } else if (ttisstring(value) && strcmp(getshrstr(key), "__name") == 0) {
-    uint32_t before = head->as.table.confers;
-    tenure_rename_metatable(L, metatable, getstr(tsvalue(value)));
-    if (head->as.table.confers != before) update_users(L, metatable);
+    rename_users(L, metatable, getstr(tsvalue(value)));
   }
 }

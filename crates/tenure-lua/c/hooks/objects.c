@@ -49,12 +49,16 @@ void tenure_release_state(lua_State *L, void *block, size_t bytes) {
   G(L)->frealloc(G(L)->ud, (char *)block - STATE_PREFIX, bytes + STATE_PREFIX, 0);
 }
 
-static void report_birth(TenureHeap *heap, GCObject *o, uint32_t class_id, size_t bytes,
+/* Returns whether a dump is due. */
+static bool report_birth(TenureHeap *heap, GCObject *o, uint32_t class_id, size_t bytes,
                          uint32_t stack) {
-  tenure_head(o)->handle =
-      tracker_birth(heap->tracker, heap->drops, heap->drop_count, class_id, bytes, stack);
+  bool dump_is_due;
+  tenure_head(o)->handle = tracker_birth(heap->tracker, heap->drops, heap->drop_count, class_id,
+                                         bytes, stack, &dump_is_due);
   heap->drop_count = 0;
+  if (l_unlikely(heap->tracing)) tracker_placed(heap->tracker, handle_of(o), o);
   if (l_unlikely(heap->oracle)) tenure_oracle_born(heap, o);
+  return dump_is_due || heap->signalled;
 }
 
 void tenure_opened(lua_State *L, size_t bytes) {
@@ -85,7 +89,7 @@ void tenure_born(lua_State *L, GCObject *o, size_t bytes) {
 
   uint32_t stack = heap->started ? tenure_call_stack(L) : 0;
   uint32_t class_id = tenure_birth_class(L, o->tt);
-  report_birth(heap, o, class_id, bytes, stack);
+  bool dump_is_due = report_birth(heap, o, class_id, bytes, stack);
   if (o->tt == LUA_VTABLE) {
     tenure_head(o)->as.table.made = class_id;
   } else if (o->tt == LUA_VPROTO) {
@@ -93,7 +97,8 @@ void tenure_born(lua_State *L, GCObject *o, size_t bytes) {
     heap->unfinished[heap->unfinished_count++] = (Proto *)o;
   }
   /* The running thread is a root, even if a C program has anchored it nowhere. */
-  if (L != G(L)->mainthread) tenure_drop(L, L);
+  if (L != G(L)->mainthread) tenure_revive(L, obj2gco(L));
+  if (l_unlikely(dump_is_due) && heap->started) tenure_dump_if_due(L);
 }
 
 void tenure_freeing(lua_State *L, GCObject *o) {

@@ -36,16 +36,18 @@ void tenure_loaded(lua_State *L, size_t first) {
   while (heap->tracker && heap->unfinished_count > first) {
     Proto *p = heap->unfinished[--heap->unfinished_count];
     tracker_resize(heap->tracker, handle_of(p), prototype_bytes(p));
+    /* In a binary chunk it takes its parent's, with no barrier. */
+    tenure_linked(L, p, p->source);
   }
 }
 
-void tenure_report_overhead(lua_State *L) {
+void tenure_report_overhead(lua_State *L, bool busy) {
   TenureHeap *heap = tenure_heap(L);
   TenureOverhead overhead = {
       .global_state = heap->state_bytes,
       .string_table = (size_t)G(L)->strt.size * sizeof(TString *),
       .total = gettotalbytes(G(L)),
-      .compiling = heap->loading > 0,
+      .busy = busy || heap->loading > 0 || G(L)->gcemergency,
   };
   tracker_overhead(heap->tracker, &overhead);
 }

@@ -13,6 +13,7 @@
 #define TENURE_STATE_H
 
 #include <setjmp.h>
+#include <signal.h>
 
 #include "recorder.h"
 
@@ -66,6 +67,8 @@ typedef struct {
 typedef struct TenureHeap {
   /* NULL once the recording has ended, and in states that C modules make for themselves. */
   Tracker *tracker;
+  /* Whether to report every store. A table that is being rehashed makes no new ones. */
+  bool tracing, rehashing;
   lua_State *dirty;
   /* Handles to stamp. One call per birth hands them over. */
   size_t drop_count;
@@ -91,6 +94,10 @@ typedef struct TenureHeap {
   CallInfo *host_frame;
   jmp_buf *exit;
   int exit_status;
+  bool ends_on_error;
+  volatile sig_atomic_t signalled;
+  size_t limit;
+  global_State *limited;
   bool started; /* some of the program has run */
 } TenureHeap;
 

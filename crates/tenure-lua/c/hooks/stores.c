@@ -8,9 +8,11 @@ void tenure_flush_drops(TenureHeap *heap) {
   heap->drop_count = 0;
 }
 
-static const Node *node_of(const Table *t, const TValue *slot) {
-  size_t offset = (uintptr_t)slot - (uintptr_t)t->node;
-  return offset < (size_t)sizenode(t) * sizeof(Node) ? t->node + offset / sizeof(Node) : NULL;
+/* The VM hands the program an object that may have been garbage. */
+void tenure_revive(lua_State *L, GCObject *o) {
+  TenureHeap *heap = tenure_heap(L);
+  if (heap->tracker) tracker_revived(heap->tracker, handle_of(o));
+  if (heap->oracle && novariant(o->tt) == LUA_TSTRING) tenure_oracle_found(heap, gco2ts(o));
 }
 
 /* An emptied entry keeps its key, and a store under an equal long string brings that one back. */
@@ -32,6 +34,7 @@ void tenure_store(lua_State *L, Table *t, const TValue *key, const TValue *slot,
     /* The program holds the table and the key, so an ephemeron's value was reachable too. */
     if (!(head->weak & TENURE_WEAK_VALUES) || ttisstring(slot)) tenure_drop_value(L, slot);
     if (ttisnil(value)) tenure_drop_value(L, &kept_key);
+    if (tenure_tracing(L)) tenure_trace_entry(L, t, slot, value);
   }
 
   /* Evidence that the table is not garbage, for when its entries are cleared. */
@@ -43,6 +46,7 @@ void tenure_store(lua_State *L, Table *t, const TValue *key, const TValue *slot,
 
 void tenure_set_captured(lua_State *L, GCObject *owner, TValue *slot, const TValue *value) {
   tenure_drop_value(L, slot);
-  if (owner->tt == LUA_VUPVAL && upisopen(gco2upv(owner)))
+  if (tenure_tracing(L)) tenure_trace_captured(L, owner, slot, value);
+  if (owner != NULL && owner->tt == LUA_VUPVAL && upisopen(gco2upv(owner)))
     tenure_set_slot(tenure_head(owner)->as.owner, (StkId)slot, value);
 }

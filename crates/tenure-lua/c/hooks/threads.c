@@ -12,10 +12,6 @@
 
 static int offset_of(const lua_State *L, StkId slot) { return (int)(slot - L->stack.p); }
 
-static GCObject *reference_in(const TValue *value) {
-  return iscollectable(value) ? value->value_.gc : NULL;
-}
-
 /* The slots that may have been written since the last look. */
 typedef struct {
   size_t from, to;
@@ -84,6 +80,7 @@ static void sync_thread(lua_State *L) {
   if (L->stack.p == NULL) return;
   Range written = sync_frames(L, shadow);
   clear_dead_slots(L, shadow, written.to);
+  if (tenure_tracing(L)) tenure_trace_stack(L, written.from);
   sync_slots(L, shadow, written.from);
 
   size_t bytes = tenure_thread_bytes(L);
@@ -125,4 +122,8 @@ void tenure_set_slot(lua_State *L, StkId slot, const TValue *value) {
   if (shadow->heap->tracker == NULL || i >= shadow->slot_count) return;
   if (shadow->slots[i] != NULL) tenure_drop(L, shadow->slots[i]);
   shadow->slots[i] = reference_in(value);
+  if (!tenure_tracing(L)) return;
+  tenure_trace_slot(L, i, shadow->slots[i]);
+  for (UpVal *open = L->openupval; open && uplevel(open) >= slot; open = open->u.open.next)
+    if (uplevel(open) == slot) tenure_trace_captured(L, obj2gco(open), s2v(slot), value);
 }

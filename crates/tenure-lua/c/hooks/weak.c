@@ -35,6 +35,14 @@ int tenure_mode(const TValue *mode) {
          (strchr(letters, 'v') ? TENURE_WEAK_VALUES : 0);
 }
 
+static void trace_entries(lua_State *L, Table *t) {
+  for (unsigned i = 0, size = luaH_realasize(t); i < size; i++)
+    tenure_trace_entry(L, t, &t->array[i], &t->array[i]);
+  each_node(node, t) {
+    if (!isempty(gval(node))) tenure_trace_entry(L, t, gval(node), gval(node));
+  }
+}
+
 /*
 ** Every reference in the table changes its strength, so each counts as dropped. That is certain
 ** only if they were strong and the program has the table in hand.
@@ -46,6 +54,7 @@ void tenure_set_weakness(lua_State *L, Table *t, int weak, bool in_hand) {
   head->weak = (uint8_t)weak;
   t->flags = cast_byte(weak ? t->flags | TENURE_TABLE_WEAK : t->flags & ~TENURE_TABLE_WEAK);
 
+  if (tenure_tracing(L)) trace_entries(L, t);
   if (!certain) begin_doubt(L);
   for (unsigned i = 0, size = luaH_realasize(t); i < size; i++) tenure_drop_value(L, &t->array[i]);
   each_node(node, t) {

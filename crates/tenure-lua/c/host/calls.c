@@ -49,7 +49,9 @@ int tenure_call(lua_State *L, int arguments, int results, TenureCallKind kind) {
   lua_pushcfunction(L, kind == TENURE_GO_ON ? add_traceback : end_with_traceback);
   lua_insert(L, handler);
   if (kind == TENURE_END_ON_RETURN) tenure_heap(L)->host_frame = L->ci;
+  tenure_dump(L, TENURE_ON_START);
   tenure_heap(L)->started = true;
+  tenure_heap(L)->ends_on_error = kind != TENURE_GO_ON;
   interrupt_into(L);
   int status = lua_pcall(L, arguments, results, handler);
   interrupt_into(NULL);

@@ -24,7 +24,8 @@ typedef struct {
   int step_count;
   const char *more_paths; /* appended to `package.path` */
   bool from_stdin, interactive, version, ignore_environment;
-  bool verify, collect_at_every_tick;
+  bool verify, collect_at_every_tick, trace;
+  size_t memory_limit; /* 0 for none */
   lua_CFunction prepare;
 } TenurePlan;
 
@@ -40,6 +41,9 @@ typedef enum {
 int tenure_call(lua_State *L, int arguments, int results, TenureCallKind kind);
 /* Prints and pops the error, if `status` is one. Returns whether all is well. */
 bool tenure_succeeded(lua_State *L, int status, const char *program);
+
+/* dumps.c */
+void tenure_prepare_dumps(lua_State *L, const TenurePlan *plan);
 
 /* repl.c */
 void tenure_repl(lua_State *L);

@@ -80,6 +80,7 @@ static void open_state(lua_State *L, const TenurePlan *plan) {
     lua_rawseti(L, -2, i - plan->script);
   }
   lua_setglobal(L, "arg");
+  tenure_prepare_dumps(L, plan);
   /* As many slots as the stock command leaves, so that the stack grows at the same moments. */
   lua_settop(L, 2);
   lua_gc(L, LUA_GCRESTART);
@@ -113,6 +114,7 @@ static int run_state(const TenurePlan *plan) {
     fprintf(stderr, "%s: cannot create state: not enough memory\n", plan->words[0]);
     return EXIT_FAILURE;
   }
+  if (tenure_tracing(L)) tenure_trace_state(L);
   Run run = {plan, false};
   lua_gc(L, LUA_GCSTOP);
   lua_pushcfunction(L, run_plan);
@@ -133,8 +135,10 @@ static void run_until_exit(const TenurePlan *plan, TenureHeap *heap) {
 
 int tenure_run(const TenurePlan *plan, Tracker *tracker, bool *started) {
   TenureNames names = {0};
-  TenureHeap heap = {
-      .tracker = tracker, .names = &names, .collect_at_every_tick = plan->collect_at_every_tick};
+  TenureHeap heap = {.tracker = tracker,
+                     .tracing = plan->trace,
+                     .names = &names,
+                     .collect_at_every_tick = plan->collect_at_every_tick};
   if (plan->verify) tenure_oracle_start(&heap);
   tenure_next_heap = &heap;
 

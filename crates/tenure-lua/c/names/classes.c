@@ -7,7 +7,7 @@
 
 #include "names/names.h"
 
-/* A site that makes a metatable per object gets the same answer each time, so ask it less often. */
+/* A site that makes a metatable per object gains nothing from a thorough search, so gets few. */
 #define EAGER_SEARCHES 8
 #define MOST_INDEX_HOPS 4
 
@@ -25,9 +25,15 @@ static bool says_nothing(const char *name) {
   return strlen(name) < 2 || name[0] == '(' || name[0] == '_';
 }
 
+/* As in `Point.mt`, or the `__instanceDict` of a class: the table with this field is the class. */
+static bool is_for_instances(const char *field) {
+  return strcmp(field, "mt") == 0 || strcmp(field, "_mt") == 0 || strcmp(field, "__mt") == 0 ||
+         strstr(field, "meta") || strstr(field, "proto") || strstr(field, "instance");
+}
+
 static void consider(const char *module, const char *name, TenurePlace place, void *context) {
-  (void)module;
   Candidate *best = context;
+  if (module != NULL && is_for_instances(name)) name = module;
   int score = (int)place + (isupper((unsigned char)name[0]) ? TENURE_GLOBAL : 0);
   if (!says_nothing(name) && score > best->score) *best = (Candidate){name, score};
 }
@@ -37,12 +43,12 @@ static uint32_t class_called(lua_State *L, const Table *metatable, const char *n
   return tracker_metatable_class(tenure_heap(L)->tracker, made, name);
 }
 
-static uint32_t search(lua_State *L, Table *metatable) {
+static const char *search(lua_State *L, Table *metatable, bool thorough) {
   TValue value = {.value_.gc = obj2gco(metatable), .tt_ = ctb(LUA_VTABLE)};
   Candidate best = {NULL, 0};
-  tenure_each_frame_holder(L, &value, consider, &best);
-  tenure_each_module_holder(L, &value, consider, &best);
-  return best.name ? class_called(L, metatable, best.name) : 0;
+  tenure_each_frame_holder(L, &value, thorough, consider, &best);
+  if (thorough) tenure_each_module_holder(L, &value, consider, &best);
+  return best.name;
 }
 
 static TenureSearches *searches_for(lua_State *L, const Table *metatable) {
@@ -52,22 +58,21 @@ static TenureSearches *searches_for(lua_State *L, const Table *metatable) {
   return &names->searches[made];
 }
 
-static uint32_t search_or_guess(lua_State *L, Table *metatable) {
+static const char *kept_name(lua_State *L, Table *metatable) {
   TenureSearches *site = searches_for(L, metatable);
-  uint32_t repeats = site->repeats++;
-  if (repeats < EAGER_SEARCHES || (repeats & (repeats - 1)) == 0) {
-    uint32_t found = search(L, metatable);
-    if (found != site->found) site->repeats = 0;
-    site->found = found;
-  }
-  return site->found;
+  const char *near = search(L, metatable, false);
+  uint32_t fruitless = site->fruitless++;
+  if (fruitless >= EAGER_SEARCHES && (fruitless & (fruitless - 1)) != 0) return near;
+  const char *found = search(L, metatable, true);
+  if (found != near) site->fruitless = 0;
+  return found;
 }
 
 static void name(lua_State *L, Table *t, int hops) {
   TenureHead *head = tenure_head(t);
   const TValue *given = tenure_field(L, t, "__name");
-  uint32_t class_id =
-      ttisstring(given) ? class_called(L, t, getstr(tsvalue(given))) : search_or_guess(L, t);
+  const char *found = ttisstring(given) ? getstr(tsvalue(given)) : kept_name(L, t);
+  uint32_t class_id = found ? class_called(L, t, found) : 0;
 
   const TValue *index = luaH_getshortstr(t, G(L)->tmname[TM_INDEX]);
   if (class_id == 0 && ttistable(index) && hvalue(index) != t && hops < MOST_INDEX_HOPS) {
@@ -88,8 +93,8 @@ static void name(lua_State *L, Table *t, int hops) {
 void tenure_name_metatable(lua_State *L, Table *metatable) { name(L, metatable, 0); }
 
 void tenure_rename_metatable(lua_State *L, Table *metatable, const char *given) {
-  uint32_t class_id = given ? class_called(L, metatable, given) : search(L, metatable);
-  if (class_id == 0) return;
-  tenure_head(metatable)->as.table.confers = class_id;
+  const char *found = given ? given : search(L, metatable, true);
+  if (found == NULL) return;
+  tenure_head(metatable)->as.table.confers = class_called(L, metatable, found);
   tenure_head(metatable)->well_named = true;
 }

@@ -7,6 +7,7 @@
 
 #include "lauxlib.h"
 
+#define NEAR_FRAMES 4
 #define MOST_FRAMES 16
 /* A larger table holds data, not definitions. */
 #define MOST_FIELDS 512
@@ -43,46 +44,64 @@ static void search_fields(const Search *search, const TValue *table, int most, c
   }
 }
 
+/* A table's own fields, and those of the tables in them. */
+static void search_two_levels(const Search *search, const TValue *table, TenurePlace own,
+                              TenurePlace inner) {
+  if (!ttistable(table) || sizenode(hvalue(table)) > MOST_GLOBALS) return;
+  search_fields(search, table, MOST_GLOBALS, NULL, own);
+  each_node(node, hvalue(table)) {
+    if (keyisshrstr(node) && !isempty(gval(node)))
+      search_fields(search, gval(node), MOST_FIELDS, getshrstr(keystrval(node)), inner);
+  }
+}
+
 void tenure_each_module_holder(lua_State *L, const TValue *value, TenureHolderVisitor visit,
                                void *context) {
   Search search = {value, visit, context};
   if (!ttistable(&G(L)->l_registry)) return;
   Table *registry = hvalue(&G(L)->l_registry);
-  search_fields(&search, luaH_getint(registry, LUA_RIDX_GLOBALS), MOST_GLOBALS, NULL,
-                TENURE_GLOBAL);
-
-  const TValue *loaded = tenure_field(L, registry, LUA_LOADED_TABLE);
-  if (!ttistable(loaded) || sizenode(hvalue(loaded)) > MOST_GLOBALS) return;
-  search_fields(&search, loaded, MOST_GLOBALS, NULL, TENURE_MODULE);
-  each_node(node, hvalue(loaded)) {
-    if (keyisshrstr(node) && !isempty(gval(node)))
-      search_fields(&search, gval(node), MOST_FIELDS, getshrstr(keystrval(node)),
+  search_two_levels(&search, luaH_getint(registry, LUA_RIDX_GLOBALS), TENURE_GLOBAL,
+                    TENURE_NEARBY_FIELD);
+  search_two_levels(&search, tenure_field(L, registry, LUA_LOADED_TABLE), TENURE_MODULE,
                     TENURE_MODULE_FIELD);
-  }
+}
+
+/* Naming a local is slow, so first see whether there is any need. */
+static bool is_worth_naming(const Search *search, const TValue *value, bool thorough) {
+  return is_sought(search, value) || (thorough && ttistable(value));
 }
 
 static void search_variable(const Search *search, const char *name, const TValue *value,
                             TenurePlace place) {
-  if (name != NULL && is_sought(search, value)) search->visit(NULL, name, place, search->context);
-  search_fields(search, value, MOST_FIELDS, NULL, TENURE_NEARBY_FIELD);
+  if (!is_sought(search, value))
+    search_fields(search, value, MOST_FIELDS, name, TENURE_NEARBY_FIELD);
+  else if (name != NULL)
+    search->visit(NULL, name, place, search->context);
 }
 
-void tenure_each_frame_holder(lua_State *L, const TValue *value, TenureHolderVisitor visit,
-                              void *context) {
-  Search search = {value, visit, context};
-  const CallInfo *ci = L->ci;
-  for (int left = MOST_FRAMES; ci != NULL && left > 0; ci = ci->previous, left--) {
-    if (!isLua(ci)) continue;
-    const LClosure *closure = ci_func(ci);
-    const Proto *p = closure->p;
-    for (int i = 0; i < closure->nupvalues; i++) {
-      const TString *name = p->upvalues[i].name;
-      search_variable(&search, name ? getstr(name) : NULL, closure->upvals[i]->v.p,
-                      TENURE_UPVALUE_NAME);
-    }
-    /* A parameter is named for its role in the callee, not for what it is. */
-    const char *name;
-    for (int n = 1; (name = luaF_getlocalname(p, n, tenure_pc(ci))) != NULL; n++)
-      search_variable(&search, n > p->numparams ? name : NULL, s2v(ci->func.p + n), TENURE_LOCAL);
+static void search_frame(const Search *search, const CallInfo *ci, StkId end, bool thorough) {
+  const LClosure *closure = ci_func(ci);
+  const Proto *p = closure->p;
+  for (int i = 0; i < closure->nupvalues; i++) {
+    const TString *name = p->upvalues[i].name;
+    const TValue *value = closure->upvals[i]->v.p;
+    if (is_worth_naming(search, value, thorough))
+      search_variable(search, name ? getstr(name) : NULL, value, TENURE_UPVALUE_NAME);
   }
+  for (int n = 1; n <= p->maxstacksize && ci->func.p + n < end; n++) {
+    const TValue *value = s2v(ci->func.p + n);
+    if (!is_worth_naming(search, value, thorough)) continue;
+    /* A parameter is named for its role in the callee, not for what it is. */
+    const char *name = n > p->numparams ? luaF_getlocalname(p, n, tenure_pc(ci)) : NULL;
+    search_variable(search, name, value, TENURE_LOCAL);
+  }
+}
+
+void tenure_each_frame_holder(lua_State *L, const TValue *value, bool thorough,
+                              TenureHolderVisitor visit, void *context) {
+  Search search = {value, visit, context};
+  StkId end = L->top.p;
+  int left = thorough ? MOST_FRAMES : NEAR_FRAMES;
+  for (const CallInfo *ci = L->ci; ci != NULL && left-- > 0; end = ci->func.p, ci = ci->previous)
+    if (isLua(ci)) search_frame(&search, ci, end, thorough);
 }

@@ -12,11 +12,10 @@ typedef struct {
   uint32_t frame;
 } TenureCFrame;
 
-/* What searches have found for the metatables made at one site. */
+/* For the metatables made at one site. */
 typedef struct {
-  uint32_t found;   /* the last search's class, or 0 if it found no good name */
-  uint32_t repeats; /* how many metatables in a row have had that answer */
-  uint32_t unnamed; /* the class for those with no name, or 0 until needed */
+  uint32_t fruitless; /* how many in a row a thorough search did nothing for */
+  uint32_t unnamed;   /* the class for those with no name, or 0 until needed */
 } TenureSearches;
 
 typedef struct TenureNames {
@@ -24,6 +23,8 @@ typedef struct TenureNames {
   size_t c_frame_count, c_frame_room;
   TenureSearches *searches; /* by class */
   size_t search_room;
+  /* How far the heap may be searched for objects to rename. Each birth adds to it. */
+  size_t steps_earned;
 } TenureNames;
 
 /* sites.c. The thread must just have been synchronised. */
@@ -51,13 +52,14 @@ typedef enum {
   TENURE_MODULE,
   TENURE_GLOBAL
 } TenurePlace;
-/* `module` is set only for a module's field. */
+/* For a field, `module` is the name of the table that has it, if that has one. */
 typedef void (*TenureHolderVisitor)(const char *module, const char *name, TenurePlace place,
                                     void *context);
 void tenure_each_module_holder(lua_State *L, const TValue *value, TenureHolderVisitor visit,
                                void *context);
-void tenure_each_frame_holder(lua_State *L, const TValue *value, TenureHolderVisitor visit,
-                              void *context);
+/* Only a `thorough` search goes past the innermost calls, and into their variables' fields. */
+void tenure_each_frame_holder(lua_State *L, const TValue *value, bool thorough,
+                              TenureHolderVisitor visit, void *context);
 const TValue *tenure_field(lua_State *L, Table *t, const char *name);
 
 /* The instruction that a Lua frame is running. */

@@ -41,9 +41,9 @@ void tenure_forget_names(TenureHeap *heap) {
 
 static TenurePosition position_of(const Proto *p, int line, char chunk_id[LUA_IDSIZE]) {
   const char *source = p->source ? getstr(p->source) : "=?";
-  bool from_string = source[0] != '@' && source[0] != '=';
-  if (from_string) luaO_chunkid(chunk_id, source, tsslen(p->source));
-  return (TenurePosition){code_of(p)->name, from_string ? chunk_id : source + 1, from_string,
+  bool named = source[0] == '@' || source[0] == '=';
+  if (!named) luaO_chunkid(chunk_id, source, tsslen(p->source));
+  return (TenurePosition){code_of(p)->name, named ? source + 1 : chunk_id, source[0] != '@',
                           p->linedefined, line};
 }
 
@@ -114,6 +114,7 @@ static uint32_t site_class(lua_State *L, bool function) {
 }
 
 uint32_t tenure_birth_class(lua_State *L, int tt) {
+  tenure_heap(L)->names->steps_earned += 4;
   switch (tt) {
   case LUA_VTABLE: return site_class(L, false);
   case LUA_VLCL: return site_class(L, true);

@@ -1,11 +1,15 @@
 //! The functions that `c/recorder.h` declares.
 //!
 //! The C side passes back the tracker that `host::run` gave it, from that same thread, and never
-//! calls in while a call is running, except on the `Marking` that it is handed. So the references
+//! calls in while a call is running, except on the `Marking` or `HeapWalk` that it is handed. So the references
 //! in these signatures are unique. Arrays and strings are valid for the length of the call.
+
+mod dumps;
+mod trace;
 
 use std::borrow::Cow;
 use std::ffi::{CStr, c_char, c_int, c_void};
+use std::mem::MaybeUninit;
 
 use tenure_recorder::{
     ClassId, Collection, Frame, FrameId, Handle, Marking, Origin, Precision, StackId,
@@ -60,10 +64,13 @@ unsafe extern "C" fn tracker_birth(
     class: ClassId,
     bytes: usize,
     stack: StackId,
+    dump_is_due: &mut MaybeUninit<bool>,
 ) -> Handle {
     // SAFETY: see the top of the file.
     unsafe { tracker_drops(tracker, drops, count, false) };
-    tracker.recorder.birth(class, bytes as u64, stack)
+    let object = tracker.recorder.birth(class, bytes as u64, stack);
+    dump_is_due.write(tracker.dump_is_due());
+    object
 }
 
 #[unsafe(no_mangle)]
