@@ -30,6 +30,14 @@ def run(command: Command) -> Cost:
         return Cost(seconds, int(kilobytes.read()) * 1024)
 
 
+def run_warm(file: Path, command: Command) -> Cost:
+    """Reads `file` first, so that no contender pays for the disk."""
+    with file.open("rb", buffering=0) as reader:
+        while reader.read(1 << 20):
+            pass
+    return run(command)
+
+
 def alternate(rounds: int, *contenders: Callable[[], Cost]) -> list[list[Cost]]:
     """Each contender's costs. They take turns, so that a noisy moment hits them alike."""
     results = [[contender() for contender in contenders] for _ in range(rounds)]

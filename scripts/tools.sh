@@ -4,6 +4,8 @@
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # Outside the checkout, so that a new clone does not install everything again.
 TOOLS=${TENURE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/tenure-tools}
+export TENURE_TOOLS=$TOOLS
+export VISUALVM=/usr/share/visualvm/visualvm/modules/org-graalvm-visualvm-lib-jfluid-heap.jar
 cd "$ROOT" || exit
 
 debian_packages() {
@@ -27,6 +29,57 @@ python_packages() {
       { debian_packages python3-venv && python3 -m venv "$TOOLS/python"; } || return
   fi
   "$TOOLS/python/bin/pip" install --quiet --disable-pip-version-check "$@"
+}
+
+# conda_packages NAME PACKAGE...: their programs end up in $TOOLS/NAME/bin.
+conda_packages() {
+  local prefix=$TOOLS/$1 wanted=${*:2} conda
+  [[ $(cat "$prefix/.installed" 2>/dev/null) == "$wanted" ]] && return
+  conda=$(command -v micromamba || command -v mamba || command -v conda) ||
+    { echo "Installing $wanted needs micromamba, mamba or conda" >&2 && return 1; }
+  echo "Installing $wanted" >&2
+  rm -rf "$prefix"
+  "$conda" create --yes --quiet --prefix "$prefix" --channel conda-forge "${@:2}" >/dev/null &&
+    echo "$wanted" >"$prefix/.installed"
+}
+
+# npm_packages NAME PACKAGE...: they end up in $TOOLS/NAME/node_modules.
+npm_packages() {
+  local prefix=$TOOLS/$1 wanted=${*:2}
+  conda_packages node24 nodejs=24 || return
+  [[ $(cat "$prefix/.installed" 2>/dev/null) == "$wanted" ]] && return
+  echo "Installing $wanted" >&2
+  mkdir -p "$prefix"
+  PATH=$TOOLS/node24/bin:$PATH npm install --prefix "$prefix" --silent --ignore-scripts "${@:2}" &&
+    echo "$wanted" >"$prefix/.installed"
+}
+
+install_devtools() {
+  npm_packages devtools chrome-devtools-frontend@1.0.1705227 esbuild@0.28.2
+}
+
+install_real_node() {
+  conda_packages node18 nodejs=18 && install_devtools
+}
+
+install_real_chromium() {
+  { command -v chromium >/dev/null || debian_packages chromium; } && install_devtools
+}
+
+install_real_bun() {
+  npm_packages bun bun@1.5.0 && install_devtools
+}
+
+install_real_jdk() {
+  conda_packages jdk17 openjdk=17 && conda_packages jdk25 openjdk=25 && debian_packages visualvm
+}
+
+install_real_dart() {
+  conda_packages dart dart-sdk=3.12
+}
+
+install_awkward_shapes() {
+  command -v python3 >/dev/null || debian_packages python3
 }
 
 install_system_lua() {

@@ -9,8 +9,6 @@ use crate::{Census, ClassTotal, Column, Graph, List, Node, Result, Workspace};
 
 /// Within one process a few objects do change their nature, as when V8 flattens a string.
 const MOST_DISAGREEMENT: f64 = 0.02;
-/// Even a process that replaced all its data keeps its built-in objects.
-const FEWEST_SHARED: f64 = 0.001;
 
 /// As much of a dump as a comparison needs, so that two graphs are never in memory together.
 pub struct Population {
@@ -142,8 +140,14 @@ fn match_members(
         }
     }
 
-    let fewer = members[0].len().min(members[1].len()) as f64;
-    if disagreeing > shared * MOST_DISAGREEMENT || shared < fewer * FEWEST_SHARED {
+    // Ids drawn at random never disagree. They show themselves in the classes whose numbers did not
+    // change, most of which keep their members within one process.
+    let steady = identified
+        .iter()
+        .zip(&alone)
+        .filter(|([old, new], _)| old.count > 0 && old.count == new.count);
+    let replaced = steady.clone().filter(|(all, alone)| all[0].count == alone[0].count);
+    if disagreeing > shared * MOST_DISAGREEMENT || 2 * replaced.count() > steady.count() {
         return Matching::UnstableIds;
     }
     for ((class, identified), [removed, added]) in classes.iter_mut().zip(identified).zip(alone) {

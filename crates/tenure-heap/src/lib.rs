@@ -26,5 +26,5 @@ pub use {
     },
     paths::{Hop, MergedPaths, PathGroup, PathTree, fold},
     reach::{Reach, Reachability},
-    storage::{Bits, Column, List, Progress, Texts, Workspace, split},
+    storage::{Bits, Column, List, Progress, Texts, Workspace, prefetch, split},
 };

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-use tenure_heap::{Column, Workspace};
+use tenure_heap::{Column, Workspace, prefetch};
 
 use crate::Result;
 
@@ -101,6 +101,29 @@ impl Index {
         self.doubtful > 0
     }
 
+    /// Writes the rank of each id, or `missing`. Asking for all their cells first lets the cache
+    /// misses overlap.
+    pub fn rank_all(&self, ids: &[u64], ranks: &mut [u32], missing: u32) {
+        const BATCH: usize = 64;
+        let Some(dense) = &self.dense else {
+            return ids
+                .iter()
+                .zip(ranks)
+                .for_each(|(&id, rank)| *rank = self.rank(id).unwrap_or(missing));
+        };
+        let cells = &self.cells[..];
+        for (ids, ranks) in ids.chunks(BATCH).zip(ranks.chunks_mut(BATCH)) {
+            let mut places = [(0, 0); BATCH];
+            for (place, &id) in places.iter_mut().zip(ids) {
+                *place = dense.place(id).unwrap_or((0, 0));
+                prefetch(cells, place.0);
+            }
+            for (rank, (cell, bit)) in ranks.iter_mut().zip(places) {
+                *rank = rank_in(cells[cell].load(Relaxed), bit).unwrap_or(missing);
+            }
+        }
+    }
+
     /// The rank of an id that is in the dump.
     #[inline]
     pub fn rank(&self, id: u64) -> Option<u32> {
@@ -109,7 +132,11 @@ impl Index {
             return (self.cells.get(rank)?.load(Relaxed) == id).then_some(rank as u32);
         };
         let (cell, bit) = dense.place(id)?;
-        let cell = self.cells[cell].load(Relaxed);
-        (cell & bit != 0).then(|| (cell >> 32) as u32 + (cell & (bit - 1)).count_ones())
+        rank_in(self.cells[cell].load(Relaxed), bit)
     }
+}
+
+#[inline]
+fn rank_in(cell: u64, bit: u64) -> Option<u32> {
+    (cell & bit != 0).then(|| (cell >> 32) as u32 + (cell & (bit - 1)).count_ones())
 }

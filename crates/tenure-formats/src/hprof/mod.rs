@@ -7,6 +7,7 @@
 mod build;
 mod classes;
 mod details;
+mod fill;
 mod hidden;
 mod index;
 mod layout;

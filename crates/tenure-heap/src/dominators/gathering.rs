@@ -15,6 +15,7 @@ impl DominatorTree {
         let least = self.retained(Place::ROOT).div_ceil(10).max(1);
         let size = |place| graph.sizes.get(self.node(place));
         let class = |place| graph.class_of[self.node(place).index()] as usize;
+        let is_definite = |place| !graph.classes[class(place)].catch_all;
         let is_array = |place| {
             let rows = graph.edges.rows(self.node(place)).len();
             let edges = graph.edges.leaving(self.node(place));
@@ -26,8 +27,8 @@ impl DominatorTree {
             let large: Vec<_> =
                 self.children(place).filter(|&child| self.retained(child) >= least).collect();
             let in_large: u64 = large.iter().map(|&child| self.retained(child)).sum();
-            let is_linked = large.iter().any(|&child| class(child) == class(place))
-                && !graph.classes[class(place)].catch_all;
+            let is_linked =
+                large.iter().any(|&child| class(child) == class(place)) && is_definite(place);
             let holds_peers = large.len() > 1
                 && large.iter().all(|&child| class(child) == class(large[0]))
                 && is_array(place);
@@ -41,7 +42,7 @@ impl DominatorTree {
             }
             // A backing store is known by the collection that it belongs to.
             let is_backing = (size(place) == 0
-                || is_array(place) && !graph.classes[class(owner)].catch_all)
+                || is_array(place) && is_definite(place) && is_definite(owner))
                 && owner != Place::ROOT
                 && self.retained(owner) - self.retained(place) < least;
             found.push(if is_backing { owner } else { place });

@@ -7,10 +7,10 @@
 //!    Semi-NCA does, is quadratic on a long list whose end shares objects with its head.)
 //! 5. `tree` lays the result out so that whatever an object retains is one run of rows.
 
+mod batch;
 mod credit;
 mod gathering;
 mod immediate;
-mod prefetch;
 mod search;
 mod semi;
 mod sums;
@@ -49,7 +49,7 @@ fn dominators(workspace: &Workspace, graph: &Graph, credited: &Bits) -> Result<D
     let search::Search { numbers, forest, mut late_edges, turns } =
         search::run(workspace, &graph.edges, credited)?;
     let sources = semi::reverse(workspace, &graph.edges, credited, &numbers, &mut late_edges)?;
-    let mut dominators = semi::dominators(workspace, forest, late_edges, sources);
+    let mut dominators = semi::dominators(workspace, forest, late_edges, sources)?;
     immediate::from_semidominators(workspace, &turns, &mut dominators)?;
     DominatorTree::lay_out(workspace, graph, numbers, dominators)
 }

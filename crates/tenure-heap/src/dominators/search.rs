@@ -1,8 +1,10 @@
-use super::prefetch::prefetch;
-use crate::{Bits, Column, Edges, List, Node, Result, Workspace};
+use super::batch::Batch;
+use crate::{Bits, Column, Edges, List, Node, Result, Workspace, prefetch};
 
 /// The root's number. Zero is left for "not met yet".
 pub const FIRST: u32 = 1;
+
+const DEEP: usize = 1 << 12;
 
 /// What a depth-first search learns. All but `numbers` is indexed by number.
 pub struct Search {
@@ -24,6 +26,9 @@ struct Searcher<'a> {
     found: Search,
     /// The number, next edge and end of edges of each suspended node.
     stack: List<[u32; 3]>,
+    /// The target and source of edges to earlier nodes, and to later ones that were met already.
+    late: Batch,
+    forward: Batch,
     met: u32,
     turn: usize,
 }
@@ -37,12 +42,26 @@ pub fn run(workspace: &Workspace, edges: &Edges, credited: &Bits) -> Result<Sear
         turns: Bits::new(workspace, 2 * count)?,
     };
     let stack = List::new(workspace, count)?;
-    let mut searcher = Searcher { workspace, edges, credited, found, stack, met: 0, turn: 0 };
+    let (late, forward) = (Batch::new(), Batch::new());
+    let mut searcher =
+        Searcher { workspace, edges, credited, found, stack, late, forward, met: 0, turn: 0 };
     searcher.descend(Node::ROOT, 0);
     if (searcher.met as usize) < count {
         searcher.adopt_strays()?;
     }
+    count_late(&mut searcher.found.late_edges, searcher.late.take());
+    note_forward(&mut searcher.found.forest, searcher.forward.take());
     Ok(searcher.found)
+}
+
+fn count_late(counts: &mut [u32], edges: &[[u32; 2]]) {
+    edges.iter().for_each(|&[target, _]| counts[target as usize] += 1);
+}
+
+fn note_forward(forest: &mut [[u32; 2]], edges: &[[u32; 2]]) {
+    for &[target, source] in edges {
+        forest[target as usize][1] = source.min(forest[target as usize][1]);
+    }
 }
 
 impl Searcher<'_> {
@@ -53,6 +72,12 @@ impl Searcher<'_> {
             (&mut numbers[..], &mut forest[..], &mut late_edges[..]);
         let (mut met, mut turn) = (self.met, self.turn);
         let (mut node, mut current) = (start.index(), parent);
+        let look_ahead = |next: u32, end: u32, numbers: &[u32]| {
+            for &target in targets[next as usize..end as usize].iter().take(16) {
+                prefetch(numbers, target as usize);
+                prefetch(first, target as usize);
+            }
+        };
         'enter: loop {
             met += 1;
             numbers[node] = met;
@@ -63,10 +88,8 @@ impl Searcher<'_> {
             current = met;
             let (mut next, mut end) = (first[node], first[node + 1]);
             // The search waits on memory most of the time, and these are what it will want next.
-            for &target in targets[next as usize..end as usize].iter().take(16) {
-                prefetch(numbers, target as usize);
-                prefetch(first, target as usize);
-            }
+            prefetch(&self.credited.0, next as usize / 64);
+            look_ahead(next, end, numbers);
             loop {
                 for edge in next..end {
                     if !self.credited.contains(edge as usize) {
@@ -77,16 +100,25 @@ impl Searcher<'_> {
                     if number == 0 {
                         self.stack.push([current, edge + 1, end]);
                         continue 'enter;
-                    } else if number < current {
-                        late_edges[number as usize] += 1;
-                    } else {
-                        let earliest = &mut forest[number as usize][1];
-                        *earliest = current.min(*earliest);
                     }
+                    self.late.offer([number, current], number < current, |all| {
+                        count_late(late_edges, all)
+                    });
+                    self.forward.offer([number, current], number > current, |all| {
+                        note_forward(forest, all)
+                    });
                 }
                 turn += 1;
                 let Some(suspended) = self.stack.pop() else { break 'enter };
                 [current, next, end] = suspended;
+                // Nodes this deep in the stack were left so long ago that the cache has lost them.
+                if let [.., [_, further, _], _, [_, next, end], _] = self.stack[..]
+                    && self.stack.len() > DEEP
+                {
+                    prefetch(targets, further as usize);
+                    prefetch(&self.credited.0, further as usize / 64);
+                    look_ahead(next, end, numbers);
+                }
             }
         }
         (self.met, self.turn) = (met, turn);

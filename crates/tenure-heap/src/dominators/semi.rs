@@ -1,8 +1,8 @@
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use super::prefetch::prefetch;
+use super::batch::Batch;
 use super::search::FIRST;
-use crate::{Bits, Column, Edges, Node, Result, Workspace};
+use crate::{Bits, Column, Edges, List, Node, Result, Workspace, prefetch};
 
 /// How many edges ahead memory is asked for.
 const AHEAD: usize = 24;
@@ -24,21 +24,29 @@ pub fn reverse(
     // Two threads fill each group from its two ends. With one cursor they would fight over the
     // few objects that nearly everything points to.
     let fill = |nodes: std::ops::Range<usize>, cursors: &mut [u32], step: i32| {
+        let mut place = |batch: &mut [[u32; 2]]| {
+            for [target, _] in batch.iter_mut() {
+                let cursor = &mut cursors[*target as usize];
+                *target = std::mem::replace(cursor, cursor.wrapping_add_signed(step));
+                prefetch(&sources, *target as usize);
+            }
+            batch.iter().for_each(|&[at, source]| sources[at as usize].store(source, Relaxed));
+        };
+        let mut batch = Batch::new();
         for (node, &source) in nodes.clone().zip(&numbers[nodes]) {
             for (edge, target, _) in edges.leaving(Node(node as u32)) {
-                prefetch(
-                    numbers,
-                    edges.targets.get(edge.0 as usize + AHEAD).map_or(0, |&t| t as usize),
-                );
+                let later = edges.targets.get(edge.0 as usize + AHEAD);
+                prefetch(numbers, later.map_or(0, |&later| later as usize));
                 let target = numbers[target.index()];
-                if (target < source) & credited.contains(edge.0 as usize) {
-                    let cursor = &mut cursors[target as usize];
-                    sources[*cursor as usize].store(source, Relaxed);
-                    *cursor = cursor.wrapping_add_signed(step);
-                }
+                batch.offer(
+                    [target, source],
+                    (target < source) & credited.contains(edge.0 as usize),
+                    &mut place,
+                );
             }
             workspace.tick(node);
         }
+        place(batch.take());
     };
     if sources.len() < numbers.len() {
         // With so few edges to place, a second thread's cursors would cost more than they save.
@@ -63,34 +71,47 @@ pub fn dominators(
     mut forest: Column<[u32; 2]>,
     mut groups: Column<u32>,
     sources: Column<AtomicU32>,
-) -> Column<u32> {
+) -> Result<Column<u32>> {
+    // The subtrees that are done while their parents are not: each one's top, and the least
+    // semidominator in it. Each covers the numbers from its top to that of the one before.
+    let mut finished = List::<[u32; 2]>::new(workspace, groups.len())?;
     let mut end = sources.len();
-    for node in (FIRST as usize + 1..groups.len()).rev() {
-        let start = groups[node] as usize;
-        let mut semi = forest[node][1];
-        for at in (start..end).rev() {
-            if semi == FIRST {
-                break;
-            }
-            prefetch(&forest, sources[at.saturating_sub(AHEAD)].load(Relaxed) as usize);
-            semi = semi.min(least_above(&mut forest, sources[at].load(Relaxed), node as u32));
+    for node in (FIRST + 1..groups.len() as u32).rev() {
+        let mut least_below = u32::MAX;
+        while let Some(&[top, least]) = finished.last()
+            && forest[top as usize][0] == node
+        {
+            least_below = least_below.min(least);
+            finished.pop();
         }
-        forest[node][1] = semi;
-        groups[node] = semi;
-        end = start;
-        workspace.tick(node);
+        let descendants_end = finished.last().map_or(u32::MAX, |&[top, _]| top);
+
+        let (start, mut semi) = (groups[node as usize] as usize, forest[node as usize][1]);
+        for at in (start..end).rev() {
+            prefetch(&forest, sources[at.saturating_sub(AHEAD)].load(Relaxed) as usize);
+            let source = sources[at].load(Relaxed);
+            // In a tangled heap nearly every descendant is at this floor, and knowing so saves a
+            // long climb from one cache miss to the next.
+            let floor = if source < descendants_end { least_below } else { FIRST };
+            if semi > floor {
+                semi = semi.min(least_above(&mut forest, source, node, floor));
+            }
+        }
+        (forest[node as usize][1], groups[node as usize], end) = (semi, semi, start);
+        finished.push([node, least_below.min(semi)]);
+        workspace.tick(node as usize);
     }
-    groups
+    Ok(groups)
 }
 
-/// The least semidominator among `node` and its ancestors later than `horizon`. Halving the path
-/// on the way up keeps later calls short, and needs no stack.
+/// The least semidominator among `node` and its ancestors later than `horizon`, of which none is
+/// under `floor`. Halving the path on the way up keeps later calls short, and needs no stack.
 #[inline]
-fn least_above(forest: &mut [[u32; 2]], mut node: u32, horizon: u32) -> u32 {
+fn least_above(forest: &mut [[u32; 2]], mut node: u32, horizon: u32, floor: u32) -> u32 {
     let mut least = u32::MAX;
-    while node > horizon {
+    while node > horizon && least > floor {
         let [mut above, mut semi] = forest[node as usize];
-        if above > horizon {
+        if above > horizon && semi > floor {
             let [further, other] = forest[above as usize];
             (above, semi) = (further, semi.min(other));
             forest[node as usize] = [above, semi];

@@ -1,9 +1,10 @@
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use rayon::prelude::*;
 
 use super::Node;
-use crate::{Bits, Column, List, Result, Workspace};
+use crate::{Bits, Column, List, Result, Workspace, prefetch};
 
 /// A reference's row in the columns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -126,23 +127,41 @@ impl Edges {
         marked: &mut Bits,
         follow: impl Fn(Link, Node) -> bool,
     ) -> Result<()> {
+        const WAITING: usize = 8;
         let count = self.first.len() - 1;
         let mut behind = List::new(workspace, count)?;
-        for sweep in 0..count {
-            let mut next = marked.contains(sweep).then_some(sweep as u32);
-            while let Some(source) = next {
-                for (_, target, link) in self.leaving(Node(source)) {
-                    let (word, bit) = (&mut marked.0[target.index() / 64], target.index() % 64);
-                    let fresh = u64::from(follow(link, target)) << bit & !*word;
-                    *word |= fresh;
-                    if (fresh != 0) & (target.index() < sweep) {
-                        behind.push(target.0);
-                    }
+        let mut waiting = VecDeque::with_capacity(WAITING);
+        let mut sweep = 0;
+        loop {
+            // Nodes from the stack wait in line while their edges are fetched.
+            while waiting.len() < WAITING
+                && let Some(node) = behind.pop()
+            {
+                let first = self.first[node as usize] as usize;
+                prefetch(&self.targets, first);
+                prefetch(&self.links, first);
+                waiting.push_back(node);
+            }
+            let source = match waiting.pop_front() {
+                Some(node) => node,
+                None => {
+                    let Some(next) = (sweep..count).find(|&node| marked.contains(node)) else {
+                        return Ok(());
+                    };
+                    sweep = next + 1;
+                    next as u32
                 }
-                next = behind.pop();
+            };
+            for (_, target, link) in self.leaving(Node(source)) {
+                let (word, bit) = (&mut marked.0[target.index() / 64], target.index() % 64);
+                let fresh = u64::from(follow(link, target)) << bit & !*word;
+                *word |= fresh;
+                if (fresh != 0) & (target.index() < sweep) {
+                    prefetch(&self.first, target.index());
+                    behind.push(target.0);
+                }
             }
         }
-        Ok(())
     }
 
     /// The node that `edge` leads to.

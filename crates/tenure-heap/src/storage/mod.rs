@@ -5,11 +5,13 @@ mod column;
 mod evictor;
 mod list;
 mod machine;
+mod prefetch;
 mod texts;
 mod workspace;
 
 pub use bits::Bits;
 pub use column::{Column, split};
 pub use list::List;
+pub use prefetch::prefetch;
 pub use texts::Texts;
 pub use workspace::{Progress, Workspace};

@@ -63,7 +63,7 @@ pub struct Inspect {
 }
 
 #[derive(Args)]
-#[command(mut_arg("source", |old| old.value_name("OLD").help("The earlier dump")))]
+#[command(mut_arg("source", |old| old.index(1).value_name("OLD").help("The earlier dump")))]
 pub struct Diff {
     /// Leave out garbage that had not been collected yet
     #[arg(long)]
@@ -71,5 +71,6 @@ pub struct Diff {
     #[command(flatten)]
     pub report: Report,
     /// The later dump
+    #[arg(index = 2)]
     pub new: PathBuf,
 }

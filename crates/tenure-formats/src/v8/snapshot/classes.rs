@@ -6,9 +6,6 @@ use super::detached;
 use super::kinds::node;
 use crate::Result;
 
-/// Constructors whose objects have too little in common for a chain of them to be a list.
-const CATCH_ALLS: [&str; 3] = ["Object", "Array", "system / Context"];
-
 /// Replaces each node's type, in `cells`, with its class: an object's name, or anything else's type.
 pub fn assign(
     workspace: &Workspace,
@@ -69,7 +66,8 @@ impl Classes {
             let attributes = element.find(' ').map(|space| name.len() - element.len() + space);
             return self.make_up(attributes.map_or(name.clone(), |at| format!("{}>", &name[..at])));
         }
-        self.list.push(Class { catch_all: CATCH_ALLS.contains(&&*name), ..Class::named(name) });
+        let catch_all = name == "Object" || name == "Array" || name.starts_with("system / ");
+        self.list.push(Class { catch_all, ..Class::named(name) });
         self.list.len() as u32 - 1
     }
 

@@ -72,5 +72,5 @@ fn edge(label: &str, kind: &str, is_weak: bool) -> String {
 
 /// A reference from the root. Some formats only number those.
 fn root_edge(label: &str, is_weak: bool) -> String {
-    edge(if label.starts_with('[') { "root" } else { label }, "root", is_weak)
+    edge(if label.is_empty() || label.starts_with('[') { "root" } else { label }, "root", is_weak)
 }

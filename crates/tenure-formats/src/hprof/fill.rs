@@ -1,0 +1,147 @@
+//! The last pass, in which each thread writes its pieces straight into the graph's columns.
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use itertools::izip;
+use rayon::prelude::*;
+use tenure_heap::{Column, Edges, Link, Node, Sizes, Workspace, split};
+
+use super::details::Reread;
+use super::index::Index;
+use super::types::Type;
+use super::walker::{Form, Walker};
+use crate::{Error, Result};
+
+const NOWHERE: u32 = u32::MAX;
+/// How many references wait to be looked up together.
+const BATCH: usize = 1 << 10;
+
+/// One piece's rows. A target is a rank at first, since its node may not have been met yet.
+struct Part<'a> {
+    piece: usize,
+    first_edge: usize,
+    class_of: &'a mut [u32],
+    sizes: &'a mut [u16],
+    first: &'a mut [u32],
+    targets: &'a mut [u32],
+    links: &'a mut [u8],
+}
+
+/// Each node's class, its size and its edges. `degrees` has the count of edges in each piece.
+pub fn fill(
+    workspace: &Workspace,
+    file: &Reread,
+    index: &Index,
+    degrees: &[usize],
+) -> Result<(Column<u32>, Sizes, Edges)> {
+    let (count, roots) = (file.starts[file.pieces.len()], file.roots.len());
+    let edge_count = roots + degrees.iter().sum::<usize>();
+    Error::check_limits(0, edge_count as u64)?;
+    let mut class_of = Column::new(workspace, count)?;
+    let mut sizes = Column::new(workspace, count)?;
+    let mut first = Column::new(workspace, count + 1)?;
+    let mut targets = Column::new(workspace, edge_count)?;
+    let mut links = Column::new(workspace, edge_count)?;
+    let by_rank = Column::<AtomicU32>::new(workspace, count)?;
+    for (root, target, link) in izip!(&file.roots, targets.iter_mut(), links.iter_mut()) {
+        (*target, *link) = (index.rank(root.id).unwrap_or(NOWHERE), root.link.0);
+    }
+    first[count] = edge_count as u32;
+
+    let objects = || file.pieces.iter().map(|piece| piece.objects as usize);
+    let columns = izip!(
+        0..,
+        split(&mut class_of[1..], objects()),
+        split(&mut sizes[1..], objects()),
+        split(&mut first[1..], objects()),
+        split(&mut targets[roots..], degrees.iter().copied()),
+        split(&mut links[roots..], degrees.iter().copied()),
+    );
+    let mut end = roots;
+    let parts = columns.map(|(piece, class_of, sizes, first, targets, links)| {
+        let first_edge = end;
+        end += targets.len();
+        Part { piece, first_edge, class_of, sizes, first, targets, links }
+    });
+    let parts = parts.collect::<Vec<_>>().into_par_iter().with_min_len(16);
+    let walker = || Walker::new(&file.input, file.width);
+    let large =
+        parts.map_init(walker, |walker, part| part.fill(workspace, file, index, &by_rank, walker));
+    let large: Vec<_> = large.collect::<Result<_>>()?;
+
+    let batches = targets.par_chunks_mut(1 << 16).zip(links.par_chunks_mut(1 << 16));
+    batches.for_each(|(targets, links)| {
+        for (target, link) in targets.iter_mut().zip(links) {
+            match by_rank.get(*target as usize) {
+                Some(node) => *target = node.load(Relaxed),
+                None => (*target, *link) = (Node::ROOT.0, Link::BROKEN.0),
+            }
+        }
+    });
+    Ok((class_of, Sizes::new(sizes, large.into_iter().flatten())?, Edges { first, targets, links }))
+}
+
+impl Part<'_> {
+    /// Returns the sizes that do not fit their cells.
+    fn fill(
+        self,
+        workspace: &Workspace,
+        file: &Reread,
+        index: &Index,
+        by_rank: &[AtomicU32],
+        walker: &mut Walker,
+    ) -> Result<Vec<(Node, u64)>> {
+        let (references, span) = (&file.references, file.pieces[self.piece].span);
+        let (classes, layout) = (&references.classes, references.classes.layout);
+        let (mut large, mut edge, mut waiting) = (Vec::new(), 0, Vec::with_capacity(BATCH));
+        let mut own_ids = Vec::with_capacity(self.class_of.len());
+        let first_node = file.starts[self.piece] as u32;
+        walker.span = span;
+        for (node, class_cell, size_cell, first) in
+            izip!(first_node.., self.class_of, self.sizes, self.first)
+        {
+            let object = walker.next_object()?.ok_or_else(|| Error::changed(span.start))?;
+            let class = references.class(object)?;
+            let (shown_class, size) = match object.form {
+                Form::Instance { .. } => (class, classes.list[class].size),
+                Form::ObjectArray { len, .. } => (class, layout.array(Type::Reference, len.into())),
+                Form::PrimitiveArray { element, len, .. } => {
+                    (class, layout.array(element, len.into()))
+                }
+                Form::Class => (classes.class_class, classes.list[class].own_size),
+            };
+            (*class_cell, *first) = (shown_class as u32, (self.first_edge + edge) as u32);
+            *size_cell = Sizes::cell(Node(node), size, &mut large);
+            own_ids.push(object.id);
+            references.each(walker, object, class, |reference| {
+                if let Some(link) = self.links.get_mut(edge) {
+                    *link = reference.link.0;
+                    if waiting.len() == BATCH {
+                        index.rank_all(&waiting, &mut self.targets[edge - BATCH..], NOWHERE);
+                        waiting.clear();
+                    }
+                    waiting.push(reference.id);
+                }
+                edge += 1;
+            })?;
+        }
+        if edge != self.targets.len() {
+            return Err(Error::changed(span.start));
+        }
+        index.rank_all(&waiting, &mut self.targets[edge - waiting.len()..], NOWHERE);
+
+        let mut ranks = vec![0; own_ids.len()];
+        index.rank_all(&own_ids, &mut ranks, NOWHERE);
+        for (node, rank) in (first_node..).zip(ranks) {
+            let owner = by_rank.get(rank as usize).ok_or_else(|| Error::changed(span.start))?;
+            // Of records that share an id, the same one must win however the threads run.
+            if index.has_duplicates() {
+                owner.fetch_max(node, Relaxed);
+            } else {
+                owner.store(node, Relaxed);
+            }
+        }
+        workspace.advance(span.end - span.start);
+        Ok(large)
+    }
+}

@@ -1,0 +1,204 @@
+use std::collections::BTreeMap;
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdout, Stdio};
+
+use serde_json::json;
+
+use crate::sandbox::{Sandbox, in_repository, rows};
+use crate::support::*;
+
+/// `Zoo.java`, running.
+struct Zoo {
+    sandbox: Sandbox,
+    jdk: u32,
+    process: Child,
+    output: BufReader<ChildStdout>,
+}
+
+impl Zoo {
+    fn start(jdk: u32, flag: &str) -> Self {
+        let sandbox = Sandbox::empty();
+        let source = in_repository("workloads/jvm/Zoo.java");
+        sandbox.output(sandbox.tool(&format!("jdk{jdk}/bin/javac")).args([
+            "-encoding",
+            "UTF-8",
+            "-d",
+            ".",
+            &source,
+        ]));
+        let mut java = sandbox.tool(&format!("jdk{jdk}/bin/java"));
+        // A JVM in the C locale cannot name the sandbox's folder.
+        java.env("LC_ALL", "C.UTF-8").args(["-Xmx256m", flag, "Zoo"]);
+        let mut process = java.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let output = BufReader::new(process.stdout.take().unwrap());
+        let mut zoo = Self { sandbox, jdk, process, output };
+        zoo.wait();
+        zoo
+    }
+
+    fn wait(&mut self) {
+        assert!((&mut self.output).lines().any(|line| line.unwrap() == "ready"));
+    }
+
+    fn jcmd(&self, words: &str) -> String {
+        let mut jcmd = self.sandbox.tool(&format!("jdk{}/bin/jcmd", self.jdk));
+        self.sandbox.output(jcmd.arg(self.process.id().to_string()).args(words.split(' ')))
+    }
+
+    /// The JVM's own count and bytes by class.
+    fn histogram(&self) -> BTreeMap<String, (u64, u64)> {
+        let listing = self.jcmd("GC.class_histogram");
+        let lines = listing.lines().map(|line| line.split_whitespace().collect::<Vec<_>>());
+        let lines = lines.filter(|words| words.len() > 3 && words[0].ends_with(':'));
+        comparable(lines.map(|words| {
+            (source_name(words[3]), words[1].parse().unwrap(), words[2].parse().unwrap())
+        }))
+    }
+}
+
+impl Drop for Zoo {
+    fn drop(&mut self) {
+        let _ = self.process.kill().and_then(|()| self.process.wait());
+    }
+}
+
+fn source_name(name: &str) -> String {
+    let Some(element) = name.strip_prefix('[') else { return name.to_owned() };
+    let primitives = ["Zboolean", "Bbyte", "Cchar", "Sshort", "Iint", "Jlong", "Ffloat", "Ddouble"];
+    let primitive = primitives.iter().find_map(|entry| entry.strip_prefix(element));
+    let object = element.strip_prefix('L').and_then(|name| name.strip_suffix(';'));
+    source_name(primitive.or(object).unwrap_or(element)) + "[]"
+}
+
+/// A dump lacks the objects of classes not yet loaded, and writes the collector's filler as `int[]`.
+fn comparable(rows: impl Iterator<Item = (String, u64, u64)>) -> BTreeMap<String, (u64, u64)> {
+    let mut table = BTreeMap::<_, (u64, u64)>::new();
+    for (name, count, bytes) in rows {
+        if name != "java.lang.Class"
+            && name != "int[]"
+            && !name.starts_with("jdk.internal.vm.Filler")
+        {
+            let row = table.entry(name).or_default();
+            *row = (row.0 + count, row.1 + bytes);
+        }
+    }
+    table
+}
+
+fn assert_equals_jcmd(jdk: u32, flags: &[&str]) {
+    for flag in flags {
+        let zoo = Zoo::start(jdk, flag);
+        // Cleaners run after each collection, so it takes a few for the heap to hold still.
+        let mut before = zoo.histogram();
+        let settled = (0..8).find(|round| {
+            zoo.jcmd(&format!("GC.heap_dump {round}.hprof"));
+            let after = zoo.histogram();
+            std::mem::replace(&mut before, after) == before
+        });
+        let ours =
+            zoo.sandbox.report(&format!("histogram {}.hprof", settled.expect("the heap settles")));
+        let ours = rows(&ours["classes"]).map(|row| {
+            (text(&row["name"]).to_owned(), number(&row["count"]), number(&row["bytes"]))
+        });
+        let ours = comparable(ours);
+        let differing =
+            before.keys().chain(ours.keys()).filter(|name| before.get(*name) != ours.get(*name));
+        let differing: Vec<_> =
+            differing.map(|name| (name, before.get(name), ours.get(name))).collect();
+        assert!(before.len() > 200 && differing.is_empty(), "JDK {jdk} {flag}: {differing:?}");
+    }
+}
+
+const LAYOUTS: [&str; 4] =
+    ["-XX:+UseG1GC", "-XX:-UseCompressedOops", "-XX:ObjectAlignmentInBytes=16", "-XX:+UseZGC"];
+
+#[test]
+#[ignore = "needs JDK 17; scripts/test runs it"]
+fn real_jdk_17_histograms_equal_jcmd() {
+    assert_equals_jcmd(17, &LAYOUTS);
+}
+
+#[test]
+#[ignore = "needs JDK 25; scripts/test runs it"]
+fn real_jdk_25_histograms_equal_jcmd() {
+    assert_equals_jcmd(25, &[&LAYOUTS[..], &["-XX:+UseCompactObjectHeaders"]].concat());
+}
+
+#[test]
+#[ignore = "needs JDK 17 and VisualVM; scripts/test runs it"]
+fn real_jdk_retained_sizes_equal_visualvm() {
+    let zoo = Zoo::start(17, "-XX:+UseG1GC");
+    zoo.jcmd("GC.heap_dump zoo.hprof");
+    let (library, oracle) =
+        (std::env::var("VISUALVM").unwrap(), in_repository("oracles/visualvm/Retained.java"));
+    let mut java = zoo.sandbox.tool("jdk17/bin/java");
+    java.env("LC_ALL", "C.UTF-8").args(["-cp", &library, &oracle, "zoo.hprof", r"Zoo\$Own.*"]);
+    let theirs = zoo.sandbox.output(&mut java);
+    let mut theirs: Vec<_> = theirs.lines().collect();
+    let top = zoo.sandbox.report(r"top zoo.hprof --filter ^Zoo\$Own");
+    let mut ours: Vec<_> = rows(&top["objects"])
+        .map(|row| format!("{} {}", text(&row["id"]), row["retained"]))
+        .collect();
+    theirs.sort_unstable();
+    ours.sort_unstable();
+    assert_eq!(ours.len(), 500 + 1 + 1 + 300 + 51);
+    assert_eq!(ours, theirs);
+}
+
+#[test]
+#[ignore = "needs JDK 17 and 25; scripts/test runs it"]
+fn real_jdk_dumps_answer_every_command() {
+    for (jdk, flag) in [(17, "-XX:+UseZGC"), (25, "-XX:+UseG1GC")] {
+        let mut zoo = Zoo::start(jdk, flag);
+        zoo.jcmd("GC.heap_dump -gz=1 old.gz");
+        writeln!(zoo.process.stdin.as_ref().unwrap()).unwrap();
+        zoo.wait();
+        zoo.jcmd("GC.heap_dump new.hprof");
+        let sandbox = &zoo.sandbox;
+
+        let diff = sandbox.report("diff old.gz new.hprof");
+        assert_eq!(
+            json!([diff["matched_by"], class(&diff, "Zoo$OwnSession")["count_delta"]]),
+            json!(["class", 500])
+        );
+        let holder = &sandbox.report("report new.hprof")["holders"][0];
+        assert_eq!(edges(holder), ["loaded class", "registry", "sessions"]);
+
+        let path =
+            |class| sandbox.report(&format!("path new.hprof --class {class}"))["paths"].take();
+        assert_eq!(path("OwnSession")[0]["count"], 1000);
+        assert_eq!(
+            edges(&path("OnStackAndStatic")[0]),
+            ["loaded class", "farAway", "[]", "[]", "[]"]
+        );
+        let local = &path("OnStack")[0]["steps"];
+        assert_eq!(local[0]["value"], "\"main\"");
+        assert!(text(&local[1]["edge"]).starts_with("local in Zoo.main(Zoo.java:"));
+
+        let values = sandbox.inspect("new.hprof", "Zoo$Values");
+        let fields = rows(&values["values"]).map(|row| (&row["name"], &row["value"]));
+        let fields =
+            fields.chain(rows(&values["references"]).map(|row| (&row["edge"], &row["value"])));
+        let fields: BTreeMap<_, _> = fields.map(|(name, value)| (text(name), value)).collect();
+        let expected = json!({
+            "yes": "true", "letter": "'é'", "small": "-2", "big": "-5000000000", "half": "0.5",
+            "nothing": "null", "narrow": "\"café\"", "wide": "\"żółw 🐢\"", "numbers": null,
+        });
+        assert_eq!(json!(fields), expected);
+
+        let thousands = |options: &str| {
+            let report = sandbox.report(&format!("histogram new.hprof --retained{options}"));
+            let retained = |name| number(&class(&report, name)["retained"]) / 1000;
+            [
+                retained("Zoo$SoftHolder"),
+                retained("Zoo$StrongHolder"),
+                number(&report["reach"]["weak_only_bytes"]) / 300_000,
+            ]
+        };
+        assert_eq!((thousands(""), thousands(" --all-strong")), ([300, 200, 1], [300, 0, 0]));
+        assert_eq!(
+            sandbox.report("top new.hprof --max-memory 1MB"),
+            sandbox.report("top new.hprof")
+        );
+    }
+}

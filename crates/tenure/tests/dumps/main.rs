@@ -1,0 +1,12 @@
+//! The commands on dumps, against real runtimes and their own tools.
+#![cfg(unix)]
+
+mod commands;
+mod dart;
+mod jvm;
+#[allow(dead_code)]
+#[path = "../lua/sandbox.rs"]
+mod sandbox;
+mod shapes;
+mod support;
+mod v8;

@@ -1,0 +1,212 @@
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use crate::sandbox::{Sandbox, in_repository, rows, sum};
+use crate::support::*;
+
+const NODES: [&str; 2] = ["node18/bin/node", "node24/bin/node"];
+
+fn zoo(node: &str, mode: &str) -> Sandbox {
+    let sandbox = Sandbox::empty();
+    sandbox.output(sandbox.tool(node).args([&in_repository("workloads/node/zoo.cjs"), mode]));
+    sandbox
+}
+
+fn assert_equals_devtools(sandbox: &Sandbox, file: &str) {
+    let oracle = in_repository("oracles/devtools/oracle.mjs");
+    let theirs = sandbox.output(sandbox.tool(NODES[1]).args([&oracle, "--nodes", file]));
+    // A name can hold a lone surrogate, which we show as U+FFFD.
+    let lone = regex::Regex::new(r"\\ud[89a-f][0-9a-f]{2}").unwrap();
+    let theirs: Value = serde_json::from_str(&lone.replace_all(&theirs, "\u{fffd}")).unwrap();
+
+    let top = sandbox.report(&format!("top {file}"));
+    let ours: BTreeMap<_, _> = rows(&top["objects"]).map(|row| (text(&row["id"]), row)).collect();
+    let root = &theirs["nodes"][0][0];
+    assert!(ours.len() > 5000 && ours.len() == rows(&theirs["nodes"]).count() - 1);
+    for node in rows(&theirs["nodes"]).skip(1) {
+        let row = ours[&*format!("@{}", node[0])];
+        let dominator = json!((node[3] != *root).then(|| format!("@{}", node[3])));
+        assert_eq!(
+            [&row["bytes"], &row["retained"], &row["dominator"]],
+            [&node[1], &node[2], &dominator],
+            "{row}"
+        );
+    }
+
+    let histogram = sandbox.report(&format!("histogram {file} --retained"));
+    let table = |report: &Value, fields: [&str; 4]| {
+        let mut table: Vec<_> = rows(&report["classes"])
+            .map(|row| fields.map(|field| row[field].to_string()))
+            .collect();
+        table.sort();
+        table
+    };
+    let expected = table(&theirs, ["name", "count", "selfSize", "retainedSize"]);
+    assert_eq!(table(&histogram, ["name", "count", "bytes", "retained"]), expected);
+    assert_eq!(histogram["total_bytes"], theirs["totals"]["size"]);
+    assert_eq!(
+        histogram["reach"].as_object().unwrap().values().map(number).sum::<u64>(),
+        histogram["total_bytes"]
+    );
+}
+
+#[test]
+#[ignore = "needs Node and DevTools; scripts/test runs it"]
+fn real_node_snapshots_equal_devtools() {
+    for node in NODES {
+        assert_equals_devtools(&zoo(node, "snapshots"), "second.heapsnapshot");
+    }
+    assert_equals_devtools(&zoo(NODES[1], "timeline"), "zoo.heaptimeline");
+}
+
+#[test]
+#[ignore = "needs Chromium and DevTools; scripts/test runs it"]
+fn real_chromium_snapshots_equal_devtools() {
+    let sandbox = Sandbox::empty();
+    sandbox.output(
+        sandbox.tool(NODES[1]).args([&in_repository("workloads/node/chromium-page.mjs"), "page"]),
+    );
+    assert_equals_devtools(&sandbox, "page");
+    assert_eq!(class(&sandbox.report("histogram page"), "Detached <li>")["count"], 100);
+}
+
+#[test]
+#[ignore = "needs Bun and DevTools; scripts/test runs it"]
+fn real_bun_snapshots_equal_devtools() {
+    let sandbox = Sandbox::empty();
+    let program = "class Żółw {}; globalThis.kept = Array.from({ length: 1000 }, () => new Żółw());
+        require('fs').writeFileSync('heap', Bun.generateHeapSnapshot('v8'))";
+    let os = std::env::consts::OS.replace("macos", "darwin");
+    let package = format!("bun-{os}-{}", std::env::consts::ARCH.replace("x86_64", "x64"));
+    sandbox.output(
+        sandbox.tool(&format!("bun/node_modules/@oven/{package}/bin/bun")).args(["-e", program]),
+    );
+    assert_equals_devtools(&sandbox, "heap");
+    let paths = sandbox.report("path heap --class Żółw");
+    assert_eq!(paths["paths"][0]["count"], 1000);
+}
+
+#[test]
+#[ignore = "needs Node; scripts/test runs it"]
+fn real_node_leaks_are_found_and_compared() {
+    for node in NODES {
+        let sandbox = zoo(node, "snapshots");
+        let holder = &sandbox.report("report second.heapsnapshot")["holders"][0];
+        assert_eq!(
+            (text(&holder["class"]), &edges(holder)[1..]),
+            ("Map", &["zoo", "sessions"][..])
+        );
+
+        let path = &sandbox.report("path second.heapsnapshot --class Session")["paths"][0];
+        assert_eq!(
+            (number(&path["count"]), &edges(path)[1..]),
+            (800, &["zoo", "sessions", "table", "[]"][..])
+        );
+        let path = &sandbox.report("path second.heapsnapshot --class Link")["paths"][0];
+        assert_eq!((number(&path["count"]), text(&path["steps"][2]["linked_by"])), (500, "next"));
+        assert!(
+            sandbox.run("path second.heapsnapshot --class Job").stdout.contains("[4000000000]")
+        );
+
+        let strings = sandbox.run(r"top second.heapsnapshot --limit 0 --filter string").ok().stdout;
+        assert!(!strings.contains('\x1b'));
+
+        let diff = sandbox.report("diff first.heapsnapshot second.heapsnapshot");
+        let change = |name| {
+            ["count_delta", "added", "removed"].map(|field| class(&diff, name)[field].clone())
+        };
+        assert_eq!(
+            json!([diff["matched_by"], change("Session"), change("Job")]),
+            json!(["id", [400, 400, 0], [0, 70, 70]])
+        );
+        let diff = sandbox.report("diff second.heapsnapshot renumbered.heapsnapshot");
+        let session = class(&diff, "Session");
+        assert_eq!(
+            json!([diff["unstable_ids"], session["count_delta"], session["added"]]),
+            json!([true, 400, null])
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs Node; scripts/test runs it"]
+fn real_node_sizes_pass_32_bits() {
+    let holder = &zoo(NODES[1], "huge").report("report huge.heapsnapshot")["holders"][0];
+    assert_eq!(holder["bytes"], 5_u64 << 30);
+    assert!(edges(holder).contains(&"huge"));
+}
+
+/// The sum of one number of each record in a trace tree.
+fn traced(records: &Value, field: usize) -> u64 {
+    records
+        .as_array()
+        .unwrap()
+        .chunks(5)
+        .map(|record| number(&record[field]) + traced(&record[4], field))
+        .sum()
+}
+
+#[test]
+#[ignore = "needs Node; scripts/test runs it"]
+fn real_node_timelines_give_survivors_and_stacks() {
+    for node in NODES {
+        let sandbox = zoo(node, "timeline");
+        let timeline = sandbox.report("timeline zoo.heaptimeline --filter ^Session$");
+        let born: Vec<_> = rows(&timeline["intervals"])
+            .map(|row| number(&row["live_count"]))
+            .filter(|&n| n > 0)
+            .collect();
+        assert_eq!(born, [100, 300]);
+
+        let file = std::fs::read_to_string(sandbox.path("zoo.heaptimeline")).unwrap();
+        let file = format!(
+            "{}}}",
+            file[..file.rfind("\"strings\":[").unwrap()].trim_end().trim_end_matches(',')
+        );
+        let file: Value = serde_json::from_str(&file).unwrap();
+        let width = rows(&file["snapshot"]["meta"]["node_fields"]).count();
+        let nodes = file["nodes"]
+            .as_array()
+            .unwrap()
+            .chunks(width)
+            .filter(|node| number(&node[2]) % 2 == 1);
+        let timeline = sandbox.report("timeline zoo.heaptimeline");
+        assert_eq!(
+            sum(rows(&timeline["intervals"]), "live_bytes"),
+            nodes.map(|node| number(&node[3])).sum::<u64>()
+        );
+
+        let allocs = sandbox.report("allocs zoo.heaptimeline");
+        let site = |name| rows(&allocs["sites"]).find(|site| site["function"] == name).unwrap();
+        let (churn, total) = (site("churn"), &allocs["total"]);
+        assert!(
+            number(&churn["bytes"]) > 600 * 2000 * 8 && number(&churn["live_bytes"]) < 100_000,
+            "{churn}"
+        );
+        assert_eq!((text(&churn["file"]).ends_with("zoo.cjs"), number(&churn["line"])), (true, 40));
+        assert!(number(&allocs["sites"][0]["live_bytes"]) > 400 * 8000);
+        // An object can grow after it is allocated, and then counts at its last size.
+        let in_file = traced(&file["trace_tree"], 3);
+        assert!(number(&total["bytes"]).abs_diff(in_file) < in_file / 200, "{total} {in_file}");
+    }
+}
+
+#[test]
+#[ignore = "needs Node; scripts/test runs it"]
+fn real_node_profiles_give_bytes_by_site() {
+    fn own_bytes(call: &Value) -> u64 {
+        number(&call["selfSize"]) + rows(&call["children"]).map(own_bytes).sum::<u64>()
+    }
+    let sandbox = zoo(NODES[1], "profile");
+    let file: Value =
+        serde_json::from_slice(&std::fs::read(sandbox.path("zoo.heapprofile")).unwrap()).unwrap();
+    let allocs = sandbox.report("allocs zoo.heapprofile");
+    assert_eq!(sum(rows(&allocs["sites"]), "bytes"), own_bytes(&file["head"]));
+    let first = &allocs["sites"][0];
+    assert!(
+        text(&first["file"]).ends_with("zoo.cjs") && number(&first["bytes"]) > 10_000_000,
+        "{first}"
+    );
+    assert_eq!(json!([allocs["coverage"], first["count"]]), json!(["sampled", null]));
+}
