@@ -7,7 +7,7 @@ const { writeHeapSnapshot } = require('node:v8');
 
 class Key {}
 class Value { payload = new Array(1000).fill(1.5); }
-class Session { history = new Array(1000).fill(0.5); }
+class Account { history = new Array(1000).fill(0.5); }
 class Job {}
 class Link { constructor(next) { this.next = next; } }
 const namesake = () => class Key { other = true; };
@@ -29,7 +29,7 @@ const zoo = (globalThis.zoo = {
 });
 
 function openSessions(count) {
-  for (let i = 0; i < count; i++) zoo.sessions.set(`user ${zoo.sessions.size}`, new Session());
+  for (let i = 0; i < count; i++) zoo.sessions.set(`user ${zoo.sessions.size}`, new Account());
 }
 
 function replaceJobs() {

@@ -29,10 +29,16 @@ impl DominatorTree {
             let in_large: u64 = large.iter().map(|&child| self.retained(child)).sum();
             let is_linked =
                 large.iter().any(|&child| class(child) == class(place)) && is_definite(place);
-            let holds_peers = large.len() > 1
-                && large.iter().all(|&child| class(child) == class(large[0]))
-                && is_array(place);
-            let spreads = in_large < self.retained(place) / 5 * 3 || is_linked || holds_peers;
+            // An array is one thing unless a few elements are most of it. Any other object
+            // holds unrelated things, of which a large one is the better answer.
+            let spreads = is_linked
+                || if is_array(place) {
+                    let are_peers = large.len() > 1
+                        && large.iter().all(|&child| class(child) == class(large[0]));
+                    are_peers || in_large < self.retained(place) / 5 * 3
+                } else {
+                    in_large < self.retained(place) / 3
+                };
             // The root's groupings have no size, and are nothing that a program could let go of.
             let is_grouping = place == Place::ROOT || size(place) == 0 && owner == Place::ROOT;
             if is_grouping || !spreads && !large.is_empty() {

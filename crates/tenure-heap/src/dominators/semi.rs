@@ -75,6 +75,8 @@ pub fn dominators(
     // The subtrees that are done while their parents are not: each one's top, and the least
     // semidominator in it. Each covers the numbers from its top to that of the one before.
     let mut finished = List::<[u32; 2]>::new(workspace, groups.len())?;
+    // The same for what is done of the current branch, which is all under one child of the root.
+    let (mut branch_end, mut least_in_branch) = (u32::MAX, u32::MAX);
     let mut end = sources.len();
     for node in (FIRST + 1..groups.len() as u32).rev() {
         let mut least_below = u32::MAX;
@@ -88,10 +90,13 @@ pub fn dominators(
 
         let (start, mut semi) = (groups[node as usize] as usize, forest[node as usize][1]);
         for at in (start..end).rev() {
-            prefetch(&forest, sources[at.saturating_sub(AHEAD)].load(Relaxed) as usize);
+            // In a tangled heap nearly every node is at its floor, and knowing so saves a long
+            // climb from one cache miss to the next.
             let source = sources[at].load(Relaxed);
-            // In a tangled heap nearly every descendant is at this floor, and knowing so saves a
-            // long climb from one cache miss to the next.
+            if semi <= least_in_branch && source < branch_end {
+                continue;
+            }
+            prefetch(&forest, sources[at.saturating_sub(AHEAD)].load(Relaxed) as usize);
             let floor = if source < descendants_end { least_below } else { FIRST };
             if semi > floor {
                 semi = semi.min(least_above(&mut forest, source, node, floor));
@@ -99,6 +104,10 @@ pub fn dominators(
         }
         (forest[node as usize][1], groups[node as usize], end) = (semi, semi, start);
         finished.push([node, least_below.min(semi)]);
+        least_in_branch = least_in_branch.min(semi);
+        if forest[node as usize][0] == FIRST {
+            (branch_end, least_in_branch) = (node, u32::MAX);
+        }
         workspace.tick(node as usize);
     }
     Ok(groups)

@@ -144,3 +144,22 @@ fn a_long_list_that_shares_its_leaves_is_analysed() {
     let sizes: Vec<_> = largest.iter().map(|&place| tree.retained(place)).collect();
     assert_eq!(sizes, [20 * LENGTH + 10, 10 * LENGTH, 10 * LENGTH - 10]);
 }
+
+#[test]
+fn memory_gathers_in_collections_and_not_in_what_holds_them() {
+    let mut heap = Sketch::new();
+    let global = heap.child(Node::ROOT, "global", STRONG, "Global");
+    (0..300).for_each(|_| _ = heap.child(global, "builtin", STRONG, "Small"));
+    let service = heap.child(global, "service", STRONG, "Service");
+    let cache = heap.child(service, "cache", STRONG, "Cache");
+    let slots = heap.child(cache, "slots", STRONG, "Slot[]");
+    (0..400).for_each(|_| _ = heap.child(slots, "0", ELEMENT, "Slot"));
+    let head = heap.child(global, "queue", STRONG, "Link");
+    (0..200).fold(head, |before, _| heap.child(before, "next", STRONG, "Link"));
+
+    let graph = heap.graph();
+    let tree = Retention::new(&WORKSPACE, &graph).unwrap().tree;
+    let found: Vec<_> =
+        tree.gathering_points(&graph).into_iter().map(|place| tree.node(place)).collect();
+    assert_eq!(found, [cache, head]);
+}

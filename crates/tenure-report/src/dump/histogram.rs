@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use serde::Serialize;
-use tenure_heap::{Census, DominatorTree, Graph, Place, Reachability};
+use tenure_heap::{Census, DominatorTree, Graph, Place, Result, Retention, Workspace};
 
 use super::{About, admits};
 use crate::Selection;
@@ -32,14 +32,6 @@ pub struct ReachTotals {
     pub unreachable_bytes: u64,
 }
 
-impl ReachTotals {
-    pub fn new(graph: &Graph, reach: &Reachability) -> Self {
-        let [strong_bytes, weak_only_bytes, unreachable_bytes] =
-            reach.totals(graph).map(|part| part.bytes);
-        Self { strong_bytes, weak_only_bytes, unreachable_bytes }
-    }
-}
-
 #[derive(Debug, Serialize)]
 pub struct ClassRow {
     pub name: String,
@@ -54,24 +46,44 @@ pub struct ClassRow {
     pub has_namesake: bool,
 }
 
-/// Each class's retained size, and the totals by reach.
-pub type Retained<'a> = (&'a [u64], ReachTotals);
-
 impl Histogram {
-    /// Ranked by retained size if that is given, and else by the objects' own.
-    pub fn new(census: &Census, retained: Option<Retained>, selection: &Selection) -> Self {
-        let mut histogram = Self::unranked(census, retained, selection);
-        histogram.classes.sort_by_key(|class| Reverse((class.retained, class.bytes)));
-        histogram.omitted = selection.cut(&mut histogram.classes);
-        histogram
+    /// Ranked by the objects' own bytes.
+    pub fn new(census: &Census, selection: &Selection) -> Self {
+        Self::unranked(census, None, selection).ranked(selection, |class| Some(class.bytes))
+    }
+
+    /// With retained sizes, and ranked by them.
+    pub fn retained(workspace: &Workspace, graph: &Graph, selection: &Selection) -> Result<Self> {
+        let all = Self::of_retention(graph, &Retention::new(workspace, graph)?, selection);
+        Ok(all.ranked(selection, |class| class.retained))
+    }
+
+    pub(super) fn of_retention(
+        graph: &Graph,
+        retention: &Retention,
+        selection: &Selection,
+    ) -> Self {
+        let (by_class, (census, parts)) = rayon::join(
+            || retention.tree.retained_by_class(graph),
+            || (Census::of(graph, graph.nodes()), retention.reach.totals(graph)),
+        );
+        let [strong_bytes, weak_only_bytes, unreachable_bytes] = parts.map(|part| part.bytes);
+        let reach = Some(ReachTotals { strong_bytes, weak_only_bytes, unreachable_bytes });
+        Self { reach, ..Self::unranked(&census, Some(&by_class), selection) }
+    }
+
+    pub(super) fn ranked(
+        mut self,
+        selection: &Selection,
+        figure: fn(&ClassRow) -> Option<u64>,
+    ) -> Self {
+        self.classes.sort_by_key(|class| Reverse((figure(class), class.bytes)));
+        self.omitted = selection.cut(&mut self.classes);
+        self
     }
 
     /// Every row that passes the filter, in the order of their names.
-    pub(super) fn unranked(
-        census: &Census,
-        retained: Option<Retained>,
-        selection: &Selection,
-    ) -> Self {
+    fn unranked(census: &Census, retained: Option<&[u64]>, selection: &Selection) -> Self {
         let present = census
             .classes
             .iter()
@@ -85,7 +97,7 @@ impl Histogram {
                     library: class.origin.clone(),
                     count: total.count,
                     bytes: total.bytes,
-                    retained: retained.map(|(by_class, _)| by_class[at]),
+                    retained: retained.map(|by_class| by_class[at]),
                     has_namesake: false,
                 }
             });
@@ -102,20 +114,15 @@ impl Histogram {
             total_bytes: census.total_bytes(),
             total_count: census.totals.iter().map(|total| total.count).sum(),
             unattributed_bytes: census.about.unattributed_bytes,
-            reach: retained.map(|(_, reach)| reach),
+            reach: None,
             classes,
             omitted: 0,
         }
     }
 }
 
-/// The classes with the most bytes among what the object at `place` retains, besides itself.
-pub(super) fn contents(
-    graph: &Graph,
-    tree: &DominatorTree,
-    place: Place,
-    rows: usize,
-) -> Vec<ClassRow> {
+/// The three classes with the most bytes among what the object at `place` retains, besides itself.
+pub(super) fn contents(graph: &Graph, tree: &DominatorTree, place: Place) -> Vec<ClassRow> {
     let census = Census::of(graph, tree.descendants(place).map(|place| tree.node(place)));
-    Histogram::new(&census, None, &Selection { limit: Some(rows), filter: None }).classes
+    Histogram::new(&census, &Selection { limit: Some(3), filter: None }).classes
 }

@@ -10,7 +10,6 @@ use super::path::kind_name;
 use super::{About, Object};
 use crate::Selection;
 
-const RETAINED_CLASSES: usize = 3;
 /// How much of a string is shown for each row that the limit allows.
 const CHARACTERS_A_ROW: usize = 100;
 
@@ -100,7 +99,7 @@ impl<'a> Inspection<'a> {
                 Reach::Unreachable => "unreachable",
             },
             dominator: above.map(|above| Object::one(graph, tree.node(above))).transpose()?,
-            retains: contents(graph, &tree, place, RETAINED_CLASSES),
+            retains: contents(graph, &tree, place),
             values,
             omitted_values,
             references,

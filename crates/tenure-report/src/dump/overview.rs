@@ -1,17 +1,14 @@
 //! Everything worth knowing about a dump, beginning with where its memory gathers.
 
-use std::cmp::Reverse;
-
 use serde::Serialize;
-use tenure_heap::{Census, Graph, PathTree, Result, Retention, Workspace};
+use tenure_heap::{Graph, PathTree, Result, Retention, Workspace};
 
 use super::Object;
-use super::histogram::{ClassRow, Histogram, ReachTotals, contents};
+use super::histogram::{ClassRow, Histogram, contents};
 use super::path::{Step, steps};
 use crate::Selection;
 
 const MOST_HOLDERS: usize = 3;
-const RETAINED_CLASSES: usize = 3;
 
 #[derive(Debug, Serialize)]
 pub struct Overview<'a> {
@@ -35,27 +32,22 @@ pub struct Holder<'a> {
 
 impl<'a> Overview<'a> {
     pub fn new(workspace: &Workspace, graph: &'a Graph, selection: &Selection) -> Result<Self> {
-        let Retention { tree, reach } = Retention::new(workspace, graph)?;
-        let (by_class, (census, reach, found)) = rayon::join(
-            || tree.retained_by_class(graph),
+        let retention = Retention::new(workspace, graph)?;
+        let (histogram, found) = rayon::join(
             || {
+                Histogram::of_retention(graph, &retention, selection)
+                    .ranked(selection, |class| Some(class.bytes))
+            },
+            || {
+                let tree = &retention.tree;
                 let places = tree.gathering_points(graph).into_iter().take(MOST_HOLDERS);
-                let found = places.map(|at| {
-                    (tree.node(at), tree.retained(at), contents(graph, &tree, at, RETAINED_CLASSES))
-                });
-                (
-                    Census::of(graph, graph.nodes()),
-                    ReachTotals::new(graph, &reach),
-                    found.collect::<Vec<_>>(),
-                )
+                let found =
+                    places.map(|at| (tree.node(at), tree.retained(at), contents(graph, tree, at)));
+                found.collect::<Vec<_>>()
             },
         );
         // The search for paths needs the room.
-        drop(tree);
-
-        let mut histogram = Histogram::unranked(&census, Some((&by_class, reach)), selection);
-        histogram.classes.sort_by_key(|class| Reverse(class.bytes));
-        histogram.omitted = selection.cut(&mut histogram.classes);
+        drop(retention);
 
         let goals: Vec<_> = found.iter().map(|holder| holder.0).collect();
         let paths = PathTree::as_far_as(workspace, graph, &goals)?;

@@ -1,9 +1,9 @@
 //! The reports on a dump.
 
 use serde::Serialize;
-use tenure_heap::{Census, Place, Retention};
+use tenure_heap::{Place, Retention};
 use tenure_report::dump::diff::Diff;
-use tenure_report::dump::histogram::{Histogram, ReachTotals};
+use tenure_report::dump::histogram::Histogram;
 use tenure_report::dump::inspect::Inspection;
 use tenure_report::dump::overview::Overview;
 use tenure_report::dump::path::Paths;
@@ -35,12 +35,9 @@ pub fn histogram(source: Source, args: &cli::Histogram) -> Result<()> {
     let selection = args.report.selection(ROWS);
     let histogram = if args.retained {
         let heap = source.heap()?;
-        let (graph, Retention { tree, reach }) =
-            (&heap.graph, heap.checked(Retention::new(&heap.workspace, &heap.graph))?);
-        let retained = (&tree.retained_by_class(graph)[..], ReachTotals::new(graph, &reach));
-        Histogram::new(&Census::of(graph, graph.nodes()), Some(retained), &selection)
+        heap.checked(Histogram::retained(&heap.workspace, &heap.graph, &selection))?
     } else {
-        Histogram::new(&source.census(args.live)?, None, &selection)
+        Histogram::new(&source.census(args.live)?, &selection)
     };
     output::report(&histogram, args.report.json, histogram.dump.damage.is_some(), text::histogram)
 }

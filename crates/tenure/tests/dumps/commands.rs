@@ -159,9 +159,12 @@ fn a_dump_that_was_cut_off_is_marked_partial() {
 #[test]
 fn what_cannot_be_done_is_explained() {
     let sandbox = sandbox();
-    sandbox.write("bad.heap", shop(12).replace("1000", "1e3"));
+    let bad = shop(12).replace("1000", "1x3");
+    sandbox.write("bad.heap", &bad);
+    let fault =
+        format!("cannot read bad.heap: at byte {}: expected whole", bad.find("x3").unwrap());
     let cases = [
-        ("bad.heap", "cannot read bad.heap: at byte 350: expected whole numbers"),
+        ("bad.heap", &*fault),
         ("path new.heap @4", "none has the id @4"),
         ("inspect new.heap cart", "cart is not an id, such as @1234"),
         ("path new.heap --class ite", "none is named ite; the nearest are Item"),

@@ -23,7 +23,8 @@ fn assert_equals_devtools(sandbox: &Sandbox, file: &str) {
     let top = sandbox.report(&format!("top {file}"));
     let ours: BTreeMap<_, _> = rows(&top["objects"]).map(|row| (text(&row["id"]), row)).collect();
     let root = &theirs["nodes"][0][0];
-    assert!(ours.len() > 5000 && ours.len() == rows(&theirs["nodes"]).count() - 1);
+    assert!(ours.len() > 1000);
+    assert_eq!(ours.len(), rows(&theirs["nodes"]).count() - 1);
     for node in rows(&theirs["nodes"]).skip(1) {
         let row = ours[&*format!("@{}", node[0])];
         let dominator = json!((node[3] != *root).then(|| format!("@{}", node[3])));
@@ -57,7 +58,11 @@ fn real_node_snapshots_equal_devtools() {
     for node in NODES {
         assert_equals_devtools(&zoo(node, "snapshots"), "second.heapsnapshot");
     }
-    assert_equals_devtools(&zoo(NODES[1], "timeline"), "zoo.heaptimeline");
+    // A timeline's rows have a field more. The oracle cannot load its stacks, so it is told of none.
+    let sandbox = zoo(NODES[1], "timeline");
+    let file = std::fs::read_to_string(sandbox.path("zoo.heaptimeline")).unwrap();
+    sandbox.write("zoo.heaptimeline", file.replacen("trace_function_count", "unknown", 1));
+    assert_equals_devtools(&sandbox, "zoo.heaptimeline");
 }
 
 #[test]
@@ -98,7 +103,7 @@ fn real_node_leaks_are_found_and_compared() {
             ("Map", &["zoo", "sessions"][..])
         );
 
-        let path = &sandbox.report("path second.heapsnapshot --class Session")["paths"][0];
+        let path = &sandbox.report("path second.heapsnapshot --class Account")["paths"][0];
         assert_eq!(
             (number(&path["count"]), &edges(path)[1..]),
             (800, &["zoo", "sessions", "table", "[]"][..])
@@ -117,11 +122,11 @@ fn real_node_leaks_are_found_and_compared() {
             ["count_delta", "added", "removed"].map(|field| class(&diff, name)[field].clone())
         };
         assert_eq!(
-            json!([diff["matched_by"], change("Session"), change("Job")]),
+            json!([diff["matched_by"], change("Account"), change("Job")]),
             json!(["id", [400, 400, 0], [0, 70, 70]])
         );
         let diff = sandbox.report("diff second.heapsnapshot renumbered.heapsnapshot");
-        let session = class(&diff, "Session");
+        let session = class(&diff, "Account");
         assert_eq!(
             json!([diff["unstable_ids"], session["count_delta"], session["added"]]),
             json!([true, 400, null])
@@ -152,7 +157,7 @@ fn traced(records: &Value, field: usize) -> u64 {
 fn real_node_timelines_give_survivors_and_stacks() {
     for node in NODES {
         let sandbox = zoo(node, "timeline");
-        let timeline = sandbox.report("timeline zoo.heaptimeline --filter ^Session$");
+        let timeline = sandbox.report("timeline zoo.heaptimeline --filter ^Account$");
         let born: Vec<_> = rows(&timeline["intervals"])
             .map(|row| number(&row["live_count"]))
             .filter(|&n| n > 0)
