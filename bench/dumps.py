@@ -1,4 +1,7 @@
-"""Opens two big, real dumps beside the fastest other tools. The dumps are made on the first run."""
+"""Opens two big, real dumps beside the fastest other tools. The dumps are made on the first run.
+
+Usage: dumps.py TENURE [ROW...], with rows counted from 1.
+"""
 
 import os
 import subprocess

@@ -69,6 +69,11 @@ impl DominatorTree {
         self.sizes.before(self.ends[place.0 as usize]) - self.sizes.before(place.0)
     }
 
+    /// Whether `other` is `place` or lies under it.
+    pub(super) fn holds(&self, place: Place, other: Place) -> bool {
+        (place.0..self.ends[place.0 as usize]).contains(&other.0)
+    }
+
     /// The places that `place` dominates directly.
     pub fn children(&self, place: Place) -> impl Iterator<Item = Place> {
         let end = self.ends[place.0 as usize];

@@ -156,10 +156,15 @@ fn memory_gathers_in_collections_and_not_in_what_holds_them() {
     (0..400).for_each(|_| _ = heap.child(slots, "0", ELEMENT, "Slot"));
     let head = heap.child(global, "queue", STRONG, "Link");
     (0..200).fold(head, |before, _| heap.child(before, "next", STRONG, "Link"));
+    let promise = heap.child(global, "pending", STRONG, "Promise");
+    (0..90).fold(promise, |before, _| {
+        let reaction = heap.child(before, "reaction", STRONG, "Reaction");
+        heap.child(reaction, "promise", STRONG, "Promise")
+    });
 
     let graph = heap.graph();
     let tree = Retention::new(&WORKSPACE, &graph).unwrap().tree;
     let found: Vec<_> =
         tree.gathering_points(&graph).into_iter().map(|place| tree.node(place)).collect();
-    assert_eq!(found, [cache, head]);
+    assert_eq!(found, [cache, head, promise]);
 }

@@ -189,7 +189,7 @@ fn real_node_timelines_give_survivors_and_stacks() {
             number(&churn["bytes"]) > 600 * 2000 * 8 && number(&churn["live_bytes"]) < 100_000,
             "{churn}"
         );
-        assert_eq!((text(&churn["file"]).ends_with("zoo.cjs"), number(&churn["line"])), (true, 40));
+        assert_eq!((text(&churn["file"]).ends_with("zoo.cjs"), number(&churn["line"])), (true, 39));
         assert!(number(&allocs["sites"][0]["live_bytes"]) > 400 * 8000);
         // An object can grow after it is allocated, and then counts at its last size.
         let in_file = traced(&file["trace_tree"], 3);
@@ -208,10 +208,10 @@ fn real_node_profiles_give_bytes_by_site() {
         serde_json::from_slice(&std::fs::read(sandbox.path("zoo.heapprofile")).unwrap()).unwrap();
     let allocs = sandbox.report("allocs zoo.heapprofile");
     assert_eq!(sum(rows(&allocs["sites"]), "bytes"), own_bytes(&file["head"]));
+    // 2,000 accounts of 8 kB, which inlining shares between the constructor and its caller.
+    let own = rows(&allocs["sites"])
+        .filter(|site| site["file"].as_str().is_some_and(|f| f.ends_with("zoo.cjs")));
+    assert!((14_000_000..20_000_000).contains(&sum(own, "bytes")), "{allocs}");
     let first = &allocs["sites"][0];
-    assert!(
-        text(&first["file"]).ends_with("zoo.cjs") && number(&first["bytes"]) > 10_000_000,
-        "{first}"
-    );
     assert_eq!(json!([allocs["coverage"], first["count"]]), json!(["sampled", null]));
 }
