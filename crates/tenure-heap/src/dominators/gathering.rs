@@ -91,7 +91,10 @@ impl Heap<'_> {
         let (first, times) = descent.met.entry(self.class(place)).or_insert((place, 0));
         *times += 1;
         let dwindles = self.tree.retained(place) < self.tree.retained(*first) / 20 * 19;
-        (*times >= 32 || *times >= 3 && dwindles && self.is_definite(place)).then_some(*first)
+        let (times, is_list) =
+            (*times, *times >= 32 || *times >= 3 && dwindles && self.is_definite(place));
+        let links = descent.met.values().filter(|met| met.1 >= times);
+        is_list.then(|| links.map(|met| met.0).min())?
     }
 
     /// An array is one thing unless a few unlike elements are most of it. Any other object holds
