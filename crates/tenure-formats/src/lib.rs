@@ -8,6 +8,8 @@ mod dump;
 mod error;
 mod format;
 mod hprof;
+#[doc(hidden)]
+pub mod htrace;
 mod input;
 mod text;
 mod v8;

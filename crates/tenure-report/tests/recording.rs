@@ -214,6 +214,8 @@ fn only_growth_that_lasts_to_the_end_is_a_finding() {
         play(OverviewAnalysis::new(Selection::default()), &lives).finding.is_some()
     };
     assert!(has_finding(|n| if n % 10 == 0 { 99_999 } else { 3 }), "a leak of one in ten");
+    assert!(has_finding(|n| 8995u64.saturating_sub(n)), "a leak that goes just before the end");
+    assert!(!has_finding(|n| if n > 8000 { 99_999 } else { 3 }), "a result built at the end");
     assert!(!has_finding(|_| 5000), "a cache that fills and then replaces");
     assert!(!has_finding(|n| if n < 3000 { 99_999 } else { 3 }), "data loaded at the start");
     assert!(!has_finding(|n| 3001 - n % 3001), "batches, the last of them still alive");

@@ -5,8 +5,10 @@ pub mod dump;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use bytesize::ByteSize;
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use regex::Regex;
+use tenure_recorder::DumpOn;
 use tenure_report::Selection;
 
 /// A heap profiler for garbage-collected programs.
@@ -28,6 +30,11 @@ Examples:
 pub enum Command {
     /// Run a program and record its heap
     Record(Record),
+    /// Ask a program that is being recorded with `--dump-on signal` for a dump
+    Dump {
+        /// The process id of `tenure record`
+        pid: u32,
+    },
     /// Show everything worth knowing, with the finding first
     Report(Report),
     /// Show what is on the heap, by class
@@ -55,9 +62,23 @@ pub struct Record {
     /// The folder to fill [default: a new one under ./tenure-out]
     #[arg(short, long, value_name = "DIR")]
     pub output: Option<PathBuf>,
-    /// When to dump the heap
-    #[arg(long, value_name = "EVENTS", value_parser = ["none"])]
-    pub dump_on: Option<String>,
+    /// When to dump the heap: any of start, exit, oom, peak, gc[:N], size:BYTES, rss:BYTES|PERCENT,
+    /// every:TIME and signal, or none
+    #[arg(long, value_name = "EVENTS", default_value = "peak,exit")]
+    #[allow(rustdoc::broken_intra_doc_links)]
+    pub dump_on: DumpOn,
+    /// The kind of dump to write
+    #[arg(long, value_enum, value_name = "FORMAT", default_value = "heapsnapshot")]
+    pub dump_format: DumpFormat,
+    /// The most that all dumps together may take [default: 10GB, or half of the free disk]
+    #[arg(long, value_name = "BYTES")]
+    pub dump_limit: Option<ByteSize>,
+    /// Make allocations fail when Lua's heap would pass this size
+    #[arg(long, value_name = "BYTES")]
+    pub memory_limit: Option<ByteSize>,
+    /// Also keep the complete heap trace: every store and root
+    #[arg(long)]
+    pub trace: bool,
     /// Write the interval updates to FILE as they happen, as JSON lines
     #[arg(long, value_name = "FILE")]
     pub stats_stream: Option<PathBuf>,
@@ -70,6 +91,14 @@ pub struct Record {
     /// A Lua script, or `-- lua` and its options; then the program's arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
     pub command: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum DumpFormat {
+    /// For Tenure and Chrome DevTools
+    Heapsnapshot,
+    /// For VisualVM and Eclipse MAT
+    Hprof,
 }
 
 /// What every report takes.
@@ -154,12 +183,20 @@ pub struct Export {
     /// Where to write it, or - for standard output
     #[arg(short, long, value_name = "PATH", default_value = "-")]
     pub output: PathBuf,
+    /// htrace: write the 2012 layout, which has 32-bit words and no clearing stores
+    #[arg(long)]
+    pub classic: bool,
+    /// Work out death times again, from the trace that `record --trace` kept
+    #[arg(long)]
+    pub replay: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum ExportFormat {
     /// One row for each object, with its birth, death and freeing
     Csv,
+    /// The complete heap trace, in an extension of the Dart VM's format
+    Htrace,
 }
 
 /// Exits with status 2 on bad usage.

@@ -15,8 +15,8 @@ pub enum Error {
     #[cfg(not(unix))]
     #[error("recording needs a Unix system")]
     CannotRecord,
-    #[error(transparent)]
-    Recorder(#[from] tenure_recorder::Error),
+    #[error("cannot dump process {pid}: {cause}")]
+    Process { pid: u32, cause: String },
 }
 
 impl Error {

@@ -45,6 +45,14 @@ fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()>
     write(&mut out).and_then(|()| out.flush()).map_err(Error::Output)
 }
 
+/// Creates or empties a file. Heaps hold secrets, so a new one is for its owner alone.
+pub fn create_private(path: &std::path::Path) -> io::Result<std::fs::File> {
+    let mut options = std::fs::File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).create(true).truncate(true).open(path)
+}
+
 /// One line on standard error.
 pub fn notice(message: &str) {
     aside(&format!("tenure: {}\n", printable(message)));

@@ -7,8 +7,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 pub use dump::Heap;
+use tenure_formats::htrace::Form;
 use tenure_formats::{Dump, History, Options, Stream};
 use tenure_heap::Workspace;
+use tenure_recorder::Replayer;
+use tenure_recording::Consumer;
 use tenure_report::recording::{Analysis, Replay};
 
 use crate::cli::dump::Reading;
@@ -33,10 +36,12 @@ pub struct Source {
     workspace: Workspace,
     options: Options<'static>,
     all_strong: bool,
+    replay: bool,
 }
 
 enum Content {
     Recording(Stream),
+    Trace(Stream, Form),
     Dump(Dump),
 }
 
@@ -58,17 +63,27 @@ impl Source {
         let content = match (stream.head().starts_with(tenure_recording::MAGIC), wanted) {
             (true, Wanted::Dump) => return Self::open(&dump::beside(&path)?, wanted, reading),
             (true, _) => Content::Recording(stream),
-            (false, _) => {
-                Content::Dump(Dump::open(&workspace, stream).map_err(Error::on("read", &path))?)
-            }
+            (false, _) => match Form::of(stream.head()) {
+                Some(form) => Content::Trace(stream, form),
+                None => {
+                    Content::Dump(Dump::open(&workspace, stream).map_err(Error::on("read", &path))?)
+                }
+            },
         };
         let heap = reading.heap.map_or(0, |heap| heap.get() - 1);
         let options = Options { heap, layout: reading.layout, classes_like: None };
-        Ok(Self { path, content, workspace, options, all_strong: reading.all_strong })
+        Ok(Self {
+            path,
+            content,
+            workspace,
+            options,
+            all_strong: reading.all_strong,
+            replay: reading.replay,
+        })
     }
 
     pub fn is_recording(&self) -> bool {
-        matches!(self.content, Content::Recording(_))
+        matches!(self.content, Content::Recording(_) | Content::Trace(..))
     }
 
     pub fn is_profile(&self) -> bool {
@@ -82,23 +97,60 @@ impl Source {
         history: Option<History>,
         analysis: A,
     ) -> Result<Analysed<A::Report>> {
-        let (path, mut replay) = (&self.path, Replay::new(analysis));
+        let mut replay = Replay::new(analysis);
+        let damage = self.feed(history, &mut replay)?;
+        Ok(Analysed { partial: damage.is_some(), report: replay.finish(damage) })
+    }
+
+    /// Passes on the source's events, and returns why they stopped early, if they did.
+    pub fn feed(
+        self,
+        history: Option<History>,
+        consumer: &mut impl Consumer,
+    ) -> Result<Option<String>> {
+        let path = &self.path;
         let damage = match (self.content, history) {
-            (Content::Recording(stream), _) => {
-                let damage = tenure_recording::read(stream.into_reader(), &mut replay);
-                damage.map_err(Error::on("read", path))?.map(|damage| damage.to_string())
+            (Content::Recording(stream), _) if self.replay => {
+                replayed(path, consumer, |replayer| read_recording(path, stream, replayer))?
             }
-            (Content::Dump(dump), Some(history)) => dump
-                .replay(&self.workspace, history, &mut replay)
-                .map_err(Error::on("read", path))?,
+            (Content::Recording(stream), _) => read_recording(path, stream, consumer)?,
+            (Content::Trace(stream, form), _) => replayed(path, consumer, |replayer| {
+                form.read(stream.into_reader(), replayer).map_err(Error::on("read", path))
+            })?,
+            (Content::Dump(dump), Some(history)) => {
+                dump.replay(&self.workspace, history, consumer).map_err(Error::on("read", path))?
+            }
             (Content::Dump(_), None) => {
                 let why = "only a recording, which `tenure record` makes, has each object's birth and death";
                 return Err(Error::on("read", path)(why));
             }
         };
-        let partial = warn_of(path, damage.as_deref());
-        Ok(Analysed { report: replay.finish(damage), partial })
+        warn_of(path, damage.as_deref());
+        Ok(damage)
     }
+}
+
+fn read_recording(
+    path: &Path,
+    stream: Stream,
+    consumer: &mut impl Consumer,
+) -> Result<Option<String>> {
+    let damage = tenure_recording::read(stream.into_reader(), consumer);
+    Ok(damage.map_err(Error::on("read", path))?.map(|damage| damage.to_string()))
+}
+
+/// Runs `read` with death times that are worked out from the trace.
+fn replayed<C: Consumer>(
+    path: &Path,
+    consumer: C,
+    read: impl FnOnce(&mut Replayer<C>) -> Result<Option<String>>,
+) -> Result<Option<String>> {
+    let mut replayer = Replayer::new(consumer);
+    let damage = read(&mut replayer)?;
+    if !replayer.finish() {
+        return Err(Error::on("replay", path)(tenure_formats::htrace::WriteError::NoTrace));
+    }
+    Ok(damage)
 }
 
 /// Runs an analysis that needs a recording of our own.

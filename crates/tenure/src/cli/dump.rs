@@ -26,6 +26,9 @@ pub struct Reading {
     /// HPROF: which heap to read, if the file has several [default: 1]
     #[arg(long, value_name = "N", help_heading = HEADING)]
     pub heap: Option<NonZeroUsize>,
+    /// Work out death times again, from the trace that `record --trace` kept
+    #[arg(long, help_heading = "Reading traces")]
+    pub replay: bool,
 }
 
 #[derive(Args)]

@@ -5,6 +5,7 @@ mod export;
 #[cfg(unix)]
 mod record;
 mod recording;
+mod request;
 
 use std::process::ExitCode;
 
@@ -18,6 +19,7 @@ pub fn run(command: Command) -> Result<ExitCode> {
         Command::Record(args) => return record::run(&args),
         #[cfg(not(unix))]
         Command::Record(_) => Err(crate::error::Error::CannotRecord),
+        Command::Dump { pid } => request::run(pid),
         Command::Report(args) => report(&args),
         Command::Histogram(args) => histogram(&args),
         Command::Allocs(args) => recording::allocs(&args),

@@ -25,7 +25,7 @@ impl Source {
     }
 
     fn heap_like(self, classes_like: Option<&[Class]>) -> Result<Heap> {
-        let Self { path, content, workspace, options, all_strong } = self;
+        let Self { path, content, workspace, options, all_strong, .. } = self;
         let Content::Dump(dump) = content else { return Err(Error::on("read", &path)(NO_DUMP)) };
         let graph = dump.graph(&workspace, Options { classes_like, ..options });
         let mut graph = graph.map_err(Error::on("read", &path))?;

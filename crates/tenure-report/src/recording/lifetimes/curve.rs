@@ -28,6 +28,7 @@ pub struct Moment {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Point {
     pub time: u64,
+    /// Null without death times, and after the last major collection of a partial recording.
     pub live_bytes: Option<u64>,
     pub heap_bytes: u64,
 }
@@ -87,18 +88,23 @@ impl Analysis for CurveAnalysis {
 
     fn finish(self, run: &Run) -> Curve {
         let exact = run.has_death_times();
-        let (time, bytes) = self.peak_live.highest();
+        let until = run.deaths_known_until();
         let samples = self.live.samples(run.now).into_iter().zip(self.heap.samples(run.now));
+        let points: Vec<_> = samples
+            .map(|((time, live), (_, heap_bytes))| Point {
+                time,
+                live_bytes: (exact && time <= until).then_some(live),
+                heap_bytes,
+            })
+            .collect();
+        // If the peak may be garbage, the highest point that is known has to do.
+        let known = points.iter().filter_map(|point| Some((point.time, point.live_bytes?)));
+        let peak = Some(self.peak_live.highest()).filter(|&(time, _)| time <= until);
+        let peak = peak.or_else(|| known.max_by_key(|&(_, bytes)| bytes)).filter(|_| exact);
         Curve {
-            peak_live: exact.then_some(Moment { time, bytes }),
+            peak_live: peak.map(|(time, bytes)| Moment { time, bytes }),
             peak_heap: self.peak_heap,
-            points: samples
-                .map(|((time, live), (_, heap_bytes))| Point {
-                    time,
-                    live_bytes: exact.then_some(live),
-                    heap_bytes,
-                })
-                .collect(),
+            points,
         }
     }
 }

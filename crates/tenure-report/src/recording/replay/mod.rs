@@ -63,6 +63,7 @@ pub struct Run {
     /// The highest id so far.
     pub newest: u64,
     ticks: bool,
+    last_major: u64,
     live: IdMap<Object>,
 }
 
@@ -91,6 +92,11 @@ impl Run {
     #[inline]
     pub fn has_death_times(&self) -> bool {
         matches!(self.timing, Some(Timing::Exact | Timing::Estimated))
+    }
+
+    /// After this time, garbage may pass for live, since the recording stopped before it was found.
+    pub fn deaths_known_until(&self) -> u64 {
+        if self.about.damage.is_some() { self.last_major } else { self.now }
     }
 
     pub fn clock_name(&self) -> &'static str {
@@ -177,7 +183,10 @@ impl<A: Analysis> Consumer for Replay<A> {
                 }
             }
             ObjectEvent::Collection(Collection::Minor) => run.about.minor_collections += 1,
-            ObjectEvent::Collection(_) => run.about.major_collections += 1,
+            ObjectEvent::Collection(_) => {
+                run.about.major_collections += 1;
+                run.last_major = run.now;
+            }
             ObjectEvent::Time { ms } if !run.ticks => run.now = run.now.max(ms),
             ObjectEvent::Time { .. } => {}
         }

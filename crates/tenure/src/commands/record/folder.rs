@@ -1,8 +1,8 @@
 //! The folder that a recording goes in. Heaps hold secrets, so only its owner may read it.
 
-use std::fs::{self, DirBuilder, File, Permissions};
+use std::fs::{self, DirBuilder, Permissions};
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
@@ -14,8 +14,10 @@ const PRIVATE: u32 = 0o700;
 pub struct Folder {
     /// As the user knows it.
     pub shown: PathBuf,
-    /// Absolute, since the program may change directory.
-    pub recording: PathBuf,
+    /// Since the program may change directory.
+    pub absolute: PathBuf,
+    /// What the names of its files begin with.
+    pub name: String,
 }
 
 impl Folder {
@@ -26,13 +28,12 @@ impl Folder {
             None => fresh(&name),
         }
         .map_err(Error::on("record into", chosen.unwrap_or(DEFAULT_PARENT.as_ref())))?;
-        let folder = std::path::absolute(&shown).map_err(Error::on("record into", &shown))?;
-        Ok(Self { recording: folder.join(format!("{name}.{RECORDING_EXTENSION}")), shown })
+        let absolute = std::path::absolute(&shown).map_err(Error::on("record into", &shown))?;
+        Ok(Self { shown, absolute, name })
     }
 
-    pub fn create_recording(&self) -> Result<File> {
-        let file = File::options().write(true).create_new(true).mode(0o600).open(&self.recording);
-        file.map_err(Error::on("record into", &self.shown))
+    pub fn recording(&self) -> PathBuf {
+        self.absolute.join(format!("{}.{RECORDING_EXTENSION}", self.name))
     }
 }
 

@@ -4,19 +4,21 @@ mod folder;
 mod launch;
 mod stats_stream;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
+use std::rc::Rc;
 
 use folder::Folder;
 use launch::Launch;
 use stats_stream::StatsStream;
 use tenure_lua::{Settings, Verification};
-use tenure_recorder::{Error as RecorderError, Level, Options, Recorder};
+use tenure_recorder::{DumpError, DumpFormat, Error as RecorderError, Level, Options, Recorder};
 use tenure_report::Selection;
 use tenure_report::recording::overview::OverviewAnalysis;
 
 use super::recording::OVERVIEW_ROWS;
-use crate::cli::Record;
-use crate::error::Result;
+use crate::cli::{self, Record};
+use crate::error::{Error, Result};
 use crate::text::units::count;
 use crate::{output, source, text};
 
@@ -30,23 +32,30 @@ pub fn run(args: &Record) -> Result<ExitCode> {
         }
     };
     let program = command.script().unwrap_or_else(|| "lua".into());
+    let stream = args.stats_stream.as_deref().map(StatsStream::open).transpose()?;
     let folder = Folder::make(args.output.as_deref(), &program)?;
-
-    let shown = folder.shown.clone();
-    let mut options =
-        Options::new(tenure_lua::RUNTIME, program, Level::Exact).on_failure(move |error| {
-            output::notice(&format!(
-                "cannot write to {}: {error}. Recording has stopped, and what was written is kept. \
-             The program runs on.",
-                shown.display()
-            ));
-        });
-    if let Some(path) = &args.stats_stream {
-        options = options.stats(StatsStream::open(path)?);
+    let mut options = options(args, program, folder.shown.clone());
+    if let Some(stream) = stream {
+        options = options.stats(stream);
     }
-    let recorder = Recorder::new(options, folder.create_recording()?)?;
-    let settings =
-        Settings { verify: args.verify, more_paths: launch.more_paths, ..Settings::default() };
+    let sink = tenure_recorder::Folder::new(&folder.absolute)
+        .map_err(Error::on("record into", &folder.shown))?;
+    let recorder = Recorder::with_sink(options, &folder.name, sink)
+        .map_err(Error::on("record into", &folder.shown))?;
+
+    let dumps = folder.absolute.clone();
+    let settings = Settings {
+        verify: args.verify,
+        trace: args.trace,
+        memory_limit: args.memory_limit.map(|limit| limit.0),
+        more_paths: launch.more_paths,
+        on_dump: Some(Rc::new(move |event, written| {
+            let failed =
+                |error: &DumpError| output::notice(&format!("no {} dump: {error}", event.name()));
+            written.inspect_err(failed).ok().map(|name| dumps.join(name))
+        })),
+        ..Settings::default()
+    };
     let outcome = tenure_lua::run(&command, &settings, recorder);
 
     let status = ExitCode::from(outcome.status as u8);
@@ -61,17 +70,37 @@ pub fn run(args: &Record) -> Result<ExitCode> {
     Ok(if verified { status } else { ExitCode::FAILURE })
 }
 
+fn options(args: &Record, program: String, folder: PathBuf) -> Options {
+    let level = if args.trace { Level::Trace } else { Level::Exact };
+    let options = Options::new(tenure_lua::RUNTIME, program, level)
+        .dump_on(args.dump_on.clone())
+        .dump_format(match args.dump_format {
+            cli::DumpFormat::Heapsnapshot => DumpFormat::HeapSnapshot,
+            cli::DumpFormat::Hprof => DumpFormat::Hprof,
+        })
+        .on_failure(move |error| {
+            output::notice(&format!(
+                "cannot write to {}: {error}. Recording has stopped, and what was written is \
+                 kept. The program runs on.",
+                folder.display()
+            ));
+        });
+    args.dump_limit.into_iter().fold(options, |options, limit| options.dump_limit(limit.0))
+}
+
 /// Whatever goes wrong here, the exit status stays the program's.
 fn closing_report(folder: &Folder) {
     let selection = Selection { limit: Some(OVERVIEW_ROWS), filter: None };
-    match source::analyse(&folder.recording, OverviewAnalysis::new(selection)) {
-        Ok(analysed) => output::aside(&format!(
-            "\n{}\nMore: tenure histogram|allocs|timeline|lifetimes {}\n",
-            text::recording::overview(&analysed.report),
-            text::shell_word(&folder.shown.to_string_lossy()),
-        )),
-        Err(error) => output::notice(&error.to_string()),
-    }
+    let report = match source::analyse(&folder.recording(), OverviewAnalysis::new(selection)) {
+        Ok(analysed) => analysed.report,
+        Err(error) => return output::notice(&error.to_string()),
+    };
+    let on_dumps = if report.recording.dumps.is_empty() { "" } else { "|top|path" };
+    output::aside(&format!(
+        "\n{}\nMore: tenure histogram|allocs|timeline|lifetimes{on_dumps} {}\n",
+        text::recording::overview(&report),
+        text::shell_word(&folder.shown.to_string_lossy()),
+    ));
 }
 
 fn report_verification(verification: &Verification) -> bool {

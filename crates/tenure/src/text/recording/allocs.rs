@@ -49,23 +49,29 @@ pub fn alloc_tree(report: &Allocs) -> String {
         Left(""),
         Left(name),
     ]);
-    add_node(&mut table, root, 0, report.order, report.order.figure(&root.total));
+    add_node(&mut table, root, 0, report, report.order.figure(&root.total));
     format!("{}\n{}", summary(report), table.render(0))
 }
 
-fn add_node(table: &mut Table, node: &Node, depth: usize, order: Order, most: u64) {
-    let own = |size| if node.own.is_empty() { String::new() } else { bytes(size) };
+fn add_node(table: &mut Table, node: &Node, depth: usize, report: &Allocs, most: u64) {
+    // Seen from below, a site allocates all of its total itself, and its callers none.
+    let (order, own_tally) = match (report.direction, depth) {
+        (Direction::TopDown, _) => (report.order, node.own),
+        (Direction::BottomUp, 1) => (report.order, node.total),
+        (Direction::BottomUp, _) => (report.order, Tally::default()),
+    };
+    let own = |size| if own_tally.is_empty() { String::new() } else { bytes(size) };
     let indent = indent(depth);
     table.row([
         bytes(node.total.live_bytes),
-        own(node.own.live_bytes),
+        own(own_tally.live_bytes),
         bytes(node.total.bytes),
-        own(node.own.bytes),
+        own(own_tally.bytes),
         objects_in(&node.total, node.total.count),
         bar(order.figure(&node.total), most, BAR / 2),
         format!("{indent}{}{}", place(&node.place), if node.recursive { " ↻" } else { "" }),
     ]);
-    node.children.iter().for_each(|child| add_node(table, child, depth + 1, order, most));
+    node.children.iter().for_each(|child| add_node(table, child, depth + 1, report, most));
 }
 
 fn objects_in(tally: &Tally, objects: u64) -> String {

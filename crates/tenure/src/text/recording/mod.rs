@@ -12,7 +12,7 @@ pub use classic::{classic_allocs, classic_histogram};
 pub use histogram::{histogram, profile_total};
 pub use lifetimes::lifetimes;
 pub use overview::overview;
-use tenure_report::recording::lifetimes::Curve;
+use tenure_report::recording::lifetimes::{Curve, Moment, Point};
 use tenure_report::recording::{About, Place};
 pub use timeline::timeline;
 
@@ -57,13 +57,15 @@ fn file(path: &str) -> &str {
 /// The live size and the heap's, on one scale.
 fn curves(curve: &Curve) -> String {
     let most = curve.peak_heap.bytes;
-    let line = |name: &str, values: Vec<u64>, peak: u64| {
-        let columns = chart::columns(&chart::resample(&values, CURVE), most);
-        format!("  {name:<9}  {columns}  peak {}\n", bytes(peak))
+    let end = curve.points.last().map_or(0, |point| point.time).max(1);
+    let line = |name: &str, size: fn(&Point) -> u64, peak: Moment| {
+        let mut values = chart::resample(&curve.points.iter().map(size).collect::<Vec<_>>(), CURVE);
+        // A brief peak can fall between two points.
+        let column = (u128::from(peak.time) * CURVE as u128 / u128::from(end)) as usize;
+        values[column.min(CURVE - 1)] = peak.bytes;
+        format!("  {name:<9}  {}  peak {}\n", chart::columns(&values, most), bytes(peak.bytes))
     };
-    let live = curve.peak_live.map(|peak| {
-        line("reachable", curve.points.iter().filter_map(|p| p.live_bytes).collect(), peak.bytes)
-    });
-    let heap = line("not freed", curve.points.iter().map(|p| p.heap_bytes).collect(), most);
+    let live = curve.peak_live.map(|peak| line("reachable", |p| p.live_bytes.unwrap_or(0), peak));
+    let heap = line("not freed", |point| point.heap_bytes, curve.peak_heap);
     live.unwrap_or_default() + &heap
 }

@@ -20,35 +20,48 @@ pub fn overview(report: &Overview) -> String {
     {
         text += &format!(" · {} ({})\n", counted(total.count, "object"), bytes(total.bytes));
         let survival = survival(&report.recording);
-        text += &match &report.finding {
-            Some(finding) => describe(finding, total.live_bytes, survival),
-            None => format!(
-                "No sign of a leak: the heap does not grow in the last third of the run.\n  \
-                 {} is {survival}.\n",
-                bytes(total.live_bytes)
-            ),
+        text += &match (&report.finding, report.inconclusive) {
+            (Some(finding), _) => describe(finding, report.recording.damage.is_some()),
+            (None, why) => {
+                let verdict = why.map_or_else(
+                    || "No sign of a leak: no line's live memory keeps growing.".into(),
+                    |why| format!("Too little to judge a leak by: {why}."),
+                );
+                format!("{verdict}\n  {} is {survival}.\n", bytes(total.live_bytes))
+            }
         };
         text += &format!("{}\n{}\n{}", curves(curve), live_sites(live), busy_sites(busy));
     }
     format!("{text}\n{}", classes(report))
 }
 
-fn describe(finding: &Finding, all_live: u64, survival: &str) -> String {
+fn describe(finding: &Finding, partial: bool) -> String {
     let LiveSite { row, class, class_count, .. } = &finding.site;
     let location = row.place.location().map(|location| format!("{location} in "));
-    let mut lines = vec![
-        format!("Likely leak: {}{}", location.unwrap_or_default(), row.place.function),
-        format!(
-            "  {} from here is {survival} ({} of all), and still growing:",
-            bytes(row.tally.live_bytes),
-            percent(row.tally.live_bytes, all_live)
-        ),
-        format!("  {} × {class}", count(*class_count)),
-    ];
-    if row.tally.live_count > *class_count {
-        lines[2] +=
-            &format!(" and {}", counted(row.tally.live_count - class_count, "other object"));
-    }
+    let (held, share) =
+        (bytes(finding.held_bytes), percent(finding.held_bytes, finding.heap_bytes));
+    let others = row.tally.live_count - class_count;
+    let mut lines =
+        vec![format!("Likely leak: {}{}", location.unwrap_or_default(), row.place.function)];
+    lines.extend(if partial {
+        [
+            format!(
+                "  {held} from here ({share} of all) was growing at the last major collection:"
+            ),
+            format!("  mostly {class}"),
+        ]
+    } else if finding.released {
+        [
+            format!("  {held} from here ({share} of all) grew until the last moment, then went:"),
+            format!("  mostly {class}"),
+        ]
+    } else {
+        let others = (others != 0).then(|| format!(" and {}", counted(others, "other object")));
+        [
+            format!("  {held} from here ({share} of all) is alive at the end, and still growing:"),
+            format!("  {} × {class}{}", count(*class_count), others.unwrap_or_default()),
+        ]
+    });
     let callers: Vec<_> = match &row.user_frame {
         Some(user_frame) => vec![place(user_frame)],
         None => {

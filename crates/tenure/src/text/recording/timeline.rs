@@ -20,7 +20,7 @@ pub fn timeline(report: &Timeline) -> String {
         Right("to"),
         Right("Live"),
         Right("Objects"),
-        Left("Per second"),
+        Left("Relative to the length of the interval"),
     ]);
     for (interval, &rate) in intervals.iter().zip(&rates) {
         table.row([
