@@ -7,6 +7,7 @@ use crate::edits::{Edit, edit};
 
 pub const ALL: &[(&str, &[Edit])] = &[
     ("lapi.c", API),
+    ("lauxlib.c", BUFFERS),
     ("ldebug.c", DEBUG),
     ("ldo.c", CALLS),
     ("ldo.h", STACK_CHECKS),
@@ -165,6 +166,11 @@ const API: &[Edit] = &[
     edit("int lua_setiuservalue (", "setobj(", "tenure_set_captured(L, gcvalue(o), &uvalue(o)->uv[n - 1].uv, s2v(L->top.p - 1)); $"),
     edit("char *lua_setupvalue (", "setobj(", "tenure_set_captured(L, owner, val, s2v(L->top.p)); $"),
     edit("void lua_upvaluejoin (", "*up1 = *up2;", "tenure_drop(L, *up1); $"),
+];
+
+#[rustfmt::skip]
+const BUFFERS: &[Edit] = &[
+    edit("static void *resizebox (", "void *temp", "{ extern void tenure_make_room(lua_State *, size_t, size_t); tenure_make_room(L, box->bsize, newsize); } $"),
 ];
 
 #[rustfmt::skip]

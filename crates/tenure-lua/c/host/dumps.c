@@ -28,12 +28,20 @@ void tenure_stop_listening(lua_State *L) {
   if (listening == G(L)->mainthread) listening = NULL;
 }
 
+static bool fits(const TenureHeap *heap, size_t old_size, size_t size) {
+  size_t growth = size - old_size;
+  return size <= old_size ||
+         (growth <= heap->limit && gettotalbytes(heap->limited) <= heap->limit - growth);
+}
+
+/* A string buffer goes straight to the allocator, and would fail on a heap full of garbage. */
+void tenure_make_room(lua_State *L, size_t old_size, size_t size) {
+  TenureHeap *heap = tenure_heap(L);
+  if (heap->limit != 0 && !fits(heap, old_size, size) && !G(L)->gcstopem) luaC_fullgc(L, 1);
+}
+
 static void *allocate_within_limit(void *data, void *block, size_t old_size, size_t size) {
-  TenureHeap *heap = data;
-  size_t growth = size - (block ? old_size : 0);
-  bool grows = size > (block ? old_size : 0);
-  if (grows && (growth > heap->limit || gettotalbytes(heap->limited) > heap->limit - growth))
-    return NULL;
+  if (!fits(data, block ? old_size : 0, size)) return NULL;
   if (size > 0) return realloc(block, size);
   free(block);
   return NULL;

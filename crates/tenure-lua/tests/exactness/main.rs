@@ -5,6 +5,7 @@ mod c_api;
 mod full_collections;
 mod generator;
 mod random_programs;
+mod replays;
 mod workloads;
 
 use std::ffi::OsString;
@@ -36,8 +37,17 @@ fn run(
     settings: &Settings,
     out: impl Write + Send + 'static,
 ) -> Option<Verification> {
-    let words = [&["lua".into(), "-e".into(), mode.into()], program].concat();
     let recorder = Recorder::new(Options::new("Lua", "test", Level::Exact), out).unwrap();
+    run_with(mode, program, settings, recorder)
+}
+
+fn run_with(
+    mode: &str,
+    program: &[OsString],
+    settings: &Settings,
+    recorder: Recorder,
+) -> Option<Verification> {
+    let words = [&["lua".into(), "-e".into(), mode.into()], program].concat();
     let outcome = tenure_lua::run(&Command::parse(&words).unwrap(), settings, recorder);
     assert_eq!((outcome.status, outcome.recording.unwrap().misuses), (0, 0), "{words:?}");
     outcome.verification

@@ -56,10 +56,11 @@ impl<C: Consumer> Replayer<C> {
 
     /// The ids at the two ends of each reference between objects that have not been freed.
     pub fn edges(&self) -> impl Iterator<Item = (u64, u64)> {
-        let nodes = &self.graph.nodes;
-        nodes
-            .iter()
-            .flat_map(|node| node.edges.iter().map(|edge| (node.id, nodes[edge.target.index()].id)))
+        let id = |object: Handle| self.graph.nodes[object.index()].id;
+        self.graph.nodes.iter().flat_map(move |node| {
+            let held = node.edges.iter().filter(move |edge| edge.key.is_none_or(|key| id(key) != 0));
+            held.map(move |edge| (node.id, id(edge.target)))
+        })
     }
 
     #[inline]

@@ -45,6 +45,8 @@ fn recordings_are_private_and_never_overwritten() {
     assert_eq!((mode("out"), mode("out/app.tenure")), (0o700, 0o600));
     sandbox.run("record -o out app.lua").says(2, "it already holds the recording app.tenure");
     sandbox.run("export out --to csv -o out/app.tenure").says(2, "that is the recording itself");
+    sandbox.write("input.lua", "print(1)");
+    sandbox.run("record --stats-stream input.lua app.lua").says(2, "not an earlier stats stream");
     sandbox.run("record app.lua").says(0, " tenure-out/app\n");
     sandbox.run("record app.lua").says(0, " tenure-out/app-2\n");
     assert_eq!(sandbox.json("report")["partial"], false);

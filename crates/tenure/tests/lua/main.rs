@@ -1,9 +1,12 @@
 //! `tenure record` on Lua programs, and the reports on what it records.
 #![cfg(unix)]
 
+mod dumps;
 mod ending;
 mod faults;
 mod names;
 mod reports;
 mod sandbox;
 mod stock;
+mod traces;
+mod verdicts;

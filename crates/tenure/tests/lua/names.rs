@@ -58,6 +58,19 @@ fn classes_from_one_factory_and_metatables_for_one_object_are_told_apart() {
 }
 
 #[test]
+fn a_factory_that_gave_one_name_many_times_can_give_another() {
+    let sandbox = Sandbox::recorded(
+        "local function class() return {} end
+        local function new(c) return setmetatable({}, c) end
+        kept = {}
+        for i = 1, 20 do local Handler = class() kept[i] = new(Handler) end
+        local Order, Player = class(), { __instanceDict = {} }
+        kept.some = { new(Order), new(Order), new(Player.__instanceDict) }",
+    );
+    assert_survivors(&sandbox, &[("Handler", 20), ("Order", 2), ("Player", 1)]);
+}
+
+#[test]
 fn plain_tables_and_functions_are_named_by_where_they_are_made_and_put() {
     let sandbox = Sandbox::recorded(
         "local cache = {}
@@ -103,7 +116,14 @@ fn a_site_keeps_its_name_after_its_chunk_has_been_collected() {
 
 #[test]
 fn chunks_compiled_from_strings_cannot_make_sites_without_end() {
-    let sandbox = Sandbox::with("for i = 1, 3000 do load('return { ' .. i .. ' }')() end");
+    let sandbox = Sandbox::with(
+        "for i = 1, 9000 do
+          load('return { ' .. i .. ' }')()
+          load('return { field' .. i .. ' = 1 }', '=request ' .. i)()
+          setmetatable({}, { __name = 'Class' .. i })
+        end",
+    );
     sandbox.run("record -o out app.lua").ok();
-    assert!(rows(&sandbox.json("allocs")["sites"]).count() < 300);
+    let report = sandbox.json("lifetimes");
+    assert!(rows(&report["sites"]).count() < 300 && rows(&report["classes"]).count() < 5600);
 }

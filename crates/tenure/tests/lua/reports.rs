@@ -19,23 +19,6 @@ fn the_example_ends_with_one_screen_that_names_the_leaking_line() {
     assert!(sandbox.run("out").ok().stdout.contains(lines[1]));
 }
 
-#[test]
-fn a_program_that_keeps_a_bounded_cache_is_not_accused() {
-    let sandbox = Sandbox::with("local c = {} for i = 1, 200000 do c[i % 5000] = { i } end");
-    sandbox.run("record -o out app.lua").says(0, "No sign of a leak");
-    assert_eq!(sandbox.json("report")["finding"], Value::Null);
-}
-
-#[test]
-fn a_container_that_swells_is_the_finding_beside_a_larger_steady_heap() {
-    let sandbox = Sandbox::with(
-        "local log = {}
-        local ring = {}
-        for i = 1, 140000 do ring[i % 40000] = { i, i, i, i } log[i] = i end",
-    );
-    sandbox.run("record -o out app.lua").says(0, "Likely leak: app.lua:1 in main chunk");
-}
-
 /// Line 3's table is last reachable at the birth of the third table after it, and line 4's pair at
 /// the birth of the fifth after the first of them.
 const KNOWN: &str = "local function pad(n) for _ = 1, n do local _ = {} end end

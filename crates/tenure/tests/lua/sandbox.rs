@@ -1,5 +1,6 @@
 //! A scratch folder in which to run the real binary.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
 use std::os::unix::process::ExitStatusExt;
@@ -85,7 +86,7 @@ impl Sandbox {
 
     pub fn tenure(&self, words: &str) -> Command {
         let mut command = self.command(TENURE);
-        command.args(words.split(' '));
+        command.args(words.split_whitespace());
         command
     }
 
@@ -95,16 +96,38 @@ impl Sandbox {
 
     /// A report on `out`, with every row.
     pub fn json(&self, words: &str) -> Value {
-        let ran = self.run(&format!("{words} out --json --limit 0")).ok();
+        self.json_of(&format!("{words} out"))
+    }
+
+    pub fn json_of(&self, words: &str) -> Value {
+        let ran = self.run(&format!("{words} --json --limit 0")).ok();
         let report: Value = serde_json::from_str(&ran.stdout).unwrap();
         assert_eq!(report["schema"], 1);
         report
     }
 
-    /// How many objects of a class are alive at the end.
+    /// How many objects of each class are alive at the end.
+    pub fn last_census(&self) -> BTreeMap<String, u64> {
+        let mut census = BTreeMap::new();
+        for row in rows(&self.json("histogram")["classes"]).filter(|row| row["last_count"] != 0) {
+            *census.entry(row["name"].as_str().unwrap().into()).or_default() +=
+                row["last_count"].as_u64().unwrap();
+        }
+        census
+    }
+
     pub fn survivors(&self, class: &str) -> u64 {
-        let report = self.json("histogram");
-        sum(rows(&report["classes"]).filter(|row| row["name"] == class), "last_count")
+        self.last_census().remove(class).unwrap_or(0)
+    }
+
+    /// What is in `out` besides the recording, without `app-` and the extension.
+    pub fn dumps(&self) -> Vec<String> {
+        let files = fs::read_dir(self.path("out")).unwrap().map(|file| file.unwrap().path());
+        let stems =
+            files.map(|path| path.file_stem().unwrap().to_str().unwrap().replace("app-", ""));
+        let mut dumps: Vec<_> = stems.filter(|stem| stem != "app").collect();
+        dumps.sort();
+        dumps
     }
 }
 

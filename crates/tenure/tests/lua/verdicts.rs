@@ -1,0 +1,67 @@
+//! Which programs the closing report accuses, and of which line.
+
+use std::fs;
+
+use crate::sandbox::Sandbox;
+
+fn finding(script: &str) -> Option<u64> {
+    let sandbox = Sandbox::with(script);
+    sandbox.run("record -q -o out --dump-on none app.lua").ok();
+    let report = sandbox.json("report");
+    assert!(report["inconclusive"].is_null());
+    assert_eq!(sandbox.json("report --filter nothing")["finding"], report["finding"]);
+    report["finding"]["line"].as_u64()
+}
+
+const LOOP: &str = "for i = 1, 60000 do local _ = { i }\n";
+
+#[test]
+fn leaks_of_several_shapes_are_named() {
+    let leaks = [
+        format!("local function main() local kept = {{}} {LOOP}kept[i] = {{ i }} end end main()"),
+        format!(
+            "local kept = {{}} {LOOP}kept[i] = {{ i }} end return (function() return {{}} end)()"
+        ),
+        format!("do local big = ('x'):rep(2e7) end local kept = {{}} {LOOP}kept[i] = {{ i }} end"),
+        format!("local kept = {{}} {LOOP}if i % 9000 == 0 then kept[i] = ('x'):rep(1e5) end end"),
+        format!("\nlocal numbers = {{}} {LOOP}numbers[i] = i end"),
+        format!(
+            "local ring = {{}}\nlocal log = {{}} {LOOP}ring[i % 2000] = {{ i, i, i, i }} log[i] = i end"
+        ),
+    ];
+    for script in leaks {
+        assert_eq!(finding(&script), Some(2), "{script}");
+    }
+}
+
+#[test]
+fn healthy_programs_are_not_accused() {
+    let healthy = [
+        format!("local cache = {{}} {LOOP}cache[i % 5000] = {{ i }} end"),
+        format!("local cache = {{}} {LOOP}cache[i % 36000] = {{ i, i, i, i }} end"),
+        format!("{LOOP}end result = ('x'):rep(1e6) local _ = {{}}"),
+        format!("local batch {LOOP}if i % 7000 == 1 then batch = {{}} end batch[#batch + 1] = {{ i }} end"),
+        "local rows = {} for i = 1, 30000 do rows[i] = { i, i, i, i } end\nfor i = 1, 30000 do rows[i] = { i } end".into(),
+    ];
+    for script in healthy {
+        assert_eq!(finding(&script), None, "{script}");
+    }
+}
+
+#[test]
+fn a_recording_that_stops_early_is_judged_up_to_its_last_major_collection() {
+    for (slot, accused) in [("i % 20000", false), ("i", true)] {
+        let sandbox = Sandbox::with(&format!(
+            "local kept = {{}} for i = 1, 400000 do kept[{slot}] = {{ i }} end"
+        ));
+        sandbox.run("record -q -o out --dump-on none app.lua").ok();
+        let bytes = fs::read(sandbox.path("out/app.tenure")).unwrap();
+        sandbox.write("out/app.tenure", &bytes[..bytes.len() * 9 / 10]);
+        assert_eq!(sandbox.run("out").ok().stdout.contains("Likely leak"), accused);
+    }
+}
+
+#[test]
+fn a_run_that_does_next_to_nothing_gets_no_verdict() {
+    Sandbox::with("").run("record app.lua").says(0, "Too little to judge a leak by");
+}
