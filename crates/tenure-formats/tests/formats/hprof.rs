@@ -91,6 +91,21 @@ fn the_layout_follows_the_addresses_unless_it_is_given() {
 }
 
 #[test]
+fn many_equal_gaps_in_a_compacted_heap_show_hidden_fields() {
+    for (links, size) in [(20, 40), (2, 24)] {
+        let mut file = with_classes("1.0.2", 8, &[]);
+        let ids: Vec<_> = (0..links).map(|at| 0x1000 + 40 * at).collect();
+        list(&mut file, &ids);
+        let mut next = 0x1000 + 40 * links;
+        for len in 0..32_u32 {
+            file.primitives(next, BYTE, len, &vec![0; len as usize]);
+            next += u64::from(16 + len).next_multiple_of(8);
+        }
+        assert_eq!(histogram(&graph(&file.finish()))["app.Link"], (links, links * size));
+    }
+}
+
+#[test]
 fn ids_may_be_unsorted_far_apart_or_no_addresses_at_all() {
     let orders: [fn(u64) -> u64; 4] = [
         |n| 0x10_0000 + 24 * (n * 7919 % 20_000),

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use bytemuck::Zeroable;
 use memmap2::{MmapMut, MmapRaw};
 
+use super::evictor::Evictor;
 use super::workspace::{Loan, Workspace};
 use crate::{Error, Result};
 
@@ -20,6 +21,8 @@ pub struct Column<T> {
     len: usize,
     _map: Arc<MmapRaw>,
     _loan: Option<Loan>,
+    /// A column can outlive its workspace, and must still be paged out.
+    _evictor: Option<Evictor>,
 }
 
 // SAFETY: a column owns its values as a `Box<[T]>` does.
@@ -38,7 +41,7 @@ impl<T: Zeroable> Column<T> {
             None => (in_file(workspace, bytes).map_err(Error::scratch)?, None),
         };
         let start = NonNull::new(map.as_mut_ptr().cast()).expect("a map is never at address zero");
-        Ok(Self { start, len, _map: map, _loan: loan })
+        Ok(Self { start, len, _map: map, _loan: loan, _evictor: workspace.evictor.clone() })
     }
 
     /// Keeps the first `len` values.

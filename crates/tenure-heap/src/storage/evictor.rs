@@ -15,12 +15,13 @@ const LEAST_ROOM: u64 = 4 << 20;
 
 type Maps = Mutex<Vec<Weak<MmapRaw>>>;
 
+#[derive(Clone)]
 pub struct Evictor {
     maps: Arc<Maps>,
 }
 
 impl Evictor {
-    /// Starts the watch, which ends when the evictor is dropped.
+    /// Starts the watch, which ends when the last clone is dropped.
     pub fn new(limit: u64) -> Self {
         let maps = Arc::new(Maps::default());
         let watched = Arc::downgrade(&maps);
