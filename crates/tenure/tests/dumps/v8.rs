@@ -142,6 +142,12 @@ fn real_node_sizes_pass_32_bits() {
     assert!(edges(holder).contains(&"huge"));
 }
 
+/// How V8 shares bytes between a function and its caller depends on what it has inlined by then.
+fn own_sites(allocs: &Value) -> impl Iterator<Item = &Value> + Clone {
+    let sites = allocs["sites"].as_array().unwrap().iter();
+    sites.filter(|site| site["file"].as_str().is_some_and(|file| file.ends_with("zoo.cjs")))
+}
+
 /// The sum of one number of each record in a trace tree.
 fn traced(records: &Value, field: usize) -> u64 {
     records
@@ -183,14 +189,17 @@ fn real_node_timelines_give_survivors_and_stacks() {
         );
 
         let allocs = sandbox.report("allocs zoo.heaptimeline");
-        let site = |name| rows(&allocs["sites"]).find(|site| site["function"] == name).unwrap();
-        let (churn, total) = (site("churn"), &allocs["total"]);
+        let (own, total) = (own_sites(&allocs), &allocs["total"]);
+        let (all, live) = (sum(own.clone(), "bytes"), sum(own.clone(), "live_bytes"));
         assert!(
-            number(&churn["bytes"]) > 600 * 2000 * 8 && number(&churn["live_bytes"]) < 100_000,
+            (400 * 8000..450 * 8000).contains(&live) && all - live > 600 * 2000 * 8,
+            "{all} {live}"
+        );
+        let churn = own.clone().find(|site| site["function"] == "churn").unwrap();
+        assert!(
+            churn["line"] == 39 && number(&churn["live_bytes"]) * 100 < number(&churn["bytes"]),
             "{churn}"
         );
-        assert_eq!((text(&churn["file"]).ends_with("zoo.cjs"), number(&churn["line"])), (true, 39));
-        assert!(number(&allocs["sites"][0]["live_bytes"]) > 400 * 8000);
         // An object can grow after it is allocated, and then counts at its last size.
         let in_file = traced(&file["trace_tree"], 3);
         assert!(number(&total["bytes"]).abs_diff(in_file) < in_file / 200, "{total} {in_file}");
@@ -208,10 +217,8 @@ fn real_node_profiles_give_bytes_by_site() {
         serde_json::from_slice(&std::fs::read(sandbox.path("zoo.heapprofile")).unwrap()).unwrap();
     let allocs = sandbox.report("allocs zoo.heapprofile");
     assert_eq!(sum(rows(&allocs["sites"]), "bytes"), own_bytes(&file["head"]));
-    // 2,000 accounts of 8 kB, which inlining shares between the constructor and its caller.
-    let own = rows(&allocs["sites"])
-        .filter(|site| site["file"].as_str().is_some_and(|f| f.ends_with("zoo.cjs")));
-    assert!((14_000_000..20_000_000).contains(&sum(own, "bytes")), "{allocs}");
+    // There are 2,000 accounts of 8 kB.
+    assert!((14_000_000..20_000_000).contains(&sum(own_sites(&allocs), "bytes")), "{allocs}");
     let first = &allocs["sites"][0];
     assert_eq!(json!([allocs["coverage"], first["count"]]), json!(["sampled", null]));
 }
