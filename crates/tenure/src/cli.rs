@@ -1,6 +1,7 @@
 //! The command line's grammar.
 
 pub mod dump;
+pub mod simulate;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -38,6 +39,8 @@ pub enum Command {
     Timeline(Report),
     /// Show how long objects lived, and how long the dead waited to be freed
     Lifetimes(Report),
+    /// Show what other collectors and heap sizes would have cost
+    Simulate(simulate::Simulate),
     /// Show the objects in a dump that retain the most memory
     Top(dump::Top),
     /// Show what keeps an object alive, or all the objects of a class

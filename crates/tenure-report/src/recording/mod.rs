@@ -1,7 +1,7 @@
 //! Reports on a heap over time.
 //!
 //! Each is an [`Analysis`] that a [`Replay`] feeds in one pass. Memory follows the number of sites
-//! and of objects not yet freed, never the length of the run.
+//! and of objects not yet freed, never the length of the run, except in a [`simulation`].
 
 pub mod allocs;
 pub mod histogram;
@@ -10,6 +10,7 @@ pub mod objects;
 pub mod overview;
 mod replay;
 mod series;
+pub mod simulation;
 pub mod timeline;
 
 pub use replay::{About, Analysis, Place, Replay};

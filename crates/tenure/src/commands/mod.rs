@@ -5,6 +5,7 @@ mod export;
 #[cfg(unix)]
 mod record;
 mod recording;
+mod simulate;
 
 use std::process::ExitCode;
 
@@ -23,6 +24,7 @@ pub fn run(command: Command) -> Result<ExitCode> {
         Command::Allocs(args) => recording::allocs(&args),
         Command::Timeline(args) => recording::timeline(&args),
         Command::Lifetimes(args) => recording::lifetimes(&args),
+        Command::Simulate(args) => simulate::run(&args),
         Command::Top(args) => dump::top(&args),
         Command::Path(args) => dump::path(&args),
         Command::Inspect(args) => dump::inspect(&args),

@@ -22,6 +22,7 @@ pub trait Analysis {
     fn resized(&mut self, run: &Run, object: &Object, before: u64) {}
     /// The object is freed at `run.now`.
     fn freed(&mut self, run: &Run, object: &Object, death: Death) {}
+    fn collected(&mut self, run: &Run, collection: Collection) {}
     fn finish(self, run: &Run) -> Self::Report;
 }
 
@@ -163,8 +164,13 @@ impl<A: Analysis> Consumer for Replay<A> {
                     analysis.freed(run, &object, Death { earliest, latest, doubtful });
                 }
             }
-            ObjectEvent::Collection(Collection::Minor) => run.about.minor_collections += 1,
-            ObjectEvent::Collection(_) => run.about.major_collections += 1,
+            ObjectEvent::Collection(collection) => {
+                match collection {
+                    Collection::Minor => run.about.minor_collections += 1,
+                    _ => run.about.major_collections += 1,
+                }
+                analysis.collected(run, collection);
+            }
             ObjectEvent::Time { ms } if !run.ticks => run.now = run.now.max(ms),
             ObjectEvent::Time { .. } => {}
         }

@@ -5,6 +5,7 @@ mod classic;
 mod histogram;
 mod lifetimes;
 mod overview;
+mod simulation;
 mod timeline;
 
 pub use allocs::{alloc_sites, alloc_tree};
@@ -12,6 +13,7 @@ pub use classic::{classic_allocs, classic_histogram};
 pub use histogram::{histogram, profile_total};
 pub use lifetimes::lifetimes;
 pub use overview::overview;
+pub use simulation::simulation;
 use tenure_report::recording::lifetimes::Curve;
 use tenure_report::recording::{About, Place};
 pub use timeline::timeline;
