@@ -1,5 +1,6 @@
 //! The recorder, through its public API, driven by toy VMs.
 
+mod addresses;
 mod census;
 mod guest;
 mod merlin;

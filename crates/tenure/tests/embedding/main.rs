@@ -1,0 +1,11 @@
+//! The recorder in other people's VMs: the examples, programs in C, and MMTk.
+#![cfg(target_os = "linux")]
+
+mod c_api;
+mod examples;
+mod guide;
+mod mmtk;
+#[allow(dead_code)]
+#[path = "../lua/sandbox.rs"]
+mod sandbox;
+mod support;
