@@ -32,3 +32,12 @@ python_packages() {
 install_system_lua() {
   debian_packages lua5.4 lua-check lua-dkjson lua-filesystem lua-lpeg lua-penlight
 }
+
+install_pkg_config() {
+  command -v pkg-config >/dev/null || debian_packages pkgconf
+}
+
+# The tests build it, so that a fault in the binding is a failure and not a skipped suite.
+install_mmtk() {
+  cargo fetch --quiet --locked --manifest-path examples/mmtk/Cargo.toml
+}

@@ -48,7 +48,9 @@ fn stamp(
     call: impl FnOnce(&mut Recorder, Handle),
 ) {
     if let Some(object) = optional(object) {
-        checked(recorder, |state| state.recorder.id(object).map(|_| call(&mut state.recorder, object)));
+        checked(recorder, |state| {
+            state.recorder.id(object).map(|_| call(&mut state.recorder, object))
+        });
     }
 }
 

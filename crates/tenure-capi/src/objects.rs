@@ -32,7 +32,11 @@ pub extern "C" fn tenure_id(recorder: Option<&TenureRecorder>, object: TenureHan
 
 /// Reports the object's new size, with whatever storage it alone owns.
 #[unsafe(no_mangle)]
-pub extern "C" fn tenure_resize(recorder: Option<&TenureRecorder>, object: TenureHandle, bytes: u64) {
+pub extern "C" fn tenure_resize(
+    recorder: Option<&TenureRecorder>,
+    object: TenureHandle,
+    bytes: u64,
+) {
     with(recorder, |r| r.resize(Handle::from_bits(object), bytes));
 }
 

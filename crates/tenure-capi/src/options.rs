@@ -26,6 +26,7 @@ pub struct TenureOptions {
     level: Level,
     dump_on: DumpOn,
     dump_format: DumpFormat,
+    dump_limit: Option<u64>,
     pub(crate) destination: Option<Destination>,
 }
 
@@ -36,9 +37,10 @@ pub(crate) enum Destination {
 
 impl TenureOptions {
     pub(crate) fn for_recorder(&self) -> Options {
-        Options::new(&self.runtime, &self.program, self.level)
+        let options = Options::new(&self.runtime, &self.program, self.level)
             .dump_on(self.dump_on.clone())
-            .dump_format(self.dump_format)
+            .dump_format(self.dump_format);
+        self.dump_limit.into_iter().fold(options, Options::dump_limit)
     }
 }
 
@@ -73,9 +75,18 @@ pub unsafe extern "C" fn tenure_options_new(
             _ => return Err(format!("{level} is not a level").into()),
         };
         // SAFETY: the caller passes null or a string.
-        let (runtime, program) = unsafe { (required(runtime, "runtime")?, required(program, "program")?) };
-        let (dump_on, dump_format) = Default::default();
-        Ok(Box::new(TenureOptions { runtime, program, level, dump_on, dump_format, destination: None }))
+        let (runtime, program) =
+            unsafe { (required(runtime, "runtime")?, required(program, "program")?) };
+        let (dump_on, dump_format, dump_limit, destination) = Default::default();
+        Ok(Box::new(TenureOptions {
+            runtime,
+            program,
+            level,
+            dump_on,
+            dump_format,
+            dump_limit,
+            destination,
+        }))
     })
 }
 
@@ -166,6 +177,18 @@ pub unsafe extern "C" fn tenure_options_dump_format(
             "hprof" => DumpFormat::Hprof,
             other => return Err(format!("'{other}' is neither heapsnapshot nor hprof").into()),
         };
+        Ok(())
+    })
+}
+
+/// Caps the total size of a recorder's dumps.
+#[unsafe(no_mangle)]
+pub extern "C" fn tenure_options_dump_limit(
+    options: Option<&mut TenureOptions>,
+    bytes: u64,
+) -> bool {
+    change(options, |options| {
+        options.dump_limit = Some(bytes);
         Ok(())
     })
 }

@@ -47,7 +47,11 @@ impl Sink for Callbacks {
         let name = CString::new(name)?;
         // SAFETY: the VM gave this function for this context, and `name` outlasts the call.
         let file = unsafe { (self.open)(self.context, name.as_ptr()) };
-        if file.is_null() { Err(failed("open")) } else { Ok(Box::new(File { callbacks: *self, file })) }
+        if file.is_null() {
+            Err(failed("open"))
+        } else {
+            Ok(Box::new(File { callbacks: *self, file }))
+        }
     }
 
     fn remove(&mut self, name: &str) -> io::Result<()> {
@@ -72,6 +76,8 @@ impl Write for File {
 impl SinkFile for File {
     fn close(self: Box<Self>, keep: bool) -> io::Result<()> {
         // SAFETY: the file came from `open`, and this is its last use.
-        unsafe { (self.callbacks.close)(self.file, keep) }.then_some(()).ok_or_else(|| failed("close"))
+        unsafe { (self.callbacks.close)(self.file, keep) }
+            .then_some(())
+            .ok_or_else(|| failed("close"))
     }
 }

@@ -67,7 +67,11 @@ pub extern "C" fn tenure_store_ephemeron(
 
 /// Reports that the collector, not the program, removed a reference.
 #[unsafe(no_mangle)]
-pub extern "C" fn tenure_cleared(recorder: Option<&TenureRecorder>, object: TenureHandle, offset: u64) {
+pub extern "C" fn tenure_cleared(
+    recorder: Option<&TenureRecorder>,
+    object: TenureHandle,
+    offset: u64,
+) {
     with(recorder, |r| r.cleared(Handle::from_bits(object), offset));
 }
 

@@ -4,7 +4,9 @@ use mmtk::Mutator;
 use mmtk::scheduler::GCWorker;
 use mmtk::util::{ObjectReference, VMWorkerThread};
 use mmtk::vm::slot::{SimpleSlot, UnimplementedMemorySlice};
-use mmtk::vm::{ObjectTracerContext, ReferenceGlue, RootsWorkFactory, Scanning, SlotVisitor, VMBinding};
+use mmtk::vm::{
+    ObjectTracerContext, ReferenceGlue, RootsWorkFactory, Scanning, SlotVisitor, VMBinding,
+};
 use tenure_recorder::Collection;
 
 use crate::heap::ROOTS;

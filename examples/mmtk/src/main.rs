@@ -15,7 +15,7 @@ mod program;
 mod threads;
 
 use std::error::Error;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
@@ -25,8 +25,7 @@ use layout::{MOVED_BYTES, MOVES};
 use observer::{OBSERVER, Observer, Spaces};
 use tenure_recorder::{Folder, Level, Options, Recorder};
 
-const USAGE: &str =
-    "usage: tenure-mmtk SemiSpace|GenCopy|GenImmix|MarkSweep|MarkCompact exact|trace OBJECTS FOLDER";
+const USAGE: &str = "usage: tenure-mmtk SemiSpace|GenCopy|GenImmix|MarkSweep|MarkCompact exact|trace OBJECTS FOLDER";
 
 fn main() -> Result<(), Box<dyn Error>> {
     let words: Vec<_> = std::env::args().skip(1).collect();
@@ -47,13 +46,13 @@ fn main() -> Result<(), Box<dyn Error>> {
     };
     let (objects, folder) = (objects.parse()?, Path::new(folder));
 
-    fs::create_dir_all(folder)?;
     let options = Options::new(format!("MMTk {plan}"), "random program", level);
-    let recorder = Recorder::with_sink(options, "heap", Folder::new(folder))?;
+    let recorder = Recorder::with_sink(options, "heap", Folder::new(folder)?)?;
     *OBSERVER.lock().unwrap() = Some(Observer::new(recorder, Spaces { nursery, copying }));
 
-    let mut heap =
-        Heap::new(&format!("plan={plan} gc_trigger=FixedHeapSize:{heap_kib}k nursery=Fixed:131072"));
+    let mut heap = Heap::new(&format!(
+        "plan={plan} gc_trigger=FixedHeapSize:{heap_kib}k nursery=Fixed:131072"
+    ));
     program::run(&mut heap, objects);
     let oracle = heap.finish();
 

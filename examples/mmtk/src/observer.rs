@@ -71,7 +71,8 @@ impl Observer {
     }
 
     pub fn stored(&mut self, holder: Object, at: &Slot, old: Option<Object>, new: Option<Object>) {
-        let (offset, new) = (at.address().as_usize() as u64 - holder.address(), self.replaced(old, new));
+        let (offset, new) =
+            (at.address().as_usize() as u64 - holder.address(), self.replaced(old, new));
         if let Some(holder) = self.handle(holder) {
             self.recorder.store(holder, offset, new);
         }
@@ -101,7 +102,8 @@ impl Observer {
     /// Every survivor's new address is known.
     pub fn forwarded(&mut self) {
         let major = self.collection == Collection::Major;
-        let vacated = [extent(&self.young), extent(&self.old).filter(|_| major && self.spaces.copying)];
+        let vacated =
+            [extent(&self.young), extent(&self.old).filter(|_| major && self.spaces.copying)];
         let in_place = vacated == [None, None];
         if in_place {
             // Compaction slides the survivors down over the dead, lowest first.

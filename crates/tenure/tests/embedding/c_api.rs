@@ -54,7 +54,10 @@ fn a_vm_can_replace_open_write_and_close() {
     written.retain(|name| name.starts_with("own"));
     assert_eq!(written, ["own-peak-2.hprof", "own-peak-3.hprof", "own.tenure"]);
     assert_eq!(fates(&sandbox, "own.tenure"), json!([["Cell", 990, 10], ["Buffer", 0, 1]]));
-    assert!(rows(&json(&sandbox, "histogram own-peak-3.hprof")["classes"]).any(|c| c["name"] == "Buffer"));
+    assert!(
+        rows(&json(&sandbox, "histogram own-peak-3.hprof")["classes"])
+            .any(|c| c["name"] == "Buffer")
+    );
     assert_eq!(ran.stderr, "tenure: recording stopped: the VM's write callback failed\n");
 }
 

@@ -17,7 +17,8 @@ fn every_snippet_comes_from_an_example() {
         "examples/mmtk/src/observer.rs",
     ];
     let paths = example_sources().into_iter().chain(others.map(in_repository));
-    let code = without_indents(&paths.map(|path| fs::read_to_string(path).unwrap()).collect::<String>());
+    let code =
+        without_indents(&paths.map(|path| fs::read_to_string(path).unwrap()).collect::<String>());
 
     let guide = fs::read_to_string(in_repository("docs/embedding.md")).unwrap();
     let blocks = guide.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap());

@@ -65,7 +65,10 @@ int main(void) {
   TenureOptions *options = with_sink();
   CHECK(!tenure_start(options, "own") && strstr(tenure_error(), "open callback failed"));
   failing = "full";
+  CHECK(tenure_options_dump_limit(options, 10));
   recorder = start(options, "full");
+  CHECK(!tenure_dump(recorder, TENURE_DUMP_REQUEST, walk_one, &object));
+  CHECK(strstr(tenure_error(), "the 10 bytes"));
   churn(recorder, "Cell", 200000);
   CHECK(!tenure_finish(&recorder, NULL) && strstr(tenure_error(), "stopped early"));
   CHECK(open_files == 0);
