@@ -21,11 +21,19 @@ pub const TENURE_DUMP_SIGNAL: u32 = 4;
 /// The program has asked. This is always wanted.
 pub const TENURE_DUMP_REQUEST: u32 = 5;
 
-/// Numbered from 1. Those without a constant only pass from `tenure_dump_due` to `tenure_dump`.
-const EVENTS: [DumpEvent; 10] = {
-    use DumpEvent::*;
-    [Start, Exit, OutOfMemory, Signal, Request, Peak, Collection, Size, Resident, Every]
-};
+/// The events without a constant only pass from `tenure_dump_due` to `tenure_dump`.
+const EVENTS: [(u32, DumpEvent); 10] = [
+    (TENURE_DUMP_START, DumpEvent::Start),
+    (TENURE_DUMP_EXIT, DumpEvent::Exit),
+    (TENURE_DUMP_OUT_OF_MEMORY, DumpEvent::OutOfMemory),
+    (TENURE_DUMP_SIGNAL, DumpEvent::Signal),
+    (TENURE_DUMP_REQUEST, DumpEvent::Request),
+    (100, DumpEvent::Peak),
+    (101, DumpEvent::Collection),
+    (102, DumpEvent::Size),
+    (103, DumpEvent::Resident),
+    (104, DumpEvent::Every),
+];
 
 /// A field or a key.
 pub const TENURE_EDGE_FIELD: u32 = 0;
@@ -51,8 +59,8 @@ pub type TenureWalker = Option<unsafe extern "C" fn(context: *mut c_void, walk: 
 #[unsafe(no_mangle)]
 pub extern "C" fn tenure_dump_due(recorder: Option<&TenureRecorder>) -> u32 {
     let due = with(recorder, Recorder::dump_due).flatten();
-    let index = due.and_then(|due| EVENTS.iter().position(|&event| event == due));
-    index.map_or(TENURE_DUMP_NONE, |index| index as u32 + 1)
+    let found = due.and_then(|due| EVENTS.iter().find(|&&(_, event)| event == due));
+    found.map_or(TENURE_DUMP_NONE, |&(number, _)| number)
 }
 
 /// Writes a dump, if the options ask for one on this event. If that fails, it leaves no file, sets
@@ -66,7 +74,7 @@ pub unsafe extern "C" fn tenure_dump(
 ) -> bool {
     let Some(owner) = recorder.filter(|_| event != TENURE_DUMP_NONE) else { return true };
     let written = checked(recorder, |state| {
-        let (&event, walker) = EVENTS.get(event as usize - 1).zip(walker)?;
+        let (&(_, event), walker) = EVENTS.iter().find(|known| known.0 == event).zip(walker)?;
         Some(state.recorder.dump(event, |heap| {
             let mut walk = TenureWalk { heap, recorder: owner, panicked: false };
             // SAFETY: the caller gave this function for this context.

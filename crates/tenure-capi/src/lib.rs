@@ -6,15 +6,19 @@
 // The functions are exported by name, and the header's opening states what callers owe.
 #![allow(unsafe_code, clippy::missing_safety_doc)]
 
-mod addresses;
+// The header follows this order, which the blank lines keep.
 mod arguments;
-mod code;
-mod collections;
-mod dumps;
 mod errors;
 mod guard;
-mod objects;
 mod options;
 mod session;
 mod sink;
+
+mod code;
+mod objects;
+
+mod addresses;
+mod collections;
 mod trace;
+
+mod dumps;
