@@ -5,6 +5,7 @@ mod c_api;
 mod examples;
 mod guide;
 mod mmtk;
+mod records;
 #[allow(dead_code)]
 #[path = "../lua/sandbox.rs"]
 mod sandbox;

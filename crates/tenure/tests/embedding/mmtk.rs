@@ -48,6 +48,8 @@ fn ids_and_deaths_hold(plan: &str, moving: bool) -> Run {
 
     assert_same_deaths(&deaths(sandbox, "out"), brute_force);
     assert_same_deaths(&deaths(sandbox, "out --replay"), brute_force);
+    sandbox.run("export out --to htrace -o out.htrace").ok();
+    assert_same_deaths(&deaths(sandbox, "out.htrace"), brute_force);
     run
 }
 
