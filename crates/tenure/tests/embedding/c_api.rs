@@ -79,6 +79,13 @@ fn walks_samples_and_ephemerons_arrive() {
     let expected = [None, Some(4), Some(4), None, None];
     assert_eq!(deaths(&sandbox, "out/ephemeron.tenure"), expected);
     assert_eq!(deaths(&sandbox, "out/ephemeron.tenure --replay"), expected);
-    let table = sandbox.run("inspect out/ephemeron-exit.heapsnapshot @1").ok().stdout;
-    panic!("{table}");
+    let cell = json(&sandbox, "inspect out/ephemeron-exit.heapsnapshot @5");
+    assert_eq!(
+        columns(&cell["references"], &["edge", "kind", "weak", "value"]),
+        json!([
+            ["[7]", "element", false, "\"hello\""],
+            ["captured", "variable", false, "\"hello\""],
+            ["cache", "internal", true, "\"hello\""],
+        ])
+    );
 }
