@@ -64,6 +64,7 @@ pub struct Run {
     /// The highest id so far.
     pub newest: u64,
     ticks: bool,
+    last_major: u64,
     live: IdMap<Object>,
 }
 
@@ -92,6 +93,11 @@ impl Run {
     #[inline]
     pub fn has_death_times(&self) -> bool {
         matches!(self.timing, Some(Timing::Exact | Timing::Estimated))
+    }
+
+    /// After this time, garbage may pass for live, since the recording stopped before it was found.
+    pub fn deaths_known_until(&self) -> u64 {
+        if self.about.damage.is_some() { self.last_major } else { self.now }
     }
 
     pub fn clock_name(&self) -> &'static str {
@@ -178,9 +184,11 @@ impl<A: Analysis> Consumer for Replay<A> {
                 }
             }
             ObjectEvent::Collection(collection) => {
-                match collection {
-                    Collection::Minor => run.about.minor_collections += 1,
-                    _ => run.about.major_collections += 1,
+                if collection == Collection::Minor {
+                    run.about.minor_collections += 1;
+                } else {
+                    run.about.major_collections += 1;
+                    run.last_major = run.now;
                 }
                 analysis.collected(run, collection);
             }
