@@ -24,7 +24,7 @@ use crate::{Death, Error, Handle, Level, Marking, Options, Precision, Push, Summ
 
 /// Records one heap. The [crate's page](crate) has an example.
 pub struct Recorder {
-    level: Level,
+    pub(crate) level: Level,
     /// The newest id, which is also the tick.
     newest: u64,
     objects: Objects,
@@ -289,6 +289,13 @@ impl Recorder {
 }
 
 impl Recorder {
+    /// Counts calls that the C layer rejected.
+    #[doc(hidden)]
+    #[inline]
+    pub fn misused(&mut self, calls: u64) {
+        self.misuses += calls;
+    }
+
     /// Counts a call whose arguments are not `sound`.
     #[inline]
     pub(crate) fn accepts(&mut self, sound: bool) -> bool {

@@ -6,6 +6,7 @@ mod export;
 mod record;
 mod recording;
 mod request;
+mod simulate;
 
 use std::process::ExitCode;
 
@@ -25,6 +26,7 @@ pub fn run(command: Command) -> Result<ExitCode> {
         Command::Allocs(args) => recording::allocs(&args),
         Command::Timeline(args) => recording::timeline(&args),
         Command::Lifetimes(args) => recording::lifetimes(&args),
+        Command::Simulate(args) => simulate::run(&args),
         Command::Top(args) => dump::top(&args),
         Command::Path(args) => dump::path(&args),
         Command::Inspect(args) => dump::inspect(&args),

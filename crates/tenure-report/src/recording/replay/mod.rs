@@ -23,6 +23,7 @@ pub trait Analysis {
     fn resized(&mut self, run: &Run, object: &Object, before: u64) {}
     /// The object is freed at `run.now`.
     fn freed(&mut self, run: &Run, object: &Object, death: Death) {}
+    fn collected(&mut self, run: &Run, collection: Collection) {}
     fn finish(self, run: &Run) -> Self::Report;
 }
 
@@ -182,10 +183,14 @@ impl<A: Analysis> Consumer for Replay<A> {
                     analysis.freed(run, &object, Death { earliest, latest, doubtful });
                 }
             }
-            ObjectEvent::Collection(Collection::Minor) => run.about.minor_collections += 1,
-            ObjectEvent::Collection(_) => {
-                run.about.major_collections += 1;
-                run.last_major = run.now;
+            ObjectEvent::Collection(collection) => {
+                if collection == Collection::Minor {
+                    run.about.minor_collections += 1;
+                } else {
+                    run.about.major_collections += 1;
+                    run.last_major = run.now;
+                }
+                analysis.collected(run, collection);
             }
             ObjectEvent::Time { ms } if !run.ticks => run.now = run.now.max(ms),
             ObjectEvent::Time { .. } => {}
