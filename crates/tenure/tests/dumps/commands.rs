@@ -82,7 +82,7 @@ fn each_report_reads_well() {
 #[test]
 fn json_has_the_promised_fields() {
     let sandbox = sandbox();
-    let histogram = sandbox.report("histogram new.heap --retained --filter ^Item");
+    let histogram = sandbox.json_of("histogram new.heap --retained --filter ^Item");
     assert_eq!(
         json!([histogram["samples"], histogram["total_bytes"], histogram["partial"]]),
         json!([1, 12_952, false])
@@ -96,16 +96,16 @@ fn json_has_the_promised_fields() {
         json!({"strong_bytes": 12_452, "weak_only_bytes": 0, "unreachable_bytes": 500})
     );
 
-    let top = sandbox.report("top new.heap");
+    let top = sandbox.json_of("top new.heap");
     assert_eq!(rows(&top["objects"]).count(), 22);
     assert_eq!(
         top["objects"][0],
         json!({"id": "@3", "class": "global", "bytes": 100, "retained": 12_452, "dominator": null})
     );
     assert_eq!(top["objects"][1]["dominator"], "@3");
-    assert_eq!(rows(&sandbox.report("top new.heap --tree")["objects"]).count(), 22);
+    assert_eq!(rows(&sandbox.json_of("top new.heap --tree")["objects"]).count(), 22);
 
-    let path = &sandbox.report("path new.heap --class Item")["paths"][0];
+    let path = &sandbox.json_of("path new.heap --class Item")["paths"][0];
     let steps: Vec<_> = rows(&path["steps"])
         .map(|step| ["id", "class", "edge"].map(|field| text(&step[field])))
         .collect();
@@ -115,7 +115,7 @@ fn json_has_the_promised_fields() {
     );
     assert_eq!(path["count"], 12);
 
-    let shrunk = &sandbox.report("diff new.heap old.heap")["classes"][0];
+    let shrunk = &sandbox.json_of("diff new.heap old.heap")["classes"][0];
     assert_eq!(
         json!([shrunk["name"], shrunk["count_delta"], shrunk["bytes_delta"]]),
         json!(["Item", -7, -7000])
@@ -151,7 +151,7 @@ fn a_dump_that_was_cut_off_is_marked_partial() {
     let (sandbox, whole) = (sandbox(), shop(12));
     sandbox.write("cut.heap", &whole[..whole.len() - 20]);
     for words in ["report", "histogram", "top", "diff old.heap", "path --class Item"] {
-        assert_eq!(sandbox.report(&format!("{words} cut.heap"))["partial"], true);
+        assert_eq!(sandbox.json_of(&format!("{words} cut.heap"))["partial"], true);
     }
     sandbox.run("cut.heap").says(0, "cut.heap is partial: the file is cut off at byte");
 }
@@ -196,6 +196,6 @@ fn a_profile_may_be_deep_and_lack_samples() {
     let allocs = sandbox.run("allocs profile --json").ok().stdout;
     let site = r#""function":"walk","file":"/app/tree.js","line":10,"count":null,"bytes":59997"#;
     assert!(allocs.contains(site), "{}", &allocs[..1000]);
-    assert_eq!(sandbox.report("histogram profile")["total_bytes"], 60_000.0);
+    assert_eq!(sandbox.json_of("histogram profile")["total_bytes"], 60_000.0);
     sandbox.run("top profile").says(2, "a sampling profile, which has no objects");
 }

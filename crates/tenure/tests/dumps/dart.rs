@@ -21,7 +21,7 @@ fn real_dart_retained_sizes_equal_the_vms() {
     let mut theirs: BTreeMap<String, Vec<u64>> = serde_json::from_slice(&theirs).unwrap();
     theirs.values_mut().for_each(|sizes| sizes.sort_by(|a, b| b.cmp(a)));
     let mut ours = BTreeMap::<_, Vec<_>>::new();
-    for row in rows(&sandbox.report("top second.dartheap --filter ^Own")["objects"]) {
+    for row in rows(&sandbox.json_of("top second.dartheap --filter ^Own")["objects"]) {
         ours.entry(text(&row["class"]).to_owned()).or_default().push(number(&row["retained"]));
     }
     assert!(ours.len() == 8 && ours["OwnOwner"][0] > 100_000, "{ours:?}");
@@ -32,7 +32,7 @@ fn real_dart_retained_sizes_equal_the_vms() {
 #[ignore = "needs Dart; scripts/test runs it"]
 fn real_dart_snapshots_answer_every_command() {
     let sandbox = zoo();
-    let path = &sandbox.report("path second.dartheap --class OwnSession")["paths"][0];
+    let path = &sandbox.json_of("path second.dartheap --class OwnSession")["paths"][0];
     assert_eq!((number(&path["count"]), &edges(path)[1..3]), (16, &["bus", "listeners"][..]));
 
     let values = sandbox.inspect("second.dartheap", "Values");
@@ -43,14 +43,14 @@ fn real_dart_snapshots_answer_every_command() {
         json!({"small": "-5", "wide": "-8070450532247928832", "half": "0.5", "text": "\"żółw\""})
     );
 
-    let diff = sandbox.report("diff first.dartheap second.dartheap --live");
+    let diff = sandbox.json_of("diff first.dartheap second.dartheap --live");
     let sessions = class(&diff, "OwnSession");
     assert_eq!(
         json!([diff["matched_by"], sessions["count_delta"], sessions["added"]]),
         json!(["id", 8, 8])
     );
     std::fs::copy(zoo().path("second.dartheap"), sandbox.path("other")).unwrap();
-    let diff = sandbox.report("diff first.dartheap other");
+    let diff = sandbox.json_of("diff first.dartheap other");
     assert_eq!(
         json!([diff["unstable_ids"], class(&diff, "OwnSession")["count_delta"]]),
         json!([true, 8])

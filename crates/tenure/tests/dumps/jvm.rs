@@ -96,7 +96,7 @@ fn assert_equals_jcmd(jdk: u32, flags: &[&str]) {
             std::mem::replace(&mut before, after) == before
         });
         let ours =
-            zoo.sandbox.report(&format!("histogram {}.hprof", settled.expect("the heap settles")));
+            zoo.sandbox.json_of(&format!("histogram {}.hprof", settled.expect("the heap settles")));
         let ours = rows(&ours["classes"]).map(|row| {
             (text(&row["name"]).to_owned(), number(&row["count"]), number(&row["bytes"]))
         });
@@ -135,7 +135,7 @@ fn real_jdk_retained_sizes_equal_visualvm() {
     java.env("LC_ALL", "C.UTF-8").args(["-cp", &library, &oracle, "zoo.hprof", r"Zoo\$Own.*"]);
     let theirs = zoo.sandbox.output(&mut java);
     let mut theirs: Vec<_> = theirs.lines().collect();
-    let top = zoo.sandbox.report(r"top zoo.hprof --filter ^Zoo\$Own");
+    let top = zoo.sandbox.json_of(r"top zoo.hprof --filter ^Zoo\$Own");
     let mut ours: Vec<_> = rows(&top["objects"])
         .map(|row| format!("{} {}", text(&row["id"]), row["retained"]))
         .collect();
@@ -156,16 +156,16 @@ fn real_jdk_dumps_answer_every_command() {
         zoo.jcmd("GC.heap_dump new.hprof");
         let sandbox = &zoo.sandbox;
 
-        let diff = sandbox.report("diff old.gz new.hprof");
+        let diff = sandbox.json_of("diff old.gz new.hprof");
         assert_eq!(
             json!([diff["matched_by"], class(&diff, "Zoo$OwnSession")["count_delta"]]),
             json!(["class", 500])
         );
-        let holder = &sandbox.report("report new.hprof")["holders"][0];
+        let holder = &sandbox.json_of("report new.hprof")["holders"][0];
         assert_eq!(edges(holder), ["loaded class", "registry", "sessions"]);
 
         let path =
-            |class| sandbox.report(&format!("path new.hprof --class {class}"))["paths"].take();
+            |class| sandbox.json_of(&format!("path new.hprof --class {class}"))["paths"].take();
         assert_eq!(path("OwnSession")[0]["count"], 1000);
         assert_eq!(
             edges(&path("OnStackAndStatic")[0]),
@@ -187,7 +187,7 @@ fn real_jdk_dumps_answer_every_command() {
         assert_eq!(json!(fields), expected);
 
         let thousands = |options: &str| {
-            let report = sandbox.report(&format!("histogram new.hprof --retained{options}"));
+            let report = sandbox.json_of(&format!("histogram new.hprof --retained{options}"));
             let retained = |name| number(&class(&report, name)["retained"]) / 1000;
             [
                 retained("Zoo$SoftHolder"),
@@ -197,8 +197,8 @@ fn real_jdk_dumps_answer_every_command() {
         };
         assert_eq!((thousands(""), thousands(" --all-strong")), ([300, 200, 1], [300, 0, 0]));
         assert_eq!(
-            sandbox.report("top new.hprof --max-memory 1MB"),
-            sandbox.report("top new.hprof")
+            sandbox.json_of("top new.hprof --max-memory 1MB"),
+            sandbox.json_of("top new.hprof")
         );
     }
 }

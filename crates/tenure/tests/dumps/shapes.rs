@@ -25,7 +25,7 @@ fn awkward_shapes_have_their_known_sizes_in_both_formats() {
             );
             assert_eq!(report("report --max-memory 20MB"), report("report"));
             for (name, count) in known["classes"].as_object().unwrap() {
-                let paths = sandbox.report(&format!("path {file} --class {name}"));
+                let paths = sandbox.json_of(&format!("path {file} --class {name}"));
                 assert_eq!(
                     (&paths["count"], number(&paths["unreachable"])),
                     (count, 0),

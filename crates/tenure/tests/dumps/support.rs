@@ -40,18 +40,9 @@ impl Sandbox {
         Ran::of(command, "").ok().stdout
     }
 
-    /// A report with every row.
-    pub fn report(&self, words: &str) -> Value {
-        let report: Value =
-            serde_json::from_str(&self.run(&format!("{words} --json --limit 0")).ok().stdout)
-                .unwrap();
-        assert_eq!(report["schema"], 1);
-        report
-    }
-
     /// `inspect` on the largest object of a class.
     pub fn inspect(&self, dump: &str, class: &str) -> Value {
-        let top = self.report(&format!("top {dump} --filter ^{}$", regex::escape(class)));
-        self.report(&format!("inspect {dump} {}", text(&top["objects"][0]["id"])))
+        let top = self.json_of(&format!("top {dump} --filter ^{}$", regex::escape(class)));
+        self.json_of(&format!("inspect {dump} {}", text(&top["objects"][0]["id"])))
     }
 }

@@ -20,7 +20,7 @@ fn assert_equals_devtools(sandbox: &Sandbox, file: &str) {
     let lone = regex::Regex::new(r"\\ud[89a-f][0-9a-f]{2}").unwrap();
     let theirs: Value = serde_json::from_str(&lone.replace_all(&theirs, "\u{fffd}")).unwrap();
 
-    let top = sandbox.report(&format!("top {file}"));
+    let top = sandbox.json_of(&format!("top {file}"));
     let ours: BTreeMap<_, _> = rows(&top["objects"]).map(|row| (text(&row["id"]), row)).collect();
     let root = &theirs["nodes"][0][0];
     assert!(ours.len() > 1000);
@@ -35,7 +35,7 @@ fn assert_equals_devtools(sandbox: &Sandbox, file: &str) {
         );
     }
 
-    let histogram = sandbox.report(&format!("histogram {file} --retained"));
+    let histogram = sandbox.json_of(&format!("histogram {file} --retained"));
     let table = |report: &Value, fields: [&str; 4]| {
         let mut table: Vec<_> = rows(&report["classes"])
             .map(|row| fields.map(|field| row[field].to_string()))
@@ -73,7 +73,7 @@ fn real_chromium_snapshots_equal_devtools() {
         sandbox.tool(NODES[1]).args([&in_repository("workloads/node/chromium-page.mjs"), "page"]),
     );
     assert_equals_devtools(&sandbox, "page");
-    assert_eq!(class(&sandbox.report("histogram page"), "Detached <li>")["count"], 100);
+    assert_eq!(class(&sandbox.json_of("histogram page"), "Detached <li>")["count"], 100);
 }
 
 #[test]
@@ -88,7 +88,7 @@ fn real_bun_snapshots_equal_devtools() {
         sandbox.tool(&format!("bun/node_modules/@oven/{package}/bin/bun")).args(["-e", program]),
     );
     assert_equals_devtools(&sandbox, "heap");
-    let paths = sandbox.report("path heap --class Żółw");
+    let paths = sandbox.json_of("path heap --class Żółw");
     assert_eq!(paths["paths"][0]["count"], 1000);
 }
 
@@ -97,18 +97,18 @@ fn real_bun_snapshots_equal_devtools() {
 fn real_node_leaks_are_found_and_compared() {
     for node in NODES {
         let sandbox = zoo(node, "snapshots");
-        let holder = &sandbox.report("report second.heapsnapshot")["holders"][0];
+        let holder = &sandbox.json_of("report second.heapsnapshot")["holders"][0];
         assert_eq!(
             (text(&holder["class"]), &edges(holder)[1..]),
             ("Map", &["zoo", "sessions"][..])
         );
 
-        let path = &sandbox.report("path second.heapsnapshot --class Account")["paths"][0];
+        let path = &sandbox.json_of("path second.heapsnapshot --class Account")["paths"][0];
         assert_eq!(
             (number(&path["count"]), &edges(path)[1..]),
             (800, &["zoo", "sessions", "table", "[]"][..])
         );
-        let path = &sandbox.report("path second.heapsnapshot --class Link")["paths"][0];
+        let path = &sandbox.json_of("path second.heapsnapshot --class Link")["paths"][0];
         assert_eq!((number(&path["count"]), text(&path["steps"][2]["linked_by"])), (500, "next"));
         assert!(
             sandbox.run("path second.heapsnapshot --class Job").stdout.contains("[4000000000]")
@@ -117,7 +117,7 @@ fn real_node_leaks_are_found_and_compared() {
         let strings = sandbox.run(r"top second.heapsnapshot --limit 0 --filter string").ok().stdout;
         assert!(!strings.contains('\x1b'));
 
-        let diff = sandbox.report("diff first.heapsnapshot second.heapsnapshot");
+        let diff = sandbox.json_of("diff first.heapsnapshot second.heapsnapshot");
         let change = |name| {
             ["count_delta", "added", "removed"].map(|field| class(&diff, name)[field].clone())
         };
@@ -125,7 +125,7 @@ fn real_node_leaks_are_found_and_compared() {
             json!([diff["matched_by"], change("Account"), change("Job")]),
             json!(["id", [400, 400, 0], [0, 70, 70]])
         );
-        let diff = sandbox.report("diff second.heapsnapshot renumbered.heapsnapshot");
+        let diff = sandbox.json_of("diff second.heapsnapshot renumbered.heapsnapshot");
         let session = class(&diff, "Account");
         assert_eq!(
             json!([diff["unstable_ids"], session["count_delta"], session["added"]]),
@@ -137,7 +137,7 @@ fn real_node_leaks_are_found_and_compared() {
 #[test]
 #[ignore = "needs Node; scripts/test runs it"]
 fn real_node_sizes_pass_32_bits() {
-    let holder = &zoo(NODES[1], "huge").report("report huge.heapsnapshot")["holders"][0];
+    let holder = &zoo(NODES[1], "huge").json_of("report huge.heapsnapshot")["holders"][0];
     assert_eq!(holder["bytes"], 5_u64 << 30);
     assert!(edges(holder).contains(&"huge"));
 }
@@ -163,7 +163,7 @@ fn traced(records: &Value, field: usize) -> u64 {
 fn real_node_timelines_give_survivors_and_stacks() {
     for node in NODES {
         let sandbox = zoo(node, "timeline");
-        let timeline = sandbox.report("timeline zoo.heaptimeline --filter ^Account$");
+        let timeline = sandbox.json_of("timeline zoo.heaptimeline --filter ^Account$");
         let born: Vec<_> = rows(&timeline["intervals"])
             .map(|row| number(&row["live_count"]))
             .filter(|&n| n > 0)
@@ -182,13 +182,13 @@ fn real_node_timelines_give_survivors_and_stacks() {
             .unwrap()
             .chunks(width)
             .filter(|node| number(&node[2]) % 2 == 1);
-        let timeline = sandbox.report("timeline zoo.heaptimeline");
+        let timeline = sandbox.json_of("timeline zoo.heaptimeline");
         assert_eq!(
             sum(rows(&timeline["intervals"]), "live_bytes"),
             nodes.map(|node| number(&node[3])).sum::<u64>()
         );
 
-        let allocs = sandbox.report("allocs zoo.heaptimeline");
+        let allocs = sandbox.json_of("allocs zoo.heaptimeline");
         let (own, total) = (own_sites(&allocs), &allocs["total"]);
         let (all, live) = (sum(own.clone(), "bytes"), sum(own.clone(), "live_bytes"));
         assert!(
@@ -215,7 +215,7 @@ fn real_node_profiles_give_bytes_by_site() {
     let sandbox = zoo(NODES[1], "profile");
     let file: Value =
         serde_json::from_slice(&std::fs::read(sandbox.path("zoo.heapprofile")).unwrap()).unwrap();
-    let allocs = sandbox.report("allocs zoo.heapprofile");
+    let allocs = sandbox.json_of("allocs zoo.heapprofile");
     assert_eq!(sum(rows(&allocs["sites"]), "bytes"), own_bytes(&file["head"]));
     // There are 2,000 accounts of 8 kB.
     assert!((14_000_000..20_000_000).contains(&sum(own_sites(&allocs), "bytes")), "{allocs}");

@@ -11,14 +11,13 @@ mod survey;
 use std::io;
 
 use records::{ROOT, Records};
-use survey::{Shape, Survey, field_name};
+use survey::{Shape, Survey, array_bytes, field_name};
 
 use super::walk::{Pass, Walker};
 use super::{DumpError, Known, Out};
 use crate::objects::Object;
 use crate::{ClassId, EdgeName, Handle};
 
-const ARRAY_HEADER: u64 = 16;
 const EXTRA_FIELDS: [&str; 2] = ["<more>", "<bytes>"];
 
 const OBJECT: u64 = 8;
@@ -121,11 +120,11 @@ impl Objects<'_, '_> {
         let Some((object, shape, mut has_bytes)) = self.open.take() else { return Ok(()) };
         let (id, mut excess) = (object_id(object.id), object.bytes.saturating_sub(shape.bytes));
         if !self.more.is_empty() {
-            excess = excess.saturating_sub(ARRAY_HEADER + 8 * self.more.len() as u64);
+            excess = excess.saturating_sub(array_bytes(8 * self.more.len() as u64));
             self.records.object_array(id + 8, OBJECT_ARRAY, &self.more)?;
         }
-        if !has_bytes && excess >= ARRAY_HEADER {
-            self.records.byte_array(id + 16, &[], excess - ARRAY_HEADER)?;
+        if !has_bytes && excess >= array_bytes(0) {
+            self.records.byte_array(id + 16, &[], excess - array_bytes(0))?;
             has_bytes = true;
         }
         self.fields.extend([

@@ -11,10 +11,15 @@ use crate::{EdgeName, Handle};
 /// Every instance pays for every field, so a table of data must not make thousands.
 const MOST_FIELDS: usize = 24;
 
+/// What Java tools take an array with so many bytes of contents to weigh.
+pub fn array_bytes(contents: u64) -> u64 {
+    24 + contents
+}
+
 pub struct Shape {
     /// Each field's place.
     pub fields: FxHashMap<Box<str>, usize>,
-    /// The size of the smallest instance.
+    /// The size of the smallest instance, less that of its arrays.
     pub bytes: u64,
 }
 
@@ -33,7 +38,8 @@ pub struct Survey {
     pub shapes: Vec<Option<Shape>>,
     /// By handle.
     pub seen: Vec<bool>,
-    pub current: usize,
+    /// The last object's class, what is left of its size, and whether it has unnamed references.
+    pub current: (usize, u64, bool),
 }
 
 impl Pass for Survey {
@@ -41,25 +47,40 @@ impl Pass for Survey {
         self.roots.push(target);
     }
 
-    fn object(&mut self, handle: Handle, object: &Object, _: Option<&[u8]>) -> io::Result<()> {
+    fn object(&mut self, handle: Handle, object: &Object, text: Option<&[u8]>) -> io::Result<()> {
         if std::mem::replace(&mut self.seen[handle.index()], true) {
             return Err(io::Error::other("the walk reported an object twice"));
         }
-        self.current = object.class.index();
-        let shape = self.shapes[self.current]
+        self.current = (object.class.index(), object.bytes, false);
+        self.shapes[object.class.index()]
             .get_or_insert_with(|| Shape { fields: FxHashMap::default(), bytes: u64::MAX });
-        shape.bytes = shape.bytes.min(object.bytes);
+        self.move_to_arrays(text.map_or(0, |text| array_bytes(text.len() as u64)));
         Ok(())
     }
 
     fn edge(&mut self, name: EdgeName, _: Handle, weak: bool) -> io::Result<()> {
-        if let (Some(Shape { fields, .. }), Some(name), false) =
-            (&mut self.shapes[self.current], field_name(name), weak)
-            && fields.len() < MOST_FIELDS
-            && !fields.contains_key(name)
-        {
-            fields.insert(name.into(), fields.len());
+        let (Some(Shape { fields, .. }), false) = (&mut self.shapes[self.current.0], weak) else {
+            return Ok(());
+        };
+        match field_name(name) {
+            Some(name) if fields.contains_key(name) => {}
+            Some(name) if fields.len() < MOST_FIELDS => {
+                _ = fields.insert(name.into(), fields.len())
+            }
+            _ if std::mem::replace(&mut self.current.2, true) => self.move_to_arrays(8),
+            _ => self.move_to_arrays(array_bytes(8)),
         }
         Ok(())
+    }
+}
+
+impl Survey {
+    fn move_to_arrays(&mut self, bytes: u64) {
+        let (class, left, _) = &mut self.current;
+        *left = left.saturating_sub(bytes);
+        if let Some(shape) = &mut self.shapes[*class] {
+            // A size of 0 would make tools work one out from the fields.
+            shape.bytes = shape.bytes.min((*left).max(8));
+        }
     }
 }
