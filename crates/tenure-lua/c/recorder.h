@@ -81,8 +81,8 @@ bool tracker_wants_dump(Tracker *, TenureDumpEvent);
 /* Returns the dump's path, good until the next dump, or NULL. */
 const char *tracker_dump(Tracker *, TenureDumpEvent, void (*walk)(Walk *, void *), void *context);
 void walk_root(Walk *, const char *name, uint32_t handle);
-/* `text` is NULL except for a string. */
-void walk_object(Walk *, uint32_t handle, const char *text, size_t length);
+/* `text` is NULL except for a string. Returns whether the object's edges are wanted. */
+bool walk_object(Walk *, uint32_t handle, const char *text, size_t length);
 /* For an index, `length` is the index. */
 void walk_edge(Walk *, TenureEdgeKind, const char *name, size_t length, uint32_t target, bool weak);
 

@@ -104,7 +104,7 @@ static void walk_object_of(Dump *dump, GCObject *o) {
     walk_object(dump->walk, handle_of(o), getstr(gco2ts(o)), tsslen(gco2ts(o)));
     return;
   }
-  walk_object(dump->walk, handle_of(o), NULL, 0);
+  if (!walk_object(dump->walk, handle_of(o), NULL, 0)) return;
   switch (o->tt) {
   case LUA_VTABLE: walk_table(dump, gco2t(o)); break;
   case LUA_VTHREAD: walk_thread(dump, gco2th(o)); break;

@@ -50,12 +50,14 @@ unsafe extern "C" fn walk_object(
     object: Handle,
     text: *const u8,
     length: usize,
-) {
+) -> bool {
     if text.is_null() {
-        return walk.object(object);
+        walk.object(object);
+    } else {
+        // SAFETY: a string's own bytes, which nothing changes during the walk.
+        walk.string(object, unsafe { std::slice::from_raw_parts(text, length) });
     }
-    // SAFETY: a string's own bytes, which nothing changes during the walk.
-    walk.string(object, unsafe { std::slice::from_raw_parts(text, length) });
+    walk.wants_edges()
 }
 
 #[unsafe(no_mangle)]
@@ -69,9 +71,9 @@ unsafe extern "C" fn walk_edge(
 ) {
     let text = (!name.is_null()).then(|| {
         // SAFETY: a name that is not null has `length` bytes.
-        String::from_utf8_lossy(unsafe {
-            std::slice::from_raw_parts(name, length.min(LONGEST_NAME))
-        })
+        let bytes = unsafe { std::slice::from_raw_parts(name, length.min(LONGEST_NAME)) };
+        // Checking is several times faster than converting.
+        std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into)
     });
     // In the order of `TenureEdgeKind`.
     let name = match (kind, text.as_deref()) {

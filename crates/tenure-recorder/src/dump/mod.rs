@@ -95,7 +95,7 @@ impl Dumper {
         let mut file = Limited { file: sink.open(&name)?, room, written: 0 };
 
         let mut out = BufWriter::with_capacity(1 << 16, &mut file);
-        let walker = Walker { known, walk, first_digest: None };
+        let walker = Walker { known, walk, first_digests: None };
         let result = match self.format {
             DumpFormat::HeapSnapshot => heapsnapshot::write(walker, &mut out),
             DumpFormat::Hprof => hprof::write(walker, &mut out),

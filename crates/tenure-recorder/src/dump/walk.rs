@@ -22,6 +22,9 @@ pub enum EdgeName<'a> {
 
 /// One pass of a dump's writer.
 pub(super) trait Pass {
+    fn wants_edges(&self) -> bool {
+        true
+    }
     fn root(&mut self, _name: &str, _target: Handle) {}
     fn object(&mut self, handle: Handle, object: &Object, text: Option<&[u8]>) -> io::Result<()>;
     fn edge(&mut self, name: EdgeName, target: Handle, weak: bool) -> io::Result<()>;
@@ -29,18 +32,23 @@ pub(super) trait Pass {
 
 /// Takes a heap's roots, and then each object followed by its references.
 ///
-/// Report each object once, and every object that a reference leads to. Whatever names a handle
-/// that is not live is left out.
+/// Report each object once, and every object that a reference leads to. An object that is not
+/// live is left out, and a reference to one that was not reported holds nothing.
 pub struct HeapWalk<'a> {
     known: &'a Known<'a>,
     pass: &'a mut dyn Pass,
     in_object: bool,
-    /// Tells whether two walks were alike.
-    digest: u64,
+    /// Tell whether two walks had the same objects, and the same edges.
+    digests: [u64; 2],
     written: io::Result<()>,
 }
 
 impl HeapWalk<'_> {
+    /// Whether this walk needs references. Reporting them anyway only costs time.
+    pub fn wants_edges(&self) -> bool {
+        self.pass.wants_edges()
+    }
+
     /// Reports a root.
     pub fn root(&mut self, name: &str, target: Handle) {
         if self.known.objects.get(target).is_some() {
@@ -70,23 +78,26 @@ impl HeapWalk<'_> {
 
     fn begin(&mut self, handle: Handle, text: Option<&[u8]>) {
         let object = self.known.objects.get(handle).filter(|_| self.written.is_ok());
-        self.in_object = object.is_some();
+        self.in_object = object.is_some() && self.wants_edges();
         if let Some(object) = object {
-            self.note(handle, 1 + u64::from(text.is_some()));
+            self.note(0, handle, text.is_some());
+            self.note(1, handle, false);
             self.written = self.pass.object(handle, object, text);
         }
     }
 
     fn link(&mut self, name: EdgeName, target: Handle, weak: bool) {
-        if self.in_object && self.written.is_ok() && self.known.objects.get(target).is_some() {
-            self.note(target, 3 + u64::from(weak));
+        if self.in_object && self.written.is_ok() && target.index() < self.known.objects.capacity()
+        {
+            self.note(1, target, weak);
             self.written = self.pass.edge(name, target, weak);
         }
     }
 
-    fn note(&mut self, handle: Handle, kind: u64) {
-        let step = u64::from(handle.to_bits()) << 3 | kind;
-        self.digest = (self.digest.rotate_left(5) ^ step).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    fn note(&mut self, digest: usize, handle: Handle, flag: bool) {
+        let (digest, step) =
+            (&mut self.digests[digest], u64::from(handle.to_bits()) << 2 | 2 | u64::from(flag));
+        *digest = (digest.rotate_left(5) ^ step).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     }
 }
 
@@ -94,7 +105,7 @@ impl HeapWalk<'_> {
 pub(super) struct Walker<'a> {
     pub known: &'a Known<'a>,
     pub walk: &'a mut dyn FnMut(&mut HeapWalk),
-    pub first_digest: Option<u64>,
+    pub first_digests: Option<[u64; 2]>,
 }
 
 impl Walker<'_> {
@@ -103,13 +114,13 @@ impl Walker<'_> {
             known: self.known,
             pass: &mut pass,
             in_object: false,
-            digest: 0,
+            digests: [0; 2],
             written: Ok(()),
         };
         (self.walk)(&mut heap);
-        let digest = heap.digest;
+        let (digests, compared) = (heap.digests, 1 + usize::from(heap.wants_edges()));
         heap.written?;
-        if *self.first_digest.get_or_insert(digest) != digest {
+        if self.first_digests.get_or_insert(digests)[..compared] != digests[..compared] {
             return Err(DumpError::UnstableWalk);
         }
         Ok(pass)

@@ -16,7 +16,8 @@ pub struct Edge {
 
 #[derive(Default)]
 pub struct Edges {
-    list: Vec<(u64, Edge)>,
+    /// A cleared field keeps its place, since a stack's slots are filled again at once.
+    list: Vec<(u64, Option<Edge>)>,
     /// Places in `list`, once it has been long.
     places: Option<Box<FxHashMap<u64, usize>>>,
 }
@@ -29,20 +30,15 @@ impl Edges {
             Some(places) => places.get(&offset).copied(),
             None => self.list.iter().position(|&(known, _)| known == offset),
         };
-        match (place, edge) {
-            (Some(place), Some(edge)) => Some(std::mem::replace(&mut self.list[place].1, edge)),
-            (Some(place), None) => Some(self.remove(place)),
-            (None, Some(edge)) => {
-                self.add(offset, edge);
-                None
-            }
-            (None, None) => None,
+        if place.is_none() && edge.is_some() {
+            self.add(offset, edge);
         }
+        std::mem::replace(&mut self.list[place?].1, edge)
     }
 
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = Edge> {
-        self.list.iter().map(|&(_, edge)| edge)
+        self.list.iter().filter_map(|&(_, edge)| edge)
     }
 
     /// Keeps a short list's buffer for the next object.
@@ -55,22 +51,25 @@ impl Edges {
     }
 
     #[inline]
-    fn add(&mut self, offset: u64, edge: Edge) {
-        self.list.push((offset, edge));
+    fn add(&mut self, offset: u64, edge: Option<Edge>) {
+        if self.list.len() >= FEW && self.list.len() == self.list.capacity() {
+            self.make_room();
+        }
         if let Some(places) = &mut self.places {
-            places.insert(offset, self.list.len() - 1);
-        } else if self.list.len() > FEW {
+            places.insert(offset, self.list.len());
+        }
+        self.list.push((offset, edge));
+    }
+
+    /// Drops the cleared fields, or a table whose keys come and go would grow for ever.
+    #[cold]
+    fn make_room(&mut self) {
+        let before = self.list.len();
+        self.list.retain(|(_, edge)| edge.is_some());
+        self.list.reserve(self.list.len());
+        if self.places.is_none() || self.list.len() != before {
             self.places =
                 Some(Box::new(self.list.iter().map(|&(offset, _)| offset).zip(0..).collect()));
         }
-    }
-
-    fn remove(&mut self, place: usize) -> Edge {
-        let (offset, edge) = self.list.swap_remove(place);
-        if let Some(places) = &mut self.places {
-            places.remove(&offset);
-            places.extend(self.list.get(place).map(|&(moved, _)| (moved, place)));
-        }
-        edge
     }
 }

@@ -10,6 +10,8 @@ pub struct Node {
     /// 0 in a vacant slot.
     pub id: u64,
     pub edges: Edges,
+    /// Whether it has ever held an ephemeron.
+    pub keyed: bool,
 }
 
 #[derive(Default)]
@@ -40,7 +42,7 @@ impl Graph {
     #[inline]
     pub fn remove(&mut self, handle: Handle) {
         let node = &mut self.nodes[handle.index()];
-        node.id = 0;
+        (node.id, node.keyed) = (0, false);
         node.edges.clear();
         self.vacant.push(handle);
     }
@@ -71,12 +73,12 @@ impl Graph {
     /// Shows Merlin an object that the last mark may or may not have reached.
     #[inline]
     pub fn survey(&self, object: Handle, marking: &mut Marking, targets: &mut Vec<Handle>) {
-        if self.nodes[object.index()].id == 0 {
+        let (node, dead) = (&self.nodes[object.index()], !self.reached[object.index()]);
+        if node.id == 0 || !(dead || node.keyed) {
             return;
         }
-        let dead = !self.reached[object.index()];
         targets.clear();
-        for edge in self.nodes[object.index()].edges.iter() {
+        for edge in node.edges.iter() {
             match edge.key {
                 Some(key) if dead || !self.reached[key.index()] => {
                     marking.joint([object, key], edge.target)

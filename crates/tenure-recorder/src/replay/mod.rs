@@ -21,6 +21,9 @@ pub struct Replayer<C> {
     /// An incomplete graph cannot be marked, so the dead are just those that are freed together.
     complete: bool,
     freed_together: Vec<u64>,
+    /// Marking has ended, and nothing but frees has happened since. If the collection ends like
+    /// that, they are all of its dead, and the replay is spared a mark of its own.
+    mark_deferred: bool,
     handles: IdMap<u32>,
     graph: Graph,
     merlin: Merlin,
@@ -28,7 +31,6 @@ pub struct Replayer<C> {
     /// Where each open zone's handles start.
     zones: Vec<usize>,
     key: Option<Handle>,
-    has_ephemerons: bool,
 }
 
 impl<C: Consumer> Replayer<C> {
@@ -44,7 +46,7 @@ impl<C: Consumer> Replayer<C> {
             tick: 0,
             zones: Vec::new(),
             key: None,
-            has_ephemerons: false,
+            mark_deferred: false,
         }
     }
 
@@ -81,7 +83,9 @@ impl<C: Consumer> Replayer<C> {
         let key = self.key.take();
         let Some(object) = self.handle(id) else { return };
         let new = self.handle(target).map(|target| Edge { target, key });
-        let old = self.graph.nodes[object.index()].edges.replace(offset, new);
+        let node = &mut self.graph.nodes[object.index()];
+        node.keyed |= key.is_some();
+        let old = node.edges.replace(offset, new);
         self.drop_reference(old.filter(|_| old != new).map(|edge| edge.target));
     }
 
@@ -95,24 +99,35 @@ impl<C: Consumer> Replayer<C> {
     fn propagate(&mut self, objects: impl Iterator<Item = Handle>) {
         let (mut misuses, mut targets) = (0, Vec::new());
         let mut marking = Marking::new(&mut self.merlin, &mut misuses, self.tick, Precision::Exact);
-        for object in objects {
-            if self.has_ephemerons || !self.graph.reached[object.index()] {
-                self.graph.survey(object, &mut marking, &mut targets);
-            }
-        }
+        objects.for_each(|object| self.graph.survey(object, &mut marking, &mut targets));
         marking.finish();
     }
 
     #[inline]
     fn settle_frees(&mut self) {
-        if self.freed_together.is_empty() {
-            return;
+        if self.mark_deferred || !self.freed_together.is_empty() {
+            self.settle_now();
         }
-        let ids = std::mem::take(&mut self.freed_together);
-        let dead: Vec<_> = ids.iter().filter_map(|&id| self.handle(id)).collect();
-        dead.iter().for_each(|object| self.graph.reached[object.index()] = false);
-        self.propagate(dead.into_iter());
-        ids.into_iter().for_each(|id| self.free(id));
+    }
+
+    fn settle_now(&mut self) {
+        let mut ids = std::mem::take(&mut self.freed_together);
+        if std::mem::take(&mut self.mark_deferred) {
+            self.graph.mark();
+            self.propagate((0..self.graph.nodes.len() as u32).map(Handle::from_bits));
+        } else {
+            let dead: Vec<_> = ids.iter().filter_map(|&id| self.handle(id)).collect();
+            dead.iter().for_each(|object| self.graph.reached[object.index()] = false);
+            self.propagate(dead.into_iter());
+        }
+        ids.drain(..).for_each(|id| self.free(id));
+        self.freed_together = ids;
+    }
+
+    /// Only a mark can tell whether the key of a dead ephemeron is alive.
+    fn frees_an_ephemeron(&self) -> bool {
+        let mut dead = self.freed_together.iter().filter_map(|&id| self.handle(id));
+        dead.any(|object| self.graph.nodes[object.index()].keyed)
     }
 
     #[inline]
@@ -139,10 +154,14 @@ impl<C: Consumer> Consumer for Replayer<C> {
     #[inline]
     fn object(&mut self, event: ObjectEvent) {
         match event {
-            ObjectEvent::Free { id, .. } if self.complete => return self.free(id),
+            ObjectEvent::Free { id, .. } if self.complete && !self.mark_deferred => {
+                return self.free(id);
+            }
             ObjectEvent::Free { id, .. } => return self.freed_together.push(id),
-            _ => self.settle_frees(),
+            ObjectEvent::Collection(_) if !self.frees_an_ephemeron() => self.mark_deferred = false,
+            _ => {}
         }
+        self.settle_frees();
         if let ObjectEvent::Birth { id, .. } = event {
             let object = self.graph.insert(id);
             self.handles.insert(id, object.to_bits());
@@ -154,14 +173,19 @@ impl<C: Consumer> Consumer for Replayer<C> {
 
     #[inline]
     fn trace(&mut self, event: TraceEvent) {
-        self.settle_frees();
+        use TraceEvent::{Placed, VacatedFrom, VacatedTo};
+        if !self.freed_together.is_empty()
+            || !matches!(event, Placed { .. } | VacatedFrom { .. } | VacatedTo { .. })
+        {
+            self.settle_frees();
+        }
         match event {
             TraceEvent::Store { id, offset, target } => self.store(id, offset, target),
             TraceEvent::Revived { id, doubtful: false } => self.drop_reference(self.handle(id)),
             TraceEvent::Revived { id, doubtful: true } => {
                 self.handle(id).map(|object| self.merlin.dropped_if_reachable(object, self.tick));
             }
-            TraceEvent::Keyed { key } => (self.key, self.has_ephemerons) = (self.handle(key), true),
+            TraceEvent::Keyed { key } => self.key = self.handle(key),
             TraceEvent::Cleared { id, offset } => {
                 self.handle(id).into_iter().for_each(|object| self.clear(object, offset));
             }
@@ -180,10 +204,7 @@ impl<C: Consumer> Consumer for Replayer<C> {
                     self.merlin.dropped(object, self.tick);
                 }
             }
-            TraceEvent::Marked if self.complete => {
-                self.graph.mark();
-                self.propagate((0..self.graph.nodes.len() as u32).map(Handle::from_bits));
-            }
+            TraceEvent::Marked => self.mark_deferred = self.complete,
             _ => {}
         }
         self.next.trace(event);

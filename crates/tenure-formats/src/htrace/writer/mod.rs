@@ -184,6 +184,10 @@ impl<W: Write> Consumer for Writer<W> {
                 }
                 self.start.take().iter().chain([&event]).for_each(|event| self.declare(event));
             }
+            // A recording lets these overtake object events, even between a birth and its address.
+            Event::Class(_) | Event::Frame(..) | Event::Stack { .. } if self.traced => {
+                self.declare(&event)
+            }
             _ if self.traced => {
                 self.settle();
                 self.declare(&event);

@@ -190,6 +190,10 @@ struct Texts<'a, 'b> {
 }
 
 impl Pass for Texts<'_, '_> {
+    fn wants_edges(&self) -> bool {
+        self.shared.is_full()
+    }
+
     fn object(&mut self, _: Handle, _: &Object, text: Option<&[u8]>) -> io::Result<()> {
         text.map_or(Ok(()), |text| json::string(self.out, text))
     }

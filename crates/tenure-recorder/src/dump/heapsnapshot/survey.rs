@@ -26,6 +26,10 @@ impl SharedNames {
         self.find(name).unwrap_or_else(|| (*self.numbers.entry(name.into()).or_insert(next)).into())
     }
 
+    pub fn is_full(&self) -> bool {
+        self.numbers.len() >= MOST_EDGE_NAMES
+    }
+
     #[inline]
     pub fn find(&self, name: &str) -> Option<u64> {
         self.numbers.get(name).map(|&number| number.into())
@@ -80,9 +84,7 @@ impl Pass for Survey {
         self.edges += 1;
         self.nodes.last_mut().into_iter().for_each(|node| node.edges += 1);
         match text_of(nameable(name, weak)) {
-            Some(text) if self.edge_names.numbers.len() < MOST_EDGE_NAMES => {
-                _ = self.edge_names.add(text)
-            }
+            Some(text) if !self.edge_names.is_full() => _ = self.edge_names.add(text),
             Some(text) => self.single_texts += u32::from(self.edge_names.find(text).is_none()),
             None => {}
         }
