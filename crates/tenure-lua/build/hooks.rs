@@ -72,6 +72,8 @@ const CALLS: &[Edit] = &[
     edit("l_noret luaD_throw (", "if (L->errorJmp)", "tenure_throwing(L, errcode, L->errorJmp && L->errorJmp->previous && !L->errorJmp->previous->previous); $"),
     edit("int luaD_reallocstack (", "L->stack_last.p = L->stack.p + newsize;", "$ tenure_stack_moved(L);"),
     edit("int luaD_pretailcall (", "ci->callstatus |= CIST_TAIL;", "$ tenure_frame_replaced(ci);"),
+    edit("int lua_resume (", "luai_userstateresume(L, nargs);", "$ lua_State *resumer = tenure_heap(L)->running; tenure_heap(L)->running = L;"),
+    edit("int lua_resume (", "status = precover(L, status);", "$ tenure_heap(L)->running = resumer;"),
     edit("int luaD_protectedparser (", "status = luaD_pcall", "size_t first = tenure_loading(L); $"),
     edit("int luaD_protectedparser (", "decnny(L);", "$ tenure_loaded(L, first);"),
 ];

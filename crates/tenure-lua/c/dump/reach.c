@@ -11,22 +11,34 @@ static void add(GCObject *o, void *context) {
   reach->objects[reach->count++] = o;
 }
 
-static void scan(TenureReach *reach) {
-  while (reach->scanned < reach->count) {
-    GCObject *o = reach->objects[reach->scanned++];
-    each_edge(o, add, reach);
-    if (tenure_head(o)->weak == TENURE_WEAK_KEYS) {
-      reserve(reach->ephemerons, reach->ephemeron_room, reach->ephemeron_count + 1);
-      reach->ephemerons[reach->ephemeron_count++] = gco2t(o);
+/* An ephemeron's value waits under its key, so that a chain of them costs no more than its length.
+ */
+static void add_ephemerons(TenureReach *reach, Table *t) {
+  reserve(reach->ephemerons, reach->ephemeron_room, reach->ephemeron_count + 1);
+  reach->ephemerons[reach->ephemeron_count++] = t;
+  each_node(node, t) {
+    if (!is_ephemeron(t, node) || !iscollectable(gval(node))) continue;
+    size_t key = handle_of(gckey(node));
+    if (tenure_reached(reach, gckey(node))) {
+      add(gcvalue(gval(node)), reach);
+      continue;
     }
+    reserve(reach->last_waiting, reach->last_waiting_room, key + 1);
+    reserve(reach->waiting, reach->waiting_room, reach->waiting_count + 1);
+    reach->waiting[reach->waiting_count++] =
+        (TenureWaiting){gcvalue(gval(node)), reach->last_waiting[key]};
+    reach->last_waiting[key] = reach->waiting_count;
   }
 }
 
-static void add_ephemeron_values(TenureReach *reach, Table *t) {
-  each_node(node, t) {
-    if (!is_ephemeron(t, node) || !tenure_reached(reach, gckey(node))) continue;
-    visit_value(gval(node), false, add, reach);
-    scan(reach);
+static void scan(TenureReach *reach) {
+  for (size_t scanned = 0; scanned < reach->count; scanned++) {
+    GCObject *o = reach->objects[scanned];
+    each_edge(o, add, reach);
+    if (tenure_head(o)->weak == TENURE_WEAK_KEYS) add_ephemerons(reach, gco2t(o));
+    size_t next = handle_of(o) < reach->last_waiting_room ? reach->last_waiting[handle_of(o)] : 0;
+    for (; next != 0; next = reach->waiting[next - 1].earlier)
+      add(reach->waiting[next - 1].value, reach);
   }
 }
 
@@ -39,11 +51,8 @@ TenureReach tenure_reach(lua_State *L) {
   for (int i = 0; i < LUA_NUMTYPES; i++) visit_object(g->mt[i], add, &reach);
   for (GCObject *o = g->fixedgc; o; o = o->next) add(o, &reach);
   scan(&reach);
-  for (size_t before = 0; before != reach.count;) {
-    before = reach.count;
-    for (size_t i = 0; i < reach.ephemeron_count; i++)
-      add_ephemeron_values(&reach, reach.ephemerons[i]);
-  }
+  free(reach.waiting);
+  free(reach.last_waiting);
   return reach;
 }
 

@@ -6,13 +6,22 @@
 #include "internal.h"
 
 typedef struct {
+  GCObject *value;
+  size_t earlier; /* the place, from 1, of another value that waits for the same key */
+} TenureWaiting;
+
+typedef struct {
   bool *reached; /* by handle */
   size_t reached_room;
-  /* In the order in which they were reached. The first `scanned` have had their edges followed. */
+  /* In the order in which they were reached. */
   GCObject **objects;
-  size_t count, room, scanned;
+  size_t count, room;
   Table **ephemerons;
   size_t ephemeron_count, ephemeron_room;
+  /* Only while marking. The second is by the key's handle. */
+  TenureWaiting *waiting;
+  size_t *last_waiting;
+  size_t waiting_count, waiting_room, last_waiting_room;
 } TenureReach;
 
 TenureReach tenure_reach(lua_State *L);

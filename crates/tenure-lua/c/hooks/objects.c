@@ -89,7 +89,9 @@ void tenure_born(lua_State *L, GCObject *o, size_t bytes) {
 
   uint32_t stack = heap->started ? tenure_call_stack(L) : 0;
   uint32_t class_id = tenure_birth_class(L, o->tt);
-  bool dump_is_due = report_birth(heap, o, class_id, bytes, stack);
+  /* One birth later, so that the object that made the dump due is in it. */
+  if (l_unlikely(heap->dump_is_due) && heap->started) tenure_dump_if_due(L);
+  heap->dump_is_due = report_birth(heap, o, class_id, bytes, stack);
   if (o->tt == LUA_VTABLE) {
     tenure_head(o)->as.table.made = class_id;
   } else if (o->tt == LUA_VPROTO) {
@@ -98,7 +100,6 @@ void tenure_born(lua_State *L, GCObject *o, size_t bytes) {
   }
   /* The running thread is a root, even if a C program has anchored it nowhere. */
   if (L != G(L)->mainthread) tenure_revive(L, obj2gco(L));
-  if (l_unlikely(dump_is_due) && heap->started) tenure_dump_if_due(L);
 }
 
 void tenure_freeing(lua_State *L, GCObject *o) {

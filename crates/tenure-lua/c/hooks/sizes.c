@@ -21,7 +21,11 @@ size_t tenure_thread_bytes(lua_State *L) {
 
 void tenure_table_resized(lua_State *L, Table *t) {
   Tracker *tracker = tenure_heap(L)->tracker;
-  if (tracker) tracker_resize(tracker, handle_of(t), table_bytes(t));
+  if (tracker == NULL) return;
+  size_t bytes = table_bytes(t);
+  tracker_resize(tracker, handle_of(t), bytes);
+  /* A table of numbers can fill memory without one birth. Lua could have collected here. */
+  if (l_unlikely(bytes >= 1 << 20)) tenure_dump_if_due(L);
 }
 
 size_t tenure_loading(lua_State *L) {

@@ -20,6 +20,7 @@ static void on_signal(int signal) {
   lua_State *L = listening;
   if (L == NULL) return;
   tenure_heap(L)->signalled = true;
+  if (tenure_heap(L)->running) L = tenure_heap(L)->running;
   if (lua_gethook(L) == NULL) lua_sethook(L, dump_and_unhook, LUA_MASKRET | LUA_MASKCOUNT, 1);
 }
 

@@ -105,7 +105,10 @@ impl FromStr for DumpOn {
                     .map_err(|problem| DumpOnError { word: word.into(), problem })?;
                 if on.chosen[event as usize].replace(parameter).is_some_and(|old| old != parameter)
                 {
-                    return Err(DumpOnError { word: word.into(), problem: "is given twice" });
+                    return Err(DumpOnError {
+                        word: word.into(),
+                        problem: "repeats an event, and each can have one value",
+                    });
                 }
             }
         }

@@ -45,6 +45,11 @@ impl Triggers {
             self.size = u64::MAX;
             return Some(DumpEvent::Size);
         }
+        // Garbage alone does not get this far between two collections, so the live heap has grown
+        // in a way that does not provoke one.
+        if heap_bytes / 3 >= self.peak {
+            self.pass_peak(heap_bytes / 2);
+        }
         let event = *DumpEvent::ALL.get(self.due.trailing_zeros() as usize)?;
         self.due &= self.due - 1;
         Some(event)
@@ -53,10 +58,15 @@ impl Triggers {
     /// After a major collection.
     pub fn collected(&mut self, heap_bytes: u64) {
         self.collections += 1;
-        let (collections, peak) = (self.collections, self.peak);
+        let collections = self.collections;
         self.raise_if(DumpEvent::Collection, |every| collections.is_multiple_of(every));
-        self.raise_if(DumpEvent::Peak, |_| heap_bytes >= peak);
-        while self.peak <= heap_bytes.min(u64::MAX / 4) {
+        self.pass_peak(heap_bytes);
+    }
+
+    fn pass_peak(&mut self, live_bytes: u64) {
+        let peak = self.peak;
+        self.raise_if(DumpEvent::Peak, |_| live_bytes >= peak);
+        while self.peak <= live_bytes.min(u64::MAX / 4) {
             self.peak *= 2;
         }
     }

@@ -40,7 +40,7 @@ fn request(pid: u32) -> std::result::Result<PathBuf, String> {
         }
         if Instant::now() > deadline {
             return Err(
-                "it has written no dump yet. If it is waiting for input, it will when it next runs"
+                "it has written no dump. Either that failed, and it has said why, or it is waiting and will write one when it next runs"
                     .into(),
             );
         }

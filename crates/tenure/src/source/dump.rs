@@ -102,13 +102,15 @@ impl Heap {
 pub fn largest_in(folder: &Path, prefix: &str) -> Result<Option<PathBuf>> {
     let entries = fs::read_dir(folder).map_err(Error::on("read", folder))?.flatten();
     let named = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix));
-    let is_dump =
-        |path: &PathBuf| path.is_file() && Stream::open(path).is_ok_and(|s| Dump::recognises(&s));
-    let mut dumps: Vec<_> = named.map(|entry| entry.path()).filter(is_dump).collect();
-    dumps.sort_by_cached_key(|path| {
-        (path.metadata().map_or(0, |metadata| metadata.len()), path.clone())
-    });
-    if let Some(largest) = dumps.last() {
+    let size = |path: &Path| {
+        let length = path.metadata().ok().filter(|metadata| metadata.is_file())?.len();
+        let stream = Stream::open(path).ok().filter(Dump::recognises)?;
+        Some(stated_heap_bytes(stream.head()).unwrap_or(length))
+    };
+    let mut dumps: Vec<_> =
+        named.filter_map(|entry| Some((size(&entry.path())?, entry.path()))).collect();
+    dumps.sort();
+    if let Some((_, largest)) = dumps.last() {
         let among = if dumps.len() > 1 {
             format!(", the largest of {} dumps", dumps.len())
         } else {
@@ -116,7 +118,13 @@ pub fn largest_in(folder: &Path, prefix: &str) -> Result<Option<PathBuf>> {
         };
         output::notice(&format!("using {}{among}", largest.display()));
     }
-    Ok(dumps.pop())
+    Ok(dumps.pop().map(|(_, path)| path))
+}
+
+/// A snapshot's length says little about its heap, since strings are cut. Ours state the size.
+fn stated_heap_bytes(head: &[u8]) -> Option<u64> {
+    let head = String::from_utf8_lossy(head);
+    head.strip_prefix(r#"{"snapshot":{"heap_bytes":"#)?.split(',').next()?.parse().ok()
 }
 
 /// The largest dump that was written with a recording.

@@ -47,6 +47,40 @@ fn peak_dumps_come_at_each_doubling_from_16_mb_and_the_latest_two_stay() {
 }
 
 #[test]
+fn a_dump_holds_what_made_it_due_and_commands_take_the_largest_heap() {
+    let sandbox = Sandbox::with(
+        "do local text = ('x'):rep(3e7) local _ = {} end collectgarbage()
+        do local numbers = {} for i = 1, 3e6 do numbers[i] = i end end
+        for i = 1, 3000 do _G['g' .. i] = {} end",
+    );
+    sandbox.run("record -o out --dump-on size:10MB,peak,exit app.lua").ok();
+    let megabytes = |words| sandbox.json_of(words)["total_bytes"].as_u64().unwrap() / 1_000_000;
+    assert_eq!(
+        [megabytes("histogram out/app-size.heapsnapshot"), megabytes("histogram out --retained")],
+        [30, 30]
+    );
+
+    let numbers = "local function fill() local t = {} for i = 1, 3e6 do t[i] = i end end fill()";
+    assert_eq!(dumps_of("", numbers), ["exit", "peak-1"]);
+}
+
+#[test]
+fn a_report_on_a_dump_names_the_table_and_not_what_holds_every_table() {
+    for holder in ["", "local", "local function keep(t) _G.get = function() return t end end local"]
+    {
+        let end = if holder.len() > 5 { "keep(cache) cache = nil" } else { "" };
+        let sandbox = Sandbox::with(&format!(
+            "{holder} cache = {{}} for i = 1, 20000 do cache[i] = {{ i }} end {end}"
+        ));
+        sandbox.run("record -o out app.lua").ok();
+        assert_eq!(
+            sandbox.json_of("report out/app-exit.heapsnapshot")["holders"][0]["class"],
+            "cache@app.lua:1"
+        );
+    }
+}
+
+#[test]
 fn a_list_of_events_that_makes_no_sense_is_refused_with_the_fix() {
     let sandbox = Sandbox::with("");
     for (list, message) in [
@@ -166,7 +200,8 @@ fn the_program_can_ask_for_a_dump() {
 #[cfg(target_os = "linux")]
 fn another_process_can_ask_for_one_even_in_a_loop_that_allocates_nothing() {
     for (events, expected) in [("signal", 0), ("exit", 2)] {
-        let sandbox = Sandbox::with("print('ready') while true do end");
+        let sandbox =
+            Sandbox::with("coroutine.wrap(function() print('ready') while true do end end)()");
         let mut command = sandbox.tenure(&format!("record -o out --dump-on {events} app.lua"));
         let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
         BufReader::new(child.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();

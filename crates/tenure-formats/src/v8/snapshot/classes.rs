@@ -66,7 +66,9 @@ impl Classes {
             let attributes = element.find(' ').map(|space| name.len() - element.len() + space);
             return self.make_up(attributes.map_or(name.clone(), |at| format!("{}>", &name[..at])));
         }
-        let catch_all = name == "Object" || name == "Array" || name.starts_with("system / ");
+        // The last three are from our own dumps of Lua, where `table` is the globals or a library.
+        let catch_all = matches!(&*name, "Object" | "Array" | "table" | "thread" | "upvalue")
+            || name.starts_with("system / ");
         self.list.push(Class { catch_all, ..Class::named(name) });
         self.list.len() as u32 - 1
     }

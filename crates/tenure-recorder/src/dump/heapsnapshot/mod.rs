@@ -88,7 +88,8 @@ fn write_nodes(known: &Known, survey: &Survey, names: &mut Names, out: &mut Out)
     let roots = survey.roots.len() as u64 + overheads;
     writeln!(
         out,
-        r#"{{"snapshot":{{"meta":{META},"node_count":{},"edge_count":{},"trace_function_count":{}}},"#,
+        r#"{{"snapshot":{{"heap_bytes":{},"meta":{META},"node_count":{},"edge_count":{},"trace_function_count":{}}},"#,
+        survey.bytes + known.histogram.overheads().map(|(_, bytes)| bytes).sum::<u64>(),
         FIRST_OBJECT + survey.nodes.len() as u64 + overheads,
         1 + roots + survey.edges,
         1 + known.stacks.frames().len(),

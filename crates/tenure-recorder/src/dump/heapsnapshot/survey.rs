@@ -50,6 +50,7 @@ pub struct Survey {
     /// By handle: its place in `nodes`.
     pub places: Vec<u32>,
     pub edges: u64,
+    pub bytes: u64,
     pub single_texts: u32,
     pub edge_names: SharedNames,
 }
@@ -71,10 +72,11 @@ impl Pass for Survey {
         self.roots.push((name.into(), target));
     }
 
-    fn object(&mut self, handle: Handle, _: &Object, text: Option<&[u8]>) -> io::Result<()> {
+    fn object(&mut self, handle: Handle, object: &Object, text: Option<&[u8]>) -> io::Result<()> {
         if std::mem::replace(&mut self.places[handle.index()], self.nodes.len() as u32) != UNSEEN {
             return Err(io::Error::other("the walk reported an object twice"));
         }
+        self.bytes = self.bytes.saturating_add(object.bytes);
         self.single_texts += u32::from(text.is_some());
         self.nodes.push(Node { handle, edges: 0, text: text.map_or(0, |_| self.single_texts) });
         Ok(())

@@ -63,7 +63,7 @@ fn edge(label: &str, kind: &str, is_weak: bool) -> String {
     let text = match kind {
         _ if label.starts_with('[') => label.to_owned(),
         "field" => format!(".{label}"),
-        "variable" => format!("captured {label}"),
+        "variable" => format!("variable {label}"),
         "internal" if !label.starts_with(['<', '(']) => format!("<{label}>"),
         _ => label.to_owned(),
     };
