@@ -24,6 +24,8 @@ pub struct Out<W: Write> {
     pub form: Form,
     /// The 16 MiB windows of the real address space that are in use, in order of first use.
     windows: Vec<u64>,
+    /// By window: whether it has held an old object, whose address is 4 less than a young one's.
+    held_old: [bool; 1 << (32 - WINDOW_BITS)],
     /// After a failure, nothing more is written.
     pub failure: Option<WriteError>,
 }
@@ -34,6 +36,7 @@ impl<W: Write> Out<W> {
             out: BufWriter::with_capacity(1 << 16, out),
             form,
             windows: Vec::new(),
+            held_old: [false; 1 << (32 - WINDOW_BITS)],
             failure: None,
         }
     }
@@ -80,6 +83,7 @@ impl<W: Write> Out<W> {
             self.failure.get_or_insert(WriteError::TooWide);
             self.windows.pop();
         }
+        self.held_old[window] |= space == Space::Old;
         let within = real & ((1 << WINDOW_BITS) - 8);
         (window as u64 + 1) << WINDOW_BITS | within | if space == Space::Young { 4 } else { 0 }
     }
@@ -96,7 +100,8 @@ impl<W: Write> Out<W> {
                 .then(|| (start.max(first), (end - 1).min(last) - start.max(first) + 1))
         });
         for (start, length) in parts.collect::<Vec<_>>() {
-            let start = self.address(start, Space::Young);
+            let young = self.address(start, Space::Young);
+            let start = young - 4 * u64::from(self.held_old[(young >> WINDOW_BITS) as usize - 1]);
             let window_end = ((start >> WINDOW_BITS) + 1) << WINDOW_BITS;
             self.record(b'L', &[start, (start + length.next_multiple_of(8)).min(window_end)]);
         }
