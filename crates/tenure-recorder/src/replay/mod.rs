@@ -58,7 +58,8 @@ impl<C: Consumer> Replayer<C> {
     pub fn edges(&self) -> impl Iterator<Item = (u64, u64)> {
         let id = |object: Handle| self.graph.nodes[object.index()].id;
         self.graph.nodes.iter().flat_map(move |node| {
-            let held = node.edges.iter().filter(move |edge| edge.key.is_none_or(|key| id(key) != 0));
+            let held =
+                node.edges.iter().filter(move |edge| edge.key.is_none_or(|key| id(key) != 0));
             held.map(move |edge| (node.id, id(edge.target)))
         })
     }

@@ -115,7 +115,10 @@ fn a_snapshot_has_the_stacks_and_intervals_of_its_objects() {
     );
     let timeline = sandbox.json_of("timeline out/app-exit.heapsnapshot");
     assert!(rows(&timeline["intervals"]).count() > 1);
-    assert_eq!(sum(rows(&timeline["intervals"]), "live_count"), sandbox.last_census().values().sum::<u64>());
+    assert_eq!(
+        sum(rows(&timeline["intervals"]), "live_count"),
+        sandbox.last_census().values().sum::<u64>()
+    );
 }
 
 #[test]

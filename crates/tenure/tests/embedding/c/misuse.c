@@ -65,7 +65,7 @@ static void with_a_recorder(void) {
 
   TenureRecorder *recorder = two_objects(0, &a, &b);
   CHECK(tenure_dump(recorder, TENURE_DUMP_REQUEST, reenter, &recorder));
-  CHECK(finish(recorder) >= 3);
+  CHECK(finish(recorder) == 3);
 }
 
 static void without_one(void) {
