@@ -14,6 +14,21 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// The VM reports collections, moves and heap walks.
+#define TENURE_LEVEL_CENSUS 0
+
+// It reports the births that `tenure_sample` picks, and what becomes of those objects.
+#define TENURE_LEVEL_SAMPLED 1
+
+// It reports every birth, resize, change of class and free.
+#define TENURE_LEVEL_ALLOCATIONS 2
+
+// It also reports dropped references, and the edges of the dead.
+#define TENURE_LEVEL_EXACT 3
+
+// It also reports addresses, and every store and root.
+#define TENURE_LEVEL_TRACE 4
+
 // The user's own code.
 #define TENURE_ORIGIN_USER 0
 
@@ -34,6 +49,18 @@
 
 // Some survivors may be garbage, as after a minor or incremental collection.
 #define TENURE_PRECISION_CONSERVATIVE 1
+
+// The space that minor collections empty.
+#define TENURE_SPACE_YOUNG 0
+
+// The rest of the heap, or all of a heap that has no generations.
+#define TENURE_SPACE_OLD 1
+
+// One of the VM's well-known objects.
+#define TENURE_PERMANENT_OBJECT_STORE 0
+
+// An object that stands for a class.
+#define TENURE_PERMANENT_CLASS 1
 
 // No event: `tenure_dump` does nothing.
 #define TENURE_DUMP_NONE 0
@@ -62,33 +89,6 @@
 // Part of the VM's machinery.
 #define TENURE_EDGE_INTERNAL 2
 
-// The VM reports collections, moves and heap walks.
-#define TENURE_LEVEL_CENSUS 0
-
-// It reports the births that `tenure_sample` picks, and what becomes of those objects.
-#define TENURE_LEVEL_SAMPLED 1
-
-// It reports every birth, resize, change of class and free.
-#define TENURE_LEVEL_ALLOCATIONS 2
-
-// It also reports dropped references, and the edges of the dead.
-#define TENURE_LEVEL_EXACT 3
-
-// It also reports addresses, and every store and root.
-#define TENURE_LEVEL_TRACE 4
-
-// The space that minor collections empty.
-#define TENURE_SPACE_YOUNG 0
-
-// The rest of the heap, or all of a heap that has no generations.
-#define TENURE_SPACE_OLD 1
-
-// One of the VM's well-known objects.
-#define TENURE_PERMANENT_OBJECT_STORE 0
-
-// An object that stands for a class.
-#define TENURE_PERMANENT_CLASS 1
-
 // The settings from which recorders are started. A setter that returns false sets an error.
 typedef struct TenureOptions TenureOptions;
 
@@ -98,22 +98,6 @@ typedef struct TenureRecorder TenureRecorder;
 // Takes a heap's roots, and then each object followed by its references. A root or reference that
 // is `TENURE_NO_HANDLE` is left out.
 typedef struct TenureWalk TenureWalk;
-
-// Names an object from its birth until it is freed. It survives moves, and is then reused.
-typedef uint32_t TenureHandle;
-
-// Names a class.
-typedef uint32_t TenureClass;
-
-// Names a line of a function.
-typedef uint32_t TenureFrame;
-
-// Names a call stack.
-typedef uint32_t TenureStack;
-
-// Reports the whole heap to `walk`, which lasts until it returns. It is called several times for
-// one dump, and must report the same each time. It may call only the `tenure_walk_` functions.
-typedef void (*TenureWalker)(void *context, struct TenureWalk *walk);
 
 // Starts a file, and returns what `TenureWrite` and `TenureClose` will be given, or null on
 // failure.
@@ -129,6 +113,22 @@ typedef bool (*TenureClose)(void *file, bool keep);
 // Removes a dump that a later one has replaced, and returns false on failure.
 typedef bool (*TenureRemove)(void *context, const char *name);
 
+// Names a class.
+typedef uint32_t TenureClass;
+
+// Names a line of a function.
+typedef uint32_t TenureFrame;
+
+// Names a call stack.
+typedef uint32_t TenureStack;
+
+// Names an object from its birth until it is freed. It survives moves, and is then reused.
+typedef uint32_t TenureHandle;
+
+// Reports the whole heap to `walk`, which lasts until it returns. It is called several times for
+// one dump, and must report the same each time. It may call only the `tenure_walk_` functions.
+typedef void (*TenureWalker)(void *context, TenureWalk *walk);
+
 // No object: a null reference, or the answer of a call that failed.
 #define TENURE_NO_HANDLE 4294967295
 
@@ -139,175 +139,25 @@ typedef bool (*TenureRemove)(void *context, const char *name);
 extern "C" {
 #endif // __cplusplus
 
-// Remembers a newborn object's handle by its address, for a VM that has no room for it.
-void tenure_track(const struct TenureRecorder *recorder, uint64_t address, TenureHandle object);
-
-// The handle of the object at `address`, or `TENURE_NO_HANDLE`. From `TENURE_LEVEL_ALLOCATIONS`
-// on, an unknown address is misuse.
-TenureHandle tenure_find(const struct TenureRecorder *recorder, uint64_t address);
-
-// `tenure_free` for a tracked object.
-uint64_t tenure_free_at(const struct TenureRecorder *recorder, uint64_t address);
-
-// Notes that a tracked object moves. It takes effect in `tenure_moves_ended`.
-void tenure_moved(const struct TenureRecorder *recorder, uint64_t from, uint64_t to);
-
-// Applies a collection's moves as if at once, so that one object may take the address that
-// another leaves. An object that is landed on is freed; from `TENURE_LEVEL_EXACT` on, that is
-// misuse.
-void tenure_moves_ended(const struct TenureRecorder *recorder);
-
-// At `TENURE_LEVEL_CENSUS`, notes one object in a walk of the whole heap.
-void tenure_census_object(const struct TenureRecorder *recorder,
-                          uint64_t address,
-                          TenureClass class_id,
-                          uint64_t bytes);
-
-// Ends a walk and closes the timeline's current interval. The objects that are new get ids, and
-// those that the walk did not see are freed.
-void tenure_census_ended(const struct TenureRecorder *recorder);
-
-// Names a class. Equal classes get one number. `library` may be null. An `internal` class is part
-// of the VM's machinery, which programs never see.
-TenureClass tenure_class(const struct TenureRecorder *recorder,
-                         const char *name,
-                         const char *library,
-                         bool internal);
-
-// Names a line of a function. Equal frames get one number. `file` may be null, and a line may be
-// 0, if unknown. `origin` is a `TENURE_ORIGIN_` constant.
-TenureFrame tenure_frame(const struct TenureRecorder *recorder,
-                         const char *function,
-                         const char *file,
-                         uint32_t function_line,
-                         uint32_t line,
-                         uint32_t origin);
-
-// Returns `stack` with one more frame inside it. Keep the result with the VM's own frame.
-TenureStack tenure_push(const struct TenureRecorder *recorder,
-                        TenureStack stack,
-                        TenureFrame frame);
-
-// Reports that a root or a reachable object has just stopped referring to `object`, which may be
-// `TENURE_NO_HANDLE`. Making a reference needs no call.
-void tenure_dropped(const struct TenureRecorder *recorder, TenureHandle object);
-
-// Like `tenure_dropped`, where `object` may have been garbage already. Call it for what the
-// program reads through a weak reference, and then in place of `tenure_dropped` until the next
-// birth.
-void tenure_dropped_if_reachable(const struct TenureRecorder *recorder, TenureHandle object);
-
-// Reports that the VM has handed the program an object that may have been unreachable, such as an
-// interned string or a finalizer's argument.
-void tenure_revived(const struct TenureRecorder *recorder, TenureHandle object);
-
-// Reports the start of a major collection that lets the program run while it marks.
-void tenure_marking_started(const struct TenureRecorder *recorder);
-
-// Notes an unmarked object and the targets of its strong references, marked or not. Entries that
-// are `TENURE_NO_HANDLE` are skipped, and `targets` may be null if `count` is 0.
-void tenure_dead(const struct TenureRecorder *recorder,
-                 TenureHandle object,
-                 const TenureHandle *targets,
-                 size_t count);
-
-// Notes that `target` has been reachable for as long as both holders were, through a reference
-// that ends with this collection. For an ephemeron whose table or key is unmarked, those are the
-// holders.
-void tenure_joint(const struct TenureRecorder *recorder,
-                  TenureHandle first_holder,
-                  TenureHandle second_holder,
-                  TenureHandle target);
-
-// Works out when the objects given to `tenure_dead` died. Call it before any of them is freed.
-// `precision` is a `TENURE_PRECISION_` constant.
-void tenure_marking_ended(const struct TenureRecorder *recorder, uint32_t precision);
-
-// Reports that a collection has freed what it found. `kind` is a `TENURE_COLLECTION_` constant. A
-// major collection is a sample of the histogram.
-void tenure_collected(const struct TenureRecorder *recorder, uint32_t kind);
-
-// An event for `tenure_dump` that the recorder has noticed, or `TENURE_DUMP_NONE`. Ask wherever
-// the heap can be walked: after a collection, and now and then as the program allocates.
-uint32_t tenure_dump_due(const struct TenureRecorder *recorder);
-
-// Writes a dump, if the options ask for one on this event. If that fails, it leaves no file, sets
-// an error and returns false, and the recording goes on.
-bool tenure_dump(const struct TenureRecorder *recorder,
-                 uint32_t event,
-                 TenureWalker walker,
-                 void *context);
-
-// Reports a root.
-void tenure_walk_root(struct TenureWalk *walk, const char *name, TenureHandle target);
-
-// Reports an object.
-void tenure_walk_object(struct TenureWalk *walk, TenureHandle object);
-
-// Reports an object that is a string. `bytes` may be null if `count` is 0.
-void tenure_walk_string(struct TenureWalk *walk,
-                        TenureHandle object,
-                        const char *bytes,
-                        size_t count);
-
-// Reports a named reference from the last object. `kind` is a `TENURE_EDGE_` constant.
-void tenure_walk_edge(struct TenureWalk *walk,
-                      uint32_t kind,
-                      const char *name,
-                      TenureHandle target,
-                      bool weak);
-
-// Reports an element of the last object.
-void tenure_walk_element(struct TenureWalk *walk, uint32_t index, TenureHandle target, bool weak);
-
 // Why the last call on this thread failed, of those that are said to set an error. The text lasts
 // until the next such failure.
 const char *tenure_error(void);
 
-// Whether to report the birth of an object of this size. At `TENURE_LEVEL_SAMPLED`, ask for every
-// allocation. At other levels the answer is yes.
-bool tenure_sample(const struct TenureRecorder *recorder, uint64_t bytes);
-
-// Reports a new object, and moves the clock on by one tick.
-TenureHandle tenure_birth(const struct TenureRecorder *recorder,
-                          TenureClass class_id,
-                          uint64_t bytes,
-                          TenureStack stack);
-
-// The object's id, which is never given to another, or 0 if there is no such object.
-uint64_t tenure_id(const struct TenureRecorder *recorder, TenureHandle object);
-
-// Reports the object's new size, with whatever storage it alone owns.
-void tenure_resize(const struct TenureRecorder *recorder, TenureHandle object, uint64_t bytes);
-
-// Reports the object's new class.
-void tenure_reclass(const struct TenureRecorder *recorder,
-                    TenureHandle object,
-                    TenureClass class_id);
-
-// Reports that the object's memory was reclaimed, which ends its handle. From
-// `TENURE_LEVEL_EXACT` on, returns the tick at which it died. Otherwise returns 0.
-uint64_t tenure_free(const struct TenureRecorder *recorder, TenureHandle object);
-
-// Sets the size of memory that belongs to no object, such as an intern table. It appears in the
-// histogram as one object of the class, which must have no others.
-void tenure_overhead(const struct TenureRecorder *recorder, TenureClass class_id, uint64_t bytes);
-
 // `runtime` and `program` head the reports, and `level` is a `TENURE_LEVEL_` constant. On failure,
 // sets an error and returns null.
-struct TenureOptions *tenure_options_new(const char *runtime, const char *program, uint32_t level);
+TenureOptions *tenure_options_new(const char *runtime, const char *program, uint32_t level);
 
 // Frees options. Recorders that were started from them carry on.
-void tenure_options_free(struct TenureOptions *options);
+void tenure_options_free(TenureOptions *options);
 
 // Writes into a folder, which is made if need be. No file in it is ever overwritten.
-bool tenure_options_folder(struct TenureOptions *options, const char *path);
+bool tenure_options_folder(TenureOptions *options, const char *path);
 
 // Writes through callbacks, in place of a folder. Only `remove` may be null.
 //
 // The recording is written and closed on the recorder's own thread. All else happens on the
 // thread that calls the recorder. A callback must not call the recorder.
-bool tenure_options_sink(struct TenureOptions *options,
+bool tenure_options_sink(TenureOptions *options,
                          void *context,
                          TenureOpen open,
                          TenureWrite write,
@@ -315,76 +165,219 @@ bool tenure_options_sink(struct TenureOptions *options,
                          TenureRemove remove);
 
 // At `TENURE_LEVEL_SAMPLED`, sets the mean bytes between two samples. The default is 524,288.
-bool tenure_options_sample_interval(struct TenureOptions *options, uint64_t bytes);
+bool tenure_options_sample_interval(TenureOptions *options, uint64_t bytes);
 
 // Chooses when to dump, in the words of `tenure record --dump-on`. The default is "peak,exit".
-bool tenure_options_dump_on(struct TenureOptions *options, const char *events);
+bool tenure_options_dump_on(TenureOptions *options, const char *events);
 
 // Chooses "heapsnapshot", which is the default, or "hprof".
-bool tenure_options_dump_format(struct TenureOptions *options, const char *format);
+bool tenure_options_dump_format(TenureOptions *options, const char *format);
 
 // Caps the total size of a recorder's dumps.
-bool tenure_options_dump_limit(struct TenureOptions *options, uint64_t bytes);
+bool tenure_options_dump_limit(TenureOptions *options, uint64_t bytes);
 
 // Starts the recording `name`.tenure, in the options' folder or sink. On failure, sets an error
 // and returns null, which a VM can go on using as a recorder that records nothing.
-struct TenureRecorder *tenure_start(const struct TenureOptions *options, const char *name);
+TenureRecorder *tenure_start(const TenureOptions *options, const char *name);
 
 // Closes the recording, frees the recorder and sets `*recorder` to null. Whatever has not been
 // freed counts as alive at the end, so collect first.
 //
 // If the recording is whole, returns true and sets `*misuses`, unless that is null. Otherwise
 // sets an error. In a forked child it writes nothing, and fails.
-bool tenure_finish(struct TenureRecorder **recorder, uint64_t *misuses);
+bool tenure_finish(TenureRecorder **recorder, uint64_t *misuses);
+
+// Names a class. Equal classes get one number. `library` may be null. An `internal` class is part
+// of the VM's machinery, which programs never see.
+TenureClass tenure_class(const TenureRecorder *recorder,
+                         const char *name,
+                         const char *library,
+                         bool internal);
+
+// Names a line of a function. Equal frames get one number. `file` may be null, and a line may be
+// 0, if unknown. `origin` is a `TENURE_ORIGIN_` constant.
+TenureFrame tenure_frame(const TenureRecorder *recorder,
+                         const char *function,
+                         const char *file,
+                         uint32_t function_line,
+                         uint32_t line,
+                         uint32_t origin);
+
+// Returns `stack` with one more frame inside it. Keep the result with the VM's own frame.
+TenureStack tenure_push(const TenureRecorder *recorder, TenureStack stack, TenureFrame frame);
+
+// Whether to report the birth of an object of this size. At `TENURE_LEVEL_SAMPLED`, ask for every
+// allocation. At other levels the answer is yes.
+bool tenure_sample(const TenureRecorder *recorder, uint64_t bytes);
+
+// Reports a new object, and moves the clock on by one tick.
+TenureHandle tenure_birth(const TenureRecorder *recorder,
+                          TenureClass class_id,
+                          uint64_t bytes,
+                          TenureStack stack);
+
+// The object's id, which is never given to another, or 0 if there is no such object.
+uint64_t tenure_id(const TenureRecorder *recorder, TenureHandle object);
+
+// Reports the object's new size, with whatever storage it alone owns.
+void tenure_resize(const TenureRecorder *recorder, TenureHandle object, uint64_t bytes);
+
+// Reports the object's new class.
+void tenure_reclass(const TenureRecorder *recorder, TenureHandle object, TenureClass class_id);
+
+// Reports that the object's memory was reclaimed, which ends its handle. From
+// `TENURE_LEVEL_EXACT` on, returns the tick at which it died. Otherwise returns 0.
+uint64_t tenure_free(const TenureRecorder *recorder, TenureHandle object);
+
+// Sets the size of memory that belongs to no object, such as an intern table. It appears in the
+// histogram as one object of the class, which must have no others.
+void tenure_overhead(const TenureRecorder *recorder, TenureClass class_id, uint64_t bytes);
+
+// Remembers a newborn object's handle by its address, for a VM that has no room for it.
+void tenure_track(const TenureRecorder *recorder, uint64_t address, TenureHandle object);
+
+// The handle of the object at `address`, or `TENURE_NO_HANDLE`. From `TENURE_LEVEL_ALLOCATIONS`
+// on, an unknown address is misuse.
+TenureHandle tenure_find(const TenureRecorder *recorder, uint64_t address);
+
+// `tenure_free` for a tracked object.
+uint64_t tenure_free_at(const TenureRecorder *recorder, uint64_t address);
+
+// Notes that a tracked object moves. It takes effect in `tenure_moves_ended`.
+void tenure_moved(const TenureRecorder *recorder, uint64_t from, uint64_t to);
+
+// Applies a collection's moves as if at once, so that one object may take the address that
+// another leaves. An object that is landed on is freed; from `TENURE_LEVEL_EXACT` on, that is
+// misuse.
+void tenure_moves_ended(const TenureRecorder *recorder);
+
+// At `TENURE_LEVEL_CENSUS`, notes one object in a walk of the whole heap.
+void tenure_census_object(const TenureRecorder *recorder,
+                          uint64_t address,
+                          TenureClass class_id,
+                          uint64_t bytes);
+
+// Ends a walk and closes the timeline's current interval. The objects that are new get ids, and
+// those that the walk did not see are freed.
+void tenure_census_ended(const TenureRecorder *recorder);
+
+// Reports that a root or a reachable object has just stopped referring to `object`, which may be
+// `TENURE_NO_HANDLE`. Making a reference needs no call.
+void tenure_dropped(const TenureRecorder *recorder, TenureHandle object);
+
+// Like `tenure_dropped`, where `object` may have been garbage already. Call it for what the
+// program reads through a weak reference, and then in place of `tenure_dropped` until the next
+// birth.
+void tenure_dropped_if_reachable(const TenureRecorder *recorder, TenureHandle object);
+
+// Reports that the VM has handed the program an object that may have been unreachable, such as an
+// interned string or a finalizer's argument.
+void tenure_revived(const TenureRecorder *recorder, TenureHandle object);
+
+// Reports the start of a major collection that lets the program run while it marks.
+void tenure_marking_started(const TenureRecorder *recorder);
+
+// Notes an unmarked object and the targets of its strong references, marked or not. Entries that
+// are `TENURE_NO_HANDLE` are skipped, and `targets` may be null if `count` is 0.
+void tenure_dead(const TenureRecorder *recorder,
+                 TenureHandle object,
+                 const TenureHandle *targets,
+                 size_t count);
+
+// Notes that `target` has been reachable for as long as both holders were, through a reference
+// that ends with this collection. For an ephemeron whose table or key is unmarked, those are the
+// holders.
+void tenure_joint(const TenureRecorder *recorder,
+                  TenureHandle first_holder,
+                  TenureHandle second_holder,
+                  TenureHandle target);
+
+// Works out when the objects given to `tenure_dead` died. Call it before any of them is freed.
+// `precision` is a `TENURE_PRECISION_` constant.
+void tenure_marking_ended(const TenureRecorder *recorder, uint32_t precision);
+
+// Reports that a collection has freed what it found. `kind` is a `TENURE_COLLECTION_` constant. A
+// major collection is a sample of the histogram.
+void tenure_collected(const TenureRecorder *recorder, uint32_t kind);
 
 // Reports where an object is, straight after its birth and after each move. Report moves in an
 // order in which they could have happened. `space` is a `TENURE_SPACE_` constant.
-void tenure_placed(const struct TenureRecorder *recorder,
+void tenure_placed(const TenureRecorder *recorder,
                    TenureHandle object,
                    uint64_t address,
                    uint32_t space);
 
 // Reports that a newborn is part of the initial heap. It comes before `tenure_placed`.
-void tenure_preexisting(const struct TenureRecorder *recorder, TenureHandle object);
+void tenure_preexisting(const TenureRecorder *recorder, TenureHandle object);
 
 // Reports a store to a strong field. `target` may be `TENURE_NO_HANDLE`.
-void tenure_store(const struct TenureRecorder *recorder,
+void tenure_store(const TenureRecorder *recorder,
                   TenureHandle object,
                   uint64_t offset,
                   TenureHandle target);
 
 // Reports a store of `value`, which `table` holds only for as long as `key` lives.
-void tenure_store_ephemeron(const struct TenureRecorder *recorder,
+void tenure_store_ephemeron(const TenureRecorder *recorder,
                             TenureHandle table,
                             uint64_t offset,
                             TenureHandle key,
                             TenureHandle value);
 
 // Reports that the collector, not the program, removed a reference.
-void tenure_cleared(const struct TenureRecorder *recorder, TenureHandle object, uint64_t offset);
+void tenure_cleared(const TenureRecorder *recorder, TenureHandle object, uint64_t offset);
 
 // Reports a root's new value, which may be `TENURE_NO_HANDLE`. `slot` is any number that tells
 // this root from the others.
-void tenure_root(const struct TenureRecorder *recorder, uint64_t slot, TenureHandle target);
+void tenure_root(const TenureRecorder *recorder, uint64_t slot, TenureHandle target);
 
 // Reports that an object is a root from now on. `reason` is a `TENURE_PERMANENT_` constant.
-void tenure_permanent(const struct TenureRecorder *recorder, TenureHandle object, uint32_t reason);
+void tenure_permanent(const TenureRecorder *recorder, TenureHandle object, uint32_t reason);
 
 // Opens a zone inside the current one. Its handles are roots until it closes.
-void tenure_zone_opened(const struct TenureRecorder *recorder, uint64_t zone);
+void tenure_zone_opened(const TenureRecorder *recorder, uint64_t zone);
 
 // Reports a scoped handle in the current zone.
-void tenure_scoped_handle(const struct TenureRecorder *recorder, TenureHandle object);
+void tenure_scoped_handle(const TenureRecorder *recorder, TenureHandle object);
 
 // Reports a handle that the current zone keeps at the address `slot`.
-void tenure_zone_handle(const struct TenureRecorder *recorder, uint64_t slot, TenureHandle object);
+void tenure_zone_handle(const TenureRecorder *recorder, uint64_t slot, TenureHandle object);
 
 // Closes the current zone.
-void tenure_zone_closed(const struct TenureRecorder *recorder);
+void tenure_zone_closed(const TenureRecorder *recorder);
 
 // Reports that a copying collection has left the addresses from `start` up to `end`. It comes
 // after the moves and before the frees.
-void tenure_vacated(const struct TenureRecorder *recorder, uint64_t start, uint64_t end);
+void tenure_vacated(const TenureRecorder *recorder, uint64_t start, uint64_t end);
+
+// An event for `tenure_dump` that the recorder has noticed, or `TENURE_DUMP_NONE`. Ask wherever
+// the heap can be walked: after a collection, and now and then as the program allocates.
+uint32_t tenure_dump_due(const TenureRecorder *recorder);
+
+// Writes a dump, if the options ask for one on this event. If that fails, it leaves no file, sets
+// an error and returns false, and the recording goes on.
+bool tenure_dump(const TenureRecorder *recorder,
+                 uint32_t event,
+                 TenureWalker walker,
+                 void *context);
+
+// Reports a root.
+void tenure_walk_root(TenureWalk *walk, const char *name, TenureHandle target);
+
+// Reports an object.
+void tenure_walk_object(TenureWalk *walk, TenureHandle object);
+
+// Reports an object that is a string. `bytes` may be null if `count` is 0.
+void tenure_walk_string(TenureWalk *walk, TenureHandle object, const char *bytes, size_t count);
+
+// Reports a named reference from the last object. `kind` is a `TENURE_EDGE_` constant.
+void tenure_walk_edge(TenureWalk *walk,
+                      uint32_t kind,
+                      const char *name,
+                      TenureHandle target,
+                      bool weak);
+
+// Reports an element of the last object.
+void tenure_walk_element(TenureWalk *walk, uint32_t index, TenureHandle target, bool weak);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -77,7 +77,7 @@ fn the_rust_example_gives_exact_deaths_on_several_threads_at_once() {
     });
     for rounds in heaps {
         // Nine scratch pairs die as the ninth is born, and the tenth is kept.
-        let death = |id: u64| (id % 10 != 0).then_some(id / 10 * 10 + 9);
+        let death = |id: u64| (!id.is_multiple_of(10)).then_some(id / 10 * 10 + 9);
         let expected: Vec<_> = (1..=rounds * 10).map(death).collect();
         assert_same_deaths(&deaths(&sandbox, &rounds.to_string()), &expected);
         assert_eq!(json(&sandbox, &format!("report {rounds}"))["finding"]["function"], "remember");
