@@ -24,7 +24,10 @@ static TenureRecorder *two_objects(int line, TenureHandle *a, TenureHandle *b) {
   return recorder;
 }
 
+static uint64_t walks;
+
 static void reenter(void *context, TenureWalk *walk) {
+  walks++;
   TenureRecorder **recorder = context;
   CHECK(tenure_birth(*recorder, 0, 8, TENURE_EMPTY_STACK) == TENURE_NO_HANDLE);
   CHECK(!tenure_finish(recorder, NULL) && *recorder);
@@ -65,7 +68,7 @@ static void with_a_recorder(void) {
 
   TenureRecorder *recorder = two_objects(0, &a, &b);
   CHECK(tenure_dump(recorder, TENURE_DUMP_REQUEST, reenter, &recorder));
-  CHECK(finish(recorder) == 3);
+  CHECK(walks > 0 && finish(recorder) == 3 * walks);
 }
 
 static void without_one(void) {
