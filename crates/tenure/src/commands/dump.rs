@@ -125,8 +125,11 @@ fn class_named<'a>(heap: &'a Heap, wanted: &str) -> Result<&'a str> {
         names
     };
     let short = matching(&|name| {
-        name.strip_suffix(wanted)
-            .is_some_and(|outer| outer.is_empty() || outer.ends_with(['.', '$']))
+        // V8's `(string)` is a recording's `string`.
+        name.trim_matches(['(', ')']) == wanted
+            || name
+                .strip_suffix(wanted)
+                .is_some_and(|outer| outer.is_empty() || outer.ends_with(['.', '$']))
     });
     let why = match short[..] {
         [name, ..] if name == wanted || short.len() == 1 => return Ok(name),
