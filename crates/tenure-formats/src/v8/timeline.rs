@@ -99,9 +99,11 @@ pub fn replay(
 
 /// The dead of one stack, as objects of at most two sizes that add up to its totals.
 fn bury(consumer: &mut dyn Consumer, &Trace { stack, count, bytes }: &Trace, id: &mut u64) {
-    let Some(size) = bytes.checked_div(count) else { return };
-    for (bytes, weight) in [(size + 1, bytes % count), (size, count - bytes % count)] {
-        if weight > 0 {
+    // With no dead, bytes can still be left over: those that survivors shed when they were trimmed.
+    let (size, larger) = (bytes / count.max(1), bytes % count.max(1));
+    let parts = [(size + 1, larger, larger > 0), (size, count - larger, count > 0 || size > 0)];
+    for (bytes, weight, is_present) in parts {
+        if is_present {
             *id += 1;
             consumer.object(ObjectEvent::Birth {
                 id: *id,

@@ -132,7 +132,7 @@ fn a_dump_comes_from_a_pipe_or_a_folder_as_from_a_file() {
             expected
         );
     }
-    sandbox.run("record -o out --quiet app.lua").ok();
+    sandbox.run("record -o out --quiet --dump-on none app.lua").ok();
     sandbox.run("top out").says(2, "needs a heap dump");
     sandbox.write("out/app-start.heapsnapshot", shop(5));
     sandbox.write("out/app-exit.heapsnapshot", shop(12));
