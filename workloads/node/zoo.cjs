@@ -7,7 +7,7 @@ const { writeHeapSnapshot } = require('node:v8');
 
 class Key {}
 class Value { payload = new Array(1000).fill(1.5); }
-class Account { history = new Array(1000).fill(0.5); }
+class Account { opened = new Date(); history = new Array(1000).fill(0.5); }
 class Job {}
 class Link { constructor(next) { this.next = next; } }
 const namesake = () => class Key { other = true; };

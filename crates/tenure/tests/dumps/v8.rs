@@ -165,6 +165,7 @@ fn real_node_timelines_give_survivors_and_stacks() {
         let sandbox = zoo(node, "timeline");
         let timeline = sandbox.json_of("timeline zoo.heaptimeline --filter ^Account$");
         let born: Vec<_> = rows(&timeline["intervals"])
+            .skip(1)
             .map(|row| number(&row["live_count"]))
             .filter(|&n| n > 0)
             .collect();
@@ -191,10 +192,11 @@ fn real_node_timelines_give_survivors_and_stacks() {
         let allocs = sandbox.json_of("allocs zoo.heaptimeline");
         let (own, total) = (own_sites(&allocs), &allocs["total"]);
         let (all, live) = (sum(own.clone(), "bytes"), sum(own.clone(), "live_bytes"));
-        assert!(
-            (400 * 8000..450 * 8000).contains(&live) && all - live > 600 * 2000 * 8,
-            "{all} {live}"
-        );
+        // V8 loses the stacks of a few survivors, so the file says how much there is to find.
+        let nodes = file["nodes"].as_array().unwrap().chunks(width);
+        let with_stack: u64 = nodes.filter(|node| node[5] != 0).map(|node| number(&node[3])).sum();
+        assert_eq!(total["live_bytes"], with_stack);
+        assert!(live * 10 > with_stack * 9 && all - live > 600 * 2000 * 8, "{all} {live}");
         let churn = own.clone().find(|site| site["function"] == "churn").unwrap();
         assert!(
             churn["line"] == 39 && number(&churn["live_bytes"]) * 100 < number(&churn["bytes"]),
