@@ -163,7 +163,8 @@ fn traced(records: &Value, field: usize) -> u64 {
 fn real_node_timelines_give_survivors_and_stacks() {
     for node in NODES {
         let sandbox = zoo(node, "timeline");
-        let timeline = sandbox.json_of("timeline zoo.heaptimeline --filter ^Account$");
+        // Each account has a date. A filter on "Account" would match the constructor as a site too.
+        let timeline = sandbox.json_of("timeline zoo.heaptimeline --filter ^Date$");
         let born: Vec<_> = rows(&timeline["intervals"])
             .skip(1)
             .map(|row| number(&row["live_count"]))
