@@ -24,14 +24,17 @@ fn main() -> Result<()> {
 
     let mut build = cc::Build::new();
     // Optimised in every profile: this is the program's interpreter, not code under development.
-    build.opt_level(2).std("gnu11").include(&lua).include("c").cargo_metadata(false);
+    build.opt_level(3).std("gnu11").include(&lua).include("c").cargo_metadata(false);
+    // GCC would merge the ends of the interpreter's opcodes, which spoils branch prediction.
+    build.flag_if_supported("-fno-crossjumping").flag_if_supported("-fno-semantic-interposition");
     build.define("LUA_COMPAT_5_3", None);
     let os = env::var("CARGO_CFG_TARGET_OS")?;
     build.define(if os == "macos" { "LUA_USE_MACOSX" } else { "LUA_USE_LINUX" }, None);
     define_module_paths(&mut build)?;
 
-    for folder in files_in(Path::new("c"))?.iter().filter(|path| path.is_dir()).chain([&lua]) {
-        build.files(files_in(folder)?.iter().filter(|path| path.extension() == Some("c".as_ref())));
+    build.file(amalgamate(&lua, &out)?);
+    for folder in files_in(Path::new("c"))?.iter().filter(|path| path.is_dir()) {
+        build.files(c_files_in(folder)?);
     }
     build.try_compile("tenure_lua")?;
 
@@ -39,6 +42,27 @@ fn main() -> Result<()> {
     println!("cargo::rustc-link-search=native={}", out.display());
     println!("cargo::rustc-link-lib=static:+whole-archive=tenure_lua");
     Ok(())
+}
+
+/// Lua as one unit, so that calls between its files are inlined. That pays for some of the hooks.
+fn amalgamate(lua: &Path, out: &Path) -> Result<PathBuf> {
+    // The headers are read once, so what each file would define for them has to come first.
+    let mut text = "#include \"lprefix.h\"\n".to_owned();
+    text += &["LUA_CORE", "LUA_LIB", "ltable_c", "lvm_c"]
+        .map(|name| format!("#define {name}\n"))
+        .concat();
+    for path in c_files_in(lua)? {
+        text += &format!("#include \"{}\"\n", path.file_name().unwrap_or_default().display());
+    }
+    let unit = out.join("all_of_lua.c");
+    fs::write(&unit, text)?;
+    Ok(unit)
+}
+
+fn c_files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut paths = files_in(folder)?;
+    paths.retain(|path| path.extension() == Some("c".as_ref()));
+    Ok(paths)
 }
 
 fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
