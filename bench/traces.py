@@ -1,6 +1,7 @@
 """What traces and dumps cost: replaying, writing a million objects, and Merlin against brute force."""
 
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -77,7 +78,7 @@ def dumps(tenure: str, out: Path) -> None:
 
     print_heading("Format", "Time", "File")
     for format_name in ("heapsnapshot", "hprof"):
-        median = sorted(seconds(format_name) for _ in range(ROUNDS))[ROUNDS // 2]
+        median = statistics.median(seconds(format_name) for _ in range(ROUNDS))
         size = next(out.glob(f"*.{format_name}")).stat().st_size
         print_row(f"`.{format_name}`", f"{median:.2f} s", megabytes(size))
 
