@@ -37,7 +37,7 @@ pub struct Object {
     pub class: ClassId,
     pub stack: StackId,
     pub interval: IntervalSlot,
-    /// How many objects this one stands for.
+    /// How many objects this one stands for, or 0 if only their bytes are known.
     pub weight: u32,
 }
 
@@ -45,7 +45,7 @@ impl Object {
     /// What it adds to a total, as a count and as bytes.
     #[inline]
     pub fn share(&self) -> Change {
-        let count = i64::from(self.weight);
+        let count = i64::from(self.weight.max(1));
         Change { count, bytes: (self.bytes as i64).wrapping_mul(count) }
     }
 }

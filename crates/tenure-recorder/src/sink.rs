@@ -87,7 +87,7 @@ impl Sink for Folder {
     }
 
     fn room(&self) -> Option<u64> {
-        crate::dump::system::disk_room(&self.0)
+        tenure_system::disk_room(&self.0)
     }
 }
 

@@ -4,7 +4,10 @@
 //! before any use. So a consumer can keep them in plain vectors and index without checking.
 #![allow(missing_docs)]
 
-use crate::{Class, ClassId, Collection, Frame, FrameId, IntervalUpdate, StackId, TraceEvent};
+use crate::{
+    Class, ClassId, Collection, Frame, FrameId, IntervalUpdate, Memory, Pause, StackId, TraceEvent,
+    Watched,
+};
 
 /// Whatever takes in a recording. Object events have a method of their own because they are
 /// nearly all of the stream.
@@ -36,6 +39,11 @@ pub enum Event {
     Start(Header),
     /// Follows the start of a recording that has the complete trace.
     Traced,
+    Watched(Watched),
+    Memory(Memory),
+    Pause(Pause),
+    /// Something that a reader of the reports should know, as a sentence.
+    Note(String),
     Class(Class),
     /// A new frame, or the late description of an earlier one.
     Frame(FrameId, Frame),

@@ -12,6 +12,7 @@ mod id_map;
 mod model;
 mod reader;
 mod trace;
+mod watched;
 mod writer;
 
 pub use model::{
@@ -27,5 +28,6 @@ pub use {
     id_map::IdMap,
     reader::read,
     trace::TraceEvent,
+    watched::{Memory, Pause, Pool, Purpose, Watched},
     writer::Writer,
 };

@@ -35,6 +35,16 @@ fn declarations() -> Vec<Event> {
         Event::Recursive(StackId(1)),
         Event::Census(vec![ClassTotal { class: ClassId(1), count: 3, bytes: 5 << 32 }]),
         Event::Push { ms: 9, updates: vec![IntervalUpdate::new(0, 3, 5 << 32)] },
+        Event::Watched(Watched { process: 42, survivors_only: true, births_only: false }),
+        Event::Memory(Memory {
+            ms: 9,
+            collected: true,
+            heap: 5 << 32,
+            resident: Some(6 << 32),
+            outside: vec![Pool { name: "buffers".into(), bytes: 7, owned: true }],
+        }),
+        Event::Pause(Pause { ms: 9, microseconds: 80, purpose: Purpose::Census, budgeted: true }),
+        Event::Note("A dump was skipped.".into()),
     ]
 }
 

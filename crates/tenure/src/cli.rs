@@ -1,15 +1,13 @@
 //! The command line's grammar.
 
 pub mod dump;
+pub mod record;
 pub mod simulate;
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use bytesize::ByteSize;
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use regex::Regex;
-use tenure_recorder::DumpOn;
 use tenure_report::Selection;
 
 /// A heap profiler for garbage-collected programs.
@@ -22,7 +20,8 @@ struct Cli {
 
 const EXAMPLES: &str = "\
 Examples:
-  tenure record app.lua            run a program and name what leaks
+  tenure record app.js             run a program and name what leaks
+  tenure record -- npm start       the same for any command that starts Node or a JVM
   tenure tenure-out/app            the same report again
   tenure lifetimes tenure-out/app  when objects died, by site and by class
   tenure java_pid42.hprof          what fills a V8, JVM or Dart heap dump";
@@ -30,10 +29,12 @@ Examples:
 #[derive(Subcommand)]
 pub enum Command {
     /// Run a program and record its heap
-    Record(Record),
-    /// Ask a program that is being recorded with `--dump-on signal` for a dump
+    Record(record::Record),
+    /// Watch a running Node or JVM process, and leave it as it was
+    Attach(record::Attach),
+    /// Take a dump of a Node or JVM process, or of one recorded with `--dump-on signal`
     Dump {
-        /// The process id of `tenure record`
+        /// The process id of the program, or of `tenure record`
         pid: u32,
     },
     /// Show everything worth knowing, with the finding first
@@ -58,50 +59,6 @@ pub enum Command {
     Diff(dump::Diff),
     /// Write the data for other tools
     Export(Export),
-}
-
-#[derive(Args)]
-pub struct Record {
-    /// The folder to fill [default: a new one under ./tenure-out]
-    #[arg(short, long, value_name = "DIR")]
-    pub output: Option<PathBuf>,
-    /// When to dump the heap: any of start, exit, oom, peak, gc[:N], size:BYTES, rss:BYTES|PERCENT,
-    /// every:TIME and signal, or none
-    #[arg(long, value_name = "EVENTS", default_value = "peak,exit")]
-    #[allow(rustdoc::broken_intra_doc_links)]
-    pub dump_on: DumpOn,
-    /// The kind of dump to write
-    #[arg(long, value_enum, value_name = "FORMAT", default_value = "heapsnapshot")]
-    pub dump_format: DumpFormat,
-    /// The most that all dumps together may take [default: 10GB, or half of the free disk]
-    #[arg(long, value_name = "BYTES")]
-    pub dump_limit: Option<ByteSize>,
-    /// Make allocations fail when Lua's heap would pass this size
-    #[arg(long, value_name = "BYTES")]
-    pub memory_limit: Option<ByteSize>,
-    /// Also keep the complete heap trace: every store and root
-    #[arg(long)]
-    pub trace: bool,
-    /// Write the interval updates to FILE as they happen, as JSON lines
-    #[arg(long, value_name = "FILE")]
-    pub stats_stream: Option<PathBuf>,
-    /// Check every death time against brute force (slow: it marks the heap at every allocation)
-    #[arg(long)]
-    pub verify: bool,
-    /// Print no closing report
-    #[arg(short, long)]
-    pub quiet: bool,
-    /// A Lua script, or `-- lua` and its options; then the program's arguments
-    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
-    pub command: Vec<OsString>,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum DumpFormat {
-    /// For Tenure and Chrome DevTools
-    Heapsnapshot,
-    /// For VisualVM and Eclipse MAT
-    Hprof,
 }
 
 /// What every report takes.

@@ -12,11 +12,14 @@ pub enum Error {
     Path { action: &'static str, path: PathBuf, cause: String },
     #[error("cannot write the output: {0}")]
     Output(io::Error),
+    #[cfg(unix)]
+    #[error(transparent)]
+    Runtime(tenure_runtimes::Error),
     #[cfg(not(unix))]
     #[error("recording needs a Unix system")]
     CannotRecord,
-    #[error("cannot dump process {pid}: {cause}")]
-    Process { pid: u32, cause: String },
+    #[error("cannot {action} process {pid}: {cause}")]
+    Process { action: &'static str, pid: u32, cause: String },
 }
 
 impl Error {

@@ -1,12 +1,14 @@
 //! Finds what a SOURCE argument means, and reads it.
 
 mod dump;
+mod heaps;
 
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub use dump::Heap;
+pub use dump::{Heap, dumps_beside};
+pub use heaps::{ranked, recording_of_process};
 use tenure_formats::htrace::Form;
 use tenure_formats::{Dump, History, Options, Stream};
 use tenure_heap::Workspace;
@@ -55,7 +57,7 @@ impl Source {
     pub fn open(source: &Path, wanted: Wanted, reading: &Reading) -> Result<Self> {
         let has_recording = || recordings(source).is_ok_and(|found| !found.is_empty());
         let path = match source.is_dir() && (wanted == Wanted::Dump || !has_recording()) {
-            true => dump::largest_in(source, "")?.ok_or_else(|| dump::none_in(source, wanted))?,
+            true => dump::largest_in(source)?.ok_or_else(|| dump::none_in(source, wanted))?,
             false => recording_in(source)?,
         };
         let stream = Stream::open(&path).map_err(Error::on("read", &path))?;
@@ -173,15 +175,13 @@ pub fn recording_in(source: &Path) -> Result<PathBuf> {
         return Ok(source.into());
     }
     let mut recordings = recordings(source).map_err(Error::on("read", source))?;
-    recordings.sort_by_key(|path| path.metadata().map_or(0, |metadata| metadata.len()));
-    let Some(largest) = recordings.pop() else {
-        return Err(Error::on("read", source)("the folder holds no .tenure recording"));
-    };
-    if !recordings.is_empty() {
-        let (count, path) = (recordings.len() + 1, largest.display());
+    if recordings.len() > 1 {
+        recordings = ranked(recordings).into_iter().map(|(path, _)| path).collect();
+        let (count, path) = (recordings.len(), recordings[0].display());
         output::notice(&format!("using {path}, the largest of {count} recordings"));
     }
-    Ok(largest)
+    let none = || Error::on("read", source)("the folder holds no .tenure recording");
+    recordings.into_iter().next().ok_or_else(none)
 }
 
 pub fn recordings(folder: &Path) -> io::Result<Vec<PathBuf>> {

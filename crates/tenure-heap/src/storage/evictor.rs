@@ -9,8 +9,6 @@ use std::time::Duration;
 
 use memmap2::MmapRaw;
 
-use super::machine::resident_memory;
-
 const LEAST_ROOM: u64 = 4 << 20;
 
 type Maps = Mutex<Vec<Weak<MmapRaw>>>;
@@ -28,12 +26,15 @@ impl Evictor {
         // The margin is for what the workers touch between two looks.
         let mut threshold = limit / 10 * 7;
         std::thread::spawn(move || {
-            while let (Some(maps), Some(resident)) = (watched.upgrade(), resident_memory()) {
+            while let (Some(maps), Some(resident)) =
+                (watched.upgrade(), tenure_system::Process::own().resident())
+            {
                 if resident > threshold {
                     let mut maps = maps.lock().unwrap_or_else(PoisonError::into_inner);
                     maps.retain(|map| map.upgrade().inspect(|map| evict(map)).is_some());
                     // A limit too low to be met must not leave the work without any pages.
-                    threshold = (limit / 10 * 7).max(resident_memory().unwrap_or(0) + LEAST_ROOM);
+                    threshold = (limit / 10 * 7)
+                        .max(tenure_system::Process::own().resident().unwrap_or(0) + LEAST_ROOM);
                 }
                 std::thread::sleep(Duration::from_micros(500));
             }

@@ -4,7 +4,6 @@ mod bits;
 mod column;
 mod evictor;
 mod list;
-mod machine;
 mod prefetch;
 mod texts;
 mod workspace;

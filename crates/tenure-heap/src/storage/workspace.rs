@@ -2,7 +2,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::evictor::Evictor;
-use super::machine;
 
 /// Hears how long work is getting on.
 pub trait Progress: Send + Sync {
@@ -23,7 +22,8 @@ impl Workspace {
     /// With a limit, the process's resident size is held below it. Without one, columns move to
     /// files only when the machine runs short, and the kernel chooses what stays resident.
     pub fn new(max_memory: Option<u64>) -> Self {
-        let available = machine::available_memory().map_or(u64::MAX, |bytes| bytes / 4 * 3);
+        let available =
+            tenure_system::Process::own().available().map_or(u64::MAX, |bytes| bytes / 4 * 3);
         // Under a limit most of the room goes to mapped pages, which follow the work as it moves.
         let allowance = max_memory.map_or(available, |limit| available.min(limit / 8));
         Self {

@@ -3,8 +3,7 @@
 use std::str::FromStr;
 
 use bytesize::ByteSize;
-
-use super::system;
+use tenure_system::Process;
 
 /// A reason to dump the heap.
 ///
@@ -36,7 +35,8 @@ pub enum DumpEvent {
 }
 
 impl DumpEvent {
-    pub(super) const ALL: [Self; 10] = {
+    #[doc(hidden)]
+    pub const ALL: [Self; 10] = {
         use DumpEvent::*;
         [Start, Exit, OutOfMemory, Signal, Request, Peak, Collection, Size, Resident, Every]
     };
@@ -75,6 +75,11 @@ pub struct DumpOn {
 
 impl DumpOn {
     pub(super) const NONE: Self = Self { chosen: [None; DumpEvent::ALL.len()] };
+
+    #[doc(hidden)]
+    pub fn has(&self, event: DumpEvent) -> bool {
+        self.chosen[event as usize].is_some()
+    }
 }
 
 impl Default for DumpOn {
@@ -130,7 +135,7 @@ fn parse_word(word: &str) -> Result<(DumpEvent, u64), &'static str> {
             (value.map_or(Some(1), |n| n.parse().ok()), "needs a count, as in gc:10")
         }
         DumpEvent::Size => (value.and_then(bytes), "needs a size, as in size:500MB"),
-        DumpEvent::Resident if system::resident_memory().is_none() => (None, "works only on Linux"),
+        DumpEvent::Resident if Process::own().resident().is_none() => (None, "works only on Linux"),
         DumpEvent::Resident => (
             value.and_then(|text| {
                 text.strip_suffix('%').map_or_else(|| bytes(text), share_of_memory)
@@ -149,5 +154,5 @@ fn parse_word(word: &str) -> Result<(DumpEvent, u64), &'static str> {
 
 fn share_of_memory(percent: &str) -> Option<u64> {
     let percent = percent.parse::<f64>().ok().filter(|percent| (0.0..=100.0).contains(percent))?;
-    Some((system::memory_limit()? as f64 * percent / 100.0) as u64)
+    Some((Process::own().memory_limit()? as f64 * percent / 100.0) as u64)
 }

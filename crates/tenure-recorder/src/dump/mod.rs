@@ -3,14 +3,14 @@
 mod events;
 mod heapsnapshot;
 mod hprof;
-pub(crate) mod system;
+mod ledger;
 mod triggers;
 mod walk;
 
-use std::collections::VecDeque;
 use std::io::{self, BufWriter, Write};
 
 pub use events::{DumpEvent, DumpOn, DumpOnError};
+use ledger::Ledger;
 use triggers::Triggers;
 use walk::Walker;
 pub use walk::{EdgeName, HeapWalk};
@@ -19,8 +19,6 @@ use crate::histogram::Histogram;
 use crate::objects::Objects;
 use crate::stacks::Stacks;
 use crate::{Options, Sink, SinkFile};
-
-const PEAKS_KEPT: usize = 2;
 
 /// The kind of file that a dump is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -59,25 +57,19 @@ type Out<'a> = BufWriter<&'a mut Limited>;
 #[derive(Default)]
 pub(crate) struct Dumper {
     pub triggers: Triggers,
+    pub ledger: Ledger,
     sink: Option<Box<dyn Sink>>,
-    name: String,
     format: DumpFormat,
-    limit: u64,
-    used: u64,
-    written: [u64; DumpEvent::ALL.len()],
-    /// Names and sizes, oldest first.
-    peaks: VecDeque<(String, u64)>,
 }
 
 impl Dumper {
     pub fn new(options: &Options, name: &str, sink: Box<dyn Sink>) -> Self {
+        let limit = sink.room().map_or(u64::MAX, |room| room / 2).min(options.dump_limit);
         Self {
             triggers: Triggers::new(options.dump_on.clone()),
-            limit: sink.room().map_or(u64::MAX, |room| room / 2).min(options.dump_limit),
+            ledger: Ledger::new(name, limit),
             sink: Some(sink),
-            name: name.into(),
             format: options.dump_format,
-            ..Self::default()
         }
     }
 
@@ -87,10 +79,11 @@ impl Dumper {
         known: &Known,
         walk: &mut dyn FnMut(&mut HeapWalk),
     ) -> Result<String, DumpError> {
-        let name = self.next_name(event);
-        // Dumps that come again and again must leave room for the ones at the end.
-        let limit = if event.is_periodic() { self.limit / 2 } else { self.limit };
-        let room = limit.saturating_sub(self.used).min(system::largest_file().unwrap_or(u64::MAX));
+        let extension = match self.format {
+            DumpFormat::HeapSnapshot => "heapsnapshot",
+            DumpFormat::Hprof => "hprof",
+        };
+        let (name, room) = (self.ledger.next_name(event, extension), self.ledger.room(event));
         let sink = self.sink.as_mut().ok_or(io::Error::from(io::ErrorKind::Unsupported))?;
         let mut file = Limited { file: sink.open(&name)?, room, written: 0 };
 
@@ -106,24 +99,14 @@ impl Dumper {
         result?;
         closed?;
 
-        self.used += file.written;
-        self.written[event as usize] += 1;
-        if event == DumpEvent::Peak {
-            self.peaks.push_back((name.clone(), file.written));
-            for (name, bytes) in self.peaks.drain(..self.peaks.len().saturating_sub(PEAKS_KEPT)) {
-                self.used -= sink.remove(&name).map_or(0, |()| bytes);
-            }
-        }
+        self.enter(event, &name, file.written);
         Ok(name)
     }
 
-    fn next_name(&self, event: DumpEvent) -> String {
-        let number = event.repeats().then(|| format!("-{}", self.written[event as usize] + 1));
-        let extension = match self.format {
-            DumpFormat::HeapSnapshot => "heapsnapshot",
-            DumpFormat::Hprof => "hprof",
-        };
-        format!("{}-{}{}.{extension}", self.name, event.name(), number.unwrap_or_default())
+    pub fn enter(&mut self, event: DumpEvent, name: &str, bytes: u64) {
+        if let Some(sink) = &mut self.sink {
+            self.ledger.enter(event, name, bytes, &mut **sink);
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Notices the events that the recorder can see for itself.
 
-use super::{DumpEvent, DumpOn, system};
+use super::{DumpEvent, DumpOn};
 
 const FIRST_PEAK: u64 = 16_000_000;
 
@@ -36,15 +36,12 @@ impl Triggers {
     }
 
     pub fn wants(&self, event: DumpEvent) -> bool {
-        self.on.chosen[event as usize].is_some()
+        self.on.has(event)
     }
 
     #[inline]
     pub fn take_due(&mut self, heap_bytes: u64) -> Option<DumpEvent> {
-        if heap_bytes >= self.size {
-            self.size = u64::MAX;
-            return Some(DumpEvent::Size);
-        }
+        self.heap_is(heap_bytes);
         // Garbage alone does not get this far between two collections, so the live heap has grown
         // in a way that does not provoke one.
         if heap_bytes / 3 >= self.peak {
@@ -53,6 +50,14 @@ impl Triggers {
         let event = *DumpEvent::ALL.get(self.due.trailing_zeros() as usize)?;
         self.due &= self.due - 1;
         Some(event)
+    }
+
+    #[inline]
+    pub fn heap_is(&mut self, bytes: u64) {
+        if bytes >= self.size {
+            self.size = u64::MAX;
+            self.raise_if(DumpEvent::Size, |_| true);
+        }
     }
 
     /// After a major collection.
@@ -66,15 +71,20 @@ impl Triggers {
     fn pass_peak(&mut self, live_bytes: u64) {
         let peak = self.peak;
         self.raise_if(DumpEvent::Peak, |_| live_bytes >= peak);
+        self.skip_peak(live_bytes);
+    }
+
+    /// A dump of this size exists already.
+    pub fn skip_peak(&mut self, live_bytes: u64) {
         while self.peak <= live_bytes.min(u64::MAX / 4) {
             self.peak *= 2;
         }
     }
 
-    pub fn time_passed(&mut self, ms: u64) {
-        let since = ms - self.last_timed_ms;
+    pub fn time_passed(&mut self, ms: u64, resident: impl FnOnce() -> Option<u64>) {
+        let since = ms.saturating_sub(self.last_timed_ms);
         self.raise_if(DumpEvent::Every, |period| since >= period);
-        self.raise_if(DumpEvent::Resident, |limit| system::resident_memory() >= Some(limit));
+        self.raise_if(DumpEvent::Resident, |limit| resident() >= Some(limit));
     }
 
     pub fn dumped(&mut self, event: DumpEvent, ms: u64, succeeded: bool) {

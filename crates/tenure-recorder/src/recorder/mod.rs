@@ -2,6 +2,7 @@
 
 mod dumps;
 mod trace;
+mod watched;
 
 use std::io::Write;
 use std::time::Instant;
@@ -11,6 +12,7 @@ use tenure_recording::{
 };
 
 pub use trace::Permanent;
+use watched::Remote;
 
 use crate::dump::Dumper;
 use crate::histogram::Histogram;
@@ -36,6 +38,8 @@ pub struct Recorder {
     outbox: Option<Outbox>,
     output: Output,
     dumper: Dumper,
+    /// Set for a heap in another process.
+    remote: Option<Remote>,
     timed_pushes: bool,
     started: Instant,
     /// When the collection in progress began to mark, if the VM said.
@@ -55,6 +59,9 @@ impl Recorder {
         if options.level == Level::Trace {
             output.event(Event::Traced);
         }
+        if let Some(watched) = options.watched {
+            output.event(Event::Watched(watched));
+        }
         Ok(Self {
             level: options.level,
             newest: 0,
@@ -70,6 +77,7 @@ impl Recorder {
             outbox: options.stats.map(Outbox::new),
             output,
             dumper: Dumper::default(),
+            remote: options.watched.map(|_| Remote::default()),
             timed_pushes: options.timed_pushes,
             started: Instant::now(),
             marking_since: None,
@@ -84,7 +92,9 @@ impl Recorder {
     /// program's outermost variables go: after that, a leak is often gone.
     pub fn finish(mut self) -> Result<Summary, Error> {
         if !self.output.is_forked() {
-            self.output.event(Event::Census(self.histogram.census()));
+            if self.remote.is_none() {
+                self.output.event(Event::Census(self.histogram.census()));
+            }
             self.close_interval(true);
             self.output.event(Event::End { ms: self.elapsed_ms(), misuses: self.misuses });
         }
@@ -149,7 +159,18 @@ impl Recorder {
 
     /// Reports a new object, and moves the clock on by one tick.
     #[inline]
-    pub fn birth(&mut self, mut class: ClassId, bytes: u64, mut stack: StackId) -> Handle {
+    pub fn birth(&mut self, class: ClassId, bytes: u64, stack: StackId) -> Handle {
+        self.add(class, bytes, stack, None)
+    }
+
+    #[inline(always)]
+    fn add(
+        &mut self,
+        mut class: ClassId,
+        bytes: u64,
+        mut stack: StackId,
+        n: Option<u32>,
+    ) -> Handle {
         if !self.accepts(self.histogram.knows(class) && self.stacks.knows(stack)) {
             (class, stack) = (self.class(Class::new("(unknown)")), StackId::EMPTY);
         }
@@ -157,7 +178,7 @@ impl Recorder {
         self.mark_time();
         self.newest += 1;
         let (id, interval) = (self.newest, self.intervals.open());
-        let weight = self.sampler.as_mut().map_or(1, |sampler| sampler.weight(bytes));
+        let weight = n.or_else(|| Some(self.sampler.as_mut()?.weight(bytes))).unwrap_or(1);
         let object = Object { id, bytes, class, stack, interval, weight };
         self.stacks.charge(stack, object.share());
         self.count(&object, object.share());
@@ -197,20 +218,27 @@ impl Recorder {
     /// returns when it died.
     #[inline]
     pub fn free(&mut self, handle: Handle) -> Option<Death> {
-        let object = self.objects.remove(handle);
-        self.accepts(object.is_some());
-        let object = object?;
-        self.count(&object, -object.share());
-        self.mark_time();
+        let id = self.remove(handle)?;
         let death = matches!(self.level, Level::Exact | Level::Trace)
-            .then(|| self.merlin.death(handle, object.id));
+            .then(|| self.merlin.death(handle, id));
         let died = match death {
             Some(Death { tick, exact: true }) => Died::At(tick),
             Some(Death { tick, exact: false }) => Died::NotAfter(tick),
             None => Died::NotBefore(self.last_major),
         };
-        self.write(ObjectEvent::Free { id: object.id, died });
+        self.write(ObjectEvent::Free { id, died });
         death
+    }
+
+    /// Takes an object out of every total, and returns its id.
+    #[inline(always)]
+    fn remove(&mut self, handle: Handle) -> Option<u64> {
+        let object = self.objects.remove(handle);
+        self.accepts(object.is_some());
+        let object = object?;
+        self.count(&object, -object.share());
+        self.mark_time();
+        Some(object.id)
     }
 
     /// Sets the size of memory that belongs to no object, such as an intern table. It appears in
@@ -351,7 +379,9 @@ impl Recorder {
     fn close_interval(&mut self, last: bool) {
         let ms = self.elapsed_ms();
         let (interval, updates) = self.intervals.close(ms, self.newest);
-        self.dumper.triggers.time_passed(ms);
+        if self.remote.is_none() {
+            self.dumper.triggers.time_passed(ms, || tenure_system::Process::own().resident());
+        }
         if let Some(outbox) = &mut self.outbox {
             outbox.deliver(Push { interval, ms, last_id: self.newest, last }, &updates);
         }
@@ -359,11 +389,12 @@ impl Recorder {
     }
 
     /// The time on the recording's clock.
-    fn now(&self) -> u64 {
+    #[doc(hidden)]
+    pub fn now(&self) -> u64 {
         if self.sampler.is_some() { self.elapsed_ms() } else { self.newest }
     }
 
     fn elapsed_ms(&self) -> u64 {
-        self.started.elapsed().as_millis() as u64
+        self.remote.as_ref().map_or_else(|| self.started.elapsed().as_millis() as u64, |r| r.ms)
     }
 }

@@ -12,12 +12,17 @@
 //! 8 end        ms:n misuses:n
 //! 10 traced
 //! 11 dump      ms:n name:text
+//! 12 watched   process:n survivors-only:n births-only:n
+//! 13 memory    ms:n collected:n heap:n resident:n rows:n { name:text bytes:n owned:n }
+//! 14 pause     ms:n microseconds:n purpose:n budgeted:n
+//! 15 note      text:text
 //! ```
 
 use super::Declared;
 use super::primitive::{Cursor, Put};
 use crate::{
-    Class, ClassTotal, Coverage, Event, Fault, Frame, Header, IntervalUpdate, Origin, Timing,
+    Class, ClassTotal, Coverage, Event, Fault, Frame, Header, IntervalUpdate, Memory, Origin,
+    Pause, Pool, Purpose, Timing, Watched,
 };
 
 pub const START: u64 = 1;
@@ -31,11 +36,17 @@ const END: u64 = 8;
 pub const OBJECTS: u64 = 9;
 const TRACED: u64 = 10;
 const DUMP: u64 = 11;
+const WATCHED: u64 = 12;
+const MEMORY: u64 = 13;
+const PAUSE: u64 = 14;
+const NOTE: u64 = 15;
 
+const MOST_POOLS: u64 = 64;
 const COVERAGES: [Option<Coverage>; 3] = [None, Some(Coverage::All), Some(Coverage::Sampled)];
 const TIMINGS: [Option<Timing>; 4] =
     [None, Some(Timing::Exact), Some(Timing::Bracketed), Some(Timing::Estimated)];
 const ORIGINS: [Origin; 3] = [Origin::User, Origin::Library, Origin::Runtime];
+const PURPOSES: [Purpose; 3] = [Purpose::Collection, Purpose::Census, Purpose::Dump];
 
 /// Appends the event's body and returns its kind.
 pub fn encode(event: &Event, out: &mut Vec<u8>) -> u64 {
@@ -84,6 +95,27 @@ pub fn encode(event: &Event, out: &mut Vec<u8>) -> u64 {
             out.number(*ms);
             out.text(name);
             DUMP
+        }
+        &Event::Watched(Watched { process, survivors_only, births_only }) => {
+            numbers(out, &[process.into(), survivors_only.into(), births_only.into()]);
+            WATCHED
+        }
+        Event::Memory(Memory { ms, collected, heap, resident, outside }) => {
+            let resident = resident.unwrap_or(0);
+            numbers(out, &[*ms, (*collected).into(), *heap, resident, outside.len() as u64]);
+            for pool in outside {
+                out.text(&pool.name);
+                numbers(out, &[pool.bytes, pool.owned.into()]);
+            }
+            MEMORY
+        }
+        &Event::Pause(Pause { ms, microseconds, purpose, budgeted }) => {
+            numbers(out, &[ms, microseconds, code(&PURPOSES, purpose), budgeted.into()]);
+            PAUSE
+        }
+        Event::Note(text) => {
+            out.text(text);
+            NOTE
         }
         Event::End { ms, misuses } => {
             numbers(out, &[*ms, *misuses]);
@@ -148,6 +180,25 @@ pub fn decode(
         END => Event::End { ms: body.quantity()?, misuses: body.number()? },
         TRACED => Event::Traced,
         DUMP => Event::Dump { ms: body.quantity()?, name: body.text()? },
+        WATCHED => Event::Watched(Watched {
+            process: body.number()?.try_into().map_err(|_| Fault::Impossible("process"))?,
+            survivors_only: body.number()? != 0,
+            births_only: body.number()? != 0,
+        }),
+        MEMORY => Event::Memory(Memory {
+            ms: body.quantity()?,
+            collected: body.number()? != 0,
+            heap: body.quantity()?,
+            resident: Some(body.quantity()?).filter(|&bytes| bytes != 0),
+            outside: pools(&mut body)?,
+        }),
+        PAUSE => Event::Pause(Pause {
+            ms: body.quantity()?,
+            microseconds: body.quantity()?,
+            purpose: choice(&PURPOSES, &mut body, "purpose")?,
+            budgeted: body.number()? != 0,
+        }),
+        NOTE => Event::Note(body.text()?),
         _ => return Ok(None),
     }))
 }
@@ -166,6 +217,16 @@ fn optional_text(body: &mut Cursor) -> Result<Option<String>, Fault> {
 
 fn line(body: &mut Cursor) -> Result<Option<u32>, Fault> {
     Ok(u32::try_from(body.number()?).ok().filter(|&line| line != 0))
+}
+
+fn pools(body: &mut Cursor) -> Result<Vec<Pool>, Fault> {
+    let rows = body.number()?;
+    if rows > MOST_POOLS {
+        return Err(Fault::Impossible("number of pools"));
+    }
+    let mut pool =
+        || Ok(Pool { name: body.text()?, bytes: body.quantity()?, owned: body.number()? != 0 });
+    (0..rows).map(|_| pool()).collect()
 }
 
 fn rows<T>(

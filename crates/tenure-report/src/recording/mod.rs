@@ -6,6 +6,7 @@
 pub mod allocs;
 pub mod histogram;
 pub mod lifetimes;
+pub mod memory;
 pub mod objects;
 pub mod overview;
 mod replay;
@@ -13,7 +14,7 @@ mod series;
 pub mod simulation;
 pub mod timeline;
 
-pub use replay::{About, Analysis, Place, Replay};
+pub use replay::{About, Analysis, Place, Replay, Watching};
 
 /// The entry at `index`, which is made if the vector is too short.
 #[inline]

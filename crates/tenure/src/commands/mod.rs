@@ -18,8 +18,10 @@ pub fn run(command: Command) -> Result<ExitCode> {
     match command {
         #[cfg(unix)]
         Command::Record(args) => return record::run(&args),
+        #[cfg(unix)]
+        Command::Attach(args) => record::attach(&args),
         #[cfg(not(unix))]
-        Command::Record(_) => Err(crate::error::Error::CannotRecord),
+        Command::Record(_) | Command::Attach(_) => Err(crate::error::Error::CannotRecord),
         Command::Dump { pid } => request::run(pid),
         Command::Report(args) => report(&args),
         Command::Histogram(args) => histogram(&args),

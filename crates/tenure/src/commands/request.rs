@@ -1,38 +1,56 @@
 //! `tenure dump PID`.
 //!
-//! The signal would end a process that does not expect it, so first look in `/proc` to see that
-//! this one is recording and has a handler.
+//! A process that is being recorded gets a signal. That would end one that does not expect it, so
+//! first look in `/proc` to see that it has a handler. Any other process is attached to.
 
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use tenure_system::Process;
+
 use crate::error::{Error, Result};
 use crate::output;
-use crate::source::RECORDING_EXTENSION;
+use crate::source::{self, RECORDING_EXTENSION};
 use crate::text::printable;
 
 /// How long to wait for the dump to begin. Once it has, it may take as long as it needs.
 const PATIENCE: Duration = Duration::from_secs(10);
 
 pub fn run(pid: u32) -> Result<()> {
-    let dump = request(pid).map_err(|cause| Error::Process { pid, cause })?;
+    let failed = |cause| Error::Process { action: "dump", pid, cause };
+    let dump = match recorder_of(pid) {
+        Some(recorder) => request(recorder, pid).map_err(failed)?,
+        #[cfg(target_os = "linux")]
+        None => super::record::dump_once(pid)?,
+        #[cfg(not(target_os = "linux"))]
+        None => {
+            return Err(failed("that needs Linux; send `tenure record` SIGUSR2 instead".into()));
+        }
+    };
     output::text(&format!("{}\n", printable(&dump.to_string_lossy())))
 }
 
-fn request(pid: u32) -> std::result::Result<PathBuf, String> {
-    let process = Path::new("/proc").join(pid.to_string());
-    let recording = recording_of(&process)?;
+/// The process or its nearest ancestor that writes a recording.
+fn recorder_of(pid: u32) -> Option<u32> {
+    let parent = |&pid: &u32| Process::with_id(pid).status("PPid:")?.parse().ok();
+    std::iter::successors(Some(pid), parent).find(|&pid| !recordings_of(pid).is_empty())
+}
+
+fn request(recorder: u32, pid: u32) -> std::result::Result<PathBuf, String> {
+    let recording = source::recording_of_process(recordings_of(recorder), pid);
+    let recording = recording.ok_or("it has ended")?;
     let before = signal_dumps(&recording);
-    signal(pid, &process)?;
+    signal(recorder)?;
 
     let mut deadline = Instant::now() + PATIENCE;
     loop {
-        let running = recording_of(&process).is_ok();
+        let running = recordings_of(recorder).contains(&recording);
         match signal_dumps(&recording).difference(&before).last() {
             Some(dump) if dump.extension() != Some("part".as_ref()) => return Ok(dump.clone()),
             Some(_) => deadline = Instant::now() + PATIENCE,
+            None if is_being_dumped(recorder, &recording) => deadline = Instant::now() + PATIENCE,
             None => {}
         }
         if !running {
@@ -48,19 +66,16 @@ fn request(pid: u32) -> std::result::Result<PathBuf, String> {
     }
 }
 
-fn recording_of(process: &Path) -> std::result::Result<PathBuf, String> {
-    let files = fs::read_dir(process.join("fd")).map_err(|error| match error.kind() {
-        std::io::ErrorKind::NotFound if cfg!(target_os = "linux") => {
-            "there is no such process".into()
-        }
-        std::io::ErrorKind::NotFound => "that needs Linux; send the process SIGUSR2 instead".into(),
-        _ => error.to_string(),
-    })?;
-    let mut paths = files.flatten().filter_map(|file| fs::read_link(file.path()).ok());
-    let recording = paths.find(|path| path.extension() == Some(RECORDING_EXTENSION.as_ref()));
-    recording.ok_or_else(|| {
-        "it is not being recorded; start it with `tenure record --dump-on signal`".into()
-    })
+fn recordings_of(pid: u32) -> Vec<PathBuf> {
+    let files = fs::read_dir(Process::with_id(pid).file("fd")).into_iter().flatten().flatten();
+    let paths = files.filter_map(|file| fs::read_link(file.path()).ok());
+    paths.filter(|path| path.extension() == Some(RECORDING_EXTENSION.as_ref())).collect()
+}
+
+/// Other processes write their dumps in the recorder's scratch folder.
+fn is_being_dumped(recorder: u32, recording: &Path) -> bool {
+    let scratch = recording.with_file_name(format!(".scratch-{recorder}"));
+    fs::read_dir(scratch).is_ok_and(|mut files| files.next().is_some())
 }
 
 /// Those that are still being written too.
@@ -79,12 +94,11 @@ fn signal_dumps(recording: &Path) -> BTreeSet<PathBuf> {
 }
 
 #[cfg(unix)]
-fn signal(pid: u32, process: &Path) -> std::result::Result<(), String> {
+fn signal(pid: u32) -> std::result::Result<(), String> {
     use rustix::process::{Pid, Signal, kill_process};
 
-    let status = fs::read_to_string(process.join("status")).map_err(|error| error.to_string())?;
-    let caught = status.lines().find_map(|line| line.strip_prefix("SigCgt:"));
-    let caught = caught.and_then(|mask| u128::from_str_radix(mask.trim(), 16).ok()).unwrap_or(0);
+    let caught = Process::with_id(pid).status("SigCgt:");
+    let caught = caught.and_then(|mask| u128::from_str_radix(&mask, 16).ok()).unwrap_or(0);
     match Pid::from_raw(pid as i32).filter(|_| caught >> (Signal::USR2.as_raw() - 1) & 1 == 1) {
         Some(pid) => kill_process(pid, Signal::USR2).map_err(|error| error.to_string()),
         None => Err("it was not started with `--dump-on signal`".into()),
@@ -92,6 +106,6 @@ fn signal(pid: u32, process: &Path) -> std::result::Result<(), String> {
 }
 
 #[cfg(not(unix))]
-fn signal(_: u32, _: &Path) -> std::result::Result<(), String> {
+fn signal(_: u32) -> std::result::Result<(), String> {
     Err("that needs Linux".into())
 }

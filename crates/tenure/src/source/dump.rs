@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use tenure_formats::{Dump, Options, Stream};
 use tenure_heap::{Census, Class, Graph, Node, Population, Reach, Reachability, Workspace};
+use tenure_recorder::DumpEvent;
 
 use super::{Content, Source, Wanted, warn_of};
 use crate::error::{Error, Result};
@@ -98,17 +99,20 @@ impl Heap {
     }
 }
 
-/// The largest dump in `folder` whose name begins with `prefix`.
-pub fn largest_in(folder: &Path, prefix: &str) -> Result<Option<PathBuf>> {
+/// The largest dump in `folder`.
+pub fn largest_in(folder: &Path) -> Result<Option<PathBuf>> {
     let entries = fs::read_dir(folder).map_err(Error::on("read", folder))?.flatten();
-    let named = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix));
+    Ok(largest(entries.map(|entry| entry.path())))
+}
+
+fn largest(paths: impl IntoIterator<Item = PathBuf>) -> Option<PathBuf> {
     let size = |path: &Path| {
         let length = path.metadata().ok().filter(|metadata| metadata.is_file())?.len();
         let stream = Stream::open(path).ok().filter(Dump::recognises)?;
         Some(stated_heap_bytes(stream.head()).unwrap_or(length))
     };
     let mut dumps: Vec<_> =
-        named.filter_map(|entry| Some((size(&entry.path())?, entry.path()))).collect();
+        paths.into_iter().filter_map(|path| Some((size(&path)?, path))).collect();
     dumps.sort();
     if let Some((_, largest)) = dumps.last() {
         let among = if dumps.len() > 1 {
@@ -118,7 +122,7 @@ pub fn largest_in(folder: &Path, prefix: &str) -> Result<Option<PathBuf>> {
         };
         output::notice(&format!("using {}{among}", largest.display()));
     }
-    Ok(dumps.pop().map(|(_, path)| path))
+    dumps.pop().map(|(_, path)| path)
 }
 
 /// A snapshot's length says little about its heap, since strings are cut. Ours state the size.
@@ -129,10 +133,23 @@ fn stated_heap_bytes(head: &[u8]) -> Option<u64> {
 
 /// The largest dump that was written with a recording.
 pub fn beside(recording: &Path) -> Result<PathBuf> {
+    largest(dumps_beside(recording)).ok_or_else(|| Error::on("read", recording)(NO_DUMP))
+}
+
+/// The files named `NAME-EVENT.EXT` or `NAME-EVENT-N.EXT` beside `NAME.tenure`.
+pub fn dumps_beside(recording: &Path) -> Vec<PathBuf> {
     let folder =
         recording.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
     let prefix = format!("{}-", recording.file_stem().unwrap_or_default().to_string_lossy());
-    largest_in(folder, &prefix)?.ok_or_else(|| Error::on("read", recording)(NO_DUMP))
+    let is_ours = |path: &PathBuf| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let event = name.strip_prefix(&prefix).and_then(|rest| rest.split(['-', '.']).next());
+        DumpEvent::ALL.iter().any(|known| event == Some(known.name()))
+    };
+    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut dumps: Vec<_> = paths.filter(is_ours).collect();
+    dumps.sort();
+    dumps
 }
 
 pub fn none_in(folder: &Path, wanted: Wanted) -> Error {

@@ -2,15 +2,18 @@
 
 mod catalog;
 mod object;
+mod watching;
 
 pub use catalog::{Catalog, Place, RUNTIME_SITE, SiteId};
 pub use object::Object;
 use serde::Serialize;
 use tenure_recording::{
-    Clock, Collection, Consumer, Coverage, Died, Event, Header, IdMap, ObjectEvent, Timing,
+    Clock, Collection, Consumer, Coverage, Died, Event, Header, IdMap, Memory, ObjectEvent, Timing,
 };
+pub use watching::Watching;
 
 const MOST_DUMPS: usize = 1024;
+const MOST_NOTES: usize = 64;
 
 /// One report in the making. It overrides the notifications that it needs.
 #[allow(unused_variables)]
@@ -46,6 +49,10 @@ pub struct About {
     pub major_collections: u64,
     /// The files that were written beside the recording, in order. Older `peak` ones are gone.
     pub dumps: Vec<String>,
+    /// Null for a heap that was recorded from inside its VM.
+    pub watching: Option<Watching>,
+    /// What went wrong or was left out, in sentences.
+    pub notes: Vec<String>,
     /// Calls that the recorder ignored, because the VM named something unknown.
     pub misuses: u64,
     /// Why the recording stops before the program's end.
@@ -136,7 +143,14 @@ impl<A: Analysis> Consumer for Replay<A> {
         let run = &mut self.run;
         match &event {
             Event::Start(header) => run.start(header),
-            Event::Push { ms, .. } => run.about.duration_ms = *ms,
+            Event::Push { ms, .. } | Event::Memory(Memory { ms, .. }) => {
+                run.about.duration_ms = run.about.duration_ms.max(*ms);
+            }
+            Event::Watched(watched) => run.about.watching = Some(Watching::new(watched)),
+            Event::Pause(pause) => run.about.watching.iter_mut().for_each(|w| w.add(pause)),
+            Event::Note(note) if run.about.notes.len() < MOST_NOTES => {
+                run.about.notes.push(note.clone());
+            }
             Event::End { ms, misuses } => {
                 (run.about.duration_ms, run.about.misuses) = (*ms, *misuses)
             }

@@ -18,30 +18,34 @@ pub struct Folder {
     pub absolute: PathBuf,
     /// What the names of its files begin with.
     pub name: String,
+    is_new: bool,
 }
 
 impl Folder {
     pub fn make(chosen: Option<&Path>, program: &str) -> Result<Self> {
-        let name = name_for(program);
+        let name = tenure_runtimes::name_for(program);
+        let is_new = chosen.is_none_or(|chosen| !chosen.exists());
         let shown = match chosen {
             Some(chosen) => claim(chosen).map(|()| chosen.into()),
             None => fresh(&name),
         }
         .map_err(Error::on("record into", chosen.unwrap_or(DEFAULT_PARENT.as_ref())))?;
         let absolute = std::path::absolute(&shown).map_err(Error::on("record into", &shown))?;
-        Ok(Self { shown, absolute, name })
+        Ok(Self { shown, absolute, name, is_new })
+    }
+
+    pub fn remove_if_unused(&self) {
+        if self.is_new
+            && fs::remove_dir(&self.absolute).is_ok()
+            && self.shown.starts_with(DEFAULT_PARENT)
+        {
+            let _ = fs::remove_dir(DEFAULT_PARENT);
+        }
     }
 
     pub fn recording(&self) -> PathBuf {
         self.absolute.join(format!("{}.{RECORDING_EXTENSION}", self.name))
     }
-}
-
-fn name_for(program: &str) -> String {
-    let stem = Path::new(program).file_stem().unwrap_or_default().to_string_lossy();
-    let plain = |c: char| if c.is_alphanumeric() || "._-".contains(c) { c } else { '_' };
-    let name: String = stem.trim_start_matches(['.', '-']).chars().map(plain).take(48).collect();
-    if name.is_empty() { "lua".into() } else { name }
 }
 
 fn claim(folder: &Path) -> io::Result<()> {

@@ -1,4 +1,4 @@
-//! Works out what `record` was asked to run.
+//! Works out whether `record` was asked to run Lua, and how.
 
 use std::env;
 use std::ffi::OsString;
@@ -19,32 +19,33 @@ pub struct Launch {
 }
 
 impl Launch {
-    /// `command` starts with the interpreter, a `.lua` file, or a script whose first line names Lua.
-    pub fn of(command: &[OsString]) -> Result<Self> {
+    /// `None` unless `command` starts with the interpreter, a `.lua` file, or a script whose first
+    /// line names Lua.
+    pub fn of(command: &[OsString]) -> Result<Option<Self>> {
         let (first, arguments) = (Path::new(&command[0]), &command[1..]);
         if let Some(version) = lua_version(&first.to_string_lossy()) {
-            return Ok(Self { words: command.to_vec(), more_paths: modules_of(version) });
+            return Ok(Some(Self { words: command.to_vec(), more_paths: modules_of(version) }));
         }
 
         let is_lua = first.extension() == Some("lua".as_ref());
         let script = if first.is_file() || is_lua { first.into() } else { find_on_path(first) };
-        let line = first_line(&script).map_err(Error::on("run", &script))?;
+        let line = match first_line(&script) {
+            Err(_) if !is_lua => return Ok(None),
+            line => line.map_err(Error::on("run", &script))?,
+        };
         let shebang: Vec<_> = line.strip_prefix("#!").unwrap_or("").split_whitespace().collect();
         let version = shebang.iter().find_map(|word| lua_version(word));
         if version.is_none() && !is_lua && !line.starts_with("\x1bLua") {
-            return Err(Error::on("record", &script)(
-                "it is not a Lua program. Give a .lua file, a script whose #! line names lua, \
-                 or `-- lua SCRIPT`",
-            ));
+            return Ok(None);
         }
 
         // A script called `-x.lua` must not pass for an option.
         let guard = script.to_string_lossy().starts_with('-').then(|| "--".into());
         let words = [OsString::from("lua")].into_iter().chain(guard).chain([script.into()]);
-        Ok(Self {
+        Ok(Some(Self {
             words: words.chain(arguments.iter().cloned()).collect(),
             more_paths: modules_of(version.unwrap_or(OUR_VERSION)),
-        })
+        }))
     }
 }
 

@@ -1,0 +1,58 @@
+//! What only a recording of another process holds. Its clock leaves out our own pauses.
+#![allow(missing_docs)]
+
+/// Follows the start of such a recording. Its censuses count every object, whatever births it has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Watched {
+    pub process: u32,
+    /// A birth is seen only if the object survives until the next look, so totals are unknown.
+    pub survivors_only: bool,
+    /// No death is seen, so what is alive is unknown.
+    pub births_only: bool,
+}
+
+/// The sizes of a heap and its process at one time.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Memory {
+    pub ms: u64,
+    /// A major collection has just ended, so `heap` is the live size.
+    pub collected: bool,
+    pub heap: u64,
+    pub resident: Option<u64>,
+    /// No byte is in two of these.
+    pub outside: Vec<Pool>,
+}
+
+impl Memory {
+    /// The heap, and what its objects own outside it.
+    pub fn owned(&self) -> u64 {
+        self.heap + self.outside.iter().filter(|p| p.owned).map(|pool| pool.bytes).sum::<u64>()
+    }
+}
+
+/// A kind of memory outside the heap.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pool {
+    /// As a plural or mass noun: `buffers`, `metaspace`, `native memory`.
+    pub name: String,
+    pub bytes: u64,
+    /// The runtime counts it exactly, and objects on the heap own it. Other pools are rougher.
+    pub owned: bool,
+}
+
+/// We stopped the program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pause {
+    pub ms: u64,
+    pub microseconds: u64,
+    pub purpose: Purpose,
+    /// It is charged to the pause budget. Dumps on events and the last census are not.
+    pub budgeted: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    Collection,
+    Census,
+    Dump,
+}

@@ -1,0 +1,167 @@
+//! The sizes of a watched heap and its process over time.
+
+use serde::Serialize;
+use tenure_recording::{Event, Memory};
+
+use super::replay::Run;
+use super::{About, Analysis};
+
+const MOST_POINTS: usize = 512;
+const MOST_POOLS: usize = 64;
+
+#[derive(Debug, Default, Serialize)]
+pub struct MemoryHistory {
+    /// The kinds of memory outside the heap.
+    pub pools: Vec<PoolKind>,
+    /// At even intervals, with garbage. Where several were merged, the largest heap stands for them.
+    pub sizes: Vec<Sizes>,
+    /// Just after major collections. Where several were merged, the last stands for them.
+    pub live: Vec<Sizes>,
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+pub struct PoolKind {
+    pub name: String,
+    /// Objects on the heap own it, and the runtime counts it exactly.
+    pub owned: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Sizes {
+    pub time_ms: u64,
+    pub heap_bytes: u64,
+    pub resident_bytes: Option<u64>,
+    /// One for each pool.
+    pub outside_bytes: Vec<Option<u64>>,
+}
+
+/// At most one point for each span of time, which doubles as the run goes on.
+#[derive(Default)]
+struct Thinned {
+    points: Vec<Sizes>,
+    span_ms: u64,
+}
+
+impl Thinned {
+    fn add(&mut self, point: Sizes, replaces: fn(&Sizes, &Sizes) -> bool) {
+        self.append(point, replaces);
+        while self.points.len() > MOST_POINTS {
+            self.span_ms = (self.span_ms * 2).max(1);
+            std::mem::take(&mut self.points).into_iter().for_each(|p| self.append(p, replaces));
+        }
+    }
+
+    fn append(&mut self, mut point: Sizes, replaces: fn(&Sizes, &Sizes) -> bool) {
+        point.time_ms = point.time_ms.max(self.points.last().map_or(0, |last| last.time_ms));
+        let span = |point: &Sizes| point.time_ms.checked_div(self.span_ms);
+        match self.points.last_mut() {
+            Some(last) if span(last).is_some() && span(last) == span(&point) => {
+                if replaces(&point, last) {
+                    *last = point;
+                }
+            }
+            _ => self.points.push(point),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct MemoryAnalysis {
+    pools: Vec<PoolKind>,
+    sizes: Thinned,
+    live: Thinned,
+}
+
+impl MemoryAnalysis {
+    fn add(&mut self, memory: &Memory) {
+        for pool in &memory.outside {
+            if self.pools.len() < MOST_POOLS && !self.pools.iter().any(|p| p.name == pool.name) {
+                self.pools.push(PoolKind { name: pool.name.clone(), owned: pool.owned });
+            }
+        }
+        let size =
+            |kind: &PoolKind| Some(memory.outside.iter().find(|p| p.name == kind.name)?.bytes);
+        let point = Sizes {
+            time_ms: memory.ms,
+            heap_bytes: memory.heap,
+            resident_bytes: memory.resident,
+            outside_bytes: self.pools.iter().map(size).collect(),
+        };
+        if memory.collected {
+            self.live.add(point.clone(), |_, _| true);
+        }
+        self.sizes.add(point, |new, old| new.heap_bytes >= old.heap_bytes);
+    }
+}
+
+impl Analysis for MemoryAnalysis {
+    /// `None` for a recording without sizes.
+    type Report = Option<MemoryHistory>;
+
+    fn event(&mut self, _: &Run, event: &Event) {
+        if let Event::Memory(memory) = event {
+            self.add(memory);
+        }
+    }
+
+    fn finish(self, _: &Run) -> Self::Report {
+        let Self { pools, sizes, live } = self;
+        let mut history = MemoryHistory { pools, sizes: sizes.points, live: live.points };
+        for point in history.sizes.iter_mut().chain(&mut history.live) {
+            point.outside_bytes.resize(history.pools.len(), None);
+        }
+        (!history.sizes.is_empty()).then_some(history)
+    }
+}
+
+impl MemoryHistory {
+    /// The heap, and what its objects own outside it.
+    pub fn owned_bytes(&self, point: &Sizes) -> u64 {
+        let owned = self.pools.iter().zip(&point.outside_bytes).filter(|(pool, _)| pool.owned);
+        point.heap_bytes + owned.filter_map(|(_, bytes)| *bytes).sum::<u64>()
+    }
+}
+
+/// One line about a heap, to compare it with the others of its folder.
+#[derive(Debug, Default, Serialize)]
+pub struct HeapSummary {
+    pub recording: About,
+    /// After the first and last major collections, and the largest after any.
+    pub first_bytes: u64,
+    pub last_bytes: u64,
+    pub peak_bytes: u64,
+}
+
+#[derive(Default)]
+pub struct SummaryAnalysis {
+    memory: MemoryAnalysis,
+    histogram: super::histogram::HistogramAnalysis,
+}
+
+impl Analysis for SummaryAnalysis {
+    type Report = HeapSummary;
+
+    fn event(&mut self, run: &Run, event: &Event) {
+        self.memory.event(run, event);
+        self.histogram.event(run, event);
+    }
+
+    fn finish(self, run: &Run) -> HeapSummary {
+        let sizes = match self.memory.finish(run) {
+            Some(history) => {
+                let points = if history.live.is_empty() { &history.sizes } else { &history.live };
+                points.iter().map(|point| history.owned_bytes(point)).collect()
+            }
+            None => {
+                let histogram = self.histogram.finish(run);
+                vec![histogram.first_bytes, histogram.peak_bytes, histogram.last_bytes]
+            }
+        };
+        HeapSummary {
+            recording: run.about.clone(),
+            first_bytes: sizes[0],
+            last_bytes: sizes[sizes.len() - 1],
+            peak_bytes: sizes.into_iter().max().unwrap_or(0),
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! What watching another process did to it, and what could not be seen.
+
+use serde::Serialize;
+use tenure_recording::{Pause, Purpose, Watched};
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Watching {
+    pub process: u32,
+    /// All of our pauses, which the recording's clock leaves out.
+    pub paused_ms: f64,
+    /// Those of them that count against the pause budget.
+    pub budgeted_ms: f64,
+    /// Pauses to collect or to count classes.
+    pub forced_collections: u64,
+    #[serde(skip)]
+    pub survivors_only: bool,
+    #[serde(skip)]
+    pub births_only: bool,
+}
+
+impl Watching {
+    pub(super) fn new(&Watched { process, survivors_only, births_only }: &Watched) -> Self {
+        Self { process, survivors_only, births_only, ..Self::default() }
+    }
+
+    pub(super) fn add(&mut self, pause: &Pause) {
+        let ms = pause.microseconds as f64 / 1000.0;
+        self.paused_ms += ms;
+        self.budgeted_ms += if pause.budgeted { ms } else { 0.0 };
+        self.forced_collections += u64::from(pause.purpose != Purpose::Dump);
+    }
+}

@@ -1,0 +1,31 @@
+use std::io;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why nothing could be recorded.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The command did not start.
+    #[error(
+        "cannot run {command}: {cause}. Give a .lua, .js, .jar, .java or .dart file, or `--` and a command"
+    )]
+    Spawn {
+        /// Its first word.
+        command: String,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// Something of our own failed.
+    #[error("cannot {0}: {1}")]
+    Setup(String, #[source] io::Error),
+    /// The program cannot be recorded like this. The text says what would work.
+    #[error("{0}")]
+    Unsupported(String),
+}
+
+impl Error {
+    /// For `map_err`.
+    pub(crate) fn setup<E: Into<io::Error>>(action: impl Into<String>) -> impl FnOnce(E) -> Self {
+        move |cause| Self::Setup(action.into(), cause.into())
+    }
+}

@@ -1,0 +1,140 @@
+//! One heap's recording, as its probe writes it.
+//!
+//! The clock leaves out our own pauses. Births and deaths may be reported late, in the order of
+//! their times, so the objects have a clock of their own that may lag behind.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use tenure_recorder::{Class, Recorder};
+use tenure_recording::{ClassTotal, Event, Memory, Pool};
+use tenure_system::Process;
+
+use crate::watch::Signals;
+use crate::{HeapStatus, Observer};
+
+/// How long a program may keep us waiting once the user has asked to stop.
+const PATIENCE: Duration = Duration::from_secs(3);
+const MOST_NOTES: usize = 16;
+
+pub struct Journal {
+    /// For classes, frames, stacks, births, frees and collections. Call [`Journal::advance`] first.
+    pub recorder: Recorder,
+    pub process: Process,
+    pub latest: Memory,
+    /// When a major collection last ended, on the recording's clock.
+    pub collected_ms: Option<u64>,
+    /// Collections now are a dump's own.
+    pub dumping: bool,
+    signals: Arc<Signals>,
+    observer: Arc<dyn Observer>,
+    started: Instant,
+    paused: Duration,
+    next_push_ms: u64,
+    notes: Vec<String>,
+}
+
+impl Journal {
+    pub fn new(
+        recorder: Recorder,
+        process: u32,
+        started: Instant,
+        signals: Arc<Signals>,
+        observer: Arc<dyn Observer>,
+    ) -> Self {
+        Self {
+            recorder,
+            process: Process::with_id(process),
+            latest: Memory::default(),
+            collected_ms: None,
+            dumping: false,
+            signals,
+            observer,
+            started,
+            paused: Duration::ZERO,
+            next_push_ms: interval_ms(0),
+            notes: Vec::new(),
+        }
+    }
+
+    /// In milliseconds.
+    pub fn now(&self) -> u64 {
+        self.time_of(Instant::now())
+    }
+
+    /// For a moment since our last pause.
+    pub fn time_of(&self, moment: Instant) -> u64 {
+        moment.saturating_duration_since(self.started + self.paused).as_millis() as u64
+    }
+
+    pub fn paused(&mut self, pause: Duration) {
+        self.paused += pause;
+    }
+
+    pub fn total_pause(&self) -> Duration {
+        self.paused
+    }
+
+    /// Moves the objects' clock on to `ms`, closing intervals on the way.
+    pub fn advance(&mut self, ms: u64) {
+        while self.next_push_ms <= ms {
+            self.recorder.set_clock(self.next_push_ms);
+            self.recorder.push_stats();
+            let (closed, length) = (self.next_push_ms, interval_ms(self.next_push_ms));
+            // One interval spans a time in which nothing happened.
+            self.next_push_ms = if ms > closed + 2 * length { ms } else { closed + length };
+        }
+        self.recorder.set_clock(ms);
+    }
+
+    /// The sizes now. `collected` says that a major collection has just ended.
+    pub fn measured(&mut self, collected: bool, heap: u64, outside: Vec<Pool>) {
+        let (ms, resident) = (self.now().max(self.latest.ms), self.process.resident());
+        self.latest = Memory { ms, collected, heap, resident, outside };
+        self.collected_ms = collected.then_some(ms).or(self.collected_ms);
+        self.recorder.measured(self.latest.clone(), !self.dumping);
+        self.show(|status| (status.heap, status.resident) = (heap, resident));
+    }
+
+    /// Every class with its count and bytes.
+    pub fn census(&mut self, rows: impl IntoIterator<Item = (Class, u64, u64)>) {
+        let rows = rows.into_iter().filter(|&(_, count, bytes)| count != 0 || bytes != 0);
+        let rows: Vec<_> = rows
+            .map(|(class, count, bytes)| ClassTotal {
+                class: self.recorder.class(class),
+                count,
+                bytes,
+            })
+            .collect();
+        self.recorder.whole_census(rows);
+    }
+
+    /// A sentence that reports will show.
+    pub fn note(&mut self, text: String) {
+        if self.notes.len() < MOST_NOTES && !self.notes.contains(&text) {
+            self.notes.push(text.clone());
+            self.recorder.event(Event::Note(text));
+        }
+    }
+
+    /// A note that the user also sees at once.
+    pub fn warn(&mut self, text: String) {
+        let name = self.signals.status().name.clone();
+        self.observer.notice(&format!("{name}: {text}"));
+        self.note(text);
+    }
+
+    /// Whether to stop waiting for something that was asked for at `asked`, and has not begun.
+    pub fn patience_is_over(&self, asked: Instant) -> bool {
+        self.signals.stopping_since().is_some_and(|since| since.max(asked).elapsed() > PATIENCE)
+    }
+
+    pub fn show(&self, change: impl FnOnce(&mut HeapStatus)) {
+        change(&mut self.signals.status());
+    }
+}
+
+/// Short at first, so that a brief program still has a timeline.
+fn interval_ms(elapsed_ms: u64) -> u64 {
+    (elapsed_ms / 32).clamp(20, 1000)
+}

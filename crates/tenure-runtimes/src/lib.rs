@@ -1,0 +1,22 @@
+//! Internal to Tenure, with no stable interface: recording heaps in other processes.
+//!
+//! A session starts a command, or attaches to a process. Each heap that turns up has a probe, which
+//! speaks its runtime's language, and a watch, which decides when to collect, count and dump.
+#![cfg(unix)]
+
+mod error;
+mod journal;
+mod node;
+mod probe;
+mod session;
+mod settings;
+mod venue;
+mod watch;
+mod wire;
+
+#[doc(hidden)]
+pub use {
+    error::Error,
+    session::{Outcome, Session, die_of, name_for},
+    settings::{HeapStatus, Observer, Settings},
+};

@@ -1,0 +1,101 @@
+//! What a runtime must be able to do with one of its heaps.
+//!
+//! A probe writes what it learns to the [`Journal`]. Whenever it has stopped the program, it first
+//! tells [`Journal::paused`] for how long, and only then reports what followed. While it waits for
+//! a program that may never answer, it gives up once [`Journal::patience_is_over`]. If it is
+//! dropped, or Tenure dies, the program must carry on.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use tenure_recorder::{DumpEvent, Level};
+use tenure_recording::{Memory, Purpose, Watched};
+
+use crate::journal::Journal;
+
+pub type Answer<T = ()> = Result<T, Failure>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    #[error("the program has ended")]
+    Gone,
+    #[error("the program is blocked, and does not answer")]
+    Blocked,
+    /// The program runs on, and can be asked for other things.
+    #[error("{0}")]
+    Refused(String),
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Self::Refused(error.to_string())
+    }
+}
+
+/// A heap, and what will be known of it.
+#[derive(Clone, Debug)]
+pub struct Subject {
+    /// With its version.
+    pub runtime: String,
+    /// The script, jar or main class, as the user would say it.
+    pub program: String,
+    /// What the recording should be called. It is made plain and unique later.
+    pub name: String,
+    pub level: Level,
+    pub watched: Watched,
+    /// When the recording's clock reads 0.
+    pub started: Instant,
+    pub dump_extension: &'static str,
+    /// Classes can be counted only in a dump, so the watch does that, and never asks for a census.
+    pub counts_in_dumps: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
+    Running,
+    /// The program has reached its end, and waits for [`Probe::release`].
+    Ending,
+}
+
+/// What a dump is expected to take.
+pub struct Needs {
+    /// On top of what the process has.
+    pub memory: u64,
+    pub disk: u64,
+}
+
+pub trait Probe: Send {
+    fn subject(&self) -> Subject;
+
+    /// Lets the program start, if it waits for that. Only a `start` dump comes earlier.
+    fn begin(&mut self, journal: &mut Journal) -> Answer;
+
+    /// Records for about `period`, with at least one [`Journal::measured`] if the program answers.
+    /// Returns at once when the program is ending.
+    fn listen(&mut self, journal: &mut Journal, period: Duration) -> Answer<State>;
+
+    /// Forces a major collection, and reports it, its deaths and the sizes after it.
+    fn collect(&mut self, journal: &mut Journal) -> Answer;
+
+    /// Does all that `collect` does, and reports a [`Journal::census`].
+    fn census(&mut self, journal: &mut Journal) -> Answer {
+        self.collect(journal)
+    }
+
+    /// Writes a dump to `path`, which does not exist and has the subject's extension.
+    fn dump(&mut self, journal: &mut Journal, path: &Path) -> Answer;
+
+    /// Roughly how long a collection or a census of a heap of this size stops the program. The
+    /// watch corrects it by what it measures.
+    fn guess(&self, purpose: Purpose, heap: u64) -> Duration;
+
+    fn dump_needs(&self, memory: &Memory) -> Needs;
+
+    /// Takes everything of ours out of the program, and lets it go on or end.
+    fn release(&mut self, journal: &mut Journal);
+
+    /// Called last, with the exit dump if there is one. Returns whole dumps in the scratch folder
+    /// that the watch did not ask for, such as the runtime's own when it ran out of memory.
+    fn finish(&mut self, journal: &mut Journal, exit: Option<&Path>) -> Vec<(DumpEvent, PathBuf)>;
+}

@@ -1,0 +1,252 @@
+//! One run of `record` or `attach`: the command, its signals, and a watch for each heap.
+
+mod job;
+mod plan;
+mod runtimes;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use job::Job;
+pub use job::die_of;
+pub use plan::Plan;
+use rustix::process::Signal;
+use signal_hook::consts::signal::*;
+use tenure_recorder::{DumpEvent, StatsConsumer};
+
+use crate::error::{Error, Result};
+use crate::probe::Probe;
+use crate::venue::Venue;
+use crate::watch::{Signals, Watch};
+use crate::{Observer, Settings};
+
+const TICK: Duration = Duration::from_millis(100);
+/// How long an agent may take to connect to `attach`.
+const ARRIVAL: Duration = Duration::from_secs(15);
+
+pub enum Happening {
+    Arrived(Box<dyn Probe>),
+    TurnedAway(String),
+    WatchEnded,
+    Signal(i32),
+    /// Of the command.
+    Stopped(i32),
+    Ended(ExitStatus),
+}
+
+/// How a session went.
+pub struct Outcome {
+    /// The command's, if we started it.
+    pub status: Option<ExitStatus>,
+    /// In the order in which their heaps turned up.
+    pub recordings: Vec<PathBuf>,
+    /// If there are none: why, and what would work.
+    pub lack: Option<String>,
+}
+
+/// Fills one folder with recordings.
+pub struct Session {
+    venue: Venue,
+    folder: PathBuf,
+    /// For the first heap.
+    stats: Option<Box<dyn StatsConsumer>>,
+    sender: Sender<Happening>,
+    happenings: Receiver<Happening>,
+    watches: Vec<Arc<Signals>>,
+    recordings: Vec<PathBuf>,
+    turned_away: Vec<String>,
+    stopping: bool,
+}
+
+impl Session {
+    /// `folder` is absolute, and exists.
+    pub fn new(
+        folder: &Path,
+        settings: Settings,
+        stats: Option<Box<dyn StatsConsumer>>,
+        observer: Arc<dyn Observer>,
+    ) -> Result<Self> {
+        let (sender, happenings) = mpsc::channel();
+        Ok(Self {
+            venue: Venue::open(folder, settings, observer, sender.clone())?,
+            folder: folder.into(),
+            stats,
+            sender,
+            happenings,
+            watches: Vec::new(),
+            recordings: Vec::new(),
+            turned_away: Vec::new(),
+            stopping: false,
+        })
+    }
+
+    /// Runs a command, which is not empty, to its end.
+    pub fn record(mut self, command: &[OsString]) -> Result<Outcome> {
+        let mut plan = Plan::of(command);
+        runtimes::prepare(&mut plan, &self.venue)?;
+        let afterwards = std::mem::take(&mut plan.afterwards);
+        let mut job = Job::start(plan, self.sender.clone())?;
+        // Only now, so that the command inherits the signals that we were told to ignore.
+        self.catch(&[SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGWINCH, SIGUSR1])?;
+
+        let (mut held, mut terminated) = (None, false);
+        let status = loop {
+            match self.next(!job.has_terminal()) {
+                Some(Happening::Ended(status)) => break status,
+                Some(Happening::Stopped(signal)) => job.stopped(signal),
+                Some(Happening::Signal(signal @ (SIGINT | SIGTERM))) if !self.stopping => {
+                    (held, terminated) = (Signal::from_named_raw(signal), signal == SIGTERM);
+                    self.stop();
+                }
+                Some(Happening::Signal(signal)) => {
+                    // A second Ctrl-C does not wait for the dumps.
+                    held = held.filter(|_| !matches!(signal, SIGINT | SIGTERM));
+                    Signal::from_named_raw(signal).into_iter().for_each(|s| job.pass_on(s));
+                }
+                _ => {}
+            }
+            held.take_if(|_| self.watches.is_empty()).into_iter().for_each(|s| job.pass_on(s));
+        };
+        job.take_terminal_back();
+        afterwards.into_iter().for_each(|work| work());
+        self.wind_down();
+        if terminated {
+            job.terminate_children();
+        }
+        Ok(self.outcome(Some(status)))
+    }
+
+    /// Watches a running process until it ends, we are interrupted, or `duration` has passed.
+    pub fn attach(mut self, pid: u32, duration: Option<Duration>) -> Result<Outcome> {
+        self.catch(&[SIGINT, SIGTERM, SIGHUP])?;
+        runtimes::attach(pid, &self.venue)?;
+        let (asked, mut arrived) = (Instant::now(), None);
+        loop {
+            if let Some(Happening::Signal(SIGINT | SIGTERM | SIGHUP)) = self.next(true) {
+                break;
+            }
+            if self.recordings.is_empty() {
+                if asked.elapsed() > ARRIVAL || !self.turned_away.is_empty() {
+                    let silent = || "its agent did not connect".into();
+                    return Err(Error::Unsupported(self.turned_away.pop().unwrap_or_else(silent)));
+                }
+            } else if self.watches.is_empty()
+                || duration.is_some_and(|d| arrived.get_or_insert_with(Instant::now).elapsed() >= d)
+            {
+                break;
+            }
+        }
+        self.wind_down();
+        Ok(self.outcome(None))
+    }
+
+    fn catch(&self, signals: &[i32]) -> Result<()> {
+        // `tenure dump` takes a handler for this one to mean that it may ask.
+        let on_request = self.venue.settings.dump_on.has(DumpEvent::Signal).then_some(&SIGUSR2);
+        let caught = signal_hook::iterator::Signals::new(signals.iter().chain(on_request));
+        let (mut caught, sender) =
+            (caught.map_err(Error::setup("catch signals"))?, self.sender.clone());
+        thread::spawn(move || caught.forever().try_for_each(|s| sender.send(Happening::Signal(s))));
+        Ok(())
+    }
+
+    /// Waits a moment. Deals with what concerns the watches, and returns anything else.
+    fn next(&mut self, may_draw: bool) -> Option<Happening> {
+        let heaps =
+            self.watches.iter().filter(|_| may_draw).map(|signals| signals.status().clone());
+        self.venue.observer.status(&heaps.collect::<Vec<_>>());
+        let happening = self.happenings.recv_timeout(TICK);
+        // A watch that has let go of its signals has ended, even by a panic.
+        self.watches.retain(|signals| Arc::strong_count(signals) > 1);
+        match happening.ok()? {
+            Happening::Arrived(probe) => self.watch(probe),
+            Happening::TurnedAway(why) => self.turn_away(why),
+            Happening::Signal(SIGUSR2) => {
+                self.watches.iter().for_each(|signals| signals.ask_for_dump());
+            }
+            other => return Some(other),
+        }
+        None
+    }
+
+    fn turn_away(&mut self, why: String) {
+        if !self.turned_away.contains(&why) {
+            self.turned_away.push(why);
+        }
+    }
+
+    fn watch(&mut self, probe: Box<dyn Probe>) {
+        let wanted = plain(&probe.subject().name);
+        let numbered = (2..).map(|number| format!("{wanted}.{number}"));
+        let mut names = std::iter::once(wanted.clone()).chain(numbered);
+        let path = |name: &str| self.folder.join(format!("{name}.tenure"));
+        let name = names.find(|name| !path(name).exists()).unwrap_or_default();
+        let recording = path(&name);
+        match Watch::new(probe, name, &self.folder, &self.venue, self.stats.take()) {
+            Ok(watch) => {
+                let (signals, sender) = (watch.signals(), self.sender.clone());
+                if self.stopping {
+                    signals.stop();
+                }
+                thread::spawn(move || {
+                    watch.run();
+                    let _ = sender.send(Happening::WatchEnded);
+                });
+                self.watches.push(signals);
+                self.recordings.push(recording);
+            }
+            Err(error) => self.turn_away(error.to_string()),
+        }
+    }
+
+    fn stop(&mut self) {
+        self.stopping = true;
+        self.watches.iter().for_each(|signals| signals.stop());
+    }
+
+    /// Takes a last look at whatever still runs, and leaves it running.
+    fn wind_down(&mut self) {
+        self.stop();
+        loop {
+            let interrupted = matches!(self.next(true), Some(Happening::Signal(SIGINT | SIGTERM)));
+            if interrupted || self.watches.is_empty() {
+                break;
+            }
+        }
+        self.venue.observer.status(&[]);
+    }
+
+    fn outcome(&mut self, status: Option<ExitStatus>) -> Outcome {
+        let lack = self.recordings.is_empty().then(|| {
+            let nothing =
+                || format!("it started no runtime that we can record. {}", runtimes::WHAT_WORKS);
+            self.turned_away.pop().unwrap_or_else(nothing)
+        });
+        for why in &self.turned_away {
+            self.venue.observer.notice(&format!("one process was not recorded: {why}"));
+        }
+        Outcome { status, recordings: std::mem::take(&mut self.recordings), lack }
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.venue.close();
+    }
+}
+
+/// What to call the files of a program's recording.
+pub fn name_for(program: &str) -> String {
+    plain(&Path::new(program).file_stem().unwrap_or_default().to_string_lossy())
+}
+
+fn plain(name: &str) -> String {
+    let plain = |c: char| if c.is_alphanumeric() || "._-".contains(c) { c } else { '_' };
+    let name: String = name.trim_start_matches(['.', '-']).chars().map(plain).take(48).collect();
+    if name.is_empty() { "program".into() } else { name }
+}

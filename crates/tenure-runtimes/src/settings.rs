@@ -1,0 +1,45 @@
+//! What the user asked for, and how we talk back.
+
+use tenure_recorder::DumpOn;
+
+/// What to record. Each runtime takes what applies to it.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// When to dump.
+    pub dump_on: DumpOn,
+    /// The most that each heap's dumps may take together.
+    pub dump_limit: Option<u64>,
+    /// The share of the run that censuses and forced collections may take, from 0 to 1.
+    pub pause_budget: f64,
+    /// The mean number of bytes between two samples, in place of the runtime's own default.
+    pub sample_interval: Option<u64>,
+    /// Where a sampler can give only one of them: all that was allocated, not what is alive.
+    pub totals: bool,
+    /// Every allocation, not samples.
+    pub track: bool,
+    /// Where stacks are had by class: those classes.
+    pub trace_classes: Vec<String>,
+}
+
+/// Whoever shows a session to the user. It is called from many threads.
+pub trait Observer: Send + Sync {
+    /// A warning.
+    fn notice(&self, message: &str);
+    /// The heaps that are being watched, several times a second. It ends with an empty list.
+    fn status(&self, heaps: &[HeapStatus]);
+}
+
+/// How one heap is doing.
+#[derive(Clone, Debug, Default)]
+pub struct HeapStatus {
+    /// Its recording's name.
+    pub name: String,
+    /// Its size, garbage included.
+    pub heap: u64,
+    /// Its process's size.
+    pub resident: Option<u64>,
+    /// How many dumps have been written.
+    pub dumps: usize,
+    /// Whether one is being written.
+    pub dumping: bool,
+}

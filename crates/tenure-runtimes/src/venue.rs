@@ -1,0 +1,110 @@
+//! Where a session meets its programs: a temporary folder for agents and sockets, and a scratch
+//! folder beside the recordings for dumps that are not yet whole.
+
+use std::fs::{self, DirBuilder, Permissions};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::mpsc::Sender;
+use std::thread;
+
+use crate::error::{Error, Result};
+use crate::probe::Probe;
+use crate::session::Happening;
+use crate::{Observer, Settings};
+
+/// A socket's whole path must fit in about 100 bytes.
+const LONGEST_PARENT: usize = 60;
+const SOCKETS: &str = "sockets";
+
+#[derive(Clone)]
+pub struct Venue {
+    pub settings: Arc<Settings>,
+    pub observer: Arc<dyn Observer>,
+    /// On the same disk as the recordings.
+    pub scratch: PathBuf,
+    /// Anyone may read it, since a program that becomes another user must still find its agent.
+    pub agents: PathBuf,
+    happenings: Sender<Happening>,
+}
+
+impl Venue {
+    pub fn open(
+        output: &Path,
+        settings: Settings,
+        observer: Arc<dyn Observer>,
+        happenings: Sender<Happening>,
+    ) -> Result<Self> {
+        let parent = std::path::absolute(std::env::temp_dir()).ok();
+        let parent = parent.filter(|parent| parent.as_os_str().len() <= LONGEST_PARENT);
+        let parent = parent.unwrap_or_else(|| "/tmp".into());
+        let failed = |place: &Path| Error::setup(format!("make a folder in {}", place.display()));
+        let made = tempfile::Builder::new().prefix("tenure-").tempdir_in(&parent);
+        let agents = made.map_err(failed(&parent))?;
+        let private = |path: &Path| DirBuilder::new().mode(0o700).create(path);
+        private(&agents.path().join(SOCKETS)).map_err(failed(&parent))?;
+        fs::set_permissions(&agents, Permissions::from_mode(0o755)).map_err(failed(&parent))?;
+        let scratch = output.join(format!(".scratch-{}", std::process::id()));
+        private(&scratch).map_err(failed(output))?;
+        Ok(Self { settings: settings.into(), observer, scratch, agents: agents.keep(), happenings })
+    }
+
+    /// Writes one of an agent's files.
+    pub fn unpack(&self, name: &str, content: &[u8]) -> Result<PathBuf> {
+        let path = self.agents.join(name);
+        fs::write(&path, content)
+            .and_then(|()| fs::set_permissions(&path, Permissions::from_mode(0o644)))
+            .map_err(Error::setup(format!("write {}", path.display())))?;
+        Ok(path)
+    }
+
+    /// A place that only the user can reach, for sockets and secrets.
+    pub fn private(&self, name: &str) -> PathBuf {
+        self.agents.join(SOCKETS).join(name)
+    }
+
+    /// Opens a socket. `greet` gets each agent that connects, on a thread of its own.
+    pub fn listen(
+        &self,
+        name: &str,
+        greet: impl Fn(&Self, UnixStream) + Clone + Send + 'static,
+    ) -> Result<PathBuf> {
+        let (path, venue) = (self.private(name), self.clone());
+        let listener = UnixListener::bind(&path).map_err(Error::setup("open a socket"))?;
+        thread::spawn(move || {
+            for stream in listener.incoming().map_while(std::io::Result::ok) {
+                let (venue, greet) = (venue.clone(), greet.clone());
+                thread::spawn(move || greet(&venue, stream));
+            }
+        });
+        Ok(path)
+    }
+
+    /// Starts a recording of the probe's heap.
+    pub fn admit(&self, probe: impl Probe + 'static) {
+        let _ = self.happenings.send(Happening::Arrived(Box::new(probe)));
+    }
+
+    /// A runtime turned up that cannot be recorded. `why` says what would work.
+    pub fn turn_away(&self, why: String) {
+        let _ = self.happenings.send(Happening::TurnedAway(why));
+    }
+
+    pub fn close(&self) {
+        let _ = fs::remove_dir_all(&self.scratch);
+        let _ = fs::remove_dir_all(self.agents.join(SOCKETS));
+        // A runtime does not start if its options name a missing agent.
+        if !self.is_named_by_a_process() {
+            let _ = fs::remove_dir_all(&self.agents);
+        }
+    }
+
+    fn is_named_by_a_process(&self) -> bool {
+        let Ok(processes) = fs::read_dir("/proc") else { return true };
+        let name = self.agents.file_name().unwrap_or_default().as_encoded_bytes();
+        let environments =
+            processes.flatten().flat_map(|entry| fs::read(entry.path().join("environ")));
+        environments.into_iter().any(|text| text.windows(name.len()).any(|part| part == name))
+    }
+}

@@ -1,0 +1,106 @@
+//! Dumps: whether one is safe to take, taking it, and counting its classes.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use bytesize::ByteSize;
+use tenure_formats::{Dump, Options, Stream};
+use tenure_heap::{Census, Workspace};
+use tenure_recorder::{Class, DumpEvent};
+use tenure_recording::Purpose;
+
+use super::Watch;
+use crate::probe::{Answer, Failure};
+
+impl Watch {
+    /// Writes the event's dump, if it is wanted and safe. Only the program's end is an error.
+    pub(super) fn dump(&mut self, event: DumpEvent) -> Answer<Option<PathBuf>> {
+        if !self.journal.recorder.wants_dump(event) {
+            return Ok(None);
+        }
+        let (_, room) = self.journal.recorder.plan_dump(event, self.subject.dump_extension);
+        let written = self.unbudgeted(Purpose::Dump, |watch| watch.write_part(room));
+        match written.and_then(|part| self.keep(event, &part)) {
+            Err(Failure::Gone) => Err(Failure::Gone),
+            Err(why) => {
+                self.journal.recorder.dumped(event, self.journal.now(), None);
+                self.journal.warn(format!("The {} dump was skipped: {why}.", event.name()));
+                Ok(None)
+            }
+            Ok(path) => Ok(Some(path)),
+        }
+    }
+
+    /// Writes a dump in the scratch folder.
+    pub(super) fn write_part(&mut self, room: u64) -> Answer<PathBuf> {
+        self.check_safety(room)?;
+        let name = format!("{}.part.{}", self.name, self.subject.dump_extension);
+        let part = self.scratch.join(name);
+        let _ = fs::remove_file(&part);
+        self.set_dumping(true);
+        let written = self.probe.dump(&mut self.journal, &part);
+        self.set_dumping(false);
+        written.inspect_err(|_| drop(fs::remove_file(&part))).map(|()| part)
+    }
+
+    fn set_dumping(&mut self, dumping: bool) {
+        self.journal.dumping = dumping;
+        self.journal.show(|status| status.dumping = dumping);
+    }
+
+    fn check_safety(&self, room: u64) -> Answer {
+        let needs = self.probe.dump_needs(&self.journal.latest);
+        let limits = [
+            (needs.memory, self.journal.process.available(), "more memory", "free"),
+            (needs.disk, tenure_system::disk_room(&self.scratch), "of disk", "free"),
+            (needs.disk, Some(room), "of disk", "left for dumps"),
+        ];
+        for (need, there, what, state) in limits {
+            if let Some(there) = there.filter(|&there| there < need) {
+                let [need, there] = [need, there].map(|bytes| ByteSize(bytes).display().si());
+                let why = format!("it needs about {need} {what}, and {there} is {state}");
+                return Err(Failure::Refused(why));
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives a whole dump its name.
+    pub(super) fn keep(&mut self, event: DumpEvent, part: &Path) -> Answer<PathBuf> {
+        let (name, room) = self.journal.recorder.plan_dump(event, self.subject.dump_extension);
+        let (path, bytes) = (self.folder.join(&name), part.metadata()?.len());
+        let problem = match path.exists() {
+            true => Some(format!("{name} exists")),
+            false => (bytes > room).then(|| "it is larger than what is left for dumps".into()),
+        };
+        if let Some(problem) = problem {
+            fs::remove_file(part)?;
+            return Err(Failure::Refused(problem));
+        }
+        fs::set_permissions(part, Permissions::from_mode(0o600))?;
+        fs::rename(part, &path)?;
+        self.journal.recorder.dumped(event, self.journal.now(), Some((name, bytes)));
+        self.journal.show(|status| status.dumps += 1);
+        Ok(path)
+    }
+
+    /// Takes a census from a dump, while the program runs on.
+    pub(super) fn count(&mut self, dump: &Path) {
+        match read_census(dump) {
+            Ok(census) => self.journal.census(
+                census
+                    .classes
+                    .into_iter()
+                    .zip(census.totals)
+                    .map(|(class, total)| (Class::new(class.name), total.count, total.bytes)),
+            ),
+            Err(why) => self.journal.note(format!("A census failed: {why}.")),
+        }
+    }
+}
+
+fn read_census(dump: &Path) -> tenure_formats::Result<Census> {
+    let workspace = Workspace::new(None);
+    Dump::open(&workspace, Stream::open(dump)?)?.census(&workspace, Options::default())
+}

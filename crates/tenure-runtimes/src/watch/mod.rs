@@ -1,0 +1,208 @@
+//! Looks after one heap from its start to its end, on a thread of its own.
+
+mod budget;
+mod dumps;
+mod signals;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use budget::Budget;
+pub use signals::Signals;
+use tenure_recorder::{DumpEvent, Folder, Options, Recorder, StatsConsumer};
+use tenure_recording::{Event, Pause, Purpose};
+
+use crate::error::{Error, Result};
+use crate::journal::Journal;
+use crate::probe::{Answer, Failure, Probe, State, Subject};
+use crate::venue::Venue;
+
+pub struct Watch {
+    probe: Box<dyn Probe>,
+    subject: Subject,
+    journal: Journal,
+    signals: Arc<Signals>,
+    budget: Budget,
+    name: String,
+    folder: PathBuf,
+    scratch: PathBuf,
+    may_pause: bool,
+    may_count: bool,
+}
+
+impl Watch {
+    pub fn new(
+        probe: Box<dyn Probe>,
+        name: String,
+        folder: &Path,
+        venue: &Venue,
+        stats: Option<Box<dyn StatsConsumer>>,
+    ) -> Result<Self> {
+        let (subject, settings) = (probe.subject(), &venue.settings);
+        let (observer, shown) = (Arc::clone(&venue.observer), name.clone());
+        let options = Options::new(&subject.runtime, &subject.program, subject.level)
+            .watched(subject.watched)
+            .boxed_stats(stats)
+            .dump_on(settings.dump_on.clone())
+            .on_failure(move |error| {
+                observer.notice(&format!(
+                    "cannot write {shown}.tenure: {error}. What was written is kept, and the \
+                     program runs on."
+                ));
+            });
+        let options = settings.dump_limit.into_iter().fold(options, Options::dump_limit);
+        let failed = || Error::setup(format!("record {name}"));
+        let recorder = Recorder::with_sink(options, &name, Folder::new(folder).map_err(failed())?);
+        let recorder = recorder.map_err(std::io::Error::other).map_err(failed())?;
+
+        let signals = Arc::<Signals>::default();
+        signals.status().name.clone_from(&name);
+        let (process, observer) = (subject.watched.process, Arc::clone(&venue.observer));
+        Ok(Self {
+            journal: Journal::new(recorder, process, subject.started, signals.clone(), observer),
+            budget: Budget::new(settings.pause_budget),
+            may_pause: settings.pause_budget > 0.0,
+            may_count: true,
+            folder: folder.into(),
+            scratch: venue.scratch.clone(),
+            probe,
+            subject,
+            signals,
+            name,
+        })
+    }
+
+    pub fn signals(&self) -> Arc<Signals> {
+        Arc::clone(&self.signals)
+    }
+
+    pub fn run(mut self) {
+        let ended = self.follow().and_then(|()| self.take_last_look());
+        // Counting a dump takes a while, and the program need not wait for it.
+        let end_ms = self.journal.now();
+        self.probe.release(&mut self.journal);
+        let (exit, to_count) = ended.unwrap_or_else(|why| {
+            self.journal.note(format!("The figures are those of the last look: {why}."));
+            (None, None)
+        });
+        to_count.iter().for_each(|dump| self.count(dump));
+
+        for (event, part) in self.probe.finish(&mut self.journal, exit.as_deref()) {
+            match self.keep(event, &part) {
+                Ok(dump) if self.subject.counts_in_dumps => self.count(&dump),
+                Ok(_) => {}
+                Err(why) => self.journal.warn(format!("The {} dump is lost: {why}.", event.name())),
+            }
+        }
+        to_count.filter(|dump| Some(dump) != exit.as_ref()).map(fs::remove_file);
+        self.journal.advance(end_ms);
+        // A failure to write has been reported already.
+        let _ = self.journal.recorder.finish();
+    }
+
+    /// Returns when the program is ending, or the user has had enough.
+    fn follow(&mut self) -> Answer {
+        let start = self.dump(DumpEvent::Start)?;
+        self.probe.begin(&mut self.journal)?;
+        self.count_if_needed(start);
+        while self.signals.stopping_since().is_none() {
+            let period = Duration::from_millis((self.journal.now() / 32).clamp(25, 100));
+            if self.probe.listen(&mut self.journal, period)? == State::Ending {
+                break;
+            }
+            let asked = self.signals.take_dump_request().then_some(DumpEvent::Signal);
+            if let Some(event) = asked.or_else(|| self.journal.recorder.measured_dump_due()) {
+                let dump = self.dump(event)?;
+                self.count_if_needed(dump);
+            }
+            self.look_if_affordable()?;
+        }
+        Ok(())
+    }
+
+    fn count_if_needed(&mut self, dump: Option<PathBuf>) {
+        dump.filter(|_| self.subject.counts_in_dumps).iter().for_each(|dump| self.count(dump));
+    }
+
+    fn look_if_affordable(&mut self) -> Answer {
+        let (heap, may_count) = (self.journal.latest.heap, self.may_count);
+        let guess = |purpose| self.probe.guess(purpose, heap);
+        let Some(purpose) = self.budget.next(self.journal.now(), guess) else { return Ok(()) };
+        let purpose = if may_count { purpose } else { Purpose::Collection };
+        let guessed = guess(purpose);
+        let (looked, took) = self.pause(purpose, true, |watch| match purpose {
+            Purpose::Census if watch.subject.counts_in_dumps => {
+                watch.probe.collect(&mut watch.journal)?;
+                watch.write_part(u64::MAX).map(Some)
+            }
+            Purpose::Census => watch.probe.census(&mut watch.journal).map(|()| None),
+            _ => watch.probe.collect(&mut watch.journal).map(|()| None),
+        });
+        self.budget.charge(self.journal.now(), purpose, guessed, took);
+        match looked {
+            Ok(Some(part)) => {
+                self.count(&part);
+                let _ = fs::remove_file(part);
+            }
+            Ok(None) => {}
+            Err(Failure::Refused(why)) if purpose == Purpose::Census => {
+                self.may_count = false;
+                self.journal.note(format!("Censuses were given up: {why}."));
+            }
+            Err(Failure::Refused(why)) => self.journal.note(format!("A collection failed: {why}.")),
+            Err(failure) => return Err(failure),
+        }
+        Ok(())
+    }
+
+    /// Returns the exit dump, and the dump that the last census is to be taken from.
+    fn take_last_look(&mut self) -> Answer<(Option<PathBuf>, Option<PathBuf>)> {
+        let dumps = self.journal.recorder.wants_dump(DumpEvent::Exit);
+        let (counts, in_dumps) = (self.may_pause || dumps, self.subject.counts_in_dumps);
+        let looked = match counts && !in_dumps {
+            true => self.unbudgeted(Purpose::Census, |w| w.probe.census(&mut w.journal)),
+            false => self.unbudgeted(Purpose::Collection, |w| w.probe.collect(&mut w.journal)),
+        };
+        match looked {
+            Err(Failure::Refused(why)) => {
+                self.journal.warn(format!("The last look failed: {why}."))
+            }
+            other => other?,
+        }
+        let exit = self.dump(DumpEvent::Exit)?;
+        if !(counts && in_dumps) || dumps {
+            return Ok((exit.clone(), exit.filter(|_| in_dumps)));
+        }
+        let part = self.unbudgeted(Purpose::Census, |watch| watch.write_part(u64::MAX));
+        let skipped = |why: &_| self.journal.warn(format!("The last census was skipped: {why}."));
+        Ok((None, part.inspect_err(skipped).ok()))
+    }
+
+    fn unbudgeted<T>(&mut self, purpose: Purpose, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.pause(purpose, false, work).0
+    }
+
+    /// Records how long `work` stopped the program.
+    fn pause<T>(
+        &mut self,
+        purpose: Purpose,
+        budgeted: bool,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> (T, Duration) {
+        let before = self.journal.total_pause();
+        let outcome = work(self);
+        let took = self.journal.total_pause() - before;
+        if !took.is_zero() {
+            let (ms, microseconds) = (self.journal.now(), took.as_micros() as u64);
+            self.journal.recorder.event(Event::Pause(Pause {
+                ms,
+                microseconds,
+                purpose,
+                budgeted,
+            }));
+        }
+        (outcome, took)
+    }
+}

@@ -1,0 +1,26 @@
+//! How much can be written. Only Unix answers.
+
+use std::path::Path;
+
+/// The free bytes of the disk that holds `folder`.
+#[cfg(unix)]
+pub fn disk_room(folder: &Path) -> Option<u64> {
+    let disk = rustix::fs::statvfs(folder).ok()?;
+    Some(disk.f_bavail.saturating_mul(disk.f_frsize))
+}
+
+/// Writing past this would raise a signal that ends the program.
+#[cfg(unix)]
+pub fn largest_file() -> Option<u64> {
+    rustix::process::getrlimit(rustix::process::Resource::Fsize).current
+}
+
+#[cfg(not(unix))]
+pub fn disk_room(_: &Path) -> Option<u64> {
+    None
+}
+
+#[cfg(not(unix))]
+pub fn largest_file() -> Option<u64> {
+    None
+}

@@ -1,0 +1,10 @@
+//! Internal to Tenure, with no stable interface: what the system says about memory and disk.
+
+mod disk;
+mod memory;
+
+#[doc(hidden)]
+pub use {
+    disk::{disk_room, largest_file},
+    memory::Process,
+};

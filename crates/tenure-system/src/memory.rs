@@ -1,0 +1,123 @@
+//! How much memory a process has, and may have. Only Linux answers; elsewhere the files are missing.
+
+use std::fs::read_to_string;
+use std::path::{Path, PathBuf};
+
+const GROUPS: &str = "/sys/fs/cgroup";
+
+/// A process, as `/proc` shows it.
+#[derive(Clone, Debug)]
+pub struct Process(PathBuf);
+
+impl Process {
+    /// The one that asks.
+    pub fn own() -> Self {
+        Self("/proc/self".into())
+    }
+
+    /// Any other.
+    pub fn with_id(id: u32) -> Self {
+        Self(format!("/proc/{id}").into())
+    }
+
+    /// One of its entries in `/proc`.
+    pub fn file(&self, name: &str) -> PathBuf {
+        self.0.join(name)
+    }
+
+    /// The first word after `key` in its status.
+    pub fn status(&self, key: &str) -> Option<String> {
+        word(&self.file("status"), key)
+    }
+
+    /// Its bytes that are in memory, mapped pages included.
+    pub fn resident(&self) -> Option<u64> {
+        kilobytes(&self.file("status"), "VmRSS:")
+    }
+
+    /// Those of them that no file backs.
+    pub fn anonymous(&self) -> Option<u64> {
+        kilobytes(&self.file("status"), "RssAnon:")
+    }
+
+    /// The machine's memory, or the tightest limit of a control group that it is in.
+    pub fn memory_limit(&self) -> Option<u64> {
+        let machine = kilobytes("/proc/meminfo".as_ref(), "MemTotal:");
+        self.groups().into_iter().map(|group| group.limit).chain(machine).min()
+    }
+
+    /// Bytes that it could take without swapping, being refused or being killed.
+    pub fn available(&self) -> Option<u64> {
+        let machine = kilobytes("/proc/meminfo".as_ref(), "MemAvailable:");
+        let groups = self.groups().into_iter().map(|group| group.limit.saturating_sub(group.used));
+        let own = [("Max data size", "VmData:"), ("Max address space", "VmSize:")];
+        let own = own.into_iter().filter_map(|(limit, used)| {
+            let used = kilobytes(&self.file("status"), used)?;
+            Some(number(&self.file("limits"), limit)?.saturating_sub(used))
+        });
+        groups.chain(own).chain(machine).min()
+    }
+
+    fn groups(&self) -> Vec<Group> {
+        limited_groups(GROUPS.as_ref(), &read_to_string(self.file("cgroup")).unwrap_or_default())
+    }
+}
+
+#[derive(Debug, PartialEq)]
+struct Group {
+    limit: u64,
+    /// Cached files do not count: they give way.
+    used: u64,
+}
+
+/// Every control group with a limit, from the process's own upwards.
+fn limited_groups(mount: &Path, membership: &str) -> Vec<Group> {
+    let hierarchies = membership.lines().filter_map(|line| {
+        let (controllers, group) = line.split_once(':')?.1.split_once(':')?;
+        let (folder, limit, used) = match controllers {
+            "" => ("", "memory.max", "anon "),
+            "memory" => ("memory", "memory.limit_in_bytes", "total_rss "),
+            _ => return None,
+        };
+        Some(Path::new(group.trim_start_matches('/')).ancestors().filter_map(move |level| {
+            let level = mount.join(folder).join(level);
+            let used = number(&level.join("memory.stat"), used).unwrap_or(0);
+            Some(Group { limit: number(&level.join(limit), "")?, used })
+        }))
+    });
+    hierarchies.flatten().collect()
+}
+
+fn kilobytes(file: &Path, key: &str) -> Option<u64> {
+    Some(number(file, key)? * 1024)
+}
+
+fn number(file: &Path, key: &str) -> Option<u64> {
+    word(file, key)?.parse().ok()
+}
+
+/// The word after `key` at the start of a line.
+fn word(file: &Path, key: &str) -> Option<String> {
+    let text = String::from_utf8_lossy(&std::fs::read(file).ok()?).into_owned();
+    Some(text.lines().find_map(|line| line.strip_prefix(key))?.split_whitespace().next()?.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::fs::{create_dir_all, write};
+
+    #[test]
+    fn a_limit_on_a_group_above_us_counts() {
+        let mount = tempfile::tempdir().unwrap();
+        let pod = mount.path().join("pod");
+        create_dir_all(pod.join("app")).unwrap();
+        write(pod.join("app/memory.max"), "max\n").unwrap();
+        assert_eq!(limited_groups(mount.path(), "0::/pod/app\n"), []);
+
+        write(pod.join("memory.max"), "1000\n").unwrap();
+        write(pod.join("memory.stat"), "anon 300\nfile 600\n").unwrap();
+        let found = limited_groups(mount.path(), "0::/pod/app\n");
+        assert_eq!(found, [Group { limit: 1000, used: 300 }]);
+    }
+}

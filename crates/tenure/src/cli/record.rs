@@ -1,0 +1,111 @@
+//! The arguments of `record` and `attach`.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use bytesize::ByteSize;
+use clap::{Args, ValueEnum};
+use tenure_recorder::DumpOn;
+
+const LUA: &str = "Lua only";
+const OTHERS: &str = "Node, JVM and Dart";
+
+#[derive(Args)]
+pub struct Record {
+    /// When to dump the heap: any of start, exit, oom, peak, gc[:N], size:BYTES, rss:BYTES|PERCENT,
+    /// every:TIME and signal, or none
+    #[arg(long, value_name = "EVENTS", default_value = "peak,exit")]
+    #[allow(rustdoc::broken_intra_doc_links)]
+    pub dump_on: DumpOn,
+    #[command(flatten)]
+    pub common: Common,
+    /// Node and JVM: see every allocation, not samples. About ten times as slow
+    #[arg(long, conflicts_with_all = ["sample_interval", "totals"], help_heading = OTHERS)]
+    pub track: bool,
+    /// Dart: keep allocation stacks for this class; may be repeated
+    #[arg(long, value_name = "NAME", help_heading = OTHERS)]
+    pub trace_class: Vec<String>,
+    /// The kind of dump to write [default: heapsnapshot]
+    #[arg(long, value_enum, value_name = "FORMAT", help_heading = LUA)]
+    pub dump_format: Option<DumpFormat>,
+    /// Make allocations fail when the heap would pass this size
+    #[arg(long, value_name = "BYTES", help_heading = LUA)]
+    pub memory_limit: Option<ByteSize>,
+    /// Also keep the complete heap trace: every store and root
+    #[arg(long, help_heading = LUA)]
+    pub trace: bool,
+    /// Check every death time against brute force (slow: it marks the heap at every allocation)
+    #[arg(long, help_heading = LUA)]
+    pub verify: bool,
+    /// A script (.lua .js .mjs .cjs .jar .java .dart) and its arguments; or `--` and a command:
+    /// lua, dart, or anything that starts Node or a JVM
+    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
+    pub command: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub struct Attach {
+    /// A running Node or JVM process
+    pub pid: u32,
+    /// How long to watch, as in 30s or 5m [default: until Ctrl-C]
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    pub duration: Option<Duration>,
+    /// When to dump the heap, as for `record`. Here `exit` is the end of watching
+    #[arg(long, value_name = "EVENTS", default_value = "exit")]
+    pub dump_on: DumpOn,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args, Default)]
+pub struct Common {
+    /// The folder to fill [default: a new one under ./tenure-out]
+    #[arg(short, long, value_name = "DIR")]
+    pub output: Option<PathBuf>,
+    /// The most that one heap's dumps may take [default: 10GB, or half of the free disk]
+    #[arg(long, value_name = "BYTES")]
+    pub dump_limit: Option<ByteSize>,
+    /// Write the interval updates to FILE as they happen, as JSON lines
+    #[arg(long, value_name = "FILE")]
+    pub stats_stream: Option<PathBuf>,
+    /// Print no closing report and no status line
+    #[arg(short, long)]
+    pub quiet: bool,
+    /// The percentage of the run that censuses and forced collections may take; 0 for none
+    #[arg(long, value_name = "PCT", default_value = "5", value_parser = share, help_heading = OTHERS)]
+    pub pause_budget: f64,
+    /// Node and JVM: the mean bytes allocated between two samples. Fewer is more precise, and slower
+    #[arg(long, value_name = "BYTES", value_parser = interval, help_heading = OTHERS)]
+    pub sample_interval: Option<u64>,
+    /// Node: sample all that is allocated, in place of what stays alive
+    #[arg(long, help_heading = OTHERS)]
+    pub totals: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum DumpFormat {
+    /// For Tenure and Chrome DevTools
+    Heapsnapshot,
+    /// For VisualVM and Eclipse MAT
+    Hprof,
+}
+
+fn share(percent: &str) -> Result<f64, &'static str> {
+    let percent = percent.trim_end_matches('%').parse::<f64>().ok();
+    let percent = percent.filter(|percent| (0.0..=100.0).contains(percent));
+    percent.map(|percent| percent / 100.0).ok_or("it takes a percentage from 0 to 100")
+}
+
+fn interval(text: &str) -> Result<u64, &'static str> {
+    let bytes = text.parse().ok().map(|ByteSize(bytes)| bytes);
+    bytes.filter(|bytes| (16..=1 << 30).contains(bytes)).ok_or("it takes a size from 16 to 1GiB")
+}
+
+/// A bare number is seconds.
+fn time(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds
+        .or_else(|| humantime::parse_duration(text).ok())
+        .ok_or("it takes a time, as in 30s or 5m")
+}

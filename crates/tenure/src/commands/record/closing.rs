@@ -1,0 +1,24 @@
+//! What `record` says at the end. Whatever goes wrong here, the exit status stays the program's.
+
+use std::path::PathBuf;
+
+use tenure_report::Selection;
+use tenure_report::recording::overview::OverviewAnalysis;
+
+use super::folder::Folder;
+use crate::commands::recording::OVERVIEW_ROWS;
+use crate::{output, source, text};
+
+pub fn report(folder: &Folder, recordings: &[PathBuf]) {
+    let selection = Selection { limit: Some(OVERVIEW_ROWS), filter: None };
+    let report = match source::analyse(&recordings[0], OverviewAnalysis::new(selection)) {
+        Ok(analysed) => analysed.report,
+        Err(error) => return output::notice(&error.to_string()),
+    };
+    let on_dumps = if report.recording.dumps.is_empty() { "" } else { "|top|path" };
+    output::aside(&format!(
+        "\n{}\nMore: tenure histogram|allocs|timeline|lifetimes{on_dumps} {}\n",
+        text::recording::overview(&report),
+        text::shell_word(&folder.shown.to_string_lossy()),
+    ));
+}

@@ -1,0 +1,135 @@
+//! Recording a program that runs in a process of its own.
+
+use std::ffi::OsString;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::{ExitCode, ExitStatus};
+use std::sync::Arc;
+use std::time::Duration;
+
+use rustix::process::{Resource, Rlimit, setrlimit};
+use tenure_recorder::{DumpOn, StatsConsumer};
+use tenure_runtimes::{Outcome, Session, Settings};
+
+use super::closing;
+use super::folder::Folder;
+use super::stats_stream::StatsStream;
+use super::status::Status;
+use crate::cli::record::{Attach, Common, Record};
+use crate::error::{Error, Result};
+use crate::{output, source};
+
+pub fn record(args: &Record) -> Result<ExitCode> {
+    let command = Path::new(&args.command[0]);
+    let lua_only = [
+        (args.trace, "--trace"),
+        (args.verify, "--verify"),
+        (args.memory_limit.is_some(), "--memory-limit"),
+    ];
+    if let Some((_, flag)) = lua_only.iter().find(|(given, _)| *given) {
+        return Err(Error::on("record", command)(format!("{flag} works only for Lua programs")));
+    }
+    if args.dump_format.is_some() {
+        output::notice("--dump-format is for Lua; other runtimes write their own format");
+    }
+    if args.track {
+        output::notice(
+            "--track takes a stack for every object: expect about ten times the run time",
+        );
+    }
+    let settings = Settings {
+        track: args.track,
+        trace_classes: args.trace_class.clone(),
+        ..settings(&args.common, &args.dump_on)
+    };
+    let (folder, outcome) = run(&args.common, &subject_of(&args.command), settings, |session| {
+        session.record(&args.command).map_err(|error| match error {
+            tenure_runtimes::Error::Spawn { .. } => Error::Runtime(error),
+            _ => Error::on("record", command)(error),
+        })
+    })?;
+    match outcome.lack {
+        Some(why) => {
+            output::notice(&format!("nothing was recorded of {}: {why}", command.display()))
+        }
+        None if args.common.quiet => {}
+        None => closing::report(&folder, &outcome.recordings),
+    }
+    Ok(end_as(outcome.status.unwrap_or_default()))
+}
+
+pub fn attach(args: &Attach) -> Result<()> {
+    let (folder, outcome) = watch(args)?;
+    if !args.common.quiet {
+        closing::report(&folder, &outcome.recordings);
+    }
+    Ok(())
+}
+
+/// Attaches for just long enough to take a dump.
+pub fn dump_once(pid: u32) -> Result<PathBuf> {
+    let dump_on = "exit".parse().expect("it is an event");
+    let args = Attach { pid, duration: Some(Duration::ZERO), dump_on, common: Common::default() };
+    let (folder, outcome) = watch(&args)?;
+    let dumps = outcome.recordings.iter().flat_map(|recording| source::dumps_beside(recording));
+    let name = dumps.into_iter().next().and_then(|dump| Some(dump.file_name()?.to_owned()));
+    let failed = || Error::Process { action: "dump", pid, cause: "no dump was written".into() };
+    name.map(|name| folder.shown.join(name)).ok_or_else(failed)
+}
+
+fn watch(args: &Attach) -> Result<(Folder, Outcome)> {
+    let (pid, settings) = (args.pid, settings(&args.common, &args.dump_on));
+    let failed = |cause: String| Error::Process { action: "attach to", pid, cause };
+    let (folder, outcome) = run(&args.common, &format!("process-{pid}"), settings, |session| {
+        session.attach(pid, args.duration).map_err(|error| failed(error.to_string()))
+    })?;
+    match outcome.lack {
+        Some(_) => Err(failed("interrupted before it answered".into())),
+        None => Ok((folder, outcome)),
+    }
+}
+
+fn settings(common: &Common, dump_on: &DumpOn) -> Settings {
+    Settings {
+        dump_on: dump_on.clone(),
+        dump_limit: common.dump_limit.map(|limit| limit.0),
+        pause_budget: common.pause_budget,
+        sample_interval: common.sample_interval,
+        totals: common.totals,
+        track: false,
+        trace_classes: Vec::new(),
+    }
+}
+
+fn run(
+    common: &Common,
+    subject: &str,
+    settings: Settings,
+    drive: impl FnOnce(Session) -> Result<Outcome>,
+) -> Result<(Folder, Outcome)> {
+    let stream = common.stats_stream.as_deref().map(StatsStream::open).transpose()?;
+    let stats = stream.map(|stream| Box::new(stream) as Box<dyn StatsConsumer>);
+    let folder = Folder::make(common.output.as_deref(), subject)?;
+    let session =
+        Session::new(&folder.absolute, settings, stats, Arc::new(Status::new(common.quiet)));
+    let outcome = session.map_err(Error::Runtime).and_then(drive);
+    folder.remove_if_unused();
+    Ok((folder, outcome?))
+}
+
+/// The script, if the command names one.
+fn subject_of(command: &[OsString]) -> String {
+    let is_script =
+        |word: &&OsString| Path::new(word).extension().is_some() && Path::new(word).is_file();
+    command.iter().find(is_script).unwrap_or(&command[0]).to_string_lossy().into_owned()
+}
+
+/// Whoever started us sees what they would have seen of the program, a fatal signal included.
+fn end_as(status: ExitStatus) -> ExitCode {
+    if let Some(signal) = status.signal() {
+        // The program's core file is the one that matters.
+        let _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
+        tenure_runtimes::die_of(signal);
+    }
+    ExitCode::from(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8)
+}
