@@ -1,5 +1,6 @@
 //! The last pass, in which each thread writes its pieces straight into the graph's columns.
 
+use std::num::NonZeroU32;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use itertools::izip;
@@ -15,6 +16,7 @@ use crate::{Error, Result};
 const NOWHERE: u32 = u32::MAX;
 /// How many references wait to be looked up together.
 const BATCH: usize = 1 << 10;
+const RUN: usize = 1 << 10;
 
 /// One piece's rows. A target is a rank at first, since its node may not have been met yet.
 struct Part<'a> {
@@ -69,16 +71,30 @@ pub fn fill(
         parts.map_init(walker, |walker, part| part.fill(workspace, file, index, &by_rank, walker));
     let large: Vec<_> = large.collect::<Result<_>>()?;
 
+    let runs = runs(&by_rank);
     let batches = targets.par_chunks_mut(1 << 16).zip(links.par_chunks_mut(1 << 16));
     batches.for_each(|(targets, links)| {
         for (target, link) in targets.iter_mut().zip(links) {
-            match by_rank.get(*target as usize) {
-                Some(node) => *target = node.load(Relaxed),
-                None => (*target, *link) = (Node::ROOT.0, Link::BROKEN.0),
+            let rank = *target as usize;
+            match runs.get(rank / RUN) {
+                Some(Some(first)) => *target = first.get() + (rank % RUN) as u32,
+                _ if rank < by_rank.len() => *target = by_rank[rank].load(Relaxed),
+                _ => (*target, *link) = (Node::ROOT.0, Link::BROKEN.0),
             }
         }
     });
     Ok((class_of, Sizes::new(sizes, large.into_iter().flatten())?, Edges { first, targets, links }))
+}
+
+/// The first node of each `RUN` ranks whose nodes are consecutive. Dumps are mostly in order of
+/// address, and this table stays in the cache where `by_rank` does not.
+fn runs(by_rank: &[AtomicU32]) -> Vec<Option<NonZeroU32>> {
+    let first_of = |nodes: &[AtomicU32]| {
+        let first = nodes[0].load(Relaxed);
+        let is_run = nodes.iter().zip(first..).all(|(node, next)| node.load(Relaxed) == next);
+        NonZeroU32::new(first).filter(|_| is_run)
+    };
+    by_rank.par_chunks_exact(RUN).map(first_of).collect()
 }
 
 impl Part<'_> {

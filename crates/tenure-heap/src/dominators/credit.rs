@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::{Bits, Graph, Hold, Link, Node, Reach, Reachability, Result, Workspace};
+use crate::{Bits, Edges, Graph, Hold, Link, Node, Reach, Reachability, Result, Workspace};
 
 /// The owning edges, and whether there are soft ones too.
 pub fn owning(workspace: &Workspace, graph: &Graph) -> Result<(Bits, bool)> {
@@ -39,6 +39,12 @@ pub fn adjust(graph: &Graph, reach: &Reachability, credited: &mut Bits) {
             }
         }
     }
+}
+
+/// Where the credited edges of `node` lead.
+#[inline]
+pub fn targets(edges: &Edges, credited: &Bits, node: Node) -> impl Iterator<Item = Node> {
+    credited.among(edges.rows(node)).map(|edge| Node(edges.targets[edge]))
 }
 
 /// A bit for each of up to 64 links.

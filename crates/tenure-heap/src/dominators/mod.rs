@@ -1,6 +1,6 @@
 //! Who keeps what alive: the dominator tree, in O(m log n) time and four words a node.
 //!
-//! 1. `credit` chooses the edges that count.
+//! 1. `credit` chooses the edges that count, and `tangle` drops most of them if they lead all over.
 //! 2. `search` numbers the nodes depth first, and settles tree and forward edges on the way.
 //! 3. `semi` finds semidominators from the remaining edges, the only ones ever reversed.
 //! 4. `immediate` replays the search, and finds each dominator by bisection. (Climbing to it, as
@@ -8,12 +8,14 @@
 //! 5. `tree` lays the result out so that whatever an object retains is one run of rows.
 
 mod batch;
+mod colours;
 mod credit;
 mod gathering;
 mod immediate;
 mod search;
 mod semi;
 mod sums;
+mod tangle;
 mod tree;
 
 pub use tree::{DominatorTree, Place};
@@ -36,19 +38,20 @@ impl Retention {
         let (mut credited, has_soft_edges) = credit::owning(workspace, graph)?;
         let reach = || Reachability::new(workspace, graph);
         if graph.garbage_shares && !has_soft_edges {
-            let (tree, reach) = rayon::join(|| dominators(workspace, graph, &credited), reach);
+            let (tree, reach) = rayon::join(|| dominators(workspace, graph, credited), reach);
             return Ok(Self { tree: tree?, reach: reach? });
         }
         let reach = reach()?;
         credit::adjust(graph, &reach, &mut credited);
-        Ok(Self { tree: dominators(workspace, graph, &credited)?, reach })
+        Ok(Self { tree: dominators(workspace, graph, credited)?, reach })
     }
 }
 
-fn dominators(workspace: &Workspace, graph: &Graph, credited: &Bits) -> Result<DominatorTree> {
+fn dominators(workspace: &Workspace, graph: &Graph, mut credited: Bits) -> Result<DominatorTree> {
+    let spokes = tangle::cut(workspace, &graph.edges, &mut credited)?;
     let search::Search { numbers, forest, mut late_edges, turns } =
-        search::run(workspace, &graph.edges, credited)?;
-    let sources = semi::reverse(workspace, &graph.edges, credited, &numbers, &mut late_edges)?;
+        search::run(workspace, &graph.edges, &credited, spokes)?;
+    let sources = semi::reverse(workspace, &graph.edges, &credited, &numbers, &mut late_edges)?;
     let mut dominators = semi::dominators(workspace, forest, late_edges, sources)?;
     immediate::from_semidominators(workspace, &turns, &mut dominators)?;
     DominatorTree::lay_out(workspace, graph, numbers, dominators)

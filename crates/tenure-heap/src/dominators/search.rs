@@ -1,4 +1,5 @@
 use super::batch::Batch;
+use super::tangle::Spokes;
 use crate::{Bits, Column, Edges, List, Node, Result, Workspace, prefetch};
 
 /// The root's number. Zero is left for "not met yet".
@@ -23,6 +24,8 @@ struct Searcher<'a> {
     workspace: &'a Workspace,
     edges: &'a Edges,
     credited: &'a Bits,
+    /// Further edges, which are followed once their hub has no others left.
+    spokes: Option<Spokes>,
     found: Search,
     /// The number, next edge and end of edges of each suspended node.
     stack: List<[u32; 3]>,
@@ -33,7 +36,12 @@ struct Searcher<'a> {
     turn: usize,
 }
 
-pub fn run(workspace: &Workspace, edges: &Edges, credited: &Bits) -> Result<Search> {
+pub fn run(
+    workspace: &Workspace,
+    edges: &Edges,
+    credited: &Bits,
+    spokes: Option<Spokes>,
+) -> Result<Search> {
     let count = edges.first.len() - 1;
     let found = Search {
         numbers: Column::new(workspace, count)?,
@@ -43,8 +51,18 @@ pub fn run(workspace: &Workspace, edges: &Edges, credited: &Bits) -> Result<Sear
     };
     let stack = List::new(workspace, count)?;
     let (late, forward) = (Batch::new(), Batch::new());
-    let mut searcher =
-        Searcher { workspace, edges, credited, found, stack, late, forward, met: 0, turn: 0 };
+    let mut searcher = Searcher {
+        workspace,
+        edges,
+        credited,
+        spokes,
+        found,
+        stack,
+        late,
+        forward,
+        met: 0,
+        turn: 0,
+    };
     searcher.descend(Node::ROOT, 0);
     if (searcher.met as usize) < count {
         searcher.adopt_strays()?;
@@ -72,10 +90,18 @@ impl Searcher<'_> {
             (&mut numbers[..], &mut forest[..], &mut late_edges[..]);
         let (mut met, mut turn) = (self.met, self.turn);
         let (mut node, mut current) = (start.index(), parent);
+        let (hub, mut hub_number, mut next_spoke) =
+            (self.spokes.as_ref().map(|s| s.hub.index()), 0, 0);
+        // Nearly all the edges of a tangle have been cut, and fetching their targets would be waste.
         let look_ahead = |next: u32, end: u32, numbers: &[u32]| {
-            for &target in targets[next as usize..end as usize].iter().take(16) {
+            let edges = next as usize..(end as usize).min(next as usize + 16);
+            let fetch = |&target: &u32| {
                 prefetch(numbers, target as usize);
                 prefetch(first, target as usize);
+            };
+            match hub {
+                Some(_) => self.credited.among(edges).for_each(|edge| fetch(&targets[edge])),
+                None => targets[edges].iter().for_each(fetch),
             }
         };
         'enter: loop {
@@ -86,6 +112,9 @@ impl Searcher<'_> {
             turn += 1;
             self.workspace.tick(met as usize);
             current = met;
+            if hub == Some(node) {
+                hub_number = met;
+            }
             let (mut next, mut end) = (first[node], first[node + 1]);
             // The search waits on memory most of the time, and these are what it will want next.
             prefetch(&self.credited.0, next as usize / 64);
@@ -107,6 +136,14 @@ impl Searcher<'_> {
                     self.forward.offer([number, current], number > current, |all| {
                         note_forward(forest, all)
                     });
+                }
+                if current == hub_number
+                    && let Some(spoke) =
+                        self.spokes.as_ref().and_then(|s| s.nodes.first_from(next_spoke))
+                {
+                    (node, next_spoke) = (spoke, spoke + 1);
+                    self.stack.push([current, end, end]);
+                    continue 'enter;
                 }
                 turn += 1;
                 let Some(suspended) = self.stack.pop() else { break 'enter };

@@ -2,7 +2,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::batch::Batch;
 use super::search::FIRST;
-use crate::{Bits, Column, Edges, List, Node, Result, Workspace, prefetch};
+use crate::{Bits, Column, Edges, List, Result, Workspace, prefetch};
 
 /// How many edges ahead memory is asked for.
 const AHEAD: usize = 24;
@@ -33,18 +33,17 @@ pub fn reverse(
             batch.iter().for_each(|&[at, source]| sources[at as usize].store(source, Relaxed));
         };
         let mut batch = Batch::new();
-        for (node, &source) in nodes.clone().zip(&numbers[nodes]) {
-            for (edge, target, _) in edges.leaving(Node(node as u32)) {
-                let later = edges.targets.get(edge.0 as usize + AHEAD);
-                prefetch(numbers, later.map_or(0, |&later| later as usize));
-                let target = numbers[target.index()];
-                batch.offer(
-                    [target, source],
-                    (target < source) & credited.contains(edge.0 as usize),
-                    &mut place,
-                );
+        let rows = edges.first[nodes.start] as usize..edges.first[nodes.end] as usize;
+        let mut later = credited.among(rows.clone()).skip(AHEAD);
+        let mut node = nodes.start;
+        for edge in credited.among(rows) {
+            prefetch(numbers, later.next().map_or(0, |later| edges.targets[later] as usize));
+            while edges.first[node + 1] as usize <= edge {
+                node += 1;
+                workspace.tick(node);
             }
-            workspace.tick(node);
+            let (source, target) = (numbers[node], numbers[edges.targets[edge] as usize]);
+            batch.offer([target, source], target < source, &mut place);
         }
         place(batch.take());
     };

@@ -1,10 +1,9 @@
-use std::collections::VecDeque;
 use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::Node;
-use crate::{Bits, Column, List, Result, Workspace, prefetch};
+use super::{Frontier, Node};
+use crate::{Bits, Column, Result, Workspace, prefetch};
 
 /// A reference's row in the columns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -118,50 +117,24 @@ impl Edges {
     }
 
     /// Adds to `marked` all that its members lead to by edges that `follow` accepts.
-    ///
-    /// It sweeps the nodes in order, so that edges are read as they lie in memory, and keeps a
-    /// stack only for the nodes that it finds behind itself.
     pub fn flood(
         &self,
         workspace: &Workspace,
         marked: &mut Bits,
         follow: impl Fn(Link, Node) -> bool,
     ) -> Result<()> {
-        const WAITING: usize = 8;
-        let count = self.first.len() - 1;
-        let mut behind = List::new(workspace, count)?;
-        let mut waiting = VecDeque::with_capacity(WAITING);
-        let mut sweep = 0;
-        loop {
-            // Nodes from the stack wait in line while their edges are fetched.
-            while waiting.len() < WAITING
-                && let Some(node) = behind.pop()
-            {
-                let first = self.first[node as usize] as usize;
-                prefetch(&self.targets, first);
-                prefetch(&self.links, first);
-                waiting.push_back(node);
-            }
-            let source = match waiting.pop_front() {
-                Some(node) => node,
-                None => {
-                    let Some(next) = (sweep..count).find(|&node| marked.contains(node)) else {
-                        return Ok(());
-                    };
-                    sweep = next + 1;
-                    next as u32
-                }
-            };
-            for (_, target, link) in self.leaving(Node(source)) {
-                let (word, bit) = (&mut marked.0[target.index() / 64], target.index() % 64);
-                let fresh = u64::from(follow(link, target)) << bit & !*word;
-                *word |= fresh;
-                if (fresh != 0) & (target.index() < sweep) {
-                    prefetch(&self.first, target.index());
-                    behind.push(target.0);
+        let mut frontier = Frontier::new(workspace, self)?;
+        marked.iter().for_each(|node| frontier.add(Node(node as u32)));
+        while let Some(source) = frontier.take() {
+            for (edge, target, link) in self.leaving(source) {
+                let later = self.targets.get(edge.0 as usize + 24);
+                prefetch(&marked.0, later.map_or(0, |&later| later as usize / 64));
+                if follow(link, target) && marked.insert(target.index()) {
+                    frontier.add(target);
                 }
             }
         }
+        Ok(())
     }
 
     /// The node that `edge` leads to.

@@ -3,11 +3,13 @@
 mod about;
 mod details;
 mod edges;
+mod frontier;
 mod sizes;
 
 pub use about::{About, IdStyle};
 pub use details::{Contents, Details, Identity, Label};
 pub use edges::{Edge, EdgeKind, Edges, Hold, Link};
+pub(crate) use frontier::Frontier;
 pub use sizes::Sizes;
 
 use crate::Column;

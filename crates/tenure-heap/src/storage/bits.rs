@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use super::{Column, Workspace};
 use crate::Result;
 
@@ -30,6 +32,31 @@ impl Bits {
     #[inline]
     pub fn remove(&mut self, index: usize) {
         self.0[index / 64] &= !(1 << (index % 64));
+    }
+
+    /// The least member that is `start` or more.
+    #[inline]
+    pub(crate) fn first_from(&self, start: usize) -> Option<usize> {
+        self.among(start..self.0.len() * 64).next()
+    }
+
+    /// The members within `range`, in rising order.
+    #[inline]
+    pub(crate) fn among(&self, Range { start, end }: Range<usize>) -> impl Iterator<Item = usize> {
+        let (words, mut at) = (&self.0[..], start / 64);
+        let mut rest = words.get(at).map_or(0, |word| word & u64::MAX << (start % 64));
+        std::iter::from_fn(move || {
+            while rest == 0 {
+                at += 1;
+                if at * 64 >= end {
+                    return None;
+                }
+                rest = words[at];
+            }
+            let member = at * 64 + rest.trailing_zeros() as usize;
+            rest &= rest - 1;
+            (member < end).then_some(member)
+        })
     }
 
     /// The members, in rising order.

@@ -76,11 +76,39 @@ fn sketches() -> impl Strategy<Value = Sketch> {
     })
 }
 
+/// A heap in which references go anywhere. It hangs from a stem, and may have strays and a second way in.
+fn tangles() -> impl Strategy<Value = Sketch> {
+    let edges = prop::collection::vec((0..1000_u32, 0..1000_u32), 130..200);
+    (0..3_u32, 25..40_u32, edges, 0..8_u32, any::<bool>()).prop_map(
+        |(stem, count, edges, quirk, garbage_shares)| {
+            let mut sketch = Sketch { garbage_shares, ..Sketch::new() };
+            let top =
+                (0..stem).fold(Node::ROOT, |above, _| sketch.child(above, "stem", STRONG, "A"));
+            (0..count).for_each(|size| _ = sketch.node("B", size.into()));
+            let within = |n| Node(top.0 + n % (count + 1));
+            for &(source, target) in &edges {
+                let link = if target % 13 == 0 { WEAK } else { STRONG };
+                sketch.edge(within(source), "edge", link, within(target));
+            }
+            let beside = if quirk == 0 {
+                sketch.node("C", 7)
+            } else {
+                sketch.child(Node::ROOT, "side", STRONG, "C")
+            };
+            match quirk {
+                0 | 1 => sketch.edge(beside, "in", STRONG, within(edges[0].1)),
+                _ => sketch.edge(within(edges[0].0), "out", STRONG, beside),
+            }
+            sketch
+        },
+    )
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), cases: 1500, ..Default::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), cases: 2000, ..Default::default() })]
 
     #[test]
-    fn retention_equals_brute_force(sketch in sketches()) {
+    fn retention_equals_brute_force(sketch in prop_oneof![3 => sketches(), 1 => tangles()]) {
         let graph = sketch.graph();
         let Retention { tree, reach } = Retention::new(&WORKSPACE, &graph).unwrap();
         let nodes: Vec<_> = graph.nodes().collect();
