@@ -1,4 +1,5 @@
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::json::Reader;
@@ -14,6 +15,8 @@ pub struct Header {
     edge_count: u64,
     #[serde(default)]
     pub extra_native_bytes: u64,
+    /// Only our own recorder writes this.
+    heap_bytes: Option<IgnoredAny>,
     #[serde(skip)]
     pub offset: u64,
 }
@@ -45,6 +48,11 @@ impl Header {
             return Err(tenure_heap::Error::TooManyBytes.into());
         }
         Ok(Self { offset, ..header })
+    }
+
+    /// A dump of a Lua heap has V8's format, but nothing else to do with V8.
+    pub fn snapshot_name(&self) -> &'static str {
+        if self.heap_bytes.is_some() { "Tenure heap snapshot" } else { "V8 heap snapshot" }
     }
 
     /// The position of each of `names` among `fields`.

@@ -43,9 +43,9 @@ static void entry(const Dump *dump, const TValue *key, const TValue *value, int 
   } else if (target != NULL) {
     char name[64];
     if (ttisinteger(key))
-      snprintf(name, sizeof name, LUA_INTEGER_FMT, (LUAI_UACINT)ivalue(key));
+      snprintf(name, sizeof name, "[" LUA_INTEGER_FMT "]", (LUAI_UACINT)ivalue(key));
     else if (ttisfloat(key))
-      snprintf(name, sizeof name, LUA_NUMBER_FMT, (LUAI_UACNUMBER)fltvalue(key));
+      snprintf(name, sizeof name, "[" LUA_NUMBER_FMT "]", (LUAI_UACNUMBER)fltvalue(key));
     else
       snprintf(name, sizeof name, "[%s]",
                ttisboolean(key) ? (l_isfalse(key) ? "false" : "true") : ttypename(ttype(key)));

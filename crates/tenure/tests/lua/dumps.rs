@@ -107,6 +107,19 @@ fn references_have_the_names_that_the_program_gave_them() {
     assert!(edges.join(" ").ends_with("main thread outer field [7] captured value"), "{edges:?}");
 }
 
+#[test]
+fn a_key_that_is_no_name_is_shown_in_brackets_and_the_dump_is_not_called_v8s() {
+    let sandbox = Sandbox::recorded(
+        "local Leaf = {}
+        odd = { [1.5] = { [-1] = { [1 << 40] = { [true] = setmetatable({}, Leaf) } } } }",
+    );
+    let text = sandbox.run("path out --class Leaf").ok().stdout;
+    assert!(text.starts_with("Tenure heap snapshot"), "{text}");
+    for key in [" [1.5] ", " [-1] ", " [1099511627776] ", " [true] "] {
+        assert!(text.contains(key), "{text}");
+    }
+}
+
 const VARIED: &str = "local Item, weak = {}, setmetatable({}, { __mode = 'k' })
     local kept = { [1.5] = {}, [true] = {}, [-1] = {}, ['\\0\\255é😀\"'] = ('long'):rep(1000) }
     for i = 1, 70000 do kept['key' .. i] = setmetatable({ i, tag = 'x' }, Item) end

@@ -114,6 +114,8 @@ fn a_classic_trace_from_elsewhere_is_read_with_its_quirks() {
         [2, 1, 1]
     );
 
+    assert!(sandbox.run("simulate old").ok().stdout.contains("80 B in 6 objects, with at most"));
+
     sandbox.write("torn", &trace[..trace.len() - 3]);
     sandbox.run("lifetimes torn").says(0, "the trace is cut off at byte");
     sandbox.write("spoilt", [&trace.repeat(40)[..], b"?"].concat());

@@ -47,7 +47,7 @@ pub fn graph(
     drop(locations);
 
     let about = About {
-        format: "V8 heap snapshot",
+        format: header.snapshot_name(),
         unattributed_bytes: header.extra_native_bytes,
         damage: damage(input, &outline),
         ..About::default()

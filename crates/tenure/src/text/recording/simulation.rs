@@ -8,8 +8,10 @@ use crate::text::table::Table;
 use crate::text::units::{bytes, count, counted};
 
 pub fn simulation(report: &Simulation) -> String {
+    // Estimates come from a classic trace, in which no object changes its size.
+    let sizes = if report.timing == Some("estimated") { "" } else { ", each at its last size" };
     let mut text = format!(
-        "{}\n{} in {}, each at its last size, with at most {} reachable.\n",
+        "{}\n{} in {}{sizes}, with at most {} reachable.\n",
         heading(&report.recording, report.coverage),
         bytes(report.allocated_bytes),
         counted(report.objects, "object"),
