@@ -15,6 +15,11 @@ pub trait Consumer {
     fn event(&mut self, event: Event);
     fn object(&mut self, event: ObjectEvent);
     fn trace(&mut self, _: TraceEvent) {}
+
+    /// If not, a producer may leave out the calls to `trace`.
+    fn reads_trace(&self) -> bool {
+        true
+    }
 }
 
 impl<C: Consumer> Consumer for &mut C {
@@ -22,14 +27,18 @@ impl<C: Consumer> Consumer for &mut C {
         (**self).event(event);
     }
 
-    #[inline]
+    #[inline(always)]
     fn object(&mut self, event: ObjectEvent) {
         (**self).object(event);
     }
 
-    #[inline]
+    #[inline(always)]
     fn trace(&mut self, event: TraceEvent) {
         (**self).trace(event);
+    }
+
+    fn reads_trace(&self) -> bool {
+        (**self).reads_trace()
     }
 }
 

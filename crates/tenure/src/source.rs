@@ -2,6 +2,7 @@
 
 mod dump;
 mod heaps;
+mod pipeline;
 
 use std::fs;
 use std::io;
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 pub use dump::{Heap, dumps_beside};
 pub use heaps::{ranked, recording_of_process};
+use pipeline::{Pipe, pipelined};
 use tenure_formats::htrace::Form;
 use tenure_formats::{Dump, History, Options, Stream};
 use tenure_heap::Workspace;
@@ -113,11 +115,11 @@ impl Source {
         let path = &self.path;
         let damage = match (self.content, history) {
             (Content::Recording(stream), _) if self.replay => {
-                replayed(path, consumer, |replayer| read_recording(path, stream, replayer))?
+                replayed(path, consumer, |pipe| read_recording(path, stream, pipe))?
             }
             (Content::Recording(stream), _) => read_recording(path, stream, consumer)?,
-            (Content::Trace(stream, form), _) => replayed(path, consumer, |replayer| {
-                form.read(stream.into_reader(), replayer).map_err(Error::on("read", path))
+            (Content::Trace(stream, form), _) => replayed(path, consumer, |pipe| {
+                form.read(stream.into_reader(), pipe).map_err(Error::on("read", path))
             })?,
             (Content::Dump(dump), Some(history)) => {
                 dump.replay(&self.workspace, history, consumer).map_err(Error::on("read", path))?
@@ -141,15 +143,18 @@ fn read_recording(
     Ok(damage.map_err(Error::on("read", path))?.map(|damage| damage.to_string()))
 }
 
-/// Runs `read` with death times that are worked out from the trace.
-fn replayed<C: Consumer>(
+/// Runs `read` with death times that are worked out from the trace. Reading, replaying and
+/// consuming each have a thread.
+fn replayed(
     path: &Path,
-    consumer: C,
-    read: impl FnOnce(&mut Replayer<C>) -> Result<Option<String>>,
+    consumer: &mut impl Consumer,
+    read: impl FnOnce(&mut Pipe) -> Result<Option<String>> + Send,
 ) -> Result<Option<String>> {
-    let mut replayer = Replayer::new(consumer);
-    let damage = read(&mut replayer)?;
-    if !replayer.finish() {
+    let (damage, traced) = pipelined(consumer, |pipe| {
+        let mut replayer = Replayer::new(pipe);
+        pipelined(&mut replayer, read).map(|damage| (damage, replayer.finish()))
+    })?;
+    if !traced {
         return Err(Error::on("replay", path)(tenure_formats::htrace::WriteError::NoTrace));
     }
     Ok(damage)

@@ -37,16 +37,22 @@ pub fn read(
         roots: FxHashMap::default(),
     };
     loop {
-        let Next::Record(tag, words) = records.next_record()? else { return Ok(records.cut_off()) };
+        let (tag, first, second, third) = match records.next_in_buffer() {
+            Some((tag, [first, second, third])) => (tag, first, second, third),
+            None => match records.next_record()? {
+                Next::Record(tag, [first, second, third]) => (tag, first, second, third),
+                Next::End | Next::Torn => return Ok(records.cut_off()),
+            },
+        };
         let offset = records.offset;
-        let ended = match words {
-            [kind, length, _] if tag == b'D' && length <= LARGEST_DECLARATION => {
+        let ended = match [first, second] {
+            [kind, length] if tag == b'D' && length <= LARGEST_DECLARATION => {
                 let Some(body) = records.take(length as usize)? else {
                     return Ok(records.cut_off());
                 };
                 reader.declaration(kind, body)
             }
-            _ => reader.record(tag, words).map(|()| false),
+            _ => reader.record(tag, [first, second, third]).map(|()| false),
         };
         if ended.map_err(|fault| Error::at(offset, fault.to_string()))? {
             return Ok(None);
@@ -83,11 +89,11 @@ impl<C: Consumer> Reader<C> {
         Ok(ended)
     }
 
-    #[inline]
+    #[inline(always)]
     fn record(
         &mut self,
         tag: u8,
-        words @ [first, second, third]: [u64; 3],
+        [first, second, third]: [u64; 3],
     ) -> std::result::Result<(), Fault> {
         let heap = &mut self.heap;
         match tag {
@@ -127,7 +133,7 @@ impl<C: Consumer> Reader<C> {
                 let collection = if first == 0 { Collection::Minor } else { Collection::Major };
                 heap.consumer.object(ObjectEvent::Collection(collection));
             }
-            _ => heap.common(tag, words),
+            _ => heap.common(tag, [first, second, third]),
         }
         Ok(())
     }

@@ -1,8 +1,9 @@
 //! Follows a trace's objects by address, and gives them ids. It serves both forms.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
+use std::hash::{BuildHasher, BuildHasherDefault, Hasher};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::FxBuildHasher;
 use tenure_recording::{ClassId, Consumer, Died, ObjectEvent, Space, StackId, TraceEvent};
 
 #[derive(Clone, Copy)]
@@ -12,9 +13,32 @@ struct Object {
     space: Space,
 }
 
+/// Hashes the addresses within a kilobyte to nearby buckets. Neighbours are born, used and swept
+/// together, so they then share their cache misses.
+#[derive(Default)]
+struct Neighbourly(u64);
+
+impl Hasher for Neighbourly {
+    fn write(&mut self, _: &[u8]) {
+        unreachable!("an address is one word");
+    }
+
+    #[inline]
+    fn write_u64(&mut self, address: u64) {
+        // The table picks a bucket by the low bits, and tells its neighbours apart by the top seven.
+        let within = (address >> 5 & 31) | (address >> 3) << 57;
+        self.0 = FxBuildHasher.hash_one(address >> 10).wrapping_add(within);
+    }
+
+    #[inline]
+    fn finish(&self) -> u64 {
+        self.0
+    }
+}
+
 pub struct Heap<C> {
     pub consumer: C,
-    objects: FxHashMap<u64, Object>,
+    objects: HashMap<u64, Object, BuildHasherDefault<Neighbourly>>,
     /// The addresses that a death range can cover: those that are young, or were moved to.
     movable: BTreeSet<u64>,
     newest: u64,
@@ -51,7 +75,7 @@ impl<C: Consumer> Heap<C> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn birth(
         &mut self,
         tag: u8,
@@ -71,7 +95,7 @@ impl<C: Consumer> Heap<C> {
     }
 
     /// The records that mean the same in both forms.
-    #[inline]
+    #[inline(always)]
     pub fn common(&mut self, tag: u8, [first, second, third]: [u64; 3]) {
         match tag {
             b'U' => {
@@ -114,7 +138,9 @@ impl<C: Consumer> Heap<C> {
     fn take(&mut self, address: u64) -> Option<Object> {
         let object = self.objects.remove(&address);
         self.surprises += u64::from(object.is_none());
-        self.movable.remove(&address);
+        if !self.movable.is_empty() {
+            self.movable.remove(&address);
+        }
         object
     }
 

@@ -9,7 +9,7 @@ const BUFFER: usize = 1 << 17;
 
 /// How many words follow a tag, or `None` if the form has no such record.
 #[inline]
-pub fn words_after(tag: u8, form: Form) -> Option<usize> {
+pub const fn words_after(tag: u8, form: Form) -> Option<usize> {
     Some(match (tag, form) {
         (b'h' | b's' | b'{' | b'}', _) | (b'M', Form::Extended) => 0,
         (b'R' | b'O' | b'K' | b'H' | b'z' | b'S', _) => 1,
@@ -20,6 +20,17 @@ pub fn words_after(tag: u8, form: Form) -> Option<usize> {
         _ => return None,
     })
 }
+
+static EXTENDED_WORDS: [Option<u8>; 256] = {
+    let (mut table, mut tag) = ([None; 256], 0);
+    while tag < table.len() {
+        if let Some(count) = words_after(tag as u8, Form::Extended) {
+            table[tag] = Some(count as u8);
+        }
+        tag += 1;
+    }
+    table
+};
 
 pub enum Next {
     Record(u8, [u64; 3]),
@@ -42,6 +53,18 @@ pub struct Records<R> {
 impl<R: Read> Records<R> {
     pub fn new(input: R, form: Form) -> Self {
         Self { input, form, buffer: Vec::new(), at: 0, base: 0, offset: 0 }
+    }
+
+    /// The next record of an extended trace, if it is well formed and far from the buffer's end.
+    /// Words past its last mean nothing: reading three spares a branch that cannot be predicted.
+    #[inline(always)]
+    pub fn next_in_buffer(&mut self) -> Option<(u8, [u64; 3])> {
+        let [tag, bytes @ ..] = self.buffer[self.at..].first_chunk::<25>()?;
+        let count = EXTENDED_WORDS[usize::from(*tag)]?;
+        let word = |n: usize| u64::from_le_bytes(bytes.as_chunks().0[n]);
+        self.offset = self.base + self.at as u64;
+        self.at += 1 + 8 * usize::from(count);
+        Some((*tag, [word(0), word(1), word(2)]))
     }
 
     #[inline]

@@ -15,7 +15,7 @@ const HEAD: u64 = 4096;
 /// A file or pipe, decompressed and as UTF-8 if it is text, of which only the start has been read.
 pub struct Stream {
     head: Vec<u8>,
-    rest: Box<dyn Read>,
+    rest: Box<dyn Read + Send>,
     /// The file itself, if it can be read in place.
     plain: Option<File>,
     /// The length before unpacking, or zero for a pipe, and how much of that has been read.
@@ -34,7 +34,7 @@ impl Stream {
         Self::new(Box::new(file), plain)
     }
 
-    fn new(source: Box<dyn Read>, plain: Option<File>) -> Result<Self> {
+    fn new(source: Box<dyn Read + Send>, plain: Option<File>) -> Result<Self> {
         let consumed = Arc::new(AtomicU64::new(0));
         let packed_len = plain.as_ref().map_or(Ok(0), |file| file.metadata().map(|m| m.len()))?;
         let rest = Box::new(Counted(source, Arc::clone(&consumed)));
@@ -61,9 +61,9 @@ impl Stream {
         Ok(stream)
     }
 
-    fn wrap<R: Read + 'static>(
+    fn wrap<R: Read + Send + 'static>(
         &mut self,
-        decoder: impl FnOnce(Box<dyn Read>) -> io::Result<R>,
+        decoder: impl FnOnce(Box<dyn Read + Send>) -> io::Result<R>,
     ) -> Result<()> {
         let rest = std::mem::replace(&mut self.rest, Box::new(io::empty()));
         self.rest =
@@ -125,7 +125,7 @@ impl Stream {
     }
 }
 
-struct Counted(Box<dyn Read>, Arc<AtomicU64>);
+struct Counted(Box<dyn Read + Send>, Arc<AtomicU64>);
 
 impl Read for Counted {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {

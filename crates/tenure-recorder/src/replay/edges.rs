@@ -24,7 +24,7 @@ pub struct Edges {
 
 impl Edges {
     /// Returns what was there.
-    #[inline]
+    #[inline(always)]
     pub fn replace(&mut self, offset: u64, edge: Option<Edge>) -> Option<Edge> {
         let place = match &self.places {
             Some(places) => places.get(&offset).copied(),
@@ -50,7 +50,7 @@ impl Edges {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, offset: u64, edge: Option<Edge>) {
         if self.list.len() >= FEW && self.list.len() == self.list.capacity() {
             self.make_room();

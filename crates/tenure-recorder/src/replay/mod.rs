@@ -66,7 +66,7 @@ impl<C: Consumer> Replayer<C> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn handle(&self, id: u64) -> Option<Handle> {
         self.handles.get(id).map(Handle::from_bits)
     }
@@ -78,7 +78,7 @@ impl<C: Consumer> Replayer<C> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn store(&mut self, id: u64, offset: u64, target: u64) {
         let key = self.key.take();
         let Some(object) = self.handle(id) else { return };
@@ -171,7 +171,7 @@ impl<C: Consumer> Consumer for Replayer<C> {
         self.next.object(event);
     }
 
-    #[inline]
+    #[inline(always)]
     fn trace(&mut self, event: TraceEvent) {
         use TraceEvent::{Placed, VacatedFrom, VacatedTo};
         if !self.freed_together.is_empty()

@@ -166,7 +166,7 @@ pub fn decode(
     Ok(())
 }
 
-#[inline]
+#[inline(always)]
 fn decode_trace(
     kind: u64,
     body: &mut Cursor,

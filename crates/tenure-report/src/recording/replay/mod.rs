@@ -139,6 +139,10 @@ impl<A: Analysis> Replay<A> {
 }
 
 impl<A: Analysis> Consumer for Replay<A> {
+    fn reads_trace(&self) -> bool {
+        false
+    }
+
     fn event(&mut self, event: Event) {
         let run = &mut self.run;
         match &event {
