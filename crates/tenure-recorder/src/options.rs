@@ -116,7 +116,8 @@ impl Options {
     #[doc(hidden)]
     #[must_use]
     pub fn watched(mut self, watched: Watched) -> Self {
-        self.header.timing = self.header.timing.filter(|_| !watched.births_only);
+        let dead_in_bulk = watched.survivors_only && self.header.coverage == Some(Coverage::All);
+        self.header.timing = self.header.timing.filter(|_| !watched.births_only && !dead_in_bulk);
         Self { watched: Some(watched), timed_pushes: false, ..self }
     }
 

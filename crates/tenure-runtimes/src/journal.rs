@@ -14,7 +14,7 @@ use crate::watch::Signals;
 use crate::{HeapStatus, Observer};
 
 /// How long a program may keep us waiting once the user has asked to stop.
-const PATIENCE: Duration = Duration::from_secs(3);
+pub const PATIENCE: Duration = Duration::from_secs(3);
 const MOST_NOTES: usize = 16;
 
 pub struct Journal {

@@ -95,7 +95,7 @@ pub trait Probe: Send {
     /// Takes everything of ours out of the program, and lets it go on or end.
     fn release(&mut self, journal: &mut Journal);
 
-    /// Called last, with the exit dump if there is one. Returns whole dumps in the scratch folder
+    /// Called last, with the dump of the last look if there is one. Returns whole dumps in the scratch folder
     /// that the watch did not ask for, such as the runtime's own when it ran out of memory.
     fn finish(&mut self, journal: &mut Journal, exit: Option<&Path>) -> Vec<(DumpEvent, PathBuf)>;
 }

@@ -50,6 +50,11 @@ impl Venue {
         Ok(Self { settings: settings.into(), observer, scratch, agents: agents.keep(), happenings })
     }
 
+    /// The recordings' folder.
+    pub fn output(&self) -> &Path {
+        self.scratch.parent().unwrap_or(&self.scratch)
+    }
+
     /// Writes one of an agent's files.
     pub fn unpack(&self, name: &str, content: &[u8]) -> Result<PathBuf> {
         let path = self.agents.join(name);

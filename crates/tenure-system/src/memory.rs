@@ -30,6 +30,12 @@ impl Process {
         word(&self.file("status"), key)
     }
 
+    /// Whether it has a handler for the signal.
+    pub fn catches(&self, signal: i32) -> bool {
+        let mask = self.status("SigCgt:").and_then(|mask| u128::from_str_radix(&mask, 16).ok());
+        mask.is_some_and(|mask| mask >> (signal - 1) & 1 == 1)
+    }
+
     /// Its bytes that are in memory, mapped pages included.
     pub fn resident(&self) -> Option<u64> {
         kilobytes(&self.file("status"), "VmRSS:")

@@ -185,5 +185,5 @@ fn decode_trace(
 }
 
 fn weight(body: &mut Cursor) -> Result<u32, Fault> {
-    u32::try_from(body.number()?).ok().filter(|&n| n != 0).ok_or(Fault::Impossible("weight"))
+    u32::try_from(body.number()?).map_err(|_| Fault::Impossible("weight"))
 }

@@ -11,7 +11,7 @@ use crate::Selection;
 pub struct Histogram {
     pub recording: About,
     pub coverage: &'static str,
-    /// One for each major collection, and one for the end.
+    /// One for each major collection, or as many as the pause budget allowed, and one for the end.
     pub samples: u64,
     /// The mean size of the whole heap, filtered or not.
     pub total_bytes: f64,
@@ -118,7 +118,7 @@ impl Analysis for HistogramAnalysis {
     }
 
     fn finish(mut self, run: &Run) -> Histogram {
-        if self.samples == 0 {
+        if self.samples == 0 && run.about.watching.is_none() {
             self.census_of_unfreed(run);
         }
         let mut classes: Vec<_> = (self.classes.iter().zip(&run.catalog.classes))
@@ -145,7 +145,7 @@ impl Analysis for HistogramAnalysis {
         });
         Histogram {
             recording: run.about.clone(),
-            coverage: run.coverage_name().unwrap_or("all"),
+            coverage: run.coverage_name().filter(|_| run.about.watching.is_none()).unwrap_or("all"),
             samples: self.samples,
             total_bytes: self.total.mean(self.samples),
             first_bytes: self.total.first,

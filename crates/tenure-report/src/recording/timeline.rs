@@ -18,6 +18,8 @@ pub struct Timeline {
     pub coverage: &'static str,
     /// Whether some of these stand for several of the recording's intervals.
     pub merged: bool,
+    /// What the counts are of: `objects`, or `samples` where their number is unknown.
+    pub counts: &'static str,
     pub intervals: Vec<Interval>,
     /// Null under a filter, since the history is not kept by class or site.
     pub updates: Option<Vec<Update>>,
@@ -142,7 +144,7 @@ impl TimelineAnalysis {
             });
             let born_in = self.intervals.partition_point(|interval| interval.last_id < object.id);
             if let (true, Some(interval)) = (admitted, self.intervals.get_mut(born_in)) {
-                interval.live_count += object.count();
+                interval.live_count += object.count().max(1);
                 interval.live_bytes = interval.live_bytes.saturating_add(object.total_bytes());
             }
         }
@@ -170,6 +172,11 @@ impl Analysis for TimelineAnalysis {
             recording: run.about.clone(),
             coverage: run.coverage_name().unwrap_or("all"),
             merged: self.pushes > self.intervals.len() as u64,
+            counts: if run.live().any(|object| object.count() == 0) {
+                "samples"
+            } else {
+                "objects"
+            },
             intervals: self.intervals,
             updates,
         }

@@ -1,12 +1,122 @@
-use crate::error::Result;
+//! Node: a preload in every thread, and a relay thread that speaks for them over our socket.
+
+mod attach;
+mod children;
+mod frames;
+mod link;
+mod messages;
+mod probe;
+mod samples;
+mod sizes;
+mod source_map;
+mod tracking;
+
+use std::fs;
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+pub use attach::{attach, is_node};
+use children::Children;
+use link::Link;
+use messages::Hello;
+use probe::NodeProbe;
+use serde_json::json;
+use tenure_recorder::DumpEvent;
+
+use crate::Settings;
+use crate::error::{Error, Result};
 use crate::session::Plan;
 use crate::venue::Venue;
-pub fn prepare(_: &mut Plan, _: &Venue) -> Result<()> {
+use crate::wire::Wire;
+
+const SAMPLE_INTERVAL: u64 = 64 << 10;
+/// With full tracking, the sampler is only our way to force a collection.
+const NEVER: u64 = 1 << 30;
+const GREETING: Duration = Duration::from_secs(60);
+
+macro_rules! agent {
+    ($($name:literal),*) => {
+        [$(($name, include_str!(concat!("../../agents/node/", $name)))),*]
+    };
+}
+const AGENT: [(&str, &str); 8] = agent![
+    "preload.cjs",
+    "thread.cjs",
+    "sensor.cjs",
+    "main-module.cjs",
+    "relay.cjs",
+    "inspectors.cjs",
+    "link.cjs",
+    "requests.cjs"
+];
+
+pub fn prepare(plan: &mut Plan, venue: &Venue) -> Result<()> {
+    let is_guard =
+        |word: &std::ffi::OsString| word == "--permission" || word == "--experimental-permission";
+    let mut own_options =
+        plan.words[1..].iter().take_while(|w| w.as_encoded_bytes().starts_with(b"-"));
+    if plan.program() == "node" && own_options.any(is_guard) {
+        let why =
+            "Node's permission model shuts out every profiler. Record it without --permission";
+        return Err(Error::Unsupported(why.into()));
+    }
+    let mut options = format!("--require {}", quoted(&unpack(venue, false)?));
+    if venue.settings.dump_on.has(DumpEvent::OutOfMemory) {
+        options += &format!(" --diagnostic-dir={}", quoted(venue.output()));
+    }
+    if venue.settings.track {
+        options += " --track-heap-objects";
+    }
+    plan.prepend("NODE_OPTIONS", &options);
+
+    let venue = venue.clone();
+    plan.afterwards.push(Box::new(move || {
+        fs::read_to_string(venue.private("node-declined"))
+            .into_iter()
+            .for_each(|why| venue.turn_away(why));
+    }));
     Ok(())
 }
-pub fn is_node(_: &tenure_system::Process, _: &str) -> bool {
-    false
+
+/// Opens the socket, writes the agent, and returns its first file.
+fn unpack(venue: &Venue, attached: bool) -> Result<PathBuf> {
+    let children = Children::default();
+    let socket = venue.listen("node", move |venue, stream| greet(venue, stream, &children))?;
+    let settings = json!({
+        "socket": socket.to_string_lossy(),
+        "interval": interval(&venue.settings),
+        "totals": venue.settings.totals,
+        "track": venue.settings.track,
+        "dumpAtStart": venue.settings.dump_on.has(DumpEvent::Start) && !attached,
+        "dumpAtLimit": venue.settings.dump_on.has(DumpEvent::OutOfMemory),
+        "attached": attached,
+    });
+    venue.unpack("node.json", settings.to_string().as_bytes())?;
+    let files = AGENT.iter().map(|(name, source)| venue.unpack(name, source.as_bytes()));
+    Ok(files.collect::<Result<Vec<_>>>()?.swap_remove(0))
 }
-pub fn attach(_: u32, _: &Venue) -> Result<()> {
-    Ok(())
+
+fn interval(settings: &Settings) -> u64 {
+    if settings.track { NEVER } else { settings.sample_interval.unwrap_or(SAMPLE_INTERVAL) }
+}
+
+fn greet(venue: &Venue, stream: UnixStream, children: &Children) {
+    let mut wire = Wire::new(stream);
+    let Ok(Some(Hello { version: messages::VERSION, heap, finish })) = wire.receive(GREETING)
+    else {
+        return;
+    };
+    if let Some(heap) = heap {
+        let doomed = children.enrol(heap.process);
+        venue.admit(NodeProbe::new(Link::new(wire, doomed), heap, venue));
+    } else if let Some(process) = finish {
+        // Its parent waits until we hang up.
+        children.finish(process);
+    }
+}
+
+/// As Node splits `NODE_OPTIONS`.
+fn quoted(path: &Path) -> String {
+    format!("\"{}\"", path.to_string_lossy().replace('\\', r"\\").replace('"', "\\\""))
 }

@@ -88,7 +88,7 @@ impl Job {
 
     pub fn take_terminal_back(&mut self) {
         if let Some(terminal) = self.lent.take() {
-            without_terminal_stops(|| drop(tcsetpgrp(terminal, getpgrp())));
+            without_terminal_stops(|| _ = tcsetpgrp(terminal, getpgrp()));
         }
     }
 }

@@ -89,7 +89,9 @@ impl Watch {
         });
         to_count.iter().for_each(|dump| self.count(dump));
 
-        for (event, part) in self.probe.finish(&mut self.journal, exit.as_deref()) {
+        for (event, part) in
+            self.probe.finish(&mut self.journal, to_count.as_deref().or(exit.as_deref()))
+        {
             match self.keep(event, &part) {
                 Ok(dump) if self.subject.counts_in_dumps => self.count(&dump),
                 Ok(_) => {}

@@ -1,28 +1,39 @@
 //! The reports on a recording.
 
+use std::path::PathBuf;
+
 use serde::Serialize;
 use tenure_formats::History;
 use tenure_report::recording::allocs::{AllocsAnalysis, Direction, FunctionTreeAnalysis, Order};
 use tenure_report::recording::histogram::HistogramAnalysis;
 use tenure_report::recording::lifetimes::LifetimesAnalysis;
+use tenure_report::recording::memory::HeapSummary;
 use tenure_report::recording::overview::OverviewAnalysis;
 use tenure_report::recording::timeline::TimelineAnalysis;
 
 use crate::cli::{self, ROWS, Sort};
 use crate::error::Result;
 use crate::output;
-use crate::source::{Analysed, Source, Wanted};
+use crate::source::{self, Analysed, Source, Wanted};
 use crate::text::recording as text;
 
 /// With this many rows in each table, the overview fits one screen.
 pub const OVERVIEW_ROWS: usize = 3;
 
 pub fn report(source: Source, args: &cli::Report) -> Result<()> {
-    show(
-        source.analyse(None, OverviewAnalysis::new(args.selection(OVERVIEW_ROWS * 2)))?,
-        args,
-        text::overview,
-    )
+    let selection = args.selection(OVERVIEW_ROWS * 2);
+    let Analysed { report, partial } = source.analyse(None, OverviewAnalysis::new(selection))?;
+    output::report(&report, args.json, partial, |report| {
+        let others = source::recordings(&args.source).ok().filter(|found| found.len() > 1);
+        text::overview(report) + &ranking(&source::ranked(others.unwrap_or_default()))
+    })
+}
+
+/// A table of a folder's heaps, or nothing if there is only one.
+pub fn ranking(heaps: &[(PathBuf, HeapSummary)]) -> String {
+    let name = |path: &PathBuf| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let rows: Vec<_> = heaps.iter().map(|(path, summary)| (name(path), summary)).collect();
+    if rows.len() > 1 { format!("\n{}", text::heaps(&rows)) } else { String::new() }
 }
 
 pub fn histogram(source: Source, args: &cli::Histogram) -> Result<()> {

@@ -97,9 +97,8 @@ fn signal_dumps(recording: &Path) -> BTreeSet<PathBuf> {
 fn signal(pid: u32) -> std::result::Result<(), String> {
     use rustix::process::{Pid, Signal, kill_process};
 
-    let caught = Process::with_id(pid).status("SigCgt:");
-    let caught = caught.and_then(|mask| u128::from_str_radix(&mask, 16).ok()).unwrap_or(0);
-    match Pid::from_raw(pid as i32).filter(|_| caught >> (Signal::USR2.as_raw() - 1) & 1 == 1) {
+    let is_ready = Process::with_id(pid).catches(Signal::USR2.as_raw());
+    match Pid::from_raw(pid as i32).filter(|_| is_ready) {
         Some(pid) => kill_process(pid, Signal::USR2).map_err(|error| error.to_string()),
         None => Err("it was not started with `--dump-on signal`".into()),
     }

@@ -6,7 +6,7 @@ mod tree;
 
 pub use functions::{FunctionNode, FunctionTreeAnalysis};
 use serde::Serialize;
-pub use tally::{Order, Tally};
+pub use tally::{Order, Shown, Tally};
 pub(super) use tally::{SiteTally, StackTallies};
 pub use tree::{Direction, Node};
 
@@ -74,6 +74,16 @@ impl Analysis for AllocsAnalysis {
     fn finish(self, run: &Run) -> Allocs {
         let Self { selection, order, direction, mut tallies } = self;
         tallies.finish(run);
+        let order = match order {
+            _ if run.lacks_totals() => Order::Live,
+            Order::Live if run.lacks_deaths() => Order::Bytes,
+            Order::Count if !tallies.total().is_counted() => Order::Bytes,
+            order => order,
+        };
+        if run.lacks_totals() {
+            let all_dead = tallies.0.iter_mut().filter(|tally| tally.live_bytes == 0);
+            all_dead.for_each(|tally| (tally.count, tally.bytes) = (0, 0));
+        }
         let mut sites: Vec<_> = (tallies.by_site(run, order).iter())
             .map(|site| SiteRow::new(run, site))
             .filter(|row| row.place.is_in(&selection))

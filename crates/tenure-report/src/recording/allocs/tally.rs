@@ -16,22 +16,30 @@ pub struct Tally {
     pub bytes: u64,
     pub live_count: u64,
     pub live_bytes: u64,
+    /// Only survivors were seen, so `count` and `bytes` are far too low.
+    pub lacks_total: bool,
+    /// No deaths were seen, so everything counts as live.
+    pub lacks_live: bool,
 }
 
-/// A sampling profile has bytes without a count, which must not show as zero.
+/// What is not known must not show as a number. A sampling profile has bytes without a count.
 #[derive(Serialize)]
-struct Shown {
-    count: Option<u64>,
-    bytes: u64,
-    live_count: Option<u64>,
-    live_bytes: u64,
+pub struct Shown {
+    pub count: Option<u64>,
+    pub bytes: Option<u64>,
+    pub live_count: Option<u64>,
+    pub live_bytes: Option<u64>,
 }
 
 impl From<Tally> for Shown {
     fn from(tally: Tally) -> Self {
-        let Tally { count, bytes, live_count, live_bytes } = tally;
-        let known = |count| tally.is_counted().then_some(count);
-        Self { count: known(count), bytes, live_count: known(live_count), live_bytes }
+        let (total, live, counted) = (!tally.lacks_total, !tally.lacks_live, tally.is_counted());
+        Self {
+            count: (total && counted).then_some(tally.count),
+            bytes: total.then_some(tally.bytes),
+            live_count: (live && counted).then_some(tally.live_count),
+            live_bytes: live.then_some(tally.live_bytes),
+        }
     }
 }
 
@@ -42,6 +50,8 @@ impl AddAssign for Tally {
         self.bytes = self.bytes.saturating_add(other.bytes);
         self.live_count = self.live_count.saturating_add(other.live_count);
         self.live_bytes = self.live_bytes.saturating_add(other.live_bytes);
+        self.lacks_total |= other.lacks_total;
+        self.lacks_live |= other.lacks_live;
     }
 }
 
@@ -59,7 +69,7 @@ impl Tally {
     fn of(object: &Object, live: bool) -> Self {
         let (count, bytes) = (object.count(), object.total_bytes());
         let (live_count, live_bytes) = if live { (count, bytes) } else { (0, 0) };
-        Self { count, bytes, live_count, live_bytes }
+        Self { count, bytes, live_count, live_bytes, ..Self::default() }
     }
 }
 
@@ -108,6 +118,9 @@ impl StackTallies {
     pub fn finish(&mut self, run: &Run) {
         self.0.resize(run.catalog.stacks.len(), Tally::default());
         run.live().for_each(|object| self.0[object.stack.index()] += Tally::of(object, true));
+        for tally in &mut self.0 {
+            (tally.lacks_total, tally.lacks_live) = (run.lacks_totals(), run.lacks_deaths());
+        }
     }
 
     pub fn total(&self) -> Tally {

@@ -16,12 +16,19 @@ use super::replay::{Death, Object, Run, SiteId};
 use super::{About, Analysis, Place, entry};
 use crate::Selection;
 
+const NO_DEATHS: &str = "The recording has no times of death. Lua and the JVM give them, and Node \
+    without --track or --totals.";
+
 #[derive(Debug, Serialize)]
 pub struct Lifetimes {
     pub recording: About,
     pub coverage: Option<&'static str>,
     pub timing: Option<&'static str>,
     pub clock: &'static str,
+    /// What `died` and `alive` count: `objects`, or `samples` where their number is unknown.
+    pub counts: &'static str,
+    /// Objects that died before they were first looked at are missing.
+    pub survivors_only: bool,
     /// Why the fields below are null, and what would supply them.
     pub unavailable: Option<&'static str>,
     /// Over every object, filtered or not.
@@ -106,6 +113,7 @@ pub struct LifetimesAnalysis {
     sites: Vec<Group>,
     classes: Vec<Group>,
     curve: CurveAnalysis,
+    counts_samples: bool,
 }
 
 impl LifetimesAnalysis {
@@ -141,16 +149,19 @@ impl Analysis for LifetimesAnalysis {
         } else {
             death.earliest - object.born
         };
+        self.counts_samples |= object.count() == 0;
         for group in self.groups(run, object) {
-            group.lifetimes.add(death.latest - object.born, object.count());
-            group.second.add(second, object.count());
+            group.lifetimes.add(death.latest - object.born, object.count().max(1));
+            group.second.add(second, object.count().max(1));
             group.inexact += u64::from(death.doubtful);
         }
     }
 
     fn finish(mut self, run: &Run) -> Lifetimes {
         for object in run.live() {
-            self.groups(run, object).into_iter().for_each(|group| group.alive += object.count());
+            self.counts_samples |= object.count() == 0;
+            let count = object.count().max(1);
+            self.groups(run, object).into_iter().for_each(|group| group.alive += count);
         }
         let exact = run.has_death_times();
         let mut total = Group::default();
@@ -182,7 +193,13 @@ impl Analysis for LifetimesAnalysis {
             coverage: run.coverage_name(),
             timing: run.timing_name(),
             clock: run.clock_name(),
-            unavailable: (!known).then_some(NO_BIRTHS),
+            counts: if self.counts_samples { "samples" } else { "objects" },
+            survivors_only: run.lacks_totals(),
+            unavailable: (!known).then_some(if run.coverage.is_some() {
+                NO_DEATHS
+            } else {
+                NO_BIRTHS
+            }),
             total: known.then(|| total.figures(exact)),
             curve: known.then(|| self.curve.finish(run)),
             omitted: self.selection.cut(&mut sites),

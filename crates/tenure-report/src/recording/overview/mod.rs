@@ -11,6 +11,7 @@ use tenure_recording::Event;
 use super::allocs::{Order, SiteRow, StackTallies, Tally};
 use super::histogram::{Histogram, HistogramAnalysis};
 use super::lifetimes::{Curve, CurveAnalysis};
+use super::memory::{MemoryAnalysis, MemoryHistory};
 use super::replay::{Death, Object, Run};
 use super::{About, Analysis};
 use crate::Selection;
@@ -34,12 +35,15 @@ pub struct Overview {
     pub live_sites: Option<Vec<LiveSite>>,
     pub busy_sites: Option<Vec<SiteRow>>,
     pub histogram: Histogram,
+    /// Null for a heap that was recorded from inside its VM.
+    pub memory: Option<MemoryHistory>,
 }
 
 #[derive(Default)]
 pub struct OverviewAnalysis {
     selection: Selection,
     histogram: HistogramAnalysis,
+    memory: MemoryAnalysis,
     curve: CurveAnalysis,
     tallies: StackTallies,
     sites: Sites,
@@ -56,6 +60,7 @@ impl Analysis for OverviewAnalysis {
 
     fn event(&mut self, run: &Run, event: &Event) {
         self.histogram.event(run, event);
+        self.memory.event(run, event);
     }
 
     #[inline]
@@ -83,8 +88,10 @@ impl Analysis for OverviewAnalysis {
         self.sites.count_survivors(run);
         let curve = self.curve.finish(run);
         let until = run.deaths_known_until();
-        let inconclusive = if run.newest < FEWEST_OBJECTS {
+        let inconclusive = if run.newest < FEWEST_OBJECTS && run.about.watching.is_none() {
             Some("the run made too few objects")
+        } else if run.lacks_deaths() {
+            Some("no deaths were recorded")
         } else {
             (until < run.now / 3).then_some("no major collection came late in the recording")
         };
@@ -116,10 +123,12 @@ impl Analysis for OverviewAnalysis {
             inconclusive,
             total: known.then(|| self.tallies.total()),
             curve: known.then_some(curve),
-            live_sites: known
+            live_sites: (known && !run.lacks_deaths())
                 .then(|| live.iter().map(|site| self.sites.describe(run, site)).collect()),
-            busy_sites: known.then(|| busy.iter().map(|site| SiteRow::new(run, site)).collect()),
+            busy_sites: (known && !run.lacks_totals())
+                .then(|| busy.iter().map(|site| SiteRow::new(run, site)).collect()),
             histogram: self.histogram.finish(run),
+            memory: self.memory.finish(run),
         }
     }
 }

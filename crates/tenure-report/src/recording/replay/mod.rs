@@ -96,6 +96,17 @@ impl Run {
         })
     }
 
+    /// Whether the births of objects that died young are missing.
+    pub fn lacks_totals(&self) -> bool {
+        self.coverage == Some(Coverage::Sampled)
+            && self.about.watching.as_ref().is_some_and(|watching| watching.survivors_only)
+    }
+
+    /// Whether there are births, and no object is ever freed.
+    pub fn lacks_deaths(&self) -> bool {
+        self.about.watching.as_ref().is_some_and(|watching| watching.births_only)
+    }
+
     /// Whether each death is one time, and not a bracket.
     #[inline]
     pub fn has_death_times(&self) -> bool {

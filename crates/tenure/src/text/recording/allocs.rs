@@ -1,8 +1,8 @@
 //! `allocs`, by site and as a tree.
 
-use tenure_report::recording::allocs::{Allocs, Direction, Node, Order, Tally};
+use tenure_report::recording::allocs::{Allocs, Direction, Node, Order, Shown, Tally};
 
-use super::{BAR, heading, place, survival};
+use super::{BAR, amount, heading, known, place, survival};
 use crate::text::chart::bar;
 use crate::text::table::Column::{Left, Right};
 use crate::text::table::{Table, indent};
@@ -20,13 +20,13 @@ pub fn alloc_sites(report: &Allocs) -> String {
         Left("Site"),
     ]);
     for site in sites {
-        let Tally { count: objects, bytes: size, live_count, live_bytes } = site.tally;
+        let Shown { count: objects, bytes: size, live_count, live_bytes } = site.tally.into();
         let user = site.user_frame.as_ref().and_then(|frame| frame.location());
         table.row([
-            bytes(live_bytes),
-            objects_in(&site.tally, live_count),
-            bytes(size),
-            objects_in(&site.tally, objects),
+            known(live_bytes, bytes),
+            known(live_count, count),
+            known(size, bytes),
+            known(objects, count),
             bar(report.order.figure(&site.tally), most, BAR),
             place(&site.place) + &user.map(|user| format!(" ← {user}")).unwrap_or_default(),
         ]);
@@ -60,22 +60,18 @@ fn add_node(table: &mut Table, node: &Node, depth: usize, report: &Allocs, most:
         (Direction::BottomUp, 1) => (report.order, node.total),
         (Direction::BottomUp, _) => (report.order, Tally::default()),
     };
-    let own = |size| if own_tally.is_empty() { String::new() } else { bytes(size) };
-    let indent = indent(depth);
+    let own = |size| if own_tally.is_empty() { String::new() } else { known(size, bytes) };
+    let (indent, all, part) = (indent(depth), Shown::from(node.total), Shown::from(own_tally));
     table.row([
-        bytes(node.total.live_bytes),
-        own(own_tally.live_bytes),
-        bytes(node.total.bytes),
-        own(own_tally.bytes),
-        objects_in(&node.total, node.total.count),
+        known(all.live_bytes, bytes),
+        own(part.live_bytes),
+        known(all.bytes, bytes),
+        own(part.bytes),
+        known(all.count, count),
         bar(order.figure(&node.total), most, BAR / 2),
         format!("{indent}{}{}", place(&node.place), if node.recursive { " ↻" } else { "" }),
     ]);
     node.children.iter().for_each(|child| add_node(table, child, depth + 1, report, most));
-}
-
-fn objects_in(tally: &Tally, objects: u64) -> String {
-    if tally.is_counted() { count(objects) } else { "?".into() }
 }
 
 fn summary(report: &Allocs) -> String {
@@ -83,6 +79,18 @@ fn summary(report: &Allocs) -> String {
     let Some(total) = report.total else {
         return format!("{heading}\n{}\n", report.unavailable.unwrap_or_default());
     };
+    let shown = Shown::from(total);
+    if total.lacks_total {
+        let (live, when) =
+            (amount(shown.live_count, total.live_bytes), survival(&report.recording));
+        let lacks =
+            "Only survivors were sampled: --totals samples all bytes, and --track counts objects.";
+        return format!("{heading}\nAbout {live} is {when}.\n{lacks}\n");
+    }
+    if total.lacks_live {
+        let all = amount(shown.count, total.bytes);
+        return format!("{heading}\nAbout {all} was allocated. What is alive was not recorded.\n");
+    }
     if !total.is_counted() {
         let lacks = "The profile has no counts of objects; a .heaptimeline with stacks does.";
         return format!(

@@ -11,7 +11,13 @@ use crate::text::units::{bytes, count, counted, mean};
 pub fn histogram(report: &Histogram) -> String {
     let heading = heading(&report.recording, Some(report.coverage));
     if report.samples == 0 {
-        return format!("{heading}\nNo samples: the recording has no census of the heap.\n");
+        let remedy = match report.recording.watching {
+            Some(_) => " That takes a pause budget or an exit dump.",
+            None => "",
+        };
+        return format!(
+            "{heading}\nNo samples: the recording has no census of the heap.{remedy}\n"
+        );
     }
     let mut table = Table::new(&[
         Right("Mean"),
@@ -40,6 +46,9 @@ pub fn histogram(report: &Histogram) -> String {
     let (majors, samples) = (report.recording.major_collections, report.samples);
     let when = match (majors, samples > majors) {
         (0, _) => "at the end".into(),
+        _ if report.recording.watching.is_some() => {
+            format!("in a run of {}", counted(majors, "major collection"))
+        }
         (_, true) => format!("after {} and at the end", counted(majors, "major collection")),
         (_, false) => "after major collections".into(),
     };

@@ -24,6 +24,9 @@ pub fn lifetimes(report: &Lifetimes) -> String {
         if report.clock == "ticks" { "ticks, one for each allocation" } else { "milliseconds" };
     let timing = report.timing.unwrap_or_default();
     let mut text = format!("{heading}\nLifetimes are {timing}, and in {unit}.\n");
+    if report.survivors_only {
+        text += "Objects that died before a collection had looked at them are missing.\n";
+    }
     if total.inexact != 0 {
         let deaths = counted(total.inexact, "death");
         text +=
@@ -31,7 +34,7 @@ pub fn lifetimes(report: &Lifetimes) -> String {
     }
     text += &format!(
         "{} died, at a median age of {}; {} are {}.\n",
-        counted(total.died, "object"),
+        counted(total.died, report.counts.trim_end_matches('s')),
         median(total),
         count(total.alive),
         survival(&report.recording),
@@ -52,11 +55,14 @@ pub fn lifetimes(report: &Lifetimes) -> String {
             .iter()
             .map(|class| (qualified(&class.name, class.library.as_deref()), &class.figures)),
     );
+    // Samples without a number of objects have no class either.
+    let by_class = (report.counts == "objects")
+        .then(|| format!("\n{}", by_class.render(report.omitted_classes)));
     format!(
-        "{text}\n{}\n{}\n{}",
+        "{text}\n{}\n{}{}",
         curves(curve),
         by_site.render(report.omitted),
-        by_class.render(report.omitted_classes)
+        by_class.unwrap_or_default()
     )
 }
 

@@ -4,6 +4,7 @@ mod allocs;
 mod classic;
 mod histogram;
 mod lifetimes;
+mod memory;
 mod overview;
 mod simulation;
 mod timeline;
@@ -12,6 +13,7 @@ pub use allocs::{alloc_sites, alloc_tree};
 pub use classic::{classic_allocs, classic_histogram};
 pub use histogram::{histogram, profile_total};
 pub use lifetimes::lifetimes;
+pub use memory::heaps;
 pub use overview::overview;
 pub use simulation::simulation;
 use tenure_report::recording::lifetimes::{Curve, Moment, Point};
@@ -40,9 +42,21 @@ fn heading(about: &About, coverage: Option<&str>) -> String {
 fn survival(about: &About) -> &'static str {
     if about.damage.is_some() {
         "not yet freed when the recording stops"
+    } else if about.watching.as_ref().is_some_and(|watching| watching.births_only) {
+        "allocated, and perhaps dead"
     } else {
         "alive at the end"
     }
+}
+
+/// A figure, or a question mark for one that is not known.
+fn known(figure: Option<u64>, spell: fn(u64) -> String) -> String {
+    figure.map_or_else(|| "?".into(), spell)
+}
+
+/// `3 objects (96 B)`, or as much of that as is known.
+fn amount(objects: Option<u64>, size: u64) -> String {
+    objects.map_or_else(|| bytes(size), |n| format!("{} ({})", counted(n, "object"), bytes(size)))
 }
 
 /// `file:line function`, with an installed package's file named as its modules are.

@@ -1,10 +1,10 @@
 //! `report`, and the closing screen of `record`.
 
-use tenure_report::recording::allocs::SiteRow;
+use tenure_report::recording::allocs::{Shown, SiteRow};
 use tenure_report::recording::overview::{Finding, LiveSite, Overview};
 
 use super::histogram::class_name;
-use super::{curves, heading, place, survival};
+use super::{amount, curves, heading, known, memory, place, survival};
 use crate::text::table::Column::{Left, Right};
 use crate::text::table::Table;
 use crate::text::units::{bytes, count, counted, mean, percent};
@@ -14,25 +14,35 @@ const TREND: usize = 8;
 const CALLERS: usize = 2;
 
 pub fn overview(report: &Overview) -> String {
-    let mut text = heading(&report.recording, report.coverage);
-    if let (Some(total), Some(curve), Some(live), Some(busy)) =
-        (&report.total, &report.curve, &report.live_sites, &report.busy_sites)
-    {
-        text += &format!(" · {} ({})\n", counted(total.count, "object"), bytes(total.bytes));
-        let survival = survival(&report.recording);
+    let (about, total) = (&report.recording, report.total.map(Shown::from));
+    let mut text = heading(about, report.coverage);
+    if let Some(Shown { count, bytes: Some(size), .. }) = total {
+        text += &format!(" · {}", amount(count, size));
+    }
+    text += "\n";
+    if let Some(total) = total {
         text += &match (&report.finding, report.inconclusive) {
-            (Some(finding), _) => describe(finding, report.recording.damage.is_some()),
+            (Some(finding), _) => describe(finding, about.damage.is_some()),
             (None, why) => {
                 let verdict = why.map_or_else(
                     || "No sign of a leak: no line's live memory keeps growing.".into(),
                     |why| format!("Too little to judge a leak by: {why}."),
                 );
-                format!("{verdict}\n  {} is {survival}.\n", bytes(total.live_bytes))
+                let left = |size| format!("  {} is {}.\n", bytes(size), survival(about));
+                format!("{verdict}\n{}", total.live_bytes.map(left).unwrap_or_default())
             }
         };
-        text += &format!("{}\n{}\n{}", curves(curve), live_sites(live), busy_sites(busy));
     }
-    format!("{text}\n{}", classes(report))
+    let sizes = report.memory.as_ref().map(|history| memory::sizes(history, about));
+    text += &sizes.or_else(|| report.curve.as_ref().map(curves)).unwrap_or_default();
+    let sections = [
+        report.live_sites.as_deref().map(live_sites),
+        report.busy_sites.as_deref().map(busy_sites),
+        (report.histogram.samples != 0).then(|| classes(report)),
+        Some(memory::remarks(about, report.histogram.samples))
+            .filter(|remarks| !remarks.is_empty()),
+    ];
+    sections.into_iter().flatten().fold(text, |text, section| format!("{text}\n{section}"))
 }
 
 fn describe(finding: &Finding, partial: bool) -> String {
@@ -62,6 +72,10 @@ fn describe(finding: &Finding, partial: bool) -> String {
             format!("  {} × {class}{}", count(*class_count), others.unwrap_or_default()),
         ]
     });
+    if !row.tally.is_counted() {
+        // Such samples have no class.
+        lines.pop();
+    }
     let callers: Vec<_> = match &row.user_frame {
         Some(user_frame) => vec![place(user_frame)],
         None => {
@@ -83,7 +97,7 @@ fn live_sites(sites: &[LiveSite]) -> String {
         let trend = chart::columns(&trend, trend.iter().copied().max().unwrap_or(0));
         table.row([
             bytes(row.tally.live_bytes),
-            count(row.tally.live_count),
+            known(Shown::from(row.tally).live_count, count),
             trend,
             place(&row.place),
         ]);
@@ -97,7 +111,7 @@ fn busy_sites(sites: &[SiteRow]) -> String {
     for SiteRow { place: site, tally, .. } in sites {
         table.row([
             bytes(tally.bytes),
-            count(tally.count),
+            known(Shown::from(*tally).count, count),
             chart::bar(tally.bytes, most, TREND),
             place(site),
         ]);

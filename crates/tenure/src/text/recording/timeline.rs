@@ -19,7 +19,7 @@ pub fn timeline(report: &Timeline) -> String {
         Right("Born from"),
         Right("to"),
         Right("Live"),
-        Right("Objects"),
+        Right(if report.counts == "samples" { "Samples" } else { "Objects" }),
         Left("Relative to the length of the interval"),
     ]);
     for (interval, &rate) in intervals.iter().zip(&rates) {
@@ -35,7 +35,7 @@ pub fn timeline(report: &Timeline) -> String {
     format!(
         "{}\n{} ({}) {}, by time of birth.\n\n{}",
         heading(&report.recording, Some(report.coverage)),
-        counted(sum(|interval| interval.live_count), "object"),
+        counted(sum(|interval| interval.live_count), report.counts.trim_end_matches('s')),
         bytes(sum(|interval| interval.live_bytes)),
         survival(&report.recording),
         table.render(0),

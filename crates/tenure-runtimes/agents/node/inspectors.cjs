@@ -1,0 +1,71 @@
+// The inspector protocol, for the main thread and for the program's workers.
+'use strict';
+const { Session } = require('inspector');
+const { threadId } = require('worker_threads');
+
+/** @typedef {import('./types').Inspector} Inspector */
+/** @typedef {{ inspector: Inspector, url: string, gone: Promise<void> }} Worker */
+
+const session = new Session();
+
+/** @type {Inspector} */
+const main = {
+  post: (method, params) =>
+    new Promise((resolve, reject) => session.post(method, params, (error, result) => (error ? reject(error) : resolve(result)))),
+  onEvent() {},
+};
+
+/**
+ * Messages to a worker travel inside messages to the main thread.
+ * @param {string} sessionId
+ */
+function tunnel(sessionId) {
+  /** @type {Map<number, (reply: any) => void>} */
+  const waiting = new Map();
+  let lastId = 0;
+  /** @type {Inspector} */
+  const inspector = {
+    post: (method, params) =>
+      new Promise((resolve, reject) => {
+        const id = ++lastId;
+        waiting.set(id, ({ error, result }) => (error ? reject(new Error(error.message)) : resolve(result)));
+        main.post('NodeWorker.sendMessageToWorker', { sessionId, message: JSON.stringify({ id, method, params }) }).catch(reject);
+      }),
+    onEvent() {},
+  };
+  /** @param {string} text */
+  function receive(text) {
+    const message = JSON.parse(text);
+    if (message.method) return inspector.onEvent(message.method, message.params);
+    waiting.get(message.id)?.(message);
+    waiting.delete(message.id);
+  }
+  return { inspector, receive };
+}
+
+/** @param {(thread: number, worker: Worker) => void} found */
+exports.watchWorkers = function (found) {
+  /** @type {Map<string, { receive: (text: string) => void, end: () => void }>} */
+  const tunnels = new Map();
+  session.on('NodeWorker.attachedToWorker', ({ params: { sessionId, workerInfo } }) => {
+    const thread = Number(/\d+/.exec(workerInfo.title));
+    if (thread === threadId) return session.post('NodeWorker.detach', { sessionId });
+    const { inspector, receive } = tunnel(sessionId);
+    const gone = new Promise((end) => tunnels.set(sessionId, { receive, end: () => end(undefined) }));
+    found(thread, { inspector, url: workerInfo.url, gone });
+  });
+  session.on('NodeWorker.receivedMessageFromWorker', ({ params }) => tunnels.get(params.sessionId)?.receive(params.message));
+  session.on('NodeWorker.detachedFromWorker', ({ params }) => {
+    tunnels.get(params.sessionId)?.end();
+    tunnels.delete(params.sessionId);
+  });
+  session.post('NodeWorker.enable', { waitForDebuggerOnStart: false });
+};
+
+exports.connect = function () {
+  session.connectToMainThread();
+  session.on('inspectorNotification', ({ method, params }) => main.onEvent(method, params));
+  return main;
+};
+
+exports.disconnect = () => session.disconnect();

@@ -1,0 +1,75 @@
+// Keeps the main module's variables until the last dump. V8 lets them go with the module's last
+// callback, just before the end, and a leak with them.
+//
+// One line is added to the source as Node reads it. Wrapping the compiler would show in stack traces.
+'use strict';
+const fs = require('fs');
+const { fileURLToPath } = require('url');
+
+const HOLDER = '(main module)';
+const DECLARATION = /^(?:export\s+)?(?:const|let|var)\s+([A-Za-z_$][\w$]*)\s*[=;,:]/gm;
+const MOST_VARIABLES = 200;
+
+/**
+ * A closure keeps every variable that any closure uses. The others would have gone with the
+ * module's body, so they are kept only if the program ends with it.
+ * @param {string} source
+ */
+function ending(source) {
+  const names = [...new Set(Array.from(source.matchAll(DECLARATION), (match) => match[1]))];
+  const copies = names.slice(0, MOST_VARIABLES).map((name) => `try{tenure$.${name}=${name}}catch{}`);
+  // Unlike a bare statement, a declaration cannot complete a source that was cut short.
+  const keep = `globalThis["(tenure)"]?.keep(()=>{},tenure$)`;
+  return `\n// @ts-ignore\nconst tenure$end=()=>{};try{const tenure$={};${copies.join('')}${keep}}catch{}\n`;
+}
+
+/**
+ * @param {() => void} closure
+ * @param {object} variables
+ */
+exports.keep = function (closure, variables) {
+  const hold = (/** @type {object} */ value) => Reflect.defineProperty(globalThis, HOLDER, { value, configurable: true });
+  hold(Object.defineProperty(variables, '(scope)', { value: closure }));
+  require('timers').setImmediate(hold, closure).unref();
+};
+
+exports.drop = function () {
+  Reflect.deleteProperty(globalThis, HOLDER);
+};
+
+/** @param {string} script As the command line names it. */
+exports.amend = function (script) {
+  const main = require.resolve(script);
+  if (/\.(json|node|wasm)$/.test(main) || process.env.NODE_V8_COVERAGE) return;
+  const { readFileSync, promises } = fs;
+  const { readFile } = promises;
+  let waiting = true;
+
+  /**
+   * @param {unknown} file
+   * @param {string | Buffer} content
+   */
+  function amended(file, content) {
+    const isUrl = file instanceof URL;
+    if (!waiting || (isUrl ? fileURLToPath(file) : file) !== main) return content;
+    // Some other preload may read the file, and so may the program.
+    if (!`${new Error().stack}`.split('\n')[3]?.includes('node:internal/modules/') && !isUrl) return content;
+    const source = content.toString();
+    // Node reads a file again when it turns out to be an ES module.
+    waiting = !isUrl && /^(import[\s{*"']|export[\s{*])/m.test(source);
+    if (!waiting) {
+      if (fs.readFileSync === ours.readFileSync) fs.readFileSync = readFileSync;
+      if (promises.readFile === ours.readFile) promises.readFile = readFile;
+    }
+    const added = ending(source);
+    return typeof content === 'string' ? content + added : Buffer.concat([content, Buffer.from(added)]);
+  }
+
+  /** @type {Record<string, any>} */
+  const ours = {
+    readFileSync: (/** @type {any} */ file, /** @type {any} */ options) => amended(file, readFileSync(file, options)),
+    readFile: async (/** @type {any} */ file, /** @type {any} */ options) => amended(file, await readFile(file, options)),
+  };
+  fs.readFileSync = ours.readFileSync;
+  promises.readFile = ours.readFile;
+};

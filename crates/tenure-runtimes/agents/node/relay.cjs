@@ -1,0 +1,105 @@
+// A thread of our own between Tenure and the program's threads.
+'use strict';
+const { BroadcastChannel, workerData } = require('worker_threads');
+const inspectors = require('./inspectors.cjs');
+const { Link, connect } = require('./link.cjs');
+
+/** @type {{ settings: import('./types').Settings, state: Int32Array, program?: string }} */
+const { settings, state, program } = workerData;
+const [RUNNING, GONE] = [1, 2];
+const MAIN = 0;
+/** How long a thread is held while nothing is being done to it, in case Tenure is stuck. */
+const IDLE_MS = { starting: 5_000, ending: 30_000, killing: 120_000 };
+const TICK_MS = 100;
+
+/** @param {Int32Array} cell @param {number} value */
+function publish(cell, value) {
+  Atomics.store(cell, 0, value);
+  Atomics.notify(cell, 0);
+}
+
+function leave() {
+  inspectors.disconnect();
+  publish(state, GONE);
+}
+process.on('exit', leave);
+
+/** @type {Map<number, Link>} */
+const links = new Map();
+/**
+ * A worker is found by the inspector and announces itself, in either order.
+ * @type {Map<number, { found: (worker: import('./inspectors.cjs').Worker) => void, worker: Promise<import('./inspectors.cjs').Worker>, link?: Promise<Link | undefined> }>}
+ */
+const workers = new Map();
+
+/** @param {number} thread */
+function meeting(thread) {
+  /** @type {any} */
+  const entry = workers.get(thread) ?? {};
+  entry.worker ??= new Promise((resolve) => (entry.found = resolve));
+  workers.set(thread, entry);
+  return /** @type {NonNullable<ReturnType<typeof workers.get>>} */ (entry);
+}
+
+/**
+ * @param {number} thread
+ * @param {import('./types').Inspector} inspector
+ * @param {string | undefined} script
+ */
+function link(thread, inspector, script) {
+  const heap = { process: process.pid, node: process.versions.node, script, worker: thread !== MAIN };
+  const made = new Link(settings, inspector, heap);
+  links.set(thread, made);
+  made.released.then(() => links.delete(thread));
+  return made;
+}
+
+/** @param {number} thread */
+async function linkWorker(thread) {
+  const { inspector, url, gone } = await meeting(thread).worker;
+  // Node runs module hooks on a worker of its own.
+  if (/^(node:)?internal\//.test(url)) return undefined;
+  const made = link(thread, inspector, url);
+  gone.then(() => made.socket.destroy());
+  return made;
+}
+
+/** @param {import('./types').Call} call */
+async function serve({ reason, id }) {
+  if (reason === 'killing') return connect(settings.socket, { finish: id }).closed;
+  if (id === MAIN && reason === 'ending') {
+    return Promise.all([...links.values()].map((each) => each.end()));
+  }
+  if (id !== MAIN && reason === 'starting') meeting(id).link = linkWorker(id);
+  const found = id === MAIN ? links.get(id) : await workers.get(id)?.link;
+  return reason === 'starting' ? found?.begun : found?.end();
+}
+
+/** @param {import('./types').Call} call */
+function hold(call) {
+  let idle = 0;
+  const timer = setInterval(() => {
+    idle = [...links.values()].some((each) => each.busy) ? 0 : idle + TICK_MS;
+    if (idle > IDLE_MS[call.reason]) release();
+  }, TICK_MS);
+  function release() {
+    clearInterval(timer);
+    if (call.id === MAIN && call.reason === 'ending') leave();
+    publish(call.done, 1);
+  }
+  serve(call).then(release, release);
+}
+
+new BroadcastChannel('(tenure)').onmessage = (event) => hold(/** @type {any} */ (event).data);
+const main = inspectors.connect();
+if (!settings.attached) {
+  inspectors.watchWorkers((thread, worker) => {
+    meeting(thread).found(worker);
+    worker.gone.then(() => workers.delete(thread));
+  });
+}
+link(MAIN, main, program).released.then(async () => {
+  await Promise.all([...links.values()].map((each) => each.released));
+  process.exit();
+});
+publish(state, RUNNING);

@@ -1,0 +1,109 @@
+// Carries out what Tenure asks of a thread.
+//
+// The steps of a pause are posted together, so that the thread runs them with nothing in between.
+'use strict';
+const { setTimeout: sleep } = require('timers/promises');
+
+/** @typedef {import('./types').Inspector} Inspector */
+
+// These crawl through a snapshot unless the debugger has found each script's line ends.
+const NEEDS_LINE_ENDS = parseInt(process.versions.node, 10) < 22;
+const SWEEP_MS = 5;
+
+/**
+ * @param {Inspector} inspector
+ * @param {string} call
+ */
+async function evaluate(inspector, call) {
+  const expression = `this["(tenure)"].${call}`;
+  const { result, exceptionDetails } = await inspector.post('Runtime.evaluate', { expression, silent: true });
+  if (exceptionDetails) throw new Error(`${result.description}`.split('\n')[0]);
+  return result.value;
+}
+
+/** @param {Inspector} inspector */
+const sense = async (inspector) => JSON.parse(await evaluate(inspector, 'sense()'));
+
+/** @param {Inspector} inspector */
+const visitScripts = (inspector) => Promise.all([inspector.post('Debugger.enable'), inspector.post('Debugger.disable')]);
+
+/**
+ * With tracking on, an object gets its id as it is born.
+ * @param {Inspector} inspector
+ */
+async function newestId(inspector) {
+  const objectGroup = 'tenure';
+  const { result } = await inspector.post('Runtime.evaluate', { expression: '({})', objectGroup });
+  const { heapSnapshotObjectId } = await inspector.post('HeapProfiler.getHeapObjectId', { objectId: result.objectId });
+  await inspector.post('Runtime.releaseObjectGroup', { objectGroup });
+  return Number(heapSnapshotObjectId);
+}
+
+/**
+ * As rows, since the tree can be deeper than a parser will go.
+ * @param {import('inspector').HeapProfiler.SamplingHeapProfile & { samples: any[] }} profile
+ */
+function flatten({ head, samples }) {
+  /** @type {Map<string, number>} */
+  const numbers = new Map();
+  const [functions, calls] = /** @type {unknown[][][]} */ ([[], []]);
+  const work = head.children.map((node) => ({ node, caller: 0 }));
+  for (const { node, caller } of work) {
+    const { functionName, url, scriptId, lineNumber, columnNumber } = node.callFrame;
+    const key = `${scriptId} ${lineNumber} ${columnNumber} ${functionName}`;
+    if (!numbers.has(key)) numbers.set(key, functions.push([functionName, url, Number(scriptId), lineNumber, columnNumber]) - 1);
+    const { id } = /** @type {any} */ (node);
+    calls.push([id, caller, numbers.get(key)]);
+    for (const child of node.children) work.push({ node: child, caller: id });
+  }
+  return { functions, calls, samples: samples.map(({ ordinal, nodeId, size }) => [ordinal, nodeId, Math.round(size)]) };
+}
+
+/**
+ * @param {Inspector} inspector
+ * @param {() => void} began
+ * @param {() => Promise<any>[]} steps
+ */
+async function pause(inspector, began, steps) {
+  const first = sense(inspector).finally(began);
+  const [before, results, after] = await Promise.all([first, Promise.all(steps()), sense(inspector)]);
+  // Buffers are freed on another thread, just after the collection.
+  await sleep(SWEEP_MS);
+  const swept = await Promise.race([evaluate(inspector, 'buffers()').catch(() => null), sleep(4 * SWEEP_MS, null)]);
+  return { before, after, swept, result: results.pop() };
+}
+
+/**
+ * @param {Inspector} inspector
+ * @param {import('./types').Request} request
+ * @param {import('./types').Settings} settings
+ * @param {() => void} began The thread has stopped to do it.
+ */
+exports.answer = async function (inspector, request, settings, began) {
+  switch (request.ask) {
+    case 'poll': {
+      // Taking the profile forces a full collection.
+      const sampled = () => [evaluate(inspector, 'mark()'), inspector.post('HeapProfiler.getSamplingProfile')];
+      const { result, ...sizes } = await pause(inspector, began, sampled);
+      return { ...sizes, profile: flatten(result.profile) };
+    }
+    case 'dump': {
+      const call = `dump(${JSON.stringify(request.path)})`;
+      return pause(inspector, began, () => [...(NEEDS_LINE_ENDS ? [visitScripts(inspector)] : []), evaluate(inspector, call)]);
+    }
+    case 'maps': {
+      /** @type {Record<string, string>} */
+      const maps = {};
+      inspector.onEvent = (method, { scriptId, sourceMapURL }) => {
+        if (method === 'Debugger.scriptParsed' && request.scripts.includes(scriptId)) maps[scriptId] = sourceMapURL ?? '';
+      };
+      const { before, after } = await pause(inspector, began, () => [visitScripts(inspector)]);
+      inspector.onEvent = () => {};
+      return { before, after, maps };
+    }
+    default:
+      return { before: await sense(inspector), newest: settings.track ? await newestId(inspector) : null };
+  }
+};
+
+exports.evaluate = evaluate;

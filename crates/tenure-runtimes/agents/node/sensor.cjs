@@ -1,0 +1,76 @@
+// Measures this thread's heap. The relay calls these by interrupting whatever the program is doing.
+'use strict';
+const inspector = require('inspector');
+const v8 = require('v8');
+
+// The program may replace any of these, as fake timers do.
+const { hrtime, memoryUsage } = process;
+const { stringify } = JSON;
+const { getHeapStatistics, writeHeapSnapshot } = v8;
+
+const LARGEST_MARK = 4 << 20;
+
+/** @param {import('./types').Settings} settings */
+exports.start = function (settings) {
+  const born = hrtime();
+  const markBytes = Math.min(8 * settings.interval, LARGEST_MARK);
+  /** @type {unknown[] | null} */
+  let mark = null;
+  let freed = -getHeapStatistics().used_heap_size;
+  // Node 18.14 and earlier cannot report collections while the program is busy.
+  const profiler = v8.GCProfiler && new v8.GCProfiler();
+  profiler?.start();
+
+  const session = new inspector.Session();
+  session.connect();
+  session.post('HeapProfiler.startSampling', {
+    samplingInterval: settings.interval,
+    includeObjectsCollectedByMajorGC: settings.totals,
+    includeObjectsCollectedByMinorGC: settings.totals,
+  });
+
+  function clock() {
+    const [seconds, nanoseconds] = hrtime(born);
+    return seconds * 1e3 + nanoseconds / 1e6;
+  }
+
+  function collections() {
+    const seen = { minors: 0, majors: /** @type {number[]} */ ([]) };
+    for (const { gcType, beforeGC, afterGC } of profiler?.stop()?.statistics ?? []) {
+      const left = afterGC.heapStatistics.usedHeapSize;
+      freed += Math.max(0, beforeGC.heapStatistics.usedHeapSize - left);
+      if (gcType === 'MarkSweepCompact') seen.majors.push(left);
+      else if (gcType === 'Scavenge' || gcType.startsWith('Minor')) seen.minors++;
+    }
+    profiler?.start();
+    return seen;
+  }
+
+  function sense() {
+    const { used_heap_size: used, total_physical_size: committed } = getHeapStatistics();
+    const { external, arrayBuffers: buffers } = memoryUsage();
+    const heap = used - (mark ? markBytes : 0);
+    mark = null;
+    const seen = collections();
+    return stringify({ ms: clock(), heap, committed, external, buffers, allocated: Math.max(0, used + freed), ...seen });
+  }
+
+  return {
+    sense,
+    /** Samples are numbered, but only live ones are shown. One as large as this shows the number now. */
+    mark() {
+      if (!settings.track) mark = new Array(markBytes >> 3);
+    },
+    /** @param {string} path */
+    dump(path) {
+      writeHeapSnapshot(path);
+    },
+    buffers: () => memoryUsage().arrayBuffers,
+    stop() {
+      profiler?.stop();
+      // There is one sampler for everyone, and leaving the session would stop it.
+      const options = `${process.execArgv} ${process.env.NODE_OPTIONS}`;
+      if (!options.includes('--heap-prof')) session.disconnect();
+    },
+  };
+};

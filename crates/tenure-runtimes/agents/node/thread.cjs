@@ -1,0 +1,111 @@
+// Our part of one of the program's threads: it starts the sensor, and holds the thread wherever
+// Tenure must have a look before the heap is gone.
+'use strict';
+const path = require('path');
+const threads = require('worker_threads');
+const mainModule = require('./main-module.cjs');
+const sensor = require('./sensor.cjs');
+
+const NAME = '(tenure)';
+const [STARTING, RUNNING, GONE] = [0, 1, 2];
+const RELAY_START_MS = 10_000;
+const FATAL = ['SIGTERM', 'SIGINT', 'SIGKILL', 15, 2, 9, undefined];
+
+/**
+ * The relay is a thread, so that it hears from Tenure while the program is busy.
+ * @param {import('./types').Settings} settings
+ */
+function startRelay(settings) {
+  const state = new Int32Array(new SharedArrayBuffer(4));
+  const workerData = { settings, state, program: process.argv[1] };
+  // With these it loads none of the program's preloads, and leaves its streams alone.
+  const alone = { env: {}, execArgv: [], stdout: true, stderr: true };
+  const relay = new threads.Worker(path.join(__dirname, 'relay.cjs'), { workerData, ...alone });
+  relay.on('error', () => Atomics.store(state, 0, GONE)).unref();
+  if (!settings.attached) threads.setEnvironmentData(NAME, state);
+  return state;
+}
+
+/**
+ * Waits for the relay, which can interrupt the wait to ask things of this thread.
+ * @param {Int32Array} state
+ * @param {import('./types').Call['reason']} reason
+ * @param {number} id
+ */
+function call(state, reason, id, wait = true) {
+  Atomics.wait(state, 0, STARTING, RELAY_START_MS);
+  if (state[0] !== RUNNING) return;
+  const done = new Int32Array(new SharedArrayBuffer(4));
+  const channel = new threads.BroadcastChannel(NAME);
+  channel.postMessage({ reason, id, done });
+  channel.close();
+  while (wait && Atomics.wait(done, 0, 0, 50) === 'timed-out' && state[0] === RUNNING);
+}
+
+/**
+ * Runs `first` before a method. Returns how to undo that.
+ * @param {any} prototype
+ * @param {string} name
+ * @param {(self: any, argument: any) => void} first
+ */
+function before(prototype, name, first) {
+  const original = prototype[name];
+  const ours = (prototype[name] = function (/** @type {unknown[]} */ ...all) {
+    first(this, all[0]);
+    return Reflect.apply(original, this, all);
+  });
+  return () => prototype[name] === ours && (prototype[name] = original);
+}
+
+/**
+ * A worker or a child that the program ends by force has no `exit` event.
+ * @param {Int32Array} state
+ */
+function watchForce(state) {
+  return [
+    before(threads.Worker.prototype, 'terminate', (worker) => worker.threadId > 0 && call(state, 'ending', worker.threadId)),
+    before(require('child_process').ChildProcess.prototype, 'kill', (child, signal) => {
+      if (child.pid && child.exitCode === null && FATAL.includes(signal)) call(state, 'killing', child.pid);
+    }),
+  ];
+}
+
+/** @param {import('./types').Settings} settings */
+exports.install = function (settings) {
+  const { isMainThread, threadId } = threads;
+  if (NAME in globalThis) throw new Error('Tenure is watching this process already');
+  const state = isMainThread ? startRelay(settings) : threads.getEnvironmentData(NAME);
+  if (!(state instanceof Int32Array)) return;
+  const undo = settings.attached ? [] : watchForce(state);
+  if (isMainThread && !settings.attached) {
+    // In a worker, this would lift the worker's own limit.
+    if (settings.dumpAtLimit) require('v8').setHeapSnapshotNearHeapLimit?.(1);
+    try {
+      mainModule.amend(process.argv[1]);
+    } catch {
+      // There is no script, or Node is about to say that it is missing.
+    }
+  }
+
+  const measures = sensor.start(settings);
+  let isEnding = false;
+  function ending() {
+    isEnding = true;
+    call(/** @type {Int32Array} */ (state), 'ending', threadId);
+    // Lets the relay's goodbye arrive, or Node would say that it waits for a debugger.
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+  }
+  function uninstall() {
+    if (isEnding) return;
+    measures.stop();
+    mainModule.drop();
+    undo.forEach((step) => step());
+    // Otherwise it stays, to wait for the relay's goodbye if a signal now ends the program.
+    if (settings.attached) process.off('exit', ending);
+    Reflect.deleteProperty(globalThis, NAME);
+  }
+  const value = { ...measures, keep: mainModule.keep, uninstall };
+  Object.defineProperty(globalThis, NAME, { value, configurable: true });
+  process.on('exit', ending);
+  if (settings.dumpAtStart || !isMainThread) call(state, 'starting', threadId, settings.dumpAtStart);
+};

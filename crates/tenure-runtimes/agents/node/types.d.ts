@@ -1,0 +1,31 @@
+/** What Tenure writes beside the agent. */
+export interface Settings {
+  socket: string;
+  /** The mean bytes between two samples. */
+  interval: number;
+  totals: boolean;
+  track: boolean;
+  dumpAtStart: boolean;
+  dumpAtLimit: boolean;
+  attached: boolean;
+}
+
+/** What a thread tells the relay. It waits until the relay sets `done`. */
+export interface Call {
+  reason: 'starting' | 'ending' | 'killing';
+  /** A thread's id, or for `killing` a process's. */
+  id: number;
+  done: Int32Array;
+}
+
+/** What Tenure asks of a thread. */
+export type Request =
+  | { ask: 'begin' | 'sense' | 'poll' | 'release' }
+  | { ask: 'dump'; path: string }
+  | { ask: 'maps'; scripts: string[] };
+
+/** One thread's end of the inspector protocol. */
+export interface Inspector {
+  post(method: string, params?: object): Promise<any>;
+  onEvent: (method: string, params: any) => void;
+}

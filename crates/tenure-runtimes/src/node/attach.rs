@@ -1,0 +1,132 @@
+//! Puts the agent into a running process, through an inspector port that is closed again at once.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpStream};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::{Value, json};
+use tenure_system::Process;
+use tungstenite::{Message, WebSocket};
+
+use crate::error::{Error, Result};
+use crate::venue::Venue;
+
+const DEFAULT_PORT: u16 = 9229;
+const PATIENCE: Duration = Duration::from_secs(10);
+
+pub fn is_node(process: &Process, maps: &str) -> bool {
+    let program = fs::read_link(process.file("exe")).unwrap_or_default();
+    let name = program.file_name().unwrap_or_default().to_string_lossy();
+    matches!(name.trim_end_matches(" (deleted)"), "node" | "nodejs") || maps.contains("/libnode.so")
+}
+
+pub fn attach(pid: u32, venue: &Venue) -> Result<()> {
+    let preload = super::unpack(venue, true)?;
+    let process = Process::with_id(pid);
+    let theirs = listening(&process).into_iter().find(|address| is_inspector(&process, address));
+    let address =
+        theirs.map_or_else(|| open_port(pid, &process), Ok).map_err(Error::Unsupported)?;
+
+    let failed = |why| Error::Unsupported(format!("its inspector on {address} failed: {why}"));
+    let mut socket = connect(address).map_err(failed)?;
+    let loaded =
+        evaluate(&mut socket, &format!("void require({})", json!(preload.to_string_lossy())));
+    if theirs.is_none() {
+        // This ends the connection too, so there is no answer.
+        let _ = evaluate(&mut socket, "void process._debugEnd()");
+    }
+    loaded.map_err(failed)?;
+    fs::read_to_string(venue.private("node-declined"))
+        .map_or(Ok(()), |why| Err(Error::Unsupported(why)))
+}
+
+/// Whether the user has opened this port as the inspector. Other ports are the program's, and we
+/// send them nothing.
+fn is_inspector(process: &Process, address: &SocketAddr) -> bool {
+    let words = ["cmdline", "environ"].map(|file| fs::read(process.file(file)).unwrap_or_default());
+    let words = String::from_utf8_lossy(&words.concat()).into_owned();
+    let options = words.split(['\0', ' ']).filter_map(|word| word.split_once("--inspect"));
+    let mut ports = options.filter_map(|(_, value)| value.rsplit(['=', ':']).next()?.parse().ok());
+    address.port() == ports.next_back().unwrap_or(DEFAULT_PORT)
+}
+
+fn open_port(pid: u32, process: &Process) -> std::result::Result<SocketAddr, String> {
+    const OTHERWISE: &str = "Start it with --inspect-port=0, or under `tenure record`";
+    // Without a handler, the signal would end it.
+    let pid = Pid::from_raw(pid as i32).filter(|_| process.catches(Signal::USR1.as_raw()));
+    let pid =
+        pid.ok_or("its inspector cannot be opened by a signal. Start it under `tenure record`")?;
+    let (before, asked) = (listening(process), Instant::now());
+    kill_process(pid, Signal::USR1).map_err(|error| error.to_string())?;
+    while asked.elapsed() < PATIENCE {
+        if let Some(&address) = listening(process).difference(&before).next() {
+            return Ok(address);
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    Err(format!(
+        "it did not open its inspector. Port {DEFAULT_PORT} may be taken, or it handles SIGUSR1 \
+         itself. {OTHERWISE}. If it is only blocked, it will open the port when it next runs"
+    ))
+}
+
+/// The TCP ports that this process itself listens on, as we would reach them.
+fn listening(process: &Process) -> BTreeSet<SocketAddr> {
+    const LISTEN: &str = "0A";
+    let files = fs::read_dir(process.file("fd")).into_iter().flatten().flatten();
+    let sockets: BTreeSet<_> = files.filter_map(|file| fs::read_link(file.path()).ok()).collect();
+    let tables = ["net/tcp", "net/tcp6"].map(|table| fs::read_to_string(process.file(table)));
+    let rows = tables.iter().flatten().flat_map(|table| table.lines());
+    rows.filter_map(|row| {
+        let fields: Vec<_> = row.split_whitespace().collect();
+        let socket = std::path::PathBuf::from(format!("socket:[{}]", fields.get(9)?));
+        let (host, port) = fields[1]
+            .split_once(':')
+            .filter(|_| fields[3] == LISTEN && sockets.contains(&socket))?;
+        // Each 32-bit word is printed in the machine's own order.
+        let words =
+            (0..host.len() / 8).map(|at| u32::from_str_radix(&host[at * 8..][..8], 16).ok());
+        let bytes: Vec<_> = words.flatten().flat_map(u32::to_ne_bytes).collect();
+        let host = match <[u8; 16]>::try_from(&bytes[..]) {
+            Ok(bytes) if bytes == [0; 16] => Ipv6Addr::LOCALHOST.into(),
+            Ok(bytes) => bytes.into(),
+            Err(_) if bytes == [0; 4] => Ipv4Addr::LOCALHOST.into(),
+            Err(_) => <[u8; 4]>::try_from(&bytes[..]).ok()?.into(),
+        };
+        Some(SocketAddr::new(host, u16::from_str_radix(port, 16).ok()?))
+    })
+    .collect()
+}
+
+type Outcome<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+fn connect(address: SocketAddr) -> Outcome<WebSocket<TcpStream>> {
+    let open = || -> Outcome<TcpStream> {
+        let stream = TcpStream::connect_timeout(&address, PATIENCE)?;
+        stream.set_read_timeout(Some(PATIENCE))?;
+        Ok(stream)
+    };
+    let mut listing = open()?;
+    write!(listing, "GET /json/list HTTP/1.1\r\nHost: {address}\r\n\r\n")?;
+    let mut listing = BufReader::new(listing);
+    (&mut listing).lines().map_while(std::io::Result::ok).find(String::is_empty);
+    let targets = serde_json::Deserializer::from_reader(listing).into_iter::<Value>().next();
+    let targets = targets.ok_or("it lists no target")??;
+    let id = targets[0]["id"].as_str().ok_or("it lists no target")?;
+    let handshake = tungstenite::client(format!("ws://{address}/{id}"), open()?);
+    Ok(handshake.map_err(|error| error.to_string())?.0)
+}
+
+fn evaluate(socket: &mut WebSocket<TcpStream>, expression: &str) -> Outcome<()> {
+    let params = json!({ "expression": expression, "includeCommandLineAPI": true, "silent": true });
+    let request = json!({ "id": 1, "method": "Runtime.evaluate", "params": params });
+    socket.send(Message::text(request.to_string()))?;
+    let reply: Value = serde_json::from_slice(&socket.read()?.into_data())?;
+    let thrown = reply["result"]["exceptionDetails"]["exception"]["description"].as_str();
+    thrown
+        .or(reply["error"]["message"].as_str())
+        .map_or(Ok(()), |why| Err(why.lines().next().unwrap_or(why).into()))
+}

@@ -1,0 +1,149 @@
+//! V8's functions as frames: mapped back to source, and named as the user would name them.
+
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashMap;
+use tenure_recorder::{Frame, FrameId, Origin, Recorder};
+
+use super::messages::Function;
+use super::source_map::{self, Map, Text, path_of};
+
+const PACKAGES: &str = "/node_modules/";
+
+#[derive(Default)]
+struct Script {
+    /// Kept only where it is needed: to check positions, or to read names.
+    text: Option<Text>,
+    map: Option<Map>,
+    /// V8 has been asked for its map.
+    asked: bool,
+}
+
+pub struct Frames {
+    agents: PathBuf,
+    here: PathBuf,
+    scripts: FxHashMap<(i64, String), Script>,
+    /// By the package's folder.
+    versions: FxHashMap<String, Option<String>>,
+    known: FxHashMap<Function, FrameId>,
+}
+
+impl Frames {
+    pub fn new(agents: &Path) -> Self {
+        Self {
+            // Node names a module by its real path.
+            agents: agents.canonicalize().unwrap_or_else(|_| agents.into()),
+            here: std::env::current_dir().unwrap_or_default(),
+            scripts: FxHashMap::default(),
+            versions: FxHashMap::default(),
+            known: FxHashMap::default(),
+        }
+    }
+
+    /// The ids of scripts that were transformed in memory, as by a test runner, so that only V8
+    /// has their maps. Each is named once.
+    pub fn transformed(&mut self, functions: &[Function]) -> Vec<String> {
+        let mut ids = Vec::new();
+        for function in functions {
+            if !self.known.contains_key(function) && !function.url.contains(PACKAGES) {
+                let script = self.script(function);
+                if !script.asked && script.text.as_ref().is_some_and(|text| !text.fits(function)) {
+                    script.asked = true;
+                    ids.push(function.script.to_string());
+                }
+            }
+        }
+        ids
+    }
+
+    pub fn use_map(&mut self, id: &str, url: &str) {
+        for ((_, file), script) in
+            self.scripts.iter_mut().filter(|(key, _)| key.0.to_string() == id)
+        {
+            if let Some(map) = Map::load(url, &path_of(file)).filter(|_| !url.is_empty()) {
+                *script = Script { text: None, map: Some(map), asked: true };
+            }
+        }
+    }
+
+    /// `None` for the agent's own functions. A negative column is unknown.
+    pub fn id(&mut self, function: &Function, recorder: &mut Recorder) -> Option<FrameId> {
+        if let Some(&id) = self.known.get(function) {
+            return Some(id);
+        }
+        if path_of(&function.url).starts_with(&self.agents) {
+            return None;
+        }
+        let id = recorder.frame(self.describe(function));
+        self.known.insert(function.clone(), id);
+        Some(id)
+    }
+
+    fn describe(&mut self, function: &Function) -> Frame {
+        let Script { text, map, .. } = self.script(function);
+        let line = u32::try_from(function.line).ok();
+        let original = map.as_ref().zip(line).and_then(|(map, line)| {
+            let guess =
+                || text.as_ref().map_or(0, |text| text.column_of(line as usize, &function.name));
+            let column = u32::try_from(function.column).unwrap_or_else(|_| guess() as u32);
+            map.find(&function.name, (line, column), text.as_ref())
+        });
+        let (file, line, name) = match original {
+            Some(original) => (original.file, Some(original.line), original.name),
+            None => (path_of(&function.url), line, None),
+        };
+        let name = name.unwrap_or_else(|| function.name.clone());
+        let name = if name.is_empty() { "(anonymous)".into() } else { name };
+        if function.url.is_empty() {
+            // Code that was made at run time has a script, and builtins have none.
+            return Frame::new(
+                name,
+                if function.script > 0 { Origin::Library } else { Origin::Runtime },
+            );
+        }
+        let (file, origin) = self.spell(&file);
+        let line = line.map_or(0, |line| line.saturating_add(1));
+        Frame::new(name, origin).at(file, line, line)
+    }
+
+    /// A package's file as `name@version/path`, and the user's own relative to the current folder.
+    pub fn spell(&mut self, file: &Path) -> (String, Origin) {
+        let text = file.to_string_lossy();
+        if text.starts_with("node:") {
+            return (text.into(), Origin::Runtime);
+        }
+        let rooted = if file.is_absolute() { file.to_owned() } else { self.here.join(file) };
+        let rooted = rooted.to_string_lossy();
+        let Some((parent, inner)) = rooted.rsplit_once(PACKAGES) else {
+            let relative =
+                file.strip_prefix(&self.here).ok().filter(|_| self.here.parent().is_some());
+            return (relative.unwrap_or(file).to_string_lossy().into(), Origin::User);
+        };
+        let slashes = if inner.starts_with('@') { 1 } else { 0 };
+        let (name, rest) =
+            inner.split_at(inner.match_indices('/').nth(slashes).map_or(inner.len(), |m| m.0));
+        let version =
+            self.versions.entry(format!("{parent}{PACKAGES}{name}")).or_insert_with_key(|folder| {
+                let manifest = source_map::read(&Path::new(folder).join("package.json"))?;
+                Some(
+                    serde_json::from_str::<serde_json::Value>(&manifest).ok()?["version"]
+                        .as_str()?
+                        .into(),
+                )
+            });
+        let version = version.as_ref().map(|version| format!("@{version}")).unwrap_or_default();
+        (format!("{name}{version}{rest}"), Origin::Library)
+    }
+
+    fn script(&mut self, function: &Function) -> &mut Script {
+        self.scripts.entry((function.script, function.url.clone())).or_insert_with(|| {
+            let file = path_of(&function.url);
+            let Some(text) = file.is_absolute().then(|| source_map::read(&file)).flatten() else {
+                return Script::default();
+            };
+            let map = source_map::url_in(&text).and_then(|url| Map::load(url, &file));
+            let is_needed = map.is_some() || !function.url.contains(PACKAGES);
+            Script { text: is_needed.then(|| Text::new(&text)), map, asked: false }
+        })
+    }
+}

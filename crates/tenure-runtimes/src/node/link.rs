@@ -1,0 +1,64 @@
+//! Asking one thread for things, when it may be blocked, or end, at any moment.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use super::messages::{Message, Reply, Request};
+use crate::journal::{Journal, PATIENCE};
+use crate::probe::{Answer, Failure};
+use crate::wire::Wire;
+
+const TICK: Duration = Duration::from_millis(25);
+
+pub struct Link {
+    wire: Wire,
+    /// The thread's parent is about to kill it.
+    doomed: Arc<AtomicBool>,
+    ending: bool,
+}
+
+impl Link {
+    pub fn new(wire: Wire, doomed: Arc<AtomicBool>) -> Self {
+        Self { wire, doomed, ending: false }
+    }
+
+    pub fn is_ending(&self) -> bool {
+        self.ending || self.doomed.load(Relaxed)
+    }
+
+    pub fn tell(&mut self, request: &Request) -> Answer {
+        self.wire.send(request)
+    }
+
+    /// Returns early if the thread is ending.
+    pub fn idle(&mut self, period: Duration) -> Answer {
+        if !self.is_ending() && self.wire.receive::<Message>(period)?.is_some() {
+            // With nothing asked, that is all that it can have to say.
+            self.ending = true;
+        }
+        Ok(())
+    }
+
+    /// A thread in a blocking call answers only when that returns, which may be never.
+    pub fn ask(&mut self, request: &Request, journal: &Journal) -> Answer<Box<Reply>> {
+        self.wire.send(request)?;
+        let (asked, mut began, mut wanted_since) = (Instant::now(), false, None);
+        loop {
+            match self.wire.receive(TICK)? {
+                Some(Message::Done(reply)) => return Ok(reply),
+                Some(Message::Failed(why)) => return Err(Failure::Refused(why)),
+                Some(Message::Began) => began = true,
+                Some(Message::Ending) => self.ending = true,
+                None if began => {}
+                None => {
+                    let holds_up_the_end = self.is_ending()
+                        && wanted_since.get_or_insert_with(Instant::now).elapsed() > PATIENCE;
+                    if holds_up_the_end || journal.patience_is_over(asked) {
+                        return Err(Failure::Blocked);
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! What the relay and Tenure say to each other. There is a connection for each thread.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+pub const VERSION: u32 = 1;
+
+#[derive(Deserialize)]
+pub struct Hello {
+    pub version: u32,
+    pub heap: Option<Heap>,
+    /// A process that is about to be killed.
+    pub finish: Option<u32>,
+}
+
+#[derive(Deserialize)]
+pub struct Heap {
+    pub process: u32,
+    pub node: String,
+    /// A path or a URL.
+    pub script: Option<String>,
+    pub worker: bool,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "ask", rename_all = "lowercase")]
+pub enum Request<'a> {
+    /// Not answered.
+    Begin,
+    Sense,
+    /// Collects, and lists the live samples.
+    Poll,
+    Dump {
+        path: &'a Path,
+    },
+    /// The source maps that these scripts were compiled with.
+    Maps {
+        scripts: Vec<String>,
+    },
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Message {
+    /// The thread has stopped for our request.
+    Began,
+    Done(Box<Reply>),
+    Failed(String),
+    Ending,
+}
+
+#[derive(Deserialize)]
+pub struct Reply {
+    pub before: Sense,
+    /// For a request that paused the thread.
+    pub after: Option<Sense>,
+    /// The size of buffers, once the dead ones have been freed.
+    pub swept: Option<u64>,
+    pub profile: Option<Profile>,
+    #[serde(default)]
+    pub maps: HashMap<String, String>,
+    /// The process has other heaps, which share its memory.
+    pub has_workers: bool,
+    /// With full tracking, the id of the newest object.
+    pub newest: Option<u64>,
+}
+
+#[derive(Deserialize)]
+pub struct Sense {
+    /// On the thread's own clock.
+    pub ms: f64,
+    pub heap: i64,
+    pub committed: u64,
+    /// Buffers included.
+    pub external: u64,
+    pub buffers: u64,
+    /// Since the sampler started.
+    pub allocated: u64,
+    /// Collections since the last sense, with the size after each major one.
+    pub minors: u64,
+    pub majors: Vec<u64>,
+}
+
+#[derive(Deserialize)]
+pub struct Profile {
+    pub functions: Vec<Function>,
+    /// Each has an id, its caller's id or 0, and its function. Callers come first.
+    pub calls: Vec<(u32, u32, usize)>,
+    /// Each has its number in the order of birth, its call, and the bytes that it stands for.
+    pub samples: Vec<(u64, u32, u64)>,
+}
+
+/// Lines and columns count from 0, and are those of the parameter list.
+#[derive(Clone, Debug, Deserialize, PartialEq, Eq, Hash)]
+pub struct Function {
+    pub name: String,
+    pub url: String,
+    pub script: i64,
+    pub line: i64,
+    pub column: i64,
+}

@@ -1,0 +1,209 @@
+//! One thread's heap.
+
+use std::fs;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use tenure_recorder::{Collection, DumpEvent, Level};
+use tenure_recording::{Memory, Purpose, Watched};
+
+use super::frames::Frames;
+use super::link::Link;
+use super::messages::{Heap, Reply, Request, Sense};
+use super::samples::Samples;
+use super::sizes::{Outside, unexplained};
+use super::source_map::path_of;
+use super::tracking;
+use crate::journal::Journal;
+use crate::probe::{Answer, Failure, Needs, Probe, State, Subject};
+use crate::session::name_for;
+use crate::venue::Venue;
+
+pub struct NodeProbe {
+    /// `None` once released.
+    link: Option<Link>,
+    subject: Subject,
+    is_worker: bool,
+    frames: Frames,
+    samples: Samples,
+    outside: Outside,
+    /// With full tracking: times, and the newest id at each.
+    ticks: Option<Vec<(u64, u64)>>,
+    /// Where Node writes a snapshot when it runs out of memory, if it has been asked to.
+    diagnostics: Option<PathBuf>,
+}
+
+impl NodeProbe {
+    pub fn new(link: Link, heap: Heap, venue: &Venue) -> Self {
+        let (settings, mut frames) = (&venue.settings, Frames::new(&venue.agents));
+        let script = heap
+            .script
+            .filter(|script| !script.starts_with(['[', '-']) && !script.starts_with("data:"));
+        let script = script.map(|script| path_of(&script)).filter(|script| script.is_absolute());
+        let program = script.map_or("node".into(), |script| frames.spell(&script).0);
+        let (name, worker) = (name_for(&program), if heap.worker { " worker" } else { "" });
+        let subject = Subject {
+            runtime: format!("Node {}{worker}", heap.node),
+            name: if heap.worker { format!("{name}.worker") } else { name },
+            program,
+            level: match settings.track {
+                true => Level::Allocations,
+                false => Level::Sampled { interval: super::interval(settings) },
+            },
+            watched: Watched {
+                process: heap.process,
+                survivors_only: !settings.totals,
+                births_only: settings.totals,
+            },
+            started: Instant::now(),
+            dump_extension: "heapsnapshot",
+            counts_in_dumps: true,
+        };
+        let dumps_at_limit = settings.dump_on.has(DumpEvent::OutOfMemory) && !heap.worker;
+        Self {
+            link: Some(link),
+            subject,
+            is_worker: heap.worker,
+            frames,
+            samples: Samples::new(),
+            outside: Outside::default(),
+            ticks: settings.track.then(Vec::new),
+            diagnostics: dumps_at_limit.then(|| venue.output().into()),
+        }
+    }
+
+    fn link(&mut self) -> Answer<&mut Link> {
+        self.link.as_mut().ok_or(Failure::Gone)
+    }
+
+    /// Records the pause, and the collections that the program had before it.
+    fn ask(&mut self, request: &Request, journal: &mut Journal) -> Answer<Box<Reply>> {
+        let reply = self.link()?.ask(request, journal)?;
+        let before = &reply.before;
+        let pause = reply.after.as_ref().map_or(0.0, |after| after.ms - before.ms);
+        journal.paused(Duration::try_from_secs_f64(pause / 1000.0).unwrap_or_default());
+        (0..before.minors).for_each(|_| journal.recorder.count_collection(Collection::Minor));
+        for &live in &before.majors {
+            journal.recorder.count_collection(Collection::Major);
+            // The other sizes of that moment are not known.
+            journal.measured(true, live, Vec::new());
+        }
+        self.samples.allocated(journal.now(), reply.after.as_ref().unwrap_or(before).allocated);
+        Ok(reply)
+    }
+
+    fn measure(&self, reply: &Reply, collected: bool, journal: &mut Journal) {
+        let Sense { heap, .. } = reply.after.as_ref().unwrap_or(&reply.before);
+        let anonymous =
+            journal.process.anonymous().filter(|_| !self.is_worker && !reply.has_workers);
+        journal.measured(collected, *heap.max(&0) as u64, self.outside.pools(reply, anonymous));
+    }
+
+    /// Node calls it `Heap.DATE.TIME.PID.THREAD.N.heapsnapshot`.
+    fn dump_at_limit(&self) -> Option<PathBuf> {
+        let process = self.subject.watched.process.to_string();
+        let is_ours = |path: &PathBuf| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            matches!(name.split('.').collect::<Vec<_>>()[..], ["Heap", _, _, id, "0", _, "heapsnapshot"] if id == process)
+        };
+        let files = fs::read_dir(self.diagnostics.as_ref()?).ok()?.flatten();
+        files.map(|entry| entry.path()).filter(is_ours).max()
+    }
+}
+
+impl Probe for NodeProbe {
+    fn subject(&self) -> Subject {
+        self.subject.clone()
+    }
+
+    fn begin(&mut self, _: &mut Journal) -> Answer {
+        self.link()?.tell(&Request::Begin)
+    }
+
+    fn listen(&mut self, journal: &mut Journal, period: Duration) -> Answer<State> {
+        self.link()?.idle(period)?;
+        if !self.link()?.is_ending() {
+            match self.ask(&Request::Sense, journal) {
+                Ok(reply) => {
+                    self.measure(&reply, false, journal);
+                    let tick = self.ticks.as_mut().zip(reply.newest);
+                    tick.into_iter().for_each(|(ticks, id)| ticks.push((journal.now(), id)));
+                }
+                // As when the interrupt finds the stack nearly full.
+                Err(Failure::Refused(_)) => {}
+                Err(failure) => return Err(failure),
+            }
+        }
+        Ok(if self.link()?.is_ending() { State::Ending } else { State::Running })
+    }
+
+    fn collect(&mut self, journal: &mut Journal) -> Answer {
+        let reply = self.ask(&Request::Poll, journal)?;
+        self.measure(&reply, true, journal);
+        if let Some(profile) = reply.profile.as_ref().filter(|_| self.ticks.is_none()) {
+            let scripts = self.frames.transformed(&profile.functions);
+            if !scripts.is_empty()
+                && let Ok(reply) = self.ask(&Request::Maps { scripts }, journal)
+            {
+                reply.maps.iter().for_each(|(script, url)| self.frames.use_map(script, url));
+            }
+            self.samples.poll(profile, &mut self.frames, journal);
+        }
+        journal.recorder.count_collection(Collection::Major);
+        Ok(())
+    }
+
+    fn dump(&mut self, journal: &mut Journal, path: &Path) -> Answer {
+        let anonymous = journal.process.anonymous();
+        let reply = self.ask(&Request::Dump { path }, journal)?;
+        let after =
+            reply.after.as_ref().map_or(0, |after| unexplained(after, journal.process.anonymous()));
+        self.outside.dump_left(after.saturating_sub(unexplained(&reply.before, anonymous)));
+        self.measure(&reply, true, journal);
+        if !is_whole(path) {
+            return Err(Failure::Refused("Node could not write all of it".into()));
+        }
+        self.ticks.as_ref().map_or(Ok(()), |ticks| Ok(tracking::add_ticks(path, ticks)?))
+    }
+
+    fn guess(&self, purpose: Purpose, heap: u64) -> Duration {
+        let (fixed, per_megabyte) =
+            if purpose == Purpose::Collection { (4.0, 0.5) } else { (100.0, 40.0) };
+        Duration::from_secs_f64((fixed + per_megabyte * heap as f64 / 1e6) / 1000.0)
+    }
+
+    fn dump_needs(&self, memory: &Memory) -> Needs {
+        Needs { memory: memory.heap * 5 + 32_000_000, disk: memory.heap }
+    }
+
+    fn release(&mut self, _: &mut Journal) {
+        self.link = None;
+    }
+
+    fn finish(&mut self, journal: &mut Journal, last: Option<&Path>) -> Vec<(DumpEvent, PathBuf)> {
+        let at_limit =
+            self.dump_at_limit().filter(|dump| is_whole(dump) || fs::remove_file(dump).is_err());
+        if let Some(ticks) = &self.ticks {
+            let at_limit =
+                at_limit.as_deref().filter(|dump| tracking::add_ticks(dump, ticks).is_ok());
+            match last.or(at_limit).map(|dump| tracking::import(dump, &mut self.frames, journal)) {
+                Some(Ok(())) => {}
+                Some(Err(why)) => journal.warn(format!("The tracked objects are lost: {why}.")),
+                None => journal
+                    .warn("--track has its objects from the last dump, and there is none.".into()),
+            }
+        }
+        at_limit.map(|dump| (DumpEvent::OutOfMemory, dump)).into_iter().collect()
+    }
+}
+
+/// Older versions say nothing when a write fails.
+fn is_whole(snapshot: &Path) -> bool {
+    let mut end = Vec::new();
+    let read = fs::File::open(snapshot).and_then(|mut file| {
+        file.seek(SeekFrom::End(-4))?;
+        file.read_to_end(&mut end)
+    });
+    read.is_ok() && end.trim_ascii_end().ends_with(b"\"]}")
+}

@@ -1,0 +1,119 @@
+//! Births and deaths, from one list of the sampler's live samples to the next.
+//!
+//! A sample has a number and no time. Numbers go up with the bytes allocated, and we know those
+//! over time, so a birth is placed within the gap between two polls by its number.
+
+use rustc_hash::FxHashMap;
+use tenure_recorder::{Class, Handle, StackId};
+
+use super::frames::Frames;
+use super::messages::Profile;
+use crate::journal::Journal;
+
+const MOST_STEPS: usize = 4096;
+
+pub struct Samples {
+    live: FxHashMap<u64, Handle>,
+    /// The highest number, and the time on the recording's clock, at the last poll.
+    newest: u64,
+    polled_at: u64,
+    /// Times and bytes allocated, from the last poll on.
+    pace: Vec<(u64, u64)>,
+}
+
+impl Samples {
+    pub fn new() -> Self {
+        Self { live: FxHashMap::default(), newest: 0, polled_at: 0, pace: vec![(0, 0)] }
+    }
+
+    pub fn allocated(&mut self, ms: u64, bytes: u64) {
+        let (last_ms, last_bytes) = self.pace.last().copied().unwrap_or_default();
+        if self.pace.len() >= MOST_STEPS {
+            self.pace = self.pace.iter().copied().step_by(2).collect();
+        }
+        self.pace.push((ms.max(last_ms), bytes.max(last_bytes)));
+    }
+
+    pub fn poll(&mut self, profile: &Profile, frames: &mut Frames, journal: &mut Journal) {
+        let calls: FxHashMap<_, _> =
+            profile.calls.iter().map(|&(id, up, f)| (id, (up, f))).collect();
+        let mut born: Vec<_> = profile.samples.iter().filter(|s| s.0 > self.newest).collect();
+        born.sort_unstable();
+        // The agent allocates one at each poll, so the last number belongs to this moment.
+        let newest = born.last().map_or(self.newest, |sample| sample.0);
+
+        let class = journal.recorder.class(Class::new("(unknown)"));
+        let mut stacks = Stacks { profile, calls: &calls, known: FxHashMap::default() };
+        for &&(number, call, bytes) in &born {
+            if let Some(stack) = stacks.of(call, frames, journal) {
+                let share = (number - self.newest) as f64 / (newest - self.newest) as f64;
+                journal.advance(time_at(&self.pace, share));
+                self.live.insert(number, journal.recorder.weighed_birth(class, bytes, stack, 0));
+            }
+        }
+
+        let now = self.pace.last().map_or(0, |step| step.0);
+        journal.advance(now);
+        let mut dead = std::mem::take(&mut self.live);
+        self.live =
+            profile.samples.iter().filter_map(|sample| dead.remove_entry(&sample.0)).collect();
+        let mut dead: Vec<_> = dead.into_iter().collect();
+        dead.sort_unstable_by_key(|&(number, _)| number);
+        dead.into_iter()
+            .for_each(|(_, handle)| journal.recorder.free_since(handle, self.polled_at));
+        (self.newest, self.polled_at) = (newest, now);
+        self.pace.drain(..self.pace.len().saturating_sub(1));
+    }
+}
+
+/// When this share of all the bytes had been allocated.
+fn time_at(pace: &[(u64, u64)], share: f64) -> u64 {
+    let (Some(first), Some(last)) = (pace.first(), pace.last()) else { return 0 };
+    let bytes = first.1 as f64 + (last.1 - first.1) as f64 * share;
+    let after = pace.partition_point(|step| (step.1 as f64) < bytes).min(pace.len() - 1);
+    let (from, to) = (pace[after.saturating_sub(1)], pace[after]);
+    let within = (bytes - from.1 as f64) / (to.1 - from.1).max(1) as f64;
+    from.0 + ((to.0 - from.0) as f64 * within) as u64
+}
+
+struct Stacks<'a> {
+    profile: &'a Profile,
+    calls: &'a FxHashMap<u32, (u32, usize)>,
+    known: FxHashMap<u32, Option<StackId>>,
+}
+
+impl Stacks<'_> {
+    /// `None` if the agent is on the stack.
+    fn of(&mut self, mut call: u32, frames: &mut Frames, journal: &mut Journal) -> Option<StackId> {
+        let mut unknown = Vec::new();
+        while let Some(&(caller, function)) = self.calls.get(&call)
+            && !self.known.contains_key(&call)
+            && unknown.len() <= self.calls.len()
+        {
+            unknown.push((call, function));
+            call = caller;
+        }
+        let mut stack = self.known.get(&call).copied().unwrap_or(Some(StackId::EMPTY));
+        for (call, function) in unknown.into_iter().rev() {
+            stack = stack.and_then(|stack| {
+                let frame =
+                    frames.id(self.profile.functions.get(function)?, &mut journal.recorder)?;
+                Some(journal.recorder.push(stack, frame))
+            });
+            self.known.insert(call, stack);
+        }
+        stack
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::time_at;
+
+    #[test]
+    fn births_fall_where_the_bytes_were_allocated() {
+        // Half of the bytes in the first tenth, nothing for a while, and then the rest.
+        let pace = [(0, 1000), (100, 1500), (800, 1500), (1000, 2000)];
+        assert_eq!([0.0, 0.25, 0.5, 0.75, 1.0].map(|s| time_at(&pace, s)), [0, 50, 100, 900, 1000]);
+    }
+}
