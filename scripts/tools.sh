@@ -59,7 +59,12 @@ install_devtools() {
 }
 
 install_real_node() {
-  conda_packages node18 nodejs=18 && install_devtools
+  local version
+  for version in 16 18 20 26; do
+    conda_packages "node$version" "nodejs=$version" || return
+  done
+  npm_packages node-programs jest@29.7.0 esbuild@0.28.2 && install_devtools &&
+    { command -v script >/dev/null || debian_packages bsdutils; }
 }
 
 install_real_chromium() {

@@ -10,6 +10,7 @@ use std::sync::mpsc::Sender;
 use std::thread;
 
 use crate::error::{Error, Result};
+use crate::journal::PATIENCE;
 use crate::probe::Probe;
 use crate::session::Happening;
 use crate::{Observer, Settings};
@@ -84,6 +85,21 @@ impl Venue {
             }
         });
         Ok(path)
+    }
+
+    /// Whether an agent has lately left word, in a file named `coming-PID`, that it will connect.
+    pub fn is_expecting(&self) -> bool {
+        let files = fs::read_dir(self.agents.join(SOCKETS)).into_iter().flatten().flatten();
+        let mut notes =
+            files.filter(|file| file.file_name().as_encoded_bytes().starts_with(b"coming-"));
+        notes.any(|note| {
+            let age = note.metadata().and_then(|about| about.modified()).map(|time| time.elapsed());
+            matches!(age, Ok(Ok(age)) if age < PATIENCE)
+        })
+    }
+
+    pub fn has_come(&self, process: u32) {
+        let _ = fs::remove_file(self.private(&format!("coming-{process}")));
     }
 
     /// Starts a recording of the probe's heap.

@@ -16,6 +16,8 @@ const FATAL = ['SIGTERM', 'SIGINT', 'SIGKILL', 15, 2, 9, undefined];
  * @param {import('./types').Settings} settings
  */
 function startRelay(settings) {
+  // The program does not wait for it, so a signal must.
+  require('fs').writeFileSync(path.join(settings.socket, '..', `coming-${process.pid}`), '');
   const state = new Int32Array(new SharedArrayBuffer(4));
   const workerData = { settings, state, program: process.argv[1] };
   // With these it loads none of the program's preloads, and leaves its streams alone.

@@ -110,7 +110,9 @@ impl Session {
                 }
                 _ => {}
             }
-            held.take_if(|_| self.watches.is_empty()).into_iter().for_each(|s| job.pass_on(s));
+            held.take_if(|_| self.watches.is_empty() && !self.venue.is_expecting())
+                .into_iter()
+                .for_each(|s| job.pass_on(s));
         };
         job.take_terminal_back();
         afterwards.into_iter().for_each(|work| work());
@@ -181,7 +183,9 @@ impl Session {
     }
 
     fn watch(&mut self, probe: Box<dyn Probe>) {
-        let wanted = plain(&probe.subject().name);
+        let subject = probe.subject();
+        self.venue.has_come(subject.watched.process);
+        let wanted = plain(&subject.name);
         let numbered = (2..).map(|number| format!("{wanted}.{number}"));
         let mut names = std::iter::once(wanted.clone()).chain(numbered);
         let path = |name: &str| self.folder.join(format!("{name}.tenure"));

@@ -1,0 +1,12 @@
+//! `record` and `attach` on real Node, JVM and Dart programs.
+#![cfg(unix)]
+
+mod commands;
+mod node;
+#[allow(dead_code)]
+#[path = "../dumps/support.rs"]
+mod reports;
+#[allow(dead_code)]
+#[path = "../lua/sandbox.rs"]
+mod sandbox;
+mod support;

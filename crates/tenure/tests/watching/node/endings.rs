@@ -1,0 +1,152 @@
+//! However a program ends, it ends as it would without us.
+
+use rustix::process::Signal;
+
+use super::{SERVER, VERSIONS, app, node};
+use crate::sandbox::Sandbox;
+use crate::support::{Running, eventually};
+
+const KEEP: &str =
+    "class Session {}\nglobalThis.kept = Array.from({ length: 1000 }, () => new Session());\n";
+
+#[track_caller]
+fn assert_last_census(sandbox: &Sandbox) {
+    assert!((1000..=1001).contains(&sandbox.survivors("Session")));
+    assert_eq!(sandbox.files(), ["app-exit.heapsnapshot", "app.tenure"]);
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn real_node_streams_and_status_are_the_programs() {
+    let endings = [
+        ("process.stdin.pipe(process.stdout); console.error(process.argv.slice(2));", 0),
+        ("process.on('exit', (code) => console.log(code)); process.exit(7);", 7),
+        ("require('fs').readFileSync('missing');", 1),
+        ("setTimeout(async () => { throw new Error('late'); });", 1),
+        ("process.stdout.write(require('fs').readFileSync(__filename));", 0),
+    ];
+    for (version, (ending, status)) in [20, 26].into_iter().flat_map(|v| endings.map(|e| (v, e))) {
+        let sandbox = app("app.js", &format!("{KEEP}{ending}"));
+        let ran = sandbox.unchanged(&[&node(version), "app.js", "a b"], |it| it.write("é\n"));
+        assert_eq!(ran.status, status);
+        assert_last_census(&sandbox);
+    }
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn real_node_a_signal_takes_the_last_dump_even_in_a_busy_loop() {
+    let endings = [
+        ("for (ready(); ;);", Signal::INT, -2),
+        ("setInterval(() => {}, 1000); ready();", Signal::TERM, -15),
+        (
+            "process.on('SIGTERM', () => process.exit(5)); setInterval(() => {}, 1000); ready();",
+            Signal::TERM,
+            5,
+        ),
+    ];
+    for (version, (rest, signal, status)) in
+        VERSIONS.into_iter().flat_map(|v| endings.map(|e| (v, e)))
+    {
+        let script = format!("{KEEP}const ready = () => console.log('ready');\n{rest}");
+        let sandbox = app("app.js", &script);
+        let ran = sandbox.unchanged(&[&node(version), "app.js"], |running| {
+            running.line();
+            if signal == Signal::INT { running.interrupt() } else { running.signal(signal) }
+        });
+        assert_eq!(ran.status, status);
+        assert_last_census(&sandbox);
+    }
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn real_node_a_blocked_program_still_gets_its_signal() {
+    let script = "console.log('ready'); require('child_process').execSync('sleep 600');";
+    let sandbox = app("app.js", script);
+    let mut running = Running::start(&mut sandbox.record("", &[&node(26), "app.js"]));
+    running.line();
+    eventually("it is recorded", || sandbox.path("out/app.tenure").exists());
+    running.interrupt();
+    running.finish().says(-2, "the program is blocked, and does not answer");
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn real_node_the_program_outlives_us_and_its_children_still_start() {
+    for version in [20, 26] {
+        let (sandbox, temporary) = (app("app.js", SERVER), tempfile::tempdir().unwrap());
+        let mut command = sandbox.record("", &[&node(version), "app.js"]);
+        let mut running = Running::start(command.env("TMPDIR", temporary.path()));
+        running.line();
+        eventually("it is recorded", || sandbox.run("report out").status == 0);
+        running.signal(Signal::KILL);
+        running
+            .write("`${require('child_process').execFileSync(process.execPath, ['-p', '6 * 7'])}`");
+        let ran = running.finish();
+        assert_eq!((&*ran.stdout, &*ran.stderr), ("ready\n42\n\nbye\n", ""));
+        assert_eq!(sandbox.json("report")["partial"], true);
+    }
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn real_node_a_killed_program_leaves_a_recording_that_says_so() {
+    let sandbox = app("app.js", "setTimeout(() => process.kill(process.pid, 'SIGKILL'), 1000);");
+    sandbox.watch("", &[&node(26), "app.js"]).says(-9, "those of the last look");
+    assert_eq!(sandbox.files(), ["app.tenure"]);
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn real_node_the_users_own_options_and_profiler_keep_working() {
+    let sandbox = app("app.js", "console.log(globalThis.loads, typeof gc);");
+    sandbox.write("mine.js", "globalThis.loads = 1; console.log('mine');");
+    let mut command = sandbox.record(
+        "-q",
+        &[&node(26), "--expose-gc", "--heap-prof", "--heap-prof-name=p.heapprofile", "app.js"],
+    );
+    let ran = Running::start(command.env("NODE_OPTIONS", "--require ./mine.js")).finish().ok();
+    assert_eq!((&*ran.stdout, &*ran.stderr), ("mine\n1 function\n", ""));
+    sandbox.run("allocs p.heapprofile").ok();
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn real_node_one_that_we_cannot_watch_says_what_would_work() {
+    let sandbox = app("app.js", "console.log('ran');");
+    let ran = sandbox.watch("", &[&node(16), "app.js"]);
+    ran.says(0, "Tenure needs 18 or later");
+    assert_eq!(ran.stdout, "ran\n");
+    sandbox.watch("", &[&node(26), "--permission", "app.js"]).says(2, "without --permission");
+}
+
+/// `script` gives the command a terminal.
+#[test]
+#[ignore = "needs Node"]
+fn real_node_on_a_terminal_ctrl_c_dumps_and_the_program_can_read() {
+    let on_terminal = |sandbox: &Sandbox| {
+        let line =
+            format!("exec '{}' record -o out -- '{}' app.js", crate::sandbox::TENURE, node(26));
+        let mut script = sandbox.command("script");
+        script.args(["-qec", &format!("stty rows 24 cols 80; {line}"), "/dev/null"]);
+        Running::start(script.env("TERM", "xterm").env("SHELL", "sh"))
+    };
+    let sandbox = app("app.js", &format!("{KEEP}setInterval(() => console.log('tick'), 100);"));
+    let mut running = on_terminal(&sandbox);
+    while !running.line().contains("tenure: app · heap") {}
+    running.write("\x03");
+    let ran = running.finish();
+    assert_eq!(ran.status, 130);
+    assert!(ran.stdout.rfind("\x1b[r") > ran.stdout.rfind("\x1b[1;23r"), "the last row is kept");
+    assert_last_census(&sandbox);
+
+    let sandbox = app("app.js", SERVER);
+    let mut running = on_terminal(&sandbox);
+    running.line();
+    running.write("'got ' + 6 * 7\n");
+    while !running.line().contains("got 42") {}
+    running.write("\x04");
+    assert!(running.finish().ok().stdout.contains("More: tenure"));
+    assert_last_census(&sandbox);
+}

@@ -1,0 +1,151 @@
+use super::{LEAK, LEAK_BYTES, VERSIONS, app, node};
+use crate::reports::{edges, number};
+use crate::sandbox::{Sandbox, rows, sum};
+use crate::support::assert_within;
+
+/// Every fifth of the time in which the leak grew has its share of the survivors.
+fn assert_survivors_throughout(sandbox: &Sandbox) {
+    let timeline = sandbox.json("timeline --filter remember");
+    let intervals: Vec<_> = rows(&timeline["intervals"]).collect();
+    let end = number(&intervals.last().unwrap()["end_ms"]);
+    for fifth in 0..5 {
+        let within = intervals.iter().filter(|i| number(&i["start_ms"]) * 5 / (end + 1) == fifth);
+        assert!(sum(within.copied(), "live_bytes") > LEAK_BYTES / 25, "{fifth}: {timeline}");
+    }
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn real_node_a_modules_leak_is_sized_and_dated_after_a_natural_exit() {
+    for (version, file) in VERSIONS.into_iter().flat_map(|v| [(v, "app.cjs"), (v, "app.mjs")]) {
+        let sandbox = app(file, LEAK);
+        sandbox.watch("--dump-on exit", &[&node(version), file]).ok();
+        let allocs = sandbox.json("allocs");
+        let first = &allocs["sites"][0];
+        assert_eq!(allocs["coverage"], "sampled");
+        assert_eq!(
+            (&first["function"], &first["file"], &first["line"]),
+            (&"remember".into(), &file.into(), &3.into())
+        );
+        assert_within(15, number(&first["live_bytes"]), LEAK_BYTES);
+        assert!(first["bytes"].is_null() && first["live_count"].is_null(), "{first}");
+        assert!(!allocs.to_string().contains("tenure-"), "the agent's own objects are listed");
+        assert_survivors_throughout(&sandbox);
+
+        assert!(sandbox.survivors("Array") >= 20_000);
+        let path = &sandbox.json("path --class Array")["paths"][0];
+        assert!(number(&path["count"]) >= 20_000 && edges(path).contains(&"kept"), "{path}");
+    }
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn real_node_a_variable_that_no_closure_uses_is_kept_only_if_the_program_ends_with_it() {
+    let script =
+        "class Row {}\nconst rows = [];\nfor (let i = 0; i < 500; i++) rows.push(new Row());\n";
+    for (version, file) in [(20, "app.mjs"), (26, "app.cjs")] {
+        for (more, left) in [("", 500), ("setTimeout(() => {}, 20);", 0)] {
+            let sandbox = app(file, &format!("{script}{more}"));
+            sandbox.watch("", &[&node(version), file]).ok();
+            // The prototype has the class's name in some versions.
+            assert!((left..=left + 1).contains(&sandbox.survivors("Row")), "{version} {more}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn real_node_births_are_dated_without_any_pause_and_even_in_a_busy_loop() {
+    let script = "
+        const kept = [];
+        function early() { kept.push(new Array(1000).fill(0)); }
+        for (let i = 0; i < 1000; i++) early();
+        for (const end = Date.now() + 1500; Date.now() < end;) new Array(100).fill(0).join();";
+    let sandbox = app("app.js", script);
+    sandbox.watch("--dump-on none --pause-budget 0", &[&node(26), "app.js"]).ok();
+    let timeline = sandbox.json("timeline --filter early");
+    let half = number(&timeline["recording"]["duration_ms"]) / 2;
+    let late = rows(&timeline["intervals"]).filter(|interval| number(&interval["start_ms"]) > half);
+    assert_eq!(sum(late, "live_bytes"), 0);
+    assert!(sum(rows(&timeline["intervals"]), "live_bytes") > 6_000_000);
+    assert_eq!(timeline["recording"]["watching"]["budgeted_ms"], 0.0);
+    assert_eq!(sandbox.files(), ["app.tenure"]);
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn real_node_lifetimes_bracket_the_truth_and_censuses_follow_collections() {
+    let script = "
+        const queue = [];
+        function enqueue() { queue.push([Date.now(), new Array(20000).fill(0)]); }
+        const timer = setInterval(() => {
+          enqueue();
+          while (Date.now() - queue[0][0] > 1000) queue.shift();
+        }, 20);
+        setTimeout(() => clearInterval(timer), 5000);";
+    let sandbox = app("app.js", script);
+    sandbox.watch("--dump-on none --pause-budget 50", &[&node(26), "app.js"]).ok();
+    let lifetimes = sandbox.json("lifetimes --filter enqueue");
+    let site = &lifetimes["sites"][0];
+    assert_eq!((&lifetimes["timing"], &lifetimes["clock"]), (&"bracketed".into(), &"ms".into()));
+    // The program's own second includes our pauses, and the recording's clock does not.
+    let (low, high) = (number(&site["median_low"]), number(&site["median_high"]));
+    assert!(number(&site["died"]) > 20 && low <= 1100 && high >= 500 && low < high, "{site}");
+
+    let histogram = sandbox.json("histogram");
+    let about = &histogram["recording"];
+    assert!(number(&histogram["samples"]) >= 2, "{about}");
+    assert!(number(&about["major_collections"]) >= number(&histogram["samples"]));
+    assert_eq!(sandbox.files(), ["app.tenure"]);
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn real_node_totals_count_garbage_and_say_nothing_of_what_lives() {
+    let sandbox = app("app.js", LEAK);
+    sandbox.watch("--totals --dump-on none --pause-budget 0", &[&node(20), "app.js"]).ok();
+    let sites = &sandbox.json("allocs")["sites"];
+    assert_eq!(
+        (&sites[0]["function"], &sites[1]["function"]),
+        (&"churn".into(), &"remember".into())
+    );
+    assert_within(15, number(&sites[1]["bytes"]), LEAK_BYTES);
+    assert!(sites[0]["live_bytes"].is_null());
+    sandbox.watch("--totals", &[&node(18), "-e", "0"]).says(0, "--totals needs Node 20 or later");
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn real_node_tracking_counts_every_object() {
+    for version in [20, 26] {
+        let sandbox = app("app.js", &LEAK.replace(".join()", ""));
+        sandbox.watch("--track --dump-on exit", &[&node(version), "app.js"]).says(0, "ten times");
+        let allocs = sandbox.json("allocs");
+        let first = &allocs["sites"][0];
+        assert_eq!((&allocs["coverage"], &first["function"]), (&"all".into(), &"remember".into()));
+        // Each array and its elements.
+        assert_within(1, number(&first["live_count"]), 40_000);
+        assert_within(1, number(&first["live_bytes"]), LEAK_BYTES);
+        assert_survivors_throughout(&sandbox);
+        assert!(
+            rows(&sandbox.json_of("timeline out/app-exit.heapsnapshot")["intervals"]).count() > 5
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn real_node_buffers_are_measured_outside_the_heap() {
+    let script = "
+        globalThis.kept = [];
+        const timer = setInterval(() => {
+          kept.push(Buffer.alloc(500_000, 1));
+          Buffer.alloc(2_000_000, 1);
+          if (kept.length === 100) clearInterval(timer);
+        }, 10);";
+    for version in VERSIONS {
+        let sandbox = app("app.js", script);
+        sandbox.watch("--dump-on none", &[&node(version), "app.js"]).says(0, "buffers");
+        assert_within(2, *sandbox.pool("buffers").last().unwrap(), 50_000_000);
+    }
+}

@@ -1,0 +1,57 @@
+use std::fs;
+
+use super::{app, node};
+use crate::sandbox::{Sandbox, rows};
+use crate::support::tool;
+
+const TYPESCRIPT: &str = "import { pad } from '@acme/pad';
+interface Session { cells: number[] }
+
+const sessions: Session[] = ((globalThis as any).sessions = []);
+function openSession(id: number): void {
+  sessions.push({ cells: new Array(1e5).fill(id) });
+}
+const label = (id: number): unknown => pad(id, sessions);
+for (let id = 0; id < 20; id++) { openSession(id); label(id); }
+";
+
+fn sites(sandbox: &Sandbox) -> Vec<String> {
+    let allocs = sandbox.json("allocs");
+    let shown =
+        rows(&allocs["sites"]).map(|s| format!("{}:{} {}", s["file"], s["line"], s["function"]));
+    shown.take(2).map(|site| site.replace('"', "")).collect()
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn real_node_minified_typescript_is_mapped_back_however_the_map_is_kept() {
+    let sandbox = app("app.ts", TYPESCRIPT);
+    fs::create_dir_all(sandbox.path("node_modules/@acme/pad")).unwrap();
+    sandbox.write("node_modules/@acme/pad/package.json", "\u{feff}{\"version\": \"1.2.3\"}");
+    let library = "\nexport function pad(id, list) { list.push(new Array(5e4).fill(id)); }";
+    sandbox.write("node_modules/@acme/pad/index.js", library);
+    let expected = ["app.ts:5 openSession", "@acme/pad@1.2.3/index.js:2 pad"];
+    let options = "--dump-on none --pause-budget 0";
+
+    for map in ["--sourcemap", "--sourcemap=inline"] {
+        let mut esbuild =
+            sandbox.command(&tool("node-programs/node_modules/@esbuild/linux-x64/bin/esbuild"));
+        sandbox.output(esbuild.args([
+            "app.ts",
+            "--bundle",
+            "--minify",
+            "--outfile=dist/a b.js",
+            map,
+        ]));
+        sandbox.watch(options, &[&node(26), "dist/a b.js"]).ok();
+        assert_eq!(sites(&sandbox), expected);
+    }
+    sandbox.watch("--track", &[&node(20), "dist/a b.js"]).ok();
+    assert_eq!(sites(&sandbox), expected);
+
+    // A map that is broken costs only the mapping.
+    let bundle = fs::read_to_string(sandbox.path("dist/a b.js")).unwrap();
+    sandbox.write("dist/a b.js", &bundle[..bundle.len() - 50]);
+    sandbox.watch(options, &[&node(26), "dist/a b.js"]).ok();
+    assert!(sites(&sandbox)[0].starts_with("dist/a b.js:1 "));
+}
