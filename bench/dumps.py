@@ -32,7 +32,8 @@ HPROF = TOOLS / "dump-bench" / "h2.hprof"
 
 def make_snapshot(out: Path) -> None:
     node: Command = [TOOLS / "node24/bin/node", "--max-old-space-size=6000"]
-    command: Command = [*node, WORKLOADS / "node/ts-program.cjs", "6", out]
+    options: Command = ["--api", "--programs", "6", "--out", out]
+    command: Command = [*node, WORKLOADS / "node/ts-program.cjs", *options]
     subprocess.run(command, env={**os.environ, "NODE_PATH": str(PACKAGES)}, check=True)
 
 
