@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::{Census, ClassTotal, Column, Graph, List, Node, Result, Workspace};
+use crate::{Census, ClassTotal, Column, Graph, Identity, List, Node, Result, Workspace};
 
 /// Within one process a few objects do change their nature, as when V8 flattens a string.
 const MOST_DISAGREEMENT: f64 = 0.02;
@@ -39,6 +39,12 @@ impl Population {
         members.par_sort_unstable();
         let census = Census::of(graph, graph.nodes().filter(|&node| keep(node)));
         Ok(Self { census, members: Some(members).filter(|members| !members.is_empty()) })
+    }
+
+    /// Whether an object with this identity is among the members.
+    pub fn contains(&self, identity: Identity) -> bool {
+        let members = self.members.as_deref().unwrap_or_default();
+        members.binary_search_by_key(&identity.key, |member| member[0]).is_ok()
     }
 }
 

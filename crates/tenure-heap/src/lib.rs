@@ -10,6 +10,7 @@ mod diff;
 mod dominators;
 mod error;
 mod graph;
+mod leaks;
 mod paths;
 mod reach;
 mod storage;
@@ -22,9 +23,11 @@ pub use {
     error::{Error, Result},
     graph::{
         About, Class, Contents, Details, Edge, EdgeKind, Edges, Graph, Hold, IdStyle, Identity,
-        Label, Link, MAX_EDGES, MAX_NODES, Node, Sizes,
+        Keys, Label, Link, Lore, MAX_EDGES, MAX_NODES, Node, OURS, Pattern, Sign, Site, Sizes,
+        Suspect,
     },
-    paths::{Hop, MergedPaths, PathGroup, PathTree, fold},
+    leaks::{Accumulation, Holder, Survey},
+    paths::{Hop, MergedPaths, PathGroup, PathTree, Role, Route, fold},
     reach::{Reach, Reachability},
     storage::{Bits, Column, List, Progress, Texts, Workspace, prefetch, split},
 };

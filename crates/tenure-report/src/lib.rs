@@ -5,7 +5,11 @@
 #![allow(missing_docs)]
 
 #[doc(hidden)]
+pub mod check;
+#[doc(hidden)]
 pub mod dump;
+#[doc(hidden)]
+pub mod leaks;
 #[doc(hidden)]
 pub mod recording;
 mod selection;

@@ -1,6 +1,7 @@
 //! The command line's grammar.
 
 pub mod dump;
+pub mod leaks;
 pub mod record;
 pub mod simulate;
 
@@ -39,6 +40,10 @@ pub enum Command {
     },
     /// Show everything worth knowing, with the finding first
     Report(Report),
+    /// Say whether memory keeps growing, what is kept, and which reference to cut
+    Leaks(leaks::Leaks),
+    /// Fail, with status 1, on a leak or on a heap that is over budget
+    Check(leaks::Check),
     /// Show what is on the heap, by class
     Histogram(Histogram),
     /// Show who allocated it, by site or as a tree of stacks

@@ -15,6 +15,7 @@
 
 mod classes;
 mod details;
+mod lore;
 mod objects;
 mod reader;
 
@@ -51,7 +52,13 @@ pub fn graph(workspace: &Workspace, input: &Arc<Input>) -> Result<Graph> {
         ..Class::named(&class.name)
     });
     Ok(Graph {
-        about: About { format: "Dart heap snapshot", notes, damage, ..About::default() },
+        about: About {
+            format: "Dart heap snapshot",
+            notes,
+            damage,
+            lore: lore::LORE,
+            ..About::default()
+        },
         classes: shown.collect(),
         class_of,
         sizes,

@@ -199,7 +199,7 @@ impl Classes {
                 class.record.as_ref().map(|record| record.related[1]).filter(|&id| id != 0);
             Class {
                 origin: loader.map(|loader| format!("loader {loader:#x}")),
-                catch_all: class.name == "java.lang.Class",
+                catch_all: class.name == "java.lang.Class" || class.name.contains("$$Lambda"),
                 ..Class::named(&class.name)
             }
         });

@@ -11,6 +11,7 @@ mod fill;
 mod hidden;
 mod index;
 mod layout;
+mod lore;
 mod outline;
 mod references;
 mod roots;
@@ -67,6 +68,7 @@ fn first_pass(
         format!("the file is cut off at byte {}, and is missing {lost}", input.len())
     });
     let about = About {
+        lore: lore::LORE,
         format: "HPROF heap dump",
         id_style: IdStyle::Address,
         notes,

@@ -23,8 +23,8 @@ const NO_STACKS: &str =
     "the timeline was recorded without allocation stacks; `tenure timeline` shows what it has";
 
 /// A record of the trace tree, with what was allocated there and is not yet accounted for.
-struct Trace {
-    stack: StackId,
+pub struct Trace {
+    pub stack: StackId,
     count: u64,
     bytes: u64,
 }
@@ -136,7 +136,7 @@ fn read_rows<const N: usize>(
 }
 
 /// The tree is an array of records, each four numbers and then the array of its children.
-fn read_traces(
+pub fn read_traces(
     input: &Input,
     outline: &Outline,
     header: &Header,

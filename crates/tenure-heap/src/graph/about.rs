@@ -11,6 +11,8 @@ pub struct About {
     pub notes: Vec<String>,
     /// What is missing, if the dump was cut off.
     pub damage: Option<String>,
+    /// How to read paths through this runtime's heaps.
+    pub lore: super::Lore,
 }
 
 /// How the runtime's own tools spell an object's id.

@@ -29,6 +29,11 @@ pub trait Details: Send + Sync {
     /// What would identify the node in another dump of the same process, if anything.
     fn identity(&self, graph: &Graph, node: Node) -> Option<Identity>;
 
+    /// The sites that allocated those of `nodes` for which the dump says.
+    fn sites(&self, _nodes: &[Node]) -> Result<Vec<Site>> {
+        Ok(Vec::new())
+    }
+
     /// A label as reports show it.
     fn spell(&self, label: Label) -> String {
         match label {
@@ -56,6 +61,15 @@ pub struct Contents {
     pub values: Vec<(String, String)>,
     /// How many more elements there are, past the limit.
     pub unread: u64,
+}
+
+/// The innermost frame of an allocation that is outside the runtime's own library.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[allow(missing_docs)]
+pub struct Site {
+    pub function: String,
+    pub file: Option<String>,
+    pub line: Option<u32>,
 }
 
 /// A claim that an object is the same as one in another dump.

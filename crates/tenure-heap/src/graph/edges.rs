@@ -112,8 +112,7 @@ impl Edges {
     /// questions is cheaper than an index.
     pub fn arriving(&self, node: Node) -> Vec<(Node, Edge)> {
         let rows = self.targets.par_iter().enumerate().filter(|&(_, &target)| target == node.0);
-        let source = |row| self.first.partition_point(|&first| first as usize <= row) - 1;
-        rows.map(|(row, _)| (Node(source(row) as u32), Edge(row as u32))).collect()
+        rows.map(|(row, _)| Edge(row as u32)).map(|edge| (self.source(edge), edge)).collect()
     }
 
     /// Adds to `marked` all that its members lead to by edges that `follow` accepts.
@@ -135,6 +134,11 @@ impl Edges {
             }
         }
         Ok(())
+    }
+
+    /// The node that `edge` leaves, by bisection.
+    pub fn source(&self, edge: Edge) -> Node {
+        Node(self.first.partition_point(|&first| first <= edge.0) as u32 - 1)
     }
 
     /// The node that `edge` leads to.

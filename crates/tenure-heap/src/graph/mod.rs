@@ -4,12 +4,14 @@ mod about;
 mod details;
 mod edges;
 mod frontier;
+mod lore;
 mod sizes;
 
 pub use about::{About, IdStyle};
-pub use details::{Contents, Details, Identity, Label};
+pub use details::{Contents, Details, Identity, Label, Site};
 pub use edges::{Edge, EdgeKind, Edges, Hold, Link};
 pub(crate) use frontier::Frontier;
+pub use lore::{Keys, Lore, OURS, Pattern, Sign, Suspect};
 pub use sizes::Sizes;
 
 use crate::Column;

@@ -17,7 +17,8 @@ pub fn fold(graph: &Graph, hops: &[Hop]) -> Vec<Hop> {
         });
         if let Some((period, skipped)) = list {
             folded.extend(&rest[..period]);
-            folded.push(Hop { skipped: skipped as u32, ..rest[period + skipped] });
+            let earlier: u32 = rest[period..=period + skipped].iter().map(|hop| hop.skipped).sum();
+            folded.push(Hop { skipped: skipped as u32 + earlier, ..rest[period + skipped] });
             rest = &rest[period + skipped + 1..];
         } else {
             folded.push(first);

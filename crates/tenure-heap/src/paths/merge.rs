@@ -8,6 +8,8 @@ use crate::{Bits, ClassTotal, Column, Edge, Graph, Label, Node, Result, Workspac
 
 /// An object that leads to this many of one class, each by another name, is used as a dictionary.
 const FEWEST_KEYS: usize = 12;
+/// One object that happens to refer to another of its class is not yet a list.
+const FEWEST_LINKS: u32 = 3;
 /// How many labels are asked of the reader at once.
 const BATCH: usize = 1 << 16;
 
@@ -32,6 +34,18 @@ struct Shape {
     step: Step,
     /// The label of the links, if objects of this shape lead to more of the same.
     linked_by: Option<Label>,
+    /// How many objects came to this shape by such a link.
+    links: u32,
+}
+
+impl Shape {
+    fn new(before: u32, step: Step) -> Self {
+        Self { before, step, linked_by: None, links: 0 }
+    }
+
+    fn list(&self) -> Option<Label> {
+        self.linked_by.filter(|_| self.links >= FEWEST_LINKS)
+    }
 }
 
 /// The groups, and what their paths have in common.
@@ -69,7 +83,7 @@ impl PathTree {
         // A node's cell holds its label until its turn comes, and then its shape.
         let mut cells = self.names(workspace, graph, &on_path)?;
         let root = Step { class: u32::MAX, label: None };
-        let mut shapes = vec![Shape { before: 0, step: root, linked_by: None }];
+        let mut shapes = vec![Shape::new(0, root)];
         let mut known = FxHashMap::default();
         let mut groups = FxHashMap::default();
         for node in self.order.iter().map(|&node| Node(node)) {
@@ -84,6 +98,7 @@ impl PathTree {
                 .entry((before, step))
                 .or_insert_with(|| extend(&mut shapes, before, step, graph.class(node).catch_all));
             cells[node.index()] = shape;
+            shapes[shape as usize].links += u32::from(shape <= before);
             if is_member(node) {
                 let new = PathGroup { total: ClassTotal::default(), example: node, shape };
                 let total = &mut groups.entry(shape).or_insert(new).total;
@@ -91,7 +106,7 @@ impl PathTree {
                 total.bytes += graph.sizes.get(node);
             }
         }
-        let mut groups: Vec<_> = groups.into_values().collect();
+        let mut groups = join_ends(&shapes, groups.into_values().collect());
         groups.sort_by_key(|g| (std::cmp::Reverse((g.total.count, g.total.bytes)), g.shape));
         Ok(MergedPaths { groups, unreachable, shapes, shape_of: cells })
     }
@@ -144,19 +159,43 @@ fn store_names(graph: &Graph, edges: &[(Node, Edge)], names: &mut [u32]) -> Resu
 fn extend(shapes: &mut Vec<Shape>, before: u32, step: Step, catch_all: bool) -> u32 {
     let is_link = shapes[before as usize].step.class == step.class && !catch_all;
     let recent = std::iter::successors(Some(before), |&shape| Some(shapes[shape as usize].before));
-    let repeated = recent.take(LONGEST_PERIOD).find(|&shape| shapes[shape as usize].step == step);
-    // Arrays within arrays repeat a step without being a list, so an unnamed step proves nothing.
-    match is_link.then_some(before).or(repeated).filter(|_| step.label.is_some()) {
+    let repeats = |most| recent.clone().take(most).filter(|&at| shapes[at as usize].step == step);
+    // Arrays within arrays repeat a step without being a list, so an unnamed one must do so often.
+    let is_list = step.label.is_some() || repeats(4 * LONGEST_PERIOD).count() >= 4;
+    match is_link.then_some(before).or(repeats(LONGEST_PERIOD).next()).filter(|_| is_list) {
         Some(shape) => {
             let linked_by = &mut shapes[shape as usize].linked_by;
             *linked_by = linked_by.or(step.label.map(Label::Name));
             shape
         }
         None => {
-            shapes.push(Shape { before, step, linked_by: None });
+            shapes.push(Shape::new(before, step));
             shapes.len() as u32 - 1
         }
     }
+}
+
+/// Half of a doubly linked list is nearest to each of its ends, but it is one list.
+fn join_ends(shapes: &[Shape], mut groups: Vec<PathGroup>) -> Vec<PathGroup> {
+    let (mut same, mut by_step, mut lists) = (vec![0], FxHashMap::default(), FxHashMap::default());
+    for (at, shape) in (0..).zip(shapes).skip(1) {
+        let before = same[shape.before as usize];
+        let other_end = shape.list().and_then(|link| {
+            let (other, its_link) = *lists.entry((before, shape.step.class)).or_insert((at, link));
+            (its_link != link).then(|| same[other as usize])
+        });
+        same.push(other_end.unwrap_or_else(|| *by_step.entry((before, shape.step)).or_insert(at)));
+    }
+    groups.sort_by_key(|group| (same[group.shape as usize], group.shape));
+    groups.dedup_by(|later, first| {
+        let is_same = same[later.shape as usize] == same[first.shape as usize];
+        if is_same {
+            first.total.count += later.total.count;
+            first.total.bytes += later.total.bytes;
+        }
+        is_same
+    });
+    groups
 }
 
 impl MergedPaths {
@@ -167,7 +206,7 @@ impl MergedPaths {
 
     /// The label by which other members' paths go on through more objects like this hop's.
     pub fn linked_by(&self, hop: &Hop) -> Option<Label> {
-        self.shape(hop).linked_by
+        self.shape(hop).list()
     }
 
     fn shape(&self, hop: &Hop) -> &Shape {

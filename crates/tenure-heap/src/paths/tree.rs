@@ -1,4 +1,4 @@
-use super::Hop;
+use super::{Hop, Stop};
 use crate::{Bits, Column, Edge, EdgeKind, Graph, Link, List, Node, Result, Workspace};
 
 /// The best path to every reachable node: the shortest among those whose worst edge is least bad.
@@ -112,6 +112,16 @@ impl PathTree {
         labelled(graph, &edges)
     }
 
+    /// The path through `stops`, each of which the one before refers to unless some were left out.
+    pub(crate) fn along(&self, graph: &Graph, stops: &[Stop]) -> Result<Vec<Hop>> {
+        let befores = [Node::ROOT].into_iter().chain(stops.iter().map(|stop| stop.0));
+        let edges = stops.iter().zip(befores).map(|(&(node, skipped), before)| {
+            best_edge(graph, self.predecessor(node).filter(|_| skipped > 0).unwrap_or(before), node)
+        });
+        let hops = labelled(graph, &edges.collect::<Vec<_>>())?.into_iter().zip(stops);
+        Ok(hops.map(|(hop, &(_, skipped))| Hop { skipped, ..hop }).collect())
+    }
+
     /// The edges by which `node` is held, one for each referrer and the best first. Only that one
     /// can lie on a weak path, and only when no path is strong.
     pub fn holders(
@@ -144,14 +154,18 @@ impl PathTree {
     fn edges_to(&self, graph: &Graph, mut node: Node) -> Vec<(Node, Edge)> {
         let mut edges = Vec::new();
         while let Some(source) = self.predecessor(node) {
-            let candidates = graph.edges.leaving(source).filter(|&(_, target, _)| target == node);
-            let best = candidates.min_by_key(|&(_, _, link)| reluctance(link));
-            edges.push((source, best.expect("the search came by an edge").0));
+            edges.push(best_edge(graph, source, node));
             node = source;
         }
         edges.reverse();
         edges
     }
+}
+
+fn best_edge(graph: &Graph, source: Node, node: Node) -> (Node, Edge) {
+    let candidates = graph.edges.leaving(source).filter(|&(_, target, _)| target == node);
+    let best = candidates.min_by_key(|&(_, _, link)| reluctance(link));
+    (source, best.expect("the search came by an edge").0)
 }
 
 fn labelled(graph: &Graph, edges: &[(Node, Edge)]) -> Result<Vec<Hop>> {

@@ -2,6 +2,7 @@
 
 mod diff;
 mod dominators;
+mod leaks;
 mod paths;
 mod sketch;
 mod storage;

@@ -3,7 +3,9 @@
 use std::cmp::Reverse;
 
 use serde::Serialize;
-use tenure_heap::{Census, DominatorTree, Graph, Place, Result, Retention, Workspace};
+use tenure_heap::{
+    Census, Class, ClassTotal, DominatorTree, Graph, Place, Result, Retention, Workspace,
+};
 
 use super::{About, admits};
 use crate::Selection;
@@ -32,7 +34,7 @@ pub struct ReachTotals {
     pub unreachable_bytes: u64,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct ClassRow {
     pub name: String,
     /// The library, script and line, or class loader that defines it.
@@ -44,6 +46,13 @@ pub struct ClassRow {
     /// Whether another class in the dump has the same name.
     #[serde(skip)]
     pub has_namesake: bool,
+}
+
+impl ClassRow {
+    pub(crate) fn new(class: &Class, ClassTotal { count, bytes }: ClassTotal) -> Self {
+        let (name, library) = (class.name.clone(), class.origin.clone());
+        Self { name, library, count, bytes, retained: None, has_namesake: false }
+    }
 }
 
 impl Histogram {
@@ -93,12 +102,8 @@ impl Histogram {
         let rows =
             present.filter(|(_, row)| admits(selection, row.0)).map(|(at, (class, total))| {
                 ClassRow {
-                    name: class.name.clone(),
-                    library: class.origin.clone(),
-                    count: total.count,
-                    bytes: total.bytes,
                     retained: retained.map(|by_class| by_class[at]),
-                    has_namesake: false,
+                    ..ClassRow::new(class, *total)
                 }
             });
         let mut classes: Vec<_> = rows.collect();

@@ -6,6 +6,7 @@ pub mod inspect;
 mod object;
 pub mod overview;
 pub mod path;
+pub(crate) mod steps;
 pub mod top;
 
 pub use object::{Id, Object};
@@ -28,6 +29,15 @@ impl From<&tenure_heap::About> for About {
     fn from(about: &tenure_heap::About) -> Self {
         Self { format: about.format, notes: about.notes.clone(), damage: about.damage.clone() }
     }
+}
+
+/// Whether a user could mean `class` by `wanted`: it is the whole name, or the name without its
+/// package or outer class. V8's `(string)` is a recording's `string`.
+pub fn is_short_name(wanted: &str, class: &str) -> bool {
+    class.trim_matches(['(', ')']) == wanted
+        || class
+            .strip_suffix(wanted)
+            .is_some_and(|outer| outer.is_empty() || outer.ends_with(['.', '$']))
 }
 
 fn admits(selection: &Selection, class: &Class) -> bool {

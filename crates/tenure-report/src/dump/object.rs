@@ -1,5 +1,6 @@
 //! One object, as every report names it.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use serde::{Serialize, Serializer};
@@ -10,11 +11,11 @@ const MOST_VALUES: usize = 1000;
 const LONGEST_VALUE: usize = 60;
 
 /// Serialises as the runtime's own tools spell it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Id(IdStyle, u64);
 
 impl Id {
-    pub(super) fn of(graph: &Graph, nodes: &[Node]) -> Result<Vec<Self>> {
+    pub(crate) fn of(graph: &Graph, nodes: &[Node]) -> Result<Vec<Self>> {
         Ok(graph.details.ids(nodes)?.into_iter().map(|id| Self(graph.about.id_style, id)).collect())
     }
 }
@@ -34,7 +35,7 @@ impl Serialize for Id {
 #[derive(Clone, Debug, Serialize)]
 pub struct Object<'a> {
     pub id: Id,
-    pub class: &'a str,
+    pub class: Cow<'a, str>,
     pub bytes: u64,
     /// The start of a string in quotes, a number, or the name of a function, class or thread.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -50,7 +51,12 @@ impl<'a> Object<'a> {
                 } else {
                     None
                 };
-                Ok(Self { id, class: &graph.class(node).name, bytes: graph.sizes.get(node), value })
+                Ok(Self {
+                    id,
+                    class: (&graph.class(node).name).into(),
+                    bytes: graph.sizes.get(node),
+                    value,
+                })
             });
         objects.collect()
     }

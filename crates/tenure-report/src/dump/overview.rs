@@ -1,17 +1,20 @@
 //! Everything worth knowing about a dump, beginning with where its memory gathers.
 
 use serde::Serialize;
-use tenure_heap::{Graph, PathTree, Result, Retention, Workspace};
+use tenure_heap::{Graph, PathTree, Result, Retention, Survey, Workspace};
 
 use super::Object;
 use super::histogram::{ClassRow, Histogram, contents};
 use super::path::{Step, steps};
 use crate::Selection;
+use crate::leaks::{Leak, findings};
 
 const MOST_HOLDERS: usize = 3;
 
 #[derive(Debug, Serialize)]
 pub struct Overview<'a> {
+    /// Where like objects accumulate, largest first, as in `leaks`.
+    pub leaks: Vec<Leak>,
     /// The objects in which a tenth of the heap or more gathers, largest first. None holds another.
     pub holders: Vec<Holder<'a>>,
     /// Ranked by the objects' own bytes.
@@ -46,15 +49,19 @@ impl<'a> Overview<'a> {
                 found.collect::<Vec<_>>()
             },
         );
+        let survey = Survey::new(workspace, graph, &retention, |_| false)?;
         // The search for paths needs the room.
         drop(retention);
 
-        let goals: Vec<_> = found.iter().map(|holder| holder.0).collect();
+        let goals: Vec<_> = found.iter().map(|holder| holder.0).chain(survey.goals()).collect();
         let paths = PathTree::as_far_as(workspace, graph, &goals)?;
         let holders = found.into_iter().map(|(node, retained, retains)| {
             let steps = steps(graph, &paths.path(graph, node)?, None)?;
             Ok(Holder { object: Object::one(graph, node)?, retained, retains, steps })
         });
-        Ok(Self { holders: holders.collect::<Result<_>>()?, histogram })
+        let mut accumulations = survey.accumulations(graph, &paths)?;
+        accumulations.truncate(MOST_HOLDERS);
+        let leaks = findings(graph, &accumulations, histogram.total_bytes)?;
+        Ok(Self { leaks, holders: holders.collect::<Result<_>>()?, histogram })
     }
 }

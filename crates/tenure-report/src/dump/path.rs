@@ -1,8 +1,10 @@
 //! Why an object, or the objects of a class, are still alive.
 
 use serde::Serialize;
-use tenure_heap::{EdgeKind, Graph, Hop, MergedPaths, Node, PathTree, Result, Workspace, fold};
+use tenure_heap::{Graph, Node, PathTree, Result, Workspace};
 
+pub use super::steps::Step;
+pub(super) use super::steps::{kind_name, steps};
 use super::{About, Object};
 use crate::Selection;
 
@@ -27,22 +29,6 @@ pub struct Path<'a> {
     /// False if a weak reference is the only way.
     pub strong: bool,
     pub steps: Vec<Step<'a>>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Step<'a> {
-    #[serde(flatten)]
-    pub object: Object<'a>,
-    /// The reference that leads here. For the first step, that is the kind of root.
-    pub edge: String,
-    pub kind: &'static str,
-    pub weak: bool,
-    /// The links of a list that are left out before this step.
-    pub skipped: u32,
-    /// Whether other objects of the group come by other indexes or keys.
-    pub varies: bool,
-    /// The reference by which others go on through more objects like this one.
-    pub linked_by: Option<String>,
 }
 
 impl<'a> Paths<'a> {
@@ -116,42 +102,10 @@ fn select<'a>(
 ) -> Result<(Vec<Path<'a>>, usize)> {
     let wanted = selection.limit.filter(|_| selection.filter.is_none()).unwrap_or(usize::MAX);
     let is_admitted = |path: &Path| {
-        selection.admits(path.steps.iter().flat_map(|step| [step.object.class, &step.edge]))
+        selection.admits(path.steps.iter().flat_map(|step| [&*step.object.class, &step.edge]))
     };
     let made = paths.by_ref().take(wanted).filter(|path| path.as_ref().map_or(true, is_admitted));
     let mut kept = made.collect::<Result<Vec<_>>>()?;
     let omitted = selection.cut(&mut kept) + paths.len();
     Ok((kept, omitted))
-}
-
-pub(super) fn steps<'a>(
-    graph: &'a Graph,
-    hops: &[Hop],
-    merged: Option<&MergedPaths>,
-) -> Result<Vec<Step<'a>>> {
-    let hops = fold(graph, hops);
-    let objects = Object::all(graph, &hops.iter().map(|hop| hop.node).collect::<Vec<_>>())?;
-    let steps = hops.iter().zip(objects).map(|(hop, object)| Step {
-        object,
-        edge: graph.details.spell(hop.label),
-        kind: kind_name(graph.edges.link(hop.edge).kind()),
-        weak: !graph.edges.link(hop.edge).is_strong(),
-        skipped: hop.skipped,
-        varies: merged.is_some_and(|merged| merged.varies(hop)),
-        linked_by: merged
-            .and_then(|merged| merged.linked_by(hop))
-            .map(|label| graph.details.spell(label)),
-    });
-    Ok(steps.collect())
-}
-
-pub(super) fn kind_name(kind: EdgeKind) -> &'static str {
-    match kind {
-        EdgeKind::Field => "field",
-        EdgeKind::Element => "element",
-        EdgeKind::Variable => "variable",
-        EdgeKind::Internal => "internal",
-        EdgeKind::Handle => "handle",
-        EdgeKind::Stack => "stack",
-    }
 }

@@ -5,6 +5,7 @@ use tenure_heap::{Place, Retention};
 use tenure_report::dump::diff::Diff;
 use tenure_report::dump::histogram::Histogram;
 use tenure_report::dump::inspect::Inspection;
+use tenure_report::dump::is_short_name;
 use tenure_report::dump::overview::Overview;
 use tenure_report::dump::path::Paths;
 use tenure_report::dump::top::Scope;
@@ -124,13 +125,7 @@ fn class_named<'a>(heap: &'a Heap, wanted: &str) -> Result<&'a str> {
         names.dedup();
         names
     };
-    let short = matching(&|name| {
-        // V8's `(string)` is a recording's `string`.
-        name.trim_matches(['(', ')']) == wanted
-            || name
-                .strip_suffix(wanted)
-                .is_some_and(|outer| outer.is_empty() || outer.ends_with(['.', '$']))
-    });
+    let short = matching(&|name| is_short_name(wanted, name));
     let why = match short[..] {
         [name, ..] if name == wanted || short.len() == 1 => return Ok(name),
         [] => match &matching(&|name| name.to_lowercase().contains(&wanted.to_lowercase()))[..] {

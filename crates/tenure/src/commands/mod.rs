@@ -1,7 +1,9 @@
 //! What each command does.
 
+mod check;
 mod dump;
 mod export;
+mod leaks;
 #[cfg(unix)]
 mod record;
 mod recording;
@@ -24,6 +26,8 @@ pub fn run(command: Command) -> Result<ExitCode> {
         Command::Record(_) | Command::Attach(_) => Err(crate::error::Error::CannotRecord),
         Command::Dump { pid } => request::run(pid),
         Command::Report(args) => report(&args),
+        Command::Leaks(args) => leaks::run(&args),
+        Command::Check(args) => return check::run(&args),
         Command::Histogram(args) => histogram(&args),
         Command::Allocs(args) => recording::allocs(&args),
         Command::Timeline(args) => recording::timeline(&args),

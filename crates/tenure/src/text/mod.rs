@@ -3,6 +3,7 @@
 pub mod chart;
 pub mod dump;
 mod escape;
+pub mod leaks;
 pub mod recording;
 pub mod table;
 pub mod units;

@@ -8,7 +8,7 @@ use crate::sandbox::{Ran, Sandbox, rows};
 use crate::support::*;
 
 /// A global with a list of six links and a cart of `items`, and an object that nothing holds.
-fn shop(items: usize) -> String {
+pub fn shop(items: usize) -> String {
     let strings = [
         "",
         "global",

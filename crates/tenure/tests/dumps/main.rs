@@ -4,6 +4,7 @@
 mod commands;
 mod dart;
 mod jvm;
+mod leaks;
 mod ours;
 #[allow(dead_code)]
 #[path = "../lua/sandbox.rs"]

@@ -3,10 +3,13 @@ use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use tenure_heap::{Column, Contents, Details, Edge, Graph, Identity, Label, Node, Result, Texts};
+use tenure_heap::{
+    Column, Contents, Details, Edge, Graph, Identity, Label, Node, Result, Site, Texts,
+};
 
 use super::kinds::{edge, node};
 use super::links::weak_map_table;
+use super::sites::Traces;
 use crate::Input;
 use crate::text::quoted;
 use crate::v8::json::Table;
@@ -18,6 +21,8 @@ pub struct Names {
     pub ids: Column<u64>,
     pub strings: Texts,
     pub edges: EdgeTable,
+    /// With the table of nodes, which names the record of each.
+    pub sites: Option<(Traces, Table)>,
 }
 
 /// Edges' names would be a quarter of the graph, so they are parsed again when asked for.
@@ -128,6 +133,11 @@ impl Details for Names {
     /// The format keeps no values but those of strings.
     fn contents(&self, _: &Graph, _: Node, _: usize) -> Result<Contents> {
         Ok(Contents::default())
+    }
+
+    fn sites(&self, nodes: &[Node]) -> Result<Vec<Site>> {
+        let Some((traces, table)) = &self.sites else { return Ok(Vec::new()) };
+        Ok(traces.sites(&self.edges.input, table, nodes)?)
     }
 
     fn identity(&self, _: &Graph, node: Node) -> Option<Identity> {

@@ -8,7 +8,9 @@ mod details;
 mod kinds;
 mod links;
 mod locations;
+mod lore;
 mod shapes;
+mod sites;
 mod transfer;
 
 use std::sync::Arc;
@@ -50,8 +52,10 @@ pub fn graph(
         format: header.snapshot_name(),
         unattributed_bytes: header.extra_native_bytes,
         damage: damage(input, &outline),
+        lore: lore::LORE,
         ..About::default()
     };
+    let traces = sites::Traces::read(input, &outline, header);
     let Columns { kinds, names, ids, edges: Edges { first, targets, .. }, .. } = columns;
     let edges = details::EdgeTable {
         input: Arc::clone(input),
@@ -60,7 +64,8 @@ pub fn graph(
         kinds: header.edge_types().into_iter().map(kinds::edge::named).collect(),
         table: outline.edges,
     };
-    let details = details::Names { kinds, names, ids, strings: outline.strings, edges };
+    let sites = traces.map(|traces| (traces, outline.nodes));
+    let details = details::Names { kinds, names, ids, strings: outline.strings, edges, sites };
     Ok(Graph {
         about,
         classes: classes?,

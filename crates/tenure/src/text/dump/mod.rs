@@ -12,6 +12,7 @@ pub use histogram::histogram;
 pub use inspect::inspection;
 pub use overview::overview;
 pub use path::paths;
+pub(super) use path::steps;
 use tenure_report::dump::histogram::ClassRow;
 use tenure_report::dump::{About, Object};
 pub use top::top;
@@ -36,7 +37,7 @@ fn notes(about: &About) -> String {
 }
 
 /// Safe and short enough for a sentence.
-fn name(text: &str) -> String {
+pub(super) fn name(text: &str) -> String {
     shorten(&printable(text), WIDEST_NAME)
 }
 
@@ -45,13 +46,13 @@ fn object(object: &Object) -> String {
     match &object.value {
         // A root's grouping has a name and a class that says nothing.
         Some(value) if object.bytes == 0 && value.starts_with('(') => name(value),
-        Some(value) => format!("{} {}", name(object.class), name(value)),
-        None => name(object.class),
+        Some(value) => format!("{} {}", name(&object.class), name(value)),
+        None => name(&object.class),
     }
 }
 
 /// What an object retains, as indented lines.
-fn contents(classes: &[ClassRow]) -> String {
+pub(super) fn contents(classes: &[ClassRow]) -> String {
     let line = |class: &ClassRow| {
         format!("  {:>7}  {} × {}\n", bytes(class.bytes), count(class.count), name(&class.name))
     };

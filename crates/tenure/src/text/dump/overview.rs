@@ -3,10 +3,12 @@
 use std::path::Path;
 
 use tenure_report::dump::overview::Overview;
+use tenure_report::leaks::Leak;
 
 use super::histogram::{classes, totals};
 use super::path::steps;
 use super::{contents, notes, object};
+use crate::text::leaks::{finding, sentence};
 use crate::text::shell_word;
 use crate::text::units::{bytes, percent};
 
@@ -15,7 +17,15 @@ pub fn overview(report: &Overview, source: &Path) -> String {
     let share = |size| format!("{} ({})", bytes(size), percent(size, histogram.total_bytes));
     let source = shell_word(&source.to_string_lossy());
     let mut text = totals(histogram) + "\n";
-    let next = if let Some((first, others)) = report.holders.split_first() {
+    let is_large = |leak: &&Leak| leak.retained >= histogram.total_bytes / 10;
+    let next = if let Some(first) = report.leaks.first().filter(is_large) {
+        text += &finding(first, histogram.total_bytes);
+        for other in report.leaks.iter().skip(1).filter(is_large) {
+            text += &sentence(other, histogram.total_bytes);
+        }
+        let cut = first.holding.steps.iter().find(|step| step.cut);
+        cut.map_or(format!("leaks {source}"), |step| format!("inspect {source} {}", step.object.id))
+    } else if let Some((first, others)) = report.holders.split_first() {
         let (name, id) = (object(&first.object), first.object.id);
         let colon = if first.retains.is_empty() { "." } else { ", mostly:" };
         text += &format!(

@@ -42,27 +42,34 @@ pub fn paths(report: &Paths) -> String {
     text
 }
 
-/// From the root down. If they stand for `several` objects' paths, what differs is marked.
-pub(super) fn steps(steps: &[Step], several: bool) -> String {
+/// From the root down, without the inner parts of collections. If they stand for `several`
+/// objects' paths, what differs is marked.
+pub fn steps(steps: &[Step], several: bool) -> String {
     let mut table = Table::new(&[Left("Through"), Left("Id"), Left("Object")]);
+    let mut is_weak = false;
     for (at, step) in steps.iter().enumerate() {
+        is_weak |= step.weak;
+        if step.part {
+            continue;
+        }
         if step.skipped > 0 {
             table.row([format!("… {} more", count(step.skipped.into()))]);
         }
-        let through = match at {
-            0 => root_edge(&step.edge, step.weak),
-            _ if several && step.varies && !step.edge.starts_with('[') => {
-                edge(&step.edge, step.kind, step.weak) + ", …"
+        let through = match &step.entry {
+            _ if at == 0 => root_edge(&step.edge, is_weak),
+            Some(entry) => edge(entry, "entry", is_weak),
+            None if several && step.varies && !step.edge.starts_with('[') => {
+                edge(&step.edge, step.kind, is_weak) + ", …"
             }
-            _ => edge(&step.edge, step.kind, step.weak),
+            None => edge(&step.edge, step.kind, is_weak),
         };
-        let list =
-            step.linked_by.as_deref().map(|link| format!(" (and more, linked by {})", name(link)));
-        table.row([
-            through,
-            step.object.id.to_string(),
-            object(&step.object) + &list.unwrap_or_default(),
-        ]);
+        is_weak = false;
+        let mut shown = object(&step.object);
+        shown.extend(
+            step.linked_by.as_deref().map(|link| format!(" (and more, linked by {})", name(link))),
+        );
+        shown.extend(step.cut.then_some("  ◀ cut here"));
+        table.row([through, step.object.id.to_string(), shown]);
     }
     table.render(0)
 }

@@ -65,7 +65,7 @@ fn place(place: &Place) -> String {
     format!("{} {}", file(&location), place.function)
 }
 
-fn file(path: &str) -> &str {
+pub(super) fn file(path: &str) -> &str {
     let installed = path.split_once("/share/lua/").and_then(|(_, rest)| rest.split_once('/'));
     installed.map_or(path, |(_version, module)| module)
 }

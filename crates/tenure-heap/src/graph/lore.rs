@@ -1,0 +1,95 @@
+//! What a runtime's users know about its heaps, as data that its reader supplies.
+
+/// The label of the reference by which Tenure's agent keeps its own objects in a program's heap.
+pub const OURS: &str = "(tenure)";
+
+/// A name in which one `*` stands for any text, or several such names with `|` between them.
+#[derive(Clone, Copy, Debug)]
+pub struct Pattern(pub &'static str);
+
+impl Pattern {
+    /// Whether all of `name` fits one of the choices.
+    pub fn matches(self, name: &str) -> bool {
+        self.0.split('|').any(|choice| match choice.split_once('*') {
+            None => choice == name,
+            Some((start, end)) => name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
+        })
+    }
+}
+
+impl Default for Pattern {
+    /// Matches no class or label, since all have names.
+    fn default() -> Self {
+        Self("")
+    }
+}
+
+/// A sort of reference: the class that it leaves, its label, and the class that it leads to.
+#[derive(Clone, Copy, Debug)]
+pub struct Sign(pub &'static str, pub &'static str, pub &'static str);
+
+impl Sign {
+    /// Whether a reference is of this sort.
+    pub fn matches(self, [from, label, to]: [&str; 3]) -> bool {
+        Pattern(self.0).matches(from)
+            && Pattern(self.1).matches(label)
+            && Pattern(self.2).matches(to)
+    }
+}
+
+/// A well-known way to leak. A later one says more than an earlier one on the same path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[allow(missing_docs)]
+pub enum Suspect {
+    Listeners,
+    Queue,
+    Timers,
+    PendingPromise,
+    ThreadLocal,
+    ClassLoader,
+    SlicedString,
+    DetachedDom,
+}
+
+/// Where a map keeps the key that belongs to a value.
+#[derive(Clone, Copy, Debug, Default)]
+pub enum Keys {
+    /// Nowhere that we know.
+    #[default]
+    Unknown,
+    /// In this field of the entry that refers to the value.
+    Field(&'static str),
+    /// For maps of these classes, in the slot before the value's. If the second is set, values
+    /// are in the odd slots.
+    SlotBefore(Pattern, bool),
+}
+
+/// The rules for one runtime. With none, every object and reference is taken at face value.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Lore {
+    /// References to the inner parts of collections and closures, which programs never name.
+    pub parts: &'static [Sign],
+    /// Fields by which the runtime's library does its job, and which a program cannot clear.
+    pub private: &'static [Sign],
+    /// References to memory that is the runtime's own, and never the program's leak.
+    pub foreign: &'static [Sign],
+    /// What gives each usual suspect away.
+    pub suspects: &'static [(Suspect, Sign)],
+    /// Classes that stand for a group of the collector's roots.
+    pub roots: Pattern,
+    /// Classes whose fields may be data, as a dictionary's keys are.
+    pub dictionaries: Pattern,
+    /// Classes that say less about a leak than what they hold does.
+    pub wrappers: Pattern,
+    /// Classes that stand for memory outside the heap, and the value that gives its bytes.
+    pub outside: (Pattern, &'static str),
+    /// How to name an entry of a map.
+    pub keys: Keys,
+}
+
+impl Lore {
+    /// Whether objects of this class are inner parts, whoever refers to them.
+    pub fn is_always_part(&self, class: &str) -> bool {
+        self.parts.iter().any(|part| part.matches(["", "", class]))
+    }
+}

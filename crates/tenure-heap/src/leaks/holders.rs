@@ -1,0 +1,172 @@
+//! Who holds a pile: the objects at which the paths to its samples part.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::makeup::Makeup;
+use super::piles::LONGEST_LINK;
+use super::referrers::Approach;
+use crate::paths::{Abridger, Stop};
+use crate::{EdgeKind, Graph, Label, Node, OURS, PathTree, Result, Role, Route, Sign};
+
+/// More holders than this, and the objects are simply in wide use.
+const MOST_HOLDERS: usize = 12;
+
+/// One way in which a leak is held.
+#[derive(Clone, Debug)]
+pub struct Holder {
+    /// From the root to one of the objects.
+    pub route: Route,
+    /// The step that leads to the collection, or to the first link of the list.
+    pub collection: usize,
+    /// The step to cut: the last that the program names, up to the collection.
+    pub cut: usize,
+    /// What the program calls the collection. It has no data in it.
+    pub name: String,
+    /// The step of the name's first word.
+    pub named_from: usize,
+    /// The samples that it holds.
+    pub(super) samples: u32,
+    is_list: bool,
+}
+
+impl Holder {
+    /// The object that holds the pile.
+    pub fn node(&self) -> Node {
+        self.route.hops[self.collection].node
+    }
+
+    /// Whether the name tells it from other holders.
+    pub fn is_named(&self) -> bool {
+        self.route.roles[self.cut] == Role::Word
+    }
+
+    /// Whether it is the same object, or one that is held in the same way.
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        let owner = |holder: &Self| holder.route.names(holder.cut)[0].to_owned();
+        self.node() == other.node()
+            || self.is_named() && self.name == other.name && owner(self) == owner(other)
+    }
+
+    /// Whether what it holds is the runtime's own.
+    fn is_foreign(&self, graph: &Graph) -> bool {
+        let inside = (self.collection + 1..self.route.hops.len()).find(|&at| !self.route.parts[at]);
+        let mut steps = self.cut..=inside.unwrap_or(self.collection);
+        steps.any(|at| {
+            graph.about.lore.foreign.iter().any(|sign| sign.matches(self.route.names(at)))
+        })
+    }
+
+    /// Lower for the holder that the programmer would think of first.
+    pub(super) fn rank(&self, graph: &Graph) -> impl Ord + use<> {
+        let kinds = self.route.hops.iter().map(|hop| graph.edges.link(hop.edge).kind());
+        let by_chance = kinds.filter(|kind| matches!(kind, EdgeKind::Stack)).count();
+        (!self.is_named(), by_chance, self.cut, self.name.clone())
+    }
+
+    fn new(graph: &Graph, route: Route, hub: usize, samples: u32) -> Option<Self> {
+        let lore = &graph.about.lore;
+        let start = list_start(graph, &route, hub);
+        let collection = (0..=start.unwrap_or(hub)).rfind(|&at| !route.parts[at])?;
+        let is_root = |at| lore.roots.matches(route.names(at)[2]);
+        if is_root(collection) || route.has(0, Sign("*", OURS, "*")) {
+            return None;
+        }
+        let is_local = |at: usize| graph.edges.link(route.hops[at].edge).kind() == EdgeKind::Stack;
+        let named = (0..=collection).rfind(|&at| route.roles[at] == Role::Word || is_local(at));
+        let cut = named.or((0..=collection).find(|&at| !is_root(at)))?;
+        let (name, named_from) = match route.roles[cut] {
+            Role::Word => route.expression(graph, collection),
+            _ => (String::new(), cut),
+        };
+        Some(Self { route, collection, cut, name, named_from, samples, is_list: start.is_some() })
+    }
+}
+
+/// Empty if no one object holds a good part of the pile.
+pub fn holders(
+    graph: &Graph,
+    (tree, abridger): (&PathTree, &mut Abridger),
+    pile: &Makeup,
+    approaches: &[Approach],
+) -> Result<Vec<Holder>> {
+    let paths: Vec<Vec<Stop>> = approaches
+        .iter()
+        .map(|approach| {
+            let mut path = abridger.path(approach.nodes[0]);
+            path.extend(approach.nodes[1..].iter().map(|&node| (node, 0)));
+            // A way in from an object that the sample itself keeps is no other way.
+            let sample = pile.samples[approach.sample].0;
+            path.truncate(path.iter().position(|stop| stop.0 == sample).map_or(0, |at| at + 1));
+            path
+        })
+        .collect();
+
+    // The samples behind each step. One that shares a step with few others is past the collection.
+    let mut masks = FxHashMap::<_, u32>::default();
+    let step = |path: &[Stop], at: usize| (at.checked_sub(1).map(|at| path[at].0), path[at].0);
+    for (path, approach) in paths.iter().zip(approaches) {
+        (0..path.len())
+            .for_each(|at| *masks.entry(step(path, at)).or_default() |= 1 << approach.sample);
+    }
+    let quorum = (pile.samples.len() as u32 / 4).max(2).min(pile.samples.len() as u32);
+    let hub_of =
+        |path: &[Stop]| (0..path.len()).rfind(|&at| masks[&step(path, at)].count_ones() >= quorum);
+    let mut ways: Vec<_> = paths
+        .iter()
+        .zip(approaches)
+        .filter_map(|(path, approach)| Some((path, hub_of(path)?, pile.samples[approach.sample].1)))
+        .collect();
+    let above: FxHashSet<_> =
+        ways.iter().flat_map(|&(path, hub, _)| &path[..hub]).map(|stop| stop.0).collect();
+    ways.retain(|&(path, hub, _)| !above.contains(&path[hub].0));
+    ways.sort_by_key(|&(path, hub, example)| (path[hub].0, example.is_none(), hub, path.len()));
+    ways.dedup_by_key(|&mut (path, hub, _)| path[hub].0);
+
+    let mut found: Vec<Holder> = Vec::new();
+    for (path, hub, example) in ways.into_iter().take(MOST_HOLDERS) {
+        let member = path[path.len() - 1].0;
+        let inside = example.map(|example| abridger.path(example)).unwrap_or_default();
+        let inside = inside.into_iter().skip_while(|stop| stop.0 != member).skip(1);
+        let stops: Vec<_> = path.iter().copied().chain(inside).collect();
+        let route = Route::new(graph, tree.along(graph, &stops)?);
+        let Some(holder) = Holder::new(graph, route, hub, masks[&step(path, hub)]) else {
+            continue;
+        };
+        if holder.is_foreign(graph) {
+            return Ok(Vec::new());
+        }
+        // Paths also part at any object that leads to much else, which makes it no collection.
+        let route = &holder.route;
+        let is_collection = route.parts[hub] || route.roles.get(hub + 1) == Some(&Role::Entry);
+        if pile.is_shared && !is_collection && !holder.is_list {
+            continue;
+        }
+        match found.iter_mut().find(|other| other.is_like(&holder)) {
+            Some(same) => same.samples |= holder.samples,
+            None => found.push(holder),
+        }
+    }
+    // Each end of a list is the nearer for half of it, yet holds all.
+    let most = found.iter().map(|holder| holder.samples.count_ones()).max().unwrap_or(0);
+    found.retain(|holder| holder.is_list || holder.samples.count_ones() * 10 >= most * 7);
+    let held = found.iter().fold(0, |all, holder| all | holder.samples).count_ones();
+    Ok(if held as usize * 3 >= pile.samples.len() * 2 { found } else { Vec::new() })
+}
+
+/// The step that leads to the first link, if the object at `hub` is part of a list or tree.
+fn list_start(graph: &Graph, route: &Route, hub: usize) -> Option<usize> {
+    let key = |at: usize| {
+        let (hop, [from, _, to]) = (route.hops[at], route.names(at));
+        let is_branch = from == to && !graph.class(hop.node).catch_all;
+        let is_named = matches!(hop.label, Label::Name(_)) && route.roles[at] != Role::Entry;
+        (from, Some(hop.label).filter(|_| is_named && !is_branch), to)
+    };
+    let starts = (1..=LONGEST_LINK).filter_map(|period| {
+        let repeats = |at: usize| at + period < route.hops.len() && key(at) == key(at + period);
+        let inside = (hub.saturating_sub(period)..=hub + 1).find(|&at| at > 0 && repeats(at))?;
+        let first = (1..=inside).rev().take_while(|&at| repeats(at)).last()?;
+        let length = (first..).take_while(|&at| repeats(at)).count();
+        (length >= 2 * period && first + length + period > hub).then_some(first - 1)
+    });
+    starts.min()
+}

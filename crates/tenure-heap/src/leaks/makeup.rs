@@ -1,0 +1,164 @@
+//! What a pile is made of, which class best describes it, and a few objects that stand for it.
+
+use rustc_hash::FxHashMap;
+
+use super::outside::Outside;
+use super::piles::{FEWEST_MEMBERS, Form, Heap, Pile};
+use crate::{ClassTotal, Graph, Node, Place, Result};
+
+/// As many as a mask has bits.
+pub const SAMPLES: usize = u32::BITS as usize;
+/// A few objects that each hold this many times more are containers, and those others the leak.
+const NESTING_RATIO: u64 = 4;
+
+/// One class's part in a pile.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Share {
+    /// Its objects, and their own bytes.
+    pub total: ClassTotal,
+    /// Those that no other of the class retains, and what they retain within the pile.
+    pub outermost: ClassTotal,
+}
+
+pub struct Makeup {
+    /// In the heap, and outside it.
+    pub bytes: u64,
+    pub outside_bytes: u64,
+    pub classes: FxHashMap<u32, Share>,
+    /// The objects for which `is_marked` held.
+    pub marked: ClassTotal,
+    /// The class to name, and how well it describes the pile.
+    pub subject: (u32, u64),
+    /// Members, evenly spread by bytes, each with an object of that class if it retains one.
+    pub samples: Vec<(Node, Option<Node>)>,
+    /// Whether no one object dominates the members as their container.
+    pub is_shared: bool,
+}
+
+impl Makeup {
+    pub fn new(
+        heap: Heap,
+        pile: &Pile,
+        is_marked: &(impl Fn(Node) -> bool + ?Sized),
+    ) -> Result<Self> {
+        let (graph, tree) = (heap.graph, &heap.retention.tree);
+        let mut shares = vec![(Share::default(), 0); graph.classes.len()];
+        let (mut marked, mut seen, mut link) = (ClassTotal::default(), 0, None);
+        let mut outside = Outside::new(graph);
+        heap.each_piece(pile, |piece, is_whole| {
+            let rest = tree.descendants(piece).take(if is_whole { usize::MAX } else { 0 });
+            for place in std::iter::once(piece).chain(rest) {
+                let (node, class) = (heap.node(place), heap.class(place) as usize);
+                let (bytes, (share, counted_until)) = (graph.sizes.get(node), &mut shares[class]);
+                share.total.add(bytes);
+                if !is_whole {
+                    share.outermost.add(bytes);
+                } else if seen >= *counted_until {
+                    share.outermost.add(heap.retained(place));
+                    *counted_until = seen + 1 + tree.descendants(place).len();
+                }
+                seen += 1;
+                if is_marked(node) {
+                    marked.add(bytes);
+                }
+                outside.note(node, class);
+            }
+            // A link is credited with what hangs from it, but not with the rest of its list.
+            match (pile.form, is_whole, link) {
+                (Form::Linked(_), false, _) => link = Some(heap.class(piece)),
+                (_, true, Some(class)) if class != heap.class(piece) => {
+                    shares[class as usize].0.outermost.bytes += heap.retained(piece);
+                }
+                _ => {}
+            }
+        });
+        let outside_bytes = outside.bytes()?;
+        outside.class().into_iter().for_each(|at| shares[at].0.outermost.bytes += outside_bytes);
+        // A tree's nodes lie within one another, and yet each is a member.
+        let top = heap.class(pile.top) as usize;
+        let mut count = pile.count;
+        if matches!(pile.form, Form::Linked(_)) && !graph.classes[top].catch_all {
+            count = shares[top].0.total.count;
+            shares[top].0.outermost.count = count;
+        }
+        let present = (0..).zip(shares).filter(|(_, (share, _))| share.total.count > 0);
+        let classes: FxHashMap<_, _> = present.map(|(class, (share, _))| (class, share)).collect();
+
+        let (mut members, mut fewest) = (samples(heap, pile), 0);
+        if let Some(inner) = nested(heap, pile, &members) {
+            (members, fewest, count) = (samples(heap, &inner), 2 * count, count * inner.count);
+        }
+        let scores = classes.iter().filter(|(_, share)| share.outermost.count > fewest);
+        let scores = scores.map(|(&class, share)| (class, score(graph, class, share, count)));
+        let best =
+            scores.max_by_key(|&(class, score)| (score, &graph.classes[class as usize].name));
+        let subject = best.unwrap_or((heap.class(pile.top), 0));
+        let example = |member| nearest(heap, member, subject.0);
+        let sample = |member| (heap.node(member), example(member).map(|place| heap.node(place)));
+        let samples = members.into_iter().map(sample).collect();
+        let is_shared = matches!(pile.form, Form::Kin(_));
+        Ok(Self { is_shared, bytes: pile.bytes, outside_bytes, classes, marked, subject, samples })
+    }
+}
+
+/// The class that retains most is the one to name, unless what it holds says much more.
+/// Of one that outnumbers the `members`, each is only a detail.
+fn score(graph: &Graph, class: u32, share: &Share, members: u64) -> u64 {
+    let (lore, class) = (&graph.about.lore, &graph.classes[class as usize]);
+    let tenths = match () {
+        () if lore.is_always_part(&class.name) => 1,
+        () if class.catch_all || lore.wrappers.matches(&class.name) => 5,
+        () => 10,
+    };
+    share.outermost.bytes / 10 * tenths / if share.outermost.count > 3 * members { 2 } else { 1 }
+}
+
+/// The object of this class that is nearest to `member`, among those that it retains.
+fn nearest(heap: Heap, member: Place, class: u32) -> Option<Place> {
+    let mut queue = vec![member];
+    for next in 0..256 {
+        let place = *queue.get(next)?;
+        if heap.class(place) == class && heap.is_held(heap.node(place)) {
+            return Some(place);
+        }
+        queue.extend(heap.retention.tree.children(place).take(24));
+    }
+    None
+}
+
+fn samples(heap: Heap, pile: &Pile) -> Vec<Place> {
+    let own = heap.graph.sizes.get(heap.node(pile.top));
+    let bytes = match pile.form {
+        // Deep enough for a path to show that it is a list, and no deeper.
+        Form::Linked(last) => {
+            let links = heap.spine(pile.top).take_while(|&link| link <= last);
+            let links = links.filter(|&link| heap.class(link) == heap.class(pile.top));
+            return links.take(FEWEST_MEMBERS).last().into_iter().collect();
+        }
+        Form::Contents if pile.count < FEWEST_MEMBERS as u64 || pile.bytes - own < own / 8 => {
+            return vec![pile.top];
+        }
+        Form::Contents => pile.bytes - own,
+        Form::Kin(_) => pile.bytes,
+    };
+    let (mut found, mut passed) = (Vec::new(), 0);
+    let stride = bytes.div_ceil(SAMPLES as u64).max(1);
+    let mut next = stride / 2;
+    heap.each_piece(pile, |member, is_whole| {
+        passed += if is_whole { heap.retained(member) } else { 0 };
+        if passed > next {
+            found.push(member);
+            next += (passed - next).div_ceil(stride) * stride;
+        }
+    });
+    found
+}
+
+/// The pile inside a typical member, if the members are few and mostly that.
+fn nested(heap: Heap, pile: &Pile, samples: &[Place]) -> Option<Pile> {
+    let mut members = samples.to_vec();
+    members.sort_by_key(|&member| heap.retained(member));
+    let member = *members.get(members.len() / 2).filter(|_| members.len() > 1)?;
+    let inner = heap.piles(member, heap.retained(member) / 5 * 3).into_iter().next()?;
+    (inner.count >= pile.count * NESTING_RATIO).then_some(inner)
+}

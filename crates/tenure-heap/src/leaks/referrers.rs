@@ -1,0 +1,95 @@
+//! The ways into a few sampled objects, found by scanning the edges and not by reversing them all.
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::makeup::Makeup;
+use super::piles::Heap;
+use crate::{Bits, Edge, Node, Result, Workspace};
+
+/// A holder may reach its objects through wrappers that another holder shares.
+const LEVELS: usize = 3;
+/// An object to which more than this many of one class refer is used by them, and owned by none.
+const MOST_ALIKE: usize = 4;
+const MOST_REFERRERS: usize = 12;
+
+/// An object from which one sample can be reached.
+#[derive(Clone, Debug)]
+pub struct Approach {
+    pub sample: usize,
+    /// From that object to the sample.
+    pub nodes: Vec<Node>,
+}
+
+/// For each pile, the approaches to its samples.
+pub fn approaches(
+    workspace: &Workspace,
+    heap: Heap,
+    piles: &[Makeup],
+) -> Result<Vec<Vec<Approach>>> {
+    let begin = |(sample, &(node, _)): (usize, &(Node, _))| Approach { sample, nodes: vec![node] };
+    let mut frontiers: Vec<Vec<_>> =
+        piles.iter().map(|pile| pile.samples.iter().enumerate().map(begin).collect()).collect();
+    let mut found = vec![Vec::new(); piles.len()];
+    for level in 0..LEVELS {
+        let referrers = referrers(workspace, heap, frontiers.iter().flatten().map(|a| a.nodes[0]))?;
+        for (frontier, found) in frontiers.iter_mut().zip(&mut found) {
+            let mut next = Vec::new();
+            for approach in frontier.drain(..) {
+                let sources = referrers.get(&approach.nodes[0]).map_or(&[][..], Vec::as_slice);
+                let fresh = sources.iter().filter(|source| !approach.nodes.contains(source));
+                next.extend(fresh.map(|&source| Approach {
+                    nodes: [&[source], &approach.nodes[..]].concat(),
+                    ..approach
+                }));
+                if level == 0 && sources.is_empty() {
+                    found.push(approach);
+                }
+            }
+            found.extend(next.iter().cloned());
+            // What leads to several samples is a collection, and who refers to that is beside the point.
+            let mut masks = FxHashMap::<Node, u32>::default();
+            for approach in found.iter() {
+                *masks.entry(approach.nodes[0]).or_default() |= 1 << approach.sample;
+            }
+            let all = masks.values().fold(0, |all, mask| all | mask);
+            next.retain(|approach| {
+                masks[&approach.nodes[0]].count_ones() == 1 && all.count_ones() > 1
+            });
+            *frontier = next;
+        }
+    }
+    Ok(found)
+}
+
+fn referrers(
+    workspace: &Workspace,
+    heap: Heap,
+    targets: impl Iterator<Item = Node>,
+) -> Result<FxHashMap<Node, Vec<Node>>> {
+    const CHUNK: usize = 1 << 20;
+    let (graph, edges) = (heap.graph, &heap.graph.edges);
+    let mut wanted = Bits::new(workspace, graph.node_count())?;
+    if targets.filter(|target| wanted.insert(target.index())).count() == 0 {
+        return Ok(FxHashMap::default());
+    }
+    let hits = edges.targets.par_chunks(CHUNK).enumerate().flat_map_iter(|(chunk, targets)| {
+        let mut counts = FxHashMap::<u32, usize>::default();
+        let rows = (chunk * CHUNK..).zip(targets).filter(|&(_, &to)| wanted.contains(to as usize));
+        rows.filter_map(move |(row, &target)| {
+            let (edge, count) = (Edge(row as u32), counts.entry(target).or_default());
+            *count += 1;
+            let source =
+                (*count <= 256 && edges.link(edge).is_strong()).then(|| edges.source(edge))?;
+            let class = graph.class_of[source.index()];
+            (target != 0 && heap.is_held(source)).then_some((Node(target), class, source))
+        })
+    });
+    let mut hits: Vec<_> = hits.collect::<FxHashSet<_>>().into_iter().collect();
+    hits.sort_unstable();
+    let by_target = hits.chunk_by(|a, b| a.0 == b.0).map(|hits| {
+        let owners = hits.chunk_by(|a, b| a.1 == b.1).filter(|alike| alike.len() <= MOST_ALIKE);
+        (hits[0].0, owners.flatten().take(MOST_REFERRERS).map(|hit| hit.2).collect())
+    });
+    Ok(by_target.collect())
+}

@@ -1,0 +1,119 @@
+//! A path as the programmer would read it: which steps are the program's own, and which are the
+//! insides of its collections.
+
+use super::Hop;
+use crate::{EdgeKind, Graph, Label, Node, Sign};
+
+/// An object with this many fields, nearly all to one class, is used as a dictionary.
+const FEWEST_KEYS: usize = 8;
+/// A name has at most this many words, since the way to its first may differ from run to run.
+const MOST_WORDS: usize = 3;
+
+/// What a step means to the programmer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// A field or variable that the program names.
+    Word,
+    /// An index or key, which differs from object to object.
+    Entry,
+    /// The runtime's own doing.
+    Plumbing,
+}
+
+/// A path from the root, with the meaning of each step.
+#[derive(Clone, Debug)]
+pub struct Route {
+    /// The steps.
+    pub hops: Vec<Hop>,
+    /// What each step's reference is.
+    pub roles: Vec<Role>,
+    /// Whether each step leads to an inner part of a collection or closure.
+    pub parts: Vec<bool>,
+    /// For each step: the class that it leaves, its label, and the class that it leads to.
+    names: Vec<[String; 3]>,
+}
+
+impl Route {
+    /// Reads `hops` by the graph's lore.
+    pub fn new(graph: &Graph, hops: Vec<Hop>) -> Self {
+        let lore = &graph.about.lore;
+        let mut route = Self { hops, roles: Vec::new(), parts: Vec::new(), names: Vec::new() };
+        for (at, hop) in route.hops.iter().enumerate() {
+            let (source, label) = (graph.edges.source(hop.edge), graph.details.spell(hop.label));
+            let names = [&*graph.class(source).name, &label, &graph.class(hop.node).name];
+            let is_any = |signs: &[Sign]| signs.iter().any(|sign| sign.matches(names));
+            let (is_part, from_part) =
+                (at > 0 && is_any(lore.parts), at > 0 && route.parts[at - 1]);
+            let is_numbered = matches!(hop.label, Label::Index(_));
+            route.roles.push(match graph.edges.link(hop.edge).kind() {
+                _ if at == 0 => Role::Plumbing,
+                EdgeKind::Variable if !is_numbered => Role::Word,
+                _ if is_part => Role::Plumbing,
+                EdgeKind::Element => Role::Entry,
+                _ if from_part && route.roles[at - 1] == Role::Word => Role::Plumbing,
+                _ if from_part => Role::Entry,
+                EdgeKind::Field if is_numbered => Role::Entry,
+                EdgeKind::Field if is_any(lore.private) => Role::Plumbing,
+                EdgeKind::Field
+                    if lore.dictionaries.matches(names[0])
+                        && is_key(graph, source, &label, hop.node) =>
+                {
+                    Role::Entry
+                }
+                EdgeKind::Field => Role::Word,
+                _ => Role::Plumbing,
+            });
+            route.parts.push(is_part);
+            route.names.push(names.map(str::to_owned));
+        }
+        route
+    }
+
+    /// The class that a step leaves, its label, and the class that it leads to.
+    pub fn names(&self, step: usize) -> [&str; 3] {
+        self.names[step].each_ref().map(String::as_str)
+    }
+
+    /// Whether any step from `first` on is of this sort.
+    pub fn has(&self, first: usize, sign: Sign) -> bool {
+        (first..self.hops.len()).any(|step| sign.matches(self.names(step)))
+    }
+
+    /// What the program would write for the object at `last`, such as `bus.topics[*].listeners`,
+    /// and the step of its first word.
+    pub fn expression(&self, graph: &Graph, last: usize) -> (String, usize) {
+        let (mut text, mut words, mut first) = (String::new(), 0, 0);
+        for at in (0..=last).rev() {
+            match self.roles[at] {
+                Role::Plumbing => {}
+                Role::Entry if text.starts_with('[') => {}
+                Role::Entry => text.insert_str(0, "[*]"),
+                Role::Word => {
+                    text.insert_str(0, &format!(".{}", self.names[at][1]));
+                    (words, first) = (words + 1, at);
+                    let kind = graph.edges.link(self.hops[at].edge).kind();
+                    if words == MOST_WORDS || kind == EdgeKind::Variable {
+                        break;
+                    }
+                }
+            }
+        }
+        (text.trim_start_matches("[*]").trim_start_matches('.').to_owned(), first)
+    }
+}
+
+/// Whether a field's name is data: it could not be written after a dot, or it is one of many alike.
+fn is_key(graph: &Graph, source: Node, label: &str, target: Node) -> bool {
+    let is_word = label.chars().all(|c| c.is_alphanumeric() || "_$#".contains(c))
+        && !label.starts_with(|c: char| c.is_ascii_digit());
+    if !is_word {
+        return !label.starts_with("<symbol ");
+    }
+    let fields = graph.edges.leaving(source).filter(|(.., link)| link.kind() == EdgeKind::Field);
+    let (all, alike) = fields.take(1000).fold((0, 0), |(all, alike), (_, other, _)| {
+        let is_alike = graph.class_of[other.index()] == graph.class_of[target.index()];
+        (all + 1, alike + usize::from(is_alike))
+    });
+    let digits = label.chars().filter(char::is_ascii_digit).count();
+    digits >= 3 || digits > 0 && alike > 1 || alike >= FEWEST_KEYS && alike * 8 >= all * 7
+}

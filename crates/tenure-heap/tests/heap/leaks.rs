@@ -1,0 +1,148 @@
+use proptest::prelude::*;
+use tenure_heap::*;
+
+use crate::sketch::*;
+
+/// Each accumulation as `count class bytes: holders`.
+fn found(heap: &Sketch) -> Vec<String> {
+    let graph = heap.graph();
+    let describe = |one: &Accumulation| {
+        let holders: Vec<_> = one.holders.iter().map(|holder| &*holder.name).collect();
+        let class = &graph.classes[one.class as usize].name;
+        format!("{} {class} {}: {}", one.count, one.retained, holders.join(" "))
+    };
+    accumulations(&graph).iter().map(describe).collect()
+}
+
+fn accumulations(graph: &Graph) -> Vec<Accumulation> {
+    let retention = Retention::new(&WORKSPACE, graph).unwrap();
+    let survey = Survey::new(&WORKSPACE, graph, &retention, |_| false).unwrap();
+    let paths = PathTree::as_far_as(&WORKSPACE, graph, &survey.goals()).unwrap();
+    survey.accumulations(graph, &paths).unwrap()
+}
+
+fn program() -> (Sketch, Node) {
+    let mut heap = Sketch::new();
+    let global = heap.child(Node::ROOT, "global", STRONG, "Global");
+    (heap, global)
+}
+
+fn objects(heap: &mut Sketch, class: &'static str, count: usize) -> Vec<Node> {
+    (0..count).map(|_| heap.node(class, 1000)).collect()
+}
+
+fn array(heap: &mut Sketch, owner: Node, name: &str, members: &[Node]) {
+    let array = heap.child(owner, name, STRONG, "Array");
+    for (at, &member) in members.iter().enumerate() {
+        heap.edge(array, &at.to_string(), ELEMENT, member);
+    }
+}
+
+#[test]
+fn collections_of_one_class_are_told_apart_by_their_holders() {
+    let (mut heap, global) = program();
+    for (name, count) in [("open", 50), ("closed", 200)] {
+        let sessions = objects(&mut heap, "Session", count);
+        array(&mut heap, global, name, &sessions);
+    }
+    assert_eq!(found(&heap), ["200 Session 200010: closed", "50 Session 50010: open"]);
+}
+
+#[test]
+fn every_holder_of_shared_objects_is_named() {
+    let (mut heap, global) = program();
+    let sessions = objects(&mut heap, "Session", 100);
+    let service = heap.child(global, "service", STRONG, "Service");
+    array(&mut heap, service, "byId", &sessions);
+    array(&mut heap, global, "all", &sessions);
+    assert_eq!(found(&heap), ["100 Session 100000: all service.byId"]);
+}
+
+#[test]
+fn those_who_use_part_of_a_collection_do_not_hold_it() {
+    let (mut heap, global) = program();
+    let (products, orders) = (objects(&mut heap, "Product", 300), objects(&mut heap, "Order", 100));
+    for (&order, &product) in orders.iter().zip(&products) {
+        heap.edge(order, "product", STRONG, product);
+    }
+    array(&mut heap, global, "catalog", &products);
+    array(&mut heap, global, "orders", &orders);
+    assert_eq!(found(&heap), ["300 Product 300010: catalog", "100 Order 100010: orders"]);
+}
+
+#[test]
+fn a_list_is_one_leak_that_is_cut_at_each_of_its_ends() {
+    let (mut heap, global) = program();
+    let links = objects(&mut heap, "Link", 1000);
+    links.windows(2).for_each(|pair| heap.edge(pair[0], "next", STRONG, pair[1]));
+    heap.edge(global, "head", STRONG, links[0]);
+    assert_eq!(found(&heap), ["1000 Link 1000000: head"]);
+
+    links.windows(2).for_each(|pair| heap.edge(pair[1], "previous", STRONG, pair[0]));
+    heap.edge(global, "tail", STRONG, links[999]);
+    assert_eq!(found(&heap), ["1000 Link 1000000: head tail"]);
+
+    let graph = heap.graph();
+    let tree = PathTree::new(&WORKSPACE, &graph).unwrap();
+    let merged = tree.merge(&WORKSPACE, &graph, |node| graph.class(node).name == "Link").unwrap();
+    assert_eq!(merged.groups.iter().map(|group| group.total.count).collect::<Vec<_>>(), [1000]);
+}
+
+#[test]
+fn the_same_collection_in_each_tenant_is_one_leak() {
+    for count in [3, 12] {
+        let (mut heap, global) = program();
+        let tenants: Vec<_> = (0..count).map(|_| heap.node("Tenant", 0)).collect();
+        for &tenant in &tenants {
+            let events = objects(&mut heap, "Event", 720 / count);
+            array(&mut heap, tenant, "history", &events);
+        }
+        array(&mut heap, global, "tenants", &tenants);
+        let [one] = &found(&heap)[..] else { panic!("{:?}", found(&heap)) };
+        assert!(one.starts_with("720 Event 720") && one.ends_with(": tenants[*].history"), "{one}");
+    }
+}
+
+#[test]
+fn garbage_and_tenures_own_objects_are_no_leak() {
+    let (mut heap, global) = program();
+    let (ours, lost) = (heap.child(global, OURS, STRONG, "Agent"), heap.node("Lost", 10));
+    for owner in [ours, lost] {
+        let samples = objects(&mut heap, "Sample", 100);
+        array(&mut heap, owner, "samples", &samples);
+    }
+    assert_eq!(found(&heap), [""; 0]);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(7),
+        ..ProptestConfig::with_cases(200)
+    })]
+
+    #[test]
+    fn in_any_heap_paths_are_real_and_no_byte_counts_twice(
+        edges in prop::collection::vec((0..150_u32, 1..4_u32, 0..150_u32, 0..20_u8), 100..300),
+    ) {
+        let mut heap = Sketch::new();
+        (1..150).for_each(|at| _ = heap.node(["A", "B", "A"][at % 3], 3000));
+        heap.edge(Node::ROOT, "root", STRONG, Node(1));
+        for (from, near, far, kind) in edges {
+            let to = if kind < 12 { (from + near) % 150 } else { far };
+            let (name, link) = [("next", STRONG), ("3", ELEMENT), ("soft", SOFT)][usize::from(kind % 7 / 3)];
+            heap.edge(Node(from), name, link, Node(to));
+        }
+        let graph = heap.graph();
+        let found = accumulations(&graph);
+        prop_assert!(found.iter().map(|one| one.retained).sum::<u64>() <= 149 * 3000);
+        for one in &found {
+            prop_assert_eq!(one.classes.values().map(|total| total.bytes).sum::<u64>(), one.retained);
+            for hops in one.holders.iter().map(|holder| &holder.route.hops) {
+                prop_assert_eq!(graph.edges.source(hops[0].edge), Node::ROOT);
+                for pair in hops.windows(2).filter(|pair| pair[1].skipped == 0) {
+                    prop_assert_eq!(graph.edges.source(pair[1].edge), pair[0].node);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! Budgets and the verdict, as a gate: what passed, and the evidence for what did not.
+
+use serde::Serialize;
+
+use crate::leaks::{Leaks, Verdict};
+
+/// How far a size may pass its baseline.
+#[derive(Clone, Copy, Debug)]
+pub enum Allowance {
+    Bytes(u64),
+    Share(f64),
+}
+
+/// What budgets are held against: a dump's live objects, or the most that a recording had.
+#[derive(Debug, Default)]
+pub struct Usage {
+    pub live_bytes: u64,
+    /// Name, count and bytes. Null if the source does not know its classes.
+    pub classes: Option<Vec<(String, u64, u64)>>,
+    pub partial: bool,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Check {
+    pub passed: bool,
+    pub budgets: Vec<Budget>,
+    /// Null without `--no-leaks`.
+    pub no_leaks: Option<Gate>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Budget {
+    /// `heap`, `count`, `bytes` or `growth`.
+    pub kind: &'static str,
+    pub class: Option<String>,
+    pub baseline: Option<u64>,
+    pub limit: u64,
+    pub actual: u64,
+    pub passed: bool,
+    /// For the heap, its largest classes. For growth, those that grew most.
+    pub evidence: Vec<Contribution>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Contribution {
+    pub name: String,
+    pub bytes: u64,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Gate {
+    pub passed: bool,
+    /// The fingerprints of the leaks that were let pass, which are not among the others.
+    pub accepted: Vec<String>,
+    #[serde(flatten)]
+    pub leaks: Leaks,
+}
+
+impl Usage {
+    /// The count and bytes of the classes that `name` means: those of just that name, or else
+    /// those that have it after their package or outer class.
+    fn of_class(&self, name: &str) -> (u64, u64) {
+        let classes = || self.classes.iter().flatten();
+        let is_exact = classes().any(|class| class.0 == name);
+        let meant = classes().filter(|(class, ..)| {
+            class == name || !is_exact && crate::dump::is_short_name(name, class)
+        });
+        meant.fold((0, 0), |sum, class| (sum.0 + class.1, sum.1 + class.2))
+    }
+
+    /// The classes with the most bytes beyond what they have in `baseline`.
+    fn excess(&self, baseline: &Self) -> Vec<Contribution> {
+        let mut changes = std::collections::BTreeMap::<&str, i128>::new();
+        for (usage, sign) in [(self, 1), (baseline, -1)] {
+            for (name, _, bytes) in usage.classes.iter().flatten() {
+                *changes.entry(name).or_default() += sign * i128::from(*bytes);
+            }
+        }
+        let mut grown: Vec<_> = changes.into_iter().filter(|&(_, change)| change > 0).collect();
+        grown.sort_by_key(|&(_, change)| -change);
+        let row =
+            |(name, bytes): (&str, i128)| Contribution { name: name.into(), bytes: bytes as u64 };
+        grown.into_iter().take(3).map(row).collect()
+    }
+}
+
+impl Budget {
+    fn new(kind: &'static str, limit: u64, actual: u64) -> Self {
+        let passed = actual <= limit;
+        Self { kind, class: None, baseline: None, limit, actual, passed, evidence: Vec::new() }
+    }
+
+    pub fn heap(usage: &Usage, limit: u64) -> Self {
+        Self {
+            evidence: usage.excess(&Usage::default()),
+            ..Self::new("heap", limit, usage.live_bytes)
+        }
+    }
+
+    pub fn count(usage: &Usage, class: &str, limit: u64) -> Self {
+        Self { class: Some(class.into()), ..Self::new("count", limit, usage.of_class(class).0) }
+    }
+
+    pub fn bytes(usage: &Usage, class: &str, limit: u64) -> Self {
+        Self { class: Some(class.into()), ..Self::new("bytes", limit, usage.of_class(class).1) }
+    }
+
+    pub fn growth(usage: &Usage, baseline: &Usage, allowance: Allowance) -> Self {
+        let limit = baseline.live_bytes.saturating_add(match allowance {
+            Allowance::Bytes(bytes) => bytes,
+            Allowance::Share(share) => (baseline.live_bytes as f64 * share) as u64,
+        });
+        Self {
+            baseline: Some(baseline.live_bytes),
+            evidence: usage.excess(baseline),
+            ..Self::new("growth", limit, usage.live_bytes)
+        }
+    }
+}
+
+impl Gate {
+    /// Passes on a steady verdict, or on growth that `accepted` leaks account for.
+    pub fn new(mut leaks: Leaks, accepted: &[String]) -> Self {
+        let is_growing = leaks.verdict == Verdict::Growing;
+        let known =
+            leaks.leaks.extract_if(.., |leak| is_growing && accepted.contains(&leak.fingerprint));
+        let accepted: Vec<_> = known.map(|leak| leak.fingerprint).collect();
+        let is_accounted_for = !accepted.is_empty() && leaks.leaks.is_empty();
+        Self { passed: leaks.verdict == Verdict::Steady || is_accounted_for, accepted, leaks }
+    }
+}
+
+impl Check {
+    pub fn new(budgets: Vec<Budget>, no_leaks: Option<Gate>) -> Self {
+        let passed = budgets.iter().all(|budget| budget.passed)
+            && no_leaks.as_ref().is_none_or(|gate| gate.passed);
+        Self { passed, budgets, no_leaks }
+    }
+}

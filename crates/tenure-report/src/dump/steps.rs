@@ -1,0 +1,126 @@
+//! The steps of a path, with collections as their user thinks of them.
+
+use serde::Serialize;
+use tenure_heap::{
+    Edge, EdgeKind, Graph, Hop, Keys, Label, MergedPaths, Node, Result, Role, Route, fold,
+};
+
+use super::Object;
+
+const LONGEST_KEY: usize = 30;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Step<'a> {
+    #[serde(flatten)]
+    pub object: Object<'a>,
+    /// The reference that leads here. For the first step, that is the kind of root.
+    pub edge: String,
+    pub kind: &'static str,
+    pub weak: bool,
+    /// The links of a list that are left out before this step.
+    pub skipped: u32,
+    /// Whether other objects of the group come by other indexes or keys.
+    pub varies: bool,
+    /// The reference by which others go on through more objects like this one.
+    pub linked_by: Option<String>,
+    /// Whether the object is an inner part of a collection or closure, which text leaves out.
+    pub part: bool,
+    /// After such parts, how the program would reach the object: `[3]`, `["key"]`, `variable x`.
+    pub entry: Option<String>,
+    /// Whether this is the reference to cut, in the path to a leak.
+    pub cut: bool,
+}
+
+impl Step<'_> {
+    /// The same, to outlive its graph.
+    pub(crate) fn into_owned(self) -> Step<'static> {
+        let Self { object, edge, linked_by, entry, .. } = self;
+        let object = Object { class: object.class.into_owned().into(), ..object };
+        Step { object, edge, linked_by, entry, ..self }
+    }
+}
+
+pub(crate) fn steps<'a>(
+    graph: &'a Graph,
+    hops: &[Hop],
+    merged: Option<&MergedPaths>,
+) -> Result<Vec<Step<'a>>> {
+    let route = Route::new(graph, fold(graph, hops));
+    let nodes: Vec<_> = route.hops.iter().map(|hop| hop.node).collect();
+    let steps = route.hops.iter().zip(Object::all(graph, &nodes)?).enumerate();
+    let steps = steps.map(|(at, (hop, object))| {
+        let (link, is_last) = (graph.edges.link(hop.edge), at + 1 == nodes.len());
+        let part = route.parts[at] && !is_last;
+        let linked_by = merged.and_then(|merged| merged.linked_by(hop));
+        Ok(Step {
+            object,
+            edge: graph.details.spell(hop.label),
+            kind: kind_name(link.kind()),
+            weak: !link.is_strong(),
+            skipped: hop.skipped,
+            varies: merged.map_or(route.roles[at] == Role::Entry, |merged| merged.varies(hop)),
+            linked_by: linked_by.map(|label| graph.details.spell(label)),
+            part,
+            entry: if part { None } else { entry(graph, &route, at)? },
+            cut: false,
+        })
+    });
+    steps.collect()
+}
+
+/// How the program reaches the object at `last`, if the steps just before it are inner parts.
+fn entry(graph: &Graph, route: &Route, last: usize) -> Result<Option<String>> {
+    let first = (0..last).rev().take_while(|&at| route.parts[at]).last();
+    let Some(first) = first else { return Ok(None) };
+    let (hop, [_, label, _]) = (route.hops[last], route.names(last));
+    let is_variable =
+        |at: &usize| graph.edges.link(route.hops[*at].edge).kind() == EdgeKind::Variable;
+    if let Some(at) = (first..=last).rfind(is_variable) {
+        let is_named = route.roles[at] == Role::Word;
+        return Ok(Some(format!("variable {}", if is_named { route.names(at)[1] } else { "?" })));
+    }
+    let (collection, source) = (route.names(first)[0], graph.edges.source(hop.edge));
+    let key = match (graph.about.lore.keys, hop.label) {
+        (Keys::Field(key), _) if label == key => return Ok(Some("(a key)".into())),
+        (Keys::Field(key), Label::Name(_)) => {
+            let edges: Vec<_> =
+                graph.edges.leaving(source).map(|(edge, ..)| (source, edge)).collect();
+            let labels = graph.details.labels(graph, &edges)?;
+            let found = labels.iter().position(|&label| graph.details.spell(label) == key);
+            found.map(|at| graph.edges.target(edges[at].1))
+        }
+        (Keys::SlotBefore(maps, in_odd_slots), Label::Index(slot)) if maps.matches(collection) => {
+            key_before(graph, (source, hop.edge), slot)?.filter(|_| !in_odd_slots || slot % 2 == 1)
+        }
+        (_, Label::Index(_)) if is_array(graph, hop) => {
+            return Ok(Some(label.to_owned()));
+        }
+        _ => None,
+    };
+    let text = key.map(|key| graph.details.summary(graph, key, LONGEST_KEY)).transpose()?;
+    Ok(Some(format!("[{}]", text.flatten().unwrap_or_else(|| "…".into()))))
+}
+
+fn is_array(graph: &Graph, hop: Hop) -> bool {
+    graph.edges.link(hop.edge).kind() == EdgeKind::Element
+}
+
+fn key_before(graph: &Graph, (source, edge): (Node, Edge), slot: u32) -> Result<Option<Node>> {
+    if edge.0 as usize == graph.edges.rows(source).start {
+        return Ok(None);
+    }
+    let before = Edge(edge.0 - 1);
+    let label = graph.details.labels(graph, &[(source, before)])?[0];
+    Ok((label == Label::Index(slot.wrapping_sub(1))).then(|| graph.edges.target(before)))
+}
+
+pub(super) fn kind_name(kind: EdgeKind) -> &'static str {
+    match kind {
+        EdgeKind::Field => "field",
+        EdgeKind::Element => "element",
+        EdgeKind::Variable => "variable",
+        EdgeKind::Internal => "internal",
+        EdgeKind::Handle => "handle",
+        EdgeKind::Stack => "stack",
+    }
+}

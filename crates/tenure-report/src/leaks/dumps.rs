@@ -1,0 +1,161 @@
+//! What leaks, from one dump or from several of one program.
+
+use std::cmp::Reverse;
+
+use tenure_heap::{
+    Accumulation, Comparison, Graph, Matching, Node, PathTree, Population, Reach, Result,
+    Retention, Survey, Workspace,
+};
+
+use super::finding::{Survivors, findings, identity};
+use super::fingerprint::lasting;
+use super::{Leak, Leaks, Verdict};
+
+/// A leak has grown by this much, and by a hundredth of the heap.
+const LEAST_GROWTH: u64 = 64_000;
+
+const ONE_DUMP: &str = "One dump shows where memory is, but not whether it grows. \
+    Add a later dump of the same process, or run the program under `tenure record`.";
+const CUT_OFF: &str = "A dump is cut off, so its sizes are too low to compare. Take it again.";
+const NO_HOLDER: &str =
+    "The heap grew, but under no one holder. `tenure diff` shows which classes did.";
+
+/// Takes dumps in the order that they were written, and holds one graph at a time.
+#[derive(Default)]
+pub struct DumpSeries {
+    earlier: Vec<Moment>,
+    /// Of the first two dumps, if there will be a third.
+    populations: Vec<Population>,
+}
+
+/// What is remembered of a dump.
+pub(super) struct Moment {
+    pub live_bytes: u64,
+    least_bytes: u64,
+    is_partial: bool,
+    sizes: Vec<Size>,
+}
+
+struct Size {
+    holders: Vec<String>,
+    class: String,
+    bytes: u64,
+}
+
+impl Moment {
+    pub fn new(
+        workspace: &Workspace,
+        graph: &Graph,
+        is_marked: impl Fn(Node) -> bool + Sync,
+    ) -> Result<(Self, Vec<Accumulation>)> {
+        let retention = Retention::new(workspace, graph)?;
+        let (survey, totals) = rayon::join(
+            || Survey::new(workspace, graph, &retention, &is_marked),
+            || retention.reach.totals(graph),
+        );
+        // The search for paths needs the room.
+        drop(retention);
+        let survey = survey?;
+        let found = survey
+            .accumulations(graph, &PathTree::as_far_as(workspace, graph, &survey.goals())?)?;
+        let sizes = found.iter().map(|one| Size {
+            holders: one.holders.iter().map(identity).collect(),
+            class: lasting(&graph.classes[one.class as usize].name).to_owned(),
+            bytes: one.retained + one.outside_bytes,
+        });
+        let outside: u64 = found.iter().map(|one| one.outside_bytes).sum();
+        let moment = Self {
+            live_bytes: totals[Reach::Strong as usize].bytes + outside,
+            least_bytes: survey.least_bytes,
+            is_partial: graph.about.damage.is_some(),
+            sizes: sizes.collect(),
+        };
+        Ok((moment, found))
+    }
+
+    /// How large each of `later`'s accumulations was at this moment, at most.
+    pub fn sizes_of(&self, later: &Self) -> Vec<u64> {
+        let mut left: Vec<_> = self.sizes.iter().collect();
+        let mut sizes = vec![None; later.sizes.len()];
+        // Namesakes are paired in order of size, and those of the same class before the others.
+        for same_class in [true, false] {
+            for (new, size) in later.sizes.iter().zip(&mut sizes).filter(|(_, size)| size.is_none())
+            {
+                let found = left.iter().position(|old| {
+                    old.holders.iter().any(|holder| new.holders.contains(holder))
+                        && (old.class == new.class || !same_class)
+                });
+                *size = found.map(|at| left.remove(at).bytes);
+            }
+        }
+        sizes.into_iter().map(|size| size.unwrap_or(self.least_bytes)).collect()
+    }
+}
+
+impl DumpSeries {
+    /// Takes a dump that is not the last. `later` says how many follow it.
+    pub fn add(&mut self, workspace: &Workspace, graph: &Graph, later: usize) -> Result<()> {
+        if self.earlier.len() < 2 && self.earlier.len() + later >= 2 {
+            self.populations.push(Population::new(workspace, graph, |_| true)?);
+        }
+        self.earlier.push(Moment::new(workspace, graph, |_| false)?.0);
+        Ok(())
+    }
+
+    /// Takes the last dump.
+    pub fn finish(self, workspace: &Workspace, graph: &Graph) -> Result<Leaks> {
+        let pair = match &self.populations[..] {
+            [first, second] if Comparison::new(first, second).matching == Matching::ById => {
+                Some((first, second))
+            }
+            _ => None,
+        };
+        let (last, found) = Moment::new(workspace, graph, |node| {
+            pair.is_some_and(|(first, second)| {
+                let identity = graph.details.identity(graph, node);
+                identity
+                    .is_some_and(|identity| second.contains(identity) && !first.contains(identity))
+            })
+        })?;
+        let moments = || self.earlier.iter().chain([&last]);
+        let mut report = Leaks {
+            verdict: Verdict::Inconclusive,
+            advice: None,
+            evidence: if self.earlier.is_empty() { "dump" } else { "dumps" },
+            live_bytes: moments().map(|moment| moment.live_bytes).collect(),
+            leaks: Vec::new(),
+            omitted: 0,
+            partial: moments().any(|moment| moment.is_partial),
+        };
+        if self.earlier.is_empty() || report.partial {
+            report.advice = Some(if report.partial { CUT_OFF } else { ONE_DUMP }.into());
+            report.leaks = findings(graph, &found, last.live_bytes)?;
+            return Ok(report);
+        }
+
+        // What filled early and then stood still is no leak, so the last third must show growth.
+        let (first, late) = (&self.earlier[0], &self.earlier[self.earlier.len() * 2 / 3]);
+        let least = LEAST_GROWTH.max(last.live_bytes / 100);
+        let heap_growth = last.live_bytes.saturating_sub(late.live_bytes);
+        let befores = first.sizes_of(&last).into_iter().zip(late.sizes_of(&last));
+        for ((one, size), (at_first, lately)) in found.iter().zip(&last.sizes).zip(befores) {
+            let growth = size.bytes.saturating_sub(lately);
+            // Growth that the rest of the heap pays for is data moving from one holder to another.
+            if growth >= least.max(size.bytes / 25) && heap_growth >= growth / 2 {
+                let survivors = Survivors { count: one.marked.count, bytes: one.marked.bytes };
+                report.leaks.push(Leak {
+                    growth_bytes: Some(size.bytes.saturating_sub(at_first.min(lately))),
+                    survivors: pair.map(|_| survivors),
+                    ..Leak::new(graph, one)?
+                });
+            }
+        }
+        report.leaks.sort_by_key(|leak| Reverse(leak.growth_bytes));
+        let is_unheld =
+            report.leaks.is_empty() && heap_growth >= (last.live_bytes / 5).max(1 << 20);
+        report.advice = is_unheld.then(|| NO_HOLDER.into());
+        report.verdict =
+            if is_unheld || !report.leaks.is_empty() { Verdict::Growing } else { Verdict::Steady };
+        Ok(report)
+    }
+}

@@ -1,0 +1,205 @@
+//! One leak, as reports show it.
+
+use std::cmp::Reverse;
+
+use serde::Serialize;
+use tenure_heap::{Accumulation, Graph, Holder, Result, Site, Suspect};
+
+use super::fingerprint::{fingerprint, lasting};
+use crate::Selection;
+use crate::dump::histogram::ClassRow;
+use crate::dump::steps::{Step, steps};
+use crate::recording::Place;
+
+const MOST_CLASSES: usize = 3;
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Leak {
+    /// The same from run to run.
+    pub fingerprint: String,
+    /// The class that describes the objects best, and how many of it there are.
+    pub class: Option<String>,
+    pub count: u64,
+    /// What would be freed if every holder let go.
+    pub retained: u64,
+    /// The part of that which lies outside the heap and is in no class's bytes. An estimate.
+    pub outside_bytes: u64,
+    /// The largest classes among it.
+    pub retains: Vec<ClassRow>,
+    #[serde(flatten)]
+    pub holding: Holding,
+    /// Others that keep the same objects. Their references must be cut too.
+    pub other_holders: Vec<Holding>,
+    /// The well-known way to leak that this is, and a line about it.
+    pub suspect: Option<&'static str>,
+    pub explanation: Option<&'static str>,
+    /// Since the first dump, or over the last third of a recording.
+    pub growth_bytes: Option<u64>,
+    pub bytes_per_minute: Option<u64>,
+    /// With three dumps or more: what was born between the first two, and is still there.
+    pub survivors: Option<Survivors>,
+    pub allocated_at: Option<Allocation>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Allocation {
+    #[serde(flatten)]
+    pub place: Place,
+    /// The innermost frame in the user's own code, if the site is in a library.
+    pub user_frame: Option<Place>,
+    /// `exact` if these very objects were traced. Otherwise it is a site whose live bytes grow,
+    /// matched by `class` or by `size`.
+    pub basis: &'static str,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Holding {
+    /// What the program calls it, such as `bus.listeners`. Null without a dump.
+    pub holder: Option<String>,
+    /// From the root to one of the objects.
+    pub steps: Vec<Step<'static>>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Survivors {
+    pub count: u64,
+    pub bytes: u64,
+}
+
+/// The accumulations that are large enough to mention in a heap with this many live bytes.
+pub(crate) fn findings(graph: &Graph, found: &[Accumulation], live: u64) -> Result<Vec<Leak>> {
+    let large = found.iter().filter(|one| one.retained + one.outside_bytes >= live / 50);
+    large.map(|one| Leak::new(graph, one)).collect()
+}
+
+impl Leak {
+    pub(crate) fn new(graph: &Graph, found: &Accumulation) -> Result<Self> {
+        let class = &graph.classes[found.class as usize].name;
+        let holdings = found.holders.iter().map(|holder| Holding::new(graph, holder));
+        let mut other_holders = holdings.collect::<Result<Vec<_>>>()?;
+        let holding = other_holders.remove(0);
+        let suspect = found.suspect(graph).map(describe);
+
+        let mut classes: Vec<_> = found.classes.iter().collect();
+        classes.sort_by_key(|&(&class, total)| (Reverse(total.bytes), class));
+        let rows = classes
+            .into_iter()
+            .take(MOST_CLASSES)
+            .map(|(&class, total)| ClassRow::new(&graph.classes[class as usize], *total));
+        Ok(Self {
+            fingerprint: fingerprint(&[&identity(&found.holders[0]), lasting(class)]),
+            class: Some(class.clone()),
+            count: found.count,
+            retained: found.retained + found.outside_bytes,
+            outside_bytes: found.outside_bytes,
+            retains: rows.collect(),
+            holding,
+            other_holders,
+            suspect: suspect.map(|(name, _)| name),
+            explanation: suspect.map(|(_, line)| line),
+            allocated_at: commonest_site(graph, found)?,
+            ..Self::default()
+        })
+    }
+
+    /// Every way in which it is held, the plainest first.
+    pub fn holdings(&self) -> impl Iterator<Item = &Holding> {
+        [&self.holding].into_iter().chain(&self.other_holders).filter(|one| one.holder.is_some())
+    }
+
+    pub(super) fn is_in(&self, selection: &Selection) -> bool {
+        let steps = self.holdings().flat_map(|holding| &holding.steps);
+        let names = steps.flat_map(|step| [&*step.object.class, &step.edge]);
+        let holders = self.holdings().filter_map(|holding| holding.holder.as_deref());
+        selection.admits(names.chain(holders).chain(self.class.as_deref()))
+            || self.allocated_at.as_ref().is_some_and(|site| site.place.is_in(selection))
+    }
+}
+
+fn commonest_site(graph: &Graph, found: &Accumulation) -> Result<Option<Allocation>> {
+    let mut sites = graph.details.sites(&found.samples)?;
+    sites.sort_unstable();
+    let commonest = sites.chunk_by(PartialEq::eq).max_by_key(|same| same.len());
+    Ok(commonest.map(|same| {
+        let Site { function, file, line } = same[0].clone();
+        Allocation { place: Place { function, file, line }, user_frame: None, basis: "exact" }
+    }))
+}
+
+/// What tells a holder from others in any dump of the same program.
+pub(super) fn identity(holder: &Holder) -> String {
+    let ([owner, label, _], [.., collection]) =
+        (holder.route.names(holder.cut), holder.route.names(holder.collection));
+    match holder.is_named() {
+        true => format!("{} {}", lasting(owner), holder.name),
+        // The label of a local ends with the line that its frame has reached.
+        false => {
+            let place = label.split(['(', '[']).next().unwrap_or_default();
+            format!("{} {}", place.trim_matches(|c: char| !c.is_alphabetic()), lasting(collection))
+        }
+    }
+}
+
+impl Holding {
+    fn new(graph: &Graph, holder: &Holder) -> Result<Self> {
+        let (hops, route) = (&holder.route.hops, &holder.route);
+        let mut path = steps(graph, hops, None)?;
+        let cut = crate::dump::Id::of(graph, &[hops[holder.cut].node])?[0];
+        let at = path.iter().position(|step| step.object.id == cut).unwrap_or(0);
+        // The cut may be a variable whose value is a step further on.
+        path[at..].iter_mut().find(|step| !step.part).into_iter().for_each(|step| step.cut = true);
+
+        let ([_, label, _], [.., collection]) =
+            (route.names(holder.cut), route.names(holder.collection));
+        let name = match holder.is_named() {
+            // A static belongs to its class, whose name only its object's value gives.
+            true => match path.first().filter(|first| first.edge == "loaded class") {
+                Some(Step { object, .. }) if holder.named_from == 1 => {
+                    let class = object.value.as_deref().unwrap_or_default();
+                    format!("{}.{}", class.rsplit('.').next().unwrap_or(class), holder.name)
+                }
+                _ => holder.name.clone(),
+            },
+            false if label.starts_with(char::is_alphabetic) => format!("{collection} ({label})"),
+            false => collection.to_owned(),
+        };
+        Ok(Self { holder: Some(name), steps: path.into_iter().map(Step::into_owned).collect() })
+    }
+}
+
+fn describe(suspect: Suspect) -> (&'static str, &'static str) {
+    match suspect {
+        Suspect::Listeners => (
+            "listeners",
+            "A listener keeps all that it captured until it is removed. Remove each when its work is done.",
+        ),
+        Suspect::Queue => (
+            "queue",
+            "Work is queued faster than it is taken. Bound the queue, or make the producer wait.",
+        ),
+        Suspect::Timers => (
+            "timers",
+            "A timer keeps its task until it fires or leaves the queue, which cancelling may not make it do.",
+        ),
+        Suspect::PendingPromise => (
+            "pending_promise",
+            "A promise that never settles keeps all that waits on it, even a race that another has won.",
+        ),
+        Suspect::ThreadLocal => (
+            "thread_local",
+            "A thread local lasts as long as its thread, and pools keep threads. Call remove() after each task.",
+        ),
+        Suspect::ClassLoader => (
+            "class_loader",
+            "One object keeps its class, that class's loader, and so every class and static that it loaded.",
+        ),
+        Suspect::SlicedString => (
+            "sliced_string",
+            "A substring keeps the whole string that it was cut from. Copy it before you store it.",
+        ),
+        Suspect::DetachedDom => (
+            "detached_dom",
+            "An element that has left the document stays, with its whole tree, while a script refers to it.",
+        ),
+    }
+}

@@ -1,0 +1,83 @@
+//! The grammar of `leaks` and `check`.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use bytesize::ByteSize;
+use clap::{ArgGroup, Args};
+use tenure_report::check::Allowance;
+
+use super::Report;
+
+const SOURCE: &str = "A recording's folder, a .tenure file, or the first of one or more dumps";
+
+#[derive(Args)]
+#[command(mut_arg("source", |source| source.index(1).help(SOURCE)))]
+pub struct Leaks {
+    #[command(flatten)]
+    pub report: Report,
+    /// Later dumps of the same program, in the order that they were taken
+    #[arg(index = 2, value_name = "LATER")]
+    pub later: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("checks").required(true).multiple(true))]
+pub struct Check {
+    /// Fail unless the verdict is steady
+    #[arg(long, group = "checks")]
+    pub no_leaks: bool,
+    /// Let the leaks pass whose fingerprints are in this file, one a line, with # before comments
+    #[arg(long, value_name = "FILE", requires = "no_leaks")]
+    pub accept: Option<PathBuf>,
+    /// The most that may be live, such as 200MB
+    #[arg(long, value_name = "SIZE", group = "checks")]
+    pub max_heap: Option<ByteSize>,
+    /// The most objects of a class, such as Session=1000. May be repeated
+    #[arg(long, value_name = "CLASS=N", group = "checks")]
+    pub max_count: Vec<ClassLimit<u64>>,
+    /// The most bytes in objects of a class, such as 'byte[]=50MB'. May be repeated
+    #[arg(long, value_name = "CLASS=SIZE", group = "checks")]
+    pub max_bytes: Vec<ClassLimit<ByteSize>>,
+    /// An earlier recording or dump, whose live size this one's may pass by --max-growth
+    #[arg(long, value_name = "SOURCE", group = "checks")]
+    pub baseline: Option<PathBuf>,
+    /// A size or a share of the baseline, such as 5MB or 10% [default: 10%]
+    #[arg(long, value_name = "SIZE|PERCENT", requires = "baseline", value_parser = allowance)]
+    pub max_growth: Option<Allowance>,
+    #[command(flatten)]
+    pub leaks: Leaks,
+}
+
+#[derive(Clone)]
+pub struct ClassLimit<T> {
+    pub class: String,
+    pub most: T,
+}
+
+impl<T: FromStr<Err: ToString>> FromStr for ClassLimit<T> {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (class, most) = text
+            .rsplit_once('=')
+            .filter(|(class, _)| !class.is_empty())
+            .ok_or("expected a class, = and a limit, as in Session=1000")?;
+        let most = most.parse().map_err(|error: T::Err| error.to_string())?;
+        Ok(Self { class: class.to_owned(), most })
+    }
+}
+
+fn allowance(text: &str) -> Result<Allowance, String> {
+    match percentage(text) {
+        Some(share) => share.map(Allowance::Share),
+        None => text.parse().map(|size: ByteSize| Allowance::Bytes(size.0)),
+    }
+}
+
+/// A share, if the text ends with a percent sign.
+fn percentage(text: &str) -> Option<Result<f64, String>> {
+    let number = text.strip_suffix('%')?.trim().parse::<f64>().ok();
+    let share = number.filter(|number| number.is_finite() && *number >= 0.0).map(|n| n / 100.0);
+    Some(share.ok_or_else(|| "expected a percentage, such as 10%".into()))
+}

@@ -1,0 +1,81 @@
+//! `tenure check`.
+
+use std::io::Read;
+use std::path::Path;
+use std::process::ExitCode;
+
+use tenure_report::check::{Allowance, Budget, Check, Gate, Usage};
+
+use super::leaks;
+use crate::cli::{self, ROWS};
+use crate::error::{Error, Result};
+use crate::source::{Source, Wanted};
+use crate::{output, text};
+
+const USUAL_GROWTH: Allowance = Allowance::Share(0.1);
+
+pub fn run(args: &cli::leaks::Check) -> Result<ExitCode> {
+    let report = &args.leaks.report;
+    let accepted = args.accept.as_deref().map(fingerprints).transpose()?.unwrap_or_default();
+    let (budgets, mut partial) = budgets(args)?;
+    let gate = args.no_leaks.then(|| leaks::find(&args.leaks)).transpose()?.map(|leaks| {
+        let gate = Gate::new(leaks, &accepted);
+        partial |= gate.leaks.partial;
+        let selection = report.selection(if report.json { ROWS } else { leaks::SHOWN });
+        Gate { leaks: gate.leaks.select(&selection), ..gate }
+    });
+    let check = Check::new(budgets, gate);
+    match output::report(&check, report.json, partial, text::leaks::check) {
+        // A reader that has had enough must not turn a failure into success.
+        Err(error) if !error.is_closed_pipe() => Err(error),
+        _ => Ok(if check.passed { ExitCode::SUCCESS } else { ExitCode::FAILURE }),
+    }
+}
+
+/// Also says whether a source was damaged.
+fn budgets(args: &cli::leaks::Check) -> Result<(Vec<Budget>, bool)> {
+    let by_class = !args.max_count.is_empty() || !args.max_bytes.is_empty();
+    if args.max_heap.is_none() && args.baseline.is_none() && !by_class {
+        return Ok((Vec::new(), false));
+    }
+    let baseline = args.baseline.as_deref().map(|path| usage(path, args)).transpose()?;
+    let usage = usage(args.leaks.later.last().unwrap_or(&args.leaks.report.source), args)?;
+    let heap = args.max_heap.map(|most| Budget::heap(&usage, most.0));
+    let counts = args.max_count.iter().map(|one| Budget::count(&usage, &one.class, one.most));
+    let bytes = args.max_bytes.iter().map(|one| Budget::bytes(&usage, &one.class, one.most.0));
+    let allowance = args.max_growth.unwrap_or(USUAL_GROWTH);
+    let growth = baseline.as_ref().map(|baseline| Budget::growth(&usage, baseline, allowance));
+    Ok((heap.into_iter().chain(counts).chain(bytes).chain(growth).collect(), usage.partial))
+}
+
+fn usage(path: &Path, args: &cli::leaks::Check) -> Result<Usage> {
+    let census = Source::open(path, Wanted::Dump, &args.leaks.report.reading)?.census(true)?;
+    if census.about.damage.is_some() {
+        return Err(Error::on("check", path)("it is cut off, so it would pass any budget"));
+    }
+    let classes = census.classes.iter().zip(&census.totals);
+    let classes = classes.map(|(class, total)| (class.name.clone(), total.count, total.bytes));
+    Ok(Usage { live_bytes: census.total_bytes(), classes: Some(classes.collect()), partial: false })
+}
+
+/// The first word of each line. The rest, and a line that begins with `#`, is for people.
+fn fingerprints(path: &Path) -> Result<Vec<String>> {
+    let file = std::fs::File::open(path).map_err(Error::on("read", path))?;
+    let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
+    let mut bytes = Vec::new();
+    decoder.strip_bom(true).build(file).read_to_end(&mut bytes).map_err(Error::on("read", path))?;
+    let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n");
+    let lines = (1..).zip(text.split(['\n', '\r']));
+    let words = lines
+        .filter_map(|(at, line)| Some((at, line.split('#').next()?.split_whitespace().next()?)));
+    words
+        .map(|(line, word)| {
+            match word.len() == 12 && word.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+                true => Ok(word.to_ascii_lowercase()),
+                false => Err(Error::on("read", path)(format!(
+                    "line {line} begins with {word}, and a fingerprint is 12 hexadecimal digits"
+                ))),
+            }
+        })
+        .collect()
+}

@@ -1,0 +1,78 @@
+//! `leaks` and `check` on dumps that are small enough to write out.
+
+use crate::commands::shop;
+use crate::sandbox::{Sandbox, rows};
+use crate::support::*;
+
+fn shops() -> Sandbox {
+    let sandbox = Sandbox::empty();
+    for items in [100, 300, 500] {
+        sandbox.write(&format!("{items}.heap"), shop(items));
+    }
+    sandbox
+}
+
+#[test]
+fn one_dump_shows_the_holder_and_gives_no_verdict() {
+    let report = shops().json_of("leaks 300.heap");
+    let leak = &report["leaks"][0];
+    assert_eq!(report["verdict"], "inconclusive");
+    assert_eq!((text(&leak["class"]), number(&leak["count"])), ("Item", 300));
+    assert_eq!((text(&leak["holder"]), number(&leak["retained"])), ("cart", 300_112));
+    let cuts = rows(&leak["steps"]).filter(|step| step["cut"] == true);
+    assert_eq!(cuts.map(|step| text(&step["edge"])).collect::<Vec<_>>(), ["cart"]);
+    assert!(leak["allocated_at"].is_null() && leak["growth_bytes"].is_null());
+}
+
+#[test]
+fn several_dumps_show_what_still_grows() {
+    let sandbox = shops();
+    let report = sandbox.json_of("leaks 100.heap 300.heap 500.heap");
+    let leak = &report["leaks"][0];
+    assert_eq!((text(&report["verdict"]), number(&leak["growth_bytes"])), ("growing", 400_000));
+    assert_eq!(leak["survivors"]["count"], 200);
+    assert_eq!(leak["fingerprint"], sandbox.json_of("leaks 100.heap")["leaks"][0]["fingerprint"]);
+    for settled in ["500.heap 500.heap", "500.heap 100.heap", "100.heap 500.heap 500.heap"] {
+        let report = sandbox.json_of(&format!("leaks {settled}"));
+        assert_eq!((text(&report["verdict"]), rows(&report["leaks"]).count()), ("steady", 0));
+    }
+}
+
+#[test]
+fn budgets_pass_at_their_limit_and_fail_past_it() {
+    let sandbox = shops();
+    for (passing, failing, evidence) in [
+        ("--max-heap 300452", "--max-heap 300451", "300 kB  Item"),
+        ("--max-count Item=300", "--max-count Item=299", "300 × Item; the limit is 299"),
+        ("--max-bytes Item=300kB", "--max-bytes Item=299kB", "300 kB of Item"),
+        ("--baseline 500.heap", "--baseline 100.heap", "+200 kB  Item"),
+        ("--baseline 100.heap --max-growth 200kB", "--baseline 100.heap --max-growth 199%", "FAIL"),
+    ] {
+        sandbox.run(&format!("check 300.heap {passing}")).ok();
+        let ran = sandbox.run(&format!("check 300.heap {failing}"));
+        assert!(ran.status == 1 && ran.stdout.contains(evidence), "{ran:?}");
+    }
+    sandbox.run("check 300.heap").says(2, "--no-leaks");
+    sandbox.run("check 300.heap --max-count Item").says(2, "as in Session=1000");
+    sandbox.write("cut.heap", &shop(300)[..2000]);
+    sandbox.run("check cut.heap --max-heap 1GB").says(2, "cut off");
+}
+
+#[test]
+fn only_a_steady_verdict_or_an_accepted_leak_passes() {
+    let sandbox = shops();
+    let status = |words: &str| sandbox.run(&format!("check --no-leaks {words}")).status;
+    assert_eq!(["300.heap 300.heap", "300.heap", "100.heap 300.heap"].map(status), [0, 1, 1]);
+    assert_eq!(status("100.heap 300.heap --filter nothing"), 1);
+
+    let known = sandbox.json_of("leaks 300.heap")["leaks"][0]["fingerprint"].clone();
+    let list = format!("\u{feff}# Known leaks\r\n\r\n{}  the cart\r\n", text(&known));
+    sandbox.write("utf8", &list);
+    sandbox.write("utf16", list.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    sandbox.write("other", "0123456789ab\n");
+    let accepting = |file| status(&format!("100.heap 300.heap --accept {file}"));
+    assert_eq!(["utf8", "utf16", "other"].map(accepting), [0, 0, 1]);
+    assert_eq!(status("300.heap --accept utf8"), 1);
+    sandbox.write("wrong", "\ncart\n");
+    sandbox.run("check --no-leaks 300.heap --accept wrong").says(2, "line 2 begins with cart");
+}
