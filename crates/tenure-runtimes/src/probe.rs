@@ -54,6 +54,8 @@ pub struct Subject {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum State {
     Running,
+    /// An allocation has failed, and the program waits until [`Probe::listen`] is called again.
+    OutOfMemory,
     /// The program has reached its end, and waits for [`Probe::release`].
     Ending,
 }

@@ -39,6 +39,7 @@ impl Venue {
     ) -> Result<Self> {
         let parent = std::path::absolute(std::env::temp_dir()).ok();
         let parent = parent.filter(|parent| parent.as_os_str().len() <= LONGEST_PARENT);
+        let parent = parent.filter(|parent| needs_no_quoting(parent));
         let parent = parent.unwrap_or_else(|| "/tmp".into());
         let failed = |place: &Path| Error::setup(format!("make a folder in {}", place.display()));
         let made = tempfile::Builder::new().prefix("tenure-").tempdir_in(&parent);
@@ -112,6 +113,11 @@ impl Venue {
         let _ = self.happenings.send(Happening::TurnedAway(why));
     }
 
+    /// Like `turn_away`, but `why` is worth saying only if nothing at all is recorded.
+    pub fn pass_over(&self, why: String) {
+        let _ = self.happenings.send(Happening::PassedOver(why));
+    }
+
     pub fn close(&self) {
         let _ = fs::remove_dir_all(&self.scratch);
         let _ = fs::remove_dir_all(self.agents.join(SOCKETS));
@@ -128,4 +134,10 @@ impl Venue {
             processes.flatten().flat_map(|entry| fs::read(entry.path().join("environ")));
         environments.into_iter().any(|text| text.windows(name.len()).any(|part| part == name))
     }
+}
+
+/// Agents' paths go into lists of options, and each runtime has its own idea of quotes, or none.
+fn needs_no_quoting(path: &Path) -> bool {
+    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"/._-+@".contains(byte);
+    path.as_os_str().as_encoded_bytes().iter().all(is_plain)
 }

@@ -32,6 +32,7 @@ const ARRIVAL: Duration = Duration::from_secs(15);
 pub enum Happening {
     Arrived(Box<dyn Probe>),
     TurnedAway(String),
+    PassedOver(String),
     WatchEnded,
     Signal(i32),
     /// Of the command.
@@ -60,6 +61,7 @@ pub struct Session {
     watches: Vec<Arc<Signals>>,
     recordings: Vec<PathBuf>,
     turned_away: Vec<String>,
+    passed_over: Option<String>,
     stopping: bool,
 }
 
@@ -81,6 +83,7 @@ impl Session {
             watches: Vec::new(),
             recordings: Vec::new(),
             turned_away: Vec::new(),
+            passed_over: None,
             stopping: false,
         })
     }
@@ -168,6 +171,7 @@ impl Session {
         match happening.ok()? {
             Happening::Arrived(probe) => self.watch(probe),
             Happening::TurnedAway(why) => self.turn_away(why),
+            Happening::PassedOver(why) => self.passed_over = Some(why),
             Happening::Signal(SIGUSR2) => {
                 self.watches.iter().for_each(|signals| signals.ask_for_dump());
             }
@@ -229,7 +233,7 @@ impl Session {
         let lack = self.recordings.is_empty().then(|| {
             let nothing =
                 || format!("it started no runtime that we can record. {}", runtimes::WHAT_WORKS);
-            self.turned_away.pop().unwrap_or_else(nothing)
+            self.turned_away.pop().or(self.passed_over.take()).unwrap_or_else(nothing)
         });
         for why in &self.turned_away {
             self.venue.observer.notice(&format!("one process was not recorded: {why}"));

@@ -111,8 +111,10 @@ impl Watch {
         self.count_if_needed(start);
         while self.signals.stopping_since().is_none() {
             let period = Duration::from_millis((self.journal.now() / 32).clamp(25, 100));
-            if self.probe.listen(&mut self.journal, period)? == State::Ending {
-                break;
+            match self.probe.listen(&mut self.journal, period)? {
+                State::Running => {}
+                State::OutOfMemory => drop(self.dump(DumpEvent::OutOfMemory)?),
+                State::Ending => break,
             }
             let asked = self.signals.take_dump_request().then_some(DumpEvent::Signal);
             if let Some(event) = asked.or_else(|| self.journal.recorder.measured_dump_due()) {
