@@ -18,6 +18,6 @@ mod v8;
 pub use {
     dump::{Dump, History, Options},
     error::{Error, Result},
-    hprof::Layout,
+    hprof::{Layout, java_source_name},
     input::{Input, Stream},
 };

@@ -6,6 +6,7 @@
 
 mod error;
 mod journal;
+mod jvm;
 mod node;
 mod probe;
 mod session;

@@ -26,6 +26,7 @@ use std::sync::Arc;
 
 pub use layout::Layout;
 use tenure_heap::{About, Census, Graph, IdStyle, Workspace};
+pub use types::source_name as java_source_name;
 
 use crate::{Error, Input, Options, Result};
 use classes::Classes;

@@ -7,8 +7,8 @@ use tenure_system::Process;
 
 use super::plan::Plan;
 use crate::error::{Error, Result};
-use crate::node;
 use crate::venue::Venue;
+use crate::{jvm, node};
 
 pub const WHAT_WORKS: &str = "Tenure records Lua 5.4, Node 18 or later, Java 17 or later and \
     Dart 3. Start `lua` and `dart` directly. Node and Java may be started by a script or another \
@@ -16,6 +16,7 @@ pub const WHAT_WORKS: &str = "Tenure records Lua 5.4, Node 18 or later, Java 17 
 
 /// Any command may start any runtime, so each gets to amend the plan.
 pub fn prepare(plan: &mut Plan, venue: &Venue) -> Result<()> {
+    jvm::prepare(plan, venue)?;
     node::prepare(plan, venue)
 }
 
@@ -25,6 +26,9 @@ pub fn attach(pid: u32, venue: &Venue) -> Result<()> {
     check_reach(&process).map_err(Error::Unsupported)?;
     let maps = fs::read(process.file("maps")).unwrap_or_default();
     let maps = String::from_utf8_lossy(&maps);
+    if jvm::is_jvm(&maps) {
+        return jvm::attach(pid, &maps, venue);
+    }
     if node::is_node(&process, &maps) {
         return node::attach(pid, venue);
     }

@@ -1,0 +1,236 @@
+//! The agent's thread: it passes samples on, notices collections, and carries out commands.
+
+use std::sync::atomic::Ordering::SeqCst;
+use std::time::Duration;
+
+use crate::census::Census;
+use crate::collections::{self, Collectors, Counts};
+use crate::dumps::{self, Dumper};
+use crate::link::message;
+use crate::sizes::Sizes;
+use crate::survivors::Survivors;
+use crate::sys::tables::{capability::*, event::*};
+use crate::sys::{Jni, Jvmti};
+use crate::{Agent, ending, gate, methods, samples};
+
+const CAPABILITIES: [usize; 7] = [
+    can_tag_objects,
+    can_get_source_file_name,
+    can_get_line_numbers,
+    can_generate_native_method_bind_events,
+    can_generate_garbage_collection_events,
+    can_generate_resource_exhaustion_heap_events,
+    can_generate_sampled_object_alloc_events,
+];
+const EVENTS: [usize; 6] = [
+    ClassFileLoadHook,
+    NativeMethodBind,
+    ResourceExhausted,
+    GarbageCollectionStart,
+    GarbageCollectionFinish,
+    SampledObjectAlloc,
+];
+/// The JVM's default.
+const USUAL_INTERVAL: i32 = 512 << 10;
+/// Before Java 22, a collection is skipped while a thread is in a critical section.
+const ATTEMPTS: usize = 50;
+
+pub fn start(agent: &'static Agent, jni: Jni) -> Option<()> {
+    // In the program's own group it would be counted, and interrupted, with the program's threads.
+    let group = agent.jvmti.top_thread_group().and_then(|group| jni.global(group));
+    let spawn = |group| {
+        let work = move |jni: Jni| {
+            jni.drop_global(group);
+            if let Some(worker) = jni.scope(|| Worker::new(agent, jni)) {
+                worker.run();
+            }
+            leave(agent, jni);
+        };
+        std::thread::Builder::new().name("tenure".into()).spawn(move || {
+            samples::as_ours(|| agent.vm.as_daemon(c"Tenure", group, work));
+            gate::close();
+            agent.link.close();
+        })
+    };
+    group.and_then(|group| spawn(group).ok()).map(drop).or_else(|| {
+        agent.link.close();
+        None
+    })
+}
+
+fn leave(agent: &Agent, jni: Jni) {
+    jni.scope(|| ending::remove(jni));
+    stop_events(agent.jvmti);
+    for capability in CAPABILITIES {
+        agent.jvmti.set_capability(capability, false);
+    }
+}
+
+fn stop_events(jvmti: Jvmti) {
+    for event in EVENTS {
+        jvmti.set_event(event, false);
+    }
+}
+
+struct Worker {
+    agent: &'static Agent,
+    jni: Jni,
+    collectors: Collectors,
+    sizes: Sizes,
+    dumper: Option<Dumper>,
+    survivors: Survivors,
+    /// As last reported.
+    counts: Counts,
+    /// The heap's size after the last collection that we forced.
+    left: Option<u64>,
+}
+
+impl Worker {
+    fn new(agent: &'static Agent, jni: Jni) -> Option<Self> {
+        let (jvmti, orders) = (agent.jvmti, &agent.orders);
+        // Only one agent at a time can sample, which is why that comes last.
+        let sampling = CAPABILITIES.into_iter().all(|c| jvmti.set_capability(c, true).is_some());
+        if !ending::install(jvmti, jni)? {
+            agent.link.send("\"taken\"\n");
+            return None;
+        }
+        methods::prepare(jni);
+        let (collectors, sizes) = (Collectors::find(jni).unwrap_or_default(), Sizes::find(jni)?);
+        let dumper = Dumper::find(jni, &orders.dump);
+        if orders.wants_oom && dumps::set_jvmti_log(jni, "off").is_some() {
+            jvmti.set_event(ResourceExhausted, true);
+        }
+        jvmti.set_event(GarbageCollectionStart, true);
+        jvmti.set_event(GarbageCollectionFinish, true);
+        if sampling {
+            jvmti.set_sampling_interval(orders.interval);
+            jvmti.set_event(SampledObjectAlloc, true);
+        }
+        let (name, dumps) = (collectors.name, dumper.is_some());
+        agent.link.send(&message(
+            "ready",
+            format_args!(r#""collector":"{name}","sampling":{sampling},"dumps":{dumps}"#),
+        ));
+        let (counts, survivors) = (collectors.counts(jni), Survivors::default());
+        Some(Self { agent, jni, collectors, sizes, dumper, survivors, counts, left: None })
+    }
+
+    fn run(mut self) {
+        self.serve();
+        let (jvmti, jni) = (self.agent.jvmti, self.jni);
+        stop_events(jvmti);
+        if self.agent.orders.wants_oom && !ending::ENDING.load(SeqCst) {
+            jni.scope(|| dumps::set_jvmti_log(jni, "warning"));
+        }
+        gate::close();
+        jvmti.set_sampling_interval(USUAL_INTERVAL);
+        Census::remove_tags(jvmti, jni);
+        self.survivors.extend(samples::take_last_batch().objects);
+        self.survivors.release(jni);
+        self.collectors.release(jni);
+        self.sizes.release(jni);
+        self.dumper.into_iter().for_each(|dumper| dumper.release(jni));
+    }
+
+    /// Returns when Tenure hangs up.
+    fn serve(&mut self) -> Option<()> {
+        let (link, mut ended) = (&self.agent.link, false);
+        while !gate::is_closed() {
+            let command = link.receive()?;
+            // What other threads make after the last look would seem to have survived it.
+            if !ended || !command.is_empty() {
+                self.catch_up()?;
+            }
+            match command.as_str() {
+                "" => {}
+                "resume" => gate::resume(),
+                "measure" => {
+                    let sizes = self.sizes(self.sizes.heap(self.jni));
+                    link.send(&format!("{{\"sizes\":{sizes}}}\n"))?;
+                }
+                "collect" | "census" | "dump" => self.look(&command)?,
+                _ => return None,
+            }
+            if ending::EXHAUSTED.swap(false, SeqCst) {
+                link.send("\"exhausted\"\n")?;
+            }
+            if !ended && ending::ENDING.load(SeqCst) {
+                ended = true;
+                link.send("\"ending\"\n")?;
+            }
+        }
+        None
+    }
+
+    fn catch_up(&mut self) -> Option<()> {
+        let (link, counts) = (&self.agent.link, self.collectors.counts(self.jni));
+        let batch = samples::take_batch();
+        if !batch.objects.is_empty() {
+            self.survivors.extend(batch.objects);
+            let (numbers, lost) = (batch.births, batch.lost);
+            link.send(&batch.names)?;
+            link.send(&message("births", format_args!(r#""numbers":{numbers:?},"lost":{lost}"#)))?;
+        } else {
+            link.send(&batch.names)?;
+        }
+        if counts == self.counts { Some(()) } else { self.sweep(counts, false) }
+    }
+
+    /// Reports the collections since the last time, and the samples that they took.
+    fn sweep(&mut self, now: Counts, forced: bool) -> Option<()> {
+        let (time, before) = (self.agent.microseconds(), std::mem::replace(&mut self.counts, now));
+        let pauses = now.pauses.saturating_sub(before.pauses);
+        let minor = now.minor.saturating_sub(before.minor);
+        let unseen = forced && pauses > 0 && self.collectors.name.is_empty();
+        let major = now.major.saturating_sub(before.major) + u64::from(unseen);
+        let left = if major > 0 { self.sizes(self.sizes.live(self.jni)) } else { "null".into() };
+        let dead = self.survivors.sweep(self.jni, major > 0);
+        self.agent.link.send(&message("swept", format_args!(
+            r#""time":{time},"pauses":{pauses},"minor":{minor},"major":{major},"left":{left},"dead":{dead:?}"#
+        )))
+    }
+
+    fn sizes(&mut self, heap: u64) -> String {
+        self.sizes.report(self.jni, heap, self.survivors.native_bytes())
+    }
+
+    /// Collects, and then counts or dumps if that is the command.
+    fn look(&mut self, command: &str) -> Option<()> {
+        let (agent, jni, concurrent) = (self.agent, self.jni, self.collectors.is_concurrent());
+        let mut census = (command == "census").then(|| Census::prepare(agent.jvmti, jni)).flatten();
+        let unchanged = self.left.is_some_and(|left| self.sizes.heap(jni).abs_diff(left) < 1 << 18);
+        let collects = !(command == "dump" && unchanged && ending::ENDING.load(SeqCst));
+        let (done, paused, counts) = gate::work(!concurrent, || {
+            let (start, paused) = (agent.microseconds(), collections::paused());
+            let counts = if collects { self.collect() } else { self.counts };
+            let collected = agent.microseconds();
+            let paused =
+                if concurrent { collections::paused() - paused } else { collected - start };
+            let done = match command {
+                "census" => census.as_mut().and_then(|census| census.count(agent.jvmti)),
+                "dump" => self.dumper.as_ref().and_then(|dumper| dumper.dump(jni)),
+                _ => Some(()),
+            };
+            (done.is_some(), paused + agent.microseconds() - collected, counts)
+        });
+        agent.link.send(&message("paused", format_args!(r#""microseconds":{paused}"#)))?;
+        self.sweep(counts, collects)?;
+        self.left = Some(self.sizes.heap(jni));
+        if let Some(census) = census.filter(|_| done) {
+            agent.link.send(&census.message())?;
+        }
+        agent.link.send(&message("done", format_args!(r#""ok":{done}"#)))
+    }
+
+    fn collect(&self) -> Counts {
+        let before = self.collectors.counts(self.jni).major;
+        for _ in 0..ATTEMPTS {
+            self.agent.jvmti.collect();
+            if self.collectors.name.is_empty() || self.collectors.counts(self.jni).major > before {
+                break;
+            }
+            std::thread::sleep(Duration::from_micros(200));
+        }
+        self.collectors.counts(self.jni)
+    }
+}

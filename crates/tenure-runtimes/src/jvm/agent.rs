@@ -1,0 +1,115 @@
+//! Unpacks the agent, and greets each copy of it that a JVM loads.
+
+use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use tenure_recorder::{DumpEvent, Level};
+use tenure_recording::Watched;
+
+use super::messages::{Hello, Message, VERSION};
+use super::probe::Jvm;
+use super::programs::Program;
+use crate::error::{Error, Result};
+use crate::probe::Subject;
+use crate::venue::Venue;
+use crate::wire::Wire;
+
+const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/jvm_agent"));
+/// A leak of 10 MB gives 640 samples, for a standard error of 4%.
+const INTERVAL: u64 = 16 << 10;
+pub const OLDEST: u32 = 17;
+/// A JVM may wait for a debugger first, or touch all of a huge heap.
+const START: Duration = Duration::from_secs(24 * 3600);
+/// A link to the scratch folder. A JVM can open only the names that its locale can spell.
+const DUMPS: &str = "dumps";
+
+pub struct Agent {
+    pub library: PathBuf,
+    pub socket: PathBuf,
+}
+
+impl Agent {
+    /// With `attached`, the user has chosen the JVM, so it is recorded whatever it runs.
+    pub fn unpack(venue: &Venue, attached: bool) -> Result<Self> {
+        std::os::unix::fs::symlink(&venue.scratch, venue.private(DUMPS))
+            .map_err(Error::setup("make a link"))?;
+        let socket = venue.listen("jvm", move |venue, stream| {
+            if let Err(Some(why)) = greet(venue, stream, attached) {
+                venue.turn_away(why);
+            }
+        })?;
+        Ok(Self { library: venue.unpack("libtenure-jvm.so", LIBRARY)?, socket })
+    }
+}
+
+/// Says so if no library can be loaded from the venue.
+pub fn check_folder(venue: &Venue) -> std::result::Result<(), String> {
+    #[cfg(target_os = "linux")]
+    if rustix::fs::statvfs(&venue.agents)
+        .is_ok_and(|mount| mount.f_flag.contains(rustix::fs::StatVfsMountFlags::NOEXEC))
+    {
+        return Err(format!(
+            "a JVM cannot load our agent from {}, which is mounted noexec. Set TMPDIR to a folder \
+             that allows programs, as in TMPDIR=$HOME",
+            venue.agents.parent().unwrap_or(&venue.agents).display()
+        ));
+    }
+    Ok(())
+}
+
+pub fn too_old(release: &str) -> String {
+    format!(
+        "its JVM is version {release}, and Tenure needs Java {OLDEST} or later. Run it on a newer \
+         one, or take a dump with `jcmd PID GC.heap_dump FILE` and open that with Tenure"
+    )
+}
+
+/// Fails with the reason, unless the JVM ended first or is of no interest.
+fn greet(
+    venue: &Venue,
+    stream: UnixStream,
+    attached: bool,
+) -> std::result::Result<(), Option<String>> {
+    let (mut wire, started) = (Wire::new(stream), Instant::now());
+    let Ok(Some(Message::Hello(hello))) = wire.receive(START) else { return Err(None) };
+    let Hello { version, pid, java, release, command } = hello;
+    if version != VERSION {
+        return Err(Some("its agent is from another version of Tenure".into()));
+    }
+    let program = Program::of(&command.0);
+    if !attached {
+        program.check().map_err(|why| why.map(|why| venue.pass_over(why)).and(None))?;
+    }
+    if java < OLDEST {
+        return Err(Some(too_old(&release.0)));
+    }
+
+    let settings = &venue.settings;
+    let interval = if settings.track { 0 } else { settings.sample_interval.unwrap_or(INTERVAL) };
+    let dump = venue.private(DUMPS).join(format!("jvm-{pid}.hprof"));
+    let wants_oom = settings.dump_on.has(DumpEvent::OutOfMemory);
+    let orders = format!("{interval} {wants_oom} {} {}", program.main_thread, dump.display());
+    wire.send(&orders).map_err(|_| None)?;
+    let ready = match wire.receive(START) {
+        Ok(Some(Message::Ready(ready))) => ready,
+        Ok(Some(Message::Taken)) => {
+            return Err(Some(
+                "Tenure is already recording it. `tenure dump PID` takes a dump".into(),
+            ));
+        }
+        _ => return Err(None),
+    };
+    let subject = Subject {
+        runtime: format!("Java {}", release.0.split(['+', '-']).next().unwrap_or_default()),
+        program: program.shown,
+        name: program.name,
+        level: if settings.track { Level::Allocations } else { Level::Sampled { interval } },
+        watched: Watched { process: pid, survivors_only: false, births_only: false },
+        started,
+        dump_extension: "hprof",
+        counts_in_dumps: false,
+    };
+    venue.admit(Jvm::new(wire, subject, ready, dump));
+    Ok(())
+}

@@ -1,0 +1,99 @@
+//! The agent's samples, as the recorder's births and frees.
+
+use std::time::{Duration, Instant};
+
+use rustc_hash::FxHashMap;
+use tenure_recorder::{ClassId, Frame, FrameId, Handle, Origin, Recorder, StackId};
+
+use super::messages::Method;
+use super::names::{self, Function};
+use crate::journal::Journal;
+
+/// The agent keeps this many frames.
+const DEPTH: usize = 256;
+
+pub struct Births {
+    started: Instant,
+    classes: Vec<ClassId>,
+    functions: Vec<Option<Function>>,
+    libraries: FxHashMap<String, bool>,
+    frames: FxHashMap<(u64, u64), Option<FrameId>>,
+    /// The last sample's frames, outermost first, each with the stack that it ends.
+    stack: Vec<(Option<FrameId>, StackId)>,
+    alive: FxHashMap<u64, Handle>,
+    born: u64,
+}
+
+impl Births {
+    /// The agent's clock read 0 at `started`.
+    pub fn new(started: Instant) -> Self {
+        Self {
+            started,
+            classes: Vec::new(),
+            functions: Vec::new(),
+            libraries: FxHashMap::default(),
+            frames: FxHashMap::default(),
+            stack: Vec::new(),
+            alive: FxHashMap::default(),
+            born: 0,
+        }
+    }
+
+    pub fn advance(&self, journal: &mut Journal, microseconds: u64) {
+        let moment = (self.started + Duration::from_micros(microseconds)).min(Instant::now());
+        journal.advance(journal.time_of(moment));
+    }
+
+    pub fn class(&mut self, recorder: &mut Recorder, signature: &str) {
+        self.classes.push(recorder.class(names::class(signature)));
+    }
+
+    pub fn method(&mut self, method: Method) {
+        self.functions.push(Function::of(method, |url| {
+            *self.libraries.entry(url.into()).or_insert_with(|| names::is_library(url))
+        }));
+    }
+
+    /// `None` if the numbers make no sense.
+    pub fn add(&mut self, journal: &mut Journal, mut numbers: &[u64]) -> Option<()> {
+        while let Some((&[time, class, bytes, shared, more], rest)) = numbers.split_first_chunk() {
+            let positions;
+            (positions, numbers) = rest.split_at_checked((more as usize).checked_mul(2)?)?;
+            self.advance(journal, time);
+            self.stack.truncate(shared as usize);
+            for &position in positions.as_chunks().0 {
+                self.enter(&mut journal.recorder, position)?;
+            }
+            let stack = self.whole_stack(&mut journal.recorder);
+            let handle = journal.recorder.birth(*self.classes.get(class as usize)?, bytes, stack);
+            self.alive.insert(self.born, handle);
+            self.born += 1;
+        }
+        Some(())
+    }
+
+    /// `since` is when they were last known to be reachable.
+    pub fn free(&mut self, recorder: &mut Recorder, dead: &[u64], since: u64) {
+        for handle in dead.iter().filter_map(|number| self.alive.remove(number)) {
+            recorder.free_since(handle, since);
+        }
+    }
+
+    fn enter(&mut self, recorder: &mut Recorder, [method, offset]: [u64; 2]) -> Option<()> {
+        let function = self.functions.get(method as usize)?.as_ref();
+        let describe = || Some(recorder.frame(function?.at(offset.checked_sub(1))));
+        let frame = *self.frames.entry((method, offset)).or_insert_with(describe);
+        let outer = self.stack.last().map_or(StackId::EMPTY, |&(_, stack)| stack);
+        self.stack.push((frame, frame.map_or(outer, |frame| recorder.push(outer, frame))));
+        Some(())
+    }
+
+    fn whole_stack(&self, recorder: &mut Recorder) -> StackId {
+        if self.stack.len() < DEPTH {
+            return self.stack.last().map_or(StackId::EMPTY, |&(_, stack)| stack);
+        }
+        let cut = recorder.frame(Frame::new("(outer frames cut)", Origin::Runtime));
+        let frames = std::iter::once(cut).chain(self.stack.iter().filter_map(|&(frame, _)| frame));
+        frames.fold(StackId::EMPTY, |stack, frame| recorder.push(stack, frame))
+    }
+}

@@ -1,0 +1,47 @@
+//! Gets the agent into each JVM that a command starts, without a word on its output.
+
+use std::ffi::OsString;
+
+use super::agent::{Agent, check_folder};
+use crate::error::{Error, Result};
+use crate::session::Plan;
+use crate::venue::Venue;
+
+const LAUNCHER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/java_launcher"));
+/// These are recorded only if they are the command itself.
+const TOOLS: [&str; 6] = ["jar", "javac", "javadoc", "jdeps", "jlink", "jpackage"];
+
+pub fn prepare(plan: &mut Plan, venue: &Venue) -> Result<()> {
+    let prefix = match plan.program().to_str() {
+        Some("java") => Some(""),
+        Some(tool) if TOOLS.contains(&tool) => Some("-J"),
+        _ => None,
+    };
+    if let Err(why) = check_folder(venue) {
+        if prefix.is_some() {
+            return Err(Error::Unsupported(why));
+        }
+        venue.pass_over(why);
+        return Ok(());
+    }
+    let Agent { library, socket } = Agent::unpack(venue, false)?;
+    let option = format!("-agentpath:{}={}", library.display(), socket.display());
+    if let Some(prefix) = prefix.filter(|_| plan.words.len() > 1) {
+        plan.words.insert(1, format!("{prefix}{option}").into());
+    }
+    if cfg!(target_os = "linux") {
+        // After the user's own, since sanitizers and allocators must come first.
+        let mut preload = std::env::var_os("LD_PRELOAD").unwrap_or_default();
+        preload.push(if preload.is_empty() { "" } else { ":" });
+        preload.push(venue.unpack("libtenure-java.so", LAUNCHER)?);
+        let variables: [(_, OsString); 3] = [
+            ("LD_PRELOAD", preload),
+            ("TENURE_JVM_AGENT", library.into()),
+            ("TENURE_JVM_OPTION", option.into()),
+        ];
+        plan.environment.extend(variables.map(|(name, value)| (name.into(), value)));
+    } else if prefix.is_none() {
+        plan.prepend("JAVA_TOOL_OPTIONS", &option);
+    }
+    Ok(())
+}

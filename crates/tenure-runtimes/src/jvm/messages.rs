@@ -1,0 +1,127 @@
+//! What the agent says. Times are microseconds since its greeting.
+//!
+//! We answer the greeting with our orders, and then send `resume`, `measure`, `collect`, `census`,
+//! `dump` and `release`.
+
+use serde::Deserialize;
+use tenure_recording::Pool;
+
+/// As in `agents/jvm/link.rs`.
+pub const VERSION: u32 = 1;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Message {
+    Hello(Hello),
+    Ready(Ready),
+    /// In place of `Ready`: another copy of the agent is at work.
+    Taken,
+    /// Classes, methods and births are each numbered from 0, in the order of their messages.
+    Class {
+        name: Text,
+    },
+    Method(Method),
+    Births {
+        /// As `agents/jvm/samples.rs` lays them out.
+        numbers: Vec<u64>,
+        lost: u64,
+    },
+    Swept(Swept),
+    /// Answers `measure`.
+    Sizes(Sizes),
+    /// The first answer to `collect`, `census` and `dump`.
+    Paused {
+        microseconds: u64,
+    },
+    Census {
+        /// A signature, a count and bytes.
+        rows: Vec<(Text, u64, u64)>,
+    },
+    /// Their last answer.
+    Done {
+        ok: bool,
+    },
+    /// A thread has run out of memory, and waits for `resume`.
+    Exhausted,
+    /// The program waits for `release`.
+    Ending,
+}
+
+#[derive(Deserialize)]
+pub struct Hello {
+    pub version: u32,
+    pub pid: u32,
+    pub java: u32,
+    pub release: Text,
+    pub command: Text,
+}
+
+#[derive(Deserialize)]
+pub struct Ready {
+    /// The name of the major collector's bean, if it is known.
+    pub collector: String,
+    pub sampling: bool,
+    pub dumps: bool,
+}
+
+#[derive(Deserialize)]
+pub struct Method {
+    pub class: Text,
+    pub name: Text,
+    pub file: Text,
+    /// The URL of the class's jar or folder.
+    pub origin: Text,
+    /// An offset in the bytecode, and the line that starts there.
+    pub lines: Vec<(u64, u32)>,
+}
+
+/// The collections since the last such message.
+#[derive(Deserialize)]
+pub struct Swept {
+    pub time: u64,
+    pub pauses: u64,
+    pub minor: u64,
+    pub major: u64,
+    /// After the last major one.
+    pub left: Option<Sizes>,
+    pub dead: Vec<u64>,
+}
+
+#[derive(Deserialize)]
+pub struct Sizes {
+    pub heap: u64,
+    buffers: Option<u64>,
+    metaspace: Option<u64>,
+    native: Option<u64>,
+}
+
+impl Sizes {
+    pub fn outside(&self) -> Vec<Pool> {
+        let pools = [
+            ("direct buffers", self.buffers, true),
+            ("metaspace", self.metaspace, false),
+            ("native memory", self.native, false),
+        ];
+        let pool = |(name, bytes, owned): (&str, Option<u64>, bool)| {
+            Some(Pool { name: name.into(), bytes: bytes?, owned })
+        };
+        pools.into_iter().filter_map(pool).collect()
+    }
+}
+
+/// It comes as modified UTF-8, with a character for each byte.
+#[derive(Deserialize)]
+#[serde(from = "String")]
+pub struct Text(pub String);
+
+impl From<String> for Text {
+    fn from(spelt: String) -> Self {
+        if spelt.is_ascii() {
+            return Self(spelt);
+        }
+        let bytes: Vec<_> = spelt.chars().map(|byte| byte as u8).collect();
+        let text =
+            cesu8::from_java_cesu8(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes));
+        Self(text.into_owned())
+    }
+}

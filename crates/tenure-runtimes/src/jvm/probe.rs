@@ -1,0 +1,225 @@
+//! One JVM, through its agent.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use tenure_recorder::{Collection, DumpEvent};
+use tenure_recording::{Memory, Purpose};
+
+use super::births::Births;
+use super::messages::{Message, Ready, Swept, Text};
+use super::names;
+use crate::journal::Journal;
+use crate::probe::{Answer, Failure, Needs, Probe, State, Subject};
+use crate::wire::Wire;
+
+const TICK: Duration = Duration::from_millis(100);
+const MB: u64 = 1_000_000;
+
+pub struct Jvm {
+    wire: Wire,
+    subject: Subject,
+    ready: Ready,
+    /// Where the agent writes each dump.
+    dump: PathBuf,
+    births: Births,
+    state: State,
+    /// A thread that ran out of memory waits for us.
+    owes_resume: bool,
+    measuring: bool,
+    /// G1's pauses that were no collection of their own.
+    marking_pauses: u64,
+    /// On the recording's clock: the last major collection that is known to have left no garbage.
+    last_major: u64,
+    /// What it left.
+    live: Option<u64>,
+}
+
+impl Jvm {
+    pub fn new(wire: Wire, subject: Subject, ready: Ready, dump: PathBuf) -> Self {
+        Self {
+            births: Births::new(subject.started),
+            state: State::Running,
+            owes_resume: false,
+            measuring: false,
+            marking_pauses: 0,
+            last_major: 0,
+            live: None,
+            wire,
+            subject,
+            ready,
+            dump,
+        }
+    }
+
+    fn is_concurrent(&self) -> bool {
+        self.ready.collector.ends_with("Cycles")
+    }
+
+    /// Has the agent collect, and do what else the command says. Returns whether it could.
+    fn look(&mut self, journal: &mut Journal, command: &str) -> Answer<bool> {
+        self.wire.send(&command)?;
+        loop {
+            match self.wire.receive(TICK)? {
+                Some(Message::Done { ok }) => return Ok(ok),
+                Some(message) => self.take(journal, message)?,
+                None if is_stopped(journal) && journal.patience_is_over(self.subject.started) => {
+                    return Err(Failure::Blocked);
+                }
+                None => {}
+            }
+        }
+    }
+
+    fn take(&mut self, journal: &mut Journal, message: Message) -> Answer {
+        let garbled = || Failure::Refused("the agent is garbled".into());
+        match message {
+            Message::Class { name } => self.births.class(&mut journal.recorder, &name.0),
+            Message::Method(method) => self.births.method(method),
+            Message::Births { numbers, lost } => {
+                self.births.add(journal, &numbers).ok_or_else(garbled)?;
+                if lost > 0 {
+                    journal.warn("Some allocations are missing: Tenure could not keep up.".into());
+                }
+            }
+            Message::Swept(swept) => self.swept(journal, swept),
+            Message::Sizes(sizes) => {
+                self.measuring = false;
+                journal.measured(false, sizes.heap, sizes.outside());
+            }
+            Message::Paused { microseconds } => journal.paused(Duration::from_micros(microseconds)),
+            Message::Census { rows } => self.counted(journal, rows),
+            Message::Exhausted if self.state == State::Running => self.state = State::OutOfMemory,
+            Message::Exhausted => {}
+            Message::Ending => self.state = State::Ending,
+            Message::Hello(_) | Message::Ready(_) | Message::Taken | Message::Done { .. } => {
+                return Err(garbled());
+            }
+        }
+        Ok(())
+    }
+
+    fn swept(&mut self, journal: &mut Journal, swept: Swept) {
+        let Swept { time, pauses, minor, major, left, dead } = swept;
+        self.births.advance(journal, time);
+        self.births.free(&mut journal.recorder, &dead, self.last_major);
+        let marked = self.marking_pauses / 2;
+        if self.ready.collector.starts_with("G1") {
+            // Each concurrent cycle has two, remark and cleanup.
+            self.marking_pauses += pauses.saturating_sub(minor + major);
+        }
+        let major = major + self.marking_pauses / 2 - marked;
+        for (count, kind) in [(minor, Collection::Minor), (major, Collection::Major)] {
+            (0..count).for_each(|_| journal.recorder.count_collection(kind));
+        }
+        if let Some(left) = left {
+            (self.last_major, self.live) = (journal.recorder.now(), Some(left.heap));
+            journal.measured(true, left.heap, left.outside());
+        }
+    }
+
+    fn counted(&self, journal: &mut Journal, mut rows: Vec<(Text, u64, u64)>) {
+        let total: u64 = rows.iter().map(|row| row.2).sum();
+        let before = rows.len();
+        rows.retain(|row| !names::is_filler(&row.0.0));
+        // Older JVMs pass off the empty part of a running thread's allocation buffer as an `int[]`.
+        if let Some(live) = self.live.filter(|_| rows.len() == before && !self.is_concurrent())
+            && let Some((_, count, bytes)) = rows.iter_mut().find(|row| row.0.0 == "[I")
+        {
+            *bytes = bytes.saturating_sub(total.saturating_sub(live)).max(*count * 16);
+        }
+        journal.census(
+            rows.iter().map(|(name, count, bytes)| (names::class(&name.0), *count, *bytes)),
+        );
+    }
+}
+
+/// As by a debugger or SIGSTOP. Any other JVM answers in the end, however long it takes to collect.
+fn is_stopped(journal: &Journal) -> bool {
+    journal.process.status("State:").is_some_and(|state| state.eq_ignore_ascii_case("t"))
+}
+
+impl Probe for Jvm {
+    fn subject(&self) -> Subject {
+        self.subject.clone()
+    }
+
+    fn begin(&mut self, journal: &mut Journal) -> Answer {
+        if !self.ready.sampling {
+            journal.warn("There are no allocation sites: another agent is sampling them.".into());
+        }
+        self.wire.send(&"resume")
+    }
+
+    fn listen(&mut self, journal: &mut Journal, period: Duration) -> Answer<State> {
+        if std::mem::take(&mut self.owes_resume) {
+            self.wire.send(&"resume")?;
+        }
+        if self.state == State::Running && !std::mem::replace(&mut self.measuring, true) {
+            self.wire.send(&"measure")?;
+        }
+        let end = Instant::now() + period;
+        while self.state == State::Running {
+            let Some(left) = end.checked_duration_since(Instant::now()) else { break };
+            if let Some(message) = self.wire.receive(left)? {
+                self.take(journal, message)?;
+            }
+        }
+        let state = self.state;
+        if state == State::OutOfMemory {
+            (self.state, self.owes_resume) = (State::Running, true);
+        }
+        Ok(state)
+    }
+
+    fn collect(&mut self, journal: &mut Journal) -> Answer {
+        self.look(journal, "collect").map(drop)
+    }
+
+    fn census(&mut self, journal: &mut Journal) -> Answer {
+        let refused = || Failure::Refused("the JVM would not walk its heap".into());
+        self.look(journal, "census")?.then_some(()).ok_or_else(refused)
+    }
+
+    fn dump(&mut self, journal: &mut Journal, path: &Path) -> Answer {
+        if !self.ready.dumps {
+            let why =
+                "this Java runtime lacks the jdk.management module. Add it with --add-modules";
+            return Err(Failure::Refused(why.into()));
+        }
+        if !self.look(journal, "dump")? {
+            let _ = std::fs::remove_file(&self.dump);
+            return Err(Failure::Refused("the JVM could not write it".into()));
+        }
+        Ok(std::fs::rename(&self.dump, path)?)
+    }
+
+    fn guess(&self, purpose: Purpose, heap: u64) -> Duration {
+        // Garbage costs next to nothing.
+        let live = self.live.map_or(heap / 2, |live| live + heap.saturating_sub(live) / 8) / MB;
+        let collection = if self.is_concurrent() { 1000 } else { 4000 + 1200 * live };
+        let walk = if purpose == Purpose::Collection { 0 } else { 2000 + 1500 * live };
+        Duration::from_micros(collection + walk)
+    }
+
+    fn dump_needs(&self, memory: &Memory) -> Needs {
+        // A dump has wider references than the heap has, and the JVM only needs buffers for it.
+        let live = self.live.map_or(memory.heap / 2, |live| live.min(memory.heap));
+        Needs { memory: 16 * MB, disk: live * 3 / 2 + 4 * MB }
+    }
+
+    fn release(&mut self, journal: &mut Journal) {
+        // The agent hangs up once it has left, after which another may come.
+        let asked = Instant::now();
+        let _ = self.wire.send(&"release");
+        while self.state != State::Ending && !journal.patience_is_over(asked) {
+            if let Err(Failure::Gone) = self.wire.receive::<serde::de::IgnoredAny>(TICK) {
+                break;
+            }
+        }
+    }
+
+    fn finish(&mut self, _: &mut Journal, _: Option<&Path>) -> Vec<(DumpEvent, PathBuf)> {
+        Vec::new()
+    }
+}
