@@ -4,6 +4,7 @@
 //! speaks its runtime's language, and a watch, which decides when to collect, count and dump.
 #![cfg(unix)]
 
+mod dart;
 mod error;
 mod journal;
 mod jvm;
@@ -17,6 +18,7 @@ mod wire;
 
 #[doc(hidden)]
 pub use {
+    dart::guard_dart,
     error::Error,
     session::{Outcome, Session, die_of, name_for},
     settings::{HeapStatus, Observer, Settings},

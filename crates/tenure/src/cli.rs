@@ -64,6 +64,10 @@ pub enum Command {
     Diff(dump::Diff),
     /// Write the data for other tools
     Export(Export),
+    /// Internal: `record` starts this, to resume a Dart program if `record` is killed
+    #[cfg(unix)]
+    #[command(hide = true)]
+    GuardDart,
 }
 
 /// What every report takes.

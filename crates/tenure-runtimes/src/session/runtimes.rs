@@ -8,7 +8,7 @@ use tenure_system::Process;
 use super::plan::Plan;
 use crate::error::{Error, Result};
 use crate::venue::Venue;
-use crate::{jvm, node};
+use crate::{dart, jvm, node};
 
 pub const WHAT_WORKS: &str = "Tenure records Lua 5.4, Node 18 or later, Java 17 or later and \
     Dart 3. Start `lua` and `dart` directly. Node and Java may be started by a script or another \
@@ -17,6 +17,7 @@ pub const WHAT_WORKS: &str = "Tenure records Lua 5.4, Node 18 or later, Java 17 
 /// Any command may start any runtime, so each gets to amend the plan.
 pub fn prepare(plan: &mut Plan, venue: &Venue) -> Result<()> {
     jvm::prepare(plan, venue)?;
+    dart::prepare(plan, venue)?;
     node::prepare(plan, venue)
 }
 

@@ -38,6 +38,11 @@ pub fn run(command: Command) -> Result<ExitCode> {
         Command::Inspect(args) => dump::inspect(&args),
         Command::Diff(args) => dump::diff(&args),
         Command::Export(args) => export::run(&args),
+        #[cfg(unix)]
+        Command::GuardDart => {
+            tenure_runtimes::guard_dart();
+            Ok(())
+        }
     }
     .map(|()| ExitCode::SUCCESS)
 }

@@ -1,0 +1,110 @@
+//! A second process, which keeps Dart going if Tenure is killed.
+//!
+//! A paused isolate waits for ever, and a VM does not notice that its client has gone. So the
+//! guardian waits for its input to close, and then resumes whatever pauses. Its input has an order
+//! on each line, which keeps the tokens off its command line.
+
+use std::fs;
+use std::io::{self, BufRead, Write};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::thread;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::announcements::Announcements;
+use super::usher::attend;
+use crate::venue::Venue;
+
+/// The hidden command that calls [`guard_dart`].
+const COMMAND: &str = "guard-dart";
+/// How long a VM is given to announce itself where `/proc` cannot say whether there is one.
+const BLIND_WAIT: Duration = Duration::from_secs(60);
+
+#[derive(Serialize, Deserialize)]
+enum Order {
+    Begin { pipe: std::ffi::OsString, folders: [std::ffi::OsString; 2] },
+    LookAfter(String),
+    Forget(String),
+    Dismiss,
+}
+
+pub struct Guardian(Child);
+
+impl Guardian {
+    pub fn start(pipe: &Path, venue: &Venue) -> io::Result<Self> {
+        let mut command = Command::new(std::env::current_exe()?);
+        command.arg(COMMAND).process_group(0).current_dir("/");
+        command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        let mut guardian = Self(command.spawn()?);
+        let folders = [&venue.agents, &venue.scratch].map(Into::into);
+        guardian.order(&Order::Begin { pipe: pipe.into(), folders });
+        Ok(guardian)
+    }
+
+    pub fn look_after(&mut self, address: &str) {
+        self.order(&Order::LookAfter(address.into()));
+    }
+
+    pub fn forget(&mut self, address: &str) {
+        self.order(&Order::Forget(address.into()));
+    }
+
+    /// The command has ended. The guardian ends too, unless the command has left a VM behind.
+    pub fn dismiss(&mut self) {
+        self.order(&Order::Dismiss);
+        for _ in 0..100 {
+            if !matches!(self.0.try_wait(), Ok(None)) {
+                return;
+            }
+            thread::sleep(Duration::from_millis(5));
+        }
+    }
+
+    fn order(&mut self, order: &Order) {
+        if let (Some(input), Ok(line)) = (&mut self.0.stdin, serde_json::to_string(order)) {
+            let _ = input.write_all(format!("{line}\n").as_bytes());
+        }
+    }
+}
+
+/// The guardian's whole life.
+pub fn guard_dart() {
+    let lines = io::stdin().lock().lines().map_while(Result::ok);
+    let mut orders = lines.filter_map(|line| serde_json::from_str(&line).ok());
+    let Some(Order::Begin { pipe, folders }) = orders.next() else { return };
+    // Open already, so that an address that Tenure has not read outlives it.
+    let (pipe, announcements) = (PathBuf::from(&pipe), Announcements::open(pipe.as_ref()));
+    let mut addresses = Vec::new();
+    for order in orders {
+        match order {
+            Order::LookAfter(address) => addresses.push(address),
+            Order::Forget(address) => addresses.retain(|known| *known != address),
+            Order::Dismiss if is_named_by_a_process(&pipe) != Some(true) => return,
+            Order::Dismiss | Order::Begin { .. } => {}
+        }
+    }
+
+    let attend = |address: String| thread::spawn(move || attend(&address, None));
+    let known: Vec<_> = addresses.into_iter().map(attend).collect();
+    let later = announcements.into_iter().flatten();
+    thread::spawn(move || later.for_each(|address| drop(attend(address))));
+    known.into_iter().for_each(|usher| drop(usher.join()));
+    while let Some(true) = is_named_by_a_process(&pipe) {
+        thread::sleep(Duration::from_millis(250));
+    }
+    if is_named_by_a_process(&pipe).is_none() {
+        thread::sleep(BLIND_WAIT);
+    }
+    folders.iter().for_each(|folder| drop(fs::remove_dir_all(folder)));
+}
+
+/// Whether there is a VM with our flags.
+fn is_named_by_a_process(pipe: &Path) -> Option<bool> {
+    let name = pipe.as_os_str().as_encoded_bytes();
+    let processes = fs::read_dir("/proc").ok()?.flatten();
+    let mut lines = processes.flat_map(|entry| fs::read(entry.path().join("cmdline")));
+    Some(lines.any(|line| line.split(|&byte| byte == 0).any(|word| word.ends_with(name))))
+}

@@ -1,0 +1,106 @@
+// Plants a leak, echoes a line of input, and then ends as its arguments say.
+//
+// Usage: dart endings.dart ENDING [MILLISECONDS]
+// With a time, the leak grows all through it.
+import 'dart:async';
+import 'dart:developer';
+import 'dart:io';
+import 'dart:isolate';
+import 'dart:typed_data';
+
+const planted = 3000;
+
+class Global {
+  final payload = Uint8List(1000);
+}
+
+class Local {
+  final int number;
+  Local(this.number);
+}
+
+class Scratch {
+  final int number;
+  Scratch(this.number);
+}
+
+final globals = <Global>[];
+Object? sink;
+
+@pragma('vm:never-inline')
+void leak() => globals.add(Global());
+
+@pragma('vm:never-inline')
+void glance() => sink = Global();
+
+@pragma('vm:never-inline')
+void churn(int number) => sink = Scratch(number);
+
+void exitLater(int status) => Timer(const Duration(milliseconds: 50), () => exit(status));
+
+Future<void> main(List<String> arguments, [SendPort? parent]) async {
+  final milliseconds = int.parse(arguments.elementAtOrNull(1) ?? '0');
+  final locals = <Local>[];
+  for (var i = 0; i < planted; i++) {
+    leak();
+    glance();
+    churn(i);
+    locals.add(Local(i));
+    if (i % 100 == 0) await Future<void>.delayed(Duration(milliseconds: milliseconds ~/ 30));
+  }
+  if (parent == null) {
+    print('read ${stdin.readLineSync()}');
+    stderr.writeln('planted');
+  }
+
+  switch (arguments.first) {
+    case 'return':
+      exitCode = 4;
+      return;
+    case 'exit':
+      exit(3);
+    case 'throw':
+      throw StateError('planned');
+    case 'debugger':
+      debugger();
+    case 'spin':
+      print('ready');
+      while (true) {
+        churn(locals.length);
+      }
+    case 'block':
+      print('ready');
+      stdin.readLineSync();
+    case 'wait':
+      print('ready');
+      await stdin.first;
+    case 'serve':
+      Timer(const Duration(milliseconds: 20), () => List.generate(planted, (_) => leak()));
+    case 'runs':
+      for (var i = 0; i < 200; i++) {
+        sink = await Isolate.run(() => i);
+      }
+      print(sink);
+    case 'worker-exit':
+      await Isolate.spawn(exitLater, 7);
+      await Future<void>.delayed(const Duration(seconds: 600));
+    case 'group':
+      final ended = ReceivePort();
+      await Isolate.spawnUri(Platform.script, ['end'], ended.sendPort, onExit: ended.sendPort);
+      await ended.first;
+    case 'child':
+      final words = [...Platform.executableArguments, Platform.script.toFilePath(), 'exit'];
+      final child = await Process.start(Platform.executable, words);
+      await child.stdin.close();
+      print('child ${await child.exitCode}');
+    case 'flood':
+      for (var i = 0; i < 600000; i++) {
+        locals.add(Local(i));
+      }
+    case 'exhaust':
+      final hoard = <List<Local>>[];
+      while (true) {
+        hoard.add(List.filled(1000, Local(0)));
+      }
+  }
+}
