@@ -16,7 +16,9 @@ exports.start = function (settings) {
   const markBytes = Math.min(8 * settings.interval, LARGEST_MARK);
   /** @type {unknown[] | null} */
   let mark = null;
-  let freed = -getHeapStatistics().used_heap_size;
+  const first = getHeapStatistics().used_heap_size;
+  const baseline = settings.attached ? null : first;
+  let freed = -first;
   // Node 18.14 and earlier cannot report collections while the program is busy.
   const profiler = v8.GCProfiler && new v8.GCProfiler();
   profiler?.start();
@@ -49,10 +51,10 @@ exports.start = function (settings) {
   function sense() {
     const { used_heap_size: used, total_physical_size: committed } = getHeapStatistics();
     const { external, arrayBuffers: buffers } = memoryUsage();
-    const heap = used - (mark ? markBytes : 0);
+    const heap = Math.max(0, used - (mark ? markBytes : 0));
     mark = null;
     const seen = collections();
-    return stringify({ ms: clock(), heap, committed, external, buffers, allocated: Math.max(0, used + freed), ...seen });
+    return stringify({ ms: clock(), heap, baseline, committed, external, buffers, allocated: Math.max(0, used + freed), ...seen });
   }
 
   return {

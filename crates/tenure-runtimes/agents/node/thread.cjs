@@ -9,6 +9,8 @@ const sensor = require('./sensor.cjs');
 const NAME = '(tenure)';
 const [STARTING, RUNNING, GONE] = [0, 1, 2];
 const RELAY_START_MS = 10_000;
+/** V8 charges an inlined function's allocations to its caller. One this small hardly makes any. */
+const INLINED_BYTES = 24;
 const FATAL = ['SIGTERM', 'SIGINT', 'SIGKILL', 15, 2, 9, undefined];
 
 /**
@@ -80,6 +82,7 @@ exports.install = function (settings) {
   if (!(state instanceof Int32Array)) return;
   const undo = settings.attached ? [] : watchForce(state);
   if (isMainThread && !settings.attached) {
+    require('v8').setFlagsFromString(`--max-inlined-bytecode-size=${settings.track ? 0 : INLINED_BYTES}`);
     // In a worker, this would lift the worker's own limit.
     if (settings.dumpAtLimit) require('v8').setHeapSnapshotNearHeapLimit?.(1);
     try {

@@ -71,7 +71,9 @@ pub struct Reply {
 pub struct Sense {
     /// On the thread's own clock.
     pub ms: f64,
-    pub heap: i64,
+    pub heap: u64,
+    /// The heap's size when the sampler started, if it was then nearly all alive.
+    pub baseline: Option<u64>,
     pub committed: u64,
     /// Buffers included.
     pub external: u64,

@@ -1,6 +1,7 @@
 //! Node: a preload in every thread, and a relay thread that speaks for them over our socket.
 
 mod attach;
+mod calibration;
 mod children;
 mod frames;
 mod link;
@@ -30,7 +31,7 @@ use crate::session::Plan;
 use crate::venue::Venue;
 use crate::wire::Wire;
 
-const SAMPLE_INTERVAL: u64 = 64 << 10;
+const SAMPLE_INTERVAL: u64 = 256 << 10;
 /// With full tracking, the sampler is only our way to force a collection.
 const NEVER: u64 = 1 << 30;
 const GREETING: Duration = Duration::from_secs(60);

@@ -27,6 +27,8 @@ pub struct NodeProbe {
     is_worker: bool,
     frames: Frames,
     samples: Samples,
+    /// What the live heap had gained since the start, at the last poll.
+    added: Option<u64>,
     outside: Outside,
     /// With full tracking: times, and the newest id at each.
     ticks: Option<Vec<(u64, u64)>>,
@@ -67,6 +69,7 @@ impl NodeProbe {
             is_worker: heap.worker,
             frames,
             samples: Samples::new(),
+            added: None,
             outside: Outside::default(),
             ticks: settings.track.then(Vec::new),
             diagnostics: dumps_at_limit.then(|| venue.output().into()),
@@ -97,7 +100,7 @@ impl NodeProbe {
         let Sense { heap, .. } = reply.after.as_ref().unwrap_or(&reply.before);
         let anonymous =
             journal.process.anonymous().filter(|_| !self.is_worker && !reply.has_workers);
-        journal.measured(collected, *heap.max(&0) as u64, self.outside.pools(reply, anonymous));
+        journal.measured(collected, *heap, self.outside.pools(reply, anonymous));
     }
 
     /// Node calls it `Heap.DATE.TIME.PID.THREAD.N.heapsnapshot`.
@@ -148,6 +151,7 @@ impl Probe for NodeProbe {
             {
                 reply.maps.iter().for_each(|(script, url)| self.frames.use_map(script, url));
             }
+            self.added = reply.after.as_ref().and_then(|now| now.heap.checked_sub(now.baseline?));
             self.samples.poll(profile, &mut self.frames, journal);
         }
         journal.recorder.count_collection(Collection::Major);
@@ -182,6 +186,10 @@ impl Probe for NodeProbe {
     }
 
     fn finish(&mut self, journal: &mut Journal, last: Option<&Path>) -> Vec<(DumpEvent, PathBuf)> {
+        if let Level::Sampled { interval } = self.subject.level {
+            let added = self.added.filter(|_| self.subject.watched.survivors_only);
+            self.samples.settle(interval, added, journal);
+        }
         let at_limit =
             self.dump_at_limit().filter(|dump| is_whole(dump) || fs::remove_file(dump).is_err());
         if let Some(ticks) = &self.ticks {

@@ -6,6 +6,7 @@
 use rustc_hash::FxHashMap;
 use tenure_recorder::{Class, Handle, StackId};
 
+use super::calibration::calibrate;
 use super::frames::Frames;
 use super::messages::Profile;
 use crate::journal::Journal;
@@ -13,7 +14,8 @@ use crate::journal::Journal;
 const MOST_STEPS: usize = 4096;
 
 pub struct Samples {
-    live: FxHashMap<u64, Handle>,
+    /// By number, with the bytes that each stands for at the last poll.
+    live: FxHashMap<u64, (Handle, u64)>,
     /// The highest number, and the time on the recording's clock, at the last poll.
     newest: u64,
     polled_at: u64,
@@ -48,21 +50,35 @@ impl Samples {
             if let Some(stack) = stacks.of(call, frames, journal) {
                 let share = (number - self.newest) as f64 / (newest - self.newest) as f64;
                 journal.advance(time_at(&self.pace, share));
-                self.live.insert(number, journal.recorder.weighed_birth(class, bytes, stack, 0));
+                self.live.insert(
+                    number,
+                    (journal.recorder.weighed_birth(class, bytes, stack, 0), bytes),
+                );
             }
         }
 
         let now = self.pace.last().map_or(0, |step| step.0);
         journal.advance(now);
         let mut dead = std::mem::take(&mut self.live);
-        self.live =
-            profile.samples.iter().filter_map(|sample| dead.remove_entry(&sample.0)).collect();
+        let alive = |&(number, _, bytes): &_| Some((number, (dead.remove(&number)?.0, bytes)));
+        self.live = profile.samples.iter().filter_map(alive).collect();
         let mut dead: Vec<_> = dead.into_iter().collect();
         dead.sort_unstable_by_key(|&(number, _)| number);
         dead.into_iter()
-            .for_each(|(_, handle)| journal.recorder.free_since(handle, self.polled_at));
+            .for_each(|(_, (handle, _))| journal.recorder.free_since(handle, self.polled_at));
         (self.newest, self.polled_at) = (newest, now);
         self.pace.drain(..self.pace.len().saturating_sub(1));
+    }
+
+    /// Gives the survivors their best sizes. `added` is what the heap had gained at the last poll.
+    pub fn settle(&mut self, interval: u64, added: Option<u64>, journal: &mut Journal) {
+        let (handles, mut sizes): (Vec<_>, Vec<_>) =
+            self.live.drain().map(|(_, sample)| sample).unzip();
+        added.into_iter().for_each(|added| calibrate(&mut sizes, interval, added));
+        handles
+            .into_iter()
+            .zip(sizes)
+            .for_each(|(handle, bytes)| journal.recorder.resize(handle, bytes));
     }
 }
 

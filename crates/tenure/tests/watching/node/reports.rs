@@ -40,6 +40,30 @@ fn real_node_a_modules_leak_is_sized_and_dated_after_a_natural_exit() {
 
 #[test]
 #[ignore = "needs Node"]
+fn real_node_objects_near_the_intervals_size_and_hot_small_functions_are_charged_rightly() {
+    let script = "
+        globalThis.kept = [];
+        const big = () => { kept.push(new Array(38_000).fill(0)); };
+        const small = (id) => { globalThis.last = { id, next: globalThis.last }; };
+        (function main() {
+          for (let i = 0; i < 300; i++) big();
+          for (let i = 0; i < 4e6; i++) small(i);
+        })();";
+    for version in [20, 26] {
+        let sandbox = app("app.js", script);
+        sandbox.watch("--dump-on none --pause-budget 0", &[&node(version), "app.js"]).ok();
+        let sites = &sandbox.json("allocs")["sites"];
+        assert_eq!(
+            (&sites[0]["function"], &sites[1]["function"]),
+            (&"small".into(), &"big".into())
+        );
+        assert_within(15, number(&sites[0]["live_bytes"]), 4_000_000 * 40);
+        assert_within(15, number(&sites[1]["live_bytes"]), 300 * 38_000 * 8);
+    }
+}
+
+#[test]
+#[ignore = "needs Node"]
 fn real_node_a_variable_that_no_closure_uses_is_kept_only_if_the_program_ends_with_it() {
     let script =
         "class Row {}\nconst rows = [];\nfor (let i = 0; i < 500; i++) rows.push(new Row());\n";
