@@ -13,13 +13,15 @@ const main = {
   post: (method, params) =>
     new Promise((resolve, reject) => session.post(method, params, (error, result) => (error ? reject(error) : resolve(result)))),
   onEvent() {},
+  close: async () => {},
 };
 
 /**
  * Messages to a worker travel inside messages to the main thread.
  * @param {string} sessionId
+ * @param {() => void} closed
  */
-function tunnel(sessionId) {
+function tunnel(sessionId, closed) {
   /** @type {Map<number, (reply: any) => void>} */
   const waiting = new Map();
   let lastId = 0;
@@ -32,6 +34,7 @@ function tunnel(sessionId) {
         main.post('NodeWorker.sendMessageToWorker', { sessionId, message: JSON.stringify({ id, method, params }) }).catch(reject);
       }),
     onEvent() {},
+    close: () => main.post('NodeWorker.detach', { sessionId }).then(closed, closed),
   };
   /** @param {string} text */
   function receive(text) {
@@ -47,18 +50,20 @@ function tunnel(sessionId) {
 exports.watchWorkers = function (found) {
   /** @type {Map<string, { receive: (text: string) => void, end: () => void }>} */
   const tunnels = new Map();
+  /** @param {string} sessionId */
+  function forget(sessionId) {
+    tunnels.get(sessionId)?.end();
+    tunnels.delete(sessionId);
+  }
   session.on('NodeWorker.attachedToWorker', ({ params: { sessionId, workerInfo } }) => {
     const thread = Number(/\d+/.exec(workerInfo.title));
     if (thread === threadId) return session.post('NodeWorker.detach', { sessionId });
-    const { inspector, receive } = tunnel(sessionId);
+    const { inspector, receive } = tunnel(sessionId, () => forget(sessionId));
     const gone = new Promise((end) => tunnels.set(sessionId, { receive, end: () => end(undefined) }));
     found(thread, { inspector, url: workerInfo.url, gone });
   });
   session.on('NodeWorker.receivedMessageFromWorker', ({ params }) => tunnels.get(params.sessionId)?.receive(params.message));
-  session.on('NodeWorker.detachedFromWorker', ({ params }) => {
-    tunnels.get(params.sessionId)?.end();
-    tunnels.delete(params.sessionId);
-  });
+  session.on('NodeWorker.detachedFromWorker', ({ params }) => forget(params.sessionId));
   session.post('NodeWorker.enable', { waitForDebuggerOnStart: false });
 };
 

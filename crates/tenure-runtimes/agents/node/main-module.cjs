@@ -24,13 +24,14 @@ function ending(source) {
 }
 
 /**
+ * @param {number} ms For how long to keep the variables that no closure uses.
  * @param {() => void} closure
  * @param {object} variables
  */
-exports.keep = function (closure, variables) {
+exports.keep = function (ms, closure, variables) {
   const hold = (/** @type {object} */ value) => Reflect.defineProperty(globalThis, HOLDER, { value, configurable: true });
   hold(Object.defineProperty(variables, '(scope)', { value: closure }));
-  require('timers').setImmediate(hold, closure).unref();
+  require('timers').setTimeout(hold, ms, closure).unref();
 };
 
 exports.drop = function () {

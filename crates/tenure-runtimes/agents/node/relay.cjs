@@ -1,10 +1,10 @@
 // A thread of our own between Tenure and the program's threads.
 'use strict';
-const { BroadcastChannel, workerData } = require('worker_threads');
+const { BroadcastChannel, parentPort, workerData } = require('worker_threads');
 const inspectors = require('./inspectors.cjs');
 const { Link, connect } = require('./link.cjs');
 
-/** @type {{ settings: import('./types').Settings, state: Int32Array, program?: string }} */
+/** @type {{ settings: import('./types').Settings, state: Int32Array, gate: Int32Array, program?: string, time: bigint }} */
 const { settings, state, program } = workerData;
 const [RUNNING, GONE] = [1, 2];
 const MAIN = 0;
@@ -45,32 +45,35 @@ function meeting(thread) {
  * @param {number} thread
  * @param {import('./types').Inspector} inspector
  * @param {string | undefined} script
+ * @param {{ time: bigint, gate: Int32Array }} start
  */
-function link(thread, inspector, script) {
-  const heap = { process: process.pid, node: process.versions.node, script, worker: thread !== MAIN };
-  const made = new Link(settings, inspector, heap);
+function link(thread, inspector, script, { time, gate }) {
+  const age = Number(process.hrtime.bigint() - time) / 1e9;
+  const heap = { age, process: process.pid, node: process.versions.node, script, worker: thread !== MAIN };
+  const made = new Link(settings, inspector, gate, heap);
   links.set(thread, made);
   made.released.then(() => links.delete(thread));
   return made;
 }
 
-/** @param {number} thread */
-async function linkWorker(thread) {
-  const { inspector, url, gone } = await meeting(thread).worker;
+/** @param {import('./types').Call} start */
+async function linkWorker(start) {
+  const { inspector, url, gone } = await meeting(start.id).worker;
   // Node runs module hooks on a worker of its own.
-  if (/^(node:)?internal\//.test(url)) return undefined;
-  const made = link(thread, inspector, url);
+  if (/^(node:)?internal\//.test(url)) return void inspector.close();
+  const made = link(start.id, inspector, url, start);
   gone.then(() => made.socket.destroy());
   return made;
 }
 
 /** @param {import('./types').Call} call */
-async function serve({ reason, id }) {
+async function serve(call) {
+  const { reason, id } = call;
   if (reason === 'killing') return connect(settings.socket, { finish: id }).closed;
   if (id === MAIN && reason === 'ending') {
     return Promise.all([...links.values()].map((each) => each.end()));
   }
-  if (id !== MAIN && reason === 'starting') meeting(id).link = linkWorker(id);
+  if (id !== MAIN && reason === 'starting') meeting(id).link = linkWorker(call);
   const found = id === MAIN ? links.get(id) : await workers.get(id)?.link;
   return reason === 'starting' ? found?.begun : found?.end();
 }
@@ -98,8 +101,10 @@ if (!settings.attached) {
     worker.gone.then(() => workers.delete(thread));
   });
 }
-link(MAIN, main, program).released.then(async () => {
+link(MAIN, main, program, workerData).released.then(async () => {
   await Promise.all([...links.values()].map((each) => each.released));
-  process.exit();
+  leave();
+  // Node aborts if a thread ends just as another drops its session, so the main thread ends us.
+  parentPort?.postMessage('done');
 });
 publish(state, RUNNING);

@@ -28,18 +28,6 @@ const sense = async (inspector) => JSON.parse(await evaluate(inspector, 'sense()
 const visitScripts = (inspector) => Promise.all([inspector.post('Debugger.enable'), inspector.post('Debugger.disable')]);
 
 /**
- * With tracking on, an object gets its id as it is born.
- * @param {Inspector} inspector
- */
-async function newestId(inspector) {
-  const objectGroup = 'tenure';
-  const { result } = await inspector.post('Runtime.evaluate', { expression: '({})', objectGroup });
-  const { heapSnapshotObjectId } = await inspector.post('HeapProfiler.getHeapObjectId', { objectId: result.objectId });
-  await inspector.post('Runtime.releaseObjectGroup', { objectGroup });
-  return Number(heapSnapshotObjectId);
-}
-
-/**
  * As rows, since the tree can be deeper than a parser will go.
  * @param {import('inspector').HeapProfiler.SamplingHeapProfile & { samples: any[] }} profile
  */
@@ -83,10 +71,9 @@ async function pause(inspector, began, steps) {
 /**
  * @param {Inspector} inspector
  * @param {import('./types').Request} request
- * @param {import('./types').Settings} settings
  * @param {() => void} began The thread has stopped to do it.
  */
-exports.answer = async function (inspector, request, settings, began) {
+exports.answer = async function (inspector, request, began) {
   switch (request.ask) {
     case 'poll': {
       // Taking the profile forces a full collection.
@@ -109,7 +96,7 @@ exports.answer = async function (inspector, request, settings, began) {
       return { before, after, maps };
     }
     default:
-      return { before: await sense(inspector), newest: settings.track ? await newestId(inspector) : null };
+      return { before: await sense(inspector) };
   }
 };
 

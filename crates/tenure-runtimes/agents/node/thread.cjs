@@ -3,15 +3,23 @@
 'use strict';
 const path = require('path');
 const threads = require('worker_threads');
+const gates = require('./gate.cjs');
 const mainModule = require('./main-module.cjs');
+const patches = require('./patches.cjs');
 const sensor = require('./sensor.cjs');
+
+// The program may replace it, as fake timers do.
+const { hrtime } = process;
 
 const NAME = '(tenure)';
 const [STARTING, RUNNING, GONE] = [0, 1, 2];
 const RELAY_START_MS = 10_000;
 /** V8 charges an inlined function's allocations to its caller. One this small hardly makes any. */
 const INLINED_BYTES = 24;
-const FATAL = ['SIGTERM', 'SIGINT', 'SIGKILL', 15, 2, 9, undefined];
+/** A program that ends this soon after its main module's body has ended with it. */
+const [SOON_MS, SOON_TRACKED_MS] = [100, 2000];
+
+const gate = gates.make();
 
 /**
  * The relay is a thread, so that it hears from Tenure while the program is busy.
@@ -21,11 +29,11 @@ function startRelay(settings) {
   // The program does not wait for it, so a signal must.
   require('fs').writeFileSync(path.join(settings.socket, '..', `coming-${process.pid}`), '');
   const state = new Int32Array(new SharedArrayBuffer(4));
-  const workerData = { settings, state, program: process.argv[1] };
+  const workerData = { settings, state, gate, program: process.argv[1], time: hrtime.bigint() };
   // With these it loads none of the program's preloads, and leaves its streams alone.
   const alone = { env: {}, execArgv: [], stdout: true, stderr: true };
   const relay = new threads.Worker(path.join(__dirname, 'relay.cjs'), { workerData, ...alone });
-  relay.on('error', () => Atomics.store(state, 0, GONE)).unref();
+  relay.on('error', () => Atomics.store(state, 0, GONE)).on('message', () => relay.terminate()).unref();
   if (!settings.attached) threads.setEnvironmentData(NAME, state);
   return state;
 }
@@ -37,41 +45,14 @@ function startRelay(settings) {
  * @param {number} id
  */
 function call(state, reason, id, wait = true) {
+  const time = hrtime.bigint();
   Atomics.wait(state, 0, STARTING, RELAY_START_MS);
   if (state[0] !== RUNNING) return;
   const done = new Int32Array(new SharedArrayBuffer(4));
   const channel = new threads.BroadcastChannel(NAME);
-  channel.postMessage({ reason, id, done });
+  channel.postMessage({ reason, id, done, time, gate });
   channel.close();
   while (wait && Atomics.wait(done, 0, 0, 50) === 'timed-out' && state[0] === RUNNING);
-}
-
-/**
- * Runs `first` before a method. Returns how to undo that.
- * @param {any} prototype
- * @param {string} name
- * @param {(self: any, argument: any) => void} first
- */
-function before(prototype, name, first) {
-  const original = prototype[name];
-  const ours = (prototype[name] = function (/** @type {unknown[]} */ ...all) {
-    first(this, all[0]);
-    return Reflect.apply(original, this, all);
-  });
-  return () => prototype[name] === ours && (prototype[name] = original);
-}
-
-/**
- * A worker or a child that the program ends by force has no `exit` event.
- * @param {Int32Array} state
- */
-function watchForce(state) {
-  return [
-    before(threads.Worker.prototype, 'terminate', (worker) => worker.threadId > 0 && call(state, 'ending', worker.threadId)),
-    before(require('child_process').ChildProcess.prototype, 'kill', (child, signal) => {
-      if (child.pid && child.exitCode === null && FATAL.includes(signal)) call(state, 'killing', child.pid);
-    }),
-  ];
 }
 
 /** @param {import('./types').Settings} settings */
@@ -80,7 +61,10 @@ exports.install = function (settings) {
   if (NAME in globalThis) throw new Error('Tenure is watching this process already');
   const state = isMainThread ? startRelay(settings) : threads.getEnvironmentData(NAME);
   if (!(state instanceof Int32Array)) return;
-  const undo = settings.attached ? [] : watchForce(state);
+  const undo = [
+    ...patches.watchTimeouts(() => gates.enter(gate, () => state[0] === RUNNING), () => gates.leave(gate)),
+    ...(settings.attached ? [] : patches.watchForce((reason, id) => call(state, reason, id))),
+  ];
   if (isMainThread && !settings.attached) {
     require('v8').setFlagsFromString(`--max-inlined-bytecode-size=${settings.track ? 0 : INLINED_BYTES}`);
     // In a worker, this would lift the worker's own limit.
@@ -96,6 +80,7 @@ exports.install = function (settings) {
   let isEnding = false;
   function ending() {
     isEnding = true;
+    gates.open(gate);
     call(/** @type {Int32Array} */ (state), 'ending', threadId);
     // Lets the relay's goodbye arrive, or Node would say that it waits for a debugger.
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
@@ -109,8 +94,11 @@ exports.install = function (settings) {
     if (settings.attached) process.off('exit', ending);
     Reflect.deleteProperty(globalThis, NAME);
   }
-  const value = { ...measures, keep: mainModule.keep, uninstall };
+  const keep = mainModule.keep.bind(null, settings.track ? SOON_TRACKED_MS : SOON_MS);
+  const value = { ...measures, keep, uninstall };
   Object.defineProperty(globalThis, NAME, { value, configurable: true });
   process.on('exit', ending);
-  if (settings.dumpAtStart || !isMainThread) call(state, 'starting', threadId, settings.dumpAtStart);
+  if (settings.track) require('./idleness.cjs').watch(() => call(state, 'ending', threadId));
+  const mustWait = settings.dumpAtStart || settings.track;
+  if (mustWait || !isMainThread) call(state, 'starting', threadId, mustWait);
 };

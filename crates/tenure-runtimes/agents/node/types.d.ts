@@ -16,6 +16,9 @@ export interface Call {
   /** A thread's id, or for `killing` a process's. */
   id: number;
   done: Int32Array;
+  /** In nanoseconds. */
+  time: bigint;
+  gate: Int32Array;
 }
 
 /** What Tenure asks of a thread. */
@@ -28,4 +31,6 @@ export type Request =
 export interface Inspector {
   post(method: string, params?: object): Promise<any>;
   onEvent: (method: string, params: any) => void;
+  /** Best done while the thread is held, since Node may abort if it is ending. */
+  close(): Promise<void>;
 }

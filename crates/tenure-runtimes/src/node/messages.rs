@@ -18,6 +18,8 @@ pub struct Hello {
 #[derive(Deserialize)]
 pub struct Heap {
     pub process: u32,
+    /// Seconds since the sampler started.
+    pub age: f64,
     pub node: String,
     /// A path or a URL.
     pub script: Option<String>,
@@ -63,8 +65,6 @@ pub struct Reply {
     pub maps: HashMap<String, String>,
     /// The process has other heaps, which share its memory.
     pub has_workers: bool,
-    /// With full tracking, the id of the newest object.
-    pub newest: Option<u64>,
 }
 
 #[derive(Deserialize)]

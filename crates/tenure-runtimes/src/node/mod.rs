@@ -41,11 +41,14 @@ macro_rules! agent {
         [$(($name, include_str!(concat!("../../agents/node/", $name)))),*]
     };
 }
-const AGENT: [(&str, &str); 8] = agent![
+const AGENT: [(&str, &str); 11] = agent![
     "preload.cjs",
     "thread.cjs",
     "sensor.cjs",
     "main-module.cjs",
+    "patches.cjs",
+    "gate.cjs",
+    "idleness.cjs",
     "relay.cjs",
     "inspectors.cjs",
     "link.cjs",
@@ -65,9 +68,6 @@ pub fn prepare(plan: &mut Plan, venue: &Venue) -> Result<()> {
     let mut options = format!("--require {}", quoted(&unpack(venue, false)?));
     if venue.settings.dump_on.has(DumpEvent::OutOfMemory) {
         options += &format!(" --diagnostic-dir={}", quoted(venue.output()));
-    }
-    if venue.settings.track {
-        options += " --track-heap-objects";
     }
     plan.prepend("NODE_OPTIONS", &options);
 
@@ -113,6 +113,9 @@ fn greet(venue: &Venue, stream: UnixStream, children: &Children) {
         venue.admit(NodeProbe::new(Link::new(wire, doomed), heap, venue));
     } else if let Some(process) = finish {
         // Its parent waits until we hang up.
+        while venue.is_expecting() {
+            std::thread::sleep(Duration::from_millis(5));
+        }
         children.finish(process);
     }
 }

@@ -30,8 +30,8 @@ pub struct NodeProbe {
     /// What the live heap had gained since the start, at the last poll.
     added: Option<u64>,
     outside: Outside,
-    /// With full tracking: times, and the newest id at each.
-    ticks: Option<Vec<(u64, u64)>>,
+    /// With full tracking: when we paused the program, and for how long.
+    pauses: Option<Vec<(u64, u64)>>,
     /// Where Node writes a snapshot when it runs out of memory, if it has been asked to.
     diagnostics: Option<PathBuf>,
 }
@@ -58,7 +58,7 @@ impl NodeProbe {
                 survivors_only: !settings.totals,
                 births_only: settings.totals,
             },
-            started: Instant::now(),
+            started: Instant::now() - Duration::try_from_secs_f64(heap.age).unwrap_or_default(),
             dump_extension: "heapsnapshot",
             counts_in_dumps: true,
         };
@@ -71,7 +71,7 @@ impl NodeProbe {
             samples: Samples::new(),
             added: None,
             outside: Outside::default(),
-            ticks: settings.track.then(Vec::new),
+            pauses: settings.track.then(Vec::new),
             diagnostics: dumps_at_limit.then(|| venue.output().into()),
         }
     }
@@ -86,6 +86,9 @@ impl NodeProbe {
         let before = &reply.before;
         let pause = reply.after.as_ref().map_or(0.0, |after| after.ms - before.ms);
         journal.paused(Duration::try_from_secs_f64(pause / 1000.0).unwrap_or_default());
+        if let Some(pauses) = self.pauses.as_mut().filter(|_| pause >= 1.0) {
+            pauses.push((journal.now(), pause as u64));
+        }
         (0..before.minors).for_each(|_| journal.recorder.count_collection(Collection::Minor));
         for &live in &before.majors {
             journal.recorder.count_collection(Collection::Major);
@@ -128,11 +131,7 @@ impl Probe for NodeProbe {
         self.link()?.idle(period)?;
         if !self.link()?.is_ending() {
             match self.ask(&Request::Sense, journal) {
-                Ok(reply) => {
-                    self.measure(&reply, false, journal);
-                    let tick = self.ticks.as_mut().zip(reply.newest);
-                    tick.into_iter().for_each(|(ticks, id)| ticks.push((journal.now(), id)));
-                }
+                Ok(reply) => self.measure(&reply, false, journal),
                 // As when the interrupt finds the stack nearly full.
                 Err(Failure::Refused(_)) => {}
                 Err(failure) => return Err(failure),
@@ -144,7 +143,7 @@ impl Probe for NodeProbe {
     fn collect(&mut self, journal: &mut Journal) -> Answer {
         let reply = self.ask(&Request::Poll, journal)?;
         self.measure(&reply, true, journal);
-        if let Some(profile) = reply.profile.as_ref().filter(|_| self.ticks.is_none()) {
+        if let Some(profile) = reply.profile.as_ref().filter(|_| self.pauses.is_none()) {
             let scripts = self.frames.transformed(&profile.functions);
             if !scripts.is_empty()
                 && let Ok(reply) = self.ask(&Request::Maps { scripts }, journal)
@@ -165,10 +164,9 @@ impl Probe for NodeProbe {
             reply.after.as_ref().map_or(0, |after| unexplained(after, journal.process.anonymous()));
         self.outside.dump_left(after.saturating_sub(unexplained(&reply.before, anonymous)));
         self.measure(&reply, true, journal);
-        if !is_whole(path) {
-            return Err(Failure::Refused("Node could not write all of it".into()));
-        }
-        self.ticks.as_ref().map_or(Ok(()), |ticks| Ok(tracking::add_ticks(path, ticks)?))
+        is_whole(path)
+            .then_some(())
+            .ok_or(Failure::Refused("Node could not write all of it".into()))
     }
 
     fn guess(&self, purpose: Purpose, heap: u64) -> Duration {
@@ -192,10 +190,9 @@ impl Probe for NodeProbe {
         }
         let at_limit =
             self.dump_at_limit().filter(|dump| is_whole(dump) || fs::remove_file(dump).is_err());
-        if let Some(ticks) = &self.ticks {
-            let at_limit =
-                at_limit.as_deref().filter(|dump| tracking::add_ticks(dump, ticks).is_ok());
-            match last.or(at_limit).map(|dump| tracking::import(dump, &mut self.frames, journal)) {
+        if let Some(pauses) = &self.pauses {
+            let import = |dump| tracking::import(dump, pauses, &mut self.frames, journal);
+            match last.or(at_limit.as_deref()).map(import) {
                 Some(Ok(())) => {}
                 Some(Err(why)) => journal.warn(format!("The tracked objects are lost: {why}.")),
                 None => journal

@@ -1,7 +1,5 @@
 //! `--track`: V8 gives every object an id and a stack as it is born, and a snapshot carries them.
 
-use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::path::Path;
 
 use tenure_formats::{Dump, History, Stream};
@@ -13,38 +11,18 @@ use super::frames::Frames;
 use super::messages::Function;
 use crate::journal::Journal;
 
-const SAMPLES: &[u8] = b"\"samples\":[";
-
-/// Gives a snapshot the id reached at each time in milliseconds, which makes it a timeline. V8
-/// keeps these only on a timer that would stop the program from ever ending.
-pub fn add_ticks(snapshot: &Path, ticks: &[(u64, u64)]) -> io::Result<()> {
-    let amended = snapshot.with_extension("ticks");
-    let (mut from, mut to) =
-        (BufReader::new(File::open(snapshot)?), BufWriter::new(File::create(&amended)?));
-    let mut line = Vec::new();
-    while from.read_until(b'\n', &mut line)? > 0 && !line.starts_with(SAMPLES) {
-        to.write_all(&line)?;
-        line.clear();
-    }
-    if let Some(rest) = line.strip_prefix(SAMPLES).filter(|rest| rest.starts_with(b"]")) {
-        let rows: Vec<_> = ticks.iter().map(|(ms, id)| format!("{},{id}", ms * 1000)).collect();
-        line = [SAMPLES, rows.join("\n,").as_bytes(), rest].concat();
-    }
-    to.write_all(&line)?;
-    io::copy(&mut from, &mut to)?;
-    to.flush()?;
-    fs::rename(amended, snapshot)
-}
-
-/// Records the snapshot's objects, and the totals of those that died before it.
+/// Records the snapshot's objects, and the totals of those that died before it. V8's clock runs
+/// on through `pauses`, each of which has its start on our clock and its length.
 pub fn import(
     snapshot: &Path,
+    pauses: &[(u64, u64)],
     frames: &mut Frames,
     journal: &mut Journal,
 ) -> tenure_formats::Result<()> {
     let workspace = Workspace::new(None);
     let stacks = vec![Some(StackId::EMPTY)];
     let mut import = Import {
+        pauses,
         names: frames,
         journal,
         classes: Vec::new(),
@@ -62,6 +40,7 @@ pub fn import(
 
 /// Frames and stacks are `None` where they are the agent's.
 struct Import<'a> {
+    pauses: &'a [(u64, u64)],
     names: &'a mut Frames,
     journal: &'a mut Journal,
     classes: Vec<ClassId>,
@@ -90,7 +69,12 @@ impl Consumer for Import<'_> {
                 let both = self.stacks[parent.index()].zip(self.frames[frame.index()]);
                 self.stacks.push(both.map(|(parent, frame)| recorder.push(parent, frame)));
             }
-            Event::Push { ms, .. } => self.journal.advance(ms),
+            Event::Push { ms, .. } => {
+                let without = |ms: u64, &(start, length): &(u64, u64)| {
+                    if ms > start { ms.saturating_sub(length).max(start) } else { ms }
+                };
+                self.journal.advance(self.pauses.iter().fold(ms, without));
+            }
             _ => {}
         }
     }

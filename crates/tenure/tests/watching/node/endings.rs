@@ -61,6 +61,20 @@ fn real_node_a_signal_takes_the_last_dump_even_in_a_busy_loop() {
 
 #[test]
 #[ignore = "needs Node"]
+fn real_node_a_scripts_timeout_still_stops_it_while_we_dump() {
+    let script = "
+        for (let i = 0; i < 100; i++) {
+          try { require('vm').runInNewContext('for (;;) new Array(10)', {}, { timeout: 13 }); }
+          catch (error) { if (error.code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error; }
+        }";
+    let sandbox = app("app.js", script);
+    let ran = sandbox.watch("-q --dump-on every:400ms --pause-budget 50", &[&node(26), "app.js"]);
+    assert_eq!(ran.ok().stderr, "");
+    assert!(sandbox.path("out/app-every-1.heapsnapshot").exists());
+}
+
+#[test]
+#[ignore = "needs Node"]
 fn real_node_a_blocked_program_still_gets_its_signal() {
     let script = "console.log('ready'); require('child_process').execSync('sleep 600');";
     let sandbox = app("app.js", script);

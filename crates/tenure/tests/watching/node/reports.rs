@@ -68,7 +68,7 @@ fn real_node_a_variable_that_no_closure_uses_is_kept_only_if_the_program_ends_wi
     let script =
         "class Row {}\nconst rows = [];\nfor (let i = 0; i < 500; i++) rows.push(new Row());\n";
     for (version, file) in [(20, "app.mjs"), (26, "app.cjs")] {
-        for (more, left) in [("", 500), ("setTimeout(() => {}, 20);", 0)] {
+        for (more, left) in [("", 500), ("setTimeout(() => {}, 300);", 0)] {
             let sandbox = app(file, &format!("{script}{more}"));
             sandbox.watch("", &[&node(version), file]).ok();
             // The prototype has the class's name in some versions.
@@ -127,7 +127,12 @@ fn real_node_lifetimes_bracket_the_truth_and_censuses_follow_collections() {
 #[ignore = "needs Node"]
 fn real_node_totals_count_garbage_and_say_nothing_of_what_lives() {
     let sandbox = app("app.js", LEAK);
-    sandbox.watch("--totals --dump-on none --pause-budget 0", &[&node(20), "app.js"]).ok();
+    sandbox
+        .watch(
+            "--totals --sample-interval 16KB --dump-on none --pause-budget 0",
+            &[&node(20), "app.js"],
+        )
+        .ok();
     let sites = &sandbox.json("allocs")["sites"];
     assert_eq!(
         (&sites[0]["function"], &sites[1]["function"]),

@@ -1,0 +1,65 @@
+// The few of Node's methods that we must know of when the program calls them.
+'use strict';
+const { Worker } = require('worker_threads');
+
+const FATAL = ['SIGTERM', 'SIGINT', 'SIGKILL', 15, 2, 9, undefined];
+
+/**
+ * Returns how to undo it.
+ * @param {any} prototype
+ * @param {string} name
+ * @param {(original: Function) => Function} wrap
+ */
+function replace(prototype, name, wrap) {
+  const original = prototype[name];
+  const ours = (prototype[name] = wrap(original));
+  return () => prototype[name] === ours && (prototype[name] = original);
+}
+
+/**
+ * @param {any} prototype
+ * @param {string} name
+ * @param {(self: any, argument: any) => void} first
+ */
+function before(prototype, name, first) {
+  /** @param {Function} original */
+  const wrap = (original) =>
+    /** @this {unknown} @param {unknown[]} all */
+    function (...all) {
+      first(this, all[0]);
+      return Reflect.apply(original, this, all);
+    };
+  return replace(prototype, name, wrap);
+}
+
+/**
+ * A worker or a child that the program ends by force has no `exit` event.
+ * @param {(reason: 'ending' | 'killing', id: number) => void} call
+ */
+exports.watchForce = (call) => [
+  before(Worker.prototype, 'terminate', (worker) => worker.threadId > 0 && call('ending', worker.threadId)),
+  before(require('child_process').ChildProcess.prototype, 'kill', (child, signal) => {
+    if (child.pid && child.exitCode === null && FATAL.includes(signal)) call('killing', child.pid);
+  }),
+];
+
+/**
+ * @param {() => void} enter Called before a script that runs under a time limit.
+ * @param {() => void} leave
+ */
+exports.watchTimeouts = (enter, leave) =>
+  ['runInThisContext', 'runInContext'].map((name, position) => {
+    /** @param {Function} original */
+    const wrap = (original) =>
+      /** @this {unknown} @param {any[]} all */
+      function (...all) {
+        const isLimited = all[position]?.timeout || all[position]?.breakOnSigint;
+        if (isLimited) enter();
+        try {
+          return Reflect.apply(original, this, all);
+        } finally {
+          if (isLimited) leave();
+        }
+      };
+    return replace(require('vm').Script.prototype, name, wrap);
+  });
