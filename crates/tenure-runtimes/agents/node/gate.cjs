@@ -35,7 +35,8 @@ exports.open = (gate) => void Atomics.store(gate, LIMITED, 0);
 exports.between = async function (gate, interrupt) {
   Atomics.add(gate, WANTED, 1);
   try {
-    while (Atomics.load(gate, LIMITED) > 0) await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    while (Atomics.load(gate, LIMITED) > 0)
+      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
     return await interrupt();
   } finally {
     Atomics.sub(gate, WANTED, 1);

@@ -11,8 +11,12 @@ const STREAM = /^(Pipe|TTY|TCPSocket)Wrap$/;
 /** An open stream keeps the loop alive only while it reads or writes. */
 function isIdle() {
   const internals = /** @type {any} */ (process);
-  const isBusy = (/** @type {any} */ handle) => !(handle instanceof Socket) || /** @type {any} */ (handle)._handle?.reading;
-  return internals.getActiveResourcesInfo().every((/** @type {string} */ kind) => STREAM.test(kind)) && !internals._getActiveHandles().some(isBusy);
+  const isBusy = (/** @type {any} */ handle) =>
+    !(handle instanceof Socket) || /** @type {any} */ (handle)._handle?.reading;
+  return (
+    internals.getActiveResourcesInfo().every((/** @type {string} */ kind) => STREAM.test(kind)) &&
+    !internals._getActiveHandles().some(isBusy)
+  );
 }
 
 /** @param {() => void} ended */

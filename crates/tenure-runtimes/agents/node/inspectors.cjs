@@ -11,7 +11,9 @@ const session = new Session();
 /** @type {Inspector} */
 const main = {
   post: (method, params) =>
-    new Promise((resolve, reject) => session.post(method, params, (error, result) => (error ? reject(error) : resolve(result)))),
+    new Promise((resolve, reject) =>
+      session.post(method, params, (error, result) => (error ? reject(error) : resolve(result)))
+    ),
   onEvent() {},
   close: async () => {},
 };
@@ -30,8 +32,15 @@ function tunnel(sessionId, closed) {
     post: (method, params) =>
       new Promise((resolve, reject) => {
         const id = ++lastId;
-        waiting.set(id, ({ error, result }) => (error ? reject(new Error(error.message)) : resolve(result)));
-        main.post('NodeWorker.sendMessageToWorker', { sessionId, message: JSON.stringify({ id, method, params }) }).catch(reject);
+        waiting.set(id, ({ error, result }) =>
+          error ? reject(new Error(error.message)) : resolve(result)
+        );
+        main
+          .post('NodeWorker.sendMessageToWorker', {
+            sessionId,
+            message: JSON.stringify({ id, method, params }),
+          })
+          .catch(reject);
       }),
     onEvent() {},
     close: () => main.post('NodeWorker.detach', { sessionId }).then(closed, closed),
@@ -59,10 +68,14 @@ exports.watchWorkers = function (found) {
     const thread = Number(/\d+/.exec(workerInfo.title));
     if (thread === threadId) return session.post('NodeWorker.detach', { sessionId });
     const { inspector, receive } = tunnel(sessionId, () => forget(sessionId));
-    const gone = new Promise((end) => tunnels.set(sessionId, { receive, end: () => end(undefined) }));
+    const gone = new Promise((end) =>
+      tunnels.set(sessionId, { receive, end: () => end(undefined) })
+    );
     found(thread, { inspector, url: workerInfo.url, gone });
   });
-  session.on('NodeWorker.receivedMessageFromWorker', ({ params }) => tunnels.get(params.sessionId)?.receive(params.message));
+  session.on('NodeWorker.receivedMessageFromWorker', ({ params }) =>
+    tunnels.get(params.sessionId)?.receive(params.message)
+  );
   session.on('NodeWorker.detachedFromWorker', ({ params }) => forget(params.sessionId));
   session.post('NodeWorker.enable', { waitForDebuggerOnStart: false });
 };

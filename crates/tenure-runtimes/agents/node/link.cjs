@@ -15,7 +15,8 @@ const GOODBYE_MS = 1000;
  */
 function connect(path, hello) {
   const socket = net.connect(path).on('error', () => {});
-  const send = (/** @type {unknown} */ message) => void socket.write(`${JSON.stringify(message)}\n`);
+  const send = (/** @type {unknown} */ message) =>
+    void socket.write(`${JSON.stringify(message)}\n`);
   send({ version: VERSION, ...hello });
   return { socket, send, closed: new Promise((resolve) => socket.on('close', resolve)) };
 }
@@ -37,13 +38,19 @@ class Link {
     this.socket = socket;
     this.send = send;
     async function leave() {
-      await Promise.allSettled([settings.track && inspector.post('HeapProfiler.disable'), evaluate(inspector, 'uninstall()')]);
+      await Promise.allSettled([
+        settings.track && inspector.post('HeapProfiler.disable'),
+        evaluate(inspector, 'uninstall()'),
+      ]);
       await inspector.close();
     }
     /** Tenure lets go by closing, so its death is a release like any other. */
     this.released = closed.then(() => Promise.race([between(gate, leave), sleep(GOODBYE_MS)]));
     let begin = () => {};
-    this.begun = Promise.race([closed, new Promise((resolve) => (begin = () => resolve(undefined)))]);
+    this.begun = Promise.race([
+      closed,
+      new Promise((resolve) => (begin = () => resolve(undefined))),
+    ]);
 
     const began = () => {
       this.busy = true;
@@ -55,11 +62,16 @@ class Link {
       partial = lines.pop() ?? '';
       for (const request of lines.map((line) => JSON.parse(line))) {
         if (request.ask === 'begin' && settings.track) {
-          inspector.post('HeapProfiler.startTrackingHeapObjects', { trackAllocations: true }).then(begin, begin);
+          inspector
+            .post('HeapProfiler.startTrackingHeapObjects', { trackAllocations: true })
+            .then(begin, begin);
         } else if (request.ask === 'begin') begin();
         else {
           between(gate, () => answer(inspector, request, began))
-            .then((done) => send({ done: { ...done, has_workers: Link.made > 1 } }), (error) => send({ failed: error.message }))
+            .then(
+              (done) => send({ done: { ...done, has_workers: Link.made > 1 } }),
+              (error) => send({ failed: error.message })
+            )
             .finally(() => (this.busy = false));
         }
       }

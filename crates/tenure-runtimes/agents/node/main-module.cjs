@@ -17,7 +17,9 @@ const MOST_VARIABLES = 200;
  */
 function ending(source) {
   const names = [...new Set(Array.from(source.matchAll(DECLARATION), (match) => match[1]))];
-  const copies = names.slice(0, MOST_VARIABLES).map((name) => `try{tenure$.${name}=${name}}catch{}`);
+  const copies = names
+    .slice(0, MOST_VARIABLES)
+    .map((name) => `try{tenure$.${name}=${name}}catch{}`);
   // Unlike a bare statement, a declaration cannot complete a source that was cut short.
   const keep = `globalThis["(tenure)"]?.keep(()=>{},tenure$)`;
   return `\n// @ts-ignore\nconst tenure$end=()=>{};try{const tenure$={};${copies.join('')}${keep}}catch{}\n`;
@@ -29,7 +31,8 @@ function ending(source) {
  * @param {object} variables
  */
 exports.keep = function (ms, closure, variables) {
-  const hold = (/** @type {object} */ value) => Reflect.defineProperty(globalThis, HOLDER, { value, configurable: true });
+  const hold = (/** @type {object} */ value) =>
+    Reflect.defineProperty(globalThis, HOLDER, { value, configurable: true });
   hold(Object.defineProperty(variables, '(scope)', { value: closure }));
   require('timers').setTimeout(hold, ms, closure).unref();
 };
@@ -54,7 +57,8 @@ exports.amend = function (script) {
     const isUrl = file instanceof URL;
     if (!waiting || (isUrl ? fileURLToPath(file) : file) !== main) return content;
     // Some other preload may read the file, and so may the program.
-    if (!`${new Error().stack}`.split('\n')[3]?.includes('node:internal/modules/') && !isUrl) return content;
+    if (!`${new Error().stack}`.split('\n')[3]?.includes('node:internal/modules/') && !isUrl)
+      return content;
     const source = content.toString();
     // Node reads a file again when it turns out to be an ES module.
     waiting = !isUrl && /^(import[\s{*"']|export[\s{*])/m.test(source);
@@ -63,13 +67,17 @@ exports.amend = function (script) {
       if (promises.readFile === ours.readFile) promises.readFile = readFile;
     }
     const added = ending(source);
-    return typeof content === 'string' ? content + added : Buffer.concat([content, Buffer.from(added)]);
+    return typeof content === 'string'
+      ? content + added
+      : Buffer.concat([content, Buffer.from(added)]);
   }
 
   /** @type {Record<string, any>} */
   const ours = {
-    readFileSync: (/** @type {any} */ file, /** @type {any} */ options) => amended(file, readFileSync(file, options)),
-    readFile: async (/** @type {any} */ file, /** @type {any} */ options) => amended(file, await readFile(file, options)),
+    readFileSync: (/** @type {any} */ file, /** @type {any} */ options) =>
+      amended(file, readFileSync(file, options)),
+    readFile: async (/** @type {any} */ file, /** @type {any} */ options) =>
+      amended(file, await readFile(file, options)),
   };
   fs.readFileSync = ours.readFileSync;
   promises.readFile = ours.readFile;

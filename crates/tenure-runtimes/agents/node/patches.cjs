@@ -37,7 +37,11 @@ function before(prototype, name, first) {
  * @param {(reason: 'ending' | 'killing', id: number) => void} call
  */
 exports.watchForce = (call) => [
-  before(Worker.prototype, 'terminate', (worker) => worker.threadId > 0 && call('ending', worker.threadId)),
+  before(
+    Worker.prototype,
+    'terminate',
+    (worker) => worker.threadId > 0 && call('ending', worker.threadId)
+  ),
   before(require('child_process').ChildProcess.prototype, 'kill', (child, signal) => {
     if (child.pid && child.exitCode === null && FATAL.includes(signal)) call('killing', child.pid);
   }),

@@ -4,7 +4,8 @@
 var fs = require('fs');
 var path = require('path');
 
-var PACKAGE_MANAGER = /^(npm|npx|pnpm|pnpx|yarn|yarnpkg|corepack)(-cli|-prefix|-\d[\w.-]*)?(\.[cm]?js)?$/;
+var PACKAGE_MANAGER =
+  /^(npm|npx|pnpm|pnpx|yarn|yarnpkg|corepack)(-cli|-prefix|-\d[\w.-]*)?(\.[cm]?js)?$/;
 
 /** @param {string} why Tenure shows it if nothing else was recorded. */
 function decline(why) {
@@ -17,9 +18,11 @@ function load() {
   if (!fs.existsSync(settings.socket) || process.versions.bun || process.versions.deno) return;
   if (!settings.attached && PACKAGE_MANAGER.test(path.basename(process.argv[1] || ''))) return;
   var major = parseInt(process.versions.node, 10);
-  if (major < 18) return decline('it runs on Node ' + process.versions.node + ', and Tenure needs 18 or later');
+  if (major < 18)
+    return decline('it runs on Node ' + process.versions.node + ', and Tenure needs 18 or later');
   if (major < 20 && settings.totals) return decline('--totals needs Node 20 or later');
-  if (!process.features.inspector) return decline('this build of Node has no inspector; use an ordinary one');
+  if (!process.features.inspector)
+    return decline('this build of Node has no inspector; use an ordinary one');
   require('./thread.cjs').install(settings);
 }
 

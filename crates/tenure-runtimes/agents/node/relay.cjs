@@ -49,7 +49,13 @@ function meeting(thread) {
  */
 function link(thread, inspector, script, { time, gate }) {
   const age = Number(process.hrtime.bigint() - time) / 1e9;
-  const heap = { age, process: process.pid, node: process.versions.node, script, worker: thread !== MAIN };
+  const heap = {
+    age,
+    process: process.pid,
+    node: process.versions.node,
+    script,
+    worker: thread !== MAIN,
+  };
   const made = new Link(settings, inspector, gate, heap);
   links.set(thread, made);
   made.released.then(() => links.delete(thread));

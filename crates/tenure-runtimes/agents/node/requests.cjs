@@ -16,7 +16,10 @@ const SWEEP_MS = 5;
  */
 async function evaluate(inspector, call) {
   const expression = `this["(tenure)"].${call}`;
-  const { result, exceptionDetails } = await inspector.post('Runtime.evaluate', { expression, silent: true });
+  const { result, exceptionDetails } = await inspector.post('Runtime.evaluate', {
+    expression,
+    silent: true,
+  });
   if (exceptionDetails) throw new Error(`${result.description}`.split('\n')[0]);
   return result.value;
 }
@@ -25,7 +28,8 @@ async function evaluate(inspector, call) {
 const sense = async (inspector) => JSON.parse(await evaluate(inspector, 'sense()'));
 
 /** @param {Inspector} inspector */
-const visitScripts = (inspector) => Promise.all([inspector.post('Debugger.enable'), inspector.post('Debugger.disable')]);
+const visitScripts = (inspector) =>
+  Promise.all([inspector.post('Debugger.enable'), inspector.post('Debugger.disable')]);
 
 /**
  * As rows, since the tree can be deeper than a parser will go.
@@ -43,14 +47,22 @@ function flatten({ head, samples }) {
   for (const { node, caller } of work) {
     const { functionName, url, scriptId, lineNumber, columnNumber } = node.callFrame;
     const key = `${scriptId} ${lineNumber} ${columnNumber} ${functionName}`;
-    if (!numbers.has(key)) numbers.set(key, functions.push([functionName, url, Number(scriptId), lineNumber, columnNumber]) - 1);
+    if (!numbers.has(key))
+      numbers.set(
+        key,
+        functions.push([functionName, url, Number(scriptId), lineNumber, columnNumber]) - 1
+      );
     const { id } = /** @type {any} */ (node);
     totals.set(id, node.selfSize);
     calls.push([id, caller, numbers.get(key)]);
     for (const child of node.children) work.push({ node: child, caller: id });
   }
   const scale = (/** @type {number} */ call) => totals.get(call) / sums.get(call) || 1;
-  const rows = samples.map(({ ordinal, nodeId, size }) => [ordinal, nodeId, Math.round(size * scale(nodeId))]);
+  const rows = samples.map(({ ordinal, nodeId, size }) => [
+    ordinal,
+    nodeId,
+    Math.round(size * scale(nodeId)),
+  ]);
   return { functions, calls, samples: rows };
 }
 
@@ -61,10 +73,17 @@ function flatten({ head, samples }) {
  */
 async function pause(inspector, began, steps) {
   const first = sense(inspector).finally(began);
-  const [before, results, after] = await Promise.all([first, Promise.all(steps()), sense(inspector)]);
+  const [before, results, after] = await Promise.all([
+    first,
+    Promise.all(steps()),
+    sense(inspector),
+  ]);
   // Buffers are freed on another thread, just after the collection.
   await sleep(SWEEP_MS);
-  const swept = await Promise.race([evaluate(inspector, 'buffers()').catch(() => null), sleep(4 * SWEEP_MS, null)]);
+  const swept = await Promise.race([
+    evaluate(inspector, 'buffers()').catch(() => null),
+    sleep(4 * SWEEP_MS, null),
+  ]);
   return { before, after, swept, result: results.pop() };
 }
 
@@ -77,19 +96,26 @@ exports.answer = async function (inspector, request, began) {
   switch (request.ask) {
     case 'poll': {
       // Taking the profile forces a full collection.
-      const sampled = () => [evaluate(inspector, 'mark()'), inspector.post('HeapProfiler.getSamplingProfile')];
+      const sampled = () => [
+        evaluate(inspector, 'mark()'),
+        inspector.post('HeapProfiler.getSamplingProfile'),
+      ];
       const { result, ...sizes } = await pause(inspector, began, sampled);
       return { ...sizes, profile: flatten(result.profile) };
     }
     case 'dump': {
       const call = `dump(${JSON.stringify(request.path)})`;
-      return pause(inspector, began, () => [...(NEEDS_LINE_ENDS ? [visitScripts(inspector)] : []), evaluate(inspector, call)]);
+      return pause(inspector, began, () => [
+        ...(NEEDS_LINE_ENDS ? [visitScripts(inspector)] : []),
+        evaluate(inspector, call),
+      ]);
     }
     case 'maps': {
       /** @type {Record<string, string>} */
       const maps = {};
       inspector.onEvent = (method, { scriptId, sourceMapURL }) => {
-        if (method === 'Debugger.scriptParsed' && request.scripts.includes(scriptId)) maps[scriptId] = sourceMapURL ?? '';
+        if (method === 'Debugger.scriptParsed' && request.scripts.includes(scriptId))
+          maps[scriptId] = sourceMapURL ?? '';
       };
       const { before, after } = await pause(inspector, began, () => [visitScripts(inspector)]);
       inspector.onEvent = () => {};

@@ -54,7 +54,16 @@ exports.start = function (settings) {
     const heap = Math.max(0, used - (mark ? markBytes : 0));
     mark = null;
     const seen = collections();
-    return stringify({ ms: clock(), heap, baseline, committed, external, buffers, allocated: Math.max(0, used + freed), ...seen });
+    return stringify({
+      ms: clock(),
+      heap,
+      baseline,
+      committed,
+      external,
+      buffers,
+      allocated: Math.max(0, used + freed),
+      ...seen,
+    });
   }
 
   return {

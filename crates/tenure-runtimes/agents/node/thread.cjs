@@ -33,7 +33,10 @@ function startRelay(settings) {
   // With these it loads none of the program's preloads, and leaves its streams alone.
   const alone = { env: {}, execArgv: [], stdout: true, stderr: true };
   const relay = new threads.Worker(path.join(__dirname, 'relay.cjs'), { workerData, ...alone });
-  relay.on('error', () => Atomics.store(state, 0, GONE)).on('message', () => relay.terminate()).unref();
+  relay
+    .on('error', () => Atomics.store(state, 0, GONE))
+    .on('message', () => relay.terminate())
+    .unref();
   if (!settings.attached) threads.setEnvironmentData(NAME, state);
   return state;
 }
@@ -62,11 +65,16 @@ exports.install = function (settings) {
   const state = isMainThread ? startRelay(settings) : threads.getEnvironmentData(NAME);
   if (!(state instanceof Int32Array)) return;
   const undo = [
-    ...patches.watchTimeouts(() => gates.enter(gate, () => state[0] === RUNNING), () => gates.leave(gate)),
+    ...patches.watchTimeouts(
+      () => gates.enter(gate, () => state[0] === RUNNING),
+      () => gates.leave(gate)
+    ),
     ...(settings.attached ? [] : patches.watchForce((reason, id) => call(state, reason, id))),
   ];
   if (isMainThread && !settings.attached) {
-    require('v8').setFlagsFromString(`--max-inlined-bytecode-size=${settings.track ? 0 : INLINED_BYTES}`);
+    require('v8').setFlagsFromString(
+      `--max-inlined-bytecode-size=${settings.track ? 0 : INLINED_BYTES}`
+    );
     // In a worker, this would lift the worker's own limit.
     if (settings.dumpAtLimit) require('v8').setHeapSnapshotNearHeapLimit?.(1);
     try {

@@ -14,7 +14,7 @@ fn a_missing_script_or_another_language_is_refused_before_anything_is_made() {
     let sandbox = Sandbox::with("");
     sandbox.write("tool", "#!/bin/sh\n");
     sandbox.run("record missing.lua").says(2, "cannot run missing.lua: No such file");
-    sandbox.run("record ./tool").says(2, "it is not a Lua program");
+    sandbox.run("record ./tool").says(2, "cannot run ./tool: Permission denied");
     sandbox.run("record -- lua -x").says(1, "lua: unrecognized option '-x'");
     assert!(!sandbox.path("tenure-out").exists());
     sandbox.run("record -- lua missing.lua").says(1, "lua: cannot open missing.lua");
