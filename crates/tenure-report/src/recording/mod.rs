@@ -4,6 +4,7 @@
 //! and of objects not yet freed, never the length of the run, except in a [`simulation`].
 
 pub mod allocs;
+mod class_totals;
 pub mod histogram;
 pub mod lifetimes;
 pub mod memory;

@@ -6,6 +6,8 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use tenure_recording::{Event, IntervalUpdate};
 
+pub use super::class_totals::ClassHistory;
+use super::class_totals::{ClassTotals, Gain};
 use super::replay::Run;
 use super::{About, Analysis};
 use crate::Selection;
@@ -23,6 +25,9 @@ pub struct Timeline {
     pub intervals: Vec<Interval>,
     /// Null under a filter, since the history is not kept by class or site.
     pub updates: Option<Vec<Update>>,
+    /// Only where there are censuses and no births. Each interval then ends at a census, and has
+    /// what it added to the classes' totals for good.
+    pub classes: Option<Vec<ClassHistory>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
@@ -68,6 +73,7 @@ pub struct TimelineAnalysis {
     figures: FxHashMap<u64, (u64, u64)>,
     /// By the interval at whose end it was seen, and the one that changed.
     history: BTreeMap<(usize, usize), Change>,
+    totals: ClassTotals,
 }
 
 impl TimelineAnalysis {
@@ -149,18 +155,46 @@ impl TimelineAnalysis {
             }
         }
     }
+
+    fn of_totals(&self, run: &Run) -> Timeline {
+        let (gains, classes) = self.totals.finish(run, &self.selection);
+        let mut start_ms = 0;
+        let interval = |Gain { end_ms, count, bytes }| Interval {
+            start_ms: std::mem::replace(&mut start_ms, end_ms),
+            end_ms,
+            live_count: count,
+            live_bytes: bytes,
+            ..Interval::default()
+        };
+        Timeline {
+            recording: run.about.clone(),
+            coverage: "all",
+            merged: self.totals.is_thinned(),
+            counts: "objects",
+            intervals: gains.into_iter().map(interval).collect(),
+            updates: None,
+            classes: Some(classes),
+        }
+    }
 }
 
 impl Analysis for TimelineAnalysis {
     type Report = Timeline;
 
     fn event(&mut self, run: &Run, event: &Event) {
-        if let Event::Push { ms, updates } = event {
-            self.push(*ms, run.newest, updates);
+        match event {
+            Event::Push { ms, updates } => self.push(*ms, run.newest, updates),
+            Event::Census(changes) if run.has_only_censuses() => {
+                self.totals.census(run.about.duration_ms, changes);
+            }
+            _ => {}
         }
     }
 
     fn finish(mut self, run: &Run) -> Timeline {
+        if run.has_only_censuses() {
+            return self.of_totals(run);
+        }
         // Without births there is nothing to filter by, and the whole is better than zeros.
         let updates = if self.selection.filter.is_some() && run.coverage.is_some() {
             self.settle_filtered(run);
@@ -179,6 +213,7 @@ impl Analysis for TimelineAnalysis {
             },
             intervals: self.intervals,
             updates,
+            classes: None,
         }
     }
 }

@@ -14,8 +14,14 @@ use super::replay::{Death, Object, Run};
 use super::{About, Analysis, Place};
 use crate::Selection;
 
-pub(super) const NO_BIRTHS: &str =
-    "The recording has no allocations. They need a VM that reports births to the recorder.";
+pub(super) fn no_births(run: &Run) -> &'static str {
+    if run.has_only_censuses() {
+        "The recording has no allocations. Dart gives them for chosen classes: record with \
+         --trace-class NAME."
+    } else {
+        "The recording has no allocations. They need a VM that reports births to the recorder."
+    }
+}
 
 #[derive(Debug, Serialize)]
 pub struct Allocs {
@@ -92,7 +98,7 @@ impl Analysis for AllocsAnalysis {
         Allocs {
             recording: run.about.clone(),
             coverage: run.coverage_name(),
-            unavailable: (!known).then_some(NO_BIRTHS),
+            unavailable: (!known).then_some(no_births(run)),
             total: known.then(|| tallies.total()),
             order,
             omitted: selection.cut(&mut sites),

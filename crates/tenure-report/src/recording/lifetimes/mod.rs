@@ -11,7 +11,7 @@ pub use curve::{Curve, Moment, Point};
 use distribution::Distribution;
 use serde::Serialize;
 
-use super::allocs::NO_BIRTHS;
+use super::allocs::no_births;
 use super::replay::{Death, Object, Run, SiteId};
 use super::{About, Analysis, Place, entry};
 use crate::Selection;
@@ -198,7 +198,7 @@ impl Analysis for LifetimesAnalysis {
             unavailable: (!known).then_some(if run.coverage.is_some() {
                 NO_DEATHS
             } else {
-                NO_BIRTHS
+                no_births(run)
             }),
             total: known.then(|| total.figures(exact)),
             curve: known.then(|| self.curve.finish(run)),

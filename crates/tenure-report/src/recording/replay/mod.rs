@@ -102,6 +102,11 @@ impl Run {
             && self.about.watching.as_ref().is_some_and(|watching| watching.survivors_only)
     }
 
+    /// Whether nothing at all is known of single objects.
+    pub fn has_only_censuses(&self) -> bool {
+        self.coverage.is_none() && self.about.watching.is_some()
+    }
+
     /// Whether there are births, and no object is ever freed.
     pub fn lacks_deaths(&self) -> bool {
         self.about.watching.as_ref().is_some_and(|watching| watching.births_only)

@@ -1,14 +1,17 @@
 //! `timeline`.
 
-use tenure_report::recording::timeline::Timeline;
+use tenure_report::recording::timeline::{ClassHistory, Timeline};
 
-use super::{BAR, heading, survival};
-use crate::text::chart::bar;
+use super::{BAR, CURVE, heading, survival};
+use crate::text::chart::{bar, columns, resample};
 use crate::text::table::Column::{Left, Right};
 use crate::text::table::Table;
 use crate::text::units::{bytes, count, counted, duration};
 
 pub fn timeline(report: &Timeline) -> String {
+    if let Some(classes) = &report.classes {
+        return class_totals(report, classes);
+    }
     let intervals = &report.intervals;
     // Intervals lengthen as the run goes on, so only a rate compares them fairly.
     let rates: Vec<_> = (intervals.iter())
@@ -40,4 +43,40 @@ pub fn timeline(report: &Timeline) -> String {
         survival(&report.recording),
         table.render(0),
     )
+}
+
+fn class_totals(report: &Timeline, classes: &[ClassHistory]) -> String {
+    let heading = heading(&report.recording, None);
+    let summary = match report.intervals.as_slice() {
+        [] => return format!("{heading}\nNo census was taken. Raise --pause-budget.\n"),
+        [only] => format!(
+            "Totals by class at the only census, at {}. A longer run or a larger --pause-budget \
+             gives more.",
+            duration(only.end_ms)
+        ),
+        all @ [first, .., last] => format!(
+            "Totals by class at {} censuses from {} to {}, by growth.",
+            all.len(),
+            duration(first.end_ms),
+            duration(last.end_ms),
+        ),
+    };
+    let mut table = Table::new(&[
+        Right("First"),
+        Right("Last"),
+        Right("Objects"),
+        Left("Each census"),
+        Left("Class"),
+    ]);
+    for ClassHistory { name, counts, bytes: sizes, .. } in classes {
+        let (last, most) = (sizes.len() - 1, sizes.iter().copied().max().unwrap_or(0));
+        table.row([
+            bytes(sizes[0]),
+            bytes(sizes[last]),
+            count(counts[last]),
+            columns(&resample(sizes, sizes.len().min(CURVE)), most),
+            name.clone(),
+        ]);
+    }
+    format!("{heading}\n{summary}\n\n{}", table.render(0))
 }

@@ -1,0 +1,122 @@
+//! The timeline of a recording that has censuses and no births: each class's total over time.
+
+use std::cmp::Reverse;
+
+use serde::Serialize;
+use tenure_recording::ClassTotal;
+
+use super::entry;
+use super::replay::Run;
+use crate::Selection;
+
+const MOST_CENSUSES: usize = 256;
+
+/// One figure for each of the timeline's intervals, at its end.
+#[derive(Debug, Serialize)]
+pub struct ClassHistory {
+    pub name: String,
+    pub library: Option<String>,
+    pub counts: Vec<u64>,
+    pub bytes: Vec<u64>,
+}
+
+/// What an interval added to the classes' totals, and no later census took away.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Gain {
+    pub end_ms: u64,
+    pub count: u64,
+    pub bytes: u64,
+}
+
+#[derive(Default)]
+pub(super) struct ClassTotals {
+    /// The time, and each class's count and bytes. The last is always the latest census.
+    censuses: Vec<(u64, Vec<(u64, u64)>)>,
+    seen: u64,
+    /// One census in two to this power is kept.
+    thinning: u32,
+}
+
+impl ClassTotals {
+    pub fn census(&mut self, ms: u64, changes: &[ClassTotal]) {
+        let mut totals = self.censuses.last().map(|last| last.1.clone()).unwrap_or_default();
+        for change in changes {
+            *entry(&mut totals, change.class.index()) = (change.count, change.bytes);
+        }
+        if !self.seen.saturating_sub(1).is_multiple_of(1 << self.thinning) {
+            self.censuses.pop();
+        }
+        if self.censuses.len() == MOST_CENSUSES {
+            self.censuses = self.censuses.drain(..).step_by(2).collect();
+            self.thinning += 1;
+        }
+        self.censuses.push((ms, totals));
+        self.seen += 1;
+    }
+
+    pub fn is_thinned(&self) -> bool {
+        self.thinning > 0
+    }
+
+    /// The gains are of all classes that pass the filter. Those that grew most come first.
+    pub fn finish(&self, run: &Run, selection: &Selection) -> (Vec<Gain>, Vec<ClassHistory>) {
+        let mut gains: Vec<_> =
+            self.censuses.iter().map(|&(end_ms, _)| Gain { end_ms, ..Gain::default() }).collect();
+        let mut histories = Vec::new();
+        for (index, class) in run.catalog.classes.iter().enumerate() {
+            let totals = self.censuses.iter().map(|c| c.1.get(index).copied().unwrap_or_default());
+            let (counts, bytes): (Vec<_>, Vec<_>) = totals.unzip();
+            if !selection.admits_class(class) || counts.iter().all(|&count| count == 0) {
+                continue;
+            }
+            for ((gain, count), bytes) in
+                gains.iter_mut().zip(lasting(&counts)).zip(lasting(&bytes))
+            {
+                gain.count = gain.count.saturating_add(count);
+                gain.bytes = gain.bytes.saturating_add(bytes);
+            }
+            let (name, library) = (class.name.clone(), class.library.clone());
+            histories.push(ClassHistory { name, library, counts, bytes });
+        }
+        histories.sort_by_key(|ClassHistory { bytes, .. }| {
+            let last = bytes[bytes.len() - 1];
+            Reverse((i128::from(last) - i128::from(bytes[0]), last))
+        });
+        selection.cut(&mut histories);
+        (gains, histories)
+    }
+}
+
+/// Shares the last total out among the steps, as if the youngest objects always died first.
+fn lasting(totals: &[u64]) -> Vec<u64> {
+    let mut floors = totals.to_vec();
+    for index in (1..floors.len()).rev() {
+        floors[index - 1] = floors[index - 1].min(floors[index]);
+        floors[index] -= floors[index - 1];
+    }
+    floors
+}
+
+#[cfg(test)]
+mod tests {
+    use tenure_recording::ClassId;
+
+    use super::*;
+
+    #[test]
+    fn a_rise_counts_only_as_far_as_it_lasts() {
+        assert_eq!(lasting(&[10, 50, 20, 20, 35]), [10, 10, 0, 0, 15]);
+        assert_eq!(lasting(&[10, 4]), [4, 0]);
+    }
+
+    #[test]
+    fn a_long_run_keeps_even_steps_and_its_last_census() {
+        let mut totals = ClassTotals::default();
+        for ms in 0..=1001 {
+            totals.census(ms, &[ClassTotal { class: ClassId(0), count: ms, bytes: 8 * ms }]);
+        }
+        let times: Vec<_> = totals.censuses.iter().map(|census| census.0).collect();
+        assert_eq!(times, Vec::from_iter((0..=1000).step_by(4).chain([1001])));
+        assert!(totals.censuses.iter().all(|(ms, totals)| totals == &[(*ms, 8 * ms)]));
+    }
+}
