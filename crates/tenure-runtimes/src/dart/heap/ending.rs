@@ -11,14 +11,15 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 use tenure_recorder::DumpEvent;
-use tenure_recording::{Event, Pause, Purpose};
+use tenure_recording::Purpose;
 
 use super::Heap;
 use super::link::Link;
 use super::look::Look;
+use super::trace::Wanted;
 use crate::dart::protocol::Description;
 use crate::journal::Journal;
-use crate::probe::{Answer, Failure};
+use crate::probe::{Answer, Failure, Probe};
 
 /// How long after `main` has returned the end may come, for that look to stand for it.
 pub const EPILOGUE_MS: u64 = 1500;
@@ -57,15 +58,15 @@ impl Heap {
     }
 
     fn look_at_return(&mut self, journal: &mut Journal) -> Answer {
-        let before = journal.total_pause();
-        match self.look(journal, "return", journal.recorder.wants_dump(DumpEvent::Exit)) {
+        let with_dump = journal.recorder.wants_dump(DumpEvent::Exit);
+        let look = self.unasked(journal, Purpose::Census, |heap, journal| {
+            heap.catch_up(journal)?;
+            heap.look(journal, "return", with_dump)
+        });
+        match look {
             Err(Failure::Refused(_)) => {}
             look => self.returned = Some(look?),
         }
-        let microseconds = (journal.total_pause() - before).as_micros() as u64;
-        let pause =
-            Pause { ms: journal.now(), microseconds, purpose: Purpose::Census, budgeted: false };
-        journal.recorder.event(Event::Pause(pause));
         // The program may call `main` again, and the VM may now optimise it.
         for breakpoint in std::mem::take(&mut self.returns) {
             let _: Description =
@@ -75,6 +76,7 @@ impl Heap {
     }
 
     pub(super) fn last_look(&mut self, journal: &mut Journal) -> Answer<Look> {
+        self.catch_up(journal)?;
         let now = self.look(journal, "end", false)?;
         if let Some(returned) = self.returned.take().filter(|look| look.only_shrinks_to(&now)) {
             return Ok(returned);
@@ -94,6 +96,17 @@ impl Heap {
         look.dump = fs::hard_link(dump, &copy).ok().map(|()| copy);
         journal.note("The heap was full. The last census and dump are of that moment.".into());
         Some(look)
+    }
+
+    /// Only a census tells which traced objects are alive, so there is one whatever the budget.
+    pub(super) fn close_trace(&mut self, journal: &mut Journal) -> Answer {
+        if !self.is_counted {
+            self.census(journal)?;
+        }
+        match self.ended {
+            None => self.tracer.read(&mut self.link, journal, Wanted::Survivors),
+            Some(_) => Ok(()),
+        }
     }
 
     pub(super) fn let_go(&mut self, journal: &mut Journal) -> Answer {

@@ -1,9 +1,6 @@
 //! A probe's line to its isolate group: requests that stop the program, and the events that come
 //! in the meantime.
 
-use std::fs::File;
-use std::io::Write;
-use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
@@ -12,13 +9,14 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 use tenure_recording::{Collection, Pool};
 
+use super::snapshot::Snapshot;
 use crate::dart::protocol::{Description, Event, Reference, Space};
 use crate::dart::service::{Message, Service};
 use crate::dart::usher::Vm;
 use crate::journal::Journal;
 use crate::probe::{Answer, Failure};
 
-const TICK: Duration = Duration::from_millis(100);
+pub const TICK: Duration = Duration::from_millis(100);
 /// How long a blocked isolate may hold up the end of the program.
 const LAST_CALL: Duration = Duration::from_secs(3);
 const BLOCKED: &str = "the isolate did not answer";
@@ -198,46 +196,6 @@ impl Link {
 
     pub fn collect(&mut self, journal: &mut Journal) -> Answer {
         self.collect_for::<IgnoredAny>(journal, "_collectAllGarbage", json!({})).map(drop)
-    }
-
-    /// Garbage is in it, so collect first.
-    pub fn snapshot(&mut self, journal: &mut Journal, path: &Path) -> Answer {
-        let mut file = Snapshot { file: File::create(path), is_whole: false };
-        let stream = json!({ "streamId": "HeapSnapshot" });
-        self.service.tell("streamListen", stream.clone())?;
-        let speaker = self.speaker.clone();
-        let request = (speaker.as_str(), "requestHeapSnapshot", json!({}));
-        let asked = self.ask::<IgnoredAny>(journal, request, Some(&mut file));
-        let answered = Instant::now();
-        while asked.is_ok() && !file.is_whole && answered.elapsed() < LAST_CALL * 10 {
-            match self.next(journal, TICK)? {
-                Some(Message::Chunk(event, data)) if event.isolate.id == speaker => {
-                    file.add(&event, &data);
-                }
-                _ => {}
-            }
-        }
-        self.service.tell("streamCancel", stream)?;
-        asked?;
-        file.file?;
-        file.is_whole
-            .then_some(())
-            .ok_or_else(|| Failure::Refused("the VM sent only a part".into()))
-    }
-}
-
-/// After a failure to write, the rest is still read, so that the VM does not hold on to it.
-pub struct Snapshot {
-    file: std::io::Result<File>,
-    is_whole: bool,
-}
-
-impl Snapshot {
-    fn add(&mut self, event: &Event, data: &[u8]) {
-        if let Ok(Err(error)) = self.file.as_mut().map(|file| file.write_all(data)) {
-            self.file = Err(error);
-        }
-        self.is_whole = event.last;
     }
 }
 

@@ -14,9 +14,11 @@ use crate::dart::protocol::{Profile, Reference, Space};
 use crate::journal::Journal;
 use crate::probe::{Answer, Failure};
 
+/// A class with its count and bytes.
+pub type Row = (Class, u64, u64);
+
 pub struct Look {
-    /// Each class with its count and bytes.
-    pub rows: Vec<(Class, u64, u64)>,
+    pub rows: Vec<Row>,
     pub sizes: Space,
     /// It is deleted with the look.
     pub dump: Option<PathBuf>,
@@ -25,11 +27,8 @@ pub struct Look {
 
 impl Look {
     pub fn take(link: &mut Link, journal: &mut Journal) -> Answer<Self> {
-        let profile: Profile =
-            link.collect_for(journal, "getAllocationProfile", json!({ "gc": true }))?;
-        let members = profile.members.into_iter().filter(|member| member.bytes_current > 0);
-        let rows = members.map(|m| (class_of(&m.class), m.instances_current, m.bytes_current));
-        Ok(Self { rows: rows.collect(), sizes: link.live, dump: None, ms: journal.now() })
+        let profile = link.collect_for(journal, "getAllocationProfile", json!({ "gc": true }))?;
+        Ok(Self { rows: rows_of(profile), sizes: link.live, dump: None, ms: journal.now() })
     }
 
     /// What is reachable in a dump. `known` says which classes are the VM's own.
@@ -73,6 +72,11 @@ impl Drop for Look {
     fn drop(&mut self) {
         let _ = self.dump.as_ref().map(fs::remove_file);
     }
+}
+
+pub fn rows_of(profile: Profile) -> Vec<Row> {
+    let members = profile.members.into_iter().filter(|member| member.bytes_current > 0);
+    members.map(|m| (class_of(&m.class), m.instances_current, m.bytes_current)).collect()
 }
 
 /// The VM's own classes claim to be in `dart:core`, but have no source.

@@ -4,27 +4,23 @@ mod breakpoints;
 mod ending;
 mod link;
 mod look;
+mod opening;
+mod snapshot;
 mod trace;
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use link::{Link, report};
 use look::Look;
-use serde_json::json;
-use tenure_recorder::{DumpEvent, Level};
-use tenure_recording::{Memory, Purpose, Watched};
-use trace::Tracer;
+use tenure_recorder::DumpEvent;
+use tenure_recording::{Event, Memory, Pause, Purpose};
+use trace::{Tracer, Wanted};
 
-use super::protocol::{Description, Reference};
-use super::usher::Vm;
 use crate::journal::Journal;
 use crate::probe::{Answer, Failure, Needs, Probe, State, Subject};
-use crate::session::name_for;
-use crate::venue::Venue;
 
 pub struct Heap {
     link: Link,
@@ -44,74 +40,40 @@ pub struct Heap {
     standby: Option<Look>,
     /// Set at the end: the isolate that waits there, if it is one of ours.
     ended: Option<Option<String>>,
+    /// The program has not run on since the last census.
+    is_counted: bool,
     /// What stands for the end.
     last: Option<Look>,
 }
 
 impl Heap {
-    /// `isolate` waits at its start. `is_first` says that no other heap of the session was earlier.
-    pub fn open(
-        vm: Arc<Vm>,
-        isolate: Reference,
-        venue: &Venue,
-        is_main: bool,
-        is_first: bool,
-    ) -> Answer<Self> {
-        let (mut link, settings) = (Link::open(vm, isolate)?, &venue.settings);
-        let isolate: Description = link.call("getIsolate", json!({}))?;
-        let _: Reference =
-            link.call("setIsolatePauseMode", json!({ "shouldPauseOnExit": true }))?;
-        let counts = settings.pause_budget > 0.0 || settings.dump_on.has(DumpEvent::Exit);
-        let tracer = Tracer::start(&mut link, &settings.trace_classes, is_first)?;
-        // Without breakpoints the end is seen less well, and that is all.
-        let exit = breakpoints::at_exit(&mut link, &isolate).unwrap_or_default();
-        link.vm.watched().entry(link.group.clone()).or_default().exit = exit;
-        let returns = match counts || tracer.is_on() {
-            true => breakpoints::at_returns_of_main(&mut link, &isolate).unwrap_or_default(),
-            false => Vec::new(),
-        };
-
-        let program = trace::shown(&isolate.root_lib.uri);
-        let version = link.vm.version.split_whitespace().next().unwrap_or_default();
-        let subject = Subject {
-            runtime: format!("Dart {version}"),
-            name: name_for(&program),
-            program,
-            level: if tracer.is_on() { Level::Sampled { interval: 1 } } else { Level::Census },
-            watched: Watched {
-                process: link.vm.pid,
-                survivors_only: false,
-                births_only: tracer.misses_deaths(),
-            },
-            started: Instant::now(),
-            dump_extension: "dartheap",
-            counts_in_dumps: false,
-        };
-        Ok(Self {
-            scratch: venue.scratch.join(link.group.replace('/', "-")),
-            out_of_memory: is_first.then(|| venue.scratch.join(super::OUT_OF_MEMORY)),
-            link,
-            subject,
-            tracer,
-            is_main,
-            returns,
-            returned: None,
-            standby: None,
-            ended: None,
-            last: None,
-        })
-    }
-
     /// Reports what has been born, and brings the objects' clock up to date.
     fn catch_up(&mut self, journal: &mut Journal) -> Answer {
-        self.tracer.read(&mut self.link, journal)?;
-        journal.advance(journal.now());
+        match self.tracer.read(&mut self.link, journal, Wanted::All) {
+            Ok(()) | Err(Failure::Refused(_)) => journal.advance(journal.now()),
+            failure => return failure,
+        }
         Ok(())
+    }
+
+    /// Records a pause that the watch has not asked for.
+    fn unasked<T>(
+        &mut self,
+        journal: &mut Journal,
+        purpose: Purpose,
+        work: impl FnOnce(&mut Self, &mut Journal) -> T,
+    ) -> T {
+        let before = journal.total_pause();
+        let outcome = work(self, journal);
+        if let microseconds @ 1.. = (journal.total_pause() - before).as_micros() as u64 {
+            let pause = Pause { ms: journal.now(), microseconds, purpose, budgeted: false };
+            journal.recorder.event(Event::Pause(pause));
+        }
+        outcome
     }
 
     /// Takes a census, and a dump with it if that is wanted and safe.
     fn look(&mut self, journal: &mut Journal, name: &str, with_dump: bool) -> Answer<Look> {
-        self.catch_up(journal)?;
         let mut look = Look::take(&mut self.link, journal)?;
         let needs = self.dump_needs(&Memory { heap: look.sizes.used, ..Memory::default() });
         let fits = |room: Option<u64>, need| room.is_none_or(|room| room >= need);
@@ -133,6 +95,7 @@ impl Heap {
         report(journal, true, look.sizes);
         journal.census(look.rows.iter().cloned());
         self.tracer.join(journal, look);
+        self.is_counted = true;
     }
 }
 
@@ -151,6 +114,7 @@ impl Probe for Heap {
 
     fn listen(&mut self, journal: &mut Journal, period: Duration) -> Answer<State> {
         let until = Instant::now() + period;
+        self.is_counted = false;
         loop {
             if self.has_ended(journal)? {
                 return Ok(State::Ending);
@@ -163,19 +127,13 @@ impl Probe for Heap {
         self.link.measure(journal)?;
         self.returned.take_if(|look| journal.now() > look.ms + ending::EPILOGUE_MS);
         if self.tracer.is_due() {
-            match self.catch_up(journal) {
-                Err(Failure::Refused(_)) => {}
-                other => other?,
-            }
+            // Like a dump, reading samples forces no collection.
+            self.unasked(journal, Purpose::Dump, Self::catch_up)?;
         }
         Ok(State::Running)
     }
 
     fn collect(&mut self, journal: &mut Journal) -> Answer {
-        if self.ended.is_some() && self.tracer.is_on() {
-            return self.census(journal);
-        }
-        self.catch_up(journal)?;
         self.link.collect(journal)?;
         report(journal, true, self.link.live);
         Ok(())
@@ -226,6 +184,9 @@ impl Probe for Heap {
     }
 
     fn release(&mut self, journal: &mut Journal) {
+        if self.tracer.is_on() {
+            let _ = self.unasked(journal, Purpose::Census, Self::close_trace);
+        }
         let _ = self.let_go(journal);
     }
 

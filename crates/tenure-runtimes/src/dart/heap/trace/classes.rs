@@ -4,7 +4,7 @@ use serde_json::json;
 use tenure_recorder::Class;
 
 use crate::dart::heap::link::Link;
-use crate::dart::heap::look::{Look, class_of};
+use crate::dart::heap::look::{Row, class_of};
 use crate::dart::protocol::{Description, Reference};
 use crate::probe::Answer;
 
@@ -30,6 +30,8 @@ pub struct Traced {
     pub id: u32,
     pub class: Class,
     pub has_hashes: bool,
+    /// It is the VM's, so its instances may differ in size.
+    pub may_vary: bool,
     /// A sample has no size, so this stands in until a dump shows the object.
     pub bytes: u64,
 }
@@ -39,8 +41,8 @@ impl Traced {
         other.name == self.class.name && (self.class.internal || other.origin == self.class.library)
     }
 
-    pub fn learn_size(&mut self, look: &Look) {
-        if let Some((_, count @ 1.., bytes)) = look.rows.iter().find(|row| row.0 == self.class) {
+    pub fn learn_size(&mut self, rows: &[Row]) {
+        if let Some((_, count @ 1.., bytes)) = rows.iter().find(|row| row.0 == self.class) {
             self.bytes = bytes / count;
         }
     }
@@ -73,6 +75,7 @@ pub fn trace(link: &mut Link, names: &[String]) -> Answer<(Vec<Traced>, Vec<Stri
             id,
             class: class_of(class),
             has_hashes,
+            may_vary: is_core,
             bytes: size_of(link, class)?,
         });
     }

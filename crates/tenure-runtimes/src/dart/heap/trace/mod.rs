@@ -16,7 +16,7 @@ use serde_json::json;
 use tenure_recorder::{Frame, Handle, Origin, StackId};
 
 use super::link::Link;
-use super::look::{Look, read_live};
+use super::look::{Look, read_live, rows_of};
 use crate::dart::protocol::{Samples, Timestamp};
 use crate::journal::Journal;
 use crate::probe::{Answer, Failure};
@@ -34,8 +34,16 @@ pub struct Tracer {
     last_read: Option<Instant>,
     /// By the class's place in `classes` and the hash. Hashes collide.
     objects: FxHashMap<(usize, u32), Vec<Object>>,
+    /// The sizes of those that were alive at the last census, and have had no sample yet.
+    unsampled: FxHashMap<(usize, u32), Vec<u64>>,
     samples: u64,
-    dropped: u64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wanted {
+    All,
+    /// Those that the last census saw, since no other will show which of the rest have died.
+    Survivors,
 }
 
 struct Object {
@@ -69,7 +77,7 @@ impl Tracer {
     }
 
     /// Reports the births since the last time.
-    pub fn read(&mut self, link: &mut Link, journal: &mut Journal) -> Answer {
+    pub fn read(&mut self, link: &mut Link, journal: &mut Journal, wanted: Wanted) -> Answer {
         if !self.is_on() {
             return Ok(());
         }
@@ -98,10 +106,28 @@ impl Tracer {
             }
         }
         births.sort_by_key(|birth| birth.0);
-        self.samples += births.len() as u64;
+        if births.iter().any(|birth| self.classes[birth.1].may_vary) {
+            let profile = link.ask(
+                journal,
+                (&link.speaker.clone(), "getAllocationProfile", json!({})),
+                None,
+            )?;
+            let rows = rows_of(profile);
+            self.classes.iter_mut().for_each(|class| class.learn_size(&rows));
+        }
         for (ms, class, hash, stack) in births {
-            journal.advance(ms);
-            self.born(journal, (class, hash), self.classes[class].bytes, stack, ms);
+            let size = self.unsampled.get_mut(&(class, hash)).and_then(Vec::pop);
+            if size.is_some() || wanted == Wanted::All {
+                journal.advance(ms);
+                self.born(
+                    journal,
+                    (class, hash),
+                    size.unwrap_or(self.classes[class].bytes),
+                    stack,
+                    ms,
+                );
+                self.samples += 1;
+            }
         }
         (self.read_until, self.last_read) = (read_until, Some(Instant::now()));
         Ok(())
@@ -124,9 +150,9 @@ impl Tracer {
         self.objects.entry(key).or_default().push(Object { handle, seen_ms: ms });
     }
 
-    /// Reports the deaths that a look shows, and the births that the VM has not.
+    /// Reports the deaths that a look shows.
     pub fn join(&mut self, journal: &mut Journal, look: &Look) {
-        self.classes.iter_mut().for_each(|class| class.learn_size(look));
+        self.classes.iter_mut().for_each(|class| class.learn_size(&look.rows));
         if !self.is_on() || self.misses_deaths() {
             return;
         }
@@ -149,14 +175,8 @@ impl Tracer {
             });
             !objects.is_empty()
         });
-        for (key, bytes) in
-            live.into_iter().flat_map(|(k, all)| all.into_iter().map(move |b| (k, b)))
-        {
-            let frame = journal.recorder.frame(Frame::new(DROPPED, Origin::User));
-            let stack = journal.recorder.push(StackId::EMPTY, frame);
-            self.born(journal, key, bytes, stack, look.ms);
-            self.dropped += 1;
-        }
+        live.retain(|_, sizes| !sizes.is_empty());
+        self.unsampled = live;
     }
 
     fn live_sizes(&self, dump: &std::path::Path) -> Answer<FxHashMap<(usize, u32), Vec<u64>>> {
@@ -178,13 +198,22 @@ impl Tracer {
         })
     }
 
-    /// Says what the stacks cover.
-    pub fn account(&self, journal: &mut Journal) {
-        if self.dropped > 0 {
+    /// Reports the live objects that never had a sample.
+    pub fn account(&mut self, journal: &mut Journal) {
+        let mut dropped = 0;
+        for (key, sizes) in std::mem::take(&mut self.unsampled) {
+            for bytes in sizes {
+                let frame = journal.recorder.frame(Frame::new(DROPPED, Origin::User));
+                let stack = journal.recorder.push(StackId::EMPTY, frame);
+                self.born(journal, key, bytes, stack, journal.now());
+                dropped += 1;
+            }
+        }
+        if dropped > 0 {
             journal.note(format!(
                 "The VM gave {} allocation samples and dropped at least {}. Those objects are \
                  under {DROPPED}; objects that died without a sample are in no total.",
-                self.samples, self.dropped,
+                self.samples, dropped,
             ));
         }
     }

@@ -1,0 +1,74 @@
+//! Setting a group up while its first isolate waits at its start.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use serde_json::json;
+use tenure_recorder::{DumpEvent, Level};
+use tenure_recording::Watched;
+
+use super::link::Link;
+use super::trace::{self, Tracer};
+use super::{Heap, breakpoints};
+use crate::dart::OUT_OF_MEMORY;
+use crate::dart::protocol::{Description, Reference};
+use crate::dart::usher::Vm;
+use crate::probe::{Answer, Subject};
+use crate::session::name_for;
+use crate::venue::Venue;
+
+impl Heap {
+    /// `is_first` says that no other heap of the session was earlier.
+    pub fn open(
+        vm: Arc<Vm>,
+        isolate: Reference,
+        venue: &Venue,
+        is_main: bool,
+        is_first: bool,
+    ) -> Answer<Self> {
+        let (mut link, settings) = (Link::open(vm, isolate)?, &venue.settings);
+        let isolate: Description = link.call("getIsolate", json!({}))?;
+        let _: Reference =
+            link.call("setIsolatePauseMode", json!({ "shouldPauseOnExit": true }))?;
+        let counts = settings.pause_budget > 0.0 || settings.dump_on.has(DumpEvent::Exit);
+        let tracer = Tracer::start(&mut link, &settings.trace_classes, is_first)?;
+        // Without breakpoints the end is seen less well, and that is all.
+        let exit = breakpoints::at_exit(&mut link, &isolate).unwrap_or_default();
+        link.vm.watched().entry(link.group.clone()).or_default().exit = exit;
+        let returns = match counts || tracer.is_on() {
+            true => breakpoints::at_returns_of_main(&mut link, &isolate).unwrap_or_default(),
+            false => Vec::new(),
+        };
+
+        let program = trace::shown(&isolate.root_lib.uri);
+        let version = link.vm.version.split_whitespace().next().unwrap_or_default();
+        let subject = Subject {
+            runtime: format!("Dart {version}"),
+            name: name_for(&program),
+            program,
+            level: if tracer.is_on() { Level::Sampled { interval: 1 } } else { Level::Census },
+            watched: Watched {
+                process: link.vm.pid,
+                survivors_only: false,
+                births_only: tracer.misses_deaths(),
+            },
+            started: Instant::now(),
+            dump_extension: "dartheap",
+            counts_in_dumps: false,
+        };
+        Ok(Self {
+            scratch: venue.scratch.join(link.group.replace('/', "-")),
+            out_of_memory: is_first.then(|| venue.scratch.join(OUT_OF_MEMORY)),
+            link,
+            subject,
+            tracer,
+            is_main,
+            returns,
+            returned: None,
+            standby: None,
+            ended: None,
+            is_counted: false,
+            last: None,
+        })
+    }
+}
