@@ -36,6 +36,12 @@ void glance() => sink = Global();
 @pragma('vm:never-inline')
 void churn(int number) => sink = Scratch(number);
 
+Never spin() {
+  while (true) {
+    churn(0);
+  }
+}
+
 void exitLater(int status) => Timer(const Duration(milliseconds: 50), () => exit(status));
 
 Future<void> main(List<String> arguments, [SendPort? parent]) async {
@@ -63,11 +69,10 @@ Future<void> main(List<String> arguments, [SendPort? parent]) async {
       throw StateError('planned');
     case 'debugger':
       debugger();
+      leak();
     case 'spin':
       print('ready');
-      while (true) {
-        churn(locals.length);
-      }
+      spin();
     case 'block':
       print('ready');
       stdin.readLineSync();
@@ -76,6 +81,15 @@ Future<void> main(List<String> arguments, [SendPort? parent]) async {
       await stdin.first;
     case 'serve':
       Timer(const Duration(milliseconds: 20), () => List.generate(planted, (_) => leak()));
+    case 'trickle':
+      Timer.periodic(const Duration(milliseconds: 1), (_) {
+        leak();
+        glance();
+        if (globals.length == planted + 100) print('ready');
+      });
+    case 'linger':
+      await Isolate.spawn((_) => ReceivePort(), null);
+      await Isolate.spawn((_) => spin(), null);
     case 'runs':
       for (var i = 0; i < 200; i++) {
         sink = await Isolate.run(() => i);
@@ -94,7 +108,7 @@ Future<void> main(List<String> arguments, [SendPort? parent]) async {
       await child.stdin.close();
       print('child ${await child.exitCode}');
     case 'flood':
-      for (var i = 0; i < 600000; i++) {
+      for (var i = 0; i < 200000; i++) {
         locals.add(Local(i));
       }
     case 'exhaust':

@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod commands;
+mod dart;
 mod node;
 #[allow(dead_code)]
 #[path = "../dumps/support.rs"]

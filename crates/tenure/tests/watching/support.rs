@@ -89,11 +89,17 @@ impl Running {
         kill_process_group(Pid::from_child(&self.child), Signal::INT).unwrap();
     }
 
+    /// Waits for it to end, with its input still open.
+    #[track_caller]
+    pub fn wait(&mut self) {
+        eventually("it ends", || self.child.try_wait().unwrap().is_some());
+    }
+
     /// Closes its input, and waits for it and for whatever holds its output open.
     #[track_caller]
     pub fn finish(mut self) -> Ran {
         drop(self.child.stdin.take());
-        eventually("it ends", || self.child.try_wait().unwrap().is_some());
+        self.wait();
         let stderr = self.stderr.take().unwrap();
         eventually("nothing is left running", || stderr.is_finished());
         let status = self.child.wait().unwrap();

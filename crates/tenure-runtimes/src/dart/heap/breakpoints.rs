@@ -58,6 +58,6 @@ fn starts_with_return(source: &[u16]) -> bool {
 /// The line and column, both from 1.
 fn place_after(before: &[u16]) -> (usize, usize) {
     let text = String::from_utf16_lossy(before).replace("\r\n", "\n");
-    let lines = text.split(['\n', '\r']);
-    (lines.clone().count(), lines.last().unwrap_or_default().encode_utf16().count() + 1)
+    let mut lines = text.split(['\n', '\r']);
+    (lines.clone().count(), lines.next_back().unwrap_or_default().encode_utf16().count() + 1)
 }

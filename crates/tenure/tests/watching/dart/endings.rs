@@ -1,0 +1,123 @@
+//! However a program ends, it ends as it would without us.
+
+use std::fs;
+
+use rustix::process::Signal;
+
+use super::{PLANTED, app, dart, planted};
+use crate::reports::{class, number};
+use crate::support::{Running, eventually};
+
+#[test]
+#[ignore = "needs Dart"]
+fn real_dart_streams_status_and_the_last_census_are_the_programs() {
+    let endings = [
+        ("end", 0, [PLANTED, PLANTED]),
+        ("return", 4, [PLANTED, PLANTED]),
+        ("exit", 3, [PLANTED, PLANTED]),
+        ("throw", 255, [PLANTED, 0]),
+        ("runs", 0, [PLANTED, PLANTED]),
+        ("linger", 0, [PLANTED, PLANTED]),
+        ("worker-exit", 7, [PLANTED, PLANTED]),
+        // It goes on after `main`, whose variables we must not keep alive.
+        ("serve", 0, [2 * PLANTED, 0]),
+    ];
+    let sandbox = app();
+    for (ending, status, census) in endings {
+        let ran = sandbox.unchanged(&[&dart(), "app.dart", ending], |it| it.write("é\n"));
+        assert!(ran.stdout.starts_with("read é\n"), "{ran:?}");
+        assert_eq!((ran.status, planted(&sandbox)), (status, census), "{ending}");
+        assert_eq!(sandbox.files(), ["app-exit.dartheap", "app.tenure"]);
+        if census[1] > 0 {
+            let dump = sandbox.json_of("histogram --live out/app-exit.dartheap");
+            assert_eq!(number(&class(&dump, "Local")["count"]), PLANTED, "{ending}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs Dart"]
+fn real_dart_a_call_of_debugger_is_no_end() {
+    let sandbox = app();
+    sandbox.watch("", &[&dart(), "app.dart", "debugger"]).ok();
+    assert_eq!(planted(&sandbox), [PLANTED + 1, PLANTED]);
+}
+
+#[test]
+#[ignore = "needs Dart"]
+fn real_dart_a_signal_takes_the_last_dump_even_in_a_busy_loop() {
+    let sandbox = app();
+    for (ending, signal) in [("spin", Signal::INT), ("wait", Signal::TERM)] {
+        let ran = sandbox.unchanged(&[&dart(), "app.dart", ending], |running| {
+            running.write("\n");
+            while running.line() != "ready" {}
+            running.signal(signal);
+            running.wait();
+        });
+        assert_eq!((ran.status, planted(&sandbox)), (-signal.as_raw(), [PLANTED; 2]));
+        assert_eq!(sandbox.files(), ["app-exit.dartheap", "app.tenure"]);
+    }
+}
+
+#[test]
+#[ignore = "needs Dart"]
+fn real_dart_a_blocked_program_still_gets_its_signal() {
+    let sandbox = app();
+    let mut running = Running::start(&mut sandbox.record("", &[&dart(), "app.dart", "block"]));
+    running.write("\n");
+    while running.line() != "ready" {}
+    running.interrupt();
+    running.wait();
+    assert_eq!(running.finish().status, -2);
+}
+
+#[test]
+#[ignore = "needs Dart"]
+fn real_dart_the_program_ends_by_itself_if_tenure_is_killed() {
+    let (sandbox, temporary) = (app(), tempfile::tempdir().unwrap());
+    sandbox.write(
+        "late.dart",
+        "import 'dart:io'; import 'dart:isolate';
+        void main() async {
+          print('ready');
+          while (!File('killed').existsSync()) sleep(Duration(milliseconds: 10));
+          print(await Isolate.run(() => 'done'));
+        }",
+    );
+    let mut command = sandbox.record("", &[&dart(), "late.dart"]);
+    let mut running = Running::start(command.env("TMPDIR", temporary.path()));
+    running.line();
+    running.signal(Signal::KILL);
+    running.wait();
+    sandbox.write("killed", "");
+    assert_eq!(running.finish().stdout, "ready\ndone\n");
+    eventually("the guardian has tidied up", || {
+        fs::read_dir(&temporary).unwrap().count() == 0 && sandbox.files() == ["late.tenure"]
+    });
+}
+
+#[test]
+#[ignore = "needs Dart"]
+fn real_dart_other_groups_and_children_with_our_flags_are_recorded_too() {
+    let sandbox = app();
+    for (ending, output) in [("group", "read null\n"), ("child", "read null\nchild 3\n")] {
+        assert_eq!(sandbox.watch("", &[&dart(), "app.dart", ending]).ok().stdout, output);
+        for recording in ["app", "app.2"] {
+            let histogram = sandbox.json_of(&format!("histogram out/{recording}.tenure"));
+            assert_eq!(number(&class(&histogram, "Local")["last_count"]), PLANTED);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs Dart"]
+fn real_dart_running_out_of_memory_leaves_a_dump_of_the_full_heap() {
+    let sandbox = app();
+    let command = [&dart(), "--old_gen_heap_size=64", "app.dart", "exhaust"];
+    sandbox.watch("--dump-on oom,exit", &command).says(255, "Out of Memory");
+    for dump in ["oom", "exit"] {
+        let dump = sandbox.json_of(&format!("histogram --live out/app-{dump}.dartheap"));
+        assert!(number(&class(&dump, "_List")["bytes"]) > 40_000_000);
+    }
+    assert!(planted(&sandbox)[1] > PLANTED);
+}

@@ -1,0 +1,26 @@
+mod commands;
+mod endings;
+mod reports;
+
+use crate::sandbox::{Sandbox, in_repository};
+use crate::support::tool;
+
+/// How many `Global`s and `Local`s the program keeps.
+const PLANTED: u64 = 3000;
+
+fn dart() -> String {
+    tool("dart/bin/dart")
+}
+
+/// With `workloads/dart/endings.dart` as `app.dart`.
+fn app() -> Sandbox {
+    let sandbox = Sandbox::empty();
+    sandbox.write("app.dart", std::fs::read(in_repository("workloads/dart/endings.dart")).unwrap());
+    sandbox
+}
+
+/// The `Global`s and `Local`s in the last census.
+fn planted(sandbox: &Sandbox) -> [u64; 2] {
+    let census = sandbox.last_census();
+    ["Global", "Local"].map(|class| census.get(class).copied().unwrap_or(0))
+}
