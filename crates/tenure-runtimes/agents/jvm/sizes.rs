@@ -1,13 +1,14 @@
 //! The sizes of the heap, and of the memory outside it.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use crate::collections::beans;
 use crate::link::Maybe;
 use crate::sys::{Jni, Method, Object, native_bytes};
 
 /// `malloc` is locked while it adds up, so that gets one part in this many of the time.
-const THRIFT: u32 = 200;
+const THRIFT: u32 = 100;
+const LONGEST_REST: Duration = Duration::from_secs(1);
 
 pub struct Sizes {
     runtime: Object,
@@ -69,8 +70,9 @@ impl Sizes {
         self.pools.as_ref().filter(|_| heap + self.limit / 8 + (1 << 20) < self.limit)
     }
 
-    /// What the last major collection left.
-    pub fn live(&self, jni: Jni) -> u64 {
+    /// What the last major collection left. The next report will have nothing stale in it.
+    pub fn live(&mut self, jni: Jni) -> u64 {
+        self.native_is_due = Instant::now();
         let heap = self.heap(jni);
         let left = self.pools_if_room(heap).and_then(|pools| {
             pools.heap.iter().map(|&pool| pools.used(jni, pool, pools.usage_after_collection)).sum()
@@ -88,7 +90,7 @@ impl Sizes {
         if start >= self.native_is_due {
             let others = buffers.unwrap_or(0) + ours;
             self.native = native_bytes().and_then(|all| all.checked_sub(others)).or(self.native);
-            self.native_is_due = start + start.elapsed() * THRIFT;
+            self.native_is_due = start + LONGEST_REST.min(start.elapsed() * THRIFT);
         }
         let [buffers, metaspace, native] = [buffers, self.metaspace, self.native].map(Maybe);
         format!(
@@ -115,7 +117,7 @@ impl Pools {
             used: jni.method(c"java/lang/management/MemoryUsage", c"getUsed", c"()J")?,
         };
         let name = jni.method(class, c"getName", c"()Ljava/lang/String;")?;
-        for pool in beans(jni, c"getMemoryPools")? {
+        for pool in beans(jni, c"getMemoryPoolMXBeans")? {
             if jni.text(jni.call(pool, name, &[])?)? == b"Metaspace" {
                 pools.metaspace = jni.global(pool);
             } else if pools.used(jni, pool, pools.usage_after_collection).is_some() {

@@ -165,13 +165,11 @@ impl Worker {
     fn catch_up(&mut self) -> Option<()> {
         let (link, counts) = (&self.agent.link, self.collectors.counts(self.jni));
         let batch = samples::take_batch();
+        link.send(&batch.names)?;
         if !batch.objects.is_empty() {
             self.survivors.extend(batch.objects);
             let (numbers, lost) = (batch.births, batch.lost);
-            link.send(&batch.names)?;
             link.send(&message("births", format_args!(r#""numbers":{numbers:?},"lost":{lost}"#)))?;
-        } else {
-            link.send(&batch.names)?;
         }
         if counts == self.counts { Some(()) } else { self.sweep(counts, false) }
     }
@@ -183,7 +181,8 @@ impl Worker {
         let minor = now.minor.saturating_sub(before.minor);
         let unseen = forced && pauses > 0 && self.collectors.name.is_empty();
         let major = now.major.saturating_sub(before.major) + u64::from(unseen);
-        let left = if major > 0 { self.sizes(self.sizes.live(self.jni)) } else { "null".into() };
+        let live = (major > 0).then(|| self.sizes.live(self.jni));
+        let left = live.map_or("null".into(), |live| self.sizes(live));
         let dead = self.survivors.sweep(self.jni, major > 0);
         self.agent.link.send(&message("swept", format_args!(
             r#""time":{time},"pauses":{pauses},"minor":{minor},"major":{major},"left":{left},"dead":{dead:?}"#
@@ -196,7 +195,9 @@ impl Worker {
 
     /// Collects, and then counts or dumps if that is the command.
     fn look(&mut self, command: &str) -> Option<()> {
-        let (agent, jni, concurrent) = (self.agent, self.jni, self.collectors.is_concurrent());
+        let (agent, jni) = (self.agent, self.jni);
+        // A walk would find, through our own references, the samples made during such a collection.
+        let concurrent = self.collectors.is_concurrent() && command == "collect";
         let mut census = (command == "census").then(|| Census::prepare(agent.jvmti, jni)).flatten();
         let unchanged = self.left.is_some_and(|left| self.sizes.heap(jni).abs_diff(left) < 1 << 18);
         let collects = !(command == "dump" && unchanged && ending::ENDING.load(SeqCst));

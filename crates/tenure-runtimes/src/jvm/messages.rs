@@ -92,7 +92,7 @@ pub struct Sizes {
     pub heap: u64,
     buffers: Option<u64>,
     metaspace: Option<u64>,
-    native: Option<u64>,
+    pub native: Option<u64>,
 }
 
 impl Sizes {

@@ -3,6 +3,7 @@
 mod agent;
 mod attach;
 mod births;
+mod cleaners;
 mod launch;
 mod messages;
 mod names;

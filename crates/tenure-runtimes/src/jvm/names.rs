@@ -46,10 +46,12 @@ pub struct Function {
 }
 
 impl Function {
-    /// `None` for what Java's own stack traces leave out: the glue that calls a lambda.
+    /// `None` for what Java's own stack traces leave out: the glue that calls a lambda or a handle.
     pub fn of(method: Method, is_library: impl FnOnce(&str) -> bool) -> Option<Self> {
         let Method { class, name, file, origin: url, mut lines } = method;
-        if class.0.contains('.') {
+        if class.0.contains('.')
+            || class.0.starts_with("Ljava/lang/invoke/") && class.0.ends_with("$Holder;")
+        {
             return None;
         }
         let class = class_name(&class.0);

@@ -3,10 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use bytesize::ByteSize;
 use tenure_recorder::{Collection, DumpEvent};
 use tenure_recording::{Memory, Purpose};
 
 use super::births::Births;
+use super::cleaners::Cleaners;
 use super::messages::{Message, Ready, Swept, Text};
 use super::names;
 use crate::journal::Journal;
@@ -23,6 +25,9 @@ pub struct Jvm {
     /// Where the agent writes each dump.
     dump: PathBuf,
     births: Births,
+    cleaners: Cleaners,
+    /// The next collection to be reported is ours.
+    forced: bool,
     state: State,
     /// A thread that ran out of memory waits for us.
     owes_resume: bool,
@@ -39,6 +44,8 @@ impl Jvm {
     pub fn new(wire: Wire, subject: Subject, ready: Ready, dump: PathBuf) -> Self {
         Self {
             births: Births::new(subject.started),
+            cleaners: Cleaners::default(),
+            forced: false,
             state: State::Running,
             owes_resume: false,
             measuring: false,
@@ -85,9 +92,13 @@ impl Jvm {
             Message::Swept(swept) => self.swept(journal, swept),
             Message::Sizes(sizes) => {
                 self.measuring = false;
+                self.cleaners.measured(sizes.native.unwrap_or(0));
                 journal.measured(false, sizes.heap, sizes.outside());
             }
-            Message::Paused { microseconds } => journal.paused(Duration::from_micros(microseconds)),
+            Message::Paused { microseconds } => {
+                self.forced = true;
+                journal.paused(Duration::from_micros(microseconds));
+            }
             Message::Census { rows } => self.counted(journal, rows),
             Message::Exhausted if self.state == State::Running => self.state = State::OutOfMemory,
             Message::Exhausted => {}
@@ -112,7 +123,11 @@ impl Jvm {
         for (count, kind) in [(minor, Collection::Minor), (major, Collection::Major)] {
             (0..count).for_each(|_| journal.recorder.count_collection(kind));
         }
+        let forced = std::mem::take(&mut self.forced);
         if let Some(left) = left {
+            if forced {
+                self.cleaners.forced(left.native.unwrap_or(0));
+            }
             (self.last_major, self.live) = (journal.recorder.now(), Some(left.heap));
             journal.measured(true, left.heap, left.outside());
         }
@@ -197,7 +212,8 @@ impl Probe for Jvm {
     fn guess(&self, purpose: Purpose, heap: u64) -> Duration {
         // Garbage costs next to nothing.
         let live = self.live.map_or(heap / 2, |live| live + heap.saturating_sub(live) / 8) / MB;
-        let collection = if self.is_concurrent() { 1000 } else { 4000 + 1200 * live };
+        let runs_on = self.is_concurrent() && purpose == Purpose::Collection;
+        let collection = if runs_on { 1000 } else { 4000 + 1200 * live };
         let walk = if purpose == Purpose::Collection { 0 } else { 2000 + 1500 * live };
         Duration::from_micros(collection + walk)
     }
@@ -219,7 +235,15 @@ impl Probe for Jvm {
         }
     }
 
-    fn finish(&mut self, _: &mut Journal, _: Option<&Path>) -> Vec<(DumpEvent, PathBuf)> {
+    fn finish(&mut self, journal: &mut Journal, _: Option<&Path>) -> Vec<(DumpEvent, PathBuf)> {
+        if let Some(bytes) = self.cleaners.freed() {
+            journal.note(format!(
+                "Memory keeps growing outside the heap between collections: those that Tenure \
+                 forced freed {} of native memory. Look for a Deflater, Inflater or stream that \
+                 is dropped without being closed.",
+                ByteSize(bytes).display().si()
+            ));
+        }
         Vec::new()
     }
 }

@@ -1,4 +1,84 @@
-use crate::sys::{Jni, Object};
-pub extern "C" fn class_loading() {}
-pub extern "C" fn entered(_: Jni, _: Object) {}
-pub extern "C" fn leaving(_: Jni, _: Object) {}
+//! Takes the program's end just before `main` returns or throws, while its variables still hold
+//! their objects.
+//!
+//! That needs a call in its bytecode. A breakpoint would keep it from being compiled, and would
+//! leave none for a debugger.
+
+mod class_file;
+mod code;
+mod instructions;
+
+use std::cell::Cell;
+use std::ffi::{CStr, c_char};
+
+use crate::sys::tables::event;
+use crate::sys::{Jni, Jvmti, Object};
+use crate::{AGENT, ending};
+
+/// A `main` in these packages only starts the real one.
+const LAUNCHERS: [&[u8]; 4] =
+    [b"com/sun/", b"jdk/", b"org/codehaus/mojo/exec/", b"org/springframework/boot/loader/"];
+
+thread_local! {
+    /// A `main` may call itself.
+    static DEPTH: Cell<u32> = const { Cell::new(0) };
+}
+
+/// Rewrites the first class with a `main` that the main thread loads.
+pub unsafe extern "C" fn class_loading(
+    jvmti: Jvmti,
+    jni: Jni,
+    redefined: Object,
+    loader: Object,
+    name: *const c_char,
+    _domain: Object,
+    length: i32,
+    file: *const u8,
+    new_length: &mut i32,
+    new_file: &mut *mut u8,
+) {
+    if redefined != Object::NULL || loader == Object::NULL || name.is_null() {
+        return;
+    }
+    // SAFETY: The JVM lends both for the length of the call.
+    let (name, file) =
+        unsafe { (CStr::from_ptr(name), std::slice::from_raw_parts(file, length as usize)) };
+    let is_launcher = LAUNCHERS.iter().any(|package| name.to_bytes().starts_with(package));
+    if is_launcher || !on_main_thread(jvmti, jni) {
+        return;
+    }
+    if let Some(rewritten) = class_file::with_hooks(file, ending::HOOK.to_bytes())
+        && let Some(copy) = jvmti.give(&rewritten)
+    {
+        (*new_length, *new_file) = (rewritten.len() as i32, copy);
+        jvmti.set_event(event::ClassFileLoadHook, false);
+    }
+}
+
+/// It also has the JVM find our class now, since at the end there may be no memory for that.
+pub extern "C" fn entered(_: Jni, _: Object) {
+    DEPTH.set(DEPTH.get().saturating_add(1));
+}
+
+pub extern "C" fn leaving(jni: Jni, _: Object) {
+    DEPTH.set(DEPTH.get().saturating_sub(1));
+    let Some(agent) = AGENT.get().filter(|_| DEPTH.get() == 0) else { return };
+    if on_main_thread(agent.jvmti, jni) && is_last_thread(agent.jvmti, jni) == Some(true) {
+        ending::end();
+    }
+}
+
+fn on_main_thread(jvmti: Jvmti, jni: Jni) -> bool {
+    let thread = jni.scope(|| jvmti.thread(Object::NULL)).zip(AGENT.get());
+    thread.is_some_and(|((name, _), agent)| name.ends_with(agent.orders.main_thread.as_bytes()))
+}
+
+/// Under Maven, its own main thread is there too, waiting for this one.
+fn is_last_thread(jvmti: Jvmti, jni: Jni) -> Option<bool> {
+    let expected = if AGENT.get()?.orders.main_thread == "main" { 1 } else { 2 };
+    jni.scope(|| {
+        let threads = jvmti.threads()?.into_iter();
+        let threads = threads.filter_map(|thread| jni.scope(|| jvmti.thread(thread)));
+        Some(threads.filter(|&(_, is_daemon)| !is_daemon).count() <= expected)
+    })
+}
