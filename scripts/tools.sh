@@ -76,7 +76,11 @@ install_real_bun() {
 }
 
 install_real_jdk() {
-  conda_packages jdk17 openjdk=17 && conda_packages jdk25 openjdk=25 && debian_packages visualvm
+  local version
+  for version in 8 17 25; do
+    conda_packages "jdk$version" "openjdk=$version" || return
+  done
+  debian_packages visualvm maven junit4 libsurefire-java libexec-maven-plugin-java
 }
 
 install_real_dart() {

@@ -3,6 +3,7 @@
 
 mod commands;
 mod dart;
+mod jvm;
 mod node;
 #[allow(dead_code)]
 #[path = "../dumps/support.rs"]

@@ -1,0 +1,82 @@
+use super::{java, line_of, source};
+use crate::sandbox::{Ran, Sandbox, TENURE};
+use crate::support::{Running, eventually, tool};
+
+#[test]
+#[ignore = "needs the JDKs"]
+fn real_jdk_is_recorded_under_a_script_whose_output_stays_the_same() {
+    let sandbox = Sandbox::empty();
+    let (home, leak) = (tool("jdk25/bin"), source("Leak"));
+    let script = format!(
+        "export LC_ALL=C.UTF-8
+        {home}/java -version 2>&1 | head -1
+        {home}/javac -d classes {leak}
+        {home}/jar --create --file shop.jar --main-class Leak -C classes .
+        {home}/java -server -jar shop.jar 700 exit"
+    );
+    assert_eq!(sandbox.unchanged(&["sh", "-c", &script], |_| {}).status, 3);
+    assert_eq!(sandbox.files(), ["shop-exit.hprof", "shop.tenure"]);
+    assert_eq!(sandbox.survivors("Leak$Session"), 700);
+}
+
+#[test]
+#[ignore = "needs the JDKs"]
+fn real_jdk_runs_a_source_file() {
+    let sandbox = Sandbox::empty();
+    let mut command = sandbox.record("", &[&source("Leak"), "100000", "return"]);
+    Running::start(command.env("PATH", tool("jdk17/bin"))).finish().ok();
+    assert_eq!(sandbox.files(), ["Leak-exit.hprof", "Leak.tenure"]);
+    assert_eq!(sandbox.survivors("Leak$Session"), 100_000);
+    assert_eq!(
+        sandbox.json("lifetimes --filter ^Leak.open$")["sites"][0]["line"],
+        line_of("Leak", "// the leak")
+    );
+}
+
+#[test]
+#[ignore = "needs the JDKs"]
+fn real_jdk_that_runs_no_program_says_and_does_the_same() {
+    let sandbox = Sandbox::empty();
+    for words in ["-version", "-Xmx1k Leak", "-XX:+NoSuchFlag Leak", "NoSuchClass"] {
+        let command = java(25, words);
+        let alone = Ran::of(sandbox.command(command[0]).args(&command[1..]), "");
+        let recorded = sandbox.watch("--quiet", &command);
+        let theirs = recorded.stderr.lines().filter(|line| !line.starts_with("tenure: "));
+        assert_eq!(theirs.collect::<Vec<_>>(), alone.stderr.lines().collect::<Vec<_>>());
+        assert_eq!((recorded.status, recorded.stdout), (alone.status, alone.stdout));
+    }
+}
+
+#[test]
+#[ignore = "needs the JDKs"]
+fn real_jdk_that_outlives_us_can_still_start_others() {
+    let sandbox = Sandbox::empty();
+    let leak = java(17, "Leak 10").join(" ");
+    // The first JVM waits on a pipe that is closed only once Tenure has gone.
+    let daemon = format!("until [ -e go ]; do sleep 0.05; done | {leak} wait; {leak} return");
+    let script =
+        format!("({daemon}; touch done) >log 2>&1 & until [ -s log ]; do sleep 0.05; done");
+    let temporary = tempfile::tempdir().unwrap();
+    let mut command = sandbox.record("", &["sh", "-c", &script]);
+    Running::start(command.env("TMPDIR", temporary.path())).finish().ok();
+    sandbox.write("go", "");
+    eventually("the daemon ends", || sandbox.path("done").exists());
+    assert_eq!(std::fs::read_to_string(sandbox.path("log")).unwrap(), "ready\n10\nready\n");
+    assert_eq!(sandbox.survivors("Leak$Session"), 10);
+}
+
+#[test]
+#[ignore = "needs the JDKs"]
+fn real_jdk_cannot_load_from_a_noexec_folder_and_we_say_what_would_work() {
+    let (sandbox, folder) = (Sandbox::empty(), tempfile::tempdir().unwrap());
+    let record = |command: &str| {
+        let script =
+            format!("mount -t tmpfs -o noexec none $TMPDIR && {TENURE} record -- {command}");
+        let mut unshare = sandbox.command("unshare");
+        unshare.args(["--map-root-user", "--mount", "sh", "-c", &script]);
+        Ran::of(unshare.env("TMPDIR", folder.path()), "")
+    };
+    let (leak, advice) = (java(17, "Leak 10 exit").join(" "), "mounted noexec. Set TMPDIR");
+    record(&leak).says(2, advice);
+    record(&format!("env {leak}")).says(3, advice);
+}
