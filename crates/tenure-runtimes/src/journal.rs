@@ -30,6 +30,7 @@ pub struct Journal {
     observer: Arc<dyn Observer>,
     started: Instant,
     paused: Duration,
+    end_ms: u64,
     next_push_ms: u64,
     notes: Vec<String>,
 }
@@ -52,6 +53,7 @@ impl Journal {
             observer,
             started,
             paused: Duration::ZERO,
+            end_ms: u64::MAX,
             next_push_ms: interval_ms(0),
             notes: Vec::new(),
         }
@@ -64,7 +66,13 @@ impl Journal {
 
     /// For a moment since our last pause.
     pub fn time_of(&self, moment: Instant) -> u64 {
-        moment.saturating_duration_since(self.started + self.paused).as_millis() as u64
+        let elapsed = moment.saturating_duration_since(self.started + self.paused);
+        self.end_ms.min(elapsed.as_millis() as u64)
+    }
+
+    /// The last look is of one moment, however long it takes.
+    pub fn stop_clock(&mut self) {
+        self.end_ms = self.now();
     }
 
     pub fn paused(&mut self, pause: Duration) {
@@ -85,6 +93,13 @@ impl Journal {
             self.next_push_ms = if ms > closed + 2 * length { ms } else { closed + length };
         }
         self.recorder.set_clock(ms);
+    }
+
+    /// For a runtime that has intervals of its own, in place of [`Journal::advance`].
+    pub fn close_interval(&mut self, ms: u64) {
+        self.recorder.set_clock(ms.min(self.end_ms));
+        self.recorder.push_stats();
+        self.next_push_ms = u64::MAX;
     }
 
     /// The sizes now. `collected` says that a major collection has just ended.

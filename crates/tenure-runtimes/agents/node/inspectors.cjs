@@ -4,7 +4,7 @@ const { Session } = require('inspector');
 const { threadId } = require('worker_threads');
 
 /** @typedef {import('./types').Inspector} Inspector */
-/** @typedef {{ inspector: Inspector, url: string, gone: Promise<void> }} Worker */
+/** @typedef {{ inspector: Inspector, url: string }} Worker */
 
 const session = new Session();
 
@@ -16,6 +16,7 @@ const main = {
     ),
   onEvent() {},
   close: async () => {},
+  gone: new Promise(() => {}),
 };
 
 /**
@@ -27,7 +28,7 @@ function tunnel(sessionId, closed) {
   /** @type {Map<number, (reply: any) => void>} */
   const waiting = new Map();
   let lastId = 0;
-  /** @type {Inspector} */
+  /** @type {Omit<Inspector, 'gone'>} */
   const inspector = {
     post: (method, params) =>
       new Promise((resolve, reject) => {
@@ -52,7 +53,11 @@ function tunnel(sessionId, closed) {
     waiting.get(message.id)?.(message);
     waiting.delete(message.id);
   }
-  return { inspector, receive };
+  function end() {
+    waiting.forEach((reply) => reply({ error: { message: 'the worker has ended' } }));
+    waiting.clear();
+  }
+  return { inspector, receive, end };
 }
 
 /** @param {(thread: number, worker: Worker) => void} found */
@@ -67,11 +72,11 @@ exports.watchWorkers = function (found) {
   session.on('NodeWorker.attachedToWorker', ({ params: { sessionId, workerInfo } }) => {
     const thread = Number(/\d+/.exec(workerInfo.title));
     if (thread === threadId) return session.post('NodeWorker.detach', { sessionId });
-    const { inspector, receive } = tunnel(sessionId, () => forget(sessionId));
-    const gone = new Promise((end) =>
-      tunnels.set(sessionId, { receive, end: () => end(undefined) })
+    const { inspector, receive, end } = tunnel(sessionId, () => forget(sessionId));
+    const gone = new Promise((resolve) =>
+      tunnels.set(sessionId, { receive, end: () => resolve(end()) })
     );
-    found(thread, { inspector, url: workerInfo.url, gone });
+    found(thread, { inspector: Object.assign(inspector, { gone }), url: workerInfo.url });
   });
   session.on('NodeWorker.receivedMessageFromWorker', ({ params }) =>
     tunnels.get(params.sessionId)?.receive(params.message)

@@ -6,8 +6,9 @@ const { between } = require('./gate.cjs');
 const { answer, evaluate } = require('./requests.cjs');
 
 const VERSION = 1;
-/** For a thread that is blocked, or gone. */
-const GOODBYE_MS = 1000;
+/** For a thread that is blocked. */
+const GOODBYE_MS = 3000;
+const EXCUSE_MS = 250;
 
 /**
  * @param {string} path
@@ -23,39 +24,63 @@ function connect(path, hello) {
 
 class Link {
   static made = 0;
-  /** Whether the thread is in the middle of a request. */
-  busy = false;
+  /** How many threads are in the middle of a request. */
+  static busy = 0;
+  isEnding = false;
 
   /**
    * @param {import('./types').Settings} settings
    * @param {import('./types').Inspector} inspector
    * @param {Int32Array} gate
-   * @param {object} heap
+   * @param {{ worker: boolean }} heap
    */
   constructor(settings, inspector, gate, heap) {
     const { socket, send, closed } = connect(settings.socket, { heap });
     Link.made++;
-    this.socket = socket;
+    inspector.gone.then(() => socket.destroy());
     this.send = send;
-    async function leave() {
+    /** @type {Promise<unknown>} */
+    let answering = Promise.resolve();
+    const leave = async () => {
+      // A worker that is about to be stopped must not be running anything of ours.
+      const stays = !(this.isEnding && heap.worker);
       await Promise.allSettled([
         settings.track && inspector.post('HeapProfiler.disable'),
-        evaluate(inspector, 'uninstall()'),
+        stays && evaluate(inspector, 'uninstall()'),
       ]);
       await inspector.close();
-    }
+    };
     /** Tenure lets go by closing, so its death is a release like any other. */
-    this.released = closed.then(() => Promise.race([between(gate, leave), sleep(GOODBYE_MS)]));
+    this.released = closed.then(async () => {
+      const left = Promise.race([answering.then(() => between(gate, leave)), inspector.gone]);
+      while ((await Promise.race([left, sleep(GOODBYE_MS, 'late')])) === 'late' && Link.busy > 0);
+    });
     let begin = () => {};
     this.begun = Promise.race([
       closed,
       new Promise((resolve) => (begin = () => resolve(undefined))),
     ]);
 
-    const began = () => {
-      this.busy = true;
-      send('began');
-    };
+    /** @param {import('./types').Request} request */
+    async function serve(request) {
+      let hasBegun = false;
+      const began = () => {
+        hasBegun = true;
+        Link.busy++;
+        send('began');
+      };
+      // A worker is reached through the main thread, which may be writing a dump of its own.
+      const excuse = setInterval(() => !hasBegun && Link.busy > 0 && send('queued'), EXCUSE_MS);
+      try {
+        const done = await between(gate, () => answer(inspector, request, began));
+        send({ done: { ...done, has_workers: Link.made > 1 } });
+      } catch (error) {
+        send({ failed: /** @type {Error} */ (error).message });
+      }
+      clearInterval(excuse);
+      if (hasBegun) Link.busy--;
+    }
+
     let partial = '';
     socket.setEncoding('utf8').on('data', (text) => {
       const lines = (partial + text).split('\n');
@@ -66,19 +91,13 @@ class Link {
             .post('HeapProfiler.startTrackingHeapObjects', { trackAllocations: true })
             .then(begin, begin);
         } else if (request.ask === 'begin') begin();
-        else {
-          between(gate, () => answer(inspector, request, began))
-            .then(
-              (done) => send({ done: { ...done, has_workers: Link.made > 1 } }),
-              (error) => send({ failed: error.message })
-            )
-            .finally(() => (this.busy = false));
-        }
+        else answering = serve(request);
       }
     });
   }
 
   end() {
+    this.isEnding = true;
     this.send('ending');
     return this.released;
   }

@@ -26,6 +26,7 @@ process.on('exit', leave);
 
 /** @type {Map<number, Link>} */
 const links = new Map();
+let isEnding = false;
 /**
  * A worker is found by the inspector and announces itself, in either order.
  * @type {Map<number, { found: (worker: import('./inspectors.cjs').Worker) => void, worker: Promise<import('./inspectors.cjs').Worker>, link?: Promise<Link | undefined> }>}
@@ -64,12 +65,10 @@ function link(thread, inspector, script, { time, gate }) {
 
 /** @param {import('./types').Call} start */
 async function linkWorker(start) {
-  const { inspector, url, gone } = await meeting(start.id).worker;
+  const { inspector, url } = await meeting(start.id).worker;
   // Node runs module hooks on a worker of its own.
   if (/^(node:)?internal\//.test(url)) return void inspector.close();
-  const made = link(start.id, inspector, url, start);
-  gone.then(() => made.socket.destroy());
-  return made;
+  return link(start.id, inspector, url, start);
 }
 
 /** @param {import('./types').Call} call */
@@ -77,9 +76,12 @@ async function serve(call) {
   const { reason, id } = call;
   if (reason === 'killing') return connect(settings.socket, { finish: id }).closed;
   if (id === MAIN && reason === 'ending') {
+    // An interrupt that is running when Node stops a worker swallows the stop, so every link ends first.
+    isEnding = true;
+    await Promise.all([...workers.values()].map((each) => each.link));
     return Promise.all([...links.values()].map((each) => each.end()));
   }
-  if (id !== MAIN && reason === 'starting') meeting(id).link = linkWorker(call);
+  if (id !== MAIN && reason === 'starting' && !isEnding) meeting(id).link = linkWorker(call);
   const found = id === MAIN ? links.get(id) : await workers.get(id)?.link;
   return reason === 'starting' ? found?.begun : found?.end();
 }
@@ -88,7 +90,7 @@ async function serve(call) {
 function hold(call) {
   let idle = 0;
   const timer = setInterval(() => {
-    idle = [...links.values()].some((each) => each.busy) ? 0 : idle + TICK_MS;
+    idle = Link.busy > 0 ? 0 : idle + TICK_MS;
     if (idle > IDLE_MS[call.reason]) release();
   }, TICK_MS);
   function release() {
@@ -104,11 +106,12 @@ const main = inspectors.connect();
 if (!settings.attached) {
   inspectors.watchWorkers((thread, worker) => {
     meeting(thread).found(worker);
-    worker.gone.then(() => workers.delete(thread));
+    worker.inspector.gone.then(() => workers.delete(thread));
   });
 }
 link(MAIN, main, program, workerData).released.then(async () => {
-  await Promise.all([...links.values()].map((each) => each.released));
+  isEnding = true;
+  await Promise.all([...workers.values()].map(async (each) => (await each.link)?.released));
   leave();
   // Node aborts if a thread ends just as another drops its session, so the main thread ends us.
   parentPort?.postMessage('done');

@@ -72,7 +72,7 @@ function flatten({ head, samples }) {
  * @param {() => Promise<any>[]} steps
  */
 async function pause(inspector, began, steps) {
-  const first = sense(inspector).finally(began);
+  const first = sense(inspector).then((sizes) => (began(), sizes));
   const [before, results, after] = await Promise.all([
     first,
     Promise.all(steps()),

@@ -70,7 +70,9 @@ exports.start = function (settings) {
     sense,
     /** Samples are numbered, but only live ones are shown. One as large as this shows the number now. */
     mark() {
-      if (!settings.track) mark = new Array(markBytes >> 3);
+      if (settings.track) return;
+      mark = new Array(markBytes >> 3);
+      freed -= markBytes;
     },
     /** @param {string} path */
     dump(path) {

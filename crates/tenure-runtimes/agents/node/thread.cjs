@@ -97,9 +97,11 @@ exports.install = function (settings) {
     if (isEnding) return;
     measures.stop();
     mainModule.drop();
-    undo.forEach((step) => step());
-    // Otherwise it stays, to wait for the relay's goodbye if a signal now ends the program.
-    if (settings.attached) process.off('exit', ending);
+    // Otherwise they stay, to wait for the relay's goodbye if a signal now ends the program.
+    if (settings.attached) {
+      undo.forEach((step) => step());
+      process.off('exit', ending);
+    }
     Reflect.deleteProperty(globalThis, NAME);
   }
   const keep = mainModule.keep.bind(null, settings.track ? SOON_TRACKED_MS : SOON_MS);

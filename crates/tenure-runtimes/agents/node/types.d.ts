@@ -33,4 +33,6 @@ export interface Inspector {
   onEvent: (method: string, params: any) => void;
   /** Best done while the thread is held, since Node may abort if it is ending. */
   close(): Promise<void>;
+  /** The thread has ended, or the inspector is closed. */
+  gone: Promise<void>;
 }

@@ -43,11 +43,12 @@ impl Link {
     /// A thread in a blocking call answers only when that returns, which may be never.
     pub fn ask(&mut self, request: &Request, journal: &Journal) -> Answer<Box<Reply>> {
         self.wire.send(request)?;
-        let (asked, mut began, mut wanted_since) = (Instant::now(), false, None);
+        let (mut asked, mut began, mut wanted_since) = (Instant::now(), false, None);
         loop {
             match self.wire.receive(TICK)? {
                 Some(Message::Done(reply)) => return Ok(reply),
                 Some(Message::Failed(why)) => return Err(Failure::Refused(why)),
+                Some(Message::Queued) => (asked, wanted_since) = (Instant::now(), None),
                 Some(Message::Began) => began = true,
                 Some(Message::Ending) => self.ending = true,
                 None if began => {}

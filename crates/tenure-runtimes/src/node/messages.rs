@@ -46,6 +46,8 @@ pub enum Request<'a> {
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Message {
+    /// Our request waits behind another thread's.
+    Queued,
     /// The thread has stopped for our request.
     Began,
     Done(Box<Reply>),

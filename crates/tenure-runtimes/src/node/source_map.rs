@@ -34,7 +34,12 @@ impl Text {
         let rest = self.0.get(line).and_then(|line| line.get(column..)).unwrap_or_default();
         let rest = String::from_utf16_lossy(&rest[..rest.len().min(80)]);
         let after_word = rest.trim_start_matches(|c: char| c.is_alphanumeric() || "_$".contains(c));
-        (function.line <= 0 && function.column <= 0)
+        let whole =
+            String::from_utf16_lossy(self.0.get(line).map_or(&[], |l| &l[..l.len().min(200)]));
+        // V8 makes some functions up, such as constructors and `<instance_members_initializer>`.
+        function.name.starts_with('<')
+            || whole.contains(&format!("class {}", function.name))
+            || (function.line <= 0 && function.column <= 0)
             || ["(", "async", "class"].iter().any(|start| rest.starts_with(start))
             || after_word.trim_start().starts_with("=>")
     }
@@ -68,7 +73,7 @@ pub fn read(file: &Path) -> Option<String> {
     // Opening a pipe could wait for ever.
     file.metadata().ok().filter(|about| about.is_file() && about.len() <= LARGEST_FILE)?;
     let bytes = fs::read(file).ok()?;
-    Some(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').into())
+    Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }
 
 /// The URL in the comment that ends a generated file.

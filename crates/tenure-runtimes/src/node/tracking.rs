@@ -73,7 +73,7 @@ impl Consumer for Import<'_> {
                 let without = |ms: u64, &(start, length): &(u64, u64)| {
                     if ms > start { ms.saturating_sub(length).max(start) } else { ms }
                 };
-                self.journal.advance(self.pauses.iter().fold(ms, without));
+                self.journal.close_interval(self.pauses.iter().fold(ms, without));
             }
             _ => {}
         }

@@ -163,6 +163,7 @@ impl Watch {
 
     /// Returns the exit dump, and the dump that the last census is to be taken from.
     fn take_last_look(&mut self) -> Answer<(Option<PathBuf>, Option<PathBuf>)> {
+        self.journal.stop_clock();
         let dumps = self.journal.recorder.wants_dump(DumpEvent::Exit);
         let (counts, in_dumps) = (self.may_pause || dumps, self.subject.counts_in_dumps);
         let looked = match counts && !in_dumps {

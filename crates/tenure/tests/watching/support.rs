@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use crate::sandbox::{Ran, Sandbox, rows};
 
-const DEADLINE: Duration = Duration::from_secs(180);
+const DEADLINE: Duration = Duration::from_secs(120);
 
 /// The path of something that `scripts/test` installed.
 pub fn tool(path: &str) -> String {

@@ -1,3 +1,5 @@
+use serde_json::Value;
+
 use super::{LEAK, LEAK_BYTES, VERSIONS, app, node};
 use crate::reports::{edges, number};
 use crate::sandbox::{Sandbox, rows, sum};
@@ -8,9 +10,10 @@ fn assert_survivors_throughout(sandbox: &Sandbox) {
     let timeline = sandbox.json("timeline --filter remember");
     let intervals: Vec<_> = rows(&timeline["intervals"]).collect();
     let end = number(&intervals.last().unwrap()["end_ms"]);
-    for fifth in 0..5 {
-        let within = intervals.iter().filter(|i| number(&i["start_ms"]) * 5 / (end + 1) == fifth);
-        assert!(sum(within.copied(), "live_bytes") > LEAK_BYTES / 25, "{fifth}: {timeline}");
+    for (from, to) in (0..5).map(|fifth| (end * fifth / 5, end * (fifth + 1) / 5)) {
+        let overlaps = |i: &&Value| number(&i["start_ms"]) < to && number(&i["end_ms"]) > from;
+        let bytes = sum(intervals.iter().copied().filter(overlaps), "live_bytes");
+        assert!((LEAK_BYTES / 25..LEAK_BYTES * 4 / 5).contains(&bytes), "{from} to {to}: {bytes}");
     }
 }
 
@@ -108,7 +111,7 @@ fn real_node_lifetimes_bracket_the_truth_and_censuses_follow_collections() {
         }, 20);
         setTimeout(() => clearInterval(timer), 5000);";
     let sandbox = app("app.js", script);
-    sandbox.watch("--dump-on none --pause-budget 50", &[&node(26), "app.js"]).ok();
+    sandbox.watch("--dump-on none --pause-budget 100", &[&node(26), "app.js"]).ok();
     let lifetimes = sandbox.json("lifetimes --filter enqueue");
     let site = &lifetimes["sites"][0];
     assert_eq!((&lifetimes["timing"], &lifetimes["clock"]), (&"bracketed".into(), &"ms".into()));
@@ -147,7 +150,7 @@ fn real_node_totals_count_garbage_and_say_nothing_of_what_lives() {
 #[ignore = "needs Node"]
 fn real_node_tracking_counts_every_object() {
     for version in [20, 26] {
-        let sandbox = app("app.js", &LEAK.replace(".join()", ""));
+        let sandbox = app("app.js", &LEAK.replace(".join()", "").replace("}, 10)", "}, 30)"));
         sandbox.watch("--track --dump-on exit", &[&node(version), "app.js"]).says(0, "ten times");
         let allocs = sandbox.json("allocs");
         let first = &allocs["sites"][0];
