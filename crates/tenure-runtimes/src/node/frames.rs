@@ -15,6 +15,8 @@ struct Script {
     /// Kept only where it is needed: to check positions, or to read names.
     text: Option<Text>,
     map: Option<Map>,
+    /// It names a map that is missing or broken.
+    lacks_map: bool,
     /// V8 has been asked for its map.
     asked: bool,
 }
@@ -61,9 +63,17 @@ impl Frames {
             self.scripts.iter_mut().filter(|(key, _)| key.0.to_string() == id)
         {
             if let Some(map) = Map::load(url, &path_of(file)).filter(|_| !url.is_empty()) {
-                *script = Script { text: None, map: Some(map), asked: true };
+                *script = Script { text: None, map: Some(map), lacks_map: false, asked: true };
             }
         }
+    }
+
+    /// The user's own scripts whose maps could not be read. Packages often leave theirs out.
+    pub fn unmapped(&mut self) -> Vec<String> {
+        let lacking = self.scripts.iter().filter(|(_, script)| script.lacks_map);
+        let files: Vec<_> = lacking.map(|((_, url), _)| path_of(url)).collect();
+        let spelt = files.iter().map(|file| self.spell(file));
+        spelt.filter(|(_, origin)| *origin == Origin::User).map(|(file, _)| file).collect()
     }
 
     /// `None` for the agent's own functions. A negative column is unknown.
@@ -141,9 +151,10 @@ impl Frames {
             let Some(text) = file.is_absolute().then(|| source_map::read(&file)).flatten() else {
                 return Script::default();
             };
-            let map = source_map::url_in(&text).and_then(|url| Map::load(url, &file));
+            let map = source_map::url_in(&text).map(|url| Map::load(url, &file));
+            let (lacks_map, map) = (matches!(map, Some(None)), map.flatten());
             let is_needed = map.is_some() || !function.url.contains(PACKAGES);
-            Script { text: is_needed.then(|| Text::new(&text)), map, asked: false }
+            Script { text: is_needed.then(|| Text::new(&text)), map, lacks_map, asked: false }
         })
     }
 }

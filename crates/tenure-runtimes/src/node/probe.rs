@@ -199,6 +199,11 @@ impl Probe for NodeProbe {
                     .warn("--track has its objects from the last dump, and there is none.".into()),
             }
         }
+        for file in self.frames.unmapped() {
+            journal.note(format!(
+                "The source map of {file} is missing or broken, so it is shown as it is."
+            ));
+        }
         at_limit.map(|dump| (DumpEvent::OutOfMemory, dump)).into_iter().collect()
     }
 }

@@ -5,11 +5,13 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
+use std::sync::{Arc, Once};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use serde_json::Value;
+use signal_hook::flag::register_conditional_default;
 
 use crate::sandbox::{Ran, Sandbox, rows};
 
@@ -44,6 +46,13 @@ pub struct Running {
 
 impl Running {
     pub fn start(command: &mut Command) -> Self {
+        // Children inherit a signal that is ignored, as in a background job, but not a handler.
+        static HANDLERS: Once = Once::new();
+        HANDLERS.call_once(|| {
+            for signal in [Signal::INT, Signal::HUP, Signal::QUIT] {
+                register_conditional_default(signal.as_raw(), Arc::new(true.into())).unwrap();
+            }
+        });
         let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = piped.process_group(0).spawn().unwrap();
         let mut stdout = BufReader::new(child.stdout.take().unwrap());

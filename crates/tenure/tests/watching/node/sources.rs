@@ -52,6 +52,8 @@ fn real_node_minified_typescript_is_mapped_back_however_the_map_is_kept() {
     // A map that is broken costs only the mapping.
     let bundle = fs::read_to_string(sandbox.path("dist/a b.js")).unwrap();
     sandbox.write("dist/a b.js", &bundle[..bundle.len() - 50]);
-    sandbox.watch(options, &[&node(26), "dist/a b.js"]).ok();
+    sandbox
+        .watch(options, &[&node(26), "dist/a b.js"])
+        .says(0, "of dist/a b.js is missing or broken");
     assert!(sites(&sandbox)[0].starts_with("dist/a b.js:1 "));
 }
