@@ -104,7 +104,10 @@ impl Journal {
 
     /// The sizes now. `collected` says that a major collection has just ended.
     pub fn measured(&mut self, collected: bool, heap: u64, outside: Vec<Pool>) {
-        let (ms, resident) = (self.now().max(self.latest.ms), self.process.resident());
+        // What the process needs for our dump is not the program's doing.
+        let resident =
+            self.latest.resident.filter(|_| self.dumping).or_else(|| self.process.resident());
+        let ms = self.now().max(self.latest.ms);
         self.latest = Memory { ms, collected, heap, resident, outside };
         self.collected_ms = collected.then_some(ms).or(self.collected_ms);
         self.recorder.measured(self.latest.clone(), !self.dumping);

@@ -49,6 +49,10 @@ impl Venue {
         fs::set_permissions(&agents, Permissions::from_mode(0o755)).map_err(failed(&parent))?;
         let scratch = output.join(format!(".scratch-{}", std::process::id()));
         private(&scratch).map_err(failed(output))?;
+        if !settings.dump_on.has(tenure_recorder::DumpEvent::Signal) {
+            // For `tenure dump`, whose signal we would pass on.
+            fs::write(scratch.join("no-signal"), "").map_err(failed(output))?;
+        }
         Ok(Self { settings: settings.into(), observer, scratch, agents: agents.keep(), happenings })
     }
 

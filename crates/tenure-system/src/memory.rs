@@ -32,7 +32,16 @@ impl Process {
 
     /// Whether it has a handler for the signal.
     pub fn catches(&self, signal: i32) -> bool {
-        let mask = self.status("SigCgt:").and_then(|mask| u128::from_str_radix(&mask, 16).ok());
+        self.lists("SigCgt:", signal)
+    }
+
+    /// Whether it ignores the signal.
+    pub fn ignores(&self, signal: i32) -> bool {
+        self.lists("SigIgn:", signal)
+    }
+
+    fn lists(&self, key: &str, signal: i32) -> bool {
+        let mask = self.status(key).and_then(|mask| u128::from_str_radix(&mask, 16).ok());
         mask.is_some_and(|mask| mask >> (signal - 1) & 1 == 1)
     }
 

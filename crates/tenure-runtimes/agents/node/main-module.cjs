@@ -8,6 +8,7 @@ const { fileURLToPath } = require('url');
 
 const HOLDER = '(main module)';
 const DECLARATION = /^(?:export\s+)?(?:const|let|var)\s+([A-Za-z_$][\w$]*)\s*[=;,:]/gm;
+const LARGEST_CHECKED = 500_000;
 const MOST_VARIABLES = 200;
 
 /**
@@ -23,6 +24,18 @@ function ending(source) {
   // Unlike a bare statement, a declaration cannot complete a source that was cut short.
   const keep = `globalThis["(tenure)"]?.keep(()=>{},tenure$)`;
   return `\n// @ts-ignore\nconst tenure$end=()=>{};try{const tenure$={};${copies.join('')}${keep}}catch{}\n`;
+}
+
+/**
+ * A syntax error at the end of a script would be blamed on our line.
+ * @param {string} source
+ */
+function parses(source) {
+  try {
+    return source.length > LARGEST_CHECKED || require('vm').compileFunction(source);
+  } catch {
+    return false;
+  }
 }
 
 /**
@@ -56,12 +69,12 @@ exports.amend = function (script) {
   function amended(file, content) {
     const isUrl = file instanceof URL;
     if (!waiting || (isUrl ? fileURLToPath(file) : file) !== main) return content;
-    // Some other preload may read the file, and so may the program.
-    if (!`${new Error().stack}`.split('\n')[3]?.includes('node:internal/modules/') && !isUrl)
-      return content;
+    if (!isUrl && !`${new Error().stack}`.includes('node:internal/modules/')) return content;
     const source = content.toString();
     // Node reads a file again when it turns out to be an ES module.
-    waiting = !isUrl && /^(import[\s{*"']|export[\s{*])/m.test(source);
+    const isModule = /^(import[\s{*"']|export[\s{*])/m.test(source);
+    if (!isUrl && !isModule && !/ts$/.test(main) && !parses(source)) return content;
+    waiting = !isUrl && isModule;
     if (!waiting) {
       if (fs.readFileSync === ours.readFileSync) fs.readFileSync = readFileSync;
       if (promises.readFile === ours.readFile) promises.readFile = readFile;

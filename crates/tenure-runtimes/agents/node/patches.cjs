@@ -19,14 +19,14 @@ function replace(prototype, name, wrap) {
 /**
  * @param {any} prototype
  * @param {string} name
- * @param {(self: any, argument: any) => void} first
+ * @param {(self: any, ...all: any[]) => void} first
  */
 function before(prototype, name, first) {
   /** @param {Function} original */
   const wrap = (original) =>
     /** @this {unknown} @param {unknown[]} all */
     function (...all) {
-      first(this, all[0]);
+      first(this, ...all);
       return Reflect.apply(original, this, all);
     };
   return replace(prototype, name, wrap);
@@ -34,7 +34,7 @@ function before(prototype, name, first) {
 
 /**
  * A worker or a child that the program ends by force has no `exit` event.
- * @param {(reason: 'ending' | 'killing', id: number) => void} call
+ * @param {(reason: import('./types').Call['reason'], id: number) => void} call
  */
 exports.watchForce = (call) => [
   before(
@@ -43,7 +43,24 @@ exports.watchForce = (call) => [
     (worker) => worker.threadId > 0 && call('ending', worker.threadId)
   ),
   before(require('child_process').ChildProcess.prototype, 'kill', (child, signal) => {
-    if (child.pid && child.exitCode === null && FATAL.includes(signal)) call('killing', child.pid);
+    const reason = signal === 'SIGKILL' || signal === 9 ? 'killing' : 'signalling';
+    if (child.pid && child.exitCode === null && FATAL.includes(signal)) call(reason, child.pid);
+  }),
+];
+
+/**
+ * A program can also end itself with no `exit` event that we hear.
+ * @param {() => void} ending
+ */
+exports.watchExits = (ending) => [
+  before(process, 'reallyExit', ending),
+  before(process, '_kill', (_, pid, signal) => {
+    const isOurs = [0, -1, process.pid, -process.pid].includes(pid);
+    const { signals } = require('os').constants;
+    const isHeard = Object.entries(signals).some(
+      ([name, n]) => n === signal && process.listenerCount(name)
+    );
+    if (isOurs && signal > 0 && !isHeard) ending();
   }),
 ];
 

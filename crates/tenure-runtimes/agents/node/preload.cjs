@@ -17,6 +17,10 @@ function load() {
   var settings = JSON.parse(fs.readFileSync(path.join(__dirname, 'node.json'), 'utf8'));
   if (!fs.existsSync(settings.socket) || process.versions.bun || process.versions.deno) return;
   if (!settings.attached && PACKAGE_MANAGER.test(path.basename(process.argv[1] || ''))) return;
+  // The processes that only start tests or restart a program have no inspector, and would abort.
+  var options = process.execArgv.join(' ');
+  if (/(^| )--(test|watch|watch-path\S*)( |$)/.test(options) && !/isolation.none/.test(options))
+    return;
   var major = parseInt(process.versions.node, 10);
   if (major < 18)
     return decline('it runs on Node ' + process.versions.node + ', and Tenure needs 18 or later');

@@ -9,7 +9,7 @@ const { settings, state, program } = workerData;
 const [RUNNING, GONE] = [1, 2];
 const MAIN = 0;
 /** How long a thread is held while nothing is being done to it, in case Tenure is stuck. */
-const IDLE_MS = { starting: 5_000, ending: 30_000, killing: 120_000 };
+const IDLE_MS = { starting: 5_000, ending: 30_000, signalling: 120_000, killing: 120_000 };
 const TICK_MS = 100;
 
 /** @param {Int32Array} cell @param {number} value */
@@ -74,7 +74,9 @@ async function linkWorker(start) {
 /** @param {import('./types').Call} call */
 async function serve(call) {
   const { reason, id } = call;
-  if (reason === 'killing') return connect(settings.socket, { finish: id }).closed;
+  if (reason === 'killing' || reason === 'signalling') {
+    return connect(settings.socket, { finish: id, catchable: reason === 'signalling' }).closed;
+  }
   if (id === MAIN && reason === 'ending') {
     // An interrupt that is running when Node stops a worker swallows the stop, so every link ends first.
     isEnding = true;

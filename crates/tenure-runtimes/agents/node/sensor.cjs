@@ -58,6 +58,7 @@ exports.start = function (settings) {
       ms: clock(),
       heap,
       baseline,
+      catches: process.listenerCount('SIGTERM') + process.listenerCount('SIGINT') > 0,
       committed,
       external,
       buffers,

@@ -87,6 +87,7 @@ exports.install = function (settings) {
   const measures = sensor.start(settings);
   let isEnding = false;
   function ending() {
+    if (isEnding) return;
     isEnding = true;
     gates.open(gate);
     call(/** @type {Int32Array} */ (state), 'ending', threadId);
@@ -108,6 +109,7 @@ exports.install = function (settings) {
   const value = { ...measures, keep, uninstall };
   Object.defineProperty(globalThis, NAME, { value, configurable: true });
   process.on('exit', ending);
+  if (isMainThread) undo.push(...patches.watchExits(ending));
   if (settings.track) require('./idleness.cjs').watch(() => call(state, 'ending', threadId));
   const mustWait = settings.dumpAtStart || settings.track;
   if (mustWait || !isMainThread) call(state, 'starting', threadId, mustWait);

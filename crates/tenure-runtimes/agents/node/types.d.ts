@@ -12,8 +12,8 @@ export interface Settings {
 
 /** What a thread tells the relay. It waits until the relay sets `done`. */
 export interface Call {
-  reason: 'starting' | 'ending' | 'killing';
-  /** A thread's id, or for `killing` a process's. */
+  reason: 'starting' | 'ending' | 'signalling' | 'killing';
+  /** A thread's id, or for the last two a process's. */
   id: number;
   done: Int32Array;
   /** In nanoseconds. */

@@ -15,6 +15,8 @@ use crate::error::{Error, Result};
 use crate::venue::Venue;
 
 const DEFAULT_PORT: u16 = 9229;
+const STARTING: Duration = Duration::from_secs(3);
+const RETRY: Duration = Duration::from_millis(20);
 const PATIENCE: Duration = Duration::from_secs(10);
 
 pub fn is_node(process: &Process, maps: &str) -> bool {
@@ -31,12 +33,23 @@ pub fn attach(pid: u32, venue: &Venue) -> Result<()> {
         theirs.map_or_else(|| open_port(pid, &process), Ok).map_err(Error::Unsupported)?;
 
     let failed = |why| Error::Unsupported(format!("its inspector on {address} failed: {why}"));
-    let mut socket = connect(address).map_err(failed)?;
-    let loaded =
-        evaluate(&mut socket, &format!("void require({})", json!(preload.to_string_lossy())));
-    if theirs.is_none() {
+    let load = format!("void require({})", json!(preload.to_string_lossy()));
+    let run = |expression: &str| evaluate(&mut connect(address)?, expression);
+    let (mut loaded, asked) = (run(&load), Instant::now());
+    // Node may still be starting, and not have `require` yet.
+    while loaded.is_err() && asked.elapsed() < STARTING {
+        std::thread::sleep(RETRY);
+        loaded = run(&load);
+    }
+    let asked = Instant::now();
+    while theirs.is_none() && listening(&process).contains(&address) {
+        if asked.elapsed() > PATIENCE {
+            venue.observer.notice(&format!("its inspector on {address} could not be closed"));
+            break;
+        }
         // This ends the connection too, so there is no answer.
-        let _ = evaluate(&mut socket, "void process._debugEnd()");
+        let _ = run("void process._debugEnd()");
+        std::thread::sleep(RETRY);
     }
     loaded.map_err(failed)?;
     fs::read_to_string(venue.private("node-declined"))
@@ -65,7 +78,7 @@ fn open_port(pid: u32, process: &Process) -> std::result::Result<SocketAddr, Str
         if let Some(&address) = listening(process).difference(&before).next() {
             return Ok(address);
         }
-        std::thread::sleep(Duration::from_millis(10));
+        std::thread::sleep(RETRY);
     }
     Err(format!(
         "it did not open its inspector. Port {DEFAULT_PORT} may be taken, or it handles SIGUSR1 \

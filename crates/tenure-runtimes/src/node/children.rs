@@ -4,28 +4,41 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 
-type Heaps = Vec<(u32, Weak<AtomicBool>)>;
+/// Dropping it lets a kill go ahead.
+#[derive(Default)]
+pub struct Fate {
+    pub doomed: AtomicBool,
+    /// It handles signals, and so will end in its own way, or not at all.
+    pub catches: AtomicBool,
+}
+
+type Heaps = Vec<(u32, Weak<Fate>)>;
 
 #[derive(Clone, Default)]
 pub struct Children(Arc<Mutex<Heaps>>);
 
 impl Children {
-    /// A flag that is set when the process is to be killed. Dropping it lets that go ahead.
-    pub fn enrol(&self, process: u32) -> Arc<AtomicBool> {
-        let (doomed, mut heaps) = (Arc::default(), self.heaps());
+    pub fn enrol(&self, process: u32) -> Arc<Fate> {
+        let (fate, mut heaps) = (Arc::default(), self.heaps());
         heaps.retain(|(_, flag)| flag.strong_count() > 0);
-        heaps.push((process, Arc::downgrade(&doomed)));
-        doomed
+        heaps.push((process, Arc::downgrade(&fate)));
+        fate
     }
 
     /// Returns once every heap of the process has been released.
-    pub fn finish(&self, process: u32) {
-        let doom = || {
+    pub fn finish(&self, process: u32, catchable: bool) {
+        let fates = || -> Vec<_> {
             let heaps = self.heaps();
-            let flags =
-                heaps.iter().filter(|heap| heap.0 == process).filter_map(|heap| heap.1.upgrade());
-            flags.inspect(|doomed| doomed.store(true, Relaxed)).count()
+            heaps
+                .iter()
+                .filter(|heap| heap.0 == process)
+                .filter_map(|heap| heap.1.upgrade())
+                .collect()
         };
+        if catchable && fates().iter().any(|fate| fate.catches.load(Relaxed)) {
+            return;
+        }
+        let doom = || fates().iter().inspect(|fate| fate.doomed.store(true, Relaxed)).count();
         while doom() > 0 {
             std::thread::sleep(Duration::from_millis(5));
         }

@@ -1,9 +1,10 @@
 //! Asking one thread for things, when it may be blocked, or end, at any moment.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use super::children::Fate;
 use super::messages::{Message, Reply, Request};
 use crate::journal::{Journal, PATIENCE};
 use crate::probe::{Answer, Failure};
@@ -13,18 +14,17 @@ const TICK: Duration = Duration::from_millis(25);
 
 pub struct Link {
     wire: Wire,
-    /// The thread's parent is about to kill it.
-    doomed: Arc<AtomicBool>,
+    fate: Arc<Fate>,
     ending: bool,
 }
 
 impl Link {
-    pub fn new(wire: Wire, doomed: Arc<AtomicBool>) -> Self {
-        Self { wire, doomed, ending: false }
+    pub fn new(wire: Wire, fate: Arc<Fate>) -> Self {
+        Self { wire, fate, ending: false }
     }
 
     pub fn is_ending(&self) -> bool {
-        self.ending || self.doomed.load(Relaxed)
+        self.ending || self.fate.doomed.load(Relaxed)
     }
 
     pub fn tell(&mut self, request: &Request) -> Answer {
@@ -46,7 +46,10 @@ impl Link {
         let (mut asked, mut began, mut wanted_since) = (Instant::now(), false, None);
         loop {
             match self.wire.receive(TICK)? {
-                Some(Message::Done(reply)) => return Ok(reply),
+                Some(Message::Done(reply)) => {
+                    self.fate.catches.store(reply.before.catches, Relaxed);
+                    return Ok(reply);
+                }
                 Some(Message::Failed(why)) => return Err(Failure::Refused(why)),
                 Some(Message::Queued) => (asked, wanted_since) = (Instant::now(), None),
                 Some(Message::Began) => began = true,

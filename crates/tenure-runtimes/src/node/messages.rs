@@ -13,6 +13,9 @@ pub struct Hello {
     pub heap: Option<Heap>,
     /// A process that is about to be killed.
     pub finish: Option<u32>,
+    /// By a signal that it could handle.
+    #[serde(default)]
+    pub catchable: bool,
 }
 
 #[derive(Deserialize)]
@@ -76,6 +79,8 @@ pub struct Sense {
     pub heap: u64,
     /// The heap's size when the sampler started, if it was then nearly all alive.
     pub baseline: Option<u64>,
+    /// The thread has a handler for SIGTERM or SIGINT.
+    pub catches: bool,
     pub committed: u64,
     /// Buffers included.
     pub external: u64,

@@ -9,6 +9,7 @@ mod messages;
 mod probe;
 mod samples;
 mod sizes;
+mod snapshot;
 mod source_map;
 mod tracking;
 
@@ -73,6 +74,9 @@ pub fn prepare(plan: &mut Plan, venue: &Venue) -> Result<()> {
 
     let venue = venue.clone();
     plan.afterwards.push(Box::new(move || {
+        if venue.is_expecting() {
+            venue.pass_over("Node was ended before its agent had started".into());
+        }
         fs::read_to_string(venue.private("node-declined"))
             .into_iter()
             .for_each(|why| venue.turn_away(why));
@@ -104,19 +108,20 @@ fn interval(settings: &Settings) -> u64 {
 
 fn greet(venue: &Venue, stream: UnixStream, children: &Children) {
     let mut wire = Wire::new(stream);
-    let Ok(Some(Hello { version: messages::VERSION, heap, finish })) = wire.receive(GREETING)
+    let Ok(Some(Hello { version: messages::VERSION, heap, finish, catchable })) =
+        wire.receive(GREETING)
     else {
         return;
     };
     if let Some(heap) = heap {
-        let doomed = children.enrol(heap.process);
-        venue.admit(NodeProbe::new(Link::new(wire, doomed), heap, venue));
+        let fate = children.enrol(heap.process);
+        venue.admit(NodeProbe::new(Link::new(wire, fate), heap, venue));
     } else if let Some(process) = finish {
         // Its parent waits until we hang up.
         while venue.is_expecting() {
             std::thread::sleep(Duration::from_millis(5));
         }
-        children.finish(process);
+        children.finish(process, catchable);
     }
 }
 

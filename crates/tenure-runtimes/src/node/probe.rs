@@ -1,7 +1,6 @@
 //! One thread's heap.
 
 use std::fs;
-use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -13,12 +12,15 @@ use super::link::Link;
 use super::messages::{Heap, Reply, Request, Sense};
 use super::samples::Samples;
 use super::sizes::{Outside, unexplained};
+use super::snapshot::{WORST_FACTOR, is_whole, memory_factor};
 use super::source_map::path_of;
 use super::tracking;
 use crate::journal::Journal;
 use crate::probe::{Answer, Failure, Needs, Probe, State, Subject};
 use crate::session::name_for;
 use crate::venue::Venue;
+
+const FRESH_MS: u64 = 100;
 
 pub struct NodeProbe {
     /// `None` once released.
@@ -29,6 +31,9 @@ pub struct NodeProbe {
     samples: Samples,
     /// What the live heap had gained since the start, at the last poll.
     added: Option<u64>,
+    polled_ms: Option<u64>,
+    /// A dump needs this many times the heap's size.
+    dump_factor: u64,
     outside: Outside,
     /// With full tracking: when we paused the program, and for how long.
     pauses: Option<Vec<(u64, u64)>>,
@@ -70,6 +75,8 @@ impl NodeProbe {
             frames,
             samples: Samples::new(),
             added: None,
+            polled_ms: None,
+            dump_factor: WORST_FACTOR,
             outside: Outside::default(),
             pauses: settings.track.then(Vec::new),
             diagnostics: dumps_at_limit.then(|| venue.output().into()),
@@ -154,16 +161,24 @@ impl Probe for NodeProbe {
             self.samples.poll(profile, &mut self.frames, journal);
         }
         journal.recorder.count_collection(Collection::Major);
+        self.polled_ms = Some(journal.now());
         Ok(())
     }
 
     fn dump(&mut self, journal: &mut Journal, path: &Path) -> Answer {
+        // It costs little beside a dump, and the program may not live to the next.
+        if self.polled_ms.is_none_or(|ms| journal.now() > ms + FRESH_MS)
+            && let Err(failure @ (Failure::Gone | Failure::Blocked)) = self.collect(journal)
+        {
+            return Err(failure);
+        }
         let anonymous = journal.process.anonymous();
         let reply = self.ask(&Request::Dump { path }, journal)?;
         let after =
             reply.after.as_ref().map_or(0, |after| unexplained(after, journal.process.anonymous()));
         self.outside.dump_left(after.saturating_sub(unexplained(&reply.before, anonymous)));
         self.measure(&reply, true, journal);
+        self.dump_factor = memory_factor(path, journal.latest.heap).unwrap_or(self.dump_factor);
         is_whole(path)
             .then_some(())
             .ok_or(Failure::Refused("Node could not write all of it".into()))
@@ -176,7 +191,7 @@ impl Probe for NodeProbe {
     }
 
     fn dump_needs(&self, memory: &Memory) -> Needs {
-        Needs { memory: memory.heap * 5 + 32_000_000, disk: memory.heap }
+        Needs { memory: memory.heap * self.dump_factor + 32_000_000, disk: memory.heap }
     }
 
     fn release(&mut self, _: &mut Journal) {
@@ -199,6 +214,11 @@ impl Probe for NodeProbe {
                     .warn("--track has its objects from the last dump, and there is none.".into()),
             }
         }
+        if self.polled_ms.is_none() && self.pauses.is_none() {
+            journal.note(
+                "It ended before any sample was read, so its allocations are unknown.".into(),
+            );
+        }
         for file in self.frames.unmapped() {
             journal.note(format!(
                 "The source map of {file} is missing or broken, so it is shown as it is."
@@ -206,14 +226,4 @@ impl Probe for NodeProbe {
         }
         at_limit.map(|dump| (DumpEvent::OutOfMemory, dump)).into_iter().collect()
     }
-}
-
-/// Older versions say nothing when a write fails.
-fn is_whole(snapshot: &Path) -> bool {
-    let mut end = Vec::new();
-    let read = fs::File::open(snapshot).and_then(|mut file| {
-        file.seek(SeekFrom::End(-4))?;
-        file.read_to_end(&mut end)
-    });
-    read.is_ok() && end.trim_ascii_end().ends_with(b"\"]}")
 }

@@ -52,7 +52,7 @@ impl Job {
     /// Termination goes to the command alone, which may want to wind its children down itself.
     pub fn pass_on(&self, signal: Signal) {
         let _ = match signal {
-            Signal::TERM | Signal::USR1 => kill_process(self.pid, signal),
+            Signal::TERM | Signal::USR1 | Signal::USR2 => kill_process(self.pid, signal),
             _ => kill_process_group(self.pid, signal),
         };
     }

@@ -18,6 +18,7 @@ pub use plan::Plan;
 use rustix::process::Signal;
 use signal_hook::consts::signal::*;
 use tenure_recorder::{DumpEvent, StatsConsumer};
+use tenure_system::Process;
 
 use crate::error::{Error, Result};
 use crate::probe::Probe;
@@ -93,9 +94,13 @@ impl Session {
         let mut plan = Plan::of(command);
         runtimes::prepare(&mut plan, &self.venue)?;
         let afterwards = std::mem::take(&mut plan.afterwards);
+        // The command inherits a signal that is ignored, as under `nohup`, unless we catch it first.
+        let ours = [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGWINCH, SIGUSR1, SIGUSR2];
+        let (late, early): (Vec<_>, Vec<_>) =
+            ours.iter().partition(|&&s| Process::own().ignores(s));
+        self.catch(&early)?;
         let mut job = Job::start(plan, self.sender.clone())?;
-        // Only now, so that the command inherits the signals that we were told to ignore.
-        self.catch(&[SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGWINCH, SIGUSR1])?;
+        self.catch(&late)?;
 
         let (mut held, mut terminated) = (None, false);
         let status = loop {
@@ -128,7 +133,7 @@ impl Session {
 
     /// Watches a running process until it ends, we are interrupted, or `duration` has passed.
     pub fn attach(mut self, pid: u32, duration: Option<Duration>) -> Result<Outcome> {
-        self.catch(&[SIGINT, SIGTERM, SIGHUP])?;
+        self.catch(&[SIGINT, SIGTERM, SIGHUP, SIGUSR2])?;
         runtimes::attach(pid, &self.venue)?;
         let (asked, mut arrived) = (Instant::now(), None);
         loop {
@@ -151,9 +156,7 @@ impl Session {
     }
 
     fn catch(&self, signals: &[i32]) -> Result<()> {
-        // `tenure dump` takes a handler for this one to mean that it may ask.
-        let on_request = self.venue.settings.dump_on.has(DumpEvent::Signal).then_some(&SIGUSR2);
-        let caught = signal_hook::iterator::Signals::new(signals.iter().chain(on_request));
+        let caught = signal_hook::iterator::Signals::new(signals);
         let (mut caught, sender) =
             (caught.map_err(Error::setup("catch signals"))?, self.sender.clone());
         thread::spawn(move || caught.forever().try_for_each(|s| sender.send(Happening::Signal(s))));
@@ -172,7 +175,7 @@ impl Session {
             Happening::Arrived(probe) => self.watch(probe),
             Happening::TurnedAway(why) => self.turn_away(why),
             Happening::PassedOver(why) => self.passed_over = Some(why),
-            Happening::Signal(SIGUSR2) => {
+            Happening::Signal(SIGUSR2) if self.venue.settings.dump_on.has(DumpEvent::Signal) => {
                 self.watches.iter().for_each(|signals| signals.ask_for_dump());
             }
             other => return Some(other),

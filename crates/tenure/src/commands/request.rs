@@ -17,6 +17,7 @@ use crate::text::printable;
 
 /// How long to wait for the dump to begin. Once it has, it may take as long as it needs.
 const PATIENCE: Duration = Duration::from_secs(10);
+const UNEXPECTED: &str = "it was not started with `--dump-on signal`";
 
 pub fn run(pid: u32) -> Result<()> {
     let failed = |cause| Error::Process { action: "dump", pid, cause };
@@ -42,6 +43,9 @@ fn request(recorder: u32, pid: u32) -> std::result::Result<PathBuf, String> {
     let recording = source::recording_of_process(recordings_of(recorder), pid);
     let recording = recording.ok_or("it has ended")?;
     let before = signal_dumps(&recording);
+    if scratch(recorder, &recording).join("no-signal").exists() {
+        return Err(UNEXPECTED.into());
+    }
     signal(recorder)?;
 
     let mut deadline = Instant::now() + PATIENCE;
@@ -73,9 +77,12 @@ fn recordings_of(pid: u32) -> Vec<PathBuf> {
 }
 
 /// Other processes write their dumps in the recorder's scratch folder.
+fn scratch(recorder: u32, recording: &Path) -> PathBuf {
+    recording.with_file_name(format!(".scratch-{recorder}"))
+}
+
 fn is_being_dumped(recorder: u32, recording: &Path) -> bool {
-    let scratch = recording.with_file_name(format!(".scratch-{recorder}"));
-    fs::read_dir(scratch).is_ok_and(|mut files| files.next().is_some())
+    fs::read_dir(scratch(recorder, recording)).is_ok_and(|mut files| files.next().is_some())
 }
 
 /// Those that are still being written too.
@@ -100,7 +107,7 @@ fn signal(pid: u32) -> std::result::Result<(), String> {
     let is_ready = Process::with_id(pid).catches(Signal::USR2.as_raw());
     match Pid::from_raw(pid as i32).filter(|_| is_ready) {
         Some(pid) => kill_process(pid, Signal::USR2).map_err(|error| error.to_string()),
-        None => Err("it was not started with `--dump-on signal`".into()),
+        None => Err(UNEXPECTED.into()),
     }
 }
 

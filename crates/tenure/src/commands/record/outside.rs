@@ -7,8 +7,8 @@ use std::process::{ExitCode, ExitStatus};
 use std::sync::Arc;
 use std::time::Duration;
 
-use rustix::process::{Resource, Rlimit, setrlimit};
-use tenure_recorder::{DumpOn, StatsConsumer};
+use rustix::process::{Resource, Rlimit, Signal, setrlimit};
+use tenure_recorder::{DumpEvent, DumpOn, StatsConsumer};
 use tenure_runtimes::{Outcome, Session, Settings};
 
 use super::closing;
@@ -54,6 +54,13 @@ pub fn record(args: &Record) -> Result<ExitCode> {
         }
         None if args.common.quiet => {}
         None => closing::report(&folder, &outcome.recordings),
+    }
+    let aborted =
+        outcome.status.is_some_and(|status| status.signal() == Some(Signal::ABORT.as_raw()));
+    if aborted && !args.common.quiet && !args.dump_on.has(DumpEvent::OutOfMemory) {
+        output::notice(
+            "the program aborted. If it ran out of memory, --dump-on oom dumps at that moment",
+        );
     }
     Ok(end_as(outcome.status.unwrap_or_default()))
 }

@@ -62,3 +62,12 @@ fn real_node_a_dump_that_would_not_fit_is_skipped_and_the_sites_lead() {
         assert_eq!((&*ran.stdout, sandbox.files()), ("done\n", vec!["app.tenure".into()]));
     }
 }
+
+#[test]
+#[ignore = "needs Node"]
+#[cfg(target_os = "linux")]
+fn real_node_the_guard_knows_that_small_objects_cost_most() {
+    let script = "globalThis.kept = Array.from({ length: 4e5 }, (_, i) => ({ i, list: [i] }));";
+    let limited = ["sh", "-c", "ulimit -d 600000; exec \"$0\" app.js", &node(20)];
+    app("app.js", script).watch("", &limited).says(0, "The exit dump was skipped");
+}

@@ -23,6 +23,8 @@ fn real_node_streams_and_status_are_the_programs() {
         ("process.on('exit', (code) => console.log(code)); process.exit(7);", 7),
         ("require('fs').readFileSync('missing');", 1),
         ("setTimeout(async () => { throw new Error('late'); });", 1),
+        ("process.kill(process.pid, 'SIGTERM');", -15),
+        ("process.removeAllListeners('exit'); process.exit(3);", 3),
         ("process.stdout.write(require('fs').readFileSync(__filename));", 0),
     ];
     for (version, (ending, status)) in [20, 26].into_iter().flat_map(|v| endings.map(|e| (v, e))) {
@@ -75,6 +77,14 @@ fn real_node_a_scripts_timeout_still_stops_it_while_we_dump() {
 
 #[test]
 #[ignore = "needs Node"]
+fn real_node_a_script_that_is_cut_short_has_its_own_syntax_error() {
+    app("app.js", "const list = [1, 2,")
+        .unchanged(&[&node(20), "app.js"], |_| {})
+        .says(1, "end of input");
+}
+
+#[test]
+#[ignore = "needs Node"]
 fn real_node_a_blocked_program_still_gets_its_signal() {
     let script = "console.log('ready'); require('child_process').execSync('sleep 600');";
     let sandbox = app("app.js", script);
@@ -106,7 +116,10 @@ fn real_node_the_program_outlives_us_and_its_children_still_start() {
 #[test]
 #[ignore = "needs Node"]
 fn real_node_a_killed_program_leaves_a_recording_that_says_so() {
-    let sandbox = app("app.js", "setTimeout(() => process.kill(process.pid, 'SIGKILL'), 1000);");
+    let sandbox = app(
+        "app.js",
+        "setTimeout(() => require('child_process').execSync('kill -9 $PPID'), 1000);",
+    );
     sandbox.watch("", &[&node(26), "app.js"]).says(-9, "those of the last look");
     assert_eq!(sandbox.files(), ["app.tenure"]);
 }

@@ -2,7 +2,7 @@
 
 use super::{VERSIONS, app, node};
 use crate::reports::{class, number};
-use crate::support::{Running, tool};
+use crate::support::{Running, eventually, tool};
 
 /// Each part keeps its own number of `Item`s, and ends in its own way.
 const FAMILY: &str = "
@@ -83,4 +83,38 @@ fn real_node_npm_and_npx_are_left_out_and_jest_is_mapped_to_its_source() {
         (&"load".into(), &"app.test.js".into(), &4.into())
     );
     assert!(allocs.to_string().contains("\"jest-runtime@29.7.0/build/index.js\""));
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn real_node_its_own_test_runner_has_each_file_recorded() {
+    for version in VERSIONS {
+        let sandbox = app("a.test.js", "require('node:test')('passes', () => {});");
+        sandbox
+            .watch("--dump-on none --pause-budget 0", &[&node(version), "--test", "a.test.js"])
+            .ok();
+        assert_eq!(sandbox.files(), ["a.test.tenure"]);
+    }
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn real_node_a_child_that_handles_a_signal_is_recorded_to_its_own_end() {
+    let script = "
+        if (process.send) {
+          process.on('SIGTERM', function late() { globalThis.kept = new Array(4e6).fill(0); process.exit(); });
+          setInterval(() => {}, 1000);
+        } else {
+          const child = require('child_process').fork(__filename);
+          process.stdin.on('end', () => child.kill()).resume();
+        }";
+    let sandbox = app("app.js", script);
+    let running = Running::start(
+        &mut sandbox.record("--dump-on none --pause-budget 0", &[&node(26), "app.js"]),
+    );
+    let is_measured =
+        |name| sandbox.run(&format!("report out/{name}.tenure")).stdout.contains("with garbage");
+    eventually("both are watched", || is_measured("app") && is_measured("app.2"));
+    running.finish().ok();
+    assert_eq!(sandbox.json("allocs")["sites"][0]["function"], "late");
 }
