@@ -42,11 +42,12 @@ class Link {
     /** @type {Promise<unknown>} */
     let answering = Promise.resolve();
     const leave = async () => {
-      // A worker that is about to be stopped must not be running anything of ours.
+      // A worker that is about to be stopped must not be running anything of ours. It is only
+      // asked something that runs no script, whose answer shows that earlier ones have finished.
       const stays = !(this.isEnding && heap.worker);
       await Promise.allSettled([
         settings.track && inspector.post('HeapProfiler.disable'),
-        stays && evaluate(inspector, 'uninstall()'),
+        stays ? evaluate(inspector, 'uninstall()') : inspector.post('Runtime.getIsolateId'),
       ]);
       await inspector.close();
     };
