@@ -87,6 +87,14 @@ install_real_dart() {
   conda_packages dart dart-sdk=3.12
 }
 
+install_real_duckdb() {
+  python_packages duckdb==2.0.1
+}
+
+install_real_pprof() {
+  command -v go >/dev/null || debian_packages golang-go
+}
+
 install_awkward_shapes() {
   command -v python3 >/dev/null || debian_packages python3
 }

@@ -1,9 +1,11 @@
+use std::io::Write;
 use std::sync::Arc;
 
 use tenure_heap::{Census, Class, Graph, Workspace};
 use tenure_recording::Consumer;
 
 use crate::format::Format;
+use crate::redaction::{CUT_OFF, Copier, Redacted};
 use crate::{Error, Input, Layout, Result, Stream, dart, hprof, v8};
 
 /// Choices about how to read a dump. Each format takes those that apply to it.
@@ -85,6 +87,31 @@ impl Dump {
         let mut census = hprof::census(workspace, &self.input, options)?;
         census.about.damage = census.about.damage.or_else(|| self.input.damage());
         Ok(census)
+    }
+
+    /// Whether it is a profile, or a timeline with allocation stacks.
+    pub fn has_stacks(&self) -> bool {
+        let Content::V8(outline) = &self.content else { return false };
+        let header = outline.header.as_ref();
+        outline.is_profile()
+            || header.is_some_and(|header| header.trace_function_count > 1 && !header.is_ours())
+    }
+
+    /// Writes a copy without the program's data. With `all_keys`, no property keeps its name.
+    pub fn redact(
+        self,
+        workspace: &Workspace,
+        options: Options,
+        all_keys: bool,
+        out: &mut dyn Write,
+    ) -> Result<Redacted> {
+        let (input, out) = (&self.input, &mut Copier::new(&self.input, out));
+        match self.content {
+            _ if input.damage().is_some() => Err(CUT_OFF),
+            Content::V8(outline) => v8::redact(workspace, input, *outline, all_keys, out),
+            Content::Hprof => hprof::redact(workspace, input, options, all_keys, out),
+            Content::Dart => dart::redact(workspace, input, out),
+        }
     }
 
     /// Tells the file's past as a recording's events. Returns what is missing, if it was cut off.

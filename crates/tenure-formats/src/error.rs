@@ -55,6 +55,9 @@ pub enum Error {
         /// How many we can take.
         limit: u64,
     },
+    /// A copy could not be written.
+    #[error(transparent)]
+    Write(io::Error),
     /// It is a sound file, without what was asked of it.
     #[error("{0}")]
     Lacks(&'static str),

@@ -11,6 +11,9 @@ mod hprof;
 #[doc(hidden)]
 pub mod htrace;
 mod input;
+#[doc(hidden)]
+pub mod parquet;
+mod redaction;
 mod text;
 mod v8;
 
@@ -20,4 +23,5 @@ pub use {
     error::{Error, Result},
     hprof::{Layout, java_source_name},
     input::{Input, Stream},
+    redaction::Redacted,
 };

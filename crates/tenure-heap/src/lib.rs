@@ -11,9 +11,12 @@ mod dominators;
 mod error;
 mod graph;
 mod leaks;
+mod owners;
 mod paths;
 mod reach;
+mod slack;
 mod storage;
+mod strings;
 
 #[doc(hidden)]
 pub use {
@@ -23,11 +26,14 @@ pub use {
     error::{Error, Result},
     graph::{
         About, Class, Contents, Details, Edge, EdgeKind, Edges, Graph, Hold, IdStyle, Identity,
-        Keys, Label, Link, Lore, MAX_EDGES, MAX_NODES, Node, OURS, Pattern, Sign, Site, Sizes,
-        Suspect,
+        Keys, Label, Link, Lore, MAX_EDGES, MAX_NODES, Node, OURS, Occupancy, Pattern, Sign, Site,
+        Sizes, StoredText, Suspect,
     },
     leaks::{Accumulation, Holder, Survey},
+    owners::owners,
     paths::{Hop, MergedPaths, PathGroup, PathTree, Role, Route, fold},
     reach::{Reach, Reachability},
+    slack::Slack,
     storage::{Bits, Column, List, Progress, Texts, Workspace, prefetch, split},
+    strings::{Copies, MASK, Strings},
 };

@@ -11,6 +11,8 @@ pub mod dump;
 #[doc(hidden)]
 pub mod leaks;
 #[doc(hidden)]
+pub mod profile;
+#[doc(hidden)]
 pub mod recording;
 mod selection;
 

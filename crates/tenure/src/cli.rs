@@ -62,6 +62,10 @@ pub enum Command {
     Inspect(dump::Inspect),
     /// Show what grew and what shrank between two dumps
     Diff(dump::Diff),
+    /// Search a dump's strings, or show the duplicates and who holds them
+    Strings(Report),
+    /// Copy a dump without the program's data, to share it
+    Redact(dump::Redact),
     /// Write the data for other tools
     Export(Export),
     /// Internal: `record` starts this, to resume a Dart program if `record` is killed
@@ -81,7 +85,7 @@ pub struct Report {
     /// Show at most N rows, or 0 for all
     #[arg(long, value_name = "N")]
     pub limit: Option<usize>,
-    /// Show only rows whose class, function or file matches
+    /// Show only rows whose class, function, file or string matches
     #[arg(long, value_name = "REGEX")]
     pub filter: Option<Regex>,
     #[command(flatten)]
@@ -155,9 +159,11 @@ pub struct Export {
     /// htrace: write the 2012 layout, which has 32-bit words and no clearing stores
     #[arg(long)]
     pub classic: bool,
-    /// Work out death times again, from the trace that `record --trace` kept
-    #[arg(long)]
-    pub replay: bool,
+    /// folded: the figure to write [default: live]
+    #[arg(long, value_enum)]
+    pub weight: Option<Sort>,
+    #[command(flatten)]
+    pub reading: dump::Reading,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -166,6 +172,12 @@ pub enum ExportFormat {
     Csv,
     /// The complete heap trace, in an extension of the Dart VM's format
     Htrace,
+    /// Allocation stacks, or a dump's dominators by class, for pprof, Pyroscope and Parca
+    Pprof,
+    /// The same as lines of text, for flame graphs
+    Folded,
+    /// A folder with tables of objects and of a dump's references, for DuckDB or Spark
+    Parquet,
 }
 
 /// Exits with status 2 on bad usage.

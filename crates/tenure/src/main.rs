@@ -2,6 +2,7 @@
 
 mod cli;
 mod commands;
+mod destination;
 mod error;
 mod output;
 mod progress;

@@ -94,6 +94,11 @@ impl Source {
         matches!(&self.content, Content::Dump(dump) if dump.is_profile())
     }
 
+    /// Whether it is another tool's file with allocation stacks.
+    pub fn has_stacks(&self) -> bool {
+        matches!(&self.content, Content::Dump(dump) if dump.has_stacks())
+    }
+
     /// Runs an analysis over a recording, or over the part of another tool's file that `history`
     /// names. Damage is a warning: what came before it is still reported.
     pub fn analyse<A: Analysis>(

@@ -2,7 +2,10 @@ use std::borrow::Cow;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use tenure_heap::{Column, Contents, Details, Edge, Graph, Identity, Label, Node, Result};
+use tenure_heap::{
+    Column, Contents, Details, Edge, Graph, Identity, Label, Node, Occupancy, Result, StoredText,
+    Workspace,
+};
 
 use super::classes::DartClass;
 use super::reader::{Payload, Reader};
@@ -82,6 +85,39 @@ impl Details for Reread {
             contents.values.push(("identityHashCode".to_owned(), hash.to_string()));
         }
         Ok(contents)
+    }
+
+    fn strings(
+        &self,
+        _: &Workspace,
+        graph: &Graph,
+        wanted: &dyn Fn(Node) -> bool,
+        visit: &mut dyn FnMut(StoredText),
+    ) -> Result<()> {
+        let mut reader = Reader::new(&self.input, 0, 1 << 16);
+        for node in graph.nodes().filter(|&node| wanted(node)) {
+            reader.at = self.payloads[node.index()];
+            if let payload @ Payload::Text(len, kept, is_wide) = reader.payload()? {
+                let cut = ((kept.len() as u64 >> u32::from(is_wide)) < len).then_some(len);
+                let text = payload.text().unwrap_or_default();
+                visit(StoredText { node, text: &text, bytes: graph.sizes.get(node), cut });
+            }
+        }
+        Ok(())
+    }
+
+    /// A free slot refers to `null`, or in a map to its own list.
+    fn occupancy(&self, graph: &Graph, node: Node) -> Option<Occupancy> {
+        let is = |node, name| self.class(graph, node).name == name;
+        let mut targets = graph.edges.leaving(node).map(|edge| edge.1);
+        let store = targets.find(|&to| is(to, "_List") || is(to, "_ImmutableList"))?;
+        let slots = graph.edges.leaving(store).skip(self.class(graph, store).named as usize);
+        let (mut count, mut used) = (0, 0);
+        for (_, target, _) in slots {
+            count += 1;
+            used += u64::from(target != Node::ROOT && target != store && !is(target, "Null"));
+        }
+        Some(Occupancy { used, slots: count, slot_bytes: graph.sizes.get(store) / (count + 3) })
     }
 
     /// Lists, maps, strings and numbers have no hash. Hashes collide, so the class is in the key.

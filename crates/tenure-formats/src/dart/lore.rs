@@ -31,4 +31,6 @@ pub const LORE: Lore = Lore {
     wrappers: Pattern("_Closure|_List|_GrowableList|_Map|_Set|_Future|_Timer|_*Subscription"),
     outside: (Pattern(""), ""),
     keys: Keys::SlotBefore(Pattern("_Map"), true),
+    collections: Pattern("_GrowableList|_Map|_Set|ListQueue"),
+    string_limits: Some("A Dart snapshot keeps 128 characters of a string."),
 };

@@ -18,6 +18,7 @@ mod details;
 mod lore;
 mod objects;
 mod reader;
+mod redact;
 
 use std::sync::Arc;
 
@@ -26,16 +27,22 @@ use tenure_heap::{About, Class, Graph, Workspace};
 use crate::{Input, Result};
 use objects::Objects;
 use reader::Reader;
+pub use redact::redact;
 
 pub const MAGIC: &[u8] = b"dartheap";
 
-pub fn graph(workspace: &Workspace, input: &Arc<Input>) -> Result<Graph> {
+fn past_header(input: &Input) -> Result<Reader<'_>> {
     let mut reader = Reader::new(input, MAGIC.len() as u64, 1 << 16);
     reader.number()?;
     reader.text()?;
     for _ in 0..3 {
         reader.number()?;
     }
+    Ok(reader)
+}
+
+pub fn graph(workspace: &Workspace, input: &Arc<Input>) -> Result<Graph> {
+    let mut reader = past_header(input)?;
     let (classes, names) = classes::read(&mut reader)?;
     let objects = Objects::read(workspace, input, &mut reader, &classes)?;
     let Objects { class_of, sizes, edges, payloads, hashes, external_bytes, lost } = objects;

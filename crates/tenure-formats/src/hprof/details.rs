@@ -4,10 +4,14 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use tenure_heap::{Contents, Details, Edge, Graph, Identity, Label, Node};
+use tenure_heap::{
+    Contents, Details, Edge, EdgeKind, Graph, Identity, Label, Node, Occupancy, StoredText,
+    Workspace,
+};
 
 use super::references::{Reference, References};
 use super::survey::Piece;
+use super::types::Type;
 use super::walker::{Object, Walker};
 use crate::{Error, Input, Result};
 
@@ -129,6 +133,31 @@ impl Details for Reread {
 
     fn contents(&self, _: &Graph, node: Node, limit: usize) -> tenure_heap::Result<Contents> {
         Ok(if node == Node::ROOT { Contents::default() } else { self.values(node, limit)? })
+    }
+
+    fn strings(
+        &self,
+        workspace: &Workspace,
+        graph: &Graph,
+        wanted: &dyn Fn(Node) -> bool,
+        visit: &mut dyn FnMut(StoredText),
+    ) -> tenure_heap::Result<()> {
+        Ok(self.each_string(workspace, graph, wanted, visit)?)
+    }
+
+    fn occupancy(&self, graph: &Graph, node: Node) -> Option<Occupancy> {
+        let targets = || graph.edges.leaving(node).map(|edge| edge.1);
+        let name = |node| &graph.class(node).name;
+        let Some(store) = targets().find(|&target| name(target).ends_with("[]")) else {
+            let is_entry =
+                |target| name(target).ends_with("$Node") || name(target).ends_with("$Entry");
+            return (!targets().any(is_entry)).then(Occupancy::default);
+        };
+        let layout = self.references.classes.layout;
+        let slot_bytes = Type::Reference.width(layout.reference as usize) as u64;
+        let room = graph.sizes.get(store).saturating_sub(layout.array(Type::Reference, 0));
+        let used = graph.edges.leaving(store).filter(|edge| edge.2.kind() == EdgeKind::Element);
+        Some(Occupancy { used: used.count() as u64, slots: room / slot_bytes, slot_bytes })
     }
 
     /// Ids are addresses, which change whenever the collector moves an object.

@@ -52,4 +52,11 @@ pub const LORE: Lore = Lore {
     ),
     outside: (Pattern("java.nio.DirectByteBuffer"), "capacity"),
     keys: Keys::Field("key"),
+    collections: Pattern(
+        "java.util.ArrayList|java.util.Vector|java.util.ArrayDeque|java.util.PriorityQueue|\
+         java.util.Hashtable|java.util.HashMap|java.util.LinkedHashMap|java.util.WeakHashMap|\
+         java.util.IdentityHashMap|java.util.concurrent.ConcurrentHashMap|java.util.LinkedList|\
+         java.util.TreeMap",
+    ),
+    string_limits: None,
 };

@@ -13,9 +13,11 @@ mod index;
 mod layout;
 mod lore;
 mod outline;
+mod redact;
 mod references;
 mod roots;
 mod sizing;
+mod strings;
 mod survey;
 mod tally;
 mod types;
@@ -25,6 +27,7 @@ mod walker;
 use std::sync::Arc;
 
 pub use layout::Layout;
+pub use redact::redact;
 use tenure_heap::{About, Census, Graph, IdStyle, Workspace};
 pub use types::source_name as java_source_name;
 

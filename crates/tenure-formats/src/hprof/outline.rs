@@ -9,13 +9,13 @@ use crate::error::unless_cut;
 use crate::input::Window;
 use crate::{Error, Input, Result};
 
-const STRING: u8 = 0x01;
-const LOAD_CLASS: u8 = 0x02;
-const FRAME: u8 = 0x04;
-const TRACE: u8 = 0x05;
-const WHOLE_HEAP: u8 = 0x0c;
-const SEGMENT: u8 = 0x1c;
-const HEAP_END: u8 = 0x2c;
+pub const STRING: u8 = 0x01;
+pub const LOAD_CLASS: u8 = 0x02;
+pub const FRAME: u8 = 0x04;
+pub const TRACE: u8 = 0x05;
+pub const WHOLE_HEAP: u8 = 0x0c;
+pub const SEGMENT: u8 = 0x1c;
+pub const HEAP_END: u8 = 0x2c;
 pub const RECORD_HEADER: u64 = 9;
 /// Adjacent segments are joined up to this length, since Android's are tiny.
 const SPAN: u64 = 1 << 19;
@@ -39,6 +39,7 @@ pub struct Outline {
 
 struct Frame {
     method: u64,
+    signature: u64,
     file: u64,
     class_serial: u32,
     line: i32,
@@ -161,7 +162,13 @@ impl Outline {
                     (u32_at(body, 4 * width), u32_at(body, 4 * width + 4) as i32);
                 self.frames.insert(
                     id(0),
-                    Frame { method: id(width), file: id(3 * width), class_serial, line },
+                    Frame {
+                        method: id(width),
+                        signature: id(2 * width),
+                        file: id(3 * width),
+                        class_serial,
+                        line,
+                    },
                 );
             }
             TRACE if body.len() >= 12 => {
@@ -185,6 +192,16 @@ impl Outline {
                 .unwrap_or_else(|_| String::from_utf8_lossy(bytes))
                 .into_owned(),
         )
+    }
+
+    /// The ids of the strings that name classes.
+    pub fn class_name_ids(&self) -> impl Iterator<Item = u64> {
+        self.class_names.values().chain(self.serial_names.values()).copied()
+    }
+
+    /// The ids of the strings that frames use.
+    pub fn frame_name_ids(&self) -> impl Iterator<Item = u64> {
+        self.frames.values().flat_map(|frame| [frame.method, frame.signature, frame.file])
     }
 
     pub fn class_name(&self, class: u64) -> Option<String> {

@@ -1,13 +1,13 @@
 //! Values as Java would print them.
 
-use encoding_rs::{UTF_16BE, UTF_16LE};
 use tenure_heap::{Contents, Graph, Node};
 
 use super::details::{Finder, Reread};
+use super::strings::Extent;
 use super::types::{Type, number};
 use super::walker::{Form, Object};
 use crate::Result;
-use crate::text::{latin1, quoted, utf16};
+use crate::text::quoted;
 
 const BOXES: [&str; 8] =
     ["Boolean", "Byte", "Character", "Short", "Integer", "Long", "Float", "Double"];
@@ -90,48 +90,19 @@ impl Reread {
     fn string(&self, graph: &Graph, node: Node, limit: usize) -> Result<Option<String>> {
         let mut finder = self.finder();
         let string = finder.object(node)?;
-        let (mut array, mut coder, mut start, mut count) = (string, 0, 0, u64::MAX);
+        let (mut array, mut extent) = (string, Extent::WHOLE);
         if let Form::Instance { .. } = string.form {
             let Some(value) = self.follow(graph, node, "value")? else { return Ok(None) };
+            extent = finder.extent(string, &self.string_fields(self.references.class(string)?))?;
             array = finder.object(value)?;
-            let mut has_offset = false;
-            for (at, _, name, kind) in
-                self.references.classes.fields(self.references.class(string)?, self.width)
-            {
-                let value = finder.value(string, at as u64, kind)?;
-                match name {
-                    "coder" => coder = value,
-                    "offset" => (start, has_offset) = (value, true),
-                    "count" => count = value,
-                    _ => {}
-                }
-            }
-            // Without an offset, Android's count also holds a flag, and the array is the whole text.
-            count = if has_offset { count } else { u64::MAX };
         }
-        let Form::PrimitiveArray { element, len, has_values: true } = array.form else {
-            return Ok(None);
-        };
-        let unit = if element == Type::Char || coder == 1 { 2 } else { 1 };
-        let units = u64::from(len) * element.width(0) as u64 / unit;
-        let count = count.min(units.saturating_sub(start));
-        let shown = count.min(limit as u64);
-        let bytes = finder
-            .walker
-            .window
-            .get(array.values + start.min(units) * unit, (shown * unit) as usize)?;
-        let text = match (element, unit) {
-            (Type::Char, _) => utf16(bytes, UTF_16BE),
-            // These are in the byte order of the machine, which the file does not record.
-            (_, 2) => utf16(bytes, UTF_16LE),
-            _ => latin1(bytes),
-        };
-        Ok(Some(quoted(&text, limit, shown < count)))
+        let text = finder.characters(array, extent, limit as u64)?;
+        Ok(text.map(|(text, cut)| quoted(&text, limit, cut.is_some())))
     }
 }
 
 impl Finder<'_> {
-    fn value(&mut self, object: Object, offset: u64, kind: Type) -> Result<u64> {
+    pub fn value(&mut self, object: Object, offset: u64, kind: Type) -> Result<u64> {
         let width = kind.width(self.walker.width);
         self.walker.window.get(object.values + offset, width).map(number)
     }

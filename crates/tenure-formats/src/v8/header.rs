@@ -14,6 +14,8 @@ pub struct Header {
     #[serde(default)]
     edge_count: u64,
     #[serde(default)]
+    pub trace_function_count: u64,
+    #[serde(default)]
     pub extra_native_bytes: u64,
     /// Only our own recorder writes this.
     heap_bytes: Option<IgnoredAny>,
@@ -50,9 +52,14 @@ impl Header {
         Ok(Self { offset, ..header })
     }
 
+    /// Whether our own recorder wrote it.
+    pub fn is_ours(&self) -> bool {
+        self.heap_bytes.is_some()
+    }
+
     /// A dump of a Lua heap has V8's format, but nothing else to do with V8.
     pub fn snapshot_name(&self) -> &'static str {
-        if self.heap_bytes.is_some() { "Tenure heap snapshot" } else { "V8 heap snapshot" }
+        if self.is_ours() { "Tenure heap snapshot" } else { "V8 heap snapshot" }
     }
 
     /// The position of each of `names` among `fields`.

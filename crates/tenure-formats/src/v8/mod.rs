@@ -10,5 +10,5 @@ mod timeline;
 
 pub use outline::Outline;
 pub use profile::replay as replay_profile;
-pub use snapshot::graph;
+pub use snapshot::{graph, redact};
 pub use timeline::replay as replay_timeline;

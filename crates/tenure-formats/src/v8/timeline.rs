@@ -118,7 +118,7 @@ fn bury(consumer: &mut dyn Consumer, &Trace { stack, count, bytes }: &Trace, id:
 }
 
 /// The named fields of a small table. It is empty if it is missing or cut off.
-fn read_rows<const N: usize>(
+pub fn read_rows<const N: usize>(
     input: &Input,
     outline: &Outline,
     header: &Header,

@@ -97,6 +97,24 @@ impl DominatorTree {
         std::iter::successors(from(place.0 + 1), move |found| from(self.ends[found.0 as usize]))
     }
 
+    /// Calls `visit` with every place but the root, each after its dominator and with what `visit`
+    /// returned for that.
+    pub fn descend(
+        &self,
+        workspace: &Workspace,
+        mut visit: impl FnMut(Place, Option<u32>) -> u32,
+    ) -> Result<()> {
+        let mut above = List::<[u32; 2]>::new(workspace, self.nodes.len())?;
+        for place in self.descendants(Place::ROOT) {
+            while above.last().is_some_and(|&[end, _]| end <= place.0) {
+                above.pop();
+            }
+            let value = visit(place, above.last().map(|&[_, value]| value));
+            above.push([self.ends[place.0 as usize], value]);
+        }
+        Ok(())
+    }
+
     /// The `limit` places among `places` that retain most, largest first, a holder before what it
     /// holds.
     pub fn largest(&self, places: impl Iterator<Item = Place>, limit: usize) -> Vec<Place> {

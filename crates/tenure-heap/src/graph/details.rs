@@ -1,7 +1,7 @@
 use std::borrow::Cow;
 
 use super::{Edge, Graph, Node};
-use crate::Result;
+use crate::{Result, Workspace};
 
 /// What a reader keeps to itself, or reads again from the file when asked.
 ///
@@ -34,6 +34,22 @@ pub trait Details: Send + Sync {
         Ok(Vec::new())
     }
 
+    /// Calls `visit` with each string among the nodes that `wanted` accepts, in any order.
+    fn strings(
+        &self,
+        _workspace: &Workspace,
+        _graph: &Graph,
+        _wanted: &dyn Fn(Node) -> bool,
+        _visit: &mut dyn FnMut(StoredText),
+    ) -> Result<()> {
+        Ok(())
+    }
+
+    /// How full a node is, if its class is among the lore's collections and the dump says.
+    fn occupancy(&self, _graph: &Graph, _node: Node) -> Option<Occupancy> {
+        None
+    }
+
     /// A label as reports show it.
     fn spell(&self, label: Label) -> String {
         match label {
@@ -61,6 +77,28 @@ pub struct Contents {
     pub values: Vec<(String, String)>,
     /// How many more elements there are, past the limit.
     pub unread: u64,
+}
+
+/// A string, as far as its dump keeps it.
+#[derive(Clone, Copy, Debug)]
+pub struct StoredText<'a> {
+    /// The object that the program refers to.
+    pub node: Node,
+    /// Its characters, or the first of them.
+    pub text: &'a str,
+    /// Its size, with that of its characters unless another string has been charged for them.
+    pub bytes: u64,
+    /// If the text is cut short, a measure of the whole. Strings that differ in it are unequal.
+    pub cut: Option<u64>,
+}
+
+/// How much of a collection's room is taken.
+#[derive(Clone, Copy, Debug, Default)]
+#[allow(missing_docs)]
+pub struct Occupancy {
+    pub used: u64,
+    pub slots: u64,
+    pub slot_bytes: u64,
 }
 
 /// The innermost frame of an allocation that is outside the runtime's own library.

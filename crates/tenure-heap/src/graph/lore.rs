@@ -85,6 +85,10 @@ pub struct Lore {
     pub outside: (Pattern, &'static str),
     /// How to name an entry of a map.
     pub keys: Keys,
+    /// Classes for which the reader can tell how full an object is.
+    pub collections: Pattern,
+    /// What the format leaves out of strings, as a sentence.
+    pub string_limits: Option<&'static str>,
 }
 
 impl Lore {

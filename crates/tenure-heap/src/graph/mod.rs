@@ -8,7 +8,7 @@ mod lore;
 mod sizes;
 
 pub use about::{About, IdStyle};
-pub use details::{Contents, Details, Identity, Label, Site};
+pub use details::{Contents, Details, Identity, Label, Occupancy, Site, StoredText};
 pub use edges::{Edge, EdgeKind, Edges, Hold, Link};
 pub(crate) use frontier::Frontier;
 pub use lore::{Keys, Lore, OURS, Pattern, Sign, Suspect};

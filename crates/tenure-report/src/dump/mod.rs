@@ -1,5 +1,6 @@
 //! Reports on a heap at one moment.
 
+pub mod collections;
 pub mod diff;
 pub mod histogram;
 pub mod inspect;
@@ -7,10 +8,12 @@ mod object;
 pub mod overview;
 pub mod path;
 pub(crate) mod steps;
+pub mod strings;
 pub mod top;
 
 pub use object::{Id, Object};
 use serde::Serialize;
+pub use steps::kind_name;
 use tenure_heap::{Class, Graph};
 
 use crate::Selection;

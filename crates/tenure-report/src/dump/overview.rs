@@ -1,9 +1,10 @@
 //! Everything worth knowing about a dump, beginning with where its memory gathers.
 
 use serde::Serialize;
-use tenure_heap::{Graph, PathTree, Result, Retention, Survey, Workspace};
+use tenure_heap::{Graph, PathTree, Result, Retention, Slack, Survey, Workspace};
 
 use super::Object;
+use super::collections::{self, CollectionRow};
 use super::histogram::{ClassRow, Histogram, contents};
 use super::path::{Step, steps};
 use crate::Selection;
@@ -17,6 +18,8 @@ pub struct Overview<'a> {
     pub leaks: Vec<Leak>,
     /// The objects in which a tenth of the heap or more gathers, largest first. None holds another.
     pub holders: Vec<Holder<'a>>,
+    /// The classes of collection that waste room, worst first.
+    pub collections: Vec<CollectionRow>,
     /// Ranked by the objects' own bytes.
     #[serde(flatten)]
     pub histogram: Histogram,
@@ -36,7 +39,7 @@ pub struct Holder<'a> {
 impl<'a> Overview<'a> {
     pub fn new(workspace: &Workspace, graph: &'a Graph, selection: &Selection) -> Result<Self> {
         let retention = Retention::new(workspace, graph)?;
-        let (histogram, found) = rayon::join(
+        let (histogram, (found, slack)) = rayon::join(
             || {
                 Histogram::of_retention(graph, &retention, selection)
                     .ranked(selection, |class| Some(class.bytes))
@@ -46,7 +49,7 @@ impl<'a> Overview<'a> {
                 let places = tree.gathering_points(graph).into_iter().take(MOST_HOLDERS);
                 let found =
                     places.map(|at| (tree.node(at), tree.retained(at), contents(graph, tree, at)));
-                found.collect::<Vec<_>>()
+                (found.collect::<Vec<_>>(), Slack::find(graph, &retention))
             },
         );
         let survey = Survey::new(workspace, graph, &retention, |_| false)?;
@@ -62,6 +65,7 @@ impl<'a> Overview<'a> {
         let mut accumulations = survey.accumulations(graph, &paths)?;
         accumulations.truncate(MOST_HOLDERS);
         let leaks = findings(graph, &accumulations, histogram.total_bytes)?;
-        Ok(Self { leaks, holders: holders.collect::<Result<_>>()?, histogram })
+        let collections = collections::rows(workspace, graph, &slack, histogram.total_bytes)?;
+        Ok(Self { leaks, holders: holders.collect::<Result<_>>()?, collections, histogram })
     }
 }

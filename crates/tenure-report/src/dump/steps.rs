@@ -114,7 +114,7 @@ fn key_before(graph: &Graph, (source, edge): (Node, Edge), slot: u32) -> Result<
     Ok((label == Label::Index(slot.wrapping_sub(1))).then(|| graph.edges.target(before)))
 }
 
-pub(super) fn kind_name(kind: EdgeKind) -> &'static str {
+pub fn kind_name(kind: EdgeKind) -> &'static str {
     match kind {
         EdgeKind::Field => "field",
         EdgeKind::Element => "element",

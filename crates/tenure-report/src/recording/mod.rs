@@ -10,7 +10,7 @@ pub mod lifetimes;
 pub mod memory;
 pub mod objects;
 pub mod overview;
-mod replay;
+pub(crate) mod replay;
 mod series;
 pub mod simulation;
 pub mod timeline;

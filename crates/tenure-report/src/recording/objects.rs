@@ -1,6 +1,9 @@
 //! Every object of a recording, a row at a time, for export.
 
+use tenure_recording::Coverage;
+
 use super::Analysis;
+use super::allocs::no_births;
 use super::replay::{Death, Object, Run};
 
 /// Times are on the recording's clock.
@@ -9,14 +12,29 @@ pub struct ObjectRow<'a> {
     pub id: u64,
     /// Its class and size when it was last seen.
     pub class: &'a str,
+    /// Where a row stands for several objects, this is the size of them all.
     pub bytes: u64,
+    /// How many it stands for, if that is known, and whether it can be other than one.
+    pub count: Option<u64>,
+    pub is_weighed: bool,
     pub function: &'a str,
     pub file: Option<&'a str>,
     pub line: Option<u32>,
-    pub born: u64,
-    /// Both `None` for an object that is alive at the end.
+    /// `None` if the source has no times.
+    pub born: Option<u64>,
+    /// Whether it is there at the end, if the source has deaths.
+    pub alive: Option<bool>,
+    /// All `None` unless it is known to have died. The first two are equal if it is known when.
+    pub died_earliest: Option<u64>,
     pub died: Option<u64>,
     pub freed: Option<u64>,
+}
+
+/// How to read the rows.
+pub struct Provenance {
+    pub facts: Vec<(&'static str, String)>,
+    /// What they leave out, in sentences.
+    pub caveats: Vec<&'static str>,
 }
 
 /// Hands each row to a function: the dead as they are freed, and then the survivors.
@@ -28,11 +46,15 @@ impl<F: FnMut(ObjectRow)> ObjectsAnalysis<F> {
         (self.0)(ObjectRow {
             id: object.id,
             class: &run.catalog.classes[object.class.index()].name,
-            bytes: object.bytes,
+            bytes: object.total_bytes(),
+            count: Some(object.count()).filter(|&count| count > 0),
+            is_weighed: run.coverage == Some(Coverage::Sampled) || run.about.watching.is_some(),
             function: frame.map_or(super::replay::RUNTIME_SITE, |frame| &frame.function),
             file: frame.and_then(|frame| frame.file.as_deref()),
             line: frame.and_then(|frame| frame.line),
-            born: object.born,
+            born: (run.timing.is_some() || object.born > 0).then_some(object.born),
+            alive: (!run.lacks_deaths()).then_some(death.is_none()),
+            died_earliest: death.map(|death| death.earliest),
             died: death.map(|death| death.latest),
             freed: death.map(|_| run.now),
         });
@@ -40,15 +62,47 @@ impl<F: FnMut(ObjectRow)> ObjectsAnalysis<F> {
 }
 
 impl<F: FnMut(ObjectRow)> Analysis for ObjectsAnalysis<F> {
-    type Report = ();
+    /// Or why there are no rows.
+    type Report = Result<Provenance, &'static str>;
 
     fn freed(&mut self, run: &Run, object: &Object, death: Death) {
         self.emit(run, object, Some(death));
     }
 
-    fn finish(mut self, run: &Run) {
+    fn finish(mut self, run: &Run) -> Self::Report {
+        let coverage = run.coverage_name().ok_or(no_births(run))?;
         let mut survivors: Vec<_> = run.live().collect();
         survivors.sort_unstable_by_key(|object| object.id);
         survivors.into_iter().for_each(|object| self.emit(run, object, None));
+
+        let facts = [
+            ("runtime", &*run.about.runtime),
+            ("program", &run.about.program),
+            ("coverage", coverage),
+            ("clock", run.clock_name()),
+            ("partial", if run.about.damage.is_some() { "true" } else { "false" }),
+        ];
+        let facts = facts.into_iter().chain(run.timing_name().map(|timing| ("timing", timing)));
+        let caveats = [
+            (
+                run.coverage == Some(Coverage::Sampled),
+                "each row is a sample, and its bytes are those that it stands for",
+            ),
+            (
+                run.lacks_totals(),
+                "objects that died young are missing, so only the live rows add up to a total",
+            ),
+            (
+                run.lacks_deaths(),
+                "the recording has no deaths, so it is unknown which objects are alive",
+            ),
+        ];
+        Ok(Provenance {
+            facts: facts.map(|(key, value)| (key, value.to_owned())).collect(),
+            caveats: caveats
+                .into_iter()
+                .filter_map(|(applies, line)| applies.then_some(line))
+                .collect(),
+        })
     }
 }

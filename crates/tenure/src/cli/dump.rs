@@ -77,3 +77,21 @@ pub struct Diff {
     #[arg(index = 2)]
     pub new: PathBuf,
 }
+
+#[derive(Args)]
+pub struct Redact {
+    /// A dump, or a recording's folder
+    pub dump: PathBuf,
+    /// Where to write the copy, or - for standard output. It is compressed for .gz and .zst
+    #[arg(short, long, value_name = "FILE")]
+    pub output: PathBuf,
+    /// JavaScript and Lua: also replace the property names that seem to be the program's own
+    #[arg(long)]
+    pub all_keys: bool,
+    /// Stay within this much memory, such as 400MB, by using temporary files
+    #[arg(long, value_name = "SIZE")]
+    pub max_memory: Option<ByteSize>,
+    /// HPROF: which heap to copy, if the file has several [default: 1]
+    #[arg(long, value_name = "N")]
+    pub heap: Option<NonZeroUsize>,
+}

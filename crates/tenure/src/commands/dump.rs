@@ -8,6 +8,7 @@ use tenure_report::dump::inspect::Inspection;
 use tenure_report::dump::is_short_name;
 use tenure_report::dump::overview::Overview;
 use tenure_report::dump::path::Paths;
+use tenure_report::dump::strings::StringsReport;
 use tenure_report::dump::top::Scope;
 
 use crate::cli::{self, ROWS};
@@ -96,6 +97,12 @@ pub fn diff(args: &cli::dump::Diff) -> Result<()> {
         diff.old.damage.is_some() || diff.new.damage.is_some(),
         text::diff,
     )
+}
+
+pub fn strings(args: &cli::Report) -> Result<()> {
+    let heap = load(args)?;
+    let report = StringsReport::new(&heap.workspace, &heap.graph, &args.selection(ROWS));
+    show(&heap, report, args, |report| text::strings(report, args.filter.as_ref()))
 }
 
 fn load(args: &cli::Report) -> Result<Heap> {

@@ -7,6 +7,7 @@ mod leaks;
 #[cfg(unix)]
 mod record;
 mod recording;
+mod redact;
 mod request;
 mod simulate;
 
@@ -37,6 +38,8 @@ pub fn run(command: Command) -> Result<ExitCode> {
         Command::Path(args) => dump::path(&args),
         Command::Inspect(args) => dump::inspect(&args),
         Command::Diff(args) => dump::diff(&args),
+        Command::Strings(args) => dump::strings(&args),
+        Command::Redact(args) => redact::run(&args),
         Command::Export(args) => export::run(&args),
         #[cfg(unix)]
         Command::GuardDart => {

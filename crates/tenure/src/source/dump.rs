@@ -1,9 +1,10 @@
 //! Finds a source's dump, and loads as much of it as a command needs.
 
 use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use tenure_formats::{Dump, Options, Stream};
+use tenure_formats::{Dump, Options, Redacted, Stream};
 use tenure_heap::{Census, Class, Graph, Node, Population, Reach, Reachability, Workspace};
 use tenure_recorder::DumpEvent;
 
@@ -36,6 +37,17 @@ impl Source {
         }
         warn_of(&path, graph.about.damage.as_deref());
         Ok(Heap { path, workspace, graph })
+    }
+
+    /// Writes a copy without the program's data. The inner error is the output's.
+    pub fn redact(self, all_keys: bool, out: &mut dyn Write) -> Result<io::Result<Redacted>> {
+        let Content::Dump(dump) = self.content else {
+            return Err(Error::on("read", &self.path)(NO_DUMP));
+        };
+        match dump.redact(&self.workspace, self.options, all_keys, out) {
+            Err(tenure_formats::Error::Write(error)) => Ok(Err(error)),
+            outcome => outcome.map(Ok).map_err(Error::on("redact", &self.path)),
+        }
     }
 
     /// Totals by class. With `live`, they leave out what is unreachable.

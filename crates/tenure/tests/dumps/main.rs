@@ -3,12 +3,14 @@
 
 mod commands;
 mod dart;
+mod exports;
 mod jvm;
 mod leaks;
 mod ours;
 #[allow(dead_code)]
 #[path = "../lua/sandbox.rs"]
 mod sandbox;
+mod secrets;
 mod shapes;
 mod support;
 mod v8;

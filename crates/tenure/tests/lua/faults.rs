@@ -44,7 +44,7 @@ fn recordings_are_private_and_never_overwritten() {
     let mode = |path| sandbox.path(path).metadata().unwrap().permissions().mode() & 0o777;
     assert_eq!((mode("out"), mode("out/app.tenure")), (0o700, 0o600));
     sandbox.run("record -o out app.lua").says(2, "it already holds the recording app.tenure");
-    sandbox.run("export out --to csv -o out/app.tenure").says(2, "that is the recording itself");
+    sandbox.run("export out --to csv -o out/app.tenure").says(2, "that is the source itself");
     sandbox.write("input.lua", "print(1)");
     sandbox.run("record --stats-stream input.lua app.lua").says(2, "not an earlier stats stream");
     sandbox.run("record app.lua").says(0, " tenure-out/app\n");

@@ -159,6 +159,18 @@ impl Table {
         Ok(found.into_iter().map(|(_, value)| value).collect())
     }
 
+    /// Calls `visit` with each block, in order.
+    pub fn in_order(
+        &self,
+        input: &Input,
+        width: usize,
+        mut visit: impl FnMut(&Block) -> Result<()>,
+    ) -> Result<()> {
+        let mut buffers = Buffers::default();
+        (0..self.marks.len())
+            .try_for_each(|at| visit(&self.block(input, width, at, &mut buffers)?))
+    }
+
     fn block<'a>(
         &self,
         input: &Input,

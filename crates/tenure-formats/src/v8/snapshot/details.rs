@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use tenure_heap::{
-    Column, Contents, Details, Edge, Graph, Identity, Label, Node, Result, Site, Texts,
+    Column, Contents, Details, Edge, EdgeKind, Graph, Identity, Label, Node, Occupancy, Result,
+    Site, StoredText, Texts, Workspace,
 };
 
 use super::kinds::{edge, node};
@@ -40,7 +41,7 @@ pub struct EdgeTable {
 const WEAK_MAP_VALUE: u32 = u32::MAX - 1;
 
 impl Names {
-    fn text(&self, node: Node) -> Cow<'_, str> {
+    pub(super) fn text(&self, node: Node) -> Cow<'_, str> {
         String::from_utf8_lossy(self.strings.get(self.names[node.index()]).unwrap_or_default())
     }
 
@@ -61,7 +62,7 @@ impl Names {
     }
 
     /// The strings that a string is made of: its two halves in order, or a slice's parent.
-    fn parts(&self, graph: &Graph, string: Node) -> [Option<Node>; 2] {
+    pub(super) fn parts(&self, graph: &Graph, string: Node) -> [Option<Node>; 2] {
         let is_string = |part: &Node| {
             matches!(self.kinds[part.index()], node::STRING | node::CONCATENATED | node::SLICED)
         };
@@ -133,6 +134,35 @@ impl Details for Names {
     /// The format keeps no values but those of strings.
     fn contents(&self, _: &Graph, _: Node, _: usize) -> Result<Contents> {
         Ok(Contents::default())
+    }
+
+    fn strings(
+        &self,
+        workspace: &Workspace,
+        graph: &Graph,
+        wanted: &dyn Fn(Node) -> bool,
+        visit: &mut dyn FnMut(StoredText),
+    ) -> Result<()> {
+        self.each_string(workspace, graph, wanted, visit)
+    }
+
+    /// Numbers in a collection are no references, so one that holds only those cannot be measured.
+    fn occupancy(&self, graph: &Graph, node: Node) -> Option<Occupancy> {
+        const SLOT: u64 = 8;
+        /// An array with no store, and a map with the store that it is born with.
+        const BARE_ARRAY: u64 = 32;
+        const NEW_MAP: u64 = 184;
+        let edges = || graph.edges.leaving(node);
+        let store = edges().map(|edge| edge.1).find(|to| self.kinds[to.index()] == node::ARRAY);
+        let bytes = graph.sizes.get(node) + store.map_or(0, |store| graph.sizes.get(store));
+        if graph.class(node).name != "Array" {
+            let has_entries = graph.edges.rows(store?).len() > 1;
+            return (!has_entries && bytes <= NEW_MAP).then(Occupancy::default);
+        }
+        let used = edges().filter(|edge| edge.2.kind() == EdgeKind::Element).count() as u64;
+        let slots = bytes.saturating_sub(BARE_ARRAY + 2 * SLOT) / SLOT;
+        let is_known = used > 0 || store.is_none() && bytes <= BARE_ARRAY;
+        is_known.then_some(Occupancy { used, slots, slot_bytes: SLOT })
     }
 
     fn sites(&self, nodes: &[Node]) -> Result<Vec<Site>> {

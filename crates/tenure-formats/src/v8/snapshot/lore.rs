@@ -35,4 +35,9 @@ pub const LORE: Lore = Lore {
     wrappers: Pattern("Listener|Promise|Generator|Timeout|TimersList|function@*|function *"),
     outside: (Pattern(""), ""),
     keys: Keys::SlotBefore(Pattern("Map"), false),
+    collections: Pattern("Array|Map|Set"),
+    string_limits: Some(
+        "A snapshot keeps 1,024 characters of a string, and none of a slice. A long concatenation \
+         is read as its pieces.",
+    ),
 };

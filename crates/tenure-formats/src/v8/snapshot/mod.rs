@@ -9,8 +9,10 @@ mod kinds;
 mod links;
 mod locations;
 mod lore;
+mod redact;
 mod shapes;
 mod sites;
+mod strings;
 mod transfer;
 
 use std::sync::Arc;
@@ -20,6 +22,7 @@ use tenure_heap::{About, Edges, Graph, Workspace};
 use super::outline::Outline;
 use crate::{Input, Options, Result};
 use columns::Columns;
+pub use redact::redact;
 
 pub fn graph(
     workspace: &Workspace,

@@ -7,14 +7,14 @@ mod tree;
 pub use functions::{FunctionNode, FunctionTreeAnalysis};
 use serde::Serialize;
 pub use tally::{Order, Shown, Tally};
-pub(super) use tally::{SiteTally, StackTallies};
+pub(crate) use tally::{SiteTally, StackTallies};
 pub use tree::{Direction, Node};
 
 use super::replay::{Death, Object, Run};
 use super::{About, Analysis, Place};
 use crate::Selection;
 
-pub(super) fn no_births(run: &Run) -> &'static str {
+pub(crate) fn no_births(run: &Run) -> &'static str {
     if run.has_only_censuses() {
         "The recording has no allocations. Dart gives them for chosen classes: record with \
          --trace-class NAME."

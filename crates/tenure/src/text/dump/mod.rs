@@ -5,6 +5,7 @@ mod histogram;
 mod inspect;
 mod overview;
 mod path;
+mod strings;
 mod top;
 
 pub use diff::diff;
@@ -13,6 +14,7 @@ pub use inspect::inspection;
 pub use overview::overview;
 pub use path::paths;
 pub(super) use path::steps;
+pub use strings::strings;
 use tenure_report::dump::histogram::ClassRow;
 use tenure_report::dump::{About, Object};
 pub use top::top;

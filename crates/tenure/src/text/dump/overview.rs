@@ -7,6 +7,7 @@ use tenure_report::leaks::Leak;
 
 use super::histogram::{classes, totals};
 use super::path::steps;
+use super::strings::collections;
 use super::{contents, notes, object};
 use crate::text::leaks::{finding, sentence};
 use crate::text::shell_word;
@@ -53,6 +54,7 @@ pub fn overview(report: &Overview, source: &Path) -> String {
             histogram.classes.first().map_or("NAME".to_owned(), |class| shell_word(&class.name));
         format!("path {source} --class {largest}")
     };
-    let table = classes(histogram, |class| class.bytes).render(0);
+    let table = classes(histogram, |class| class.bytes).render(0)
+        + &collections(&report.collections, histogram.total_bytes);
     format!("{text}\n{table}{}Next: tenure {next}, or top --tree\n", notes(&histogram.dump))
 }

@@ -1,0 +1,129 @@
+//! The text of strings, in any version's form.
+
+use encoding_rs::{UTF_16BE, UTF_16LE};
+use rayon::prelude::*;
+use tenure_heap::{Graph, List, Node, StoredText, Workspace};
+
+use super::details::{Finder, Reread};
+use super::types::{PRIMITIVES, Type};
+use super::walker::{Form, Object};
+use crate::Result;
+use crate::text::{latin1, utf16};
+
+/// No more of one string is held in memory.
+const LONGEST: u64 = 1 << 24;
+const UTF16: u32 = 1;
+/// Not one of Java's: our own recorder writes this.
+const UTF8: u32 = 2;
+
+/// Which part of its array a string is, and in what encoding.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    coder: u32,
+    start: u32,
+    count: u32,
+}
+
+impl Extent {
+    pub const WHOLE: Self = Self { coder: 0, start: 0, count: u32::MAX };
+}
+
+/// Where an instance has its `coder`, `offset` and `count`.
+pub type StringFields = [Option<(u64, Type)>; 3];
+
+impl Reread {
+    pub fn string_fields(&self, class: usize) -> StringFields {
+        ["coder", "offset", "count"].map(|wanted| {
+            let mut fields = self.references.classes.fields(class, self.width);
+            fields.find(|field| field.2 == wanted).map(|field| (field.0 as u64, field.3))
+        })
+    }
+
+    /// Reads the strings in file order, and then their arrays in file order.
+    pub fn each_string(
+        &self,
+        workspace: &Workspace,
+        graph: &Graph,
+        wanted: &dyn Fn(Node) -> bool,
+        visit: &mut dyn FnMut(StoredText),
+    ) -> Result<()> {
+        let class_of = |node: Node| graph.class_of[node.index()] as usize;
+        let kinds = graph.classes.iter().enumerate().map(|(at, class)| match &*class.name {
+            "java.lang.String" => Some((self.string_fields(at), 0)),
+            "string" => Some(([None; 3], UTF8)),
+            _ => None,
+        });
+        let (kinds, mut finder): (Vec<_>, _) = (kinds.collect(), self.finder());
+        let mut strings = List::<[u32; 5]>::new(workspace, graph.node_count())?;
+        for node in graph.nodes() {
+            let Some((fields, usual)) = &kinds[class_of(node)] else { continue };
+            let mut targets = graph.edges.leaving(node).map(|edge| edge.1);
+            if wanted(node)
+                && let Some(array) = targets.find(|&to| class_of(to) < PRIMITIVES.len())
+            {
+                let object = finder.object(node)?;
+                let Extent { coder, start, count } = finder.extent(object, fields)?;
+                strings.push([array.0, node.0, coder | usual, start, count]);
+            }
+        }
+        let mut strings = strings.into_column();
+        strings.par_sort_unstable();
+
+        for sharing in strings.chunk_by(|a, b| a[0] == b[0]) {
+            let array = finder.object(Node(sharing[0][0]))?;
+            let mut unclaimed = graph.sizes.get(Node(sharing[0][0]));
+            for &[_, node, coder, start, count] in sharing {
+                let extent = Extent { coder, start, count };
+                if let Some((text, cut)) = finder.characters(array, extent, LONGEST)? {
+                    let bytes = graph.sizes.get(Node(node)) + std::mem::take(&mut unclaimed);
+                    visit(StoredText { node: Node(node), text: &text, bytes, cut });
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Finder<'_> {
+    pub fn extent(
+        &mut self,
+        string: Object,
+        &[coder, offset, count]: &StringFields,
+    ) -> Result<Extent> {
+        let mut read = |field: Option<(u64, Type)>, otherwise| {
+            field.map_or(Ok(otherwise), |(at, kind)| self.value(string, at, kind).map(|n| n as u32))
+        };
+        Ok(Extent {
+            coder: read(coder, 0)?,
+            start: read(offset, 0)?,
+            // Without an offset, Android's count also holds a flag, and the array is the whole text.
+            count: read(offset.and(count), u32::MAX)?,
+        })
+    }
+
+    /// At most `limit` characters, and the whole length if there are more.
+    pub fn characters(
+        &mut self,
+        array: Object,
+        Extent { coder, start, count }: Extent,
+        limit: u64,
+    ) -> Result<Option<(String, Option<u64>)>> {
+        let Form::PrimitiveArray { element, len, has_values: true } = array.form else {
+            return Ok(None);
+        };
+        let unit = if element == Type::Char || coder == UTF16 { 2 } else { 1 };
+        let units = u64::from(len) * element.width(0) as u64 / unit;
+        let start = u64::from(start).min(units);
+        let count = u64::from(count).min(units - start);
+        let shown = count.min(limit);
+        let bytes = self.walker.window.get(array.values + start * unit, (shown * unit) as usize)?;
+        let text = match (element, coder) {
+            (Type::Char, _) => utf16(bytes, UTF_16BE),
+            // These are in the byte order of the machine, which the file does not record.
+            (_, UTF16) => utf16(bytes, UTF_16LE),
+            (_, UTF8) => String::from_utf8_lossy(bytes).into_owned(),
+            _ => latin1(bytes),
+        };
+        Ok(Some((text, (shown < count).then_some(count))))
+    }
+}

@@ -1,0 +1,84 @@
+//! Every string that a snapshot spells out.
+
+use tenure_heap::{Bits, Graph, Node, Result, StoredText, Workspace};
+
+use super::details::Names;
+use super::kinds::node;
+
+/// V8 cuts a string at this many characters unless it is told otherwise, and our recorder at this
+/// many bytes.
+const LONGEST: usize = 1024;
+/// A concatenation of more pieces is not put together, which keeps the cost linear.
+const MOST_PIECES: usize = 32;
+
+impl Names {
+    pub fn each_string(
+        &self,
+        workspace: &Workspace,
+        graph: &Graph,
+        wanted: &dyn Fn(Node) -> bool,
+        visit: &mut dyn FnMut(StoredText),
+    ) -> Result<()> {
+        let mut pieces = Bits::new(workspace, graph.node_count())?;
+        for whole in memchr::memchr_iter(node::CONCATENATED, &self.kinds) {
+            for piece in self.parts(graph, Node(whole as u32)).into_iter().flatten() {
+                pieces.insert(piece.index());
+            }
+        }
+        let mut joined = String::new();
+        for string in graph.nodes() {
+            let bytes = || graph.sizes.get(string);
+            match self.kinds[string.index()] {
+                node::STRING if wanted(string) => {
+                    let text = self.text(string);
+                    let cut = is_cut(&text, bytes()).then(bytes);
+                    visit(StoredText { node: string, text: &text, bytes: bytes(), cut });
+                }
+                node::CONCATENATED
+                    if !pieces.contains(string.index())
+                        && wanted(string)
+                        && self.join(graph, string, &mut joined).is_some() =>
+                {
+                    visit(StoredText { node: string, text: &joined, bytes: bytes(), cut: None })
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Fails for one that V8 has flattened: its first half has all the text, and stands for it.
+    fn join(&self, graph: &Graph, whole: Node, text: &mut String) -> Option<()> {
+        text.clear();
+        let mut pending = vec![whole];
+        for _ in 0..2 * MOST_PIECES {
+            let Some(piece) = pending.pop() else { return Some(()) };
+            match self.kinds[piece.index()] {
+                node::CONCATENATED => {
+                    let [first, second] = self.parts(graph, piece);
+                    let halves = [second?, first?];
+                    let is_flat = self.text(halves[0]).is_empty();
+                    (piece != whole || !is_flat).then(|| pending.extend(halves))?;
+                }
+                node::STRING => {
+                    *text += &self.text(piece);
+                    (text.len() < LONGEST).then_some(())?;
+                }
+                _ => return None,
+            }
+        }
+        None
+    }
+}
+
+/// The file does not say. A string's size shows whether it has room for more than is there.
+fn is_cut(text: &str, bytes: u64) -> bool {
+    const HEADER: u64 = 32;
+    let width = || if text.chars().all(|c| c <= '\u{ff}') { 1 } else { 2 };
+    text.len() >= LONGEST && {
+        let characters = text.chars().count();
+        characters == LONGEST
+            || text.len() < LONGEST + 3
+            || bytes > characters as u64 * width() + HEADER
+    }
+}

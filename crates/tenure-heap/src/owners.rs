@@ -1,0 +1,88 @@
+//! The field or variable in which an object is kept, in a few words.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use crate::{Bits, Edge, EdgeKind, Graph, Label, Node, Result, Workspace};
+
+/// Enough to climb from a value through its entry, table and map. Each costs a scan of the edges.
+const LEVELS: usize = 6;
+
+/// For each of `nodes`, such as `User.name`, or `Cache.entries[*]` for one in a collection. Where
+/// several refer to it, one that the program names comes first. Garbage may have none.
+pub fn owners(workspace: &Workspace, graph: &Graph, nodes: &[Node]) -> Result<Vec<Option<String>>> {
+    let lore = &graph.about.lore;
+    let mut names = vec![None; nodes.len()];
+    // The answer's position, the object reached, and whether an entry lies between.
+    let mut climbing: Vec<_> =
+        nodes.iter().enumerate().map(|(at, &node)| (at, node, false)).collect();
+    for _ in 0..LEVELS {
+        let ways = ways_in(workspace, graph, climbing.iter().map(|climber| climber.1))?;
+        climbing.retain(|climber| ways.contains_key(&climber.1));
+        let edges = climbing.iter().map(|climber| ways[&climber.1]);
+        let edges: Vec<_> = edges.map(|edge| (graph.edges.source(edge), edge)).collect();
+        let steps = graph.details.labels(graph, &edges)?.into_iter().zip(edges);
+        for ((at, node, is_inside), (label, (source, edge))) in
+            std::mem::take(&mut climbing).into_iter().zip(steps)
+        {
+            let (from, to) = (&*graph.class(source).name, &*graph.class(node).name);
+            let (text, kind) = (graph.details.spell(label), graph.edges.link(edge).kind());
+            let (is_named, tail) =
+                (matches!(label, Label::Name(_)), if is_inside { "[*]" } else { "" });
+            let to_part = lore.parts.iter().any(|part| part.matches([from, &text, to]));
+            names[at] = Some(match kind {
+                _ if source == Node::ROOT => names[at].take().unwrap_or_else(|| "a root".into()),
+                EdgeKind::Variable if is_named => format!("variable {text}{tail}"),
+                EdgeKind::Field if is_named && !to_part && !lore.is_always_part(from) => {
+                    let is_class = from == "java.lang.Class";
+                    let class = is_class.then(|| graph.details.summary(graph, source, 200));
+                    format!(
+                        "{}.{text}{tail}",
+                        class.transpose()?.flatten().as_deref().unwrap_or(from)
+                    )
+                }
+                EdgeKind::Stack => format!("a local variable{tail}"),
+                _ => {
+                    let is_entry = !to_part && kind != EdgeKind::Variable;
+                    if is_entry || to_part {
+                        climbing.push((at, source, is_inside || is_entry));
+                    }
+                    names[at].take().filter(|_| !to_part).unwrap_or_else(|| from.to_owned())
+                }
+            });
+        }
+    }
+    Ok(names)
+}
+
+/// The plainest strong reference to each of `targets` that has one.
+fn ways_in(
+    workspace: &Workspace,
+    graph: &Graph,
+    targets: impl Iterator<Item = Node>,
+) -> Result<FxHashMap<Node, Edge>> {
+    const CHUNK: usize = 1 << 20;
+    let mut wanted = Bits::new(workspace, graph.node_count())?;
+    if targets.filter(|target| wanted.insert(target.index())).count() == 0 {
+        return Ok(FxHashMap::default());
+    }
+    let keep_best = |best: &mut FxHashMap<Node, Edge>, (target, edge): (Node, Edge)| {
+        let rank = |&edge: &Edge| (graph.edges.link(edge).kind() as u8, edge);
+        let known = best.entry(target).or_insert(edge);
+        *known = std::cmp::min_by_key(*known, edge, rank);
+    };
+    let chunks = graph.edges.targets.par_chunks(CHUNK).enumerate().map(|(chunk, targets)| {
+        let mut best = FxHashMap::default();
+        for (row, &target) in (chunk * CHUNK..).zip(targets) {
+            let edge = Edge(row as u32);
+            if wanted.contains(target as usize) && graph.edges.link(edge).is_strong() {
+                keep_best(&mut best, (Node(target), edge));
+            }
+        }
+        best
+    });
+    Ok(chunks.reduce(FxHashMap::default, |mut best, more| {
+        more.into_iter().for_each(|way| keep_best(&mut best, way));
+        best
+    }))
+}

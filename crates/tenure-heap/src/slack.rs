@@ -1,0 +1,71 @@
+//! Collections that hold nothing, or far less than they have room for.
+
+use std::cmp::Reverse;
+
+use crate::{ClassTotal, Graph, Node, Occupancy, Place, Reach, Retention};
+
+/// A smaller store is what a collection is born with, and cannot be helped.
+const FEWEST_SLOTS: u64 = 10;
+const SAMPLES: usize = 32;
+
+/// The waste among the live collections of one class.
+#[derive(Clone, Default)]
+pub struct Slack {
+    /// The class.
+    pub class: u32,
+    /// Those that are empty, and all that they retain.
+    pub empty: ClassTotal,
+    /// Those that are under a quarter full, and the bytes of their free slots.
+    pub sparse: ClassTotal,
+    /// Some of either, picked in proportion to their waste.
+    pub samples: Vec<Node>,
+    /// The waste between one sample and the next, as a power of two.
+    spacing: u32,
+}
+
+impl Slack {
+    /// The classes with any waste, worst first.
+    pub fn find(graph: &Graph, Retention { tree, reach }: &Retention) -> Vec<Self> {
+        let collections = graph.about.lore.collections;
+        let rows = (0..).zip(&graph.classes).map(|(class, described)| {
+            collections
+                .matches(&described.name)
+                .then(|| Box::new(Self { class, ..Self::default() }))
+        });
+        let mut rows: Vec<_> = rows.collect();
+        for place in tree.descendants(Place::ROOT) {
+            let node = tree.node(place);
+            if let Some(row) = &mut rows[graph.class_of[node.index()] as usize]
+                && reach.of(node) != Reach::Unreachable
+                && let Some(occupancy) = graph.details.occupancy(graph, node)
+            {
+                row.add(node, occupancy, tree.retained(place));
+            }
+        }
+        let mut rows: Vec<_> = rows.into_iter().flatten().map(|row| *row).collect();
+        rows.retain(|row| row.bytes() > 0);
+        rows.sort_by_key(|row| Reverse(row.bytes()));
+        rows
+    }
+
+    /// All that is wasted.
+    pub fn bytes(&self) -> u64 {
+        self.empty.bytes + self.sparse.bytes
+    }
+
+    fn add(&mut self, node: Node, Occupancy { used, slots, slot_bytes }: Occupancy, retained: u64) {
+        if used == 0 {
+            self.empty.add(retained);
+        } else if slots >= FEWEST_SLOTS && used * 4 < slots {
+            // A store that is shared is in no collection's retained size.
+            self.sparse.add(((slots - used) * slot_bytes).min(retained));
+        }
+        while (self.bytes() >> self.spacing) > self.samples.len() as u64 {
+            self.samples.push(node);
+            if self.samples.len() == 2 * SAMPLES {
+                self.samples = self.samples.iter().skip(1).step_by(2).copied().collect();
+                self.spacing += 1;
+            }
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! Empty and mostly empty collections, by class.
+
+use serde::Serialize;
+use tenure_heap::{Graph, Result, Slack, Workspace};
+
+use super::strings::{Owner, common_owners};
+
+/// Finding holders takes scans of the graph, which less than this part of the heap does not earn.
+pub const NOTABLE: u64 = 100;
+
+#[derive(Debug, Serialize)]
+pub struct CollectionRow {
+    pub class: String,
+    pub empty: u64,
+    /// Under a quarter full.
+    pub mostly_empty: u64,
+    /// All that the empty ones retain, and the free slots of the others.
+    pub wasted_bytes: u64,
+    /// Only for a class that wastes a hundredth of the heap.
+    pub holders: Vec<Owner>,
+}
+
+pub(super) fn rows(
+    workspace: &Workspace,
+    graph: &Graph,
+    found: &[Slack],
+    heap_bytes: u64,
+) -> Result<Vec<CollectionRow>> {
+    let notable = found.iter().take_while(|slack| slack.bytes() >= heap_bytes / NOTABLE);
+    let samples: Vec<_> = notable.map(|slack| &*slack.samples).collect();
+    let mut holders = common_owners(workspace, graph, &samples)?.into_iter();
+    let row = |slack: &Slack| CollectionRow {
+        class: graph.classes[slack.class as usize].name.clone(),
+        empty: slack.empty.count,
+        mostly_empty: slack.sparse.count,
+        wasted_bytes: slack.bytes(),
+        holders: holders.next().unwrap_or_default(),
+    };
+    Ok(found.iter().map(row).collect())
+}

@@ -1,0 +1,40 @@
+//! A recording's allocation stacks.
+
+use tenure_recording::{FrameId, StackId};
+
+use super::{Profile, Stack};
+use crate::recording::allocs::{StackTallies, no_births};
+use crate::recording::replay::{Death, Object, RUNTIME_SITE, Run};
+use crate::recording::{Analysis, Place};
+
+#[derive(Default)]
+pub struct ProfileAnalysis(StackTallies);
+
+impl Analysis for ProfileAnalysis {
+    /// Or why there is none.
+    type Report = Result<Profile, &'static str>;
+
+    #[inline]
+    fn freed(&mut self, _: &Run, object: &Object, _: Death) {
+        self.0.freed(object);
+    }
+
+    fn finish(mut self, run: &Run) -> Self::Report {
+        run.coverage.ok_or(no_births(run))?;
+        self.0.finish(run);
+        let catalog = &run.catalog;
+        let frames = (0..catalog.frames.len() as u32).map(|frame| catalog.place(FrameId(frame)));
+        let stacks =
+            catalog.stacks.iter().zip(&self.0.0).enumerate().map(|(at, (stack, &own))| Stack {
+                parent: (stack.parent != StackId::EMPTY).then(|| stack.parent.index()),
+                frame: if at == 0 { catalog.frames.len() } else { stack.frame.index() },
+                own,
+            });
+        Ok(Profile {
+            frames: frames.chain([Place::unplaced(RUNTIME_SITE)]).collect(),
+            stacks: stacks.collect(),
+            total: self.0.total().into(),
+            duration_ms: run.about.duration_ms,
+        })
+    }
+}

@@ -1,0 +1,65 @@
+//! `tenure export`.
+
+mod csv;
+mod parquet;
+mod profile;
+
+use std::io::{self, Write};
+
+use tenure_formats::History;
+use tenure_formats::htrace::{self, Form, WriteError};
+use tenure_report::recording::objects::{ObjectRow, ObjectsAnalysis, Provenance};
+
+use crate::cli::{Export, ExportFormat};
+use crate::destination;
+use crate::error::{Error, Result};
+use crate::output;
+use crate::source::{Source, Wanted};
+
+pub fn run(args: &Export) -> Result<()> {
+    let refuse = |why| Err(Error::on("export", &args.source)(why));
+    if args.classic && !matches!(args.to, ExportFormat::Htrace) {
+        return refuse("--classic goes with --to htrace");
+    }
+    if args.weight.is_some() && !matches!(args.to, ExportFormat::Folded) {
+        return refuse("--weight goes with --to folded");
+    }
+    let source = Source::open(&args.source, Wanted::Either, &args.reading)?;
+    let (from, to) = (source.path.clone(), &args.output);
+    let form = if args.classic { Form::Classic } else { Form::Extended };
+    match args.to {
+        ExportFormat::Parquet => parquet::write(source, to),
+        ExportFormat::Csv => destination::write(to, &from, |out| csv::write(source, out)),
+        ExportFormat::Htrace => destination::write(to, &from, |out| write_trace(source, form, out)),
+        ExportFormat::Pprof => profile::pprof(source, to),
+        ExportFormat::Folded => profile::folded(source, args.weight, to),
+    }
+}
+
+fn write_trace(source: Source, form: Form, out: impl Write) -> Result<io::Result<()>> {
+    let (path, mut writer) = (source.path.clone(), htrace::Writer::new(out, form));
+    source.feed(None, &mut writer)?;
+    match writer.finish() {
+        Ok(()) => Ok(Ok(())),
+        Err(WriteError::Io(error)) => Ok(Err(error)),
+        Err(refusal) => Err(Error::on("export", &path)(refusal)),
+    }
+}
+
+/// Writes each of a recording's objects, and says what the rows leave out.
+fn each_object(
+    source: Source,
+    mut write: impl FnMut(ObjectRow) -> io::Result<()>,
+) -> Result<io::Result<Provenance>> {
+    let (path, history) = (source.path.clone(), source.is_profile().then_some(History::Stacks));
+    let mut written = Ok(());
+    let each_row = ObjectsAnalysis(|row: ObjectRow| {
+        if written.is_ok() {
+            written = write(row);
+        }
+    });
+    let provenance =
+        source.analyse(history, each_row)?.report.map_err(Error::on("export", &path))?;
+    provenance.caveats.iter().for_each(|caveat| output::notice(caveat));
+    Ok(written.map(|()| provenance))
+}

@@ -1,0 +1,193 @@
+//! A folder of tables, for DuckDB or Spark. `docs/export.md` describes their columns.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use tenure_formats::parquet::Cell::{self, Number, Text};
+use tenure_formats::parquet::Kind::{self, Boolean, Integer};
+use tenure_formats::parquet::Table;
+use tenure_heap::{Column, Edge, Label, Link, Node, Place, Reach, Retention};
+use tenure_report::dump::kind_name;
+
+use crate::error::{Error, Result};
+use crate::source::{Heap, Source};
+use crate::{destination, output};
+
+const OBJECTS: &str = "objects.parquet";
+const EDGES: &str = "edges.parquet";
+/// How many ids or labels are read from the dump at once.
+const BATCH: usize = 1 << 19;
+
+const LIFE_COLUMNS: [(&str, Kind); 12] = [
+    ("id", Integer),
+    ("class", Kind::Text),
+    ("bytes", Integer),
+    ("count", Integer),
+    ("function", Kind::Text),
+    ("file", Kind::Text),
+    ("line", Integer),
+    ("born", Integer),
+    ("died_earliest", Integer),
+    ("died", Integer),
+    ("freed", Integer),
+    ("alive", Boolean),
+];
+const OBJECT_COLUMNS: [(&str, Kind); 6] = [
+    ("id", Integer),
+    ("class", Kind::Text),
+    ("bytes", Integer),
+    ("retained", Integer),
+    ("dominator", Integer),
+    ("reach", Kind::Text),
+];
+const EDGE_COLUMNS: [(&str, Kind); 6] = [
+    ("source", Integer),
+    ("target", Integer),
+    ("kind", Kind::Text),
+    ("name", Kind::Text),
+    ("index", Integer),
+    ("weak", Boolean),
+];
+
+/// For a function whose outer error is the source's, and whose inner one is the output's.
+macro_rules! written {
+    ($result:expr) => {
+        match $result {
+            Ok(value) => value,
+            Err(error) => return Ok(Err(error)),
+        }
+    };
+}
+
+pub fn write(source: Source, folder: &Path) -> Result<()> {
+    let from = source.path.clone();
+    if folder == Path::new("-") {
+        return Err(Error::on("export", &from)(
+            "parquet is a folder of files, so name one with -o",
+        ));
+    }
+    if source.is_recording() || source.is_profile() {
+        if folder.join(EDGES).exists() {
+            return Err(Error::on("write", folder)("it holds the export of a dump"));
+        }
+        destination::folder(folder)?;
+        return destination::write(&folder.join(OBJECTS), &from, |out| lives(source, out));
+    }
+    let heap = source.heap()?;
+    destination::folder(folder)?;
+    let ids = heap.checked(ids(&heap))?;
+    destination::write(&folder.join(OBJECTS), &from, |out| {
+        heap.checked(objects(&heap, &ids, out))
+    })?;
+    destination::write(&folder.join(EDGES), &from, |out| heap.checked(edges(&heap, &ids, out)))
+}
+
+fn number<'a>(value: impl Into<u64>) -> Cell<'a> {
+    Number(Some(value.into()))
+}
+
+fn lives(source: Source, out: impl Write) -> Result<io::Result<()>> {
+    let mut table = written!(Table::new(out, &LIFE_COLUMNS));
+    let provenance = written!(super::each_object(source, |row| {
+        table.row(&[
+            number(row.id),
+            Text(Some(row.class)),
+            number(row.bytes),
+            Number(row.count),
+            Text(Some(row.function)),
+            Text(row.file),
+            Number(row.line.map(u64::from)),
+            Number(row.born),
+            Number(row.died_earliest),
+            Number(row.died),
+            Number(row.freed),
+            Number(row.alive.map(u64::from)),
+        ])
+    })?);
+    let schema = ("schema", output::SCHEMA.to_string());
+    Ok(table.finish(&[&[schema], &provenance.facts[..]].concat()))
+}
+
+fn metadata(heap: &Heap) -> [(&str, String); 3] {
+    let about = &heap.graph.about;
+    let partial = about.damage.is_some().to_string();
+    [("schema", output::SCHEMA.to_string()), ("format", about.format.into()), ("partial", partial)]
+}
+
+fn ids(heap: &Heap) -> tenure_heap::Result<Column<u64>> {
+    let mut ids = Column::new(&heap.workspace, heap.graph.node_count())?;
+    let mut nodes = heap.graph.nodes();
+    for batch in ids.chunks_mut(BATCH) {
+        batch
+            .copy_from_slice(&heap.graph.details.ids(&Vec::from_iter(nodes.by_ref().take(BATCH)))?);
+    }
+    Ok(ids)
+}
+
+fn objects(heap: &Heap, ids: &[u64], out: impl Write) -> tenure_heap::Result<io::Result<()>> {
+    let (graph, Retention { tree, reach }) =
+        (&heap.graph, Retention::new(&heap.workspace, &heap.graph)?);
+    heap.workspace.begin("Writing objects", ids.len() as u64);
+    let mut table = written!(Table::new(out, &OBJECT_COLUMNS));
+    let mut write = |place: Place, dominator: Option<u32>, extra: u64| {
+        let node = tree.node(place);
+        table.row(&[
+            number(ids[node.index()]),
+            Text(Some(&graph.class(node).name)),
+            number(graph.sizes.get(node) + extra),
+            number(tree.retained(place) + extra),
+            Number(dominator.map(|dominator| ids[dominator as usize])),
+            Text(Some(match reach.of(node) {
+                Reach::Strong => "strong",
+                Reach::WeakOnly => "weak",
+                Reach::Unreachable => "unreachable",
+            })),
+        ])
+    };
+    // The root takes the bytes that belong to no object, so that the column adds up to the heap.
+    let (mut outcome, mut rows) = (write(Place::ROOT, None, graph.about.unattributed_bytes), 0);
+    tree.descend(&heap.workspace, |place, dominator| {
+        if outcome.is_ok() {
+            outcome = write(place, dominator.or(Some(Node::ROOT.0)), 0);
+        }
+        rows += 1;
+        heap.workspace.tick(rows);
+        tree.node(place).0
+    })?;
+    Ok(outcome.and_then(|()| table.finish(&metadata(heap))))
+}
+
+fn edges(heap: &Heap, ids: &[u64], out: impl Write) -> tenure_heap::Result<io::Result<()>> {
+    let graph = &heap.graph;
+    heap.workspace.begin("Writing references", graph.edges.targets.len() as u64);
+    let mut table = written!(Table::new(out, &EDGE_COLUMNS));
+    let mut all = graph.nodes().flat_map(|source| {
+        let real = graph
+            .edges
+            .leaving(source)
+            .filter(|&(_, to, link)| (to, link) != (Node::ROOT, Link::BROKEN));
+        real.map(move |(edge, ..)| (source, edge))
+    });
+    loop {
+        let batch: Vec<(Node, Edge)> = all.by_ref().take(BATCH).collect();
+        if batch.is_empty() {
+            return Ok(table.finish(&metadata(heap)));
+        }
+        for (&(source, edge), label) in batch.iter().zip(graph.details.labels(graph, &batch)?) {
+            let (name, index) = match label {
+                Label::Name(name) => (Some(graph.details.name(name)), None),
+                Label::Index(index) => (None, Some(index.into())),
+            };
+            let link = graph.edges.link(edge);
+            written!(table.row(&[
+                number(ids[source.index()]),
+                number(ids[graph.edges.target(edge).index()]),
+                Text(Some(kind_name(link.kind()))),
+                Text(name.as_deref()),
+                Number(index),
+                number(!link.is_strong()),
+            ]));
+        }
+        heap.workspace.advance(batch.len() as u64);
+    }
+}

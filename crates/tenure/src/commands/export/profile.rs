@@ -1,0 +1,141 @@
+//! Stacks with figures: pprof's `profile.proto`, and the folded lines that flame graphs are made of.
+
+use std::collections::HashMap;
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+
+use flate2::write::GzEncoder;
+use tenure_formats::History;
+use tenure_formats::parquet::varint;
+use tenure_report::profile::{Profile, ProfileAnalysis};
+use tenure_report::recording::Place;
+use tenure_report::recording::allocs::{Order, Tally};
+
+use crate::cli::Sort;
+use crate::error::{Error, Result};
+use crate::source::Source;
+use crate::text::printable;
+use crate::{destination, output};
+
+fn read(source: Source) -> Result<Profile> {
+    if source.is_recording() || source.has_stacks() {
+        let path = source.path.clone();
+        let analysed = source.analyse(Some(History::Stacks), ProfileAnalysis::default())?;
+        return analysed.report.map_err(Error::on("export", &path));
+    }
+    let heap = source.heap()?;
+    heap.checked(Profile::of_dump(&heap.workspace, &heap.graph))
+}
+
+pub fn folded(source: Source, weight: Option<Sort>, to: &Path) -> Result<()> {
+    let (from, profile) = (source.path.clone(), read(source)?);
+    let total = &profile.total;
+    let (order, known) = match weight {
+        None if total.live_bytes.is_none() => {
+            output::notice("the recording has no deaths, so the figures are bytes allocated");
+            (Order::Bytes, total.bytes)
+        }
+        None | Some(Sort::Live) => (Order::Live, total.live_bytes),
+        Some(Sort::Bytes) => (Order::Bytes, total.bytes),
+        Some(Sort::Count) => (Order::Count, total.count),
+    };
+    known
+        .ok_or_else(|| Error::on("export", &from)("it lacks the figure that --weight asks for"))?;
+    let name = |place: &Place| {
+        let at = place.location().map_or(String::new(), |location| format!(" ({location})"));
+        printable(&format!("{}{at}", place.function)).replace(';', ":")
+    };
+    let names: Vec<_> = profile.frames.iter().map(name).collect();
+    destination::write(to, &from, |out| {
+        let mut samples = profile.samples().filter(|(own, _)| order.figure(own) > 0);
+        Ok(samples.try_for_each(|(own, frames)| {
+            let names: Vec<_> = frames.iter().rev().map(|&frame| &*names[frame]).collect();
+            writeln!(out, "{} {}", names.join(";"), order.figure(&own))
+        }))
+    })
+}
+
+pub fn pprof(source: Source, to: &Path) -> Result<()> {
+    if to == Path::new("-") && io::stdout().is_terminal() {
+        return Err(Error::on("export", &source.path)("pprof is binary, so name a file with -o"));
+    }
+    let (from, profile) = (source.path.clone(), read(source)?);
+    destination::write(to, &from, |out| {
+        let mut packed = GzEncoder::new(out, flate2::Compression::fast());
+        Ok(packed.write_all(&encode(&profile).0).and_then(|()| packed.try_finish()))
+    })
+}
+
+/// The numbers are those of the fields in `profile.proto`. Ids count from 1.
+fn encode(profile: &Profile) -> Message {
+    let (mut out, mut strings) = (Message::default(), vec![String::new()]);
+    let mut known = HashMap::from([(String::new(), 0)]);
+    let mut text = |text: &str| {
+        *known.entry(printable(text).into_owned()).or_insert_with_key(|text| {
+            strings.push(text.clone());
+            strings.len() as u64 - 1
+        })
+    };
+    // Go's names, which Pyroscope and Parca go by too. The last is the one that pprof shows first.
+    let total = &profile.total;
+    let kinds = [
+        ("alloc_objects", "count", total.count),
+        ("alloc_space", "bytes", total.bytes),
+        ("inuse_objects", "count", total.live_count),
+        ("inuse_space", "bytes", total.live_bytes),
+    ];
+    for (name, unit, _) in kinds.iter().filter(|kind| kind.2.is_some()) {
+        out.bytes(1, &Message::of(&[(1, text(name)), (2, text(unit))]).0);
+    }
+    for (Tally { count, bytes, live_count, live_bytes, .. }, frames) in profile.samples() {
+        let figures = [count, bytes, live_count, live_bytes].into_iter().zip(&kinds);
+        let figures: Vec<_> =
+            figures.filter_map(|(figure, kind)| kind.2.and(Some(figure))).collect();
+        if figures.iter().any(|&figure| figure > 0) {
+            let mut sample = Message::default();
+            sample.packed(1, frames.iter().map(|&frame| frame as u64 + 1));
+            sample.packed(2, figures);
+            out.bytes(2, &sample.0);
+        }
+    }
+    // It says that the names are all here, so that pprof looks for no binary.
+    out.bytes(3, &Message::of(&[(1, 1), (7, 1), (8, 1), (9, 1)]).0);
+    for (id, Place { function, file, line }) in (1..).zip(&profile.frames) {
+        let mut location = Message::of(&[(1, id), (2, 1)]);
+        location.bytes(4, &Message::of(&[(1, id), (2, line.unwrap_or(0).into())]).0);
+        out.bytes(4, &location.0);
+        let (name, file) = (text(function), text(file.as_deref().unwrap_or_default()));
+        out.bytes(5, &Message::of(&[(1, id), (2, name), (4, file)]).0);
+    }
+    out.bytes(11, &Message::of(&[(1, text("space")), (2, text("bytes"))]).0);
+    strings.iter().for_each(|string| out.bytes(6, string.as_bytes()));
+    out.0.extend(Message::of(&[(10, profile.duration_ms.saturating_mul(1_000_000))]).0);
+    out
+}
+
+/// A protocol buffer.
+#[derive(Default)]
+struct Message(Vec<u8>);
+
+impl Message {
+    fn of(numbers: &[(u8, u64)]) -> Self {
+        let mut message = Self::default();
+        for &(field, number) in numbers {
+            message.0.push(field << 3);
+            varint(&mut message.0, number);
+        }
+        message
+    }
+
+    fn bytes(&mut self, field: u8, bytes: &[u8]) {
+        self.0.push(field << 3 | 2);
+        varint(&mut self.0, bytes.len() as u64);
+        self.0.extend(bytes);
+    }
+
+    fn packed(&mut self, field: u8, numbers: impl IntoIterator<Item = u64>) {
+        let mut bytes = Vec::new();
+        numbers.into_iter().for_each(|number| varint(&mut bytes, number));
+        self.bytes(field, &bytes);
+    }
+}

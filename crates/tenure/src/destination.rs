@@ -1,0 +1,47 @@
+//! Where `-o` leads. A file gets its name only once it is whole, and is for its owner alone.
+
+use std::fs;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use crate::error::{Error, Result};
+
+/// Has `fill` write to `path`, or to standard output for `-`. Its outer error is that of `source`,
+/// which is never overwritten, and its inner one the output's.
+pub fn write(
+    path: &Path,
+    source: &Path,
+    fill: impl FnOnce(&mut BufWriter<&mut dyn Write>) -> Result<io::Result<()>>,
+) -> Result<()> {
+    let buffered = |out: &mut dyn Write| {
+        let mut out = BufWriter::with_capacity(1 << 16, out);
+        fill(&mut out).map(|written| written.and_then(|()| out.flush()))
+    };
+    if path == Path::new("-") {
+        return buffered(&mut io::stdout().lock())?.map_err(Error::Output);
+    }
+    let failed = |error: io::Error| Error::on("write", path)(error);
+    let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+    let read = if source == Path::new("-") { Path::new("/dev/stdin") } else { source };
+    if fs::canonicalize(read).is_ok_and(|read| read == target) {
+        return Err(Error::on("write", path)("that is the source itself"));
+    }
+    // A device or pipe must be written to, and not replaced.
+    if target.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+        let mut file = fs::File::options().write(true).open(&target).map_err(failed)?;
+        return buffered(&mut file)?.map_err(failed);
+    }
+    let folder =
+        target.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+    let mut part = tempfile::Builder::new().suffix(".part").tempfile_in(folder).map_err(failed)?;
+    buffered(part.as_file_mut())?.map_err(failed)?;
+    part.persist(&target).map(drop).map_err(|refusal| failed(refusal.error))
+}
+
+/// Makes a private folder, unless it is there.
+pub fn folder(path: &Path) -> Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path).map_err(Error::on("write", path))
+}
