@@ -24,13 +24,11 @@ fn main() {
         let mut rustc = Command::new(var_os("RUSTC").expect("Cargo sets it"));
         rustc.args([source, "--crate-name", name, "--crate-type=cdylib", "--edition=2024"]);
         rustc.args(["--target", &target, "--cap-lints=allow", "-o"]).arg(library);
-        rustc.args([
-            "-Copt-level=2",
-            "-Clto",
-            "-Ccodegen-units=1",
-            "-Cpanic=abort",
-            "-Cstrip=symbols",
-        ]);
+        rustc.args(["-Copt-level=2", "-Ccodegen-units=1", "-Cpanic=abort", "-Cstrip=symbols"]);
+        // Without it the launcher would need unwinding symbols. It takes too long on the agent.
+        if name == "java_launcher" {
+            rustc.arg("-Clto");
+        }
         if target.contains("musl") {
             rustc.arg("-Ctarget-feature=-crt-static");
         }

@@ -16,8 +16,8 @@ use crate::venue::Venue;
 use crate::wire::Wire;
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/jvm_agent"));
-/// A leak of 10 MB gives 640 samples, for a standard error of 4%.
-const INTERVAL: u64 = 16 << 10;
+/// A leak of 10 MB gives 305 samples, which puts it within 15% 99 times in 100.
+const INTERVAL: u64 = 32 << 10;
 pub const OLDEST: u32 = 17;
 /// A JVM may wait for a debugger first, or touch all of a huge heap.
 const START: Duration = Duration::from_secs(24 * 3600);

@@ -9,22 +9,22 @@ fn real_jdk_finds_a_leak_in_a_variable_of_main_on_every_collector() {
     let sandbox = Sandbox::empty();
     for (jdk, collector) in every_jvm() {
         println!("{jdk} {collector}");
-        // 16 MB, so that 15% is nearly five standard errors.
-        sandbox.watch("", &java(jdk, &format!("{collector} Leak 200000 return"))).ok();
+        // 30 MB, so that 15% is 4.5 standard errors.
+        sandbox.watch("", &java(jdk, &format!("{collector} Leak 375000 return"))).ok();
         let allocs = sandbox.json("allocs");
         let (leak, garbage) = (line_of("Leak", "// the leak"), line_of("Leak", "// the garbage"));
         let first = &allocs["sites"][0];
         assert_eq!(allocs["coverage"], "sampled");
         assert!(first["function"] == "Leak.open" && first["file"] == "Leak.java", "{first}");
         assert_eq!(first["line"], leak);
-        assert_within(15, number(&first["live_bytes"]), 200_000 * 80);
+        assert_within(15, number(&first["live_bytes"]), 375_000 * 80);
         let garbage = rows(&allocs["sites"]).find(|site| site["line"] == garbage).unwrap();
-        assert_within(15, number(&garbage["bytes"]), 200_000 * 800);
-        assert!(number(&garbage["live_bytes"]) < 100_000, "{garbage}");
+        assert_within(15, number(&garbage["bytes"]), 375_000 * 800);
+        assert!(number(&garbage["live_bytes"]) < 200_000, "{garbage}");
 
-        assert_eq!(sandbox.survivors("Leak$Session"), 200_000);
+        assert_eq!(sandbox.survivors("Leak$Session"), 375_000);
         let dump = sandbox.json_of("histogram out/Leak-exit.hprof");
-        assert_eq!(class(&dump, "Leak$Session")["count"], 200_000);
+        assert_eq!(class(&dump, "Leak$Session")["count"], 375_000);
         let census = sandbox.last_census();
         let common = rows(&dump["classes"]).filter(|row| number(&row["count"]) > 20);
         for name in common.map(|row| row["name"].as_str().unwrap()) {
@@ -97,9 +97,10 @@ fn real_jdk_tracks_every_allocation_on_request() {
 #[ignore = "needs the JDKs"]
 fn real_jdk_runs_64_threads_clean_under_its_own_checks() {
     let sandbox = Sandbox::empty();
+    let options = "--quiet --pause-budget 50 --dump-on exit,oom --sample-interval 8KiB";
     for (jdk, collector) in [(17, "G1"), (17, "Z"), (25, "Parallel"), (25, "Z")] {
         let command = java(jdk, &format!("-Xcheck:jni -XX:+Use{collector}GC Crowd"));
-        let ran = sandbox.watch("--quiet --pause-budget 50 --dump-on exit,oom", &command).ok();
+        let ran = sandbox.watch(options, &command).ok();
         assert_eq!((&*ran.stdout, &*ran.stderr), ("started\n", ""), "{jdk} {collector}");
         assert_eq!(sandbox.survivors("Crowd$Ticket"), 128_000);
         // The daemons' garbage, at 8 kB apiece, is not taken for live objects.
