@@ -99,6 +99,16 @@ def main() -> None:
                 report,
             ),
         ]
+        contests += [
+            (
+                f"{name}, `leaks`",
+                dump,
+                [tenure, "leaks", dump],
+                "`histogram --retained`",
+                [tenure, "histogram", "--retained", dump],
+            )
+            for name, dump in [("The snapshot", SNAPSHOT), ("The HPROF file", HPROF)]
+        ]
         print_heading("Work", "Tenure", "Beside", "Its cost", "Times faster")
         for number, contest in enumerate(contests, 1):
             if str(number) in sys.argv[2:] or not sys.argv[2:]:

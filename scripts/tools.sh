@@ -67,6 +67,12 @@ install_real_node() {
     { command -v script >/dev/null || debian_packages bsdutils; }
 }
 
+# The libraries that workloads/leaks shows at fault, in the versions that had the fault.
+install_leak_cases() {
+  npm_packages leak-cases @react-router/node@7.17.0 ajv@8.17.1 debug@4.1.1 debug-fixed@npm:debug@4.3.4 \
+    lru-cache@10.4.3 p-map@7.0.2 && install_real_jdk && install_real_dart && install_system_lua
+}
+
 install_real_chromium() {
   { command -v chromium >/dev/null || debian_packages chromium; } && install_devtools
 }

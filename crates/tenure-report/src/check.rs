@@ -1,5 +1,8 @@
 //! Budgets and the verdict, as a gate: what passed, and the evidence for what did not.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use crate::leaks::{Leaks, Verdict};
@@ -57,6 +60,33 @@ pub struct Gate {
 }
 
 impl Usage {
+    /// The most of each figure in either of two heaps.
+    pub fn most(self, other: Self) -> Self {
+        let is_known = self.classes.is_some() || other.classes.is_some();
+        let mut most = BTreeMap::<String, (u64, u64)>::new();
+        for usage in [&self, &other] {
+            for (name, (count, bytes)) in usage.by_name() {
+                let known = most.entry(name.to_owned()).or_default();
+                *known = (known.0.max(count), known.1.max(bytes));
+            }
+        }
+        let classes = most.into_iter().map(|(name, (count, bytes))| (name, count, bytes));
+        Self {
+            live_bytes: self.live_bytes.max(other.live_bytes),
+            classes: is_known.then(|| classes.collect()),
+            partial: self.partial || other.partial,
+        }
+    }
+
+    fn by_name(&self) -> BTreeMap<&str, (u64, u64)> {
+        let mut sums = BTreeMap::<_, (u64, u64)>::new();
+        for (name, count, bytes) in self.classes.iter().flatten() {
+            let sum = sums.entry(name.as_str()).or_default();
+            *sum = (sum.0.saturating_add(*count), sum.1.saturating_add(*bytes));
+        }
+        sums
+    }
+
     /// The count and bytes of the classes that `name` means: those of just that name, or else
     /// those that have it after their package or outer class.
     fn of_class(&self, name: &str) -> (u64, u64) {
@@ -70,17 +100,14 @@ impl Usage {
 
     /// The classes with the most bytes beyond what they have in `baseline`.
     fn excess(&self, baseline: &Self) -> Vec<Contribution> {
-        let mut changes = std::collections::BTreeMap::<&str, i128>::new();
-        for (usage, sign) in [(self, 1), (baseline, -1)] {
-            for (name, _, bytes) in usage.classes.iter().flatten() {
-                *changes.entry(name).or_default() += sign * i128::from(*bytes);
-            }
-        }
-        let mut grown: Vec<_> = changes.into_iter().filter(|&(_, change)| change > 0).collect();
-        grown.sort_by_key(|&(_, change)| -change);
-        let row =
-            |(name, bytes): (&str, i128)| Contribution { name: name.into(), bytes: bytes as u64 };
-        grown.into_iter().take(3).map(row).collect()
+        let before = baseline.by_name();
+        let grown = self.by_name().into_iter().map(|(name, (_, bytes))| Contribution {
+            name: name.into(),
+            bytes: bytes.saturating_sub(before.get(name).map_or(0, |total| total.1)),
+        });
+        let mut grown: Vec<_> = grown.filter(|class| class.bytes > 0).collect();
+        grown.sort_by_key(|class| Reverse(class.bytes));
+        grown.into_iter().take(3).collect()
     }
 }
 

@@ -4,6 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tenure_recording::*;
 use tenure_report::Selection;
+use tenure_report::leaks::Verdict;
 use tenure_report::recording::allocs::{AllocsAnalysis, Direction, Node, Order};
 use tenure_report::recording::histogram::HistogramAnalysis;
 use tenure_report::recording::lifetimes::{LifetimesAnalysis, Moment};
@@ -211,7 +212,7 @@ fn a_long_timeline_merges_by_time_and_keeps_its_totals() {
 fn only_growth_that_lasts_to_the_end_is_a_finding() {
     let has_finding = |lifetime: fn(u64) -> u64| {
         let lives: Vec<_> = (0..9000).map(|n| (100, lifetime(n), 0)).collect();
-        play(OverviewAnalysis::new(Selection::default()), &lives).finding.is_some()
+        play(OverviewAnalysis::new(Selection::default()), &lives).leaks.verdict == Verdict::Growing
     };
     assert!(has_finding(|n| if n % 10 == 0 { 99_999 } else { 3 }), "a leak of one in ten");
     assert!(has_finding(|n| 8995u64.saturating_sub(n)), "a leak that goes just before the end");

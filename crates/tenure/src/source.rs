@@ -57,8 +57,8 @@ pub struct Analysed<T> {
 
 impl Source {
     pub fn open(source: &Path, wanted: Wanted, reading: &Reading) -> Result<Self> {
-        let has_recording = || recordings(source).is_ok_and(|found| !found.is_empty());
-        let path = match source.is_dir() && (wanted == Wanted::Dump || !has_recording()) {
+        let path = match source.is_dir() && (wanted == Wanted::Dump || !is_recorded_folder(source))
+        {
             true => dump::largest_in(source)?.ok_or_else(|| dump::none_in(source, wanted))?,
             false => recording_in(source)?,
         };
@@ -165,11 +165,6 @@ fn replayed(
     Ok(damage)
 }
 
-/// Runs an analysis that needs a recording of our own.
-pub fn analyse<A: Analysis>(source: &Path, analysis: A) -> Result<Analysed<A::Report>> {
-    Source::open(source, Wanted::Either, &Reading::default())?.analyse(None, analysis)
-}
-
 /// Returns whether there is any damage.
 fn warn_of(path: &Path, damage: Option<&str>) -> bool {
     if let Some(damage) = damage {
@@ -192,6 +187,11 @@ pub fn recording_in(source: &Path) -> Result<PathBuf> {
     }
     let none = || Error::on("read", source)("the folder holds no .tenure recording");
     recordings.into_iter().next().ok_or_else(none)
+}
+
+/// Whether it is a folder with a recording in it.
+pub fn is_recorded_folder(source: &Path) -> bool {
+    recordings(source).is_ok_and(|found| !found.is_empty())
 }
 
 pub fn recordings(folder: &Path) -> io::Result<Vec<PathBuf>> {

@@ -27,6 +27,7 @@ pub const LORE: Lore = Lore {
         (PendingPromise, Sign("_Future", "_resultOrListeners", "_FutureListener")),
     ],
     roots: Pattern("Root|Root slice|Isolate"),
+    statics: Pattern(""),
     dictionaries: Pattern(""),
     wrappers: Pattern("_Closure|_List|_GrowableList|_Map|_Set|_Future|_Timer|_*Subscription"),
     outside: (Pattern(""), ""),

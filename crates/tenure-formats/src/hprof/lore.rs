@@ -46,6 +46,7 @@ pub const LORE: Lore = Lore {
         (ClassLoader, Sign("*", "*", "*Loader")),
     ],
     roots: Pattern("(root)"),
+    statics: Pattern("java.lang.Class"),
     dictionaries: Pattern(""),
     wrappers: Pattern(
         "*[]|java.util.*List|java.util.*Map|java.util.*Set|java.lang.Class|java.util.concurrent.*",

@@ -77,6 +77,8 @@ pub struct Lore {
     pub suspects: &'static [(Suspect, Sign)],
     /// Classes that stand for a group of the collector's roots.
     pub roots: Pattern,
+    /// Classes whose objects stand for other classes, and so have their statics as fields.
+    pub statics: Pattern,
     /// Classes whose fields may be data, as a dictionary's keys are.
     pub dictionaries: Pattern,
     /// Classes that say less about a leak than what they hold does.

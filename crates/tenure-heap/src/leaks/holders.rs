@@ -63,22 +63,23 @@ impl Holder {
         (!self.is_named(), by_chance, self.cut, self.name.clone())
     }
 
-    fn new(graph: &Graph, route: Route, hub: usize, samples: u32) -> Option<Self> {
+    fn new(graph: &Graph, route: Route, hub: usize, samples: u32) -> Result<Option<Self>> {
         let lore = &graph.about.lore;
         let start = list_start(graph, &route, hub);
-        let collection = (0..=start.unwrap_or(hub)).rfind(|&at| !route.parts[at])?;
+        let collection = (0..=start.unwrap_or(hub)).rfind(|&at| !route.parts[at]).unwrap_or(0);
         let is_root = |at| lore.roots.matches(route.names(at)[2]);
         if is_root(collection) || route.has(0, Sign("*", OURS, "*")) {
-            return None;
+            return Ok(None);
         }
         let is_local = |at: usize| graph.edges.link(route.hops[at].edge).kind() == EdgeKind::Stack;
         let named = (0..=collection).rfind(|&at| route.roles[at] == Role::Word || is_local(at));
-        let cut = named.or((0..=collection).find(|&at| !is_root(at)))?;
+        let cut = named.or((0..=collection).find(|&at| !is_root(at))).unwrap_or(collection);
         let (name, named_from) = match route.roles[cut] {
-            Role::Word => route.expression(graph, collection),
+            Role::Word => route.expression(graph, collection)?,
             _ => (String::new(), cut),
         };
-        Some(Self { route, collection, cut, name, named_from, samples, is_list: start.is_some() })
+        let is_list = start.is_some();
+        Ok(Some(Self { route, collection, cut, name, named_from, samples, is_list }))
     }
 }
 
@@ -129,7 +130,7 @@ pub fn holders(
         let inside = inside.into_iter().skip_while(|stop| stop.0 != member).skip(1);
         let stops: Vec<_> = path.iter().copied().chain(inside).collect();
         let route = Route::new(graph, tree.along(graph, &stops)?);
-        let Some(holder) = Holder::new(graph, route, hub, masks[&step(path, hub)]) else {
+        let Some(holder) = Holder::new(graph, route, hub, masks[&step(path, hub)])? else {
             continue;
         };
         if holder.is_foreign(graph) {

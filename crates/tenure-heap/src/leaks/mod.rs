@@ -54,17 +54,21 @@ impl Accumulation {
     /// The well-known way to leak that this is. It shows near a holder, or in what the bytes are.
     pub fn suspect(&self, graph: &Graph) -> Option<Suspect> {
         let is_held_so = |sign| self.holders.iter().any(|one| one.route.has(one.named_from, sign));
-        let is_made_so = |Sign(from, label, to): Sign| {
+        let count_of = |Sign(from, label, to): Sign| -> u64 {
             let class = Pattern(if from == "*" { to } else { from });
-            let counts = self
-                .classes
-                .iter()
-                .filter(|&(&at, _)| class.matches(&graph.classes[at as usize].name));
-            label == "*"
-                && counts.map(|(_, total)| total.count).sum::<u64>() * 2 >= self.count.max(8)
+            let is_meant =
+                |at: u32| label == "*" && class.matches(&graph.classes[at as usize].name);
+            self.classes.iter().filter(|&(&at, _)| is_meant(at)).map(|(_, total)| total.count).sum()
         };
         let signs = graph.about.lore.suspects.iter().filter(|&&(suspect, sign)| {
-            is_held_so(sign) || suspect >= Suspect::ClassLoader && is_made_so(sign)
+            is_held_so(sign)
+                || match suspect {
+                    Suspect::ClassLoader => count_of(sign) >= 4,
+                    Suspect::SlicedString | Suspect::DetachedDom => {
+                        count_of(sign) * 2 >= self.count.max(8)
+                    }
+                    _ => false,
+                }
         });
         signs.map(|&(suspect, _)| suspect).max()
     }

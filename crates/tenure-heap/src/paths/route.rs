@@ -2,7 +2,7 @@
 //! insides of its collections.
 
 use super::Hop;
-use crate::{EdgeKind, Graph, Label, Node, Sign};
+use crate::{EdgeKind, Graph, Label, Node, Result, Sign};
 
 /// An object with this many fields, nearly all to one class, is used as a dictionary.
 const FEWEST_KEYS: usize = 8;
@@ -81,7 +81,7 @@ impl Route {
 
     /// What the program would write for the object at `last`, such as `bus.topics[*].listeners`,
     /// and the step of its first word.
-    pub fn expression(&self, graph: &Graph, last: usize) -> (String, usize) {
+    pub fn expression(&self, graph: &Graph, last: usize) -> Result<(String, usize)> {
         let (mut text, mut words, mut first) = (String::new(), 0, 0);
         for at in (0..=last).rev() {
             match self.roles[at] {
@@ -91,6 +91,12 @@ impl Route {
                 Role::Word => {
                     text.insert_str(0, &format!(".{}", self.names[at][1]));
                     (words, first) = (words + 1, at);
+                    if graph.about.lore.statics.matches(&self.names[at][0]) {
+                        let class = graph.details.summary(graph, self.hops[at - 1].node, 200)?;
+                        let short = class.as_deref().and_then(|class| class.rsplit('.').next());
+                        text.insert_str(0, short.unwrap_or_default());
+                        break;
+                    }
                     let kind = graph.edges.link(self.hops[at].edge).kind();
                     if words == MOST_WORDS || kind == EdgeKind::Variable {
                         break;
@@ -98,7 +104,7 @@ impl Route {
                 }
             }
         }
-        (text.trim_start_matches("[*]").trim_start_matches('.').to_owned(), first)
+        Ok((text.trim_start_matches("[*]").trim_start_matches('.').to_owned(), first))
     }
 }
 

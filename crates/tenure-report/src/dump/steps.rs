@@ -92,17 +92,13 @@ fn entry(graph: &Graph, route: &Route, last: usize) -> Result<Option<String>> {
         (Keys::SlotBefore(maps, in_odd_slots), Label::Index(slot)) if maps.matches(collection) => {
             key_before(graph, (source, hop.edge), slot)?.filter(|_| !in_odd_slots || slot % 2 == 1)
         }
-        (_, Label::Index(_)) if is_array(graph, hop) => {
+        (_, Label::Index(_)) => {
             return Ok(Some(label.to_owned()));
         }
         _ => None,
     };
     let text = key.map(|key| graph.details.summary(graph, key, LONGEST_KEY)).transpose()?;
     Ok(Some(format!("[{}]", text.flatten().unwrap_or_else(|| "…".into()))))
-}
-
-fn is_array(graph: &Graph, hop: Hop) -> bool {
-    graph.edges.link(hop.edge).kind() == EdgeKind::Element
 }
 
 fn key_before(graph: &Graph, (source, edge): (Node, Edge), slot: u32) -> Result<Option<Node>> {

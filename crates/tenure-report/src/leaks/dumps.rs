@@ -119,13 +119,10 @@ impl DumpSeries {
         })?;
         let moments = || self.earlier.iter().chain([&last]);
         let mut report = Leaks {
-            verdict: Verdict::Inconclusive,
-            advice: None,
             evidence: if self.earlier.is_empty() { "dump" } else { "dumps" },
             live_bytes: moments().map(|moment| moment.live_bytes).collect(),
-            leaks: Vec::new(),
-            omitted: 0,
             partial: moments().any(|moment| moment.is_partial),
+            ..Leaks::default()
         };
         if self.earlier.is_empty() || report.partial {
             report.advice = Some(if report.partial { CUT_OFF } else { ONE_DUMP }.into());

@@ -19,7 +19,7 @@ pub struct Leak {
     pub fingerprint: String,
     /// The class that describes the objects best, and how many of it there are.
     pub class: Option<String>,
-    pub count: u64,
+    pub count: Option<u64>,
     /// What would be freed if every holder let go.
     pub retained: u64,
     /// The part of that which lies outside the heap and is in no class's bytes. An estimate.
@@ -39,6 +39,10 @@ pub struct Leak {
     /// With three dumps or more: what was born between the first two, and is still there.
     pub survivors: Option<Survivors>,
     pub allocated_at: Option<Allocation>,
+    /// The kind of memory outside the heap, if that is all that is known of the leak.
+    pub pool: Option<String>,
+    /// Which recording it is in, if the folder has several.
+    pub recording: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -89,7 +93,7 @@ impl Leak {
         Ok(Self {
             fingerprint: fingerprint(&[&identity(&found.holders[0]), lasting(class)]),
             class: Some(class.clone()),
-            count: found.count,
+            count: Some(found.count),
             retained: found.retained + found.outside_bytes,
             outside_bytes: found.outside_bytes,
             retains: rows.collect(),
@@ -152,14 +156,7 @@ impl Holding {
         let ([_, label, _], [.., collection]) =
             (route.names(holder.cut), route.names(holder.collection));
         let name = match holder.is_named() {
-            // A static belongs to its class, whose name only its object's value gives.
-            true => match path.first().filter(|first| first.edge == "loaded class") {
-                Some(Step { object, .. }) if holder.named_from == 1 => {
-                    let class = object.value.as_deref().unwrap_or_default();
-                    format!("{}.{}", class.rsplit('.').next().unwrap_or(class), holder.name)
-                }
-                _ => holder.name.clone(),
-            },
+            true => holder.name.clone(),
             false if label.starts_with(char::is_alphabetic) => format!("{collection} ({label})"),
             false => collection.to_owned(),
         };

@@ -3,6 +3,8 @@
 mod dumps;
 mod finding;
 mod fingerprint;
+mod profile;
+mod recording;
 
 pub use dumps::DumpSeries;
 pub(crate) use finding::findings;
@@ -10,27 +12,36 @@ pub use finding::{Allocation, Holding, Leak, Survivors};
 use serde::Serialize;
 
 use crate::Selection;
+use crate::recording::verdict::{GrowingPool, GrowingSite};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     /// The live size does not keep rising, however large it is.
     Steady,
     /// There is too little evidence.
+    #[default]
     Inconclusive,
     /// The live size still rises at the end.
     Growing,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub struct Leaks {
     pub verdict: Verdict,
     /// What to do about an inconclusive verdict, or about a leak whose holder is not known.
     pub advice: Option<String>,
     /// What was looked at: `dump`, `dumps` or `recording`.
     pub evidence: &'static str,
-    /// The live size at each dump.
+    /// The live size at each dump, or at the start and end of a recording's last third.
     pub live_bytes: Vec<u64>,
+    /// What grew went just before the end, as when the function that held it returns.
+    pub released: bool,
+    /// The dump in which a recording's holders were found.
+    pub dump: Option<String>,
+    /// Where a recording's growth was allocated, and the memory outside the heap that grows.
+    pub growing_sites: Vec<GrowingSite>,
+    pub growing_pools: Vec<GrowingPool>,
     /// Worst first. With a steady verdict there are none, and with an inconclusive one they are
     /// only the places where memory accumulates.
     pub leaks: Vec<Leak>,

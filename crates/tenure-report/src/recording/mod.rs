@@ -14,6 +14,8 @@ pub(crate) mod replay;
 mod series;
 pub mod simulation;
 pub mod timeline;
+pub mod usage;
+pub mod verdict;
 
 pub use replay::{About, Analysis, Place, Replay, Watching};
 

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::time::Duration;
 
 use bytesize::ByteSize;
 use clap::{ArgGroup, Args};
@@ -19,6 +20,15 @@ pub struct Leaks {
     /// Later dumps of the same program, in the order that they were taken
     #[arg(index = 2, value_name = "LATER")]
     pub later: Vec<PathBuf>,
+    /// Leave out the start of a recording, such as 30s
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    pub warm_up: Option<Duration>,
+}
+
+impl Leaks {
+    pub fn warm_up_ms(&self) -> u64 {
+        self.warm_up.map_or(0, |time| time.as_millis().try_into().unwrap_or(u64::MAX))
+    }
 }
 
 #[derive(Args)]

@@ -5,11 +5,12 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use tenure_report::check::{Allowance, Budget, Check, Gate, Usage};
+use tenure_report::recording::usage::UsageAnalysis;
 
 use super::leaks;
 use crate::cli::{self, ROWS};
 use crate::error::{Error, Result};
-use crate::source::{Source, Wanted};
+use crate::source::{self, Source, Wanted};
 use crate::{output, text};
 
 const USUAL_GROWTH: Allowance = Allowance::Share(0.1);
@@ -39,7 +40,13 @@ fn budgets(args: &cli::leaks::Check) -> Result<(Vec<Budget>, bool)> {
         return Ok((Vec::new(), false));
     }
     let baseline = args.baseline.as_deref().map(|path| usage(path, args)).transpose()?;
-    let usage = usage(args.leaks.later.last().unwrap_or(&args.leaks.report.source), args)?;
+    let path = args.leaks.later.last().unwrap_or(&args.leaks.report.source);
+    let usage = usage(path, args)?;
+    if by_class && usage.classes.is_none() {
+        return Err(Error::on("check", path)(
+            "its classes were never counted; record it with `--dump-on exit`",
+        ));
+    }
     let heap = args.max_heap.map(|most| Budget::heap(&usage, most.0));
     let counts = args.max_count.iter().map(|one| Budget::count(&usage, &one.class, one.most));
     let bytes = args.max_bytes.iter().map(|one| Budget::bytes(&usage, &one.class, one.most.0));
@@ -49,7 +56,29 @@ fn budgets(args: &cli::leaks::Check) -> Result<(Vec<Budget>, bool)> {
 }
 
 fn usage(path: &Path, args: &cli::leaks::Check) -> Result<Usage> {
-    let census = Source::open(path, Wanted::Dump, &args.leaks.report.reading)?.census(true)?;
+    let open = |path: &Path| Source::open(path, Wanted::Either, &args.leaks.report.reading);
+    let sources = match source::recordings(path) {
+        Ok(paths) if !paths.is_empty() => paths,
+        _ => vec![path.into()],
+    };
+    let mut most: Option<Usage> = None;
+    for path in sources {
+        let usage = match open(&path)? {
+            source if source.is_recording() => {
+                source.analyse(None, UsageAnalysis::after(args.leaks.warm_up_ms()))?.report
+            }
+            source => Some(usage_of_dump(source)?),
+        };
+        most = most.into_iter().chain(usage).reduce(Usage::most);
+    }
+    most.ok_or_else(|| {
+        Error::on("check", path)("its live size was never seen, or only in the warm-up")
+    })
+}
+
+fn usage_of_dump(source: Source) -> Result<Usage> {
+    let path = &source.path.clone();
+    let census = source.census(true)?;
     if census.about.damage.is_some() {
         return Err(Error::on("check", path)("it is cut off, so it would pass any budget"));
     }

@@ -1,10 +1,14 @@
 //! `tenure leaks`.
 
+use std::path::Path;
+
+use tenure_report::Selection;
 use tenure_report::leaks::{DumpSeries, Leaks};
 
-use crate::cli::{self, ROWS};
-use crate::error::Result;
-use crate::source::{Source, Wanted};
+use super::verdict::Judge;
+use crate::cli::{self, ROWS, Report};
+use crate::error::{Error, Result};
+use crate::source::{self, Source, Wanted};
 use crate::{output, text};
 
 /// This many fill about one screen.
@@ -17,10 +21,23 @@ pub fn run(args: &cli::leaks::Leaks) -> Result<()> {
 }
 
 pub fn find(args: &cli::leaks::Leaks) -> Result<Leaks> {
+    let Report { source: first, reading, .. } = &args.report;
+    let judge = Judge { reading, selection: Selection::default(), warm_up_ms: args.warm_up_ms() };
+    if args.later.is_empty() && source::is_recorded_folder(first) {
+        return Ok(judge.leaks(judge.all(None, first)?));
+    }
+    let opened = Source::open(
+        first,
+        if args.later.is_empty() { Wanted::Either } else { Wanted::Dump },
+        reading,
+    )?;
+    if opened.is_recording() {
+        return Ok(judge.leaks(judge.all(Some(opened), first)?));
+    }
+    refuse_warm_up(args, first)?;
     // Opening all first finds a wrong name before the long work does.
-    let open = |path| Source::open(path, Wanted::Dump, &args.report.reading);
-    let paths = [&args.report.source].into_iter().chain(&args.later);
-    let mut sources = paths.map(|path| open(path)).collect::<Result<Vec<_>>>()?;
+    let later = args.later.iter().map(|path| Source::open(path, Wanted::Dump, reading));
+    let mut sources = [Ok(opened)].into_iter().chain(later).collect::<Result<Vec<_>>>()?;
     let last = sources.pop().expect("there is a first source");
     let (mut series, count) = (DumpSeries::default(), sources.len());
     for (at, source) in sources.into_iter().enumerate() {
@@ -29,4 +46,10 @@ pub fn find(args: &cli::leaks::Leaks) -> Result<Leaks> {
     }
     let heap = last.heap()?;
     heap.checked(series.finish(&heap.workspace, &heap.graph))
+}
+
+/// An option that did nothing would let a check seem more lenient than it is.
+fn refuse_warm_up(args: &cli::leaks::Leaks, dump: &Path) -> Result<()> {
+    let why = "--warm-up is for recordings. With dumps, take the first after the warm-up";
+    args.warm_up.map_or(Ok(()), |_| Err(Error::on("read", dump)(why)))
 }

@@ -10,12 +10,13 @@ mod recording;
 mod redact;
 mod request;
 mod simulate;
+mod verdict;
 
 use std::process::ExitCode;
 
 use crate::cli::{self, Command};
 use crate::error::Result;
-use crate::source::{Source, Wanted};
+use crate::source::{self, Source, Wanted};
 
 pub fn run(command: Command) -> Result<ExitCode> {
     match command {
@@ -51,8 +52,11 @@ pub fn run(command: Command) -> Result<ExitCode> {
 }
 
 fn report(args: &cli::Report) -> Result<()> {
+    if source::is_recorded_folder(&args.source) {
+        return recording::report(None, args);
+    }
     match Source::open(&args.source, Wanted::Either, &args.reading)? {
-        source if source.is_recording() => recording::report(source, args),
+        source if source.is_recording() => recording::report(Some(source), args),
         source if source.is_profile() => recording::sites(source, args),
         source => dump::report(source, args),
     }

@@ -1,16 +1,15 @@
 //! The reports on a recording.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use tenure_formats::History;
 use tenure_report::recording::allocs::{AllocsAnalysis, Direction, FunctionTreeAnalysis, Order};
 use tenure_report::recording::histogram::HistogramAnalysis;
 use tenure_report::recording::lifetimes::LifetimesAnalysis;
-use tenure_report::recording::memory::HeapSummary;
-use tenure_report::recording::overview::OverviewAnalysis;
 use tenure_report::recording::timeline::TimelineAnalysis;
 
+use super::verdict::{Judge, Judged};
 use crate::cli::{self, ROWS, Sort};
 use crate::error::Result;
 use crate::output;
@@ -20,20 +19,28 @@ use crate::text::recording as text;
 /// With this many rows in each table, the overview fits one screen.
 pub const OVERVIEW_ROWS: usize = 3;
 
-pub fn report(source: Source, args: &cli::Report) -> Result<()> {
+/// `source` is open already, unless it is a folder.
+pub fn report(source: Option<Source>, args: &cli::Report) -> Result<()> {
     let selection = args.selection(OVERVIEW_ROWS * 2);
-    let Analysed { report, partial } = source.analyse(None, OverviewAnalysis::new(selection))?;
-    output::report(&report, args.json, partial, |report| {
-        let others = source::recordings(&args.source).ok().filter(|found| found.len() > 1);
-        text::overview(report) + &ranking(&source::ranked(others.unwrap_or_default()))
+    let judge = Judge { reading: &args.reading, selection, warm_up_ms: 0 };
+    let all = judge.all(source, &args.source)?;
+    let Judged { path, overview } = judge.worst(all);
+    output::report(&overview, args.json, overview.leaks.partial, |overview| {
+        text::overview(overview)
+            + &ranking(source::recordings(&args.source).unwrap_or_default(), &path)
     })
 }
 
-/// A table of a folder's heaps, or nothing if there is only one.
-pub fn ranking(heaps: &[(PathBuf, HeapSummary)]) -> String {
+/// A table of a folder's heaps with `first` on top, or nothing if there is only one.
+pub fn ranking(recordings: Vec<PathBuf>, first: &Path) -> String {
+    if recordings.len() < 2 {
+        return String::new();
+    }
+    let mut heaps = source::ranked(recordings);
+    heaps.sort_by_key(|(path, _)| path != first);
     let name = |path: &PathBuf| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let rows: Vec<_> = heaps.iter().map(|(path, summary)| (name(path), summary)).collect();
-    if rows.len() > 1 { format!("\n{}", text::heaps(&rows)) } else { String::new() }
+    format!("\n{}", text::heaps(&rows))
 }
 
 pub fn histogram(source: Source, args: &cli::Histogram) -> Result<()> {

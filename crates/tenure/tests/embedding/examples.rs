@@ -28,7 +28,7 @@ fn the_c_example_gives_exact_deaths_a_culprit_and_a_dump() {
     for level in ["exact", "trace"] {
         let (sandbox, _) = run_c(&example_sources(), &["out", level]);
         assert_same_deaths(&deaths(&sandbox, "out"), &deaths_in_the_c_example());
-        assert_eq!(json(&sandbox, "report out")["finding"]["function"], "serve");
+        assert_eq!(json(&sandbox, "report out")["growing_sites"][0]["function"], "serve");
         let dump = json(&sandbox, "histogram out/server-exit.heapsnapshot");
         let bodies = rows(&dump["classes"]).find(|class| class["name"] == "Body").unwrap();
         assert_eq!(bodies["count"], 1001);
@@ -80,7 +80,10 @@ fn the_rust_example_gives_exact_deaths_on_several_threads_at_once() {
         let death = |id: u64| (!id.is_multiple_of(10)).then_some(id / 10 * 10 + 9);
         let expected: Vec<_> = (1..=rounds * 10).map(death).collect();
         assert_same_deaths(&deaths(&sandbox, &rounds.to_string()), &expected);
-        assert_eq!(json(&sandbox, &format!("report {rounds}"))["finding"]["function"], "remember");
+        assert_eq!(
+            json(&sandbox, &format!("report {rounds}"))["growing_sites"][0]["function"],
+            "remember"
+        );
         let dump = json(&sandbox, &format!("histogram {rounds}/demo-exit.heapsnapshot"));
         assert_eq!(dump["classes"][0]["count"], rounds);
     }

@@ -8,9 +8,10 @@ fn finding(script: &str) -> Option<u64> {
     let sandbox = Sandbox::with(script);
     sandbox.run("record -q -o out --dump-on none app.lua").ok();
     let report = sandbox.json("report");
-    assert!(report["inconclusive"].is_null());
-    assert_eq!(sandbox.json("report --filter nothing")["finding"], report["finding"]);
-    report["finding"]["line"].as_u64()
+    assert_eq!(sandbox.json("report --filter nothing")["leaks"], report["leaks"]);
+    let line = report["leaks"][0]["allocated_at"]["line"].as_u64();
+    assert_eq!(report["verdict"], if line.is_some() { "growing" } else { "steady" });
+    line
 }
 
 const LOOP: &str = "for i = 1, 60000 do local _ = { i }\n";
@@ -57,11 +58,44 @@ fn a_recording_that_stops_early_is_judged_up_to_its_last_major_collection() {
         sandbox.run("record -q -o out --dump-on none app.lua").ok();
         let bytes = fs::read(sandbox.path("out/app.tenure")).unwrap();
         sandbox.write("out/app.tenure", &bytes[..bytes.len() * 9 / 10]);
-        assert_eq!(sandbox.run("out").ok().stdout.contains("Likely leak"), accused);
+        assert_eq!(sandbox.run("out").ok().stdout.contains("a likely leak"), accused);
     }
 }
 
 #[test]
 fn a_run_that_does_next_to_nothing_gets_no_verdict() {
-    Sandbox::with("").run("record app.lua").says(0, "Too little to judge a leak by");
+    Sandbox::with("").run("record app.lua").says(0, "Inconclusive");
+}
+
+#[test]
+fn a_leak_that_is_let_go_at_the_end_is_named_from_the_peak_dump() {
+    let sandbox = Sandbox::with(
+        "local function main() local kept = {}
+           for i = 1, 24000 do kept[i] = ('x'):rep(1000) .. i end
+         end main()",
+    );
+    sandbox.run("record -q -o out app.lua").ok();
+    let report = sandbox.json("leaks");
+    assert_eq!(
+        (&report["released"], &report["leaks"][0]["holder"]),
+        (&true.into(), &"kept".into())
+    );
+}
+
+#[test]
+fn budgets_hold_against_the_most_that_was_live_after_the_warm_up() {
+    let sandbox = Sandbox::with(
+        "do local spike = ('x'):rep(5e6) collectgarbage() end
+         collectgarbage() os.execute('sleep 2')
+         for i = 1, 5000 do local _ = { i } end",
+    );
+    sandbox.run("record -q -o out --dump-on none app.lua").ok();
+    let status = |words: &str| sandbox.run(&format!("check out {words}")).status;
+    assert_eq!(
+        ["--max-heap 6MB", "--max-heap 4MB", "--max-bytes string=4MB"].map(status),
+        [0, 1, 1]
+    );
+    assert_eq!(status("--max-heap 1MB --max-bytes string=1MB --warm-up 1900ms"), 0);
+    assert_eq!(["--no-leaks", "--no-leaks --warm-up 1h", "--baseline out"].map(status), [0, 1, 0]);
+    sandbox.run("check out --max-heap 1MB --warm-up 1h").says(2, "only in the warm-up");
 }

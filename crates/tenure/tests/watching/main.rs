@@ -4,6 +4,7 @@
 mod commands;
 mod dart;
 mod jvm;
+mod leaks;
 mod node;
 #[allow(dead_code)]
 #[path = "../dumps/support.rs"]

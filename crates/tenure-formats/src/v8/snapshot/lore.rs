@@ -31,6 +31,7 @@ pub const LORE: Lore = Lore {
         (DetachedDom, Sign("*", "*", "Detached <*|Detached HTML*|Detached SVG*|Detached Text")),
     ],
     roots: Pattern("(synthetic)"),
+    statics: Pattern(""),
     dictionaries: Pattern("Object|{*}|table@*|object@*"),
     wrappers: Pattern("Listener|Promise|Generator|Timeout|TimersList|function@*|function *"),
     outside: (Pattern(""), ""),

@@ -3,25 +3,25 @@
 use std::path::PathBuf;
 
 use tenure_report::Selection;
-use tenure_report::recording::overview::OverviewAnalysis;
 
 use super::folder::Folder;
+use crate::cli::dump::Reading;
 use crate::commands::recording::{OVERVIEW_ROWS, ranking};
-use crate::{output, source, text};
+use crate::commands::verdict::{Judge, Judged};
+use crate::{output, text};
 
 pub fn report(folder: &Folder, recordings: &[PathBuf]) {
-    let heaps = if recordings.len() > 1 { source::ranked(recordings.to_vec()) } else { Vec::new() };
-    let largest = heaps.first().map_or(&recordings[0], |(path, _)| path);
     let selection = Selection { limit: Some(OVERVIEW_ROWS), filter: None };
-    let report = match source::analyse(largest, OverviewAnalysis::new(selection)) {
-        Ok(analysed) => analysed.report,
+    let judge = Judge { reading: &Reading::default(), selection, warm_up_ms: 0 };
+    let Judged { path, overview: report } = match judge.each(recordings.to_vec()) {
+        Ok(all) => judge.worst(all),
         Err(error) => return output::notice(&error.to_string()),
     };
     let on_dumps = if report.recording.dumps.is_empty() { "" } else { "|top|path" };
     output::aside(&format!(
-        "\n{}{}\nMore: tenure histogram|allocs|timeline|lifetimes{on_dumps} {}\n",
+        "\n{}{}\nMore: tenure leaks|histogram|allocs|timeline|lifetimes{on_dumps} {}\n",
         text::recording::overview(&report),
-        ranking(&heaps),
+        ranking(recordings.to_vec(), &path),
         text::shell_word(&folder.shown.to_string_lossy()),
     ));
 }

@@ -20,7 +20,7 @@ pub fn overview(report: &Overview, source: &Path) -> String {
     let mut text = totals(histogram) + "\n";
     let is_large = |leak: &&Leak| leak.retained >= histogram.total_bytes / 10;
     let next = if let Some(first) = report.leaks.first().filter(is_large) {
-        text += &finding(first, histogram.total_bytes);
+        text += &finding(first, histogram.total_bytes, &[]);
         for other in report.leaks.iter().skip(1).filter(is_large) {
             text += &sentence(other, histogram.total_bytes);
         }

@@ -2,36 +2,44 @@
 
 use tenure_report::leaks::{Allocation, Leak};
 use tenure_report::recording::Place;
+use tenure_report::recording::verdict::GrowingSite;
 
 use super::wrap;
 use crate::text::dump::{contents, name, steps};
-use crate::text::recording::file;
-use crate::text::units::{bytes, count, counted, percent};
+use crate::text::recording::{file, place};
+use crate::text::units::{bytes, counted, percent};
 
 /// Holders past these are named, but their paths are left to the JSON.
 const MOST_PATHS: usize = 3;
+const CALLERS: usize = 2;
 
 /// "41,200 Session objects (43 MB) are kept by bus.listeners and grow by 3 MB a minute; …".
 pub fn sentence(leak: &Leak, live_bytes: u64) -> String {
-    let is_one = leak.count == 1;
-    let class = leak
-        .class
-        .as_deref()
-        .filter(|&class| class != "Object")
-        .map(|class| name(unqualified(class)) + " ")
-        .unwrap_or_default();
-    let (objects, are, grow) =
-        if is_one { ("object", "is", "grows") } else { ("objects", "are", "grow") };
-    let share = match leak.growth_bytes {
-        None => format!(", {}", percent(leak.retained, live_bytes.max(leak.retained))),
-        Some(_) => String::new(),
+    wrap(&words(leak, live_bytes), "")
+}
+
+pub(super) fn words(leak: &Leak, live_bytes: u64) -> String {
+    let is_one = leak.count.is_none_or(|count| count == 1);
+    let (are, grow) = if is_one { ("is", "grows") } else { ("are", "grow") };
+    let class = leak.class.as_deref().filter(|&class| class != "Object");
+    let noun =
+        class.map_or("object".into(), |class| format!("{} object", name(unqualified(class))));
+    let size = bytes(leak.retained);
+    let mut text = match (leak.count, &leak.pool, leak.growth_bytes) {
+        (None, Some(pool), _) => format!("{size} of {}", name(pool)),
+        (None, None, _) if class.is_some() => format!("{size} of {noun}s"),
+        (None, None, _) => size,
+        (Some(count), _, Some(_)) => format!("{} ({size})", counted(count, &noun)),
+        (Some(count), _, None) => {
+            let share = percent(leak.retained, live_bytes.max(leak.retained));
+            format!("{} ({size}, {share})", counted(count, &noun))
+        }
     };
-    let mut text =
-        format!("{} {class}{objects} ({}{share})", count(leak.count), bytes(leak.retained));
 
     let holders: Vec<_> =
         leak.holdings().filter_map(|one| one.holder.as_deref()).map(name).collect();
     text += &match &holders[..] {
+        [] if leak.pool.is_some() => " is in use".into(),
         [] => format!(" {are} alive"),
         [one] => format!(" {are} kept by {one}"),
         [others @ .., last] => format!(" {are} kept jointly by {} and {last},", others.join(", ")),
@@ -42,7 +50,31 @@ pub fn sentence(leak: &Leak, live_bytes: u64) -> String {
         (None, None) => String::new(),
     };
     let site = leak.allocated_at.as_ref().map(|site| format!("; {}", allocation(site)));
-    wrap(&format!("{}{}.", text.trim_end_matches(','), site.unwrap_or_default()), "")
+    let heap = leak.recording.as_deref().map(|file| format!("In {}, ", name(file)));
+    format!(
+        "{}{}{}.",
+        heap.unwrap_or_default(),
+        text.trim_end_matches(','),
+        site.unwrap_or_default()
+    )
+}
+
+/// A line on how the program comes to the leak's site, if that is among `sites`.
+pub(super) fn callers(leak: &Leak, sites: &[GrowingSite]) -> String {
+    let Some(Allocation { place: site, user_frame: None, .. }) = &leak.allocated_at else {
+        return String::new();
+    };
+    let stack = sites
+        .iter()
+        .find(|growing| growing.place == *site)
+        .into_iter()
+        .flat_map(|growing| &growing.stack);
+    let outer =
+        stack.skip_while(|frame| *frame != site).skip(1).filter(|frame| frame.file.is_some());
+    match outer.take(CALLERS).map(|frame| name(&place(frame))).collect::<Vec<_>>() {
+        frames if frames.is_empty() => String::new(),
+        frames => wrap(&format!("Called from {}", frames.join(" ← ")), "  "),
+    }
 }
 
 fn allocation(site: &Allocation) -> String {
@@ -64,20 +96,21 @@ fn unqualified(class: &str) -> &str {
     class.rsplit('.').next().filter(|_| is_java).unwrap_or(class)
 }
 
-pub fn finding(leak: &Leak, live_bytes: u64) -> String {
+pub fn finding(leak: &Leak, live_bytes: u64, sites: &[GrowingSite]) -> String {
     let mut text = sentence(leak, live_bytes);
     text.extend(leak.explanation.map(|line| wrap(line, "  ")));
+    text += &callers(leak, sites);
     if let Some(survivors) = leak.survivors {
         let (objects, size) = (counted(survivors.count, "object"), bytes(survivors.bytes));
         text +=
             &format!("  Born between the first two dumps and still there: {objects} ({size}).\n");
     }
-    if leak.outside_bytes > 0 {
+    if leak.outside_bytes > 0 && leak.pool.is_none() {
         text += &format!("  {:>7}  outside the heap, estimated\n", bytes(leak.outside_bytes));
     }
     text += &contents(&leak.retains);
     for holding in leak.holdings().take(MOST_PATHS) {
-        text += &format!("\n{}", steps(&holding.steps, leak.count > 1));
+        text += &format!("\n{}", steps(&holding.steps, leak.count > Some(1)));
     }
     text + &format!("  Fingerprint: {}\n", leak.fingerprint)
 }

@@ -4,21 +4,44 @@ mod check;
 mod finding;
 
 pub use check::check;
+use finding::{callers, words};
 pub use finding::{finding, sentence};
 use tenure_report::leaks::{Leaks, Verdict};
 
-use super::units::{bytes, count};
+use super::printable;
+use super::units::{bytes, count, counted};
 
-const WIDTH: usize = 100;
+const WIDTH: usize = 80;
 
 pub fn leaks(report: &Leaks) -> String {
     let mut text = wrap(&verdict(report), "");
     let live = report.live_bytes.last().copied().unwrap_or(0);
     for leak in &report.leaks {
-        text += &format!("\n{}", finding(leak, live));
+        text += &format!("\n{}", finding(leak, live, &report.growing_sites));
     }
+    text.extend(
+        report.dump.as_deref().map(|dump| format!("\nThe ids are those of {}.\n", printable(dump))),
+    );
     if report.omitted != 0 {
         text += &format!("\n… and {} more (--limit 0 shows all)\n", count(report.omitted as u64));
+    }
+    text
+}
+
+/// The verdict and the worst leak in a few lines, for the top of a recording's report.
+pub fn lead(report: &Leaks) -> String {
+    let mut text = wrap(&verdict(report), "");
+    let Some(leak) = report.leaks.first().filter(|_| report.verdict == Verdict::Growing) else {
+        return text;
+    };
+    text += &wrap(&words(leak, 0), "  ");
+    text.extend(leak.explanation.map(|line| wrap(line, "  ")));
+    text += &callers(leak, &report.growing_sites);
+    if report.leaks.len() > 1 {
+        text += &format!(
+            "  `tenure leaks` shows {}.\n",
+            counted(report.leaks.len() as u64 - 1, "more leak")
+        );
     }
     text
 }
@@ -27,12 +50,22 @@ fn verdict(report: &Leaks) -> String {
     let sizes: Vec<_> = report.live_bytes.iter().map(|&size| bytes(size)).collect();
     let sizes = sizes.join(" → ");
     let advice = report.advice.as_deref().unwrap_or_default();
+    let when = match (report.evidence, report.released, report.partial) {
+        ("recording", true, _) => "late in the run, and let go at its very end",
+        ("recording", _, true) => "in the last third of what was recorded",
+        ("recording", ..) => "in the last third of the run",
+        _ => "from dump to dump",
+    };
+    let is_outside =
+        report.leaks.iter().all(|leak| leak.pool.is_some()) && !report.leaks.is_empty();
     match report.verdict {
-        Verdict::Growing => format!("Growing: the live size went {sizes}. {advice}"),
-        Verdict::Steady => {
-            format!("Steady: the live size went {sizes}, and no holder keeps growing.")
+        Verdict::Growing if is_outside => {
+            format!("Growing outside the heap, a likely leak. {advice}")
         }
-        Verdict::Inconclusive => format!("Inconclusive: {sizes} is live. {advice}"),
+        Verdict::Growing => format!("Growing, a likely leak: {sizes} live {when}. {advice}"),
+        Verdict::Steady => format!("Steady, no sign of a leak: {sizes} live {when}."),
+        Verdict::Inconclusive if sizes.is_empty() => format!("Inconclusive. {advice}"),
+        Verdict::Inconclusive => format!("Inconclusive, with {sizes} live. {advice}"),
     }
 }
 

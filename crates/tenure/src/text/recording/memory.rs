@@ -94,7 +94,7 @@ pub fn heaps(heaps: &[(String, &HeapSummary)]) -> String {
     }
     let table = table.render(heaps.len().saturating_sub(MOST_HEAPS));
     format!(
-        "{}, by live size. The report above is of the first.\n{table}",
+        "{}. The report above is of the first, and the others follow by live size.\n{table}",
         counted(heaps.len() as u64, "heap")
     )
 }

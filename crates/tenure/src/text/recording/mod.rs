@@ -60,7 +60,7 @@ fn amount(objects: Option<u64>, size: u64) -> String {
 }
 
 /// `file:line function`, with an installed package's file named as its modules are.
-fn place(place: &Place) -> String {
+pub(super) fn place(place: &Place) -> String {
     let Some(location) = place.location() else { return place.function.clone() };
     format!("{} {}", file(&location), place.function)
 }

@@ -22,7 +22,7 @@ impl Course<'_> {
         let floors = (0..WINDOWS).map(|n| window(n).iter().copied().min().unwrap_or(0));
         let floors: Vec<_> = floors.chain([latest]).collect();
         let rises: Vec<_> =
-            floors.windows(2).map(|pair| pair[1] > pair[0].saturating_add(latest / 50)).collect();
+            floors.windows(2).map(|pair| pair[1] > pair[0].saturating_add(latest / 200)).collect();
         let among_last = |n: usize| rises[WINDOWS - n..].iter().filter(|&&rose| rose).count();
         if among_last(WINDOWS) < 3 || among_last(4) < 2 || among_last(2) < 1 {
             return 0;

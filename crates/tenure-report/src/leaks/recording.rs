@@ -1,0 +1,147 @@
+//! What leaks in a recording: its growth, joined to the holders that a dump of it shows.
+
+use std::cmp::Reverse;
+
+use tenure_heap::{Graph, Result, Workspace};
+
+use super::dumps::Moment;
+use super::finding::findings;
+use super::fingerprint::{fingerprint, lasting};
+use super::profile::Profile;
+use super::{Allocation, Leak, Leaks, Verdict};
+use crate::recording::verdict::{GrowingPool, GrowingSite, Growth};
+
+const MOST_SITES: usize = 5;
+
+const NO_DUMP: &str = "To see what keeps them, record with a dump: `--dump-on exit`.";
+const NO_HOLDER: &str = "The dump shows no holder whose size fits. To compare dumps, record with \
+    `--dump-on every:30s` and give them to `tenure leaks`.";
+
+impl Leaks {
+    /// As far as the recording alone can tell, which is by allocation site.
+    pub fn of_growth(growth: &Growth, partial: bool) -> Self {
+        let mut report = Self {
+            verdict: growth.verdict,
+            advice: growth.advice.or((growth.late_bytes > 0).then_some(NO_DUMP)).map(str::to_owned),
+            evidence: "recording",
+            live_bytes: growth.live_bytes.clone(),
+            released: growth.released,
+            growing_sites: growth.sites.iter().take(MOST_SITES).cloned().collect(),
+            growing_pools: growth.pools.clone(),
+            partial,
+            ..Self::default()
+        };
+        let sites = growth
+            .sites
+            .iter()
+            .filter(|site| site.growth_bytes >= growth.sites[0].growth_bytes / 5);
+        let sites = sites.map(|site| Leak::of_site(site).growing(site.growth_bytes, growth));
+        let pools =
+            growth.pools.iter().map(|pool| Leak::of_pool(pool).growing(pool.growth_bytes, growth));
+        report.leaks = sites.chain(pools).collect();
+        report.leaks.sort_by_key(|leak| Reverse(leak.growth_bytes));
+        report
+    }
+
+    /// Whether a dump would add to it.
+    pub fn wants_dump(&self, growth: &Growth) -> bool {
+        growth.late_bytes > 0 || self.verdict == Verdict::Inconclusive
+    }
+
+    /// Names the holders, from a dump that was taken late in the same run.
+    pub fn join(&mut self, growth: &Growth, workspace: &Workspace, graph: &Graph) -> Result<()> {
+        let (moment, found) = Moment::new(workspace, graph, |_| false)?;
+        if self.verdict == Verdict::Inconclusive {
+            self.leaks = findings(graph, &found, moment.live_bytes)?;
+            return Ok(());
+        }
+        let chosen = Profile::expected(growth)
+            .explain(found.iter().map(|one| Profile::of(graph, one)).collect());
+        self.advice = chosen.is_empty().then(|| NO_HOLDER.to_owned());
+        if chosen.is_empty() {
+            return Ok(());
+        }
+        let explained: f64 = chosen.iter().map(|&(_, bytes)| bytes).sum();
+        // No dump has the memory that no object owns.
+        let is_unowned =
+            |name: &String| growth.pools.iter().any(|pool| !pool.owned && pool.name == *name);
+        self.leaks.retain(|leak| leak.pool.as_ref().is_some_and(is_unowned));
+        for (row, &(at, bytes)) in chosen.iter().enumerate() {
+            let late = (growth.late_bytes as f64 * bytes / explained) as u64;
+            let mut leak = Leak::new(graph, &found[at])?
+                .growing(late.min(found[at].retained + found[at].outside_bytes), growth);
+            leak.allocated_at = site_of(&leak, &growth.sites, chosen.len() == 1);
+            self.leaks.insert(row, leak);
+        }
+        Ok(())
+    }
+}
+
+impl Leak {
+    fn of_site(site: &GrowingSite) -> Self {
+        let file = site.place.file.as_deref().and_then(|path| path.rsplit(['/', '\\']).next());
+        let class = lasting(site.class.as_deref().unwrap_or_default());
+        Self {
+            fingerprint: fingerprint(&[&site.place.function, file.unwrap_or_default(), class]),
+            class: site.class.clone(),
+            count: site.count,
+            retained: site.held_bytes,
+            allocated_at: Some(allocation(site, "exact")),
+            ..Self::default()
+        }
+    }
+
+    fn of_pool(pool: &GrowingPool) -> Self {
+        Self {
+            fingerprint: fingerprint(&[&pool.name]),
+            retained: pool.held_bytes,
+            outside_bytes: pool.held_bytes,
+            pool: Some(pool.name.clone()),
+            ..Self::default()
+        }
+    }
+
+    fn growing(self, bytes: u64, growth: &Growth) -> Self {
+        let bytes_per_minute = bytes.saturating_mul(60_000).checked_div(growth.late_ms);
+        Self { growth_bytes: Some(bytes), bytes_per_minute, ..self }
+    }
+}
+
+fn allocation(site: &GrowingSite, basis: &'static str) -> Allocation {
+    Allocation { place: site.place.clone(), user_frame: site.user_frame.clone(), basis }
+}
+
+/// What the dump says, or else the growing site that fits best.
+fn site_of(leak: &Leak, sites: &[GrowingSite], is_alone: bool) -> Option<Allocation> {
+    if let Some(exact) = &leak.allocated_at {
+        let same = sites.iter().find(|site| site.place.location() == exact.place.location());
+        return Some(same.map_or_else(|| exact.clone(), |site| allocation(site, exact.basis)));
+    }
+    let classes = leak
+        .class
+        .iter()
+        .map(|class| (class, None))
+        .chain(leak.retains.iter().map(|row| (&row.name, Some(row.bytes))));
+    let by_class = classes.into_iter().find_map(|(class, bytes)| {
+        let made = |site: &GrowingSite| {
+            site.classes.iter().find(|made| made.0 == *class).map(|made| made.1)
+        };
+        let misfit = |site: &GrowingSite| match (
+            site.count.filter(|_| site.class.as_ref() == Some(class)),
+            bytes,
+        ) {
+            (_, Some(bytes)) => made(site).map(|made| made.abs_diff(bytes)),
+            (Some(count), None) => Some(count.abs_diff(leak.count?)),
+            (None, None) => made(site).map(|_| u64::MAX),
+        };
+        sites.iter().filter_map(|site| Some((misfit(site)?, site))).min_by_key(|fit| fit.0)
+    });
+    let by_size = match is_alone {
+        true => sites.first(),
+        false => sites.iter().min_by_key(|site| site.held_bytes.abs_diff(leak.retained)),
+    };
+    let by_size = by_size.filter(|site| site.classes.is_empty());
+    by_class
+        .map(|(_, site)| allocation(site, "class"))
+        .or(by_size.map(|site| allocation(site, "size")))
+}

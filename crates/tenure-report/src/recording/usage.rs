@@ -1,0 +1,63 @@
+//! The most that was live in a recording, which is what budgets are held against.
+
+use tenure_recording::Event;
+
+use super::replay::Run;
+use super::{Analysis, entry};
+use crate::check::Usage;
+
+#[derive(Default)]
+pub struct UsageAnalysis {
+    warm_up_ms: u64,
+    /// Each class's count and bytes at the last census, and the most of each since the warm-up.
+    classes: Vec<([u64; 2], [u64; 2])>,
+    counted: Option<u64>,
+    measured: Option<u64>,
+}
+
+impl UsageAnalysis {
+    pub fn after(warm_up_ms: u64) -> Self {
+        Self { warm_up_ms, ..Self::default() }
+    }
+}
+
+impl Analysis for UsageAnalysis {
+    /// `None` if the live size was never seen after the warm-up.
+    type Report = Option<Usage>;
+
+    fn event(&mut self, run: &Run, event: &Event) {
+        let is_warm = run.about.duration_ms >= self.warm_up_ms;
+        match event {
+            Event::Memory(memory) if memory.collected && is_warm => {
+                self.measured = self.measured.max(Some(memory.owned()));
+            }
+            Event::Census(changes) => {
+                for change in changes {
+                    entry(&mut self.classes, change.class.index()).0 = [change.count, change.bytes];
+                }
+                if is_warm {
+                    for (now, most) in &mut self.classes {
+                        *most = [most[0].max(now[0]), most[1].max(now[1])];
+                    }
+                    let total = self
+                        .classes
+                        .iter()
+                        .fold(0, |sum: u64, (now, _)| sum.saturating_add(now[1]));
+                    self.counted = self.counted.max(Some(total));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn finish(self, run: &Run) -> Option<Usage> {
+        let classes = run.catalog.classes.iter().zip(self.classes);
+        let classes =
+            classes.map(|(class, (_, [count, bytes]))| (class.name.clone(), count, bytes));
+        Some(Usage {
+            live_bytes: self.measured.or(self.counted)?,
+            classes: self.counted.map(|_| classes.collect()),
+            partial: run.about.damage.is_some(),
+        })
+    }
+}

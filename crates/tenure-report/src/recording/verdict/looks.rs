@@ -1,0 +1,144 @@
+//! Judges a size that was seen only now and then, just after major collections.
+//!
+//! What happened between two looks is filled in from the samples that were born and died there.
+//! Drawing a straight line instead would accuse every cache that filled up between them.
+
+use crate::recording::series::Series;
+
+/// With fewer samples than this between two looks, their times say too little.
+const FEWEST_SAMPLES: f64 = 8.0;
+
+/// The sampled objects that lived through a major collection.
+#[derive(Clone, Default)]
+pub struct Turnover {
+    pub born_samples: Series<512>,
+    pub born_bytes: Series<512>,
+    /// At the time that each death was noticed.
+    pub died_bytes: Series<512>,
+}
+
+/// The part of a run that is judged, on its own clock.
+#[derive(Clone, Copy, Debug)]
+pub struct Span {
+    pub start: u64,
+    pub end: u64,
+}
+
+impl Span {
+    /// The time at this many sixths of the way.
+    pub fn sixth(self, sixths: u64) -> u64 {
+        self.start + (self.end.saturating_sub(self.start)) * sixths / 6
+    }
+}
+
+pub struct Looks<'a> {
+    /// Times and sizes, in order. The last is at the end of the span.
+    pub points: &'a [(u64, u64)],
+    pub span: Span,
+    pub turnover: Option<&'a Turnover>,
+}
+
+/// How a size moved in the last two thirds of a run.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Movement {
+    pub latest: u64,
+    /// The rise in the middle third, and in each half of the last.
+    pub before: u64,
+    pub late: [u64; 2],
+    /// The rise in the last third, if what died between two looks was no part of the growth.
+    pub pro_rata: u64,
+    /// The largest fall, which shows how far the size swings by itself.
+    pub swing: u64,
+    /// Whether the last third is known from looks of its own or from samples, and not guessed.
+    pub is_seen: bool,
+}
+
+impl Looks<'_> {
+    pub fn movement(&self) -> Movement {
+        let sizes = [2, 4, 5, 6].map(|sixths| self.at(self.span.sixth(sixths), true));
+        let [third, start, middle, latest] = sizes.map(|(size, _)| size);
+        let (mut highest, mut swing) = (0, 0);
+        for &(_, size) in self.points.iter().filter(|point| point.0 >= self.span.sixth(2)) {
+            highest = size.max(highest);
+            swing = swing.max(highest - size);
+        }
+        let late = latest.saturating_sub(start);
+        let first = middle.saturating_sub(start).min(late);
+        Movement {
+            latest,
+            before: start.saturating_sub(third),
+            late: [first, late - first],
+            pro_rata: latest.saturating_sub(self.between(self.span.sixth(4))),
+            swing,
+            is_seen: sizes[2].1 || self.points.iter().any(|&(time, _)| self.is_mid_late(time)),
+        }
+    }
+
+    /// How fast the size rose after the last look but one, as a share of how fast it rose before.
+    /// A leak keeps its pace, and a cache that has filled does not.
+    pub fn pace(&self) -> Option<f64> {
+        let [first, .., last, end] = *self.points else { return None };
+        let slope = |from: (u64, u64), to: (u64, u64)| {
+            (to.1 as f64 - from.1 as f64) / (to.0 - from.0).max(1) as f64
+        };
+        let is_measured = last.0 - first.0 >= self.span.end / 6 && slope(first, last) > 0.0;
+        is_measured.then(|| slope(last, end) / slope(first, last))
+    }
+
+    fn is_mid_late(&self, time: u64) -> bool {
+        (self.span.sixth(4)..self.span.sixth(5).midpoint(self.span.end)).contains(&time)
+    }
+
+    /// The size at `time`, if it changed between two looks as objects were born.
+    pub fn between(&self, time: u64) -> u64 {
+        self.at(time, false).0
+    }
+
+    /// The size at `time`, and whether samples bear it out. With `deaths_last`, whatever died
+    /// between two looks is taken to have died at the second, so that a rise after `time` is certain.
+    fn at(&self, time: u64, deaths_last: bool) -> (u64, bool) {
+        let after = self.points.partition_point(|point| point.0 < time).min(self.points.len() - 1);
+        let (to, size) = self.points[after];
+        let (from, earlier) = after
+            .checked_sub(1)
+            .map_or((0, if self.turnover.is_some() { 0 } else { size }), |before| {
+                self.points[before]
+            });
+        let between = |series: &Series<512>, to| series.at(to) as f64 - series.at(from) as f64;
+        let rise = size as f64 - earlier as f64;
+        let sampled = self.turnover.filter(|all| between(&all.born_samples, to) >= FEWEST_SAMPLES);
+        let elapsed = (time.saturating_sub(from) as f64 / (to - from).max(1) as f64).min(1.0);
+        let so_far = match sampled {
+            Some(all) if rise > 0.0 => {
+                let born = between(&all.born_bytes, time) / between(&all.born_bytes, to).max(1.0);
+                // A few samples fall unevenly by chance, so only a clear departure counts.
+                let chance = (elapsed * (1.0 - elapsed) / between(&all.born_samples, to)).sqrt();
+                let share = if (born - elapsed).abs() > 2.0 * chance { born } else { elapsed };
+                let died = if deaths_last { between(&all.died_bytes, to) } else { 0.0 };
+                (share * (rise + died)).min(rise)
+            }
+            _ => rise * elapsed,
+        };
+        ((earlier as f64 + so_far) as u64, sampled.is_some())
+    }
+}
+
+impl Movement {
+    pub fn rise(self) -> u64 {
+        self.late[0] + self.late[1]
+    }
+
+    /// Whether it rose by `least` and by more than it swings, and in both halves of the last third.
+    pub fn rises_throughout(self, least: u64) -> bool {
+        let smaller = self.late[0].min(self.late[1]);
+        let is_even = smaller >= (least / 4).max(self.rise() / 10);
+        self.rise() >= least + self.swing && is_even
+    }
+
+    /// Whether it climbs in steps, as an array does that is copied whenever it is full.
+    pub fn climbs_in_steps(self, least: u64) -> bool {
+        self.rise() >= least.max(self.latest / 6)
+            && self.before >= self.rise() / 5
+            && self.swing < least
+    }
+}

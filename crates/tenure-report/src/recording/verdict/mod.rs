@@ -1,0 +1,169 @@
+//! Whether a heap keeps growing, and as far as a recording can tell, from where.
+//!
+//! The live size must still rise through the last third of the run. A VM that reports every death
+//! gives that size at every moment, for each site (`dense`). A watched process gives it only after
+//! a few major collections (`sparse`).
+
+mod censuses;
+mod course;
+mod dense;
+mod growing;
+mod looks;
+mod pools;
+mod sites;
+mod sparse;
+
+use censuses::Censuses;
+pub use growing::GrowingSite;
+use growing::Search;
+use looks::{Span, Turnover};
+pub use pools::GrowingPool;
+pub use sites::{LiveSite, Sites};
+use tenure_recording::Event;
+
+use super::allocs::SiteTally;
+use super::lifetimes::Curve;
+use super::memory::MemoryHistory;
+use super::replay::{Death, Object, Run};
+use crate::leaks::Verdict;
+
+/// A death may be noticed this long after the collection that caused it.
+const DELAY_MS: u64 = 30;
+
+const ALL_WARM_UP: &str =
+    "The warm-up takes the whole run. Shorten it, or run the program for longer.";
+
+#[derive(Debug)]
+pub struct Growth {
+    pub verdict: Verdict,
+    pub advice: Option<&'static str>,
+    /// At the start of the last third, if that is known, and at the end.
+    pub live_bytes: Vec<u64>,
+    /// What the heap and its objects gained in the last third, and how long that was.
+    pub late_bytes: u64,
+    pub late_ms: u64,
+    /// What grew went just before the end, as when the function that held it returns.
+    pub released: bool,
+    /// The fastest first.
+    pub sites: Vec<GrowingSite>,
+    pub pools: Vec<GrowingPool>,
+    /// About how many bytes of each class have leaked, if censuses tell.
+    pub classes: Option<Vec<(String, u64)>>,
+}
+
+impl Growth {
+    fn inconclusive(advice: &'static str, live_bytes: Option<u64>) -> Self {
+        Self {
+            verdict: Verdict::Inconclusive,
+            advice: Some(advice),
+            live_bytes: live_bytes.into_iter().collect(),
+            late_bytes: 0,
+            late_ms: 0,
+            released: false,
+            sites: Vec::new(),
+            pools: Vec::new(),
+            classes: None,
+        }
+    }
+}
+
+/// What is gathered for the verdict as a recording goes by.
+#[derive(Default)]
+pub struct Evidence {
+    pub sites: Sites,
+    censuses: Censuses,
+    turnover: Turnover,
+    /// The times of the last few looks at a watched heap, the latest first.
+    looks: [u64; 4],
+    warm_up_ms: u64,
+    /// When the warm-up ended, on the recording's clock.
+    warm_at: Option<u64>,
+    /// About how long a VM spent writing dumps, which its own clock includes.
+    dumping_ms: u64,
+}
+
+impl Evidence {
+    pub fn after(warm_up_ms: u64) -> Self {
+        Self { warm_up_ms, ..Self::default() }
+    }
+
+    pub fn event(&mut self, run: &Run, event: &Event) {
+        match event {
+            Event::Census(changes) => self.censuses.add(run.about.duration_ms, changes),
+            Event::Dump { ms, .. } => self.dumping_ms += ms.saturating_sub(run.about.duration_ms),
+            Event::Memory(memory) if memory.collected => {
+                self.looks.rotate_right(1);
+                self.looks[0] = memory.ms;
+            }
+            _ if run.about.duration_ms >= self.warm_up_ms => {
+                _ = self.warm_at.get_or_insert(run.now)
+            }
+            _ => {}
+        }
+    }
+
+    #[inline]
+    pub fn freed(&mut self, run: &Run, object: &Object, death: Death) {
+        if run.about.watching.is_none() {
+            return self.sites.freed(run, object, death.latest);
+        }
+        let noticed = death.latest.saturating_sub(DELAY_MS).max(object.born);
+        let lasted = run.lacks_totals()
+            || self.looks.iter().any(|look| (object.born..noticed).contains(look));
+        // What no look found alive may have been garbage from the start.
+        self.sites.freed(run, object, if lasted { noticed } else { object.born });
+        if lasted {
+            self.lasted(object);
+            self.sites.note_outlasted(run, object);
+            self.turnover.died_bytes.add(noticed, object.total_bytes() as i64);
+        }
+    }
+
+    fn lasted(&mut self, object: &Object) {
+        self.turnover.born_samples.add(object.born, 1);
+        self.turnover.born_bytes.add(object.born, object.total_bytes() as i64);
+    }
+
+    pub fn judge(
+        &mut self,
+        run: &Run,
+        all: &[SiteTally],
+        curve: &Curve,
+        memory: Option<&MemoryHistory>,
+    ) -> Growth {
+        self.sites.count_survivors(run);
+        let end_ms = run.about.duration_ms;
+        if self.warm_up_ms > 0 && self.warm_up_ms >= end_ms {
+            return Growth::inconclusive(ALL_WARM_UP, None);
+        }
+        let (is_watched, has_deaths) =
+            (run.about.watching.is_some(), run.coverage.is_some() && !run.lacks_deaths());
+        if has_deaths && !is_watched {
+            let span = Span { start: self.warm_at.unwrap_or(0), end: run.deaths_known_until() };
+            let late_ms = (end_ms - self.warm_up_ms).saturating_sub(self.dumping_ms) / 3;
+            return Growth {
+                late_ms,
+                ..dense::judge(Search { run, sites: &self.sites, all, span }, curve)
+            };
+        }
+
+        run.live().for_each(|object| self.lasted(object));
+        let points = match memory {
+            Some(memory) => pools::live_sizes(memory),
+            None => self.censuses.totals.clone(),
+        };
+        let search = Search {
+            run,
+            sites: &self.sites,
+            all,
+            span: Span { start: self.warm_up_ms, end: end_ms },
+        };
+        let mut growth =
+            sparse::judge(search, points, memory, has_deaths.then_some(&self.turnover));
+        let classes = self.censuses.grown(end_ms, growth.late_bytes).filter(|_| !growth.released);
+        let names = run.catalog.classes.iter().map(|class| class.name.clone());
+        growth.classes =
+            classes.map(|bytes| names.zip(bytes).filter(|class| class.1 > 0).collect());
+        growth
+    }
+}

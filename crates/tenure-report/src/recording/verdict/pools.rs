@@ -1,0 +1,80 @@
+//! Memory outside the heap.
+
+use serde::Serialize;
+
+use super::looks::{Looks, Span, Turnover};
+use crate::recording::memory::{MemoryHistory, Sizes};
+
+const LEAST_OWNED_GROWTH: u64 = 300_000;
+/// Memory that no object owns is measured roughly, and allocators take it in large pieces.
+const LEAST_UNOWNED_GROWTH: u64 = 4_000_000;
+/// The last two thirds of a run are judged in this many windows.
+const WINDOWS: u64 = 8;
+
+/// A kind of memory outside the heap that keeps growing.
+#[derive(Clone, Debug, Serialize)]
+pub struct GrowingPool {
+    pub name: String,
+    /// Whether objects on the heap own it.
+    pub owned: bool,
+    pub held_bytes: u64,
+    pub growth_bytes: u64,
+}
+
+/// The times of the major collections, and the sizes that they left, with what objects own.
+pub fn live_sizes(memory: &MemoryHistory) -> Vec<(u64, u64)> {
+    let mut sizes: Vec<_> = memory.live.iter().map(|at| (at.time_ms, at.heap_bytes)).collect();
+    // A collection that the runtime began by itself may come without the pools' sizes.
+    for (at, _) in memory.pools.iter().enumerate().filter(|(_, pool)| pool.owned) {
+        let points = after_collections(memory, at);
+        let looks = Looks { points: &points, span: Span { start: 0, end: 0 }, turnover: None };
+        for (time, size) in sizes.iter_mut().filter(|_| !points.is_empty()) {
+            *size = size.saturating_add(looks.between(*time));
+        }
+    }
+    sizes
+}
+
+fn size_of(pool: usize) -> impl Fn(&Sizes) -> Option<(u64, u64)> {
+    move |point| Some((point.time_ms, point.outside_bytes[pool]?))
+}
+
+fn after_collections(memory: &MemoryHistory, pool: usize) -> Vec<(u64, u64)> {
+    memory.live.iter().filter_map(size_of(pool)).collect()
+}
+
+pub fn growing(
+    memory: &MemoryHistory,
+    span: Span,
+    turnover: Option<&Turnover>,
+) -> Vec<GrowingPool> {
+    let pools = memory.pools.iter().enumerate().filter_map(|(at, pool)| {
+        // Garbage may own memory outside the heap, so only a look after a collection counts.
+        let points = after_collections(memory, at);
+        let moved =
+            (!points.is_empty()).then(|| Looks { points: &points, span, turnover }.movement())?;
+        let growth_bytes = match pool.owned {
+            true => Some(moved.rise()).filter(|&rise| rise >= LEAST_OWNED_GROWTH),
+            false => creep(memory.sizes.iter().filter_map(size_of(at)), span)
+                .filter(|&growth| moved.rise() >= growth / 2),
+        }?;
+        let (name, owned) = (pool.name.clone(), pool.owned);
+        Some(GrowingPool { name, owned, held_bytes: moved.latest, growth_bytes })
+    });
+    pools.collect()
+}
+
+/// The growth in the last third, if the size rises all the time. A runtime's own native memory
+/// rises too, but in a few steps, as its compiler and collector first need it.
+fn creep(sizes: impl Iterator<Item = (u64, u64)>, span: Span) -> Option<u64> {
+    let (start, mut floors) = (span.sixth(2), [None; WINDOWS as usize]);
+    for (time, size) in sizes.filter(|(time, _)| (start..span.end).contains(time)) {
+        let floor = &mut floors[((time - start) * WINDOWS / (span.end - start)) as usize];
+        *floor = Some(size.min(floor.unwrap_or(size)));
+    }
+    let floors: Vec<u64> = floors.into_iter().collect::<Option<_>>()?;
+    let rises: Vec<_> = floors.windows(2).map(|pair| pair[1].saturating_sub(pair[0])).collect();
+    let (whole, late) = (rises.iter().sum::<u64>(), floors[7].saturating_sub(floors[3]));
+    let lulls = rises.iter().filter(|&&rise| rise < whole / (3 * WINDOWS)).count();
+    (late >= LEAST_UNOWNED_GROWTH.max(floors[7] / 16) && lulls <= 1).then_some(late)
+}

@@ -1,0 +1,100 @@
+//! The verdict on watched heaps, which are seen only at a few uneven times.
+
+use tenure_recording::{
+    Class, ClassId, Consumer, Coverage, Died, Event, Header, Memory, ObjectEvent, Pool, StackId,
+    Timing, Watched,
+};
+use tenure_report::Selection;
+use tenure_report::leaks::Verdict::{self, Growing, Inconclusive, Steady};
+use tenure_report::recording::Replay;
+use tenure_report::recording::overview::OverviewAnalysis;
+
+const END: u64 = 3000;
+const SAMPLE: u64 = 200_000;
+
+/// A sample is born every 20 ms, and dies at the time that `death` gives for its birth. As on
+/// Node, it is seen only if a look finds it alive. Without `sampled`, there are only sizes.
+fn judge(looks: &[u64], sampled: bool, death: fn(u64) -> u64, native: fn(u64) -> u64) -> Verdict {
+    let mut replay = Replay::new(OverviewAnalysis::new(Selection::default()));
+    let (coverage, timing) =
+        (sampled.then_some(Coverage::Sampled), sampled.then_some(Timing::Bracketed));
+    replay.event(Event::Start(Header {
+        runtime: "toy".into(),
+        program: "app".into(),
+        coverage,
+        timing,
+    }));
+    replay.event(Event::Watched(Watched { process: 1, survivors_only: true, births_only: false }));
+    replay.event(Event::Class(Class::new("Thing")));
+    let (mut seen, mut previous) = (Vec::new(), 0);
+    for ms in (50..=END).step_by(50) {
+        let alive = || (20..=ms).step_by(20).filter(|&born| death(born) > ms);
+        let collected = ms == END || looks.contains(&ms);
+        if collected && sampled {
+            for born in alive().filter(|&born| born > previous) {
+                replay.object(ObjectEvent::Time { ms: born });
+                let (class, stack) = (ClassId(0), StackId::EMPTY);
+                replay.object(ObjectEvent::Birth {
+                    id: born,
+                    class,
+                    stack,
+                    bytes: SAMPLE,
+                    weight: 0,
+                });
+                seen.push(born);
+            }
+            replay.object(ObjectEvent::Time { ms });
+            for id in seen.extract_if(.., |born| death(*born) <= ms) {
+                replay.object(ObjectEvent::Free { id, died: Died::NotBefore(previous) });
+            }
+            previous = ms;
+        }
+        let heap = 5_000_000 + SAMPLE * alive().count() as u64;
+        let outside = vec![Pool { name: "native".into(), bytes: native(ms), owned: false }];
+        replay.event(Event::Memory(Memory { ms, collected, heap, resident: None, outside }));
+    }
+    replay.finish(None).leaks.verdict
+}
+
+const LOOKS: [&[u64]; 6] = [
+    &[300],
+    &[250, 1000],
+    &[200, 1500],
+    &[300, 2100],
+    &[250, 2850],
+    &[200, 700, 1300, 1900, 2300, 2700],
+];
+
+fn verdicts(death: fn(u64) -> u64) -> [Verdict; 6] {
+    LOOKS.map(|looks| judge(looks, true, death, |_| 0))
+}
+
+#[test]
+fn a_leak_grows_wherever_the_looks_fall() {
+    assert_eq!(verdicts(|_| u64::MAX), [Growing; 6]);
+    assert_eq!(verdicts(|born| if born % 60 == 0 { u64::MAX } else { born + 50 }), [Growing; 6]);
+}
+
+#[test]
+fn what_is_bounded_is_steady_wherever_the_looks_fall() {
+    assert_eq!(verdicts(|born| born + 1800), [Steady; 6], "a cache that fills");
+    assert_eq!(verdicts(|born| if born < 1500 { u64::MAX } else { born }), [Steady; 6], "loading");
+    assert_eq!(verdicts(|born| (born / 510 + 1) * 510), [Steady; 6], "batches");
+}
+
+#[test]
+fn sizes_alone_need_a_late_look_or_an_even_pace() {
+    let both =
+        |looks| [|_| u64::MAX, |born| born + 1800].map(|death| judge(looks, false, death, |_| 0));
+    assert_eq!(both(&[300, 2100]), [Growing, Steady]);
+    assert_eq!(both(&[300, 1500]), [Growing, Steady]);
+    assert_eq!(both(&[300]), [Growing, Inconclusive], "more is live than there was with garbage");
+    assert_eq!(both(&[]), [Inconclusive; 2]);
+}
+
+#[test]
+fn memory_that_no_object_owns_must_rise_all_the_time() {
+    let with = |native| judge(&[300, 1500], true, |born| born, native);
+    assert_eq!(with(|ms| ms * 10_000), Growing);
+    assert_eq!(with(|ms| ms / 1100 * 20_000_000), Steady);
+}

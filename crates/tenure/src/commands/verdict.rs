@@ -1,0 +1,119 @@
+//! The verdict on a recording or a folder of them, with the holders that their dumps show.
+
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
+
+use tenure_report::Selection;
+use tenure_report::leaks::{Leaks, Verdict};
+use tenure_report::recording::overview::{Overview, OverviewAnalysis};
+
+use crate::cli::dump::Reading;
+use crate::error::{Error, Result};
+use crate::output;
+use crate::source::{self, Source, Wanted};
+
+/// How to read each recording.
+pub struct Judge<'a> {
+    pub reading: &'a Reading,
+    pub selection: Selection,
+    pub warm_up_ms: u64,
+}
+
+/// One heap's report.
+pub struct Judged {
+    pub path: PathBuf,
+    pub overview: Overview,
+}
+
+impl Judge<'_> {
+    /// The one source that is open, or else each heap of a folder. The worst is first, and then the largest.
+    pub fn all(&self, opened: Option<Source>, folder: &Path) -> Result<Vec<Judged>> {
+        match opened {
+            Some(source) => Ok(vec![self.one(source)?]),
+            None => self.each(source::recordings(folder).map_err(Error::on("read", folder))?),
+        }
+    }
+
+    pub fn each(&self, paths: Vec<PathBuf>) -> Result<Vec<Judged>> {
+        let open = |path: PathBuf| self.one(Source::open(&path, Wanted::Either, self.reading)?);
+        let mut all = paths.into_iter().map(open).collect::<Result<Vec<_>>>()?;
+        let duration = |one: &Judged| one.overview.recording.duration_ms;
+        let size = |one: &Judged| one.overview.leaks.live_bytes.last().copied().unwrap_or(0);
+        let (longest, largest) = (all.iter().map(duration).max(), all.iter().map(size).max());
+        all.sort_by_key(|one| {
+            let Leaks { verdict, leaks, .. } = &one.overview.leaks;
+            // A small process that soon ended says nothing about the program, for better or worse.
+            let is_brief = Some(duration(one) * 2) < longest && Some(size(one)) < largest;
+            let verdict =
+                Some(*verdict).filter(|&verdict| verdict != Verdict::Inconclusive || !is_brief);
+            Reverse((
+                verdict,
+                leaks.iter().filter_map(|leak| leak.growth_bytes).sum::<u64>(),
+                size(one),
+            ))
+        });
+        Ok(all)
+    }
+
+    fn one(&self, source: Source) -> Result<Judged> {
+        let path = source.path.clone();
+        let analysis = OverviewAnalysis::new(self.selection.clone()).after(self.warm_up_ms);
+        Ok(Judged { path, overview: source.analyse(None, analysis)?.report })
+    }
+
+    /// Adds the holders. A dump that cannot be read costs only those.
+    fn name_holders(&self, Judged { path, overview }: &mut Judged) {
+        let Overview { leaks, growth, recording, .. } = overview;
+        let beside = source::dumps_beside(path);
+        let named =
+            |name: &String| beside.iter().find(|dump| dump.file_name() == Some(name.as_ref()));
+        // If what grew was let go at the end, the exit dump no longer has it.
+        let mut written = recording
+            .dumps
+            .iter()
+            .rev()
+            .filter(|name| !growth.released || !name.contains("-exit."));
+        let Some(dump) = written.find_map(named).filter(|_| leaks.wants_dump(growth)) else {
+            return;
+        };
+        let joined = Source::open(dump, Wanted::Dump, self.reading)
+            .and_then(Source::heap)
+            .and_then(|heap| heap.checked(leaks.join(growth, &heap.workspace, &heap.graph)));
+        match joined {
+            Ok(()) => leaks.dump = Some(dump.to_string_lossy().into_owned()),
+            Err(error) => output::notice(&error.to_string()),
+        }
+    }
+
+    /// The report on the first of `all`, with holders if it grows.
+    pub fn worst(&self, mut all: Vec<Judged>) -> Judged {
+        let mut worst = all.swap_remove(0);
+        if worst.overview.leaks.verdict == Verdict::Growing {
+            self.name_holders(&mut worst);
+        }
+        worst
+    }
+
+    /// The verdict on the first of `all`, with the leaks of every heap that grows.
+    pub fn leaks(&self, all: Vec<Judged>) -> Leaks {
+        let (is_one, partial) = (all.len() == 1, all.iter().any(|one| one.overview.leaks.partial));
+        let matters = |(at, one): &(usize, Judged)| {
+            *at == 0 || one.overview.leaks.verdict == Verdict::Growing
+        };
+        let reports = all.into_iter().enumerate().filter(matters).map(|(_, mut one)| {
+            self.name_holders(&mut one);
+            let name = one
+                .path
+                .file_name()
+                .filter(|_| !is_one)
+                .map(|name| name.to_string_lossy().into_owned());
+            one.overview.leaks.leaks.iter_mut().for_each(|leak| leak.recording.clone_from(&name));
+            one.overview.leaks
+        });
+        let all = reports.reduce(|mut all, more| {
+            all.leaks.extend(more.leaks);
+            all
+        });
+        Leaks { partial, ..all.unwrap_or_default() }
+    }
+}

@@ -1,0 +1,78 @@
+//! Every program in `workloads/leaks`, recorded with default options.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+
+use regex::Regex;
+use serde_json::Value;
+
+use crate::sandbox::{Ran, Sandbox, in_repository, rows};
+use crate::support::{assert_within, tool};
+
+fn record(file: &str) -> (Sandbox, Ran) {
+    let sandbox = Sandbox::with("");
+    fs::copy(in_repository(&format!("workloads/leaks/{file}")), sandbox.path(file)).unwrap();
+    symlink(tool("leak-cases/node_modules"), sandbox.path("node_modules")).unwrap();
+    let ran = match file.split_once('.').unwrap() {
+        (_, "lua") => sandbox.watch("", &["lua", file]),
+        (_, "dart") => sandbox.watch("", &[&tool("dart/bin/dart"), file]),
+        (class, "java") => {
+            Ran::of(sandbox.command(&tool("jdk17/bin/javac")).arg(file), "").ok();
+            sandbox.watch("", &[&tool("jdk17/bin/java"), class])
+        }
+        _ => sandbox.watch("", &[&tool("node24/bin/node"), file]),
+    };
+    (sandbox, ran.ok())
+}
+
+fn judge(case: &Value) {
+    let (sandbox, ran) = record(case["file"].as_str().unwrap());
+    let check = sandbox.run("check out --no-leaks --json");
+    let report = &serde_json::from_str::<Value>(&check.stdout).unwrap()["no_leaks"];
+    let context = format!("{case}\n{}\n{report}", ran.stderr);
+    let Some(holder) = case["holder"].as_str() else {
+        let is_cleared = ran.stderr.contains("Steady") && rows(&report["leaks"]).count() == 0;
+        return assert!(check.status == 0 && is_cleared, "{context}");
+    };
+    assert!(check.status == 1 && report["verdict"] == "growing", "{context}");
+    let (leak, holder) = (&report["leaks"][0], Regex::new(holder).unwrap());
+    let mut names = rows(&leak["steps"]).flat_map(|step| [&step["edge"], &step["class"]]);
+    assert!(names.any(|name| holder.is_match(name.as_str().unwrap())), "{context}");
+    let expected = case["megabytes"].as_f64().unwrap() * 1e6;
+    assert_within(25, leak["retained"].as_u64().unwrap(), expected as u64);
+    let first_word = leak["holder"].as_str().unwrap().split(' ').next().unwrap();
+    assert!(ran.stderr.contains(first_word), "{context}");
+}
+
+fn judge_all(extension: &str) {
+    let cases = fs::read_to_string(in_repository("workloads/leaks/cases.json")).unwrap();
+    let cases: Value = serde_json::from_str(&cases).unwrap();
+    let ours = || rows(&cases).filter(|case| case["file"].as_str().unwrap().ends_with(extension));
+    let healthy = ours().filter(|case| case["holder"].is_null()).count();
+    assert!(healthy >= 2 && ours().count() - healthy >= 3);
+    ours().for_each(judge);
+}
+
+#[test]
+#[ignore = "needs Node and npm packages"]
+fn leak_cases_on_node() {
+    judge_all("js");
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn leak_cases_on_the_jvm() {
+    judge_all("java");
+}
+
+#[test]
+#[ignore = "needs Dart"]
+fn leak_cases_on_dart() {
+    judge_all("dart");
+}
+
+#[test]
+#[ignore = "needs dkjson"]
+fn leak_cases_on_lua() {
+    judge_all("lua");
+}
