@@ -27,6 +27,8 @@ const MEASURES: Pattern = Pattern(
     "coder|offset|count|size|elementCount|baseCount|head|tail|threshold|loadFactor|capacity|\
      limit|position|daemon|priority|threadStatus",
 );
+/// Its statics are offsets of fields, from which VisualVM tells how wide a reference is.
+const OFFSETS: &str = "java.lang.Class$Atomic";
 const ANDROID_SPACES: Pattern = Pattern("default|app|zygote|image");
 
 pub fn redact(
@@ -84,7 +86,11 @@ pub fn redact(
 
     workspace.begin("Redacting", input.len());
     let width = outline.id_width;
-    let mut heap = Heap { walker: Walker::new(input, width), kept: kept_ranges(&classes, width) };
+    let offsets =
+        classes.by_id.iter().find(|&(_, &class)| classes.list[class as usize].name == OFFSETS);
+    let offsets = offsets.map(|(&id, _)| id);
+    let mut heap =
+        Heap { walker: Walker::new(input, width), kept: kept_ranges(&classes, width), offsets };
     let (mut window, mut at, mut is_open) = (Window::new(input, 1 << 12), 31, false);
     out.copy(0..at)?;
     // What follows a later heap's beginning may be cut off, and nothing here depends on it.
@@ -141,6 +147,7 @@ fn kept_ranges(classes: &Classes, width: usize) -> FxHashMap<u64, Vec<Range<usiz
 struct Heap<'a> {
     walker: Walker<'a>,
     kept: FxHashMap<u64, Vec<Range<usize>>>,
+    offsets: Option<u64>,
 }
 
 impl Heap<'_> {
@@ -149,7 +156,7 @@ impl Heap<'_> {
         let (mut copied, mut blanked) = (start, Vec::new());
         while let Some(object) = self.walker.next_object()? {
             let (values, len) = (object.values, self.walker.span.start - object.values);
-            if matches!(object.form, Form::ObjectArray { .. }) {
+            if matches!(object.form, Form::ObjectArray { .. }) || Some(object.id) == self.offsets {
                 continue;
             }
             out.copy(copied..values)?;

@@ -6,6 +6,9 @@ const { threadId } = require('worker_threads');
 /** @typedef {import('./types').Inspector} Inspector */
 /** @typedef {{ inspector: Inspector, url: string }} Worker */
 
+// A worker of these has been seen to miss messages that came while it was busy with one.
+const ONE_AT_A_TIME = parseInt(process.versions.node, 10) < 22;
+
 const session = new Session();
 
 /** @type {Inspector} */
@@ -28,21 +31,26 @@ function tunnel(sessionId, closed) {
   /** @type {Map<number, (reply: any) => void>} */
   const waiting = new Map();
   let lastId = 0;
+  /** @type {Promise<unknown>} */
+  let earlier = Promise.resolve();
+  /** @type {Inspector['post']} */
+  const post = (method, params) =>
+    new Promise((resolve, reject) => {
+      const id = ++lastId;
+      waiting.set(id, ({ error, result }) =>
+        error ? reject(new Error(error.message)) : resolve(result)
+      );
+      const message = JSON.stringify({ id, method, params });
+      main.post('NodeWorker.sendMessageToWorker', { sessionId, message }).catch(reject);
+    });
   /** @type {Omit<Inspector, 'gone'>} */
   const inspector = {
-    post: (method, params) =>
-      new Promise((resolve, reject) => {
-        const id = ++lastId;
-        waiting.set(id, ({ error, result }) =>
-          error ? reject(new Error(error.message)) : resolve(result)
-        );
-        main
-          .post('NodeWorker.sendMessageToWorker', {
-            sessionId,
-            message: JSON.stringify({ id, method, params }),
-          })
-          .catch(reject);
-      }),
+    post(method, params) {
+      if (!ONE_AT_A_TIME) return post(method, params);
+      const answer = earlier.then(() => post(method, params));
+      earlier = answer.catch(() => {});
+      return answer;
+    },
     onEvent() {},
     close: () => main.post('NodeWorker.detach', { sessionId }).then(closed, closed),
   };

@@ -13,6 +13,7 @@ const { hrtime } = process;
 
 const NAME = '(tenure)';
 const [STARTING, RUNNING, GONE] = [0, 1, 2];
+const DEAF_TURNS = 600;
 const RELAY_START_MS = 10_000;
 /** V8 charges an inlined function's allocations to its caller. One this small hardly makes any. */
 const INLINED_BYTES = 24;
@@ -55,7 +56,9 @@ function call(state, reason, id, wait = true) {
   const channel = new threads.BroadcastChannel(NAME);
   channel.postMessage({ reason, id, done, time, gate });
   channel.close();
-  while (wait && Atomics.wait(done, 0, 0, 50) === 'timed-out' && state[0] === RUNNING);
+  // Time spent in an interrupt is not counted, so this limits only a worker that hears nothing.
+  let turns = id === threads.threadId && !threads.isMainThread ? DEAF_TURNS : Infinity;
+  while (wait && turns-- && Atomics.wait(done, 0, 0, 50) === 'timed-out' && state[0] === RUNNING);
 }
 
 /** @param {import('./types').Settings} settings */

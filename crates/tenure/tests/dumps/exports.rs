@@ -19,7 +19,8 @@ const PROFILE: &str = r#"{"head":{"selfSize":0,"children":[{"selfSize":4096,"chi
     "callFrame":{"functionName":"a;b\n","url":"app.js","scriptId":"1","lineNumber":6}}]}}"#;
 
 fn recorded() -> Sandbox {
-    let sandbox = Sandbox::recorded(PROGRAM);
+    let sandbox = Sandbox::with(PROGRAM);
+    sandbox.run("record -o out app.lua").ok();
     sandbox.write("profile", PROFILE);
     sandbox
 }

@@ -87,7 +87,7 @@ fn real_jdk_tracks_every_allocation_on_request() {
         std::fs::remove_file(sandbox.path("objects.csv")).unwrap();
         let counts = [",Leak$Session,80,Leak.open,", ",byte[],800,Leak.serve,"].map(|kind| {
             let born = objects.lines().filter(|line| line.contains(kind));
-            (born.clone().count(), born.filter(|line| line.ends_with(',')).count())
+            (born.clone().count(), born.filter(|line| line.ends_with(",,1")).count())
         });
         assert_eq!(counts, [(20_000, 20_000), (20_000, 1)], "{jdk}");
     }
