@@ -6,9 +6,6 @@ const { threadId } = require('worker_threads');
 /** @typedef {import('./types').Inspector} Inspector */
 /** @typedef {{ inspector: Inspector, url: string }} Worker */
 
-// A worker of these has been seen to miss messages that came while it was busy with one.
-const ONE_AT_A_TIME = parseInt(process.versions.node, 10) < 22;
-
 const session = new Session();
 
 /** @type {Inspector} */
@@ -23,6 +20,13 @@ const main = {
 };
 
 /**
+ * Node garbles any other character on its way to a worker, which then never answers.
+ * @param {string} json
+ */
+const ascii = (json) =>
+  json.replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+
+/**
  * Messages to a worker travel inside messages to the main thread.
  * @param {string} sessionId
  * @param {() => void} closed
@@ -31,26 +35,21 @@ function tunnel(sessionId, closed) {
   /** @type {Map<number, (reply: any) => void>} */
   const waiting = new Map();
   let lastId = 0;
-  /** @type {Promise<unknown>} */
-  let earlier = Promise.resolve();
-  /** @type {Inspector['post']} */
-  const post = (method, params) =>
-    new Promise((resolve, reject) => {
-      const id = ++lastId;
-      waiting.set(id, ({ error, result }) =>
-        error ? reject(new Error(error.message)) : resolve(result)
-      );
-      const message = JSON.stringify({ id, method, params });
-      main.post('NodeWorker.sendMessageToWorker', { sessionId, message }).catch(reject);
-    });
   /** @type {Omit<Inspector, 'gone'>} */
   const inspector = {
-    post(method, params) {
-      if (!ONE_AT_A_TIME) return post(method, params);
-      const answer = earlier.then(() => post(method, params));
-      earlier = answer.catch(() => {});
-      return answer;
-    },
+    post: (method, params) =>
+      new Promise((resolve, reject) => {
+        const id = ++lastId;
+        waiting.set(id, ({ error, result }) =>
+          error ? reject(new Error(error.message)) : resolve(result)
+        );
+        main
+          .post('NodeWorker.sendMessageToWorker', {
+            sessionId,
+            message: ascii(JSON.stringify({ id, method, params })),
+          })
+          .catch(reject);
+      }),
     onEvent() {},
     close: () => main.post('NodeWorker.detach', { sessionId }).then(closed, closed),
   };
