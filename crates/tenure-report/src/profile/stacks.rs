@@ -1,6 +1,6 @@
 //! A recording's allocation stacks.
 
-use tenure_recording::{FrameId, StackId};
+use tenure_recording::{Coverage, FrameId, StackId};
 
 use super::{Profile, Stack};
 use crate::recording::allocs::{StackTallies, no_births};
@@ -22,6 +22,10 @@ impl Analysis for ProfileAnalysis {
     fn finish(mut self, run: &Run) -> Self::Report {
         run.coverage.ok_or(no_births(run))?;
         self.0.finish(run);
+        // A sampling profile's file has one figure, which is what was alive unless it was told otherwise.
+        if run.coverage == Some(Coverage::Sampled) && run.timing.is_none() && !run.lacks_deaths() {
+            self.0.0.iter_mut().for_each(|tally| tally.lacks_total |= run.about.watching.is_none());
+        }
         let catalog = &run.catalog;
         let frames = (0..catalog.frames.len() as u32).map(|frame| catalog.place(FrameId(frame)));
         let stacks =
