@@ -43,7 +43,7 @@ fn real_node_every_worker_and_child_has_a_last_census_however_it_is_ended() {
     for version in VERSIONS {
         let sandbox = app("app.js", FAMILY);
         let ran = sandbox.watch("--dump-on none", &[&node(version), "app.js"]);
-        ran.says(4, "6 heaps, by live size");
+        ran.says(4, "6 heaps. The report above is of the first");
         let last = |name: &str| {
             let histogram = sandbox.json_of(&format!("histogram out/{name}.tenure"));
             number(&class(&histogram, "Item")["last_count"]) / 100
