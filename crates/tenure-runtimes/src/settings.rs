@@ -1,6 +1,6 @@
 //! What the user asked for, and how we talk back.
 
-use tenure_recorder::DumpOn;
+use tenure_recorder::{DumpEvent, DumpOn};
 
 /// What to record. Each runtime takes what applies to it.
 #[derive(Clone, Debug)]
@@ -19,6 +19,23 @@ pub struct Settings {
     pub track: bool,
     /// Where stacks are had by class: those classes.
     pub trace_classes: Vec<String>,
+}
+
+impl Settings {
+    /// Whether the classes are counted at the end.
+    pub(crate) fn has_last_census(&self) -> bool {
+        self.pause_budget > 0.0 || self.dump_on.has(DumpEvent::Exit)
+    }
+
+    /// The user has turned the routine pauses off and asked for no precision, so speed comes first.
+    pub(crate) fn is_light(&self) -> bool {
+        !self.has_last_census() && !self.track && self.sample_interval.is_none()
+    }
+
+    /// The mean bytes between two samples, given a runtime's own two figures.
+    pub(crate) fn interval(&self, usual: u64, light: u64) -> u64 {
+        self.sample_interval.unwrap_or(if self.is_light() { light } else { usual })
+    }
 }
 
 /// Whoever shows a session to the user. It is called from many threads.

@@ -2,6 +2,7 @@
 
 use std::fs::read_to_string;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 const GROUPS: &str = "/sys/fs/cgroup";
 
@@ -43,6 +44,14 @@ impl Process {
     fn lists(&self, key: &str, signal: i32) -> bool {
         let mask = self.status(key).and_then(|mask| u128::from_str_radix(&mask, 16).ok());
         mask.is_some_and(|mask| mask >> (signal - 1) & 1 == 1)
+    }
+
+    /// The time that its threads have run for, outside the kernel.
+    pub fn processor_time(&self) -> Option<Duration> {
+        let stat = String::from_utf8_lossy(&std::fs::read(self.file("stat")).ok()?).into_owned();
+        // The fields follow its name, which may hold anything. A tick is 10 ms.
+        let ticks: u64 = stat.rsplit_once(')')?.1.split_whitespace().nth(11)?.parse().ok()?;
+        Some(Duration::from_millis(ticks * 10))
     }
 
     /// Its bytes that are in memory, mapped pages included.

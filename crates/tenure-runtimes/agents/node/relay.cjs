@@ -56,6 +56,7 @@ function link(thread, inspector, script, { time, gate }) {
     node: process.versions.node,
     script,
     worker: thread !== MAIN,
+    limits_inlining: settings.limitInlining,
   };
   const made = new Link(settings, inspector, gate, heap);
   links.set(thread, made);
@@ -103,6 +104,7 @@ function hold(call) {
   serve(call).then(release, release);
 }
 
+parentPort?.on('message', hold);
 new BroadcastChannel('(tenure)').onmessage = (event) => hold(/** @type {any} */ (event).data);
 const main = inspectors.connect();
 if (!settings.attached) {

@@ -9,6 +9,7 @@ const { setTimeout: sleep } = require('timers/promises');
 // These crawl through a snapshot unless the debugger has found each script's line ends.
 const NEEDS_LINE_ENDS = parseInt(process.versions.node, 10) < 22;
 const SWEEP_MS = 5;
+const FEW_BUFFER_BYTES = 200_000;
 
 /**
  * @param {Inspector} inspector
@@ -78,13 +79,18 @@ async function pause(inspector, began, steps) {
     Promise.all(steps()),
     sense(inspector),
   ]);
-  // Buffers are freed on another thread, just after the collection.
-  await sleep(SWEEP_MS);
-  const swept = await Promise.race([
-    evaluate(inspector, 'buffers()').catch(() => null),
-    sleep(4 * SWEEP_MS, null),
-  ]);
+  const swept = after.buffers > FEW_BUFFER_BYTES ? await sweptBuffers(inspector) : null;
   return { before, after, swept, result: results.pop() };
+}
+
+/**
+ * Buffers are freed on another thread, just after the collection.
+ * @param {Inspector} inspector
+ */
+async function sweptBuffers(inspector) {
+  await sleep(SWEEP_MS);
+  const asked = evaluate(inspector, 'buffers()').catch(() => null);
+  return Promise.race([asked, sleep(4 * SWEEP_MS, null)]);
 }
 
 /**

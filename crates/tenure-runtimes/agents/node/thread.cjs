@@ -21,6 +21,8 @@ const INLINED_BYTES = 24;
 const [SOON_MS, SOON_TRACKED_MS] = [100, 2000];
 
 const gate = gates.make();
+/** @type {threads.Worker | undefined} The main thread's alone. */
+let relay;
 
 /**
  * The relay is a thread, so that it hears from Tenure while the program is busy.
@@ -33,13 +35,24 @@ function startRelay(settings) {
   const workerData = { settings, state, gate, program: process.argv[1], time: hrtime.bigint() };
   // With these it loads none of the program's preloads, and leaves its streams alone.
   const alone = { env: {}, execArgv: [], stdout: true, stderr: true };
-  const relay = new threads.Worker(path.join(__dirname, 'relay.cjs'), { workerData, ...alone });
+  relay = new threads.Worker(path.join(__dirname, 'relay.cjs'), { workerData, ...alone });
   relay
     .on('error', () => Atomics.store(state, 0, GONE))
-    .on('message', () => relay.terminate())
+    .on('message', () => relay?.terminate())
     .unref();
   if (!settings.attached) threads.setEnvironmentData(NAME, state);
   return state;
+}
+
+/**
+ * The first broadcast has the relay load all of `fetch`, for its class of events.
+ * @param {import('./types').Call} call
+ */
+function tell(call) {
+  if (relay) return relay.postMessage(call);
+  const channel = new threads.BroadcastChannel(NAME);
+  channel.postMessage(call);
+  channel.close();
 }
 
 /**
@@ -53,12 +66,18 @@ function call(state, reason, id, wait = true) {
   Atomics.wait(state, 0, STARTING, RELAY_START_MS);
   if (state[0] !== RUNNING) return;
   const done = new Int32Array(new SharedArrayBuffer(4));
-  const channel = new threads.BroadcastChannel(NAME);
-  channel.postMessage({ reason, id, done, time, gate });
-  channel.close();
+  tell({ reason, id, done, time, gate });
   // Time spent in an interrupt is not counted, so this limits only a worker that hears nothing.
   let turns = id === threads.threadId && !threads.isMainThread ? DEAF_TURNS : Infinity;
   while (wait && turns-- && Atomics.wait(done, 0, 0, 50) === 'timed-out' && state[0] === RUNNING);
+}
+
+/** @param {import('./types').Settings} settings */
+function tuneV8({ track, limitInlining }) {
+  const { setFlagsFromString } = require('v8');
+  if (limitInlining) setFlagsFromString(`--max-inlined-bytecode-size=${track ? 0 : INLINED_BYTES}`);
+  // V8 forgets the stack of an object that it moves after giving it an id.
+  if (track) setFlagsFromString('--no-compact');
 }
 
 /** @param {import('./types').Settings} settings */
@@ -75,9 +94,7 @@ exports.install = function (settings) {
     ...(settings.attached ? [] : patches.watchForce((reason, id) => call(state, reason, id))),
   ];
   if (isMainThread && !settings.attached) {
-    require('v8').setFlagsFromString(
-      `--max-inlined-bytecode-size=${settings.track ? 0 : INLINED_BYTES}`
-    );
+    tuneV8(settings);
     // In a worker, this would lift the worker's own limit.
     if (settings.dumpAtLimit) require('v8').setHeapSnapshotNearHeapLimit?.(1);
     try {

@@ -5,6 +5,7 @@ export interface Settings {
   interval: number;
   totals: boolean;
   track: boolean;
+  limitInlining: boolean;
   dumpAtStart: boolean;
   dumpAtLimit: boolean;
   attached: boolean;

@@ -18,6 +18,8 @@ use crate::wire::Wire;
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/jvm_agent"));
 /// A leak of 10 MB gives 305 samples, which puts it within 15% 99 times in 100.
 const INTERVAL: u64 = 32 << 10;
+/// A sample's stack trace takes about 25 µs in a large program.
+const LIGHT_INTERVAL: u64 = 256 << 10;
 pub const OLDEST: u32 = 17;
 /// A JVM may wait for a debugger first, or touch all of a huge heap.
 const START: Duration = Duration::from_secs(24 * 3600);
@@ -86,7 +88,7 @@ fn greet(
     }
 
     let settings = &venue.settings;
-    let interval = if settings.track { 0 } else { settings.sample_interval.unwrap_or(INTERVAL) };
+    let interval = if settings.track { 0 } else { settings.interval(INTERVAL, LIGHT_INTERVAL) };
     let dump = venue.private(DUMPS).join(format!("jvm-{pid}.hprof"));
     let wants_oom = settings.dump_on.has(DumpEvent::OutOfMemory);
     let orders = format!("{interval} {wants_oom} {} {}", program.main_thread, dump.display());

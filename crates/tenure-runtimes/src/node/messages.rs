@@ -27,6 +27,7 @@ pub struct Heap {
     /// A path or a URL.
     pub script: Option<String>,
     pub worker: bool,
+    pub limits_inlining: bool,
 }
 
 #[derive(Serialize)]
@@ -70,6 +71,12 @@ pub struct Reply {
     pub maps: HashMap<String, String>,
     /// The process has other heaps, which share its memory.
     pub has_workers: bool,
+}
+
+impl Reply {
+    pub fn latest(&self) -> &Sense {
+        self.after.as_ref().unwrap_or(&self.before)
+    }
 }
 
 #[derive(Deserialize)]

@@ -32,7 +32,9 @@ use crate::session::Plan;
 use crate::venue::Venue;
 use crate::wire::Wire;
 
-const SAMPLE_INTERVAL: u64 = 256 << 10;
+const INTERVAL: u64 = 128 << 10;
+/// A sample's stack trace takes about 70 µs in a large program.
+const LIGHT_INTERVAL: u64 = 512 << 10;
 /// With full tracking, the sampler is only our way to force a collection.
 const NEVER: u64 = 1 << 30;
 const GREETING: Duration = Duration::from_secs(60);
@@ -66,7 +68,7 @@ pub fn prepare(plan: &mut Plan, venue: &Venue) -> Result<()> {
             "Node's permission model shuts out every profiler. Record it without --permission";
         return Err(Error::Unsupported(why.into()));
     }
-    let mut options = format!("--require {}", quoted(&unpack(venue, false)?));
+    let mut options = format!("--require {}", unpack(venue, false)?.display());
     if venue.settings.dump_on.has(DumpEvent::OutOfMemory) {
         options += &format!(" --diagnostic-dir={}", quoted(venue.output()));
     }
@@ -93,6 +95,7 @@ fn unpack(venue: &Venue, attached: bool) -> Result<PathBuf> {
         "interval": interval(&venue.settings),
         "totals": venue.settings.totals,
         "track": venue.settings.track,
+        "limitInlining": !venue.settings.is_light() && !attached,
         "dumpAtStart": venue.settings.dump_on.has(DumpEvent::Start) && !attached,
         "dumpAtLimit": venue.settings.dump_on.has(DumpEvent::OutOfMemory),
         "attached": attached,
@@ -103,7 +106,7 @@ fn unpack(venue: &Venue, attached: bool) -> Result<PathBuf> {
 }
 
 fn interval(settings: &Settings) -> u64 {
-    if settings.track { NEVER } else { settings.sample_interval.unwrap_or(SAMPLE_INTERVAL) }
+    if settings.track { NEVER } else { settings.interval(INTERVAL, LIGHT_INTERVAL) }
 }
 
 fn greet(venue: &Venue, stream: UnixStream, children: &Children) {

@@ -9,7 +9,7 @@ use tenure_recording::{Memory, Purpose, Watched};
 
 use super::frames::Frames;
 use super::link::Link;
-use super::messages::{Heap, Reply, Request, Sense};
+use super::messages::{Heap, Reply, Request};
 use super::samples::Samples;
 use super::sizes::{Outside, unexplained};
 use super::snapshot::{WORST_FACTOR, is_whole, memory_factor};
@@ -27,6 +27,7 @@ pub struct NodeProbe {
     link: Option<Link>,
     subject: Subject,
     is_worker: bool,
+    inlines: bool,
     frames: Frames,
     samples: Samples,
     /// What the live heap had gained since the start, at the last poll.
@@ -35,8 +36,8 @@ pub struct NodeProbe {
     /// A dump needs this many times the heap's size.
     dump_factor: u64,
     outside: Outside,
-    /// With full tracking: when we paused the program, and for how long.
-    pauses: Option<Vec<(u64, u64)>>,
+    /// When we paused the program, and for how long. Only full tracking needs them.
+    pauses: Vec<(u64, u64)>,
     /// Where Node writes a snapshot when it runs out of memory, if it has been asked to.
     diagnostics: Option<PathBuf>,
 }
@@ -72,15 +73,20 @@ impl NodeProbe {
             link: Some(link),
             subject,
             is_worker: heap.worker,
+            inlines: !heap.limits_inlining,
             frames,
             samples: Samples::new(),
             added: None,
             polled_ms: None,
             dump_factor: WORST_FACTOR,
             outside: Outside::default(),
-            pauses: settings.track.then(Vec::new),
+            pauses: Vec::new(),
             diagnostics: dumps_at_limit.then(|| venue.output().into()),
         }
+    }
+
+    fn is_tracking(&self) -> bool {
+        self.subject.level == Level::Allocations
     }
 
     fn link(&mut self) -> Answer<&mut Link> {
@@ -91,10 +97,10 @@ impl NodeProbe {
     fn ask(&mut self, request: &Request, journal: &mut Journal) -> Answer<Box<Reply>> {
         let reply = self.link()?.ask(request, journal)?;
         let before = &reply.before;
-        let pause = reply.after.as_ref().map_or(0.0, |after| after.ms - before.ms);
+        let pause = reply.latest().ms - before.ms;
         journal.paused(Duration::try_from_secs_f64(pause / 1000.0).unwrap_or_default());
-        if let Some(pauses) = self.pauses.as_mut().filter(|_| pause >= 1.0) {
-            pauses.push((journal.now(), pause as u64));
+        if self.is_tracking() && pause >= 1.0 {
+            self.pauses.push((journal.now(), pause as u64));
         }
         (0..before.minors).for_each(|_| journal.recorder.count_collection(Collection::Minor));
         for &live in &before.majors {
@@ -102,15 +108,14 @@ impl NodeProbe {
             // The other sizes of that moment are not known.
             journal.measured(true, live, Vec::new());
         }
-        self.samples.allocated(journal.now(), reply.after.as_ref().unwrap_or(before).allocated);
+        self.samples.allocated(journal.now(), reply.latest().allocated);
         Ok(reply)
     }
 
     fn measure(&self, reply: &Reply, collected: bool, journal: &mut Journal) {
-        let Sense { heap, .. } = reply.after.as_ref().unwrap_or(&reply.before);
         let anonymous =
             journal.process.anonymous().filter(|_| !self.is_worker && !reply.has_workers);
-        journal.measured(collected, *heap, self.outside.pools(reply, anonymous));
+        journal.measured(collected, reply.latest().heap, self.outside.pools(reply, anonymous));
     }
 
     /// Node calls it `Heap.DATE.TIME.PID.THREAD.N.heapsnapshot`.
@@ -130,7 +135,14 @@ impl Probe for NodeProbe {
         self.subject.clone()
     }
 
-    fn begin(&mut self, _: &mut Journal) -> Answer {
+    fn begin(&mut self, journal: &mut Journal) -> Answer {
+        if self.inlines {
+            journal.note(
+                "V8 was free to inline, so what a hot function allocates may be charged to its \
+                 caller."
+                    .into(),
+            );
+        }
         self.link()?.tell(&Request::Begin)
     }
 
@@ -150,7 +162,7 @@ impl Probe for NodeProbe {
     fn collect(&mut self, journal: &mut Journal) -> Answer {
         let reply = self.ask(&Request::Poll, journal)?;
         self.measure(&reply, true, journal);
-        if let Some(profile) = reply.profile.as_ref().filter(|_| self.pauses.is_none()) {
+        if let Some(profile) = reply.profile.as_ref().filter(|_| !self.is_tracking()) {
             let scripts = self.frames.transformed(&profile.functions);
             if !scripts.is_empty()
                 && let Ok(reply) = self.ask(&Request::Maps { scripts }, journal)
@@ -205,8 +217,8 @@ impl Probe for NodeProbe {
         }
         let at_limit =
             self.dump_at_limit().filter(|dump| is_whole(dump) || fs::remove_file(dump).is_err());
-        if let Some(pauses) = &self.pauses {
-            let import = |dump| tracking::import(dump, pauses, &mut self.frames, journal);
+        if self.is_tracking() {
+            let import = |dump| tracking::import(dump, &self.pauses, &mut self.frames, journal);
             match last.or(at_limit.as_deref()).map(import) {
                 Some(Ok(())) => {}
                 Some(Err(why)) => journal.warn(format!("The tracked objects are lost: {why}.")),
@@ -214,7 +226,7 @@ impl Probe for NodeProbe {
                     .warn("--track has its objects from the last dump, and there is none.".into()),
             }
         }
-        if self.polled_ms.is_none() && self.pauses.is_none() {
+        if self.polled_ms.is_none() && !self.is_tracking() {
             journal.note(
                 "It ended before any sample was read, so its allocations are unknown.".into(),
             );

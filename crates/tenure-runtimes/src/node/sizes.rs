@@ -17,7 +17,7 @@ impl Outside {
 
     /// `anonymous` is the process's own memory, if all of it is this heap's to answer for.
     pub fn pools(&self, reply: &Reply, anonymous: Option<u64>) -> Vec<Pool> {
-        let now = reply.after.as_ref().unwrap_or(&reply.before);
+        let now = reply.latest();
         // V8 learns of freed buffers late, so each figure is the least that was seen.
         let other = |sense: &Sense| sense.external.saturating_sub(sense.buffers);
         let external = other(&reply.before).min(other(now));

@@ -168,10 +168,14 @@ impl Session {
         let heaps =
             self.watches.iter().filter(|_| may_draw).map(|signals| signals.status().clone());
         self.venue.observer.status(&heaps.collect::<Vec<_>>());
-        let happening = self.happenings.recv_timeout(TICK);
+        let happening = self.happenings.recv_timeout(TICK).ok();
+        self.take(happening)
+    }
+
+    fn take(&mut self, happening: Option<Happening>) -> Option<Happening> {
         // A watch that has let go of its signals has ended, even by a panic.
         self.watches.retain(|signals| Arc::strong_count(signals) > 1);
-        match happening.ok()? {
+        match happening? {
             Happening::Arrived(probe) => self.watch(probe),
             Happening::TurnedAway(why) => self.turn_away(why),
             Happening::PassedOver(why) => self.passed_over = Some(why),
@@ -224,8 +228,12 @@ impl Session {
     fn wind_down(&mut self) {
         self.stop();
         loop {
-            let interrupted = matches!(self.next(true), Some(Happening::Signal(SIGINT | SIGTERM)));
-            if interrupted || self.watches.is_empty() {
+            let happening = match self.happenings.try_recv() {
+                Ok(happening) => self.take(Some(happening)),
+                Err(_) if self.watches.is_empty() => break,
+                Err(_) => self.next(true),
+            };
+            if let Some(Happening::Signal(SIGINT | SIGTERM)) = happening {
                 break;
             }
         }

@@ -93,8 +93,7 @@ impl Watch {
             self.probe.finish(&mut self.journal, to_count.as_deref().or(exit.as_deref()))
         {
             match self.keep(event, &part) {
-                Ok(dump) if self.subject.counts_in_dumps => self.count(&dump),
-                Ok(_) => {}
+                Ok(dump) => self.count_if_needed(Some(dump)),
                 Err(why) => self.journal.warn(format!("The {} dump is lost: {why}.", event.name())),
             }
         }
@@ -138,7 +137,6 @@ impl Watch {
         let guessed = guess(purpose);
         let (looked, took) = self.pause(purpose, true, |watch| match purpose {
             Purpose::Census if watch.subject.counts_in_dumps => {
-                watch.probe.collect(&mut watch.journal)?;
                 watch.write_part(u64::MAX).map(Some)
             }
             Purpose::Census => watch.probe.census(&mut watch.journal).map(|()| None),

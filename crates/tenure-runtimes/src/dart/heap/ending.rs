@@ -68,11 +68,35 @@ impl Heap {
             look => self.returned = Some(look?),
         }
         // The program may call `main` again, and the VM may now optimise it.
-        for breakpoint in std::mem::take(&mut self.returns) {
-            let _: Description =
-                self.link.call("removeBreakpoint", json!({ "breakpointId": breakpoint }))?;
+        self.stop_watching_returns()
+    }
+
+    fn stop_watching_returns(&mut self) -> Answer {
+        self.awaits_return = false;
+        for breakpoint in &self.returns {
+            let remove = json!({ "isolateId": self.link.lead, "breakpointId": breakpoint });
+            self.link.service.send("removeBreakpoint", remove)?;
         }
-        Ok(())
+        self.link.service.flush()
+    }
+
+    /// Gives up the look at `main`'s return if waiting for it slows the program too much.
+    pub(super) fn spare_hot_main(&mut self, journal: &mut Journal) -> Answer {
+        let link = &mut self.link;
+        if !self.awaits_return {
+            return Ok(());
+        }
+        if !link.main.is_hot() {
+            return link.main.glance(&mut link.service, &link.lead);
+        }
+        journal.note(
+            "`main` has a hot loop, so Tenure did not stop at its return. Move the loop into a \
+             function of its own to see what the variables of `main` hold then."
+                .into(),
+        );
+        self.stop_watching_returns()?;
+        // The VM takes a removed breakpoint out of the code only at the next pause.
+        self.link.service.send("pause", json!({ "isolateId": self.link.lead })).map(drop)
     }
 
     pub(super) fn last_look(&mut self, journal: &mut Journal) -> Answer<Look> {

@@ -9,6 +9,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 use tenure_recording::{Collection, Pool};
 
+use super::hot_main::HotMain;
 use super::snapshot::Snapshot;
 use crate::dart::protocol::{Description, Event, Reference, Space};
 use crate::dart::service::{Message, Service};
@@ -34,6 +35,7 @@ pub struct Link {
     pub live: Space,
     /// What the last scavenge left in the new space.
     survivors: Space,
+    pub main: HotMain,
 }
 
 impl Link {
@@ -47,6 +49,7 @@ impl Link {
             pauses: Vec::new(),
             live: Space::default(),
             survivors: Space::default(),
+            main: HotMain::default(),
         })
     }
 
@@ -82,6 +85,10 @@ impl Link {
     pub fn next(&mut self, journal: &mut Journal, timeout: Duration) -> Answer<Option<Message>> {
         let event = match self.service.receive(timeout)? {
             Some(Message::Event(event)) => *event,
+            Some(Message::Reply(id, stack)) if self.main.asked == Some(id) => {
+                self.main.saw(stack, &journal.process);
+                return self.forget_variables().map(|()| None);
+            }
             other => return Ok(other),
         };
         let is_leads = event.isolate.id == self.lead;
@@ -90,16 +97,18 @@ impl Link {
             // Each isolate of the group reports each collection.
             "GC" if is_leads => self.collected(journal, &event),
             "PauseStart" => {}
-            // This event has put the frame's variables in a table that keeps them alive.
-            "Resume" if is_leads => {
-                let zone = json!({ "isolateId": self.lead, "idZoneId": "zones/0" });
-                self.service.send("invalidateIdZone", zone)?;
-            }
+            "Resume" if is_leads => self.forget_variables()?,
             "PauseBreakpoint" if is_ours => self.pauses.push(event),
             _ if is_leads && event.is_pause() => self.pauses.push(event),
             _ => {}
         }
         Ok(None)
+    }
+
+    /// The VM puts the variables of each frame that it shows us in a table that keeps them alive.
+    fn forget_variables(&mut self) -> Answer {
+        let zone = json!({ "isolateId": self.lead, "idZoneId": "zones/0" });
+        self.service.send("invalidateIdZone", zone).map(drop)
     }
 
     fn collected(

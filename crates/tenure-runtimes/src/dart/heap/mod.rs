@@ -2,6 +2,7 @@
 
 mod breakpoints;
 mod ending;
+mod hot_main;
 mod link;
 mod look;
 mod opening;
@@ -34,7 +35,9 @@ pub struct Heap {
     out_of_memory: Option<PathBuf>,
     /// The breakpoints at which `main` returns.
     returns: Vec<String>,
-    /// Taken when it did.
+    /// They are still set.
+    awaits_return: bool,
+    /// Taken when it returned.
     returned: Option<Look>,
     /// For an end that we do not see coming.
     standby: Option<Look>,
@@ -125,6 +128,7 @@ impl Probe for Heap {
             }
         }
         self.link.measure(journal)?;
+        self.spare_hot_main(journal)?;
         self.returned.take_if(|look| journal.now() > look.ms + ending::EPILOGUE_MS);
         if self.tracer.is_due() {
             // Like a dump, reading samples forces no collection.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use serde_json::json;
-use tenure_recorder::{DumpEvent, Level};
+use tenure_recorder::Level;
 use tenure_recording::Watched;
 
 use super::link::Link;
@@ -30,12 +30,11 @@ impl Heap {
         let isolate: Description = link.call("getIsolate", json!({}))?;
         let _: Reference =
             link.call("setIsolatePauseMode", json!({ "shouldPauseOnExit": true }))?;
-        let counts = settings.pause_budget > 0.0 || settings.dump_on.has(DumpEvent::Exit);
         let tracer = Tracer::start(&mut link, &settings.trace_classes, is_first)?;
         // Without breakpoints the end is seen less well, and that is all.
         let exit = breakpoints::at_exit(&mut link, &isolate).unwrap_or_default();
         link.vm.watched().entry(link.group.clone()).or_default().exit = exit;
-        let returns = match counts || tracer.is_on() {
+        let returns = match settings.has_last_census() || tracer.is_on() {
             true => breakpoints::at_returns_of_main(&mut link, &isolate).unwrap_or_default(),
             false => Vec::new(),
         };
@@ -63,6 +62,7 @@ impl Heap {
             subject,
             tracer,
             is_main,
+            awaits_return: !returns.is_empty(),
             returns,
             returned: None,
             standby: None,

@@ -121,3 +121,25 @@ fn real_dart_running_out_of_memory_leaves_a_dump_of_the_full_heap() {
     }
     assert!(planted(&sandbox)[1] > PLANTED);
 }
+
+#[test]
+#[ignore = "needs Dart"]
+fn real_dart_a_hot_loop_in_main_is_let_go_and_optimised() {
+    let sandbox = app();
+    sandbox.write(
+        "hot.dart",
+        "import 'dart:io';
+        bool isOptimised() => File('log').readAsStringSync().contains('hot.dart_::_main');
+        void main() {
+          var x = 0;
+          for (final watch = Stopwatch()..start(); watch.elapsed.inSeconds < 90;) {
+            for (var i = 0; i < 3000000; i++) x = (x * 31 + i) & 0xffffff;
+            if (isOptimised()) exit(5 + (x >> 24));
+          }
+        }",
+    );
+    let mut tenure = sandbox.record("", &[&dart(), "--trace-osr", "hot.dart"]);
+    let status = tenure.stderr(fs::File::create(sandbox.path("log")).unwrap()).status().unwrap();
+    let log = fs::read_to_string(sandbox.path("log")).unwrap();
+    assert!(status.code() == Some(5) && log.contains("`main` has a hot loop"), "{log}");
+}

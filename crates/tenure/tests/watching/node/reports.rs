@@ -54,7 +54,7 @@ fn real_node_objects_near_the_intervals_size_and_hot_small_functions_are_charged
         })();";
     for version in [20, 26] {
         let sandbox = app("app.js", script);
-        sandbox.watch("--dump-on none --pause-budget 0", &[&node(version), "app.js"]).ok();
+        sandbox.watch("--dump-on none", &[&node(version), "app.js"]).ok();
         let sites = &sandbox.json("allocs")["sites"];
         assert_eq!(
             (&sites[0]["function"], &sites[1]["function"]),
@@ -63,6 +63,18 @@ fn real_node_objects_near_the_intervals_size_and_hot_small_functions_are_charged
         assert_within(15, number(&sites[0]["live_bytes"]), 4_000_000 * 40);
         assert_within(15, number(&sites[1]["live_bytes"]), 300 * 38_000 * 8);
     }
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn real_node_the_sparse_samples_of_a_light_run_still_size_a_leak() {
+    let sandbox = app("app.js", &LEAK.replace("=== 100", "=== 300").replace("}, 10)", "}, 1)"));
+    sandbox
+        .watch("--dump-on none --pause-budget 0", &[&node(20), "app.js"])
+        .says(0, "free to inline");
+    let sites = &sandbox.json("allocs")["sites"];
+    let leaks = rows(sites).filter(|s| s["function"] == "remember" || s["function"] == "tick");
+    assert_within(15, sum(leaks, "live_bytes"), 3 * LEAK_BYTES);
 }
 
 #[test]
@@ -89,7 +101,8 @@ fn real_node_births_are_dated_without_any_pause_and_even_in_a_busy_loop() {
         for (let i = 0; i < 1000; i++) early();
         for (const end = Date.now() + 1500; Date.now() < end;) new Array(100).fill(0).join();";
     let sandbox = app("app.js", script);
-    sandbox.watch("--dump-on none --pause-budget 0", &[&node(26), "app.js"]).ok();
+    let options = "--dump-on none --pause-budget 0 --sample-interval 32KB";
+    sandbox.watch(options, &[&node(26), "app.js"]).ok();
     let timeline = sandbox.json("timeline --filter early");
     let half = number(&timeline["recording"]["duration_ms"]) / 2;
     let late = rows(&timeline["intervals"]).filter(|interval| number(&interval["start_ms"]) > half);

@@ -31,7 +31,7 @@ fn real_node_minified_typescript_is_mapped_back_however_the_map_is_kept() {
     let library = "\nexport function pad(id, list) { list.push(new Array(5e4).fill(id)); }";
     sandbox.write("node_modules/@acme/pad/index.js", library);
     let expected = ["app.ts:5 openSession", "@acme/pad@1.2.3/index.js:2 pad"];
-    let options = "--dump-on none --pause-budget 0";
+    let options = "--dump-on none --pause-budget 0 --sample-interval 128KB";
 
     for map in ["--sourcemap", "--sourcemap=inline"] {
         let mut esbuild =
