@@ -55,8 +55,11 @@ impl Agent {
 pub unsafe extern "C" fn Agent_OnLoad(vm: Vm, socket: *const c_char, _: usize) -> i32 {
     // SAFETY: The contract is the same.
     if let Some(agent) = unsafe { connect(vm, socket) } {
-        // Without it, compiled code lets go of `main`'s variables after their last use.
-        agent.jvmti.set_capability(capability::can_access_local_variables, true);
+        // Without it, compiled code lets go of `main`'s variables after their last use. With it, the
+        // compiler and its code are each a few percent slower.
+        if !agent.orders.is_light {
+            agent.jvmti.set_capability(capability::can_access_local_variables, true);
+        }
         agent.jvmti.set_event(event::VMInit, true);
     }
     0

@@ -21,6 +21,8 @@ pub struct Orders {
     /// The mean bytes between samples. 0 samples everything.
     pub interval: i32,
     pub wants_oom: bool,
+    /// The program's speed comes before precision.
+    pub is_light: bool,
     /// How the name ends of the thread that runs the program's `main`.
     pub main_thread: String,
     /// Where every dump goes.
@@ -52,10 +54,11 @@ impl Link {
             ),
         ))?;
         let answer = (0..TICKS_TO_ANSWER).map_while(|_| self.receive()).find(|s| !s.is_empty())?;
-        let mut words = answer.splitn(4, ' ');
+        let mut words = answer.splitn(5, ' ');
         Some(Orders {
             interval: words.next()?.parse().ok()?,
             wants_oom: words.next()?.parse().ok()?,
+            is_light: words.next()?.parse().ok()?,
             main_thread: words.next()?.into(),
             dump: CString::new(words.next()?).ok()?,
         })

@@ -135,10 +135,12 @@ impl Worker {
     /// Returns when Tenure hangs up.
     fn serve(&mut self) -> Option<()> {
         let (link, mut ended) = (&self.agent.link, false);
+        // Tenure has it measure ten times a second, which is often enough for sparse samples.
+        let is_eager = !self.agent.orders.is_light;
         while !gate::is_closed() {
             let command = link.receive()?;
             // What other threads make after the last look would seem to have survived it.
-            if !ended || !command.is_empty() {
+            if (is_eager && !ended) || !command.is_empty() {
                 self.catch_up()?;
             }
             match command.as_str() {

@@ -91,7 +91,8 @@ fn greet(
     let interval = if settings.track { 0 } else { settings.interval(INTERVAL, LIGHT_INTERVAL) };
     let dump = venue.private(DUMPS).join(format!("jvm-{pid}.hprof"));
     let wants_oom = settings.dump_on.has(DumpEvent::OutOfMemory);
-    let orders = format!("{interval} {wants_oom} {} {}", program.main_thread, dump.display());
+    let (light, thread) = (settings.is_light(), &program.main_thread);
+    let orders = format!("{interval} {wants_oom} {light} {thread} {}", dump.display());
     wire.send(&orders).map_err(|_| None)?;
     let ready = match wire.receive(START) {
         Ok(Some(Message::Ready(ready))) => ready,
