@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use tenure_heap::Workspace;
 
 use super::Input;
+use super::bomb::Guarded;
 use crate::{Error, Result};
 
 /// Enough to tell any format.
@@ -66,8 +67,8 @@ impl Stream {
         decoder: impl FnOnce(Box<dyn Read + Send>) -> io::Result<R>,
     ) -> Result<()> {
         let rest = std::mem::replace(&mut self.rest, Box::new(io::empty()));
-        self.rest =
-            Box::new(decoder(Box::new(Cursor::new(std::mem::take(&mut self.head)).chain(rest)))?);
+        let whole = Box::new(Cursor::new(std::mem::take(&mut self.head)).chain(rest));
+        self.rest = Box::new(Guarded::new(decoder(whole)?, &self.consumed));
         self.plain = None;
         self.read_head()
     }
@@ -83,7 +84,7 @@ impl Stream {
     }
 
     fn blame(&self, error: io::Error) -> Error {
-        if error.raw_os_error().is_some() {
+        if error.raw_os_error().is_some() || error.kind() == ErrorKind::FileTooLarge {
             return error.into();
         }
         let problem = format!("the compressed data is corrupt here or a little before ({error})");

@@ -50,3 +50,10 @@ fn other_files_are_refused_by_name() {
         assert!(refusal(bytes).contains(words), "{}", refusal(bytes));
     }
 }
+
+#[test]
+fn a_small_file_that_unpacks_without_end_is_stopped() {
+    let bomb = [zstd(b"{"), zstd(&vec![b' '; 10_000_000]).repeat(1000)].concat();
+    assert!(bomb.len() < 1_000_000);
+    assert!(refusal(bomb).contains("2,000 times the packed size"));
+}
