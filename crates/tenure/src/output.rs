@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::error::{Error, Result};
 use crate::progress;
-use crate::text::printable;
+use crate::text::{InertJson, printable};
 
 /// The version of every JSON object's layout. It only ever gains fields.
 pub const SCHEMA: u32 = 1;
@@ -30,7 +30,8 @@ pub fn report<T: Serialize>(
         return text(&render(report));
     }
     to_stdout(|out| {
-        serde_json::to_writer(&mut *out, &Envelope { schema: SCHEMA, partial, report })?;
+        let mut json = serde_json::Serializer::with_formatter(&mut *out, InertJson);
+        Envelope { schema: SCHEMA, partial, report }.serialize(&mut json)?;
         writeln!(out)
     })
 }
@@ -39,7 +40,7 @@ pub fn text(text: &str) -> Result<()> {
     to_stdout(|out| out.write_all(text.as_bytes()))
 }
 
-fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+pub fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     progress::hide();
     let mut out = BufWriter::new(io::stdout().lock());
     write(&mut out).and_then(|()| out.flush()).map_err(Error::Output)

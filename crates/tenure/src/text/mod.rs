@@ -8,4 +8,4 @@ pub mod recording;
 pub mod table;
 pub mod units;
 
-pub use escape::{printable, shell_word};
+pub use escape::{InertJson, printable, shell_word};
