@@ -1,0 +1,58 @@
+use std::io::Write;
+use std::sync::LazyLock;
+
+use tenure_formats::{Dump, History, Options, Result, Stream};
+use tenure_heap::{Graph, Place, Retention, Workspace};
+use tenure_recording::Consumer;
+use tenure_report::Selection;
+use tenure_report::dump::histogram::Histogram;
+use tenure_report::dump::inspect::Inspection;
+use tenure_report::dump::overview::Overview;
+use tenure_report::dump::path::Paths;
+use tenure_report::dump::strings::StringsReport;
+use tenure_report::dump::top::Scope;
+
+use crate::{Events, every_report, show};
+
+static WORKSPACE: LazyLock<Workspace> = LazyLock::new(|| Workspace::new(None));
+
+/// Puts a file through all that a command could do with it.
+pub fn dump(bytes: &[u8]) {
+    let mut file = tempfile::NamedTempFile::new().expect("there is a temporary folder");
+    file.write_all(bytes).expect("it has room");
+    let open = || Dump::open(&WORKSPACE, Stream::open(file.path())?);
+    let Ok(dump) = open() else { return };
+    if dump.has_stacks() {
+        for history in [History::Stacks, History::Intervals] {
+            every_report(&Past(&open, history));
+        }
+    }
+    if let Ok(graph) = dump.graph(&WORKSPACE, Options::default()) {
+        let _ = analyse(&graph, bytes.len());
+    }
+    let _ = open().and_then(|dump| dump.census(&WORKSPACE, Options::default()));
+    let copy = &mut std::io::sink();
+    let _ = open().and_then(|dump| dump.redact(&WORKSPACE, Options::default(), false, copy));
+}
+
+fn analyse(graph: &Graph, choice: usize) -> tenure_heap::Result<()> {
+    let (workspace, selection) = (&*WORKSPACE, &Selection::default());
+    show(&Overview::new(workspace, graph, selection)?);
+    show(&Histogram::retained(workspace, graph, selection)?);
+    show(&StringsReport::new(workspace, graph, selection)?);
+    let tree = &Retention::new(workspace, graph)?.tree;
+    show(&Scope { workspace, graph, tree, under: Place::ROOT, selection }.tree()?);
+    if let Some(node) = graph.nodes().nth(choice % graph.node_count().max(1)) {
+        show(&Inspection::new(workspace, graph, node, selection)?);
+        show(&Paths::to_object(workspace, graph, node, selection)?);
+    }
+    Ok(())
+}
+
+struct Past<'a>(&'a dyn Fn() -> Result<Dump>, History);
+
+impl Events for Past<'_> {
+    fn feed(&self, consumer: &mut impl Consumer) -> Option<Option<String>> {
+        self.0().and_then(|dump| dump.replay(&WORKSPACE, self.1, consumer)).ok()
+    }
+}
