@@ -68,6 +68,11 @@ pub enum Command {
     Redact(dump::Redact),
     /// Write the data for other tools
     Export(Export),
+    /// Print the manual page, or a shell's completions
+    Generate {
+        #[arg(value_enum)]
+        what: Generated,
+    },
     /// Internal: `record` starts this, to resume a Dart program if `record` is killed
     #[cfg(unix)]
     #[command(hide = true)]
@@ -180,6 +185,18 @@ pub enum ExportFormat {
     Parquet,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Generated {
+    Man,
+    Bash,
+    Fish,
+    Zsh,
+}
+
+pub fn grammar() -> clap::Command {
+    Cli::command()
+}
+
 /// Exits with status 2 on bad usage.
 pub fn parse() -> Command {
     let mut words: Vec<_> = std::env::args_os().collect();
@@ -192,7 +209,7 @@ pub fn parse() -> Command {
 /// Anything else is left to be a command, so that a misspelt one gets a suggestion.
 fn is_source(word: &Path) -> bool {
     let text = word.to_string_lossy();
-    let is_command = text == "help" || Cli::command().find_subcommand(word).is_some();
+    let is_command = text == "help" || grammar().find_subcommand(word).is_some();
     text == "-"
         || !is_command && !text.starts_with('-') && (word.exists() || text.contains(['/', '.']))
 }

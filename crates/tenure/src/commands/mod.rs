@@ -3,6 +3,7 @@
 mod check;
 mod dump;
 mod export;
+mod generate;
 mod leaks;
 #[cfg(unix)]
 mod record;
@@ -42,6 +43,7 @@ pub fn run(command: Command) -> Result<ExitCode> {
         Command::Strings(args) => dump::strings(&args),
         Command::Redact(args) => redact::run(&args),
         Command::Export(args) => export::run(&args),
+        Command::Generate { what } => generate::run(what),
         #[cfg(unix)]
         Command::GuardDart => {
             tenure_runtimes::guard_dart();

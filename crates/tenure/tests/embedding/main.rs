@@ -2,6 +2,7 @@
 #![cfg(target_os = "linux")]
 
 mod c_api;
+mod dist;
 mod examples;
 mod guide;
 mod mmtk;
