@@ -77,6 +77,15 @@ install_real_chromium() {
   { command -v chromium >/dev/null || debian_packages chromium; } && install_devtools
 }
 
+install_page_tools() {
+  npm_packages page esbuild@0.28.2 playwright-core@1.66.1
+}
+
+install_browser() {
+  { command -v chromium >/dev/null || debian_packages chromium; } && install_page_tools &&
+    conda_packages jdk17 openjdk=17
+}
+
 install_real_bun() {
   npm_packages bun bun@1.5.0 && install_devtools
 }

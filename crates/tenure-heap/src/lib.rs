@@ -22,7 +22,7 @@ mod strings;
 pub use {
     census::{Census, ClassTotal},
     diff::{ClassChange, Comparison, Matching, Population},
-    dominators::{DominatorTree, Place, Retention},
+    dominators::{DominatorTree, Place, PlaceIndex, Retention},
     error::{Error, Result},
     graph::{
         About, Class, Contents, Details, Edge, EdgeKind, Edges, Graph, Hold, IdStyle, Identity,

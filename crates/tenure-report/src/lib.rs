@@ -10,6 +10,7 @@ pub mod check;
 pub mod dump;
 #[doc(hidden)]
 pub mod leaks;
+mod page;
 #[doc(hidden)]
 pub mod profile;
 #[doc(hidden)]
@@ -17,4 +18,4 @@ pub mod recording;
 mod selection;
 
 #[doc(hidden)]
-pub use selection::Selection;
+pub use {page::Page, selection::Selection};

@@ -4,6 +4,7 @@ pub mod dump;
 pub mod leaks;
 pub mod record;
 pub mod simulate;
+pub mod view;
 
 use std::path::{Path, PathBuf};
 
@@ -24,6 +25,7 @@ Examples:
   tenure record app.js             run a program and name what leaks
   tenure record -- npm start       the same for any command that starts Node or a JVM
   tenure tenure-out/app            the same report again
+  tenure view tenure-out/app       the same and more, in a browser
   tenure lifetimes tenure-out/app  when objects died, by site and by class
   tenure java_pid42.hprof          what fills a V8, JVM or Dart heap dump";
 
@@ -39,7 +41,9 @@ pub enum Command {
         pid: u32,
     },
     /// Show everything worth knowing, with the finding first
-    Report(Report),
+    Report(view::Summary),
+    /// Explore recordings and dumps in a browser
+    View(view::View),
     /// Say whether memory keeps growing, what is kept, and which reference to cut
     Leaks(leaks::Leaks),
     /// Fail, with status 1, on a leak or on a heap that is over budget

@@ -23,7 +23,7 @@ pub fn write(
     let failed = |error: io::Error| Error::on("write", path)(error);
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
     let read = if source == Path::new("-") { Path::new("/dev/stdin") } else { source };
-    if fs::canonicalize(read).is_ok_and(|read| read == target) {
+    if is_same_file(read, path) {
         return Err(Error::on("write", path)("that is the source itself"));
     }
     // A device or pipe must be written to, and not replaced.
@@ -36,6 +36,10 @@ pub fn write(
     let mut part = tempfile::Builder::new().suffix(".part").tempfile_in(folder).map_err(failed)?;
     buffered(part.as_file_mut())?.map_err(failed)?;
     part.persist(&target).map(drop).map_err(|refusal| failed(refusal.error))
+}
+
+pub fn is_same_file(one: &Path, other: &Path) -> bool {
+    fs::canonicalize(one).is_ok_and(|one| fs::canonicalize(other).is_ok_and(|other| one == other))
 }
 
 /// Makes a private folder, unless it is there.

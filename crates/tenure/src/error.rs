@@ -20,6 +20,13 @@ pub enum Error {
     CannotRecord,
     #[error("cannot {action} process {pid}: {cause}")]
     Process { action: &'static str, pid: u32, cause: String },
+    #[error("cannot listen on port {port}: {cause}")]
+    Listen { port: u16, cause: io::Error },
+    #[error("cannot get random numbers from the system: {0}")]
+    Random(getrandom::Error),
+    /// One of the others, as the viewer keeps it.
+    #[error("{0}")]
+    Refused(String),
 }
 
 impl Error {

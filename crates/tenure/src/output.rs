@@ -36,6 +36,12 @@ pub fn report<T: Serialize>(
     })
 }
 
+/// The same JSON, for the viewer.
+pub fn json<T: Serialize>(report: &T, partial: bool) -> String {
+    let envelope = Envelope { schema: SCHEMA, partial, report };
+    serde_json::to_string(&envelope).expect("a report is plain data")
+}
+
 pub fn text(text: &str) -> Result<()> {
     to_stdout(|out| out.write_all(text.as_bytes()))
 }

@@ -35,6 +35,21 @@ impl tenure_heap::Progress for Bar {
     }
 }
 
+/// What is being done, and the share of it that is done if that is known.
+#[derive(serde::Serialize)]
+pub struct Stage {
+    stage: String,
+    share: Option<f64>,
+}
+
+pub fn stage() -> Option<Stage> {
+    current().as_ref().map(|(bar, _)| {
+        let steps = bar.length().filter(|&steps| steps != 0);
+        let share = steps.map(|steps| (bar.position() as f64 / steps as f64).min(1.0));
+        Stage { stage: bar.message(), share }
+    })
+}
+
 /// Clears the line for other output.
 pub fn hide() {
     if let Some((bar, _)) = current().take() {

@@ -18,7 +18,7 @@ mod sums;
 mod tangle;
 mod tree;
 
-pub use tree::{DominatorTree, Place};
+pub use tree::{DominatorTree, Place, PlaceIndex};
 
 use crate::{Bits, Graph, Reachability, Result, Workspace};
 

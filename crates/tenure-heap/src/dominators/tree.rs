@@ -22,6 +22,17 @@ pub struct DominatorTree {
     sizes: RunningSums,
 }
 
+/// Every node's place, for those who ask often.
+pub struct PlaceIndex(Column<u32>);
+
+impl PlaceIndex {
+    /// The place of `node`.
+    #[inline]
+    pub fn of(&self, node: Node) -> Place {
+        Place(self.0[node.index()])
+    }
+}
+
 impl DominatorTree {
     /// `dominators` is indexed by the numbers in `numbers`, and a dominator's is always the lower.
     pub(super) fn lay_out(
@@ -128,6 +139,13 @@ impl DominatorTree {
             }
         }
         kept.into_sorted_vec().into_iter().map(|(_, place)| place).collect()
+    }
+
+    /// The place of every node, at four bytes each.
+    pub fn index(&self, workspace: &Workspace) -> Result<PlaceIndex> {
+        let mut places = Column::new(workspace, self.nodes.len())?;
+        (0..).zip(self.nodes.iter()).for_each(|(place, &node)| places[node as usize] = place);
+        Ok(PlaceIndex(places))
     }
 
     /// The place of each of `nodes`, from one scan of the tree.

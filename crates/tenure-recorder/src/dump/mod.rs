@@ -31,6 +31,17 @@ pub enum DumpFormat {
     Hprof,
 }
 
+impl DumpFormat {
+    /// The recording's id for the object that such a dump calls `id`, unless the dump made it up.
+    #[doc(hidden)]
+    pub fn recorded_id(self, id: u64) -> Option<u64> {
+        match self {
+            Self::HeapSnapshot => heapsnapshot::recorded_id(id),
+            Self::Hprof => hprof::recorded_id(id),
+        }
+    }
+}
+
 /// Why a dump was not written. Nothing is left of it.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]

@@ -92,7 +92,11 @@ impl Histogram {
     }
 
     /// Every row that passes the filter, in the order of their names.
-    fn unranked(census: &Census, retained: Option<&[u64]>, selection: &Selection) -> Self {
+    pub(super) fn unranked(
+        census: &Census,
+        retained: Option<&[u64]>,
+        selection: &Selection,
+    ) -> Self {
         let present = census
             .classes
             .iter()

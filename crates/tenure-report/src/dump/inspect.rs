@@ -3,12 +3,12 @@
 use std::cmp::Reverse;
 
 use serde::Serialize;
-use tenure_heap::{DominatorTree, Edge, Graph, Node, Place, Reach, Result, Retention, Workspace};
+use tenure_heap::{Edge, Graph, Node, Place, Reach, Result, Retention, Workspace};
 
 use super::histogram::{ClassRow, contents};
 use super::path::kind_name;
 use super::{About, Object};
-use crate::Selection;
+use crate::{Page, Selection};
 
 /// How much of a string is shown for each row that the limit allows.
 const CHARACTERS_A_ROW: usize = 100;
@@ -56,6 +56,14 @@ pub struct Reference<'a> {
     pub root: bool,
 }
 
+/// What has been worked out about the graph, and the row at which each list begins.
+#[derive(Clone, Copy)]
+pub(super) struct Known<'a> {
+    pub retention: &'a Retention,
+    pub places: &'a dyn Fn(&[Node]) -> Result<Vec<Place>>,
+    pub offset: usize,
+}
+
 impl<'a> Inspection<'a> {
     pub fn new(
         workspace: &Workspace,
@@ -63,8 +71,20 @@ impl<'a> Inspection<'a> {
         node: Node,
         selection: &Selection,
     ) -> Result<Self> {
-        let Retention { tree, reach } = Retention::new(workspace, graph)?;
-        let place = tree.places(workspace, &[node])?[0];
+        let retention = &Retention::new(workspace, graph)?;
+        let places = &|nodes: &[Node]| retention.tree.places(workspace, nodes);
+        Self::of(workspace, graph, Known { retention, places, offset: 0 }, node, selection)
+    }
+
+    pub(super) fn of(
+        workspace: &Workspace,
+        graph: &'a Graph,
+        known: Known,
+        node: Node,
+        selection: &Selection,
+    ) -> Result<Self> {
+        let Retention { tree, reach } = known.retention;
+        let place = (known.places)(&[node])?[0];
         let above =
             Some(tree.dominators(workspace, &[place])?[0]).filter(|&above| above != Place::ROOT);
         let limit = selection.limit.unwrap_or(usize::MAX);
@@ -72,21 +92,20 @@ impl<'a> Inspection<'a> {
         object.value =
             graph.details.summary(graph, node, limit.saturating_mul(CHARACTERS_A_ROW))?;
 
-        let held = graph.details.contents(graph, node, limit)?;
+        let held = graph.details.contents(graph, node, limit.saturating_add(known.offset))?;
         let admitted =
             held.values.into_iter().filter(|(name, value)| selection.admits([&**name, value]));
-        let mut values = admitted.map(|(name, value)| Value { name, value }).collect();
-        let omitted_values = selection.cut(&mut values) + held.unread as usize;
+        let mut values: Vec<_> = admitted.map(|(name, value)| Value { name, value }).collect();
+        let passed = values.drain(..known.offset.min(values.len())).len();
+        let omitted_values = passed + selection.cut(&mut values) + held.unread as usize;
 
         // An edge to the root stands for a reference to nothing.
         let leaving = graph.edges.leaving(node).filter(|&(_, target, _)| target != Node::ROOT);
         let leaving = leaving.map(|(edge, target, _)| ((node, edge), target));
         let arriving = if node == Node::ROOT { Vec::new() } else { graph.edges.arriving(node) };
         let arriving = arriving.into_iter().map(|edge| (edge, edge.0));
-        let (references, omitted_references) =
-            rows(workspace, graph, &tree, leaving.collect(), selection)?;
-        let (referrers, omitted_referrers) =
-            rows(workspace, graph, &tree, arriving.collect(), selection)?;
+        let (references, omitted_references) = rows(graph, known, leaving.collect(), selection)?;
+        let (referrers, omitted_referrers) = rows(graph, known, arriving.collect(), selection)?;
         Ok(Self {
             dump: About::from(&graph.about),
             object,
@@ -99,7 +118,7 @@ impl<'a> Inspection<'a> {
                 Reach::Unreachable => "unreachable",
             },
             dominator: above.map(|above| Object::one(graph, tree.node(above))).transpose()?,
-            retains: contents(graph, &tree, place),
+            retains: contents(graph, tree, place),
             values,
             omitted_values,
             references,
@@ -112,9 +131,8 @@ impl<'a> Inspection<'a> {
 
 /// Rows for edges, each given with its other end: strong before weak, and then the largest first.
 fn rows<'a>(
-    workspace: &Workspace,
     graph: &'a Graph,
-    tree: &DominatorTree,
+    known: Known,
     mut edges: Vec<((Node, Edge), Node)>,
     selection: &Selection,
 ) -> Result<(Vec<Reference<'a>>, usize)> {
@@ -132,16 +150,15 @@ fn rows<'a>(
             selection.admits([&*names.next().unwrap_or_default(), &*graph.class(row.1).name])
         });
     }
-    let places = tree.places(workspace, &edges.iter().map(|row| row.1).collect::<Vec<_>>())?;
-    let mut ranked: Vec<_> = edges
-        .into_iter()
-        .zip(places)
-        .map(|((edge, end), at)| (edge, end, tree.retained(at)))
-        .collect();
-    ranked.sort_by_key(|&((_, edge), _, retained)| {
-        Reverse((graph.edges.link(edge).is_strong(), retained))
+    let places = (known.places)(&edges.iter().map(|row| row.1).collect::<Vec<_>>())?;
+    let keys = edges.iter().zip(places).enumerate().map(|(row, (&((_, edge), _), at))| {
+        (!graph.edges.link(edge).is_strong(), Reverse(known.retention.tree.retained(at)), row)
     });
-    let omitted = selection.cut(&mut ranked);
+    let page = Page { offset: known.offset, limit: selection.limit.unwrap_or(usize::MAX) };
+    let ranked = page.pick(keys).0.into_iter();
+    let ranked: Vec<_> =
+        ranked.map(|(_, size, row)| (edges[row].0, edges[row].1, size.0)).collect();
+    let omitted = edges.len() - ranked.len();
 
     let objects = Object::all(graph, &ranked.iter().map(|row| row.1).collect::<Vec<_>>())?;
     let named = names(ranked.iter().map(|row| row.0).collect())?.into_iter().zip(objects);

@@ -2,6 +2,7 @@
 
 pub mod collections;
 pub mod diff;
+pub mod explore;
 pub mod histogram;
 pub mod inspect;
 mod object;

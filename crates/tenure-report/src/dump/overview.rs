@@ -1,5 +1,7 @@
 //! Everything worth knowing about a dump, beginning with where its memory gathers.
 
+use std::borrow::Borrow;
+
 use serde::Serialize;
 use tenure_heap::{Graph, PathTree, Result, Retention, Slack, Survey, Workspace};
 
@@ -38,10 +40,19 @@ pub struct Holder<'a> {
 
 impl<'a> Overview<'a> {
     pub fn new(workspace: &Workspace, graph: &'a Graph, selection: &Selection) -> Result<Self> {
-        let retention = Retention::new(workspace, graph)?;
+        Self::of(workspace, graph, Retention::new(workspace, graph)?, selection)
+    }
+
+    pub(super) fn of(
+        workspace: &Workspace,
+        graph: &'a Graph,
+        held: impl Borrow<Retention>,
+        selection: &Selection,
+    ) -> Result<Self> {
+        let retention = held.borrow();
         let (histogram, (found, slack)) = rayon::join(
             || {
-                Histogram::of_retention(graph, &retention, selection)
+                Histogram::of_retention(graph, retention, selection)
                     .ranked(selection, |class| Some(class.bytes))
             },
             || {
@@ -49,12 +60,12 @@ impl<'a> Overview<'a> {
                 let places = tree.gathering_points(graph).into_iter().take(MOST_HOLDERS);
                 let found =
                     places.map(|at| (tree.node(at), tree.retained(at), contents(graph, tree, at)));
-                (found.collect::<Vec<_>>(), Slack::find(graph, &retention))
+                (found.collect::<Vec<_>>(), Slack::find(graph, retention))
             },
         );
-        let survey = Survey::new(workspace, graph, &retention, |_| false)?;
+        let survey = Survey::new(workspace, graph, retention, |_| false)?;
         // The search for paths needs the room.
-        drop(retention);
+        drop(held);
 
         let goals: Vec<_> = found.iter().map(|holder| holder.0).chain(survey.goals()).collect();
         let paths = PathTree::as_far_as(workspace, graph, &goals)?;

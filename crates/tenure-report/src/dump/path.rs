@@ -39,7 +39,16 @@ impl<'a> Paths<'a> {
         node: Node,
         selection: &Selection,
     ) -> Result<Self> {
-        let tree = PathTree::new(workspace, graph)?;
+        Self::to_object_in(workspace, graph, &PathTree::new(workspace, graph)?, node, selection)
+    }
+
+    pub(super) fn to_object_in(
+        workspace: &Workspace,
+        graph: &'a Graph,
+        tree: &PathTree,
+        node: Node,
+        selection: &Selection,
+    ) -> Result<Self> {
         let holders = tree.holders(workspace, graph, node)?;
         let paths = holders.iter().map(|&holder| {
             let steps = steps(graph, &tree.path_by(graph, holder)?, None)?;
@@ -66,10 +75,22 @@ impl<'a> Paths<'a> {
         class: &'a str,
         selection: &Selection,
     ) -> Result<Self> {
-        let is_named: Vec<_> = graph.classes.iter().map(|other| other.name == class).collect();
         let tree = PathTree::new(workspace, graph)?;
-        let merged =
-            tree.merge(workspace, graph, |node| is_named[graph.class_of[node.index()] as usize])?;
+        Self::to_class_in(workspace, graph, &tree, class, |_| true, selection)
+    }
+
+    pub(super) fn to_class_in(
+        workspace: &Workspace,
+        graph: &'a Graph,
+        tree: &PathTree,
+        class: &'a str,
+        wanted: impl Fn(Node) -> bool + Sync,
+        selection: &Selection,
+    ) -> Result<Self> {
+        let is_named: Vec<_> = graph.classes.iter().map(|other| other.name == class).collect();
+        let merged = tree.merge(workspace, graph, |node| {
+            is_named[graph.class_of[node.index()] as usize] && wanted(node)
+        })?;
         let paths = merged.groups.iter().map(|group| {
             let steps = steps(graph, &tree.path(graph, group.example)?, Some(&merged))?;
             Ok(Path::new(group.total.count, group.total.bytes, steps))

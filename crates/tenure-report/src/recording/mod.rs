@@ -5,7 +5,9 @@
 
 pub mod allocs;
 mod class_totals;
+pub mod density;
 pub mod histogram;
+pub mod history;
 pub mod lifetimes;
 pub mod memory;
 pub mod objects;

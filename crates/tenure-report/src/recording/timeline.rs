@@ -1,6 +1,7 @@
 //! When what is still here was allocated: survivors per time interval, and how they dwindled.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
@@ -28,6 +29,17 @@ pub struct Timeline {
     /// Only where there are censuses and no births. Each interval then ends at a census, and has
     /// what it added to the classes' totals for good.
     pub classes: Option<Vec<ClassHistory>>,
+}
+
+impl Timeline {
+    /// The ids of the objects of the intervals that start within `born_ms`.
+    pub fn ids_born_in(&self, born_ms: &Range<u64>) -> Range<u64> {
+        let first_from = |ms| {
+            let earlier = self.intervals.partition_point(|interval| interval.start_ms < ms);
+            self.intervals[..earlier].last().map_or(0, |interval| interval.last_id) + 1
+        };
+        first_from(born_ms.start)..first_from(born_ms.end)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]

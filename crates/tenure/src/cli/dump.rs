@@ -12,7 +12,7 @@ use super::Report;
 const HEADING: &str = "Reading dumps";
 
 // How to read a dump. A doc comment here would become the help of every command.
-#[derive(Args, Default)]
+#[derive(Args, Clone, Default)]
 pub struct Reading {
     /// Stay within this much memory, such as 400MB, by using temporary files
     #[arg(long, value_name = "SIZE", help_heading = HEADING)]

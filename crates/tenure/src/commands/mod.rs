@@ -12,6 +12,7 @@ mod redact;
 mod request;
 mod simulate;
 mod verdict;
+mod view;
 
 use std::process::ExitCode;
 
@@ -28,7 +29,11 @@ pub fn run(command: Command) -> Result<ExitCode> {
         #[cfg(not(unix))]
         Command::Record(_) | Command::Attach(_) => Err(crate::error::Error::CannotRecord),
         Command::Dump { pid } => request::run(pid),
-        Command::Report(args) => report(&args),
+        Command::Report(args) => match &args.html {
+            Some(path) => view::write_html(&args, path),
+            None => report(&args.report),
+        },
+        Command::View(args) => view::run(&args),
         Command::Leaks(args) => leaks::run(&args),
         Command::Check(args) => return check::run(&args),
         Command::Histogram(args) => histogram(&args),

@@ -46,6 +46,10 @@ fn node_id(id: u64) -> u64 {
     2 * id + 3
 }
 
+pub fn recorded_id(node: u64) -> Option<u64> {
+    Some(node.checked_sub(3)? / 2).filter(|&id| node_id(id) == node)
+}
+
 /// The names that the recorder supplies, which come last in the string table.
 struct Names {
     first: u64,

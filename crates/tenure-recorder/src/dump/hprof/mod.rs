@@ -47,6 +47,11 @@ fn object_id(id: u64) -> u64 {
     (1 << 40) + id * 32
 }
 
+/// An object's arrays count as the object.
+pub fn recorded_id(object: u64) -> Option<u64> {
+    Some(object.checked_sub(object_id(0))? / 32)
+}
+
 pub(super) fn write(mut walker: Walker, out: &mut Out) -> Result<(), DumpError> {
     let known = walker.known;
     let shapes = known.histogram.classes().iter().map(|_| None).collect();

@@ -4,6 +4,8 @@ mod catalog;
 mod object;
 mod watching;
 
+use std::ops::Range;
+
 pub use catalog::{Catalog, Place, RUNTIME_SITE, SiteId};
 pub use object::Object;
 use serde::Serialize;
@@ -72,6 +74,9 @@ pub struct Run {
     pub newest: u64,
     ticks: bool,
     last_major: u64,
+    /// If present, only the objects of the intervals that start in these milliseconds are seen.
+    born_ms: Option<Range<u64>>,
+    skips_births: bool,
     live: IdMap<Object>,
 }
 
@@ -98,8 +103,14 @@ impl Run {
 
     /// Whether the births of objects that died young are missing.
     pub fn lacks_totals(&self) -> bool {
-        self.coverage == Some(Coverage::Sampled)
-            && self.about.watching.as_ref().is_some_and(|watching| watching.survivors_only)
+        match self.coverage {
+            Some(Coverage::Sampled) => {
+                self.about.watching.as_ref().is_some_and(|watching| watching.survivors_only)
+            }
+            // Without times of death, the dead come in bulk and without times of birth.
+            Some(Coverage::All) => self.born_ms.is_some() && self.timing.is_none(),
+            None => false,
+        }
     }
 
     /// Whether nothing at all is known of single objects.
@@ -127,6 +138,10 @@ impl Run {
         if self.ticks { "ticks" } else { "ms" }
     }
 
+    fn begin_interval(&mut self, ms: u64) {
+        self.skips_births = self.born_ms.as_ref().is_some_and(|born| !born.contains(&ms));
+    }
+
     fn start(&mut self, header: &Header) {
         self.about.runtime.clone_from(&header.runtime);
         self.about.program.clone_from(&header.program);
@@ -146,6 +161,13 @@ impl<A: Analysis> Replay<A> {
         Self { run: Run::default(), analysis }
     }
 
+    /// Keeps to the objects of the timeline's intervals that start within `born_ms`.
+    pub fn born_in(mut self, born_ms: Option<Range<u64>>) -> Self {
+        self.run.born_ms = born_ms;
+        self.run.begin_interval(0);
+        self
+    }
+
     /// `damage` says why the events stopped early, if they did.
     pub fn finish(mut self, damage: Option<String>) -> A::Report {
         self.run.about.damage = damage;
@@ -161,6 +183,9 @@ impl<A: Analysis> Consumer for Replay<A> {
 
     fn event(&mut self, event: Event) {
         let run = &mut self.run;
+        if let Event::Push { ms, .. } = event {
+            run.begin_interval(ms);
+        }
         match &event {
             Event::Start(header) => run.start(header),
             Event::Push { ms, .. } | Event::Memory(Memory { ms, .. }) => {
@@ -190,6 +215,9 @@ impl<A: Analysis> Consumer for Replay<A> {
                 run.newest = id;
                 if run.ticks {
                     run.now = id;
+                }
+                if run.skips_births {
+                    return;
                 }
                 let object = Object { id, born: run.now, bytes, class, stack, weight };
                 run.live.insert(id, object);

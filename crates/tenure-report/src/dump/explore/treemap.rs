@@ -1,0 +1,109 @@
+//! The dominator tree as nested tiles, as many as a screen can tell apart.
+
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+use tenure_heap::{Node, Place, Result};
+
+use super::{Entry, Explorer};
+use crate::dump::About;
+
+const LEVELS: usize = 4;
+/// No tile is smaller than this part of the whole.
+const FINEST: u64 = 600;
+/// A crowd of one class says more as one tile than as many.
+const MOST_ALIKE: usize = 12;
+
+#[derive(Debug, Serialize)]
+pub struct Treemap<'a> {
+    pub dump: About,
+    /// Null for the root.
+    pub object: Option<Entry<'a>>,
+    pub retained: u64,
+    pub tiles: Vec<Tile<'a>>,
+}
+
+/// One object, or the small ones of a class, or with neither those of all other classes.
+#[derive(Debug, Default, Serialize)]
+pub struct Tile<'a> {
+    pub object: Option<Entry<'a>>,
+    pub class: Option<&'a str>,
+    pub count: u64,
+    pub retained: u64,
+    /// The dominators between the tile above and this one, which are left out because they hold
+    /// little else.
+    pub skipped: u64,
+    /// Largest first. What they leave of `retained` is the object's own, and that of any skipped.
+    pub tiles: Vec<Tile<'a>>,
+}
+
+impl<'a> Explorer<'a> {
+    pub fn treemap(self, under: Node) -> Result<Treemap<'a>> {
+        let (tree, top) = (&self.index.retention.tree, self.index.places.of(under));
+        let (object, retained) = match top {
+            Place::ROOT => (None, self.branches(top).map(|place| tree.retained(place)).sum()),
+            _ => (self.entries(None, &[top])?.pop(), tree.retained(top)),
+        };
+        let tiles = self.tiles(top, (retained / FINEST).max(1), LEVELS)?;
+        Ok(Treemap { dump: About::from(&self.graph.about), object, retained, tiles })
+    }
+
+    fn tiles(self, parent: Place, least: u64, levels: usize) -> Result<Vec<Tile<'a>>> {
+        let tree = &self.index.retention.tree;
+        let (mut large, mut small) = (Vec::new(), FxHashMap::<usize, (u64, u64)>::default());
+        let mut crowd = |place| {
+            let (count, bytes) = small.entry(self.class_at(place)).or_default();
+            (*count, *bytes) = (*count + 1, *bytes + tree.retained(place));
+        };
+        for place in self.branches(parent) {
+            if tree.retained(place) >= least { large.push(place) } else { crowd(place) }
+        }
+        large.sort_by_key(|&place| Reverse(tree.retained(place)));
+        let mut alike = FxHashMap::<_, usize>::default();
+        large.retain(|&place| {
+            let seen = alike.entry(self.class_at(place)).or_default();
+            *seen += 1;
+            let stands_out = *seen <= MOST_ALIKE || tree.retained(place) >= least * 10;
+            if !stands_out {
+                crowd(place);
+            }
+            stands_out
+        });
+
+        let mut tiles = Vec::new();
+        for (entry, place) in self.entries(Some(tree.node(parent)), &large)?.into_iter().zip(large)
+        {
+            let (retained, mut inner) = (entry.retained, Vec::new());
+            if levels > 1 && retained >= least * 4 {
+                let (holder, skipped) = self.last_holder(place);
+                inner = self.tiles(holder, least, levels - 1)?;
+                inner.iter_mut().for_each(|tile| tile.skipped = skipped);
+            }
+            let object = Some(entry);
+            tiles.push(Tile { object, count: 1, retained, tiles: inner, ..Tile::default() });
+        }
+        let mut rest = Tile::default();
+        for (class, (count, retained)) in small {
+            if retained >= least {
+                let class = Some(&*self.graph.classes[class].name);
+                tiles.push(Tile { class, count, retained, ..Tile::default() });
+            } else {
+                (rest.count, rest.retained) = (rest.count + count, rest.retained + retained);
+            }
+        }
+        tiles.extend((rest.retained > 0).then_some(rest));
+        tiles.sort_by_key(|tile| (Reverse(tile.retained), tile.class));
+        Ok(tiles)
+    }
+
+    /// Goes down while nearly all is under one child, and stops above the last such, which may
+    /// have a telling name. Returns that place, and the number of steps to it.
+    fn last_holder(self, top: Place) -> (Place, u64) {
+        let tree = &self.index.retention.tree;
+        let nearly_all = tree.retained(top) - tree.retained(top) / 20;
+        let heir = |&at: &Place| tree.children(at).find(|&c| tree.retained(c) >= nearly_all);
+        let chain = std::iter::successors(Some(top), heir).zip(0..);
+        chain.fold([(top, 0); 2], |[_, last], next| [last, next])[0]
+    }
+}

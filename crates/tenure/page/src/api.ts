@@ -1,0 +1,99 @@
+// Answers come from the server, or in a report file from the JSON inside the page.
+
+import type * as dump from './reports/dump';
+import type * as recording from './reports/recording';
+
+export interface Source {
+  name: string;
+  kind: 'recording' | 'dump' | 'profile';
+  recording: number | null;
+}
+
+export interface Sources {
+  sources: Source[];
+  first: number;
+  has_source_root: boolean;
+  working: { stage: string; share: number | null } | null;
+}
+
+interface Routes {
+  sources: Sources;
+  lines: { path: string; first_line: number; lines: string[] };
+  report: recording.Overview | dump.DumpOverview;
+  leaks: dump.Leaks;
+  histogram: recording.Censuses | dump.Classes;
+  timeline: recording.History;
+  allocs: recording.Allocs;
+  lifetimes: recording.Lifetimes;
+  top: dump.Objects;
+  treemap: dump.Treemap;
+  inspect: dump.Inspection;
+  path: dump.Paths;
+  strings: dump.Strings;
+  diff: dump.Diff;
+}
+
+export type Params = Record<string, string | number | boolean | null | undefined>;
+
+/** The source does not have what was asked for, which is no failure. */
+export class Lacking extends Error {}
+
+const MOST_KEPT = 24;
+
+const embedded = document.getElementById('answers')?.textContent;
+const answers = embedded ? (JSON.parse(embedded) as Record<string, unknown>) : null;
+const kept = new Map<string, Promise<unknown>>();
+
+export const isFile = answers !== null;
+
+/** In alphabetical order, and without what is absent, false or empty. */
+export function encode(params: Params): string {
+  const query = new URLSearchParams();
+  for (const [name, value] of Object.entries(params)) {
+    if (value || value === 0) query.set(name, String(value));
+  }
+  query.sort();
+  return query.toString();
+}
+
+export function ask<R extends keyof Routes>(route: R, params: Params = {}): Promise<Routes[R]> {
+  const question = `${route}?${encode(params)}`;
+  const answer = kept.get(question) ?? find(question);
+  kept.delete(question);
+  if (route !== 'sources') kept.set(question, answer);
+  if (kept.size > MOST_KEPT) kept.delete(kept.keys().next().value ?? '');
+  answer.catch(() => kept.delete(question));
+  return answer as Promise<Routes[R]>;
+}
+
+async function find(question: string): Promise<unknown> {
+  const answer = answers ? answers[question] : await request(question);
+  if (!answer) throw new Lacking('That is not in this file. `tenure view` shows it.');
+  if (typeof answer === 'object' && 'error' in answer) throw new Error(String(answer.error));
+  return answer;
+}
+
+async function request(question: string): Promise<unknown> {
+  try {
+    return await (await fetch(`api/${question}`)).json();
+  } catch {
+    throw new Error('The viewer does not answer. Is `tenure view` still running?');
+  }
+}
+
+/** A search as a pattern: any case, unless it is written as `/regex/`. */
+export function pattern(search: string | undefined): string | undefined {
+  if (!search) return undefined;
+  return /^\/(.+)\/$/.exec(search)?.[1] ?? `(?i)${literal(search)}`;
+}
+
+export function literal(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+}
+
+/** The same search, for rows that the page has. */
+export function matcher(search: string | undefined): (text: string) => boolean {
+  const source = /^\/(.+)\/$/.exec(search ?? '')?.[1];
+  const regex = source ? new RegExp(source) : new RegExp(literal(search ?? ''), 'i');
+  return (text) => regex.test(text);
+}

@@ -1,0 +1,55 @@
+// Where each frame of a flame graph lies, in the units of its weight.
+
+import { hash } from '../parts/layout';
+import { placeKey } from '../parts/names';
+import type { Frame, Tally } from '../reports/recording';
+
+export interface Box {
+  frame: Frame;
+  /** The same for the same stack, whatever the weight. */
+  key: string;
+  depth: number;
+  start: number;
+  weight: number;
+  parent: Box | null;
+  children: Box[];
+}
+
+/** In preorder, the heaviest child first. The server limits the depth. */
+export function layOut(root: Frame, metric: keyof Tally): Box[] {
+  const boxes: Box[] = [];
+  const weigh = (frame: Frame) => frame[metric] ?? 0;
+  const place = (frame: Frame, parent: Box | null, start: number, seed?: number): Box => {
+    const code = hash(placeKey(frame), seed);
+    const depth = parent ? parent.depth + 1 : 0;
+    const box: Box = {
+      frame,
+      key: code.toString(36),
+      depth,
+      start,
+      weight: weigh(frame),
+      parent,
+      children: [],
+    };
+    boxes.push(box);
+    let next = start;
+    for (const child of frame.children.filter(weigh).sort((a, b) => weigh(b) - weigh(a))) {
+      box.children.push(place(child, box, next, code));
+      next += weigh(child);
+    }
+    return box;
+  };
+  place(root, null, 0);
+  return boxes;
+}
+
+/** The weight under the matches, where one inside another counts once. */
+export function matchedWeight(boxes: Box[], matches: ReadonlySet<Box>): number {
+  let [total, countedUntil] = [0, 0];
+  for (const box of boxes) {
+    if (matches.has(box) && box.start >= countedUntil) {
+      [total, countedUntil] = [total + box.weight, box.start + box.weight];
+    }
+  }
+  return total;
+}

@@ -1,0 +1,152 @@
+// A recording's history as panels: sizes, classes and survivors.
+
+import { isFile } from '../api';
+import { type Child, h, svg } from '../dom';
+import { unqualified } from '../parts/names';
+import type { History } from '../reports/recording';
+import { href } from '../route';
+import type { Subject } from '../subject';
+import { counted, duration, largest, sum } from '../units';
+import { type Scale, timeTicks } from './chart';
+import { bars, known, line, stack } from './series';
+import type { Axis, Panel } from './time-chart';
+
+/** The room that a dump's name needs. */
+const LABEL_WIDTH = 56;
+
+export function timeAxis({ recording, intervals }: History): Axis {
+  const end = Math.max(recording.duration_ms, intervals.at(-1)?.end_ms ?? 0);
+  return { end, spell: duration, ticks: timeTicks };
+}
+
+export function sizes(history: History, subject: Subject, height: number): Panel | null {
+  const { memory, curve, recording } = history;
+  const all = memory
+    ? [
+        line(
+          'Process',
+          'neutral',
+          known(memory.sizes, (p) => [p.time_ms, p.resident_bytes]),
+          'line'
+        ),
+        line(
+          'Heap',
+          'hue-5',
+          known(memory.sizes, (p) => [p.time_ms, p.heap_bytes]),
+          'area'
+        ),
+        line(
+          'After major collections',
+          'hue-0',
+          known(memory.live, (p) => [p.time_ms, p.heap_bytes]),
+          'line'
+        ),
+        ...memory.pools.slice(0, 4).map(({ name }, at) =>
+          line(
+            name,
+            `hue-${at + 1}`,
+            known(memory.sizes, (p) => [p.time_ms, p.outside_bytes[at]]),
+            'line'
+          )
+        ),
+      ]
+    : [
+        line(
+          'Not yet freed',
+          'neutral',
+          known(curve ?? [], (p) => [p.time_ms, p.heap_bytes]),
+          'area'
+        ),
+        line(
+          'Reachable',
+          'hue-0',
+          known(curve ?? [], (p) => [p.time_ms, p.live_bytes]),
+          'area'
+        ),
+      ];
+  const series = all.filter((one) => one !== null).filter(({ most }) => most > 0);
+  if (series.length === 0) return null;
+  const tick = (kind: string, n: number) =>
+    n > 0 && h('span', {}, h('i', `tick ${kind}`), counted(n, `${kind} collection`));
+  return {
+    title: 'Size',
+    height,
+    series,
+    key: [tick('major', recording.major_collections), tick('minor', recording.minor_collections)],
+    marks: (x, top, bottom) => [
+      collections(history, x, bottom),
+      dumps(history, subject, x, top, bottom),
+    ],
+  };
+}
+
+function collections(history: History, x: Scale, bottom: number): Child {
+  return (['minor', 'major'] as const).map((kind) => {
+    const marks = history.collections.filter((mark) => mark[kind] > 0);
+    const d = marks.map(
+      ({ time_ms }) => `M${Math.round(x(time_ms)) + 0.5},${bottom + 1}v${kind === 'major' ? 7 : 3}`
+    );
+    return svg('path', { class: `tick ${kind}`, d: d.join('') });
+  });
+}
+
+function dumps(history: History, subject: Subject, x: Scale, top: number, bottom: number): Child {
+  let labelled = Infinity;
+  return [...history.dumps].reverse().map(({ time_ms, name }) => {
+    const [at, dump] = [Math.round(x(time_ms)) + 0.5, subject.dumpNamed(name)];
+    // An older `peak` dump has been removed.
+    if (dump === undefined) return null;
+    const hasRoom = labelled - at > LABEL_WIDTH;
+    if (hasRoom) labelled = at;
+    const event = /-([a-z]+(-\d+)?)\.\w+$/.exec(name)?.[1] ?? 'dump';
+    const isLeft = at < x(0) + LABEL_WIDTH;
+    return svg(
+      'a',
+      { class: 'dump', href: !isFile && href({ view: 'heap/classes', dump }) },
+      svg('title', {}, `Dump ${name}, at ${duration(time_ms)}`),
+      svg('path', { class: 'stem', d: `M${at},${top - 6}V${bottom}` }),
+      svg('path', { d: `M${at},${top - 15}l5,5l-5,5l-5,-5z` }),
+      hasRoom &&
+        svg(
+          'text',
+          { x: at + (isLeft ? 9 : -9), y: top - 6, 'text-anchor': isLeft ? 'start' : 'end' },
+          event
+        )
+    );
+  });
+}
+
+export function classes({ censuses }: History, height: number): Panel | null {
+  const { times_ms, other_bytes } = censuses;
+  if (times_ms.length === 0) return null;
+  const bands = censuses.classes.map(({ name, bytes }, at) => ({
+    name: unqualified(name),
+    colour: `hue-${at}`,
+    values: bytes,
+  }));
+  if (sum(other_bytes) > 0) bands.push({ name: 'Others', colour: 'faint', values: other_bytes });
+  const title = `Live by class, at ${counted(times_ms.length, 'census', 'censuses')}`;
+  return { title, height, series: stack(times_ms, bands) };
+}
+
+export function survivors(
+  { intervals, peak_bytes, has_births }: History,
+  height: number
+): Panel | null {
+  if (intervals.length === 0) return null;
+  const spans = (values: number[]) =>
+    intervals.map(({ start_ms, end_ms }, at): [number, number, number] => [
+      start_ms,
+      end_ms,
+      values[at] ?? 0,
+    ]);
+  const left = intervals.map(({ live_bytes }) => live_bytes);
+  // Garbage can outweigh the survivors a hundred times, and they are what matters here.
+  const most = Math.min(largest([...left, ...(peak_bytes ?? [])]), 2 * largest(left) || Infinity);
+  const series = [
+    peak_bytes && bars('At their most', 'ghost', spans(peak_bytes), { most, total: null }),
+    bars('Alive at the end', 'hue-0', spans(left), { most, total: sum(left) }),
+  ];
+  const title = has_births ? 'Survivors, by when they were born' : 'Lasting growth, by interval';
+  return { title, height, series: series.filter((one) => one !== null) };
+}

@@ -1,0 +1,118 @@
+// The shapes that a size takes against time.
+
+import { type Child, styled, svg } from '../dom';
+import type { Scale } from './chart';
+
+export type Point = [time: number, value: number];
+
+export interface Series {
+  name: string;
+  /** A colour of the theme. */
+  colour: string;
+  /** The top of what it draws. */
+  most: number;
+  draw(x: Scale, y: Scale): Child;
+  /** Its value at a time, or with none its last. */
+  at(time: number | null): number | null;
+}
+
+/** So few points are shown as points, so that nobody takes the line between them for data. */
+const FEW = 48;
+
+export function known<T>(
+  rows: readonly T[],
+  point: (row: T, at: number) => [number, number | null | undefined]
+): Point[] {
+  return rows.map(point).filter((one): one is Point => one[1] != null);
+}
+
+function trace(points: Point[], x: Scale, y: Scale): string {
+  return points.map(([time, value]) => `${x(time).toFixed(1)},${y(value).toFixed(1)}`).join('L');
+}
+
+function nearest(points: Point[], time: number | null): number | null {
+  let best = points.at(-1);
+  for (const point of time === null ? [] : points) {
+    if (!best || Math.abs(point[0] - (time ?? 0)) < Math.abs(best[0] - (time ?? 0))) best = point;
+  }
+  return best?.[1] ?? null;
+}
+
+function shape(kind: string, colour: string, d: string): SVGElement {
+  return styled(svg('path', { class: kind, d }), { color: `var(--${colour})` });
+}
+
+function highest(points: Point[]): number {
+  return points.reduce((most, [, value]) => Math.max(most, value), 0);
+}
+
+export function line(
+  name: string,
+  colour: string,
+  points: Point[],
+  style: 'area' | 'line'
+): Series | null {
+  const [first, last] = [points[0], points.at(-1)];
+  if (!first || !last) return null;
+  const draw = (x: Scale, y: Scale) => {
+    const d = `M${trace(points, x, y)}`;
+    const dots = points.map(([time, value]) => `M${x(time)},${y(value)}h0`);
+    return [
+      style === 'area' && shape('area', colour, `${d}L${x(last[0])},${y(0)}H${x(first[0])}Z`),
+      shape('line', colour, d),
+      points.length <= FEW && shape('dots', colour, dots.join('')),
+    ];
+  };
+  return { name, colour, most: highest(points), draw, at: (time) => nearest(points, time) };
+}
+
+/** Bands, each on top of those before it. */
+export function stack(
+  times: number[],
+  bands: { name: string; colour: string; values: number[] }[]
+): Series[] {
+  let tops = times.map((time): Point => [time, 0]);
+  return bands.map(({ name, colour, values }) => {
+    const floor = tops;
+    const roof = (tops = floor.map(([time, below], at) => [time, below + (values[at] ?? 0)]));
+    const draw = (x: Scale, y: Scale) => {
+      const outline = `M${trace([...roof, ...[...floor].reverse()], x, y)}Z`;
+      const posts = roof.map(
+        ([time, top], at) => `M${x(time)},${y(top)}V${y(floor[at]?.[1] ?? 0)}`
+      );
+      return [
+        shape('band', colour, outline),
+        times.length <= FEW && shape('posts', colour, posts.join('')),
+      ];
+    };
+    const own = known(times, (time, at) => [time, values[at]]);
+    return { name, colour, most: highest(roof), draw, at: (time) => nearest(own, time) };
+  });
+}
+
+/** A bar for each span of time. Without a time, its value is their sum, if that means anything. */
+export function bars(
+  name: string,
+  colour: string,
+  spans: [from: number, to: number, value: number][],
+  { most, total }: { most: number; total: number | null }
+): Series {
+  const draw = (x: Scale, y: Scale) => {
+    const bar = ([from, to, value]: (typeof spans)[number]) => {
+      const room = x(to) - x(from);
+      const top = Math.min(y(Math.min(value, most)), y(0) - 1);
+      return `M${x(from).toFixed(1)},${y(0)}V${top.toFixed(1)}h${Math.max(room - Number(room > 4), 1)}V${y(0)}Z`;
+    };
+    return shape(
+      'bars',
+      colour,
+      spans
+        .filter((span) => span[2] > 0)
+        .map(bar)
+        .join('')
+    );
+  };
+  const at = (time: number | null) =>
+    time === null ? total : (spans.find(([from, to]) => from <= time && time <= to)?.[2] ?? null);
+  return { name, colour, most, draw, at };
+}

@@ -1,0 +1,90 @@
+// The page: a bar with the source and the views, and under it the view that the address names.
+
+import { ask, isFile, type Sources } from './api';
+import { type Child, fill, h, set } from './dom';
+import { helpButton, listenForShortcuts } from './keyboard';
+import { bound, menu } from './parts/controls';
+import { empty, pane } from './parts/pane';
+import { go, href, route } from './route';
+import { Subject } from './subject';
+import { themeButton } from './theme';
+import { duration } from './units';
+import { allocations } from './views/allocations';
+import { heap } from './views/heap/heap';
+import { lifetimes } from './views/lifetimes';
+import { overview } from './views/overview';
+import { timeline } from './views/timeline';
+
+const VIEWS: [path: string, title: string, render: (subject: Subject) => Child][] = [
+  ['overview', 'Overview', overview],
+  ['timeline', 'Timeline', timeline],
+  ['allocations', 'Allocations', allocations],
+  ['lifetimes', 'Lifetimes', lifetimes],
+  ['heap/classes', 'Heap', heap],
+];
+
+function currentView(subject: Subject): (typeof VIEWS)[number] | undefined {
+  const wanted = route.view ?? (subject.source.kind === 'profile' ? 'allocations' : 'overview');
+  return VIEWS.find(([path]) => path.split('/')[0] === wanted.split('/')[0]);
+}
+
+function tabs(all: Sources): HTMLElement {
+  const links = VIEWS.map(([, title]) => h('a', {}, title));
+  return bound(h('nav', { 'aria-label': 'Views' }, links), () => {
+    const subject = new Subject(all);
+    const current = currentView(subject);
+    document.title = `${current?.[1] ?? 'Not found'} · ${subject.source.name} · Tenure`;
+    for (const [at, view] of VIEWS.entries()) {
+      const attributes = {
+        href: href({ view: view[0] }),
+        'aria-current': view === current && 'page',
+      };
+      if (links[at]) set(links[at], attributes);
+    }
+  });
+}
+
+function sourceMenu(all: Sources): HTMLElement {
+  const options = all.sources.flatMap(({ name, recording }, at) =>
+    recording === null ? [{ value: String(at), text: name }] : []
+  );
+  if (options.length === 1 || isFile)
+    return h('span', 'subject clip', new Subject(all).source.name);
+  // Ids, sites and times mean nothing in another source.
+  const changes = (source: string) => ({
+    ...Object.fromEntries(Object.keys(route).map((name) => [name, null])),
+    view: route.view,
+    source,
+  });
+  return menu('Source', options, () => new Subject(all).index, changes);
+}
+
+function birthFilter(): HTMLElement {
+  const button = h('button', {
+    class: 'filter',
+    title: 'Show all objects again',
+    click: () => go({ born: null }),
+  });
+  return bound(button, () => {
+    const ends = route.born?.split('-').map((ms) => duration(Number(ms)));
+    fill(button, `Born ${ends?.join(' to ') ?? ''}`, h('span', {}, '×')).hidden = !ends;
+  });
+}
+
+function page(all: Sources): Child {
+  const brand = h('span', 'brand', h('i'), h('i'), h('i'), 'Tenure');
+  const tools = h('div', 'tools', birthFilter(), themeButton(), helpButton());
+  const view = () => {
+    const subject = new Subject(all);
+    return (
+      currentView(subject)?.[2](subject) ?? empty('There is no such view', 'Choose one above.')
+    );
+  };
+  listenForShortcuts(VIEWS.map(([path]) => path));
+  return [
+    h('header', 'top', brand, sourceMenu(all), tabs(all), tools),
+    h('main', {}, pane(['view', 'source'], view)),
+  ];
+}
+
+document.body.append(pane([], async () => page(await ask('sources'))));

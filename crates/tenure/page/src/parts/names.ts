@@ -1,0 +1,98 @@
+// Objects, classes, references and places in the program, as the page spells them.
+
+import { isFile, type Params } from '../api';
+import { type Child, h } from '../dom';
+import type { ClassRow, HeapObject } from '../reports/dump';
+import type { Place } from '../reports/recording';
+import { href, route } from '../route';
+import { bytes, count } from '../units';
+import { bar, dim } from './layout';
+
+/** Where an object or a class is inspected. A finding gives the dump, and the Heap view keeps its own. */
+export function inspecting(what: { object: string } | { class: string }, dump?: number): Params {
+  const selection = { object: null, class: null, ...what };
+  if (route.view?.startsWith('heap')) return selection;
+  return {
+    view: 'object' in what ? 'heap/dominators' : 'heap/classes',
+    dump,
+    born: null,
+    ...selection,
+  };
+}
+
+/** A link, except in a report file, which has no inspector. */
+function inspectable(to: Params, ...children: Child[]): HTMLElement {
+  return isFile
+    ? h('span', 'object', children)
+    : h('a', { class: 'object', href: href(to) }, children);
+}
+
+/** A Java class, with its package set back. */
+export function className(name: string): HTMLElement {
+  const [, scope, short] = /^((?:[a-z]\w*\.)+)([A-Z][\w$[\]/]*)$/.exec(name) ?? [];
+  return h('span', { class: 'class', title: name }, scope && dim(scope), short ?? name);
+}
+
+export function unqualified(name: string): string {
+  return name.replace(/^(?:[a-z]\w*\.)+(?=[A-Z][\w$[\]/]*$)/, '');
+}
+
+export function objectName({ class: name, value, bytes, id }: HeapObject): Child {
+  // A root's grouping has a name, and a class that says nothing.
+  const isGrouping = bytes === 0 && value?.startsWith('(');
+  return [
+    h('span', { class: 'class', title: name }, isGrouping ? value : unqualified(name)),
+    value && !isGrouping && [' ', h('span', { class: 'value', title: value }, value)],
+    ' ',
+    h('span', 'id', id),
+  ];
+}
+
+export function objectLink(object: HeapObject, dump?: number): HTMLElement {
+  return inspectable(inspecting({ object: object.id }, dump), objectName(object));
+}
+
+/** A reference as the program would write it. */
+export function edgeName(label: string, kind: string | null): string {
+  if (label.startsWith('[')) return label;
+  if (kind === 'field') return `.${label}`;
+  if (kind === 'variable') return `variable ${label}`;
+  return kind === 'internal' && !/^[<(]/.test(label) ? `<${label}>` : label;
+}
+
+/** The largest classes among what something retains. */
+export function contents(classes: ClassRow[], whole: number, dump?: number): HTMLElement {
+  const row = ({ name, count: n, bytes: size }: ClassRow) => [
+    h('span', 'figure', bytes(size)),
+    bar(size, whole),
+    h(
+      'span',
+      'clip',
+      dim(`${count(n)} × `),
+      inspectable(inspecting({ class: name }, dump), unqualified(name))
+    ),
+  ];
+  return h('div', 'contents', classes.map(row));
+}
+
+export function location({ file, line }: Place): string {
+  return file === null ? '' : line === null ? file : `${file}:${line}`;
+}
+
+/** What tells a site from all others, in an address. */
+export function placeKey(place: Place): string {
+  return `${location(place)} ${place.function}`.trim();
+}
+
+export function shortLocation(place: Place): string {
+  return location(place).split('/').slice(-2).join('/');
+}
+
+export function placeName(place: Place): HTMLElement {
+  const name = h('span', 'function', unqualifiedMethod(place.function));
+  return h('span', { title: placeKey(place) }, name, ' ', dim(shortLocation(place)));
+}
+
+export function unqualifiedMethod(name: string): string {
+  return name.replace(/^(?:[a-z]\w*\.)+(?=[A-Z][\w$/]*\.[\w$<>]+$)/, '');
+}

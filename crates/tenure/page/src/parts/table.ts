@@ -1,0 +1,226 @@
+// A sortable, paged table. Rows may open into rows of their own, each level with its own pages.
+
+import type { Params } from '../api';
+import { type Child, fill, h, onKeys, set, styled } from '../dom';
+import { go, route, Routed } from '../route';
+import { empty, failure } from './pane';
+import { type Loader, type Order, pager } from './rows';
+
+export interface Column<R> {
+  title: string;
+  cell: (row: R) => Child;
+  /** Without one, it takes the room that is left, and is a column of text. */
+  width?: number;
+  sort?: string;
+  hint?: string;
+  isText?: boolean;
+}
+
+export interface Options<R> {
+  label: string;
+  columns: (Column<R> | false)[];
+  load: Loader<R>;
+  empty: string;
+  /** The first order. If `sortInAddress`, the address overrides it and follows it. */
+  sort?: string;
+  sortInAddress?: boolean;
+  pageSize?: number;
+  children?: (row: R) => Loader<R> | null;
+  /** Where a row leads. It is marked while the address agrees. */
+  link?: ((row: R) => Params | null) | false;
+}
+
+interface Row {
+  depth: number;
+  link?: Params | null;
+  toggle?: (open: boolean) => void;
+}
+
+const PAGE_SIZE = 50;
+const DEEPEST_INDENT = 20;
+
+class Table<R> extends Routed {
+  readonly #columns: Column<R>[];
+  readonly #head = h('tr');
+  readonly #body = h('tbody');
+  readonly #rows = new WeakMap<Element, Row>();
+  /** The latest request for each level, by the row that it hangs from. */
+  readonly #turns = new WeakMap<Element, object>();
+  #order: Order;
+
+  constructor(private readonly options: Options<R>) {
+    super();
+    this.#columns = options.columns.filter((column) => column !== false);
+    const saved = options.sortInAddress ? route.sort : undefined;
+    const sort = this.#columns.find((one) => one.sort === saved?.replace('-', ''))?.sort;
+    this.#order = { sort: sort ?? options.sort, reverse: !!sort && !!saved?.startsWith('-') };
+    const role = options.children ? 'treegrid' : 'grid';
+    const head = h('thead', {}, fill(this.#head, this.#columns.map(this.#heading, this)));
+    fill(this, h('table', { role, 'aria-label': options.label }, head, this.#body));
+    this.#markOrder();
+    this.#listen();
+  }
+
+  protected follow(): void {
+    for (const element of this.#body.children) {
+      const link = this.#rows.get(element)?.link;
+      const agrees = ([name, value]: [string, unknown]) => route[name] == value;
+      if (link) set(element, { 'aria-selected': Object.entries(link).every(agrees) });
+    }
+  }
+
+  /** Shows a page of the rows that hang from `parent`. Returns how many there are in all. */
+  async show(parent: Element | null, load: Loader<R>, offset: number): Promise<number> {
+    const [turn, limit] = [{}, this.options.pageSize ?? PAGE_SIZE];
+    this.#turns.set(parent ?? this, turn);
+    const { rows, total } = await load({ ...this.#order, offset, limit });
+    const isGone = parent && (!parent.parentNode || parent.ariaExpanded !== 'true');
+    if (this.#turns.get(parent ?? this) !== turn || isGone) return total;
+
+    const depth = this.#depth(parent) + 1;
+    const made = rows.map((row) => this.#row(row, depth));
+    const turnPage = (offset: number, button: string) => {
+      void this.#update(parent, load, offset).then(() => this.#focusPager(parent, button));
+    };
+    if (total > limit) made.push(this.#wideRow(pager(offset, limit, total, turnPage), depth));
+    if (total === 0 && parent) made.push(this.#wideRow(h('span', 'dim', 'None'), depth));
+    this.#replaceUnder(parent, made);
+    return total;
+  }
+
+  async #update(parent: Element | null, load: Loader<R>, offset: number): Promise<void> {
+    set(parent ?? this, { 'aria-busy': true });
+    await this.show(parent, load, offset).catch((error: unknown) => {
+      const state = failure(error, () => void this.#update(parent, load, offset));
+      this.#replaceUnder(parent, [this.#wideRow(state, this.#depth(parent) + 1)]);
+    });
+    set(parent ?? this, { 'aria-busy': false });
+  }
+
+  #heading({ title, width, sort, hint, isText }: Column<R>): HTMLElement {
+    const click = () => {
+      this.#order = { sort, reverse: this.#order.sort === sort && !this.#order.reverse };
+      const saved = `${this.#order.reverse ? '-' : ''}${sort ?? ''}`;
+      if (this.options.sortInAddress) go({ sort: saved }, 'replace');
+      this.#markOrder();
+      void this.#update(null, this.options.load, 0);
+    };
+    const attributes = { scope: 'col', title: hint, class: width && !isText ? 'figure' : null };
+    const cell = h('th', attributes, sort ? h('button', { click }, title) : title);
+    return width ? styled(cell, { width }) : cell;
+  }
+
+  #markOrder(): void {
+    for (const [at, { sort, width }] of this.#columns.entries()) {
+      const direction = !width === this.#order.reverse ? 'descending' : 'ascending';
+      const cell = this.#head.children[at];
+      if (cell && sort) set(cell, { 'aria-sort': sort === this.#order.sort && direction });
+    }
+  }
+
+  #row(row: R, depth: number): HTMLElement {
+    const cells = this.#columns.map(({ cell, width, isText }) =>
+      h('td', width && !isText ? 'figure' : '', cell(row))
+    );
+    const link = this.options.link ? this.options.link(row) : null;
+    const element = h('tr', { tabindex: -1, class: link && 'link' }, cells);
+    const children = this.options.children?.(row);
+    const toggle = (open: boolean) => {
+      set(element, { 'aria-expanded': String(open) });
+      if (open && children) void this.#update(element, children, 0);
+      else this.#replaceUnder(element, []);
+    };
+    if (this.options.children) {
+      set(element, { 'aria-level': depth + 1, 'aria-expanded': children && 'false' });
+      cells[0]?.prepend(this.#indented(h('span', 'twisty'), depth));
+    }
+    this.#rows.set(element, { depth, link, ...(children && { toggle }) });
+    return element;
+  }
+
+  #wideRow(content: HTMLElement, depth: number): HTMLElement {
+    const cell = h('td', { colspan: this.#columns.length }, this.#indented(content, depth));
+    const element = h('tr', { class: 'wide', tabindex: -1 }, cell);
+    this.#rows.set(element, { depth });
+    return element;
+  }
+
+  #indented(element: HTMLElement, depth: number): HTMLElement {
+    return styled(element, { '--depth': String(Math.min(depth, DEEPEST_INDENT)) });
+  }
+
+  #depth(row: Element | null): number {
+    return (row && this.#rows.get(row)?.depth) ?? -1;
+  }
+
+  #under(parent: Element | null): Element[] {
+    const found = [];
+    let row = parent ? parent.nextElementSibling : this.#body.firstElementChild;
+    for (; row && this.#depth(row) > this.#depth(parent); row = row.nextElementSibling) {
+      found.push(row);
+    }
+    return found;
+  }
+
+  #replaceUnder(parent: Element | null, rows: Element[]): void {
+    for (const row of this.#under(parent)) row.remove();
+    if (parent) parent.after(...rows);
+    else this.#body.append(...rows);
+    const first = this.#body.firstElementChild;
+    if (first && !this.#body.querySelector('tr[tabindex="0"]')) set(first, { tabindex: 0 });
+    this.follow();
+  }
+
+  #focusPager(parent: Element | null, label: string): void {
+    const row = this.#under(parent).at(-1);
+    const button = row?.querySelector(`[aria-label="${label}"]:enabled`);
+    this.#focus(row);
+    if (button instanceof HTMLElement) button.focus();
+  }
+
+  #focus(row: Element | null | undefined): void {
+    if (!(row instanceof HTMLElement)) return;
+    this.#body.querySelector('tr[tabindex="0"]')?.setAttribute('tabindex', '-1');
+    set(row, { tabindex: 0 }).focus();
+  }
+
+  #listen(): void {
+    const rowOf = (event: Event) => (event.target as Element).closest('tr');
+    const activate = (element: Element | null, byTwisty: boolean) => {
+      const { link, toggle } = (element && this.#rows.get(element)) ?? {};
+      if (toggle && (byTwisty || !link)) toggle(element?.ariaExpanded === 'false');
+      else if (link) go(link);
+    };
+    this.#body.addEventListener('click', (event) => {
+      const target = event.target as Element;
+      if (target.closest('a, button')) return;
+      this.#focus(rowOf(event));
+      activate(rowOf(event), target.matches('.twisty'));
+    });
+    onKeys(this.#body, {
+      ArrowDown: (event) => this.#focus(rowOf(event)?.nextElementSibling),
+      ArrowUp: (event) => this.#focus(rowOf(event)?.previousElementSibling),
+      Home: () => this.#focus(this.#body.firstElementChild),
+      End: () => this.#focus(this.#body.lastElementChild),
+      ArrowRight: (event) => {
+        if (rowOf(event)?.ariaExpanded === 'false') activate(rowOf(event), true);
+      },
+      ArrowLeft: (event) => {
+        let row: Element | null = rowOf(event);
+        if (row?.ariaExpanded === 'true') return activate(row, true);
+        const depth = this.#depth(row);
+        while (row && this.#depth(row) >= depth) row = row.previousElementSibling;
+        this.#focus(row);
+      },
+      Enter: (event) => (event.target as HTMLElement).click(),
+    });
+  }
+}
+
+customElements.define('t-table', Table);
+
+/** Resolves once the first page is in it. */
+export async function table<R>(options: Options<R>): Promise<HTMLElement> {
+  const made = new Table(options);
+  return (await made.show(null, options.load, 0)) === 0 ? empty(options.empty) : made;
+}

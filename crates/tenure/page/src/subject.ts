@@ -1,0 +1,39 @@
+// What the page is about: a recording with its dumps, or a file that came alone.
+
+import type { Source, Sources } from './api';
+import { route } from './route';
+
+export class Subject {
+  readonly index: number;
+  readonly source: Source;
+  /** Its dumps, in the order that they were written. */
+  readonly dumps: number[];
+
+  constructor(readonly all: Sources) {
+    const wanted = Number(route.source ?? all.first);
+    this.index = all.sources[wanted] ? wanted : all.first;
+    this.source = all.sources[this.index] ?? { name: '', kind: 'dump', recording: null };
+    this.dumps = this.source.kind === 'dump' ? [this.index] : this.dumpsWhere(this.index);
+  }
+
+  /** The dump that the Heap view shows. */
+  get dump(): number | undefined {
+    return this.dumps.find((dump) => String(dump) === route.dump) ?? this.dumps.at(-1);
+  }
+
+  /** The dumps of a recording, or with null those that came alone. */
+  dumpsWhere(recording: number | null): number[] {
+    return this.all.sources.flatMap((source, at) =>
+      source.kind === 'dump' && source.recording === recording ? [at] : []
+    );
+  }
+
+  name(source: number): string {
+    return this.all.sources[source]?.name ?? '';
+  }
+
+  /** A dump of this recording, by its name or path. */
+  dumpNamed(path: string | null): number | undefined {
+    return this.dumps.find((dump) => this.name(dump) === path?.split(/[\\/]/).at(-1));
+  }
+}

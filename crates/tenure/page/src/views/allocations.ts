@@ -1,0 +1,214 @@
+// Allocations: a flame graph of the stacks, and the sites with their source lines.
+
+import { ask, matcher } from '../api';
+import { Flame } from '../charts/flame';
+import { type Box, layOut, matchedWeight } from '../charts/flame-layout';
+import { type Child, fill, h } from '../dom';
+import { bound, choice, chosen, type Option, search } from '../parts/controls';
+import { card, dim, share, toolbar } from '../parts/layout';
+import { location, placeKey, placeName } from '../parts/names';
+import { empty, pane } from '../parts/pane';
+import { ofRecording } from '../parts/precision';
+import { local } from '../parts/rows';
+import { sourceLines } from '../parts/source';
+import { type Column, table } from '../parts/table';
+import type { Allocs, Frame, Site, Tally } from '../reports/recording';
+import { go, route } from '../route';
+import type { Subject } from '../subject';
+import { bytes, count, percent } from '../units';
+import { fromPast, omission } from './past';
+
+type Metric = keyof Tally;
+
+const METRICS: Record<Metric, [title: string, spell: (n: number | null) => string]> = {
+  live_bytes: ['Live', bytes],
+  live_count: ['Live objects', count],
+  bytes: ['Allocated', bytes],
+  count: ['Objects', count],
+};
+const DIRECTIONS = [
+  { value: 'down', text: 'Top down' },
+  { value: 'up', text: 'Bottom up' },
+];
+
+export function allocations(subject: Subject): Child {
+  const load = (sort?: string) =>
+    fromPast(
+      subject,
+      ask('allocs', { source: subject.index, born: route.born, sort, reverse: route.from === 'up' })
+    );
+  return pane(['born'], async () => {
+    const { total, unavailable } = await load();
+    if (!total) return empty('No allocations were recorded', unavailable ?? '');
+    const [shows, weights] = options(total);
+    const body = async () => {
+      const isLive = chosen('show', shows) === 'live';
+      const metric = `${isLive ? 'live_' : ''}${chosen('by', weights)}` as Metric;
+      return content(subject, await load(isLive ? undefined : 'bytes'), metric);
+    };
+    return [
+      toolbar(
+        choice('Objects', 'show', shows),
+        choice('Weight', 'by', weights),
+        choice('Direction', 'from', DIRECTIONS),
+        search('Search functions and files')
+      ),
+      pane(['show', 'by', 'from'], body),
+    ];
+  });
+}
+
+function options(total: Tally): [Option[], Option[]] {
+  const isUncounted = (total.count ?? total.live_count) === null;
+  return [
+    [
+      {
+        value: 'live',
+        text: 'Live',
+        lacking: total.live_bytes === null && 'No deaths were recorded',
+      },
+      {
+        value: 'allocated',
+        text: 'Allocated',
+        lacking: total.bytes === null && 'Only survivors were recorded',
+      },
+    ],
+    [
+      { value: 'bytes', text: 'Bytes' },
+      {
+        value: 'count',
+        text: 'Count',
+        lacking: isUncounted && 'The samples have sizes, and no counts',
+      },
+    ],
+  ];
+}
+
+function content(subject: Subject, report: Allocs, metric: Metric): Child {
+  const { tree, total, sites, omitted } = report;
+  const remarks = ofRecording(
+    report,
+    total?.bytes === null &&
+      'Only what survived was seen; on Node, `--totals` samples all that is allocated.',
+    total?.live_bytes === null && 'No deaths were seen, so what is live is not known.',
+    omission(omitted, 'sites')
+  );
+  if (!tree?.[metric] || !sites) {
+    const what = metric.startsWith('live') ? 'is alive at the end' : 'was allocated';
+    return [empty(`Nothing ${route.born ? 'in this range ' : ''}${what}`), remarks];
+  }
+  const boxes = layOut(tree, metric);
+  const ranked = sites
+    .filter((site) => site[metric])
+    .sort((a, b) => (b[metric] ?? 0) - (a[metric] ?? 0));
+  const source = () => {
+    const named = (place: Site | Frame) => placeKey(place) === route.site;
+    const place = sites.find(named) ?? boxes.map(({ frame }) => frame).find(named) ?? ranked[0];
+    if (!place) return null;
+    const caller = 'user_frame' in place && place.user_frame;
+    const body = h(
+      'div',
+      'body',
+      h(
+        'ul',
+        'stack',
+        h('li', {}, placeName(place)),
+        caller && h('li', {}, dim('from '), placeName(caller))
+      ),
+      sourceLines(subject, caller || place) ?? dim('It has no line.')
+    );
+    return card('Source', null, body);
+  };
+  return [
+    flameGraph(boxes, metric),
+    h(
+      'div',
+      'columns uneven',
+      card(
+        'Sites',
+        null,
+        pane(['q'], () => siteTable(ranked, tree, metric))
+      ),
+      pane(['site'], source)
+    ),
+    remarks,
+  ];
+}
+
+function flameGraph(boxes: Box[], metric: Metric): HTMLElement {
+  const [whole, spell] = [boxes[0]?.weight ?? 0, METRICS[metric][1]];
+  const amount = (weight: number) =>
+    `${spell(weight)}${metric.endsWith('count') ? ' objects' : ''}`;
+  const flame = new Flame({
+    boxes,
+    rootName: `All ${amount(whole)}`,
+    zoom: ({ parent, key, frame }) => go({ zoom: parent && key, site: parent && placeKey(frame) }),
+    describe: ({ frame, weight }) => [
+      h('b', {}, frame.function, frame.recursive && dim(' (recursive)')),
+      h('div', 'dim', location(frame)),
+      h(
+        'div',
+        {},
+        `${amount(weight)}, ${percent(weight, whole)}`,
+        !!frame.self[metric] && dim(` · ${spell(frame.self[metric])} its own`)
+      ),
+    ],
+  });
+  const status = h('span', { role: 'status' });
+  const out = h('button', { click: () => go({ zoom: null }) }, 'Zoom out');
+  const follow = () => {
+    const zoomed = boxes.find(({ key }) => key === route.zoom);
+    let matches: Set<Box> | null = null;
+    try {
+      const isMatch = matcher(route.q);
+      if (route.q)
+        matches = new Set(boxes.filter(({ parent, frame }) => parent && isMatch(placeKey(frame))));
+    } catch {
+      // The table of sites says what is wrong with the search.
+    }
+    const found = matches && matchedWeight(boxes, matches);
+    fill(
+      status,
+      found === null
+        ? 'Click a frame to zoom in'
+        : `Matches hold ${amount(found)}, ${percent(found, whole)}`
+    );
+    out.hidden = !zoomed;
+    flame.show(zoomed, matches);
+  };
+  return card(
+    metric.startsWith('live') ? 'Alive at the end, by stack' : 'Allocated, by stack',
+    [status, out],
+    bound(flame, follow)
+  );
+}
+
+function siteTable(sites: Site[], total: Tally, metric: Metric): Promise<HTMLElement> {
+  const isMatch = matcher(route.q);
+  const known = (Object.keys(METRICS) as Metric[]).filter((name) => total[name] !== null);
+  const figure = (name: Metric): Column<Site> => ({
+    title: METRICS[name][0],
+    sort: name,
+    width: name.endsWith('count') ? 108 : 92,
+    cell: (site) => METRICS[name][1](site[name]),
+  });
+  return table({
+    label: 'Sites',
+    load: local(
+      sites.filter((site) => isMatch(placeKey(site))),
+      {
+        name: (site) => site.function,
+        ...Object.fromEntries(known.map((name) => [name, (site: Site) => site[name]])),
+      }
+    ),
+    sort: metric,
+    pageSize: 15,
+    empty: 'No site matches',
+    link: (site) => ({ site: placeKey(site) }),
+    columns: [
+      { title: 'Site', sort: 'name', cell: placeName },
+      { title: '', width: 110, cell: (site) => share(site[metric] ?? 0, total[metric] ?? 0) },
+      ...known.map(figure),
+    ],
+  });
+}

@@ -1,0 +1,138 @@
+// The class table: of a dump, or failing that of a recording's censuses.
+
+import { ask, isFile, matcher, pattern } from '../../api';
+import { type Child, h } from '../../dom';
+import { search } from '../../parts/controls';
+import { dim, share, toolbar } from '../../parts/layout';
+import { className, inspecting } from '../../parts/names';
+import { pane } from '../../parts/pane';
+import { ofRecording } from '../../parts/precision';
+import { type Loader, local } from '../../parts/rows';
+import { type Column, table } from '../../parts/table';
+import type { Classes, ClassRow } from '../../reports/dump';
+import type { Censuses, CensusRow } from '../../reports/recording';
+import { route } from '../../route';
+import type { Subject } from '../../subject';
+import { bytes, count, counted } from '../../units';
+import { omission } from '../past';
+import { remarks, type Scope, type Tab } from './scope';
+
+const NAME: Column<ClassRow | CensusRow> = {
+  title: 'Class',
+  sort: 'name',
+  cell: ({ name, library }) => [
+    className(name),
+    library && [' ', dim(library.split('/').slice(-2).join('/'))],
+  ],
+};
+
+export function classColumns(whole: number): Column<ClassRow>[] {
+  return [
+    NAME,
+    { title: 'Objects', sort: 'count', width: 100, cell: (row) => count(row.count) },
+    {
+      title: 'Own',
+      sort: 'bytes',
+      width: 84,
+      hint: 'The bytes of the objects themselves',
+      cell: (row) => bytes(row.bytes),
+    },
+    {
+      title: 'Retained',
+      sort: 'retained',
+      width: 92,
+      hint: 'What would be freed with them',
+      cell: (row) => bytes(row.retained ?? null),
+    },
+    { title: '', width: 120, cell: (row) => share(row.retained ?? 0, whole) },
+  ];
+}
+
+export function censusColumns({ total_bytes }: Censuses): Column<CensusRow>[] {
+  const size = (
+    title: string,
+    sort: 'first_bytes' | 'peak_bytes' | 'last_bytes' | 'bytes'
+  ): Column<CensusRow> => ({
+    title,
+    sort,
+    width: 92,
+    cell: (row) => bytes(row[sort]),
+  });
+  return [
+    NAME,
+    { title: 'Mean objects', sort: 'count', width: 120, cell: (row) => count(row.count) },
+    size('First', 'first_bytes'),
+    size('Peak', 'peak_bytes'),
+    size('Last', 'last_bytes'),
+    size('Mean', 'bytes'),
+    { title: '', width: 140, cell: (row) => share(row.bytes, total_bytes) },
+  ];
+}
+
+/** Searches and sorts rows that the page has. Each column sorts by the field of its name. */
+function matching<R extends ClassRow | CensusRow>(rows: R[]): Loader<R> {
+  const isMatch = matcher(route.q);
+  const keys = Object.keys(rows[0] ?? {}).map(
+    (key) => [key, (row: R) => row[key as keyof R] as number] as const
+  );
+  return local(
+    rows.filter(({ name, library }) => isMatch(name) || isMatch(library ?? '')),
+    Object.fromEntries(keys)
+  );
+}
+
+export function classes(scope: Scope): Tab {
+  const { source, born } = scope;
+  const paged: Loader<ClassRow> = async (page) => {
+    const { classes, omitted } = (await ask('histogram', {
+      source,
+      born,
+      filter: pattern(route.q),
+      ...page,
+    })) as Classes;
+    return { rows: classes, total: classes.length + omitted };
+  };
+  const body = async () => {
+    const all = (await ask('histogram', { source, born })) as Classes;
+    const rows = await table<ClassRow>({
+      label: 'Classes',
+      load: isFile ? matching(all.classes) : paged,
+      columns: classColumns(all.total_bytes),
+      sort: 'retained',
+      sortInAddress: true,
+      empty: route.q ? 'No class matches' : 'None of these objects is in this dump',
+      link: !isFile && (({ name }) => inspecting({ class: name })),
+    });
+    const totals = `${counted(all.total_count, 'object')} take ${bytes(all.total_bytes)}.`;
+    return [
+      h('section', 'card', rows),
+      remarks(scope, all.dump, totals, isFile && omission(all.omitted, 'classes')),
+    ];
+  };
+  return { controls: search('Search classes'), body: pane(['q'], body) };
+}
+
+export function censuses(subject: Subject): Child {
+  const body = async () => {
+    const report = (await ask('histogram', { source: subject.index })) as Censuses;
+    const rows = await table({
+      label: 'Classes',
+      load: matching(report.classes),
+      columns: censusColumns(report),
+      sort: 'bytes',
+      sortInAddress: true,
+      empty: report.samples === 0 ? 'No census was taken' : 'No class matches',
+    });
+    const means = `Means are over ${counted(report.samples, 'census', 'censuses')}, whenever the objects were born.`;
+    return [
+      h('section', 'card', rows),
+      ofRecording(report, means, omission(report.omitted, 'classes')),
+    ];
+  };
+  const advice = dim(
+    'This recording has no dump. To see single objects, record with ',
+    h('code', {}, '--dump-on exit'),
+    '.'
+  );
+  return [toolbar(advice, search('Search classes')), pane(['q'], body)];
+}

@@ -1,0 +1,117 @@
+// What grew and what shrank since an earlier dump.
+
+import { ask, matcher } from '../../api';
+import { h } from '../../dom';
+import { menu, search } from '../../parts/controls';
+import { bar, card, dim } from '../../parts/layout';
+import { className, inspecting } from '../../parts/names';
+import { empty, pane } from '../../parts/pane';
+import { precision } from '../../parts/precision';
+import { local } from '../../parts/rows';
+import { table } from '../../parts/table';
+import type { Change, Diff } from '../../reports/dump';
+import { route } from '../../route';
+import { bytes, count, largest, signed } from '../../units';
+import { omission } from '../past';
+import type { Scope, Tab } from './scope';
+
+export function compare({ subject, source }: Scope): Tab {
+  const others = subject.all.sources.flatMap(({ kind }, at) =>
+    kind === 'dump' && at !== source ? [at] : []
+  );
+  if (others.length === 0) {
+    const advice =
+      'Give two dumps, as in `tenure view OLD NEW`, or record with `--dump-on start,exit`.';
+    return { body: empty('There is no other dump to compare with', advice) };
+  }
+  const kin = subject.dumpsWhere(subject.all.sources[source]?.recording ?? null);
+  const old = () =>
+    others.find((at) => String(at) === route.old) ?? kin.find((at) => at !== source) ?? others[0];
+  const options = others.map((at) => ({ value: String(at), text: subject.name(at) }));
+
+  const body = async () => {
+    const diff = await ask('diff', { source, old: old() });
+    const damage = diff.old.damage ?? diff.new.damage;
+    const change = signed(diff.new_bytes - diff.old_bytes, bytes);
+    return [
+      card(
+        'Changes by class',
+        `${bytes(diff.old_bytes)} → ${bytes(diff.new_bytes)} (${change})`,
+        await changes(diff)
+      ),
+      precision(
+        damage ? 'Partial' : 'Exact',
+        damage && `A dump is incomplete: ${damage}.`,
+        diff.matched_by === 'id'
+          ? 'Objects are matched by id.'
+          : 'Only totals are compared, since the dumps have no ids in common.',
+        'Garbage that had not been collected counts.',
+        route.born && 'The range of births does not apply here.',
+        omission(diff.omitted, 'changes')
+      ),
+    ];
+  };
+  return {
+    controls: [
+      dim('since'),
+      menu('Earlier dump', options, old, (at) => ({ old: at })),
+      search('Search classes'),
+    ],
+    body: pane(['old', 'q'], body),
+  };
+}
+
+function changes({ classes, matched_by }: Diff): Promise<HTMLElement> {
+  const isMatch = matcher(route.q);
+  const most = largest(classes.map((row) => Math.abs(row.bytes_delta)));
+  const direction = (delta: number) => (delta > 0 ? 'grew' : 'shrank');
+  return table<Change>({
+    label: 'Changes by class',
+    load: local(
+      classes.filter(({ name }) => isMatch(name)),
+      {
+        name: (row) => row.name,
+        added: (row) => row.added,
+        removed: (row) => row.removed,
+        count: (row) => row.count_delta,
+        bytes: (row) => row.bytes_delta,
+      }
+    ),
+    sort: 'bytes',
+    sortInAddress: true,
+    empty: route.q ? 'No class matches' : 'Nothing changed',
+    link: ({ name }) => inspecting({ class: name }),
+    columns: [
+      { title: 'Class', sort: 'name', cell: ({ name }) => className(name) },
+      matched_by === 'id' && {
+        title: 'New',
+        sort: 'added',
+        width: 88,
+        cell: (row) => count(row.added),
+      },
+      matched_by === 'id' && {
+        title: 'Gone',
+        sort: 'removed',
+        width: 88,
+        cell: (row) => count(row.removed),
+      },
+      {
+        title: 'Objects',
+        sort: 'count',
+        width: 100,
+        cell: (row) => signed(row.count_delta, count),
+      },
+      {
+        title: 'Bytes',
+        sort: 'bytes',
+        width: 96,
+        cell: (row) => h('span', {}, signed(row.bytes_delta, bytes)),
+      },
+      {
+        title: '',
+        width: 100,
+        cell: (row) => bar(Math.abs(row.bytes_delta), most, direction(row.bytes_delta)),
+      },
+    ],
+  });
+}

@@ -1,0 +1,87 @@
+// Strings: those that match a search, or else those that are there many times over.
+
+import { ask, pattern } from '../../api';
+import { h } from '../../dom';
+import { search } from '../../parts/controls';
+import { card, dim } from '../../parts/layout';
+import { inspecting } from '../../parts/names';
+import { pane } from '../../parts/pane';
+import { local } from '../../parts/rows';
+import { table } from '../../parts/table';
+import type { StringRow } from '../../reports/dump';
+import { route } from '../../route';
+import { bytes, count, counted, percent } from '../../units';
+import { omission } from '../past';
+import { remarks, type Scope, type Tab } from './scope';
+
+const ROWS = 200;
+/** How much of a text comes before the match, so that the match is in view. */
+const LEAD = 24;
+
+export function strings(scope: Scope): Tab {
+  const body = async () => {
+    const report = await ask('strings', {
+      source: scope.source,
+      filter: pattern(route.q),
+      limit: ROWS,
+    });
+    const rows = await table({
+      label: 'Strings',
+      load: local(report.strings, {
+        name: (row) => row.text,
+        count: (row) => row.count,
+        bytes: (row) => row.bytes,
+        wasted: (row) => row.wasted_bytes,
+      }),
+      sort: 'wasted',
+      sortInAddress: true,
+      empty: route.q ? 'No string matches' : 'No string is there twice',
+      link: ({ id }) => inspecting({ object: id }),
+      columns: [
+        { title: 'Text', sort: 'name', cell: quoted },
+        { title: 'Mostly held by', width: 190, isText: true, cell: holders },
+        { title: 'Copies', sort: 'count', width: 80, cell: (row) => count(row.count) },
+        { title: 'Size', sort: 'bytes', width: 80, cell: (row) => bytes(row.bytes) },
+        {
+          title: 'Wasted',
+          sort: 'wasted',
+          width: 84,
+          hint: 'What sharing one copy would free',
+          cell: (row) => bytes(row.wasted_bytes),
+        },
+      ],
+    });
+    const totals = `${counted(report.count, 'string')}, ${bytes(report.bytes)}, of which copies waste ${bytes(report.wasted_bytes)}`;
+    return [
+      card(route.q ? 'Matching strings' : 'Duplicate strings', totals, rows),
+      remarks(
+        { ...scope, born: undefined },
+        report.dump,
+        'Holders are estimated from 32 copies.',
+        omission(report.omitted, 'rows')
+      ),
+    ];
+  };
+  return { controls: search('Search the text, then Enter', 'enter'), body: pane(['q'], body) };
+}
+
+function quoted({ text, offset, truncated }: StringRow): HTMLElement {
+  const wanted = route.q?.toLowerCase() ?? '';
+  const at = wanted ? text.toLowerCase().indexOf(wanted) : -1;
+  const [from, end] = [Math.max(at - LEAD, 0), at + wanted.length];
+  const escaped = (part: string) => JSON.stringify(part).slice(1, -1);
+  const parts =
+    at < 0
+      ? escaped(text)
+      : [
+          escaped(text.slice(from, at)),
+          h('mark', {}, escaped(text.slice(at, end))),
+          escaped(text.slice(end)),
+        ];
+  return h('span', 'value', offset + from > 0 ? '…' : '"', parts, truncated ? '…' : '"');
+}
+
+function holders({ holders }: StringRow): HTMLElement {
+  const all = holders.map(({ holder, share }) => `${holder} ${percent(share * 100, 100)}`);
+  return h('span', { title: all.join('\n') }, dim(holders[0]?.holder));
+}

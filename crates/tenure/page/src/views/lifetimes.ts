@@ -1,0 +1,212 @@
+// Lifetimes: when objects died, how that differs by site, and how long the dead waited.
+
+import { ask, isFile, literal, matcher } from '../api';
+import { ticks, timeTicks } from '../charts/chart';
+import { DensityPlot } from '../charts/density';
+import { known, line } from '../charts/series';
+import { type Axis, TimeChart } from '../charts/time-chart';
+import { type Child, h, svg } from '../dom';
+import { choice, chosen, search } from '../parts/controls';
+import { card, dim, facts } from '../parts/layout';
+import { location, placeKey, placeName } from '../parts/names';
+import { empty, pane } from '../parts/pane';
+import { ofRecording } from '../parts/precision';
+import { local } from '../parts/rows';
+import { table } from '../parts/table';
+import type { Curve, Figures, Lifetimes, Place } from '../reports/recording';
+import { go, route } from '../route';
+import type { Subject } from '../subject';
+import { bytes, compact, count, counted, duration, largest, percent } from '../units';
+import { fromPast, omission } from './past';
+
+const AGAINST = [
+  { value: 'deaths', text: 'Death' },
+  { value: 'lifetimes', text: 'Lifetime' },
+];
+const WEIGHTS = [
+  { value: 'count', text: 'Count' },
+  { value: 'bytes', text: 'Bytes' },
+];
+
+export function lifetimes(subject: Subject): Child {
+  const load = (filter?: string) =>
+    fromPast(subject, ask('lifetimes', { source: subject.index, born: route.born, filter }));
+  return pane(['born'], async () => {
+    const report = await load();
+    const { total, curve, density, clock, sites } = report;
+    if (!total || !curve || !density)
+      return empty('No lifetimes were recorded', report.unavailable ?? '');
+    if (total.died + total.alive === 0) return empty('Nothing was born in this range');
+    const axis: Axis =
+      clock === 'ms'
+        ? { end: density.end, spell: duration, ticks: timeTicks }
+        : { end: density.end, spell: compact, ticks };
+
+    const plot = async () => {
+      const site = sites?.find((one) => placeKey(one) === route.site);
+      const shown = site
+        ? (await load(`^${literal(location(site) || site.function)}$`)).density
+        : density;
+      const [against, by] = [
+        chosen('against', AGAINST) as 'deaths' | 'lifetimes',
+        chosen('by', WEIGHTS) as 'count' | 'bytes',
+      ];
+      const only =
+        site &&
+        h(
+          'button',
+          { class: 'filter', click: () => go({ site: null }) },
+          placeName(site),
+          h('span', {}, '×')
+        );
+      return [
+        new DensityPlot({ density: shown ?? density, axis, against, by, noun: report.counts }),
+        only,
+      ];
+    };
+    const controls = [choice('Vertical axis', 'against', AGAINST), choice('Weight', 'by', WEIGHTS)];
+    const births = card('Birth, across, against', controls, pane(['site', 'against', 'by'], plot));
+    births.classList.add('births');
+    return [
+      h(
+        'div',
+        'columns',
+        births,
+        h('section', 'card', waiting(curve, axis), summary(report, total, curve))
+      ),
+      card(
+        'Lifetimes by site',
+        search('Search functions and files'),
+        pane(['q'], () => siteTable(report))
+      ),
+      ofRecording(
+        report,
+        clock === 'ticks' && 'Time is in ticks, one for each allocation.',
+        report.survivors_only && 'Objects that died before they were first looked at are missing.',
+        total.inexact > 0 &&
+          `${counted(total.inexact, 'death')} may be late, because of weak references.`,
+        'Quantiles are within 1%.',
+        omission(report.omitted, 'sites')
+      ),
+    ];
+  });
+}
+
+function waiting({ points, peak_live }: Curve, axis: Axis): Child {
+  const series = [
+    line(
+      'Not yet freed',
+      'neutral',
+      known(points, (p) => [p.time, p.heap_bytes]),
+      'area'
+    ),
+    line(
+      'Reachable',
+      'hue-0',
+      known(points, (p) => [p.time, p.live_bytes]),
+      'area'
+    ),
+  ].filter((one) => one !== null);
+  const title = peak_live ? 'Reachable against not yet freed' : 'Not yet freed';
+  return new TimeChart([{ title, height: 280, series }], axis);
+}
+
+function speller({ clock }: Lifetimes): (time: number | null) => string {
+  return (time) => (time !== null && clock === 'ms' ? duration(time) : count(time));
+}
+
+function median(report: Lifetimes, { median_low, median_high }: Figures): string {
+  const [low, high] = [median_low, median_high].map(speller(report));
+  return low === high ? (high ?? '') : `${low ?? ''} to ${high ?? ''}`;
+}
+
+function summary(report: Lifetimes, total: Figures, { peak_live, peak_heap }: Curve): Child {
+  const unit = report.clock === 'ticks' && dim(' ticks');
+  return facts(
+    ['Died', percent(total.died, total.died + total.alive)],
+    total.died > 0 && ['Median lifetime', [median(report, total), unit]],
+    total.median_wait !== null && [
+      'Median wait to be freed',
+      [speller(report)(total.median_wait), unit],
+    ],
+    peak_live && ['Peak reachable', bytes(peak_live.bytes)],
+    ['Peak not freed', bytes(peak_heap.bytes)]
+  );
+}
+
+/** A column for each doubling of the lifetime, and last one for those that never died. */
+function distribution(
+  { distribution, alive }: Figures,
+  columns: number,
+  spell: (n: number) => string
+): Child {
+  const most = largest([...distribution, alive]);
+  const column = (n: number, at: number, title: string, kind = '') => {
+    const height = Math.max((18 * n) / most, 1);
+    return (
+      n > 0 &&
+      svg(
+        'rect',
+        { x: at, y: 18 - height, width: 0.85, height, class: kind },
+        svg('title', {}, `${count(n)} ${title}`)
+      )
+    );
+  };
+  return svg(
+    'svg',
+    { class: 'distribution', viewBox: `0 0 ${columns + 2} 18`, preserveAspectRatio: 'none' },
+    distribution.map((n, at) =>
+      column(n, at, `lived ${spell(Math.floor(2 ** (at - 1)))} to ${spell(2 ** at - 1)}`)
+    ),
+    column(alive, columns + 1, 'are alive at the end', 'alive')
+  );
+}
+
+function siteTable(report: Lifetimes): Promise<HTMLElement> {
+  const [isMatch, spell] = [matcher(route.q), speller(report)];
+  const columns = report.total?.distribution.length ?? 0;
+  return table<Place & Figures>({
+    label: 'Lifetimes by site',
+    load: local(report.sites?.filter((site) => isMatch(placeKey(site))) ?? [], {
+      name: (site) => site.function,
+      died: (site) => site.died,
+      alive: (site) => site.alive,
+      median: (site) => site.median_high,
+      p90: (site) => site.p90,
+      max: (site) => site.max,
+      wait: (site) => site.median_wait,
+    }),
+    sort: 'died',
+    sortInAddress: true,
+    pageSize: 15,
+    empty: 'No site matches',
+    link: !isFile && ((site) => ({ site: placeKey(site) })),
+    columns: [
+      { title: 'Site', sort: 'name', cell: placeName },
+      {
+        title: 'Short to long, then alive',
+        hint: 'Each column is a doubling of the lifetime',
+        width: 230,
+        isText: true,
+        cell: (site) => distribution(site, columns, spell),
+      },
+      { title: 'Died', sort: 'died', width: 104, cell: (site) => count(site.died) },
+      { title: 'Alive', sort: 'alive', width: 92, cell: (site) => count(site.alive) },
+      {
+        title: 'Median',
+        sort: 'median',
+        width: report.timing === 'bracketed' ? 160 : 96,
+        cell: (site) => median(report, site),
+      },
+      { title: '90%', sort: 'p90', width: 96, cell: (site) => spell(site.p90) },
+      { title: 'Longest', sort: 'max', width: 96, cell: (site) => spell(site.max) },
+      report.timing !== 'bracketed' && {
+        title: 'Wait',
+        hint: 'The median time from death to being freed',
+        sort: 'wait',
+        width: 96,
+        cell: (site) => spell(site.median_wait),
+      },
+    ],
+  });
+}

@@ -1,0 +1,98 @@
+// The short tables under the findings.
+
+import { isFile } from '../api';
+import { type Child, h } from '../dom';
+import { bar, card, dim, sparkline } from '../parts/layout';
+import { className, inspecting, placeKey, placeName } from '../parts/names';
+import { local } from '../parts/rows';
+import { type Column, type Options, table } from '../parts/table';
+import type { DumpOverview, Slack } from '../reports/dump';
+import type { Overview, Site } from '../reports/recording';
+import { href } from '../route';
+import { bytes, count } from '../units';
+import { censusColumns, classColumns } from './heap/classes';
+
+async function summary<R>(
+  label: string,
+  rows: R[] | null,
+  view: string | null,
+  options: Pick<Options<R>, 'columns' | 'link'>
+): Promise<Child> {
+  if (!rows?.length) return null;
+  const columns = options.columns.map((column) => column && { ...column, sort: '' });
+  const all = view && h('a', { href: href({ view }) }, 'See all');
+  return card(
+    label,
+    all,
+    await table({ ...options, columns, label, load: local(rows), empty: '' })
+  );
+}
+
+export async function recordingTables({
+  live_sites,
+  busy_sites,
+  histogram,
+}: Overview): Promise<Child> {
+  const site: Column<Site> = { title: 'Site', cell: placeName };
+  const link = (show: string) => (row: Site) => ({
+    view: 'allocations',
+    born: null,
+    show,
+    site: placeKey(row),
+  });
+  const most = busy_sites?.[0]?.bytes ?? 0;
+  const tables = await Promise.all([
+    summary('Alive at the end', live_sites, 'allocations', {
+      link: link('live'),
+      columns: [
+        site,
+        { title: 'Trend', width: 104, isText: true, cell: (row) => sparkline(row.trend) },
+        !!live_sites?.[0]?.live_count && {
+          title: 'Objects',
+          width: 96,
+          cell: (row) => count(row.live_count),
+        },
+        { title: 'Live', width: 84, cell: (row) => bytes(row.live_bytes) },
+      ],
+    }),
+    summary('Allocated most', busy_sites, 'allocations', {
+      link: link('allocated'),
+      columns: [
+        site,
+        { title: '', width: 104, cell: (row) => bar(row.bytes ?? 0, most) },
+        !!busy_sites?.[0]?.count && {
+          title: 'Objects',
+          width: 104,
+          cell: (row) => count(row.count),
+        },
+        { title: 'Total', width: 84, cell: (row) => bytes(row.bytes) },
+      ],
+    }),
+  ]);
+  const classes = await summary('Typically on the heap', histogram.classes, 'heap/classes', {
+    columns: censusColumns(histogram),
+  });
+  return [h('div', 'columns', tables), classes];
+}
+
+export async function dumpTables({
+  classes,
+  total_bytes,
+  collections,
+}: DumpOverview): Promise<Child> {
+  const holders = ({ holders }: Slack) => holders[0] && dim(` in ${holders[0].holder}`);
+  return Promise.all([
+    summary('Largest classes', classes, 'heap/classes', {
+      columns: classColumns(total_bytes),
+      link: !isFile && (({ name }) => inspecting({ class: name })),
+    }),
+    summary('Collections with room to spare', collections.slice(0, 5), null, {
+      columns: [
+        { title: 'Class', cell: (row) => [className(row.class), holders(row)] },
+        { title: 'Empty', width: 100, cell: (row) => count(row.empty) },
+        { title: 'Under a quarter full', width: 160, cell: (row) => count(row.mostly_empty) },
+        { title: 'Wasted', width: 100, cell: (row) => bytes(row.wasted_bytes) },
+      ],
+    }),
+  ]);
+}

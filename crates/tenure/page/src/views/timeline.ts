@@ -1,0 +1,102 @@
+// Timeline: the heap against time. A range that is dragged out here filters the other views.
+
+import { ask, isFile } from '../api';
+import { classes, sizes, survivors, timeAxis } from '../charts/history';
+import { type Brush, type Range, TimeChart } from '../charts/time-chart';
+import { type Child, h } from '../dom';
+import { bound } from '../parts/controls';
+import { dim, toolbar } from '../parts/layout';
+import { empty, pane } from '../parts/pane';
+import { ofRecording } from '../parts/precision';
+import type { History, Interval } from '../reports/recording';
+import { go, href, route } from '../route';
+import type { Subject } from '../subject';
+import { bytes, count, duration, sum } from '../units';
+import { fromPast } from './past';
+
+export function timeline(subject: Subject): Child {
+  return pane([], async () => {
+    const history = await fromPast(subject, ask('timeline', { source: subject.index }));
+    const all = [sizes(history, subject, 200), classes(history, 150), survivors(history, 130)];
+    const panels = all.filter((panel) => panel !== null);
+    if (panels.length === 0)
+      return empty('The recording has no sizes', 'It ended before any were taken.');
+    const canFilter = history.has_births && !isFile;
+    const chart = new TimeChart(
+      panels,
+      timeAxis(history),
+      canFilter ? brush(history.intervals) : undefined
+    );
+    return [
+      canFilter && pane(['born'], () => toolbar(selection(history, subject))),
+      h(
+        'section',
+        'card',
+        bound(chart, () => chart.point())
+      ),
+      remarks(history),
+    ];
+  });
+}
+
+function bornRange(): Range | null {
+  const [from, to] = route.born?.split('-').map(Number) ?? [];
+  return from === undefined || to === undefined ? null : [from, to];
+}
+
+function brush(intervals: Interval[]): Brush {
+  return {
+    current: bornRange,
+    snap([from, to]) {
+      const touched = intervals.filter(({ start_ms, end_ms }) => end_ms >= from && start_ms <= to);
+      const last = touched.at(-1);
+      // An interval is in a range if its start is.
+      return last
+        ? [touched[0]?.start_ms ?? 0, Math.max(last.end_ms, last.start_ms + 1)]
+        : [Math.floor(from), Math.floor(to) + 1];
+    },
+    choose: (range) => go({ born: range?.join('-') }, 'replace'),
+  };
+}
+
+function selection({ intervals, counts, timing, recording }: History, subject: Subject): Child {
+  const range = bornRange();
+  if (!range)
+    return dim('Drag across the charts to keep the other views to the objects born in that range.');
+  const within = intervals.filter(({ start_ms }) => start_ms >= range[0] && start_ms < range[1]);
+  const [n, size] = [
+    sum(within.map((one) => one.live_count)),
+    sum(within.map((one) => one.live_bytes)),
+  ];
+  const link = (view: string, text: string) =>
+    h('a', { class: 'button', href: href({ view }) }, text);
+  return [
+    h(
+      'span',
+      {},
+      `Of those born from ${range.map(duration).join(' to ')}, `,
+      h('b', {}, `${count(n)} ${counts} (${bytes(size)})`),
+      ' are alive at the end.'
+    ),
+    link('allocations', 'Who allocated them'),
+    timing !== null && link('lifetimes', 'How long they lived'),
+    !recording.watching &&
+      subject.source.kind === 'recording' &&
+      subject.dumps.length > 0 &&
+      link('heap/classes', 'What keeps them'),
+  ];
+}
+
+function remarks(history: History): Child {
+  const { recording, memory, has_births, censuses } = history;
+  return ofRecording(
+    { ...history, coverage: has_births ? history.coverage : null },
+    memory &&
+      'Sizes are read from the runtime and the system, and the clock leaves out Tenure’s pauses.',
+    history.curve && 'The size of the process is not recorded from inside a VM.',
+    recording.watching &&
+      censuses.times_ms.length < 4 &&
+      'A larger `--pause-budget` allows more censuses.',
+    !has_births && 'Births are not known, so there is no range to choose.'
+  );
+}

@@ -1,0 +1,124 @@
+//! The files that the SOURCE arguments stand for. Routes name them by number, never by path.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use serde::Serialize;
+use tenure_formats::{Dump, Stream};
+use tenure_report::Selection;
+
+use crate::cli::dump::Reading;
+use crate::commands::verdict::Judge;
+use crate::error::{Error, Result};
+use crate::source::{self, Source, Wanted};
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Recording,
+    Dump,
+    Profile,
+}
+
+#[derive(Serialize)]
+pub struct Entry {
+    pub name: String,
+    pub kind: Kind,
+    /// The recording that a dump was written with.
+    pub recording: Option<usize>,
+    #[serde(skip)]
+    pub path: PathBuf,
+    /// Opening can mean unpacking, so what was opened to learn its kind serves the first reader.
+    #[serde(skip)]
+    opened: Mutex<Option<Source>>,
+}
+
+pub struct Catalog {
+    pub entries: Vec<Entry>,
+    pub reading: Reading,
+}
+
+impl Catalog {
+    pub fn new(sources: &[PathBuf], reading: &Reading) -> Result<Self> {
+        let mut catalog = Self { entries: Vec::new(), reading: reading.clone() };
+        for source in sources {
+            if source.is_dir() { catalog.add_folder(source)? } else { catalog.add_file(source)? }
+        }
+        Ok(catalog)
+    }
+
+    /// What to show first: the first recording, or else the last file.
+    pub fn first(&self) -> usize {
+        let recording = self.entries.iter().position(|entry| entry.kind == Kind::Recording);
+        recording.unwrap_or(self.entries.len() - 1)
+    }
+
+    /// The dumps that came without a recording, as far as `last`.
+    pub fn series(&self, last: usize) -> impl Iterator<Item = &Entry> {
+        let entries = self.entries.iter().take(last + 1);
+        entries.filter(|entry| entry.kind == Kind::Dump && entry.recording.is_none())
+    }
+
+    pub fn open(&self, entry: &Entry) -> Result<Source> {
+        let opened = entry.opened.lock().unwrap_or_else(PoisonError::into_inner).take();
+        opened.map_or_else(|| Source::open(&entry.path, Wanted::Either, &self.reading), Ok)
+    }
+
+    fn add_folder(&mut self, folder: &Path) -> Result<()> {
+        let mut recordings = source::recordings(folder).map_err(Error::on("read", folder))?;
+        if recordings.len() > 1 {
+            let selection = Selection { limit: Some(1), filter: None };
+            let judge = Judge { reading: &self.reading, selection, warm_up_ms: 0 };
+            recordings = judge.each(recordings)?.into_iter().map(|one| one.path).collect();
+        }
+        if !recordings.is_empty() {
+            return recordings.iter().try_for_each(|path| self.add_file(path));
+        }
+        let files = fs::read_dir(folder).map_err(Error::on("read", folder))?.flatten();
+        let dumps = in_order(files.map(|file| file.path()).collect());
+        // It says what is wrong with a folder that has none.
+        if dumps.is_empty() {
+            Source::open(folder, Wanted::Either, &self.reading)?;
+        }
+        dumps.iter().try_for_each(|path| self.add_file(path))
+    }
+
+    fn add_file(&mut self, path: &Path) -> Result<()> {
+        if path == Path::new("-") || path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+            let why = "the viewer reads its source many times, so that must be a file, not a pipe";
+            return Err(Error::on("read", path)(why));
+        }
+        let source = Source::open(path, Wanted::Either, &self.reading)?;
+        let kind = match () {
+            () if source.is_recording() => Kind::Recording,
+            () if source.is_profile() => Kind::Profile,
+            () => Kind::Dump,
+        };
+        // An open dump takes memory, and the last is the one that is read first.
+        self.entries.iter_mut().for_each(|entry| entry.opened = Mutex::default());
+        let at = self.entries.len();
+        self.entries.push(Entry { opened: Some(source).into(), ..Entry::new(path.into(), kind) });
+        if kind == Kind::Recording {
+            let dumps = in_order(source::dumps_beside(path)).into_iter();
+            let entry = |path| Entry { recording: Some(at), ..Entry::new(path, Kind::Dump) };
+            self.entries.extend(dumps.map(entry));
+        }
+        Ok(())
+    }
+}
+
+impl Entry {
+    fn new(path: PathBuf, kind: Kind) -> Self {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        Self { name, kind, recording: None, path, opened: Mutex::default() }
+    }
+}
+
+/// Those that are dumps, in the order that they were written.
+fn in_order(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
+    paths.retain(|path| path.is_file() && Stream::open(path).is_ok_and(|s| Dump::recognises(&s)));
+    let written = |path: &Path| path.metadata().and_then(|metadata| metadata.modified()).ok();
+    paths.sort_by_cached_key(|path| (written(path), path.as_os_str().len(), path.clone()));
+    paths
+}

@@ -1,0 +1,111 @@
+//! `report --html`: the page, with the answers to its first questions built in.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::catalog::Kind;
+use super::page::Page;
+use super::viewer::Viewer;
+use crate::cli::view::Summary;
+use crate::error::{Error, Result};
+use crate::{destination, output};
+
+/// These keep the file small enough to attach.
+const ROWS: usize = 300;
+const SITES_WITH_LINES: usize = 10;
+
+/// JSON by question, as the page spells it: the route, and its parameters in alphabetical order.
+struct Answers<'a> {
+    viewer: &'a Viewer,
+    kept: BTreeMap<String, String>,
+}
+
+pub fn write_html(args: &Summary, path: &Path) -> Result<()> {
+    let source = &args.report.source;
+    let sources = std::slice::from_ref(source);
+    let viewer = &Viewer::open(sources, args.source_root.as_deref(), &args.report.reading)?;
+    if viewer.catalog.entries.iter().any(|entry| destination::is_same_file(&entry.path, path)) {
+        return Err(Error::on("write", path)("that is the source itself"));
+    }
+    viewer.first_screen().map_err(|refusal| Error::Refused(refusal.why))?;
+
+    let mut answers = Answers { viewer, kept: BTreeMap::new() };
+    answers.gather();
+    let members =
+        answers.kept.iter().map(|(question, answer)| format!("{}:{answer}", json!(question)));
+    let page = Page::with_answers(&format!("{{{}}}", members.collect::<Vec<_>>().join(",")))?;
+    destination::write(path, source, |out| Ok(out.write_all(page.html.as_bytes())))?;
+    if path != Path::new("-") {
+        output::notice(&format!("wrote {}", path.display()));
+    }
+    Ok(())
+}
+
+impl Answers<'_> {
+    fn gather(&mut self) {
+        let catalog = &self.viewer.catalog;
+        let (first, source) = (catalog.first(), &format!("source={}", catalog.first()));
+        self.ask("sources", "", None);
+        let report = self.ask("report", source, None);
+        self.ask("timeline", source, None);
+        self.ask("lifetimes", source, Some(ROWS));
+        for direction in ["", "reverse=true&"] {
+            self.ask("allocs", &format!("{direction}sort=bytes&{source}"), Some(ROWS));
+            self.ask("allocs", &format!("{direction}{source}"), Some(ROWS));
+        }
+        let mut findings = vec![report];
+        if catalog.entries[first].kind == Kind::Dump && catalog.series(first).count() > 1 {
+            findings.push(self.ask("leaks", source, None));
+        }
+        findings.iter().for_each(|report| self.source_lines(report, source));
+
+        let last = catalog.entries.iter().rposition(|entry| entry.recording == Some(first));
+        let heap = last.unwrap_or(first);
+        let source = &format!("source={heap}");
+        self.ask("histogram", source, Some(ROWS));
+        if catalog.entries[heap].kind == Kind::Dump {
+            let mut treemap = self.ask("treemap", source, None);
+            forget_values(&mut treemap);
+            self.kept.insert(format!("treemap?{source}"), treemap.to_string());
+        }
+    }
+
+    /// A refusal is kept too, since it says what the source lacks.
+    fn ask(&mut self, route: &str, query: &str, rows: Option<usize>) -> Value {
+        let limit = rows.map(|rows| format!("&limit={rows}")).unwrap_or_default();
+        let answer = self.viewer.answer(route, &format!("{query}{limit}"));
+        let answer = answer.unwrap_or_else(|refusal| json!({ "error": refusal.why }).to_string());
+        // A deep tree of stacks is too deep to parse, and nobody needs it parsed.
+        let value = serde_json::from_str(&answer).unwrap_or_default();
+        self.kept.insert(format!("{route}?{query}"), answer);
+        value
+    }
+
+    fn source_lines(&mut self, report: &Value, source: &str) {
+        let rows =
+            |list: &str| report[list].as_array().into_iter().flatten().take(SITES_WITH_LINES);
+        let sites = rows("leaks").map(|leak| &leak["allocated_at"]);
+        let sites = sites.chain(rows("live_sites")).chain(rows("busy_sites"));
+        for place in sites.flat_map(|site| [site, &site["user_frame"]]) {
+            if let (Some(file), Some(line)) = (place["file"].as_str(), place["line"].as_u64()) {
+                let file = serde_urlencoded::to_string([("file", file)]).unwrap_or_default();
+                self.ask("lines", &format!("{file}&line={line}&{source}"), None);
+            }
+        }
+    }
+}
+
+/// The file will be passed around, and a tile needs only a class, not a string's text.
+fn forget_values(tile: &mut Value) {
+    if let Some(object) = tile.get_mut("object").and_then(Value::as_object_mut) {
+        object.remove("value");
+    }
+    tile.get_mut("tiles")
+        .and_then(Value::as_array_mut)
+        .into_iter()
+        .flatten()
+        .for_each(forget_values);
+}

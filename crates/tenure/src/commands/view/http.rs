@@ -1,0 +1,168 @@
+//! As much of HTTP as one user's browser needs: one GET a connection, each on a thread.
+
+use std::io::{self, Read, Write};
+use std::net::{Shutdown, TcpListener, TcpStream};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use crate::error::Error;
+
+/// Browsers send along the cookies of every other program on localhost.
+const LONGEST_HEAD: usize = 64 << 10;
+const MOST_HEADERS: usize = 100;
+const MOST_CONNECTIONS: usize = 128;
+const PATIENCE: Duration = Duration::from_secs(30);
+/// Writing a tree of stacks as JSON recurses 200 deep.
+const STACK_BYTES: usize = 16 << 20;
+
+const COMMON_HEADERS: &str = "Connection: close\r\nCache-Control: no-store\r\n\
+    Referrer-Policy: no-referrer\r\nX-Content-Type-Options: nosniff\r\n\
+    Cross-Origin-Resource-Policy: same-origin\r\nCross-Origin-Opener-Policy: same-origin\r\n";
+
+pub struct Request<'a> {
+    pub method: &'a str,
+    pub path: &'a str,
+    pub query: &'a str,
+    headers: &'a [httparse::Header<'a>],
+}
+
+impl Request<'_> {
+    pub fn headers(&self, name: &str) -> impl Iterator<Item = &[u8]> {
+        let named = self.headers.iter().filter(move |one| one.name.eq_ignore_ascii_case(name));
+        named.map(|header| header.value)
+    }
+}
+
+/// Why there is no answer.
+#[derive(Clone, Debug)]
+pub struct Refusal {
+    pub status: http::StatusCode,
+    pub why: String,
+}
+
+impl Refusal {
+    pub fn new(status: http::StatusCode, why: impl ToString) -> Self {
+        Self { status, why: why.to_string() }
+    }
+
+    pub fn bad_request(why: impl ToString) -> Self {
+        Self::new(http::StatusCode::BAD_REQUEST, why)
+    }
+
+    pub fn not_found(why: impl ToString) -> Self {
+        Self::new(http::StatusCode::NOT_FOUND, why)
+    }
+
+    pub fn no_route() -> Self {
+        Self::not_found("there is no such route")
+    }
+}
+
+/// The source cannot be read, or does not have what was asked for.
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        Self::new(http::StatusCode::UNPROCESSABLE_ENTITY, error)
+    }
+}
+
+pub struct Response {
+    status: http::StatusCode,
+    headers: String,
+    body: String,
+}
+
+impl Response {
+    fn new(kind: &str, policy: &str, body: String) -> Self {
+        let headers = format!(
+            "Content-Type: {kind}; charset=utf-8\r\n\
+             Content-Security-Policy: {policy}; frame-ancestors 'none'\r\n"
+        );
+        Self { status: http::StatusCode::OK, headers, body }
+    }
+
+    pub fn page(html: String, policy: &str) -> Self {
+        Self::new("text/html", policy, html)
+    }
+
+    pub fn json(body: String) -> Self {
+        Self::new("application/json", "default-src 'none'", body)
+    }
+
+    pub fn redirect(address: String) -> Self {
+        let Self { headers, body, .. } = Self::json(String::new());
+        let headers = format!("{headers}Location: {address}\r\n");
+        Self { status: http::StatusCode::SEE_OTHER, headers, body }
+    }
+}
+
+impl From<Refusal> for Response {
+    fn from(Refusal { status, why }: Refusal) -> Self {
+        Self { status, ..Self::json(serde_json::json!({ "error": why }).to_string()) }
+    }
+}
+
+type Handler<'a> = &'a (dyn Fn(&Request) -> Response + Sync);
+
+pub fn serve(listener: &TcpListener, respond: Handler) -> ! {
+    let open = &AtomicUsize::new(0);
+    std::thread::scope(|scope| {
+        loop {
+            let accepted = (open.load(Relaxed) < MOST_CONNECTIONS).then(|| listener.accept());
+            let Some(Ok((stream, _))) = accepted else {
+                std::thread::sleep(Duration::from_millis(10));
+                continue;
+            };
+            open.fetch_add(1, Relaxed);
+            let work = move || {
+                // A browser that has gone away is no fault of ours.
+                let _ = converse(stream, respond);
+                open.fetch_sub(1, Relaxed);
+            };
+            let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+            if thread.spawn_scoped(scope, work).is_err() {
+                open.fetch_sub(1, Relaxed);
+            }
+        }
+    })
+}
+
+fn converse(mut stream: TcpStream, respond: Handler) -> io::Result<()> {
+    stream.set_nodelay(true)?;
+    stream.set_write_timeout(Some(PATIENCE))?;
+    let Response { status, headers, body } = hear(&mut stream, respond)?;
+    let length = body.len();
+    let head = format!("HTTP/1.1 {status}\r\n{COMMON_HEADERS}{headers}Content-Length: {length}");
+    stream.write_all(format!("{head}\r\n\r\n{body}").as_bytes())?;
+    // Closing with input unread would reset the connection, and could lose the response.
+    stream.shutdown(Shutdown::Write)?;
+    stream.set_read_timeout(Some(Duration::from_secs(1)))?;
+    stream.read(&mut [0; LONGEST_HEAD]).map(drop)
+}
+
+fn hear(stream: &mut TcpStream, respond: Handler) -> io::Result<Response> {
+    let (mut head, mut length) = (vec![0; LONGEST_HEAD], 0);
+    let deadline = Instant::now() + PATIENCE;
+    while length < LONGEST_HEAD {
+        stream.set_read_timeout(Some(deadline.saturating_duration_since(Instant::now())))?;
+        length += match stream.read(&mut head[length..])? {
+            0 => return Err(io::ErrorKind::UnexpectedEof.into()),
+            more => more,
+        };
+        let mut headers = [httparse::EMPTY_HEADER; MOST_HEADERS];
+        let mut parsed = httparse::Request::new(&mut headers);
+        match parsed.parse(&head[..length]) {
+            Err(error) => return Ok(Refusal::bad_request(error).into()),
+            Ok(httparse::Status::Partial) => continue,
+            Ok(httparse::Status::Complete(_)) => {}
+        }
+        let (method, target) = (parsed.method.unwrap_or(""), parsed.path.unwrap_or(""));
+        let (path, query) = target.split_once('?').unwrap_or((target, ""));
+        let request = Request { method, path, query, headers: parsed.headers };
+        return Ok(catch_unwind(AssertUnwindSafe(|| respond(&request))).unwrap_or_else(|_| {
+            let why = "Tenure has a bug; its terminal has the details";
+            Refusal::new(http::StatusCode::INTERNAL_SERVER_ERROR, why).into()
+        }));
+    }
+    Ok(Refusal::bad_request("the request is too long").into())
+}

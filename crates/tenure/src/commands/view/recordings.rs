@@ -1,0 +1,71 @@
+//! The answers about a heap over time.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+use tenure_formats::History as Past;
+use tenure_report::recording::allocs::{AllocsAnalysis, Direction};
+use tenure_report::recording::density::MortalityAnalysis;
+use tenure_report::recording::histogram::HistogramAnalysis;
+use tenure_report::recording::history::{History, HistoryAnalysis};
+use tenure_report::recording::{Analysis, Replay};
+
+use super::memo::Answer;
+use super::query::Query;
+use super::viewer::Viewer;
+use crate::commands::verdict::{Judge, Judged};
+use crate::output;
+use crate::source::Analysed;
+
+pub const OVERVIEW_ROWS: usize = 8;
+/// The page sorts and searches this many itself. In a flame graph they are leaves, so most are
+/// narrower than a pixel.
+pub const MANY_ROWS: usize = 5000;
+
+impl Viewer {
+    pub(super) fn recording_report(&self, query: &Query) -> Answer<String> {
+        let entry = self.entry(query.source)?;
+        let selection = query.selection(OVERVIEW_ROWS)?;
+        let judge = Judge { reading: &self.catalog.reading, selection, warm_up_ms: 0 };
+        let all = judge.all(Some(self.catalog.open(entry)?), &entry.path)?;
+        let Judged { overview, .. } = judge.worst(all);
+        Ok(output::json(&overview, overview.leaks.partial))
+    }
+
+    pub(super) fn censuses(&self, query: &Query) -> Answer<String> {
+        let analysis = HistogramAnalysis::new(query.selection(MANY_ROWS)?);
+        self.analyse(&Query { born: None, ..query.clone() }, Some(Past::Stacks), analysis)
+    }
+
+    pub(super) fn timeline(&self, query: &Query) -> Answer<String> {
+        let history = self.history(query.source)?;
+        Ok(output::json(&history.report, history.partial))
+    }
+
+    pub(super) fn history(&self, source: usize) -> Answer<Arc<Analysed<History>>> {
+        self.histories.get(source, || {
+            let source = self.catalog.open(self.entry(source)?)?;
+            Ok(source.analyse(Some(Past::Intervals), HistoryAnalysis::default())?)
+        })
+    }
+
+    pub(super) fn allocs(&self, query: &Query) -> Answer<String> {
+        let direction = if query.reverse { Direction::BottomUp } else { Direction::TopDown };
+        let analysis = AllocsAnalysis::new(query.selection(MANY_ROWS)?, query.sort()?, direction);
+        self.analyse(query, Some(Past::Stacks), analysis)
+    }
+
+    pub(super) fn lifetimes(&self, query: &Query) -> Answer<String> {
+        self.analyse(query, None, MortalityAnalysis::new(query.selection(MANY_ROWS)?))
+    }
+
+    fn analyse<A>(&self, query: &Query, past: Option<Past>, analysis: A) -> Answer<String>
+    where
+        A: Analysis<Report: Serialize>,
+    {
+        let mut replay = Replay::new(analysis).born_in(query.born_ms()?);
+        let damage = self.catalog.open(self.entry(query.source)?)?.feed(past, &mut replay)?;
+        let partial = damage.is_some();
+        Ok(output::json(&replay.finish(damage), partial))
+    }
+}
