@@ -81,7 +81,7 @@ install_page_tools() {
   npm_packages page esbuild@0.28.2 playwright-core@1.66.1
 }
 
-install_browser() {
+install_real_browser() {
   { command -v chromium >/dev/null || debian_packages chromium; } && install_page_tools &&
     conda_packages jdk17 openjdk=17
 }

@@ -52,6 +52,11 @@ impl WallClock {
         ((ms as f64 + share * (next_ms - ms) as f64) * 1000.0).round() / 1000.0
     }
 
+    /// Whether it can take any time on the recording's clock.
+    pub fn can_tell(run: &Run) -> bool {
+        run.clock_name() == "ms" || Self::counts_ticks(run)
+    }
+
     /// Another process's births are reported late, so its ticks tell nothing of the time.
     fn counts_ticks(run: &Run) -> bool {
         run.clock_name() == "ticks" && run.about.watching.is_none()

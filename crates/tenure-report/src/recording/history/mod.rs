@@ -1,10 +1,11 @@
 //! All that the viewer draws against time: the timeline, with sizes, classes, collections and dumps.
 
+mod classes;
 mod clock;
 mod collections;
 
-use std::cmp::Reverse;
-
+use classes::Classes;
+pub use classes::{Band, ByClass};
 use clock::WallClock;
 use collections::Collections;
 pub use collections::Marks;
@@ -12,15 +13,11 @@ use serde::Serialize;
 use tenure_recording::{Collection, Event};
 
 use super::Analysis;
-use super::class_totals::ClassTotals;
 use super::lifetimes::CurveAnalysis;
 use super::memory::{MemoryAnalysis, MemoryHistory};
 use super::replay::{Death, Object, Run};
 use super::timeline::{Timeline, TimelineAnalysis};
-use crate::Selection;
 
-/// More bands than this cannot be told apart by colour.
-const MOST_CLASSES: usize = 7;
 const MOST_DUMPS: usize = 1024;
 
 #[derive(Debug, Serialize)]
@@ -36,7 +33,7 @@ pub struct History {
     pub memory: Option<MemoryHistory>,
     /// For such a heap instead, if it has allocations.
     pub curve: Option<Vec<Size>>,
-    pub censuses: Censuses,
+    pub by_class: ByClass,
     pub collections: Vec<Marks>,
     pub dumps: Vec<DumpMark>,
 }
@@ -46,22 +43,6 @@ pub struct Size {
     pub time_ms: f64,
     pub live_bytes: Option<u64>,
     pub heap_bytes: u64,
-}
-
-/// Each list of bytes has a figure for each time.
-#[derive(Debug, Default, Serialize)]
-pub struct Censuses {
-    pub times_ms: Vec<f64>,
-    /// Those with the highest peaks.
-    pub classes: Vec<Band>,
-    pub other_bytes: Vec<u64>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Band {
-    pub name: String,
-    pub library: Option<String>,
-    pub bytes: Vec<u64>,
 }
 
 #[derive(Debug, Serialize)]
@@ -75,26 +56,10 @@ pub struct HistoryAnalysis {
     timeline: TimelineAnalysis,
     memory: MemoryAnalysis,
     curve: CurveAnalysis,
-    totals: ClassTotals,
+    classes: Classes,
     clock: WallClock,
     collections: Collections,
     dumps: Vec<DumpMark>,
-}
-
-impl HistoryAnalysis {
-    fn censuses(&self, run: &Run) -> Censuses {
-        let (times, mut classes) = self.totals.finish(run, &Selection::default());
-        classes.sort_by_key(|class| Reverse(class.bytes.iter().copied().max()));
-        let others = classes.split_off(MOST_CLASSES.min(classes.len()));
-        let sum = |at| others.iter().fold(0u64, |sum, class| sum.saturating_add(class.bytes[at]));
-        Censuses {
-            times_ms: times.iter().map(|time| self.clock.ms(run, time.end_ms)).collect(),
-            other_bytes: (0..times.len()).map(sum).collect(),
-            classes: (classes.into_iter())
-                .map(|class| Band { name: class.name, library: class.library, bytes: class.bytes })
-                .collect(),
-        }
-    }
 }
 
 impl Analysis for HistoryAnalysis {
@@ -105,7 +70,7 @@ impl Analysis for HistoryAnalysis {
         self.memory.event(run, event);
         self.clock.event(run, event);
         match event {
-            Event::Census(changes) => self.totals.census(WallClock::now(run), changes),
+            Event::Census(changes) => self.classes.census(run, changes),
             Event::Dump { ms, name } if self.dumps.len() < MOST_DUMPS => {
                 self.dumps.push(DumpMark { time_ms: *ms, name: name.clone() });
             }
@@ -126,6 +91,7 @@ impl Analysis for HistoryAnalysis {
     #[inline]
     fn freed(&mut self, run: &Run, object: &Object, death: Death) {
         self.curve.freed(run, object, death);
+        self.classes.lived(object, Some(death.latest));
     }
 
     fn collected(&mut self, run: &Run, collection: Collection) {
@@ -133,8 +99,7 @@ impl Analysis for HistoryAnalysis {
     }
 
     fn finish(self, run: &Run) -> History {
-        let censuses = self.censuses(run);
-        let Self { timeline, memory, curve, clock, collections, dumps, .. } = self;
+        let Self { timeline, memory, curve, classes, clock, collections, dumps } = self;
         let sizes = curve.finish(run).points.into_iter().map(|point| Size {
             time_ms: clock.ms(run, point.time),
             live_bytes: point.live_bytes,
@@ -152,7 +117,7 @@ impl Analysis for HistoryAnalysis {
             has_births: run.coverage.is_some(),
             memory: memory.finish(run),
             curve: (run.timing.is_some() && run.about.watching.is_none()).then(|| sizes.collect()),
-            censuses,
+            by_class: classes.finish(run, &clock),
             collections: collections.marks(|time| clock.ms(run, time)),
             dumps,
         }

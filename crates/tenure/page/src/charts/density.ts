@@ -18,6 +18,7 @@ export interface DensityOptions {
 }
 
 const [LEFT, RIGHT, STRIP, TOP, BOTTOM] = [58, 16, 14, 26, 330];
+const THINNEST = 3;
 const ROWS_A_DOUBLING = 4;
 /** The row of those that never died. */
 const ALIVE = -1;
@@ -70,7 +71,7 @@ export class DensityPlot extends Chart {
         pixel(left),
         pixel(top),
         pixel(left + width) - pixel(left),
-        pixel(top + height) - pixel(top)
+        Math.max(pixel(top + height) - pixel(top), THINNEST)
       );
     }
 
@@ -92,8 +93,9 @@ export class DensityPlot extends Chart {
           time === 0 ? '0' : axis.spell(time)
         )
       );
+    const across = label(LEFT - 8, BOTTOM + 18, 'end', 'born');
     const strip = label(LEFT - 8, STRIP - 3, 'end', 'alive');
-    fill(this.#frame, svg('svg', { width, height: BOTTOM + 24 }, levels, times, strip));
+    fill(this.#frame, svg('svg', { width, height: BOTTOM + 24 }, levels, times, strip, across));
   }
 
   #rowOf(time: number): number {

@@ -1,6 +1,5 @@
 // Where each frame of a flame graph lies, in the units of its weight.
 
-import { hash } from '../parts/layout';
 import { placeKey } from '../parts/names';
 import type { Frame, Tally } from '../reports/recording';
 
@@ -43,6 +42,15 @@ export function layOut(root: Frame, metric: keyof Tally): Box[] {
   return boxes;
 }
 
+/** Whether the report's limit left out some frames. */
+export function isPruned(frame: Frame, metric: keyof Tally): boolean {
+  const shown = frame.children.reduce(
+    (total, child) => total + (child[metric] ?? 0),
+    frame.self[metric] ?? 0
+  );
+  return shown < (frame[metric] ?? 0) || frame.children.some((child) => isPruned(child, metric));
+}
+
 /** The weight under the matches, where one inside another counts once. */
 export function matchedWeight(boxes: Box[], matches: ReadonlySet<Box>): number {
   let [total, countedUntil] = [0, 0];
@@ -52,4 +60,11 @@ export function matchedWeight(boxes: Box[], matches: ReadonlySet<Box>): number {
     }
   }
   return total;
+}
+
+function hash(text: string, seed = 0x811c9dc5): number {
+  let state = seed;
+  for (let at = 0; at < text.length; at++)
+    state = Math.imul(state ^ text.charCodeAt(at), 0x1000193);
+  return state >>> 0;
 }

@@ -1,7 +1,7 @@
 // A flame graph on a canvas, hanging from the top.
 
 import { type Child, fill, h, onKeys, set } from '../dom';
-import { hue } from '../parts/layout';
+import { palette } from '../parts/layout';
 import { shortLocation, unqualifiedMethod } from '../parts/names';
 import { hideTip, showTip } from '../parts/tooltip';
 import { largest } from '../units';
@@ -22,6 +22,7 @@ const HUES = Array.from({ length: 8 }, (_, at) => `tint-${at}`);
 
 export class Flame extends Chart {
   readonly #canvas = h('canvas');
+  readonly #hue = palette();
   #shown: { box: Box; left: number; width: number }[] = [];
   #zoomed: Box | undefined;
   #current: Box | undefined;
@@ -50,8 +51,11 @@ export class Flame extends Chart {
       return right - left >= NARROWEST ? [{ box, left, width: right - left }] : [];
     });
     const rows = largest(this.#shown.map(({ box }) => box.depth)) + 1;
-    const names = ['text', 'muted', 'sunken', 'match', ...HUES];
-    const [ink = '', muted = '', faded = '', match = '', ...tints] = colours(this.#canvas, names);
+    const names = ['text', 'soft', 'sunken', 'ghost', 'match', ...HUES];
+    const [ink = '', soft = '', faded = '', plain = '', match = '', ...tints] = colours(
+      this.#canvas,
+      names
+    );
     const context = pen(this.#canvas, width, rows * ROW);
     context.font = `12px ${getComputedStyle(this).fontFamily}`;
     context.textBaseline = 'middle';
@@ -59,7 +63,7 @@ export class Flame extends Chart {
     for (const { box, left, width } of this.#shown) {
       const [top, isMatch] = [box.depth * ROW, this.#matches?.has(box)];
       const isFaded = isMatch === false || box.depth < zoomed.depth || !box.parent;
-      const tint = tints[hue(box.frame.file ?? '')] ?? faded;
+      const tint = (box.frame.file && tints[this.#hue(box.frame.file)]) ?? plain;
       context.fillStyle = isMatch ? match : isFaded ? faded : tint;
       context.fillRect(left, top, Math.max(width - 1, NARROWEST), ROW - 1);
       if (box === this.#current) {
@@ -70,10 +74,10 @@ export class Flame extends Chart {
       const name = box.parent ? unqualifiedMethod(box.frame.function) : this.options.rootName;
       for (const [text, colour] of [
         [name, ink],
-        [shortLocation(box.frame), muted],
+        [shortLocation(box.frame), soft],
       ] as const) {
         const fitted = room > 14 ? fit(context, text, room) : '';
-        if (!fitted || (colour === muted && fitted !== text)) break;
+        if (!fitted || (colour === soft && fitted !== text)) break;
         context.fillStyle = colour;
         context.fillText(fitted, x, top + ROW / 2);
         const used = context.measureText(fitted).width + PADDING;

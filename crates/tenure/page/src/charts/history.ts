@@ -3,12 +3,12 @@
 import { isFile } from '../api';
 import { type Child, h, svg } from '../dom';
 import { unqualified } from '../parts/names';
-import type { History } from '../reports/recording';
+import type { History, Sizes } from '../reports/recording';
 import { href } from '../route';
 import type { Subject } from '../subject';
 import { counted, duration, largest, sum } from '../units';
 import { type Scale, timeTicks } from './chart';
-import { bars, known, line, stack } from './series';
+import { bars, known, line, type Series, stack } from './series';
 import type { Axis, Panel } from './time-chart';
 
 /** The room that a dump's name needs. */
@@ -19,65 +19,64 @@ export function timeAxis({ recording, intervals }: History): Axis {
   return { end, spell: duration, ticks: timeTicks };
 }
 
-export function sizes(history: History, subject: Subject, height: number): Panel | null {
-  const { memory, curve, recording } = history;
-  const all = memory
-    ? [
-        line(
-          'Process',
-          'neutral',
-          known(memory.sizes, (p) => [p.time_ms, p.resident_bytes]),
-          'line'
-        ),
-        line(
-          'Heap',
-          'hue-5',
-          known(memory.sizes, (p) => [p.time_ms, p.heap_bytes]),
-          'area'
-        ),
-        line(
-          'After major collections',
-          'hue-0',
-          known(memory.live, (p) => [p.time_ms, p.heap_bytes]),
-          'line'
-        ),
-        ...memory.pools.slice(0, 4).map(({ name }, at) =>
-          line(
-            name,
-            `hue-${at + 1}`,
-            known(memory.sizes, (p) => [p.time_ms, p.outside_bytes[at]]),
-            'line'
-          )
-        ),
-      ]
-    : [
-        line(
-          'Not yet freed',
-          'neutral',
-          known(curve ?? [], (p) => [p.time_ms, p.heap_bytes]),
-          'area'
-        ),
-        line(
-          'Reachable',
-          'hue-0',
-          known(curve ?? [], (p) => [p.time_ms, p.live_bytes]),
-          'area'
-        ),
-      ];
+function panel(title: string, height: number, all: (Series | null)[]): Panel | null {
   const series = all.filter((one) => one !== null).filter(({ most }) => most > 0);
-  if (series.length === 0) return null;
+  return series.length > 0 ? { title, height, series } : null;
+}
+
+/** With the collections and dumps marked. */
+export function heapSize(history: History, subject: Subject, height: number): Panel | null {
+  const { memory, curve, recording } = history;
+  const heap = (sizes: Sizes[]) => known(sizes, (p) => [p.time_ms, p.heap_bytes]);
+  const sizes = panel(
+    'Heap',
+    height,
+    memory
+      ? [
+          line('In use', 'neutral', heap(memory.sizes), 'area'),
+          line('After major collections', 'hue-0', heap(memory.live), 'area'),
+        ]
+      : [
+          line(
+            'Not yet freed',
+            'neutral',
+            known(curve ?? [], (p) => [p.time_ms, p.heap_bytes]),
+            'area'
+          ),
+          line(
+            'Reachable',
+            'hue-0',
+            known(curve ?? [], (p) => [p.time_ms, p.live_bytes]),
+            'area'
+          ),
+        ]
+  );
   const tick = (kind: string, n: number) =>
     n > 0 && h('span', {}, h('i', `tick ${kind}`), counted(n, `${kind} collection`));
-  return {
-    title: 'Size',
-    height,
-    series,
-    key: [tick('major', recording.major_collections), tick('minor', recording.minor_collections)],
-    marks: (x, top, bottom) => [
-      collections(history, x, bottom),
-      dumps(history, subject, x, top, bottom),
-    ],
-  };
+  return (
+    sizes && {
+      ...sizes,
+      key: [tick('major', recording.major_collections), tick('minor', recording.minor_collections)],
+      marks: (x, top, bottom) => [
+        collections(history, x, bottom),
+        dumps(history, subject, x, top, bottom),
+      ],
+    }
+  );
+}
+
+export function processSize({ memory }: History, height: number): Panel | null {
+  const { sizes = [], pools = [] } = memory ?? {};
+  const outside = pools.slice(0, 7).map(({ name }, at) =>
+    line(
+      name,
+      `hue-${at + 1}`,
+      known(sizes, (p) => [p.time_ms, p.outside_bytes[at]]),
+      'line'
+    )
+  );
+  const resident = known(sizes, (p) => [p.time_ms, p.resident_bytes]);
+  return panel('Process', height, [line('Resident', 'neutral', resident, 'area'), ...outside]);
 }
 
 function collections(history: History, x: Scale, bottom: number): Child {
@@ -91,49 +90,54 @@ function collections(history: History, x: Scale, bottom: number): Child {
 }
 
 function dumps(history: History, subject: Subject, x: Scale, top: number, bottom: number): Child {
-  let labelled = Infinity;
-  return [...history.dumps].reverse().map(({ time_ms, name }) => {
-    const [at, dump] = [Math.round(x(time_ms)) + 0.5, subject.dumpNamed(name)];
-    // An older `peak` dump has been removed.
-    if (dump === undefined) return null;
-    const hasRoom = labelled - at > LABEL_WIDTH;
-    if (hasRoom) labelled = at;
+  // An older `peak` dump has been removed.
+  const marks = history.dumps.filter(({ name }) => subject.dumpNamed(name) !== undefined);
+  const places = marks.map(({ time_ms }) => Math.round(x(time_ms)) + 0.5);
+  let taken = x(0);
+  return marks.map(({ time_ms, name }, n) => {
+    const [at = 0, next = x(Infinity)] = places.slice(n);
+    const dump = subject.dumpNamed(name);
+    const side = at - taken > LABEL_WIDTH ? -1 : next - at > LABEL_WIDTH ? 1 : 0;
+    taken = side === 1 ? at + LABEL_WIDTH : at;
     const event = /-([a-z]+(-\d+)?)\.\w+$/.exec(name)?.[1] ?? 'dump';
-    const isLeft = at < x(0) + LABEL_WIDTH;
+
     return svg(
       'a',
       { class: 'dump', href: !isFile && href({ view: 'heap/classes', dump }) },
       svg('title', {}, `Dump ${name}, at ${duration(time_ms)}`),
       svg('path', { class: 'stem', d: `M${at},${top - 6}V${bottom}` }),
       svg('path', { d: `M${at},${top - 15}l5,5l-5,5l-5,-5z` }),
-      hasRoom &&
+      side !== 0 &&
         svg(
           'text',
-          { x: at + (isLeft ? 9 : -9), y: top - 6, 'text-anchor': isLeft ? 'start' : 'end' },
+          { x: at + 9 * side, y: top - 6, 'text-anchor': side === 1 ? 'start' : 'end' },
           event
         )
     );
   });
 }
 
-export function classes({ censuses }: History, height: number): Panel | null {
-  const { times_ms, other_bytes } = censuses;
+export function classes({ by_class }: History, height: number): Panel | null {
+  const { basis, times_ms, other_bytes } = by_class;
   if (times_ms.length === 0) return null;
-  const bands = censuses.classes.map(({ name, bytes }, at) => ({
+  const bands = by_class.classes.map(({ name, bytes }, at) => ({
     name: unqualified(name),
     colour: `hue-${at}`,
     values: bytes,
   }));
   if (sum(other_bytes) > 0) bands.push({ name: 'Others', colour: 'faint', values: other_bytes });
-  const title = `Live by class, at ${counted(times_ms.length, 'census', 'censuses')}`;
-  return { title, height, series: stack(times_ms, bands) };
+  const title =
+    basis === 'objects'
+      ? 'By class'
+      : `Live by class, at ${counted(times_ms.length, 'census', 'censuses')}`;
+  return panel(title, height, stack(times_ms, bands));
 }
 
 export function survivors(
   { intervals, peak_bytes, has_births }: History,
   height: number
 ): Panel | null {
-  if (intervals.length === 0) return null;
+  if (intervals.length < (has_births ? 1 : 2)) return null;
   const spans = (values: number[]) =>
     intervals.map(({ start_ms, end_ms }, at): [number, number, number] => [
       start_ms,

@@ -77,12 +77,14 @@ export function stack(
     const roof = (tops = floor.map(([time, below], at) => [time, below + (values[at] ?? 0)]));
     const draw = (x: Scale, y: Scale) => {
       const outline = `M${trace([...roof, ...[...floor].reverse()], x, y)}Z`;
+      // A lone census has no band, so its post is a column.
+      const width = times.length === 1 ? 60 : 2;
       const posts = roof.map(
-        ([time, top], at) => `M${x(time)},${y(top)}V${y(floor[at]?.[1] ?? 0)}`
+        ([time, top], at) => `M${x(time)},${y(top)}h${-width}V${y(floor[at]?.[1] ?? 0)}h${width}Z`
       );
       return [
         shape('band', colour, outline),
-        times.length <= FEW && shape('posts', colour, posts.join('')),
+        times.length <= FEW && shape('bars', colour, posts.join('')),
       ];
     };
     const own = known(times, (time, at) => [time, values[at]]);
@@ -103,14 +105,16 @@ export function bars(
       const top = Math.min(y(Math.min(value, most)), y(0) - 1);
       return `M${x(from).toFixed(1)},${y(0)}V${top.toFixed(1)}h${Math.max(room - Number(room > 4), 1)}V${y(0)}Z`;
     };
-    return shape(
-      'bars',
-      colour,
-      spans
-        .filter((span) => span[2] > 0)
-        .map(bar)
-        .join('')
-    );
+    const all = (kind: string, wanted: (value: number) => boolean) =>
+      shape(
+        kind,
+        colour,
+        spans
+          .filter((span) => wanted(span[2]))
+          .map(bar)
+          .join('')
+      );
+    return [all('bars', (n) => n > 0 && n <= most), all('bars cropped', (n) => n > most)];
   };
   const at = (time: number | null) =>
     time === null ? total : (spans.find(([from, to]) => from <= time && time <= to)?.[2] ?? null);

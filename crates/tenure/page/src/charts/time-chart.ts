@@ -60,17 +60,22 @@ export class TimeChart extends Chart {
     for (const [at, { height, series, marks }] of this.panels.entries()) {
       const most = largest(series.map((one) => one.most)) || 1;
       const y = (value: number) => height - ((height - TOP) * value) / most;
-      const levels = ticks(most, height / 42).map((value) => [
+      const levels = ticks(most, height / 34).map((value) => [
         rule(y(value), LEFT, width - RIGHT, value === 0 ? 'base' : 'grid'),
         label(LEFT - 8, y(value) + 4, 'end', value === 0 ? '0' : bytes(value)),
       ]);
-      const times = this.axis
-        .ticks(this.axis.end, width / 110)
-        .map((time) =>
-          label(x(time), height + AXIS - 4, 'middle', time === 0 ? '0' : this.axis.spell(time))
-        );
+      const isLast = at === this.panels.length - 1;
+      const times =
+        isLast &&
+        this.axis
+          .ticks(this.axis.end, width / 110)
+          .map((time) =>
+            label(x(time), height + AXIS - 4, 'middle', time === 0 ? '0' : this.axis.spell(time))
+          );
       const drawn = [levels, series.map((one) => one.draw(x, y)), marks?.(x, TOP, height), times];
-      this.#plots[at]?.replaceChildren(svg('svg', { width, height: height + AXIS }, drawn));
+      this.#plots[at]?.replaceChildren(
+        svg('svg', { width, height: height + (isLast ? AXIS : AXIS / 2) }, drawn)
+      );
     }
     this.point(this.#time);
   }

@@ -1,7 +1,7 @@
 // The dominator tree as nested tiles, whose areas are retained sizes.
 
 import { type Child, fill, h, onKeys, set, styled } from '../dom';
-import { dim, hue } from '../parts/layout';
+import { dim, palette } from '../parts/layout';
 import { edgeName, objectName, unqualified } from '../parts/names';
 import { hideTip, showTip } from '../parts/tooltip';
 import type { Tile, Treemap } from '../reports/dump';
@@ -18,6 +18,7 @@ export interface TreemapOptions {
 const [HEADER, INSET] = [21, 3];
 
 export class TreemapChart extends Chart {
+  readonly #hue = palette();
   #tiles = new Map<Element, Tile>();
   #selected: string | undefined;
 
@@ -80,7 +81,7 @@ export class TreemapChart extends Chart {
         ...piece,
         width,
         height,
-        '--tint': name ? `var(--tint-${hue(name)})` : 'var(--sunken)',
+        '--tint': name ? `var(--tint-${this.#hue(name)})` : 'var(--sunken)',
       });
     });
   }

@@ -11,7 +11,7 @@ import { contents, inspecting, objectName, placeKey, placeName, unqualified } fr
 import { path } from './path';
 import { sourceLines } from './source';
 
-const CALLERS = 3;
+const CALLERS = 2;
 
 export interface Setting {
   subject: Subject;
@@ -32,10 +32,11 @@ export function finding(leak: Leak, setting: Setting): HTMLElement {
       { class: 'button', href: href(inspecting({ object: example.id }, setting.dump)) },
       'Inspect one'
     );
-  const drawn = ({ holder, steps }: Holding, at: number) => [
-    h('h4', {}, at === 0 ? 'Kept by' : `Also kept by ${holder ?? ''}`),
-    path(steps, (leak.count ?? 0) > 1, setting.dump),
-  ];
+  const drawn = ({ holder, steps }: Holding, at: number) => {
+    const drawing = path(steps, (leak.count ?? 0) > 1, setting.dump);
+    if (at === 0) return [h('h4', {}, 'Kept by'), drawing];
+    return h('details', {}, h('summary', {}, dim('Also by '), h('code', {}, holder)), drawing);
+  };
   const madeOf = leak.retains.length > 0 && [
     h('h4', {}, 'Made of'),
     contents(leak.retains, leak.retained, setting.dump),
@@ -95,8 +96,10 @@ function headline({ count: n, class: name, pool, retained }: Leak, holdings: Hol
       : [count(n), ' ', noun, n === 1 ? 'object' : 'objects'];
   const verb = n === null || n === 1 ? ' is ' : ' are ';
   if (holdings.length === 0) return [what, verb, pool ? 'in use' : 'alive'];
-  const holders = holdings.map(({ holder }, at) => [at > 0 && ' and ', h('code', {}, holder)]);
-  return [what, verb, 'kept by ', holders];
+  const [first, second] = holdings.map(({ holder }) => h('code', {}, holder));
+  if (!second) return [what, verb, 'kept by ', first];
+  const others = holdings.length === 2 ? second : `${holdings.length - 1} others`;
+  return [what, verb, 'kept jointly by ', first, ' and ', others];
 }
 
 function figures(leak: Leak, liveBytes: number): HTMLElement {
@@ -105,7 +108,7 @@ function figures(leak: Leak, liveBytes: number): HTMLElement {
     ['Retained', bytes(retained)],
     !pool && liveBytes > 0 && ['Of what is live', percent(retained, Math.max(liveBytes, retained))],
     growth_bytes !== null && ['Grew by', bytes(growth_bytes)],
-    bytes_per_minute !== null && ['A minute', bytes(bytes_per_minute)],
+    bytes_per_minute !== null && ['Growth a minute', bytes(bytes_per_minute)],
     outside_bytes > 0 && !pool && ['Outside the heap, estimated', bytes(outside_bytes)],
     survivors && ['Born between the first two dumps', counted(survivors.count, 'object')],
     ['Fingerprint', h('code', 'dim', leak.fingerprint)]
@@ -124,7 +127,6 @@ function allocation({ allocated_at: site }: Leak, { subject, sites }: Setting): 
   return [
     h('h4', {}, doubt ? 'Probably allocated at' : 'Allocated at', doubt),
     h('ul', 'stack', h('li', {}, placeName(site)), from),
-    // The user can change their own line, and not a library's.
-    sourceLines(subject, site.user_frame ?? site),
+    sourceLines(subject, site),
   ];
 }

@@ -49,14 +49,11 @@ export function sparkline(values: number[]): SVGElement {
   );
 }
 
-/** One of eight colours, the same for the same name. */
-export function hue(name: string): number {
-  return hash(name) % 8;
-}
-
-export function hash(text: string, seed = 0x811c9dc5): number {
-  let state = seed;
-  for (let at = 0; at < text.length; at++)
-    state = Math.imul(state ^ text.charCodeAt(at), 0x1000193);
-  return (state ^ (state >>> 15)) >>> 0;
+/** Gives each name one of eight tints, in the order that they are asked for. */
+export function palette(): (name: string) => number {
+  const given = new Map<string, number>();
+  return (name) => {
+    if (!given.has(name)) given.set(name, given.size % 8);
+    return given.get(name) ?? 0;
+  };
 }

@@ -30,7 +30,7 @@ function inspectable(to: Params, ...children: Child[]): HTMLElement {
 /** A Java class, with its package set back. */
 export function className(name: string): HTMLElement {
   const [, scope, short] = /^((?:[a-z]\w*\.)+)([A-Z][\w$[\]/]*)$/.exec(name) ?? [];
-  return h('span', { class: 'class', title: name }, scope && dim(scope), short ?? name);
+  return h('span', { class: 'class', title: name }, scope && dim(scope), h('wbr'), short ?? name);
 }
 
 export function unqualified(name: string): string {
@@ -85,7 +85,10 @@ export function placeKey(place: Place): string {
 }
 
 export function shortLocation(place: Place): string {
-  return location(place).split('/').slice(-2).join('/');
+  const parts = location(place).split('/');
+  // A package's file is `name@version/path`, and the name says more than the folder.
+  const name = /^((?:@[^/]+\/)?[^/@]+)@\d/.exec(place.file ?? '')?.[1];
+  return (name ? [name, parts.at(-1)] : parts.slice(-2)).join('/');
 }
 
 export function placeName(place: Place): HTMLElement {

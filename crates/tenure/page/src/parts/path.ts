@@ -24,10 +24,14 @@ export function path(steps: Step[], several: boolean, dump?: number): HTMLElemen
           'span',
           'target',
           objectLink(step, dump),
-          step.linked_by && dim(` and more, linked by ${step.linked_by}`)
-        ),
-        step.cut &&
-          h('span', { class: 'badge cut', title: 'Clearing this reference frees them' }, 'cut here')
+          step.linked_by && dim(` and more, linked by ${step.linked_by}`),
+          step.cut &&
+            h(
+              'span',
+              { class: 'badge cut', title: 'Clearing this reference frees them' },
+              'cut here'
+            )
+        )
       )
     );
     isWeak = false;

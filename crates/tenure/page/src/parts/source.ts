@@ -1,4 +1,4 @@
-// The lines around a place in the program.
+// The lines around places in the program.
 
 import { ask } from '../api';
 import { type Child, h } from '../dom';
@@ -9,23 +9,36 @@ import { pane } from './pane';
 
 const NO_ROOT = 'To see the lines here, add `--source-root DIR` with the folder of the program.';
 
-export function sourceLines(subject: Subject, { file, line }: Place): Child {
-  if (file === null || line === null) return null;
+/** A site, and for one in a library the user's frame too. Either may be outside the folder. */
+export function sourceLines(subject: Subject, site: Place & { user_frame?: Place | null }): Child {
+  const places = [site, site.user_frame].filter((place) => place?.file && place.line) as Place[];
+  if (places.length === 0) return null;
   if (!subject.all.has_source_root) return note(NO_ROOT);
   return pane([], async () => {
-    try {
-      const { path, first_line, lines } = await ask('lines', { source: subject.index, file, line });
-      const indents = lines.filter((text) => text.trim()).map((text) => text.search(/\S/));
-      const row = (text: string, at: number) =>
-        h(
-          'div',
-          { 'aria-current': first_line + at === line },
-          h('span', 'number', String(first_line + at)),
-          h('code', {}, text.slice(Math.min(...indents)))
-        );
-      return h('div', { class: 'source', role: 'figure', 'aria-label': path }, lines.map(row));
-    } catch (error) {
-      return note(`No source lines: ${(error as Error).message.replace(/\.$/, '')}.`);
-    }
+    const tried = await Promise.allSettled(
+      places.map((place) => excerpt(subject, place, places.length > 1))
+    );
+    const found = tried.flatMap((one) => (one.status === 'fulfilled' ? [one.value] : []));
+    const last = tried.at(-1);
+    if (found.length > 0 || last?.status !== 'rejected') return found;
+    return note(`No source lines: ${(last.reason as Error).message.replace(/\.$/, '')}.`);
   });
+}
+
+async function excerpt(
+  subject: Subject,
+  { file, line }: Place,
+  isNamed: boolean
+): Promise<HTMLElement> {
+  const { path, first_line, lines } = await ask('lines', { source: subject.index, file, line });
+  const indent = Math.min(...lines.filter((text) => text.trim()).map((text) => text.search(/\S/)));
+  const row = (text: string, at: number) =>
+    h(
+      'div',
+      { 'aria-current': first_line + at === line },
+      h('span', 'number', String(first_line + at)),
+      h('code', {}, text.slice(indent))
+    );
+  const caption = isNamed && h('figcaption', 'clip', path);
+  return h('figure', { class: 'source', 'aria-label': path }, caption, lines.map(row));
 }

@@ -26,6 +26,8 @@ export interface Options<R> {
   sortInAddress?: boolean;
   pageSize?: number;
   children?: (row: R) => Loader<R> | null;
+  /** Whether a row starts open. Only the first of each level is asked. */
+  opens?: (row: R) => boolean;
   /** Where a row leads. It is marked while the address agrees. */
   link?: ((row: R) => Params | null) | false;
 }
@@ -37,6 +39,7 @@ interface Row {
 }
 
 const PAGE_SIZE = 50;
+const DEEPEST_OPENED = 8;
 const DEEPEST_INDENT = 20;
 
 class Table<R> extends Routed {
@@ -55,7 +58,14 @@ class Table<R> extends Routed {
     const sort = this.#columns.find((one) => one.sort === saved?.replace('-', ''))?.sort;
     this.#order = { sort: sort ?? options.sort, reverse: !!sort && !!saved?.startsWith('-') };
     const role = options.children ? 'treegrid' : 'grid';
-    const head = h('thead', {}, fill(this.#head, this.#columns.map(this.#heading, this)));
+    const head = h(
+      'thead',
+      {},
+      fill(
+        this.#head,
+        this.#columns.map((one) => this.#heading(one))
+      )
+    );
     fill(this, h('table', { role, 'aria-label': options.label }, head, this.#body));
     this.#markOrder();
     this.#listen();
@@ -85,6 +95,10 @@ class Table<R> extends Routed {
     if (total > limit) made.push(this.#wideRow(pager(offset, limit, total, turnPage), depth));
     if (total === 0 && parent) made.push(this.#wideRow(h('span', 'dim', 'None'), depth));
     this.#replaceUnder(parent, made);
+    const [[first], [element]] = [rows, made];
+    if (first && element && offset === 0 && depth < DEEPEST_OPENED && this.options.opens?.(first)) {
+      this.#rows.get(element)?.toggle?.(true);
+    }
     return total;
   }
 

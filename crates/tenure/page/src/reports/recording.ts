@@ -89,7 +89,8 @@ export interface History extends Recorded {
   has_births: boolean;
   memory: { pools: { name: string }[]; sizes: Sizes[]; live: Sizes[] } | null;
   curve: { time_ms: number; live_bytes: number | null; heap_bytes: number }[] | null;
-  censuses: {
+  by_class: {
+    basis: 'censuses' | 'objects';
     times_ms: number[];
     classes: { name: string; bytes: number[] }[];
     other_bytes: number[];

@@ -2,7 +2,7 @@
 
 import { ask, matcher } from '../api';
 import { Flame } from '../charts/flame';
-import { type Box, layOut, matchedWeight } from '../charts/flame-layout';
+import { type Box, isPruned, layOut, matchedWeight } from '../charts/flame-layout';
 import { type Child, fill, h } from '../dom';
 import { bound, choice, chosen, type Option, search } from '../parts/controls';
 import { card, dim, share, toolbar } from '../parts/layout';
@@ -91,6 +91,9 @@ function content(subject: Subject, report: Allocs, metric: Metric): Child {
     total?.bytes === null &&
       'Only what survived was seen; on Node, `--totals` samples all that is allocated.',
     total?.live_bytes === null && 'No deaths were seen, so what is live is not known.',
+    tree &&
+      isPruned(tree, metric) &&
+      'The thinnest stacks are not drawn, but count in their callers.',
     omission(omitted, 'sites')
   );
   if (!tree?.[metric] || !sites) {
@@ -115,7 +118,7 @@ function content(subject: Subject, report: Allocs, metric: Metric): Child {
         h('li', {}, placeName(place)),
         caller && h('li', {}, dim('from '), placeName(caller))
       ),
-      sourceLines(subject, caller || place) ?? dim('It has no line.')
+      sourceLines(subject, place) ?? dim('It has no line.')
     );
     return card('Source', null, body);
   };

@@ -20,8 +20,8 @@ import { bytes, compact, count, counted, duration, largest, percent } from '../u
 import { fromPast, omission } from './past';
 
 const AGAINST = [
-  { value: 'deaths', text: 'Death' },
-  { value: 'lifetimes', text: 'Lifetime' },
+  { value: 'deaths', text: 'Time of death' },
+  { value: 'lifetimes', text: 'Age at death' },
 ];
 const WEIGHTS = [
   { value: 'count', text: 'Count' },
@@ -65,8 +65,7 @@ export function lifetimes(subject: Subject): Child {
       ];
     };
     const controls = [choice('Vertical axis', 'against', AGAINST), choice('Weight', 'by', WEIGHTS)];
-    const births = card('Birth, across, against', controls, pane(['site', 'against', 'by'], plot));
-    births.classList.add('births');
+    const births = card('Birth against death', controls, pane(['site', 'against', 'by'], plot));
     return [
       h(
         'div',
@@ -108,7 +107,7 @@ function waiting({ points, peak_live }: Curve, axis: Axis): Child {
     ),
   ].filter((one) => one !== null);
   const title = peak_live ? 'Reachable against not yet freed' : 'Not yet freed';
-  return new TimeChart([{ title, height: 280, series }], axis);
+  return new TimeChart([{ title, height: 290, series }], axis);
 }
 
 function speller({ clock }: Lifetimes): (time: number | null) => string {
@@ -121,13 +120,13 @@ function median(report: Lifetimes, { median_low, median_high }: Figures): string
 }
 
 function summary(report: Lifetimes, total: Figures, { peak_live, peak_heap }: Curve): Child {
-  const unit = report.clock === 'ticks' && dim(' ticks');
+  const unit = (n: number | null) => report.clock === 'ticks' && dim(n === 1 ? ' tick' : ' ticks');
   return facts(
     ['Died', percent(total.died, total.died + total.alive)],
-    total.died > 0 && ['Median lifetime', [median(report, total), unit]],
+    total.died > 0 && ['Median lifetime', [median(report, total), unit(total.median_high)]],
     total.median_wait !== null && [
       'Median wait to be freed',
-      [speller(report)(total.median_wait), unit],
+      [speller(report)(total.median_wait), unit(total.median_wait)],
     ],
     peak_live && ['Peak reachable', bytes(peak_live.bytes)],
     ['Peak not freed', bytes(peak_heap.bytes)]

@@ -70,9 +70,11 @@ export async function recordingTables({
     }),
   ]);
   const classes = await summary('Typically on the heap', histogram.classes, 'heap/classes', {
-    columns: censusColumns(histogram),
+    columns: censusColumns(histogram).filter(({ sort }) => sort !== 'first_bytes'),
   });
-  return [h('div', 'columns', tables), classes];
+  // Two fit side by side.
+  const all = [...tables, classes].filter(Boolean);
+  return [h('div', 'columns', all.slice(0, 2)), all.slice(2)];
 }
 
 export async function dumpTables({
@@ -81,18 +83,24 @@ export async function dumpTables({
   collections,
 }: DumpOverview): Promise<Child> {
   const holders = ({ holders }: Slack) => holders[0] && dim(` in ${holders[0].holder}`);
-  return Promise.all([
-    summary('Largest classes', classes, 'heap/classes', {
+  const tables = await Promise.all([
+    summary('Classes with the most bytes of their own', classes, 'heap/classes', {
       columns: classColumns(total_bytes),
       link: !isFile && (({ name }) => inspecting({ class: name })),
     }),
-    summary('Collections with room to spare', collections.slice(0, 5), null, {
+    summary('Collections with room to spare', collections.slice(0, classes.length), null, {
       columns: [
         { title: 'Class', cell: (row) => [className(row.class), holders(row)] },
         { title: 'Empty', width: 100, cell: (row) => count(row.empty) },
-        { title: 'Under a quarter full', width: 160, cell: (row) => count(row.mostly_empty) },
+        {
+          title: 'Sparse',
+          hint: 'Under a quarter full',
+          width: 100,
+          cell: (row) => count(row.mostly_empty),
+        },
         { title: 'Wasted', width: 100, cell: (row) => bytes(row.wasted_bytes) },
       ],
     }),
   ]);
+  return h('div', 'columns', tables);
 }

@@ -1,7 +1,7 @@
 // Overview: the verdict and the findings, and then what else is worth knowing.
 
 import { ask } from '../api';
-import { sizes, timeAxis } from '../charts/history';
+import { heapSize, processSize, timeAxis } from '../charts/history';
 import { TimeChart } from '../charts/time-chart';
 import { type Child, h, prose } from '../dom';
 import { finding, gathering, type Setting } from '../parts/finding';
@@ -67,10 +67,16 @@ async function ofRun(subject: Subject, report: Overview): Promise<Child> {
     liveBytes: report.live_bytes.at(-1) ?? 0,
     sites: report.growing_sites,
   };
+  const remarks = ofRecording(
+    report,
+    setting.dump !== undefined && `Paths and ids are from ${subject.name(setting.dump)}.`
+  );
   const chart = pane([], async () => {
     const history = await ask('timeline', { source: subject.index });
-    const panel = sizes(history, subject, 150);
-    return panel && h('section', 'card', new TimeChart([panel], timeAxis(history)));
+    const isOutside = report.leaks.some(({ outside_bytes }) => outside_bytes > 0);
+    const all = [heapSize(history, subject, 150), isOutside ? processSize(history, 120) : null];
+    const panels = all.filter((panel) => panel !== null);
+    return panels.length > 0 && h('section', 'card', new TimeChart(panels, timeAxis(history)));
   });
   return [
     verdict(
@@ -84,13 +90,11 @@ async function ofRun(subject: Subject, report: Overview): Promise<Child> {
       total?.count != null && ['Objects', count(total.count)],
       curve?.peak_live && ['Peak live', bytes(curve.peak_live.bytes)]
     ),
+    recording.damage && remarks,
     report.leaks.map((leak) => finding(leak, setting)),
     chart,
     await recordingTables(report),
-    ofRecording(
-      report,
-      setting.dump !== undefined && `Paths and ids are from ${subject.name(setting.dump)}.`
-    ),
+    !recording.damage && remarks,
   ];
 }
 
@@ -129,5 +133,9 @@ async function ofMoment(subject: Subject, report: DumpOverview): Promise<Child> 
       report.leaks.map((leak) => finding(leak, setting)),
     ];
   };
-  return [hasEarlier ? pane([], series) : alone(), await dumpTables(report), ofDump(report.dump)];
+  const [body, remarks] = [
+    [hasEarlier ? pane([], series) : alone(), await dumpTables(report)],
+    ofDump(report.dump),
+  ];
+  return report.dump.damage ? [remarks, body] : [body, remarks];
 }

@@ -1,7 +1,7 @@
 // Timeline: the heap against time. A range that is dragged out here filters the other views.
 
 import { ask, isFile } from '../api';
-import { classes, sizes, survivors, timeAxis } from '../charts/history';
+import { classes, heapSize, processSize, survivors, timeAxis } from '../charts/history';
 import { type Brush, type Range, TimeChart } from '../charts/time-chart';
 import { type Child, h } from '../dom';
 import { bound } from '../parts/controls';
@@ -17,7 +17,14 @@ import { fromPast } from './past';
 export function timeline(subject: Subject): Child {
   return pane([], async () => {
     const history = await fromPast(subject, ask('timeline', { source: subject.index }));
-    const all = [sizes(history, subject, 200), classes(history, 150), survivors(history, 130)];
+    // Together they fill a laptop's window.
+    const height = history.memory ? 115 : 165;
+    const all = [
+      heapSize(history, subject, height + 25),
+      processSize(history, height - 15),
+      classes(history, height),
+      survivors(history, height),
+    ];
     const panels = all.filter((panel) => panel !== null);
     if (panels.length === 0)
       return empty('The recording has no sizes', 'It ended before any were taken.');
@@ -88,14 +95,16 @@ function selection({ intervals, counts, timing, recording }: History, subject: S
 }
 
 function remarks(history: History): Child {
-  const { recording, memory, has_births, censuses } = history;
+  const { recording, memory, has_births, by_class } = history;
   return ofRecording(
     { ...history, coverage: has_births ? history.coverage : null },
     memory &&
       'Sizes are read from the runtime and the system, and the clock leaves out Tenure’s pauses.',
+    by_class.basis === 'objects' &&
+      'There were few censuses, so classes are worked out from the objects’ births and deaths.',
     history.curve && 'The size of the process is not recorded from inside a VM.',
     recording.watching &&
-      censuses.times_ms.length < 4 &&
+      by_class.times_ms.length < 4 &&
       'A larger `--pause-budget` allows more censuses.',
     !has_births && 'Births are not known, so there is no range to choose.'
   );

@@ -100,7 +100,9 @@ impl Answers<'_> {
 
 /// The file will be passed around, and a tile needs only a class, not a string's text.
 fn forget_values(tile: &mut Value) {
-    if let Some(object) = tile.get_mut("object").and_then(Value::as_object_mut) {
+    // What has no size is a group of roots, whose value is its name.
+    let object = tile.get_mut("object").filter(|object| object["bytes"] != 0);
+    if let Some(object) = object.and_then(Value::as_object_mut) {
         object.remove("value");
     }
     tile.get_mut("tiles")

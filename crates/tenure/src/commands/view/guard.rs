@@ -85,3 +85,20 @@ fn is_same(offered: &str, secret: &str) -> bool {
     let difference = offered.bytes().zip(secret.bytes()).fold(0, |sum, (a, b)| sum | a ^ b);
     offered.len() == secret.len() && std::hint::black_box(difference) == 0
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_ticket_works_once_and_only_after_it_was_given_out() {
+        let guard = Guard::new(8000).unwrap();
+        let headers = &[httparse::Header { name: "Host", value: b"127.0.0.1:8000" }];
+        let path = &format!("/{}/", guard.ticket);
+        let knock = || guard.admit(&Request { method: "GET", path, query: "", headers });
+        assert!(knock().is_err());
+        assert!(guard.ticket().ends_with(path) && !guard.address().ends_with(path));
+        assert!(matches!(knock(), Ok(Admission::Ticket)));
+        assert!(knock().is_err());
+    }
+}

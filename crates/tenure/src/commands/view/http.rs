@@ -24,7 +24,7 @@ pub struct Request<'a> {
     pub method: &'a str,
     pub path: &'a str,
     pub query: &'a str,
-    headers: &'a [httparse::Header<'a>],
+    pub headers: &'a [httparse::Header<'a>],
 }
 
 impl Request<'_> {

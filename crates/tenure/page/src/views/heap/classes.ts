@@ -55,17 +55,23 @@ export function censusColumns({ total_bytes }: Censuses): Column<CensusRow>[] {
   ): Column<CensusRow> => ({
     title,
     sort,
-    width: 92,
+    width: 80,
     cell: (row) => bytes(row[sort]),
   });
   return [
     NAME,
-    { title: 'Mean objects', sort: 'count', width: 120, cell: (row) => count(row.count) },
+    {
+      title: 'Objects',
+      hint: 'The mean',
+      sort: 'count',
+      width: 96,
+      cell: (row) => count(row.count),
+    },
     size('First', 'first_bytes'),
     size('Peak', 'peak_bytes'),
     size('Last', 'last_bytes'),
     size('Mean', 'bytes'),
-    { title: '', width: 140, cell: (row) => share(row.bytes, total_bytes) },
+    { title: '', width: 120, cell: (row) => share(row.bytes, total_bytes) },
   ];
 }
 

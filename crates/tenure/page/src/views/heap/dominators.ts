@@ -7,7 +7,7 @@ import { edgeName, inspecting, objectName } from '../../parts/names';
 import { pane } from '../../parts/pane';
 import type { Loader } from '../../parts/rows';
 import { table } from '../../parts/table';
-import type { Entry } from '../../reports/dump';
+import type { Classes, Entry } from '../../reports/dump';
 import { go, route } from '../../route';
 import { bytes, count } from '../../units';
 import { remarks, type Scope, type Tab } from './scope';
@@ -35,13 +35,13 @@ export function underFilter(): Child {
 export function dominators(scope: Scope): Tab {
   const { source, born } = scope;
   const body = async () => {
-    const { total_bytes, dump } = await ask('histogram', { source, limit: 1 }).then((all) =>
-      'dump' in all ? all : Promise.reject(new Error('This is not a dump.'))
-    );
+    const { total_bytes, dump } = (await ask('histogram', { source })) as Classes;
     const tree = await table({
       label: 'Dominator tree',
       load: objects({ source, born, id: route.under }),
       children: ({ id, retained_count }) => (retained_count > 0 ? objects({ source, id }) : null),
+      // The way down to the bulk of the heap is what everyone opens first.
+      opens: ({ retained }) => retained > total_bytes / 2,
       sort: 'retained',
       sortInAddress: true,
       pageSize: 25,

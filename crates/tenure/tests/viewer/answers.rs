@@ -1,0 +1,198 @@
+//! The viewer's answers, against the command line's and against sums over every object.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use crate::sandbox::{Sandbox, rows, sum};
+
+fn number(value: &Value) -> u64 {
+    value.as_u64().unwrap()
+}
+
+fn column(list: &Value, field: &str) -> Vec<Value> {
+    rows(list).map(|row| row[field].clone()).collect()
+}
+
+#[test]
+fn answers_are_the_command_lines() {
+    let sandbox = Sandbox::leaky("--dump-on start,exit");
+    let (start, exit) = ("out/app-start.heapsnapshot", "out/app-exit.heapsnapshot");
+    let served = sandbox.view("out");
+    let printed = |words: &str| -> Value {
+        serde_json::from_str(&sandbox.run(&format!("{words} --json --limit 7")).ok().stdout)
+            .unwrap()
+    };
+    let id =
+        served.ask("top?source=2&class=Session")["objects"][0]["id"].as_str().unwrap().to_owned();
+    for (question, command) in [
+        ("report?source=0", "report out"),
+        ("histogram?source=0", "histogram out"),
+        ("allocs?source=0", "allocs out"),
+        ("allocs?reverse=true&sort=count", "allocs out --bottom-up --sort count"),
+        ("lifetimes?filter=open", "lifetimes out --filter open"),
+        ("report?source=2", &format!("report {exit}")),
+        ("strings?source=2", &format!("strings {exit}")),
+        ("path?source=2&class=Session", &format!("path {exit} --class Session")),
+        (&format!("path?source=2&id={id}"), &format!("path {exit} {id}")),
+        (&format!("inspect?source=2&id={id}"), &format!("inspect {exit} {id}")),
+        ("diff?source=2&old=1", &format!("diff {start} {exit}")),
+    ] {
+        let answer = served.ask(&format!("{question}&limit=7"));
+        for (field, value) in printed(command).as_object().unwrap() {
+            assert_eq!(&answer[field], value, "{field} of {question}");
+        }
+    }
+    let series = sandbox.view(&format!("{start} {exit}"));
+    assert_eq!(series.ask("leaks?source=1"), printed(&format!("leaks {start} {exit}")));
+}
+
+#[test]
+fn pages_add_up_to_the_whole_in_every_order() {
+    let sandbox = Sandbox::leaky("--dump-on exit");
+    let (served, all) = (sandbox.view("out"), sandbox.json("top"));
+    let holder =
+        rows(&all["objects"]).find(|row| row["class"] == "Session").unwrap()["dominator"].clone();
+    let children =
+        json!(rows(&all["objects"]).filter(|row| row["dominator"] == holder).collect::<Vec<_>>());
+    let (count, holder) = (rows(&children).count(), holder.as_str().unwrap());
+    let paged = |question: &str, list: &str| {
+        let pages = (0..count + 700)
+            .step_by(700)
+            .map(|at| served.ask(&format!("{question}&source=1&limit=700&offset={at}")));
+        json!(pages.flat_map(|page| page[list].as_array().unwrap().clone()).collect::<Vec<_>>())
+    };
+    assert!(count >= 3000);
+    assert_eq!(
+        column(&paged(&format!("top?id={holder}"), "objects"), "id"),
+        column(&children, "id")
+    );
+    let inspected = sandbox.json_of(&format!("inspect out {holder}"));
+    assert_eq!(
+        column(&paged(&format!("inspect?id={holder}"), "references"), "id"),
+        column(&inspected["references"], "id")
+    );
+
+    let classes = sandbox.json("histogram --retained");
+    for field in ["count", "bytes", "retained"] {
+        let mut expected: Vec<_> = column(&classes["classes"], field).iter().map(number).collect();
+        expected.sort_unstable();
+        let found = paged(&format!("histogram?sort={field}&reverse=true"), "classes");
+        assert_eq!(json!(column(&found, field)), json!(expected));
+    }
+    let names = column(&paged("top?id=@3&sort=name", "objects"), "class");
+    assert!(names.len() > 9 && names.iter().map(Value::as_str).is_sorted());
+
+    let map = served.ask(&format!("treemap?source=1&id={holder}"));
+    assert_eq!(sum(rows(&map["tiles"]), "retained"), sum(rows(&children), "retained"));
+    assert_eq!(
+        (&map["tiles"][0]["class"], &map["tiles"][0]["count"]),
+        (&json!("Session"), &json!(3000))
+    );
+}
+
+#[test]
+fn ranges_of_births_share_out_the_objects_as_the_timeline_does() {
+    for format in ["heapsnapshot", "hprof"] {
+        let sandbox = Sandbox::leaky(&format!("--dump-on exit --dump-format {format}"));
+        let served = sandbox.view("out");
+        let timeline = served.ask("timeline");
+        // The last interval with survivors, so that neither side is empty.
+        let last =
+            rows(&timeline["intervals"]).filter(|one| one["live_count"] != 0).last().unwrap();
+        let (split, mut allocated, mut sessions) = (number(&last["start_ms"]), 0, 0);
+        for range in [0..split, split..1 << 40] {
+            let born = format!("born={}-{}", range.start, range.end);
+            let within = || {
+                rows(&timeline["intervals"]).filter(|one| range.contains(&number(&one["start_ms"])))
+            };
+            let allocs = served.ask(&format!("allocs?{born}"));
+            assert_eq!(allocs["total"]["live_bytes"], sum(within(), "live_bytes"));
+            assert_eq!(
+                served.ask(&format!("lifetimes?{born}"))["total"]["alive"],
+                sum(within(), "live_count")
+            );
+            allocated += number(&allocs["total"]["count"]);
+
+            let dumped = served.ask(&format!("histogram?source=1&filter=^Session$&{born}"));
+            let dumped = sum(rows(&dumped["classes"]), "count");
+            let recorded = served.ask(&format!("lifetimes?{born}"));
+            let recorded =
+                sum(rows(&recorded["classes"]).filter(|one| one["name"] == "Session"), "alive");
+            assert_eq!(dumped, recorded);
+            sessions += dumped;
+        }
+        assert_eq!(
+            (json!(allocated), sessions),
+            (sandbox.json("allocs")["total"]["count"].clone(), 3000)
+        );
+    }
+}
+
+#[test]
+fn the_density_counts_every_object_in_its_cell() {
+    let sandbox = Sandbox::leaky("--dump-on none");
+    let served = sandbox.view("out");
+    let exported = sandbox.run("export out --to csv").ok().stdout;
+    for (filter, line) in [("", None), ("filter=lua:4$", Some("4"))] {
+        let density = &served.ask(&format!("lifetimes?{filter}"))["density"];
+        let step = number(&density["step"]);
+        let mut grids = BTreeMap::<&str, BTreeMap<[u64; 2], [u64; 2]>>::new();
+        for row in csv::Reader::from_reader(exported.as_bytes()).records().flatten() {
+            let [bytes, born, died] = [2, 6, 7].map(|at| row[at].parse::<u64>().ok());
+            let born = born.unwrap();
+            let cells = match died {
+                _ if line.is_some_and(|line| line != &row[5]) => vec![],
+                None => vec![("alive", 0)],
+                Some(died) => vec![
+                    ("deaths", died / step),
+                    ("lifetimes", u128::from(died - born + 1).pow(4).ilog2().into()),
+                ],
+            };
+            for (grid, row) in cells {
+                let cell = grids.entry(grid).or_default().entry([born / step, row]).or_default();
+                *cell = [cell[0] + 1, cell[1] + bytes.unwrap()];
+            }
+        }
+        assert!(step > 1 && grids.len() == 3);
+        for (name, grid) in grids {
+            let cells: Vec<_> =
+                grid.into_iter().map(|(at, totals)| [at, totals].concat()).collect();
+            assert_eq!(density[name], json!(cells), "{name}");
+        }
+    }
+}
+
+#[test]
+fn the_timeline_marks_every_collection_and_stacks_up_to_the_heap() {
+    // With the collector stopped there are too few censuses, so classes come from the objects.
+    let stopped = Sandbox::with(&format!("collectgarbage('stop') {}", crate::served::LEAKY));
+    stopped.run("record -o out --dump-on exit app.lua").ok();
+    let busy = Sandbox::with("for _ = 1, 1100 do collectgarbage() local _ = {} end");
+    busy.run("record -o out --dump-on exit app.lua").ok();
+    for (sandbox, basis) in [(stopped, "objects"), (busy, "censuses")] {
+        let timeline = sandbox.view("out").ask("timeline");
+        let (about, by_class) = (&timeline["recording"], &timeline["by_class"]);
+        assert_eq!(by_class["basis"], basis);
+        for kind in ["minor", "major"] {
+            assert_eq!(
+                sum(rows(&timeline["collections"]), kind),
+                about[format!("{kind}_collections")]
+            );
+        }
+        assert!(rows(&timeline["collections"]).count() <= 1024);
+        assert_eq!(timeline["dumps"][0]["name"], "app-exit.heapsnapshot");
+
+        let times: Vec<_> =
+            rows(&timeline["curve"]).map(|one| one["time_ms"].as_f64().unwrap()).collect();
+        assert!(times.is_sorted() && times.last().copied() == about["duration_ms"].as_f64());
+        let bands =
+            rows(&by_class["classes"]).map(|band| &band["bytes"]).chain([&by_class["other_bytes"]]);
+        let stacked: u64 = bands.map(|bytes| number(rows(bytes).last().unwrap())).sum();
+        let expected = match basis {
+            "objects" => sandbox.json("allocs")["total"]["live_bytes"].clone(),
+            _ => sandbox.json("histogram")["last_bytes"].clone(),
+        };
+        assert_eq!(stacked, expected);
+    }
+}

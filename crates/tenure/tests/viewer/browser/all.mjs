@@ -1,0 +1,5 @@
+// The browser tests, in one process so that they share one Chromium. `scripts/test browser` runs them.
+
+import './recording.mjs';
+import './dumps.mjs';
+import './text.mjs';

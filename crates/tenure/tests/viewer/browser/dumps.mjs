@@ -1,0 +1,90 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+
+import {
+  click,
+  followFinding,
+  json,
+  run,
+  see,
+  serve,
+  settled,
+  TOOLS,
+  visit,
+  write,
+} from './support.mjs';
+
+test('a finding in V8 snapshots leads to its object, and the heap can be searched and compared', async () => {
+  write(
+    'app.cjs',
+    `class Order { constructor(n) { this.lines = new Array(40).fill(n); this.state = { paid: n }; } }
+    globalThis.shop = { orders: [], motto: ['a needle', 'in the heap'].join(' ') };
+    require('v8').writeHeapSnapshot('old.heapsnapshot');
+    for (let n = 0; n < 5000; n++) shop.orders.push(new Order(n));
+    require('v8').writeHeapSnapshot('new.heapsnapshot');`
+  );
+  run(process.execPath, 'app.cjs');
+  const dumps = ['old.heapsnapshot', 'new.heapsnapshot'];
+  const [leak] = json('leaks', ...dumps).leaks;
+  assert.equal(leak.class, 'Order');
+  await visit((await serve(...dumps)).address, async (page) => {
+    await see(page, 'h1', 'Growing');
+    await followFinding(page, leak);
+    await page.locator('[aria-label=References] tr', { hasText: '.state' }).click();
+    await see(page, '.inspector [aria-label=Referrers] tr', '.stateof Order');
+
+    await click(page, 'Compare');
+    await see(page, '[aria-label="Changes by class"] tr', /^Order5,0000\+5,000/);
+    await click(page, 'Strings');
+    await page.getByPlaceholder('Search the text').fill('NEEDLE IN');
+    await page.keyboard.press('Enter');
+    await see(page, '[aria-label=Strings] mark', 'needle in');
+    await click(page, 'Lifetimes');
+    await see(page, '.state:not(.error)', 'tenure record');
+  });
+});
+
+test('a finding in an HPROF file leads to its object, and its holder can be paged and sorted', async () => {
+  write(
+    'Shop.java',
+    `public class Shop {
+      static class Order { int quantity = 42; byte[] note = new byte[2000]; }
+      static final Order[] ORDERS = new Order[5000];
+      public static void main(String[] args) throws Exception {
+        for (int n = 0; n < ORDERS.length; n++) ORDERS[n] = new Order();
+        java.lang.management.ManagementFactory
+          .getPlatformMXBean(com.sun.management.HotSpotDiagnosticMXBean.class).dumpHeap("shop.hprof", true);
+      }
+    }`
+  );
+  run(`${TOOLS}/jdk17/bin/java`, 'Shop.java');
+  const [leak] = json('report', 'shop.hprof').leaks;
+  assert.equal(leak.class, 'Shop$Order');
+  await visit((await serve('shop.hprof')).address, async (page) => {
+    await followFinding(page, leak);
+    await see(page, '.inspector [aria-label=Values] tr', 'quantity42');
+
+    await see(page, '.listing .pager', '1–25 of 5,000');
+    const pager = page.locator('.listing .pager', { hasText: 'of 5,000' });
+    await pager.getByRole('button', { name: 'Last page' }).click();
+    await see(page, '.listing .pager', '4,976–5,000 of 5,000');
+    await page
+      .locator('.listing tr', { hasText: 'Shop$Order 0x' })
+      .last()
+      .locator('.twisty')
+      .click();
+    await see(page, '.listing tr', '.notebyte[]');
+
+    await click(page, 'Classes');
+    await page.locator('[aria-label=Classes]').getByRole('button', { name: 'Objects' }).click();
+    await settled(page);
+    const most = json('histogram', 'shop.hprof', '--limit', '0').classes.sort(
+      (a, b) => b.count - a.count
+    )[0];
+    await see(
+      page,
+      '[aria-label=Classes] tbody tr:first-child',
+      most.count.toLocaleString('en-US')
+    );
+  });
+});
