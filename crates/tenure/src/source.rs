@@ -4,9 +4,11 @@ mod dump;
 mod heaps;
 mod pipeline;
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 pub use dump::{Heap, dumps_beside};
 pub use heaps::{ranked, recording_of_process};
@@ -167,7 +169,10 @@ fn replayed(
 
 /// Returns whether there is any damage.
 fn warn_of(path: &Path, damage: Option<&str>) -> bool {
-    if let Some(damage) = damage {
+    // The viewer reads a source many times.
+    static WARNED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+    let is_news = |_: &&str| WARNED.lock().is_ok_and(|mut warned| warned.insert(path.into()));
+    if let Some(damage) = damage.filter(is_news) {
         let path = path.display();
         output::notice(&format!("{path} is partial: {damage}. Reporting what comes before that."));
     }

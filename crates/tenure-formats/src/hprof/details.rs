@@ -131,8 +131,18 @@ impl Details for Reread {
         Ok(self.summarise(graph, node, limit)?)
     }
 
-    fn contents(&self, _: &Graph, node: Node, limit: usize) -> tenure_heap::Result<Contents> {
-        Ok(if node == Node::ROOT { Contents::default() } else { self.values(node, limit)? })
+    fn contents(&self, graph: &Graph, node: Node, limit: usize) -> tenure_heap::Result<Contents> {
+        self.contents_from(graph, node, 0, limit)
+    }
+
+    fn contents_from(
+        &self,
+        _: &Graph,
+        node: Node,
+        skip: usize,
+        limit: usize,
+    ) -> tenure_heap::Result<Contents> {
+        Ok(if node == Node::ROOT { Contents::default() } else { self.values(node, skip, limit)? })
     }
 
     fn strings(

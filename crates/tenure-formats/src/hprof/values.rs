@@ -13,7 +13,7 @@ const BOXES: [&str; 8] =
     ["Boolean", "Byte", "Character", "Short", "Integer", "Long", "Float", "Double"];
 
 impl Reread {
-    pub fn values(&self, node: Node, limit: usize) -> Result<Contents> {
+    pub fn values(&self, node: Node, skip: usize, limit: usize) -> Result<Contents> {
         let mut finder = self.finder();
         let object = finder.object(node)?;
         let (classes, class) = (&self.references.classes, self.references.class(object)?);
@@ -33,16 +33,18 @@ impl Reread {
             }
             Form::ObjectArray { len, .. } => contents.length = Some(len.into()),
             Form::PrimitiveArray { element, len, has_values } => {
-                for index in (0..u64::from(len)).take(if has_values { limit } else { 0 }) {
+                for index in (skip as u64..u64::from(len)).take(if has_values { limit } else { 0 })
+                {
                     let value = finder.value(object, index * element.width(0) as u64, element)?;
                     add(&format!("[{index}]"), element, value);
                 }
                 contents.length = Some(len.into());
                 contents.unread =
                     u64::from(len) * u64::from(has_values) - contents.values.len() as u64;
+                return Ok(contents);
             }
         }
-        Ok(contents)
+        Ok(contents.without(skip))
     }
 
     pub fn summarise(&self, graph: &Graph, node: Node, limit: usize) -> Result<Option<String>> {
@@ -68,7 +70,7 @@ impl Reread {
                 .map_or(Ok(None), |name| self.string(graph, name, limit))
         } else if BOXES.into_iter().any(is) {
             Ok(self
-                .values(node, 1)?
+                .values(node, 0, 1)?
                 .values
                 .into_iter()
                 .find(|(name, _)| name == "value")

@@ -26,6 +26,17 @@ pub trait Details: Send + Sync {
     /// What a node holds besides references, with at most `limit` elements of an array.
     fn contents(&self, graph: &Graph, node: Node, limit: usize) -> Result<Contents>;
 
+    /// The same without its first `skip` values, which count as unread.
+    fn contents_from(
+        &self,
+        graph: &Graph,
+        node: Node,
+        skip: usize,
+        limit: usize,
+    ) -> Result<Contents> {
+        Ok(self.contents(graph, node, skip.saturating_add(limit))?.without(skip))
+    }
+
     /// What would identify the node in another dump of the same process, if anything.
     fn identity(&self, graph: &Graph, node: Node) -> Option<Identity>;
 
@@ -77,6 +88,14 @@ pub struct Contents {
     pub values: Vec<(String, String)>,
     /// How many more elements there are, past the limit.
     pub unread: u64,
+}
+
+impl Contents {
+    /// Leaves out the first `skip` values.
+    pub fn without(mut self, skip: usize) -> Self {
+        self.unread += self.values.drain(..skip.min(self.values.len())).len() as u64;
+        self
+    }
 }
 
 /// A string, as far as its dump keeps it.

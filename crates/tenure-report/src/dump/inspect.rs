@@ -92,12 +92,11 @@ impl<'a> Inspection<'a> {
         object.value =
             graph.details.summary(graph, node, limit.saturating_mul(CHARACTERS_A_ROW))?;
 
-        let held = graph.details.contents(graph, node, limit.saturating_add(known.offset))?;
+        let held = graph.details.contents_from(graph, node, known.offset, limit)?;
         let admitted =
             held.values.into_iter().filter(|(name, value)| selection.admits([&**name, value]));
-        let mut values: Vec<_> = admitted.map(|(name, value)| Value { name, value }).collect();
-        let passed = values.drain(..known.offset.min(values.len())).len();
-        let omitted_values = passed + selection.cut(&mut values) + held.unread as usize;
+        let mut values = admitted.map(|(name, value)| Value { name, value }).collect();
+        let omitted_values = selection.cut(&mut values) + held.unread as usize;
 
         // An edge to the root stands for a reference to nothing.
         let leaving = graph.edges.leaving(node).filter(|&(_, target, _)| target != Node::ROOT);

@@ -119,7 +119,7 @@ function allocation({ allocated_at: site }: Leak, { subject, sites }: Setting): 
   if (!site) return null;
   const stack = sites.find((one) => placeKey(one) === placeKey(site))?.stack ?? [];
   const outer = stack.slice(stack.findIndex((frame) => placeKey(frame) === placeKey(site)) + 1);
-  const callers = site.user_frame ? [site.user_frame] : outer.filter(({ file }) => file !== null);
+  const callers = site.user_frame ? [site.user_frame] : outer.filter(({ line }) => line !== null);
   const doubt = site.basis !== 'exact' && ` (matched by ${site.basis})`;
   const from = callers
     .slice(0, CALLERS)

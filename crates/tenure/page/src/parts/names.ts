@@ -27,10 +27,10 @@ function inspectable(to: Params, ...children: Child[]): HTMLElement {
     : h('a', { class: 'object', href: href(to) }, children);
 }
 
-/** A Java class, with its package set back. */
+/** A Java class, with its package last, so that a narrow column cuts that. */
 export function className(name: string): HTMLElement {
   const [, scope, short] = /^((?:[a-z]\w*\.)+)([A-Z][\w$[\]/]*)$/.exec(name) ?? [];
-  return h('span', { class: 'class', title: name }, scope && dim(scope), h('wbr'), short ?? name);
+  return h('span', { class: 'class', title: name }, short ?? name, scope && [' ', dim(scope.slice(0, -1))]);
 }
 
 export function unqualified(name: string): string {

@@ -52,9 +52,12 @@ impl Answers<'_> {
         let report = self.ask("report", source, None);
         self.ask("timeline", source, None);
         self.ask("lifetimes", source, Some(ROWS));
-        for direction in ["", "reverse=true&"] {
-            self.ask("allocs", &format!("{direction}sort=bytes&{source}"), Some(ROWS));
-            self.ask("allocs", &format!("{direction}{source}"), Some(ROWS));
+        let stacks = self.ask("allocs", source, Some(ROWS));
+        for order in ["sort=bytes", "reverse=true", "reverse=true&sort=bytes"] {
+            // Each try would open a dump again, only to find no stacks in it.
+            if stacks["error"].is_null() {
+                self.ask("allocs", &format!("{order}&{source}"), Some(ROWS));
+            }
         }
         let mut findings = vec![report];
         if catalog.entries[first].kind == Kind::Dump && catalog.series(first).count() > 1 {

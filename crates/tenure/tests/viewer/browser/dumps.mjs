@@ -73,7 +73,11 @@ test('a finding in an HPROF file leads to its object, and its holder can be page
       .last()
       .locator('.twisty')
       .click();
-    await see(page, '.listing tr', '.notebyte[]');
+    await page.locator('.listing tr', { hasText: '.notebyte[]' }).click();
+    await see(page, '.inspector h2', 'byte[]');
+    await page.locator('[aria-label=Values] [aria-label="Last page"]').click();
+    await see(page, '[aria-label=Values] tr', '[1999]0');
+    await see(page, '[aria-label=Values] .pager', '1,993–2,000 of 2,000');
 
     await click(page, 'Classes');
     await page.locator('[aria-label=Classes]').getByRole('button', { name: 'Objects' }).click();
