@@ -157,6 +157,22 @@ fn outline(node: &Node) -> String {
 }
 
 #[test]
+fn a_deep_stack_keeps_its_site_within_the_depth_that_json_readers_take() {
+    let selection = Selection { limit: None, filter: None };
+    let mut replay = exact(AllocsAnalysis::new(selection, Order::Bytes, Direction::TopDown));
+    for depth in 0..100 {
+        let frame = FrameId(3 + depth);
+        replay.event(Event::Frame(frame, Frame::new(format!("f{depth}"), Origin::User)));
+        replay.event(Event::Stack { parent: StackId(4 + depth), frame });
+    }
+    replay.object(birth(1, StackId(104), 8));
+    let tree = replay.finish(None).tree.unwrap();
+    let path: Vec<_> = std::iter::successors(Some(&tree), |node| node.children.first()).collect();
+    assert_eq!((path.len(), path.iter().map(|node| node.skipped).sum()), (61, 41));
+    assert_eq!((&*path[60].place.function, path[60].own.bytes), ("f99", 8));
+}
+
+#[test]
 fn allocations_go_to_the_innermost_frame_outside_the_runtime() {
     let report = |direction, limit| {
         let selection = Selection { limit, filter: None };

@@ -9,8 +9,10 @@ use crate::Selection;
 use crate::recording::Place;
 use crate::recording::replay::Catalog;
 
-/// Whatever lies deeper counts as its ancestor's own, since readers of nested JSON recurse.
-const MAX_DEPTH: usize = 200;
+/// Readers of JSON refuse nesting past 128, and a node takes two levels. A deeper tree loses frames
+/// that only pass a call on, and then whatever still lies deeper counts as its ancestor's own.
+const MAX_DEPTH: usize = 60;
+const KEPT_DEPTH: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -25,6 +27,8 @@ pub struct Node {
     pub place: Place,
     /// Recursive calls were folded into this frame.
     pub recursive: bool,
+    /// The frames that are left out between its parent and this one.
+    pub skipped: usize,
     /// This node and all below it, including children that the limit left out.
     #[serde(flatten)]
     pub total: Tally,
@@ -69,7 +73,11 @@ pub fn build(
         totals[branch.parent] += total;
     }
     let children = heaviest_children(&branches, &totals, order, selection.limit);
-    Nesting { catalog, branches, totals, children }.node(0, 0)
+    let mut heights = vec![0; branches.len()];
+    for (index, below) in children.iter().enumerate().rev() {
+        heights[index] = below.iter().map(|&child| heights[child] + 1).max().unwrap_or(0);
+    }
+    Nesting { catalog, branches, totals, children, heights }.node(0, 0)
 }
 
 fn top_down(catalog: &Catalog, stacks: impl Iterator<Item = (StackId, Tally)>) -> Vec<Branch> {
@@ -90,7 +98,7 @@ fn bottom_up(catalog: &Catalog, stacks: impl Iterator<Item = (StackId, Tally)>) 
     let mut known = FxHashMap::default();
     for (stack, tally) in stacks {
         let has_site = catalog.site(stack).frame().is_some();
-        let frames = (catalog.outwards(stack).take(MAX_DEPTH)).skip_while(|frame| {
+        let frames = catalog.outwards(stack).skip_while(|frame| {
             has_site && catalog.frames[frame.index()].origin == Origin::Runtime
         });
         let last = frames.fold(0, |parent, frame| {
@@ -132,10 +140,19 @@ struct Nesting<'a> {
     branches: Vec<Branch>,
     totals: Vec<Tally>,
     children: Vec<Vec<usize>>,
+    heights: Vec<usize>,
 }
 
 impl Nesting<'_> {
-    fn node(&self, index: usize, depth: usize) -> Node {
+    fn node(&self, mut index: usize, depth: usize) -> Node {
+        let mut skipped = 0;
+        while let [only] = self.children[index][..]
+            && depth > KEPT_DEPTH
+            && depth + self.heights[index] > MAX_DEPTH
+            && self.totals[only].bytes == self.totals[index].bytes
+        {
+            (index, skipped) = (only, skipped + 1);
+        }
         let (branch, total) = (self.branches[index], self.totals[index]);
         let children = if depth < MAX_DEPTH { &self.children[index][..] } else { &[] };
         Node {
@@ -144,6 +161,7 @@ impl Nesting<'_> {
                 _ => self.catalog.place(branch.frame),
             },
             recursive: branch.recursive,
+            skipped,
             total,
             own: if depth < MAX_DEPTH { branch.own } else { total },
             children: children.iter().map(|&child| self.node(child, depth + 1)).collect(),

@@ -62,6 +62,8 @@ fn add_node(table: &mut Table, node: &Node, depth: usize, report: &Allocs, most:
     };
     let own = |size| if own_tally.is_empty() { String::new() } else { known(size, bytes) };
     let (indent, all, part) = (indent(depth), Shown::from(node.total), Shown::from(own_tally));
+    let gap =
+        if node.skipped > 0 { format!("… {} more … ", node.skipped) } else { String::new() };
     table.row([
         known(all.live_bytes, bytes),
         own(part.live_bytes),
@@ -69,7 +71,7 @@ fn add_node(table: &mut Table, node: &Node, depth: usize, report: &Allocs, most:
         own(part.bytes),
         known(all.count, count),
         bar(order.figure(&node.total), most, BAR / 2),
-        format!("{indent}{}{}", place(&node.place), if node.recursive { " ↻" } else { "" }),
+        format!("{indent}{gap}{}{}", place(&node.place), if node.recursive { " ↻" } else { "" }),
     ]);
     node.children.iter().for_each(|child| add_node(table, child, depth + 1, report, most));
 }
