@@ -1,45 +1,48 @@
-//! Notices native memory that only our collections free.
+//! Keeps count of the native memory that only our collections free.
 //!
 //! A `Deflater` that is dropped unclosed keeps its memory until a collection finds it. Forcing
-//! collections hides just the growth that the user came to see, so the report must say so.
+//! collections hides just the growth that the user came to see, so what they free goes on counting. The
+//! compiler's memory falls too, but it does not first rise with nearly every measure.
 
-const NOTABLE_FALL: u64 = 1_000_000;
-const NOTABLE_TOTAL: u64 = 32_000_000;
+const LEAST_STEP: u64 = 100_000;
+/// Less than this may have fallen by chance.
+const NOTABLE_TOTAL: u64 = 16_000_000;
 /// The cleaners run on a thread of their own, and take a moment.
-const MEASURES: u8 = 2;
+const MEASURES: u8 = 3;
 
 #[derive(Default)]
 pub struct Cleaners {
     latest: u64,
-    /// For each forced collection, how far native memory fell after it.
-    falls: Vec<u64>,
-    /// Its size before the last one, and how many measures still count.
-    before: u64,
-    measures: u8,
+    /// The least since the last forced collection.
+    floor: Option<u64>,
+    /// Since then: the measures that rose, less those that did not.
+    lead: i32,
+    /// How much of the rise before that collection may yet be freed, and within how many measures.
+    pending: (u64, u8),
+    pub freed: u64,
 }
 
 impl Cleaners {
     /// `native` was measured as the collection ended.
     pub fn forced(&mut self, native: u64) {
-        (self.before, self.measures) = (self.latest.max(native), MEASURES);
-        self.falls.push(0);
+        let rise = self.latest.max(native) - self.floor.unwrap_or(native).min(native);
+        self.pending = (if self.lead >= 0 { rise } else { 0 }, MEASURES);
         self.measured(native);
-        self.measures = MEASURES;
+        (self.floor, self.lead) = (Some(native), 0);
     }
 
     pub fn measured(&mut self, native: u64) {
-        self.latest = native;
-        if let Some(fall) = self.falls.last_mut().filter(|_| self.measures > 0) {
-            *fall = self.before.saturating_sub(native).max(*fall);
-            self.measures -= 1;
-        }
+        let (rise, measures) = self.pending;
+        let fall = self.latest.saturating_sub(native).min(if measures > 0 { rise } else { 0 });
+        self.freed += fall;
+        self.pending = (rise - fall, measures.saturating_sub(1));
+        self.lead += if native >= self.latest + LEAST_STEP { 1 } else { -i32::from(fall == 0) };
+        (self.latest, self.floor) =
+            (native, Some(self.floor.map_or(native, |floor| floor.min(native))));
     }
 
-    /// The total, if it was a habit. The compiler's memory falls too, but only now and then.
-    pub fn freed(&self) -> Option<u64> {
-        let falls: Vec<_> = self.falls.iter().filter(|&&fall| fall >= NOTABLE_FALL).collect();
-        let is_habit = falls.len() >= 3 && falls.len() * 3 >= self.falls.len() * 2;
-        Some(falls.into_iter().sum()).filter(|&total| is_habit && total >= NOTABLE_TOTAL)
+    pub fn notable(&self) -> Option<u64> {
+        Some(self.freed).filter(|&freed| freed >= NOTABLE_TOTAL)
     }
 }
 
@@ -47,21 +50,20 @@ impl Cleaners {
 mod tests {
     use super::*;
 
-    /// Each pair is megabytes before and after a collection.
-    fn freed(collections: &[(u64, u64)]) -> Option<u64> {
+    /// Each slice has the megabytes from one forced collection to the next.
+    fn undisturbed(runs: &[&[u64]]) -> u64 {
         let mut cleaners = Cleaners::default();
-        for &(before, after) in collections {
-            cleaners.measured(before * 1_000_000);
-            cleaners.forced(before * 1_000_000);
-            (0..3).for_each(|_| cleaners.measured(after * 1_000_000));
+        for run in runs {
+            run.iter().for_each(|megabytes| cleaners.measured(megabytes * 1_000_000));
+            cleaners.forced(cleaners.latest);
         }
-        cleaners.freed()
+        (cleaners.latest + cleaners.freed) / 1_000_000
     }
 
     #[test]
-    fn only_a_fall_after_most_collections_counts() {
-        assert_eq!(freed(&[(20, 8), (20, 8), (20, 8), (8, 8)]), Some(36_000_000));
-        assert_eq!(freed(&[(60, 8), (8, 8), (50, 9), (9, 9), (12, 9), (9, 9)]), None);
-        assert_eq!(freed(&[(20, 22), (40, 42), (60, 62)]), None);
+    fn only_a_fall_after_an_even_rise_counts() {
+        assert_eq!(undisturbed(&[&[8, 12, 16, 20], &[8, 12, 16, 20], &[8, 12]]), 36);
+        assert_eq!(undisturbed(&[&[8, 8, 8, 60, 60], &[8, 8, 8, 50], &[9, 9]]), 9, "compiling");
+        assert_eq!(undisturbed(&[&[10, 20], &[30, 40], &[50, 60]]), 60, "kept");
     }
 }

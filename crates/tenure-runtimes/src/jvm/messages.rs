@@ -96,11 +96,12 @@ pub struct Sizes {
 }
 
 impl Sizes {
-    pub fn outside(&self) -> Vec<Pool> {
+    /// `freed` is the native memory that would still be there but for our collections.
+    pub fn outside(&self, freed: u64) -> Vec<Pool> {
         let pools = [
             ("direct buffers", self.buffers, true),
             ("metaspace", self.metaspace, false),
-            ("native memory", self.native, false),
+            ("native memory", self.native.map(|native| native + freed), false),
         ];
         let pool = |(name, bytes, owned): (&str, Option<u64>, bool)| {
             Some(Pool { name: name.into(), bytes: bytes?, owned })

@@ -93,7 +93,7 @@ impl Jvm {
             Message::Sizes(sizes) => {
                 self.measuring = false;
                 self.cleaners.measured(sizes.native.unwrap_or(0));
-                journal.measured(false, sizes.heap, sizes.outside());
+                journal.measured(false, sizes.heap, sizes.outside(self.cleaners.freed));
             }
             Message::Paused { microseconds } => {
                 self.forced = true;
@@ -129,7 +129,7 @@ impl Jvm {
                 self.cleaners.forced(left.native.unwrap_or(0));
             }
             (self.last_major, self.live) = (journal.recorder.now(), Some(left.heap));
-            journal.measured(true, left.heap, left.outside());
+            journal.measured(true, left.heap, left.outside(self.cleaners.freed));
         }
     }
 
@@ -236,10 +236,10 @@ impl Probe for Jvm {
     }
 
     fn finish(&mut self, journal: &mut Journal, _: Option<&Path>) -> Vec<(DumpEvent, PathBuf)> {
-        if let Some(bytes) = self.cleaners.freed() {
+        if let Some(bytes) = self.cleaners.notable() {
             journal.note(format!(
-                "Memory keeps growing outside the heap between collections: those that Tenure \
-                 forced freed {} of native memory. Look for a Deflater, Inflater or stream that \
+                "The native memory includes {} that only Tenure's forced collections freed. \
+                 Look for a Deflater, Inflater or stream that \
                  is dropped without being closed.",
                 ByteSize(bytes).display().si()
             ));
