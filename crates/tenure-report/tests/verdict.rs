@@ -83,6 +83,24 @@ fn what_is_bounded_is_steady_wherever_the_looks_fall() {
 }
 
 #[test]
+fn a_queue_that_falls_behind_grows_though_its_oldest_objects_die() {
+    for looks in &LOOKS[2..] {
+        assert_eq!(judge(looks, true, |born| born * 2, |_| 0), Growing, "{looks:?}");
+    }
+}
+
+#[test]
+fn a_small_leak_beside_a_full_cache_grows() {
+    let death = |born| if born % 200 == 0 { u64::MAX } else { born + 900 };
+    assert_eq!(judge(LOOKS[5], true, death, |_| 0), Growing);
+}
+
+#[test]
+fn what_was_there_before_a_late_first_look_is_no_growth() {
+    assert_eq!(judge(&[2450], true, |born| born + 30, |_| 0), Steady);
+}
+
+#[test]
 fn sizes_alone_need_a_late_look_or_an_even_pace() {
     let both =
         |looks| [|_| u64::MAX, |born| born + 1800].map(|death| judge(looks, false, death, |_| 0));

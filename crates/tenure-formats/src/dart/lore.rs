@@ -31,6 +31,7 @@ pub const LORE: Lore = Lore {
     dictionaries: Pattern(""),
     wrappers: Pattern("_Closure|_List|_GrowableList|_Map|_Set|_Future|_Timer|_*Subscription"),
     outside: (Pattern(""), ""),
+    closable: Pattern(""),
     keys: Keys::SlotBefore(Pattern("_Map"), true),
     collections: Pattern("_GrowableList|_Map|_Set|ListQueue"),
     string_limits: Some("A Dart snapshot keeps 128 characters of a string."),

@@ -22,6 +22,8 @@ pub const LORE: Lore = Lore {
         ),
         Sign("java.util.Collections$*", "c|m|s|list", "java.util.*"),
         Sign("java.util.concurrent.DelayQueue", "q", "*"),
+        // As Tenure writes a Lua table.
+        Sign("*", "<more>", "*"),
     ],
     private: &[
         Sign("java.lang.Thread|java.lang.Thread$FieldHolder", "target|holder|task", "*"),
@@ -52,6 +54,7 @@ pub const LORE: Lore = Lore {
         "*[]|java.util.*List|java.util.*Map|java.util.*Set|java.lang.Class|java.util.concurrent.*",
     ),
     outside: (Pattern("java.nio.DirectByteBuffer"), "capacity"),
+    closable: Pattern("java.util.zip.Deflater|java.util.zip.Inflater"),
     keys: Keys::Field("key"),
     collections: Pattern(
         "java.util.ArrayList|java.util.Vector|java.util.ArrayDeque|java.util.PriorityQueue|\

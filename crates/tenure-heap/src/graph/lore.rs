@@ -85,6 +85,8 @@ pub struct Lore {
     pub wrappers: Pattern,
     /// Classes that stand for memory outside the heap, and the value that gives its bytes.
     pub outside: (Pattern, &'static str),
+    /// Classes whose objects own native memory until they are closed, of a size that no dump gives.
+    pub closable: Pattern,
     /// How to name an entry of a map.
     pub keys: Keys,
     /// Classes for which the reader can tell how full an object is.

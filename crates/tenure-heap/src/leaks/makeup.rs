@@ -87,6 +87,9 @@ impl Makeup {
         let (mut members, mut fewest) = (samples(heap, pile), 0);
         if let Some(inner) = nested(heap, pile, &members) {
             (members, fewest, count) = (samples(heap, &inner), 2 * count, count * inner.count);
+        } else if members.len() >= FEWEST_MEMBERS {
+            // The container is not what piles up, however large its own table.
+            fewest = 1;
         }
         let scores = classes.iter().filter(|(_, share)| share.outermost.count > fewest);
         let scores = scores.map(|(&class, share)| (class, score(graph, class, share, count)));

@@ -90,7 +90,7 @@ impl Survey {
         retention: &Retention,
         is_marked: impl Fn(Node) -> bool + Sync,
     ) -> Result<Self> {
-        let heap = Heap { graph, retention };
+        let heap = Heap { graph, retention, kinds: &graph.kinds() };
         let least = LEAST_BYTES.max(heap.retained(Place::ROOT) / 1000);
         let piles = heap.piles(Place::ROOT, least);
         let least_bytes = piles.get(MOST_PILES).map_or(least, |pile| pile.bytes);
@@ -137,9 +137,13 @@ type Held<'a> = (&'a Makeup, Vec<Holder>);
 fn drop_borrowers(piles: &mut [Held]) {
     for at in 0..piles.len() {
         let (shared, holders) = &piles[at];
+        let count_in = |pile: &Makeup| {
+            pile.classes.get(&shared.subject.0).map_or(0, |share| share.outermost.count)
+        };
         let alone = piles.iter().filter(|(other, holders)| {
-            let is_alike = other.subject.0 == shared.subject.0;
-            holders.len() == 1 && is_alike && other.bytes >= shared.bytes / 4
+            let is_alike = other.subject.0 == shared.subject.0 && other.bytes >= shared.bytes / 4;
+            let dwarfs = count_in(other) >= count_in(shared) / 4 && other.bytes >= 4 * shared.bytes;
+            holders.len() == 1 && (is_alike || dwarfs)
         });
         let mut owners =
             alone.filter_map(|(_, owner)| holders.iter().find(|one| one.is_like(&owner[0])));

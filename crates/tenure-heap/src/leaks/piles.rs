@@ -38,6 +38,7 @@ pub enum Form {
 pub struct Heap<'a> {
     pub graph: &'a Graph,
     pub retention: &'a Retention,
+    pub kinds: &'a [u32],
 }
 
 impl Heap<'_> {
@@ -46,7 +47,7 @@ impl Heap<'_> {
     }
 
     pub fn class(self, place: Place) -> u32 {
-        self.graph.class_of[self.node(place).index()]
+        self.kinds[self.graph.class_of[self.node(place).index()] as usize]
     }
 
     pub fn retained(self, place: Place) -> u64 {

@@ -84,7 +84,7 @@ impl PathTree {
         let mut cells = self.names(workspace, graph, &on_path)?;
         let root = Step { class: u32::MAX, label: None };
         let mut shapes = vec![Shape::new(0, root)];
-        let mut known = FxHashMap::default();
+        let (mut known, kinds) = (FxHashMap::default(), graph.kinds());
         let mut groups = FxHashMap::default();
         for node in self.order.iter().map(|&node| Node(node)) {
             let Some(source) = self.predecessor(node).filter(|_| on_path.contains(node.index()))
@@ -93,7 +93,7 @@ impl PathTree {
             };
             let before = cells[source.index()];
             let label = cells[node.index()].checked_sub(1);
-            let step = Step { class: graph.class_of[node.index()], label };
+            let step = Step { class: kinds[graph.class_of[node.index()] as usize], label };
             let shape = *known
                 .entry((before, step))
                 .or_insert_with(|| extend(&mut shapes, before, step, graph.class(node).catch_all));

@@ -71,6 +71,34 @@ fn those_who_use_part_of_a_collection_do_not_hold_it() {
 }
 
 #[test]
+fn sharing_a_few_names_with_a_table_does_not_join_a_leak_to_it() {
+    let (mut heap, global) = program();
+    let (places, visits) = (objects(&mut heap, "Place", 300), objects(&mut heap, "Visit", 100));
+    for (at, &place) in places.iter().enumerate() {
+        let name = heap.node("Name", 100);
+        heap.edge(place, "name", STRONG, name);
+        visits.get(at).into_iter().for_each(|&visit| heap.edge(visit, "where", STRONG, name));
+    }
+    array(&mut heap, global, "places", &places);
+    array(&mut heap, global, "visits", &visits);
+    assert_eq!(found(&heap), ["300 Place 330010: places", "100 Visit 100010: visits"]);
+}
+
+#[test]
+fn a_class_that_is_loaded_again_and_again_is_one_leak() {
+    const COPIES: [&str; 10] = ["P0", "P1", "P2", "P3", "P4", "P5", "P6", "P7", "P8", "P9"];
+    let (mut heap, global) = program();
+    let plugins = COPIES.map(|class| heap.node(class, 10_000));
+    array(&mut heap, global, "plugins", &plugins);
+    let mut graph = heap.graph();
+    let copies = graph.classes.iter_mut().filter(|class| COPIES.contains(&&*class.name));
+    copies.for_each(|class| class.name = "Plugin".into());
+    let found = accumulations(&graph);
+    let found = found.iter().map(|one| (one.count, one.retained, &*one.holders[0].name));
+    assert_eq!(found.collect::<Vec<_>>(), [(10, 100_010, "plugins")]);
+}
+
+#[test]
 fn a_list_is_one_leak_that_is_cut_at_each_of_its_ends() {
     let (mut heap, global) = program();
     let links = objects(&mut heap, "Link", 1000);

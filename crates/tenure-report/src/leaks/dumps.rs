@@ -74,7 +74,7 @@ impl Moment {
     }
 
     /// How large each of `later`'s accumulations was at this moment, at most.
-    pub fn sizes_of(&self, later: &Self) -> Vec<u64> {
+    fn sizes_of(&self, later: &Self) -> Vec<u64> {
         let mut left: Vec<_> = self.sizes.iter().collect();
         let mut sizes = vec![None; later.sizes.len()];
         // Namesakes are paired in order of size, and those of the same class before the others.
@@ -100,6 +100,18 @@ impl DumpSeries {
         }
         self.earlier.push(Moment::new(workspace, graph, |_| false)?.0);
         Ok(())
+    }
+
+    /// How large each of `later`'s accumulations was in the latest dump so far, or else zero.
+    pub(super) fn sizes_of(&self, later: &Moment) -> Vec<u64> {
+        self.earlier.last().map_or_else(
+            || vec![0; later.sizes.len()],
+            |last| {
+                // What was not seen then is new, however small.
+                let seen = |size| if size == last.least_bytes { 0 } else { size };
+                last.sizes_of(later).into_iter().map(seen).collect()
+            },
+        )
     }
 
     /// Takes the last dump.

@@ -13,17 +13,28 @@ use crate::recording::verdict::Growth;
 /// that slows, and still sets aside what its site made once and for all.
 const MOST_THIRDS: u64 = 4;
 
+/// How much of `held` belongs to growth that added `late` in the last third.
+pub fn leaked(held: u64, late: u64) -> u64 {
+    held.min(late.saturating_mul(MOST_THIRDS))
+}
+
 /// Bytes, and those of them whose class is known.
 #[derive(Default)]
 pub struct Profile {
     bytes: f64,
     classes: FxHashMap<String, f64>,
+    /// Where samples have no class, a constructor's name still tells one: whether each function's
+    /// live bytes grow.
+    makers: FxHashMap<String, bool>,
+    /// An earlier dump had as many.
+    is_still: bool,
 }
 
 impl Profile {
-    pub fn of(graph: &Graph, found: &Accumulation) -> Self {
-        let mut profile =
-            Self { bytes: (found.retained + found.outside_bytes) as f64, ..Self::default() };
+    pub fn of(graph: &Graph, found: &Accumulation, earlier_bytes: u64) -> Self {
+        let bytes = found.retained + found.outside_bytes;
+        let is_still = bytes <= earlier_bytes + earlier_bytes / 100;
+        let mut profile = Self { bytes: bytes as f64, is_still, ..Self::default() };
         for (&class, total) in &found.classes {
             profile.add(&graph.classes[class as usize].name, total.bytes as f64);
         }
@@ -32,12 +43,19 @@ impl Profile {
 
     /// What has leaked by the end of the run.
     pub fn expected(growth: &Growth) -> Self {
-        let mut profile = Self::default();
-        let leaked = |held: u64, late: u64| held.min(late.saturating_mul(MOST_THIRDS)) as f64;
+        let steady = growth.large_sites.iter().filter(|site| site.held_bytes >= growth.late_bytes);
+        let sites =
+            steady.map(|site| (site, false)).chain(growth.sites.iter().map(|site| (site, true)));
+        let classless = sites.filter(|(site, _)| site.class.is_none());
+        let makers = classless.map(|(site, grows)| (site.place.function.clone(), grows)).collect();
+        let mut profile = Self { makers, ..Self::default() };
+        let leaked = |held, late| leaked(held, late) as f64;
         for site in &growth.sites {
             let bytes = leaked(site.held_bytes, site.growth_bytes);
             profile.bytes += bytes;
-            for (class, part) in site.classes.iter().filter(|_| growth.classes.is_none()) {
+            // The classes of a site that is mostly steady say little about its growth.
+            let tells = growth.classes.is_none() && bytes >= site.held_bytes as f64 / 2.0;
+            for (class, part) in site.classes.iter().filter(|_| tells) {
                 profile.add(class, *part as f64 * bytes / site.held_bytes.max(1) as f64);
             }
         }
@@ -51,6 +69,10 @@ impl Profile {
         // Samples may be too few to add up to it.
         if profile.bytes < 1.5 * growth.late_bytes as f64 {
             profile.bytes = 3.0 * growth.late_bytes as f64;
+        }
+        // Where only chosen classes were traced, they are a clue and not the whole.
+        if profile.classes.values().sum::<f64>() < profile.bytes / 4.0 {
+            profile.makers.extend(profile.classes.drain().map(|(class, _)| (class, true)));
         }
         profile
     }
@@ -74,24 +96,44 @@ impl Profile {
         (share * other.bytes, share)
     }
 
-    /// The positions of those among `found` that account for these bytes, and how many each does.
-    pub fn explain(mut self, found: Vec<Self>) -> Vec<(usize, f64)> {
+    /// More than 1 if its objects come from a constructor that grows, and less if it seems steady.
+    fn likelihood(&self, other: &Self) -> f64 {
+        let classes = other.classes.iter().filter(|class| *class.1 >= other.bytes / 500.0);
+        match classes.filter_map(|(class, _)| self.makers.get(class)).max() {
+            _ if other.is_still => 0.1,
+            Some(true) => 2.0,
+            Some(false) => 0.5,
+            None => 1.0,
+        }
+    }
+
+    fn score(&self, other: &Self) -> f64 {
+        let (bytes, share) = self.overlap(other);
+        bytes * share * self.likelihood(other)
+    }
+
+    pub fn explain(mut self, found: Vec<Self>) -> Explanation {
         let (whole, mut left): (_, Vec<_>) = (self.bytes, found.into_iter().enumerate().collect());
+        let scores: Vec<_> = left.iter().map(|(_, one)| self.score(one)).collect();
         let mut chosen: Vec<(usize, f64)> = Vec::new();
-        loop {
-            let fits = left.iter().map(|(_, one)| self.overlap(one)).enumerate();
-            let score = |&(_, (bytes, share)): &(usize, (f64, f64))| bytes * share;
-            let Some((at, (bytes, share))) = fits.max_by(|a, b| score(a).total_cmp(&score(b)))
-            else {
-                break;
-            };
+        while let Some(at) = (0..left.len())
+            .max_by(|&a, &b| self.score(&left[a].1).total_cmp(&self.score(&left[b].1)))
+        {
+            let (bytes, share) = self.overlap(&left[at].1);
             // The best guess is better than none, but each further one must be nearly all leak.
-            let (least_bytes, least_share) =
-                if chosen.is_empty() { (0.15, 0.05) } else { (0.08, 0.6) };
+            // Without classes, anything small fits what an estimate has left over.
+            let (least_bytes, least_share) = match (chosen.is_empty(), self.classes.is_empty()) {
+                (true, _) => (0.15, 0.05),
+                (false, true) => (0.2, 0.6),
+                (false, false) => (0.08, 0.6),
+            };
             if bytes < whole * least_bytes || share < least_share {
                 break;
             }
             let (position, one) = left.remove(at);
+            if one.is_still && !chosen.is_empty() {
+                continue;
+            }
             chosen.push((position, bytes));
             self.bytes -= bytes;
             for (class, taken) in &one.classes {
@@ -100,6 +142,17 @@ impl Profile {
                     .and_modify(|left| *left = (*left - taken).max(0.0));
             }
         }
-        chosen
+        let rival = chosen.first().and_then(|&(best, _)| {
+            let others = scores.iter().enumerate().filter(|&(at, _)| at != best);
+            others.map(|(at, score)| (at, score / scores[best])).max_by(|a, b| a.1.total_cmp(&b.1))
+        });
+        Explanation { chosen, rival }
     }
+}
+
+pub struct Explanation {
+    /// The positions of the accumulations that account for the growth, and how many bytes each does.
+    pub chosen: Vec<(usize, f64)>,
+    /// The next best to the first of them, and how well it fits in comparison.
+    pub rival: Option<(usize, f64)>,
 }

@@ -2,20 +2,22 @@
 
 use std::cmp::Reverse;
 
-use tenure_heap::{Graph, Result, Workspace};
+use tenure_heap::{Accumulation, Graph, Result, Workspace};
 
-use super::dumps::Moment;
+use super::dumps::{DumpSeries, Moment};
 use super::finding::findings;
 use super::fingerprint::{fingerprint, lasting};
-use super::profile::Profile;
+use super::profile::{Explanation, Profile, leaked};
 use super::{Allocation, Leak, Leaks, Verdict};
 use crate::recording::verdict::{GrowingPool, GrowingSite, Growth};
 
 const MOST_SITES: usize = 5;
+/// What an object that compresses or decompresses may own.
+const NATIVE_BYTES_EACH: std::ops::Range<u64> = 4000..500_000;
 
 const NO_DUMP: &str = "To see what keeps them, record with a dump: `--dump-on exit`.";
-const NO_HOLDER: &str = "The dump shows no holder whose size fits. To compare dumps, record with \
-    `--dump-on every:30s` and give them to `tenure leaks`.";
+const COMPARE: &str =
+    "To compare dumps, record with `--dump-on every:30s` and give them to `tenure leaks`.";
 
 impl Leaks {
     /// As far as the recording alone can tell, which is by allocation site.
@@ -45,21 +47,44 @@ impl Leaks {
 
     /// Whether a dump would add to it.
     pub fn wants_dump(&self, growth: &Growth) -> bool {
-        growth.late_bytes > 0 || self.verdict == Verdict::Inconclusive
+        growth.late_bytes > 0 || !growth.pools.is_empty() || self.verdict == Verdict::Inconclusive
     }
 
-    /// Names the holders, from a dump that was taken late in the same run.
-    pub fn join(&mut self, growth: &Growth, workspace: &Workspace, graph: &Graph) -> Result<()> {
+    /// Names the holders, from a dump that was taken late in the same run. Returns whether the
+    /// choice was close, so that an `earlier` dump could change it.
+    pub fn join(
+        &mut self,
+        growth: &Growth,
+        earlier: &DumpSeries,
+        workspace: &Workspace,
+        graph: &Graph,
+    ) -> Result<bool> {
         let (moment, found) = Moment::new(workspace, graph, |_| false)?;
         if self.verdict == Verdict::Inconclusive {
             self.leaks = findings(graph, &found, moment.live_bytes)?;
-            return Ok(());
+            return Ok(false);
         }
-        let chosen = Profile::expected(growth)
-            .explain(found.iter().map(|one| Profile::of(graph, one)).collect());
-        self.advice = chosen.is_empty().then(|| NO_HOLDER.to_owned());
+        for leak in &mut self.leaks {
+            if let Some(owners) = leak.owners(graph, &found) {
+                *leak = Leak {
+                    retained: owners.retained + leak.retained,
+                    outside_bytes: leak.retained,
+                    pool: leak.pool.take(),
+                    ..Leak::new(graph, owners)?.growing(leak.growth_bytes.unwrap_or(0), growth)
+                };
+            }
+        }
+        if growth.late_bytes == 0 {
+            return Ok(false);
+        }
+        let profiles = found.iter().zip(earlier.sizes_of(&moment));
+        let profiles = profiles.map(|(one, before)| Profile::of(graph, one, before)).collect();
+        let Explanation { chosen, rival } = Profile::expected(growth).explain(profiles);
+        self.advice = chosen
+            .is_empty()
+            .then(|| format!("The dump shows no holder whose size fits. {COMPARE}"));
         if chosen.is_empty() {
-            return Ok(());
+            return Ok(false);
         }
         let explained: f64 = chosen.iter().map(|&(_, bytes)| bytes).sum();
         // No dump has the memory that no object owns.
@@ -70,10 +95,18 @@ impl Leaks {
             let late = (growth.late_bytes as f64 * bytes / explained) as u64;
             let mut leak = Leak::new(graph, &found[at])?
                 .growing(late.min(found[at].retained + found[at].outside_bytes), growth);
-            leak.allocated_at = site_of(&leak, &growth.sites, chosen.len() == 1);
+            leak.allocated_at = site_of(&leak, &growth.sites, chosen.len() == 1)
+                .or_else(|| site_of(&leak, &still_busy(&leak, growth), false));
             self.leaks.insert(row, leak);
         }
-        Ok(())
+        // What pins a class loader is the cause of the metaspace that it takes, so only much more goes first.
+        let most = self.leaks[0].growth_bytes.map(|bytes| bytes.saturating_mul(4));
+        self.leaks.sort_by_key(|leak| leak.pool.is_none() || leak.growth_bytes < most);
+        if let Some((at, 0.8..)) = rival.filter(|rival| chosen.iter().all(|one| one.0 != rival.0)) {
+            let name = Leak::new(graph, &found[at])?.holding.holder.unwrap_or_default();
+            self.advice = Some(format!("{name} fits the growth about as well. {COMPARE}"));
+        }
+        Ok(rival.is_some_and(|(_, fit)| fit >= 0.3))
     }
 }
 
@@ -92,13 +125,27 @@ impl Leak {
     }
 
     fn of_pool(pool: &GrowingPool) -> Self {
+        let retained = leaked(pool.held_bytes, pool.growth_bytes);
         Self {
             fingerprint: fingerprint(&[&pool.name]),
-            retained: pool.held_bytes,
-            outside_bytes: pool.held_bytes,
+            retained,
+            outside_bytes: retained,
             pool: Some(pool.name.clone()),
             ..Self::default()
         }
+    }
+
+    /// The objects that were never closed, if this is native memory and they could account for it.
+    fn owners<'a>(&self, graph: &Graph, found: &'a [Accumulation]) -> Option<&'a Accumulation> {
+        let unclosed = |one: &Accumulation| {
+            let is_closable =
+                |at: u32| graph.about.lore.closable.matches(&graph.classes[at as usize].name);
+            let closable = one.classes.iter().filter(|&(&at, _)| is_closable(at));
+            closable.map(|(_, total)| total.count).sum::<u64>()
+        };
+        let most = found.iter().max_by_key(|one| unclosed(one))?;
+        let each = self.retained.checked_div(unclosed(most))?;
+        (self.pool.is_some() && NATIVE_BYTES_EACH.contains(&each)).then_some(most)
     }
 
     fn growing(self, bytes: u64, growth: &Growth) -> Self {
@@ -109,6 +156,17 @@ impl Leak {
 
 fn allocation(site: &GrowingSite, basis: &'static str) -> Allocation {
     Allocation { place: site.place.clone(), user_frame: site.user_frame.clone(), basis }
+}
+
+/// The sites of about the leak's size that still add objects. One that fills a queue loses its old
+/// objects as a cache does, and so is not among those that grow.
+fn still_busy(leak: &Leak, growth: &Growth) -> Vec<GrowingSite> {
+    let sizes = leak.retained / 4..leak.retained.saturating_mul(2);
+    let large = growth.large_sites.iter();
+    large
+        .filter(|site| site.growth_bytes > 0 && sizes.contains(&site.held_bytes))
+        .cloned()
+        .collect()
 }
 
 /// What the dump says, or else the growing site that fits best.

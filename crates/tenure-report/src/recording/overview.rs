@@ -75,7 +75,9 @@ impl Analysis for OverviewAnalysis {
     fn resized(&mut self, run: &Run, object: &Object, before: u64) {
         self.curve.resized(run, object, before);
         let change = object.total_bytes() as i64 - object.weigh(before) as i64;
-        self.evidence.sites.change(run, object, run.now, change);
+        // A watched runtime only corrects a sample's weight, which is no growth.
+        let time = if run.about.watching.is_some() { object.born } else { run.now };
+        self.evidence.sites.change(run, object, time, change);
     }
 
     #[inline]

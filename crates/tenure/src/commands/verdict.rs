@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use tenure_report::Selection;
-use tenure_report::leaks::{Leaks, Verdict};
+use tenure_report::leaks::{DumpSeries, Leaks, Verdict};
 use tenure_report::recording::overview::{Overview, OverviewAnalysis};
 
 use crate::cli::dump::Reading;
@@ -68,17 +68,25 @@ impl Judge<'_> {
         let named =
             |name: &String| beside.iter().find(|dump| dump.file_name() == Some(name.as_ref()));
         // If what grew was let go at the end, the exit dump no longer has it.
-        let mut written = recording
-            .dumps
-            .iter()
-            .rev()
-            .filter(|name| !growth.released || !name.contains("-exit."));
-        let Some(dump) = written.find_map(named).filter(|_| leaks.wants_dump(growth)) else {
+        let written = recording.dumps.iter().rev();
+        let written = written.filter(|name| !growth.released || !name.contains("-exit."));
+        let mut dumps = written.filter_map(named);
+        let Some(dump) = dumps.next().filter(|_| leaks.wants_dump(growth)) else {
             return;
         };
-        let joined = Source::open(dump, Wanted::Dump, self.reading)
-            .and_then(Source::heap)
-            .and_then(|heap| heap.checked(leaks.join(growth, &heap.workspace, &heap.graph)));
+        let open = |dump: &Path| Source::open(dump, Wanted::Dump, self.reading)?.heap();
+        let join = |leaks: &mut Leaks, earlier: &DumpSeries| {
+            let heap = open(dump)?;
+            heap.checked(leaks.join(growth, earlier, &heap.workspace, &heap.graph))
+        };
+        let mut series = DumpSeries::default();
+        let joined = join(leaks, &series).and_then(|is_close| {
+            let Some(earlier) = dumps.next().filter(|_| is_close) else { return Ok(()) };
+            open(earlier)
+                .and_then(|heap| heap.checked(series.add(&heap.workspace, &heap.graph, 1)))?;
+            *leaks = Leaks::of_growth(growth, leaks.partial);
+            join(leaks, &series).map(drop)
+        });
         match joined {
             Ok(()) => leaks.dump = Some(dump.to_string_lossy().into_owned()),
             Err(error) => output::notice(&error.to_string()),

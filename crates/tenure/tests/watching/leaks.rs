@@ -40,6 +40,8 @@ fn judge(case: &Value) {
     assert!(names.any(|name| holder.is_match(name.as_str().unwrap())), "{context}");
     let expected = case["megabytes"].as_f64().unwrap() * 1e6;
     assert_within(25, leak["retained"].as_u64().unwrap(), expected as u64);
+    let is_outside = ran.stderr.contains("Growing outside the heap");
+    assert_eq!(is_outside, case["outside"] == true, "{context}");
     let first_word = leak["holder"].as_str().unwrap().split(' ').next().unwrap();
     assert!(ran.stderr.contains(first_word), "{context}");
 }

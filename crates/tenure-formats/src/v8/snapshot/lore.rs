@@ -35,6 +35,7 @@ pub const LORE: Lore = Lore {
     dictionaries: Pattern("Object|{*}|table@*|object@*"),
     wrappers: Pattern("Listener|Promise|Generator|Timeout|TimersList|function@*|function *"),
     outside: (Pattern(""), ""),
+    closable: Pattern(""),
     keys: Keys::SlotBefore(Pattern("Map"), false),
     collections: Pattern("Array|Map|Set"),
     string_limits: Some(

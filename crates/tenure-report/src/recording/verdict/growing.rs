@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
-use tenure_recording::Origin;
+use tenure_recording::{FrameId, Origin};
 
 use super::course::Course;
 use super::looks::Span;
@@ -28,7 +28,7 @@ pub struct GrowingSite {
     /// Its live bytes as late as they are known to have been held, and how much of that is late growth.
     pub held_bytes: u64,
     pub growth_bytes: u64,
-    /// The inner end of its heaviest stack, innermost first.
+    /// The inner end of its heaviest stack, innermost first, without the runtime's own frames.
     pub stack: Vec<Place>,
     /// Its live bytes by class, if they are known.
     #[serde(skip)]
@@ -98,6 +98,15 @@ impl Search<'_> {
         found
     }
 
+    pub fn by_size(self) -> Vec<GrowingSite> {
+        let survivors = self.survivors();
+        let large = self.all.iter().take(MOST_SITES).filter_map(|site| {
+            let late = survivors.get(&site.site)?.late_bytes();
+            Some(self.describe(site, (late, site.tally.live_bytes)))
+        });
+        large.collect()
+    }
+
     pub fn survivors(self) -> FxHashMap<SiteId, Survivors> {
         let mut found = FxHashMap::<_, Survivors>::default();
         for object in self.run.live() {
@@ -148,7 +157,8 @@ impl Search<'_> {
         // Samples that come without a count come without a class too.
         let is_known = site.tally.is_counted();
         let classes = self.sites.classes(site.site).filter(|_| is_known && !released);
-        let frames = catalog.outwards(site.heaviest).take(MOST_FRAMES);
+        let is_programs = |frame: &FrameId| catalog.frames[frame.index()].origin != Origin::Runtime;
+        let frames = catalog.outwards(site.heaviest).filter(is_programs).take(MOST_FRAMES);
         GrowingSite {
             place: live.row.place,
             user_frame: live.row.user_frame,

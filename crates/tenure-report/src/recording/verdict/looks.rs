@@ -7,6 +7,8 @@ use crate::recording::series::Series;
 
 /// With fewer samples than this between two looks, their times say too little.
 const FEWEST_SAMPLES: f64 = 8.0;
+/// A runtime may drop up to this much of its own, once, such as the code that it needed to start.
+pub const MOST_SHED: u64 = 1_000_000;
 
 /// The sampled objects that lived through a major collection.
 #[derive(Clone, Default)]
@@ -85,6 +87,49 @@ impl Looks<'_> {
         is_measured.then(|| slope(last, end) / slope(first, last))
     }
 
+    /// The rise in the last third, if every look in the second half found more than the one before,
+    /// at much the same pace. Then it does not matter what else was born and died meanwhile.
+    pub fn even_rise(&self) -> Option<u64> {
+        // Work comes in bursts, so looks that are far apart are tried first.
+        [4, 8].into_iter().find_map(|steps| self.even_rise_in(steps))
+    }
+
+    fn even_rise_in(&self, most_late_steps: u64) -> Option<u64> {
+        let third = self.span.sixth(2) - self.span.start;
+        let mut spaced: Vec<_> = self.points.iter().rev().collect();
+        spaced.dedup_by(|earlier, later| later.0 - earlier.0 < (third / most_late_steps).max(1));
+        let inner = spaced.get(1)?.0;
+        let is_wanted = |pair: &&[&(u64, u64)]| pair[0].0 >= self.span.sixth(3).min(inner);
+        let step =
+            |pair: &[&(u64, u64)]| (pair[0].1 as f64 - pair[1].1 as f64, pair[0].0 - pair[1].0);
+        let mut steps: Vec<_> = spaced.windows(2).take_while(is_wanted).map(step).collect();
+        if steps.len() < 2 || inner < self.span.sixth(2).midpoint(self.span.sixth(3)) {
+            return None;
+        }
+        let shedding = steps.iter().position(|step| (-(MOST_SHED as f64)..0.0).contains(&step.0));
+        shedding.filter(|_| steps.len() > 3).map(|at| steps.remove(at));
+        let mut rises: Vec<_> =
+            steps.iter().map(|&(rise, time)| rise * third as f64 / time as f64).collect();
+        let last = rises[0];
+        rises.sort_by(f64::total_cmp);
+        let usual = rises[rises.len() / 2];
+        // Without a look in the last third, a slight change of pace may hide a stop.
+        let is_even = match inner >= self.span.sixth(4) {
+            true => rises[0] > usual / 3.0 && last >= usual / 2.0,
+            false => rises[0] > usual * 0.8,
+        };
+        is_even.then_some(usual.min(last) as u64)
+    }
+
+    /// Less than this may be the runtime's own compilers and caches. They add most early in a run,
+    /// which takes a look in its second half, and one before that, to rule out.
+    pub fn least_growth(&self) -> u64 {
+        let is_late = |point: &(u64, u64)| (self.span.sixth(3)..self.span.end).contains(&point.0);
+        let is_warm = self.points[0].0 < self.span.sixth(4) && self.points.iter().any(is_late);
+        let latest = self.points[self.points.len() - 1].1;
+        (latest / 500).max(if is_warm { 300_000 } else { MOST_SHED })
+    }
+
     fn is_mid_late(&self, time: u64) -> bool {
         (self.span.sixth(4)..self.span.sixth(5).midpoint(self.span.end)).contains(&time)
     }
@@ -99,11 +144,11 @@ impl Looks<'_> {
     fn at(&self, time: u64, deaths_last: bool) -> (u64, bool) {
         let after = self.points.partition_point(|point| point.0 < time).min(self.points.len() - 1);
         let (to, size) = self.points[after];
-        let (from, earlier) = after
-            .checked_sub(1)
-            .map_or((0, if self.turnover.is_some() { 0 } else { size }), |before| {
-                self.points[before]
-            });
+        let (from, earlier) = match after.checked_sub(1) {
+            Some(before) => self.points[before],
+            // What no sample accounts for was there from the start.
+            None => (0, size.saturating_sub(self.turnover.map_or(0, |all| all.born_bytes.at(to)))),
+        };
         let between = |series: &Series<512>, to| series.at(to) as f64 - series.at(from) as f64;
         let rise = size as f64 - earlier as f64;
         let sampled = self.turnover.filter(|all| between(&all.born_samples, to) >= FEWEST_SAMPLES);
@@ -126,19 +171,5 @@ impl Looks<'_> {
 impl Movement {
     pub fn rise(self) -> u64 {
         self.late[0] + self.late[1]
-    }
-
-    /// Whether it rose by `least` and by more than it swings, and in both halves of the last third.
-    pub fn rises_throughout(self, least: u64) -> bool {
-        let smaller = self.late[0].min(self.late[1]);
-        let is_even = smaller >= (least / 4).max(self.rise() / 10);
-        self.rise() >= least + self.swing && is_even
-    }
-
-    /// Whether it climbs in steps, as an array does that is copied whenever it is full.
-    pub fn climbs_in_steps(self, least: u64) -> bool {
-        self.rise() >= least.max(self.latest / 6)
-            && self.before >= self.rise() / 5
-            && self.swing < least
     }
 }

@@ -10,6 +10,7 @@ mod dense;
 mod growing;
 mod looks;
 mod pools;
+mod signs;
 mod sites;
 mod sparse;
 
@@ -47,6 +48,8 @@ pub struct Growth {
     /// The fastest first.
     pub sites: Vec<GrowingSite>,
     pub pools: Vec<GrowingPool>,
+    /// The sites with the most live bytes, growing or not. `growth_bytes` is what was born late.
+    pub large_sites: Vec<GrowingSite>,
     /// About how many bytes of each class have leaked, if censuses tell.
     pub classes: Option<Vec<(String, u64)>>,
 }
@@ -62,6 +65,7 @@ impl Growth {
             released: false,
             sites: Vec::new(),
             pools: Vec::new(),
+            large_sites: Vec::new(),
             classes: None,
         }
     }

@@ -51,6 +51,9 @@ pub fn growing(
     let pools = memory.pools.iter().enumerate().filter_map(|(at, pool)| {
         // Garbage may own memory outside the heap, so only a look after a collection counts.
         let points = after_collections(memory, at);
+        // The heap's samples cannot say how much of a pool was there from the start.
+        let turnover =
+            turnover.filter(|_| points.first().is_some_and(|first| first.0 < span.sixth(4)));
         let moved =
             (!points.is_empty()).then(|| Looks { points: &points, span, turnover }.movement())?;
         let growth_bytes = match pool.owned {

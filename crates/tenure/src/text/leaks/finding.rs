@@ -105,7 +105,7 @@ pub fn finding(leak: &Leak, live_bytes: u64, sites: &[GrowingSite]) -> String {
         text +=
             &format!("  Born between the first two dumps and still there: {objects} ({size}).\n");
     }
-    if leak.outside_bytes > 0 && leak.pool.is_none() {
+    if leak.outside_bytes > 0 && leak.count.is_some() {
         text += &format!("  {:>7}  outside the heap, estimated\n", bytes(leak.outside_bytes));
     }
     text += &contents(&leak.retains);

@@ -56,11 +56,19 @@ fn verdict(report: &Leaks) -> String {
         ("recording", ..) => "in the last third of the run",
         _ => "from dump to dump",
     };
-    let is_outside =
-        report.leaks.iter().all(|leak| leak.pool.is_some()) && !report.leaks.is_empty();
+    let rise = report.live_bytes.last().zip(report.live_bytes.first());
+    let rise = rise.map_or(0, |(last, first)| last.saturating_sub(*first));
+    let outside = report.growing_pools.iter().max_by_key(|pool| pool.growth_bytes);
+    let outside = outside.filter(|pool| pool.growth_bytes >= rise / 2).map(|pool| {
+        let [before, after] = [pool.held_bytes.saturating_sub(pool.growth_bytes), pool.held_bytes];
+        format!("{} → {} of {} {when}", bytes(before), bytes(after), printable(&pool.name))
+    });
     match report.verdict {
-        Verdict::Growing if is_outside => {
-            format!("Growing outside the heap, a likely leak. {advice}")
+        Verdict::Growing if outside.is_some() => {
+            format!(
+                "Growing outside the heap, a likely leak: {}. {advice}",
+                outside.unwrap_or_default()
+            )
         }
         Verdict::Growing => format!("Growing, a likely leak: {sizes} live {when}. {advice}"),
         Verdict::Steady => format!("Steady, no sign of a leak: {sizes} live {when}."),

@@ -115,6 +115,7 @@ fn real_jdk_runs_64_threads_clean_under_its_own_checks() {
 #[test]
 #[ignore = "needs the JDKs"]
 fn real_jdk_sees_growth_outside_the_heap() {
+    const OUTSIDE: &str = "Growing outside the heap";
     let sandbox = Sandbox::empty();
     let growth = |pool| {
         let sizes = sandbox.pool(pool);
@@ -124,7 +125,8 @@ fn real_jdk_sees_growth_outside_the_heap() {
         sandbox.watch("--dump-on start,exit", &java(jdk, &format!("Outside {kind}"))).ok()
     };
     for jdk in JDKS {
-        watch(jdk, "deflaters");
+        let said = watch(jdk, "deflaters").stderr.replace('\n', " ");
+        assert!(said.contains(OUTSIDE) && said.contains("Outside.KEPT"), "{said}");
         assert_within(15, growth("native memory"), 400 * 268_000);
     }
     watch(25, "closed");
@@ -136,7 +138,7 @@ fn real_jdk_sees_growth_outside_the_heap() {
 
     let dropped = |kind| {
         let ran = sandbox.watch("--pause-budget 100 --dump-on none", &java(17, kind)).ok();
-        ran.stderr.contains("dropped without being closed")
+        [OUTSIDE, "dropped without being closed"].map(|words| ran.stderr.contains(words))
     };
-    assert!(dropped("Outside dropped") && !dropped("Outside closed"));
+    assert_eq!(["Outside dropped", "Outside closed"].map(dropped), [[true; 2], [false; 2]]);
 }

@@ -1,0 +1,93 @@
+//! The ways in which growth shows in a few looks at a heap, and in its samples.
+
+use super::growing::{GrowingSite, Survivors};
+use super::looks::{Looks, MOST_SHED, Movement};
+
+const FEWEST_SAMPLES: u64 = 8;
+
+pub struct Signs<'a> {
+    pub looks: &'a Looks<'a>,
+    pub all: Movement,
+    pub sites: &'a [GrowingSite],
+    pub survivors: &'a [Survivors],
+    /// The part of the rise that objects own outside the heap.
+    pub owned: u64,
+}
+
+impl Signs<'_> {
+    pub fn is_rising(&self) -> bool {
+        self.even_rise().is_some()
+            || self.rises_throughout()
+            || self.climbs_in_steps()
+            || self.piles_up()
+            || self.only_gathers()
+    }
+
+    /// The rise in the last third, if the looks alone show an even one, as of a queue that falls
+    /// behind or a leak beside a cache.
+    pub fn even_rise(&self) -> Option<u64> {
+        let rise = self.looks.even_rise().filter(|_| self.all.swing <= MOST_SHED)?;
+        // Looks may happen to fall ever later in a program's batches, but those leave nothing old.
+        let old = self.sum(|left| left.bytes[1..4].iter().sum());
+        let lasts = old >= rise / 3 || self.died().is_none_or(|died| died < rise);
+        (lasts && rise >= self.looks.least_growth().max(self.all.latest / 50)).then_some(rise)
+    }
+
+    /// By more than it swings, and in both halves of the last third.
+    fn rises_throughout(&self) -> bool {
+        let (all, least) = (self.all, self.looks.least_growth());
+        let is_even = all.late[0].min(all.late[1]) >= (least / 4).max(all.rise() / 10);
+        all.rise() >= least + all.swing && is_even && !self.is_passing()
+    }
+
+    /// Whether the objects that made the size rise have gone since, as those of one batch do, or
+    /// will go, as those of a cache do.
+    fn is_passing(&self) -> bool {
+        let samples = self.sum(|left| left.samples.iter().sum());
+        let per_sample = self.sum(|left| left.bytes.iter().sum()) / samples.max(1);
+        let in_heap = self.all.late[0].saturating_sub(self.owned);
+        let lasting = self.sum(|left| if left.turns_over { 0 } else { left.bytes[4] });
+        let is_sampled = self.looks.turnover.is_some() && per_sample > 0;
+        is_sampled && in_heap >= FEWEST_SAMPLES * per_sample && lasting < in_heap / 5
+    }
+
+    /// As an array does that is copied whenever it is full.
+    fn climbs_in_steps(&self) -> bool {
+        let (all, least) = (self.all, self.looks.least_growth());
+        let replacing = self.sum(|left| if left.turns_over { left.late_bytes() } else { 0 });
+        all.rise() >= least.max(all.latest / 6)
+            && all.before >= all.rise() / 5
+            && all.swing < least
+            && replacing < all.rise() / 2
+    }
+
+    /// Whether sites add lasting objects all the time, though the heap swings too widely to show it.
+    fn piles_up(&self) -> bool {
+        let is_even = |site: &&GrowingSite| {
+            let late = &site.survivors.samples[2..];
+            let total = late.iter().sum::<u64>();
+            2 * total >= 3 * FEWEST_SAMPLES
+                && late.iter().all(|&samples| samples >= (total / 16).max(1))
+                && site.growth_bytes >= site.survivors.late_bytes() / 3 * 2
+        };
+        let growth: u64 = self.sites.iter().filter(is_even).map(|site| site.growth_bytes).sum();
+        growth >= self.looks.least_growth() && self.all.pro_rata + self.all.swing >= growth / 3
+    }
+
+    /// Whether the last third added much, as the one before did, while next to nothing died. A cache
+    /// that had filled would have lost objects, so an idle moment at the end does not clear this.
+    fn only_gathers(&self) -> bool {
+        let all = self.all;
+        all.rise() >= self.looks.least_growth().max(all.latest / 8) + all.swing
+            && all.before >= all.rise() / 2
+            && self.died().is_some_and(|died| died < all.rise() / 4)
+    }
+
+    fn died(&self) -> Option<u64> {
+        self.looks.turnover.map(|all| all.died_bytes.at(self.looks.span.end))
+    }
+
+    fn sum(&self, figure: fn(&Survivors) -> u64) -> u64 {
+        self.survivors.iter().map(figure).sum()
+    }
+}
