@@ -49,7 +49,7 @@ pub const LORE: Lore = Lore {
     ],
     roots: Pattern("(root)"),
     statics: Pattern("java.lang.Class"),
-    dictionaries: Pattern(""),
+    dictionaries: Pattern("*@*"),
     wrappers: Pattern(
         "*[]|java.util.*List|java.util.*Map|java.util.*Set|java.lang.Class|java.util.concurrent.*",
     ),

@@ -3,7 +3,8 @@
 /// The label of the reference by which Tenure's agent keeps its own objects in a program's heap.
 pub const OURS: &str = "(tenure)";
 
-/// A name in which one `*` stands for any text, or several such names with `|` between them.
+/// A name in which one `*`, and another at the end, stand for any text. Or several such names with
+/// `|` between them.
 #[derive(Clone, Copy, Debug)]
 pub struct Pattern(pub &'static str);
 
@@ -12,7 +13,9 @@ impl Pattern {
     pub fn matches(self, name: &str) -> bool {
         self.0.split('|').any(|choice| match choice.split_once('*') {
             None => choice == name,
-            Some((start, end)) => name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
+            Some((start, end)) => name.strip_prefix(start).is_some_and(|rest| {
+                end.strip_suffix('*').map_or(rest.ends_with(end), |middle| rest.contains(middle))
+            }),
         })
     }
 }

@@ -26,9 +26,11 @@ impl Cleaners {
     /// `native` was measured as the collection ended.
     pub fn forced(&mut self, native: u64) {
         let rise = self.latest.max(native) - self.floor.unwrap_or(native).min(native);
-        self.pending = (if self.lead >= 0 { rise } else { 0 }, MEASURES);
+        let is_even = self.lead + i32::from(native >= self.latest + LEAST_STEP) > 0;
+        self.pending = (if is_even { rise } else { 0 }, MEASURES);
         self.measured(native);
-        (self.floor, self.lead) = (Some(native), 0);
+        // The next measure comes at once, and the one after it may be level with the fall.
+        (self.floor, self.lead) = (Some(native), 2);
     }
 
     pub fn measured(&mut self, native: u64) {
@@ -63,7 +65,11 @@ mod tests {
     #[test]
     fn only_a_fall_after_an_even_rise_counts() {
         assert_eq!(undisturbed(&[&[8, 12, 16, 20], &[8, 12, 16, 20], &[8, 12]]), 36);
-        assert_eq!(undisturbed(&[&[8, 8, 8, 60, 60], &[8, 8, 8, 50], &[9, 9]]), 9, "compiling");
+        assert_eq!(
+            undisturbed(&[&[8, 8, 8, 8, 60, 60], &[8, 8, 8, 8, 8, 8, 50], &[9, 9]]),
+            9,
+            "compiling"
+        );
         assert_eq!(undisturbed(&[&[10, 20], &[30, 40], &[50, 60]]), 60, "kept");
     }
 }

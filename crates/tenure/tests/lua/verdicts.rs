@@ -83,6 +83,40 @@ fn a_leak_that_is_let_go_at_the_end_is_named_from_the_peak_dump() {
 }
 
 #[test]
+fn an_earlier_dump_tells_a_leak_from_a_table_just_like_it() {
+    let sandbox = Sandbox::with(&format!(
+        "local function text(i) return ('x'):rep(100) .. i end
+         app = {{ fixed = {{}}, kept = {{}} }}
+         for i = 1, 5000 do app.fixed[i] = ('y'):rep(100) .. i end
+         {LOOP}if i % 12 == 0 then app.kept[i // 12] = text(i) end end"
+    ));
+    sandbox.run("record -q -o out --dump-on exit app.lua").ok();
+    let report = sandbox.json("leaks");
+    let named = format!("{} {}", report["leaks"][0]["holder"], report["advice"]);
+    assert!(named.contains("app.fixed") && named.contains("app.kept"), "{named}");
+
+    for format in ["heapsnapshot", "hprof"] {
+        fs::remove_dir_all(sandbox.path("out")).unwrap();
+        let options = format!("--dump-on size:1400kB,exit --dump-format {format}");
+        sandbox.run(&format!("record -q -o out {options} app.lua")).ok();
+        let report = sandbox.json("leaks");
+        assert_eq!(report["leaks"][0]["holder"], "app.kept", "{report}");
+        assert!(report["advice"].is_null() && report["leaks"][1].is_null(), "{report}");
+    }
+}
+
+#[test]
+fn the_keys_of_a_table_are_no_part_of_a_holders_name() {
+    let sandbox = Sandbox::with(&format!(
+        "bus = {{ topics = {{}} }} {LOOP}
+           local queue = bus.topics['t' .. i % 20] or {{}}
+           bus.topics['t' .. i % 20], queue[#queue + 1] = queue, {{ i }} end"
+    ));
+    sandbox.run("record -q -o out app.lua").ok();
+    assert_eq!(sandbox.json("leaks")["leaks"][0]["holder"], "bus.topics[*]");
+}
+
+#[test]
 fn budgets_hold_against_the_most_that_was_live_after_the_warm_up() {
     let sandbox = Sandbox::with(
         "do local spike = ('x'):rep(5e6) collectgarbage() end

@@ -9,26 +9,30 @@ use serde_json::Value;
 use crate::sandbox::{Ran, Sandbox, in_repository, rows};
 use crate::support::{assert_within, tool};
 
-fn record(file: &str) -> (Sandbox, Ran) {
+fn record(file: &str, options: &str) -> (Sandbox, Ran) {
     let sandbox = Sandbox::with("");
     fs::copy(in_repository(&format!("workloads/leaks/{file}")), sandbox.path(file)).unwrap();
     symlink(tool("leak-cases/node_modules"), sandbox.path("node_modules")).unwrap();
     let ran = match file.split_once('.').unwrap() {
-        (_, "lua") => sandbox.watch("", &["lua", file]),
-        (_, "dart") => sandbox.watch("", &[&tool("dart/bin/dart"), file]),
+        (_, "lua") => sandbox.watch(options, &["lua", file]),
+        (_, "dart") => sandbox.watch(options, &[&tool("dart/bin/dart"), file]),
         (class, "java") => {
             Ran::of(sandbox.command(&tool("jdk17/bin/javac")).arg(file), "").ok();
-            sandbox.watch("", &[&tool("jdk17/bin/java"), class])
+            sandbox.watch(options, &[&tool("jdk17/bin/java"), class])
         }
-        _ => sandbox.watch("", &[&tool("node24/bin/node"), file]),
+        _ => sandbox.watch(options, &[&tool("node24/bin/node"), file]),
     };
     (sandbox, ran.ok())
 }
 
-fn judge(case: &Value) {
-    let (sandbox, ran) = record(case["file"].as_str().unwrap());
+/// A busy machine may allow too few looks for any verdict. A wrong one is never tried again.
+fn judge(case: &Value, retries: u32) {
+    let (sandbox, ran) = record(case["file"].as_str().unwrap(), "");
     let check = sandbox.run("check out --no-leaks --json");
     let report = &serde_json::from_str::<Value>(&check.stdout).unwrap()["no_leaks"];
+    if report["verdict"] == "inconclusive" && retries > 0 {
+        return judge(case, retries - 1);
+    }
     let context = format!("{case}\n{}\n{report}", ran.stderr);
     let Some(holder) = case["holder"].as_str() else {
         let is_cleared = ran.stderr.contains("Steady") && rows(&report["leaks"]).count() == 0;
@@ -52,7 +56,7 @@ fn judge_all(extension: &str) {
     let ours = || rows(&cases).filter(|case| case["file"].as_str().unwrap().ends_with(extension));
     let healthy = ours().filter(|case| case["holder"].is_null()).count();
     assert!(healthy >= 2 && ours().count() - healthy >= 3);
-    ours().for_each(judge);
+    ours().for_each(|case| judge(case, 3));
 }
 
 #[test]
@@ -71,6 +75,15 @@ fn leak_cases_on_the_jvm() {
 #[ignore = "needs Dart"]
 fn leak_cases_on_dart() {
     judge_all("dart");
+}
+
+#[test]
+#[ignore = "needs Dart"]
+fn leak_cases_on_dart_have_the_site_of_a_traced_class() {
+    let (sandbox, _) = record("outbox.dart", "--trace-class Message");
+    let leak = &sandbox.json("leaks")["leaks"][0];
+    assert_eq!(leak["allocated_at"]["function"], "post", "{leak}");
+    assert_within(25, leak["retained"].as_u64().unwrap(), 20_000_000);
 }
 
 #[test]

@@ -32,7 +32,7 @@ pub const LORE: Lore = Lore {
     ],
     roots: Pattern("(synthetic)"),
     statics: Pattern(""),
-    dictionaries: Pattern("Object|{*}|table@*|object@*"),
+    dictionaries: Pattern("Object|{*}|*@*"),
     wrappers: Pattern("Listener|Promise|Generator|Timeout|TimersList|function@*|function *"),
     outside: (Pattern(""), ""),
     closable: Pattern(""),

@@ -30,7 +30,10 @@ impl Signs<'_> {
         // Looks may happen to fall ever later in a program's batches, but those leave nothing old.
         let old = self.sum(|left| left.bytes[1..4].iter().sum());
         let lasts = old >= rise / 3 || self.died().is_none_or(|died| died < rise);
-        (lasts && rise >= self.looks.least_growth().max(self.all.latest / 50)).then_some(rise)
+        let [earlier, later] = [self.sum(|left| left.samples[4]), self.sum(|left| left.samples[5])];
+        let has_stopped = earlier >= 2 * FEWEST_SAMPLES && later < earlier / 8;
+        (lasts && !has_stopped && rise >= self.looks.least_growth().max(self.all.latest / 50))
+            .then_some(rise)
     }
 
     /// By more than it swings, and in both halves of the last third.
@@ -76,10 +79,12 @@ impl Signs<'_> {
 
     /// Whether the last third added much, as the one before did, while next to nothing died. A cache
     /// that had filled would have lost objects, so an idle moment at the end does not clear this.
+    /// Samples would not show the deaths of buffers.
     fn only_gathers(&self) -> bool {
         let all = self.all;
         all.rise() >= self.looks.least_growth().max(all.latest / 8) + all.swing
             && all.before >= all.rise() / 2
+            && self.owned < all.rise() / 2
             && self.died().is_some_and(|died| died < all.rise() / 4)
     }
 
