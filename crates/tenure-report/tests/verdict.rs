@@ -106,6 +106,7 @@ fn sizes_alone_need_a_late_look_or_an_even_pace() {
         |looks| [|_| u64::MAX, |born| born + 1800].map(|death| judge(looks, false, death, |_| 0));
     assert_eq!(both(&[300, 2100]), [Growing, Steady]);
     assert_eq!(both(&[300, 1500]), [Growing, Steady]);
+    assert_eq!(both(&[300, 2700]), [Growing, Steady]);
     assert_eq!(both(&[300]), [Growing, Inconclusive], "more is live than there was with garbage");
     assert_eq!(both(&[]), [Inconclusive; 2]);
 }

@@ -130,6 +130,15 @@ impl Looks<'_> {
         (latest / 500).max(if is_warm { 300_000 } else { MOST_SHED })
     }
 
+    /// Whether the size stood still over the last looks, and nothing shows since when.
+    pub fn may_have_stopped(&self) -> bool {
+        let first = self.points.partition_point(|point| point.0 < self.span.sixth(4));
+        let [(time, size), .., (end, latest)] = self.points[first..] else { return false };
+        let is_still =
+            end - time >= (end - self.span.start) / 16 && latest < size + self.least_growth() / 4;
+        is_still && !self.at(time, false).1
+    }
+
     fn is_mid_late(&self, time: u64) -> bool {
         (self.span.sixth(4)..self.span.sixth(5).midpoint(self.span.end)).contains(&time)
     }

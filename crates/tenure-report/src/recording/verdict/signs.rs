@@ -17,8 +17,7 @@ pub struct Signs<'a> {
 impl Signs<'_> {
     pub fn is_rising(&self) -> bool {
         self.even_rise().is_some()
-            || self.rises_throughout()
-            || self.climbs_in_steps()
+            || (self.rises_throughout() || self.climbs_in_steps()) && !self.looks.may_have_stopped()
             || self.piles_up()
             || self.only_gathers()
     }
