@@ -49,7 +49,7 @@ Future<void> main(List<String> arguments, [SendPort? parent]) async {
   final locals = <Local>[];
   for (var i = 0; i < planted; i++) {
     leak();
-    glance();
+    if (i % 30 == 0) glance();
     churn(i);
     locals.add(Local(i));
     if (i % 100 == 0) await Future<void>.delayed(Duration(milliseconds: milliseconds ~/ 30));
@@ -91,7 +91,7 @@ Future<void> main(List<String> arguments, [SendPort? parent]) async {
       await Isolate.spawn((_) => ReceivePort(), null);
       await Isolate.spawn((_) => spin(), null);
     case 'runs':
-      for (var i = 0; i < 200; i++) {
+      for (var i = 0; i < 20; i++) {
         sink = await Isolate.run(() => i);
       }
       print(sink);

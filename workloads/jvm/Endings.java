@@ -31,10 +31,13 @@ public class Endings {
         fill(args[0].equals("thread") ? 1 : 1000);
         System.out.println("ready " + new java.util.Scanner(System.in).nextLine());
         switch (args[0]) {
-            case "thread" -> new Thread(() -> {
-                pause(300);
-                fill(999);
-            }).start();
+            case "thread" -> {
+                Thread main = Thread.currentThread();
+                new Thread(() -> {
+                    while (main.isAlive()) pause(10);
+                    fill(999);
+                }).start();
+            }
             case "exit" -> System.exit(3);
             case "halt" -> Runtime.getRuntime().halt(4);
             case "throw" -> throw new IllegalStateException("planted");

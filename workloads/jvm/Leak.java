@@ -3,7 +3,7 @@ import java.util.List;
 
 /**
  * Keeps COUNT sessions of 80 bytes in a variable of main, amid ten times as much garbage, and ends.
- * Usage: java Leak COUNT return|exit|halt|throw|wait
+ * Usage: java Leak COUNT return|pool|exit|halt|throw|wait
  */
 public class Leak {
     static final class Session {
@@ -30,6 +30,12 @@ public class Leak {
         System.out.println("ready");
         switch (args[1]) {
             case "return" -> {
+                return;
+            }
+            case "pool" -> {
+                var pool = java.util.concurrent.Executors.newFixedThreadPool(4);
+                pool.execute(() -> java.util.concurrent.locks.LockSupport.parkNanos(20_000_000));
+                pool.shutdown();
                 return;
             }
             case "exit" -> System.exit(3);

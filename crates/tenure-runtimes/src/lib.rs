@@ -14,6 +14,7 @@ mod session;
 mod settings;
 mod venue;
 mod watch;
+mod websocket;
 mod wire;
 
 #[doc(hidden)]

@@ -85,7 +85,7 @@ pub trait Probe: Send {
         self.collect(journal)
     }
 
-    /// Writes a dump to `path`, which does not exist and has the subject's extension.
+    /// Writes a dump to `path`, which does not exist.
     fn dump(&mut self, journal: &mut Journal, path: &Path) -> Answer;
 
     /// Roughly how long a collection or a census of a heap of this size stops the program. The

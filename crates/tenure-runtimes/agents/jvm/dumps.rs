@@ -37,17 +37,48 @@ impl Dumper {
     }
 }
 
-/// Sets the level at which the JVM logs JVMTI on standard output. It logs an error there whenever
-/// it tells an agent that memory has run out.
-pub fn set_jvmti_log(jni: Jni, level: &str) -> Option<()> {
-    jni.class(PROVIDER)?;
-    let bean = jni.blank(jni.class(COMMANDS)?)?;
-    let kind = c"(Ljava/lang/String;)Ljava/lang/String;";
-    let execute = jni.method(COMMANDS, c"executeDiagnosticCommand", kind)?;
-    let run = |command: &CStr| jni.text(jni.call(bean, execute, &[jni.string(command)?.into()])?);
-    // As in ` #0: stdout all=warning uptime,level,tags`. The last word would be reset if left out.
-    let outputs = String::from_utf8(run(c"VM.log list")?).ok()?;
-    let decorators = outputs.split_once("#0: stdout ")?.1.split_whitespace().nth(1)?;
-    let command = format!("VM.log output=#0 what=jvmti={level} decorators={decorators}");
-    run(&CString::new(command).ok()?).map(drop)
+/// What we have changed in the JVM to get a dump when memory runs out, as commands that undo it.
+pub struct Changes(Vec<String>);
+
+impl Changes {
+    /// `None` if the JVM cannot tell us without a word on the program's output.
+    pub fn for_exhaustion(jni: Jni, dump: &CStr) -> Option<Self> {
+        // The JVM logs an error on standard output whenever it tells an agent. Its outputs are
+        // listed as in ` #0: stdout all=warning uptime,level,tags`. The last word must be repeated.
+        let outputs = diagnose(jni, "VM.log list")?;
+        let decorators = outputs.split_once("#0: stdout ")?.1.split_whitespace().nth(1)?;
+        let log = |level| format!("VM.log output=#0 what=jvmti={level} decorators={decorators}");
+        let mut changes = vec![(log("off"), log("warning"))];
+
+        // These flags end the JVM before any agent is told, so only its own dump comes in time.
+        let flags = diagnose(jni, "VM.flags")?;
+        let is_set = |event| flags.contains(&format!("-XX:+{event}OnOutOfMemoryError"));
+        if (is_set("Exit") || is_set("Crash")) && !is_set("HeapDump") {
+            let theirs = flags.split(" -XX:").find_map(|flag| flag.strip_prefix("HeapDumpPath="));
+            let path = |path: &str| format!("VM.set_flag HeapDumpPath \"{}\"", path.trim());
+            let dumps = |on| format!("VM.set_flag HeapDumpOnOutOfMemoryError {on}");
+            let ours = format!("{}-oom", dump.to_str().ok()?);
+            changes.push((path(&ours), path(theirs.unwrap_or("."))));
+            changes.push((dumps(true), dumps(false)));
+        }
+        let make = |(change, undo): (String, String)| diagnose(jni, &change).map(|_| undo);
+        changes.into_iter().map(make).collect::<Option<_>>().map(Self)
+    }
+
+    pub fn undo(&self, jni: Jni) {
+        self.0.iter().rev().for_each(|command| drop(diagnose(jni, command)));
+    }
+}
+
+/// Runs a command as `jcmd` would.
+fn diagnose(jni: Jni, command: &str) -> Option<String> {
+    jni.scope(|| {
+        jni.class(PROVIDER)?;
+        let bean = jni.blank(jni.class(COMMANDS)?)?;
+        let kind = c"(Ljava/lang/String;)Ljava/lang/String;";
+        let execute = jni.method(COMMANDS, c"executeDiagnosticCommand", kind)?;
+        let command = jni.string(&CString::new(command).ok()?)?;
+        let answer = jni.text(jni.call(bean, execute, &[command.into()])?)?;
+        Some(String::from_utf8_lossy(&answer).into_owned())
+    })
 }

@@ -17,16 +17,17 @@ const SLOT: i32 = 1;
 const OUT_OF_MEMORY_ERROR: i32 = 1;
 
 pub const HOOK: &CStr = c"tenure/Hook";
-/// `public final class Hook implements Runnable`, with `run` and two static methods, all native.
-const HOOK_FILE: &[u8] = b"\xca\xfe\xba\xbe\0\0\0\x34\0\x0b\
+/// `public final class Hook implements Runnable`, with `run` and three static methods, all native.
+const HOOK_FILE: &[u8] = b"\xca\xfe\xba\xbe\0\0\0\x34\0\x0c\
     \x01\0\x0btenure/Hook\x07\0\x01\
     \x01\0\x10java/lang/Object\x07\0\x03\
     \x01\0\x12java/lang/Runnable\x07\0\x05\
-    \x01\0\x03()V\x01\0\x03run\x01\0\x05enter\x01\0\x05leave\
-    \0\x31\0\x02\0\x04\0\x01\0\x06\0\0\0\x03\
+    \x01\0\x03()V\x01\0\x03run\x01\0\x05enter\x01\0\x05leave\x01\0\x04fail\
+    \0\x31\0\x02\0\x04\0\x01\0\x06\0\0\0\x04\
     \x01\x01\0\x08\0\x07\0\0\
     \x01\x09\0\x09\0\x07\0\0\
     \x01\x09\0\x0a\0\x07\0\0\
+    \x01\x09\0\x0b\0\x07\0\0\
     \0\0";
 
 pub static ENDING: AtomicBool = AtomicBool::new(false);
@@ -53,7 +54,8 @@ pub fn install(jvmti: Jvmti, jni: Jni) -> Option<bool> {
     }
     jni.register(class, c"run", c"()V", run_hooks as Code)?;
     jni.register(class, c"enter", c"()V", main_method::entered as Code)?;
-    jni.register(class, c"leave", c"()V", main_method::leaving as Code)?;
+    jni.register(class, c"leave", c"()V", main_method::returning as Code)?;
+    jni.register(class, c"fail", c"()V", main_method::throwing as Code)?;
     let run = jni.method(c"java/lang/Runnable", c"run", c"()V")?;
     THEIR_HOOKS.set((jni.global(theirs)?, run)).ok()?;
     jni.set_element(slots(jni)?, SLOT, jni.blank(class)?)?;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::census::Census;
 use crate::collections::{self, Collectors, Counts};
-use crate::dumps::{self, Dumper};
+use crate::dumps::{Changes, Dumper};
 use crate::link::message;
 use crate::sizes::Sizes;
 use crate::survivors::Survivors;
@@ -78,6 +78,7 @@ struct Worker {
     collectors: Collectors,
     sizes: Sizes,
     dumper: Option<Dumper>,
+    changes: Option<Changes>,
     survivors: Survivors,
     /// As last reported.
     counts: Counts,
@@ -97,9 +98,9 @@ impl Worker {
         methods::prepare(jni);
         let (collectors, sizes) = (Collectors::find(jni).unwrap_or_default(), Sizes::find(jni)?);
         let dumper = Dumper::find(jni, &orders.dump);
-        if orders.wants_oom && dumps::set_jvmti_log(jni, "off").is_some() {
-            jvmti.set_event(ResourceExhausted, true);
-        }
+        let changes =
+            orders.wants_oom.then(|| Changes::for_exhaustion(jni, &orders.dump)).flatten();
+        jvmti.set_event(ResourceExhausted, changes.is_some());
         jvmti.set_event(GarbageCollectionStart, true);
         jvmti.set_event(GarbageCollectionFinish, true);
         if sampling {
@@ -112,15 +113,17 @@ impl Worker {
             format_args!(r#""collector":"{name}","sampling":{sampling},"dumps":{dumps}"#),
         ));
         let (counts, survivors) = (collectors.counts(jni), Survivors::default());
-        Some(Self { agent, jni, collectors, sizes, dumper, survivors, counts, left: None })
+        Some(Self { agent, jni, collectors, sizes, dumper, changes, survivors, counts, left: None })
     }
 
     fn run(mut self) {
         self.serve();
         let (jvmti, jni) = (self.agent.jvmti, self.jni);
         stop_events(jvmti);
-        if self.agent.orders.wants_oom && !ending::ENDING.load(SeqCst) {
-            jni.scope(|| dumps::set_jvmti_log(jni, "warning"));
+        // If Tenure died during a dump, nobody else will remove it.
+        let _ = self.agent.orders.dump.to_str().map(std::fs::remove_file);
+        if let Some(changes) = self.changes.filter(|_| !ending::ENDING.load(SeqCst)) {
+            changes.undo(jni);
         }
         gate::close();
         jvmti.set_sampling_interval(USUAL_INTERVAL);

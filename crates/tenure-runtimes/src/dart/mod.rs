@@ -27,7 +27,7 @@ use crate::error::{Error, Result};
 use crate::session::Plan;
 use crate::venue::Venue;
 
-const OUT_OF_MEMORY: &str = "oom.dartheap";
+const OUT_OF_MEMORY: &str = "oom.part";
 const FLAGS: [&str; 4] = [
     // Otherwise the service prints its address, token and all, on standard output.
     "-DSILENT_VM_SERVICE=true",

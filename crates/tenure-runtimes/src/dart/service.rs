@@ -9,11 +9,11 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use tungstenite::protocol::WebSocketConfig;
 use tungstenite::{Bytes, Message as Frame, WebSocket};
 
 use super::protocol::Event;
 use crate::probe::{Answer, Failure};
+use crate::websocket;
 
 pub enum Message {
     Reply(u64, Reply),
@@ -53,14 +53,10 @@ pub struct Service {
 impl Service {
     /// `address` is `http://HOST:PORT/TOKEN/`. No failure repeats it.
     pub fn connect(address: &str, streams: &[&str]) -> Answer<Self> {
-        let rest = address.strip_prefix("http://").ok_or_else(|| garbled("its address"))?;
-        let stream = TcpStream::connect(rest.split('/').next().unwrap_or_default());
-        let stream = stream.map_err(|_| Failure::Gone)?;
-        stream.set_nodelay(true)?;
-        let config = WebSocketConfig::default().max_message_size(None).max_frame_size(None);
-        let url = format!("ws://{rest}ws");
-        let opened = tungstenite::client::client_with_config(url, stream, Some(config));
-        let socket = opened.map_err(|_| Failure::Gone)?.0;
+        let parts = address.strip_prefix("http://").and_then(|rest| rest.split_once('/'));
+        let (host, token) = parts.ok_or_else(|| garbled("its address"))?;
+        let open = |stream| websocket::open(stream, &format!("{token}ws"));
+        let socket = TcpStream::connect(host).and_then(open).map_err(|_| Failure::Gone)?;
         let mut service = Self { socket, requests: 0, backlog: VecDeque::new() };
         for stream in streams {
             service.tell("streamListen", json!({ "streamId": stream }))?;

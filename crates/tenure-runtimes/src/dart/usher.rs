@@ -1,6 +1,6 @@
 //! Meets each isolate as it starts, and resumes every pause that no probe is there to use.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
@@ -12,12 +12,13 @@ use tenure_system::Process;
 
 use super::guardian::Guardian;
 use super::heap::Heap;
-use super::protocol::{Description, Event};
+use super::protocol::{Description, Reference};
 use super::service::{Message, Service};
 use crate::probe::{Answer, Failure};
 use crate::venue::Venue;
 
-/// Each breakpoint throws the group's optimised code away, so few spawned isolates get one.
+/// A pause makes an isolate's start ten times as slow, and a breakpoint throws the group's optimised
+/// code away. So few spawned isolates get either.
 const WORKERS_WITH_BREAKPOINTS: usize = 8;
 
 /// What the VMs of one session share.
@@ -37,6 +38,8 @@ pub struct Vm {
     /// The program has reached its end, so whatever pauses stays paused.
     pub ending: AtomicBool,
     watched: Mutex<FxHashMap<String, Group>>,
+    /// How many isolates have paused at their start, other than the first of a group.
+    workers: AtomicUsize,
 }
 
 /// An isolate group that has a probe.
@@ -46,18 +49,15 @@ pub struct Group {
     pub lead: String,
     /// The id of `dart:io`'s `exit`.
     pub exit: Option<String>,
-    workers: usize,
-}
-
-impl Group {
-    pub fn may_exit_unseen(&self) -> bool {
-        self.exit.is_none() || self.workers > WORKERS_WITH_BREAKPOINTS
-    }
 }
 
 impl Vm {
     pub fn watched(&self) -> MutexGuard<'_, FxHashMap<String, Group>> {
         lock(&self.watched)
+    }
+
+    pub fn may_exit_unseen(&self, group: &Group) -> bool {
+        group.exit.is_none() || self.workers.load(Relaxed) > WORKERS_WITH_BREAKPOINTS
     }
 }
 
@@ -80,12 +80,14 @@ impl Host {
         }
     }
 
-    /// Gives the isolate's group a probe, if the group is new.
-    fn greet(&self, vm: &Arc<Vm>, start: &Event, is_main: bool) -> bool {
-        let (isolate, mut met) = (start.isolate.clone(), lock(&self.met));
-        if !met.insert(isolate.isolate_group_id.clone()) {
-            return false;
-        }
+    fn has_met(&self, isolate: &Reference) -> bool {
+        lock(&self.met).contains(&isolate.isolate_group_id)
+    }
+
+    /// Gives a probe to the group of this isolate, which is paused.
+    fn greet(&self, vm: &Arc<Vm>, isolate: Reference, is_main: bool) {
+        let mut met = lock(&self.met);
+        met.insert(isolate.isolate_group_id.clone());
         let group = Group { lead: isolate.id.clone(), ..Group::default() };
         vm.watched().insert(isolate.isolate_group_id.clone(), group);
         let (vm, venue, is_first) = (Arc::clone(vm), self.venue.clone(), met.len() == 1);
@@ -93,7 +95,6 @@ impl Host {
             Ok(heap) => venue.admit(heap),
             Err(why) => venue.turn_away(format!("cannot watch a Dart isolate: {why}")),
         });
-        true
     }
 }
 
@@ -124,19 +125,31 @@ fn usher(address: &str, host: Option<&Host>, pid: &mut u32) -> Answer {
             }
             _ => None,
         };
-        let Some(pause) = event.filter(Event::is_pause) else { continue };
-        let starts = pause.kind == "PauseStart" && !pause.isolate.is_system_isolate;
-        if starts && host.is_some_and(|host| host.greet(&vm, &pause, !has_main)) {
-            has_main = true;
+        let Some(event) = event else { continue };
+        let (isolate, kind) = (&event.isolate.id, event.kind.as_str());
+        let is_programs = !event.isolate.is_system_isolate;
+        if let Some(host) = host.filter(|host| is_programs && !host.has_met(&event.isolate)) {
+            if event.is_pause() {
+                host.greet(&vm, event.isolate, !std::mem::replace(&mut has_main, true));
+            } else if kind == "IsolateRunnable" {
+                service.send("pause", json!({ "isolateId": isolate }))?;
+            }
             continue;
         }
-        let isolate = &pause.isolate.id;
-        if let Some(group) = vm.watched().get_mut(&pause.isolate.isolate_group_id) {
-            if *isolate == group.lead || pause.kind == "PauseBreakpoint" {
+        if !event.is_pause() {
+            continue;
+        }
+        let starts = is_programs && kind == "PauseStart";
+        if let Some(group) = vm.watched().get(&event.isolate.isolate_group_id) {
+            if *isolate == group.lead || kind == "PauseBreakpoint" {
                 continue;
             }
-            group.workers += usize::from(starts);
-            if starts && !group.may_exit_unseen() {
+            if starts && vm.workers.fetch_add(1, Relaxed) == WORKERS_WITH_BREAKPOINTS {
+                // From now on, a new group has to be caught as it runs.
+                service.send("streamListen", json!({ "streamId": "Isolate" }))?;
+                let flag = json!({ "name": "pause_isolates_on_start", "value": "false" });
+                service.send("setFlag", flag)?;
+            } else if starts && !vm.may_exit_unseen(group) {
                 let exit = json!({ "isolateId": isolate, "functionId": group.exit });
                 service.send("addBreakpointAtEntry", exit)?;
             }
@@ -150,11 +163,8 @@ fn usher(address: &str, host: Option<&Host>, pid: &mut u32) -> Answer {
 /// SIGQUIT switches a VM's service off, and then nobody could end its next pause. Another one
 /// switches it on again, and the VM announces itself anew.
 fn reopen_service(pid: u32) {
-    let catches_quit = || {
-        let caught = u64::from_str_radix(&Process::with_id(pid).status("SigCgt:")?, 16).ok()?;
-        (caught >> (Signal::QUIT.as_raw() - 1) & 1 == 1).then_some(())
-    };
-    let is_running = || Process::with_id(pid).resident().and_then(|_| catches_quit()).is_some();
+    let process = Process::with_id(pid);
+    let is_running = || process.resident().is_some() && process.catches(Signal::QUIT.as_raw());
     for _ in 0..100 {
         if !is_running() {
             return;

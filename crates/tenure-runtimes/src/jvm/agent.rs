@@ -89,7 +89,7 @@ fn greet(
 
     let settings = &venue.settings;
     let interval = if settings.track { 0 } else { settings.interval(INTERVAL, LIGHT_INTERVAL) };
-    let dump = venue.private(DUMPS).join(format!("jvm-{pid}.hprof"));
+    let dump = venue.private(DUMPS).join(format!("jvm-{pid}.part"));
     let wants_oom = settings.dump_on.has(DumpEvent::OutOfMemory);
     let (light, thread) = (settings.is_light(), &program.main_thread);
     let orders = format!("{interval} {wants_oom} {light} {thread} {}", dump.display());

@@ -81,8 +81,7 @@ fn connect(pid: u32) -> std::result::Result<UnixStream, String> {
             "it refuses to be attached to. Start it without -XX:+DisableAttachMechanism, {INSTEAD}"
         ));
     }
-    let caught = process.status("SigCgt:").and_then(|mask| u128::from_str_radix(&mask, 16).ok());
-    if caught.unwrap_or(0) >> (Signal::QUIT.as_raw() - 1) & 1 == 0 {
+    if !process.catches(Signal::QUIT.as_raw()) {
         return Err(format!(
             "it does not listen for SIGQUIT. Let it finish starting, run it without -Xrs, {INSTEAD}"
         ));

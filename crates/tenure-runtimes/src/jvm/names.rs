@@ -46,10 +46,11 @@ pub struct Function {
 }
 
 impl Function {
-    /// `None` for what Java's own stack traces leave out: the glue that calls a lambda or a handle.
+    /// `None` for the glue that calls a lambda, a handle or a method by reflection.
     pub fn of(method: Method, is_library: impl FnOnce(&str) -> bool) -> Option<Self> {
         let Method { class, name, file, origin: url, mut lines } = method;
         if class.0.contains('.')
+            || class.0.starts_with("Ljdk/internal/reflect/")
             || class.0.starts_with("Ljava/lang/invoke/") && class.0.ends_with("$Holder;")
         {
             return None;
@@ -86,8 +87,11 @@ pub fn is_library(url: &str) -> bool {
     // Maven's repository can be anywhere, but each jar in it has its description beside it.
     let in_repository =
         |jar: &str| Path::new(&jar.replace("%20", " ")).with_extension("pom").exists();
+    let folders = || url.split('/');
+    let is_gradles = |(home, lib): (&str, &str)| home.starts_with("gradle") && lib == "lib";
     url.contains(".jar")
         && (REPOSITORIES.iter().any(|part| url.contains(part))
+            || folders().zip(folders().skip(1)).any(is_gradles)
             || url.strip_prefix("file:").is_some_and(in_repository))
 }
 
@@ -114,6 +118,7 @@ mod tests {
             .map(|offset| frame("Lp/A;", "file:/app/", offset).unwrap().line);
         assert_eq!(lines, [None, Some(10), Some(14), Some(14), Some(12)]);
         assert_eq!(frame("Lp/A$$Lambda.0x01;", "file:/app/", Some(0)), None);
+        assert_eq!(frame("Ljdk/internal/reflect/DirectMethodHandleAccessor;", "", Some(0)), None);
     }
 
     #[test]
@@ -125,6 +130,8 @@ mod tests {
             ("Lp/A;", "", Origin::User, "A.java"),
             ("Lp/A;", "file:/app/app.jar", Origin::User, "A.java"),
             ("Ljavax/A;", "file:/u/.m2/repository/x/x-1.jar", Origin::Library, "x-1.jar/A.java"),
+            ("Lp/A;", "file:/opt/gradle-9.3/lib/x.jar", Origin::Library, "x.jar/A.java"),
+            ("Lp/A;", "file:/gradle-demo/build/libs/x.jar", Origin::User, "A.java"),
             ("Lp/A;", "jar:nested:/a.jar/!BOOT-INF/lib/x.jar!/", Origin::Library, "x.jar/A.java"),
             ("Lp/A;", "jar:nested:/a.jar/!BOOT-INF/classes/!/", Origin::User, "A.java"),
         ];

@@ -1,5 +1,7 @@
 //! One JVM, through its agent.
 
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -149,6 +151,16 @@ impl Jvm {
     }
 }
 
+/// Whether it ends in the record that closes a dump.
+fn is_whole(dump: &Path) -> bool {
+    let mut end = [0; 9];
+    let read = File::open(dump).and_then(|mut file| {
+        file.seek(SeekFrom::End(-9))?;
+        file.read_exact(&mut end)
+    });
+    read.is_ok() && end == *b"\x2c\0\0\0\0\0\0\0\0"
+}
+
 /// As by a debugger or SIGSTOP. Any other JVM answers in the end, however long it takes to collect.
 fn is_stopped(journal: &Journal) -> bool {
     journal.process.status("State:").is_some_and(|state| state.eq_ignore_ascii_case("t"))
@@ -244,6 +256,7 @@ impl Probe for Jvm {
                 ByteSize(bytes).display().si()
             ));
         }
-        Vec::new()
+        let own = self.dump.with_extension("part-oom");
+        Vec::from_iter(is_whole(&own).then_some((DumpEvent::OutOfMemory, own)))
     }
 }

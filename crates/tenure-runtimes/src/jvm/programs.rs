@@ -56,18 +56,20 @@ impl Program {
             main_thread: "main",
             kind,
         };
+        // A tool's own main class would mean nothing to the user.
+        let in_tool = |name: &str| Self { shown: name.into(), ..named(name, Kind::Users) };
         if main.is_empty() {
             named("java", Kind::Nothing)
         } else if is(&MAVEN) && command.split(' ').any(runs_inside) {
-            Self { shown: "mvn".into(), main_thread: ".main()", ..named("mvn", Kind::Users) }
+            Self { main_thread: ".main()", ..in_tool("mvn") }
         } else if is(&MAVEN) {
             named("mvn", Kind::Maven)
         } else if main == GRADLE_WORKER && command.contains("Test Executor") {
-            named("gradle-test", Kind::Users)
+            in_tool("gradle-test")
         } else if is(&GRADLE) || main == GRADLE_WORKER {
             named("gradle", Kind::Gradle)
         } else if is(&["surefirebooter", "org.apache.maven.surefire.booter."]) {
-            named("surefire", Kind::Users)
+            in_tool("surefire")
         } else if is_file(main) {
             named(&name_for(main), Kind::Users)
         } else {

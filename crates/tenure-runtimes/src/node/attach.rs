@@ -129,8 +129,7 @@ fn connect(address: SocketAddr) -> Outcome<WebSocket<TcpStream>> {
     let targets = serde_json::Deserializer::from_reader(listing).into_iter::<Value>().next();
     let targets = targets.ok_or("it lists no target")??;
     let id = targets[0]["id"].as_str().ok_or("it lists no target")?;
-    let handshake = tungstenite::client(format!("ws://{address}/{id}"), open()?);
-    Ok(handshake.map_err(|error| error.to_string())?.0)
+    Ok(crate::websocket::open(open()?, id)?)
 }
 
 fn evaluate(socket: &mut WebSocket<TcpStream>, expression: &str) -> Outcome<()> {

@@ -35,8 +35,7 @@ impl Watch {
     /// Writes a dump in the scratch folder.
     pub(super) fn write_part(&mut self, room: u64) -> Answer<PathBuf> {
         self.check_safety(room)?;
-        let name = format!("{}.part.{}", self.name, self.subject.dump_extension);
-        let part = self.scratch.join(name);
+        let part = self.scratch.join(format!("{}.dump.part", self.name));
         let _ = fs::remove_file(&part);
         self.set_dumping(true);
         let written = self.probe.dump(&mut self.journal, &part);

@@ -52,6 +52,7 @@ pub struct Constants<'a> {
     texts: Vec<&'a [u8]>,
     pub enter: u16,
     pub leave: u16,
+    pub fail: u16,
     pub throwable: u16,
     pub stack_map: u16,
 }
@@ -62,7 +63,7 @@ impl Constants<'_> {
     }
 }
 
-/// The class with calls to `hook`'s `enter` and `leave` in its `main`, if it has one.
+/// The class with calls to `hook`'s `enter`, `leave` and `fail` in its `main`, if it has one.
 pub fn with_hooks(file: &[u8], hook: &[u8]) -> Option<Vec<u8>> {
     let mut reader = Reader(file);
     let mut out = reader.bytes(8)?.to_vec();
@@ -132,22 +133,23 @@ fn copy_constants<'a>(
         texts.extend(matches!(tag, 5 | 6).then_some(&[][..]));
     }
 
-    let added: [&[u8]; 6] =
-        [hook, b"enter", b"leave", b"()V", b"java/lang/Throwable", b"StackMapTable"];
-    put(out, &[count.checked_add(12)?]);
+    let added: [&[u8]; 7] =
+        [hook, b"enter", b"leave", b"()V", b"java/lang/Throwable", b"StackMapTable", b"fail"];
+    put(out, &[count.checked_add(15)?]);
     out.extend(start.get(..start.len() - reader.0.len())?);
     for text in added {
         out.push(1);
         put(out, &[text.len() as u16]);
         out.extend(text);
     }
-    // Two classes, two names with types, and two methods.
-    let others: [(u8, &[u16]); 6] =
-        [(7, &[0]), (7, &[4]), (12, &[1, 3]), (12, &[2, 3]), (10, &[6, 8]), (10, &[6, 9])];
-    for (tag, parts) in others {
+    let classes: [(u8, &[u16]); 2] = [(7, &[0]), (7, &[4])];
+    let names_with_types: [(u8, &[u16]); 3] = [(12, &[1, 3]), (12, &[2, 3]), (12, &[6, 3])];
+    let methods: [(u8, &[u16]); 3] = [(10, &[7, 9]), (10, &[7, 10]), (10, &[7, 11])];
+    for (tag, parts) in classes.into_iter().chain(names_with_types).chain(methods) {
         out.push(tag);
         parts.iter().for_each(|part| put(out, &[count + part]));
     }
-    let [stack_map, throwable, enter, leave] = [5, 7, 10, 11].map(|number| count + number);
-    Some(Constants { texts, enter, leave, throwable, stack_map })
+    let [stack_map, throwable, enter, leave, fail] =
+        [5, 8, 12, 13, 14].map(|number| count + number);
+    Some(Constants { texts, enter, leave, fail, throwable, stack_map })
 }

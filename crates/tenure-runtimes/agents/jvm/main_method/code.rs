@@ -1,4 +1,4 @@
-//! Rewrites a method's `Code` attribute, as if its body were in `enter(); try {…} finally { leave(); }`.
+//! Rewrites a method's `Code` attribute: it calls `enter` first, and `leave` or `fail` last.
 
 use super::class_file::{Constants, Reader, put, put_attribute};
 use super::instructions::{Instructions, call};
@@ -18,7 +18,7 @@ pub fn with_hooks(attribute: &[u8], arguments: u16, constants: &Constants) -> Op
     }
     let instructions = Instructions::of(reader.bytes(length)?, code.len())?;
     instructions.write(&mut code, constants.leave)?;
-    code.extend(call(constants.leave).into_iter().chain([THROW]));
+    code.extend(call(constants.fail).into_iter().chain([THROW]));
     let (start, handler) = (instructions.moved(0)?, instructions.moved(length)?);
     let moved = |offset: u16| instructions.moved(offset.into());
 

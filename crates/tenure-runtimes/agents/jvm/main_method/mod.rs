@@ -10,14 +10,20 @@ mod instructions;
 
 use std::cell::Cell;
 use std::ffi::{CStr, c_char};
+use std::mem::MaybeUninit;
+use std::time::Duration;
 
 use crate::sys::tables::event;
 use crate::sys::{Jni, Jvmti, Object};
-use crate::{AGENT, ending};
+use crate::{AGENT, ending, gate};
 
 /// A `main` in these packages only starts the real one.
 const LAUNCHERS: [&[u8]; 4] =
     [b"com/sun/", b"jdk/", b"org/codehaus/mojo/exec/", b"org/springframework/boot/loader/"];
+
+/// A pool that `main` has just shut down takes a moment to end its threads.
+const NAPS_FOR_A_THREAD: u32 = 100;
+const NAP: Duration = Duration::from_millis(5);
 
 thread_local! {
     /// A `main` may call itself.
@@ -48,6 +54,7 @@ pub unsafe extern "C" fn class_loading(
         return;
     }
     if let Some(rewritten) = class_file::with_hooks(file, ending::HOOK.to_bytes())
+        && !in_java_agent(jvmti)
         && let Some(copy) = jvmti.give(&rewritten)
     {
         (*new_length, *new_file) = (rewritten.len() as i32, copy);
@@ -60,12 +67,34 @@ pub extern "C" fn entered(_: Jni, _: Object) {
     DEPTH.set(DEPTH.get().saturating_add(1));
 }
 
-pub extern "C" fn leaving(jni: Jni, _: Object) {
+pub extern "C" fn returning(jni: Jni, _: Object) {
+    leave(jni, NAPS_FOR_A_THREAD);
+}
+
+/// It waits for no thread, since one that called `exit` meanwhile would lose the error's message.
+pub extern "C" fn throwing(jni: Jni, _: Object) {
+    leave(jni, 0);
+}
+
+/// This is the end if the other threads have ended, or do so within `patience` naps of each other.
+fn leave(jni: Jni, patience: u32) -> Option<()> {
     DEPTH.set(DEPTH.get().saturating_sub(1));
-    let Some(agent) = AGENT.get().filter(|_| DEPTH.get() == 0) else { return };
-    if on_main_thread(agent.jvmti, jni) && is_last_thread(agent.jvmti, jni) == Some(true) {
-        ending::end();
+    let jvmti = AGENT.get().filter(|a| DEPTH.get() == 0 && on_main_thread(a.jvmti, jni))?.jvmti;
+    let (mut fewest, mut naps) = (other_threads(jvmti, jni)?, 0);
+    while fewest > 0 && naps < patience && !gate::is_closed() {
+        std::thread::sleep(NAP);
+        let others = other_threads(jvmti, jni)?;
+        (fewest, naps) = if others < fewest { (others, 0) } else { (fewest, naps + 1) };
     }
+    (fewest == 0).then(ending::end)
+}
+
+/// A `-javaagent` starts on the main thread, and often has a `main` of its own.
+fn in_java_agent(jvmti: Jvmti) -> bool {
+    let mut room = [MaybeUninit::uninit(); 256];
+    let outermost = jvmti.stack(&mut room).last();
+    let class = outermost.and_then(|frame| jvmti.signature(jvmti.class_of(frame.method)?));
+    class.is_some_and(|class| class.starts_with(b"Lsun/instrument/"))
 }
 
 fn on_main_thread(jvmti: Jvmti, jni: Jni) -> bool {
@@ -73,12 +102,12 @@ fn on_main_thread(jvmti: Jvmti, jni: Jni) -> bool {
     thread.is_some_and(|((name, _), agent)| name.ends_with(agent.orders.main_thread.as_bytes()))
 }
 
-/// Under Maven, its own main thread is there too, waiting for this one.
-fn is_last_thread(jvmti: Jvmti, jni: Jni) -> Option<bool> {
+/// Those that keep the JVM alive. Under Maven, its own main thread only waits for this one.
+fn other_threads(jvmti: Jvmti, jni: Jni) -> Option<usize> {
     let expected = if AGENT.get()?.orders.main_thread == "main" { 1 } else { 2 };
     jni.scope(|| {
         let threads = jvmti.threads()?.into_iter();
         let threads = threads.filter_map(|thread| jni.scope(|| jvmti.thread(thread)));
-        Some(threads.filter(|&(_, is_daemon)| !is_daemon).count() <= expected)
+        Some(threads.filter(|&(_, is_daemon)| !is_daemon).count().saturating_sub(expected))
     })
 }

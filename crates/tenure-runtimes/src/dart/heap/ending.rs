@@ -5,6 +5,7 @@
 //! `main` returns at once, so it counts only if the program then does little but finish.
 
 use std::fs;
+use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -23,6 +24,8 @@ use crate::probe::{Answer, Failure, Probe};
 
 /// How long after `main` has returned the end may come, for that look to stand for it.
 pub const EPILOGUE_MS: u64 = 1500;
+/// For this long after the heap was full, a look would show only that the error has emptied it.
+pub const UNWINDING: Duration = Duration::from_secs(3);
 /// How long the other isolate groups may take over their last looks.
 const OTHERS: Duration = Duration::from_secs(60);
 /// How long a process that has reached its end gets to go, before it is taken to be running on.
@@ -110,16 +113,18 @@ impl Heap {
 
     /// The error for a full heap unwinds the stack, and often takes the leak with it.
     fn look_at_exhaustion(&self, journal: &mut Journal, now: &Look) -> Option<Look> {
-        let dump = self.out_of_memory.as_ref().filter(|dump| dump.exists())?;
-        let is_recent = dump.metadata().ok()?.modified().ok()?.elapsed().ok()? < DEPARTURE * 5;
-        let mut look = Look::of_dump(dump, now).ok()?;
-        if !is_recent || !look.only_shrinks_to(now) {
-            return None;
-        }
+        let dump = self.dump_of_exhaustion(UNWINDING * 5)?;
+        let mut look = Look::of_dump(dump, now).ok().filter(|look| look.only_shrinks_to(now))?;
         let copy = self.scratch.with_extension("full");
         look.dump = fs::hard_link(dump, &copy).ok().map(|()| copy);
         journal.note("The heap was full. The last census and dump are of that moment.".into());
         Some(look)
+    }
+
+    /// The VM's own dump of the full heap, if it is younger than `age`.
+    pub(super) fn dump_of_exhaustion(&self, age: Duration) -> Option<&Path> {
+        let dump = self.out_of_memory.as_deref()?;
+        (dump.metadata().ok()?.modified().ok()?.elapsed().ok()? < age).then_some(dump)
     }
 
     /// Only a census tells which traced objects are alive, so there is one whatever the budget.

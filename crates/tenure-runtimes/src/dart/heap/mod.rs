@@ -47,6 +47,7 @@ pub struct Heap {
     is_counted: bool,
     /// What stands for the end.
     last: Option<Look>,
+    quickest_collection: Option<Duration>,
 }
 
 impl Heap {
@@ -91,6 +92,8 @@ impl Heap {
                 Err(failure) => return Err(failure),
             }
         }
+        // Receiving the dump may have taken long, and the program has not run meanwhile.
+        look.ms = journal.now();
         Ok(look)
     }
 
@@ -138,8 +141,13 @@ impl Probe for Heap {
     }
 
     fn collect(&mut self, journal: &mut Journal) -> Answer {
+        let before = journal.total_pause();
         self.link.collect(journal)?;
-        report(journal, true, self.link.live);
+        let took = journal.total_pause() - before;
+        self.quickest_collection = Some(self.quickest_collection.map_or(took, |t| t.min(took)));
+        if self.dump_of_exhaustion(ending::UNWINDING).is_none() {
+            report(journal, true, self.link.live);
+        }
         Ok(())
     }
 
@@ -150,12 +158,14 @@ impl Probe for Heap {
             self.last = Some(last);
             return Ok(());
         }
-        let unseen =
-            self.link.vm.watched().get(&self.link.group).is_some_and(|g| g.may_exit_unseen());
+        let vm = &self.link.vm;
+        let unseen = vm.watched().get(&self.link.group).is_some_and(|g| vm.may_exit_unseen(g));
         let keeps = unseen && journal.recorder.wants_dump(DumpEvent::Exit);
         let look = self.look(journal, "standby", keeps)?;
-        self.publish(journal, &look);
-        self.standby = keeps.then_some(look);
+        if self.dump_of_exhaustion(ending::UNWINDING).is_none() {
+            self.publish(journal, &look);
+            self.standby = keeps.then_some(look);
+        }
         Ok(())
     }
 
@@ -165,6 +175,9 @@ impl Probe for Heap {
         }
         if self.last.is_none() {
             self.collect(journal)?;
+            if let Some(full) = self.dump_of_exhaustion(ending::UNWINDING) {
+                return Ok(fs::copy(full, path).map(drop)?);
+            }
         }
         self.link.snapshot(journal, path)
     }
@@ -174,11 +187,14 @@ impl Probe for Heap {
         if self.returned.is_some() {
             return Duration::from_secs(3600);
         }
-        let megabytes = heap / 1_000_000;
+        // Listing the classes takes about six times as long as collecting a heap with little else
+        // in it. Both follow the size of the program and the speed of the machine.
+        let listing = self.quickest_collection.unwrap_or_default().as_millis() as u64 * 6;
+        let (listing, megabytes) = (listing.clamp(80, 400), heap / 1_000_000);
         Duration::from_millis(match purpose {
-            Purpose::Collection => 3 + megabytes / 2,
-            _ if self.tracer.is_on() => 100 + megabytes * 3,
-            _ => 60 + megabytes,
+            Purpose::Collection => 5 + megabytes / 2,
+            _ if self.tracer.is_on() => listing + 40 + megabytes * 3,
+            _ => listing + megabytes,
         })
     }
 
@@ -197,8 +213,10 @@ impl Probe for Heap {
     fn finish(&mut self, journal: &mut Journal, exit: Option<&Path>) -> Vec<(DumpEvent, PathBuf)> {
         self.tracer.account(journal);
         let wants = |event| journal.recorder.wants_dump(event);
-        let oom =
-            self.out_of_memory.take().filter(|oom| oom.exists() && wants(DumpEvent::OutOfMemory));
+        // The VM may have been killed while it wrote this.
+        let is_whole = |dump: &PathBuf| look::read_live(dump, |_, _| ()).is_ok();
+        let oom = self.out_of_memory.take().filter(|_| wants(DumpEvent::OutOfMemory));
+        let oom = oom.filter(is_whole);
         let mut dumps = Vec::from_iter(oom.map(|oom| (DumpEvent::OutOfMemory, oom)));
         let recent = self.returned.take().or(self.standby.take());
         if let Some(mut look) = recent.filter(|_| exit.is_none() && wants(DumpEvent::Exit))

@@ -69,6 +69,7 @@ impl Heap {
             ended: None,
             is_counted: false,
             last: None,
+            quickest_collection: None,
         })
     }
 }

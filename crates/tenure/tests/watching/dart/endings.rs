@@ -6,6 +6,7 @@ use rustix::process::Signal;
 
 use super::{PLANTED, app, dart, planted};
 use crate::reports::{class, number};
+use crate::sandbox::rows;
 use crate::support::{Running, eventually};
 
 #[test]
@@ -111,10 +112,48 @@ fn real_dart_other_groups_and_children_with_our_flags_are_recorded_too() {
 
 #[test]
 #[ignore = "needs Dart"]
+fn real_dart_after_many_isolates_none_waits_for_us_and_a_new_group_is_still_recorded() {
+    let sandbox = app();
+    sandbox.write(
+        "many.dart",
+        "import 'dart:io'; import 'dart:isolate';
+        class Kept {}
+        Future<void> until(String file) async {
+          while (!File(file).existsSync()) await Future.delayed(Duration(milliseconds: 10));
+        }
+        final kept = [for (var i = 0; i < 70; i++) Kept()];
+        void main(List<String> arguments) async {
+          if (arguments.isNotEmpty) return until('out/many.${kept.length ~/ 35}.tenure');
+          for (var i = 0; i < 12; i++) await Isolate.run(() {});
+          print('ready');
+          await until('stopped');
+          print(await Isolate.run(() => 'ran'));
+          final ended = ReceivePort();
+          await Isolate.spawnUri(Platform.script, ['group'], null, onExit: ended.sendPort);
+          await ended.first;
+        }",
+    );
+    let mut running = Running::start(&mut sandbox.record("", &[&dart(), "many.dart"]));
+    running.line();
+    running.signal(Signal::STOP);
+    sandbox.write("stopped", "");
+    assert_eq!(running.line(), "ran");
+    running.signal(Signal::CONT);
+    running.finish().ok();
+    let histogram = sandbox.json_of("histogram out/many.2.tenure");
+    assert_eq!(number(&class(&histogram, "Kept")["last_count"]), 70);
+}
+
+#[test]
+#[ignore = "needs Dart"]
 fn real_dart_running_out_of_memory_leaves_a_dump_of_the_full_heap() {
     let sandbox = app();
     let command = [&dart(), "--old_gen_heap_size=64", "app.dart", "exhaust"];
-    sandbox.watch("--dump-on oom,exit", &command).says(255, "Out of Memory");
+    sandbox.watch("--dump-on oom,exit --pause-budget 100", &command).says(255, "Out of Memory");
+    // No look shows the heap that the error has emptied.
+    let report = sandbox.json("report");
+    let live = rows(&report["memory"]["live"]).map(|point| number(&point["heap_bytes"]));
+    assert!(live.skip_while(|&bytes| bytes < 40_000_000).all(|bytes| bytes > 30_000_000));
     for dump in ["oom", "exit"] {
         let dump = sandbox.json_of(&format!("histogram --live out/app-{dump}.dartheap"));
         assert!(number(&class(&dump, "_List")["bytes"]) > 40_000_000);

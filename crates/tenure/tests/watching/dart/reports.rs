@@ -39,9 +39,10 @@ fn real_dart_a_traced_class_has_exact_totals_and_live_counts_by_site() {
     ran.says(0, "--trace-class scratch: there is no such class. Did you mean Scratch?");
     let allocs = sandbox.json("allocs");
     assert_eq!(site(&allocs, "leak"), [PLANTED, PLANTED]);
-    assert_eq!(site(&allocs, "glance"), [PLANTED, 0]);
+    // They are few, since one that shared its random hash with a live object could be taken for it.
+    assert_eq!(site(&allocs, "glance"), [100, 0]);
     assert_eq!(site(&allocs, "main"), [PLANTED, PLANTED]);
-    assert_eq!(number(&allocs["total"]["bytes"]), 3 * PLANTED * 16);
+    assert_eq!(number(&allocs["total"]["bytes"]), (2 * PLANTED + 100) * 16);
 }
 
 #[test]

@@ -19,6 +19,18 @@ fn real_jdk_dumps_when_memory_runs_out_and_says_nothing() {
 
 #[test]
 #[ignore = "needs the JDKs"]
+fn real_jdk_that_is_told_to_exit_when_memory_runs_out_dumps_first() {
+    let sandbox = Sandbox::empty();
+    for jdk in super::JDKS {
+        let command = java(jdk, "-Xmx16m -XX:+ExitOnOutOfMemoryError Hog recover");
+        assert_eq!(sandbox.watch("--dump-on oom", &command).status, 3);
+        let dump = sandbox.json_of("histogram out/Hog-oom.hprof");
+        assert!(number(&class(&dump, "Hog$Meal")["bytes"]) > 5_000_000, "{jdk}");
+    }
+}
+
+#[test]
+#[ignore = "needs the JDKs"]
 fn real_jdk_shows_what_filled_the_heap_after_dying_of_it() {
     let sandbox = Sandbox::empty();
     for jdk in super::JDKS {

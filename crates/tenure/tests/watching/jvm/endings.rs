@@ -42,7 +42,7 @@ fn real_jdk_gets_its_signal_after_the_last_census() {
 #[ignore = "needs the JDKs"]
 fn real_jdk_keeps_the_variables_of_main_however_it_ends() {
     let sandbox = Sandbox::empty();
-    for (jdk, ending) in [(17, "throw"), (25, "throw"), (17, "exit"), (25, "halt")] {
+    for (jdk, ending) in [(17, "throw"), (25, "throw"), (17, "exit"), (25, "halt"), (17, "pool")] {
         sandbox.watch("--dump-on none", &java(jdk, &format!("Leak 150000 {ending}")));
         assert_eq!(sandbox.survivors("Leak$Session"), 150_000, "{jdk} {ending}");
     }

@@ -1,6 +1,7 @@
 use super::{java, line_of, source};
+use crate::reports::number;
 use crate::sandbox::{Ran, Sandbox, TENURE};
-use crate::support::{Running, eventually, tool};
+use crate::support::{Running, assert_within, eventually, tool};
 
 #[test]
 #[ignore = "needs the JDKs"]
@@ -31,6 +32,45 @@ fn real_jdk_runs_a_source_file() {
         sandbox.json("lifetimes --filter ^Leak.open$")["sites"][0]["line"],
         line_of("Leak", "// the leak")
     );
+}
+
+#[test]
+#[ignore = "needs the JDKs"]
+fn real_jdk_keeps_the_users_own_agent_options_and_preloads() {
+    let sandbox = Sandbox::empty();
+    sandbox.write("manifest", "Premain-Class: Helper\n");
+    let mut jar = sandbox.command(&tool("jdk17/bin/jar"));
+    sandbox.output(jar.env("LC_ALL", "C.UTF-8").args(["cfm", "helper.jar", "manifest"]));
+    let script = format!("{} && true", java(17, "Leak 700 return").join(" "));
+    let mut command = sandbox.record("--dump-on none", &["sh", "-c", &script]);
+    command.env("JAVA_TOOL_OPTIONS", "-javaagent:helper.jar").env("LD_PRELOAD", "libanl.so.1");
+    assert_eq!(Running::start(&mut command).finish().ok().stdout, "preloaded true\nready\n");
+    assert_eq!(sandbox.survivors("Leak$Session"), 700);
+}
+
+#[test]
+#[ignore = "needs the JDKs"]
+fn real_jdk_25_runs_an_instance_main_with_virtual_threads() {
+    let sandbox = Sandbox::empty();
+    sandbox.write(
+        "Shop.java",
+        "record Order(long[] lines) {}
+        void main() {
+            var orders = new ConcurrentLinkedQueue<Order>();
+            try (var threads = Executors.newVirtualThreadPerTaskExecutor()) {
+                for (int i = 0; i < 4000; i++) threads.execute(() -> {
+                    Thread.yield();
+                    orders.add(new Order(new long[998]));
+                });
+            }
+        }",
+    );
+    let command = ["env", "LC_ALL=C.UTF-8", &tool("jdk25/bin/java"), "Shop.java"];
+    sandbox.watch("--dump-on none", &command).ok();
+    assert_eq!(sandbox.survivors("Shop$Order"), 4000);
+    let first = &sandbox.json("allocs")["sites"][0];
+    assert!(first["file"] == "Shop.java" && first["line"] == 7, "{first}");
+    assert_within(15, number(&first["live_bytes"]), 4000 * 8000);
 }
 
 #[test]
