@@ -251,8 +251,7 @@ impl Probe for Jvm {
         if let Some(bytes) = self.cleaners.notable() {
             journal.note(format!(
                 "The native memory includes {} that only Tenure's forced collections freed. \
-                 Look for a Deflater, Inflater or stream that \
-                 is dropped without being closed.",
+                 Look for a Deflater, Inflater or stream that is dropped without being closed.",
                 ByteSize(bytes).display().si()
             ));
         }

@@ -81,8 +81,8 @@ fn open_port(pid: u32, process: &Process) -> std::result::Result<SocketAddr, Str
         std::thread::sleep(RETRY);
     }
     Err(format!(
-        "it did not open its inspector. Port {DEFAULT_PORT} may be taken, or it handles SIGUSR1 \
-         itself. {OTHERWISE}. If it is only blocked, it will open the port when it next runs"
+        "it did not open its inspector. Port {DEFAULT_PORT} may be taken, the inspector may be open \
+         already on a random port, or it handles SIGUSR1 itself. {OTHERWISE}. If it is only blocked, it will open the port when it next runs"
     ))
 }
 

@@ -148,12 +148,14 @@ impl Frames {
     fn script(&mut self, function: &Function) -> &mut Script {
         self.scripts.entry((function.script, function.url.clone())).or_insert_with(|| {
             let file = path_of(&function.url);
-            let Some(text) = file.is_absolute().then(|| source_map::read(&file)).flatten() else {
+            let is_package = function.url.contains(PACKAGES);
+            let matters = file.is_absolute() && !(is_package && source_map::surely_unmapped(&file));
+            let Some(text) = matters.then(|| source_map::read(&file)).flatten() else {
                 return Script::default();
             };
             let map = source_map::url_in(&text).map(|url| Map::load(url, &file));
             let (lacks_map, map) = (matches!(map, Some(None)), map.flatten());
-            let is_needed = map.is_some() || !function.url.contains(PACKAGES);
+            let is_needed = map.is_some() || !is_package;
             Script { text: is_needed.then(|| Text::new(&text)), map, lacks_map, asked: false }
         })
     }

@@ -1,6 +1,7 @@
 //! A script's text and source map, and where in the source one of its functions is.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::{Read, Seek, SeekFrom};
 use std::path::{Component, Path, PathBuf};
 
 use base64::Engine;
@@ -11,6 +12,8 @@ use super::messages::Function;
 
 const COMMENT: &str = "sourceMappingURL=";
 const LARGEST_FILE: u64 = 512 << 20;
+/// How many of a file's last lines may have the comment.
+const LAST_LINES: usize = 3;
 /// How far before its parameters a function's name can be, as in `name = async function (`.
 const NAME_REACH: usize = 4;
 
@@ -76,9 +79,20 @@ pub fn read(file: &Path) -> Option<String> {
     Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }
 
+/// Whether the file's end alone shows that it names no map. The program waits while we read.
+pub fn surely_unmapped(file: &Path) -> bool {
+    let mut end = Vec::new();
+    let read =
+        |mut file: File| file.seek(SeekFrom::End(-4096)).and_then(|_| file.read_to_end(&mut end));
+    let is_read = file.is_file() && File::open(file).and_then(read).is_ok();
+    let end = String::from_utf8_lossy(&end);
+    let lines = end.lines().filter(|line| !line.trim().is_empty());
+    is_read && lines.count() > LAST_LINES && !end.contains(COMMENT)
+}
+
 /// The URL in the comment that ends a generated file.
 pub fn url_in(text: &str) -> Option<&str> {
-    let mut last_lines = text.lines().rev().filter(|line| !line.trim().is_empty()).take(3);
+    let mut last_lines = text.lines().rev().filter(|line| !line.trim().is_empty()).take(LAST_LINES);
     last_lines.find_map(|line| {
         let (before, url) = line.rsplit_once(COMMENT)?;
         ["//# ", "//@ ", "/*# "].iter().any(|start| before.ends_with(start)).then_some(())?;
@@ -165,4 +179,18 @@ fn tidy(path: &Path) -> PathBuf {
         }
     }
     tidy
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_files_end_rules_a_map_out_only_if_it_has_the_last_lines_whole() {
+        let (file, code) = (tempfile::NamedTempFile::new().unwrap(), "f();\n".repeat(2000));
+        let inline = format!("//# sourceMappingURL=data:,{}\n\n", "x".repeat(9000));
+        for (end, expected) in [("", true), ("//# sourceMappingURL=a.map", false), (&inline, false)]
+        {
+            std::fs::write(&file, format!("{code}{end}")).unwrap();
+            assert_eq!(super::surely_unmapped(file.path()), expected);
+        }
+    }
 }
