@@ -73,6 +73,10 @@ install_leak_cases() {
     lru-cache@10.4.3 p-map@7.0.2 && install_real_jdk && install_real_dart && install_system_lua
 }
 
+install_manual_examples() {
+  conda_packages node24 nodejs=24 && install_real_jdk && install_real_dart && install_real_pprof
+}
+
 install_real_chromium() {
   { command -v chromium >/dev/null || debian_packages chromium; } && install_devtools
 }

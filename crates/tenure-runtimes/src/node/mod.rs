@@ -34,7 +34,7 @@ use crate::wire::Wire;
 
 const INTERVAL: u64 = 128 << 10;
 /// A sample's stack trace takes about 70 µs in a large program.
-const LIGHT_INTERVAL: u64 = 512 << 10;
+const LIGHT_INTERVAL: u64 = 1 << 20;
 /// With full tracking, the sampler is only our way to force a collection.
 const NEVER: u64 = 1 << 30;
 const GREETING: Duration = Duration::from_secs(60);

@@ -19,6 +19,9 @@ use crate::journal::Journal;
 use crate::probe::{Answer, Failure, Probe, State, Subject};
 use crate::venue::Venue;
 
+/// Between two measures of the sizes.
+const PERIOD_MS: u64 = 100;
+
 pub struct Watch {
     probe: Box<dyn Probe>,
     subject: Subject,
@@ -30,6 +33,7 @@ pub struct Watch {
     scratch: PathBuf,
     may_pause: bool,
     may_count: bool,
+    shortest_period: u64,
 }
 
 impl Watch {
@@ -65,6 +69,8 @@ impl Watch {
             budget: Budget::new(settings.pause_budget),
             may_pause: settings.pause_budget > 0.0,
             may_count: true,
+            // A brief program is measured more often, so that it still has a curve.
+            shortest_period: if settings.is_light() { PERIOD_MS } else { PERIOD_MS / 4 },
             folder: folder.into(),
             scratch: venue.scratch.clone(),
             probe,
@@ -109,8 +115,8 @@ impl Watch {
         self.probe.begin(&mut self.journal)?;
         self.count_if_needed(start);
         while self.signals.stopping_since().is_none() {
-            let period = Duration::from_millis((self.journal.now() / 32).clamp(25, 100));
-            match self.probe.listen(&mut self.journal, period)? {
+            let period = (self.journal.now() / 32).clamp(self.shortest_period, PERIOD_MS);
+            match self.probe.listen(&mut self.journal, Duration::from_millis(period))? {
                 State::Running => {}
                 State::OutOfMemory => drop(self.dump(DumpEvent::OutOfMemory)?),
                 State::Ending => break,

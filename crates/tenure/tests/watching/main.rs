@@ -4,7 +4,9 @@
 mod commands;
 mod dart;
 mod jvm;
+mod kills;
 mod leaks;
+mod manual;
 mod node;
 #[allow(dead_code)]
 #[path = "../dumps/support.rs"]
