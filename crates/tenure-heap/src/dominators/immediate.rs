@@ -1,12 +1,16 @@
 use super::search::FIRST;
 use crate::{Bits, Column, List, Result, Workspace};
 
-/// Replaces each node's semidominator with its immediate dominator.
+/// Replaces each node's semidominator with its immediate dominator, and clears the rest of its cell.
 ///
 /// That is the last of its parent's dominators (the parent included) that is no later than the
 /// semidominator. `chain` holds those in rising order. Entering a node cuts the chain and writes
 /// one cell, so leaving it has one cell and one length to restore.
-pub fn from_semidominators(workspace: &Workspace, turns: &Bits, nodes: &mut [u32]) -> Result<()> {
+pub fn from_semidominators(
+    workspace: &Workspace,
+    turns: &Bits,
+    nodes: &mut [[u32; 2]],
+) -> Result<()> {
     let mut chain = Column::<u32>::new(workspace, nodes.len())?;
     let mut undo = List::<[u32; 2]>::new(workspace, nodes.len())?;
     chain[0] = FIRST;
@@ -20,13 +24,13 @@ pub fn from_semidominators(workspace: &Workspace, turns: &Bits, nodes: &mut [u32
         }
         turn += 1;
 
-        let semi = *cell;
+        let [_, semi] = *cell;
         let kept = if chain[len - 1] == semi {
             len
         } else {
             chain[..len].partition_point(|&dominator| dominator <= semi)
         };
-        *cell = chain[kept - 1];
+        *cell = [0, chain[kept - 1]];
         undo.push([len as u32, chain[kept]]);
         chain[kept] = node as u32;
         len = kept + 1;

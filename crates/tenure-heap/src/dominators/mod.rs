@@ -1,23 +1,26 @@
-//! Who keeps what alive: the dominator tree, in O(m log n) time and four words a node.
+//! Who keeps what alive: the dominator tree, in O(m log n) time and three or four words a node.
 //!
 //! 1. `credit` chooses the edges that count, and `tangle` drops most of them if they lead all over.
 //! 2. `search` numbers the nodes depth first, and settles tree and forward edges on the way.
-//! 3. `semi` finds semidominators from the remaining edges, the only ones ever reversed.
+//! 3. `semi` finds semidominators from the remaining edges, which `late` reverses.
 //! 4. `immediate` replays the search, and finds each dominator by bisection. (Climbing to it, as
 //!    Semi-NCA does, is quadratic on a long list whose end shares objects with its head.)
-//! 5. `tree` lays the result out so that whatever an object retains is one run of rows.
+//! 5. `layout` makes it a `tree` in which whatever an object retains is one run of rows.
 
 mod batch;
 mod colours;
 mod credit;
 mod gathering;
 mod immediate;
+mod late;
+mod layout;
 mod search;
 mod semi;
 mod sums;
 mod tangle;
 mod tree;
 
+use late::{Grouped, Late, Sorted};
 pub use tree::{DominatorTree, Place, PlaceIndex};
 
 use crate::{Bits, Graph, Reachability, Result, Workspace};
@@ -49,10 +52,18 @@ impl Retention {
 
 fn dominators(workspace: &Workspace, graph: &Graph, mut credited: Bits) -> Result<DominatorTree> {
     let spokes = tangle::cut(workspace, &graph.edges, &mut credited)?;
-    let search::Search { numbers, forest, mut late_edges, turns } =
+    let search::Search { numbers, mut forest, late_edges, turns } =
         search::run(workspace, &graph.edges, &credited, spokes)?;
-    let sources = semi::reverse(workspace, &graph.edges, &credited, &numbers, &mut late_edges)?;
-    let mut dominators = semi::dominators(workspace, forest, late_edges, sources)?;
-    immediate::from_semidominators(workspace, &turns, &mut dominators)?;
-    DominatorTree::lay_out(workspace, graph, numbers, dominators)
+    match late_edges {
+        Late::Counted(counts) => {
+            let sources = Grouped::new(workspace, &graph.edges, &credited, &numbers, counts)?;
+            semi::dominators(workspace, &mut forest, sources)?;
+        }
+        Late::Listed(list) => {
+            semi::dominators(workspace, &mut forest, Sorted::new(workspace, numbers.len(), list)?)?;
+        }
+    }
+    immediate::from_semidominators(workspace, &turns, &mut forest)?;
+    drop((credited, turns));
+    layout::in_preorder(workspace, graph, numbers, forest)
 }

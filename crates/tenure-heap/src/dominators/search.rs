@@ -1,4 +1,5 @@
 use super::batch::Batch;
+use super::late::Late;
 use super::tangle::Spokes;
 use crate::{Bits, Column, Edges, List, Node, Result, Workspace, prefetch};
 
@@ -13,8 +14,7 @@ pub struct Search {
     pub numbers: Column<u32>,
     /// Each node's parent, and the earliest node with an edge to it.
     pub forest: Column<[u32; 2]>,
-    /// How many edges come from later nodes.
-    pub late_edges: Column<u32>,
+    pub late_edges: Late,
     /// The search step by step: a member enters the next node, and a gap leaves the current one.
     /// This keeps the tree's shape, in two bits a node, after `forest` has been compressed.
     pub turns: Bits,
@@ -46,7 +46,7 @@ pub fn run(
     let found = Search {
         numbers: Column::new(workspace, count)?,
         forest: Column::new(workspace, count + 1)?,
-        late_edges: Column::new(workspace, count + 1)?,
+        late_edges: Late::new(workspace, count, credited)?,
         turns: Bits::new(workspace, 2 * count)?,
     };
     let stack = List::new(workspace, count)?;
@@ -67,13 +67,9 @@ pub fn run(
     if (searcher.met as usize) < count {
         searcher.adopt_strays()?;
     }
-    count_late(&mut searcher.found.late_edges, searcher.late.take());
+    searcher.found.late_edges.add(searcher.late.take());
     note_forward(&mut searcher.found.forest, searcher.forward.take());
     Ok(searcher.found)
-}
-
-fn count_late(counts: &mut [u32], edges: &[[u32; 2]]) {
-    edges.iter().for_each(|&[target, _]| counts[target as usize] += 1);
 }
 
 fn note_forward(forest: &mut [[u32; 2]], edges: &[[u32; 2]]) {
@@ -86,8 +82,7 @@ impl Searcher<'_> {
     fn descend(&mut self, start: Node, parent: u32) {
         let (first, targets) = (&self.edges.first[..], &self.edges.targets[..]);
         let Search { numbers, forest, late_edges, turns } = &mut self.found;
-        let (numbers, forest, late_edges) =
-            (&mut numbers[..], &mut forest[..], &mut late_edges[..]);
+        let (numbers, forest) = (&mut numbers[..], &mut forest[..]);
         let (mut met, mut turn) = (self.met, self.turn);
         let (mut node, mut current) = (start.index(), parent);
         let (hub, mut hub_number, mut next_spoke) =
@@ -130,9 +125,7 @@ impl Searcher<'_> {
                         self.stack.push([current, edge + 1, end]);
                         continue 'enter;
                     }
-                    self.late.offer([number, current], number < current, |all| {
-                        count_late(late_edges, all)
-                    });
+                    self.late.offer([number, current], number < current, |all| late_edges.add(all));
                     self.forward.offer([number, current], number > current, |all| {
                         note_forward(forest, all)
                     });

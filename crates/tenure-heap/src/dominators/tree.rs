@@ -1,7 +1,6 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::search::FIRST;
 use super::sums::RunningSums;
 use crate::{Bits, Column, Graph, List, Node, Result, Workspace};
 
@@ -16,10 +15,10 @@ impl Place {
 
 /// The dominator tree in preorder: each node is followed by all that it retains.
 pub struct DominatorTree {
-    nodes: Column<u32>,
+    pub(super) nodes: Column<u32>,
     /// The place after each node's last descendant.
-    ends: Column<u32>,
-    sizes: RunningSums,
+    pub(super) ends: Column<u32>,
+    pub(super) sizes: RunningSums,
 }
 
 /// Every node's place, for those who ask often.
@@ -34,40 +33,6 @@ impl PlaceIndex {
 }
 
 impl DominatorTree {
-    /// `dominators` is indexed by the numbers in `numbers`, and a dominator's is always the lower.
-    pub(super) fn lay_out(
-        workspace: &Workspace,
-        graph: &Graph,
-        numbers: Column<u32>,
-        mut dominators: Column<u32>,
-    ) -> Result<Self> {
-        let (count, first) = (numbers.len(), FIRST as usize);
-        let mut cells = Column::<u32>::new(workspace, count + 1)?;
-        for number in (first + 1..=count).rev() {
-            cells[dominators[number] as usize] += cells[number] + 1;
-        }
-
-        // A cell turns from a count of descendants into the next free place among them, and
-        // `dominators` into each node's own place.
-        let mut ends = Column::new(workspace, count)?;
-        (ends[0], cells[first], dominators[first]) = (count as u32, 1, 0);
-        for number in first + 1..=count {
-            let place = cells[dominators[number] as usize];
-            let end = place + 1 + cells[number];
-            cells[dominators[number] as usize] = end;
-            (ends[place as usize], cells[number], dominators[number]) = (end, place + 1, place);
-        }
-
-        let mut nodes = cells;
-        nodes.truncate(count);
-        for (node, &number) in numbers.iter().enumerate() {
-            nodes[dominators[number as usize] as usize] = node as u32;
-        }
-        drop((numbers, dominators));
-        let sizes = RunningSums::new(workspace, nodes.iter().map(|&n| graph.sizes.get(Node(n))))?;
-        Ok(Self { nodes, ends, sizes })
-    }
-
     /// The node at `place`.
     #[inline]
     pub fn node(&self, place: Place) -> Node {
