@@ -53,9 +53,9 @@ pub fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result
 }
 
 /// Creates or empties a file. Heaps hold secrets, so a new one is for its owner alone.
+#[cfg(unix)]
 pub fn create_private(path: &std::path::Path) -> io::Result<std::fs::File> {
     let mut options = std::fs::File::options();
-    #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     options.write(true).create(true).truncate(true).open(path)
 }
