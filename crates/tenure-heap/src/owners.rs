@@ -34,7 +34,7 @@ pub fn owners(workspace: &Workspace, graph: &Graph, nodes: &[Node]) -> Result<Ve
                 _ if source == Node::ROOT => names[at].take().unwrap_or_else(|| "a root".into()),
                 EdgeKind::Variable if is_named => format!("variable {text}{tail}"),
                 EdgeKind::Field if is_named && !to_part && !lore.is_always_part(from) => {
-                    let is_class = from == "java.lang.Class";
+                    let is_class = lore.statics.matches(from);
                     let class = is_class.then(|| graph.details.summary(graph, source, 200));
                     format!(
                         "{}.{text}{tail}",

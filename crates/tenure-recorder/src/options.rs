@@ -81,8 +81,8 @@ impl Options {
         Self { stats: Some(Box::new(consumer)), ..self }
     }
 
-    /// Closes intervals only in [`Recorder::push_stats`](crate::Recorder::push_stats). Otherwise
-    /// they also close by time: after 1 ms at first, slowing to every 100 ms.
+    /// Closes intervals only when asked, which makes tests repeatable.
+    #[doc(hidden)]
     #[must_use]
     pub fn manual_pushes(self) -> Self {
         Self { timed_pushes: false, ..self }
@@ -122,6 +122,7 @@ impl Options {
     }
 
     /// Makes sampling repeatable.
+    #[doc(hidden)]
     #[must_use]
     pub fn seed(self, seed: u64) -> Self {
         Self { seed: Some(seed), ..self }

@@ -7,6 +7,7 @@ mod profile;
 mod snapshot;
 mod stacks;
 mod timeline;
+mod traces;
 
 pub use outline::Outline;
 pub use profile::replay as replay_profile;

@@ -38,6 +38,15 @@ pub fn assign(
     Ok(classes.list)
 }
 
+/// If `name` is that of an HTML element, the same without its attributes.
+pub fn bare_element(name: &str) -> Option<String> {
+    let tag = name.strip_prefix("Detached ").unwrap_or(name).strip_prefix('<')?;
+    Some(match tag.find(' ') {
+        Some(space) => format!("{}>", &name[..name.len() - tag.len() + space]),
+        None => name.to_owned(),
+    })
+}
+
 #[derive(Default)]
 struct Classes {
     list: Vec<Class>,
@@ -60,11 +69,9 @@ impl Classes {
 
     fn for_name(&mut self, name: &str, is_detached: bool) -> u32 {
         let name = if is_detached { format!("Detached {name}") } else { name.to_owned() };
-        let element = name.strip_prefix("Detached ").unwrap_or(&name);
-        if element.starts_with('<') {
+        if let Some(element) = bare_element(&name) {
             // Attributes would give each element a class of its own.
-            let attributes = element.find(' ').map(|space| name.len() - element.len() + space);
-            return self.make_up(attributes.map_or(name.clone(), |at| format!("{}>", &name[..at])));
+            return self.make_up(element);
         }
         // The last three are from our own dumps of Lua, where `table` is the globals or a library.
         let catch_all = matches!(&*name, "Object" | "Array" | "table" | "thread" | "upvalue")

@@ -7,7 +7,7 @@ use tenure_recording::{Consumer, Event, Frame, ObjectEvent, Origin};
 use crate::v8::header::Header;
 use crate::v8::json::Table;
 use crate::v8::outline::Outline;
-use crate::v8::timeline::read_traces;
+use crate::v8::traces::read_traces;
 use crate::{Input, Result};
 
 /// The sites of a trace tree's records.

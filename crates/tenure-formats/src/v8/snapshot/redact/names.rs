@@ -7,10 +7,11 @@ use tenure_heap::{Bits, Column, Node, Pattern, Workspace};
 
 use crate::redaction::Vocabulary;
 use crate::v8::outline::Outline;
+use crate::v8::snapshot::classes::bare_element;
 use crate::v8::snapshot::columns::Heap;
 use crate::v8::snapshot::kinds::{edge, node};
 use crate::v8::snapshot::links::weak_map_table;
-use crate::v8::timeline::read_rows;
+use crate::v8::traces::read_rows;
 use crate::{Input, Result};
 
 /// The name of a class, function, variable, script, or part of the engine.
@@ -147,9 +148,8 @@ fn without_data(name: &str, serial: u32) -> String {
             None => format!("WeakMap entry {serial}"),
         };
     }
-    let element = name.strip_prefix("Detached ").unwrap_or(name);
-    if let Some(space) = element.find(' ').filter(|_| element.starts_with('<')) {
-        return format!("{}>", &name[..name.len() - element.len() + space]);
+    if let Some(element) = bare_element(name).filter(|element| element != name) {
+        return element;
     }
     if !name.contains(':') {
         return name.to_owned();

@@ -1,8 +1,11 @@
-//! How much memory a process has, and may have. Only Linux answers; elsewhere the files are missing.
+//! A process's memory, signals and time. Only Linux answers; elsewhere the files are missing.
 
 use std::fs::read_to_string;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
+
+use crate::groups::{Group, limited_groups};
+use crate::tables::{kilobytes, number, word};
 
 const GROUPS: &str = "/sys/fs/cgroup";
 
@@ -84,64 +87,5 @@ impl Process {
 
     fn groups(&self) -> Vec<Group> {
         limited_groups(GROUPS.as_ref(), &read_to_string(self.file("cgroup")).unwrap_or_default())
-    }
-}
-
-#[derive(Debug, PartialEq)]
-struct Group {
-    limit: u64,
-    /// Cached files do not count: they give way.
-    used: u64,
-}
-
-/// Every control group with a limit, from the process's own upwards.
-fn limited_groups(mount: &Path, membership: &str) -> Vec<Group> {
-    let hierarchies = membership.lines().filter_map(|line| {
-        let (controllers, group) = line.split_once(':')?.1.split_once(':')?;
-        let (folder, limit, used) = match controllers {
-            "" => ("", "memory.max", "anon "),
-            "memory" => ("memory", "memory.limit_in_bytes", "total_rss "),
-            _ => return None,
-        };
-        Some(Path::new(group.trim_start_matches('/')).ancestors().filter_map(move |level| {
-            let level = mount.join(folder).join(level);
-            let used = number(&level.join("memory.stat"), used).unwrap_or(0);
-            Some(Group { limit: number(&level.join(limit), "")?, used })
-        }))
-    });
-    hierarchies.flatten().collect()
-}
-
-fn kilobytes(file: &Path, key: &str) -> Option<u64> {
-    Some(number(file, key)? * 1024)
-}
-
-fn number(file: &Path, key: &str) -> Option<u64> {
-    word(file, key)?.parse().ok()
-}
-
-/// The word after `key` at the start of a line.
-fn word(file: &Path, key: &str) -> Option<String> {
-    let text = String::from_utf8_lossy(&std::fs::read(file).ok()?).into_owned();
-    Some(text.lines().find_map(|line| line.strip_prefix(key))?.split_whitespace().next()?.into())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use std::fs::{create_dir_all, write};
-
-    #[test]
-    fn a_limit_on_a_group_above_us_counts() {
-        let mount = tempfile::tempdir().unwrap();
-        let pod = mount.path().join("pod");
-        create_dir_all(pod.join("app")).unwrap();
-        write(pod.join("app/memory.max"), "max\n").unwrap();
-        assert_eq!(limited_groups(mount.path(), "0::/pod/app\n"), []);
-
-        write(pod.join("memory.max"), "1000\n").unwrap();
-        write(pod.join("memory.stat"), "anon 300\nfile 600\n").unwrap();
-        let found = limited_groups(mount.path(), "0::/pod/app\n");
-        assert_eq!(found, [Group { limit: 1000, used: 300 }]);
     }
 }

@@ -1,0 +1,97 @@
+//! The tree of allocation stacks that a snapshot may have, and the small tables beside it.
+
+use rustc_hash::FxHashMap;
+use tenure_recording::{Consumer, StackId};
+
+use super::header::Header;
+use super::json::Reader;
+use super::outline::Outline;
+use super::stacks::{self, Stacks};
+use crate::error::unless_cut;
+use crate::{Error, Input, Result};
+
+/// A record of the trace tree, with what was allocated there and is not yet accounted for.
+pub struct Trace {
+    pub stack: StackId,
+    pub count: u64,
+    pub bytes: u64,
+}
+
+/// The named fields of a small table. It is empty if it is missing or cut off.
+pub fn read_rows<const N: usize>(
+    input: &Input,
+    outline: &Outline,
+    header: &Header,
+    key: &str,
+    fields: &[String],
+    names: [&str; N],
+) -> Result<Vec<[i64; N]>> {
+    let values =
+        outline.offset(key).map(|at| unless_cut(Reader::new(input, at).integers())).transpose()?;
+    let Some(values) = values.flatten().filter(|values| !values.is_empty()) else {
+        return Ok(Vec::new());
+    };
+    let positions = header.positions(fields, names)?;
+    Ok(values.chunks_exact(fields.len()).map(|row| positions.map(|at| row[at])).collect())
+}
+
+/// The tree is an array of records, each four numbers and then the array of its children.
+pub fn read_traces(
+    input: &Input,
+    outline: &Outline,
+    header: &Header,
+    consumer: &mut dyn Consumer,
+    traces: &mut FxHashMap<i64, Trace>,
+) -> Result<()> {
+    let (meta, names) = (&header.meta, ["name", "script_name", "script_id", "line"]);
+    let functions = read_rows(
+        input,
+        outline,
+        header,
+        "trace_function_infos",
+        &meta.trace_function_info_fields,
+        names,
+    )?;
+    let Some(at) = outline.offset("trace_tree").filter(|_| !functions.is_empty()) else {
+        return Ok(());
+    };
+    let text = |index: i64| outline.strings.get(index as u32).unwrap_or(b"?");
+    let mut stacks = Stacks::default();
+    let frames = functions.into_iter().map(|[name, script, script_id, line]| {
+        stacks.frame(consumer, stacks::frame(text(name), text(script), script_id, line))
+    });
+    let frames: Vec<_> = frames.collect();
+
+    let positions = header
+        .positions(&meta.trace_node_fields, ["id", "function_info_index", "count", "size"])?;
+    let mut reader = Reader::new(input, at);
+    reader.expect(b'[')?;
+    let (mut callers, mut is_first) = (Vec::new(), true);
+    loop {
+        if !reader.next_item(b']', std::mem::take(&mut is_first))? {
+            if callers.pop().is_none() {
+                return Ok(());
+            }
+            continue;
+        }
+        let (start, mut numbers) = (reader.at, Vec::new());
+        while !reader.accept(b'[')? {
+            numbers.push(reader.integer()?);
+            reader.expect(b',')?;
+        }
+        let [Some(id), Some(function), Some(count), Some(bytes)] =
+            positions.map(|at| numbers.get(at).copied())
+        else {
+            return Err(Error::at(start, "a record of \"trace_tree\" has too few numbers"));
+        };
+        let no_function =
+            || Error::at(start, format!("a trace names function {function} of {}", frames.len()));
+        let frame = *frames.get(function as usize).ok_or_else(no_function)?;
+        let stack =
+            callers.last().map_or(StackId::EMPTY, |&caller| stacks.call(consumer, caller, frame));
+        let bytes = if bytes < 0 { u64::from(bytes as u32) } else { bytes as u64 };
+        traces.insert(id, Trace { stack, count: u64::from(count as u32), bytes });
+        callers.push(stack);
+        is_first = true;
+    }
+}
