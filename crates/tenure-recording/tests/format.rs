@@ -150,6 +150,21 @@ fn a_cut_at_any_byte_keeps_the_whole_chunks_before_it() {
 }
 
 #[test]
+fn a_size_past_the_limit_does_not_cost_the_rest_of_the_recording() {
+    let objects = |bytes| vec![birth(1, bytes, 1), ObjectEvent::Resize { id: 1, bytes }];
+    let (log, damage) = read_all(&write(objects(u64::MAX), 10).0).unwrap();
+    assert_eq!((log.objects, damage), (objects((1 << 48) - 1), None));
+
+    let census = |bytes| Event::Census(vec![ClassTotal { class: ClassId(0), count: 1, bytes }]);
+    let (mut declared, class) = (Declared::default(), Event::Class(Class::new("C")));
+    let read = [class, census(u64::MAX)].map(|event| {
+        let (kind, body) = encode_record(&event);
+        decode_record(kind, &body, &mut declared)
+    });
+    assert_eq!(read[1], Ok(Some(census((1 << 48) - 1))));
+}
+
+#[test]
 fn a_flipped_bit_is_caught() {
     let (mut file, _) = write((1..=20).map(|id| birth(id, 8, 1)).collect(), 10);
     *file.last_mut().unwrap() ^= 1;

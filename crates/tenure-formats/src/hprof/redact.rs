@@ -10,6 +10,7 @@ use super::classes::Classes;
 use super::outline::{
     FRAME, HEAP_END, LOAD_CLASS, Outline, RECORD_HEADER, SEGMENT, STRING, TRACE, WHOLE_HEAP,
 };
+use super::survey::Survey;
 use super::types::{Type, id_at, number, u32_at};
 use super::walker::{Form, Span, Walker};
 use crate::input::Window;
@@ -89,8 +90,11 @@ pub fn redact(
     let offsets =
         classes.by_id.iter().find(|&(_, &class)| classes.list[class as usize].name == OFFSETS);
     let offsets = offsets.map(|(&id, _)| id);
-    let mut heap =
-        Heap { walker: Walker::new(input, width), kept: kept_ranges(&classes, width), offsets };
+    let mut heap = Heap {
+        walker: Walker::new(input, width),
+        kept: kept_ranges(&classes, &survey, width),
+        offsets,
+    };
     let (mut window, mut at, mut is_open) = (Window::new(input, 1 << 12), 31, false);
     out.copy(0..at)?;
     // What follows a later heap's beginning may be cut off, and nothing here depends on it.
@@ -133,15 +137,20 @@ fn is_chosen(outline: &Outline, segment: u64) -> bool {
     after > 0 && segment <= outline.spans[after - 1].end
 }
 
-/// For each class, the parts of an instance's values that stay.
-fn kept_ranges(classes: &Classes, width: usize) -> FxHashMap<u64, Vec<Range<usize>>> {
+/// For each class that has instances, the parts of their values that stay.
+fn kept_ranges(
+    classes: &Classes,
+    survey: &Survey,
+    width: usize,
+) -> FxHashMap<u64, Vec<Range<usize>>> {
     let ranges = |class| {
         let kept = classes.fields(class, width).filter(|&(_, owner, name, kind)| {
             kind == Type::Reference || MEASURES.matches(name) && MEASURED.matches(&owner.name)
         });
         kept.map(|(at, _, _, kind)| at..at + kind.width(width)).collect()
     };
-    classes.by_id.iter().map(|(&id, &class)| (id, ranges(class as usize))).collect()
+    let ids = survey.tallies.iter().filter(|tally| !tally.is_array()).map(|tally| tally.class);
+    ids.map(|id| (id, ranges(classes.by_id[&id] as usize))).collect()
 }
 
 struct Heap<'a> {

@@ -41,15 +41,13 @@ pub fn read(
             Some((tag, [first, second, third])) => (tag, first, second, third),
             None => match records.next_record()? {
                 Next::Record(tag, [first, second, third]) => (tag, first, second, third),
-                Next::End | Next::Torn => return Ok(records.cut_off()),
+                Next::End | Next::Torn => break,
             },
         };
         let offset = records.offset;
         let ended = match [first, second] {
             [kind, length] if tag == b'D' && length <= LARGEST_DECLARATION => {
-                let Some(body) = records.take(length as usize)? else {
-                    return Ok(records.cut_off());
-                };
+                let Some(body) = records.take(length as usize)? else { break };
                 reader.declaration(kind, body)
             }
             _ => reader.record(tag, [first, second, third]).map(|()| false),
@@ -58,6 +56,10 @@ pub fn read(
             return Ok(None);
         }
     }
+    if reader.heap.newest == 0 {
+        return Err(Error::CutOff { offset: records.offset });
+    }
+    Ok(records.cut_off())
 }
 
 struct Reader<C> {

@@ -41,7 +41,7 @@ pub struct Heap<C> {
     objects: HashMap<u64, Object, BuildHasherDefault<Neighbourly>>,
     /// The addresses that a death range can cover: those that are young, or were moved to.
     movable: BTreeSet<u64>,
-    newest: u64,
+    pub newest: u64,
     /// The sum of the sizes at birth of what has not been freed.
     pub bytes: u64,
     /// Addresses that held nothing, and objects that another landed on.

@@ -14,7 +14,7 @@ fn samples() -> [Vec<u8>; 3] {
 fn a_file_cut_anywhere_is_partial_once_it_has_an_object() {
     for whole in samples() {
         let mut nodes = 0;
-        for len in 32..whole.len() {
+        for len in 0..whole.len() {
             match read(&whole[..len]) {
                 Ok(graph) => {
                     // Early versions of Dart's format end before the hashes.

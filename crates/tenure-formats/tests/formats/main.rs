@@ -5,6 +5,7 @@ mod damage;
 mod dart;
 mod hprof;
 mod hprof_writer;
+mod htrace;
 mod packing;
 mod reading;
 mod v8;

@@ -122,6 +122,16 @@ fn counts_in_the_header_decide_nothing_but_the_limit() {
 }
 
 #[test]
+fn json_that_nests_without_end_is_refused_at_the_limit() {
+    for (key, level) in [("head", r#"{"children":["#), ("trace_tree", "[1,0,0,0,"), ("x", "[")] {
+        let why = refusal(format!("{{\"{key}\":{}", level.repeat(100_001)));
+        assert!(why.ends_with("the JSON nests more than 100000 levels deep"), "{why}");
+    }
+    let deepest = format!("{{\"x\":{}{},", "[".repeat(100_000), "]".repeat(100_000));
+    assert_eq!(read(text(&shop()).replacen('{', &deepest, 1)).unwrap().node_count(), 8);
+}
+
+#[test]
 fn odd_numbers_and_strings_of_other_producers_are_read() {
     let mut file = snapshot(&[
         ("object", "root with a size", 8, &[("element", "-294967296", 1), ("binding", "x", 2)]),

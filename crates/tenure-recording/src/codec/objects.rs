@@ -76,7 +76,7 @@ impl Encoder {
                 out.number(if weight == 1 { BIRTH } else { SAMPLED_BIRTH });
                 out.number(stack.0.into());
                 out.number(class.0.into());
-                out.number(bytes);
+                out.quantity(bytes);
                 if weight != 1 {
                     out.number(weight.into());
                 }
@@ -84,7 +84,7 @@ impl Encoder {
             ObjectEvent::Resize { id, bytes } => {
                 out.number(RESIZE);
                 out.number(self.newest - id);
-                out.number(bytes);
+                out.quantity(bytes);
             }
             ObjectEvent::Reclass { id, class } => {
                 out.number(RECLASS);
@@ -106,7 +106,7 @@ impl Encoder {
             ObjectEvent::Collection(Collection::Major) => out.number(MAJOR),
             ObjectEvent::Time { ms } => {
                 out.number(TIME);
-                out.number(ms);
+                out.quantity(ms);
             }
         }
     }

@@ -5,9 +5,18 @@ use crate::Fault;
 /// Names are cut to this many bytes, which keeps every record far below the chunk limit.
 const MAX_TEXT: usize = 4096;
 
+/// No real count, size or time comes near this, and the bound leaves room to add them.
+const MAX_QUANTITY: u64 = (1 << 48) - 1;
+
 pub trait Put {
     fn number(&mut self, n: u64);
     fn text(&mut self, text: &str);
+
+    /// A count, size or time. One that a reader would refuse, and all after it, is made the largest.
+    #[inline]
+    fn quantity(&mut self, n: u64) {
+        self.number(n.min(MAX_QUANTITY));
+    }
 
     /// A difference that may have wrapped, zigzagged so that small ones of either sign stay short.
     #[inline]
@@ -65,11 +74,11 @@ impl<'a> Cursor<'a> {
         Ok(from.wrapping_add(n >> 1 ^ (n & 1).wrapping_neg()))
     }
 
-    /// A count, size or time. No real one comes near 2^48, and the bound leaves room to add them.
+    /// A count, size or time.
     #[inline(always)]
     pub fn quantity(&mut self) -> Result<u64, Fault> {
         let n = self.number()?;
-        if n < 1 << 48 { Ok(n) } else { Err(Fault::Impossible("size")) }
+        if n <= MAX_QUANTITY { Ok(n) } else { Err(Fault::Impossible("size")) }
     }
 
     /// A length, and that many bytes.

@@ -50,7 +50,8 @@ const PURPOSES: [Purpose; 3] = [Purpose::Collection, Purpose::Census, Purpose::D
 
 /// Appends the event's body and returns its kind.
 pub fn encode(event: &Event, out: &mut Vec<u8>) -> u64 {
-    let numbers = |out: &mut Vec<u8>, numbers: &[u64]| numbers.iter().for_each(|&n| out.number(n));
+    let numbers =
+        |out: &mut Vec<u8>, numbers: &[u64]| numbers.iter().for_each(|&n| out.quantity(n));
     match event {
         Event::Start(header) => {
             out.text(&header.runtime);
@@ -92,7 +93,7 @@ pub fn encode(event: &Event, out: &mut Vec<u8>) -> u64 {
         }
         Event::Traced => TRACED,
         Event::Dump { ms, name } => {
-            out.number(*ms);
+            out.quantity(*ms);
             out.text(name);
             DUMP
         }

@@ -96,7 +96,7 @@ impl<W: Write> Out<W> {
         let parts = self.windows.iter().filter_map(|&window| {
             let (first, last) =
                 (window << WINDOW_BITS, ((window + 1) << WINDOW_BITS).wrapping_sub(1));
-            (start <= last && end > first)
+            (start < end && start <= last && end > first)
                 .then(|| (start.max(first), (end - 1).min(last) - start.max(first) + 1))
         });
         for (start, length) in parts.collect::<Vec<_>>() {

@@ -1,6 +1,9 @@
 use crate::input::Window;
 use crate::{Error, Input, Result};
 
+/// Each call in a profile takes two levels, and V8's stacks end after some ten thousand.
+const DEEPEST: u64 = 100_000;
+
 /// Reads JSON a token at a time. The end of the file is [`Error::CutOff`].
 pub struct Reader<'a> {
     pub(super) window: Window<'a>,
@@ -154,6 +157,10 @@ impl<'a> Reader<'a> {
         loop {
             match self.peek()? {
                 b'"' => self.string(&mut text)?,
+                b'[' | b'{' if depth == DEEPEST => {
+                    let problem = format!("the JSON nests more than {DEEPEST} levels deep");
+                    return Err(Error::at(self.at, problem));
+                }
                 b'[' | b'{' => (depth, self.at) = (depth + 1, self.at + 1),
                 b']' | b'}' if depth > 0 => (depth, self.at) = (depth - 1, self.at + 1),
                 b',' | b':' if depth > 0 => self.at += 1,
