@@ -1,30 +1,31 @@
-use std::io::Write;
 use std::sync::LazyLock;
 
 use tenure_formats::{Dump, History, Options, Result, Stream};
-use tenure_heap::{Graph, Place, Retention, Workspace};
+use tenure_heap::{Graph, Place, Population, Retention, Workspace};
 use tenure_recording::Consumer;
 use tenure_report::Selection;
+use tenure_report::dump::diff::Diff;
 use tenure_report::dump::histogram::Histogram;
 use tenure_report::dump::inspect::Inspection;
 use tenure_report::dump::overview::Overview;
 use tenure_report::dump::path::Paths;
 use tenure_report::dump::strings::StringsReport;
 use tenure_report::dump::top::Scope;
+use tenure_report::leaks::DumpSeries;
+use tenure_report::profile::Profile;
 
-use crate::{Events, every_report, show};
+use crate::{Events, report, saved, show};
 
-static WORKSPACE: LazyLock<Workspace> = LazyLock::new(|| Workspace::new(None));
+pub static WORKSPACE: LazyLock<Workspace> = LazyLock::new(|| Workspace::new(None));
 
 /// Puts a file through all that a command could do with it.
 pub fn dump(bytes: &[u8]) {
-    let mut file = tempfile::NamedTempFile::new().expect("there is a temporary folder");
-    file.write_all(bytes).expect("it has room");
+    let file = saved(bytes);
     let open = || Dump::open(&WORKSPACE, Stream::open(file.path())?);
     let Ok(dump) = open() else { return };
     if dump.has_stacks() {
         for history in [History::Stacks, History::Intervals] {
-            every_report(&Past(&open, history));
+            report(&Past(&open, history), bytes.len());
         }
     }
     if let Ok(graph) = dump.graph(&WORKSPACE, Options::default()) {
@@ -45,8 +46,12 @@ fn analyse(graph: &Graph, choice: usize) -> tenure_heap::Result<()> {
     if let Some(node) = graph.nodes().nth(choice % graph.node_count().max(1)) {
         show(&Inspection::new(workspace, graph, node, selection)?);
         show(&Paths::to_object(workspace, graph, node, selection)?);
+        show(&Paths::to_class(workspace, graph, &graph.class(node).name, selection)?);
     }
-    Ok(())
+    let old = Population::new(workspace, graph, |node| node.index() % 3 != choice % 3)?;
+    show(&Diff::new(&old, &Population::new(workspace, graph, |_| true)?, selection));
+    show(&DumpSeries::default().finish(workspace, graph)?);
+    Profile::of_dump(workspace, graph).map(drop)
 }
 
 struct Past<'a>(&'a dyn Fn() -> Result<Dump>, History);

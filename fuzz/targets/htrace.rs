@@ -2,7 +2,7 @@
 #![no_main]
 
 use tenure_formats::htrace::Form;
-use tenure_fuzz::{Events, every_report};
+use tenure_fuzz::{Events, report};
 use tenure_recorder::Replayer;
 use tenure_recording::Consumer;
 
@@ -11,9 +11,13 @@ struct Trace<'a>(&'a [u8]);
 impl Events for Trace<'_> {
     fn feed(&self, consumer: &mut impl Consumer) -> Option<Option<String>> {
         let mut replayer = Replayer::new(consumer);
-        let damage = Form::of(self.0)?.read(self.0, &mut replayer).ok()?;
+        // Only a classic trace's start must be plausible, so anything can follow a sound one.
+        let form = Form::of(self.0).unwrap_or(Form::Classic);
+        let damage = form.read(self.0, &mut replayer).ok()?;
         replayer.finish().then_some(damage)
     }
 }
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = every_report(&Trace(bytes)));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    report(&Trace(bytes), bytes.len());
+});

@@ -2,7 +2,7 @@
 #![no_main]
 
 use tenure_formats::htrace::{Form, Writer};
-use tenure_fuzz::{Events, every_report};
+use tenure_fuzz::{Events, report};
 use tenure_recorder::Replayer;
 use tenure_recording::{Consumer, MAGIC};
 
@@ -28,7 +28,8 @@ libfuzzer_sys::fuzz_target!(|records: &[u8]| {
     let stored = zstd::bulk::compress(records, -5).expect("anything can be compressed");
     let head = [1, stored.len() as u32, crc32fast::hash(&stored)].map(u32::to_le_bytes);
     let recording = Recording([MAGIC, head.as_flattened(), &stored].concat());
-    if every_report(&recording).is_some() && every_report(&Replayed(&recording)).is_some() {
+    let choice = records.len();
+    if report(&recording, choice).is_some() && report(&Replayed(&recording), choice).is_some() {
         for form in [Form::Classic, Form::Extended] {
             let mut writer = Writer::new(std::io::sink(), form);
             recording.feed(&mut writer);
