@@ -87,8 +87,8 @@ impl<W: Write> Scribe<W> {
     fn event(&mut self, event: &Event) {
         self.release_birth();
         self.write(|writer| writer.event(event));
-        if matches!(event, Event::Start(_)) {
-            // From here on the file is a recording, however soon the program is killed.
+        if matches!(event, Event::Start(_) | Event::Traced | Event::Watched(_)) {
+            // The file now says what kind of recording it is, however soon it is cut off.
             self.write(Writer::flush);
         }
     }

@@ -132,6 +132,14 @@ fn a_cut_off_extended_trace_is_partial() {
 }
 
 #[test]
+fn a_recording_cut_in_its_first_objects_is_still_known_to_be_traced() {
+    let sandbox = Sandbox::with("");
+    sandbox.run("record -q -o out --trace --dump-on none app.lua").ok();
+    sandbox.write("cut", &fs::read(sandbox.path("out/app.tenure")).unwrap()[..100]);
+    assert_eq!(sandbox.json_of("lifetimes cut --replay")["partial"], true);
+}
+
+#[test]
 fn a_recording_without_a_trace_says_what_would_give_one() {
     let sandbox = Sandbox::recorded("");
     for command in ["export out --to htrace -o trace", "lifetimes out --replay"] {
