@@ -3,6 +3,8 @@
 //! An object of `s` bytes is picked with probability `p = 1 - exp(-s / interval)` and stands for
 //! `1 / p` objects. Fixed steps would fall in with any loop of the same period.
 
+use std::hash::{BuildHasher, RandomState};
+
 pub struct Sampler {
     interval: f64,
     /// Bytes until the next pick.
@@ -12,7 +14,9 @@ pub struct Sampler {
 
 impl Sampler {
     pub fn new(interval: u64, seed: Option<u64>) -> Self {
-        let random = seed.map_or_else(fastrand::Rng::new, fastrand::Rng::with_seed);
+        // `Rng::new` leaves a block on the VM's thread, which valgrind reports as possibly lost.
+        let seed = seed.unwrap_or_else(|| RandomState::new().hash_one(interval));
+        let random = fastrand::Rng::with_seed(seed);
         let mut sampler = Self { interval: interval.max(1) as f64, remaining: 0.0, random };
         sampler.rearm();
         sampler

@@ -1,4 +1,4 @@
-//! The recorder's state, its start and end, and its clock. The files beside this have the other calls.
+//! The recorder's state, its start and end, and its clock.
 
 // Rustdoc follows this order, which the blank lines keep.
 mod code;
