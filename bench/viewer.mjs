@@ -19,10 +19,17 @@ const browser = await chromium.launch({ executablePath });
  * @returns {Promise<number>} milliseconds
  */
 async function timeClick(element) {
-  const [start, before] = [performance.now(), document.body.textContent];
+  // Its text may stay the same, as when a million alike are sorted.
+  let hasChanged = false;
+  const observer = new MutationObserver(() => (hasChanged = true));
+  observer.observe(document.body, { childList: true, subtree: true });
+  const start = performance.now();
   element.click();
-  do await new Promise(requestAnimationFrame);
-  while (document.querySelector('[aria-busy]') || document.body.textContent === before);
+  do {
+    await new Promise(requestAnimationFrame);
+    if (performance.now() - start > 30_000) throw new Error('the click had no outcome in 30 s');
+  } while (!hasChanged || document.querySelector('[aria-busy]'));
+  observer.disconnect();
   await new Promise((resolve) => setTimeout(resolve));
   if (document.querySelector('[role=alert]')) throw new Error('the page shows an error');
   return performance.now() - start;
@@ -40,7 +47,9 @@ async function session(dump, note) {
     const analysed = once(server.stderr, 'data').then(() => performance.now());
     const [address] = await once(server.stdout, 'data');
     await page.goto(address.toString().trim());
-    await page.waitForFunction(() => document.querySelector('.verdict'), null, { timeout: 0 });
+    await page.waitForFunction(() => document.querySelector('.verdict'), null, {
+      timeout: 300_000,
+    });
     await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done))));
     note('The analysis', (await analysed) - started);
     note('First screen, after that', performance.now() - (await analysed));
@@ -69,11 +78,18 @@ async function session(dump, note) {
     for (const turn of ['Next page', 'Last page', 'Previous page']) {
       await click('Page', `.listing [aria-label="${turn}"]:enabled`);
     }
+    const pagers = await page.locator('.listing .pager').allTextContents();
+    const children = pagers.map((text) => Number(/of ([\d,]+)/.exec(text)[1].replaceAll(',', '')));
+    note('Children of the node that is paged (a count)', children[0]);
     const widest = '.listing tr[aria-expanded=true] >> nth=-1';
     await click('An object: its fields and paths', widest);
     const id = await page.locator('.inspector h2 .id').textContent();
     if (await page.locator('.inspector .pager').count())
       await click('Page', '.inspector [aria-label="Last page"]');
+    for (const list of ['References', 'Referrers']) {
+      const closed = `[aria-label=${list}] [aria-expanded=false] .twisty`;
+      if (await page.locator(closed).count()) await click('Expand, in the inspector', closed);
+    }
     for (const under of ['', `?under=${id}`]) {
       await page.goto(`${address.toString().trim()}#/heap/dominators${under}`);
       await page.reload();

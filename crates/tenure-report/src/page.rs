@@ -1,5 +1,7 @@
 //! A window on a ranked list, which is never sorted whole.
 
+use std::cmp::Reverse;
+
 /// The rows from `offset` on, and at most `limit` of them.
 #[derive(Clone, Copy, Debug)]
 pub struct Page {
@@ -38,6 +40,16 @@ impl Page {
         page.sort_unstable();
         (page, count)
     }
+
+    /// The same for rows whose number is known, so that a late page can be picked from the end.
+    pub fn pick_counted<T: Ord + Copy>(self, rows: impl ExactSizeIterator<Item = T>) -> Vec<T> {
+        if self.offset <= rows.len() / 2 {
+            return self.pick(rows).0;
+        }
+        let end = self.end().min(rows.len());
+        let mirrored = Self { offset: rows.len() - end, limit: end.saturating_sub(self.offset) };
+        mirrored.pick(rows.map(Reverse)).0.into_iter().rev().map(|row| row.0).collect()
+    }
 }
 
 #[cfg(test)]
@@ -50,10 +62,13 @@ mod tests {
         for rows in [scattered, (0..5000).rev().collect(), Vec::new()] {
             let mut sorted = rows.clone();
             sorted.sort_unstable();
-            for (offset, limit) in [(0, 50), (700, 50), (4990, 50), (6000, 5), (3, usize::MAX)] {
-                let expected = sorted.iter().copied().skip(offset).take(limit).collect();
-                let page = Page { offset, limit }.pick(rows.iter().copied());
-                assert_eq!(page, (expected, rows.len()));
+            for (offset, limit) in
+                [(0, 50), (700, 50), (3000, 50), (4990, 50), (6000, 5), (3, usize::MAX)]
+            {
+                let expected: Vec<_> = sorted.iter().copied().skip(offset).take(limit).collect();
+                let page = Page { offset, limit };
+                assert_eq!(page.pick_counted(rows.iter().copied()), expected);
+                assert_eq!(page.pick(rows.iter().copied()), (expected, rows.len()));
             }
         }
     }

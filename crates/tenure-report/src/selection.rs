@@ -16,7 +16,11 @@ impl Selection {
     }
 
     pub(crate) fn admits_class(&self, class: &tenure_recording::Class) -> bool {
-        self.admits([&*class.name].into_iter().chain(class.library.as_deref()))
+        self.admits_named(&class.name, class.library.as_deref())
+    }
+
+    pub(crate) fn admits_named(&self, name: &str, library: Option<&str>) -> bool {
+        self.admits([name].into_iter().chain(library))
     }
 
     /// Cuts sorted rows to the limit, and returns how many went.

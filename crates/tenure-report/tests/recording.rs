@@ -108,6 +108,20 @@ proptest! {
 }
 
 #[test]
+fn what_follows_a_collection_in_the_same_millisecond_is_not_added_to_its_garbage() {
+    let analysis = LifetimesAnalysis::new(Selection::default());
+    let mut replay = replay(analysis, Some(Coverage::Sampled), Some(Timing::Bracketed));
+    replay.object(birth(1, MAIN, 100));
+    replay.object(ObjectEvent::Time { ms: 1 });
+    replay.object(ObjectEvent::Free { id: 1, died: Died::NotBefore(0) });
+    replay.object(birth(2, MAIN, 30));
+    replay.object(ObjectEvent::Time { ms: 2 });
+    let curve = replay.finish(None).curve.unwrap();
+    let sizes: Vec<_> = curve.points.iter().map(|point| point.heap_bytes).collect();
+    assert_eq!((sizes, curve.peak_heap.bytes), (vec![100, 30, 30], 100));
+}
+
+#[test]
 fn a_bracketed_lifetime_has_two_bounds_and_no_live_curve() {
     let analysis = LifetimesAnalysis::new(Selection::default());
     let mut replay = replay(analysis, Some(Coverage::All), Some(Timing::Bracketed));

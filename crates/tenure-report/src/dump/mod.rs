@@ -8,6 +8,7 @@ pub mod inspect;
 mod object;
 pub mod overview;
 pub mod path;
+mod references;
 pub(crate) mod steps;
 pub mod strings;
 pub mod top;
@@ -45,7 +46,7 @@ pub fn is_short_name(wanted: &str, class: &str) -> bool {
 }
 
 fn admits(selection: &Selection, class: &Class) -> bool {
-    selection.admits([&*class.name].into_iter().chain(class.origin.as_deref()))
+    selection.admits_named(&class.name, class.origin.as_deref())
 }
 
 /// For each of the graph's classes, whether it passes the filter.

@@ -8,7 +8,7 @@ use tenure_heap::{Graph, PathTree, Result, Retention, Slack, Survey, Workspace};
 use super::Object;
 use super::collections::{self, CollectionRow};
 use super::histogram::{ClassRow, Histogram, contents};
-use super::path::{Step, steps};
+use super::steps::{Step, steps};
 use crate::Selection;
 use crate::leaks::{Leak, findings};
 

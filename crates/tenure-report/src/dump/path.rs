@@ -4,7 +4,7 @@ use serde::Serialize;
 use tenure_heap::{Graph, Node, PathTree, Result, Workspace};
 
 pub use super::steps::Step;
-pub(super) use super::steps::{kind_name, steps};
+use super::steps::steps;
 use super::{About, Object};
 use crate::Selection;
 

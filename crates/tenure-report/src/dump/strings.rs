@@ -80,11 +80,22 @@ pub(super) fn common_owners(
 
 impl StringsReport {
     pub fn new(workspace: &Workspace, graph: &Graph, selection: &Selection) -> Result<Self> {
+        Self::among(workspace, graph, |_| true, selection)
+    }
+
+    pub(super) fn among(
+        workspace: &Workspace,
+        graph: &Graph,
+        is_chosen: impl Fn(Node) -> bool,
+        selection: &Selection,
+    ) -> Result<Self> {
         let searched = selection.filter.is_some();
         // In a file that is cut off, what seems to be garbage may be alive.
         let is_live_only = !searched && graph.about.damage.is_none();
         let reach = is_live_only.then(|| Reachability::new(workspace, graph)).transpose()?;
-        let wanted = |node| reach.as_ref().is_none_or(|reach| reach.of(node) != Reach::Unreachable);
+        let is_live =
+            |node| reach.as_ref().is_none_or(|reach| reach.of(node) != Reach::Unreachable);
+        let wanted = |node| is_chosen(node) && is_live(node);
         let admits = |text: &str| selection.admits([text]);
         let fewest = if searched { 1 } else { 2 };
         let found = Strings::new(workspace, graph, &wanted, &admits, fewest, selection.limit)?;

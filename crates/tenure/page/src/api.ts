@@ -69,8 +69,9 @@ export function ask<R extends keyof Routes>(route: R, params: Params = {}): Prom
 async function find(question: string): Promise<unknown> {
   const answer = answers ? answers[question] : await request(question);
   if (!answer) throw new Lacking('That is not in this file. `tenure view` shows it.');
-  if (typeof answer === 'object' && 'error' in answer) throw new Error(String(answer.error));
-  return answer;
+  const { error, lacking } = answer as { error?: string; lacking?: boolean };
+  if (error === undefined) return answer;
+  throw lacking ? new Lacking(error) : new Error(error);
 }
 
 async function request(question: string): Promise<unknown> {

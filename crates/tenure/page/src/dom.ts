@@ -53,6 +53,11 @@ export function prose(text: string): Child {
   return text.split('`').map((part, at) => (at % 2 === 1 ? h('code', {}, part) : part));
 }
 
+/** One of the command line's messages, which begin in lower case and have no full stop. */
+export function sentence(message: string): string {
+  return `${message.charAt(0).toUpperCase()}${message.slice(1)}${/[.?]$/.test(message) ? '' : '.'}`;
+}
+
 /** Calls the handler for a key, and keeps that key from the rest of the page. */
 export function onKeys(
   element: HTMLElement,

@@ -6,7 +6,7 @@ import { toggleTheme } from './theme';
 
 const KEYS: [where: string, keys: string, effect: string][] = [
   ['Anywhere', '1 2 3 4 5', 'Go to a view'],
-  ['', '/', 'Search'],
+  ['', '/', 'Search. Esc clears it, and then leaves it'],
   ['', 't', 'Switch between light and dark'],
   ['', '?', 'Show this list'],
   ['Tables', '↑ ↓ Home End', 'Move between rows'],

@@ -76,6 +76,7 @@ function page(all: Sources): Child {
   const tools = h('div', 'tools', birthFilter(), themeButton(), helpButton());
   const view = () => {
     const subject = new Subject(all);
+    scrollTo(0, 0);
     return (
       currentView(subject)?.[2](subject) ?? empty('There is no such view', 'Choose one above.')
     );

@@ -1,6 +1,6 @@
 //! The viewer's answers, against the command line's and against sums over every object.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
@@ -48,6 +48,43 @@ fn answers_are_the_command_lines() {
 }
 
 #[test]
+fn a_comparison_leads_to_the_new_objects_of_a_class() {
+    let sandbox = Sandbox::with(
+        r#"collectgarbage("stop")
+           local Order = { __name = "Order" }
+           early, late = {}, {}
+           for n = 1, 30 do early[n] = setmetatable({}, Order) end
+           collectgarbage()
+           for n = 1, 20 do late[n] = setmetatable({}, Order) end"#,
+    );
+    sandbox.run("record -o out --dump-on gc,exit app.lua").ok();
+    let served = sandbox.view("out");
+    let last = rows(&served.ask("sources")["sources"]).count() - 1;
+    let pair = format!("source={last}&old={}", last - 1);
+    assert_eq!(served.ask(&format!("diff?{pair}&filter=^Order$"))["classes"][0]["added"], 20);
+    assert_eq!(rows(&served.ask(&format!("top?{pair}&class=Order"))["objects"]).count(), 20);
+    let paths = &served.ask(&format!("path?{pair}&class=Order"))["paths"];
+    assert_eq!(column(paths, "count"), [20]);
+    assert!(column(&paths[0]["steps"], "edge").contains(&json!("late")));
+    served.refuses(&format!("top?{pair}&born=0-9"), 400, "cannot be used with");
+}
+
+#[test]
+fn only_dumps_that_came_alone_are_judged_together() {
+    let sandbox = Sandbox::leaky("--dump-on start,exit --dump-format hprof");
+    let (start, exit) = ("out/app-start.hprof", "out/app-exit.hprof");
+    let served = sandbox.view(&format!("{start} out {exit}"));
+    let evidence = [3, 4].map(|at| served.ask(&format!("leaks?source={at}"))["evidence"].clone());
+    assert_eq!(evidence, ["dump", "dumps"]);
+    assert_eq!(served.ask("diff?source=4&old=0"), sandbox.json_of(&format!("diff {start} {exit}")));
+
+    for route in ["timeline", "allocs", "lifetimes"] {
+        served.refuses(&format!("{route}?source=0"), 422, r#""lacking":true"#);
+    }
+    served.refuses("top?source=1", 422, r#""lacking":false"#);
+}
+
+#[test]
 fn pages_add_up_to_the_whole_in_every_order() {
     let sandbox = Sandbox::leaky("--dump-on exit");
     let (served, all) = (sandbox.view("out"), sandbox.json("top"));
@@ -72,6 +109,18 @@ fn pages_add_up_to_the_whole_in_every_order() {
         column(&paged(&format!("inspect?id={holder}"), "references"), "id"),
         column(&inspected["references"], "id")
     );
+
+    let metatable =
+        served.ask(&format!("inspect?source=1&id={}", children[0]["id"].as_str().unwrap()));
+    let metatable = rows(&metatable["references"]).find(|row| row["edge"] == "metatable").unwrap();
+    let referrers =
+        paged(&format!("inspect?id={}", metatable["id"].as_str().unwrap()), "referrers");
+    let ids = |list: &Value| -> BTreeSet<_> {
+        let sessions = rows(list).filter(|row| row["class"] == "Session");
+        sessions.map(|row| row["id"].to_string()).collect()
+    };
+    assert_eq!(ids(&referrers), ids(&children));
+    assert!(rows(&referrers).map(|row| number(&row["retained"])).is_sorted_by(|a, b| a >= b));
 
     let classes = sandbox.json("histogram --retained");
     for field in ["count", "bytes", "retained"] {
@@ -101,6 +150,7 @@ fn ranges_of_births_share_out_the_objects_as_the_timeline_does() {
         let last =
             rows(&timeline["intervals"]).filter(|one| one["live_count"] != 0).last().unwrap();
         let (split, mut allocated, mut sessions) = (number(&last["start_ms"]), 0, 0);
+        let mut strings = Vec::new();
         for range in [0..split, split..1 << 40] {
             let born = format!("born={}-{}", range.start, range.end);
             let within = || {
@@ -121,7 +171,10 @@ fn ranges_of_births_share_out_the_objects_as_the_timeline_does() {
                 sum(rows(&recorded["classes"]).filter(|one| one["name"] == "Session"), "alive");
             assert_eq!(dumped, recorded);
             sessions += dumped;
+            strings
+                .push(number(&served.ask(&format!("strings?source=1&filter=.&{born}"))["count"]));
         }
+        assert_eq!(served.ask("strings?source=1&filter=.")["count"], strings[0] + strings[1]);
         assert_eq!(
             (json!(allocated), sessions),
             (sandbox.json("allocs")["total"]["count"].clone(), 3000)
@@ -186,6 +239,10 @@ fn the_timeline_marks_every_collection_and_stacks_up_to_the_heap() {
         let times: Vec<_> =
             rows(&timeline["curve"]).map(|one| one["time_ms"].as_f64().unwrap()).collect();
         assert!(times.is_sorted() && times.last().copied() == about["duration_ms"].as_f64());
+        let peaks =
+            rows(&by_class["classes"]).flat_map(|band| rows(&band["bytes"]).map(number).max());
+        let peaks: Vec<_> = peaks.collect();
+        assert!(peaks.iter().all(|thin| peaks.iter().all(|wide| *thin >= wide / 200)));
         let bands =
             rows(&by_class["classes"]).map(|band| &band["bytes"]).chain([&by_class["other_bytes"]]);
         let stacked: u64 = bands.map(|bytes| number(rows(bytes).last().unwrap())).sum();

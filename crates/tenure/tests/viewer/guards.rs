@@ -93,7 +93,8 @@ fn the_policy_lets_only_the_pages_own_script_run() {
 #[test]
 fn source_lines_come_only_from_named_files_under_the_root() {
     let sandbox = Sandbox::with(
-        r#"for _, name in ipairs { "a.lua", "pkg/Deep.java", "twin.lua", "../app.lua", "link.lua" } do
+        r#"for _, name in ipairs { "a.lua", "pkg/Deep.java", "twin.lua", "../app.lua", "link.lua",
+                                "@shop/cart@1.2.0/add.js", "@shop/cart@1.1.0/add.js" } do
              load("\nreturn {}", "@" .. name)()
            end"#,
     );
@@ -102,6 +103,9 @@ fn source_lines_come_only_from_named_files_under_the_root() {
     for file in ["main/pkg/Deep.java", "main/twin.lua", "main/pkg/twin.lua", "unnamed.lua"] {
         sandbox.write(&format!("root/{file}"), "one\ntwo\n");
     }
+    fs::create_dir_all(sandbox.path("root/node_modules/@shop/cart")).unwrap();
+    sandbox.write("root/node_modules/@shop/cart/package.json", r#"{"version": "1.2.0"}"#);
+    sandbox.write("root/node_modules/@shop/cart/add.js", "one\ntwo\n");
     std::os::unix::fs::symlink(sandbox.path("app.lua"), sandbox.path("root/link.lua")).unwrap();
 
     let served = sandbox.view("out --source-root root");
@@ -113,6 +117,9 @@ fn source_lines_come_only_from_named_files_under_the_root() {
         assert_eq!(served.ask("lines?file=a.lua&line=2")["lines"], serde_json::json!(["é", "two"]));
     }
     assert_eq!(served.ask("lines?file=pkg/Deep.java&line=2")["path"], "main/pkg/Deep.java");
+    let installed = served.ask("lines?file=@shop/cart@1.2.0/add.js&line=2");
+    assert_eq!(installed["path"], "node_modules/@shop/cart/add.js");
+    served.refuses("lines?file=@shop/cart@1.1.0/add.js&line=2", 404, "not under the source root");
     served.refuses("lines?file=a.lua&line=3", 404, "has no line 3");
     served.refuses("lines?file=twin.lua&line=2", 404, "several files");
     served.refuses("lines?file=unnamed.lua&line=2", 404, "does not name");

@@ -13,9 +13,7 @@ impl<'a> Explorer<'a> {
         let all = chosen.as_ref().unwrap_or_else(|| self.all_classes());
         let rows = all.classes.iter().enumerate();
         let keys = rows
-            .filter(|(_, row)| {
-                filter.admits([&*row.name].into_iter().chain(row.library.as_deref()))
-            })
+            .filter(|(_, row)| filter.admits_named(&row.name, row.library.as_deref()))
             .map(|(at, row)| {
                 let key = match ranking.by {
                     Column::Name => at as u64,

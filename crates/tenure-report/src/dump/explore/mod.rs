@@ -9,14 +9,16 @@ use std::sync::OnceLock;
 pub use objects::{Among, Entry, Objects};
 use serde::{Deserialize, Serialize};
 use tenure_heap::{
-    Bits, Graph, Node, PathTree, Place, PlaceIndex, Result, Retention, Site, Workspace,
+    Bits, Graph, Node, PathTree, Place, PlaceIndex, Population, Result, Retention, Site, Workspace,
 };
 pub use treemap::{Tile, Treemap};
 
 use super::histogram::Histogram;
-use super::inspect::{Inspection, Known};
+use super::inspect::Inspection;
 use super::overview::Overview;
 use super::path::Paths;
+use super::references::Known;
+use super::strings::StringsReport;
 use crate::recording::Place as Position;
 use crate::{Page, Selection};
 
@@ -79,8 +81,7 @@ impl<'a> Explorer<'a> {
     /// The page applies to each of the object's lists.
     pub fn inspect(self, node: Node, page: Page) -> Result<Inspected<'a>> {
         let Index { retention, places, .. } = self.index;
-        let places = |nodes: &[Node]| Ok(nodes.iter().map(|&node| places.of(node)).collect());
-        let known = Known { retention, places: &places, offset: page.offset };
+        let known = Known { retention, places, offset: page.offset };
         let selection = Selection { limit: Some(page.limit), filter: None };
         let site = self.graph.details.sites(&[node])?.pop();
         Ok(Inspected {
@@ -102,6 +103,10 @@ impl<'a> Explorer<'a> {
         Paths::to_class_in(self.workspace, self.graph, self.paths()?, class, wanted, selection)
     }
 
+    pub fn strings(self, selection: &Selection) -> Result<StringsReport> {
+        StringsReport::among(self.workspace, self.graph, |node| self.is_chosen(node), selection)
+    }
+
     /// Does now what the first of the later questions would have to wait for.
     pub fn prepare(self) -> Result<()> {
         self.all_classes();
@@ -119,6 +124,17 @@ impl<'a> Explorer<'a> {
                 if wanted(id) {
                     chosen.insert(row);
                 }
+            }
+        }
+        Ok(chosen)
+    }
+
+    /// The nodes that have an identity, and are not in `old`.
+    pub fn choose_new(self, old: &Population) -> Result<Bits> {
+        let mut chosen = Bits::new(self.workspace, self.graph.node_count())?;
+        for node in self.graph.nodes() {
+            if self.graph.details.identity(self.graph, node).is_some_and(|it| !old.contains(it)) {
+                chosen.insert(node.index());
             }
         }
         Ok(chosen)

@@ -9,7 +9,8 @@ use tenure_heap::{Node, Place, Result};
 use super::{Entry, Explorer};
 use crate::dump::About;
 
-const LEVELS: usize = 4;
+/// A real heap spends its first few on objects that say little.
+const LEVELS: usize = 9;
 /// No tile is smaller than this part of the whole.
 const FINEST: u64 = 600;
 /// A crowd of one class says more as one tile than as many.

@@ -17,10 +17,10 @@ pub struct WallClock {
 impl WallClock {
     /// The present, as [`WallClock::ms`] takes it.
     pub fn now(run: &Run) -> u64 {
-        match run.clock_name() {
-            _ if Self::counts_ticks(run) => run.now,
-            "ticks" => run.about.duration_ms,
-            _ => run.about.duration_ms.max(run.now),
+        match run.counts_ticks() {
+            true if Self::follows_ticks(run) => run.now,
+            true => run.about.duration_ms,
+            false => run.about.duration_ms.max(run.now),
         }
     }
 
@@ -41,7 +41,7 @@ impl WallClock {
     }
 
     pub fn ms(&self, run: &Run, time: u64) -> f64 {
-        if !Self::counts_ticks(run) {
+        if !Self::follows_ticks(run) {
             return time as f64;
         }
         // The last tick stands for the end, however long that came after it.
@@ -54,11 +54,11 @@ impl WallClock {
 
     /// Whether it can take any time on the recording's clock.
     pub fn can_tell(run: &Run) -> bool {
-        run.clock_name() == "ms" || Self::counts_ticks(run)
+        !run.counts_ticks() || Self::follows_ticks(run)
     }
 
     /// Another process's births are reported late, so its ticks tell nothing of the time.
-    fn counts_ticks(run: &Run) -> bool {
-        run.clock_name() == "ticks" && run.about.watching.is_none()
+    fn follows_ticks(run: &Run) -> bool {
+        run.counts_ticks() && run.about.watching.is_none()
     }
 }

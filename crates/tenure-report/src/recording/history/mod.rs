@@ -15,10 +15,8 @@ use tenure_recording::{Collection, Event};
 use super::Analysis;
 use super::lifetimes::CurveAnalysis;
 use super::memory::{MemoryAnalysis, MemoryHistory};
-use super::replay::{Death, Object, Run};
+use super::replay::{Death, MOST_DUMPS, Object, Run};
 use super::timeline::{Timeline, TimelineAnalysis};
-
-const MOST_DUMPS: usize = 1024;
 
 #[derive(Debug, Serialize)]
 pub struct History {

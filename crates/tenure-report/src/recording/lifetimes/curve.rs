@@ -54,11 +54,12 @@ impl CurveAnalysis {
         }
     }
 
-    /// The bytes still count at `died` in the live size, and at `now` in the heap's.
+    /// The bytes still count at `died` in the live size, and at this tick in the heap's. A
+    /// millisecond has many births, so counting them in it would add what never was there together.
     #[inline]
-    fn shrink(&mut self, died: u64, now: u64, bytes: u64) {
+    fn shrink(&mut self, run: &Run, died: u64, bytes: u64) {
         self.live.add(died + 1, -(bytes as i64));
-        self.heap.add(now + 1, -(bytes as i64));
+        self.heap.add(run.now + u64::from(run.counts_ticks()), -(bytes as i64));
         self.peak_live.fall(died, bytes);
         self.heap_bytes = self.heap_bytes.wrapping_sub(bytes);
     }
@@ -77,13 +78,13 @@ impl Analysis for CurveAnalysis {
         let (before, after) = (object.weigh(before), object.total_bytes());
         match after.checked_sub(before) {
             Some(growth) => self.grow(run.now, growth),
-            None => self.shrink(run.now, run.now, before - after),
+            None => self.shrink(run, run.now, before - after),
         }
     }
 
     #[inline]
     fn freed(&mut self, run: &Run, object: &Object, death: Death) {
-        self.shrink(death.latest, run.now, object.total_bytes());
+        self.shrink(run, death.latest, object.total_bytes());
     }
 
     fn finish(self, run: &Run) -> Curve {

@@ -14,7 +14,7 @@ use tenure_recording::{
 };
 pub use watching::Watching;
 
-const MOST_DUMPS: usize = 1024;
+pub const MOST_DUMPS: usize = 1024;
 const MOST_NOTES: usize = 64;
 
 /// One report in the making. It overrides the notifications that it needs.
@@ -132,6 +132,11 @@ impl Run {
     /// After this time, garbage may pass for live, since the recording stopped before it was found.
     pub fn deaths_known_until(&self) -> u64 {
         if self.about.damage.is_some() { self.last_major } else { self.now }
+    }
+
+    #[inline]
+    pub fn counts_ticks(&self) -> bool {
+        self.ticks
     }
 
     pub fn clock_name(&self) -> &'static str {

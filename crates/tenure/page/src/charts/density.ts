@@ -15,9 +15,12 @@ export interface DensityOptions {
   by: 'count' | 'bytes';
   /** What is counted. */
   noun: string;
+  /** Follows the titles of the axes, if their numbers have no unit. */
+  unit: string;
 }
 
-const [LEFT, RIGHT, STRIP, TOP, BOTTOM] = [58, 16, 14, 26, 330];
+const [LEFT, RIGHT, STRIP, TOP, BOTTOM] = [78, 16, 14, 26, 316];
+const HEIGHT = BOTTOM + 38;
 const THINNEST = 3;
 const ROWS_A_DOUBLING = 4;
 /** The row of those that never died. */
@@ -58,15 +61,15 @@ export class DensityPlot extends Chart {
   }
 
   protected draw(width: number): void {
-    const { axis, density, against } = this.options;
-    const context = pen(this.#canvas, width, BOTTOM + 24);
+    const { axis, density, against, unit } = this.options;
+    const context = pen(this.#canvas, width, HEIGHT);
     const [dead = '', alive = ''] = colours(this.#canvas, ['heat', 'hue-1']);
     const pixel = (length: number) => Math.round(length * devicePixelRatio) / devicePixelRatio;
     for (const cell of this.#cells) {
       const { left, top, width, height } = this.#box(cell[0], cell[1]);
       const strength = Math.log1p(this.#weigh(cell)) / Math.log1p(this.#most);
       context.fillStyle = cell[1] === ALIVE ? alive : dead;
-      context.globalAlpha = 0.14 + 0.86 * strength ** 1.5;
+      context.globalAlpha = 0.24 + 0.76 * strength ** 1.5;
       context.fillRect(
         pixel(left),
         pixel(top),
@@ -93,9 +96,16 @@ export class DensityPlot extends Chart {
           time === 0 ? '0' : axis.spell(time)
         )
       );
-    const across = label(LEFT - 8, BOTTOM + 18, 'end', 'born');
+    const across = label((LEFT + width - RIGHT) / 2, HEIGHT - 4, 'middle', `Birth${unit}`);
+    const up = label(
+      -(TOP + BOTTOM) / 2,
+      24,
+      'middle',
+      `${against === 'deaths' ? 'Death' : 'Age at death'}${unit}`
+    );
+    set(up, { transform: 'rotate(-90)' });
     const strip = label(LEFT - 8, STRIP - 3, 'end', 'alive');
-    fill(this.#frame, svg('svg', { width, height: BOTTOM + 24 }, levels, times, strip, across));
+    fill(this.#frame, svg('svg', { width, height: HEIGHT }, levels, times, strip, across, up));
   }
 
   #rowOf(time: number): number {

@@ -2,7 +2,7 @@
 
 import { type Child, fill, h, onKeys, set } from '../dom';
 import { palette } from '../parts/layout';
-import { shortLocation, unqualifiedMethod } from '../parts/names';
+import { placeKey, shortLocation, withoutPackage } from '../parts/names';
 import { hideTip, showTip } from '../parts/tooltip';
 import { largest } from '../units';
 import { Chart, colours, pen } from './chart';
@@ -10,7 +10,7 @@ import type { Box } from './flame-layout';
 
 export interface FlameOptions {
   boxes: Box[];
-  rootName: string;
+  spell(weight: number): string;
   describe(box: Box): Child;
   zoom(box: Box): void;
 }
@@ -18,6 +18,7 @@ export interface FlameOptions {
 const ROW = 21;
 const NARROWEST = 0.4;
 const PADDING = 6;
+const ROOM_FOR_SIZE = 80;
 const HUES = Array.from({ length: 8 }, (_, at) => `tint-${at}`);
 
 export class Flame extends Chart {
@@ -27,6 +28,7 @@ export class Flame extends Chart {
   #zoomed: Box | undefined;
   #current: Box | undefined;
   #matches: ReadonlySet<Box> | null = null;
+  #site: string | undefined;
 
   constructor(private readonly options: FlameOptions) {
     super();
@@ -35,9 +37,9 @@ export class Flame extends Chart {
     this.#listen();
   }
 
-  /** Fills the width with one frame, and fades those that a search does not match. */
-  show(zoomed: Box | undefined, matches: ReadonlySet<Box> | null): void {
-    [this.#zoomed, this.#matches] = [zoomed, matches];
+  /** Fills the width with one frame, fades those that a search misses, and outlines a site's. */
+  show(zoomed: Box | undefined, matches: ReadonlySet<Box> | null, site: string | undefined): void {
+    [this.#zoomed, this.#matches, this.#site] = [zoomed, matches, site];
     if (this.clientWidth > 0) this.draw(this.clientWidth);
   }
 
@@ -66,12 +68,12 @@ export class Flame extends Chart {
       const tint = (box.frame.file && tints[this.#hue(box.frame.file)]) ?? plain;
       context.fillStyle = isMatch ? match : isFaded ? faded : tint;
       context.fillRect(left, top, Math.max(width - 1, NARROWEST), ROW - 1);
-      if (box === this.#current) {
+      if (box === this.#current || (this.#site && placeKey(box.frame) === this.#site)) {
         context.strokeStyle = ink;
         context.strokeRect(left + 0.5, top + 0.5, Math.max(width - 2, 1), ROW - 2);
       }
       let [x, room] = [left + PADDING, width - 2 * PADDING];
-      const name = box.parent ? unqualifiedMethod(box.frame.function) : this.options.rootName;
+      const name = box.parent ? withoutPackage(box.frame.function) : 'All';
       for (const [text, colour] of [
         [name, ink],
         [shortLocation(box.frame), soft],
@@ -83,6 +85,9 @@ export class Flame extends Chart {
         const used = context.measureText(fitted).width + PADDING;
         [x, room] = [x + used, room - used];
       }
+      const size = room > ROOM_FOR_SIZE && this.options.spell(box.weight);
+      context.fillStyle = soft;
+      if (size) context.fillText(size, x + room - context.measureText(size).width, top + ROW / 2);
     }
   }
 
@@ -147,6 +152,9 @@ customElements.define('t-flame', Flame);
 function fit(context: CanvasRenderingContext2D, text: string, room: number): string {
   const { width } = context.measureText(text);
   if (width <= room) return text;
+  // A method says more than its class.
+  const method = /^[\w$]+(\.[\w$<>]+)$/.exec(text)?.[1];
+  if (method) return fit(context, method, room);
   const kept = Math.floor((text.length * room) / width) - 2;
   return kept > 1 ? `${text.slice(0, kept)}…` : '';
 }

@@ -2,7 +2,7 @@
 
 import { isFile } from '../api';
 import { type Child, h, svg } from '../dom';
-import { unqualified } from '../parts/names';
+import { brief } from '../parts/names';
 import type { History, Sizes } from '../reports/recording';
 import { href } from '../route';
 import type { Subject } from '../subject';
@@ -121,7 +121,7 @@ export function classes({ by_class }: History, height: number): Panel | null {
   const { basis, times_ms, other_bytes } = by_class;
   if (times_ms.length === 0) return null;
   const bands = by_class.classes.map(({ name, bytes }, at) => ({
-    name: unqualified(name),
+    name: brief(name),
     colour: `hue-${at}`,
     values: bytes,
   }));
@@ -148,7 +148,7 @@ export function survivors(
   // Garbage can outweigh the survivors a hundred times, and they are what matters here.
   const most = Math.min(largest([...left, ...(peak_bytes ?? [])]), 2 * largest(left) || Infinity);
   const series = [
-    peak_bytes && bars('At their most', 'ghost', spans(peak_bytes), { most, total: null }),
+    peak_bytes && bars('At their peak', 'ghost', spans(peak_bytes), { most, total: null }),
     bars('Alive at the end', 'hue-0', spans(left), { most, total: sum(left) }),
   ];
   const title = has_births ? 'Survivors, by when they were born' : 'Lasting growth, by interval';

@@ -60,7 +60,7 @@ export class TimeChart extends Chart {
     for (const [at, { height, series, marks }] of this.panels.entries()) {
       const most = largest(series.map((one) => one.most)) || 1;
       const y = (value: number) => height - ((height - TOP) * value) / most;
-      const levels = ticks(most, height / 34).map((value) => [
+      const levels = ticks(most, Math.min((height - TOP) / 22, 7)).map((value) => [
         rule(y(value), LEFT, width - RIGHT, value === 0 ? 'base' : 'grid'),
         label(LEFT - 8, y(value) + 4, 'end', value === 0 ? '0' : bytes(value)),
       ]);

@@ -2,7 +2,7 @@
 
 import { type Child, fill, h, onKeys, set, styled } from '../dom';
 import { dim, palette } from '../parts/layout';
-import { edgeName, objectName, unqualified } from '../parts/names';
+import { brief, edgeName, groupingName, objectName } from '../parts/names';
 import { hideTip, showTip } from '../parts/tooltip';
 import type { Tile, Treemap } from '../reports/dump';
 import { bytes, count, counted, percent, sum } from '../units';
@@ -143,8 +143,8 @@ export class TreemapChart extends Chart {
 customElements.define('t-treemap', TreemapChart);
 
 function title({ object, class: name, count: n }: Tile): string {
-  if (!object) return name ? `${count(n)} × ${unqualified(name)}` : `${count(n)} more`;
+  if (!object) return name ? `${count(n)} × ${brief(name)}` : `${count(n)} more`;
   const isNamed = object.edge !== null && (object.kind === 'field' || object.kind === 'variable');
-  const what = object.bytes === 0 && object.value ? object.value : unqualified(object.class);
+  const what = groupingName(object) ?? brief(object.class);
   return isNamed ? `${edgeName(object.edge ?? '', 'field')} ${what}` : what;
 }

@@ -72,7 +72,12 @@ export function search(label: string, when: 'typing' | 'enter' = 'typing'): HTML
     clearTimeout(timer);
     if (when === 'typing' || !input.value) timer = setTimeout(submit, TYPING_MS);
   });
-  onKeys(input, { Enter: submit });
+  const leave = () => {
+    if (!input.value) return input.blur();
+    input.value = '';
+    submit();
+  };
+  onKeys(input, { Enter: submit, Escape: leave });
   let shown: string | undefined;
   return bound(input, () => {
     if (route.q !== shown) input.value = (shown = route.q) ?? '';

@@ -7,9 +7,9 @@ import { href } from '../route';
 import type { Subject } from '../subject';
 import { bytes, count, counted, percent } from '../units';
 import { dim, facts, note } from './layout';
-import { contents, inspecting, objectName, placeKey, placeName, unqualified } from './names';
+import { contents, inspecting, objectName, placeKey, unqualified } from './names';
 import { path } from './path';
-import { sourceLines } from './source';
+import { origin } from './source';
 
 const CALLERS = 2;
 
@@ -19,73 +19,61 @@ export interface Setting {
   dump: number | undefined;
   liveBytes: number;
   sites: Leaks['growing_sites'];
+  /** Why a finding may have no allocation site, and what would give it one. */
+  noSite: string;
 }
 
 export function finding(leak: Leak, setting: Setting): HTMLElement {
   const holdings = [leak, ...leak.other_holders].filter(({ holder }) => holder !== null);
   const example = leak.steps.at(-1);
-  const button =
-    example &&
-    !isFile &&
-    h(
-      'a',
-      { class: 'button', href: href(inspecting({ object: example.id }, setting.dump)) },
-      'Inspect one'
-    );
   const drawn = ({ holder, steps }: Holding, at: number) => {
     const drawing = path(steps, (leak.count ?? 0) > 1, setting.dump);
     if (at === 0) return [h('h4', {}, 'Kept by'), drawing];
     return h('details', {}, h('summary', {}, dim('Also by '), h('code', {}, holder)), drawing);
   };
-  const madeOf = leak.retains.length > 0 && [
-    h('h4', {}, 'Made of'),
-    contents(leak.retains, leak.retained, setting.dump),
-  ];
-  const origin = allocation(leak, setting);
-  return h(
-    'article',
-    'card finding',
-    h('header', {}, h('h2', {}, headline(leak, holdings)), h('div', 'aside', button)),
-    figures(leak, setting.liveBytes),
-    leak.explanation && h('p', 'explanation', leak.explanation),
-    h(
-      'div',
-      'evidence',
-      holdings.length > 0 && h('div', {}, holdings.map(drawn), origin && madeOf),
-      h('div', {}, origin ?? madeOf)
-    )
+  const kept = holdings.length > 0 && holdings.map(drawn);
+  const made = madeOf(leak, setting.dump);
+  const site = allocation(leak, setting);
+  // Source lines make their column the taller one.
+  const hasLines = setting.subject.all.has_source_root && leak.allocated_at?.line;
+  return article(
+    headline(leak, holdings),
+    example && inspectButton('Inspect one', example.id, setting.dump),
+    [figures(leak, setting.liveBytes), leak.explanation && h('p', 'explanation', leak.explanation)],
+    hasLines ? [[kept, made], site] : [kept, [made, site]]
   );
 }
 
 /** An object in which much of the heap gathers, where no class accumulates. */
 export function gathering(holder: Holder, { dump, liveBytes }: Setting): HTMLElement {
-  const to = href(inspecting({ object: holder.id }, dump));
+  const { retained, steps } = holder;
+  const kept = steps.length > 0 ? path(steps, false, dump) : note('No root leads to it.');
+  return article(
+    [`${bytes(retained)} is kept by `, objectName(holder)],
+    inspectButton('Inspect it', holder.id, dump),
+    facts(['Retained', bytes(retained)], ['Of the heap', percent(retained, liveBytes)]),
+    [[h('h4', {}, 'Kept by'), kept], madeOf(holder, dump)]
+  );
+}
+
+function article(title: Child, button: Child, summary: Child, columns: Child[]): HTMLElement {
+  const header = h('header', {}, h('h2', {}, title), h('div', 'aside', button));
+  const filled = columns.map((column) => h('div', {}, column)).filter((one) => one.firstChild);
   return h(
     'article',
     'card finding',
-    h(
-      'header',
-      {},
-      h('h2', {}, `${bytes(holder.retained)} is kept by `, objectName(holder)),
-      h('div', 'aside', !isFile && h('a', { class: 'button', href: to }, 'Inspect it'))
-    ),
-    facts(
-      ['Retained', bytes(holder.retained)],
-      ['Of the heap', percent(holder.retained, liveBytes)]
-    ),
-    h(
-      'div',
-      'evidence',
-      h(
-        'div',
-        {},
-        h('h4', {}, 'Kept by'),
-        holder.steps.length > 0 ? path(holder.steps, false, dump) : note('No root leads to it.')
-      ),
-      holder.retains.length > 0 &&
-        h('div', {}, h('h4', {}, 'Made of'), contents(holder.retains, holder.retained, dump))
-    )
+    header,
+    summary,
+    filled.length > 0 && h('div', 'evidence', filled)
   );
+}
+
+function inspectButton(text: string, object: string, dump: number | undefined): Child {
+  return !isFile && h('a', { class: 'button', href: href(inspecting({ object }, dump)) }, text);
+}
+
+function madeOf({ retains, retained }: Leak | Holder, dump: number | undefined): Child {
+  return retains.length > 0 && [h('h4', {}, 'Made of'), contents(retains, retained, dump)];
 }
 
 function headline({ count: n, class: name, pool, retained }: Leak, holdings: Holding[]): Child {
@@ -105,28 +93,27 @@ function headline({ count: n, class: name, pool, retained }: Leak, holdings: Hol
 function figures(leak: Leak, liveBytes: number): HTMLElement {
   const { retained, growth_bytes, bytes_per_minute, outside_bytes, survivors, pool } = leak;
   return facts(
-    ['Retained', bytes(retained)],
+    [leak.holder === null ? 'Size' : 'Retained', bytes(retained)],
     !pool && liveBytes > 0 && ['Of what is live', percent(retained, Math.max(liveBytes, retained))],
     growth_bytes !== null && ['Grew by', bytes(growth_bytes)],
-    bytes_per_minute !== null && ['Growth a minute', bytes(bytes_per_minute)],
+    bytes_per_minute !== null && ['Growing at', [bytes(bytes_per_minute), dim(' a minute')]],
     outside_bytes > 0 && !pool && ['Outside the heap, estimated', bytes(outside_bytes)],
     survivors && ['Born between the first two dumps', counted(survivors.count, 'object')],
     ['Fingerprint', h('code', 'dim', leak.fingerprint)]
   );
 }
 
-function allocation({ allocated_at: site }: Leak, { subject, sites }: Setting): Child {
-  if (!site) return null;
+function allocation(
+  { allocated_at: site, pool }: Leak,
+  { subject, sites, noSite }: Setting
+): Child {
+  if (!site) return !pool && [h('h4', {}, 'Allocated at'), note(noSite)];
   const stack = sites.find((one) => placeKey(one) === placeKey(site))?.stack ?? [];
   const outer = stack.slice(stack.findIndex((frame) => placeKey(frame) === placeKey(site)) + 1);
   const callers = site.user_frame ? [site.user_frame] : outer.filter(({ line }) => line !== null);
   const doubt = site.basis !== 'exact' && ` (matched by ${site.basis})`;
-  const from = callers
-    .slice(0, CALLERS)
-    .map((frame) => h('li', {}, dim('from '), placeName(frame)));
   return [
     h('h4', {}, doubt ? 'Probably allocated at' : 'Allocated at', doubt),
-    h('ul', 'stack', h('li', {}, placeName(site)), from),
-    sourceLines(subject, site),
+    origin(subject, site, callers.slice(0, CALLERS)),
   ];
 }

@@ -27,22 +27,36 @@ function inspectable(to: Params, ...children: Child[]): HTMLElement {
     : h('a', { class: 'object', href: href(to) }, children);
 }
 
+const JAVA_CLASS = /^((?:[a-z]\w*\.)+)([A-Z][\w$[\]/]*)$/;
+const LONGEST_NAME = 32;
+
 /** A Java class, with its package last, so that a narrow column cuts that. */
 export function className(name: string): HTMLElement {
-  const [, scope, short] = /^((?:[a-z]\w*\.)+)([A-Z][\w$[\]/]*)$/.exec(name) ?? [];
-  return h('span', { class: 'class', title: name }, short ?? name, scope && [' ', dim(scope.slice(0, -1))]);
+  const scope = JAVA_CLASS.exec(name)?.[1]?.slice(0, -1);
+  return h('span', { class: 'class', title: name }, unqualified(name), scope && [' ', dim(scope)]);
 }
 
 export function unqualified(name: string): string {
-  return name.replace(/^(?:[a-z]\w*\.)+(?=[A-Z][\w$[\]/]*$)/, '');
+  return JAVA_CLASS.exec(name)?.[2] ?? name;
 }
 
-export function objectName({ class: name, value, bytes, id }: HeapObject): Child {
-  // A root's grouping has a name, and a class that says nothing.
-  const isGrouping = bytes === 0 && value?.startsWith('(');
+/** Where room is short, a long nested class loses its outer class and not its own name. */
+export function brief(name: string): string {
+  const whole = unqualified(name);
+  const inner = /^[A-Z][\w$]*\w(\$[A-Z]\w+(\[])*)$/.exec(whole)?.[1];
+  return inner && whole.length > LONGEST_NAME ? `…${inner}` : whole;
+}
+
+/** A group of roots has a name, and a class that says nothing. */
+export function groupingName({ value, bytes }: HeapObject): string | undefined {
+  return bytes === 0 && value?.startsWith('(') ? value : undefined;
+}
+
+export function objectName(object: HeapObject): Child {
+  const [{ class: name, value, id }, grouping] = [object, groupingName(object)];
   return [
-    h('span', { class: 'class', title: name }, isGrouping ? value : unqualified(name)),
-    value && !isGrouping && [' ', h('span', { class: 'value', title: value }, value)],
+    h('span', { class: 'class', title: name }, grouping ?? brief(name)),
+    value && !grouping && [' ', h('span', { class: 'value', title: value }, value)],
     ' ',
     h('span', 'id', id),
   ];
@@ -69,7 +83,7 @@ export function contents(classes: ClassRow[], whole: number, dump?: number): HTM
       'span',
       'clip',
       dim(`${count(n)} × `),
-      inspectable(inspecting({ class: name }, dump), unqualified(name))
+      inspectable(inspecting({ class: name }, dump), h('span', { title: name }, brief(name)))
     ),
   ];
   return h('div', 'contents', classes.map(row));
@@ -92,10 +106,11 @@ export function shortLocation(place: Place): string {
 }
 
 export function placeName(place: Place): HTMLElement {
-  const name = h('span', 'function', unqualifiedMethod(place.function));
+  const name = h('span', 'function', withoutPackage(place.function));
   return h('span', { title: placeKey(place) }, name, ' ', dim(shortLocation(place)));
 }
 
-export function unqualifiedMethod(name: string): string {
-  return name.replace(/^(?:[a-z]\w*\.)+(?=[A-Z][\w$/]*\.[\w$<>]+$)/, '');
+/** A Java method or field, as in `String.value`. */
+export function withoutPackage(name: string): string {
+  return name.replace(/^(?:[a-z]\w*\.)+(?=[A-Z][\w$/]*(\.[\w$<>]+|\[))/, '');
 }

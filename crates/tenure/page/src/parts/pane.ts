@@ -1,7 +1,7 @@
 // A part of the page that waits for an answer: it has the loading, empty and error states.
 
 import { ask, isFile, Lacking } from '../api';
-import { type Child, fill, h, prose, set } from '../dom';
+import { type Child, fill, h, prose, sentence, set } from '../dom';
 import { route, Routed } from '../route';
 
 const POLL_MS = 400;
@@ -22,6 +22,10 @@ class Pane extends Routed {
     // A pane that is loading is about to replace those inside it.
     if (key === this.#key || this.parentElement?.closest('t-pane[aria-busy]')) return;
     this.#key = key;
+    this.reload();
+  }
+
+  reload(): void {
     void this.#load();
   }
 
@@ -38,11 +42,12 @@ class Pane extends Routed {
       }
       content = made instanceof Promise ? await made : made;
     } catch (error) {
-      content = failure(error, () => void this.#load());
+      content = failure(error, () => this.reload());
     }
     if (turn !== this.#turn) return;
     const focused = this.contains(document.activeElement) && document.activeElement;
     fill(set(this, { 'aria-busy': false }), content);
+    if (this.parentElement?.matches('.card')) this.parentElement.scrollTop = 0;
     if (focused) refocus(this, focused);
   }
 }
@@ -50,7 +55,7 @@ class Pane extends Routed {
 customElements.define('t-pane', Pane);
 
 /** Shows what `render` makes, and again whenever one of these parameters of the address changes. */
-export function pane(params: readonly string[], render: () => Promise<Child> | Child): HTMLElement {
+export function pane(params: readonly string[], render: () => Promise<Child> | Child): Pane {
   return new Pane(params, render);
 }
 
@@ -80,7 +85,7 @@ export function empty(title: string, detail = ''): HTMLElement {
 }
 
 export function failure(error: unknown, retry: () => void): HTMLElement {
-  const message = error instanceof Error ? error.message : String(error);
+  const message = sentence(error instanceof Error ? error.message : String(error));
   if (error instanceof Lacking) return empty('Nothing to show', message);
   return h(
     'div',

@@ -1,8 +1,9 @@
 // Every view says how far its figures can be trusted.
 
-import { type Child, h, prose } from '../dom';
+import { type Child, h, prose, sentence } from '../dom';
 import type { DumpAbout } from '../reports/dump';
 import type { Recorded } from '../reports/recording';
+import { count } from '../units';
 
 type Remark = string | false | null | undefined;
 
@@ -21,7 +22,7 @@ export function ofRecording({ recording, coverage, timing }: Recorded, ...more: 
   const { damage, notes } = recording;
   return precision(
     damage ? 'Partial' : coverage === 'sampled' ? 'Sampled' : 'Exact',
-    damage && `The recording stops early: ${damage}. What is called live includes garbage.`,
+    damage && `${sentence(damage)} What is called live includes garbage.`,
     coverage === 'all' && 'Every object is counted.',
     coverage === 'sampled' && 'Allocations are estimated from samples.',
     coverage === null && 'There are totals by class, and nothing about single objects.',
@@ -34,8 +35,12 @@ export function ofRecording({ recording, coverage, timing }: Recorded, ...more: 
 export function ofDump({ format, damage, notes }: DumpAbout, ...more: Remark[]): Child {
   return precision(
     damage ? 'Partial' : 'Exact',
-    damage ? `The dump is incomplete: ${damage}.` : `${format}, with every object counted.`,
+    damage ? sentence(damage) : `${format}, with every object counted.`,
     ...more,
     ...notes
   );
+}
+
+export function omission(rows: number, noun: string): string | false {
+  return rows > 0 && `The list leaves out ${count(rows)} of the smallest ${noun}.`;
 }

@@ -1,16 +1,28 @@
 // The lines around places in the program.
 
 import { ask } from '../api';
-import { type Child, h } from '../dom';
+import { type Child, h, styled } from '../dom';
 import type { Place } from '../reports/recording';
 import type { Subject } from '../subject';
-import { note } from './layout';
+import { dim, note } from './layout';
+import { placeName } from './names';
 import { pane } from './pane';
+import { highlighted } from './syntax';
 
+/** A line that wraps goes on under its own start, unless that leaves it no room. */
+const DEEPEST_HANGING = 16;
 const NO_ROOT = 'To see the lines here, add `--source-root DIR` with the folder of the program.';
 
-/** A site, and for one in a library the user's frame too. Either may be outside the folder. */
-export function sourceLines(subject: Subject, site: Place & { user_frame?: Place | null }): Child {
+type Site = Place & { user_frame?: Place | null };
+
+/** A site, its callers and its lines. */
+export function origin(subject: Subject, site: Site, callers = [site.user_frame]): Child {
+  const from = callers.map((frame) => frame && h('li', {}, dim('from '), placeName(frame)));
+  return [h('ul', 'stack', h('li', {}, placeName(site)), from), sourceLines(subject, site)];
+}
+
+/** For a site in a library, those of the user's frame too. Either may be outside the folder. */
+function sourceLines(subject: Subject, site: Site): Child {
   const places = [site, site.user_frame].filter((place) => place?.file && place.line) as Place[];
   if (places.length === 0) return null;
   if (!subject.all.has_source_root) return note(NO_ROOT);
@@ -37,7 +49,9 @@ async function excerpt(
       'div',
       { 'aria-current': first_line + at === line },
       h('span', 'number', String(first_line + at)),
-      h('code', {}, text.slice(indent))
+      styled(h('code', { title: text.trim() }, highlighted(text.slice(indent), path)), {
+        '--indent': `${Math.min(text.search(/\S/) - indent, DEEPEST_HANGING)}ch`,
+      })
     );
   const caption = isNamed && h('figcaption', 'clip', path);
   return h('figure', { class: 'source', 'aria-label': path }, caption, lines.map(row));

@@ -39,6 +39,8 @@ interface Row {
 }
 
 const PAGE_SIZE = 50;
+/** Under a row that is open, few enough to leave its pager and its siblings in sight. */
+const INNER_PAGE_SIZE = 15;
 const DEEPEST_OPENED = 8;
 const DEEPEST_INDENT = 20;
 
@@ -81,7 +83,8 @@ class Table<R> extends Routed {
 
   /** Shows a page of the rows that hang from `parent`. Returns how many there are in all. */
   async show(parent: Element | null, load: Loader<R>, offset: number): Promise<number> {
-    const [turn, limit] = [{}, this.options.pageSize ?? PAGE_SIZE];
+    const most = parent ? INNER_PAGE_SIZE : PAGE_SIZE;
+    const [turn, limit] = [{}, Math.min(this.options.pageSize ?? most, most)];
     this.#turns.set(parent ?? this, turn);
     const { rows, total } = await load({ ...this.#order, offset, limit });
     const isGone = parent && (!parent.parentNode || parent.ariaExpanded !== 'true');
@@ -95,6 +98,7 @@ class Table<R> extends Routed {
     if (total > limit) made.push(this.#wideRow(pager(offset, limit, total, turnPage), depth));
     if (total === 0 && parent) made.push(this.#wideRow(h('span', 'dim', 'None'), depth));
     this.#replaceUnder(parent, made);
+    if (!parent) this.closest('.listing .card')?.scrollTo(0, 0);
     const [[first], [element]] = [rows, made];
     if (first && element && offset === 0 && depth < DEEPEST_OPENED && this.options.opens?.(first)) {
       this.#rows.get(element)?.toggle?.(true);
@@ -154,7 +158,7 @@ class Table<R> extends Routed {
 
   #wideRow(content: HTMLElement, depth: number): HTMLElement {
     const cell = h('td', { colspan: this.#columns.length }, this.#indented(content, depth));
-    const element = h('tr', { class: 'wide', tabindex: -1 }, cell);
+    const element = h('tr', { class: depth === 0 ? 'wide foot' : 'wide', tabindex: -1 }, cell);
     this.#rows.set(element, { depth });
     return element;
   }
@@ -188,14 +192,15 @@ class Table<R> extends Routed {
   #focusPager(parent: Element | null, label: string): void {
     const row = this.#under(parent).at(-1);
     const button = row?.querySelector(`[aria-label="${label}"]:enabled`);
-    this.#focus(row);
-    if (button instanceof HTMLElement) button.focus();
+    if (!row?.matches('.listing .foot')) row?.scrollIntoView({ block: 'nearest' });
+    this.#focus(row, true);
+    if (button instanceof HTMLElement) button.focus({ preventScroll: true });
   }
 
-  #focus(row: Element | null | undefined): void {
+  #focus(row: Element | null | undefined, preventScroll = false): void {
     if (!(row instanceof HTMLElement)) return;
     this.#body.querySelector('tr[tabindex="0"]')?.setAttribute('tabindex', '-1');
-    set(row, { tabindex: 0 }).focus();
+    set(row, { tabindex: 0 }).focus({ preventScroll });
   }
 
   #listen(): void {

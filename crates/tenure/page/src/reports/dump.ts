@@ -64,7 +64,9 @@ export interface Leaks {
   released: boolean;
   dump: string | null;
   growing_sites: (Place & { stack: Place[] })[];
+  growing_pools: { name: string; held_bytes: number; growth_bytes: number }[];
   leaks: Leak[];
+  partial?: boolean;
 }
 
 export interface Classes {
@@ -173,9 +175,7 @@ export interface Strings {
   dump: DumpAbout;
   count: number;
   bytes: number;
-  duplicates: number;
   wasted_bytes: number;
-  cut_short: number;
   strings: StringRow[];
   omitted: number;
 }
@@ -193,7 +193,6 @@ export interface Diff {
   old: DumpAbout;
   new: DumpAbout;
   matched_by: 'id' | 'class';
-  unstable_ids: boolean;
   old_bytes: number;
   new_bytes: number;
   classes: Change[];

@@ -83,7 +83,6 @@ export interface Interval {
 
 export interface History extends Recorded {
   counts: string;
-  merged: boolean;
   intervals: Interval[];
   peak_bytes: number[] | null;
   has_births: boolean;
@@ -101,6 +100,7 @@ export interface History extends Recorded {
 
 export interface Frame extends Place, Tally {
   recursive: boolean;
+  skipped: number;
   self: Tally;
   children: Frame[];
 }

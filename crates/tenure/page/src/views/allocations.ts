@@ -8,15 +8,14 @@ import { bound, choice, chosen, type Option, search } from '../parts/controls';
 import { card, dim, share, toolbar } from '../parts/layout';
 import { location, placeKey, placeName } from '../parts/names';
 import { empty, pane } from '../parts/pane';
-import { ofRecording } from '../parts/precision';
+import { ofRecording, omission } from '../parts/precision';
 import { local } from '../parts/rows';
-import { sourceLines } from '../parts/source';
+import { origin } from '../parts/source';
 import { type Column, table } from '../parts/table';
 import type { Allocs, Frame, Site, Tally } from '../reports/recording';
 import { go, route } from '../route';
 import type { Subject } from '../subject';
-import { bytes, count, percent } from '../units';
-import { fromPast, omission } from './past';
+import { bytes, count, counted, percent } from '../units';
 
 type Metric = keyof Tally;
 
@@ -33,10 +32,7 @@ const DIRECTIONS = [
 
 export function allocations(subject: Subject): Child {
   const load = (sort?: string) =>
-    fromPast(
-      subject,
-      ask('allocs', { source: subject.index, born: route.born, sort, reverse: route.from === 'up' })
-    );
+    ask('allocs', { source: subject.index, born: route.born, sort, reverse: route.from === 'up' });
   return pane(['born'], async () => {
     const { total, unavailable } = await load();
     if (!total) return empty('No allocations were recorded', unavailable ?? '');
@@ -107,20 +103,7 @@ function content(subject: Subject, report: Allocs, metric: Metric): Child {
   const source = () => {
     const named = (place: Site | Frame) => placeKey(place) === route.site;
     const place = sites.find(named) ?? boxes.map(({ frame }) => frame).find(named) ?? ranked[0];
-    if (!place) return null;
-    const caller = 'user_frame' in place && place.user_frame;
-    const body = h(
-      'div',
-      'body',
-      h(
-        'ul',
-        'stack',
-        h('li', {}, placeName(place)),
-        caller && h('li', {}, dim('from '), placeName(caller))
-      ),
-      sourceLines(subject, place) ?? dim('It has no line.')
-    );
-    return card('Source', null, body);
+    return place && card('Source', null, h('div', 'body', origin(subject, place)));
   };
   return [
     flameGraph(boxes, metric),
@@ -144,11 +127,17 @@ function flameGraph(boxes: Box[], metric: Metric): HTMLElement {
     `${spell(weight)}${metric.endsWith('count') ? ' objects' : ''}`;
   const flame = new Flame({
     boxes,
-    rootName: `All ${amount(whole)}`,
+    spell,
     zoom: ({ parent, key, frame }) => go({ zoom: parent && key, site: parent && placeKey(frame) }),
     describe: ({ frame, weight }) => [
       h('b', {}, frame.function, frame.recursive && dim(' (recursive)')),
       h('div', 'dim', location(frame)),
+      frame.skipped > 0 &&
+        h(
+          'div',
+          'dim',
+          `Called through ${counted(frame.skipped, 'frame')} that the graph leaves out`
+        ),
       h(
         'div',
         {},
@@ -177,7 +166,7 @@ function flameGraph(boxes: Box[], metric: Metric): HTMLElement {
         : `Matches hold ${amount(found)}, ${percent(found, whole)}`
     );
     out.hidden = !zoomed;
-    flame.show(zoomed, matches);
+    flame.show(zoomed, matches, route.site);
   };
   return card(
     metric.startsWith('live') ? 'Alive at the end, by stack' : 'Allocated, by stack',

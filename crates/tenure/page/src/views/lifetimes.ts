@@ -10,14 +10,13 @@ import { choice, chosen, search } from '../parts/controls';
 import { card, dim, facts } from '../parts/layout';
 import { location, placeKey, placeName } from '../parts/names';
 import { empty, pane } from '../parts/pane';
-import { ofRecording } from '../parts/precision';
+import { ofRecording, omission } from '../parts/precision';
 import { local } from '../parts/rows';
 import { table } from '../parts/table';
 import type { Curve, Figures, Lifetimes, Place } from '../reports/recording';
 import { go, route } from '../route';
 import type { Subject } from '../subject';
 import { bytes, compact, count, counted, duration, largest, percent } from '../units';
-import { fromPast, omission } from './past';
 
 const AGAINST = [
   { value: 'deaths', text: 'Time of death' },
@@ -30,7 +29,7 @@ const WEIGHTS = [
 
 export function lifetimes(subject: Subject): Child {
   const load = (filter?: string) =>
-    fromPast(subject, ask('lifetimes', { source: subject.index, born: route.born, filter }));
+    ask('lifetimes', { source: subject.index, born: route.born, filter });
   return pane(['born'], async () => {
     const report = await load();
     const { total, curve, density, clock, sites } = report;
@@ -41,6 +40,8 @@ export function lifetimes(subject: Subject): Child {
       clock === 'ms'
         ? { end: density.end, spell: duration, ticks: timeTicks }
         : { end: density.end, spell: compact, ticks };
+
+    const unit = clock === 'ticks' ? ', in ticks' : '';
 
     const plot = async () => {
       const site = sites?.find((one) => placeKey(one) === route.site);
@@ -60,7 +61,14 @@ export function lifetimes(subject: Subject): Child {
           h('span', {}, '×')
         );
       return [
-        new DensityPlot({ density: shown ?? density, axis, against, by, noun: report.counts }),
+        new DensityPlot({
+          density: shown ?? density,
+          axis,
+          against,
+          by,
+          noun: report.counts,
+          unit,
+        }),
         only,
       ];
     };
@@ -81,6 +89,7 @@ export function lifetimes(subject: Subject): Child {
       ofRecording(
         report,
         clock === 'ticks' && 'Time is in ticks, one for each allocation.',
+        report.counts !== 'objects' && `Counts are of ${report.counts}, not of objects.`,
         report.survivors_only && 'Objects that died before they were first looked at are missing.',
         total.inexact > 0 &&
           `${counted(total.inexact, 'death')} may be late, because of weak references.`,

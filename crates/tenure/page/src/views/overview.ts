@@ -12,7 +12,8 @@ import type { DumpOverview, Leaks } from '../reports/dump';
 import type { Overview } from '../reports/recording';
 import { route } from '../route';
 import type { Subject } from '../subject';
-import { bytes, count, duration } from '../units';
+import { bytes, count, duration, largest } from '../units';
+import { totals } from './heap/classes';
 import { dumpTables, recordingTables } from './overview-tables';
 
 const TITLES = {
@@ -20,6 +21,11 @@ const TITLES = {
   steady: 'Steady: no sign of a leak',
   inconclusive: 'Inconclusive',
 };
+
+const UNRECORDED = 'This dump does not say. `tenure record` finds the line.';
+const UNTRACED =
+  'The recording has no allocations. On Dart, `--trace-class NAME` records those of a class.';
+const UNMATCHED = 'No site that grows matches these objects. Allocations lists all sites.';
 
 export function overview(subject: Subject): Child {
   if (subject.source.kind === 'profile') {
@@ -47,16 +53,32 @@ function banner(kind: string, title: string, detail: Child, ...figures: Fact[]):
 }
 
 function verdict(report: Leaks, ...figures: Fact[]): HTMLElement {
-  const { verdict, evidence, released, live_bytes, advice, leaks } = report;
-  const late = released
-    ? 'late in the run, and let go at its very end'
-    : 'in the last third of the run';
-  const when =
-    verdict === 'inconclusive' ? '' : ` ${evidence === 'recording' ? late : 'from dump to dump'}`;
-  const isOutside = verdict === 'growing' && leaks.length > 0 && leaks.every(({ pool }) => pool);
-  const sizes = live_bytes.length > 0 && `${live_bytes.map(bytes).join(' → ')} live${when}. `;
-  const title = isOutside ? 'Growing outside the heap: a likely leak' : TITLES[verdict];
-  return banner(verdict, title, [sizes, advice && prose(advice)], ...figures);
+  const { verdict, live_bytes, advice } = report;
+  const pool = verdict === 'growing' && outsideGrowth(report);
+  const sizes = pool
+    ? [Math.max(pool.held_bytes - pool.growth_bytes, 0), pool.held_bytes]
+    : live_bytes;
+  const what = pool ? `of ${pool.name}` : 'live';
+  const course = sizes.length > 0 && `${sizes.map(bytes).join(' → ')} ${what}${period(report)}. `;
+  const title = pool ? 'Growing outside the heap: a likely leak' : TITLES[verdict];
+  return banner(verdict, title, [course, advice && prose(advice)], ...figures);
+}
+
+/** The memory outside the heap that grows most, if that is half of all the growth. */
+function outsideGrowth({
+  growing_pools,
+  live_bytes,
+}: Leaks): Leaks['growing_pools'][number] | undefined {
+  const rise = (live_bytes.at(-1) ?? 0) - (live_bytes[0] ?? 0);
+  const most = Math.max(largest(growing_pools.map((pool) => pool.growth_bytes)), rise / 2);
+  return growing_pools.find((pool) => pool.growth_bytes >= most);
+}
+
+function period({ verdict, evidence, released, partial }: Leaks): string {
+  if (verdict === 'inconclusive') return '';
+  if (evidence !== 'recording') return ' from dump to dump';
+  if (released) return ' late in the run, and let go at its very end';
+  return ` in the last third of ${partial ? 'what was recorded' : 'the run'}`;
 }
 
 async function ofRun(subject: Subject, report: Overview): Promise<Child> {
@@ -66,6 +88,7 @@ async function ofRun(subject: Subject, report: Overview): Promise<Child> {
     dump: subject.dumpNamed(report.dump),
     liveBytes: report.live_bytes.at(-1) ?? 0,
     sites: report.growing_sites,
+    noSite: report.coverage === null ? UNTRACED : UNMATCHED,
   };
   const remarks = ofRecording(
     report,
@@ -73,7 +96,9 @@ async function ofRun(subject: Subject, report: Overview): Promise<Child> {
   );
   const chart = pane([], async () => {
     const history = await ask('timeline', { source: subject.index });
-    const isOutside = report.leaks.some(({ outside_bytes }) => outside_bytes > 0);
+    const isOutside =
+      report.growing_pools.length > 0 ||
+      report.leaks.some(({ outside_bytes }) => outside_bytes > 0);
     const all = [heapSize(history, subject, 150), isOutside ? processSize(history, 120) : null];
     const panels = all.filter((panel) => panel !== null);
     return panels.length > 0 && h('section', 'card', new TimeChart(panels, timeAxis(history)));
@@ -99,19 +124,15 @@ async function ofRun(subject: Subject, report: Overview): Promise<Child> {
 }
 
 async function ofMoment(subject: Subject, report: DumpOverview): Promise<Child> {
-  const { total_bytes, total_count, reach, holders } = report;
+  const { total_bytes, reach, holders } = report;
   const setting: Setting = {
     subject,
     dump: subject.index,
     liveBytes: reach?.strong_bytes ?? total_bytes,
     sites: [],
+    noSite: UNRECORDED,
   };
-  const figures: Fact[] = [
-    ['Heap', bytes(total_bytes)],
-    ['Objects', count(total_count)],
-    !!reach?.weak_only_bytes && ['Weakly held', bytes(reach.weak_only_bytes)],
-    !!reach?.unreachable_bytes && ['Garbage', bytes(reach.unreachable_bytes)],
-  ];
+  const figures = totals(report);
   const hasEarlier = subject.dumpsWhere(null).indexOf(subject.index) > 0;
   const series = async () => {
     const leaks = await ask('leaks', { source: subject.index });

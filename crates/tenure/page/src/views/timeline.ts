@@ -1,8 +1,9 @@
 // Timeline: the heap against time. A range that is dragged out here filters the other views.
 
 import { ask, isFile } from '../api';
+import { clamp } from '../charts/chart';
 import { classes, heapSize, processSize, survivors, timeAxis } from '../charts/history';
-import { type Brush, type Range, TimeChart } from '../charts/time-chart';
+import { type Brush, type Panel, type Range, TimeChart } from '../charts/time-chart';
 import { type Child, h } from '../dom';
 import { bound } from '../parts/controls';
 import { dim, toolbar } from '../parts/layout';
@@ -12,20 +13,20 @@ import type { History, Interval } from '../reports/recording';
 import { go, href, route } from '../route';
 import type { Subject } from '../subject';
 import { bytes, count, duration, sum } from '../units';
-import { fromPast } from './past';
+
+/** The pixels that bars, legends and remarks take. */
+const [AROUND_CHART, AROUND_PANEL] = [172, 46];
 
 export function timeline(subject: Subject): Child {
   return pane([], async () => {
-    const history = await fromPast(subject, ask('timeline', { source: subject.index }));
-    // Together they fill a laptop's window.
-    const height = history.memory ? 115 : 165;
+    const history = await ask('timeline', { source: subject.index });
     const all = [
-      heapSize(history, subject, height + 25),
-      processSize(history, height - 15),
-      classes(history, height),
-      survivors(history, height),
+      heapSize(history, subject, 140),
+      processSize(history, 90),
+      classes(history, 110),
+      survivors(history, 110),
     ];
-    const panels = all.filter((panel) => panel !== null);
+    const panels = fillingWindow(all.filter((panel) => panel !== null));
     if (panels.length === 0)
       return empty('The recording has no sizes', 'It ended before any were taken.');
     const canFilter = history.has_births && !isFile;
@@ -44,6 +45,12 @@ export function timeline(subject: Subject): Child {
       remarks(history),
     ];
   });
+}
+
+function fillingWindow(panels: Panel[]): Panel[] {
+  const room = innerHeight - AROUND_CHART - AROUND_PANEL * panels.length;
+  const scale = clamp(room / sum(panels.map(({ height }) => height)), 0.8, 2);
+  return panels.map((panel) => ({ ...panel, height: Math.floor(panel.height * scale) }));
 }
 
 function bornRange(): Range | null {

@@ -1,11 +1,13 @@
 //! The files that the SOURCE arguments stand for. Routes name them by number, never by path.
 
+use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use serde::Serialize;
 use tenure_formats::{Dump, Stream};
+use tenure_recorder::DumpEvent;
 use tenure_report::Selection;
 
 use crate::cli::dump::Reading;
@@ -54,10 +56,11 @@ impl Catalog {
         recording.unwrap_or(self.entries.len() - 1)
     }
 
-    /// The dumps that came without a recording, as far as `last`.
-    pub fn series(&self, last: usize) -> impl Iterator<Item = &Entry> {
-        let entries = self.entries.iter().take(last + 1);
-        entries.filter(|entry| entry.kind == Kind::Dump && entry.recording.is_none())
+    /// For a dump that came without a recording, the others that did and were given before it.
+    pub fn before(&self, dump: usize) -> Vec<&Entry> {
+        let is_alone = |entry: &&Entry| entry.kind == Kind::Dump && entry.recording.is_none();
+        let count = if self.entries.get(dump).filter(is_alone).is_some() { dump } else { 0 };
+        self.entries[..count].iter().filter(is_alone).collect()
     }
 
     pub fn open(&self, entry: &Entry) -> Result<Source> {
@@ -100,7 +103,7 @@ impl Catalog {
         let at = self.entries.len();
         self.entries.push(Entry { opened: Some(source).into(), ..Entry::new(path.into(), kind) });
         if kind == Kind::Recording {
-            let dumps = in_order(source::dumps_beside(path)).into_iter();
+            let dumps = by_event(in_order(source::dumps_beside(path))).into_iter();
             let entry = |path| Entry { recording: Some(at), ..Entry::new(path, Kind::Dump) };
             self.entries.extend(dumps.map(entry));
         }
@@ -121,4 +124,36 @@ fn in_order(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
     let written = |path: &Path| path.metadata().and_then(|metadata| metadata.modified()).ok();
     paths.sort_by_cached_key(|path| (written(path), path.as_os_str().len(), path.clone()));
     paths
+}
+
+/// Times are coarse and copying loses them, so what a recording's dumps are named overrules them:
+/// `start` is first, `exit` is last, and those of one event go by their numbers.
+fn by_event(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
+    let event = |path: &Path| {
+        let name = path.file_stem().unwrap_or_default().to_string_lossy();
+        name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '-').to_owned()
+    };
+    let is = |path: &Path, wanted: DumpEvent| event(path).rsplit('-').next() == Some(wanted.name());
+    paths.sort_by_cached_key(|path| (!is(path, DumpEvent::Start), is(path, DumpEvent::Exit)));
+    let mut numbered = HashMap::<_, BTreeSet<_>>::new();
+    for path in &paths {
+        numbered.entry(event(path)).or_default().insert((path.as_os_str().len(), path));
+    }
+    let next = |path: &PathBuf| Some(numbered.get_mut(&event(path))?.pop_first()?.1.clone());
+    paths.iter().filter_map(next).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_overrule_times() {
+        let paths =
+            |events: [&str; 6]| events.map(|one| format!("app-2-{one}.hprof").into()).to_vec();
+        assert_eq!(
+            by_event(paths(["exit", "gc-10", "peak-1", "gc-2", "start", "gc-9"])),
+            paths(["start", "gc-2", "peak-1", "gc-9", "gc-10", "exit"])
+        );
+    }
 }

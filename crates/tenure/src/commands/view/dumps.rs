@@ -3,17 +3,14 @@
 use std::sync::Arc;
 
 use serde::Serialize;
-use tenure_heap::{Bits, IdStyle, Node};
-use tenure_recorder::DumpFormat;
+use tenure_heap::{Bits, Node, Population};
 use tenure_report::dump::diff::Diff;
 use tenure_report::dump::explore::{Among, Explorer, Index};
-use tenure_report::dump::strings::StringsReport;
 use tenure_report::leaks::DumpSeries;
 
-use super::http::Refusal;
-use super::memo::Answer;
 use super::query::{Query, required};
 use super::recordings::{MANY_ROWS, OVERVIEW_ROWS};
+use super::refusal::{Answer, Refusal};
 use super::viewer::Viewer;
 use crate::output;
 use crate::source::Heap;
@@ -22,7 +19,7 @@ const ROWS: usize = 50;
 const PATHS: usize = 3;
 
 pub struct Loaded {
-    heap: Heap,
+    pub heap: Heap,
     index: Index,
 }
 
@@ -59,8 +56,7 @@ impl Viewer {
     /// The verdict on this dump and those that were given before it.
     pub(super) fn leaks(&self, query: &Query) -> Answer<String> {
         let dump = self.loaded(query.source)?;
-        let mut earlier: Vec<_> = self.catalog.series(query.source).collect();
-        earlier.pop_if(|last| std::ptr::eq(*last, &self.catalog.entries[query.source]));
+        let earlier = self.catalog.before(query.source);
         let (mut series, count) = (DumpSeries::default(), earlier.len());
         for (at, entry) in earlier.into_iter().enumerate() {
             let heap = self.catalog.open(entry)?.heap()?;
@@ -72,18 +68,18 @@ impl Viewer {
     }
 
     pub(super) fn classes(&self, query: &Query) -> Answer<String> {
-        let (dump, born) = (self.loaded(query.source)?, self.born(query)?);
+        let (dump, chosen) = (self.loaded(query.source)?, self.chosen(query)?);
         let (filter, ranking, page) = (query.selection(ROWS)?, query.ranking()?, query.page(ROWS)?);
-        dump.json(Ok(dump.explorer(born.as_deref()).classes(&filter, ranking, page)))
+        dump.json(Ok(dump.explorer(chosen.as_deref()).classes(&filter, ranking, page)))
     }
 
     pub(super) fn top(&self, query: &Query) -> Answer<String> {
-        let (dump, born) = (self.loaded(query.source)?, self.born(query)?);
+        let (dump, chosen) = (self.loaded(query.source)?, self.chosen(query)?);
         let among = match &query.class {
             Some(class) => Among::Class(class),
             None => Among::ChildrenOf(dump.node(query.id.as_deref())?),
         };
-        dump.json(dump.explorer(born.as_deref()).objects(
+        dump.json(dump.explorer(chosen.as_deref()).objects(
             among,
             query.ranking()?,
             query.page(ROWS)?,
@@ -91,8 +87,8 @@ impl Viewer {
     }
 
     pub(super) fn treemap(&self, query: &Query) -> Answer<String> {
-        let (dump, born) = (self.loaded(query.source)?, self.born(query)?);
-        dump.json(dump.explorer(born.as_deref()).treemap(dump.node(query.id.as_deref())?))
+        let (dump, chosen) = (self.loaded(query.source)?, self.chosen(query)?);
+        dump.json(dump.explorer(chosen.as_deref()).treemap(dump.node(query.id.as_deref())?))
     }
 
     pub(super) fn inspect(&self, query: &Query) -> Answer<String> {
@@ -102,8 +98,8 @@ impl Viewer {
     }
 
     pub(super) fn path(&self, query: &Query) -> Answer<String> {
-        let (dump, born) = (self.loaded(query.source)?, self.born(query)?);
-        let (explorer, selection) = (dump.explorer(born.as_deref()), &query.selection(PATHS)?);
+        let (dump, chosen) = (self.loaded(query.source)?, self.chosen(query)?);
+        let (explorer, selection) = (dump.explorer(chosen.as_deref()), &query.selection(PATHS)?);
         dump.json(match (&query.class, query.id.as_deref()) {
             (Some(class), _) => explorer.paths_to_class(class, selection),
             (None, id) => {
@@ -114,37 +110,14 @@ impl Viewer {
 
     pub(super) fn strings(&self, query: &Query) -> Answer<String> {
         let (selection, dump) = (query.selection(ROWS)?, self.loaded(query.source)?);
-        dump.json(StringsReport::new(&dump.heap.workspace, &dump.heap.graph, &selection))
+        dump.json(dump.explorer(self.chosen(query)?.as_deref()).strings(&selection))
     }
 
     pub(super) fn diff(&self, query: &Query) -> Answer<String> {
-        let (old, new) = (self.entry(required(query.old, "old")?)?, self.entry(query.source)?);
-        let selection = query.selection(MANY_ROWS)?;
-        let new = self.catalog.open(new)?.population(false, None)?;
-        let old = self.catalog.open(old)?.population(false, Some(&new.census.classes))?;
+        let (old, selection) = (required(query.old, "old")?, query.selection(MANY_ROWS)?);
+        let (old, heap) = (self.population(old, query.source)?, &self.loaded(query.source)?.heap);
+        let new = heap.checked(Population::new(&heap.workspace, &heap.graph, |_| true))?;
         let diff = Diff::new(&old, &new, &selection);
         Ok(output::json(&diff, diff.old.damage.is_some() || diff.new.damage.is_some()))
-    }
-
-    /// The objects that `born` asks for. Only the recorder's own dumps have ids that tell.
-    fn born(&self, query: &Query) -> Answer<Option<Arc<Bits>>> {
-        let Some(born_ms) = query.born_ms()? else { return Ok(None) };
-        let unknown = || Refusal::bad_request("this dump does not say when its objects were born");
-        let history = self.history(self.entry(query.source)?.recording.ok_or_else(unknown)?)?;
-        let timeline = &history.report.timeline;
-        if timeline.recording.watching.is_some()
-            || timeline.coverage != "all"
-            || !history.report.has_births
-        {
-            return Err(unknown());
-        }
-        let (ids, dump) = (timeline.ids_born_in(&born_ms), self.loaded(query.source)?);
-        let format = match dump.heap.graph.about.id_style {
-            IdStyle::Serial => DumpFormat::HeapSnapshot,
-            IdStyle::Address => DumpFormat::Hprof,
-        };
-        let is_born = |id| format.recorded_id(id).is_some_and(|id| ids.contains(&id));
-        let choose = || Ok(dump.heap.checked(dump.explorer(None).choose(is_born))?);
-        self.births.get((query.source, born_ms), choose).map(Some)
     }
 }

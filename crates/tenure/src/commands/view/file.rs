@@ -60,7 +60,7 @@ impl Answers<'_> {
             }
         }
         let mut findings = vec![report];
-        if catalog.entries[first].kind == Kind::Dump && catalog.series(first).count() > 1 {
+        if !catalog.before(first).is_empty() {
             findings.push(self.ask("leaks", source, None));
         }
         findings.iter().for_each(|report| self.source_lines(report, source));
@@ -80,8 +80,7 @@ impl Answers<'_> {
     fn ask(&mut self, route: &str, query: &str, rows: Option<usize>) -> Value {
         let limit = rows.map(|rows| format!("&limit={rows}")).unwrap_or_default();
         let answer = self.viewer.answer(route, &format!("{query}{limit}"));
-        let answer = answer.unwrap_or_else(|refusal| json!({ "error": refusal.why }).to_string());
-        // A deep tree of stacks is too deep to parse, and nobody needs it parsed.
+        let answer = answer.unwrap_or_else(|refusal| refusal.json());
         let value = serde_json::from_str(&answer).unwrap_or_default();
         self.kept.insert(format!("{route}?{query}"), answer);
         value
@@ -103,8 +102,11 @@ impl Answers<'_> {
 
 /// The file will be passed around, and a tile needs only a class, not a string's text.
 fn forget_values(tile: &mut Value) {
-    // What has no size is a group of roots, whose value is its name.
-    let object = tile.get_mut("object").filter(|object| object["bytes"] != 0);
+    // A group of roots has no size, and its value is its name, as in `(GC roots)`.
+    let is_grouping = |object: &Value| {
+        object["bytes"] == 0 && object["value"].as_str().is_some_and(|name| name.starts_with('('))
+    };
+    let object = tile.get_mut("object").filter(|object| !is_grouping(object));
     if let Some(object) = object.and_then(Value::as_object_mut) {
         object.remove("value");
     }

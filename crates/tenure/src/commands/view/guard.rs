@@ -4,7 +4,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use ::http::StatusCode;
 
-use super::http::{Refusal, Request};
+use super::http::Request;
+use super::refusal::{Answer, Refusal};
 use crate::error::{Error, Result};
 
 pub struct Guard {
@@ -37,7 +38,7 @@ impl Guard {
         format!("http://127.0.0.1:{}/{}/", self.port, self.ticket)
     }
 
-    pub fn admit<'a>(&self, request: &Request<'a>) -> std::result::Result<Admission<'a>, Refusal> {
+    pub fn admit<'a>(&self, request: &Request<'a>) -> Answer<Admission<'a>> {
         let forbid = |why| Err(Refusal::new(StatusCode::FORBIDDEN, why));
         // Another name is a site that has pointed its DNS at this machine.
         let hosts: Vec<_> = request.headers("Host").collect();

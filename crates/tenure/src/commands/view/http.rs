@@ -6,15 +6,13 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use crate::error::Error;
+use super::refusal::Refusal;
 
 /// Browsers send along the cookies of every other program on localhost.
 const LONGEST_HEAD: usize = 64 << 10;
 const MOST_HEADERS: usize = 100;
 const MOST_CONNECTIONS: usize = 128;
 const PATIENCE: Duration = Duration::from_secs(30);
-/// Writing a tree of stacks as JSON recurses 200 deep.
-const STACK_BYTES: usize = 16 << 20;
 
 const COMMON_HEADERS: &str = "Connection: close\r\nCache-Control: no-store\r\n\
     Referrer-Policy: no-referrer\r\nX-Content-Type-Options: nosniff\r\n\
@@ -31,38 +29,6 @@ impl Request<'_> {
     pub fn headers(&self, name: &str) -> impl Iterator<Item = &[u8]> {
         let named = self.headers.iter().filter(move |one| one.name.eq_ignore_ascii_case(name));
         named.map(|header| header.value)
-    }
-}
-
-/// Why there is no answer.
-#[derive(Clone, Debug)]
-pub struct Refusal {
-    pub status: http::StatusCode,
-    pub why: String,
-}
-
-impl Refusal {
-    pub fn new(status: http::StatusCode, why: impl ToString) -> Self {
-        Self { status, why: why.to_string() }
-    }
-
-    pub fn bad_request(why: impl ToString) -> Self {
-        Self::new(http::StatusCode::BAD_REQUEST, why)
-    }
-
-    pub fn not_found(why: impl ToString) -> Self {
-        Self::new(http::StatusCode::NOT_FOUND, why)
-    }
-
-    pub fn no_route() -> Self {
-        Self::not_found("there is no such route")
-    }
-}
-
-/// The source cannot be read, or does not have what was asked for.
-impl From<Error> for Refusal {
-    fn from(error: Error) -> Self {
-        Self::new(http::StatusCode::UNPROCESSABLE_ENTITY, error)
     }
 }
 
@@ -97,8 +63,8 @@ impl Response {
 }
 
 impl From<Refusal> for Response {
-    fn from(Refusal { status, why }: Refusal) -> Self {
-        Self { status, ..Self::json(serde_json::json!({ "error": why }).to_string()) }
+    fn from(refusal: Refusal) -> Self {
+        Self { status: refusal.status, ..Self::json(refusal.json()) }
     }
 }
 
@@ -119,8 +85,7 @@ pub fn serve(listener: &TcpListener, respond: Handler) -> ! {
                 let _ = converse(stream, respond);
                 open.fetch_sub(1, Relaxed);
             };
-            let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-            if thread.spawn_scoped(scope, work).is_err() {
+            if std::thread::Builder::new().spawn_scoped(scope, work).is_err() {
                 open.fetch_sub(1, Relaxed);
             }
         }

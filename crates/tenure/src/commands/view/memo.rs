@@ -2,9 +2,7 @@
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use super::http::Refusal;
-
-pub type Answer<T> = Result<T, Refusal>;
+use super::refusal::Answer;
 
 type Slot<V> = Arc<OnceLock<Answer<Arc<V>>>>;
 
@@ -20,7 +18,7 @@ impl<K: PartialEq, V> Memo<K, V> {
     }
 
     /// Those who ask while it is being made wait for it. A failure is not kept, so that the user
-    /// can mend its cause and try again.
+    /// can mend its cause and try again. That the source lacks something is kept.
     pub fn get(&self, key: K, make: impl FnOnce() -> Answer<V>) -> Answer<Arc<V>> {
         let slot = self.slot(key);
         let outcome = slot.get_or_init(|| {
@@ -33,7 +31,7 @@ impl<K: PartialEq, V> Memo<K, V> {
 
     fn slot(&self, key: K) -> Slot<V> {
         let mut slots = self.slots.lock().unwrap_or_else(PoisonError::into_inner);
-        slots.retain(|(_, slot)| !matches!(slot.get(), Some(Err(_))));
+        slots.retain(|(_, slot)| !matches!(slot.get(), Some(Err(why)) if !why.is_lacking));
         let found = slots.iter().position(|(other, _)| *other == key);
         let slot = found.map(|at| slots.remove(at).1).unwrap_or_default();
         if slots.len() == self.room {

@@ -2,6 +2,7 @@
 
 mod browser;
 mod catalog;
+mod chosen;
 mod dumps;
 mod file;
 mod guard;
@@ -10,6 +11,7 @@ mod memo;
 mod page;
 mod query;
 mod recordings;
+mod refusal;
 mod source_lines;
 mod viewer;
 
@@ -19,7 +21,8 @@ use std::time::Instant;
 
 pub use file::write_html;
 use guard::{Admission, Guard};
-use http::{Refusal, Request, Response};
+use http::{Request, Response};
+use refusal::Refusal;
 use viewer::Viewer;
 
 use crate::error::{Error, Result};

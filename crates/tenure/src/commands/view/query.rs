@@ -8,8 +8,7 @@ use serde::de::{DeserializeOwned, IntoDeserializer, value};
 use tenure_report::dump::explore::Ranking;
 use tenure_report::{Page, Selection};
 
-use super::http::Refusal;
-use super::memo::Answer;
+use super::refusal::{Answer, Refusal};
 
 /// A browser has no use for more in one answer.
 const MOST_ROWS: usize = 10_000;

@@ -10,10 +10,11 @@ use tenure_report::recording::histogram::HistogramAnalysis;
 use tenure_report::recording::history::{History, HistoryAnalysis};
 use tenure_report::recording::{Analysis, Replay};
 
-use super::memo::Answer;
 use super::query::Query;
+use super::refusal::{Answer, Refusal};
 use super::viewer::Viewer;
 use crate::commands::verdict::{Judge, Judged};
+use crate::error::Error;
 use crate::output;
 use crate::source::Analysed;
 
@@ -43,10 +44,9 @@ impl Viewer {
     }
 
     pub(super) fn history(&self, source: usize) -> Answer<Arc<Analysed<History>>> {
-        self.histories.get(source, || {
-            let source = self.catalog.open(self.entry(source)?)?;
-            Ok(source.analyse(Some(Past::Intervals), HistoryAnalysis::default())?)
-        })
+        let query = &Query { source, ..Query::default() };
+        self.histories
+            .get(source, || self.replay(query, Some(Past::Intervals), HistoryAnalysis::default()))
     }
 
     pub(super) fn allocs(&self, query: &Query) -> Answer<String> {
@@ -63,9 +63,24 @@ impl Viewer {
     where
         A: Analysis<Report: Serialize>,
     {
+        let Analysed { report, partial } = self.replay(query, past, analysis)?;
+        Ok(output::json(&report, partial))
+    }
+
+    fn replay<A: Analysis>(
+        &self,
+        query: &Query,
+        past: Option<Past>,
+        analysis: A,
+    ) -> Answer<Analysed<A::Report>> {
         let mut replay = Replay::new(analysis).born_in(query.born_ms()?);
-        let damage = self.catalog.open(self.entry(query.source)?)?.feed(past, &mut replay)?;
-        let partial = damage.is_some();
-        Ok(output::json(&replay.finish(damage), partial))
+        let source = self.catalog.open(self.entry(query.source)?)?;
+        let is_recording = source.is_recording();
+        let damage = source.feed(past, &mut replay).map_err(|error| match error {
+            // A dump or profile need not have a past, and its reader says what would.
+            Error::Path { cause, .. } if !is_recording => Refusal::lacking(cause),
+            error => error.into(),
+        })?;
+        Ok(Analysed { partial: damage.is_some(), report: replay.finish(damage) })
     }
 }

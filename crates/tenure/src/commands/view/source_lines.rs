@@ -12,7 +12,7 @@ use serde::Serialize;
 use tenure_formats::History;
 use tenure_recording::{Consumer, Event, ObjectEvent};
 
-use super::memo::Answer;
+use super::refusal::Answer;
 use crate::error::{Error, Result};
 use crate::source::Source;
 
@@ -72,22 +72,35 @@ impl SourceRoot {
             Some(url) => percent_encoding::percent_decode_str(url).decode_utf8_lossy(),
             None => name.into(),
         };
-        // Links are followed first, since one may lead out of the folder.
-        let inside = |path: &Path| {
-            path.canonicalize().ok().filter(|real| real.starts_with(&self.folder) && real.is_file())
-        };
         let (path, absent) =
             (Path::new(&*spelt), || format!("{name} is not under the source root"));
-        if let Some(found) = inside(&self.folder.join(path)) {
+        let installed = || self.inside(&self.installed(&spelt)?);
+        if let Some(found) = self.inside(&self.folder.join(path)).or_else(installed) {
             return Ok(found);
         }
         let files = self.files.get_or_init(|| list(&self.folder));
         let mut ending = files.iter().filter(|file| path.is_relative() && file.ends_with(path));
         match (ending.next(), ending.next()) {
-            (Some(only), None) => inside(only).ok_or_else(absent),
+            (Some(only), None) => self.inside(only).ok_or_else(absent),
             (None, _) => Err(absent()),
             _ => Err(format!("several files under the source root are called {name}")),
         }
+    }
+
+    /// Where npm keeps `PACKAGE@VERSION/PATH`, if that is the version which it has at the top.
+    fn installed(&self, name: &str) -> Option<PathBuf> {
+        // A scoped package begins with an `@` of its own.
+        let (package, rest) = name.split_at(name.get(1..)?.find('@')? + 1);
+        let (version, path) = rest[1..].split_once('/')?;
+        let folder = self.folder.join("node_modules").join(package);
+        let manifest = fs::read(self.inside(&folder.join("package.json"))?).ok()?;
+        let manifest: serde_json::Value = serde_json::from_slice(&manifest).ok()?;
+        (manifest["version"] == version).then(|| folder.join(path))
+    }
+
+    /// Links are followed first, since one may lead out of the folder.
+    fn inside(&self, path: &Path) -> Option<PathBuf> {
+        path.canonicalize().ok().filter(|real| real.starts_with(&self.folder) && real.is_file())
     }
 }
 

@@ -1,18 +1,18 @@
 //! The questions that the page may ask, and what is kept between them.
 
 use std::collections::HashSet;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use tenure_heap::Bits;
+use tenure_heap::{Bits, Population};
 use tenure_report::recording::history::History;
 
 use super::catalog::{Catalog, Entry, Kind};
+use super::chosen::Choice;
 use super::dumps::Loaded;
-use super::http::Refusal;
-use super::memo::{Answer, Memo};
+use super::memo::Memo;
 use super::query::{Query, required};
+use super::refusal::{Answer, Refusal};
 use super::source_lines::{SourceRoot, named_files};
 use crate::cli::dump::Reading;
 use crate::error::Result;
@@ -30,7 +30,8 @@ pub struct Viewer {
     named_files: Memo<usize, HashSet<String>>,
     pub(super) histories: Memo<usize, Analysed<History>>,
     pub(super) dumps: Memo<usize, Loaded>,
-    pub(super) births: Memo<(usize, Range<u64>), Bits>,
+    pub(super) populations: Memo<(usize, usize), Population>,
+    pub(super) choices: Memo<(usize, Choice), Bits>,
 }
 
 #[derive(Serialize)]
@@ -50,7 +51,8 @@ impl Viewer {
             named_files: Memo::new(8),
             histories: Memo::new(8),
             dumps: Memo::new(DUMPS_IN_MEMORY),
-            births: Memo::new(2),
+            populations: Memo::new(1),
+            choices: Memo::new(2),
         })
     }
 
@@ -88,7 +90,13 @@ impl Viewer {
         let first = self.catalog.first();
         let route =
             if self.catalog.entries[first].kind == Kind::Profile { "allocs" } else { "report" };
-        self.answer(route, &format!("source={first}")).map(drop)
+        let query = &format!("source={first}");
+        self.answer(route, query)?;
+        if !self.catalog.before(first).is_empty() {
+            // An earlier dump that cannot be read costs only the verdict, and the page says why.
+            let _ = self.answer("leaks", query);
+        }
+        Ok(())
     }
 
     /// The same for what it is likely to ask next. A failure is shown when it does.

@@ -35,12 +35,19 @@ test('a finding in V8 snapshots leads to its object, and the heap can be searche
 
     await click(page, 'Compare');
     await see(page, '[aria-label="Changes by class"] tr', /^Order5,0000\+5,000/);
+    await page.locator('[aria-label="Changes by class"] tr', { hasText: /^Array\d/ }).click();
+    await see(page, '.inspector .only', 'new since old.heapsnapshot');
+    await see(page, '.inspector .group', /^(4,99\d|5,00\d) objects/);
     await click(page, 'Strings');
     await page.getByPlaceholder('Search the text').fill('NEEDLE IN');
     await page.keyboard.press('Enter');
     await see(page, '[aria-label=Strings] mark', 'needle in');
-    await click(page, 'Lifetimes');
-    await see(page, '.state:not(.error)', 'tenure record');
+    for (const view of ['Timeline', 'Lifetimes', 'Allocations']) {
+      await click(page, view);
+      await see(page, '.top [aria-current]', view);
+      await settled(page);
+      await see(page, '.state:not(.error)', 'tenure record');
+    }
   });
 });
 
@@ -67,9 +74,9 @@ test('a finding in an HPROF file leads to its object, and its holder can be page
     // The array may also dominate its own class.
     const pager = page.locator('.listing .pager', { hasText: /of 5,00[01]/ });
     await pager.getByRole('button', { name: 'Next page' }).click();
-    await see(page, '.listing .pager', '26–50 of 5,00');
+    await see(page, '.listing .pager', '16–30 of 5,00');
     await page
-      .locator('.listing tr', { hasText: 'Shop$Order 0x' })
+      .locator('.listing tr', { hasText: ']Shop$Order 0x' })
       .last()
       .locator('.twisty')
       .click();

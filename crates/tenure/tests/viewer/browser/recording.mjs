@@ -44,6 +44,15 @@ test('a Lua finding leads to its object, and on to its source line', () =>
     await see(page, '.inspector .source [aria-current]', `4  ${LINE}`);
     await see(page, '.inspector [aria-label=References] tr', '.user');
 
+    const scrolled = () => page.locator('.inspector').evaluate((element) => element.scrollTop);
+    await page.locator('[aria-label=Referrers] tr.link').scrollIntoViewIfNeeded();
+    assert.ok((await scrolled()) > 0);
+    await page.locator('[aria-label=Referrers] tr.link').click();
+    await see(page, '.inspector h2', 'sessions');
+    assert.equal(await scrolled(), 0);
+    await page.goBack();
+    await see(page, '.inspector h2', 'Session ');
+
     const heading = await page.locator('.inspector h2').textContent();
     await page.reload();
     await see(page, '.inspector h2', heading);
@@ -111,7 +120,9 @@ test('every view works by keyboard', () =>
     await see(page, '[role=status]', 'Matches hold');
     assert.equal(await page.locator('[aria-label=Sites] tbody tr').count(), 1);
 
-    await press('Tab', '4');
+    await press('Escape');
+    assert.equal(await param(page, 'q'), null);
+    await press('Escape', '4');
     await tabTo('t-density');
     await press('ArrowRight');
     await see(page, '.tooltip', 'alive at the end');
@@ -150,7 +161,14 @@ test('there are loading, empty and error states', async () => {
   const { address, server } = await serve('lua');
   await visit(`${address}#/heap/classes?q=nothing`, async (page) => {
     await see(page, '.state', 'No class matches');
-    const held = new Promise((resolve) => page.route('**/api/allocs*', resolve, { times: 1 }));
+    await page.getByLabel('Object id').fill('@999999999');
+    await page.keyboard.press('Enter');
+    await see(page, '.inspector [role=alert]', 'none has the id');
+    await click(page, 'Close');
+    await see(page, '.inspector h2', 'app-exit.heapsnapshot');
+
+    const { promise: held, resolve } = Promise.withResolvers();
+    await page.route('**/api/allocs*', resolve, { times: 1 });
     await click(page, 'Allocations');
     await page.locator('.loading').waitFor();
     await (await held).continue();
@@ -161,6 +179,15 @@ test('there are loading, empty and error states', async () => {
     await see(page, '[role=alert]', 'still running?');
   });
 });
+
+test('growth outside the heap is named as the command line names it', () =>
+  visit(`${address}#/heap/classes`, async (page) => {
+    const pools = [{ name: 'buffers', held_bytes: 30e6, growth_bytes: 10e6 }];
+    const report = { ...json('report', 'lua'), growing_pools: pools };
+    await page.route('**/api/report*', (route) => route.fulfill({ json: report }));
+    await click(page, 'Overview');
+    await see(page, '.verdict', /outside the heap.*20.0 MB → 30.0 MB of buffers/);
+  }));
 
 test('the report file works with the network off', async () => {
   run(TENURE, 'report', 'lua', '--html', 'report.html', '--source-root', '.');

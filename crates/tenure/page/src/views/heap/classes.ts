@@ -3,10 +3,10 @@
 import { ask, isFile, matcher, pattern } from '../../api';
 import { type Child, h } from '../../dom';
 import { search } from '../../parts/controls';
-import { dim, share, toolbar } from '../../parts/layout';
+import { dim, type Fact, share, toolbar } from '../../parts/layout';
 import { className, inspecting } from '../../parts/names';
 import { pane } from '../../parts/pane';
-import { ofRecording } from '../../parts/precision';
+import { ofRecording, omission } from '../../parts/precision';
 import { type Loader, local } from '../../parts/rows';
 import { type Column, table } from '../../parts/table';
 import type { Classes, ClassRow } from '../../reports/dump';
@@ -14,7 +14,6 @@ import type { Censuses, CensusRow } from '../../reports/recording';
 import { route } from '../../route';
 import type { Subject } from '../../subject';
 import { bytes, count, counted } from '../../units';
-import { omission } from '../past';
 import { remarks, type Scope, type Tab } from './scope';
 
 const NAME: Column<ClassRow | CensusRow> = {
@@ -25,6 +24,15 @@ const NAME: Column<ClassRow | CensusRow> = {
     library && [' ', dim(library.split('/').slice(-2).join('/'))],
   ],
 };
+
+export function totals({ total_bytes, total_count, reach }: Classes): Fact[] {
+  return [
+    ['Heap', bytes(total_bytes)],
+    ['Objects', count(total_count)],
+    !!reach?.weak_only_bytes && ['Weakly held', bytes(reach.weak_only_bytes)],
+    !!reach?.unreachable_bytes && ['Garbage', bytes(reach.unreachable_bytes)],
+  ];
+}
 
 export function classColumns(whole: number): Column<ClassRow>[] {
   return [
@@ -109,10 +117,10 @@ export function classes(scope: Scope): Tab {
       empty: route.q ? 'No class matches' : 'None of these objects is in this dump',
       link: !isFile && (({ name }) => inspecting({ class: name })),
     });
-    const totals = `${counted(all.total_count, 'object')} take ${bytes(all.total_bytes)}.`;
+    const sum = `${counted(all.total_count, 'object')} take ${bytes(all.total_bytes)}.`;
     return [
       h('section', 'card', rows),
-      remarks(scope, all.dump, totals, isFile && omission(all.omitted, 'classes')),
+      remarks(scope, all.dump, sum, isFile && omission(all.omitted, 'classes')),
     ];
   };
   return { controls: search('Search classes'), body: pane(['q'], body) };

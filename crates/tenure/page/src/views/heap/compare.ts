@@ -6,27 +6,45 @@ import { menu, search } from '../../parts/controls';
 import { bar, card, dim } from '../../parts/layout';
 import { className, inspecting } from '../../parts/names';
 import { empty, pane } from '../../parts/pane';
-import { precision } from '../../parts/precision';
+import { omission, precision } from '../../parts/precision';
 import { local } from '../../parts/rows';
 import { table } from '../../parts/table';
 import type { Change, Diff } from '../../reports/dump';
 import { route } from '../../route';
 import { bytes, count, largest, signed } from '../../units';
-import { omission } from '../past';
 import type { Scope, Tab } from './scope';
 
-export function compare({ subject, source }: Scope): Tab {
-  const others = subject.all.sources.flatMap(({ kind }, at) =>
+function otherDumps({ subject, source }: Scope): number[] {
+  return subject.all.sources.flatMap(({ kind }, at) =>
     kind === 'dump' && at !== source ? [at] : []
   );
+}
+
+/** The address's choice, or else the first dump of the same run. */
+function earlier(scope: Scope): number | undefined {
+  const [{ subject, source }, others] = [scope, otherDumps(scope)];
+  const kin = subject.dumpsWhere(subject.all.sources[source]?.recording ?? null);
+  return (
+    others.find((at) => String(at) === route.old) ?? kin.find((at) => at !== source) ?? others[0]
+  );
+}
+
+/** The earlier dump, if a comparison is shown and can tell which objects of this class are new. */
+export async function newSince(scope: Scope, name: string): Promise<number | undefined> {
+  const old = earlier(scope);
+  if (route.view !== 'heap/compare' || old === undefined) return undefined;
+  const { classes } = await ask('diff', { source: scope.source, old });
+  return classes.find((row) => row.name === name)?.added ? old : undefined;
+}
+
+export function compare(scope: Scope): Tab {
+  const [{ subject, source }, others] = [scope, otherDumps(scope)];
   if (others.length === 0) {
     const advice =
       'Give two dumps, as in `tenure view OLD NEW`, or record with `--dump-on start,exit`.';
     return { body: empty('There is no other dump to compare with', advice) };
   }
-  const kin = subject.dumpsWhere(subject.all.sources[source]?.recording ?? null);
-  const old = () =>
-    others.find((at) => String(at) === route.old) ?? kin.find((at) => at !== source) ?? others[0];
+  const old = () => earlier(scope);
   const options = others.map((at) => ({ value: String(at), text: subject.name(at) }));
 
   const body = async () => {
@@ -43,9 +61,9 @@ export function compare({ subject, source }: Scope): Tab {
         damage ? 'Partial' : 'Exact',
         damage && `A dump is incomplete: ${damage}.`,
         diff.matched_by === 'id'
-          ? 'Objects are matched by id.'
+          ? 'Objects are matched by id, so a class leads to its new ones.'
           : 'Only totals are compared, since the dumps have no ids in common.',
-        'Garbage that had not been collected counts.',
+        'Uncollected garbage counts.',
         route.born && 'The range of births does not apply here.',
         omission(diff.omitted, 'changes')
       ),

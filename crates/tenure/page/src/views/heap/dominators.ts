@@ -44,7 +44,6 @@ export function dominators(scope: Scope): Tab {
       opens: ({ retained }) => retained > total_bytes / 2,
       sort: 'retained',
       sortInAddress: true,
-      pageSize: 25,
       empty: route.under
         ? 'It retains nothing but itself'
         : 'None of these objects is in this dump',

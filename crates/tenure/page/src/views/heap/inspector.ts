@@ -1,6 +1,6 @@
 // The inspector: one object with its fields, referrers and paths, or one class with its objects.
 
-import { ask, type Params } from '../../api';
+import { ask } from '../../api';
 import { type Child, h, onKeys } from '../../dom';
 import { dim, facts, note } from '../../parts/layout';
 import {
@@ -10,40 +10,35 @@ import {
   inspecting,
   objectLink,
   objectName,
-  placeName,
 } from '../../parts/names';
-import { empty, pane } from '../../parts/pane';
-import { path } from '../../parts/path';
+import { failure, pane } from '../../parts/pane';
 import type { Loader } from '../../parts/rows';
-import { sourceLines } from '../../parts/source';
+import { origin } from '../../parts/source';
 import { table } from '../../parts/table';
-import type { Inspection, Paths, Reference } from '../../reports/dump';
+import type { Classes, Inspection, Reference } from '../../reports/dump';
 import { go, href, route } from '../../route';
-import { bytes, count, counted, percent } from '../../units';
+import { bytes, count } from '../../units';
+import { totals } from './classes';
+import { newSince } from './compare';
 import { objects } from './dominators';
+import { paths } from './paths';
 import type { Scope } from './scope';
 
 const ROWS = 12;
 const REACH = { strong: null, weak_only: 'only weakly held', unreachable: 'garbage' };
 
 export function inspector(scope: Scope): HTMLElement {
-  const body = () => {
-    if (route.object) return ofObject(scope, route.object);
-    if (route.class) return ofClass(scope, route.class);
-    const input = h('input', { placeholder: 'Or type an id', 'aria-label': 'Object id' });
-    onKeys(input, { Enter: () => go(inspecting({ object: input.value.trim() })) });
-    const state = empty(
-      'Nothing is selected',
-      'Choose a class or an object to see what keeps it alive.'
-    );
-    state.append(input);
-    return state;
-  };
-  return h(
-    'aside',
-    { class: 'card inspector', 'aria-label': 'Inspector' },
-    pane(['object', 'class'], body)
-  );
+  const shown = pane(['object', 'class', 'old'], () => {
+    const { object, class: name } = route;
+    const body = object ? ofObject(scope, object) : name ? ofClass(scope, name) : null;
+    // A mistyped id needs the heading too, for its way out.
+    const failed = (error: unknown) => [
+      heading(object ?? name),
+      failure(error, () => shown.reload()),
+    ];
+    return body?.catch(failed) ?? ofDump(scope);
+  });
+  return h('aside', { class: 'card inspector', 'aria-label': 'Inspector' }, shown);
 }
 
 function heading(...title: Child[]): HTMLElement {
@@ -59,10 +54,29 @@ function part(title: string, ...body: Child[]): HTMLElement {
   return h('section', { 'aria-label': title }, h('h4', {}, title), body);
 }
 
-async function ofClass({ source, born }: Scope, name: string): Promise<Child> {
+async function ofDump({ subject, source, born }: Scope): Promise<Child> {
+  const all = (await ask('histogram', { source, born, sort: 'bytes', limit: ROWS })) as Classes;
+  const input = h('input', { placeholder: 'Go to an id, then Enter', 'aria-label': 'Object id' });
+  onKeys(input, { Enter: () => go(inspecting({ object: input.value.trim() })) });
+  return [
+    h('header', {}, h('h2', {}, subject.name(source), born && dim(' born in the range'))),
+    facts(...totals(all)),
+    all.classes.length > 0 &&
+      part('Most bytes of their own', contents(all.classes, all.total_bytes)),
+    h('section', 'start', note('Choose a class or an object to see what keeps it alive.'), input),
+  ];
+}
+
+async function ofClass(scope: Scope, name: string): Promise<Child> {
+  const old = await newSince(scope, name);
+  const among = {
+    source: scope.source,
+    class: name,
+    ...(old === undefined ? { born: scope.born } : { old }),
+  };
   const members = await table({
     label: 'Objects',
-    load: objects({ source, born, class: name }),
+    load: objects(among),
     sort: 'retained',
     pageSize: ROWS,
     empty: 'This dump has none',
@@ -78,7 +92,9 @@ async function ofClass({ source, born }: Scope, name: string): Promise<Child> {
   });
   return [
     heading(className(name)),
-    part('What keeps them', paths({ source, born, class: name })),
+    old !== undefined &&
+      h('p', 'note only', `Only those that are new since ${scope.subject.name(old)}.`),
+    part('What keeps them', paths(among)),
     part('Objects', members),
   ];
 }
@@ -119,12 +135,7 @@ async function ofObject({ subject, source }: Scope, id: string): Promise<Child> 
     ),
     value && h('pre', 'value', value),
     part('What keeps it', paths({ source, id })),
-    site &&
-      part(
-        'Allocated at',
-        h('ul', 'stack', h('li', {}, placeName(site))),
-        sourceLines(subject, site)
-      ),
+    site && part('Allocated at', origin(subject, site)),
     object.values.length > 0 &&
       part(
         'Values',
@@ -185,34 +196,4 @@ async function references(
     ],
   });
   return part(label, rows);
-}
-
-function paths(params: Params): HTMLElement {
-  const drawn = (report: Paths): Child => {
-    const isClass = 'class' in params;
-    const one = ({ count: n, bytes: size, strong, steps }: Paths['paths'][number]) => [
-      isClass &&
-        h(
-          'p',
-          'group',
-          h('b', {}, percent(n, report.count)),
-          ` ${counted(n, 'object')}, ${bytes(size)}, held like this one`
-        ),
-      !strong && note('Only a weak reference leads here.'),
-      path(steps, n > 1),
-    ];
-    const more = h('button', {}, `Show more of the ${counted(report.omitted, 'other path')}`);
-    more.addEventListener('click', () =>
-      more.closest('t-pane')?.replaceWith(paths({ ...params, limit: report.paths.length + 10 }))
-    );
-    const garbage = isClass
-      ? `${count(report.unreachable)} of them are garbage.`
-      : 'Nothing: the next collection frees it.';
-    return [
-      report.paths.map(one),
-      report.unreachable > 0 && note(garbage),
-      report.omitted > 0 && more,
-    ];
-  };
-  return pane([], async () => drawn(await ask('path', params)));
 }

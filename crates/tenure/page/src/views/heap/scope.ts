@@ -30,7 +30,7 @@ export async function scopeOf(subject: Subject, source: number): Promise<Scope> 
 
 export function remarks({ born }: Scope, about: DumpAbout, ...more: (string | false)[]): Child {
   const births = born
-    ? 'Only the objects born in the range are listed, each with all that it retains.'
+    ? 'Only the objects born in the range are listed. Retained sizes count objects of any age.'
     : route.born && 'The range of births does not apply here.';
   return ofDump(about, births, ...more);
 }

@@ -4,14 +4,14 @@ import { ask, pattern } from '../../api';
 import { h } from '../../dom';
 import { search } from '../../parts/controls';
 import { card, dim } from '../../parts/layout';
-import { inspecting } from '../../parts/names';
+import { inspecting, withoutPackage } from '../../parts/names';
 import { pane } from '../../parts/pane';
+import { omission } from '../../parts/precision';
 import { local } from '../../parts/rows';
 import { table } from '../../parts/table';
 import type { StringRow } from '../../reports/dump';
 import { route } from '../../route';
 import { bytes, count, counted, percent } from '../../units';
-import { omission } from '../past';
 import { remarks, type Scope, type Tab } from './scope';
 
 const ROWS = 200;
@@ -22,6 +22,7 @@ export function strings(scope: Scope): Tab {
   const body = async () => {
     const report = await ask('strings', {
       source: scope.source,
+      born: scope.born,
       filter: pattern(route.q),
       limit: ROWS,
     });
@@ -55,7 +56,7 @@ export function strings(scope: Scope): Tab {
     return [
       card(route.q ? 'Matching strings' : 'Duplicate strings', totals, rows),
       remarks(
-        { ...scope, born: undefined },
+        scope,
         report.dump,
         'Holders are estimated from 32 copies.',
         omission(report.omitted, 'rows')
@@ -83,5 +84,5 @@ function quoted({ text, offset, truncated }: StringRow): HTMLElement {
 
 function holders({ holders }: StringRow): HTMLElement {
   const all = holders.map(({ holder, share }) => `${holder} ${percent(share * 100, 100)}`);
-  return h('span', { title: all.join('\n') }, dim(holders[0]?.holder));
+  return h('span', { title: all.join('\n') }, dim(withoutPackage(holders[0]?.holder ?? '')));
 }

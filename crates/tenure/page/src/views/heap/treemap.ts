@@ -37,7 +37,7 @@ export function treemap(scope: Scope): Tab {
         'card map',
         bound(chart, () => chart.mark(route.object))
       ),
-      remarks(scope, map.dump, areas, !isFile && 'Double-click to zoom in.'),
+      remarks(scope, map.dump, areas, !isFile && 'A double click zooms in.'),
     ];
   };
   return { controls: underFilter(), body: pane(['under'], body) };
