@@ -14,6 +14,7 @@ pub const ALL: &[(&str, &[Edit])] = &[
     ("lfunc.c", FUNCTIONS),
     ("lgc.c", COLLECTOR),
     ("lgc.h", BARRIER),
+    ("lmem.c", BLOCKS),
     ("loslib.c", OS_LIBRARY),
     ("lstate.c", THREADS),
     ("lstate.h", INCLUDE),
@@ -49,6 +50,11 @@ const COLLECTOR: &[Edit] = &[
     edit("static void clearbykeys (", "setempty(gval(n));", "{ tenure_trace_cleared(g, h, n); $ }"),
     edit("static void clearbyvalues (", "setempty(gval(n));", "{ tenure_trace_cleared(g, h, n); $ }"),
     edit("static void GCTM (", "tm = luaT_gettmbyobj", "tenure_finalizing(L, gcvalue(&v)); $"),
+];
+
+#[rustfmt::skip]
+const BLOCKS: &[Edit] = &[
+    edit("#define callfrealloc(", "(*g->frealloc)(g->ud,", "tenure_reallocate(g,"),
 ];
 
 #[rustfmt::skip]

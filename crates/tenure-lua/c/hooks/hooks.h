@@ -10,6 +10,8 @@
 
 #include "hooks/state.h"
 
+#include "hooks/blocks.h"
+
 /* Free bits of `Table.flags` and of `CallInfo.callstatus`, which every call overwrites. */
 #define TENURE_TABLE_WEAK (1 << 6)
 #define TENURE_FRAME_SEEN (1 << 15)

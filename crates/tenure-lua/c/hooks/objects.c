@@ -46,6 +46,7 @@ static void forget_thread(lua_State *L) {
 
 void tenure_release_state(lua_State *L, void *block, size_t bytes) {
   forget_thread(L);
+  pool_close(&tenure_heap(L)->pool);
   G(L)->frealloc(G(L)->ud, (char *)block - STATE_PREFIX, bytes + STATE_PREFIX, 0);
 }
 

@@ -15,6 +15,7 @@
 #include <setjmp.h>
 #include <signal.h>
 
+#include "pool/pool.h"
 #include "recorder.h"
 
 enum { TENURE_WEAK_KEYS = 1, TENURE_WEAK_VALUES = 2 };
@@ -75,6 +76,10 @@ typedef struct TenureHeap {
   uint32_t drops[TENURE_DROP_BUFFER];
   /* The thread that first read through a weak reference since the last birth, if any did. */
   lua_State *weak_reader;
+
+  /* The allocator that the pool may stand in for, or NULL. */
+  lua_Alloc pooled_for;
+  Pool pool;
 
   /* The collection in progress. */
   bool uninterrupted, marked, major;

@@ -114,6 +114,11 @@ static int run_state(const TenurePlan *plan) {
     fprintf(stderr, "%s: cannot create state: not enough memory\n", plan->words[0]);
     return EXIT_FAILURE;
   }
+  /* Without the pool, a memory checker sees each block. */
+  if (!plan->verify && plan->memory_limit == 0) {
+    pool_open(&tenure_heap(L)->pool);
+    tenure_heap(L)->pooled_for = G(L)->frealloc;
+  }
   if (tenure_tracing(L)) tenure_trace_state(L);
   Run run = {plan, false};
   lua_gc(L, LUA_GCSTOP);

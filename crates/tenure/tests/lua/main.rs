@@ -5,6 +5,7 @@ mod dumps;
 mod ending;
 mod faults;
 mod names;
+mod pool;
 mod released;
 mod reports;
 mod sandbox;
