@@ -71,8 +71,8 @@ impl<R: Read> ChunkReader<R> {
         self.offset
     }
 
-    /// The next chunk's records.
-    pub fn next_chunk(&mut self) -> Result<&[u8], Fault> {
+    /// The next chunk's records, and their length as stored.
+    pub fn next_chunk(&mut self) -> Result<(&[u8], u64), Fault> {
         let length = self.word()?;
         let checksum = self.word()?;
         if length as usize > MAX_CHUNK {
@@ -90,7 +90,7 @@ impl<R: Read> ChunkReader<R> {
             .decompress_to_buffer(&self.stored, &mut self.records)
             .map_err(|_| Fault::Compression)?;
         self.offset += 8 + u64::from(length);
-        Ok(&self.records)
+        Ok((&self.records, length.into()))
     }
 
     fn word(&mut self) -> Result<u32, Fault> {

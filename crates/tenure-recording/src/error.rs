@@ -35,6 +35,8 @@ pub enum Fault {
     OversizedChunk(u32),
     #[error("a chunk cannot be decompressed")]
     Compression,
+    #[error("it declares more classes and stacks than a file of its size can")]
+    TooPacked,
     #[error("a record is shorter than its contents")]
     ShortRecord,
     #[error("a record has an impossible {0}")]

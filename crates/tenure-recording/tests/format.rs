@@ -200,3 +200,21 @@ fn a_newer_version_and_a_huge_chunk_are_refused() {
     file[8] = 2;
     assert!(matches!(read_all(&file), Err(ReadError::NewerVersion(2))));
 }
+
+#[test]
+fn a_small_file_cannot_declare_classes_without_end() {
+    let class: &[u8] = &[2, 4, 1, b'A', 0, 0];
+    let (log, damage) =
+        read_all(&by_hand(&[START, &class.repeat(2_000_000), END].concat())).unwrap();
+    assert_eq!(damage.unwrap().fault, Fault::TooPacked);
+    assert!(log.events.len() < 400_000);
+
+    let mut file = Vec::new();
+    let mut writer = Writer::new(&mut file).unwrap();
+    writer.event(&declarations()[0]).unwrap();
+    for number in 0..500_000 {
+        writer.event(&Event::Class(Class::new(format!("Generated{number}")))).unwrap();
+    }
+    writer.flush().unwrap();
+    assert_eq!(read_all(&file).unwrap().0.events.len(), 500_001);
+}

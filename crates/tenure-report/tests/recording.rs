@@ -187,6 +187,23 @@ fn a_deep_stack_keeps_its_site_within_the_depth_that_json_readers_take() {
 }
 
 #[test]
+fn a_bottom_up_tree_of_many_deep_stacks_is_grown_only_as_far_as_it_is_shown() {
+    let selection = Selection { limit: Some(3), filter: None };
+    let mut replay = exact(AllocsAnalysis::new(selection, Order::Bytes, Direction::BottomUp));
+    for depth in 0..40_000 {
+        let frame = FrameId(3 + depth);
+        replay.event(Event::Frame(frame, Frame::new(format!("f{depth}"), Origin::User)));
+        replay.event(Event::Stack { parent: StackId(4 + depth), frame });
+        replay.object(birth(u64::from(depth) + 1, StackId(5 + depth), depth.into()));
+    }
+    let tree = replay.finish(None).tree.unwrap();
+    let sites = tree.children.iter().map(|node| (&*node.place.function, node.total.bytes));
+    assert!(sites.eq([("f39999", 39_999), ("f39998", 39_998), ("f39997", 39_997)]));
+    assert_eq!(tree.children[0].children[0].place.function, "f39998");
+    assert_eq!(tree.total.count, 40_000);
+}
+
+#[test]
 fn allocations_go_to_the_innermost_frame_outside_the_runtime() {
     let report = |direction, limit| {
         let selection = Selection { limit, filter: None };

@@ -117,3 +117,13 @@ fn memory_that_no_object_owns_must_rise_all_the_time() {
     assert_eq!(with(|ms| ms * 10_000), Growing);
     assert_eq!(with(|ms| ms / 1100 * 20_000_000), Steady);
 }
+
+#[test]
+fn a_leak_that_is_let_go_at_the_end_is_never_steady() {
+    let with = |looks| judge(looks, true, |_| END, |_| 0);
+    assert_eq!(with(&[300, 1500, 2600]), Growing);
+    assert_eq!(with(&[300, 1500, 2950]), Growing, "the last look comes just before the end");
+    assert_eq!(with(&[300, 1500]), Inconclusive);
+    let loaded = |born| if born < 1500 { END } else { born };
+    assert_eq!(judge(&[300, 1500], true, loaded, |_| 0), Steady);
+}

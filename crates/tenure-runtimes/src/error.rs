@@ -1,4 +1,5 @@
 use std::io;
+use std::path::Path;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -6,9 +7,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// The command did not start.
-    #[error(
-        "cannot run {command}: {cause}. Give a .lua, .js, .jar, .java or .dart file, or `--` and a command"
-    )]
+    #[error("cannot run {command}: {}", unstarted(command, cause))]
     Spawn {
         /// Its first word.
         command: String,
@@ -21,6 +20,18 @@ pub enum Error {
     /// The program cannot be recorded like this. The text says what would work.
     #[error("{0}")]
     Unsupported(String),
+}
+
+fn unstarted(command: &str, cause: &io::Error) -> String {
+    const ADVICE: &str = "Give a .lua, .js, .jar, .java or .dart file, or `--` and a command";
+    let path = Path::new(command);
+    match cause.kind() {
+        io::ErrorKind::NotFound if path.is_file() => {
+            format!("it is not on the PATH, and no script of a known kind. {ADVICE}")
+        }
+        io::ErrorKind::NotFound if path.extension().is_some() => "there is no such file".into(),
+        _ => format!("{cause}. {ADVICE}"),
+    }
 }
 
 impl Error {

@@ -6,15 +6,21 @@ pub mod record;
 pub mod simulate;
 pub mod view;
 
+use std::borrow::Cow;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use regex::Regex;
 use tenure_report::Selection;
 
+use crate::output;
+use crate::text::{printable, shell_word};
+
 /// A heap profiler for garbage-collected programs.
 #[derive(Parser)]
 #[command(name = "tenure", version, max_term_width = 100, after_help = EXAMPLES)]
+#[command(override_usage = "tenure <COMMAND>\n       tenure <SOURCE>")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -95,10 +101,16 @@ pub struct Report {
     #[arg(long, value_name = "N")]
     pub limit: Option<usize>,
     /// Show only rows whose class, function, file or string matches
-    #[arg(long, value_name = "REGEX")]
+    #[arg(long, value_name = "REGEX", value_parser = pattern)]
     pub filter: Option<Regex>,
     #[command(flatten)]
     pub reading: dump::Reading,
+}
+
+fn pattern(text: &str) -> Result<Regex, String> {
+    let literal = || shell_word(&regex::escape(text));
+    Regex::new(text)
+        .map_err(|error| format!("{error}\nTo match just that text, give {}", literal()))
 }
 
 /// How many rows a report shows unless it has a reason to differ.
@@ -207,7 +219,19 @@ pub fn parse() -> Command {
     if words.get(1).is_some_and(|first| is_source(Path::new(first))) {
         words.insert(1, "report".into());
     }
-    Cli::parse_from(words).command
+    let is_plain = |word: &OsString| matches!(printable(&word.to_string_lossy()), Cow::Borrowed(_));
+    match Cli::try_parse_from(&words) {
+        Ok(cli) => cli.command,
+        // The message quotes what it refuses, and a glob may have supplied that.
+        Err(error) if error.use_stderr() && !words.iter().all(is_plain) => {
+            error
+                .to_string()
+                .lines()
+                .for_each(|line| output::aside(&format!("{}\n", printable(line))));
+            std::process::exit(error.exit_code())
+        }
+        Err(error) => error.exit(),
+    }
 }
 
 /// Anything else is left to be a command, so that a misspelt one gets a suggestion.

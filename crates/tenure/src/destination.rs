@@ -33,7 +33,12 @@ pub fn write(
     }
     let folder =
         target.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    let mut part = tempfile::Builder::new().suffix(".part").tempfile_in(folder).map_err(failed)?;
+    let part = tempfile::Builder::new().suffix(".part").tempfile_in(folder);
+    // The error itself names the temporary file, which means nothing to the user.
+    let mut part = part.map_err(|error| {
+        let text = error.to_string();
+        Error::on("write", path)(text.split(" at path ").next().unwrap_or_default())
+    })?;
     buffered(part.as_file_mut())?.map_err(failed)?;
     part.persist(&target).map(drop).map_err(|refusal| failed(refusal.error))
 }

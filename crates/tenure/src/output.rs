@@ -38,8 +38,14 @@ pub fn report<T: Serialize>(
 
 /// The same JSON, for the viewer.
 pub fn json<T: Serialize>(report: &T, partial: bool) -> String {
-    let envelope = Envelope { schema: SCHEMA, partial, report };
-    serde_json::to_string(&envelope).expect("a report is plain data")
+    inert(&Envelope { schema: SCHEMA, partial, report })
+}
+
+/// JSON that is safe on a terminal.
+pub fn inert(value: &impl Serialize) -> String {
+    let mut json = serde_json::Serializer::with_formatter(Vec::new(), InertJson);
+    value.serialize(&mut json).expect("a report is plain data");
+    String::from_utf8(json.into_inner()).expect("JSON is text")
 }
 
 pub fn text(text: &str) -> Result<()> {

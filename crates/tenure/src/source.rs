@@ -10,7 +10,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-pub use dump::{Heap, dumps_beside};
+pub use dump::{Heap, dumps_beside, rough_size};
 pub use heaps::{ranked, recording_of_process};
 use pipeline::{Pipe, pipelined};
 use tenure_formats::htrace::Form;

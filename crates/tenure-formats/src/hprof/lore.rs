@@ -49,6 +49,7 @@ pub const LORE: Lore = Lore {
     ],
     roots: Pattern("(root)"),
     statics: Pattern("java.lang.Class"),
+    frames: (Pattern(""), ""),
     dictionaries: Pattern("*@*"),
     wrappers: Pattern(
         "*[]|java.util.*List|java.util.*Map|java.util.*Set|java.lang.Class|java.util.concurrent.*",

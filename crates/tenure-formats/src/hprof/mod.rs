@@ -77,6 +77,7 @@ fn first_pass(
         id_style: IdStyle::Address,
         notes,
         damage,
+        sequence: Some(outline.time_ms),
         ..About::default()
     };
     Ok((outline, survey, classes, about))

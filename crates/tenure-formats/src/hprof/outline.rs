@@ -23,6 +23,8 @@ const SPAN: u64 = 1 << 19;
 /// Everything but the heap itself.
 pub struct Outline {
     pub id_width: usize,
+    /// When it was written, since 1970.
+    pub time_ms: u64,
     /// The chosen heap, in parts that threads can take.
     pub spans: Vec<Span>,
     pub heap_count: usize,
@@ -61,6 +63,7 @@ impl Outline {
         }
         let mut outline = Self {
             id_width,
+            time_ms: u64::from(u32_at(header, 23)) << 32 | u64::from(u32_at(header, 27)),
             spans: Vec::new(),
             heap_count: 0,
             is_cut: false,

@@ -55,5 +55,7 @@ fn other_files_are_refused_by_name() {
 fn a_small_file_that_unpacks_without_end_is_stopped() {
     let bomb = [zstd(b"{"), zstd(&vec![b' '; 10_000_000]).repeat(1000)].concat();
     assert!(bomb.len() < 1_000_000);
-    assert!(refusal(bomb).contains("2,000 times the packed size"));
+    assert!(refusal(bomb).contains(" unpack to 100"));
+    let zeros = [zstd(b"JAVA PROFILE 1.0.2\0"), zstd(&vec![0; 10_000_000]).repeat(1000)].concat();
+    assert!(refusal(zeros).contains(" unpack to 1000"));
 }

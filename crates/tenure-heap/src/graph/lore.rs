@@ -82,6 +82,8 @@ pub struct Lore {
     pub roots: Pattern,
     /// Classes whose objects stand for other classes, and so have their statics as fields.
     pub statics: Pattern,
+    /// Classes whose objects hold a suspended function's locals, and their reference to that function.
+    pub frames: (Pattern, &'static str),
     /// Classes whose fields may be data, as a dictionary's keys are.
     pub dictionaries: Pattern,
     /// Classes that say less about a leak than what they hold does.

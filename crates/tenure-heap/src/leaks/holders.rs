@@ -37,7 +37,7 @@ impl Holder {
 
     /// Whether the name tells it from other holders.
     pub fn is_named(&self) -> bool {
-        self.route.roles[self.cut] == Role::Word
+        self.route.roles[self.cut] == Role::Word || !self.name.is_empty()
     }
 
     /// Whether it is the same object, or one that is held in the same way.
@@ -72,15 +72,29 @@ impl Holder {
             return Ok(None);
         }
         let is_local = |at: usize| graph.edges.link(route.hops[at].edge).kind() == EdgeKind::Stack;
-        let named = (0..=collection).rfind(|&at| route.roles[at] == Role::Word || is_local(at));
+        let is_cut = |&at: &usize| {
+            route.roles[at] == Role::Word || is_local(at) || route.frame_of(graph, at).is_some()
+        };
+        let named = (0..=collection).rfind(is_cut);
         let cut = named.or((0..=collection).find(|&at| !is_root(at))).unwrap_or(collection);
-        let (name, named_from) = match route.roles[cut] {
-            Role::Word => route.expression(graph, collection)?,
+        let (name, named_from) = match (route.roles[cut], route.frame_of(graph, cut)) {
+            (Role::Word, _) => route.expression(graph, collection)?,
+            (_, Some(frame)) => (format!("a local of {}", function_of(graph, frame)?), cut),
             _ => (String::new(), cut),
         };
         let is_list = start.is_some();
         Ok(Some(Self { route, collection, cut, name, named_from, samples, is_list }))
     }
+}
+
+fn function_of(graph: &Graph, frame: Node) -> Result<String> {
+    let edges: Vec<_> = graph.edges.leaving(frame).map(|(edge, ..)| (frame, edge)).collect();
+    let labels = graph.details.labels(graph, &edges)?;
+    let at =
+        labels.iter().position(|&label| graph.details.spell(label) == graph.about.lore.frames.1);
+    let name = at.map(|at| graph.details.summary(graph, graph.edges.target(edges[at].1), 60));
+    let name = name.transpose()?.flatten().filter(|name| !name.is_empty());
+    Ok(name.unwrap_or_else(|| "a suspended function".into()))
 }
 
 /// Empty if no one object holds a good part of the pile.

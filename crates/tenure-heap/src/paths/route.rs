@@ -79,6 +79,14 @@ impl Route {
         (first..self.hops.len()).any(|step| sign.matches(self.names(step)))
     }
 
+    /// The suspended function whose unnamed local the step leads to, if it does.
+    pub fn frame_of(&self, graph: &Graph, step: usize) -> Option<Node> {
+        let owner = (0..step).rfind(|&at| !self.parts[at])?;
+        let is_slot = owner + 2 == step && matches!(self.hops[step].label, Label::Index(_));
+        let is_frame = graph.about.lore.frames.0.matches(&self.names[owner][2]);
+        (is_slot && is_frame && !self.parts[step]).then_some(self.hops[owner].node)
+    }
+
     /// What the program would write for the object at `last`, such as `bus.topics[*].listeners`,
     /// and the step of its first word.
     pub fn expression(&self, graph: &Graph, last: usize) -> Result<(String, usize)> {
@@ -103,6 +111,18 @@ impl Route {
                     }
                 }
             }
+        }
+        // A local has no name in some formats, and its class says more than the field alone.
+        let is_local = |at: usize| graph.edges.link(self.hops[at].edge).kind() == EdgeKind::Stack;
+        if text.starts_with('.')
+            && words < MOST_WORDS
+            && graph.edges.link(self.hops[first].edge).kind() == EdgeKind::Field
+            && first.checked_sub(1).is_some_and(|owner| {
+                is_local(owner) && !graph.class(self.hops[owner].node).catch_all
+            })
+            && !graph.about.lore.dictionaries.matches(&self.names[first][0])
+        {
+            text.insert_str(0, self.names[first][0].rsplit(['.', '$']).next().unwrap_or_default());
         }
         Ok((text.trim_start_matches("[*]").trim_start_matches('.').to_owned(), first))
     }

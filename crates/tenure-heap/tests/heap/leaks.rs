@@ -49,6 +49,15 @@ fn collections_of_one_class_are_told_apart_by_their_holders() {
 }
 
 #[test]
+fn a_field_of_an_unnamed_local_is_named_with_its_class() {
+    let (mut heap, thread) = program();
+    let service = heap.child(thread, "local in main", STACK, "shop.App$Prices");
+    let quotes = objects(&mut heap, "Quote", 100);
+    array(&mut heap, service, "cache", &quotes);
+    assert_eq!(found(&heap), ["100 Quote 100010: Prices.cache"]);
+}
+
+#[test]
 fn every_holder_of_shared_objects_is_named() {
     let (mut heap, global) = program();
     let sessions = objects(&mut heap, "Session", 100);

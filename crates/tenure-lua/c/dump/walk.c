@@ -67,18 +67,25 @@ static void walk_table(const Dump *dump, Table *t) {
   internal(dump, "metatable", t->metatable);
 }
 
-static void walk_thread(const Dump *dump, lua_State *L) {
-  if (L->stack.p == NULL) return;
+static void walk_stack(const Dump *dump, lua_State *L, bool named) {
   StkId slot = L->top.p;
   for (const CallInfo *ci = L->ci; ci != NULL; ci = ci->previous) {
     for (; slot > ci->func.p; slot--) {
       const GCObject *target = reference_in(s2v(slot - 1));
       int n = (int)(slot - 1 - ci->func.p);
       bool local = target != NULL && n > 0 && n <= UCHAR_MAX && isLua(ci);
-      variable(dump, local ? luaF_getlocalname(ci_func(ci)->p, n, tenure_pc(ci)) : NULL,
-               n == 0 ? "running function" : "stack", target);
+      const char *name = local ? luaF_getlocalname(ci_func(ci)->p, n, tenure_pc(ci)) : NULL;
+      if ((name != NULL) == named)
+        variable(dump, name, n == 0 ? "running function" : "stack", target);
     }
   }
+}
+
+static void walk_thread(const Dump *dump, lua_State *L) {
+  if (L->stack.p == NULL) return;
+  /* A path takes the first of equal edges, and a register may hold a copy of a variable. */
+  walk_stack(dump, L, true);
+  walk_stack(dump, L, false);
   for (UpVal *open = L->openupval; open; open = open->u.open.next)
     internal(dump, "open upvalue", open);
   if (L == G(L)->mainthread)

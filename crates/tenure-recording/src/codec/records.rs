@@ -26,9 +26,9 @@ use crate::{
 };
 
 pub const START: u64 = 1;
-const CLASS: u64 = 2;
-const FRAME: u64 = 3;
-const STACK: u64 = 4;
+pub const CLASS: u64 = 2;
+pub const FRAME: u64 = 3;
+pub const STACK: u64 = 4;
 const RECURSIVE: u64 = 5;
 const CENSUS: u64 = 6;
 const PUSH: u64 = 7;

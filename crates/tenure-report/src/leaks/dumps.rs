@@ -17,6 +17,9 @@ const LEAST_GROWTH: u64 = 64_000;
 const ONE_DUMP: &str = "One dump shows where memory is, but not whether it grows. \
     Add a later dump of the same process, or run the program under `tenure record`.";
 const CUT_OFF: &str = "A dump is cut off, so its sizes are too low to compare. Take it again.";
+const REVERSED: &str =
+    "The heap shrank, but the last dump seems to be the older one. Give them oldest first.";
+const UNLIKE: &str = "The dumps are of different formats. Compare dumps of one process.";
 const NO_HOLDER: &str =
     "The heap grew, but under no one holder. `tenure diff` shows which classes did.";
 
@@ -33,6 +36,8 @@ pub(super) struct Moment {
     pub live_bytes: u64,
     least_bytes: u64,
     is_partial: bool,
+    format: &'static str,
+    sequence: Option<u64>,
     sizes: Vec<Size>,
 }
 
@@ -68,9 +73,15 @@ impl Moment {
             live_bytes: totals[Reach::Strong as usize].bytes + outside,
             least_bytes: survey.least_bytes,
             is_partial: graph.about.damage.is_some(),
+            format: graph.about.format,
+            sequence: graph.about.sequence,
             sizes: sizes.collect(),
         };
         Ok((moment, found))
+    }
+
+    fn least_growth(&self) -> u64 {
+        LEAST_GROWTH.max(self.live_bytes / 100)
     }
 
     /// How large each of `later`'s accumulations was at this moment, at most.
@@ -114,6 +125,22 @@ impl DumpSeries {
         )
     }
 
+    /// Why the dumps cannot show growth, if they cannot.
+    fn obstacle(&self, last: &Moment) -> Option<&'static str> {
+        // A shell's glob puts `gc-10` before `gc-2`, which would turn a leak into a heap that shrank.
+        let is_later_and_larger = |other: &Moment| {
+            other.sequence > last.sequence
+                && other.live_bytes >= last.live_bytes + other.least_growth()
+        };
+        if self.earlier.is_empty() {
+            Some(ONE_DUMP)
+        } else if self.earlier.iter().any(|other| other.format != last.format) {
+            Some(UNLIKE)
+        } else {
+            self.earlier.iter().any(is_later_and_larger).then_some(REVERSED)
+        }
+    }
+
     /// Takes the last dump.
     pub fn finish(self, workspace: &Workspace, graph: &Graph) -> Result<Leaks> {
         let pair = match &self.populations[..] {
@@ -136,15 +163,15 @@ impl DumpSeries {
             partial: moments().any(|moment| moment.is_partial),
             ..Leaks::default()
         };
-        if self.earlier.is_empty() || report.partial {
-            report.advice = Some(if report.partial { CUT_OFF } else { ONE_DUMP }.into());
+        if let Some(why) = report.partial.then_some(CUT_OFF).or(self.obstacle(&last)) {
+            report.advice = Some(why.into());
             report.leaks = findings(graph, &found, last.live_bytes)?;
             return Ok(report);
         }
 
         // What filled early and then stood still is no leak, so the last third must show growth.
         let (first, late) = (&self.earlier[0], &self.earlier[self.earlier.len() * 2 / 3]);
-        let least = LEAST_GROWTH.max(last.live_bytes / 100);
+        let least = last.least_growth();
         let heap_growth = last.live_bytes.saturating_sub(late.live_bytes);
         let befores = first.sizes_of(&last).into_iter().zip(late.sizes_of(&last));
         for ((one, size), (at_first, lately)) in found.iter().zip(&last.sizes).zip(befores) {

@@ -15,7 +15,6 @@ const MOST_SITES: usize = 5;
 /// What an object that compresses or decompresses may own.
 const NATIVE_BYTES_EACH: std::ops::Range<u64> = 4000..500_000;
 
-const NO_DUMP: &str = "To see what keeps them, record with a dump: `--dump-on exit`.";
 const COMPARE: &str =
     "To compare dumps, record with `--dump-on every:30s` and give them to `tenure leaks`.";
 
@@ -24,7 +23,7 @@ impl Leaks {
     pub fn of_growth(growth: &Growth, partial: bool) -> Self {
         let mut report = Self {
             verdict: growth.verdict,
-            advice: growth.advice.or((growth.late_bytes > 0).then_some(NO_DUMP)).map(str::to_owned),
+            advice: growth.advice.map(str::to_owned).or_else(|| how_to_dump(growth)),
             evidence: "recording",
             live_bytes: growth.live_bytes.clone(),
             released: growth.released,
@@ -152,6 +151,16 @@ impl Leak {
         let bytes_per_minute = bytes.saturating_mul(60_000).checked_div(growth.late_ms);
         Self { growth_bytes: Some(bytes), bytes_per_minute, ..self }
     }
+}
+
+fn how_to_dump(growth: &Growth) -> Option<String> {
+    // What is let go at the end is not in the exit dump.
+    let event = match growth.live_bytes[..] {
+        [.., most] if growth.released => format!("size:{}kB", most.div_ceil(1250)),
+        _ => "exit".into(),
+    };
+    (growth.late_bytes > 0)
+        .then(|| format!("To see what keeps them, record with a dump: `--dump-on {event}`."))
 }
 
 fn allocation(site: &GrowingSite, basis: &'static str) -> Allocation {

@@ -251,7 +251,8 @@ impl Probe for Jvm {
         if let Some(bytes) = self.cleaners.notable() {
             journal.note(format!(
                 "The native memory includes {} that only Tenure's forced collections freed. \
-                 Look for a Deflater, Inflater or stream that is dropped without being closed.",
+                 If it grows with the run, look for a Deflater, Inflater or stream that is dropped \
+                 without being closed.",
                 ByteSize(bytes).display().si()
             ));
         }

@@ -7,6 +7,7 @@ export interface Source {
   name: string;
   kind: 'recording' | 'dump' | 'profile';
   recording: number | null;
+  largest_dump: number | null;
 }
 
 export interface Sources {

@@ -12,13 +12,19 @@ export class Subject {
   constructor(readonly all: Sources) {
     const wanted = Number(route.source ?? all.first);
     this.index = all.sources[wanted] ? wanted : all.first;
-    this.source = all.sources[this.index] ?? { name: '', kind: 'dump', recording: null };
+    this.source = all.sources[this.index] ?? {
+      name: '',
+      kind: 'dump',
+      recording: null,
+      largest_dump: null,
+    };
     this.dumps = this.source.kind === 'dump' ? [this.index] : this.dumpsWhere(this.index);
   }
 
   /** The dump that the Heap view shows. */
   get dump(): number | undefined {
-    return this.dumps.find((dump) => String(dump) === route.dump) ?? this.dumps.at(-1);
+    const chosen = this.dumps.find((dump) => String(dump) === route.dump);
+    return chosen ?? this.source.largest_dump ?? this.dumps[0];
   }
 
   /** The dumps of a recording, or with null those that came alone. */

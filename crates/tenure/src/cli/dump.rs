@@ -24,7 +24,7 @@ pub struct Reading {
     #[arg(long, value_name = "H,R,A", help_heading = HEADING)]
     pub layout: Option<Layout>,
     /// HPROF: which heap to read, if the file has several [default: 1]
-    #[arg(long, value_name = "N", help_heading = HEADING)]
+    #[arg(long, value_name = "N", help_heading = HEADING, value_parser = ordinal)]
     pub heap: Option<NonZeroUsize>,
     /// Work out death times again, from the trace that `record --trace` kept
     #[arg(long, help_heading = "Reading traces")]
@@ -92,6 +92,10 @@ pub struct Redact {
     #[arg(long, value_name = "SIZE")]
     pub max_memory: Option<ByteSize>,
     /// HPROF: which heap to copy, if the file has several [default: 1]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = ordinal)]
     pub heap: Option<NonZeroUsize>,
+}
+
+fn ordinal(text: &str) -> Result<NonZeroUsize, &'static str> {
+    text.parse().map_err(|_| "it takes a number from 1")
 }

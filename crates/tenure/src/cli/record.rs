@@ -38,7 +38,7 @@ pub struct Record {
     /// Check every death time against brute force (slow: it marks the heap at every allocation)
     #[arg(long, help_heading = LUA)]
     pub verify: bool,
-    /// A script (.lua .js .mjs .cjs .jar .java .dart) and its arguments; or `--` and a command:
+    /// A script (.lua .js .mjs .cjs .ts .jar .java .dart) and its arguments; or `--` and a command:
     /// lua, dart, or anything that starts Node or a JVM
     #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
     pub command: Vec<OsString>,

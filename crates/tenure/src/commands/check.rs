@@ -52,7 +52,12 @@ fn budgets(args: &cli::leaks::Check) -> Result<(Vec<Budget>, bool)> {
     let bytes = args.max_bytes.iter().map(|one| Budget::bytes(&usage, &one.class, one.most.0));
     let allowance = args.max_growth.unwrap_or(USUAL_GROWTH);
     let growth = baseline.as_ref().map(|baseline| Budget::growth(&usage, baseline, allowance));
-    Ok((heap.into_iter().chain(counts).chain(bytes).chain(growth).collect(), usage.partial))
+    let budgets: Vec<_> = heap.into_iter().chain(counts).chain(bytes).chain(growth).collect();
+    if usage.partial && budgets.iter().all(|budget| budget.passed) {
+        let why = "it is within budget as far as it goes, but is cut off before the program's end";
+        return Err(Error::on("check", path)(why));
+    }
+    Ok((budgets, usage.partial))
 }
 
 fn usage(path: &Path, args: &cli::leaks::Check) -> Result<Usage> {

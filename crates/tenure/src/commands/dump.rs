@@ -91,6 +91,11 @@ pub fn diff(args: &cli::dump::Diff) -> Result<()> {
     let new = new.population(args.live, None)?;
     let old = old.population(args.live, Some(&new.census.classes))?;
     let diff = Diff::new(&old, &new, &args.report.selection(ROWS));
+    if diff.old.format != diff.new.format {
+        output::notice(
+            "the dumps are of different formats, which name and size objects differently",
+        );
+    }
     output::report(
         &diff,
         args.report.json,

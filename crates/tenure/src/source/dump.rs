@@ -118,13 +118,8 @@ pub fn largest_in(folder: &Path) -> Result<Option<PathBuf>> {
 }
 
 fn largest(paths: impl IntoIterator<Item = PathBuf>) -> Option<PathBuf> {
-    let size = |path: &Path| {
-        let length = path.metadata().ok().filter(|metadata| metadata.is_file())?.len();
-        let stream = Stream::open(path).ok().filter(Dump::recognises)?;
-        Some(stated_heap_bytes(stream.head()).unwrap_or(length))
-    };
     let mut dumps: Vec<_> =
-        paths.into_iter().filter_map(|path| Some((size(&path)?, path))).collect();
+        paths.into_iter().filter_map(|path| Some((rough_size(&path)?, path))).collect();
     dumps.sort();
     if let Some((_, largest)) = dumps.last() {
         let among = if dumps.len() > 1 {
@@ -135,6 +130,13 @@ fn largest(paths: impl IntoIterator<Item = PathBuf>) -> Option<PathBuf> {
         output::notice(&format!("using {}{among}", largest.display()));
     }
     dumps.pop().map(|(_, path)| path)
+}
+
+/// For ranking dumps without reading them. `None` for a file that is no dump.
+pub fn rough_size(path: &Path) -> Option<u64> {
+    let length = path.metadata().ok().filter(|metadata| metadata.is_file())?.len();
+    let stream = Stream::open(path).ok().filter(Dump::recognises)?;
+    Some(stated_heap_bytes(stream.head()).unwrap_or(length))
 }
 
 /// A snapshot's length says little about its heap, since strings are cut. Ours state the size.

@@ -32,10 +32,17 @@ fn several_dumps_show_what_still_grows() {
     assert_eq!((text(&report["verdict"]), number(&leak["growth_bytes"])), ("growing", 400_000));
     assert_eq!(leak["survivors"]["count"], 200);
     assert_eq!(leak["fingerprint"], sandbox.json_of("leaks 100.heap")["leaks"][0]["fingerprint"]);
-    for settled in ["500.heap 500.heap", "500.heap 100.heap", "100.heap 500.heap 500.heap"] {
+    for settled in ["500.heap 500.heap", "100.heap 500.heap 500.heap"] {
         let report = sandbox.json_of(&format!("leaks {settled}"));
         assert_eq!((text(&report["verdict"]), rows(&report["leaks"]).count()), ("steady", 0));
     }
+}
+
+#[test]
+fn dumps_in_the_wrong_order_get_no_verdict() {
+    let report = shops().json_of("leaks 100.heap 500.heap 300.heap");
+    assert_eq!(report["verdict"], "inconclusive");
+    assert!(text(&report["advice"]).contains("oldest first"), "{report}");
 }
 
 #[test]

@@ -119,12 +119,17 @@ fn a_closed_pipe_ends_a_report_quietly() {
 fn names_from_the_heap_stay_text() {
     let sandbox = Sandbox::recorded(
         r#"a = setmetatable({}, { __name = "\27[2J\nevil" })
-           b = setmetatable({}, { __name = '=SUM(1,"2")' })"#,
+           b = setmetatable({}, { __name = '=SUM(1,"2")' })
+           c = setmetatable({}, { __name = '\u{9b}2J' })"#,
     );
     for command in ["report", "histogram", "histogram --classic", "lifetimes"] {
         let text = sandbox.run(&format!("{command} out --limit 0")).ok().stdout;
         assert!(text.contains(r"\u{1b}[2J\nevil") && !text.contains('\x1b'), "{text}");
     }
+    let page = sandbox.run("report out --html -").ok().stdout;
+    assert!(page.contains(r"\u009b2J") && !page.contains('\u{9b}'));
+    let misuse = sandbox.run("top out a\u{9b}2J");
+    assert!(misuse.status == 2 && misuse.stderr.contains(r"a\u{9b}2J"), "{misuse:?}");
     assert_eq!(sandbox.survivors("\x1b[2J\nevil"), 1);
     assert!(sandbox.run("export out --to csv").stdout.contains(r#","'=SUM(1,""2"")","#));
 }

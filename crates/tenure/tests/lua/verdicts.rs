@@ -25,6 +25,9 @@ fn leaks_of_several_shapes_are_named() {
         ),
         format!("do local big = ('x'):rep(2e7) end local kept = {{}} {LOOP}kept[i] = {{ i }} end"),
         format!("local kept = {{}} {LOOP}if i % 9000 == 0 then kept[i] = ('x'):rep(1e5) end end"),
+        format!(
+            "local kept, batch = {{}} {LOOP}if i % 5000 == 1 then batch = {{}} end local made = {{ i }} batch[#batch + 1] = made if i % 8 == 0 then kept[i] = made end end"
+        ),
         format!("\nlocal numbers = {{}} {LOOP}numbers[i] = i end"),
         format!(
             "local ring = {{}}\nlocal log = {{}} {LOOP}ring[i % 2000] = {{ i, i, i, i }} log[i] = i end"
@@ -42,6 +45,9 @@ fn healthy_programs_are_not_accused() {
         format!("local cache = {{}} {LOOP}cache[i % 36000] = {{ i, i, i, i }} end"),
         format!("{LOOP}end result = ('x'):rep(1e6) local _ = {{}}"),
         format!("local batch {LOOP}if i % 7000 == 1 then batch = {{}} end batch[#batch + 1] = {{ i }} end"),
+        "for b, n in ipairs({ 20, 8, 30, 12, 25, 9, 22, 15, 28, 10, 35 }) do
+           local rows = {} for i = 1, n * 1000 do rows[i] = { id = i, name = 'n' .. b .. i } end
+         end".into(),
         "local rows = {} for i = 1, 30000 do rows[i] = { i, i, i, i } end\nfor i = 1, 30000 do rows[i] = { i } end".into(),
     ];
     for script in healthy {
@@ -59,6 +65,8 @@ fn a_recording_that_stops_early_is_judged_up_to_its_last_major_collection() {
         let bytes = fs::read(sandbox.path("out/app.tenure")).unwrap();
         sandbox.write("out/app.tenure", &bytes[..bytes.len() * 9 / 10]);
         assert_eq!(sandbox.run("out").ok().stdout.contains("a likely leak"), accused);
+        sandbox.run("check out --max-heap 1GB").says(2, "cut off before the program's end");
+        assert_eq!(sandbox.run("check out --max-heap 1kB").status, 1);
     }
 }
 
@@ -80,6 +88,29 @@ fn a_leak_that_is_let_go_at_the_end_is_named_from_the_peak_dump() {
         (&report["released"], &report["leaks"][0]["holder"]),
         (&true.into(), &"kept".into())
     );
+}
+
+#[test]
+fn the_advice_on_a_small_leak_that_is_let_go_leads_to_its_holder() {
+    let sandbox = Sandbox::with(&format!(
+        "local function main() local kept = {{}} {LOOP}kept[i] = {{ i }} end end main()"
+    ));
+    sandbox.run("record -q -o out app.lua").ok();
+    // At this size the dump comes while a register too holds the table.
+    sandbox.run("record -q -o early --dump-on size:3947kB app.lua").ok();
+    assert_eq!(sandbox.json_of("leaks early")["leaks"][0]["holder"], "kept");
+    let advice = sandbox.json("leaks")["advice"].to_string();
+    sandbox.run(&format!("record -q -o again {} app.lua", advice.split('`').nth(1).unwrap())).ok();
+    assert_eq!(sandbox.json_of("leaks again")["leaks"][0]["holder"], "kept");
+}
+
+#[test]
+fn dumps_of_two_formats_are_not_compared() {
+    let sandbox = Sandbox::with("");
+    sandbox.run("record -q -o a app.lua").ok();
+    sandbox.run("record -q -o b --dump-format hprof app.lua").ok();
+    assert!(sandbox.json_of("leaks a b")["advice"].to_string().contains("different formats"));
+    sandbox.run("diff a b").says(0, "different formats");
 }
 
 #[test]

@@ -91,3 +91,25 @@ fn leak_cases_on_dart_have_the_site_of_a_traced_class() {
 fn leak_cases_on_lua() {
     judge_all("lua");
 }
+
+#[test]
+#[ignore = "needs Node"]
+fn leak_cases_in_a_suspended_function_are_not_blamed_on_what_it_awaits() {
+    let sandbox = Sandbox::with("");
+    sandbox.write(
+        "app.cjs",
+        "async function main() {
+           const seen = new Map();
+           for (let id = 0; id < 20000; id++) seen.set(id, { id, rows: Array(60).fill(id) });
+           setImmediate(() => require('v8').writeHeapSnapshot('app.heapsnapshot'));
+           await new Promise((done) => setTimeout(done, 300));
+           console.log(seen.size);
+         }
+         main();",
+    );
+    Ran::of(sandbox.command(&tool("node24/bin/node")).arg("app.cjs"), "").ok();
+    let leak = &sandbox.json_of("leaks app.heapsnapshot")["leaks"][0];
+    let cut = rows(&leak["steps"]).find(|step| step["cut"] == true).unwrap();
+    assert_eq!((&leak["holder"], &cut["class"]), (&"a local of main".into(), &"Map".into()));
+    assert!(leak["suspect"].is_null(), "{leak}");
+}

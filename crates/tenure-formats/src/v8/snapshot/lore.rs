@@ -32,6 +32,7 @@ pub const LORE: Lore = Lore {
     ],
     roots: Pattern("(synthetic)"),
     statics: Pattern(""),
+    frames: (Pattern("Generator|AsyncGenerator"), "function"),
     dictionaries: Pattern("Object|{*}|*@*"),
     wrappers: Pattern("Listener|Promise|Generator|Timeout|TimersList|function@*|function *"),
     outside: (Pattern(""), ""),

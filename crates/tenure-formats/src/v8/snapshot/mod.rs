@@ -17,6 +17,7 @@ mod transfer;
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use tenure_heap::{About, Edges, Graph, Workspace};
 
 use super::outline::Outline;
@@ -55,6 +56,8 @@ pub fn graph(
         format: header.snapshot_name(),
         unattributed_bytes: header.extra_native_bytes,
         damage: damage(input, &outline),
+        // Even ids are the embedder's, and need not be given out in order.
+        sequence: columns.ids.par_iter().copied().filter(|id| id % 2 == 1).max(),
         lore: lore::LORE,
         ..About::default()
     };

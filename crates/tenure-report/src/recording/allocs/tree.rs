@@ -1,13 +1,16 @@
 //! The allocation tree, from the outermost frames down or from the sites up.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
 use rustc_hash::FxHashMap;
 use serde::Serialize;
-use tenure_recording::{FrameId, Origin, StackId};
+use tenure_recording::{FrameId, StackId};
 
 use super::tally::{Order, StackTallies, Tally};
 use crate::Selection;
 use crate::recording::Place;
-use crate::recording::replay::Catalog;
+use crate::recording::replay::{Catalog, DEEPEST};
 
 /// Readers of JSON refuse nesting past 128, and a node takes two levels. A deeper tree loses frames
 /// that only pass a call on, and then whatever still lies deeper counts as its ancestor's own.
@@ -45,6 +48,7 @@ struct Branch {
     frame: FrameId,
     recursive: bool,
     own: Tally,
+    total: Tally,
 }
 
 /// The tree of the stacks that have a frame which passes the filter.
@@ -64,20 +68,14 @@ pub fn build(
     let stacks = tallies.iter().filter(|(stack, _)| admitted[stack.index()]);
     let branches = match direction {
         Direction::TopDown => top_down(catalog, stacks),
-        Direction::BottomUp => bottom_up(catalog, stacks),
+        Direction::BottomUp => bottom_up(catalog, stacks, order, selection.limit),
     };
-
-    let mut totals: Vec<_> = branches.iter().map(|branch| branch.own).collect();
-    for (index, branch) in branches.iter().enumerate().skip(1).rev() {
-        let total = totals[index];
-        totals[branch.parent] += total;
-    }
-    let children = heaviest_children(&branches, &totals, order, selection.limit);
+    let children = heaviest_children(&branches, order, selection.limit);
     let mut heights = vec![0; branches.len()];
     for (index, below) in children.iter().enumerate().rev() {
         heights[index] = below.iter().map(|&child| heights[child] + 1).max().unwrap_or(0);
     }
-    Nesting { catalog, branches, totals, children, heights }.node(0, 0)
+    Nesting { catalog, branches, children, heights }.node(0, 0)
 }
 
 fn top_down(catalog: &Catalog, stacks: impl Iterator<Item = (StackId, Tally)>) -> Vec<Branch> {
@@ -86,42 +84,76 @@ fn top_down(catalog: &Catalog, stacks: impl Iterator<Item = (StackId, Tally)>) -
             parent: stack.parent.index(),
             frame: stack.frame,
             recursive: stack.recursive,
-            own: Tally::default(),
+            ..Branch::default()
         })
         .collect();
     stacks.for_each(|(stack, tally)| branches[stack.index()].own = tally);
+    for index in (0..branches.len()).rev() {
+        let Branch { parent, own, mut total, .. } = branches[index];
+        total += own;
+        branches[index].total = total;
+        if index > 0 {
+            branches[parent].total += total;
+        }
+    }
     branches
 }
 
-fn bottom_up(catalog: &Catalog, stacks: impl Iterator<Item = (StackId, Tally)>) -> Vec<Branch> {
-    let mut branches = vec![Branch::default()];
-    let mut known = FxHashMap::default();
-    for (stack, tally) in stacks {
-        let has_site = catalog.site(stack).frame().is_some();
-        let frames = catalog.outwards(stack).skip_while(|frame| {
-            has_site && catalog.frames[frame.index()].origin == Origin::Runtime
-        });
-        let last = frames.fold(0, |parent, frame| {
-            *known.entry((parent, frame)).or_insert_with(|| {
+/// Stacks share few of their inner frames, so the whole tree would have a node for nearly every
+/// frame of each. It is grown from the heaviest node on, only as far as it will be shown.
+fn bottom_up(
+    catalog: &Catalog,
+    stacks: impl Iterator<Item = (StackId, Tally)>,
+    order: Order,
+    limit: Option<usize>,
+) -> Vec<Branch> {
+    let mut root = Branch::default();
+    let stacks = stacks.map(|(stack, tally)| {
+        root.total += tally;
+        (catalog.up_to_site(stack), tally)
+    });
+    // For each branch, what is left of the stacks that pass through it.
+    let mut passing = vec![stacks.collect::<Vec<_>>()];
+    let (mut branches, mut has_child, mut leaves) = (vec![root], vec![false], 1);
+    let mut unopened = BinaryHeap::from([Reverse((order.key(&root.total), 0, 0))]);
+    while let Some(Reverse((_, parent, depth))) = unopened.pop() {
+        if parent > 0 {
+            leaves += usize::from(std::mem::replace(&mut has_child[branches[parent].parent], true));
+        }
+        if limit.is_some_and(|limit| leaves > limit) {
+            break;
+        }
+        let (first, mut known) = (branches.len(), FxHashMap::default());
+        for (stack, tally) in std::mem::take(&mut passing[parent]) {
+            if stack == StackId::EMPTY || depth == DEEPEST {
+                branches[parent].own += tally;
+                continue;
+            }
+            let (frame, outer) =
+                (catalog.stacks[stack.index()].frame, catalog.stacks[stack.index()].parent);
+            let child = *known.entry(frame).or_insert_with(|| {
                 branches.push(Branch { parent, frame, ..Branch::default() });
+                passing.push(Vec::new());
                 branches.len() - 1
-            })
-        });
-        branches[last].own += tally;
+            });
+            branches[child].total += tally;
+            passing[child].push((outer, tally));
+        }
+        has_child.resize(branches.len(), false);
+        let children = (first..branches.len()).filter(|&child| !branches[child].total.is_empty());
+        unopened.extend(
+            children.map(|child| Reverse((order.key(&branches[child].total), child, depth + 1))),
+        );
     }
     branches
 }
 
 /// Takes nodes from the heaviest down, until the tree has `limit` leaves.
-fn heaviest_children(
-    branches: &[Branch],
-    totals: &[Tally],
-    order: Order,
-    limit: Option<usize>,
-) -> Vec<Vec<usize>> {
-    let mut ranked: Vec<_> = (1..branches.len()).filter(|&n| !totals[n].is_empty()).collect();
+fn heaviest_children(branches: &[Branch], order: Order, limit: Option<usize>) -> Vec<Vec<usize>> {
+    let mut ranked: Vec<_> =
+        (1..branches.len()).filter(|&n| !branches[n].total.is_empty()).collect();
     // Stable, so that a parent stays ahead of a child that weighs the same.
-    ranked.sort_by_key(|&node| order.key(&totals[node]));
+    ranked.sort_by_key(|&node| order.key(&branches[node].total));
     let mut children = vec![Vec::new(); branches.len()];
     let mut leaves = 1;
     for node in ranked {
@@ -138,7 +170,6 @@ fn heaviest_children(
 struct Nesting<'a> {
     catalog: &'a Catalog,
     branches: Vec<Branch>,
-    totals: Vec<Tally>,
     children: Vec<Vec<usize>>,
     heights: Vec<usize>,
 }
@@ -149,11 +180,11 @@ impl Nesting<'_> {
         while let [only] = self.children[index][..]
             && depth > KEPT_DEPTH
             && depth + self.heights[index] > MAX_DEPTH
-            && self.totals[only].bytes == self.totals[index].bytes
+            && self.branches[only].total.bytes == self.branches[index].total.bytes
         {
             (index, skipped) = (only, skipped + 1);
         }
-        let (branch, total) = (self.branches[index], self.totals[index]);
+        let branch @ Branch { total, .. } = self.branches[index];
         let children = if depth < MAX_DEPTH { &self.children[index][..] } else { &[] };
         Node {
             place: match index {

@@ -6,6 +6,9 @@ use tenure_recording::{Class, Event, Frame, FrameId, Origin, StackId};
 /// The function of a site that has no frame.
 pub const RUNTIME_SITE: &str = "(runtime)";
 
+/// A stack is followed outwards only this far, or a deep profile would cost the square of its size.
+pub const DEEPEST: usize = 256;
+
 /// A frame that is an allocation site, or the runtime itself for a stack with no such frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SiteId(u32);
@@ -113,11 +116,22 @@ impl Catalog {
         self.stacks[stack.index()].site
     }
 
+    /// The stack without the runtime's frames inside its site, if it has a site.
+    pub fn up_to_site(&self, stack: StackId) -> StackId {
+        let is_site =
+            |outer: &StackId| Some(self.stacks[outer.index()].frame) == self.site(stack).frame();
+        self.prefixes(stack).find(is_site).unwrap_or(stack)
+    }
+
     /// A stack's frames, innermost first.
     pub fn outwards(&self, stack: StackId) -> impl Iterator<Item = FrameId> {
+        self.prefixes(stack).map(|stack| self.stacks[stack.index()].frame)
+    }
+
+    fn prefixes(&self, stack: StackId) -> impl Iterator<Item = StackId> {
         std::iter::successors(Some(stack), |stack| Some(self.stacks[stack.index()].parent))
             .take_while(|&stack| stack != StackId::EMPTY)
-            .map(|stack| self.stacks[stack.index()].frame)
+            .take(DEEPEST)
     }
 
     pub fn place(&self, frame: FrameId) -> Place {

@@ -27,7 +27,17 @@ impl Course<'_> {
         if among_last(WINDOWS) < 3 || among_last(4) < 2 || among_last(2) < 1 {
             return 0;
         }
-        latest.saturating_sub(regular[..regular.len() * 2 / 3].iter().copied().max().unwrap_or(0))
+        let (early, late) = regular.split_at(regular.len() * 2 / 3);
+        let growth = latest.saturating_sub(early.iter().copied().max().unwrap_or(0));
+        // The end may catch the largest of many batches. Then only what outlasts them is growth.
+        if largest_fall(&regular[regular.len() / 3..]) < growth {
+            return growth;
+        }
+        let least = |sizes: &[u64]| sizes.iter().copied().min().unwrap_or(0);
+        // A sample may miss the bottom of a fall by a step or two.
+        let floor = least(&early[regular.len() / 3..])
+            .saturating_add(usual_step(regular).saturating_mul(2));
+        growth.min(least(late).saturating_sub(floor))
     }
 
     /// The last step of a container that doubles as it fills. One that fills at a steady rate
@@ -54,4 +64,19 @@ impl Course<'_> {
             &self.0[self.0.len() * 2 / 3..self.0.len().saturating_sub(1).max(self.0.len() * 2 / 3)];
         self.latest().saturating_sub(late.iter().copied().min().unwrap_or(u64::MAX))
     }
+}
+
+fn largest_fall(sizes: &[u64]) -> u64 {
+    let falls = sizes.iter().scan(0, |highest, &size| {
+        *highest = size.max(*highest);
+        Some(*highest - size)
+    });
+    falls.max().unwrap_or(0)
+}
+
+/// The median rise from one sample to the next.
+fn usual_step(sizes: &[u64]) -> u64 {
+    let mut steps: Vec<_> = sizes.windows(2).map(|pair| pair[1].saturating_sub(pair[0])).collect();
+    steps.sort_unstable();
+    steps.get(steps.len() / 2).copied().unwrap_or(0)
 }

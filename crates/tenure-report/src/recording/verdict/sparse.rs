@@ -16,6 +16,9 @@ const TOO_SHORT: &str =
 const TOO_FEW_LOOKS: &str = "Too few major collections came late in the run. Run the program for \
     longer, or allow more with a larger --pause-budget.";
 
+const LET_GO_UNSEEN: &str = "The heap was growing at the last look, and was let go before the next. \
+    Run the program for longer, or allow more looks with a larger --pause-budget.";
+
 /// `points` are times and live sizes, with what objects own outside the heap.
 pub fn judge(
     search: Search,
@@ -34,7 +37,12 @@ pub fn judge(
         return Growth::inconclusive(TOO_FEW_LOOKS, points.last().map(|point| point.1));
     };
     let span = Span { end, ..whole };
-    let search = Search { span, ..search };
+    if memory.is_some_and(|memory| may_have_grown_unseen(memory, &points, span, turnover)) {
+        return Growth::inconclusive(LET_GO_UNSEEN, Some(latest));
+    }
+    // A site's size is known only at steps, and one of those must come before the release.
+    let before_release = if released { whole.end - whole.end / 16 } else { end };
+    let search = Search { span: Span { end: end.min(before_release), ..whole }, ..search };
 
     let sites = if turnover.is_some() { search.by_survivors() } else { Vec::new() };
     let pools = memory.map(|memory| pools::growing(memory, span, turnover)).unwrap_or_default();
@@ -99,7 +107,9 @@ fn distinct(mut points: Vec<(u64, u64)>, span: Span) -> Vec<(u64, u64)> {
     }
     // The least of such a run has the least garbage.
     points.dedup_by(|later, earlier| {
-        let is_same = later.0 - earlier.0 <= ONE_MOMENT_MS.min(span.end / 20);
+        let is_let_go =
+            later.0 + ONE_MOMENT_MS >= span.end && later.1 + 2 * MOST_SHED < earlier.1 / 2;
+        let is_same = later.0 - earlier.0 <= ONE_MOMENT_MS.min(span.end / 20) && !is_let_go;
         *earlier = if is_same { (earlier.0, earlier.1.min(later.1)) } else { *earlier };
         is_same
     });
@@ -150,12 +160,34 @@ fn weigh(looks: &Looks, sites: &[GrowingSite], survivors_only: bool, is_rising: 
 /// Whether more is live at the end than the heap held, garbage and all, as the last third began.
 fn outgrows_garbage(memory: &MemoryHistory, looks: &Looks) -> bool {
     let (span, latest, least) = (looks.span, looks.movement().latest, looks.least_growth());
-    let least_in = |sixth| {
-        let times = span.sixth(sixth)..span.sixth(sixth + 1);
-        let sizes = memory.sizes.iter().filter(|point| times.contains(&point.time_ms));
-        sizes.map(|point| memory.owned_bytes(point)).min()
-    };
-    matches!([2, 4].map(least_in), [Some(earlier), Some(late)] if earlier + least < late && late + least < latest)
+    let floors = [2, 4].map(|sixth| least_in(memory, span, sixth));
+    matches!(floors, [Some(earlier), Some(late)] if earlier + least < late && late + least < latest)
+}
+
+/// The least that the heap held, garbage and all, in a sixth of the run.
+fn least_in(memory: &MemoryHistory, span: Span, sixth: u64) -> Option<u64> {
+    let times = span.sixth(sixth)..span.sixth(sixth + 1);
+    let sizes = memory.sizes.iter().filter(|point| times.contains(&point.time_ms));
+    sizes.map(|point| memory.owned_bytes(point)).min()
+}
+
+/// Whether a heap that had only gathered fell at the end, with no look to say how far it had got,
+/// while its size with garbage kept the same pace.
+fn may_have_grown_unseen(
+    memory: &MemoryHistory,
+    points: &[(u64, u64)],
+    span: Span,
+    turnover: Option<&Turnover>,
+) -> bool {
+    let [(start, first), .., (time, held), (_, left)] = *points else { return false };
+    let rise = held.saturating_sub(first);
+    let only_gathered = points[..points.len() - 1].is_sorted_by_key(|point| point.1)
+        && (points.len() > 4 || turnover.is_some_and(|all| all.died_bytes.at(time) < rise / 4));
+    let floors = [4, 5].map(|sixth| least_in(memory, span, sixth));
+    let expected =
+        |at: u64| held + rise.saturating_mul(at.saturating_sub(time)) / (time - start).max(1) / 2;
+    let kept_pace = matches!(floors, [Some(late), Some(last)] if late + MOST_SHED < last && last >= expected(span.sixth(5)));
+    time >= span.sixth(2) && rise > MOST_SHED && left < held / 5 * 4 && only_gathered && kept_pace
 }
 
 /// Whether the last look came after the program had let go of what it had gathered until then.

@@ -12,15 +12,17 @@ import { href } from '../route';
 import { bytes, count } from '../units';
 import { censusColumns, classColumns } from './heap/classes';
 
+const CLASSES = { view: 'heap/classes' };
+
 async function summary<R>(
   label: string,
   rows: R[] | null,
-  view: string | null,
+  whole: Parameters<typeof href>[0] | null,
   options: Pick<Options<R>, 'columns' | 'link'>
 ): Promise<Child> {
   if (!rows?.length) return null;
   const columns = options.columns.map((column) => column && { ...column, sort: '' });
-  const all = view && h('a', { href: href({ view }) }, 'See all');
+  const all = whole && h('a', { href: href(whole) }, 'See all');
   return card(
     label,
     all,
@@ -34,15 +36,11 @@ export async function recordingTables({
   histogram,
 }: Overview): Promise<Child> {
   const site: Column<Site> = { title: 'Site', cell: placeName };
-  const link = (show: string) => (row: Site) => ({
-    view: 'allocations',
-    born: null,
-    show,
-    site: placeKey(row),
-  });
+  const sites = (show: string) => ({ view: 'allocations', born: null, show });
+  const link = (show: string) => (row: Site) => ({ ...sites(show), site: placeKey(row) });
   const most = busy_sites?.[0]?.bytes ?? 0;
   const tables = await Promise.all([
-    summary('Alive at the end', live_sites, 'allocations', {
+    summary('Alive at the end', live_sites, sites('live'), {
       link: link('live'),
       columns: [
         site,
@@ -55,7 +53,7 @@ export async function recordingTables({
         { title: 'Live', width: 84, cell: (row) => bytes(row.live_bytes) },
       ],
     }),
-    summary('Allocated most', busy_sites, 'allocations', {
+    summary('Allocated most', busy_sites, sites('allocated'), {
       link: link('allocated'),
       columns: [
         site,
@@ -69,7 +67,7 @@ export async function recordingTables({
       ],
     }),
   ]);
-  const classes = await summary('Typically on the heap', histogram.classes, 'heap/classes', {
+  const classes = await summary('Typically on the heap', histogram.classes, CLASSES, {
     columns: censusColumns(histogram).filter(({ sort }) => sort !== 'first_bytes'),
   });
   // Two fit side by side.
@@ -84,7 +82,7 @@ export async function dumpTables({
 }: DumpOverview): Promise<Child> {
   const holders = ({ holders }: Slack) => holders[0] && dim(` in ${holders[0].holder}`);
   const tables = await Promise.all([
-    summary('Classes with the most bytes of their own', classes, 'heap/classes', {
+    summary('Classes with the most bytes of their own', classes, CLASSES, {
       columns: classColumns(total_bytes),
       link: !isFile && (({ name }) => inspecting({ class: name })),
     }),

@@ -59,7 +59,11 @@ function verdict(report: Leaks, ...figures: Fact[]): HTMLElement {
     ? [Math.max(pool.held_bytes - pool.growth_bytes, 0), pool.held_bytes]
     : live_bytes;
   const what = pool ? `of ${pool.name}` : 'live';
-  const course = sizes.length > 0 && `${sizes.map(bytes).join(' → ')} ${what}${period(report)}. `;
+  const amounts =
+    verdict === 'steady' && report.evidence === 'recording'
+      ? `${bytes(sizes.at(-1) ?? 0)} live, with no lasting rise`
+      : `${sizes.map(bytes).join(' → ')} ${what}`;
+  const course = sizes.length > 0 && `${amounts}${period(report)}. `;
   const title = pool ? 'Growing outside the heap: a likely leak' : TITLES[verdict];
   return banner(verdict, title, [course, advice && prose(advice)], ...figures);
 }
@@ -77,7 +81,7 @@ function outsideGrowth({
 function period({ verdict, evidence, released, partial }: Leaks): string {
   if (verdict === 'inconclusive') return '';
   if (evidence !== 'recording') return ' from dump to dump';
-  if (released) return ' late in the run, and let go at its very end';
+  if (released && verdict === 'growing') return ' late in the run, and let go at its very end';
   return ` in the last third of ${partial ? 'what was recorded' : 'the run'}`;
 }
 

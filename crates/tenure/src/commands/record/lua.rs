@@ -24,6 +24,17 @@ pub fn record(args: &Record, launch: Launch) -> Result<ExitCode> {
             return Ok(ExitCode::FAILURE);
         }
     };
+    let for_others = [
+        (args.track, "--track"),
+        (!args.trace_class.is_empty(), "--trace-class"),
+        (args.common.totals, "--totals"),
+        (args.common.sample_interval.is_some(), "--sample-interval"),
+    ];
+    for (_, flag) in for_others.iter().filter(|(given, _)| *given) {
+        output::notice(&format!(
+            "{flag} changes nothing for Lua, whose every allocation is recorded"
+        ));
+    }
     let program = command.script().unwrap_or_else(|| "lua".into());
     let stream = args.common.stats_stream.as_deref().map(StatsStream::open).transpose()?;
     let folder = Folder::make(args.common.output.as_deref(), &program)?;

@@ -29,6 +29,8 @@ pub struct Entry {
     pub kind: Kind,
     /// The recording that a dump was written with.
     pub recording: Option<usize>,
+    /// Of a recording's dumps, the one that commands would take.
+    pub largest_dump: Option<usize>,
     #[serde(skip)]
     pub path: PathBuf,
     /// Opening can mean unpacking, so what was opened to learn its kind serves the first reader.
@@ -106,6 +108,8 @@ impl Catalog {
             let dumps = by_event(in_order(source::dumps_beside(path))).into_iter();
             let entry = |path| Entry { recording: Some(at), ..Entry::new(path, Kind::Dump) };
             self.entries.extend(dumps.map(entry));
+            let size = |&dump: &usize| source::rough_size(&self.entries[dump].path);
+            self.entries[at].largest_dump = (at + 1..self.entries.len()).max_by_key(size);
         }
         Ok(())
     }
@@ -114,7 +118,7 @@ impl Catalog {
 impl Entry {
     fn new(path: PathBuf, kind: Kind) -> Self {
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        Self { name, kind, recording: None, path, opened: Mutex::default() }
+        Self { name, kind, recording: None, largest_dump: None, path, opened: Mutex::default() }
     }
 }
 

@@ -65,14 +65,13 @@ impl Answers<'_> {
         }
         findings.iter().for_each(|report| self.source_lines(report, source));
 
-        let last = catalog.entries.iter().rposition(|entry| entry.recording == Some(first));
-        let heap = last.unwrap_or(first);
+        let heap = catalog.entries[first].largest_dump.unwrap_or(first);
         let source = &format!("source={heap}");
         self.ask("histogram", source, Some(ROWS));
         if catalog.entries[heap].kind == Kind::Dump {
             let mut treemap = self.ask("treemap", source, None);
             forget_values(&mut treemap);
-            self.kept.insert(format!("treemap?{source}"), treemap.to_string());
+            self.kept.insert(format!("treemap?{source}"), output::inert(&treemap));
         }
     }
 

@@ -37,7 +37,7 @@ impl Refusal {
     }
 
     pub fn json(&self) -> String {
-        json!({ "error": self.why, "lacking": self.is_lacking }).to_string()
+        crate::output::inert(&json!({ "error": self.why, "lacking": self.is_lacking }))
     }
 }
 

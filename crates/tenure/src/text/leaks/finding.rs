@@ -40,7 +40,7 @@ pub(super) fn words(leak: &Leak, live_bytes: u64) -> String {
         leak.holdings().filter_map(|one| one.holder.as_deref()).map(name).collect();
     text += &match &holders[..] {
         [] if leak.pool.is_some() => " is in use".into(),
-        [] => format!(" {are} alive"),
+        [] => format!(" {are} held"),
         [one] => format!(" {are} kept by {one}"),
         [others @ .., last] => format!(" {are} kept jointly by {} and {last},", others.join(", ")),
     };

@@ -51,7 +51,9 @@ fn verdict(report: &Leaks) -> String {
     let sizes = sizes.join(" → ");
     let advice = report.advice.as_deref().unwrap_or_default();
     let when = match (report.evidence, report.released, report.partial) {
-        ("recording", true, _) => "late in the run, and let go at its very end",
+        ("recording", true, _) if report.verdict == Verdict::Growing => {
+            "late in the run, and let go at its very end"
+        }
         ("recording", _, true) => "in the last third of what was recorded",
         ("recording", ..) => "in the last third of the run",
         _ => "from dump to dump",
@@ -71,6 +73,11 @@ fn verdict(report: &Leaks) -> String {
             )
         }
         Verdict::Growing => format!("Growing, a likely leak: {sizes} live {when}. {advice}"),
+        // Where it began is beside the point, and would read as growth after a swing.
+        Verdict::Steady if report.evidence == "recording" => {
+            let size = bytes(report.live_bytes.last().copied().unwrap_or(0));
+            format!("Steady, no sign of a leak: {size} live, with no lasting rise {when}.")
+        }
         Verdict::Steady => format!("Steady, no sign of a leak: {sizes} live {when}."),
         Verdict::Inconclusive if sizes.is_empty() => format!("Inconclusive. {advice}"),
         Verdict::Inconclusive => format!("Inconclusive, with {sizes} live. {advice}"),

@@ -24,7 +24,7 @@ pub fn overview(report: &Overview) -> String {
     let sizes = report.memory.as_ref().map(|history| memory::sizes(history, about));
     text += &sizes.or_else(|| report.curve.as_ref().map(curves)).unwrap_or_default();
     let sections = [
-        report.live_sites.as_deref().map(live_sites),
+        report.live_sites.as_deref().filter(|sites| !sites.is_empty()).map(live_sites),
         report.busy_sites.as_deref().map(busy_sites),
         (report.histogram.samples != 0).then(|| classes(report)),
         Some(memory::remarks(about, report.histogram.samples))
