@@ -126,6 +126,10 @@ install_pkg_config() {
   command -v pkg-config >/dev/null || debian_packages pkgconf
 }
 
+install_valgrind() {
+  command -v valgrind >/dev/null || debian_packages valgrind
+}
+
 # The tests build it, so that a fault in the binding is a failure and not a skipped suite.
 install_mmtk() {
   cargo fetch --quiet --locked --manifest-path examples/mmtk/Cargo.toml

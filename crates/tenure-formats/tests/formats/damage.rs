@@ -1,7 +1,8 @@
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
-use tenure_formats::Error;
+use tenure_formats::{Error, History};
+use tenure_recording::{Consumer, Event, ObjectEvent};
 
 use crate::reading::*;
 use crate::{dart, hprof, v8};
@@ -30,6 +31,54 @@ fn a_file_cut_anywhere_is_partial_once_it_has_an_object() {
             }
         }
         assert_eq!(nodes, read(&whole).unwrap().node_count());
+    }
+}
+
+#[derive(Default)]
+struct Bytes(u64);
+
+impl Consumer for Bytes {
+    fn event(&mut self, _: Event) {}
+
+    fn object(&mut self, event: ObjectEvent) {
+        if let ObjectEvent::Birth { bytes, .. } = event {
+            self.0 += bytes;
+        }
+    }
+}
+
+const PROFILE: &str = r#"{"head":{"callFrame":{"functionName":"(root)","scriptId":"0","url":"","lineNumber":-1},
+    "selfSize":0,"id":1,"children":[{"callFrame":{"functionName":"make","scriptId":"7","url":"a.js",
+    "lineNumber":3},"selfSize":48,"id":2,"children":[]}]},"samples":[{"size":48,"nodeId":2,"ordinal":1}]}"#;
+
+const TIMELINE: &str = r#"{"snapshot":{"meta":{"node_fields":["type","name","id","self_size","edge_count",
+    "trace_node_id"],"node_types":[["synthetic","object"]],"edge_fields":["type","name_or_index","to_node"],
+    "edge_types":[["element"]],"trace_function_info_fields":["function_id","name","script_name","script_id",
+    "line","column"],"trace_node_fields":["id","function_info_index","count","size","children"],
+    "sample_fields":["timestamp_us","last_assigned_id"]},"node_count":2,"edge_count":1,
+    "trace_function_count":2},"nodes":[0,0,1,0,1,0,1,1,3,48,0,2],"edges":[0,1,6],
+    "trace_function_infos":[0,0,0,0,0,0,5,2,3,7,4,1],"trace_tree":[1,0,0,0,[2,1,1,48,[]]],
+    "samples":[0,1,5000,3],"strings":["","Thing","make","a.js"]}"#;
+
+#[test]
+fn a_profile_or_timeline_cut_anywhere_is_partial_or_refused() {
+    let cases =
+        [(PROFILE, History::Stacks), (TIMELINE, History::Stacks), (TIMELINE, History::Intervals)];
+    for (whole, history) in cases {
+        let replay = |text: &str| {
+            let mut bytes = Bytes::default();
+            let damage = open(text)?.replay(&WORKSPACE, history, &mut bytes)?;
+            Ok::<_, Error>((damage.is_some(), bytes.0))
+        };
+        let (is_partial, all) = replay(whole).unwrap();
+        assert!(!is_partial && (all == 48 || history == History::Intervals));
+        for len in 0..whole.len() {
+            let outcome = replay(&whole[..len]);
+            assert!(
+                outcome.ok().is_none_or(|(is_partial, bytes)| is_partial && bytes <= all),
+                "{len}"
+            );
+        }
     }
 }
 

@@ -11,3 +11,4 @@ mod records;
 #[path = "../lua/sandbox.rs"]
 mod sandbox;
 mod support;
+mod valgrind;

@@ -38,7 +38,7 @@ pub fn judge(
     };
     let span = Span { end, ..whole };
     if memory.is_some_and(|memory| may_have_grown_unseen(memory, &points, span, turnover)) {
-        return Growth::inconclusive(LET_GO_UNSEEN, Some(latest));
+        return Growth { released: true, ..Growth::inconclusive(LET_GO_UNSEEN, Some(latest)) };
     }
     // A site's size is known only at steps, and one of those must come before the release.
     let before_release = if released { whole.end - whole.end / 16 } else { end };
