@@ -50,6 +50,7 @@ pub const LORE: Lore = Lore {
     roots: Pattern("(root)"),
     statics: Pattern("java.lang.Class"),
     frames: (Pattern(""), ""),
+    known_by_key: (Pattern("java.lang.ThreadLocal$ThreadLocalMap$Entry"), "referent"),
     dictionaries: Pattern("*@*"),
     wrappers: Pattern(
         "*[]|java.util.*List|java.util.*Map|java.util.*Set|java.lang.Class|java.util.concurrent.*",

@@ -76,6 +76,14 @@ pub struct Graph {
 }
 
 impl Graph {
+    /// Where the edge of `node` that has this label leads.
+    pub fn follow(&self, node: Node, label: &str) -> crate::Result<Option<Node>> {
+        let edges: Vec<_> = self.edges.leaving(node).map(|(edge, ..)| (node, edge)).collect();
+        let labels = self.details.labels(self, &edges)?;
+        let found = labels.into_iter().position(|other| self.details.spell(other) == label);
+        Ok(found.map(|at| self.edges.target(edges[at].1)).filter(|&target| target != Node::ROOT))
+    }
+
     /// How many nodes there are, with the root.
     pub fn node_count(&self) -> usize {
         self.class_of.len()

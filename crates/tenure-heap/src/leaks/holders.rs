@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::makeup::Makeup;
+use super::naming::{local_of, static_key};
 use super::piles::LONGEST_LINK;
 use super::referrers::Approach;
 use crate::paths::{Abridger, Stop};
@@ -78,23 +79,16 @@ impl Holder {
         let named = (0..=collection).rfind(is_cut);
         let cut = named.or((0..=collection).find(|&at| !is_root(at))).unwrap_or(collection);
         let (name, named_from) = match (route.roles[cut], route.frame_of(graph, cut)) {
-            (Role::Word, _) => route.expression(graph, collection)?,
-            (_, Some(frame)) => (format!("a local of {}", function_of(graph, frame)?), cut),
+            (Role::Word, _) => {
+                let (name, named_from) = route.expression(graph, collection)?;
+                (static_key(graph, &route.hops[cut..=collection])?.unwrap_or(name), named_from)
+            }
+            (_, Some(frame)) => (local_of(graph, frame)?, cut),
             _ => (String::new(), cut),
         };
         let is_list = start.is_some();
         Ok(Some(Self { route, collection, cut, name, named_from, samples, is_list }))
     }
-}
-
-fn function_of(graph: &Graph, frame: Node) -> Result<String> {
-    let edges: Vec<_> = graph.edges.leaving(frame).map(|(edge, ..)| (frame, edge)).collect();
-    let labels = graph.details.labels(graph, &edges)?;
-    let at =
-        labels.iter().position(|&label| graph.details.spell(label) == graph.about.lore.frames.1);
-    let name = at.map(|at| graph.details.summary(graph, graph.edges.target(edges[at].1), 60));
-    let name = name.transpose()?.flatten().filter(|name| !name.is_empty());
-    Ok(name.unwrap_or_else(|| "a suspended function".into()))
 }
 
 /// Empty if no one object holds a good part of the pile.

@@ -8,6 +8,7 @@
 
 mod holders;
 mod makeup;
+mod naming;
 mod outside;
 mod piles;
 mod referrers;

@@ -82,13 +82,7 @@ fn entry(graph: &Graph, route: &Route, last: usize) -> Result<Option<String>> {
     let (collection, source) = (route.names(first)[0], graph.edges.source(hop.edge));
     let key = match (graph.about.lore.keys, hop.label) {
         (Keys::Field(key), _) if label == key => return Ok(Some("(a key)".into())),
-        (Keys::Field(key), Label::Name(_)) => {
-            let edges: Vec<_> =
-                graph.edges.leaving(source).map(|(edge, ..)| (source, edge)).collect();
-            let labels = graph.details.labels(graph, &edges)?;
-            let found = labels.iter().position(|&label| graph.details.spell(label) == key);
-            found.map(|at| graph.edges.target(edges[at].1))
-        }
+        (Keys::Field(key), Label::Name(_)) => graph.follow(source, key)?,
         (Keys::SlotBefore(maps, in_odd_slots), Label::Index(slot)) if maps.matches(collection) => {
             key_before(graph, (source, hop.edge), slot)?.filter(|_| !in_odd_slots || slot % 2 == 1)
         }

@@ -46,6 +46,7 @@ fn judge(case: &Value, retries: u32) {
     assert_within(25, leak["retained"].as_u64().unwrap(), expected as u64);
     let is_outside = ran.stderr.contains("Growing outside the heap");
     assert_eq!(is_outside, case["outside"] == true, "{context}");
+    assert!(case["named"].is_null() || case["named"] == leak["holder"], "{context}");
     let first_word = leak["holder"].as_str().unwrap().split(' ').next().unwrap();
     assert!(ran.stderr.contains(first_word), "{context}");
 }
