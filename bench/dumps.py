@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -22,7 +23,7 @@ from measure import (
     run_warm,
 )
 
-ROUNDS = int(os.environ.get("ROUNDS", "5"))
+ROUNDS = int(os.environ.get("ROUNDS", "3"))
 TOOLS = Path(os.environ["TENURE_TOOLS"])
 WORKLOADS = Path(__file__).parent.parent / "workloads"
 PACKAGES = TOOLS / "dump-bench" / "node_modules"
@@ -46,6 +47,14 @@ def make_hprof(out: Path) -> None:
         subprocess.run(dump, stdout=subprocess.DEVNULL, check=True)
 
 
+def provide(dump: Path, make: Callable[[Path], None]) -> None:
+    if not dump.exists():
+        unfinished = dump.with_stem("unfinished")
+        unfinished.unlink(missing_ok=True)
+        make(unfinished)
+        unfinished.rename(dump)
+
+
 def figures(costs: list[Cost]) -> str:
     return f"{median_seconds(costs):.2f} s, {megabytes(max(cost.peak_bytes for cost in costs))}"
 
@@ -56,19 +65,15 @@ def compare(work: str, dump: Path, ours: Command, peer_name: str, peer: Command)
 
 
 def main() -> None:
-    for dump, make in [(SNAPSHOT, make_snapshot), (HPROF, make_hprof)]:
-        if not dump.exists():
-            unfinished = dump.with_stem("unfinished")
-            unfinished.unlink(missing_ok=True)
-            make(unfinished)
-            unfinished.rename(dump)
-
+    provide(SNAPSHOT, make_snapshot)
+    provide(HPROF, make_hprof)
     tenure, cargo = sys.argv[1], TOOLS / "cargo/bin"
     libraries = TOOLS / "glibc/x86_64-conda-linux-gnu/sysroot/lib64"
     loader: Command = [libraries / "ld-linux-x86-64.so.2", "--library-path", libraries]
     tool: Command = [*loader, PACKAGES / "@heap-snapshot/linux-x64/heap-snapshot", "summary"]
     report: Command = [tenure, "report", HPROF]
     with tempfile.TemporaryDirectory() as folder:
+        analyzer: Command = [cargo / "hprof-analyzer", HPROF, Path(folder) / "out.json"]
         contests: list[tuple[str, Path, Command, str, Command]] = [
             (
                 f"{megabytes(SNAPSHOT.stat().st_size)} V8 snapshot, `histogram --retained`",
@@ -85,12 +90,13 @@ def main() -> None:
                 [cargo / "hprof-slurp", HPROF],
             ),
             (
-                "the same, `report`",
+                "the same, `histogram --retained`",
                 HPROF,
-                report,
+                [tenure, "histogram", "--retained", HPROF],
                 "hprof-analyzer",
-                [cargo / "hprof-analyzer", HPROF, Path(folder) / "out.json"],
+                analyzer,
             ),
+            ("the same, `report`", HPROF, report, "hprof-analyzer", analyzer),
             (
                 "the same, `report --max-memory 400MB`",
                 HPROF,

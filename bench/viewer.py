@@ -1,19 +1,15 @@
 """How long the viewer keeps its user waiting, on the big snapshot and under a million children."""
 
-import os
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from dumps import SNAPSHOT, TOOLS, WORKLOADS, make_snapshot
+from dumps import SNAPSHOT, TOOLS, WORKLOADS, make_snapshot, provide
 
 
 def main() -> None:
-    if not SNAPSHOT.exists():
-        part = SNAPSHOT.with_suffix(f".part{SNAPSHOT.suffix}")
-        make_snapshot(part)
-        os.replace(part, SNAPSHOT)
+    provide(SNAPSHOT, make_snapshot)
     with tempfile.TemporaryDirectory() as folder:
         fans = [Path(folder) / f"fan.{extension}" for extension in ["heapsnapshot", "hprof"]]
         for fan in fans:

@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 
+use rayon::prelude::*;
+
 /// The rows from `offset` on, and at most `limit` of them.
 #[derive(Clone, Copy, Debug)]
 pub struct Page {
@@ -41,14 +43,28 @@ impl Page {
         (page, count)
     }
 
-    /// The same for rows whose number is known, so that a late page can be picked from the end.
-    pub fn pick_counted<T: Ord + Copy>(self, rows: impl ExactSizeIterator<Item = T>) -> Vec<T> {
-        if self.offset <= rows.len() / 2 {
-            return self.pick(rows).0;
+    /// The same on all cores, for `count` rows that come in parts. A late page is picked from the end.
+    pub fn pick_from_parts<T: Ord + Copy + Send>(
+        self,
+        count: usize,
+        parts: impl ParallelIterator<Item = impl Iterator<Item = T> + Send>,
+    ) -> Vec<T> {
+        if self.offset <= count / 2 {
+            return self.pick_early(parts);
         }
-        let end = self.end().min(rows.len());
-        let mirrored = Self { offset: rows.len() - end, limit: end.saturating_sub(self.offset) };
-        mirrored.pick(rows.map(Reverse)).0.into_iter().rev().map(|row| row.0).collect()
+        let end = self.end().min(count);
+        let mirrored = Self { offset: count - end, limit: end.saturating_sub(self.offset) };
+        let rows = mirrored.pick_early(parts.map(|part| part.map(Reverse)));
+        rows.into_iter().rev().map(|row| row.0).collect()
+    }
+
+    fn pick_early<T: Ord + Copy + Send>(
+        self,
+        parts: impl ParallelIterator<Item = impl Iterator<Item = T> + Send>,
+    ) -> Vec<T> {
+        let so_far = Self { offset: 0, limit: self.end() };
+        let firsts: Vec<_> = parts.map(|part| so_far.pick(part).0).collect();
+        self.pick(firsts.into_iter().flatten()).0
     }
 }
 
@@ -67,7 +83,8 @@ mod tests {
             {
                 let expected: Vec<_> = sorted.iter().copied().skip(offset).take(limit).collect();
                 let page = Page { offset, limit };
-                assert_eq!(page.pick_counted(rows.iter().copied()), expected);
+                let parts = rows.par_chunks(1700).map(|part| part.iter().copied());
+                assert_eq!(page.pick_from_parts(rows.len(), parts), expected);
                 assert_eq!(page.pick(rows.iter().copied()), (expected, rows.len()));
             }
         }

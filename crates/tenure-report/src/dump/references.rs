@@ -9,6 +9,9 @@ use tenure_heap::{Edge, Graph, Node, PlaceIndex, Result, Retention};
 use super::{Object, kind_name};
 use crate::{Page, Selection};
 
+/// How many edges a thread takes at once.
+const PART: usize = 1 << 18;
+
 /// An edge, and the object at its other end.
 #[derive(Debug, Serialize)]
 pub struct Reference<'a> {
@@ -43,10 +46,10 @@ impl Known<'_> {
         // An edge to the root stands for a reference to nothing.
         let leaving = graph.edges.leaving(node).filter(|&(_, target, _)| target != Node::ROOT);
         let ends: Vec<_> = leaving.map(|(edge, target, _)| (edge, target)).collect();
-        self.admitted(graph, ends.into_iter(), selection)
+        self.listed(graph, ends, selection)
     }
 
-    /// V8's `undefined` has millions, too many to search for the source of each.
+    /// V8's `undefined` has millions, too many to list, or to search for the source of each.
     pub fn referrers<'a>(
         self,
         graph: &'a Graph,
@@ -54,47 +57,55 @@ impl Known<'_> {
         selection: &Selection,
     ) -> Result<Rows<'a>> {
         let targets = if node == Node::ROOT { &[][..] } else { &graph.edges.targets[..] };
-        let arriving = targets.par_iter().enumerate().filter(|&(_, &target)| target == node.0);
-        let arriving: Vec<_> = arriving.map(|(row, _)| row as u32).collect();
-        let (first, mut source) = (&graph.edges.first[..], 0);
-        let ends = arriving.into_iter().map(|edge| {
-            while first[source + 1] <= edge {
-                source += 1;
-            }
-            (Edge(edge), Node(source as u32))
+        let count_in = |part: &[u32]| part.iter().filter(|&&target| target == node.0).count();
+        let counts: Vec<_> = targets.par_chunks(PART).map(count_in).collect();
+        let parts = targets.par_chunks(PART).zip(&counts).enumerate();
+        let parts = parts.map(|(at, (part, &count))| {
+            let (first, start) = (&graph.edges.first[..], (at * PART) as u32);
+            let mut source = graph.edges.source(Edge(start)).index();
+            let arriving = (start..).zip(part).filter(move |&(_, &target)| target == node.0);
+            arriving.take(count).map(move |(edge, _)| {
+                while first[source + 1] <= edge {
+                    source += 1;
+                }
+                (Edge(edge), Node(source as u32))
+            })
         });
-        self.admitted(graph, ends, selection)
+        match selection.filter {
+            Some(_) => self.listed(graph, parts.flatten_iter().collect(), selection),
+            None => self.ranked(graph, counts.iter().sum(), parts, selection),
+        }
     }
 
-    fn admitted<'a>(
+    fn listed<'a>(
         self,
         graph: &'a Graph,
-        ends: impl ExactSizeIterator<Item = (Edge, Node)>,
+        mut ends: Vec<(Edge, Node)>,
         selection: &Selection,
     ) -> Result<Rows<'a>> {
-        let page = Page { offset: self.offset, limit: selection.limit.unwrap_or(usize::MAX) };
-        if selection.filter.is_none() {
-            return self.ranked(graph, ends, page);
+        if selection.filter.is_some() {
+            let mut names = names(graph, ends.iter().map(|&(edge, _)| edge))?.into_iter();
+            ends.retain(|&(_, end)| {
+                selection.admits([&*names.next().unwrap_or_default(), &*graph.class(end).name])
+            });
         }
-        let mut ends: Vec<_> = ends.collect();
-        let mut names = names(graph, ends.iter().map(|&(edge, _)| edge))?.into_iter();
-        ends.retain(|&(_, end)| {
-            selection.admits([&*names.next().unwrap_or_default(), &*graph.class(end).name])
-        });
-        self.ranked(graph, ends.into_iter(), page)
+        let parts = ends.par_chunks(PART).map(|part| part.iter().copied());
+        self.ranked(graph, ends.len(), parts, selection)
     }
 
     fn ranked<'a>(
         self,
         graph: &'a Graph,
-        ends: impl ExactSizeIterator<Item = (Edge, Node)>,
-        page: Page,
+        count: usize,
+        parts: impl ParallelIterator<Item = impl Iterator<Item = (Edge, Node)> + Send>,
+        selection: &Selection,
     ) -> Result<Rows<'a>> {
-        let count = ends.len();
-        let keys = page.pick_counted(ends.map(|(edge, end)| {
+        let page = Page { offset: self.offset, limit: selection.limit.unwrap_or(usize::MAX) };
+        let key = move |(edge, end): (Edge, Node)| {
             let retained = self.retention.tree.retained(self.places.of(end));
             (!graph.edges.link(edge).is_strong(), Reverse(retained), edge.0, end)
-        }));
+        };
+        let keys = page.pick_from_parts(count, parts.map(|part| part.map(key)));
         let objects = Object::all(graph, &keys.iter().map(|&(.., end)| end).collect::<Vec<_>>())?;
         let named = names(graph, keys.iter().map(|key| Edge(key.2)))?.into_iter().zip(objects);
         let rows = keys.iter().zip(named).map(|(&(weak, retained, edge, end), (name, object))| {

@@ -5,6 +5,7 @@
 mod avx2;
 mod integers;
 mod reader;
+mod stretch;
 mod table;
 
 pub use reader::Reader;

@@ -6,14 +6,15 @@ const DEEPEST: u64 = 100_000;
 
 /// Reads JSON a token at a time. The end of the file is [`Error::CutOff`].
 pub struct Reader<'a> {
-    pub(super) window: Window<'a>,
+    pub(super) input: &'a Input,
+    window: Window<'a>,
     /// The offset of the next byte.
     pub at: u64,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(input: &'a Input, at: u64) -> Self {
-        Self { window: Window::new(input, 1 << 16), at }
+        Self { input, window: Window::new(input, 1 << 16), at }
     }
 
     /// The next byte that is not white space, which is left unread.

@@ -10,8 +10,11 @@ use tenure_heap::Workspace;
 
 use super::integers::{self, MARGIN};
 use super::reader::{Reader, unexpected};
+use super::stretch::Stretch;
 use crate::input::Window;
 use crate::{Error, Input, Result};
+
+const MOST_AT_ONCE: usize = 256;
 
 /// Where an array is in the file.
 #[derive(Default)]
@@ -55,28 +58,27 @@ impl Table {
     pub fn survey(&mut self, workspace: &Workspace, reader: &mut Reader) -> Result<()> {
         reader.expect(b'[')?;
         *self = Self { marks: vec![(reader.at, 0)], end: (reader.at, 0), is_whole: false };
-        let mut has_tail = false;
+        let (input, mut has_tail, mut at_once) = (reader.input, false, 1);
         loop {
-            let bytes = reader.window.at_least(reader.at, 1)?;
-            let close = memchr::memchr(b']', bytes);
-            let bytes = &bytes[..close.unwrap_or(bytes.len())];
-            let last_comma = memchr::memrchr(b',', bytes);
-            if let Some(comma) = last_comma {
-                let count = self.end.1 + memchr::memchr_iter(b',', bytes).count() as u64;
-                self.end = (reader.at + comma as u64, count);
-                self.marks.push((self.end.0 + 1, count));
-                has_tail = false;
-            }
-            has_tail |= !bytes[last_comma.map_or(0, |comma| comma + 1)..].trim_ascii().is_empty();
-            reader.at += bytes.len() as u64;
-            workspace.advance(bytes.len() as u64);
-            if close.is_some() {
-                if has_tail {
-                    self.end = (reader.at, self.end.1 + 1);
+            // More and more at once, so that a short array does not pay for what lies beyond it.
+            for stretch in Stretch::several(input, reader.at, at_once)? {
+                if let Some(comma) = stretch.last_comma {
+                    self.end = (comma, self.end.1 + stretch.commas);
+                    self.marks.push((comma + 1, self.end.1));
+                    has_tail = false;
                 }
-                self.is_whole = true;
-                return reader.expect(b']');
+                has_tail |= stretch.has_tail;
+                workspace.advance(stretch.end - reader.at);
+                reader.at = stretch.end;
+                if stretch.is_last {
+                    if has_tail {
+                        self.end = (reader.at, self.end.1 + 1);
+                    }
+                    self.is_whole = true;
+                    return reader.expect(b']');
+                }
             }
+            at_once = (at_once * 2).min(MOST_AT_ONCE);
         }
     }
 
