@@ -21,6 +21,7 @@ mod tangle;
 mod tree;
 
 use late::{Grouped, Late, Sorted};
+use search::Room;
 pub use tree::{DominatorTree, Place, PlaceIndex};
 
 use crate::{Bits, Graph, Reachability, Result, Workspace};
@@ -40,20 +41,26 @@ impl Retention {
         workspace.begin("Working out retained sizes", 3 * graph.node_count() as u64);
         let (mut credited, has_soft_edges) = credit::owning(workspace, graph)?;
         let reach = || Reachability::new(workspace, graph);
+        let room = Room::new(workspace, graph.node_count())?;
         if graph.garbage_shares && !has_soft_edges {
-            let (tree, reach) = rayon::join(|| dominators(workspace, graph, credited), reach);
+            let (tree, reach) = rayon::join(|| dominators(workspace, graph, credited, room), reach);
             return Ok(Self { tree: tree?, reach: reach? });
         }
-        let reach = reach()?;
+        let reach = rayon::join(reach, || room.populate()).0?;
         credit::adjust(graph, &reach, &mut credited);
-        Ok(Self { tree: dominators(workspace, graph, credited)?, reach })
+        Ok(Self { tree: dominators(workspace, graph, credited, room)?, reach })
     }
 }
 
-fn dominators(workspace: &Workspace, graph: &Graph, mut credited: Bits) -> Result<DominatorTree> {
+fn dominators(
+    workspace: &Workspace,
+    graph: &Graph,
+    mut credited: Bits,
+    room: Room,
+) -> Result<DominatorTree> {
     let spokes = tangle::cut(workspace, &graph.edges, &mut credited)?;
     let search::Search { numbers, mut forest, late_edges, turns } =
-        search::run(workspace, &graph.edges, &credited, spokes)?;
+        search::run(workspace, &graph.edges, &credited, spokes, room)?;
     match late_edges {
         Late::Counted(counts) => {
             let sources = Grouped::new(workspace, &graph.edges, &credited, &numbers, counts)?;

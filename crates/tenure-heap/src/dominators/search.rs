@@ -20,6 +20,26 @@ pub struct Search {
     pub turns: Bits,
 }
 
+/// The columns that a search fills whole.
+pub struct Room {
+    numbers: Column<u32>,
+    forest: Column<[u32; 2]>,
+}
+
+impl Room {
+    pub fn new(workspace: &Workspace, nodes: usize) -> Result<Self> {
+        Ok(Self {
+            numbers: Column::new(workspace, nodes)?,
+            forest: Column::new(workspace, nodes + 1)?,
+        })
+    }
+
+    pub fn populate(&self) {
+        self.numbers.populate();
+        self.forest.populate();
+    }
+}
+
 struct Searcher<'a> {
     workspace: &'a Workspace,
     edges: &'a Edges,
@@ -41,11 +61,12 @@ pub fn run(
     edges: &Edges,
     credited: &Bits,
     spokes: Option<Spokes>,
+    Room { numbers, forest }: Room,
 ) -> Result<Search> {
     let count = edges.first.len() - 1;
     let found = Search {
-        numbers: Column::new(workspace, count)?,
-        forest: Column::new(workspace, count + 1)?,
+        numbers,
+        forest,
         late_edges: Late::new(workspace, count, credited)?,
         turns: Bits::new(workspace, 2 * count)?,
     };
