@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use tenure_heap::{Texts, Workspace};
 
-use super::types::{id_at, source_name, u32_at};
+use super::types::{id_at, number, source_name, u32_at};
 use super::walker::Span;
 use crate::error::unless_cut;
 use crate::input::Window;
@@ -63,7 +63,7 @@ impl Outline {
         }
         let mut outline = Self {
             id_width,
-            time_ms: u64::from(u32_at(header, 23)) << 32 | u64::from(u32_at(header, 27)),
+            time_ms: number(&header[23..31]),
             spans: Vec::new(),
             heap_count: 0,
             is_cut: false,

@@ -55,7 +55,13 @@ fn other_files_are_refused_by_name() {
 fn a_small_file_that_unpacks_without_end_is_stopped() {
     let bomb = [zstd(b"{"), zstd(&vec![b' '; 10_000_000]).repeat(1000)].concat();
     assert!(bomb.len() < 1_000_000);
-    assert!(refusal(bomb).contains(" unpack to 100"));
+    let megabytes = |bomb| {
+        let why = refusal(bomb);
+        assert!(why.contains("2,000 times the packed size"), "{why}");
+        let bytes = why.split(" unpack to ").nth(1).unwrap().split(',').next().unwrap();
+        bytes.parse::<u64>().unwrap() / 1_000_000
+    };
+    assert!((100..110).contains(&megabytes(bomb)));
     let zeros = [zstd(b"JAVA PROFILE 1.0.2\0"), zstd(&vec![0; 10_000_000]).repeat(1000)].concat();
-    assert!(refusal(zeros).contains(" unpack to 1000"));
+    assert!((1000..1010).contains(&megabytes(zeros)));
 }

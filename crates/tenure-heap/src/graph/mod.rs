@@ -84,6 +84,12 @@ impl Graph {
         Ok(found.map(|at| self.edges.target(edges[at].1)).filter(|&target| target != Node::ROOT))
     }
 
+    /// The name, without its package, of the class whose statics `node` holds.
+    pub(crate) fn statics_name(&self, node: Node) -> crate::Result<String> {
+        let class = self.details.summary(self, node, 200)?.unwrap_or_default();
+        Ok(class.rsplit('.').next().unwrap_or_default().to_owned())
+    }
+
     /// How many nodes there are, with the root.
     pub fn node_count(&self) -> usize {
         self.class_of.len()

@@ -7,7 +7,7 @@ use super::naming::{local_of, static_key};
 use super::piles::LONGEST_LINK;
 use super::referrers::Approach;
 use crate::paths::{Abridger, Stop};
-use crate::{EdgeKind, Graph, Label, Node, OURS, PathTree, Result, Role, Route, Sign};
+use crate::{Graph, Label, Node, OURS, PathTree, Result, Role, Route, Sign};
 
 /// More holders than this, and the objects are simply in wide use.
 const MOST_HOLDERS: usize = 12;
@@ -59,8 +59,8 @@ impl Holder {
 
     /// Lower for the holder that the programmer would think of first.
     pub(super) fn rank(&self, graph: &Graph) -> impl Ord + use<> {
-        let kinds = self.route.hops.iter().map(|hop| graph.edges.link(hop.edge).kind());
-        let by_chance = kinds.filter(|kind| matches!(kind, EdgeKind::Stack)).count();
+        let by_chance =
+            (0..self.route.hops.len()).filter(|&at| self.route.is_local(graph, at)).count();
         (!self.is_named(), by_chance, self.cut, self.name.clone())
     }
 
@@ -72,9 +72,10 @@ impl Holder {
         if is_root(collection) || route.has(0, Sign("*", OURS, "*")) {
             return Ok(None);
         }
-        let is_local = |at: usize| graph.edges.link(route.hops[at].edge).kind() == EdgeKind::Stack;
         let is_cut = |&at: &usize| {
-            route.roles[at] == Role::Word || is_local(at) || route.frame_of(graph, at).is_some()
+            route.roles[at] == Role::Word
+                || route.is_local(graph, at)
+                || route.frame_of(graph, at).is_some()
         };
         let named = (0..=collection).rfind(is_cut);
         let cut = named.or((0..=collection).find(|&at| !is_root(at))).unwrap_or(collection);

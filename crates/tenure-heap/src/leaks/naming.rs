@@ -25,6 +25,5 @@ pub fn static_key(graph: &Graph, hops: &[Hop]) -> Result<Option<String>> {
         return Ok(None);
     };
     let field = graph.details.spell(graph.details.labels(graph, &[edge])?[0]);
-    let class = graph.details.summary(graph, edge.0, LONGEST_NAME)?.unwrap_or_default();
-    Ok(Some(format!("{}.{field}", class.rsplit('.').next().unwrap_or_default())))
+    Ok(Some(format!("{}.{field}", graph.statics_name(edge.0)?)))
 }

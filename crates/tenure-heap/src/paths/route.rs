@@ -79,6 +79,11 @@ impl Route {
         (first..self.hops.len()).any(|step| sign.matches(self.names(step)))
     }
 
+    /// Whether the step leaves a stack.
+    pub fn is_local(&self, graph: &Graph, step: usize) -> bool {
+        graph.edges.link(self.hops[step].edge).kind() == EdgeKind::Stack
+    }
+
     /// The suspended function whose unnamed local the step leads to, if it does.
     pub fn frame_of(&self, graph: &Graph, step: usize) -> Option<Node> {
         let owner = (0..step).rfind(|&at| !self.parts[at])?;
@@ -100,9 +105,7 @@ impl Route {
                     text.insert_str(0, &format!(".{}", self.names[at][1]));
                     (words, first) = (words + 1, at);
                     if graph.about.lore.statics.matches(&self.names[at][0]) {
-                        let class = graph.details.summary(graph, self.hops[at - 1].node, 200)?;
-                        let short = class.as_deref().and_then(|class| class.rsplit('.').next());
-                        text.insert_str(0, short.unwrap_or_default());
+                        text.insert_str(0, &graph.statics_name(self.hops[at - 1].node)?);
                         break;
                     }
                     let kind = graph.edges.link(self.hops[at].edge).kind();
@@ -113,12 +116,11 @@ impl Route {
             }
         }
         // A local has no name in some formats, and its class says more than the field alone.
-        let is_local = |at: usize| graph.edges.link(self.hops[at].edge).kind() == EdgeKind::Stack;
         if text.starts_with('.')
             && words < MOST_WORDS
             && graph.edges.link(self.hops[first].edge).kind() == EdgeKind::Field
             && first.checked_sub(1).is_some_and(|owner| {
-                is_local(owner) && !graph.class(self.hops[owner].node).catch_all
+                self.is_local(graph, owner) && !graph.class(self.hops[owner].node).catch_all
             })
             && !graph.about.lore.dictionaries.matches(&self.names[first][0])
         {

@@ -19,8 +19,8 @@ use crate::{Error, Result};
 pub struct Column<T> {
     start: NonNull<T>,
     len: usize,
-    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
-    memory: (Arc<MmapRaw>, Option<Loan>),
+    _map: Arc<MmapRaw>,
+    _loan: Option<Loan>,
     /// A column can outlive its workspace, and must still be paged out.
     _evictor: Option<Evictor>,
 }
@@ -41,14 +41,14 @@ impl<T: Zeroable> Column<T> {
             None => (in_file(workspace, bytes).map_err(Error::scratch)?, None),
         };
         let start = NonNull::new(map.as_mut_ptr().cast()).expect("a map is never at address zero");
-        Ok(Self { start, len, memory: (map, loan), _evictor: workspace.evictor.clone() })
+        Ok(Self { start, len, _map: map, _loan: loan, _evictor: workspace.evictor.clone() })
     }
 
     /// Has the system clear its pages now, so that an idle core can do it and not the first writer.
     pub(crate) fn populate(&self) {
         #[cfg(target_os = "linux")]
-        if let (map, Some(_)) = &self.memory {
-            let _ = map.advise(memmap2::Advice::PopulateWrite);
+        if self._loan.is_some() {
+            let _ = self._map.advise(memmap2::Advice::PopulateWrite);
         }
     }
 

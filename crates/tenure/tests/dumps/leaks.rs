@@ -40,9 +40,12 @@ fn several_dumps_show_what_still_grows() {
 
 #[test]
 fn dumps_in_the_wrong_order_get_no_verdict() {
-    let report = shops().json_of("leaks 100.heap 500.heap 300.heap");
-    assert_eq!(report["verdict"], "inconclusive");
-    assert!(text(&report["advice"]).contains("oldest first"), "{report}");
+    let sandbox = shops();
+    for reversed in ["500.heap 100.heap", "100.heap 500.heap 300.heap"] {
+        let report = sandbox.json_of(&format!("leaks {reversed}"));
+        assert_eq!(report["verdict"], "inconclusive");
+        assert!(text(&report["advice"]).contains("oldest first"), "{report}");
+    }
 }
 
 #[test]

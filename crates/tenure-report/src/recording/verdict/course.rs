@@ -30,7 +30,7 @@ impl Course<'_> {
         let (early, late) = regular.split_at(regular.len() * 2 / 3);
         let growth = latest.saturating_sub(early.iter().copied().max().unwrap_or(0));
         // The end may catch the largest of many batches. Then only what outlasts them is growth.
-        if largest_fall(&regular[regular.len() / 3..]) < growth {
+        if largest_fall(regular[regular.len() / 3..].iter().copied()) < growth {
             return growth;
         }
         let least = |sizes: &[u64]| sizes.iter().copied().min().unwrap_or(0);
@@ -66,8 +66,9 @@ impl Course<'_> {
     }
 }
 
-fn largest_fall(sizes: &[u64]) -> u64 {
-    let falls = sizes.iter().scan(0, |highest, &size| {
+/// How far a size ever is below an earlier one.
+pub fn largest_fall(sizes: impl Iterator<Item = u64>) -> u64 {
+    let falls = sizes.scan(0, |highest, size| {
         *highest = size.max(*highest);
         Some(*highest - size)
     });

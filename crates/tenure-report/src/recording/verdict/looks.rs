@@ -3,6 +3,7 @@
 //! What happened between two looks is filled in from the samples that were born and died there.
 //! Drawing a straight line instead would accuse every cache that filled up between them.
 
+use super::course::largest_fall;
 use crate::recording::series::Series;
 
 /// With fewer samples than this between two looks, their times say too little.
@@ -59,11 +60,8 @@ impl Looks<'_> {
     pub fn movement(&self) -> Movement {
         let sizes = [2, 4, 5, 6].map(|sixths| self.at(self.span.sixth(sixths), true));
         let [third, start, middle, latest] = sizes.map(|(size, _)| size);
-        let (mut highest, mut swing) = (0, 0);
-        for &(_, size) in self.points.iter().filter(|point| point.0 >= self.span.sixth(2)) {
-            highest = size.max(highest);
-            swing = swing.max(highest - size);
-        }
+        let judged = self.points.iter().filter(|point| point.0 >= self.span.sixth(2));
+        let swing = largest_fall(judged.map(|point| point.1));
         let late = latest.saturating_sub(start);
         let first = middle.saturating_sub(start).min(late);
         Movement {

@@ -41,8 +41,8 @@ pub fn judge(
         return Growth { released: true, ..Growth::inconclusive(LET_GO_UNSEEN, Some(latest)) };
     }
     // A site's size is known only at steps, and one of those must come before the release.
-    let before_release = if released { whole.end - whole.end / 16 } else { end };
-    let search = Search { span: Span { end: end.min(before_release), ..whole }, ..search };
+    let sites_end = if released { end.min(whole.end - whole.end / 16) } else { end };
+    let search = Search { span: Span { end: sites_end, ..whole }, ..search };
 
     let sites = if turnover.is_some() { search.by_survivors() } else { Vec::new() };
     let pools = memory.map(|memory| pools::growing(memory, span, turnover)).unwrap_or_default();
