@@ -105,6 +105,18 @@ fn the_advice_on_a_small_leak_that_is_let_go_leads_to_its_holder() {
 }
 
 #[test]
+fn a_heap_that_lost_its_youngest_objects_is_not_taken_for_an_older_one() {
+    let sandbox = Sandbox::with(
+        "big = {} for i = 1, 50000 do big[i] = { i } end
+         io.write(require('tenure').dump():match('[^/]*$'))
+         big = nil",
+    );
+    let full = sandbox.run("record -q -o out app.lua").ok().stdout;
+    let report = sandbox.json_of(&format!("leaks out/{full} out/app-exit.heapsnapshot"));
+    assert_eq!(report["verdict"], "steady", "{report}");
+}
+
+#[test]
 fn dumps_of_two_formats_are_not_compared() {
     let sandbox = Sandbox::with("");
     sandbox.run("record -q -o a app.lua").ok();

@@ -56,8 +56,7 @@ pub fn graph(
         format: header.snapshot_name(),
         unattributed_bytes: header.extra_native_bytes,
         damage: damage(input, &outline),
-        // Even ids are the embedder's, and need not be given out in order.
-        sequence: columns.ids.par_iter().copied().filter(|id| id % 2 == 1).max(),
+        sequence: if header.is_ours() { None } else { newest_id(&columns.ids) },
         lore: lore::LORE,
         ..About::default()
     };
@@ -81,6 +80,12 @@ pub fn graph(
         garbage_shares: true,
         details: Box::new(details),
     })
+}
+
+/// V8 numbers objects as a snapshot first meets them, and each meets some. Our own recorder numbers
+/// them at birth, so its highest id falls when the youngest die. Even ids are the embedder's.
+fn newest_id(ids: &[u64]) -> Option<u64> {
+    ids.par_iter().copied().filter(|id| id % 2 == 1).max()
 }
 
 fn damage(input: &Input, outline: &Outline) -> Option<String> {
