@@ -95,7 +95,9 @@ impl Usage {
         let meant = classes().filter(|(class, ..)| {
             class == name || !is_exact && crate::dump::is_short_name(name, class)
         });
-        meant.fold((0, 0), |sum, class| (sum.0 + class.1, sum.1 + class.2))
+        meant.fold((0, 0), |sum, class| {
+            (sum.0.saturating_add(class.1), sum.1.saturating_add(class.2))
+        })
     }
 
     /// The classes with the most bytes beyond what they have in `baseline`.

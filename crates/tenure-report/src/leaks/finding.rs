@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use serde::Serialize;
-use tenure_heap::{Accumulation, Graph, Holder, Result, Site, Suspect};
+use tenure_heap::{Accumulation, Graph, Holder, Result, Suspect};
 
 use super::fingerprint::{fingerprint, lasting};
 use crate::Selection;
@@ -124,9 +124,10 @@ fn commonest_site(graph: &Graph, found: &Accumulation) -> Result<Option<Allocati
     let mut sites = graph.details.sites(&found.samples)?;
     sites.sort_unstable();
     let commonest = sites.chunk_by(PartialEq::eq).max_by_key(|same| same.len());
-    Ok(commonest.map(|same| {
-        let Site { function, file, line } = same[0].clone();
-        Allocation { place: Place { function, file, line }, user_frame: None, basis: "exact" }
+    Ok(commonest.map(|same| Allocation {
+        place: same[0].clone().into(),
+        user_frame: None,
+        basis: "exact",
     }))
 }
 

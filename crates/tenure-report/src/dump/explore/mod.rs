@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 pub use objects::{Among, Entry, Objects};
 use serde::{Deserialize, Serialize};
 use tenure_heap::{
-    Bits, Graph, Node, PathTree, Place, PlaceIndex, Population, Result, Retention, Site, Workspace,
+    Bits, Graph, Node, PathTree, Place, PlaceIndex, Population, Result, Retention, Workspace,
 };
 pub use treemap::{Tile, Treemap};
 
@@ -86,11 +86,7 @@ impl<'a> Explorer<'a> {
         let site = self.graph.details.sites(&[node])?.pop();
         Ok(Inspected {
             inspection: Inspection::of(self.workspace, self.graph, known, node, &selection)?,
-            allocated_at: site.map(|Site { function, file, line }| Position {
-                function,
-                file,
-                line,
-            }),
+            allocated_at: site.map(Position::from),
         })
     }
 

@@ -55,6 +55,12 @@ impl Place {
     }
 }
 
+impl From<tenure_heap::Site> for Place {
+    fn from(tenure_heap::Site { function, file, line }: tenure_heap::Site) -> Self {
+        Self { function, file, line }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Stack {
     pub parent: StackId,

@@ -37,11 +37,10 @@ pub fn judge(search: Search, curve: &Curve) -> Growth {
     sites.retain(|_| is_growing);
     Growth {
         verdict: if is_growing { Verdict::Growing } else { Verdict::Steady },
-        advice: None,
         live_bytes: vec![heap.latest() - heap.late_rise(), heap.latest()],
         late_bytes: if is_growing { by_sites.max(by_all) } else { 0 },
         released: sites.first().is_some_and(|site| site.released),
         sites,
-        ..Growth::inconclusive("", None)
+        ..Growth::default()
     }
 }

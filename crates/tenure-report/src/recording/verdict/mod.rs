@@ -34,7 +34,7 @@ const DELAY_MS: u64 = 30;
 const ALL_WARM_UP: &str =
     "The warm-up takes the whole run. Shorten it, or run the program for longer.";
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Growth {
     pub verdict: Verdict,
     pub advice: Option<&'static str>,
@@ -56,18 +56,8 @@ pub struct Growth {
 
 impl Growth {
     fn inconclusive(advice: &'static str, live_bytes: Option<u64>) -> Self {
-        Self {
-            verdict: Verdict::Inconclusive,
-            advice: Some(advice),
-            live_bytes: live_bytes.into_iter().collect(),
-            late_bytes: 0,
-            late_ms: 0,
-            released: false,
-            sites: Vec::new(),
-            pools: Vec::new(),
-            large_sites: Vec::new(),
-            classes: None,
-        }
+        let live_bytes = live_bytes.into_iter().collect();
+        Self { verdict: Verdict::Inconclusive, advice: Some(advice), live_bytes, ..Self::default() }
     }
 }
 
