@@ -14,7 +14,12 @@ const SAMPLE: u64 = 200_000;
 
 /// A sample is born every 20 ms, and dies at the time that `death` gives for its birth. As on
 /// Node, it is seen only if a look finds it alive. Without `sampled`, there are only sizes.
-fn judge(looks: &[u64], sampled: bool, death: fn(u64) -> u64, native: fn(u64) -> u64) -> Verdict {
+fn judge(
+    looks: &[u64],
+    sampled: bool,
+    death: impl Fn(u64) -> u64,
+    native: fn(u64) -> u64,
+) -> Verdict {
     let mut replay = Replay::new(OverviewAnalysis::new(Selection::default()));
     let (coverage, timing) =
         (sampled.then_some(Coverage::Sampled), sampled.then_some(Timing::Bracketed));
@@ -83,6 +88,16 @@ fn what_is_bounded_is_steady_wherever_the_looks_fall() {
 }
 
 #[test]
+fn batches_are_steady_however_full_the_looks_happen_to_find_them() {
+    let death: fn(u64) -> u64 = |born| (born / 530 + 1) * 530;
+    for (middle, late) in
+        (1100..1600).step_by(50).flat_map(|m| (1650..2650).step_by(50).map(move |l| (m, l)))
+    {
+        assert_ne!(judge(&[300, middle, late], true, death, |_| 0), Growing, "{middle} {late}");
+    }
+}
+
+#[test]
 fn a_queue_that_falls_behind_grows_though_its_oldest_objects_die() {
     for looks in &LOOKS[2..] {
         assert_eq!(judge(looks, true, |born| born * 2, |_| 0), Growing, "{looks:?}");
@@ -116,6 +131,13 @@ fn memory_that_no_object_owns_must_rise_all_the_time() {
     let with = |native| judge(&[300, 1500], true, |born| born, native);
     assert_eq!(with(|ms| ms * 10_000), Growing);
     assert_eq!(with(|ms| ms / 1100 * 20_000_000), Steady);
+}
+
+#[test]
+fn pages_that_the_heap_frees_and_the_runtime_keeps_are_no_leak() {
+    let with = |native| judge(LOOKS[5], true, |born| (born + 100) / 250 * 250 + 150, native);
+    assert_eq!(with(|ms| 12_000_000 + (ms + 100) / 250 * 1_400_000), Steady, "as each batch goes");
+    assert_eq!(with(|ms| 12_000_000 + ms * 5600), Growing, "as fast, but all the time");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::course::largest_fall;
 use super::looks::{Looks, Span, Turnover};
 use crate::recording::memory::{MemoryHistory, Sizes};
 
@@ -10,6 +11,8 @@ const LEAST_OWNED_GROWTH: u64 = 300_000;
 const LEAST_UNOWNED_GROWTH: u64 = 4_000_000;
 /// The last two thirds of a run are judged in this many windows.
 const WINDOWS: u64 = 8;
+/// In a shorter run, a heap may still be finding its size.
+const SETTLED_MS: u64 = 60_000;
 
 /// A kind of memory outside the heap that keeps growing.
 #[derive(Clone, Debug, Serialize)]
@@ -58,8 +61,7 @@ pub fn growing(
             (!points.is_empty()).then(|| Looks { points: &points, span, turnover }.movement())?;
         let growth_bytes = match pool.owned {
             true => Some(moved.rise()).filter(|&rise| rise >= LEAST_OWNED_GROWTH),
-            false => creep(memory.sizes.iter().filter_map(size_of(at)), span)
-                .filter(|&growth| moved.rise() >= growth / 2),
+            false => creep(memory, at, span).filter(|&growth| moved.rise() >= growth / 2),
         }?;
         let (name, owned) = (pool.name.clone(), pool.owned);
         Some(GrowingPool { name, owned, held_bytes: moved.latest, growth_bytes })
@@ -69,7 +71,8 @@ pub fn growing(
 
 /// The growth in the last third, if the size rises all the time. A runtime's own native memory
 /// rises too, but in a few steps, as its compiler and collector first need it.
-fn creep(sizes: impl Iterator<Item = (u64, u64)>, span: Span) -> Option<u64> {
+fn creep(memory: &MemoryHistory, pool: usize, span: Span) -> Option<u64> {
+    let sizes = memory.sizes.iter().filter_map(size_of(pool));
     let (start, mut floors) = (span.sixth(2), [None; WINDOWS as usize]);
     for (time, size) in sizes.filter(|(time, _)| (start..span.end).contains(time)) {
         let floor = &mut floors[((time - start) * WINDOWS / (span.end - start)) as usize];
@@ -79,5 +82,24 @@ fn creep(sizes: impl Iterator<Item = (u64, u64)>, span: Span) -> Option<u64> {
     let rises: Vec<_> = floors.windows(2).map(|pair| pair[1].saturating_sub(pair[0])).collect();
     let (whole, late) = (rises.iter().sum::<u64>(), floors[7].saturating_sub(floors[3]));
     let lulls = rises.iter().filter(|&&rise| rise < whole / (3 * WINDOWS)).count();
-    (late >= LEAST_UNOWNED_GROWTH.max(floors[7] / 16) && lulls <= 1).then_some(late)
+    let own = late.saturating_sub(left_by_heap(memory, pool, span));
+    (own >= LEAST_UNOWNED_GROWTH.max(floors[7] / 16) && lulls <= 1).then_some(late)
+}
+
+/// What the pool gained late in a short run just as the heap shrank. V8 and `malloc` keep freed pages
+/// for later, and those stop counting as the heap's without leaving the process.
+fn left_by_heap(memory: &MemoryHistory, pool: usize, span: Span) -> u64 {
+    if span.end >= SETTLED_MS {
+        return 0;
+    }
+    // The last third's growth is measured from the lowest point of the window before it.
+    let times = span.sixth(3).midpoint(span.sixth(4))..span.end;
+    let late = memory.sizes.iter().filter(|point| times.contains(&point.time_ms));
+    let sizes: Vec<_> = late
+        .filter_map(|point| Some((memory.owned_bytes(point), point.outside_bytes[pool]?)))
+        .collect();
+    let falls = sizes.windows(2).filter(|pair| pair[1].0 < pair[0].0);
+    let gained: i128 = falls.map(|pair| i128::from(pair[1].1) - i128::from(pair[0].1)).sum();
+    let heap = memory.sizes.iter().map(|point| memory.owned_bytes(point));
+    gained.clamp(0, largest_fall(heap).into()) as u64
 }

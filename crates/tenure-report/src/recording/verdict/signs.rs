@@ -47,10 +47,15 @@ impl Signs<'_> {
     fn is_passing(&self) -> bool {
         let samples = self.sum(|left| left.samples.iter().sum());
         let per_sample = self.sum(|left| left.bytes.iter().sum()) / samples.max(1);
-        let in_heap = self.all.late[0].saturating_sub(self.owned);
         let lasting = self.sum(|left| if left.turns_over { 0 } else { left.bytes[4] });
-        let is_sampled = self.looks.turnover.is_some() && per_sample > 0;
-        is_sampled && in_heap >= FEWEST_SAMPLES * per_sample && lasting < in_heap / 5
+        let first_half = self.all.late[0].saturating_sub(self.owned);
+        let has_gone = first_half >= FEWEST_SAMPLES * per_sample && lasting < first_half / 5;
+        // A rise too small for that test would still have left a few samples over the whole run.
+        let rise = self.all.rise().saturating_sub(self.owned);
+        let left_nothing = rise >= 2 * per_sample
+            && self.died() >= Some(rise / 2)
+            && self.sum(|left| left.bytes[2] + left.bytes[3]) + lasting < rise / 5;
+        self.looks.turnover.is_some() && per_sample > 0 && (has_gone || left_nothing)
     }
 
     /// As an array does that is copied whenever it is full.
