@@ -105,6 +105,10 @@ impl Sorted {
         let is_lowered = Bits::new(workspace, nodes + 1)?;
         Ok(Self { edges, is_lowered, lowered: List::new(workspace, nodes)? })
     }
+
+    pub fn target(&self, row: usize) -> u32 {
+        self.edges[row][0]
+    }
 }
 
 impl Sources for Sorted {

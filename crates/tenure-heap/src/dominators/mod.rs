@@ -67,7 +67,12 @@ fn dominators(
             semi::dominators(workspace, &mut forest, sources)?;
         }
         Late::Listed(list) => {
-            semi::dominators(workspace, &mut forest, Sorted::new(workspace, numbers.len(), list)?)?;
+            let are_few = list.len() < numbers.len() / 16;
+            let sources = Sorted::new(workspace, numbers.len(), list)?;
+            match are_few {
+                true => semi::of_few(workspace, &mut forest, sources),
+                false => semi::dominators(workspace, &mut forest, sources)?,
+            }
         }
     }
     immediate::from_semidominators(workspace, &turns, &mut forest)?;

@@ -1,4 +1,4 @@
-use super::late::{AHEAD, Sources};
+use super::late::{AHEAD, Sorted, Sources};
 use super::search::FIRST;
 use crate::{List, Result, Workspace, prefetch};
 
@@ -49,6 +49,18 @@ pub fn dominators(
     }
     sources.restore(forest);
     Ok(())
+}
+
+/// The same where late edges are so few that it pays to visit only the nodes that they lead to.
+pub fn of_few(workspace: &Workspace, forest: &mut [[u32; 2]], mut sources: Sorted) {
+    for row in (0..sources.rows()).rev() {
+        prefetch(forest, sources.source(row.saturating_sub(AHEAD)) as usize);
+        let (source, node) = (sources.source(row), sources.target(row));
+        let least = least_above(forest, &mut sources, source, node, FIRST);
+        forest[node as usize][1] = least.min(forest[node as usize][1]);
+    }
+    sources.restore(forest);
+    workspace.advance(forest.len() as u64);
 }
 
 /// The least semidominator among `node` and its ancestors later than `horizon`, of which none is

@@ -104,11 +104,26 @@ fn tangles() -> impl Strategy<Value = Sketch> {
     )
 }
 
+/// A deep tree with a handful of other references, all near its top so that their paths meet.
+fn near_trees() -> impl Strategy<Value = Sketch> {
+    let climbs = prop::collection::vec(0..3_u32, 100);
+    (climbs, prop::collection::vec((0..20_u32, 0..20_u32), 0..12)).prop_map(|(climbs, others)| {
+        let mut sketch = Sketch::new();
+        for (last, climb) in (0_u32..).zip(climbs) {
+            sketch.child(Node(last.saturating_sub(climb)), "child", STRONG, "A");
+        }
+        for (source, target) in others {
+            sketch.edge(Node(source), "other", STRONG, Node(target));
+        }
+        sketch
+    })
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), cases: 2000, ..Default::default() })]
 
     #[test]
-    fn retention_equals_brute_force(sketch in prop_oneof![3 => sketches(), 1 => tangles()]) {
+    fn retention_equals_brute_force(sketch in prop_oneof![6 => sketches(), 2 => tangles(), 1 => near_trees()]) {
         let graph = sketch.graph();
         let Retention { tree, reach } = Retention::new(&WORKSPACE, &graph).unwrap();
         let nodes: Vec<_> = graph.nodes().collect();
