@@ -98,6 +98,12 @@ fn batches_are_steady_however_full_the_looks_happen_to_find_them() {
 }
 
 #[test]
+fn an_early_look_at_a_full_batch_shows_how_far_the_size_swings() {
+    let death = |born| ((born + 20) / 510 + 1) * 510 - 20;
+    assert_eq!(judge(&[950, 1800, 2050, 2250, 2700], false, death, |_| 0), Steady);
+}
+
+#[test]
 fn a_queue_that_falls_behind_grows_though_its_oldest_objects_die() {
     for looks in &LOOKS[2..] {
         assert_eq!(judge(looks, true, |born| born * 2, |_| 0), Growing, "{looks:?}");
@@ -124,6 +130,14 @@ fn sizes_alone_need_a_late_look_or_an_even_pace() {
     assert_eq!(both(&[300, 2700]), [Growing, Steady]);
     assert_eq!(both(&[300]), [Growing, Inconclusive], "more is live than there was with garbage");
     assert_eq!(both(&[]), [Inconclusive; 2]);
+}
+
+#[test]
+fn a_moment_of_rest_before_the_exit_clears_no_leak() {
+    for rest in [2800, 2850, 2900] {
+        let death = |born| if born <= rest { u64::MAX } else { born };
+        assert_eq!(judge(&[300, 1200, 1700, rest], false, death, |_| 0), Growing, "{rest}");
+    }
 }
 
 #[test]

@@ -32,6 +32,11 @@ impl Span {
     pub fn sixth(self, sixths: u64) -> u64 {
         self.start + (self.end.saturating_sub(self.start)) * sixths / 6
     }
+
+    /// From this time on, a program may have done its work and be waiting to exit.
+    pub fn winding_down(self) -> u64 {
+        self.sixth(5).midpoint(self.end)
+    }
 }
 
 pub struct Looks<'a> {
@@ -60,8 +65,12 @@ impl Looks<'_> {
     pub fn movement(&self) -> Movement {
         let sizes = [2, 4, 5, 6].map(|sixths| self.at(self.span.sixth(sixths), true));
         let [third, start, middle, latest] = sizes.map(|(size, _)| size);
-        let judged = self.points.iter().filter(|point| point.0 >= self.span.sixth(2));
-        let swing = largest_fall(judged.map(|point| point.1));
+        let fall_since = |sixths| {
+            let judged = self.points.iter().filter(|point| point.0 >= self.span.sixth(sixths));
+            largest_fall(judged.map(|point| point.1))
+        };
+        // An early fall may be the end of start-up. If the size falls again, it shows how far it swings.
+        let swing = fall_since(if fall_since(2) > MOST_SHED { 1 } else { 2 });
         let late = latest.saturating_sub(start);
         let first = middle.saturating_sub(start).min(late);
         Movement {
@@ -74,10 +83,16 @@ impl Looks<'_> {
         }
     }
 
-    /// How fast the size rose after the last look but one, as a share of how fast it rose before.
+    /// The looks that came before the program can have begun to wind down.
+    pub fn at_work(&self) -> &[(u64, u64)] {
+        &self.points[..self.points.partition_point(|point| point.0 < self.span.winding_down())]
+    }
+
+    /// How fast the size rose after the last of those, as a share of how fast it rose before.
     /// A leak keeps its pace, and a cache that has filled does not.
     pub fn pace(&self) -> Option<f64> {
-        let [first, .., last, end] = *self.points else { return None };
+        let ([first, .., last], [.., end]) = (self.at_work(), self.points) else { return None };
+        let (first, last, end) = (*first, *last, *end);
         let slope = |from: (u64, u64), to: (u64, u64)| {
             (to.1 as f64 - from.1 as f64) / (to.0 - from.0).max(1) as f64
         };
@@ -138,7 +153,7 @@ impl Looks<'_> {
     }
 
     fn is_mid_late(&self, time: u64) -> bool {
-        (self.span.sixth(4)..self.span.sixth(5).midpoint(self.span.end)).contains(&time)
+        (self.span.sixth(4)..self.span.winding_down()).contains(&time)
     }
 
     /// The size at `time`, if it changed between two looks as objects were born.

@@ -127,10 +127,8 @@ fn weigh(looks: &Looks, sites: &[GrowingSite], survivors_only: bool, is_rising: 
     let last_look = looks.points.iter().rev().nth(1).map(|point| point.0);
     // Without a look after start-up, a cache that turns over passes for a leak that began late,
     // unless deaths are seen as they happen or the oldest objects are still there.
-    let has_look = looks
-        .points
-        .iter()
-        .any(|point| (span.sixth(2)..span.sixth(5).midpoint(span.end)).contains(&point.0));
+    let last_at_work = looks.at_work().last().map(|point| point.0);
+    let has_look = last_at_work >= Some(span.sixth(2));
     let born_in =
         |sixths| sites.iter().flat_map(|site| &site.survivors.samples[..sixths]).sum::<u64>();
     let keeps_the_oldest = born_in(2) >= (born_in(6) / 10).max(2);
@@ -149,9 +147,10 @@ fn weigh(looks: &Looks, sites: &[GrowingSite], survivors_only: bool, is_rising: 
         }
         _ => match looks.pace().filter(|_| has_look) {
             Some(0.7..) if is_rising => Verdict::Growing,
-            Some(..0.35) if last_look >= Some(span.sixth(2).midpoint(span.sixth(3))) => {
+            Some(..0.35) if last_at_work >= Some(span.sixth(2).midpoint(span.sixth(3))) => {
                 Verdict::Steady
             }
+            Some(..0.7) if !is_rising && looks.may_have_stopped() => Verdict::Steady,
             _ => Verdict::Inconclusive,
         },
     }
