@@ -88,7 +88,7 @@ fn what_is_bounded_is_steady_wherever_the_looks_fall() {
 }
 
 #[test]
-fn batches_are_steady_however_full_the_looks_happen_to_find_them() {
+fn batches_are_not_accused_however_full_the_looks_happen_to_find_them() {
     let death: fn(u64) -> u64 = |born| (born / 530 + 1) * 530;
     for (middle, late) in
         (1100..1600).step_by(50).flat_map(|m| (1650..2650).step_by(50).map(move |l| (m, l)))
@@ -101,6 +101,23 @@ fn batches_are_steady_however_full_the_looks_happen_to_find_them() {
 fn an_early_look_at_a_full_batch_shows_how_far_the_size_swings() {
     let death = |born| ((born + 20) / 510 + 1) * 510 - 20;
     assert_eq!(judge(&[950, 1800, 2050, 2250, 2700], false, death, |_| 0), Steady);
+}
+
+#[test]
+fn what_start_up_lets_go_hides_no_leak() {
+    let late_leak = |born| match born {
+        ..=300 => 500,
+        2401.. => u64::MAX,
+        _ => born,
+    };
+    assert_eq!(judge(&[300, 1500, 2000, 2500], true, late_leak, |_| 0), Growing);
+    let with_a_dip = |born| match born {
+        ..=900 => 950,
+        901..=1100 => 1200,
+        1300.. => u64::MAX,
+        _ => born,
+    };
+    assert_eq!(judge(&[800, 1100, 1300, 2100, 2600], false, with_a_dip, |_| 0), Growing);
 }
 
 #[test]
@@ -152,6 +169,10 @@ fn pages_that_the_heap_frees_and_the_runtime_keeps_are_no_leak() {
     let with = |native| judge(LOOKS[5], true, |born| (born + 100) / 250 * 250 + 150, native);
     assert_eq!(with(|ms| 12_000_000 + (ms + 100) / 250 * 1_400_000), Steady, "as each batch goes");
     assert_eq!(with(|ms| 12_000_000 + ms * 5600), Growing, "as fast, but all the time");
+
+    let native = |ms| 12_000_000 + ms * 5600 + if ms >= 2900 { 10_000_000 } else { 0 };
+    let death = |born| if born <= 1000 { 2900 } else { born };
+    assert_eq!(judge(&[300, 1500], true, death, native), Growing, "a leak, and then freed pages");
 }
 
 #[test]

@@ -69,8 +69,9 @@ impl Looks<'_> {
             let judged = self.points.iter().filter(|point| point.0 >= self.span.sixth(sixths));
             largest_fall(judged.map(|point| point.1))
         };
-        // An early fall may be the end of start-up. If the size falls again, it shows how far it swings.
-        let swing = fall_since(if fall_since(2) > MOST_SHED { 1 } else { 2 });
+        // An early fall may be the end of start-up, unless a later one is much like it.
+        let (early, later) = (fall_since(1), fall_since(2));
+        let swing = if later > MOST_SHED && later >= early / 2 { early } else { later };
         let late = latest.saturating_sub(start);
         let first = middle.saturating_sub(start).min(late);
         Movement {

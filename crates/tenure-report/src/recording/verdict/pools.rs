@@ -1,5 +1,7 @@
 //! Memory outside the heap.
 
+use std::ops::RangeInclusive;
+
 use serde::Serialize;
 
 use super::course::largest_fall;
@@ -76,24 +78,21 @@ fn creep(memory: &MemoryHistory, pool: usize, span: Span) -> Option<u64> {
     let (start, mut floors) = (span.sixth(2), [None; WINDOWS as usize]);
     for (time, size) in sizes.filter(|(time, _)| (start..span.end).contains(time)) {
         let floor = &mut floors[((time - start) * WINDOWS / (span.end - start)) as usize];
-        *floor = Some(size.min(floor.unwrap_or(size)));
+        *floor = Some((size, time).min(floor.unwrap_or((size, time))));
     }
-    let floors: Vec<u64> = floors.into_iter().collect::<Option<_>>()?;
+    let (floors, times): (Vec<u64>, Vec<u64>) = floors.into_iter().collect::<Option<_>>()?;
     let rises: Vec<_> = floors.windows(2).map(|pair| pair[1].saturating_sub(pair[0])).collect();
     let (whole, late) = (rises.iter().sum::<u64>(), floors[7].saturating_sub(floors[3]));
     let lulls = rises.iter().filter(|&&rise| rise < whole / (3 * WINDOWS)).count();
-    let own = late.saturating_sub(left_by_heap(memory, pool, span));
+    let is_settled = span.end >= SETTLED_MS;
+    let left = if is_settled { 0 } else { left_by_heap(memory, pool, times[3]..=times[7]) };
+    let own = late.saturating_sub(left);
     (own >= LEAST_UNOWNED_GROWTH.max(floors[7] / 16) && lulls <= 1).then_some(late)
 }
 
-/// What the pool gained late in a short run just as the heap shrank. V8 and `malloc` keep freed pages
-/// for later, and those stop counting as the heap's without leaving the process.
-fn left_by_heap(memory: &MemoryHistory, pool: usize, span: Span) -> u64 {
-    if span.end >= SETTLED_MS {
-        return 0;
-    }
-    // The last third's growth is measured from the lowest point of the window before it.
-    let times = span.sixth(3).midpoint(span.sixth(4))..span.end;
+/// What the pool gained just as the heap shrank. V8 and `malloc` keep freed pages for later, and
+/// those stop counting as the heap's without leaving the process.
+fn left_by_heap(memory: &MemoryHistory, pool: usize, times: RangeInclusive<u64>) -> u64 {
     let late = memory.sizes.iter().filter(|point| times.contains(&point.time_ms));
     let sizes: Vec<_> = late
         .filter_map(|point| Some((memory.owned_bytes(point), point.outside_bytes[pool]?)))

@@ -1,7 +1,7 @@
 //! The ways in which growth shows in a few looks at a heap, and in its samples.
 
 use super::growing::{GrowingSite, Survivors};
-use super::looks::{Looks, MOST_SHED, Movement};
+use super::looks::{Looks, MOST_SHED, Movement, Turnover};
 
 const FEWEST_SAMPLES: u64 = 8;
 
@@ -53,7 +53,7 @@ impl Signs<'_> {
         // A rise too small for that test would still have left a few samples over the whole run.
         let rise = self.all.rise().saturating_sub(self.owned);
         let left_nothing = rise >= 2 * per_sample
-            && self.died() >= Some(rise / 2)
+            && self.died_after_start_up() >= rise / 2
             && self.sum(|left| left.bytes[2] + left.bytes[3]) + lasting < rise / 5;
         self.looks.turnover.is_some() && per_sample > 0 && (has_gone || left_nothing)
     }
@@ -90,6 +90,18 @@ impl Signs<'_> {
             && all.before >= all.rise() / 2
             && self.owned < all.rise() / 2
             && self.died().is_some_and(|died| died < all.rise() / 4)
+    }
+
+    /// The bytes that were born after the first sixth of the run, and have gone.
+    fn died_after_start_up(&self) -> u64 {
+        let span = self.looks.span;
+        let born = |all: &Turnover| {
+            all.born_bytes.at(span.end).saturating_sub(all.born_bytes.at(span.sixth(1)))
+        };
+        self.looks
+            .turnover
+            .map_or(0, born)
+            .saturating_sub(self.sum(|left| left.bytes[1..].iter().sum()))
     }
 
     fn died(&self) -> Option<u64> {
