@@ -75,6 +75,11 @@ impl Journal {
         self.end_ms = self.now();
     }
 
+    /// For a program that reached its end at `ms`, and has been waiting for us since.
+    pub fn stop_clock_by(&mut self, ms: u64) {
+        self.end_ms = self.now().min(ms.max(self.latest.ms));
+    }
+
     pub fn paused(&mut self, pause: Duration) {
         self.paused += pause;
     }

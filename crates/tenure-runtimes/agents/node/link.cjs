@@ -97,9 +97,10 @@ class Link {
     });
   }
 
-  end() {
+  /** @param {bigint} time When the thread reached its end. */
+  end(time) {
     this.isEnding = true;
-    this.send('ending');
+    this.send({ ending: Number(time) / 1e6 });
     return this.released;
   }
 }

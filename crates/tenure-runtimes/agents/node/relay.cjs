@@ -74,7 +74,7 @@ async function linkWorker(start) {
 
 /** @param {import('./types').Call} call */
 async function serve(call) {
-  const { reason, id } = call;
+  const { reason, id, time } = call;
   if (reason === 'killing' || reason === 'signalling') {
     return connect(settings.socket, { finish: id, catchable: reason === 'signalling' }).closed;
   }
@@ -82,11 +82,11 @@ async function serve(call) {
     // An interrupt that is running when Node stops a worker swallows the stop, so every link ends first.
     isEnding = true;
     await Promise.all([...workers.values()].map((each) => each.link));
-    return Promise.all([...links.values()].map((each) => each.end()));
+    return Promise.all([...links.values()].map((each) => each.end(time)));
   }
   if (id !== MAIN && reason === 'starting' && !isEnding) meeting(id).link = linkWorker(call);
   const found = id === MAIN ? links.get(id) : await workers.get(id)?.link;
-  return reason === 'starting' ? found?.begun : found?.end();
+  return reason === 'starting' ? found?.begun : found?.end(time);
 }
 
 /** @param {import('./types').Call} call */

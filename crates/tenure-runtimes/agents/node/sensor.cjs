@@ -12,7 +12,6 @@ const LARGEST_MARK = 4 << 20;
 
 /** @param {import('./types').Settings} settings */
 exports.start = function (settings) {
-  const born = hrtime();
   const markBytes = Math.min(8 * settings.interval, LARGEST_MARK);
   /** @type {unknown[] | null} */
   let mark = null;
@@ -32,7 +31,7 @@ exports.start = function (settings) {
   });
 
   function clock() {
-    const [seconds, nanoseconds] = hrtime(born);
+    const [seconds, nanoseconds] = hrtime();
     return seconds * 1e3 + nanoseconds / 1e6;
   }
 

@@ -15,16 +15,17 @@ const TICK: Duration = Duration::from_millis(25);
 pub struct Link {
     wire: Wire,
     fate: Arc<Fate>,
-    ending: bool,
+    /// When the thread reached its end, on its own clock.
+    pub ended_ms: Option<f64>,
 }
 
 impl Link {
     pub fn new(wire: Wire, fate: Arc<Fate>) -> Self {
-        Self { wire, fate, ending: false }
+        Self { wire, fate, ended_ms: None }
     }
 
     pub fn is_ending(&self) -> bool {
-        self.ending || self.fate.doomed.load(Relaxed)
+        self.ended_ms.is_some() || self.fate.doomed.load(Relaxed)
     }
 
     pub fn tell(&mut self, request: &Request) -> Answer {
@@ -33,9 +34,11 @@ impl Link {
 
     /// Returns early if the thread is ending.
     pub fn idle(&mut self, period: Duration) -> Answer {
-        if !self.is_ending() && self.wire.receive::<Message>(period)?.is_some() {
-            // With nothing asked, that is all that it can have to say.
-            self.ending = true;
+        // With nothing asked, that is all that it can have to say.
+        if !self.is_ending()
+            && let Some(Message::Ending(ms)) = self.wire.receive(period)?
+        {
+            self.ended_ms = Some(ms);
         }
         Ok(())
     }
@@ -53,7 +56,7 @@ impl Link {
                 Some(Message::Failed(why)) => return Err(Failure::Refused(why)),
                 Some(Message::Queued) => (asked, wanted_since) = (Instant::now(), None),
                 Some(Message::Began) => began = true,
-                Some(Message::Ending) => self.ending = true,
+                Some(Message::Ending(ms)) => self.ended_ms = Some(ms),
                 None if began => {}
                 None => {
                     let holds_up_the_end = self.is_ending()

@@ -56,7 +56,8 @@ pub enum Message {
     Began,
     Done(Box<Reply>),
     Failed(String),
-    Ending,
+    /// With the time, as in [`Sense::ms`].
+    Ending(f64),
 }
 
 #[derive(Deserialize)]
@@ -81,7 +82,7 @@ impl Reply {
 
 #[derive(Deserialize)]
 pub struct Sense {
-    /// On the thread's own clock.
+    /// On the process's own clock.
     pub ms: f64,
     pub heap: u64,
     /// The heap's size when the sampler started, if it was then nearly all alive.

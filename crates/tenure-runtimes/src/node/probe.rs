@@ -33,6 +33,8 @@ pub struct NodeProbe {
     /// What the live heap had gained since the start, at the last poll.
     added: Option<u64>,
     polled_ms: Option<u64>,
+    /// The time of the last reply, on the recording's clock and on the thread's.
+    heard_ms: Option<(u64, f64)>,
     /// A dump needs this many times the heap's size.
     dump_factor: u64,
     outside: Outside,
@@ -78,6 +80,7 @@ impl NodeProbe {
             samples: Samples::new(),
             added: None,
             polled_ms: None,
+            heard_ms: None,
             dump_factor: WORST_FACTOR,
             outside: Outside::default(),
             pauses: Vec::new(),
@@ -99,6 +102,8 @@ impl NodeProbe {
         let before = &reply.before;
         let pause = reply.latest().ms - before.ms;
         journal.paused(Duration::try_from_secs_f64(pause / 1000.0).unwrap_or_default());
+        self.mind_the_end(journal);
+        self.heard_ms = Some((journal.now(), reply.latest().ms));
         if self.is_tracking() && pause >= 1.0 {
             self.pauses.push((journal.now(), pause as u64));
         }
@@ -110,6 +115,14 @@ impl NodeProbe {
         }
         self.samples.allocated(journal.now(), reply.latest().allocated);
         Ok(reply)
+    }
+
+    /// The thread may have ended long before we hear of it, as while we count a dump.
+    fn mind_the_end(&self, journal: &mut Journal) {
+        let ended = self.link.as_ref().and_then(|link| link.ended_ms);
+        if let Some((ended, (ours, theirs))) = ended.zip(self.heard_ms) {
+            journal.stop_clock_by(ours.saturating_add((ended - theirs) as u64));
+        }
     }
 
     fn measure(&self, reply: &Reply, collected: bool, journal: &mut Journal) {
@@ -156,6 +169,7 @@ impl Probe for NodeProbe {
                 Err(failure) => return Err(failure),
             }
         }
+        self.mind_the_end(journal);
         Ok(if self.link()?.is_ending() { State::Ending } else { State::Running })
     }
 

@@ -3,7 +3,8 @@
 use rustix::process::Signal;
 
 use super::{SERVER, VERSIONS, app, node};
-use crate::sandbox::Sandbox;
+use crate::reports::number;
+use crate::sandbox::{Sandbox, rows};
 use crate::support::{Running, eventually};
 
 const KEEP: &str =
@@ -176,4 +177,25 @@ fn real_node_on_a_terminal_ctrl_c_dumps_and_the_program_can_read() {
     running.write("\x04");
     assert!(running.finish().ok().stdout.contains("More: tenure"));
     assert_last_census(&sandbox);
+}
+
+/// A wait that passed for the program's own time would make a leak seem to have stopped.
+#[test]
+#[ignore = "needs Node"]
+fn real_node_an_end_that_comes_while_a_dump_is_counted_keeps_its_time() {
+    let script = "const fs = require('fs'), dump = 'out/app-signal-1.heapsnapshot';
+        globalThis.kept = Array.from({ length: 3e5 }, (_, i) => ({ i }));
+        process.kill(process.ppid, 'SIGUSR2');
+        while (!fs.existsSync(dump));
+        fs.writeSync(1, String(Math.ceil(Date.now() - fs.statSync(dump).mtimeMs)));
+        process.exit(0);";
+    let sandbox = app("app.js", script);
+    // With `start`, the heap is watched before the signal comes.
+    let ran = sandbox.watch("--dump-on start,signal --pause-budget 0", &[&node(26), "app.js"]).ok();
+    let since_the_dump: u64 = ran.stdout.trim().parse().unwrap();
+    let report = sandbox.json("report");
+    let looks: Vec<_> = rows(&report["memory"]["live"]).map(|at| number(&at["time_ms"])).collect();
+    let [.., dumped, last] = looks[..] else { panic!("{looks:?}") };
+    assert!(last - dumped <= since_the_dump + 100, "{looks:?} {since_the_dump}");
+    assert_eq!(number(&report["recording"]["duration_ms"]), last);
 }
