@@ -9,6 +9,7 @@ mod guardian;
 mod heap;
 mod protocol;
 mod service;
+mod turn;
 mod usher;
 
 use std::ffi::OsString;

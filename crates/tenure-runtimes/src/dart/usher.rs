@@ -14,6 +14,7 @@ use super::guardian::Guardian;
 use super::heap::Heap;
 use super::protocol::{Description, Reference};
 use super::service::{Message, Service};
+use super::turn::Turn;
 use crate::probe::{Answer, Failure};
 use crate::venue::Venue;
 
@@ -43,12 +44,15 @@ pub struct Vm {
 }
 
 /// An isolate group that has a probe.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Group {
     /// Its first isolate, whose pauses are the probe's to end. So are the others' breakpoints.
     pub lead: String,
     /// The id of `dart:io`'s `exit`.
     pub exit: Option<String>,
+    /// The other isolates that have had a breakpoint in it.
+    pub armed: Vec<String>,
+    pub debugger: Turn,
 }
 
 impl Vm {
@@ -140,7 +144,8 @@ fn usher(address: &str, host: Option<&Host>, pid: &mut u32) -> Answer {
             continue;
         }
         let starts = is_programs && kind == "PauseStart";
-        if let Some(group) = vm.watched().get(&event.isolate.isolate_group_id) {
+        let group = vm.watched().get(&event.isolate.isolate_group_id).cloned();
+        if let Some(group) = group {
             if *isolate == group.lead || kind == "PauseBreakpoint" {
                 continue;
             }
@@ -149,9 +154,15 @@ fn usher(address: &str, host: Option<&Host>, pid: &mut u32) -> Answer {
                 service.send("streamListen", json!({ "streamId": "Isolate" }))?;
                 let flag = json!({ "name": "pause_isolates_on_start", "value": "false" });
                 service.send("setFlag", flag)?;
-            } else if starts && !vm.may_exit_unseen(group) {
+            } else if starts && !vm.may_exit_unseen(&group) {
                 let exit = json!({ "isolateId": isolate, "functionId": group.exit });
-                service.send("addBreakpointAtEntry", exit)?;
+                if let Some(group) = vm.watched().get_mut(&event.isolate.isolate_group_id) {
+                    group.armed.push(isolate.clone());
+                }
+                group.debugger.take();
+                // Without it the end is seen less well, and a lost connection shows below.
+                let _ = service.tell("addBreakpointAtEntry", exit);
+                group.debugger.give_back();
             }
         }
         if !vm.ending.load(Relaxed) {

@@ -90,13 +90,16 @@ impl Heap {
             return Ok(());
         }
         if !link.main.is_hot() {
-            return link.main.glance(&mut link.service, &link.lead);
+            return link.glance(&journal.process);
         }
-        journal.note(
+        let note = if link.main.has_guessed {
+            "Other isolates kept Tenure from seeing whether `main` has a hot loop, so it did not \
+             stop at its return. A `peak` dump may show what the variables of `main` hold."
+        } else {
             "`main` has a hot loop, so Tenure did not stop at its return. Move the loop into a \
              function of its own to see what the variables of `main` hold then."
-                .into(),
-        );
+        };
+        journal.note(note.into());
         self.stop_watching_returns()?;
         // The VM takes a removed breakpoint out of the code only at the next pause.
         self.link.service.send("pause", json!({ "isolateId": self.link.lead })).map(drop)

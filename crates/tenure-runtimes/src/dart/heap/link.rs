@@ -40,6 +40,7 @@ pub struct Link {
 
 impl Link {
     pub fn open(vm: Arc<Vm>, isolate: Reference) -> Answer<Self> {
+        let group = vm.watched().get(&isolate.isolate_group_id).cloned().unwrap_or_default();
         Ok(Self {
             service: Service::connect(&vm.address, &["Debug", "GC"])?,
             vm,
@@ -49,7 +50,7 @@ impl Link {
             pauses: Vec::new(),
             live: Space::default(),
             survivors: Space::default(),
-            main: HotMain::default(),
+            main: HotMain::new(group.debugger),
         })
     }
 

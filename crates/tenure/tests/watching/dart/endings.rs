@@ -161,15 +161,14 @@ fn real_dart_running_out_of_memory_leaves_a_dump_of_the_full_heap() {
     assert!(planted(&sandbox)[1] > PLANTED);
 }
 
-#[test]
-#[ignore = "needs Dart"]
-fn real_dart_a_hot_loop_in_main_is_let_go_and_optimised() {
+fn assert_hot_main_is_let_go(arguments: &[&str], note: &str) {
     let sandbox = app();
     sandbox.write(
         "hot.dart",
-        "import 'dart:io';
+        "import 'dart:io'; import 'dart:isolate';
         bool isOptimised() => File('log').readAsStringSync().contains('hot.dart_::_main');
-        void main() {
+        void main(List<String> arguments) {
+          if (arguments.isNotEmpty) Isolate.spawn((_) => ReceivePort(), null);
           var x = 0;
           for (final watch = Stopwatch()..start(); watch.elapsed.inSeconds < 90;) {
             for (var i = 0; i < 3000000; i++) x = (x * 31 + i) & 0xffffff;
@@ -178,7 +177,20 @@ fn real_dart_a_hot_loop_in_main_is_let_go_and_optimised() {
         }",
     );
     let mut tenure = sandbox.record("", &[&dart(), "--trace-osr", "hot.dart"]);
+    tenure.args(arguments);
     let status = tenure.stderr(fs::File::create(sandbox.path("log")).unwrap()).status().unwrap();
     let log = fs::read_to_string(sandbox.path("log")).unwrap();
-    assert!(status.code() == Some(5) && log.contains("`main` has a hot loop"), "{log}");
+    assert!(status.code() == Some(5) && log.contains(note), "{log}");
+}
+
+#[test]
+#[ignore = "needs Dart"]
+fn real_dart_a_hot_loop_in_main_is_let_go_and_optimised() {
+    assert_hot_main_is_let_go(&[], "`main` has a hot loop");
+}
+
+#[test]
+#[ignore = "needs Dart"]
+fn real_dart_a_hot_main_beside_a_worker_is_let_go_without_a_glance_that_could_deadlock() {
+    assert_hot_main_is_let_go(&["worker"], "Other isolates kept Tenure from seeing");
 }
