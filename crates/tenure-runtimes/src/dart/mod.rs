@@ -5,11 +5,11 @@
 
 mod announcements;
 mod command;
+mod debugger;
 mod guardian;
 mod heap;
 mod protocol;
 mod service;
-mod turn;
 mod usher;
 
 use std::ffi::OsString;

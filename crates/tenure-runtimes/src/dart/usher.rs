@@ -10,17 +10,19 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 use tenure_system::Process;
 
+use super::debugger::Debugger;
 use super::guardian::Guardian;
 use super::heap::Heap;
 use super::protocol::{Description, Reference};
 use super::service::{Message, Service};
-use super::turn::Turn;
 use crate::probe::{Answer, Failure};
 use crate::venue::Venue;
 
 /// A pause makes an isolate's start ten times as slow, and a breakpoint throws the group's optimised
 /// code away. So few spawned isolates get either.
 const WORKERS_WITH_BREAKPOINTS: usize = 8;
+/// How long a worker may wait at its start until a breakpoint is safe.
+const LONGEST_DELAY: Duration = Duration::from_secs(1);
 
 /// What the VMs of one session share.
 pub struct Host {
@@ -50,9 +52,7 @@ pub struct Group {
     pub lead: String,
     /// The id of `dart:io`'s `exit`.
     pub exit: Option<String>,
-    /// The other isolates that have had a breakpoint in it.
-    pub armed: Vec<String>,
-    pub debugger: Turn,
+    pub debugger: Arc<Debugger>,
 }
 
 impl Vm {
@@ -61,7 +61,9 @@ impl Vm {
     }
 
     pub fn may_exit_unseen(&self, group: &Group) -> bool {
-        group.exit.is_none() || self.workers.load(Relaxed) > WORKERS_WITH_BREAKPOINTS
+        group.exit.is_none()
+            || group.debugger.has_left_one_unarmed()
+            || self.workers.load(Relaxed) > WORKERS_WITH_BREAKPOINTS
     }
 }
 
@@ -154,15 +156,12 @@ fn usher(address: &str, host: Option<&Host>, pid: &mut u32) -> Answer {
                 service.send("streamListen", json!({ "streamId": "Isolate" }))?;
                 let flag = json!({ "name": "pause_isolates_on_start", "value": "false" });
                 service.send("setFlag", flag)?;
-            } else if starts && !vm.may_exit_unseen(&group) {
+            } else if starts
+                && !vm.may_exit_unseen(&group)
+                && group.debugger.may_arm(isolate, LONGEST_DELAY)
+            {
                 let exit = json!({ "isolateId": isolate, "functionId": group.exit });
-                if let Some(group) = vm.watched().get_mut(&event.isolate.isolate_group_id) {
-                    group.armed.push(isolate.clone());
-                }
-                group.debugger.take();
-                // Without it the end is seen less well, and a lost connection shows below.
-                let _ = service.tell("addBreakpointAtEntry", exit);
-                group.debugger.give_back();
+                service.send("addBreakpointAtEntry", exit)?;
             }
         }
         if !vm.ending.load(Relaxed) {

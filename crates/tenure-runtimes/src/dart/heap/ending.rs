@@ -92,7 +92,7 @@ impl Heap {
         if !link.main.is_hot() {
             return link.glance(&journal.process);
         }
-        let note = if link.main.has_guessed {
+        let note = if link.main.is_mostly_guessed() {
             "Other isolates kept Tenure from seeing whether `main` has a hot loop, so it did not \
              stop at its return. A `peak` dump may show what the variables of `main` hold."
         } else {

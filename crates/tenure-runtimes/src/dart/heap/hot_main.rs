@@ -4,6 +4,7 @@
 //! ten times slower. So we glance at the stack, and charge `main` with the processor time since the
 //! last glance whenever it is on top. While a glance is not safe, it is charged with all of it.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -11,22 +12,26 @@ use serde_json::json;
 use tenure_system::Process;
 
 use super::link::Link;
+use crate::dart::debugger::Debugger;
 use crate::dart::protocol::Reference;
 use crate::dart::service::Reply;
-use crate::dart::turn::Turn;
 use crate::probe::Answer;
 
 /// How long `main` may run unoptimised, for the sake of an exact last census.
 const TOLERATED: Duration = Duration::from_secs(3);
+/// The processor time between glances. So a program that waits gets none.
+const STEP: Duration = Duration::from_millis(200);
 
+#[derive(Default)]
 pub struct HotMain {
     /// A blocked isolate answers late, so there is one glance at a time.
     pub asked: Option<u64>,
-    /// Some of the charge is for a time without glances.
-    pub has_guessed: bool,
-    debugger: Turn,
-    used: Option<Duration>,
-    charged: Duration,
+    debugger: Arc<Debugger>,
+    /// The process's processor time at the last glance.
+    accounted: Option<Duration>,
+    /// What `main` is charged with from glances, and for the time without them.
+    seen: Duration,
+    guessed: Duration,
 }
 
 #[derive(Default, Deserialize)]
@@ -42,42 +47,59 @@ struct Frame {
 }
 
 impl HotMain {
-    pub fn new(debugger: Turn) -> Self {
-        Self { asked: None, has_guessed: false, debugger, used: None, charged: Duration::ZERO }
+    pub fn new(debugger: Arc<Debugger>) -> Self {
+        Self { debugger, ..Self::default() }
     }
 
     pub fn is_hot(&self) -> bool {
-        self.charged > TOLERATED
+        self.seen + self.guessed > TOLERATED
+    }
+
+    pub fn is_mostly_guessed(&self) -> bool {
+        self.guessed > self.seen
     }
 
     pub fn saw(&mut self, stack: Reply, process: &Process) {
         let stack: Stack = stack.parse().unwrap_or_default();
-        self.charge(stack.frames.first().is_some_and(|top| top.function.name == "main"), process);
+        let used = self.take_used(process);
+        if stack.frames.first().is_some_and(|top| top.function.name == "main") {
+            self.seen += used;
+        }
         self.asked = None;
+        self.debugger.saw_stack();
     }
 
-    fn charge(&mut self, is_mains: bool, process: &Process) {
-        let before = std::mem::replace(&mut self.used, process.processor_time());
-        if let Some((before, now)) = before.zip(self.used).filter(|_| is_mains) {
-            self.charged += now.saturating_sub(before);
-        }
-        self.debugger.give_back();
+    /// The processor time since the last glance.
+    fn used(&mut self, process: &Process) -> Duration {
+        let Some(now) = process.processor_time() else { return Duration::ZERO };
+        now.saturating_sub(*self.accounted.get_or_insert(now))
+    }
+
+    fn take_used(&mut self, process: &Process) -> Duration {
+        let used = self.used(process);
+        self.accounted = self.accounted.map(|accounted| accounted + used);
+        used
     }
 }
 
 impl Link {
     pub(super) fn glance(&mut self, process: &Process) -> Answer {
-        if self.main.asked.is_some() || !self.main.debugger.try_take() {
+        if self.main.asked.is_some() || self.main.used(process) < STEP {
             return Ok(());
         }
-        let armed = self.vm.watched().get(&self.group).map(|group| group.armed.clone());
-        let armed = armed.unwrap_or_default();
-        if !armed.is_empty() && self.members()?.iter().any(|member| armed.contains(&member.id)) {
-            self.main.has_guessed = true;
-            self.main.charge(true, process);
-        } else {
+        if self.main.debugger.may_ask_for_stack() {
             let top = json!({ "isolateId": self.lead, "limit": 1 });
             self.main.asked = Some(self.service.send("getStack", top)?);
+            return self.service.flush();
+        }
+        let mut ended = self.main.debugger.armed();
+        let members = self.members()?;
+        ended.retain(|worker| members.iter().all(|member| member.id != *worker));
+        // One that has just left the list may still be ending, so the glance waits for next time.
+        self.main.debugger.forget(&ended);
+        if !self.main.debugger.armed().is_empty() {
+            let used = self.main.take_used(process);
+            self.main.guessed += used;
         }
         Ok(())
     }

@@ -64,9 +64,11 @@ impl Link {
         self.call("getObject", json!({ "objectId": object }))
     }
 
+    /// Not from `getIsolateGroup`, which walks the VM's list unlocked while a worker may be freed.
     pub fn members(&mut self) -> Answer<Vec<Reference>> {
-        let group = json!({ "isolateGroupId": self.group });
-        Ok(self.service.call::<Description>("getIsolateGroup", group)?.isolates)
+        let mut isolates = self.service.call::<Description>("getVM", json!({}))?.isolates;
+        isolates.retain(|isolate| isolate.isolate_group_id == self.group);
+        Ok(isolates)
     }
 
     pub fn resume(&mut self, isolate: &str) -> Answer {

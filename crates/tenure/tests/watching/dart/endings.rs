@@ -168,7 +168,8 @@ fn assert_hot_main_is_let_go(arguments: &[&str], note: &str) {
         "import 'dart:io'; import 'dart:isolate';
         bool isOptimised() => File('log').readAsStringSync().contains('hot.dart_::_main');
         void main(List<String> arguments) {
-          if (arguments.isNotEmpty) Isolate.spawn((_) => ReceivePort(), null);
+          if (arguments.contains('lasting')) Isolate.spawn((_) => ReceivePort(), null);
+          if (arguments.contains('brief')) Isolate.spawn((_) {}, null);
           var x = 0;
           for (final watch = Stopwatch()..start(); watch.elapsed.inSeconds < 90;) {
             for (var i = 0; i < 3000000; i++) x = (x * 31 + i) & 0xffffff;
@@ -192,5 +193,11 @@ fn real_dart_a_hot_loop_in_main_is_let_go_and_optimised() {
 #[test]
 #[ignore = "needs Dart"]
 fn real_dart_a_hot_main_beside_a_worker_is_let_go_without_a_glance_that_could_deadlock() {
-    assert_hot_main_is_let_go(&["worker"], "Other isolates kept Tenure from seeing");
+    assert_hot_main_is_let_go(&["lasting"], "Other isolates kept Tenure from seeing");
+}
+
+#[test]
+#[ignore = "needs Dart"]
+fn real_dart_a_hot_main_is_seen_again_once_its_worker_has_ended() {
+    assert_hot_main_is_let_go(&["brief"], "`main` has a hot loop");
 }
