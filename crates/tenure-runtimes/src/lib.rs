@@ -4,6 +4,7 @@
 //! speaks its runtime's language, and a watch, which decides when to collect, count and dump.
 #![cfg(unix)]
 
+mod claims;
 mod dart;
 mod error;
 mod journal;

@@ -85,8 +85,9 @@ pub trait Probe: Send {
         self.collect(journal)
     }
 
-    /// Writes a dump to `path`, which does not exist.
-    fn dump(&mut self, journal: &mut Journal, path: &Path) -> Answer;
+    /// Writes a dump to `path`, which does not exist. If the heap has grown since it was last
+    /// measured, the dump may take `spare` bytes of memory beyond [`Probe::dump_needs`].
+    fn dump(&mut self, journal: &mut Journal, path: &Path, spare: u64) -> Answer;
 
     /// Roughly how long a collection or a census of a heap of this size stops the program. The
     /// watch corrects it by what it measures.

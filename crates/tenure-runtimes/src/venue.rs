@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::sync::mpsc::Sender;
 use std::thread;
 
+use crate::claims::Claims;
 use crate::error::{Error, Result};
 use crate::journal::PATIENCE;
 use crate::probe::Probe;
@@ -27,6 +28,7 @@ pub struct Venue {
     pub scratch: PathBuf,
     /// Anyone may read it, since a program that becomes another user must still find its agent.
     pub agents: PathBuf,
+    pub claims: Claims,
     happenings: Sender<Happening>,
 }
 
@@ -53,7 +55,8 @@ impl Venue {
             // For `tenure dump`, whose signal we would pass on.
             fs::write(scratch.join("no-signal"), "").map_err(failed(output))?;
         }
-        Ok(Self { settings: settings.into(), observer, scratch, agents: agents.keep(), happenings })
+        let (agents, claims) = (agents.keep(), Claims::default());
+        Ok(Self { settings: settings.into(), observer, scratch, agents, claims, happenings })
     }
 
     /// The recordings' folder.

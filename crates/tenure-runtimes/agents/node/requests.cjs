@@ -110,11 +110,12 @@ exports.answer = async function (inspector, request, began) {
       return { ...sizes, profile: flatten(result.profile) };
     }
     case 'dump': {
-      const call = `dump(${JSON.stringify(request.path)})`;
-      return pause(inspector, began, () => [
+      const call = `dump(${JSON.stringify(request.path)}, ${request.largest_heap})`;
+      const { result, ...sizes } = await pause(inspector, began, () => [
         ...(NEEDS_LINE_ENDS ? [visitScripts(inspector)] : []),
         evaluate(inspector, call),
       ]);
+      return { ...sizes, outgrown: !result };
     }
     case 'maps': {
       /** @type {Record<string, string>} */

@@ -74,9 +74,11 @@ exports.start = function (settings) {
       mark = new Array(markBytes >> 3);
       freed -= markBytes;
     },
-    /** @param {string} path */
-    dump(path) {
-      writeHeapSnapshot(path);
+    /** @param {string} path @param {number} largestHeap */
+    dump(path, largestHeap) {
+      const fits = getHeapStatistics().used_heap_size <= largestHeap;
+      if (fits) writeHeapSnapshot(path);
+      return fits;
     },
     buffers: () => memoryUsage().arrayBuffers,
     stop() {

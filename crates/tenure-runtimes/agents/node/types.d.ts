@@ -25,7 +25,7 @@ export interface Call {
 /** What Tenure asks of a thread. */
 export type Request =
   | { ask: 'begin' | 'sense' | 'poll' | 'release' }
-  | { ask: 'dump'; path: string }
+  | { ask: 'dump'; path: string; largest_heap: number }
   | { ask: 'maps'; scripts: string[] };
 
 /** One thread's end of the inspector protocol. */

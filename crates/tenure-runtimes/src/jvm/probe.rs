@@ -208,7 +208,7 @@ impl Probe for Jvm {
         self.look(journal, "census")?.then_some(()).ok_or_else(refused)
     }
 
-    fn dump(&mut self, journal: &mut Journal, path: &Path) -> Answer {
+    fn dump(&mut self, journal: &mut Journal, path: &Path, _: u64) -> Answer {
         if !self.ready.dumps {
             let why =
                 "this Java runtime lacks the jdk.management module. Add it with --add-modules";

@@ -40,6 +40,8 @@ pub enum Request<'a> {
     Poll,
     Dump {
         path: &'a Path,
+        /// The program runs until the dump begins, so only its thread can tell if it still fits.
+        largest_heap: u64,
     },
     /// The source maps that these scripts were compiled with.
     Maps {
@@ -68,6 +70,9 @@ pub struct Reply {
     /// The size of buffers, once the dead ones have been freed.
     pub swept: Option<u64>,
     pub profile: Option<Profile>,
+    /// The heap was too large for the dump, so there is none.
+    #[serde(default)]
+    pub outgrown: bool,
     #[serde(default)]
     pub maps: HashMap<String, String>,
     /// The process has other heaps, which share its memory.

@@ -12,7 +12,7 @@ use super::link::Link;
 use super::messages::{Heap, Reply, Request};
 use super::samples::Samples;
 use super::sizes::{Outside, unexplained};
-use super::snapshot::{WORST_FACTOR, is_whole, memory_factor};
+use super::snapshot::{Cost, growth_within, is_whole};
 use super::source_map::path_of;
 use super::tracking;
 use crate::journal::Journal;
@@ -35,8 +35,7 @@ pub struct NodeProbe {
     polled_ms: Option<u64>,
     /// The time of the last reply, on the recording's clock and on the thread's.
     heard_ms: Option<(u64, f64)>,
-    /// A dump needs this many times the heap's size.
-    dump_factor: u64,
+    dump_cost: Cost,
     outside: Outside,
     /// When we paused the program, and for how long. Only full tracking needs them.
     pauses: Vec<(u64, u64)>,
@@ -81,7 +80,7 @@ impl NodeProbe {
             added: None,
             polled_ms: None,
             heard_ms: None,
-            dump_factor: WORST_FACTOR,
+            dump_cost: Cost::default(),
             outside: Outside::default(),
             pauses: Vec::new(),
             diagnostics: dumps_at_limit.then(|| venue.output().into()),
@@ -191,7 +190,8 @@ impl Probe for NodeProbe {
         Ok(())
     }
 
-    fn dump(&mut self, journal: &mut Journal, path: &Path) -> Answer {
+    fn dump(&mut self, journal: &mut Journal, path: &Path, spare: u64) -> Answer {
+        let largest_heap = journal.latest.heap.saturating_add(growth_within(spare));
         // It costs little beside a dump, and the program may not live to the next.
         if self.polled_ms.is_none_or(|ms| journal.now() > ms + FRESH_MS)
             && let Err(failure @ (Failure::Gone | Failure::Blocked)) = self.collect(journal)
@@ -199,12 +199,18 @@ impl Probe for NodeProbe {
             return Err(failure);
         }
         let anonymous = journal.process.anonymous();
-        let reply = self.ask(&Request::Dump { path }, journal)?;
+        let reply = self.ask(&Request::Dump { path, largest_heap }, journal)?;
+        if reply.outgrown {
+            self.measure(&reply, false, journal);
+            return Err(Failure::Refused(
+                "the heap has just grown too large for the free memory".into(),
+            ));
+        }
         let after =
             reply.after.as_ref().map_or(0, |after| unexplained(after, journal.process.anonymous()));
         self.outside.dump_left(after.saturating_sub(unexplained(&reply.before, anonymous)));
         self.measure(&reply, true, journal);
-        self.dump_factor = memory_factor(path, journal.latest.heap).unwrap_or(self.dump_factor);
+        self.dump_cost = Cost::after(path, journal.latest.heap).unwrap_or(self.dump_cost);
         is_whole(path)
             .then_some(())
             .ok_or(Failure::Refused("Node could not write all of it".into()))
@@ -217,7 +223,7 @@ impl Probe for NodeProbe {
     }
 
     fn dump_needs(&self, memory: &Memory) -> Needs {
-        Needs { memory: memory.heap * self.dump_factor + 32_000_000, disk: memory.heap }
+        Needs { memory: self.dump_cost.of(memory.heap), disk: memory.heap }
     }
 
     fn release(&mut self, _: &mut Journal) {

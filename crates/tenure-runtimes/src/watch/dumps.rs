@@ -11,6 +11,7 @@ use tenure_recorder::{Class, DumpEvent};
 use tenure_recording::Purpose;
 
 use super::Watch;
+use crate::claims::Claim;
 use crate::probe::{Answer, Failure};
 
 impl Watch {
@@ -34,11 +35,11 @@ impl Watch {
 
     /// Writes a dump in the scratch folder.
     pub(super) fn write_part(&mut self, room: u64) -> Answer<PathBuf> {
-        self.check_safety(room)?;
+        let claim = self.claim_room(room)?;
         let part = self.scratch.join(format!("{}.dump.part", self.name));
         let _ = fs::remove_file(&part);
         self.set_dumping(true);
-        let written = self.probe.dump(&mut self.journal, &part);
+        let written = self.probe.dump(&mut self.journal, &part, claim.spare);
         self.set_dumping(false);
         written.inspect_err(|_| drop(fs::remove_file(&part))).map(|()| part)
     }
@@ -48,21 +49,25 @@ impl Watch {
         self.journal.show(|status| status.dumping = dumping);
     }
 
-    fn check_safety(&self, room: u64) -> Answer {
+    fn claim_room(&self, room: u64) -> Answer<Claim> {
         let needs = self.probe.dump_needs(&self.journal.latest);
-        let limits = [
-            (needs.memory, self.journal.process.available(), "more memory", "free"),
-            (needs.disk, tenure_system::disk_room(&self.scratch), "of disk", "free"),
-            (needs.disk, Some(room), "of disk", "left for dumps"),
-        ];
-        for (need, there, what, state) in limits {
-            if let Some(there) = there.filter(|&there| there < need) {
-                let [need, there] = [need, there].map(|bytes| ByteSize(bytes).display().si());
-                let why = format!("it needs about {need} {what}, and {there} is {state}");
-                return Err(Failure::Refused(why));
+        let lack = |need, what, there, state| {
+            let [need, there] = [need, there].map(|bytes| ByteSize(bytes).display().si());
+            Failure::Refused(format!("it needs about {need} {what}, and {there} is {state}"))
+        };
+        let free = self.journal.process.available().unwrap_or(u64::MAX);
+        let claim = self.claims.claim(needs.memory, free);
+        let claim = claim.map_err(|left| {
+            let state = if left < free { "left by other heaps' dumps" } else { "free" };
+            lack(needs.memory, "more memory", left, state)
+        })?;
+        let disk = tenure_system::disk_room(&self.scratch).unwrap_or(u64::MAX);
+        for (there, state) in [(disk, "free"), (room, "left for dumps")] {
+            if there < needs.disk {
+                return Err(lack(needs.disk, "of disk", there, state));
             }
         }
-        Ok(())
+        Ok(claim)
     }
 
     /// Gives a whole dump its name.

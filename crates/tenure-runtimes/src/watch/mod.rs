@@ -14,6 +14,7 @@ pub use signals::Signals;
 use tenure_recorder::{DumpEvent, Folder, Options, Recorder, StatsConsumer};
 use tenure_recording::{Event, Pause, Purpose};
 
+use crate::claims::Claims;
 use crate::error::{Error, Result};
 use crate::journal::Journal;
 use crate::probe::{Answer, Failure, Probe, State, Subject};
@@ -28,6 +29,7 @@ pub struct Watch {
     journal: Journal,
     signals: Arc<Signals>,
     budget: Budget,
+    claims: Claims,
     name: String,
     folder: PathBuf,
     scratch: PathBuf,
@@ -67,6 +69,7 @@ impl Watch {
         Ok(Self {
             journal: Journal::new(recorder, process, subject.started, signals.clone(), observer),
             budget: Budget::new(settings.pause_budget),
+            claims: venue.claims.clone(),
             may_pause: settings.pause_budget > 0.0,
             may_count: true,
             // A brief program is measured more often, so that it still has a curve.

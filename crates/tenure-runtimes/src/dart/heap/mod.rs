@@ -169,7 +169,7 @@ impl Probe for Heap {
         Ok(())
     }
 
-    fn dump(&mut self, journal: &mut Journal, path: &Path) -> Answer {
+    fn dump(&mut self, journal: &mut Journal, path: &Path, _: u64) -> Answer {
         if let Some(dump) = self.last.as_mut().and_then(|look| look.dump.take()) {
             return Ok(fs::rename(dump, path)?);
         }

@@ -71,3 +71,57 @@ fn real_node_the_guard_knows_that_small_objects_cost_most() {
     let limited = ["sh", "-c", "ulimit -d 600000; exec \"$0\" app.js", &node(20)];
     app("app.js", script).watch("", &limited).says(0, "The exit dump was skipped");
 }
+
+#[test]
+#[ignore = "needs Node"]
+#[cfg(target_os = "linux")]
+fn real_node_the_guard_sees_growth_just_before_the_dump() {
+    // A busy program does this by chance, between our last measure and the dump.
+    let script = "const agent = globalThis['(tenure)'], { dump } = agent;
+        agent.dump = (...given) => {
+          globalThis.kept = Array.from({ length: 6e5 }, (_, i) => ({ i, list: [i] }));
+          return dump(...given);
+        };";
+    let limited = ["sh", "-c", "ulimit -d 600000; exec \"$0\" app.js", &node(20)];
+    let sandbox = app("app.js", script);
+    let ran = sandbox.watch("--dump-on exit", &limited);
+    ran.says(0, "The exit dump was skipped: the heap has just grown too large");
+    assert_eq!(sandbox.files(), ["app.tenure"]);
+}
+
+#[test]
+#[ignore = "needs Node"]
+#[cfg(target_os = "linux")]
+fn real_node_the_guard_does_not_judge_new_objects_by_old_ones() {
+    let script = "globalThis.large = Array.from({ length: 40 }, () => new Array(1e5).fill(0));
+        const timer = setInterval(() => {
+          if (!require('fs').existsSync('out/app-size.heapsnapshot')) return;
+          clearInterval(timer);
+          globalThis.small = Array.from({ length: 8e5 }, (_, i) => ({ i, list: [i] }));
+        }, 50);
+        setTimeout(() => process.exit(1), 60_000).unref();";
+    let limited = ["sh", "-c", "ulimit -d 1000000; exec \"$0\" app.js", &node(20)];
+    let ran = app("app.js", script).watch("--dump-on size:30MB,exit", &limited);
+    ran.says(0, "The exit dump was skipped: it needs about");
+}
+
+#[test]
+#[ignore = "needs Node"]
+#[cfg(target_os = "linux")]
+fn real_node_workers_that_end_together_share_the_free_memory() {
+    let script = "const { Worker, isMainThread, workerData } = require('worker_threads');
+        if (isMainThread) {
+          const workerData = new Int32Array(new SharedArrayBuffer(4));
+          for (let i = 0; i < 4; i++) new Worker(__filename, { workerData });
+        } else {
+          globalThis.kept = Array.from({ length: 3e5 }, (_, i) => ({ i, list: [i] }));
+          Atomics.add(workerData, 0, 1);
+          while (Atomics.load(workerData, 0) < 4) Atomics.wait(workerData, 0, workerData[0], 5);
+        }";
+    let limited = ["sh", "-c", "ulimit -d 1400000; exec \"$0\" app.js", &node(20)];
+    let sandbox = app("app.js", script);
+    sandbox.watch("--dump-on exit", &limited).says(0, "is left by other heaps' dumps");
+    let files = sandbox.files();
+    let is_a_workers_dump = |name: &String| name.contains("worker") && name.contains("-exit");
+    assert!(files.iter().any(is_a_workers_dump), "{files:?}");
+}
