@@ -110,7 +110,7 @@ exports.answer = async function (inspector, request, began) {
       return { ...sizes, profile: flatten(result.profile) };
     }
     case 'dump': {
-      const call = `dump(${JSON.stringify(request.path)}, ${request.largest_heap})`;
+      const call = `dump(${JSON.stringify(request.path)}, ${JSON.stringify(request.limits)})`;
       const { result, ...sizes } = await pause(inspector, began, () => [
         ...(NEEDS_LINE_ENDS ? [visitScripts(inspector)] : []),
         evaluate(inspector, call),

@@ -6,15 +6,18 @@ const v8 = require('v8');
 // The program may replace any of these, as fake timers do.
 const { hrtime, memoryUsage } = process;
 const { stringify } = JSON;
-const { getHeapStatistics, writeHeapSnapshot } = v8;
+const { getHeapSpaceStatistics, getHeapStatistics, writeHeapSnapshot } = v8;
 
 const LARGEST_MARK = 4 << 20;
+const LARGE_OBJECT = 128 << 10;
 
 /** @param {import('./types').Settings} settings */
 exports.start = function (settings) {
   const markBytes = Math.min(8 * settings.interval, LARGEST_MARK);
   /** @type {unknown[] | null} */
   let mark = null;
+  /** A mark that we have dropped stays in the heap until the next major collection. */
+  let isMarkInHeap = false;
   const first = getHeapStatistics().used_heap_size;
   const baseline = settings.attached ? null : first;
   let freed = -first;
@@ -47,15 +50,23 @@ exports.start = function (settings) {
     return seen;
   }
 
+  function large() {
+    const spaces = getHeapSpaceStatistics().filter((space) => space.space_name.includes('large'));
+    const bytes = spaces.reduce((sum, space) => sum + space.space_used_size, 0);
+    return Math.max(0, bytes - (isMarkInHeap && markBytes > LARGE_OBJECT ? markBytes : 0));
+  }
+
   function sense() {
     const { used_heap_size: used, total_physical_size: committed } = getHeapStatistics();
     const { external, arrayBuffers: buffers } = memoryUsage();
     const heap = Math.max(0, used - (mark ? markBytes : 0));
-    mark = null;
     const seen = collections();
+    isMarkInHeap = mark !== null || (isMarkInHeap && seen.majors.length === 0);
+    mark = null;
     return stringify({
       ms: clock(),
       heap,
+      large: large(),
       baseline,
       catches: process.listenerCount('SIGTERM') + process.listenerCount('SIGINT') > 0,
       committed,
@@ -74,9 +85,9 @@ exports.start = function (settings) {
       mark = new Array(markBytes >> 3);
       freed -= markBytes;
     },
-    /** @param {string} path @param {number} largestHeap */
-    dump(path, largestHeap) {
-      const fits = getHeapStatistics().used_heap_size <= largestHeap;
+    /** @param {string} path @param {import('./types').Limits} limits */
+    dump(path, limits) {
+      const fits = getHeapStatistics().used_heap_size <= limits.heap && large() <= limits.large;
       if (fits) writeHeapSnapshot(path);
       return fits;
     },

@@ -22,10 +22,16 @@ export interface Call {
   gate: Int32Array;
 }
 
+/** The sizes up to which a snapshot still fits. */
+export interface Limits {
+  heap: number;
+  large: number;
+}
+
 /** What Tenure asks of a thread. */
 export type Request =
   | { ask: 'begin' | 'sense' | 'poll' | 'release' }
-  | { ask: 'dump'; path: string; largest_heap: number }
+  | { ask: 'dump'; path: string; limits: Limits }
   | { ask: 'maps'; scripts: string[] };
 
 /** One thread's end of the inspector protocol. */

@@ -5,6 +5,8 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::cost::Limits;
+
 pub const VERSION: u32 = 1;
 
 #[derive(Deserialize)]
@@ -41,7 +43,7 @@ pub enum Request<'a> {
     Dump {
         path: &'a Path,
         /// The program runs until the dump begins, so only its thread can tell if it still fits.
-        largest_heap: u64,
+        limits: Limits,
     },
     /// The source maps that these scripts were compiled with.
     Maps {
@@ -90,6 +92,8 @@ pub struct Sense {
     /// On the process's own clock.
     pub ms: f64,
     pub heap: u64,
+    /// The part of it in V8's spaces for large objects.
+    pub large: u64,
     /// The heap's size when the sampler started, if it was then nearly all alive.
     pub baseline: Option<u64>,
     /// The thread has a handler for SIGTERM or SIGINT.

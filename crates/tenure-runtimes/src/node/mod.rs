@@ -3,6 +3,7 @@
 mod attach;
 mod calibration;
 mod children;
+mod cost;
 mod frames;
 mod link;
 mod messages;

@@ -7,12 +7,13 @@ use std::time::{Duration, Instant};
 use tenure_recorder::{Collection, DumpEvent, Level};
 use tenure_recording::{Memory, Purpose, Watched};
 
+use super::cost::Cost;
 use super::frames::Frames;
 use super::link::Link;
 use super::messages::{Heap, Reply, Request};
 use super::samples::Samples;
 use super::sizes::{Outside, unexplained};
-use super::snapshot::{Cost, growth_within, is_whole};
+use super::snapshot::{is_whole, nodes_and_edges};
 use super::source_map::path_of;
 use super::tracking;
 use crate::journal::Journal;
@@ -21,6 +22,8 @@ use crate::session::name_for;
 use crate::venue::Venue;
 
 const FRESH_MS: u64 = 100;
+/// The sampler seldom misses an object of this many intervals.
+const SURELY_SAMPLED: u64 = 3;
 
 pub struct NodeProbe {
     /// `None` once released.
@@ -112,6 +115,7 @@ impl NodeProbe {
             // The other sizes of that moment are not known.
             journal.measured(true, live, Vec::new());
         }
+        self.dump_cost.sensed(reply.latest().large);
         self.samples.allocated(journal.now(), reply.latest().allocated);
         Ok(reply)
     }
@@ -184,6 +188,13 @@ impl Probe for NodeProbe {
             }
             self.added = reply.after.as_ref().and_then(|now| now.heap.checked_sub(now.baseline?));
             self.samples.poll(profile, &mut self.frames, journal);
+            // After attaching, what came before has no samples.
+            if let Level::Sampled { interval } = self.subject.level
+                && reply.before.baseline.is_some()
+            {
+                let largest = self.samples.largest().max(interval.saturating_mul(SURELY_SAMPLED));
+                self.dump_cost.polled(reply.latest().large, largest);
+            }
         }
         journal.recorder.count_collection(Collection::Major);
         self.polled_ms = Some(journal.now());
@@ -191,7 +202,7 @@ impl Probe for NodeProbe {
     }
 
     fn dump(&mut self, journal: &mut Journal, path: &Path, spare: u64) -> Answer {
-        let largest_heap = journal.latest.heap.saturating_add(growth_within(spare));
+        let limits = self.dump_cost.limits(journal.latest.heap, spare);
         // It costs little beside a dump, and the program may not live to the next.
         if self.polled_ms.is_none_or(|ms| journal.now() > ms + FRESH_MS)
             && let Err(failure @ (Failure::Gone | Failure::Blocked)) = self.collect(journal)
@@ -199,7 +210,7 @@ impl Probe for NodeProbe {
             return Err(failure);
         }
         let anonymous = journal.process.anonymous();
-        let reply = self.ask(&Request::Dump { path, largest_heap }, journal)?;
+        let reply = self.ask(&Request::Dump { path, limits }, journal)?;
         if reply.outgrown {
             self.measure(&reply, false, journal);
             return Err(Failure::Refused(
@@ -210,7 +221,9 @@ impl Probe for NodeProbe {
             reply.after.as_ref().map_or(0, |after| unexplained(after, journal.process.anonymous()));
         self.outside.dump_left(after.saturating_sub(unexplained(&reply.before, anonymous)));
         self.measure(&reply, true, journal);
-        self.dump_cost = Cost::after(path, journal.latest.heap).unwrap_or(self.dump_cost);
+        if let Some((nodes, edges)) = nodes_and_edges(path) {
+            self.dump_cost.dumped(journal.latest.heap, nodes, edges);
+        }
         is_whole(path)
             .then_some(())
             .ok_or(Failure::Refused("Node could not write all of it".into()))

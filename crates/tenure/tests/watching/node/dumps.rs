@@ -118,10 +118,26 @@ fn real_node_workers_that_end_together_share_the_free_memory() {
           Atomics.add(workerData, 0, 1);
           while (Atomics.load(workerData, 0) < 4) Atomics.wait(workerData, 0, workerData[0], 5);
         }";
-    let limited = ["sh", "-c", "ulimit -d 1400000; exec \"$0\" app.js", &node(20)];
+    let limited = ["sh", "-c", "ulimit -d 1700000; exec \"$0\" app.js", &node(20)];
     let sandbox = app("app.js", script);
     sandbox.watch("--dump-on exit", &limited).says(0, "is left by other heaps' dumps");
     let files = sandbox.files();
     let is_a_workers_dump = |name: &String| name.contains("worker") && name.contains("-exit");
     assert!(files.iter().any(is_a_workers_dump), "{files:?}");
+}
+
+#[test]
+#[ignore = "needs Node"]
+#[cfg(target_os = "linux")]
+fn real_node_the_guard_knows_that_one_long_table_costs_more_than_many_short_ones() {
+    let limited = ["sh", "-c", "ulimit -d 1200000; exec \"$0\" app.js", &node(20)];
+    for (maps, is_dumped) in [(1, false), (100, true)] {
+        let script = format!(
+            "globalThis.maps = Array.from({{ length: {maps} }}, () => new Map());
+             for (let i = 0; i < 5e5; i++) maps[i % {maps}].set(i + 0.5, i + 0.25);"
+        );
+        let sandbox = app("app.js", &script);
+        sandbox.watch("--dump-on exit", &limited).ok();
+        assert_eq!(sandbox.path("out/app-exit.heapsnapshot").exists(), is_dumped, "{maps}");
+    }
 }
