@@ -85,6 +85,11 @@ pub trait Probe: Send {
         self.collect(journal)
     }
 
+    /// Learns whatever [`Probe::dump_needs`] must know afresh.
+    fn prepare_dump(&mut self, _: &mut Journal) -> Answer {
+        Ok(())
+    }
+
     /// Writes a dump to `path`, which does not exist. If the heap has grown since it was last
     /// measured, the dump may take `spare` bytes of memory beyond [`Probe::dump_needs`].
     fn dump(&mut self, journal: &mut Journal, path: &Path, spare: u64) -> Answer;

@@ -35,7 +35,10 @@ function startRelay(settings) {
   const workerData = { settings, state, gate, program: process.argv[1], time: hrtime.bigint() };
   // With these it loads none of the program's preloads, and leaves its streams alone.
   const alone = { env: {}, execArgv: [], stdout: true, stderr: true };
-  relay = new threads.Worker(path.join(__dirname, 'relay.cjs'), { workerData, ...alone });
+  // The default is up to 512 MB, all of which may count against the program's `ulimit -d`.
+  const resourceLimits = { codeRangeSizeMb: 32 };
+  const options = { workerData, resourceLimits, ...alone };
+  relay = new threads.Worker(path.join(__dirname, 'relay.cjs'), options);
   relay
     .on('error', () => Atomics.store(state, 0, GONE))
     .on('message', () => relay?.terminate())

@@ -201,14 +201,18 @@ impl Probe for NodeProbe {
         Ok(())
     }
 
-    fn dump(&mut self, journal: &mut Journal, path: &Path, spare: u64) -> Answer {
-        let limits = self.dump_cost.limits(journal.latest.heap, spare);
-        // It costs little beside a dump, and the program may not live to the next.
+    /// A poll costs little beside a dump, and the program may not live to the next.
+    fn prepare_dump(&mut self, journal: &mut Journal) -> Answer {
         if self.polled_ms.is_none_or(|ms| journal.now() > ms + FRESH_MS)
             && let Err(failure @ (Failure::Gone | Failure::Blocked)) = self.collect(journal)
         {
             return Err(failure);
         }
+        Ok(())
+    }
+
+    fn dump(&mut self, journal: &mut Journal, path: &Path, spare: u64) -> Answer {
+        let limits = self.dump_cost.limits(journal.latest.heap, spare);
         let anonymous = journal.process.anonymous();
         let reply = self.ask(&Request::Dump { path, limits }, journal)?;
         if reply.outgrown {

@@ -35,11 +35,13 @@ impl Watch {
 
     /// Writes a dump in the scratch folder.
     pub(super) fn write_part(&mut self, room: u64) -> Answer<PathBuf> {
-        let claim = self.claim_room(room)?;
         let part = self.scratch.join(format!("{}.dump.part", self.name));
         let _ = fs::remove_file(&part);
         self.set_dumping(true);
-        let written = self.probe.dump(&mut self.journal, &part, claim.spare);
+        let written = self.probe.prepare_dump(&mut self.journal).and_then(|()| {
+            let claim = self.claim_room(room)?;
+            self.probe.dump(&mut self.journal, &part, claim.spare)
+        });
         self.set_dumping(false);
         written.inspect_err(|_| drop(fs::remove_file(&part))).map(|()| part)
     }

@@ -93,14 +93,15 @@ fn real_node_the_guard_sees_growth_just_before_the_dump() {
 #[ignore = "needs Node"]
 #[cfg(target_os = "linux")]
 fn real_node_the_guard_does_not_judge_new_objects_by_old_ones() {
-    let script = "globalThis.large = Array.from({ length: 40 }, () => new Array(1e5).fill(0));
+    let script = "globalThis.large = Array.from({ length: 400 }, () => new Array(1e4).fill(0));
         const timer = setInterval(() => {
           if (!require('fs').existsSync('out/app-size.heapsnapshot')) return;
           clearInterval(timer);
-          globalThis.small = Array.from({ length: 8e5 }, (_, i) => ({ i, list: [i] }));
+          const some = () => Array.from({ length: 1e4 }, (_, i) => ({ i, list: [i] }));
+          globalThis.small = Array.from({ length: 100 }, some);
         }, 50);
         setTimeout(() => process.exit(1), 60_000).unref();";
-    let limited = ["sh", "-c", "ulimit -d 1000000; exec \"$0\" app.js", &node(20)];
+    let limited = ["sh", "-c", "ulimit -d 1400000; exec \"$0\" app.js", &node(20)];
     let ran = app("app.js", script).watch("--dump-on size:30MB,exit", &limited);
     ran.says(0, "The exit dump was skipped: it needs about");
 }
@@ -140,4 +141,15 @@ fn real_node_the_guard_knows_that_one_long_table_costs_more_than_many_short_ones
         sandbox.watch("--dump-on exit", &limited).ok();
         assert_eq!(sandbox.path("out/app-exit.heapsnapshot").exists(), is_dumped, "{maps}");
     }
+}
+
+#[test]
+#[ignore = "needs Node"]
+#[cfg(target_os = "linux")]
+fn real_node_the_relay_fits_in_a_limit_that_the_program_fits_in() {
+    // Node 26 starts with over 550 MB of data, nearly all of it room for code.
+    let limited = ["sh", "-c", "ulimit -d 900000; exec \"$0\" app.js", &node(26)];
+    let sandbox = app("app.js", "console.log('done');");
+    assert_eq!(sandbox.watch("", &limited).ok().stdout, "done\n");
+    assert!(sandbox.path("out/app.tenure").exists());
 }
