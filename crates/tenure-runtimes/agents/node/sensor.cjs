@@ -87,7 +87,9 @@ exports.start = function (settings) {
     },
     /** @param {string} path @param {import('./types').Limits} limits */
     dump(path, limits) {
-      const fits = getHeapStatistics().used_heap_size <= limits.heap && large() <= limits.large;
+      const [heap, inLarge] = [getHeapStatistics().used_heap_size, large()];
+      const fits =
+        heap <= limits.heap && (inLarge <= limits.large || heap - inLarge <= limits.small);
       if (fits) writeHeapSnapshot(path);
       return fits;
     },

@@ -26,6 +26,7 @@ export interface Call {
 export interface Limits {
   heap: number;
   large: number;
+  small: number;
 }
 
 /** What Tenure asks of a thread. */

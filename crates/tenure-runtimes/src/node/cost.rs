@@ -29,7 +29,9 @@ pub struct Cost {
 #[derive(Serialize)]
 pub struct Limits {
     heap: u64,
+    /// Both must be passed for an array to have grown too long.
     large: u64,
+    small: u64,
 }
 
 impl Cost {
@@ -67,9 +69,11 @@ impl Cost {
 
     /// Shares `spare` bytes between the two ways in which the heap may yet grow.
     pub fn limits(&self, heap: u64, spare: u64) -> Limits {
+        let more_indexes = spare / 2 / BYTES_PER_INDEX;
         Limits {
             heap: heap + spare / 2 / (WORST_FACTOR + 1),
-            large: self.large + spare / 2 / BYTES_PER_INDEX * SLOT,
+            large: self.large + more_indexes * SLOT,
+            small: (self.indexes(heap) + more_indexes) * SMALLEST_OBJECT,
         }
     }
 }

@@ -192,7 +192,8 @@ impl Probe for NodeProbe {
             if let Level::Sampled { interval } = self.subject.level
                 && reply.before.baseline.is_some()
             {
-                let largest = self.samples.largest().max(interval.saturating_mul(SURELY_SAMPLED));
+                let sizes = profile.samples.iter().map(|&(_, _, bytes)| bytes);
+                let largest = sizes.fold(interval.saturating_mul(SURELY_SAMPLED), u64::max);
                 self.dump_cost.polled(reply.latest().large, largest);
             }
         }

@@ -70,10 +70,6 @@ impl Samples {
         self.pace.drain(..self.pace.len().saturating_sub(1));
     }
 
-    pub fn largest(&self) -> u64 {
-        self.live.values().map(|&(_, bytes)| bytes).max().unwrap_or(0)
-    }
-
     /// Gives the survivors their best sizes. `added` is what the heap had gained at the last poll.
     pub fn settle(&mut self, interval: u64, added: Option<u64>, journal: &mut Journal) {
         let (handles, mut sizes): (Vec<_>, Vec<_>) =

@@ -3,6 +3,8 @@
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use bytesize::ByteSize;
 use tenure_formats::{Dump, Options, Stream};
@@ -13,6 +15,10 @@ use tenure_recording::Purpose;
 use super::Watch;
 use crate::claims::Claim;
 use crate::probe::{Answer, Failure};
+
+/// For other heaps' dumps. A Node program that is ending waits for us for 30 seconds.
+const LONGEST_WAIT: Duration = Duration::from_secs(20);
+const TICK: Duration = Duration::from_millis(25);
 
 impl Watch {
     /// Writes the event's dump, if it is wanted and safe. Only the program's end is an error.
@@ -57,12 +63,26 @@ impl Watch {
             let [need, there] = [need, there].map(|bytes| ByteSize(bytes).display().si());
             Failure::Refused(format!("it needs about {need} {what}, and {there} is {state}"))
         };
-        let free = self.journal.process.available().unwrap_or(u64::MAX);
-        let claim = self.claims.claim(needs.memory, free);
-        let claim = claim.map_err(|left| {
-            let state = if left < free { "left by other heaps' dumps" } else { "free" };
-            lack(needs.memory, "more memory", left, state)
-        })?;
+        let asked = Instant::now();
+        let claim = loop {
+            let free = self.journal.process.available().unwrap_or(u64::MAX);
+            let is_late = asked.elapsed() > LONGEST_WAIT || self.journal.patience_is_over(asked);
+            match self.claims.claim(needs.memory, free) {
+                Ok(claim) => break claim,
+                Err(left) if left == free => {
+                    return Err(lack(needs.memory, "more memory", free, "free"));
+                }
+                Err(left) if is_late => {
+                    return Err(lack(
+                        needs.memory,
+                        "more memory",
+                        left,
+                        "left by other heaps' dumps",
+                    ));
+                }
+                Err(_) => thread::sleep(TICK),
+            }
+        };
         let disk = tenure_system::disk_room(&self.scratch).unwrap_or(u64::MAX);
         for (there, state) in [(disk, "free"), (room, "left for dumps")] {
             if there < needs.disk {

@@ -121,7 +121,7 @@ fn real_node_workers_that_end_together_share_the_free_memory() {
         }";
     let limited = ["sh", "-c", "ulimit -d 1700000; exec \"$0\" app.js", &node(20)];
     let sandbox = app("app.js", script);
-    sandbox.watch("--dump-on exit", &limited).says(0, "is left by other heaps' dumps");
+    sandbox.watch("--dump-on exit", &limited).ok();
     let files = sandbox.files();
     let is_a_workers_dump = |name: &String| name.contains("worker") && name.contains("-exit");
     assert!(files.iter().any(is_a_workers_dump), "{files:?}");
@@ -131,11 +131,13 @@ fn real_node_workers_that_end_together_share_the_free_memory() {
 #[ignore = "needs Node"]
 #[cfg(target_os = "linux")]
 fn real_node_the_guard_knows_that_one_long_table_costs_more_than_many_short_ones() {
-    let limited = ["sh", "-c", "ulimit -d 1200000; exec \"$0\" app.js", &node(20)];
+    let limited = ["sh", "-c", "ulimit -d 1400000; exec \"$0\" app.js", &node(20)];
     for (maps, is_dumped) in [(1, false), (100, true)] {
+        // What a `vm` script allocates has one of our own frames on its stack.
         let script = format!(
-            "globalThis.maps = Array.from({{ length: {maps} }}, () => new Map());
-             for (let i = 0; i < 5e5; i++) maps[i % {maps}].set(i + 0.5, i + 0.25);"
+            "require('vm').runInThisContext(`
+               globalThis.maps = Array.from({{ length: {maps} }}, () => new Map());
+               for (let i = 0; i < 5e5; i++) maps[i % {maps}].set(i + 0.5, i + 0.25);`);"
         );
         let sandbox = app("app.js", &script);
         sandbox.watch("--dump-on exit", &limited).ok();
@@ -152,4 +154,29 @@ fn real_node_the_relay_fits_in_a_limit_that_the_program_fits_in() {
     let sandbox = app("app.js", "console.log('done');");
     assert_eq!(sandbox.watch("", &limited).ok().stdout, "done\n");
     assert!(sandbox.path("out/app.tenure").exists());
+}
+
+#[test]
+#[ignore = "needs Node"]
+#[cfg(target_os = "linux")]
+fn real_node_processes_whose_dumps_clash_take_turns() {
+    let script = "const rows = () => Array.from({ length: 1e3 }, (_, i) => ({ i, list: [i] }));
+        globalThis.kept = Array.from({ length: 300 }, rows);";
+    let twice = "ulimit -d 1000000; \"$0\" app.js & \"$0\" app.js; wait";
+    let sandbox = app("app.js", script);
+    sandbox.watch("--dump-on exit", &["sh", "-c", twice, &node(20)]).ok();
+    let files = sandbox.files();
+    assert_eq!(files.iter().filter(|name| name.contains("-exit")).count(), 2, "{files:?}");
+}
+
+#[test]
+#[ignore = "needs Node"]
+#[cfg(target_os = "linux")]
+fn real_node_the_guard_lets_a_passing_text_through() {
+    let script = "const agent = globalThis['(tenure)'], { dump } = agent;
+        agent.dump = (...given) => (/y/.test('x'.repeat(1e7)), dump(...given));";
+    let limited = ["sh", "-c", "ulimit -d 2000000; exec \"$0\" app.js", &node(20)];
+    let sandbox = app("app.js", script);
+    sandbox.watch("--dump-on exit", &limited).ok();
+    assert_eq!(sandbox.files(), ["app-exit.heapsnapshot", "app.tenure"]);
 }
