@@ -59,30 +59,7 @@ impl Watch {
 
     fn claim_room(&self, room: u64) -> Answer<Claim> {
         let needs = self.probe.dump_needs(&self.journal.latest);
-        let lack = |need, what, there, state| {
-            let [need, there] = [need, there].map(|bytes| ByteSize(bytes).display().si());
-            Failure::Refused(format!("it needs about {need} {what}, and {there} is {state}"))
-        };
-        let asked = Instant::now();
-        let claim = loop {
-            let free = self.journal.process.available().unwrap_or(u64::MAX);
-            let is_late = asked.elapsed() > LONGEST_WAIT || self.journal.patience_is_over(asked);
-            match self.claims.claim(needs.memory, free) {
-                Ok(claim) => break claim,
-                Err(left) if left == free => {
-                    return Err(lack(needs.memory, "more memory", free, "free"));
-                }
-                Err(left) if is_late => {
-                    return Err(lack(
-                        needs.memory,
-                        "more memory",
-                        left,
-                        "left by other heaps' dumps",
-                    ));
-                }
-                Err(_) => thread::sleep(TICK),
-            }
-        };
+        let claim = self.claim_memory(needs.memory)?;
         let disk = tenure_system::disk_room(&self.scratch).unwrap_or(u64::MAX);
         for (there, state) in [(disk, "free"), (room, "left for dumps")] {
             if there < needs.disk {
@@ -90,6 +67,22 @@ impl Watch {
             }
         }
         Ok(claim)
+    }
+
+    /// Waits for as long as other heaps' dumps may be what stands in the way.
+    fn claim_memory(&self, need: u64) -> Answer<Claim> {
+        let asked = Instant::now();
+        let (left, state) = loop {
+            let free = self.journal.process.available().unwrap_or(u64::MAX);
+            let is_late = asked.elapsed() > LONGEST_WAIT || self.journal.patience_is_over(asked);
+            match self.claims.claim(need, free) {
+                Ok(claim) => return Ok(claim),
+                Err(left) if left == free => break (left, "free"),
+                Err(left) if is_late => break (left, "left by other heaps' dumps"),
+                Err(_) => thread::sleep(TICK),
+            }
+        };
+        Err(lack(need, "more memory", left, state))
     }
 
     /// Gives a whole dump its name.
@@ -124,6 +117,11 @@ impl Watch {
             Err(why) => self.journal.note(format!("A census failed: {why}.")),
         }
     }
+}
+
+fn lack(need: u64, what: &str, there: u64, state: &str) -> Failure {
+    let [need, there] = [need, there].map(|bytes| ByteSize(bytes).display().si());
+    Failure::Refused(format!("it needs about {need} {what}, and {there} is {state}"))
 }
 
 fn read_census(dump: &Path) -> tenure_formats::Result<Census> {

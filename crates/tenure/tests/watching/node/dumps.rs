@@ -1,6 +1,15 @@
 use super::{LEAK, SERVER, VERSIONS, app, node};
 use crate::reports::{class, number};
+#[cfg(target_os = "linux")]
+use crate::sandbox::{Ran, Sandbox};
 use crate::support::{Running, eventually};
+
+/// Records `app.js` with a limit on the size of its data.
+#[cfg(target_os = "linux")]
+fn watch_within(sandbox: &Sandbox, options: &str, version: u32, kilobytes: u32) -> Ran {
+    let limited = format!("ulimit -d {kilobytes}; exec \"$0\" app.js");
+    sandbox.watch(options, &["sh", "-c", &limited, &node(version)])
+}
 
 #[test]
 #[ignore = "needs Node"]
@@ -68,8 +77,7 @@ fn real_node_a_dump_that_would_not_fit_is_skipped_and_the_sites_lead() {
 #[cfg(target_os = "linux")]
 fn real_node_the_guard_knows_that_small_objects_cost_most() {
     let script = "globalThis.kept = Array.from({ length: 4e5 }, (_, i) => ({ i, list: [i] }));";
-    let limited = ["sh", "-c", "ulimit -d 600000; exec \"$0\" app.js", &node(20)];
-    app("app.js", script).watch("", &limited).says(0, "The exit dump was skipped");
+    watch_within(&app("app.js", script), "", 20, 600_000).says(0, "The exit dump was skipped");
 }
 
 #[test]
@@ -82,9 +90,8 @@ fn real_node_the_guard_sees_growth_just_before_the_dump() {
           globalThis.kept = Array.from({ length: 6e5 }, (_, i) => ({ i, list: [i] }));
           return dump(...given);
         };";
-    let limited = ["sh", "-c", "ulimit -d 600000; exec \"$0\" app.js", &node(20)];
     let sandbox = app("app.js", script);
-    let ran = sandbox.watch("--dump-on exit", &limited);
+    let ran = watch_within(&sandbox, "--dump-on exit", 20, 600_000);
     ran.says(0, "The exit dump was skipped: the heap has just grown too large");
     assert_eq!(sandbox.files(), ["app.tenure"]);
 }
@@ -101,8 +108,7 @@ fn real_node_the_guard_does_not_judge_new_objects_by_old_ones() {
           globalThis.small = Array.from({ length: 100 }, some);
         }, 50);
         setTimeout(() => process.exit(1), 60_000).unref();";
-    let limited = ["sh", "-c", "ulimit -d 1400000; exec \"$0\" app.js", &node(20)];
-    let ran = app("app.js", script).watch("--dump-on size:30MB,exit", &limited);
+    let ran = watch_within(&app("app.js", script), "--dump-on size:30MB,exit", 20, 1_400_000);
     ran.says(0, "The exit dump was skipped: it needs about");
 }
 
@@ -119,9 +125,8 @@ fn real_node_workers_that_end_together_share_the_free_memory() {
           Atomics.add(workerData, 0, 1);
           while (Atomics.load(workerData, 0) < 4) Atomics.wait(workerData, 0, workerData[0], 5);
         }";
-    let limited = ["sh", "-c", "ulimit -d 1700000; exec \"$0\" app.js", &node(20)];
     let sandbox = app("app.js", script);
-    sandbox.watch("--dump-on exit", &limited).ok();
+    watch_within(&sandbox, "--dump-on exit", 20, 1_700_000).ok();
     let files = sandbox.files();
     let is_a_workers_dump = |name: &String| name.contains("worker") && name.contains("-exit");
     assert!(files.iter().any(is_a_workers_dump), "{files:?}");
@@ -131,7 +136,6 @@ fn real_node_workers_that_end_together_share_the_free_memory() {
 #[ignore = "needs Node"]
 #[cfg(target_os = "linux")]
 fn real_node_the_guard_knows_that_one_long_table_costs_more_than_many_short_ones() {
-    let limited = ["sh", "-c", "ulimit -d 1400000; exec \"$0\" app.js", &node(20)];
     for (maps, is_dumped) in [(1, false), (100, true)] {
         // What a `vm` script allocates has one of our own frames on its stack.
         let script = format!(
@@ -140,7 +144,7 @@ fn real_node_the_guard_knows_that_one_long_table_costs_more_than_many_short_ones
                for (let i = 0; i < 5e5; i++) maps[i % {maps}].set(i + 0.5, i + 0.25);`);"
         );
         let sandbox = app("app.js", &script);
-        sandbox.watch("--dump-on exit", &limited).ok();
+        watch_within(&sandbox, "--dump-on exit", 20, 1_400_000).ok();
         assert_eq!(sandbox.path("out/app-exit.heapsnapshot").exists(), is_dumped, "{maps}");
     }
 }
@@ -150,9 +154,8 @@ fn real_node_the_guard_knows_that_one_long_table_costs_more_than_many_short_ones
 #[cfg(target_os = "linux")]
 fn real_node_the_relay_fits_in_a_limit_that_the_program_fits_in() {
     // Node 26 starts with over 550 MB of data, nearly all of it room for code.
-    let limited = ["sh", "-c", "ulimit -d 900000; exec \"$0\" app.js", &node(26)];
     let sandbox = app("app.js", "console.log('done');");
-    assert_eq!(sandbox.watch("", &limited).ok().stdout, "done\n");
+    assert_eq!(watch_within(&sandbox, "", 26, 900_000).ok().stdout, "done\n");
     assert!(sandbox.path("out/app.tenure").exists());
 }
 
@@ -175,8 +178,7 @@ fn real_node_processes_whose_dumps_clash_take_turns() {
 fn real_node_the_guard_lets_a_passing_text_through() {
     let script = "const agent = globalThis['(tenure)'], { dump } = agent;
         agent.dump = (...given) => (/y/.test('x'.repeat(1e7)), dump(...given));";
-    let limited = ["sh", "-c", "ulimit -d 2000000; exec \"$0\" app.js", &node(20)];
     let sandbox = app("app.js", script);
-    sandbox.watch("--dump-on exit", &limited).ok();
+    watch_within(&sandbox, "--dump-on exit", 20, 2_000_000).ok();
     assert_eq!(sandbox.files(), ["app-exit.heapsnapshot", "app.tenure"]);
 }
