@@ -20,6 +20,11 @@ pub trait Consumer {
     fn reads_trace(&self) -> bool {
         true
     }
+
+    /// If so, a producer may stop early.
+    fn has_enough(&self) -> bool {
+        false
+    }
 }
 
 impl<C: Consumer> Consumer for &mut C {

@@ -28,6 +28,9 @@ pub use {
     id_map::IdMap,
     reader::read,
     trace::TraceEvent,
-    watched::{Memory, Pause, Pool, Purpose, Watched},
+    watched::{
+        LAST_MEASUREMENT_FAILED, Memory, NO_LAST_MEASUREMENT, PROGRAM_GONE, Pause, Pool, Purpose,
+        UNRECORDED_FILE, Watched,
+    },
     writer::Writer,
 };

@@ -18,7 +18,7 @@ const DECLARATION_BYTES: u64 = 64;
 pub fn read(input: impl Read, consumer: &mut impl Consumer) -> Result<Option<Damage>, ReadError> {
     let mut chunks = ChunkReader::new(input)?;
     let mut state = State { allowance: FREE_DECLARED_BYTES, ..State::default() };
-    while !state.ended {
+    while !state.ended && !consumer.has_enough() {
         let offset = chunks.offset();
         let delivered = chunks.next_chunk().and_then(|(chunk, stored)| {
             state.allowance = state.allowance.saturating_add(stored * DECLARED_PER_STORED_BYTE);

@@ -16,6 +16,11 @@ pub mod profile;
 #[doc(hidden)]
 pub mod recording;
 mod selection;
+mod unmeasured;
 
 #[doc(hidden)]
-pub use {page::Page, selection::Selection};
+pub use {
+    page::Page,
+    selection::Selection,
+    unmeasured::{EndCheck, Unmeasured},
+};

@@ -135,9 +135,14 @@ impl Journal {
     /// A sentence that reports will show.
     pub fn note(&mut self, text: String) {
         if self.notes.len() < MOST_NOTES && !self.notes.contains(&text) {
-            self.notes.push(text.clone());
-            self.recorder.event(Event::Note(text));
+            self.always_note(text);
         }
+    }
+
+    /// A note that reports depend on, however many came before it.
+    pub fn always_note(&mut self, text: String) {
+        self.notes.push(text.clone());
+        self.recorder.event(Event::Note(text));
     }
 
     /// A note that the user also sees at once.

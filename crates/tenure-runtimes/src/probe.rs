@@ -18,7 +18,7 @@ pub type Answer<T = ()> = Result<T, Failure>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
-    #[error("the program has ended")]
+    #[error("{}", tenure_recording::PROGRAM_GONE)]
     Gone,
     #[error("the program is blocked, and does not answer")]
     Blocked,

@@ -4,6 +4,7 @@ pub mod dump;
 pub mod leaks;
 pub mod record;
 pub mod simulate;
+mod sources;
 pub mod view;
 
 use std::borrow::Cow;

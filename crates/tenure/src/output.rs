@@ -1,22 +1,37 @@
 //! Results go to standard output, and everything else to standard error.
 
 use std::io::{self, BufWriter, Write};
+use std::sync::OnceLock;
 
 use serde::Serialize;
+use tenure_report::Unmeasured;
 
 use crate::error::{Error, Result};
 use crate::progress;
-use crate::text::{InertJson, printable};
+use crate::text::{self, InertJson, printable};
 
 /// The version of every JSON object's layout. It only ever gains fields.
 pub const SCHEMA: u32 = 1;
+
+static UNMEASURED: OnceLock<Vec<Unmeasured>> = OnceLock::new();
 
 #[derive(Serialize)]
 struct Envelope<'a, T> {
     schema: u32,
     partial: bool,
+    unmeasured: &'a [Unmeasured],
     #[serde(flatten)]
     report: &'a T,
+}
+
+/// Has every report of this command name what its sources leave out.
+pub fn name_in_reports(unmeasured: Vec<Unmeasured>) {
+    UNMEASURED.get_or_init(|| unmeasured);
+}
+
+/// What [`name_in_reports`] was given.
+pub fn unmeasured() -> &'static [Unmeasured] {
+    UNMEASURED.get().map_or(&[], Vec::as_slice)
 }
 
 /// Prints a report as JSON or, through `render`, as text.
@@ -27,18 +42,19 @@ pub fn report<T: Serialize>(
     render: impl FnOnce(&T) -> String,
 ) -> Result<()> {
     if !json {
-        return text(&render(report));
+        return text(&(text::unmeasured(unmeasured()) + &render(report)));
     }
     to_stdout(|out| {
         let mut json = serde_json::Serializer::with_formatter(&mut *out, InertJson);
-        Envelope { schema: SCHEMA, partial, report }.serialize(&mut json)?;
+        Envelope { schema: SCHEMA, partial, unmeasured: unmeasured(), report }
+            .serialize(&mut json)?;
         writeln!(out)
     })
 }
 
 /// The same JSON, for the viewer.
 pub fn json<T: Serialize>(report: &T, partial: bool) -> String {
-    inert(&Envelope { schema: SCHEMA, partial, report })
+    inert(&Envelope { schema: SCHEMA, partial, unmeasured: unmeasured(), report })
 }
 
 /// JSON that is safe on a terminal.

@@ -3,6 +3,7 @@
 mod dump;
 mod heaps;
 mod pipeline;
+mod unmeasured;
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -19,6 +20,7 @@ use tenure_heap::Workspace;
 use tenure_recorder::Replayer;
 use tenure_recording::Consumer;
 use tenure_report::recording::{Analysis, Replay};
+pub use unmeasured::unmeasured;
 
 use crate::cli::dump::Reading;
 use crate::error::{Error, Result};

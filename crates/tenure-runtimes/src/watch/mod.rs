@@ -12,7 +12,7 @@ use std::time::Duration;
 use budget::Budget;
 pub use signals::Signals;
 use tenure_recorder::{DumpEvent, Folder, Options, Recorder, StatsConsumer};
-use tenure_recording::{Event, Pause, Purpose};
+use tenure_recording::{Event, LAST_MEASUREMENT_FAILED, NO_LAST_MEASUREMENT, Pause, Purpose};
 
 use crate::claims::Claims;
 use crate::error::{Error, Result};
@@ -93,7 +93,7 @@ impl Watch {
         let end_ms = self.journal.now();
         self.probe.release(&mut self.journal);
         let (exit, to_count) = ended.unwrap_or_else(|why| {
-            self.journal.note(format!("The figures are those of the last look: {why}."));
+            self.journal.always_note(format!("{NO_LAST_MEASUREMENT}{why}."));
             (None, None)
         });
         to_count.iter().for_each(|dump| self.count(dump));
@@ -179,7 +179,9 @@ impl Watch {
         };
         match looked {
             Err(Failure::Refused(why)) => {
-                self.journal.warn(format!("The last look failed: {why}."))
+                let text = format!("{LAST_MEASUREMENT_FAILED}{why}.");
+                self.journal.always_note(text.clone());
+                self.journal.warn(text);
             }
             other => other?,
         }

@@ -19,8 +19,16 @@ use std::process::ExitCode;
 use crate::cli::{self, Command};
 use crate::error::Result;
 use crate::source::{self, Source, Wanted};
+use crate::{output, text};
 
 pub fn run(command: Command) -> Result<ExitCode> {
+    let unmeasured = command.sources().into_iter().map(source::unmeasured);
+    let unmeasured = unmeasured.collect::<Result<Vec<_>>>()?.concat();
+    match command.has_fixed_layout() {
+        true => output::aside(&text::unmeasured(&unmeasured)),
+        false if command.sources().is_empty() => {}
+        false => output::name_in_reports(unmeasured),
+    }
     match command {
         #[cfg(unix)]
         Command::Record(args) => return record::run(&args),

@@ -24,7 +24,8 @@ pub fn report(source: Option<Source>, args: &cli::Report) -> Result<()> {
     let selection = args.selection(OVERVIEW_ROWS * 2);
     let judge = Judge { reading: &args.reading, selection, warm_up_ms: 0 };
     let all = judge.all(source, &args.source)?;
-    let Judged { path, overview } = judge.worst(all);
+    let Judged { path, mut overview } = judge.worst(all);
+    overview.leaks.allow_for(output::unmeasured());
     output::report(&overview, args.json, overview.leaks.partial, |overview| {
         text::overview(overview)
             + &ranking(source::recordings(&args.source).unwrap_or_default(), &path)

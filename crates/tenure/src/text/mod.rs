@@ -7,5 +7,7 @@ pub mod leaks;
 pub mod recording;
 pub mod table;
 pub mod units;
+mod unmeasured;
 
 pub use escape::{InertJson, printable, shell_word};
+pub use unmeasured::unmeasured;

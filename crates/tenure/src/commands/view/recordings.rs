@@ -29,7 +29,8 @@ impl Viewer {
         let selection = query.selection(OVERVIEW_ROWS)?;
         let judge = Judge { reading: &self.catalog.reading, selection, warm_up_ms: 0 };
         let all = judge.all(Some(self.catalog.open(entry)?), &entry.path)?;
-        let Judged { overview, .. } = judge.worst(all);
+        let Judged { mut overview, .. } = judge.worst(all);
+        overview.leaks.allow_for(output::unmeasured());
         Ok(output::json(&overview, overview.leaks.partial))
     }
 
