@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use tenure_heap::{
-    Contents, Details, Edge, EdgeKind, Graph, Identity, Label, Node, Occupancy, StoredText,
-    Workspace,
+    AllCode, Contents, Details, Edge, EdgeKind, Graph, Identity, Label, Node, Occupancy,
+    StoredText, Vocabulary, Workspace,
 };
 
 use super::references::{Reference, References};
@@ -75,6 +75,17 @@ fn in_order<T, K: Ord>(items: &[T], key: impl Fn(&T) -> K) -> Vec<usize> {
 }
 
 impl Details for Reread {
+    fn vocabulary(
+        &self,
+        workspace: &Workspace,
+        graph: &Graph,
+    ) -> tenure_heap::Result<Box<dyn Vocabulary>> {
+        Ok(match self.names.iter().any(|name| name == "<more>") {
+            true => Box::new(crate::redaction::Vocabulary::new(workspace, graph, false)?),
+            false => Box::new(AllCode),
+        })
+    }
+
     fn ids(&self, nodes: &[Node]) -> tenure_heap::Result<Vec<u64>> {
         let (mut finder, mut ids) = (self.finder(), vec![0; nodes.len()]);
         for same in in_order(nodes, |&node| node).chunk_by(|&a, &b| nodes[a] == nodes[b]) {

@@ -2,9 +2,11 @@
 //!
 //! JavaScript and Lua store both alike, so a name is kept only on evidence, and in doubt it goes.
 
+use std::borrow::Cow;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_heap::{
-    Bits, Census, EdgeKind, Graph, Node, OURS, Pattern, Place, Retention, Workspace,
+    Bits, Census, EdgeKind, Graph, NameKind, Node, OURS, Pattern, Place, Retention, Workspace,
 };
 
 use crate::Result;
@@ -162,6 +164,19 @@ impl Vocabulary {
             }
         };
         format!("{}{place}", if stays { label } else { "table" })
+    }
+}
+
+impl tenure_heap::Vocabulary for Vocabulary {
+    fn shareable<'a>(&self, kind: NameKind, name: &'a str) -> Cow<'a, str> {
+        let key = |key| if self.keeps(key, true) { key } else { "key#0" };
+        match (kind, name.strip_prefix('{').and_then(|keys| keys.strip_suffix('}'))) {
+            (NameKind::Key, _) => key(name).into(),
+            (NameKind::Class, Some(keys)) => {
+                format!("{{{}}}", Vec::from_iter(keys.split(", ").map(key)).join(", ")).into()
+            }
+            _ => name.into(),
+        }
     }
 }
 

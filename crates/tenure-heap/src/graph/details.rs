@@ -1,6 +1,6 @@
 use std::borrow::Cow;
 
-use super::{Edge, Graph, Node};
+use super::{Edge, Graph, Node, Vocabulary};
 use crate::{Result, Workspace};
 
 /// What a reader keeps to itself, or reads again from the file when asked.
@@ -39,6 +39,9 @@ pub trait Details: Send + Sync {
 
     /// What would identify the node in another dump of the same process, if anything.
     fn identity(&self, graph: &Graph, node: Node) -> Option<Identity>;
+
+    /// Tells the names that may be shared from data. This may take a pass over the dump.
+    fn vocabulary(&self, workspace: &Workspace, graph: &Graph) -> Result<Box<dyn Vocabulary>>;
 
     /// The sites that allocated those of `nodes` for which the dump says.
     fn sites(&self, _nodes: &[Node]) -> Result<Vec<Site>> {

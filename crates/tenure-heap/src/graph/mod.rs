@@ -6,6 +6,7 @@ mod edges;
 mod frontier;
 mod lore;
 mod sizes;
+mod vocabulary;
 
 pub use about::{About, IdStyle};
 pub use details::{Contents, Details, Identity, Label, Occupancy, Site, StoredText};
@@ -13,6 +14,7 @@ pub use edges::{Edge, EdgeKind, Edges, Hold, Link};
 pub(crate) use frontier::Frontier;
 pub use lore::{Keys, Lore, OURS, Pattern, Sign, Suspect};
 pub use sizes::Sizes;
+pub use vocabulary::{AllCode, NameKind, Vocabulary};
 
 use crate::Column;
 

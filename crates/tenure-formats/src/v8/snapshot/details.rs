@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use tenure_heap::{
     Column, Contents, Details, Edge, EdgeKind, Graph, Identity, Label, Node, Occupancy, Result,
-    Site, StoredText, Texts, Workspace,
+    Site, StoredText, Texts, Vocabulary, Workspace,
 };
 
 use super::kinds::{edge, node};
@@ -93,6 +93,10 @@ impl Names {
 }
 
 impl Details for Names {
+    fn vocabulary(&self, workspace: &Workspace, graph: &Graph) -> Result<Box<dyn Vocabulary>> {
+        Ok(Box::new(crate::redaction::Vocabulary::new(workspace, graph, false)?))
+    }
+
     fn ids(&self, nodes: &[Node]) -> Result<Vec<u64>> {
         Ok(nodes.iter().map(|node| self.ids[node.index()]).collect())
     }
