@@ -46,6 +46,14 @@ impl Dump {
         Format::of(stream.head()).is_ok()
     }
 
+    /// Whether it also looks like one with objects, as profiles and other JSON files do not.
+    pub fn recognises_snapshot(stream: &Stream) -> bool {
+        match Format::of(stream.head()) {
+            Ok(Format::V8) => memchr::memmem::find(stream.head(), b"\"node_fields\"").is_some(),
+            format => format.is_ok(),
+        }
+    }
+
     /// Tells the format by content, and refuses others before unpacking any more of them.
     pub fn open(workspace: &Workspace, stream: Stream) -> Result<Self> {
         let format = Format::of(stream.head())?;
@@ -76,6 +84,9 @@ impl Dump {
             Content::Dart => dart::graph(workspace, &self.input),
         }?;
         graph.about.damage = graph.about.damage.or_else(|| self.input.damage());
+        if graph.about.damage.is_none() && graph.nodes().all(|node| graph.sizes.get(node) == 0) {
+            return Err(Error::Lacks("it holds no objects, and no real heap is empty"));
+        }
         Ok(graph)
     }
 

@@ -14,6 +14,7 @@ mod input;
 #[doc(hidden)]
 pub mod parquet;
 mod redaction;
+mod run;
 mod text;
 mod v8;
 

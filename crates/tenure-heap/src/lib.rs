@@ -25,9 +25,10 @@ pub use {
     dominators::{DominatorTree, Place, PlaceIndex, Retention},
     error::{Error, Result},
     graph::{
-        About, AllCode, Class, Contents, Details, Edge, EdgeKind, Edges, Graph, Hold, IdStyle,
-        Identity, Keys, Label, Link, Lore, MAX_EDGES, MAX_NODES, NameKind, Node, OURS, Occupancy,
-        Pattern, Sign, Site, Sizes, StoredText, Suspect, Vocabulary,
+        About, Agreement, AllCode, Class, Contents, Details, Edge, EdgeKind, Edges, Evidence,
+        Graph, Hold, IdStyle, Identity, Keys, Label, Link, Lore, MAX_EDGES, MAX_NODES, NameKind,
+        Node, OURS, Occupancy, Pattern, Provenance, Sign, Site, Sizes, StoredText, Suspect,
+        Vocabulary,
     },
     leaks::{Accumulation, Holder, Survey},
     owners::owners,

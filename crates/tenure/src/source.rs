@@ -2,7 +2,9 @@
 
 mod dump;
 mod heaps;
+mod naming;
 mod pipeline;
+mod series;
 mod unmeasured;
 
 use std::collections::BTreeSet;
@@ -11,9 +13,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-pub use dump::{Heap, dumps_beside, rough_size};
+pub use dump::{Heap, dumps_beside, is_snapshot, rough_size};
 pub use heaps::{ranked, recording_of_process};
+pub use naming::by_names_and_times;
 use pipeline::{Pipe, pipelined};
+pub use series::Series;
 use tenure_formats::htrace::Form;
 use tenure_formats::{Dump, History, Options, Stream};
 use tenure_heap::Workspace;

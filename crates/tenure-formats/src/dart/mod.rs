@@ -22,7 +22,7 @@ mod redact;
 
 use std::sync::Arc;
 
-use tenure_heap::{About, Class, Graph, Workspace};
+use tenure_heap::{About, Agreement, Class, Evidence, Graph, Provenance, Workspace};
 
 use crate::{Input, Result};
 use objects::Objects;
@@ -32,27 +32,39 @@ pub use redact::redact;
 pub const MAGIC: &[u8] = b"dartheap";
 
 fn past_header(input: &Input) -> Result<Reader<'_>> {
+    read_header(input).map(|(reader, _)| reader)
+}
+
+/// Also gives the size of the heap.
+fn read_header(input: &Input) -> Result<(Reader<'_>, u64)> {
     let mut reader = Reader::new(input, MAGIC.len() as u64, 1 << 16);
     reader.number()?;
     reader.text()?;
-    for _ in 0..3 {
-        reader.number()?;
-    }
-    Ok(reader)
+    let [bytes, _, _] = [reader.number()?, reader.number()?, reader.number()?];
+    Ok((reader, bytes))
 }
 
 pub fn graph(workspace: &Workspace, input: &Arc<Input>) -> Result<Graph> {
-    let mut reader = past_header(input)?;
+    let (mut reader, stated_bytes) = read_header(input)?;
     let (classes, names) = classes::read(&mut reader)?;
     let objects = Objects::read(workspace, input, &mut reader, &classes)?;
-    let Objects { class_of, sizes, edges, payloads, hashes, external_bytes, lost } = objects;
+    let Objects { class_of, sizes, edges, payloads, hashes, ports, bytes, external_bytes, lost } =
+        objects;
+    // Each isolate is named by its main port, which is drawn at random.
+    let ports = ports.iter().map(|port| (port, ()));
+    let process = vec![Evidence::new("ports of their isolates", Agreement::Overlap, ports)];
 
     let mut notes = Vec::new();
     if external_bytes > 0 {
         notes.push(format!("Objects also hold {external_bytes} bytes outside the heap, which no size here includes."));
     }
-    let damage = lost
-        .map(|lost| format!("the file is cut off at byte {}, and is missing {lost}", input.len()));
+    let damage = match lost {
+        Some(lost) => Some(format!("the file is cut off at byte {}, and is missing {lost}", input.len())),
+        // The VM's figure includes room that it has handed out and not filled, so it is not exact.
+        None => (bytes < stated_bytes / 2).then(|| {
+            format!("its counts disagree: the header says {stated_bytes} bytes, and its objects have {bytes}")
+        }),
+    };
     let shown = classes.iter().map(|class| Class {
         origin: Some(class.library.clone()).filter(|library| !library.is_empty()),
         catch_all: class.library.is_empty(),
@@ -63,6 +75,7 @@ pub fn graph(workspace: &Workspace, input: &Arc<Input>) -> Result<Graph> {
             format: "Dart heap snapshot",
             notes,
             damage,
+            provenance: Provenance { process, ..Provenance::default() },
             lore: lore::LORE,
             ..About::default()
         },

@@ -17,6 +17,9 @@ pub struct Objects {
     /// Where each object's payload is in the file.
     pub payloads: Column<u64>,
     pub hashes: Column<u32>,
+    /// The main port of each isolate.
+    pub ports: Vec<i64>,
+    pub bytes: u64,
     pub external_bytes: u64,
     /// What is missing, if the file is cut off.
     pub lost: Option<&'static str>,
@@ -30,6 +33,8 @@ struct Rows {
     first: List<u32>,
     targets: List<u32>,
     links: List<u8>,
+    ports: Vec<i64>,
+    bytes: u64,
 }
 
 impl Objects {
@@ -52,6 +57,8 @@ impl Objects {
             first: List::new(workspace, nodes + 1)?,
             targets: List::new(workspace, edges)?,
             links: List::new(workspace, edges)?,
+            ports: Vec::new(),
+            bytes: 0,
         };
         rows.first.push(0);
         workspace.begin("Reading objects", nodes as u64);
@@ -64,6 +71,14 @@ impl Objects {
             (0, Some(_)) => return Err(Error::CutOff { offset: input.len() }),
             (0, None) => return Err(Error::at(reader.at, "there are no objects, not even a root")),
             _ => {}
+        }
+        // The format allows a count that is too high.
+        if rows.targets.len() as u64 > references {
+            let found = rows.targets.len();
+            let problem = format!(
+                "its counts disagree: the header says {references} references, and there are {found}"
+            );
+            return Err(Error::at(reader.at, problem));
         }
 
         let (mut hashes, mut external_bytes) = (Column::new(workspace, count)?, 0);
@@ -87,7 +102,8 @@ impl Objects {
         }
         let sizes = Sizes::new(rows.sizes.into_column(), rows.large)?;
         let (class_of, payloads) = (rows.class_of.into_column(), rows.payloads.into_column());
-        Ok(Self { class_of, sizes, edges, payloads, hashes, external_bytes, lost })
+        let (ports, bytes) = (rows.ports, rows.bytes);
+        Ok(Self { class_of, sizes, edges, payloads, hashes, ports, bytes, external_bytes, lost })
     }
 }
 
@@ -105,8 +121,15 @@ impl Rows {
             Error::at(start, format!("an object has class {class_index} of {}", classes.len() - 1))
         };
         let class = classes.get(class_index as usize).ok_or_else(no_class)?;
-        let is_debugger = matches!(reader.payload()?, Payload::Name(name) if name.starts_with(DEBUGGER_ROOTS))
-            && class.rest.kind() == EdgeKind::Handle;
+        let mut is_debugger = false;
+        match (reader.payload()?, class.rest.kind()) {
+            (Payload::Name(name), EdgeKind::Handle) => {
+                is_debugger = name.starts_with(DEBUGGER_ROOTS)
+            }
+            (Payload::Name(name), EdgeKind::Stack) => self.ports.extend(port(name)),
+            _ => {}
+        }
+        self.bytes = self.bytes.saturating_add(size);
         for position in 0..reader.number()? {
             let (at, target) = (reader.at, reader.number()?);
             if target > objects {
@@ -137,6 +160,11 @@ impl Rows {
     }
 }
 
+/// Older VMs write an isolate's name in its place.
+fn port(name: &[u8]) -> Option<i64> {
+    str::from_utf8(name).ok()?.parse().ok().filter(|&port| port != 0)
+}
+
 fn read_tail(
     input: &Input,
     reader: &mut Reader,
@@ -152,6 +180,12 @@ fn read_tail(
         for hash in hashes {
             *hash = reader.number()? as u32;
         }
+    }
+    if reader.at < input.len() {
+        return Err(Error::at(
+            reader.at,
+            "its counts disagree: more follows the last object that it counts",
+        ));
     }
     Ok(())
 }

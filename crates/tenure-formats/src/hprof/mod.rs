@@ -13,6 +13,7 @@ mod index;
 mod layout;
 mod lore;
 mod outline;
+mod provenance;
 mod redact;
 mod references;
 mod roots;
@@ -67,17 +68,22 @@ fn first_pass(
         let (shown, count) = (options.heap + 1, outline.heap_count);
         notes.push(format!("This is heap {shown} of {count} in the file; --heap chooses another."));
     }
-    let damage = is_cut.then(|| {
+    let damage = if is_cut {
         let lost = "the objects and roots that came later, so live objects may seem unreachable";
-        format!("the file is cut off at byte {}, and is missing {lost}", input.len())
-    });
+        Some(format!("the file is cut off at byte {}, and is missing {lost}", input.len()))
+    } else {
+        survey
+            .roots
+            .is_empty()
+            .then(|| "it lists no roots, so live objects seem unreachable".into())
+    };
     let about = About {
         lore: lore::LORE,
         format: "HPROF heap dump",
         id_style: IdStyle::Address,
         notes,
         damage,
-        sequence: Some(outline.time_ms),
+        provenance: provenance::read(&outline, &survey, &classes),
         ..About::default()
     };
     Ok((outline, survey, classes, about))

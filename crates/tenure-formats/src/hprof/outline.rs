@@ -207,8 +207,22 @@ impl Outline {
         self.frames.values().flat_map(|frame| [frame.method, frame.signature, frame.file])
     }
 
+    pub fn class_name_id(&self, class: u64) -> Option<u64> {
+        self.class_names.get(&class).copied()
+    }
+
     pub fn class_name(&self, class: u64) -> Option<String> {
-        self.string(*self.class_names.get(&class)?).map(|name| source_name(&name))
+        self.string(self.class_name_id(class)?).map(|name| source_name(&name))
+    }
+
+    /// Addresses are aligned. Other writers count their strings, anew in each dump.
+    pub fn names_are_addresses(&self) -> bool {
+        self.string_index.keys().all(|id| id % 4 == 0)
+    }
+
+    /// Our own recorder's first string names the run.
+    pub fn run(&self) -> Option<u64> {
+        str::from_utf8(self.strings.get(0)?).ok()?.strip_prefix("Tenure run ")?.parse().ok()
     }
 
     /// A frame as a stack trace prints it.

@@ -40,12 +40,7 @@ impl Roots {
 
         // Naming these as roots lets a path begin at the static that matters, not at the loader's
         // list of classes.
-        let mut loaders = vec![0];
-        for (slot, tally) in survey.tallies.iter().enumerate().filter(|(_, tally)| tally.count == 1)
-        {
-            let name = &classes.list[classes.of_tally(survey, slot).0].name;
-            loaders.extend(PERMANENT_LOADERS.contains(&name.as_str()).then_some(tally.first.1));
-        }
+        let loaders = permanent_loaders(survey, classes);
         for (_, id, record) in &survey.classes {
             if loaders.contains(&record.related[1]) && roots.classes.insert(*id) {
                 roots.global.push(reference(*id, EdgeKind::Field, "loaded class"));
@@ -70,6 +65,16 @@ impl Roots {
         }
         roots
     }
+}
+
+/// The ids of the loaders whose classes last. The boot loader's is zero.
+pub fn permanent_loaders(survey: &Survey, classes: &Classes) -> Vec<u64> {
+    let mut loaders = vec![0];
+    for (slot, tally) in survey.tallies.iter().enumerate().filter(|(_, tally)| tally.count == 1) {
+        let name = &classes.list[classes.of_tally(survey, slot).0].name;
+        loaders.extend(PERMANENT_LOADERS.contains(&name.as_str()).then_some(tally.first.1));
+    }
+    loaders
 }
 
 fn kind_and_name(tag: u8) -> (EdgeKind, &'static str) {

@@ -19,6 +19,9 @@ pub struct Header {
     pub extra_native_bytes: u64,
     /// Only our own recorder writes this.
     heap_bytes: Option<IgnoredAny>,
+    /// With it, a random number for the heap, and which of that heap's dumps this is.
+    pub run: Option<u64>,
+    pub dump_number: Option<u64>,
     #[serde(skip)]
     pub offset: u64,
 }
@@ -50,6 +53,25 @@ impl Header {
             return Err(tenure_heap::Error::TooManyBytes.into());
         }
         Ok(Self { offset, ..header })
+    }
+
+    /// Refuses tables that are not as long as the header says. One that is cut off is `None`.
+    pub fn check_counts(&self, nodes: Option<u64>, edges: Option<u64>) -> Result<()> {
+        // Hermes writes its header before it knows.
+        if (self.node_count, self.edge_count) == (0, 0) {
+            return Ok(());
+        }
+        for (table, stated, found) in
+            [("nodes", self.node_count, nodes), ("edges", self.edge_count, edges)]
+        {
+            if let Some(found) = found.filter(|&found| found != stated) {
+                let problem = format!(
+                    "its counts disagree: the header says {stated} {table}, and there are {found}"
+                );
+                return Err(Error::at(self.offset, problem));
+            }
+        }
+        Ok(())
     }
 
     /// Whether our own recorder wrote it.

@@ -11,8 +11,8 @@ pub struct About {
     pub notes: Vec<String>,
     /// What is missing, if the dump was cut off.
     pub damage: Option<String>,
-    /// A number that rises from one dump of a process to the next, such as the time.
-    pub sequence: Option<u64>,
+    /// Which process it is of, and when.
+    pub provenance: super::Provenance,
     /// How to read paths through this runtime's heaps.
     pub lore: super::Lore,
 }

@@ -5,6 +5,7 @@ mod details;
 mod edges;
 mod frontier;
 mod lore;
+mod provenance;
 mod sizes;
 mod vocabulary;
 
@@ -13,6 +14,7 @@ pub use details::{Contents, Details, Identity, Label, Occupancy, Site, StoredTex
 pub use edges::{Edge, EdgeKind, Edges, Hold, Link};
 pub(crate) use frontier::Frontier;
 pub use lore::{Keys, Lore, OURS, Pattern, Sign, Suspect};
+pub use provenance::{Agreement, Evidence, Provenance};
 pub use sizes::Sizes;
 pub use vocabulary::{AllCode, NameKind, Vocabulary};
 

@@ -7,6 +7,7 @@ mod ledger;
 mod triggers;
 mod walk;
 
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufWriter, Write};
 
 pub use events::{DumpEvent, DumpOn, DumpOnError};
@@ -63,6 +64,14 @@ pub(crate) struct Known<'a> {
     pub intervals: Vec<(u64, u64)>,
 }
 
+/// What places a dump among others, so that those of two runs are never compared.
+#[derive(Clone, Copy, Default)]
+struct Stamp {
+    /// Random, and small enough for any reader of JSON.
+    run: u64,
+    number: u64,
+}
+
 type Out<'a> = BufWriter<&'a mut Limited>;
 
 #[derive(Default)]
@@ -71,6 +80,7 @@ pub(crate) struct Dumper {
     pub ledger: Ledger,
     sink: Option<Box<dyn Sink>>,
     format: DumpFormat,
+    stamp: Stamp,
 }
 
 impl Dumper {
@@ -81,6 +91,7 @@ impl Dumper {
             ledger: Ledger::new(name, limit),
             sink: Some(sink),
             format: options.dump_format,
+            stamp: Stamp { run: RandomState::new().hash_one(std::process::id()) >> 11, number: 0 },
         }
     }
 
@@ -100,9 +111,10 @@ impl Dumper {
 
         let mut out = BufWriter::with_capacity(1 << 16, &mut file);
         let walker = Walker { known, walk, first_digests: None };
+        self.stamp.number += 1;
         let result = match self.format {
-            DumpFormat::HeapSnapshot => heapsnapshot::write(walker, &mut out),
-            DumpFormat::Hprof => hprof::write(walker, &mut out),
+            DumpFormat::HeapSnapshot => heapsnapshot::write(walker, self.stamp, &mut out),
+            DumpFormat::Hprof => hprof::write(walker, self.stamp, &mut out),
         };
         let result = result.and_then(|()| Ok(out.flush()?));
         drop(out.into_parts());

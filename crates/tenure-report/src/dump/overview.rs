@@ -10,12 +10,15 @@ use super::collections::{self, CollectionRow};
 use super::histogram::{ClassRow, Histogram, contents};
 use super::steps::{Step, steps};
 use crate::Selection;
-use crate::leaks::{Leak, findings};
+use crate::leaks::{Leak, Leaks, findings};
 
 const MOST_HOLDERS: usize = 3;
 
 #[derive(Debug, Serialize)]
 pub struct Overview<'a> {
+    /// For the last dump of a folder, the verdict on them all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub series: Option<Leaks>,
     /// Where like objects accumulate, largest first, as in `leaks`.
     pub leaks: Vec<Leak>,
     /// The objects in which a tenth of the heap or more gathers, largest first. None holds another.
@@ -77,6 +80,12 @@ impl<'a> Overview<'a> {
         accumulations.truncate(MOST_HOLDERS);
         let leaks = findings(graph, &accumulations, histogram.total_bytes)?;
         let collections = collections::rows(workspace, graph, &slack, histogram.total_bytes)?;
-        Ok(Self { leaks, holders: holders.collect::<Result<_>>()?, collections, histogram })
+        Ok(Self {
+            series: None,
+            leaks,
+            holders: holders.collect::<Result<_>>()?,
+            collections,
+            histogram,
+        })
     }
 }

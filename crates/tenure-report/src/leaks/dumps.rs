@@ -1,10 +1,11 @@
 //! What leaks, from one dump or from several of one program.
 
-use std::cmp::Reverse;
+use std::cmp::{Ordering, Reverse};
+use std::iter::repeat;
 
 use tenure_heap::{
-    Accumulation, Comparison, Graph, Matching, Node, PathTree, Population, Reach, Result,
-    Retention, Survey, Workspace,
+    Accumulation, Comparison, Graph, Matching, Node, PathTree, Population, Provenance, Reach,
+    Result, Retention, Survey, Workspace,
 };
 
 use super::finding::{Survivors, findings, identity};
@@ -16,9 +17,12 @@ const LEAST_GROWTH: u64 = 64_000;
 
 const ONE_DUMP: &str = "One dump shows where memory is, but not whether it grows. \
     Add a later dump of the same process, or run the program under `tenure record`.";
-const CUT_OFF: &str = "A dump is cut off, so its sizes are too low to compare. Take it again.";
-const REVERSED: &str =
-    "The heap shrank, but the last dump seems to be the older one. Give them oldest first.";
+const CUT_OFF: &str =
+    "A dump is cut off or damaged, so its sizes are too low to compare. Take it again.";
+const REVERSED: &str = "The dumps show that they were taken in another order. Give them oldest first, or give their folder.";
+const UNORDERED: &str = "The heap shrank, but only the files' times say which dump is the older. \
+    Number them, or list them oldest first.";
+const NOTHING_LIVE: &str = "In one dump no root leads to any object. Take it again.";
 const UNLIKE: &str = "The dumps are of different formats. Compare dumps of one process.";
 const NO_HOLDER: &str =
     "The heap grew, but under no one holder. `tenure diff` shows which classes did.";
@@ -29,6 +33,7 @@ pub struct DumpSeries {
     earlier: Vec<Moment>,
     /// Of the first two dumps, if there will be a third.
     populations: Vec<Population>,
+    is_order_guessed: bool,
 }
 
 /// What is remembered of a dump.
@@ -37,7 +42,7 @@ pub(super) struct Moment {
     least_bytes: u64,
     is_partial: bool,
     format: &'static str,
-    sequence: Option<u64>,
+    provenance: Provenance,
     sizes: Vec<Size>,
 }
 
@@ -74,7 +79,7 @@ impl Moment {
             least_bytes: survey.least_bytes,
             is_partial: graph.about.damage.is_some(),
             format: graph.about.format,
-            sequence: graph.about.sequence,
+            provenance: graph.about.provenance.clone(),
             sizes: sizes.collect(),
         };
         Ok((moment, found))
@@ -104,6 +109,11 @@ impl Moment {
 }
 
 impl DumpSeries {
+    /// With an order that is a guess, a heap that shrinks may be one that grows.
+    pub fn new(is_order_guessed: bool) -> Self {
+        Self { is_order_guessed, ..Self::default() }
+    }
+
     /// Takes a dump that is not the last. `later` says how many follow it.
     pub fn add(&mut self, workspace: &Workspace, graph: &Graph, later: usize) -> Result<()> {
         if self.earlier.len() < 2 && self.earlier.len() + later >= 2 {
@@ -126,19 +136,38 @@ impl DumpSeries {
     }
 
     /// Why the dumps cannot show growth, if they cannot.
-    fn obstacle(&self, last: &Moment) -> Option<&'static str> {
-        // A shell's glob puts `gc-10` before `gc-2`, which would turn a leak into a heap that shrank.
-        let is_later_and_larger = |other: &Moment| {
-            other.sequence > last.sequence
-                && other.live_bytes >= last.live_bytes + other.least_growth()
+    fn obstacle(&self, last: &Moment) -> Option<String> {
+        let all: Vec<_> = self.earlier.iter().chain([last]).collect();
+        let pairs = || (0..all.len()).flat_map(|at| all[..at].iter().zip(repeat(all[at])));
+        // Between dumps of one size there is no growth to find, whichever came first.
+        let size = |moment: &&Moment| moment.live_bytes;
+        let (low, high) = (all.iter().map(size).min()?, all.iter().map(size).max()?);
+        let order_matters = high - low >= last.least_growth() / 2;
+        let is_reversed = |(a, b): (&&Moment, &Moment)| {
+            a.provenance.order(&b.provenance) == Some(Ordering::Greater)
         };
-        if self.earlier.is_empty() {
-            Some(ONE_DUMP)
-        } else if self.earlier.iter().any(|other| other.format != last.format) {
-            Some(UNLIKE)
+        let why = if all.iter().any(|moment| moment.is_partial) {
+            CUT_OFF
+        } else if self.earlier.is_empty() {
+            ONE_DUMP
+        } else if pairs().any(|(a, b)| a.format != b.format) {
+            UNLIKE
+        } else if let Some(what) = pairs().find_map(|(a, b)| a.provenance.difference(&b.provenance))
+        {
+            return Some(format!(
+                "The dumps are of different processes: the {what} differ. Compare dumps of one \
+                 process, or use `tenure diff` to see how two runs differ."
+            ));
+        } else if low == 0 {
+            NOTHING_LIVE
+        } else if order_matters && pairs().any(is_reversed) {
+            REVERSED
+        } else if self.is_order_guessed && high - last.live_bytes >= last.least_growth() {
+            UNORDERED
         } else {
-            self.earlier.iter().any(is_later_and_larger).then_some(REVERSED)
-        }
+            return None;
+        };
+        Some(why.into())
     }
 
     /// Takes the last dump.
@@ -163,8 +192,8 @@ impl DumpSeries {
             partial: moments().any(|moment| moment.is_partial),
             ..Leaks::default()
         };
-        if let Some(why) = report.partial.then_some(CUT_OFF).or(self.obstacle(&last)) {
-            report.advice = Some(why.into());
+        if let Some(why) = self.obstacle(&last) {
+            report.advice = Some(why);
             report.leaks = findings(graph, &found, last.live_bytes)?;
             return Ok(report);
         }

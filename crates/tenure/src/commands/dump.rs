@@ -10,6 +10,7 @@ use tenure_report::dump::overview::Overview;
 use tenure_report::dump::path::Paths;
 use tenure_report::dump::strings::StringsReport;
 use tenure_report::dump::top::Scope;
+use tenure_report::leaks::Leaks;
 
 use crate::cli::{self, ROWS};
 use crate::error::{Error, Result};
@@ -22,10 +23,13 @@ const OVERVIEW_ROWS: usize = 6;
 const PATHS: usize = 3;
 const REFERENCES: usize = 12;
 
-pub fn report(source: Source, args: &cli::Report) -> Result<()> {
-    let heap = source.heap()?;
-    let overview = Overview::new(&heap.workspace, &heap.graph, &args.selection(OVERVIEW_ROWS));
-    show(&heap, overview, args, |overview| text::overview(overview, &heap.path))
+/// `series` is the verdict on the dumps that end with this one, if there are others.
+pub fn report(heap: &Heap, series: Option<Leaks>, args: &cli::Report) -> Result<()> {
+    let selection = args.selection(OVERVIEW_ROWS);
+    let overview = heap.checked(Overview::new(&heap.workspace, &heap.graph, &selection))?;
+    let partial = series.as_ref().map_or(heap.graph.about.damage.is_some(), |all| all.partial);
+    let overview = Overview { series: series.map(|leaks| leaks.select(&selection)), ..overview };
+    output::report(&overview, args.json, partial, |overview| text::overview(overview, &heap.path))
 }
 
 pub fn histogram(source: Source, args: &cli::Histogram) -> Result<()> {

@@ -6,9 +6,10 @@ use tenure_report::Selection;
 use tenure_report::leaks::{DumpSeries, Leaks};
 
 use super::verdict::Judge;
+use crate::cli::dump::Reading;
 use crate::cli::{self, ROWS, Report};
 use crate::error::{Error, Result};
-use crate::source::{self, Source, Wanted};
+use crate::source::{self, Heap, Series, Source, Wanted};
 use crate::{output, text};
 
 /// This many fill about one screen.
@@ -26,6 +27,14 @@ pub fn find(args: &cli::leaks::Leaks) -> Result<Leaks> {
     if args.later.is_empty() && source::is_recorded_folder(first) {
         return Ok(judge.leaks(judge.all(None, first)?));
     }
+    let folder = match args.later.is_empty() {
+        true => Series::in_folder(first, reading)?,
+        false => Series::default(),
+    };
+    if !folder.dumps.is_empty() {
+        refuse_warm_up(args, first)?;
+        return of_folder(&folder, reading).map(|(leaks, _)| leaks);
+    }
     let opened = Source::open(
         first,
         if args.later.is_empty() { Wanted::Either } else { Wanted::Dump },
@@ -37,15 +46,30 @@ pub fn find(args: &cli::leaks::Leaks) -> Result<Leaks> {
     refuse_warm_up(args, first)?;
     // Opening all first finds a wrong name before the long work does.
     let later = args.later.iter().map(|path| Source::open(path, Wanted::Dump, reading));
-    let mut sources = [Ok(opened)].into_iter().chain(later).collect::<Result<Vec<_>>>()?;
-    let last = sources.pop().expect("there is a first source");
-    let (mut series, count) = (DumpSeries::default(), sources.len());
-    for (at, source) in sources.into_iter().enumerate() {
-        let heap = source.heap()?;
-        heap.checked(series.add(&heap.workspace, &heap.graph, count - at))?;
+    let sources = [Ok(opened)].into_iter().chain(later).collect::<Result<Vec<_>>>()?;
+    compare(DumpSeries::default(), sources.into_iter().map(Ok)).map(|(leaks, _)| leaks)
+}
+
+/// The verdict on a folder that has dumps, and the last of them.
+pub fn of_folder(folder: &Series, reading: &Reading) -> Result<(Leaks, Heap)> {
+    let names =
+        folder.dumps.iter().map(|path| path.file_name().unwrap_or_default().to_string_lossy());
+    output::notice(&format!("using {}", names.collect::<Vec<_>>().join(", then ")));
+    let sources = folder.dumps.iter().map(|path| Source::open(path, Wanted::Dump, reading));
+    compare(DumpSeries::new(folder.is_order_guessed), sources)
+}
+
+fn compare(
+    mut series: DumpSeries,
+    mut sources: impl ExactSizeIterator<Item = Result<Source>>,
+) -> Result<(Leaks, Heap)> {
+    loop {
+        let heap = sources.next().expect("there is a last source")?.heap()?;
+        if sources.len() == 0 {
+            return Ok((heap.checked(series.finish(&heap.workspace, &heap.graph))?, heap));
+        }
+        heap.checked(series.add(&heap.workspace, &heap.graph, sources.len()))?;
     }
-    let heap = last.heap()?;
-    heap.checked(series.finish(&heap.workspace, &heap.graph))
 }
 
 /// An option that did nothing would let a check seem more lenient than it is.

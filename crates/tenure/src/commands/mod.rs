@@ -18,7 +18,7 @@ use std::process::ExitCode;
 
 use crate::cli::{self, Command};
 use crate::error::Result;
-use crate::source::{self, Source, Wanted};
+use crate::source::{self, Series, Source, Wanted};
 use crate::{output, text};
 
 pub fn run(command: Command) -> Result<ExitCode> {
@@ -70,10 +70,16 @@ fn report(args: &cli::Report) -> Result<()> {
     if source::is_recorded_folder(&args.source) {
         return recording::report(None, args);
     }
-    match Source::open(&args.source, Wanted::Either, &args.reading)? {
+    let folder = Series::in_folder(&args.source, &args.reading)?;
+    if folder.dumps.len() > 1 {
+        let (leaks, last) = leaks::of_folder(&folder, &args.reading)?;
+        return dump::report(&last, Some(leaks), args);
+    }
+    let path = folder.dumps.first().unwrap_or(&args.source);
+    match Source::open(path, Wanted::Either, &args.reading)? {
         source if source.is_recording() => recording::report(Some(source), args),
         source if source.is_profile() => recording::sites(source, args),
-        source => dump::report(source, args),
+        source => dump::report(&source.heap()?, None, args),
     }
 }
 

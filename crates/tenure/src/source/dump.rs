@@ -5,13 +5,16 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use tenure_formats::{Dump, Options, Redacted, Stream};
-use tenure_heap::{Census, Class, Graph, Node, Population, Reach, Reachability, Workspace};
+use tenure_heap::{
+    Census, Class, Graph, Node, Pattern, Population, Reach, Reachability, Workspace,
+};
 use tenure_recorder::DumpEvent;
 
 use super::{Content, Source, Wanted, warn_of};
 use crate::error::{Error, Result};
 use crate::output;
 
+const DUMP_NAMES: Pattern = Pattern("*.heapsnapshot|*.heaptimeline|*.hprof|*.dartheap");
 const NO_DUMP: &str = "this command needs a heap dump, and the recording has none";
 
 /// A dump's graph, with room to analyse it.
@@ -130,6 +133,17 @@ fn largest(paths: impl IntoIterator<Item = PathBuf>) -> Option<PathBuf> {
         output::notice(&format!("using {}{among}", largest.display()));
     }
     dumps.pop().map(|(_, path)| path)
+}
+
+/// Whether it is a file with a heap's objects in it, or is named as one. A dump that was left empty
+/// or spoilt must not drop out of a series unnoticed.
+pub fn is_snapshot(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let name = name.trim_end_matches(".gz").trim_end_matches(".zst");
+    let is_named = !name.starts_with('.') && DUMP_NAMES.matches(name);
+    let is_recognised =
+        || Stream::open(path).is_ok_and(|stream| Dump::recognises_snapshot(&stream));
+    path.is_file() && (is_named || is_recognised())
 }
 
 /// For ranking dumps without reading them. `None` for a file that is no dump.

@@ -72,6 +72,10 @@ impl Columns {
         let node_count = outline.nodes.rows("nodes", meta.node_fields.len())?;
         let edge_count = outline.edges.rows("edges", meta.edge_fields.len())?;
         Error::check_limits(node_count, edge_count)?;
+        header.check_counts(
+            outline.nodes.is_whole.then_some(node_count),
+            outline.edges.is_whole.then_some(edge_count),
+        )?;
         match (node_count, outline.is_cut) {
             (0, true) => return Err(Error::CutOff { offset: input.len() }),
             (0, false) => return Err(Error::at(outline.nodes.offset(), "\"nodes\" is empty")),

@@ -9,6 +9,7 @@ mod kinds;
 mod links;
 mod locations;
 mod lore;
+mod provenance;
 mod redact;
 mod shapes;
 mod sites;
@@ -17,7 +18,6 @@ mod transfer;
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use tenure_heap::{About, Edges, Graph, Workspace};
 
 use super::outline::Outline;
@@ -56,7 +56,7 @@ pub fn graph(
         format: header.snapshot_name(),
         unattributed_bytes: header.extra_native_bytes,
         damage: damage(input, &outline),
-        sequence: if header.is_ours() { None } else { newest_id(&columns.ids) },
+        provenance: provenance::read(heap, header),
         lore: lore::LORE,
         ..About::default()
     };
@@ -80,12 +80,6 @@ pub fn graph(
         garbage_shares: true,
         details: Box::new(details),
     })
-}
-
-/// V8 numbers objects as a snapshot first meets them, and each meets some. Our own recorder numbers
-/// them at birth, so its highest id falls when the youngest die. Even ids are the embedder's.
-fn newest_id(ids: &[u64]) -> Option<u64> {
-    ids.par_iter().copied().filter(|id| id % 2 == 1).max()
 }
 
 fn damage(input: &Input, outline: &Outline) -> Option<String> {

@@ -11,7 +11,7 @@ use std::io::{self, Write};
 use survey::{SharedNames, Survey, UNSEEN, nameable, text_of};
 
 use super::walk::{Pass, Walker};
-use super::{DumpError, Known, Out};
+use super::{DumpError, Known, Out, Stamp};
 use crate::objects::Object;
 use crate::{EdgeName, Handle};
 
@@ -62,7 +62,7 @@ impl Names {
     }
 }
 
-pub(super) fn write(mut walker: Walker, out: &mut Out) -> Result<(), DumpError> {
+pub(super) fn write(mut walker: Walker, stamp: Stamp, out: &mut Out) -> Result<(), DumpError> {
     let known = walker.known;
     let places = vec![UNSEEN; known.objects.capacity()];
     let mut survey = walker.run(Survey { places, ..Survey::default() })?;
@@ -71,7 +71,7 @@ pub(super) fn write(mut walker: Walker, out: &mut Out) -> Result<(), DumpError> 
     let first = first_edge_name + survey.edge_names.numbers.len() as u64;
     let mut names = Names { first, shared: SharedNames::default() };
 
-    write_nodes(known, &survey, &mut names, out)?;
+    write_nodes(known, stamp, &survey, &mut names, out)?;
     write_root_edges(known, &survey, &mut names, out)?;
     walker.run(Edges { survey: &survey, first_edge_name, single_texts: 0, from: 0, out })?;
     out.write_all(b"],\n")?;
@@ -87,12 +87,18 @@ pub(super) fn write(mut walker: Walker, out: &mut Out) -> Result<(), DumpError> 
     Ok(out.write_all(b"]}\n")?)
 }
 
-fn write_nodes(known: &Known, survey: &Survey, names: &mut Names, out: &mut Out) -> io::Result<()> {
+fn write_nodes(
+    known: &Known,
+    Stamp { run, number }: Stamp,
+    survey: &Survey,
+    names: &mut Names,
+    out: &mut Out,
+) -> io::Result<()> {
     let overheads = known.histogram.overheads().count() as u64;
     let roots = survey.roots.len() as u64 + overheads;
     writeln!(
         out,
-        r#"{{"snapshot":{{"heap_bytes":{},"meta":{META},"node_count":{},"edge_count":{},"trace_function_count":{}}},"#,
+        r#"{{"snapshot":{{"heap_bytes":{},"run":{run},"dump_number":{number},"meta":{META},"node_count":{},"edge_count":{},"trace_function_count":{}}},"#,
         survey.bytes + known.histogram.overheads().map(|(_, bytes)| bytes).sum::<u64>(),
         FIRST_OBJECT + survey.nodes.len() as u64 + overheads,
         1 + roots + survey.edges,

@@ -14,7 +14,7 @@ use records::{ROOT, Records};
 use survey::{Shape, Survey, array_bytes, field_name};
 
 use super::walk::{Pass, Walker};
-use super::{DumpError, Known, Out};
+use super::{DumpError, Known, Out, Stamp};
 use crate::objects::Object;
 use crate::{ClassId, EdgeName, Handle};
 
@@ -52,13 +52,13 @@ pub fn recorded_id(object: u64) -> Option<u64> {
     Some(object.checked_sub(object_id(0))? / 32)
 }
 
-pub(super) fn write(mut walker: Walker, out: &mut Out) -> Result<(), DumpError> {
+pub(super) fn write(mut walker: Walker, stamp: Stamp, out: &mut Out) -> Result<(), DumpError> {
     let known = walker.known;
     let shapes = known.histogram.classes().iter().map(|_| None).collect();
     let seen = vec![false; known.objects.capacity()];
     let survey = walker.run(Survey { shapes, seen, ..Survey::default() })?;
 
-    let mut records = Records::begin(out)?;
+    let mut records = Records::begin(out, stamp.run)?;
     write_classes(known, &survey, &mut records)?;
     let mut objects = Objects {
         known,

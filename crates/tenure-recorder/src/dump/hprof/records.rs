@@ -40,13 +40,14 @@ pub struct Records<'a, 'b> {
 }
 
 impl<'a, 'b> Records<'a, 'b> {
-    pub fn begin(out: &'a mut Out<'b>) -> io::Result<Self> {
+    pub fn begin(out: &'a mut Out<'b>, run: u64) -> io::Result<Self> {
         let ms = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as u64);
         out.write_all(
             &[&b"JAVA PROFILE 1.0.2\0"[..], &8u32.to_be_bytes(), &ms.to_be_bytes()].concat(),
         )?;
         let mut records = Self { out, segment: Vec::new(), strings: 0, classes: 0 };
         records.record(TRACE, &[&NO_TRACE, &[0; 8]])?;
+        records.string(&format!("Tenure run {run}"))?;
         Ok(records)
     }
 

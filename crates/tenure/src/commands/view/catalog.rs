@@ -1,19 +1,16 @@
 //! The files that the SOURCE arguments stand for. Routes name them by number, never by path.
 
-use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use serde::Serialize;
-use tenure_formats::{Dump, Stream};
-use tenure_recorder::DumpEvent;
 use tenure_report::Selection;
 
 use crate::cli::dump::Reading;
 use crate::commands::verdict::Judge;
 use crate::error::{Error, Result};
-use crate::source::{self, Source, Wanted};
+use crate::source::{self, Series, Source, Wanted};
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -41,11 +38,14 @@ pub struct Entry {
 pub struct Catalog {
     pub entries: Vec<Entry>,
     pub reading: Reading,
+    /// As in [`Series`].
+    pub is_order_guessed: bool,
 }
 
 impl Catalog {
     pub fn new(sources: &[PathBuf], reading: &Reading) -> Result<Self> {
-        let mut catalog = Self { entries: Vec::new(), reading: reading.clone() };
+        let mut catalog =
+            Self { entries: Vec::new(), reading: reading.clone(), is_order_guessed: false };
         for source in sources {
             if source.is_dir() { catalog.add_folder(source)? } else { catalog.add_file(source)? }
         }
@@ -80,13 +80,21 @@ impl Catalog {
         if !recordings.is_empty() {
             return recordings.iter().try_for_each(|path| self.add_file(path));
         }
+        let series = Series::in_folder(folder, &self.reading)?;
+        self.is_order_guessed |= series.is_order_guessed;
         let files = fs::read_dir(folder).map_err(Error::on("read", folder))?.flatten();
-        let dumps = in_order(files.map(|file| file.path()).collect());
-        // It says what is wrong with a folder that has none.
-        if dumps.is_empty() {
+        let profiles = files.map(|file| file.path()).filter(|path| self.is_profile(path));
+        let paths = [source::by_names_and_times(profiles.collect()), series.dumps].concat();
+        // It says what is wrong with a folder that has neither.
+        if paths.is_empty() {
             Source::open(folder, Wanted::Either, &self.reading)?;
         }
-        dumps.iter().try_for_each(|path| self.add_file(path))
+        paths.iter().try_for_each(|path| self.add_file(path))
+    }
+
+    fn is_profile(&self, path: &Path) -> bool {
+        let open = || Source::open(path, Wanted::Either, &self.reading);
+        path.is_file() && !source::is_snapshot(path) && open().is_ok_and(|file| file.is_profile())
     }
 
     fn add_file(&mut self, path: &Path) -> Result<()> {
@@ -105,7 +113,9 @@ impl Catalog {
         let at = self.entries.len();
         self.entries.push(Entry { opened: Some(source).into(), ..Entry::new(path.into(), kind) });
         if kind == Kind::Recording {
-            let dumps = by_event(in_order(source::dumps_beside(path))).into_iter();
+            let beside =
+                source::dumps_beside(path).into_iter().filter(|path| source::is_snapshot(path));
+            let dumps = source::by_names_and_times(beside.collect()).into_iter();
             let entry = |path| Entry { recording: Some(at), ..Entry::new(path, Kind::Dump) };
             self.entries.extend(dumps.map(entry));
             let size = |&dump: &usize| source::rough_size(&self.entries[dump].path);
@@ -119,45 +129,5 @@ impl Entry {
     fn new(path: PathBuf, kind: Kind) -> Self {
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         Self { name, kind, recording: None, largest_dump: None, path, opened: Mutex::default() }
-    }
-}
-
-/// Those that are dumps, in the order that they were written.
-fn in_order(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
-    paths.retain(|path| path.is_file() && Stream::open(path).is_ok_and(|s| Dump::recognises(&s)));
-    let written = |path: &Path| path.metadata().and_then(|metadata| metadata.modified()).ok();
-    paths.sort_by_cached_key(|path| (written(path), path.as_os_str().len(), path.clone()));
-    paths
-}
-
-/// Times are coarse and copying loses them, so what a recording's dumps are named overrules them:
-/// `start` is first, `exit` is last, and those of one event go by their numbers.
-fn by_event(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
-    let event = |path: &Path| {
-        let name = path.file_stem().unwrap_or_default().to_string_lossy();
-        name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '-').to_owned()
-    };
-    let is = |path: &Path, wanted: DumpEvent| event(path).rsplit('-').next() == Some(wanted.name());
-    paths.sort_by_cached_key(|path| (!is(path, DumpEvent::Start), is(path, DumpEvent::Exit)));
-    let mut numbered = HashMap::<_, BTreeSet<_>>::new();
-    for path in &paths {
-        numbered.entry(event(path)).or_default().insert((path.as_os_str().len(), path));
-    }
-    let next = |path: &PathBuf| Some(numbered.get_mut(&event(path))?.pop_first()?.1.clone());
-    paths.iter().filter_map(next).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn names_overrule_times() {
-        let paths =
-            |events: [&str; 6]| events.map(|one| format!("app-2-{one}.hprof").into()).to_vec();
-        assert_eq!(
-            by_event(paths(["exit", "gc-10", "peak-1", "gc-2", "start", "gc-9"])),
-            paths(["start", "gc-2", "peak-1", "gc-9", "gc-10", "exit"])
-        );
     }
 }

@@ -57,7 +57,7 @@ impl Viewer {
     pub(super) fn leaks(&self, query: &Query) -> Answer<String> {
         let dump = self.loaded(query.source)?;
         let earlier = self.catalog.before(query.source);
-        let (mut series, count) = (DumpSeries::default(), earlier.len());
+        let (mut series, count) = (DumpSeries::new(self.catalog.is_order_guessed), earlier.len());
         for (at, entry) in earlier.into_iter().enumerate() {
             let heap = self.catalog.open(entry)?.heap()?;
             heap.checked(series.add(&heap.workspace, &heap.graph, count - at))?;

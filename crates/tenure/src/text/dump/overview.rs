@@ -9,7 +9,7 @@ use super::histogram::{classes, totals};
 use super::path::steps;
 use super::strings::collections;
 use super::{contents, notes, object};
-use crate::text::leaks::{finding, sentence};
+use crate::text::leaks::{finding, lead, sentence};
 use crate::text::shell_word;
 use crate::text::units::{bytes, percent};
 
@@ -17,7 +17,8 @@ pub fn overview(report: &Overview, source: &Path) -> String {
     let histogram = &report.histogram;
     let share = |size| format!("{} ({})", bytes(size), percent(size, histogram.total_bytes));
     let source = shell_word(&source.to_string_lossy());
-    let mut text = totals(histogram) + "\n";
+    let verdict = report.series.as_ref().map(|series| lead(series) + "\n");
+    let mut text = verdict.unwrap_or_default() + &totals(histogram) + "\n";
     let is_large = |leak: &&Leak| leak.retained >= histogram.total_bytes / 10;
     let next = if let Some(first) = report.leaks.first().filter(is_large) {
         text += &finding(first, histogram.total_bytes, &[]);

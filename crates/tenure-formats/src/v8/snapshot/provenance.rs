@@ -1,0 +1,82 @@
+//! What tells one isolate's snapshots from another's, and which came first.
+//!
+//! A snapshot has no time and no pid, and its ids start again when a debugger disconnects. But V8
+//! draws a seed for its hash tables once, and the seed shows in where their keys lie.
+
+use std::hash::BuildHasher;
+
+use rayon::prelude::*;
+use rustc_hash::FxBuildHasher;
+use tenure_heap::{Agreement, Evidence, Node, Pattern, Provenance};
+
+use super::columns::Heap;
+use super::kinds::{edge, node};
+use crate::v8::header::Header;
+
+/// Every global object has these, and redaction leaves their names.
+const BUILT_INS: Pattern = Pattern(
+    "Object|Function|Array|Number|Boolean|String|Symbol|BigInt|Date|RegExp|Promise|Proxy|Map|Set|\
+     WeakMap|WeakSet|WeakRef|Error|EvalError|RangeError|ReferenceError|SyntaxError|TypeError|\
+     URIError|ArrayBuffer|DataView|Int8Array|Uint8Array|Uint8ClampedArray|Int16Array|Uint16Array|\
+     Int32Array|Uint32Array|Float32Array|Float64Array|BigInt64Array|BigUint64Array|parseInt|\
+     parseFloat|isNaN|isFinite|decodeURI|encodeURI|decodeURIComponent|encodeURIComponent|escape",
+);
+/// A key's slot is the low bits of its hash, unless another key came first. So modulo a power of
+/// two that no global object's table is smaller than, it stays as the table grows.
+const MIN_SLOTS: u32 = 64;
+/// With one seed, half of the keys or more agree. With two, one in [`MIN_SLOTS`] does.
+const SAME_SEED: Agreement = Agreement::Share { share: 0.125, min_keys: 32 };
+
+/// While ids last, hardly any function or string changes its name.
+const SAME_IDS: Agreement = Agreement::Share { share: 0.98, min_keys: 1 };
+const SAMPLED_IDS: u64 = 1 << 14;
+
+pub fn read(heap: Heap, header: &Header) -> Provenance {
+    if header.is_ours() {
+        // Its ids are given at birth, so the highest falls when the youngest die.
+        let process = vec![crate::run::evidence(header.run)];
+        return Provenance { process, sequence: header.dump_number, epoch: None };
+    }
+    let slots = built_in_slots(heap).unwrap_or_default();
+    let ids = &heap.columns.ids;
+    Provenance {
+        process: vec![Evidence::new("hash seeds that V8 drew at start-up", SAME_SEED, slots)],
+        // V8 numbers objects as a snapshot first meets them. Even ids are the embedder's.
+        sequence: ids.par_iter().copied().filter(|id| id % 2 == 1).max(),
+        epoch: Some(names_by_id(heap)),
+    }
+}
+
+/// Where the built-in functions lie in the table of a global object's properties.
+fn built_in_slots<'a>(heap: Heap<'a>) -> Option<Vec<(&'a [u8], u32)>> {
+    let label = |row: usize| heap.strings.get(heap.columns.edge_names[row]).unwrap_or_default();
+    let internal = |from| heap.edges(from).filter(|found| found.2 == edge::INTERNAL);
+    let follow = |from, name: &str| {
+        internal(from).find(|found| label(found.0) == name.as_bytes()).map(|found| found.1)
+    };
+    let slot = |(row, cell, _)| {
+        let function = follow(cell, "value").filter(|&to| heap.kind(to) == node::CLOSURE)?;
+        let index: u32 = str::from_utf8(label(row)).ok()?.parse().ok()?;
+        let name = heap.name(function);
+        BUILT_INS.matches(str::from_utf8(name).ok()?).then_some((name, index % MIN_SLOTS))
+    };
+    let is_context = |&at: &Node| {
+        heap.kind(at) == node::HIDDEN && heap.name(at).starts_with(b"system / NativeContext")
+    };
+    let table = heap.nodes().filter(is_context).find_map(|context| {
+        let global = follow(context, "global_object").or_else(|| follow(context, "extension"))?;
+        follow(global, "properties")
+    })?;
+    Some(internal(table).filter_map(slot).collect())
+}
+
+/// The names of some functions and strings. They are picked by id, so two samples overlap.
+fn names_by_id(heap: Heap) -> Evidence {
+    let ids = &heap.columns.ids;
+    let limit = (u64::MAX / ids.len() as u64).saturating_mul(SAMPLED_IDS);
+    let picked = ids.par_iter().enumerate().filter(|(_, id)| FxBuildHasher.hash_one(id) <= limit);
+    let picked = picked.map(|(at, &id)| (id, Node(at as u32)));
+    let named = picked.filter(|&(_, at)| matches!(heap.kind(at), node::CLOSURE | node::STRING));
+    let names: Vec<_> = named.map(|(id, at)| (id, heap.name(at))).collect();
+    Evidence::new("ids", SAME_IDS, names)
+}
