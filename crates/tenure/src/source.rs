@@ -13,7 +13,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-pub use dump::{Heap, dumps_beside, is_snapshot, rough_size};
+pub use dump::{Heap, dumps_beside, is_dump_on_event, is_snapshot, rough_size};
 pub use heaps::{ranked, recording_of_process};
 pub use naming::by_names_and_times;
 use pipeline::{Pipe, pipelined};

@@ -16,6 +16,8 @@ use thrift::Thrift::{self, I32, I64, List, Struct, Text};
 pub use thrift::varint;
 
 const MAGIC: &[u8] = b"PAR1";
+/// How a file's footer names its writer, before the version.
+pub const CREATOR: &str = "tenure version ";
 const GROUP_ROWS: u64 = 1 << 17;
 /// Keeps a page far below the format's limit of 2 GB, however long the texts are.
 const DICTIONARY_BYTES: usize = 1 << 24;
@@ -109,7 +111,7 @@ impl<W: Write> Table<W> {
             (3, I64(self.rows)),
             (4, List(self.groups)),
             (5, List(metadata.iter().map(pair).collect())),
-            (6, Text(concat!("tenure version ", env!("CARGO_PKG_VERSION")).into())),
+            (6, Text([CREATOR, env!("CARGO_PKG_VERSION")].concat())),
         ])
         .write(&mut footer);
         self.out.write_all(&[&footer[..], &(footer.len() as u32).to_le_bytes(), MAGIC].concat())

@@ -22,7 +22,7 @@ pub fn run(args: &Redact) -> Result<()> {
     let redact = |out: &mut dyn io::Write| {
         Ok(source.redact(args.all_keys, out)?.map(|redacted| summary = Some(redacted)))
     };
-    destination::write(&args.output, &from, |out| {
+    destination::write(destination::Kind::RedactedDump, &args.output, &from, |out| {
         match args.output.extension().and_then(OsStr::to_str) {
             Some("gz") => {
                 let mut packed =

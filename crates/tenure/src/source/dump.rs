@@ -164,6 +164,14 @@ pub fn beside(recording: &Path) -> Result<PathBuf> {
     largest(dumps_beside(recording)).ok_or_else(|| Error::on("read", recording)(NO_DUMP))
 }
 
+/// Whether it is a dump, and named as those of a recording are.
+pub fn is_dump_on_event(path: &Path) -> bool {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let event = stem.trim_end_matches(|c: char| c.is_ascii_digit() || c == '-').rsplit_once('-');
+    event.is_some_and(|(_, event)| DumpEvent::ALL.iter().any(|known| known.name() == event))
+        && is_snapshot(path)
+}
+
 /// The files named `NAME-EVENT.EXT` or `NAME-EVENT-N.EXT` beside `NAME.tenure`.
 pub fn dumps_beside(recording: &Path) -> Vec<PathBuf> {
     let folder =

@@ -10,7 +10,7 @@ use crate::source::Source;
 use crate::text::printable;
 
 /// The last is there only if a row can stand for several objects.
-const COLUMNS: [&str; 10] =
+pub const COLUMNS: [&str; 10] =
     ["id", "class", "bytes", "function", "file", "line", "born", "died", "freed", "count"];
 
 pub fn write(source: Source, out: impl Write) -> Result<io::Result<()>> {

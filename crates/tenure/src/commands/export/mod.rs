@@ -6,12 +6,14 @@ mod profile;
 
 use std::io::{self, Write};
 
+pub use csv::COLUMNS as CSV_COLUMNS;
+pub use profile::MAPPING as PPROF_MAPPING;
 use tenure_formats::History;
 use tenure_formats::htrace::{self, Form, WriteError};
 use tenure_report::recording::objects::{ObjectRow, ObjectsAnalysis, Provenance};
 
 use crate::cli::{Export, ExportFormat};
-use crate::destination;
+use crate::destination::{self, Kind};
 use crate::error::{Error, Result};
 use crate::output;
 use crate::source::{Source, Wanted};
@@ -29,8 +31,12 @@ pub fn run(args: &Export) -> Result<()> {
     let form = if args.classic { Form::Classic } else { Form::Extended };
     match args.to {
         ExportFormat::Parquet => parquet::write(source, to),
-        ExportFormat::Csv => destination::write(to, &from, |out| csv::write(source, out)),
-        ExportFormat::Htrace => destination::write(to, &from, |out| write_trace(source, form, out)),
+        ExportFormat::Csv => {
+            destination::write(Kind::Csv, to, &from, |out| csv::write(source, out))
+        }
+        ExportFormat::Htrace => {
+            destination::write(Kind::Htrace, to, &from, |out| write_trace(source, form, out))
+        }
         ExportFormat::Pprof => profile::pprof(source, to),
         ExportFormat::Folded => profile::folded(source, args.weight, to),
     }

@@ -9,6 +9,7 @@ use tenure_formats::parquet::Table;
 use tenure_heap::{Column, Edge, Label, Link, Node, Place, Reach, Retention};
 use tenure_report::dump::kind_name;
 
+use crate::destination::Kind::Parquet;
 use crate::error::{Error, Result};
 use crate::source::{Heap, Source};
 use crate::{destination, output};
@@ -71,15 +72,19 @@ pub fn write(source: Source, folder: &Path) -> Result<()> {
             return Err(Error::on("write", folder)("it holds the export of a dump"));
         }
         destination::folder(folder)?;
-        return destination::write(&folder.join(OBJECTS), &from, |out| lives(source, out));
+        return destination::write(Parquet, &folder.join(OBJECTS), &from, |out| lives(source, out));
     }
+    // Otherwise new objects could end up beside edges that cannot be replaced.
+    Parquet.claim(&folder.join(EDGES))?;
     let heap = source.heap()?;
     destination::folder(folder)?;
     let ids = heap.checked(ids(&heap))?;
-    destination::write(&folder.join(OBJECTS), &from, |out| {
+    destination::write(Parquet, &folder.join(OBJECTS), &from, |out| {
         heap.checked(objects(&heap, &ids, out))
     })?;
-    destination::write(&folder.join(EDGES), &from, |out| heap.checked(edges(&heap, &ids, out)))
+    destination::write(Parquet, &folder.join(EDGES), &from, |out| {
+        heap.checked(edges(&heap, &ids, out))
+    })
 }
 
 fn number<'a>(value: impl Into<u64>) -> Cell<'a> {

@@ -12,10 +12,15 @@ use tenure_report::recording::Place;
 use tenure_report::recording::allocs::{Order, Tally};
 
 use crate::cli::Sort;
+use crate::destination::{self, Kind};
 use crate::error::{Error, Result};
+use crate::output;
 use crate::source::Source;
 use crate::text::printable;
-use crate::{destination, output};
+
+/// A mapping that says that the names are all here, so that pprof looks for no binary: id 1, with
+/// `has_functions`, `has_filenames` and `has_line_numbers`.
+pub const MAPPING: &[u8] = &[3 << 3 | 2, 8, 1 << 3, 1, 7 << 3, 1, 8 << 3, 1, 9 << 3, 1];
 
 fn read(source: Source) -> Result<Profile> {
     if source.is_recording() || source.has_stacks() {
@@ -46,7 +51,7 @@ pub fn folded(source: Source, weight: Option<Sort>, to: &Path) -> Result<()> {
         printable(&format!("{}{at}", place.function)).replace(';', ":")
     };
     let names: Vec<_> = profile.frames.iter().map(name).collect();
-    destination::write(to, &from, |out| {
+    destination::write(Kind::Folded, to, &from, |out| {
         let mut samples = profile.samples().filter(|(own, _)| order.figure(own) > 0);
         Ok(samples.try_for_each(|(own, frames)| {
             let names: Vec<_> = frames.iter().rev().map(|&frame| &*names[frame]).collect();
@@ -60,7 +65,7 @@ pub fn pprof(source: Source, to: &Path) -> Result<()> {
         return Err(Error::on("export", &source.path)("pprof is binary, so name a file with -o"));
     }
     let (from, profile) = (source.path.clone(), read(source)?);
-    destination::write(to, &from, |out| {
+    destination::write(Kind::Pprof, to, &from, |out| {
         let mut packed = GzEncoder::new(out, flate2::Compression::fast());
         Ok(packed.write_all(&encode(&profile).0).and_then(|()| packed.try_finish()))
     })
@@ -98,8 +103,7 @@ fn encode(profile: &Profile) -> Message {
             out.bytes(2, &sample.0);
         }
     }
-    // It says that the names are all here, so that pprof looks for no binary.
-    out.bytes(3, &Message::of(&[(1, 1), (7, 1), (8, 1), (9, 1)]).0);
+    out.0.extend(MAPPING);
     for (id, Place { function, file, line }) in (1..).zip(&profile.frames) {
         let mut location = Message::of(&[(1, id), (2, 1)]);
         location.bytes(4, &Message::of(&[(1, id), (2, line.unwrap_or(0).into())]).0);

@@ -6,7 +6,7 @@ use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
-use crate::source::{RECORDING_EXTENSION, recordings};
+use crate::source::{RECORDING_EXTENSION, is_dump_on_event, recordings};
 
 const DEFAULT_PARENT: &str = "tenure-out";
 const PRIVATE: u32 = 0o700;
@@ -56,6 +56,12 @@ fn claim(folder: &Path) -> io::Result<()> {
     if let Some(earlier) = recordings(folder)?.first() {
         let earlier = earlier.file_name().unwrap_or_default().display();
         return Err(io::Error::other(format!("it already holds the recording {earlier}")));
+    }
+    // A new dump could take its name, and reports would take it for this run's.
+    let mut files = fs::read_dir(folder)?.flatten().map(|file| file.path());
+    if let Some(dump) = files.find(|path| is_dump_on_event(path)) {
+        let dump = dump.file_name().unwrap_or_default().display();
+        return Err(io::Error::other(format!("it already holds the dump {dump}")));
     }
     // One that has other things in it is the user's, to keep as it is. An empty one may still be
     // somebody else's, and the files in it are private anyway.

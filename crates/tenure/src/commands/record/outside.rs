@@ -114,6 +114,7 @@ fn run(
     settings: Settings,
     drive: impl FnOnce(Session) -> Result<Outcome>,
 ) -> Result<(Folder, Outcome)> {
+    crate::destination::survive_size_limit();
     let stream = common.stats_stream.as_deref().map(StatsStream::open).transpose()?;
     let stats = stream.map(|stream| Box::new(stream) as Box<dyn StatsConsumer>);
     let folder = Folder::make(common.output.as_deref(), subject)?;

@@ -3,8 +3,7 @@
 //! Lines are written on another thread. If their reader falls behind, pushes are refused and the
 //! recorder offers the updates again later, so the program never waits and nothing is lost.
 
-use std::fs::File;
-use std::io::{Read, Write};
+use std::io::Write;
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::mpsc::{self, SyncSender, TrySendError};
@@ -13,6 +12,7 @@ use std::thread::JoinHandle;
 use serde::Serialize;
 use tenure_recorder::{IntervalUpdate, Push, StatsConsumer, spawn_without_signals};
 
+use crate::destination::Kind;
 use crate::error::{Error, Result};
 use crate::output;
 
@@ -42,9 +42,7 @@ pub struct StatsStream {
 
 impl StatsStream {
     pub fn open(path: &Path) -> Result<Self> {
-        if holds_something_else(path) {
-            return Err(Error::on("write", path)("it exists, and is not an earlier stats stream"));
-        }
+        Kind::StatsStream.claim(path)?;
         let mut file = output::create_private(path).map_err(Error::on("write", path))?;
         let (sender, lines) = mpsc::sync_channel::<Line>(LINES_IN_FLIGHT);
         let shown = path.to_owned();
@@ -60,17 +58,6 @@ impl StatsStream {
         });
         Ok(Self { writer: Some((sender, thread.map_err(Error::on("write", path))?)) })
     }
-}
-
-/// Forgetting the option's FILE makes it take the script's name, which must not cost the script.
-fn holds_something_else(path: &Path) -> bool {
-    const START: &[u8] = br#"{"schema":"#;
-    let mut head = Vec::new();
-    path.is_file()
-        && File::open(path)
-            .and_then(|file| file.take(START.len() as u64).read_to_end(&mut head))
-            .is_ok()
-        && !START.starts_with(&head)
 }
 
 impl StatsConsumer for StatsStream {

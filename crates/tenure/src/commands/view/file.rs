@@ -30,6 +30,8 @@ pub fn write_html(args: &Summary, path: &Path) -> Result<()> {
     if viewer.catalog.entries.iter().any(|entry| destination::is_same_file(&entry.path, path)) {
         return Err(Error::on("write", path)("that is the source itself"));
     }
+    // Before the long work.
+    destination::Kind::Page.claim(path)?;
     viewer.first_screen().map_err(|refusal| Error::Refused(refusal.why))?;
 
     let mut answers = Answers { viewer, kept: BTreeMap::new() };
@@ -37,7 +39,9 @@ pub fn write_html(args: &Summary, path: &Path) -> Result<()> {
     let members =
         answers.kept.iter().map(|(question, answer)| format!("{}:{answer}", json!(question)));
     let page = Page::with_answers(&format!("{{{}}}", members.collect::<Vec<_>>().join(",")))?;
-    destination::write(path, source, |out| Ok(out.write_all(page.html.as_bytes())))?;
+    destination::write(destination::Kind::Page, path, source, |out| {
+        Ok(out.write_all(page.html.as_bytes()))
+    })?;
     if path != Path::new("-") {
         output::notice(&format!("wrote {}", path.display()));
     }
