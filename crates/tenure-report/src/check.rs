@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use crate::class_names::is_short_name;
 use crate::leaks::{Leaks, Verdict};
 
 /// How far a size may pass its baseline.
@@ -18,7 +19,7 @@ pub enum Allowance {
 #[derive(Debug, Default)]
 pub struct Usage {
     pub live_bytes: u64,
-    /// Name, count and bytes. Null if the source does not know its classes.
+    /// Name, count and bytes, of the classes without objects too. Null if they were not counted.
     pub classes: Option<Vec<(String, u64, u64)>>,
     pub partial: bool,
 }
@@ -55,6 +56,8 @@ pub struct Gate {
     pub passed: bool,
     /// The fingerprints of the leaks that were let pass, which are not among the others.
     pub accepted: Vec<String>,
+    /// The verdict without those.
+    pub remainder: Verdict,
     #[serde(flatten)]
     pub leaks: Leaks,
 }
@@ -62,7 +65,7 @@ pub struct Gate {
 impl Usage {
     /// The most of each figure in either of two heaps.
     pub fn most(self, other: Self) -> Self {
-        let is_known = self.classes.is_some() || other.classes.is_some();
+        let is_known = self.classes.is_some() && other.classes.is_some();
         let mut most = BTreeMap::<String, (u64, u64)>::new();
         for usage in [&self, &other] {
             for (name, (count, bytes)) in usage.by_name() {
@@ -76,6 +79,15 @@ impl Usage {
             classes: is_known.then(|| classes.collect()),
             partial: self.partial || other.partial,
         }
+    }
+
+    /// The classes that the heap knows.
+    pub fn class_names(&self) -> impl Iterator<Item = &str> {
+        self.classes.iter().flatten().map(|class| class.0.as_str())
+    }
+
+    pub fn knows(&self, name: &str) -> bool {
+        self.class_names().any(|class| is_short_name(name, class))
     }
 
     fn by_name(&self) -> BTreeMap<&str, (u64, u64)> {
@@ -92,9 +104,8 @@ impl Usage {
     fn of_class(&self, name: &str) -> (u64, u64) {
         let classes = || self.classes.iter().flatten();
         let is_exact = classes().any(|class| class.0 == name);
-        let meant = classes().filter(|(class, ..)| {
-            class == name || !is_exact && crate::dump::is_short_name(name, class)
-        });
+        let meant = classes()
+            .filter(|(class, ..)| class == name || !is_exact && is_short_name(name, class));
         meant.fold((0, 0), |sum, class| {
             (sum.0.saturating_add(class.1), sum.1.saturating_add(class.2))
         })
@@ -148,14 +159,10 @@ impl Budget {
 }
 
 impl Gate {
-    /// Passes on a steady verdict, or on growth that `accepted` leaks account for.
-    pub fn new(mut leaks: Leaks, accepted: &[String]) -> Self {
-        let is_growing = leaks.verdict == Verdict::Growing;
-        let known =
-            leaks.leaks.extract_if(.., |leak| is_growing && accepted.contains(&leak.fingerprint));
-        let accepted: Vec<_> = known.map(|leak| leak.fingerprint).collect();
-        let is_accounted_for = !accepted.is_empty() && leaks.leaks.is_empty();
-        Self { passed: leaks.verdict == Verdict::Steady || is_accounted_for, accepted, leaks }
+    /// Passes if what is left without the accepted leaks is steady.
+    pub fn new(mut leaks: Leaks) -> Self {
+        let (remainder, accepted) = (leaks.remainder(), std::mem::take(&mut leaks.accepted));
+        Self { passed: remainder == Verdict::Steady, accepted, remainder, leaks }
     }
 }
 

@@ -7,6 +7,8 @@
 #[doc(hidden)]
 pub mod check;
 #[doc(hidden)]
+pub mod class_names;
+#[doc(hidden)]
 pub mod dump;
 #[doc(hidden)]
 pub mod leaks;

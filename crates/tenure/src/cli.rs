@@ -4,6 +4,7 @@ pub mod dump;
 pub mod leaks;
 pub mod record;
 pub mod simulate;
+mod size;
 mod sources;
 pub mod view;
 

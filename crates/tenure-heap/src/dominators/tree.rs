@@ -46,7 +46,7 @@ impl DominatorTree {
     }
 
     /// Whether `other` is `place` or lies under it.
-    pub(super) fn holds(&self, place: Place, other: Place) -> bool {
+    pub(crate) fn holds(&self, place: Place, other: Place) -> bool {
         (place.0..self.ends[place.0 as usize]).contains(&other.0)
     }
 

@@ -142,7 +142,7 @@ fn samples(heap: Heap, pile: &Pile) -> Vec<Place> {
             return vec![pile.top];
         }
         Form::Contents => pile.bytes - own,
-        Form::Kin(_) => pile.bytes,
+        Form::Kin(_) | Form::Listed => pile.bytes,
     };
     let (mut found, mut passed) = (Vec::new(), 0);
     let stride = bytes.div_ceil(SAMPLES as u64).max(1);

@@ -5,7 +5,9 @@
 //! 3. `referrers` finds every way into those samples, since a pile may have no one owner.
 //! 4. `holders` sees where the paths to them part, and names the reference that leads there.
 //! 5. Piles with a holder in common are one accumulation.
+//! 6. On request, `entries` parts that again where a collection has entries of several classes.
 
+mod entries;
 mod holders;
 mod makeup;
 mod naming;
@@ -17,7 +19,7 @@ use std::cmp::Reverse;
 
 pub use holders::Holder;
 use makeup::Makeup;
-use piles::Heap;
+use piles::{FEWEST_MEMBERS, Heap};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -52,6 +54,17 @@ pub struct Accumulation {
 }
 
 impl Accumulation {
+    fn subtract(&mut self, part: &Self) {
+        self.retained -= part.retained;
+        self.outside_bytes = self.outside_bytes.saturating_sub(part.outside_bytes);
+        for (class, taken) in &part.classes {
+            self.classes.entry(*class).and_modify(|total| {
+                (total.count, total.bytes) = (total.count - taken.count, total.bytes - taken.bytes);
+            });
+        }
+        self.classes.retain(|_, total| total.count > 0);
+    }
+
     /// The well-known way to leak that this is. It shows near a holder, or in what the bytes are.
     pub fn suspect(&self, graph: &Graph) -> Option<Suspect> {
         let is_held_so = |sign| self.holders.iter().any(|one| one.route.has(one.named_from, sign));
@@ -80,26 +93,41 @@ pub struct Survey {
     /// An accumulation smaller than this may have been missed.
     pub least_bytes: u64,
     piles: Vec<Makeup>,
+    /// For each pile, the entries that are of other classes than its subject, if they were asked for.
+    other_classes: Option<Vec<Vec<Makeup>>>,
     approaches: Vec<Vec<referrers::Approach>>,
 }
 
 impl Survey {
-    /// Finds the piles, and counts in each the objects for which `is_marked` holds.
+    /// Finds the piles, and counts in each the objects for which `is_marked` holds. With
+    /// `by_class`, each class of entries in a collection will be an accumulation of its own.
     pub fn new(
         workspace: &Workspace,
         graph: &Graph,
         retention: &Retention,
         is_marked: impl Fn(Node) -> bool + Sync,
+        by_class: bool,
     ) -> Result<Self> {
         let heap = Heap { graph, retention, kinds: &graph.kinds() };
         let least = LEAST_BYTES.max(heap.retained(Place::ROOT) / 1000);
         let piles = heap.piles(Place::ROOT, least);
         let least_bytes = piles.get(MOST_PILES).map_or(least, |pile| pile.bytes);
-        let piles = piles.par_iter().take(MOST_PILES).with_max_len(1);
-        let piles: Vec<_> =
-            piles.map(|pile| Makeup::new(heap, pile, &is_marked)).collect::<Result<_>>()?;
-        let approaches = referrers::approaches(workspace, heap, &piles)?;
-        Ok(Self { least_bytes, piles, approaches })
+        let largest = || piles.par_iter().take(MOST_PILES).with_max_len(1);
+        let makeups: Vec<_> =
+            largest().map(|pile| Makeup::new(heap, pile, &is_marked)).collect::<Result<_>>()?;
+        let other_classes = by_class.then(|| {
+            let others = |(pile, makeup): (_, &Makeup)| {
+                entries::other_classes(heap, pile, makeup.subject.0, least)
+            };
+            largest().zip(&makeups).map(others).collect()
+        });
+        let approaches = referrers::approaches(workspace, heap, &makeups)?;
+        Ok(Self {
+            least_bytes,
+            piles: makeups,
+            other_classes: other_classes.transpose()?,
+            approaches,
+        })
     }
 
     /// The objects to which [`Survey::accumulations`] needs paths.
@@ -125,9 +153,34 @@ impl Survey {
             group.push(held);
             groups.push(group);
         }
-        let mut found: Vec<_> = groups.into_iter().map(|group| join(graph, group)).collect();
+        let mut found: Vec<_> =
+            groups.into_iter().flat_map(|group| self.parts(graph, group)).collect();
         found.sort_by_key(|one| Reverse(one.retained + one.outside_bytes));
         Ok(found)
+    }
+
+    /// The accumulation that `piles` make up, and then any other classes of entries in it.
+    fn parts(&self, graph: &Graph, piles: Vec<Held>) -> Vec<Accumulation> {
+        let mut main = join(graph, piles.clone());
+        let Some(other_classes) = &self.other_classes else { return vec![main] };
+        let mut others = Vec::new();
+        for (pile, holders) in piles {
+            // What each entry brings with it, such as a closure, may be a pile too.
+            let count = pile.classes.get(&pile.subject.0).map_or(0, |share| share.outermost.count);
+            let is_other = pile.is_shared
+                && !pile.classes.contains_key(&main.class)
+                && (FEWEST_MEMBERS as u64..main.count / 2).contains(&count);
+            let at = self.piles.iter().position(|other| std::ptr::eq(other, pile));
+            let inner =
+                at.filter(|_| pile.subject.0 == main.class).map(|at| &other_classes[at][..]);
+            let mut holders = holders;
+            holders.iter_mut().for_each(|holder| holder.route.truncate(holder.collection + 1));
+            let parts =
+                if is_other { std::slice::from_ref(pile) } else { inner.unwrap_or_default() };
+            others.extend(parts.iter().map(|part| join(graph, vec![(part, holders.clone())])));
+        }
+        others.iter().for_each(|other| main.subtract(other));
+        [vec![main], others].concat()
     }
 }
 

@@ -22,6 +22,19 @@ pub struct Pile {
     pub bytes: u64,
     /// What lies under `top` but is looked at by itself, in order.
     apart: Vec<Place>,
+    /// For [`Form::Listed`].
+    members: Vec<Place>,
+}
+
+impl Pile {
+    /// Some of the objects under `top`, which retain `bytes`.
+    pub fn of(top: Place, members: Vec<Place>, bytes: u64) -> Self {
+        Self { count: members.len() as u64, members, ..Self::new(top, Form::Listed, (0, bytes)) }
+    }
+
+    fn new(top: Place, form: Form, (count, bytes): (u64, u64)) -> Self {
+        Self { top, form, count, bytes, apart: Vec::new(), members: Vec::new() }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +45,8 @@ pub enum Form {
     Kin(u32),
     /// A list or tree, from its first link as far as this one.
     Linked(Place),
+    /// A part of another pile.
+    Listed,
 }
 
 #[derive(Clone, Copy)]
@@ -100,8 +115,7 @@ impl Heap<'_> {
             return None;
         }
         let bytes = self.retained(head);
-        let mut pile =
-            Pile { top: head, form: Form::Linked(last), count, bytes, apart: Vec::new() };
+        let mut pile = Pile::new(head, Form::Linked(last), (count, bytes));
         // A short list of handlers, say, may lead to something far larger than itself.
         let outsize = least.max(bytes / FEWEST_MEMBERS as u64 * 2);
         let mut apart = Vec::new();
@@ -148,7 +162,7 @@ impl Heap<'_> {
         }
         apart.sort_unstable();
 
-        let pile = |form, (count, bytes)| Pile { top, form, count, bytes, apart: apart.clone() };
+        let pile = |form, total| Pile { apart: apart.clone(), ..Pile::new(top, form, total) };
         if is_object && 2 * self.graph.edges.rows(node).len() as u64 >= count {
             let all = kin.values().fold((0, own), |all, one| (all.0 + one.0, all.1 + one.1));
             piles.push(pile(Form::Contents, all));
@@ -176,6 +190,7 @@ impl Heap<'_> {
                 let kin = self.held_children(pile.top).filter(|&child| self.class(child) == class);
                 kin.filter(is_in).for_each(|child| visit(child, true));
             }
+            Form::Listed => pile.members.iter().for_each(|&member| visit(member, true)),
             Form::Linked(last) => {
                 let mut links = self.spine(pile.top).take_while(|&link| link <= last).peekable();
                 while let Some(link) = links.next() {

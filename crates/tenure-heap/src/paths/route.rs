@@ -74,6 +74,14 @@ impl Route {
         self.names[step].each_ref().map(String::as_str)
     }
 
+    /// Keeps the first `steps`.
+    pub(crate) fn truncate(&mut self, steps: usize) {
+        self.hops.truncate(steps);
+        self.roles.truncate(steps);
+        self.parts.truncate(steps);
+        self.names.truncate(steps);
+    }
+
     /// Whether any step from `first` on is of this sort.
     pub fn has(&self, first: usize, sign: Sign) -> bool {
         (first..self.hops.len()).any(|step| sign.matches(self.names(step)))

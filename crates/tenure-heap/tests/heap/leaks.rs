@@ -16,7 +16,7 @@ fn found(heap: &Sketch) -> Vec<String> {
 
 fn accumulations(graph: &Graph) -> Vec<Accumulation> {
     let retention = Retention::new(&WORKSPACE, graph).unwrap();
-    let survey = Survey::new(&WORKSPACE, graph, &retention, |_| false).unwrap();
+    let survey = Survey::new(&WORKSPACE, graph, &retention, |_| false, false).unwrap();
     let paths = PathTree::as_far_as(&WORKSPACE, graph, &survey.goals()).unwrap();
     survey.accumulations(graph, &paths).unwrap()
 }

@@ -36,15 +36,6 @@ impl From<&tenure_heap::About> for About {
     }
 }
 
-/// Whether a user could mean `class` by `wanted`: it is the whole name, or the name without its
-/// package or outer class. V8's `(string)` is a recording's `string`.
-pub fn is_short_name(wanted: &str, class: &str) -> bool {
-    class.trim_matches(['(', ')']) == wanted
-        || class
-            .strip_suffix(wanted)
-            .is_some_and(|outer| outer.is_empty() || outer.ends_with(['.', '$']))
-}
-
 fn admits(selection: &Selection, class: &Class) -> bool {
     selection.admits_named(&class.name, class.origin.as_deref())
 }

@@ -66,7 +66,7 @@ impl<'a> Overview<'a> {
                 (found.collect::<Vec<_>>(), Slack::find(graph, retention))
             },
         );
-        let survey = Survey::new(workspace, graph, retention, |_| false)?;
+        let survey = Survey::new(workspace, graph, retention, |_| false, false)?;
         // The search for paths needs the room.
         drop(held);
 

@@ -8,7 +8,7 @@ use tenure_heap::{
     Result, Retention, Survey, Workspace,
 };
 
-use super::finding::{Survivors, findings, identity};
+use super::finding::{Survivors, findings, fingerprint_of, identity};
 use super::fingerprint::lasting;
 use super::{Leak, Leaks, Verdict};
 
@@ -24,7 +24,7 @@ const UNORDERED: &str = "The heap shrank, but only the files' times say which du
     Number them, or list them oldest first.";
 const NOTHING_LIVE: &str = "In one dump no root leads to any object. Take it again.";
 const UNLIKE: &str = "The dumps are of different formats. Compare dumps of one process.";
-const NO_HOLDER: &str =
+pub(super) const NO_HOLDER: &str =
     "The heap grew, but under no one holder. `tenure diff` shows which classes did.";
 
 /// Takes dumps in the order that they were written, and holds one graph at a time.
@@ -34,6 +34,8 @@ pub struct DumpSeries {
     /// Of the first two dumps, if there will be a third.
     populations: Vec<Population>,
     is_order_guessed: bool,
+    /// The fingerprints of the leaks to take out.
+    pub(super) accepted: Vec<String>,
 }
 
 /// What is remembered of a dump.
@@ -50,6 +52,8 @@ struct Size {
     holders: Vec<String>,
     class: String,
     bytes: u64,
+    /// Its fingerprint, if that is among the accepted.
+    accepted: Option<String>,
 }
 
 impl Moment {
@@ -57,10 +61,11 @@ impl Moment {
         workspace: &Workspace,
         graph: &Graph,
         is_marked: impl Fn(Node) -> bool + Sync,
+        accepted: &[String],
     ) -> Result<(Self, Vec<Accumulation>)> {
         let retention = Retention::new(workspace, graph)?;
         let (survey, totals) = rayon::join(
-            || Survey::new(workspace, graph, &retention, &is_marked),
+            || Survey::new(workspace, graph, &retention, &is_marked, !accepted.is_empty()),
             || retention.reach.totals(graph),
         );
         // The search for paths needs the room.
@@ -72,6 +77,7 @@ impl Moment {
             holders: one.holders.iter().map(identity).collect(),
             class: lasting(&graph.classes[one.class as usize].name).to_owned(),
             bytes: one.retained + one.outside_bytes,
+            accepted: Some(fingerprint_of(graph, one)).filter(|own| accepted.contains(own)),
         });
         let outside: u64 = found.iter().map(|one| one.outside_bytes).sum();
         let moment = Self {
@@ -85,8 +91,18 @@ impl Moment {
         Ok((moment, found))
     }
 
+    /// The positions and fingerprints of the accumulations that are accepted.
+    pub fn accepted(&self) -> impl Iterator<Item = (usize, &String)> {
+        self.sizes.iter().enumerate().filter_map(|(at, size)| Some((at, size.accepted.as_ref()?)))
+    }
+
+    /// The live size without those.
+    fn rest_bytes(&self) -> u64 {
+        self.live_bytes.saturating_sub(self.accepted().map(|(at, _)| self.sizes[at].bytes).sum())
+    }
+
     fn least_growth(&self) -> u64 {
-        LEAST_GROWTH.max(self.live_bytes / 100)
+        LEAST_GROWTH.max(self.rest_bytes() / 100)
     }
 
     /// How large each of `later`'s accumulations was at this moment, at most.
@@ -108,10 +124,25 @@ impl Moment {
     }
 }
 
+/// Whether a gain is too large to pass, though no one holder accounts for it.
+pub(super) fn is_unheld_growth(gain: u64, live_bytes: u64) -> bool {
+    gain >= (live_bytes / 5).max(1 << 20)
+}
+
 impl DumpSeries {
     /// With an order that is a guess, a heap that shrinks may be one that grows.
     pub fn new(is_order_guessed: bool) -> Self {
         Self { is_order_guessed, ..Self::default() }
+    }
+
+    /// Has the verdict also say what is left without the leaks that have these fingerprints.
+    pub fn accepting(self, fingerprints: &[String]) -> Self {
+        Self { accepted: fingerprints.into(), ..self }
+    }
+
+    /// How much less than `live_bytes` the latest dump so far had.
+    pub fn gain_until(&self, live_bytes: u64) -> Option<u64> {
+        Some(live_bytes.saturating_sub(self.earlier.last()?.live_bytes))
     }
 
     /// Takes a dump that is not the last. `later` says how many follow it.
@@ -119,7 +150,7 @@ impl DumpSeries {
         if self.earlier.len() < 2 && self.earlier.len() + later >= 2 {
             self.populations.push(Population::new(workspace, graph, |_| true)?);
         }
-        self.earlier.push(Moment::new(workspace, graph, |_| false)?.0);
+        self.earlier.push(Moment::new(workspace, graph, |_| false, &self.accepted)?.0);
         Ok(())
     }
 
@@ -178,13 +209,19 @@ impl DumpSeries {
             }
             _ => None,
         };
-        let (last, found) = Moment::new(workspace, graph, |node| {
-            pair.is_some_and(|(first, second)| {
-                let identity = graph.details.identity(graph, node);
-                identity
-                    .is_some_and(|identity| second.contains(identity) && !first.contains(identity))
-            })
-        })?;
+        let (last, found) = Moment::new(
+            workspace,
+            graph,
+            |node| {
+                pair.is_some_and(|(first, second)| {
+                    let identity = graph.details.identity(graph, node);
+                    identity.is_some_and(|identity| {
+                        second.contains(identity) && !first.contains(identity)
+                    })
+                })
+            },
+            &self.accepted,
+        )?;
         let moments = || self.earlier.iter().chain([&last]);
         let mut report = Leaks {
             evidence: if self.earlier.is_empty() { "dump" } else { "dumps" },
@@ -201,12 +238,16 @@ impl DumpSeries {
         // What filled early and then stood still is no leak, so the last third must show growth.
         let (first, late) = (&self.earlier[0], &self.earlier[self.earlier.len() * 2 / 3]);
         let least = last.least_growth();
-        let heap_growth = last.live_bytes.saturating_sub(late.live_bytes);
-        let befores = first.sizes_of(&last).into_iter().zip(late.sizes_of(&last));
+        let lately = late.sizes_of(&last);
+        let rest_lately =
+            late.live_bytes.saturating_sub(last.accepted().map(|(at, _)| lately[at]).sum());
+        let heap_growth = last.rest_bytes().saturating_sub(rest_lately);
+        let befores = first.sizes_of(&last).into_iter().zip(lately);
         for ((one, size), (at_first, lately)) in found.iter().zip(&last.sizes).zip(befores) {
             let growth = size.bytes.saturating_sub(lately);
             // Growth that the rest of the heap pays for is data moving from one holder to another.
-            if growth >= least.max(size.bytes / 25) && heap_growth >= growth / 2 {
+            let is_new = heap_growth >= growth / 2 || size.accepted.is_some();
+            if growth >= least.max(size.bytes / 25) && is_new {
                 let survivors = Survivors { count: one.marked.count, bytes: one.marked.bytes };
                 report.leaks.push(Leak {
                     growth_bytes: Some(size.bytes.saturating_sub(at_first.min(lately))),
@@ -216,11 +257,12 @@ impl DumpSeries {
             }
         }
         report.leaks.sort_by_key(|leak| Reverse(leak.growth_bytes));
-        let is_unheld =
-            report.leaks.is_empty() && heap_growth >= (last.live_bytes / 5).max(1 << 20);
+        let is_unheld = report.leaks.iter().all(|leak| self.accepted.contains(&leak.fingerprint))
+            && is_unheld_growth(heap_growth, last.rest_bytes());
         report.advice = is_unheld.then(|| NO_HOLDER.into());
         report.verdict =
             if is_unheld || !report.leaks.is_empty() { Verdict::Growing } else { Verdict::Steady };
+        report.take_out(&self.accepted, is_unheld);
         Ok(report)
     }
 }

@@ -91,7 +91,7 @@ impl Leak {
             .take(MOST_CLASSES)
             .map(|(&class, total)| ClassRow::new(&graph.classes[class as usize], *total));
         Ok(Self {
-            fingerprint: fingerprint(&[&identity(&found.holders[0]), lasting(class)]),
+            fingerprint: fingerprint_of(graph, found),
             class: Some(class.clone()),
             count: Some(found.count),
             retained: found.retained + found.outside_bytes,
@@ -118,6 +118,11 @@ impl Leak {
         selection.admits(names.chain(holders).chain(self.class.as_deref()))
             || self.allocated_at.as_ref().is_some_and(|site| site.place.is_in(selection))
     }
+}
+
+pub(super) fn fingerprint_of(graph: &Graph, found: &Accumulation) -> String {
+    let class = lasting(&graph.classes[found.class as usize].name);
+    fingerprint(&[&identity(&found.holders[0]), class])
 }
 
 fn commonest_site(graph: &Graph, found: &Accumulation) -> Result<Option<Allocation>> {

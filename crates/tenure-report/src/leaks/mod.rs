@@ -5,6 +5,7 @@ mod finding;
 mod fingerprint;
 mod profile;
 mod recording;
+mod remainder;
 
 pub use dumps::DumpSeries;
 pub(crate) use finding::findings;
@@ -48,9 +49,28 @@ pub struct Leaks {
     pub omitted: usize,
     #[serde(skip)]
     pub partial: bool,
+    /// The fingerprints of the leaks that were taken out, and the verdict on what that left.
+    #[serde(skip)]
+    pub accepted: Vec<String>,
+    #[serde(skip)]
+    remainder: Option<Verdict>,
 }
 
 impl Leaks {
+    /// The verdict without the accepted leaks.
+    pub fn remainder(&self) -> Verdict {
+        self.remainder.unwrap_or(self.verdict)
+    }
+
+    /// Adds what another heap of the same run leaks.
+    pub fn and(mut self, other: Self) -> Self {
+        self.leaks.extend(other.leaks);
+        self.accepted.extend(other.accepted);
+        self.accepted.sort();
+        self.accepted.dedup();
+        self
+    }
+
     /// Applies `--filter` and `--limit`, which do not change the verdict.
     pub fn select(mut self, selection: &Selection) -> Self {
         self.leaks.retain(|leak| leak.is_in(selection));

@@ -8,10 +8,13 @@ use super::dumps::{DumpSeries, Moment};
 use super::finding::findings;
 use super::fingerprint::{fingerprint, lasting};
 use super::profile::{Explanation, Profile, leaked};
+use super::remainder::Remainder;
 use super::{Allocation, Leak, Leaks, Verdict};
 use crate::recording::verdict::{GrowingPool, GrowingSite, Growth};
 
 const MOST_SITES: usize = 5;
+/// A holder that fits this well, against the best, may as well be the leak.
+const CLOSE_FIT: f64 = 0.8;
 /// What an object that compresses or decompresses may own.
 const NATIVE_BYTES_EACH: std::ops::Range<u64> = 4000..500_000;
 
@@ -58,7 +61,7 @@ impl Leaks {
         workspace: &Workspace,
         graph: &Graph,
     ) -> Result<bool> {
-        let (moment, found) = Moment::new(workspace, graph, |_| false)?;
+        let (moment, found) = Moment::new(workspace, graph, |_| false, &earlier.accepted)?;
         if self.verdict == Verdict::Inconclusive {
             self.leaks = findings(graph, &found, moment.live_bytes)?;
             return Ok(false);
@@ -79,6 +82,14 @@ impl Leaks {
         let profiles = found.iter().zip(earlier.sizes_of(&moment));
         let profiles = profiles.map(|(one, before)| Profile::of(graph, one, before)).collect();
         let Explanation { chosen, rival } = Profile::expected(growth).explain(profiles);
+        if moment.accepted().next().is_some() {
+            let close_rival = rival.filter(|&(_, fit)| fit >= CLOSE_FIT);
+            let best_fits =
+                chosen.first().into_iter().chain(&close_rival).map(|fit| fit.0).collect();
+            Remainder { growth, earlier, last: &moment, graph, found: &found, best_fits }
+                .judge(self)?;
+            return Ok(false);
+        }
         self.advice = chosen
             .is_empty()
             .then(|| format!("The dump shows no holder whose size fits. {COMPARE}"));
@@ -86,10 +97,7 @@ impl Leaks {
             return Ok(false);
         }
         let explained: f64 = chosen.iter().map(|&(_, bytes)| bytes).sum();
-        // No dump has the memory that no object owns.
-        let is_unowned =
-            |name: &String| growth.pools.iter().any(|pool| !pool.owned && pool.name == *name);
-        self.leaks.retain(|leak| leak.pool.as_ref().is_some_and(is_unowned));
+        self.leaks.retain(|leak| leak.is_unowned(growth));
         for (row, &(at, bytes)) in chosen.iter().enumerate() {
             let late = (growth.late_bytes as f64 * bytes / explained) as u64;
             let mut leak = Leak::new(graph, &found[at])?
@@ -101,16 +109,24 @@ impl Leaks {
         // What pins a class loader is the cause of the metaspace that it takes, so only much more goes first.
         let most = self.leaks[0].growth_bytes.map(|bytes| bytes.saturating_mul(4));
         self.leaks.sort_by_key(|leak| leak.pool.is_none() || leak.growth_bytes < most);
-        if let Some((at, 0.8..)) = rival.filter(|rival| chosen.iter().all(|one| one.0 != rival.0)) {
+        if let Some((at, CLOSE_FIT..)) =
+            rival.filter(|rival| chosen.iter().all(|one| one.0 != rival.0))
+        {
             let name = Leak::new(graph, &found[at])?.holding.holder.unwrap_or_default();
             self.advice = Some(format!("{name} fits the growth about as well. {COMPARE}"));
         }
+        self.take_out(&earlier.accepted, false);
         Ok(rival.is_some_and(|(_, fit)| fit >= 0.3))
     }
 }
 
 impl Leak {
-    fn of_site(site: &GrowingSite) -> Self {
+    /// Whether it is memory that no object owns, and so no dump has.
+    pub(super) fn is_unowned(&self, growth: &Growth) -> bool {
+        growth.pools.iter().any(|pool| !pool.owned && self.pool.as_ref() == Some(&pool.name))
+    }
+
+    pub(super) fn of_site(site: &GrowingSite) -> Self {
         let file = site.place.file.as_deref().and_then(|path| path.rsplit(['/', '\\']).next());
         let class = lasting(site.class.as_deref().unwrap_or_default());
         Self {
@@ -147,7 +163,7 @@ impl Leak {
         (self.pool.is_some() && NATIVE_BYTES_EACH.contains(&each)).then_some(most)
     }
 
-    fn growing(self, bytes: u64, growth: &Growth) -> Self {
+    pub(super) fn growing(self, bytes: u64, growth: &Growth) -> Self {
         let bytes_per_minute = bytes.saturating_mul(60_000).checked_div(growth.late_ms);
         Self { growth_bytes: Some(bytes), bytes_per_minute, ..self }
     }
@@ -179,7 +195,7 @@ fn still_busy(leak: &Leak, growth: &Growth) -> Vec<GrowingSite> {
 }
 
 /// What the dump says, or else the growing site that fits best.
-fn site_of(leak: &Leak, sites: &[GrowingSite], is_alone: bool) -> Option<Allocation> {
+pub(super) fn site_of(leak: &Leak, sites: &[GrowingSite], is_alone: bool) -> Option<Allocation> {
     if let Some(exact) = &leak.allocated_at {
         let same = sites.iter().find(|site| site.place.location() == exact.place.location());
         return Some(same.map_or_else(|| exact.clone(), |site| allocation(site, exact.basis)));

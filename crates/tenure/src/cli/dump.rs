@@ -8,6 +8,7 @@ use clap::{ArgGroup, Args};
 use tenure_formats::Layout;
 
 use super::Report;
+use super::size::size;
 
 const HEADING: &str = "Reading dumps";
 
@@ -15,7 +16,7 @@ const HEADING: &str = "Reading dumps";
 #[derive(Args, Clone, Default)]
 pub struct Reading {
     /// Stay within this much memory, such as 400MB, by using temporary files
-    #[arg(long, value_name = "SIZE", help_heading = HEADING)]
+    #[arg(long, value_name = "SIZE", value_parser = size, help_heading = HEADING)]
     pub max_memory: Option<ByteSize>,
     /// Count weak and soft references as strong, as Eclipse MAT does
     #[arg(long, help_heading = HEADING)]
@@ -89,7 +90,7 @@ pub struct Redact {
     #[arg(long)]
     pub all_keys: bool,
     /// Stay within this much memory, such as 400MB, by using temporary files
-    #[arg(long, value_name = "SIZE")]
+    #[arg(long, value_name = "SIZE", value_parser = size)]
     pub max_memory: Option<ByteSize>,
     /// HPROF: which heap to copy, if the file has several [default: 1]
     #[arg(long, value_name = "N", value_parser = ordinal)]

@@ -1,7 +1,6 @@
 //! The grammar of `leaks` and `check`.
 
 use std::path::PathBuf;
-use std::str::FromStr;
 use std::time::Duration;
 
 use bytesize::ByteSize;
@@ -9,6 +8,7 @@ use clap::{ArgGroup, Args};
 use tenure_report::check::Allowance;
 
 use super::Report;
+use super::size::{count, size};
 
 const SOURCE: &str = "A recording's folder, a .tenure file, or the first of one or more dumps";
 
@@ -41,14 +41,17 @@ pub struct Check {
     #[arg(long, value_name = "FILE", requires = "no_leaks")]
     pub accept: Option<PathBuf>,
     /// The most that may be live, such as 200MB
-    #[arg(long, value_name = "SIZE", group = "checks")]
+    #[arg(long, value_name = "SIZE", value_parser = size, group = "checks")]
     pub max_heap: Option<ByteSize>,
     /// The most objects of a class, such as Session=1000. May be repeated
-    #[arg(long, value_name = "CLASS=N", group = "checks")]
+    #[arg(long, value_name = "CLASS=N", value_parser = |text: &str| class_limit(text, count), group = "checks")]
     pub max_count: Vec<ClassLimit<u64>>,
     /// The most bytes in objects of a class, such as 'byte[]=50MB'. May be repeated
-    #[arg(long, value_name = "CLASS=SIZE", group = "checks")]
+    #[arg(long, value_name = "CLASS=SIZE", value_parser = |text: &str| class_limit(text, size), group = "checks")]
     pub max_bytes: Vec<ClassLimit<ByteSize>>,
+    /// Let the budgets on this class pass if the program never loaded it. May be repeated
+    #[arg(long, value_name = "CLASS")]
+    pub allow_unloaded: Vec<String>,
     /// An earlier recording or dump, whose live size this one's may pass by --max-growth
     #[arg(long, value_name = "SOURCE", group = "checks")]
     pub baseline: Option<PathBuf>,
@@ -65,29 +68,26 @@ pub struct ClassLimit<T> {
     pub most: T,
 }
 
-impl<T: FromStr<Err: ToString>> FromStr for ClassLimit<T> {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let (class, most) = text
-            .rsplit_once('=')
-            .filter(|(class, _)| !class.is_empty())
-            .ok_or("expected a class, = and a limit, as in Session=1000")?;
-        let most = most.parse().map_err(|error: T::Err| error.to_string())?;
-        Ok(Self { class: class.to_owned(), most })
-    }
+fn class_limit<T>(
+    text: &str,
+    parse: fn(&str) -> Result<T, String>,
+) -> Result<ClassLimit<T>, String> {
+    let (class, most) = text
+        .rsplit_once('=')
+        .filter(|(class, _)| !class.is_empty())
+        .ok_or("expected a class, = and a limit, as in Session=1000")?;
+    Ok(ClassLimit { class: class.to_owned(), most: parse(most)? })
 }
 
 fn allowance(text: &str) -> Result<Allowance, String> {
-    match percentage(text) {
-        Some(share) => share.map(Allowance::Share),
-        None => text.parse().map(|size: ByteSize| Allowance::Bytes(size.0)),
-    }
-}
-
-/// A share, if the text ends with a percent sign.
-fn percentage(text: &str) -> Option<Result<f64, String>> {
-    let number = text.strip_suffix('%')?.trim().parse::<f64>().ok();
-    let share = number.filter(|number| number.is_finite() && *number >= 0.0).map(|n| n / 100.0);
-    Some(share.ok_or_else(|| "expected a percentage, such as 10%".into()))
+    let allowance = match text.strip_suffix('%') {
+        Some(percent) => {
+            let percent = percent.trim().parse::<f64>().ok();
+            let percent = percent.filter(|percent| percent.is_finite() && *percent >= 0.0);
+            percent.map(|percent| Allowance::Share(percent / 100.0))
+        }
+        None => size(text).ok().map(|size| Allowance::Bytes(size.0)),
+    };
+    allowance
+        .ok_or_else(|| "it takes a percentage such as 10% or 0.5%, or a size such as 5MB".into())
 }

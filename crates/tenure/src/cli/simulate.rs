@@ -1,6 +1,5 @@
 //! The grammar of `simulate`.
 
-use bytesize::ByteSize;
 use clap::Args;
 
 use super::Report;
@@ -25,7 +24,7 @@ pub struct Simulate {
 }
 
 fn size(text: &str) -> Result<u64, String> {
-    match text.parse::<ByteSize>()?.0 {
+    match super::size::size(text)?.0 {
         0 => Err("the size must be at least one byte".into()),
         bytes => Ok(bytes),
     }

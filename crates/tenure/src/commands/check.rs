@@ -5,12 +5,13 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use tenure_report::check::{Allowance, Budget, Check, Gate, Usage};
+use tenure_report::class_names::none_named;
 use tenure_report::recording::usage::UsageAnalysis;
 
 use super::leaks;
 use crate::cli::{self, ROWS};
 use crate::error::{Error, Result};
-use crate::source::{self, Source, Wanted};
+use crate::source::{self, Series, Source, Wanted};
 use crate::{output, text};
 
 const USUAL_GROWTH: Allowance = Allowance::Share(0.1);
@@ -19,18 +20,36 @@ pub fn run(args: &cli::leaks::Check) -> Result<ExitCode> {
     let report = &args.leaks.report;
     let accepted = args.accept.as_deref().map(fingerprints).transpose()?.unwrap_or_default();
     let (budgets, mut partial) = budgets(args)?;
-    let gate = args.no_leaks.then(|| leaks::find(&args.leaks)).transpose()?.map(|leaks| {
-        let gate = Gate::new(leaks, &accepted);
-        partial |= gate.leaks.partial;
-        let selection = report.selection(if report.json { ROWS } else { leaks::SHOWN });
-        Gate { leaks: gate.leaks.select(&selection), ..gate }
-    });
+    let gate =
+        args.no_leaks.then(|| leaks::find(&args.leaks, &accepted)).transpose()?.map(|leaks| {
+            let gate = Gate::new(leaks);
+            partial |= gate.leaks.partial;
+            let selection = report.selection(if report.json { ROWS } else { leaks::SHOWN });
+            Gate { leaks: gate.leaks.select(&selection), ..gate }
+        });
     let check = Check::new(budgets, gate);
+    if check.passed {
+        refuse_gaps(&report.source, partial)?;
+    }
     match output::report(&check, report.json, partial, text::leaks::check) {
         // A reader that has had enough must not turn a failure into success.
         Err(error) if !error.is_closed_pipe() => Err(error),
         _ => Ok(if check.passed { ExitCode::SUCCESS } else { ExitCode::FAILURE }),
     }
+}
+
+/// What was not seen may fail a check that the rest passes.
+fn refuse_gaps(source: &Path, partial: bool) -> Result<()> {
+    let why = match output::unmeasured() {
+        [] if partial => "it is cut off before the program's end".into(),
+        [] => return Ok(()),
+        [only] => only.to_string(),
+        all => {
+            output::aside(&text::unmeasured(all));
+            format!("{} heaps were not measured", all.len())
+        }
+    };
+    Err(Error::on("check", source)(format!("{why}. A check cannot pass over that")))
 }
 
 /// Also says whether a source was damaged.
@@ -43,9 +62,21 @@ fn budgets(args: &cli::leaks::Check) -> Result<(Vec<Budget>, bool)> {
     let path = args.leaks.later.last().unwrap_or(&args.leaks.report.source);
     let usage = usage(path, args)?;
     if by_class && usage.classes.is_none() {
+        refuse_gaps(path, usage.partial)?;
         return Err(Error::on("check", path)(
             "its classes were never counted; record it with `--dump-on exit`",
         ));
+    }
+    let counted = args.max_count.iter().map(|one| &one.class);
+    let mut named = counted.chain(args.max_bytes.iter().map(|one| &one.class));
+    if let Some(class) =
+        named.find(|class| !usage.knows(class) && !args.allow_unloaded.contains(class))
+    {
+        refuse_gaps(path, usage.partial)?;
+        return Err(Error::on("find the class in", path)(format!(
+            "{}. If the program need not load it, add --allow-unloaded",
+            none_named(class, usage.class_names())
+        )));
     }
     let heap = args.max_heap.map(|most| Budget::heap(&usage, most.0));
     let counts = args.max_count.iter().map(|one| Budget::count(&usage, &one.class, one.most));
@@ -53,19 +84,16 @@ fn budgets(args: &cli::leaks::Check) -> Result<(Vec<Budget>, bool)> {
     let allowance = args.max_growth.unwrap_or(USUAL_GROWTH);
     let growth = baseline.as_ref().map(|baseline| Budget::growth(&usage, baseline, allowance));
     let budgets: Vec<_> = heap.into_iter().chain(counts).chain(bytes).chain(growth).collect();
-    if usage.partial && budgets.iter().all(|budget| budget.passed) {
-        let why = "it is within budget as far as it goes, but is cut off before the program's end";
-        return Err(Error::on("check", path)(why));
-    }
     Ok((budgets, usage.partial))
 }
 
 fn usage(path: &Path, args: &cli::leaks::Check) -> Result<Usage> {
     let open = |path: &Path| Source::open(path, Wanted::Either, &args.leaks.report.reading);
-    let sources = match source::recordings(path) {
-        Ok(paths) if !paths.is_empty() => paths,
-        _ => vec![path.into()],
-    };
+    let mut sources = source::recordings(path).unwrap_or_default();
+    sources.extend(Series::in_folder(path, &args.leaks.report.reading)?.latest);
+    if sources.is_empty() {
+        sources.push(path.into());
+    }
     let mut most: Option<Usage> = None;
     for path in sources {
         let usage = match open(&path)? {
@@ -75,6 +103,9 @@ fn usage(path: &Path, args: &cli::leaks::Check) -> Result<Usage> {
             source => Some(usage_of_dump(source)?),
         };
         most = most.into_iter().chain(usage).reduce(Usage::most);
+    }
+    if most.is_none() {
+        refuse_gaps(path, false)?;
     }
     most.ok_or_else(|| {
         Error::on("check", path)("its live size was never seen, or only in the warm-up")

@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 use tenure_heap::{Place, Retention};
+use tenure_report::class_names::{is_short_name, none_named};
 use tenure_report::dump::diff::Diff;
 use tenure_report::dump::histogram::Histogram;
 use tenure_report::dump::inspect::Inspection;
-use tenure_report::dump::is_short_name;
 use tenure_report::dump::overview::Overview;
 use tenure_report::dump::path::Paths;
 use tenure_report::dump::strings::StringsReport;
@@ -129,28 +129,13 @@ fn show<T: Serialize>(
 
 /// The class that the user means: by its whole name, or else without its package or outer class.
 fn class_named<'a>(heap: &'a Heap, wanted: &str) -> Result<&'a str> {
-    let matching = |matches: &dyn Fn(&str) -> bool| {
-        let mut names: Vec<_> = heap
-            .graph
-            .classes
-            .iter()
-            .map(|class| &*class.name)
-            .filter(|name| matches(name))
-            .collect();
-        names.sort_unstable_by_key(|name| (name.len(), *name));
-        names.dedup();
-        names
-    };
-    let short = matching(&|name| is_short_name(wanted, name));
+    let names = || heap.graph.classes.iter().map(|class| &*class.name);
+    let mut short: Vec<_> = names().filter(|name| is_short_name(wanted, name)).collect();
+    short.sort_unstable_by_key(|name| (name.len(), *name));
+    short.dedup();
     let why = match short[..] {
         [name, ..] if name == wanted || short.len() == 1 => return Ok(name),
-        [] => match &matching(&|name| name.to_lowercase().contains(&wanted.to_lowercase()))[..] {
-            [] => format!("none is named {wanted}"),
-            near => format!(
-                "none is named {wanted}; the nearest are {}",
-                near[..near.len().min(4)].join(", ")
-            ),
-        },
+        [] => none_named(wanted, names()),
         _ => format!("{wanted} could be {}", short[..short.len().min(4)].join(" or ")),
     };
     Err(Error::on("find the class in", &heap.path)(why))

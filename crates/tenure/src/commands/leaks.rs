@@ -17,13 +17,17 @@ pub const SHOWN: usize = 3;
 
 pub fn run(args: &cli::leaks::Leaks) -> Result<()> {
     let report = &args.report;
-    let leaks = find(args)?.select(&report.selection(if report.json { ROWS } else { SHOWN }));
+    let mut leaks = find(args, &[])?;
+    leaks.allow_for(output::unmeasured());
+    let leaks = leaks.select(&report.selection(if report.json { ROWS } else { SHOWN }));
     output::report(&leaks, report.json, leaks.partial, text::leaks::leaks)
 }
 
-pub fn find(args: &cli::leaks::Leaks) -> Result<Leaks> {
+/// `accepted` are the fingerprints of the leaks to take out.
+pub fn find(args: &cli::leaks::Leaks, accepted: &[String]) -> Result<Leaks> {
     let Report { source: first, reading, .. } = &args.report;
-    let judge = Judge { reading, selection: Selection::default(), warm_up_ms: args.warm_up_ms() };
+    let judge =
+        Judge { reading, selection: Selection::default(), warm_up_ms: args.warm_up_ms(), accepted };
     if args.later.is_empty() && source::is_recorded_folder(first) {
         return Ok(judge.leaks(judge.all(None, first)?));
     }
@@ -33,7 +37,7 @@ pub fn find(args: &cli::leaks::Leaks) -> Result<Leaks> {
     };
     if !folder.dumps.is_empty() {
         refuse_warm_up(args, first)?;
-        return of_folder(&folder, reading).map(|(leaks, _)| leaks);
+        return of_folder(&folder, reading, accepted).map(|(leaks, _)| leaks);
     }
     let opened = Source::open(
         first,
@@ -47,16 +51,17 @@ pub fn find(args: &cli::leaks::Leaks) -> Result<Leaks> {
     // Opening all first finds a wrong name before the long work does.
     let later = args.later.iter().map(|path| Source::open(path, Wanted::Dump, reading));
     let sources = [Ok(opened)].into_iter().chain(later).collect::<Result<Vec<_>>>()?;
-    compare(DumpSeries::default(), sources.into_iter().map(Ok)).map(|(leaks, _)| leaks)
+    compare(DumpSeries::default().accepting(accepted), sources.into_iter().map(Ok))
+        .map(|(leaks, _)| leaks)
 }
 
 /// The verdict on a folder that has dumps, and the last of them.
-pub fn of_folder(folder: &Series, reading: &Reading) -> Result<(Leaks, Heap)> {
+pub fn of_folder(folder: &Series, reading: &Reading, accepted: &[String]) -> Result<(Leaks, Heap)> {
     let names =
         folder.dumps.iter().map(|path| path.file_name().unwrap_or_default().to_string_lossy());
     output::notice(&format!("using {}", names.collect::<Vec<_>>().join(", then ")));
     let sources = folder.dumps.iter().map(|path| Source::open(path, Wanted::Dump, reading));
-    compare(DumpSeries::new(folder.is_order_guessed), sources)
+    compare(DumpSeries::new(folder.is_order_guessed).accepting(accepted), sources)
 }
 
 fn compare(

@@ -2,7 +2,7 @@
 
 mod check;
 mod dump;
-mod export;
+pub mod export;
 mod generate;
 mod leaks;
 #[cfg(unix)]
@@ -22,6 +22,10 @@ use crate::source::{self, Series, Source, Wanted};
 use crate::{output, text};
 
 pub fn run(command: Command) -> Result<ExitCode> {
+    // A Lua program runs in this process, and must get its signals as it would alone.
+    if !matches!(command, Command::Record(_)) {
+        crate::destination::survive_size_limit();
+    }
     let unmeasured = command.sources().into_iter().map(source::unmeasured);
     let unmeasured = unmeasured.collect::<Result<Vec<_>>>()?.concat();
     match command.has_fixed_layout() {
@@ -72,7 +76,7 @@ fn report(args: &cli::Report) -> Result<()> {
     }
     let folder = Series::in_folder(&args.source, &args.reading)?;
     if folder.dumps.len() > 1 {
-        let (leaks, last) = leaks::of_folder(&folder, &args.reading)?;
+        let (leaks, last) = leaks::of_folder(&folder, &args.reading, &[])?;
         return dump::report(&last, Some(leaks), args);
     }
     let path = folder.dumps.first().unwrap_or(&args.source);

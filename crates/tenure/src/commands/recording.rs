@@ -22,9 +22,9 @@ pub const OVERVIEW_ROWS: usize = 3;
 /// `source` is open already, unless it is a folder.
 pub fn report(source: Option<Source>, args: &cli::Report) -> Result<()> {
     let selection = args.selection(OVERVIEW_ROWS * 2);
-    let judge = Judge { reading: &args.reading, selection, warm_up_ms: 0 };
+    let judge = Judge::new(&args.reading, selection);
     let all = judge.all(source, &args.source)?;
-    let Judged { path, mut overview } = judge.worst(all);
+    let Judged { path, mut overview, .. } = judge.worst(all);
     overview.leaks.allow_for(output::unmeasured());
     output::report(&overview, args.json, overview.leaks.partial, |overview| {
         text::overview(overview)

@@ -17,15 +17,24 @@ pub struct Judge<'a> {
     pub reading: &'a Reading,
     pub selection: Selection,
     pub warm_up_ms: u64,
+    /// The fingerprints of the leaks to take out.
+    pub accepted: &'a [String],
 }
 
 /// One heap's report.
 pub struct Judged {
     pub path: PathBuf,
     pub overview: Overview,
+    /// A small process that soon ended says nothing about the program, for better or worse.
+    is_brief: bool,
 }
 
-impl Judge<'_> {
+impl<'a> Judge<'a> {
+    /// For the whole run, with nothing taken out.
+    pub fn new(reading: &'a Reading, selection: Selection) -> Self {
+        Self { reading, selection, warm_up_ms: 0, accepted: &[] }
+    }
+
     /// The one source that is open, or else each heap of a folder. The worst is first, and then the largest.
     pub fn all(&self, opened: Option<Source>, folder: &Path) -> Result<Vec<Judged>> {
         match opened {
@@ -40,12 +49,13 @@ impl Judge<'_> {
         let duration = |one: &Judged| one.overview.recording.duration_ms;
         let size = |one: &Judged| one.overview.leaks.live_bytes.last().copied().unwrap_or(0);
         let (longest, largest) = (all.iter().map(duration).max(), all.iter().map(size).max());
+        for one in &mut all {
+            one.is_brief = Some(duration(one) * 2) < longest && Some(size(one)) < largest;
+        }
         all.sort_by_key(|one| {
             let Leaks { verdict, leaks, .. } = &one.overview.leaks;
-            // A small process that soon ended says nothing about the program, for better or worse.
-            let is_brief = Some(duration(one) * 2) < longest && Some(size(one)) < largest;
             let verdict =
-                Some(*verdict).filter(|&verdict| verdict != Verdict::Inconclusive || !is_brief);
+                Some(*verdict).filter(|&verdict| verdict != Verdict::Inconclusive || !one.is_brief);
             Reverse((
                 verdict,
                 leaks.iter().filter_map(|leak| leak.growth_bytes).sum::<u64>(),
@@ -58,11 +68,11 @@ impl Judge<'_> {
     fn one(&self, source: Source) -> Result<Judged> {
         let path = source.path.clone();
         let analysis = OverviewAnalysis::new(self.selection.clone()).after(self.warm_up_ms);
-        Ok(Judged { path, overview: source.analyse(None, analysis)?.report })
+        Ok(Judged { path, overview: source.analyse(None, analysis)?.report, is_brief: false })
     }
 
     /// Adds the holders. A dump that cannot be read costs only those.
-    fn name_holders(&self, Judged { path, overview }: &mut Judged) {
+    fn name_holders(&self, Judged { path, overview, .. }: &mut Judged) {
         let Overview { leaks, growth, recording, .. } = overview;
         let beside = source::dumps_beside(path);
         let named =
@@ -79,17 +89,36 @@ impl Judge<'_> {
             let heap = open(dump)?;
             heap.checked(leaks.join(growth, earlier, &heap.workspace, &heap.graph))
         };
-        let mut series = DumpSeries::default();
-        let joined = join(leaks, &series).and_then(|is_close| {
-            let Some(earlier) = dumps.next().filter(|_| is_close) else { return Ok(()) };
-            open(earlier)
-                .and_then(|heap| heap.checked(series.add(&heap.workspace, &heap.graph, 1)))?;
-            *leaks = Leaks::of_growth(growth, leaks.partial);
+        let series_of = |earlier: Option<&PathBuf>| {
+            let mut series = DumpSeries::default().accepting(self.accepted);
+            if let Some(earlier) = earlier {
+                let heap = open(earlier)?;
+                heap.checked(series.add(&heap.workspace, &heap.graph, 1))?;
+            }
+            Ok(series)
+        };
+        let joined = (|| {
+            if self.accepted.is_empty() {
+                let is_close = join(leaks, &series_of(None)?)?;
+                let Some(earlier) = dumps.next().filter(|_| is_close) else { return Ok(()) };
+                let series = series_of(Some(earlier))?;
+                *leaks = Leaks::of_growth(growth, leaks.partial);
+                return join(leaks, &series).map(drop);
+            }
+            // What else grew shows best against a dump from about the start of the last third.
+            let (earlier, mut series) = (Vec::from_iter(dumps), series_of(None)?);
+            let latest = growth.live_bytes.last().copied().unwrap_or(0);
+            for dump in &earlier[earlier.len().saturating_sub(1) / 3..] {
+                series = series_of(Some(dump))?;
+                if series.gain_until(latest) >= Some(growth.late_bytes / 2) {
+                    break;
+                }
+            }
             join(leaks, &series).map(drop)
-        });
+        })();
         match joined {
             Ok(()) => leaks.dump = Some(dump.to_string_lossy().into_owned()),
-            Err(error) => output::notice(&error.to_string()),
+            Err(error) => output::notice(&Error::to_string(&error)),
         }
     }
 
@@ -106,22 +135,29 @@ impl Judge<'_> {
     pub fn leaks(&self, all: Vec<Judged>) -> Leaks {
         let (is_one, partial) = (all.len() == 1, all.iter().any(|one| one.overview.leaks.partial));
         let matters = |(at, one): &(usize, Judged)| {
-            *at == 0 || one.overview.leaks.verdict == Verdict::Growing
+            *at == 0
+                || !one.is_brief && one.overview.leaks.verdict != Verdict::Steady
+                || one.overview.leaks.verdict == Verdict::Growing
         };
-        let reports = all.into_iter().enumerate().filter(matters).map(|(_, mut one)| {
+        let mut reports = Vec::new();
+        for (_, mut one) in all.into_iter().enumerate().filter(matters) {
+            // A heap without a verdict counts only if those before it are accepted.
+            let is_decided =
+                reports.iter().any(|other: &Leaks| other.remainder() != Verdict::Steady);
+            if is_decided && one.overview.leaks.verdict != Verdict::Growing {
+                break;
+            }
             self.name_holders(&mut one);
-            let name = one
-                .path
-                .file_name()
-                .filter(|_| !is_one)
-                .map(|name| name.to_string_lossy().into_owned());
-            one.overview.leaks.leaks.iter_mut().for_each(|leak| leak.recording.clone_from(&name));
-            one.overview.leaks
-        });
-        let all = reports.reduce(|mut all, more| {
-            all.leaks.extend(more.leaks);
-            all
-        });
-        Leaks { partial, ..all.unwrap_or_default() }
+            let Overview { mut leaks, growth, .. } = one.overview;
+            leaks.accept_sites(&growth, self.accepted);
+            let name = one.path.file_name().filter(|_| !is_one);
+            let name = name.map(|name| name.to_string_lossy().into_owned());
+            leaks.leaks.iter_mut().for_each(|leak| leak.recording.clone_from(&name));
+            reports.push(leaks);
+        }
+        reports.sort_by_key(|leaks| Reverse(leaks.remainder()));
+        let mut all = reports.into_iter().reduce(Leaks::and).unwrap_or_default();
+        all.partial = partial;
+        all
     }
 }

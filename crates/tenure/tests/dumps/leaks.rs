@@ -1,7 +1,7 @@
 //! `leaks` and `check` on dumps that are small enough to write out.
 
 use crate::commands::shop;
-use crate::sandbox::{Sandbox, rows};
+use crate::sandbox::{Ran, Sandbox, rows};
 use crate::support::*;
 
 fn shops() -> Sandbox {
@@ -66,6 +66,38 @@ fn budgets_pass_at_their_limit_and_fail_past_it() {
     sandbox.run("check 300.heap --max-count Item").says(2, "as in Session=1000");
     sandbox.write("cut.heap", &shop(300)[..2000]);
     sandbox.run("check cut.heap --max-heap 1GB").says(2, "cut off");
+}
+
+#[test]
+fn a_budget_on_a_class_that_the_heap_does_not_know_is_refused() {
+    let sandbox = shops();
+    for typed in ["Itme", "item", "Item ", " Item"] {
+        for option in ["--max-count", "--max-bytes"] {
+            let mut check = sandbox.tenure("check 300.heap");
+            Ran::of(check.args([option, &format!("{typed}=10")]), "").says(2, "nearest are Item");
+        }
+    }
+    // Its only object is garbage.
+    sandbox.run("check 300.heap --max-count Lost=0").ok();
+    sandbox.run("check 300.heap --max-count Mock=0").says(2, "add --allow-unloaded");
+    sandbox.run("check 300.heap --max-count Mock=0 --allow-unloaded Mock").ok();
+    sandbox.run("check 300.heap --max-count Moc=0 --allow-unloaded Mock").says(2, "named Moc");
+    assert_eq!(sandbox.run("check 300.heap --max-count Item=0 --allow-unloaded Item").status, 1);
+}
+
+#[test]
+fn a_limit_that_cannot_be_read_gets_an_example() {
+    let sandbox = shops();
+    for (options, example) in [
+        ("--max-heap 1,5GB", "1.5GB"),
+        ("--max-bytes Item=1,5GB", "1.5GB"),
+        ("--max-heap 1GB --max-memory 1,5GB", "1.5GB"),
+        ("--max-count Item=1,000", "such as 1000"),
+        ("--baseline 100.heap --max-growth 0.1", "such as 10%"),
+        ("--baseline 100.heap --max-growth 0,5%", "0.5%"),
+    ] {
+        sandbox.run(&format!("check 300.heap {options}")).says(2, example);
+    }
 }
 
 #[test]

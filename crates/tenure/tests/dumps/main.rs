@@ -1,12 +1,14 @@
 //! The commands on dumps, against real runtimes and their own tools.
 #![cfg(unix)]
 
+mod accept;
 mod commands;
 mod dart;
 mod exports;
 mod jvm;
 mod leaks;
 mod ours;
+mod outputs;
 #[allow(dead_code)]
 #[path = "../lua/sandbox.rs"]
 mod sandbox;

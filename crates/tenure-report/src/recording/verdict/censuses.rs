@@ -37,6 +37,17 @@ impl Censuses {
         }
     }
 
+    /// What the heap and each class have gained since the census at which the former is nearest to `bytes`.
+    pub fn gains(&self, bytes: u64) -> Option<(u64, Vec<u64>)> {
+        let gain = |earlier: &[u64]| {
+            self.total.saturating_sub(earlier.iter().fold(0, |sum, &one| one.saturating_add(sum)))
+        };
+        let (_, earlier) = self.kept.iter().min_by_key(|(_, kept)| gain(kept).abs_diff(bytes))?;
+        let before = earlier.iter().chain(std::iter::repeat(&0));
+        let gains = self.latest.iter().zip(before).map(|(now, then)| now.saturating_sub(*then));
+        Some((gain(earlier), gains.collect()))
+    }
+
     /// For each class, about how many of its bytes belong to growth that added `late_bytes` in the
     /// last third of `end_ms`. `None` unless a census was taken once start-up was over.
     pub fn grown(&self, end_ms: u64, late_bytes: u64) -> Option<Vec<u64>> {

@@ -2,9 +2,9 @@
 
 use tenure_recording::Coverage;
 
-use super::Growth;
 use super::course::Course;
 use super::growing::Search;
+use super::{Growth, Tolerance};
 use crate::leaks::Verdict;
 use crate::recording::lifetimes::Curve;
 
@@ -27,7 +27,8 @@ pub fn judge(search: Search, curve: &Curve) -> Growth {
         return Growth::inconclusive(CUT_EARLY, None);
     }
     let is_exact = run.coverage == Some(Coverage::All);
-    let least = LEAST_GROWTH.max(heap.latest() / if is_exact { 200 } else { 50 });
+    let tolerance = Tolerance { bytes: LEAST_GROWTH, per_mille: if is_exact { 5 } else { 20 } };
+    let least = tolerance.of(heap.latest());
     let mut sites = search.by_course(&heap);
     let by_sites: u64 = sites.iter().map(|site| site.growth_bytes).sum();
     // Many sites may each add a little.
@@ -41,6 +42,7 @@ pub fn judge(search: Search, curve: &Curve) -> Growth {
         late_bytes: if is_growing { by_sites.max(by_all) } else { 0 },
         released: sites.first().is_some_and(|site| site.released),
         sites,
+        tolerance,
         ..Growth::default()
     }
 }

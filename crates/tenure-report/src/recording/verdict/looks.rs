@@ -3,6 +3,7 @@
 //! What happened between two looks is filled in from the samples that were born and died there.
 //! Drawing a straight line instead would accuse every cache that filled up between them.
 
+use super::Tolerance;
 use super::course::largest_fall;
 use crate::recording::series::Series;
 
@@ -10,6 +11,7 @@ use crate::recording::series::Series;
 const FEWEST_SAMPLES: f64 = 8.0;
 /// A runtime may drop up to this much of its own, once, such as the code that it needed to start.
 pub const MOST_SHED: u64 = 1_000_000;
+pub const TOLERANCE: Tolerance = Tolerance { bytes: 300_000, per_mille: 2 };
 
 /// The sampled objects that lived through a major collection.
 #[derive(Clone, Default)]
@@ -141,7 +143,7 @@ impl Looks<'_> {
         let is_late = |point: &(u64, u64)| (self.span.sixth(3)..self.span.end).contains(&point.0);
         let is_warm = self.points[0].0 < self.span.sixth(4) && self.points.iter().any(is_late);
         let latest = self.points[self.points.len() - 1].1;
-        (latest / 500).max(if is_warm { 300_000 } else { MOST_SHED })
+        TOLERANCE.of(latest).max(if is_warm { 0 } else { MOST_SHED })
     }
 
     /// Whether the size stood still over the last looks, and nothing shows since when.

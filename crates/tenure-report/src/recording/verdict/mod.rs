@@ -4,6 +4,7 @@
 //! gives that size at every moment, for each site (`dense`). A watched process gives it only after
 //! a few major collections (`sparse`).
 
+mod ages;
 mod censuses;
 mod course;
 mod dense;
@@ -14,6 +15,7 @@ mod signs;
 mod sites;
 mod sparse;
 
+pub use ages::Ages;
 use censuses::Censuses;
 pub use growing::GrowingSite;
 use growing::Search;
@@ -52,9 +54,29 @@ pub struct Growth {
     pub large_sites: Vec<GrowingSite>,
     /// About how many bytes of each class have leaked, if censuses tell.
     pub classes: Option<Vec<(String, u64)>>,
+    pub tolerance: Tolerance,
+    pub ages: Ages,
+}
+
+/// How much a heap may gain in the last third and still be steady.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tolerance {
+    bytes: u64,
+    per_mille: u64,
+}
+
+impl Tolerance {
+    pub fn of(self, live_bytes: u64) -> u64 {
+        self.bytes.max(live_bytes.saturating_mul(self.per_mille) / 1000)
+    }
 }
 
 impl Growth {
+    /// Whether a moment since which the heap has gained this much was near the start of the last third.
+    pub fn is_late(&self, gain: u64) -> bool {
+        (self.late_bytes / 2..=self.late_bytes.saturating_mul(2)).contains(&gain)
+    }
+
     fn inconclusive(advice: &'static str, live_bytes: Option<u64>) -> Self {
         let live_bytes = live_bytes.into_iter().collect();
         Self { verdict: Verdict::Inconclusive, advice: Some(advice), live_bytes, ..Self::default() }
@@ -135,10 +157,11 @@ impl Evidence {
         if has_deaths && !is_watched {
             let span = Span { start: self.warm_at.unwrap_or(0), end: run.deaths_known_until() };
             let late_ms = (end_ms - self.warm_up_ms).saturating_sub(self.dumping_ms) / 3;
-            return Growth {
-                late_ms,
-                ..dense::judge(Search { run, sites: &self.sites, all, span }, curve)
-            };
+            let search = Search { run, sites: &self.sites, all, span };
+            let growth = Growth { late_ms, ..dense::judge(search, curve) };
+            let sizes =
+                curve.points.iter().filter_map(|point| Some((point.time, point.live_bytes?)));
+            return self.with_ages(growth, search, &Vec::from_iter(sizes));
         }
 
         run.live().for_each(|object| self.lasted(object));
@@ -153,11 +176,18 @@ impl Evidence {
             span: Span { start: self.warm_up_ms, end: end_ms },
         };
         let mut growth =
-            sparse::judge(search, points, memory, has_deaths.then_some(&self.turnover));
+            sparse::judge(search, points.clone(), memory, has_deaths.then_some(&self.turnover));
         let classes = self.censuses.grown(end_ms, growth.late_bytes).filter(|_| !growth.released);
         let names = run.catalog.classes.iter().map(|class| class.name.clone());
         growth.classes =
             classes.map(|bytes| names.zip(bytes).filter(|class| class.1 > 0).collect());
-        growth
+        self.with_ages(growth, search, &points)
+    }
+
+    fn with_ages(&self, growth: Growth, search: Search, points: &[(u64, u64)]) -> Growth {
+        if growth.late_bytes == 0 {
+            return growth;
+        }
+        Growth { ages: Ages::new(search, points, &self.censuses, &growth), ..growth }
     }
 }

@@ -1,7 +1,7 @@
 //! The verdict on a heap whose live size was seen only now and then.
 
 use super::growing::{GrowingSite, Search};
-use super::looks::{Looks, MOST_SHED, Span, Turnover};
+use super::looks::{Looks, MOST_SHED, Span, TOLERANCE, Turnover};
 use super::signs::Signs;
 use super::{Growth, pools};
 use crate::leaks::Verdict;
@@ -92,7 +92,8 @@ pub fn judge(
         sites: if is_rising { sites } else { Vec::new() },
         pools: if is_growing { pools } else { Vec::new() },
         large_sites: if is_rising && !released { search.by_size() } else { Vec::new() },
-        classes: None,
+        tolerance: TOLERANCE,
+        ..Growth::default()
     }
 }
 

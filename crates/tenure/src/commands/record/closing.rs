@@ -13,8 +13,9 @@ use crate::{output, source, text};
 pub fn report(folder: &Folder, recordings: &[PathBuf]) {
     let unmeasured = source::unmeasured(&folder.absolute).unwrap_or_default();
     let selection = Selection { limit: Some(OVERVIEW_ROWS), filter: None };
-    let judge = Judge { reading: &Reading::default(), selection, warm_up_ms: 0 };
-    let Judged { path, overview: mut report } = match judge.each(recordings.to_vec()) {
+    let reading = Reading::default();
+    let judge = Judge::new(&reading, selection);
+    let Judged { path, overview: mut report, .. } = match judge.each(recordings.to_vec()) {
         Ok(all) => judge.worst(all),
         Err(error) => return output::notice(&error.to_string()),
     };

@@ -74,7 +74,7 @@ impl Catalog {
         let mut recordings = source::recordings(folder).map_err(Error::on("read", folder))?;
         if recordings.len() > 1 {
             let selection = Selection { limit: Some(1), filter: None };
-            let judge = Judge { reading: &self.reading, selection, warm_up_ms: 0 };
+            let judge = Judge::new(&self.reading, selection);
             recordings = judge.each(recordings)?.into_iter().map(|one| one.path).collect();
         }
         if !recordings.is_empty() {

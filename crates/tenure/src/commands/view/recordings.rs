@@ -27,7 +27,7 @@ impl Viewer {
     pub(super) fn recording_report(&self, query: &Query) -> Answer<String> {
         let entry = self.entry(query.source)?;
         let selection = query.selection(OVERVIEW_ROWS)?;
-        let judge = Judge { reading: &self.catalog.reading, selection, warm_up_ms: 0 };
+        let judge = Judge::new(&self.catalog.reading, selection);
         let all = judge.all(Some(self.catalog.open(entry)?), &entry.path)?;
         let Judged { mut overview, .. } = judge.worst(all);
         overview.leaks.allow_for(output::unmeasured());

@@ -43,7 +43,9 @@ fn gate(gate: &Gate) -> String {
     let line = match (gate.leaks.verdict, gate.passed) {
         (Verdict::Steady, _) => "no leaks: the verdict is steady".to_owned(),
         (_, true) => format!("no leaks but {accepted}: {}", gate.accepted.join(", ")),
-        (Verdict::Inconclusive, _) => "no leaks: there is too little evidence to say so".to_owned(),
+        _ if gate.remainder == Verdict::Inconclusive => {
+            "no leaks: there is too little evidence to say so".to_owned()
+        }
         _ if gate.accepted.is_empty() => "no leaks: memory keeps growing".to_owned(),
         _ => format!("no leaks: memory keeps growing, besides {accepted}"),
     };
