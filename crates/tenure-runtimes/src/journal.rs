@@ -6,6 +6,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use rustc_hash::FxHashSet;
 use tenure_recorder::{Class, Recorder};
 use tenure_recording::{ClassTotal, Event, Memory, Pool};
 use tenure_system::Process;
@@ -33,6 +34,8 @@ pub struct Journal {
     end_ms: u64,
     next_push_ms: u64,
     notes: Vec<String>,
+    /// Classes that a census found loaded, and without objects.
+    empty_classes: FxHashSet<Class>,
 }
 
 impl Journal {
@@ -56,6 +59,7 @@ impl Journal {
             end_ms: u64::MAX,
             next_push_ms: interval_ms(0),
             notes: Vec::new(),
+            empty_classes: FxHashSet::default(),
         }
     }
 
@@ -119,10 +123,13 @@ impl Journal {
         self.show(|status| (status.heap, status.resident) = (heap, resident));
     }
 
-    /// Every class with its count and bytes.
+    /// Every class with its count and bytes. One with neither need not be given again.
     pub fn census(&mut self, rows: impl IntoIterator<Item = (Class, u64, u64)>) {
-        let rows = rows.into_iter().filter(|&(_, count, bytes)| count != 0 || bytes != 0);
+        let (rows, empty): (Vec<_>, Vec<_>) =
+            rows.into_iter().partition(|&(_, count, bytes)| count != 0 || bytes != 0);
+        self.empty_classes.extend(empty.into_iter().map(|row| row.0));
         let rows: Vec<_> = rows
+            .into_iter()
             .map(|(class, count, bytes)| ClassTotal {
                 class: self.recorder.class(class),
                 count,
@@ -130,6 +137,14 @@ impl Journal {
             })
             .collect();
         self.recorder.whole_census(rows);
+    }
+
+    /// Adds the classes that never had an object to the catalog. They come last, since reports keep
+    /// a figure for every class up to the last that has objects.
+    pub fn declare_empty_classes(&mut self) {
+        let mut classes = Vec::from_iter(self.empty_classes.drain());
+        classes.sort_unstable_by(|a, b| (&a.name, &a.library).cmp(&(&b.name, &b.library)));
+        classes.into_iter().for_each(|class| _ = self.recorder.class(class));
     }
 
     /// A sentence that reports will show.

@@ -42,6 +42,11 @@ pub trait Details: Send + Sync {
 
     /// Tells the names that may be shared from data. This may take a pass over the dump.
     fn vocabulary(&self, workspace: &Workspace, graph: &Graph) -> Result<Box<dyn Vocabulary>>;
+    /// The names of the classes that the program or its runtime has loaded, with or without
+    /// objects. A name may come more than once.
+    fn defined_classes(&self, graph: &Graph) -> Result<Vec<String>> {
+        Ok(graph.classes.iter().map(|class| class.name.clone()).collect())
+    }
 
     /// The sites that allocated those of `nodes` for which the dump says.
     fn sites(&self, _nodes: &[Node]) -> Result<Vec<Site>> {

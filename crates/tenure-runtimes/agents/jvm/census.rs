@@ -1,5 +1,7 @@
 //! Counts every object by its class. It needs no room on the heap, unlike the JVM's own histogram.
 
+use std::collections::HashSet;
+
 use crate::link::{Text, message};
 use crate::sys::{Jni, Jvmti};
 
@@ -28,10 +30,16 @@ impl Census {
         })
     }
 
-    pub fn message(&self) -> String {
-        let rows = self.0.iter().filter(|(_, count, _)| *count != 0);
+    /// A class with no objects is left out if the last census, whose classes are `told`, had it.
+    pub fn message(self, told: &mut HashSet<Vec<u8>>) -> String {
+        // A hidden class has an address in its name, so nobody will ask for it.
+        let is_news =
+            |name: &[u8]| !name.is_empty() && !name.contains(&b'.') && !told.contains(name);
+        let rows = self.0.iter().filter(|(name, count, _)| *count != 0 || is_news(name));
         let rows = rows.map(|(name, count, bytes)| format!("[{},{count},{bytes}]", Text(name)));
-        message("census", format_args!(r#""rows":[{}]"#, rows.collect::<Vec<_>>().join(",")))
+        let rows = rows.collect::<Vec<_>>().join(",");
+        *told = self.0.into_iter().map(|row| row.0).collect();
+        message("census", format_args!(r#""rows":[{rows}]"#))
     }
 
     pub fn remove_tags(jvmti: Jvmti, jni: Jni) {

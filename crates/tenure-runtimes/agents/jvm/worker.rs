@@ -1,5 +1,6 @@
 //! The agent's thread: it passes samples on, notices collections, and carries out commands.
 
+use std::collections::HashSet;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
@@ -84,6 +85,8 @@ struct Worker {
     counts: Counts,
     /// The heap's size after the last collection that we forced.
     left: Option<u64>,
+    /// The classes of the last census.
+    classes: HashSet<Vec<u8>>,
 }
 
 impl Worker {
@@ -113,7 +116,18 @@ impl Worker {
             format_args!(r#""collector":"{name}","sampling":{sampling},"dumps":{dumps}"#),
         ));
         let (counts, survivors) = (collectors.counts(jni), Survivors::default());
-        Some(Self { agent, jni, collectors, sizes, dumper, changes, survivors, counts, left: None })
+        Some(Self {
+            agent,
+            jni,
+            collectors,
+            sizes,
+            dumper,
+            changes,
+            survivors,
+            counts,
+            left: None,
+            classes: HashSet::new(),
+        })
     }
 
     fn run(mut self) {
@@ -223,7 +237,7 @@ impl Worker {
         self.sweep(counts, collects)?;
         self.left = Some(self.sizes.heap(jni));
         if let Some(census) = census.filter(|_| done) {
-            agent.link.send(&census.message())?;
+            agent.link.send(&census.message(&mut self.classes))?;
         }
         agent.link.send(&message("done", format_args!(r#""ok":{done}"#)))
     }

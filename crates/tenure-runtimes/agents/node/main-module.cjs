@@ -8,8 +8,12 @@ const { fileURLToPath } = require('url');
 
 const HOLDER = '(main module)';
 const DECLARATION = /^(?:export\s+)?(?:const|let|var)\s+([A-Za-z_$][\w$]*)\s*[=;,:]/gm;
+const CLASS = /\b(?:class\s+([A-Z][\w$]*)\s*(?:[{<]|extends|implements)|function\s+([A-Z][\w$]*)\s*\()/g;
 const LARGEST_CHECKED = 500_000;
 const MOST_VARIABLES = 200;
+
+/** @type {Function[][]} Only a dump reads it. */
+const classes = [];
 
 /**
  * A closure keeps every variable that any closure uses. The others would have gone with the
@@ -21,8 +25,11 @@ function ending(source) {
   const copies = names
     .slice(0, MOST_VARIABLES)
     .map((name) => `try{tenure$.${name}=${name}}catch{}`);
+  // V8 also lets go of a class that nothing uses any more. A namesake shows that there was one.
+  const classes = new Set(Array.from(source.matchAll(CLASS), (match) => match[1] ?? match[2]));
+  const namesakes = [...classes].map((name) => `function ${name}(){}`);
   // Unlike a bare statement, a declaration cannot complete a source that was cut short.
-  const keep = `globalThis["(tenure)"]?.keep(()=>{},tenure$)`;
+  const keep = `globalThis["(tenure)"]?.keep(()=>{},tenure$,[${namesakes}])`;
   return `\n// @ts-ignore\nconst tenure$end=()=>{};try{const tenure$={};${copies.join('')}${keep}}catch{}\n`;
 }
 
@@ -42,8 +49,10 @@ function parses(source) {
  * @param {number} ms For how long to keep the variables that no closure uses.
  * @param {() => void} closure
  * @param {object} variables
+ * @param {Function[]} namesakes
  */
-exports.keep = function (ms, closure, variables) {
+exports.keep = function (ms, closure, variables, namesakes) {
+  classes.push(namesakes);
   const hold = (/** @type {object} */ value) =>
     Reflect.defineProperty(globalThis, HOLDER, { value, configurable: true });
   hold(Object.defineProperty(variables, '(scope)', { value: closure }));
@@ -51,6 +60,7 @@ exports.keep = function (ms, closure, variables) {
 };
 
 exports.drop = function () {
+  classes.length = 0;
   Reflect.deleteProperty(globalThis, HOLDER);
 };
 

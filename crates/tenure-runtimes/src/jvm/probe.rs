@@ -137,10 +137,10 @@ impl Jvm {
 
     fn counted(&self, journal: &mut Journal, mut rows: Vec<(Text, u64, u64)>) {
         let total: u64 = rows.iter().map(|row| row.2).sum();
-        let before = rows.len();
+        let has_fillers = rows.iter().any(|row| row.1 > 0 && names::is_filler(&row.0.0));
         rows.retain(|row| !names::is_filler(&row.0.0));
         // Older JVMs pass off the empty part of a running thread's allocation buffer as an `int[]`.
-        if let Some(live) = self.live.filter(|_| rows.len() == before && !self.is_concurrent())
+        if let Some(live) = self.live.filter(|_| !has_fillers && !self.is_concurrent())
             && let Some((_, count, bytes)) = rows.iter_mut().find(|row| row.0.0 == "[I")
         {
             *bytes = bytes.saturating_sub(total.saturating_sub(live)).max(*count * 16);

@@ -107,13 +107,7 @@ impl Watch {
     /// Takes a census from a dump, while the program runs on.
     pub(super) fn count(&mut self, dump: &Path) {
         match read_census(dump) {
-            Ok(census) => self.journal.census(
-                census
-                    .classes
-                    .into_iter()
-                    .zip(census.totals)
-                    .map(|(class, total)| (Class::new(class.name), total.count, total.bytes)),
-            ),
+            Ok(rows) => self.journal.census(rows),
             Err(why) => self.journal.note(format!("A census failed: {why}.")),
         }
     }
@@ -124,7 +118,13 @@ fn lack(need: u64, what: &str, there: u64, state: &str) -> Failure {
     Failure::Refused(format!("it needs about {need} {what}, and {there} is {state}"))
 }
 
-fn read_census(dump: &Path) -> tenure_formats::Result<Census> {
+fn read_census(dump: &Path) -> tenure_formats::Result<Vec<(Class, u64, u64)>> {
     let workspace = Workspace::new(None);
-    Dump::open(&workspace, Stream::open(dump)?)?.census(&workspace, Options::default())
+    let graph =
+        Dump::open(&workspace, Stream::open(dump)?)?.graph(&workspace, Options::default())?;
+    let Census { classes, totals, .. } = Census::of(&graph, graph.nodes());
+    let counted = classes.into_iter().zip(totals).filter(|(_, total)| total.count > 0);
+    let counted = counted.map(|(class, total)| (Class::new(class.name), total.count, total.bytes));
+    let defined = graph.details.defined_classes(&graph)?.into_iter();
+    Ok(counted.chain(defined.map(|name| (Class::new(name), 0, 0))).collect())
 }

@@ -108,6 +108,7 @@ impl Watch {
         }
         to_count.filter(|dump| Some(dump) != exit.as_ref()).map(fs::remove_file);
         self.journal.advance(end_ms);
+        self.journal.declare_empty_classes();
         // A failure to write has been reported already.
         let _ = self.journal.recorder.finish();
     }

@@ -5,6 +5,7 @@ mod commands;
 mod dart;
 mod jvm;
 mod kills;
+mod known;
 mod leaks;
 mod manual;
 mod node;

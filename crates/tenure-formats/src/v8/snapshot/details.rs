@@ -24,6 +24,8 @@ pub struct Names {
     pub edges: EdgeTable,
     /// With the table of nodes, which names the record of each.
     pub sites: Option<(Traces, Table)>,
+    /// Our own recorder wrote it, so its classes are not constructors.
+    pub is_lua: bool,
 }
 
 /// Edges' names would be a quarter of the graph, so they are parsed again when asked for.
@@ -167,6 +169,13 @@ impl Details for Names {
         let slots = bytes.saturating_sub(BARE_ARRAY + 2 * SLOT) / SLOT;
         let is_known = used > 0 || store.is_none() && bytes <= BARE_ARRAY;
         is_known.then_some(Occupancy { used, slots, slot_bytes: SLOT })
+    }
+
+    fn defined_classes(&self, graph: &Graph) -> Result<Vec<String>> {
+        let mut names =
+            if self.is_lua { self.metatables(graph)? } else { self.constructors(graph)? };
+        names.extend(graph.classes.iter().map(|class| class.name.clone()));
+        Ok(names)
     }
 
     fn sites(&self, nodes: &[Node]) -> Result<Vec<Site>> {

@@ -3,6 +3,7 @@
 
 mod classes;
 mod columns;
+mod defined;
 mod detached;
 mod details;
 mod kinds;
@@ -61,6 +62,7 @@ pub fn graph(
         ..About::default()
     };
     let traces = sites::Traces::read(input, &outline, header);
+    let is_lua = header.is_ours();
     let Columns { kinds, names, ids, edges: Edges { first, targets, .. }, .. } = columns;
     let edges = details::EdgeTable {
         input: Arc::clone(input),
@@ -70,7 +72,8 @@ pub fn graph(
         table: outline.edges,
     };
     let sites = traces.map(|traces| (traces, outline.nodes));
-    let details = details::Names { kinds, names, ids, strings: outline.strings, edges, sites };
+    let details =
+        details::Names { kinds, names, ids, strings: outline.strings, edges, sites, is_lua };
     Ok(Graph {
         about,
         classes: classes?,

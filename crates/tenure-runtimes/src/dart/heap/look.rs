@@ -75,7 +75,7 @@ impl Drop for Look {
 }
 
 pub fn rows_of(profile: Profile) -> Vec<Row> {
-    let members = profile.members.into_iter().filter(|member| member.bytes_current > 0);
+    let members = profile.members.into_iter();
     members.map(|m| (class_of(&m.class), m.instances_current, m.bytes_current)).collect()
 }
 
