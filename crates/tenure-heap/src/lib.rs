@@ -33,7 +33,7 @@ pub use {
     leaks::{Accumulation, Holder, Survey},
     owners::owners,
     paths::{Hop, MergedPaths, PathGroup, PathTree, Role, Route, fold},
-    reach::{Reach, Reachability},
+    reach::{Reach, Reachability, garbage_note},
     slack::Slack,
     storage::{Bits, Column, List, Progress, Texts, Workspace, prefetch, split},
     strings::{Copies, MASK, Strings},

@@ -1,4 +1,4 @@
-use crate::{Bits, ClassTotal, Graph, Link, Node, Result, Workspace};
+use crate::{Bits, ClassTotal, EdgeKind, Graph, Link, Node, Result, Workspace};
 
 /// How an object can be reached from the roots, firmest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,6 +15,8 @@ pub enum Reach {
 pub struct Reachability {
     strong: Bits,
     weak_only: Bits,
+    /// Those of the strong that only an [`EdgeKind::Omitted`] edge leads to, if there are any such edges.
+    presumed: Option<Bits>,
 }
 
 impl Reachability {
@@ -22,25 +24,47 @@ impl Reachability {
     pub fn new(workspace: &Workspace, graph: &Graph) -> Result<Self> {
         let mut strong = Bits::new(workspace, graph.node_count())?;
         strong.insert(Node::ROOT.index());
-        graph.edges.flood(workspace, &mut strong, |link, _| link.is_strong())?;
+        let is_omitted = |link: Link| link.kind() == EdgeKind::Omitted;
+        graph
+            .edges
+            .flood(workspace, &mut strong, |link, _| link.is_strong() && !is_omitted(link))?;
+        let presumed = behind_omitted(workspace, graph, true, |link, target| {
+            link.is_strong() && !strong.contains(target.index())
+        })?;
+        presumed.iter().flat_map(Bits::iter).for_each(|node| _ = strong.insert(node));
 
         let mut weak_only = Bits::new(workspace, graph.node_count())?;
         let mut source = 0;
-        for (row, _) in
+        for (row, &link) in
             graph.edges.links.iter().enumerate().filter(|&(_, &link)| !Link(link).is_strong())
         {
             while graph.edges.first[source + 1] as usize <= row {
                 source += 1;
             }
             let target = graph.edges.targets[row] as usize;
-            if strong.contains(source) && !strong.contains(target) {
+            if strong.contains(source) && !strong.contains(target) && !is_omitted(Link(link)) {
                 weak_only.insert(target);
             }
         }
         graph
             .edges
             .flood(workspace, &mut weak_only, |_, target| !strong.contains(target.index()))?;
-        Ok(Self { strong, weak_only })
+
+        let is_class = graph.is_class();
+        let described = behind_omitted(workspace, graph, false, |_, target| {
+            !strong.contains(target.index())
+                && !weak_only.contains(target.index())
+                && !is_class(target)
+        })?;
+        described.iter().flat_map(Bits::iter).for_each(|node| _ = weak_only.insert(node));
+        Ok(Self { strong, weak_only, presumed })
+    }
+
+    /// Whether `node` is strongly held by references that are all in the dump.
+    #[inline]
+    pub(crate) fn is_proven(&self, node: Node) -> bool {
+        let is_presumed = self.presumed.as_ref().is_some_and(|all| all.contains(node.index()));
+        self.strong.contains(node.index()) && !is_presumed
     }
 
     /// How `node` can be reached.
@@ -64,4 +88,35 @@ impl Reachability {
         }
         totals
     }
+}
+
+/// What the root's omitted edges of one strength lead to, by edges that `follow` accepts.
+fn behind_omitted(
+    workspace: &Workspace,
+    graph: &Graph,
+    is_strong: bool,
+    follow: impl Fn(Link, Node) -> bool,
+) -> Result<Option<Bits>> {
+    let roots = graph.edges.leaving(Node::ROOT).filter(|&(_, target, link)| {
+        link.kind() == EdgeKind::Omitted && link.is_strong() == is_strong && follow(link, target)
+    });
+    let mut roots = roots.peekable();
+    if roots.peek().is_none() {
+        return Ok(None);
+    }
+    let mut found = Bits::new(workspace, graph.node_count())?;
+    roots.for_each(|(_, target, _)| _ = found.insert(target.index()));
+    graph.edges.flood(workspace, &mut found, follow)?;
+    Ok(Some(found))
+}
+
+/// A sentence for a heap of which a quarter or more is unreachable.
+pub fn garbage_note(unreachable_bytes: u64, total_bytes: u64) -> Option<String> {
+    (unreachable_bytes > 0 && unreachable_bytes >= total_bytes / 4).then(|| {
+        let percent = u128::from(unreachable_bytes) * 100 / u128::from(total_bytes);
+        format!(
+            "No root leads to {percent}% of the dump, so that part counts as garbage and not as live. \
+             If the dump followed a full collection, the runtime holds it in a way that dumps do not show."
+        )
+    })
 }

@@ -29,7 +29,7 @@ pub const LORE: Lore = Lore {
     roots: Pattern("Root|Root slice|Isolate"),
     statics: Pattern(""),
     frames: (Pattern(""), ""),
-    known_by_key: (Pattern(""), ""),
+    known_by_key: (Pattern(""), &[]),
     dictionaries: Pattern(""),
     wrappers: Pattern("_Closure|_List|_GrowableList|_Map|_Set|_Future|_Timer|_*Subscription"),
     outside: (Pattern(""), ""),

@@ -4,17 +4,18 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
-use tenure_heap::{About, Class, Graph, Workspace};
+use tenure_heap::{About, Class, Graph, Link, Workspace};
 
 use super::classes::Classes;
 use super::details::Reread;
 use super::fill::fill;
 use super::index::Index;
+use super::omitted;
 use super::outline::Outline;
-use super::references::{Names, References};
+use super::references::{Names, Reference, References};
 use super::roots::Roots;
 use super::survey::Survey;
-use super::walker::Walker;
+use super::walker::{Form, Walker};
 use crate::{Error, Input, Result};
 
 pub fn graph(
@@ -23,7 +24,7 @@ pub fn graph(
     outline: &Outline,
     survey: Survey,
     classes: Classes,
-    about: About,
+    mut about: About,
 ) -> Result<Graph> {
     let mut starts = vec![1];
     for piece in &survey.pieces {
@@ -35,6 +36,13 @@ pub fn graph(
     let (width, mut names) = (outline.id_width, Names::default());
     let roots = Roots::new(outline, &survey, &classes, &mut names);
     let with_instances = survey.tallies.iter().filter(|t| !t.is_array()).map(|t| t.class).collect();
+    let omitted = omitted::by_type(&classes, &mut names);
+    let class_data = match omitted::untyped_fields(&classes) {
+        0 => Vec::new(),
+        count => {
+            vec![Reference { id: 0, link: Link::BROKEN, label: names.label("class data") }; count]
+        }
+    };
     let references =
         References::new(classes, width, &with_instances, &roots.classes, roots.locals, &mut names);
     let mut index = Index::new(workspace, count - 1, survey.id_bits, survey.regions.as_ref())?;
@@ -43,8 +51,14 @@ pub fn graph(
         Reread { input, width, pieces, starts, references, roots: roots.global, names: names.list };
 
     workspace.begin("Reading objects", 2 * file.input.len());
-    let degrees = index_ids(workspace, &mut file, &mut index)?;
-    let (mut class_of, sizes, edges) = fill(workspace, &file, &index, &degrees)?;
+    let degrees = index_ids(workspace, &mut file, &mut index, &omitted)?;
+    file.roots.extend(&class_data);
+    let (mut class_of, sizes, mut edges, missing) = fill(workspace, &file, &index, &degrees)?;
+    about.damage = about.damage.or_else(|| missing.damage(edges.targets.len()));
+    if !class_data.is_empty() && about.damage.is_none() {
+        let classes = &file.references.classes;
+        omitted::link_class_data(workspace, classes, &class_of, &mut edges, class_data.len())?;
+    }
     let mut classes = file.references.classes.for_graph();
     class_of[0] = classes.len() as u32;
     classes.push(Class::named("(root)"));
@@ -60,12 +74,17 @@ pub fn graph(
 }
 
 /// Fills the index, completes the roots, and counts the edges in each piece.
-fn index_ids(workspace: &Workspace, file: &mut Reread, index: &mut Index) -> Result<Vec<usize>> {
+fn index_ids(
+    workspace: &Workspace,
+    file: &mut Reread,
+    index: &mut Index,
+    omitted: &[Option<Reference>],
+) -> Result<Vec<usize>> {
     let references = &file.references;
     let pieces = file.pieces.par_iter().zip(&file.starts).with_min_len(16);
     let buffers = || (Walker::new(&file.input, file.width), Vec::new());
     let found = pieces.map_init(buffers, |(walker, ids), (piece, start)| {
-        let (mut edges, mut threads) = (0, Vec::new());
+        let (mut edges, mut threads, mut held) = (0, Vec::new(), Vec::new());
         walker.span = piece.span;
         ids.clear();
         while let Some(object) = walker.next_object()? {
@@ -75,15 +94,19 @@ fn index_ids(workspace: &Workspace, file: &mut Reread, index: &mut Index) -> Res
             if references.holds_locals(object, class) {
                 threads.push(object.id);
             }
+            if let (Some(root), Form::Instance { .. }) = (&omitted[class], object.form) {
+                held.push(Reference { id: object.id, ..*root });
+            }
         }
         if ids.len() != piece.objects as usize {
             return Err(Error::changed(piece.span.start));
         }
         index.insert(start - 1, ids);
         workspace.advance(piece.span.end - piece.span.start);
-        Ok((edges, threads))
+        Ok((edges, (threads, held)))
     });
-    let (degrees, threads): (Vec<usize>, Vec<Vec<u64>>) = found.collect::<Result<_>>()?;
+    let (degrees, (threads, held)): (Vec<usize>, (Vec<_>, Vec<_>)) =
+        found.collect::<Result<_>>()?;
     index.seal();
 
     // Locals keep their objects alive even if their thread's object is not in the file.
@@ -92,5 +115,6 @@ fn index_ids(workspace: &Workspace, file: &mut Reread, index: &mut Index) -> Res
         references.locals.iter().filter(|(id, _)| !threads.contains(id)).collect();
     strays.sort_unstable_by_key(|&(id, _)| id);
     file.roots.extend(strays.into_iter().flat_map(|(_, locals)| locals));
+    file.roots.extend(held.into_iter().flatten());
     Ok(degrees)
 }

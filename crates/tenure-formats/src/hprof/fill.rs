@@ -9,6 +9,7 @@ use tenure_heap::{Column, Edges, Link, Node, Sizes, Workspace, split};
 
 use super::details::Reread;
 use super::index::Index;
+use super::missing::Missing;
 use super::types::Type;
 use super::walker::{Form, Walker};
 use crate::{Error, Result};
@@ -35,7 +36,7 @@ pub fn fill(
     file: &Reread,
     index: &Index,
     degrees: &[usize],
-) -> Result<(Column<u32>, Sizes, Edges)> {
+) -> Result<(Column<u32>, Sizes, Edges, Missing)> {
     let (count, roots) = (file.starts[file.pieces.len()], file.roots.len());
     let edge_count = roots + degrees.iter().sum::<usize>();
     Error::check_limits(0, edge_count as u64)?;
@@ -73,17 +74,28 @@ pub fn fill(
 
     let runs = runs(&by_rank);
     let batches = targets.par_chunks_mut(1 << 16).zip(links.par_chunks_mut(1 << 16));
-    batches.for_each(|(targets, links)| {
+    let missing = batches.map(|(targets, links)| {
+        let mut missing = Missing::default();
         for (target, link) in targets.iter_mut().zip(links) {
             let rank = *target as usize;
             match runs.get(rank / RUN) {
                 Some(Some(first)) => *target = first.get() + (rank % RUN) as u32,
                 _ if rank < by_rank.len() => *target = by_rank[rank].load(Relaxed),
-                _ => (*target, *link) = (Node::ROOT.0, Link::BROKEN.0),
+                _ => {
+                    missing.add(Link(*link));
+                    (*target, *link) = (Node::ROOT.0, Link::BROKEN.0);
+                }
             }
         }
+        missing
     });
-    Ok((class_of, Sizes::new(sizes, large.into_iter().flatten())?, Edges { first, targets, links }))
+    let missing = missing.reduce(Missing::default, Missing::merge);
+    Ok((
+        class_of,
+        Sizes::new(sizes, large.into_iter().flatten())?,
+        Edges { first, targets, links },
+        missing,
+    ))
 }
 
 /// The first node of each `RUN` ranks whose nodes are consecutive. Dumps are mostly in order of

@@ -22,6 +22,8 @@ pub const LORE: Lore = Lore {
         ),
         Sign("java.util.Collections$*", "c|m|s|list", "java.util.*"),
         Sign("java.util.concurrent.DelayQueue", "q", "*"),
+        Sign("java.lang.ClassValue$*", "cacheArray|table", "*[]"),
+        Sign("*", "*", "java.lang.ClassValue$Entry"),
         // As Tenure writes a Lua table.
         Sign("*", "<more>", "*"),
     ],
@@ -50,7 +52,10 @@ pub const LORE: Lore = Lore {
     roots: Pattern("(root)"),
     statics: Pattern("java.lang.Class"),
     frames: (Pattern(""), ""),
-    known_by_key: (Pattern("java.lang.ThreadLocal$ThreadLocalMap$Entry"), "referent"),
+    known_by_key: (
+        Pattern("java.lang.ThreadLocal$ThreadLocalMap$Entry|java.lang.ClassValue$Entry"),
+        &["version", "referent"],
+    ),
     dictionaries: Pattern("*@*"),
     wrappers: Pattern(
         "*[]|java.util.*List|java.util.*Map|java.util.*Set|java.lang.Class|java.util.concurrent.*",

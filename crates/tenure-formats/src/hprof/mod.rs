@@ -12,6 +12,8 @@ mod hidden;
 mod index;
 mod layout;
 mod lore;
+mod missing;
+mod omitted;
 mod outline;
 mod provenance;
 mod redact;

@@ -4,6 +4,7 @@ use proptest::test_runner::RngSeed;
 use tenure_formats::{Error, History};
 use tenure_recording::{Consumer, Event, ObjectEvent};
 
+use crate::hprof_writer::{Class, REFERENCE, Writer};
 use crate::reading::*;
 use crate::{dart, hprof, v8};
 
@@ -32,6 +33,23 @@ fn a_file_cut_anywhere_is_partial_once_it_has_an_object() {
         }
         assert_eq!(nodes, read(&whole).unwrap().node_count());
     }
+}
+
+#[test]
+fn an_hprof_file_that_ends_properly_can_still_lack_objects_or_roots() {
+    let damage = |links: u64, has_root: bool| {
+        let mut file = Writer::new("1.0.2", 8);
+        file.class(Class { id: 8, name: "Link", fields: &[("to", REFERENCE)], ..Class::default() });
+        (0..links).for_each(|at| file.instance(1024 + 16 * at, 8, &[1024 + 16 * (399 - at)], &[]));
+        if has_root {
+            file.root(0xff, 1024, &[]);
+        }
+        read(file.finish()).unwrap().about.damage
+    };
+    assert_eq!(damage(400, true), None);
+    assert!(damage(400, false).unwrap().contains("no roots"));
+    assert!(damage(200, true).unwrap().starts_with("200 of its"));
+    assert!(refusal(Writer::new("1.0.2", 8).finish()).contains("without any objects"));
 }
 
 #[derive(Default)]

@@ -102,3 +102,23 @@ fn a_count_of_objects_is_not_trusted() {
     let graph = read(&bytes[..objects_end]).unwrap();
     assert_eq!((graph.node_count(), graph.about.damage.is_some()), (8, true));
 }
+
+#[test]
+fn counts_that_disagree_with_the_contents_are_noticed() {
+    let objects: [(_, _, &[_], &[_]); 3] =
+        [(1, 0, &[0], &[2]), (1, 16, &[0], &[1]), (1, 16, &[0], &[])];
+    let claiming = |count| file(&[("Root", "", &[])], &objects, count);
+    let sound = claiming(3);
+    assert_eq!(read(&sound).unwrap().about.damage, None);
+    let changed = |old: &[u8], new: &[u8]| {
+        let at = sound.windows(old.len()).position(|bytes| bytes == old).unwrap();
+        [&sound[..at], new, &sound[at + old.len()..]].concat()
+    };
+    assert!(
+        refusal(changed(&[2, 3, 1], &[1, 3, 1])).contains("says 1 references, and there are 2")
+    );
+    assert!(refusal([&sound[..], &[7]].concat()).contains("counts disagree"));
+    for bytes in [claiming(2), claiming(4), changed(b"main\0", b"main\x7f")] {
+        assert!(read(bytes).ok().is_none_or(|graph| graph.about.damage.is_some()));
+    }
+}

@@ -31,9 +31,11 @@ pub fn adjust(graph: &Graph, reach: &Reachability, credited: &mut Bits) {
     });
 
     if !graph.garbage_shares {
-        for source in graph.nodes().filter(|&node| reach.of(node) != Reach::Strong) {
+        for source in graph.nodes().filter(|&node| !reach.is_proven(node)) {
             for (edge, target, _) in edges.leaving(source) {
-                if reach.of(target) < reach.of(source) {
+                let (from, to) = (reach.of(source), reach.of(target));
+                // Only a class's description can be reachable and lead to garbage.
+                if reach.is_proven(target) || to < from || to > from && to == Reach::Unreachable {
                     credited.remove(edge.0 as usize);
                 }
             }

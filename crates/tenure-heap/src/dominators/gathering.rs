@@ -8,8 +8,8 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
-use super::{DominatorTree, Place};
-use crate::{EdgeKind, Graph};
+use super::{DominatorTree, Place, Retention};
+use crate::{EdgeKind, Graph, Reach};
 
 /// One way down the tree.
 #[derive(Clone)]
@@ -25,22 +25,33 @@ struct Descent {
 struct Heap<'a> {
     tree: &'a DominatorTree,
     graph: &'a Graph,
-    /// A tenth of it.
+    /// A tenth of what is reachable.
     least: u64,
 }
 
-impl DominatorTree {
-    /// Each retains a tenth of the heap or more, and none retains another. The largest is first.
+impl Retention {
+    /// The size of the heap without its garbage.
+    pub fn reachable_bytes(&self) -> u64 {
+        let garbage = self.tree.children(Place::ROOT).filter(|&place| self.is_garbage(place));
+        self.tree.retained(Place::ROOT)
+            - garbage.map(|place| self.tree.retained(place)).sum::<u64>()
+    }
+
+    fn is_garbage(&self, place: Place) -> bool {
+        self.reach.of(self.tree.node(place)) == Reach::Unreachable
+    }
+
+    /// Each retains a tenth of what is reachable or more, and none retains another. The largest is first.
     pub fn gathering_points(&self, graph: &Graph) -> Vec<Place> {
-        let heap =
-            Heap { tree: self, graph, least: self.retained(Place::ROOT).div_ceil(10).max(1) };
+        let tree = &self.tree;
+        let heap = Heap { tree, graph, least: self.reachable_bytes().div_ceil(10).max(1) };
         let mut pending =
             vec![Descent { place: Place::ROOT, owner: Place::ROOT, met: FxHashMap::default() }];
         let mut found = Vec::new();
         while let Some(mut descent) = pending.pop() {
             let Descent { place, owner, .. } = descent;
-            let large: Vec<_> =
-                self.children(place).filter(|&child| self.retained(child) >= heap.least).collect();
+            let large = tree.children(place).filter(|&child| tree.retained(child) >= heap.least);
+            let large: Vec<_> = large.filter(|&child| !self.is_garbage(child)).collect();
             // The root's groupings have no size, and are nothing that a program could let go of.
             let has_size = place != Place::ROOT && heap.size(place) > 0;
             if has_size || owner != Place::ROOT {
@@ -59,8 +70,8 @@ impl DominatorTree {
         }
         // A list's head lies above where it was noticed, and so perhaps above other points.
         found.sort_unstable();
-        found.dedup_by(|later, earlier| self.holds(*earlier, *later));
-        found.sort_by_key(|&place| Reverse(self.retained(place)));
+        found.dedup_by(|later, earlier| tree.holds(*earlier, *later));
+        found.sort_by_key(|&place| Reverse(tree.retained(place)));
         found
     }
 }

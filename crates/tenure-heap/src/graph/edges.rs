@@ -37,6 +37,10 @@ pub enum EdgeKind {
     Handle,
     /// A local variable or temporary. Paths avoid these even more.
     Stack,
+    /// A root that stands in for a class's reference, which the format leaves out. It counts only
+    /// for what nothing else holds. A soft one is to the class's description of itself, so it keeps
+    /// no class alive: its own may be garbage.
+    Omitted,
 }
 
 /// An edge's hold and kind, in a byte.
@@ -72,7 +76,8 @@ impl Link {
             2 => EdgeKind::Variable,
             3 => EdgeKind::Internal,
             4 => EdgeKind::Handle,
-            _ => EdgeKind::Stack,
+            5 => EdgeKind::Stack,
+            _ => EdgeKind::Omitted,
         }
     }
 

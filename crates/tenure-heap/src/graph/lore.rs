@@ -84,8 +84,9 @@ pub struct Lore {
     pub statics: Pattern,
     /// Classes whose objects hold a suspended function's locals, and their reference to that function.
     pub frames: (Pattern, &'static str),
-    /// Entries that the program reaches by their key, a static, and their reference to that key.
-    pub known_by_key: (Pattern, &'static str),
+    /// Entries that the program reaches by their key, a static, and the references that lead to that
+    /// key. One that an object lacks is passed over.
+    pub known_by_key: (Pattern, &'static [&'static str]),
     /// Classes whose fields may be data, as a dictionary's keys are.
     pub dictionaries: Pattern,
     /// Classes that say less about a leak than what they hold does.

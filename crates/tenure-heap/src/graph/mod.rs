@@ -94,6 +94,13 @@ impl Graph {
         Ok(class.rsplit('.').next().unwrap_or_default().to_owned())
     }
 
+    /// A test for the nodes that stand for classes.
+    pub(crate) fn is_class(&self) -> impl Fn(Node) -> bool {
+        let statics = self.about.lore.statics;
+        let flags: Vec<_> = self.classes.iter().map(|class| statics.matches(&class.name)).collect();
+        move |node| flags[self.class_of[node.index()] as usize]
+    }
+
     /// How many nodes there are, with the root.
     pub fn node_count(&self) -> usize {
         self.class_of.len()

@@ -85,7 +85,7 @@ impl Holder {
                 (static_key(graph, &route.hops[cut..=collection])?.unwrap_or(name), named_from)
             }
             (_, Some(frame)) => (local_of(graph, frame)?, cut),
-            _ => (String::new(), cut),
+            _ => (static_key(graph, &route.hops[cut..=collection])?.unwrap_or_default(), cut),
         };
         let is_list = start.is_some();
         Ok(Some(Self { route, collection, cut, name, named_from, samples, is_list }))

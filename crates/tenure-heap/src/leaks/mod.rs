@@ -109,7 +109,7 @@ impl Survey {
         by_class: bool,
     ) -> Result<Self> {
         let heap = Heap { graph, retention, kinds: &graph.kinds() };
-        let least = LEAST_BYTES.max(heap.retained(Place::ROOT) / 1000);
+        let least = LEAST_BYTES.max(retention.reachable_bytes() / 1000);
         let piles = heap.piles(Place::ROOT, least);
         let least_bytes = piles.get(MOST_PILES).map_or(least, |pile| pile.bytes);
         let largest = || piles.par_iter().take(MOST_PILES).with_max_len(1);

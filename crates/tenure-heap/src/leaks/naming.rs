@@ -1,6 +1,6 @@
 //! Names for holders that their paths do not spell out.
 
-use crate::{Graph, Hop, Node, Result};
+use crate::{Edge, Graph, Hop, Node, Result};
 
 const LONGEST_NAME: usize = 200;
 
@@ -14,14 +14,25 @@ pub fn local_of(graph: &Graph, frame: Node) -> Result<String> {
 /// The static by which the program reaches an entry among `hops`, as it does a thread local's.
 pub fn static_key(graph: &Graph, hops: &[Hop]) -> Result<Option<String>> {
     let lore = &graph.about.lore;
-    let (entries, label) = lore.known_by_key;
-    let entry = hops.iter().find(|hop| entries.matches(&graph.class(hop.node).name));
-    let Some(key) = entry.map(|entry| graph.follow(entry.node, label)).transpose()?.flatten()
-    else {
+    let (entries, labels) = lore.known_by_key;
+    let is_entry = |node| entries.matches(&graph.class(node).name);
+    let Some(entry) = hops.iter().find(|hop| is_entry(hop.node)) else { return Ok(None) };
+    let mut key = entry.node;
+    for label in labels {
+        key = graph.follow(key, label)?.unwrap_or(key);
+    }
+    if key == entry.node {
         return Ok(None);
+    }
+    let is_static = |edge: &(Node, Edge)| lore.statics.matches(&graph.class(edge.0).name);
+    let referrers = graph.edges.arriving(key);
+    // The key may be a token inside the object that the program knows.
+    let by_owner = || {
+        let is_owner =
+            |edge: &&(Node, Edge)| graph.edges.link(edge.1).is_strong() && !is_entry(edge.0);
+        graph.edges.arriving(referrers.iter().find(is_owner)?.0).into_iter().find(is_static)
     };
-    let mut referrers = graph.edges.arriving(key).into_iter();
-    let Some(edge) = referrers.find(|edge| lore.statics.matches(&graph.class(edge.0).name)) else {
+    let Some(edge) = referrers.iter().copied().find(is_static).or_else(by_owner) else {
         return Ok(None);
     };
     let field = graph.details.spell(graph.details.labels(graph, &[edge])?[0]);

@@ -73,6 +73,13 @@ impl Heap<'_> {
         self.retention.reach.of(node) == Reach::Strong
     }
 
+    /// Whether a strong reference between the two counts. What hangs from an omitted edge may well
+    /// belong to the target, as a class's values do to its loader.
+    pub fn holds(self, source: Node, target: Node) -> bool {
+        let reach = &self.retention.reach;
+        reach.is_proven(source) || self.is_held(source) && !reach.is_proven(target)
+    }
+
     /// From `place` down, always by the child that retains most. No link of a list has a great
     /// many children, so time is not spent on all of those.
     pub fn spine(self, place: Place) -> impl Iterator<Item = Place> {

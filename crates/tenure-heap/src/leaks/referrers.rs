@@ -82,7 +82,11 @@ fn referrers(
             let source =
                 (*count <= 256 && edges.link(edge).is_strong()).then(|| edges.source(edge))?;
             let class = graph.class_of[source.index()];
-            (target != 0 && heap.is_held(source)).then_some((Node(target), class, source))
+            (target != 0 && heap.holds(source, Node(target))).then_some((
+                Node(target),
+                class,
+                source,
+            ))
         })
     });
     let mut hits: Vec<_> = hits.collect::<FxHashSet<_>>().into_iter().collect();

@@ -11,12 +11,18 @@ pub struct PathTree {
     strong: usize,
 }
 
+/// The last two levels of [`reluctance`].
+const WEAK: usize = 4;
+const DESCRIPTIVE: usize = 5;
+
 /// How reluctantly a path takes an edge. A global or a static is something that the programmer
 /// can look up and clear, whereas a stack slot says only that the object was in use.
 #[inline]
 pub(super) fn reluctance(link: Link) -> usize {
     match link.kind() {
-        _ if !link.is_strong() => 3,
+        EdgeKind::Omitted if !link.is_strong() => DESCRIPTIVE,
+        _ if !link.is_strong() => WEAK,
+        EdgeKind::Omitted => 3,
         EdgeKind::Stack => 2,
         EdgeKind::Handle => 1,
         _ => 0,
@@ -52,15 +58,17 @@ impl PathTree {
         let mut order = List::new(workspace, graph.node_count())?;
         // For each level of reluctance, the nodes that have such an edge still to be tried.
         let mut put_off = Vec::new();
-        for _ in 0..4 {
+        for _ in 0..=DESCRIPTIVE {
             put_off.push(List::<u32>::new(workspace, 1 << 10)?);
         }
         before[0] = 1;
         order.push(Node::ROOT.0);
 
-        let (mut next, mut strong) = (0, 0);
+        let (mut next, mut strong, is_class) = (0, 0, graph.is_class());
         for level in 0..put_off.len() {
-            strong = order.len();
+            if level == WEAK {
+                strong = order.len();
+            }
             let mut retried = 0;
             while !is_done(&before) {
                 let node = if let Some(&node) = put_off[level].get(retried) {
@@ -75,7 +83,7 @@ impl PathTree {
                 };
                 let mut soonest = usize::MAX;
                 for (_, target, link) in graph.edges.leaving(Node(node)) {
-                    if before[target.index()] != 0 {
+                    if before[target.index()] != 0 || level == DESCRIPTIVE && is_class(target) {
                         continue;
                     }
                     if reluctance(link) <= level {

@@ -206,8 +206,8 @@ fn memory_gathers_in_collections_and_not_in_what_holds_them() {
     });
 
     let graph = heap.graph();
-    let tree = Retention::new(&WORKSPACE, &graph).unwrap().tree;
-    let found: Vec<_> =
-        tree.gathering_points(&graph).into_iter().map(|place| tree.node(place)).collect();
+    let retention = Retention::new(&WORKSPACE, &graph).unwrap();
+    let places = retention.gathering_points(&graph).into_iter();
+    let found: Vec<_> = places.map(|place| retention.tree.node(place)).collect();
     assert_eq!(found, [cache, head, promise]);
 }

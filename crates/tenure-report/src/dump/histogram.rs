@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use serde::Serialize;
 use tenure_heap::{
     Census, Class, ClassTotal, DominatorTree, Graph, Place, Result, Retention, Workspace,
+    garbage_note,
 };
 
 use super::{About, admits};
@@ -78,7 +79,14 @@ impl Histogram {
         );
         let [strong_bytes, weak_only_bytes, unreachable_bytes] = parts.map(|part| part.bytes);
         let reach = Some(ReachTotals { strong_bytes, weak_only_bytes, unreachable_bytes });
-        Self { reach, ..Self::unranked(&census, Some(&by_class), selection) }
+        let mut all = Self { reach, ..Self::unranked(&census, Some(&by_class), selection) };
+        all.dump.notes.extend(garbage_note(unreachable_bytes, all.total_bytes));
+        all
+    }
+
+    /// The heap without what is known to be garbage.
+    pub fn reachable_bytes(&self) -> u64 {
+        self.total_bytes - self.reach.map_or(0, |reach| reach.unreachable_bytes)
     }
 
     pub(super) fn ranked(

@@ -21,7 +21,7 @@ pub struct Overview<'a> {
     pub series: Option<Leaks>,
     /// Where like objects accumulate, largest first, as in `leaks`.
     pub leaks: Vec<Leak>,
-    /// The objects in which a tenth of the heap or more gathers, largest first. None holds another.
+    /// The objects in which a tenth of what is reachable gathers, largest first. None holds another.
     pub holders: Vec<Holder<'a>>,
     /// The classes of collection that waste room, worst first.
     pub collections: Vec<CollectionRow>,
@@ -37,7 +37,7 @@ pub struct Holder<'a> {
     pub retained: u64,
     /// The largest classes among what it retains.
     pub retains: Vec<ClassRow>,
-    /// Its path from the roots, which is empty if it is garbage.
+    /// Its path from the roots.
     pub steps: Vec<Step<'a>>,
 }
 
@@ -60,7 +60,7 @@ impl<'a> Overview<'a> {
             },
             || {
                 let tree = &retention.tree;
-                let places = tree.gathering_points(graph).into_iter().take(MOST_HOLDERS);
+                let places = retention.gathering_points(graph).into_iter().take(MOST_HOLDERS);
                 let found =
                     places.map(|at| (tree.node(at), tree.retained(at), contents(graph, tree, at)));
                 (found.collect::<Vec<_>>(), Slack::find(graph, retention))
@@ -78,7 +78,7 @@ impl<'a> Overview<'a> {
         });
         let mut accumulations = survey.accumulations(graph, &paths)?;
         accumulations.truncate(MOST_HOLDERS);
-        let leaks = findings(graph, &accumulations, histogram.total_bytes)?;
+        let leaks = findings(graph, &accumulations, histogram.reachable_bytes())?;
         let collections = collections::rows(workspace, graph, &slack, histogram.total_bytes)?;
         Ok(Self {
             series: None,

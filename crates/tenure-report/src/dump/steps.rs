@@ -110,7 +110,7 @@ pub fn kind_name(kind: EdgeKind) -> &'static str {
         EdgeKind::Element => "element",
         EdgeKind::Variable => "variable",
         EdgeKind::Internal => "internal",
-        EdgeKind::Handle => "handle",
+        EdgeKind::Handle | EdgeKind::Omitted => "handle",
         EdgeKind::Stack => "stack",
     }
 }

@@ -5,7 +5,7 @@ use std::iter::repeat;
 
 use tenure_heap::{
     Accumulation, Comparison, Graph, Matching, Node, PathTree, Population, Provenance, Reach,
-    Result, Retention, Survey, Workspace,
+    Result, Retention, Survey, Workspace, garbage_note,
 };
 
 use super::finding::{Survivors, findings, fingerprint_of, identity};
@@ -43,6 +43,7 @@ pub(super) struct Moment {
     pub live_bytes: u64,
     least_bytes: u64,
     is_partial: bool,
+    garbage_note: Option<String>,
     format: &'static str,
     provenance: Provenance,
     sizes: Vec<Size>,
@@ -84,6 +85,10 @@ impl Moment {
             live_bytes: totals[Reach::Strong as usize].bytes + outside,
             least_bytes: survey.least_bytes,
             is_partial: graph.about.damage.is_some(),
+            garbage_note: garbage_note(
+                totals[Reach::Unreachable as usize].bytes,
+                totals.iter().map(|part| part.bytes).sum(),
+            ),
             format: graph.about.format,
             provenance: graph.about.provenance.clone(),
             sizes: sizes.collect(),
@@ -226,6 +231,7 @@ impl DumpSeries {
         let mut report = Leaks {
             evidence: if self.earlier.is_empty() { "dump" } else { "dumps" },
             live_bytes: moments().map(|moment| moment.live_bytes).collect(),
+            notes: last.garbage_note.iter().cloned().collect(),
             partial: moments().any(|moment| moment.is_partial),
             ..Leaks::default()
         };

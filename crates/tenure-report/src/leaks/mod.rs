@@ -32,6 +32,9 @@ pub struct Leaks {
     pub verdict: Verdict,
     /// What to do about an inconclusive verdict, or about a leak whose holder is not known.
     pub advice: Option<String>,
+    /// What bears on the sizes of the last dump, such as that much of it is garbage.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
     /// What was looked at: `dump`, `dumps` or `recording`.
     pub evidence: &'static str,
     /// The live size at each dump, or at the start and end of a recording's last third.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tenure_formats::{Dump, Options, Redacted, Stream};
 use tenure_heap::{
-    Census, Class, Graph, Node, Pattern, Population, Reach, Reachability, Workspace,
+    Census, Class, Graph, Node, Pattern, Population, Reach, Reachability, Workspace, garbage_note,
 };
 use tenure_recorder::DumpEvent;
 
@@ -107,7 +107,15 @@ impl Heap {
     ) -> Result<T> {
         let reach = self
             .checked(live.then(|| Reachability::new(&self.workspace, &self.graph)).transpose())?;
-        self.graph.about.notes.extend(live.then(|| "Unreachable objects are left out.".into()));
+        if let Some(reach) = &reach {
+            let [strong, weak, garbage] = reach.totals(&self.graph).map(|part| part.bytes);
+            let about = &mut self.graph.about;
+            about.notes.push("Unreachable objects are left out.".into());
+            about.notes.extend(garbage_note(garbage, strong + weak + garbage));
+            if strong + weak == about.unattributed_bytes {
+                about.damage.get_or_insert_with(|| "no root leads to any object".into());
+            }
+        }
         self.checked(take(&self, &|node| {
             reach.as_ref().is_none_or(|reach| reach.of(node) != Reach::Unreachable)
         }))

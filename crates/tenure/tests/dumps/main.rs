@@ -5,6 +5,7 @@ mod accept;
 mod commands;
 mod dart;
 mod exports;
+mod garbage;
 mod jvm;
 mod leaks;
 mod ours;
@@ -13,6 +14,7 @@ mod outputs;
 #[path = "../lua/sandbox.rs"]
 mod sandbox;
 mod secrets;
+mod series;
 mod shapes;
 mod support;
 mod v8;

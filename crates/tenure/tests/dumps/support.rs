@@ -2,7 +2,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::sandbox::{Ran, Sandbox, rows};
+use crate::sandbox::{Ran, Sandbox, in_repository, rows};
 
 pub fn text(value: &Value) -> &str {
     value.as_str().unwrap()
@@ -38,6 +38,17 @@ impl Sandbox {
 
     pub fn output(&self, command: &mut Command) -> String {
         Ran::of(command, "").ok().stdout
+    }
+
+    /// Runs one of `workloads/jvm`, which is compiled the first time.
+    pub fn java(&self, jdk: u32, flag: &str, program: &str, argument: &str) {
+        let tool = |name| self.tool(&format!("jdk{jdk}/bin/{name}"));
+        if !self.path(format!("{program}.class")).exists() {
+            let source = in_repository(&format!("workloads/jvm/{program}.java"));
+            self.output(tool("javac").args(["-d", ".", &source]));
+        }
+        // A JVM in the C locale cannot name the sandbox's folder.
+        self.output(tool("java").env("LC_ALL", "C.UTF-8").args([flag, program, argument]));
     }
 
     /// `inspect` on the largest object of a class.

@@ -33,7 +33,7 @@ pub const LORE: Lore = Lore {
     roots: Pattern("(synthetic)"),
     statics: Pattern(""),
     frames: (Pattern("Generator|AsyncGenerator"), "function"),
-    known_by_key: (Pattern(""), ""),
+    known_by_key: (Pattern(""), &[]),
     dictionaries: Pattern("Object|{*}|*@*"),
     wrappers: Pattern("Listener|Promise|Generator|Timeout|TimersList|function@*|function *"),
     outside: (Pattern(""), ""),

@@ -47,12 +47,11 @@ export function finding(leak: Leak, setting: Setting): HTMLElement {
 /** An object in which much of the heap gathers, where no class accumulates. */
 export function gathering(holder: Holder, { dump, liveBytes }: Setting): HTMLElement {
   const { retained, steps } = holder;
-  const kept = steps.length > 0 ? path(steps, false, dump) : note('No root leads to it.');
   return article(
     [`${bytes(retained)} is kept by `, objectName(holder)],
     inspectButton('Inspect it', holder.id, dump),
     facts(['Retained', bytes(retained)], ['Of the heap', percent(retained, liveBytes)]),
-    [[h('h4', {}, 'Kept by'), kept], madeOf(holder, dump)]
+    [[h('h4', {}, 'Kept by'), path(steps, false, dump)], madeOf(holder, dump)]
   );
 }
 

@@ -129,10 +129,11 @@ async function ofRun(subject: Subject, report: Overview): Promise<Child> {
 
 async function ofMoment(subject: Subject, report: DumpOverview): Promise<Child> {
   const { total_bytes, reach, holders } = report;
+  const liveBytes = total_bytes - (reach?.unreachable_bytes ?? 0);
   const setting: Setting = {
     subject,
     dump: subject.index,
-    liveBytes: reach?.strong_bytes ?? total_bytes,
+    liveBytes,
     sites: [],
     noSite: UNRECORDED,
   };
@@ -143,14 +144,14 @@ async function ofMoment(subject: Subject, report: DumpOverview): Promise<Child> 
     return [verdict(leaks, ...figures), leaks.leaks.map((leak) => finding(leak, setting))];
   };
   const alone = () => {
-    const large = report.leaks.filter(({ retained }) => retained >= total_bytes / 10);
+    const large = report.leaks.filter(({ retained }) => retained >= liveBytes / 10);
     const detail =
       'One dump shows where memory is, but not whether it grows. For a verdict, add a later dump of the same process, or use `tenure record`.';
     const isSpread = large.length + holders.length === 0;
     return [
       banner(
         'moment',
-        isSpread ? 'No one object keeps a tenth of the heap' : 'Where the memory is',
+        isSpread ? 'No one object keeps a tenth of the live heap' : 'Where the memory is',
         prose(detail),
         ...figures
       ),

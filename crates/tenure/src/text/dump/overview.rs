@@ -19,7 +19,7 @@ pub fn overview(report: &Overview, source: &Path) -> String {
     let source = shell_word(&source.to_string_lossy());
     let verdict = report.series.as_ref().map(|series| lead(series) + "\n");
     let mut text = verdict.unwrap_or_default() + &totals(histogram) + "\n";
-    let is_large = |leak: &&Leak| leak.retained >= histogram.total_bytes / 10;
+    let is_large = |leak: &&Leak| leak.retained >= histogram.reachable_bytes() / 10;
     let next = if let Some(first) = report.leaks.first().filter(is_large) {
         text += &finding(first, histogram.total_bytes, &[]);
         for other in report.leaks.iter().skip(1).filter(is_large) {
@@ -35,10 +35,7 @@ pub fn overview(report: &Overview, source: &Path) -> String {
             share(first.retained),
             contents(&first.retains)
         );
-        text += &match &first.steps[..] {
-            [] => "No root leads to it.\n".to_owned(),
-            path => format!("\n{}", steps(path, false)),
-        };
+        text += &format!("\n{}", steps(&first.steps, false));
         for other in others {
             text += &format!(
                 "Another {} is kept by {} {}.\n",
@@ -49,8 +46,7 @@ pub fn overview(report: &Overview, source: &Path) -> String {
         }
         format!("inspect {source} {id}")
     } else {
-        text +=
-            "No one object keeps a tenth of the heap: it is spread out, or has several holders.\n";
+        text += "No one object keeps a tenth of the live heap: it is spread out, or has several holders.\n";
         let largest =
             histogram.classes.first().map_or("NAME".to_owned(), |class| shell_word(&class.name));
         format!("path {source} --class {largest}")

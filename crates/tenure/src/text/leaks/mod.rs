@@ -15,6 +15,7 @@ const WIDTH: usize = 80;
 
 pub fn leaks(report: &Leaks) -> String {
     let mut text = wrap(&verdict(report), "");
+    text.extend(report.notes.iter().map(|note| wrap(note, "")));
     let live = report.live_bytes.last().copied().unwrap_or(0);
     for leak in &report.leaks {
         text += &format!("\n{}", finding(leak, live, &report.growing_sites));

@@ -77,3 +77,13 @@ fn real_jdk_without_its_management_modules_is_counted_but_not_dumped() {
     ran.says(0, "lacks the jdk.management module");
     assert_eq!(sandbox.survivors("Leak$Session"), 1000);
 }
+
+#[test]
+#[ignore = "needs the JDKs"]
+fn real_jdk_recording_names_the_class_value_that_leaks() {
+    let sandbox = Sandbox::empty();
+    sandbox.watch("", &java(17, "ClassHeld")).ok();
+    assert_eq!(sandbox.run("check out --max-heap 10MB").status, 1);
+    let leak = &sandbox.json_of("leaks out/ClassHeld-exit.hprof")["leaks"][0];
+    assert_eq!(leak["holder"], "ClassHeld.BY_CLASS");
+}

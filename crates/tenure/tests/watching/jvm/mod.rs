@@ -19,7 +19,8 @@ const COLLECTORS: [&str; 4] =
 
 static CLASSES: LazyLock<String> = LazyLock::new(|| {
     let folder = format!("{}/jvm-classes", env!("CARGO_TARGET_TMPDIR"));
-    let programs = ["Crowd", "Endings", "Helper", "Hog", "Leak", "Maze", "Outside"].map(source);
+    let programs =
+        ["ClassHeld", "Crowd", "Endings", "Helper", "Hog", "Leak", "Maze", "Outside"].map(source);
     let mut javac = Command::new(tool("jdk17/bin/javac"));
     Ran::of(javac.args(["-g", "-d", &folder]).args(programs), "").ok();
     folder
