@@ -110,8 +110,10 @@ fn behind_omitted(
     Ok(Some(found))
 }
 
-/// A sentence for a heap of which a quarter or more is unreachable.
-pub fn garbage_note(unreachable_bytes: u64, total_bytes: u64) -> Option<String> {
+/// A sentence for a heap of which a quarter or more is unreachable, from its [`Reachability::totals`].
+pub fn garbage_note(totals: &[ClassTotal; 3]) -> Option<String> {
+    let unreachable_bytes = totals[Reach::Unreachable as usize].bytes;
+    let total_bytes: u64 = totals.iter().map(|part| part.bytes).sum();
     (unreachable_bytes > 0 && unreachable_bytes >= total_bytes / 4).then(|| {
         let percent = u128::from(unreachable_bytes) * 100 / u128::from(total_bytes);
         format!(

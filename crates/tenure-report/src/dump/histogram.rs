@@ -80,7 +80,7 @@ impl Histogram {
         let [strong_bytes, weak_only_bytes, unreachable_bytes] = parts.map(|part| part.bytes);
         let reach = Some(ReachTotals { strong_bytes, weak_only_bytes, unreachable_bytes });
         let mut all = Self { reach, ..Self::unranked(&census, Some(&by_class), selection) };
-        all.dump.notes.extend(garbage_note(unreachable_bytes, all.total_bytes));
+        all.dump.notes.extend(garbage_note(&parts));
         all
     }
 

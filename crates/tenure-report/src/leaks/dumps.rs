@@ -22,7 +22,6 @@ const CUT_OFF: &str =
 const REVERSED: &str = "The dumps show that they were taken in another order. Give them oldest first, or give their folder.";
 const UNORDERED: &str = "The heap shrank, but only the files' times say which dump is the older. \
     Number them, or list them oldest first.";
-const NOTHING_LIVE: &str = "In one dump no root leads to any object. Take it again.";
 const UNLIKE: &str = "The dumps are of different formats. Compare dumps of one process.";
 pub(super) const NO_HOLDER: &str =
     "The heap grew, but under no one holder. `tenure diff` shows which classes did.";
@@ -84,11 +83,8 @@ impl Moment {
         let moment = Self {
             live_bytes: totals[Reach::Strong as usize].bytes + outside,
             least_bytes: survey.least_bytes,
-            is_partial: graph.about.damage.is_some(),
-            garbage_note: garbage_note(
-                totals[Reach::Unreachable as usize].bytes,
-                totals.iter().map(|part| part.bytes).sum(),
-            ),
+            is_partial: graph.about.damage.is_some() || totals[Reach::Strong as usize].count == 0,
+            garbage_note: garbage_note(&totals),
             format: graph.about.format,
             provenance: graph.about.provenance.clone(),
             sizes: sizes.collect(),
@@ -194,8 +190,6 @@ impl DumpSeries {
                 "The dumps are of different processes: the {what} differ. Compare dumps of one \
                  process, or use `tenure diff` to see how two runs differ."
             ));
-        } else if low == 0 {
-            NOTHING_LIVE
         } else if order_matters && pairs().any(is_reversed) {
             REVERSED
         } else if self.is_order_guessed && high - last.live_bytes >= last.least_growth() {

@@ -108,12 +108,16 @@ impl Heap {
         let reach = self
             .checked(live.then(|| Reachability::new(&self.workspace, &self.graph)).transpose())?;
         if let Some(reach) = &reach {
-            let [strong, weak, garbage] = reach.totals(&self.graph).map(|part| part.bytes);
+            let totals = reach.totals(&self.graph);
             let about = &mut self.graph.about;
             about.notes.push("Unreachable objects are left out.".into());
-            about.notes.extend(garbage_note(garbage, strong + weak + garbage));
-            if strong + weak == about.unattributed_bytes {
+            if totals[Reach::Strong as usize].count == 0 {
                 about.damage.get_or_insert_with(|| "no root leads to any object".into());
+            }
+            if !warn_of(&self.path, about.damage.as_deref())
+                && let Some(note) = garbage_note(&totals)
+            {
+                output::notice(&format!("{}: {note}", self.path.display()));
             }
         }
         self.checked(take(&self, &|node| {
