@@ -180,7 +180,7 @@ fn warn_of(path: &Path, damage: Option<&str>) -> bool {
     let is_news = |_: &&str| WARNED.lock().is_ok_and(|mut warned| warned.insert(path.into()));
     if let Some(damage) = damage.filter(is_news) {
         let path = path.display();
-        output::notice(&format!("{path} is partial: {damage}. Reporting what comes before that."));
+        output::notice(&format!("{path} is partial: {damage}. Reporting what it has."));
     }
     damage.is_some()
 }

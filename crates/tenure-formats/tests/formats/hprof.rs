@@ -129,6 +129,7 @@ fn ids_may_be_unsorted_far_apart_or_no_addresses_at_all() {
 #[test]
 fn an_old_file_can_hold_two_heaps_with_short_ids() {
     let mut file = with_classes("1.0.1", 4, &[]);
+    file.root(0xff, 0x1000, &[]);
     let classes = file.heap.clone();
     list(&mut file, &[0x1000]);
     file.flush(0x0c);

@@ -111,12 +111,14 @@ fn a_file_saved_again_reads_the_same() {
 }
 
 #[test]
-fn counts_in_the_header_decide_nothing_but_the_limit() {
+fn counts_in_the_header_are_true_or_both_zero() {
     let mut file = shop();
-    for claim in [0, 1_999_999_999] {
+    for claim in [0, 7, 1_999_999_999] {
         file["snapshot"]["node_count"] = claim.into();
-        assert_eq!(read(text(&file)).unwrap().node_count(), 8);
+        assert!(refusal(text(&file)).ends_with(&format!("says {claim} nodes, and there are 8")));
     }
+    (file["snapshot"]["node_count"], file["snapshot"]["edge_count"]) = (0.into(), 0.into());
+    assert_eq!(read(text(&file)).unwrap().node_count(), 8);
     file["snapshot"]["node_count"] = 2_000_000_001_u64.into();
     assert_eq!(refusal(text(&file)), "it has 2000000001 objects, and the limit is 2000000000");
 }
@@ -245,6 +247,7 @@ fn faults_are_named_with_their_offset() {
     }
     let mut trimmed = shop();
     trimmed["edges"].as_array_mut().unwrap().truncate(6);
+    trimmed["snapshot"]["edge_count"] = 2.into();
     assert!(
         refusal(text(&trimmed))
             .ends_with("the nodes have 9 edges between them, but \"edges\" holds 2")
