@@ -1,4 +1,4 @@
-//! Compiles the libraries that run inside a JVM, for `src/jvm/agent.rs` to embed.
+//! Compiles the libraries that run inside other processes, for this crate to embed.
 //!
 //! They have no dependencies, so the compiler alone can do it, even under `cargo install`.
 
@@ -7,14 +7,14 @@ use std::path::PathBuf;
 use std::process::Command;
 
 const LIBRARIES: [(&str, &str); 2] =
-    [("jvm_agent", "agents/jvm/lib.rs"), ("java_launcher", "agents/java_launcher.rs")];
+    [("jvm_agent", "agents/jvm/lib.rs"), ("launcher", "agents/launcher/lib.rs")];
 
 fn main() {
     let out = PathBuf::from(var_os("OUT_DIR").expect("Cargo sets it"));
     let target = var("TARGET").expect("Cargo sets it");
     println!("cargo::rerun-if-changed=agents/jvm");
+    println!("cargo::rerun-if-changed=agents/launcher");
     for (name, source) in LIBRARIES {
-        println!("cargo::rerun-if-changed={source}");
         let library = out.join(name);
         if var_os("CARGO_CFG_UNIX").is_none() || (name != "jvm_agent" && !target.contains("linux"))
         {
@@ -26,7 +26,7 @@ fn main() {
         rustc.args(["--target", &target, "--cap-lints=allow", "-o"]).arg(library);
         rustc.args(["-Copt-level=2", "-Ccodegen-units=1", "-Cpanic=abort", "-Cstrip=symbols"]);
         // Without it the launcher would need unwinding symbols. It takes too long on the agent.
-        if name == "java_launcher" {
+        if name == "launcher" {
             rustc.arg("-Clto");
         }
         if target.contains("musl") {

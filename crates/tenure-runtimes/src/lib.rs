@@ -13,6 +13,7 @@ mod node;
 mod probe;
 mod session;
 mod settings;
+mod unrecorded;
 mod venue;
 mod watch;
 mod websocket;
@@ -24,4 +25,5 @@ pub use {
     error::Error,
     session::{Outcome, Session, die_of, name_for},
     settings::{HeapStatus, Observer, Settings},
+    unrecorded::{Scanner, Unrecorded, UnrecordedList},
 };

@@ -11,9 +11,10 @@ use std::thread;
 
 use crate::claims::Claims;
 use crate::error::{Error, Result};
-use crate::journal::PATIENCE;
+use crate::node::Notes;
 use crate::probe::Probe;
 use crate::session::Happening;
+use crate::unrecorded::Unrecorded;
 use crate::{Observer, Settings};
 
 /// A socket's whole path must fit in about 100 bytes.
@@ -95,19 +96,8 @@ impl Venue {
         Ok(path)
     }
 
-    /// Whether an agent has lately left word, in a file named `coming-PID`, that it will connect.
-    pub fn is_expecting(&self) -> bool {
-        let files = fs::read_dir(self.agents.join(SOCKETS)).into_iter().flatten().flatten();
-        let mut notes =
-            files.filter(|file| file.file_name().as_encoded_bytes().starts_with(b"coming-"));
-        notes.any(|note| {
-            let age = note.metadata().and_then(|about| about.modified()).map(|time| time.elapsed());
-            matches!(age, Ok(Ok(age)) if age < PATIENCE)
-        })
-    }
-
-    pub fn has_come(&self, process: u32) {
-        let _ = fs::remove_file(self.private(&format!("coming-{process}")));
+    pub fn notes(&self) -> Notes {
+        Notes(self.agents.join(SOCKETS))
     }
 
     /// Starts a recording of the probe's heap.
@@ -115,14 +105,20 @@ impl Venue {
         let _ = self.happenings.send(Happening::Arrived(Box::new(probe)));
     }
 
-    /// A runtime turned up that cannot be recorded. `why` says what would work.
-    pub fn turn_away(&self, why: String) {
-        let _ = self.happenings.send(Happening::TurnedAway(why));
+    /// A program turned up that cannot be recorded. `why` says what would work.
+    pub fn turn_away(&self, name: &str, process: Option<u32>, why: String) {
+        let unrecorded = Unrecorded { name: name.into(), process, why };
+        let _ = self.happenings.send(Happening::TurnedAway(unrecorded));
     }
 
-    /// Like `turn_away`, but `why` is worth saying only if nothing at all is recorded.
+    /// A runtime turned up that ran no program. `why` is worth saying only if nothing at all is recorded.
     pub fn pass_over(&self, why: String) {
         let _ = self.happenings.send(Happening::PassedOver(why));
+    }
+
+    /// Its parent is about to end this process, whose program has not begun.
+    pub fn dismiss(&self, process: u32) {
+        let _ = self.happenings.send(Happening::Dismissed(process));
     }
 
     pub fn close(&self) {

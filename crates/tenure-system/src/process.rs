@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::groups::{Group, limited_groups};
+use crate::stat::Stat;
 use crate::tables::{kilobytes, number, word};
 
 const GROUPS: &str = "/sys/fs/cgroup";
@@ -51,10 +52,24 @@ impl Process {
 
     /// The time that its threads have run for, outside the kernel.
     pub fn processor_time(&self) -> Option<Duration> {
-        let stat = String::from_utf8_lossy(&std::fs::read(self.file("stat")).ok()?).into_owned();
-        // The fields follow its name, which may hold anything. A tick is 10 ms.
-        let ticks: u64 = stat.rsplit_once(')')?.1.split_whitespace().nth(11)?.parse().ok()?;
-        Some(Duration::from_millis(ticks * 10))
+        Some(self.stat()?.processor_time)
+    }
+
+    /// `None` once it is gone.
+    pub fn stat(&self) -> Option<Stat> {
+        Stat::parse(&String::from_utf8_lossy(&std::fs::read(self.file("stat")).ok()?))
+    }
+
+    /// False if it is known to have ended.
+    pub fn may_be_running(&self) -> bool {
+        !cfg!(target_os = "linux") || self.stat().is_some_and(|stat| !stat.has_ended)
+    }
+
+    /// The strings of `cmdline` or `environ`.
+    pub fn strings(&self, name: &str) -> Option<Vec<String>> {
+        let bytes = std::fs::read(self.file(name)).ok()?;
+        let text = String::from_utf8_lossy(&bytes);
+        Some(text.split('\0').filter(|text| !text.is_empty()).map(String::from).collect())
     }
 
     /// Its bytes that are in memory, mapped pages included.

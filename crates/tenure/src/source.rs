@@ -24,7 +24,7 @@ use tenure_heap::Workspace;
 use tenure_recorder::Replayer;
 use tenure_recording::Consumer;
 use tenure_report::recording::{Analysis, Replay};
-pub use unmeasured::unmeasured;
+pub use unmeasured::{unmeasured, unrecorded};
 
 use crate::cli::dump::Reading;
 use crate::error::{Error, Result};

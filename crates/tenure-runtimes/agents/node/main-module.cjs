@@ -8,7 +8,8 @@ const { fileURLToPath } = require('url');
 
 const HOLDER = '(main module)';
 const DECLARATION = /^(?:export\s+)?(?:const|let|var)\s+([A-Za-z_$][\w$]*)\s*[=;,:]/gm;
-const CLASS = /\b(?:class\s+([A-Z][\w$]*)\s*(?:[{<]|extends|implements)|function\s+([A-Z][\w$]*)\s*\()/g;
+const CLASS =
+  /\b(?:class\s+([A-Z][\w$]*)\s*(?:[{<]|extends|implements)|function\s+([A-Z][\w$]*)\s*\()/g;
 const LARGEST_CHECKED = 500_000;
 const MOST_VARIABLES = 200;
 

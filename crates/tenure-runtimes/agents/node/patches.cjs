@@ -1,6 +1,6 @@
 // The few of Node's methods that we must know of when the program calls them.
 'use strict';
-const { Worker } = require('worker_threads');
+const threads = require('worker_threads');
 
 const FATAL = ['SIGTERM', 'SIGINT', 'SIGKILL', 15, 2, 9, undefined];
 
@@ -38,7 +38,7 @@ function before(prototype, name, first) {
  */
 exports.watchForce = (call) => [
   before(
-    Worker.prototype,
+    threads.Worker.prototype,
     'terminate',
     (worker) => worker.threadId > 0 && call('ending', worker.threadId)
   ),
@@ -84,3 +84,47 @@ exports.watchTimeouts = (enter, leave) =>
       };
     return replace(require('vm').Script.prototype, name, wrap);
   });
+
+/**
+ * Calls `inheritance.cjs` through our global, so that nothing of Node's keeps it.
+ * @param {'amendChild' | 'amendWorker'} method
+ * @param {unknown} options
+ */
+function amend(method, options) {
+  try {
+    return Reflect.get(globalThis, '(tenure)').inheritance[method](options);
+  } catch {
+    // Tenure has gone, or the call is wrong, and that is Node's to say.
+    return options;
+  }
+}
+
+/** `spawnSync` and its relatives have nothing public in common. */
+function synchronousBinding() {
+  const was = process.noDeprecation;
+  Reflect.set(process, 'noDeprecation', true);
+  try {
+    return /** @type {any} */ (process).binding('spawn_sync');
+  } catch {
+    return {};
+  } finally {
+    if (was === undefined) Reflect.deleteProperty(process, 'noDeprecation');
+    else Reflect.set(process, 'noDeprecation', was);
+  }
+}
+
+/** A child or a worker may be given options of its own. */
+exports.watchStarts = function () {
+  for (const owner of [require('child_process').ChildProcess.prototype, synchronousBinding()])
+    before(owner, 'spawn', (_, options) => amend('amendChild', options));
+  /** @type {ProxyHandler<Function>} */
+  const handler = {
+    construct: (Worker, [file, options], subclass) =>
+      Reflect.construct(Worker, [file, options && amend('amendWorker', options)], subclass),
+  };
+  replace(
+    threads,
+    'Worker',
+    (Worker) => (Worker.prototype.constructor = new Proxy(Worker, handler))
+  );
+};

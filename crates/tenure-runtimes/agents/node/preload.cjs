@@ -4,30 +4,55 @@
 var fs = require('fs');
 var path = require('path');
 
+var NAME = '(tenure)';
 var PACKAGE_MANAGER =
   /^(npm|npx|pnpm|pnpx|yarn|yarnpkg|corepack)(-cli|-prefix|-\d[\w.-]*)?(\.[cm]?js)?$/;
+var major = parseInt(process.versions.node, 10);
+/** @type {any} */
+var globals = global;
 
-/** @param {string} why Tenure shows it if nothing else was recorded. */
+/** @param {string} why Every report will show it. */
 function decline(why) {
-  fs.writeFileSync(path.join(__dirname, 'sockets', 'node-declined'), why);
+  var thread = major < 12 ? 0 : require('worker_threads').threadId;
+  var note = path.join(__dirname, 'sockets', ['declined', process.pid, thread].join('-'));
+  fs.writeFileSync(note, (process.argv[1] || '') + '\n' + why);
+}
+
+/** @param {import('./types').Settings} settings */
+function isLeftOut(settings) {
+  if (!settings.attached && PACKAGE_MANAGER.test(path.basename(process.argv[1] || ''))) return true;
+  // The processes that only start tests or restart a program have no inspector, and would abort.
+  var options = process.execArgv.join(' ');
+  return /(^| )--(test|watch|watch-path\S*)( |$)/.test(options) && !/isolation.none/.test(options);
+}
+
+/** @param {import('./types').Settings} settings */
+function passOn(settings) {
+  if (settings.attached || !globals[NAME]) return;
+  globals[NAME].inheritance = require('./inheritance.cjs').make(settings);
+  require('./patches.cjs').watchStarts();
 }
 
 function load() {
   /** @type {import('./types').Settings} */
   var settings = JSON.parse(fs.readFileSync(path.join(__dirname, 'node.json'), 'utf8'));
   if (!fs.existsSync(settings.socket) || process.versions.bun || process.versions.deno) return;
-  if (!settings.attached && PACKAGE_MANAGER.test(path.basename(process.argv[1] || ''))) return;
-  // The processes that only start tests or restart a program have no inspector, and would abort.
-  var options = process.execArgv.join(' ');
-  if (/(^| )--(test|watch|watch-path\S*)( |$)/.test(options) && !/isolation.none/.test(options))
-    return;
-  var major = parseInt(process.versions.node, 10);
+  // A tool may give Node the same options twice.
+  var earlier = globals[NAME] && globals[NAME].inheritance;
+  if (earlier && earlier.socket === settings.socket) return;
+  if (isLeftOut(settings)) {
+    if (major < 18 || globals[NAME]) return;
+    Object.defineProperty(globals, NAME, { value: {}, configurable: true });
+    return passOn(settings);
+  }
   if (major < 18)
     return decline('it runs on Node ' + process.versions.node + ', and Tenure needs 18 or later');
+  if (!settings.attached) require('./inheritance.cjs').hide(settings);
   if (major < 20 && settings.totals) return decline('--totals needs Node 20 or later');
   if (!process.features.inspector)
     return decline('this build of Node has no inspector; use an ordinary one');
   require('./thread.cjs').install(settings);
+  passOn(settings);
 }
 
 try {

@@ -84,7 +84,9 @@ async function serve(call) {
     await Promise.all([...workers.values()].map((each) => each.link));
     return Promise.all([...links.values()].map((each) => each.end(time)));
   }
-  if (id !== MAIN && reason === 'starting' && !isEnding) meeting(id).link = linkWorker(call);
+  if (id !== MAIN && reason === 'starting' && !isEnding) meeting(id).link ??= linkWorker(call);
+  // One that is ended before it has started would get a recording with nothing in it.
+  if (id !== MAIN && reason === 'ending') meeting(id).link ??= Promise.resolve(undefined);
   const found = id === MAIN ? links.get(id) : await workers.get(id)?.link;
   return reason === 'starting' ? found?.begun : found?.end(time);
 }

@@ -30,7 +30,8 @@ let relay;
  */
 function startRelay(settings) {
   // The program does not wait for it, so a signal must.
-  require('fs').writeFileSync(path.join(settings.socket, '..', `coming-${process.pid}`), '');
+  const note = path.join(settings.socket, '..', `coming-${process.pid}`);
+  require('fs').writeFileSync(note, process.argv[1] ?? '');
   const state = new Int32Array(new SharedArrayBuffer(4));
   const workerData = { settings, state, gate, program: process.argv[1], time: hrtime.bigint() };
   // With these it loads none of the program's preloads, and leaves its streams alone.

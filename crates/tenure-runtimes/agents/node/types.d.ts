@@ -1,6 +1,9 @@
 /** What Tenure writes beside the agent. */
 export interface Settings {
   socket: string;
+  /** What loads the preload: as it is inherited, and as it is added to a process's own options. */
+  options: string;
+  addedOptions: string;
   /** The mean bytes between two samples. */
   interval: number;
   totals: boolean;
@@ -43,4 +46,13 @@ export interface Inspector {
   close(): Promise<void>;
   /** The thread has ended, or the inspector is closed. */
   gone: Promise<void>;
+}
+
+/** A child, as Node describes it to its own bindings. */
+export interface Spawn {
+  file: string;
+  args: string[];
+  envPairs: string[];
+  cwd?: string;
+  uid?: number;
 }

@@ -44,7 +44,7 @@ pub fn prepare(plan: &mut Plan, venue: &Venue) -> Result<()> {
         Verdict::NotDart => return Ok(()),
         Verdict::Clashes(why) => return Err(Error::Unsupported(why)),
         Verdict::Unfit(why) => {
-            venue.turn_away(why);
+            venue.turn_away(&plan.program().to_string_lossy(), None, why);
             return Ok(());
         }
         Verdict::Fit => {}

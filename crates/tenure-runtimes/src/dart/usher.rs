@@ -82,7 +82,7 @@ impl Host {
     pub fn close(&self) {
         lock(&self.guardian).dismiss();
         if lock(&self.met).is_empty() {
-            self.venue.turn_away("Dart ended before the program had started".into());
+            self.venue.pass_over("Dart ended before the program had started".into());
         }
     }
 
@@ -97,9 +97,12 @@ impl Host {
         let group = Group { lead: isolate.id.clone(), ..Group::default() };
         vm.watched().insert(isolate.isolate_group_id.clone(), group);
         let (vm, venue, is_first) = (Arc::clone(vm), self.venue.clone(), met.len() == 1);
+        let process = Some(vm.pid);
         thread::spawn(move || match Heap::open(vm, isolate, &venue, is_main, is_first) {
             Ok(heap) => venue.admit(heap),
-            Err(why) => venue.turn_away(format!("cannot watch a Dart isolate: {why}")),
+            Err(why) => {
+                venue.turn_away("dart", process, format!("cannot watch a Dart isolate: {why}"))
+            }
         });
     }
 }

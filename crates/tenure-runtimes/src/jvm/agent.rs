@@ -1,7 +1,7 @@
 //! Unpacks the agent, and greets each copy of it that a JVM loads.
 
 use std::os::unix::net::UnixStream;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use tenure_recorder::{DumpEvent, Level};
@@ -36,25 +36,21 @@ impl Agent {
     pub fn unpack(venue: &Venue, attached: bool) -> Result<Self> {
         std::os::unix::fs::symlink(&venue.scratch, venue.private(DUMPS))
             .map_err(Error::setup("make a link"))?;
-        let socket = venue.listen("jvm", move |venue, stream| {
-            if let Err(Some(why)) = greet(venue, stream, attached) {
-                venue.turn_away(why);
-            }
-        })?;
+        let socket = venue.listen("jvm", move |venue, stream| greet(venue, stream, attached))?;
         Ok(Self { library: venue.unpack("libtenure-jvm.so", LIBRARY)?, socket })
     }
 }
 
-/// Says so if no library can be loaded from the venue.
-pub fn check_folder(venue: &Venue) -> std::result::Result<(), String> {
+/// Says so if no library can be loaded from the folder.
+pub fn check_folder(agents: &Path) -> std::result::Result<(), String> {
     #[cfg(target_os = "linux")]
-    if rustix::fs::statvfs(&venue.agents)
+    if rustix::fs::statvfs(agents)
         .is_ok_and(|mount| mount.f_flag.contains(rustix::fs::StatVfsMountFlags::NOEXEC))
     {
         return Err(format!(
             "a JVM cannot load our agent from {}, which is mounted noexec. Set TMPDIR to a folder \
              that allows programs, as in TMPDIR=$HOME",
-            venue.agents.parent().unwrap_or(&venue.agents).display()
+            agents.parent().unwrap_or(agents).display()
         ));
     }
     Ok(())
@@ -67,21 +63,29 @@ pub fn too_old(release: &str) -> String {
     )
 }
 
-/// Fails with the reason, unless the JVM ended first or is of no interest.
-fn greet(
-    venue: &Venue,
-    stream: UnixStream,
-    attached: bool,
-) -> std::result::Result<(), Option<String>> {
+fn greet(venue: &Venue, stream: UnixStream, attached: bool) {
     let (mut wire, started) = (Wire::new(stream), Instant::now());
-    let Ok(Some(Message::Hello(hello))) = wire.receive(START) else { return Err(None) };
-    let Hello { version, pid, java, release, command } = hello;
+    let Ok(Some(Message::Hello(hello))) = wire.receive(START) else { return };
+    let program = Program::of(&hello.command.0);
+    if let (Err(why), false) = (program.check(), attached) {
+        return why.into_iter().for_each(|why| venue.pass_over(why));
+    }
+    let (name, process) = (program.file_name().to_owned(), Some(hello.pid));
+    if let Err(Some(why)) = admit(venue, wire, hello, program, started) {
+        venue.turn_away(&name, process, why);
+    }
+}
+
+/// Fails with the reason, unless the JVM ended first.
+fn admit(
+    venue: &Venue,
+    mut wire: Wire,
+    Hello { version, pid, java, release, .. }: Hello,
+    program: Program,
+    started: Instant,
+) -> std::result::Result<(), Option<String>> {
     if version != VERSION {
         return Err(Some("its agent is from another version of Tenure".into()));
-    }
-    let program = Program::of(&command.0);
-    if !attached {
-        program.check().map_err(|why| why.map(|why| venue.pass_over(why)).and(None))?;
     }
     if java < OLDEST {
         return Err(Some(too_old(&release.0)));

@@ -26,7 +26,7 @@ pub fn is_jvm(maps: &str) -> bool {
 }
 
 pub fn attach(pid: u32, maps: &str, venue: &Venue) -> Result<()> {
-    check_folder(venue).and_then(|()| check_version(maps)).map_err(Error::Unsupported)?;
+    check_folder(&venue.agents).and_then(|()| check_version(maps)).map_err(Error::Unsupported)?;
     let stream = connect(pid).map_err(Error::Unsupported)?;
     let answer = load(stream, &Agent::unpack(venue, true)?).map_err(Error::setup("talk to it"))?;
     // A status, and then what the agent returned or why it was not loaded.

@@ -7,7 +7,6 @@ use crate::error::{Error, Result};
 use crate::session::Plan;
 use crate::venue::Venue;
 
-const LAUNCHER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/java_launcher"));
 /// These are recorded only if they are the command itself.
 const TOOLS: [&str; 6] = ["jar", "javac", "javadoc", "jdeps", "jlink", "jpackage"];
 
@@ -17,7 +16,7 @@ pub fn prepare(plan: &mut Plan, venue: &Venue) -> Result<()> {
         Some(tool) if TOOLS.contains(&tool) => Some("-J"),
         _ => None,
     };
-    if let Err(why) = check_folder(venue) {
+    if let Err(why) = check_folder(&venue.agents) {
         if prefix.is_some() {
             return Err(Error::Unsupported(why));
         }
@@ -30,15 +29,8 @@ pub fn prepare(plan: &mut Plan, venue: &Venue) -> Result<()> {
         plan.words.insert(1, format!("{prefix}{option}").into());
     }
     if cfg!(target_os = "linux") {
-        // After the user's own, since sanitizers and allocators must come first.
-        let mut preload = std::env::var_os("LD_PRELOAD").unwrap_or_default();
-        preload.push(if preload.is_empty() { "" } else { ":" });
-        preload.push(venue.unpack("libtenure-java.so", LAUNCHER)?);
-        let variables: [(_, OsString); 3] = [
-            ("LD_PRELOAD", preload),
-            ("TENURE_JVM_AGENT", library.into()),
-            ("TENURE_JVM_OPTION", option.into()),
-        ];
+        let variables: [(_, OsString); 2] =
+            [("TENURE_JVM_AGENT", library.into()), ("TENURE_JVM_OPTION", option.into())];
         plan.environment.extend(variables.map(|(name, value)| (name.into(), value)));
     } else if prefix.is_none() {
         plan.prepend("JAVA_TOOL_OPTIONS", &option);

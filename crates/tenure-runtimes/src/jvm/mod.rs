@@ -10,5 +10,7 @@ mod names;
 mod probe;
 mod programs;
 
+pub use agent::check_folder;
 pub use attach::{attach, is_jvm};
 pub use launch::prepare;
+pub use programs::Program;

@@ -77,6 +77,11 @@ impl Program {
         }
     }
 
+    /// Its main class or jar, without a folder or module.
+    pub fn file_name(&self) -> &str {
+        self.shown.rsplit('/').next().unwrap_or(&self.shown)
+    }
+
     /// Fails if it is not to be recorded, with the reason if the user may want to know it.
     pub fn check(&self) -> Result<(), Option<String>> {
         let (tool, what) = match self.kind {

@@ -52,8 +52,7 @@ pub fn attach(pid: u32, venue: &Venue) -> Result<()> {
         std::thread::sleep(RETRY);
     }
     loaded.map_err(failed)?;
-    fs::read_to_string(venue.private("node-declined"))
-        .map_or(Ok(()), |why| Err(Error::Unsupported(why)))
+    venue.notes().take_declined().pop().map_or(Ok(()), |one| Err(Error::Unsupported(one.why)))
 }
 
 /// Whether the user has opened this port as the inspector. Other ports are the program's, and we

@@ -25,6 +25,10 @@ impl Children {
         fate
     }
 
+    pub fn has(&self, process: u32) -> bool {
+        self.heaps().iter().any(|heap| heap.0 == process)
+    }
+
     /// Returns once every heap of the process has been released.
     pub fn finish(&self, process: u32, catchable: bool) {
         let fates = || -> Vec<_> {

@@ -7,6 +7,7 @@ mod cost;
 mod frames;
 mod link;
 mod messages;
+mod notes;
 mod probe;
 mod samples;
 mod sizes;
@@ -14,7 +15,6 @@ mod snapshot;
 mod source_map;
 mod tracking;
 
-use std::fs;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -23,6 +23,7 @@ pub use attach::{attach, is_node};
 use children::Children;
 use link::Link;
 use messages::Hello;
+pub use notes::Notes;
 use probe::NodeProbe;
 use serde_json::json;
 use tenure_recorder::DumpEvent;
@@ -45,12 +46,13 @@ macro_rules! agent {
         [$(($name, include_str!(concat!("../../agents/node/", $name)))),*]
     };
 }
-const AGENT: [(&str, &str); 11] = agent![
+const AGENT: [(&str, &str); 12] = agent![
     "preload.cjs",
     "thread.cjs",
     "sensor.cjs",
     "main-module.cjs",
     "patches.cjs",
+    "inheritance.cjs",
     "gate.cjs",
     "idleness.cjs",
     "relay.cjs",
@@ -69,29 +71,32 @@ pub fn prepare(plan: &mut Plan, venue: &Venue) -> Result<()> {
             "Node's permission model shuts out every profiler. Record it without --permission";
         return Err(Error::Unsupported(why.into()));
     }
-    let mut options = format!("--require {}", unpack(venue, false)?.display());
-    if venue.settings.dump_on.has(DumpEvent::OutOfMemory) {
-        options += &format!(" --diagnostic-dir={}", quoted(venue.output()));
-    }
-    plan.prepend("NODE_OPTIONS", &options);
-
-    let venue = venue.clone();
-    plan.afterwards.push(Box::new(move || {
-        if venue.is_expecting() {
-            venue.pass_over("Node was ended before its agent had started".into());
-        }
-        fs::read_to_string(venue.private("node-declined"))
-            .into_iter()
-            .for_each(|why| venue.turn_away(why));
-    }));
+    unpack(venue, false)?;
+    let [inherited, added] = options(venue);
+    plan.prepend("NODE_OPTIONS", &inherited);
+    let for_launcher = [("TENURE_NODE_OPTIONS", inherited), ("TENURE_NODE_ADDED", added)];
+    plan.environment.extend(for_launcher.map(|(name, value)| (name.into(), value.into())));
     Ok(())
+}
+
+/// What loads the preload: as the command inherits it, and as it is added for a process that has
+/// options of its own. The spellings differ so that the preload can take the second out again.
+fn options(venue: &Venue) -> [String; 2] {
+    let mut rest = venue.agents.join(AGENT[0].0).display().to_string();
+    if venue.settings.dump_on.has(DumpEvent::OutOfMemory) {
+        rest += &format!(" --diagnostic-dir={}", quoted(venue.output()));
+    }
+    ["--require", "-r"].map(|flag| format!("{flag} {rest}"))
 }
 
 /// Opens the socket, writes the agent, and returns its first file.
 fn unpack(venue: &Venue, attached: bool) -> Result<PathBuf> {
     let children = Children::default();
     let socket = venue.listen("node", move |venue, stream| greet(venue, stream, &children))?;
+    let [inherited, added] = options(venue);
     let settings = json!({
+        "options": inherited,
+        "addedOptions": added,
         "socket": socket.to_string_lossy(),
         "interval": interval(&venue.settings),
         "totals": venue.settings.totals,
@@ -122,8 +127,11 @@ fn greet(venue: &Venue, stream: UnixStream, children: &Children) {
         venue.admit(NodeProbe::new(Link::new(wire, fate), heap, venue));
     } else if let Some(process) = finish {
         // Its parent waits until we hang up.
-        while venue.is_expecting() {
+        while venue.notes().is_expecting(Some(process)) {
             std::thread::sleep(Duration::from_millis(5));
+        }
+        if !children.has(process) {
+            venue.dismiss(process);
         }
         children.finish(process, catchable);
     }

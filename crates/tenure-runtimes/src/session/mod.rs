@@ -1,9 +1,11 @@
 //! One run of `record` or `attach`: the command, its signals, and a watch for each heap.
 
 mod job;
+mod launcher;
 mod plan;
 mod runtimes;
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
@@ -22,6 +24,7 @@ use tenure_system::Process;
 
 use crate::error::{Error, Result};
 use crate::probe::Probe;
+use crate::unrecorded::{Scanner, Unrecorded, UnrecordedList};
 use crate::venue::Venue;
 use crate::watch::{Signals, Watch};
 use crate::{Observer, Settings};
@@ -32,7 +35,10 @@ const ARRIVAL: Duration = Duration::from_secs(15);
 
 pub enum Happening {
     Arrived(Box<dyn Probe>),
-    TurnedAway(String),
+    TurnedAway(Unrecorded),
+    /// By the scanner, as a process that no agent can get into.
+    Found(Unrecorded),
+    Dismissed(u32),
     PassedOver(String),
     WatchEnded,
     Signal(i32),
@@ -61,7 +67,8 @@ pub struct Session {
     happenings: Receiver<Happening>,
     watches: Vec<Arc<Signals>>,
     recordings: Vec<PathBuf>,
-    turned_away: Vec<String>,
+    unrecorded: UnrecordedList,
+    dismissed: HashSet<u32>,
     passed_over: Option<String>,
     stopping: bool,
 }
@@ -83,7 +90,8 @@ impl Session {
             happenings,
             watches: Vec::new(),
             recordings: Vec::new(),
-            turned_away: Vec::new(),
+            unrecorded: UnrecordedList::new(folder),
+            dismissed: HashSet::new(),
             passed_over: None,
             stopping: false,
         })
@@ -99,6 +107,9 @@ impl Session {
         let (late, early): (Vec<_>, Vec<_>) =
             ours.iter().partition(|&&s| Process::own().ignores(s));
         self.catch(&early)?;
+        let sender = self.sender.clone();
+        let found = move |found| drop(sender.send(Happening::Found(found)));
+        let scanner = Scanner::start(Some(self.venue.agents.clone()), found);
         let mut job = Job::start(plan, self.sender.clone())?;
         self.catch(&late)?;
 
@@ -118,12 +129,11 @@ impl Session {
                 }
                 _ => {}
             }
-            held.take_if(|_| self.watches.is_empty() && !self.venue.is_expecting())
-                .into_iter()
-                .for_each(|s| job.pass_on(s));
+            held.take_if(|_| self.is_idle()).into_iter().for_each(|s| job.pass_on(s));
         };
         job.take_terminal_back();
         afterwards.into_iter().for_each(|work| work());
+        drop(scanner);
         self.wind_down();
         if terminated {
             job.terminate_children();
@@ -141,9 +151,10 @@ impl Session {
                 break;
             }
             if self.recordings.is_empty() {
-                if asked.elapsed() > ARRIVAL || !self.turned_away.is_empty() {
-                    let silent = || "its agent did not connect".into();
-                    return Err(Error::Unsupported(self.turned_away.pop().unwrap_or_else(silent)));
+                let why = self.unrecorded.last().map(|last| last.why.as_str());
+                if asked.elapsed() > ARRIVAL || why.is_some() {
+                    let why = why.unwrap_or("its agent did not connect");
+                    return Err(Error::Unsupported(why.into()));
                 }
             } else if self.watches.is_empty()
                 || duration.is_some_and(|d| arrived.get_or_insert_with(Instant::now).elapsed() >= d)
@@ -169,7 +180,12 @@ impl Session {
             self.watches.iter().filter(|_| may_draw).map(|signals| signals.status().clone());
         self.venue.observer.status(&heaps.collect::<Vec<_>>());
         let happening = self.happenings.recv_timeout(TICK).ok();
+        self.venue.notes().take_declined().into_iter().for_each(|one| self.turn_away(one));
         self.take(happening)
+    }
+
+    fn is_idle(&self) -> bool {
+        self.watches.is_empty() && !self.venue.notes().is_expecting(None)
     }
 
     fn take(&mut self, happening: Option<Happening>) -> Option<Happening> {
@@ -177,7 +193,9 @@ impl Session {
         self.watches.retain(|signals| Arc::strong_count(signals) > 1);
         match happening? {
             Happening::Arrived(probe) => self.watch(probe),
-            Happening::TurnedAway(why) => self.turn_away(why),
+            Happening::TurnedAway(unrecorded) => self.turn_away(unrecorded),
+            Happening::Found(found) => self.note(|list| list.presume(found)),
+            Happening::Dismissed(process) => drop(self.dismissed.insert(process)),
             Happening::PassedOver(why) => self.passed_over = Some(why),
             Happening::Signal(SIGUSR2) if self.venue.settings.dump_on.has(DumpEvent::Signal) => {
                 self.watches.iter().for_each(|signals| signals.ask_for_dump());
@@ -187,15 +205,21 @@ impl Session {
         None
     }
 
-    fn turn_away(&mut self, why: String) {
-        if !self.turned_away.contains(&why) {
-            self.turned_away.push(why);
+    fn turn_away(&mut self, unrecorded: Unrecorded) {
+        self.note(|list| list.add(unrecorded));
+    }
+
+    fn note(&mut self, change: impl FnOnce(&mut UnrecordedList) -> std::io::Result<()>) {
+        if let Err(error) = change(&mut self.unrecorded) {
+            self.venue.observer.notice(&format!("cannot list an unrecorded process: {error}"));
         }
     }
 
     fn watch(&mut self, probe: Box<dyn Probe>) {
         let subject = probe.subject();
-        self.venue.has_come(subject.watched.process);
+        let process = subject.watched.process;
+        self.venue.notes().stop_expecting(process);
+        self.note(|list| list.connected(process));
         let wanted = plain(&subject.name);
         let numbered = (2..).map(|number| format!("{wanted}.{number}"));
         let mut names = std::iter::once(wanted.clone()).chain(numbered);
@@ -215,7 +239,10 @@ impl Session {
                 self.watches.push(signals);
                 self.recordings.push(recording);
             }
-            Err(error) => self.turn_away(error.to_string()),
+            Err(error) => {
+                let (name, why) = (subject.name, error.to_string());
+                self.turn_away(Unrecorded { name, process: Some(process), why });
+            }
         }
     }
 
@@ -230,7 +257,7 @@ impl Session {
         loop {
             let happening = match self.happenings.try_recv() {
                 Ok(happening) => self.take(Some(happening)),
-                Err(_) if self.watches.is_empty() => break,
+                Err(_) if self.is_idle() => break,
                 Err(_) => self.next(true),
             };
             if let Some(Happening::Signal(SIGINT | SIGTERM)) = happening {
@@ -238,24 +265,29 @@ impl Session {
             }
         }
         self.venue.observer.status(&[]);
+        let notes = self.venue.notes();
+        self.dismissed.iter().for_each(|&process| notes.stop_expecting(process));
+        let lost = [notes.take_declined(), notes.take_overdue()].concat();
+        lost.into_iter().for_each(|one| self.turn_away(one));
     }
 
     fn outcome(&mut self, status: Option<ExitStatus>) -> Outcome {
         let lack = self.recordings.is_empty().then(|| {
             let nothing =
                 || format!("it started no runtime that we can record. {}", runtimes::WHAT_WORKS);
-            self.turned_away.pop().or(self.passed_over.take()).unwrap_or_else(nothing)
+            let why = self.unrecorded.last().map(|last| last.why.clone());
+            why.or(self.passed_over.take()).unwrap_or_else(nothing)
         });
-        for why in &self.turned_away {
-            self.venue.observer.notice(&format!("one process was not recorded: {why}"));
-        }
-        Outcome { status, recordings: std::mem::take(&mut self.recordings), lack }
+        Outcome { status, recordings: self.recordings.clone(), lack }
     }
 }
 
 impl Drop for Session {
     fn drop(&mut self) {
         self.venue.close();
+        if self.recordings.is_empty() {
+            self.unrecorded.discard();
+        }
     }
 }
 

@@ -16,6 +16,7 @@ pub const WHAT_WORKS: &str = "Tenure records Lua 5.4, Node 18 or later, Java 17 
 
 /// Any command may start any runtime, so each gets to amend the plan.
 pub fn prepare(plan: &mut Plan, venue: &Venue) -> Result<()> {
+    super::launcher::prepare(plan, venue)?;
     jvm::prepare(plan, venue)?;
     dart::prepare(plan, venue)?;
     node::prepare(plan, venue)

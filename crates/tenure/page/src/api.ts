@@ -10,7 +10,15 @@ export interface Source {
   largest_dump: number | null;
 }
 
+export interface Unmeasured {
+  name: string;
+  process: number | null;
+  cause: string;
+  recording: string | null;
+}
+
 export interface Sources {
+  unmeasured: Unmeasured[];
   sources: Source[];
   first: number;
   has_source_root: boolean;

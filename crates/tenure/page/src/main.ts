@@ -5,6 +5,7 @@ import { type Child, fill, h, set } from './dom';
 import { helpButton, listenForShortcuts } from './keyboard';
 import { bound, menu } from './parts/controls';
 import { empty, pane } from './parts/pane';
+import { unmeasured } from './parts/unmeasured';
 import { go, href, route } from './route';
 import { Subject } from './subject';
 import { themeButton } from './theme';
@@ -84,7 +85,7 @@ function page(all: Sources): Child {
   listenForShortcuts(VIEWS.map(([path]) => path));
   return [
     h('header', 'top', brand, sourceMenu(all), tabs(all), tools),
-    h('main', {}, pane(['view', 'source'], view)),
+    h('main', {}, unmeasured(all.unmeasured), pane(['view', 'source'], view)),
   ];
 }
 

@@ -19,14 +19,16 @@ pub fn unmeasured(source: &Path) -> Result<Vec<Unmeasured>> {
         return Ok(Vec::from_iter(heap(source).unwrap_or_default()));
     }
     let heaps = recordings(source).map_err(Error::on("read", source))?;
-    let mut all = unrecorded(&source.join(UNRECORDED_FILE))?;
+    let mut all = unrecorded(source)?;
     all.extend(
         heaps.iter().filter_map(|path| heap(path).unwrap_or_else(|_| Some(unreadable(path)))),
     );
     Ok(all)
 }
 
-fn unrecorded(list: &Path) -> Result<Vec<Unmeasured>> {
+/// The processes of a folder that have no recording.
+pub fn unrecorded(folder: &Path) -> Result<Vec<Unmeasured>> {
+    let list = &folder.join(UNRECORDED_FILE);
     let bytes = match fs::read(list) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
         read => read.map_err(Error::on("read", list))?,

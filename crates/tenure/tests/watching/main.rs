@@ -16,3 +16,4 @@ mod reports;
 #[path = "../lua/sandbox.rs"]
 mod sandbox;
 mod support;
+mod unmeasured;

@@ -29,3 +29,9 @@ pub fn report(folder: &Folder, recordings: &[PathBuf]) {
         text::shell_word(&folder.shown.to_string_lossy()),
     ));
 }
+
+/// All that `--quiet` leaves of the report.
+pub fn warn_of_unrecorded(folder: &Folder) {
+    let unrecorded = source::unrecorded(&folder.absolute).unwrap_or_default();
+    unrecorded.iter().for_each(|process| output::notice(&process.to_string()));
+}

@@ -5,6 +5,8 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
+use tenure_recording::UNRECORDED_FILE;
+
 use crate::error::{Error, Result};
 use crate::source::{RECORDING_EXTENSION, is_dump_on_event, recordings};
 
@@ -62,6 +64,9 @@ fn claim(folder: &Path) -> io::Result<()> {
     if let Some(dump) = files.find(|path| is_dump_on_event(path)) {
         let dump = dump.file_name().unwrap_or_default().display();
         return Err(io::Error::other(format!("it already holds the dump {dump}")));
+    }
+    if folder.join(UNRECORDED_FILE).exists() {
+        return Err(io::Error::other(format!("it already holds another run's {UNRECORDED_FILE}")));
     }
     // One that has other things in it is the user's, to keep as it is. An empty one may still be
     // somebody else's, and the files in it are private anyway.

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use tenure_lua::{Settings, Verification};
 use tenure_recorder::{DumpError, DumpFormat, Error as RecorderError, Level, Options, Recorder};
+use tenure_runtimes::{Scanner, UnrecordedList};
 
 use super::closing;
 use super::folder::Folder;
@@ -60,13 +61,24 @@ pub fn record(args: &Record, launch: Launch) -> Result<ExitCode> {
         })),
         ..Settings::default()
     };
+    let mut unrecorded = UnrecordedList::new(&folder.absolute);
+    let scanner = Scanner::start(None, move |found| {
+        if let Err(error) = unrecorded.presume(found) {
+            output::notice(&format!("cannot list an unrecorded process: {error}"));
+        }
+    });
     let outcome = tenure_lua::run(&command, &settings, recorder);
 
     let status = ExitCode::from(outcome.status as u8);
     if matches!(outcome.recording, Err(RecorderError::Forked)) {
+        // Its thread is the parent's.
+        std::mem::forget(scanner);
         return Ok(status);
     }
-    if !args.common.quiet && outcome.started {
+    drop(scanner);
+    if args.common.quiet {
+        closing::warn_of_unrecorded(&folder);
+    } else if outcome.started {
         closing::report(&folder, &[folder.recording()]);
     }
     let verified =

@@ -52,7 +52,7 @@ pub fn record(args: &Record) -> Result<ExitCode> {
         Some(why) => {
             output::notice(&format!("nothing was recorded of {}: {why}", command.display()))
         }
-        None if args.common.quiet => {}
+        None if args.common.quiet => closing::warn_of_unrecorded(&folder),
         None => closing::report(&folder, &outcome.recordings),
     }
     let aborted =

@@ -42,3 +42,17 @@ test('a class whose name is markup is shown as text', async () => {
     await shows(page, '[aria-label=References] tr', `.<s>(string) "${TEXT}"`);
   });
 });
+
+test('a process that was not recorded is named above every view, as text', async () => {
+  write('gap.lua', 'local kept = {}');
+  run(TENURE, 'record', '-o', 'gap', 'gap.lua');
+  write('gap/unrecorded.jsonl', JSON.stringify({ name: NAME, process: 7, cause: 'not recorded' }));
+  run(TENURE, 'report', 'gap', '--html', 'gap.html');
+  const everywhere = async (page) => {
+    await see(page, '.unmeasured', `${NAME} (process 7): not recorded.`);
+    await click(page, 'Timeline');
+    await see(page, '.unmeasured', NAME);
+  };
+  await visit(pathToFileURL(`${folder}/gap.html`).href, everywhere, { offline: true });
+  await visit((await serve('gap')).address, everywhere);
+});

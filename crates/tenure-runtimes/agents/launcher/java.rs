@@ -1,10 +1,7 @@
-//! Preloaded into whatever a script starts, this puts the agent on the command line of any `java`.
+//! Puts the agent on the command line of any `java`.
 //!
 //! The usual way, `JAVA_TOOL_OPTIONS`, makes each JVM print a line, which changes the program's
 //! output and breaks scripts that read `java -version`. In any other program nothing here runs.
-#![cfg_attr(panic = "abort", no_std)]
-#![allow(unsafe_code)]
-#![cfg(target_os = "linux")]
 
 use core::ffi::{c_char, c_int, c_void};
 
@@ -96,10 +93,4 @@ unsafe fn with_agent(count: usize, words: Words) -> Option<Words> {
         longer.add(2).copy_from_nonoverlapping(words.add(1), count - 1);
         Some(longer)
     }
-}
-
-#[cfg(panic = "abort")]
-#[panic_handler]
-fn panic(_: &core::panic::PanicInfo) -> ! {
-    loop {}
 }

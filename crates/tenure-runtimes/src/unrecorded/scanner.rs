@@ -1,0 +1,103 @@
+//! Watches the process tree for runtimes that no agent can get into.
+//!
+//! It never waits for an agent to connect, since any wait would be too short on a busy machine. It
+//! goes by how a process was started. One that lives for less than a period may be missed.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use rustix::time::{ClockId, clock_gettime};
+use tenure_system::{Descendants, Process, Stat};
+
+use super::command_line::CommandLine;
+use super::{Unrecorded, reach};
+
+/// Node takes longer than this to start.
+const MIN_PERIOD: Duration = Duration::from_millis(20);
+/// A period is at least this many times the work of a scan, however many processes there are.
+const PERIOD_PER_WORK: u32 = 50;
+
+/// Dropping it ends the scanning, after a last scan.
+pub struct Scanner {
+    stop: Sender<()>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Scanner {
+    /// Covers the processes that are started from now on. `agents` is the folder that a process must
+    /// load its agent from, if there is one.
+    pub fn start(
+        agents: Option<PathBuf>,
+        mut found: impl FnMut(Unrecorded) + Send + 'static,
+    ) -> Self {
+        let (mut descendants, (stop, stopped)) = (Descendants::new(), mpsc::channel());
+        let work = move || {
+            let (mut judged, mut period) = (HashMap::new(), MIN_PERIOD);
+            let mut is_last = !cfg!(target_os = "linux");
+            while !is_last {
+                is_last = stopped.recv_timeout(period) != Err(RecvTimeoutError::Timeout);
+                let before = processor_time();
+                let next = |id| {
+                    let (image, unrecorded) = judge(id, judged.remove(&id), agents.as_deref())?;
+                    unrecorded.into_iter().for_each(&mut found);
+                    Some((id, image))
+                };
+                judged = descendants.scan().into_iter().filter_map(next).collect();
+                period = MIN_PERIOD.max(processor_time().saturating_sub(before) * PERIOD_PER_WORK);
+            }
+        };
+        Self { stop, thread: tenure_recorder::spawn_without_signals("tenure-scan", work).ok() }
+    }
+}
+
+impl Drop for Scanner {
+    fn drop(&mut self) {
+        let _ = self.stop.send(());
+        let _ = self.thread.take().map(JoinHandle::join);
+    }
+}
+
+/// What a process runs. It changes with each `exec`.
+#[derive(PartialEq)]
+struct Image {
+    executable: PathBuf,
+    stack: u64,
+}
+
+impl Image {
+    /// `None` while the process is a copy of its parent, is being replaced, or is ending.
+    fn of(process: &Process) -> Option<Self> {
+        let is_settled = |stat: &Stat| stat.has_program && !stat.is_fork;
+        let stack = process.stat().filter(is_settled)?.stack;
+        // Of another user's process, only the command line can be read.
+        let first_word = || process.strings("cmdline")?.first().map(PathBuf::from);
+        Some(Self { executable: process.file("exe").read_link().ok().or_else(first_word)?, stack })
+    }
+}
+
+/// Judges a process unless its image is the one that was `judged`.
+fn judge(
+    id: u32,
+    judged: Option<Image>,
+    agents: Option<&Path>,
+) -> Option<(Image, Option<Unrecorded>)> {
+    let process = Process::with_id(id);
+    let image = Image::of(&process)?;
+    if judged.as_ref() == Some(&image) {
+        return Some((image, None));
+    }
+    let unrecorded = CommandLine::of(&process, &image.executable).and_then(|command| {
+        let name = command.program(&process.file("cwd"))?;
+        let why = reach::obstacle(&process, &command, agents)?;
+        Some(Unrecorded { name, process: Some(id), why })
+    });
+    // What was read while the process changed says nothing.
+    Image::of(&process).filter(|now| *now == image).map(|image| (image, unrecorded))
+}
+
+fn processor_time() -> Duration {
+    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
+}
