@@ -60,6 +60,14 @@ pub unsafe extern "C" fn tenure_frame(
     .unwrap_or(UNKNOWN)
 }
 
+/// Says that `name` is written in the program's code. A dump's fields may be data, such as the keys
+/// of a dictionary, so `tenure redact` and shared reports keep only those named here.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tenure_code_name(recorder: Option<&TenureRecorder>, name: *const c_char) {
+    // SAFETY: the caller passes null or a string.
+    checked(recorder, |state| unsafe { text(name) }.map(|name| state.recorder.code_name(&name)));
+}
+
 /// Returns `stack` with one more frame inside it. Keep the result with the VM's own frame.
 #[unsafe(no_mangle)]
 pub extern "C" fn tenure_push(

@@ -7,7 +7,7 @@ use crate::edits::{Edit, edit};
 
 pub const ALL: &[(&str, &[Edit])] = &[
     ("lapi.c", API),
-    ("lauxlib.c", BUFFERS),
+    ("lauxlib.c", AUXILIARY_LIBRARY),
     ("ldebug.c", DEBUG),
     ("ldo.c", CALLS),
     ("ldo.h", STACK_CHECKS),
@@ -164,6 +164,7 @@ const API: &[Edit] = &[
     edit("void lua_pushcclosure (", "setobj2n(", "tenure_initialize(L, cl, &cl->upvalue[n], s2v(L->top.p + n)); $"),
     edit("int lua_load (", "setobj(", "tenure_initialize(L, f->upvals[0], f->upvals[0]->v.p, gt); $"),
     edit("int auxgetstr (", "setobj2s(", PUSH_READ),
+    edit("void auxsetstr (", "if (luaV_fastget(", "{ if (ttislcf(s2v(L->top.p - 1)) || ttisCclosure(s2v(L->top.p - 1))) tenure_registered(L, k); } $"),
     edit("int lua_gettable (", "setobj2s(", PUSH_READ),
     edit("int lua_geti (", "setobj2s(", PUSH_READ),
     edit("int lua_rawget (", "luaH_get(t, s2v(L->top.p - 1))", "tenure_read(L, t, $)"),
@@ -177,7 +178,11 @@ const API: &[Edit] = &[
 ];
 
 #[rustfmt::skip]
-const BUFFERS: &[Edit] = &[
+const AUXILIARY_LIBRARY: &[Edit] = &[
+    edit("int luaL_newmetatable (", "lua_pushstring(L, tname);", "{ extern void tenure_registered(lua_State *, const char *); tenure_registered(L, tname); } $"),
+    edit("status = lua_load(L, getF", "return status;", "{ extern int tenure_program_loaded(lua_State *, int); return tenure_program_loaded(L, status); }"),
+    edit("int luaL_loadbufferx (", "LoadS ls;", "extern int tenure_text_loaded(lua_State *, int, const char *, size_t, const char *); $"),
+    edit("int luaL_loadbufferx (", "lua_load(L, getS, &ls, name, mode)", "tenure_text_loaded(L, $, buff, size, name)"),
     edit("static void *resizebox (", "void *temp", "{ extern void tenure_make_room(lua_State *, size_t, size_t); tenure_make_room(L, box->bsize, newsize); } $"),
 ];
 

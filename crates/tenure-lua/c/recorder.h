@@ -42,11 +42,10 @@ enum {
   TENURE_PROTOTYPE
 };
 
-/* A line of a Lua function. `function` may be NULL. */
+/* A line of a Lua function. `function` may be NULL, and so is `file` for a chunk made from a string. */
 typedef struct {
   const char *function;
   const char *file;
-  bool from_string;
   int function_line;
   int line;
 } TenurePosition;
@@ -91,6 +90,11 @@ void tracker_store(Tracker *, uint32_t holder, uint64_t offset, uint32_t target,
 void tracker_cleared(Tracker *, uint32_t holder, uint64_t offset);
 void tracker_root(Tracker *, uint64_t slot, uint32_t target);
 void tracker_revived(Tracker *, uint32_t handle);
+
+/* A name may be a key in a shared dump. Any other short literal may only name a class. */
+void tracker_code_name(Tracker *, const char *name);
+void tracker_literal(Tracker *, const char *text);
+bool tracker_is_code(Tracker *, const char *text);
 
 uint32_t tracker_lua_frame(Tracker *, const TenurePosition *);
 uint32_t tracker_c_frame(Tracker *, const char *name);

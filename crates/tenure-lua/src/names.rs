@@ -6,6 +6,8 @@
 //! | with an unnamed metatable made at line 3 | `object@app.lua:3`, or `mt object@app.lua:3` |
 //! | a plain table made at line 9 | `cache@app.lua:9`, `{id, name}@app.lua:9` or `table@app.lua:9` |
 //! | a closure of the function at line 5 | `function close@app.lua:5` |
+//!
+//! The C side passes on only names that are in the program's code: see `c/names/program.c`.
 
 use std::borrow::Cow;
 
@@ -17,9 +19,8 @@ const PACKAGE_FOLDERS: [&str; 3] = ["/share/lua/", "/lib/lua/", "/lib/luarocks/"
 
 pub struct Position<'a> {
     pub function: Option<Cow<'a, str>>,
-    pub file: Cow<'a, str>,
-    /// The chunk was compiled from a string, and `file` is its beginning or a name that it was given.
-    pub from_string: bool,
+    /// `None` for a chunk that was compiled from a string, whose name may be data.
+    pub file: Option<Cow<'a, str>>,
     pub function_line: u32,
     pub line: u32,
 }
@@ -31,34 +32,36 @@ struct Site {
     place: String,
 }
 
-/// Up to `MOST` different words. A program can make up names for ever, and each costs memory.
+/// Up to `MAX` different words. A program can load new code for ever, and each costs memory.
 #[derive(Default)]
-struct Vocabulary<const MOST: usize>(FxHashSet<String>);
+pub struct BoundedSet<const MAX: usize>(FxHashSet<String>);
 
-impl<const MOST: usize> Vocabulary<MOST> {
-    fn admits(&mut self, word: &str) -> bool {
-        self.0.contains(word) || (self.0.len() < MOST && self.0.insert(word.to_owned()))
+impl<const MAX: usize> BoundedSet<MAX> {
+    pub fn contains(&self, word: &str) -> bool {
+        self.0.contains(word)
+    }
+
+    pub fn admits(&mut self, word: &str) -> bool {
+        self.contains(word) || (self.0.len() < MAX && self.0.insert(word.to_owned()))
     }
 }
 
 #[derive(Default)]
 pub struct Names {
     sites: FxHashMap<ClassId, Site>,
-    files: Vocabulary<16_384>,
-    string_chunks: Vocabulary<256>,
-    /// The labels and function names in those.
-    string_words: Vocabulary<1024>,
-    class_names: Vocabulary<4096>,
+    files: BoundedSet<16_384>,
+    class_names: BoundedSet<4096>,
+    /// The program's short strings that are no identifiers.
+    pub literals: BoundedSet<65_536>,
 }
 
 impl Names {
     pub fn frame(&mut self, recorder: &mut Recorder, position: &Position) -> FrameId {
         let file = self.file(position);
-        let function = position.function.as_deref().filter(|name| self.admits(position, name));
         let unnamed = if position.function_line == 0 { "main chunk" } else { "(anonymous)" };
         let installed = PACKAGE_FOLDERS.iter().any(|folder| file.contains(folder));
         let origin = if installed { Origin::Library } else { Origin::User };
-        let frame = Frame::new(function.unwrap_or(unnamed), origin);
+        let frame = Frame::new(position.function.as_deref().unwrap_or(unnamed), origin);
         recorder.frame(frame.at(file, position.function_line, position.line))
     }
 
@@ -70,9 +73,7 @@ impl Names {
         label: &str,
     ) -> ClassId {
         let file = self.file(position);
-        let label = if self.admits(position, label) { label } else { "" };
-        let base =
-            if position.from_string { file } else { file.rsplit('/').next().unwrap_or(file) };
+        let base = file.rsplit('/').next().unwrap_or(file);
         let place = match position.line {
             0 => base.to_owned(),
             line => format!("{base}:{line}"),
@@ -111,20 +112,8 @@ impl Names {
         recorder.class(Class::new(name).in_library(&site.file))
     }
 
-    fn admits(&mut self, position: &Position, word: &str) -> bool {
-        !position.from_string || self.string_words.admits(word)
-    }
-
     fn file<'a>(&mut self, position: &'a Position) -> &'a str {
-        let file = &*position.file;
-        let admitted = if position.from_string {
-            self.string_chunks.admits(file)
-        } else {
-            self.files.admits(file)
-        };
-        if !admitted {
-            return "[string]";
-        }
-        file.strip_prefix("./").unwrap_or(file)
+        let file = position.file.as_deref().filter(|file| self.files.admits(file));
+        file.map_or("[string]", |file| file.strip_prefix("./").unwrap_or(file))
     }
 }

@@ -32,6 +32,7 @@ pub struct Tracker {
 
 impl Tracker {
     pub fn new(mut recorder: Recorder, settings: &Settings) -> Self {
+        recorder.names_are_code();
         // In the order of the enum in `c/recorder.h`.
         for name in ["string", "table", "function", "C function", "userdata", "thread"] {
             recorder.class(Class::new(name));

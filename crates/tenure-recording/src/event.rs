@@ -53,6 +53,10 @@ pub enum Event {
     Start(Header),
     /// Follows the start of a recording that has the complete trace.
     Traced,
+    /// Comes before the first class, in a recording whose classes, functions and files are all
+    /// named from the program's code. Without it, a runtime that lets data become a name, as Lua and
+    /// JavaScript do, may have put data in them. [`Header::program`] is the user's, and not covered.
+    NamesAreCode,
     Watched(Watched),
     Memory(Memory),
     Pause(Pause),

@@ -60,6 +60,11 @@ void tenure_set_metatable(lua_State *L, const TValue *object, Table *metatable);
 /* host/dumps.c. `to_host` says that nothing in the program will catch the error. */
 void tenure_throwing(lua_State *L, int status, bool to_host);
 
+/* names/program.c. The first two return `status`, that of the load whose result is on top. */
+int tenure_program_loaded(lua_State *L, int status);
+int tenure_text_loaded(lua_State *L, int status, const char *text, size_t size, const char *name);
+void tenure_registered(lua_State *L, const char *name);
+
 /* trace/trace.c */
 void tenure_trace_entry(lua_State *L, Table *t, const TValue *slot, const TValue *value);
 void tenure_trace_cleared(global_State *g, Table *t, const Node *node);

@@ -26,6 +26,8 @@ typedef struct {
   uint16_t users;
   uint8_t mode : 2;
   uint8_t well_named : 1;
+  /* As a prototype: it came from a file or the command line, not from a string. */
+  uint8_t in_program : 1;
   /* As a table: which of its references are weak. */
   uint8_t weak;
   union {

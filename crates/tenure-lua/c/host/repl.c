@@ -23,7 +23,7 @@ static bool read_line(lua_State *L) {
 static int compile(lua_State *L, int index) {
   size_t length;
   const char *text = lua_tolstring(L, index, &length);
-  return luaL_loadbuffer(L, text, length, "=stdin");
+  return tenure_program_loaded(L, luaL_loadbuffer(L, text, length, "=stdin"));
 }
 
 static bool wants_more(lua_State *L, int status) {

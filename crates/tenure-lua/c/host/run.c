@@ -18,7 +18,7 @@ static bool run_chunk(lua_State *L, const TenurePlan *plan, int loaded, int argu
 }
 
 static int load_text(lua_State *L, const char *text, const char *name) {
-  return luaL_loadbuffer(L, text, strlen(text), name);
+  return tenure_program_loaded(L, luaL_loadbuffer(L, text, strlen(text), name));
 }
 
 static bool run_init(lua_State *L, const TenurePlan *plan) {
@@ -34,6 +34,8 @@ static bool run_step(lua_State *L, const TenurePlan *plan, const TenureStep *ste
   case TENURE_EXECUTE:
     return run_chunk(L, plan, load_text(L, step->text, "=(command line)"), 0, last);
   case TENURE_REQUIRE:
+    tenure_registered(L, step->text);
+    tenure_registered(L, step->global);
     lua_getglobal(L, "require");
     lua_pushstring(L, step->text);
     if (!tenure_succeeded(L, tenure_call(L, 1, 1, TENURE_END_ON_ERROR), plan->words[0]))
@@ -68,6 +70,7 @@ static void open_state(lua_State *L, const TenurePlan *plan) {
   }
   luaL_openlibs(L);
   if (plan->prepare) plan->prepare(L);
+  tenure_libraries_opened(L);
   if (plan->more_paths[0]) {
     lua_getglobal(L, LUA_LOADLIBNAME);
     lua_getfield(L, -1, "path");

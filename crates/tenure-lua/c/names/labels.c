@@ -13,7 +13,9 @@
 #define MOST_FIELDS 3
 
 static const char *constant(const Proto *p, int index) {
-  return index < p->sizek && ttisstring(&p->k[index]) ? getstr(tsvalue(&p->k[index])) : NULL;
+  if (index >= p->sizek || !ttisstring(&p->k[index])) return NULL;
+  const char *text = getstr(tsvalue(&p->k[index]));
+  return tenure_is_identifier(text) ? text : NULL;
 }
 
 static const char *upvalue(const Proto *p, int index) {

@@ -33,6 +33,11 @@ uint32_t tenure_birth_class(lua_State *L, int tt);
 void tenure_forget_code(Proto *p);
 void tenure_forget_names(TenureHeap *heap);
 
+/* program.c. An identifier may have dots in it, as a module's name does. */
+bool tenure_is_identifier(const char *text);
+/* Declares every string so far, so call it before any has come from outside. */
+void tenure_libraries_opened(lua_State *L);
+
 /* c_frames.c */
 uint32_t tenure_c_frame(lua_State *L, CallInfo *ci);
 

@@ -39,7 +39,6 @@ impl Text {
 struct RawPosition {
     function: Text,
     file: Text,
-    from_string: bool,
     function_line: c_int,
     line: c_int,
 }
@@ -48,8 +47,7 @@ impl RawPosition {
     fn get(&self) -> Position<'_> {
         Position {
             function: self.function.get(),
-            file: self.file.get().unwrap_or_default(),
-            from_string: self.from_string,
+            file: self.file.get(),
             function_line: self.function_line.try_into().unwrap_or(0),
             line: self.line.try_into().unwrap_or(0),
         }
@@ -154,6 +152,22 @@ extern "C" fn tracker_overhead(tracker: &mut Tracker, overhead: &Overhead) {
 #[unsafe(no_mangle)]
 extern "C" fn tracker_collected(tracker: &mut Tracker, major: bool) {
     tracker.recorder.collected(if major { Collection::Major } else { Collection::Minor });
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn tracker_code_name(tracker: &mut Tracker, name: Text) {
+    tracker.recorder.code_name(&name.get().unwrap_or_default());
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn tracker_literal(tracker: &mut Tracker, text: Text) {
+    tracker.names.literals.admits(&text.get().unwrap_or_default());
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn tracker_is_code(tracker: &mut Tracker, text: Text) -> bool {
+    let text = text.get().unwrap_or_default();
+    tracker.recorder.is_code_name(&text) || tracker.names.literals.contains(&text)
 }
 
 #[unsafe(no_mangle)]

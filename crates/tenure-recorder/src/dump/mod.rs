@@ -60,6 +60,7 @@ pub(crate) struct Known<'a> {
     pub objects: &'a Objects,
     pub histogram: &'a Histogram,
     pub stacks: &'a Stacks,
+    pub code_names: Vec<&'a str>,
     /// The time and the last id of each interval.
     pub intervals: Vec<(u64, u64)>,
 }

@@ -50,6 +50,7 @@ impl Recorder {
             objects: &self.objects,
             histogram: &self.histogram,
             stacks: &self.stacks,
+            code_names: self.code_names.iter().map(|name| &**name).collect(),
             intervals,
         };
         let written = self.dumper.write(event, &known, &mut walk);

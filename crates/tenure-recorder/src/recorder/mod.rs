@@ -6,6 +6,7 @@ mod objects;
 mod reachability;
 
 mod collections;
+mod code_names;
 mod dumps;
 mod trace;
 mod watched;
@@ -13,6 +14,7 @@ mod watched;
 use std::io::Write;
 use std::time::Instant;
 
+use rustc_hash::FxHashSet;
 use tenure_recording::{Event, ObjectEvent};
 
 pub use trace::Permanent;
@@ -37,6 +39,7 @@ pub struct Recorder {
     histogram: Histogram,
     intervals: Intervals,
     stacks: Stacks,
+    code_names: FxHashSet<Box<str>>,
     merlin: Merlin,
     sampler: Option<Sampler>,
     outbox: Option<Outbox>,
@@ -73,6 +76,7 @@ impl Recorder {
             histogram: Histogram::default(),
             intervals: Intervals::default(),
             stacks: Stacks::default(),
+            code_names: FxHashSet::default(),
             merlin: Merlin::default(),
             sampler: match options.level {
                 Level::Sampled { interval } => Some(Sampler::new(interval, options.seed)),

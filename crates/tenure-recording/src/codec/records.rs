@@ -16,6 +16,7 @@
 //! 13 memory    ms:n collected:n heap:n resident:n rows:n { name:text bytes:n owned:n }
 //! 14 pause     ms:n microseconds:n purpose:n budgeted:n
 //! 15 note      text:text
+//! 16 names-are-code
 //! ```
 
 use super::Declared;
@@ -40,6 +41,7 @@ const WATCHED: u64 = 12;
 const MEMORY: u64 = 13;
 const PAUSE: u64 = 14;
 const NOTE: u64 = 15;
+const NAMES_ARE_CODE: u64 = 16;
 
 const MOST_POOLS: u64 = 64;
 const COVERAGES: [Option<Coverage>; 3] = [None, Some(Coverage::All), Some(Coverage::Sampled)];
@@ -92,6 +94,7 @@ pub fn encode(event: &Event, out: &mut Vec<u8>) -> u64 {
             PUSH
         }
         Event::Traced => TRACED,
+        Event::NamesAreCode => NAMES_ARE_CODE,
         Event::Dump { ms, name } => {
             out.quantity(*ms);
             out.text(name);
@@ -180,6 +183,7 @@ pub fn decode(
         }
         END => Event::End { ms: body.quantity()?, misuses: body.number()? },
         TRACED => Event::Traced,
+        NAMES_ARE_CODE => Event::NamesAreCode,
         DUMP => Event::Dump { ms: body.quantity()?, name: body.text()? },
         WATCHED => Event::Watched(Watched {
             process: body.number()?.try_into().map_err(|_| Fault::Impossible("process"))?,

@@ -1,6 +1,7 @@
 //! Writes V8's `.heapsnapshot`, in three walks: to number things, for the edges, and for the texts.
 //!
-//! The nodes are the root, `(GC roots)`, the objects, and then the VM's blocks of overhead.
+//! The nodes are the root, `(GC roots)`, the objects, and then the VM's blocks of overhead. In
+//! the header, `code_names` lists the fields and variables that are no data.
 
 mod allocations;
 mod json;
@@ -96,14 +97,16 @@ fn write_nodes(
 ) -> io::Result<()> {
     let overheads = known.histogram.overheads().count() as u64;
     let roots = survey.roots.len() as u64 + overheads;
-    writeln!(
+    write!(
         out,
-        r#"{{"snapshot":{{"heap_bytes":{},"run":{run},"dump_number":{number},"meta":{META},"node_count":{},"edge_count":{},"trace_function_count":{}}},"#,
+        r#"{{"snapshot":{{"heap_bytes":{},"run":{run},"dump_number":{number},"meta":{META},"node_count":{},"edge_count":{},"trace_function_count":{},"code_names":["""#,
         survey.bytes + known.histogram.overheads().map(|(_, bytes)| bytes).sum::<u64>(),
         FIRST_OBJECT + survey.nodes.len() as u64 + overheads,
         1 + roots + survey.edges,
         1 + known.stacks.frames().len(),
     )?;
+    known.code_names.iter().try_for_each(|name| json::string(out, name.as_bytes()))?;
+    out.write_all(b"]},\n")?;
 
     out.write_all(b"\"nodes\":[")?;
     let first = &mut true;

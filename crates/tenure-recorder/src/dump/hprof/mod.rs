@@ -59,6 +59,7 @@ pub(super) fn write(mut walker: Walker, stamp: Stamp, out: &mut Out) -> Result<(
     let survey = walker.run(Survey { shapes, seen, ..Survey::default() })?;
 
     let mut records = Records::begin(out, stamp.run)?;
+    records.code_names(&known.code_names)?;
     write_classes(known, &survey, &mut records)?;
     let mut objects = Objects {
         known,

@@ -28,6 +28,9 @@ const BYTE: u8 = 8;
 /// The serial number of the one, empty, stack trace.
 const NO_TRACE: [u8; 4] = 1u32.to_be_bytes();
 
+/// The id of a string that no record uses. It has the fields that are no data, one to a line.
+const CODE_NAMES: u64 = 1 << 62;
+
 const SEGMENT_BYTES: usize = 1 << 20;
 /// Readers take a record's length as signed. A longer array is cut, as HotSpot cuts it.
 const LONGEST_ARRAY_BYTES: u64 = (1 << 31) - (4 << 20);
@@ -49,6 +52,10 @@ impl<'a, 'b> Records<'a, 'b> {
         records.record(TRACE, &[&NO_TRACE, &[0; 8]])?;
         records.string(&format!("Tenure run {run}"))?;
         Ok(records)
+    }
+
+    pub fn code_names(&mut self, names: &[&str]) -> io::Result<()> {
+        self.record(STRING, &[&CODE_NAMES.to_be_bytes(), names.join("\n").as_bytes()])
     }
 
     /// Declares a class with reference fields. Its heap record waits in the segment, so that all
