@@ -29,15 +29,15 @@ const dictionary = Object.create(null);
 for (let id = 0; id < 200; id++) dictionary[secret(`entry${id}`)] = { id };
 const instance = new Session(0);
 Object.assign(instance, { [secret("expando")]: {} });
-const word = "swordfishBoth";
+const word = ["sword", "fishBoth"].join("");
 const symbol = Symbol(secret("symbol"));
 
 Object.assign(globalThis, {
   registry,
   planted: {
     sourceText,
-    // Plain words, which only the evidence of the heap tells from names.
-    words: [{ [["sword", "fish"].join("")]: {} }, { swordfishLiteral: {} }, { [word]: {} }, word],
+    // Plain words, which only the code tells from names.
+    words: [{ [["sword", "fish"].join("")]: {} }, { "swordfish@literal": {} }, { [word]: {} }, word],
     values: [secret("é"), secret("€"), long, long.slice(5, 900), secret("a long left half") + long],
     keys: [{ [secret("key")]: {} }, { [secret("€key")]: {} }, { [long]: {} }, dictionary, instance],
     shapes: Array.from({ length: 500 }, () => ({ [secret("shared")]: {}, plain: {} })),

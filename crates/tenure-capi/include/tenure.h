@@ -203,6 +203,10 @@ TenureFrame tenure_frame(const TenureRecorder *recorder,
                          uint32_t line,
                          uint32_t origin);
 
+// Says that `name` is written in the program's code. A dump's fields may be data, such as the keys
+// of a dictionary, so `tenure redact` and shared reports keep only those named here.
+void tenure_code_name(const TenureRecorder *recorder, const char *name);
+
 // Returns `stack` with one more frame inside it. Keep the result with the VM's own frame.
 TenureStack tenure_push(const TenureRecorder *recorder, TenureStack stack, TenureFrame frame);
 

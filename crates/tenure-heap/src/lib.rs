@@ -28,7 +28,7 @@ pub use {
         About, Agreement, AllCode, Class, Contents, Details, Edge, EdgeKind, Edges, Evidence,
         Graph, Hold, IdStyle, Identity, Keys, Label, Link, Lore, MAX_EDGES, MAX_NODES, NameKind,
         Node, OURS, Occupancy, Pattern, Provenance, Sign, Site, Sizes, StoredText, Suspect,
-        Vocabulary,
+        Vocabulary, is_index,
     },
     leaks::{Accumulation, Holder, Survey},
     owners::owners,

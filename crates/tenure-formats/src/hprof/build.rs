@@ -47,8 +47,16 @@ pub fn graph(
         References::new(classes, width, &with_instances, &roots.classes, roots.locals, &mut names);
     let mut index = Index::new(workspace, count - 1, survey.id_bits, survey.regions.as_ref())?;
     let (input, pieces) = (Arc::clone(input), survey.pieces);
-    let mut file =
-        Reread { input, width, pieces, starts, references, roots: roots.global, names: names.list };
+    let mut file = Reread {
+        input,
+        width,
+        pieces,
+        starts,
+        references,
+        roots: roots.global,
+        names: names.list,
+        code_names: outline.code_names(),
+    };
 
     workspace.begin("Reading objects", 2 * file.input.len());
     let degrees = index_ids(workspace, &mut file, &mut index, &omitted)?;

@@ -140,6 +140,11 @@ impl Classes {
         Ok(())
     }
 
+    /// Whether our own recorder wrote them.
+    pub fn are_ours(&self) -> bool {
+        self.list.iter().flat_map(|class| &class.fields).any(|field| field.0 == "<more>")
+    }
+
     /// A class, then its superclasses.
     pub fn lineage(&self, class: usize) -> impl Iterator<Item = &JavaClass> {
         std::iter::successors(Some(&self.list[class]), |class| Some(&self.list[class.parent?]))

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 use tenure_heap::{
     AllCode, Contents, Details, Edge, EdgeKind, Graph, Identity, Label, Node, Occupancy,
     StoredText, Vocabulary, Workspace,
@@ -13,6 +14,7 @@ use super::references::{Reference, References};
 use super::survey::Piece;
 use super::types::Type;
 use super::walker::{Object, Walker};
+use crate::redaction::{RecordedNames, StandIns};
 use crate::{Error, Input, Result};
 
 pub struct Reread {
@@ -24,6 +26,8 @@ pub struct Reread {
     pub references: References,
     pub roots: Vec<Reference>,
     pub names: Vec<String>,
+    /// In our own dumps, the fields that are no data.
+    pub code_names: Option<Vec<String>>,
 }
 
 /// Walks to one node after another, going back only when it must.
@@ -80,10 +84,15 @@ impl Details for Reread {
         workspace: &Workspace,
         graph: &Graph,
     ) -> tenure_heap::Result<Box<dyn Vocabulary>> {
-        Ok(match self.names.iter().any(|name| name == "<more>") {
-            true => Box::new(crate::redaction::Vocabulary::new(workspace, graph, false)?),
-            false => Box::new(AllCode),
-        })
+        let classes = &self.references.classes;
+        if !classes.are_ours() {
+            return Ok(Box::new(AllCode));
+        }
+        let fields = classes.list.iter().flat_map(|class| &class.fields);
+        let fields: FxHashSet<_> = fields.map(|field| &field.0).collect();
+        let labels = self.names.iter().filter(|name| !fields.contains(name)).cloned();
+        let code = RecordedNames::new(workspace, graph, self.code_names.as_deref())?;
+        Ok(Box::new(StandIns::new(Box::new(code.with_labels(labels)), graph)))
     }
 
     fn ids(&self, nodes: &[Node]) -> tenure_heap::Result<Vec<u64>> {

@@ -17,6 +17,8 @@ pub const WHOLE_HEAP: u8 = 0x0c;
 pub const SEGMENT: u8 = 0x1c;
 pub const HEAP_END: u8 = 0x2c;
 pub const RECORD_HEADER: u64 = 9;
+/// The id of the string in which our own recorder lists the fields that are no data, one to a line.
+pub const CODE_NAMES: u64 = 1 << 62;
 /// Adjacent segments are joined up to this length, since Android's are tiny.
 const SPAN: u64 = 1 << 19;
 
@@ -195,6 +197,10 @@ impl Outline {
                 .unwrap_or_else(|_| String::from_utf8_lossy(bytes))
                 .into_owned(),
         )
+    }
+
+    pub fn code_names(&self) -> Option<Vec<String>> {
+        Some(self.string(CODE_NAMES)?.lines().map(str::to_owned).collect())
     }
 
     /// The ids of the strings that name classes.

@@ -3,19 +3,24 @@
 //! Each writes only what it knows to be harmless, so that a record or key that is new to us is
 //! dropped and not passed on.
 
-mod vocabulary;
+mod names;
+mod recorded;
+mod shared_values;
 
 use std::io::Write;
 use std::ops::Range;
 
-pub use vocabulary::Vocabulary;
+pub use names::{
+    AlreadyRedacted, CodeNames, StandIns, is_identifier, is_identifier_part, is_one_character,
+    keeps_key, stand_in,
+};
+pub use recorded::{RecordedNames, without_keys, without_line};
+pub use shared_values::SharedValues;
 
 use crate::input::Window;
 use crate::{Error, Input, Result};
 
 pub const CUT_OFF: Error = Error::Lacks("it is cut off, and only a whole dump can be redacted");
-pub const KEPT_KEYS: &str =
-    "keys that are plain words and seem to be the program's own (--all-keys replaces them)";
 
 /// What a copy lacks and what it still has, as phrases.
 #[derive(Debug)]
@@ -23,6 +28,29 @@ pub const KEPT_KEYS: &str =
 pub struct Redacted {
     pub removed: Vec<String>,
     pub kept: Vec<&'static str>,
+}
+
+impl Redacted {
+    /// For a language whose keys and names may be data. `replaced` of them have stand-ins.
+    pub(crate) fn of_dynamic_language(values: String, replaced: u64, all_keys: bool) -> Self {
+        let keys = if all_keys { "every key, and other names" } else { "keys and names" };
+        let mut kept = vec![
+            "the names of classes, functions and variables that are in the code, and scripts' paths",
+            "the size of each object, and so the length of each string and array",
+            "the type of each value, which keys are equal, and which references lead to one object",
+        ];
+        let code_keys = "keys that are in the code, and any data that is spelt like one \
+            (--all-keys replaces them)";
+        kept.splice(1..1, (!all_keys).then_some(code_keys));
+        let removed = vec![
+            values,
+            format!(
+                "{keys} that the dump does not show to be code ({replaced} in all), and indexes"
+            ),
+            "which character, small number or boolean each reference leads to".into(),
+        ];
+        Self { removed, kept }
+    }
 }
 
 /// Writes the copy, in parts that are new and parts that are the original's.

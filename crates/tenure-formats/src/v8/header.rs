@@ -22,6 +22,11 @@ pub struct Header {
     /// With it, a random number for the heap, and which of that heap's dumps this is.
     pub run: Option<u64>,
     pub dump_number: Option<u64>,
+    /// Also our recorder's: the fields and variables that are in the program's code.
+    pub code_names: Option<Vec<String>>,
+    /// `tenure redact` wrote it, so no name in it is data.
+    #[serde(default)]
+    pub redacted: bool,
     #[serde(skip)]
     pub offset: u64,
 }

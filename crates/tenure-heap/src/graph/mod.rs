@@ -16,7 +16,7 @@ pub(crate) use frontier::Frontier;
 pub use lore::{Keys, Lore, OURS, Pattern, Sign, Suspect};
 pub use provenance::{Agreement, Evidence, Provenance};
 pub use sizes::Sizes;
-pub use vocabulary::{AllCode, NameKind, Vocabulary};
+pub use vocabulary::{AllCode, NameKind, Vocabulary, is_index};
 
 use crate::Column;
 

@@ -29,7 +29,13 @@ pub trait Vocabulary: Send + Sync {
 pub struct AllCode;
 
 impl Vocabulary for AllCode {
-    fn shareable<'a>(&self, _: NameKind, name: &'a str) -> Cow<'a, str> {
-        name.into()
+    fn shareable<'a>(&self, kind: NameKind, name: &'a str) -> Cow<'a, str> {
+        if kind == NameKind::Key && is_index(name) { "[*]" } else { name }.into()
     }
+}
+
+/// Whether a label is a position, as `[7]` is. That may be an account's number, or a key's hash.
+pub fn is_index(label: &str) -> bool {
+    let index = label.strip_prefix('[').and_then(|label| label.strip_suffix(']'));
+    index.is_some_and(|index| index.parse::<f64>().is_ok())
 }

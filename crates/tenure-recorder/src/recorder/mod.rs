@@ -5,8 +5,8 @@ mod code;
 mod objects;
 mod reachability;
 
-mod collections;
 mod code_names;
+mod collections;
 mod dumps;
 mod trace;
 mod watched;

@@ -42,7 +42,7 @@ pub fn run(args: &Redact) -> Result<()> {
         let list =
             |phrases: &[&str]| String::from_iter(phrases.iter().map(|one| format!("  {one}\n")));
         output::aside(&format!(
-            "Wrote {}, without:\n{}It still has what cannot be removed:\n{}",
+            "Wrote {}, without:\n{}It still has:\n{}",
             printable(&args.output.to_string_lossy()),
             list(&Vec::from_iter(summary.removed.iter().map(String::as_str))),
             list(&summary.kept)

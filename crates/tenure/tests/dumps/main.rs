@@ -10,6 +10,7 @@ mod jvm;
 mod leaks;
 mod ours;
 mod outputs;
+mod planted;
 #[allow(dead_code)]
 #[path = "../lua/sandbox.rs"]
 mod sandbox;

@@ -21,23 +21,30 @@ fn secrets_in(sandbox: &Sandbox, file: &str) -> Vec<String> {
 /// Redacts `dump` to `clean`.
 fn assert_redacts(sandbox: &Sandbox, dump: &str, holder: &str) {
     assert!(secrets_in(sandbox, dump).len() > 10_000);
-    sandbox.run(&format!("redact {dump} -o clean")).says(0, "cannot be removed");
+    sandbox.run(&format!("redact {dump} -o clean")).says(0, "It still has");
     assert_eq!(secrets_in(sandbox, "clean"), [""; 0]);
 
     let [before, after] = [dump, "clean"].map(|file| {
-        let histogram = sandbox.json_of(&format!("histogram {file} --retained"));
+        let histogram = sandbox.json_of(&format!("histogram {file}"));
         let is_made_of_keys =
             |name: &str| name.starts_with('{') || name.contains('@') || name == "Object";
         let named = rows(&histogram["classes"]).filter(|row| !is_made_of_keys(text(&row["name"])));
-        let mut named: Vec<_> = named.map(Value::to_string).collect();
+        let mut named: Vec<_> =
+            named.map(|row| (number(&row["count"]), number(&row["bytes"]))).collect();
         named.sort();
-        let top = sandbox.run(&format!("top {file} --json --limit 15000")).ok().stdout;
-        let top: Value = serde_json::from_str(&top).unwrap();
+        let top = sandbox.json_of(&format!("top {file} --filter Session$"));
         let fields = ["id", "bytes", "retained", "dominator"];
         let tree: Vec<_> =
             rows(&top["objects"]).map(|row| fields.map(|at| row[at].clone())).collect();
+        assert!(tree.len() >= 10_000);
         let leak = &sandbox.json_of(&format!("leaks {file}"))["leaks"][0];
-        (json!([histogram["total_bytes"], leak["holder"], leak["fingerprint"]]), named, tree)
+        let figures = json!([
+            histogram["total_bytes"],
+            leak["holder"],
+            leak["fingerprint"],
+            leak["retained"]
+        ]);
+        (figures, named, tree)
     });
     assert_eq!(before.0, after.0);
     assert!(text(&after.0[1]).contains(holder), "{}", after.0);
@@ -157,6 +164,36 @@ fn secrets_in_lua_are_found_and_redacted() {
 }
 
 #[test]
+fn lua_dumps_that_list_no_code_are_judged_by_their_constants() {
+    for format in ["heapsnapshot", "hprof"] {
+        let sandbox = Sandbox::empty();
+        let dump = in_repository(&format!("crates/tenure/tests/recordings/names.{format}.gz"));
+        sandbox.write("heap", fs::read(dump).unwrap());
+        assert!(sandbox.run("histogram heap --limit 0").stdout.contains("HUNTER2"));
+        sandbox.run("redact heap -o clean").ok();
+        let clean = String::from_utf8_lossy(&fs::read(sandbox.path("clean")).unwrap()).into_owned();
+        assert!(!clean.to_lowercase().contains("hunter2"));
+        assert!(["Session", "sessions@names.lua:4"].iter().all(|name| clean.contains(name)));
+    }
+}
+
+#[test]
+#[ignore = "needs Chromium and DevTools; scripts/test runs it"]
+fn real_chromium_snapshots_are_redacted() {
+    let (sandbox, page) = (Sandbox::empty(), in_repository("workloads/node/chromium-page.mjs"));
+    sandbox.output(sandbox.tool("node24/bin/node").args([&page, "heap"]));
+    sandbox.run("redact heap -o clean").ok();
+    let [heap, clean] =
+        ["heap", "clean"].map(|file| fs::read_to_string(sandbox.path(file)).unwrap());
+    // The page's code is evaluated from a string.
+    for data in ["row99", "Q7 xxx", "\"cases\""] {
+        assert!(heap.contains(data) && !clean.contains(data), "{data}");
+    }
+    assert_eq!(class(&sandbox.json_of("histogram clean"), "Detached <li>")["count"], 100);
+    assert_eq!(devtools_total(&sandbox, "clean"), devtools_total(&sandbox, "heap"));
+}
+
+#[test]
 fn a_copy_is_whole_or_absent_and_never_replaces_its_source() {
     let (sandbox, heap) = (Sandbox::empty(), shop(300));
     sandbox.write("heap", &heap);
@@ -171,7 +208,7 @@ fn a_copy_is_whole_or_absent_and_never_replaces_its_source() {
     for packed in ["copy.gz", "copy.zst"] {
         sandbox.run(&format!("redact heap -o {packed}")).ok();
         let plain = sandbox.run(&format!("redact {packed} -o -")).ok().stdout;
-        assert!(plain.contains("Item") && !plain.contains("tea"));
+        assert!(plain.contains("Array") && !plain.contains("tea"));
         assert!(fs::metadata(sandbox.path(packed)).unwrap().len() < plain.len() as u64 / 2);
     }
 }

@@ -11,7 +11,9 @@ use tenure_heap::{
 use super::kinds::{edge, node};
 use super::links::weak_map_table;
 use super::sites::Traces;
+use super::vocabulary::Writer;
 use crate::Input;
+use crate::redaction::StandIns;
 use crate::text::quoted;
 use crate::v8::json::Table;
 
@@ -26,6 +28,7 @@ pub struct Names {
     pub sites: Option<(Traces, Table)>,
     /// Our own recorder wrote it, so its classes are not constructors.
     pub is_lua: bool,
+    pub writer: Writer,
 }
 
 /// Edges' names would be a quarter of the graph, so they are parsed again when asked for.
@@ -96,7 +99,7 @@ impl Names {
 
 impl Details for Names {
     fn vocabulary(&self, workspace: &Workspace, graph: &Graph) -> Result<Box<dyn Vocabulary>> {
-        Ok(Box::new(crate::redaction::Vocabulary::new(workspace, graph, false)?))
+        Ok(Box::new(StandIns::new(self.code_names(workspace, graph)?, graph)))
     }
 
     fn ids(&self, nodes: &[Node]) -> Result<Vec<u64>> {

@@ -11,6 +11,10 @@ pub mod node {
     pub const CLOSURE: u8 = 7;
     pub const NATIVE: u8 = 8;
     pub const SYNTHETIC: u8 = 9;
+    pub const CODE: u8 = 10;
+    pub const NUMBER: u8 = 11;
+    pub const SHAPE: u8 = 12;
+    pub const WASM: u8 = 13;
 
     pub fn named(name: &str) -> u8 {
         match name {
@@ -23,6 +27,10 @@ pub mod node {
             "closure" => CLOSURE,
             "native" => NATIVE,
             "synthetic" => SYNTHETIC,
+            "code" => CODE,
+            "number" => NUMBER,
+            "object shape" => SHAPE,
+            "wasm object" => WASM,
             _ => OTHER,
         }
     }

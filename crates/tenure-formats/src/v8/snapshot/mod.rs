@@ -2,6 +2,7 @@
 //! can check one against the other.
 
 mod classes;
+mod code;
 mod columns;
 mod defined;
 mod detached;
@@ -16,6 +17,8 @@ mod shapes;
 mod sites;
 mod strings;
 mod transfer;
+mod view;
+mod vocabulary;
 
 use std::sync::Arc;
 
@@ -64,6 +67,7 @@ pub fn graph(
     let traces = sites::Traces::read(input, &outline, header);
     let is_lua = header.is_ours();
     let Columns { kinds, names, ids, edges: Edges { first, targets, .. }, .. } = columns;
+    let writer = vocabulary::Writer::of(header);
     let edges = details::EdgeTable {
         input: Arc::clone(input),
         width: header.meta.edge_fields.len(),
@@ -72,8 +76,16 @@ pub fn graph(
         table: outline.edges,
     };
     let sites = traces.map(|traces| (traces, outline.nodes));
-    let details =
-        details::Names { kinds, names, ids, strings: outline.strings, edges, sites, is_lua };
+    let details = details::Names {
+        kinds,
+        names,
+        ids,
+        strings: outline.strings,
+        edges,
+        sites,
+        is_lua,
+        writer,
+    };
     Ok(Graph {
         about,
         classes: classes?,

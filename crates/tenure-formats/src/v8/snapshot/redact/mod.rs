@@ -1,142 +1,240 @@
-//! A copy with the same nodes and edges, and a table of strings that holds only names.
-//!
-//! Each string keeps its index, since sections that we copy unread refer to it. Nodes that are
-//! named by their value are pointed at one mask, which is added at the end.
+//! A copy with the same nodes and as many edges, and a table of strings that holds only code's names.
 
-mod names;
+mod labels;
+mod shuffle;
+mod strings;
+mod targets;
 
 use std::sync::Arc;
 
-use tenure_heap::{MASK, Node, Pattern, Workspace};
+use serde_json::{Map, Value};
+use tenure_heap::{Bits, NameKind, Node, Workspace};
 
-use super::columns::{Columns, Heap};
+use super::code::{Naming, ScriptNames, naming};
+use super::columns::Columns;
 use super::kinds::{edge, node};
-use crate::redaction::{CUT_OFF, Copier, KEPT_KEYS, Redacted, Vocabulary};
+use super::view::View;
+use crate::redaction::{AlreadyRedacted, CUT_OFF, CodeNames, Copier, RecordedNames, Redacted};
+use crate::v8::header::Header;
 use crate::v8::json::{Reader, Table};
 use crate::v8::outline::Outline;
-use crate::{Input, Options, Result};
-use names::Uses;
-
-/// The other keys that we know to hold no data.
-const COPIED: Pattern = Pattern(
-    "snapshot|trace_function_infos|trace_tree|samples|locations|scopes|scope_context_vars|scope_uses",
-);
+use crate::{Error, Input, Options, Result};
+use labels::Labels;
+use shuffle::Shuffle;
+use strings::{Role, Strings};
+use targets::Targets;
 
 pub fn redact(
     workspace: &Workspace,
     input: &Arc<Input>,
-    outline: Outline,
+    mut outline: Outline,
     all_keys: bool,
     out: &mut Copier,
 ) -> Result<Redacted> {
     if outline.is_cut {
         return Err(CUT_OFF);
     }
-    let graph = super::graph(workspace, input, outline, Options::default())?;
-    let mut words = Vocabulary::new(workspace, &graph, all_keys)?;
-    drop(graph);
-
-    let outline = Outline::read(workspace, input)?;
+    let mut recorded = None;
+    if let header @ Header { redacted: false, .. } = outline.snapshot_header(input)?
+        && header.is_ours()
+    {
+        let declared = header.code_names.clone();
+        let graph = super::graph(workspace, input, outline, Options::default())?;
+        recorded = Some(RecordedNames::new(workspace, &graph, declared.as_deref())?);
+        outline = Outline::read(workspace, input)?;
+    }
     let header = outline.snapshot_header(input)?;
-    let (columns, _, types) = Columns::read(workspace, input, &outline, header)?;
-    let heap = columns.with(&outline.strings);
-    let mut uses = Uses::new(workspace, input, &outline, heap, &types)?;
-    let keys = uses.judge(heap, &mut words);
+    let (columns, sizes, _) = Columns::read(workspace, input, &outline, header)?;
+    let view = View {
+        kinds: &columns.kinds,
+        names: &columns.names,
+        sizes: &sizes,
+        strings: &outline.strings,
+        edges: &columns.edges,
+        edge_kinds: &columns.edges.links,
+        edge_names: &columns.edge_names,
+    };
 
-    let (meta, mask) = (&header.meta, outline.strings.count() as u64);
-    let [name] = header.positions(&meta.node_fields, ["name"])?;
-    let [index] = header.positions(&meta.edge_fields, ["name_or_index"])?;
-    let mut sections: Vec<_> = outline.offsets.iter().map(|(key, &at)| (at, key)).collect();
-    sections.sort_unstable();
+    workspace.begin("Looking for code", 0);
+    let is_original = !header.is_ours() && !header.redacted;
+    let scripts = is_original.then(|| ScriptNames::new(workspace, view)).transpose()?;
+    let code: &dyn CodeNames = match (&scripts, &recorded) {
+        (Some(scripts), _) => scripts,
+        (_, Some(recorded)) => recorded,
+        _ => &AlreadyRedacted,
+    };
+    let mut copy = Copy {
+        source: Source { workspace, input, outline: &outline, header },
+        view,
+        ids: &columns.ids,
+        paths: script_paths(workspace, view, code)?,
+        strings: Strings::new(workspace, view, code, [all_keys, header.is_ours()])?,
+        targets: Targets::new(workspace, view, scripts.as_ref())?,
+    };
+    let stays =
+        |string: Node| copy.targets.is_shared(string) || copy.paths.contains(string.index());
+    copy.targets.shuffle = Shuffle::new(workspace, view, stays, |rows| copy.source.sites(rows))?;
+
     workspace.begin("Redacting", input.len());
-    let (mut before, mut masked) = ("{", 0_u64);
-    for (start, key) in sections {
-        let key = String::from_utf8_lossy(key);
-        if !COPIED.matches(&key) && !Pattern("nodes|edges|strings").matches(&key) {
-            continue;
-        }
-        out.put(format!("{}\"{key}\":", std::mem::replace(&mut before, ",\n")).as_bytes())?;
-        match &*key {
-            "nodes" => {
-                let rows =
-                    Rows { workspace, input, table: &outline.nodes, width: meta.node_fields.len() };
-                rows.write(out, name, |row| {
-                    let is_masked = uses.masked.contains(row);
-                    masked += u64::from(is_masked);
-                    is_masked.then_some(mask)
-                })?
-            }
-            "edges" => {
-                let rows =
-                    Rows { workspace, input, table: &outline.edges, width: meta.edge_fields.len() };
-                let mut indexes = heap.nodes().flat_map(|source| new_indexes(heap, source));
-                rows.write(out, index, |_| indexes.next().flatten())?
-            }
-            "strings" => {
-                out.put(b"[")?;
-                for at in 0..mask as u32 {
-                    let text = uses.text(heap, at, &words);
-                    out.put(serde_json::Value::from(text).to_string().as_bytes())?;
-                    out.put(b",\n")?;
-                }
-                out.put(&[b'"', MASK, b'"', b']'])?
-            }
-            _ => {
-                let mut reader = Reader::new(input, start);
-                reader.skip()?;
-                out.copy(start..reader.at)?
-            }
+    let masked = copy.write(out)?;
+    let values = format!("the text of {masked} strings, scripts, patterns, symbols and numbers");
+    Ok(Redacted::of_dynamic_language(values, copy.strings.replaced, all_keys))
+}
+
+/// The strings that name the program's scripts, by which a class is placed.
+fn script_paths(workspace: &Workspace, view: View, code: &dyn CodeNames) -> Result<Bits> {
+    let mut paths = Bits::new(workspace, view.kinds.len())?;
+    for script in view.of_kind(node::CODE) {
+        if let Some(name) = view.follow(script, edge::INTERNAL, "name")
+            && view.follow(script, edge::INTERNAL, "source").is_some()
+            && view.kind(name) == node::STRING
+            && code.keep(NameKind::File, &view.name(name)).is_some()
+        {
+            paths.insert(name.index());
         }
     }
-    out.put(b"}\n")?;
-
-    let mut kept = vec![
-        "the names of classes, functions and variables, and scripts' paths without their queries",
-        "the size of each string, which gives its length away",
-    ];
-    kept.extend((!all_keys).then_some(KEPT_KEYS));
-    let values = format!("the text of {masked} strings, scripts, patterns, symbols and numbers");
-    Ok(Redacted { removed: vec![values, format!("{keys} keys, and sparse indexes")], kept })
+    Ok(paths)
 }
 
-/// For each of an object's edges, what replaces its index. One that is far from its position may
-/// be data, such as an account's number.
-fn new_indexes(heap: Heap<'_>, source: Node) -> impl Iterator<Item = Option<u64>> {
-    let is_object = heap.kind(source) == node::OBJECT;
-    let elements =
-        move || heap.edges(source).filter(move |found| is_object && found.2 == edge::ELEMENT);
-    let highest = elements().map(|(row, ..)| heap.columns.edge_names[row]).max().unwrap_or(0);
-    let is_sparse = highest as usize > 2 * elements().count() + 16;
-    heap.edges(source).scan(0, move |next, (.., kind)| {
-        *next += u64::from(kind == edge::ELEMENT);
-        Some((is_sparse && kind == edge::ELEMENT).then(|| *next - 1))
-    })
+struct Copy<'a> {
+    source: Source<'a>,
+    view: View<'a>,
+    ids: &'a [u64],
+    paths: Bits,
+    strings: Strings<'a>,
+    targets: Targets<'a>,
 }
 
-struct Rows<'a> {
+impl Copy<'_> {
+    /// Writes the sections that we know, in the order that DevTools needs. Returns how many nodes
+    /// have lost their value.
+    fn write(&mut self, out: &mut Copier) -> Result<u64> {
+        let Source { input, outline, .. } = self.source;
+        out.put(format!("{{\"snapshot\":{},\n\"nodes\":", self.source.new_header()?).as_bytes())?;
+        let masked = self.write_nodes(out)?;
+        out.put(b",\n\"edges\":")?;
+        self.write_edges(out)?;
+        for key in ["trace_function_infos", "trace_tree", "samples", "locations"] {
+            let Some(start) = outline.offset(key) else { continue };
+            out.put(format!(",\n\"{key}\":").as_bytes())?;
+            let mut reader = Reader::new(input, start);
+            if key == "trace_function_infos" {
+                self.write_functions(reader.integers()?, out)?;
+            } else {
+                reader.skip()?;
+                out.copy(start..reader.at)?;
+            }
+        }
+        out.put(b",\n\"strings\":")?;
+        self.strings.write(out)?;
+        out.put(b"}\n").map(|()| masked)
+    }
+
+    fn write_nodes(&mut self, out: &mut Copier) -> Result<u64> {
+        let Source { outline, header, .. } = self.source;
+        let (fields, mut masked) = (&header.meta.node_fields, 0);
+        let [name] = header.positions(fields, ["name"])?;
+        self.source.rewrite(&outline.nodes, fields.len(), out, |row, values| {
+            let naming = match () {
+                _ if self.paths.contains(row) => Naming::Program(NameKind::File),
+                _ if self.targets.booleans.contains(row) => Naming::Value,
+                _ => naming(self.view, Node(row as u32)),
+            };
+            masked += u64::from(naming == Naming::Value);
+            values[name] = self.strings.index(Role::Name(naming), self.view.names[row])?.into();
+            Ok(())
+        })?;
+        Ok(masked)
+    }
+
+    fn write_edges(&mut self, out: &mut Copier) -> Result<()> {
+        let (Source { outline, header, .. }, view) = (self.source, self.view);
+        let (fields, node_width) = (&header.meta.edge_fields, header.meta.node_fields.len() as u64);
+        let [name, target] = header.positions(fields, ["name_or_index", "to_node"])?;
+        let mut edges =
+            view.nodes().flat_map(|from| view.references(from).map(move |to| (from, to)));
+        let mut current =
+            (Node::ROOT, Labels::new(view, Node::ROOT, &self.targets, header.is_ours()));
+        self.source.rewrite(&outline.edges, fields.len(), out, |_, values| {
+            let (source, reference) = edges.next().ok_or(Error::changed(outline.edges.offset()))?;
+            if source != current.0 {
+                current = (source, Labels::new(view, source, &self.targets, header.is_ours()));
+            }
+            let new = self.targets.next(source, reference);
+            let has_moved = new != reference.target || self.targets.moves(source, reference);
+            let moved_to = has_moved.then(|| self.ids[new.index()]);
+            values[name] = current.1.next(reference, moved_to, &mut self.strings)?.into();
+            values[target] = u64::from(new.0) * node_width;
+            Ok(())
+        })
+    }
+
+    fn write_functions(&mut self, mut values: Vec<i64>, out: &mut Copier) -> Result<()> {
+        let header = self.source.header;
+        let fields = &header.meta.trace_function_info_fields;
+        if !values.is_empty() {
+            let positions = header.positions(fields, ["name", "script_name"])?;
+            for row in values.chunks_exact_mut(fields.len()) {
+                for (at, kind) in positions.into_iter().zip([NameKind::Function, NameKind::File]) {
+                    let role = Role::Name(Naming::Program(kind));
+                    row[at] = self.strings.index(role, row[at] as u32)?.into();
+                }
+            }
+        }
+        out.put(Value::from(values).to_string().as_bytes())
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Source<'a> {
     workspace: &'a Workspace,
     input: &'a Input,
-    table: &'a Table,
-    width: usize,
+    outline: &'a Outline,
+    header: &'a Header,
 }
 
-impl Rows<'_> {
-    /// Writes the table, with `field` changed in the rows for which `change` gives a value.
-    fn write(
-        &self,
+impl Source<'_> {
+    /// Its numbers and its description of the tables. The tables of scopes are not copied.
+    fn new_header(self) -> Result<Value> {
+        let mut reader = Reader::new(self.input, self.header.offset);
+        let mut header: Map<_, _> = serde_json::from_slice(reader.raw(1 << 24)?)
+            .map_err(|_| Error::changed(self.header.offset))?;
+        header.retain(|key, value| key == "meta" || value.is_number());
+        if let Some(Value::Object(meta)) = header.get_mut("meta") {
+            meta.retain(|key, _| !key.starts_with("scope_"));
+        }
+        header.insert("redacted".to_owned(), true.into());
+        Ok(header.into())
+    }
+
+    /// The allocation site of the nodes in these rows, or zeros.
+    fn sites(self, rows: &[usize]) -> Result<Vec<u64>> {
+        let fields = &self.header.meta.node_fields;
+        match self.header.positions(fields, ["trace_node_id"]) {
+            Ok([site]) if self.header.trace_function_count > 0 => {
+                self.outline.nodes.pick(self.input, fields.len(), rows, |row| row[site])
+            }
+            _ => Ok(vec![0; rows.len()]),
+        }
+    }
+
+    /// Writes the table, with each row as `change` leaves it.
+    fn rewrite(
+        self,
+        table: &Table,
+        width: usize,
         out: &mut Copier,
-        field: usize,
-        mut change: impl FnMut(usize) -> Option<u64>,
+        mut change: impl FnMut(usize, &mut [u64]) -> Result<()>,
     ) -> Result<()> {
-        let (mut text, mut digits) = (Vec::new(), itoa::Buffer::new());
+        let (mut text, mut digits, mut changed) = (Vec::new(), itoa::Buffer::new(), vec![0; width]);
         out.put(b"[")?;
-        self.table.in_order(self.input, self.width, |block| {
+        table.in_order(self.input, width, |block| {
             text.clear();
-            for (row, values) in (block.first_row..).zip(block.values.chunks_exact(self.width)) {
-                let changed = change(row);
-                for (at, &value) in values.iter().enumerate() {
+            for (row, values) in (block.first_row..).zip(block.values.chunks_exact(width)) {
+                changed.copy_from_slice(values);
+                change(row, &mut changed)?;
+                for (at, &value) in changed.iter().enumerate() {
                     text.extend((row > 0 || at > 0).then_some(b','));
-                    let value = changed.filter(|_| at == field).unwrap_or(value);
                     text.extend_from_slice(digits.format(value as i64).as_bytes());
                 }
                 text.push(b'\n');
