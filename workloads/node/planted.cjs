@@ -77,7 +77,7 @@ let rounds = 0;
 const timer = setInterval(() => {
   const [held] = Object.values(registry);
   for (let id = 0; id < 250; id++) {
-    const token = `${secrets[id % secrets.length]}-${held.size}`;
+    const token = `${secrets[id % secrets.length]}-${held.size + 1000}`;
     held.set(token, new Session(token));
     byUser[other].push({ [word]: new Array(20).fill(0.5) });
   }

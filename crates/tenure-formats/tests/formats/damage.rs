@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
-use tenure_formats::{Error, History};
+use tenure_formats::{Error, History, Options};
 use tenure_recording::{Consumer, Event, ObjectEvent};
 
 use crate::hprof_writer::{Class, REFERENCE, Writer};
@@ -111,6 +111,11 @@ proptest! {
         let mut bytes = std::mem::take(&mut samples()[format]);
         for (at, byte) in changes {
             *at.get_mut(&mut bytes) = byte;
+        }
+        let mut copy = Vec::new();
+        if open(&bytes).and_then(|dump| dump.redact(&WORKSPACE, Options::default(), false, &mut copy)).is_ok() {
+            let nodes = |bytes| read(bytes).ok().map(|graph| graph.node_count());
+            prop_assert_eq!(nodes(&copy), nodes(&bytes));
         }
         match read(bytes) {
             Ok(graph) => prop_assert_eq!(everything(&graph).err().map(|error| error.to_string()), None),

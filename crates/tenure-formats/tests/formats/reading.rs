@@ -59,6 +59,7 @@ pub fn everything(graph: &Graph) -> tenure_heap::Result<String> {
     let paths = PathTree::new(&WORKSPACE, graph)?;
     let groups = paths.merge(&WORKSPACE, graph, |_| true)?.groups.len();
     let mut text = format!("{:?} {:?} {groups}\n", histogram(graph), tree.retained_by_class(graph));
+    graph.details.vocabulary(&WORKSPACE, graph)?;
     for node in graph.nodes() {
         let edges: Vec<_> = graph.edges.leaving(node).map(|(edge, ..)| (node, edge)).collect();
         let labels = graph

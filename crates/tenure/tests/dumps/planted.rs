@@ -5,7 +5,7 @@ use std::fs;
 
 use serde_json::Value;
 use tenure_formats::{Dump, Options, Stream};
-use tenure_heap::{EdgeKind, Graph, Node, Workspace};
+use tenure_heap::{EdgeKind, Graph, NameKind, Node, Workspace};
 
 use crate::sandbox::{Sandbox, in_repository, rows};
 use crate::support::*;
@@ -50,7 +50,39 @@ impl Planted {
             self.sandbox.run(&format!("{} {file}", command.replace("DUMP", dump))).ok();
             (command.to_owned(), fs::read(self.sandbox.path(file)).unwrap())
         });
-        written.into()
+        let names =
+            ("the verdict on each name".to_owned(), self.shareable_names(dump).into_bytes());
+        written.into_iter().chain([names]).collect()
+    }
+
+    /// What reports may show of every class, function and label in the dump.
+    fn shareable_names(&self, dump: &str) -> String {
+        let graph = self.graph(dump);
+        let vocabulary = graph.details.vocabulary(&Workspace::new(None), &graph).unwrap();
+        let edges =
+            graph.nodes().flat_map(|from| graph.edges.leaving(from).map(move |to| (from, to.0)));
+        let labels = graph.details.labels(&graph, &Vec::from_iter(edges)).unwrap();
+        let labels: HashSet<_> = labels.into_iter().collect();
+        let mut names =
+            Vec::from_iter(labels.into_iter().map(|one| (NameKind::Key, graph.details.spell(one))));
+        for class in &graph.classes {
+            names.push((NameKind::Class, class.name.clone()));
+            names.extend(class.origin.clone().map(|origin| (NameKind::File, origin)));
+        }
+        let is_code =
+            |&node: &Node| matches!(&*graph.class(node).name, "Function" | "(compiled code)");
+        let summaries = graph
+            .nodes()
+            .filter(is_code)
+            .filter_map(|node| graph.details.summary(&graph, node, 200).unwrap());
+        names.extend(summaries.map(|summary| (NameKind::Function, summary)));
+        let names =
+            Vec::from_iter(names.iter().map(|(kind, name)| vocabulary.shareable(*kind, name)));
+        assert!(
+            names.iter().any(|name| name == "registry")
+                && names.iter().any(|name| name.ends_with("Session"))
+        );
+        names.join("\n")
     }
 
     /// The secrets that `bytes` has, in any encoding and with any punctuation.
