@@ -7,6 +7,9 @@ const fs = require("node:fs");
 const v8 = require("node:v8");
 const vm = require("node:vm");
 
+// A stack trace would keep the bytecode of the top level alive.
+Error.stackTraceLimit = 0;
+
 const secrets = fs.readFileSync("secrets.txt", "utf8").trim().split("\n");
 const [word, other] = secrets;
 const letters = [..."abcdefghijklmnopqrstuvwxyz"];
@@ -15,7 +18,7 @@ const letters = [..."abcdefghijklmnopqrstuvwxyz"];
 class Spelt {
   characters = [...letters, ...word];
   flags = [false, true, ...[...word].map((letter) => letter > "m")];
-  joined = [...letters, ...word].reduce((text, letter) => text + letter, "-".repeat(20));
+  joined = [...letters, ...word].reduce((text, letter) => text + letter, "--------------------");
 }
 
 /** @param {string} secret */

@@ -5,7 +5,7 @@ use tenure_heap::{Census, Class, Graph, Workspace};
 use tenure_recording::Consumer;
 
 use crate::format::Format;
-use crate::redaction::{CUT_OFF, Copier, Redacted};
+use crate::redaction::{CUT_OFF, Copier, MARK, Redacted};
 use crate::{Error, Input, Layout, Result, Stream, dart, hprof, v8};
 
 /// Choices about how to read a dump. Each format takes those that apply to it.
@@ -52,6 +52,11 @@ impl Dump {
             Ok(Format::V8) => memchr::memmem::find(stream.head(), b"\"node_fields\"").is_some(),
             format => format.is_ok(),
         }
+    }
+
+    /// Whether the stream begins like a copy that [`Dump::redact`] wrote.
+    pub fn is_redacted(stream: &Stream) -> bool {
+        Self::recognises(stream) && memchr::memmem::find(stream.head(), MARK.as_bytes()).is_some()
     }
 
     /// Tells the format by content, and refuses others before unpacking any more of them.

@@ -42,7 +42,7 @@ enum {
   TENURE_PROTOTYPE
 };
 
-/* A line of a Lua function. `function` may be NULL, and so is `file` for a chunk made from a string. */
+/* A line of a Lua function. `function` may be NULL, as `file` is for a chunk from a string. */
 typedef struct {
   const char *function;
   const char *file;

@@ -6,7 +6,7 @@ use tenure_heap::{Bits, Graph, MASK, Node, Workspace};
 
 use super::reader::{Payload, Reader};
 use super::{MAGIC, classes, past_header};
-use crate::redaction::{CUT_OFF, Copier, Redacted, SharedValues};
+use crate::redaction::{CUT_OFF, Copier, MARK, Redacted, SharedValues};
 use crate::{Input, Result};
 
 const STRINGS: u8 = 0;
@@ -28,7 +28,7 @@ pub fn redact(workspace: &Workspace, input: &Arc<Input>, out: &mut Copier) -> Re
     header.number()?;
     out.copy(0..header.at)?;
     header.text()?;
-    out.put(&[1, MASK])?;
+    out.put(&[&[MARK.len() as u8], MARK.as_bytes()].concat())?;
     let mut reader = at_objects(input)?;
     out.copy(header.at..reader.at)?;
 

@@ -20,6 +20,8 @@ pub use shared_values::SharedValues;
 use crate::input::Window;
 use crate::{Error, Input, Result};
 
+/// What every copy has among its first bytes, each format in its own way.
+pub const MARK: &str = "redacted by Tenure";
 pub const CUT_OFF: Error = Error::Lacks("it is cut off, and only a whole dump can be redacted");
 
 /// What a copy lacks and what it still has, as phrases.

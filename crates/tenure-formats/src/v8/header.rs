@@ -25,7 +25,7 @@ pub struct Header {
     /// Also our recorder's: the fields and variables that are in the program's code.
     pub code_names: Option<Vec<String>>,
     /// `tenure redact` wrote it, so no name in it is data.
-    #[serde(default)]
+    #[serde(rename = "redacted by Tenure", default)]
     pub redacted: bool,
     #[serde(skip)]
     pub offset: u64,

@@ -62,7 +62,7 @@ impl Kind {
             Self::Parquet => contains(footer(path)?, parquet::CREATOR.as_bytes())?,
             // Every export begins with a sample type.
             Self::Pprof => head.starts_with('\n') && contains(stream.into_reader(), PPROF_MAPPING)?,
-            Self::RedactedDump => tenure_formats::Dump::recognises(&stream),
+            Self::RedactedDump => tenure_formats::Dump::is_redacted(&stream),
             Self::StatsStream => head.starts_with(r#"{"schema":1,"time_ms":"#),
         })
     }

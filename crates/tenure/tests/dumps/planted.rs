@@ -103,6 +103,11 @@ impl Planted {
             assert_eq!(self.found_in(&output), [""; 0], "{command}");
         }
 
+        // Only a redacted copy may be replaced by another.
+        self.sandbox.write("original", original);
+        self.sandbox.run("redact bare -o original").says(2, "not an earlier redacted dump");
+        self.sandbox.run("redact clean --all-keys -o bare").ok();
+
         let [before, after] = [dump, "clean"].map(|file| self.graph(file));
         for &list in lists {
             let letters = self.secrets[0].bytes().map(|letter| usize::from(letter - b'a'));

@@ -201,7 +201,7 @@ fn a_copy_is_whole_or_absent_and_never_replaces_its_source() {
     sandbox.run("redact heap -o link").says(2, "that is the source itself");
     sandbox.run("redact heap -o gone/copy").says(2, "cannot write gone/copy");
     sandbox.write("cut", &heap[..heap.len() - 20]);
-    sandbox.run("redact cut -o heap").says(2, "only a whole dump");
+    sandbox.run("redact cut -o copy").says(2, "only a whole dump");
     assert_eq!(fs::read_to_string(sandbox.path("heap")).unwrap(), heap);
     assert_eq!(fs::read_dir(sandbox.path("")).unwrap().count(), 4);
 

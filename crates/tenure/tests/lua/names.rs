@@ -137,17 +137,17 @@ fn chunks_compiled_from_strings_cannot_make_sites_without_end() {
 fn only_names_in_the_code_name_classes_and_functions() {
     let sandbox = Sandbox::with(
         "local function class(name) return { __name = name } end
-        local secret = ('terces'):reverse()
+        local data = ('terces'):reverse()
         kept = { setmetatable({}, class('Session')), setmetatable({}, class('a literal')) }
         local late = class(dofile('names.lua'))
         collectgarbage()
         kept.late = setmetatable({}, late)
-        kept.named = setmetatable({}, class(secret))
-        _G[secret:upper()], _G[secret] = {}, { [secret] = string.gmatch('a', '.') }
-        kept.global = setmetatable({}, _G[secret:upper()])
-        kept.match = _G[secret][secret]()
-        local source = ('local function X() return { X = 1 } end return (X())'):gsub('X', secret)
-        for _, name in ipairs { source, '=' .. secret, '@' .. secret .. '.lua' } do
+        kept.named = setmetatable({}, class(data))
+        _G[data:upper()], _G[data] = {}, { [data] = string.gmatch('a', '.') }
+        kept.global = setmetatable({}, _G[data:upper()])
+        kept.match = _G[data][data]()
+        local source = ('local function X() return { X = 1 } end return (X())'):gsub('X', data)
+        for _, name in ipairs { source, '=' .. data, '@' .. data .. '.lua' } do
           kept[name] = load(source, name)()
         end",
     );

@@ -17,12 +17,14 @@ use super::outline::{
 use super::types::{id_at, source_name, u32_at};
 use crate::input::Window;
 use crate::redaction::{
-    CUT_OFF, CodeNames, Copier, RecordedNames, Redacted, keeps_key, stand_in, without_keys,
+    CUT_OFF, CodeNames, Copier, MARK, RecordedNames, Redacted, keeps_key, stand_in, without_keys,
 };
 use crate::{Input, Options, Result};
 use boxes::Boxes;
 use heap::Heap;
 
+/// No symbol lies at this address, of either width.
+const MARK_ID: u64 = !7;
 const ANDROID_SPACES: Pattern = Pattern("default|app|zygote|image");
 
 pub fn redact(
@@ -74,7 +76,12 @@ pub fn redact(
     let width = outline.id_width;
     let mut heap = Heap::new(input, width, &classes, &survey, boxes);
     let (mut window, mut at, mut is_open) = (Window::new(input, 1 << 12), 31, false);
+    // Our own recorder's first record names its run.
+    if classes.are_ours() && outline.run().is_some() {
+        at += RECORD_HEADER + u64::from(u32_at(window.get(at, RECORD_HEADER as usize)?, 5));
+    }
     out.copy(0..at)?;
+    write_string(&MARK_ID.to_be_bytes()[8 - width..], MARK, out)?;
     // What follows a later heap's beginning may be cut off, and nothing here depends on it.
     while let Ok(header) = window.get(at, RECORD_HEADER as usize) {
         let (tag, len, start) = (header[0], u32_at(header, 5), at + RECORD_HEADER);
@@ -87,7 +94,6 @@ pub fn redact(
                 if let Some(name) = renamed.get(&id).filter(|_| id != CODE_NAMES) {
                     write_string(&body[..width], name, out)?;
                 } else if used.contains(&id)
-                    || at == 31 && outline.run().is_some()
                     || std::str::from_utf8(&body[width..])
                         .is_ok_and(|text| ANDROID_SPACES.matches(text))
                 {

@@ -17,7 +17,6 @@ impl Names {
             let mut targets = graph.edges.leaving(node).map(|edge| edge.1);
             targets.find(|&to| self.kinds[to.index()] != node::OBJECT && name(to) == wanted)
         };
-        let is_code = |node| graph.class(node).name == "(compiled code)";
         let (mut found, mut seen, mut unsure) =
             (FxHashSet::default(), FxHashSet::default(), vec![]);
         for function in graph.nodes() {
@@ -38,7 +37,7 @@ impl Names {
                     }
                 }
                 // The code of a class can outlive it, and only its name tells it from a method's.
-                node::OTHER if is_code(function) && is_capitalised(name(function)) => {
+                node::CODE if is_capitalised(name(function)) => {
                     found.insert(text);
                 }
                 _ => {}

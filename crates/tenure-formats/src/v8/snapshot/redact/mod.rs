@@ -14,7 +14,9 @@ use super::code::{Naming, ScriptNames, naming};
 use super::columns::Columns;
 use super::kinds::{edge, node};
 use super::view::View;
-use crate::redaction::{AlreadyRedacted, CUT_OFF, CodeNames, Copier, RecordedNames, Redacted};
+use crate::redaction::{
+    AlreadyRedacted, CUT_OFF, CodeNames, Copier, MARK, RecordedNames, Redacted,
+};
 use crate::v8::header::Header;
 use crate::v8::json::{Reader, Table};
 use crate::v8::outline::Outline;
@@ -203,7 +205,7 @@ impl Source<'_> {
         if let Some(Value::Object(meta)) = header.get_mut("meta") {
             meta.retain(|key, _| !key.starts_with("scope_"));
         }
-        header.insert("redacted".to_owned(), true.into());
+        header.insert(MARK.to_owned(), true.into());
         Ok(header.into())
     }
 
