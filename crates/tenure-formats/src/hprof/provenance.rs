@@ -11,6 +11,8 @@ use super::survey::Survey;
 const CORE_CLASSES: Pattern = Pattern("java.lang.Class|java.lang.String|java.lang.Thread");
 /// These can be unloaded though their loader stays, and their names be used again.
 const HIDDEN_CLASSES: Pattern = Pattern("*Lambda*|*0x*|*InjectedInvoker*");
+/// A dump can catch a class whose loading is about to fail.
+const LASTING_CLASSES: Agreement = Agreement::Nested(2);
 
 pub fn read(outline: &Outline, survey: &Survey, classes: &Classes) -> Provenance {
     let core = classes.list.iter().filter(|class| CORE_CLASSES.matches(&class.name));
@@ -25,16 +27,22 @@ pub fn read(outline: &Outline, survey: &Survey, classes: &Classes) -> Provenance
     // It is zero until its class is initialised, and in a redacted copy.
     let salts = salts.filter(|(name, _, value)| name.starts_with("SALT") && *value != 0);
 
-    // HotSpot's id for a name is its address outside the heap, where nothing moves.
-    let (loaders, are_addresses) =
-        (permanent_loaders(survey, classes), outline.names_are_addresses());
+    // Our own recorder's classes come and go, and none of them is Java's string.
+    let is_java = classes.list.iter().any(|class| class.name == "java.lang.String");
+    let loaders = permanent_loaders(survey, classes);
     let lasts = |class: &&JavaClass| {
         class.record.as_ref().is_some_and(|record| loaders.contains(&record.related[1]))
             && !class.name.ends_with("[]")
             && !HIDDEN_CLASSES.matches(&class.name)
     };
-    let lasting = classes.list.iter().filter(|class| are_addresses && lasts(class));
-    let addresses = lasting.map(|class| (&class.name, outline.class_name_id(class.id)));
+    let lasting = classes.list.iter().filter(|class| is_java && lasts(class));
+    let names = lasting.clone().map(|class| (&class.name, ()));
+
+    // HotSpot's id for a name is its address outside the heap, where nothing moves.
+    let are_addresses = outline.names_are_addresses();
+    let addresses = lasting
+        .filter(|_| are_addresses)
+        .map(|class| (&class.name, outline.class_name_id(class.id)));
 
     let process = vec![
         Evidence::new("versions of Java", Agreement::EXACT, layouts),
@@ -43,6 +51,7 @@ pub fn read(outline: &Outline, survey: &Survey, classes: &Classes) -> Provenance
             Agreement::EXACT,
             salts.map(|(name, _, value)| (name, value)),
         ),
+        Evidence::new("classes that the JVMs loaded for good", LASTING_CLASSES, names),
         Evidence::new("addresses at which the JVMs keep class names", Agreement::EXACT, addresses),
         crate::run::evidence(outline.run()),
     ];

@@ -262,3 +262,20 @@ fn faults_are_named_with_their_offset() {
         "at byte 19: ids are said to take 5 bytes, not 4 or 8"
     );
 }
+
+#[test]
+fn a_jvm_only_adds_to_the_classes_of_its_own_loaders() {
+    let provenance = |time_ms: u8, names: &str| {
+        let mut file = Writer::new("1.0.2", 8);
+        file.bytes[30] = time_ms;
+        for (id, name) in (1..).zip(names.split(' ').chain(["java/lang/String"])) {
+            file.class(Class { id: 8 * id, name, ..Class::default() });
+        }
+        read(file.finish()).unwrap().about.provenance
+    };
+    let shop = provenance(2, "Cart Item Till");
+    let differs = |time_ms, names| shop.difference(&provenance(time_ms, names)).is_some();
+    assert!(!differs(3, "Bag Box Cart Item Tag Till"));
+    assert!(differs(1, "Bag Box Cart Item Tag Till"));
+    assert!(differs(0, "Bag Box Tag"));
+}

@@ -40,6 +40,8 @@ pub enum Agreement {
     },
     /// They have a key in common.
     Overlap,
+    /// Keys are only ever added, so the earlier has at most this many that the later lacks.
+    Nested(usize),
 }
 
 impl Agreement {
@@ -62,7 +64,8 @@ impl Evidence {
         Self { what, agreement, facts: facts.map(|same| same[0]).collect() }
     }
 
-    fn contradicts(&self, other: &Self) -> bool {
+    /// `order` is that of the two dumps, if it is known.
+    fn contradicts(&self, other: &Self, order: Option<Ordering>) -> bool {
         if self.what != other.what || self.facts.is_empty() || other.facts.is_empty() {
             return false;
         }
@@ -78,6 +81,14 @@ impl Evidence {
                 shared >= min_keys && (agreeing as f64) < shared as f64 * share
             }
             Agreement::Overlap => shared == 0,
+            Agreement::Nested(strays) => {
+                let earlier = match order {
+                    Some(Ordering::Less) => self.facts.len(),
+                    Some(Ordering::Greater) => other.facts.len(),
+                    _ => self.facts.len().min(other.facts.len()),
+                };
+                earlier - shared > strays
+            }
         }
     }
 }
@@ -85,14 +96,16 @@ impl Evidence {
 impl Provenance {
     /// What shows that the two dumps are of different processes, if anything does.
     pub fn difference(&self, other: &Self) -> Option<&'static str> {
-        let differs = |ours: &&Evidence| other.process.iter().any(|one| ours.contradicts(one));
+        let order = self.sequence.zip(other.sequence).map(|(ours, theirs)| ours.cmp(&theirs));
+        let differs =
+            |ours: &&Evidence| other.process.iter().any(|one| ours.contradicts(one, order));
         self.process.iter().find(differs).map(|evidence| evidence.what)
     }
 
     /// Which of two dumps of a process is the earlier, if they show it.
     pub fn order(&self, other: &Self) -> Option<Ordering> {
         let epochs = self.epoch.as_ref().zip(other.epoch.as_ref());
-        let was_reset = epochs.is_some_and(|(ours, theirs)| ours.contradicts(theirs));
+        let was_reset = epochs.is_some_and(|(ours, theirs)| ours.contradicts(theirs, None));
         let order = self.sequence?.cmp(&other.sequence?);
         (!was_reset && self.difference(other).is_none()).then_some(order)
     }
