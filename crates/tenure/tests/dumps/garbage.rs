@@ -74,7 +74,9 @@ fn real_jdk_class_values_are_live_and_garbage_stays_garbage() {
         assert!(number(&report["reach"]["unreachable_bytes"]) > 32_000_000, "{jdk}");
         assert_eq!(report["leaks"][0]["holder"], "ClassHeld.BY_CLASS");
         assert!(rows(&report["holders"]).all(|holder| number(&holder["retained"]) < 20_000_000));
-        assert_eq!(sandbox.inspect("a-all.hprof", "long[]")["reach"], "unreachable");
+        let table = &sandbox.json_of(r"top a-all.hprof --filter ^long\[")["objects"][0];
+        let paths = sandbox.json_of(&format!("path a-all.hprof {}", text(&table["id"])));
+        assert_eq!((rows(&paths["paths"]).count(), number(&paths["unreachable"])), (0, 1));
         sandbox.run("check a-all.hprof --max-heap 20MB").ok();
     }
 }
