@@ -26,9 +26,9 @@ pub use {
     error::{Error, Result},
     graph::{
         About, Agreement, AllCode, Class, Contents, Details, Edge, EdgeKind, Edges, Evidence,
-        Graph, Hold, IdStyle, Identity, Keys, Label, Link, Lore, MAX_EDGES, MAX_NODES, NameKind,
-        Node, OURS, Occupancy, Pattern, Provenance, Sign, Site, Sizes, StoredText, Suspect,
-        Vocabulary, is_index,
+        Graph, Hold, IdStyle, Identity, Keys, Label, Link, Lore, MAIN_MODULE, MAIN_SCOPE,
+        MAX_EDGES, MAX_NODES, NameKind, Node, OURS, Occupancy, Pattern, Provenance, Sign, Site,
+        Sizes, StoredText, Suspect, Vocabulary, is_index,
     },
     leaks::{Accumulation, Holder, Survey},
     owners::owners,

@@ -59,6 +59,8 @@ pub enum Event {
     NamesAreCode,
     Watched(Watched),
     Memory(Memory),
+    /// A census found this many of the heap's bytes to be our agent's. Each [`Memory`] includes them.
+    AgentBytes(u64),
     Pause(Pause),
     /// Something that a reader of the reports should know, as a sentence.
     Note(String),

@@ -18,6 +18,9 @@ use crate::{HeapStatus, Observer};
 pub const PATIENCE: Duration = Duration::from_secs(3);
 const MOST_NOTES: usize = 16;
 
+/// A class with its count and bytes.
+pub type Row = (Class, u64, u64);
+
 pub struct Journal {
     /// For classes, frames, stacks, births, frees and collections. Call [`Journal::advance`] first.
     pub recorder: Recorder,
@@ -124,7 +127,7 @@ impl Journal {
     }
 
     /// Every class with its count and bytes. One with neither need not be given again.
-    pub fn census(&mut self, rows: impl IntoIterator<Item = (Class, u64, u64)>) {
+    pub fn census(&mut self, rows: impl IntoIterator<Item = Row>) {
         let (rows, empty): (Vec<_>, Vec<_>) =
             rows.into_iter().partition(|&(_, count, bytes)| count != 0 || bytes != 0);
         self.empty_classes.extend(empty.into_iter().map(|row| row.0));

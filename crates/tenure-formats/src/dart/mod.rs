@@ -84,6 +84,7 @@ pub fn graph(workspace: &Workspace, input: &Arc<Input>) -> Result<Graph> {
         sizes,
         edges,
         garbage_shares: false,
+        left_out: None,
         details: Box::new(details::Reread {
             input: Arc::clone(input),
             classes,

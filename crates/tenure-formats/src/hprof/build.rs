@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use tenure_heap::{About, Class, Graph, Link, Workspace};
 
+use super::agent;
 use super::classes::Classes;
 use super::details::Reread;
 use super::fill::fill;
@@ -67,18 +68,24 @@ pub fn graph(
         let classes = &file.references.classes;
         omitted::link_class_data(workspace, classes, &class_of, &mut edges, class_data.len())?;
     }
+    let agents_classes = agent::class_ids(&file.references.classes);
     let mut classes = file.references.classes.for_graph();
     class_of[0] = classes.len() as u32;
     classes.push(Class::named("(root)"));
-    Ok(Graph {
+    let mut graph = Graph {
         about,
         classes,
         class_of,
         sizes,
         edges,
         garbage_shares: false,
+        left_out: None,
         details: Box::new(file),
-    })
+    };
+    if !agents_classes.is_empty() {
+        agent::leave_out(workspace, &mut graph, &agents_classes)?;
+    }
+    Ok(graph)
 }
 
 /// Fills the index, completes the roots, and counts the edges in each piece.

@@ -175,6 +175,11 @@ impl Details for Reread {
         Ok(self.each_string(workspace, graph, wanted, visit)?)
     }
 
+    fn defined_classes(&self, _: &Graph) -> tenure_heap::Result<Vec<String>> {
+        let names = self.references.classes.list.iter().map(|class| class.name.clone());
+        Ok(names.filter(|name| name != super::agent::HOOK).collect())
+    }
+
     fn occupancy(&self, graph: &Graph, node: Node) -> Option<Occupancy> {
         let targets = || graph.edges.leaving(node).map(|edge| edge.1);
         let name = |node| &graph.class(node).name;

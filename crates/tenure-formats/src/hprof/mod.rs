@@ -4,6 +4,7 @@
 //! `outline` reads the records, and `survey` passes once over the heap, which is enough for a
 //! census. A graph takes two more passes. Ids, labels and values stay in the file until asked for.
 
+mod agent;
 mod build;
 mod classes;
 mod details;
@@ -39,8 +40,13 @@ use classes::Classes;
 use outline::Outline;
 use survey::Survey;
 
-pub fn census(workspace: &Workspace, input: &Input, options: Options) -> Result<Census> {
-    let (_, survey, classes, about) = first_pass(workspace, input, options)?;
+pub fn census(workspace: &Workspace, input: &Arc<Input>, options: Options) -> Result<Census> {
+    let (outline, survey, classes, about) = first_pass(workspace, input, options)?;
+    // Only references tell which objects are the agent's.
+    if agent::is_in(&classes) {
+        let graph = build::graph(workspace, input, &outline, survey, classes, about)?;
+        return Ok(Census::of(&graph, graph.nodes()));
+    }
     Ok(Census { about, totals: classes.totals(&survey), classes: classes.for_graph() })
 }
 

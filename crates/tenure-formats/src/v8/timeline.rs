@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use tenure_heap::{Column, Workspace, split};
+use tenure_heap::{Column, Node, Workspace, split};
 use tenure_recording::{
     Class, ClassId, Consumer, Coverage, Died, Event, IntervalUpdate, ObjectEvent,
 };
@@ -66,12 +66,15 @@ pub fn replay(
         for &[_, bytes, trace, node] in
             rest.split_off(..born).unwrap_or_default().iter().filter(|row| row[0] % 2 == 1)
         {
-            (update.count, update.bytes) = (update.count + 1, update.bytes + bytes);
             let stack = traces.get_mut(&(trace as i64)).map(|trace: &mut Trace| {
                 (trace.count, trace.bytes) =
                     (trace.count.saturating_sub(1), trace.bytes.saturating_sub(bytes));
                 trace.stack
             });
+            if graph.is_left_out(Node(node as u32)) {
+                continue;
+            }
+            (update.count, update.bytes) = (update.count + 1, update.bytes + bytes);
             if stack.is_some() || history == History::Intervals {
                 id += 1;
                 let (class, stack) =

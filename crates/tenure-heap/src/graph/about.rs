@@ -7,6 +7,8 @@ pub struct About {
     pub id_style: IdStyle,
     /// Bytes that the runtime counts in its heap but gives to no object.
     pub unattributed_bytes: u64,
+    /// At least this much of the runtime's own figure for its heap was left out as the agent's.
+    pub agent_bytes: u64,
     /// Choices that the reader made, which bear on the figures.
     pub notes: Vec<String>,
     /// What is missing, if the dump was cut off.

@@ -156,6 +156,18 @@ impl Edges {
         Link(self.links[edge.0 as usize])
     }
 
+    /// Turns the edges from and to `nodes` into `broken` ones, which lead to the root.
+    pub fn cut_off(&mut self, nodes: &Bits, broken: Link) {
+        for node in nodes.iter() {
+            let rows = self.rows(Node(node as u32));
+            self.targets[rows].fill(node as u32);
+        }
+        let edges = self.targets.par_iter_mut().zip(self.links.par_iter_mut());
+        edges
+            .filter(|(target, _)| nodes.contains(**target as usize))
+            .for_each(|(target, link)| (*target, *link) = (Node::ROOT.0, broken.0));
+    }
+
     /// Makes every weak reference an owning one, as Eclipse MAT counts them.
     pub fn strengthen(&mut self) {
         for link in self.links.iter_mut().filter(|link| !Link(**link).is_strong()) {

@@ -2,6 +2,10 @@
 
 /// The label of the reference by which Tenure's agent keeps its own objects in a program's heap.
 pub const OURS: &str = "(tenure)";
+/// The label of the global by which the Node agent keeps the main module's variables.
+pub const MAIN_MODULE: &str = "(main module)";
+/// The label by which that holds the variables that closures use.
+pub const MAIN_SCOPE: &str = "(scope)";
 
 /// A name in which one `*`, and another at the end, stand for any text. Or several such names with
 /// `|` between them.

@@ -13,12 +13,12 @@ pub use about::{About, IdStyle};
 pub use details::{Contents, Details, Identity, Label, Occupancy, Site, StoredText};
 pub use edges::{Edge, EdgeKind, Edges, Hold, Link};
 pub(crate) use frontier::Frontier;
-pub use lore::{Keys, Lore, OURS, Pattern, Sign, Suspect};
+pub use lore::{Keys, Lore, MAIN_MODULE, MAIN_SCOPE, OURS, Pattern, Sign, Suspect};
 pub use provenance::{Agreement, Evidence, Provenance};
 pub use sizes::Sizes;
 pub use vocabulary::{AllCode, NameKind, Vocabulary, is_index};
 
-use crate::Column;
+use crate::{Bits, Column};
 
 /// The most objects that a graph holds.
 pub const MAX_NODES: u64 = 2_000_000_000;
@@ -75,6 +75,9 @@ pub struct Graph {
     /// Whether a reference from garbage takes a live object away from its owner. That is not what
     /// a collector would do, but some runtimes' own tools count so, and users compare.
     pub garbage_shares: bool,
+    /// The rows of objects that are in the dump only because Tenure's agent was in the process. They
+    /// have no size and no edges, and [`Graph::nodes`] skips them.
+    pub left_out: Option<Bits>,
     /// Ids, names and values, which few commands need for more than a few nodes.
     pub details: Box<dyn Details>,
 }
@@ -107,8 +110,14 @@ impl Graph {
     }
 
     /// Every node, the root first.
-    pub fn nodes(&self) -> impl Iterator<Item = Node> + use<> {
-        (0..self.node_count() as u32).map(Node)
+    pub fn nodes(&self) -> impl Iterator<Item = Node> {
+        (0..self.node_count() as u32).map(Node).filter(|&node| !self.is_left_out(node))
+    }
+
+    /// Whether the row is that of an object of Tenure's agent.
+    #[inline]
+    pub fn is_left_out(&self, node: Node) -> bool {
+        self.left_out.as_ref().is_some_and(|rows| rows.contains(node.index()))
     }
 
     /// For each class, the one that stands for it. A class that is loaded again and again is one

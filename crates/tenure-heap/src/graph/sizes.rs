@@ -39,6 +39,11 @@ impl Sizes {
         }
     }
 
+    /// Makes `node` mere bookkeeping.
+    pub fn clear(&mut self, node: Node) {
+        self.small[node.index()] = 0;
+    }
+
     /// Counts all of `from`'s bytes as part of `to`.
     pub fn transfer(&mut self, from: Node, to: Node) {
         let moved = self.get(from);

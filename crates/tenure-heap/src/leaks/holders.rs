@@ -7,7 +7,7 @@ use super::naming::{local_of, static_key};
 use super::piles::LONGEST_LINK;
 use super::referrers::Approach;
 use crate::paths::{Abridger, Stop};
-use crate::{Graph, Label, Node, OURS, PathTree, Result, Role, Route, Sign};
+use crate::{Graph, Label, Node, PathTree, Result, Role, Route};
 
 /// More holders than this, and the objects are simply in wide use.
 const MOST_HOLDERS: usize = 12;
@@ -69,7 +69,7 @@ impl Holder {
         let start = list_start(graph, &route, hub);
         let collection = (0..=start.unwrap_or(hub)).rfind(|&at| !route.parts[at]).unwrap_or(0);
         let is_root = |at| lore.roots.matches(route.names(at)[2]);
-        if is_root(collection) || route.has(0, Sign("*", OURS, "*")) {
+        if is_root(collection) {
             return Ok(None);
         }
         let is_cut = |&at: &usize| {

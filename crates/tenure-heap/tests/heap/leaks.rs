@@ -141,13 +141,10 @@ fn the_same_collection_in_each_tenant_is_one_leak() {
 }
 
 #[test]
-fn garbage_and_tenures_own_objects_are_no_leak() {
-    let (mut heap, global) = program();
-    let (ours, lost) = (heap.child(global, OURS, STRONG, "Agent"), heap.node("Lost", 10));
-    for owner in [ours, lost] {
-        let samples = objects(&mut heap, "Sample", 100);
-        array(&mut heap, owner, "samples", &samples);
-    }
+fn garbage_is_no_leak() {
+    let (mut heap, _) = program();
+    let (lost, samples) = (heap.node("Lost", 10), objects(&mut heap, "Sample", 100));
+    array(&mut heap, lost, "samples", &samples);
     assert_eq!(found(&heap), [""; 0]);
 }
 

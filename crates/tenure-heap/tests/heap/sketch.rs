@@ -64,6 +64,7 @@ impl Sketch {
                 links: column(edges.iter().map(|edge| edge.2.0)),
             },
             garbage_shares: self.garbage_shares,
+            left_out: None,
             details: Box::new(sorted),
         }
     }

@@ -17,6 +17,7 @@
 //! 14 pause     ms:n microseconds:n purpose:n budgeted:n
 //! 15 note      text:text
 //! 16 names-are-code
+//! 17 agent     bytes:n
 //! ```
 
 use super::Declared;
@@ -42,6 +43,7 @@ const MEMORY: u64 = 13;
 const PAUSE: u64 = 14;
 const NOTE: u64 = 15;
 const NAMES_ARE_CODE: u64 = 16;
+const AGENT: u64 = 17;
 
 const MOST_POOLS: u64 = 64;
 const COVERAGES: [Option<Coverage>; 3] = [None, Some(Coverage::All), Some(Coverage::Sampled)];
@@ -120,6 +122,10 @@ pub fn encode(event: &Event, out: &mut Vec<u8>) -> u64 {
         Event::Note(text) => {
             out.text(text);
             NOTE
+        }
+        &Event::AgentBytes(bytes) => {
+            out.quantity(bytes);
+            AGENT
         }
         Event::End { ms, misuses } => {
             numbers(out, &[*ms, *misuses]);
@@ -204,6 +210,7 @@ pub fn decode(
             budgeted: body.number()? != 0,
         }),
         NOTE => Event::Note(body.text()?),
+        AGENT => Event::AgentBytes(body.quantity()?),
         _ => return Ok(None),
     }))
 }

@@ -104,10 +104,11 @@ impl Analysis for MemoryAnalysis {
         }
     }
 
-    fn finish(self, _: &Run) -> Self::Report {
+    fn finish(self, run: &Run) -> Self::Report {
         let Self { pools, sizes, live } = self;
         let mut history = MemoryHistory { pools, sizes: sizes.points, live: live.points };
         for point in history.sizes.iter_mut().chain(&mut history.live) {
+            point.heap_bytes = run.without_agent(point.heap_bytes);
             point.outside_bytes.resize(history.pools.len(), None);
         }
         (!history.sizes.is_empty()).then_some(history)

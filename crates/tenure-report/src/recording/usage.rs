@@ -55,7 +55,7 @@ impl Analysis for UsageAnalysis {
         let classes =
             classes.map(|(class, (_, [count, bytes]))| (class.name.clone(), count, bytes));
         Some(Usage {
-            live_bytes: self.measured.or(self.counted)?,
+            live_bytes: self.measured.map(|bytes| run.without_agent(bytes)).or(self.counted)?,
             classes: self.counted.map(|_| classes.collect()),
             partial: run.about.damage.is_some(),
         })

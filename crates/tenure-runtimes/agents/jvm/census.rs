@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use crate::link::{Text, message};
+use crate::own;
 use crate::sys::{Jni, Jvmti};
 
 /// By the tag of the class. Row 0 is for classes that were loaded after the tagging.
@@ -13,9 +14,13 @@ impl Census {
     pub fn prepare(jvmti: Jvmti, jni: Jni) -> Option<Self> {
         let mut rows = vec![(Vec::new(), 0, 0)];
         jni.scope(|| {
-            for class in jvmti.classes()? {
-                jvmti.set_tag(class, rows.len())?;
-                rows.push((jvmti.signature(class)?, 0, 0));
+            let classes = jvmti.classes()?;
+            let signatures = classes.iter().map(|&class| jvmti.signature(class));
+            let signatures: Vec<_> = signatures.collect::<Option<_>>()?;
+            let is_ours = own::classes(&signatures);
+            for (class, signature) in classes.into_iter().zip(signatures) {
+                jvmti.set_tag(class, if is_ours(&signature) { own::TAG } else { rows.len() })?;
+                rows.push((signature, 0, 0));
             }
             Some(())
         })?;
@@ -23,8 +28,8 @@ impl Census {
     }
 
     pub fn count(&mut self, jvmti: Jvmti) -> Option<()> {
-        jvmti.walk(|class, size| {
-            if let Some((_, count, bytes)) = self.0.get_mut(class) {
+        jvmti.walk(|class, tag, size| {
+            if let Some((_, count, bytes)) = self.0.get_mut(class).filter(|_| tag != own::TAG) {
                 (*count, *bytes) = (*count + 1, *bytes + size);
             }
         })

@@ -10,9 +10,9 @@ const DUMPER: &CStr = c"com/sun/management/internal/HotSpotDiagnostic";
 const COMMANDS: &CStr = c"com/sun/management/internal/DiagnosticCommandImpl";
 
 pub struct Dumper {
-    bean: Object,
+    pub bean: Object,
     dump: Method,
-    path: Object,
+    pub path: Object,
 }
 
 impl Dumper {

@@ -17,13 +17,17 @@ const SLOT: i32 = 1;
 const OUT_OF_MEMORY_ERROR: i32 = 1;
 
 pub const HOOK: &CStr = c"tenure/Hook";
-/// `public final class Hook implements Runnable`, with `run` and three static methods, all native.
-const HOOK_FILE: &[u8] = b"\xca\xfe\xba\xbe\0\0\0\x34\0\x0c\
+/// `public final class Hook implements Runnable`, with `run` and three static methods, all native,
+/// and the field `Object[] (tenure)`.
+const HOOK_FILE: &[u8] = b"\xca\xfe\xba\xbe\0\0\0\x34\0\x0e\
     \x01\0\x0btenure/Hook\x07\0\x01\
     \x01\0\x10java/lang/Object\x07\0\x03\
     \x01\0\x12java/lang/Runnable\x07\0\x05\
     \x01\0\x03()V\x01\0\x03run\x01\0\x05enter\x01\0\x05leave\x01\0\x04fail\
-    \0\x31\0\x02\0\x04\0\x01\0\x06\0\0\0\x04\
+    \x01\0\x08(tenure)\x01\0\x13[Ljava/lang/Object;\
+    \0\x31\0\x02\0\x04\0\x01\0\x06\
+    \0\x01\0\x02\0\x0c\0\x0d\0\0\
+    \0\x04\
     \x01\x01\0\x08\0\x07\0\0\
     \x01\x09\0\x09\0\x07\0\0\
     \x01\x09\0\x0a\0\x07\0\0\
@@ -66,6 +70,11 @@ pub fn install(jvmti: Jvmti, jni: Jni) -> Option<bool> {
 pub fn remove(jni: Jni) -> Option<()> {
     let &(theirs, _) = THEIR_HOOKS.get()?;
     jni.set_element(slots(jni)?, SLOT, theirs)
+}
+
+/// Our hook, once it is installed.
+pub fn hook(jni: Jni) -> Option<Object> {
+    jni.element(slots(jni)?, SLOT)
 }
 
 fn slots(jni: Jni) -> Option<Object> {

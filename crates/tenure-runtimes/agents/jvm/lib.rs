@@ -16,6 +16,7 @@ mod gate;
 mod link;
 mod main_method;
 mod methods;
+mod own;
 mod samples;
 mod sizes;
 mod survivors;

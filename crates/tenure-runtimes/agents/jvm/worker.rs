@@ -12,7 +12,7 @@ use crate::sizes::Sizes;
 use crate::survivors::Survivors;
 use crate::sys::tables::{capability::*, event::*};
 use crate::sys::{Jni, Jvmti};
-use crate::{Agent, ending, gate, methods, samples};
+use crate::{Agent, ending, gate, methods, own, samples};
 
 const CAPABILITIES: [usize; 7] = [
     can_tag_objects,
@@ -103,6 +103,8 @@ impl Worker {
         let dumper = Dumper::find(jni, &orders.dump);
         let changes =
             orders.wants_oom.then(|| Changes::for_exhaustion(jni, &orders.dump)).flatten();
+        let (paths, beans): (Vec<_>, Vec<_>) = dumper.iter().map(|it| (it.path, it.bean)).unzip();
+        ending::hook(jni).and_then(|hook| own::mark(jvmti, jni, hook, &paths, &beans));
         jvmti.set_event(ResourceExhausted, changes.is_some());
         jvmti.set_event(GarbageCollectionStart, true);
         jvmti.set_event(GarbageCollectionFinish, true);

@@ -15,6 +15,8 @@ const MOST_VARIABLES = 200;
 
 /** @type {Function[][]} Only a dump reads it. */
 const classes = [];
+/** @type {NodeJS.Timeout | undefined} */
+let timer;
 
 /**
  * A closure keeps every variable that any closure uses. The others would have gone with the
@@ -57,11 +59,12 @@ exports.keep = function (ms, closure, variables, namesakes) {
   const hold = (/** @type {object} */ value) =>
     Reflect.defineProperty(globalThis, HOLDER, { value, configurable: true });
   hold(Object.defineProperty(variables, '(scope)', { value: closure }));
-  require('timers').setTimeout(hold, ms, closure).unref();
+  timer = require('timers').setTimeout(hold, ms, closure).unref();
 };
 
 exports.drop = function () {
   classes.length = 0;
+  if (timer) require('timers').clearTimeout(timer);
   Reflect.deleteProperty(globalThis, HOLDER);
 };
 

@@ -3,6 +3,7 @@
 'use strict';
 const path = require('path');
 const threads = require('worker_threads');
+const claims = require('./claims.cjs');
 const gates = require('./gate.cjs');
 const mainModule = require('./main-module.cjs');
 const patches = require('./patches.cjs');
@@ -39,7 +40,7 @@ function startRelay(settings) {
   // The default is up to 512 MB, all of which may count against the program's `ulimit -d`.
   const resourceLimits = { codeRangeSizeMb: 32 };
   const options = { workerData, resourceLimits, ...alone };
-  relay = new threads.Worker(path.join(__dirname, 'relay.cjs'), options);
+  relay = claims.withPorts(() => new threads.Worker(path.join(__dirname, 'relay.cjs'), options));
   relay
     .on('error', () => Atomics.store(state, 0, GONE))
     .on('message', () => relay?.terminate())
@@ -54,7 +55,8 @@ function startRelay(settings) {
  */
 function tell(call) {
   if (relay) return relay.postMessage(call);
-  const channel = new threads.BroadcastChannel(NAME);
+  const channel = claims.withPorts(() => new threads.BroadcastChannel(NAME));
+  claims.claim(channel);
   channel.postMessage(call);
   channel.close();
 }
@@ -88,8 +90,10 @@ function tuneV8({ track, limitInlining }) {
 exports.install = function (settings) {
   const { isMainThread, threadId } = threads;
   if (NAME in globalThis) throw new Error('Tenure is watching this process already');
+  claims.claim(require.cache[path.join(__dirname, 'preload.cjs')]);
   const state = isMainThread ? startRelay(settings) : threads.getEnvironmentData(NAME);
   if (!(state instanceof Int32Array)) return;
+  claims.claim(state);
   const undo = [
     ...patches.watchTimeouts(
       () => gates.enter(gate, () => state[0] === RUNNING),

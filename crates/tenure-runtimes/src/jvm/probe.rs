@@ -138,7 +138,7 @@ impl Jvm {
     fn counted(&self, journal: &mut Journal, mut rows: Vec<(Text, u64, u64)>) {
         let total: u64 = rows.iter().map(|row| row.2).sum();
         let has_fillers = rows.iter().any(|row| row.1 > 0 && names::is_filler(&row.0.0));
-        rows.retain(|row| !names::is_filler(&row.0.0));
+        rows.retain(|row| !names::is_filler(&row.0.0) && row.0.0 != "Ltenure/Hook;");
         // Older JVMs pass off the empty part of a running thread's allocation buffer as an `int[]`.
         if let Some(live) = self.live.filter(|_| !has_fillers && !self.is_concurrent())
             && let Some((_, count, bytes)) = rows.iter_mut().find(|row| row.0.0 == "[I")

@@ -46,13 +46,14 @@ macro_rules! agent {
         [$(($name, include_str!(concat!("../../agents/node/", $name)))),*]
     };
 }
-const AGENT: [(&str, &str); 12] = agent![
+const AGENT: [(&str, &str); 13] = agent![
     "preload.cjs",
     "thread.cjs",
     "sensor.cjs",
     "main-module.cjs",
     "patches.cjs",
     "inheritance.cjs",
+    "claims.cjs",
     "gate.cjs",
     "idleness.cjs",
     "relay.cjs",

@@ -10,10 +10,11 @@ use bytesize::ByteSize;
 use tenure_formats::{Dump, Options, Stream};
 use tenure_heap::{Census, Workspace};
 use tenure_recorder::{Class, DumpEvent};
-use tenure_recording::Purpose;
+use tenure_recording::{Event, Purpose};
 
 use super::Watch;
 use crate::claims::Claim;
+use crate::journal::Row;
 use crate::probe::{Answer, Failure};
 
 /// For other heaps' dumps. A Node program that is ending waits for us for 30 seconds.
@@ -107,7 +108,10 @@ impl Watch {
     /// Takes a census from a dump, while the program runs on.
     pub(super) fn count(&mut self, dump: &Path) {
         match read_census(dump) {
-            Ok(rows) => self.journal.census(rows),
+            Ok((rows, agent_bytes)) => {
+                self.journal.census(rows);
+                self.journal.recorder.event(Event::AgentBytes(agent_bytes));
+            }
             Err(why) => self.journal.note(format!("A census failed: {why}.")),
         }
     }
@@ -118,7 +122,8 @@ fn lack(need: u64, what: &str, there: u64, state: &str) -> Failure {
     Failure::Refused(format!("it needs about {need} {what}, and {there} is {state}"))
 }
 
-fn read_census(dump: &Path) -> tenure_formats::Result<Vec<(Class, u64, u64)>> {
+/// Also gives the bytes that are our agent's.
+fn read_census(dump: &Path) -> tenure_formats::Result<(Vec<Row>, u64)> {
     let workspace = Workspace::new(None);
     let graph =
         Dump::open(&workspace, Stream::open(dump)?)?.graph(&workspace, Options::default())?;
@@ -126,5 +131,6 @@ fn read_census(dump: &Path) -> tenure_formats::Result<Vec<(Class, u64, u64)>> {
     let counted = classes.into_iter().zip(totals).filter(|(_, total)| total.count > 0);
     let counted = counted.map(|(class, total)| (Class::new(class.name), total.count, total.bytes));
     let defined = graph.details.defined_classes(&graph)?.into_iter();
-    Ok(counted.chain(defined.map(|name| (Class::new(name), 0, 0))).collect())
+    let rows = counted.chain(defined.map(|name| (Class::new(name), 0, 0)));
+    Ok((rows.collect(), graph.about.agent_bytes))
 }

@@ -96,6 +96,7 @@ impl Heap {
             .parse(id)
             .ok_or_else(|| missing(format!("{id} is not an id, such as {example}")))?;
         let node = self.checked(self.graph.details.find(number))?;
+        let node = node.filter(|&node| !self.graph.is_left_out(node));
         node.ok_or_else(|| missing(format!("none has the id {}", style.spell(number))))
     }
 

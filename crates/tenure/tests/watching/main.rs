@@ -1,6 +1,7 @@
 //! `record` and `attach` on real Node, JVM and Dart programs.
 #![cfg(unix)]
 
+mod agents;
 mod commands;
 mod dart;
 mod jvm;

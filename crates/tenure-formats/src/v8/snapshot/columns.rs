@@ -47,6 +47,28 @@ impl<'a> Heap<'a> {
         self.strings.get(self.columns.names[node.index()]).unwrap_or_default()
     }
 
+    /// The name of an edge that is not numbered.
+    pub fn label(self, row: usize) -> &'a [u8] {
+        self.strings.get(self.columns.edge_names[row]).unwrap_or_default()
+    }
+
+    /// Where the edges of this kind lead from `node`.
+    pub fn targets(self, node: Node, kind: u8) -> impl Iterator<Item = Node> {
+        self.edges(node).filter(move |found| found.2 == kind).map(|found| found.1)
+    }
+
+    /// Where the edge of this kind and name leads from `node`.
+    pub fn follow(self, node: Node, kind: u8, label: &str) -> Option<Node> {
+        let is_it =
+            |found: &(usize, Node, u8)| found.2 == kind && self.label(found.0) == label.as_bytes();
+        self.edges(node).find(is_it).map(|found| found.1)
+    }
+
+    /// Whether `node` holds the variables that closures share.
+    pub fn is_context(self, node: Node) -> bool {
+        self.kind(node) == node::OBJECT && self.name(node).starts_with(b"system / Context")
+    }
+
     /// The row, target and kind of each edge that leaves `node`.
     #[inline]
     pub fn edges(self, node: Node) -> impl Iterator<Item = (usize, Node, u8)> {

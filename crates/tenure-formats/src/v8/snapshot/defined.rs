@@ -107,6 +107,6 @@ impl Names {
 }
 
 /// Whether it is one word that begins with a capital.
-fn is_capitalised(name: &[u8]) -> bool {
+pub fn is_capitalised(name: &[u8]) -> bool {
     name.first().is_some_and(u8::is_ascii_uppercase) && !name.contains(&b' ')
 }

@@ -29,6 +29,8 @@ pub struct Names {
     /// Our own recorder wrote it, so its classes are not constructors.
     pub is_lua: bool,
     pub writer: Writer,
+    /// The names of the constructors that were left out with the agent.
+    pub left_out_classes: Vec<u32>,
 }
 
 /// Edges' names would be a quarter of the graph, so they are parsed again when asked for.
@@ -177,6 +179,7 @@ impl Details for Names {
     fn defined_classes(&self, graph: &Graph) -> Result<Vec<String>> {
         let mut names =
             if self.is_lua { self.metatables(graph)? } else { self.constructors(graph)? };
+        names.extend(self.left_out_classes.iter().map(|&name| self.name(name).into_owned()));
         names.extend(graph.classes.iter().map(|class| class.name.clone()));
         Ok(names)
     }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use rayon::prelude::*;
 use regex::bytes::Regex;
-use tenure_heap::{Bits, Column, EdgeKind, Hold, Link, Node, OURS, Workspace, split};
+use tenure_heap::{Bits, Column, EdgeKind, Hold, Link, Node, Workspace, split};
 
 use super::columns::Heap;
 use super::kinds::{edge, node};
@@ -67,10 +67,6 @@ pub fn settle(workspace: &Workspace, heap: Heap) -> Result<Column<u8>> {
         }
     }
 
-    // Paths go round our agent's objects, so that those which cannot are known to be its own.
-    let ours =
-        (0..heap.strings.count() as u32).find(|&at| heap.strings.get(at) == Some(OURS.as_bytes()));
-
     let mut links = Column::new(workspace, columns.edges.links.len())?;
     let (first, count) = (&columns.edges.first, columns.kinds.len());
     let batches: Vec<_> = (0..count).step_by(BATCH).map(|at| at..count.min(at + BATCH)).collect();
@@ -86,9 +82,6 @@ pub fn settle(workspace: &Workspace, heap: Heap) -> Result<Column<u8>> {
                     if table == Some(columns.ids[source.index()]) {
                         link = Link::new(link.kind(), Hold::Weak);
                     }
-                }
-                if Some(name) == ours && kind == edge::PROPERTY {
-                    link = Link::new(EdgeKind::Stack, link.hold());
                 }
                 if is_outsider && link.hold() == Hold::Owning && page_owned.contains(target.index())
                 {

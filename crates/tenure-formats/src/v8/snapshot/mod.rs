@@ -1,6 +1,7 @@
 //! `.heapsnapshot`, with sizes, classes and ownership as Chrome DevTools has them, so that users
 //! can check one against the other.
 
+mod agent;
 mod classes;
 mod code;
 mod columns;
@@ -38,10 +39,12 @@ pub fn graph(
     let header = outline.snapshot_header(input)?;
     let tables = [&outline.nodes, &outline.edges, &outline.locations];
     workspace.begin("Reading objects", tables.iter().map(|table| table.byte_len()).sum());
-    let (columns, mut sizes, mut class_of) = Columns::read(workspace, input, &outline, header)?;
-    let locations = locations::read(workspace, input, &outline, header, class_of.len())?;
+    let (mut columns, mut sizes, mut class_of) = Columns::read(workspace, input, &outline, header)?;
+    let mut locations = locations::read(workspace, input, &outline, header, class_of.len())?;
 
     workspace.begin("Sorting objects into classes", 0);
+    let left_out =
+        agent::leave_out(workspace, (&mut columns, &outline.strings), &mut sizes, &mut locations)?;
     let heap = columns.with(&outline.strings);
     let (links, classes) = rayon::join(
         || links::settle(workspace, heap),
@@ -59,6 +62,7 @@ pub fn graph(
     let about = About {
         format: header.snapshot_name(),
         unattributed_bytes: header.extra_native_bytes,
+        agent_bytes: left_out.heap_bytes,
         damage: damage(input, &outline),
         provenance: provenance::read(heap, header),
         lore: lore::LORE,
@@ -85,6 +89,7 @@ pub fn graph(
         sites,
         is_lua,
         writer,
+        left_out_classes: left_out.classes,
     };
     Ok(Graph {
         about,
@@ -93,6 +98,7 @@ pub fn graph(
         sizes,
         edges: Edges { first, targets, links: links? },
         garbage_shares: true,
+        left_out: left_out.nodes,
         details: Box::new(details),
     })
 }

@@ -72,6 +72,8 @@ pub struct Run {
     pub now: u64,
     /// The highest id so far.
     pub newest: u64,
+    /// The least that any census found to be our agent's.
+    agent_bytes: Option<u64>,
     ticks: bool,
     last_major: u64,
     /// If present, only the objects of the intervals that start in these milliseconds are seen.
@@ -84,6 +86,12 @@ impl Run {
     /// The objects that have not been freed, in no particular order.
     pub fn live(&self) -> impl Iterator<Item = &Object> {
         self.live.values()
+    }
+
+    /// A heap's size as its runtime gave it, less our agent's part. The same is taken from every
+    /// size, so that no trend comes of it.
+    pub fn without_agent(&self, heap_bytes: u64) -> u64 {
+        heap_bytes.saturating_sub(self.agent_bytes.unwrap_or(0))
     }
 
     pub fn coverage_name(&self) -> Option<&'static str> {
@@ -197,6 +205,9 @@ impl<A: Analysis> Consumer for Replay<A> {
                 run.about.duration_ms = run.about.duration_ms.max(*ms);
             }
             Event::Watched(watched) => run.about.watching = Some(Watching::new(watched)),
+            &Event::AgentBytes(bytes) => {
+                run.agent_bytes = Some(run.agent_bytes.map_or(bytes, |least| least.min(bytes)));
+            }
             Event::Pause(pause) => run.about.watching.iter_mut().for_each(|w| w.add(pause)),
             Event::Note(note) if run.about.notes.len() < MOST_NOTES => {
                 run.about.notes.push(note.clone());

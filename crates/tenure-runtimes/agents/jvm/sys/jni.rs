@@ -140,6 +140,10 @@ impl Jni {
         call!(self, jni::GetObjectField, (object => Object, field => Field) -> Object).checked()
     }
 
+    pub fn set(self, object: Object, field: Field, value: Object) {
+        call!(self, jni::SetObjectField, (object => Object, field => Field, value => Object) -> ());
+    }
+
     pub fn get_static(self, class: &CStr, name: &CStr, kind: &CStr) -> Option<Object> {
         let class = self.class(class)?;
         let field = self.member(jni::GetStaticFieldID, class, name, kind)?;
@@ -182,6 +186,14 @@ impl Jni {
 
     pub fn byte_array(self, length: i32) -> Option<Object> {
         self.made(call!(self, jni::NewByteArray, (length => i32) -> Object))
+    }
+
+    pub fn array(self, elements: &[Object]) -> Option<Object> {
+        let class = self.class(c"java/lang/Object")?;
+        let array = self.made(call!(self, jni::NewObjectArray,
+            (elements.len() as i32 => i32, class => Object, Object::NULL => Object) -> Object))?;
+        (0..).zip(elements).try_for_each(|(at, &value)| self.set_element(array, at, value))?;
+        Some(array)
     }
 
     pub fn string(self, text: &CStr) -> Option<Object> {

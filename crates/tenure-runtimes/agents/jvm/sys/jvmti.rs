@@ -157,16 +157,16 @@ impl Jvmti {
         ok(call!(self, jvmti::ForceGarbageCollection, () -> i32))
     }
 
-    /// Gives `visit` the tag of each object's class, and the object's size.
-    pub fn walk<F: FnMut(usize, u64) + Send>(self, mut visit: F) -> Option<()> {
-        extern "C" fn each<F: FnMut(usize, u64)>(
+    /// Gives `visit` the tag of each object's class, the object's own, and its size.
+    pub fn walk<F: FnMut(usize, usize, u64) + Send>(self, mut visit: F) -> Option<()> {
+        extern "C" fn each<F: FnMut(usize, usize, u64)>(
             class: i64,
             bytes: i64,
-            _tag: usize,
+            tag: &i64,
             _length: i32,
             visit: &mut F,
         ) -> i32 {
-            visit(class as usize, bytes as u64);
+            visit(class as usize, *tag as usize, bytes as u64);
             0
         }
         let mut callbacks: [Code; 16] = [null(); 16];

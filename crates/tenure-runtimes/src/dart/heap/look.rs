@@ -11,11 +11,8 @@ use tenure_recorder::Class;
 
 use super::link::Link;
 use crate::dart::protocol::{Profile, Reference, Space};
-use crate::journal::Journal;
+use crate::journal::{Journal, Row};
 use crate::probe::{Answer, Failure};
-
-/// A class with its count and bytes.
-pub type Row = (Class, u64, u64);
 
 pub struct Look {
     pub rows: Vec<Row>,

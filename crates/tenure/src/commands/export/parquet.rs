@@ -121,7 +121,7 @@ fn metadata(heap: &Heap) -> [(&str, String); 3] {
 
 fn ids(heap: &Heap) -> tenure_heap::Result<Column<u64>> {
     let mut ids = Column::new(&heap.workspace, heap.graph.node_count())?;
-    let mut nodes = heap.graph.nodes();
+    let mut nodes = (0..ids.len() as u32).map(Node);
     for batch in ids.chunks_mut(BATCH) {
         batch
             .copy_from_slice(&heap.graph.details.ids(&Vec::from_iter(nodes.by_ref().take(BATCH)))?);
@@ -152,7 +152,7 @@ fn objects(heap: &Heap, ids: &[u64], out: impl Write) -> tenure_heap::Result<io:
     // The root takes the bytes that belong to no object, so that the column adds up to the heap.
     let (mut outcome, mut rows) = (write(Place::ROOT, None, graph.about.unattributed_bytes), 0);
     tree.descend(&heap.workspace, |place, dominator| {
-        if outcome.is_ok() {
+        if outcome.is_ok() && !graph.is_left_out(tree.node(place)) {
             outcome = write(place, dominator.or(Some(Node::ROOT.0)), 0);
         }
         rows += 1;

@@ -4,8 +4,9 @@ use serde_json::json;
 use tenure_recorder::Class;
 
 use crate::dart::heap::link::Link;
-use crate::dart::heap::look::{Row, class_of};
+use crate::dart::heap::look::class_of;
 use crate::dart::protocol::{Description, Reference};
+use crate::journal::Row;
 use crate::probe::Answer;
 
 /// The VM gives their instances no identity hash.

@@ -1,0 +1,292 @@
+//! Marks what the heap would hold without the agent. The rest of what the agent reaches is its own.
+//!
+//! Node keeps the modules that it loaded for the agent, and the engine keeps whatever passes through
+//! its tables. So references count in this order:
+//!
+//! 1. All others. A module is in use once they lead to one of its functions.
+//! 2. The stack's, to what the agent does not reach. They are as good.
+//! 3. Those of the runtime's own structures, on which a module hangs functions as it loads. They
+//!    keep anything but the functions of a module that is not in use.
+//! 4. Such a module's, to data. The program may have put it there, so only code is left out.
+//!
+//! Those of the engine's tables of strings and code never count.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use tenure_heap::{Bits, List, Node, Pattern, Workspace};
+
+use super::own::native_of;
+use super::scripts::{Scripts, Whose};
+use crate::Result;
+use crate::v8::snapshot::columns::Heap;
+use crate::v8::snapshot::kinds::{edge, node};
+use crate::v8::snapshot::links::weak_map_table;
+
+const STACKS: Pattern = Pattern("(Stack roots)|(Handle scope)|(Registers)|(Relocatable)");
+const TABLES: Pattern = Pattern("(Internalized strings)|(External strings)|(Compilation cache)");
+const TEMPLATE_CACHES: Pattern = Pattern("*_template_instantiations_cache");
+
+struct Marking<'a> {
+    heap: Heap<'a>,
+    scripts: &'a Scripts,
+    own: &'a Bits,
+    kept: Bits,
+    pending: List<u32>,
+    /// The nodes whose references wait for step 2, 3 or 4.
+    deferred: Bits,
+    /// For each script that is not in use, Node's records of the modules that export its functions.
+    unused: FxHashMap<u32, Vec<Node>>,
+    /// `process`, and the store of its properties.
+    process: FxHashSet<Node>,
+    /// The functions that it or C++ holds, which wait for step 3.
+    held_back: Vec<Node>,
+    /// From step 3 on, nothing shows that a module is in use.
+    is_use_settled: bool,
+}
+
+pub fn left_out(workspace: &Workspace, heap: Heap, scripts: &Scripts, own: &Bits) -> Result<Bits> {
+    let count = heap.columns.kinds.len();
+    let mut marking = Marking {
+        heap,
+        scripts,
+        own,
+        kept: Bits::new(workspace, count)?,
+        // A deferred node comes twice.
+        pending: List::new(workspace, 2 * count)?,
+        deferred: Bits::new(workspace, count)?,
+        unused: FxHashMap::default(),
+        process: FxHashSet::default(),
+        held_back: Vec::new(),
+        is_use_settled: false,
+    };
+    let Deferred { stacks, runtime, caches, modules } = marking.defer();
+    marking.keep_from([Node::ROOT]);
+
+    let mut ours = Bits::new(workspace, count)?;
+    let is_waiting = |at: &Node| marking.deferred.contains(at.index());
+    let unused = heap.nodes().filter(|&at| marking.is_unused(at));
+    let starts = own.iter().map(|at| Node(at as u32)).chain(unused);
+    for start in starts.chain(modules.iter().copied().filter(is_waiting)) {
+        ours.insert(start.index());
+    }
+    heap.columns.edges.flood(workspace, &mut ours, |kind, to| {
+        kind.0 != edge::WEAK && !marking.kept.contains(to.index())
+    })?;
+    let held = stacks.iter().flat_map(|&root| strong(heap, root));
+    marking.keep_from(held.filter(|to| !ours.contains(to.index())));
+
+    marking.is_use_settled = true;
+    marking.resume(&runtime);
+    let held_back = std::mem::take(&mut marking.held_back);
+    marking.keep_from(held_back);
+    marking.keep_cached(&caches, &mut ours);
+    marking.keep_data(&modules);
+
+    marking.kept.iter().for_each(|kept| ours.remove(kept));
+    heap.columns.edges.flood(workspace, &mut ours, |_, to| !marking.kept.contains(to.index()))?;
+    Ok(ours)
+}
+
+#[derive(Default)]
+struct Deferred {
+    stacks: Vec<Node>,
+    runtime: Vec<Node>,
+    caches: Vec<Node>,
+    modules: Vec<Node>,
+}
+
+impl Marking<'_> {
+    fn defer(&mut self) -> Deferred {
+        let (heap, mut found) = (self.heap, Deferred::default());
+        let name = |at| String::from_utf8_lossy(heap.name(at));
+        for at in heap.nodes() {
+            match heap.kind(at) {
+                node::SYNTHETIC if TABLES.matches(&name(at)) => {
+                    _ = self.deferred.insert(at.index())
+                }
+                node::SYNTHETIC if STACKS.matches(&name(at)) => {
+                    found.stacks.push(at);
+                    // V8 lists all the code in the heap while it takes the snapshot.
+                    let lists = strong(heap, at).filter(|&to| heap.kind(to) == node::ARRAY);
+                    for list in lists.filter(|_| name(at) == "(Handle scope)") {
+                        self.deferred.insert(list.index());
+                    }
+                }
+                node::HIDDEN if heap.name(at).starts_with(b"system / NativeContext") => {
+                    let label = |row| String::from_utf8_lossy(heap.label(row));
+                    let named = heap.edges(at).filter(|found| found.2 == edge::INTERNAL);
+                    let caches = named.filter(|found| TEMPLATE_CACHES.matches(&label(found.0)));
+                    found.caches.extend(caches.map(|found| found.1));
+                }
+                node::CLOSURE => match self.scripts.id(at) {
+                    Some(id) if self.scripts.whose(at) == Some(Whose::AgentsImport) => {
+                        self.unused.entry(id).or_default();
+                    }
+                    // A class that C++ defines. A bound function has no script either.
+                    None if heap.follow(at, edge::INTERNAL, "shared").is_some() => {
+                        found.runtime.push(at)
+                    }
+                    _ => {}
+                },
+                node::OBJECT if heap.name(at) == b"process" => {
+                    self.process.extend(heap.follow(at, edge::INTERNAL, "properties"));
+                    self.process.insert(at);
+                }
+                node::OBJECT if heap.name(at) == b"BuiltinModule" => {
+                    found.modules.extend(self.defer_module(at))
+                }
+                _ => {}
+            }
+        }
+        let Deferred { stacks, runtime, caches, modules } = &found;
+        for at in [stacks, runtime, caches, modules].into_iter().flatten() {
+            self.deferred.insert(at.index());
+        }
+        found
+    }
+
+    /// Node's record of a module and its facade for `import`, if it exports what the agent imported.
+    fn defer_module(&mut self, record: Node) -> Vec<Node> {
+        let (heap, scripts) = (self.heap, self.scripts);
+        let exports = heap.follow(record, edge::PROPERTY, "exports").into_iter();
+        let values =
+            exports.flat_map(|exports| heap.targets(exports, edge::PROPERTY).chain([exports]));
+        let imports = values.filter(|&at| scripts.whose(at) == Some(Whose::AgentsImport));
+        let imports: FxHashSet<_> = imports.filter_map(|at| scripts.id(at)).collect();
+        if imports.is_empty() {
+            return Vec::new();
+        }
+        let facade =
+            heap.targets(record, edge::PROPERTY).filter(|&to| native_of(heap, to).is_some());
+        let parts: Vec<_> = facade.chain([record]).collect();
+        imports.into_iter().for_each(|id| self.unused.entry(id).or_default().extend(&parts));
+        parts
+    }
+
+    /// Whether it is a function of a module that is not in use.
+    fn is_unused(&self, at: Node) -> bool {
+        self.scripts.id(at).is_some_and(|id| self.unused.contains_key(&id))
+    }
+
+    fn keep(&mut self, at: Node) {
+        if self.kept.contains(at.index()) || self.own.contains(at.index()) {
+            return;
+        }
+        if self.is_unused(at) {
+            if self.is_use_settled {
+                return;
+            }
+            let records = self.scripts.id(at).and_then(|id| self.unused.remove(&id));
+            records.into_iter().flatten().for_each(|record| self.undefer(record));
+        }
+        self.kept.insert(at.index());
+        self.pending.push(at.0);
+    }
+
+    fn undefer(&mut self, at: Node) {
+        if self.deferred.contains(at.index()) {
+            self.deferred.remove(at.index());
+            if self.kept.contains(at.index()) {
+                self.pending.push(at.0);
+            }
+        }
+    }
+
+    /// Keeps these, and all that they lead to.
+    fn keep_from(&mut self, starts: impl IntoIterator<Item = Node>) {
+        starts.into_iter().for_each(|start| self.keep(start));
+        while let Some(source) = self.pending.pop().map(Node) {
+            let heap = self.heap;
+            if self.deferred.contains(source.index()) {
+                continue;
+            }
+            let is_runtimes = matches!(heap.kind(source), node::SYNTHETIC | node::NATIVE)
+                || self.process.contains(&source);
+            for to in strong(heap, source) {
+                match is_runtimes && self.is_unused(to) {
+                    true => self.held_back.push(to),
+                    false => self.keep(to),
+                }
+            }
+        }
+    }
+
+    fn resume(&mut self, deferred: &[Node]) {
+        deferred.iter().for_each(|&at| self.undefer(at));
+        self.keep_from([]);
+    }
+
+    /// V8 caches a blank object for each C++ class that has had an instance.
+    fn keep_cached(&mut self, caches: &[Node], ours: &mut Bits) {
+        let heap = self.heap;
+        let class =
+            |at: usize| (heap.columns.names[at], native_of(heap, Node(at as u32)).is_some());
+        let is_object = |&at: &usize| heap.columns.kinds[at] == node::OBJECT;
+        let mut classes: FxHashSet<_> = self.own.iter().filter(is_object).map(class).collect();
+        let names: FxHashSet<_> = classes.iter().map(|class| class.0).collect();
+        let wrapped: FxHashSet<_> = classes.iter().filter(|c| c.1).map(|class| class.0).collect();
+        let namesakes = self.kept.iter().filter(|&at| names.contains(&heap.columns.names[at]));
+        namesakes.filter(is_object).for_each(|at| _ = classes.remove(&class(at)));
+        for cached in caches.iter().flat_map(|&cache| strong(heap, cache)) {
+            let name = heap.columns.names[cached.index()];
+            let is_only_ours = classes.contains(&(name, wrapped.contains(&name)));
+            match is_object(&cached.index()) && is_only_ours {
+                true => _ = ours.insert(cached.index()),
+                false => self.keep_from([cached]),
+            }
+        }
+    }
+
+    /// Keeps the data that the unused modules hold, and a path to each piece of it.
+    fn keep_data(&mut self, modules: &[Node]) {
+        let heap = self.heap;
+        // The first that is not kept, on each path from a record or from a replaced method.
+        let is_entry = |to: &Node| !self.kept.contains(to.index());
+        let records = modules.iter().filter(|at| self.deferred.contains(at.index()));
+        let sources = self.kept.iter().map(|at| Node(at as u32));
+        let functions = sources.flat_map(|at| strong(heap, at)).filter(|&to| self.is_unused(to));
+        let mut queue: Vec<_> =
+            records.flat_map(|&at| strong(heap, at)).chain(functions).filter(is_entry).collect();
+        let mut before: FxHashMap<_, _> = queue.iter().map(|&at| (at, None)).collect();
+        let (mut next, mut prototypes) = (0, FxHashSet::default());
+        while let Some(&at) = queue.get(next) {
+            next += 1;
+            if self.own.contains(at.index()) || heap.kind(at) == node::OTHER {
+                continue;
+            }
+            if heap.kind(at) == node::CLOSURE {
+                prototypes.extend(heap.follow(at, edge::PROPERTY, "prototype"));
+            }
+            for to in strong(heap, at).filter(is_entry) {
+                before.entry(to).or_insert_with(|| {
+                    queue.push(to);
+                    Some(at)
+                });
+            }
+        }
+        queue.retain(|&at| match heap.kind(at) {
+            _ if self.own.contains(at.index()) => false,
+            node::OBJECT => !heap.is_context(at) && !prototypes.contains(&at),
+            _ => self.scripts.whose(at) == Some(Whose::Program),
+        });
+        self.keep_from(queue.iter().copied());
+        for data in queue {
+            let mut at = data;
+            while let Some(Some(holder)) = before.remove(&at) {
+                self.kept.insert(holder.index());
+                at = holder;
+            }
+        }
+    }
+}
+
+/// What `source` keeps alive.
+fn strong(heap: Heap<'_>, source: Node) -> impl Iterator<Item = Node> {
+    // A WeakMap's table keeps no value alive: its key does.
+    let is_table = heap.kind(source) == node::ARRAY;
+    let id = heap.columns.ids[source.index()];
+    let holds = move |&(row, _, kind): &(usize, Node, u8)| {
+        kind != edge::WEAK
+            && !(is_table && kind == edge::INTERNAL && weak_map_table(heap.label(row)) == Some(id))
+    };
+    heap.edges(source).filter(holds).map(|found| found.1)
+}

@@ -1,0 +1,97 @@
+//! Leaves out of a snapshot what is in the heap only because Tenure's Node agent is.
+//!
+//! `scripts` tells whose code each function is, `own` finds what is the agent's whoever refers to
+//! it, and `marking` finds what only those objects keep. Nothing here reads a string's value but a
+//! script's name, so a redacted copy gives the same result.
+
+mod marking;
+mod own;
+mod scripts;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use tenure_heap::{Bits, Link, MAIN_MODULE, MAIN_SCOPE, Node, OURS, Sizes, Texts, Workspace};
+
+use super::columns::{Columns, Heap};
+use super::defined::is_capitalised;
+use super::kinds::{edge, node};
+use crate::Result;
+use scripts::{Scripts, Whose};
+
+#[derive(Default)]
+pub struct LeftOut {
+    /// `None` if there is no agent.
+    pub nodes: Option<Bits>,
+    /// Their bytes, but for those that may be outside V8's heap.
+    pub heap_bytes: u64,
+    /// The names of Node's and the program's classes among them, as indexes of strings.
+    pub classes: Vec<u32>,
+}
+
+/// Cuts the agent's objects off from the rest, before anything else looks at the edges.
+pub fn leave_out(
+    workspace: &Workspace,
+    (columns, strings): (&mut Columns, &Texts),
+    sizes: &mut Sizes,
+    locations: &mut [[u32; 4]],
+) -> Result<LeftOut> {
+    let heap = columns.with(strings);
+    let Some((global, agent, scripts)) = find(workspace, heap, locations)? else {
+        return Ok(LeftOut::default());
+    };
+    let own::Own { nodes: own, originals } = own::find(workspace, heap, agent, &scripts)?;
+    // It holds the program's variables, so it stays, but it is no object of the program's.
+    let holder = heap.follow(global, edge::PROPERTY, MAIN_MODULE);
+    let scope = holder.and_then(|holder| heap.follow(holder, edge::PROPERTY, MAIN_SCOPE));
+    holder.into_iter().chain(scope).for_each(|holder| sizes.clear(holder));
+    restore(columns, &own, &originals);
+
+    let heap = columns.with(strings);
+    let nodes = marking::left_out(workspace, heap, &scripts, &own)?;
+    let members = || nodes.iter().map(|at| Node(at as u32));
+    let classes = members().filter(|&member| {
+        heap.kind(member) == node::CLOSURE
+            && scripts.whose(member) != Some(Whose::Agent)
+            && is_capitalised(heap.name(member))
+    });
+    let classes = classes.map(|class| columns.names[class.index()]).collect();
+
+    let is_on_heap =
+        |&at: &Node| !matches!(heap.kind(at), node::NATIVE | node::SYNTHETIC | node::STRING);
+    let heap_bytes = members().filter(is_on_heap).map(|member| sizes.get(member)).sum();
+    members().for_each(|member| sizes.clear(member));
+    columns.edges.cut_off(&nodes, Link(edge::WEAK));
+    for row in locations.iter_mut().filter(|row| nodes.contains(row[0] as usize)) {
+        row[0] = Node::ROOT.0;
+    }
+    Ok(LeftOut { nodes: Some(nodes), heap_bytes, classes })
+}
+
+/// The global object, and the agent's object on it.
+fn find(
+    workspace: &Workspace,
+    heap: Heap,
+    locations: &[[u32; 4]],
+) -> Result<Option<(Node, Node, Scripts)>> {
+    let is_label = |&at: &u32| heap.strings.get(at) == Some(OURS.as_bytes());
+    let Some(label) = (0..heap.strings.count() as u32).find(is_label) else { return Ok(None) };
+    let edges = &heap.columns.edges;
+    let rows = heap.columns.edge_names.iter().zip(edges.links.iter()).enumerate();
+    let rows = rows.filter(|(_, found)| *found == (&label, &edge::PROPERTY));
+    // A program's data may have such a key too.
+    for row in rows.map(|(row, _)| tenure_heap::Edge(row as u32)) {
+        let (global, agent) = (edges.source(row), edges.target(row));
+        if let Some(folder) = scripts::folder_of(heap, agent) {
+            return Ok(Some((global, agent, Scripts::new(workspace, heap, locations, &folder)?)));
+        }
+    }
+    Ok(None)
+}
+
+/// Points references to the agent's wrappers at the functions that they replaced.
+fn restore(columns: &mut Columns, own: &Bits, originals: &FxHashMap<Node, Node>) {
+    columns.edges.targets.par_iter_mut().filter(|to| own.contains(**to as usize)).for_each(|to| {
+        let unwrapped = std::iter::successors(Some(Node(*to)), |to| originals.get(to).copied());
+        *to = unwrapped.take(originals.len() + 1).last().map_or(*to, |original| original.0);
+    });
+}

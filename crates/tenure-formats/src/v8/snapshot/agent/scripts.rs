@@ -1,0 +1,82 @@
+//! Whose code each function is.
+
+use rustc_hash::FxHashMap;
+use tenure_heap::{Column, Node, Workspace};
+
+use crate::Result;
+use crate::v8::snapshot::columns::Heap;
+use crate::v8::snapshot::kinds::{edge, node};
+use crate::v8::snapshot::locations::script_name;
+
+/// The script that makes the agent's object. The others are beside it.
+const FIRST_SCRIPT: &str = "thread.cjs";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Whose {
+    Agent,
+    /// A built-in module that Node loaded for the agent. The program may have used it since.
+    AgentsImport,
+    Node,
+    Program,
+}
+
+pub struct Scripts {
+    /// One more than the id of each function's script.
+    of_node: Column<u32>,
+    by_id: FxHashMap<u32, Whose>,
+}
+
+/// Where the agent's scripts are, if this is the agent's object.
+pub fn folder_of(heap: Heap, agent: Node) -> Option<String> {
+    let methods = heap.targets(agent, edge::PROPERTY).filter(|&to| heap.kind(to) == node::CLOSURE);
+    let mut scripts = methods.filter_map(|method| script_name(heap, method));
+    scripts
+        .find_map(|name| Some(name.strip_suffix(FIRST_SCRIPT)?.to_owned()))
+        .filter(|folder| folder.ends_with('/'))
+}
+
+impl Scripts {
+    pub fn new(
+        workspace: &Workspace,
+        heap: Heap,
+        locations: &[[u32; 4]],
+        folder: &str,
+    ) -> Result<Self> {
+        let mut of_node = Column::<u32>::new(workspace, heap.columns.kinds.len())?;
+        let mut by_id = FxHashMap::default();
+        for &[function, script, ..] in locations {
+            if heap.kind(Node(function)) == node::CLOSURE {
+                of_node[function as usize] = script.wrapping_add(1);
+                by_id.entry(script).or_insert_with(|| match script_name(heap, Node(function)) {
+                    Some(name) if name.starts_with(folder) => Whose::Agent,
+                    Some(name) if name.starts_with("node:") => Whose::Node,
+                    _ => Whose::Program,
+                });
+            }
+        }
+        // V8 numbers scripts as it compiles them, and the agent is loaded in one go.
+        let first = |whose, after| {
+            let ids = by_id.iter().filter(|found| *found.1 == whose && *found.0 >= after);
+            ids.map(|found| *found.0).min().unwrap_or(u32::MAX)
+        };
+        let start = first(Whose::Agent, 0);
+        let loading = start..first(Whose::Program, start);
+        for (_, whose) in by_id.iter_mut().filter(|(id, _)| loading.contains(id)) {
+            if *whose == Whose::Node {
+                *whose = Whose::AgentsImport;
+            }
+        }
+        Ok(Self { of_node, by_id })
+    }
+
+    /// `None` for anything but a function that has a script.
+    #[inline]
+    pub fn id(&self, function: Node) -> Option<u32> {
+        self.of_node[function.index()].checked_sub(1)
+    }
+
+    #[inline]
+    pub fn whose(&self, function: Node) -> Option<Whose> {
+        self.by_id.get(&self.id(function)?).copied()
+    }
+}
