@@ -5,6 +5,7 @@
 'use strict';
 const fs = require('fs');
 const { fileURLToPath } = require('url');
+const { replace } = require('./patches.cjs');
 
 const HOLDER = '(main module)';
 const DECLARATION = /^(?:export\s+)?(?:const|let|var)\s+([A-Za-z_$][\w$]*)\s*[=;,:]/gm;
@@ -72,8 +73,8 @@ exports.drop = function () {
 exports.amend = function (script) {
   const main = require.resolve(script);
   if (/\.(json|node|wasm)$/.test(main) || process.env.NODE_V8_COVERAGE) return;
-  const { readFileSync, promises } = fs;
-  const { readFile } = promises;
+  /** @type {(() => unknown)[]} */
+  const undo = [];
   let waiting = true;
 
   /**
@@ -89,23 +90,31 @@ exports.amend = function (script) {
     const isModule = /^(import[\s{*"']|export[\s{*])/m.test(source);
     if (!isUrl && !isModule && !/ts$/.test(main) && !parses(source)) return content;
     waiting = !isUrl && isModule;
-    if (!waiting) {
-      if (fs.readFileSync === ours.readFileSync) fs.readFileSync = readFileSync;
-      if (promises.readFile === ours.readFile) promises.readFile = readFile;
-    }
+    if (!waiting) undo.forEach((step) => step());
     const added = ending(source);
     return typeof content === 'string'
       ? content + added
       : Buffer.concat([content, Buffer.from(added)]);
   }
 
-  /** @type {Record<string, any>} */
-  const ours = {
-    readFileSync: (/** @type {any} */ file, /** @type {any} */ options) =>
-      amended(file, readFileSync(file, options)),
-    readFile: async (/** @type {any} */ file, /** @type {any} */ options) =>
-      amended(file, await readFile(file, options)),
-  };
-  fs.readFileSync = ours.readFileSync;
-  promises.readFile = ours.readFile;
+  undo.push(
+    replace(
+      fs,
+      'readFileSync',
+      (original) => (/** @type {any} */ file, /** @type {any} */ options) =>
+        amended(file, original(file, options))
+    )
+  );
+  // This loads many modules. A CommonJS program has been read by then, and an ES module has not.
+  Promise.resolve().then(() => {
+    if (!waiting) return;
+    undo.push(
+      replace(
+        fs.promises,
+        'readFile',
+        (original) => async (/** @type {any} */ file, /** @type {any} */ options) =>
+          amended(file, await original(file, options))
+      )
+    );
+  });
 };

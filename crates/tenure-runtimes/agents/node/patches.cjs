@@ -15,6 +15,7 @@ function replace(prototype, name, wrap) {
   const ours = (prototype[name] = wrap(original));
   return () => prototype[name] === ours && (prototype[name] = original);
 }
+exports.replace = replace;
 
 /**
  * @param {any} prototype

@@ -65,7 +65,7 @@ pub fn split_classes(
 }
 
 /// The file has no table of scripts, but any function leads to its own.
-pub fn script_name(heap: Heap, function: Node) -> Option<String> {
+fn script_name(heap: Heap, function: Node) -> Option<String> {
     let follow = |source, prefix: &[u8]| {
         let name = |row: usize| heap.strings.get(heap.columns.edge_names[row]).unwrap_or_default();
         let mut edges = heap.edges(source);

@@ -65,14 +65,15 @@ pub fn left_out(workspace: &Workspace, heap: Heap, scripts: &Scripts, own: &Bits
     let is_waiting = |at: &Node| marking.deferred.contains(at.index());
     let unused = heap.nodes().filter(|&at| marking.is_unused(at));
     let starts = own.iter().map(|at| Node(at as u32)).chain(unused);
+    let held = || stacks.iter().flat_map(|&root| strong(heap, root));
+    let starts = starts.chain(held().filter(|&at| is_table_of_code(heap, at)));
     for start in starts.chain(modules.iter().copied().filter(is_waiting)) {
         ours.insert(start.index());
     }
     heap.columns.edges.flood(workspace, &mut ours, |kind, to| {
         kind.0 != edge::WEAK && !marking.kept.contains(to.index())
     })?;
-    let held = stacks.iter().flat_map(|&root| strong(heap, root));
-    marking.keep_from(held.filter(|to| !ours.contains(to.index())));
+    marking.keep_from(held().filter(|to| !ours.contains(to.index())));
 
     marking.is_use_settled = true;
     marking.resume(&runtime);
@@ -103,14 +104,7 @@ impl Marking<'_> {
                 node::SYNTHETIC if TABLES.matches(&name(at)) => {
                     _ = self.deferred.insert(at.index())
                 }
-                node::SYNTHETIC if STACKS.matches(&name(at)) => {
-                    found.stacks.push(at);
-                    // V8 lists all the code in the heap while it takes the snapshot.
-                    let lists = strong(heap, at).filter(|&to| heap.kind(to) == node::ARRAY);
-                    for list in lists.filter(|_| name(at) == "(Handle scope)") {
-                        self.deferred.insert(list.index());
-                    }
-                }
+                node::SYNTHETIC if STACKS.matches(&name(at)) => found.stacks.push(at),
                 node::HIDDEN if heap.name(at).starts_with(b"system / NativeContext") => {
                     let label = |row| String::from_utf8_lossy(heap.label(row));
                     let named = heap.edges(at).filter(|found| found.2 == edge::INTERNAL);
@@ -277,6 +271,15 @@ impl Marking<'_> {
             }
         }
     }
+}
+
+/// V8 empties its compilation cache before a snapshot, but the call by which the agent asks for one
+/// still has a handle to the old table.
+fn is_table_of_code(heap: Heap, table: Node) -> bool {
+    let is_code = |to| heap.follow(to, edge::INTERNAL, "script").is_some();
+    heap.kind(table) == node::ARRAY
+        && strong(heap, table).any(is_code)
+        && strong(heap, table).all(|to| !matches!(heap.kind(to), node::OBJECT | node::CLOSURE))
 }
 
 /// What `source` keeps alive.

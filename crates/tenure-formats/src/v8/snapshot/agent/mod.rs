@@ -49,11 +49,13 @@ pub fn leave_out(
     let heap = columns.with(strings);
     let nodes = marking::left_out(workspace, heap, &scripts, &own)?;
     let members = || nodes.iter().map(|at| Node(at as u32));
-    let classes = members().filter(|&member| {
-        heap.kind(member) == node::CLOSURE
-            && scripts.whose(member) != Some(Whose::Agent)
-            && is_capitalised(heap.name(member))
+    // An import that stays, on the way to some data, may have lost what shows it to be a class.
+    let classes = heap.nodes().filter(|&at| match scripts.whose(at) {
+        Some(Whose::Agent) => false,
+        Some(Whose::AgentsImport) => true,
+        _ => nodes.contains(at.index()) && heap.kind(at) == node::CLOSURE,
     });
+    let classes = classes.filter(|&function| is_capitalised(heap.name(function)));
     let classes = classes.map(|class| columns.names[class.index()]).collect();
 
     let is_on_heap =

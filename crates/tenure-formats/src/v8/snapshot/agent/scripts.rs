@@ -6,7 +6,6 @@ use tenure_heap::{Column, Node, Workspace};
 use crate::Result;
 use crate::v8::snapshot::columns::Heap;
 use crate::v8::snapshot::kinds::{edge, node};
-use crate::v8::snapshot::locations::script_name;
 
 /// The script that makes the agent's object. The others are beside it.
 const FIRST_SCRIPT: &str = "thread.cjs";
@@ -33,6 +32,15 @@ pub fn folder_of(heap: Heap, agent: Node) -> Option<String> {
     scripts
         .find_map(|name| Some(name.strip_suffix(FIRST_SCRIPT)?.to_owned()))
         .filter(|folder| folder.ends_with('/'))
+}
+
+/// From the script's own node, since the string that it refers to may be in pieces.
+fn script_name(heap: Heap, function: Node) -> Option<String> {
+    let shared = heap.follow(function, edge::INTERNAL, "shared")?;
+    let script =
+        ["script", "script_or_debug_info"].map(|it| heap.follow(shared, edge::INTERNAL, it));
+    let name = String::from_utf8_lossy(heap.name(script[0].or(script[1])?));
+    Some(name.trim_start_matches("system / Script / ").to_owned())
 }
 
 impl Scripts {
