@@ -5,8 +5,8 @@
 //!
 //! 1. All others. A module is in use once they lead to one of its functions.
 //! 2. The stack's, to what the agent does not reach. They are as good.
-//! 3. Those of the runtime's own structures, on which a module hangs functions as it loads. They
-//!    keep anything but the functions of a module that is not in use.
+//! 3. Those by which a module leaves functions with the runtime as it loads: from C++ and its
+//!    classes, and to nameless callbacks. They keep anything but an unused module's functions.
 //! 4. Such a module's, to data. The program may have put it there, so only code is left out.
 //!
 //! Those of the engine's tables of strings and code never count.
@@ -35,9 +35,7 @@ struct Marking<'a> {
     deferred: Bits,
     /// For each script that is not in use, Node's records of the modules that export its functions.
     unused: FxHashMap<u32, Vec<Node>>,
-    /// `process`, and the store of its properties.
-    process: FxHashSet<Node>,
-    /// The functions that it or C++ holds, which wait for step 3.
+    /// The functions that wait for step 3.
     held_back: Vec<Node>,
     /// From step 3 on, nothing shows that a module is in use.
     is_use_settled: bool,
@@ -54,7 +52,6 @@ pub fn left_out(workspace: &Workspace, heap: Heap, scripts: &Scripts, own: &Bits
         pending: List::new(workspace, 2 * count)?,
         deferred: Bits::new(workspace, count)?,
         unused: FxHashMap::default(),
-        process: FxHashSet::default(),
         held_back: Vec::new(),
         is_use_settled: false,
     };
@@ -121,10 +118,6 @@ impl Marking<'_> {
                     }
                     _ => {}
                 },
-                node::OBJECT if heap.name(at) == b"process" => {
-                    self.process.extend(heap.follow(at, edge::INTERNAL, "properties"));
-                    self.process.insert(at);
-                }
                 node::OBJECT if heap.name(at) == b"BuiltinModule" => {
                     found.modules.extend(self.defer_module(at))
                 }
@@ -193,10 +186,9 @@ impl Marking<'_> {
             if self.deferred.contains(source.index()) {
                 continue;
             }
-            let is_runtimes = matches!(heap.kind(source), node::SYNTHETIC | node::NATIVE)
-                || self.process.contains(&source);
+            let is_native = matches!(heap.kind(source), node::SYNTHETIC | node::NATIVE);
             for to in strong(heap, source) {
-                match is_runtimes && self.is_unused(to) {
+                match self.is_unused(to) && (is_native || heap.name(to).is_empty()) {
                     true => self.held_back.push(to),
                     false => self.keep(to),
                 }
