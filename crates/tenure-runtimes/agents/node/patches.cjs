@@ -118,14 +118,15 @@ function synchronousBinding() {
 exports.watchStarts = function () {
   for (const owner of [require('child_process').ChildProcess.prototype, synchronousBinding()])
     before(owner, 'spawn', (_, options) => amend('amendChild', options));
-  /** @type {ProxyHandler<Function>} */
-  const handler = {
-    construct: (Worker, [file, options], subclass) =>
-      Reflect.construct(Worker, [file, options && amend('amendWorker', options)], subclass),
-  };
-  replace(
-    threads,
-    'Worker',
-    (Worker) => (Worker.prototype.constructor = new Proxy(Worker, handler))
-  );
+  // With a proxy as their `constructor`, a snapshot would not call the program's workers `Worker`.
+  replace(threads, 'Worker', (original) => {
+    /** @param {unknown} file @param {unknown} options */
+    function Worker(file, options) {
+      const all = [file, options && amend('amendWorker', options)];
+      return Reflect.construct(original, all, new.target === Worker ? original : new.target);
+    }
+    Object.defineProperties(Worker, Object.getOwnPropertyDescriptors(original));
+    Object.setPrototypeOf(Worker, Object.getPrototypeOf(original));
+    return (original.prototype.constructor = Worker);
+  });
 };

@@ -85,7 +85,7 @@ fn real_node_a_program_that_only_prints_has_none_of_our_objects() {
         assert_same(&sandbox, "alone.heapsnapshot", &RECORDED, &NODE_CLASSES);
         let budgets = "--max-count Session=0 --max-count Worker=0 --max-count MessagePort=0";
         for source in RECORDED {
-            sandbox.run(&format!("check {source} {budgets} --allow-unloaded")).ok();
+            sandbox.run(&format!("check {source} {budgets} --allow-unloaded Session --allow-unloaded Worker --allow-unloaded MessagePort")).ok();
         }
         let functions = sandbox.run("top out --limit 0").ok().stdout;
         assert!(!functions.contains("uninstall"), "{version}");

@@ -63,7 +63,9 @@ pub fn leave_out(
     let heap_bytes = members().filter(is_on_heap).map(|member| sizes.get(member)).sum();
     members().for_each(|member| sizes.clear(member));
     columns.edges.cut_off(&nodes, Link(edge::WEAK));
-    for row in locations.iter_mut().filter(|row| nodes.contains(row[0] as usize)) {
+    // A program's object may have one of the wrappers as its constructor.
+    let is_ours = |row: &[u32; 4]| nodes.contains(row[0] as usize) || scripts.is_agents(row[1]);
+    for row in locations.iter_mut().filter(|row| is_ours(row)) {
         row[0] = Node::ROOT.0;
     }
     Ok(LeftOut { nodes: Some(nodes), heap_bytes, classes })

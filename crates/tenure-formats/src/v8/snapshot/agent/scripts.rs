@@ -77,6 +77,10 @@ impl Scripts {
         Ok(Self { of_node, by_id })
     }
 
+    pub fn is_agents(&self, script: u32) -> bool {
+        self.by_id.get(&script) == Some(&Whose::Agent)
+    }
+
     /// `None` for anything but a function that has a script.
     #[inline]
     pub fn id(&self, function: Node) -> Option<u32> {
