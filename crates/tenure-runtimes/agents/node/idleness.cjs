@@ -3,6 +3,7 @@
 'use strict';
 const { Socket } = require('net');
 const { clearInterval, setInterval } = require('timers');
+const { claim } = require('./claims.cjs');
 
 const CHECK_MS = 100;
 const CHECKS = 3;
@@ -26,7 +27,10 @@ exports.watch = function (ended) {
     idle = isIdle() ? idle + 1 : 0;
     if (idle === CHECKS) {
       clearInterval(timer);
+      // Node keeps the list of timers of this duration until we return, though it may be empty.
+      if (list?._idleNext === list) claim(list);
       ended();
     }
   }, CHECK_MS).unref();
+  const list = /** @type {any} */ (timer)._idlePrev;
 };

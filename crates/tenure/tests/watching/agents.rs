@@ -67,6 +67,15 @@ fn assert_same(sandbox: &Sandbox, oracle: &str, sources: &[&str], classes: &[&st
     sources.iter().for_each(|source| assert_eq!(of(source), expected, "{source}"));
 }
 
+#[track_caller]
+fn assert_same_size(sandbox: &Sandbox, dump: &str, copy: &str) {
+    for live in ["", "--live"] {
+        let total =
+            |dump| number(&sandbox.json_of(&format!("histogram {dump} {live}"))["total_bytes"]);
+        assert_eq!(total(copy), total(dump), "{live}");
+    }
+}
+
 fn alone_and_recorded(version: u32, options: &str, script: &str) -> Sandbox {
     let sandbox = Sandbox::empty();
     sandbox.write("app.js", format!("{NODE_ORACLE}{script}"));
@@ -83,17 +92,17 @@ fn real_node_a_program_that_only_prints_has_none_of_our_objects() {
     for (version, options) in [(18, ""), (20, "--track"), (24, ""), (26, "")] {
         let sandbox = alone_and_recorded(version, options, "console.log('hi');");
         assert_same(&sandbox, "alone.heapsnapshot", &RECORDED, &NODE_CLASSES);
-        let budgets = "--max-count Session=0 --max-count Worker=0 --max-count MessagePort=0";
+        let budget = |class| format!("--max-count {class}=0 --allow-unloaded {class}");
+        let budgets = ["Session", "Worker", "MessagePort"].map(budget).join(" ");
         for source in RECORDED {
-            sandbox.run(&format!("check {source} {budgets} --allow-unloaded Session --allow-unloaded Worker --allow-unloaded MessagePort")).ok();
+            sandbox.run(&format!("check {source} {budgets}")).ok();
         }
         let functions = sandbox.run("top out --limit 0").ok().stdout;
         assert!(!functions.contains("uninstall"), "{version}");
 
         sandbox.run("redact out -o redacted.heapsnapshot").ok();
         assert_same(&sandbox, RECORDED[1], &["redacted.heapsnapshot"], &NODE_CLASSES);
-        let total = |dump| sandbox.json_of(&format!("histogram {dump}"))["total_bytes"].clone();
-        assert_eq!(number(&total("redacted.heapsnapshot")), number(&total(RECORDED[1])));
+        assert_same_size(&sandbox, RECORDED[1], "redacted.heapsnapshot");
     }
 }
 
@@ -192,10 +201,11 @@ fn real_jdk_our_thread_hook_and_beans_do_not_count_and_the_programs_do() {
         };
 
         sandbox.watch("--dump-on exit", &command).ok();
-        sandbox.run(&format!("redact out -o redacted-{jdk}-{}.hprof", words.len())).ok();
-        let redacted = format!("redacted-{jdk}-{}.hprof", words.len());
+        let redacted = "redacted.hprof";
+        sandbox.run(&format!("redact out -o {redacted}")).ok();
+        assert_same_size(&sandbox, "out/App-exit.hprof", redacted);
         for source in
-            ["out/App.tenure", "out/App-exit.hprof", "out/App-exit.hprof --live", &redacted]
+            ["out/App.tenure", "out/App-exit.hprof", "out/App-exit.hprof --live", redacted]
         {
             let counts = counts(&sandbox, source);
             for name in [

@@ -22,6 +22,7 @@ impl Names {
         for function in graph.nodes() {
             let text = self.names[function.index()];
             match self.kinds[function.index()] {
+                node::CLOSURE if is_capitalised(name(function)) => _ = found.insert(text),
                 node::CLOSURE => {
                     let map = child(function, b"system / Map");
                     if !seen.insert((text, map)) {

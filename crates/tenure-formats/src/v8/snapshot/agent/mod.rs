@@ -1,8 +1,7 @@
 //! Leaves out of a snapshot what is in the heap only because Tenure's Node agent is.
 //!
 //! `scripts` tells whose code each function is, `own` finds what is the agent's whoever refers to
-//! it, and `marking` finds what only those objects keep. Nothing here reads a string's value but a
-//! script's name, so a redacted copy gives the same result.
+//! it, and `marking` finds what only those objects keep.
 
 mod marking;
 mod own;
@@ -49,12 +48,8 @@ pub fn leave_out(
     let heap = columns.with(strings);
     let nodes = marking::left_out(workspace, heap, &scripts, &own)?;
     let members = || nodes.iter().map(|at| Node(at as u32));
-    // An import that stays, on the way to some data, may have lost what shows it to be a class.
-    let classes = heap.nodes().filter(|&at| match scripts.whose(at) {
-        Some(Whose::Agent) => false,
-        Some(Whose::AgentsImport) => true,
-        _ => nodes.contains(at.index()) && heap.kind(at) == node::CLOSURE,
-    });
+    let classes = members()
+        .filter(|&at| heap.kind(at) == node::CLOSURE && scripts.whose(at) != Some(Whose::Agent));
     let classes = classes.filter(|&function| is_capitalised(heap.name(function)));
     let classes = classes.map(|class| columns.names[class.index()]).collect();
 

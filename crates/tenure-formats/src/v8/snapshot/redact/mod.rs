@@ -8,12 +8,13 @@ mod targets;
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
-use tenure_heap::{Bits, NameKind, Node, Workspace};
+use tenure_heap::{Bits, NameKind, Node, Sizes, Texts, Workspace};
 
 use super::code::{Naming, ScriptNames, naming};
 use super::columns::Columns;
 use super::kinds::{edge, node};
 use super::view::View;
+use super::{agent, locations};
 use crate::redaction::{
     AlreadyRedacted, CUT_OFF, CodeNames, Copier, MARK, RecordedNames, Redacted,
 };
@@ -46,20 +47,19 @@ pub fn redact(
         outline = Outline::read(workspace, input)?;
     }
     let header = outline.snapshot_header(input)?;
-    let (columns, sizes, _) = Columns::read(workspace, input, &outline, header)?;
-    let view = View {
-        kinds: &columns.kinds,
-        names: &columns.names,
-        sizes: &sizes,
-        strings: &outline.strings,
-        edges: &columns.edges,
-        edge_kinds: &columns.edges.links,
-        edge_names: &columns.edge_names,
-    };
+    let (mut columns, mut sizes, _) = Columns::read(workspace, input, &outline, header)?;
+    let strings = &outline.strings;
 
     workspace.begin("Looking for code", 0);
     let is_original = !header.is_ours() && !header.redacted;
-    let scripts = is_original.then(|| ScriptNames::new(workspace, view)).transpose()?;
+    let scripts =
+        is_original.then(|| ScriptNames::new(workspace, view_of(&columns, &sizes, strings)));
+    let scripts = scripts.transpose()?;
+    // What tells the agent's objects from the program's does not last, so the copy is made without.
+    let mut locations = locations::read(workspace, input, &outline, header, columns.kinds.len())?;
+    agent::leave_out(workspace, (&mut columns, strings), &mut sizes, &mut locations)?;
+    drop(locations);
+    let view = view_of(&columns, &sizes, strings);
     let code: &dyn CodeNames = match (&scripts, &recorded) {
         (Some(scripts), _) => scripts,
         (_, Some(recorded)) => recorded,
@@ -81,6 +81,18 @@ pub fn redact(
     let masked = copy.write(out)?;
     let values = format!("the text of {masked} strings, scripts, patterns, symbols and numbers");
     Ok(Redacted::of_dynamic_language(values, copy.strings.replaced, all_keys))
+}
+
+fn view_of<'a>(columns: &'a Columns, sizes: &'a Sizes, strings: &'a Texts) -> View<'a> {
+    View {
+        kinds: &columns.kinds,
+        names: &columns.names,
+        sizes,
+        strings,
+        edges: &columns.edges,
+        edge_kinds: &columns.edges.links,
+        edge_names: &columns.edge_names,
+    }
 }
 
 /// The strings that name the program's scripts, by which a class is placed.
@@ -135,13 +147,14 @@ impl Copy<'_> {
     fn write_nodes(&mut self, out: &mut Copier) -> Result<u64> {
         let Source { outline, header, .. } = self.source;
         let (fields, mut masked) = (&header.meta.node_fields, 0);
-        let [name] = header.positions(fields, ["name"])?;
+        let [name, size] = header.positions(fields, ["name", "self_size"])?;
         self.source.rewrite(&outline.nodes, fields.len(), out, |row, values| {
             let naming = match () {
                 _ if self.paths.contains(row) => Naming::Program(NameKind::File),
                 _ if self.targets.booleans.contains(row) => Naming::Value,
                 _ => naming(self.view, Node(row as u32)),
             };
+            values[size] = self.view.sizes.get(Node(row as u32));
             masked += u64::from(naming == Naming::Value);
             values[name] = self.strings.index(Role::Name(naming), self.view.names[row])?.into();
             Ok(())
@@ -152,13 +165,20 @@ impl Copy<'_> {
     fn write_edges(&mut self, out: &mut Copier) -> Result<()> {
         let (Source { outline, header, .. }, view) = (self.source, self.view);
         let (fields, node_width) = (&header.meta.edge_fields, header.meta.node_fields.len() as u64);
-        let [name, target] = header.positions(fields, ["name_or_index", "to_node"])?;
+        let [kind, name, target] =
+            header.positions(fields, ["type", "name_or_index", "to_node"])?;
+        let weak = header.edge_types().into_iter().position(|name| edge::named(name) == edge::WEAK);
         let mut edges =
             view.nodes().flat_map(|from| view.references(from).map(move |to| (from, to)));
         let mut current =
             (Node::ROOT, Labels::new(view, Node::ROOT, &self.targets, header.is_ours()));
         self.source.rewrite(&outline.edges, fields.len(), out, |_, values| {
             let (source, reference) = edges.next().ok_or(Error::changed(outline.edges.offset()))?;
+            if (reference.target, reference.kind) == (Node::ROOT, edge::WEAK) {
+                values[kind] = weak.map_or(values[kind], |weak| weak as u64);
+                (values[name], values[target]) = (strings::EMPTY.into(), 0);
+                return Ok(());
+            }
             if source != current.0 {
                 current = (source, Labels::new(view, source, &self.targets, header.is_ours()));
             }

@@ -19,7 +19,7 @@ pub enum Role {
     Internal,
 }
 
-const EMPTY: u32 = 0;
+pub const EMPTY: u32 = 0;
 const MASKED: u32 = 1;
 
 pub struct Strings<'a> {
