@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use tenure_heap::{Class, ClassTotal};
 
 use super::outline::Outline;
+use super::stack_chunks::StackChunks;
 use super::survey::Survey;
 use super::types::{PRIMITIVES, Type};
 use super::walker::ClassRecord;
@@ -38,6 +39,7 @@ pub struct Classes {
     /// The index of `java.lang.Class`.
     pub class_class: usize,
     pub layout: Layout,
+    pub stack_chunks: Option<StackChunks>,
 }
 
 impl Classes {
@@ -56,6 +58,7 @@ impl Classes {
             downwards: Vec::new(),
             class_class: 0,
             layout,
+            stack_chunks: None,
         };
         for (_, id, record) in &survey.classes {
             classes.add(outline, *id, Some(record));
@@ -77,6 +80,7 @@ impl Classes {
         });
         classes.link_parents(survey)?;
         classes.check_lengths(survey, outline.id_width)?;
+        classes.stack_chunks = StackChunks::find(&classes, survey, outline.id_width);
         let note = sizing::assign(&mut classes, survey, outline.id_width, given);
         Ok((classes, note))
     }

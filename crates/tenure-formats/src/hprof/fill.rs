@@ -131,7 +131,15 @@ impl Part<'_> {
             let object = walker.next_object()?.ok_or_else(|| Error::changed(span.start))?;
             let class = references.class(object)?;
             let (shown_class, size) = match object.form {
-                Form::Instance { .. } => (class, classes.list[class].size),
+                Form::Instance { .. } => {
+                    let frames = match classes.stack_chunks {
+                        Some(chunks) if chunks.class == class => {
+                            chunks.frame_bytes(classes, walker, object)?
+                        }
+                        _ => 0,
+                    };
+                    (class, classes.list[class].size + frames)
+                }
                 Form::ObjectArray { len, .. } => (class, layout.array(Type::Reference, len.into())),
                 Form::PrimitiveArray { element, len, .. } => {
                     (class, layout.array(element, len.into()))

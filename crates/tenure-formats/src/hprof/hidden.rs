@@ -1,6 +1,7 @@
 //! Bytes in an instance that its class's record does not mention.
 
 use super::layout::FieldCounts;
+use super::stack_chunks::STACK_CHUNK;
 use super::types::Type;
 
 /// What HotSpot puts on each side of fields marked `@Contended`.
@@ -21,6 +22,7 @@ pub fn inject(name: &str, declared: impl Fn(&str) -> bool, word: Type, fields: &
         "java.lang.InternalError" => &[Type::Boolean],
         "java.lang.Thread" if declared("holder") => &[word, Type::Int, Type::Boolean, Type::Short],
         "java.lang.VirtualThread" if declared("timeoutTask") => &[word],
+        STACK_CHUNK => &[Type::Reference, word, Type::Int, Type::Byte, Type::Byte],
         _ => &[],
     };
     injected.iter().for_each(|&kind| fields.add(kind));

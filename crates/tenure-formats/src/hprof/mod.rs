@@ -21,6 +21,7 @@ mod redact;
 mod references;
 mod roots;
 mod sizing;
+mod stack_chunks;
 mod strings;
 mod survey;
 mod tally;
@@ -47,7 +48,12 @@ pub fn census(workspace: &Workspace, input: &Arc<Input>, options: Options) -> Re
         let graph = build::graph(workspace, input, &outline, survey, classes, about)?;
         return Ok(Census::of(&graph, graph.nodes()));
     }
-    Ok(Census { about, totals: classes.totals(&survey), classes: classes.for_graph() })
+    let mut totals = classes.totals(&survey);
+    if let Some(chunks) = classes.stack_chunks {
+        totals[chunks.class].bytes +=
+            chunks.all_frame_bytes(input, outline.id_width, &survey, &classes)?;
+    }
+    Ok(Census { about, totals, classes: classes.for_graph() })
 }
 
 pub fn graph(workspace: &Workspace, input: &Arc<Input>, options: Options) -> Result<Graph> {

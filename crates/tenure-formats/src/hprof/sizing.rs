@@ -82,6 +82,10 @@ fn facts(classes: &Classes, survey: &Survey, id_width: usize, trust_stated: bool
     for tally in survey.tallies.iter().filter(|tally| !tally.is_array()) {
         facts[classes.by_id[&tally.class] as usize].gap = tally.gaps[0];
     }
+    // What follows a chunk's fields is its frames, which are sized one by one.
+    if let Some(chunks) = classes.stack_chunks {
+        facts[chunks.class].gap = Gap::default();
+    }
     facts
 }
 

@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::sandbox::{Sandbox, in_repository, rows};
 use crate::support::*;
 
-/// `Zoo.java`, running.
+/// `Zoo.java` or another of the workloads, running.
 struct Zoo {
     sandbox: Sandbox,
     jdk: u32,
@@ -17,8 +17,12 @@ struct Zoo {
 
 impl Zoo {
     fn start(jdk: u32, flag: &str) -> Self {
+        Self::of("Zoo", jdk, flag)
+    }
+
+    fn of(program: &str, jdk: u32, flag: &str) -> Self {
         let sandbox = Sandbox::empty();
-        let source = in_repository("workloads/jvm/Zoo.java");
+        let source = in_repository(&format!("workloads/jvm/{program}.java"));
         sandbox.output(sandbox.tool(&format!("jdk{jdk}/bin/javac")).args([
             "-encoding",
             "UTF-8",
@@ -28,7 +32,7 @@ impl Zoo {
         ]));
         let mut java = sandbox.tool(&format!("jdk{jdk}/bin/java"));
         // A JVM in the C locale cannot name the sandbox's folder.
-        java.env("LC_ALL", "C.UTF-8").args(["-Xmx256m", flag, "Zoo"]);
+        java.env("LC_ALL", "C.UTF-8").args(["-Xmx256m", flag, program]);
         let mut process = java.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let output = BufReader::new(process.stdout.take().unwrap());
         let mut zoo = Self { sandbox, jdk, process, output };
@@ -122,6 +126,25 @@ fn real_jdk_17_histograms_equal_jcmd() {
 #[ignore = "needs JDK 25; scripts/test runs it"]
 fn real_jdk_25_histograms_equal_jcmd() {
     assert_equals_jcmd(25, &[&LAYOUTS[..], &["-XX:+UseCompactObjectHeaders"]].concat());
+}
+
+#[test]
+#[ignore = "needs JDK 25; scripts/test runs it"]
+fn real_jdk_virtual_threads_are_sized_with_their_frames() {
+    const CHUNK: &str = "jdk.internal.vm.StackChunk";
+    for flag in [&LAYOUTS[..], &["-XX:+UseCompactObjectHeaders"]].concat() {
+        let parked = Zoo::of("Parked", 25, flag);
+        parked.jcmd("GC.heap_dump heap");
+        let (sandbox, (count, bytes)) = (&parked.sandbox, parked.histogram()[CHUNK]);
+        assert!(count >= 300 && bytes > 1_000_000, "{count} chunks of {bytes} bytes");
+        sandbox.run("redact heap -o clean").ok();
+        for words in ["histogram heap", "histogram heap --retained", "histogram clean"] {
+            let report = sandbox.json_of(words);
+            let ours = ["count", "bytes"].map(|field| number(&class(&report, CHUNK)[field]));
+            assert_eq!(ours, [count, bytes], "{flag}: {words}");
+        }
+        assert_eq!(sandbox.run("check heap --max-bytes StackChunk=1MB").status, 1);
+    }
 }
 
 #[test]

@@ -18,7 +18,7 @@ use crate::{Input, Result};
 const MEASURED: Pattern = Pattern(
     "java.lang.String|java.lang.AbstractStringBuilder|java.lang.Thread|java.lang.Thread$FieldHolder|\
      java.nio.Buffer|java.util.*List|java.util.*Map|java.util.*Queue|java.util.*Deque|\
-     java.util.Vector|java.util.Hashtable",
+     java.util.Vector|java.util.Hashtable|jdk.internal.vm.StackChunk",
 );
 const MEASURES: Pattern = Pattern(
     "coder|offset|count|size|elementCount|baseCount|head|tail|threshold|loadFactor|capacity|\
