@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use tenure_system::PartFile;
+
 /// A place for a recording and its dumps. A VM may supply its own.
 pub trait Sink: Send {
     /// Starts a new file. The recording is opened first, and is written on the recorder's thread.
@@ -47,8 +49,8 @@ impl Drop for Closing {
     }
 }
 
-/// A folder. Its files can be read only by their owner, and none is ever overwritten. A dump has a
-/// hidden name until it is whole.
+/// A folder. Its files can be read only by their owner, and none is ever overwritten. A dump gets
+/// its name once it is whole.
 pub struct Folder(PathBuf);
 
 impl Folder {
@@ -70,16 +72,15 @@ impl Sink for Folder {
             return Err(io::Error::new(io::ErrorKind::AlreadyExists, format!("{name} exists")));
         }
         // A recording is of use while it grows, and after a crash.
-        let path = if name.ends_with(".tenure") {
-            last.clone()
-        } else {
-            self.0.join(format!(".{name}.part"))
-        };
+        if !name.ends_with(".tenure") {
+            let part = PartFile::create(self.0.join(format!(".{name}.part")))?;
+            return Ok(Box::new(FolderFile::Dump(part, last)));
+        }
         let mut options = File::options();
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        let file = options.write(true).create_new(true).open(&path)?;
-        Ok(Box::new(FolderFile { file, path, last }))
+        let file = options.write(true).create_new(true).open(&last)?;
+        Ok(Box::new(FolderFile::Recording(file, last)))
     }
 
     fn remove(&mut self, name: &str) -> io::Result<()> {
@@ -91,15 +92,17 @@ impl Sink for Folder {
     }
 }
 
-struct FolderFile {
-    file: File,
-    path: PathBuf,
-    last: PathBuf,
+enum FolderFile {
+    Recording(File, PathBuf),
+    Dump(PartFile, PathBuf),
 }
 
 impl Write for FolderFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file.write(bytes)
+        match self {
+            Self::Recording(file, _) => file.write(bytes),
+            Self::Dump(part, _) => part.file.write(bytes),
+        }
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -109,8 +112,10 @@ impl Write for FolderFile {
 
 impl SinkFile for FolderFile {
     fn close(self: Box<Self>, keep: bool) -> io::Result<()> {
-        let Self { file, path, last } = *self;
-        drop(file);
-        if keep { fs::rename(path, last) } else { fs::remove_file(path) }
+        match *self {
+            Self::Recording(_, path) if !keep => fs::remove_file(path),
+            Self::Dump(part, path) if keep => part.persist(&path),
+            _ => Ok(()),
+        }
     }
 }

@@ -1,8 +1,10 @@
-//! Internal to Tenure, with no stable interface: what the system says about processes, memory and disk.
+//! Internal to Tenure, with no stable interface: what the system says about processes, memory and
+//! disk, and files that appear only when whole.
 
 mod descendants;
 mod disk;
 mod groups;
+mod part_file;
 mod process;
 mod stat;
 mod tables;
@@ -11,6 +13,7 @@ mod tables;
 pub use {
     descendants::Descendants,
     disk::{disk_room, largest_file},
+    part_file::PartFile,
     process::Process,
     stat::Stat,
 };

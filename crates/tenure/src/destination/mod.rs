@@ -7,6 +7,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 pub use kind::Kind;
+use tenure_system::PartFile;
 
 use crate::error::{Error, Result};
 
@@ -39,14 +40,32 @@ pub fn write(
     }
     let folder =
         target.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    let part = tempfile::Builder::new().suffix(".part").tempfile_in(folder);
-    // The error itself names the temporary file, which means nothing to the user.
-    let mut part = part.map_err(|error| {
-        let text = error.to_string();
-        Error::on("write", path)(text.split(" at path ").next().unwrap_or_default())
-    })?;
-    buffered(part.as_file_mut())?.map_err(failed)?;
-    part.persist(&target).map(drop).map_err(|refusal| failed(refusal.error))
+    let random = getrandom::u64().map_err(|error| failed(error.into()))?;
+    let mut part = PartFile::create(folder.join(format!(".{random:016x}.part"))).map_err(failed)?;
+    #[cfg(unix)]
+    part.path().map(remove_on_signal).transpose().map_err(failed)?;
+    buffered(&mut part.file)?.map_err(failed)?;
+    part.persist(&target).map_err(failed)
+}
+
+/// For a file system on which a part must have a name. The signal still ends the process.
+#[cfg(unix)]
+fn remove_on_signal(part: &Path) -> io::Result<()> {
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+    static PARTS: std::sync::Mutex<Vec<std::path::PathBuf>> = std::sync::Mutex::new(Vec::new());
+
+    PARTS.lock().expect("nothing panics with it").push(part.into());
+    let is_fatal = |&signal: &i32| !tenure_system::Process::own().ignores(signal);
+    let fatal = [SIGHUP, SIGINT, SIGTERM].into_iter().filter(is_fatal);
+    let mut signals = signal_hook::iterator::Signals::new(fatal)?;
+    let wait = move || {
+        for signal in signals.forever() {
+            let parts = PARTS.lock().expect("nothing panics with it");
+            parts.iter().for_each(|part| drop(fs::remove_file(part)));
+            let _ = signal_hook::low_level::emulate_default_handler(signal);
+        }
+    };
+    std::thread::Builder::new().spawn(wait).map(drop)
 }
 
 pub fn is_same_file(one: &Path, other: &Path) -> bool {

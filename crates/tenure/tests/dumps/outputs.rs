@@ -1,6 +1,12 @@
 //! What a command may replace, and what it leaves when it cannot finish.
 
 use std::fs;
+use std::io::Write;
+use std::os::unix::process::ExitStatusExt;
+use std::process::Stdio;
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, kill_process};
 
 use crate::commands::shop;
 use crate::sandbox::{Ran, Sandbox, TENURE};
@@ -77,5 +83,36 @@ fn a_size_limit_is_an_error_and_leaves_no_part() {
         let limited = format!("ulimit -f 8 && exec \"$0\" {command} to/made");
         Ran::of(sandbox.command("sh").args(["-c", &limited, TENURE]), "").says(2, "too large");
         assert_eq!(fs::read_dir(sandbox.path("to")).unwrap().count(), 0, "{command}");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_signal_leaves_no_part_and_the_earlier_output() {
+    let sandbox = sources();
+    let recording = fs::read(sandbox.path("out/app.tenure")).unwrap();
+    fs::create_dir(sandbox.path("to")).unwrap();
+    sandbox.run("export out --to csv -o to/made").ok();
+    let earlier = fs::read(sandbox.path("to/made")).unwrap();
+    let to = sandbox.path("to").canonicalize().unwrap();
+    for signal in [Signal::TERM, Signal::KILL] {
+        let mut command = sandbox.tenure("export - --to csv -o to/made");
+        let mut child = command.stdin(Stdio::piped()).spawn().unwrap();
+        // The export cannot end while its input is open.
+        let mut input = child.stdin.take().unwrap();
+        input.write_all(&recording[..recording.len() - 1]).unwrap();
+        let files = format!("/proc/{}/fd", child.id());
+        let is_part = |file: fs::DirEntry| {
+            fs::read_link(file.path())
+                .is_ok_and(|path| path.starts_with(&to) && !path.ends_with("made"))
+        };
+        while !fs::read_dir(&files).unwrap().flatten().any(is_part) {
+            assert_eq!(child.try_wait().unwrap(), None);
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        kill_process(Pid::from_child(&child), signal).unwrap();
+        assert_eq!(child.wait().unwrap().signal(), Some(signal.as_raw()));
+        assert_eq!(fs::read_dir(&to).unwrap().count(), 1);
+        assert_eq!(fs::read(to.join("made")).unwrap(), earlier);
     }
 }

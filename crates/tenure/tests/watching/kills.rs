@@ -1,6 +1,7 @@
 //! SIGKILL in the middle of a dump, for the program and for Tenure.
 
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -32,6 +33,14 @@ fn has_unfinished_dump(folder: &Path) -> bool {
     })
 }
 
+/// Lua's dumps have no name while they are written.
+fn has_unnamed_file(process: u64) -> bool {
+    let files = fs::read_dir(format!("/proc/{process}/fd")).into_iter().flatten().flatten();
+    files
+        .filter_map(|file| fs::metadata(file.path()).ok())
+        .any(|file| file.is_file() && file.nlink() == 0)
+}
+
 fn kill_while_dumping(runtime: &str, script: &str, source: &str, kills_tenure: bool) {
     let (sandbox, temporary) = (Sandbox::empty(), tempfile::tempdir().unwrap());
     sandbox.write(script, source);
@@ -46,7 +55,10 @@ fn kill_while_dumping(runtime: &str, script: &str, source: &str, kills_tenure: b
         true => running.id().into(),
         false => number(&sandbox.json("timeline")["recording"]["watching"]["process"]),
     };
-    eventually("a dump is under way", || has_unfinished_dump(&sandbox.path("out")));
+    eventually("a dump is under way", || match runtime {
+        "lua" => has_unnamed_file(victim),
+        _ => has_unfinished_dump(&sandbox.path("out")),
+    });
     kill_process(Pid::from_raw(victim as i32).unwrap(), Signal::KILL).unwrap();
     running.wait();
 
@@ -55,6 +67,7 @@ fn kill_while_dumping(runtime: &str, script: &str, source: &str, kills_tenure: b
     let carried_on = kills_tenure && runtime != "lua";
     assert_eq!((ran.status, ran.stdout == "done\n"), (-9, carried_on), "{ran:?}");
     assert_eq!(sandbox.json("report")["partial"], kills_tenure);
+    assert!(carried_on || !has_unfinished_dump(&sandbox.path("out")));
     for dump in named_dumps() {
         assert_eq!(sandbox.json_of(&format!("histogram out/{dump}"))["partial"], false, "{dump}");
     }
