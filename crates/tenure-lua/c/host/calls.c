@@ -1,4 +1,4 @@
-/* Calls into the program: tracebacks, Ctrl-C, and `os.exit`. */
+/* Calls into the program: tracebacks and Ctrl-C. */
 
 #include <signal.h>
 
@@ -20,7 +20,7 @@ static void on_interrupt(int signal) {
 }
 
 /* The handler lasts for one signal, so that a second Ctrl-C ends a program that is stuck. */
-static void interrupt_into(lua_State *L) {
+void tenure_interrupt_into(lua_State *L) {
   struct sigaction action = {.sa_handler = L ? on_interrupt : SIG_DFL, .sa_flags = SA_RESETHAND};
   sigemptyset(&action.sa_mask);
   interruptible = L;
@@ -52,9 +52,9 @@ int tenure_call(lua_State *L, int arguments, int results, TenureCallKind kind) {
   tenure_dump(L, TENURE_ON_START);
   tenure_heap(L)->started = true;
   tenure_heap(L)->ends_on_error = kind != TENURE_GO_ON;
-  interrupt_into(L);
+  tenure_interrupt_into(L);
   int status = lua_pcall(L, arguments, results, handler);
-  interrupt_into(NULL);
+  tenure_interrupt_into(NULL);
   lua_remove(L, handler);
   return status;
 }
@@ -66,15 +66,4 @@ bool tenure_succeeded(lua_State *L, int status, const char *program) {
   fflush(stderr);
   lua_pop(L, 1);
   return false;
-}
-
-/* `os.exit` returns to the host, which has a report to print, and leaves the state as it is. */
-void tenure_exit(lua_State *L, int status, int close) {
-  TenureHeap *heap = tenure_heap(L);
-  if (heap->exit == NULL) return;
-  tenure_end(L);
-  if (close) lua_close(L);
-  interrupt_into(NULL);
-  heap->exit_status = status;
-  longjmp(*heap->exit, 1);
 }

@@ -41,6 +41,11 @@ typedef enum {
 int tenure_call(lua_State *L, int arguments, int results, TenureCallKind kind);
 /* Prints and pops the error, if `status` is one. Returns whether all is well. */
 bool tenure_succeeded(lua_State *L, int status, const char *program);
+/* Makes Ctrl-C an error in `L`, or with NULL the end of the process. */
+void tenure_interrupt_into(lua_State *L);
+
+/* exit.c: makes a C module's `exit` on this thread the end of `L`'s program, until given NULL. */
+void tenure_catch_exit(lua_State *L);
 
 /* dumps.c */
 void tenure_prepare_dumps(lua_State *L, const TenurePlan *plan);

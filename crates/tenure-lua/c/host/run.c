@@ -127,9 +127,11 @@ static int run_state(const TenurePlan *plan) {
   lua_gc(L, LUA_GCSTOP);
   lua_pushcfunction(L, run_plan);
   lua_pushlightuserdata(L, &run);
+  tenure_catch_exit(L);
   tenure_succeeded(L, lua_pcall(L, 1, 0, 0), plan->words[0]);
   tenure_end(L);
   lua_close(L);
+  tenure_catch_exit(NULL);
   return run.succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

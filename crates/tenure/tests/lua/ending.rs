@@ -73,3 +73,39 @@ fn ctrl_c_raises_an_error_and_leaves_a_whole_recording() {
     assert!(String::from_utf8_lossy(&output.stderr).contains("interrupted!\nstack traceback:"));
     assert_eq!(sandbox.survivors("Item"), 50);
 }
+
+const QUITTING_MODULE: &str = r#"
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+static void farewell(void) { puts("farewell"); }
+static void on_signal(int signal) { exit(6); }
+int quit(void *state) { atexit(farewell); exit(5); }
+int quit_in_handler(void *state) { atexit(farewell); signal(SIGUSR1, on_signal); return raise(SIGUSR1); }
+"#;
+
+#[test]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn a_c_module_that_calls_exit_ends_the_program_as_os_exit_does() {
+    let ends = [
+        ("from_c('quit')()", 5, false),
+        ("coroutine.wrap(function() pcall(from_c('quit')) end)()", 5, false),
+        ("setmetatable({}, { __gc = from_c('quit') }) collectgarbage()", 5, false),
+        ("last = setmetatable({}, { __gc = from_c('quit') })", 5, false),
+        ("from_c('quit_in_handler')()", 6, true),
+    ];
+    for (end, status, partial) in ends {
+        let loader = "local function from_c(name) return package.loadlib('./quit.so', name) end";
+        let sandbox = Sandbox::with(&format!("{LEAK}{loader} {end}"));
+        sandbox.write("quit.c", QUITTING_MODULE);
+        Ran::of(sandbox.command("cc").args(["-shared", "-fPIC", "-o", "quit.so", "quit.c"]), "")
+            .ok();
+        let ran = sandbox.run("record -o out --verify app.lua");
+        assert_eq!((ran.status, &*ran.stdout), (status, "farewell\n"), "{end}: {ran:?}");
+        assert_eq!(ran.stderr.contains(" 0 mismatches"), !partial, "{end}: {ran:?}");
+        if !partial {
+            assert_eq!((sandbox.survivors("Item"), sandbox.dumps()), (50, vec!["exit".into()]));
+            assert_eq!(sandbox.json("report")["partial"], false);
+        }
+    }
+}
