@@ -81,6 +81,11 @@ impl Dump {
         !matches!(self.content, Content::Hprof)
     }
 
+    /// Whether [`census`](Self::census) costs less than the graph.
+    pub fn has_quick_census(&self) -> bool {
+        matches!(self.content, Content::Hprof)
+    }
+
     /// Reads the whole graph.
     pub fn graph(self, workspace: &Workspace, options: Options) -> Result<Graph> {
         let mut graph = match self.content {

@@ -75,6 +75,7 @@ pub fn graph(workspace: &Workspace, input: &Arc<Input>) -> Result<Graph> {
             format: "Dart heap snapshot",
             notes,
             damage,
+            is_uncollected: true,
             provenance: Provenance { process, ..Provenance::default() },
             lore: lore::LORE,
             ..About::default()

@@ -13,10 +13,20 @@ pub struct About {
     pub notes: Vec<String>,
     /// What is missing, if the dump was cut off.
     pub damage: Option<String>,
+    /// The runtime writes its dumps without collecting first.
+    pub is_uncollected: bool,
     /// Which process it is of, and when.
     pub provenance: super::Provenance,
     /// How to read paths through this runtime's heaps.
     pub lore: super::Lore,
+}
+
+impl About {
+    /// Whether counts and comparisons leave out what is unreachable, without being asked to. In a
+    /// damaged dump, that need not be garbage.
+    pub fn is_live_by_default(&self) -> bool {
+        self.is_uncollected && self.damage.is_none()
+    }
 }
 
 /// How the runtime's own tools spell an object's id.

@@ -53,10 +53,10 @@ impl Source {
         }
     }
 
-    /// Totals by class. With `live`, they leave out what is unreachable.
+    /// Totals by class. With `live`, or if the runtime did not collect first, they leave out what is unreachable.
     pub fn census(self, live: bool) -> Result<Census> {
         match self.content {
-            Content::Dump(dump) if !live => {
+            Content::Dump(dump) if !live && dump.has_quick_census() => {
                 let census = dump.census(&self.workspace, self.options);
                 let census = census.map_err(Error::on("read", &self.path))?;
                 warn_of(&self.path, census.about.damage.as_deref());
@@ -106,6 +106,7 @@ impl Heap {
         live: bool,
         take: impl FnOnce(&Self, &dyn Fn(Node) -> bool) -> tenure_heap::Result<T>,
     ) -> Result<T> {
+        let live = live || self.graph.about.is_live_by_default();
         let reach = self
             .checked(live.then(|| Reachability::new(&self.workspace, &self.graph)).transpose())?;
         if let Some(reach) = &reach {

@@ -56,3 +56,22 @@ fn real_dart_snapshots_answer_every_command() {
         json!([true, 8])
     );
 }
+
+#[test]
+#[ignore = "needs Dart; scripts/test runs it"]
+fn real_dart_garbage_is_neither_counted_nor_a_change() {
+    let sandbox = Sandbox::empty();
+    let program = in_repository("workloads/dart/garbage.dart");
+    sandbox
+        .output(sandbox.tool("dart/bin/dart").args(["--new_gen_semi_initial_size=32", &program]));
+    let count = |words| number(&class(&sandbox.json_of(words), "Item")["count"]);
+    assert!(count("histogram second --retained") > 2000, "the file has garbage");
+    assert_eq!(count("histogram second"), 150);
+    let diff = sandbox.json_of("diff first second");
+    let items = class(&diff, "Item");
+    assert_eq!(json!([items["count_delta"], items["added"], items["removed"]]), json!([50, 50, 0]));
+    assert_eq!(
+        diff["new"]["notes"].as_array().unwrap().last().unwrap(),
+        "Unreachable objects are left out."
+    );
+}

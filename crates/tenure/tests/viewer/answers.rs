@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use crate::sandbox::{Sandbox, rows, sum};
+use crate::sandbox::{Ran, Sandbox, in_repository, rows, sum};
 
 fn number(value: &Value) -> u64 {
     value.as_u64().unwrap()
@@ -252,4 +252,17 @@ fn the_timeline_marks_every_collection_and_stacks_up_to_the_heap() {
         };
         assert_eq!(stacked, expected);
     }
+}
+
+#[test]
+#[ignore = "needs Dart; scripts/test runs it"]
+fn real_dart_garbage_is_in_no_comparison() {
+    let (sandbox, tools) = (Sandbox::with(""), std::env::var("TENURE_TOOLS").unwrap());
+    let mut dart = sandbox.command(&format!("{tools}/dart/bin/dart"));
+    Ran::of(dart.arg(in_repository("workloads/dart/garbage.dart")), "").ok();
+    let served = sandbox.view("first second");
+    let items =
+        |route| served.ask(&format!("{route}?source=1&old=0&filter=Item"))["classes"].take();
+    assert_eq!(items("diff"), sandbox.json_of("diff first second --filter Item")["classes"]);
+    assert_eq!(column(&items("histogram"), "count"), [50]);
 }

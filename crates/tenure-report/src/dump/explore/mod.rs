@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 pub use objects::{Among, Entry, Objects};
 use serde::{Deserialize, Serialize};
 use tenure_heap::{
-    Bits, Graph, Node, PathTree, Place, PlaceIndex, Population, Result, Retention, Workspace,
+    Bits, Graph, Node, PathTree, Place, PlaceIndex, Population, Reach, Result, Retention, Workspace,
 };
 pub use treemap::{Tile, Treemap};
 
@@ -128,12 +128,22 @@ impl<'a> Explorer<'a> {
     /// The nodes that have an identity, and are not in `old`.
     pub fn choose_new(self, old: &Population) -> Result<Bits> {
         let mut chosen = Bits::new(self.workspace, self.graph.node_count())?;
-        for node in self.graph.nodes() {
+        for node in self.graph.nodes().filter(|&node| self.is_compared(node)) {
             if self.graph.details.identity(self.graph, node).is_some_and(|it| !old.contains(it)) {
                 chosen.insert(node.index());
             }
         }
         Ok(chosen)
+    }
+
+    /// This dump's side of a comparison.
+    pub fn population(self) -> Result<Population> {
+        Population::new(self.workspace, self.graph, |node| self.is_compared(node))
+    }
+
+    fn is_compared(self, node: Node) -> bool {
+        !self.graph.about.is_live_by_default()
+            || self.index.retention.reach.of(node) != Reach::Unreachable
     }
 
     fn paths(self) -> Result<&'a PathTree> {

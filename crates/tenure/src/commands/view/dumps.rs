@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::Serialize;
-use tenure_heap::{Bits, Node, Population};
+use tenure_heap::{Bits, Node};
 use tenure_report::dump::diff::Diff;
 use tenure_report::dump::explore::{Among, Explorer, Index};
 use tenure_report::leaks::DumpSeries;
@@ -115,8 +115,8 @@ impl Viewer {
 
     pub(super) fn diff(&self, query: &Query) -> Answer<String> {
         let (old, selection) = (required(query.old, "old")?, query.selection(MANY_ROWS)?);
-        let (old, heap) = (self.population(old, query.source)?, &self.loaded(query.source)?.heap);
-        let new = heap.checked(Population::new(&heap.workspace, &heap.graph, |_| true))?;
+        let (old, dump) = (self.population(old, query.source)?, self.loaded(query.source)?);
+        let new = dump.heap.checked(dump.explorer(None).population())?;
         let diff = Diff::new(&old, &new, &selection);
         Ok(output::json(&diff, diff.old.damage.is_some() || diff.new.damage.is_some()))
     }

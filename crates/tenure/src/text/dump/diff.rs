@@ -37,7 +37,7 @@ pub fn diff(report: &Diff) -> String {
         let cells = changes.into_iter().chain(turnover.into_iter().filter(|_| by_id));
         table.row(cells.chain([bytes(class.bytes), class.name.clone()]));
     }
-    format!("{heading}\n{how}\n\n{}", table.render(report.omitted))
+    format!("{heading}\n{how}\n\n{}{}", table.render(report.omitted), super::notes(&report.new))
 }
 
 fn signed(change: i64, unit: fn(u64) -> String) -> String {
