@@ -17,7 +17,9 @@ pub struct Slack {
     pub empty: ClassTotal,
     /// Those that are under a quarter full, and the bytes of their free slots.
     pub sparse: ClassTotal,
-    /// Some of either, picked in proportion to their waste.
+    /// Those that would be one or the other, unless they hold values that the format leaves out.
+    pub unproven: ClassTotal,
+    /// Some of each, picked in proportion to their waste.
     pub samples: Vec<Node>,
     /// The waste between one sample and the next, as a power of two.
     spacing: u32,
@@ -48,18 +50,22 @@ impl Slack {
         rows
     }
 
-    /// All that is wasted.
+    /// All that is wasted, or may be.
     pub fn bytes(&self) -> u64 {
-        self.empty.bytes + self.sparse.bytes
+        self.empty.bytes + self.sparse.bytes + self.unproven.bytes
     }
 
-    fn add(&mut self, node: Node, Occupancy { used, slots, slot_bytes }: Occupancy, retained: u64) {
-        if used == 0 {
-            self.empty.add(retained);
+    fn add(&mut self, node: Node, occupancy: Occupancy, retained: u64) {
+        let Occupancy { used, slots, slot_bytes, may_be_fuller } = occupancy;
+        let (total, bytes) = if used == 0 {
+            (&mut self.empty, retained)
         } else if slots >= FEWEST_SLOTS && used * 4 < slots {
             // A store that is shared is in no collection's retained size.
-            self.sparse.add(((slots - used) * slot_bytes).min(retained));
-        }
+            (&mut self.sparse, ((slots - used) * slot_bytes).min(retained))
+        } else {
+            return;
+        };
+        if may_be_fuller { &mut self.unproven } else { total }.add(bytes);
         while (self.bytes() >> self.spacing) > self.samples.len() as u64 {
             self.samples.push(node);
             if self.samples.len() == 2 * SAMPLES {

@@ -121,7 +121,12 @@ impl Details for Reread {
             count += 1;
             used += u64::from(target != Node::ROOT && target != store && !is(target, "Null"));
         }
-        Some(Occupancy { used, slots: count, slot_bytes: graph.sizes.get(store) / (count + 3) })
+        Some(Occupancy {
+            used,
+            slots: count,
+            slot_bytes: graph.sizes.get(store) / (count + 3),
+            may_be_fuller: false,
+        })
     }
 
     /// Lists, maps, strings and numbers have no hash. Hashes collide, so the class is in the key.

@@ -192,7 +192,12 @@ impl Details for Reread {
         let slot_bytes = Type::Reference.width(layout.reference as usize) as u64;
         let room = graph.sizes.get(store).saturating_sub(layout.array(Type::Reference, 0));
         let used = graph.edges.leaving(store).filter(|edge| edge.2.kind() == EdgeKind::Element);
-        Some(Occupancy { used: used.count() as u64, slots: room / slot_bytes, slot_bytes })
+        Some(Occupancy {
+            used: used.count() as u64,
+            slots: room / slot_bytes,
+            slot_bytes,
+            may_be_fuller: false,
+        })
     }
 
     /// Ids are addresses, which change whenever the collector moves an object.

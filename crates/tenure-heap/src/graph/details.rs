@@ -126,6 +126,8 @@ pub struct Occupancy {
     pub used: u64,
     pub slots: u64,
     pub slot_bytes: u64,
+    /// Slots that seem free may hold values that the format leaves out.
+    pub may_be_fuller: bool,
 }
 
 /// The innermost frame of an allocation that is outside the runtime's own library.

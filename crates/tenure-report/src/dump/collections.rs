@@ -16,7 +16,11 @@ pub struct CollectionRow {
     pub mostly_empty: u64,
     /// All that the empty ones retain, and the free slots of the others.
     pub wasted_bytes: u64,
-    /// Only for a class that wastes a hundredth of the heap.
+    /// Those that would be empty or mostly so, unless they hold small integers, which V8 omits.
+    pub unproven: u64,
+    /// What those would waste. None of it is in `wasted_bytes`.
+    pub unproven_bytes: u64,
+    /// Only for a class that may waste a hundredth of the heap.
     pub holders: Vec<Owner>,
 }
 
@@ -33,7 +37,9 @@ pub(super) fn rows(
         class: graph.classes[slack.class as usize].name.clone(),
         empty: slack.empty.count,
         mostly_empty: slack.sparse.count,
-        wasted_bytes: slack.bytes(),
+        wasted_bytes: slack.empty.bytes + slack.sparse.bytes,
+        unproven: slack.unproven.count,
+        unproven_bytes: slack.unproven.bytes,
         holders: holders.next().unwrap_or_default(),
     };
     Ok(found.iter().map(row).collect())

@@ -225,3 +225,24 @@ fn real_node_profiles_give_bytes_by_site() {
     let first = &allocs["sites"][0];
     assert_eq!(json!([allocs["coverage"], first["count"]]), json!(["sampled", null]));
 }
+
+#[test]
+#[ignore = "needs Node; scripts/test runs it"]
+fn real_node_collections_of_small_integers_are_not_called_waste() {
+    let script = "globalThis.kept = Array.from({ length: 5000 }, (_, n) => ({
+            map: new Map([[n, 1]]), set: new Set([n, -1]), none: [],
+            mixed: Array.from({ length: 40 }, (_, at) => at || {}) }));
+        require('v8').writeHeapSnapshot('heap');";
+    for node in ["node18/bin/node", "node26/bin/node"] {
+        let sandbox = Sandbox::empty();
+        sandbox.output(sandbox.tool(node).args(["-e", script]));
+        let report = sandbox.json_of("report heap");
+        let row = |name| rows(&report["collections"]).find(|row| row["class"] == name).unwrap();
+        assert_eq!(json!([row("Map")["wasted_bytes"], row("Set")["wasted_bytes"]]), json!([0, 0]));
+        let arrays = row("Array");
+        let thousands = ["empty", "unproven"].map(|field| number(&arrays[field]) / 1000);
+        assert_eq!((thousands, number(&arrays["mostly_empty"])), ([5, 5], 0));
+        assert_eq!(number(&arrays["wasted_bytes"]), 32 * number(&arrays["empty"]));
+        assert!(sandbox.run("report heap").ok().stdout.contains("unused or holds small integers"));
+    }
+}

@@ -157,7 +157,8 @@ impl Details for Names {
         self.each_string(workspace, graph, wanted, visit)
     }
 
-    /// Numbers in a collection are no references, so one that holds only those cannot be measured.
+    /// A small integer is no reference, so its slot looks free. Only an array with no store is
+    /// known to be empty.
     fn occupancy(&self, graph: &Graph, node: Node) -> Option<Occupancy> {
         const SLOT: u64 = 8;
         /// An array with no store, and a map with the store that it is born with.
@@ -168,12 +169,13 @@ impl Details for Names {
         let bytes = graph.sizes.get(node) + store.map_or(0, |store| graph.sizes.get(store));
         if graph.class(node).name != "Array" {
             let has_entries = graph.edges.rows(store?).len() > 1;
-            return (!has_entries && bytes <= NEW_MAP).then(Occupancy::default);
+            return (!has_entries && bytes <= NEW_MAP)
+                .then_some(Occupancy { may_be_fuller: true, ..Occupancy::default() });
         }
         let used = edges().filter(|edge| edge.2.kind() == EdgeKind::Element).count() as u64;
         let slots = bytes.saturating_sub(BARE_ARRAY + 2 * SLOT) / SLOT;
         let is_known = used > 0 || store.is_none() && bytes <= BARE_ARRAY;
-        is_known.then_some(Occupancy { used, slots, slot_bytes: SLOT })
+        is_known.then_some(Occupancy { used, slots, slot_bytes: SLOT, may_be_fuller: used > 0 })
     }
 
     fn defined_classes(&self, graph: &Graph) -> Result<Vec<String>> {

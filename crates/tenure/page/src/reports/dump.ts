@@ -88,6 +88,8 @@ export interface Slack {
   empty: number;
   mostly_empty: number;
   wasted_bytes: number;
+  unproven: number;
+  unproven_bytes: number;
   holders: Owner[];
 }
 

@@ -81,6 +81,12 @@ export async function dumpTables({
   collections,
 }: DumpOverview): Promise<Child> {
   const holders = ({ holders }: Slack) => holders[0] && dim(` in ${holders[0].holder}`);
+  const unproven = {
+    title: 'Unproven',
+    hint: 'Unused, or holds small integers, which the dump leaves out',
+    width: 100,
+    cell: (row: Slack) => bytes(row.unproven_bytes),
+  };
   const tables = await Promise.all([
     summary('Classes with the most bytes of their own', classes, CLASSES, {
       columns: classColumns(total_bytes),
@@ -97,6 +103,7 @@ export async function dumpTables({
           cell: (row) => count(row.mostly_empty),
         },
         { title: 'Wasted', width: 100, cell: (row) => bytes(row.wasted_bytes) },
+        ...(collections.some((row) => row.unproven > 0) ? [unproven] : []),
       ],
     }),
   ]);

@@ -5,6 +5,7 @@ use tenure_report::dump::collections::{CollectionRow, NOTABLE};
 use tenure_report::dump::strings::{Owner, StringRow, StringsReport};
 
 use super::{heading, notes};
+use crate::text::printable;
 use crate::text::table::Column::{Left, Right};
 use crate::text::table::Table;
 use crate::text::units::{bytes, count, counted, percent};
@@ -72,8 +73,23 @@ fn owner(holders: &[Owner]) -> String {
     }
 }
 
-/// A line, and a table of the classes that matter.
 pub(super) fn collections(rows: &[CollectionRow], heap_bytes: u64) -> String {
+    let unproven = rows.iter().filter(|row| row.unproven_bytes >= (heap_bytes / NOTABLE).max(1));
+    let unproven = unproven.map(|row| {
+        let holder = Some(owner(&row.holders)).filter(|holder| !holder.is_empty());
+        format!(
+            "{} × {}{}: {} is unused or holds small integers, which the dump leaves out.\n",
+            count(row.unproven),
+            row.class,
+            holder.map_or(String::new(), |holder| format!(" in {}", printable(&holder))),
+            bytes(row.unproven_bytes)
+        )
+    });
+    waste(rows, heap_bytes) + &String::from_iter(unproven)
+}
+
+/// A line, and a table of the classes that matter.
+fn waste(rows: &[CollectionRow], heap_bytes: u64) -> String {
     let wasted = rows.iter().map(|row| row.wasted_bytes).sum();
     if wasted == 0 {
         return String::new();
