@@ -106,7 +106,7 @@ impl Heap {
         live: bool,
         take: impl FnOnce(&Self, &dyn Fn(Node) -> bool) -> tenure_heap::Result<T>,
     ) -> Result<T> {
-        let live = live || self.graph.about.is_live_by_default();
+        let (was_asked, live) = (live, live || self.graph.about.is_live_by_default());
         let reach = self
             .checked(live.then(|| Reachability::new(&self.workspace, &self.graph)).transpose())?;
         if let Some(reach) = &reach {
@@ -117,6 +117,7 @@ impl Heap {
                 about.damage.get_or_insert_with(|| "no root leads to any object".into());
             }
             if !warn_of(&self.path, about.damage.as_deref())
+                && was_asked
                 && let Some(note) = garbage_note(&totals)
             {
                 output::notice(&format!("{}: {note}", self.path.display()));
