@@ -24,5 +24,5 @@ pub use {
     error::{Error, Result},
     hprof::{Layout, java_source_name},
     input::{Input, Stream},
-    redaction::Redacted,
+    redaction::{NoEvidence, Redacted, Shareable, Unproven},
 };

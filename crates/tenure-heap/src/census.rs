@@ -38,6 +38,15 @@ impl Census {
         Self { about: graph.about.clone(), classes: graph.classes.clone(), totals }
     }
 
+    /// The same, with the names that a report may show.
+    pub fn shown(graph: &Graph, nodes: impl Iterator<Item = Node>) -> Self {
+        let mut census = Self::of(graph, nodes);
+        for class in census.classes.iter_mut().filter(|_| graph.vocabulary.is_some()) {
+            *class = graph.shown_class(class).into_owned();
+        }
+        census
+    }
+
     /// The size of the heap.
     pub fn total_bytes(&self) -> u64 {
         self.totals.iter().map(|total| total.bytes).sum::<u64>() + self.about.unattributed_bytes

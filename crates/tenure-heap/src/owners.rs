@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::{Bits, Edge, EdgeKind, Graph, Label, Node, Result, Workspace};
+use crate::{Bits, Edge, EdgeKind, Graph, Label, NameKind, Node, Result, Workspace};
 
 /// Enough to climb from a value through its entry, table and map. Each costs a scan of the edges.
 const LEVELS: usize = 6;
@@ -30,6 +30,8 @@ pub fn owners(workspace: &Workspace, graph: &Graph, nodes: &[Node]) -> Result<Ve
             let (is_named, tail) =
                 (matches!(label, Label::Name(_)), if is_inside { "[*]" } else { "" });
             let to_part = lore.parts.iter().any(|part| part.matches([from, &text, to]));
+            let (text, owner) =
+                (graph.shown(NameKind::Key, &text), graph.shown(NameKind::Class, from));
             names[at] = Some(match kind {
                 _ if source == Node::ROOT => names[at].take().unwrap_or_else(|| "a root".into()),
                 EdgeKind::Variable if is_named => format!("variable {text}{tail}"),
@@ -38,7 +40,7 @@ pub fn owners(workspace: &Workspace, graph: &Graph, nodes: &[Node]) -> Result<Ve
                     let class = is_class.then(|| graph.details.summary(graph, source, 200));
                     format!(
                         "{}.{text}{tail}",
-                        class.transpose()?.flatten().as_deref().unwrap_or(from)
+                        class.transpose()?.flatten().as_deref().unwrap_or(&owner)
                     )
                 }
                 EdgeKind::Stack => format!("a local variable{tail}"),
@@ -47,7 +49,7 @@ pub fn owners(workspace: &Workspace, graph: &Graph, nodes: &[Node]) -> Result<Ve
                     if is_entry || to_part {
                         climbing.push((at, source, is_inside || is_entry));
                     }
-                    names[at].take().filter(|_| !to_part).unwrap_or_else(|| from.to_owned())
+                    names[at].take().filter(|_| !to_part).unwrap_or_else(|| owner.into())
                 }
             });
         }

@@ -57,6 +57,8 @@ pub enum Event {
     /// named from the program's code. Without it, a runtime that lets data become a name, as Lua and
     /// JavaScript do, may have put data in them. [`Header::program`] is the user's, and not covered.
     NamesAreCode,
+    /// The frame is in code that was compiled from a string, so its names may be data.
+    Generated(FrameId),
     Watched(Watched),
     Memory(Memory),
     /// A census found this many of the heap's bytes to be our agent's. Each [`Memory`] includes them.

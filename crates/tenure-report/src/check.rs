@@ -16,11 +16,13 @@ pub enum Allowance {
 }
 
 /// What budgets are held against: a dump's live objects, or the most that a recording had.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Usage {
     pub live_bytes: u64,
     /// Name, count and bytes, of the classes without objects too. Null if they were not counted.
     pub classes: Option<Vec<(String, u64, u64)>>,
+    /// The heap went on growing after its last census, as when there was no memory for another.
+    pub is_census_stale: bool,
     pub partial: bool,
 }
 
@@ -77,6 +79,7 @@ impl Usage {
         Self {
             live_bytes: self.live_bytes.max(other.live_bytes),
             classes: is_known.then(|| classes.collect()),
+            is_census_stale: self.is_census_stale || other.is_census_stale,
             partial: self.partial || other.partial,
         }
     }
@@ -101,9 +104,10 @@ impl Usage {
 
     /// The count and bytes of the classes that `name` means: those of just that name, or else
     /// those that have it after their package or outer class.
-    fn of_class(&self, name: &str) -> (u64, u64) {
+    pub fn of_class(&self, name: &str) -> (u64, u64) {
         let classes = || self.classes.iter().flatten();
-        let is_exact = classes().any(|class| class.0 == name);
+        // A namesake without objects, such as one of the runtime's, must not hide the others.
+        let is_exact = classes().any(|class| class.0 == name && class.1 > 0);
         let meant = classes()
             .filter(|(class, ..)| class == name || !is_exact && is_short_name(name, class));
         meant.fold((0, 0), |sum, class| {

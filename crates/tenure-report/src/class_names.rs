@@ -13,8 +13,8 @@ pub fn is_short_name(wanted: &str, class: &str) -> bool {
             .is_some_and(|outer| outer.is_empty() || outer.ends_with(['.', '$']))
 }
 
-/// Says that none of `classes` is called `wanted`, and which ones may have been meant.
-pub fn none_named<'a>(wanted: &str, classes: impl Iterator<Item = &'a str>) -> String {
+/// The few `classes` that may have been meant by `wanted`, the likeliest first.
+pub fn nearest<'a>(wanted: &str, classes: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
     let typed = wanted.trim().to_lowercase();
     let likeness = |class: &str| {
         let whole = class.to_lowercase();
@@ -27,7 +27,11 @@ pub fn none_named<'a>(wanted: &str, classes: impl Iterator<Item = &'a str>) -> S
     near.retain(|&(likeness, _)| likeness >= MIN_LIKENESS);
     near.sort_by(|a, b| b.0.total_cmp(&a.0).then((a.1.len(), a.1).cmp(&(b.1.len(), b.1))));
     near.dedup();
-    let near: Vec<_> = near.into_iter().take(MAX_SUGGESTIONS).map(|(_, class)| class).collect();
+    near.into_iter().take(MAX_SUGGESTIONS).map(|(_, class)| class).collect()
+}
+
+/// Says that no class is called `wanted`, and which are `near`.
+pub fn none_named(wanted: &str, near: &[&str]) -> String {
     // Otherwise a stray space could not be seen.
     let wanted = if wanted.trim() == wanted { wanted.into() } else { format!("'{wanted}'") };
     match near.is_empty() {

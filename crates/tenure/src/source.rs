@@ -5,6 +5,7 @@ mod heaps;
 mod naming;
 mod pipeline;
 mod series;
+mod sharing;
 mod unmeasured;
 
 use std::collections::BTreeSet;
@@ -18,8 +19,9 @@ pub use heaps::{ranked, recording_of_process};
 pub use naming::by_names_and_times;
 use pipeline::{Pipe, pipelined};
 pub use series::Series;
+pub use sharing::Sharing;
 use tenure_formats::htrace::Form;
-use tenure_formats::{Dump, History, Options, Stream};
+use tenure_formats::{Dump, History, Options, Shareable, Stream};
 use tenure_heap::Workspace;
 use tenure_recorder::Replayer;
 use tenure_recording::Consumer;
@@ -47,8 +49,7 @@ pub struct Source {
     content: Content,
     workspace: Workspace,
     options: Options<'static>,
-    all_strong: bool,
-    replay: bool,
+    reading: Reading,
 }
 
 enum Content {
@@ -84,14 +85,13 @@ impl Source {
         };
         let heap = reading.heap.map_or(0, |heap| heap.get() - 1);
         let options = Options { heap, layout: reading.layout, classes_like: None };
-        Ok(Self {
-            path,
-            content,
-            workspace,
-            options,
-            all_strong: reading.all_strong,
-            replay: reading.replay,
-        })
+        Ok(Self { path, content, workspace, options, reading: reading.clone() })
+    }
+
+    /// For a reader that shows none of its names, and so need not know which may be shared.
+    pub fn unshown(mut self) -> Self {
+        self.reading.sharing = None;
+        self
     }
 
     pub fn is_recording(&self) -> bool {
@@ -125,9 +125,22 @@ impl Source {
         history: Option<History>,
         consumer: &mut impl Consumer,
     ) -> Result<Option<String>> {
+        let Some(sharing) = self.reading.sharing.clone() else {
+            return self.read(history, consumer);
+        };
+        let (path, reading) = (self.path.clone(), self.reading.clone());
+        let vocabulary = || sharing.of_history(&path, &reading);
+        self.read(history, &mut Shareable::new(consumer, &vocabulary, sharing.shows_censuses))
+    }
+
+    fn read(
+        self,
+        history: Option<History>,
+        consumer: &mut impl Consumer,
+    ) -> Result<Option<String>> {
         let path = &self.path;
         let damage = match (self.content, history) {
-            (Content::Recording(stream), _) if self.replay => {
+            (Content::Recording(stream), _) if self.reading.replay => {
                 replayed(path, consumer, |pipe| read_recording(path, stream, pipe))?
             }
             (Content::Recording(stream), _) => read_recording(path, stream, consumer)?,

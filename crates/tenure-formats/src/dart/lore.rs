@@ -28,6 +28,7 @@ pub const LORE: Lore = Lore {
     ],
     roots: Pattern("Root|Root slice|Isolate"),
     statics: Pattern(""),
+    named: Pattern("Class|Field|Function|Library"),
     frames: (Pattern(""), ""),
     known_by_key: (Pattern(""), &[]),
     dictionaries: Pattern(""),

@@ -86,6 +86,7 @@ pub fn graph(workspace: &Workspace, input: &Arc<Input>) -> Result<Graph> {
         edges,
         garbage_shares: false,
         left_out: None,
+        vocabulary: None,
         details: Box::new(details::Reread {
             input: Arc::clone(input),
             classes,

@@ -80,6 +80,7 @@ pub fn graph(
         edges,
         garbage_shares: false,
         left_out: None,
+        vocabulary: None,
         details: Box::new(file),
     };
     if !agents_classes.is_empty() {

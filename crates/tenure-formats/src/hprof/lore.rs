@@ -51,6 +51,7 @@ pub const LORE: Lore = Lore {
     ],
     roots: Pattern("(root)"),
     statics: Pattern("java.lang.Class"),
+    named: Pattern("java.lang.Class"),
     frames: (Pattern(""), ""),
     known_by_key: (
         Pattern("java.lang.ThreadLocal$ThreadLocalMap$Entry|java.lang.ClassValue$Entry"),

@@ -3,6 +3,7 @@
 //! Each writes only what it knows to be harmless, so that a record or key that is new to us is
 //! dropped and not passed on.
 
+mod events;
 mod names;
 mod recorded;
 mod shared_values;
@@ -10,6 +11,7 @@ mod shared_values;
 use std::io::Write;
 use std::ops::Range;
 
+pub use events::{NoEvidence, Shareable, Unproven};
 pub use names::{
     AlreadyRedacted, CodeNames, StandIns, is_identifier, is_identifier_part, is_one_character,
     keeps_key, stand_in,

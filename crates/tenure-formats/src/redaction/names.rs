@@ -20,6 +20,11 @@ pub trait CodeNames: Send + Sync {
     /// The name, or the part of it that is code, if there is any.
     fn keep<'a>(&self, kind: NameKind, name: &'a str) -> Option<Cow<'a, str>>;
 
+    /// Whether the dump has any code to go by.
+    fn has_code(&self) -> bool {
+        true
+    }
+
     /// A name that the runtime made up for a part of itself, without any data that it quotes.
     fn made_up<'a>(&self, name: &'a str) -> Cow<'a, str> {
         name.into()
@@ -93,6 +98,10 @@ impl Vocabulary for StandIns {
             (NameKind::Class, Some(keys)) => {
                 let keys = keys.iter().map(|key| self.shareable(NameKind::Key, key));
                 Some(format!("{{{}}}", Vec::from_iter(keys).join(", ")).into())
+            }
+            // A report without any class would say nothing, and few programs compute their names.
+            (NameKind::Class, None) if !self.code.has_code() && is_identifier(name) => {
+                Some(name.into())
             }
             _ => self.code.keep(kind, name),
         };

@@ -11,5 +11,5 @@ mod traces;
 
 pub use outline::Outline;
 pub use profile::replay as replay_profile;
-pub use snapshot::{graph, redact};
+pub use snapshot::{graph, loaded_url, redact};
 pub use timeline::replay as replay_timeline;

@@ -86,6 +86,8 @@ pub struct Lore {
     pub roots: Pattern,
     /// Classes whose objects stand for other classes, and so have their statics as fields.
     pub statics: Pattern,
+    /// Classes whose objects have a name for a summary, and not a value.
+    pub named: Pattern,
     /// Classes whose objects hold a suspended function's locals, and their reference to that function.
     pub frames: (Pattern, &'static str),
     /// Entries that the program reaches by their key, a static, and the references that lead to that

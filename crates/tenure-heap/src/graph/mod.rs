@@ -80,6 +80,9 @@ pub struct Graph {
     pub left_out: Option<Bits>,
     /// Ids, names and values, which few commands need for more than a few nodes.
     pub details: Box<dyn Details>,
+    /// Set for a report that will be shared. Analyses go on using the real names, so that their
+    /// results are the same, and whatever is shown goes through [`Graph::shown`].
+    pub vocabulary: Option<std::sync::Arc<dyn Vocabulary>>,
 }
 
 impl Graph {

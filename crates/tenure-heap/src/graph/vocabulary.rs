@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 
+use super::{Class, Graph, Label, Node};
+use crate::Result;
+
 /// What a name stands for. The same text may be code as one kind and data as another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NameKind {
@@ -38,4 +41,39 @@ impl Vocabulary for AllCode {
 pub fn is_index(label: &str) -> bool {
     let index = label.strip_prefix('[').and_then(|label| label.strip_suffix(']'));
     index.is_some_and(|index| index.parse::<f64>().is_ok())
+}
+
+impl Graph {
+    /// A name as a report may show it.
+    pub fn shown<'a>(&self, kind: NameKind, name: &'a str) -> Cow<'a, str> {
+        self.vocabulary.as_ref().map_or(name.into(), |words| words.shareable(kind, name))
+    }
+
+    /// The same for an edge's label.
+    pub fn shown_label(&self, label: Label) -> String {
+        self.shown(NameKind::Key, &self.details.spell(label)).into_owned()
+    }
+
+    /// The same for a class.
+    pub fn shown_class<'a>(&self, class: &'a Class) -> Cow<'a, Class> {
+        if self.vocabulary.is_none() {
+            return Cow::Borrowed(class);
+        }
+        let origin = class.origin.as_deref().map(|file| self.shown(NameKind::File, file).into());
+        let name = self.shown(NameKind::Class, &class.name).into();
+        Cow::Owned(Class { name, origin, catch_all: class.catch_all, shape: Vec::new() })
+    }
+
+    /// The same for [`Details::summary`](super::Details::summary). A value is never shared.
+    pub fn shown_summary(&self, node: Node, limit: usize) -> Result<Option<String>> {
+        if self.vocabulary.is_none() {
+            return self.details.summary(self, node, limit);
+        }
+        let is_named = self.about.lore.named.matches(&self.class(node).name);
+        // The vocabulary knows only whole names.
+        let name = is_named.then(|| self.details.summary(self, node, usize::MAX)).transpose()?;
+        let shown =
+            |name: String| self.shown(NameKind::Function, &name).chars().take(limit).collect();
+        Ok(name.flatten().map(shown))
+    }
 }

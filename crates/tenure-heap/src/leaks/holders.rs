@@ -21,7 +21,7 @@ pub struct Holder {
     pub collection: usize,
     /// The step to cut: the last that the program names, up to the collection.
     pub cut: usize,
-    /// What the program calls the collection. It has no data in it.
+    /// What the program calls the collection, with `[*]` for what seem to be keys.
     pub name: String,
     /// The step of the name's first word.
     pub named_from: usize,
@@ -34,6 +34,14 @@ impl Holder {
     /// The object that holds the pile.
     pub fn node(&self) -> Node {
         self.route.hops[self.collection].node
+    }
+
+    /// The name, as a report may show it.
+    pub fn shown_name(&self, graph: &Graph) -> Result<String> {
+        match graph.vocabulary {
+            Some(_) => Ok(name_of(graph, &self.route, self.cut, self.collection, true)?.0),
+            None => Ok(self.name.clone()),
+        }
     }
 
     /// Whether the name tells it from other holders.
@@ -79,17 +87,28 @@ impl Holder {
         };
         let named = (0..=collection).rfind(is_cut);
         let cut = named.or((0..=collection).find(|&at| !is_root(at))).unwrap_or(collection);
-        let (name, named_from) = match (route.roles[cut], route.frame_of(graph, cut)) {
-            (Role::Word, _) => {
-                let (name, named_from) = route.expression(graph, collection)?;
-                (static_key(graph, &route.hops[cut..=collection])?.unwrap_or(name), named_from)
-            }
-            (_, Some(frame)) => (local_of(graph, frame)?, cut),
-            _ => (static_key(graph, &route.hops[cut..=collection])?.unwrap_or_default(), cut),
-        };
+        let (name, named_from) = name_of(graph, &route, cut, collection, false)?;
         let is_list = start.is_some();
         Ok(Some(Self { route, collection, cut, name, named_from, samples, is_list }))
     }
+}
+
+/// The name of the collection at a step, and the step of its first word.
+fn name_of(
+    graph: &Graph,
+    route: &Route,
+    cut: usize,
+    collection: usize,
+    is_shown: bool,
+) -> Result<(String, usize)> {
+    Ok(match (route.roles[cut], route.frame_of(graph, cut)) {
+        (Role::Word, _) => {
+            let (name, named_from) = route.expression(graph, collection, is_shown)?;
+            (static_key(graph, &route.hops[cut..=collection])?.unwrap_or(name), named_from)
+        }
+        (_, Some(frame)) => (local_of(graph, frame, is_shown)?, cut),
+        _ => (static_key(graph, &route.hops[cut..=collection])?.unwrap_or_default(), cut),
+    })
 }
 
 /// Empty if no one object holds a good part of the pile.

@@ -4,9 +4,13 @@ use crate::{Edge, Graph, Hop, Node, Result};
 
 const LONGEST_NAME: usize = 200;
 
-pub fn local_of(graph: &Graph, frame: Node) -> Result<String> {
+pub fn local_of(graph: &Graph, frame: Node, is_shown: bool) -> Result<String> {
+    let summary = |node, limit| match is_shown {
+        true => graph.shown_summary(node, limit),
+        false => graph.details.summary(graph, node, limit),
+    };
     let function = graph.follow(frame, graph.about.lore.frames.1)?;
-    let name = function.map(|function| graph.details.summary(graph, function, LONGEST_NAME));
+    let name = function.map(|function| summary(function, LONGEST_NAME));
     let name = name.transpose()?.flatten().filter(|name| !name.is_empty());
     Ok(format!("a local of {}", name.as_deref().unwrap_or("a suspended function")))
 }

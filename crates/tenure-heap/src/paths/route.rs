@@ -2,7 +2,7 @@
 //! insides of its collections.
 
 use super::Hop;
-use crate::{EdgeKind, Graph, Label, Node, Result, Sign};
+use crate::{EdgeKind, Graph, Label, NameKind, Node, Result, Sign};
 
 /// An object with this many fields, nearly all to one class, is used as a dictionary.
 const FEWEST_KEYS: usize = 8;
@@ -101,16 +101,24 @@ impl Route {
     }
 
     /// What the program would write for the object at `last`, such as `bus.topics[*].listeners`,
-    /// and the step of its first word.
-    pub fn expression(&self, graph: &Graph, last: usize) -> Result<(String, usize)> {
+    /// and the step of its first word. With `is_shown`, it has only names that a report may show.
+    pub fn expression(
+        &self,
+        graph: &Graph,
+        last: usize,
+        is_shown: bool,
+    ) -> Result<(String, usize)> {
         let (mut text, mut words, mut first) = (String::new(), 0, 0);
+        let spell = |kind, name: &str| {
+            if is_shown { graph.shown(kind, name).into() } else { name.to_owned() }
+        };
         for at in (0..=last).rev() {
             match self.roles[at] {
                 Role::Plumbing => {}
                 Role::Entry if text.starts_with('[') => {}
                 Role::Entry => text.insert_str(0, "[*]"),
                 Role::Word => {
-                    text.insert_str(0, &format!(".{}", self.names[at][1]));
+                    text.insert_str(0, &format!(".{}", spell(NameKind::Key, &self.names[at][1])));
                     (words, first) = (words + 1, at);
                     if graph.about.lore.statics.matches(&self.names[at][0]) {
                         text.insert_str(0, &graph.statics_name(self.hops[at - 1].node)?);
@@ -132,7 +140,8 @@ impl Route {
             })
             && !graph.about.lore.dictionaries.matches(&self.names[first][0])
         {
-            text.insert_str(0, self.names[first][0].rsplit(['.', '$']).next().unwrap_or_default());
+            let class = spell(NameKind::Class, &self.names[first][0]);
+            text.insert_str(0, class.rsplit(['.', '$']).next().unwrap_or_default());
         }
         Ok((text.trim_start_matches("[*]").trim_start_matches('.').to_owned(), first))
     }

@@ -65,6 +65,7 @@ impl Sketch {
             },
             garbage_shares: self.garbage_shares,
             left_out: None,
+            vocabulary: None,
             details: Box::new(sorted),
         }
     }

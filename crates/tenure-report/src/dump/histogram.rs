@@ -75,7 +75,7 @@ impl Histogram {
     ) -> Self {
         let (by_class, (census, parts)) = rayon::join(
             || retention.tree.retained_by_class(graph),
-            || (Census::of(graph, graph.nodes()), retention.reach.totals(graph)),
+            || (Census::shown(graph, graph.nodes()), retention.reach.totals(graph)),
         );
         let [strong_bytes, weak_only_bytes, unreachable_bytes] = parts.map(|part| part.bytes);
         let reach = Some(ReachTotals { strong_bytes, weak_only_bytes, unreachable_bytes });
@@ -140,6 +140,6 @@ impl Histogram {
 
 /// The three classes with the most bytes among what the object at `place` retains, besides itself.
 pub(super) fn contents(graph: &Graph, tree: &DominatorTree, place: Place) -> Vec<ClassRow> {
-    let census = Census::of(graph, tree.descendants(place).map(|place| tree.node(place)));
+    let census = Census::shown(graph, tree.descendants(place).map(|place| tree.node(place)));
     Histogram::new(&census, &Selection { limit: Some(3), filter: None }).classes
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use serde::{Serialize, Serializer};
-use tenure_heap::{Graph, IdStyle, Node, Result};
+use tenure_heap::{Graph, IdStyle, NameKind, Node, Result};
 
 /// Values are read again from the file one at a time, so a longer list has them only this far.
 const MOST_VALUES: usize = 1000;
@@ -47,13 +47,13 @@ impl<'a> Object<'a> {
         let objects =
             nodes.iter().zip(Id::of(graph, nodes)?).enumerate().map(|(row, (&node, id))| {
                 let value = if row < MOST_VALUES {
-                    graph.details.summary(graph, node, LONGEST_VALUE)?
+                    graph.shown_summary(node, LONGEST_VALUE)?
                 } else {
                     None
                 };
                 Ok(Self {
                     id,
-                    class: (&graph.class(node).name).into(),
+                    class: graph.shown(NameKind::Class, &graph.class(node).name),
                     bytes: graph.sizes.get(node),
                     value,
                 })

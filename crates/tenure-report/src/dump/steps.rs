@@ -54,12 +54,12 @@ pub(crate) fn steps<'a>(
         let linked_by = merged.and_then(|merged| merged.linked_by(hop));
         Ok(Step {
             object,
-            edge: graph.details.spell(hop.label),
+            edge: graph.shown_label(hop.label),
             kind: kind_name(link.kind()),
             weak: !link.is_strong(),
             skipped: hop.skipped,
             varies: merged.map_or(route.roles[at] == Role::Entry, |merged| merged.varies(hop)),
-            linked_by: linked_by.map(|label| graph.details.spell(label)),
+            linked_by: linked_by.map(|label| graph.shown_label(label)),
             part,
             entry: if part { None } else { entry(graph, &route, at)? },
             cut: false,
@@ -77,7 +77,8 @@ fn entry(graph: &Graph, route: &Route, last: usize) -> Result<Option<String>> {
         |at: &usize| graph.edges.link(route.hops[*at].edge).kind() == EdgeKind::Variable;
     if let Some(at) = (first..=last).rfind(is_variable) {
         let is_named = route.roles[at] == Role::Word;
-        return Ok(Some(format!("variable {}", if is_named { route.names(at)[1] } else { "?" })));
+        let name = if is_named { graph.shown_label(route.hops[at].label) } else { "?".into() };
+        return Ok(Some(format!("variable {name}")));
     }
     let (collection, source) = (route.names(first)[0], graph.edges.source(hop.edge));
     let key = match (graph.about.lore.keys, hop.label) {
@@ -86,12 +87,10 @@ fn entry(graph: &Graph, route: &Route, last: usize) -> Result<Option<String>> {
         (Keys::SlotBefore(maps, in_odd_slots), Label::Index(slot)) if maps.matches(collection) => {
             key_before(graph, (source, hop.edge), slot)?.filter(|_| !in_odd_slots || slot % 2 == 1)
         }
-        (_, Label::Index(_)) => {
-            return Ok(Some(label.to_owned()));
-        }
+        (_, Label::Index(_)) => return Ok(Some(graph.shown_label(hop.label))),
         _ => None,
     };
-    let text = key.map(|key| graph.details.summary(graph, key, LONGEST_KEY)).transpose()?;
+    let text = key.map(|key| graph.shown_summary(key, LONGEST_KEY)).transpose()?;
     Ok(Some(format!("[{}]", text.flatten().unwrap_or_else(|| "…".into()))))
 }
 

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use serde::Serialize;
-use tenure_heap::{Accumulation, Graph, Holder, Result, Suspect};
+use tenure_heap::{Accumulation, Graph, Holder, NameKind, Result, Site, Suspect};
 
 use super::fingerprint::{fingerprint, lasting};
 use crate::Selection;
@@ -78,7 +78,7 @@ pub(crate) fn findings(graph: &Graph, found: &[Accumulation], live: u64) -> Resu
 
 impl Leak {
     pub(crate) fn new(graph: &Graph, found: &Accumulation) -> Result<Self> {
-        let class = &graph.classes[found.class as usize].name;
+        let class = graph.shown(NameKind::Class, &graph.classes[found.class as usize].name);
         let holdings = found.holders.iter().map(|holder| Holding::new(graph, holder));
         let mut other_holders = holdings.collect::<Result<Vec<_>>>()?;
         let holding = other_holders.remove(0);
@@ -86,13 +86,12 @@ impl Leak {
 
         let mut classes: Vec<_> = found.classes.iter().collect();
         classes.sort_by_key(|&(&class, total)| (Reverse(total.bytes), class));
-        let rows = classes
-            .into_iter()
-            .take(MOST_CLASSES)
-            .map(|(&class, total)| ClassRow::new(&graph.classes[class as usize], *total));
+        let rows = classes.into_iter().take(MOST_CLASSES).map(|(&class, total)| {
+            ClassRow::new(&graph.shown_class(&graph.classes[class as usize]), *total)
+        });
         Ok(Self {
             fingerprint: fingerprint_of(graph, found),
-            class: Some(class.clone()),
+            class: Some(class.into()),
             count: Some(found.count),
             retained: found.retained + found.outside_bytes,
             outside_bytes: found.outside_bytes,
@@ -130,7 +129,12 @@ fn commonest_site(graph: &Graph, found: &Accumulation) -> Result<Option<Allocati
     sites.sort_unstable();
     let commonest = sites.chunk_by(PartialEq::eq).max_by_key(|same| same.len());
     Ok(commonest.map(|same| Allocation {
-        place: same[0].clone().into(),
+        place: Site {
+            function: graph.shown(NameKind::Function, &same[0].function).into(),
+            file: same[0].file.as_deref().map(|file| graph.shown(NameKind::File, file).into()),
+            line: same[0].line,
+        }
+        .into(),
         user_frame: None,
         basis: "exact",
     }))
@@ -159,12 +163,12 @@ impl Holding {
         // The cut may be a variable whose value is a step further on.
         path[at..].iter_mut().find(|step| !step.part).into_iter().for_each(|step| step.cut = true);
 
-        let ([_, label, _], [.., collection]) =
-            (route.names(holder.cut), route.names(holder.collection));
+        let label = graph.shown_label(hops[holder.cut].label);
+        let collection = graph.shown(NameKind::Class, route.names(holder.collection)[2]);
         let name = match holder.is_named() {
-            true => holder.name.clone(),
+            true => holder.shown_name(graph)?,
             false if label.starts_with(char::is_alphabetic) => format!("{collection} ({label})"),
-            false => collection.to_owned(),
+            false => collection.into(),
         };
         Ok(Self { holder: Some(name), steps: path.into_iter().map(Step::into_owned).collect() })
     }

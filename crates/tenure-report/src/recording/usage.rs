@@ -13,6 +13,9 @@ pub struct UsageAnalysis {
     classes: Vec<([u64; 2], [u64; 2])>,
     counted: Option<u64>,
     measured: Option<u64>,
+    /// The latest live size, and what that was at the last census.
+    latest: u64,
+    at_census: u64,
 }
 
 impl UsageAnalysis {
@@ -28,10 +31,12 @@ impl Analysis for UsageAnalysis {
     fn event(&mut self, run: &Run, event: &Event) {
         let is_warm = run.about.duration_ms >= self.warm_up_ms;
         match event {
-            Event::Memory(memory) if memory.collected && is_warm => {
-                self.measured = self.measured.max(Some(memory.owned()));
+            Event::Memory(memory) if memory.collected => {
+                self.latest = memory.owned();
+                self.measured = self.measured.max(is_warm.then_some(self.latest));
             }
             Event::Census(changes) => {
+                self.at_census = self.latest;
                 for change in changes {
                     entry(&mut self.classes, change.class.index()).0 = [change.count, change.bytes];
                 }
@@ -57,6 +62,9 @@ impl Analysis for UsageAnalysis {
         Some(Usage {
             live_bytes: self.measured.map(|bytes| run.without_agent(bytes)).or(self.counted)?,
             classes: self.counted.map(|_| classes.collect()),
+            // Two measurements of one state differ a little.
+            is_census_stale: self.at_census > 0
+                && self.latest > self.at_census + self.at_census / 20,
             partial: run.about.damage.is_some(),
         })
     }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 use tenure_recorder::{Frame, FrameId, Origin, Recorder};
+use tenure_recording::Event;
 
 use super::messages::Function;
 use super::source_map::{self, Map, Text, path_of};
@@ -85,6 +86,12 @@ impl Frames {
             return None;
         }
         let id = recorder.frame(self.describe(function));
+        // `vm` and `sourceURL` give a script any name.
+        let is_named_by_node = matches!(&*function.url, "" | "[eval]" | "[stdin]")
+            || function.url.starts_with("node:");
+        if !is_named_by_node && !path_of(&function.url).is_file() {
+            recorder.event(Event::Generated(id));
+        }
         self.known.insert(function.clone(), id);
         Some(id)
     }

@@ -9,6 +9,7 @@ use tenure_formats::Layout;
 
 use super::Report;
 use super::size::size;
+use crate::source::Sharing;
 
 const HEADING: &str = "Reading dumps";
 
@@ -30,6 +31,9 @@ pub struct Reading {
     /// Work out death times again, from the trace that `record --trace` kept
     #[arg(long, help_heading = "Reading traces")]
     pub replay: bool,
+    /// Set by the commands whose output is made for sharing.
+    #[arg(skip)]
+    pub sharing: Option<Sharing>,
 }
 
 #[derive(Args)]

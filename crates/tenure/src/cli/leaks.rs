@@ -58,6 +58,9 @@ pub struct Check {
     /// A size or a share of the baseline, such as 5MB or 10% [default: 10%]
     #[arg(long, value_name = "SIZE|PERCENT", requires = "baseline", value_parser = allowance)]
     pub max_growth: Option<Allowance>,
+    /// Show the values and keys on paths, and names that may have come from data
+    #[arg(long)]
+    pub include_data: bool,
     #[command(flatten)]
     pub leaks: Leaks,
 }

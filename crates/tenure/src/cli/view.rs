@@ -33,6 +33,9 @@ pub struct Summary {
     /// With --html: include source lines, from the files under this folder that the recording names
     #[arg(long, value_name = "DIR", requires = "html")]
     pub source_root: Option<PathBuf>,
+    /// With --html: include the values and keys on paths, and names that may have come from data
+    #[arg(long, requires = "html")]
+    pub include_data: bool,
     #[command(flatten)]
     pub report: Report,
 }

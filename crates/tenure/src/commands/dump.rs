@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use tenure_heap::{Place, Retention};
-use tenure_report::class_names::{is_short_name, none_named};
+use tenure_report::class_names::{is_short_name, nearest, none_named};
 use tenure_report::dump::diff::Diff;
 use tenure_report::dump::histogram::Histogram;
 use tenure_report::dump::inspect::Inspection;
@@ -135,7 +135,7 @@ fn class_named<'a>(heap: &'a Heap, wanted: &str) -> Result<&'a str> {
     short.dedup();
     let why = match short[..] {
         [name, ..] if name == wanted || short.len() == 1 => return Ok(name),
-        [] => none_named(wanted, names()),
+        [] => none_named(wanted, &nearest(wanted, names())),
         _ => format!("{wanted} could be {}", short[..short.len().min(4)].join(" or ")),
     };
     Err(Error::on("find the class in", &heap.path)(why))

@@ -69,10 +69,12 @@ fn compare(
     mut sources: impl ExactSizeIterator<Item = Result<Source>>,
 ) -> Result<(Leaks, Heap)> {
     loop {
-        let heap = sources.next().expect("there is a last source")?.heap()?;
+        let source = sources.next().expect("there is a last source")?;
         if sources.len() == 0 {
+            let heap = source.heap()?;
             return Ok((heap.checked(series.finish(&heap.workspace, &heap.graph))?, heap));
         }
+        let heap = source.unshown().heap()?;
         heap.checked(series.add(&heap.workspace, &heap.graph, sources.len()))?;
     }
 }

@@ -18,7 +18,7 @@ use std::process::ExitCode;
 
 use crate::cli::{self, Command};
 use crate::error::Result;
-use crate::source::{self, Series, Source, Wanted};
+use crate::source::{self, Series, Sharing, Source, Wanted};
 use crate::{output, text};
 
 pub fn run(command: Command) -> Result<ExitCode> {
@@ -41,13 +41,19 @@ pub fn run(command: Command) -> Result<ExitCode> {
         #[cfg(not(unix))]
         Command::Record(_) | Command::Attach(_) => Err(crate::error::Error::CannotRecord),
         Command::Dump { pid } => request::run(pid),
-        Command::Report(args) => match &args.html {
-            Some(path) => view::write_html(&args, path),
+        Command::Report(mut args) => match &args.html {
+            Some(path) => {
+                args.report.reading.sharing = (!args.include_data).then(Sharing::with_censuses);
+                view::write_html(&args, path)
+            }
             None => report(&args.report),
         },
         Command::View(args) => view::run(&args),
         Command::Leaks(args) => leaks::run(&args),
-        Command::Check(args) => return check::run(&args),
+        Command::Check(mut args) => {
+            args.leaks.report.reading.sharing = (!args.include_data).then(Sharing::default);
+            return check::run(&args);
+        }
         Command::Histogram(args) => histogram(&args),
         Command::Allocs(args) => recording::allocs(&args),
         Command::Timeline(args) => recording::timeline(&args),

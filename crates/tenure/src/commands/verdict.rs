@@ -84,15 +84,15 @@ impl<'a> Judge<'a> {
         let Some(dump) = dumps.next().filter(|_| leaks.wants_dump(growth)) else {
             return;
         };
-        let open = |dump: &Path| Source::open(dump, Wanted::Dump, self.reading)?.heap();
+        let open = |dump: &Path| Source::open(dump, Wanted::Dump, self.reading);
         let join = |leaks: &mut Leaks, earlier: &DumpSeries| {
-            let heap = open(dump)?;
+            let heap = open(dump)?.heap()?;
             heap.checked(leaks.join(growth, earlier, &heap.workspace, &heap.graph))
         };
         let series_of = |earlier: Option<&PathBuf>| {
             let mut series = DumpSeries::default().accepting(self.accepted);
             if let Some(earlier) = earlier {
-                let heap = open(earlier)?;
+                let heap = open(earlier)?.unshown().heap()?;
                 heap.checked(series.add(&heap.workspace, &heap.graph, 1))?;
             }
             Ok(series)

@@ -30,16 +30,19 @@ impl Source {
     }
 
     fn heap_like(self, classes_like: Option<&[Class]>) -> Result<Heap> {
-        let Self { path, content, workspace, options, all_strong, .. } = self;
+        let Self { path, content, workspace, options, reading } = self;
         let Content::Dump(dump) = content else { return Err(Error::on("read", &path)(NO_DUMP)) };
         let graph = dump.graph(&workspace, Options { classes_like, ..options });
         let mut graph = graph.map_err(Error::on("read", &path))?;
-        if all_strong {
+        if reading.all_strong {
             graph.edges.strengthen();
             graph.about.notes.push("Weak and soft references count as strong.".into());
         }
         warn_of(&path, graph.about.damage.as_deref());
-        Ok(Heap { path, workspace, graph })
+        let mut heap = Heap { path, workspace, graph };
+        heap.graph.vocabulary =
+            reading.sharing.map(|sharing| sharing.of_heap(&heap)).transpose()?;
+        Ok(heap)
     }
 
     /// Writes a copy without the program's data. The inner error is the output's.
@@ -62,9 +65,7 @@ impl Source {
                 warn_of(&self.path, census.about.damage.as_deref());
                 Ok(census)
             }
-            _ => self.heap()?.select(live, |heap, keep| {
-                Ok(Census::of(&heap.graph, heap.graph.nodes().filter(|&n| keep(n))))
-            }),
+            _ => self.heap()?.census(live),
         }
     }
 
@@ -98,6 +99,13 @@ impl Heap {
         let node = self.checked(self.graph.details.find(number))?;
         let node = node.filter(|&node| !self.graph.is_left_out(node));
         node.ok_or_else(|| missing(format!("none has the id {}", style.spell(number))))
+    }
+
+    /// Totals by class. With `live`, they leave out what is unreachable.
+    pub fn census(self, live: bool) -> Result<Census> {
+        self.select(live, |heap, keep| {
+            Ok(Census::of(&heap.graph, heap.graph.nodes().filter(|&n| keep(n))))
+        })
     }
 
     /// Calls `take` with a test for the nodes to keep.

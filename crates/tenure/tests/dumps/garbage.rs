@@ -54,7 +54,7 @@ fn a_dump_that_disagrees_with_itself_passes_no_check() {
             sandbox.run(&format!("check {words}")).says(2, why);
         }
         for words in ["sound bad", "bad sound"] {
-            assert_ne!(sandbox.run(&format!("check --no-leaks {words}")).status, 0, "{why}");
+            assert_eq!(sandbox.run(&format!("check --no-leaks {words}")).status, 2, "{why}");
         }
     }
 }

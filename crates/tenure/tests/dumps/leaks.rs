@@ -86,6 +86,13 @@ fn a_budget_on_a_class_that_the_heap_does_not_know_is_refused() {
 }
 
 #[test]
+fn a_recording_is_no_baseline_for_a_dump() {
+    let sandbox = Sandbox::recorded("kept = {}");
+    sandbox.run("check out --baseline out").ok();
+    sandbox.run("check out/app-exit.heapsnapshot --baseline out").says(2, "of its own kind");
+}
+
+#[test]
 fn a_limit_that_cannot_be_read_gets_an_example() {
     let sandbox = shops();
     for (options, example) in [

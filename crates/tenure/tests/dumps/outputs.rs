@@ -48,7 +48,8 @@ fn only_an_earlier_output_of_the_same_kind_is_replaced() {
         output
     });
     let report = sandbox.run("report heap --json").ok().stdout;
-    let others = [report, "<!doctype html><title>Shop</title>".into(), "version 2\n".into()];
+    let others =
+        [shop(10), report, "<!doctype html><title>Shop</title>".into(), "version 2\n".into()];
 
     for (own, (command, file)) in COMMANDS.into_iter().enumerate() {
         let kinds =

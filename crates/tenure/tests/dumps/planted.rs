@@ -55,6 +55,43 @@ impl Planted {
         written.into_iter().chain([names]).collect()
     }
 
+    /// The report file, and what `check` prints when everything fails.
+    fn reports(&self, source: &str, option: &str) -> [String; 4] {
+        let run = |words: &str, status| {
+            let ran = self.sandbox.run(&format!("{} {option}", words.replace("SOURCE", source)));
+            assert_eq!(ran.status, status, "{words}: {}", ran.stderr);
+            ran.stdout + &ran.stderr
+        };
+        let check = "check SOURCE --no-leaks --max-heap 1 --limit 0";
+        // A part of a secret must not bring out the rest.
+        let misspelt = format!("check SOURCE --max-count {}=0", &self.secrets[2][..7]);
+        [
+            run("report SOURCE --html -", 0),
+            run(check, 1),
+            run(&format!("{check} --json"), 1),
+            run(&misspelt, 2),
+        ]
+    }
+
+    /// Returns the text of `check`.
+    fn assert_reports_keep_secrets(&self, source: &str) -> String {
+        let [shared, whole] = ["", "--include-data"].map(|option| self.reports(source, option));
+        for report in &shared {
+            assert_eq!(self.found_in(report.as_bytes()), [""; 0], "{source}");
+        }
+        assert!(shared[0].contains("Session"), "{source}");
+        assert!(!self.found_in(whole[0].as_bytes()).is_empty(), "{source}");
+
+        // The findings are the same, so that a fingerprint from `leaks` serves for `--accept`.
+        let findings = [&shared, &whole].map(|[_, _, json, _]| {
+            let json: Value = serde_json::from_str(json.lines().next().unwrap()).unwrap();
+            let figures = |leak: &Value| [leak["fingerprint"].clone(), leak["retained"].clone()];
+            Vec::from_iter(rows(&json["no_leaks"]["leaks"]).map(figures))
+        });
+        assert_eq!(findings[0], findings[1]);
+        shared[1].clone()
+    }
+
     /// What reports may show of every class, function and label in the dump.
     fn shareable_names(&self, dump: &str) -> String {
         let graph = self.graph(dump);
@@ -102,6 +139,8 @@ impl Planted {
         for (command, output) in self.shared_outputs(dump) {
             assert_eq!(self.found_in(&output), [""; 0], "{command}");
         }
+
+        assert!(self.assert_reports_keep_secrets(dump).contains("registry.sessions"));
 
         // Only a redacted copy may be replaced by another.
         self.sandbox.write("original", original);
@@ -204,6 +243,18 @@ fn real_node_keeps_planted_secrets() {
 
 #[test]
 #[ignore = "needs Node; scripts/test runs it"]
+fn real_node_recordings_keep_planted_secrets() {
+    for (seed, options) in (6..).zip(["--sample-interval 64", "--track"]) {
+        let planted = Planted::new(seed);
+        let mut record = planted.sandbox.tenure(&format!("record -q -o out {options} --"));
+        record.arg(planted.sandbox.tool("node24/bin/node").get_program());
+        planted.sandbox.output(record.arg(in_repository(NODE_PROGRAM)));
+        planted.assert_reports_keep_secrets("out");
+    }
+}
+
+#[test]
+#[ignore = "needs Node; scripts/test runs it"]
 fn real_node_names_without_bytecode_come_only_from_the_file_that_ran() {
     let Planted { sandbox, .. } = Planted::new(5);
     let source = fs::read_to_string(in_repository(NODE_PROGRAM)).unwrap();
@@ -214,6 +265,29 @@ fn real_node_names_without_bytecode_come_only_from_the_file_that_ran() {
     assert!(names_sessions());
     sandbox.write("app.cjs", source.replacen("Plants", "Others", 1));
     assert!(!names_sessions());
+}
+
+#[test]
+#[ignore = "needs Node; scripts/test runs it"]
+fn real_node_names_of_a_file_that_a_test_runner_loaded_are_code() {
+    let planted = Planted::new(8);
+    let sandbox = &planted.sandbox;
+    sandbox.write("package.json", "{}");
+    sandbox.write(
+        "app.test.js",
+        "class Session { rows = new Array(100).fill(0.5); }
+         const [user] = require('fs').readFileSync('secrets.txt', 'utf8').split('\\n');
+         const registry = { sessions: { [user]: [] } };
+         test('opens', () => {
+           while (registry.sessions[user].push(new Session()) < 9000);
+           require('v8').writeHeapSnapshot('heap');
+         });",
+    );
+    let jest = sandbox.tool("node-programs/node_modules/jest/bin/jest.js");
+    sandbox.output(sandbox.tool("node24/bin/node").arg(jest.get_program()));
+    let check = sandbox.run("check heap --no-leaks").stdout.replace('\n', " ");
+    assert!(check.contains("9,000 Session") && check.contains("registry.sessions"), "{check}");
+    assert_eq!(planted.found_in(check.as_bytes()), [""; 0]);
 }
 
 #[test]
@@ -258,5 +332,6 @@ fn lua_keeps_planted_secrets() {
         planted.sandbox.write("app.lua", include_str!("../../../../workloads/lua/planted.lua"));
         planted.sandbox.run(&format!("record -o out --dump-format {format} app.lua")).ok();
         planted.assert_keeps_secrets(&format!("out/app-exit.{format}"), &["characters"]);
+        planted.assert_reports_keep_secrets("out");
     }
 }

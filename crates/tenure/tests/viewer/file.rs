@@ -17,7 +17,12 @@ fn the_file_is_private_and_has_the_findings_but_no_strings_or_source_unasked() {
     let sandbox = Sandbox::leaky("");
     assert_eq!(sandbox.run("report out --html report.html").ok().stdout, "");
     let html = fs::read_to_string(sandbox.path("report.html")).unwrap();
-    assert_eq!(answers(&html)["report?source=0"]["leaks"], sandbox.json("report")["leaks"]);
+    let whole = answers(&sandbox.run("report out --html - --include-data").ok().stdout);
+    let leaks = &sandbox.json("report")["leaks"];
+    assert_eq!(&whole["report?source=0"]["leaks"], leaks);
+    for field in ["holder", "class", "retained", "fingerprint", "allocated_at"] {
+        assert_eq!(answers(&html)["report?source=0"]["leaks"][0][field], leaks[0][field]);
+    }
     assert!(html.contains("connect-src 'none'") && !html.contains("hunter2"));
     assert_eq!(sandbox.path("report.html").metadata().unwrap().permissions().mode() & 0o777, 0o600);
 

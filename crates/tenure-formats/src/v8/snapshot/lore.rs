@@ -32,6 +32,7 @@ pub const LORE: Lore = Lore {
     ],
     roots: Pattern("(synthetic)"),
     statics: Pattern(""),
+    named: Pattern("Function|(synthetic)"),
     frames: (Pattern("Generator|AsyncGenerator"), "function"),
     known_by_key: (Pattern(""), &[]),
     dictionaries: Pattern("Object|{*}|*@*"),

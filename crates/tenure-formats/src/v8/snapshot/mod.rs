@@ -27,6 +27,7 @@ use tenure_heap::{About, Edges, Graph, Workspace};
 
 use super::outline::Outline;
 use crate::{Input, Options, Result};
+pub use code::loaded_url;
 use columns::Columns;
 pub use redact::redact;
 
@@ -99,6 +100,7 @@ pub fn graph(
         edges: Edges { first, targets, links: links? },
         garbage_shares: true,
         left_out: left_out.nodes,
+        vocabulary: None,
         details: Box::new(details),
     })
 }

@@ -96,7 +96,7 @@ impl<'a> Explorer<'a> {
             .unzip();
         let labels = graph.details.labels(graph, &edges)?;
         for (((_, edge), label), row) in edges.into_iter().zip(labels).zip(rows) {
-            entries[row].edge = Some(graph.details.spell(label));
+            entries[row].edge = Some(graph.shown_label(label));
             entries[row].kind = Some(kind_name(graph.edges.link(edge).kind()));
         }
         Ok(entries)

@@ -1,10 +1,11 @@
 //! The dominator tree as nested tiles, as many as a screen can tell apart.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
-use tenure_heap::{Node, Place, Result};
+use tenure_heap::{NameKind, Node, Place, Result};
 
 use super::{Entry, Explorer};
 use crate::dump::About;
@@ -29,7 +30,7 @@ pub struct Treemap<'a> {
 #[derive(Debug, Default, Serialize)]
 pub struct Tile<'a> {
     pub object: Option<Entry<'a>>,
-    pub class: Option<&'a str>,
+    pub class: Option<Cow<'a, str>>,
     pub count: u64,
     pub retained: u64,
     /// The dominators between the tile above and this one, which are left out because they hold
@@ -87,14 +88,15 @@ impl<'a> Explorer<'a> {
         let mut rest = Tile::default();
         for (class, (count, retained)) in small {
             if retained >= least {
-                let class = Some(&*self.graph.classes[class].name);
+                let class =
+                    Some(self.graph.shown(NameKind::Class, &self.graph.classes[class].name));
                 tiles.push(Tile { class, count, retained, ..Tile::default() });
             } else {
                 (rest.count, rest.retained) = (rest.count + count, rest.retained + retained);
             }
         }
         tiles.extend((rest.retained > 0).then_some(rest));
-        tiles.sort_by_key(|tile| (Reverse(tile.retained), tile.class));
+        tiles.sort_by_key(|tile| (Reverse(tile.retained), tile.class.clone()));
         Ok(tiles)
     }
 

@@ -59,7 +59,7 @@ impl Viewer {
         let earlier = self.catalog.before(query.source);
         let (mut series, count) = (DumpSeries::new(self.catalog.is_order_guessed), earlier.len());
         for (at, entry) in earlier.into_iter().enumerate() {
-            let heap = self.catalog.open(entry)?.heap()?;
+            let heap = self.catalog.open(entry)?.unshown().heap()?;
             heap.checked(series.add(&heap.workspace, &heap.graph, count - at))?;
         }
         let leaks = dump.heap.checked(series.finish(&dump.heap.workspace, &dump.heap.graph))?;

@@ -73,9 +73,7 @@ impl Answers<'_> {
         let source = &format!("source={heap}");
         self.ask("histogram", source, Some(ROWS));
         if catalog.entries[heap].kind == Kind::Dump {
-            let mut treemap = self.ask("treemap", source, None);
-            forget_values(&mut treemap);
-            self.kept.insert(format!("treemap?{source}"), output::inert(&treemap));
+            self.ask("treemap", source, None);
         }
     }
 
@@ -101,21 +99,4 @@ impl Answers<'_> {
             }
         }
     }
-}
-
-/// The file will be passed around, and a tile needs only a class, not a string's text.
-fn forget_values(tile: &mut Value) {
-    // A group of roots has no size, and its value is its name, as in `(GC roots)`.
-    let is_grouping = |object: &Value| {
-        object["bytes"] == 0 && object["value"].as_str().is_some_and(|name| name.starts_with('('))
-    };
-    let object = tile.get_mut("object").filter(|object| !is_grouping(object));
-    if let Some(object) = object.and_then(Value::as_object_mut) {
-        object.remove("value");
-    }
-    tile.get_mut("tiles")
-        .and_then(Value::as_array_mut)
-        .into_iter()
-        .flatten()
-        .for_each(forget_values);
 }

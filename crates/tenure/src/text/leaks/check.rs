@@ -6,8 +6,15 @@ use tenure_report::leaks::Verdict;
 use crate::text::dump::name;
 use crate::text::units::{bytes, count, counted};
 
-pub fn check(report: &Check) -> String {
-    report.budgets.iter().map(budget).chain(report.no_leaks.iter().map(gate)).collect()
+pub fn check(report: &Check, has_data: bool) -> String {
+    let lines = report.budgets.iter().map(budget).chain(report.no_leaks.iter().map(gate));
+    let has_paths = report
+        .no_leaks
+        .iter()
+        .flat_map(|gate| &gate.leaks.leaks)
+        .any(|leak| leak.holdings().next().is_some());
+    let note = "Values, and names that may be data, are left out. --include-data shows them.\n";
+    lines.chain((has_paths && !has_data).then(|| note.into())).collect()
 }
 
 fn mark(passed: bool) -> &'static str {

@@ -27,6 +27,7 @@ use crate::redaction::{CodeNames, is_identifier, is_one_character, without_line}
 pub use constants::read_only;
 pub use made_up::{Naming, is_weak_map_entry, naming};
 use scripts::Scripts;
+pub use scripts::loaded_url;
 
 /// What the engine and our reader call classes and functions that have no name.
 const UNNAMED: Pattern = Pattern(
@@ -170,6 +171,10 @@ impl CodeNames for ScriptNames {
             NameKind::Function => self.file(name).or_else(|| self.runtime_name(name)),
             NameKind::File => self.file(name),
         }
+    }
+
+    fn has_code(&self) -> bool {
+        !self.files.is_empty()
     }
 
     fn made_up<'a>(&self, name: &'a str) -> Cow<'a, str> {

@@ -1,6 +1,8 @@
 //! Which scripts were loaded as code. One that was compiled from a string may have been made of
 //! data, and may have been given any name.
 
+use std::path::Path;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_heap::{Node, Pattern};
 
@@ -17,6 +19,8 @@ pub struct Origin {
     pub name: String,
     /// It is part of Node, not of the program.
     pub is_runtime: bool,
+    /// A loader other than Node's, such as a test runner's, compiled it from the file of that name.
+    pub is_transformed: bool,
 }
 
 pub struct Scripts {
@@ -48,7 +52,8 @@ impl Scripts {
                 || modules.contains(&name)
                 || COMMAND_LINE.matches(&name)
                 || names_are_real && !FROM_STRINGS.matches(&name);
-            is_loaded.then_some(Origin { name, is_runtime })
+            let is_transformed = !is_loaded && is_script_file(as_path(&name));
+            (is_loaded || is_transformed).then_some(Origin { name, is_runtime, is_transformed })
         };
         let scripts = view.of_kind(node::CODE).filter(|&candidate| is_script(view, candidate));
         Self { all: scripts.map(|script| (script, origin(script))).collect(), modules }
@@ -69,8 +74,17 @@ impl Scripts {
     }
 }
 
+fn is_script_file(path: &str) -> bool {
+    SCRIPT_FILES.matches(path) && Path::new(path).is_absolute() && Path::new(path).is_file()
+}
+
 pub fn as_path(name: &str) -> &str {
     name.strip_prefix("file://").unwrap_or(name)
+}
+
+/// What may be shown of a script's address, unless the script was compiled from a string.
+pub fn loaded_url(name: &str) -> Option<String> {
+    (!FROM_STRINGS.matches(name)).then(|| bare_url(name))
 }
 
 /// A script's address without its query or password. One that is part of a page has the page's

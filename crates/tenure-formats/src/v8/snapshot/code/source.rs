@@ -2,6 +2,7 @@
 //! has not run lately, so the names in the rest may be nowhere but in the script's file.
 
 use std::fs;
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use tenure_heap::Node;
@@ -26,7 +27,10 @@ pub fn read(view: View, script: Node, origin: &Origin, visit: &mut dyn FnMut(&st
         view.kind(part) == node::NATIVE && view.name(part) == "system / ExternalStringData"
     });
     let bytes = outside.chain([source]).map(|part| view.sizes.get(part)).sum();
-    let whole = whole_text(&origin.name, &beginning, bytes);
+    let whole = match origin.is_transformed {
+        true => text_of(Path::new(as_path(&origin.name)), 0..=MAX_SOURCE_BYTES),
+        false => whole_text(&origin.name, &beginning, bytes),
+    };
     tokens::each_name(whole.as_deref().unwrap_or(&beginning), &mut |name| {
         if !(origin.is_runtime && is_one_character(name)) {
             visit(name);
@@ -40,17 +44,20 @@ fn whole_text(name: &str, beginning: &str, bytes: u64) -> Option<String> {
         path if path == name => path.to_owned(),
         url => decode(url.split(['?', '#']).next()?)?,
     };
-    let about = Some(Path::new(&path)).filter(|path| path.is_absolute())?.metadata().ok()?;
     let lengths = beginning.len() as u64 + 1..=MAX_SOURCE_BYTES.min(bytes.saturating_mul(2));
-    (about.is_file() && lengths.contains(&about.len())).then_some(())?;
-
-    let text = String::from_utf8_lossy(&fs::read(path).ok()?).into_owned();
+    let text = text_of(Path::new(&path), lengths)?;
     let units = text.encode_utf16().count() as u64;
     let fits = |width| bytes.checked_sub(units * width).is_some_and(|n| n <= MAX_HEADER_BYTES);
     // The cut may have split a character. Only some loaders drop a byte order mark.
     let beginning = beginning.trim_matches(['\u{feff}', '\u{fffd}', '?']);
     let begins_alike = text.trim_start_matches('\u{feff}').starts_with(beginning);
     (!beginning.is_empty() && begins_alike && (fits(1) || fits(2))).then_some(text)
+}
+
+fn text_of(path: &Path, lengths: RangeInclusive<u64>) -> Option<String> {
+    let about = Some(path).filter(|path| path.is_absolute())?.metadata().ok()?;
+    (about.is_file() && lengths.contains(&about.len())).then_some(())?;
+    Some(String::from_utf8_lossy(&fs::read(path).ok()?).into_owned())
 }
 
 fn decode(url: &str) -> Option<String> {

@@ -1,0 +1,144 @@
+//! A recording's classes and frames, without the names that may have come from data.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use tenure_heap::{NameKind, Pattern, Vocabulary};
+use tenure_recording::{Class, Consumer, Coverage, Event, Frame, ObjectEvent, Origin, TraceEvent};
+
+use crate::v8::loaded_url;
+
+const GENERATED: &str = "(generated code)";
+
+/// Which of a recording's names its runtime may have made from data.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Unproven {
+    /// The compiler made them all.
+    Nothing,
+    /// Classes, and the frames of code that was compiled from a string.
+    JavaScript,
+    /// Any of them.
+    #[default]
+    All,
+}
+
+impl Unproven {
+    fn follow(&mut self, event: &Event) {
+        *self = match event {
+            Event::Start(header) => match &*header.runtime {
+                runtime if Pattern("Node *|V8 sampling profile").matches(runtime) => {
+                    Self::JavaScript
+                }
+                runtime if Pattern("Lua *|V8 *").matches(runtime) => Self::All,
+                _ => Self::Nothing,
+            },
+            Event::NamesAreCode => Self::Nothing,
+            _ => return,
+        }
+    }
+}
+
+/// Learns it from a recording.
+impl Consumer for Unproven {
+    fn event(&mut self, event: Event) {
+        self.follow(&event);
+    }
+
+    fn object(&mut self, _: ObjectEvent) {}
+
+    fn has_enough(&self) -> bool {
+        *self != Self::All
+    }
+}
+
+/// For want of a dump, it knows only the names that a runtime gives to its own kinds of object.
+pub struct NoEvidence;
+
+impl Vocabulary for NoEvidence {
+    fn shareable<'a>(&self, _: NameKind, name: &'a str) -> Cow<'a, str> {
+        let kind = name.strip_prefix('(').and_then(|name| name.strip_suffix(')'));
+        let is_kind =
+            kind.is_some_and(|kind| kind.chars().all(|c| c.is_ascii_lowercase() || c == ' '));
+        if is_kind { name.into() } else { "(name left out)".into() }
+    }
+}
+
+/// Passes a recording's events on with only the names that may be shared.
+pub struct Shareable<'a, C> {
+    consumer: C,
+    vocabulary: &'a dyn Fn() -> Arc<dyn Vocabulary>,
+    shows_censuses: bool,
+    unproven: Unproven,
+}
+
+impl<'a, C> Shareable<'a, C> {
+    /// `vocabulary` is that of the same process's dump, and is asked for only when it is needed.
+    /// Without `shows_censuses`, the classes that only censuses have are left as they are.
+    pub fn new(
+        consumer: C,
+        vocabulary: &'a dyn Fn() -> Arc<dyn Vocabulary>,
+        shows_censuses: bool,
+    ) -> Self {
+        Self { consumer, vocabulary, shows_censuses, unproven: Unproven::All }
+    }
+
+    fn name(&mut self, kind: NameKind, name: &str) -> String {
+        (self.vocabulary)().shareable(kind, name).into_owned()
+    }
+
+    fn class(&mut self, class: &mut Class) {
+        if self.unproven == Unproven::All
+            || self.unproven == Unproven::JavaScript && self.shows_censuses
+        {
+            class.name = self.name(NameKind::Class, &class.name);
+            class.library =
+                class.library.take().filter(|file| self.name(NameKind::File, file) == *file);
+        }
+    }
+
+    fn frame(&mut self, frame: &mut Frame) {
+        match (self.unproven, &frame.file) {
+            (Unproven::Nothing, _) => {}
+            (Unproven::JavaScript, None) if frame.origin == Origin::Runtime => {}
+            (Unproven::JavaScript, file) => match file.as_deref().and_then(loaded_url) {
+                Some(file) => frame.file = Some(file),
+                None => *frame = Frame::new(GENERATED, frame.origin),
+            },
+            (Unproven::All, file) => {
+                frame.file = file.clone().map(|file| self.name(NameKind::File, &file));
+                frame.function = self.name(NameKind::Function, &frame.function);
+            }
+        }
+    }
+}
+
+impl<C: Consumer> Consumer for Shareable<'_, C> {
+    fn event(&mut self, mut event: Event) {
+        self.unproven.follow(&event);
+        match &mut event {
+            // Each birth then has its class, which its site shows.
+            Event::Start(header) => self.shows_censuses |= header.coverage == Some(Coverage::All),
+            Event::Class(class) => self.class(class),
+            Event::Frame(_, frame) => self.frame(frame),
+            // A frame that is described again replaces the first.
+            Event::Generated(id) => {
+                event = Event::Frame(*id, Frame::new(GENERATED, Origin::Library))
+            }
+            _ => {}
+        }
+        self.consumer.event(event);
+    }
+
+    #[inline]
+    fn object(&mut self, event: ObjectEvent) {
+        self.consumer.object(event);
+    }
+
+    fn trace(&mut self, event: TraceEvent) {
+        self.consumer.trace(event);
+    }
+
+    fn reads_trace(&self) -> bool {
+        self.consumer.reads_trace()
+    }
+}
