@@ -30,7 +30,12 @@ impl Remainder<'_> {
     pub fn judge(&self, report: &mut Leaks) -> Result<()> {
         let (growth, accepted) =
             (self.growth, Vec::from_iter(self.last.accepted().map(|one| one.0)));
-        let before = self.earlier.sizes_of(self.last);
+        // A dump from just before the last would show everything to be steady.
+        let since_earlier = self.earlier.gain_until(self.last.live_bytes);
+        let before = match since_earlier >= Some(growth.late_bytes / 2) {
+            true => self.earlier.sizes_of(self.last),
+            false => vec![0; self.found.len()],
+        };
         let bytes = |at: usize| self.found[at].retained + self.found[at].outside_bytes;
         let gain = |at: usize| bytes(at).saturating_sub(before[at]);
         let accepted_bytes: u64 = accepted.iter().map(|&at| bytes(at)).sum();
@@ -38,7 +43,6 @@ impl Remainder<'_> {
 
         let latest = growth.live_bytes.last().filter(|_| !growth.released);
         let rest = latest.unwrap_or(&self.last.live_bytes).saturating_sub(accepted_bytes);
-        let since_earlier = self.earlier.gain_until(self.last.live_bytes);
         let since_earlier = since_earlier.filter(|&gain| growth.is_late(gain));
         let unexplained = match since_earlier {
             Some(gain) => gain.saturating_sub(accepted_gain),

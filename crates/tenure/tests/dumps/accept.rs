@@ -63,6 +63,18 @@ fn a_second_leak_fails_beside_an_accepted_one_in_a_recording() {
 }
 
 #[test]
+fn a_dump_from_just_before_the_end_clears_no_holder() {
+    let sandbox = Sandbox::with(&format!(
+        "{}require('tenure').dump()",
+        include_str!("../../../../workloads/accept/two.lua")
+    ));
+    sandbox.run("record -q -o out app.lua list class").ok();
+    sandbox.write("known", text(&sandbox.json("leaks")["leaks"][0]["fingerprint"]));
+    let ran = sandbox.run("check out --no-leaks --accept known");
+    assert!(ran.status == 1 && ran.stdout.contains("are kept by fresh"), "{ran:?}");
+}
+
+#[test]
 fn without_a_dump_a_second_site_fails_beside_an_accepted_one() {
     let sandbox = Sandbox::with(
         "known, fresh = {}, {}
