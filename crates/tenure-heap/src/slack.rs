@@ -17,9 +17,9 @@ pub struct Slack {
     pub empty: ClassTotal,
     /// Those that are under a quarter full, and the bytes of their free slots.
     pub sparse: ClassTotal,
-    /// Those that would be one or the other, unless they hold values that the format leaves out.
+    /// Those among them that may instead hold values that the format leaves out.
     pub unproven: ClassTotal,
-    /// Some of each, picked in proportion to their waste.
+    /// Some of either, picked in proportion to their waste.
     pub samples: Vec<Node>,
     /// The waste between one sample and the next, as a power of two.
     spacing: u32,
@@ -52,7 +52,7 @@ impl Slack {
 
     /// All that is wasted, or may be.
     pub fn bytes(&self) -> u64 {
-        self.empty.bytes + self.sparse.bytes + self.unproven.bytes
+        self.empty.bytes + self.sparse.bytes
     }
 
     fn add(&mut self, node: Node, occupancy: Occupancy, retained: u64) {
@@ -65,7 +65,10 @@ impl Slack {
         } else {
             return;
         };
-        if may_be_fuller { &mut self.unproven } else { total }.add(bytes);
+        total.add(bytes);
+        if may_be_fuller {
+            self.unproven.add(bytes);
+        }
         while (self.bytes() >> self.spacing) > self.samples.len() as u64 {
             self.samples.push(node);
             if self.samples.len() == 2 * SAMPLES {

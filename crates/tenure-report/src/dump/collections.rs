@@ -16,9 +16,9 @@ pub struct CollectionRow {
     pub mostly_empty: u64,
     /// All that the empty ones retain, and the free slots of the others.
     pub wasted_bytes: u64,
-    /// Those that would be empty or mostly so, unless they hold small integers, which V8 omits.
+    /// Those among them that may instead hold small integers, which V8 omits.
     pub unproven: u64,
-    /// What those would waste. None of it is in `wasted_bytes`.
+    /// Their part of `wasted_bytes`.
     pub unproven_bytes: u64,
     /// Only for a class that may waste a hundredth of the heap.
     pub holders: Vec<Owner>,
@@ -37,7 +37,7 @@ pub(super) fn rows(
         class: graph.classes[slack.class as usize].name.clone(),
         empty: slack.empty.count,
         mostly_empty: slack.sparse.count,
-        wasted_bytes: slack.empty.bytes + slack.sparse.bytes,
+        wasted_bytes: slack.bytes(),
         unproven: slack.unproven.count,
         unproven_bytes: slack.unproven.bytes,
         holders: holders.next().unwrap_or_default(),

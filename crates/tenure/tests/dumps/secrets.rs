@@ -100,8 +100,8 @@ fn real_node_secrets_are_found_and_redacted() {
             sandbox.tool(node).args([&in_repository("workloads/node/secrets.cjs"), "heap"]),
         );
         assert_finds_strings(&sandbox, "heap", 48);
-        assert_wastes(&sandbox, "heap", ["Map", "unproven", "Session.tags"]);
-        assert_wastes(&sandbox, "heap", ["Array", "unproven", "Session.recent"]);
+        assert_wastes(&sandbox, "heap", ["Map", "empty", "Session.tags"]);
+        assert_wastes(&sandbox, "heap", ["Array", "mostly_empty", "Session.recent"]);
         assert_redacts(&sandbox, "heap", "registry.sessions");
         assert_eq!(
             devtools_total(&sandbox, "clean"),

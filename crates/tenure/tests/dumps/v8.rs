@@ -238,11 +238,12 @@ fn real_node_collections_of_small_integers_are_not_called_waste() {
         sandbox.output(sandbox.tool(node).args(["-e", script]));
         let report = sandbox.json_of("report heap");
         let row = |name| rows(&report["collections"]).find(|row| row["class"] == name).unwrap();
-        assert_eq!(json!([row("Map")["wasted_bytes"], row("Set")["wasted_bytes"]]), json!([0, 0]));
+        let proven =
+            |name| number(&row(name)["wasted_bytes"]) - number(&row(name)["unproven_bytes"]);
+        assert_eq!(["Map", "Set"].map(proven), [0, 0]);
         let arrays = row("Array");
-        let thousands = ["empty", "unproven"].map(|field| number(&arrays[field]) / 1000);
-        assert_eq!((thousands, number(&arrays["mostly_empty"])), ([5, 5], 0));
-        assert_eq!(number(&arrays["wasted_bytes"]), 32 * number(&arrays["empty"]));
+        assert_eq!(["empty", "unproven"].map(|field| number(&arrays[field]) / 1000), [5, 5]);
+        assert_eq!(proven("Array"), 32 * number(&arrays["empty"]));
         assert!(sandbox.run("report heap").ok().stdout.contains("unused or holds small integers"));
     }
 }

@@ -95,7 +95,8 @@ fn waste(rows: &[CollectionRow], heap_bytes: u64) -> String {
         return String::new();
     }
     let (size, share) = (bytes(wasted), percent(wasted, heap_bytes));
-    let line = format!("Empty and mostly empty collections waste {size} ({share})");
+    let doubt = if rows.iter().any(|row| row.unproven > 0) { "up to " } else { "" };
+    let line = format!("Empty and mostly empty collections waste {doubt}{size} ({share})");
     let columns =
         [Right("Wasted"), Right("Empty"), Right("Under ¼ full"), Left("Class"), Left("Held by")];
     let (mut table, mut is_notable) = (Table::new(&columns), false);
