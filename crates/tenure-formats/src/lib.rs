@@ -25,4 +25,5 @@ pub use {
     hprof::{Layout, java_source_name},
     input::{Input, Stream},
     redaction::{NoEvidence, Redacted, Shareable, Unproven},
+    v8::NODE_AGENT_WRAPPERS,
 };

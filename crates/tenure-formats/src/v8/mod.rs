@@ -13,3 +13,4 @@ pub use outline::Outline;
 pub use profile::replay as replay_profile;
 pub use snapshot::{graph, loaded_url, redact};
 pub use timeline::replay as replay_timeline;
+pub use traces::NODE_AGENT_WRAPPERS;

@@ -1,7 +1,8 @@
 //! The tree of allocation stacks that a snapshot may have, and the small tables beside it.
 
 use rustc_hash::FxHashMap;
-use tenure_recording::{Consumer, StackId};
+use tenure_heap::OURS;
+use tenure_recording::{Consumer, FrameId, StackId};
 
 use super::header::Header;
 use super::json::Reader;
@@ -9,6 +10,19 @@ use super::outline::Outline;
 use super::stacks::{self, Stacks};
 use crate::error::unless_cut;
 use crate::{Error, Input, Result};
+
+/// The script in which Tenure's Node agent wraps Node's functions. What is allocated under its frames
+/// is the program's.
+pub const NODE_AGENT_WRAPPERS: &str = "patches.cjs";
+/// The one beside it whose `sense` runs before every snapshot, and so is always in the tree.
+const SENSOR: &[u8] = b"sensor.cjs";
+
+#[derive(Clone, Copy)]
+enum Callee {
+    Frame(FrameId),
+    Wrapper,
+    Agent,
+}
 
 /// A record of the trace tree, with what was allocated there and is not yet accounted for.
 pub struct Trace {
@@ -56,9 +70,22 @@ pub fn read_traces(
         return Ok(());
     };
     let text = |index: i64| outline.strings.get(index as u32).unwrap_or(b"?");
+    let has_agent =
+        (0..outline.strings.count() as u32).any(|at| text(at.into()) == OURS.as_bytes());
+    let folder = functions
+        .iter()
+        .filter(|function| text(function[0]) == b"sense")
+        .find_map(|function| text(function[1]).strip_suffix(SENSOR));
+    let folder = folder.filter(|_| has_agent);
     let mut stacks = Stacks::default();
     let frames = functions.into_iter().map(|[name, script, script_id, line]| {
-        stacks.frame(consumer, stacks::frame(text(name), text(script), script_id, line))
+        match folder.and_then(|folder| text(script).strip_prefix(folder)) {
+            Some(file) if file == NODE_AGENT_WRAPPERS.as_bytes() => Callee::Wrapper,
+            Some(_) => Callee::Agent,
+            None => Callee::Frame(
+                stacks.frame(consumer, stacks::frame(text(name), text(script), script_id, line)),
+            ),
+        }
     });
     let frames: Vec<_> = frames.collect();
 
@@ -87,10 +114,19 @@ pub fn read_traces(
         let no_function =
             || Error::at(start, format!("a trace names function {function} of {}", frames.len()));
         let frame = *frames.get(function as usize).ok_or_else(no_function)?;
-        let stack =
-            callers.last().map_or(StackId::EMPTY, |&caller| stacks.call(consumer, caller, frame));
+        // `None` for the agent's.
+        let stack = match (callers.last(), frame) {
+            (None, _) => Some(StackId::EMPTY),
+            (Some(&Some(caller)), Callee::Frame(frame)) => {
+                Some(stacks.call(consumer, caller, frame))
+            }
+            (Some(&caller), Callee::Wrapper) => caller,
+            _ => None,
+        };
         let bytes = if bytes < 0 { u64::from(bytes as u32) } else { bytes as u64 };
-        traces.insert(id, Trace { stack, count: u64::from(count as u32), bytes });
+        traces.extend(
+            stack.map(|stack| (id, Trace { stack, count: u64::from(count as u32), bytes })),
+        );
         callers.push(stack);
         is_first = true;
     }

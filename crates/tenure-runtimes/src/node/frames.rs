@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
+use tenure_formats::NODE_AGENT_WRAPPERS;
 use tenure_recorder::{Frame, FrameId, Origin, Recorder};
 use tenure_recording::Event;
 
@@ -75,6 +76,12 @@ impl Frames {
         let files: Vec<_> = lacking.map(|((_, url), _)| path_of(url)).collect();
         let spelt = files.iter().map(|file| self.spell(file));
         spelt.filter(|(_, origin)| *origin == Origin::User).map(|(file, _)| file).collect()
+    }
+
+    /// Whether it only passes on a call of the program's.
+    pub fn is_wrapper(&self, function: &Function) -> bool {
+        function.url.ends_with(NODE_AGENT_WRAPPERS)
+            && path_of(&function.url).starts_with(&self.agents)
     }
 
     /// `None` for the agent's own functions. A negative column is unknown.

@@ -112,8 +112,11 @@ impl Stacks<'_> {
         let mut stack = self.known.get(&call).copied().unwrap_or(Some(StackId::EMPTY));
         for (call, function) in unknown.into_iter().rev() {
             stack = stack.and_then(|stack| {
-                let frame =
-                    frames.id(self.profile.functions.get(function)?, &mut journal.recorder)?;
+                let function = self.profile.functions.get(function)?;
+                if frames.is_wrapper(function) {
+                    return Some(stack);
+                }
+                let frame = frames.id(function, &mut journal.recorder)?;
                 Some(journal.recorder.push(stack, frame))
             });
             self.known.insert(call, stack);

@@ -97,8 +97,10 @@ fn real_node_a_program_that_only_prints_has_none_of_our_objects() {
         for source in RECORDED {
             sandbox.run(&format!("check {source} {budgets}")).ok();
         }
-        let functions = sandbox.run("top out --limit 0").ok().stdout;
-        assert!(!functions.contains("uninstall"), "{version}");
+        for report in ["top", "strings"] {
+            let shown = sandbox.run(&format!("{report} out --limit 0")).ok().stdout;
+            assert!(!shown.contains("uninstall") && !shown.contains("sensor.cjs"), "{shown}");
+        }
 
         sandbox.run("redact out -o redacted.heapsnapshot").ok();
         assert_same(&sandbox, RECORDED[1], &["redacted.heapsnapshot"], &NODE_CLASSES);
@@ -161,6 +163,21 @@ fn real_node_a_dump_of_a_running_program_has_none_of_our_objects() {
         let dump = sandbox.run(&format!("dump {}", server.id())).ok().stdout;
         assert_same(&sandbox, "alone.heapsnapshot", &[&dump], &NODE_CLASSES);
         server.finish().ok();
+    }
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn real_node_sites_are_the_programs_though_it_calls_through_our_wrappers() {
+    let script = "require('vm').runInThisContext(
+        'function fill() { return new Array(1e6).fill(0); } globalThis.kept = fill();');";
+    for (options, sources) in [("", &RECORDED[..1]), ("--track", &RECORDED[..])] {
+        let sandbox = alone_and_recorded(26, options, script);
+        for source in sources {
+            let allocs = sandbox.json_of(&format!("allocs {source}"));
+            assert_eq!(allocs["sites"][0]["function"], "fill", "{source}");
+            assert!(!allocs.to_string().contains(".cjs"), "{allocs}");
+        }
     }
 }
 

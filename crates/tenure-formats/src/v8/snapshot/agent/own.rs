@@ -37,6 +37,13 @@ pub fn find(workspace: &Workspace, heap: Heap, agent: Node, scripts: &Scripts) -
             scope = heap.follow(context, edge::INTERNAL, "previous");
         }
     }
+    // Node's caches of paths have an entry for each of the agent's files.
+    let folder = scripts.folder.as_bytes();
+    for string in heap.nodes().filter(|&at| heap.kind(at) == node::STRING) {
+        if heap.name(string).starts_with(folder) || heap.name(string).ends_with(folder) {
+            own.nodes.insert(string.index());
+        }
+    }
     Ok(own)
 }
 

@@ -20,6 +20,8 @@ pub enum Whose {
 }
 
 pub struct Scripts {
+    /// Where the agent's are, without the last slash.
+    pub folder: String,
     /// One more than the id of each function's script.
     of_node: Column<u32>,
     by_id: FxHashMap<u32, Whose>,
@@ -31,7 +33,7 @@ pub fn folder_of(heap: Heap, agent: Node) -> Option<String> {
     let mut scripts = methods.filter_map(|method| script_name(heap, method));
     scripts
         .find_map(|name| Some(name.strip_suffix(FIRST_SCRIPT)?.to_owned()))
-        .filter(|folder| folder.ends_with('/'))
+        .filter(|folder| folder.len() > 1 && folder.ends_with('/'))
 }
 
 /// From the script's own node, since the string that it refers to may be in pieces.
@@ -74,7 +76,7 @@ impl Scripts {
                 *whose = Whose::AgentsImport;
             }
         }
-        Ok(Self { of_node, by_id })
+        Ok(Self { folder: folder.trim_end_matches('/').to_owned(), of_node, by_id })
     }
 
     pub fn is_agents(&self, script: u32) -> bool {
