@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use tenure_recording::{Consumer, Event, ObjectEvent};
+
 use crate::reports::{edges, number, text};
 use crate::sandbox::{Sandbox, rows};
 use crate::support::{Running, tool};
@@ -179,6 +181,35 @@ fn real_node_sites_are_the_programs_though_it_calls_through_our_wrappers() {
             assert!(!allocs.to_string().contains(".cjs"), "{allocs}");
         }
     }
+}
+
+/// The runtime's last live size, and the agent's part by each census.
+#[derive(Default)]
+struct Measured(u64, Vec<u64>);
+
+impl Consumer for Measured {
+    fn event(&mut self, event: Event) {
+        match event {
+            Event::Memory(memory) if memory.collected => self.0 = memory.heap,
+            Event::AgentBytes(bytes) => self.1.push(bytes),
+            _ => {}
+        }
+    }
+
+    fn object(&mut self, _: ObjectEvent) {}
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn real_node_live_sizes_are_without_the_agents_part() {
+    let (sandbox, mut measured) = (alone_and_recorded(26, "", ""), Measured::default());
+    let recording = std::fs::File::open(sandbox.path(RECORDED[0])).unwrap();
+    tenure_recording::read(recording, &mut measured).unwrap();
+    let ours = measured.1.into_iter().min().unwrap();
+    assert!(ours > 0);
+    let report = sandbox.json("report");
+    let last = rows(&report["memory"]["live"]).last().unwrap();
+    assert_eq!(number(&last["heap_bytes"]), measured.0 - ours);
 }
 
 /// With a thread that has our thread's name. Given a word, it uses the beans.
