@@ -55,7 +55,9 @@ impl Analysis for UsageAnalysis {
         }
     }
 
-    fn finish(self, run: &Run) -> Option<Usage> {
+    fn finish(mut self, run: &Run) -> Option<Usage> {
+        // A class that never had an object is in the catalog, and in no census.
+        self.classes.resize(run.catalog.classes.len(), Default::default());
         let classes = run.catalog.classes.iter().zip(self.classes);
         let classes =
             classes.map(|(class, (_, [count, bytes]))| (class.name.clone(), count, bytes));

@@ -94,8 +94,7 @@ fn real_node_a_program_that_only_prints_has_none_of_our_objects() {
     for (version, options) in [(18, ""), (20, "--track"), (24, ""), (26, "")] {
         let sandbox = alone_and_recorded(version, options, "console.log('hi');");
         assert_same(&sandbox, "alone.heapsnapshot", &RECORDED, &NODE_CLASSES);
-        let budget = |class| format!("--max-count {class}=0 --allow-unloaded {class}");
-        let budgets = ["Session", "Worker", "MessagePort"].map(budget).join(" ");
+        let budgets = "--max-count Session=0 --max-count Worker=0 --max-count MessagePort=0";
         for source in RECORDED {
             sandbox.run(&format!("check {source} {budgets}")).ok();
         }
