@@ -24,6 +24,6 @@ pub use {
     error::{Error, Result},
     hprof::{Layout, java_source_name},
     input::{Input, Stream},
-    redaction::{NoEvidence, Redacted, Shareable, Unproven},
+    redaction::{NoEvidence, RecordedClasses, Redacted, Shareable, Unproven},
     v8::NODE_AGENT_WRAPPERS,
 };

@@ -42,10 +42,12 @@ enum {
   TENURE_PROTOTYPE
 };
 
-/* A line of a Lua function. `function` may be NULL, as `file` is for a chunk from a string. */
+/* A line of a Lua function. `function` may be NULL. */
 typedef struct {
   const char *function;
   const char *file;
+  bool from_string;
+  bool in_program;
   int function_line;
   int line;
 } TenurePosition;
@@ -94,7 +96,6 @@ void tracker_revived(Tracker *, uint32_t handle);
 /* A name may be a key in a shared dump. Any other short literal may only name a class. */
 void tracker_code_name(Tracker *, const char *name);
 void tracker_literal(Tracker *, const char *text);
-bool tracker_is_code(Tracker *, const char *text);
 
 uint32_t tracker_lua_frame(Tracker *, const TenurePosition *);
 uint32_t tracker_c_frame(Tracker *, const char *name);

@@ -7,7 +7,7 @@
 //! | a plain table made at line 9 | `cache@app.lua:9`, `{id, name}@app.lua:9` or `table@app.lua:9` |
 //! | a closure of the function at line 5 | `function close@app.lua:5` |
 //!
-//! The C side passes on only names that are in the program's code: see `c/names/program.c`.
+//! A name that is not in the program's code is marked, so that shared reports can leave it out.
 
 use std::borrow::Cow;
 
@@ -19,8 +19,11 @@ const PACKAGE_FOLDERS: [&str; 3] = ["/share/lua/", "/lib/lua/", "/lib/luarocks/"
 
 pub struct Position<'a> {
     pub function: Option<Cow<'a, str>>,
-    /// `None` for a chunk that was compiled from a string, whose name may be data.
-    pub file: Option<Cow<'a, str>>,
+    pub file: Cow<'a, str>,
+    /// The chunk was compiled from a string, and `file` is its beginning or a name that it was given.
+    pub from_string: bool,
+    /// The chunk came from a file or the command line: see `c/names/program.c`.
+    pub in_program: bool,
     pub function_line: u32,
     pub line: u32,
 }
@@ -30,38 +33,56 @@ struct Site {
     variable: Option<String>,
     file: String,
     place: String,
+    in_program: bool,
 }
 
-/// Up to `MAX` different words. A program can load new code for ever, and each costs memory.
+/// Up to `MOST` different words. A program can make up names for ever, and each costs memory.
 #[derive(Default)]
-pub struct BoundedSet<const MAX: usize>(FxHashSet<String>);
+struct Vocabulary<const MOST: usize>(FxHashSet<String>);
 
-impl<const MAX: usize> BoundedSet<MAX> {
-    pub fn contains(&self, word: &str) -> bool {
-        self.0.contains(word)
-    }
-
-    pub fn admits(&mut self, word: &str) -> bool {
-        self.contains(word) || (self.0.len() < MAX && self.0.insert(word.to_owned()))
+impl<const MOST: usize> Vocabulary<MOST> {
+    fn admits(&mut self, word: &str) -> bool {
+        self.0.contains(word) || (self.0.len() < MOST && self.0.insert(word.to_owned()))
     }
 }
 
 #[derive(Default)]
 pub struct Names {
     sites: FxHashMap<ClassId, Site>,
-    files: BoundedSet<16_384>,
-    class_names: BoundedSet<4096>,
+    files: Vocabulary<16_384>,
+    string_chunks: Vocabulary<256>,
+    /// The labels and function names in those.
+    string_words: Vocabulary<1024>,
+    class_names: Vocabulary<4096>,
     /// The program's short strings that are no identifiers.
-    pub literals: BoundedSet<65_536>,
+    literals: Vocabulary<65_536>,
 }
 
 impl Names {
+    pub fn literal(&mut self, text: &str) {
+        self.literals.admits(text);
+    }
+
+    /// Declares a name that was found in the heap to be code or not.
+    pub fn judge(&self, recorder: &mut Recorder, name: &str) {
+        let is_code = |word: &str| recorder.is_code_name(word);
+        match self.literals.0.contains(name)
+            || name == "(C function)"
+            || is_code(name)
+            || name.split('.').all(is_code)
+        {
+            true => recorder.code_name(name),
+            false => recorder.not_code(name),
+        }
+    }
+
     pub fn frame(&mut self, recorder: &mut Recorder, position: &Position) -> FrameId {
-        let file = self.file(position);
+        let file = self.file(recorder, position);
+        let function = position.function.as_deref().filter(|name| self.admits(position, name));
         let unnamed = if position.function_line == 0 { "main chunk" } else { "(anonymous)" };
         let installed = PACKAGE_FOLDERS.iter().any(|folder| file.contains(folder));
         let origin = if installed { Origin::Library } else { Origin::User };
-        let frame = Frame::new(position.function.as_deref().unwrap_or(unnamed), origin);
+        let frame = Frame::new(function.unwrap_or(unnamed), origin);
         recorder.frame(frame.at(file, position.function_line, position.line))
     }
 
@@ -72,8 +93,10 @@ impl Names {
         function: bool,
         label: &str,
     ) -> ClassId {
-        let file = self.file(position);
-        let base = file.rsplit('/').next().unwrap_or(file);
+        let file = self.file(recorder, position);
+        let label = if self.admits(position, label) { label } else { "" };
+        let base =
+            if position.from_string { file } else { file.rsplit('/').next().unwrap_or(file) };
         let place = match position.line {
             0 => base.to_owned(),
             line => format!("{base}:{line}"),
@@ -84,10 +107,16 @@ impl Names {
             (false, "") => format!("table@{place}"),
             (false, _) => format!("{label}@{place}"),
         };
+        if !position.in_program {
+            recorder.not_code(&name);
+        }
         let class = recorder.class(Class::new(name).in_library(file));
         if !function {
             let variable = (!label.is_empty() && !label.starts_with('{')).then(|| label.to_owned());
-            self.sites.insert(class, Site { variable, file: file.to_owned(), place });
+            self.sites.insert(
+                class,
+                Site { variable, file: file.to_owned(), place, in_program: position.in_program },
+            );
         }
         class
     }
@@ -100,20 +129,42 @@ impl Names {
         name: Option<&str>,
     ) -> ClassId {
         let name = name.filter(|name| self.class_names.admits(name));
+        name.into_iter().for_each(|name| self.judge(recorder, name));
         let Some(site) = self.sites.get(&made) else {
             // Made before the program started, as the standard library's are.
             return recorder.class(Class::new(name.unwrap_or("table")));
         };
+        let is_made_up = name.is_none() && !site.in_program;
         let name = match (name, &site.variable) {
             (Some(name), _) => name.to_owned(),
             (None, Some(variable)) => format!("{variable} object@{}", site.place),
             (None, None) => format!("object@{}", site.place),
         };
+        if is_made_up {
+            recorder.not_code(&name);
+        }
         recorder.class(Class::new(name).in_library(&site.file))
     }
 
-    fn file<'a>(&mut self, position: &'a Position) -> &'a str {
-        let file = position.file.as_deref().filter(|file| self.files.admits(file));
-        file.map_or("[string]", |file| file.strip_prefix("./").unwrap_or(file))
+    fn admits(&mut self, position: &Position, word: &str) -> bool {
+        !position.from_string || self.string_words.admits(word)
+    }
+
+    fn file<'a>(&mut self, recorder: &mut Recorder, position: &'a Position) -> &'a str {
+        let file = &*position.file;
+        let admitted = if position.from_string {
+            self.string_chunks.admits(file)
+        } else {
+            self.files.admits(file)
+        };
+        let file = if admitted { file.strip_prefix("./").unwrap_or(file) } else { "[string]" };
+        if position.in_program {
+            // A class has the file's name without its folder.
+            recorder.code_name(file);
+            recorder.code_name(file.rsplit('/').next().unwrap_or(file));
+        } else {
+            recorder.not_code(file);
+        }
+        file
     }
 }

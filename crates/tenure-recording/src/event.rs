@@ -53,12 +53,12 @@ pub enum Event {
     Start(Header),
     /// Follows the start of a recording that has the complete trace.
     Traced,
-    /// Comes before the first class, in a recording whose classes, functions and files are all
-    /// named from the program's code. Without it, a runtime that lets data become a name, as Lua and
-    /// JavaScript do, may have put data in them. [`Header::program`] is the user's, and not covered.
+    /// Comes before the first class, in a recording that marks every name that may be data with
+    /// [`Event::NotCode`]. [`Header::program`] is the user's, and not covered.
     NamesAreCode,
-    /// The frame is in code that was compiled from a string, so its names may be data.
-    Generated(FrameId),
+    /// A class, function or file of this name, which is yet to come, may be named after data.
+    /// So may all the functions of such a file.
+    NotCode(String),
     Watched(Watched),
     Memory(Memory),
     /// A census found this many of the heap's bytes to be our agent's. Each [`Memory`] includes them.

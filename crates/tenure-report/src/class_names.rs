@@ -23,6 +23,8 @@ pub fn nearest<'a>(wanted: &str, classes: impl Iterator<Item = &'a str>) -> Vec<
         let best = spellings.map(|name| strsim::jaro(&typed, name)).fold(0.0, f64::max);
         if whole.contains(&typed) { best.max(MIN_LIKENESS) } else { best }
     };
+    // A class that is named after its keys has many words to match by chance.
+    let classes = classes.filter(|class| class.starts_with('{') == typed.starts_with('{'));
     let mut near: Vec<_> = classes.map(|class| (likeness(class), class)).collect();
     near.retain(|&(likeness, _)| likeness >= MIN_LIKENESS);
     near.sort_by(|a, b| b.0.total_cmp(&a.0).then((a.1.len(), a.1).cmp(&(b.1.len(), b.1))));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tenure_heap::{Bits, Graph, MASK, Node, Workspace};
+use tenure_heap::{Bits, Graph, MASK, Node, Reach, Reachability, Workspace};
 
 use super::reader::{Payload, Reader};
 use super::{MAGIC, classes, past_header};
@@ -21,7 +21,10 @@ pub fn redact(workspace: &Workspace, input: &Arc<Input>, out: &mut Copier) -> Re
     if graph.about.damage.is_some() {
         return Err(CUT_OFF);
     }
-    let mut shared = shared_values(workspace, input, &graph)?;
+    // Reports leave garbage out, so no shared value may become garbage or stop being it.
+    let reach = Reachability::new(workspace, &graph)?;
+    let is_live = |node| reach.of(node) != Reach::Unreachable;
+    let mut shared = shared_values(workspace, input, &graph, is_live)?;
 
     // The program chooses its isolates' names.
     let mut header = Reader::new(input, MAGIC.len() as u64, 64);
@@ -64,7 +67,7 @@ pub fn redact(workspace: &Workspace, input: &Arc<Input>, out: &mut Copier) -> Re
                 id if !shared.contains(target) || class == TABLES && shared.is_anchored(target) => {
                     id
                 }
-                _ => u64::from(shared.redirect(target, link.is_strong()).0) + 1,
+                _ => u64::from(shared.redirect(target, link.is_strong() && is_live(object)).0) + 1,
             };
             push_number(&mut references, id);
         }
@@ -92,7 +95,12 @@ fn at_objects(input: &Input) -> Result<Reader<'_>> {
     Ok(reader)
 }
 
-fn shared_values(workspace: &Workspace, input: &Input, graph: &Graph) -> Result<SharedValues> {
+fn shared_values(
+    workspace: &Workspace,
+    input: &Input,
+    graph: &Graph,
+    is_live: impl Fn(Node) -> bool,
+) -> Result<SharedValues> {
     let mut tabled = Bits::new(workspace, graph.node_count())?;
     let tables = graph.nodes().filter(|&node| graph.class(node).name == TABLES);
     for (_, member, _) in tables.flat_map(|table| graph.edges.leaving(table)) {
@@ -102,15 +110,19 @@ fn shared_values(workspace: &Workspace, input: &Input, graph: &Graph) -> Result<
         (SharedValues::new(workspace, graph.node_count())?, at_objects(input)?);
     for object in graph.nodes() {
         let (_class, size) = (reader.number()?, reader.number()?);
+        // Garbage has pools of its own.
+        let mut add = |pool, is_anchored| {
+            shared.add(object, 2 * pool + u8::from(is_live(object)), is_anchored)
+        };
         match reader.payload()? {
             _ if object == Node::ROOT => {}
-            Payload::Boolean(_) => shared.add(object, BOOLEANS, false),
+            Payload::Boolean(_) => add(BOOLEANS, false),
             // A small integer is no object, and the snapshot makes one for each value.
-            Payload::Integer(..) if size == 0 => shared.add(object, INTEGERS, false),
+            Payload::Integer(..) if size == 0 => add(INTEGERS, false),
             Payload::Text(1..=MAX_TABLED_CHARACTERS, ..) if tabled.contains(object.index()) => {
-                shared.add(object, STRINGS, true)
+                add(STRINGS, true)
             }
-            Payload::Text(1, _, false) => shared.add(object, STRINGS, false),
+            Payload::Text(1, _, false) => add(STRINGS, false),
             _ => {}
         }
         (0..reader.number()?).try_for_each(|_| reader.number().map(drop))?;

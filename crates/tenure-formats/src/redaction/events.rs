@@ -3,17 +3,19 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
 use tenure_heap::{NameKind, Pattern, Vocabulary};
 use tenure_recording::{Class, Consumer, Coverage, Event, Frame, ObjectEvent, Origin, TraceEvent};
 
 use crate::v8::loaded_url;
 
+const LEFT_OUT: &str = "(name left out)";
 const GENERATED: &str = "(generated code)";
 
 /// Which of a recording's names its runtime may have made from data.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Unproven {
-    /// The compiler made them all.
+    /// Only those that the recording marks.
     Nothing,
     /// Classes, and the frames of code that was compiled from a string.
     JavaScript,
@@ -38,16 +40,33 @@ impl Unproven {
     }
 }
 
-/// Learns it from a recording.
-impl Consumer for Unproven {
+/// Learns from a recording which of its classes may be shared.
+#[derive(Default)]
+pub struct RecordedClasses {
+    /// What the recording does not speak for.
+    pub unproven: Unproven,
+    marked: FxHashSet<String>,
+}
+
+impl Consumer for RecordedClasses {
     fn event(&mut self, event: Event) {
-        self.follow(&event);
+        self.unproven.follow(&event);
+        if let Event::NotCode(name) = event {
+            self.marked.insert(name);
+        }
     }
 
     fn object(&mut self, _: ObjectEvent) {}
 
-    fn has_enough(&self) -> bool {
-        *self != Self::All
+    fn reads_trace(&self) -> bool {
+        false
+    }
+}
+
+/// It is the whole verdict only if nothing else is unproven.
+impl Vocabulary for RecordedClasses {
+    fn shareable<'a>(&self, _: NameKind, name: &'a str) -> Cow<'a, str> {
+        if self.marked.contains(name) { LEFT_OUT.into() } else { name.into() }
     }
 }
 
@@ -59,7 +78,7 @@ impl Vocabulary for NoEvidence {
         let kind = name.strip_prefix('(').and_then(|name| name.strip_suffix(')'));
         let is_kind =
             kind.is_some_and(|kind| kind.chars().all(|c| c.is_ascii_lowercase() || c == ' '));
-        if is_kind { name.into() } else { "(name left out)".into() }
+        if is_kind { name.into() } else { LEFT_OUT.into() }
     }
 }
 
@@ -69,6 +88,8 @@ pub struct Shareable<'a, C> {
     vocabulary: &'a dyn Fn() -> Arc<dyn Vocabulary>,
     shows_censuses: bool,
     unproven: Unproven,
+    /// The names that the recording itself says may be data.
+    marked: FxHashSet<String>,
 }
 
 impl<'a, C> Shareable<'a, C> {
@@ -79,7 +100,13 @@ impl<'a, C> Shareable<'a, C> {
         vocabulary: &'a dyn Fn() -> Arc<dyn Vocabulary>,
         shows_censuses: bool,
     ) -> Self {
-        Self { consumer, vocabulary, shows_censuses, unproven: Unproven::All }
+        Self {
+            consumer,
+            vocabulary,
+            shows_censuses,
+            unproven: Unproven::All,
+            marked: FxHashSet::default(),
+        }
     }
 
     fn name(&mut self, kind: NameKind, name: &str) -> String {
@@ -87,6 +114,10 @@ impl<'a, C> Shareable<'a, C> {
     }
 
     fn class(&mut self, class: &mut Class) {
+        class.library.take_if(|file| self.marked.contains(file));
+        if self.marked.contains(&class.name) {
+            class.name = LEFT_OUT.into();
+        }
         if self.unproven == Unproven::All
             || self.unproven == Unproven::JavaScript && self.shows_censuses
         {
@@ -98,6 +129,10 @@ impl<'a, C> Shareable<'a, C> {
 
     fn frame(&mut self, frame: &mut Frame) {
         match (self.unproven, &frame.file) {
+            (_, Some(file)) if self.marked.contains(file) => {
+                *frame = Frame::new(GENERATED, frame.origin)
+            }
+            (_, None) if self.marked.contains(&frame.function) => frame.function = LEFT_OUT.into(),
             (Unproven::Nothing, _) => {}
             (Unproven::JavaScript, None) if frame.origin == Origin::Runtime => {}
             (Unproven::JavaScript, file) => match file.as_deref().and_then(loaded_url) {
@@ -120,10 +155,7 @@ impl<C: Consumer> Consumer for Shareable<'_, C> {
             Event::Start(header) => self.shows_censuses |= header.coverage == Some(Coverage::All),
             Event::Class(class) => self.class(class),
             Event::Frame(_, frame) => self.frame(frame),
-            // A frame that is described again replaces the first.
-            Event::Generated(id) => {
-                event = Event::Frame(*id, Frame::new(GENERATED, Origin::Library))
-            }
+            Event::NotCode(name) => _ = self.marked.insert(name.clone()),
             _ => {}
         }
         self.consumer.event(event);

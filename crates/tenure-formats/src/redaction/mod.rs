@@ -11,7 +11,7 @@ mod shared_values;
 use std::io::Write;
 use std::ops::Range;
 
-pub use events::{NoEvidence, Shareable, Unproven};
+pub use events::{NoEvidence, RecordedClasses, Shareable, Unproven};
 pub use names::{
     AlreadyRedacted, CodeNames, StandIns, is_identifier, is_identifier_part, is_one_character,
     keeps_key, stand_in,

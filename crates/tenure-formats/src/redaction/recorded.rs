@@ -1,7 +1,7 @@
 //! Which names are code in a dump that our own recorder wrote, in either format.
 //!
-//! The VM lists the fields and variables that are, and names classes and frames from nothing else.
-//! A dump of Lua that has no such list is judged by the constants of the functions in it.
+//! The VM lists the fields and variables that are. Lua can name classes and frames after data too, so
+//! it also lists its files. A dump of Lua that has no list is judged by the constants of the functions in it.
 
 use std::borrow::Cow;
 
@@ -36,7 +36,10 @@ impl RecordedNames {
         let is_lua = graph.classes.iter().any(|class| class.name == "prototype");
         match declared {
             None if is_lua => Self::from_constants(workspace, graph),
-            _ => Ok(Self { words: declared.into_iter().flatten().cloned().collect(), files: None }),
+            _ => {
+                let words: FxHashSet<_> = declared.into_iter().flatten().cloned().collect();
+                Ok(Self { files: is_lua.then(|| words.clone()), words })
+            }
         }
     }
 
@@ -79,8 +82,8 @@ impl RecordedNames {
 
     fn is_phrase(&self, phrase: &str) -> bool {
         let mut words =
-            phrase.split(['{', '}', ',', ' ', '.', '…']).filter(|word| !word.is_empty());
-        words.all(|word| self.words.contains(word))
+            phrase.split(['{', '}', ',', ' ', '.', ':', '…']).filter(|word| !word.is_empty());
+        self.words.contains(phrase) || words.all(|word| self.words.contains(word))
     }
 
     /// A class is `Name` or `label@file:line`.
@@ -104,7 +107,7 @@ impl CodeNames for RecordedNames {
         let is_code = match (kind, &self.files) {
             (NameKind::Key, _) => self.words.contains(name),
             (_, None) => true,
-            _ if BUILT_IN.matches(name) => true,
+            _ if BUILT_IN.matches(name) || self.words.contains(name) => true,
             (NameKind::Class, Some(files)) => return self.class(name, files),
             (NameKind::Function, _) => JAVA_CLASSES.matches(name) || self.is_phrase(name),
             (NameKind::File, Some(files)) => files.contains(without_line(name)),

@@ -15,15 +15,13 @@ static void prefer_global(const char *module, const char *name, TenurePlace plac
 }
 
 static uint32_t describe(lua_State *L, CallInfo *ci) {
-  Tracker *tracker = tenure_heap(L)->tracker;
   Name name = {"(C function)", 0};
   tenure_each_module_holder(L, s2v(ci->func.p), prefer_global, &name);
   /* Methods and iterators are in no module. Asking how it was called allocates nothing. */
   lua_Debug call = {.i_ci = ci};
-  if (name.place == 0 && lua_getinfo(L, "n", &call) && call.name != NULL &&
-      tracker_is_code(tracker, call.name))
+  if (name.place == 0 && lua_getinfo(L, "n", &call) && call.name != NULL)
     prefer_global(NULL, call.name, TENURE_LOCAL, &name);
-  return tracker_c_frame(tracker, name.text);
+  return tracker_c_frame(tenure_heap(L)->tracker, name.text);
 }
 
 static TenureCFrame *entry_for(const TenureNames *names, lua_CFunction function) {

@@ -68,15 +68,10 @@ static const char *kept_name(lua_State *L, Table *metatable) {
   return found;
 }
 
-static bool is_code(lua_State *L, const char *name) {
-  return name != NULL && tracker_is_code(tenure_heap(L)->tracker, name);
-}
-
 static void name(lua_State *L, Table *t, int hops) {
   TenureHead *head = tenure_head(t);
   const TValue *given = tenure_field(L, t, "__name");
-  const char *found = ttisstring(given) ? getstr(tsvalue(given)) : NULL;
-  if (!is_code(L, found)) found = kept_name(L, t);
+  const char *found = ttisstring(given) ? getstr(tsvalue(given)) : kept_name(L, t);
   uint32_t class_id = found ? class_called(L, t, found) : 0;
 
   const TValue *index = luaH_getshortstr(t, G(L)->tmname[TM_INDEX]);
@@ -99,7 +94,7 @@ void tenure_name_metatable(lua_State *L, Table *metatable) { name(L, metatable, 
 
 void tenure_rename_metatable(lua_State *L, Table *metatable, const char *given) {
   const char *found = given ? given : search(L, metatable, true);
-  if (!is_code(L, found)) return;
+  if (found == NULL) return;
   tenure_head(metatable)->as.table.confers = class_called(L, metatable, found);
   tenure_head(metatable)->well_named = true;
 }

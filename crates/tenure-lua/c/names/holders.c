@@ -1,7 +1,6 @@
 /*
 ** The names under which a value is kept, in the places where programs keep classes and functions.
-** Each search looks at a bounded part of the heap, and allocates nothing. It passes over names
-** that are not in the program's code.
+** Each search looks at a bounded part of the heap, and allocates nothing.
 */
 
 #include "names/names.h"
@@ -15,7 +14,6 @@
 #define MOST_GLOBALS 8192
 
 typedef struct {
-  Tracker *tracker;
   const TValue *value;
   TenureHolderVisitor visit;
   void *context;
@@ -37,17 +35,12 @@ static bool is_sought(const Search *search, const TValue *value) {
   return gcvalue(value) == gcvalue(search->value);
 }
 
-static void found(const Search *search, const char *module, const char *name, TenurePlace place) {
-  if (module != NULL && !tracker_is_code(search->tracker, module)) module = NULL;
-  if (tracker_is_code(search->tracker, name)) search->visit(module, name, place, search->context);
-}
-
 static void search_fields(const Search *search, const TValue *table, int most, const char *module,
                           TenurePlace place) {
   if (!ttistable(table) || sizenode(hvalue(table)) > most) return;
   each_node(node, hvalue(table)) {
     if (keyisshrstr(node) && is_sought(search, gval(node)))
-      found(search, module, getshrstr(keystrval(node)), place);
+      search->visit(module, getshrstr(keystrval(node)), place, search->context);
   }
 }
 
@@ -64,7 +57,7 @@ static void search_two_levels(const Search *search, const TValue *table, TenureP
 
 void tenure_each_module_holder(lua_State *L, const TValue *value, TenureHolderVisitor visit,
                                void *context) {
-  Search search = {tenure_heap(L)->tracker, value, visit, context};
+  Search search = {value, visit, context};
   if (!ttistable(&G(L)->l_registry)) return;
   Table *registry = hvalue(&G(L)->l_registry);
   search_two_levels(&search, luaH_getint(registry, LUA_RIDX_GLOBALS), TENURE_GLOBAL,
@@ -83,7 +76,7 @@ static void search_variable(const Search *search, const char *name, const TValue
   if (!is_sought(search, value))
     search_fields(search, value, MOST_FIELDS, name, TENURE_NEARBY_FIELD);
   else if (name != NULL)
-    found(search, NULL, name, place);
+    search->visit(NULL, name, place, search->context);
 }
 
 static void search_frame(const Search *search, const CallInfo *ci, StkId end, bool thorough) {
@@ -106,7 +99,7 @@ static void search_frame(const Search *search, const CallInfo *ci, StkId end, bo
 
 void tenure_each_frame_holder(lua_State *L, const TValue *value, bool thorough,
                               TenureHolderVisitor visit, void *context) {
-  Search search = {tenure_heap(L)->tracker, value, visit, context};
+  Search search = {value, visit, context};
   StkId end = L->top.p;
   int left = thorough ? MOST_FRAMES : NEAR_FRAMES;
   for (const CallInfo *ci = L->ci; ci != NULL && left-- > 0; end = ci->func.p, ci = ci->previous)

@@ -39,10 +39,13 @@ void tenure_forget_names(TenureHeap *heap) {
   free(heap->names->searches);
 }
 
-static TenurePosition position_of(const Proto *p, int line) {
+static TenurePosition position_of(const Proto *p, int line, char chunk_id[LUA_IDSIZE]) {
   const char *source = p->source ? getstr(p->source) : "=?";
-  bool named = tenure_head(p)->in_program && (source[0] == '@' || source[0] == '=');
-  return (TenurePosition){code_of(p)->name, named ? source + 1 : NULL, p->linedefined, line};
+  bool named = source[0] == '@' || source[0] == '=';
+  if (!named) luaO_chunkid(chunk_id, source, tsslen(p->source));
+  return (TenurePosition){code_of(p)->name, named ? source + 1 : chunk_id,
+                          source[0] != '@', tenure_head(p)->in_program,
+                          p->linedefined,   line};
 }
 
 /* Lua gives the instruction that makes a closure the line of the function's `end`. */
@@ -56,7 +59,8 @@ static uint32_t push_lua_frame(Tracker *tracker, uint32_t outer, const CallInfo 
   int pc = tenure_pc(ci);
   Site *site = site_of(p, pc);
   if (l_unlikely(site->stack == 0)) {
-    TenurePosition position = position_of(p, line_of(p, pc));
+    char chunk_id[LUA_IDSIZE];
+    TenurePosition position = position_of(p, line_of(p, pc), chunk_id);
     site->frame = tracker_lua_frame(tracker, &position);
   } else if (site->outer == outer) {
     return site->stack;
@@ -82,15 +86,15 @@ uint32_t tenure_call_stack(lua_State *L) {
 }
 
 static uint32_t describe_site(Tracker *tracker, const Proto *p, int pc) {
-  char label[TENURE_LABEL_BYTES] = "";
-  if (tenure_head(p)->in_program) tenure_label(p, pc, label);
+  char chunk_id[LUA_IDSIZE], label[TENURE_LABEL_BYTES];
+  tenure_label(p, pc, label);
   bool function = GET_OPCODE(p->code[pc]) == OP_CLOSURE;
   /* A prototype does not know its name, so it takes the one that its first closure is given. */
   if (function && label[0]) {
     Code *made = code_of(p->p[GETARG_Bx(p->code[pc])]);
     made->name = strcpy(tenure_zeroed(strlen(label) + 1, 1), label);
   }
-  TenurePosition position = position_of(p, line_of(p, pc));
+  TenurePosition position = position_of(p, line_of(p, pc), chunk_id);
   return tracker_site_class(tracker, &position, function, label);
 }
 

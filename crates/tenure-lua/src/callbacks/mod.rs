@@ -39,6 +39,8 @@ impl Text {
 struct RawPosition {
     function: Text,
     file: Text,
+    from_string: bool,
+    in_program: bool,
     function_line: c_int,
     line: c_int,
 }
@@ -47,7 +49,9 @@ impl RawPosition {
     fn get(&self) -> Position<'_> {
         Position {
             function: self.function.get(),
-            file: self.file.get(),
+            file: self.file.get().unwrap_or_default(),
+            from_string: self.from_string,
+            in_program: self.in_program,
             function_line: self.function_line.try_into().unwrap_or(0),
             line: self.line.try_into().unwrap_or(0),
         }
@@ -161,13 +165,7 @@ extern "C" fn tracker_code_name(tracker: &mut Tracker, name: Text) {
 
 #[unsafe(no_mangle)]
 extern "C" fn tracker_literal(tracker: &mut Tracker, text: Text) {
-    tracker.names.literals.admits(&text.get().unwrap_or_default());
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn tracker_is_code(tracker: &mut Tracker, text: Text) -> bool {
-    let text = text.get().unwrap_or_default();
-    tracker.recorder.is_code_name(&text) || tracker.names.literals.contains(&text)
+    tracker.names.literal(&text.get().unwrap_or_default());
 }
 
 #[unsafe(no_mangle)]
@@ -177,7 +175,9 @@ extern "C" fn tracker_lua_frame(tracker: &mut Tracker, position: &RawPosition) -
 
 #[unsafe(no_mangle)]
 extern "C" fn tracker_c_frame(tracker: &mut Tracker, name: Text) -> FrameId {
-    tracker.recorder.frame(Frame::new(name.get().unwrap_or_default(), Origin::Runtime))
+    let name = name.get().unwrap_or_default();
+    tracker.names.judge(&mut tracker.recorder, &name);
+    tracker.recorder.frame(Frame::new(name, Origin::Runtime))
 }
 
 #[unsafe(no_mangle)]

@@ -6,7 +6,8 @@ use super::Recorder;
 
 /// A dump lists them all in its header, which a reader holds in memory.
 const MAX_NAMES: usize = 1 << 17;
-const MAX_NAME_BYTES: usize = 100;
+/// Enough for a path.
+const MAX_NAME_BYTES: usize = 1024;
 
 /// Names that may be shared.
 impl Recorder {
@@ -25,7 +26,16 @@ impl Recorder {
         self.code_names.contains(name)
     }
 
-    /// Promises that no class, function or file will be named after data. Call it before the first.
+    /// Says that a class, function or file of this name may be named after data. Call it before that is declared.
+    #[doc(hidden)]
+    pub fn not_code(&mut self, name: &str) {
+        if !self.not_code.contains(name) {
+            self.not_code.insert(name.into());
+            self.output.event(Event::NotCode(name.into()));
+        }
+    }
+
+    /// Promises that [`Recorder::not_code`] will be told of every such name. Call it before the first class.
     #[doc(hidden)]
     pub fn names_are_code(&mut self) {
         self.output.event(Event::NamesAreCode);

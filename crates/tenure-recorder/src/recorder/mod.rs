@@ -40,6 +40,7 @@ pub struct Recorder {
     intervals: Intervals,
     stacks: Stacks,
     code_names: FxHashSet<Box<str>>,
+    not_code: FxHashSet<Box<str>>,
     merlin: Merlin,
     sampler: Option<Sampler>,
     outbox: Option<Outbox>,
@@ -77,6 +78,7 @@ impl Recorder {
             intervals: Intervals::default(),
             stacks: Stacks::default(),
             code_names: FxHashSet::default(),
+            not_code: FxHashSet::default(),
             merlin: Merlin::default(),
             sampler: match options.level {
                 Level::Sampled { interval } => Some(Sampler::new(interval, options.seed)),

@@ -18,7 +18,7 @@
 //! 15 note      text:text
 //! 16 names-are-code
 //! 17 agent     bytes:n
-//! 18 generated frame:n
+//! 18 not-code  name:text
 //! ```
 
 use super::Declared;
@@ -45,7 +45,7 @@ const PAUSE: u64 = 14;
 const NOTE: u64 = 15;
 const NAMES_ARE_CODE: u64 = 16;
 const AGENT: u64 = 17;
-const GENERATED: u64 = 18;
+const NOT_CODE: u64 = 18;
 
 const MOST_POOLS: u64 = 64;
 const COVERAGES: [Option<Coverage>; 3] = [None, Some(Coverage::All), Some(Coverage::Sampled)];
@@ -99,9 +99,9 @@ pub fn encode(event: &Event, out: &mut Vec<u8>) -> u64 {
         }
         Event::Traced => TRACED,
         Event::NamesAreCode => NAMES_ARE_CODE,
-        Event::Generated(frame) => {
-            out.number(frame.0.into());
-            GENERATED
+        Event::NotCode(name) => {
+            out.text(name);
+            NOT_CODE
         }
         Event::Dump { ms, name } => {
             out.quantity(*ms);
@@ -196,7 +196,7 @@ pub fn decode(
         END => Event::End { ms: body.quantity()?, misuses: body.number()? },
         TRACED => Event::Traced,
         NAMES_ARE_CODE => Event::NamesAreCode,
-        GENERATED => Event::Generated(declared.frame(body.number()?)?),
+        NOT_CODE => Event::NotCode(body.text()?),
         DUMP => Event::Dump { ms: body.quantity()?, name: body.text()? },
         WATCHED => Event::Watched(Watched {
             process: body.number()?.try_into().map_err(|_| Fault::Impossible("process"))?,

@@ -58,7 +58,7 @@ pub fn check_folder(agents: &Path) -> std::result::Result<(), String> {
 
 pub fn too_old(release: &str) -> String {
     format!(
-        "its JVM is version {release}, and Tenure needs Java {OLDEST} or later. Run it on a newer \
+        "its JVM ({release}) is too old: Tenure needs Java {OLDEST} or later. Run it on a newer \
          one, or take a dump with `jcmd PID GC.heap_dump FILE` and open that with Tenure"
     )
 }

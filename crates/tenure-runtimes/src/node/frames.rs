@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashMap;
 use tenure_formats::NODE_AGENT_WRAPPERS;
 use tenure_recorder::{Frame, FrameId, Origin, Recorder};
-use tenure_recording::Event;
 
 use super::messages::Function;
 use super::source_map::{self, Map, Text, path_of};
@@ -92,13 +91,14 @@ impl Frames {
         if path_of(&function.url).starts_with(&self.agents) {
             return None;
         }
-        let id = recorder.frame(self.describe(function));
+        let frame = self.describe(function);
         // `vm` and `sourceURL` give a script any name.
         let is_named_by_node = matches!(&*function.url, "" | "[eval]" | "[stdin]")
             || function.url.starts_with("node:");
         if !is_named_by_node && !path_of(&function.url).is_file() {
-            recorder.event(Event::Generated(id));
+            frame.file.iter().for_each(|file| recorder.not_code(file));
         }
+        let id = recorder.frame(frame);
         self.known.insert(function.clone(), id);
         Some(id)
     }

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use tenure_formats::{NoEvidence, Unproven};
-use tenure_heap::{AllCode, Vocabulary};
+use tenure_formats::{NoEvidence, RecordedClasses, Unproven};
+use tenure_heap::Vocabulary;
 
 use super::{Heap, Source, Wanted, by_names_and_times, dumps_beside};
 use crate::cli::dump::Reading;
@@ -51,12 +51,12 @@ impl Sharing {
     /// For the classes of a recording, or of a dump that has been read.
     pub fn of_classes(&self, source: &Path, reading: &Reading) -> Arc<dyn Vocabulary> {
         self.known(source).unwrap_or_else(|| {
-            let mut unproven = Unproven::default();
+            let mut classes = RecordedClasses::default();
             // A pipe has been used up.
             let opened = source.is_file().then(|| Source::open(source, Wanted::Either, reading));
-            let _ = opened.map(|opened| opened?.unshown().feed(None, &mut unproven));
-            match unproven {
-                Unproven::Nothing => self.keep(source, Arc::new(AllCode)),
+            let _ = opened.map(|opened| opened?.unshown().feed(None, &mut classes));
+            match classes.unproven {
+                Unproven::Nothing => self.keep(source, Arc::new(classes)),
                 _ => self.of_history(source, reading),
             }
         })

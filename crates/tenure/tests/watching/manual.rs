@@ -77,7 +77,7 @@ impl Project {
             ("app.js", "setTimeout(() => {}, 1200);"),
             ("server.js", ""),
             ("package.json", r#"{"scripts": {"start": "node server.js", "soak": "node app.js"}}"#),
-            ("App.java", "class App { public static void main(String[] args) {} }"),
+            ("App.java", "class App { public static void main(String[] args) { new Session(); } } class Session {}"),
             ("app.dart", dart),
             ("bin/shop.dart", dart),
             ("pubspec.yaml", "name: shop\nenvironment: {sdk: ^3.0.0}"),
@@ -86,9 +86,9 @@ impl Project {
             sandbox.write(name, text);
         }
         symlink(in_repository("examples"), sandbox.path("examples")).unwrap();
-        let dumps = "javac App.java && jar cfe app.jar App App.class && dart pub get --offline
+        let dumps = "javac App.java && jar cfe app.jar App App.class Session.class && dart pub get --offline
             for script in server.js app.jar app.dart; do tenure record -q -o dumps/$script $script; done
-            for name in java_pid42 early late after main; do ln dumps/*/*.hprof $name.hprof; done
+            for name in java_pid42 early late after main dumps/one; do ln dumps/*/*.hprof $name.hprof; done
             for name in 1 2 3; do ln dumps/*/*.dartheap $name.dartheap; done
             ln dumps/*/*.heapsnapshot app.heapsnapshot";
         project.start(dumps).finish().ok();

@@ -138,8 +138,6 @@ fn rename(
             renamed.insert(id, if stays { key.clone() } else { replace(NameKind::Key, key) });
         }
     }
-    let fields = itertools::sorted(renamed.values()).dedup().join("\n");
-    renamed.insert(CODE_NAMES, fields);
     for id in itertools::sorted(outline.class_name_ids()) {
         let Some(raw) = outline.string(id) else { continue };
         let name = source_name(&raw);
@@ -150,6 +148,8 @@ fn rename(
         };
         renamed.insert(id, if left == name { raw } else { left });
     }
+    let names = itertools::sorted(renamed.values()).dedup().join("\n");
+    renamed.insert(CODE_NAMES, names);
     (renamed, serials.len() as u64)
 }
 

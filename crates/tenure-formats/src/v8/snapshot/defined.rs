@@ -5,7 +5,6 @@ use tenure_heap::{Details, Edge, EdgeKind, Graph, Label, Node, Result};
 
 use super::details::Names;
 use super::kinds::node;
-use super::vocabulary::Writer;
 
 /// How many edges' labels are in memory at once.
 const BATCH: usize = 1 << 18;
@@ -83,11 +82,6 @@ impl Names {
                     found.push(name.into_owned());
                 }
             })?;
-        }
-        // The recorder names no class after data.
-        if let Writer::Recorder { code_names: Some(code) } = &self.writer {
-            let code: FxHashSet<_> = code.iter().collect();
-            found.retain(|name| code.contains(name));
         }
         Ok(found)
     }

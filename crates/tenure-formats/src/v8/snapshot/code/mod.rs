@@ -121,6 +121,8 @@ impl ScriptNames {
             None => {
                 self.is_word(key)
                     || self.runtime.contains(key)
+                    // Node keeps each module under its path.
+                    || self.files.contains(key) && scripts::bare_url(key) == key
                     || self.letters.contains(key) && !self.letter_keys.contains(key)
                     || key.strip_prefix("bound_argument_").is_some_and(|n| n.parse::<u32>().is_ok())
             }
