@@ -21,4 +21,4 @@ for _ = 1, 300 do
     end
   end
 end
-assert(#steady > 0)
+assert(#steady > 0 and next(known))

@@ -77,7 +77,10 @@ impl Project {
             ("app.js", "setTimeout(() => {}, 1200);"),
             ("server.js", ""),
             ("package.json", r#"{"scripts": {"start": "node server.js", "soak": "node app.js"}}"#),
-            ("App.java", "class App { public static void main(String[] args) { new Session(); } } class Session {}"),
+            (
+                "App.java",
+                "class App { public static void main(String[] args) { new Session(); } } class Session {}",
+            ),
             ("app.dart", dart),
             ("bin/shop.dart", dart),
             ("pubspec.yaml", "name: shop\nenvironment: {sdk: ^3.0.0}"),
