@@ -5,13 +5,14 @@
 //! 3. `referrers` finds every way into those samples, since a pile may have no one owner.
 //! 4. `holders` sees where the paths to them part, and names the reference that leads there.
 //! 5. Piles with a holder in common are one accumulation.
-//! 6. On request, `entries` parts that again where a collection has entries of several classes.
+//! 6. On request, `parts` divides that again by holder, and by the classes that `entries` finds.
 
 mod entries;
 mod holders;
 mod makeup;
 mod naming;
 mod outside;
+mod parts;
 mod piles;
 mod referrers;
 
@@ -19,7 +20,7 @@ use std::cmp::Reverse;
 
 pub use holders::Holder;
 use makeup::Makeup;
-use piles::{FEWEST_MEMBERS, Heap};
+use piles::Heap;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -54,17 +55,6 @@ pub struct Accumulation {
 }
 
 impl Accumulation {
-    fn subtract(&mut self, part: &Self) {
-        self.retained -= part.retained;
-        self.outside_bytes = self.outside_bytes.saturating_sub(part.outside_bytes);
-        for (class, taken) in &part.classes {
-            self.classes.entry(*class).and_modify(|total| {
-                (total.count, total.bytes) = (total.count - taken.count, total.bytes - taken.bytes);
-            });
-        }
-        self.classes.retain(|_, total| total.count > 0);
-    }
-
     /// The well-known way to leak that this is. It shows near a holder, or in what the bytes are.
     pub fn suspect(&self, graph: &Graph) -> Option<Suspect> {
         let is_held_so = |sign| self.holders.iter().any(|one| one.route.has(one.named_from, sign));
@@ -100,7 +90,7 @@ pub struct Survey {
 
 impl Survey {
     /// Finds the piles, and counts in each the objects for which `is_marked` holds. With
-    /// `by_class`, each class of entries in a collection will be an accumulation of its own.
+    /// `by_class`, each class of entries under each holder will be an accumulation of its own.
     pub fn new(
         workspace: &Workspace,
         graph: &Graph,
@@ -145,42 +135,10 @@ impl Survey {
         }
         piles.retain(|(_, holders)| !holders.is_empty());
         drop_borrowers(&mut piles);
-        let mut groups: Vec<Vec<Held>> = Vec::new();
-        for held in piles {
-            let kin =
-                groups.extract_if(.., |group| group.iter().any(|other| are_one(other, &held)));
-            let mut group: Vec<_> = kin.flatten().collect();
-            group.push(held);
-            groups.push(group);
-        }
-        let mut found: Vec<_> =
-            groups.into_iter().flat_map(|group| self.parts(graph, group)).collect();
+        let parts = groups(piles).into_iter().flat_map(|group| self.parts(graph, group));
+        let mut found: Vec<_> = parts.collect();
         found.sort_by_key(|one| Reverse(one.retained + one.outside_bytes));
         Ok(found)
-    }
-
-    /// The accumulation that `piles` make up, and then any other classes of entries in it.
-    fn parts(&self, graph: &Graph, piles: Vec<Held>) -> Vec<Accumulation> {
-        let mut main = join(graph, piles.clone());
-        let Some(other_classes) = &self.other_classes else { return vec![main] };
-        let mut others = Vec::new();
-        for (pile, holders) in piles {
-            // What each entry brings with it, such as a closure, may be a pile too.
-            let count = pile.classes.get(&pile.subject.0).map_or(0, |share| share.outermost.count);
-            let is_other = pile.is_shared
-                && !pile.classes.contains_key(&main.class)
-                && (FEWEST_MEMBERS as u64..main.count / 2).contains(&count);
-            let at = self.piles.iter().position(|other| std::ptr::eq(other, pile));
-            let inner =
-                at.filter(|_| pile.subject.0 == main.class).map(|at| &other_classes[at][..]);
-            let mut holders = holders;
-            holders.iter_mut().for_each(|holder| holder.route.truncate(holder.collection + 1));
-            let parts =
-                if is_other { std::slice::from_ref(pile) } else { inner.unwrap_or_default() };
-            others.extend(parts.iter().map(|part| join(graph, vec![(part, holders.clone())])));
-        }
-        others.iter().for_each(|other| main.subtract(other));
-        [vec![main], others].concat()
     }
 }
 
@@ -205,6 +163,17 @@ fn drop_borrowers(piles: &mut [Held]) {
             piles[at].1 = vec![owner];
         }
     }
+}
+
+fn groups(piles: Vec<Held>) -> Vec<Vec<Held>> {
+    let mut groups: Vec<Vec<Held>> = Vec::new();
+    for held in piles {
+        let kin = groups.extract_if(.., |group| group.iter().any(|other| are_one(other, &held)));
+        let mut group: Vec<_> = kin.flatten().collect();
+        group.push(held);
+        groups.push(group);
+    }
+    groups
 }
 
 /// Whether two piles have a holder in common, or are the same thing in two tenants or threads.

@@ -5,18 +5,22 @@ use crate::sketch::*;
 
 /// Each accumulation as `count class bytes: holders`.
 fn found(heap: &Sketch) -> Vec<String> {
+    described(heap, false)
+}
+
+fn described(heap: &Sketch, by_class: bool) -> Vec<String> {
     let graph = heap.graph();
     let describe = |one: &Accumulation| {
         let holders: Vec<_> = one.holders.iter().map(|holder| &*holder.name).collect();
         let class = &graph.classes[one.class as usize].name;
         format!("{} {class} {}: {}", one.count, one.retained, holders.join(" "))
     };
-    accumulations(&graph).iter().map(describe).collect()
+    accumulations(&graph, by_class).iter().map(describe).collect()
 }
 
-fn accumulations(graph: &Graph) -> Vec<Accumulation> {
+fn accumulations(graph: &Graph, by_class: bool) -> Vec<Accumulation> {
     let retention = Retention::new(&WORKSPACE, graph).unwrap();
-    let survey = Survey::new(&WORKSPACE, graph, &retention, |_| false, false).unwrap();
+    let survey = Survey::new(&WORKSPACE, graph, &retention, |_| false, by_class).unwrap();
     let paths = PathTree::as_far_as(&WORKSPACE, graph, &survey.goals()).unwrap();
     survey.accumulations(graph, &paths).unwrap()
 }
@@ -46,6 +50,27 @@ fn collections_of_one_class_are_told_apart_by_their_holders() {
         array(&mut heap, global, name, &sessions);
     }
     assert_eq!(found(&heap), ["200 Session 200010: closed", "50 Session 50010: open"]);
+}
+
+#[test]
+fn leaks_that_share_objects_or_a_collection_are_parted_on_request() {
+    let (mut heap, global) = program();
+    let [sessions, closures, strays] = [("Session", 200), ("Closure", 100), ("Stray", 20)]
+        .map(|one| objects(&mut heap, one.0, one.1));
+    for (at, &session) in sessions.iter().enumerate() {
+        let id = heap.node("Id", 100);
+        heap.edge(session, "id", STRONG, id);
+        heap.edge(closures[at / 2], &format!("id{}", "s".repeat(at % 2)), STRONG, id);
+    }
+    array(&mut heap, global, "open", &[sessions, strays].concat());
+    array(&mut heap, global, "listeners", &closures);
+    assert_eq!(found(&heap), ["200 Session 340020: open listeners"]);
+    let parts = [
+        "200 Session 220010: open listeners",
+        "100 Closure 100010: listeners",
+        "20 Stray 20000: open",
+    ];
+    assert_eq!(described(&heap, true), parts);
 }
 
 #[test]
@@ -102,7 +127,7 @@ fn a_class_that_is_loaded_again_and_again_is_one_leak() {
     let mut graph = heap.graph();
     let copies = graph.classes.iter_mut().filter(|class| COPIES.contains(&&*class.name));
     copies.for_each(|class| class.name = "Plugin".into());
-    let found = accumulations(&graph);
+    let found = accumulations(&graph, false);
     let found = found.iter().map(|one| (one.count, one.retained, &*one.holders[0].name));
     assert_eq!(found.collect::<Vec<_>>(), [(10, 100_010, "plugins")]);
 }
@@ -167,7 +192,7 @@ proptest! {
             heap.edge(Node(from), name, link, Node(to));
         }
         let graph = heap.graph();
-        let found = accumulations(&graph);
+        let found = accumulations(&graph, false);
         prop_assert!(found.iter().map(|one| one.retained).sum::<u64>() <= 149 * 3000);
         for one in &found {
             prop_assert_eq!(one.classes.values().map(|total| total.bytes).sum::<u64>(), one.retained);
