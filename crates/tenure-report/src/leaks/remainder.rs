@@ -42,12 +42,11 @@ impl Remainder<'_> {
         let accepted_gain: u64 = accepted.iter().map(|&at| gain(at)).sum();
 
         let latest = growth.live_bytes.last().filter(|_| !growth.released);
-        let rest = latest.unwrap_or(&self.last.live_bytes).saturating_sub(accepted_bytes);
-        let since_earlier = since_earlier.filter(|&gain| growth.is_late(gain));
-        let unexplained = match since_earlier {
-            Some(gain) => gain.saturating_sub(accepted_gain),
-            None => rest.saturating_sub(growth.ages.settled_bytes),
-        };
+        let latest = *latest.unwrap_or(&self.last.live_bytes);
+        let rest = latest.saturating_sub(accepted_bytes);
+        let since_earlier = since_earlier.filter(|&gain| growth.is_comparable(gain));
+        let whole_gain = since_earlier.unwrap_or(latest.saturating_sub(growth.ages.settled_bytes));
+        let unexplained = whole_gain.saturating_sub(accepted_gain);
         // The last third is shared out as the gains are.
         let late_part = |gain: u64| {
             let share = gain as f64 / (accepted_gain + gain).max(1) as f64;

@@ -30,7 +30,7 @@ impl Ages {
         let size = |site, sixth| sites.at(site, span.sixth(sixth));
         let busy = all.iter().map(|site| site.site).filter(|&site| size(site, 6) > size(site, 4));
         let classes = censuses.gains(growth.late_bytes);
-        let classes = classes.filter(|&(gain, _)| growth.is_late(gain) && !growth.released);
+        let classes = classes.filter(|&(gain, _)| growth.is_comparable(gain) && !growth.released);
         Self {
             settled_bytes: settled(search, points, growth),
             sites: busy.map(|site| run.catalog.site_place(site)).collect(),

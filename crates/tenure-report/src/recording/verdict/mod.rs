@@ -72,9 +72,10 @@ impl Tolerance {
 }
 
 impl Growth {
-    /// Whether a moment since which the heap has gained this much was near the start of the last third.
-    pub fn is_late(&self, gain: u64) -> bool {
-        (self.late_bytes / 2..=self.late_bytes.saturating_mul(2)).contains(&gain)
+    /// Whether a moment since which the heap has gained this much can be compared with the end. It
+    /// is well before that, and after start-up: the late pace accounts for about all of the gain.
+    pub fn is_comparable(&self, gain: u64) -> bool {
+        (self.late_bytes / 2..=self.late_bytes.saturating_mul(7) / 2).contains(&gain)
     }
 
     fn inconclusive(advice: &'static str, live_bytes: Option<u64>) -> Self {
