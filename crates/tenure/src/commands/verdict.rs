@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use tenure_report::Selection;
 use tenure_report::leaks::{DumpSeries, Leaks, Verdict};
 use tenure_report::recording::overview::{Overview, OverviewAnalysis};
+use tenure_report::recording::verdict::Growth;
 
 use crate::cli::dump::Reading;
 use crate::error::{Error, Result};
@@ -80,46 +81,52 @@ impl<'a> Judge<'a> {
         // If what grew was let go at the end, the exit dump no longer has it.
         let written = recording.dumps.iter().rev();
         let written = written.filter(|name| !growth.released || !name.contains("-exit."));
-        let mut dumps = written.filter_map(named);
-        let Some(dump) = dumps.next().filter(|_| leaks.wants_dump(growth)) else {
+        let dumps: Vec<_> = written.filter_map(named).collect();
+        let Some((last, earlier)) = dumps.split_first().filter(|_| leaks.wants_dump(growth)) else {
             return;
         };
-        let open = |dump: &Path| Source::open(dump, Wanted::Dump, self.reading);
+        match self.join(leaks, growth, last, earlier) {
+            Ok(()) => leaks.dump = Some(last.to_string_lossy().into_owned()),
+            Err(error) => output::notice(&error.to_string()),
+        }
+    }
+
+    /// The `earlier` dumps come latest first, and one is read only if it could change the result.
+    fn join(
+        &self,
+        leaks: &mut Leaks,
+        growth: &Growth,
+        last: &Path,
+        earlier: &[&PathBuf],
+    ) -> Result<()> {
         let join = |leaks: &mut Leaks, earlier: &DumpSeries| {
-            let heap = open(dump)?.heap()?;
+            let heap = Source::open(last, Wanted::Dump, self.reading)?.heap()?;
             heap.checked(leaks.join(growth, earlier, &heap.workspace, &heap.graph))
         };
-        let series_of = |earlier: Option<&PathBuf>| {
-            let mut series = DumpSeries::default().accepting(self.accepted);
-            if let Some(earlier) = earlier {
-                let heap = open(earlier)?.unshown().heap()?;
-                heap.checked(series.add(&heap.workspace, &heap.graph, 1))?;
-            }
-            Ok(series)
-        };
-        let joined = (|| {
-            if self.accepted.is_empty() {
-                let is_close = join(leaks, &series_of(None)?)?;
-                let Some(earlier) = dumps.next().filter(|_| is_close) else { return Ok(()) };
-                let series = series_of(Some(earlier))?;
-                *leaks = Leaks::of_growth(growth, leaks.partial);
-                return join(leaks, &series).map(drop);
-            }
+        let mut series = DumpSeries::default().accepting(self.accepted);
+        if self.accepted.is_empty() {
+            let is_close = join(leaks, &series)?;
+            let Some(dump) = earlier.first().filter(|_| is_close) else { return Ok(()) };
+            series = self.series_of(dump)?;
+            *leaks = Leaks::of_growth(growth, leaks.partial);
+        } else {
             // What else grew shows best against a dump from about the start of the last third.
-            let (earlier, mut series) = (Vec::from_iter(dumps), series_of(None)?);
             let latest = growth.live_bytes.last().copied().unwrap_or(0);
             for dump in &earlier[earlier.len().saturating_sub(1) / 3..] {
-                series = series_of(Some(dump))?;
+                series = self.series_of(dump)?;
                 if series.gain_until(latest) >= Some(growth.late_bytes / 2) {
                     break;
                 }
             }
-            join(leaks, &series).map(drop)
-        })();
-        match joined {
-            Ok(()) => leaks.dump = Some(dump.to_string_lossy().into_owned()),
-            Err(error) => output::notice(&Error::to_string(&error)),
         }
+        join(leaks, &series).map(drop)
+    }
+
+    fn series_of(&self, dump: &Path) -> Result<DumpSeries> {
+        let heap = Source::open(dump, Wanted::Dump, self.reading)?.unshown().heap()?;
+        let mut series = DumpSeries::default().accepting(self.accepted);
+        heap.checked(series.add(&heap.workspace, &heap.graph, 1))?;
+        Ok(series)
     }
 
     /// The report on the first of `all`, with holders if it grows.
