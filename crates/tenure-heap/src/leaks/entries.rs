@@ -4,19 +4,34 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::makeup::Makeup;
 use super::piles::{FEWEST_MEMBERS, Form, Heap, Pile};
-use crate::{EdgeKind, Keys, Label, Node, Place, Result};
+use crate::{EdgeKind, Graph, Keys, Label, Node, Place, Result};
 
 /// Further classes stay with the last of these.
 const MAX_CLASSES: usize = 8;
 
+/// What the maps that keep keys beside values refer to, and so their tables.
+pub fn map_tables(graph: &Graph) -> FxHashSet<Node> {
+    let Keys::SlotBefore(maps, _) = graph.about.lore.keys else { return FxHashSet::default() };
+    let is_map: Vec<_> = graph.classes.iter().map(|class| maps.matches(&class.name)).collect();
+    let maps = graph.nodes().filter(|node| is_map[graph.class_of[node.index()] as usize]);
+    maps.flat_map(|map| graph.edges.leaving(map)).map(|edge| edge.1).collect()
+}
+
 /// The entries of `pile` that are unlike those with a `subject` in them, in groups of `least` bytes or more.
-pub fn other_classes(heap: Heap, pile: &Pile, subject: u32, least: u64) -> Result<Vec<Makeup>> {
+pub fn other_classes(
+    heap: Heap,
+    tables: &FxHashSet<Node>,
+    pile: &Pile,
+    subject: u32,
+    least: u64,
+) -> Result<Vec<Makeup>> {
     let measure = |members: Vec<Place>| {
         let bytes = members.iter().map(|&member| heap.retained(member)).sum();
         let is_pile = members.len() >= FEWEST_MEMBERS && bytes >= least;
         is_pile.then(|| Makeup::new(heap, &Pile::of(pile.top, members, bytes), &|_| false))
     };
-    let (mut groups, mut left) = (Vec::new(), Subjects::of(heap, pile, subject).entries_without()?);
+    let (mut groups, mut left) =
+        (Vec::new(), Subjects::of(heap, pile, subject).entries_without(tables)?);
     while let Some(all) = measure(left.clone()).transpose()? {
         let has_class = |&member: &Place| {
             let is_meant = |place| heap.class(place) == all.subject.0;
@@ -56,7 +71,7 @@ impl<'a> Subjects<'a> {
     }
 
     /// What lies beside a subject in one entry, such as its key, goes with it.
-    fn entries_without(&self) -> Result<Vec<Place>> {
+    fn entries_without(&self, tables: &FxHashSet<Node>) -> Result<Vec<Place>> {
         let (heap, mut found, mut pending) = (self.heap, Vec::new(), Vec::new());
         let mut pieces = Vec::new();
         heap.each_piece(self.pile, |piece, is_whole| pieces.push((piece, is_whole)));
@@ -75,7 +90,7 @@ impl<'a> Subjects<'a> {
             let (mut with, mut without): (Vec<_>, Vec<_>) =
                 members.into_iter().partition(|&member| self.are_in(member));
             if with.len() >= FEWEST_MEMBERS {
-                let paired = self.paired(owner, &with)?;
+                let paired = self.paired(owner, tables.contains(&heap.node(owner)), &with)?;
                 without.retain(|&member| !paired.contains(&heap.node(member)));
                 // A subject such as an array may be in entries of any class.
                 let mut bytes = FxHashMap::<u32, u64>::default();
@@ -96,14 +111,11 @@ impl<'a> Subjects<'a> {
     }
 
     /// The keys and values that share an entry with one of `members`, if `table` has both itself.
-    fn paired(&self, table: Place, members: &[Place]) -> Result<FxHashSet<Node>> {
+    fn paired(&self, table: Place, is_of_map: bool, members: &[Place]) -> Result<FxHashSet<Node>> {
         let (graph, node) = (self.heap.graph, self.heap.node(table));
         let edges: Vec<_> = graph.edges.leaving(node).collect();
         let in_odd_slots = match graph.about.lore.keys {
-            Keys::SlotBefore(maps, in_odd_slots) => {
-                let mut owners = graph.edges.arriving(node).into_iter();
-                owners.any(|owner| maps.matches(&graph.class(owner.0).name)).then_some(in_odd_slots)
-            }
+            Keys::SlotBefore(_, in_odd_slots) if is_of_map => Some(in_odd_slots),
             _ => None,
         };
         let slots = match in_odd_slots {

@@ -106,8 +106,9 @@ impl Survey {
         let makeups: Vec<_> =
             largest().map(|pile| Makeup::new(heap, pile, &is_marked)).collect::<Result<_>>()?;
         let other_classes = by_class.then(|| {
+            let tables = entries::map_tables(graph);
             let others = |(pile, makeup): (_, &Makeup)| {
-                entries::other_classes(heap, pile, makeup.subject.0, least)
+                entries::other_classes(heap, &tables, pile, makeup.subject.0, least)
             };
             largest().zip(&makeups).map(others).collect()
         });
