@@ -5,6 +5,7 @@ use std::fs;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
+use percent_encoding::percent_decode_str;
 use tenure_heap::Node;
 
 use super::scripts::{Origin, as_path};
@@ -42,7 +43,7 @@ pub fn read(view: View, script: Node, origin: &Origin, visit: &mut dyn FnMut(&st
 fn whole_text(name: &str, beginning: &str, bytes: u64) -> Option<String> {
     let path = match as_path(name) {
         path if path == name => path.to_owned(),
-        url => decode(url.split(['?', '#']).next()?)?,
+        url => percent_decode_str(url.split(['?', '#']).next()?).decode_utf8().ok()?.into_owned(),
     };
     let lengths = beginning.len() as u64 + 1..=MAX_SOURCE_BYTES.min(bytes.saturating_mul(2));
     let text = text_of(Path::new(&path), lengths)?;
@@ -58,15 +59,4 @@ fn text_of(path: &Path, lengths: RangeInclusive<u64>) -> Option<String> {
     let about = Some(path).filter(|path| path.is_absolute())?.metadata().ok()?;
     (about.is_file() && lengths.contains(&about.len())).then_some(())?;
     Some(String::from_utf8_lossy(&fs::read(path).ok()?).into_owned())
-}
-
-fn decode(url: &str) -> Option<String> {
-    let mut parts = url.split('%');
-    let mut bytes = parts.next()?.as_bytes().to_vec();
-    for part in parts {
-        let (digits, rest) = part.split_at_checked(2)?;
-        bytes.push(u8::from_str_radix(digits, 16).ok()?);
-        bytes.extend(rest.as_bytes());
-    }
-    String::from_utf8(bytes).ok()
 }
