@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use crate::{Census, ClassTotal, Column, Graph, Identity, List, Node, Result, Workspace};
 
 /// Within one process a few objects do change their nature, as when V8 flattens a string.
-const MOST_DISAGREEMENT: f64 = 0.02;
+const MAX_DISAGREEMENT: f64 = 0.02;
 
 /// As much of a dump as a comparison needs, so that two graphs are never in memory together.
 pub struct Population {
@@ -153,7 +153,7 @@ fn match_members(
         .zip(&alone)
         .filter(|([old, new], _)| old.count > 0 && old.count == new.count);
     let replaced = steady.clone().filter(|(all, alone)| all[0].count == alone[0].count);
-    if disagreeing > shared * MOST_DISAGREEMENT || 2 * replaced.count() > steady.count() {
+    if disagreeing > shared * MAX_DISAGREEMENT || 2 * replaced.count() > steady.count() {
         return Matching::UnstableIds;
     }
     for ((class, identified), [removed, added]) in classes.iter_mut().zip(identified).zip(alone) {

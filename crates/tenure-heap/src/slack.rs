@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use crate::{ClassTotal, Graph, Node, Occupancy, Place, Reach, Retention};
 
 /// A smaller store is what a collection is born with, and cannot be helped.
-const FEWEST_SLOTS: u64 = 10;
+const MIN_SLOTS: u64 = 10;
 const SAMPLES: usize = 32;
 
 /// The waste among the live collections of one class.
@@ -59,7 +59,7 @@ impl Slack {
         let Occupancy { used, slots, slot_bytes, may_be_fuller } = occupancy;
         let (total, bytes) = if used == 0 {
             (&mut self.empty, retained)
-        } else if slots >= FEWEST_SLOTS && used * 4 < slots {
+        } else if slots >= MIN_SLOTS && used * 4 < slots {
             // A store that is shared is in no collection's retained size.
             (&mut self.sparse, ((slots - used) * slot_bytes).min(retained))
         } else {

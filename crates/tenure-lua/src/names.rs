@@ -36,13 +36,13 @@ struct Site {
     in_program: bool,
 }
 
-/// Up to `MOST` different words. A program can make up names for ever, and each costs memory.
+/// Up to `MAX` different words. A program can make up names for ever, and each costs memory.
 #[derive(Default)]
-struct Vocabulary<const MOST: usize>(FxHashSet<String>);
+struct Vocabulary<const MAX: usize>(FxHashSet<String>);
 
-impl<const MOST: usize> Vocabulary<MOST> {
+impl<const MAX: usize> Vocabulary<MOST> {
     fn admits(&mut self, word: &str) -> bool {
-        self.0.contains(word) || (self.0.len() < MOST && self.0.insert(word.to_owned()))
+        self.0.contains(word) || (self.0.len() < MAX && self.0.insert(word.to_owned()))
     }
 }
 

@@ -15,8 +15,8 @@ use crate::watch::Signals;
 use crate::{HeapStatus, Observer};
 
 /// How long a program may keep us waiting once the user has asked to stop.
-pub const PATIENCE: Duration = Duration::from_secs(3);
-const MOST_NOTES: usize = 16;
+pub const TIMEOUT: Duration = Duration::from_secs(3);
+const MAX_NOTES: usize = 16;
 
 /// A class with its count and bytes.
 pub type Row = (Class, u64, u64);
@@ -152,7 +152,7 @@ impl Journal {
 
     /// A sentence that reports will show.
     pub fn note(&mut self, text: String) {
-        if self.notes.len() < MOST_NOTES && !self.notes.contains(&text) {
+        if self.notes.len() < MAX_NOTES && !self.notes.contains(&text) {
             self.always_note(text);
         }
     }
@@ -172,7 +172,7 @@ impl Journal {
 
     /// Whether to stop waiting for something that was asked for at `asked`, and has not begun.
     pub fn patience_is_over(&self, asked: Instant) -> bool {
-        self.signals.stopping_since().is_some_and(|since| since.max(asked).elapsed() > PATIENCE)
+        self.signals.stopping_since().is_some_and(|since| since.max(asked).elapsed() > TIMEOUT)
     }
 
     pub fn show(&self, change: impl FnOnce(&mut HeapStatus)) {

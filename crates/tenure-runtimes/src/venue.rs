@@ -18,7 +18,7 @@ use crate::unrecorded::Unrecorded;
 use crate::{Observer, Settings};
 
 /// A socket's whole path must fit in about 100 bytes.
-const LONGEST_PARENT: usize = 60;
+const MAX_PARENT_LENGTH: usize = 60;
 const SOCKETS: &str = "sockets";
 
 #[derive(Clone)]
@@ -41,7 +41,7 @@ impl Venue {
         happenings: Sender<Happening>,
     ) -> Result<Self> {
         let parent = std::path::absolute(std::env::temp_dir()).ok();
-        let parent = parent.filter(|parent| parent.as_os_str().len() <= LONGEST_PARENT);
+        let parent = parent.filter(|parent| parent.as_os_str().len() <= MAX_PARENT_LENGTH);
         let parent = parent.filter(|parent| needs_no_quoting(parent));
         let parent = parent.unwrap_or_else(|| "/tmp".into());
         let failed = |place: &Path| Error::setup(format!("make a folder in {}", place.display()));

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 /// Work that ends sooner than this shows nothing, so that quick commands do not flicker.
-const PATIENCE: Duration = Duration::from_millis(250);
+const DELAY: Duration = Duration::from_millis(250);
 
 static STARTED: LazyLock<Instant> = LazyLock::new(Instant::now);
 /// The current stage, and whether it is being drawn yet.
@@ -26,7 +26,7 @@ impl tenure_heap::Progress for Bar {
 
     fn advance(&self, steps: u64) {
         if let Some((bar, is_drawn)) = &mut *current() {
-            if !*is_drawn && STARTED.elapsed() > PATIENCE {
+            if !*is_drawn && STARTED.elapsed() > DELAY {
                 bar.set_draw_target(ProgressDrawTarget::stderr());
                 *is_drawn = true;
             }

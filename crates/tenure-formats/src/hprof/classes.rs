@@ -12,7 +12,7 @@ use super::{Layout, sizing};
 use crate::{Error, Result};
 
 /// No real hierarchy comes near this depth, and the work for each class grows with it.
-const DEEPEST: usize = 2000;
+const MAX_DEPTH: usize = 2000;
 
 #[derive(Default)]
 pub struct JavaClass {
@@ -111,15 +111,15 @@ impl Classes {
         }
         let mut depths = Vec::new();
         for (at, class) in self.list.iter().enumerate() {
-            depths.push(self.lineage(at).take(DEEPEST).count());
-            if depths[at] == DEEPEST {
+            depths.push(self.lineage(at).take(MAX_DEPTH).count());
+            if depths[at] == MAX_DEPTH {
                 let offset = survey
                     .classes
                     .iter()
                     .find(|found| found.1 == class.id)
                     .map_or(0, |found| found.0);
                 let problem =
-                    format!("{} extends itself, or {DEEPEST} classes or more", class.name);
+                    format!("{} extends itself, or {MAX_DEPTH} classes or more", class.name);
                 return Err(Error::at(offset, problem));
             }
         }

@@ -8,7 +8,7 @@ use super::tally::Gap;
 use super::types::Type;
 
 /// Two or three objects can each be followed by a class's object that the dump leaves out.
-const FEWEST_WITNESSES: u64 = 8;
+const MIN_WITNESSES: u64 = 8;
 
 /// What sizing needs to know of one class.
 #[derive(Clone, Copy, Default)]
@@ -132,7 +132,7 @@ fn hidden_bytes(class: &Facts, size: u64, fit: Fit) -> u64 {
     let is_compacted = fit.loose * 20 < fit.exact;
     let excess = class.gap.bytes.saturating_sub(size);
     let agree = class.is_builtin
-        && class.gap.times >= FEWEST_WITNESSES
+        && class.gap.times >= MIN_WITNESSES
         && is_compacted
         && excess <= 4 * PADDING;
     if agree { excess } else { 0 }

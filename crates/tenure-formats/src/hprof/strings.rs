@@ -11,7 +11,7 @@ use crate::Result;
 use crate::text::{latin1, utf16};
 
 /// No more of one string is held in memory.
-const LONGEST: u64 = 1 << 24;
+const MAX_LENGTH: u64 = 1 << 24;
 const UTF16: u32 = 1;
 /// Not one of Java's: our own recorder writes this.
 const UTF8: u32 = 2;
@@ -74,7 +74,7 @@ impl Reread {
             let mut unclaimed = graph.sizes.get(Node(sharing[0][0]));
             for &[_, node, coder, start, count] in sharing {
                 let extent = Extent { coder, start, count };
-                if let Some((text, cut)) = finder.characters(array, extent, LONGEST)? {
+                if let Some((text, cut)) = finder.characters(array, extent, MAX_LENGTH)? {
                     let bytes = graph.sizes.get(Node(node)) + std::mem::take(&mut unclaimed);
                     visit(StoredText { node: Node(node), text: &text, bytes, cut });
                 }

@@ -13,8 +13,8 @@ use super::records::{Next, Records};
 use super::{MAGIC, VERSION};
 use crate::{Error, Result};
 
-const LARGEST_DECLARATION: u64 = 32 << 20;
-const LARGEST_OBJECT: u64 = 1 << 48;
+const MAX_DECLARATION_BYTES: u64 = 32 << 20;
+const MAX_OBJECT_BYTES: u64 = 1 << 48;
 
 pub fn read(
     mut records: Records<impl Read>,
@@ -46,7 +46,7 @@ pub fn read(
         };
         let offset = records.offset;
         let ended = match [first, second] {
-            [kind, length] if tag == b'D' && length <= LARGEST_DECLARATION => {
+            [kind, length] if tag == b'D' && length <= MAX_DECLARATION_BYTES => {
                 let Some(body) = records.take(length as usize)? else { break };
                 reader.declaration(kind, body)
             }
@@ -99,7 +99,7 @@ impl<C: Consumer> Reader<C> {
     ) -> std::result::Result<(), Fault> {
         let heap = &mut self.heap;
         match tag {
-            b'A' | b'B' | b'N' if second >= LARGEST_OBJECT => {
+            b'A' | b'B' | b'N' if second >= MAX_OBJECT_BYTES => {
                 return Err(Fault::Impossible("size"));
             }
             b'D' => return Err(Fault::Impossible("size")),

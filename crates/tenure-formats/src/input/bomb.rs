@@ -11,7 +11,7 @@ const FREE_TEXT: u64 = 100_000_000;
 const HEAD: u64 = 64;
 /// Real dumps pack to a tenth or so, and gzip cannot reach half of this ratio.
 const RATIO: u64 = 2_000;
-const LARGEST: u64 = 1_000_000_000_000;
+const MAX_BYTES: u64 = 1_000_000_000_000;
 
 #[derive(Debug, thiserror::Error)]
 #[error(
@@ -40,7 +40,7 @@ impl<R> Guarded<R> {
 impl<R: Read> Read for Guarded<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let (packed, unpacked) = (self.packed.load(Relaxed), self.unpacked);
-        if unpacked > packed.saturating_mul(RATIO).clamp(self.free, LARGEST) {
+        if unpacked > packed.saturating_mul(RATIO).clamp(self.free, MAX_BYTES) {
             return Err(io::Error::new(
                 io::ErrorKind::FileTooLarge,
                 TooPacked { packed, unpacked },

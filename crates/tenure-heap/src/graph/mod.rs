@@ -126,13 +126,13 @@ impl Graph {
     /// For each class, the one that stands for it. A class that is loaded again and again is one
     /// kind of object to the programmer, though two that share a name by chance are not.
     pub(crate) fn kinds(&self) -> Vec<u32> {
-        const FEWEST_COPIES: usize = 8;
+        const MIN_COPIES: usize = 8;
         let mut copies = rustc_hash::FxHashMap::<&str, (u32, usize)>::default();
         for (at, class) in (0..).zip(&self.classes) {
             copies.entry(&class.name).or_insert((at, 0)).1 += 1;
         }
         let kind = |(at, class): (u32, &Class)| match copies[&*class.name] {
-            (first, FEWEST_COPIES..) => first,
+            (first, MIN_COPIES..) => first,
             _ => at,
         };
         (0..).zip(&self.classes).map(kind).collect()

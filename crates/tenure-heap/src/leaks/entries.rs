@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::makeup::Makeup;
-use super::piles::{FEWEST_MEMBERS, Form, Heap, Pile};
+use super::piles::{Form, Heap, MIN_MEMBERS, Pile};
 use crate::{EdgeKind, Graph, Keys, Label, Node, Place, Result};
 
 /// Further classes stay with the last of these.
@@ -27,7 +27,7 @@ pub fn other_classes(
 ) -> Result<Vec<Makeup>> {
     let measure = |members: Vec<Place>| {
         let bytes = members.iter().map(|&member| heap.retained(member)).sum();
-        let is_pile = members.len() >= FEWEST_MEMBERS && bytes >= least;
+        let is_pile = members.len() >= MIN_MEMBERS && bytes >= least;
         is_pile.then(|| Makeup::new(heap, &Pile::of(pile.top, members, bytes), &|_| false))
     };
     let (mut groups, mut left) =
@@ -89,7 +89,7 @@ impl<'a> Subjects<'a> {
         while let Some((owner, members)) = pending.pop() {
             let (mut with, mut without): (Vec<_>, Vec<_>) =
                 members.into_iter().partition(|&member| self.are_in(member));
-            if with.len() >= FEWEST_MEMBERS {
+            if with.len() >= MIN_MEMBERS {
                 let paired = self.paired(owner, tables.contains(&heap.node(owner)), &with)?;
                 without.retain(|&member| !paired.contains(&heap.node(member)));
                 // A subject such as an array may be in entries of any class.

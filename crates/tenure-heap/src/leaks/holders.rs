@@ -4,13 +4,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::makeup::Makeup;
 use super::naming::{local_of, static_key};
-use super::piles::LONGEST_LINK;
+use super::piles::MAX_LINK_LENGTH;
 use super::referrers::Approach;
 use crate::paths::{Abridger, Stop};
 use crate::{Graph, Label, Node, PathTree, Result, Role, Route};
 
 /// More holders than this, and the objects are simply in wide use.
-const MOST_HOLDERS: usize = 12;
+const MAX_HOLDERS: usize = 12;
 
 /// One way in which a leak is held.
 #[derive(Clone, Debug)]
@@ -152,7 +152,7 @@ pub fn holders(
     ways.dedup_by_key(|&mut (path, hub, _)| path[hub].0);
 
     let mut found: Vec<Holder> = Vec::new();
-    for (path, hub, example) in ways.into_iter().take(MOST_HOLDERS) {
+    for (path, hub, example) in ways.into_iter().take(MAX_HOLDERS) {
         let member = path[path.len() - 1].0;
         let inside = example.map(|example| abridger.path(example)).unwrap_or_default();
         let inside = inside.into_iter().skip_while(|stop| stop.0 != member).skip(1);
@@ -190,7 +190,7 @@ fn list_start(graph: &Graph, route: &Route, hub: usize) -> Option<usize> {
         let is_named = matches!(hop.label, Label::Name(_)) && route.roles[at] != Role::Entry;
         (from, Some(hop.label).filter(|_| is_named && !is_branch), to)
     };
-    let starts = (1..=LONGEST_LINK).filter_map(|period| {
+    let starts = (1..=MAX_LINK_LENGTH).filter_map(|period| {
         let repeats = |at: usize| at + period < route.hops.len() && key(at) == key(at + period);
         let inside = (hub.saturating_sub(period)..=hub + 1).find(|&at| at > 0 && repeats(at))?;
         let first = (1..=inside).rev().take_while(|&at| repeats(at)).last()?;

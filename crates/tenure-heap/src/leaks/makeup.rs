@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::outside::Outside;
-use super::piles::{FEWEST_MEMBERS, Form, Heap, Pile};
+use super::piles::{Form, Heap, MIN_MEMBERS, Pile};
 use crate::{ClassTotal, Graph, Node, Place, Result};
 
 /// As many as a mask has bits.
@@ -87,7 +87,7 @@ impl Makeup {
         let (mut members, mut fewest) = (samples(heap, pile), 0);
         if let Some(inner) = nested(heap, pile, &members) {
             (members, fewest, count) = (samples(heap, &inner), 2 * count, count * inner.count);
-        } else if members.len() >= FEWEST_MEMBERS {
+        } else if members.len() >= MIN_MEMBERS {
             // The container is not what piles up, however large its own table.
             fewest = 1;
         }
@@ -136,9 +136,9 @@ fn samples(heap: Heap, pile: &Pile) -> Vec<Place> {
         Form::Linked(last) => {
             let links = heap.spine(pile.top).take_while(|&link| link <= last);
             let links = links.filter(|&link| heap.class(link) == heap.class(pile.top));
-            return links.take(FEWEST_MEMBERS).last().into_iter().collect();
+            return links.take(MIN_MEMBERS).last().into_iter().collect();
         }
-        Form::Contents if pile.count < FEWEST_MEMBERS as u64 || pile.bytes - own < own / 8 => {
+        Form::Contents if pile.count < MIN_MEMBERS as u64 || pile.bytes - own < own / 8 => {
             return vec![pile.top];
         }
         Form::Contents => pile.bytes - own,

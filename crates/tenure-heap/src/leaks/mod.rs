@@ -30,8 +30,8 @@ use crate::{
 };
 
 /// A pile is at least this large, and a thousandth of the heap.
-const LEAST_BYTES: u64 = 4000;
-const MOST_PILES: usize = 64;
+const MIN_BYTES: u64 = 4000;
+const MAX_PILES: usize = 64;
 
 /// Objects that are held in one way, or jointly in a few.
 #[derive(Clone, Debug)]
@@ -99,10 +99,10 @@ impl Survey {
         by_class: bool,
     ) -> Result<Self> {
         let heap = Heap { graph, retention, kinds: &graph.kinds() };
-        let least = LEAST_BYTES.max(retention.reachable_bytes() / 1000);
+        let least = MIN_BYTES.max(retention.reachable_bytes() / 1000);
         let piles = heap.piles(Place::ROOT, least);
-        let least_bytes = piles.get(MOST_PILES).map_or(least, |pile| pile.bytes);
-        let largest = || piles.par_iter().take(MOST_PILES).with_max_len(1);
+        let least_bytes = piles.get(MAX_PILES).map_or(least, |pile| pile.bytes);
+        let largest = || piles.par_iter().take(MAX_PILES).with_max_len(1);
         let makeups: Vec<_> =
             largest().map(|pile| Makeup::new(heap, pile, &is_marked)).collect::<Result<_>>()?;
         let other_classes = by_class.then(|| {

@@ -2,7 +2,7 @@
 
 use crate::{Edge, Graph, Hop, Node, Result};
 
-const LONGEST_NAME: usize = 200;
+const MAX_NAME_LENGTH: usize = 200;
 
 pub fn local_of(graph: &Graph, frame: Node, is_shown: bool) -> Result<String> {
     let summary = |node, limit| match is_shown {
@@ -10,7 +10,7 @@ pub fn local_of(graph: &Graph, frame: Node, is_shown: bool) -> Result<String> {
         false => graph.details.summary(graph, node, limit),
     };
     let function = graph.follow(frame, graph.about.lore.frames.1)?;
-    let name = function.map(|function| summary(function, LONGEST_NAME));
+    let name = function.map(|function| summary(function, MAX_NAME_LENGTH));
     let name = name.transpose()?.flatten().filter(|name| !name.is_empty());
     Ok(format!("a local of {}", name.as_deref().unwrap_or("a suspended function")))
 }

@@ -2,7 +2,7 @@
 
 use crate::{Graph, Node, Result};
 
-const MOST_READ: usize = 256;
+const MAX_READ: usize = 256;
 
 pub struct Outside<'a> {
     graph: &'a Graph,
@@ -29,7 +29,7 @@ impl<'a> Outside<'a> {
             self.kept.push(node);
         }
         self.count += 1;
-        if self.kept.len() == MOST_READ {
+        if self.kept.len() == MAX_READ {
             self.kept = self.kept.iter().copied().step_by(2).collect();
             self.stride *= 2;
         }

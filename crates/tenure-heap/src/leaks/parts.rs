@@ -1,6 +1,6 @@
 //! Divides an accumulation into the parts that each have one holder and one class of entries.
 
-use super::piles::FEWEST_MEMBERS;
+use super::piles::MIN_MEMBERS;
 use super::{Accumulation, Held, Survey, groups, join};
 use crate::Graph;
 
@@ -20,7 +20,7 @@ impl Survey {
             let count = pile.classes.get(&pile.subject.0).map_or(0, |share| share.outermost.count);
             let is_other = pile.is_shared
                 && !pile.classes.contains_key(&main.class)
-                && (FEWEST_MEMBERS as u64..main.count / 2).contains(&count);
+                && (MIN_MEMBERS as u64..main.count / 2).contains(&count);
             let at = self.piles.iter().position(|other| std::ptr::eq(other, pile));
             let inner =
                 at.filter(|_| pile.subject.0 == main.class).map(|at| &other_classes[at][..]);

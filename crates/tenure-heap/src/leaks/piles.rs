@@ -7,11 +7,11 @@ use rustc_hash::FxHashMap;
 use crate::{Graph, Node, Place, Reach, Retention};
 
 /// This many objects make a pile. A large object with fewer like it is a holder in its own right.
-pub const FEWEST_MEMBERS: usize = 8;
+pub const MIN_MEMBERS: usize = 8;
 /// Objects are of a size with one that is at most this many times larger.
 const PEER_RATIO: u64 = 8;
 /// The most objects that one link of a list is made of.
-pub const LONGEST_LINK: usize = 6;
+pub const MAX_LINK_LENGTH: usize = 6;
 
 /// Bytes that belong together. No two piles share an object.
 #[derive(Clone, Debug)]
@@ -114,17 +114,17 @@ impl Heap<'_> {
             gap += 1;
             if self.class(place) == self.class(head) {
                 (count, last, gap) = (count + 1, place, 0);
-            } else if gap >= LONGEST_LINK {
+            } else if gap >= MAX_LINK_LENGTH {
                 break;
             }
         }
-        if count < FEWEST_MEMBERS as u64 {
+        if count < MIN_MEMBERS as u64 {
             return None;
         }
         let bytes = self.retained(head);
         let mut pile = Pile::new(head, Form::Linked(last), (count, bytes));
         // A short list of handlers, say, may lead to something far larger than itself.
-        let outsize = least.max(bytes / FEWEST_MEMBERS as u64 * 2);
+        let outsize = least.max(bytes / MIN_MEMBERS as u64 * 2);
         let mut apart = Vec::new();
         self.each_piece(&pile, |place, is_whole| {
             if is_whole && self.retained(place) >= outsize && self.class(place) != self.class(head)
@@ -161,7 +161,7 @@ impl Heap<'_> {
             for &(class, bytes, child) in alike.iter().take_while(|one| one.1 >= least) {
                 let peers = alike.partition_point(|other| other.1 >= bytes / PEER_RATIO)
                     - alike.partition_point(|other| other.1 / PEER_RATIO > bytes);
-                if peers < FEWEST_MEMBERS || !is_object && bytes >= least * PEER_RATIO {
+                if peers < MIN_MEMBERS || !is_object && bytes >= least * PEER_RATIO {
                     apart.push(child);
                     kin.entry(class).and_modify(|total| *total = (total.0 - 1, total.1 - bytes));
                 }

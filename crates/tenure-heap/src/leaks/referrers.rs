@@ -10,8 +10,8 @@ use crate::{Bits, Edge, Node, Result, Workspace};
 /// A holder may reach its objects through wrappers that another holder shares.
 const LEVELS: usize = 3;
 /// An object to which more than this many of one class refer is used by them, and owned by none.
-const MOST_ALIKE: usize = 4;
-const MOST_REFERRERS: usize = 12;
+const MAX_ALIKE: usize = 4;
+const MAX_REFERRERS: usize = 12;
 
 /// An object from which one sample can be reached.
 #[derive(Clone, Debug)]
@@ -92,8 +92,8 @@ fn referrers(
     let mut hits: Vec<_> = hits.collect::<FxHashSet<_>>().into_iter().collect();
     hits.sort_unstable();
     let by_target = hits.chunk_by(|a, b| a.0 == b.0).map(|hits| {
-        let owners = hits.chunk_by(|a, b| a.1 == b.1).filter(|alike| alike.len() <= MOST_ALIKE);
-        (hits[0].0, owners.flatten().take(MOST_REFERRERS).map(|hit| hit.2).collect())
+        let owners = hits.chunk_by(|a, b| a.1 == b.1).filter(|alike| alike.len() <= MAX_ALIKE);
+        (hits[0].0, owners.flatten().take(MAX_REFERRERS).map(|hit| hit.2).collect())
     });
     Ok(by_target.collect())
 }

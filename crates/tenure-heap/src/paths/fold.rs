@@ -1,8 +1,8 @@
-use super::{Hop, LONGEST_PERIOD};
+use super::{Hop, MAX_PERIOD};
 use crate::Graph;
 
 /// Leaving out fewer steps than this would hide more than it saves.
-const FEWEST_SKIPPED: usize = 3;
+const MIN_SKIPPED: usize = 3;
 
 /// Shortens each linked list on a path to its first and last link.
 pub fn fold(graph: &Graph, hops: &[Hop]) -> Vec<Hop> {
@@ -10,10 +10,10 @@ pub fn fold(graph: &Graph, hops: &[Hop]) -> Vec<Hop> {
     let mut folded = Vec::new();
     let mut rest = hops;
     while let Some(&first) = rest.first() {
-        let list = (1..=LONGEST_PERIOD.min(rest.len())).find_map(|period| {
+        let list = (1..=MAX_PERIOD.min(rest.len())).find_map(|period| {
             let repeats = rest.iter().zip(&rest[period..]).take_while(|(a, b)| key(a) == key(b));
             let skipped = (repeats.count() / period).saturating_sub(1) * period;
-            (skipped >= FEWEST_SKIPPED).then_some((period, skipped))
+            (skipped >= MIN_SKIPPED).then_some((period, skipped))
         });
         if let Some((period, skipped)) = list {
             folded.extend(&rest[..period]);

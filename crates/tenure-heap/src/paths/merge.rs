@@ -3,13 +3,13 @@
 use rustc_hash::FxHashMap;
 
 use super::tree::reluctance;
-use super::{Hop, LONGEST_PERIOD, PathTree};
+use super::{Hop, MAX_PERIOD, PathTree};
 use crate::{Bits, ClassTotal, Column, Edge, Graph, Label, Node, Result, Workspace};
 
 /// An object that leads to this many of one class, each by another name, is used as a dictionary.
-const FEWEST_KEYS: usize = 12;
+const MIN_KEYS: usize = 12;
 /// One object that happens to refer to another of its class is not yet a list.
-const FEWEST_LINKS: u32 = 3;
+const MIN_LINKS: u32 = 3;
 /// How many labels are asked of the reader at once.
 const BATCH: usize = 1 << 16;
 
@@ -44,7 +44,7 @@ impl Shape {
     }
 
     fn list(&self) -> Option<Label> {
-        self.linked_by.filter(|_| self.links >= FEWEST_LINKS)
+        self.linked_by.filter(|_| self.links >= MIN_LINKS)
     }
 }
 
@@ -145,7 +145,7 @@ fn store_names(graph: &Graph, edges: &[(Node, Edge)], names: &mut [u32]) -> Resu
     steps.sort_unstable_by_key(kin);
     for siblings in steps.chunk_by(|a, b| kin(a) == kin(b)) {
         for &((source, target), label) in siblings {
-            let is_key = siblings.len() >= FEWEST_KEYS && source != Node::ROOT;
+            let is_key = siblings.len() >= MIN_KEYS && source != Node::ROOT;
             if let (Label::Name(name), false) = (label, is_key) {
                 names[target.index()] = name + 1;
             }
@@ -161,8 +161,8 @@ fn extend(shapes: &mut Vec<Shape>, before: u32, step: Step, catch_all: bool) -> 
     let recent = std::iter::successors(Some(before), |&shape| Some(shapes[shape as usize].before));
     let repeats = |most| recent.clone().take(most).filter(|&at| shapes[at as usize].step == step);
     // Arrays within arrays repeat a step without being a list, so an unnamed one must do so often.
-    let is_list = step.label.is_some() || repeats(4 * LONGEST_PERIOD).count() >= 4;
-    match is_link.then_some(before).or(repeats(LONGEST_PERIOD).next()).filter(|_| is_list) {
+    let is_list = step.label.is_some() || repeats(4 * MAX_PERIOD).count() >= 4;
+    match is_link.then_some(before).or(repeats(MAX_PERIOD).next()).filter(|_| is_list) {
         Some(shape) => {
             let linked_by = &mut shapes[shape as usize].linked_by;
             *linked_by = linked_by.or(step.label.map(Label::Name));

@@ -28,7 +28,7 @@ pub struct Hop {
 }
 
 /// The longest run of steps whose repetition is taken for a linked list.
-const LONGEST_PERIOD: usize = 4;
+const MAX_PERIOD: usize = 4;
 
 impl Label {
     /// The same for every slot of an array, so that paths through any of them compare equal.

@@ -5,9 +5,9 @@ use super::Hop;
 use crate::{EdgeKind, Graph, Label, NameKind, Node, Result, Sign};
 
 /// An object with this many fields, nearly all to one class, is used as a dictionary.
-const FEWEST_KEYS: usize = 8;
+const MIN_KEYS: usize = 8;
 /// A name has at most this many words, since the way to its first may differ from run to run.
-const MOST_WORDS: usize = 3;
+const MAX_WORDS: usize = 3;
 
 /// What a step means to the programmer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -125,7 +125,7 @@ impl Route {
                         break;
                     }
                     let kind = graph.edges.link(self.hops[at].edge).kind();
-                    if words == MOST_WORDS || kind == EdgeKind::Variable {
+                    if words == MAX_WORDS || kind == EdgeKind::Variable {
                         break;
                     }
                 }
@@ -133,7 +133,7 @@ impl Route {
         }
         // A local has no name in some formats, and its class says more than the field alone.
         if text.starts_with('.')
-            && words < MOST_WORDS
+            && words < MAX_WORDS
             && graph.edges.link(self.hops[first].edge).kind() == EdgeKind::Field
             && first.checked_sub(1).is_some_and(|owner| {
                 self.is_local(graph, owner) && !graph.class(self.hops[owner].node).catch_all
@@ -160,5 +160,5 @@ fn is_key(graph: &Graph, source: Node, label: &str, target: Node) -> bool {
         (all + 1, alike + usize::from(is_alike))
     });
     let digits = label.chars().filter(char::is_ascii_digit).count();
-    digits >= 3 || digits > 0 && alike > 1 || alike >= FEWEST_KEYS && alike * 8 >= all * 7
+    digits >= 3 || digits > 0 && alike > 1 || alike >= MIN_KEYS && alike * 8 >= all * 7
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use memmap2::MmapRaw;
 
-const LEAST_ROOM: u64 = 4 << 20;
+const MIN_ROOM: u64 = 4 << 20;
 
 type Maps = Mutex<Vec<Weak<MmapRaw>>>;
 
@@ -34,7 +34,7 @@ impl Evictor {
                     maps.retain(|map| map.upgrade().inspect(|map| evict(map)).is_some());
                     // A limit too low to be met must not leave the work without any pages.
                     threshold = (limit / 10 * 7)
-                        .max(tenure_system::Process::own().resident().unwrap_or(0) + LEAST_ROOM);
+                        .max(tenure_system::Process::own().resident().unwrap_or(0) + MIN_ROOM);
                 }
                 std::thread::sleep(Duration::from_micros(500));
             }

@@ -9,7 +9,7 @@
 
 /* A site that makes a metatable per object gains nothing from a thorough search, so gets few. */
 #define EAGER_SEARCHES 8
-#define MOST_INDEX_HOPS 4
+#define MAX_INDEX_HOPS 4
 
 typedef struct {
   const char *name;
@@ -75,7 +75,7 @@ static void name(lua_State *L, Table *t, int hops) {
   uint32_t class_id = found ? class_called(L, t, found) : 0;
 
   const TValue *index = luaH_getshortstr(t, G(L)->tmname[TM_INDEX]);
-  if (class_id == 0 && ttistable(index) && hvalue(index) != t && hops < MOST_INDEX_HOPS) {
+  if (class_id == 0 && ttistable(index) && hvalue(index) != t && hops < MAX_INDEX_HOPS) {
     const TenureHead *methods = tenure_head(hvalue(index));
     if (methods->as.table.confers == 0) name(L, hvalue(index), hops + 1);
     if (methods->well_named) class_id = methods->as.table.confers;

@@ -8,10 +8,10 @@
 #include "lauxlib.h"
 
 #define NEAR_FRAMES 4
-#define MOST_FRAMES 16
+#define MAX_FRAMES 16
 /* A larger table holds data, not definitions. */
-#define MOST_FIELDS 512
-#define MOST_GLOBALS 8192
+#define MAX_FIELDS 512
+#define MAX_GLOBALS 8192
 
 typedef struct {
   const TValue *value;
@@ -47,11 +47,11 @@ static void search_fields(const Search *search, const TValue *table, int most, c
 /* A table's own fields, and those of the tables in them. */
 static void search_two_levels(const Search *search, const TValue *table, TenurePlace own,
                               TenurePlace inner) {
-  if (!ttistable(table) || sizenode(hvalue(table)) > MOST_GLOBALS) return;
-  search_fields(search, table, MOST_GLOBALS, NULL, own);
+  if (!ttistable(table) || sizenode(hvalue(table)) > MAX_GLOBALS) return;
+  search_fields(search, table, MAX_GLOBALS, NULL, own);
   each_node(node, hvalue(table)) {
     if (keyisshrstr(node) && !isempty(gval(node)))
-      search_fields(search, gval(node), MOST_FIELDS, getshrstr(keystrval(node)), inner);
+      search_fields(search, gval(node), MAX_FIELDS, getshrstr(keystrval(node)), inner);
   }
 }
 
@@ -74,7 +74,7 @@ static bool is_worth_naming(const Search *search, const TValue *value, bool thor
 static void search_variable(const Search *search, const char *name, const TValue *value,
                             TenurePlace place) {
   if (!is_sought(search, value))
-    search_fields(search, value, MOST_FIELDS, name, TENURE_NEARBY_FIELD);
+    search_fields(search, value, MAX_FIELDS, name, TENURE_NEARBY_FIELD);
   else if (name != NULL)
     search->visit(NULL, name, place, search->context);
 }
@@ -101,7 +101,7 @@ void tenure_each_frame_holder(lua_State *L, const TValue *value, bool thorough,
                               TenureHolderVisitor visit, void *context) {
   Search search = {value, visit, context};
   StkId end = L->top.p;
-  int left = thorough ? MOST_FRAMES : NEAR_FRAMES;
+  int left = thorough ? MAX_FRAMES : NEAR_FRAMES;
   for (const CallInfo *ci = L->ci; ci != NULL && left-- > 0; end = ci->func.p, ci = ci->previous)
     if (isLua(ci)) search_frame(&search, ci, end, thorough);
 }

@@ -9,8 +9,8 @@
 #include "names/names.h"
 
 /* Far enough for any constructor but a large literal, which keeps the names of its first fields. */
-#define MOST_INSTRUCTIONS 2000
-#define MOST_FIELDS 3
+#define MAX_INSTRUCTIONS 2000
+#define MAX_FIELDS 3
 
 static const char *constant(const Proto *p, int index) {
   if (index >= p->sizek || !ttisstring(&p->k[index])) return NULL;
@@ -79,7 +79,7 @@ void tenure_label(const Proto *p, int made_at, char label[TENURE_LABEL_BYTES]) {
   label[0] = '\0';
   if (making != OP_NEWTABLE && making != OP_CLOSURE) return;
 
-  for (int pc = made_at + 1; pc < p->sizecode && pc < made_at + MOST_INSTRUCTIONS; pc++) {
+  for (int pc = made_at + 1; pc < p->sizecode && pc < made_at + MAX_INSTRUCTIONS; pc++) {
     Instruction i = p->code[pc];
     if ((name = luaF_getlocalname(p, reg + 1, pc)) != NULL || ends(i, reg)) {
       if (name == NULL && stores(i, reg)) name = destination(p, pc);
@@ -92,8 +92,8 @@ void tenure_label(const Proto *p, int made_at, char label[TENURE_LABEL_BYTES]) {
       break;
     }
     bool own_field = GET_OPCODE(i) == OP_SETFIELD && GETARG_A(i) == reg;
-    if (own_field && constant(p, GETARG_B(i)) && fields++ <= MOST_FIELDS)
-      append(label, fields > 1 ? ", " : "{", fields > MOST_FIELDS ? "…" : constant(p, GETARG_B(i)));
+    if (own_field && constant(p, GETARG_B(i)) && fields++ <= MAX_FIELDS)
+      append(label, fields > 1 ? ", " : "{", fields > MAX_FIELDS ? "…" : constant(p, GETARG_B(i)));
   }
 
   /* The loop variables of `for` are named in parentheses. */

@@ -8,7 +8,7 @@
 /* Only addresses. Beyond them, blocks come from `malloc`. */
 #define RESERVED_BYTES (sizeof(size_t) < 8 ? 0 : (size_t)((uint64_t)16 << 30))
 /* More empty pages than this go back to the system, since `malloc` may need the memory. */
-#define MOST_SPARE 1024
+#define MAX_SPARE 1024
 
 _Static_assert(sizeof(PoolPage) <= 2 * POOL_STEP, "a page's blocks start after two steps");
 
@@ -57,7 +57,7 @@ PoolPage *pool_add_page(Pool *pool, size_t size) {
 static void retire(Pool *pool, PoolPage *page) {
   reserve(pool->spare, pool->spare_room, pool->spare_count + 1);
   pool->spare[pool->spare_count++] = page;
-  if (pool->spare_count - pool->returned > MOST_SPARE)
+  if (pool->spare_count - pool->returned > MAX_SPARE)
     madvise(pool->spare[pool->returned++], POOL_PAGE_BYTES, MADV_DONTNEED);
 }
 

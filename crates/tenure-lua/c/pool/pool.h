@@ -14,7 +14,7 @@
 
 #define POOL_PAGE_BYTES ((size_t)16384)
 #define POOL_STEP 16
-#define POOL_LARGEST 512
+#define POOL_MAX_BYTES 512
 
 /* The start of a page. Each free block begins with the address of the next. */
 typedef struct PoolPage {
@@ -28,7 +28,7 @@ typedef struct {
   char *start;
   size_t bytes, touched;
   /* For each size, the pages that have a free block. */
-  PoolPage *open[POOL_LARGEST / POOL_STEP];
+  PoolPage *open[POOL_MAX_BYTES / POOL_STEP];
   /* Empty pages, of which the first `returned` have been given back to the system. */
   PoolPage **spare;
   size_t spare_count, spare_room, returned;
@@ -49,7 +49,7 @@ static inline PoolPage *pool_page_of(void *block) {
 
 /* NULL if `size` is zero or too large, or there is no room. */
 static inline void *pool_take(Pool *pool, size_t size) {
-  if (size - 1 >= POOL_LARGEST) return NULL;
+  if (size - 1 >= POOL_MAX_BYTES) return NULL;
   PoolPage **open = &pool->open[(size - 1) / POOL_STEP];
   PoolPage *page = *open ? *open : pool_add_page(pool, size);
   if (page == NULL) return NULL;

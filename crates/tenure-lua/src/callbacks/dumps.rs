@@ -8,7 +8,7 @@ use super::Text;
 use crate::tracker::Tracker;
 
 /// A key may be any string, and is read once in each of several walks.
-const LONGEST_NAME: usize = 200;
+const MAX_NAME_LENGTH: usize = 200;
 
 /// In the order of `TenureDumpEvent`, whose last member is the event that is due.
 fn event(tracker: &Tracker, code: c_uint) -> Option<DumpEvent> {
@@ -71,7 +71,7 @@ unsafe extern "C" fn walk_edge(
 ) {
     let text = (!name.is_null()).then(|| {
         // SAFETY: a name that is not null has `length` bytes.
-        let bytes = unsafe { std::slice::from_raw_parts(name, length.min(LONGEST_NAME)) };
+        let bytes = unsafe { std::slice::from_raw_parts(name, length.min(MAX_NAME_LENGTH)) };
         // Checking is several times faster than converting.
         std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into)
     });

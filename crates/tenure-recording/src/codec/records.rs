@@ -47,7 +47,7 @@ const NAMES_ARE_CODE: u64 = 16;
 const AGENT: u64 = 17;
 const NOT_CODE: u64 = 18;
 
-const MOST_POOLS: u64 = 64;
+const MAX_POOLS: u64 = 64;
 const COVERAGES: [Option<Coverage>; 3] = [None, Some(Coverage::All), Some(Coverage::Sampled)];
 const TIMINGS: [Option<Timing>; 4] =
     [None, Some(Timing::Exact), Some(Timing::Bracketed), Some(Timing::Estimated)];
@@ -240,7 +240,7 @@ fn line(body: &mut Cursor) -> Result<Option<u32>, Fault> {
 
 fn pools(body: &mut Cursor) -> Result<Vec<Pool>, Fault> {
     let rows = body.number()?;
-    if rows > MOST_POOLS {
+    if rows > MAX_POOLS {
         return Err(Fault::Impossible("number of pools"));
     }
     let mut pool =

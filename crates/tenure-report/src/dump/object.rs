@@ -7,8 +7,8 @@ use serde::{Serialize, Serializer};
 use tenure_heap::{Graph, IdStyle, NameKind, Node, Result};
 
 /// Values are read again from the file one at a time, so a longer list has them only this far.
-const MOST_VALUES: usize = 1000;
-const LONGEST_VALUE: usize = 60;
+const MAX_VALUES: usize = 1000;
+const MAX_VALUE_LENGTH: usize = 60;
 
 /// Serialises as the runtime's own tools spell it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,8 +46,8 @@ impl<'a> Object<'a> {
     pub(super) fn all(graph: &'a Graph, nodes: &[Node]) -> Result<Vec<Self>> {
         let objects =
             nodes.iter().zip(Id::of(graph, nodes)?).enumerate().map(|(row, (&node, id))| {
-                let value = if row < MOST_VALUES {
-                    graph.shown_summary(node, LONGEST_VALUE)?
+                let value = if row < MAX_VALUES {
+                    graph.shown_summary(node, MAX_VALUE_LENGTH)?
                 } else {
                     None
                 };

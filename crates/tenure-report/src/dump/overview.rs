@@ -12,7 +12,7 @@ use super::steps::{Step, steps};
 use crate::Selection;
 use crate::leaks::{Leak, Leaks, findings};
 
-const MOST_HOLDERS: usize = 3;
+const MAX_HOLDERS: usize = 3;
 
 #[derive(Debug, Serialize)]
 pub struct Overview<'a> {
@@ -60,7 +60,7 @@ impl<'a> Overview<'a> {
             },
             || {
                 let tree = &retention.tree;
-                let places = retention.gathering_points(graph).into_iter().take(MOST_HOLDERS);
+                let places = retention.gathering_points(graph).into_iter().take(MAX_HOLDERS);
                 let found =
                     places.map(|at| (tree.node(at), tree.retained(at), contents(graph, tree, at)));
                 (found.collect::<Vec<_>>(), Slack::find(graph, retention))
@@ -77,7 +77,7 @@ impl<'a> Overview<'a> {
             Ok(Holder { object: Object::one(graph, node)?, retained, retains, steps })
         });
         let mut accumulations = survey.accumulations(graph, &paths)?;
-        accumulations.truncate(MOST_HOLDERS);
+        accumulations.truncate(MAX_HOLDERS);
         let leaks = findings(graph, &accumulations, histogram.reachable_bytes())?;
         let collections = collections::rows(workspace, graph, &slack, histogram.total_bytes)?;
         Ok(Self {

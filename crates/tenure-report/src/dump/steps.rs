@@ -7,7 +7,7 @@ use tenure_heap::{
 
 use super::Object;
 
-const LONGEST_KEY: usize = 30;
+const MAX_KEY_LENGTH: usize = 30;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Step<'a> {
@@ -90,7 +90,7 @@ fn entry(graph: &Graph, route: &Route, last: usize) -> Result<Option<String>> {
         (_, Label::Index(_)) => return Ok(Some(graph.shown_label(hop.label))),
         _ => None,
     };
-    let text = key.map(|key| graph.shown_summary(key, LONGEST_KEY)).transpose()?;
+    let text = key.map(|key| graph.shown_summary(key, MAX_KEY_LENGTH)).transpose()?;
     Ok(Some(format!("[{}]", text.flatten().unwrap_or_else(|| "…".into()))))
 }
 

@@ -9,10 +9,10 @@ use tenure_heap::{Graph, Node, Reach, Reachability, Result, Strings, Workspace, 
 use super::{About, Id};
 use crate::Selection;
 
-const MOST_HOLDERS: usize = 3;
+const MAX_HOLDERS: usize = 3;
 /// Each holder is read again from the file, so a longer list has them only this far.
-const MOST_ROWS_WITH_HOLDERS: usize = 1000;
-const LONGEST_TEXT: usize = 1024;
+const MAX_ROWS_WITH_HOLDERS: usize = 1000;
+const MAX_TEXT_LENGTH: usize = 1024;
 /// How much of a long text comes before the match.
 const LEAD: usize = 20;
 
@@ -73,7 +73,7 @@ pub(super) fn common_owners(
             holder: same[0].clone(),
             share: same.len() as f64 / samples.len() as f64,
         };
-        alike.into_iter().take(MOST_HOLDERS).map(owner).collect()
+        alike.into_iter().take(MAX_HOLDERS).map(owner).collect()
     };
     Ok(groups.iter().map(rank).collect())
 }
@@ -101,7 +101,7 @@ impl StringsReport {
         let found = Strings::new(workspace, graph, &wanted, &admits, fewest, selection.limit)?;
 
         let firsts: Vec<_> = found.groups.iter().map(|group| group.samples[0]).collect();
-        let samples = found.groups.iter().take(MOST_ROWS_WITH_HOLDERS).map(|group| &*group.samples);
+        let samples = found.groups.iter().take(MAX_ROWS_WITH_HOLDERS).map(|group| &*group.samples);
         let mut holders = common_owners(workspace, graph, &Vec::from_iter(samples))?.into_iter();
         let rows = found.groups.iter().zip(Id::of(graph, &firsts)?).map(|(group, id)| StringRow {
             id: Some(id),
@@ -146,9 +146,9 @@ impl StringRow {
     fn quote(&mut self, text: &str, whole: bool, selection: &Selection) {
         let found = selection.filter.as_ref().and_then(|filter| filter.find(text));
         let before = found.map_or(0, |found| text[..found.start()].chars().count());
-        self.offset = if before > LONGEST_TEXT / 2 { before - LEAD } else { 0 };
+        self.offset = if before > MAX_TEXT_LENGTH / 2 { before - LEAD } else { 0 };
         let mut characters = text.chars().skip(self.offset);
-        self.text = characters.by_ref().take(LONGEST_TEXT).collect();
+        self.text = characters.by_ref().take(MAX_TEXT_LENGTH).collect();
         (self.truncated, self.whole) = (!whole || characters.next().is_some(), whole);
     }
 }

@@ -11,8 +11,8 @@ use super::{About, Id, Object, admitted};
 use crate::Selection;
 
 /// A limited tree shows no more than this many siblings of one class, which are usually alike.
-const MOST_ALIKE: usize = 3;
-const SHORTEST_LIST: u64 = 4;
+const MAX_ALIKE: usize = 3;
+const MIN_LIST_LENGTH: u64 = 4;
 
 #[derive(Debug, Serialize)]
 pub struct Top<'a> {
@@ -129,7 +129,7 @@ impl<'a> Scope<'a, '_> {
         for place in self.tree.largest(siblings, self.limit()) {
             let seen = alike.entry(self.class(place)).or_default();
             *seen += 1;
-            if !is_trimmed || *seen <= MOST_ALIKE || self.graph.classes[self.class(place)].catch_all
+            if !is_trimmed || *seen <= MAX_ALIKE || self.graph.classes[self.class(place)].catch_all
             {
                 candidates.push((self.tree.retained(place), Reverse(place), parent));
             }
@@ -147,7 +147,7 @@ impl<'a> Scope<'a, '_> {
             alike.next().filter(|_| alike.next().is_none())
         };
         match (1..).zip(std::iter::successors(Some(head), next)).last() {
-            Some((links @ SHORTEST_LIST.., last)) => (Some(links), last),
+            Some((links @ MIN_LIST_LENGTH.., last)) => (Some(links), last),
             _ => (None, head),
         }
     }

@@ -13,7 +13,7 @@ use super::fingerprint::lasting;
 use super::{Leak, Leaks, Verdict};
 
 /// A leak has grown by this much, and by a hundredth of the heap.
-const LEAST_GROWTH: u64 = 64_000;
+const MIN_GROWTH: u64 = 64_000;
 
 const ONE_DUMP: &str = "One dump shows where memory is, but not whether it grows. \
     Add a later dump of the same process, or run the program under `tenure record`.";
@@ -103,7 +103,7 @@ impl Moment {
     }
 
     fn least_growth(&self) -> u64 {
-        LEAST_GROWTH.max(self.rest_bytes() / 100)
+        MIN_GROWTH.max(self.rest_bytes() / 100)
     }
 
     /// How large each of `later`'s accumulations was at this moment, at most.

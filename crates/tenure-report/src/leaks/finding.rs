@@ -11,7 +11,7 @@ use crate::dump::histogram::ClassRow;
 use crate::dump::steps::{Step, steps};
 use crate::recording::Place;
 
-const MOST_CLASSES: usize = 3;
+const MAX_CLASSES: usize = 3;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Leak {
@@ -86,7 +86,7 @@ impl Leak {
 
         let mut classes: Vec<_> = found.classes.iter().collect();
         classes.sort_by_key(|&(&class, total)| (Reverse(total.bytes), class));
-        let rows = classes.into_iter().take(MOST_CLASSES).map(|(&class, total)| {
+        let rows = classes.into_iter().take(MAX_CLASSES).map(|(&class, total)| {
             ClassRow::new(&graph.shown_class(&graph.classes[class as usize]), *total)
         });
         Ok(Self {

@@ -11,11 +11,11 @@ use crate::recording::verdict::Growth;
 
 /// Something that grows at a steady pace is three times its last third. This allows for a pace
 /// that slows, and still sets aside what its site made once and for all.
-const MOST_THIRDS: u64 = 4;
+const MAX_THIRDS: u64 = 4;
 
 /// How much of `held` belongs to growth that added `late` in the last third.
 pub fn leaked(held: u64, late: u64) -> u64 {
-    held.min(late.saturating_mul(MOST_THIRDS))
+    held.min(late.saturating_mul(MAX_THIRDS))
 }
 
 /// Bytes, and those of them whose class is known.

@@ -12,7 +12,7 @@ use super::remainder::Remainder;
 use super::{Allocation, Leak, Leaks, Verdict};
 use crate::recording::verdict::{GrowingPool, GrowingSite, Growth};
 
-const MOST_SITES: usize = 5;
+const MAX_SITES: usize = 5;
 /// A holder that fits this well, against the best, may as well be the leak.
 const CLOSE_FIT: f64 = 0.8;
 /// What an object that compresses or decompresses may own.
@@ -30,7 +30,7 @@ impl Leaks {
             evidence: "recording",
             live_bytes: growth.live_bytes.clone(),
             released: growth.released,
-            growing_sites: growth.sites.iter().take(MOST_SITES).cloned().collect(),
+            growing_sites: growth.sites.iter().take(MAX_SITES).cloned().collect(),
             growing_pools: growth.pools.clone(),
             partial,
             ..Self::default()

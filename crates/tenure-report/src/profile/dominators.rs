@@ -9,8 +9,8 @@ use super::{Profile, Stack};
 use crate::recording::Place;
 use crate::recording::allocs::Tally;
 
-const DEEPEST: usize = 64;
-const MOST_STACKS: usize = 1 << 18;
+const MAX_DEPTH: usize = 64;
+const MAX_STACKS: usize = 1 << 18;
 const EXTRA_FRAMES: [&str; 3] = ["(unreachable)", "(other paths)", "(unattributed)"];
 
 #[derive(Default)]
@@ -33,7 +33,7 @@ impl Merger {
         };
         let stack = match path.iter().find(repeats) {
             Some(&earlier) => earlier,
-            None if path.len() >= DEEPEST => self.step(Some(path[1]), frame),
+            None if path.len() >= MAX_DEPTH => self.step(Some(path[1]), frame),
             None => {
                 self.stacks.push(Stack { parent: from, frame, own: Tally::default() });
                 self.stacks.len() - 1
@@ -67,7 +67,7 @@ impl Profile {
             let frame = graph.class_of[node.index()] as usize;
             let is_garbage = reach.of(node) == Reach::Unreachable;
             let mut from = above.map(|stack| stack as usize).or(is_garbage.then_some(garbage));
-            if merger.stacks.len() >= MOST_STACKS && !merger.steps.contains_key(&(from, frame)) {
+            if merger.stacks.len() >= MAX_STACKS && !merger.steps.contains_key(&(from, frame)) {
                 from = Some(others);
             }
             let (stack, bytes) = (merger.step(from, frame), graph.sizes.get(node));

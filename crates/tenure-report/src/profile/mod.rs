@@ -7,7 +7,7 @@ pub use stacks::ProfileAnalysis;
 
 use crate::recording::Place;
 use crate::recording::allocs::{Shown, Tally};
-use crate::recording::replay::DEEPEST;
+use crate::recording::replay::MAX_DEPTH;
 
 pub struct Profile {
     /// Functions, or for a dump classes.
@@ -32,7 +32,7 @@ impl Profile {
         self.stacks.iter().filter(|stack| !stack.own.is_empty()).map(|stack| {
             let outwards =
                 std::iter::successors(Some(stack), |stack| Some(&self.stacks[stack.parent?]));
-            (stack.own, outwards.take(DEEPEST).map(|stack| stack.frame).collect())
+            (stack.own, outwards.take(MAX_DEPTH).map(|stack| stack.frame).collect())
         })
     }
 }

@@ -9,7 +9,7 @@ use super::entry;
 use super::replay::Run;
 use crate::Selection;
 
-const MOST_CENSUSES: usize = 256;
+const MAX_CENSUSES: usize = 256;
 
 /// One figure for each of the timeline's intervals, at its end.
 #[derive(Debug, Serialize)]
@@ -46,7 +46,7 @@ impl ClassTotals {
         if !self.seen.saturating_sub(1).is_multiple_of(1 << self.thinning) {
             self.censuses.pop();
         }
-        if self.censuses.len() == MOST_CENSUSES {
+        if self.censuses.len() == MAX_CENSUSES {
             self.censuses = self.censuses.drain(..).step_by(2).collect();
             self.thinning += 1;
         }

@@ -6,8 +6,8 @@ use tenure_recording::{Event, Memory};
 use super::replay::Run;
 use super::{About, Analysis};
 
-const MOST_POINTS: usize = 512;
-const MOST_POOLS: usize = 64;
+const MAX_POINTS: usize = 512;
+const MAX_POOLS: usize = 64;
 
 #[derive(Debug, Default, Serialize)]
 pub struct MemoryHistory {
@@ -45,7 +45,7 @@ struct Thinned {
 impl Thinned {
     fn add(&mut self, point: Sizes, replaces: fn(&Sizes, &Sizes) -> bool) {
         self.append(point, replaces);
-        while self.points.len() > MOST_POINTS {
+        while self.points.len() > MAX_POINTS {
             self.span_ms = (self.span_ms * 2).max(1);
             std::mem::take(&mut self.points).into_iter().for_each(|p| self.append(p, replaces));
         }
@@ -75,7 +75,7 @@ pub struct MemoryAnalysis {
 impl MemoryAnalysis {
     fn add(&mut self, memory: &Memory) {
         for pool in &memory.outside {
-            if self.pools.len() < MOST_POOLS && !self.pools.iter().any(|p| p.name == pool.name) {
+            if self.pools.len() < MAX_POOLS && !self.pools.iter().any(|p| p.name == pool.name) {
                 self.pools.push(PoolKind { name: pool.name.clone(), owned: pool.owned });
             }
         }

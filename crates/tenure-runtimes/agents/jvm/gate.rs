@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
 use std::time::Duration;
 
 /// In naps, not by the clock, so that time in which the whole process was stopped does not count.
-const PATIENCE: u32 = 10_000;
+const TIMEOUT: u32 = 10_000;
 const NAP: Duration = Duration::from_millis(1);
 
 static CLOSED: AtomicBool = AtomicBool::new(false);
@@ -29,7 +29,7 @@ pub fn resume() {
 /// Returns whether the wait ended because `waiting` did.
 pub fn wait_while(mut waiting: impl FnMut() -> bool) -> bool {
     let mut naps = 0;
-    while !is_closed() && naps < PATIENCE {
+    while !is_closed() && naps < TIMEOUT {
         if !waiting() {
             return true;
         }

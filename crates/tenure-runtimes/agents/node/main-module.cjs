@@ -11,8 +11,8 @@ const HOLDER = '(main module)';
 const DECLARATION = /^(?:export\s+)?(?:const|let|var)\s+([A-Za-z_$][\w$]*)\s*[=;,:]/gm;
 const CLASS =
   /\b(?:class\s+([A-Z][\w$]*)\s*(?:[{<]|extends|implements)|function\s+([A-Z][\w$]*)\s*\()/g;
-const LARGEST_CHECKED = 500_000;
-const MOST_VARIABLES = 200;
+const MAX_CHECKED_BYTES = 500_000;
+const MAX_VARIABLES = 200;
 
 /** @type {Function[][]} Only a dump reads it. */
 const classes = [];
@@ -27,7 +27,7 @@ let timer;
 function ending(source) {
   const names = [...new Set(Array.from(source.matchAll(DECLARATION), (match) => match[1]))];
   const copies = names
-    .slice(0, MOST_VARIABLES)
+    .slice(0, MAX_VARIABLES)
     .map((name) => `try{tenure$.${name}=${name}}catch{}`);
   // V8 also lets go of a class that nothing uses any more. A namesake shows that there was one.
   const classes = new Set(Array.from(source.matchAll(CLASS), (match) => match[1] ?? match[2]));
@@ -43,7 +43,7 @@ function ending(source) {
  */
 function parses(source) {
   try {
-    return source.length > LARGEST_CHECKED || require('vm').compileFunction(source);
+    return source.length > MAX_CHECKED_BYTES || require('vm').compileFunction(source);
   } catch {
     return false;
   }

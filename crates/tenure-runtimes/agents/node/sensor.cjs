@@ -8,12 +8,12 @@ const { hrtime, memoryUsage } = process;
 const { stringify } = JSON;
 const { getHeapSpaceStatistics, getHeapStatistics, writeHeapSnapshot } = v8;
 
-const LARGEST_MARK = 4 << 20;
+const MAX_MARK_BYTES = 4 << 20;
 const LARGE_OBJECT = 128 << 10;
 
 /** @param {import('./types').Settings} settings */
 exports.start = function (settings) {
-  const markBytes = Math.min(8 * settings.interval, LARGEST_MARK);
+  const markBytes = Math.min(8 * settings.interval, MAX_MARK_BYTES);
   /** @type {unknown[] | null} */
   let mark = null;
   /** A mark that we have dropped stays in the heap until the next major collection. */

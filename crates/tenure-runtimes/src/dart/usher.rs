@@ -22,7 +22,7 @@ use crate::venue::Venue;
 /// code away. So few spawned isolates get either.
 const WORKERS_WITH_BREAKPOINTS: usize = 8;
 /// How long a worker may wait at its start until a breakpoint is safe.
-const LONGEST_DELAY: Duration = Duration::from_secs(1);
+const MAX_DELAY: Duration = Duration::from_secs(1);
 
 /// What the VMs of one session share.
 pub struct Host {
@@ -161,7 +161,7 @@ fn usher(address: &str, host: Option<&Host>, pid: &mut u32) -> Answer {
                 service.send("setFlag", flag)?;
             } else if starts
                 && !vm.may_exit_unseen(&group)
-                && group.debugger.may_arm(isolate, LONGEST_DELAY)
+                && group.debugger.may_arm(isolate, MAX_DELAY)
             {
                 let exit = json!({ "isolateId": isolate, "functionId": group.exit });
                 service.send("addBreakpointAtEntry", exit)?;

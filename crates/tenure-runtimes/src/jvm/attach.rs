@@ -17,7 +17,7 @@ use super::agent::{Agent, OLDEST, check_folder, too_old};
 use crate::error::{Error, Result};
 use crate::venue::Venue;
 
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 const INSTEAD: &str = "or start it with `tenure record`";
 const OPTION_VARIABLES: [&str; 3] = ["JAVA_TOOL_OPTIONS=", "JDK_JAVA_OPTIONS=", "_JAVA_OPTIONS="];
 
@@ -96,7 +96,7 @@ fn connect(pid: u32) -> std::result::Result<UnixStream, String> {
     let asked = Instant::now();
     let mut stream = None;
     if Pid::from_raw(pid as i32).is_some_and(|pid| kill_process(pid, Signal::QUIT).is_ok()) {
-        while stream.is_none() && asked.elapsed() < PATIENCE {
+        while stream.is_none() && asked.elapsed() < TIMEOUT {
             std::thread::sleep(Duration::from_millis(10));
             stream = open();
         }
@@ -134,6 +134,6 @@ fn load(mut stream: UnixStream, agent: &Agent) -> io::Result<String> {
     let (library, socket) = (agent.library.display(), agent.socket.display());
     // The protocol's version, a command, and its three arguments.
     stream.write_all(format!("1\0load\0{library}\0true\0{socket}\0").as_bytes())?;
-    stream.set_read_timeout(Some(3 * PATIENCE))?;
+    stream.set_read_timeout(Some(3 * TIMEOUT))?;
     io::read_to_string(stream.take(1 << 16))
 }

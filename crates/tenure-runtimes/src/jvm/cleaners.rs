@@ -4,7 +4,7 @@
 //! collections hides just the growth that the user came to see, so what they free goes on counting. The
 //! compiler's memory falls too, but it does not first rise with nearly every measure.
 
-const LEAST_STEP: u64 = 100_000;
+const MIN_STEP: u64 = 100_000;
 /// Less than this may have fallen by chance.
 const NOTABLE_TOTAL: u64 = 16_000_000;
 /// The cleaners run on a thread of their own, and take a moment.
@@ -26,7 +26,7 @@ impl Cleaners {
     /// `native` was measured as the collection ended.
     pub fn forced(&mut self, native: u64) {
         let rise = self.latest.max(native) - self.floor.unwrap_or(native).min(native);
-        let is_even = self.lead + i32::from(native >= self.latest + LEAST_STEP) > 0;
+        let is_even = self.lead + i32::from(native >= self.latest + MIN_STEP) > 0;
         self.pending = (if is_even { rise } else { 0 }, MEASURES);
         self.measured(native);
         // The next measure comes at once, and the one after it may be level with the fall.
@@ -38,7 +38,7 @@ impl Cleaners {
         let fall = self.latest.saturating_sub(native).min(if measures > 0 { rise } else { 0 });
         self.freed += fall;
         self.pending = (rise - fall, measures.saturating_sub(1));
-        self.lead += if native >= self.latest + LEAST_STEP { 1 } else { -i32::from(fall == 0) };
+        self.lead += if native >= self.latest + MIN_STEP { 1 } else { -i32::from(fall == 0) };
         (self.latest, self.floor) =
             (native, Some(self.floor.map_or(native, |floor| floor.min(native))));
     }

@@ -17,7 +17,7 @@ use crate::venue::Venue;
 const DEFAULT_PORT: u16 = 9229;
 const STARTING: Duration = Duration::from_secs(3);
 const RETRY: Duration = Duration::from_millis(20);
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 
 pub fn is_node(process: &Process, maps: &str) -> bool {
     let program = fs::read_link(process.file("exe")).unwrap_or_default();
@@ -43,7 +43,7 @@ pub fn attach(pid: u32, venue: &Venue) -> Result<()> {
     }
     let asked = Instant::now();
     while theirs.is_none() && listening(&process).contains(&address) {
-        if asked.elapsed() > PATIENCE {
+        if asked.elapsed() > TIMEOUT {
             venue.observer.notice(&format!("its inspector on {address} could not be closed"));
             break;
         }
@@ -73,7 +73,7 @@ fn open_port(pid: u32, process: &Process) -> std::result::Result<SocketAddr, Str
         pid.ok_or("its inspector cannot be opened by a signal. Start it under `tenure record`")?;
     let (before, asked) = (listening(process), Instant::now());
     kill_process(pid, Signal::USR1).map_err(|error| error.to_string())?;
-    while asked.elapsed() < PATIENCE {
+    while asked.elapsed() < TIMEOUT {
         if let Some(&address) = listening(process).difference(&before).next() {
             return Ok(address);
         }
@@ -117,8 +117,8 @@ type Outcome<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 fn connect(address: SocketAddr) -> Outcome<WebSocket<TcpStream>> {
     let open = || -> Outcome<TcpStream> {
-        let stream = TcpStream::connect_timeout(&address, PATIENCE)?;
-        stream.set_read_timeout(Some(PATIENCE))?;
+        let stream = TcpStream::connect_timeout(&address, TIMEOUT)?;
+        stream.set_read_timeout(Some(TIMEOUT))?;
         Ok(stream)
     };
     let mut listing = open()?;

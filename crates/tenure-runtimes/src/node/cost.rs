@@ -12,7 +12,7 @@ const BEST_FACTOR: u64 = 4;
 /// array or table has a cost of its own.
 const BYTES_PER_INDEX: u64 = 1280;
 const SLOT: u64 = 8;
-const SMALLEST_OBJECT: u64 = 16;
+const MIN_OBJECT_BYTES: u64 = 16;
 
 #[derive(Default)]
 pub struct Cost {
@@ -63,7 +63,7 @@ impl Cost {
         let largest = self.largest_at_poll.saturating_add(gained).min(self.large);
         // It may as well be a string or numbers, which have no names. Without this bound, one
         // long text would rule out every dump.
-        let referents = heap.saturating_sub(self.large) / SMALLEST_OBJECT;
+        let referents = heap.saturating_sub(self.large) / MIN_OBJECT_BYTES;
         (largest / SLOT).min(referents)
     }
 
@@ -73,7 +73,7 @@ impl Cost {
         Limits {
             heap: heap + spare / 2 / (WORST_FACTOR + 1),
             large: self.large + more_indexes * SLOT,
-            small: (self.indexes(heap) + more_indexes) * SMALLEST_OBJECT,
+            small: (self.indexes(heap) + more_indexes) * MIN_OBJECT_BYTES,
         }
     }
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::children::Fate;
 use super::messages::{Message, Reply, Request};
-use crate::journal::{Journal, PATIENCE};
+use crate::journal::{Journal, TIMEOUT};
 use crate::probe::{Answer, Failure};
 use crate::wire::Wire;
 
@@ -60,7 +60,7 @@ impl Link {
                 None if began => {}
                 None => {
                     let holds_up_the_end = self.is_ending()
-                        && wanted_since.get_or_insert_with(Instant::now).elapsed() > PATIENCE;
+                        && wanted_since.get_or_insert_with(Instant::now).elapsed() > TIMEOUT;
                     if holds_up_the_end || journal.patience_is_over(asked) {
                         return Err(Failure::Blocked);
                     }

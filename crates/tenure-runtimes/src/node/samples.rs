@@ -11,7 +11,7 @@ use super::frames::Frames;
 use super::messages::Profile;
 use crate::journal::Journal;
 
-const MOST_STEPS: usize = 4096;
+const MAX_STEPS: usize = 4096;
 
 pub struct Samples {
     /// By number, with the bytes that each stands for at the last poll.
@@ -30,7 +30,7 @@ impl Samples {
 
     pub fn allocated(&mut self, ms: u64, bytes: u64) {
         let (last_ms, last_bytes) = self.pace.last().copied().unwrap_or_default();
-        if self.pace.len() >= MOST_STEPS {
+        if self.pace.len() >= MAX_STEPS {
             self.pace = self.pace.iter().copied().step_by(2).collect();
         }
         self.pace.push((ms.max(last_ms), bytes.max(last_bytes)));

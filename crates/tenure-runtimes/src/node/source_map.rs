@@ -11,7 +11,7 @@ use percent_encoding::percent_decode_str;
 use super::messages::Function;
 
 const COMMENT: &str = "sourceMappingURL=";
-const LARGEST_FILE: u64 = 512 << 20;
+const MAX_FILE_BYTES: u64 = 512 << 20;
 /// How many of a file's last lines may have the comment.
 const LAST_LINES: usize = 3;
 /// How far before its parameters a function's name can be, as in `name = async function (`.
@@ -74,7 +74,7 @@ pub struct Original {
 
 pub fn read(file: &Path) -> Option<String> {
     // Opening a pipe could wait for ever.
-    file.metadata().ok().filter(|about| about.is_file() && about.len() <= LARGEST_FILE)?;
+    file.metadata().ok().filter(|about| about.is_file() && about.len() <= MAX_FILE_BYTES)?;
     let bytes = fs::read(file).ok()?;
     Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }

@@ -18,7 +18,7 @@ use crate::journal::Row;
 use crate::probe::{Answer, Failure};
 
 /// For other heaps' dumps. A Node program that is ending waits for us for 30 seconds.
-const LONGEST_WAIT: Duration = Duration::from_secs(20);
+const MAX_WAIT: Duration = Duration::from_secs(20);
 const TICK: Duration = Duration::from_millis(25);
 
 impl Watch {
@@ -75,7 +75,7 @@ impl Watch {
         let asked = Instant::now();
         let (left, state) = loop {
             let free = self.journal.process.available().unwrap_or(u64::MAX);
-            let is_late = asked.elapsed() > LONGEST_WAIT || self.journal.patience_is_over(asked);
+            let is_late = asked.elapsed() > MAX_WAIT || self.journal.patience_is_over(asked);
             match self.claims.claim(need, free) {
                 Ok(claim) => return Ok(claim),
                 Err(left) if left == free => break (left, "free"),

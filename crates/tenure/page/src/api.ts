@@ -47,7 +47,7 @@ export type Params = Record<string, string | number | boolean | null | undefined
 /** The source does not have what was asked for, which is no failure. */
 export class Lacking extends Error {}
 
-const MOST_KEPT = 24;
+const MAX_KEPT = 24;
 
 const embedded = document.getElementById('answers')?.textContent;
 const answers = embedded ? (JSON.parse(embedded) as Record<string, unknown>) : null;
@@ -70,7 +70,7 @@ export function ask<R extends keyof Routes>(route: R, params: Params = {}): Prom
   const answer = kept.get(question) ?? find(question);
   kept.delete(question);
   if (route !== 'sources') kept.set(question, answer);
-  if (kept.size > MOST_KEPT) kept.delete(kept.keys().next().value ?? '');
+  if (kept.size > MAX_KEPT) kept.delete(kept.keys().next().value ?? '');
   answer.catch(() => kept.delete(question));
   return answer as Promise<Routes[R]>;
 }

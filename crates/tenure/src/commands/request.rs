@@ -16,7 +16,7 @@ use crate::source::{self, RECORDING_EXTENSION};
 use crate::text::printable;
 
 /// How long to wait for the dump to begin. Once it has, it may take as long as it needs.
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 const UNEXPECTED: &str = "it was not started with `--dump-on signal`";
 
 pub fn run(pid: u32) -> Result<()> {
@@ -48,13 +48,13 @@ fn request(recorder: u32, pid: u32) -> std::result::Result<PathBuf, String> {
     }
     signal(recorder)?;
 
-    let mut deadline = Instant::now() + PATIENCE;
+    let mut deadline = Instant::now() + TIMEOUT;
     loop {
         let running = recordings_of(recorder).contains(&recording);
         match signal_dumps(&recording).difference(&before).last() {
             Some(dump) if dump.extension() != Some("part".as_ref()) => return Ok(dump.clone()),
-            Some(_) => deadline = Instant::now() + PATIENCE,
-            None if is_being_dumped(recorder, &recording) => deadline = Instant::now() + PATIENCE,
+            Some(_) => deadline = Instant::now() + TIMEOUT,
+            None if is_being_dumped(recorder, &recording) => deadline = Instant::now() + TIMEOUT,
             None => {}
         }
         if !running {

@@ -11,7 +11,7 @@ const WIDEST_CELL: usize = 44;
 const WIDEST_LAST_CELL: usize = 160;
 
 /// A deeper tree starts again from the left, so that its names stay on the screen.
-const DEEPEST_INDENT: usize = 24;
+const MAX_INDENT_DEPTH: usize = 24;
 
 #[derive(Clone, Copy)]
 pub enum Column<'a> {
@@ -86,7 +86,7 @@ pub fn shorten(text: &str, most: usize) -> String {
 
 /// What comes before a name at this depth of a tree.
 pub fn indent(depth: usize) -> String {
-    match depth / DEEPEST_INDENT * DEEPEST_INDENT {
+    match depth / MAX_INDENT_DEPTH * MAX_INDENT_DEPTH {
         0 => " ".repeat(depth),
         wrapped => format!("+{wrapped} {}", " ".repeat(depth - wrapped)),
     }

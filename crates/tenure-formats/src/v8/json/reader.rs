@@ -2,7 +2,7 @@ use crate::input::Window;
 use crate::{Error, Input, Result};
 
 /// Each call in a profile takes two levels, and V8's stacks end after some ten thousand.
-const DEEPEST: u64 = 100_000;
+const MAX_DEPTH: u64 = 100_000;
 
 /// Reads JSON a token at a time. The end of the file is [`Error::CutOff`].
 pub struct Reader<'a> {
@@ -158,8 +158,8 @@ impl<'a> Reader<'a> {
         loop {
             match self.peek()? {
                 b'"' => self.string(&mut text)?,
-                b'[' | b'{' if depth == DEEPEST => {
-                    let problem = format!("the JSON nests more than {DEEPEST} levels deep");
+                b'[' | b'{' if depth == MAX_DEPTH => {
+                    let problem = format!("the JSON nests more than {MAX_DEPTH} levels deep");
                     return Err(Error::at(self.at, problem));
                 }
                 b'[' | b'{' => (depth, self.at) = (depth + 1, self.at + 1),

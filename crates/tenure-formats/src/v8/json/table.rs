@@ -14,7 +14,7 @@ use super::stretch::Stretch;
 use crate::input::Window;
 use crate::{Error, Input, Result};
 
-const MOST_AT_ONCE: usize = 256;
+const MAX_AT_ONCE: usize = 256;
 
 /// Where an array is in the file.
 #[derive(Default)]
@@ -78,7 +78,7 @@ impl Table {
                     return reader.expect(b']');
                 }
             }
-            at_once = (at_once * 2).min(MOST_AT_ONCE);
+            at_once = (at_once * 2).min(MAX_AT_ONCE);
         }
     }
 

@@ -12,7 +12,7 @@ use super::kinds::{edge, node};
 use crate::Result;
 
 /// In UTF-16 units. A first property is taken however long it is.
-const LONGEST_NAME: usize = 120;
+const MAX_NAME_LENGTH: usize = 120;
 
 /// Moves each plain object to the fullest shape that it fits. The shapes are those among `like`,
 /// or else the ones that are common in this heap.
@@ -70,7 +70,7 @@ fn propose<'a>(heap: Heap<'a>, object: Node, proposal: &mut Vec<Cow<'a, str>>) {
     let names = properties(heap, object).filter_map(|name| heap.strings.get(name));
     for name in names.filter(|name| name != b"__proto__").map(String::from_utf8_lossy) {
         let more = spell(&name).encode_utf16().count();
-        if len > 1 && len + more > LONGEST_NAME {
+        if len > 1 && len + more > MAX_NAME_LENGTH {
             break;
         }
         len += more + if len > 1 { ", ".len() } else { 0 };

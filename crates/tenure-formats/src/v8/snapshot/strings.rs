@@ -7,9 +7,9 @@ use super::kinds::node;
 
 /// V8 cuts a string at this many characters unless it is told otherwise, and our recorder at this
 /// many bytes.
-const LONGEST: usize = 1024;
+const MAX_LENGTH: usize = 1024;
 /// A concatenation of more pieces is not put together, which keeps the cost linear.
-const MOST_PIECES: usize = 32;
+const MAX_PIECES: usize = 32;
 
 impl Names {
     pub fn each_string(
@@ -51,7 +51,7 @@ impl Names {
     fn join(&self, graph: &Graph, whole: Node, text: &mut String) -> Option<()> {
         text.clear();
         let mut pending = vec![whole];
-        for _ in 0..2 * MOST_PIECES {
+        for _ in 0..2 * MAX_PIECES {
             let Some(piece) = pending.pop() else { return Some(()) };
             match self.kinds[piece.index()] {
                 node::CONCATENATED => {
@@ -62,7 +62,7 @@ impl Names {
                 }
                 node::STRING => {
                     *text += &self.text(piece);
-                    (text.len() < LONGEST).then_some(())?;
+                    (text.len() < MAX_LENGTH).then_some(())?;
                 }
                 _ => return None,
             }
@@ -75,10 +75,10 @@ impl Names {
 fn is_cut(text: &str, bytes: u64) -> bool {
     const HEADER: u64 = 32;
     let width = || if text.chars().all(|c| c <= '\u{ff}') { 1 } else { 2 };
-    text.len() >= LONGEST && {
+    text.len() >= MAX_LENGTH && {
         let characters = text.chars().count();
-        characters == LONGEST
-            || text.len() < LONGEST + 3
+        characters == MAX_LENGTH
+            || text.len() < MAX_LENGTH + 3
             || bytes > characters as u64 * width() + HEADER
     }
 }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 /// As V8 does. A string's size is in its node.
-const LONGEST_TEXT: usize = 1024;
+const MAX_TEXT_LENGTH: usize = 1024;
 
 /// Writes a record of a flat list. `first` is whether the list is still empty.
 #[inline]
@@ -20,7 +20,7 @@ pub fn numbers(out: &mut impl Write, first: &mut bool, numbers: &[u64]) -> io::R
 
 /// Writes a comma and a string, in ASCII alone.
 pub fn string(out: &mut impl Write, text: &[u8]) -> io::Result<()> {
-    let text = &text[..text.len().min(LONGEST_TEXT)];
+    let text = &text[..text.len().min(MAX_TEXT_LENGTH)];
     let plain = |byte: u8| matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\';
     out.write_all(b",\n\"")?;
     if text.iter().all(|&byte| plain(byte)) {

@@ -12,7 +12,7 @@ use crate::objects::Object;
 use crate::{EdgeName, Handle};
 
 /// Keys that are data can be as many as the objects. Past this many, a new name is used once.
-const MOST_EDGE_NAMES: usize = 1 << 16;
+const MAX_EDGE_NAMES: usize = 1 << 16;
 pub const UNSEEN: u32 = u32::MAX;
 
 #[derive(Default)]
@@ -27,7 +27,7 @@ impl SharedNames {
     }
 
     pub fn is_full(&self) -> bool {
-        self.numbers.len() >= MOST_EDGE_NAMES
+        self.numbers.len() >= MAX_EDGE_NAMES
     }
 
     #[inline]

@@ -33,7 +33,7 @@ const CODE_NAMES: u64 = 1 << 62;
 
 const SEGMENT_BYTES: usize = 1 << 20;
 /// Readers take a record's length as signed. A longer array is cut, as HotSpot cuts it.
-const LONGEST_ARRAY_BYTES: u64 = (1 << 31) - (4 << 20);
+const MAX_ARRAY_BYTES: u64 = (1 << 31) - (4 << 20);
 
 pub struct Records<'a, 'b> {
     out: &'a mut Out<'b>,
@@ -77,7 +77,7 @@ impl<'a, 'b> Records<'a, 'b> {
         self.open(CLASS, id);
         self.segment.extend(parent.to_be_bytes());
         self.segment.extend([0; 5 * 8]);
-        self.segment.extend((bytes.min(LONGEST_ARRAY_BYTES) as u32).to_be_bytes());
+        self.segment.extend((bytes.min(MAX_ARRAY_BYTES) as u32).to_be_bytes());
         self.segment.extend([0; 4]);
         self.segment.extend((fields.len() as u16).to_be_bytes());
         for field in fields {
@@ -102,7 +102,7 @@ impl<'a, 'b> Records<'a, 'b> {
     }
 
     pub fn object_array(&mut self, id: u64, class: u64, elements: &[u64]) -> io::Result<()> {
-        let elements = &elements[..elements.len().min(LONGEST_ARRAY_BYTES as usize / 8)];
+        let elements = &elements[..elements.len().min(MAX_ARRAY_BYTES as usize / 8)];
         self.open(OBJECT_ARRAY, id);
         self.segment.extend((elements.len() as u32).to_be_bytes());
         self.segment.extend(class.to_be_bytes());
@@ -112,7 +112,7 @@ impl<'a, 'b> Records<'a, 'b> {
 
     /// `text`, and then zeros up to `length`.
     pub fn byte_array(&mut self, id: u64, text: &[u8], length: u64) -> io::Result<()> {
-        let length = length.min(LONGEST_ARRAY_BYTES);
+        let length = length.min(MAX_ARRAY_BYTES);
         self.open(PRIMITIVE_ARRAY, id);
         self.segment.extend((length as u32).to_be_bytes());
         self.segment.push(BYTE);

@@ -9,7 +9,7 @@ use crate::objects::Object;
 use crate::{EdgeName, Handle};
 
 /// Every instance pays for every field, so a table of data must not make thousands.
-const MOST_FIELDS: usize = 24;
+const MAX_FIELDS: usize = 24;
 
 /// What Java tools take an array with so many bytes of contents to weigh.
 pub fn array_bytes(contents: u64) -> u64 {
@@ -64,9 +64,7 @@ impl Pass for Survey {
         };
         match field_name(name) {
             Some(name) if fields.contains_key(name) => {}
-            Some(name) if fields.len() < MOST_FIELDS => {
-                _ = fields.insert(name.into(), fields.len())
-            }
+            Some(name) if fields.len() < MAX_FIELDS => _ = fields.insert(name.into(), fields.len()),
             _ if std::mem::replace(&mut self.current.2, true) => self.move_to_arrays(8),
             _ => self.move_to_arrays(array_bytes(8)),
         }

@@ -15,7 +15,7 @@ const LEVELS: usize = 9;
 /// No tile is smaller than this part of the whole.
 const FINEST: u64 = 600;
 /// A crowd of one class says more as one tile than as many.
-const MOST_ALIKE: usize = 12;
+const MAX_ALIKE: usize = 12;
 
 #[derive(Debug, Serialize)]
 pub struct Treemap<'a> {
@@ -66,7 +66,7 @@ impl<'a> Explorer<'a> {
         large.retain(|&place| {
             let seen = alike.entry(self.class_at(place)).or_default();
             *seen += 1;
-            let stands_out = *seen <= MOST_ALIKE || tree.retained(place) >= least * 10;
+            let stands_out = *seen <= MAX_ALIKE || tree.retained(place) >= least * 10;
             if !stands_out {
                 crowd(place);
             }

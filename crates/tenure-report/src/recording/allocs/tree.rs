@@ -10,7 +10,7 @@ use tenure_recording::{FrameId, StackId};
 use super::tally::{Order, StackTallies, Tally};
 use crate::Selection;
 use crate::recording::Place;
-use crate::recording::replay::{Catalog, DEEPEST};
+use crate::recording::replay::{Catalog, MAX_DEPTH};
 
 /// Readers of JSON refuse nesting past 128, and a node takes two levels. A deeper tree loses frames
 /// that only pass a call on, and then whatever still lies deeper counts as its ancestor's own.
@@ -125,7 +125,7 @@ fn bottom_up(
         }
         let (first, mut known) = (branches.len(), FxHashMap::default());
         for (stack, tally) in std::mem::take(&mut passing[parent]) {
-            if stack == StackId::EMPTY || depth == DEEPEST {
+            if stack == StackId::EMPTY || depth == MAX_DEPTH {
                 branches[parent].own += tally;
                 continue;
             }

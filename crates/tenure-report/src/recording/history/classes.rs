@@ -13,7 +13,7 @@ use crate::recording::replay::{Object, Run};
 use crate::recording::series::Series;
 
 /// More bands than this cannot be told apart by colour.
-const MOST_BANDS: usize = 7;
+const MAX_BANDS: usize = 7;
 /// A band that never reaches this part of the widest would be thinner than a pixel.
 const THINNEST_BAND: u64 = 200;
 /// Fewer than this make no curve.
@@ -88,7 +88,7 @@ impl Classes {
         classes.sort_by_cached_key(|class| Reverse(class.bytes.iter().copied().max()));
         let peaks: Vec<_> = classes.iter().filter_map(|class| class.bytes.iter().max()).collect();
         let visible = peaks.iter().take_while(|&&&peak| peak >= peaks[0] / THINNEST_BAND).count();
-        let others = classes.split_off(visible.min(MOST_BANDS));
+        let others = classes.split_off(visible.min(MAX_BANDS));
         // What lasts is drawn at the bottom, where garbage cannot shake it.
         classes.sort_by_key(|class| Reverse(class.bytes.last().copied()));
         let sum = |at| others.iter().fold(0u64, |sum, class| sum.saturating_add(class.bytes[at]));

@@ -4,7 +4,7 @@ use tenure_recording::Event;
 
 use crate::recording::replay::Run;
 
-const MOST_READINGS: usize = 8192;
+const MAX_READINGS: usize = 8192;
 
 #[derive(Default)]
 pub struct WallClock {
@@ -33,9 +33,9 @@ impl WallClock {
         if matches!(self.readings[..], [.., before, last] if last.1 - before.1 < self.spacing_ms) {
             self.readings.pop();
         }
-        if self.readings.len() == MOST_READINGS {
+        if self.readings.len() == MAX_READINGS {
             self.readings = self.readings.drain(..).step_by(2).collect();
-            self.spacing_ms = ms / MOST_READINGS as u64 * 2;
+            self.spacing_ms = ms / MAX_READINGS as u64 * 2;
         }
         self.readings.push((run.now, ms));
     }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use tenure_recording::Collection;
 
-const MOST_MARKS: usize = 1024;
+const MAX_MARKS: usize = 1024;
 
 /// The collections of one short span, at the time of its first.
 #[derive(Debug, Serialize)]
@@ -25,7 +25,7 @@ impl Collections {
     pub fn add(&mut self, time: u64, collection: Collection) {
         let is_minor = collection == Collection::Minor;
         self.append((time, is_minor.into(), (!is_minor).into()));
-        while self.spans.len() > MOST_MARKS {
+        while self.spans.len() > MAX_MARKS {
             self.shift += 1;
             std::mem::take(&mut self.spans).into_iter().for_each(|span| self.append(span));
         }

@@ -15,7 +15,7 @@ use tenure_recording::{Collection, Event};
 use super::Analysis;
 use super::lifetimes::CurveAnalysis;
 use super::memory::{MemoryAnalysis, MemoryHistory};
-use super::replay::{Death, MOST_DUMPS, Object, Run};
+use super::replay::{Death, MAX_DUMPS, Object, Run};
 use super::timeline::{Timeline, TimelineAnalysis};
 
 #[derive(Debug, Serialize)]
@@ -69,7 +69,7 @@ impl Analysis for HistoryAnalysis {
         self.clock.event(run, event);
         match event {
             Event::Census(changes) => self.classes.census(run, changes),
-            Event::Dump { ms, name } if self.dumps.len() < MOST_DUMPS => {
+            Event::Dump { ms, name } if self.dumps.len() < MAX_DUMPS => {
                 self.dumps.push(DumpMark { time_ms: *ms, name: name.clone() });
             }
             _ => {}

@@ -7,7 +7,7 @@ use tenure_recording::{Class, Event, Frame, FrameId, Origin, StackId};
 pub const RUNTIME_SITE: &str = "(runtime)";
 
 /// A stack is followed outwards only this far, or a deep profile would cost the square of its size.
-pub const DEEPEST: usize = 256;
+pub const MAX_DEPTH: usize = 256;
 
 /// A frame that is an allocation site, or the runtime itself for a stack with no such frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -137,7 +137,7 @@ impl Catalog {
     fn prefixes(&self, stack: StackId) -> impl Iterator<Item = StackId> {
         std::iter::successors(Some(stack), |stack| Some(self.stacks[stack.index()].parent))
             .take_while(|&stack| stack != StackId::EMPTY)
-            .take(DEEPEST)
+            .take(MAX_DEPTH)
     }
 
     pub fn place(&self, frame: FrameId) -> Place {

@@ -6,7 +6,7 @@ mod watching;
 
 use std::ops::Range;
 
-pub use catalog::{Catalog, DEEPEST, Place, RUNTIME_SITE, SiteId};
+pub use catalog::{Catalog, MAX_DEPTH, Place, RUNTIME_SITE, SiteId};
 pub use object::Object;
 use serde::Serialize;
 use tenure_recording::{
@@ -14,8 +14,8 @@ use tenure_recording::{
 };
 pub use watching::Watching;
 
-pub const MOST_DUMPS: usize = 1024;
-const MOST_NOTES: usize = 64;
+pub const MAX_DUMPS: usize = 1024;
+const MAX_NOTES: usize = 64;
 
 /// One report in the making. It overrides the notifications that it needs.
 #[allow(unused_variables)]
@@ -209,13 +209,13 @@ impl<A: Analysis> Consumer for Replay<A> {
                 run.agent_bytes = Some(run.agent_bytes.map_or(bytes, |least| least.min(bytes)));
             }
             Event::Pause(pause) => run.about.watching.iter_mut().for_each(|w| w.add(pause)),
-            Event::Note(note) if run.about.notes.len() < MOST_NOTES => {
+            Event::Note(note) if run.about.notes.len() < MAX_NOTES => {
                 run.about.notes.push(note.clone());
             }
             Event::End { ms, misuses } => {
                 (run.about.duration_ms, run.about.misuses) = (*ms, *misuses)
             }
-            Event::Dump { name, .. } if run.about.dumps.len() < MOST_DUMPS => {
+            Event::Dump { name, .. } if run.about.dumps.len() < MAX_DUMPS => {
                 run.about.dumps.push(name.clone());
             }
             _ => run.catalog.declare(&event),

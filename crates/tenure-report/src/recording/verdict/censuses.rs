@@ -4,8 +4,8 @@ use tenure_recording::ClassTotal;
 
 use crate::recording::entry;
 
-const MOST_KEPT: usize = 16;
-const MOST_TOTALS: usize = 1024;
+const MAX_KEPT: usize = 16;
+const MAX_TOTALS: usize = 1024;
 
 #[derive(Default)]
 pub struct Censuses {
@@ -26,14 +26,14 @@ impl Censuses {
         }
         // The last is always kept, and the others are about evenly spaced.
         if let [.., (before, _), (last, _)] = self.totals[..]
-            && last - before <= ms / MOST_TOTALS as u64
+            && last - before <= ms / MAX_TOTALS as u64
         {
             self.totals.pop();
         }
         self.totals.push((ms, self.total));
         if self.kept.last().is_none_or(|&(last, _)| ms > last + last / 8) {
             self.kept.push((ms, self.latest.clone()));
-            self.kept.drain(..self.kept.len().saturating_sub(MOST_KEPT));
+            self.kept.drain(..self.kept.len().saturating_sub(MAX_KEPT));
         }
     }
 

@@ -9,8 +9,8 @@ use crate::leaks::Verdict;
 use crate::recording::lifetimes::Curve;
 
 /// With fewer births, a run is little more than its start-up.
-const FEWEST_OBJECTS: u64 = 1000;
-const LEAST_GROWTH: u64 = 16_000;
+const MIN_OBJECTS: u64 = 1000;
+const MIN_GROWTH: u64 = 16_000;
 
 const FEW_OBJECTS: &str = "The run made too few objects to judge. Give the program more work.";
 const CUT_EARLY: &str =
@@ -21,13 +21,13 @@ pub fn judge(search: Search, curve: &Curve) -> Growth {
     let known = curve.points.iter().filter(|point| (span.start..=span.end).contains(&point.time));
     let sizes: Vec<_> = known.map(|point| point.live_bytes.unwrap_or(point.heap_bytes)).collect();
     let heap = Course(&sizes);
-    if run.newest < FEWEST_OBJECTS {
+    if run.newest < MIN_OBJECTS {
         return Growth::inconclusive(FEW_OBJECTS, sizes.last().copied());
     } else if span.end < run.now / 3 || span.end <= span.start {
         return Growth::inconclusive(CUT_EARLY, None);
     }
     let is_exact = run.coverage == Some(Coverage::All);
-    let tolerance = Tolerance { bytes: LEAST_GROWTH, per_mille: if is_exact { 5 } else { 20 } };
+    let tolerance = Tolerance { bytes: MIN_GROWTH, per_mille: if is_exact { 5 } else { 20 } };
     let least = tolerance.of(heap.latest());
     let mut sites = search.by_course(&heap);
     let by_sites: u64 = sites.iter().map(|site| site.growth_bytes).sum();

@@ -13,8 +13,8 @@ use crate::recording::Place;
 use crate::recording::allocs::SiteTally;
 use crate::recording::replay::{Run, SiteId};
 
-const MOST_SITES: usize = 32;
-const MOST_FRAMES: usize = 12;
+const MAX_SITES: usize = 32;
+const MAX_FRAMES: usize = 12;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct GrowingSite {
@@ -100,7 +100,7 @@ impl Search<'_> {
 
     pub fn by_size(self) -> Vec<GrowingSite> {
         let survivors = self.survivors();
-        let large = self.all.iter().take(MOST_SITES).filter_map(|site| {
+        let large = self.all.iter().take(MAX_SITES).filter_map(|site| {
             let late = survivors.get(&site.site)?.late_bytes();
             Some(self.describe(site, (late, site.tally.live_bytes)))
         });
@@ -147,7 +147,7 @@ impl Search<'_> {
         measured.sort_by_key(|&((growth, _), _)| Reverse(growth));
         let least = measured.first().map_or(0, |&((growth, _), _)| growth / 50);
         let large =
-            measured.into_iter().take(MOST_SITES).filter(|&((growth, _), _)| growth >= least);
+            measured.into_iter().take(MAX_SITES).filter(|&((growth, _), _)| growth >= least);
         large.map(|(sizes, site)| self.describe(site, sizes)).collect()
     }
 
@@ -158,7 +158,7 @@ impl Search<'_> {
         let is_known = site.tally.is_counted();
         let classes = self.sites.classes(site.site).filter(|_| is_known && !released);
         let is_programs = |frame: &FrameId| catalog.frames[frame.index()].origin != Origin::Runtime;
-        let frames = catalog.outwards(site.heaviest).filter(is_programs).take(MOST_FRAMES);
+        let frames = catalog.outwards(site.heaviest).filter(is_programs).take(MAX_FRAMES);
         GrowingSite {
             place: live.row.place,
             user_frame: live.row.user_frame,

@@ -8,9 +8,9 @@ use super::course::largest_fall;
 use crate::recording::series::Series;
 
 /// With fewer samples than this between two looks, their times say too little.
-const FEWEST_SAMPLES: f64 = 8.0;
+const MIN_SAMPLES: f64 = 8.0;
 /// A runtime may drop up to this much of its own, once, such as the code that it needed to start.
-pub const MOST_SHED: u64 = 1_000_000;
+pub const MAX_SHED: u64 = 1_000_000;
 pub const TOLERANCE: Tolerance = Tolerance { bytes: 300_000, per_mille: 2 };
 
 /// The sampled objects that lived through a major collection.
@@ -73,7 +73,7 @@ impl Looks<'_> {
         };
         // An early fall may be the end of start-up, unless a later one is much like it.
         let (early, later) = (fall_since(1), fall_since(2));
-        let swing = if later > MOST_SHED && later >= early / 2 { early } else { later };
+        let swing = if later > MAX_SHED && later >= early / 2 { early } else { later };
         let late = latest.saturating_sub(start);
         let first = middle.saturating_sub(start).min(late);
         Movement {
@@ -122,7 +122,7 @@ impl Looks<'_> {
         if steps.len() < 2 || inner < self.span.sixth(2).midpoint(self.span.sixth(3)) {
             return None;
         }
-        let shedding = steps.iter().position(|step| (-(MOST_SHED as f64)..0.0).contains(&step.0));
+        let shedding = steps.iter().position(|step| (-(MAX_SHED as f64)..0.0).contains(&step.0));
         shedding.filter(|_| steps.len() > 3).map(|at| steps.remove(at));
         let mut rises: Vec<_> =
             steps.iter().map(|&(rise, time)| rise * third as f64 / time as f64).collect();
@@ -143,7 +143,7 @@ impl Looks<'_> {
         let is_late = |point: &(u64, u64)| (self.span.sixth(3)..self.span.end).contains(&point.0);
         let is_warm = self.points[0].0 < self.span.sixth(4) && self.points.iter().any(is_late);
         let latest = self.points[self.points.len() - 1].1;
-        TOLERANCE.of(latest).max(if is_warm { 0 } else { MOST_SHED })
+        TOLERANCE.of(latest).max(if is_warm { 0 } else { MAX_SHED })
     }
 
     /// Whether the size stood still over the last looks, and nothing shows since when.
@@ -176,7 +176,7 @@ impl Looks<'_> {
         };
         let between = |series: &Series<512>, to| series.at(to) as f64 - series.at(from) as f64;
         let rise = size as f64 - earlier as f64;
-        let sampled = self.turnover.filter(|all| between(&all.born_samples, to) >= FEWEST_SAMPLES);
+        let sampled = self.turnover.filter(|all| between(&all.born_samples, to) >= MIN_SAMPLES);
         let elapsed = (time.saturating_sub(from) as f64 / (to - from).max(1) as f64).min(1.0);
         let so_far = match sampled {
             Some(all) if rise > 0.0 => {

@@ -8,9 +8,9 @@ use super::course::largest_fall;
 use super::looks::{Looks, Span, Turnover};
 use crate::recording::memory::{MemoryHistory, Sizes};
 
-const LEAST_OWNED_GROWTH: u64 = 300_000;
+const MIN_OWNED_GROWTH: u64 = 300_000;
 /// Memory that no object owns is measured roughly, and allocators take it in large pieces.
-const LEAST_UNOWNED_GROWTH: u64 = 4_000_000;
+const MIN_UNOWNED_GROWTH: u64 = 4_000_000;
 /// The last two thirds of a run are judged in this many windows.
 const WINDOWS: u64 = 8;
 /// In a shorter run, a heap may still be finding its size.
@@ -62,7 +62,7 @@ pub fn growing(
         let moved =
             (!points.is_empty()).then(|| Looks { points: &points, span, turnover }.movement())?;
         let growth_bytes = match pool.owned {
-            true => Some(moved.rise()).filter(|&rise| rise >= LEAST_OWNED_GROWTH),
+            true => Some(moved.rise()).filter(|&rise| rise >= MIN_OWNED_GROWTH),
             false => creep(memory, at, span).filter(|&growth| moved.rise() >= growth / 2),
         }?;
         let (name, owned) = (pool.name.clone(), pool.owned);
@@ -87,7 +87,7 @@ fn creep(memory: &MemoryHistory, pool: usize, span: Span) -> Option<u64> {
     let is_settled = span.end >= SETTLED_MS;
     let left = if is_settled { 0 } else { left_by_heap(memory, pool, times[3]..=times[7]) };
     let own = late.saturating_sub(left);
-    (own >= LEAST_UNOWNED_GROWTH.max(floors[7] / 16) && lulls <= 1).then_some(late)
+    (own >= MIN_UNOWNED_GROWTH.max(floors[7] / 16) && lulls <= 1).then_some(late)
 }
 
 /// What the pool gained just as the heap shrank. V8 and `malloc` keep freed pages for later, and

@@ -1,9 +1,9 @@
 //! The ways in which growth shows in a few looks at a heap, and in its samples.
 
 use super::growing::{GrowingSite, Survivors};
-use super::looks::{Looks, MOST_SHED, Movement, Turnover};
+use super::looks::{Looks, MAX_SHED, Movement, Turnover};
 
-const FEWEST_SAMPLES: u64 = 8;
+const MIN_SAMPLES: u64 = 8;
 
 pub struct Signs<'a> {
     pub looks: &'a Looks<'a>,
@@ -25,12 +25,12 @@ impl Signs<'_> {
     /// The rise in the last third, if the looks alone show an even one, as of a queue that falls
     /// behind or a leak beside a cache.
     pub fn even_rise(&self) -> Option<u64> {
-        let rise = self.looks.even_rise().filter(|_| self.all.swing <= MOST_SHED)?;
+        let rise = self.looks.even_rise().filter(|_| self.all.swing <= MAX_SHED)?;
         // Looks may happen to fall ever later in a program's batches, but those leave nothing old.
         let old = self.sum(|left| left.bytes[1..4].iter().sum());
         let lasts = old >= rise / 3 || self.died().is_none_or(|died| died < rise);
         let [earlier, later] = [self.sum(|left| left.samples[4]), self.sum(|left| left.samples[5])];
-        let has_stopped = earlier >= 2 * FEWEST_SAMPLES && later < earlier / 8;
+        let has_stopped = earlier >= 2 * MIN_SAMPLES && later < earlier / 8;
         (lasts && !has_stopped && rise >= self.looks.least_growth().max(self.all.latest / 50))
             .then_some(rise)
     }
@@ -49,7 +49,7 @@ impl Signs<'_> {
         let per_sample = self.sum(|left| left.bytes.iter().sum()) / samples.max(1);
         let lasting = self.sum(|left| if left.turns_over { 0 } else { left.bytes[4] });
         let first_half = self.all.late[0].saturating_sub(self.owned);
-        let has_gone = first_half >= FEWEST_SAMPLES * per_sample && lasting < first_half / 5;
+        let has_gone = first_half >= MIN_SAMPLES * per_sample && lasting < first_half / 5;
         // A rise too small for that test would still have left a few samples over the whole run.
         let rise = self.all.rise().saturating_sub(self.owned);
         let left_nothing = rise >= 2 * per_sample
@@ -73,7 +73,7 @@ impl Signs<'_> {
         let is_even = |site: &&GrowingSite| {
             let late = &site.survivors.samples[2..];
             let total = late.iter().sum::<u64>();
-            2 * total >= 3 * FEWEST_SAMPLES
+            2 * total >= 3 * MIN_SAMPLES
                 && late.iter().all(|&samples| samples >= (total / 16).max(1))
                 && site.growth_bytes >= site.survivors.late_bytes() / 3 * 2
         };

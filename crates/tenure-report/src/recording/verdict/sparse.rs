@@ -1,7 +1,7 @@
 //! The verdict on a heap whose live size was seen only now and then.
 
 use super::growing::{GrowingSite, Search};
-use super::looks::{Looks, MOST_SHED, Span, TOLERANCE, Turnover};
+use super::looks::{Looks, MAX_SHED, Span, TOLERANCE, Turnover};
 use super::signs::Signs;
 use super::{Growth, pools};
 use crate::leaks::Verdict;
@@ -9,7 +9,7 @@ use crate::recording::memory::MemoryHistory;
 
 /// Collections this close together see one state.
 const ONE_MOMENT_MS: u64 = 60;
-const SHORTEST_RUN_MS: u64 = 300;
+const MIN_RUN_MS: u64 = 300;
 
 const TOO_SHORT: &str =
     "The run was too short to judge. Keep the program at work for a few seconds.";
@@ -27,7 +27,7 @@ pub fn judge(
     turnover: Option<&Turnover>,
 ) -> Growth {
     let whole = search.span;
-    if whole.end < whole.start + SHORTEST_RUN_MS {
+    if whole.end < whole.start + MIN_RUN_MS {
         return Growth::inconclusive(TOO_SHORT, points.last().map(|point| point.1));
     }
     let mut points = distinct(points, whole);
@@ -51,7 +51,7 @@ pub fn judge(
     let added =
         latest.saturating_sub(points[0].1 + owned().map(|pool| pool.held_bytes).sum::<u64>());
     let sampled: u64 = search.all.iter().map(|site| site.tally.live_bytes).sum();
-    let turnover = turnover.filter(|_| sampled >= added.saturating_sub(MOST_SHED) / 8);
+    let turnover = turnover.filter(|_| sampled >= added.saturating_sub(MAX_SHED) / 8);
     let looks = Looks { points: &points, span, turnover };
     let all = looks.movement();
     let least = looks.least_growth();
@@ -109,7 +109,7 @@ fn distinct(mut points: Vec<(u64, u64)>, span: Span) -> Vec<(u64, u64)> {
     // The least of such a run has the least garbage.
     points.dedup_by(|later, earlier| {
         let is_let_go =
-            later.0 + ONE_MOMENT_MS >= span.end && later.1 + 2 * MOST_SHED < earlier.1 / 2;
+            later.0 + ONE_MOMENT_MS >= span.end && later.1 + 2 * MAX_SHED < earlier.1 / 2;
         let is_same = later.0 - earlier.0 <= ONE_MOMENT_MS.min(span.end / 20) && !is_let_go;
         *earlier = if is_same { (earlier.0, earlier.1.min(later.1)) } else { *earlier };
         is_same
@@ -186,8 +186,8 @@ fn may_have_grown_unseen(
     let floors = [4, 5].map(|sixth| least_in(memory, span, sixth));
     let expected =
         |at: u64| held + rise.saturating_mul(at.saturating_sub(time)) / (time - start).max(1) / 2;
-    let kept_pace = matches!(floors, [Some(late), Some(last)] if late + MOST_SHED < last && last >= expected(span.sixth(5)));
-    time >= span.sixth(2) && rise > MOST_SHED && left < held / 5 * 4 && only_gathered && kept_pace
+    let kept_pace = matches!(floors, [Some(late), Some(last)] if late + MAX_SHED < last && last >= expected(span.sixth(5)));
+    time >= span.sixth(2) && rise > MAX_SHED && left < held / 5 * 4 && only_gathered && kept_pace
 }
 
 /// Whether the last look came after the program had let go of what it had gathered until then.

@@ -28,7 +28,7 @@ function inspectable(to: Params, ...children: Child[]): HTMLElement {
 }
 
 const JAVA_CLASS = /^((?:[a-z]\w*\.)+)([A-Z][\w$[\]/]*)$/;
-const LONGEST_NAME = 32;
+const MAX_NAME_LENGTH = 32;
 
 /** A Java class, with its package last, so that a narrow column cuts that. */
 export function className(name: string): HTMLElement {
@@ -44,7 +44,7 @@ export function unqualified(name: string): string {
 export function brief(name: string): string {
   const whole = unqualified(name);
   const inner = /^[A-Z][\w$]*\w(\$[A-Z]\w+(\[])*)$/.exec(whole)?.[1];
-  return inner && whole.length > LONGEST_NAME ? `…${inner}` : whole;
+  return inner && whole.length > MAX_NAME_LENGTH ? `…${inner}` : whole;
 }
 
 /** A group of roots has a name, and a class that says nothing. */

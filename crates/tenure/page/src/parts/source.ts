@@ -10,7 +10,7 @@ import { pane } from './pane';
 import { highlighted } from './syntax';
 
 /** A line that wraps goes on under its own start, unless that leaves it no room. */
-const DEEPEST_HANGING = 16;
+const MAX_HANGING_DEPTH = 16;
 const NO_ROOT = 'To see the lines here, add `--source-root DIR` with the folder of the program.';
 
 type Site = Place & { user_frame?: Place | null };
@@ -50,7 +50,7 @@ async function excerpt(
       { 'aria-current': first_line + at === line },
       h('span', 'number', String(first_line + at)),
       styled(h('code', { title: text.trim() }, highlighted(text.slice(indent), path)), {
-        '--indent': `${Math.min(text.search(/\S/) - indent, DEEPEST_HANGING)}ch`,
+        '--indent': `${Math.min(text.search(/\S/) - indent, MAX_HANGING_DEPTH)}ch`,
       })
     );
   const caption = isNamed && h('figcaption', 'clip', path);

@@ -41,8 +41,8 @@ interface Row {
 const PAGE_SIZE = 50;
 /** Under a row that is open, few enough to leave its pager and its siblings in sight. */
 const INNER_PAGE_SIZE = 15;
-const DEEPEST_OPENED = 8;
-const DEEPEST_INDENT = 20;
+const MAX_OPENED_DEPTH = 8;
+const MAX_INDENT_DEPTH = 20;
 
 class Table<R> extends Routed {
   readonly #columns: Column<R>[];
@@ -100,7 +100,7 @@ class Table<R> extends Routed {
     this.#replaceUnder(parent, made);
     if (!parent) this.closest('.listing .card')?.scrollTo(0, 0);
     const [[first], [element]] = [rows, made];
-    if (first && element && offset === 0 && depth < DEEPEST_OPENED && this.options.opens?.(first)) {
+    if (first && element && offset === 0 && depth < MAX_OPENED_DEPTH && this.options.opens?.(first)) {
       this.#rows.get(element)?.toggle?.(true);
     }
     return total;
@@ -164,7 +164,7 @@ class Table<R> extends Routed {
   }
 
   #indented(element: HTMLElement, depth: number): HTMLElement {
-    return styled(element, { '--depth': String(Math.min(depth, DEEPEST_INDENT)) });
+    return styled(element, { '--depth': String(Math.min(depth, MAX_INDENT_DEPTH)) });
   }
 
   #depth(row: Element | null): number {

@@ -14,7 +14,7 @@ use crate::text::printable;
 use crate::text::units::{bytes, counted};
 
 /// A short run shows nothing.
-const PATIENCE: Duration = Duration::from_millis(500);
+const DELAY: Duration = Duration::from_millis(500);
 const SAVE: &str = "\x1b7";
 const RESTORE: &str = "\x1b8";
 
@@ -28,7 +28,7 @@ impl Status {
     pub fn new(quiet: bool) -> Self {
         let capable = std::env::var_os("TERM").is_some_and(|name| name != "dumb");
         let shown = !quiet && capable && io::stderr().is_terminal();
-        Self { shown_from: shown.then(|| Instant::now() + PATIENCE), drawn: Mutex::default() }
+        Self { shown_from: shown.then(|| Instant::now() + DELAY), drawn: Mutex::default() }
     }
 }
 

@@ -9,10 +9,10 @@ use std::time::{Duration, Instant};
 use super::refusal::Refusal;
 
 /// Browsers send along the cookies of every other program on localhost.
-const LONGEST_HEAD: usize = 64 << 10;
-const MOST_HEADERS: usize = 100;
-const MOST_CONNECTIONS: usize = 128;
-const PATIENCE: Duration = Duration::from_secs(30);
+const MAX_HEAD_LENGTH: usize = 64 << 10;
+const MAX_HEADERS: usize = 100;
+const MAX_CONNECTIONS: usize = 128;
+const TIMEOUT: Duration = Duration::from_secs(30);
 
 const COMMON_HEADERS: &str = "Connection: close\r\nCache-Control: no-store\r\n\
     Referrer-Policy: no-referrer\r\nX-Content-Type-Options: nosniff\r\n\
@@ -74,7 +74,7 @@ pub fn serve(listener: &TcpListener, respond: Handler) -> ! {
     let open = &AtomicUsize::new(0);
     std::thread::scope(|scope| {
         loop {
-            let accepted = (open.load(Relaxed) < MOST_CONNECTIONS).then(|| listener.accept());
+            let accepted = (open.load(Relaxed) < MAX_CONNECTIONS).then(|| listener.accept());
             let Some(Ok((stream, _))) = accepted else {
                 std::thread::sleep(Duration::from_millis(10));
                 continue;
@@ -94,7 +94,7 @@ pub fn serve(listener: &TcpListener, respond: Handler) -> ! {
 
 fn converse(mut stream: TcpStream, respond: Handler) -> io::Result<()> {
     stream.set_nodelay(true)?;
-    stream.set_write_timeout(Some(PATIENCE))?;
+    stream.set_write_timeout(Some(TIMEOUT))?;
     let Response { status, headers, body } = hear(&mut stream, respond)?;
     let length = body.len();
     let head = format!("HTTP/1.1 {status}\r\n{COMMON_HEADERS}{headers}Content-Length: {length}");
@@ -102,19 +102,19 @@ fn converse(mut stream: TcpStream, respond: Handler) -> io::Result<()> {
     // Closing with input unread would reset the connection, and could lose the response.
     stream.shutdown(Shutdown::Write)?;
     stream.set_read_timeout(Some(Duration::from_secs(1)))?;
-    stream.read(&mut [0; LONGEST_HEAD]).map(drop)
+    stream.read(&mut [0; MAX_HEAD_LENGTH]).map(drop)
 }
 
 fn hear(stream: &mut TcpStream, respond: Handler) -> io::Result<Response> {
-    let (mut head, mut length) = (vec![0; LONGEST_HEAD], 0);
-    let deadline = Instant::now() + PATIENCE;
-    while length < LONGEST_HEAD {
+    let (mut head, mut length) = (vec![0; MAX_HEAD_LENGTH], 0);
+    let deadline = Instant::now() + TIMEOUT;
+    while length < MAX_HEAD_LENGTH {
         stream.set_read_timeout(Some(deadline.saturating_duration_since(Instant::now())))?;
         length += match stream.read(&mut head[length..])? {
             0 => return Err(io::ErrorKind::UnexpectedEof.into()),
             more => more,
         };
-        let mut headers = [httparse::EMPTY_HEADER; MOST_HEADERS];
+        let mut headers = [httparse::EMPTY_HEADER; MAX_HEADERS];
         let mut parsed = httparse::Request::new(&mut headers);
         match parsed.parse(&head[..length]) {
             Err(error) => return Ok(Refusal::bad_request(error).into()),

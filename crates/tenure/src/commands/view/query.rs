@@ -11,7 +11,7 @@ use tenure_report::{Page, Selection};
 use super::refusal::{Answer, Refusal};
 
 /// A browser has no use for more in one answer.
-const MOST_ROWS: usize = 10_000;
+const MAX_ROWS: usize = 10_000;
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -38,8 +38,8 @@ impl Query {
     /// `rows` applies if no limit was given.
     pub fn page(&self, rows: usize) -> Answer<Page> {
         match self.limit.unwrap_or(rows) {
-            limit @ 1..=MOST_ROWS => Ok(Page { offset: self.offset, limit }),
-            _ => Err(Refusal::bad_request(format!("`limit` must be from 1 to {MOST_ROWS}"))),
+            limit @ 1..=MAX_ROWS => Ok(Page { offset: self.offset, limit }),
+            _ => Err(Refusal::bad_request(format!("`limit` must be from 1 to {MAX_ROWS}"))),
         }
     }
 

@@ -17,9 +17,9 @@ use crate::error::{Error, Result};
 use crate::source::Source;
 
 const LINES_AROUND: u32 = 5;
-const LONGEST_LINE: usize = 300;
-const LONGEST_FILE: u64 = 64 << 20;
-const MOST_LISTED: usize = 200_000;
+const MAX_LINE_LENGTH: usize = 300;
+const MAX_FILE_BYTES: u64 = 64 << 20;
+const MAX_LISTED: usize = 200_000;
 
 #[derive(Serialize)]
 pub struct Excerpt {
@@ -46,7 +46,7 @@ impl SourceRoot {
         let mut bytes = Vec::new();
         let read = fs::File::open(&path).and_then(|file| {
             let mut text =
-                DecodeReaderBytesBuilder::new().strip_bom(true).build(file.take(LONGEST_FILE));
+                DecodeReaderBytesBuilder::new().strip_bom(true).build(file.take(MAX_FILE_BYTES));
             text.read_to_end(&mut bytes)
         });
         read.map_err(|error| format!("cannot read {name}: {error}"))?;
@@ -57,7 +57,7 @@ impl SourceRoot {
             (1..=line.saturating_add(LINES_AROUND)).zip(text.split_terminator(['\n', '\r']));
         let lines = numbered.filter(|&(number, _)| number >= first_line);
         let lines: Vec<_> =
-            lines.map(|(_, text)| text.chars().take(LONGEST_LINE).collect()).collect();
+            lines.map(|(_, text)| text.chars().take(MAX_LINE_LENGTH).collect()).collect();
         if line.checked_sub(first_line).is_none_or(|row| row as usize >= lines.len()) {
             return Err(format!(
                 "{name} has no line {line}, so it has changed since the recording"
@@ -107,7 +107,7 @@ impl SourceRoot {
 /// The shallowest files, without hidden and installed ones.
 fn list(root: &Path) -> Vec<PathBuf> {
     let (mut files, mut folders) = (Vec::new(), VecDeque::from([root.to_owned()]));
-    while let Some(folder) = folders.pop_front().filter(|_| files.len() < MOST_LISTED) {
+    while let Some(folder) = folders.pop_front().filter(|_| files.len() < MAX_LISTED) {
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
             let name = entry.file_name();
             match entry.file_type() {

@@ -10,8 +10,8 @@ use crate::text::table::Column::{Left, Right};
 use crate::text::table::Table;
 use crate::text::units::{bytes, count, counted, percent};
 
-const LONGEST_TEXT: usize = 60;
-const MOST_COLLECTIONS: usize = 3;
+const MAX_TEXT_LENGTH: usize = 60;
+const MAX_COLLECTIONS: usize = 3;
 
 pub fn strings(report: &StringsReport, filter: Option<&Regex>) -> String {
     let noun = if report.searched { "matching string" } else { "live string" };
@@ -57,9 +57,9 @@ pub fn strings(report: &StringsReport, filter: Option<&Regex>) -> String {
 fn excerpt(row: &StringRow, filter: Option<&Regex>) -> String {
     let found = filter.and_then(|filter| filter.find(&row.text));
     let before = found.map_or(0, |found| row.text[..found.start()].chars().count());
-    let skipped = if before > LONGEST_TEXT / 2 { before - LONGEST_TEXT / 4 } else { 0 };
+    let skipped = if before > MAX_TEXT_LENGTH / 2 { before - MAX_TEXT_LENGTH / 4 } else { 0 };
     let mut characters = row.text.chars().skip(skipped);
-    let shown: String = characters.by_ref().take(LONGEST_TEXT).collect();
+    let shown: String = characters.by_ref().take(MAX_TEXT_LENGTH).collect();
     let dots = |is_cut| if is_cut { "…" } else { "" };
     let (start, end) = (skipped + row.offset > 0, row.truncated || characters.next().is_some());
     format!("\"{}{shown}{}\"", dots(start), dots(end))
@@ -101,7 +101,7 @@ fn waste(rows: &[CollectionRow], heap_bytes: u64) -> String {
         [Right("Wasted"), Right("Empty"), Right("Under ¼ full"), Left("Class"), Left("Held by")];
     let (mut table, mut is_notable) = (Table::new(&columns), false);
     for row in
-        rows.iter().take(MOST_COLLECTIONS).filter(|row| row.wasted_bytes >= heap_bytes / NOTABLE)
+        rows.iter().take(MAX_COLLECTIONS).filter(|row| row.wasted_bytes >= heap_bytes / NOTABLE)
     {
         let (empty, mostly) = (count(row.empty), count(row.mostly_empty));
         table.row([bytes(row.wasted_bytes), empty, mostly, row.class.clone(), owner(&row.holders)]);

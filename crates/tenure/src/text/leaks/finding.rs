@@ -10,7 +10,7 @@ use crate::text::recording::{file, place};
 use crate::text::units::{bytes, counted, percent};
 
 /// Holders past these are named, but their paths are left to the JSON.
-const MOST_PATHS: usize = 3;
+const MAX_PATHS: usize = 3;
 const CALLERS: usize = 2;
 
 /// "41,200 Session objects (43 MB) are kept by bus.listeners and grow by 3 MB a minute; …".
@@ -109,7 +109,7 @@ pub fn finding(leak: &Leak, live_bytes: u64, sites: &[GrowingSite]) -> String {
         text += &format!("  {:>7}  outside the heap, estimated\n", bytes(leak.outside_bytes));
     }
     text += &contents(&leak.retains);
-    for holding in leak.holdings().take(MOST_PATHS) {
+    for holding in leak.holdings().take(MAX_PATHS) {
         text += &format!("\n{}", steps(&holding.steps, leak.count > Some(1)));
     }
     text + &format!("  Fingerprint: {}\n", leak.fingerprint)

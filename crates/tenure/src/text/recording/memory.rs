@@ -10,8 +10,8 @@ use crate::text::units::{bytes, count, counted, duration};
 use crate::text::{chart, printable};
 
 /// A pool that never reaches this is not worth a line.
-const LEAST_POOL: u64 = 4_000_000;
-const MOST_HEAPS: usize = 10;
+const MIN_POOL: u64 = 4_000_000;
+const MAX_HEAPS: usize = 10;
 
 /// A line for each size, each on its own scale.
 pub fn sizes(history: &MemoryHistory, about: &About) -> String {
@@ -26,7 +26,7 @@ pub fn sizes(history: &MemoryHistory, about: &About) -> String {
         let line = of(&history.sizes, &|point| point.outside_bytes[index]);
         let (least, most) = (line.iter().map(|p| p.1).min(), line.iter().map(|p| p.1).max());
         // A rough pool is of interest only where it changes a lot.
-        let bar = if pool.owned { LEAST_POOL } else { least.unwrap_or(0) + 8 * LEAST_POOL };
+        let bar = if pool.owned { MIN_POOL } else { least.unwrap_or(0) + 8 * MIN_POOL };
         lines.extend((most >= Some(bar)).then_some((&*pool.name, line)));
     }
     lines.push(("process", of(&history.sizes, &|point| point.resident_bytes)));
@@ -81,7 +81,7 @@ pub fn heaps(heaps: &[(String, &HeapSummary)]) -> String {
         Right("Process"),
         Left("Recording"),
     ]);
-    for (file, heap) in heaps.iter().take(MOST_HEAPS) {
+    for (file, heap) in heaps.iter().take(MAX_HEAPS) {
         let process = heap.recording.watching.as_ref().map(|watching| watching.process.to_string());
         table.row([
             bytes(heap.peak_bytes),
@@ -92,7 +92,7 @@ pub fn heaps(heaps: &[(String, &HeapSummary)]) -> String {
             file.clone(),
         ]);
     }
-    let table = table.render(heaps.len().saturating_sub(MOST_HEAPS));
+    let table = table.render(heaps.len().saturating_sub(MAX_HEAPS));
     format!(
         "{}. The report above is of the first, and the others follow by live size.\n{table}",
         counted(heaps.len() as u64, "heap")

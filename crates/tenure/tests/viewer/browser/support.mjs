@@ -13,8 +13,8 @@ export const folder = mkdtempSync(join(tmpdir(), 'tenure-'));
 const { chromium } = createRequire(`${TOOLS}/page/`)('playwright-core');
 const executablePath = execFileSync('sh', ['-c', 'command -v chromium']).toString().trim();
 // Nothing waits for a time, so these limits only end a test that has failed.
-const PATIENCE = 120_000;
-const browser = await chromium.launch({ executablePath, timeout: PATIENCE });
+const TIMEOUT = 120_000;
+const browser = await chromium.launch({ executablePath, timeout: TIMEOUT });
 const servers = [];
 
 after(async () => {
@@ -50,7 +50,7 @@ export async function visit(address, steps, options = {}) {
   const context = await browser.newContext({ viewport: { width: 1366, height: 768 }, ...options });
   const page = await context.newPage();
   const faults = [];
-  page.setDefaultTimeout(PATIENCE);
+  page.setDefaultTimeout(TIMEOUT);
   page.on('pageerror', (error) => faults.push(error.stack));
   page.on(
     'console',
