@@ -53,7 +53,7 @@ mod stacks;
 mod stats;
 
 pub use addresses::{AddressMap, Walk};
-pub use dump::{DumpError, DumpEvent, DumpFormat, DumpOn, DumpOnError, EdgeName, HeapWalk};
+pub use dump::{DumpError, DumpFormat, DumpOn, DumpOnError, EdgeName, HeapWalk};
 pub use merlin::{Death, Marking, Precision};
 pub use objects::Handle;
 pub use options::{Level, Options};
@@ -66,5 +66,5 @@ pub use replay::Replayer;
 pub use sink::{Folder, Sink, SinkFile};
 pub use stats::{Push, StatsConsumer};
 pub use tenure_recording::{
-    Class, ClassId, Collection, Frame, FrameId, IntervalUpdate, Origin, Space, StackId,
+    Class, ClassId, Collection, DumpEvent, Frame, FrameId, IntervalUpdate, Origin, Space, StackId,
 };

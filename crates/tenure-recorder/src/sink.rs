@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use tenure_recording::files;
 use tenure_system::PartFile;
 
 /// A place for a recording and its dumps. A VM may supply its own.
@@ -72,8 +73,8 @@ impl Sink for Folder {
             return Err(io::Error::new(io::ErrorKind::AlreadyExists, format!("{name} exists")));
         }
         // A recording is of use while it grows, and after a crash.
-        if !name.ends_with(".tenure") {
-            let part = PartFile::create(self.0.join(format!(".{name}.part")))?;
+        if !files::is_recording(name) {
+            let part = PartFile::create(self.0.join(files::part_name(name)))?;
             return Ok(Box::new(FolderFile::Dump(part, last)));
         }
         let mut options = File::options();

@@ -6,8 +6,11 @@
 
 mod chunk;
 mod codec;
+mod dump_event;
 mod error;
 mod event;
+#[doc(hidden)]
+pub mod files;
 mod id_map;
 mod model;
 mod reader;
@@ -15,6 +18,7 @@ mod trace;
 mod watched;
 mod writer;
 
+pub use dump_event::DumpEvent;
 pub use model::{
     Class, ClassId, Collection, Frame, FrameId, IntervalUpdate, Origin, Space, StackId,
 };
@@ -30,7 +34,7 @@ pub use {
     trace::TraceEvent,
     watched::{
         LAST_MEASUREMENT_FAILED, Memory, NO_LAST_MEASUREMENT, PROGRAM_GONE, Pause, Pool, Purpose,
-        UNRECORDED_FILE, Watched,
+        Watched,
     },
     writer::Writer,
 };

@@ -1,8 +1,6 @@
 //! What only a recording of another process holds. Its clock leaves out our own pauses.
 #![allow(missing_docs)]
 
-/// Beside the recordings, if any process could not be recorded: a line of JSON for each.
-pub const UNRECORDED_FILE: &str = "unrecorded.jsonl";
 /// A note that begins with either says that the heap was not measured at its end, and then why.
 pub const NO_LAST_MEASUREMENT: &str = "The figures are those of the last look: ";
 pub const LAST_MEASUREMENT_FAILED: &str = "The last look failed: ";

@@ -23,7 +23,7 @@ mod wire;
 pub use {
     dart::guard_dart,
     error::Error,
-    session::{Outcome, Session, die_of, name_for},
+    session::{Outcome, Session, die_of},
     settings::{HeapStatus, Observer, Settings},
     unrecorded::{Scanner, Unrecorded, UnrecordedList},
 };

@@ -9,6 +9,8 @@ use std::sync::Arc;
 use std::sync::mpsc::Sender;
 use std::thread;
 
+use tenure_recording::files;
+
 use crate::claims::Claims;
 use crate::error::{Error, Result};
 use crate::node::Notes;
@@ -50,11 +52,11 @@ impl Venue {
         let private = |path: &Path| DirBuilder::new().mode(0o700).create(path);
         private(&agents.path().join(SOCKETS)).map_err(failed(&parent))?;
         fs::set_permissions(&agents, Permissions::from_mode(0o755)).map_err(failed(&parent))?;
-        let scratch = output.join(format!(".scratch-{}", std::process::id()));
+        let scratch = output.join(files::scratch_name(std::process::id()));
         private(&scratch).map_err(failed(output))?;
         if !settings.dump_on.has(tenure_recorder::DumpEvent::Signal) {
             // For `tenure dump`, whose signal we would pass on.
-            fs::write(scratch.join("no-signal"), "").map_err(failed(output))?;
+            fs::write(scratch.join(files::NO_SIGNAL), "").map_err(failed(output))?;
         }
         let (agents, claims) = (agents.keep(), Claims::default());
         Ok(Self { settings: settings.into(), observer, scratch, agents, claims, happenings })

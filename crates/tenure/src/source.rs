@@ -14,7 +14,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-pub use dump::{Heap, dumps_beside, is_dump_on_event, is_snapshot, rough_size};
+pub use dump::{Heap, is_snapshot, rough_size};
 pub use heaps::{ranked, recording_of_process};
 pub use naming::by_names_and_times;
 use pipeline::{Pipe, pipelined};
@@ -25,6 +25,7 @@ use tenure_formats::{Dump, History, Options, Shareable, Stream};
 use tenure_heap::Workspace;
 use tenure_recorder::Replayer;
 use tenure_recording::Consumer;
+use tenure_recording::files::recordings;
 use tenure_report::recording::{Analysis, Replay};
 pub use unmeasured::{unmeasured, unrecorded};
 
@@ -32,8 +33,6 @@ use crate::cli::dump::Reading;
 use crate::error::{Error, Result};
 use crate::output;
 use crate::progress::Bar;
-
-pub const RECORDING_EXTENSION: &str = "tenure";
 
 /// What a command takes from a recording's folder.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -216,12 +215,4 @@ pub fn recording_in(source: &Path) -> Result<PathBuf> {
 /// Whether it is a folder with a recording in it.
 pub fn is_recorded_folder(source: &Path) -> bool {
     recordings(source).is_ok_and(|found| !found.is_empty())
-}
-
-pub fn recordings(folder: &Path) -> io::Result<Vec<PathBuf>> {
-    let mut paths =
-        fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
-    paths.retain(|path| path.extension() == Some(RECORDING_EXTENSION.as_ref()) && !path.is_dir());
-    paths.sort();
-    Ok(paths)
 }

@@ -1,60 +1,10 @@
-//! The events on which the heap can be dumped, and the list that chooses among them.
+//! The list that chooses the events on which the heap is dumped.
 
 use std::str::FromStr;
 
 use bytesize::ByteSize;
+use tenure_recording::DumpEvent;
 use tenure_system::Process;
-
-/// A reason to dump the heap.
-///
-/// The VM raises the first five itself. The rest come from
-/// [`Recorder::dump_due`](crate::Recorder::dump_due).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum DumpEvent {
-    /// The program is about to start.
-    Start,
-    /// The program is ending.
-    Exit,
-    /// An allocation has failed, for the first time.
-    OutOfMemory,
-    /// Another process has asked.
-    Signal,
-    /// The program has asked. This is always wanted.
-    Request,
-    /// The live heap has doubled again.
-    Peak,
-    /// A major collection has ended.
-    Collection,
-    /// The heap has reached a size.
-    Size,
-    /// The process has reached a size.
-    Resident,
-    /// Some time has passed.
-    Every,
-}
-
-impl DumpEvent {
-    #[doc(hidden)]
-    pub const ALL: [Self; 10] = {
-        use DumpEvent::*;
-        [Start, Exit, OutOfMemory, Signal, Request, Peak, Collection, Size, Resident, Every]
-    };
-
-    /// As in a list of events, and in a dump's name.
-    pub fn name(self) -> &'static str {
-        ["start", "exit", "oom", "signal", "request", "peak", "gc", "size", "rss", "every"]
-            [self as usize]
-    }
-
-    pub(super) fn repeats(self) -> bool {
-        matches!(self, Self::Signal | Self::Request | Self::Peak) || self.is_periodic()
-    }
-
-    pub(super) fn is_periodic(self) -> bool {
-        matches!(self, Self::Collection | Self::Every)
-    }
-}
 
 /// When to dump the heap, parsed from a list such as `start,gc:10,size:500MB`.
 ///
@@ -124,7 +74,7 @@ impl FromStr for DumpOn {
 fn parse_word(word: &str) -> Result<(DumpEvent, u64), &'static str> {
     let (name, value) =
         word.split_once(':').map_or((word, None), |(name, value)| (name, Some(value)));
-    let event = DumpEvent::ALL.into_iter().find(|&e| e.name() == name && e != DumpEvent::Request);
+    let event = DumpEvent::named(name).filter(|&event| event != DumpEvent::Request);
     let event = event.ok_or(
         "is not an event. Choose from start, exit, oom, peak, gc[:N], size:BYTES, \
          rss:BYTES|PERCENT, every:TIME and signal, or none alone",

@@ -2,7 +2,8 @@
 
 use std::collections::VecDeque;
 
-use super::DumpEvent;
+use tenure_recording::{DumpEvent, files};
+
 use crate::Sink;
 
 const PEAKS_KEPT: usize = 2;
@@ -23,8 +24,7 @@ impl Ledger {
     }
 
     pub fn next_name(&self, event: DumpEvent, extension: &str) -> String {
-        let number = event.repeats().then(|| format!("-{}", self.written[event as usize] + 1));
-        format!("{}-{}{}.{extension}", self.name, event.name(), number.unwrap_or_default())
+        files::dump_name(&self.name, event, self.written[event as usize] + 1, extension)
     }
 
     pub fn room(&self, event: DumpEvent) -> u64 {

@@ -10,8 +10,9 @@ mod walk;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufWriter, Write};
 
-pub use events::{DumpEvent, DumpOn, DumpOnError};
+pub use events::{DumpOn, DumpOnError};
 use ledger::Ledger;
+use tenure_recording::{DumpEvent, files};
 use triggers::Triggers;
 use walk::Walker;
 pub use walk::{EdgeName, HeapWalk};
@@ -103,8 +104,8 @@ impl Dumper {
         walk: &mut dyn FnMut(&mut HeapWalk),
     ) -> Result<String, DumpError> {
         let extension = match self.format {
-            DumpFormat::HeapSnapshot => "heapsnapshot",
-            DumpFormat::Hprof => "hprof",
+            DumpFormat::HeapSnapshot => files::HEAP_SNAPSHOT,
+            DumpFormat::Hprof => files::HPROF,
         };
         let (name, room) = (self.ledger.next_name(event, extension), self.ledger.room(event));
         let sink = self.sink.as_mut().ok_or(io::Error::from(io::ErrorKind::Unsupported))?;

@@ -1,6 +1,6 @@
 //! The calls that dump the heap.
 
-use tenure_recording::Event;
+use tenure_recording::{Event, files};
 
 use crate::dump::{Dumper, Known};
 use crate::sink::Closing;
@@ -14,7 +14,7 @@ impl Recorder {
         name: &str,
         mut sink: impl Sink + 'static,
     ) -> Result<Self, Error> {
-        let file = sink.open(&format!("{name}.tenure")).map_err(Error::Open)?;
+        let file = sink.open(&files::recording_name(name)).map_err(Error::Open)?;
         let dumper = Dumper::new(&options, name, Box::new(sink));
         Ok(Self { dumper, ..Self::new(options, Closing(Some(file)))? })
     }

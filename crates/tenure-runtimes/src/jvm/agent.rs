@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use tenure_recorder::{DumpEvent, Level};
-use tenure_recording::Watched;
+use tenure_recording::{Watched, files};
 
 use super::messages::{Hello, Message, VERSION};
 use super::probe::Jvm;
@@ -114,7 +114,7 @@ fn admit(
         level: if settings.track { Level::Allocations } else { Level::Sampled { interval } },
         watched: Watched { process: pid, survivors_only: false, births_only: false },
         started,
-        dump_extension: "hprof",
+        dump_extension: files::HPROF,
         counts_in_dumps: false,
     };
     venue.admit(Jvm::new(wire, subject, ready, dump));

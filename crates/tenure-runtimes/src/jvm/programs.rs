@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::name_for;
+use tenure_recording::files::name_for;
 
 const MAVEN: [&str; 2] =
     ["org.codehaus.plexus.classworlds.launcher.Launcher", "org.apache.maven.wrapper."];

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use tenure_recorder::{Collection, DumpEvent, Level};
-use tenure_recording::{Memory, Purpose, Watched};
+use tenure_recording::{Memory, Purpose, Watched, files};
 
 use super::cost::Cost;
 use super::frames::Frames;
@@ -18,7 +18,6 @@ use super::source_map::path_of;
 use super::tracking;
 use crate::journal::Journal;
 use crate::probe::{Answer, Failure, Needs, Probe, State, Subject};
-use crate::session::name_for;
 use crate::venue::Venue;
 
 const FRESH_MS: u64 = 100;
@@ -54,7 +53,7 @@ impl NodeProbe {
             .filter(|script| !script.starts_with(['[', '-']) && !script.starts_with("data:"));
         let script = script.map(|script| path_of(&script)).filter(|script| script.is_absolute());
         let program = script.map_or("node".into(), |script| frames.spell(&script).0);
-        let (name, worker) = (name_for(&program), if heap.worker { " worker" } else { "" });
+        let (name, worker) = (files::name_for(&program), if heap.worker { " worker" } else { "" });
         let subject = Subject {
             runtime: format!("Node {}{worker}", heap.node),
             name: if heap.worker { format!("{name}.worker") } else { name },
@@ -69,7 +68,7 @@ impl NodeProbe {
                 births_only: settings.totals,
             },
             started: Instant::now() - Duration::try_from_secs_f64(heap.age).unwrap_or_default(),
-            dump_extension: "heapsnapshot",
+            dump_extension: files::HEAP_SNAPSHOT,
             counts_in_dumps: true,
         };
         let dumps_at_limit = settings.dump_on.has(DumpEvent::OutOfMemory) && !heap.worker;

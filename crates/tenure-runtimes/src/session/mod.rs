@@ -20,6 +20,7 @@ pub use plan::Plan;
 use rustix::process::Signal;
 use signal_hook::consts::signal::*;
 use tenure_recorder::{DumpEvent, StatsConsumer};
+use tenure_recording::files;
 use tenure_system::Process;
 
 use crate::error::{Error, Result};
@@ -220,10 +221,10 @@ impl Session {
         let process = subject.watched.process;
         self.venue.notes().stop_expecting(process);
         self.note(|list| list.connected(process));
-        let wanted = plain(&subject.name);
+        let wanted = files::safe_name(&subject.name);
         let numbered = (2..).map(|number| format!("{wanted}.{number}"));
         let mut names = std::iter::once(wanted.clone()).chain(numbered);
-        let path = |name: &str| self.folder.join(format!("{name}.tenure"));
+        let path = |name: &str| self.folder.join(files::recording_name(name));
         let name = names.find(|name| !path(name).exists()).unwrap_or_default();
         let recording = path(&name);
         match Watch::new(probe, name, &self.folder, &self.venue, self.stats.take()) {
@@ -289,15 +290,4 @@ impl Drop for Session {
             self.unrecorded.discard();
         }
     }
-}
-
-/// What to call the files of a program's recording.
-pub fn name_for(program: &str) -> String {
-    plain(&Path::new(program).file_stem().unwrap_or_default().to_string_lossy())
-}
-
-fn plain(name: &str) -> String {
-    let plain = |c: char| if c.is_alphanumeric() || "._-".contains(c) { c } else { '_' };
-    let name: String = name.trim_start_matches(['.', '-']).chars().map(plain).take(48).collect();
-    if name.is_empty() { "program".into() } else { name }
 }

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 
 pub use scanner::Scanner;
 use serde::Serialize;
-use tenure_recording::UNRECORDED_FILE;
+use tenure_recording::files;
 use tenure_system::Process;
 
 /// A process's id and the time of its start, since ids are used again.
@@ -51,7 +51,7 @@ pub struct UnrecordedList {
 impl UnrecordedList {
     /// The file is made only when there is something to put in it.
     pub fn new(folder: &Path) -> Self {
-        Self { path: folder.join(UNRECORDED_FILE), entries: Vec::new(), known: HashSet::new() }
+        Self { path: folder.join(files::UNRECORDED), entries: Vec::new(), known: HashSet::new() }
     }
 
     /// For what is known to be lost, even if its process has other heaps that are recorded.

@@ -12,7 +12,9 @@ use std::time::Duration;
 use budget::Budget;
 pub use signals::Signals;
 use tenure_recorder::{DumpEvent, Folder, Options, Recorder, StatsConsumer};
-use tenure_recording::{Event, LAST_MEASUREMENT_FAILED, NO_LAST_MEASUREMENT, Pause, Purpose};
+use tenure_recording::{
+    Event, LAST_MEASUREMENT_FAILED, NO_LAST_MEASUREMENT, Pause, Purpose, files,
+};
 
 use crate::claims::Claims;
 use crate::error::{Error, Result};
@@ -47,14 +49,14 @@ impl Watch {
         stats: Option<Box<dyn StatsConsumer>>,
     ) -> Result<Self> {
         let (subject, settings) = (probe.subject(), &venue.settings);
-        let (observer, shown) = (Arc::clone(&venue.observer), name.clone());
+        let (observer, shown) = (Arc::clone(&venue.observer), files::recording_name(&name));
         let options = Options::new(&subject.runtime, &subject.program, subject.level)
             .watched(subject.watched)
             .boxed_stats(stats)
             .dump_on(settings.dump_on.clone())
             .on_failure(move |error| {
                 observer.notice(&format!(
-                    "cannot write {shown}.tenure: {error}. What was written is kept, and the \
+                    "cannot write {shown}: {error}. What was written is kept, and the \
                      program runs on."
                 ));
             });

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use tenure_formats::History;
+use tenure_recording::files;
 use tenure_report::recording::allocs::{AllocsAnalysis, Direction, FunctionTreeAnalysis, Order};
 use tenure_report::recording::histogram::HistogramAnalysis;
 use tenure_report::recording::lifetimes::LifetimesAnalysis;
@@ -28,7 +29,7 @@ pub fn report(source: Option<Source>, args: &cli::Report) -> Result<()> {
     overview.leaks.allow_for(output::unmeasured());
     output::report(&overview, args.json, overview.leaks.partial, |overview| {
         text::overview(overview)
-            + &ranking(source::recordings(&args.source).unwrap_or_default(), &path)
+            + &ranking(files::recordings(&args.source).unwrap_or_default(), &path)
     })
 }
 

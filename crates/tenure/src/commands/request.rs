@@ -3,16 +3,16 @@
 //! A process that is being recorded gets a signal. That would end one that does not expect it, so
 //! first look in `/proc` to see that it has a handler. Any other process is attached to.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use tenure_recording::{DumpEvent, files};
 use tenure_system::Process;
 
 use crate::error::{Error, Result};
 use crate::output;
-use crate::source::{self, RECORDING_EXTENSION};
+use crate::source;
 use crate::text::printable;
 
 /// How long to wait for the dump to begin. Once it has, it may take as long as it needs.
@@ -42,8 +42,8 @@ fn recorder_of(pid: u32) -> Option<u32> {
 fn request(recorder: u32, pid: u32) -> std::result::Result<PathBuf, String> {
     let recording = source::recording_of_process(recordings_of(recorder), pid);
     let recording = recording.ok_or("it has ended")?;
-    let before = signal_dumps(&recording);
-    if scratch(recorder, &recording).join("no-signal").exists() {
+    let before = files::dumps_begun(&recording, DumpEvent::Signal);
+    if scratch(recorder, &recording).join(files::NO_SIGNAL).exists() {
         return Err(UNEXPECTED.into());
     }
     signal(recorder)?;
@@ -51,8 +51,9 @@ fn request(recorder: u32, pid: u32) -> std::result::Result<PathBuf, String> {
     let mut deadline = Instant::now() + TIMEOUT;
     loop {
         let running = recordings_of(recorder).contains(&recording);
-        match signal_dumps(&recording).difference(&before).last() {
-            Some(dump) if dump.extension() != Some("part".as_ref()) => return Ok(dump.clone()),
+        let begun = files::dumps_begun(&recording, DumpEvent::Signal);
+        match begun.into_iter().rfind(|dump| !before.contains(dump)) {
+            Some(dump) if !files::is_part(&dump) => return Ok(dump),
             Some(_) => deadline = Instant::now() + TIMEOUT,
             None if is_being_dumped(recorder, &recording) => deadline = Instant::now() + TIMEOUT,
             None => {}
@@ -73,31 +74,16 @@ fn request(recorder: u32, pid: u32) -> std::result::Result<PathBuf, String> {
 fn recordings_of(pid: u32) -> Vec<PathBuf> {
     let files = fs::read_dir(Process::with_id(pid).file("fd")).into_iter().flatten().flatten();
     let paths = files.filter_map(|file| fs::read_link(file.path()).ok());
-    paths.filter(|path| path.extension() == Some(RECORDING_EXTENSION.as_ref())).collect()
+    paths.filter(|path| files::is_recording(path)).collect()
 }
 
 /// Other processes write their dumps in the recorder's scratch folder.
 fn scratch(recorder: u32, recording: &Path) -> PathBuf {
-    recording.with_file_name(format!(".scratch-{recorder}"))
+    recording.with_file_name(files::scratch_name(recorder))
 }
 
 fn is_being_dumped(recorder: u32, recording: &Path) -> bool {
     fs::read_dir(scratch(recorder, recording)).is_ok_and(|mut files| files.next().is_some())
-}
-
-/// Those that are still being written too.
-fn signal_dumps(recording: &Path) -> BTreeSet<PathBuf> {
-    let prefix = format!("{}-signal-", recording.file_stem().unwrap_or_default().to_string_lossy());
-    let files = recording
-        .parent()
-        .and_then(|folder| fs::read_dir(folder).ok())
-        .into_iter()
-        .flatten()
-        .flatten();
-    let named = files.filter(|file| {
-        file.file_name().to_string_lossy().trim_start_matches('.').starts_with(&prefix)
-    });
-    named.map(|file| file.path()).collect()
 }
 
 #[cfg(unix)]

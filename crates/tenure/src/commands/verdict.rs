@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
+use tenure_recording::{DumpEvent, files};
 use tenure_report::Selection;
 use tenure_report::leaks::{DumpSeries, Leaks, Verdict};
 use tenure_report::recording::overview::{Overview, OverviewAnalysis};
@@ -40,7 +41,7 @@ impl<'a> Judge<'a> {
     pub fn all(&self, opened: Option<Source>, folder: &Path) -> Result<Vec<Judged>> {
         match opened {
             Some(source) => Ok(vec![self.one(source)?]),
-            None => self.each(source::recordings(folder).map_err(Error::on("read", folder))?),
+            None => self.each(files::recordings(folder).map_err(Error::on("read", folder))?),
         }
     }
 
@@ -75,12 +76,13 @@ impl<'a> Judge<'a> {
     /// Adds the holders. A dump that cannot be read costs only those.
     fn name_holders(&self, Judged { path, overview, .. }: &mut Judged) {
         let Overview { leaks, growth, recording, .. } = overview;
-        let beside = source::dumps_beside(path);
+        let beside = files::dumps_beside(path);
         let named =
             |name: &String| beside.iter().find(|dump| dump.file_name() == Some(name.as_ref()));
         // If what grew was let go at the end, the exit dump no longer has it.
         let written = recording.dumps.iter().rev();
-        let written = written.filter(|name| !growth.released || !name.contains("-exit."));
+        let written = written
+            .filter(|name| !growth.released || files::dump_event(name) != Some(DumpEvent::Exit));
         let dumps: Vec<_> = written.filter_map(named).collect();
         let Some((last, earlier)) = dumps.split_first().filter(|_| leaks.wants_dump(growth)) else {
             return;

@@ -7,6 +7,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 pub use kind::Kind;
+use tenure_recording::files;
 use tenure_system::PartFile;
 
 use crate::error::{Error, Result};
@@ -41,7 +42,8 @@ pub fn write(
     let folder =
         target.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
     let random = getrandom::u64().map_err(|error| failed(error.into()))?;
-    let mut part = PartFile::create(folder.join(format!(".{random:016x}.part"))).map_err(failed)?;
+    let name = files::part_name(&format!("{random:016x}"));
+    let mut part = PartFile::create(folder.join(name)).map_err(failed)?;
     #[cfg(unix)]
     part.path().map(remove_on_signal).transpose().map_err(failed)?;
     buffered(&mut part.file)?.map_err(failed)?;

@@ -6,15 +6,14 @@ use std::path::{Path, PathBuf};
 
 use tenure_formats::{Dump, Options, Redacted, Stream};
 use tenure_heap::{
-    Census, Class, Graph, Node, Pattern, Population, Reach, Reachability, Workspace, garbage_note,
+    Census, Class, Graph, Node, Population, Reach, Reachability, Workspace, garbage_note,
 };
-use tenure_recorder::DumpEvent;
+use tenure_recording::files;
 
 use super::{Content, Source, Wanted, warn_of};
 use crate::error::{Error, Result};
 use crate::output;
 
-const DUMP_NAMES: Pattern = Pattern("*.heapsnapshot|*.heaptimeline|*.hprof|*.dartheap");
 const NO_DUMP: &str = "this command needs a heap dump, and the recording has none";
 
 /// A dump's graph, with room to analyse it.
@@ -161,12 +160,9 @@ fn largest(paths: impl IntoIterator<Item = PathBuf>) -> Option<PathBuf> {
 /// Whether it is a file with a heap's objects in it, or is named as one. A dump that was left empty
 /// or spoilt must not drop out of a series unnoticed.
 pub fn is_snapshot(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let name = name.trim_end_matches(".gz").trim_end_matches(".zst");
-    let is_named = !name.starts_with('.') && DUMP_NAMES.matches(name);
     let is_recognised =
         || Stream::open(path).is_ok_and(|stream| Dump::recognises_snapshot(&stream));
-    path.is_file() && (is_named || is_recognised())
+    path.is_file() && (files::has_dump_extension(path) || is_recognised())
 }
 
 /// For ranking dumps without reading them. `None` for a file that is no dump.
@@ -184,31 +180,7 @@ fn stated_heap_bytes(head: &[u8]) -> Option<u64> {
 
 /// The largest dump that was written with a recording.
 pub fn beside(recording: &Path) -> Result<PathBuf> {
-    largest(dumps_beside(recording)).ok_or_else(|| Error::on("read", recording)(NO_DUMP))
-}
-
-/// Whether it is a dump, and named as those of a recording are.
-pub fn is_dump_on_event(path: &Path) -> bool {
-    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-    let event = stem.trim_end_matches(|c: char| c.is_ascii_digit() || c == '-').rsplit_once('-');
-    event.is_some_and(|(_, event)| DumpEvent::ALL.iter().any(|known| known.name() == event))
-        && is_snapshot(path)
-}
-
-/// The files named `NAME-EVENT.EXT` or `NAME-EVENT-N.EXT` beside `NAME.tenure`.
-pub fn dumps_beside(recording: &Path) -> Vec<PathBuf> {
-    let folder =
-        recording.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    let prefix = format!("{}-", recording.file_stem().unwrap_or_default().to_string_lossy());
-    let is_ours = |path: &PathBuf| {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let event = name.strip_prefix(&prefix).and_then(|rest| rest.split(['-', '.']).next());
-        DumpEvent::ALL.iter().any(|known| event == Some(known.name()))
-    };
-    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut dumps: Vec<_> = paths.filter(is_ours).collect();
-    dumps.sort();
-    dumps
+    largest(files::dumps_beside(recording)).ok_or_else(|| Error::on("read", recording)(NO_DUMP))
 }
 
 pub fn none_in(folder: &Path, wanted: Wanted) -> Error {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use tenure_recorder::DumpEvent;
+use tenure_recording::DumpEvent;
 
 /// A name without its extensions, as its words and the numbers between them.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -30,7 +30,7 @@ impl Name {
     }
 
     fn is(&self, event: DumpEvent) -> bool {
-        self.words.rsplit('-').next() == Some(event.name())
+        self.words.rsplit('-').next().and_then(DumpEvent::named) == Some(event)
     }
 }
 

@@ -6,8 +6,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tenure_formats::{NoEvidence, RecordedClasses, Unproven};
 use tenure_heap::Vocabulary;
+use tenure_recording::files;
 
-use super::{Heap, Source, Wanted, by_names_and_times, dumps_beside};
+use super::{Heap, Source, Wanted, by_names_and_times};
 use crate::cli::dump::Reading;
 use crate::error::Result;
 
@@ -38,7 +39,8 @@ impl Sharing {
     /// That of a recording's last dump, or of a file that is a dump too.
     pub(super) fn of_history(&self, path: &Path, reading: &Reading) -> Arc<dyn Vocabulary> {
         self.known(path).unwrap_or_else(|| {
-            let dump = by_names_and_times(dumps_beside(path)).pop().unwrap_or_else(|| path.into());
+            let dump =
+                by_names_and_times(files::dumps_beside(path)).pop().unwrap_or_else(|| path.into());
             let words = self.known(&dump).or_else(|| {
                 let source =
                     dump.is_file().then(|| Source::open(&dump, Wanted::Either, reading))?;

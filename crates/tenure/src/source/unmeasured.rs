@@ -5,10 +5,9 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use tenure_formats::Stream;
-use tenure_recording::UNRECORDED_FILE;
+use tenure_recording::files::{UNRECORDED, recordings};
 use tenure_report::{EndCheck, Unmeasured};
 
-use super::recordings;
 use crate::error::{Error, Result};
 
 /// For a folder: its processes that were not recorded, and its heaps that were not measured at their
@@ -28,7 +27,7 @@ pub fn unmeasured(source: &Path) -> Result<Vec<Unmeasured>> {
 
 /// The processes of a folder that have no recording.
 pub fn unrecorded(folder: &Path) -> Result<Vec<Unmeasured>> {
-    let list = &folder.join(UNRECORDED_FILE);
+    let list = &folder.join(UNRECORDED);
     let bytes = match fs::read(list) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
         read => read.map_err(Error::on("read", list))?,
@@ -36,7 +35,7 @@ pub fn unrecorded(folder: &Path) -> Result<Vec<Unmeasured>> {
     // A line that was cut off still stands for a process.
     let damaged = |_| Unmeasured {
         name: "a process".into(),
-        cause: format!("not recorded, and its line in {UNRECORDED_FILE} is damaged"),
+        cause: format!("not recorded, and its line in {UNRECORDED} is damaged"),
         ..Unmeasured::default()
     };
     let lines = bytes.split(|&byte| byte == b'\n').filter(|line| !line.trim_ascii().is_empty());

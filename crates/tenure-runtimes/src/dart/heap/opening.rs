@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use serde_json::json;
 use tenure_recorder::Level;
-use tenure_recording::Watched;
+use tenure_recording::{Watched, files};
 
 use super::link::Link;
 use super::trace::{self, Tracer};
@@ -14,7 +14,6 @@ use crate::dart::OUT_OF_MEMORY;
 use crate::dart::protocol::{Description, Reference};
 use crate::dart::usher::Vm;
 use crate::probe::{Answer, Subject};
-use crate::session::name_for;
 use crate::venue::Venue;
 
 impl Heap {
@@ -43,7 +42,7 @@ impl Heap {
         let version = link.vm.version.split_whitespace().next().unwrap_or_default();
         let subject = Subject {
             runtime: format!("Dart {version}"),
-            name: name_for(&program),
+            name: files::name_for(&program),
             program,
             level: if tracer.is_on() { Level::Sampled { interval: 1 } } else { Level::Census },
             watched: Watched {
@@ -52,7 +51,7 @@ impl Heap {
                 births_only: tracer.misses_deaths(),
             },
             started: Instant::now(),
-            dump_extension: "dartheap",
+            dump_extension: files::DART_HEAP,
             counts_in_dumps: false,
         };
         Ok(Self {

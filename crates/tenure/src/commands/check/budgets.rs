@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use tenure_heap::NameKind;
+use tenure_recording::files;
 use tenure_report::check::{Allowance, Budget, Usage};
 use tenure_report::class_names::{nearest, none_named};
 use tenure_report::recording::usage::UsageAnalysis;
@@ -76,7 +77,7 @@ pub fn budgets(args: &Check) -> Result<(Vec<Budget>, bool)> {
 impl<'a> Heaps<'a> {
     fn of(source: &Path, args: &'a Check) -> Result<Self> {
         let reading = &args.leaks.report.reading;
-        let mut paths = source::recordings(source).unwrap_or_default();
+        let mut paths = files::recordings(source).unwrap_or_default();
         paths.extend(Series::in_folder(source, reading)?.latest);
         if paths.is_empty() {
             paths.push(source.into());

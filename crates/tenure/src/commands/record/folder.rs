@@ -5,10 +5,10 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-use tenure_recording::UNRECORDED_FILE;
+use tenure_recording::files::{self, UNRECORDED};
 
 use crate::error::{Error, Result};
-use crate::source::{RECORDING_EXTENSION, is_dump_on_event, recordings};
+use crate::source::is_snapshot;
 
 const DEFAULT_PARENT: &str = "tenure-out";
 const PRIVATE: u32 = 0o700;
@@ -25,7 +25,7 @@ pub struct Folder {
 
 impl Folder {
     pub fn make(chosen: Option<&Path>, program: &str) -> Result<Self> {
-        let name = tenure_runtimes::name_for(program);
+        let name = files::name_for(program);
         let is_new = chosen.is_none_or(|chosen| !chosen.exists());
         let shown = match chosen {
             Some(chosen) => claim(chosen).map(|()| chosen.into()),
@@ -46,7 +46,7 @@ impl Folder {
     }
 
     pub fn recording(&self) -> PathBuf {
-        self.absolute.join(format!("{}.{RECORDING_EXTENSION}", self.name))
+        self.absolute.join(files::recording_name(&self.name))
     }
 }
 
@@ -55,18 +55,18 @@ fn claim(folder: &Path) -> io::Result<()> {
         return Err(io::Error::other("it is a file, not a folder"));
     }
     DirBuilder::new().recursive(true).mode(PRIVATE).create(folder)?;
-    if let Some(earlier) = recordings(folder)?.first() {
+    if let Some(earlier) = files::recordings(folder)?.first() {
         let earlier = earlier.file_name().unwrap_or_default().display();
         return Err(io::Error::other(format!("it already holds the recording {earlier}")));
     }
     // A new dump could take its name, and reports would take it for this run's.
-    let mut files = fs::read_dir(folder)?.flatten().map(|file| file.path());
-    if let Some(dump) = files.find(|path| is_dump_on_event(path)) {
+    let mut paths = fs::read_dir(folder)?.flatten().map(|file| file.path());
+    if let Some(dump) = paths.find(|path| files::dump_event(path).is_some() && is_snapshot(path)) {
         let dump = dump.file_name().unwrap_or_default().display();
         return Err(io::Error::other(format!("it already holds the dump {dump}")));
     }
-    if folder.join(UNRECORDED_FILE).exists() {
-        return Err(io::Error::other(format!("it already holds another run's {UNRECORDED_FILE}")));
+    if folder.join(UNRECORDED).exists() {
+        return Err(io::Error::other(format!("it already holds another run's {UNRECORDED}")));
     }
     // One that has other things in it is the user's, to keep as it is. An empty one may still be
     // somebody else's, and the files in it are private anyway.

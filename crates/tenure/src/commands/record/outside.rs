@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use rustix::process::{Resource, Rlimit, Signal, setrlimit};
 use tenure_recorder::{DumpEvent, DumpOn, StatsConsumer};
+use tenure_recording::files;
 use tenure_runtimes::{Outcome, Session, Settings};
 
 use super::closing;
@@ -78,7 +79,7 @@ pub fn dump_once(pid: u32) -> Result<PathBuf> {
     let dump_on = "exit".parse().expect("it is an event");
     let args = Attach { pid, duration: Some(Duration::ZERO), dump_on, common: Common::default() };
     let (folder, outcome) = watch(&args)?;
-    let dumps = outcome.recordings.iter().flat_map(|recording| source::dumps_beside(recording));
+    let dumps = outcome.recordings.iter().flat_map(|recording| files::dumps_beside(recording));
     let name = dumps.into_iter().next().and_then(|dump| Some(dump.file_name()?.to_owned()));
     let failed = || Error::Process { action: "dump", pid, cause: "no dump was written".into() };
     name.map(|name| folder.shown.join(name)).ok_or_else(failed)

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use serde::Serialize;
+use tenure_recording::files;
 use tenure_report::Selection;
 
 use crate::cli::dump::Reading;
@@ -71,7 +72,7 @@ impl Catalog {
     }
 
     fn add_folder(&mut self, folder: &Path) -> Result<()> {
-        let mut recordings = source::recordings(folder).map_err(Error::on("read", folder))?;
+        let mut recordings = files::recordings(folder).map_err(Error::on("read", folder))?;
         if recordings.len() > 1 {
             let selection = Selection { limit: Some(1), filter: None };
             let judge = Judge::new(&self.reading, selection);
@@ -114,7 +115,7 @@ impl Catalog {
         self.entries.push(Entry { opened: Some(source).into(), ..Entry::new(path.into(), kind) });
         if kind == Kind::Recording {
             let beside =
-                source::dumps_beside(path).into_iter().filter(|path| source::is_snapshot(path));
+                files::dumps_beside(path).into_iter().filter(|path| source::is_snapshot(path));
             let dumps = source::by_names_and_times(beside.collect()).into_iter();
             let entry = |path| Entry { recording: Some(at), ..Entry::new(path, Kind::Dump) };
             self.entries.extend(dumps.map(entry));

@@ -1,0 +1,118 @@
+//! The names of a run's files. Nothing else makes one or takes one apart.
+//!
+//! | Name | What it is |
+//! |---|---|
+//! | `NAME.tenure` | One heap's recording |
+//! | `NAME-EVENT.EXT`, `NAME-EVENT-N.EXT` | A dump of that heap, numbered if its event repeats |
+//! | `.FILE.part` | A file that is not yet whole |
+//! | `unrecorded.jsonl` | A line of JSON for each process that could not be recorded |
+//! | `.scratch-PID/` | Where other processes write dumps, while process PID records them |
+//! | `.scratch-PID/no-signal` | Says that PID takes no request for a dump |
+#![allow(missing_docs)]
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use crate::DumpEvent;
+
+pub const UNRECORDED: &str = "unrecorded.jsonl";
+pub const NO_SIGNAL: &str = "no-signal";
+
+pub const HEAP_SNAPSHOT: &str = "heapsnapshot";
+pub const HPROF: &str = "hprof";
+pub const DART_HEAP: &str = "dartheap";
+const DUMP_EXTENSIONS: [&str; 4] = [HEAP_SNAPSHOT, "heaptimeline", HPROF, DART_HEAP];
+const RECORDING: &str = "tenure";
+const PART: &str = "part";
+
+/// The NAME for a program's files.
+pub fn name_for(program: &str) -> String {
+    safe_name(&stem(program.as_ref()))
+}
+
+/// Short, not hidden, and with nothing that a shell would read.
+pub fn safe_name(name: &str) -> String {
+    let safe = |c: char| if c.is_alphanumeric() || "._-".contains(c) { c } else { '_' };
+    let name: String = name.trim_start_matches(['.', '-']).chars().map(safe).take(48).collect();
+    if name.is_empty() { "program".into() } else { name }
+}
+
+pub fn recording_name(name: &str) -> String {
+    format!("{name}.{RECORDING}")
+}
+
+/// `number` counts the event's dumps from 1.
+pub fn dump_name(name: &str, event: DumpEvent, number: u64, extension: &str) -> String {
+    let number = if event.repeats() { format!("-{number}") } else { String::new() };
+    format!("{name}-{}{number}.{extension}", event.name())
+}
+
+pub fn part_name(file: &str) -> String {
+    format!(".{file}.{PART}")
+}
+
+pub fn scratch_name(recorder: u32) -> String {
+    format!(".scratch-{recorder}")
+}
+
+pub fn is_recording(path: impl AsRef<Path>) -> bool {
+    path.as_ref().extension() == Some(RECORDING.as_ref())
+}
+
+pub fn is_part(path: &Path) -> bool {
+    path.extension() == Some(PART.as_ref())
+}
+
+/// Whether it is named as a whole dump is, compressed or not.
+pub fn has_dump_extension(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let parts = name.trim_end_matches(".gz").trim_end_matches(".zst").rsplit_once('.');
+    !name.starts_with('.') && parts.is_some_and(|(_, last)| DUMP_EXTENSIONS.contains(&last))
+}
+
+/// The event in a name that [`dump_name`] gave, for any recording.
+pub fn dump_event(path: impl AsRef<Path>) -> Option<DumpEvent> {
+    let stem = stem(path.as_ref());
+    let unnumbered = stem.trim_end_matches(|c: char| c.is_ascii_digit() || c == '-');
+    DumpEvent::named(unnumbered.rsplit_once('-')?.1)
+}
+
+/// A folder's recordings, by name.
+pub fn recordings(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    list(folder, |path| is_recording(path) && !path.is_dir())
+}
+
+/// A recording's dumps, by name.
+pub fn dumps_beside(recording: &Path) -> Vec<PathBuf> {
+    beside(recording, |file| event_in(recording, file).is_some())
+}
+
+/// Its dumps on one event, with those that are still being written.
+pub fn dumps_begun(recording: &Path, event: DumpEvent) -> Vec<PathBuf> {
+    beside(recording, |file| event_in(recording, file.trim_start_matches('.')) == Some(event))
+}
+
+/// Whatever follows the event is ignored, since the user may have compressed the dump.
+fn event_in(recording: &Path, file: &str) -> Option<DumpEvent> {
+    let rest = file.strip_prefix(&stem(recording))?.strip_prefix('-')?;
+    DumpEvent::named(rest.split(['-', '.']).next()?)
+}
+
+fn beside(recording: &Path, is_wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
+    let folder = recording.parent().filter(|folder| *folder != Path::new(""));
+    let is_wanted =
+        |path: &Path| is_wanted(&path.file_name().unwrap_or_default().to_string_lossy());
+    list(folder.unwrap_or(Path::new(".")), is_wanted).unwrap_or_default()
+}
+
+fn list(folder: &Path, is_wanted: impl Fn(&Path) -> bool) -> io::Result<Vec<PathBuf>> {
+    let paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path()));
+    let mut paths = paths.collect::<io::Result<Vec<_>>>()?;
+    paths.retain(|path| is_wanted(path));
+    paths.sort();
+    Ok(paths)
+}
+
+fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
