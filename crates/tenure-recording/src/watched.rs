@@ -11,8 +11,8 @@ pub const PROGRAM_GONE: &str = "the program has ended";
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Watched {
     pub process: u32,
-    /// A birth is seen only if the object survives until the next look. Samples then give no
-    /// totals. If all objects are covered, the dead come last, in bulk and without times.
+    /// A birth is seen only if the object survives until the next measurement. Samples then
+    /// give no totals. If all objects are covered, the dead come last, in bulk and without times.
     pub survivors_only: bool,
     /// No death is seen, so what is alive is unknown.
     pub births_only: bool,

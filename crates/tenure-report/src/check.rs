@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::class_names::is_short_name;
-use crate::leaks::{Leaks, Verdict};
+use crate::growth::Verdict;
+use crate::leaks::Leaks;
 
 /// How far a size may pass its baseline.
 #[derive(Clone, Copy, Debug)]

@@ -11,6 +11,8 @@ pub mod class_names;
 #[doc(hidden)]
 pub mod dump;
 #[doc(hidden)]
+pub mod growth;
+#[doc(hidden)]
 pub mod leaks;
 mod page;
 #[doc(hidden)]

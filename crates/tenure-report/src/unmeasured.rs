@@ -7,7 +7,8 @@ use tenure_recording::{
     Consumer, Event, LAST_MEASUREMENT_FAILED, NO_LAST_MEASUREMENT, ObjectEvent,
 };
 
-use crate::leaks::{Leaks, Verdict};
+use crate::growth::Verdict;
+use crate::leaks::Leaks;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Unmeasured {

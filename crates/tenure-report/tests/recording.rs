@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tenure_recording::*;
 use tenure_report::Selection;
-use tenure_report::leaks::Verdict;
+use tenure_report::growth::Verdict;
 use tenure_report::recording::allocs::{AllocsAnalysis, Direction, Node, Order};
 use tenure_report::recording::histogram::HistogramAnalysis;
 use tenure_report::recording::lifetimes::{LifetimesAnalysis, Moment};
@@ -163,7 +163,7 @@ fn outline(node: &Node) -> String {
     let children: Vec<_> = node.children.iter().map(outline).collect();
     format!(
         "{} {}/{} [{}]",
-        node.place.function,
+        node.position.function,
         node.own.bytes,
         node.total.bytes,
         children.join(", ")
@@ -183,7 +183,7 @@ fn a_deep_stack_keeps_its_site_within_the_depth_that_json_readers_take() {
     let tree = replay.finish(None).tree.unwrap();
     let path: Vec<_> = std::iter::successors(Some(&tree), |node| node.children.first()).collect();
     assert_eq!((path.len(), path.iter().map(|node| node.skipped).sum()), (61, 41));
-    assert_eq!((&*path[60].place.function, path[60].own.bytes), ("f99", 8));
+    assert_eq!((&*path[60].position.function, path[60].own.bytes), ("f99", 8));
 }
 
 #[test]
@@ -197,9 +197,9 @@ fn a_bottom_up_tree_of_many_deep_stacks_is_grown_only_as_far_as_it_is_shown() {
         replay.object(birth(u64::from(depth) + 1, StackId(5 + depth), depth.into()));
     }
     let tree = replay.finish(None).tree.unwrap();
-    let sites = tree.children.iter().map(|node| (&*node.place.function, node.total.bytes));
+    let sites = tree.children.iter().map(|node| (&*node.position.function, node.total.bytes));
     assert!(sites.eq([("f39999", 39_999), ("f39998", 39_998), ("f39997", 39_997)]));
-    assert_eq!(tree.children[0].children[0].place.function, "f39998");
+    assert_eq!(tree.children[0].children[0].position.function, "f39998");
     assert_eq!(tree.total.count, 40_000);
 }
 
@@ -217,7 +217,7 @@ fn allocations_go_to_the_innermost_frame_outside_the_runtime() {
     let down = report(Direction::TopDown, None);
     let make = &down.sites.as_ref().unwrap()[0];
     let tally = (make.tally.count, make.tally.bytes, make.tally.live_count, make.tally.live_bytes);
-    assert_eq!((&*make.place.function, tally), ("make", (3, 324, 2, 304)));
+    assert_eq!((&*make.position.function, tally), ("make", (3, 324, 2, 304)));
     assert_eq!(make.user_frame.as_ref().unwrap().function, "main");
 
     let tree = |direction, limit| outline(&report(direction, limit).tree.unwrap());

@@ -5,7 +5,7 @@ use tenure_recording::{
     Timing, Watched,
 };
 use tenure_report::Selection;
-use tenure_report::leaks::Verdict::{self, Growing, Inconclusive, Steady};
+use tenure_report::growth::Verdict::{self, Growing, Inconclusive, Steady};
 use tenure_report::recording::Replay;
 use tenure_report::recording::overview::OverviewAnalysis;
 
@@ -13,9 +13,9 @@ const END: u64 = 3000;
 const SAMPLE: u64 = 200_000;
 
 /// A sample is born every 20 ms, and dies at the time that `death` gives for its birth. As on
-/// Node, it is seen only if a look finds it alive. Without `sampled`, there are only sizes.
+/// Node, it is seen only if a collection finds it alive. Without `sampled`, there are only sizes.
 fn judge(
-    looks: &[u64],
+    schedule: &[u64],
     sampled: bool,
     death: impl Fn(u64) -> u64,
     native: fn(u64) -> u64,
@@ -34,7 +34,7 @@ fn judge(
     let (mut seen, mut previous) = (Vec::new(), 0);
     for ms in (50..=END).step_by(50) {
         let alive = || (20..=ms).step_by(20).filter(|&born| death(born) > ms);
-        let collected = ms == END || looks.contains(&ms);
+        let collected = ms == END || schedule.contains(&ms);
         if collected && sampled {
             for born in alive().filter(|&born| born > previous) {
                 replay.object(ObjectEvent::Time { ms: born });
@@ -61,7 +61,7 @@ fn judge(
     replay.finish(None).leaks.verdict
 }
 
-const LOOKS: [&[u64]; 6] = [
+const SCHEDULES: [&[u64]; 6] = [
     &[300],
     &[250, 1000],
     &[200, 1500],
@@ -71,24 +71,24 @@ const LOOKS: [&[u64]; 6] = [
 ];
 
 fn verdicts(death: fn(u64) -> u64) -> [Verdict; 6] {
-    LOOKS.map(|looks| judge(looks, true, death, |_| 0))
+    SCHEDULES.map(|schedule| judge(schedule, true, death, |_| 0))
 }
 
 #[test]
-fn a_leak_grows_wherever_the_looks_fall() {
+fn a_leak_grows_wherever_the_measurements_fall() {
     assert_eq!(verdicts(|_| u64::MAX), [Growing; 6]);
     assert_eq!(verdicts(|born| if born % 60 == 0 { u64::MAX } else { born + 50 }), [Growing; 6]);
 }
 
 #[test]
-fn what_is_bounded_is_steady_wherever_the_looks_fall() {
+fn what_is_bounded_is_steady_wherever_the_measurements_fall() {
     assert_eq!(verdicts(|born| born + 1800), [Steady; 6], "a cache that fills");
     assert_eq!(verdicts(|born| if born < 1500 { u64::MAX } else { born }), [Steady; 6], "loading");
     assert_eq!(verdicts(|born| (born / 510 + 1) * 510), [Steady; 6], "batches");
 }
 
 #[test]
-fn batches_are_not_accused_however_full_the_looks_happen_to_find_them() {
+fn batches_are_not_accused_however_full_the_measurements_happen_to_find_them() {
     let death: fn(u64) -> u64 = |born| (born / 530 + 1) * 530;
     for (middle, late) in
         (1100..1600).step_by(50).flat_map(|m| (1650..2650).step_by(50).map(move |l| (m, l)))
@@ -98,7 +98,7 @@ fn batches_are_not_accused_however_full_the_looks_happen_to_find_them() {
 }
 
 #[test]
-fn an_early_look_at_a_full_batch_shows_how_far_the_size_swings() {
+fn an_early_measurement_at_a_full_batch_shows_how_far_the_size_swings() {
     let death = |born| ((born + 20) / 510 + 1) * 510 - 20;
     assert_eq!(judge(&[950, 1800, 2050, 2250, 2700], false, death, |_| 0), Steady);
 }
@@ -122,26 +122,27 @@ fn what_start_up_lets_go_hides_no_leak() {
 
 #[test]
 fn a_queue_that_falls_behind_grows_though_its_oldest_objects_die() {
-    for looks in &LOOKS[2..] {
-        assert_eq!(judge(looks, true, |born| born * 2, |_| 0), Growing, "{looks:?}");
+    for schedule in &SCHEDULES[2..] {
+        assert_eq!(judge(schedule, true, |born| born * 2, |_| 0), Growing, "{schedule:?}");
     }
 }
 
 #[test]
 fn a_small_leak_beside_a_full_cache_grows() {
     let death = |born| if born % 200 == 0 { u64::MAX } else { born + 900 };
-    assert_eq!(judge(LOOKS[5], true, death, |_| 0), Growing);
+    assert_eq!(judge(SCHEDULES[5], true, death, |_| 0), Growing);
 }
 
 #[test]
-fn what_was_there_before_a_late_first_look_is_no_growth() {
+fn what_was_there_before_a_late_first_measurement_is_no_growth() {
     assert_eq!(judge(&[2450], true, |born| born + 30, |_| 0), Steady);
 }
 
 #[test]
-fn sizes_alone_need_a_late_look_or_an_even_pace() {
-    let both =
-        |looks| [|_| u64::MAX, |born| born + 1800].map(|death| judge(looks, false, death, |_| 0));
+fn sizes_alone_need_a_late_measurement_or_an_even_pace() {
+    let both = |schedule| {
+        [|_| u64::MAX, |born| born + 1800].map(|death| judge(schedule, false, death, |_| 0))
+    };
     assert_eq!(both(&[300, 2100]), [Growing, Steady]);
     assert_eq!(both(&[300, 1500]), [Growing, Steady]);
     assert_eq!(both(&[300, 2700]), [Growing, Steady]);
@@ -166,7 +167,7 @@ fn memory_that_no_object_owns_must_rise_all_the_time() {
 
 #[test]
 fn pages_that_the_heap_frees_and_the_runtime_keeps_are_no_leak() {
-    let with = |native| judge(LOOKS[5], true, |born| (born + 100) / 250 * 250 + 150, native);
+    let with = |native| judge(SCHEDULES[5], true, |born| (born + 100) / 250 * 250 + 150, native);
     assert_eq!(with(|ms| 12_000_000 + (ms + 100) / 250 * 1_400_000), Steady, "as each batch goes");
     assert_eq!(with(|ms| 12_000_000 + ms * 5600), Growing, "as fast, but all the time");
 
@@ -177,9 +178,9 @@ fn pages_that_the_heap_frees_and_the_runtime_keeps_are_no_leak() {
 
 #[test]
 fn a_leak_that_is_let_go_at_the_end_is_never_steady() {
-    let with = |looks| judge(looks, true, |_| END, |_| 0);
+    let with = |schedule| judge(schedule, true, |_| END, |_| 0);
     assert_eq!(with(&[300, 1500, 2600]), Growing);
-    assert_eq!(with(&[300, 1500, 2950]), Growing, "the last look comes just before the end");
+    assert_eq!(with(&[300, 1500, 2950]), Growing, "the last measurement comes just before the end");
     assert_eq!(with(&[300, 1500]), Inconclusive);
     let loaded = |born| if born < 1500 { END } else { born };
     assert_eq!(judge(&[300, 1500], true, loaded, |_| 0), Steady);

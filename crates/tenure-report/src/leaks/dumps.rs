@@ -10,7 +10,8 @@ use tenure_heap::{
 
 use super::finding::{Survivors, findings, fingerprint_of, identity};
 use super::fingerprint::lasting;
-use super::{Leak, Leaks, Verdict};
+use super::{Leak, Leaks};
+use crate::growth::Verdict;
 
 /// A leak has grown by this much, and by a hundredth of the heap.
 const MIN_GROWTH: u64 = 64_000;
@@ -29,7 +30,7 @@ pub(super) const NO_HOLDER: &str =
 /// Takes dumps in the order that they were written, and holds one graph at a time.
 #[derive(Default)]
 pub struct DumpSeries {
-    earlier: Vec<Moment>,
+    earlier: Vec<DumpSummary>,
     /// Of the first two dumps, if there will be a third.
     populations: Vec<Population>,
     is_order_guessed: bool,
@@ -38,7 +39,7 @@ pub struct DumpSeries {
 }
 
 /// What is remembered of a dump.
-pub(super) struct Moment {
+pub(super) struct DumpSummary {
     pub live_bytes: u64,
     least_bytes: u64,
     is_partial: bool,
@@ -56,7 +57,7 @@ struct Size {
     accepted: Option<String>,
 }
 
-impl Moment {
+impl DumpSummary {
     pub fn new(
         workspace: &Workspace,
         graph: &Graph,
@@ -80,7 +81,7 @@ impl Moment {
             accepted: Some(fingerprint_of(graph, one)).filter(|own| accepted.contains(own)),
         });
         let outside: u64 = found.iter().map(|one| one.outside_bytes).sum();
-        let moment = Self {
+        let summary = Self {
             live_bytes: totals[Reach::Strong as usize].bytes + outside,
             least_bytes: survey.least_bytes,
             is_partial: graph.about.damage.is_some() || totals[Reach::Strong as usize].count == 0,
@@ -89,7 +90,7 @@ impl Moment {
             provenance: graph.about.provenance.clone(),
             sizes: sizes.collect(),
         };
-        Ok((moment, found))
+        Ok((summary, found))
     }
 
     /// The positions and fingerprints of the accumulations that are accepted.
@@ -106,7 +107,7 @@ impl Moment {
         MIN_GROWTH.max(self.rest_bytes() / 100)
     }
 
-    /// How large each of `later`'s accumulations was at this moment, at most.
+    /// How large each of `later`'s accumulations was in this dump, at most.
     fn sizes_of(&self, later: &Self) -> Vec<u64> {
         let mut left: Vec<_> = self.sizes.iter().collect();
         let mut sizes = vec![None; later.sizes.len()];
@@ -151,12 +152,12 @@ impl DumpSeries {
         if self.earlier.len() < 2 && self.earlier.len() + later >= 2 {
             self.populations.push(Population::new(workspace, graph, |_| true)?);
         }
-        self.earlier.push(Moment::new(workspace, graph, |_| false, &self.accepted)?.0);
+        self.earlier.push(DumpSummary::new(workspace, graph, |_| false, &self.accepted)?.0);
         Ok(())
     }
 
     /// How large each of `later`'s accumulations was in the latest dump so far, or else zero.
-    pub(super) fn sizes_of(&self, later: &Moment) -> Vec<u64> {
+    pub(super) fn sizes_of(&self, later: &DumpSummary) -> Vec<u64> {
         self.earlier.last().map_or_else(
             || vec![0; later.sizes.len()],
             |last| {
@@ -168,17 +169,17 @@ impl DumpSeries {
     }
 
     /// Why the dumps cannot show growth, if they cannot.
-    fn obstacle(&self, last: &Moment) -> Option<String> {
+    fn obstacle(&self, last: &DumpSummary) -> Option<String> {
         let all: Vec<_> = self.earlier.iter().chain([last]).collect();
         let pairs = || (0..all.len()).flat_map(|at| all[..at].iter().zip(repeat(all[at])));
         // Between dumps of one size there is no growth to find, whichever came first.
-        let size = |moment: &&Moment| moment.live_bytes;
+        let size = |summary: &&DumpSummary| summary.live_bytes;
         let (low, high) = (all.iter().map(size).min()?, all.iter().map(size).max()?);
         let order_matters = high - low >= last.least_growth() / 2;
-        let is_reversed = |(a, b): (&&Moment, &Moment)| {
+        let is_reversed = |(a, b): (&&DumpSummary, &DumpSummary)| {
             a.provenance.order(&b.provenance) == Some(Ordering::Greater)
         };
-        let why = if all.iter().any(|moment| moment.is_partial) {
+        let why = if all.iter().any(|summary| summary.is_partial) {
             CUT_OFF
         } else if self.earlier.is_empty() {
             ONE_DUMP
@@ -208,7 +209,7 @@ impl DumpSeries {
             }
             _ => None,
         };
-        let (last, found) = Moment::new(
+        let (last, found) = DumpSummary::new(
             workspace,
             graph,
             |node| {
@@ -221,12 +222,12 @@ impl DumpSeries {
             },
             &self.accepted,
         )?;
-        let moments = || self.earlier.iter().chain([&last]);
+        let summaries = || self.earlier.iter().chain([&last]);
         let mut report = Leaks {
             evidence: if self.earlier.is_empty() { "dump" } else { "dumps" },
-            live_bytes: moments().map(|moment| moment.live_bytes).collect(),
+            live_bytes: summaries().map(|summary| summary.live_bytes).collect(),
             notes: last.garbage_note.iter().cloned().collect(),
-            partial: moments().any(|moment| moment.is_partial),
+            partial: summaries().any(|summary| summary.is_partial),
             ..Leaks::default()
         };
         if let Some(why) = self.obstacle(&last) {

@@ -9,7 +9,7 @@ use super::fingerprint::{fingerprint, lasting};
 use crate::Selection;
 use crate::dump::histogram::ClassRow;
 use crate::dump::steps::{Step, steps};
-use crate::recording::Place;
+use crate::recording::CodePosition;
 
 const MAX_CLASSES: usize = 3;
 
@@ -48,9 +48,9 @@ pub struct Leak {
 #[derive(Clone, Debug, Serialize)]
 pub struct Allocation {
     #[serde(flatten)]
-    pub place: Place,
+    pub position: CodePosition,
     /// The innermost frame in the user's own code, if the site is in a library.
-    pub user_frame: Option<Place>,
+    pub user_frame: Option<CodePosition>,
     /// `exact` if these very objects were traced. Otherwise it is a site whose live bytes grow,
     /// matched by `class` or by `size`.
     pub basis: &'static str,
@@ -115,7 +115,7 @@ impl Leak {
         let names = steps.flat_map(|step| [&*step.object.class, &step.edge]);
         let holders = self.holdings().filter_map(|holding| holding.holder.as_deref());
         selection.admits(names.chain(holders).chain(self.class.as_deref()))
-            || self.allocated_at.as_ref().is_some_and(|site| site.place.is_in(selection))
+            || self.allocated_at.as_ref().is_some_and(|site| site.position.is_in(selection))
     }
 }
 
@@ -129,7 +129,7 @@ fn commonest_site(graph: &Graph, found: &Accumulation) -> Result<Option<Allocati
     sites.sort_unstable();
     let commonest = sites.chunk_by(PartialEq::eq).max_by_key(|same| same.len());
     Ok(commonest.map(|same| Allocation {
-        place: Site {
+        position: Site {
             function: graph.shown(NameKind::Function, &same[0].function).into(),
             file: same[0].file.as_deref().map(|file| graph.shown(NameKind::File, file).into()),
             line: same[0].line,

@@ -13,19 +13,7 @@ pub use finding::{Allocation, Holding, Leak, Survivors};
 use serde::Serialize;
 
 use crate::Selection;
-use crate::recording::verdict::{GrowingPool, GrowingSite};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Verdict {
-    /// The live size does not keep rising, however large it is.
-    Steady,
-    /// There is too little evidence.
-    #[default]
-    Inconclusive,
-    /// The live size still rises at the end.
-    Growing,
-}
+use crate::growth::{GrowingPool, GrowingSite, Verdict};
 
 #[derive(Debug, Default, Serialize)]
 pub struct Leaks {

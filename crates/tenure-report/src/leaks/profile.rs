@@ -7,7 +7,7 @@
 use rustc_hash::FxHashMap;
 use tenure_heap::{Accumulation, Graph};
 
-use crate::recording::verdict::Growth;
+use crate::growth::Growth;
 
 /// Something that grows at a steady pace is three times its last third. This allows for a pace
 /// that slows, and still sets aside what its site made once and for all.
@@ -47,7 +47,8 @@ impl Profile {
         let sites =
             steady.map(|site| (site, false)).chain(growth.sites.iter().map(|site| (site, true)));
         let classless = sites.filter(|(site, _)| site.class.is_none());
-        let makers = classless.map(|(site, grows)| (site.place.function.clone(), grows)).collect();
+        let makers =
+            classless.map(|(site, grows)| (site.position.function.clone(), grows)).collect();
         let mut profile = Self { makers, ..Self::default() };
         let leaked = |held, late| leaked(held, late) as f64;
         for site in &growth.sites {

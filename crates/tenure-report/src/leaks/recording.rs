@@ -4,13 +4,13 @@ use std::cmp::Reverse;
 
 use tenure_heap::{Accumulation, Graph, Result, Workspace};
 
-use super::dumps::{DumpSeries, Moment};
+use super::dumps::{DumpSeries, DumpSummary};
 use super::finding::findings;
 use super::fingerprint::{fingerprint, lasting};
 use super::profile::{Explanation, Profile, leaked};
 use super::remainder::Remainder;
-use super::{Allocation, Leak, Leaks, Verdict};
-use crate::recording::verdict::{GrowingPool, GrowingSite, Growth};
+use super::{Allocation, Leak, Leaks};
+use crate::growth::{GrowingPool, GrowingSite, Growth, Verdict};
 
 const MAX_SITES: usize = 5;
 /// A holder that fits this well, against the best, may as well be the leak.
@@ -61,9 +61,9 @@ impl Leaks {
         workspace: &Workspace,
         graph: &Graph,
     ) -> Result<bool> {
-        let (moment, found) = Moment::new(workspace, graph, |_| false, &earlier.accepted)?;
+        let (summary, found) = DumpSummary::new(workspace, graph, |_| false, &earlier.accepted)?;
         if self.verdict == Verdict::Inconclusive {
-            self.leaks = findings(graph, &found, moment.live_bytes)?;
+            self.leaks = findings(graph, &found, summary.live_bytes)?;
             return Ok(false);
         }
         for leak in &mut self.leaks {
@@ -79,14 +79,14 @@ impl Leaks {
         if growth.late_bytes == 0 {
             return Ok(false);
         }
-        let profiles = found.iter().zip(earlier.sizes_of(&moment));
+        let profiles = found.iter().zip(earlier.sizes_of(&summary));
         let profiles = profiles.map(|(one, before)| Profile::of(graph, one, before)).collect();
         let Explanation { chosen, rival } = Profile::expected(growth).explain(profiles);
-        if moment.accepted().next().is_some() {
+        if summary.accepted().next().is_some() {
             let close_rival = rival.filter(|&(_, fit)| fit >= CLOSE_FIT);
             let best_fits =
                 chosen.first().into_iter().chain(&close_rival).map(|fit| fit.0).collect();
-            Remainder { growth, earlier, last: &moment, graph, found: &found, best_fits }
+            Remainder { growth, earlier, last: &summary, graph, found: &found, best_fits }
                 .judge(self)?;
             return Ok(false);
         }
@@ -127,10 +127,10 @@ impl Leak {
     }
 
     pub(super) fn of_site(site: &GrowingSite) -> Self {
-        let file = site.place.file.as_deref().and_then(|path| path.rsplit(['/', '\\']).next());
+        let file = site.position.file.as_deref().and_then(|path| path.rsplit(['/', '\\']).next());
         let class = lasting(site.class.as_deref().unwrap_or_default());
         Self {
-            fingerprint: fingerprint(&[&site.place.function, file.unwrap_or_default(), class]),
+            fingerprint: fingerprint(&[&site.position.function, file.unwrap_or_default(), class]),
             class: site.class.clone(),
             count: site.count,
             retained: site.held_bytes,
@@ -180,7 +180,7 @@ fn how_to_dump(growth: &Growth) -> Option<String> {
 }
 
 fn allocation(site: &GrowingSite, basis: &'static str) -> Allocation {
-    Allocation { place: site.place.clone(), user_frame: site.user_frame.clone(), basis }
+    Allocation { position: site.position.clone(), user_frame: site.user_frame.clone(), basis }
 }
 
 /// The sites of about the leak's size that still add objects. One that fills a queue loses its old
@@ -197,7 +197,7 @@ fn still_busy(leak: &Leak, growth: &Growth) -> Vec<GrowingSite> {
 /// What the dump says, or else the growing site that fits best.
 pub(super) fn site_of(leak: &Leak, sites: &[GrowingSite], is_alone: bool) -> Option<Allocation> {
     if let Some(exact) = &leak.allocated_at {
-        let same = sites.iter().find(|site| site.place.location() == exact.place.location());
+        let same = sites.iter().find(|site| site.position.location() == exact.position.location());
         return Some(same.map_or_else(|| exact.clone(), |site| allocation(site, exact.basis)));
     }
     let classes = leak

@@ -6,10 +6,10 @@ use std::cmp::Reverse;
 
 use tenure_heap::{Accumulation, Graph, Result};
 
-use super::dumps::{DumpSeries, Moment, is_unheld_growth};
+use super::dumps::{DumpSeries, DumpSummary, is_unheld_growth};
 use super::recording::site_of;
-use super::{Leak, Leaks, Verdict};
-use crate::recording::verdict::Growth;
+use super::{Leak, Leaks};
+use crate::growth::{Growth, Verdict};
 
 const UNDATED: &str = "With no dump from mid-run to compare, a holder counts unless the recording \
     shows it to be older. `--dump-on every:TIME,exit` gives one.";
@@ -18,7 +18,7 @@ const UNDATED: &str = "With no dump from mid-run to compare, a holder counts unl
 pub(super) struct Remainder<'a> {
     pub growth: &'a Growth,
     pub earlier: &'a DumpSeries,
-    pub last: &'a Moment,
+    pub last: &'a DumpSummary,
     pub graph: &'a Graph,
     pub found: &'a [Accumulation],
     /// Those that fit the whole growth best.
@@ -115,7 +115,7 @@ impl Remainder<'_> {
     /// Whether the dump says where its objects were made, and that site gained nothing.
     fn has_still_site(&self, leak: &Leak) -> bool {
         let sites = || self.growth.ages.sites.iter().map(|site| site.location());
-        let exact = leak.allocated_at.as_ref().map(|exact| exact.place.location());
+        let exact = leak.allocated_at.as_ref().map(|exact| exact.position.location());
         exact.is_some_and(|exact| !sites().any(|site| site == exact))
     }
 }

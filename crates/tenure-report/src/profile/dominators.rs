@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use tenure_heap::{Graph, Place as Row, Reach, Result, Retention, Workspace};
 
 use super::{Profile, Stack};
-use crate::recording::Place;
+use crate::recording::CodePosition;
 use crate::recording::allocs::Tally;
 
 const MAX_DEPTH: usize = 64;
@@ -78,7 +78,7 @@ impl Profile {
         let mut total = held(0, 0);
         merger.stacks.iter().for_each(|stack| total += stack.own);
         let names = graph.classes.iter().map(|class| &*class.name).chain(EXTRA_FRAMES);
-        let frames = names.map(Place::unplaced).collect();
+        let frames = names.map(CodePosition::of_function).collect();
         Ok(Self { frames, stacks: merger.stacks, total: total.into(), duration_ms: 0 })
     }
 }

@@ -5,13 +5,13 @@ mod stacks;
 
 pub use stacks::ProfileAnalysis;
 
-use crate::recording::Place;
+use crate::recording::CodePosition;
 use crate::recording::allocs::{Shown, Tally};
 use crate::recording::replay::MAX_DEPTH;
 
 pub struct Profile {
     /// Functions, or for a dump classes.
-    pub frames: Vec<Place>,
+    pub frames: Vec<CodePosition>,
     pub stacks: Vec<Stack>,
     /// A figure that is unknown here means nothing in any stack.
     pub total: Shown,

@@ -5,7 +5,7 @@ use tenure_recording::{Coverage, FrameId, StackId};
 use super::{Profile, Stack};
 use crate::recording::allocs::{StackTallies, no_births};
 use crate::recording::replay::{Death, Object, RUNTIME_SITE, Run};
-use crate::recording::{Analysis, Place};
+use crate::recording::{Analysis, CodePosition};
 
 #[derive(Default)]
 pub struct ProfileAnalysis(StackTallies);
@@ -27,7 +27,7 @@ impl Analysis for ProfileAnalysis {
             self.0.0.iter_mut().for_each(|tally| tally.lacks_total |= run.about.watching.is_none());
         }
         let catalog = &run.catalog;
-        let frames = (0..catalog.frames.len() as u32).map(|frame| catalog.place(FrameId(frame)));
+        let frames = (0..catalog.frames.len() as u32).map(|frame| catalog.position(FrameId(frame)));
         let stacks =
             catalog.stacks.iter().zip(&self.0.0).enumerate().map(|(at, (stack, &own))| Stack {
                 parent: (stack.parent != StackId::EMPTY).then(|| stack.parent.index()),
@@ -35,7 +35,7 @@ impl Analysis for ProfileAnalysis {
                 own,
             });
         Ok(Profile {
-            frames: frames.chain([Place::unplaced(RUNTIME_SITE)]).collect(),
+            frames: frames.chain([CodePosition::of_function(RUNTIME_SITE)]).collect(),
             stacks: stacks.collect(),
             total: self.0.total().into(),
             duration_ms: run.about.duration_ms,

@@ -97,7 +97,7 @@ impl MortalityAnalysis {
         let site = run.catalog.site(object.stack);
         let is_admitted = self.selection.filter.is_none()
             || *entry(&mut self.admitted_sites, site.index())
-                .get_or_insert_with(|| run.catalog.site_place(site).is_in(&self.selection));
+                .get_or_insert_with(|| run.catalog.site_position(site).is_in(&self.selection));
         is_admitted.then(|| [object.count().max(1), object.total_bytes()])
     }
 }

@@ -13,17 +13,16 @@ pub mod memory;
 pub mod objects;
 pub mod overview;
 pub(crate) mod replay;
-mod series;
+pub(crate) mod series;
 pub mod simulation;
 pub mod timeline;
 pub mod usage;
-pub mod verdict;
 
-pub use replay::{About, Analysis, Place, Replay, Watching};
+pub use replay::{About, Analysis, CodePosition, Replay, Watching};
 
 /// The entry at `index`, which is made if the vector is too short.
 #[inline]
-fn entry<T: Default>(entries: &mut Vec<T>, index: usize) -> &mut T {
+pub(crate) fn entry<T: Default>(entries: &mut Vec<T>, index: usize) -> &mut T {
     if index >= entries.len() {
         entries.resize_with(index + 1, T::default);
     }

@@ -8,9 +8,9 @@ use super::histogram::{Histogram, HistogramAnalysis};
 use super::lifetimes::{Curve, CurveAnalysis};
 use super::memory::{MemoryAnalysis, MemoryHistory};
 use super::replay::{Death, Object, Run};
-use super::verdict::{Evidence, Growth, LiveSite};
 use super::{About, Analysis};
 use crate::Selection;
+use crate::growth::{Growth, GrowthDetector, LiveSite};
 use crate::leaks::Leaks;
 
 #[derive(Debug, Serialize)]
@@ -42,7 +42,7 @@ pub struct OverviewAnalysis {
     memory: MemoryAnalysis,
     curve: CurveAnalysis,
     tallies: StackTallies,
-    evidence: Evidence,
+    detector: GrowthDetector,
 }
 
 impl OverviewAnalysis {
@@ -52,7 +52,7 @@ impl OverviewAnalysis {
 
     /// Leaves the start of the run out of the verdict.
     pub fn after(self, warm_up_ms: u64) -> Self {
-        Self { evidence: Evidence::after(warm_up_ms), ..self }
+        Self { detector: GrowthDetector::after(warm_up_ms), ..self }
     }
 }
 
@@ -62,13 +62,13 @@ impl Analysis for OverviewAnalysis {
     fn event(&mut self, run: &Run, event: &Event) {
         self.histogram.event(run, event);
         self.memory.event(run, event);
-        self.evidence.event(run, event);
+        self.detector.event(run, event);
     }
 
     #[inline]
     fn born(&mut self, run: &Run, object: &Object) {
         self.curve.born(run, object);
-        self.evidence.sites.change(run, object, run.now, object.total_bytes() as i64);
+        self.detector.sites.change(run, object, run.now, object.total_bytes() as i64);
     }
 
     #[inline]
@@ -77,14 +77,14 @@ impl Analysis for OverviewAnalysis {
         let change = object.total_bytes() as i64 - object.weigh(before) as i64;
         // A watched runtime only corrects a sample's weight, which is no growth.
         let time = if run.about.watching.is_some() { object.born } else { run.now };
-        self.evidence.sites.change(run, object, time, change);
+        self.detector.sites.change(run, object, time, change);
     }
 
     #[inline]
     fn freed(&mut self, run: &Run, object: &Object, death: Death) {
         self.curve.freed(run, object, death);
         self.tallies.freed(object);
-        self.evidence.freed(run, object, death);
+        self.detector.freed(run, object, death);
     }
 
     fn finish(mut self, run: &Run) -> Overview {
@@ -92,14 +92,14 @@ impl Analysis for OverviewAnalysis {
         let curve = self.curve.finish(run);
         let memory = self.memory.finish(run);
         let by_live = self.tallies.by_site(run, Order::Live);
-        let growth = self.evidence.judge(run, &by_live, &curve, memory.as_ref());
+        let growth = self.detector.judge(run, &by_live, &curve, memory.as_ref());
 
         let [live, busy] =
             [(by_live, Order::Live), (self.tallies.by_site(run, Order::Bytes), Order::Bytes)].map(
                 |(mut sites, order)| {
                     sites.retain(|site| {
                         order.figure(&site.tally) != 0
-                            && run.catalog.site_place(site.site).is_in(&self.selection)
+                            && run.catalog.site_position(site.site).is_in(&self.selection)
                     });
                     self.selection.cut(&mut sites);
                     sites
@@ -116,7 +116,7 @@ impl Analysis for OverviewAnalysis {
             total: known.then(|| self.tallies.total()),
             curve: known.then_some(curve),
             live_sites: (known && !run.lacks_deaths())
-                .then(|| live.iter().map(|site| self.evidence.sites.describe(run, site)).collect()),
+                .then(|| live.iter().map(|site| self.detector.sites.describe(run, site)).collect()),
             busy_sites: (known && !run.lacks_totals())
                 .then(|| busy.iter().map(|site| SiteRow::new(run, site)).collect()),
             histogram: self.histogram.finish(run),

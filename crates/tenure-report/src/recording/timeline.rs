@@ -158,7 +158,7 @@ impl TimelineAnalysis {
             let site = run.catalog.site(object.stack);
             let admitted = *admitted.entry((object.class, site)).or_insert_with(|| {
                 self.selection.admits_class(&run.catalog.classes[object.class.index()])
-                    || run.catalog.site_place(site).is_in(&self.selection)
+                    || run.catalog.site_position(site).is_in(&self.selection)
             });
             let born_in = self.intervals.partition_point(|interval| interval.last_id < object.id);
             if let (true, Some(interval)) = (admitted, self.intervals.get_mut(born_in)) {

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use tenure_recording::{DumpEvent, files};
 use tenure_report::Selection;
-use tenure_report::leaks::{DumpSeries, Leaks, Verdict};
+use tenure_report::growth::{Growth, Verdict};
+use tenure_report::leaks::{DumpSeries, Leaks};
 use tenure_report::recording::overview::{Overview, OverviewAnalysis};
-use tenure_report::recording::verdict::Growth;
 
 use crate::cli::dump::Reading;
 use crate::error::{Error, Result};

@@ -11,7 +11,7 @@ pub(crate) use tally::{SiteTally, StackTallies};
 pub use tree::{Direction, Node};
 
 use super::replay::{Death, Object, Run};
-use super::{About, Analysis, Place};
+use super::{About, Analysis, CodePosition};
 use crate::Selection;
 
 pub(crate) fn no_births(run: &Run) -> &'static str {
@@ -41,18 +41,18 @@ pub struct Allocs {
 #[derive(Debug, Serialize)]
 pub struct SiteRow {
     #[serde(flatten)]
-    pub place: Place,
+    pub position: CodePosition,
     #[serde(flatten)]
     pub tally: Tally,
     /// For a site in a library, where the user's code called it on the heaviest stack.
-    pub user_frame: Option<Place>,
+    pub user_frame: Option<CodePosition>,
 }
 
 impl SiteRow {
-    pub(super) fn new(run: &Run, site: &SiteTally) -> Self {
-        let (place, user_frame) =
-            (run.catalog.site_place(site.site), run.catalog.user_frame(site.heaviest));
-        Self { place, tally: site.tally, user_frame }
+    pub(crate) fn new(run: &Run, site: &SiteTally) -> Self {
+        let (position, user_frame) =
+            (run.catalog.site_position(site.site), run.catalog.user_frame(site.heaviest));
+        Self { position, tally: site.tally, user_frame }
     }
 }
 
@@ -92,7 +92,7 @@ impl Analysis for AllocsAnalysis {
         }
         let mut sites: Vec<_> = (tallies.by_site(run, order).iter())
             .map(|site| SiteRow::new(run, site))
-            .filter(|row| row.place.is_in(&selection))
+            .filter(|row| row.position.is_in(&selection))
             .collect();
         let known = run.coverage.is_some();
         Allocs {

@@ -9,7 +9,7 @@ use tenure_recording::{FrameId, StackId};
 
 use super::tally::{Order, StackTallies, Tally};
 use crate::Selection;
-use crate::recording::Place;
+use crate::recording::CodePosition;
 use crate::recording::replay::{Catalog, MAX_DEPTH};
 
 /// Readers of JSON refuse nesting past 128, and a node takes two levels. A deeper tree loses frames
@@ -27,7 +27,7 @@ pub enum Direction {
 #[derive(Debug, Serialize)]
 pub struct Node {
     #[serde(flatten)]
-    pub place: Place,
+    pub position: CodePosition,
     /// Recursive calls were folded into this frame.
     pub recursive: bool,
     /// The frames that are left out between its parent and this one.
@@ -60,7 +60,7 @@ pub fn build(
     selection: &Selection,
 ) -> Node {
     let frames = (0..catalog.frames.len() as u32).map(FrameId);
-    let frames: Vec<_> = frames.map(|frame| catalog.place(frame).is_in(selection)).collect();
+    let frames: Vec<_> = frames.map(|frame| catalog.position(frame).is_in(selection)).collect();
     let mut admitted = vec![selection.filter.is_none()];
     for stack in &catalog.stacks[1..] {
         admitted.push(admitted[stack.parent.index()] || frames[stack.frame.index()]);
@@ -187,9 +187,9 @@ impl Nesting<'_> {
         let branch @ Branch { total, .. } = self.branches[index];
         let children = if depth < MAX_DEPTH { &self.children[index][..] } else { &[] };
         Node {
-            place: match index {
-                0 => Place::unplaced("(root)"),
-                _ => self.catalog.place(branch.frame),
+            position: match index {
+                0 => CodePosition::of_function("(root)"),
+                _ => self.catalog.position(branch.frame),
             },
             recursive: branch.recursive,
             skipped,

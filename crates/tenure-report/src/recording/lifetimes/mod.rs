@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use super::allocs::no_births;
 use super::replay::{Death, Object, Run, SiteId};
-use super::{About, Analysis, Place, entry};
+use super::{About, Analysis, CodePosition, entry};
 use crate::Selection;
 
 const NO_DEATHS: &str = "The recording has no times of death. Lua and the JVM give them, and Node \
@@ -27,7 +27,7 @@ pub struct Lifetimes {
     pub clock: &'static str,
     /// What `died` and `alive` count: `objects`, or `samples` where their number is unknown.
     pub counts: &'static str,
-    /// Objects that died before they were first looked at are missing.
+    /// Objects that died before their first measurement are missing.
     pub survivors_only: bool,
     /// Why the fields below are null, and what would supply them.
     pub unavailable: Option<&'static str>,
@@ -43,7 +43,7 @@ pub struct Lifetimes {
 #[derive(Debug, Serialize)]
 pub struct SiteRow {
     #[serde(flatten)]
-    pub place: Place,
+    pub position: CodePosition,
     #[serde(flatten)]
     pub figures: Figures,
 }
@@ -173,9 +173,9 @@ impl Analysis for LifetimesAnalysis {
         }
 
         let mut sites: Vec<_> = largest_first(&self.sites)
-            .map(|(index, group)| (run.catalog.site_place(SiteId::from_index(index)), group))
-            .filter(|(place, _)| place.is_in(&self.selection))
-            .map(|(place, group)| SiteRow { place, figures: group.figures(exact) })
+            .map(|(index, group)| (run.catalog.site_position(SiteId::from_index(index)), group))
+            .filter(|(position, _)| position.is_in(&self.selection))
+            .map(|(position, group)| SiteRow { position, figures: group.figures(exact) })
             .collect();
         let mut classes: Vec<_> = largest_first(&self.classes)
             .map(|(index, group)| (&run.catalog.classes[index], group))

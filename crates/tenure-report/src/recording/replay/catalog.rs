@@ -33,14 +33,14 @@ impl SiteId {
 
 /// A position in the program, as reports show it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub struct Place {
+pub struct CodePosition {
     pub function: String,
     pub file: Option<String>,
     pub line: Option<u32>,
 }
 
-impl Place {
-    pub(crate) fn unplaced(function: &str) -> Self {
+impl CodePosition {
+    pub(crate) fn of_function(function: &str) -> Self {
         Self { function: function.into(), file: None, line: None }
     }
 
@@ -55,7 +55,7 @@ impl Place {
     }
 }
 
-impl From<tenure_heap::Site> for Place {
+impl From<tenure_heap::Site> for CodePosition {
     fn from(tenure_heap::Site { function, file, line }: tenure_heap::Site) -> Self {
         Self { function, file, line }
     }
@@ -140,18 +140,19 @@ impl Catalog {
             .take(MAX_DEPTH)
     }
 
-    pub fn place(&self, frame: FrameId) -> Place {
+    pub fn position(&self, frame: FrameId) -> CodePosition {
         let Frame { function, file, line, .. } = &self.frames[frame.index()];
-        Place { function: function.clone(), file: file.clone(), line: *line }
+        CodePosition { function: function.clone(), file: file.clone(), line: *line }
     }
 
-    pub fn site_place(&self, site: SiteId) -> Place {
-        site.frame().map_or_else(|| Place::unplaced(RUNTIME_SITE), |frame| self.place(frame))
+    pub fn site_position(&self, site: SiteId) -> CodePosition {
+        site.frame()
+            .map_or_else(|| CodePosition::of_function(RUNTIME_SITE), |frame| self.position(frame))
     }
 
     /// The innermost frame in the user's own code, if that is not the site itself.
-    pub fn user_frame(&self, stack: StackId) -> Option<Place> {
+    pub fn user_frame(&self, stack: StackId) -> Option<CodePosition> {
         let frame = self.outwards(stack).find(|f| self.frames[f.index()].origin == Origin::User)?;
-        (self.site(stack).frame() != Some(frame)).then(|| self.place(frame))
+        (self.site(stack).frame() != Some(frame)).then(|| self.position(frame))
     }
 }

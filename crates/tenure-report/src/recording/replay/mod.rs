@@ -6,7 +6,7 @@ mod watching;
 
 use std::ops::Range;
 
-pub use catalog::{Catalog, MAX_DEPTH, Place, RUNTIME_SITE, SiteId};
+pub use catalog::{Catalog, CodePosition, MAX_DEPTH, RUNTIME_SITE, SiteId};
 pub use object::Object;
 use serde::Serialize;
 use tenure_recording::{

@@ -8,7 +8,7 @@ use flate2::write::GzEncoder;
 use tenure_formats::History;
 use tenure_formats::parquet::varint;
 use tenure_report::profile::{Profile, ProfileAnalysis};
-use tenure_report::recording::Place;
+use tenure_report::recording::CodePosition;
 use tenure_report::recording::allocs::{Order, Tally};
 
 use crate::cli::Sort;
@@ -46,7 +46,7 @@ pub fn folded(source: Source, weight: Option<Sort>, to: &Path) -> Result<()> {
     };
     known
         .ok_or_else(|| Error::on("export", &from)("it lacks the figure that --weight asks for"))?;
-    let name = |place: &Place| {
+    let name = |place: &CodePosition| {
         let at = place.location().map_or(String::new(), |location| format!(" ({location})"));
         printable(&format!("{}{at}", place.function)).replace(';', ":")
     };
@@ -104,7 +104,7 @@ fn encode(profile: &Profile) -> Message {
         }
     }
     out.0.extend(MAPPING);
-    for (id, Place { function, file, line }) in (1..).zip(&profile.frames) {
+    for (id, CodePosition { function, file, line }) in (1..).zip(&profile.frames) {
         let mut location = Message::of(&[(1, id), (2, 1)]);
         location.bytes(4, &Message::of(&[(1, id), (2, line.unwrap_or(0).into())]).0);
         out.bytes(4, &location.0);

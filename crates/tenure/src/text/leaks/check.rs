@@ -1,7 +1,7 @@
 //! `check`: a line for each check, with the evidence under those that failed.
 
 use tenure_report::check::{Budget, Check, Gate};
-use tenure_report::leaks::Verdict;
+use tenure_report::growth::Verdict;
 
 use crate::text::dump::name;
 use crate::text::units::{bytes, count, counted};

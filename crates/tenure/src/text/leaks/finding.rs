@@ -1,8 +1,8 @@
 //! One leak: a sentence, then the evidence.
 
+use tenure_report::growth::GrowingSite;
 use tenure_report::leaks::{Allocation, Leak};
-use tenure_report::recording::Place;
-use tenure_report::recording::verdict::GrowingSite;
+use tenure_report::recording::CodePosition;
 
 use super::wrap;
 use crate::text::dump::{contents, name, steps};
@@ -61,12 +61,12 @@ pub(super) fn words(leak: &Leak, live_bytes: u64) -> String {
 
 /// A line on how the program comes to the leak's site, if that is among `sites`.
 pub(super) fn callers(leak: &Leak, sites: &[GrowingSite]) -> String {
-    let Some(Allocation { place: site, user_frame: None, .. }) = &leak.allocated_at else {
+    let Some(Allocation { position: site, user_frame: None, .. }) = &leak.allocated_at else {
         return String::new();
     };
     let stack = sites
         .iter()
-        .find(|growing| growing.place == *site)
+        .find(|growing| growing.position == *site)
         .into_iter()
         .flat_map(|growing| &growing.stack);
     let outer =
@@ -80,10 +80,10 @@ pub(super) fn callers(leak: &Leak, sites: &[GrowingSite]) -> String {
 fn allocation(site: &Allocation) -> String {
     let doubt = if site.basis == "exact" { "" } else { "probably " };
     let caller = site.user_frame.as_ref().map(|frame| format!(", called from {}", position(frame)));
-    format!("{doubt}allocated at {}{}", position(&site.place), caller.unwrap_or_default())
+    format!("{doubt}allocated at {}{}", position(&site.position), caller.unwrap_or_default())
 }
 
-fn position(place: &Place) -> String {
+fn position(place: &CodePosition) -> String {
     match place.location() {
         Some(location) => format!("{} in {}", name(file(&location)), name(&place.function)),
         None => name(&place.function),

@@ -6,7 +6,8 @@ mod finding;
 pub use check::check;
 use finding::{callers, words};
 pub use finding::{finding, sentence};
-use tenure_report::leaks::{Leaks, Verdict};
+use tenure_report::growth::Verdict;
+use tenure_report::leaks::Leaks;
 
 use super::printable;
 use super::units::{bytes, count, counted};

@@ -28,7 +28,7 @@ pub fn alloc_sites(report: &Allocs) -> String {
             known(size, bytes),
             known(objects, count),
             bar(report.order.figure(&site.tally), most, BAR),
-            place(&site.place) + &user.map(|user| format!(" ← {user}")).unwrap_or_default(),
+            place(&site.position) + &user.map(|user| format!(" ← {user}")).unwrap_or_default(),
         ]);
     }
     format!("{}\n{}", summary(report), table.render(report.omitted))
@@ -71,7 +71,7 @@ fn add_node(table: &mut Table, node: &Node, depth: usize, report: &Allocs, most:
         own(part.bytes),
         known(all.count, count),
         bar(order.figure(&node.total), most, BAR / 2),
-        format!("{indent}{gap}{}{}", place(&node.place), if node.recursive { " ↻" } else { "" }),
+        format!("{indent}{gap}{}{}", place(&node.position), if node.recursive { " ↻" } else { "" }),
     ]);
     node.children.iter().for_each(|child| add_node(table, child, depth + 1, report, most));
 }

@@ -48,7 +48,7 @@ pub fn lifetimes(report: &Lifetimes) -> String {
         text += &format!("The most that was ever reachable is {size}, at tick {tick}.\n");
     }
 
-    let by_site = table("Site", sites.iter().map(|site| (place(&site.place), &site.figures)));
+    let by_site = table("Site", sites.iter().map(|site| (place(&site.position), &site.figures)));
     let by_class = table(
         "Class",
         classes

@@ -17,7 +17,7 @@ pub use memory::heaps;
 pub use overview::overview;
 pub use simulation::simulation;
 use tenure_report::recording::lifetimes::{Curve, Moment, Point};
-use tenure_report::recording::{About, Place};
+use tenure_report::recording::{About, CodePosition};
 pub use timeline::timeline;
 
 use super::table::shorten;
@@ -60,7 +60,7 @@ fn amount(objects: Option<u64>, size: u64) -> String {
 }
 
 /// `file:line function`, with an installed package's file named as its modules are.
-pub(super) fn place(place: &Place) -> String {
+pub(super) fn place(place: &CodePosition) -> String {
     let Some(location) = place.location() else { return place.function.clone() };
     format!("{} {}", file(&location), place.function)
 }

@@ -1,8 +1,8 @@
 //! `report`, and the closing screen of `record`.
 
+use tenure_report::growth::LiveSite;
 use tenure_report::recording::allocs::{Shown, SiteRow};
 use tenure_report::recording::overview::Overview;
-use tenure_report::recording::verdict::LiveSite;
 
 use super::histogram::class_name;
 use super::{amount, curves, heading, known, memory, place};
@@ -43,7 +43,7 @@ fn live_sites(sites: &[LiveSite]) -> String {
             bytes(row.tally.live_bytes),
             known(Shown::from(row.tally).live_count, count),
             trend,
-            place(&row.place),
+            place(&row.position),
         ]);
     }
     table.render(0)
@@ -52,7 +52,7 @@ fn live_sites(sites: &[LiveSite]) -> String {
 fn busy_sites(sites: &[SiteRow]) -> String {
     let most = sites.first().map_or(0, |site| site.tally.bytes);
     let mut table = Table::new(&[Right("Total"), Right("Objects"), Left(""), Left("Allocated at")]);
-    for SiteRow { place: site, tally, .. } in sites {
+    for SiteRow { position: site, tally, .. } in sites {
         table.row([
             bytes(tally.bytes),
             known(Shown::from(*tally).count, count),

@@ -1,13 +1,13 @@
 //! Judges a size that was seen only now and then, just after major collections.
 //!
-//! What happened between two looks is filled in from the samples that were born and died there.
-//! Drawing a straight line instead would accuse every cache that filled up between them.
+//! What happened between two measurements is filled in from the samples that were born and died
+//! there. Drawing a straight line instead would accuse every cache that filled up between them.
 
 use super::Tolerance;
-use super::course::largest_fall;
+use super::trend::largest_fall;
 use crate::recording::series::Series;
 
-/// With fewer samples than this between two looks, their times say too little.
+/// With fewer samples than this between two measurements, their times say too little.
 const MIN_SAMPLES: f64 = 8.0;
 /// A runtime may drop up to this much of its own, once, such as the code that it needed to start.
 pub const MAX_SHED: u64 = 1_000_000;
@@ -41,7 +41,7 @@ impl Span {
     }
 }
 
-pub struct Looks<'a> {
+pub struct LiveSizeSeries<'a> {
     /// Times and sizes, in order. The last is at the end of the span.
     pub points: &'a [(u64, u64)],
     pub span: Span,
@@ -50,21 +50,22 @@ pub struct Looks<'a> {
 
 /// How a size moved in the last two thirds of a run.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Movement {
+pub struct SizeChange {
     pub latest: u64,
     /// The rise in the middle third, and in each half of the last.
     pub before: u64,
     pub late: [u64; 2],
-    /// The rise in the last third, if what died between two looks was no part of the growth.
+    /// The rise in the last third, if what died between two measurements was no part of the growth.
     pub pro_rata: u64,
     /// The largest fall, which shows how far the size swings by itself.
     pub swing: u64,
-    /// Whether the last third is known from looks of its own or from samples, and not guessed.
+    /// Whether the last third is known from measurements of its own or from samples, and not
+    /// guessed.
     pub is_seen: bool,
 }
 
-impl Looks<'_> {
-    pub fn movement(&self) -> Movement {
+impl LiveSizeSeries<'_> {
+    pub fn change(&self) -> SizeChange {
         let sizes = [2, 4, 5, 6].map(|sixths| self.at(self.span.sixth(sixths), true));
         let [third, start, middle, latest] = sizes.map(|(size, _)| size);
         let fall_since = |sixths| {
@@ -76,7 +77,7 @@ impl Looks<'_> {
         let swing = if later > MAX_SHED && later >= early / 2 { early } else { later };
         let late = latest.saturating_sub(start);
         let first = middle.saturating_sub(start).min(late);
-        Movement {
+        SizeChange {
             latest,
             before: start.saturating_sub(third),
             late: [first, late - first],
@@ -86,7 +87,7 @@ impl Looks<'_> {
         }
     }
 
-    /// The looks that came before the program can have begun to wind down.
+    /// The measurements that came before the program can have begun to wind down.
     pub fn at_work(&self) -> &[(u64, u64)] {
         &self.points[..self.points.partition_point(|point| point.0 < self.span.winding_down())]
     }
@@ -103,10 +104,11 @@ impl Looks<'_> {
         is_measured.then(|| slope(last, end) / slope(first, last))
     }
 
-    /// The rise in the last third, if every look in the second half found more than the one before,
-    /// at much the same pace. Then it does not matter what else was born and died meanwhile.
+    /// The rise in the last third, if every measurement in the second half found more than the one
+    /// before, at much the same pace. Then it does not matter what else was born and died
+    /// meanwhile.
     pub fn even_rise(&self) -> Option<u64> {
-        // Work comes in bursts, so looks that are far apart are tried first.
+        // Work comes in bursts, so measurements that are far apart are tried first.
         [4, 8].into_iter().find_map(|steps| self.even_rise_in(steps))
     }
 
@@ -129,7 +131,7 @@ impl Looks<'_> {
         let last = rises[0];
         rises.sort_by(f64::total_cmp);
         let usual = rises[rises.len() / 2];
-        // Without a look in the last third, a slight change of pace may hide a stop.
+        // Without a measurement in the last third, a slight change of pace may hide a stop.
         let is_even = match inner >= self.span.sixth(4) {
             true => rises[0] > usual / 3.0 && last >= usual / 2.0,
             false => rises[0] > usual * 0.8,
@@ -138,7 +140,7 @@ impl Looks<'_> {
     }
 
     /// Less than this may be the runtime's own compilers and caches. They add most early in a run,
-    /// which takes a look in its second half, and one before that, to rule out.
+    /// which takes a measurement in its second half, and one before that, to rule out.
     pub fn least_growth(&self) -> u64 {
         let is_late = |point: &(u64, u64)| (self.span.sixth(3)..self.span.end).contains(&point.0);
         let is_warm = self.points[0].0 < self.span.sixth(4) && self.points.iter().any(is_late);
@@ -146,7 +148,7 @@ impl Looks<'_> {
         TOLERANCE.of(latest).max(if is_warm { 0 } else { MAX_SHED })
     }
 
-    /// Whether the size stood still over the last looks, and nothing shows since when.
+    /// Whether the size stood still over the last measurements, and nothing shows since when.
     pub fn may_have_stopped(&self) -> bool {
         let first = self.points.partition_point(|point| point.0 < self.span.sixth(4));
         let [(time, size), .., (end, latest)] = self.points[first..] else { return false };
@@ -159,13 +161,14 @@ impl Looks<'_> {
         (self.span.sixth(4)..self.span.winding_down()).contains(&time)
     }
 
-    /// The size at `time`, if it changed between two looks as objects were born.
+    /// The size at `time`, if it changed between two measurements as objects were born.
     pub fn between(&self, time: u64) -> u64 {
         self.at(time, false).0
     }
 
     /// The size at `time`, and whether samples bear it out. With `deaths_last`, whatever died
-    /// between two looks is taken to have died at the second, so that a rise after `time` is certain.
+    /// between two measurements is taken to have died at the second, so that a rise after `time` is
+    /// certain.
     fn at(&self, time: u64, deaths_last: bool) -> (u64, bool) {
         let after = self.points.partition_point(|point| point.0 < time).min(self.points.len() - 1);
         let (to, size) = self.points[after];
@@ -193,7 +196,7 @@ impl Looks<'_> {
     }
 }
 
-impl Movement {
+impl SizeChange {
     pub fn rise(self) -> u64 {
         self.late[0] + self.late[1]
     }

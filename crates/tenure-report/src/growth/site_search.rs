@@ -6,10 +6,10 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use tenure_recording::{FrameId, Origin};
 
-use super::course::Course;
-use super::looks::Span;
-use super::sites::Sites;
-use crate::recording::Place;
+use super::live_sizes::Span;
+use super::site_sizes::SiteSizes;
+use super::trend::Trend;
+use crate::recording::CodePosition;
 use crate::recording::allocs::SiteTally;
 use crate::recording::replay::{Run, SiteId};
 
@@ -19,9 +19,9 @@ const MAX_FRAMES: usize = 12;
 #[derive(Clone, Debug, Serialize)]
 pub struct GrowingSite {
     #[serde(flatten)]
-    pub place: Place,
+    pub position: CodePosition,
     /// The innermost frame in the user's own code, if the site is in a library.
-    pub user_frame: Option<Place>,
+    pub user_frame: Option<CodePosition>,
     /// The class with the most bytes here, and how many of it are live, as far as they are known.
     pub class: Option<String>,
     pub count: Option<u64>,
@@ -29,7 +29,7 @@ pub struct GrowingSite {
     pub held_bytes: u64,
     pub growth_bytes: u64,
     /// The inner end of its heaviest stack, innermost first, without the runtime's own frames.
-    pub stack: Vec<Place>,
+    pub stack: Vec<CodePosition>,
     /// Its live bytes by class, if they are known.
     #[serde(skip)]
     pub classes: Vec<(String, u64)>,
@@ -37,19 +37,19 @@ pub struct GrowingSite {
     #[serde(skip)]
     pub released: bool,
     #[serde(skip)]
-    pub survivors: Survivors,
+    pub survivors: SiteSurvivors,
 }
 
 /// A site's objects that are alive at the end, by the sixth of the run in which they were born.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Survivors {
+pub struct SiteSurvivors {
     pub samples: [u64; 6],
     pub bytes: [u64; 6],
     /// Its early objects lasted for a while and have died since, so it is bounded as a cache is.
     pub turns_over: bool,
 }
 
-impl Survivors {
+impl SiteSurvivors {
     /// Those that were born in the last third.
     pub fn late_bytes(&self) -> u64 {
         self.bytes[4] + self.bytes[5]
@@ -57,24 +57,24 @@ impl Survivors {
 }
 
 #[derive(Clone, Copy)]
-pub struct Search<'a> {
+pub struct SiteSearch<'a> {
     pub run: &'a Run,
-    pub sites: &'a Sites,
+    pub sites: &'a SiteSizes,
     pub all: &'a [SiteTally],
     pub span: Span,
 }
 
-impl Search<'_> {
+impl SiteSearch<'_> {
     /// Where every death is known soon: the sites that rise again and again, in a `heap` that does.
-    pub fn by_course(self, heap: &Course) -> Vec<GrowingSite> {
+    pub fn by_trend(self, heap: &Trend) -> Vec<GrowingSite> {
         self.largest(|site| {
-            let trend = self.sites.trend(self.run, site.site, self.span);
-            let course = Course(&trend);
+            let sizes = self.sites.sizes(self.run, site.site, self.span);
+            let trend = Trend(&sizes);
             // Growth that the rest of the heap pays for is data changing its form.
             let steady =
-                Some(course.steady_growth()).filter(|&growth| heap.late_rise() >= growth / 2);
-            let doubling = (course.latest() >= heap.latest() / 2).then(|| course.doubling_growth());
-            (steady.max(doubling).unwrap_or(0), course.latest())
+                Some(trend.steady_growth()).filter(|&growth| heap.late_rise() >= growth / 2);
+            let doubling = (trend.latest() >= heap.latest() / 2).then(|| trend.doubling_growth());
+            (steady.max(doubling).unwrap_or(0), trend.latest())
         })
     }
 
@@ -91,7 +91,7 @@ impl Search<'_> {
             (if adds { growth } else { 0 }, end)
         });
         for site in &mut found {
-            let is_here = |id: &SiteId| self.run.catalog.site_place(*id) == site.place;
+            let is_here = |id: &SiteId| self.run.catalog.site_position(*id) == site.position;
             let here = survivors.iter().filter(|(id, _)| is_here(id)).map(|(_, &left)| left);
             site.survivors = here.max_by_key(|left| left.bytes).unwrap_or_default();
         }
@@ -107,8 +107,8 @@ impl Search<'_> {
         large.collect()
     }
 
-    pub fn survivors(self) -> FxHashMap<SiteId, Survivors> {
-        let mut found = FxHashMap::<_, Survivors>::default();
+    pub fn survivors(self) -> FxHashMap<SiteId, SiteSurvivors> {
+        let mut found = FxHashMap::<_, SiteSurvivors>::default();
         for object in self.run.live() {
             let left = found.entry(self.run.catalog.site(object.stack)).or_default();
             let sixth = (1..6).filter(|&at| self.span.sixth(at) < object.born).count();
@@ -127,7 +127,7 @@ impl Search<'_> {
     pub fn loading(self) -> u64 {
         let loading = self.all.iter().filter(|site| self.is_loading(site));
         loading
-            .map(|site| Course(&self.sites.trend(self.run, site.site, self.span)).late_rise())
+            .map(|site| Trend(&self.sites.sizes(self.run, site.site, self.span)).late_rise())
             .sum()
     }
 
@@ -160,18 +160,18 @@ impl Search<'_> {
         let is_programs = |frame: &FrameId| catalog.frames[frame.index()].origin != Origin::Runtime;
         let frames = catalog.outwards(site.heaviest).filter(is_programs).take(MAX_FRAMES);
         GrowingSite {
-            place: live.row.place,
+            position: live.row.position,
             user_frame: live.row.user_frame,
             class: is_known.then_some(live.class),
             count: (is_known && !released).then_some(live.class_count),
             held_bytes,
             growth_bytes,
-            stack: frames.map(|frame| catalog.place(frame)).collect(),
+            stack: frames.map(|frame| catalog.position(frame)).collect(),
             classes: classes
                 .map(|(class, bytes)| (catalog.classes[class.index()].name.clone(), bytes))
                 .collect(),
             released,
-            survivors: Survivors::default(),
+            survivors: SiteSurvivors::default(),
         }
     }
 }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use tenure_recording::ClassId;
 
-use super::looks::Span;
+use super::live_sizes::Span;
 use crate::recording::allocs::{SiteRow, SiteTally};
 use crate::recording::entry;
 use crate::recording::replay::{Object, Run, SiteId};
@@ -31,13 +31,13 @@ struct Site {
 }
 
 #[derive(Default)]
-pub struct Sites {
+pub struct SiteSizes {
     sites: Vec<Site>,
     /// For each class that is live there: its bytes, its count, and which it is.
     live_classes: FxHashMap<SiteId, Vec<(u64, u64, ClassId)>>,
 }
 
-impl Sites {
+impl SiteSizes {
     #[inline]
     pub fn change(&mut self, run: &Run, object: &Object, time: u64, bytes: i64) {
         entry(&mut self.sites, run.catalog.site(object.stack).index()).live.add(time, bytes);
@@ -82,7 +82,7 @@ impl Sites {
         self.sites.get(site.index()).map_or(0, |site| site.live.at(time))
     }
 
-    pub(super) fn trend(&self, run: &Run, site: SiteId, span: Span) -> Vec<u64> {
+    pub(super) fn sizes(&self, run: &Run, site: SiteId, span: Span) -> Vec<u64> {
         let live = self.sites.get(site.index()).map(|site| site.live.clone()).unwrap_or_default();
         live.samples(run.now)
             .into_iter()
@@ -105,7 +105,7 @@ impl Sites {
             row: SiteRow::new(run, site),
             class: run.catalog.classes[class.index()].name.clone(),
             class_count,
-            trend: self.trend(run, site.site, Span { start: 0, end: run.now }),
+            trend: self.sizes(run, site.site, Span { start: 0, end: run.now }),
         }
     }
 }

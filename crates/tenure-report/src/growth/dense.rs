@@ -2,10 +2,9 @@
 
 use tenure_recording::Coverage;
 
-use super::course::Course;
-use super::growing::Search;
-use super::{Growth, Tolerance};
-use crate::leaks::Verdict;
+use super::site_search::SiteSearch;
+use super::trend::Trend;
+use super::{Growth, Tolerance, Verdict};
 use crate::recording::lifetimes::Curve;
 
 /// With fewer births, a run is little more than its start-up.
@@ -16,11 +15,11 @@ const FEW_OBJECTS: &str = "The run made too few objects to judge. Give the progr
 const CUT_EARLY: &str =
     "No major collection came late in the recording. Let the program run to its end.";
 
-pub fn judge(search: Search, curve: &Curve) -> Growth {
-    let Search { run, span, .. } = search;
+pub fn judge(search: SiteSearch, curve: &Curve) -> Growth {
+    let SiteSearch { run, span, .. } = search;
     let known = curve.points.iter().filter(|point| (span.start..=span.end).contains(&point.time));
     let sizes: Vec<_> = known.map(|point| point.live_bytes.unwrap_or(point.heap_bytes)).collect();
-    let heap = Course(&sizes);
+    let heap = Trend(&sizes);
     if run.newest < MIN_OBJECTS {
         return Growth::inconclusive(FEW_OBJECTS, sizes.last().copied());
     } else if span.end < run.now / 3 || span.end <= span.start {
@@ -29,7 +28,7 @@ pub fn judge(search: Search, curve: &Curve) -> Growth {
     let is_exact = run.coverage == Some(Coverage::All);
     let tolerance = Tolerance { bytes: MIN_GROWTH, per_mille: if is_exact { 5 } else { 20 } };
     let least = tolerance.of(heap.latest());
-    let mut sites = search.by_course(&heap);
+    let mut sites = search.by_trend(&heap);
     let by_sites: u64 = sites.iter().map(|site| site.growth_bytes).sum();
     // Many sites may each add a little.
     let by_all = heap.steady_growth().saturating_sub(search.loading());

@@ -4,8 +4,8 @@ use std::ops::RangeInclusive;
 
 use serde::Serialize;
 
-use super::course::largest_fall;
-use super::looks::{Looks, Span, Turnover};
+use super::live_sizes::{LiveSizeSeries, Span, Turnover};
+use super::trend::largest_fall;
 use crate::recording::memory::{MemoryHistory, Sizes};
 
 const MIN_OWNED_GROWTH: u64 = 300_000;
@@ -32,9 +32,10 @@ pub fn live_sizes(memory: &MemoryHistory) -> Vec<(u64, u64)> {
     // A collection that the runtime began by itself may come without the pools' sizes.
     for (at, _) in memory.pools.iter().enumerate().filter(|(_, pool)| pool.owned) {
         let points = after_collections(memory, at);
-        let looks = Looks { points: &points, span: Span { start: 0, end: 0 }, turnover: None };
+        let series =
+            LiveSizeSeries { points: &points, span: Span { start: 0, end: 0 }, turnover: None };
         for (time, size) in sizes.iter_mut().filter(|_| !points.is_empty()) {
-            *size = size.saturating_add(looks.between(*time));
+            *size = size.saturating_add(series.between(*time));
         }
     }
     sizes
@@ -54,16 +55,16 @@ pub fn growing(
     turnover: Option<&Turnover>,
 ) -> Vec<GrowingPool> {
     let pools = memory.pools.iter().enumerate().filter_map(|(at, pool)| {
-        // Garbage may own memory outside the heap, so only a look after a collection counts.
+        // Garbage may own memory outside the heap, so only a measurement after a collection counts.
         let points = after_collections(memory, at);
         // The heap's samples cannot say how much of a pool was there from the start.
         let turnover =
             turnover.filter(|_| points.first().is_some_and(|first| first.0 < span.sixth(4)));
-        let moved =
-            (!points.is_empty()).then(|| Looks { points: &points, span, turnover }.movement())?;
+        let moved = (!points.is_empty())
+            .then(|| LiveSizeSeries { points: &points, span, turnover }.change())?;
         let growth_bytes = match pool.owned {
             true => Some(moved.rise()).filter(|&rise| rise >= MIN_OWNED_GROWTH),
-            false => creep(memory, at, span).filter(|&growth| moved.rise() >= growth / 2),
+            false => native_growth(memory, at, span).filter(|&growth| moved.rise() >= growth / 2),
         }?;
         let (name, owned) = (pool.name.clone(), pool.owned);
         Some(GrowingPool { name, owned, held_bytes: moved.latest, growth_bytes })
@@ -73,7 +74,7 @@ pub fn growing(
 
 /// The growth in the last third, if the size rises all the time. A runtime's own native memory
 /// rises too, but in a few steps, as its compiler and collector first need it.
-fn creep(memory: &MemoryHistory, pool: usize, span: Span) -> Option<u64> {
+fn native_growth(memory: &MemoryHistory, pool: usize, span: Span) -> Option<u64> {
     let sizes = memory.sizes.iter().filter_map(size_of(pool));
     let (start, mut floors) = (span.sixth(2), [None; WINDOWS as usize]);
     for (time, size) in sizes.filter(|(time, _)| (start..span.end).contains(time)) {
@@ -83,11 +84,11 @@ fn creep(memory: &MemoryHistory, pool: usize, span: Span) -> Option<u64> {
     let (floors, times): (Vec<u64>, Vec<u64>) = floors.into_iter().collect::<Option<_>>()?;
     let rises: Vec<_> = floors.windows(2).map(|pair| pair[1].saturating_sub(pair[0])).collect();
     let (whole, late) = (rises.iter().sum::<u64>(), floors[7].saturating_sub(floors[3]));
-    let lulls = rises.iter().filter(|&&rise| rise < whole / (3 * WINDOWS)).count();
+    let flat_windows = rises.iter().filter(|&&rise| rise < whole / (3 * WINDOWS)).count();
     let is_settled = span.end >= SETTLED_MS;
     let left = if is_settled { 0 } else { left_by_heap(memory, pool, times[3]..=times[7]) };
     let own = late.saturating_sub(left);
-    (own >= MIN_UNOWNED_GROWTH.max(floors[7] / 16) && lulls <= 1).then_some(late)
+    (own >= MIN_UNOWNED_GROWTH.max(floors[7] / 16) && flat_windows <= 1).then_some(late)
 }
 
 /// What the pool gained just as the heap shrank. V8 and `malloc` keep freed pages for later, and

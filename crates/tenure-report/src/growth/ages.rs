@@ -4,16 +4,16 @@ use rustc_hash::FxHashMap;
 
 use super::Growth;
 use super::censuses::Censuses;
-use super::growing::{Search, Survivors};
-use crate::recording::Place;
+use super::site_search::{SiteSearch, SiteSurvivors};
+use crate::recording::CodePosition;
 
-/// Evidence by which a part of a growing heap can be judged alone.
+/// The facts by which a part of a growing heap can be judged alone.
 #[derive(Debug, Default)]
 pub struct Ages {
     /// What the heap is known to have held early in the run, besides what keeps growing.
     pub settled_bytes: u64,
     /// The sites that gained anything in the last third.
-    pub sites: Vec<Place>,
+    pub sites: Vec<CodePosition>,
     /// What each class gained since a census near the start of the last third, if there was one.
     pub classes: Option<FxHashMap<String, u64>>,
 }
@@ -21,19 +21,19 @@ pub struct Ages {
 impl Ages {
     /// `points` are times and live sizes.
     pub(super) fn new(
-        search: Search,
+        search: SiteSearch,
         points: &[(u64, u64)],
         censuses: &Censuses,
         growth: &Growth,
     ) -> Self {
-        let Search { run, sites, all, span } = search;
+        let SiteSearch { run, sites, all, span } = search;
         let size = |site, sixth| sites.at(site, span.sixth(sixth));
         let busy = all.iter().map(|site| site.site).filter(|&site| size(site, 6) > size(site, 4));
         let classes = censuses.gains(growth.late_bytes);
         let classes = classes.filter(|&(gain, _)| growth.is_comparable(gain) && !growth.released);
         Self {
             settled_bytes: settled(search, points, growth),
-            sites: busy.map(|site| run.catalog.site_place(site)).collect(),
+            sites: busy.map(|site| run.catalog.site_position(site)).collect(),
             classes: classes.map(|(_, gains)| {
                 let mut by_name = FxHashMap::<String, u64>::default();
                 for (class, gain) in run.catalog.classes.iter().zip(gains) {
@@ -46,7 +46,7 @@ impl Ages {
 }
 
 /// The most that any measurement in the first third leaves, less what had leaked by then.
-fn settled(search: Search, points: &[(u64, u64)], growth: &Growth) -> u64 {
+fn settled(search: SiteSearch, points: &[(u64, u64)], growth: &Growth) -> u64 {
     let (span, samples) = (search.span, leaked_samples(search, growth));
     // What was there at one measurement and gone by a later one was a temporary.
     let mut lasting = points[..points.len().saturating_sub(growth.released.into())].to_vec();
@@ -73,14 +73,14 @@ fn settled(search: Search, points: &[(u64, u64)], growth: &Growth) -> u64 {
 }
 
 /// The births and bytes of the live samples at the sites that still add some, if they show the growth.
-fn leaked_samples(search: Search, growth: &Growth) -> Option<Vec<(u64, u64)>> {
+fn leaked_samples(search: SiteSearch, growth: &Growth) -> Option<Vec<(u64, u64)>> {
     let run = search.run;
     if run.about.watching.is_none() || growth.pools.iter().any(|pool| pool.owned) {
         return None;
     }
     let mut busy = search.survivors();
     busy.retain(|_, left| left.late_bytes() >= left.bytes.iter().sum::<u64>() / 10);
-    let late: u64 = busy.values().map(Survivors::late_bytes).sum();
+    let late: u64 = busy.values().map(SiteSurvivors::late_bytes).sum();
     let leaked = run.live().filter(|object| busy.contains_key(&run.catalog.site(object.stack)));
     (late >= growth.late_bytes / 2)
         .then(|| leaked.map(|one| (one.born, one.total_bytes())).collect())

@@ -2,39 +2,51 @@
 //!
 //! The live size must still rise through the last third of the run. A VM that reports every death
 //! gives that size at every moment, for each site (`dense`). A watched process gives it only after
-//! a few major collections (`sparse`).
+//! a few major collections (`sparse`). Finding what holds the growth is left to `leaks`.
 
 mod ages;
 mod censuses;
-mod course;
 mod dense;
-mod growing;
-mod looks;
+mod live_sizes;
+mod patterns;
 mod pools;
-mod signs;
-mod sites;
+mod site_search;
+mod site_sizes;
 mod sparse;
+mod trend;
 
 pub use ages::Ages;
 use censuses::Censuses;
-pub use growing::GrowingSite;
-use growing::Search;
-use looks::{Span, Turnover};
+use live_sizes::{Span, Turnover};
 pub use pools::GrowingPool;
-pub use sites::{LiveSite, Sites};
+use serde::Serialize;
+pub use site_search::GrowingSite;
+use site_search::SiteSearch;
+pub use site_sizes::{LiveSite, SiteSizes};
 use tenure_recording::Event;
 
-use super::allocs::SiteTally;
-use super::lifetimes::Curve;
-use super::memory::MemoryHistory;
-use super::replay::{Death, Object, Run};
-use crate::leaks::Verdict;
+use crate::recording::allocs::SiteTally;
+use crate::recording::lifetimes::Curve;
+use crate::recording::memory::MemoryHistory;
+use crate::recording::replay::{Death, Object, Run};
 
 /// A death may be noticed this long after the collection that caused it.
 const DELAY_MS: u64 = 30;
 
 const ALL_WARM_UP: &str =
     "The warm-up takes the whole run. Shorten it, or run the program for longer.";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    /// The live size does not keep rising, however large it is.
+    Steady,
+    /// There is too little evidence.
+    #[default]
+    Inconclusive,
+    /// The live size still rises at the end.
+    Growing,
+}
 
 #[derive(Debug, Default)]
 pub struct Growth {
@@ -86,12 +98,12 @@ impl Growth {
 
 /// What is gathered for the verdict as a recording goes by.
 #[derive(Default)]
-pub struct Evidence {
-    pub sites: Sites,
+pub struct GrowthDetector {
+    pub sites: SiteSizes,
     censuses: Censuses,
     turnover: Turnover,
-    /// The times of the last few looks at a watched heap, the latest first.
-    looks: [u64; 4],
+    /// The times of the last few measurements of a watched heap, the latest first.
+    measured_ms: [u64; 4],
     warm_up_ms: u64,
     /// When the warm-up ended, on the recording's clock.
     warm_at: Option<u64>,
@@ -99,7 +111,7 @@ pub struct Evidence {
     dumping_ms: u64,
 }
 
-impl Evidence {
+impl GrowthDetector {
     pub fn after(warm_up_ms: u64) -> Self {
         Self { warm_up_ms, ..Self::default() }
     }
@@ -109,8 +121,8 @@ impl Evidence {
             Event::Census(changes) => self.censuses.add(run.about.duration_ms, changes),
             Event::Dump { ms, .. } => self.dumping_ms += ms.saturating_sub(run.about.duration_ms),
             Event::Memory(memory) if memory.collected => {
-                self.looks.rotate_right(1);
-                self.looks[0] = memory.ms;
+                self.measured_ms.rotate_right(1);
+                self.measured_ms[0] = memory.ms;
             }
             _ if run.about.duration_ms >= self.warm_up_ms => {
                 _ = self.warm_at.get_or_insert(run.now)
@@ -126,8 +138,8 @@ impl Evidence {
         }
         let noticed = death.latest.saturating_sub(DELAY_MS).max(object.born);
         let lasted = run.lacks_totals()
-            || self.looks.iter().any(|look| (object.born..noticed).contains(look));
-        // What no look found alive may have been garbage from the start.
+            || self.measured_ms.iter().any(|ms| (object.born..noticed).contains(ms));
+        // What no measurement found alive may have been garbage from the start.
         self.sites.freed(run, object, if lasted { noticed } else { object.born });
         if lasted {
             self.lasted(object);
@@ -158,7 +170,7 @@ impl Evidence {
         if has_deaths && !is_watched {
             let span = Span { start: self.warm_at.unwrap_or(0), end: run.deaths_known_until() };
             let late_ms = (end_ms - self.warm_up_ms).saturating_sub(self.dumping_ms) / 3;
-            let search = Search { run, sites: &self.sites, all, span };
+            let search = SiteSearch { run, sites: &self.sites, all, span };
             let growth = Growth { late_ms, ..dense::judge(search, curve) };
             let sizes =
                 curve.points.iter().filter_map(|point| Some((point.time, point.live_bytes?)));
@@ -170,7 +182,7 @@ impl Evidence {
             Some(memory) => pools::live_sizes(memory),
             None => self.censuses.totals.clone(),
         };
-        let search = Search {
+        let search = SiteSearch {
             run,
             sites: &self.sites,
             all,
@@ -185,7 +197,7 @@ impl Evidence {
         self.with_ages(growth, search, &points)
     }
 
-    fn with_ages(&self, growth: Growth, search: Search, points: &[(u64, u64)]) -> Growth {
+    fn with_ages(&self, growth: Growth, search: SiteSearch, points: &[(u64, u64)]) -> Growth {
         if growth.late_bytes == 0 {
             return growth;
         }

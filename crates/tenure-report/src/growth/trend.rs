@@ -4,9 +4,9 @@
 const WINDOWS: usize = 8;
 
 /// A size at evenly spaced times. The last is as late as the size is known.
-pub struct Course<'a>(pub &'a [u64]);
+pub struct Trend<'a>(pub &'a [u64]);
 
-impl Course<'_> {
+impl Trend<'_> {
     /// The later of the last two samples is the very end, by which a function that held a leak may
     /// have returned.
     pub fn latest(&self) -> u64 {
