@@ -40,7 +40,7 @@ struct Site {
 #[derive(Default)]
 struct Vocabulary<const MAX: usize>(FxHashSet<String>);
 
-impl<const MAX: usize> Vocabulary<MOST> {
+impl<const MAX: usize> Vocabulary<MAX> {
     fn admits(&mut self, word: &str) -> bool {
         self.0.contains(word) || (self.0.len() < MAX && self.0.insert(word.to_owned()))
     }
