@@ -119,7 +119,7 @@ pub enum ObjectEvent {
         died: Died,
     },
     Collection(Collection),
-    /// Moves a [`Clock::Milliseconds`] on.
+    /// Moves the clock on, unless it counts births.
     Time {
         ms: u64,
     },
@@ -145,15 +145,6 @@ pub struct Header {
     pub timing: Option<Timing>,
 }
 
-impl Header {
-    pub fn clock(&self) -> Clock {
-        match self.coverage {
-            Some(Coverage::All) => Clock::Ticks,
-            _ => Clock::Milliseconds,
-        }
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Coverage {
     All,
@@ -166,13 +157,6 @@ pub enum Timing {
     Bracketed,
     /// Worked out from a trace that lacks some stores.
     Estimated,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Clock {
-    /// Object `n` is born at tick `n`.
-    Ticks,
-    Milliseconds,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,6 +4,7 @@
 //! and the writer are internal to Tenure and may change in any release. Programs that read
 //! recordings rely on the file format, which `docs/format.md` specifies.
 
+mod capabilities;
 mod chunk;
 mod codec;
 mod dump_event;
@@ -25,10 +26,11 @@ pub use model::{
 
 #[doc(hidden)]
 pub use {
+    capabilities::Capabilities,
     chunk::MAGIC,
     codec::{Declared, decode_record, encode_record},
     error::{Damage, Fault, ReadError},
-    event::{ClassTotal, Clock, Consumer, Coverage, Died, Event, Header, ObjectEvent, Timing},
+    event::{ClassTotal, Consumer, Coverage, Died, Event, Header, ObjectEvent, Timing},
     id_map::IdMap,
     reader::read,
     trace::TraceEvent,

@@ -3,28 +3,19 @@
 //! This crate is internal to the `tenure` command, and may change in any release. The JSON that
 //! its values serialise to is not internal: fields may be added, but never removed or renamed.
 #![allow(missing_docs)]
+#![doc(hidden)]
 
-#[doc(hidden)]
 pub mod check;
-#[doc(hidden)]
 pub mod class_names;
-#[doc(hidden)]
 pub mod dump;
-#[doc(hidden)]
 pub mod growth;
-#[doc(hidden)]
 pub mod leaks;
 mod page;
-#[doc(hidden)]
 pub mod profile;
-#[doc(hidden)]
 pub mod recording;
 mod selection;
 mod unmeasured;
 
-#[doc(hidden)]
-pub use {
-    page::Page,
-    selection::Selection,
-    unmeasured::{EndCheck, Unmeasured},
-};
+pub use page::Page;
+pub use selection::Selection;
+pub use unmeasured::{EndCheck, Unmeasured};

@@ -75,7 +75,7 @@ fn settled(search: SiteSearch, points: &[(u64, u64)], growth: &Growth) -> u64 {
 /// The births and bytes of the live samples at the sites that still add some, if they show the growth.
 fn leaked_samples(search: SiteSearch, growth: &Growth) -> Option<Vec<(u64, u64)>> {
     let run = search.run;
-    if run.about.watching.is_none() || growth.pools.iter().any(|pool| pool.owned) {
+    if !run.capabilities().watched || growth.pools.iter().any(|pool| pool.owned) {
         return None;
     }
     let mut busy = search.survivors();

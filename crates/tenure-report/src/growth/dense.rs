@@ -1,7 +1,5 @@
 //! The verdict on a heap whose VM reports births and deaths as they happen.
 
-use tenure_recording::Coverage;
-
 use super::site_search::SiteSearch;
 use super::trend::Trend;
 use super::{Growth, Tolerance, Verdict};
@@ -25,8 +23,8 @@ pub fn judge(search: SiteSearch, curve: &Curve) -> Growth {
     } else if span.end < run.now / 3 || span.end <= span.start {
         return Growth::inconclusive(CUT_EARLY, None);
     }
-    let is_exact = run.coverage == Some(Coverage::All);
-    let tolerance = Tolerance { bytes: MIN_GROWTH, per_mille: if is_exact { 5 } else { 20 } };
+    let per_mille = if run.capabilities().sampled { 20 } else { 5 };
+    let tolerance = Tolerance { bytes: MIN_GROWTH, per_mille };
     let least = tolerance.of(heap.latest());
     let mut sites = search.by_trend(&heap);
     let by_sites: u64 = sites.iter().map(|site| site.growth_bytes).sum();

@@ -9,8 +9,6 @@ use crate::recording::series::Series;
 
 /// With fewer samples than this between two measurements, their times say too little.
 const MIN_SAMPLES: f64 = 8.0;
-/// A runtime may drop up to this much of its own, once, such as the code that it needed to start.
-pub const MAX_SHED: u64 = 1_000_000;
 pub const TOLERANCE: Tolerance = Tolerance { bytes: 300_000, per_mille: 2 };
 
 /// The sampled objects that lived through a major collection.
@@ -23,7 +21,7 @@ pub struct Turnover {
 }
 
 /// The part of a run that is judged, on its own clock.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Span {
     pub start: u64,
     pub end: u64,
@@ -41,11 +39,14 @@ impl Span {
     }
 }
 
+#[derive(Clone, Copy, Default)]
 pub struct LiveSizeSeries<'a> {
     /// Times and sizes, in order. The last is at the end of the span.
     pub points: &'a [(u64, u64)],
     pub span: Span,
     pub turnover: Option<&'a Turnover>,
+    /// What the runtime may add or drop by itself.
+    pub noise: u64,
 }
 
 /// How a size moved in the last two thirds of a run.
@@ -74,7 +75,7 @@ impl LiveSizeSeries<'_> {
         };
         // An early fall may be the end of start-up, unless a later one is much like it.
         let (early, later) = (fall_since(1), fall_since(2));
-        let swing = if later > MAX_SHED && later >= early / 2 { early } else { later };
+        let swing = if later > self.noise && later >= early / 2 { early } else { later };
         let late = latest.saturating_sub(start);
         let first = middle.saturating_sub(start).min(late);
         SizeChange {
@@ -124,8 +125,8 @@ impl LiveSizeSeries<'_> {
         if steps.len() < 2 || inner < self.span.sixth(2).midpoint(self.span.sixth(3)) {
             return None;
         }
-        let shedding = steps.iter().position(|step| (-(MAX_SHED as f64)..0.0).contains(&step.0));
-        shedding.filter(|_| steps.len() > 3).map(|at| steps.remove(at));
+        let dip = steps.iter().position(|step| (-(self.noise as f64)..0.0).contains(&step.0));
+        dip.filter(|_| steps.len() > 3).map(|at| steps.remove(at));
         let mut rises: Vec<_> =
             steps.iter().map(|&(rise, time)| rise * third as f64 / time as f64).collect();
         let last = rises[0];
@@ -145,7 +146,7 @@ impl LiveSizeSeries<'_> {
         let is_late = |point: &(u64, u64)| (self.span.sixth(3)..self.span.end).contains(&point.0);
         let is_warm = self.points[0].0 < self.span.sixth(4) && self.points.iter().any(is_late);
         let latest = self.points[self.points.len() - 1].1;
-        TOLERANCE.of(latest).max(if is_warm { 0 } else { MAX_SHED })
+        TOLERANCE.of(latest).max(if is_warm { 0 } else { self.noise })
     }
 
     /// Whether the size stood still over the last measurements, and nothing shows since when.

@@ -133,7 +133,7 @@ impl GrowthDetector {
 
     #[inline]
     pub fn freed(&mut self, run: &Run, object: &Object, death: Death) {
-        if run.about.watching.is_none() {
+        if !run.capabilities().watched {
             return self.sites.freed(run, object, death.latest);
         }
         let noticed = death.latest.saturating_sub(DELAY_MS).max(object.born);
@@ -165,9 +165,9 @@ impl GrowthDetector {
         if self.warm_up_ms > 0 && self.warm_up_ms >= end_ms {
             return Growth::inconclusive(ALL_WARM_UP, None);
         }
-        let (is_watched, has_deaths) =
-            (run.about.watching.is_some(), run.coverage.is_some() && !run.lacks_deaths());
-        if has_deaths && !is_watched {
+        let source = run.capabilities();
+        let has_deaths = source.births && !source.births_only;
+        if has_deaths && !source.watched {
             let span = Span { start: self.warm_at.unwrap_or(0), end: run.deaths_known_until() };
             let late_ms = (end_ms - self.warm_up_ms).saturating_sub(self.dumping_ms) / 3;
             let search = SiteSearch { run, sites: &self.sites, all, span };

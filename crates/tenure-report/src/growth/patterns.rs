@@ -1,6 +1,6 @@
 //! The ways in which growth shows in a few measurements of a heap, and in its samples.
 
-use super::live_sizes::{LiveSizeSeries, MAX_SHED, SizeChange, Turnover};
+use super::live_sizes::{LiveSizeSeries, SizeChange, Turnover};
 use super::site_search::{GrowingSite, SiteSurvivors};
 
 const MIN_SAMPLES: u64 = 8;
@@ -26,7 +26,7 @@ impl GrowthPatterns<'_> {
     /// The rise in the last third, if the measurements alone show an even one, as of a queue that
     /// falls behind or a leak beside a cache.
     pub fn even_rise(&self) -> Option<u64> {
-        let rise = self.series.even_rise().filter(|_| self.all.swing <= MAX_SHED)?;
+        let rise = self.series.even_rise().filter(|_| self.all.swing <= self.series.noise)?;
         // Measurements may happen to fall ever later in a program's batches, but those leave
         // nothing old.
         let old = self.sum(|left| left.bytes[1..4].iter().sum());

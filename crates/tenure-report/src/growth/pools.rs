@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use serde::Serialize;
 
-use super::live_sizes::{LiveSizeSeries, Span, Turnover};
+use super::live_sizes::{LiveSizeSeries, Span};
 use super::trend::largest_fall;
 use crate::recording::memory::{MemoryHistory, Sizes};
 
@@ -32,8 +32,7 @@ pub fn live_sizes(memory: &MemoryHistory) -> Vec<(u64, u64)> {
     // A collection that the runtime began by itself may come without the pools' sizes.
     for (at, _) in memory.pools.iter().enumerate().filter(|(_, pool)| pool.owned) {
         let points = after_collections(memory, at);
-        let series =
-            LiveSizeSeries { points: &points, span: Span { start: 0, end: 0 }, turnover: None };
+        let series = LiveSizeSeries { points: &points, ..LiveSizeSeries::default() };
         for (time, size) in sizes.iter_mut().filter(|_| !points.is_empty()) {
             *size = size.saturating_add(series.between(*time));
         }
@@ -49,11 +48,8 @@ fn after_collections(memory: &MemoryHistory, pool: usize) -> Vec<(u64, u64)> {
     memory.live.iter().filter_map(size_of(pool)).collect()
 }
 
-pub fn growing(
-    memory: &MemoryHistory,
-    span: Span,
-    turnover: Option<&Turnover>,
-) -> Vec<GrowingPool> {
+pub fn growing(memory: &MemoryHistory, heap: &LiveSizeSeries) -> Vec<GrowingPool> {
+    let LiveSizeSeries { span, turnover, .. } = *heap;
     let pools = memory.pools.iter().enumerate().filter_map(|(at, pool)| {
         // Garbage may own memory outside the heap, so only a measurement after a collection counts.
         let points = after_collections(memory, at);
@@ -61,7 +57,7 @@ pub fn growing(
         let turnover =
             turnover.filter(|_| points.first().is_some_and(|first| first.0 < span.sixth(4)));
         let moved = (!points.is_empty())
-            .then(|| LiveSizeSeries { points: &points, span, turnover }.change())?;
+            .then(|| LiveSizeSeries { points: &points, turnover, ..*heap }.change())?;
         let growth_bytes = match pool.owned {
             true => Some(moved.rise()).filter(|&rise| rise >= MIN_OWNED_GROWTH),
             false => native_growth(memory, at, span).filter(|&growth| moved.rise() >= growth / 2),
@@ -91,8 +87,8 @@ fn native_growth(memory: &MemoryHistory, pool: usize, span: Span) -> Option<u64>
     (own >= MIN_UNOWNED_GROWTH.max(floors[7] / 16) && flat_windows <= 1).then_some(late)
 }
 
-/// What the pool gained just as the heap shrank. V8 and `malloc` keep freed pages for later, and
-/// those stop counting as the heap's without leaving the process.
+/// What the pool gained just as the heap shrank. Collectors and `malloc` keep freed pages for
+/// later, and those stop counting as the heap's without leaving the process.
 fn left_by_heap(memory: &MemoryHistory, pool: usize, times: RangeInclusive<u64>) -> u64 {
     let late = memory.sizes.iter().filter(|point| times.contains(&point.time_ms));
     let sizes: Vec<_> = late

@@ -132,11 +132,11 @@ impl SiteSearch<'_> {
     }
 
     fn is_loading(self, site: &SiteTally) -> bool {
-        let catalog = &self.run.catalog;
+        let (catalog, loaders) = (&self.run.catalog, self.run.capabilities().runtime.loaders);
         let frames = catalog.outwards(site.heaviest).map(|frame| &catalog.frames[frame.index()]);
         frames
             .take_while(|frame| frame.origin == Origin::Runtime)
-            .any(|frame| frame.function == "require")
+            .any(|frame| loaders.contains(&&*frame.function))
     }
 
     /// `measure` gives a site's growth and its size.

@@ -1,6 +1,6 @@
 //! The verdict on a heap whose live size was seen only now and then.
 
-use super::live_sizes::{LiveSizeSeries, MAX_SHED, Span, TOLERANCE, Turnover};
+use super::live_sizes::{LiveSizeSeries, Span, TOLERANCE, Turnover};
 use super::patterns::GrowthPatterns;
 use super::site_search::{GrowingSite, SiteSearch};
 use super::{Growth, Verdict, pools};
@@ -25,18 +25,19 @@ pub fn judge(
     memory: Option<&MemoryHistory>,
     turnover: Option<&Turnover>,
 ) -> Growth {
-    let whole = search.span;
+    let (whole, noise) = (search.span, search.run.capabilities().runtime.noise_bytes);
     if whole.end < whole.start + MIN_RUN_MS {
         return Growth::inconclusive(TOO_SHORT, points.last().map(|point| point.1));
     }
-    let mut points = distinct(points, whole);
+    let mut points = distinct(points, whole, noise);
     let released = was_released(&points, whole);
     points.truncate(points.len() - usize::from(released));
     let Some(&(end, latest)) = points.last().filter(|point| point.0 >= whole.sixth(3)) else {
         return Growth::inconclusive(TOO_FEW_MEASUREMENTS, points.last().map(|point| point.1));
     };
     let span = Span { end, ..whole };
-    if memory.is_some_and(|memory| may_have_grown_unseen(memory, &points, span, turnover)) {
+    let mut series = LiveSizeSeries { points: &points, span, turnover, noise };
+    if memory.is_some_and(|memory| may_have_grown_unseen(memory, &series)) {
         return Growth { released: true, ..Growth::inconclusive(RELEASED_UNSEEN, Some(latest)) };
     }
     // A site's size is known only at steps, and one of those must come before the release.
@@ -44,14 +45,13 @@ pub fn judge(
     let search = SiteSearch { span: Span { end: sites_end, ..whole }, ..search };
 
     let sites = if turnover.is_some() { search.by_survivors() } else { Vec::new() };
-    let pools = memory.map(|memory| pools::growing(memory, span, turnover)).unwrap_or_default();
+    let pools = memory.map(|memory| pools::growing(memory, &series)).unwrap_or_default();
     let owned = || pools.iter().filter(|pool| pool.owned);
     // Samples of a few chosen classes do not speak for the rest of the heap.
     let added =
         latest.saturating_sub(points[0].1 + owned().map(|pool| pool.held_bytes).sum::<u64>());
     let sampled: u64 = search.all.iter().map(|site| site.tally.live_bytes).sum();
-    let turnover = turnover.filter(|_| sampled >= added.saturating_sub(MAX_SHED) / 8);
-    let series = LiveSizeSeries { points: &points, span, turnover };
+    series.turnover = turnover.filter(|_| sampled >= added.saturating_sub(noise) / 8);
     let all = series.change();
     let least = series.least_growth();
     let owned: u64 = owned().map(|pool| pool.growth_bytes).sum();
@@ -98,7 +98,7 @@ pub fn judge(
 }
 
 /// The measurements without those that only repeat another, or show what was about to go.
-fn distinct(mut points: Vec<(u64, u64)>, span: Span) -> Vec<(u64, u64)> {
+fn distinct(mut points: Vec<(u64, u64)>, span: Span, noise: u64) -> Vec<(u64, u64)> {
     // The exit dump makes a runtime drop caches of its own, which no earlier measurement did.
     if let [.., (before, held), (last, left)] = points[..]
         && last - before <= 3 * ONE_MOMENT_MS
@@ -109,7 +109,7 @@ fn distinct(mut points: Vec<(u64, u64)>, span: Span) -> Vec<(u64, u64)> {
     // The least of such a run has the least garbage.
     points.dedup_by(|later, earlier| {
         let is_released =
-            later.0 + ONE_MOMENT_MS >= span.end && later.1 + 2 * MAX_SHED < earlier.1 / 2;
+            later.0 + ONE_MOMENT_MS >= span.end && later.1 + 2 * noise < earlier.1 / 2;
         let is_same = later.0 - earlier.0 <= ONE_MOMENT_MS.min(span.end / 20) && !is_released;
         *earlier = if is_same { (earlier.0, earlier.1.min(later.1)) } else { *earlier };
         is_same
@@ -178,12 +178,8 @@ fn least_in(memory: &MemoryHistory, span: Span, sixth: u64) -> Option<u64> {
 
 /// Whether a heap that had only gathered fell at the end, with no measurement to say how far it had
 /// got, while its size with garbage kept the same pace.
-fn may_have_grown_unseen(
-    memory: &MemoryHistory,
-    points: &[(u64, u64)],
-    span: Span,
-    turnover: Option<&Turnover>,
-) -> bool {
+fn may_have_grown_unseen(memory: &MemoryHistory, series: &LiveSizeSeries) -> bool {
+    let LiveSizeSeries { points, span, turnover, noise } = *series;
     let [(start, first), .., (time, held), (_, left)] = *points else { return false };
     let rise = held.saturating_sub(first);
     let only_accumulated = points[..points.len() - 1].is_sorted_by_key(|point| point.1)
@@ -191,8 +187,8 @@ fn may_have_grown_unseen(
     let floors = [4, 5].map(|sixth| least_in(memory, span, sixth));
     let expected =
         |at: u64| held + rise.saturating_mul(at.saturating_sub(time)) / (time - start).max(1) / 2;
-    let kept_pace = matches!(floors, [Some(late), Some(last)] if late + MAX_SHED < last && last >= expected(span.sixth(5)));
-    time >= span.sixth(2) && rise > MAX_SHED && left < held / 5 * 4 && only_accumulated && kept_pace
+    let kept_pace = matches!(floors, [Some(late), Some(last)] if late + noise < last && last >= expected(span.sixth(5)));
+    time >= span.sixth(2) && rise > noise && left < held / 5 * 4 && only_accumulated && kept_pace
 }
 
 /// Whether the last measurement came after the program had let go of what it had gathered until

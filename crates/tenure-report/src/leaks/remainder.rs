@@ -106,7 +106,7 @@ impl Remainder<'_> {
         Some(((one.retained + one.outside_bytes) as f64 * share.min(1.0) * scale) as u64)
     }
 
-    /// Samples have no class on Node, but a constructor has its class's name.
+    /// Samples may have no class, but a constructor has its class's name.
     fn has_busy_constructor(&self, at: usize) -> bool {
         let class = &self.graph.classes[self.found[at].class as usize].name;
         self.growth.ages.sites.iter().any(|site| site.function == *class)

@@ -1,9 +1,9 @@
 //! A recording's allocation stacks.
 
-use tenure_recording::{Coverage, FrameId, StackId};
+use tenure_recording::{FrameId, StackId};
 
 use super::{Profile, Stack};
-use crate::recording::allocs::{StackTallies, no_births};
+use crate::recording::allocs::StackTallies;
 use crate::recording::replay::{Death, Object, RUNTIME_SITE, Run};
 use crate::recording::{Analysis, CodePosition};
 
@@ -20,11 +20,11 @@ impl Analysis for ProfileAnalysis {
     }
 
     fn finish(mut self, run: &Run) -> Self::Report {
-        run.coverage.ok_or(no_births(run))?;
+        run.coverage_name().ok_or(run.capabilities().runtime.no_births)?;
         self.0.finish(run);
         // A sampling profile's file has one figure, which is what was alive unless it was told otherwise.
-        if run.coverage == Some(Coverage::Sampled) && run.timing.is_none() && !run.lacks_deaths() {
-            self.0.0.iter_mut().for_each(|tally| tally.lacks_total |= run.about.watching.is_none());
+        if run.capabilities().is_profile() {
+            self.0.0.iter_mut().for_each(|tally| tally.lacks_total = true);
         }
         let catalog = &run.catalog;
         let frames = (0..catalog.frames.len() as u32).map(|frame| catalog.position(FrameId(frame)));

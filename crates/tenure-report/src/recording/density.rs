@@ -142,7 +142,7 @@ impl Analysis for MortalityAnalysis {
                 alive.add(object.born >> self.shift, 0, weight);
             }
         }
-        let density = run.timing.map(|_| Density {
+        let density = run.capabilities().timing.map(|_| Density {
             step: 1 << self.shift,
             end: run.now,
             deaths: self.deaths.cells().collect(),

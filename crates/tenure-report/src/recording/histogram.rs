@@ -118,7 +118,8 @@ impl Analysis for HistogramAnalysis {
     }
 
     fn finish(mut self, run: &Run) -> Histogram {
-        if self.samples == 0 && run.about.watching.is_none() {
+        let source = run.capabilities();
+        if self.samples == 0 && !source.watched {
             self.census_of_unfreed(run);
         }
         let mut classes: Vec<_> = (self.classes.iter().zip(&run.catalog.classes))
@@ -145,7 +146,7 @@ impl Analysis for HistogramAnalysis {
         });
         Histogram {
             recording: run.about.clone(),
-            coverage: run.coverage_name().filter(|_| run.about.watching.is_none()).unwrap_or("all"),
+            coverage: if source.sampled && !source.watched { "sampled" } else { "all" },
             samples: self.samples,
             total_bytes: self.total.mean(self.samples),
             first_bytes: self.total.first,

@@ -1,9 +1,6 @@
 //! Every object of a recording, a row at a time, for export.
 
-use tenure_recording::Coverage;
-
 use super::Analysis;
-use super::allocs::no_births;
 use super::replay::{Death, Object, Run};
 
 /// Times are on the recording's clock.
@@ -42,18 +39,19 @@ pub struct ObjectsAnalysis<F>(pub F);
 
 impl<F: FnMut(ObjectRow)> ObjectsAnalysis<F> {
     fn emit(&mut self, run: &Run, object: &Object, death: Option<Death>) {
+        let source = run.capabilities();
         let frame = run.catalog.site(object.stack).frame().map(|f| &run.catalog.frames[f.index()]);
         (self.0)(ObjectRow {
             id: object.id,
             class: &run.catalog.classes[object.class.index()].name,
             bytes: object.total_bytes(),
             count: Some(object.count()).filter(|&count| count > 0),
-            is_weighed: run.coverage == Some(Coverage::Sampled) || run.about.watching.is_some(),
+            is_weighed: source.sampled || source.watched,
             function: frame.map_or(super::replay::RUNTIME_SITE, |frame| &frame.function),
             file: frame.and_then(|frame| frame.file.as_deref()),
             line: frame.and_then(|frame| frame.line),
-            born: (run.timing.is_some() || object.born > 0).then_some(object.born),
-            alive: (!run.lacks_deaths()).then_some(death.is_none()),
+            born: (source.timing.is_some() || object.born > 0).then_some(object.born),
+            alive: (!source.births_only).then_some(death.is_none()),
             died_earliest: death.map(|death| death.earliest),
             died: death.map(|death| death.latest),
             freed: death.map(|_| run.now),
@@ -70,7 +68,8 @@ impl<F: FnMut(ObjectRow)> Analysis for ObjectsAnalysis<F> {
     }
 
     fn finish(mut self, run: &Run) -> Self::Report {
-        let coverage = run.coverage_name().ok_or(no_births(run))?;
+        let source = run.capabilities();
+        let coverage = run.coverage_name().ok_or(source.runtime.no_births)?;
         let mut survivors: Vec<_> = run.live().collect();
         survivors.sort_unstable_by_key(|object| object.id);
         survivors.into_iter().for_each(|object| self.emit(run, object, None));
@@ -84,25 +83,19 @@ impl<F: FnMut(ObjectRow)> Analysis for ObjectsAnalysis<F> {
         ];
         let facts = facts.into_iter().chain(run.timing_name().map(|timing| ("timing", timing)));
         let caveats = [
-            (
-                run.coverage == Some(Coverage::Sampled),
-                "each row is a sample, and its bytes are those that it stands for",
-            ),
+            (source.sampled, "each row is a sample, and its bytes are those that it stands for"),
             (
                 run.lacks_totals(),
                 "objects that died young are missing, so only the live rows add up to a total",
             ),
             (
-                run.lacks_deaths(),
+                source.births_only,
                 "the recording has no deaths, so it is unknown which objects are alive",
             ),
         ];
         Ok(Provenance {
             facts: facts.map(|(key, value)| (key, value.to_owned())).collect(),
-            caveats: caveats
-                .into_iter()
-                .filter_map(|(applies, line)| applies.then_some(line))
-                .collect(),
+            caveats: caveats.iter().filter(|caveat| caveat.0).map(|caveat| caveat.1).collect(),
         })
     }
 }

@@ -76,7 +76,7 @@ impl Analysis for OverviewAnalysis {
         self.curve.resized(run, object, before);
         let change = object.total_bytes() as i64 - object.weigh(before) as i64;
         // A watched runtime only corrects a sample's weight, which is no growth.
-        let time = if run.about.watching.is_some() { object.born } else { run.now };
+        let time = if run.capabilities().watched { object.born } else { run.now };
         self.detector.sites.change(run, object, time, change);
     }
 
@@ -105,7 +105,7 @@ impl Analysis for OverviewAnalysis {
                     sites
                 },
             );
-        let known = run.coverage.is_some();
+        let known = run.capabilities().births;
         Overview {
             recording: run.about.clone(),
             coverage: run.coverage_name(),
@@ -115,7 +115,7 @@ impl Analysis for OverviewAnalysis {
             growth,
             total: known.then(|| self.tallies.total()),
             curve: known.then_some(curve),
-            live_sites: (known && !run.lacks_deaths())
+            live_sites: (known && !run.capabilities().births_only)
                 .then(|| live.iter().map(|site| self.detector.sites.describe(run, site)).collect()),
             busy_sites: (known && !run.lacks_totals())
                 .then(|| busy.iter().map(|site| SiteRow::new(run, site)).collect()),

@@ -196,7 +196,7 @@ impl Analysis for TimelineAnalysis {
     fn event(&mut self, run: &Run, event: &Event) {
         match event {
             Event::Push { ms, updates } => self.push(*ms, run.newest, updates),
-            Event::Census(changes) if run.has_only_censuses() => {
+            Event::Census(changes) if run.capabilities().censuses_only() => {
                 self.totals.census(run.about.duration_ms, changes);
             }
             _ => {}
@@ -204,11 +204,11 @@ impl Analysis for TimelineAnalysis {
     }
 
     fn finish(mut self, run: &Run) -> Timeline {
-        if run.has_only_censuses() {
+        if run.capabilities().censuses_only() {
             return self.of_totals(run);
         }
         // Without births there is nothing to filter by, and the whole is better than zeros.
-        let updates = if self.selection.filter.is_some() && run.coverage.is_some() {
+        let updates = if self.selection.filter.is_some() && run.capabilities().births {
             self.settle_filtered(run);
             None
         } else {

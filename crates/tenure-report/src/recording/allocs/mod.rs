@@ -14,15 +14,6 @@ use super::replay::{Death, Object, Run};
 use super::{About, Analysis, CodePosition};
 use crate::Selection;
 
-pub(crate) fn no_births(run: &Run) -> &'static str {
-    if run.has_only_censuses() {
-        "The recording has no allocations. Dart gives them for chosen classes: record with \
-         --trace-class NAME."
-    } else {
-        "The recording has no allocations. They need a VM that reports births to the recorder."
-    }
-}
-
 #[derive(Debug, Serialize)]
 pub struct Allocs {
     pub recording: About,
@@ -82,7 +73,7 @@ impl Analysis for AllocsAnalysis {
         tallies.finish(run);
         let order = match order {
             _ if run.lacks_totals() => Order::Live,
-            Order::Live if run.lacks_deaths() => Order::Bytes,
+            Order::Live if run.capabilities().births_only => Order::Bytes,
             Order::Count if !tallies.total().is_counted() => Order::Bytes,
             order => order,
         };
@@ -94,11 +85,11 @@ impl Analysis for AllocsAnalysis {
             .map(|site| SiteRow::new(run, site))
             .filter(|row| row.position.is_in(&selection))
             .collect();
-        let known = run.coverage.is_some();
+        let known = run.capabilities().births;
         Allocs {
             recording: run.about.clone(),
             coverage: run.coverage_name(),
-            unavailable: (!known).then_some(no_births(run)),
+            unavailable: (!known).then_some(run.capabilities().runtime.no_births),
             total: known.then(|| tallies.total()),
             order,
             omitted: selection.cut(&mut sites),

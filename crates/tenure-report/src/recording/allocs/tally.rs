@@ -119,7 +119,8 @@ impl StackTallies {
         self.0.resize(run.catalog.stacks.len(), Tally::default());
         run.live().for_each(|object| self.0[object.stack.index()] += Tally::of(object, true));
         for tally in &mut self.0 {
-            (tally.lacks_total, tally.lacks_live) = (run.lacks_totals(), run.lacks_deaths());
+            (tally.lacks_total, tally.lacks_live) =
+                (run.lacks_totals(), run.capabilities().births_only);
         }
     }
 

@@ -60,8 +60,8 @@ impl Classes {
     pub fn finish(mut self, run: &Run, clock: &WallClock) -> ByClass {
         run.live().for_each(|object| self.lived(object, None));
         let (censuses, counted) = self.totals.finish(run, &Selection::default());
-        // Node's samples all have one class.
-        let has_lives = run.timing.is_some()
+        // Samples that come without a class all have the same one.
+        let has_lives = run.capabilities().timing.is_some()
             && WallClock::can_tell(run)
             && self.lives.iter().flatten().count() > 1;
         let (basis, mut times, mut classes);

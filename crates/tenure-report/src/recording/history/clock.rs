@@ -17,8 +17,8 @@ pub struct WallClock {
 impl WallClock {
     /// The present, as [`WallClock::ms`] takes it.
     pub fn now(run: &Run) -> u64 {
-        match run.counts_ticks() {
-            true if Self::follows_ticks(run) => run.now,
+        match run.capabilities().ticks {
+            true if run.capabilities().lasting_ids() => run.now,
             true => run.about.duration_ms,
             false => run.about.duration_ms.max(run.now),
         }
@@ -41,7 +41,7 @@ impl WallClock {
     }
 
     pub fn ms(&self, run: &Run, time: u64) -> f64 {
-        if !Self::follows_ticks(run) {
+        if !run.capabilities().lasting_ids() {
             return time as f64;
         }
         // The last tick stands for the end, however long that came after it.
@@ -52,13 +52,9 @@ impl WallClock {
         ((ms as f64 + share * (next_ms - ms) as f64) * 1000.0).round() / 1000.0
     }
 
-    /// Whether it can take any time on the recording's clock.
+    /// Whether it can take any time on the recording's clock. Ticks that are reported late tell
+    /// nothing of the time.
     pub fn can_tell(run: &Run) -> bool {
-        !run.counts_ticks() || Self::follows_ticks(run)
-    }
-
-    /// Another process's births are reported late, so its ticks tell nothing of the time.
-    fn follows_ticks(run: &Run) -> bool {
-        run.counts_ticks() && run.about.watching.is_none()
+        !run.capabilities().ticks || run.capabilities().lasting_ids()
     }
 }

@@ -103,6 +103,7 @@ impl Analysis for HistoryAnalysis {
             live_bytes: point.live_bytes,
             heap_bytes: point.heap_bytes,
         });
+        let source = run.capabilities();
         let mut timeline = timeline.finish(run);
         let peak_bytes = timeline.updates.take().map(|updates| {
             let mut peaks = vec![0; timeline.intervals.len()];
@@ -112,9 +113,9 @@ impl Analysis for HistoryAnalysis {
         History {
             timeline,
             peak_bytes,
-            has_births: run.coverage.is_some(),
+            has_births: source.births,
             memory: memory.finish(run),
-            curve: (run.timing.is_some() && run.about.watching.is_none()).then(|| sizes.collect()),
+            curve: (source.timing.is_some() && !source.watched).then(|| sizes.collect()),
             by_class: classes.finish(run, &clock),
             collections: collections.marks(|time| clock.ms(run, time)),
             dumps,

@@ -59,7 +59,7 @@ impl CurveAnalysis {
     #[inline]
     fn shrink(&mut self, run: &Run, died: u64, bytes: u64) {
         self.live.add(died + 1, -(bytes as i64));
-        self.heap.add(run.now + u64::from(run.counts_ticks()), -(bytes as i64));
+        self.heap.add(run.now + u64::from(run.capabilities().ticks), -(bytes as i64));
         self.peak_live.fall(died, bytes);
         self.heap_bytes = self.heap_bytes.wrapping_sub(bytes);
     }
@@ -88,7 +88,7 @@ impl Analysis for CurveAnalysis {
     }
 
     fn finish(self, run: &Run) -> Curve {
-        let exact = run.has_death_times();
+        let exact = run.capabilities().death_times();
         let until = run.deaths_known_until();
         let samples = self.live.samples(run.now).into_iter().zip(self.heap.samples(run.now));
         let points: Vec<_> = samples

@@ -10,14 +10,11 @@ pub(super) use curve::CurveAnalysis;
 pub use curve::{Curve, Moment, Point};
 use distribution::Distribution;
 use serde::Serialize;
+use tenure_recording::Capabilities;
 
-use super::allocs::no_births;
 use super::replay::{Death, Object, Run, SiteId};
 use super::{About, Analysis, CodePosition, entry};
 use crate::Selection;
-
-const NO_DEATHS: &str = "The recording has no times of death. Lua and the JVM give them, and Node \
-    without --track or --totals.";
 
 #[derive(Debug, Serialize)]
 pub struct Lifetimes {
@@ -144,7 +141,7 @@ impl Analysis for LifetimesAnalysis {
     #[inline]
     fn freed(&mut self, run: &Run, object: &Object, death: Death) {
         self.curve.freed(run, object, death);
-        let second = if run.has_death_times() {
+        let second = if run.capabilities().death_times() {
             run.now - death.latest
         } else {
             death.earliest - object.born
@@ -163,7 +160,7 @@ impl Analysis for LifetimesAnalysis {
             let count = object.count().max(1);
             self.groups(run, object).into_iter().for_each(|group| group.alive += count);
         }
-        let exact = run.has_death_times();
+        let exact = run.capabilities().death_times();
         let mut total = Group::default();
         for group in &self.sites {
             total.lifetimes.merge(&group.lifetimes);
@@ -187,7 +184,8 @@ impl Analysis for LifetimesAnalysis {
             })
             .collect();
 
-        let known = run.timing.is_some();
+        let Capabilities { births, timing, runtime, .. } = *run.capabilities();
+        let known = timing.is_some();
         Lifetimes {
             recording: run.about.clone(),
             coverage: run.coverage_name(),
@@ -195,10 +193,10 @@ impl Analysis for LifetimesAnalysis {
             clock: run.clock_name(),
             counts: if self.counts_samples { "samples" } else { "objects" },
             survivors_only: run.lacks_totals(),
-            unavailable: (!known).then_some(if run.coverage.is_some() {
-                NO_DEATHS
+            unavailable: (!known).then_some(if births {
+                runtime.no_lifetimes
             } else {
-                no_births(run)
+                runtime.no_births
             }),
             total: known.then(|| total.figures(exact)),
             curve: known.then(|| self.curve.finish(run)),

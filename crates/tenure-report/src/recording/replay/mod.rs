@@ -10,7 +10,7 @@ pub use catalog::{Catalog, CodePosition, MAX_DEPTH, RUNTIME_SITE, SiteId};
 pub use object::Object;
 use serde::Serialize;
 use tenure_recording::{
-    Clock, Collection, Consumer, Coverage, Died, Event, Header, IdMap, Memory, ObjectEvent, Timing,
+    Capabilities, Collection, Consumer, Died, Event, IdMap, Memory, ObjectEvent, Timing,
 };
 pub use watching::Watching;
 
@@ -59,14 +59,14 @@ pub struct About {
     pub misuses: u64,
     /// Why the recording stops before the program's end.
     pub damage: Option<String>,
+    #[serde(skip)]
+    pub capabilities: Capabilities,
 }
 
 /// The recording so far.
 #[derive(Default)]
 pub struct Run {
     pub about: About,
-    pub coverage: Option<Coverage>,
-    pub timing: Option<Timing>,
     pub catalog: Catalog,
     /// The time on the recording's clock.
     pub now: u64,
@@ -74,7 +74,6 @@ pub struct Run {
     pub newest: u64,
     /// The least that any census found to be our agent's.
     agent_bytes: Option<u64>,
-    ticks: bool,
     last_major: u64,
     /// If present, only the objects of the intervals that start in these milliseconds are seen.
     born_ms: Option<Range<u64>>,
@@ -83,6 +82,11 @@ pub struct Run {
 }
 
 impl Run {
+    #[inline]
+    pub fn capabilities(&self) -> &Capabilities {
+        &self.about.capabilities
+    }
+
     /// The objects that have not been freed, in no particular order.
     pub fn live(&self) -> impl Iterator<Item = &Object> {
         self.live.values()
@@ -95,14 +99,12 @@ impl Run {
     }
 
     pub fn coverage_name(&self) -> Option<&'static str> {
-        self.coverage.map(|coverage| match coverage {
-            Coverage::All => "all",
-            Coverage::Sampled => "sampled",
-        })
+        let Capabilities { births, sampled, .. } = *self.capabilities();
+        births.then_some(if sampled { "sampled" } else { "all" })
     }
 
     pub fn timing_name(&self) -> Option<&'static str> {
-        self.timing.map(|timing| match timing {
+        self.capabilities().timing.map(|timing| match timing {
             Timing::Exact => "exact",
             Timing::Bracketed => "bracketed",
             Timing::Estimated => "estimated",
@@ -111,30 +113,9 @@ impl Run {
 
     /// Whether the births of objects that died young are missing.
     pub fn lacks_totals(&self) -> bool {
-        match self.coverage {
-            Some(Coverage::Sampled) => {
-                self.about.watching.as_ref().is_some_and(|watching| watching.survivors_only)
-            }
-            // Without times of death, the dead come in bulk and without times of birth.
-            Some(Coverage::All) => self.born_ms.is_some() && self.timing.is_none(),
-            None => false,
-        }
-    }
-
-    /// Whether nothing at all is known of single objects.
-    pub fn has_only_censuses(&self) -> bool {
-        self.coverage.is_none() && self.about.watching.is_some()
-    }
-
-    /// Whether there are births, and no object is ever freed.
-    pub fn lacks_deaths(&self) -> bool {
-        self.about.watching.as_ref().is_some_and(|watching| watching.births_only)
-    }
-
-    /// Whether each death is one time, and not a bracket.
-    #[inline]
-    pub fn has_death_times(&self) -> bool {
-        matches!(self.timing, Some(Timing::Exact | Timing::Estimated))
+        let Capabilities { survivors_only, ticks, timing, .. } = *self.capabilities();
+        // Without times of death, the dead come in bulk and without times of birth.
+        survivors_only || ticks && timing.is_none() && self.born_ms.is_some()
     }
 
     /// After this time, garbage may pass for live, since the recording stopped before it was found.
@@ -142,24 +123,12 @@ impl Run {
         if self.about.damage.is_some() { self.last_major } else { self.now }
     }
 
-    #[inline]
-    pub fn counts_ticks(&self) -> bool {
-        self.ticks
-    }
-
     pub fn clock_name(&self) -> &'static str {
-        if self.ticks { "ticks" } else { "ms" }
+        if self.capabilities().ticks { "ticks" } else { "ms" }
     }
 
     fn begin_interval(&mut self, ms: u64) {
         self.skips_births = self.born_ms.as_ref().is_some_and(|born| !born.contains(&ms));
-    }
-
-    fn start(&mut self, header: &Header) {
-        self.about.runtime.clone_from(&header.runtime);
-        self.about.program.clone_from(&header.program);
-        (self.coverage, self.timing) = (header.coverage, header.timing);
-        self.ticks = header.clock() == Clock::Ticks;
     }
 }
 
@@ -200,11 +169,19 @@ impl<A: Analysis> Consumer for Replay<A> {
             run.begin_interval(ms);
         }
         match &event {
-            Event::Start(header) => run.start(header),
+            Event::Start(header) => {
+                run.about.runtime.clone_from(&header.runtime);
+                run.about.program.clone_from(&header.program);
+                run.about.capabilities = Capabilities::new(header);
+            }
             Event::Push { ms, .. } | Event::Memory(Memory { ms, .. }) => {
                 run.about.duration_ms = run.about.duration_ms.max(*ms);
             }
-            Event::Watched(watched) => run.about.watching = Some(Watching::new(watched)),
+            Event::Watched(watched) => {
+                run.about.capabilities.watch(watched, &run.about.runtime);
+                run.about.watching =
+                    Some(Watching { process: watched.process, ..Watching::default() });
+            }
             &Event::AgentBytes(bytes) => {
                 run.agent_bytes = Some(run.agent_bytes.map_or(bytes, |least| least.min(bytes)));
             }
@@ -229,7 +206,7 @@ impl<A: Analysis> Consumer for Replay<A> {
         match event {
             ObjectEvent::Birth { id, class, stack, bytes, weight } => {
                 run.newest = id;
-                if run.ticks {
+                if run.capabilities().ticks {
                     run.now = id;
                 }
                 if run.skips_births {
@@ -270,7 +247,7 @@ impl<A: Analysis> Consumer for Replay<A> {
                 }
                 analysis.collected(run, collection);
             }
-            ObjectEvent::Time { ms } if !run.ticks => run.now = run.now.max(ms),
+            ObjectEvent::Time { ms } if !run.capabilities().ticks => run.now = run.now.max(ms),
             ObjectEvent::Time { .. } => {}
         }
     }

@@ -1,7 +1,7 @@
-//! What watching another process did to it, and what could not be seen.
+//! What watching another process did to it.
 
 use serde::Serialize;
-use tenure_recording::{Pause, Purpose, Watched};
+use tenure_recording::{Pause, Purpose};
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Watching {
@@ -12,17 +12,9 @@ pub struct Watching {
     pub budgeted_ms: f64,
     /// Pauses to collect or to count classes.
     pub forced_collections: u64,
-    #[serde(skip)]
-    pub survivors_only: bool,
-    #[serde(skip)]
-    pub births_only: bool,
 }
 
 impl Watching {
-    pub(super) fn new(&Watched { process, survivors_only, births_only }: &Watched) -> Self {
-        Self { process, survivors_only, births_only, ..Self::default() }
-    }
-
     pub(super) fn add(&mut self, pause: &Pause) {
         let ms = pause.microseconds as f64 / 1000.0;
         self.paused_ms += ms;

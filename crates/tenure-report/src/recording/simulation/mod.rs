@@ -13,7 +13,7 @@ pub use cost::{Cost, Outcome};
 use lives::{Lives, NEVER};
 pub use plan::{Model, Plan, Trial};
 use serde::Serialize;
-use tenure_recording::{Collection, Coverage, Timing};
+use tenure_recording::{Collection, Timing};
 
 use super::replay::{Death, Object, Run};
 use super::{About, Analysis};
@@ -69,9 +69,9 @@ impl SimulationAnalysis {
 }
 
 fn suits(run: &Run) -> Result<(), Refusal> {
-    match (run.coverage, run.timing) {
+    match (run.capabilities().ticks, run.capabilities().timing) {
         (_, Some(Timing::Bracketed)) => Err(Refusal::Bracketed),
-        (Some(Coverage::All), Some(_)) => Ok(()),
+        (true, Some(_)) => Ok(()),
         _ => Err(Refusal::NoLifetimes),
     }
 }

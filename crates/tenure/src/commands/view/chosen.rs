@@ -50,10 +50,7 @@ impl Viewer {
         let unknown = || Refusal::lacking("this dump does not say when its objects were born");
         let history = self.history(self.entry(source)?.recording.ok_or_else(unknown)?)?;
         let timeline = &history.report.timeline;
-        if timeline.recording.watching.is_some()
-            || timeline.coverage != "all"
-            || !history.report.has_births
-        {
+        if !timeline.recording.capabilities.lasting_ids() {
             return Err(unknown());
         }
         let (ids, dump) = (timeline.ids_born_in(born_ms), self.loaded(source)?);

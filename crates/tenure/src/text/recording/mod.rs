@@ -42,7 +42,7 @@ fn heading(about: &About, coverage: Option<&str>) -> String {
 fn survival(about: &About) -> &'static str {
     if about.damage.is_some() {
         "not yet freed when the recording stops"
-    } else if about.watching.as_ref().is_some_and(|watching| watching.births_only) {
+    } else if about.capabilities.births_only {
         "allocated, and perhaps dead"
     } else {
         "alive at the end"

@@ -1,0 +1,105 @@
+//! What a recording's source can see. Analyses ask this, and never which runtime it was.
+//!
+//! Nearly all of it follows from what the recording declares. A runtime needs an entry in
+//! [`RUNTIMES`] only if it departs from the usual in a way that the file format cannot say.
+#![allow(missing_docs)]
+
+use crate::{Coverage, Header, Timing, Watched};
+
+/// The watched runtimes, by the start of [`Header::runtime`]. A VM that records itself chooses its
+/// own name, which therefore tells nothing.
+const RUNTIMES: &[(&str, RuntimeTraits)] = &[(
+    "Dart ",
+    RuntimeTraits {
+        no_births: "The recording has no allocations. Dart gives them for chosen classes: record \
+            with --trace-class NAME.",
+        ..USUAL
+    },
+)];
+
+const USUAL: RuntimeTraits = RuntimeTraits {
+    noise_bytes: 1_000_000,
+    loaders: &["require"],
+    no_births: "The recording has no allocations. They need a VM that reports births to the \
+        recorder.",
+    no_lifetimes: "The recording has no times of death. Lua and the JVM give them, and Node \
+        without --track or --totals.",
+};
+
+#[derive(Clone, Copy, Debug)]
+pub struct RuntimeTraits {
+    /// How much of its own it may add or drop, once, such as the code that it needed to start.
+    pub noise_bytes: u64,
+    /// Its functions that load code. What they allocate stops growing by itself.
+    pub loaders: &'static [&'static str],
+    /// What to tell a user whose recording lacks these.
+    pub no_births: &'static str,
+    pub no_lifetimes: &'static str,
+}
+
+impl Default for RuntimeTraits {
+    fn default() -> Self {
+        USUAL
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Capabilities {
+    /// Single objects are seen, with their stacks.
+    pub births: bool,
+    /// Only some are, and each stands for others.
+    pub sampled: bool,
+    /// All are, so object `n` is born at tick `n`. Otherwise the clock is in milliseconds.
+    pub ticks: bool,
+    /// How well the times of deaths are known, if at all.
+    pub timing: Option<Timing>,
+    /// Objects that die young are never seen, so births give no totals.
+    pub survivors_only: bool,
+    /// No object is ever freed, so what is alive is unknown.
+    pub births_only: bool,
+    /// The heap is another process's. Tenure starts the collections that measure it, births and
+    /// deaths are reported late, and the runtime takes the censuses and writes the dumps.
+    pub watched: bool,
+    pub runtime: RuntimeTraits,
+}
+
+impl Capabilities {
+    pub fn new(header: &Header) -> Self {
+        Self {
+            births: header.coverage.is_some(),
+            sampled: header.coverage == Some(Coverage::Sampled),
+            ticks: header.coverage == Some(Coverage::All),
+            timing: header.timing,
+            ..Self::default()
+        }
+    }
+
+    pub fn watch(&mut self, watched: &Watched, runtime: &str) {
+        let entry = RUNTIMES.iter().find(|(name, _)| runtime.starts_with(name));
+        self.runtime = entry.map_or(USUAL, |entry| entry.1);
+        self.watched = true;
+        self.survivors_only = watched.survivors_only && self.sampled;
+        self.births_only = watched.births_only;
+    }
+
+    /// Whether each death is one time, and not a bracket.
+    #[inline]
+    pub fn death_times(&self) -> bool {
+        matches!(self.timing, Some(Timing::Exact | Timing::Estimated))
+    }
+
+    /// Whether every object gets its id as it is born, and has it in dumps too.
+    pub fn lasting_ids(&self) -> bool {
+        self.ticks && !self.watched
+    }
+
+    /// Whether nothing at all is known of single objects.
+    pub fn censuses_only(&self) -> bool {
+        !self.births && self.watched
+    }
+
+    /// Whether it is a sampling profile's file, with one figure for each stack and no times.
+    pub fn is_profile(&self) -> bool {
+        self.sampled && self.timing.is_none() && !self.watched
+    }
+}
