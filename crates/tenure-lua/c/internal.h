@@ -27,7 +27,7 @@
 static inline uint32_t handle_of(const void *object) { return tenure_head(object)->handle; }
 
 /* Strings are values to a weak table: they are never removed from one. */
-static inline bool can_vanish(const TValue *value) {
+static inline bool is_clearable(const TValue *value) {
   return iscollectable(value) && !ttisstring(value);
 }
 
@@ -80,9 +80,9 @@ typedef struct {
   Marking *marking;
   TenureIsDead is_dead;
   const void *context;
-} TenureSurvey;
-void tenure_survey_dead(const TenureSurvey *survey, GCObject *o);
-void tenure_survey_ephemerons(const TenureSurvey *survey, Table *t);
+} TenureDeadScan;
+void tenure_scan_dead(const TenureDeadScan *scan, GCObject *o);
+void tenure_scan_ephemerons(const TenureDeadScan *scan, Table *t);
 
 /* ending.c */
 void tenure_end(lua_State *L);

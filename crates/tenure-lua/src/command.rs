@@ -7,7 +7,7 @@ use std::io::{self, IsTerminal};
 #[derive(Debug, Default)]
 pub struct Command {
     pub(crate) words: Vec<CString>,
-    /// The script's place in `words`, or 0.
+    /// The script's index in `words`, or 0.
     pub(crate) script: usize,
     pub(crate) steps: Vec<Step>,
     pub(crate) from_stdin: bool,
@@ -42,11 +42,11 @@ impl Command {
         let mut command =
             Self { words: words.iter().map(|w| text(w)).collect(), ..Self::default() };
         let mut rest = words.iter().copied().enumerate().skip(1);
-        while let Some((place, word)) = rest.next() {
+        while let Some((index, word)) = rest.next() {
             let shown = || String::from_utf8_lossy(word).into_owned();
             match word {
                 b"--" => {
-                    command.script = rest.next().map_or(0, |(place, _)| place);
+                    command.script = rest.next().map_or(0, |(index, _)| index);
                     break;
                 }
                 b"-E" => command.ignore_environment = true,
@@ -65,7 +65,7 @@ impl Command {
                 }
                 [b'-', _, ..] => return Err(UsageError::UnknownOption(shown())),
                 _ => {
-                    (command.script, command.from_stdin) = (place, word == b"-");
+                    (command.script, command.from_stdin) = (index, word == b"-");
                     break;
                 }
             }

@@ -32,15 +32,15 @@ pub struct Position<'a> {
 struct Site {
     variable: Option<String>,
     file: String,
-    place: String,
+    location: String,
     in_program: bool,
 }
 
 /// Up to `MAX` different words. A program can make up names for ever, and each costs memory.
 #[derive(Default)]
-struct Vocabulary<const MAX: usize>(FxHashSet<String>);
+struct BoundedSet<const MAX: usize>(FxHashSet<String>);
 
-impl<const MAX: usize> Vocabulary<MAX> {
+impl<const MAX: usize> BoundedSet<MAX> {
     fn admits(&mut self, word: &str) -> bool {
         self.0.contains(word) || (self.0.len() < MAX && self.0.insert(word.to_owned()))
     }
@@ -49,13 +49,13 @@ impl<const MAX: usize> Vocabulary<MAX> {
 #[derive(Default)]
 pub struct Names {
     sites: FxHashMap<ClassId, Site>,
-    files: Vocabulary<16_384>,
-    string_chunks: Vocabulary<256>,
+    files: BoundedSet<16_384>,
+    string_chunks: BoundedSet<256>,
     /// The labels and function names in those.
-    string_words: Vocabulary<1024>,
-    class_names: Vocabulary<4096>,
+    string_words: BoundedSet<1024>,
+    class_names: BoundedSet<4096>,
     /// The program's short strings that are no identifiers.
-    literals: Vocabulary<65_536>,
+    literals: BoundedSet<65_536>,
 }
 
 impl Names {
@@ -64,7 +64,7 @@ impl Names {
     }
 
     /// Declares a name that was found in the heap to be code or not.
-    pub fn judge(&self, recorder: &mut Recorder, name: &str) {
+    pub fn classify(&self, recorder: &mut Recorder, name: &str) {
         let is_code = |word: &str| recorder.is_code_name(word);
         match self.literals.0.contains(name)
             || name == "(C function)"
@@ -97,15 +97,15 @@ impl Names {
         let label = if self.admits(position, label) { label } else { "" };
         let base =
             if position.from_string { file } else { file.rsplit('/').next().unwrap_or(file) };
-        let place = match position.line {
+        let location = match position.line {
             0 => base.to_owned(),
             line => format!("{base}:{line}"),
         };
         let name = match (function, label) {
-            (true, "") => format!("function@{place}"),
-            (true, _) => format!("function {label}@{place}"),
-            (false, "") => format!("table@{place}"),
-            (false, _) => format!("{label}@{place}"),
+            (true, "") => format!("function@{location}"),
+            (true, _) => format!("function {label}@{location}"),
+            (false, "") => format!("table@{location}"),
+            (false, _) => format!("{label}@{location}"),
         };
         if !position.in_program {
             recorder.not_code(&name);
@@ -115,7 +115,7 @@ impl Names {
             let variable = (!label.is_empty() && !label.starts_with('{')).then(|| label.to_owned());
             self.sites.insert(
                 class,
-                Site { variable, file: file.to_owned(), place, in_program: position.in_program },
+                Site { variable, file: file.to_owned(), location, in_program: position.in_program },
             );
         }
         class
@@ -129,7 +129,7 @@ impl Names {
         name: Option<&str>,
     ) -> ClassId {
         let name = name.filter(|name| self.class_names.admits(name));
-        name.into_iter().for_each(|name| self.judge(recorder, name));
+        name.into_iter().for_each(|name| self.classify(recorder, name));
         let Some(site) = self.sites.get(&made) else {
             // Made before the program started, as the standard library's are.
             return recorder.class(Class::new(name.unwrap_or("table")));
@@ -137,8 +137,8 @@ impl Names {
         let is_made_up = name.is_none() && !site.in_program;
         let name = match (name, &site.variable) {
             (Some(name), _) => name.to_owned(),
-            (None, Some(variable)) => format!("{variable} object@{}", site.place),
-            (None, None) => format!("object@{}", site.place),
+            (None, Some(variable)) => format!("{variable} object@{}", site.location),
+            (None, None) => format!("object@{}", site.location),
         };
         if is_made_up {
             recorder.not_code(&name);

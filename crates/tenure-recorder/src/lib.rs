@@ -58,13 +58,11 @@ pub use merlin::{Death, Marking, Precision};
 pub use objects::Handle;
 pub use options::{Level, Options};
 pub use outcome::{Error, Summary};
-#[doc(hidden)]
-pub use output::spawn_without_signals;
 pub use recorder::{Permanent, Recorder};
-#[doc(hidden)]
-pub use replay::Replayer;
 pub use sink::{Folder, Sink, SinkFile};
 pub use stats::{Push, StatsConsumer};
 pub use tenure_recording::{
     Class, ClassId, Collection, DumpEvent, Frame, FrameId, IntervalUpdate, Origin, Space, StackId,
 };
+#[doc(hidden)]
+pub use {output::spawn_without_signals, recorder::WatchedRecorder, replay::Replayer};

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use tenure_recording::{Coverage, Header, Timing, Watched};
+use tenure_recording::{Coverage, Header, Timing};
 
 use crate::{DumpFormat, DumpOn, StatsConsumer};
 
@@ -44,7 +44,6 @@ pub struct Options {
     pub(crate) dump_on: DumpOn,
     pub(crate) dump_format: DumpFormat,
     pub(crate) dump_limit: u64,
-    pub(crate) watched: Option<Watched>,
     pub(crate) on_failure: FailureHandler,
 }
 
@@ -67,7 +66,6 @@ impl Options {
             dump_on: DumpOn::default(),
             dump_format: DumpFormat::HeapSnapshot,
             dump_limit: DUMP_LIMIT,
-            watched: None,
             on_failure: Box::new(|error| {
                 use io::Write;
                 let _ = writeln!(io::stderr(), "tenure: recording stopped: {error}");
@@ -105,20 +103,6 @@ impl Options {
     #[must_use]
     pub fn dump_limit(self, dump_limit: u64) -> Self {
         Self { dump_limit, ..self }
-    }
-
-    #[doc(hidden)]
-    #[must_use]
-    pub fn boxed_stats(self, stats: Option<Box<dyn StatsConsumer>>) -> Self {
-        Self { stats, ..self }
-    }
-
-    #[doc(hidden)]
-    #[must_use]
-    pub fn watched(mut self, watched: Watched) -> Self {
-        let dead_in_bulk = watched.survivors_only && self.header.coverage == Some(Coverage::All);
-        self.header.timing = self.header.timing.filter(|_| !watched.births_only && !dead_in_bulk);
-        Self { watched: Some(watched), timed_pushes: false, ..self }
     }
 
     /// Makes sampling repeatable.

@@ -31,9 +31,9 @@ pub trait SinkFile: Write + Send {
 }
 
 /// Closes the recording when its writer has finished with it.
-pub(crate) struct Closing(pub Option<Box<dyn SinkFile>>);
+pub(crate) struct CloseOnDrop(pub Option<Box<dyn SinkFile>>);
 
-impl Write for Closing {
+impl Write for CloseOnDrop {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.0.as_mut().map_or(Ok(0), |file| file.write(bytes))
     }
@@ -43,7 +43,7 @@ impl Write for Closing {
     }
 }
 
-impl Drop for Closing {
+impl Drop for CloseOnDrop {
     fn drop(&mut self) {
         // Every chunk has been flushed, so a failure here loses nothing that could be saved.
         let _ = self.0.take().map(|file| file.close(true));

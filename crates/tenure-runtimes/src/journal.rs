@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashSet;
-use tenure_recorder::{Class, Recorder};
+use tenure_recorder::{Class, WatchedRecorder};
 use tenure_recording::{ClassTotal, Event, Memory, Pool};
 use tenure_system::Process;
 
@@ -23,7 +23,7 @@ pub type Row = (Class, u64, u64);
 
 pub struct Journal {
     /// For classes, frames, stacks, births, frees and collections. Call [`Journal::advance`] first.
-    pub recorder: Recorder,
+    pub recorder: WatchedRecorder,
     pub process: Process,
     pub latest: Memory,
     /// When a major collection last ended, on the recording's clock.
@@ -43,7 +43,7 @@ pub struct Journal {
 
 impl Journal {
     pub fn new(
-        recorder: Recorder,
+        recorder: WatchedRecorder,
         process: u32,
         started: Instant,
         signals: Arc<Signals>,

@@ -29,10 +29,10 @@ static void variable(const Dump *dump, const char *name, const char *otherwise,
 }
 
 static void entry(const Dump *dump, const TValue *key, const TValue *value, int weak) {
-  bool weak_value = (weak & TENURE_WEAK_VALUES) && can_vanish(value);
+  bool weak_value = (weak & TENURE_WEAK_VALUES) && is_clearable(value);
   const GCObject *target = reference_in(value);
   /* Nothing that the entry of a dead key holds is held by the table. */
-  if (weak == TENURE_WEAK_KEYS && can_vanish(key) && !tenure_reached(&dump->reach, gcvalue(key)))
+  if (weak == TENURE_WEAK_KEYS && is_clearable(key) && !tenure_reached(&dump->reach, gcvalue(key)))
     return;
 
   if (ttisstring(key)) {
@@ -51,7 +51,7 @@ static void entry(const Dump *dump, const TValue *key, const TValue *value, int 
                ttisboolean(key) ? (l_isfalse(key) ? "false" : "true") : ttypename(ttype(key)));
     link_to(dump, TENURE_EDGE_FIELD, name, strlen(name), target, weak_value);
   }
-  bool weak_key = (weak & TENURE_WEAK_KEYS) && can_vanish(key);
+  bool weak_key = (weak & TENURE_WEAK_KEYS) && is_clearable(key);
   link_to(dump, TENURE_EDGE_INTERNAL, "key", 3, reference_in(key), weak_key);
 }
 

@@ -14,22 +14,22 @@ static void add_target(GCObject *target, void *context) {
   heap->targets[targets->count++] = handle_of(target);
 }
 
-void tenure_survey_ephemerons(const TenureSurvey *survey, Table *t) {
-  bool dead_table = survey->is_dead(obj2gco(t), survey->context);
+void tenure_scan_ephemerons(const TenureDeadScan *scan, Table *t) {
+  bool dead_table = scan->is_dead(obj2gco(t), scan->context);
   each_node(node, t) {
     if (!is_ephemeron(t, node) || !iscollectable(gval(node))) continue;
-    if (dead_table || survey->is_dead(gckey(node), survey->context))
-      marking_joint(survey->marking, handle_of(t), handle_of(gckey(node)),
+    if (dead_table || scan->is_dead(gckey(node), scan->context))
+      marking_joint(scan->marking, handle_of(t), handle_of(gckey(node)),
                     handle_of(gcvalue(gval(node))));
   }
 }
 
-void tenure_survey_dead(const TenureSurvey *survey, GCObject *o) {
+void tenure_scan_dead(const TenureDeadScan *scan, GCObject *o) {
   if (novariant(o->tt) == LUA_TSTRING) return;
-  Targets targets = {survey->heap, 0};
+  Targets targets = {scan->heap, 0};
   each_edge(o, add_target, &targets);
-  marking_dead(survey->marking, handle_of(o), survey->heap->targets, targets.count);
-  if (tenure_head(o)->weak == TENURE_WEAK_KEYS) tenure_survey_ephemerons(survey, gco2t(o));
+  marking_dead(scan->marking, handle_of(o), scan->heap->targets, targets.count);
+  if (tenure_head(o)->weak == TENURE_WEAK_KEYS) tenure_scan_ephemerons(scan, gco2t(o));
 }
 
 static bool is_white(const GCObject *o, const void *context) {
@@ -37,48 +37,50 @@ static bool is_white(const GCObject *o, const void *context) {
   return iswhite(o);
 }
 
-static bool vanishes(const TValue *value) { return can_vanish(value) && iswhite(gcvalue(value)); }
+static bool will_be_cleared(const TValue *value) {
+  return is_clearable(value) && iswhite(gcvalue(value));
+}
 
 /* When the collector clears an entry for its weak half, the strong half loses a reference too. */
-static void survey_cleared_entries(const TenureSurvey *survey, Table *t) {
+static void scan_cleared_entries(const TenureDeadScan *scan, Table *t) {
   bool weak_keys = tenure_head(t)->weak & TENURE_WEAK_KEYS;
   each_node(node, t) {
     if (isempty(gval(node))) continue;
     TValue key = key_of(node);
     const TValue *strong = NULL;
-    if (vanishes(gval(node)) && (weak_keys ? ttisstring(&key) : iscollectable(&key)))
+    if (will_be_cleared(gval(node)) && (weak_keys ? ttisstring(&key) : iscollectable(&key)))
       strong = &key;
-    else if (weak_keys && vanishes(&key) && ttisstring(gval(node)))
+    else if (weak_keys && will_be_cleared(&key) && ttisstring(gval(node)))
       strong = gval(node);
     if (strong)
-      marking_joint(survey->marking, handle_of(t), handle_of(t), handle_of(gcvalue(strong)));
+      marking_joint(scan->marking, handle_of(t), handle_of(t), handle_of(gcvalue(strong)));
   }
 }
 
-static void survey_list(const TenureSurvey *survey, GCObject *o, const GCObject *end) {
+static void scan_list(const TenureDeadScan *scan, GCObject *o, const GCObject *end) {
   for (; o != end; o = o->next)
-    if (iswhite(o)) tenure_survey_dead(survey, o);
+    if (iswhite(o)) tenure_scan_dead(scan, o);
 }
 
-static void survey_weak_tables(const TenureSurvey *survey, GCObject *list) {
+static void scan_weak_tables(const TenureDeadScan *scan, GCObject *list) {
   for (; list; list = gco2t(list)->gclist) {
     if (tenure_head(list)->weak == TENURE_WEAK_KEYS)
-      tenure_survey_ephemerons(survey, gco2t(list));
+      tenure_scan_ephemerons(scan, gco2t(list));
     else
-      survey_cleared_entries(survey, gco2t(list));
+      scan_cleared_entries(scan, gco2t(list));
   }
 }
 
-static void survey_unmarked(Marking *marking, void *context) {
+static void scan_unmarked(Marking *marking, void *context) {
   lua_State *L = context;
   global_State *g = G(L);
-  TenureSurvey survey = {tenure_heap(L), marking, is_white, NULL};
+  TenureDeadScan scan = {tenure_heap(L), marking, is_white, NULL};
   /* In a minor collection the old objects start at these; otherwise they are NULL. */
-  survey_list(&survey, g->allgc, g->old1);
-  survey_list(&survey, g->finobj, g->finobjold1);
-  survey_weak_tables(&survey, g->weak);
-  survey_weak_tables(&survey, g->allweak);
-  survey_weak_tables(&survey, g->ephemeron);
+  scan_list(&scan, g->allgc, g->old1);
+  scan_list(&scan, g->finobj, g->finobjold1);
+  scan_weak_tables(&scan, g->weak);
+  scan_weak_tables(&scan, g->allweak);
+  scan_weak_tables(&scan, g->ephemeron);
 }
 
 /* Objects that wait for their finalizers are marked as if they were roots. */
@@ -96,7 +98,7 @@ void tenure_marking_ended(lua_State *L) {
   tenure_flush_drops(heap);
   /* Doubt lasts until the next birth, but that thread may be freed sooner. */
   if (heap->weak_reader && iswhite(heap->weak_reader)) heap->weak_reader = G(L)->mainthread;
-  tracker_marking(heap->tracker, heap->uninterrupted, survey_unmarked, L);
+  tracker_marking(heap->tracker, heap->uninterrupted, scan_unmarked, L);
   heap->uninterrupted = false;
   /* The host collects once as it sets the mode, but that heap is no sample of the program. */
   heap->marked = heap->started;

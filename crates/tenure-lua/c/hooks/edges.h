@@ -20,7 +20,7 @@ edge_function visit_value(const TValue *value, bool weak, EdgeVisitor visit, voi
 
 static inline bool is_ephemeron(const Table *t, const Node *node) {
   TValue key = key_of(node);
-  return tenure_head(t)->weak == TENURE_WEAK_KEYS && !isempty(gval(node)) && can_vanish(&key);
+  return tenure_head(t)->weak == TENURE_WEAK_KEYS && !isempty(gval(node)) && is_clearable(&key);
 }
 
 edge_function table_edges(Table *t, EdgeVisitor visit, void *context) {

@@ -11,28 +11,28 @@
 typedef struct {
   lua_State *L;
   TenureReach reach;
-  TenureSurvey survey;
+  TenureDeadScan scan;
 } Ending;
 
 static bool is_unreached(const GCObject *o, const void *context) {
   return !tenure_reached(&((const Ending *)context)->reach, o);
 }
 
-static void survey_object(GCObject *o, void *context) {
+static void scan_object(GCObject *o, void *context) {
   Ending *ending = context;
-  /* One that is waiting to be swept has been surveyed, and what it refers to may be gone. */
-  if (is_unreached(o, ending) && !isdead(G(ending->L), o)) tenure_survey_dead(&ending->survey, o);
+  /* One that is waiting to be swept has been scanned, and what it refers to may be gone. */
+  if (is_unreached(o, ending) && !isdead(G(ending->L), o)) tenure_scan_dead(&ending->scan, o);
 }
 
-static void survey_unreached(Marking *marking, void *context) {
+static void scan_unreached(Marking *marking, void *context) {
   Ending *ending = context;
-  ending->survey = (TenureSurvey){tenure_heap(ending->L), marking, is_unreached, ending};
-  tenure_each_object(G(ending->L), survey_object, ending);
+  ending->scan = (TenureDeadScan){tenure_heap(ending->L), marking, is_unreached, ending};
+  tenure_each_object(G(ending->L), scan_object, ending);
   for (size_t i = 0; i < ending->reach.ephemeron_count; i++)
-    tenure_survey_ephemerons(&ending->survey, ending->reach.ephemerons[i]);
+    tenure_scan_ephemerons(&ending->scan, ending->reach.ephemerons[i]);
 }
 
-static void settle_object(GCObject *o, void *context) {
+static void report_at_end(GCObject *o, void *context) {
   Ending *ending = context;
   TenureHeap *heap = tenure_heap(ending->L);
   uint64_t seen = heap->oracle ? tenure_oracle_seen(heap, o) : 0;
@@ -55,8 +55,8 @@ void tenure_end(lua_State *L) {
   if (heap->oracle) tenure_oracle_tick(L);
 
   Ending ending = {.L = L, .reach = tenure_reach(L)};
-  tracker_marking(heap->tracker, true, survey_unreached, &ending);
-  tenure_each_object(G(L), settle_object, &ending);
+  tracker_marking(heap->tracker, true, scan_unreached, &ending);
+  tenure_each_object(G(L), report_at_end, &ending);
   heap->tracker = NULL;
   heap->tracing = false;
 

@@ -44,7 +44,7 @@ static void rename_users(lua_State *L, Table *metatable, const char *name) {
   uint32_t before = tenure_head(metatable)->as.table.confers;
   tenure_rename_metatable(L, metatable, name);
   if (tenure_head(metatable)->as.table.confers != before)
-    names->steps_earned = update_users(L, metatable, names->steps_earned);
+    names->step_budget = update_users(L, metatable, names->step_budget);
 }
 
 static void add_user(lua_State *L, Table *metatable) {

@@ -11,12 +11,12 @@
 typedef struct {
   uint64_t seen; /* the last tick at which the object was reachable */
   uint64_t pass;
-} Sighting;
+} LastSeen;
 
 typedef struct TenureOracle {
   uint64_t tick, pass;
-  Sighting *sightings; /* by handle */
-  size_t sighting_room;
+  LastSeen *last_seen; /* by handle */
+  size_t last_seen_room;
   /* Everything marked in this pass, in order. */
   GCObject **queue;
   size_t queued, queue_room;
@@ -25,12 +25,12 @@ typedef struct TenureOracle {
 } Oracle;
 
 static bool is_marked(const Oracle *oracle, const GCObject *o) {
-  return oracle->sightings[handle_of(o)].pass == oracle->pass;
+  return oracle->last_seen[handle_of(o)].pass == oracle->pass;
 }
 
 static void mark(Oracle *oracle, const void *object) {
   if (object == NULL || is_marked(oracle, object)) return;
-  oracle->sightings[handle_of(object)] = (Sighting){oracle->tick, oracle->pass};
+  oracle->last_seen[handle_of(object)] = (LastSeen){oracle->tick, oracle->pass};
   if (novariant(((const GCObject *)object)->tt) == LUA_TSTRING) return;
   reserve(oracle->queue, oracle->queue_room, oracle->queued + 1);
   oracle->queue[oracle->queued++] = (GCObject *)object;
@@ -125,18 +125,18 @@ void tenure_oracle_tick(lua_State *L) {
 
 void tenure_oracle_born(TenureHeap *heap, GCObject *o) {
   Oracle *oracle = heap->oracle;
-  reserve(oracle->sightings, oracle->sighting_room, (size_t)handle_of(o) + 1);
-  oracle->sightings[handle_of(o)] = (Sighting){.seen = oracle->tick};
+  reserve(oracle->last_seen, oracle->last_seen_room, (size_t)handle_of(o) + 1);
+  oracle->last_seen[handle_of(o)] = (LastSeen){.seen = oracle->tick};
 }
 
 void tenure_oracle_found(TenureHeap *heap, TString *string) {
-  heap->oracle->sightings[handle_of(string)].seen = heap->oracle->tick;
+  heap->oracle->last_seen[handle_of(string)].seen = heap->oracle->tick;
 }
 
 void tenure_oracle_finalizing(lua_State *L, GCObject *o) { mark_from_roots(L, o); }
 
 uint64_t tenure_oracle_seen(const TenureHeap *heap, const GCObject *o) {
-  return heap->oracle->sightings[handle_of(o)].seen;
+  return heap->oracle->last_seen[handle_of(o)].seen;
 }
 
 bool tenure_oracle_reachable(const TenureHeap *heap, const GCObject *o) {
@@ -145,7 +145,7 @@ bool tenure_oracle_reachable(const TenureHeap *heap, const GCObject *o) {
 
 void tenure_oracle_stop(TenureHeap *heap) {
   if (heap->oracle == NULL) return;
-  free(heap->oracle->sightings);
+  free(heap->oracle->last_seen);
   free(heap->oracle->queue);
   free(heap->oracle->weak_keyed);
   free(heap->oracle);

@@ -15,7 +15,7 @@ static void begin_doubt(lua_State *L) {
 }
 
 static void revive(lua_State *L, const TValue *value) {
-  if (!can_vanish(value)) return;
+  if (!is_clearable(value)) return;
   begin_doubt(L);
   tenure_drop_value(L, value);
 }

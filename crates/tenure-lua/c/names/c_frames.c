@@ -4,10 +4,11 @@
 
 typedef struct {
   char text[TENURE_LABEL_BYTES];
-  TenurePlace place;
+  TenureHolderKind place;
 } Name;
 
-static void prefer_global(const char *module, const char *name, TenurePlace place, void *context) {
+static void prefer_global(const char *module, const char *name, TenureHolderKind place,
+                          void *context) {
   Name *best = context;
   if (place <= best->place) return;
   best->place = place;

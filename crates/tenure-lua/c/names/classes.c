@@ -31,7 +31,7 @@ static bool is_for_instances(const char *field) {
          strstr(field, "meta") || strstr(field, "proto") || strstr(field, "instance");
 }
 
-static void consider(const char *module, const char *name, TenurePlace place, void *context) {
+static void consider(const char *module, const char *name, TenureHolderKind place, void *context) {
   Candidate *best = context;
   if (module != NULL && is_for_instances(name)) name = module;
   int score = (int)place + (isupper((unsigned char)name[0]) ? TENURE_GLOBAL : 0);

@@ -36,7 +36,7 @@ static bool is_sought(const Search *search, const TValue *value) {
 }
 
 static void search_fields(const Search *search, const TValue *table, int most, const char *module,
-                          TenurePlace place) {
+                          TenureHolderKind place) {
   if (!ttistable(table) || sizenode(hvalue(table)) > most) return;
   each_node(node, hvalue(table)) {
     if (keyisshrstr(node) && is_sought(search, gval(node)))
@@ -45,8 +45,8 @@ static void search_fields(const Search *search, const TValue *table, int most, c
 }
 
 /* A table's own fields, and those of the tables in them. */
-static void search_two_levels(const Search *search, const TValue *table, TenurePlace own,
-                              TenurePlace inner) {
+static void search_two_levels(const Search *search, const TValue *table, TenureHolderKind own,
+                              TenureHolderKind inner) {
   if (!ttistable(table) || sizenode(hvalue(table)) > MAX_GLOBALS) return;
   search_fields(search, table, MAX_GLOBALS, NULL, own);
   each_node(node, hvalue(table)) {
@@ -72,7 +72,7 @@ static bool is_worth_naming(const Search *search, const TValue *value, bool thor
 }
 
 static void search_variable(const Search *search, const char *name, const TValue *value,
-                            TenurePlace place) {
+                            TenureHolderKind place) {
   if (!is_sought(search, value))
     search_fields(search, value, MAX_FIELDS, name, TENURE_NEARBY_FIELD);
   else if (name != NULL)

@@ -24,7 +24,7 @@ typedef struct TenureNames {
   TenureSearches *searches; /* by class */
   size_t search_room;
   /* How far the heap may be searched for objects to rename. Each birth adds to it. */
-  size_t steps_earned;
+  size_t step_budget;
 } TenureNames;
 
 /* sites.c. The thread must just have been synchronised. */
@@ -56,9 +56,9 @@ typedef enum {
   TENURE_MODULE_FIELD,
   TENURE_MODULE,
   TENURE_GLOBAL
-} TenurePlace;
+} TenureHolderKind;
 /* For a field, `module` is the name of the table that has it, if that has one. */
-typedef void (*TenureHolderVisitor)(const char *module, const char *name, TenurePlace place,
+typedef void (*TenureHolderVisitor)(const char *module, const char *name, TenureHolderKind place,
                                     void *context);
 void tenure_each_module_holder(lua_State *L, const TValue *value, TenureHolderVisitor visit,
                                void *context);

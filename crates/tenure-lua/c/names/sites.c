@@ -115,7 +115,7 @@ static uint32_t site_class(lua_State *L, bool function) {
 }
 
 uint32_t tenure_birth_class(lua_State *L, int tt) {
-  tenure_heap(L)->names->steps_earned += 4;
+  tenure_heap(L)->names->step_budget += 4;
   switch (tt) {
   case LUA_VTABLE: return site_class(L, false);
   case LUA_VLCL: return site_class(L, true);

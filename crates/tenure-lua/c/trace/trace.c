@@ -47,8 +47,8 @@ void tenure_trace_entry(lua_State *L, Table *t, const TValue *slot, const TValue
   TValue key = key_for(t, slot);
   uint64_t offset = entry_offset(&key);
   int weak = tenure_head(t)->weak;
-  bool weak_key = (weak & TENURE_WEAK_KEYS) && can_vanish(&key);
-  bool weak_value = (weak & TENURE_WEAK_VALUES) && can_vanish(value);
+  bool weak_key = (weak & TENURE_WEAK_KEYS) && is_clearable(&key);
+  bool weak_value = (weak & TENURE_WEAK_VALUES) && is_clearable(value);
 
   if (iscollectable(&key) && (slot == value || isempty(slot) != ttisnil(value)))
     store(L, t, offset, weak_key || ttisnil(value) ? NULL : gcvalue(&key));

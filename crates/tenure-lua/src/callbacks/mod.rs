@@ -176,7 +176,7 @@ extern "C" fn tracker_lua_frame(tracker: &mut Tracker, position: &RawPosition) -
 #[unsafe(no_mangle)]
 extern "C" fn tracker_c_frame(tracker: &mut Tracker, name: Text) -> FrameId {
     let name = name.get().unwrap_or_default();
-    tracker.names.judge(&mut tracker.recorder, &name);
+    tracker.names.classify(&mut tracker.recorder, &name);
     tracker.recorder.frame(Frame::new(name, Origin::Runtime))
 }
 

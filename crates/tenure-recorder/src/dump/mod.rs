@@ -3,15 +3,14 @@
 mod events;
 mod heapsnapshot;
 mod hprof;
-mod ledger;
 mod triggers;
 mod walk;
 
+use std::collections::VecDeque;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufWriter, Write};
 
 pub use events::{DumpOn, DumpOnError};
-use ledger::Ledger;
 use tenure_recording::{DumpEvent, files};
 use triggers::Triggers;
 use walk::Walker;
@@ -21,6 +20,8 @@ use crate::histogram::Histogram;
 use crate::objects::Objects;
 use crate::stacks::Stacks;
 use crate::{Options, Sink, SinkFile};
+
+const MAX_PEAKS: usize = 2;
 
 /// The kind of file that a dump is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -57,7 +58,7 @@ pub enum DumpError {
 }
 
 /// What the recorder can add to a walk.
-pub(crate) struct Known<'a> {
+pub(crate) struct DumpContext<'a> {
     pub objects: &'a Objects,
     pub histogram: &'a Histogram,
     pub stacks: &'a Stacks,
@@ -68,21 +69,27 @@ pub(crate) struct Known<'a> {
 
 /// What places a dump among others, so that those of two runs are never compared.
 #[derive(Clone, Copy, Default)]
-struct Stamp {
+struct DumpId {
     /// Random, and small enough for any reader of JSON.
     run: u64,
     number: u64,
 }
 
-type Out<'a> = BufWriter<&'a mut Limited>;
+type Out<'a> = BufWriter<&'a mut LimitedFile>;
 
 #[derive(Default)]
 pub(crate) struct Dumper {
     pub triggers: Triggers,
-    pub ledger: Ledger,
     sink: Option<Box<dyn Sink>>,
     format: DumpFormat,
-    stamp: Stamp,
+    dump_id: DumpId,
+    name: String,
+    limit: u64,
+    used: u64,
+    /// How many dumps each event has had.
+    counts: [u64; DumpEvent::ALL.len()],
+    /// Names and sizes, oldest first.
+    peaks: VecDeque<(String, u64)>,
 }
 
 impl Dumper {
@@ -90,58 +97,77 @@ impl Dumper {
         let limit = sink.room().map_or(u64::MAX, |room| room / 2).min(options.dump_limit);
         Self {
             triggers: Triggers::new(options.dump_on.clone()),
-            ledger: Ledger::new(name, limit),
             sink: Some(sink),
             format: options.dump_format,
-            stamp: Stamp { run: RandomState::new().hash_one(std::process::id()) >> 11, number: 0 },
+            dump_id: DumpId {
+                run: RandomState::new().hash_one(std::process::id()) >> 11,
+                number: 0,
+            },
+            name: name.into(),
+            limit,
+            ..Self::default()
         }
     }
 
+    /// The name of the event's next dump, and the most bytes that it may take.
+    pub fn plan(&self, event: DumpEvent, extension: &str) -> (String, u64) {
+        let name = files::dump_name(&self.name, event, self.counts[event as usize] + 1, extension);
+        // Dumps that come again and again must leave room for the ones at the end.
+        let limit = if event.is_periodic() { self.limit / 2 } else { self.limit };
+        let largest = tenure_system::largest_file().unwrap_or(u64::MAX);
+        (name, limit.saturating_sub(self.used).min(largest))
+    }
+
+    /// Returns the dump's name and size.
     pub fn write(
         &mut self,
         event: DumpEvent,
-        known: &Known,
+        context: &DumpContext,
         walk: &mut dyn FnMut(&mut HeapWalk),
-    ) -> Result<String, DumpError> {
+    ) -> Result<(String, u64), DumpError> {
         let extension = match self.format {
             DumpFormat::HeapSnapshot => files::HEAP_SNAPSHOT,
             DumpFormat::Hprof => files::HPROF,
         };
-        let (name, room) = (self.ledger.next_name(event, extension), self.ledger.room(event));
+        let (name, room) = self.plan(event, extension);
         let sink = self.sink.as_mut().ok_or(io::Error::from(io::ErrorKind::Unsupported))?;
-        let mut file = Limited { file: sink.open(&name)?, room, written: 0 };
+        let mut file = LimitedFile { file: sink.open(&name)?, room, written: 0 };
 
         let mut out = BufWriter::with_capacity(1 << 16, &mut file);
-        let walker = Walker { known, walk, first_digests: None };
-        self.stamp.number += 1;
+        let walker = Walker { context, walk, first_digests: None };
+        self.dump_id.number += 1;
         let result = match self.format {
-            DumpFormat::HeapSnapshot => heapsnapshot::write(walker, self.stamp, &mut out),
-            DumpFormat::Hprof => hprof::write(walker, self.stamp, &mut out),
+            DumpFormat::HeapSnapshot => heapsnapshot::write(walker, self.dump_id, &mut out),
+            DumpFormat::Hprof => hprof::write(walker, self.dump_id, &mut out),
         };
         let result = result.and_then(|()| Ok(out.flush()?));
         drop(out.into_parts());
         let closed = file.file.close(result.is_ok());
         result?;
         closed?;
-
-        self.enter(event, &name, file.written);
-        Ok(name)
+        Ok((name, file.written))
     }
 
-    pub fn enter(&mut self, event: DumpEvent, name: &str, bytes: u64) {
-        if let Some(sink) = &mut self.sink {
-            self.ledger.enter(event, name, bytes, &mut **sink);
+    /// Counts a dump that is whole, and removes any that it replaces.
+    pub fn add(&mut self, event: DumpEvent, name: &str, bytes: u64) {
+        self.used += bytes;
+        self.counts[event as usize] += 1;
+        if let (DumpEvent::Peak, Some(sink)) = (event, &mut self.sink) {
+            self.peaks.push_back((name.into(), bytes));
+            for (name, bytes) in self.peaks.drain(..self.peaks.len().saturating_sub(MAX_PEAKS)) {
+                self.used -= sink.remove(&name).map_or(0, |()| bytes);
+            }
         }
     }
 }
 
-struct Limited {
+struct LimitedFile {
     file: Box<dyn SinkFile>,
     room: u64,
     written: u64,
 }
 
-impl Write for Limited {
+impl Write for LimitedFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if self.written + bytes.len() as u64 > self.room {
             let message =

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::{DumpError, Known};
+use super::{DumpContext, DumpError};
 use crate::Handle;
 use crate::objects::Object;
 
@@ -35,7 +35,7 @@ pub(super) trait Pass {
 /// Report each object once, and every object that a reference leads to. An object that is not
 /// live is left out, and a reference to one that was not reported holds nothing.
 pub struct HeapWalk<'a> {
-    known: &'a Known<'a>,
+    context: &'a DumpContext<'a>,
     pass: &'a mut dyn Pass,
     in_object: bool,
     /// Tell whether two walks had the same objects, and the same edges.
@@ -51,7 +51,7 @@ impl HeapWalk<'_> {
 
     /// Reports a root.
     pub fn root(&mut self, name: &str, target: Handle) {
-        if self.known.objects.get(target).is_some() {
+        if self.context.objects.get(target).is_some() {
             self.pass.root(name, target);
         }
     }
@@ -77,7 +77,7 @@ impl HeapWalk<'_> {
     }
 
     fn begin(&mut self, handle: Handle, text: Option<&[u8]>) {
-        let object = self.known.objects.get(handle).filter(|_| self.written.is_ok());
+        let object = self.context.objects.get(handle).filter(|_| self.written.is_ok());
         self.in_object = object.is_some() && self.wants_edges();
         if let Some(object) = object {
             self.note(0, handle, text.is_some());
@@ -87,7 +87,9 @@ impl HeapWalk<'_> {
     }
 
     fn link(&mut self, name: EdgeName, target: Handle, weak: bool) {
-        if self.in_object && self.written.is_ok() && target.index() < self.known.objects.capacity()
+        if self.in_object
+            && self.written.is_ok()
+            && target.index() < self.context.objects.capacity()
         {
             self.note(1, target, weak);
             self.written = self.pass.edge(name, target, weak);
@@ -103,7 +105,7 @@ impl HeapWalk<'_> {
 
 /// The VM's walk, which a writer runs once for each pass.
 pub(super) struct Walker<'a> {
-    pub known: &'a Known<'a>,
+    pub context: &'a DumpContext<'a>,
     pub walk: &'a mut dyn FnMut(&mut HeapWalk),
     pub first_digests: Option<[u64; 2]>,
 }
@@ -111,7 +113,7 @@ pub(super) struct Walker<'a> {
 impl Walker<'_> {
     pub fn run<P: Pass>(&mut self, mut pass: P) -> Result<P, DumpError> {
         let mut heap = HeapWalk {
-            known: self.known,
+            context: self.context,
             pass: &mut pass,
             in_object: false,
             digests: [0; 2],

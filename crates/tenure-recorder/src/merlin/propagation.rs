@@ -28,8 +28,8 @@ pub struct Context {
 /// Kept between collections for its buffers.
 #[derive(Default)]
 pub struct DeadGraph {
-    /// By handle: the object's place in `objects`, or `SURVIVOR`.
-    places: Vec<u32>,
+    /// By handle: the object's index in `objects`, or `SURVIVOR`.
+    indexes: Vec<u32>,
     /// Each object, and where its run of `targets` ends.
     objects: Vec<(Handle, usize)>,
     targets: Vec<Handle>,
@@ -41,9 +41,9 @@ pub struct DeadGraph {
 impl DeadGraph {
     pub fn reset(&mut self, handles: usize) {
         for (object, _) in self.objects.drain(..) {
-            self.places[object.index()] = SURVIVOR;
+            self.indexes[object.index()] = SURVIVOR;
         }
-        self.places.resize(handles, SURVIVOR);
+        self.indexes.resize(handles, SURVIVOR);
         self.targets.clear();
         self.joints.clear();
     }
@@ -51,9 +51,9 @@ impl DeadGraph {
     /// Returns false for an unknown or repeated object, or an unknown target.
     #[inline]
     pub fn add(&mut self, object: Handle, targets: &[Handle]) -> bool {
-        let sound = self.places.get(object.index()) == Some(&SURVIVOR) && self.knows(targets);
+        let sound = self.indexes.get(object.index()) == Some(&SURVIVOR) && self.knows(targets);
         if sound {
-            self.places[object.index()] = self.objects.len() as u32;
+            self.indexes[object.index()] = self.objects.len() as u32;
             self.targets.extend(targets.iter().copied());
             self.objects.push((object, self.targets.len()));
         }
@@ -70,19 +70,19 @@ impl DeadGraph {
 
     #[inline]
     fn knows(&self, handles: &[Handle]) -> bool {
-        handles.iter().all(|handle| handle.index() < self.places.len())
+        handles.iter().all(|handle| handle.index() < self.indexes.len())
     }
 
     #[inline]
     fn is_dead(&self, object: Handle) -> bool {
-        self.places[object.index()] != SURVIVOR
+        self.indexes[object.index()] != SURVIVOR
     }
 
     #[inline]
     fn targets_of(&self, object: Handle) -> &[Handle] {
-        match self.places[object.index()] as usize {
+        match self.indexes[object.index()] as usize {
             0 => &self.targets[..self.objects[0].1],
-            place => &self.targets[self.objects[place - 1].1..self.objects[place].1],
+            index => &self.targets[self.objects[index - 1].1..self.objects[index].1],
         }
     }
 

@@ -2,8 +2,8 @@
 
 mod message;
 mod ring;
-mod scribe;
 mod signals;
+mod writer_thread;
 
 use std::io::{self, Write};
 use std::sync::Arc;
@@ -14,9 +14,9 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use ring::{Ring, Words};
-use scribe::Scribe;
 pub use signals::spawn_without_signals;
 use tenure_recording::{Event, ObjectEvent, TraceEvent};
+use writer_thread::WriterThread;
 
 use crate::Error;
 use crate::options::FailureHandler;
@@ -47,7 +47,7 @@ impl Output {
         let (events, receiver) = mpsc::channel();
         let theirs = Arc::clone(&shared);
         let thread = spawn_without_signals("tenure-writer", move || {
-            Scribe::new(out, on_failure).run(&theirs, &receiver)
+            WriterThread::new(out, on_failure).run(&theirs, &receiver)
         })?;
         Ok(Self { shared, events, position: 0, thread: Some(thread), process: std::process::id() })
     }

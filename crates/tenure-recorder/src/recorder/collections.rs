@@ -41,11 +41,11 @@ impl Recorder {
     pub(super) fn close_interval(&mut self, last: bool) {
         let ms = self.elapsed_ms();
         let (interval, updates) = self.intervals.close(ms, self.newest);
-        if self.remote.is_none() {
+        if self.external_ms.is_none() {
             self.dumper.triggers.time_passed(ms, || tenure_system::Process::own().resident());
         }
-        if let Some(outbox) = &mut self.outbox {
-            outbox.deliver(Push { interval, ms, last_id: self.newest, last }, &updates);
+        if let Some(pending_updates) = &mut self.pending_updates {
+            pending_updates.deliver(Push { interval, ms, last_id: self.newest, last }, &updates);
         }
         self.output.event(Event::Push { ms, updates });
     }

@@ -2,8 +2,8 @@
 
 use tenure_recording::{Event, files};
 
-use crate::dump::{Dumper, Known};
-use crate::sink::Closing;
+use crate::dump::{DumpContext, Dumper};
+use crate::sink::CloseOnDrop;
 use crate::{DumpError, DumpEvent, Error, HeapWalk, Options, Recorder, Sink};
 
 /// Dumps on events.
@@ -16,7 +16,7 @@ impl Recorder {
     ) -> Result<Self, Error> {
         let file = sink.open(&files::recording_name(name)).map_err(Error::Open)?;
         let dumper = Dumper::new(&options, name, Box::new(sink));
-        Ok(Self { dumper, ..Self::new(options, Closing(Some(file)))? })
+        Ok(Self { dumper, ..Self::new(options, CloseOnDrop(Some(file)))? })
     }
 
     /// An event that the recorder has noticed, and for which it now wants a dump. Ask wherever the
@@ -46,19 +46,24 @@ impl Recorder {
         }
         let mut intervals = self.intervals.ends();
         intervals.push((self.elapsed_ms(), self.newest));
-        let known = Known {
+        let context = DumpContext {
             objects: &self.objects,
             histogram: &self.histogram,
             stacks: &self.stacks,
             code_names: self.code_names.iter().map(|name| &**name).collect(),
             intervals,
         };
-        let written = self.dumper.write(event, &known, &mut walk);
+        let written = self.dumper.write(event, &context, &mut walk);
+        self.end_dump(event, self.elapsed_ms(), written.as_ref().ok().cloned());
+        Ok(Some(written?.0))
+    }
 
-        let ms = self.elapsed_ms();
-        self.dumper.triggers.dumped(event, ms, written.is_ok());
-        let name = written?;
-        self.output.event(Event::Dump { ms, name: name.clone() });
-        Ok(Some(name))
+    /// `written` is the dump's name and size, unless it failed.
+    pub(super) fn end_dump(&mut self, event: DumpEvent, ms: u64, written: Option<(String, u64)>) {
+        self.dumper.triggers.dumped(event, ms, written.is_some());
+        if let Some((name, bytes)) = written {
+            self.dumper.add(event, &name, bytes);
+            self.output.event(Event::Dump { ms, name });
+        }
     }
 }

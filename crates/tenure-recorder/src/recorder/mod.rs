@@ -18,7 +18,7 @@ use rustc_hash::FxHashSet;
 use tenure_recording::{Event, ObjectEvent};
 
 pub use trace::Permanent;
-use watched::Remote;
+pub use watched::WatchedRecorder;
 
 use crate::dump::Dumper;
 use crate::histogram::Histogram;
@@ -27,7 +27,7 @@ use crate::objects::Objects;
 use crate::output::Output;
 use crate::sampler::Sampler;
 use crate::stacks::Stacks;
-use crate::stats::{Intervals, Outbox};
+use crate::stats::{Intervals, PendingUpdates};
 use crate::{Error, Level, Options, Summary};
 
 /// Records one heap. The [crate's page](crate) has an example.
@@ -43,11 +43,11 @@ pub struct Recorder {
     not_code: FxHashSet<Box<str>>,
     merlin: Merlin,
     sampler: Option<Sampler>,
-    outbox: Option<Outbox>,
+    pending_updates: Option<PendingUpdates>,
     output: Output,
     dumper: Dumper,
-    /// Set for a heap in another process.
-    remote: Option<Remote>,
+    /// For a heap in another process, the time there.
+    external_ms: Option<u64>,
     timed_pushes: bool,
     started: Instant,
     /// When the collection in progress began to mark, if the VM said.
@@ -67,9 +67,6 @@ impl Recorder {
         if options.level == Level::Trace {
             output.event(Event::Traced);
         }
-        if let Some(watched) = options.watched {
-            output.event(Event::Watched(watched));
-        }
         Ok(Self {
             level: options.level,
             newest: 0,
@@ -84,10 +81,10 @@ impl Recorder {
                 Level::Sampled { interval } => Some(Sampler::new(interval, options.seed)),
                 _ => None,
             },
-            outbox: options.stats.map(Outbox::new),
+            pending_updates: options.stats.map(PendingUpdates::new),
             output,
             dumper: Dumper::default(),
-            remote: options.watched.map(|_| Remote::default()),
+            external_ms: None,
             timed_pushes: options.timed_pushes,
             started: Instant::now(),
             marking_since: None,
@@ -102,9 +99,13 @@ impl Recorder {
     /// program's outermost variables go: after that, a leak is often gone.
     pub fn finish(mut self) -> Result<Summary, Error> {
         if !self.output.is_forked() {
-            if self.remote.is_none() {
-                self.output.event(Event::Census(self.histogram.census()));
-            }
+            self.output.event(Event::Census(self.histogram.census()));
+        }
+        self.close()
+    }
+
+    fn close(mut self) -> Result<Summary, Error> {
+        if !self.output.is_forked() {
             self.close_interval(true);
             self.output.event(Event::End { ms: self.elapsed_ms(), misuses: self.misuses });
         }
@@ -146,12 +147,11 @@ impl Recorder {
     }
 
     /// The time on the recording's clock.
-    #[doc(hidden)]
-    pub fn now(&self) -> u64 {
+    fn now(&self) -> u64 {
         if self.sampler.is_some() { self.elapsed_ms() } else { self.newest }
     }
 
     fn elapsed_ms(&self) -> u64 {
-        self.remote.as_ref().map_or_else(|| self.started.elapsed().as_millis() as u64, |r| r.ms)
+        self.external_ms.unwrap_or_else(|| self.started.elapsed().as_millis() as u64)
     }
 }

@@ -1,24 +1,67 @@
-//! Internal: the calls for a heap in another process, which keeps its own time, picks its own
-//! samples, counts its own classes and writes its own dumps.
+//! Records a heap in another process, which keeps its own time, picks its own samples, counts its
+//! own classes and writes its own dumps.
+#![allow(missing_docs)]
+
+use std::ops::{Deref, DerefMut};
 
 use rustc_hash::FxHashMap;
-use tenure_recording::{ClassId, ClassTotal, Collection, Died, Event, Memory, ObjectEvent};
+use tenure_recording::{ClassTotal, Coverage, Died, Event, Memory, ObjectEvent, Watched};
 
-use crate::{DumpEvent, Handle, Recorder, StackId};
+use crate::{
+    ClassId, Collection, DumpEvent, Error, Folder, Handle, Options, Recorder, StackId,
+    StatsConsumer,
+};
 
-#[derive(Default)]
-pub(super) struct Remote {
-    pub ms: u64,
+/// Classes, stacks and plain births go to the [`Recorder`] that it dereferences to.
+pub struct WatchedRecorder {
+    recorder: Recorder,
     census: FxHashMap<ClassId, (u64, u64)>,
 }
 
-#[doc(hidden)]
-impl Recorder {
+impl Deref for WatchedRecorder {
+    type Target = Recorder;
+
+    fn deref(&self) -> &Recorder {
+        &self.recorder
+    }
+}
+
+impl DerefMut for WatchedRecorder {
+    fn deref_mut(&mut self) -> &mut Recorder {
+        &mut self.recorder
+    }
+}
+
+impl WatchedRecorder {
+    pub fn new(
+        mut options: Options,
+        watched: Watched,
+        stats: Option<Box<dyn StatsConsumer>>,
+        name: &str,
+        folder: Folder,
+    ) -> Result<Self, Error> {
+        let dead_in_bulk = watched.survivors_only && options.header.coverage == Some(Coverage::All);
+        options.header.timing.take_if(|_| watched.births_only || dead_in_bulk);
+        let options = Options { stats, timed_pushes: false, ..options };
+        let mut recorder = Recorder::with_sink(options, name, folder)?;
+        recorder.external_ms = Some(0);
+        recorder.output.event(Event::Watched(watched));
+        Ok(Self { recorder, census: FxHashMap::default() })
+    }
+
+    /// Takes no census of its own, since the births are only a part of the heap.
+    pub fn finish(self) -> Result<(), Error> {
+        self.recorder.close().map(drop)
+    }
+
+    /// The time on the recording's clock.
+    pub fn now(&self) -> u64 {
+        self.recorder.now()
+    }
+
     /// Moves the clock on. It never goes back.
     pub fn set_clock(&mut self, ms: u64) {
-        if let Some(remote) = &mut self.remote {
-            remote.ms = remote.ms.max(ms);
-        }
+        self.external_ms = self.external_ms.max(Some(ms));
     }
 
     pub fn event(&mut self, event: Event) {
@@ -44,17 +87,16 @@ impl Recorder {
 
     /// One sample of the histogram, whole. Rows of one class add up.
     pub fn whole_census(&mut self, rows: impl IntoIterator<Item = ClassTotal>) {
-        let Some(remote) = &mut self.remote else { return };
-        let mut now: FxHashMap<_, _> = remote.census.keys().map(|&class| (class, (0, 0))).collect();
+        let mut now: FxHashMap<_, _> = self.census.keys().map(|&class| (class, (0, 0))).collect();
         for row in rows {
             let (count, bytes) = now.entry(row.class).or_default();
             (*count, *bytes) = (*count + row.count, *bytes + row.bytes);
         }
-        let changed = now.iter().filter(|&(class, total)| remote.census.get(class) != Some(total));
+        let changed = now.iter().filter(|&(class, total)| self.census.get(class) != Some(total));
         let mut changes: Vec<_> =
             changed.map(|(&class, &(count, bytes))| ClassTotal { class, count, bytes }).collect();
         changes.sort_unstable_by_key(|row| row.class);
-        remote.census = now;
+        self.census = now;
         self.output.event(Event::Census(changes));
     }
 
@@ -78,15 +120,11 @@ impl Recorder {
 
     /// The name of the event's next dump, and the most bytes that it may take.
     pub fn plan_dump(&self, event: DumpEvent, extension: &str) -> (String, u64) {
-        (self.dumper.ledger.next_name(event, extension), self.dumper.ledger.room(event))
+        self.dumper.plan(event, extension)
     }
 
     /// Ends what `plan_dump` began, with the dump's name and size if it was written.
     pub fn dumped(&mut self, event: DumpEvent, ms: u64, written: Option<(String, u64)>) {
-        self.dumper.triggers.dumped(event, ms, written.is_some());
-        if let Some((name, bytes)) = written {
-            self.dumper.enter(event, &name, bytes);
-            self.output.event(Event::Dump { ms, name });
-        }
+        self.end_dump(event, ms, written);
     }
 }

@@ -47,8 +47,8 @@ impl Intervals {
 
     /// The time and last id of each closed interval that still has objects, in order.
     pub fn ends(&self) -> Vec<(u64, u64)> {
-        let inhabited = self.slots.iter().filter(|interval| interval.total.count != 0);
-        let mut ends: Vec<_> = inhabited.filter_map(|interval| interval.end).collect();
+        let occupied = self.slots.iter().filter(|interval| interval.total.count != 0);
+        let mut ends: Vec<_> = occupied.filter_map(|interval| interval.end).collect();
         ends.sort_unstable();
         ends
     }

@@ -1,12 +1,12 @@
 //! Heap statistics: how much is left of the objects born in each time interval.
 
 mod intervals;
-mod outbox;
+mod pending;
 
 use std::ops::ControlFlow;
 
 pub(crate) use intervals::{IntervalSlot, Intervals};
-pub(crate) use outbox::Outbox;
+pub(crate) use pending::PendingUpdates;
 use tenure_recording::IntervalUpdate;
 
 /// Takes interval statistics as the program runs. It is called on the VM's thread.

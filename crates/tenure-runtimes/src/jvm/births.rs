@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
-use tenure_recorder::{ClassId, Frame, FrameId, Handle, Origin, Recorder, StackId};
+use tenure_recorder::{ClassId, Frame, FrameId, Handle, Origin, StackId, WatchedRecorder};
 
 use super::messages::Method;
 use super::names::{self, Function};
@@ -44,7 +44,7 @@ impl Births {
         journal.advance(journal.time_of(moment));
     }
 
-    pub fn class(&mut self, recorder: &mut Recorder, signature: &str) {
+    pub fn class(&mut self, recorder: &mut WatchedRecorder, signature: &str) {
         self.classes.push(recorder.class(names::class(signature)));
     }
 
@@ -73,13 +73,13 @@ impl Births {
     }
 
     /// `since` is when they were last known to be reachable.
-    pub fn free(&mut self, recorder: &mut Recorder, dead: &[u64], since: u64) {
+    pub fn free(&mut self, recorder: &mut WatchedRecorder, dead: &[u64], since: u64) {
         for handle in dead.iter().filter_map(|number| self.alive.remove(number)) {
             recorder.free_since(handle, since);
         }
     }
 
-    fn enter(&mut self, recorder: &mut Recorder, [method, offset]: [u64; 2]) -> Option<()> {
+    fn enter(&mut self, recorder: &mut WatchedRecorder, [method, offset]: [u64; 2]) -> Option<()> {
         let function = self.functions.get(method as usize)?.as_ref();
         let describe = || Some(recorder.frame(function?.at(offset.checked_sub(1))));
         let frame = *self.frames.entry((method, offset)).or_insert_with(describe);
@@ -88,7 +88,7 @@ impl Births {
         Some(())
     }
 
-    fn whole_stack(&self, recorder: &mut Recorder) -> StackId {
+    fn whole_stack(&self, recorder: &mut WatchedRecorder) -> StackId {
         if self.stack.len() < DEPTH {
             return self.stack.last().map_or(StackId::EMPTY, |&(_, stack)| stack);
         }

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use budget::Budget;
 pub use signals::Signals;
-use tenure_recorder::{DumpEvent, Folder, Options, Recorder, StatsConsumer};
+use tenure_recorder::{DumpEvent, Folder, Options, StatsConsumer, WatchedRecorder};
 use tenure_recording::{
     Event, LAST_MEASUREMENT_FAILED, NO_LAST_MEASUREMENT, Pause, Purpose, files,
 };
@@ -51,8 +51,6 @@ impl Watch {
         let (subject, settings) = (probe.subject(), &venue.settings);
         let (observer, shown) = (Arc::clone(&venue.observer), files::recording_name(&name));
         let options = Options::new(&subject.runtime, &subject.program, subject.level)
-            .watched(subject.watched)
-            .boxed_stats(stats)
             .dump_on(settings.dump_on.clone())
             .on_failure(move |error| {
                 observer.notice(&format!(
@@ -62,7 +60,8 @@ impl Watch {
             });
         let options = settings.dump_limit.into_iter().fold(options, Options::dump_limit);
         let failed = || Error::setup(format!("record {name}"));
-        let recorder = Recorder::with_sink(options, &name, Folder::new(folder).map_err(failed())?);
+        let sink = Folder::new(folder).map_err(failed())?;
+        let recorder = WatchedRecorder::new(options, subject.watched, stats, &name, sink);
         let recorder = recorder.map_err(std::io::Error::other).map_err(failed())?;
 
         let signals = Arc::<Signals>::default();

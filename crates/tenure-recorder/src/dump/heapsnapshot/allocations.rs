@@ -3,15 +3,15 @@
 use std::io::{self, Write};
 
 use super::{Names, json, node_id};
-use crate::dump::{Known, Out};
+use crate::dump::{DumpContext, Out};
 use crate::stacks::Node;
 
 /// One "function" for each frame, after the root's, so that a position is the allocating line.
-pub fn write(known: &Known, names: &mut Names, out: &mut Out) -> io::Result<()> {
+pub fn write(context: &DumpContext, names: &mut Names, out: &mut Out) -> io::Result<()> {
     out.write_all(b"\"trace_function_infos\":[")?;
     let mut first = true;
     json::numbers(out, &mut first, &[0, names.add("(root)"), names.add(""), 0, 0, 0])?;
-    for (number, frame) in (1..).zip(known.stacks.frames()) {
+    for (number, frame) in (1..).zip(context.stacks.frames()) {
         let (function, file) =
             (names.add(&frame.function), names.add(frame.file.as_deref().unwrap_or("")));
         let line = u64::from(frame.line.unwrap_or(0));
@@ -19,14 +19,14 @@ pub fn write(known: &Known, names: &mut Names, out: &mut Out) -> io::Result<()> 
     }
 
     out.write_all(b"],\n\"trace_tree\":[")?;
-    let nodes = known.stacks.nodes();
+    let nodes = context.stacks.nodes();
     let mut children = vec![Vec::new(); nodes.len()];
     (1..nodes.len()).for_each(|stack| children[nodes[stack].parent.index()].push(stack));
     write_stack(nodes, &children, 0, out)?;
 
     out.write_all(b"],\n\"samples\":[")?;
     let mut first = true;
-    for &(ms, last_id) in &known.intervals {
+    for &(ms, last_id) in &context.intervals {
         json::numbers(out, &mut first, &[ms * 1000, node_id(last_id)])?;
     }
     out.write_all(b"],\n")
@@ -42,8 +42,8 @@ fn write_stack(
     let Node { frame, count, bytes, .. } = nodes[stack];
     let function = if stack == 0 { 0 } else { frame.0 + 1 };
     write!(out, "{},{function},{count},{bytes},[", stack + 1)?;
-    for (place, &child) in children[stack].iter().enumerate() {
-        out.write_all(if place == 0 { b"" } else { b"," })?;
+    for (index, &child) in children[stack].iter().enumerate() {
+        out.write_all(if index == 0 { b"" } else { b"," })?;
         write_stack(nodes, children, child, out)?;
     }
     out.write_all(b"]")

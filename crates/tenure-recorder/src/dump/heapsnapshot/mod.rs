@@ -5,14 +5,14 @@
 
 mod allocations;
 mod json;
-mod survey;
+mod numbering;
 
 use std::io::{self, Write};
 
-use survey::{SharedNames, Survey, UNSEEN, nameable, text_of};
+use numbering::{Numbering, SharedNames, UNSEEN, nameable, text_of};
 
 use super::walk::{Pass, Walker};
-use super::{DumpError, Known, Out, Stamp};
+use super::{DumpContext, DumpError, DumpId, Out};
 use crate::objects::Object;
 use crate::{EdgeName, Handle};
 
@@ -63,24 +63,24 @@ impl Names {
     }
 }
 
-pub(super) fn write(mut walker: Walker, stamp: Stamp, out: &mut Out) -> Result<(), DumpError> {
-    let known = walker.known;
-    let places = vec![UNSEEN; known.objects.capacity()];
-    let mut survey = walker.run(Survey { places, ..Survey::default() })?;
-    survey.roots.retain(|(_, root)| survey.places[root.index()] != UNSEEN);
-    let first_edge_name = 1 + u64::from(survey.single_texts);
-    let first = first_edge_name + survey.edge_names.numbers.len() as u64;
+pub(super) fn write(mut walker: Walker, dump_id: DumpId, out: &mut Out) -> Result<(), DumpError> {
+    let context = walker.context;
+    let indexes = vec![UNSEEN; context.objects.capacity()];
+    let mut numbering = walker.run(Numbering { indexes, ..Numbering::default() })?;
+    numbering.roots.retain(|(_, root)| numbering.indexes[root.index()] != UNSEEN);
+    let first_edge_name = 1 + u64::from(numbering.single_texts);
+    let first = first_edge_name + numbering.edge_names.numbers.len() as u64;
     let mut names = Names { first, shared: SharedNames::default() };
 
-    write_nodes(known, stamp, &survey, &mut names, out)?;
-    write_root_edges(known, &survey, &mut names, out)?;
-    walker.run(Edges { survey: &survey, first_edge_name, single_texts: 0, from: 0, out })?;
+    write_nodes(context, dump_id, &numbering, &mut names, out)?;
+    write_root_edges(context, &numbering, &mut names, out)?;
+    walker.run(Edges { numbering: &numbering, first_edge_name, single_texts: 0, from: 0, out })?;
     out.write_all(b"],\n")?;
-    allocations::write(known, &mut names, out)?;
+    allocations::write(context, &mut names, out)?;
 
     out.write_all(b"\"locations\":[],\n\"strings\":[\"<dummy>\"")?;
-    walker.run(Texts { shared: &survey.edge_names, out })?;
-    for shared in [survey.edge_names, names.shared] {
+    walker.run(Texts { shared: &numbering.edge_names, out })?;
+    for shared in [numbering.edge_names, names.shared] {
         let mut names: Vec<_> = shared.numbers.into_iter().collect();
         names.sort_unstable_by_key(|&(_, number)| number);
         names.iter().try_for_each(|(name, _)| json::string(out, name.as_bytes()))?;
@@ -89,23 +89,23 @@ pub(super) fn write(mut walker: Walker, stamp: Stamp, out: &mut Out) -> Result<(
 }
 
 fn write_nodes(
-    known: &Known,
-    Stamp { run, number }: Stamp,
-    survey: &Survey,
+    context: &DumpContext,
+    DumpId { run, number }: DumpId,
+    numbering: &Numbering,
     names: &mut Names,
     out: &mut Out,
 ) -> io::Result<()> {
-    let overheads = known.histogram.overheads().count() as u64;
-    let roots = survey.roots.len() as u64 + overheads;
+    let overheads = context.histogram.overheads().count() as u64;
+    let roots = numbering.roots.len() as u64 + overheads;
     write!(
         out,
         r#"{{"snapshot":{{"heap_bytes":{},"run":{run},"dump_number":{number},"meta":{META},"node_count":{},"edge_count":{},"trace_function_count":{},"code_names":["""#,
-        survey.bytes + known.histogram.overheads().map(|(_, bytes)| bytes).sum::<u64>(),
-        FIRST_OBJECT + survey.nodes.len() as u64 + overheads,
-        1 + roots + survey.edges,
-        1 + known.stacks.frames().len(),
+        numbering.bytes + context.histogram.overheads().map(|(_, bytes)| bytes).sum::<u64>(),
+        FIRST_OBJECT + numbering.nodes.len() as u64 + overheads,
+        1 + roots + numbering.edges,
+        1 + context.stacks.frames().len(),
     )?;
-    known.code_names.iter().try_for_each(|name| json::string(out, name.as_bytes()))?;
+    context.code_names.iter().try_for_each(|name| json::string(out, name.as_bytes()))?;
     out.write_all(b"]},\n")?;
 
     out.write_all(b"\"nodes\":[")?;
@@ -113,9 +113,9 @@ fn write_nodes(
     json::numbers(out, first, &[SYNTHETIC, names.add(""), 1, 0, 1, 0, 0])?;
     json::numbers(out, first, &[SYNTHETIC, names.add("(GC roots)"), 3, 0, roots, 0, 0])?;
     let classes: Vec<_> =
-        known.histogram.classes().iter().map(|class| names.add(&class.name)).collect();
-    for node in &survey.nodes {
-        let Some(object) = known.objects.get(node.handle) else { continue };
+        context.histogram.classes().iter().map(|class| names.add(&class.name)).collect();
+    for node in &numbering.nodes {
+        let Some(object) = context.objects.get(node.handle) else { continue };
         let (kind, name) = match node.text {
             0 => (OBJECT, classes[object.class.index()]),
             text => (STRING, text.into()),
@@ -127,7 +127,7 @@ fn write_nodes(
             &[kind, name, node_id(object.id), object.bytes, node.edges.into(), stack, 0],
         )?;
     }
-    for (class, bytes) in known.histogram.overheads() {
+    for (class, bytes) in context.histogram.overheads() {
         let even_id = 2 * (u64::from(class.0) + 1);
         json::numbers(out, first, &[OBJECT, classes[class.index()], even_id, bytes, 0, 0, 0])?;
     }
@@ -135,30 +135,32 @@ fn write_nodes(
 }
 
 fn write_root_edges(
-    known: &Known,
-    survey: &Survey,
+    context: &DumpContext,
+    numbering: &Numbering,
     names: &mut Names,
     out: &mut Out,
 ) -> io::Result<()> {
     out.write_all(b"\"edges\":[")?;
     let first = &mut true;
     json::numbers(out, first, &[ELEMENT, 1, NODE_FIELDS])?;
-    let roots =
-        survey.roots.iter().map(|(name, root)| (&**name, survey.places[root.index()].into()));
+    let roots = numbering
+        .roots
+        .iter()
+        .map(|(name, root)| (&**name, numbering.indexes[root.index()].into()));
     let overheads =
-        known.histogram.overheads().map(|_| "overhead").zip(survey.nodes.len() as u64..);
-    for (name, place) in roots.chain(overheads) {
+        context.histogram.overheads().map(|_| "overhead").zip(numbering.nodes.len() as u64..);
+    for (name, index) in roots.chain(overheads) {
         json::numbers(
             out,
             first,
-            &[INTERNAL, names.add(name), (FIRST_OBJECT + place) * NODE_FIELDS],
+            &[INTERNAL, names.add(name), (FIRST_OBJECT + index) * NODE_FIELDS],
         )?;
     }
     Ok(())
 }
 
 struct Edges<'a, 'b> {
-    survey: &'a Survey,
+    numbering: &'a Numbering,
     first_edge_name: u64,
     single_texts: u64,
     from: u32,
@@ -168,7 +170,7 @@ struct Edges<'a, 'b> {
 impl Pass for Edges<'_, '_> {
     fn object(&mut self, handle: Handle, _: &Object, text: Option<&[u8]>) -> io::Result<()> {
         self.single_texts += u64::from(text.is_some());
-        self.from = self.survey.places[handle.index()];
+        self.from = self.numbering.indexes[handle.index()];
         Ok(())
     }
 
@@ -180,7 +182,7 @@ impl Pass for Edges<'_, '_> {
             EdgeName::Internal(text) => (INTERNAL, self.number(text)),
         };
         // The edge has been counted. If the walk left out its target, a loop does no harm.
-        let to = Some(self.survey.places[target.index()]).filter(|&place| place != UNSEEN);
+        let to = Some(self.numbering.indexes[target.index()]).filter(|&index| index != UNSEEN);
         let to = (FIRST_OBJECT + u64::from(to.unwrap_or(self.from))) * NODE_FIELDS;
         json::numbers(self.out, &mut false, &[if weak { WEAK } else { kind }, name, to])
     }
@@ -188,7 +190,7 @@ impl Pass for Edges<'_, '_> {
 
 impl Edges<'_, '_> {
     fn number(&mut self, name: &str) -> u64 {
-        self.survey.edge_names.find(name).map_or_else(
+        self.numbering.edge_names.find(name).map_or_else(
             || {
                 self.single_texts += 1;
                 self.single_texts

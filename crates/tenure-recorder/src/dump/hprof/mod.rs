@@ -5,16 +5,16 @@
 //! or the rest of a larger instance's size, is a `byte[]` under `<bytes>`. Weak references are
 //! left out, since Java tools would take them as strong.
 
+mod layouts;
 mod records;
-mod survey;
 
 use std::io;
 
+use layouts::{ClassLayout, Layouts, array_bytes, field_name};
 use records::{ROOT, Records};
-use survey::{Shape, Survey, array_bytes, field_name};
 
 use super::walk::{Pass, Walker};
-use super::{DumpError, Known, Out, Stamp};
+use super::{DumpContext, DumpError, DumpId, Out};
 use crate::objects::Object;
 use crate::{ClassId, EdgeName, Handle};
 
@@ -52,24 +52,24 @@ pub fn recorded_id(object: u64) -> Option<u64> {
     Some(object.checked_sub(object_id(0))? / 32)
 }
 
-pub(super) fn write(mut walker: Walker, stamp: Stamp, out: &mut Out) -> Result<(), DumpError> {
-    let known = walker.known;
-    let shapes = known.histogram.classes().iter().map(|_| None).collect();
-    let seen = vec![false; known.objects.capacity()];
-    let survey = walker.run(Survey { shapes, seen, ..Survey::default() })?;
+pub(super) fn write(mut walker: Walker, dump_id: DumpId, out: &mut Out) -> Result<(), DumpError> {
+    let context = walker.context;
+    let classes = context.histogram.classes().iter().map(|_| None).collect();
+    let seen = vec![false; context.objects.capacity()];
+    let layouts = walker.run(Layouts { classes, seen, ..Layouts::default() })?;
 
-    let mut records = Records::begin(out, stamp.run)?;
-    records.code_names(&known.code_names)?;
-    write_classes(known, &survey, &mut records)?;
+    let mut records = Records::begin(out, dump_id.run)?;
+    records.code_names(&context.code_names)?;
+    write_classes(context, &layouts, &mut records)?;
     let mut objects = Objects {
-        known,
-        survey: &survey,
+        context,
+        layouts: &layouts,
         records,
         open: None,
         fields: Vec::new(),
         more: Vec::new(),
     };
-    for &root in &survey.roots {
+    for &root in &layouts.roots {
         objects.id_of(root).into_iter().for_each(|id| objects.records.root(ROOT, id));
     }
     let mut objects = walker.run(objects)?;
@@ -77,25 +77,30 @@ pub(super) fn write(mut walker: Walker, stamp: Stamp, out: &mut Out) -> Result<(
     Ok(objects.records.end()?)
 }
 
-fn write_classes(known: &Known, survey: &Survey, records: &mut Records) -> io::Result<()> {
+fn write_classes(
+    context: &DumpContext,
+    layouts: &Layouts,
+    records: &mut Records,
+) -> io::Result<()> {
     for (id, name, parent) in JAVA_CLASSES {
         // A size for `Object` is what makes VisualVM believe the other classes' sizes.
         records.class(id, name, parent, 16, if id == REFERENCE { &["referent"] } else { &[] })?;
     }
     // Java tools would take a name that starts with a bracket for an array's.
     let name = |class: ClassId| {
-        let name = &known.histogram.classes()[class.index()].name;
+        let name = &context.histogram.classes()[class.index()].name;
         if name.starts_with('[') { format!("_{name}") } else { name.clone() }
     };
-    for (class, shape) in (0..).map(ClassId).zip(&survey.shapes) {
-        let Some(Shape { fields, bytes }) = shape else { continue };
+    for (class, layout) in (0..).map(ClassId).zip(&layouts.classes) {
+        let Some(ClassLayout { fields, bytes }) = layout else { continue };
         let mut names = vec![""; fields.len()];
-        fields.iter().for_each(|(name, &place)| names[place] = name);
+        fields.iter().for_each(|(name, &index)| names[index] = name);
         names.extend(EXTRA_FIELDS);
         records.class(class_id(class), &name(class), OBJECT, *bytes, &names)?;
     }
-    let overheads =
-        || known.histogram.overheads().filter(|(class, _)| survey.shapes[class.index()].is_none());
+    let overheads = || {
+        context.histogram.overheads().filter(|(class, _)| layouts.classes[class.index()].is_none())
+    };
     for (class, bytes) in overheads() {
         records.class(class_id(class), &name(class), OBJECT, bytes, &[])?;
     }
@@ -107,24 +112,25 @@ fn write_classes(known: &Known, survey: &Survey, records: &mut Records) -> io::R
 }
 
 struct Objects<'a, 'b> {
-    known: &'a Known<'a>,
-    survey: &'a Survey,
+    context: &'a DumpContext<'a>,
+    layouts: &'a Layouts,
     records: Records<'a, 'b>,
-    /// The object whose references are coming in, its shape, and whether its text has been written.
-    open: Option<(Object, &'a Shape, bool)>,
+    /// The object whose references are coming in, its layout, and whether its text has been written.
+    open: Option<(Object, &'a ClassLayout, bool)>,
     fields: Vec<u64>,
     more: Vec<u64>,
 }
 
 impl Objects<'_, '_> {
     fn id_of(&self, handle: Handle) -> Option<u64> {
-        let object = self.known.objects.get(handle).filter(|_| self.survey.seen[handle.index()])?;
+        let object =
+            self.context.objects.get(handle).filter(|_| self.layouts.seen[handle.index()])?;
         Some(object_id(object.id))
     }
 
     fn close(&mut self) -> io::Result<()> {
-        let Some((object, shape, mut has_bytes)) = self.open.take() else { return Ok(()) };
-        let (id, mut excess) = (object_id(object.id), object.bytes.saturating_sub(shape.bytes));
+        let Some((object, layout, mut has_bytes)) = self.open.take() else { return Ok(()) };
+        let (id, mut excess) = (object_id(object.id), object.bytes.saturating_sub(layout.bytes));
         if !self.more.is_empty() {
             excess = excess.saturating_sub(array_bytes(8 * self.more.len() as u64));
             self.records.object_array(id + 8, OBJECT_ARRAY, &self.more)?;
@@ -144,23 +150,23 @@ impl Objects<'_, '_> {
 impl Pass for Objects<'_, '_> {
     fn object(&mut self, _: Handle, object: &Object, text: Option<&[u8]>) -> io::Result<()> {
         self.close()?;
-        let Some(shape) = &self.survey.shapes[object.class.index()] else { return Ok(()) };
-        self.open = Some((*object, shape, text.is_some()));
+        let Some(layout) = &self.layouts.classes[object.class.index()] else { return Ok(()) };
+        self.open = Some((*object, layout, text.is_some()));
         self.more.clear();
         self.fields.clear();
-        self.fields.resize(shape.fields.len(), 0);
+        self.fields.resize(layout.fields.len(), 0);
         text.map_or(Ok(()), |text| {
             self.records.byte_array(object_id(object.id) + 16, text, text.len() as u64)
         })
     }
 
     fn edge(&mut self, name: EdgeName, target: Handle, weak: bool) -> io::Result<()> {
-        let (Some((_, shape, _)), Some(target), false) = (self.open, self.id_of(target), weak)
+        let (Some((_, layout, _)), Some(target), false) = (self.open, self.id_of(target), weak)
         else {
             return Ok(());
         };
-        match field_name(name).and_then(|name| shape.fields.get(name)) {
-            Some(&place) if self.fields[place] == 0 => self.fields[place] = target,
+        match field_name(name).and_then(|name| layout.fields.get(name)) {
+            Some(&index) if self.fields[index] == 0 => self.fields[index] = target,
             _ => self.more.push(target),
         }
         Ok(())

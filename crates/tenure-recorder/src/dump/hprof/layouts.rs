@@ -16,8 +16,8 @@ pub fn array_bytes(contents: u64) -> u64 {
     24 + contents
 }
 
-pub struct Shape {
-    /// Each field's place.
+pub struct ClassLayout {
+    /// Each field's index.
     pub fields: FxHashMap<Box<str>, usize>,
     /// The size of the smallest instance, less that of its arrays.
     pub bytes: u64,
@@ -32,17 +32,17 @@ pub fn field_name(name: EdgeName<'_>) -> Option<&str> {
 }
 
 #[derive(Default)]
-pub struct Survey {
+pub struct Layouts {
     pub roots: Vec<Handle>,
     /// By class, for the classes that have instances.
-    pub shapes: Vec<Option<Shape>>,
+    pub classes: Vec<Option<ClassLayout>>,
     /// By handle.
     pub seen: Vec<bool>,
     /// The last object's class, what is left of its size, and whether it has unnamed references.
     pub current: (usize, u64, bool),
 }
 
-impl Pass for Survey {
+impl Pass for Layouts {
     fn root(&mut self, _: &str, target: Handle) {
         self.roots.push(target);
     }
@@ -52,14 +52,15 @@ impl Pass for Survey {
             return Err(io::Error::other("the walk reported an object twice"));
         }
         self.current = (object.class.index(), object.bytes, false);
-        self.shapes[object.class.index()]
-            .get_or_insert_with(|| Shape { fields: FxHashMap::default(), bytes: u64::MAX });
+        self.classes[object.class.index()]
+            .get_or_insert_with(|| ClassLayout { fields: FxHashMap::default(), bytes: u64::MAX });
         self.move_to_arrays(text.map_or(0, |text| array_bytes(text.len() as u64)));
         Ok(())
     }
 
     fn edge(&mut self, name: EdgeName, _: Handle, weak: bool) -> io::Result<()> {
-        let (Some(Shape { fields, .. }), false) = (&mut self.shapes[self.current.0], weak) else {
+        let (Some(ClassLayout { fields, .. }), false) = (&mut self.classes[self.current.0], weak)
+        else {
             return Ok(());
         };
         match field_name(name) {
@@ -72,13 +73,13 @@ impl Pass for Survey {
     }
 }
 
-impl Survey {
+impl Layouts {
     fn move_to_arrays(&mut self, bytes: u64) {
         let (class, left, _) = &mut self.current;
         *left = left.saturating_sub(bytes);
-        if let Some(shape) = &mut self.shapes[*class] {
+        if let Some(layout) = &mut self.classes[*class] {
             // A size of 0 would make tools work one out from the fields.
-            shape.bytes = shape.bytes.min((*left).max(8));
+            layout.bytes = layout.bytes.min((*left).max(8));
         }
     }
 }

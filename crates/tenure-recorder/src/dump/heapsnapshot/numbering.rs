@@ -39,16 +39,16 @@ impl SharedNames {
 pub struct Node {
     pub handle: Handle,
     pub edges: u32,
-    /// A string's place among the texts that are used once, from 1.
+    /// A string's index among the texts that are used once, from 1.
     pub text: u32,
 }
 
 #[derive(Default)]
-pub struct Survey {
+pub struct Numbering {
     pub roots: Vec<(String, Handle)>,
     pub nodes: Vec<Node>,
-    /// By handle: its place in `nodes`.
-    pub places: Vec<u32>,
+    /// By handle: its index in `nodes`.
+    pub indexes: Vec<u32>,
     pub edges: u64,
     pub bytes: u64,
     pub single_texts: u32,
@@ -67,13 +67,13 @@ pub fn nameable(name: EdgeName<'_>, weak: bool) -> EdgeName<'_> {
     if weak && text_of(name).is_none() { EdgeName::Internal("element") } else { name }
 }
 
-impl Pass for Survey {
+impl Pass for Numbering {
     fn root(&mut self, name: &str, target: Handle) {
         self.roots.push((name.into(), target));
     }
 
     fn object(&mut self, handle: Handle, object: &Object, text: Option<&[u8]>) -> io::Result<()> {
-        if std::mem::replace(&mut self.places[handle.index()], self.nodes.len() as u32) != UNSEEN {
+        if std::mem::replace(&mut self.indexes[handle.index()], self.nodes.len() as u32) != UNSEEN {
             return Err(io::Error::other("the walk reported an object twice"));
         }
         self.bytes = self.bytes.saturating_add(object.bytes);

@@ -6,12 +6,12 @@ use tenure_recording::IntervalUpdate;
 
 use super::{Push, StatsConsumer};
 
-pub struct Outbox {
+pub struct PendingUpdates {
     consumer: Box<dyn StatsConsumer>,
     waiting: BTreeMap<u64, IntervalUpdate>,
 }
 
-impl Outbox {
+impl PendingUpdates {
     pub fn new(consumer: Box<dyn StatsConsumer>) -> Self {
         Self { consumer, waiting: BTreeMap::new() }
     }

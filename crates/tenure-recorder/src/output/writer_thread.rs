@@ -13,7 +13,7 @@ use crate::options::FailureHandler;
 /// Half of the second that a killed program may lose.
 const FLUSH_PERIOD: Duration = Duration::from_millis(500);
 
-pub struct Scribe<W> {
+pub struct WriterThread<W> {
     /// After a failure, events are still taken, so that the program never waits.
     writer: io::Result<Writer<W>>,
     on_failure: Option<FailureHandler>,
@@ -22,7 +22,7 @@ pub struct Scribe<W> {
     birth: Option<ObjectEvent>,
 }
 
-impl<W: Write> Scribe<W> {
+impl<W: Write> WriterThread<W> {
     pub fn new(out: W, on_failure: FailureHandler) -> Self {
         Self { writer: Writer::new(out), on_failure: Some(on_failure), newest: 0, birth: None }
     }
