@@ -19,7 +19,7 @@ use super::overview::Overview;
 use super::path::Paths;
 use super::references::Known;
 use super::strings::StringsReport;
-use crate::recording::Place as Position;
+use crate::recording::CodePosition;
 use crate::{Page, Selection};
 
 /// The column that ranks rows. Names ascend and figures descend, unless the order is reversed.
@@ -44,7 +44,7 @@ pub struct Inspected<'a> {
     #[serde(flatten)]
     pub inspection: Inspection<'a>,
     /// Null unless the dump says.
-    pub allocated_at: Option<Position>,
+    pub allocated_at: Option<CodePosition>,
 }
 
 /// What is kept beside a graph.
@@ -86,7 +86,7 @@ impl<'a> Explorer<'a> {
         let site = self.graph.details.sites(&[node])?.pop();
         Ok(Inspected {
             inspection: Inspection::of(self.workspace, self.graph, known, node, &selection)?,
-            allocated_at: site.map(Position::from),
+            allocated_at: site.map(CodePosition::from),
         })
     }
 

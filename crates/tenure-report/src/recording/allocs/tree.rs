@@ -14,7 +14,7 @@ use crate::recording::replay::{Catalog, MAX_DEPTH};
 
 /// Readers of JSON refuse nesting past 128, and a node takes two levels. A deeper tree loses frames
 /// that only pass a call on, and then whatever still lies deeper counts as its ancestor's own.
-const MAX_DEPTH: usize = 60;
+const MAX_NESTING: usize = 60;
 const KEPT_DEPTH: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -179,13 +179,13 @@ impl Nesting<'_> {
         let mut skipped = 0;
         while let [only] = self.children[index][..]
             && depth > KEPT_DEPTH
-            && depth + self.heights[index] > MAX_DEPTH
+            && depth + self.heights[index] > MAX_NESTING
             && self.branches[only].total.bytes == self.branches[index].total.bytes
         {
             (index, skipped) = (only, skipped + 1);
         }
         let branch @ Branch { total, .. } = self.branches[index];
-        let children = if depth < MAX_DEPTH { &self.children[index][..] } else { &[] };
+        let children = if depth < MAX_NESTING { &self.children[index][..] } else { &[] };
         Node {
             position: match index {
                 0 => CodePosition::of_function("(root)"),
@@ -194,7 +194,7 @@ impl Nesting<'_> {
             recursive: branch.recursive,
             skipped,
             total,
-            own: if depth < MAX_DEPTH { branch.own } else { total },
+            own: if depth < MAX_NESTING { branch.own } else { total },
             children: children.iter().map(|&child| self.node(child, depth + 1)).collect(),
         }
     }
