@@ -9,8 +9,6 @@ mod sharing;
 mod unmeasured;
 
 use std::collections::BTreeSet;
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 

@@ -12,7 +12,7 @@ use tenure_report::recording::overview::{Overview, OverviewAnalysis};
 use crate::cli::dump::Reading;
 use crate::error::{Error, Result};
 use crate::output;
-use crate::source::{self, Source, Wanted};
+use crate::source::{Source, Wanted};
 
 /// How to read each recording.
 pub struct Judge<'a> {

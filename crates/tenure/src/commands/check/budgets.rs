@@ -12,7 +12,7 @@ use super::refuse_gaps;
 use crate::cli::dump::Reading;
 use crate::cli::leaks::Check;
 use crate::error::{Error, Result};
-use crate::source::{self, Series, Source, Wanted};
+use crate::source::{Series, Source, Wanted};
 
 const USUAL_GROWTH: Allowance = Allowance::Share(0.1);
 

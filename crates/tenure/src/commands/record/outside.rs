@@ -18,7 +18,7 @@ use super::stats_stream::StatsStream;
 use super::status::Status;
 use crate::cli::record::{Attach, Common, Record};
 use crate::error::{Error, Result};
-use crate::{output, source};
+use crate::output;
 
 pub fn record(args: &Record) -> Result<ExitCode> {
     let command = Path::new(&args.command[0]);
