@@ -1,7 +1,7 @@
 use std::sync::LazyLock;
 
 use tenure_formats::{Dump, History, Options, Result, Stream};
-use tenure_heap::{Graph, Place, Population, Retention, Workspace};
+use tenure_heap::{Graph, TreeRow, Population, Retention, Workspace};
 use tenure_recording::Consumer;
 use tenure_report::Selection;
 use tenure_report::dump::diff::Diff;
@@ -42,7 +42,7 @@ fn analyse(graph: &Graph, choice: usize) -> tenure_heap::Result<()> {
     show(&Histogram::retained(workspace, graph, selection)?);
     show(&StringsReport::new(workspace, graph, selection)?);
     let tree = &Retention::new(workspace, graph)?.tree;
-    show(&Scope { workspace, graph, tree, under: Place::ROOT, selection }.tree()?);
+    show(&Scope { workspace, graph, tree, under: TreeRow::ROOT, selection }.tree()?);
     if let Some(node) = graph.nodes().nth(choice % graph.node_count().max(1)) {
         show(&Inspection::new(workspace, graph, node, selection)?);
         show(&Paths::to_object(workspace, graph, node, selection)?);

@@ -35,7 +35,7 @@ pub struct Dump {
 }
 
 enum Content {
-    V8(Box<v8::Outline>),
+    V8(Box<v8::Sections>),
     Hprof,
     Dart,
 }
@@ -64,7 +64,7 @@ impl Dump {
         let format = Format::of(stream.head())?;
         let input = Arc::new(stream.settle(workspace)?);
         let content = match format {
-            Format::V8 => Content::V8(Box::new(v8::Outline::read(workspace, &input)?)),
+            Format::V8 => Content::V8(Box::new(v8::Sections::read(workspace, &input)?)),
             Format::Hprof => Content::Hprof,
             Format::Dart => Content::Dart,
         };
@@ -73,7 +73,7 @@ impl Dump {
 
     /// Whether it is a sampling profile, which has stacks and no objects.
     pub fn is_profile(&self) -> bool {
-        matches!(&self.content, Content::V8(outline) if outline.is_profile())
+        matches!(&self.content, Content::V8(sections) if sections.is_profile())
     }
 
     /// Whether objects may be recognised in a later dump. If not, a census is all that a diff needs.
@@ -89,7 +89,7 @@ impl Dump {
     /// Reads the whole graph.
     pub fn graph(self, workspace: &Workspace, options: Options) -> Result<Graph> {
         let mut graph = match self.content {
-            Content::V8(outline) => v8::graph(workspace, &self.input, *outline, options),
+            Content::V8(sections) => v8::graph(workspace, &self.input, *sections, options),
             Content::Hprof => hprof::graph(workspace, &self.input, options),
             Content::Dart => dart::graph(workspace, &self.input),
         }?;
@@ -112,9 +112,9 @@ impl Dump {
 
     /// Whether it is a profile, or a timeline with allocation stacks.
     pub fn has_stacks(&self) -> bool {
-        let Content::V8(outline) = &self.content else { return false };
-        let header = outline.header.as_ref();
-        outline.is_profile()
+        let Content::V8(sections) = &self.content else { return false };
+        let header = sections.header.as_ref();
+        sections.is_profile()
             || header.is_some_and(|header| header.trace_function_count > 1 && !header.is_ours())
     }
 
@@ -129,7 +129,7 @@ impl Dump {
         let (input, out) = (&self.input, &mut Copier::new(&self.input, out));
         match self.content {
             _ if input.damage().is_some() => Err(CUT_OFF),
-            Content::V8(outline) => v8::redact(workspace, input, *outline, all_keys, out),
+            Content::V8(sections) => v8::redact(workspace, input, *sections, all_keys, out),
             Content::Hprof => hprof::redact(workspace, input, options, all_keys, out),
             Content::Dart => dart::redact(workspace, input, out),
         }
@@ -143,11 +143,11 @@ impl Dump {
         consumer: &mut dyn Consumer,
     ) -> Result<Option<String>> {
         let damage = match self.content {
-            Content::V8(outline) if !outline.is_profile() => {
-                v8::replay_timeline(workspace, &self.input, *outline, history, consumer)
+            Content::V8(sections) if !sections.is_profile() => {
+                v8::replay_timeline(workspace, &self.input, *sections, history, consumer)
             }
-            Content::V8(outline) if history == History::Stacks => {
-                v8::replay_profile(&self.input, &outline, consumer)
+            Content::V8(sections) if history == History::Stacks => {
+                v8::replay_profile(&self.input, &sections, consumer)
             }
             Content::V8(_) => Err(Error::Lacks(
                 "a sampling profile has no times; `tenure allocs` shows its stacks",

@@ -6,14 +6,15 @@
 mod dart;
 mod dump;
 mod error;
+#[doc(hidden)]
+pub mod export;
 mod format;
 mod hprof;
 #[doc(hidden)]
 pub mod htrace;
 mod input;
-#[doc(hidden)]
-pub mod parquet;
 mod redaction;
+mod rules;
 mod run;
 mod text;
 mod v8;

@@ -31,7 +31,7 @@ impl Population {
         for node in graph.nodes().filter(|&node| keep(node)) {
             if let Some(identity) = graph.details.identity(graph, node) {
                 let class = u64::from(graph.class_of[node.index()]);
-                let nature = u64::from(identity.witness) << 32 | class;
+                let nature = u64::from(identity.checksum) << 32 | class;
                 members.push([identity.key, nature, graph.sizes.get(node)]);
             }
         }

@@ -6,6 +6,7 @@
 //! heap lives in a column, which moves to a temporary file when memory is short.
 
 mod census;
+mod collection_waste;
 mod diff;
 mod dominators;
 mod error;
@@ -14,27 +15,26 @@ mod leaks;
 mod owners;
 mod paths;
 mod reach;
-mod slack;
 mod storage;
 mod strings;
 
 #[doc(hidden)]
 pub use {
     census::{Census, ClassTotal},
+    collection_waste::CollectionWaste,
     diff::{ClassChange, Comparison, Matching, Population},
-    dominators::{DominatorTree, Place, PlaceIndex, Retention},
+    dominators::{DominatorTree, Retention, RowIndex, TreeRow},
     error::{Error, Result},
     graph::{
         About, Agreement, AllCode, Class, Contents, Details, Edge, EdgeKind, Edges, Evidence,
-        Graph, Hold, IdStyle, Identity, Keys, Label, Link, Lore, MAIN_MODULE, MAIN_SCOPE,
-        MAX_EDGES, MAX_NODES, NameKind, Node, OURS, Occupancy, Pattern, Provenance, Sign, Site,
-        Sizes, StoredText, Suspect, Vocabulary, is_index,
+        Graph, Hold, IdStyle, Identity, Keys, Label, Link, MAIN_MODULE, MAIN_SCOPE, MAX_EDGES,
+        MAX_NODES, NameKind, Node, OURS, Occupancy, Pattern, Provenance, ReferencePattern,
+        RuntimeRules, Site, Sizes, StoredText, Suspect, Vocabulary, is_index,
     },
-    leaks::{Accumulation, Holder, Survey},
+    leaks::{Accumulation, Holder, LeakSearch},
     owners::owners,
-    paths::{Hop, MergedPaths, PathGroup, PathTree, Role, Route, fold},
+    paths::{AnnotatedPath, Hop, MergedPaths, PathGroup, PathTree, Role, fold},
     reach::{Reach, Reachability, garbage_note},
-    slack::Slack,
     storage::{Bits, Column, List, Progress, Texts, Workspace, prefetch, split},
     strings::{Copies, MASK, Strings},
 };

@@ -11,7 +11,7 @@ const LEVELS: usize = 6;
 /// For each of `nodes`, such as `User.name`, or `Cache.entries[*]` for one in a collection. Where
 /// several refer to it, one that the program names comes first. Garbage may have none.
 pub fn owners(workspace: &Workspace, graph: &Graph, nodes: &[Node]) -> Result<Vec<Option<String>>> {
-    let lore = &graph.about.lore;
+    let rules = &graph.about.rules;
     let mut names = vec![None; nodes.len()];
     // The answer's position, the object reached, and whether an entry lies between.
     let mut climbing: Vec<_> =
@@ -29,14 +29,14 @@ pub fn owners(workspace: &Workspace, graph: &Graph, nodes: &[Node]) -> Result<Ve
             let (text, kind) = (graph.details.spell(label), graph.edges.link(edge).kind());
             let (is_named, tail) =
                 (matches!(label, Label::Name(_)), if is_inside { "[*]" } else { "" });
-            let to_part = lore.parts.iter().any(|part| part.matches([from, &text, to]));
+            let to_part = rules.parts.iter().any(|part| part.matches([from, &text, to]));
             let (text, owner) =
                 (graph.shown(NameKind::Key, &text), graph.shown(NameKind::Class, from));
             names[at] = Some(match kind {
                 _ if source == Node::ROOT => names[at].take().unwrap_or_else(|| "a root".into()),
                 EdgeKind::Variable if is_named => format!("variable {text}{tail}"),
-                EdgeKind::Field if is_named && !to_part && !lore.is_always_part(from) => {
-                    let is_class = lore.statics.matches(from);
+                EdgeKind::Field if is_named && !to_part && !rules.is_always_part(from) => {
+                    let is_class = rules.statics.matches(from);
                     let class = is_class.then(|| graph.details.summary(graph, source, 200));
                     format!(
                         "{}.{text}{tail}",

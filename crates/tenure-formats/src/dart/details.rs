@@ -12,7 +12,7 @@ use super::reader::{Payload, Reader};
 use crate::Input;
 use crate::text::quoted;
 
-pub struct Reread {
+pub struct DartDetails {
     pub input: Arc<Input>,
     pub classes: Vec<DartClass>,
     pub names: Vec<String>,
@@ -20,7 +20,7 @@ pub struct Reread {
     pub hashes: Column<u32>,
 }
 
-impl Reread {
+impl DartDetails {
     fn class(&self, graph: &Graph, node: Node) -> &DartClass {
         &self.classes[graph.class_of[node.index()] as usize]
     }
@@ -30,7 +30,7 @@ impl Reread {
     }
 }
 
-impl Details for Reread {
+impl Details for DartDetails {
     fn vocabulary(&self, _: &Workspace, _: &Graph) -> Result<Box<dyn Vocabulary>> {
         Ok(Box::new(AllCode))
     }
@@ -132,7 +132,8 @@ impl Details for Reread {
     /// Lists, maps, strings and numbers have no hash. Hashes collide, so the class is in the key.
     fn identity(&self, graph: &Graph, node: Node) -> Option<Identity> {
         let (class, hash) = (self.class(graph, node), self.hashes[node.index()]);
-        let witness = rustc_hash::FxBuildHasher.hash_one((&class.name, &class.library)) as u32;
-        (hash != 0).then_some(Identity { key: u64::from(witness) << 32 | u64::from(hash), witness })
+        let checksum = rustc_hash::FxBuildHasher.hash_one((&class.name, &class.library)) as u32;
+        (hash != 0)
+            .then_some(Identity { key: u64::from(checksum) << 32 | u64::from(hash), checksum })
     }
 }

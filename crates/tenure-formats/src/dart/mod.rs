@@ -15,7 +15,6 @@
 
 mod classes;
 mod details;
-mod lore;
 mod objects;
 mod reader;
 mod redact;
@@ -77,7 +76,7 @@ pub fn graph(workspace: &Workspace, input: &Arc<Input>) -> Result<Graph> {
             damage,
             is_uncollected: true,
             provenance: Provenance { process, ..Provenance::default() },
-            lore: lore::LORE,
+            rules: crate::rules::dart::RULES,
             ..About::default()
         },
         classes: shown.collect(),
@@ -87,7 +86,7 @@ pub fn graph(workspace: &Workspace, input: &Arc<Input>) -> Result<Graph> {
         garbage_shares: false,
         left_out: None,
         vocabulary: None,
-        details: Box::new(details::Reread {
+        details: Box::new(details::DartDetails {
             input: Arc::clone(input),
             classes,
             names,

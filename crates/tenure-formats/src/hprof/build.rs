@@ -8,35 +8,35 @@ use tenure_heap::{About, Class, Graph, Link, Workspace};
 
 use super::agent;
 use super::classes::Classes;
-use super::details::Reread;
+use super::details::HprofDetails;
 use super::fill::fill;
 use super::index::Index;
 use super::omitted;
-use super::outline::Outline;
 use super::references::{Names, Reference, References};
 use super::roots::Roots;
-use super::survey::Survey;
+use super::scan::HeapScan;
+use super::top_level::TopLevel;
 use super::walker::{Form, Walker};
 use crate::{Error, Input, Result};
 
 pub fn graph(
     workspace: &Workspace,
     input: &Arc<Input>,
-    outline: &Outline,
-    survey: Survey,
+    top_level: &TopLevel,
+    scan: HeapScan,
     classes: Classes,
     mut about: About,
 ) -> Result<Graph> {
     let mut starts = vec![1];
-    for piece in &survey.pieces {
+    for piece in &scan.pieces {
         starts.push(starts[starts.len() - 1] + piece.objects as usize);
     }
-    let count = starts[survey.pieces.len()];
+    let count = starts[scan.pieces.len()];
     Error::check_limits(count as u64 - 1, 0)?;
 
-    let (width, mut names) = (outline.id_width, Names::default());
-    let roots = Roots::new(outline, &survey, &classes, &mut names);
-    let with_instances = survey.tallies.iter().filter(|t| !t.is_array()).map(|t| t.class).collect();
+    let (width, mut names) = (top_level.id_width, Names::default());
+    let roots = Roots::new(top_level, &scan, &classes, &mut names);
+    let with_instances = scan.tallies.iter().filter(|t| !t.is_array()).map(|t| t.class).collect();
     let omitted = omitted::by_type(&classes, &mut names);
     let class_data = match omitted::untyped_fields(&classes) {
         0 => Vec::new(),
@@ -46,9 +46,9 @@ pub fn graph(
     };
     let references =
         References::new(classes, width, &with_instances, &roots.classes, roots.locals, &mut names);
-    let mut index = Index::new(workspace, count - 1, survey.id_bits, survey.regions.as_ref())?;
-    let (input, pieces) = (Arc::clone(input), survey.pieces);
-    let mut file = Reread {
+    let mut index = Index::new(workspace, count - 1, scan.id_bits, scan.regions.as_ref())?;
+    let (input, pieces) = (Arc::clone(input), scan.pieces);
+    let mut file = HprofDetails {
         input,
         width,
         pieces,
@@ -56,7 +56,7 @@ pub fn graph(
         references,
         roots: roots.global,
         names: names.list,
-        code_names: outline.code_names(),
+        code_names: top_level.code_names(),
     };
 
     workspace.begin("Reading objects", 2 * file.input.len());
@@ -92,7 +92,7 @@ pub fn graph(
 /// Fills the index, completes the roots, and counts the edges in each piece.
 fn index_ids(
     workspace: &Workspace,
-    file: &mut Reread,
+    file: &mut HprofDetails,
     index: &mut Index,
     omitted: &[Option<Reference>],
 ) -> Result<Vec<usize>> {

@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 use tenure_heap::{Class, ClassTotal};
 
-use super::outline::Outline;
+use super::scan::HeapScan;
 use super::stack_chunks::StackChunks;
-use super::survey::Survey;
+use super::top_level::TopLevel;
 use super::types::{PRIMITIVES, Type};
 use super::walker::ClassRecord;
 use super::{Layout, sizing};
@@ -45,13 +45,14 @@ pub struct Classes {
 impl Classes {
     /// Also gives a sentence on where the sizes come from.
     pub fn new(
-        outline: &Outline,
-        survey: &Survey,
+        top_level: &TopLevel,
+        scan: &HeapScan,
         given: Option<Layout>,
         is_cut: bool,
     ) -> Result<(Self, String)> {
         let named = |name: String| JavaClass { name, ..JavaClass::default() };
-        let layout = Layout::candidates(outline.id_width, 0).next().expect("there are candidates");
+        let layout =
+            Layout::candidates(top_level.id_width, 0).next().expect("there are candidates");
         let mut classes = Self {
             list: PRIMITIVES.iter().map(|(.., name)| named(format!("{name}[]"))).collect(),
             by_id: FxHashMap::default(),
@@ -60,40 +61,40 @@ impl Classes {
             layout,
             stack_chunks: None,
         };
-        for (_, id, record) in &survey.classes {
-            classes.add(outline, *id, Some(record));
+        for (_, id, record) in &scan.classes {
+            classes.add(top_level, *id, Some(record));
         }
-        for tally in &survey.tallies[PRIMITIVES.len()..] {
+        for tally in &scan.tallies[PRIMITIVES.len()..] {
             let is_known = classes.by_id.contains_key(&tally.class)
-                || outline.class_name(tally.class).is_some();
+                || top_level.class_name(tally.class).is_some();
             if !is_known && !is_cut && !tally.is_array() {
                 let problem =
                     format!("an object's class, {:#x}, is nowhere in the file", tally.class);
                 return Err(Error::at(tally.first.0, problem));
             }
-            classes.add(outline, tally.class, None);
+            classes.add(top_level, tally.class, None);
         }
         let found = classes.list.iter().position(|class| class.name == "java.lang.Class");
         classes.class_class = found.unwrap_or_else(|| {
             classes.list.push(named("java.lang.Class".to_owned()));
             classes.list.len() - 1
         });
-        classes.link_parents(survey)?;
-        classes.check_lengths(survey, outline.id_width)?;
-        classes.stack_chunks = StackChunks::find(&classes, survey, outline.id_width);
-        let note = sizing::assign(&mut classes, survey, outline.id_width, given);
+        classes.link_parents(scan)?;
+        classes.check_lengths(scan, top_level.id_width)?;
+        classes.stack_chunks = StackChunks::find(&classes, scan, top_level.id_width);
+        let note = sizing::assign(&mut classes, scan, top_level.id_width, given);
         Ok((classes, note))
     }
 
     /// Some JVMs write a class twice, and the first counts.
-    fn add(&mut self, outline: &Outline, id: u64, record: Option<&ClassRecord>) {
+    fn add(&mut self, top_level: &TopLevel, id: u64, record: Option<&ClassRecord>) {
         self.by_id.entry(id).or_insert_with(|| {
-            let name = |id| outline.string(id).unwrap_or_else(|| "?".to_owned());
+            let name = |id| top_level.string(id).unwrap_or_else(|| "?".to_owned());
             let fields = record.iter().flat_map(|record| &record.fields);
             let statics = record.iter().flat_map(|record| &record.statics);
             self.list.push(JavaClass {
                 id,
-                name: outline.class_name(id).unwrap_or_else(|| format!("(class {id:#x})")),
+                name: top_level.class_name(id).unwrap_or_else(|| format!("(class {id:#x})")),
                 record: record.cloned(),
                 fields: fields.map(|&(id, kind)| (name(id), kind)).collect(),
                 statics: statics.map(|&(id, kind, value)| (name(id), kind, value)).collect(),
@@ -103,7 +104,7 @@ impl Classes {
         });
     }
 
-    fn link_parents(&mut self, survey: &Survey) -> Result<()> {
+    fn link_parents(&mut self, scan: &HeapScan) -> Result<()> {
         for class in &mut self.list {
             let parent =
                 class.record.as_ref().map(|record| record.related[0]).filter(|&id| id != 0);
@@ -113,7 +114,7 @@ impl Classes {
         for (at, class) in self.list.iter().enumerate() {
             depths.push(self.lineage(at).take(MAX_DEPTH).count());
             if depths[at] == MAX_DEPTH {
-                let offset = survey
+                let offset = scan
                     .classes
                     .iter()
                     .find(|found| found.1 == class.id)
@@ -128,8 +129,8 @@ impl Classes {
         Ok(())
     }
 
-    fn check_lengths(&self, survey: &Survey, width: usize) -> Result<()> {
-        for tally in survey.tallies.iter().filter(|tally| !tally.is_array()) {
+    fn check_lengths(&self, scan: &HeapScan, width: usize) -> Result<()> {
+        for tally in scan.tallies.iter().filter(|tally| !tally.is_array()) {
             let class = self.by_id[&tally.class] as usize;
             let needed: usize = self.fields(class, width).map(|field| field.3.width(width)).sum();
             let (len, offset) = tally.shortest;
@@ -169,9 +170,9 @@ impl Classes {
         })
     }
 
-    /// For the survey's tally at `slot`: its class, and the type of its elements if it has any.
-    pub fn of_tally(&self, survey: &Survey, slot: usize) -> (usize, Option<Type>) {
-        let tally = &survey.tallies[slot];
+    /// For the scan's tally at `slot`: its class, and the type of its elements if it has any.
+    pub fn of_tally(&self, scan: &HeapScan, slot: usize) -> (usize, Option<Type>) {
+        let tally = &scan.tallies[slot];
         match PRIMITIVES.get(slot) {
             Some(primitive) => (slot, Some(primitive.0)),
             None => {
@@ -180,10 +181,10 @@ impl Classes {
         }
     }
 
-    pub fn totals(&self, survey: &Survey) -> Vec<ClassTotal> {
+    pub fn totals(&self, scan: &HeapScan) -> Vec<ClassTotal> {
         let mut totals = vec![ClassTotal::default(); self.list.len()];
-        for (slot, tally) in survey.tallies.iter().enumerate() {
-            let (class, element) = self.of_tally(survey, slot);
+        for (slot, tally) in scan.tallies.iter().enumerate() {
+            let (class, element) = self.of_tally(scan, slot);
             totals[class].count += tally.count;
             totals[class].bytes += match element {
                 None => tally.count * self.list[class].size,
@@ -196,7 +197,7 @@ impl Classes {
                 }
             };
         }
-        for (_, id, _) in &survey.classes {
+        for (_, id, _) in &scan.classes {
             totals[self.class_class].add(self.list[self.by_id[id] as usize].own_size);
         }
         totals

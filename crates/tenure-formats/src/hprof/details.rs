@@ -11,13 +11,13 @@ use tenure_heap::{
 };
 
 use super::references::{Reference, References};
-use super::survey::Piece;
+use super::scan::Piece;
 use super::types::Type;
 use super::walker::{Object, Walker};
 use crate::redaction::{RecordedNames, StandIns};
 use crate::{Error, Input, Result};
 
-pub struct Reread {
+pub struct HprofDetails {
     pub input: Arc<Input>,
     pub width: usize,
     pub pieces: Vec<Piece>,
@@ -32,7 +32,7 @@ pub struct Reread {
 
 /// Walks to one node after another, going back only when it must.
 pub struct Finder<'a> {
-    file: &'a Reread,
+    file: &'a HprofDetails,
     pub walker: Walker<'a>,
     /// The nodes that are still ahead in the current piece.
     ahead: std::ops::Range<usize>,
@@ -57,7 +57,7 @@ impl Finder<'_> {
     }
 }
 
-impl Reread {
+impl HprofDetails {
     pub fn finder(&self) -> Finder<'_> {
         Finder { file: self, walker: Walker::new(&self.input, self.width), ahead: 0..0 }
     }
@@ -78,7 +78,7 @@ fn in_order<T, K: Ord>(items: &[T], key: impl Fn(&T) -> K) -> Vec<usize> {
     order
 }
 
-impl Details for Reread {
+impl Details for HprofDetails {
     fn vocabulary(
         &self,
         workspace: &Workspace,

@@ -7,7 +7,7 @@ use itertools::izip;
 use rayon::prelude::*;
 use tenure_heap::{Column, Edges, Link, Node, Sizes, Workspace, split};
 
-use super::details::Reread;
+use super::details::HprofDetails;
 use super::index::Index;
 use super::missing::Missing;
 use super::types::Type;
@@ -33,7 +33,7 @@ struct Part<'a> {
 /// Each node's class, its size and its edges. `degrees` has the count of edges in each piece.
 pub fn fill(
     workspace: &Workspace,
-    file: &Reread,
+    file: &HprofDetails,
     index: &Index,
     degrees: &[usize],
 ) -> Result<(Column<u32>, Sizes, Edges, Missing)> {
@@ -114,7 +114,7 @@ impl Part<'_> {
     fn fill(
         self,
         workspace: &Workspace,
-        file: &Reread,
+        file: &HprofDetails,
         index: &Index,
         by_rank: &[AtomicU32],
         walker: &mut Walker,

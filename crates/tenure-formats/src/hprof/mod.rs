@@ -1,7 +1,7 @@
 //! HPROF 1.0.1 to 1.0.3, from HotSpot, the old hprof agent, GraalVM and Android.
 //!
 //! The file is big-endian: a header, then records, of which some hold the heap's sub-records.
-//! `outline` reads the records, and `survey` passes once over the heap, which is enough for a
+//! `top_level` reads the records, and `scan` passes once over the heap, which is enough for a
 //! census. A graph takes two more passes. Ids, labels and values stay in the file until asked for.
 
 mod agent;
@@ -12,19 +12,18 @@ mod fill;
 mod hidden;
 mod index;
 mod layout;
-mod lore;
 mod missing;
 mod omitted;
-mod outline;
 mod provenance;
 mod redact;
 mod references;
 mod roots;
+mod scan;
 mod sizing;
 mod stack_chunks;
 mod strings;
-mod survey;
 mod tally;
+mod top_level;
 mod types;
 mod values;
 mod walker;
@@ -38,67 +37,64 @@ pub use types::source_name as java_source_name;
 
 use crate::{Error, Input, Options, Result};
 use classes::Classes;
-use outline::Outline;
-use survey::Survey;
+use scan::HeapScan;
+use top_level::TopLevel;
 
 pub fn census(workspace: &Workspace, input: &Arc<Input>, options: Options) -> Result<Census> {
-    let (outline, survey, classes, about) = first_pass(workspace, input, options)?;
+    let (top_level, scan, classes, about) = first_pass(workspace, input, options)?;
     // Only references tell which objects are the agent's.
     if agent::is_in(&classes) {
-        let graph = build::graph(workspace, input, &outline, survey, classes, about)?;
+        let graph = build::graph(workspace, input, &top_level, scan, classes, about)?;
         return Ok(Census::of(&graph, graph.nodes()));
     }
-    let mut totals = classes.totals(&survey);
+    let mut totals = classes.totals(&scan);
     if let Some(chunks) = classes.stack_chunks {
         totals[chunks.class].bytes +=
-            chunks.all_frame_bytes(input, outline.id_width, &survey, &classes)?;
+            chunks.all_frame_bytes(input, top_level.id_width, &scan, &classes)?;
     }
     Ok(Census { about, totals, classes: classes.for_graph() })
 }
 
 pub fn graph(workspace: &Workspace, input: &Arc<Input>, options: Options) -> Result<Graph> {
-    let (outline, survey, classes, about) = first_pass(workspace, input, options)?;
-    build::graph(workspace, input, &outline, survey, classes, about)
+    let (top_level, scan, classes, about) = first_pass(workspace, input, options)?;
+    build::graph(workspace, input, &top_level, scan, classes, about)
 }
 
 fn first_pass(
     workspace: &Workspace,
     input: &Input,
     options: Options,
-) -> Result<(Outline, Survey, Classes, About)> {
-    let outline = Outline::read(workspace, input, options.heap)?;
-    let survey = Survey::take(workspace, input, &outline)?;
-    let is_cut = outline.is_cut || survey.is_cut;
-    if survey.pieces.iter().all(|piece| piece.objects == 0) {
+) -> Result<(TopLevel, HeapScan, Classes, About)> {
+    let top_level = TopLevel::read(workspace, input, options.heap)?;
+    let scan = HeapScan::take(workspace, input, &top_level)?;
+    let is_cut = top_level.is_cut || scan.is_cut;
+    if scan.pieces.iter().all(|piece| piece.objects == 0) {
         return Err(match is_cut {
             true => Error::CutOff { offset: input.len() },
             false => Error::at(input.len(), "the file ends without any objects"),
         });
     }
-    let (classes, layout_note) = Classes::new(&outline, &survey, options.layout, is_cut)?;
+    let (classes, layout_note) = Classes::new(&top_level, &scan, options.layout, is_cut)?;
 
     let mut notes = vec![layout_note];
-    if outline.heap_count > 1 {
-        let (shown, count) = (options.heap + 1, outline.heap_count);
+    if top_level.heap_count > 1 {
+        let (shown, count) = (options.heap + 1, top_level.heap_count);
         notes.push(format!("This is heap {shown} of {count} in the file; --heap chooses another."));
     }
     let damage = if is_cut {
         let lost = "the objects and roots that came later, so live objects may seem unreachable";
         Some(format!("the file is cut off at byte {}, and is missing {lost}", input.len()))
     } else {
-        survey
-            .roots
-            .is_empty()
-            .then(|| "it lists no roots, so live objects seem unreachable".into())
+        scan.roots.is_empty().then(|| "it lists no roots, so live objects seem unreachable".into())
     };
     let about = About {
-        lore: lore::LORE,
+        rules: crate::rules::jvm::RULES,
         format: "HPROF heap dump",
         id_style: IdStyle::Address,
         notes,
         damage,
-        provenance: provenance::read(&outline, &survey, &classes),
+        provenance: provenance::read(&top_level, &scan, &classes),
         ..About::default()
     };
-    Ok((outline, survey, classes, about))
+    Ok((top_level, scan, classes, about))
 }

@@ -3,9 +3,9 @@
 use tenure_heap::{Agreement, Evidence, Pattern, Provenance};
 
 use super::classes::{Classes, JavaClass};
-use super::outline::Outline;
 use super::roots::permanent_loaders;
-use super::survey::Survey;
+use super::scan::HeapScan;
+use super::top_level::TopLevel;
 
 /// Their fields change from one version of Java to the next.
 const CORE_CLASSES: Pattern = Pattern("java.lang.Class|java.lang.String|java.lang.Thread");
@@ -14,7 +14,7 @@ const HIDDEN_CLASSES: Pattern = Pattern("*Lambda*|*0x*|*InjectedInvoker*");
 /// A dump can catch a class whose loading is about to fail.
 const LASTING_CLASSES: Agreement = Agreement::Nested(2);
 
-pub fn read(outline: &Outline, survey: &Survey, classes: &Classes) -> Provenance {
+pub fn read(top_level: &TopLevel, scan: &HeapScan, classes: &Classes) -> Provenance {
     let core = classes.list.iter().filter(|class| CORE_CLASSES.matches(&class.name));
     let layouts = core.map(|class| {
         // In order of name, since each tool that writes dumps has its own order.
@@ -29,7 +29,7 @@ pub fn read(outline: &Outline, survey: &Survey, classes: &Classes) -> Provenance
 
     // Our own recorder's classes come and go, and none of them is Java's string.
     let is_java = classes.list.iter().any(|class| class.name == "java.lang.String");
-    let loaders = permanent_loaders(survey, classes);
+    let loaders = permanent_loaders(scan, classes);
     let lasts = |class: &&JavaClass| {
         class.record.as_ref().is_some_and(|record| loaders.contains(&record.related[1]))
             && !class.name.ends_with("[]")
@@ -39,10 +39,10 @@ pub fn read(outline: &Outline, survey: &Survey, classes: &Classes) -> Provenance
     let names = lasting.clone().map(|class| (&class.name, ()));
 
     // HotSpot's id for a name is its address outside the heap, where nothing moves.
-    let are_addresses = outline.names_are_addresses();
+    let are_addresses = top_level.names_are_addresses();
     let addresses = lasting
         .filter(|_| are_addresses)
-        .map(|class| (&class.name, outline.class_name_id(class.id)));
+        .map(|class| (&class.name, top_level.class_name_id(class.id)));
 
     let process = vec![
         Evidence::new("versions of Java", Agreement::EXACT, layouts),
@@ -53,7 +53,7 @@ pub fn read(outline: &Outline, survey: &Survey, classes: &Classes) -> Provenance
         ),
         Evidence::new("classes that the JVMs loaded for good", LASTING_CLASSES, names),
         Evidence::new("addresses at which the JVMs keep class names", Agreement::EXACT, addresses),
-        crate::run::evidence(outline.run()),
+        crate::run::evidence(top_level.run()),
     ];
-    Provenance { process, sequence: Some(outline.time_ms).filter(|&ms| ms != 0), epoch: None }
+    Provenance { process, sequence: Some(top_level.time_ms).filter(|&ms| ms != 0), epoch: None }
 }

@@ -4,9 +4,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_heap::{EdgeKind, Hold, Link};
 
 use super::classes::Classes;
-use super::outline::Outline;
 use super::references::{Names, Reference};
-use super::survey::Survey;
+use super::scan::HeapScan;
+use super::top_level::TopLevel;
 
 const THREAD: u8 = 0x08;
 /// Android's mark for an object that is not a root at all.
@@ -30,7 +30,12 @@ pub struct Roots {
 }
 
 impl Roots {
-    pub fn new(outline: &Outline, survey: &Survey, classes: &Classes, names: &mut Names) -> Self {
+    pub fn new(
+        top_level: &TopLevel,
+        scan: &HeapScan,
+        classes: &Classes,
+        names: &mut Names,
+    ) -> Self {
         let mut roots = Self::default();
         let mut reference = |id, kind, name: &str| Reference {
             id,
@@ -40,23 +45,24 @@ impl Roots {
 
         // Naming these as roots lets a path begin at the static that matters, not at the loader's
         // list of classes.
-        let loaders = permanent_loaders(survey, classes);
-        for (_, id, record) in &survey.classes {
+        let loaders = permanent_loaders(scan, classes);
+        for (_, id, record) in &scan.classes {
             if loaders.contains(&record.related[1]) && roots.classes.insert(*id) {
                 roots.global.push(reference(*id, EdgeKind::Field, "loaded class"));
             }
         }
 
-        let threads = survey.roots.iter().filter(|root| root.tag == THREAD);
+        let threads = scan.roots.iter().filter(|root| root.tag == THREAD);
         let threads: FxHashMap<_, _> =
             threads.map(|root| (root.numbers[0], (root.id, root.numbers[1]))).collect();
-        for root in survey.roots.iter().filter(|root| root.id != 0 && root.tag != UNREACHABLE) {
+        for root in scan.roots.iter().filter(|root| root.id != 0 && root.tag != UNREACHABLE) {
             let (kind, name) = kind_and_name(root.tag);
             let [serial, depth] = root.numbers;
             let thread =
                 threads.get(&serial).filter(|_| matches!(root.tag, 0x02..=0x04 | 0x06 | 0x8e));
             if let Some(&(thread, trace)) = thread {
-                let frame = outline.frame(trace, depth).filter(|_| matches!(root.tag, 0x02 | 0x03));
+                let frame =
+                    top_level.frame(trace, depth).filter(|_| matches!(root.tag, 0x02 | 0x03));
                 let name = frame.map_or(name.to_owned(), |frame| format!("{name} in {frame}"));
                 roots.locals.entry(thread).or_default().push(reference(root.id, kind, &name));
             } else if !classes.by_id.contains_key(&root.id) || roots.classes.insert(root.id) {
@@ -68,10 +74,10 @@ impl Roots {
 }
 
 /// The ids of the loaders whose classes last. The boot loader's is zero.
-pub fn permanent_loaders(survey: &Survey, classes: &Classes) -> Vec<u64> {
+pub fn permanent_loaders(scan: &HeapScan, classes: &Classes) -> Vec<u64> {
     let mut loaders = vec![0];
-    for (slot, tally) in survey.tallies.iter().enumerate().filter(|(_, tally)| tally.count == 1) {
-        let name = &classes.list[classes.of_tally(survey, slot).0].name;
+    for (slot, tally) in scan.tallies.iter().enumerate().filter(|(_, tally)| tally.count == 1) {
+        let name = &classes.list[classes.of_tally(scan, slot).0].name;
         loaders.extend(PERMANENT_LOADERS.contains(&name.as_str()).then_some(tally.first.1));
     }
     loaders

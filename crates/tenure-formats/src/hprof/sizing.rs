@@ -3,7 +3,7 @@
 use super::classes::{Classes, JavaClass};
 use super::hidden::{self, Contended, PADDING};
 use super::layout::{FieldCounts, Fit, Layout};
-use super::survey::Survey;
+use super::scan::HeapScan;
 use super::tally::Gap;
 use super::types::Type;
 
@@ -12,7 +12,7 @@ const MIN_WITNESSES: u64 = 8;
 
 /// What sizing needs to know of one class.
 #[derive(Clone, Copy, Default)]
-struct Facts {
+struct SizingFacts {
     fields: FieldCounts,
     contended: Option<Contended>,
     /// The size that the file gives, where that is the real one.
@@ -25,14 +25,14 @@ struct Facts {
 /// Fills in the layout and the sizes, and says where they come from.
 pub fn assign(
     classes: &mut Classes,
-    survey: &Survey,
+    scan: &HeapScan,
     id_width: usize,
     given: Option<Layout>,
 ) -> String {
-    let facts = facts(classes, survey, id_width, given.is_none());
-    let fit = |layout| fit(classes, survey, &facts, layout);
+    let facts = facts(classes, scan, id_width, given.is_none());
+    let fit = |layout| fit(classes, scan, &facts, layout);
     let best = || {
-        let fits = Layout::candidates(id_width, survey.id_bits).map(|layout| (layout, fit(layout)));
+        let fits = Layout::candidates(id_width, scan.id_bits).map(|layout| (layout, fit(layout)));
         fits.min_by_key(|(_, fit)| -fit.score()).filter(|(_, fit)| fit.is_convincing())
     };
     let fitted = if given.is_none() { best() } else { None };
@@ -58,7 +58,12 @@ pub fn assign(
     }
 }
 
-fn facts(classes: &Classes, survey: &Survey, id_width: usize, trust_stated: bool) -> Vec<Facts> {
+fn facts(
+    classes: &Classes,
+    scan: &HeapScan,
+    id_width: usize,
+    trust_stated: bool,
+) -> Vec<SizingFacts> {
     // HotSpot states the length of the values, which for `Object` is none. Others state real sizes.
     let stated =
         |class: &JavaClass| class.record.as_ref().map(|record| u64::from(record.instance_size));
@@ -70,7 +75,7 @@ fn facts(classes: &Classes, survey: &Survey, id_width: usize, trust_stated: bool
         let declared = |wanted: &str| class.fields.iter().any(|(name, _)| name == wanted);
         let mut fields = class.fields.iter().map(|&(_, kind)| kind).collect();
         hidden::inject(&class.name, declared, word, &mut fields);
-        Facts {
+        SizingFacts {
             fields,
             contended: hidden::contended(&class.name, declared),
             stated: stated(class).filter(|&size| trust_stated && size > 0),
@@ -79,7 +84,7 @@ fn facts(classes: &Classes, survey: &Survey, id_width: usize, trust_stated: bool
         }
     });
     let mut facts: Vec<_> = facts.collect();
-    for tally in survey.tallies.iter().filter(|tally| !tally.is_array()) {
+    for tally in scan.tallies.iter().filter(|tally| !tally.is_array()) {
         facts[classes.by_id[&tally.class] as usize].gap = tally.gaps[0];
     }
     // What follows a chunk's fields is its frames, which are sized one by one.
@@ -89,10 +94,10 @@ fn facts(classes: &Classes, survey: &Survey, id_width: usize, trust_stated: bool
     facts
 }
 
-fn fit(classes: &Classes, survey: &Survey, facts: &[Facts], layout: Layout) -> Fit {
+fn fit(classes: &Classes, scan: &HeapScan, facts: &[SizingFacts], layout: Layout) -> Fit {
     let (sizes, mut fit) = (sizes(classes, facts, layout, None), Fit::default());
-    for (slot, tally) in survey.tallies.iter().enumerate() {
-        let (class, element) = classes.of_tally(survey, slot);
+    for (slot, tally) in scan.tallies.iter().enumerate() {
+        let (class, element) = classes.of_tally(scan, slot);
         for (len, &gap) in (0..).zip(&tally.gaps) {
             fit.add(element.map_or(sizes[class], |element| layout.array(element, len)), gap);
         }
@@ -101,7 +106,7 @@ fn fit(classes: &Classes, survey: &Survey, facts: &[Facts], layout: Layout) -> F
 }
 
 /// Each class's instance size. With a `fit`, gaps may correct what the fields suggest.
-fn sizes(classes: &Classes, facts: &[Facts], layout: Layout, fit: Option<Fit>) -> Vec<u64> {
+fn sizes(classes: &Classes, facts: &[SizingFacts], layout: Layout, fit: Option<Fit>) -> Vec<u64> {
     // Where each class's last field ends, and whether padding follows it.
     let mut ends = vec![(0, false); facts.len()];
     let mut sizes = vec![0; facts.len()];
@@ -128,7 +133,7 @@ fn sizes(classes: &Classes, facts: &[Facts], layout: Layout, fit: Option<Fit>) -
 
 /// What the gaps show beyond `size`, for JVMs that hide more than we know of. Where the collector
 /// did not compact, several objects can well be followed by equal garbage, so that is no evidence.
-fn hidden_bytes(class: &Facts, size: u64, fit: Fit) -> u64 {
+fn hidden_bytes(class: &SizingFacts, size: u64, fit: Fit) -> u64 {
     let is_compacted = fit.loose * 20 < fit.exact;
     let excess = class.gap.bytes.saturating_sub(size);
     let agree = class.is_builtin

@@ -4,7 +4,7 @@
 use rayon::prelude::*;
 
 use super::classes::Classes;
-use super::survey::Survey;
+use super::scan::HeapScan;
 use super::types::{Type, u32_at};
 use super::walker::{Form, Object, Walker};
 use crate::{Input, Result};
@@ -20,8 +20,8 @@ pub struct StackChunks {
 
 impl StackChunks {
     /// `None` unless the dump has some.
-    pub fn find(classes: &Classes, survey: &Survey, width: usize) -> Option<Self> {
-        let with_instances = survey.tallies.iter().filter(|tally| !tally.is_array());
+    pub fn find(classes: &Classes, scan: &HeapScan, width: usize) -> Option<Self> {
+        let with_instances = scan.tallies.iter().filter(|tally| !tally.is_array());
         let class = with_instances
             .map(|tally| classes.by_id[&tally.class] as usize)
             .find(|&class| classes.list[class].name == STACK_CHUNK)?;
@@ -42,16 +42,16 @@ impl StackChunks {
         Ok(layout.align(stack + bitmap))
     }
 
-    /// The same for all chunks. It takes a pass of its own, since the survey knows no fields yet.
+    /// The same for all chunks. It takes a pass of its own, since the scan knows no fields yet.
     pub fn all_frame_bytes(
         self,
         input: &Input,
         width: usize,
-        survey: &Survey,
+        scan: &HeapScan,
         classes: &Classes,
     ) -> Result<u64> {
         let id = classes.list[self.class].id;
-        let pieces = survey.pieces.par_iter().with_min_len(16);
+        let pieces = scan.pieces.par_iter().with_min_len(16);
         let walker = || Walker::new(input, width);
         let sums = pieces.map_init(walker, |walker, piece| {
             let mut bytes = 0;

@@ -4,7 +4,7 @@ use encoding_rs::{UTF_16BE, UTF_16LE};
 use rayon::prelude::*;
 use tenure_heap::{Graph, List, Node, StoredText, Workspace};
 
-use super::details::{Finder, Reread};
+use super::details::{Finder, HprofDetails};
 use super::types::{PRIMITIVES, Type};
 use super::walker::{Form, Object};
 use crate::Result;
@@ -31,7 +31,7 @@ impl Extent {
 /// Where an instance has its `coder`, `offset` and `count`.
 pub type StringFields = [Option<(u64, Type)>; 3];
 
-impl Reread {
+impl HprofDetails {
     pub fn string_fields(&self, class: usize) -> StringFields {
         ["coder", "offset", "count"].map(|wanted| {
             let mut fields = self.references.classes.fields(class, self.width);

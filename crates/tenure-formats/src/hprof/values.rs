@@ -2,7 +2,7 @@
 
 use tenure_heap::{Contents, Graph, Node};
 
-use super::details::{Finder, Reread};
+use super::details::{Finder, HprofDetails};
 use super::strings::Extent;
 use super::types::{Type, number};
 use super::walker::{Form, Object};
@@ -12,7 +12,7 @@ use crate::text::quoted;
 const BOXES: [&str; 8] =
     ["Boolean", "Byte", "Character", "Short", "Integer", "Long", "Float", "Double"];
 
-impl Reread {
+impl HprofDetails {
     pub fn values(&self, node: Node, skip: usize, limit: usize) -> Result<Contents> {
         let mut finder = self.finder();
         let object = finder.object(node)?;

@@ -1,6 +1,6 @@
 //! The heap's sub-records. They carry no length, so each kind must be understood to be passed.
 
-use super::outline::RECORD_HEADER;
+use super::top_level::RECORD_HEADER;
 use super::types::{Type, id_at, number, u32_at};
 use crate::input::Window;
 use crate::{Error, Input, Result};

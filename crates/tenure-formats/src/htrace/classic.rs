@@ -9,7 +9,7 @@ use tenure_recording::{
 };
 
 use super::Form;
-use super::heap::Heap;
+use super::heap::TracedHeap;
 use super::records::{Next, Records};
 use crate::Result;
 
@@ -43,7 +43,7 @@ pub fn read(
     consumer.event(Event::Traced);
     consumer.event(Event::Class(Class::new("(unknown)")));
 
-    let mut heap = Heap::new(consumer);
+    let mut heap = TracedHeap::new(consumer);
     let mut sweeping = false;
     loop {
         let (tag, words @ [address, size, _]) = match records.next_record()? {
@@ -81,7 +81,7 @@ pub fn read(
     Ok(None)
 }
 
-fn census(heap: &mut Heap<impl Consumer>) {
+fn census(heap: &mut TracedHeap<impl Consumer>) {
     let total = ClassTotal { class: ClassId(0), count: heap.count(), bytes: heap.bytes };
     heap.consumer.event(Event::Census(vec![total]));
 }

@@ -8,7 +8,7 @@ use tenure_recording::{
     decode_record,
 };
 
-use super::heap::Heap;
+use super::heap::TracedHeap;
 use super::records::{Next, Records};
 use super::{MAGIC, VERSION};
 use crate::{Error, Result};
@@ -29,7 +29,7 @@ pub fn read(
         ));
     }
     let mut reader = Reader {
-        heap: Heap::new(consumer),
+        heap: TracedHeap::new(consumer),
         declared: Declared::default(),
         started: false,
         kind: None,
@@ -63,7 +63,7 @@ pub fn read(
 }
 
 struct Reader<C> {
-    heap: Heap<C>,
+    heap: TracedHeap<C>,
     declared: Declared,
     started: bool,
     /// What the last `i` said of the births after it.

@@ -16,9 +16,9 @@ struct Object {
 /// Hashes the addresses within a kilobyte to nearby buckets. Neighbours are born, used and swept
 /// together, so they then share their cache misses.
 #[derive(Default)]
-struct Neighbourly(u64);
+struct AddressHasher(u64);
 
-impl Hasher for Neighbourly {
+impl Hasher for AddressHasher {
     fn write(&mut self, _: &[u8]) {
         unreachable!("an address is one word");
     }
@@ -36,9 +36,9 @@ impl Hasher for Neighbourly {
     }
 }
 
-pub struct Heap<C> {
+pub struct TracedHeap<C> {
     pub consumer: C,
-    objects: HashMap<u64, Object, BuildHasherDefault<Neighbourly>>,
+    objects: HashMap<u64, Object, BuildHasherDefault<AddressHasher>>,
     /// The addresses that a death range can cover: those that are young, or were moved to.
     movable: BTreeSet<u64>,
     pub newest: u64,
@@ -48,7 +48,7 @@ pub struct Heap<C> {
     pub surprises: u64,
 }
 
-impl<C: Consumer> Heap<C> {
+impl<C: Consumer> TracedHeap<C> {
     pub fn new(consumer: C) -> Self {
         let (objects, movable) = Default::default();
         Self { consumer, objects, movable, newest: 0, bytes: 0, surprises: 0 }

@@ -3,8 +3,8 @@
 //! We read rather than map: a buffer that stays in the cache is as fast, adds nothing to the
 //! resident size, and cannot fault if the file is shortened under us.
 
-mod bomb;
 mod stream;
+mod unpack_limit;
 mod window;
 
 use std::fs::File;

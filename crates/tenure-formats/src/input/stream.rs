@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use tenure_heap::Workspace;
 
 use super::Input;
-use super::bomb::Guarded;
+use super::unpack_limit::Guarded;
 use crate::{Error, Result};
 
 /// Enough to tell any format.

@@ -4,7 +4,7 @@
 use tenure_recording::{Class, ClassId, Consumer, Coverage, Event, Frame, ObjectEvent, StackId};
 
 use super::json::Reader;
-use super::outline::Outline;
+use super::sections::Sections;
 use super::stacks::{self, Stacks};
 use crate::error::unless_cut;
 use crate::{Error, Input, Result};
@@ -18,12 +18,12 @@ struct Call {
 
 pub fn replay(
     input: &Input,
-    outline: &Outline,
+    sections: &Sections,
     consumer: &mut dyn Consumer,
 ) -> Result<Option<String>> {
     let mut calls = Vec::new();
     unless_cut(read_tree(
-        &mut Reader::new(input, outline.offset("head").unwrap_or(0)),
+        &mut Reader::new(input, sections.offset("head").unwrap_or(0)),
         &mut calls,
     ))?;
 
@@ -44,7 +44,7 @@ pub fn replay(
         }
     }
     consumer.event(Event::End { ms: 0, misuses: 0 });
-    Ok(outline.is_cut.then(|| format!("the file is cut off at byte {}", input.len())))
+    Ok(sections.is_cut.then(|| format!("the file is cut off at byte {}", input.len())))
 }
 
 /// Lists the calls, each after its caller. The tree can be too deep to recurse on.

@@ -12,7 +12,7 @@ use tenure_recording::{
 };
 
 use super::header::Header;
-use super::outline::Outline;
+use super::sections::Sections;
 use super::stacks;
 use super::traces::{Trace, read_rows, read_traces};
 use crate::dump::NO_HISTORY;
@@ -25,17 +25,17 @@ const NO_STACKS: &str =
 pub fn replay(
     workspace: &Workspace,
     input: &Arc<Input>,
-    outline: Outline,
+    sections: Sections,
     history: History,
     consumer: &mut dyn Consumer,
 ) -> Result<Option<String>> {
-    let header = outline.snapshot_header(input)?;
+    let header = sections.snapshot_header(input)?;
     stacks::start(consumer, "V8 heap timeline", Coverage::All);
     let mut traces = FxHashMap::default();
-    unless_cut(read_traces(input, &outline, header, consumer, &mut traces))?;
+    unless_cut(read_traces(input, &sections, header, consumer, &mut traces))?;
     let ticks = read_rows(
         input,
-        &outline,
+        &sections,
         header,
         "samples",
         &header.meta.sample_fields,
@@ -43,14 +43,14 @@ pub fn replay(
     )?;
     match (history, traces.is_empty(), ticks.is_empty()) {
         (History::Stacks, false, _) | (History::Intervals, _, false) => {}
-        _ if outline.is_cut => {
+        _ if sections.is_cut => {
             return Err(Error::at(input.len(), "the file is cut off before its history"));
         }
         (History::Stacks, _, false) => return Err(Error::Lacks(NO_STACKS)),
         _ => return Err(Error::Lacks(NO_HISTORY)),
     }
-    let survivors = read_survivors(workspace, input, &outline, header)?;
-    let graph = super::graph(workspace, input, outline, Options::default())?;
+    let survivors = read_survivors(workspace, input, &sections, header)?;
+    let graph = super::graph(workspace, input, sections, Options::default())?;
     graph.classes.iter().for_each(|class| consumer.event(Event::Class(Class::new(&class.name))));
 
     let (mut id, mut ms, mut updates) = (0, 0, Vec::new());
@@ -117,15 +117,15 @@ fn bury(consumer: &mut dyn Consumer, &Trace { stack, count, bytes }: &Trace, id:
 fn read_survivors(
     workspace: &Workspace,
     input: &Input,
-    outline: &Outline,
+    sections: &Sections,
     header: &Header,
 ) -> Result<Column<[u64; 4]>> {
     let fields = &header.meta.node_fields;
     let ([id, size], width) = (header.positions(fields, ["id", "self_size"])?, fields.len());
     let trace = header.positions(fields, ["trace_node_id"]).ok();
-    let mut survivors = Column::new(workspace, outline.nodes.rows("nodes", width)? as usize)?;
-    let parts = split(&mut survivors, outline.nodes.block_lengths(width));
-    outline.nodes.parse(workspace, input, width, parts, |block, part| {
+    let mut survivors = Column::new(workspace, sections.nodes.rows("nodes", width)? as usize)?;
+    let parts = split(&mut survivors, sections.nodes.block_lengths(width));
+    sections.nodes.parse(workspace, input, width, parts, |block, part| {
         for ((node, row), survivor) in
             (block.first_row as u64..).zip(block.values.chunks_exact(width)).zip(part)
         {

@@ -6,7 +6,7 @@ use tenure_recording::{Consumer, FrameId, StackId};
 
 use super::header::Header;
 use super::json::Reader;
-use super::outline::Outline;
+use super::sections::Sections;
 use super::stacks::{self, Stacks};
 use crate::error::unless_cut;
 use crate::{Error, Input, Result};
@@ -34,14 +34,14 @@ pub struct Trace {
 /// The named fields of a small table. It is empty if it is missing or cut off.
 pub fn read_rows<const N: usize>(
     input: &Input,
-    outline: &Outline,
+    sections: &Sections,
     header: &Header,
     key: &str,
     fields: &[String],
     names: [&str; N],
 ) -> Result<Vec<[i64; N]>> {
     let values =
-        outline.offset(key).map(|at| unless_cut(Reader::new(input, at).integers())).transpose()?;
+        sections.offset(key).map(|at| unless_cut(Reader::new(input, at).integers())).transpose()?;
     let Some(values) = values.flatten().filter(|values| !values.is_empty()) else {
         return Ok(Vec::new());
     };
@@ -52,7 +52,7 @@ pub fn read_rows<const N: usize>(
 /// The tree is an array of records, each four numbers and then the array of its children.
 pub fn read_traces(
     input: &Input,
-    outline: &Outline,
+    sections: &Sections,
     header: &Header,
     consumer: &mut dyn Consumer,
     traces: &mut FxHashMap<i64, Trace>,
@@ -60,18 +60,18 @@ pub fn read_traces(
     let (meta, names) = (&header.meta, ["name", "script_name", "script_id", "line"]);
     let functions = read_rows(
         input,
-        outline,
+        sections,
         header,
         "trace_function_infos",
         &meta.trace_function_info_fields,
         names,
     )?;
-    let Some(at) = outline.offset("trace_tree").filter(|_| !functions.is_empty()) else {
+    let Some(at) = sections.offset("trace_tree").filter(|_| !functions.is_empty()) else {
         return Ok(());
     };
-    let text = |index: i64| outline.strings.get(index as u32).unwrap_or(b"?");
+    let text = |index: i64| sections.strings.get(index as u32).unwrap_or(b"?");
     let has_agent =
-        (0..outline.strings.count() as u32).any(|at| text(at.into()) == OURS.as_bytes());
+        (0..sections.strings.count() as u32).any(|at| text(at.into()) == OURS.as_bytes());
     let folder = functions
         .iter()
         .filter(|function| text(function[0]) == b"sense")

@@ -41,7 +41,7 @@ pub fn node(graph: &Graph, id: u64) -> Node {
 
 pub fn retained(graph: &Graph, id: u64) -> u64 {
     let tree = Retention::new(&WORKSPACE, graph).unwrap().tree;
-    tree.retained(tree.places(&WORKSPACE, &[node(graph, id)]).unwrap()[0])
+    tree.retained(tree.rows(&WORKSPACE, &[node(graph, id)]).unwrap()[0])
 }
 
 pub fn path(graph: &Graph, id: u64) -> Vec<String> {

@@ -7,7 +7,7 @@
 use std::collections::VecDeque;
 
 use super::batch::Batch;
-use super::credit::targets;
+use super::counted::targets;
 use crate::graph::Frontier;
 use crate::{Bits, Column, Edges, Node, Result, Workspace, prefetch};
 
@@ -55,7 +55,7 @@ impl Colours {
         &mut self,
         workspace: &Workspace,
         edges: &Edges,
-        credited: &Bits,
+        counted: &Bits,
         hub: Node,
     ) -> Result<()> {
         let mut turn = 0;
@@ -66,12 +66,12 @@ impl Colours {
         // Breadth first to begin with, or the first colour would take nearly everything.
         let (mut queue, mut next) = (VecDeque::new(), Some((hub, Self::ALL)));
         while let Some((node, colours)) = next.take() {
-            queue.extend(targets(edges, credited, node).filter(|&to| self.add(to, colours)));
+            queue.extend(targets(edges, counted, node).filter(|&to| self.add(to, colours)));
             if queue.len() <= edges.first.len() / 256 {
                 next = queue.pop_front().map(|node| (node, choose(self.of(node))));
             }
         }
-        self.flood(workspace, edges, credited, queue, choose)
+        self.flood(workspace, edges, counted, queue, choose)
     }
 
     /// Floods from `seeds`. Each node passes on what `choose` makes of its own colours.
@@ -79,7 +79,7 @@ impl Colours {
         &mut self,
         workspace: &Workspace,
         edges: &Edges,
-        credited: &Bits,
+        counted: &Bits,
         seeds: impl IntoIterator<Item = Node>,
         mut choose: impl FnMut(u8) -> u8,
     ) -> Result<()> {
@@ -91,7 +91,7 @@ impl Colours {
                 for row in edges.rows(node) {
                     let target = edges.targets[row];
                     prefetch(&self.0, target as usize / 2);
-                    batch.offer([target, colours], credited.contains(row), |all| {
+                    batch.offer([target, colours], counted.contains(row), |all| {
                         self.deliver(all, &mut frontier)
                     });
                 }

@@ -8,21 +8,21 @@ use crate::{Bits, Column, List, Result, Workspace};
 /// one cell, so leaving it has one cell and one length to restore.
 pub fn from_semidominators(
     workspace: &Workspace,
-    turns: &Bits,
+    tour: &Bits,
     nodes: &mut [[u32; 2]],
 ) -> Result<()> {
     let mut chain = Column::<u32>::new(workspace, nodes.len())?;
     let mut undo = List::<[u32; 2]>::new(workspace, nodes.len())?;
     chain[0] = FIRST;
-    let (mut len, mut turn) = (1, 1);
+    let (mut len, mut step) = (1, 1);
     for (node, cell) in nodes.iter_mut().enumerate().skip(FIRST as usize + 1) {
-        while !turns.contains(turn) {
+        while !tour.contains(step) {
             let [old_len, overwritten] = undo.pop().expect("the root is left last");
             chain[len - 1] = overwritten;
             len = old_len as usize;
-            turn += 1;
+            step += 1;
         }
-        turn += 1;
+        step += 1;
 
         let [_, semi] = *cell;
         let kept = if chain[len - 1] == semi {

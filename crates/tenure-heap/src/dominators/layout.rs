@@ -21,13 +21,13 @@ pub fn in_preorder(
     mut cells: Column<[u32; 2]>,
 ) -> Result<DominatorTree> {
     let count = numbers.len();
-    let shape = place(workspace, &mut cells)?;
+    let shape = assign_rows(workspace, &mut cells)?;
     numbers.par_iter_mut().for_each(|number| *number = cells[*number as usize][1]);
     drop(cells);
 
     let invert = move || -> Result<_> {
         let mut nodes = Column::new(workspace, count)?;
-        (0..).zip(numbers.iter()).for_each(|(node, &place)| nodes[place as usize] = node);
+        (0..).zip(numbers.iter()).for_each(|(node, &row)| nodes[row as usize] = node);
         drop(numbers);
         let sizes = RunningSums::new(workspace, nodes.iter().map(|&n| graph.sizes.get(Node(n))))?;
         Ok((nodes, sizes))
@@ -37,8 +37,8 @@ pub fn in_preorder(
     Ok(DominatorTree { nodes, ends: ends?, sizes })
 }
 
-/// Replaces each node's dominator with its own place, and returns each place's two bits.
-fn place(workspace: &Workspace, cells: &mut [[u32; 2]]) -> Result<Bits> {
+/// Replaces each node's dominator with its own row, and returns each row's two bits.
+fn assign_rows(workspace: &Workspace, cells: &mut [[u32; 2]]) -> Result<Bits> {
     let others = FIRST as usize + 1..cells.len();
     let mut is_last = Bits::new(workspace, cells.len())?;
     for number in others.clone().rev() {
@@ -48,36 +48,36 @@ fn place(workspace: &Workspace, cells: &mut [[u32; 2]]) -> Result<Bits> {
         *total += descendants + 1;
     }
 
-    // A count of descendants turns into the next free place among them.
+    // A count of descendants turns into the next free row among them.
     let mut shape = Bits::new(workspace, 2 * cells.len())?;
     cells[FIRST as usize] = [1, 0];
     for number in others {
         let [descendants, dominator] = cells[number];
         let free = &mut cells[dominator as usize][0];
-        let place = std::mem::replace(free, *free + 1 + descendants);
-        cells[number] = [place + 1, place];
+        let row = std::mem::replace(free, *free + 1 + descendants);
+        cells[number] = [row + 1, row];
         let bits = u64::from(descendants > 0) * HAS_CHILDREN
             + u64::from(is_last.contains(number)) * IS_LAST_CHILD;
-        shape.0[place as usize / 32] |= bits << (place % 32 * 2);
+        shape.0[row as usize / 32] |= bits << (row % 32 * 2);
     }
     Ok(shape)
 }
 
-/// The place after each one's last descendant. Until that is known, its cell leads to its parent.
+/// The row after each one's last descendant. Until that is known, its cell leads to its parent.
 fn ends(workspace: &Workspace, shape: &Bits, count: usize) -> Result<Column<u32>> {
-    let has = |place: u32, bit: u64| shape.0[place as usize / 32] >> (place % 32 * 2) & bit != 0;
+    let has = |row: u32, bit: u64| shape.0[row as usize / 32] >> (row % 32 * 2) & bit != 0;
     let mut column = Column::new(workspace, count)?;
     let (ends, mut open) = (&mut column[..], 0);
-    for place in 1..count as u32 {
-        if has(place, HAS_CHILDREN) {
-            ends[place as usize] = std::mem::replace(&mut open, place);
+    for row in 1..count as u32 {
+        if has(row, HAS_CHILDREN) {
+            ends[row as usize] = std::mem::replace(&mut open, row);
             continue;
         }
-        ends[place as usize] = place + 1;
-        let mut closed = place;
+        ends[row as usize] = row + 1;
+        let mut closed = row;
         // The root is nobody's last child.
         while has(closed, IS_LAST_CHILD) {
-            (closed, open) = (open, std::mem::replace(&mut ends[open as usize], place + 1));
+            (closed, open) = (open, std::mem::replace(&mut ends[open as usize], row + 1));
         }
     }
     ends[0] = count as u32;

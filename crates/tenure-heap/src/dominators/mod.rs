@@ -1,34 +1,34 @@
 //! Who keeps what alive: the dominator tree, in O(m log n) time and three or four words a node.
 //!
-//! 1. `credit` chooses the edges that count, and `tangle` drops most of them if they lead all over.
+//! 1. `counted` chooses the edges that count, and `hub` drops most of them if they lead all over.
 //! 2. `search` numbers the nodes depth first, and settles tree and forward edges on the way.
-//! 3. `semi` finds semidominators from the remaining edges, which `late` reverses.
+//! 3. `semi` finds semidominators from the remaining edges, which `backward` reverses.
 //! 4. `immediate` replays the search, and finds each dominator by bisection. (Climbing to it, as
 //!    Semi-NCA does, is quadratic on a long list whose end shares objects with its head.)
 //! 5. `layout` makes it a `tree` in which whatever an object retains is one run of rows.
 
+mod backward;
 mod batch;
 mod colours;
-mod credit;
+mod counted;
 mod gathering;
+mod hub;
 mod immediate;
-mod late;
 mod layout;
 mod search;
 mod semi;
 mod sums;
-mod tangle;
 mod tree;
 
-use late::{Grouped, Late, Sorted};
-use search::Room;
-pub use tree::{DominatorTree, Place, PlaceIndex};
+use backward::{BackwardEdges, Grouped, Sorted};
+use search::SearchColumns;
+pub use tree::{DominatorTree, RowIndex, TreeRow};
 
 use crate::{Bits, Graph, Reachability, Result, Workspace};
 
 /// What is alive, and what keeps it so.
 pub struct Retention {
-    /// Every node has a place. What the root cannot reach hangs from it all the same: first the
+    /// Every node has a row. What the root cannot reach hangs from it all the same: first the
     /// nodes that nothing points to, then the first node of each remaining cycle.
     pub tree: DominatorTree,
     /// How each node can be reached.
@@ -39,34 +39,35 @@ impl Retention {
     /// Analyses the graph.
     pub fn new(workspace: &Workspace, graph: &Graph) -> Result<Self> {
         workspace.begin("Working out retained sizes", 3 * graph.node_count() as u64);
-        let (mut credited, has_soft_edges) = credit::owning(workspace, graph)?;
+        let (mut counted, has_soft_edges) = counted::owning(workspace, graph)?;
         let reach = || Reachability::new(workspace, graph);
-        let room = Room::new(workspace, graph.node_count())?;
+        let columns = SearchColumns::new(workspace, graph.node_count())?;
         if graph.garbage_shares && !has_soft_edges {
-            let (tree, reach) = rayon::join(|| dominators(workspace, graph, credited, room), reach);
+            let (tree, reach) =
+                rayon::join(|| dominators(workspace, graph, counted, columns), reach);
             return Ok(Self { tree: tree?, reach: reach? });
         }
-        let reach = rayon::join(reach, || room.populate()).0?;
-        credit::adjust(graph, &reach, &mut credited);
-        Ok(Self { tree: dominators(workspace, graph, credited, room)?, reach })
+        let reach = rayon::join(reach, || columns.populate()).0?;
+        counted::adjust(graph, &reach, &mut counted);
+        Ok(Self { tree: dominators(workspace, graph, counted, columns)?, reach })
     }
 }
 
 fn dominators(
     workspace: &Workspace,
     graph: &Graph,
-    mut credited: Bits,
-    room: Room,
+    mut counted: Bits,
+    columns: SearchColumns,
 ) -> Result<DominatorTree> {
-    let spokes = tangle::cut(workspace, &graph.edges, &mut credited)?;
-    let search::Search { numbers, mut forest, late_edges, turns } =
-        search::run(workspace, &graph.edges, &credited, spokes, room)?;
-    match late_edges {
-        Late::Counted(counts) => {
-            let sources = Grouped::new(workspace, &graph.edges, &credited, &numbers, counts)?;
+    let children = hub::cut(workspace, &graph.edges, &mut counted)?;
+    let search::Search { numbers, mut forest, backward_edges, tour } =
+        search::run(workspace, &graph.edges, &counted, children, columns)?;
+    match backward_edges {
+        BackwardEdges::Counted(counts) => {
+            let sources = Grouped::new(workspace, &graph.edges, &counted, &numbers, counts)?;
             semi::dominators(workspace, &mut forest, sources)?;
         }
-        Late::Listed(list) => {
+        BackwardEdges::Listed(list) => {
             let are_few = list.len() < numbers.len() / 16;
             let sources = Sorted::new(workspace, numbers.len(), list)?;
             match are_few {
@@ -75,7 +76,7 @@ fn dominators(
             }
         }
     }
-    immediate::from_semidominators(workspace, &turns, &mut forest)?;
-    drop((credited, turns));
+    immediate::from_semidominators(workspace, &tour, &mut forest)?;
+    drop((counted, tour));
     layout::in_preorder(workspace, graph, numbers, forest)
 }

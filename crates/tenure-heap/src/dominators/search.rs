@@ -1,6 +1,6 @@
+use super::backward::BackwardEdges;
 use super::batch::Batch;
-use super::late::Late;
-use super::tangle::Spokes;
+use super::hub::HubChildren;
 use crate::{Bits, Column, Edges, List, Node, Result, Workspace, prefetch};
 
 /// The root's number. Zero is left for "not met yet".
@@ -14,19 +14,19 @@ pub struct Search {
     pub numbers: Column<u32>,
     /// Each node's parent, and the earliest node with an edge to it.
     pub forest: Column<[u32; 2]>,
-    pub late_edges: Late,
-    /// The search step by step: a member enters the next node, and a gap leaves the current one.
+    pub backward_edges: BackwardEdges,
+    /// Its Euler tour: a member enters the next node, and a gap leaves the current one.
     /// This keeps the tree's shape, in two bits a node, after `forest` has been compressed.
-    pub turns: Bits,
+    pub tour: Bits,
 }
 
 /// The columns that a search fills whole.
-pub struct Room {
+pub struct SearchColumns {
     numbers: Column<u32>,
     forest: Column<[u32; 2]>,
 }
 
-impl Room {
+impl SearchColumns {
     pub fn new(workspace: &Workspace, nodes: usize) -> Result<Self> {
         Ok(Self {
             numbers: Column::new(workspace, nodes)?,
@@ -43,52 +43,52 @@ impl Room {
 struct Searcher<'a> {
     workspace: &'a Workspace,
     edges: &'a Edges,
-    credited: &'a Bits,
+    counted: &'a Bits,
     /// Further edges, which are followed once their hub has no others left.
-    spokes: Option<Spokes>,
+    children: Option<HubChildren>,
     found: Search,
     /// The number, next edge and end of edges of each suspended node.
     stack: List<[u32; 3]>,
     /// The target and source of edges to earlier nodes, and to later ones that were met already.
-    late: Batch,
+    backward: Batch,
     forward: Batch,
     met: u32,
-    turn: usize,
+    step: usize,
 }
 
 pub fn run(
     workspace: &Workspace,
     edges: &Edges,
-    credited: &Bits,
-    spokes: Option<Spokes>,
-    Room { numbers, forest }: Room,
+    counted: &Bits,
+    children: Option<HubChildren>,
+    SearchColumns { numbers, forest }: SearchColumns,
 ) -> Result<Search> {
     let count = edges.first.len() - 1;
     let found = Search {
         numbers,
         forest,
-        late_edges: Late::new(workspace, count, credited)?,
-        turns: Bits::new(workspace, 2 * count)?,
+        backward_edges: BackwardEdges::new(workspace, count, counted)?,
+        tour: Bits::new(workspace, 2 * count)?,
     };
     let stack = List::new(workspace, count)?;
-    let (late, forward) = (Batch::new(), Batch::new());
+    let (backward, forward) = (Batch::new(), Batch::new());
     let mut searcher = Searcher {
         workspace,
         edges,
-        credited,
-        spokes,
+        counted,
+        children,
         found,
         stack,
-        late,
+        backward,
         forward,
         met: 0,
-        turn: 0,
+        step: 0,
     };
     searcher.descend(Node::ROOT, 0);
     if (searcher.met as usize) < count {
-        searcher.adopt_strays()?;
+        searcher.adopt_unreached()?;
     }
-    searcher.found.late_edges.add(searcher.late.take());
+    searcher.found.backward_edges.add(searcher.backward.take());
     note_forward(&mut searcher.found.forest, searcher.forward.take());
     Ok(searcher.found)
 }
@@ -102,13 +102,13 @@ fn note_forward(forest: &mut [[u32; 2]], edges: &[[u32; 2]]) {
 impl Searcher<'_> {
     fn descend(&mut self, start: Node, parent: u32) {
         let (first, targets) = (&self.edges.first[..], &self.edges.targets[..]);
-        let Search { numbers, forest, late_edges, turns } = &mut self.found;
+        let Search { numbers, forest, backward_edges, tour } = &mut self.found;
         let (numbers, forest) = (&mut numbers[..], &mut forest[..]);
-        let (mut met, mut turn) = (self.met, self.turn);
+        let (mut met, mut step) = (self.met, self.step);
         let (mut node, mut current) = (start.index(), parent);
-        let (hub, mut hub_number, mut next_spoke) =
-            (self.spokes.as_ref().map(|s| s.hub.index()), 0, 0);
-        // Nearly all the edges of a tangle have been cut, and fetching their targets would be waste.
+        let (hub, mut hub_number, mut next_child) =
+            (self.children.as_ref().map(|s| s.hub.index()), 0, 0);
+        // Nearly all the edges have been cut if there is a hub, and fetching their targets would be waste.
         let look_ahead = |next: u32, end: u32, numbers: &[u32]| {
             let edges = next as usize..(end as usize).min(next as usize + 16);
             let fetch = |&target: &u32| {
@@ -116,7 +116,7 @@ impl Searcher<'_> {
                 prefetch(first, target as usize);
             };
             match hub {
-                Some(_) => self.credited.among(edges).for_each(|edge| fetch(&targets[edge])),
+                Some(_) => self.counted.among(edges).for_each(|edge| fetch(&targets[edge])),
                 None => targets[edges].iter().for_each(fetch),
             }
         };
@@ -124,8 +124,8 @@ impl Searcher<'_> {
             met += 1;
             numbers[node] = met;
             forest[met as usize] = [current; 2];
-            turns.insert(turn);
-            turn += 1;
+            tour.insert(step);
+            step += 1;
             self.workspace.tick(met as usize);
             current = met;
             if hub == Some(node) {
@@ -133,11 +133,11 @@ impl Searcher<'_> {
             }
             let (mut next, mut end) = (first[node], first[node + 1]);
             // The search waits on memory most of the time, and these are what it will want next.
-            prefetch(&self.credited.0, next as usize / 64);
+            prefetch(&self.counted.0, next as usize / 64);
             look_ahead(next, end, numbers);
             loop {
                 for edge in next..end {
-                    if !self.credited.contains(edge as usize) {
+                    if !self.counted.contains(edge as usize) {
                         continue;
                     }
                     node = targets[edge as usize] as usize;
@@ -146,20 +146,21 @@ impl Searcher<'_> {
                         self.stack.push([current, edge + 1, end]);
                         continue 'enter;
                     }
-                    self.late.offer([number, current], number < current, |all| late_edges.add(all));
+                    self.backward
+                        .offer([number, current], number < current, |all| backward_edges.add(all));
                     self.forward.offer([number, current], number > current, |all| {
                         note_forward(forest, all)
                     });
                 }
                 if current == hub_number
-                    && let Some(spoke) =
-                        self.spokes.as_ref().and_then(|s| s.nodes.first_from(next_spoke))
+                    && let Some(child) =
+                        self.children.as_ref().and_then(|s| s.nodes.first_from(next_child))
                 {
-                    (node, next_spoke) = (spoke, spoke + 1);
+                    (node, next_child) = (child, child + 1);
                     self.stack.push([current, end, end]);
                     continue 'enter;
                 }
-                turn += 1;
+                step += 1;
                 let Some(suspended) = self.stack.pop() else { break 'enter };
                 [current, next, end] = suspended;
                 // Nodes this deep in the stack were left so long ago that the cache has lost them.
@@ -167,23 +168,23 @@ impl Searcher<'_> {
                     && self.stack.len() > DEEP
                 {
                     prefetch(targets, further as usize);
-                    prefetch(&self.credited.0, further as usize / 64);
+                    prefetch(&self.counted.0, further as usize / 64);
                     look_ahead(next, end, numbers);
                 }
             }
         }
-        (self.met, self.turn) = (met, turn);
+        (self.met, self.step) = (met, step);
     }
 
     /// Goes on as if the root had further edges, to whatever it has not reached.
-    fn adopt_strays(&mut self) -> Result<()> {
-        // Take back the turn that left the root.
-        self.turn -= 1;
+    fn adopt_unreached(&mut self) -> Result<()> {
+        // Take back the step that left the root.
+        self.step -= 1;
         let count = self.found.numbers.len();
         let mut pointed_at = Bits::new(self.workspace, count)?;
         for node in (0..count).filter(|&node| self.found.numbers[node] == 0) {
             for (edge, target, _) in self.edges.leaving(Node(node as u32)) {
-                if self.credited.contains(edge.0 as usize) && target.index() != node {
+                if self.counted.contains(edge.0 as usize) && target.index() != node {
                     pointed_at.insert(target.index());
                 }
             }

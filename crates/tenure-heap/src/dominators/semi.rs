@@ -1,4 +1,4 @@
-use super::late::{AHEAD, Sorted, Sources};
+use super::backward::{AHEAD, Sorted, Sources};
 use super::search::FIRST;
 use crate::{List, Result, Workspace, prefetch};
 
@@ -26,7 +26,7 @@ pub fn dominators(
 
         let (start, mut semi) = (sources.start(node, end), forest[node as usize][1]);
         for at in (start..end).rev() {
-            // In a tangled heap nearly every node is at its floor, and knowing so saves a long
+            // Where edges lead all over, nearly every node is at its floor, and knowing so saves a long
             // climb from one cache miss to the next.
             let source = sources.source(at);
             if semi <= least_in_branch && source < branch_end {
@@ -51,7 +51,7 @@ pub fn dominators(
     Ok(())
 }
 
-/// The same where late edges are so few that it pays to visit only the nodes that they lead to.
+/// The same where backward edges are so few that it pays to visit only the nodes that they lead to.
 pub fn of_few(workspace: &Workspace, forest: &mut [[u32; 2]], mut sources: Sorted) {
     for row in (0..sources.rows()).rev() {
         prefetch(forest, sources.source(row.saturating_sub(AHEAD)) as usize);

@@ -18,7 +18,7 @@ pub struct About {
     /// Which process it is of, and when.
     pub provenance: super::Provenance,
     /// How to read paths through this runtime's heaps.
-    pub lore: super::Lore,
+    pub rules: super::RuntimeRules,
 }
 
 impl About {

@@ -64,7 +64,7 @@ pub trait Details: Send + Sync {
         Ok(())
     }
 
-    /// How full a node is, if its class is among the lore's collections and the dump says.
+    /// How full a node is, if its class is among the rules' collections and the dump says.
     fn occupancy(&self, _graph: &Graph, _node: Node) -> Option<Occupancy> {
         None
     }
@@ -145,5 +145,5 @@ pub struct Identity {
     /// Stays with the object for life, as long as the runtime keeps its promise.
     pub key: u64,
     /// A hash of what cannot change about the object. It shows when the promise was broken.
-    pub witness: u32,
+    pub checksum: u32,
 }

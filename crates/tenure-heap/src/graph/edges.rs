@@ -14,11 +14,11 @@ pub struct Edge(pub u32);
 pub enum Hold {
     /// Keeps it alive, and counts for retained sizes.
     Owning,
-    /// Keeps it alive, but the credit goes to other paths.
+    /// Keeps it alive, but only other paths count for retained sizes.
     Shared,
-    /// Does not keep it alive, yet gets the credit when nothing else does.
+    /// Does not keep it alive, yet counts for retained sizes when nothing else does.
     Soft,
-    /// Neither keeps it alive nor gets any credit.
+    /// Neither keeps it alive nor counts for retained sizes.
     Weak,
 }
 

@@ -4,8 +4,8 @@ mod about;
 mod details;
 mod edges;
 mod frontier;
-mod lore;
 mod provenance;
+mod rules;
 mod sizes;
 mod vocabulary;
 
@@ -13,8 +13,10 @@ pub use about::{About, IdStyle};
 pub use details::{Contents, Details, Identity, Label, Occupancy, Site, StoredText};
 pub use edges::{Edge, EdgeKind, Edges, Hold, Link};
 pub(crate) use frontier::Frontier;
-pub use lore::{Keys, Lore, MAIN_MODULE, MAIN_SCOPE, OURS, Pattern, Sign, Suspect};
 pub use provenance::{Agreement, Evidence, Provenance};
+pub use rules::{
+    Keys, MAIN_MODULE, MAIN_SCOPE, OURS, Pattern, ReferencePattern, RuntimeRules, Suspect,
+};
 pub use sizes::Sizes;
 pub use vocabulary::{AllCode, NameKind, Vocabulary, is_index};
 
@@ -102,7 +104,7 @@ impl Graph {
 
     /// A test for the nodes that stand for classes.
     pub(crate) fn is_class(&self) -> impl Fn(Node) -> bool {
-        let statics = self.about.lore.statics;
+        let statics = self.about.rules.statics;
         let flags: Vec<_> = self.classes.iter().map(|class| statics.matches(&class.name)).collect();
         move |node| flags[self.class_of[node.index()] as usize]
     }

@@ -69,7 +69,7 @@ impl Graph {
         if self.vocabulary.is_none() {
             return self.details.summary(self, node, limit);
         }
-        let is_named = self.about.lore.named.matches(&self.class(node).name);
+        let is_named = self.about.rules.named.matches(&self.class(node).name);
         // The vocabulary knows only whole names.
         let name = is_named.then(|| self.details.summary(self, node, usize::MAX)).transpose()?;
         let shown =

@@ -2,39 +2,40 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::makeup::Makeup;
-use super::piles::{Form, Heap, MIN_MEMBERS, Pile};
-use crate::{EdgeKind, Graph, Keys, Label, Node, Place, Result};
+use super::clusters::{Cluster, ClusterKind, MIN_MEMBERS, RetainedHeap};
+use super::stats::ClusterStats;
+use crate::{EdgeKind, Graph, Keys, Label, Node, Result, TreeRow};
 
 /// Further classes stay with the last of these.
 const MAX_CLASSES: usize = 8;
 
 /// What the maps that keep keys beside values refer to, and so their tables.
 pub fn map_tables(graph: &Graph) -> FxHashSet<Node> {
-    let Keys::SlotBefore(maps, _) = graph.about.lore.keys else { return FxHashSet::default() };
+    let Keys::SlotBefore(maps, _) = graph.about.rules.keys else { return FxHashSet::default() };
     let is_map: Vec<_> = graph.classes.iter().map(|class| maps.matches(&class.name)).collect();
     let maps = graph.nodes().filter(|node| is_map[graph.class_of[node.index()] as usize]);
     maps.flat_map(|map| graph.edges.leaving(map)).map(|edge| edge.1).collect()
 }
 
-/// The entries of `pile` that are unlike those with a `subject` in them, in groups of `least` bytes or more.
+/// The entries of `cluster` that are unlike those with a `subject` in them, in groups of `least` bytes or more.
 pub fn other_classes(
-    heap: Heap,
+    heap: RetainedHeap,
     tables: &FxHashSet<Node>,
-    pile: &Pile,
+    cluster: &Cluster,
     subject: u32,
     least: u64,
-) -> Result<Vec<Makeup>> {
-    let measure = |members: Vec<Place>| {
+) -> Result<Vec<ClusterStats>> {
+    let measure = |members: Vec<TreeRow>| {
         let bytes = members.iter().map(|&member| heap.retained(member)).sum();
-        let is_pile = members.len() >= MIN_MEMBERS && bytes >= least;
-        is_pile.then(|| Makeup::new(heap, &Pile::of(pile.top, members, bytes), &|_| false))
+        let is_cluster = members.len() >= MIN_MEMBERS && bytes >= least;
+        is_cluster
+            .then(|| ClusterStats::new(heap, &Cluster::of(cluster.top, members, bytes), &|_| false))
     };
     let (mut groups, mut left) =
-        (Vec::new(), Subjects::of(heap, pile, subject).entries_without(tables)?);
+        (Vec::new(), Subjects::of(heap, cluster, subject).entries_without(tables)?);
     while let Some(all) = measure(left.clone()).transpose()? {
-        let has_class = |&member: &Place| {
-            let is_meant = |place| heap.class(place) == all.subject.0;
+        let has_class = |&member: &TreeRow| {
+            let is_meant = |row| heap.class(row) == all.subject.0;
             is_meant(member) || heap.retention.tree.descendants(member).any(is_meant)
         };
         let (group, others): (Vec<_>, Vec<_>) = left.into_iter().partition(has_class);
@@ -50,40 +51,40 @@ pub fn other_classes(
     Ok(groups)
 }
 
-/// Where the objects of one class lie in a pile.
+/// Where the objects of one class lie in a cluster.
 struct Subjects<'a> {
-    heap: Heap<'a>,
-    pile: &'a Pile,
+    heap: RetainedHeap<'a>,
+    cluster: &'a Cluster,
     class: u32,
     /// In order.
-    places: Vec<Place>,
+    rows: Vec<TreeRow>,
 }
 
 impl<'a> Subjects<'a> {
-    fn of(heap: Heap<'a>, pile: &'a Pile, class: u32) -> Self {
-        let all = heap.retention.tree.descendants(pile.top);
-        Self { heap, pile, class, places: all.filter(|&at| heap.class(at) == class).collect() }
+    fn of(heap: RetainedHeap<'a>, cluster: &'a Cluster, class: u32) -> Self {
+        let all = heap.retention.tree.descendants(cluster.top);
+        Self { heap, cluster, class, rows: all.filter(|&at| heap.class(at) == class).collect() }
     }
 
-    fn are_in(&self, place: Place) -> bool {
-        let next = self.places.get(self.places.partition_point(|&other| other < place));
-        next.is_some_and(|&next| self.heap.retention.tree.holds(place, next))
+    fn are_in(&self, row: TreeRow) -> bool {
+        let next = self.rows.get(self.rows.partition_point(|&other| other < row));
+        next.is_some_and(|&next| self.heap.retention.tree.holds(row, next))
     }
 
     /// What lies beside a subject in one entry, such as its key, goes with it.
-    fn entries_without(&self, tables: &FxHashSet<Node>) -> Result<Vec<Place>> {
+    fn entries_without(&self, tables: &FxHashSet<Node>) -> Result<Vec<TreeRow>> {
         let (heap, mut found, mut pending) = (self.heap, Vec::new(), Vec::new());
         let mut pieces = Vec::new();
-        heap.each_piece(self.pile, |piece, is_whole| pieces.push((piece, is_whole)));
+        heap.each_piece(self.cluster, |piece, is_whole| pieces.push((piece, is_whole)));
         for entry in pieces.chunk_by(|_, next| next.1) {
             let members = entry.iter().filter(|piece| piece.1).map(|piece| piece.0).collect();
-            match self.pile.form {
-                Form::Linked(_) if heap.class(entry[0].0) == self.class => {}
-                Form::Linked(_) if !entry[1..].iter().any(|side| self.are_in(side.0)) => {
+            match self.cluster.kind {
+                ClusterKind::Linked(_) if heap.class(entry[0].0) == self.class => {}
+                ClusterKind::Linked(_) if !entry[1..].iter().any(|side| self.are_in(side.0)) => {
                     found.extend::<Vec<_>>(members);
                 }
-                Form::Linked(_) => pending.push((entry[0].0, members)),
-                _ => pending.push((self.pile.top, members)),
+                ClusterKind::Linked(_) => pending.push((entry[0].0, members)),
+                _ => pending.push((self.cluster.top, members)),
             }
         }
         while let Some((owner, members)) = pending.pop() {
@@ -111,10 +112,15 @@ impl<'a> Subjects<'a> {
     }
 
     /// The keys and values that share an entry with one of `members`, if `table` has both itself.
-    fn paired(&self, table: Place, is_of_map: bool, members: &[Place]) -> Result<FxHashSet<Node>> {
+    fn paired(
+        &self,
+        table: TreeRow,
+        is_of_map: bool,
+        members: &[TreeRow],
+    ) -> Result<FxHashSet<Node>> {
         let (graph, node) = (self.heap.graph, self.heap.node(table));
         let edges: Vec<_> = graph.edges.leaving(node).collect();
-        let in_odd_slots = match graph.about.lore.keys {
+        let in_odd_slots = match graph.about.rules.keys {
             Keys::SlotBefore(_, in_odd_slots) if is_of_map => Some(in_odd_slots),
             _ => None,
         };

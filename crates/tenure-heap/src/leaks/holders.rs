@@ -1,13 +1,13 @@
-//! Who holds a pile: the objects at which the paths to its samples part.
+//! Who holds a cluster: the objects at which the paths to its samples part.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::makeup::Makeup;
+use super::clusters::MAX_LINK_LENGTH;
 use super::naming::{local_of, static_key};
-use super::piles::MAX_LINK_LENGTH;
-use super::referrers::Approach;
+use super::referrers::ReferrerChain;
+use super::stats::ClusterStats;
 use crate::paths::{Abridger, Stop};
-use crate::{Graph, Label, Node, PathTree, Result, Role, Route};
+use crate::{AnnotatedPath, Graph, Label, Node, PathTree, Result, Role};
 
 /// More holders than this, and the objects are simply in wide use.
 const MAX_HOLDERS: usize = 12;
@@ -16,7 +16,7 @@ const MAX_HOLDERS: usize = 12;
 #[derive(Clone, Debug)]
 pub struct Holder {
     /// From the root to one of the objects.
-    pub route: Route,
+    pub path: AnnotatedPath,
     /// The step that leads to the collection, or to the first link of the list.
     pub collection: usize,
     /// The step to cut: the last that the program names, up to the collection.
@@ -31,100 +31,105 @@ pub struct Holder {
 }
 
 impl Holder {
-    /// The object that holds the pile.
+    /// The object that holds the cluster.
     pub fn node(&self) -> Node {
-        self.route.hops[self.collection].node
+        self.path.hops[self.collection].node
     }
 
     /// The name, as a report may show it.
     pub fn shown_name(&self, graph: &Graph) -> Result<String> {
         match graph.vocabulary {
-            Some(_) => Ok(name_of(graph, &self.route, self.cut, self.collection, true)?.0),
+            Some(_) => Ok(name_of(graph, &self.path, self.cut, self.collection, true)?.0),
             None => Ok(self.name.clone()),
         }
     }
 
     /// Whether the name tells it from other holders.
     pub fn is_named(&self) -> bool {
-        self.route.roles[self.cut] == Role::Word || !self.name.is_empty()
+        self.path.roles[self.cut] == Role::Named || !self.name.is_empty()
     }
 
     /// Whether it is the same object, or one that is held in the same way.
     pub(super) fn is_like(&self, other: &Self) -> bool {
-        let owner = |holder: &Self| holder.route.names(holder.cut)[0].to_owned();
+        let owner = |holder: &Self| holder.path.names(holder.cut)[0].to_owned();
         self.node() == other.node()
             || self.is_named() && self.name == other.name && owner(self) == owner(other)
     }
 
     /// Whether what it holds is the runtime's own.
-    fn is_foreign(&self, graph: &Graph) -> bool {
-        let inside = (self.collection + 1..self.route.hops.len()).find(|&at| !self.route.parts[at]);
+    fn is_runtime_owned(&self, graph: &Graph) -> bool {
+        let inside = (self.collection + 1..self.path.hops.len()).find(|&at| !self.path.parts[at]);
         let mut steps = self.cut..=inside.unwrap_or(self.collection);
         steps.any(|at| {
-            graph.about.lore.foreign.iter().any(|sign| sign.matches(self.route.names(at)))
+            graph
+                .about
+                .rules
+                .runtime_owned
+                .iter()
+                .any(|pattern| pattern.matches(self.path.names(at)))
         })
     }
 
     /// Lower for the holder that the programmer would think of first.
     pub(super) fn rank(&self, graph: &Graph) -> impl Ord + use<> {
         let by_chance =
-            (0..self.route.hops.len()).filter(|&at| self.route.is_local(graph, at)).count();
+            (0..self.path.hops.len()).filter(|&at| self.path.is_local(graph, at)).count();
         (!self.is_named(), by_chance, self.cut, self.name.clone())
     }
 
-    fn new(graph: &Graph, route: Route, hub: usize, samples: u32) -> Result<Option<Self>> {
-        let lore = &graph.about.lore;
-        let start = list_start(graph, &route, hub);
-        let collection = (0..=start.unwrap_or(hub)).rfind(|&at| !route.parts[at]).unwrap_or(0);
-        let is_root = |at| lore.roots.matches(route.names(at)[2]);
+    fn new(graph: &Graph, path: AnnotatedPath, hub: usize, samples: u32) -> Result<Option<Self>> {
+        let rules = &graph.about.rules;
+        let start = list_start(graph, &path, hub);
+        let collection = (0..=start.unwrap_or(hub)).rfind(|&at| !path.parts[at]).unwrap_or(0);
+        let is_root = |at| rules.roots.matches(path.names(at)[2]);
         if is_root(collection) {
             return Ok(None);
         }
         let is_cut = |&at: &usize| {
-            route.roles[at] == Role::Word
-                || route.is_local(graph, at)
-                || route.frame_of(graph, at).is_some()
+            path.roles[at] == Role::Named
+                || path.is_local(graph, at)
+                || path.frame_of(graph, at).is_some()
         };
         let named = (0..=collection).rfind(is_cut);
         let cut = named.or((0..=collection).find(|&at| !is_root(at))).unwrap_or(collection);
-        let (name, named_from) = name_of(graph, &route, cut, collection, false)?;
+        let (name, named_from) = name_of(graph, &path, cut, collection, false)?;
         let is_list = start.is_some();
-        Ok(Some(Self { route, collection, cut, name, named_from, samples, is_list }))
+        Ok(Some(Self { path, collection, cut, name, named_from, samples, is_list }))
     }
 }
 
 /// The name of the collection at a step, and the step of its first word.
 fn name_of(
     graph: &Graph,
-    route: &Route,
+    path: &AnnotatedPath,
     cut: usize,
     collection: usize,
     is_shown: bool,
 ) -> Result<(String, usize)> {
-    Ok(match (route.roles[cut], route.frame_of(graph, cut)) {
-        (Role::Word, _) => {
-            let (name, named_from) = route.expression(graph, collection, is_shown)?;
-            (static_key(graph, &route.hops[cut..=collection])?.unwrap_or(name), named_from)
+    Ok(match (path.roles[cut], path.frame_of(graph, cut)) {
+        (Role::Named, _) => {
+            let (name, named_from) = path.expression(graph, collection, is_shown)?;
+            (static_key(graph, &path.hops[cut..=collection])?.unwrap_or(name), named_from)
         }
         (_, Some(frame)) => (local_of(graph, frame, is_shown)?, cut),
-        _ => (static_key(graph, &route.hops[cut..=collection])?.unwrap_or_default(), cut),
+        _ => (static_key(graph, &path.hops[cut..=collection])?.unwrap_or_default(), cut),
     })
 }
 
-/// Empty if no one object holds a good part of the pile.
+/// Empty if no one object holds a good part of the cluster.
 pub fn holders(
     graph: &Graph,
     (tree, abridger): (&PathTree, &mut Abridger),
-    pile: &Makeup,
-    approaches: &[Approach],
+    cluster: &ClusterStats,
+    chains: &[ReferrerChain],
 ) -> Result<Vec<Holder>> {
-    let paths: Vec<Vec<Stop>> = approaches
+    let paths: Vec<Vec<Stop>> = chains
         .iter()
-        .map(|approach| {
-            let mut path = abridger.path(approach.nodes[0]);
-            path.extend(approach.nodes[1..].iter().map(|&node| (node, 0)));
+        .map(|chain| {
+            let mut path = abridger.path(chain.nodes[0]);
+            path.extend(chain.nodes[1..].iter().map(|&node| (node, 0)));
             // A way in from an object that the sample itself keeps is no other way.
-            let sample = pile.samples[approach.sample].0;
+            let sample = cluster.samples[chain.sample].0;
             path.truncate(path.iter().position(|stop| stop.0 == sample).map_or(0, |at| at + 1));
             path
         })
@@ -133,17 +138,17 @@ pub fn holders(
     // The samples behind each step. One that shares a step with few others is past the collection.
     let mut masks = FxHashMap::<_, u32>::default();
     let step = |path: &[Stop], at: usize| (at.checked_sub(1).map(|at| path[at].0), path[at].0);
-    for (path, approach) in paths.iter().zip(approaches) {
+    for (path, chain) in paths.iter().zip(chains) {
         (0..path.len())
-            .for_each(|at| *masks.entry(step(path, at)).or_default() |= 1 << approach.sample);
+            .for_each(|at| *masks.entry(step(path, at)).or_default() |= 1 << chain.sample);
     }
-    let quorum = (pile.samples.len() as u32 / 4).max(2).min(pile.samples.len() as u32);
+    let quorum = (cluster.samples.len() as u32 / 4).max(2).min(cluster.samples.len() as u32);
     let hub_of =
         |path: &[Stop]| (0..path.len()).rfind(|&at| masks[&step(path, at)].count_ones() >= quorum);
     let mut ways: Vec<_> = paths
         .iter()
-        .zip(approaches)
-        .filter_map(|(path, approach)| Some((path, hub_of(path)?, pile.samples[approach.sample].1)))
+        .zip(chains)
+        .filter_map(|(path, chain)| Some((path, hub_of(path)?, cluster.samples[chain.sample].1)))
         .collect();
     let above: FxHashSet<_> =
         ways.iter().flat_map(|&(path, hub, _)| &path[..hub]).map(|stop| stop.0).collect();
@@ -157,17 +162,17 @@ pub fn holders(
         let inside = example.map(|example| abridger.path(example)).unwrap_or_default();
         let inside = inside.into_iter().skip_while(|stop| stop.0 != member).skip(1);
         let stops: Vec<_> = path.iter().copied().chain(inside).collect();
-        let route = Route::new(graph, tree.along(graph, &stops)?);
-        let Some(holder) = Holder::new(graph, route, hub, masks[&step(path, hub)])? else {
+        let whole = AnnotatedPath::new(graph, tree.along(graph, &stops)?);
+        let Some(holder) = Holder::new(graph, whole, hub, masks[&step(path, hub)])? else {
             continue;
         };
-        if holder.is_foreign(graph) {
+        if holder.is_runtime_owned(graph) {
             return Ok(Vec::new());
         }
         // Paths also part at any object that leads to much else, which makes it no collection.
-        let route = &holder.route;
-        let is_collection = route.parts[hub] || route.roles.get(hub + 1) == Some(&Role::Entry);
-        if pile.is_shared && !is_collection && !holder.is_list {
+        let path = &holder.path;
+        let is_collection = path.parts[hub] || path.roles.get(hub + 1) == Some(&Role::Entry);
+        if cluster.is_shared && !is_collection && !holder.is_list {
             continue;
         }
         match found.iter_mut().find(|other| other.is_like(&holder)) {
@@ -179,19 +184,19 @@ pub fn holders(
     let most = found.iter().map(|holder| holder.samples.count_ones()).max().unwrap_or(0);
     found.retain(|holder| holder.is_list || holder.samples.count_ones() * 10 >= most * 7);
     let held = found.iter().fold(0, |all, holder| all | holder.samples).count_ones();
-    Ok(if held as usize * 3 >= pile.samples.len() * 2 { found } else { Vec::new() })
+    Ok(if held as usize * 3 >= cluster.samples.len() * 2 { found } else { Vec::new() })
 }
 
 /// The step that leads to the first link, if the object at `hub` is part of a list or tree.
-fn list_start(graph: &Graph, route: &Route, hub: usize) -> Option<usize> {
+fn list_start(graph: &Graph, path: &AnnotatedPath, hub: usize) -> Option<usize> {
     let key = |at: usize| {
-        let (hop, [from, _, to]) = (route.hops[at], route.names(at));
+        let (hop, [from, _, to]) = (path.hops[at], path.names(at));
         let is_branch = from == to && !graph.class(hop.node).catch_all;
-        let is_named = matches!(hop.label, Label::Name(_)) && route.roles[at] != Role::Entry;
+        let is_named = matches!(hop.label, Label::Name(_)) && path.roles[at] != Role::Entry;
         (from, Some(hop.label).filter(|_| is_named && !is_branch), to)
     };
     let starts = (1..=MAX_LINK_LENGTH).filter_map(|period| {
-        let repeats = |at: usize| at + period < route.hops.len() && key(at) == key(at + period);
+        let repeats = |at: usize| at + period < path.hops.len() && key(at) == key(at + period);
         let inside = (hub.saturating_sub(period)..=hub + 1).find(|&at| at > 0 && repeats(at))?;
         let first = (1..=inside).rev().take_while(|&at| repeats(at)).last()?;
         let length = (first..).take_while(|&at| repeats(at)).count();

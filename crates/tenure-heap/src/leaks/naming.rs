@@ -9,7 +9,7 @@ pub fn local_of(graph: &Graph, frame: Node, is_shown: bool) -> Result<String> {
         true => graph.shown_summary(node, limit),
         false => graph.details.summary(graph, node, limit),
     };
-    let function = graph.follow(frame, graph.about.lore.frames.1)?;
+    let function = graph.follow(frame, graph.about.rules.frames.1)?;
     let name = function.map(|function| summary(function, MAX_NAME_LENGTH));
     let name = name.transpose()?.flatten().filter(|name| !name.is_empty());
     Ok(format!("a local of {}", name.as_deref().unwrap_or("a suspended function")))
@@ -17,8 +17,8 @@ pub fn local_of(graph: &Graph, frame: Node, is_shown: bool) -> Result<String> {
 
 /// The static by which the program reaches an entry among `hops`, as it does a thread local's.
 pub fn static_key(graph: &Graph, hops: &[Hop]) -> Result<Option<String>> {
-    let lore = &graph.about.lore;
-    let (entries, labels) = lore.known_by_key;
+    let rules = &graph.about.rules;
+    let (entries, labels) = rules.known_by_key;
     let is_entry = |node| entries.matches(&graph.class(node).name);
     let Some(entry) = hops.iter().find(|hop| is_entry(hop.node)) else { return Ok(None) };
     let mut key = entry.node;
@@ -28,7 +28,7 @@ pub fn static_key(graph: &Graph, hops: &[Hop]) -> Result<Option<String>> {
     if key == entry.node {
         return Ok(None);
     }
-    let is_static = |edge: &(Node, Edge)| lore.statics.matches(&graph.class(edge.0).name);
+    let is_static = |edge: &(Node, Edge)| rules.statics.matches(&graph.class(edge.0).name);
     let referrers = graph.edges.arriving(key);
     // The key may be a token inside the object that the program knows.
     let by_owner = || {

@@ -4,7 +4,7 @@ use crate::{Graph, Node, Result};
 
 const MAX_READ: usize = 256;
 
-pub struct Outside<'a> {
+pub struct OutsideEstimate<'a> {
     graph: &'a Graph,
     is_handle: Vec<bool>,
     count: u64,
@@ -13,10 +13,10 @@ pub struct Outside<'a> {
     stride: u64,
 }
 
-impl<'a> Outside<'a> {
+impl<'a> OutsideEstimate<'a> {
     pub fn new(graph: &'a Graph) -> Self {
         let classes = graph.classes.iter();
-        let is_handle = classes.map(|class| graph.about.lore.outside.0.matches(&class.name));
+        let is_handle = classes.map(|class| graph.about.rules.outside.0.matches(&class.name));
         Self { graph, is_handle: is_handle.collect(), count: 0, kept: Vec::new(), stride: 1 }
     }
 
@@ -44,7 +44,7 @@ impl<'a> Outside<'a> {
         let mut sum = 0.0;
         for &node in &self.kept {
             let values = self.graph.details.contents(self.graph, node, 0)?.values;
-            let found = values.iter().find(|(name, _)| name == self.graph.about.lore.outside.1);
+            let found = values.iter().find(|(name, _)| name == self.graph.about.rules.outside.1);
             sum += found.and_then(|(_, bytes)| bytes.parse::<u32>().ok()).map_or(0.0, f64::from);
         }
         Ok((sum * self.count as f64 / self.kept.len().max(1) as f64) as u64)

@@ -1,33 +1,34 @@
 //! Divides an accumulation into the parts that each have one holder and one class of entries.
 
-use super::piles::MIN_MEMBERS;
-use super::{Accumulation, Held, Survey, groups, join};
+use super::clusters::MIN_MEMBERS;
+use super::{Accumulation, Held, LeakSearch, groups, join};
 use crate::Graph;
 
-impl Survey {
-    /// The accumulation that `piles` make up. If classes were asked for, it lacks the parts that follow it.
-    pub(super) fn parts(&self, graph: &Graph, piles: Vec<Held>) -> Vec<Accumulation> {
-        let mut main = join(graph, piles.clone());
+impl LeakSearch {
+    /// The accumulation that `clusters` make up. If classes were asked for, it lacks the parts that follow it.
+    pub(super) fn parts(&self, graph: &Graph, clusters: Vec<Held>) -> Vec<Accumulation> {
+        let mut main = join(graph, clusters.clone());
         let Some(other_classes) = &self.other_classes else { return vec![main] };
         // Two leaks that share some objects, such as ids, have been joined by those.
         let is_own = |held: &Held| held.1.iter().any(|holder| holder.is_like(&main.holders[0]));
-        let (own, apart): (Vec<_>, Vec<_>) = piles.into_iter().partition(is_own);
+        let (own, apart): (Vec<_>, Vec<_>) = clusters.into_iter().partition(is_own);
         let mut others: Vec<_> =
             groups(apart).into_iter().flat_map(|group| self.parts(graph, group)).collect();
 
-        for (pile, mut holders) in own {
-            // What each entry brings with it, such as a closure, may be a pile too.
-            let count = pile.classes.get(&pile.subject.0).map_or(0, |share| share.outermost.count);
-            let is_other = pile.is_shared
-                && !pile.classes.contains_key(&main.class)
+        for (cluster, mut holders) in own {
+            // What each entry brings with it, such as a closure, may be a cluster too.
+            let count =
+                cluster.classes.get(&cluster.subject.0).map_or(0, |share| share.outermost.count);
+            let is_other = cluster.is_shared
+                && !cluster.classes.contains_key(&main.class)
                 && (MIN_MEMBERS as u64..main.count / 2).contains(&count);
-            let at = self.piles.iter().position(|other| std::ptr::eq(other, pile));
+            let at = self.clusters.iter().position(|other| std::ptr::eq(other, cluster));
             let inner =
-                at.filter(|_| pile.subject.0 == main.class).map(|at| &other_classes[at][..]);
+                at.filter(|_| cluster.subject.0 == main.class).map(|at| &other_classes[at][..]);
             let parts =
-                if is_other { std::slice::from_ref(pile) } else { inner.unwrap_or_default() };
+                if is_other { std::slice::from_ref(cluster) } else { inner.unwrap_or_default() };
             // Past the collection, the path leads to an entry of the main class.
-            holders.iter_mut().for_each(|holder| holder.route.truncate(holder.collection + 1));
+            holders.iter_mut().for_each(|holder| holder.path.truncate(holder.collection + 1));
             others.extend(parts.iter().map(|part| join(graph, vec![(part, holders.clone())])));
         }
         others.iter().for_each(|other| main.subtract(other));

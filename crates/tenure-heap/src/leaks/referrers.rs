@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::makeup::Makeup;
-use super::piles::Heap;
+use super::clusters::RetainedHeap;
+use super::stats::ClusterStats;
 use crate::{Bits, Edge, Node, Result, Workspace};
 
 /// A holder may reach its objects through wrappers that another holder shares.
@@ -15,47 +15,48 @@ const MAX_REFERRERS: usize = 12;
 
 /// An object from which one sample can be reached.
 #[derive(Clone, Debug)]
-pub struct Approach {
+pub struct ReferrerChain {
     pub sample: usize,
     /// From that object to the sample.
     pub nodes: Vec<Node>,
 }
 
-/// For each pile, the approaches to its samples.
-pub fn approaches(
+/// For each cluster, the approaches to its samples.
+pub fn chains(
     workspace: &Workspace,
-    heap: Heap,
-    piles: &[Makeup],
-) -> Result<Vec<Vec<Approach>>> {
-    let begin = |(sample, &(node, _)): (usize, &(Node, _))| Approach { sample, nodes: vec![node] };
-    let mut frontiers: Vec<Vec<_>> =
-        piles.iter().map(|pile| pile.samples.iter().enumerate().map(begin).collect()).collect();
-    let mut found = vec![Vec::new(); piles.len()];
+    heap: RetainedHeap,
+    clusters: &[ClusterStats],
+) -> Result<Vec<Vec<ReferrerChain>>> {
+    let begin =
+        |(sample, &(node, _)): (usize, &(Node, _))| ReferrerChain { sample, nodes: vec![node] };
+    let mut frontiers: Vec<Vec<_>> = clusters
+        .iter()
+        .map(|cluster| cluster.samples.iter().enumerate().map(begin).collect())
+        .collect();
+    let mut found = vec![Vec::new(); clusters.len()];
     for level in 0..LEVELS {
         let referrers = referrers(workspace, heap, frontiers.iter().flatten().map(|a| a.nodes[0]))?;
         for (frontier, found) in frontiers.iter_mut().zip(&mut found) {
             let mut next = Vec::new();
-            for approach in frontier.drain(..) {
-                let sources = referrers.get(&approach.nodes[0]).map_or(&[][..], Vec::as_slice);
-                let fresh = sources.iter().filter(|source| !approach.nodes.contains(source));
-                next.extend(fresh.map(|&source| Approach {
-                    nodes: [&[source], &approach.nodes[..]].concat(),
-                    ..approach
+            for chain in frontier.drain(..) {
+                let sources = referrers.get(&chain.nodes[0]).map_or(&[][..], Vec::as_slice);
+                let fresh = sources.iter().filter(|source| !chain.nodes.contains(source));
+                next.extend(fresh.map(|&source| ReferrerChain {
+                    nodes: [&[source], &chain.nodes[..]].concat(),
+                    ..chain
                 }));
                 if level == 0 && sources.is_empty() {
-                    found.push(approach);
+                    found.push(chain);
                 }
             }
             found.extend(next.iter().cloned());
             // What leads to several samples is a collection, and who refers to that is beside the point.
             let mut masks = FxHashMap::<Node, u32>::default();
-            for approach in found.iter() {
-                *masks.entry(approach.nodes[0]).or_default() |= 1 << approach.sample;
+            for chain in found.iter() {
+                *masks.entry(chain.nodes[0]).or_default() |= 1 << chain.sample;
             }
             let all = masks.values().fold(0, |all, mask| all | mask);
-            next.retain(|approach| {
-                masks[&approach.nodes[0]].count_ones() == 1 && all.count_ones() > 1
-            });
+            next.retain(|chain| masks[&chain.nodes[0]].count_ones() == 1 && all.count_ones() > 1);
             *frontier = next;
         }
     }
@@ -64,7 +65,7 @@ pub fn approaches(
 
 fn referrers(
     workspace: &Workspace,
-    heap: Heap,
+    heap: RetainedHeap,
     targets: impl Iterator<Item = Node>,
 ) -> Result<FxHashMap<Node, Vec<Node>>> {
     const CHUNK: usize = 1 << 20;

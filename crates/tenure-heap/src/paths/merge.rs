@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::tree::reluctance;
+use super::tree::penalty;
 use super::{Hop, MAX_PERIOD, PathTree};
 use crate::{Bits, ClassTotal, Column, Edge, Graph, Label, Node, Result, Workspace};
 
@@ -125,7 +125,7 @@ impl PathTree {
                     && link.kind() != crate::EdgeKind::Element;
                 wanted.then_some((source, edge))
             }));
-            batch[start..].sort_by_key(|&(_, edge)| reluctance(graph.edges.link(edge)));
+            batch[start..].sort_by_key(|&(_, edge)| penalty(graph.edges.link(edge)));
             if batch.len() >= BATCH || sources.peek().is_none() {
                 batch.retain(|&(_, edge)| named.insert(graph.edges.target(edge).index()));
                 store_names(graph, &batch, &mut names)?;
@@ -140,10 +140,10 @@ fn store_names(graph: &Graph, edges: &[(Node, Edge)], names: &mut [u32]) -> Resu
     let labels = graph.details.labels(graph, edges)?;
     let targets = edges.iter().map(|&(source, edge)| (source, graph.edges.target(edge)));
     let mut steps: Vec<_> = targets.zip(labels).collect();
-    let kin =
+    let sibling_key =
         |&((source, target), _): &((Node, Node), Label)| (source, graph.class_of[target.index()]);
-    steps.sort_unstable_by_key(kin);
-    for siblings in steps.chunk_by(|a, b| kin(a) == kin(b)) {
+    steps.sort_unstable_by_key(sibling_key);
+    for siblings in steps.chunk_by(|a, b| sibling_key(a) == sibling_key(b)) {
         for &((source, target), label) in siblings {
             let is_key = siblings.len() >= MIN_KEYS && source != Node::ROOT;
             if let (Label::Name(name), false) = (label, is_key) {

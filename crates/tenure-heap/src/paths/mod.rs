@@ -1,15 +1,15 @@
 //! Why an object is alive: short paths from the roots.
 
 mod abridge;
+mod annotated;
 mod fold;
 mod merge;
-mod route;
 mod tree;
 
 pub(crate) use abridge::{Abridger, Stop};
+pub use annotated::{AnnotatedPath, Role};
 pub use fold::fold;
 pub use merge::{MergedPaths, PathGroup};
-pub use route::{Role, Route};
 pub use tree::PathTree;
 
 use crate::{Edge, Label, Node};

@@ -11,14 +11,14 @@ pub struct PathTree {
     strong: usize,
 }
 
-/// The last two levels of [`reluctance`].
+/// The last two levels of [`penalty`].
 const WEAK: usize = 4;
 const DESCRIPTIVE: usize = 5;
 
 /// How reluctantly a path takes an edge. A global or a static is something that the programmer
 /// can look up and clear, whereas a stack slot says only that the object was in use.
 #[inline]
-pub(super) fn reluctance(link: Link) -> usize {
+pub(super) fn penalty(link: Link) -> usize {
     match link.kind() {
         EdgeKind::Omitted if !link.is_strong() => DESCRIPTIVE,
         _ if !link.is_strong() => WEAK,
@@ -86,11 +86,11 @@ impl PathTree {
                     if before[target.index()] != 0 || level == DESCRIPTIVE && is_class(target) {
                         continue;
                     }
-                    if reluctance(link) <= level {
+                    if penalty(link) <= level {
                         before[target.index()] = node + 1;
                         order.push(target.0);
                     } else {
-                        soonest = soonest.min(reluctance(link));
+                        soonest = soonest.min(penalty(link));
                     }
                 }
                 if let Some(later) = put_off.get_mut(soonest) {
@@ -172,7 +172,7 @@ impl PathTree {
 
 fn best_edge(graph: &Graph, source: Node, node: Node) -> (Node, Edge) {
     let candidates = graph.edges.leaving(source).filter(|&(_, target, _)| target == node);
-    let best = candidates.min_by_key(|&(_, _, link)| reluctance(link));
+    let best = candidates.min_by_key(|&(_, _, link)| penalty(link));
     (source, best.expect("the search came by an edge").0)
 }
 

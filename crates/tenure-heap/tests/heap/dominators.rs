@@ -133,14 +133,14 @@ proptest! {
         let expected = retained_by_brute_force(&sketch);
         let bytes = |set: &BTreeSet<usize>| set.iter().map(|&node| sketch.nodes[node].1).sum::<u64>();
         prop_assert_eq!(reach.totals(&graph).iter().map(|part| part.bytes).sum::<u64>(), bytes(&expected[0]));
-        let places = tree.places(&WORKSPACE, &nodes).unwrap();
-        let dominators = tree.dominators(&WORKSPACE, &places).unwrap();
+        let rows = tree.rows(&WORKSPACE, &nodes).unwrap();
+        let dominators = tree.dominators(&WORKSPACE, &rows).unwrap();
         for node in 1..nodes.len() {
-            prop_assert_eq!(tree.retained(places[node]), bytes(&expected[node]));
+            prop_assert_eq!(tree.retained(rows[node]), bytes(&expected[node]));
             let above = (0..nodes.len()).filter(|&other| other != node && expected[other].contains(&node));
             let nearest = above.min_by_key(|&other| expected[other].len()).unwrap();
-            prop_assert_eq!(dominators[node], places[nearest]);
-            prop_assert!(tree.children(places[nearest]).any(|child| child == places[node]));
+            prop_assert_eq!(dominators[node], rows[nearest]);
+            prop_assert!(tree.children(rows[nearest]).any(|child| child == rows[node]));
         }
 
         for (class, retained) in graph.classes.iter().zip(tree.retained_by_class(&graph)) {
@@ -162,8 +162,8 @@ fn a_soft_reference_owns_only_what_nothing_else_holds() {
 
     let retained = |graph: &Graph| {
         let tree = Retention::new(&WORKSPACE, graph).unwrap().tree;
-        let places = tree.places(&WORKSPACE, &[owner, watcher, cache]).unwrap();
-        places.into_iter().map(|place| tree.retained(place)).collect::<Vec<_>>()
+        let rows = tree.rows(&WORKSPACE, &[owner, watcher, cache]).unwrap();
+        rows.into_iter().map(|row| tree.retained(row)).collect::<Vec<_>>()
     };
     let mut graph = heap.graph();
     assert_eq!(retained(&graph), [20, 10, 20]);
@@ -183,8 +183,8 @@ fn a_long_list_that_shares_its_leaves_is_analysed() {
         heap.edge(holder, "leaf", STRONG, leaf);
     }
     let tree = Retention::new(&WORKSPACE, &heap.graph()).unwrap().tree;
-    let largest = tree.largest(tree.descendants(Place::ROOT), 3);
-    let sizes: Vec<_> = largest.iter().map(|&place| tree.retained(place)).collect();
+    let largest = tree.largest(tree.descendants(TreeRow::ROOT), 3);
+    let sizes: Vec<_> = largest.iter().map(|&row| tree.retained(row)).collect();
     assert_eq!(sizes, [20 * LENGTH + 10, 10 * LENGTH, 10 * LENGTH - 10]);
 }
 
@@ -207,7 +207,7 @@ fn memory_gathers_in_collections_and_not_in_what_holds_them() {
 
     let graph = heap.graph();
     let retention = Retention::new(&WORKSPACE, &graph).unwrap();
-    let places = retention.gathering_points(&graph).into_iter();
-    let found: Vec<_> = places.map(|place| retention.tree.node(place)).collect();
+    let rows = retention.gathering_points(&graph).into_iter();
+    let found: Vec<_> = rows.map(|row| retention.tree.node(row)).collect();
     assert_eq!(found, [cache, head, promise]);
 }

@@ -20,9 +20,9 @@ fn described(heap: &Sketch, by_class: bool) -> Vec<String> {
 
 fn accumulations(graph: &Graph, by_class: bool) -> Vec<Accumulation> {
     let retention = Retention::new(&WORKSPACE, graph).unwrap();
-    let survey = Survey::new(&WORKSPACE, graph, &retention, |_| false, by_class).unwrap();
-    let paths = PathTree::as_far_as(&WORKSPACE, graph, &survey.goals()).unwrap();
-    survey.accumulations(graph, &paths).unwrap()
+    let search = LeakSearch::new(&WORKSPACE, graph, &retention, |_| false, by_class).unwrap();
+    let paths = PathTree::as_far_as(&WORKSPACE, graph, &search.goals()).unwrap();
+    search.accumulations(graph, &paths).unwrap()
 }
 
 fn program() -> (Sketch, Node) {
@@ -196,7 +196,7 @@ proptest! {
         prop_assert!(found.iter().map(|one| one.retained).sum::<u64>() <= 149 * 3000);
         for one in &found {
             prop_assert_eq!(one.classes.values().map(|total| total.bytes).sum::<u64>(), one.retained);
-            for hops in one.holders.iter().map(|holder| &holder.route.hops) {
+            for hops in one.holders.iter().map(|holder| &holder.path.hops) {
                 prop_assert_eq!(graph.edges.source(hops[0].edge), Node::ROOT);
                 for pair in hops.windows(2).filter(|pair| pair[1].skipped == 0) {
                     prop_assert_eq!(graph.edges.source(pair[1].edge), pair[0].node);

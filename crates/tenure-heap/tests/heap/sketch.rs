@@ -114,6 +114,6 @@ impl Details for Sketch {
 
     fn identity(&self, _: &Graph, node: Node) -> Option<Identity> {
         let (class, _, key) = self.nodes[node.index()];
-        (key != 0).then(|| Identity { key, witness: class.bytes().map(u32::from).sum() })
+        (key != 0).then(|| Identity { key, checksum: class.bytes().map(u32::from).sum() })
     }
 }

@@ -1,7 +1,7 @@
 //! Empty and mostly empty collections, by class.
 
 use serde::Serialize;
-use tenure_heap::{Graph, Result, Slack, Workspace};
+use tenure_heap::{CollectionWaste, Graph, Result, Workspace};
 
 use super::strings::{Owner, common_owners};
 
@@ -27,19 +27,19 @@ pub struct CollectionRow {
 pub(super) fn rows(
     workspace: &Workspace,
     graph: &Graph,
-    found: &[Slack],
+    found: &[CollectionWaste],
     heap_bytes: u64,
 ) -> Result<Vec<CollectionRow>> {
-    let notable = found.iter().take_while(|slack| slack.bytes() >= heap_bytes / NOTABLE);
-    let samples: Vec<_> = notable.map(|slack| &*slack.samples).collect();
+    let notable = found.iter().take_while(|waste| waste.bytes() >= heap_bytes / NOTABLE);
+    let samples: Vec<_> = notable.map(|waste| &*waste.samples).collect();
     let mut holders = common_owners(workspace, graph, &samples)?.into_iter();
-    let row = |slack: &Slack| CollectionRow {
-        class: graph.classes[slack.class as usize].name.clone(),
-        empty: slack.empty.count,
-        mostly_empty: slack.sparse.count,
-        wasted_bytes: slack.bytes(),
-        unproven: slack.unproven.count,
-        unproven_bytes: slack.unproven.bytes,
+    let row = |waste: &CollectionWaste| CollectionRow {
+        class: graph.classes[waste.class as usize].name.clone(),
+        empty: waste.empty.count,
+        mostly_empty: waste.sparse.count,
+        wasted_bytes: waste.bytes(),
+        unproven: waste.unproven.count,
+        unproven_bytes: waste.unproven.bytes,
         holders: holders.next().unwrap_or_default(),
     };
     Ok(found.iter().map(row).collect())

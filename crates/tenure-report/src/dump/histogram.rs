@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 use tenure_heap::{
-    Census, Class, ClassTotal, DominatorTree, Graph, Place, Result, Retention, Workspace,
+    Census, Class, ClassTotal, DominatorTree, Graph, Result, Retention, TreeRow, Workspace,
     garbage_note,
 };
 
@@ -138,8 +138,8 @@ impl Histogram {
     }
 }
 
-/// The three classes with the most bytes among what the object at `place` retains, besides itself.
-pub(super) fn contents(graph: &Graph, tree: &DominatorTree, place: Place) -> Vec<ClassRow> {
-    let census = Census::shown(graph, tree.descendants(place).map(|place| tree.node(place)));
+/// The three classes with the most bytes among what the object at `row` retains, besides itself.
+pub(super) fn contents(graph: &Graph, tree: &DominatorTree, row: TreeRow) -> Vec<ClassRow> {
+    let census = Census::shown(graph, tree.descendants(row).map(|row| tree.node(row)));
     Histogram::new(&census, &Selection { limit: Some(3), filter: None }).classes
 }

@@ -1,7 +1,7 @@
 //! One object: its values, what it refers to, and what refers to it.
 
 use serde::Serialize;
-use tenure_heap::{Graph, Node, Place, Reach, Result, Retention, Workspace};
+use tenure_heap::{Graph, Node, Reach, Result, Retention, TreeRow, Workspace};
 
 use super::histogram::{ClassRow, contents};
 use super::references::Known;
@@ -64,7 +64,7 @@ impl<'a> Inspection<'a> {
         let Retention { tree, reach } = known.retention;
         let place = known.places.of(node);
         let above =
-            Some(tree.dominators(workspace, &[place])?[0]).filter(|&above| above != Place::ROOT);
+            Some(tree.dominators(workspace, &[place])?[0]).filter(|&above| above != TreeRow::ROOT);
         let limit = selection.limit.unwrap_or(usize::MAX);
         let mut object = Object::one(graph, node)?;
         object.value =

@@ -3,7 +3,7 @@
 use std::borrow::Borrow;
 
 use serde::Serialize;
-use tenure_heap::{Graph, PathTree, Result, Retention, Slack, Survey, Workspace};
+use tenure_heap::{CollectionWaste, Graph, LeakSearch, PathTree, Result, Retention, Workspace};
 
 use super::Object;
 use super::collections::{self, CollectionRow};
@@ -53,33 +53,33 @@ impl<'a> Overview<'a> {
         selection: &Selection,
     ) -> Result<Self> {
         let retention = held.borrow();
-        let (histogram, (found, slack)) = rayon::join(
+        let (histogram, (found, waste)) = rayon::join(
             || {
                 Histogram::of_retention(graph, retention, selection)
                     .ranked(selection, |class| Some(class.bytes))
             },
             || {
                 let tree = &retention.tree;
-                let places = retention.gathering_points(graph).into_iter().take(MAX_HOLDERS);
+                let rows = retention.gathering_points(graph).into_iter().take(MAX_HOLDERS);
                 let found =
-                    places.map(|at| (tree.node(at), tree.retained(at), contents(graph, tree, at)));
-                (found.collect::<Vec<_>>(), Slack::find(graph, retention))
+                    rows.map(|at| (tree.node(at), tree.retained(at), contents(graph, tree, at)));
+                (found.collect::<Vec<_>>(), CollectionWaste::find(graph, retention))
             },
         );
-        let survey = Survey::new(workspace, graph, retention, |_| false, false)?;
+        let search = LeakSearch::new(workspace, graph, retention, |_| false, false)?;
         // The search for paths needs the room.
         drop(held);
 
-        let goals: Vec<_> = found.iter().map(|holder| holder.0).chain(survey.goals()).collect();
+        let goals: Vec<_> = found.iter().map(|holder| holder.0).chain(search.goals()).collect();
         let paths = PathTree::as_far_as(workspace, graph, &goals)?;
         let holders = found.into_iter().map(|(node, retained, retains)| {
             let steps = steps(graph, &paths.path(graph, node)?, None)?;
             Ok(Holder { object: Object::one(graph, node)?, retained, retains, steps })
         });
-        let mut accumulations = survey.accumulations(graph, &paths)?;
+        let mut accumulations = search.accumulations(graph, &paths)?;
         accumulations.truncate(MAX_HOLDERS);
         let leaks = findings(graph, &accumulations, histogram.reachable_bytes())?;
-        let collections = collections::rows(workspace, graph, &slack, histogram.total_bytes)?;
+        let collections = collections::rows(workspace, graph, &waste, histogram.total_bytes)?;
         Ok(Self {
             series: None,
             leaks,

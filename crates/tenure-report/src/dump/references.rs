@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use rayon::prelude::*;
 use serde::Serialize;
-use tenure_heap::{Edge, Graph, Node, PlaceIndex, Result, Retention};
+use tenure_heap::{Edge, Graph, Node, Result, Retention, RowIndex};
 
 use super::{Object, kind_name};
 use crate::{Page, Selection};
@@ -32,7 +32,7 @@ type Rows<'a> = (Vec<Reference<'a>>, usize);
 #[derive(Clone, Copy)]
 pub(super) struct Known<'a> {
     pub retention: &'a Retention,
-    pub places: &'a PlaceIndex,
+    pub places: &'a RowIndex,
     pub offset: usize,
 }
 

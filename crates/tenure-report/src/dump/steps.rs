@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use tenure_heap::{
-    Edge, EdgeKind, Graph, Hop, Keys, Label, MergedPaths, Node, Result, Role, Route, fold,
+    AnnotatedPath, Edge, EdgeKind, Graph, Hop, Keys, Label, MergedPaths, Node, Result, Role, fold,
 };
 
 use super::Object;
@@ -45,12 +45,12 @@ pub(crate) fn steps<'a>(
     hops: &[Hop],
     merged: Option<&MergedPaths>,
 ) -> Result<Vec<Step<'a>>> {
-    let route = Route::new(graph, fold(graph, hops));
-    let nodes: Vec<_> = route.hops.iter().map(|hop| hop.node).collect();
-    let steps = route.hops.iter().zip(Object::all(graph, &nodes)?).enumerate();
+    let path = AnnotatedPath::new(graph, fold(graph, hops));
+    let nodes: Vec<_> = path.hops.iter().map(|hop| hop.node).collect();
+    let steps = path.hops.iter().zip(Object::all(graph, &nodes)?).enumerate();
     let steps = steps.map(|(at, (hop, object))| {
         let (link, is_last) = (graph.edges.link(hop.edge), at + 1 == nodes.len());
-        let part = route.parts[at] && !is_last;
+        let part = path.parts[at] && !is_last;
         let linked_by = merged.and_then(|merged| merged.linked_by(hop));
         Ok(Step {
             object,
@@ -58,10 +58,10 @@ pub(crate) fn steps<'a>(
             kind: kind_name(link.kind()),
             weak: !link.is_strong(),
             skipped: hop.skipped,
-            varies: merged.map_or(route.roles[at] == Role::Entry, |merged| merged.varies(hop)),
+            varies: merged.map_or(path.roles[at] == Role::Entry, |merged| merged.varies(hop)),
             linked_by: linked_by.map(|label| graph.shown_label(label)),
             part,
-            entry: if part { None } else { entry(graph, &route, at)? },
+            entry: if part { None } else { entry(graph, &path, at)? },
             cut: false,
         })
     });
@@ -69,19 +69,19 @@ pub(crate) fn steps<'a>(
 }
 
 /// How the program reaches the object at `last`, if the steps just before it are inner parts.
-fn entry(graph: &Graph, route: &Route, last: usize) -> Result<Option<String>> {
-    let first = (0..last).rev().take_while(|&at| route.parts[at]).last();
+fn entry(graph: &Graph, path: &AnnotatedPath, last: usize) -> Result<Option<String>> {
+    let first = (0..last).rev().take_while(|&at| path.parts[at]).last();
     let Some(first) = first else { return Ok(None) };
-    let (hop, [_, label, _]) = (route.hops[last], route.names(last));
+    let (hop, [_, label, _]) = (path.hops[last], path.names(last));
     let is_variable =
-        |at: &usize| graph.edges.link(route.hops[*at].edge).kind() == EdgeKind::Variable;
+        |at: &usize| graph.edges.link(path.hops[*at].edge).kind() == EdgeKind::Variable;
     if let Some(at) = (first..=last).rfind(is_variable) {
-        let is_named = route.roles[at] == Role::Word;
-        let name = if is_named { graph.shown_label(route.hops[at].label) } else { "?".into() };
+        let is_named = path.roles[at] == Role::Named;
+        let name = if is_named { graph.shown_label(path.hops[at].label) } else { "?".into() };
         return Ok(Some(format!("variable {name}")));
     }
-    let (collection, source) = (route.names(first)[0], graph.edges.source(hop.edge));
-    let key = match (graph.about.lore.keys, hop.label) {
+    let (collection, source) = (path.names(first)[0], graph.edges.source(hop.edge));
+    let key = match (graph.about.rules.keys, hop.label) {
         (Keys::Field(key), _) if label == key => return Ok(Some("(a key)".into())),
         (Keys::Field(key), Label::Name(_)) => graph.follow(source, key)?,
         (Keys::SlotBefore(maps, in_odd_slots), Label::Index(slot)) if maps.matches(collection) => {

@@ -123,7 +123,7 @@ impl StringsReport {
         )?;
 
         let mut dump = About::from(&graph.about);
-        dump.notes.extend(graph.about.lore.string_limits.map(str::to_owned));
+        dump.notes.extend(graph.about.rules.string_limits.map(str::to_owned));
         if found.is_redacted {
             dump.notes =
                 vec!["The dump is redacted, so it has no text to search or compare.".into()];

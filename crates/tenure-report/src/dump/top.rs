@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
-use tenure_heap::{DominatorTree, Graph, Place, Result, Workspace};
+use tenure_heap::{DominatorTree, Graph, Result, TreeRow, Workspace};
 
 use super::{About, Id, Object, admitted};
 use crate::Selection;
@@ -52,7 +52,7 @@ pub struct Scope<'a, 'b> {
     pub graph: &'a Graph,
     pub tree: &'b DominatorTree,
     /// Only what this retains is shown.
-    pub under: Place,
+    pub under: TreeRow,
     pub selection: &'b Selection,
 }
 
@@ -60,37 +60,37 @@ impl<'a> Scope<'a, '_> {
     pub fn list(self) -> Result<Top<'a>> {
         let (admitted, mut count) = (admitted(self.selection, self.graph), 0);
         let is_admitted =
-            |&place: &Place| self.selection.filter.is_none() || admitted[self.class(place)];
-        let places = self.tree.descendants(self.under).filter(is_admitted).inspect(|_| count += 1);
-        let places = self.tree.largest(places, self.limit());
-        self.report(&places, count - places.len())
+            |&row: &TreeRow| self.selection.filter.is_none() || admitted[self.class(row)];
+        let rows = self.tree.descendants(self.under).filter(is_admitted).inspect(|_| count += 1);
+        let rows = self.tree.largest(rows, self.limit());
+        self.report(&rows, count - rows.len())
     }
 
     /// Grows the tree by always adding the largest object that hangs from it. Under a filter, its
     /// tops are the matching objects that no other match retains.
     pub fn tree(self) -> Result<Top<'a>> {
         let (tree, admitted) = (self.tree, admitted(self.selection, self.graph));
-        let tops = tree.topmost(self.under, |place| admitted[self.class(place)]);
+        let tops = tree.topmost(self.under, |row| admitted[self.class(row)]);
         let (mut candidates, mut top_count) = (BinaryHeap::new(), 0);
         self.offer(&mut candidates, tops.inspect(|_| top_count += 1), None);
 
-        let mut shown: Vec<(Place, Branch, Vec<usize>)> = Vec::new();
+        let mut shown: Vec<(TreeRow, Branch, Vec<usize>)> = Vec::new();
         let mut roots = Vec::new();
         while shown.len() < self.limit()
-            && let Some((retained, Reverse(place), parent)) = candidates.pop()
+            && let Some((retained, Reverse(row), parent)) = candidates.pop()
         {
-            let (row, mut branch) = (shown.len(), Branch::default());
+            let (line, mut branch) = (shown.len(), Branch::default());
             match parent {
-                None => roots.push(row),
+                None => roots.push(line),
                 Some(parent) => {
                     let (_, above, children) = &mut shown[parent];
-                    children.push(row);
+                    children.push(line);
                     (above.rest_count, above.rest_retained) =
                         (above.rest_count - 1, above.rest_retained - retained);
                     branch.depth = above.depth + 1;
                 }
             }
-            let (links, last) = self.list_from(place);
+            let (links, last) = self.list_from(row);
             branch.links = links;
             // What hangs from the links is left out, unless the bulk hangs from the last.
             if tree.retained(last) >= retained / 2 {
@@ -98,50 +98,49 @@ impl<'a> Scope<'a, '_> {
                     branch.rest_count += 1;
                     branch.rest_retained += tree.retained(child);
                 });
-                self.offer(&mut candidates, children, Some(row));
+                self.offer(&mut candidates, children, Some(line));
             }
-            shown.push((place, branch, Vec::new()));
+            shown.push((row, branch, Vec::new()));
         }
 
         let omitted = top_count - roots.len();
         let (mut order, mut pending) = (Vec::new(), roots);
         pending.reverse();
-        while let Some(row) = pending.pop() {
-            order.push(&shown[row]);
-            pending.extend(shown[row].2.iter().rev());
+        while let Some(line) = pending.pop() {
+            order.push(&shown[line]);
+            pending.extend(shown[line].2.iter().rev());
         }
-        let mut top = self.report(&order.iter().map(|row| row.0).collect::<Vec<_>>(), omitted)?;
+        let mut top = self.report(&order.iter().map(|line| line.0).collect::<Vec<_>>(), omitted)?;
         top.objects
             .iter_mut()
             .zip(order)
-            .for_each(|(row, shown)| row.branch = Some(Box::new(shown.1)));
+            .for_each(|(line, shown)| line.branch = Some(Box::new(shown.1)));
         Ok(top)
     }
 
     fn offer(
         self,
-        candidates: &mut BinaryHeap<(u64, Reverse<Place>, Option<usize>)>,
-        siblings: impl Iterator<Item = Place>,
+        candidates: &mut BinaryHeap<(u64, Reverse<TreeRow>, Option<usize>)>,
+        siblings: impl Iterator<Item = TreeRow>,
         parent: Option<usize>,
     ) {
         let is_trimmed = self.selection.limit.is_some() && parent.is_some();
         let mut alike = FxHashMap::<_, usize>::default();
-        for place in self.tree.largest(siblings, self.limit()) {
-            let seen = alike.entry(self.class(place)).or_default();
+        for row in self.tree.largest(siblings, self.limit()) {
+            let seen = alike.entry(self.class(row)).or_default();
             *seen += 1;
-            if !is_trimmed || *seen <= MAX_ALIKE || self.graph.classes[self.class(place)].catch_all
-            {
-                candidates.push((self.tree.retained(place), Reverse(place), parent));
+            if !is_trimmed || *seen <= MAX_ALIKE || self.graph.classes[self.class(row)].catch_all {
+                candidates.push((self.tree.retained(row), Reverse(row), parent));
             }
         }
     }
 
     /// If a linked list begins at `head`, the number of its links and the last of them.
-    fn list_from(self, head: Place) -> (Option<u64>, Place) {
+    fn list_from(self, head: TreeRow) -> (Option<u64>, TreeRow) {
         if self.selection.limit.is_none() || self.graph.classes[self.class(head)].catch_all {
             return (None, head);
         }
-        let next = |&link: &Place| {
+        let next = |&link: &TreeRow| {
             let mut alike =
                 self.tree.children(link).filter(|&child| self.class(child) == self.class(head));
             alike.next().filter(|_| alike.next().is_none())
@@ -156,24 +155,28 @@ impl<'a> Scope<'a, '_> {
         self.selection.limit.unwrap_or(usize::MAX)
     }
 
-    fn class(self, place: Place) -> usize {
-        self.graph.class_of[self.tree.node(place).index()] as usize
+    fn class(self, row: TreeRow) -> usize {
+        self.graph.class_of[self.tree.node(row).index()] as usize
     }
 
-    fn report(self, places: &[Place], omitted: usize) -> Result<Top<'a>> {
+    fn report(self, rows: &[TreeRow], omitted: usize) -> Result<Top<'a>> {
         let Self { graph, tree, .. } = self;
-        let nodes =
-            |places: &[Place]| places.iter().map(|&place| tree.node(place)).collect::<Vec<_>>();
-        let above = tree.dominators(self.workspace, places)?;
+        let nodes = |rows: &[TreeRow]| rows.iter().map(|&row| tree.node(row)).collect::<Vec<_>>();
+        let above = tree.dominators(self.workspace, rows)?;
         let dominators = above.iter().zip(Id::of(graph, &nodes(&above))?);
-        let rows = Object::all(graph, &nodes(places))?.into_iter().zip(places).zip(dominators);
-        let rows = rows.map(|((object, &place), (&above, id))| Row {
+        let objects = Object::all(graph, &nodes(rows))?.into_iter().zip(rows).zip(dominators);
+        let objects = objects.map(|((object, &row), (&above, id))| Row {
             object,
-            retained: tree.retained(place),
-            dominator: (above != Place::ROOT).then_some(id),
+            retained: tree.retained(row),
+            dominator: (above != TreeRow::ROOT).then_some(id),
             branch: None,
         });
-        let total_bytes = tree.retained(Place::ROOT) + graph.about.unattributed_bytes;
-        Ok(Top { dump: About::from(&graph.about), total_bytes, objects: rows.collect(), omitted })
+        let total_bytes = tree.retained(TreeRow::ROOT) + graph.about.unattributed_bytes;
+        Ok(Top {
+            dump: About::from(&graph.about),
+            total_bytes,
+            objects: objects.collect(),
+            omitted,
+        })
     }
 }

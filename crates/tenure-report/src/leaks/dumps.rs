@@ -4,8 +4,8 @@ use std::cmp::{Ordering, Reverse};
 use std::iter::repeat;
 
 use tenure_heap::{
-    Accumulation, Comparison, Graph, Matching, Node, PathTree, Population, Provenance, Reach,
-    Result, Retention, Survey, Workspace, garbage_note,
+    Accumulation, Comparison, Graph, LeakSearch, Matching, Node, PathTree, Population, Provenance,
+    Reach, Result, Retention, Workspace, garbage_note,
 };
 
 use super::finding::{Survivors, findings, fingerprint_of, identity};
@@ -65,15 +65,15 @@ impl DumpSummary {
         accepted: &[String],
     ) -> Result<(Self, Vec<Accumulation>)> {
         let retention = Retention::new(workspace, graph)?;
-        let (survey, totals) = rayon::join(
-            || Survey::new(workspace, graph, &retention, &is_marked, !accepted.is_empty()),
+        let (search, totals) = rayon::join(
+            || LeakSearch::new(workspace, graph, &retention, &is_marked, !accepted.is_empty()),
             || retention.reach.totals(graph),
         );
         // The search for paths needs the room.
         drop(retention);
-        let survey = survey?;
-        let found = survey
-            .accumulations(graph, &PathTree::as_far_as(workspace, graph, &survey.goals())?)?;
+        let search = search?;
+        let found = search
+            .accumulations(graph, &PathTree::as_far_as(workspace, graph, &search.goals())?)?;
         let sizes = found.iter().map(|one| Size {
             holders: one.holders.iter().map(identity).collect(),
             class: lasting(&graph.classes[one.class as usize].name).to_owned(),
@@ -83,7 +83,7 @@ impl DumpSummary {
         let outside: u64 = found.iter().map(|one| one.outside_bytes).sum();
         let summary = Self {
             live_bytes: totals[Reach::Strong as usize].bytes + outside,
-            least_bytes: survey.least_bytes,
+            least_bytes: search.least_bytes,
             is_partial: graph.about.damage.is_some() || totals[Reach::Strong as usize].count == 0,
             garbage_note: garbage_note(&totals),
             format: graph.about.format,

@@ -143,7 +143,7 @@ fn commonest_site(graph: &Graph, found: &Accumulation) -> Result<Option<Allocati
 /// What tells a holder from others in any dump of the same program.
 pub(super) fn identity(holder: &Holder) -> String {
     let ([owner, label, _], [.., collection]) =
-        (holder.route.names(holder.cut), holder.route.names(holder.collection));
+        (holder.path.names(holder.cut), holder.path.names(holder.collection));
     match holder.is_named() {
         true => format!("{} {}", lasting(owner), holder.name),
         // The label of a local ends with the line that its frame has reached.
@@ -156,21 +156,21 @@ pub(super) fn identity(holder: &Holder) -> String {
 
 impl Holding {
     fn new(graph: &Graph, holder: &Holder) -> Result<Self> {
-        let (hops, route) = (&holder.route.hops, &holder.route);
-        let mut path = steps(graph, hops, None)?;
+        let (hops, path) = (&holder.path.hops, &holder.path);
+        let mut shown = steps(graph, hops, None)?;
         let cut = crate::dump::Id::of(graph, &[hops[holder.cut].node])?[0];
-        let at = path.iter().position(|step| step.object.id == cut).unwrap_or(0);
+        let at = shown.iter().position(|step| step.object.id == cut).unwrap_or(0);
         // The cut may be a variable whose value is a step further on.
-        path[at..].iter_mut().find(|step| !step.part).into_iter().for_each(|step| step.cut = true);
+        shown[at..].iter_mut().find(|step| !step.part).into_iter().for_each(|step| step.cut = true);
 
         let label = graph.shown_label(hops[holder.cut].label);
-        let collection = graph.shown(NameKind::Class, route.names(holder.collection)[2]);
+        let collection = graph.shown(NameKind::Class, path.names(holder.collection)[2]);
         let name = match holder.is_named() {
             true => holder.shown_name(graph)?,
             false if label.starts_with(char::is_alphabetic) => format!("{collection} ({label})"),
             false => collection.into(),
         };
-        Ok(Self { holder: Some(name), steps: path.into_iter().map(Step::into_owned).collect() })
+        Ok(Self { holder: Some(name), steps: shown.into_iter().map(Step::into_owned).collect() })
     }
 }
 

@@ -20,21 +20,21 @@ pub fn leaked(held: u64, late: u64) -> u64 {
 
 /// Bytes, and those of them whose class is known.
 #[derive(Default)]
-pub struct Profile {
+pub struct SizeProfile {
     bytes: f64,
     classes: FxHashMap<String, f64>,
     /// Where samples have no class, a constructor's name still tells one: whether each function's
     /// live bytes grow.
-    makers: FxHashMap<String, bool>,
+    constructors: FxHashMap<String, bool>,
     /// An earlier dump had as many.
-    is_still: bool,
+    is_unchanged: bool,
 }
 
-impl Profile {
+impl SizeProfile {
     pub fn of(graph: &Graph, found: &Accumulation, earlier_bytes: u64) -> Self {
         let bytes = found.retained + found.outside_bytes;
-        let is_still = bytes <= earlier_bytes + earlier_bytes / 100;
-        let mut profile = Self { bytes: bytes as f64, is_still, ..Self::default() };
+        let is_unchanged = bytes <= earlier_bytes + earlier_bytes / 100;
+        let mut profile = Self { bytes: bytes as f64, is_unchanged, ..Self::default() };
         for (&class, total) in &found.classes {
             profile.add(&graph.classes[class as usize].name, total.bytes as f64);
         }
@@ -47,9 +47,9 @@ impl Profile {
         let sites =
             steady.map(|site| (site, false)).chain(growth.sites.iter().map(|site| (site, true)));
         let classless = sites.filter(|(site, _)| site.class.is_none());
-        let makers =
+        let constructors =
             classless.map(|(site, grows)| (site.position.function.clone(), grows)).collect();
-        let mut profile = Self { makers, ..Self::default() };
+        let mut profile = Self { constructors, ..Self::default() };
         let leaked = |held, late| leaked(held, late) as f64;
         for site in &growth.sites {
             let bytes = leaked(site.held_bytes, site.growth_bytes);
@@ -73,7 +73,7 @@ impl Profile {
         }
         // Where only chosen classes were traced, they are a clue and not the whole.
         if profile.classes.values().sum::<f64>() < profile.bytes / 4.0 {
-            profile.makers.extend(profile.classes.drain().map(|(class, _)| (class, true)));
+            profile.constructors.extend(profile.classes.drain().map(|(class, _)| (class, true)));
         }
         profile
     }
@@ -100,8 +100,8 @@ impl Profile {
     /// More than 1 if its objects come from a constructor that grows, and less if it seems steady.
     fn likelihood(&self, other: &Self) -> f64 {
         let classes = other.classes.iter().filter(|class| *class.1 >= other.bytes / 500.0);
-        match classes.filter_map(|(class, _)| self.makers.get(class)).max() {
-            _ if other.is_still => 0.1,
+        match classes.filter_map(|(class, _)| self.constructors.get(class)).max() {
+            _ if other.is_unchanged => 0.1,
             Some(true) => 2.0,
             Some(false) => 0.5,
             None => 1.0,
@@ -132,7 +132,7 @@ impl Profile {
                 break;
             }
             let (position, one) = left.remove(at);
-            if one.is_still && !chosen.is_empty() {
+            if one.is_unchanged && !chosen.is_empty() {
                 continue;
             }
             chosen.push((position, bytes));

@@ -7,7 +7,7 @@ use tenure_heap::{Accumulation, Graph, Result, Workspace};
 use super::dumps::{DumpSeries, DumpSummary};
 use super::finding::findings;
 use super::fingerprint::{fingerprint, lasting};
-use super::profile::{Explanation, Profile, leaked};
+use super::profile::{Explanation, SizeProfile, leaked};
 use super::remainder::Remainder;
 use super::{Allocation, Leak, Leaks};
 use crate::growth::{GrowingPool, GrowingSite, Growth, Verdict};
@@ -80,8 +80,8 @@ impl Leaks {
             return Ok(false);
         }
         let profiles = found.iter().zip(earlier.sizes_of(&summary));
-        let profiles = profiles.map(|(one, before)| Profile::of(graph, one, before)).collect();
-        let Explanation { chosen, rival } = Profile::expected(growth).explain(profiles);
+        let profiles = profiles.map(|(one, before)| SizeProfile::of(graph, one, before)).collect();
+        let Explanation { chosen, rival } = SizeProfile::expected(growth).explain(profiles);
         if summary.accepted().next().is_some() {
             let close_rival = rival.filter(|&(_, fit)| fit >= CLOSE_FIT);
             let best_fits =
@@ -154,7 +154,7 @@ impl Leak {
     fn owners<'a>(&self, graph: &Graph, found: &'a [Accumulation]) -> Option<&'a Accumulation> {
         let unclosed = |one: &Accumulation| {
             let is_closable =
-                |at: u32| graph.about.lore.closable.matches(&graph.classes[at as usize].name);
+                |at: u32| graph.about.rules.closable.matches(&graph.classes[at as usize].name);
             let closable = one.classes.iter().filter(|&(&at, _)| is_closable(at));
             closable.map(|(_, total)| total.count).sum::<u64>()
         };

@@ -3,7 +3,7 @@
 //! However a stack is shortened, it ends with the class of the objects that it counts.
 
 use rustc_hash::FxHashMap;
-use tenure_heap::{Graph, Place as Row, Reach, Result, Retention, Workspace};
+use tenure_heap::{Graph, Reach, Result, Retention, TreeRow, Workspace};
 
 use super::{Profile, Stack};
 use crate::recording::CodePosition;
@@ -58,7 +58,7 @@ impl Profile {
             lacks_total: true,
             lacks_live: false,
         };
-        let root_bytes = graph.sizes.get(tree.node(Row::ROOT));
+        let root_bytes = graph.sizes.get(tree.node(TreeRow::ROOT));
         merger.stacks[unattributed].own =
             held(u64::from(root_bytes > 0), graph.about.unattributed_bytes + root_bytes);
 

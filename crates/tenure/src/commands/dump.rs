@@ -1,7 +1,7 @@
 //! The reports on a dump.
 
 use serde::Serialize;
-use tenure_heap::{Place, Retention};
+use tenure_heap::{Retention, TreeRow};
 use tenure_report::class_names::{is_short_name, nearest, none_named};
 use tenure_report::dump::diff::Diff;
 use tenure_report::dump::histogram::Histogram;
@@ -54,8 +54,8 @@ pub fn top(args: &cli::dump::Top) -> Result<()> {
         (&heap.workspace, &heap.graph, &args.report.selection(ROWS));
     let under = args.under.as_deref().map(|id| heap.node(id)).transpose()?;
     let top = Retention::new(workspace, graph).and_then(|Retention { tree, .. }| {
-        let under = under.map_or(Ok(Place::ROOT), |node| {
-            tree.places(workspace, &[node]).map(|found| found[0])
+        let under = under.map_or(Ok(TreeRow::ROOT), |node| {
+            tree.rows(workspace, &[node]).map(|found| found[0])
         })?;
         let scope = Scope { workspace, graph, tree: &tree, under, selection };
         if args.tree { scope.tree() } else { scope.list() }

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use tenure_formats::htrace::Form;
-use tenure_formats::{Stream, parquet};
+use tenure_formats::{Stream, export::parquet};
 
 use crate::commands::export::{CSV_COLUMNS, PPROF_MAPPING};
 use crate::error::{Error, Result};

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_heap::{Graph, Node, Pattern, Workspace};
 
 use crate::hprof::classes::Classes;
-use crate::hprof::outline::Outline;
+use crate::hprof::top_level::TopLevel;
 use crate::hprof::types::{Type, id_at};
 use crate::hprof::walker::{Form, Walker};
 use crate::redaction::{SharedValues, is_one_character};
@@ -40,7 +40,7 @@ impl Boxes {
     pub fn of_jvm(
         workspace: &Workspace,
         input: &Input,
-        outline: &Outline,
+        top_level: &TopLevel,
         classes: &Classes,
     ) -> Result<Self> {
         let (mut held, mut caches) = (FxHashMap::default(), FxHashSet::default());
@@ -54,9 +54,9 @@ impl Boxes {
             });
             held.extend(statics.map(|&(.., id)| (id, pool as u8)));
         }
-        let (width, mut members) = (outline.id_width, Vec::new());
+        let (width, mut members) = (top_level.id_width, Vec::new());
         let mut walker = Walker::new(input, width);
-        for &span in &outline.spans {
+        for &span in &top_level.spans {
             walker.span = span;
             while let Some(object) = walker.next_object()? {
                 match (held.get(&object.id), object.form) {

@@ -7,7 +7,7 @@ use tenure_heap::{MASK, Pattern};
 
 use super::boxes::Boxes;
 use crate::hprof::classes::Classes;
-use crate::hprof::survey::Survey;
+use crate::hprof::scan::HeapScan;
 use crate::hprof::types::{Type, number};
 use crate::hprof::walker::{Form, HEAP_INFO, Object, Record, Span, Walker};
 use crate::redaction::Copier;
@@ -32,7 +32,7 @@ const BUCKETS: Pattern = Pattern(
 );
 const SLOTS_AT_ONCE: u64 = 1 << 12;
 
-pub struct Heap<'a> {
+pub struct HeapCopy<'a> {
     walker: Walker<'a>,
     boxes: Boxes,
     /// For each class that has instances, the place and type of each of their values that stays.
@@ -42,12 +42,12 @@ pub struct Heap<'a> {
     buffer: Vec<u8>,
 }
 
-impl<'a> Heap<'a> {
+impl<'a> HeapCopy<'a> {
     pub fn new(
         input: &'a Input,
         width: usize,
         classes: &Classes,
-        survey: &Survey,
+        scan: &HeapScan,
         boxes: Boxes,
     ) -> Self {
         let fields = |class| {
@@ -56,7 +56,7 @@ impl<'a> Heap<'a> {
             });
             kept.map(|(at, _, _, kind)| (at, kind)).collect()
         };
-        let ids = survey.tallies.iter().filter(|tally| !tally.is_array()).map(|tally| tally.class);
+        let ids = scan.tallies.iter().filter(|tally| !tally.is_array()).map(|tally| tally.class);
         let named = |names: Pattern| {
             classes
                 .list

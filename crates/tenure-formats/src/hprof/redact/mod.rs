@@ -10,8 +10,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_heap::{NameKind, Pattern, Workspace};
 
 use super::classes::Classes;
-use super::outline::{
-    CODE_NAMES, FRAME, HEAP_END, LOAD_CLASS, Outline, RECORD_HEADER, SEGMENT, STRING, TRACE,
+use super::top_level::{
+    CODE_NAMES, FRAME, HEAP_END, LOAD_CLASS, RECORD_HEADER, SEGMENT, STRING, TRACE, TopLevel,
     WHOLE_HEAP,
 };
 use super::types::{id_at, source_name, u32_at};
@@ -21,7 +21,7 @@ use crate::redaction::{
 };
 use crate::{Input, Options, Result};
 use boxes::Boxes;
-use heap::Heap;
+use heap::HeapCopy;
 
 /// No symbol lies at this address, of either width.
 const MARK_ID: u64 = !7;
@@ -34,16 +34,16 @@ pub fn redact(
     all_keys: bool,
     out: &mut Copier,
 ) -> Result<Redacted> {
-    let (outline, survey, classes, about) = super::first_pass(workspace, input, options)?;
+    let (top_level, scan, classes, about) = super::first_pass(workspace, input, options)?;
     if about.damage.is_some() {
         return Err(CUT_OFF);
     }
     let records = || classes.list.iter().filter_map(|class| class.record.as_ref());
     let statics = records().flat_map(|record| &record.statics).map(|field| field.0);
     let fields = records().flat_map(|record| &record.fields).map(|field| field.0);
-    let used: FxHashSet<_> = outline
+    let used: FxHashSet<_> = top_level
         .class_name_ids()
-        .chain(outline.frame_name_ids())
+        .chain(top_level.frame_name_ids())
         .chain(statics)
         .chain(fields)
         .collect();
@@ -51,8 +51,8 @@ pub fn redact(
     let values = "the contents of all strings and arrays of primitives".to_owned();
     let (mut redacted, mut renamed, boxes) = if classes.are_ours() {
         let graph = super::graph(workspace, input, options)?;
-        let code = RecordedNames::new(workspace, &graph, outline.code_names().as_deref())?;
-        let (renamed, replaced) = rename(&outline, &classes, &code, all_keys);
+        let code = RecordedNames::new(workspace, &graph, top_level.code_names().as_deref())?;
+        let (renamed, replaced) = rename(&top_level, &classes, &code, all_keys);
         let redacted = Redacted::of_dynamic_language(values, replaced, all_keys);
         (redacted, renamed, Boxes::of_lua(workspace, &graph)?)
     } else {
@@ -67,17 +67,17 @@ pub fn redact(
             "the length of each string and array, the sizes of the JDK's collections, and addresses",
             "which references are null, and which lead to one object, such as an enum's constant",
         ];
-        let boxes = Boxes::of_jvm(workspace, input, &outline, &classes)?;
+        let boxes = Boxes::of_jvm(workspace, input, &top_level, &classes)?;
         (Redacted { removed, kept }, FxHashMap::default(), boxes)
     };
-    redacted.removed.extend((outline.heap_count > 1).then(|| "the file's other heaps".into()));
+    redacted.removed.extend((top_level.heap_count > 1).then(|| "the file's other heaps".into()));
 
     workspace.begin("Redacting", input.len());
-    let width = outline.id_width;
-    let mut heap = Heap::new(input, width, &classes, &survey, boxes);
+    let width = top_level.id_width;
+    let mut heap = HeapCopy::new(input, width, &classes, &scan, boxes);
     let (mut window, mut at, mut is_open) = (Window::new(input, 1 << 12), 31, false);
     // Our own recorder's first record names its run.
-    if classes.are_ours() && outline.run().is_some() {
+    if classes.are_ours() && top_level.run().is_some() {
         at += RECORD_HEADER + u64::from(u32_at(window.get(at, RECORD_HEADER as usize)?, 5));
     }
     out.copy(0..at)?;
@@ -101,7 +101,7 @@ pub fn redact(
                 }
             }
             LOAD_CLASS | FRAME | TRACE => out.copy(at..end)?,
-            WHOLE_HEAP | SEGMENT if is_chosen(&outline, start) => {
+            WHOLE_HEAP | SEGMENT if is_chosen(&top_level, start) => {
                 if let Some(names) = renamed.remove(&CODE_NAMES) {
                     write_string(&CODE_NAMES.to_be_bytes()[8 - width..], &names, out)?;
                 }
@@ -121,7 +121,7 @@ pub fn redact(
 /// In our own dumps a table's keys are fields. Gives the copy's text for the strings that name
 /// fields and classes, with its list of names that are no data, and counts the stand-ins.
 fn rename(
-    outline: &Outline,
+    top_level: &TopLevel,
     classes: &Classes,
     code: &RecordedNames,
     all_keys: bool,
@@ -138,8 +138,8 @@ fn rename(
             renamed.insert(id, if stays { key.clone() } else { replace(NameKind::Key, key) });
         }
     }
-    for id in itertools::sorted(outline.class_name_ids()) {
-        let Some(raw) = outline.string(id) else { continue };
+    for id in itertools::sorted(top_level.class_name_ids()) {
+        let Some(raw) = top_level.string(id) else { continue };
         let name = source_name(&raw);
         let left = match code.keep(NameKind::Class, &name) {
             Some(class) if all_keys => without_keys(class).into_owned(),
@@ -158,7 +158,7 @@ fn write_string(id: &[u8], text: &str, out: &mut Copier) -> Result<()> {
     out.put(&[&[STRING, 0, 0, 0, 0], &len[..], id, text.as_bytes()].concat())
 }
 
-fn is_chosen(outline: &Outline, segment: u64) -> bool {
-    let after = outline.spans.partition_point(|span| span.start <= segment);
-    after > 0 && segment <= outline.spans[after - 1].end
+fn is_chosen(top_level: &TopLevel, segment: u64) -> bool {
+    let after = top_level.spans.partition_point(|span| span.start <= segment);
+    after > 0 && segment <= top_level.spans[after - 1].end
 }

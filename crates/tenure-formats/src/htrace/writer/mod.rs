@@ -15,7 +15,7 @@ use tenure_recording::{
 use super::{Form, MAGIC, VERSION};
 
 #[derive(Clone, Copy, Default)]
-struct Place {
+struct Addresses {
     real: u64,
     written: u64,
     young: bool,
@@ -36,7 +36,7 @@ pub struct Writer<W: Write> {
     /// Held back until it is known that there is a trace, so that a refusal writes nothing.
     start: Option<Event>,
     traced: bool,
-    places: IdMap<Place>,
+    places: IdMap<Addresses>,
     roots: Roots,
     initial: Option<InitialHeap>,
     /// A birth that waits for its address, and whether it is of the initial heap.
@@ -123,12 +123,12 @@ impl<W: Write> Writer<W> {
             else {
                 return;
             };
-            let old = std::mem::replace(place, Place { real, written, young, in_ranges: true });
+            let old = std::mem::replace(place, Addresses { real, written, young, in_ranges: true });
             return self
                 .out
                 .record(if old.young && !young { b'P' } else { b'C' }, &[old.written, written]);
         };
-        self.places.insert(id, Place { real, written, young, in_ranges: young });
+        self.places.insert(id, Addresses { real, written, young, in_ranges: young });
 
         if self.out.form == Form::Extended {
             let kind = [class.0.into(), stack.0.into(), young.into()];

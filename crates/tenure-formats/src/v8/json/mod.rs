@@ -3,9 +3,9 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+mod commas;
 mod integers;
 mod reader;
-mod stretch;
 mod table;
 
 pub use reader::Reader;

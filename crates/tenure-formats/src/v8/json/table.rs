@@ -8,9 +8,9 @@ use std::ops::Range;
 use rayon::prelude::*;
 use tenure_heap::Workspace;
 
+use super::commas::CommaCount;
 use super::integers::{self, MARGIN};
 use super::reader::{Reader, unexpected};
-use super::stretch::Stretch;
 use crate::input::Window;
 use crate::{Error, Input, Result};
 
@@ -55,22 +55,22 @@ impl Block<'_> {
 
 impl Table {
     /// Passes over the array. If the file ends first, `self` covers the numbers that are complete.
-    pub fn survey(&mut self, workspace: &Workspace, reader: &mut Reader) -> Result<()> {
+    pub fn scan(&mut self, workspace: &Workspace, reader: &mut Reader) -> Result<()> {
         reader.expect(b'[')?;
         *self = Self { marks: vec![(reader.at, 0)], end: (reader.at, 0), is_whole: false };
         let (input, mut has_tail, mut at_once) = (reader.input, false, 1);
         loop {
             // More and more at once, so that a short array does not pay for what lies beyond it.
-            for stretch in Stretch::several(input, reader.at, at_once)? {
-                if let Some(comma) = stretch.last_comma {
-                    self.end = (comma, self.end.1 + stretch.commas);
+            for chunk in CommaCount::several(input, reader.at, at_once)? {
+                if let Some(comma) = chunk.last_comma {
+                    self.end = (comma, self.end.1 + chunk.commas);
                     self.marks.push((comma + 1, self.end.1));
                     has_tail = false;
                 }
-                has_tail |= stretch.has_tail;
-                workspace.advance(stretch.end - reader.at);
-                reader.at = stretch.end;
-                if stretch.is_last {
+                has_tail |= chunk.has_tail;
+                workspace.advance(chunk.end - reader.at);
+                reader.at = chunk.end;
+                if chunk.is_last {
                     if has_tail {
                         self.end = (reader.at, self.end.1 + 1);
                     }

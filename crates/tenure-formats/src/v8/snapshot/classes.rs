@@ -1,7 +1,7 @@
 use rustc_hash::FxHashMap;
 use tenure_heap::{Class, Column, Workspace};
 
-use super::columns::Heap;
+use super::columns::Snapshot;
 use super::detached;
 use super::kinds::node;
 use crate::Result;
@@ -9,7 +9,7 @@ use crate::Result;
 /// Replaces each node's type, in `cells`, with its class: an object's name, or anything else's type.
 pub fn assign(
     workspace: &Workspace,
-    heap: Heap,
+    heap: Snapshot,
     types: &[&str],
     cells: &mut [u32],
 ) -> Result<Vec<Class>> {

@@ -5,7 +5,7 @@ use tenure_heap::{Column, Edges, Node, Sizes, Texts, Workspace, split};
 
 use super::kinds::{edge, node};
 use crate::v8::header::Header;
-use crate::v8::outline::Outline;
+use crate::v8::sections::Sections;
 use crate::{Error, Input, Result};
 
 /// A snapshot as it was written.
@@ -21,12 +21,12 @@ pub struct Columns {
 
 /// The columns with their strings.
 #[derive(Clone, Copy)]
-pub struct Heap<'a> {
+pub struct Snapshot<'a> {
     pub columns: &'a Columns,
     pub strings: &'a Texts,
 }
 
-impl<'a> Heap<'a> {
+impl<'a> Snapshot<'a> {
     pub fn nodes(self) -> impl Iterator<Item = Node> {
         (0..self.columns.kinds.len() as u32).map(Node)
     }
@@ -84,23 +84,23 @@ impl Columns {
     pub fn read(
         workspace: &Workspace,
         input: &Input,
-        outline: &Outline,
+        sections: &Sections,
         header: &Header,
     ) -> Result<(Self, Sizes, Column<u32>)> {
         let meta = &header.meta;
         header
             .positions(&meta.node_fields, ["type"])
             .and(header.positions(&meta.edge_fields, ["type"]))?;
-        let node_count = outline.nodes.rows("nodes", meta.node_fields.len())?;
-        let edge_count = outline.edges.rows("edges", meta.edge_fields.len())?;
+        let node_count = sections.nodes.rows("nodes", meta.node_fields.len())?;
+        let edge_count = sections.edges.rows("edges", meta.edge_fields.len())?;
         Error::check_limits(node_count, edge_count)?;
         header.check_counts(
-            outline.nodes.is_whole.then_some(node_count),
-            outline.edges.is_whole.then_some(edge_count),
+            sections.nodes.is_whole.then_some(node_count),
+            sections.edges.is_whole.then_some(edge_count),
         )?;
-        match (node_count, outline.is_cut) {
+        match (node_count, sections.is_cut) {
             (0, true) => return Err(Error::CutOff { offset: input.len() }),
-            (0, false) => return Err(Error::at(outline.nodes.offset(), "\"nodes\" is empty")),
+            (0, false) => return Err(Error::at(sections.nodes.offset(), "\"nodes\" is empty")),
             _ => {}
         }
         let (nodes, edges) = (node_count as usize, edge_count as usize);
@@ -116,21 +116,21 @@ impl Columns {
             },
             edge_names: Column::new(workspace, edges)?,
         };
-        let (sizes, types) = columns.read_nodes(workspace, input, outline, header)?;
-        columns.group_edges(outline)?;
-        columns.read_edges(workspace, input, outline, header)?;
+        let (sizes, types) = columns.read_nodes(workspace, input, sections, header)?;
+        columns.group_edges(sections)?;
+        columns.read_edges(workspace, input, sections, header)?;
         Ok((columns, sizes, types))
     }
 
-    pub fn with<'a>(&'a self, strings: &'a Texts) -> Heap<'a> {
-        Heap { columns: self, strings }
+    pub fn with<'a>(&'a self, strings: &'a Texts) -> Snapshot<'a> {
+        Snapshot { columns: self, strings }
     }
 
     fn read_nodes(
         &mut self,
         workspace: &Workspace,
         input: &Input,
-        outline: &Outline,
+        sections: &Sections,
         header: &Header,
     ) -> Result<(Sizes, Column<u32>)> {
         let fields = &header.meta.node_fields;
@@ -138,11 +138,11 @@ impl Columns {
             header.positions(fields, ["type", "name", "id", "self_size", "edge_count"])?;
         let state = header.positions(fields, ["detachedness"]).ok();
         let known: Vec<u8> = header.node_types().into_iter().map(node::named).collect();
-        let (width, strings) = (fields.len(), string_limit(outline));
+        let (width, strings) = (fields.len(), string_limit(sections));
         let mut sizes = Column::new(workspace, self.kinds.len())?;
         let mut types = Column::new(workspace, self.kinds.len())?;
 
-        let lengths = || outline.nodes.block_lengths(width);
+        let lengths = || sections.nodes.block_lengths(width);
         let parts = izip!(
             split(&mut self.kinds, lengths()),
             split(&mut types, lengths()),
@@ -153,7 +153,7 @@ impl Columns {
             split(&mut self.detachedness, lengths()),
         );
         let large =
-            outline.nodes.parse(workspace, input, width, parts.collect(), |block, part| {
+            sections.nodes.parse(workspace, input, width, parts.collect(), |block, part| {
                 let (kinds, types, names, ids, sizes, degrees, states) = part;
                 let mut large = Vec::new();
                 for (at, row) in block.values.chunks_exact(width).enumerate() {
@@ -185,19 +185,19 @@ impl Columns {
     }
 
     /// Turns each node's count of edges into the end of its edges.
-    fn group_edges(&mut self, outline: &Outline) -> Result<()> {
+    fn group_edges(&mut self, sections: &Sections) -> Result<()> {
         let (present, mut claimed) = (self.edges.targets.len() as u64, 0);
         for cell in self.edges.first.iter_mut() {
             claimed += u64::from(*cell);
             *cell = claimed.min(present) as u32;
         }
-        if claimed > present && outline.edges.is_whole
-            || claimed < present && outline.nodes.is_whole
+        if claimed > present && sections.edges.is_whole
+            || claimed < present && sections.nodes.is_whole
         {
             let problem = format!(
                 "the nodes have {claimed} edges between them, but \"edges\" holds {present}"
             );
-            return Err(Error::at(outline.edges.offset(), problem));
+            return Err(Error::at(sections.edges.offset(), problem));
         }
         Ok(())
     }
@@ -206,23 +206,23 @@ impl Columns {
         &mut self,
         workspace: &Workspace,
         input: &Input,
-        outline: &Outline,
+        sections: &Sections,
         header: &Header,
     ) -> Result<()> {
         let fields = &header.meta.edge_fields;
         let [kind, name, target] =
             header.positions(fields, ["type", "name_or_index", "to_node"])?;
         let known: Vec<u8> = header.edge_types().into_iter().map(edge::named).collect();
-        let (width, strings) = (fields.len(), string_limit(outline));
+        let (width, strings) = (fields.len(), string_limit(sections));
         let nodes = NodeOffsets::new(header, self.kinds.len());
 
-        let lengths = || outline.edges.block_lengths(width);
+        let lengths = || sections.edges.block_lengths(width);
         let parts = izip!(
             split(&mut self.edges.links, lengths()),
             split(&mut self.edge_names, lengths()),
             split(&mut self.edges.targets, lengths()),
         );
-        outline.edges.parse(
+        sections.edges.parse(
             workspace,
             input,
             width,
@@ -240,7 +240,7 @@ impl Columns {
                     }
                     match nodes.node(row[target]) {
                         Some(node) => *target_cell = node.0,
-                        None if !outline.nodes.is_whole => *kind_cell = edge::WEAK,
+                        None if !sections.nodes.is_whole => *kind_cell = edge::WEAK,
                         None => {
                             let problem = format!(
                                 "an edge leads to {}, where no node begins",
@@ -257,8 +257,8 @@ impl Columns {
     }
 }
 
-fn string_limit(outline: &Outline) -> u64 {
-    if outline.has_all_strings { outline.strings.count() as u64 } else { 1 << 31 }
+fn string_limit(sections: &Sections) -> u64 {
+    if sections.has_all_strings { sections.strings.count() as u64 } else { 1 << 31 }
 }
 
 /// Edges and locations name a node by where its row begins in the flat array.

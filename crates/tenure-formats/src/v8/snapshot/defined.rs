@@ -3,13 +3,13 @@
 use rustc_hash::FxHashSet;
 use tenure_heap::{Details, Edge, EdgeKind, Graph, Label, Node, Result};
 
-use super::details::Names;
+use super::details::SnapshotDetails;
 use super::kinds::node;
 
 /// How many edges' labels are in memory at once.
 const BATCH: usize = 1 << 18;
 
-impl Names {
+impl SnapshotDetails {
     /// The names of the functions that can be called with `new`.
     pub(super) fn constructors(&self, graph: &Graph) -> Result<Vec<String>> {
         let name = |node: Node| self.strings.get(self.names[node.index()]).unwrap_or_default();

@@ -1,6 +1,6 @@
 use tenure_heap::{Bits, List, Node, Workspace};
 
-use super::columns::Heap;
+use super::columns::Snapshot;
 use super::kinds::{edge, node};
 use crate::Result;
 
@@ -9,7 +9,7 @@ const DETACHED: u8 = 2;
 
 /// The native nodes that are out of their document. The embedder marks a few, and the mark spreads
 /// to the native nodes that they hold, unless an attached one holds those too.
-pub fn find(workspace: &Workspace, heap: Heap) -> Result<Bits> {
+pub fn find(workspace: &Workspace, heap: Snapshot) -> Result<Bits> {
     let states = &heap.columns.detachedness;
     let is_native = |node| heap.kind(node) == node::NATIVE;
     let mut reached = Bits::new(workspace, states.len())?;

@@ -18,7 +18,7 @@ use crate::text::quoted;
 use crate::v8::json::Table;
 
 /// The columns that only naming a node needs.
-pub struct Names {
+pub struct SnapshotDetails {
     pub kinds: Column<u8>,
     pub names: Column<u32>,
     pub ids: Column<u64>,
@@ -47,7 +47,7 @@ pub struct EdgeTable {
 /// Stands for V8's long names for WeakMap entries, of which no two are alike.
 const WEAK_MAP_VALUE: u32 = u32::MAX - 1;
 
-impl Names {
+impl SnapshotDetails {
     pub(super) fn text(&self, node: Node) -> Cow<'_, str> {
         String::from_utf8_lossy(self.strings.get(self.names[node.index()]).unwrap_or_default())
     }
@@ -99,7 +99,7 @@ impl Names {
     }
 }
 
-impl Details for Names {
+impl Details for SnapshotDetails {
     fn vocabulary(&self, workspace: &Workspace, graph: &Graph) -> Result<Box<dyn Vocabulary>> {
         Ok(Box::new(StandIns::new(self.code_names(workspace, graph)?, graph)))
     }
@@ -193,7 +193,7 @@ impl Details for Names {
 
     fn identity(&self, _: &Graph, node: Node) -> Option<Identity> {
         let nature = (self.kinds[node.index()], self.strings.get(self.names[node.index()]));
-        let witness = rustc_hash::FxBuildHasher.hash_one(nature) as u32;
-        Some(Identity { key: self.ids[node.index()], witness })
+        let checksum = rustc_hash::FxBuildHasher.hash_one(nature) as u32;
+        Some(Identity { key: self.ids[node.index()], checksum })
     }
 }

@@ -1,4 +1,4 @@
-//! Which edges keep their targets alive, and which of those get the credit.
+//! Which edges keep their targets alive, and which of those count for retained sizes.
 
 use std::sync::LazyLock;
 
@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use regex::bytes::Regex;
 use tenure_heap::{Bits, Column, EdgeKind, Hold, Link, Node, Workspace, split};
 
-use super::columns::Heap;
+use super::columns::Snapshot;
 use super::kinds::{edge, node};
 use crate::Result;
 
@@ -14,7 +14,7 @@ const DOCUMENTS: &str = "(Document DOM trees)";
 const STACKS: [&str; 3] = ["(Stack roots)", "(Handle scope)", "(Registers)"];
 
 /// What the program's globals can reach. The stack and the engine's handles get no share in it.
-fn page_owned(workspace: &Workspace, heap: Heap) -> Result<Bits> {
+fn page_owned(workspace: &Workspace, heap: Snapshot) -> Result<Bits> {
     let mut owned = Bits::new(workspace, heap.columns.kinds.len())?;
     for (_, target, kind) in heap.edges(Node::ROOT) {
         let is_document = kind == edge::ELEMENT && heap.is(target, node::SYNTHETIC, DOCUMENTS);
@@ -52,12 +52,12 @@ const USUAL: [Link; 8] = {
 };
 
 /// Whether this child of the root belongs to the program, not the engine.
-pub fn is_user_root(heap: Heap, child: Node) -> bool {
+pub fn is_user_root(heap: Snapshot, child: Node) -> bool {
     heap.kind(child) != node::SYNTHETIC || heap.name(child) == DOCUMENTS.as_bytes()
 }
 
 /// The graph's links.
-pub fn settle(workspace: &Workspace, heap: Heap) -> Result<Column<u8>> {
+pub fn settle(workspace: &Workspace, heap: Snapshot) -> Result<Column<u8>> {
     const BATCH: usize = 1 << 14;
     let (columns, page_owned) = (heap.columns, page_owned(workspace, heap)?);
     let mut pairs = Bits::new(workspace, heap.strings.count() + 1)?;
@@ -95,7 +95,7 @@ pub fn settle(workspace: &Workspace, heap: Heap) -> Result<Column<u8>> {
     Ok(links)
 }
 
-fn mark_roots(heap: Heap, links: &mut [u8]) {
+fn mark_roots(heap: Snapshot, links: &mut [u8]) {
     for (row, target, _) in heap.edges(Node::ROOT) {
         let link = Link(links[row]);
         let kind = if is_user_root(heap, target) { link.kind() } else { EdgeKind::Handle };

@@ -3,21 +3,21 @@
 use rustc_hash::FxHashMap;
 use tenure_heap::{Class, Column, Node, Workspace, split};
 
-use super::columns::{Heap, NodeOffsets};
+use super::columns::{NodeOffsets, Snapshot};
 use super::kinds::{edge, node};
 use crate::v8::header::Header;
-use crate::v8::outline::Outline;
+use crate::v8::sections::Sections;
 use crate::{Input, Result};
 
 /// Rows of node, script, line and column. One that names no node is given to the root.
 pub fn read(
     workspace: &Workspace,
     input: &Input,
-    outline: &Outline,
+    sections: &Sections,
     header: &Header,
     node_count: usize,
 ) -> Result<Column<[u32; 4]>> {
-    let (table, fields) = (&outline.locations, &header.meta.location_fields);
+    let (table, fields) = (&sections.locations, &header.meta.location_fields);
     let Ok(positions) = header.positions(fields, ["object_index", "script_id", "line", "column"])
     else {
         return Ok(Column::new(workspace, 0)?);
@@ -37,7 +37,7 @@ pub fn read(
 
 /// Gives objects a class for each place where their constructor is.
 pub fn split_classes(
-    heap: Heap,
+    heap: Snapshot,
     locations: &[[u32; 4]],
     classes: &mut Vec<Class>,
     class_of: &mut [u32],
@@ -65,7 +65,7 @@ pub fn split_classes(
 }
 
 /// The file has no table of scripts, but any function leads to its own.
-fn script_name(heap: Heap, function: Node) -> Option<String> {
+fn script_name(heap: Snapshot, function: Node) -> Option<String> {
     let follow = |source, prefix: &[u8]| {
         let name = |row: usize| heap.strings.get(heap.columns.edge_names[row]).unwrap_or_default();
         let mut edges = heap.edges(source);

@@ -11,7 +11,6 @@ mod details;
 mod kinds;
 mod links;
 mod locations;
-mod lore;
 mod provenance;
 mod redact;
 mod shapes;
@@ -25,7 +24,7 @@ use std::sync::Arc;
 
 use tenure_heap::{About, Edges, Graph, Workspace};
 
-use super::outline::Outline;
+use super::sections::Sections;
 use crate::{Input, Options, Result};
 pub use code::loaded_url;
 use columns::Columns;
@@ -34,19 +33,20 @@ pub use redact::redact;
 pub fn graph(
     workspace: &Workspace,
     input: &Arc<Input>,
-    outline: Outline,
+    sections: Sections,
     options: Options,
 ) -> Result<Graph> {
-    let header = outline.snapshot_header(input)?;
-    let tables = [&outline.nodes, &outline.edges, &outline.locations];
+    let header = sections.snapshot_header(input)?;
+    let tables = [&sections.nodes, &sections.edges, &sections.locations];
     workspace.begin("Reading objects", tables.iter().map(|table| table.byte_len()).sum());
-    let (mut columns, mut sizes, mut class_of) = Columns::read(workspace, input, &outline, header)?;
-    let mut locations = locations::read(workspace, input, &outline, header, class_of.len())?;
+    let (mut columns, mut sizes, mut class_of) =
+        Columns::read(workspace, input, &sections, header)?;
+    let mut locations = locations::read(workspace, input, &sections, header, class_of.len())?;
 
     workspace.begin("Sorting objects into classes", 0);
     let left_out =
-        agent::leave_out(workspace, (&mut columns, &outline.strings), &mut sizes, &mut locations)?;
-    let heap = columns.with(&outline.strings);
+        agent::leave_out(workspace, (&mut columns, &sections.strings), &mut sizes, &mut locations)?;
+    let heap = columns.with(&sections.strings);
     let (links, classes) = rayon::join(
         || links::settle(workspace, heap),
         || -> Result<_> {
@@ -64,12 +64,12 @@ pub fn graph(
         format: header.snapshot_name(),
         unattributed_bytes: header.extra_native_bytes,
         agent_bytes: left_out.heap_bytes,
-        damage: damage(input, &outline),
+        damage: damage(input, &sections),
         provenance: provenance::read(heap, header),
-        lore: lore::LORE,
+        rules: crate::rules::javascript::RULES,
         ..About::default()
     };
-    let traces = sites::Traces::read(input, &outline, header);
+    let traces = sites::Traces::read(input, &sections, header);
     let is_lua = header.is_ours();
     let Columns { kinds, names, ids, edges: Edges { first, targets, .. }, .. } = columns;
     let writer = vocabulary::Writer::of(header);
@@ -78,14 +78,14 @@ pub fn graph(
         width: header.meta.edge_fields.len(),
         fields: header.positions(&header.meta.edge_fields, ["type", "name_or_index"])?,
         kinds: header.edge_types().into_iter().map(kinds::edge::named).collect(),
-        table: outline.edges,
+        table: sections.edges,
     };
-    let sites = traces.map(|traces| (traces, outline.nodes));
-    let details = details::Names {
+    let sites = traces.map(|traces| (traces, sections.nodes));
+    let details = details::SnapshotDetails {
         kinds,
         names,
         ids,
-        strings: outline.strings,
+        strings: sections.strings,
         edges,
         sites,
         is_lua,
@@ -105,15 +105,15 @@ pub fn graph(
     })
 }
 
-fn damage(input: &Input, outline: &Outline) -> Option<String> {
+fn damage(input: &Input, sections: &Sections) -> Option<String> {
     let parts = [
-        (outline.nodes.is_whole, "objects"),
-        (outline.edges.is_whole, "references (so retained sizes and paths are unreliable)"),
-        (outline.has_all_strings, "names"),
+        (sections.nodes.is_whole, "objects"),
+        (sections.edges.is_whole, "references (so retained sizes and paths are unreliable)"),
+        (sections.has_all_strings, "names"),
     ];
     let lost: Vec<_> = parts.into_iter().filter(|part| !part.0).map(|part| part.1).collect();
     let lost = if lost.is_empty() { "its end".to_owned() } else { lost.join(", ") };
-    outline
+    sections
         .is_cut
         .then(|| format!("the file is cut off at byte {}, and is missing {lost}", input.len()))
 }

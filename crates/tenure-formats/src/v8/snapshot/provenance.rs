@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 use tenure_heap::{Agreement, Evidence, Node, Pattern, Provenance};
 
-use super::columns::Heap;
+use super::columns::Snapshot;
 use super::kinds::{edge, node};
 use crate::v8::header::Header;
 
@@ -31,7 +31,7 @@ const SAME_SEED: Agreement = Agreement::Share { share: 0.125, min_keys: 32 };
 const SAME_IDS: Agreement = Agreement::Share { share: 0.98, min_keys: 1 };
 const SAMPLED_IDS: u64 = 1 << 14;
 
-pub fn read(heap: Heap, header: &Header) -> Provenance {
+pub fn read(heap: Snapshot, header: &Header) -> Provenance {
     if header.is_ours() {
         // Its ids are given at birth, so the highest falls when the youngest die.
         let process = vec![crate::run::evidence(header.run)];
@@ -48,7 +48,7 @@ pub fn read(heap: Heap, header: &Header) -> Provenance {
 }
 
 /// Where the built-in functions lie in the table of a global object's properties.
-fn built_in_slots<'a>(heap: Heap<'a>) -> Option<Vec<(&'a [u8], u32)>> {
+fn built_in_slots<'a>(heap: Snapshot<'a>) -> Option<Vec<(&'a [u8], u32)>> {
     let label = |row: usize| heap.strings.get(heap.columns.edge_names[row]).unwrap_or_default();
     let internal = |from| heap.edges(from).filter(|found| found.2 == edge::INTERNAL);
     let follow = |from, name: &str| {
@@ -71,7 +71,7 @@ fn built_in_slots<'a>(heap: Heap<'a>) -> Option<Vec<(&'a [u8], u32)>> {
 }
 
 /// The names of some functions and strings. They are picked by id, so two samples overlap.
-fn names_by_id(heap: Heap) -> Evidence {
+fn names_by_id(heap: Snapshot) -> Evidence {
     let ids = &heap.columns.ids;
     let limit = (u64::MAX / ids.len() as u64).saturating_mul(SAMPLED_IDS);
     let picked = ids.par_iter().enumerate().filter(|(_, id)| FxBuildHasher.hash_one(id) <= limit);

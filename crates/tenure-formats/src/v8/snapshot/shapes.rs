@@ -7,7 +7,7 @@ use std::hash::{BuildHasher, RandomState};
 use rustc_hash::FxHashMap;
 use tenure_heap::{Class, Column, Node, Workspace};
 
-use super::columns::Heap;
+use super::columns::Snapshot;
 use super::kinds::{edge, node};
 use crate::Result;
 
@@ -18,7 +18,7 @@ const MAX_NAME_LENGTH: usize = 120;
 /// or else the ones that are common in this heap.
 pub fn assign(
     workspace: &Workspace,
-    heap: Heap,
+    heap: Snapshot,
     like: Option<&[Class]>,
     classes: &mut Vec<Class>,
     class_of: &mut [u32],
@@ -51,7 +51,7 @@ pub fn assign(
     Ok(())
 }
 
-fn properties(heap: Heap<'_>, object: Node) -> impl Iterator<Item = u32> {
+fn properties(heap: Snapshot<'_>, object: Node) -> impl Iterator<Item = u32> {
     let rows = heap.edges(object).filter(|&(.., kind)| kind == edge::PROPERTY);
     rows.map(move |(row, ..)| heap.columns.edge_names[row])
 }
@@ -64,7 +64,7 @@ fn spell(property: &str) -> Cow<'_, str> {
 }
 
 /// As many of an object's first properties as fit in a name.
-fn propose<'a>(heap: Heap<'a>, object: Node, proposal: &mut Vec<Cow<'a, str>>) {
+fn propose<'a>(heap: Snapshot<'a>, object: Node, proposal: &mut Vec<Cow<'a, str>>) {
     proposal.clear();
     let mut len = "{".len();
     let names = properties(heap, object).filter_map(|name| heap.strings.get(name));
@@ -79,7 +79,7 @@ fn propose<'a>(heap: Heap<'a>, object: Node, proposal: &mut Vec<Cow<'a, str>>) {
 }
 
 /// What at least two objects, and one in a thousand, propose. The most common comes first.
-fn common_shapes(heap: Heap, objects: impl Iterator<Item = Node>) -> Vec<Vec<String>> {
+fn common_shapes(heap: Snapshot, objects: impl Iterator<Item = Node>) -> Vec<Vec<String>> {
     // Keyed by hash, since objects used as dictionaries can make millions of proposals.
     let mut votes = FxHashMap::<u64, (u32, Node)>::default();
     let (hasher, mut proposal, mut total) = (RandomState::new(), Vec::new(), 0_u32);
@@ -112,7 +112,7 @@ struct Matcher {
 }
 
 impl Matcher {
-    fn new(workspace: &Workspace, heap: Heap, named: &[Vec<String>]) -> Result<Self> {
+    fn new(workspace: &Workspace, heap: Snapshot, named: &[Vec<String>]) -> Result<Self> {
         let mut by_text = FxHashMap::default();
         let mut uses = vec![0];
         let shapes = named.iter().map(|shape| {
@@ -139,7 +139,7 @@ impl Matcher {
         Ok(Self { numbers, shapes, anchored, present: vec![0; uses.len()] })
     }
 
-    fn best(&mut self, heap: Heap, object: Node) -> Option<usize> {
+    fn best(&mut self, heap: Snapshot, object: Node) -> Option<usize> {
         let Self { numbers, shapes, anchored, present } = self;
         let own = || {
             properties(heap, object).filter_map(|name| Some(*numbers.get(name as usize)? as usize))

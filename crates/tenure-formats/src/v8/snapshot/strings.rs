@@ -2,7 +2,7 @@
 
 use tenure_heap::{Bits, Graph, Node, Result, StoredText, Workspace};
 
-use super::details::Names;
+use super::details::SnapshotDetails;
 use super::kinds::node;
 
 /// V8 cuts a string at this many characters unless it is told otherwise, and our recorder at this
@@ -11,7 +11,7 @@ const MAX_LENGTH: usize = 1024;
 /// A concatenation of more pieces is not put together, which keeps the cost linear.
 const MAX_PIECES: usize = 32;
 
-impl Names {
+impl SnapshotDetails {
     pub fn each_string(
         &self,
         workspace: &Workspace,

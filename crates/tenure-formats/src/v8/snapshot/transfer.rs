@@ -1,6 +1,6 @@
 use tenure_heap::{Bits, Column, List, Node, Sizes, Workspace};
 
-use super::columns::Heap;
+use super::columns::Snapshot;
 use super::kinds::{edge, node};
 use super::links::is_user_root;
 use crate::Result;
@@ -9,7 +9,7 @@ const UNOWNED: u32 = 0;
 const SEVERAL: u32 = u32::MAX;
 
 /// Counts a backing store, or a like part of the engine, as part of the one object that uses it.
-pub fn to_sole_owners(workspace: &Workspace, heap: Heap, sizes: &mut Sizes) -> Result<()> {
+pub fn to_sole_owners(workspace: &Workspace, heap: Snapshot, sizes: &mut Sizes) -> Result<()> {
     if !heap.edges(Node::ROOT).any(|(_, child, _)| is_user_root(heap, child)) {
         return Ok(());
     }

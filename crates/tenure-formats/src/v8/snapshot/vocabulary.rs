@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use tenure_heap::{Column, Graph, Workspace, split};
 
 use super::code::ScriptNames;
-use super::details::{EdgeTable, Names};
+use super::details::{EdgeTable, SnapshotDetails};
 use super::kinds::edge;
 use super::view::View;
 use crate::Result;
@@ -28,7 +28,7 @@ impl Writer {
     }
 }
 
-impl Names {
+impl SnapshotDetails {
     pub fn code_names(&self, workspace: &Workspace, graph: &Graph) -> Result<Box<dyn CodeNames>> {
         if let Writer::Redaction = self.writer {
             return Ok(Box::new(AlreadyRedacted));

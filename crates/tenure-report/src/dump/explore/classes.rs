@@ -1,6 +1,6 @@
 //! A page of the class table.
 
-use tenure_heap::{Census, Place};
+use tenure_heap::{Census, TreeRow};
 
 use super::{Column, Explorer, Ranking};
 use crate::dump::histogram::Histogram;
@@ -47,7 +47,7 @@ impl<'a> Explorer<'a> {
         census.about.unattributed_bytes = 0;
         let mut retained = vec![0; census.classes.len()];
         let mut counted_until = vec![0; census.classes.len()];
-        for (row, place) in tree.descendants(Place::ROOT).enumerate() {
+        for (row, place) in tree.descendants(TreeRow::ROOT).enumerate() {
             let class = self.class_at(place);
             if row >= counted_until[class] && self.is_chosen(tree.node(place)) {
                 retained[class] += tree.retained(place);

@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 pub use objects::{Among, Entry, Objects};
 use serde::{Deserialize, Serialize};
 use tenure_heap::{
-    Bits, Graph, Node, PathTree, Place, PlaceIndex, Population, Reach, Result, Retention, Workspace,
+    Bits, Graph, Node, PathTree, Population, Reach, Result, Retention, RowIndex, TreeRow, Workspace,
 };
 pub use treemap::{Tile, Treemap};
 
@@ -50,7 +50,7 @@ pub struct Inspected<'a> {
 /// What is kept beside a graph.
 pub struct Index {
     retention: Retention,
-    places: PlaceIndex,
+    places: RowIndex,
     /// Every class, in the order of their names.
     classes: OnceLock<Histogram>,
     paths: OnceLock<PathTree>,
@@ -158,13 +158,13 @@ impl<'a> Explorer<'a> {
         self.chosen.is_none_or(|chosen| chosen.contains(node.index()))
     }
 
-    fn class_at(self, place: Place) -> usize {
+    fn class_at(self, place: TreeRow) -> usize {
         self.graph.class_of[self.index.retention.tree.node(place).index()] as usize
     }
 
     /// What hangs from `place`. From the root, that is the chosen objects that no other retains.
-    fn branches(self, place: Place) -> impl Iterator<Item = Place> {
+    fn branches(self, place: TreeRow) -> impl Iterator<Item = TreeRow> {
         let tree = &self.index.retention.tree;
-        tree.topmost(place, move |at| place != Place::ROOT || self.is_chosen(tree.node(at)))
+        tree.topmost(place, move |at| place != TreeRow::ROOT || self.is_chosen(tree.node(at)))
     }
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
-use tenure_heap::{Node, Place, Result};
+use tenure_heap::{Node, Result, TreeRow};
 
 use super::{Column, Explorer, Ranking};
 use crate::Page;
@@ -66,13 +66,17 @@ impl<'a> Explorer<'a> {
         let places: Vec<_> = keys.into_iter().map(|(.., place)| place).collect();
         Ok(Objects {
             dump: About::from(&graph.about),
-            total_bytes: tree.retained(Place::ROOT) + graph.about.unattributed_bytes,
+            total_bytes: tree.retained(TreeRow::ROOT) + graph.about.unattributed_bytes,
             objects: self.entries(parent, &places)?,
             omitted: count - places.len(),
         })
     }
 
-    pub(super) fn entries(self, parent: Option<Node>, places: &[Place]) -> Result<Vec<Entry<'a>>> {
+    pub(super) fn entries(
+        self,
+        parent: Option<Node>,
+        places: &[TreeRow],
+    ) -> Result<Vec<Entry<'a>>> {
         let (graph, tree) = (self.graph, &self.index.retention.tree);
         let nodes: Vec<_> = places.iter().map(|&place| tree.node(place)).collect();
         let entries = Object::all(graph, &nodes)?.into_iter().zip(places);

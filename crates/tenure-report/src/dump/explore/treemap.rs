@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
-use tenure_heap::{NameKind, Node, Place, Result};
+use tenure_heap::{NameKind, Node, Result, TreeRow};
 
 use super::{Entry, Explorer};
 use crate::dump::About;
@@ -44,14 +44,14 @@ impl<'a> Explorer<'a> {
     pub fn treemap(self, under: Node) -> Result<Treemap<'a>> {
         let (tree, top) = (&self.index.retention.tree, self.index.places.of(under));
         let (object, retained) = match top {
-            Place::ROOT => (None, self.branches(top).map(|place| tree.retained(place)).sum()),
+            TreeRow::ROOT => (None, self.branches(top).map(|place| tree.retained(place)).sum()),
             _ => (self.entries(None, &[top])?.pop(), tree.retained(top)),
         };
         let tiles = self.tiles(top, (retained / FINEST).max(1), LEVELS)?;
         Ok(Treemap { dump: About::from(&self.graph.about), object, retained, tiles })
     }
 
-    fn tiles(self, parent: Place, least: u64, levels: usize) -> Result<Vec<Tile<'a>>> {
+    fn tiles(self, parent: TreeRow, least: u64, levels: usize) -> Result<Vec<Tile<'a>>> {
         let tree = &self.index.retention.tree;
         let (mut large, mut small) = (Vec::new(), FxHashMap::<usize, (u64, u64)>::default());
         let mut crowd = |place| {
@@ -102,10 +102,10 @@ impl<'a> Explorer<'a> {
 
     /// Goes down while nearly all is under one child, and stops above the last such, which may
     /// have a telling name. Returns that place, and the number of steps to it.
-    fn last_holder(self, top: Place) -> (Place, u64) {
+    fn last_holder(self, top: TreeRow) -> (TreeRow, u64) {
         let tree = &self.index.retention.tree;
         let nearly_all = tree.retained(top) - tree.retained(top) / 20;
-        let heir = |&at: &Place| tree.children(at).find(|&c| tree.retained(c) >= nearly_all);
+        let heir = |&at: &TreeRow| tree.children(at).find(|&c| tree.retained(c) >= nearly_all);
         let chain = std::iter::successors(Some(top), heir).zip(0..);
         chain.fold([(top, 0); 2], |[_, last], next| [last, next])[0]
     }

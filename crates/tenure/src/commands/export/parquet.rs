@@ -3,10 +3,10 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use tenure_formats::parquet::Cell::{self, Number, Text};
-use tenure_formats::parquet::Kind::{self, Boolean, Integer};
-use tenure_formats::parquet::Table;
-use tenure_heap::{Column, Edge, Label, Link, Node, Place, Reach, Retention};
+use tenure_formats::export::parquet::Cell::{self, Number, Text};
+use tenure_formats::export::parquet::Kind::{self, Boolean, Integer};
+use tenure_formats::export::parquet::Table;
+use tenure_heap::{Column, Edge, Label, Link, Node, Reach, Retention, TreeRow};
 use tenure_report::dump::kind_name;
 
 use crate::destination::Kind::Parquet;
@@ -134,7 +134,7 @@ fn objects(heap: &Heap, ids: &[u64], out: impl Write) -> tenure_heap::Result<io:
         (&heap.graph, Retention::new(&heap.workspace, &heap.graph)?);
     heap.workspace.begin("Writing objects", ids.len() as u64);
     let mut table = written!(Table::new(out, &OBJECT_COLUMNS));
-    let mut write = |place: Place, dominator: Option<u32>, extra: u64| {
+    let mut write = |place: TreeRow, dominator: Option<u32>, extra: u64| {
         let node = tree.node(place);
         table.row(&[
             number(ids[node.index()]),
@@ -150,7 +150,7 @@ fn objects(heap: &Heap, ids: &[u64], out: impl Write) -> tenure_heap::Result<io:
         ])
     };
     // The root takes the bytes that belong to no object, so that the column adds up to the heap.
-    let (mut outcome, mut rows) = (write(Place::ROOT, None, graph.about.unattributed_bytes), 0);
+    let (mut outcome, mut rows) = (write(TreeRow::ROOT, None, graph.about.unattributed_bytes), 0);
     tree.descend(&heap.workspace, |place, dominator| {
         if outcome.is_ok() && !graph.is_left_out(tree.node(place)) {
             outcome = write(place, dominator.or(Some(Node::ROOT.0)), 0);

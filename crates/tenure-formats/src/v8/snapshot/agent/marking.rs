@@ -15,9 +15,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_heap::{Bits, List, Node, Pattern, Workspace};
 
 use super::own::native_of;
-use super::scripts::{Scripts, Whose};
+use super::scripts::{CodeOwner, Scripts};
 use crate::Result;
-use crate::v8::snapshot::columns::Heap;
+use crate::v8::snapshot::columns::Snapshot;
 use crate::v8::snapshot::kinds::{edge, node};
 use crate::v8::snapshot::links::weak_map_table;
 
@@ -26,7 +26,7 @@ const TABLES: Pattern = Pattern("(Internalized strings)|(External strings)|(Comp
 const TEMPLATE_CACHES: Pattern = Pattern("*_template_instantiations_cache");
 
 struct Marking<'a> {
-    heap: Heap<'a>,
+    heap: Snapshot<'a>,
     scripts: &'a Scripts,
     own: &'a Bits,
     kept: Bits,
@@ -41,7 +41,12 @@ struct Marking<'a> {
     is_use_settled: bool,
 }
 
-pub fn left_out(workspace: &Workspace, heap: Heap, scripts: &Scripts, own: &Bits) -> Result<Bits> {
+pub fn left_out(
+    workspace: &Workspace,
+    heap: Snapshot,
+    scripts: &Scripts,
+    own: &Bits,
+) -> Result<Bits> {
     let count = heap.columns.kinds.len();
     let mut marking = Marking {
         heap,
@@ -109,7 +114,7 @@ impl Marking<'_> {
                     found.caches.extend(caches.map(|found| found.1));
                 }
                 node::CLOSURE => match self.scripts.id(at) {
-                    Some(id) if self.scripts.whose(at) == Some(Whose::AgentsImport) => {
+                    Some(id) if self.scripts.owner(at) == Some(CodeOwner::AgentsImport) => {
                         self.unused.entry(id).or_default();
                     }
                     // A class that C++ defines. A bound function has no script either.
@@ -137,7 +142,7 @@ impl Marking<'_> {
         let exports = heap.follow(record, edge::PROPERTY, "exports").into_iter();
         let values =
             exports.flat_map(|exports| heap.targets(exports, edge::PROPERTY).chain([exports]));
-        let imports = values.filter(|&at| scripts.whose(at) == Some(Whose::AgentsImport));
+        let imports = values.filter(|&at| scripts.owner(at) == Some(CodeOwner::AgentsImport));
         let imports: FxHashSet<_> = imports.filter_map(|at| scripts.id(at)).collect();
         if imports.is_empty() {
             return Vec::new();
@@ -252,7 +257,7 @@ impl Marking<'_> {
         queue.retain(|&at| match heap.kind(at) {
             _ if self.own.contains(at.index()) => false,
             node::OBJECT => !heap.is_context(at) && !prototypes.contains(&at),
-            _ => self.scripts.whose(at) == Some(Whose::Program),
+            _ => self.scripts.owner(at) == Some(CodeOwner::Program),
         });
         self.keep_from(queue.iter().copied());
         for data in queue {
@@ -267,7 +272,7 @@ impl Marking<'_> {
 
 /// V8 empties its compilation cache before a snapshot, but the call by which the agent asks for one
 /// still has a handle to the old table.
-fn is_table_of_code(heap: Heap, table: Node) -> bool {
+fn is_table_of_code(heap: Snapshot, table: Node) -> bool {
     let is_code = |to| heap.follow(to, edge::INTERNAL, "script").is_some();
     heap.kind(table) == node::ARRAY
         && strong(heap, table).any(is_code)
@@ -275,7 +280,7 @@ fn is_table_of_code(heap: Heap, table: Node) -> bool {
 }
 
 /// What `source` keeps alive.
-fn strong(heap: Heap<'_>, source: Node) -> impl Iterator<Item = Node> {
+fn strong(heap: Snapshot<'_>, source: Node) -> impl Iterator<Item = Node> {
     // A WeakMap's table keeps no value alive: its key does.
     let is_table = heap.kind(source) == node::ARRAY;
     let id = heap.columns.ids[source.index()];

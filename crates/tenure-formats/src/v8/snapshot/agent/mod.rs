@@ -11,11 +11,11 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use tenure_heap::{Bits, Link, MAIN_MODULE, MAIN_SCOPE, Node, OURS, Sizes, Texts, Workspace};
 
-use super::columns::{Columns, Heap};
+use super::columns::{Columns, Snapshot};
 use super::defined::is_capitalised;
 use super::kinds::{edge, node};
 use crate::Result;
-use scripts::{Scripts, Whose};
+use scripts::{CodeOwner, Scripts};
 
 #[derive(Default)]
 pub struct LeftOut {
@@ -48,8 +48,9 @@ pub fn leave_out(
     let heap = columns.with(strings);
     let nodes = marking::left_out(workspace, heap, &scripts, &own)?;
     let members = || nodes.iter().map(|at| Node(at as u32));
-    let classes = members()
-        .filter(|&at| heap.kind(at) == node::CLOSURE && scripts.whose(at) != Some(Whose::Agent));
+    let classes = members().filter(|&at| {
+        heap.kind(at) == node::CLOSURE && scripts.owner(at) != Some(CodeOwner::Agent)
+    });
     let classes = classes.filter(|&function| is_capitalised(heap.name(function)));
     let classes = classes.map(|class| columns.names[class.index()]).collect();
 
@@ -69,7 +70,7 @@ pub fn leave_out(
 /// The global object, and the agent's object on it.
 fn find(
     workspace: &Workspace,
-    heap: Heap,
+    heap: Snapshot,
     locations: &[[u32; 4]],
 ) -> Result<Option<(Node, Node, Scripts)>> {
     let is_label = |&at: &u32| heap.strings.get(at) == Some(OURS.as_bytes());

@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 use tenure_heap::{Bits, Node, Pattern, Workspace};
 
-use super::scripts::{Scripts, Whose};
+use super::scripts::{CodeOwner, Scripts};
 use crate::Result;
-use crate::v8::snapshot::columns::Heap;
+use crate::v8::snapshot::columns::Snapshot;
 use crate::v8::snapshot::kinds::{edge, node};
 
 /// The agent's variables for objects that Node holds as well. Its others may hold shared ones.
@@ -21,11 +21,11 @@ pub struct Own {
     pub originals: FxHashMap<Node, Node>,
 }
 
-pub fn find(workspace: &Workspace, heap: Heap, agent: Node, scripts: &Scripts) -> Result<Own> {
+pub fn find(workspace: &Workspace, heap: Snapshot, agent: Node, scripts: &Scripts) -> Result<Own> {
     let nodes = Bits::new(workspace, heap.columns.kinds.len())?;
     let mut own = Own { nodes, originals: FxHashMap::default() };
     own.nodes.insert(agent.index());
-    for function in heap.nodes().filter(|&at| scripts.whose(at) == Some(Whose::Agent)) {
+    for function in heap.nodes().filter(|&at| scripts.owner(at) == Some(CodeOwner::Agent)) {
         own.nodes.insert(function.index());
         let mut scope = heap.follow(function, edge::INTERNAL, "context");
         let original = scope.and_then(|scope| heap.follow(scope, edge::CONTEXT, ORIGINAL));
@@ -48,7 +48,7 @@ pub fn find(workspace: &Workspace, heap: Heap, agent: Node, scripts: &Scripts) -
 }
 
 impl Own {
-    fn add_variables(&mut self, heap: Heap, context: Node) {
+    fn add_variables(&mut self, heap: Snapshot, context: Node) {
         for (row, value, _) in heap.edges(context).filter(|found| found.2 == edge::CONTEXT) {
             let name = String::from_utf8_lossy(heap.label(row));
             if OWNED.matches(&name) {
@@ -62,7 +62,7 @@ impl Own {
     }
 
     /// With the native objects behind it and behind its fields.
-    fn add_object(&mut self, heap: Heap, object: Node) {
+    fn add_object(&mut self, heap: Snapshot, object: Node) {
         if !matches!(heap.kind(object), node::OBJECT | node::CLOSURE) {
             return;
         }
@@ -86,7 +86,7 @@ impl Own {
 }
 
 /// The C++ object that `wrapper` stands for.
-pub fn native_of(heap: Heap, wrapper: Node) -> Option<Node> {
+pub fn native_of(heap: Snapshot, wrapper: Node) -> Option<Node> {
     let is_wrapper = heap.kind(wrapper) == node::OBJECT;
     is_wrapper.then(|| heap.follow(wrapper, edge::INTERNAL, "javascript_to_native"))?
 }

@@ -4,14 +4,14 @@ use rustc_hash::FxHashMap;
 use tenure_heap::{Column, Node, Workspace};
 
 use crate::Result;
-use crate::v8::snapshot::columns::Heap;
+use crate::v8::snapshot::columns::Snapshot;
 use crate::v8::snapshot::kinds::{edge, node};
 
 /// The script that makes the agent's object. The others are beside it.
 const FIRST_SCRIPT: &str = "thread.cjs";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Whose {
+pub enum CodeOwner {
     Agent,
     /// A built-in module that Node loaded for the agent. The program may have used it since.
     AgentsImport,
@@ -24,11 +24,11 @@ pub struct Scripts {
     pub folder: String,
     /// One more than the id of each function's script.
     of_node: Column<u32>,
-    by_id: FxHashMap<u32, Whose>,
+    by_id: FxHashMap<u32, CodeOwner>,
 }
 
 /// Where the agent's scripts are, if this is the agent's object.
-pub fn folder_of(heap: Heap, agent: Node) -> Option<String> {
+pub fn folder_of(heap: Snapshot, agent: Node) -> Option<String> {
     let methods = heap.targets(agent, edge::PROPERTY).filter(|&to| heap.kind(to) == node::CLOSURE);
     let mut scripts = methods.filter_map(|method| script_name(heap, method));
     scripts
@@ -37,7 +37,7 @@ pub fn folder_of(heap: Heap, agent: Node) -> Option<String> {
 }
 
 /// From the script's own node, since the string that it refers to may be in pieces.
-fn script_name(heap: Heap, function: Node) -> Option<String> {
+fn script_name(heap: Snapshot, function: Node) -> Option<String> {
     let shared = heap.follow(function, edge::INTERNAL, "shared")?;
     let script =
         ["script", "script_or_debug_info"].map(|it| heap.follow(shared, edge::INTERNAL, it));
@@ -48,7 +48,7 @@ fn script_name(heap: Heap, function: Node) -> Option<String> {
 impl Scripts {
     pub fn new(
         workspace: &Workspace,
-        heap: Heap,
+        heap: Snapshot,
         locations: &[[u32; 4]],
         folder: &str,
     ) -> Result<Self> {
@@ -58,29 +58,29 @@ impl Scripts {
             if heap.kind(Node(function)) == node::CLOSURE {
                 of_node[function as usize] = script.wrapping_add(1);
                 by_id.entry(script).or_insert_with(|| match script_name(heap, Node(function)) {
-                    Some(name) if name.starts_with(folder) => Whose::Agent,
-                    Some(name) if name.starts_with("node:") => Whose::Node,
-                    _ => Whose::Program,
+                    Some(name) if name.starts_with(folder) => CodeOwner::Agent,
+                    Some(name) if name.starts_with("node:") => CodeOwner::Node,
+                    _ => CodeOwner::Program,
                 });
             }
         }
         // V8 numbers scripts as it compiles them, and the agent is loaded in one go.
-        let first = |whose, after| {
-            let ids = by_id.iter().filter(|found| *found.1 == whose && *found.0 >= after);
+        let first = |owner, after| {
+            let ids = by_id.iter().filter(|found| *found.1 == owner && *found.0 >= after);
             ids.map(|found| *found.0).min().unwrap_or(u32::MAX)
         };
-        let start = first(Whose::Agent, 0);
-        let loading = start..first(Whose::Program, start);
-        for (_, whose) in by_id.iter_mut().filter(|(id, _)| loading.contains(id)) {
-            if *whose == Whose::Node {
-                *whose = Whose::AgentsImport;
+        let start = first(CodeOwner::Agent, 0);
+        let loading = start..first(CodeOwner::Program, start);
+        for (_, owner) in by_id.iter_mut().filter(|(id, _)| loading.contains(id)) {
+            if *owner == CodeOwner::Node {
+                *owner = CodeOwner::AgentsImport;
             }
         }
         Ok(Self { folder: folder.trim_end_matches('/').to_owned(), of_node, by_id })
     }
 
     pub fn is_agents(&self, script: u32) -> bool {
-        self.by_id.get(&script) == Some(&Whose::Agent)
+        self.by_id.get(&script) == Some(&CodeOwner::Agent)
     }
 
     /// `None` for anything but a function that has a script.
@@ -90,7 +90,7 @@ impl Scripts {
     }
 
     #[inline]
-    pub fn whose(&self, function: Node) -> Option<Whose> {
+    pub fn owner(&self, function: Node) -> Option<CodeOwner> {
         self.by_id.get(&self.id(function)?).copied()
     }
 }

@@ -20,7 +20,7 @@ use crate::redaction::{
 };
 use crate::v8::header::Header;
 use crate::v8::json::{Reader, Table};
-use crate::v8::outline::Outline;
+use crate::v8::sections::Sections;
 use crate::{Error, Input, Options, Result};
 use labels::Labels;
 use shuffle::Shuffle;
@@ -30,25 +30,25 @@ use targets::Targets;
 pub fn redact(
     workspace: &Workspace,
     input: &Arc<Input>,
-    mut outline: Outline,
+    mut sections: Sections,
     all_keys: bool,
     out: &mut Copier,
 ) -> Result<Redacted> {
-    if outline.is_cut {
+    if sections.is_cut {
         return Err(CUT_OFF);
     }
     let mut recorded = None;
-    if let header @ Header { redacted: false, .. } = outline.snapshot_header(input)?
+    if let header @ Header { redacted: false, .. } = sections.snapshot_header(input)?
         && header.is_ours()
     {
         let declared = header.code_names.clone();
-        let graph = super::graph(workspace, input, outline, Options::default())?;
+        let graph = super::graph(workspace, input, sections, Options::default())?;
         recorded = Some(RecordedNames::new(workspace, &graph, declared.as_deref())?);
-        outline = Outline::read(workspace, input)?;
+        sections = Sections::read(workspace, input)?;
     }
-    let header = outline.snapshot_header(input)?;
-    let (mut columns, mut sizes, _) = Columns::read(workspace, input, &outline, header)?;
-    let strings = &outline.strings;
+    let header = sections.snapshot_header(input)?;
+    let (mut columns, mut sizes, _) = Columns::read(workspace, input, &sections, header)?;
+    let strings = &sections.strings;
 
     workspace.begin("Looking for code", 0);
     let is_original = !header.is_ours() && !header.redacted;
@@ -56,7 +56,7 @@ pub fn redact(
         is_original.then(|| ScriptNames::new(workspace, view_of(&columns, &sizes, strings)));
     let scripts = scripts.transpose()?;
     // What tells the agent's objects from the program's does not last, so the copy is made without.
-    let mut locations = locations::read(workspace, input, &outline, header, columns.kinds.len())?;
+    let mut locations = locations::read(workspace, input, &sections, header, columns.kinds.len())?;
     agent::leave_out(workspace, (&mut columns, strings), &mut sizes, &mut locations)?;
     drop(locations);
     let view = view_of(&columns, &sizes, strings);
@@ -65,8 +65,8 @@ pub fn redact(
         (_, Some(recorded)) => recorded,
         _ => &AlreadyRedacted,
     };
-    let mut copy = Copy {
-        source: Source { workspace, input, outline: &outline, header },
+    let mut copy = SnapshotCopy {
+        source: Source { workspace, input, sections: &sections, header },
         view,
         ids: &columns.ids,
         paths: script_paths(workspace, view, code)?,
@@ -110,7 +110,7 @@ fn script_paths(workspace: &Workspace, view: View, code: &dyn CodeNames) -> Resu
     Ok(paths)
 }
 
-struct Copy<'a> {
+struct SnapshotCopy<'a> {
     source: Source<'a>,
     view: View<'a>,
     ids: &'a [u64],
@@ -119,17 +119,17 @@ struct Copy<'a> {
     targets: Targets<'a>,
 }
 
-impl Copy<'_> {
+impl SnapshotCopy<'_> {
     /// Writes the sections that we know, in the order that DevTools needs. Returns how many nodes
     /// have lost their value.
     fn write(&mut self, out: &mut Copier) -> Result<u64> {
-        let Source { input, outline, .. } = self.source;
+        let Source { input, sections, .. } = self.source;
         out.put(format!("{{\"snapshot\":{},\n\"nodes\":", self.source.new_header()?).as_bytes())?;
         let masked = self.write_nodes(out)?;
         out.put(b",\n\"edges\":")?;
         self.write_edges(out)?;
         for key in ["trace_function_infos", "trace_tree", "samples", "locations"] {
-            let Some(start) = outline.offset(key) else { continue };
+            let Some(start) = sections.offset(key) else { continue };
             out.put(format!(",\n\"{key}\":").as_bytes())?;
             let mut reader = Reader::new(input, start);
             if key == "trace_function_infos" {
@@ -145,10 +145,10 @@ impl Copy<'_> {
     }
 
     fn write_nodes(&mut self, out: &mut Copier) -> Result<u64> {
-        let Source { outline, header, .. } = self.source;
+        let Source { sections, header, .. } = self.source;
         let (fields, mut masked) = (&header.meta.node_fields, 0);
         let [name, size] = header.positions(fields, ["name", "self_size"])?;
-        self.source.rewrite(&outline.nodes, fields.len(), out, |row, values| {
+        self.source.rewrite(&sections.nodes, fields.len(), out, |row, values| {
             let naming = match () {
                 _ if self.paths.contains(row) => Naming::Program(NameKind::File),
                 _ if self.targets.booleans.contains(row) => Naming::Value,
@@ -163,7 +163,7 @@ impl Copy<'_> {
     }
 
     fn write_edges(&mut self, out: &mut Copier) -> Result<()> {
-        let (Source { outline, header, .. }, view) = (self.source, self.view);
+        let (Source { sections, header, .. }, view) = (self.source, self.view);
         let (fields, node_width) = (&header.meta.edge_fields, header.meta.node_fields.len() as u64);
         let [kind, name, target] =
             header.positions(fields, ["type", "name_or_index", "to_node"])?;
@@ -172,8 +172,9 @@ impl Copy<'_> {
             view.nodes().flat_map(|from| view.references(from).map(move |to| (from, to)));
         let mut current =
             (Node::ROOT, Labels::new(view, Node::ROOT, &self.targets, header.is_ours()));
-        self.source.rewrite(&outline.edges, fields.len(), out, |_, values| {
-            let (source, reference) = edges.next().ok_or(Error::changed(outline.edges.offset()))?;
+        self.source.rewrite(&sections.edges, fields.len(), out, |_, values| {
+            let (source, reference) =
+                edges.next().ok_or(Error::changed(sections.edges.offset()))?;
             if (reference.target, reference.kind) == (Node::ROOT, edge::WEAK) {
                 values[kind] = weak.map_or(values[kind], |weak| weak as u64);
                 (values[name], values[target]) = (strings::EMPTY.into(), 0);
@@ -211,7 +212,7 @@ impl Copy<'_> {
 struct Source<'a> {
     workspace: &'a Workspace,
     input: &'a Input,
-    outline: &'a Outline,
+    sections: &'a Sections,
     header: &'a Header,
 }
 
@@ -234,7 +235,7 @@ impl Source<'_> {
         let fields = &self.header.meta.node_fields;
         match self.header.positions(fields, ["trace_node_id"]) {
             Ok([site]) if self.header.trace_function_count > 0 => {
-                self.outline.nodes.pick(self.input, fields.len(), rows, |row| row[site])
+                self.sections.nodes.pick(self.input, fields.len(), rows, |row| row[site])
             }
             _ => Ok(vec![0; rows.len()]),
         }

@@ -9,9 +9,9 @@ use crate::v8::snapshot::kinds::{edge, node};
 use crate::v8::snapshot::view::View;
 
 #[derive(Default)]
-pub struct Shuffle(Option<Places>);
+pub struct Shuffle(Option<Permutation>);
 
-struct Places {
+struct Permutation {
     table: Node,
     /// For each node, one more than its group, and the node that has taken its place.
     group_of: Column<u32>,
@@ -57,7 +57,7 @@ impl Shuffle {
             group_of[member.index()] = group as u32;
             free[group - 1].push(member);
         }
-        Ok(Self(Some(Places { table, group_of, place_of, free })))
+        Ok(Self(Some(Permutation { table, group_of, place_of, free })))
     }
 
     /// Strings take their group's places in the order in which they are first referred to.

@@ -2,7 +2,7 @@
 //! insides of its collections.
 
 use super::Hop;
-use crate::{EdgeKind, Graph, Label, NameKind, Node, Result, Sign};
+use crate::{EdgeKind, Graph, Label, NameKind, Node, ReferencePattern, Result};
 
 /// An object with this many fields, nearly all to one class, is used as a dictionary.
 const MIN_KEYS: usize = 8;
@@ -13,16 +13,16 @@ const MAX_WORDS: usize = 3;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     /// A field or variable that the program names.
-    Word,
+    Named,
     /// An index or key, which differs from object to object.
     Entry,
     /// The runtime's own doing.
-    Plumbing,
+    Internal,
 }
 
 /// A path from the root, with the meaning of each step.
 #[derive(Clone, Debug)]
-pub struct Route {
+pub struct AnnotatedPath {
     /// The steps.
     pub hops: Vec<Hop>,
     /// What each step's reference is.
@@ -33,40 +33,42 @@ pub struct Route {
     names: Vec<[String; 3]>,
 }
 
-impl Route {
-    /// Reads `hops` by the graph's lore.
+impl AnnotatedPath {
+    /// Reads `hops` by the graph's rules.
     pub fn new(graph: &Graph, hops: Vec<Hop>) -> Self {
-        let lore = &graph.about.lore;
-        let mut route = Self { hops, roles: Vec::new(), parts: Vec::new(), names: Vec::new() };
-        for (at, hop) in route.hops.iter().enumerate() {
+        let rules = &graph.about.rules;
+        let mut path = Self { hops, roles: Vec::new(), parts: Vec::new(), names: Vec::new() };
+        for (at, hop) in path.hops.iter().enumerate() {
             let (source, label) = (graph.edges.source(hop.edge), graph.details.spell(hop.label));
             let names = [&*graph.class(source).name, &label, &graph.class(hop.node).name];
-            let is_any = |signs: &[Sign]| signs.iter().any(|sign| sign.matches(names));
+            let is_any = |patterns: &[ReferencePattern]| {
+                patterns.iter().any(|pattern| pattern.matches(names))
+            };
             let (is_part, from_part) =
-                (at > 0 && is_any(lore.parts), at > 0 && route.parts[at - 1]);
+                (at > 0 && is_any(rules.parts), at > 0 && path.parts[at - 1]);
             let is_numbered = matches!(hop.label, Label::Index(_));
-            route.roles.push(match graph.edges.link(hop.edge).kind() {
-                _ if at == 0 => Role::Plumbing,
-                EdgeKind::Variable if !is_numbered => Role::Word,
-                _ if is_part => Role::Plumbing,
+            path.roles.push(match graph.edges.link(hop.edge).kind() {
+                _ if at == 0 => Role::Internal,
+                EdgeKind::Variable if !is_numbered => Role::Named,
+                _ if is_part => Role::Internal,
                 EdgeKind::Element => Role::Entry,
-                _ if from_part && route.roles[at - 1] == Role::Word => Role::Plumbing,
+                _ if from_part && path.roles[at - 1] == Role::Named => Role::Internal,
                 _ if from_part => Role::Entry,
                 EdgeKind::Field if is_numbered => Role::Entry,
-                EdgeKind::Field if is_any(lore.private) => Role::Plumbing,
+                EdgeKind::Field if is_any(rules.private) => Role::Internal,
                 EdgeKind::Field
-                    if lore.dictionaries.matches(names[0])
+                    if rules.dictionaries.matches(names[0])
                         && is_key(graph, source, &label, hop.node) =>
                 {
                     Role::Entry
                 }
-                EdgeKind::Field => Role::Word,
-                _ => Role::Plumbing,
+                EdgeKind::Field => Role::Named,
+                _ => Role::Internal,
             });
-            route.parts.push(is_part);
-            route.names.push(names.map(str::to_owned));
+            path.parts.push(is_part);
+            path.names.push(names.map(str::to_owned));
         }
-        route
+        path
     }
 
     /// The class that a step leaves, its label, and the class that it leads to.
@@ -83,8 +85,8 @@ impl Route {
     }
 
     /// Whether any step from `first` on is of this sort.
-    pub fn has(&self, first: usize, sign: Sign) -> bool {
-        (first..self.hops.len()).any(|step| sign.matches(self.names(step)))
+    pub fn has(&self, first: usize, pattern: ReferencePattern) -> bool {
+        (first..self.hops.len()).any(|step| pattern.matches(self.names(step)))
     }
 
     /// Whether the step leaves a stack.
@@ -96,7 +98,7 @@ impl Route {
     pub fn frame_of(&self, graph: &Graph, step: usize) -> Option<Node> {
         let owner = (0..step).rfind(|&at| !self.parts[at])?;
         let is_slot = owner + 2 == step && matches!(self.hops[step].label, Label::Index(_));
-        let is_frame = graph.about.lore.frames.0.matches(&self.names[owner][2]);
+        let is_frame = graph.about.rules.frames.0.matches(&self.names[owner][2]);
         (is_slot && is_frame && !self.parts[step]).then_some(self.hops[owner].node)
     }
 
@@ -114,13 +116,13 @@ impl Route {
         };
         for at in (0..=last).rev() {
             match self.roles[at] {
-                Role::Plumbing => {}
+                Role::Internal => {}
                 Role::Entry if text.starts_with('[') => {}
                 Role::Entry => text.insert_str(0, "[*]"),
-                Role::Word => {
+                Role::Named => {
                     text.insert_str(0, &format!(".{}", spell(NameKind::Key, &self.names[at][1])));
                     (words, first) = (words + 1, at);
-                    if graph.about.lore.statics.matches(&self.names[at][0]) {
+                    if graph.about.rules.statics.matches(&self.names[at][0]) {
                         text.insert_str(0, &graph.statics_name(self.hops[at - 1].node)?);
                         break;
                     }
@@ -138,7 +140,7 @@ impl Route {
             && first.checked_sub(1).is_some_and(|owner| {
                 self.is_local(graph, owner) && !graph.class(self.hops[owner].node).catch_all
             })
-            && !graph.about.lore.dictionaries.matches(&self.names[first][0])
+            && !graph.about.rules.dictionaries.matches(&self.names[first][0])
         {
             let class = spell(NameKind::Class, &self.names[first][0]);
             text.insert_str(0, class.rsplit(['.', '$']).next().unwrap_or_default());

@@ -1,4 +1,4 @@
-//! The commas in a stretch of an array's text.
+//! The commas in a chunk of an array's text.
 
 use rayon::prelude::*;
 
@@ -6,7 +6,7 @@ use crate::{Error, Input, Result};
 
 const BYTES: u64 = 1 << 16;
 
-pub struct Stretch {
+pub struct CommaCount {
     /// The offset after it, or that of the array's closing bracket.
     pub end: u64,
     pub is_last: bool,
@@ -16,7 +16,7 @@ pub struct Stretch {
     pub has_tail: bool,
 }
 
-impl Stretch {
+impl CommaCount {
     /// Up to `count` in a row from `start`, read on all cores. Those after a last one mean nothing.
     pub fn several(input: &Input, start: u64, count: usize) -> Result<Vec<Self>> {
         if start >= input.len() {

@@ -7,7 +7,7 @@ use crate::error::unless_cut;
 use crate::{Error, Input, Result};
 
 /// The top-level keys of a file, in whatever order they came.
-pub struct Outline {
+pub struct Sections {
     pub header: Option<Header>,
     pub nodes: Table,
     pub edges: Table,
@@ -20,10 +20,10 @@ pub struct Outline {
     pub is_cut: bool,
 }
 
-impl Outline {
+impl Sections {
     pub fn read(workspace: &Workspace, input: &Input) -> Result<Self> {
         workspace.begin("Scanning", input.len());
-        let mut outline = Self {
+        let mut sections = Self {
             header: None,
             nodes: Table::default(),
             edges: Table::default(),
@@ -34,11 +34,11 @@ impl Outline {
             is_cut: false,
         };
         let mut reader = Reader::new(input, 0);
-        outline.is_cut = unless_cut(outline.read_keys(workspace, &mut reader))?.is_none();
-        if !outline.is_cut && unless_cut(reader.peek())?.is_some() {
+        sections.is_cut = unless_cut(sections.read_keys(workspace, &mut reader))?.is_none();
+        if !sections.is_cut && unless_cut(reader.peek())?.is_some() {
             return Err(Error::at(reader.at, "more follows the end of the JSON"));
         }
-        Ok(outline)
+        Ok(sections)
     }
 
     fn read_keys(&mut self, workspace: &Workspace, reader: &mut Reader) -> Result<()> {
@@ -54,9 +54,9 @@ impl Outline {
                 b"snapshot" => self.header = Some(Header::read(reader)?),
                 // In a CPU profile these are objects.
                 b"nodes" if reader.holds_objects()? => reader.skip()?,
-                b"nodes" => self.nodes.survey(workspace, reader)?,
-                b"edges" => self.edges.survey(workspace, reader)?,
-                b"locations" => self.locations.survey(workspace, reader)?,
+                b"nodes" => self.nodes.scan(workspace, reader)?,
+                b"edges" => self.edges.scan(workspace, reader)?,
+                b"locations" => self.locations.scan(workspace, reader)?,
                 b"strings" => self.read_strings(workspace, reader)?,
                 _ => reader.skip()?,
             }

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::{ClassTotal, Graph, Node, Occupancy, Place, Reach, Retention};
+use crate::{ClassTotal, Graph, Node, Occupancy, Reach, Retention, TreeRow};
 
 /// A smaller store is what a collection is born with, and cannot be helped.
 const MIN_SLOTS: u64 = 10;
@@ -10,7 +10,7 @@ const SAMPLES: usize = 32;
 
 /// The waste among the live collections of one class.
 #[derive(Clone, Default)]
-pub struct Slack {
+pub struct CollectionWaste {
     /// The class.
     pub class: u32,
     /// Those that are empty, and all that they retain.
@@ -25,29 +25,29 @@ pub struct Slack {
     spacing: u32,
 }
 
-impl Slack {
+impl CollectionWaste {
     /// The classes with any waste, worst first.
     pub fn find(graph: &Graph, Retention { tree, reach }: &Retention) -> Vec<Self> {
-        let collections = graph.about.lore.collections;
-        let rows = (0..).zip(&graph.classes).map(|(class, described)| {
+        let collections = graph.about.rules.collections;
+        let by_class = (0..).zip(&graph.classes).map(|(class, described)| {
             collections
                 .matches(&described.name)
                 .then(|| Box::new(Self { class, ..Self::default() }))
         });
-        let mut rows: Vec<_> = rows.collect();
-        for place in tree.descendants(Place::ROOT) {
-            let node = tree.node(place);
-            if let Some(row) = &mut rows[graph.class_of[node.index()] as usize]
+        let mut by_class: Vec<_> = by_class.collect();
+        for row in tree.descendants(TreeRow::ROOT) {
+            let node = tree.node(row);
+            if let Some(waste) = &mut by_class[graph.class_of[node.index()] as usize]
                 && reach.of(node) != Reach::Unreachable
                 && let Some(occupancy) = graph.details.occupancy(graph, node)
             {
-                row.add(node, occupancy, tree.retained(place));
+                waste.add(node, occupancy, tree.retained(row));
             }
         }
-        let mut rows: Vec<_> = rows.into_iter().flatten().map(|row| *row).collect();
-        rows.retain(|row| row.bytes() > 0);
-        rows.sort_by_key(|row| Reverse(row.bytes()));
-        rows
+        let mut by_class: Vec<_> = by_class.into_iter().flatten().map(|waste| *waste).collect();
+        by_class.retain(|waste| waste.bytes() > 0);
+        by_class.sort_by_key(|waste| Reverse(waste.bytes()));
+        by_class
     }
 
     /// All that is wasted, or may be.

@@ -1,33 +1,33 @@
-//! What a pile is made of, which class best describes it, and a few objects that stand for it.
+//! What a cluster is made of, which class best describes it, and a few objects that stand for it.
 
 use rustc_hash::FxHashMap;
 
-use super::outside::Outside;
-use super::piles::{Form, Heap, MIN_MEMBERS, Pile};
-use crate::{ClassTotal, Graph, Node, Place, Result};
+use super::clusters::{Cluster, ClusterKind, MIN_MEMBERS, RetainedHeap};
+use super::outside::OutsideEstimate;
+use crate::{ClassTotal, Graph, Node, Result, TreeRow};
 
 /// As many as a mask has bits.
 pub const SAMPLES: usize = u32::BITS as usize;
 /// A few objects that each hold this many times more are containers, and those others the leak.
 const NESTING_RATIO: u64 = 4;
 
-/// One class's part in a pile.
+/// One class's part in a cluster.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Share {
     /// Its objects, and their own bytes.
     pub total: ClassTotal,
-    /// Those that no other of the class retains, and what they retain within the pile.
+    /// Those that no other of the class retains, and what they retain within the cluster.
     pub outermost: ClassTotal,
 }
 
-pub struct Makeup {
+pub struct ClusterStats {
     /// In the heap, and outside it.
     pub bytes: u64,
     pub outside_bytes: u64,
     pub classes: FxHashMap<u32, Share>,
     /// The objects for which `is_marked` held.
     pub marked: ClassTotal,
-    /// The class to name, and how well it describes the pile.
+    /// The class to name, and how well it describes the cluster.
     pub subject: (u32, u64),
     /// Members, evenly spread by bytes, each with an object of that class if it retains one.
     pub samples: Vec<(Node, Option<Node>)>,
@@ -35,27 +35,27 @@ pub struct Makeup {
     pub is_shared: bool,
 }
 
-impl Makeup {
+impl ClusterStats {
     pub fn new(
-        heap: Heap,
-        pile: &Pile,
+        heap: RetainedHeap,
+        cluster: &Cluster,
         is_marked: &(impl Fn(Node) -> bool + ?Sized),
     ) -> Result<Self> {
         let (graph, tree) = (heap.graph, &heap.retention.tree);
         let mut shares = vec![(Share::default(), 0); graph.classes.len()];
         let (mut marked, mut seen, mut link) = (ClassTotal::default(), 0, None);
-        let mut outside = Outside::new(graph);
-        heap.each_piece(pile, |piece, is_whole| {
+        let mut outside = OutsideEstimate::new(graph);
+        heap.each_piece(cluster, |piece, is_whole| {
             let rest = tree.descendants(piece).take(if is_whole { usize::MAX } else { 0 });
-            for place in std::iter::once(piece).chain(rest) {
-                let (node, class) = (heap.node(place), heap.class(place) as usize);
+            for row in std::iter::once(piece).chain(rest) {
+                let (node, class) = (heap.node(row), heap.class(row) as usize);
                 let (bytes, (share, counted_until)) = (graph.sizes.get(node), &mut shares[class]);
                 share.total.add(bytes);
                 if !is_whole {
                     share.outermost.add(bytes);
                 } else if seen >= *counted_until {
-                    share.outermost.add(heap.retained(place));
-                    *counted_until = seen + 1 + tree.descendants(place).len();
+                    share.outermost.add(heap.retained(row));
+                    *counted_until = seen + 1 + tree.descendants(row).len();
                 }
                 seen += 1;
                 if is_marked(node) {
@@ -63,9 +63,9 @@ impl Makeup {
                 }
                 outside.note(node, class);
             }
-            // A link is credited with what hangs from it, but not with the rest of its list.
-            match (pile.form, is_whole, link) {
-                (Form::Linked(_), false, _) => link = Some(heap.class(piece)),
+            // A link counts what hangs from it, but not the rest of its list.
+            match (cluster.kind, is_whole, link) {
+                (ClusterKind::Linked(_), false, _) => link = Some(heap.class(piece)),
                 (_, true, Some(class)) if class != heap.class(piece) => {
                     shares[class as usize].0.outermost.bytes += heap.retained(piece);
                 }
@@ -75,79 +75,89 @@ impl Makeup {
         let outside_bytes = outside.bytes()?;
         outside.class().into_iter().for_each(|at| shares[at].0.outermost.bytes += outside_bytes);
         // A tree's nodes lie within one another, and yet each is a member.
-        let top = heap.class(pile.top) as usize;
-        let mut count = pile.count;
-        if matches!(pile.form, Form::Linked(_)) && !graph.classes[top].catch_all {
+        let top = heap.class(cluster.top) as usize;
+        let mut count = cluster.count;
+        if matches!(cluster.kind, ClusterKind::Linked(_)) && !graph.classes[top].catch_all {
             count = shares[top].0.total.count;
             shares[top].0.outermost.count = count;
         }
         let present = (0..).zip(shares).filter(|(_, (share, _))| share.total.count > 0);
         let classes: FxHashMap<_, _> = present.map(|(class, (share, _))| (class, share)).collect();
 
-        let (mut members, mut fewest) = (samples(heap, pile), 0);
-        if let Some(inner) = nested(heap, pile, &members) {
+        let (mut members, mut fewest) = (samples(heap, cluster), 0);
+        if let Some(inner) = nested(heap, cluster, &members) {
             (members, fewest, count) = (samples(heap, &inner), 2 * count, count * inner.count);
         } else if members.len() >= MIN_MEMBERS {
-            // The container is not what piles up, however large its own table.
+            // The container is not what accumulates, however large its own table.
             fewest = 1;
         }
         let scores = classes.iter().filter(|(_, share)| share.outermost.count > fewest);
         let scores = scores.map(|(&class, share)| (class, score(graph, class, share, count)));
         let best =
             scores.max_by_key(|&(class, score)| (score, &graph.classes[class as usize].name));
-        let subject = best.unwrap_or((heap.class(pile.top), 0));
+        let subject = best.unwrap_or((heap.class(cluster.top), 0));
         let example = |member| nearest(heap, member, subject.0);
-        let sample = |member| (heap.node(member), example(member).map(|place| heap.node(place)));
+        let sample = |member| (heap.node(member), example(member).map(|row| heap.node(row)));
         let samples = members.into_iter().map(sample).collect();
-        let is_shared = matches!(pile.form, Form::Kin(_));
-        Ok(Self { is_shared, bytes: pile.bytes, outside_bytes, classes, marked, subject, samples })
+        let is_shared = matches!(cluster.kind, ClusterKind::SameClass(_));
+        Ok(Self {
+            is_shared,
+            bytes: cluster.bytes,
+            outside_bytes,
+            classes,
+            marked,
+            subject,
+            samples,
+        })
     }
 }
 
 /// The class that retains most is the one to name, unless what it holds says much more.
 /// Of one that outnumbers the `members`, each is only a detail.
 fn score(graph: &Graph, class: u32, share: &Share, members: u64) -> u64 {
-    let (lore, class) = (&graph.about.lore, &graph.classes[class as usize]);
+    let (rules, class) = (&graph.about.rules, &graph.classes[class as usize]);
     let tenths = match () {
-        () if lore.is_always_part(&class.name) => 1,
-        () if class.catch_all || lore.wrappers.matches(&class.name) => 5,
+        () if rules.is_always_part(&class.name) => 1,
+        () if class.catch_all || rules.wrappers.matches(&class.name) => 5,
         () => 10,
     };
     share.outermost.bytes / 10 * tenths / if share.outermost.count > 3 * members { 2 } else { 1 }
 }
 
 /// The object of this class that is nearest to `member`, among those that it retains.
-fn nearest(heap: Heap, member: Place, class: u32) -> Option<Place> {
+fn nearest(heap: RetainedHeap, member: TreeRow, class: u32) -> Option<TreeRow> {
     let mut queue = vec![member];
     for next in 0..256 {
-        let place = *queue.get(next)?;
-        if heap.class(place) == class && heap.is_held(heap.node(place)) {
-            return Some(place);
+        let row = *queue.get(next)?;
+        if heap.class(row) == class && heap.is_held(heap.node(row)) {
+            return Some(row);
         }
-        queue.extend(heap.retention.tree.children(place).take(24));
+        queue.extend(heap.retention.tree.children(row).take(24));
     }
     None
 }
 
-fn samples(heap: Heap, pile: &Pile) -> Vec<Place> {
-    let own = heap.graph.sizes.get(heap.node(pile.top));
-    let bytes = match pile.form {
+fn samples(heap: RetainedHeap, cluster: &Cluster) -> Vec<TreeRow> {
+    let own = heap.graph.sizes.get(heap.node(cluster.top));
+    let bytes = match cluster.kind {
         // Deep enough for a path to show that it is a list, and no deeper.
-        Form::Linked(last) => {
-            let links = heap.spine(pile.top).take_while(|&link| link <= last);
-            let links = links.filter(|&link| heap.class(link) == heap.class(pile.top));
+        ClusterKind::Linked(last) => {
+            let links = heap.heavy_path(cluster.top).take_while(|&link| link <= last);
+            let links = links.filter(|&link| heap.class(link) == heap.class(cluster.top));
             return links.take(MIN_MEMBERS).last().into_iter().collect();
         }
-        Form::Contents if pile.count < MIN_MEMBERS as u64 || pile.bytes - own < own / 8 => {
-            return vec![pile.top];
+        ClusterKind::Contents
+            if cluster.count < MIN_MEMBERS as u64 || cluster.bytes - own < own / 8 =>
+        {
+            return vec![cluster.top];
         }
-        Form::Contents => pile.bytes - own,
-        Form::Kin(_) | Form::Listed => pile.bytes,
+        ClusterKind::Contents => cluster.bytes - own,
+        ClusterKind::SameClass(_) | ClusterKind::Listed => cluster.bytes,
     };
     let (mut found, mut passed) = (Vec::new(), 0);
     let stride = bytes.div_ceil(SAMPLES as u64).max(1);
     let mut next = stride / 2;
-    heap.each_piece(pile, |member, is_whole| {
+    heap.each_piece(cluster, |member, is_whole| {
         passed += if is_whole { heap.retained(member) } else { 0 };
         if passed > next {
             found.push(member);
@@ -157,11 +167,11 @@ fn samples(heap: Heap, pile: &Pile) -> Vec<Place> {
     found
 }
 
-/// The pile inside a typical member, if the members are few and mostly that.
-fn nested(heap: Heap, pile: &Pile, samples: &[Place]) -> Option<Pile> {
+/// The cluster inside a typical member, if the members are few and mostly that.
+fn nested(heap: RetainedHeap, cluster: &Cluster, samples: &[TreeRow]) -> Option<Cluster> {
     let mut members = samples.to_vec();
     members.sort_by_key(|&member| heap.retained(member));
     let member = *members.get(members.len() / 2).filter(|_| members.len() > 1)?;
-    let inner = heap.piles(member, heap.retained(member) / 5 * 3).into_iter().next()?;
-    (inner.count >= pile.count * NESTING_RATIO).then_some(inner)
+    let inner = heap.clusters(member, heap.retained(member) / 5 * 3).into_iter().next()?;
+    (inner.count >= cluster.count * NESTING_RATIO).then_some(inner)
 }

@@ -6,20 +6,20 @@ use crate::{Bits, Edges, Graph, Hold, Link, Node, Reach, Reachability, Result, W
 
 /// The owning edges, and whether there are soft ones too.
 pub fn owning(workspace: &Workspace, graph: &Graph) -> Result<(Bits, bool)> {
-    let mut credited = Bits::new(workspace, graph.edges.links.len())?;
-    let words = credited.0.par_iter_mut().zip(graph.edges.links.par_chunks(64));
+    let mut counted = Bits::new(workspace, graph.edges.links.len())?;
+    let words = counted.0.par_iter_mut().zip(graph.edges.links.par_chunks(64));
     let soft = words.map(|(word, links)| {
         *word = with_hold(links, Hold::Owning);
         with_hold(links, Hold::Soft)
     });
     let has_soft_edges = soft.max() > Some(0);
-    Ok((credited, has_soft_edges))
+    Ok((counted, has_soft_edges))
 }
 
 /// Adds soft edges to what has no strong path, and drops edges to what is held more firmly.
-pub fn adjust(graph: &Graph, reach: &Reachability, credited: &mut Bits) {
+pub fn adjust(graph: &Graph, reach: &Reachability, counted: &mut Bits) {
     let edges = &graph.edges;
-    let words = credited.0.par_iter_mut().zip(edges.links.par_chunks(64));
+    let words = counted.0.par_iter_mut().zip(edges.links.par_chunks(64));
     words.enumerate().for_each(|(at, (word, links))| {
         let mut soft = with_hold(links, Hold::Soft);
         while soft != 0 {
@@ -36,17 +36,17 @@ pub fn adjust(graph: &Graph, reach: &Reachability, credited: &mut Bits) {
                 let (from, to) = (reach.of(source), reach.of(target));
                 // Only a class's description can be reachable and lead to garbage.
                 if reach.is_proven(target) || to < from || to > from && to == Reach::Unreachable {
-                    credited.remove(edge.0 as usize);
+                    counted.remove(edge.0 as usize);
                 }
             }
         }
     }
 }
 
-/// Where the credited edges of `node` lead.
+/// Where the counted edges of `node` lead.
 #[inline]
-pub fn targets(edges: &Edges, credited: &Bits, node: Node) -> impl Iterator<Item = Node> {
-    credited.among(edges.rows(node)).map(|edge| Node(edges.targets[edge]))
+pub fn targets(edges: &Edges, counted: &Bits, node: Node) -> impl Iterator<Item = Node> {
+    counted.among(edges.rows(node)).map(|edge| Node(edges.targets[edge]))
 }
 
 /// A bit for each of up to 64 links.

@@ -23,7 +23,7 @@ pub const CODE_NAMES: u64 = 1 << 62;
 const SPAN: u64 = 1 << 19;
 
 /// Everything but the heap itself.
-pub struct Outline {
+pub struct TopLevel {
     pub id_width: usize,
     /// When it was written, since 1970.
     pub time_ms: u64,
@@ -49,7 +49,7 @@ struct Frame {
     line: i32,
 }
 
-impl Outline {
+impl TopLevel {
     pub fn read(workspace: &Workspace, input: &Input, heap: usize) -> Result<Self> {
         let mut window = Window::new(input, 1 << 12);
         let header = window.get(0, 31)?;
@@ -63,7 +63,7 @@ impl Outline {
                 format!("ids are said to take {id_width} bytes, not 4 or 8"),
             ));
         }
-        let mut outline = Self {
+        let mut top_level = Self {
             id_width,
             time_ms: number(&header[23..31]),
             spans: Vec::new(),
@@ -78,14 +78,14 @@ impl Outline {
         };
         let mut in_heap = false;
         let whole =
-            unless_cut(outline.read_records(workspace, input, &mut window, heap, &mut in_heap))?;
+            unless_cut(top_level.read_records(workspace, input, &mut window, heap, &mut in_heap))?;
         // Whatever became of a later heap does not matter to this one.
-        let is_finished = outline.heap_count - usize::from(in_heap) > heap;
-        outline.is_cut = !is_finished && (in_heap || whole.is_none());
-        if heap > 0 && heap >= outline.heap_count {
-            return Err(Error::NoSuchHeap { wanted: heap + 1, count: outline.heap_count });
+        let is_finished = top_level.heap_count - usize::from(in_heap) > heap;
+        top_level.is_cut = !is_finished && (in_heap || whole.is_none());
+        if heap > 0 && heap >= top_level.heap_count {
+            return Err(Error::NoSuchHeap { wanted: heap + 1, count: top_level.heap_count });
         }
-        Ok(outline)
+        Ok(top_level)
     }
 
     fn read_records(

@@ -7,8 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_heap::Workspace;
 
 use super::index::REGION_BITS;
-use super::outline::Outline;
 use super::tally::{Gap, PERIOD, Tally};
+use super::top_level::TopLevel;
 use super::types::PRIMITIVES;
 use super::walker::{ClassRecord, Form, HEAP_INFO, Object, Record, Span, Walker};
 use crate::error::unless_cut;
@@ -31,7 +31,7 @@ pub struct Root {
 }
 
 /// The lists are in file order.
-pub struct Survey {
+pub struct HeapScan {
     pub pieces: Vec<Piece>,
     /// Each class's offset, id and record.
     pub classes: Vec<(u64, u64, ClassRecord)>,
@@ -47,17 +47,17 @@ pub struct Survey {
     pub is_cut: bool,
 }
 
-impl Survey {
-    pub fn take(workspace: &Workspace, input: &Input, outline: &Outline) -> Result<Self> {
+impl HeapScan {
+    pub fn take(workspace: &Workspace, input: &Input, top_level: &TopLevel) -> Result<Self> {
         workspace.begin("Counting objects", input.len());
         let next = AtomicUsize::new(0);
         let parts = rayon::broadcast(|_| {
-            let (mut survey, mut walker) = (Self::new(), Walker::new(input, outline.id_width));
-            while let Some(&span) = outline.spans.get(next.fetch_add(1, Relaxed)) {
+            let (mut scan, mut walker) = (Self::new(), Walker::new(input, top_level.id_width));
+            while let Some(&span) = top_level.spans.get(next.fetch_add(1, Relaxed)) {
                 walker.span = span;
-                survey.walk(workspace, &mut walker).map_err(|error| (span.start, error))?;
+                scan.walk(workspace, &mut walker).map_err(|error| (span.start, error))?;
             }
-            Ok(survey)
+            Ok(scan)
         });
         let (parts, errors): (Vec<_>, Vec<_>) =
             itertools::Itertools::partition_result(parts.into_iter());

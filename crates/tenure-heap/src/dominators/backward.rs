@@ -11,16 +11,16 @@ use crate::{Bits, Column, Edges, List, Result, Workspace, prefetch};
 pub const AHEAD: usize = 24;
 
 /// What the search keeps of them.
-pub enum Late {
+pub enum BackwardEdges {
     /// How many lead to each node. Another pass over the edges finds them again.
     Counted(Column<u32>),
     /// Each one's target and source. In a heap that is nearly a tree, that takes less room.
     Listed(List<[u32; 2]>),
 }
 
-impl Late {
-    pub fn new(workspace: &Workspace, nodes: usize, credited: &Bits) -> Result<Self> {
-        let edges = credited.0.iter().map(|word| word.count_ones() as usize).sum();
+impl BackwardEdges {
+    pub fn new(workspace: &Workspace, nodes: usize, counted: &Bits) -> Result<Self> {
+        let edges = counted.0.iter().map(|word| word.count_ones() as usize).sum();
         Ok(match edges < nodes + nodes / 2 {
             true => Self::Listed(List::new(workspace, edges)?),
             false => Self::Counted(Column::new(workspace, nodes + 1)?),
@@ -60,11 +60,11 @@ impl Grouped {
     pub fn new(
         workspace: &Workspace,
         edges: &Edges,
-        credited: &Bits,
+        counted: &Bits,
         numbers: &[u32],
         mut groups: Column<u32>,
     ) -> Result<Self> {
-        Ok(Self { sources: reverse(workspace, edges, credited, numbers, &mut groups)?, groups })
+        Ok(Self { sources: reverse(workspace, edges, counted, numbers, &mut groups)?, groups })
     }
 }
 
@@ -140,7 +140,7 @@ impl Sources for Sorted {
 fn reverse(
     workspace: &Workspace,
     edges: &Edges,
-    credited: &Bits,
+    counted: &Bits,
     numbers: &[u32],
     groups: &mut [u32],
 ) -> Result<Column<AtomicU32>> {
@@ -152,7 +152,7 @@ fn reverse(
     // Two threads fill each group from its two ends. With one cursor they would fight over the
     // few objects that nearly everything points to.
     let fill = |nodes: std::ops::Range<usize>, cursors: &mut [u32], step: i32| {
-        let mut place = |batch: &mut [[u32; 2]]| {
+        let mut store = |batch: &mut [[u32; 2]]| {
             for [target, _] in batch.iter_mut() {
                 let cursor = &mut cursors[*target as usize];
                 *target = std::mem::replace(cursor, cursor.wrapping_add_signed(step));
@@ -162,18 +162,18 @@ fn reverse(
         };
         let mut batch = Batch::new();
         let rows = edges.first[nodes.start] as usize..edges.first[nodes.end] as usize;
-        let mut later = credited.among(rows.clone()).skip(AHEAD);
+        let mut later = counted.among(rows.clone()).skip(AHEAD);
         let mut node = nodes.start;
-        for edge in credited.among(rows) {
+        for edge in counted.among(rows) {
             prefetch(numbers, later.next().map_or(0, |later| edges.targets[later] as usize));
             while edges.first[node + 1] as usize <= edge {
                 node += 1;
                 workspace.tick(node);
             }
             let (source, target) = (numbers[node], numbers[edges.targets[edge] as usize]);
-            batch.offer([target, source], target < source, &mut place);
+            batch.offer([target, source], target < source, &mut store);
         }
-        place(batch.take());
+        store(batch.take());
     };
     if sources.len() < numbers.len() {
         // With so few edges to place, a second thread's cursors would cost more than they save.

@@ -33,9 +33,9 @@ impl Default for Pattern {
 
 /// A sort of reference: the class that it leaves, its label, and the class that it leads to.
 #[derive(Clone, Copy, Debug)]
-pub struct Sign(pub &'static str, pub &'static str, pub &'static str);
+pub struct ReferencePattern(pub &'static str, pub &'static str, pub &'static str);
 
-impl Sign {
+impl ReferencePattern {
     /// Whether a reference is of this sort.
     pub fn matches(self, [from, label, to]: [&str; 3]) -> bool {
         Pattern(self.0).matches(from)
@@ -73,15 +73,15 @@ pub enum Keys {
 
 /// The rules for one runtime. With none, every object and reference is taken at face value.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Lore {
+pub struct RuntimeRules {
     /// References to the inner parts of collections and closures, which programs never name.
-    pub parts: &'static [Sign],
+    pub parts: &'static [ReferencePattern],
     /// Fields by which the runtime's library does its job, and which a program cannot clear.
-    pub private: &'static [Sign],
+    pub private: &'static [ReferencePattern],
     /// References to memory that is the runtime's own, and never the program's leak.
-    pub foreign: &'static [Sign],
+    pub runtime_owned: &'static [ReferencePattern],
     /// What gives each usual suspect away.
-    pub suspects: &'static [(Suspect, Sign)],
+    pub suspects: &'static [(Suspect, ReferencePattern)],
     /// Classes that stand for a group of the collector's roots.
     pub roots: Pattern,
     /// Classes whose objects stand for other classes, and so have their statics as fields.
@@ -109,7 +109,7 @@ pub struct Lore {
     pub string_limits: Option<&'static str>,
 }
 
-impl Lore {
+impl RuntimeRules {
     /// Whether objects of this class are inner parts, whoever refers to them.
     pub fn is_always_part(&self, class: &str) -> bool {
         self.parts.iter().any(|part| part.matches(["", "", class]))

@@ -9,37 +9,41 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::colours::Colours;
-use super::credit::targets;
+use super::counted::targets;
 use crate::{Bits, Edges, List, Node, Result, Workspace};
 
 /// Nodes that are known to have `hub` as their immediate dominator.
-pub struct Spokes {
+pub struct HubChildren {
     pub hub: Node,
     pub nodes: Bits,
 }
 
-/// Finds spokes if the heap is a tangle, and takes the edges to them out of `credited`.
-pub fn cut(workspace: &Workspace, edges: &Edges, credited: &mut Bits) -> Result<Option<Spokes>> {
-    if !is_tangled(edges) {
+/// Finds a hub's children if edges are scattered, and takes the edges to them out of `counted`.
+pub fn cut(
+    workspace: &Workspace,
+    edges: &Edges,
+    counted: &mut Bits,
+) -> Result<Option<HubChildren>> {
+    if !are_scattered(edges) {
         return Ok(None);
     }
-    let mut hubs = vec![likely_hub(workspace, edges, credited)?, Node::ROOT];
+    let mut hubs = vec![likely_hub(workspace, edges, counted)?, Node::ROOT];
     hubs.dedup();
     for hub in hubs {
-        let Some(nodes) = spokes_of(workspace, edges, credited, hub)? else { continue };
-        let words = credited.0.par_iter_mut().zip(edges.targets.par_chunks(64));
+        let Some(nodes) = children_of(workspace, edges, counted, hub)? else { continue };
+        let words = counted.0.par_iter_mut().zip(edges.targets.par_chunks(64));
         words.for_each(|(word, targets)| {
-            let is_spoke = |&target: &u32| u64::from(nodes.contains(target as usize));
-            *word &= !targets.iter().rfold(0, |spokes, target| spokes << 1 | is_spoke(target));
+            let is_child = |&target: &u32| u64::from(nodes.contains(target as usize));
+            *word &= !targets.iter().rfold(0, |children, target| children << 1 | is_child(target));
         });
-        return Ok(Some(Spokes { hub, nodes }));
+        return Ok(Some(HubChildren { hub, nodes }));
     }
     Ok(None)
 }
 
 /// Whether most of a sample of edges lead far away, each to a place of its own, and nodes have
 /// enough of them. In most heaps an edge leads to a neighbour, or to a popular node such as a class.
-fn is_tangled(edges: &Edges) -> bool {
+fn are_scattered(edges: &Edges) -> bool {
     let (count, edge_count) = (edges.first.len() - 1, edges.targets.len());
     if edge_count < 3 * count {
         return false;
@@ -58,7 +62,7 @@ fn is_tangled(edges: &Edges) -> bool {
 
 /// The last node by way of which a short breadth-first search finds most of what it does.
 /// A bad guess costs only time.
-fn likely_hub(workspace: &Workspace, edges: &Edges, credited: &Bits) -> Result<Node> {
+fn likely_hub(workspace: &Workspace, edges: &Edges, counted: &Bits) -> Result<Node> {
     let count = edges.first.len() - 1;
     let enough = count / 32 + 16;
     let mut seen = Bits::new(workspace, count)?;
@@ -69,7 +73,7 @@ fn likely_hub(workspace: &Workspace, edges: &Edges, credited: &Bits) -> Result<N
     let mut row = 0;
     while row < tree.len() && tree.len() < enough {
         let fresh =
-            targets(edges, credited, Node(tree[row][0])).filter(|to| seen.insert(to.index()));
+            targets(edges, counted, Node(tree[row][0])).filter(|to| seen.insert(to.index()));
         fresh.take(enough - tree.len()).for_each(|to| tree.push([to.0, row as u32, 1]));
         row += 1;
     }
@@ -85,10 +89,10 @@ fn likely_hub(workspace: &Workspace, edges: &Edges, credited: &Bits) -> Result<N
 }
 
 /// The nodes that get two colours from `hub`, if they are a fair part of the heap.
-fn spokes_of(
+fn children_of(
     workspace: &Workspace,
     edges: &Edges,
-    credited: &Bits,
+    counted: &Bits,
     hub: Node,
 ) -> Result<Option<Bits>> {
     let count = edges.first.len() - 1;
@@ -96,22 +100,22 @@ fn spokes_of(
     // First what can be reached without the hub. With every colour, it stops the second flood.
     colours.add(hub, Colours::ALL);
     let root = colours.add(Node::ROOT, Colours::ALL).then_some(Node::ROOT);
-    colours.flood(workspace, edges, credited, root, |all| all)?;
+    colours.flood(workspace, edges, counted, root, |all| all)?;
     let outside = colours.select(workspace, |own| own != 0)?;
-    colours.spread(workspace, edges, credited, hub)?;
+    colours.spread(workspace, edges, counted, hub)?;
 
     // The root will adopt what it cannot reach, and that could be a way round the hub.
     let is_inside = |node: Node| colours.of(node) != 0 && !outside.contains(node.index());
-    let mut strays = (0..count as u32).map(Node).filter(|&node| colours.of(node) == 0);
-    if hub != Node::ROOT && strays.any(|stray| targets(edges, credited, stray).any(is_inside)) {
+    let mut unreached = (0..count as u32).map(Node).filter(|&node| colours.of(node) == 0);
+    if hub != Node::ROOT && unreached.any(|node| targets(edges, counted, node).any(is_inside)) {
         return Ok(None);
     }
-    let (mut spokes, mut found) = (colours.select(workspace, Colours::are_several)?, 0);
-    for (word, outside) in spokes.0.iter_mut().zip(outside.0.iter()) {
+    let (mut children, mut found) = (colours.select(workspace, Colours::are_several)?, 0);
+    for (word, outside) in children.0.iter_mut().zip(outside.0.iter()) {
         *word &= !outside;
         found += word.count_ones() as usize;
     }
-    Ok((found > count / 8).then_some(spokes))
+    Ok((found > count / 8).then_some(children))
 }
 
 #[cfg(test)]
@@ -121,7 +125,7 @@ mod tests {
     const COUNT: usize = 20_000;
 
     /// A stem of three nodes, and six edges from each of the rest.
-    fn spokes(target: impl Fn(usize) -> usize) -> Option<Spokes> {
+    fn children(target: impl Fn(usize) -> usize) -> Option<HubChildren> {
         let workspace = Workspace::new(None);
         let edge_count = 6 * COUNT;
         let mut edges = Edges {
@@ -129,14 +133,14 @@ mod tests {
             targets: crate::Column::new(&workspace, edge_count).unwrap(),
             links: crate::Column::new(&workspace, edge_count).unwrap(),
         };
-        let mut credited = Bits::new(&workspace, edge_count).unwrap();
+        let mut counted = Bits::new(&workspace, edge_count).unwrap();
         for edge in 0..edge_count {
             let source = edge / 6;
             edges.first[source + 1] = edge as u32 + 1;
             edges.targets[edge] = if source < 3 { source + 1 } else { target(edge) } as u32;
-            credited.insert(edge);
+            counted.insert(edge);
         }
-        cut(&workspace, &edges, &mut credited).unwrap()
+        cut(&workspace, &edges, &mut counted).unwrap()
     }
 
     #[test]
@@ -149,13 +153,13 @@ mod tests {
                 % (COUNT - 3)
         };
         let targets: Vec<_> = (0..6 * COUNT).map(&mut draw).collect();
-        let Spokes { hub, nodes } = spokes(|edge| targets[edge]).unwrap();
+        let HubChildren { hub, nodes } = children(|edge| targets[edge]).unwrap();
         assert_eq!(hub, Node(3));
         assert!(nodes.iter().count() > COUNT / 10 * 9);
     }
 
     #[test]
     fn a_heap_whose_edges_are_short_is_left_alone() {
-        assert!(spokes(|edge| (edge / 6 + edge % 6).min(COUNT - 1)).is_none());
+        assert!(children(|edge| (edge / 6 + edge % 6).min(COUNT - 1)).is_none());
     }
 }

@@ -1,0 +1,3 @@
+//! Writers for other tools' formats.
+
+pub mod parquet;

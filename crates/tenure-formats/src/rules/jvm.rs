@@ -1,0 +1,78 @@
+//! What users know of the JDK's classes.
+
+use tenure_heap::Suspect::{ClassLoader, Listeners, PendingPromise, Queue, ThreadLocal, Timers};
+use tenure_heap::{Keys, Pattern, ReferencePattern as Reference, RuntimeRules};
+
+pub const RULES: RuntimeRules = RuntimeRules {
+    parts: &[
+        Reference(
+            "*",
+            "*",
+            "java.util.*$Node|java.util.*$Entry|java.util.*$TreeNode|java.util.*$TreeBin",
+        ),
+        Reference("*", "*", "java.util.*$Index|java.util.*$HashEntry|java.util.*$Segment"),
+        Reference("*", "*", "java.util.*$DualNode|java.lang.ThreadLocal$ThreadLocalMap$Entry"),
+        Reference(
+            "java.util.*|java.lang.ThreadLocal$*",
+            "table|tab|queue|array|items|segments",
+            "*[]",
+        ),
+        Reference("java.util.*", "elementData|elements|vals", "*[]"),
+        Reference("java.lang.StringBuilder|java.lang.StringBuffer|java.io.*", "value|buf", "*[]"),
+        Reference(
+            "java.util.*Set|java.util.*$KeySetView|java.util.Properties",
+            "map|m|al",
+            "java.util.*",
+        ),
+        Reference("java.util.Collections$*", "c|m|s|list", "java.util.*"),
+        Reference("java.util.concurrent.DelayQueue", "q", "*"),
+        Reference("java.lang.ClassValue$*", "cacheArray|table", "*[]"),
+        Reference("*", "*", "java.lang.ClassValue$Entry"),
+        // As Tenure writes a Lua table.
+        Reference("*", "<more>", "*"),
+    ],
+    private: &[
+        Reference("java.lang.Thread|java.lang.Thread$FieldHolder", "target|holder|task", "*"),
+        Reference("java.util.concurrent.*", "this$0", "*"),
+        Reference("java.util.concurrent.Executors$*", "e", "*"),
+        Reference("java.util.concurrent.atomic.AtomicReference", "value", "*"),
+        Reference("java.util.concurrent.CompletableFuture", "stack", "*"),
+    ],
+    runtime_owned: &[
+        Reference("jdk.internal.ref.Cleaner|sun.misc.Cleaner", "*", "*"),
+        Reference("*", "*", "java.lang.Module|java.lang.ModuleLayer|java.lang.module.*"),
+        Reference("*", "*", "java.lang.invoke.MethodType*|jdk.internal.module.*"),
+    ],
+    suspects: &[
+        (Listeners, Reference("*", "listeners|*Listeners|*LISTENERS|observers|subscribers", "*")),
+        (Listeners, Reference("*", "*", "*Listener|java.beans.PropertyChangeSupport")),
+        (Queue, Reference("*", "workQueue", "java.util.*Queue|java.util.*Deque")),
+        (Timers, Reference("*", "*", "java.util.*$DelayedWorkQueue|java.util.TaskQueue")),
+        (PendingPromise, Reference("java.util.concurrent.CompletableFuture", "stack", "*")),
+        (ThreadLocal, Reference("*", "*", "java.lang.ThreadLocal$ThreadLocalMap")),
+        (ClassLoader, Reference("java.lang.Class", "<loader>", "*")),
+        (ClassLoader, Reference("*", "*", "*Loader")),
+    ],
+    roots: Pattern("(root)"),
+    statics: Pattern("java.lang.Class"),
+    named: Pattern("java.lang.Class"),
+    frames: (Pattern(""), ""),
+    known_by_key: (
+        Pattern("java.lang.ThreadLocal$ThreadLocalMap$Entry|java.lang.ClassValue$Entry"),
+        &["version", "referent"],
+    ),
+    dictionaries: Pattern("*@*"),
+    wrappers: Pattern(
+        "*[]|java.util.*List|java.util.*Map|java.util.*Set|java.lang.Class|java.util.concurrent.*",
+    ),
+    outside: (Pattern("java.nio.DirectByteBuffer"), "capacity"),
+    closable: Pattern("java.util.zip.Deflater|java.util.zip.Inflater"),
+    keys: Keys::Field("key"),
+    collections: Pattern(
+        "java.util.ArrayList|java.util.Vector|java.util.ArrayDeque|java.util.PriorityQueue|\
+         java.util.Hashtable|java.util.HashMap|java.util.LinkedHashMap|java.util.WeakHashMap|\
+         java.util.IdentityHashMap|java.util.concurrent.ConcurrentHashMap|java.util.LinkedList|\
+         java.util.TreeMap",
+    ),
+    string_limits: None,
+};
