@@ -1,9 +1,7 @@
 //! `check --accept` on real heaps: what is left without the accepted leak must be steady.
 
 use serde_json::Value;
-
-use crate::sandbox::{Ran, Sandbox, in_repository, rows};
-use crate::support::*;
+use tenure_test_support::*;
 
 /// The second leak of the programs in `workloads/accept`, with the holder's end and the class.
 const SECOND_LEAKS: [(&str, &str, &str); 3] =

@@ -3,9 +3,7 @@
 use std::fs;
 
 use serde_json::json;
-
-use crate::sandbox::{Ran, Sandbox, rows};
-use crate::support::*;
+use tenure_test_support::*;
 
 /// A global with a list of six links and a cart of `items`, and an object that nothing holds.
 pub fn shop(items: usize) -> String {

@@ -1,9 +1,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::json;
-
-use crate::sandbox::{Sandbox, in_repository, rows};
-use crate::support::*;
+use tenure_test_support::*;
 
 fn zoo() -> Sandbox {
     let sandbox = Sandbox::empty();

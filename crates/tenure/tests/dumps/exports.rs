@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
+use tenure_test_support::*;
 
 use crate::commands::shop;
-use crate::sandbox::{Sandbox, in_repository, rows};
 
 /// More objects and references than fit one row group.
 const PROGRAM: &str = "local Item, kept = {}, {}

@@ -1,8 +1,8 @@
 //! What counts as live, and what is said of the rest.
 
+use tenure_test_support::*;
+
 use crate::commands::shop;
-use crate::sandbox::{Sandbox, rows};
-use crate::support::*;
 
 const NOTE: &str = "No root leads to";
 

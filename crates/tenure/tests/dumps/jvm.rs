@@ -3,9 +3,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Stdio};
 
 use serde_json::json;
-
-use crate::sandbox::{Sandbox, in_repository, rows};
-use crate::support::*;
+use tenure_test_support::*;
 
 /// `Zoo.java` or another of the workloads, running.
 struct Zoo {

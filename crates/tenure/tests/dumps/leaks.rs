@@ -1,8 +1,8 @@
 //! `leaks` and `check` on dumps that are small enough to write out.
 
+use tenure_test_support::*;
+
 use crate::commands::shop;
-use crate::sandbox::{Ran, Sandbox, rows};
-use crate::support::*;
 
 fn shops() -> Sandbox {
     let sandbox = Sandbox::empty();

@@ -11,11 +11,7 @@ mod leaks;
 mod ours;
 mod outputs;
 mod planted;
-#[allow(dead_code)]
-#[path = "../lua/sandbox.rs"]
-mod sandbox;
 mod secrets;
 mod series;
 mod shapes;
-mod support;
 mod v8;

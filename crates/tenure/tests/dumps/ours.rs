@@ -3,9 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::Value;
-
-use crate::sandbox::{Sandbox, in_repository, rows};
-use crate::support::{number, text};
+use tenure_test_support::*;
 
 fn recorded(format: &str) -> Sandbox {
     let sandbox = Sandbox::with(

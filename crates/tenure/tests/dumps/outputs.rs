@@ -7,9 +7,9 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
+use tenure_test_support::*;
 
 use crate::commands::shop;
-use crate::sandbox::{Ran, Sandbox, TENURE};
 
 /// Each command, and the file that it writes when given `made`.
 const COMMANDS: [(&str, &str); 8] = [
@@ -82,7 +82,7 @@ fn a_size_limit_is_an_error_and_leaves_no_part() {
     fs::create_dir(sandbox.path("to")).unwrap();
     for command in ["redact heap -o", "report heap --html", "export out --to csv -o"] {
         let limited = format!("ulimit -f 8 && exec \"$0\" {command} to/made");
-        Ran::of(sandbox.command("sh").args(["-c", &limited, TENURE]), "").says(2, "too large");
+        Ran::of(sandbox.command("sh").args(["-c", &limited, &binary()]), "").says(2, "too large");
         assert_eq!(fs::read_dir(sandbox.path("to")).unwrap().count(), 0, "{command}");
     }
 }

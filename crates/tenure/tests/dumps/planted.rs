@@ -6,9 +6,7 @@ use std::fs;
 use serde_json::Value;
 use tenure_formats::{Dump, Options, Stream};
 use tenure_heap::{EdgeKind, Graph, NameKind, Node, Workspace};
-
-use crate::sandbox::{Sandbox, in_repository, rows};
-use crate::support::*;
+use tenure_test_support::*;
 
 /// A program's folder, with the `secrets.txt` that it reads.
 struct Planted {

@@ -3,10 +3,9 @@
 use std::fs;
 
 use serde_json::{Value, json};
+use tenure_test_support::*;
 
 use crate::commands::shop;
-use crate::sandbox::{Sandbox, in_repository, rows};
-use crate::support::*;
 
 /// The planted words and numbers that a file has, in any encoding.
 fn secrets_in(sandbox: &Sandbox, file: &str) -> Vec<String> {

@@ -2,40 +2,38 @@
 
 use std::fs;
 
+use tenure_test_support::*;
+
 use crate::commands::shop;
-use crate::sandbox::{Sandbox, in_repository, rows};
-use crate::support::*;
 
-impl Sandbox {
-    fn verdict(&self, sources: &str) -> String {
-        text(&self.json_of(&format!("leaks {sources}"))["verdict"]).to_owned()
-    }
+fn verdict(sandbox: &Sandbox, sources: &str) -> String {
+    text(&sandbox.json_of(&format!("leaks {sources}"))["verdict"]).to_owned()
+}
 
-    #[track_caller]
-    fn gives_no_verdict(&self, sources: &str, why: &str) {
-        let report = self.json_of(&format!("leaks {sources}"));
-        assert_eq!(report["verdict"], "inconclusive", "{sources}");
-        assert!(text(&report["advice"]).contains(why), "{sources}: {}", report["advice"]);
-    }
+#[track_caller]
+fn gives_no_verdict(sandbox: &Sandbox, sources: &str, why: &str) {
+    let report = sandbox.json_of(&format!("leaks {sources}"));
+    assert_eq!(report["verdict"], "inconclusive", "{sources}");
+    assert!(text(&report["advice"]).contains(why), "{sources}: {}", report["advice"]);
+}
 
-    /// Whichever is given first, and yet they can be compared on purpose.
-    #[track_caller]
-    fn tells_apart(&self, [one, other]: [&str; 2], evidence: &str) {
-        self.gives_no_verdict(&format!("{one} {other}"), evidence);
-        self.gives_no_verdict(&format!("{other} {one}"), evidence);
-        self.run(&format!("diff {one} {other}")).ok();
-        self.run(&format!("check {one} --baseline {other} --max-growth 1GB")).ok();
-    }
+/// Whichever is given first, and yet they can be compared on purpose.
+#[track_caller]
+fn tells_apart(sandbox: &Sandbox, [one, other]: [&str; 2], evidence: &str) {
+    gives_no_verdict(sandbox, &format!("{one} {other}"), evidence);
+    gives_no_verdict(sandbox, &format!("{other} {one}"), evidence);
+    sandbox.run(&format!("diff {one} {other}")).ok();
+    sandbox.run(&format!("check {one} --baseline {other} --max-growth 1GB")).ok();
+}
 
-    /// Copies files into a new folder, under other names and with times in this order.
-    fn folder(&self, folder: &str, copies: &[(&str, &str)]) {
-        fs::create_dir(self.path(folder)).unwrap();
-        for (second, (from, to)) in (1..).zip(copies) {
-            let to = self.path(folder).join(to);
-            fs::copy(self.path(from), &to).unwrap();
-            let time = std::time::UNIX_EPOCH + std::time::Duration::from_secs(second);
-            fs::File::options().write(true).open(to).unwrap().set_modified(time).unwrap();
-        }
+/// Copies files into a new folder, under other names and with times in this order.
+fn folder(sandbox: &Sandbox, folder: &str, copies: &[(&str, &str)]) {
+    fs::create_dir(sandbox.path(folder)).unwrap();
+    for (second, (from, to)) in (1..).zip(copies) {
+        let to = sandbox.path(folder).join(to);
+        fs::copy(sandbox.path(from), &to).unwrap();
+        let time = std::time::UNIX_EPOCH + std::time::Duration::from_secs(second);
+        fs::File::options().write(true).open(to).unwrap().set_modified(time).unwrap();
     }
 }
 
@@ -52,7 +50,7 @@ fn a_folder_is_a_series_in_the_order_that_its_dumps_show() {
     let sandbox = shops();
     sandbox.write("notes", r#"{"nodes": 3}"#);
     let copies = [("500", "1"), ("500", "copy"), ("300", "2"), ("100", "3"), ("notes", "a.json")];
-    sandbox.folder("dumps", &copies);
+    folder(&sandbox, "dumps", &copies);
     let listed = sandbox.json_of("leaks 100 300 500");
     assert_eq!(listed["verdict"], "growing");
     assert_eq!(sandbox.json_of("leaks dumps"), listed);
@@ -66,13 +64,13 @@ fn a_folder_is_a_series_in_the_order_that_its_dumps_show() {
 fn a_spoilt_dump_does_not_drop_out_of_its_folder() {
     let sandbox = shops();
     sandbox.write("empty", "");
-    sandbox.folder("dumps", &[("100", "1"), ("100", "2"), ("empty", "3.heapsnapshot")]);
+    folder(&sandbox, "dumps", &[("100", "1"), ("100", "2"), ("empty", "3.heapsnapshot")]);
     sandbox.run("check dumps --no-leaks").says(2, "3.heapsnapshot: the file is empty");
 }
 
 #[test]
 fn a_wrong_order_anywhere_in_a_list_gets_no_verdict() {
-    shops().gives_no_verdict("300 100 500", "oldest first");
+    gives_no_verdict(&shops(), "300 100 500", "oldest first");
 }
 
 #[test]
@@ -85,11 +83,11 @@ fn lua_dumps_show_their_run_and_their_order() {
         }
         let [start, exit, other] =
             ["a/app-start", "a/app-exit", "b/app-exit"].map(|name| format!("{name}.{format}"));
-        assert_eq!(sandbox.verdict(&format!("{start} {exit}")), "growing");
-        sandbox.tells_apart([&start, &other], "runs that they were recorded in");
+        assert_eq!(verdict(&sandbox, &format!("{start} {exit}")), "growing");
+        tells_apart(&sandbox, [&start, &other], "runs that they were recorded in");
         // HPROF has only the time, which two small dumps can share.
         if format == "heapsnapshot" {
-            sandbox.gives_no_verdict(&format!("{exit} {start}"), "oldest first");
+            gives_no_verdict(&sandbox, &format!("{exit} {start}"), "oldest first");
         }
     }
 }
@@ -102,13 +100,13 @@ fn real_node_snapshots_show_their_process_even_when_ids_start_again() {
         sandbox.output(sandbox.tool(node).args([&program, "1", "2", "3"]));
         sandbox.output(sandbox.tool(node).args([&program, "other"]));
         sandbox.run("redact 2 -o redacted").ok();
-        assert_eq!(["1 2", "1 redacted"].map(|pair| sandbox.verdict(pair)), ["growing"; 2]);
-        assert_eq!(sandbox.verdict("2 3"), "steady", "{node}");
-        sandbox.gives_no_verdict("2 1", "oldest first");
-        sandbox.tells_apart(["other", "2"], "hash seeds");
-        sandbox.gives_no_verdict("other redacted", "hash seeds");
+        assert_eq!(["1 2", "1 redacted"].map(|pair| verdict(&sandbox, pair)), ["growing"; 2]);
+        assert_eq!(verdict(&sandbox, "2 3"), "steady", "{node}");
+        gives_no_verdict(&sandbox, "2 1", "oldest first");
+        tells_apart(&sandbox, ["other", "2"], "hash seeds");
+        gives_no_verdict(&sandbox, "other redacted", "hash seeds");
 
-        sandbox.folder("reset", &[("3", "heap-10"), ("2", "heap-9"), ("1", "heap-8")]);
+        folder(&sandbox, "reset", &[("3", "heap-10"), ("2", "heap-9"), ("1", "heap-8")]);
         assert_eq!(sandbox.json_of("leaks reset"), sandbox.json_of("leaks 1 2 3"));
     }
 }
@@ -122,14 +120,14 @@ fn real_jdk_dumps_show_their_process_and_their_order() {
             sandbox.java(jdk, &format!("-XX:+Use{collector}GC"), "ClassHeld", prefix);
         }
         sandbox.run("redact a-2.hprof -o redacted").ok();
-        assert_eq!(sandbox.verdict("a-1.hprof redacted"), "growing");
-        sandbox.tells_apart(["a-1.hprof", "b-2.hprof"], "different processes");
-        sandbox.gives_no_verdict("b-1.hprof redacted", "different processes");
+        assert_eq!(verdict(&sandbox, "a-1.hprof redacted"), "growing");
+        tells_apart(&sandbox, ["a-1.hprof", "b-2.hprof"], "different processes");
+        gives_no_verdict(&sandbox, "b-1.hprof redacted", "different processes");
 
-        sandbox.folder("one", &[("a-2.hprof", "1"), ("a-1.hprof", "2")]);
-        assert_eq!(sandbox.verdict("one"), "growing");
-        sandbox.folder("two", &[("a-1.hprof", "1"), ("b-2.hprof", "2")]);
-        sandbox.gives_no_verdict("two", "different processes");
+        folder(&sandbox, "one", &[("a-2.hprof", "1"), ("a-1.hprof", "2")]);
+        assert_eq!(verdict(&sandbox, "one"), "growing");
+        folder(&sandbox, "two", &[("a-1.hprof", "1"), ("b-2.hprof", "2")]);
+        gives_no_verdict(&sandbox, "two", "different processes");
     }
 }
 
@@ -139,12 +137,12 @@ fn real_dart_snapshots_show_their_process_and_go_by_their_names() {
     let (sandbox, program) = (Sandbox::empty(), in_repository("workloads/dart/series.dart"));
     sandbox.output(sandbox.tool("dart/bin/dart").args([&program, "1", "2"]));
     sandbox.output(sandbox.tool("dart/bin/dart").args([&program, "other"]));
-    sandbox.tells_apart(["other", "2"], "isolates");
+    tells_apart(&sandbox, ["other", "2"], "isolates");
 
-    sandbox.folder("numbered", &[("2", "heap-10"), ("1", "heap-9")]);
+    folder(&sandbox, "numbered", &[("2", "heap-10"), ("1", "heap-9")]);
     let report = sandbox.json_of("leaks numbered");
     assert!(rows(&report["leaks"]).any(|leak| leak["holder"] == "sessions"), "{report}");
     assert_eq!(report["verdict"], "growing");
-    sandbox.folder("copied", &[("2", "after"), ("1", "before")]);
-    sandbox.gives_no_verdict("copied", "only the files' times");
+    folder(&sandbox, "copied", &[("2", "after"), ("1", "before")]);
+    gives_no_verdict(&sandbox, "copied", "only the files' times");
 }

@@ -1,7 +1,5 @@
 use serde_json::Value;
-
-use crate::sandbox::{Sandbox, in_repository, rows};
-use crate::support::*;
+use tenure_test_support::*;
 
 #[test]
 #[ignore = "needs Python; scripts/test runs it"]

@@ -1,9 +1,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
-
-use crate::sandbox::{Sandbox, in_repository, rows, sum};
-use crate::support::*;
+use tenure_test_support::*;
 
 const NODES: [&str; 2] = ["node18/bin/node", "node24/bin/node"];
 

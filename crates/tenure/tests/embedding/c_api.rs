@@ -1,8 +1,8 @@
 //! The programs in `c/`, which check what the library returns. The files are checked here.
 
 use serde_json::{Value, json};
+use tenure_test_support::*;
 
-use crate::sandbox::{Ran, Sandbox, in_repository, rows};
 use crate::support::*;
 
 fn run(name: &str) -> (Sandbox, Ran) {

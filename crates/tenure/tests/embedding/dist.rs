@@ -3,13 +3,12 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
-use crate::sandbox::{Ran, Sandbox, TENURE, in_repository};
-use crate::support::libraries;
+use tenure_test_support::*;
 
 #[test]
 fn the_tarball_is_a_prefix_whose_command_and_completions_work() {
     let sandbox = Sandbox::with("print('ran')");
-    symlink(TENURE, sandbox.path("tenure")).unwrap();
+    symlink(binary(), sandbox.path("tenure")).unwrap();
     for library in ["libtenure.a", "libtenure.so"] {
         symlink(libraries().join(library), sandbox.path(library)).unwrap();
     }

@@ -2,7 +2,8 @@
 
 use std::process::Command;
 
-use crate::sandbox::{Ran, Sandbox, in_repository, rows};
+use tenure_test_support::*;
+
 use crate::support::*;
 
 #[allow(dead_code)]

@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use crate::sandbox::in_repository;
+use tenure_test_support::*;
+
 use crate::support::example_sources;
 
 fn without_indents(code: &str) -> String {

@@ -7,8 +7,5 @@ mod examples;
 mod guide;
 mod mmtk;
 mod records;
-#[allow(dead_code)]
-#[path = "../lua/sandbox.rs"]
-mod sandbox;
 mod support;
 mod valgrind;

@@ -5,8 +5,8 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use serde_json::Value;
+use tenure_test_support::*;
 
-use crate::sandbox::{Ran, Sandbox, in_repository, rows};
 use crate::support::*;
 
 static BINDING: LazyLock<String> = LazyLock::new(|| {

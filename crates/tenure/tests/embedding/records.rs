@@ -4,8 +4,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use tenure_test_support::*;
+
 use crate::mmtk;
-use crate::sandbox::Sandbox;
 use crate::support::*;
 
 /// By tag byte: the record's name and its number of words.

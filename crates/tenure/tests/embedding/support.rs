@@ -2,14 +2,8 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::path::PathBuf;
 
-use crate::sandbox::{Ran, Sandbox, in_repository};
-
-/// Where Cargo leaves the libraries of a dependency.
-pub fn libraries() -> PathBuf {
-    std::env::current_exe().unwrap().parent().unwrap().into()
-}
+use tenure_test_support::*;
 
 pub fn example_sources() -> [String; 3] {
     ["main", "mutator", "collector"]

@@ -1,6 +1,7 @@
 //! Our C, under a memory checker.
 
-use crate::sandbox::{Ran, Sandbox, TENURE};
+use tenure_test_support::*;
+
 use crate::support::*;
 
 /// A little of all that the hooks follow.
@@ -28,7 +29,7 @@ fn valgrind_finds_no_fault_in_the_lua_hooks() {
     let sandbox = Sandbox::with(PROGRAM);
     for options in ["--verify --trace --dump-on gc:2,exit", "--dump-format hprof"] {
         assert_eq!(
-            checked(&sandbox, TENURE, &format!("record -q {options} app.lua")).stdout,
+            checked(&sandbox, &binary(), &format!("record -q {options} app.lua")).stdout,
             "true\n"
         );
     }

@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
-use crate::sandbox::{Ran, Sandbox, TENURE, rows, sum};
+use tenure_test_support::*;
 
 /// Keeps about 70 MB, in steps.
 const GROW: &str = "local kept = {} for i = 1, 700 do kept[i] = ('x'):rep(100000) .. i end";
@@ -242,7 +242,7 @@ fn a_dump_that_does_not_fit_leaves_no_file_and_the_program_running() {
         "ulimit -f 200; \"$0\" record -q -o out app.lua",
     ] {
         let sandbox = Sandbox::with(script);
-        let ran = Ran::of(sandbox.command("sh").args(["-c", command, TENURE]), "");
+        let ran = Ran::of(sandbox.command("sh").args(["-c", command, &binary()]), "");
         ran.says(0, "no request dump: it needs more than");
         assert_eq!((&*ran.stdout, sandbox.dumps()), ("nil\ndone\n", vec![]));
         assert_eq!(sandbox.json("report")["partial"], false);

@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
-use crate::sandbox::{Ran, Sandbox};
+use tenure_test_support::*;
 
 const LEAK: &str = "
 local Item = { __name = 'Item' }

@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
 use std::time::Duration;
 
-use crate::sandbox::{Ran, Sandbox, TENURE};
+use tenure_test_support::*;
 
 const CHURN: &str = "for i = 1, 300000 do local _ = ('x'):rep(math.random(200)) end print('done')";
 
@@ -91,7 +91,7 @@ fn a_killed_program_keeps_what_it_did_before_it_went_quiet() {
 fn a_full_disk_stops_the_recording_and_not_the_program() {
     let sandbox = Sandbox::with(CHURN);
     let limited = "ulimit -f 300 && exec \"$0\" record -o out app.lua";
-    let ran = Ran::of(sandbox.command("sh").args(["-c", limited, TENURE]), "").ok();
+    let ran = Ran::of(sandbox.command("sh").args(["-c", limited, &binary()]), "").ok();
     assert_eq!((&*ran.stdout, ran.stderr.matches("cannot write to out: ").count()), ("done\n", 1));
     let report = sandbox.json("allocs");
     assert!(report["partial"] == true && report["total"]["count"].as_u64().unwrap() > 10_000);
@@ -112,7 +112,7 @@ fn a_closed_pipe_ends_a_report_quietly() {
     let sandbox = Sandbox::with(CHURN);
     sandbox.run("record -q -o out app.lua").ok();
     let piped = "{ \"$0\" export out --to csv; echo $? >&2; } | head -1";
-    assert_eq!(Ran::of(sandbox.command("sh").args(["-c", piped, TENURE]), "").stderr, "0\n");
+    assert_eq!(Ran::of(sandbox.command("sh").args(["-c", piped, &binary()]), "").stderr, "0\n");
 }
 
 #[test]

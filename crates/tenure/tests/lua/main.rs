@@ -8,7 +8,6 @@ mod names;
 mod pool;
 mod released;
 mod reports;
-mod sandbox;
 mod stock;
 mod traces;
 mod verdicts;

@@ -1,6 +1,6 @@
 //! Tables and functions get the names that their author would use.
 
-use crate::sandbox::{Sandbox, rows};
+use tenure_test_support::*;
 
 #[track_caller]
 fn assert_survivors(sandbox: &Sandbox, expected: &[(&str, u64)]) {

@@ -1,6 +1,6 @@
 //! The pool from which Lua takes its small blocks.
 
-use crate::sandbox::{Ran, Sandbox, TENURE};
+use tenure_test_support::*;
 
 const CHURN: &str = "math.randomseed(7)
     local kept, checked = {}, 0
@@ -53,6 +53,6 @@ fn it_takes_nothing_from_a_limit_on_addresses() {
     let sandbox =
         Sandbox::with("print(io.open('/proc/self/status'):read('a'):match('VmSize:%s*(%d+)'))");
     let script = "ulimit -v 20000000; exec \"$0\" record -q app.lua";
-    let ran = Ran::of(sandbox.command("sh").args(["-c", script, TENURE]), "").ok();
+    let ran = Ran::of(sandbox.command("sh").args(["-c", script, &binary()]), "").ok();
     assert!(ran.stdout.trim().parse::<u64>().unwrap() < 4_000_000, "{ran:?}");
 }

@@ -1,6 +1,6 @@
 //! A recording of each format version, as the release that wrote it left it.
 
-use crate::sandbox::{Sandbox, in_repository, rows};
+use tenure_test_support::*;
 
 #[test]
 fn version_1_opens_whole() {

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 
 use serde_json::{Value, json};
-
-use crate::sandbox::{Ran, Sandbox, in_repository, rows, sum};
+use tenure_test_support::*;
 
 #[test]
 fn the_example_ends_with_one_screen_that_names_the_leaking_line() {

@@ -2,7 +2,7 @@
 
 use std::os::unix::process::CommandExt;
 
-use crate::sandbox::{Ran, Sandbox, in_repository};
+use tenure_test_support::*;
 
 /// Environment, arguments after `lua`, and standard input.
 type Case = (&'static [(&'static str, &'static str)], &'static [&'static str], &'static str);

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use crate::sandbox::{Ran, Sandbox, in_repository, rows};
+use tenure_test_support::*;
 
 fn traced(arguments: &[&str]) -> Sandbox {
     let sandbox = Sandbox::with("");

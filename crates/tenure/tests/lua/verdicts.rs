@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::sandbox::Sandbox;
+use tenure_test_support::*;
 
 fn finding(script: &str) -> Option<u64> {
     let sandbox = Sandbox::with(script);

@@ -3,12 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
-
-use crate::sandbox::{Ran, Sandbox, in_repository, rows, sum};
-
-fn number(value: &Value) -> u64 {
-    value.as_u64().unwrap()
-}
+use tenure_test_support::*;
 
 fn column(list: &Value, field: &str) -> Vec<Value> {
     rows(list).map(|row| row[field].clone()).collect()
@@ -219,7 +214,7 @@ fn the_density_counts_every_object_in_its_cell() {
 #[test]
 fn the_timeline_marks_every_collection_and_stacks_up_to_the_heap() {
     // With the collector stopped there are too few censuses, so classes come from the objects.
-    let stopped = Sandbox::with(&format!("collectgarbage('stop') {}", crate::served::LEAKY));
+    let stopped = Sandbox::with(&format!("collectgarbage('stop') {LEAKY}"));
     stopped.run("record -o out --dump-on exit app.lua").ok();
     let busy = Sandbox::with("for _ = 1, 1100 do collectgarbage() local _ = {} end");
     busy.run("record -o out --dump-on exit app.lua").ok();

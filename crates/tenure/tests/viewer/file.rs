@@ -4,8 +4,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
 use serde_json::Value;
-
-use crate::sandbox::Sandbox;
+use tenure_test_support::*;
 
 fn answers(html: &str) -> Value {
     let json = html.split_once("id=\"answers\">").unwrap().1.split_once("</script>").unwrap().0;
@@ -28,7 +27,7 @@ fn the_file_is_private_and_has_the_findings_but_no_strings_or_source_unasked() {
 
     let with_lines = answers(&sandbox.run("out --html - --source-root .").ok().stdout);
     let line = &with_lines["lines?file=app.lua&line=4&source=0"]["lines"][3];
-    assert_eq!(line, crate::served::LEAKY.lines().nth(3).unwrap());
+    assert_eq!(line, LEAKY.lines().nth(3).unwrap());
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::sandbox::Sandbox;
+use tenure_test_support::*;
 
 const ROUTES: [&str; 14] = [
     "sources",

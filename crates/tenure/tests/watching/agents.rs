@@ -3,10 +3,7 @@
 use std::collections::BTreeMap;
 
 use tenure_recording::{Consumer, Event, ObjectEvent};
-
-use crate::reports::{edges, number, text};
-use crate::sandbox::{Sandbox, rows};
-use crate::support::{Running, tool};
+use tenure_test_support::*;
 
 /// What the Node agent makes, or makes Node make.
 const NODE_CLASSES: [&str; 14] = [

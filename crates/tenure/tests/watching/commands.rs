@@ -3,9 +3,7 @@
 use std::fs;
 
 use rustix::process::Signal;
-
-use crate::sandbox::Sandbox;
-use crate::support::Running;
+use tenure_test_support::*;
 
 #[test]
 fn a_command_without_a_runtime_runs_as_it_is_and_is_told_what_would_work() {

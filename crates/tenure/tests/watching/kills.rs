@@ -5,10 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use rustix::process::{Pid, Signal, kill_process};
-
-use crate::reports::number;
-use crate::sandbox::Sandbox;
-use crate::support::{Running, eventually, tool};
+use tenure_test_support::*;
 
 // Each keeps many objects, and runs until there is a file named `stop`.
 const LUA: &str = "local kept = {} for i = 1, 50000 do kept[i] = { i } end

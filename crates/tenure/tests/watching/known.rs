@@ -6,9 +6,7 @@ use std::fs::File;
 use tenure_formats::{Dump, Options, Stream};
 use tenure_heap::Workspace;
 use tenure_recording::{Consumer, Event, ObjectEvent};
-
-use crate::sandbox::{Sandbox, rows};
-use crate::support::tool;
+use tenure_test_support::*;
 
 #[derive(Default)]
 struct Catalog(BTreeSet<String>);

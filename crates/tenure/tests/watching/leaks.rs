@@ -5,9 +5,7 @@ use std::os::unix::fs::symlink;
 
 use regex::Regex;
 use serde_json::Value;
-
-use crate::sandbox::{Ran, Sandbox, in_repository, rows};
-use crate::support::{assert_within, tool};
+use tenure_test_support::*;
 
 fn record(file: &str, options: &str) -> (Sandbox, Ran) {
     let sandbox = Sandbox::with("");

@@ -10,11 +10,4 @@ mod known;
 mod leaks;
 mod manual;
 mod node;
-#[allow(dead_code)]
-#[path = "../dumps/support.rs"]
-mod reports;
-#[allow(dead_code)]
-#[path = "../lua/sandbox.rs"]
-mod sandbox;
-mod support;
 mod unmeasured;

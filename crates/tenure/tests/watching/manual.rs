@@ -3,13 +3,11 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::fs::symlink;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use regex::Regex;
 use rustix::process::Signal;
-
-use crate::sandbox::{Sandbox, TENURE, in_repository};
-use crate::support::{Running, eventually, tool};
+use tenure_test_support::*;
 
 fn pages() -> Vec<(PathBuf, String)> {
     let docs = fs::read_dir(in_repository("docs")).unwrap().map(|entry| entry.unwrap().path());
@@ -99,7 +97,7 @@ impl Project {
     }
 
     fn start(&self, script: &str) -> Running {
-        let ours = Path::new(TENURE).parent().unwrap().display();
+        let ours = libraries().parent().unwrap().display().to_string();
         let runtimes = ["node24/bin", "jdk17/bin", "dart/bin"].map(tool).join(":");
         let mut shell = self.0.command("sh");
         shell.env("PATH", format!("{ours}:{runtimes}:{}", std::env::var("PATH").unwrap()));

@@ -4,9 +4,7 @@ use std::fs;
 
 use rustix::process::Signal;
 use serde_json::Value;
-
-use crate::sandbox::{Sandbox, rows};
-use crate::support::{Running, eventually, tool};
+use tenure_test_support::*;
 
 const LIGHT: &str = "--dump-on none --pause-budget 0";
 /// Keeps 200 more `Session`s every 10 ms, for as many rounds as its argument says.

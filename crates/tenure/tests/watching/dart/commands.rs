@@ -3,9 +3,9 @@
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 
+use tenure_test_support::*;
+
 use super::{PLANTED, app, dart, planted};
-use crate::sandbox::Sandbox;
-use crate::support::{Running, tool};
 
 #[test]
 #[ignore = "needs Dart"]

@@ -3,11 +3,9 @@
 use std::fs;
 
 use rustix::process::Signal;
+use tenure_test_support::*;
 
 use super::{PLANTED, app, dart, planted};
-use crate::reports::{class, number};
-use crate::sandbox::rows;
-use crate::support::{Running, eventually};
 
 #[test]
 #[ignore = "needs Dart"]

@@ -2,8 +2,7 @@ mod commands;
 mod endings;
 mod reports;
 
-use crate::sandbox::{Sandbox, in_repository};
-use crate::support::tool;
+use tenure_test_support::*;
 
 /// How many `Global`s and `Local`s the program keeps.
 const PLANTED: u64 = 3000;

@@ -1,11 +1,9 @@
 //! What a recording of Dart says.
 
 use serde_json::Value;
+use tenure_test_support::*;
 
 use super::{PLANTED, app, dart};
-use crate::reports::{class, number, text};
-use crate::sandbox::{Sandbox, rows, sum};
-use crate::support::{Running, eventually};
 
 /// The count and live count of a site.
 fn site(allocs: &Value, function: &str) -> [u64; 2] {

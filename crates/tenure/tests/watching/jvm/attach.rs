@@ -1,7 +1,6 @@
+use tenure_test_support::*;
+
 use super::{JDKS, java};
-use crate::reports::class;
-use crate::sandbox::{Ran, Sandbox};
-use crate::support::{Running, eventually, tool};
 
 fn start(sandbox: &Sandbox, command: &[&str]) -> Running {
     let mut running = Running::start(sandbox.command(command[0]).args(&command[1..]));

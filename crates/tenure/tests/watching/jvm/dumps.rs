@@ -1,7 +1,6 @@
+use tenure_test_support::*;
+
 use super::java;
-use crate::reports::{class, number};
-use crate::sandbox::Sandbox;
-use crate::support::{Running, eventually};
 
 #[test]
 #[ignore = "needs the JDKs"]

@@ -1,8 +1,7 @@
 use rustix::process::Signal;
+use tenure_test_support::*;
 
 use super::{JDKS, java};
-use crate::sandbox::Sandbox;
-use crate::support::{Running, eventually};
 
 fn feed(running: &mut Running) {
     running.write("steady\n");

@@ -1,7 +1,6 @@
+use tenure_test_support::*;
+
 use super::{java, line_of, source};
-use crate::reports::number;
-use crate::sandbox::{Ran, Sandbox, TENURE};
-use crate::support::{Running, assert_within, eventually, tool};
 
 #[test]
 #[ignore = "needs the JDKs"]
@@ -111,7 +110,7 @@ fn real_jdk_cannot_load_from_a_noexec_folder_and_we_say_what_would_work() {
     let (sandbox, folder) = (Sandbox::empty(), tempfile::tempdir().unwrap());
     let record = |command: &str| {
         let script =
-            format!("mount -t tmpfs -o noexec none $TMPDIR && {TENURE} record -- {command}");
+            format!("mount -t tmpfs -o noexec none $TMPDIR && {} record -- {command}", binary());
         let mut unshare = sandbox.command("unshare");
         unshare.args(["--map-root-user", "--mount", "sh", "-c", &script]);
         Ran::of(unshare.env("TMPDIR", folder.path()), "")

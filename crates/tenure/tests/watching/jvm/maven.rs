@@ -2,9 +2,9 @@
 
 use std::fs;
 
+use tenure_test_support::*;
+
 use super::source;
-use crate::sandbox::{Sandbox, rows};
-use crate::support::{Running, tool};
 
 const REPOSITORY: &str = "/usr/share/maven-repo";
 const PROJECT: &str = "<project><modelVersion>4.0.0</modelVersion>

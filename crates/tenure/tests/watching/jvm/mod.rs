@@ -10,8 +10,7 @@ mod reports;
 use std::process::Command;
 use std::sync::LazyLock;
 
-use crate::sandbox::{Ran, in_repository};
-use crate::support::tool;
+use tenure_test_support::*;
 
 const JDKS: [u32; 2] = [17, 25];
 const COLLECTORS: [&str; 4] =

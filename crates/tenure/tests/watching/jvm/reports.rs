@@ -1,7 +1,6 @@
+use tenure_test_support::*;
+
 use super::{JDKS, every_jvm, java, line_of};
-use crate::reports::{class, number};
-use crate::sandbox::{Sandbox, rows, sum};
-use crate::support::assert_within;
 
 #[test]
 #[ignore = "needs the JDKs"]

@@ -2,8 +2,9 @@
 
 use std::fs;
 
+use tenure_test_support::*;
+
 use super::{SERVER, VERSIONS, app, node};
-use crate::support::{Running, eventually};
 
 /// What the program can see of itself.
 const SELF: &str = "JSON.stringify([Object.getOwnPropertyNames(globalThis), process.listenerCount('exit'), \

@@ -1,8 +1,6 @@
+use tenure_test_support::*;
+
 use super::{LEAK, SERVER, VERSIONS, app, node};
-use crate::reports::{class, number};
-#[cfg(target_os = "linux")]
-use crate::sandbox::{Ran, Sandbox};
-use crate::support::{Running, eventually};
 
 /// Records `app.js` with a limit on the size of its data.
 #[cfg(target_os = "linux")]

@@ -1,11 +1,9 @@
 //! However a program ends, it ends as it would without us.
 
 use rustix::process::Signal;
+use tenure_test_support::*;
 
 use super::{SERVER, VERSIONS, app, node};
-use crate::reports::number;
-use crate::sandbox::{Sandbox, rows};
-use crate::support::{Running, eventually};
 
 const KEEP: &str =
     "class Session {}\nglobalThis.kept = Array.from({ length: 1000 }, () => new Session());\n";
@@ -154,8 +152,7 @@ fn real_node_one_that_we_cannot_watch_says_what_would_work() {
 #[ignore = "needs Node"]
 fn real_node_on_a_terminal_ctrl_c_dumps_and_the_program_can_read() {
     let on_terminal = |sandbox: &Sandbox| {
-        let line =
-            format!("exec '{}' record -o out -- '{}' app.js", crate::sandbox::TENURE, node(26));
+        let line = format!("exec '{}' record -o out -- '{}' app.js", binary(), node(26));
         let mut script = sandbox.command("script");
         script.args(["-qec", &format!("stty rows 24 cols 80; {line}"), "/dev/null"]);
         Running::start(script.env("TERM", "xterm").env("SHELL", "sh"))

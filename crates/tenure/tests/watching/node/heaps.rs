@@ -1,8 +1,8 @@
 //! Workers, children and package managers.
 
+use tenure_test_support::*;
+
 use super::{VERSIONS, app, node};
-use crate::reports::{class, number};
-use crate::support::{Running, eventually, tool};
 
 /// Each part keeps its own number of `Item`s, and ends in its own way.
 const FAMILY: &str = "

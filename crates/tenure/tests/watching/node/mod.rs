@@ -5,8 +5,7 @@ mod heaps;
 mod reports;
 mod sources;
 
-use crate::sandbox::Sandbox;
-use crate::support::tool;
+use tenure_test_support::*;
 
 /// The oldest that we support, the one that most have, and the newest.
 const VERSIONS: [u32; 3] = [18, 20, 26];

@@ -1,9 +1,7 @@
 use serde_json::Value;
+use tenure_test_support::*;
 
 use super::{LEAK, LEAK_BYTES, VERSIONS, app, node};
-use crate::reports::{edges, number};
-use crate::sandbox::{Sandbox, rows, sum};
-use crate::support::assert_within;
 
 /// Every fifth of the time in which the leak grew has its share of the survivors.
 fn assert_survivors_throughout(sandbox: &Sandbox) {

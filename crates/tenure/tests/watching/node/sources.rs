@@ -1,8 +1,8 @@
 use std::fs;
 
+use tenure_test_support::*;
+
 use super::{app, node};
-use crate::sandbox::{Sandbox, rows};
-use crate::support::tool;
 
 const TYPESCRIPT: &str = "import { pad } from '@acme/pad';
 interface Session { cells: number[] }

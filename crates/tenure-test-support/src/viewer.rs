@@ -6,7 +6,7 @@ use std::process::{Child, Stdio};
 
 use serde_json::Value;
 
-use crate::sandbox::Sandbox;
+use crate::Sandbox;
 
 /// One session in four is kept, on line 4.
 pub const LEAKY: &str = r#"local Session = { __name = "Session" }

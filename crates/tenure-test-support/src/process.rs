@@ -1,6 +1,5 @@
-//! Running programs with and without Tenure, and never waiting for one for ever.
+//! Running programs, and never waiting for one for ever.
 
-use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, Stdio};
@@ -10,17 +9,9 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
-use serde_json::Value;
 use signal_hook::flag::register_conditional_default;
 
-use crate::sandbox::{Ran, Sandbox, rows};
-
 const DEADLINE: Duration = Duration::from_secs(120);
-
-/// The path of something that `scripts/test` installed.
-pub fn tool(path: &str) -> String {
-    format!("{}/{path}", std::env::var("TENURE_TOOLS").expect("run by scripts/test"))
-}
 
 #[track_caller]
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
@@ -31,9 +22,38 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     }
 }
 
-#[track_caller]
-pub fn assert_within(percent: u64, found: u64, expected: u64) {
-    assert!(found.abs_diff(expected) * 100 <= expected * percent, "{found} is not {expected}");
+#[derive(Debug, PartialEq, Eq)]
+pub struct Ran {
+    /// The exit status, or minus the signal.
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Ran {
+    pub fn of(command: &mut Command, stdin: &str) -> Self {
+        let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = piped.spawn().unwrap();
+        child.stdin.take().unwrap().write_all(stdin.as_bytes()).unwrap();
+        let output = child.wait_with_output().unwrap();
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Self {
+            status: output.status.code().unwrap_or_else(|| -output.status.signal().unwrap()),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
+    }
+
+    #[track_caller]
+    pub fn ok(self) -> Self {
+        assert_eq!(self.status, 0, "{self:?}");
+        self
+    }
+
+    #[track_caller]
+    pub fn says(&self, status: i32, message: &str) {
+        assert!(self.status == status && self.stderr.contains(message), "{self:?}");
+    }
 }
 
 /// A command in the background, in a process group of its own, as a shell would run it.
@@ -128,57 +148,5 @@ impl Drop for Running {
             thread::sleep(Duration::from_millis(200));
             self.signal(Signal::TERM);
         }
-    }
-}
-
-impl Sandbox {
-    /// `tenure record -o out OPTIONS -- COMMAND`, with no earlier `out`.
-    pub fn record(&self, options: &str, command: &[&str]) -> Command {
-        let _ = fs::remove_dir_all(self.path("out"));
-        let mut tenure = self.tenure(&format!("record -o out {options} --"));
-        tenure.args(command);
-        tenure
-    }
-
-    /// Records to the end.
-    #[track_caller]
-    pub fn watch(&self, options: &str, command: &[&str]) -> Ran {
-        Running::start(&mut self.record(options, command)).finish()
-    }
-
-    /// Runs a command alone and recorded, each under `drive`. Checks that its output and status are
-    /// the same and that our temporary folder is gone, and returns them.
-    #[track_caller]
-    pub fn unchanged(&self, command: &[&str], drive: impl Fn(&mut Running)) -> Ran {
-        let temporary = tempfile::tempdir().unwrap();
-        let mut alone = self.command(command[0]);
-        alone.args(&command[1..]);
-        let [alone, recorded] = [alone, self.record("--quiet", command)].map(|mut command| {
-            let mut running = Running::start(command.env("TMPDIR", temporary.path()));
-            drive(&mut running);
-            running.finish()
-        });
-        assert_eq!(alone, recorded);
-        let left = fs::read_dir(&temporary).unwrap().map(|entry| entry.unwrap().file_name());
-        let ours: Vec<_> =
-            left.filter(|name| name.to_string_lossy().starts_with("tenure")).collect();
-        assert!(ours.is_empty(), "{ours:?} is left");
-        recorded
-    }
-
-    /// The names in `out`, hidden ones too.
-    pub fn files(&self) -> Vec<String> {
-        let entries = fs::read_dir(self.path("out")).into_iter().flatten().flatten();
-        let mut names: Vec<_> = entries.map(|e| e.file_name().into_string().unwrap()).collect();
-        names.sort();
-        names
-    }
-
-    /// The size of a pool outside the heap, after each major collection that measured it.
-    pub fn pool(&self, name: &str) -> Vec<u64> {
-        let memory = &self.json("report")["memory"];
-        let index = rows(&memory["pools"]).position(|pool| pool["name"] == name).unwrap();
-        let size = |point: &Value| point["outside_bytes"][index].as_u64();
-        rows(&memory["live"]).filter_map(size).collect()
     }
 }
