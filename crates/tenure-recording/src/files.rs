@@ -87,6 +87,15 @@ pub fn dumps_beside(recording: &Path) -> Vec<PathBuf> {
     beside(recording, |file| event_in(recording, file).is_some())
 }
 
+/// The recording that a dump was written with.
+pub fn recording_of(dump: &Path) -> Option<PathBuf> {
+    let file = dump.file_name()?.to_string_lossy();
+    let recordings = beside(dump, |other| is_recording(other)).into_iter();
+    recordings
+        .filter(|recording| event_in(recording, &file).is_some())
+        .max_by_key(|path| path.as_os_str().len())
+}
+
 /// Its dumps on one event, with those that are still being written.
 pub fn dumps_begun(recording: &Path, event: DumpEvent) -> Vec<PathBuf> {
     beside(recording, |file| event_in(recording, file.trim_start_matches('.')) == Some(event))

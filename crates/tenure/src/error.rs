@@ -2,14 +2,14 @@
 
 use std::fmt::Display;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("cannot {action} {}: {cause}", path.display())]
-    Path { action: &'static str, path: PathBuf, cause: String },
+    #[error(transparent)]
+    Path(#[from] tenure_engine::Error),
     #[error("cannot write the output: {0}")]
     Output(io::Error),
     #[cfg(unix)]
@@ -24,15 +24,14 @@ pub enum Error {
     Listen { port: u16, cause: io::Error },
     #[error("cannot get random numbers from the system: {0}")]
     Random(getrandom::Error),
-    /// One of the others, as the viewer keeps it.
-    #[error("{0}")]
-    Refused(String),
+    #[error(transparent)]
+    Route(#[from] crate::viewer::ApiError),
 }
 
 impl Error {
     /// For `map_err`: "cannot `action` `path`", and why.
     pub fn on<E: Display>(action: &'static str, path: &Path) -> impl FnOnce(E) -> Self {
-        move |cause| Self::Path { action, path: path.into(), cause: cause.to_string() }
+        move |cause| tenure_engine::Error::on(action, path)(cause).into()
     }
 
     /// The reader has had enough, as `head` does. That is no failure.

@@ -6,8 +6,8 @@ mod destination;
 mod error;
 mod output;
 mod progress;
-mod source;
 mod text;
+mod viewer;
 
 use std::process::ExitCode;
 

@@ -1,60 +1,18 @@
 //! Results go to standard output, and everything else to standard error.
 
 use std::io::{self, BufWriter, Write};
-use std::sync::OnceLock;
 
 use serde::Serialize;
-use tenure_report::Unmeasured;
 
 use crate::error::{Error, Result};
 use crate::progress;
-use crate::text::{self, InertJson, printable};
+use crate::text::{InertJson, printable};
 
-/// The version of every JSON object's layout. It only ever gains fields.
-pub const SCHEMA: u32 = 1;
-
-static UNMEASURED: OnceLock<Vec<Unmeasured>> = OnceLock::new();
-
-#[derive(Serialize)]
-struct Envelope<'a, T> {
-    schema: u32,
-    partial: bool,
-    unmeasured: &'a [Unmeasured],
-    #[serde(flatten)]
-    report: &'a T,
-}
-
-/// Has every report of this command name what its sources leave out.
-pub fn name_in_reports(unmeasured: Vec<Unmeasured>) {
-    UNMEASURED.get_or_init(|| unmeasured);
-}
-
-/// What [`name_in_reports`] was given.
-pub fn unmeasured() -> &'static [Unmeasured] {
-    UNMEASURED.get().map_or(&[], Vec::as_slice)
-}
-
-/// Prints a report as JSON or, through `render`, as text.
-pub fn report<T: Serialize>(
-    report: &T,
-    json: bool,
-    partial: bool,
-    render: impl FnOnce(&T) -> String,
-) -> Result<()> {
-    if !json {
-        return text(&(text::unmeasured(unmeasured()) + &render(report)));
-    }
+pub fn json(value: &impl Serialize) -> Result<()> {
     to_stdout(|out| {
-        let mut json = serde_json::Serializer::with_formatter(&mut *out, InertJson);
-        Envelope { schema: SCHEMA, partial, unmeasured: unmeasured(), report }
-            .serialize(&mut json)?;
+        value.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, InertJson))?;
         writeln!(out)
     })
-}
-
-/// The same JSON, for the viewer.
-pub fn json<T: Serialize>(report: &T, partial: bool) -> String {
-    inert(&Envelope { schema: SCHEMA, partial, unmeasured: unmeasured(), report })
 }
 
 /// JSON that is safe on a terminal.

@@ -1,4 +1,4 @@
-//! A progress bar for long work, if standard error is a terminal.
+//! What the engine says while it works: notices, and a progress bar if standard error is a terminal.
 
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -12,9 +12,15 @@ static STARTED: LazyLock<Instant> = LazyLock::new(Instant::now);
 /// The current stage, and whether it is being drawn yet.
 static STAGE: Mutex<Option<(ProgressBar, bool)>> = Mutex::new(None);
 
-pub struct Bar;
+pub struct Terminal;
 
-impl tenure_heap::Progress for Bar {
+impl tenure_engine::Observer for Terminal {
+    fn notice(&self, message: &str) {
+        crate::output::notice(message);
+    }
+}
+
+impl tenure_heap::Progress for Terminal {
     fn begin(&self, stage: &'static str, steps: u64) {
         hide();
         let template = if steps == 0 { "{msg}…" } else { "{msg:28} {bar:30} {percent:>3}%" };

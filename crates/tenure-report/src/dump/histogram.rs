@@ -1,14 +1,12 @@
 //! What is on the heap, by class.
 
-use std::cmp::Reverse;
-
 use serde::Serialize;
 use tenure_heap::{
-    Census, Class, ClassTotal, DominatorTree, Graph, Result, Retention, TreeRow, Workspace,
-    garbage_note,
+    Census, Class, ClassTotal, DominatorTree, Graph, Retention, TreeRow, garbage_note,
 };
 
-use super::{About, admits};
+use super::About;
+use super::explore::{Column, Ranking};
 use crate::Selection;
 
 #[derive(Debug, Serialize)]
@@ -57,29 +55,20 @@ impl ClassRow {
 }
 
 impl Histogram {
-    /// Ranked by the objects' own bytes.
-    pub fn new(census: &Census, selection: &Selection) -> Self {
-        Self::unranked(census, None, selection).ranked(selection, |class| Some(class.bytes))
+    /// Every class, in the order of their names.
+    pub fn new(census: &Census) -> Self {
+        Self::of(census, None)
     }
 
-    /// With retained sizes, and ranked by them.
-    pub fn retained(workspace: &Workspace, graph: &Graph, selection: &Selection) -> Result<Self> {
-        let all = Self::of_retention(graph, &Retention::new(workspace, graph)?, selection);
-        Ok(all.ranked(selection, |class| class.retained))
-    }
-
-    pub(super) fn of_retention(
-        graph: &Graph,
-        retention: &Retention,
-        selection: &Selection,
-    ) -> Self {
+    /// The same, with retained sizes.
+    pub(super) fn retained(graph: &Graph, retention: &Retention) -> Self {
         let (by_class, (census, parts)) = rayon::join(
             || retention.tree.retained_by_class(graph),
             || (Census::shown(graph, graph.nodes()), retention.reach.totals(graph)),
         );
         let [strong_bytes, weak_only_bytes, unreachable_bytes] = parts.map(|part| part.bytes);
         let reach = Some(ReachTotals { strong_bytes, weak_only_bytes, unreachable_bytes });
-        let mut all = Self { reach, ..Self::unranked(&census, Some(&by_class), selection) };
+        let mut all = Self { reach, ..Self::of(&census, Some(&by_class)) };
         all.dump.notes.extend(garbage_note(&parts));
         all
     }
@@ -89,34 +78,30 @@ impl Histogram {
         self.total_bytes - self.reach.map_or(0, |reach| reach.unreachable_bytes)
     }
 
-    pub(super) fn ranked(
-        mut self,
-        selection: &Selection,
-        figure: fn(&ClassRow) -> Option<u64>,
-    ) -> Self {
-        self.classes.sort_by_key(|class| Reverse((figure(class), class.bytes)));
-        self.omitted = selection.cut(&mut self.classes);
-        self
+    /// The rows that were asked for. `omitted` counts those on other pages.
+    pub fn page(&self, selection: &Selection, ranking: Ranking) -> Self {
+        let rows = self.classes.iter().enumerate();
+        let rows =
+            rows.filter(|(_, row)| selection.admits_named(&row.name, row.library.as_deref()));
+        let (keys, count) = ranking.page(selection).pick(rows.map(|(at, row)| {
+            let figure = match ranking.by {
+                Column::Name => at as u64,
+                Column::Count => !row.count,
+                Column::Bytes => !row.bytes,
+                Column::Retained => !row.retained.unwrap_or(0),
+            };
+            (ranking.key(figure), !row.bytes, at)
+        }));
+        let classes: Vec<_> = keys.into_iter().map(|(.., at)| self.classes[at].clone()).collect();
+        Self { dump: self.dump.clone(), omitted: count - classes.len(), classes, ..*self }
     }
 
-    /// Every row that passes the filter, in the order of their names.
-    pub(super) fn unranked(
-        census: &Census,
-        retained: Option<&[u64]>,
-        selection: &Selection,
-    ) -> Self {
-        let present = census
-            .classes
-            .iter()
-            .zip(&census.totals)
-            .enumerate()
-            .filter(|(_, row)| row.1.count > 0);
+    pub(super) fn of(census: &Census, retained: Option<&[u64]>) -> Self {
+        let present = census.classes.iter().zip(&census.totals).enumerate();
         let rows =
-            present.filter(|(_, row)| admits(selection, row.0)).map(|(at, (class, total))| {
-                ClassRow {
-                    retained: retained.map(|by_class| by_class[at]),
-                    ..ClassRow::new(class, *total)
-                }
+            present.filter(|(_, row)| row.1.count > 0).map(|(at, (class, total))| ClassRow {
+                retained: retained.map(|by_class| by_class[at]),
+                ..ClassRow::new(class, *total)
             });
         let mut classes: Vec<_> = rows.collect();
         classes.sort_by(|a, b| (&a.name, &a.library).cmp(&(&b.name, &b.library)));
@@ -141,5 +126,6 @@ impl Histogram {
 /// The three classes with the most bytes among what the object at `row` retains, besides itself.
 pub(super) fn contents(graph: &Graph, tree: &DominatorTree, row: TreeRow) -> Vec<ClassRow> {
     let census = Census::shown(graph, tree.descendants(row).map(|row| tree.node(row)));
-    Histogram::new(&census, &Selection { limit: Some(3), filter: None }).classes
+    let selection = Selection { limit: Some(3), filter: None };
+    Histogram::new(&census).page(&selection, Ranking::default()).classes
 }

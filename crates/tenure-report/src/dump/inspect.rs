@@ -1,39 +1,43 @@
 //! One object: its values, what it refers to, and what refers to it.
 
 use serde::Serialize;
-use tenure_heap::{Graph, Node, Reach, Result, Retention, TreeRow, Workspace};
+use tenure_heap::{Node, Reach, Result, Retention, TreeRow};
 
+use super::explore::Explorer;
 use super::histogram::{ClassRow, contents};
 use super::references::Known;
 pub use super::references::Reference;
 use super::{About, Object};
 use crate::Selection;
+use crate::recording::CodePosition;
 
 /// How much of a string is shown for each row that the limit allows.
 const CHARACTERS_A_ROW: usize = 100;
 
 #[derive(Debug, Serialize)]
-pub struct Inspection<'a> {
+pub struct Inspection {
     pub dump: About,
     #[serde(flatten)]
-    pub object: Object<'a>,
-    pub library: Option<&'a str>,
+    pub object: Object,
+    pub library: Option<String>,
     /// The elements of an array or the characters of a string, where the format tells.
     pub length: Option<u64>,
     pub retained: u64,
     /// `strong`, `weak_only` or `unreachable`.
     pub reach: &'static str,
     /// Null under the root.
-    pub dominator: Option<Object<'a>>,
+    pub dominator: Option<Object>,
     /// The largest classes among what it retains.
     pub retains: Vec<ClassRow>,
     /// The fields and elements that are not references to other objects.
     pub values: Vec<Value>,
     pub omitted_values: usize,
-    pub references: Vec<Reference<'a>>,
+    pub references: Vec<Reference>,
     pub omitted_references: usize,
-    pub referrers: Vec<Reference<'a>>,
+    pub referrers: Vec<Reference>,
     pub omitted_referrers: usize,
+    /// Null unless the dump says.
+    pub allocated_at: Option<CodePosition>,
 }
 
 #[derive(Debug, Serialize)]
@@ -42,25 +46,11 @@ pub struct Value {
     pub value: String,
 }
 
-impl<'a> Inspection<'a> {
-    pub fn new(
-        workspace: &Workspace,
-        graph: &'a Graph,
-        node: Node,
-        selection: &Selection,
-    ) -> Result<Self> {
-        let retention = &Retention::new(workspace, graph)?;
-        let places = &retention.tree.index(workspace)?;
-        Self::of(workspace, graph, Known { retention, places, offset: 0 }, node, selection)
-    }
-
-    pub(super) fn of(
-        workspace: &Workspace,
-        graph: &'a Graph,
-        known: Known,
-        node: Node,
-        selection: &Selection,
-    ) -> Result<Self> {
+impl Explorer<'_> {
+    /// The selection and the offset apply to each of the object's lists.
+    pub fn inspect(self, node: Node, selection: &Selection, offset: usize) -> Result<Inspection> {
+        let Self { workspace, graph, .. } = self;
+        let known = Known { retention: self.retention()?, places: self.rows()?, offset };
         let Retention { tree, reach } = known.retention;
         let place = known.places.of(node);
         let above =
@@ -78,10 +68,10 @@ impl<'a> Inspection<'a> {
 
         let (references, omitted_references) = known.references(graph, node, selection)?;
         let (referrers, omitted_referrers) = known.referrers(graph, node, selection)?;
-        Ok(Self {
+        Ok(Inspection {
             dump: About::from(&graph.about),
             object,
-            library: graph.class(node).origin.as_deref(),
+            library: graph.class(node).origin.clone(),
             length: held.length,
             retained: tree.retained(place),
             reach: match reach.of(node) {
@@ -97,6 +87,7 @@ impl<'a> Inspection<'a> {
             omitted_references,
             referrers,
             omitted_referrers,
+            allocated_at: graph.details.sites(&[node])?.pop().map(CodePosition::from),
         })
     }
 }

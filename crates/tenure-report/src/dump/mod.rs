@@ -16,7 +16,7 @@ pub mod top;
 pub use object::{Id, Object};
 use serde::Serialize;
 pub use steps::kind_name;
-use tenure_heap::{Class, Graph};
+use tenure_heap::Graph;
 
 use crate::Selection;
 
@@ -36,11 +36,11 @@ impl From<&tenure_heap::About> for About {
     }
 }
 
-fn admits(selection: &Selection, class: &Class) -> bool {
-    selection.admits_named(&class.name, class.origin.as_deref())
-}
-
 /// For each of the graph's classes, whether it passes the filter.
 fn admitted(selection: &Selection, graph: &Graph) -> Vec<bool> {
-    graph.classes.iter().map(|class| admits(selection, class)).collect()
+    graph
+        .classes
+        .iter()
+        .map(|class| selection.admits_named(&class.name, class.origin.as_deref()))
+        .collect()
 }

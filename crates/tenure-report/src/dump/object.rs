@@ -1,6 +1,5 @@
 //! One object, as every report names it.
 
-use std::borrow::Cow;
 use std::fmt;
 
 use serde::{Serialize, Serializer};
@@ -33,17 +32,17 @@ impl Serialize for Id {
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Object<'a> {
+pub struct Object {
     pub id: Id,
-    pub class: Cow<'a, str>,
+    pub class: String,
     pub bytes: u64,
     /// The start of a string in quotes, a number, or the name of a function, class or thread.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub value: Option<String>,
 }
 
-impl<'a> Object<'a> {
-    pub(super) fn all(graph: &'a Graph, nodes: &[Node]) -> Result<Vec<Self>> {
+impl Object {
+    pub(super) fn all(graph: &Graph, nodes: &[Node]) -> Result<Vec<Self>> {
         let objects =
             nodes.iter().zip(Id::of(graph, nodes)?).enumerate().map(|(row, (&node, id))| {
                 let value = if row < MAX_VALUES {
@@ -53,7 +52,7 @@ impl<'a> Object<'a> {
                 };
                 Ok(Self {
                     id,
-                    class: graph.shown(NameKind::Class, &graph.class(node).name),
+                    class: graph.shown(NameKind::Class, &graph.class(node).name).into(),
                     bytes: graph.sizes.get(node),
                     value,
                 })
@@ -61,7 +60,7 @@ impl<'a> Object<'a> {
         objects.collect()
     }
 
-    pub(super) fn one(graph: &'a Graph, node: Node) -> Result<Self> {
+    pub(super) fn one(graph: &Graph, node: Node) -> Result<Self> {
         Ok(Self::all(graph, &[node])?.remove(0))
     }
 }

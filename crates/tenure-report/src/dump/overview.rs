@@ -7,6 +7,7 @@ use tenure_heap::{CollectionWaste, Graph, LeakSearch, PathTree, Result, Retentio
 
 use super::Object;
 use super::collections::{self, CollectionRow};
+use super::explore::{Explorer, Ranking};
 use super::histogram::{ClassRow, Histogram, contents};
 use super::steps::{Step, steps};
 use crate::Selection;
@@ -15,14 +16,14 @@ use crate::leaks::{Leak, Leaks, findings};
 const MAX_HOLDERS: usize = 3;
 
 #[derive(Debug, Serialize)]
-pub struct Overview<'a> {
+pub struct Overview {
     /// For the last dump of a folder, the verdict on them all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub series: Option<Leaks>,
     /// Where like objects accumulate, largest first, as in `leaks`.
     pub leaks: Vec<Leak>,
     /// The objects in which a tenth of what is reachable gathers, largest first. None holds another.
-    pub holders: Vec<Holder<'a>>,
+    pub holders: Vec<Holder>,
     /// The classes of collection that waste room, worst first.
     pub collections: Vec<CollectionRow>,
     /// Ranked by the objects' own bytes.
@@ -31,33 +32,36 @@ pub struct Overview<'a> {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Holder<'a> {
+pub struct Holder {
     #[serde(flatten)]
-    pub object: Object<'a>,
+    pub object: Object,
     pub retained: u64,
     /// The largest classes among what it retains.
     pub retains: Vec<ClassRow>,
     /// Its path from the roots.
-    pub steps: Vec<Step<'a>>,
+    pub steps: Vec<Step>,
 }
 
-impl<'a> Overview<'a> {
-    pub fn new(workspace: &Workspace, graph: &'a Graph, selection: &Selection) -> Result<Self> {
-        Self::of(workspace, graph, Retention::new(workspace, graph)?, selection)
+impl Explorer<'_> {
+    pub fn overview(self, selection: &Selection) -> Result<Overview> {
+        let Self { workspace, graph, .. } = self;
+        match self.index.is_reused {
+            true => Overview::new(workspace, graph, self.retention()?, selection),
+            false => Overview::new(workspace, graph, Retention::new(workspace, graph)?, selection),
+        }
     }
+}
 
-    pub(super) fn of(
+impl Overview {
+    fn new(
         workspace: &Workspace,
-        graph: &'a Graph,
+        graph: &Graph,
         held: impl Borrow<Retention>,
         selection: &Selection,
     ) -> Result<Self> {
         let retention = held.borrow();
         let (histogram, (found, waste)) = rayon::join(
-            || {
-                Histogram::of_retention(graph, retention, selection)
-                    .ranked(selection, |class| Some(class.bytes))
-            },
+            || Histogram::retained(graph, retention).page(selection, Ranking::default()),
             || {
                 let tree = &retention.tree;
                 let rows = retention.gathering_points(graph).into_iter().take(MAX_HOLDERS);

@@ -1,54 +1,41 @@
 //! Why an object, or the objects of a class, are still alive.
 
 use serde::Serialize;
-use tenure_heap::{Graph, Node, PathTree, Result, Workspace};
+use tenure_heap::{Node, Result};
 
+use super::explore::Explorer;
 pub use super::steps::Step;
 use super::steps::steps;
 use super::{About, Object};
 use crate::Selection;
 
 #[derive(Debug, Serialize)]
-pub struct Paths<'a> {
+pub struct Paths {
     pub dump: About,
     /// The object asked about, or else the class.
-    pub object: Option<Object<'a>>,
-    pub class: &'a str,
+    pub object: Option<Object>,
+    pub class: String,
     /// How many objects were asked about, and how many of those have no path.
     pub count: u64,
     pub unreachable: u64,
-    pub paths: Vec<Path<'a>>,
+    pub paths: Vec<Path>,
     pub omitted: usize,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Path<'a> {
+pub struct Path {
     /// The objects that are held this way, and their own bytes. The steps lead to one of them.
     pub count: u64,
     pub bytes: u64,
     /// False if a weak reference is the only way.
     pub strong: bool,
-    pub steps: Vec<Step<'a>>,
+    pub steps: Vec<Step>,
 }
 
-impl<'a> Paths<'a> {
+impl Explorer<'_> {
     /// The best path to `node`, then the best through each of its other referrers.
-    pub fn to_object(
-        workspace: &Workspace,
-        graph: &'a Graph,
-        node: Node,
-        selection: &Selection,
-    ) -> Result<Self> {
-        Self::to_object_in(workspace, graph, &PathTree::new(workspace, graph)?, node, selection)
-    }
-
-    pub(super) fn to_object_in(
-        workspace: &Workspace,
-        graph: &'a Graph,
-        tree: &PathTree,
-        node: Node,
-        selection: &Selection,
-    ) -> Result<Self> {
+    pub fn paths_to_object(self, node: Node, selection: &Selection) -> Result<Paths> {
+        let (Self { workspace, graph, .. }, tree) = (self, self.paths()?);
         let holders = tree.holders(workspace, graph, node)?;
         let paths = holders.iter().map(|&holder| {
             let steps = steps(graph, &tree.path_by(graph, holder)?, None)?;
@@ -57,10 +44,10 @@ impl<'a> Paths<'a> {
         let (paths, omitted) = select(paths, selection)?;
         let (object, class) = (Some(Object::one(graph, node)?), &graph.class(node).name);
         let unreachable = u64::from(holders.is_empty() && node != Node::ROOT);
-        Ok(Self {
+        Ok(Paths {
             dump: About::from(&graph.about),
             object,
-            class,
+            class: class.into(),
             count: 1,
             unreachable,
             paths,
@@ -69,27 +56,11 @@ impl<'a> Paths<'a> {
     }
 
     /// One path for each way in which objects of the classes named `class` are held.
-    pub fn to_class(
-        workspace: &Workspace,
-        graph: &'a Graph,
-        class: &'a str,
-        selection: &Selection,
-    ) -> Result<Self> {
-        let tree = PathTree::new(workspace, graph)?;
-        Self::to_class_in(workspace, graph, &tree, class, |_| true, selection)
-    }
-
-    pub(super) fn to_class_in(
-        workspace: &Workspace,
-        graph: &'a Graph,
-        tree: &PathTree,
-        class: &'a str,
-        wanted: impl Fn(Node) -> bool + Sync,
-        selection: &Selection,
-    ) -> Result<Self> {
+    pub fn paths_to_class(self, class: &str, selection: &Selection) -> Result<Paths> {
+        let (Self { workspace, graph, .. }, tree) = (self, self.paths()?);
         let is_named: Vec<_> = graph.classes.iter().map(|other| other.name == class).collect();
         let merged = tree.merge(workspace, graph, |node| {
-            is_named[graph.class_of[node.index()] as usize] && wanted(node)
+            is_named[graph.class_of[node.index()] as usize] && self.is_chosen(node)
         })?;
         let paths = merged.groups.iter().map(|group| {
             let steps = steps(graph, &tree.path(graph, group.example)?, Some(&merged))?;
@@ -98,10 +69,10 @@ impl<'a> Paths<'a> {
         let (paths, omitted) = select(paths, selection)?;
         let unreachable = merged.unreachable.count;
         let count = unreachable + merged.groups.iter().map(|group| group.total.count).sum::<u64>();
-        Ok(Self {
+        Ok(Paths {
             dump: About::from(&graph.about),
             object: None,
-            class,
+            class: class.into(),
             count,
             unreachable,
             paths,
@@ -110,17 +81,17 @@ impl<'a> Paths<'a> {
     }
 }
 
-impl<'a> Path<'a> {
-    fn new(count: u64, bytes: u64, steps: Vec<Step<'a>>) -> Self {
+impl Path {
+    fn new(count: u64, bytes: u64, steps: Vec<Step>) -> Self {
         Self { count, bytes, strong: steps.iter().all(|step| !step.weak), steps }
     }
 }
 
 /// Makes only the paths that it must. A filter keeps those with a matching class or edge.
-fn select<'a>(
-    mut paths: impl ExactSizeIterator<Item = Result<Path<'a>>>,
+fn select(
+    mut paths: impl ExactSizeIterator<Item = Result<Path>>,
     selection: &Selection,
-) -> Result<(Vec<Path<'a>>, usize)> {
+) -> Result<(Vec<Path>, usize)> {
     let wanted = selection.limit.filter(|_| selection.filter.is_none()).unwrap_or(usize::MAX);
     let is_admitted = |path: &Path| {
         selection.admits(path.steps.iter().flat_map(|step| [&*step.object.class, &step.edge]))

@@ -14,19 +14,19 @@ const PART: usize = 1 << 18;
 
 /// An edge, and the object at its other end.
 #[derive(Debug, Serialize)]
-pub struct Reference<'a> {
+pub struct Reference {
     pub edge: String,
     pub kind: &'static str,
     pub weak: bool,
     #[serde(flatten)]
-    pub object: Object<'a>,
+    pub object: Object,
     pub retained: u64,
     /// Whether the other end is the root, so that `edge` is a kind of root.
     pub root: bool,
 }
 
 /// The rows of a page, and how many there are on others.
-type Rows<'a> = (Vec<Reference<'a>>, usize);
+type Rows = (Vec<Reference>, usize);
 
 /// What has been worked out about the graph, and the row at which each list begins.
 #[derive(Clone, Copy)]
@@ -37,12 +37,7 @@ pub(super) struct Known<'a> {
 }
 
 impl Known<'_> {
-    pub fn references<'a>(
-        self,
-        graph: &'a Graph,
-        node: Node,
-        selection: &Selection,
-    ) -> Result<Rows<'a>> {
+    pub fn references(self, graph: &Graph, node: Node, selection: &Selection) -> Result<Rows> {
         // An edge to the root stands for a reference to nothing.
         let leaving = graph.edges.leaving(node).filter(|&(_, target, _)| target != Node::ROOT);
         let ends: Vec<_> = leaving.map(|(edge, target, _)| (edge, target)).collect();
@@ -50,12 +45,7 @@ impl Known<'_> {
     }
 
     /// V8's `undefined` has millions, too many to list, or to search for the source of each.
-    pub fn referrers<'a>(
-        self,
-        graph: &'a Graph,
-        node: Node,
-        selection: &Selection,
-    ) -> Result<Rows<'a>> {
+    pub fn referrers(self, graph: &Graph, node: Node, selection: &Selection) -> Result<Rows> {
         let targets = if node == Node::ROOT { &[][..] } else { &graph.edges.targets[..] };
         let count_in = |part: &[u32]| part.iter().filter(|&&target| target == node.0).count();
         let counts: Vec<_> = targets.par_chunks(PART).map(count_in).collect();
@@ -77,12 +67,12 @@ impl Known<'_> {
         }
     }
 
-    fn listed<'a>(
+    fn listed(
         self,
-        graph: &'a Graph,
+        graph: &Graph,
         mut ends: Vec<(Edge, Node)>,
         selection: &Selection,
-    ) -> Result<Rows<'a>> {
+    ) -> Result<Rows> {
         if selection.filter.is_some() {
             let mut names = names(graph, ends.iter().map(|&(edge, _)| edge))?.into_iter();
             ends.retain(|&(_, end)| {
@@ -93,13 +83,13 @@ impl Known<'_> {
         self.ranked(graph, ends.len(), parts, selection)
     }
 
-    fn ranked<'a>(
+    fn ranked(
         self,
-        graph: &'a Graph,
+        graph: &Graph,
         count: usize,
         parts: impl ParallelIterator<Item = impl Iterator<Item = (Edge, Node)> + Send>,
         selection: &Selection,
-    ) -> Result<Rows<'a>> {
+    ) -> Result<Rows> {
         let page = Page { offset: self.offset, limit: selection.limit.unwrap_or(usize::MAX) };
         let key = move |(edge, end): (Edge, Node)| {
             let retained = self.retention.tree.retained(self.places.of(end));

@@ -10,9 +10,9 @@ use super::Object;
 const MAX_KEY_LENGTH: usize = 30;
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Step<'a> {
+pub struct Step {
     #[serde(flatten)]
-    pub object: Object<'a>,
+    pub object: Object,
     /// The reference that leads here. For the first step, that is the kind of root.
     pub edge: String,
     pub kind: &'static str,
@@ -31,20 +31,11 @@ pub struct Step<'a> {
     pub cut: bool,
 }
 
-impl Step<'_> {
-    /// The same, to outlive its graph.
-    pub(crate) fn into_owned(self) -> Step<'static> {
-        let Self { object, edge, linked_by, entry, .. } = self;
-        let object = Object { class: object.class.into_owned().into(), ..object };
-        Step { object, edge, linked_by, entry, ..self }
-    }
-}
-
-pub(crate) fn steps<'a>(
-    graph: &'a Graph,
+pub(crate) fn steps(
+    graph: &Graph,
     hops: &[Hop],
     merged: Option<&MergedPaths>,
-) -> Result<Vec<Step<'a>>> {
+) -> Result<Vec<Step>> {
     let path = AnnotatedPath::new(graph, fold(graph, hops));
     let nodes: Vec<_> = path.hops.iter().map(|hop| hop.node).collect();
     let steps = path.hops.iter().zip(Object::all(graph, &nodes)?).enumerate();

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use tenure_heap::{Graph, Node, Reach, Reachability, Result, Strings, Workspace, owners};
 
+use super::explore::Explorer;
 use super::{About, Id};
 use crate::Selection;
 
@@ -78,24 +79,16 @@ pub(super) fn common_owners(
     Ok(groups.iter().map(rank).collect())
 }
 
-impl StringsReport {
-    pub fn new(workspace: &Workspace, graph: &Graph, selection: &Selection) -> Result<Self> {
-        Self::among(workspace, graph, |_| true, selection)
-    }
-
-    pub(super) fn among(
-        workspace: &Workspace,
-        graph: &Graph,
-        is_chosen: impl Fn(Node) -> bool,
-        selection: &Selection,
-    ) -> Result<Self> {
+impl Explorer<'_> {
+    pub fn strings(self, selection: &Selection) -> Result<StringsReport> {
+        let Self { workspace, graph, .. } = self;
         let searched = selection.filter.is_some();
         // In a file that is cut off, what seems to be garbage may be alive.
         let is_live_only = !searched && graph.about.damage.is_none();
         let reach = is_live_only.then(|| Reachability::new(workspace, graph)).transpose()?;
         let is_live =
             |node| reach.as_ref().is_none_or(|reach| reach.of(node) != Reach::Unreachable);
-        let wanted = |node| is_chosen(node) && is_live(node);
+        let wanted = |node| self.is_chosen(node) && is_live(node);
         let admits = |text: &str| selection.admits([text]);
         let fewest = if searched { 1 } else { 2 };
         let found = Strings::new(workspace, graph, &wanted, &admits, fewest, selection.limit)?;
@@ -128,7 +121,7 @@ impl StringsReport {
             dump.notes =
                 vec!["The dump is redacted, so it has no text to search or compare.".into()];
         }
-        Ok(Self {
+        Ok(StringsReport {
             dump,
             searched,
             count: found.total.count,

@@ -4,32 +4,56 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashMap;
-use serde::Serialize;
-use tenure_heap::{DominatorTree, Graph, Result, TreeRow, Workspace};
+use serde::{Deserialize, Serialize};
+use tenure_heap::{Node, Result, TreeRow};
 
-use super::{About, Id, Object, admitted};
+use super::explore::Dominators;
+use super::{About, Id, Object};
 use crate::Selection;
 
 /// A limited tree shows no more than this many siblings of one class, which are usually alike.
 const MAX_ALIKE: usize = 3;
 const MIN_LIST_LENGTH: u64 = 4;
 
+#[derive(Clone, Copy)]
+pub enum Among<'a> {
+    Under(Node, TopView),
+    /// Of every class with this name.
+    Class(&'a str),
+}
+
+/// Which of the objects that another retains are shown.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum TopView {
+    List,
+    /// Those that it dominates directly.
+    #[default]
+    Children,
+    Tree,
+}
+
 #[derive(Debug, Serialize)]
-pub struct Top<'a> {
+pub struct Top {
     pub dump: About,
     pub total_bytes: u64,
     /// Largest first. In a tree, each is followed by those under it.
-    pub objects: Vec<Row<'a>>,
+    pub objects: Vec<Row>,
     pub omitted: usize,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Row<'a> {
+pub struct Row {
     #[serde(flatten)]
-    pub object: Object<'a>,
+    pub object: Object,
     pub retained: u64,
+    /// How many other objects it retains.
+    pub retained_count: u64,
     /// Null under the root.
     pub dominator: Option<Id>,
+    /// Among one object's children: the reference from that, if there is one, and its kind.
+    pub edge: Option<String>,
+    pub kind: Option<&'static str>,
     #[serde(flatten)]
     pub branch: Option<Box<Branch>>,
 }
@@ -45,32 +69,17 @@ pub struct Branch {
     pub rest_retained: u64,
 }
 
-/// What both forms are made from.
 #[derive(Clone, Copy)]
-pub struct Scope<'a, 'b> {
-    pub workspace: &'b Workspace,
-    pub graph: &'a Graph,
-    pub tree: &'b DominatorTree,
-    /// Only what this retains is shown.
-    pub under: TreeRow,
-    pub selection: &'b Selection,
+pub(super) struct Scope<'a> {
+    pub all: Dominators<'a>,
+    pub selection: &'a Selection,
 }
 
-impl<'a> Scope<'a, '_> {
-    pub fn list(self) -> Result<Top<'a>> {
-        let (admitted, mut count) = (admitted(self.selection, self.graph), 0);
-        let is_admitted =
-            |&row: &TreeRow| self.selection.filter.is_none() || admitted[self.class(row)];
-        let rows = self.tree.descendants(self.under).filter(is_admitted).inspect(|_| count += 1);
-        let rows = self.tree.largest(rows, self.limit());
-        self.report(&rows, count - rows.len())
-    }
-
+impl Scope<'_> {
     /// Grows the tree by always adding the largest object that hangs from it. Under a filter, its
     /// tops are the matching objects that no other match retains.
-    pub fn tree(self) -> Result<Top<'a>> {
-        let (tree, admitted) = (self.tree, admitted(self.selection, self.graph));
-        let tops = tree.topmost(self.under, |row| admitted[self.class(row)]);
+    pub fn tree(self, tops: impl Iterator<Item = TreeRow>) -> Result<Top> {
+        let tree = self.all.tree;
         let (mut candidates, mut top_count) = (BinaryHeap::new(), 0);
         self.offer(&mut candidates, tops.inspect(|_| top_count += 1), None);
 
@@ -110,7 +119,8 @@ impl<'a> Scope<'a, '_> {
             order.push(&shown[line]);
             pending.extend(shown[line].2.iter().rev());
         }
-        let mut top = self.report(&order.iter().map(|line| line.0).collect::<Vec<_>>(), omitted)?;
+        let mut top =
+            self.all.top(None, &order.iter().map(|line| line.0).collect::<Vec<_>>(), omitted)?;
         top.objects
             .iter_mut()
             .zip(order)
@@ -126,23 +136,31 @@ impl<'a> Scope<'a, '_> {
     ) {
         let is_trimmed = self.selection.limit.is_some() && parent.is_some();
         let mut alike = FxHashMap::<_, usize>::default();
-        for row in self.tree.largest(siblings, self.limit()) {
-            let seen = alike.entry(self.class(row)).or_default();
+        for row in self.all.tree.largest(siblings, self.limit()) {
+            let seen = alike.entry(self.all.class_at(row)).or_default();
             *seen += 1;
-            if !is_trimmed || *seen <= MAX_ALIKE || self.graph.classes[self.class(row)].catch_all {
-                candidates.push((self.tree.retained(row), Reverse(row), parent));
+            if !is_trimmed
+                || *seen <= MAX_ALIKE
+                || self.all.graph.classes[self.all.class_at(row)].catch_all
+            {
+                candidates.push((self.all.tree.retained(row), Reverse(row), parent));
             }
         }
     }
 
     /// If a linked list begins at `head`, the number of its links and the last of them.
     fn list_from(self, head: TreeRow) -> (Option<u64>, TreeRow) {
-        if self.selection.limit.is_none() || self.graph.classes[self.class(head)].catch_all {
+        if self.selection.limit.is_none()
+            || self.all.graph.classes[self.all.class_at(head)].catch_all
+        {
             return (None, head);
         }
         let next = |&link: &TreeRow| {
-            let mut alike =
-                self.tree.children(link).filter(|&child| self.class(child) == self.class(head));
+            let mut alike = self
+                .all
+                .tree
+                .children(link)
+                .filter(|&child| self.all.class_at(child) == self.all.class_at(head));
             alike.next().filter(|_| alike.next().is_none())
         };
         match (1..).zip(std::iter::successors(Some(head), next)).last() {
@@ -153,30 +171,5 @@ impl<'a> Scope<'a, '_> {
 
     fn limit(self) -> usize {
         self.selection.limit.unwrap_or(usize::MAX)
-    }
-
-    fn class(self, row: TreeRow) -> usize {
-        self.graph.class_of[self.tree.node(row).index()] as usize
-    }
-
-    fn report(self, rows: &[TreeRow], omitted: usize) -> Result<Top<'a>> {
-        let Self { graph, tree, .. } = self;
-        let nodes = |rows: &[TreeRow]| rows.iter().map(|&row| tree.node(row)).collect::<Vec<_>>();
-        let above = tree.dominators(self.workspace, rows)?;
-        let dominators = above.iter().zip(Id::of(graph, &nodes(&above))?);
-        let objects = Object::all(graph, &nodes(rows))?.into_iter().zip(rows).zip(dominators);
-        let objects = objects.map(|((object, &row), (&above, id))| Row {
-            object,
-            retained: tree.retained(row),
-            dominator: (above != TreeRow::ROOT).then_some(id),
-            branch: None,
-        });
-        let total_bytes = tree.retained(TreeRow::ROOT) + graph.about.unattributed_bytes;
-        Ok(Top {
-            dump: About::from(&graph.about),
-            total_bytes,
-            objects: objects.collect(),
-            omitted,
-        })
     }
 }

@@ -61,7 +61,7 @@ pub struct Holding {
     /// What the program calls it, such as `bus.listeners`. Null without a dump.
     pub holder: Option<String>,
     /// From the root to one of the objects.
-    pub steps: Vec<Step<'static>>,
+    pub steps: Vec<Step>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -170,7 +170,7 @@ impl Holding {
             false if label.starts_with(char::is_alphabetic) => format!("{collection} ({label})"),
             false => collection.into(),
         };
-        Ok(Self { holder: Some(name), steps: shown.into_iter().map(Step::into_owned).collect() })
+        Ok(Self { holder: Some(name), steps: shown })
     }
 }
 

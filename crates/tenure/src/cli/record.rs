@@ -8,7 +8,7 @@ use bytesize::ByteSize;
 use clap::{Args, ValueEnum};
 use tenure_recorder::DumpOn;
 
-use super::size::size;
+use tenure_engine::parse_size;
 
 const LUA: &str = "Lua only";
 const OTHERS: &str = "Node, JVM and Dart";
@@ -32,7 +32,7 @@ pub struct Record {
     #[arg(long, value_enum, value_name = "FORMAT", help_heading = LUA)]
     pub dump_format: Option<DumpFormat>,
     /// Make allocations fail when the heap would pass this size
-    #[arg(long, value_name = "BYTES", value_parser = size, help_heading = LUA)]
+    #[arg(long, value_name = "BYTES", value_parser = parse_size, help_heading = LUA)]
     pub memory_limit: Option<ByteSize>,
     /// Also keep the complete heap trace: every store and root
     #[arg(long, help_heading = LUA)]
@@ -66,7 +66,7 @@ pub struct Common {
     #[arg(short, long, value_name = "DIR")]
     pub output: Option<PathBuf>,
     /// The most that one heap's dumps may take [default: 10GB, or half of the free disk]
-    #[arg(long, value_name = "BYTES", value_parser = size)]
+    #[arg(long, value_name = "BYTES", value_parser = parse_size)]
     pub dump_limit: Option<ByteSize>,
     /// Write the interval updates to FILE as they happen, as JSON lines
     #[arg(long, value_name = "FILE")]

@@ -4,8 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::Report;
-use super::dump::Reading;
+use super::options::{Common, Reading, WarmUp};
 
 #[derive(Args)]
 pub struct View {
@@ -28,7 +27,7 @@ pub struct View {
 #[derive(Args)]
 pub struct Summary {
     /// Write the findings and charts as one file that works offline, or - for standard output
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["json", "limit", "filter"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["json", "limit", "filter", "warm_up"])]
     pub html: Option<PathBuf>,
     /// With --html: include source lines, from the files under this folder that the recording names
     #[arg(long, value_name = "DIR", requires = "html")]
@@ -37,5 +36,7 @@ pub struct Summary {
     #[arg(long, requires = "html")]
     pub include_data: bool,
     #[command(flatten)]
-    pub report: Report,
+    pub common: Common,
+    #[command(flatten)]
+    pub start: WarmUp,
 }

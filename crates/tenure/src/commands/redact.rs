@@ -5,10 +5,11 @@ use std::io::{self, IsTerminal};
 use std::path::Path;
 
 use flate2::write::GzEncoder;
+use tenure_engine::{Engine, Reading, Wanted};
 
-use crate::cli::dump::{Reading, Redact};
+use crate::cli::Redact;
 use crate::error::{Error, Result};
-use crate::source::{Source, Wanted};
+use crate::progress::Terminal;
 use crate::text::printable;
 use crate::{destination, output};
 
@@ -16,8 +17,10 @@ pub fn run(args: &Redact) -> Result<()> {
     if args.output == Path::new("-") && io::stdout().is_terminal() {
         return Err(Error::on("redact", &args.dump)("a dump is not for a terminal"));
     }
-    let reading = Reading { max_memory: args.max_memory, heap: args.heap, ..Reading::default() };
-    let source = Source::open(&args.dump, Wanted::Dump, &reading)?;
+    let max_memory = args.max_memory.map(|size| size.0);
+    let reading = Reading { max_memory, heap: args.heap, ..Reading::default() };
+    let source =
+        Engine::new(&[&args.dump], reading, &Terminal)?.source(&args.dump, Wanted::Dump)?;
     let (from, mut summary) = (source.path.clone(), None);
     let redact = |out: &mut dyn io::Write| {
         Ok(source.redact(args.all_keys, out)?.map(|redacted| summary = Some(redacted)))

@@ -12,7 +12,6 @@ use tenure_system::Process;
 
 use crate::error::{Error, Result};
 use crate::output;
-use crate::source;
 use crate::text::printable;
 
 /// How long to wait for the dump to begin. Once it has, it may take as long as it needs.
@@ -40,7 +39,7 @@ fn recorder_of(pid: u32) -> Option<u32> {
 }
 
 fn request(recorder: u32, pid: u32) -> std::result::Result<PathBuf, String> {
-    let recording = source::recording_of_process(recordings_of(recorder), pid);
+    let recording = tenure_engine::recording_of_process(recordings_of(recorder), pid);
     let recording = recording.ok_or("it has ended")?;
     let before = files::dumps_begun(&recording, DumpEvent::Signal);
     if scratch(recorder, &recording).join(files::NO_SIGNAL).exists() {

@@ -1,4 +1,4 @@
-//! The viewer's answers, against the command line's and against sums over every object.
+//! The viewer's answers, against sums over every object.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,39 +7,6 @@ use tenure_test_support::*;
 
 fn column(list: &Value, field: &str) -> Vec<Value> {
     rows(list).map(|row| row[field].clone()).collect()
-}
-
-#[test]
-fn answers_are_the_command_lines() {
-    let sandbox = Sandbox::leaky("--dump-on start,exit");
-    let (start, exit) = ("out/app-start.heapsnapshot", "out/app-exit.heapsnapshot");
-    let served = sandbox.view("out");
-    let printed = |words: &str| -> Value {
-        serde_json::from_str(&sandbox.run(&format!("{words} --json --limit 7")).ok().stdout)
-            .unwrap()
-    };
-    let id =
-        served.ask("top?source=2&class=Session")["objects"][0]["id"].as_str().unwrap().to_owned();
-    for (question, command) in [
-        ("report?source=0", "report out"),
-        ("histogram?source=0", "histogram out"),
-        ("allocs?source=0", "allocs out"),
-        ("allocs?reverse=true&sort=count", "allocs out --bottom-up --sort count"),
-        ("lifetimes?filter=open", "lifetimes out --filter open"),
-        ("report?source=2", &format!("report {exit}")),
-        ("strings?source=2", &format!("strings {exit}")),
-        ("path?source=2&class=Session", &format!("path {exit} --class Session")),
-        (&format!("path?source=2&id={id}"), &format!("path {exit} {id}")),
-        (&format!("inspect?source=2&id={id}"), &format!("inspect {exit} {id}")),
-        ("diff?source=2&old=1", &format!("diff {start} {exit}")),
-    ] {
-        let answer = served.ask(&format!("{question}&limit=7"));
-        for (field, value) in printed(command).as_object().unwrap() {
-            assert_eq!(&answer[field], value, "{field} of {question}");
-        }
-    }
-    let series = sandbox.view(&format!("{start} {exit}"));
-    assert_eq!(series.ask("leaks?source=1"), printed(&format!("leaks {start} {exit}")));
 }
 
 #[test]
@@ -76,7 +43,9 @@ fn only_dumps_that_came_alone_are_judged_together() {
     for route in ["timeline", "allocs", "lifetimes"] {
         served.refuses(&format!("{route}?source=0"), 422, r#""lacking":true"#);
     }
-    served.refuses("top?source=1", 422, r#""lacking":false"#);
+    served.refuses("top?source=4&old=0", 422, "lasting ids");
+    let without_dumps = Sandbox::leaky("--dump-on none");
+    without_dumps.view("out").refuses("top", 422, r#""lacking":false"#);
 }
 
 #[test]

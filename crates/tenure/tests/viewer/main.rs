@@ -4,6 +4,7 @@
 mod answers;
 mod file;
 mod guards;
+mod parity;
 
 use std::process::Command;
 

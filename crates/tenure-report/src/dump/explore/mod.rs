@@ -1,35 +1,26 @@
-//! Many questions about one dump, as the viewer asks them. What is costly is worked out once.
+//! Questions about one dump. What is costly is worked out when it is first needed, and once.
 
 mod classes;
 mod objects;
 mod treemap;
 
-use std::sync::OnceLock;
-
-pub use objects::{Among, Entry, Objects};
-use serde::{Deserialize, Serialize};
+use once_cell::sync::OnceCell;
 use tenure_heap::{
-    Bits, Graph, Node, PathTree, Population, Reach, Result, Retention, RowIndex, TreeRow, Workspace,
+    Bits, DominatorTree, Graph, Node, PathTree, Population, Result, Retention, RowIndex, TreeRow,
+    Workspace,
 };
 pub use treemap::{Tile, Treemap};
 
 use super::histogram::Histogram;
-use super::inspect::Inspection;
-use super::overview::Overview;
-use super::path::Paths;
-use super::references::Known;
-use super::strings::StringsReport;
-use crate::recording::CodePosition;
 use crate::{Page, Selection};
 
 /// The column that ranks rows. Names ascend and figures descend, unless the order is reversed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Column {
     Name,
     Count,
-    Bytes,
     #[default]
+    Bytes,
     Retained,
 }
 
@@ -37,30 +28,36 @@ pub enum Column {
 pub struct Ranking {
     pub by: Column,
     pub reversed: bool,
+    /// How many rows to skip.
+    pub offset: usize,
 }
 
-#[derive(Debug, Serialize)]
-pub struct Inspected<'a> {
-    #[serde(flatten)]
-    pub inspection: Inspection<'a>,
-    /// Null unless the dump says.
-    pub allocated_at: Option<CodePosition>,
+impl Ranking {
+    /// What sorts a row, from the figure that ascends in the usual order.
+    pub(super) fn key(self, figure: u64) -> u64 {
+        if self.reversed { !figure } else { figure }
+    }
+
+    pub(super) fn page(self, selection: &Selection) -> Page {
+        Page { offset: self.offset, limit: selection.limit.unwrap_or(usize::MAX) }
+    }
 }
 
 /// What is kept beside a graph.
+#[derive(Default)]
 pub struct Index {
-    retention: Retention,
-    places: RowIndex,
+    /// Whether more questions may come. If not, an answer frees what it can as it goes.
+    pub(super) is_reused: bool,
+    retention: OnceCell<Retention>,
+    rows: OnceCell<RowIndex>,
     /// Every class, in the order of their names.
-    classes: OnceLock<Histogram>,
-    paths: OnceLock<PathTree>,
+    classes: OnceCell<Histogram>,
+    paths: OnceCell<PathTree>,
 }
 
 impl Index {
-    pub fn new(workspace: &Workspace, graph: &Graph) -> Result<Self> {
-        let retention = Retention::new(workspace, graph)?;
-        let places = retention.tree.index(workspace)?;
-        Ok(Self { retention, places, classes: OnceLock::new(), paths: OnceLock::new() })
+    pub fn new(is_reused: bool) -> Self {
+        Self { is_reused, ..Self::default() }
     }
 }
 
@@ -74,38 +71,10 @@ pub struct Explorer<'a> {
 }
 
 impl<'a> Explorer<'a> {
-    pub fn overview(self, selection: &Selection) -> Result<Overview<'a>> {
-        Overview::of(self.workspace, self.graph, &self.index.retention, selection)
-    }
-
-    /// The page applies to each of the object's lists.
-    pub fn inspect(self, node: Node, page: Page) -> Result<Inspected<'a>> {
-        let Index { retention, places, .. } = self.index;
-        let known = Known { retention, places, offset: page.offset };
-        let selection = Selection { limit: Some(page.limit), filter: None };
-        let site = self.graph.details.sites(&[node])?.pop();
-        Ok(Inspected {
-            inspection: Inspection::of(self.workspace, self.graph, known, node, &selection)?,
-            allocated_at: site.map(CodePosition::from),
-        })
-    }
-
-    pub fn paths_to_object(self, node: Node, selection: &Selection) -> Result<Paths<'a>> {
-        Paths::to_object_in(self.workspace, self.graph, self.paths()?, node, selection)
-    }
-
-    pub fn paths_to_class(self, class: &'a str, selection: &Selection) -> Result<Paths<'a>> {
-        let wanted = |node| self.is_chosen(node);
-        Paths::to_class_in(self.workspace, self.graph, self.paths()?, class, wanted, selection)
-    }
-
-    pub fn strings(self, selection: &Selection) -> Result<StringsReport> {
-        StringsReport::among(self.workspace, self.graph, |node| self.is_chosen(node), selection)
-    }
-
     /// Does now what the first of the later questions would have to wait for.
     pub fn prepare(self) -> Result<()> {
-        self.all_classes();
+        self.rows()?;
+        self.all_classes()?;
         self.paths().map(drop)
     }
 
@@ -125,10 +94,10 @@ impl<'a> Explorer<'a> {
         Ok(chosen)
     }
 
-    /// The nodes that have an identity, and are not in `old`.
-    pub fn choose_new(self, old: &Population) -> Result<Bits> {
+    /// The nodes that are `compared`, have an identity, and are not in `old`.
+    pub fn choose_new(self, old: &Population, compared: impl Fn(Node) -> bool) -> Result<Bits> {
         let mut chosen = Bits::new(self.workspace, self.graph.node_count())?;
-        for node in self.graph.nodes().filter(|&node| self.is_compared(node)) {
+        for node in self.graph.nodes().filter(|&node| compared(node)) {
             if self.graph.details.identity(self.graph, node).is_some_and(|it| !old.contains(it)) {
                 chosen.insert(node.index());
             }
@@ -136,35 +105,55 @@ impl<'a> Explorer<'a> {
         Ok(chosen)
     }
 
-    /// This dump's side of a comparison.
-    pub fn population(self) -> Result<Population> {
-        Population::new(self.workspace, self.graph, |node| self.is_compared(node))
+    pub(super) fn retention(self) -> Result<&'a Retention> {
+        self.index.retention.get_or_try_init(|| Retention::new(self.workspace, self.graph))
     }
 
-    fn is_compared(self, node: Node) -> bool {
-        !self.graph.about.is_live_by_default()
-            || self.index.retention.reach.of(node) != Reach::Unreachable
+    pub(super) fn rows(self) -> Result<&'a RowIndex> {
+        self.index.rows.get_or_try_init(|| self.retention()?.tree.index(self.workspace))
     }
 
-    fn paths(self) -> Result<&'a PathTree> {
-        if let Some(paths) = self.index.paths.get() {
-            return Ok(paths);
-        }
-        let paths = PathTree::new(self.workspace, self.graph)?;
-        Ok(self.index.paths.get_or_init(|| paths))
+    pub(super) fn paths(self) -> Result<&'a PathTree> {
+        self.index.paths.get_or_try_init(|| PathTree::new(self.workspace, self.graph))
     }
 
-    fn is_chosen(self, node: Node) -> bool {
+    pub(super) fn is_chosen(self, node: Node) -> bool {
         self.chosen.is_none_or(|chosen| chosen.contains(node.index()))
     }
 
-    fn class_at(self, place: TreeRow) -> usize {
-        self.graph.class_of[self.index.retention.tree.node(place).index()] as usize
+    fn dominators(self) -> Result<Dominators<'a>> {
+        Ok(Dominators { explorer: self, graph: self.graph, tree: &self.retention()?.tree })
     }
 
-    /// What hangs from `place`. From the root, that is the chosen objects that no other retains.
-    fn branches(self, place: TreeRow) -> impl Iterator<Item = TreeRow> {
-        let tree = &self.index.retention.tree;
-        tree.topmost(place, move |at| place != TreeRow::ROOT || self.is_chosen(tree.node(at)))
+    /// Its row in the dominator tree. One scan costs less than an index that is used once.
+    fn row_of(self, node: Node) -> Result<TreeRow> {
+        Ok(match node {
+            Node::ROOT => TreeRow::ROOT,
+            _ if self.index.is_reused => self.rows()?.of(node),
+            _ => self.retention()?.tree.rows(self.workspace, &[node])?[0],
+        })
+    }
+}
+
+/// An explorer whose dominator tree has been worked out.
+#[derive(Clone, Copy)]
+pub(super) struct Dominators<'a> {
+    pub explorer: Explorer<'a>,
+    pub graph: &'a Graph,
+    pub tree: &'a DominatorTree,
+}
+
+impl Dominators<'_> {
+    pub fn class_at(self, row: TreeRow) -> usize {
+        self.graph.class_of[self.tree.node(row).index()] as usize
+    }
+
+    pub fn is_chosen(self, row: TreeRow) -> bool {
+        self.explorer.chosen.is_none() || self.explorer.is_chosen(self.tree.node(row))
+    }
+
+    /// What hangs from `row`. From the root, that is the chosen objects that no other retains.
+    fn branches(self, row: TreeRow) -> impl Iterator<Item = TreeRow> {
+        self.tree.topmost(row, move |at| row != TreeRow::ROOT || self.is_chosen(at))
     }
 }

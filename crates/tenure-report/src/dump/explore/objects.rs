@@ -1,91 +1,103 @@
-//! A page of objects: those that one object dominates, or those of a class.
+//! A page of objects: those that one object retains, or those of a class.
 
 use rustc_hash::FxHashMap;
-use serde::Serialize;
 use tenure_heap::{Node, Result, TreeRow};
 
-use super::{Column, Explorer, Ranking};
-use crate::Page;
-use crate::dump::{About, Object, kind_name};
+use super::{Column, Dominators, Explorer, Ranking};
+use crate::Selection;
+use crate::dump::top::{Among, Row, Scope, Top, TopView};
+use crate::dump::{About, Id, Object, admitted, kind_name};
 
-#[derive(Clone, Copy)]
-pub enum Among<'a> {
-    ChildrenOf(Node),
-    /// Of every class with this name.
-    Class(&'a str),
-}
-
-#[derive(Debug, Serialize)]
-pub struct Objects<'a> {
-    pub dump: About,
-    pub total_bytes: u64,
-    pub objects: Vec<Entry<'a>>,
-    /// The rows on other pages.
-    pub omitted: usize,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Entry<'a> {
-    #[serde(flatten)]
-    pub object: Object<'a>,
-    pub retained: u64,
-    /// How many other objects it retains.
-    pub retained_count: u64,
-    /// The reference to it from the object above, if there is one, and its kind.
-    pub edge: Option<String>,
-    pub kind: Option<&'static str>,
-}
-
-impl<'a> Explorer<'a> {
-    pub fn objects(self, among: Among, ranking: Ranking, page: Page) -> Result<Objects<'a>> {
-        let (graph, tree) = (self.graph, &self.index.retention.tree);
-        let name_ranks = if ranking.by == Column::Name { self.name_ranks() } else { Vec::new() };
-        let key = |place| {
-            let key = match ranking.by {
-                Column::Name => name_ranks[self.class_at(place)],
-                Column::Count => !(tree.descendants(place).len() as u64),
-                Column::Bytes => !graph.sizes.get(tree.node(place)),
-                Column::Retained => !tree.retained(place),
-            };
-            (if ranking.reversed { !key } else { key }, !tree.retained(place), place)
-        };
-        let ((keys, count), parent) = match among {
-            Among::ChildrenOf(node) => {
-                (page.pick(self.branches(self.index.places.of(node)).map(key)), Some(node))
-            }
+impl Explorer<'_> {
+    pub fn top(self, among: Among, selection: &Selection, ranking: Ranking) -> Result<Top> {
+        let (all, graph) = (self.dominators()?, self.graph);
+        let admitted = admitted(selection, graph);
+        let is_admitted =
+            |&row: &TreeRow| selection.filter.is_none() || admitted[all.class_at(row)];
+        let is_wanted = |row: &TreeRow| is_admitted(row) && all.is_chosen(*row);
+        match among {
             Among::Class(name) => {
                 let is_named: Vec<_> = graph.classes.iter().map(|one| one.name == name).collect();
                 let members = graph.nodes().filter(|&node| {
-                    is_named[graph.class_of[node.index()] as usize]
-                        && graph.sizes.get(node) > 0
-                        && self.is_chosen(node)
+                    is_named[graph.class_of[node.index()] as usize] && graph.sizes.get(node) > 0
                 });
-                (page.pick(members.map(|node| key(self.index.places.of(node)))), None)
+                let rows = self.rows()?;
+                all.page(
+                    None,
+                    members.map(|node| rows.of(node)).filter(is_wanted),
+                    selection,
+                    ranking,
+                )
             }
+            Among::Under(node, TopView::List) => {
+                let rows = all.tree.descendants(self.row_of(node)?).filter(is_wanted);
+                all.page(None, rows, selection, ranking)
+            }
+            Among::Under(node, TopView::Children) => {
+                let rows = all.branches(self.row_of(node)?).filter(is_admitted);
+                all.page(Some(node), rows, selection, ranking)
+            }
+            Among::Under(node, TopView::Tree) => Scope { all, selection }
+                .tree(all.tree.topmost(self.row_of(node)?, |row| is_wanted(&row))),
+        }
+    }
+}
+
+impl Dominators<'_> {
+    fn page(
+        self,
+        parent: Option<Node>,
+        rows: impl Iterator<Item = TreeRow>,
+        selection: &Selection,
+        ranking: Ranking,
+    ) -> Result<Top> {
+        let Self { graph, tree, .. } = self;
+        let name_ranks = if ranking.by == Column::Name { self.name_ranks() } else { Vec::new() };
+        let key = |row| {
+            let figure = match ranking.by {
+                Column::Name => name_ranks[self.class_at(row)],
+                Column::Count => !(tree.descendants(row).len() as u64),
+                Column::Bytes => !graph.sizes.get(tree.node(row)),
+                Column::Retained => !tree.retained(row),
+            };
+            (ranking.key(figure), !tree.retained(row), row)
         };
-        let places: Vec<_> = keys.into_iter().map(|(.., place)| place).collect();
-        Ok(Objects {
-            dump: About::from(&graph.about),
-            total_bytes: tree.retained(TreeRow::ROOT) + graph.about.unattributed_bytes,
-            objects: self.entries(parent, &places)?,
-            omitted: count - places.len(),
+        let (keys, count) = ranking.page(selection).pick(rows.map(key));
+        let rows: Vec<_> = keys.into_iter().map(|(.., row)| row).collect();
+        self.top(parent, &rows, count - rows.len())
+    }
+
+    pub(in crate::dump) fn top(
+        self,
+        parent: Option<Node>,
+        rows: &[TreeRow],
+        omitted: usize,
+    ) -> Result<Top> {
+        let about = &self.graph.about;
+        let total_bytes = self.tree.retained(TreeRow::ROOT) + about.unattributed_bytes;
+        Ok(Top {
+            dump: About::from(about),
+            total_bytes,
+            objects: self.entries(parent, rows)?,
+            omitted,
         })
     }
 
-    pub(super) fn entries(
-        self,
-        parent: Option<Node>,
-        places: &[TreeRow],
-    ) -> Result<Vec<Entry<'a>>> {
-        let (graph, tree) = (self.graph, &self.index.retention.tree);
-        let nodes: Vec<_> = places.iter().map(|&place| tree.node(place)).collect();
-        let entries = Object::all(graph, &nodes)?.into_iter().zip(places);
-        let entries = entries.map(|(object, &place)| Entry {
+    /// With a `parent`, each has the reference that leads to it from there.
+    pub(super) fn entries(self, parent: Option<Node>, rows: &[TreeRow]) -> Result<Vec<Row>> {
+        let Self { explorer, graph, tree } = self;
+        let nodes = |rows: &[TreeRow]| rows.iter().map(|&row| tree.node(row)).collect::<Vec<_>>();
+        let above = tree.dominators(explorer.workspace, rows)?;
+        let (dominators, nodes) = (above.iter().zip(Id::of(graph, &nodes(&above))?), nodes(rows));
+        let entries = Object::all(graph, &nodes)?.into_iter().zip(rows).zip(dominators);
+        let entries = entries.map(|((object, &row), (&above, id))| Row {
             object,
-            retained: tree.retained(place),
-            retained_count: tree.descendants(place).len() as u64,
+            retained: tree.retained(row),
+            retained_count: tree.descendants(row).len() as u64,
+            dominator: (above != TreeRow::ROOT).then_some(id),
             edge: None,
             kind: None,
+            branch: None,
         });
         let mut entries: Vec<_> = entries.collect();
         // The root's edges are only numbered in some formats.

@@ -1,14 +1,14 @@
 //! The dominator tree as nested tiles, as many as a screen can tell apart.
 
-use std::borrow::Cow;
 use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use tenure_heap::{NameKind, Node, Result, TreeRow};
 
-use super::{Entry, Explorer};
+use super::{Dominators, Explorer};
 use crate::dump::About;
+use crate::dump::top::Row;
 
 /// A real heap spends its first few on objects that say little.
 const LEVELS: usize = 9;
@@ -18,41 +18,43 @@ const FINEST: u64 = 600;
 const MAX_ALIKE: usize = 12;
 
 #[derive(Debug, Serialize)]
-pub struct Treemap<'a> {
+pub struct Treemap {
     pub dump: About,
     /// Null for the root.
-    pub object: Option<Entry<'a>>,
+    pub object: Option<Row>,
     pub retained: u64,
-    pub tiles: Vec<Tile<'a>>,
+    pub tiles: Vec<Tile>,
 }
 
 /// One object, or the small ones of a class, or with neither those of all other classes.
 #[derive(Debug, Default, Serialize)]
-pub struct Tile<'a> {
-    pub object: Option<Entry<'a>>,
-    pub class: Option<Cow<'a, str>>,
+pub struct Tile {
+    pub object: Option<Row>,
+    pub class: Option<String>,
     pub count: u64,
     pub retained: u64,
     /// The dominators between the tile above and this one, which are left out because they hold
     /// little else.
     pub skipped: u64,
     /// Largest first. What they leave of `retained` is the object's own, and that of any skipped.
-    pub tiles: Vec<Tile<'a>>,
+    pub tiles: Vec<Tile>,
 }
 
-impl<'a> Explorer<'a> {
-    pub fn treemap(self, under: Node) -> Result<Treemap<'a>> {
-        let (tree, top) = (&self.index.retention.tree, self.index.places.of(under));
+impl Explorer<'_> {
+    pub fn treemap(self, under: Node) -> Result<Treemap> {
+        let (all, top) = (self.dominators()?, self.row_of(under)?);
         let (object, retained) = match top {
-            TreeRow::ROOT => (None, self.branches(top).map(|place| tree.retained(place)).sum()),
-            _ => (self.entries(None, &[top])?.pop(), tree.retained(top)),
+            TreeRow::ROOT => (None, all.branches(top).map(|row| all.tree.retained(row)).sum()),
+            _ => (all.entries(None, &[top])?.pop(), all.tree.retained(top)),
         };
-        let tiles = self.tiles(top, (retained / FINEST).max(1), LEVELS)?;
+        let tiles = all.tiles(top, (retained / FINEST).max(1), LEVELS)?;
         Ok(Treemap { dump: About::from(&self.graph.about), object, retained, tiles })
     }
+}
 
-    fn tiles(self, parent: TreeRow, least: u64, levels: usize) -> Result<Vec<Tile<'a>>> {
-        let tree = &self.index.retention.tree;
+impl Dominators<'_> {
+    fn tiles(self, parent: TreeRow, least: u64, levels: usize) -> Result<Vec<Tile>> {
+        let tree = self.tree;
         let (mut large, mut small) = (Vec::new(), FxHashMap::<usize, (u64, u64)>::default());
         let mut crowd = |place| {
             let (count, bytes) = small.entry(self.class_at(place)).or_default();
@@ -89,7 +91,7 @@ impl<'a> Explorer<'a> {
         for (class, (count, retained)) in small {
             if retained >= least {
                 let class =
-                    Some(self.graph.shown(NameKind::Class, &self.graph.classes[class].name));
+                    Some(self.graph.shown(NameKind::Class, &self.graph.classes[class].name).into());
                 tiles.push(Tile { class, count, retained, ..Tile::default() });
             } else {
                 (rest.count, rest.retained) = (rest.count + count, rest.retained + retained);
@@ -103,7 +105,7 @@ impl<'a> Explorer<'a> {
     /// Goes down while nearly all is under one child, and stops above the last such, which may
     /// have a telling name. Returns that place, and the number of steps to it.
     fn last_holder(self, top: TreeRow) -> (TreeRow, u64) {
-        let tree = &self.index.retention.tree;
+        let tree = self.tree;
         let nearly_all = tree.retained(top) - tree.retained(top) / 20;
         let heir = |&at: &TreeRow| tree.children(at).find(|&c| tree.retained(c) >= nearly_all);
         let chain = std::iter::successors(Some(top), heir).zip(0..);

@@ -60,6 +60,13 @@ pub struct HistoryAnalysis {
     dumps: Vec<DumpMark>,
 }
 
+impl HistoryAnalysis {
+    /// The selection applies to the timeline.
+    pub fn new(selection: crate::Selection) -> Self {
+        Self { timeline: TimelineAnalysis::new(selection), ..Self::default() }
+    }
+}
+
 impl Analysis for HistoryAnalysis {
     type Report = History;
 

@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
+use tenure_engine::Source;
 use tenure_report::recording::objects::ObjectRow;
 
 use crate::error::Result;
-use crate::source::Source;
 use crate::text::printable;
 
 /// The last is there only if a row can stand for several objects.

@@ -8,6 +8,7 @@ use std::io::{self, Write};
 
 pub use csv::COLUMNS as CSV_COLUMNS;
 pub use profile::MAPPING as PPROF_MAPPING;
+use tenure_engine::{Engine, Source, Wanted};
 use tenure_formats::History;
 use tenure_formats::htrace::{self, Form, WriteError};
 use tenure_report::recording::objects::{ObjectRow, ObjectsAnalysis, Provenance};
@@ -15,8 +16,8 @@ use tenure_report::recording::objects::{ObjectRow, ObjectsAnalysis, Provenance};
 use crate::cli::{Export, ExportFormat};
 use crate::destination::{self, Kind};
 use crate::error::{Error, Result};
-use crate::output;
-use crate::source::{Source, Wanted};
+use crate::progress::Terminal;
+use crate::{output, text};
 
 pub fn run(args: &Export) -> Result<()> {
     let refuse = |why| Err(Error::on("export", &args.source)(why));
@@ -26,7 +27,10 @@ pub fn run(args: &Export) -> Result<()> {
     if args.weight.is_some() && !matches!(args.to, ExportFormat::Folded) {
         return refuse("--weight goes with --to folded");
     }
-    let source = Source::open(&args.source, Wanted::Either, &args.reading)?;
+    let engine = Engine::new(&[&args.source], (&args.reading).into(), &Terminal)?;
+    // Another tool's format has no room for a word of ours.
+    output::aside(&text::unmeasured(engine.unmeasured()));
+    let source = engine.source(&args.source, Wanted::Either)?;
     let (from, to) = (source.path.clone(), &args.output);
     let form = if args.classic { Form::Classic } else { Form::Extended };
     match args.to {
@@ -48,7 +52,7 @@ fn write_trace(source: Source, form: Form, out: impl Write) -> Result<io::Result
     match writer.finish() {
         Ok(()) => Ok(Ok(())),
         Err(WriteError::Io(error)) => Ok(Err(error)),
-        Err(refusal) => Err(Error::on("export", &path)(refusal)),
+        Err(error) => Err(Error::on("export", &path)(error)),
     }
 }
 
@@ -57,7 +61,8 @@ fn each_object(
     source: Source,
     mut write: impl FnMut(ObjectRow) -> io::Result<()>,
 ) -> Result<io::Result<Provenance>> {
-    let (path, history) = (source.path.clone(), source.is_profile().then_some(History::Stacks));
+    let is_profile = source.kind() == tenure_engine::Kind::Profile;
+    let (path, history) = (source.path.clone(), is_profile.then_some(History::Stacks));
     let mut written = Ok(());
     let each_row = ObjectsAnalysis(|row: ObjectRow| {
         if written.is_ok() {
@@ -65,7 +70,7 @@ fn each_object(
         }
     });
     let provenance =
-        source.analyse(history, each_row)?.report.map_err(Error::on("export", &path))?;
+        source.analyse(history, None, each_row)?.report.map_err(Error::on("export", &path))?;
     provenance.caveats.iter().for_each(|caveat| output::notice(caveat));
     Ok(written.map(|()| provenance))
 }

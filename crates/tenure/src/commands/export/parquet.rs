@@ -3,16 +3,16 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use tenure_engine::{LoadedDump, SCHEMA, Source};
 use tenure_formats::export::parquet::Cell::{self, Number, Text};
 use tenure_formats::export::parquet::Kind::{self, Boolean, Integer};
 use tenure_formats::export::parquet::Table;
 use tenure_heap::{Column, Edge, Label, Link, Node, Reach, Retention, TreeRow};
 use tenure_report::dump::kind_name;
 
+use crate::destination;
 use crate::destination::Kind::Parquet;
 use crate::error::{Error, Result};
-use crate::source::{Heap, Source};
-use crate::{destination, output};
 
 const OBJECTS: &str = "objects.parquet";
 const EDGES: &str = "edges.parquet";
@@ -67,7 +67,7 @@ pub fn write(source: Source, folder: &Path) -> Result<()> {
             "parquet is a folder of files, so name one with -o",
         ));
     }
-    if source.is_recording() || source.is_profile() {
+    if source.kind() != tenure_engine::Kind::Dump {
         if folder.join(EDGES).exists() {
             return Err(Error::on("write", folder)("it holds the export of a dump"));
         }
@@ -76,14 +76,14 @@ pub fn write(source: Source, folder: &Path) -> Result<()> {
     }
     // Otherwise new objects could end up beside edges that cannot be replaced.
     Parquet.claim(&folder.join(EDGES))?;
-    let heap = source.heap()?;
+    let heap = source.load()?;
     destination::folder(folder)?;
     let ids = heap.checked(ids(&heap))?;
     destination::write(Parquet, &folder.join(OBJECTS), &from, |out| {
-        heap.checked(objects(&heap, &ids, out))
+        Ok(heap.checked(objects(&heap, &ids, out))?)
     })?;
     destination::write(Parquet, &folder.join(EDGES), &from, |out| {
-        heap.checked(edges(&heap, &ids, out))
+        Ok(heap.checked(edges(&heap, &ids, out))?)
     })
 }
 
@@ -109,17 +109,17 @@ fn lives(source: Source, out: impl Write) -> Result<io::Result<()>> {
             Number(row.alive.map(u64::from)),
         ])
     })?);
-    let schema = ("schema", output::SCHEMA.to_string());
+    let schema = ("schema", SCHEMA.to_string());
     Ok(table.finish(&[&[schema], &provenance.facts[..]].concat()))
 }
 
-fn metadata(heap: &Heap) -> [(&str, String); 3] {
+fn metadata(heap: &LoadedDump) -> [(&str, String); 3] {
     let about = &heap.graph.about;
     let partial = about.damage.is_some().to_string();
-    [("schema", output::SCHEMA.to_string()), ("format", about.format.into()), ("partial", partial)]
+    [("schema", SCHEMA.to_string()), ("format", about.format.into()), ("partial", partial)]
 }
 
-fn ids(heap: &Heap) -> tenure_heap::Result<Column<u64>> {
+fn ids(heap: &LoadedDump) -> tenure_heap::Result<Column<u64>> {
     let mut ids = Column::new(&heap.workspace, heap.graph.node_count())?;
     let mut nodes = (0..ids.len() as u32).map(Node);
     for batch in ids.chunks_mut(BATCH) {
@@ -129,7 +129,7 @@ fn ids(heap: &Heap) -> tenure_heap::Result<Column<u64>> {
     Ok(ids)
 }
 
-fn objects(heap: &Heap, ids: &[u64], out: impl Write) -> tenure_heap::Result<io::Result<()>> {
+fn objects(heap: &LoadedDump, ids: &[u64], out: impl Write) -> tenure_heap::Result<io::Result<()>> {
     let (graph, Retention { tree, reach }) =
         (&heap.graph, Retention::new(&heap.workspace, &heap.graph)?);
     heap.workspace.begin("Writing objects", ids.len() as u64);
@@ -162,7 +162,7 @@ fn objects(heap: &Heap, ids: &[u64], out: impl Write) -> tenure_heap::Result<io:
     Ok(outcome.and_then(|()| table.finish(&metadata(heap))))
 }
 
-fn edges(heap: &Heap, ids: &[u64], out: impl Write) -> tenure_heap::Result<io::Result<()>> {
+fn edges(heap: &LoadedDump, ids: &[u64], out: impl Write) -> tenure_heap::Result<io::Result<()>> {
     let graph = &heap.graph;
     heap.workspace.begin("Writing references", graph.edges.targets.len() as u64);
     let mut table = written!(Table::new(out, &EDGE_COLUMNS));

@@ -5,17 +5,17 @@ use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
 use flate2::write::GzEncoder;
+use tenure_engine::Source;
 use tenure_formats::History;
 use tenure_formats::export::parquet::varint;
 use tenure_report::profile::{Profile, ProfileAnalysis};
 use tenure_report::recording::CodePosition;
 use tenure_report::recording::allocs::{Order, Tally};
 
-use crate::cli::Sort;
+use crate::cli::options::Figure;
 use crate::destination::{self, Kind};
 use crate::error::{Error, Result};
 use crate::output;
-use crate::source::Source;
 use crate::text::printable;
 
 /// A mapping that says that the names are all here, so that pprof looks for no binary: id 1, with
@@ -23,16 +23,16 @@ use crate::text::printable;
 pub const MAPPING: &[u8] = &[3 << 3 | 2, 8, 1 << 3, 1, 7 << 3, 1, 8 << 3, 1, 9 << 3, 1];
 
 fn read(source: Source) -> Result<Profile> {
-    if source.is_recording() || source.has_stacks() {
+    if source.has_stacks() {
         let path = source.path.clone();
-        let analysed = source.analyse(Some(History::Stacks), ProfileAnalysis::default())?;
+        let analysed = source.analyse(Some(History::Stacks), None, ProfileAnalysis::default())?;
         return analysed.report.map_err(Error::on("export", &path));
     }
-    let heap = source.heap()?;
-    heap.checked(Profile::of_dump(&heap.workspace, &heap.graph))
+    let heap = source.load()?;
+    Ok(heap.checked(Profile::of_dump(&heap.workspace, &heap.graph))?)
 }
 
-pub fn folded(source: Source, weight: Option<Sort>, to: &Path) -> Result<()> {
+pub fn folded(source: Source, weight: Option<Figure>, to: &Path) -> Result<()> {
     let (from, profile) = (source.path.clone(), read(source)?);
     let total = &profile.total;
     let (order, known) = match weight {
@@ -40,9 +40,9 @@ pub fn folded(source: Source, weight: Option<Sort>, to: &Path) -> Result<()> {
             output::notice("the recording has no deaths, so the figures are bytes allocated");
             (Order::Bytes, total.bytes)
         }
-        None | Some(Sort::Live) => (Order::Live, total.live_bytes),
-        Some(Sort::Bytes) => (Order::Bytes, total.bytes),
-        Some(Sort::Count) => (Order::Count, total.count),
+        None | Some(Figure::Live) => (Order::Live, total.live_bytes),
+        Some(Figure::Bytes) => (Order::Bytes, total.bytes),
+        Some(Figure::Count) => (Order::Count, total.count),
     };
     known
         .ok_or_else(|| Error::on("export", &from)("it lacks the figure that --weight asks for"))?;

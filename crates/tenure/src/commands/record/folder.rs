@@ -5,10 +5,10 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
+use tenure_engine::is_snapshot;
 use tenure_recording::files::{self, UNRECORDED};
 
 use crate::error::{Error, Result};
-use crate::source::is_snapshot;
 
 const DEFAULT_PARENT: &str = "tenure-out";
 const PRIVATE: u32 = 0o700;
@@ -43,10 +43,6 @@ impl Folder {
         {
             let _ = fs::remove_dir(DEFAULT_PARENT);
         }
-    }
-
-    pub fn recording(&self) -> PathBuf {
-        self.absolute.join(files::recording_name(&self.name))
     }
 }
 

@@ -79,7 +79,7 @@ pub fn record(args: &Record, launch: Launch) -> Result<ExitCode> {
     if args.common.quiet {
         closing::warn_of_unrecorded(&folder);
     } else if outcome.started {
-        closing::report(&folder, &[folder.recording()]);
+        closing::report(&folder);
     }
     let verified =
         outcome.verification.is_none_or(|verification| report_verification(&verification));

@@ -54,7 +54,7 @@ pub fn record(args: &Record) -> Result<ExitCode> {
             output::notice(&format!("nothing was recorded of {}: {why}", command.display()))
         }
         None if args.common.quiet => closing::warn_of_unrecorded(&folder),
-        None => closing::report(&folder, &outcome.recordings),
+        None => closing::report(&folder),
     }
     let aborted =
         outcome.status.is_some_and(|status| status.signal() == Some(Signal::ABORT.as_raw()));
@@ -67,9 +67,9 @@ pub fn record(args: &Record) -> Result<ExitCode> {
 }
 
 pub fn attach(args: &Attach) -> Result<()> {
-    let (folder, outcome) = watch(args)?;
+    let (folder, _) = watch(args)?;
     if !args.common.quiet {
-        closing::report(&folder, &outcome.recordings);
+        closing::report(&folder);
     }
     Ok(())
 }

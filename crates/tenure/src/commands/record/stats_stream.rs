@@ -65,7 +65,7 @@ impl StatsConsumer for StatsStream {
         let Some((sender, _)) = &self.writer else { return ControlFlow::Continue(()) };
         let row = |&IntervalUpdate { interval, count, bytes, .. }| Row { interval, count, bytes };
         let line = Line {
-            schema: output::SCHEMA,
+            schema: tenure_engine::SCHEMA,
             time_ms: push.ms,
             interval: push.interval,
             last_id: push.last_id.to_string(),

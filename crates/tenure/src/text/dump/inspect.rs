@@ -11,7 +11,7 @@ use crate::text::units::{bytes, count};
 pub fn inspection(report: &Inspection) -> String {
     let subject = &report.object;
     let mut facts = vec![format!("{} {}", name(&subject.class), subject.id)];
-    facts.extend(report.library.map(name));
+    facts.extend(report.library.as_deref().map(name));
     facts.extend(report.length.map(|length| format!("length {}", count(length))));
     let mut text = heading(&report.dump, &facts) + "\n";
     if let Some(value) = &subject.value {

@@ -11,7 +11,7 @@ pub fn paths(report: &Paths) -> String {
     let ways = (report.paths.len() + report.omitted) as u64;
     let subject = match &report.object {
         Some(one) => format!("{} {}", object(one), one.id),
-        None => format!("{} × {}", count(report.count), name(report.class)),
+        None => format!("{} × {}", count(report.count), name(&report.class)),
     };
     let finding = match (ways, report.unreachable) {
         _ if report.count == 0 => "the dump has none".to_owned(),

@@ -72,7 +72,7 @@ pub fn remarks(about: &About, samples: u64) -> String {
 }
 
 /// The heaps of one folder, as they are ranked.
-pub fn heaps(heaps: &[(String, &HeapSummary)]) -> String {
+pub fn heaps(heaps: &[(String, HeapSummary)]) -> String {
     let mut table = Table::new(&[
         Right("Peak"),
         Right("First"),

@@ -1,0 +1,126 @@
+//! The reports on a heap at one moment.
+
+use tenure_report::dump::diff::Diff;
+use tenure_report::dump::explore::{Column, Explorer};
+use tenure_report::dump::histogram::Histogram;
+use tenure_report::dump::top::{Among, TopView};
+
+use crate::request::ROWS;
+use crate::source::Analysed;
+use crate::{Engine, Filters, Kind, LoadedDump, Report, Request, Result, Sort, Wanted};
+
+impl Engine {
+    /// A recording's, unless the request has something that only a dump can give.
+    pub(super) fn histogram(
+        &self,
+        request: &Request,
+        retained: Option<bool>,
+        live: bool,
+        classic: bool,
+    ) -> Result<Analysed<Report>> {
+        let Filters { born, old, sort, reverse, offset, .. } = &request.filters;
+        let needs_tree = retained == Some(true)
+            || born.is_some()
+            || old.is_some()
+            || *sort == Some(Sort::Retained);
+        let needs_dump = needs_tree || live || sort.is_some() || *reverse || *offset > 0;
+        let (file, kind) =
+            self.find(&request.source, if needs_dump { Wanted::Dump } else { Wanted::Either })?;
+        if kind != Kind::Dump && !needs_dump {
+            return self.censuses(request, &file, classic);
+        } else if classic {
+            return Err(request.bad("--classic is for recordings, and this is a dump"));
+        } else if live && needs_tree {
+            return Err(request.bad("`live` cannot be used with retained sizes"));
+        }
+        let selection = &request.selection(ROWS);
+        let histogram = if needs_tree || retained.is_none() && !live {
+            let (ranking, dump) = (request.ranking(Column::Retained)?, self.load(&file)?);
+            let chosen = self.chosen(request, &dump)?;
+            dump.checked(dump.explorer(chosen.as_deref()).classes(selection, ranking))?
+        } else {
+            let ranking = request.ranking(Column::Bytes)?;
+            Histogram::new(&self.open(&file)?.census(live)?).page(selection, ranking)
+        };
+        Ok(Analysed {
+            partial: histogram.dump.damage.is_some(),
+            report: Report::DumpHistogram(histogram),
+        })
+    }
+
+    pub(super) fn top(&self, request: &Request, view: TopView) -> Result<Analysed<Report>> {
+        let (Filters { id, class, .. }, ranking) =
+            (&request.filters, request.ranking(Column::Retained)?);
+        self.explore(request, |dump, explorer| {
+            let among = match class {
+                Some(class) => Among::Class(dump.class_named(class)?),
+                None => Among::Under(dump.node(id.as_deref())?, view),
+            };
+            dump.checked(explorer.top(among, &request.selection(ROWS), ranking)).map(Report::Top)
+        })
+    }
+
+    pub(super) fn treemap(&self, request: &Request) -> Result<Analysed<Report>> {
+        self.explore(request, |dump, explorer| {
+            dump.checked(explorer.treemap(dump.node(request.filters.id.as_deref())?))
+                .map(Report::Treemap)
+        })
+    }
+
+    pub(super) fn path(&self, request: &Request) -> Result<Analysed<Report>> {
+        let selection = &request.selection(ROWS);
+        self.explore(request, |dump, explorer| {
+            let paths = match &request.filters.class {
+                Some(class) => explorer.paths_to_class(dump.class_named(class)?, selection),
+                None => explorer.paths_to_object(dump.node(Some(request.id()?))?, selection),
+            };
+            dump.checked(paths).map(Report::Paths)
+        })
+    }
+
+    pub(super) fn inspect(&self, request: &Request) -> Result<Analysed<Report>> {
+        let (id, selection) = (request.id()?, &request.selection(ROWS));
+        self.explore(request, |dump, explorer| {
+            let inspection =
+                explorer.inspect(dump.node(Some(id))?, selection, request.filters.offset);
+            dump.checked(inspection).map(Report::Inspection)
+        })
+    }
+
+    pub(super) fn strings(&self, request: &Request) -> Result<Analysed<Report>> {
+        self.explore(request, |dump, explorer| {
+            dump.checked(explorer.strings(&request.selection(ROWS))).map(Report::Strings)
+        })
+    }
+
+    pub(super) fn diff(&self, request: &Request, live: bool) -> Result<Analysed<Report>> {
+        let old =
+            request.filters.old.as_ref().ok_or_else(|| request.bad("this route needs `old`"))?;
+        // Opening both first finds a wrong name before the long work does.
+        let ((old, _), (file, _)) =
+            (self.find(old, Wanted::Dump)?, self.find(&request.source, Wanted::Dump)?);
+        let new = match self.reader.reading.keep {
+            true => self.load(&file)?.population(live)?,
+            false => self.open(&file)?.population(live, None)?,
+        };
+        let old = self.population_before(&old, (&file, &new), live)?;
+        let diff = Diff::new(&old, &new, &request.selection(ROWS));
+        if diff.old.format != diff.new.format {
+            let why = "the dumps are of different formats, which name and size objects differently";
+            self.reader.notices.give(why.into());
+        }
+        let partial = diff.old.damage.is_some() || diff.new.damage.is_some();
+        Ok(Analysed { report: Report::Diff(diff), partial })
+    }
+
+    /// A report on the request's dump, kept to the objects that `born` or `old` chooses.
+    pub(super) fn explore(
+        &self,
+        request: &Request,
+        make: impl FnOnce(&LoadedDump, Explorer) -> Result<Report>,
+    ) -> Result<Analysed<Report>> {
+        let dump = self.load(&request.source)?;
+        let report = make(&dump, dump.explorer(self.chosen(request, &dump)?.as_deref()))?;
+        Ok(Analysed { report, partial: dump.graph.about.damage.is_some() })
+    }
+}

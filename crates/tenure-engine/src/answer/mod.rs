@@ -1,0 +1,161 @@
+//! Every question, every report, and which leads to which.
+
+mod check;
+mod choice;
+mod dump;
+mod leaks;
+mod recording;
+mod verdict;
+
+use std::path::PathBuf;
+
+pub use check::Checks;
+use serde::{Deserialize, Serialize};
+use tenure_report::Unmeasured;
+use tenure_report::check::Check;
+use tenure_report::dump::explore::Treemap;
+use tenure_report::dump::{self as of_dump, diff::Diff, inspect::Inspection, path::Paths};
+use tenure_report::dump::{strings::StringsReport, top::Top, top::TopView};
+use tenure_report::leaks::Leaks;
+use tenure_report::recording::allocs::{Allocs, FunctionNode};
+use tenure_report::recording::{density::Mortality, histogram::Histogram, history::History};
+use tenure_report::recording::{lifetimes::Lifetimes, memory::HeapSummary, overview::Overview};
+use tenure_report::recording::{simulation::Plan, simulation::Simulation, timeline::Timeline};
+pub(crate) use verdict::Judge;
+
+use crate::source::Analysed;
+use crate::{Engine, Request, Result};
+
+/// The version of every JSON object's layout. It only ever gains fields.
+pub const SCHEMA: u32 = 1;
+
+/// A report's name, and the options that are its own. Each that can be deserialised is a route of
+/// the viewer, with these as its parameters and defaults.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "lowercase", deny_unknown_fields)]
+pub enum Question {
+    Report {},
+    Leaks {},
+    #[serde(skip)]
+    Check(Checks),
+    Histogram {
+        /// Without it, a dump's has retained sizes unless it is `live`.
+        retained: Option<bool>,
+        #[serde(default)]
+        live: bool,
+        #[serde(skip)]
+        classic: bool,
+    },
+    Allocs {
+        #[serde(skip)]
+        as_tree: bool,
+        #[serde(skip)]
+        classic: bool,
+    },
+    Timeline {
+        #[serde(default = "yes")]
+        charts: bool,
+    },
+    Lifetimes {
+        #[serde(default = "yes")]
+        charts: bool,
+    },
+    #[serde(deserialize_with = "recording::plan")]
+    Simulate(Plan),
+    Top {
+        #[serde(default)]
+        view: TopView,
+    },
+    Treemap {},
+    Path {},
+    Inspect {},
+    Diff {
+        #[serde(default)]
+        live: bool,
+    },
+    Strings {},
+}
+
+fn yes() -> bool {
+    true
+}
+
+#[derive(Serialize)]
+pub struct Answer<R = Report> {
+    pub schema: u32,
+    /// Whether a source was damaged or cut off.
+    pub partial: bool,
+    pub unmeasured: Vec<Unmeasured>,
+    #[serde(flatten)]
+    pub report: R,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+#[expect(clippy::large_enum_variant, reason = "a request makes only one")]
+pub enum Report {
+    Overview {
+        #[serde(flatten)]
+        overview: Overview,
+        /// If there are several, each by its file's name, with this one first.
+        #[serde(skip)]
+        heaps: Vec<(String, HeapSummary)>,
+    },
+    DumpOverview {
+        #[serde(flatten)]
+        overview: of_dump::overview::Overview,
+        #[serde(skip)]
+        file: PathBuf,
+    },
+    Leaks(Leaks),
+    Check {
+        #[serde(flatten)]
+        check: Check,
+        /// Whether paths have their values and keys.
+        #[serde(skip)]
+        has_data: bool,
+    },
+    Histogram(Histogram),
+    ClassicHistogram(Histogram),
+    /// A sampling profile has a total and no classes.
+    ProfileTotal(Histogram),
+    DumpHistogram(of_dump::histogram::Histogram),
+    AllocSites(Allocs),
+    AllocTree(Allocs),
+    #[serde(skip)]
+    ClassicAllocs(Vec<FunctionNode>),
+    Timeline(Timeline),
+    TimelineCharts(History),
+    Lifetimes(Lifetimes),
+    LifetimeCharts(Mortality),
+    Simulation(Simulation),
+    Top(Top),
+    Treemap(Treemap),
+    Paths(Paths),
+    Inspection(Inspection),
+    Diff(Diff),
+    Strings(StringsReport),
+}
+
+impl Engine {
+    pub(crate) fn report(&self, request: &Request) -> Result<Analysed<Report>> {
+        match request.question {
+            Question::Report {} => self.overview(request),
+            Question::Leaks {} => self.leaks(request),
+            Question::Check(ref checks) => self.check(request, checks),
+            Question::Histogram { retained, live, classic } => {
+                self.histogram(request, retained, live, classic)
+            }
+            Question::Allocs { as_tree, classic } => self.allocs(request, as_tree, classic),
+            Question::Timeline { charts } => self.timeline(request, charts),
+            Question::Lifetimes { charts } => self.lifetimes(request, charts),
+            Question::Simulate(ref plan) => self.simulate(request, plan),
+            Question::Top { view } => self.top(request, view),
+            Question::Treemap {} => self.treemap(request),
+            Question::Path {} => self.path(request),
+            Question::Inspect {} => self.inspect(request),
+            Question::Diff { live } => self.diff(request, live),
+            Question::Strings {} => self.strings(request),
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! The reports on a heap over time.
+
+use std::path::Path;
+
+use serde::{Deserialize, Deserializer};
+use tenure_formats::History;
+use tenure_report::recording::Analysis;
+use tenure_report::recording::allocs::{AllocsAnalysis, Direction, FunctionTreeAnalysis};
+use tenure_report::recording::density::MortalityAnalysis;
+use tenure_report::recording::histogram::HistogramAnalysis;
+use tenure_report::recording::history::HistoryAnalysis;
+use tenure_report::recording::lifetimes::LifetimesAnalysis;
+use tenure_report::recording::simulation::{Plan, SimulationAnalysis};
+use tenure_report::recording::timeline::TimelineAnalysis;
+
+use crate::request::ROWS;
+use crate::source::Analysed;
+use crate::{Engine, Error, Kind, Report, Request, Result, Wanted, parse_nonzero_size};
+
+impl Engine {
+    /// The histogram of a recording or a profile.
+    pub(super) fn censuses(
+        &self,
+        request: &Request,
+        file: &Path,
+        classic: bool,
+    ) -> Result<Analysed<Report>> {
+        let source = self.open(file)?;
+        let (rows, report): (_, fn(_) -> _) = match (source.kind(), classic) {
+            (Kind::Profile, _) => (ROWS, Report::ProfileTotal),
+            (_, true) => (0, Report::ClassicHistogram),
+            (_, false) => (ROWS, Report::Histogram),
+        };
+        let analysis = HistogramAnalysis::new(request.selection(rows));
+        Ok(source.analyse(Some(History::Stacks), None, analysis)?.map(report))
+    }
+
+    pub(super) fn allocs(
+        &self,
+        request: &Request,
+        as_tree: bool,
+        classic: bool,
+    ) -> Result<Analysed<Report>> {
+        let stacks = Some(History::Stacks);
+        if classic {
+            return self.replay(
+                request,
+                stacks,
+                FunctionTreeAnalysis::default(),
+                Report::ClassicAllocs,
+            );
+        }
+        let direction =
+            if request.filters.reverse { Direction::BottomUp } else { Direction::TopDown };
+        let analysis = AllocsAnalysis::new(request.selection(ROWS), request.order()?, direction);
+        self.replay(
+            request,
+            stacks,
+            analysis,
+            if as_tree { Report::AllocTree } else { Report::AllocSites },
+        )
+    }
+
+    pub(super) fn timeline(&self, request: &Request, charts: bool) -> Result<Analysed<Report>> {
+        let source = self.source(&request.source, Wanted::Either)?;
+        // The limit merges intervals, which a program that reads JSON would rather do itself.
+        let (intervals, selection) = (Some(History::Intervals), request.selection(0));
+        Ok(match charts {
+            true => source
+                .analyse(intervals, None, HistoryAnalysis::new(selection))?
+                .map(Report::TimelineCharts),
+            false => source
+                .analyse(intervals, None, TimelineAnalysis::new(selection))?
+                .map(Report::Timeline),
+        })
+    }
+
+    pub(super) fn lifetimes(&self, request: &Request, charts: bool) -> Result<Analysed<Report>> {
+        let selection = request.selection(ROWS);
+        match charts {
+            true => self.replay(
+                request,
+                None,
+                MortalityAnalysis::new(selection),
+                Report::LifetimeCharts,
+            ),
+            false => {
+                self.replay(request, None, LifetimesAnalysis::new(selection), Report::Lifetimes)
+            }
+        }
+    }
+
+    pub(super) fn simulate(&self, request: &Request, plan: &Plan) -> Result<Analysed<Report>> {
+        // The user chose how many rows there are, so all of them show.
+        let analysis = SimulationAnalysis::new(request.selection(0), plan.clone());
+        let Analysed { report, partial } =
+            self.source(&request.source, Wanted::Either)?.analyse(None, None, analysis)?;
+        let report = report.map_err(Error::on("simulate", &request.source))?;
+        Ok(Analysed { report: Report::Simulation(report), partial })
+    }
+
+    /// Over the objects that `born` keeps.
+    fn replay<A: Analysis>(
+        &self,
+        request: &Request,
+        history: Option<History>,
+        analysis: A,
+        report: fn(A::Report) -> Report,
+    ) -> Result<Analysed<Report>> {
+        let source = self.source(&request.source, Wanted::Either)?;
+        Ok(source.analyse(history, request.filters.born.clone(), analysis)?.map(report))
+    }
+}
+
+/// Sizes are spelt as on the command line.
+pub fn plan<'de, D: Deserializer<'de>>(from: D) -> std::result::Result<Plan, D::Error> {
+    #[derive(Default, Deserialize)]
+    #[serde(default, deny_unknown_fields)]
+    struct Spelt {
+        heap_sizes: String,
+        nursery_sizes: String,
+        as_recorded: bool,
+        granularity: Option<String>,
+    }
+    let Spelt { heap_sizes, nursery_sizes, as_recorded, granularity } = Spelt::deserialize(from)?;
+    let size = |text: &str| parse_nonzero_size(text).map_err(serde::de::Error::custom);
+    let sizes =
+        |list: &str| list.split_terminator(',').map(size).collect::<std::result::Result<_, _>>();
+    let granularity = granularity.as_deref().map(size).transpose()?;
+    Ok(Plan {
+        heaps: sizes(&heap_sizes)?,
+        nurseries: sizes(&nursery_sizes)?,
+        as_recorded,
+        granularity,
+    })
+}

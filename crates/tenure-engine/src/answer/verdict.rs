@@ -1,0 +1,161 @@
+//! The verdict on a recording or a folder of them, with the holders that their dumps show.
+
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
+
+use tenure_recording::{DumpEvent, files};
+use tenure_report::Selection;
+use tenure_report::growth::{Growth, Verdict};
+use tenure_report::leaks::{DumpSeries, Leaks};
+use tenure_report::recording::overview::{Overview, OverviewAnalysis};
+
+use crate::source::{file_name, recordings_in};
+use crate::{Engine, Request, Result, Wanted};
+
+/// How to read each recording.
+pub struct Judge<'a> {
+    pub engine: &'a Engine,
+    pub selection: Selection,
+    pub warm_up_ms: u64,
+    /// The fingerprints of the leaks to take out.
+    pub accepted: &'a [String],
+}
+
+/// One heap's report.
+pub struct Judged {
+    pub path: PathBuf,
+    pub overview: Overview,
+    /// A small process that soon ended says nothing about the program, for better or worse.
+    is_brief: bool,
+}
+
+impl Judge<'_> {
+    /// Each heap of a folder, or else the one file. The worst is first, and then the largest.
+    pub fn all(&self, request: &Request) -> Result<Vec<Judged>> {
+        let recordings = recordings_in(&request.source);
+        self.each(if recordings.is_empty() { vec![request.source.clone()] } else { recordings })
+    }
+
+    pub fn each(&self, paths: Vec<PathBuf>) -> Result<Vec<Judged>> {
+        let mut all = paths.into_iter().map(|path| self.one(path)).collect::<Result<Vec<_>>>()?;
+        let duration = |one: &Judged| one.overview.recording.duration_ms;
+        let size = |one: &Judged| one.overview.leaks.live_bytes.last().copied().unwrap_or(0);
+        let (longest, largest) = (all.iter().map(duration).max(), all.iter().map(size).max());
+        for one in &mut all {
+            one.is_brief = Some(duration(one) * 2) < longest && Some(size(one)) < largest;
+        }
+        all.sort_by_key(|one| {
+            let Leaks { verdict, leaks, .. } = &one.overview.leaks;
+            let verdict =
+                Some(*verdict).filter(|&verdict| verdict != Verdict::Inconclusive || !one.is_brief);
+            Reverse((
+                verdict,
+                leaks.iter().filter_map(|leak| leak.growth_bytes).sum::<u64>(),
+                size(one),
+            ))
+        });
+        Ok(all)
+    }
+
+    fn one(&self, path: PathBuf) -> Result<Judged> {
+        let analysis = OverviewAnalysis::new(self.selection.clone()).after(self.warm_up_ms);
+        let overview = self.engine.open(&path)?.analyse(None, None, analysis)?.report;
+        Ok(Judged { path, overview, is_brief: false })
+    }
+
+    /// Adds the holders. A dump that cannot be read costs only those.
+    fn name_holders(&self, Judged { path, overview, .. }: &mut Judged) {
+        let Overview { leaks, growth, recording, .. } = overview;
+        let beside = files::dumps_beside(path);
+        let named =
+            |name: &String| beside.iter().find(|dump| dump.file_name() == Some(name.as_ref()));
+        // If what grew was let go at the end, the exit dump no longer has it.
+        let written = recording.dumps.iter().rev();
+        let written = written
+            .filter(|name| !growth.released || files::dump_event(name) != Some(DumpEvent::Exit));
+        let dumps: Vec<_> = written.filter_map(named).collect();
+        let Some((last, earlier)) = dumps.split_first().filter(|_| leaks.wants_dump(growth)) else {
+            return;
+        };
+        match self.join(leaks, growth, last, earlier) {
+            Ok(()) => leaks.dump = Some(last.to_string_lossy().into_owned()),
+            Err(error) => self.engine.reader.notices.give(error.to_string()),
+        }
+    }
+
+    /// The `earlier` dumps come latest first, and one is read only if it could change the result.
+    fn join(
+        &self,
+        leaks: &mut Leaks,
+        growth: &Growth,
+        last: &Path,
+        earlier: &[&PathBuf],
+    ) -> Result<()> {
+        let join = |leaks: &mut Leaks, earlier: &DumpSeries| {
+            let heap = self.engine.load(last)?;
+            heap.checked(leaks.join(growth, earlier, &heap.workspace, &heap.graph))
+        };
+        let mut series = DumpSeries::default().accepting(self.accepted);
+        if self.accepted.is_empty() {
+            let is_close = join(leaks, &series)?;
+            let Some(dump) = earlier.first().filter(|_| is_close) else { return Ok(()) };
+            series = self.series_of(dump)?;
+            *leaks = Leaks::of_growth(growth, leaks.partial);
+        } else {
+            // What else grew shows best against a dump from about the start of the last third.
+            let latest = growth.live_bytes.last().copied().unwrap_or(0);
+            for dump in &earlier[earlier.len().saturating_sub(1) / 3..] {
+                series = self.series_of(dump)?;
+                if series.gain_until(latest) >= Some(growth.late_bytes / 2) {
+                    break;
+                }
+            }
+        }
+        join(leaks, &series).map(drop)
+    }
+
+    fn series_of(&self, dump: &Path) -> Result<DumpSeries> {
+        let heap = self.engine.source(dump, Wanted::Dump)?.unshown().load()?;
+        let mut series = DumpSeries::default().accepting(self.accepted);
+        heap.checked(series.add(&heap.workspace, &heap.graph, 1))?;
+        Ok(series)
+    }
+
+    /// The report on the first of `all`, with holders if it grows.
+    pub fn worst(&self, mut all: Vec<Judged>) -> Judged {
+        let mut worst = all.swap_remove(0);
+        if worst.overview.leaks.verdict == Verdict::Growing {
+            self.name_holders(&mut worst);
+        }
+        worst
+    }
+
+    /// The verdict on the first of `all`, with the leaks of every heap that grows.
+    pub fn leaks(&self, all: Vec<Judged>) -> Leaks {
+        let (is_one, partial) = (all.len() == 1, all.iter().any(|one| one.overview.leaks.partial));
+        let matters = |(at, one): &(usize, Judged)| {
+            *at == 0
+                || !one.is_brief && one.overview.leaks.verdict != Verdict::Steady
+                || one.overview.leaks.verdict == Verdict::Growing
+        };
+        let mut reports = Vec::new();
+        for (_, mut one) in all.into_iter().enumerate().filter(matters) {
+            // A heap without a verdict counts only if those before it are accepted.
+            let is_decided =
+                reports.iter().any(|other: &Leaks| other.remainder() != Verdict::Steady);
+            if is_decided && one.overview.leaks.verdict != Verdict::Growing {
+                break;
+            }
+            self.name_holders(&mut one);
+            let Overview { mut leaks, growth, .. } = one.overview;
+            leaks.accept_sites(&growth, self.accepted);
+            let name = (!is_one).then(|| file_name(&one.path));
+            leaks.leaks.iter_mut().for_each(|leak| leak.recording.clone_from(&name));
+            reports.push(leaks);
+        }
+        reports.sort_by_key(|leaks| Reverse(leaks.remainder()));
+        let mut all = reports.into_iter().reduce(Leaks::and).unwrap_or_default();
+        all.partial = partial;
+        all
+    }
+}

@@ -1,0 +1,126 @@
+//! The files that some sources stand for, for a front end that names them by number, never by path.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use tenure_recording::files;
+use tenure_report::Selection;
+
+use crate::answer::Judge;
+use crate::source::{self, Series};
+use crate::{Engine, Error, Filters, Kind, Question, Request, Result, Wanted};
+
+#[derive(Serialize)]
+pub struct Entry {
+    pub name: String,
+    pub kind: Kind,
+    /// The recording that a dump was written with.
+    pub recording: Option<usize>,
+    /// Of a recording's dumps, the one that commands would take.
+    pub largest_dump: Option<usize>,
+    #[serde(skip)]
+    pub path: PathBuf,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("there is no source {0}")]
+pub struct NoSuchEntry(usize);
+
+#[derive(Default)]
+pub struct Catalog {
+    pub entries: Vec<Entry>,
+    /// As in [`Series`].
+    is_order_guessed: bool,
+}
+
+impl Catalog {
+    pub fn new(engine: &Engine, sources: &[PathBuf]) -> Result<Self> {
+        let mut catalog = Self::default();
+        for source in sources {
+            let files = catalog.files_in(engine, source)?;
+            files.iter().try_for_each(|file| catalog.add(engine, file))?;
+        }
+        Ok(catalog)
+    }
+
+    pub fn entry(&self, number: usize) -> std::result::Result<&Entry, NoSuchEntry> {
+        self.entries.get(number).ok_or(NoSuchEntry(number))
+    }
+
+    pub fn request(
+        &self,
+        question: Question,
+        entry: usize,
+        filters: Filters,
+    ) -> std::result::Result<Request, NoSuchEntry> {
+        let source = self.entry(entry)?.path.clone();
+        let earlier = self.before(entry).into_iter().map(|entry| entry.path.clone()).collect();
+        Ok(Request { question, source, earlier, is_order_guessed: self.is_order_guessed, filters })
+    }
+
+    /// What to show first: the first recording, or else the last file.
+    pub fn first(&self) -> usize {
+        let recording = self.entries.iter().position(|entry| entry.kind == Kind::Recording);
+        recording.unwrap_or(self.entries.len() - 1)
+    }
+
+    /// For a dump that came without a recording, the others that did and were given before it.
+    pub fn before(&self, dump: usize) -> Vec<&Entry> {
+        let is_alone = |entry: &&Entry| entry.kind == Kind::Dump && entry.recording.is_none();
+        let count = if self.entries.get(dump).filter(is_alone).is_some() { dump } else { 0 };
+        self.entries[..count].iter().filter(is_alone).collect()
+    }
+
+    fn files_in(&mut self, engine: &Engine, source: &Path) -> Result<Vec<PathBuf>> {
+        if !source.is_dir() {
+            return Ok(vec![source.into()]);
+        }
+        let recordings = source::recordings_in(source);
+        if recordings.len() > 1 {
+            let selection = Selection { limit: Some(1), filter: None };
+            let judge = Judge { engine, selection, warm_up_ms: 0, accepted: &[] };
+            return Ok(judge.each(recordings)?.into_iter().map(|one| one.path).collect());
+        }
+        let series = Series::in_folder(source, &engine.reader)?;
+        self.is_order_guessed |= series.is_order_guessed;
+        let is_profile = |path: &PathBuf| {
+            let is_other = recordings.is_empty() && path.is_file() && !source::is_snapshot(path);
+            is_other && engine.reader.open(path).is_ok_and(|file| file.kind() == Kind::Profile)
+        };
+        let files = fs::read_dir(source).map_err(Error::on("read", source))?.flatten();
+        let profiles = files.map(|file| file.path()).filter(is_profile).collect();
+        let paths = [source::by_names_and_times(profiles), series.dumps].concat();
+        // That is the one recording, or else what is wrong with the folder.
+        let only = || Ok(vec![engine.reader.file_in(source, Wanted::Either)?]);
+        if paths.is_empty() { only() } else { Ok(paths) }
+    }
+
+    fn add(&mut self, engine: &Engine, path: &Path) -> Result<()> {
+        if path == Path::new("-") || path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+            let why = "the viewer reads its source many times, so that must be a file, not a pipe";
+            return Err(Error::on("read", path)(why));
+        }
+        // An open dump takes memory, and the last is the one that is read first.
+        let previous = self.entries.iter().rfind(|entry| entry.recording.is_none());
+        drop(previous.and_then(|entry| engine.take_opened(&entry.path)));
+        let (at, (_, kind)) = (self.entries.len(), engine.find(path, Wanted::Either)?);
+        self.entries.push(Entry::new(path.into(), kind));
+        if kind == Kind::Recording {
+            let beside =
+                files::dumps_beside(path).into_iter().filter(|path| source::is_snapshot(path));
+            let dumps = source::by_names_and_times(beside.collect()).into_iter();
+            let entry = |path| Entry { recording: Some(at), ..Entry::new(path, Kind::Dump) };
+            self.entries.extend(dumps.map(entry));
+            let size = |&dump: &usize| source::rough_size(&self.entries[dump].path);
+            self.entries[at].largest_dump = (at + 1..self.entries.len()).max_by_key(size);
+        }
+        Ok(())
+    }
+}
+
+impl Entry {
+    fn new(path: PathBuf, kind: Kind) -> Self {
+        Self { name: source::file_name(&path), kind, recording: None, largest_dump: None, path }
+    }
+}

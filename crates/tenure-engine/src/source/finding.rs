@@ -1,0 +1,124 @@
+//! Which file a folder stands for, and which dump a recording does.
+
+use std::cmp::Reverse;
+use std::fs::{self, File};
+use std::io::BufReader;
+use std::path::{Path, PathBuf};
+
+use tenure_formats::{Dump, Stream};
+use tenure_recording::files;
+use tenure_report::recording::Replay;
+use tenure_report::recording::memory::{HeapSummary, SummaryAnalysis};
+
+use super::Reader;
+use crate::{Error, Result};
+
+pub const NO_DUMP: &str = "this command needs a heap dump, and the recording has none";
+
+/// What a command takes from a recording's folder.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Wanted {
+    /// The recording, or if there is none a dump.
+    Either,
+    Dump,
+}
+
+impl Reader {
+    /// The source itself, or the largest that is wanted in it if it is a folder.
+    pub fn file_in(&self, source: &Path, wanted: Wanted) -> Result<PathBuf> {
+        if !source.is_dir() {
+            return Ok(source.into());
+        }
+        let mut recordings = recordings_in(source);
+        if wanted == Wanted::Dump || recordings.is_empty() {
+            let files = fs::read_dir(source).map_err(Error::on("read", source))?.flatten();
+            let why = match wanted {
+                Wanted::Dump => "this command needs a heap dump, and the folder holds none",
+                Wanted::Either => "the folder holds no .tenure recording, and no dump",
+            };
+            let largest = self.largest_dump(files.map(|file| file.path()));
+            return largest.ok_or_else(|| Error::on("read", source)(why));
+        }
+        if recordings.len() > 1 {
+            recordings = ranked(recordings).into_iter().map(|(path, _)| path).collect();
+            let (count, path) = (recordings.len(), recordings[0].display());
+            self.notices.give(format!("using {path}, the largest of {count} recordings"));
+        }
+        Ok(recordings.swap_remove(0))
+    }
+
+    /// The largest dump that was written with a recording.
+    pub fn dump_beside(&self, recording: &Path) -> Result<PathBuf> {
+        let largest = self.largest_dump(files::dumps_beside(recording));
+        largest.ok_or_else(|| Error::on("read", recording)(NO_DUMP))
+    }
+
+    fn largest_dump(&self, paths: impl IntoIterator<Item = PathBuf>) -> Option<PathBuf> {
+        let dumps: Vec<_> =
+            paths.into_iter().filter_map(|path| Some((rough_size(&path)?, path))).collect();
+        let among = match dumps.len() {
+            1 => String::new(),
+            count => format!(", the largest of {count} dumps"),
+        };
+        let (_, largest) = dumps.into_iter().max()?;
+        self.notices.give(format!("using {}{among}", largest.display()));
+        Some(largest)
+    }
+}
+
+/// None, unless it is a folder that can be read.
+pub fn recordings_in(source: &Path) -> Vec<PathBuf> {
+    files::recordings(source).unwrap_or_default()
+}
+
+/// Whether it is a file with a heap's objects in it, or is named as one. A dump that was left empty
+/// or spoilt must not drop out of a series unnoticed.
+pub fn is_snapshot(path: &Path) -> bool {
+    let is_recognised =
+        || Stream::open(path).is_ok_and(|stream| Dump::recognises_snapshot(&stream));
+    path.is_file() && (files::has_dump_extension(path) || is_recognised())
+}
+
+/// For ranking dumps without reading them. `None` for a file that is no dump.
+pub fn rough_size(path: &Path) -> Option<u64> {
+    let length = path.metadata().ok().filter(|metadata| metadata.is_file())?.len();
+    let stream = Stream::open(path).ok().filter(Dump::recognises)?;
+    Some(stated_heap_bytes(stream.head()).unwrap_or(length))
+}
+
+/// A snapshot's length says little about its heap, since strings are cut. Ours state the size.
+fn stated_heap_bytes(head: &[u8]) -> Option<u64> {
+    let head = String::from_utf8_lossy(head);
+    head.strip_prefix(r#"{"snapshot":{"heap_bytes":"#)?.split(',').next()?.parse().ok()
+}
+
+/// By the largest live size, largest first. Whatever is wrong with one is said when it is opened.
+pub fn ranked(recordings: Vec<PathBuf>) -> Vec<(PathBuf, HeapSummary)> {
+    let summarise = |path: PathBuf| {
+        let mut replay = Replay::new(SummaryAnalysis::default());
+        let _ =
+            File::open(&path).map(|file| tenure_recording::read(BufReader::new(file), &mut replay));
+        (path, replay.finish(None))
+    };
+    let mut heaps: Vec<_> = recordings.into_iter().map(summarise).collect();
+    heaps.sort_by_key(|(_, summary)| Reverse(summary.peak_bytes));
+    heaps
+}
+
+/// The process's largest heap, or else the largest of all.
+pub fn recording_of_process(recordings: Vec<PathBuf>, pid: u32) -> Option<PathBuf> {
+    if recordings.len() == 1 {
+        return recordings.into_iter().next();
+    }
+    let is_other = |summary: &HeapSummary| {
+        summary.recording.watching.as_ref().is_none_or(|watching| watching.process != pid)
+    };
+    ranked(recordings)
+        .into_iter()
+        .min_by_key(|(_, summary)| is_other(summary))
+        .map(|(path, _)| path)
+}
+
+pub fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}

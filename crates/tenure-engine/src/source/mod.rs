@@ -1,0 +1,235 @@
+//! Opens a file of any kind, and reads it.
+
+mod dump;
+mod finding;
+mod order;
+mod pipeline;
+mod series;
+mod sharing;
+mod unmeasured;
+
+use std::collections::HashSet;
+use std::num::NonZeroUsize;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+pub use dump::LoadedDump;
+pub use finding::{
+    Wanted, file_name, is_snapshot, ranked, recording_of_process, recordings_in, rough_size,
+};
+pub use order::by_names_and_times;
+use pipeline::{Pipe, pipelined};
+use serde::Serialize;
+pub use series::Series;
+pub use sharing::Sharing;
+use tenure_formats::htrace::Form;
+use tenure_formats::{Dump, History, Layout, Options, Shareable, Stream};
+use tenure_heap::Workspace;
+use tenure_recorder::Replayer;
+use tenure_recording::{Consumer, Event, ObjectEvent};
+use tenure_report::recording::{Analysis, Replay};
+pub use unmeasured::{unmeasured, unrecorded};
+
+use crate::observer::Notices;
+use crate::{Error, ErrorKind, Result};
+
+/// How to read every source.
+#[derive(Clone, Default)]
+pub struct Reading {
+    /// In bytes. Past it, columns go to temporary files.
+    pub max_memory: Option<u64>,
+    pub all_strong: bool,
+    pub layout: Option<Layout>,
+    /// Which of a file's heaps, from 1.
+    pub heap: Option<NonZeroUsize>,
+    /// Work out death times again, from a recording's trace.
+    pub replay: bool,
+    /// For output that is made for sharing.
+    pub sharing: Option<Sharing>,
+    /// Keep dumps and answers for later requests. Otherwise memory is freed as early as it can be.
+    pub keep: bool,
+}
+
+#[derive(Clone)]
+pub struct Reader {
+    pub reading: Reading,
+    pub notices: Notices,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Recording,
+    Dump,
+    Profile,
+}
+
+/// A file whose kind is known. It is opened once, since it may be a pipe.
+pub struct Source {
+    pub path: PathBuf,
+    content: Content,
+    workspace: Workspace,
+    reader: Reader,
+}
+
+enum Content {
+    Recording(Stream),
+    Trace(Stream, Form),
+    Dump(Dump),
+}
+
+/// A report, and whether its source was damaged.
+pub struct Analysed<T> {
+    pub report: T,
+    pub partial: bool,
+}
+
+impl<T> Analysed<T> {
+    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Analysed<U> {
+        Analysed { report: change(self.report), partial: self.partial }
+    }
+}
+
+impl Reader {
+    pub fn open(&self, file: &Path) -> Result<Source> {
+        let stream = Stream::open(file).map_err(Error::on("read", file))?;
+        let workspace = Workspace::new(self.reading.max_memory).reporting_to(self.notices.clone());
+        let content = if stream.head().starts_with(tenure_recording::MAGIC) {
+            Content::Recording(stream)
+        } else if let Some(form) = Form::of(stream.head()) {
+            Content::Trace(stream, form)
+        } else {
+            Content::Dump(Dump::open(&workspace, stream).map_err(Error::on("read", file))?)
+        };
+        Ok(Source { path: file.into(), content, workspace, reader: self.clone() })
+    }
+
+    fn options(&self) -> Options<'static> {
+        let Reading { heap, layout, .. } = self.reading;
+        Options { heap: heap.map_or(0, |heap| heap.get() - 1), layout, classes_like: None }
+    }
+}
+
+impl Source {
+    /// For a reader that shows none of its names, and so need not know which may be shared.
+    pub(crate) fn unshown(mut self) -> Self {
+        self.reader.reading.sharing = None;
+        self
+    }
+
+    pub fn kind(&self) -> Kind {
+        match &self.content {
+            Content::Recording(_) | Content::Trace(..) => Kind::Recording,
+            Content::Dump(dump) if dump.is_profile() => Kind::Profile,
+            Content::Dump(_) => Kind::Dump,
+        }
+    }
+
+    pub fn has_stacks(&self) -> bool {
+        !matches!(&self.content, Content::Dump(dump) if !dump.has_stacks())
+    }
+
+    /// Runs an analysis over a recording, or over the part of another tool's file that `history`
+    /// names. Damage is a warning: what came before it is still reported.
+    pub fn analyse<A: Analysis>(
+        self,
+        history: Option<History>,
+        born_ms: Option<Range<u64>>,
+        analysis: A,
+    ) -> Result<Analysed<A::Report>> {
+        let mut replay = Replay::new(analysis).born_in(born_ms);
+        let damage = self.feed(history, &mut replay)?;
+        Ok(Analysed { partial: damage.is_some(), report: replay.finish(damage) })
+    }
+
+    /// Passes on the source's events, and returns why they stopped early, if they did.
+    pub fn feed(
+        self,
+        history: Option<History>,
+        consumer: &mut impl Consumer,
+    ) -> Result<Option<String>> {
+        let Some(sharing) = self.reader.reading.sharing.clone() else {
+            return self.read(history, consumer);
+        };
+        let (path, reader) = (self.path.clone(), self.reader.clone());
+        let vocabulary = || sharing.of_history(&path, &reader);
+        self.read(history, &mut Shareable::new(consumer, &vocabulary, sharing.shows_censuses))
+    }
+
+    pub(crate) fn frame_files(self) -> Result<HashSet<String>> {
+        let mut files = FrameFiles::default();
+        self.feed(Some(History::Stacks), &mut files)?;
+        Ok(files.0)
+    }
+
+    fn read(
+        self,
+        history: Option<History>,
+        consumer: &mut impl Consumer,
+    ) -> Result<Option<String>> {
+        let path = &self.path;
+        // A dump or profile need not have a past, and its reader says what would.
+        let lacking = |why: &dyn std::fmt::Display| ErrorKind::Lacking.on("read", path, why);
+        let damage = match (self.content, history) {
+            (Content::Recording(stream), _) if self.reader.reading.replay => {
+                replayed(path, consumer, |pipe| read_recording(path, stream, pipe))?
+            }
+            (Content::Recording(stream), _) => read_recording(path, stream, consumer)?,
+            (Content::Trace(stream, form), _) => replayed(path, consumer, |pipe| {
+                form.read(stream.into_reader(), pipe).map_err(Error::on("read", path))
+            })?,
+            (Content::Dump(dump), Some(history)) => {
+                dump.replay(&self.workspace, history, consumer).map_err(|why| lacking(&why))?
+            }
+            (Content::Dump(_), None) => {
+                let why = "only a recording, which `tenure record` makes, has each object's birth and death";
+                return Err(lacking(&why));
+            }
+        };
+        self.reader.notices.of_damage(path, damage.as_deref());
+        Ok(damage)
+    }
+}
+
+#[derive(Default)]
+struct FrameFiles(HashSet<String>);
+
+impl Consumer for FrameFiles {
+    fn event(&mut self, event: Event) {
+        if let Event::Frame(_, frame) = event {
+            self.0.extend(frame.file);
+        }
+    }
+
+    fn object(&mut self, _: ObjectEvent) {}
+
+    fn reads_trace(&self) -> bool {
+        false
+    }
+}
+
+fn read_recording(
+    path: &Path,
+    stream: Stream,
+    consumer: &mut impl Consumer,
+) -> Result<Option<String>> {
+    let damage = tenure_recording::read(stream.into_reader(), consumer);
+    Ok(damage.map_err(Error::on("read", path))?.map(|damage| damage.to_string()))
+}
+
+/// Runs `read` with death times that are worked out from the trace. Reading, replaying and
+/// consuming each have a thread.
+fn replayed(
+    path: &Path,
+    consumer: &mut impl Consumer,
+    read: impl FnOnce(&mut Pipe) -> Result<Option<String>> + Send,
+) -> Result<Option<String>> {
+    let (damage, traced) = pipelined(consumer, |pipe| {
+        let mut replayer = Replayer::new(pipe);
+        pipelined(&mut replayer, read).map(|damage| (damage, replayer.finish()))
+    })?;
+    if !traced {
+        return Err(Error::on("replay", path)(tenure_formats::htrace::WriteError::NoTrace));
+    }
+    Ok(damage)
+}

@@ -1,0 +1,36 @@
+//! Asks the engine for one report, and prints it.
+
+use std::process::ExitCode;
+
+use tenure_engine::{Engine, ErrorKind, Reading, Report, Request};
+
+use crate::cli::options::Common;
+use crate::error::Result;
+use crate::progress::Terminal;
+use crate::{output, text};
+
+pub fn run(request: &Request, args: &Common) -> Result<ExitCode> {
+    let engine = Engine::new(&request.sources(), Reading::from(&args.reading), &Terminal)?;
+    let unmeasured = text::unmeasured(engine.unmeasured());
+    let answer = engine.answer(request).inspect_err(|error| {
+        if error.kind == ErrorKind::Unmeasured {
+            output::aside(&unmeasured);
+        }
+    })?;
+    let text = || text::report(&answer.report, args.filter.as_ref());
+    let printed = match answer.report {
+        _ if args.json => output::json(&*answer),
+        // Another tool's layout has no room for a word of ours.
+        Report::ClassicHistogram(_) | Report::ClassicAllocs(_) => {
+            output::aside(&unmeasured);
+            output::text(&text())
+        }
+        _ => output::text(&(unmeasured + &text())),
+    };
+    match (printed, &answer.report) {
+        (Err(error), _) if !error.is_closed_pipe() => Err(error),
+        // A reader that has had enough must not turn a failure into success.
+        (_, Report::Check { check, .. }) if !check.passed => Ok(ExitCode::FAILURE),
+        _ => Ok(ExitCode::SUCCESS),
+    }
+}

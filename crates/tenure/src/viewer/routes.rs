@@ -1,0 +1,95 @@
+//! The routes: the engine's reports, and the two that only the page needs.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use tenure_engine::{Catalog, Engine, Entry, Kind, Reading};
+
+use super::error::{ApiError, ApiResult};
+use super::query::Query;
+use super::source_lines::SourceRoot;
+use crate::error::Result;
+use crate::output::inert;
+use crate::progress::{self, Terminal};
+
+pub struct Routes {
+    pub catalog: Catalog,
+    engine: Engine,
+    root: Option<SourceRoot>,
+}
+
+#[derive(Serialize)]
+struct Sources<'a> {
+    sources: &'a [Entry],
+    first: usize,
+    has_source_root: bool,
+    working: Option<progress::Stage>,
+}
+
+impl Routes {
+    pub fn open(sources: &[PathBuf], root: Option<&Path>, reading: Reading) -> Result<Self> {
+        let root = root.map(SourceRoot::new).transpose()?;
+        let engine = Engine::new(sources, Reading { keep: true, ..reading }, &Terminal)?;
+        Ok(Self { catalog: Catalog::new(&engine, sources)?, engine, root })
+    }
+
+    /// One JSON object.
+    pub fn answer(&self, route: &str, query: &str) -> ApiResult<String> {
+        let query = Query::parse(query)?;
+        let entry = self.catalog.entry(query.source)?;
+        match (route, query.own.keys().next()) {
+            ("sources" | "lines", Some(name)) => {
+                Err(ApiError::bad_request(format!("unknown field `{name}`")))
+            }
+            ("sources", None) => Ok(self.sources()),
+            ("lines", None) => self.lines(entry, query),
+            _ => {
+                let answer = self.engine.answer(&query.request(route, &self.catalog)?);
+                progress::hide();
+                Ok(inert(&*answer?))
+            }
+        }
+    }
+
+    /// Works out what the page asks for first, while the browser starts.
+    pub fn first_screen(&self) -> ApiResult<()> {
+        let first = self.catalog.first();
+        let route =
+            if self.catalog.entries[first].kind == Kind::Profile { "allocs" } else { "report" };
+        let query = &format!("source={first}");
+        self.answer(route, query)?;
+        if !self.catalog.before(first).is_empty() {
+            // An earlier dump that cannot be read costs only the verdict, and the page says why.
+            let _ = self.answer("leaks", query);
+        }
+        Ok(())
+    }
+
+    /// The same for what it is likely to ask next. A failure is shown when it does.
+    pub fn prepare(&self) {
+        let first = &self.catalog.entries[self.catalog.first()];
+        if first.kind == Kind::Dump {
+            let _ = self.engine.prepare(&first.path);
+            progress::hide();
+        }
+    }
+
+    fn sources(&self) -> String {
+        let (sources, first) = (&self.catalog.entries, self.catalog.first());
+        let (has_source_root, working) = (self.root.is_some(), progress::stage());
+        inert(&self.engine.wrap(Sources { sources, first, has_source_root, working }, false))
+    }
+
+    fn lines(&self, entry: &Entry, query: Query) -> ApiResult<String> {
+        let no_root = || ApiError::not_found("source lines need --source-root DIR");
+        let root = self.root.as_ref().ok_or_else(no_root)?;
+        let needs = |name| ApiError::bad_request(format!("this route needs `{name}`"));
+        let (file, line) =
+            (query.file.ok_or_else(|| needs("file"))?, query.line.ok_or_else(|| needs("line"))?);
+        if !self.engine.frame_files(&entry.path)?.contains(&file) {
+            return Err(ApiError::not_found("the recording does not name that file"));
+        }
+        let excerpt = root.excerpt(&file, line).map_err(ApiError::not_found)?;
+        Ok(inert(&self.engine.wrap(excerpt, false)))
+    }
+}
