@@ -4,17 +4,17 @@
 //! speaks its runtime's language, and a watch, which decides when to collect, count and dump.
 #![cfg(unix)]
 
-mod claims;
 mod dart;
 mod error;
-mod journal;
+mod host;
 mod jvm;
 mod node;
 mod probe;
+mod remote;
+mod reservations;
 mod session;
 mod settings;
 mod unrecorded;
-mod venue;
 mod watch;
 mod websocket;
 mod wire;

@@ -1,8 +1,8 @@
 //! What a runtime must be able to do with one of its heaps.
 //!
-//! A probe writes what it learns to the [`Journal`]. Whenever it has stopped the program, it first
-//! tells [`Journal::paused`] for how long, and only then reports what followed. While it waits for
-//! a program that may never answer, it gives up once [`Journal::patience_is_over`]. If it is
+//! A probe writes what it learns to the [`RemoteRecorder`]. Whenever it has stopped the program, it first
+//! tells [`RemoteRecorder::paused`] for how long, and only then reports what followed. While it waits for
+//! a program that may never answer, it gives up once [`RemoteRecorder::has_timed_out`]. If it is
 //! dropped, or Tenure dies, the program must carry on.
 
 use std::io;
@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use tenure_recorder::{DumpEvent, Level};
 use tenure_recording::{Memory, Purpose, Watched};
 
-use crate::journal::Journal;
+use crate::remote::RemoteRecorder;
 
 pub type Answer<T = ()> = Result<T, Failure>;
 
@@ -35,7 +35,7 @@ impl From<io::Error> for Failure {
 
 /// A heap, and what will be known of it.
 #[derive(Clone, Debug)]
-pub struct Subject {
+pub struct HeapInfo {
     /// With its version.
     pub runtime: String,
     /// The script, jar or main class, as the user would say it.
@@ -61,49 +61,53 @@ pub enum State {
 }
 
 /// What a dump is expected to take.
-pub struct Needs {
+pub struct DumpNeeds {
     /// On top of what the process has.
     pub memory: u64,
     pub disk: u64,
 }
 
 pub trait Probe: Send {
-    fn subject(&self) -> Subject;
+    fn info(&self) -> HeapInfo;
 
     /// Lets the program start, if it waits for that. Only a `start` dump comes earlier.
-    fn begin(&mut self, journal: &mut Journal) -> Answer;
+    fn begin(&mut self, remote: &mut RemoteRecorder) -> Answer;
 
-    /// Records for about `period`, with at least one [`Journal::measured`] if the program answers.
+    /// Records for about `period`, with at least one [`RemoteRecorder::measured`] if the program answers.
     /// Returns at once when the program is ending.
-    fn listen(&mut self, journal: &mut Journal, period: Duration) -> Answer<State>;
+    fn listen(&mut self, remote: &mut RemoteRecorder, period: Duration) -> Answer<State>;
 
     /// Forces a major collection, and reports it, its deaths and the sizes after it.
-    fn collect(&mut self, journal: &mut Journal) -> Answer;
+    fn collect(&mut self, remote: &mut RemoteRecorder) -> Answer;
 
-    /// Does all that `collect` does, and reports a [`Journal::census`].
-    fn census(&mut self, journal: &mut Journal) -> Answer {
-        self.collect(journal)
+    /// Does all that `collect` does, and reports a [`RemoteRecorder::census`].
+    fn census(&mut self, remote: &mut RemoteRecorder) -> Answer {
+        self.collect(remote)
     }
 
     /// Learns whatever [`Probe::dump_needs`] must know afresh.
-    fn prepare_dump(&mut self, _: &mut Journal) -> Answer {
+    fn prepare_dump(&mut self, _: &mut RemoteRecorder) -> Answer {
         Ok(())
     }
 
     /// Writes a dump to `path`, which does not exist. If the heap has grown since it was last
     /// measured, the dump may take `spare` bytes of memory beyond [`Probe::dump_needs`].
-    fn dump(&mut self, journal: &mut Journal, path: &Path, spare: u64) -> Answer;
+    fn dump(&mut self, remote: &mut RemoteRecorder, path: &Path, spare: u64) -> Answer;
 
     /// Roughly how long a collection or a census of a heap of this size stops the program. The
     /// watch corrects it by what it measures.
-    fn guess(&self, purpose: Purpose, heap: u64) -> Duration;
+    fn estimate(&self, purpose: Purpose, heap: u64) -> Duration;
 
-    fn dump_needs(&self, memory: &Memory) -> Needs;
+    fn dump_needs(&self, memory: &Memory) -> DumpNeeds;
 
     /// Takes everything of ours out of the program, and lets it go on or end.
-    fn release(&mut self, journal: &mut Journal);
+    fn release(&mut self, remote: &mut RemoteRecorder);
 
-    /// Called last, with the dump of the last look if there is one. Returns whole dumps in the scratch folder
+    /// Called last, with the dump of the last measurement if there is one. Returns whole dumps in the scratch folder
     /// that the watch did not ask for, such as the runtime's own when it ran out of memory.
-    fn finish(&mut self, journal: &mut Journal, exit: Option<&Path>) -> Vec<(DumpEvent, PathBuf)>;
+    fn finish(
+        &mut self,
+        remote: &mut RemoteRecorder,
+        exit: Option<&Path>,
+    ) -> Vec<(DumpEvent, PathBuf)>;
 }

@@ -38,9 +38,9 @@ impl Census {
     /// A class with no objects is left out if the last census, whose classes are `told`, had it.
     pub fn message(self, told: &mut HashSet<Vec<u8>>) -> String {
         // A hidden class has an address in its name, so nobody will ask for it.
-        let is_news =
+        let is_new =
             |name: &[u8]| !name.is_empty() && !name.contains(&b'.') && !told.contains(name);
-        let rows = self.0.iter().filter(|(name, count, _)| *count != 0 || is_news(name));
+        let rows = self.0.iter().filter(|(name, count, _)| *count != 0 || is_new(name));
         let rows = rows.map(|(name, count, bytes)| format!("[{},{count},{bytes}]", Text(name)));
         let rows = rows.collect::<Vec<_>>().join(",");
         *told = self.0.into_iter().map(|row| row.0).collect();

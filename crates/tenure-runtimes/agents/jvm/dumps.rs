@@ -42,7 +42,7 @@ pub struct Changes(Vec<String>);
 
 impl Changes {
     /// `None` if the JVM cannot tell us without a word on the program's output.
-    pub fn for_exhaustion(jni: Jni, dump: &CStr) -> Option<Self> {
+    pub fn for_oom(jni: Jni, dump: &CStr) -> Option<Self> {
         // The JVM logs an error on standard output whenever it tells an agent. Its outputs are
         // listed as in ` #0: stdout all=warning uptime,level,tags`. The last word must be repeated.
         let outputs = diagnose(jni, "VM.log list")?;

@@ -11,8 +11,7 @@
 mod census;
 mod collections;
 mod dumps;
-mod ending;
-mod gate;
+mod exit;
 mod link;
 mod main_method;
 mod methods;
@@ -21,13 +20,14 @@ mod samples;
 mod sizes;
 mod survivors;
 mod sys;
+mod waits;
 mod worker;
 
 use std::ffi::{CStr, c_char};
 use std::sync::OnceLock;
 use std::time::Instant;
 
-use link::{Link, Orders};
+use link::{Config, Link};
 use sys::tables::{capability, event};
 use sys::{Code, Jni, Jvmti, Object, Vm};
 
@@ -38,7 +38,7 @@ struct Agent {
     vm: Vm,
     jvmti: Jvmti,
     link: Link,
-    orders: Orders,
+    config: Config,
     started: Instant,
 }
 
@@ -58,7 +58,7 @@ pub unsafe extern "C" fn Agent_OnLoad(vm: Vm, socket: *const c_char, _: usize) -
     if let Some(agent) = unsafe { connect(vm, socket) } {
         // Without it, compiled code lets go of `main`'s variables after their last use. With it, the
         // compiler and its code are each a few percent slower.
-        if !agent.orders.is_light {
+        if !agent.config.is_light {
             agent.jvmti.set_capability(capability::can_access_local_variables, true);
         }
         agent.jvmti.set_event(event::VMInit, true);
@@ -86,22 +86,22 @@ unsafe fn connect(vm: Vm, socket: *const c_char) -> Option<&'static Agent> {
     // SAFETY: It ends in a zero.
     let link = Link::open(unsafe { CStr::from_ptr(socket) })?;
     let (jvmti, started) = (vm.jvmti()?, Instant::now());
-    let orders = link.greet(jvmti)?;
+    let config = link.handshake(jvmti)?;
     jvmti.set_callbacks(&[
         (event::VMInit, vm_started as Code),
         (event::ClassFileLoadHook, main_method::class_loading as Code),
-        (event::NativeMethodBind, ending::native_binding as Code),
-        (event::ResourceExhausted, ending::exhausted as Code),
+        (event::NativeMethodBind, exit::native_binding as Code),
+        (event::ResourceExhausted, exit::exhausted as Code),
         (event::GarbageCollectionStart, collections::pause_began as Code),
         (event::GarbageCollectionFinish, collections::pause_ended as Code),
         (event::SampledObjectAlloc, samples::sampled as Code),
     ])?;
-    Some(AGENT.get_or_init(|| Agent { vm, jvmti, link, orders, started }))
+    Some(AGENT.get_or_init(|| Agent { vm, jvmti, link, config, started }))
 }
 
 extern "C" fn vm_started(jvmti: Jvmti, jni: Jni, _thread: Object) {
     let Some(agent) = AGENT.get() else { return };
-    if worker::start(agent, jni).is_some() && gate::wait_to_start() {
+    if worker::start(agent, jni).is_some() && waits::wait_to_start() {
         samples::prime(jni);
         jvmti.set_event(event::ClassFileLoadHook, true);
     }

@@ -16,8 +16,8 @@ const TICKS_TO_ANSWER: usize = 1000;
 
 pub struct Link(UnixStream);
 
-/// Tenure's answer to our greeting.
-pub struct Orders {
+/// Tenure's answer to our hello.
+pub struct Config {
     /// The mean bytes between samples. 0 samples everything.
     pub interval: i32,
     pub wants_oom: bool,
@@ -37,10 +37,10 @@ impl Link {
     }
 
     /// Tenure hangs up on a JVM that it does not want.
-    pub fn greet(&self, jvmti: Jvmti) -> Option<Orders> {
+    pub fn handshake(&self, jvmti: Jvmti) -> Option<Config> {
         let [release, command] = [c"java.vm.version", c"sun.java.command"].map(|name| {
             let mut value = jvmti.property(name).unwrap_or_default();
-            // The greeting must fit in the socket's buffer, whether or not Tenure reads it.
+            // The hello must fit in the socket's buffer, whether or not Tenure reads it.
             value.truncate(4096);
             value
         });
@@ -55,7 +55,7 @@ impl Link {
         ))?;
         let answer = (0..TICKS_TO_ANSWER).map_while(|_| self.receive()).find(|s| !s.is_empty())?;
         let mut words = answer.splitn(5, ' ');
-        Some(Orders {
+        Some(Config {
             interval: words.next()?.parse().ok()?,
             wants_oom: words.next()?.parse().ok()?,
             is_light: words.next()?.parse().ok()?,

@@ -5,10 +5,10 @@ use std::sync::OnceLock;
 use crate::link::{Text, message};
 use crate::sys::{Field, Jni, Jvmti, Method, Object};
 
-static WAY: OnceLock<Way> = OnceLock::new();
+static ORIGIN_PATH: OnceLock<OriginPath> = OnceLock::new();
 
 /// From a class to its jar or folder. It goes by fields, since the methods allocate and may be refused.
-struct Way {
+struct OriginPath {
     domain: Domain,
     source: Field,
     location: Field,
@@ -28,14 +28,15 @@ pub fn prepare(jni: Jni) -> Option<()> {
     let native =
         || jni.method(class, c"getProtectionDomain0", c"()Ljava/security/ProtectionDomain;");
     let domain = c"java/security/ProtectionDomain";
-    WAY.set(Way {
-        domain: field.map(Domain::Field).or_else(|| native().map(Domain::Native))?,
-        source: jni.field(domain, c"codesource", c"Ljava/security/CodeSource;")?,
-        location: jni.field(c"java/security/CodeSource", c"location", c"Ljava/net/URL;")?,
-        protocol: jni.field(url, c"protocol", string)?,
-        file: jni.field(url, c"file", string)?,
-    })
-    .ok()
+    ORIGIN_PATH
+        .set(OriginPath {
+            domain: field.map(Domain::Field).or_else(|| native().map(Domain::Native))?,
+            source: jni.field(domain, c"codesource", c"Ljava/security/CodeSource;")?,
+            location: jni.field(c"java/security/CodeSource", c"location", c"Ljava/net/URL;")?,
+            protocol: jni.field(url, c"protocol", string)?,
+            file: jni.field(url, c"file", string)?,
+        })
+        .ok()
 }
 
 /// The message that introduces it. What cannot be had is empty.
@@ -58,12 +59,12 @@ pub fn describe(jvmti: Jvmti, jni: Jni, method: Method) -> String {
 }
 
 fn origin(jni: Jni, class: Object) -> Option<Vec<u8>> {
-    let way = WAY.get()?;
-    let domain = match way.domain {
+    let path = ORIGIN_PATH.get()?;
+    let domain = match path.domain {
         Domain::Field(field) => jni.get(class, field)?,
         Domain::Native(method) => jni.call(class, method, &[])?,
     };
-    let url = jni.get(jni.get(domain, way.source)?, way.location)?;
+    let url = jni.get(jni.get(domain, path.source)?, path.location)?;
     let part = |field| jni.text(jni.get(url, field)?);
-    Some([part(way.protocol)?, part(way.file)?].join(&b':'))
+    Some([part(path.protocol)?, part(path.file)?].join(&b':'))
 }

@@ -3,7 +3,7 @@
 
 use std::ffi::CStr;
 
-use crate::ending::HOOK;
+use crate::exit::HOOK;
 use crate::sys::{Jni, Jvmti, Object};
 
 /// No row of a census has this number.

@@ -8,7 +8,7 @@ use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use crate::link::{Text, message};
 use crate::sys::{Jni, Jvmti, Method, Object, Position};
-use crate::{AGENT, gate, methods};
+use crate::{AGENT, methods, waits};
 
 /// Outer frames beyond these are lost.
 const DEPTH: usize = 256;
@@ -84,7 +84,7 @@ pub extern "C" fn sampled(_: Jvmti, jni: Jni, _: Object, object: Object, class: 
         OURS.set(Some(passed.saturating_add(1)));
     } else if !jni.is_throwing() {
         as_ours(|| enqueue(jni, object, class, size as u64));
-        gate::heed_hold();
+        waits::wait_if_held();
     }
 }
 
@@ -95,11 +95,11 @@ fn enqueue(jni: Jni, object: Object, class: Object, bytes: u64) -> Option<()> {
     stack.reverse();
     let class = agent.jvmti.signature(class)?;
     let weak = jni.weak(object)?;
-    let mut patient = true;
+    let mut may_wait = true;
     loop {
         let mut queue = queue();
         let full = queue.batch.births.len() >= FULL;
-        if gate::is_closed() || (full && (!patient || queue.batch.lost > 0)) {
+        if waits::is_closed() || (full && (!may_wait || queue.batch.lost > 0)) {
             queue.batch.lost += 1;
             drop(queue);
             jni.drop_weak(weak);
@@ -107,7 +107,7 @@ fn enqueue(jni: Jni, object: Object, class: Object, bytes: u64) -> Option<()> {
         }
         if full {
             drop(queue);
-            patient = gate::wait_while(|| self::queue().batch.births.len() >= FULL);
+            may_wait = waits::wait_while(|| self::queue().batch.births.len() >= FULL);
             continue;
         }
         let Err(method) = queue.add(agent.microseconds(), &class, bytes, stack) else {
@@ -117,7 +117,7 @@ fn enqueue(jni: Jni, object: Object, class: Object, bytes: u64) -> Option<()> {
         drop(queue);
         // Only while it is on our stack is it certain that its class is still there.
         let description = methods::describe(agent.jvmti, jni, method);
-        self::queue().introduce(method, &description);
+        self::queue().add_method(method, &description);
     }
 }
 
@@ -151,7 +151,7 @@ impl Queue {
         Ok(())
     }
 
-    fn introduce(&mut self, method: Method, description: &str) {
+    fn add_method(&mut self, method: Method, description: &str) {
         let next = self.methods.len() as u64;
         if *self.methods.entry(method).or_insert(next) == next {
             self.batch.names += description;

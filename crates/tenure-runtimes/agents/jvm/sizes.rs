@@ -7,8 +7,8 @@ use crate::link::Maybe;
 use crate::sys::{Jni, Method, Object, native_bytes};
 
 /// `malloc` is locked while it adds up, so that gets one part in this many of the time.
-const THRIFT: u32 = 100;
-const MAX_REST: Duration = Duration::from_secs(1);
+const PERIOD_PER_WORK: u32 = 100;
+const MAX_PERIOD: Duration = Duration::from_secs(1);
 
 pub struct Sizes {
     runtime: Object,
@@ -90,7 +90,7 @@ impl Sizes {
         if start >= self.native_is_due {
             let others = buffers.unwrap_or(0) + ours;
             self.native = native_bytes().and_then(|all| all.checked_sub(others)).or(self.native);
-            self.native_is_due = start + MAX_REST.min(start.elapsed() * THRIFT);
+            self.native_is_due = start + MAX_PERIOD.min(start.elapsed() * PERIOD_PER_WORK);
         }
         let [buffers, metaspace, native] = [buffers, self.metaspace, self.native].map(Maybe);
         format!(

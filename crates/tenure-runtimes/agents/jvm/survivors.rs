@@ -10,7 +10,7 @@ use crate::sys::{Jni, Object};
 /// What the JVM takes from `malloc` for a weak reference.
 const REFERENCE_BYTES: u64 = 10;
 /// After minor collections, old samples are looked at for one part in this many of the time.
-const THRIFT: u32 = 100;
+const PERIOD_PER_WORK: u32 = 100;
 
 #[derive(Default)]
 pub struct Survivors {
@@ -44,7 +44,7 @@ impl Survivors {
         let start = Instant::now();
         if thorough || self.old_are_due.is_none_or(|due| due <= start) {
             self.old.retain(&mut lives);
-            let rest = start.elapsed().min(Duration::from_secs(1)) * THRIFT;
+            let rest = start.elapsed().min(Duration::from_secs(1)) * PERIOD_PER_WORK;
             self.old_are_due = Some(start + rest);
         }
         self.old.extend(self.young.drain(..).filter(lives));

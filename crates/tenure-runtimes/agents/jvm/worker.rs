@@ -12,7 +12,7 @@ use crate::sizes::Sizes;
 use crate::survivors::Survivors;
 use crate::sys::tables::{capability::*, event::*};
 use crate::sys::{Jni, Jvmti};
-use crate::{Agent, ending, gate, methods, own, samples};
+use crate::{Agent, exit, methods, own, samples, waits};
 
 const CAPABILITIES: [usize; 7] = [
     can_tag_objects,
@@ -49,7 +49,7 @@ pub fn start(agent: &'static Agent, jni: Jni) -> Option<()> {
         };
         std::thread::Builder::new().name("tenure".into()).spawn(move || {
             samples::as_ours(|| agent.vm.as_daemon(c"Tenure", group, work));
-            gate::close();
+            waits::close();
             agent.link.close();
         })
     };
@@ -60,7 +60,7 @@ pub fn start(agent: &'static Agent, jni: Jni) -> Option<()> {
 }
 
 fn leave(agent: &Agent, jni: Jni) {
-    jni.scope(|| ending::remove(jni));
+    jni.scope(|| exit::remove(jni));
     stop_events(agent.jvmti);
     for capability in CAPABILITIES {
         agent.jvmti.set_capability(capability, false);
@@ -91,25 +91,24 @@ struct Worker {
 
 impl Worker {
     fn new(agent: &'static Agent, jni: Jni) -> Option<Self> {
-        let (jvmti, orders) = (agent.jvmti, &agent.orders);
+        let (jvmti, config) = (agent.jvmti, &agent.config);
         // Only one agent at a time can sample, which is why that comes last.
         let sampling = CAPABILITIES.into_iter().all(|c| jvmti.set_capability(c, true).is_some());
-        if !ending::install(jvmti, jni)? {
-            agent.link.send("\"taken\"\n");
+        if !exit::install(jvmti, jni)? {
+            agent.link.send("\"busy\"\n");
             return None;
         }
         methods::prepare(jni);
         let (collectors, sizes) = (Collectors::find(jni).unwrap_or_default(), Sizes::find(jni)?);
-        let dumper = Dumper::find(jni, &orders.dump);
-        let changes =
-            orders.wants_oom.then(|| Changes::for_exhaustion(jni, &orders.dump)).flatten();
+        let dumper = Dumper::find(jni, &config.dump);
+        let changes = config.wants_oom.then(|| Changes::for_oom(jni, &config.dump)).flatten();
         let (paths, beans): (Vec<_>, Vec<_>) = dumper.iter().map(|it| (it.path, it.bean)).unzip();
-        ending::hook(jni).and_then(|hook| own::mark(jvmti, jni, hook, &paths, &beans));
+        exit::hook(jni).and_then(|hook| own::mark(jvmti, jni, hook, &paths, &beans));
         jvmti.set_event(ResourceExhausted, changes.is_some());
         jvmti.set_event(GarbageCollectionStart, true);
         jvmti.set_event(GarbageCollectionFinish, true);
         if sampling {
-            jvmti.set_sampling_interval(orders.interval);
+            jvmti.set_sampling_interval(config.interval);
             jvmti.set_event(SampledObjectAlloc, true);
         }
         let (name, dumps) = (collectors.name, dumper.is_some());
@@ -137,11 +136,11 @@ impl Worker {
         let (jvmti, jni) = (self.agent.jvmti, self.jni);
         stop_events(jvmti);
         // If Tenure died during a dump, nobody else will remove it.
-        let _ = self.agent.orders.dump.to_str().map(std::fs::remove_file);
-        if let Some(changes) = self.changes.filter(|_| !ending::ENDING.load(SeqCst)) {
+        let _ = self.agent.config.dump.to_str().map(std::fs::remove_file);
+        if let Some(changes) = self.changes.filter(|_| !exit::ENDING.load(SeqCst)) {
             changes.undo(jni);
         }
-        gate::close();
+        waits::close();
         jvmti.set_sampling_interval(USUAL_INTERVAL);
         Census::remove_tags(jvmti, jni);
         self.survivors.extend(samples::take_last_batch().objects);
@@ -155,27 +154,27 @@ impl Worker {
     fn serve(&mut self) -> Option<()> {
         let (link, mut ended) = (&self.agent.link, false);
         // Tenure has it measure ten times a second, which is often enough for sparse samples.
-        let is_eager = !self.agent.orders.is_light;
-        while !gate::is_closed() {
+        let is_eager = !self.agent.config.is_light;
+        while !waits::is_closed() {
             let command = link.receive()?;
-            // What other threads make after the last look would seem to have survived it.
+            // What other threads make after the last measurement would seem to have survived it.
             if (is_eager && !ended) || !command.is_empty() {
                 self.catch_up()?;
             }
             match command.as_str() {
                 "" => {}
-                "resume" => gate::resume(),
+                "resume" => waits::resume(),
                 "measure" => {
                     let sizes = self.sizes(self.sizes.heap(self.jni));
                     link.send(&format!("{{\"sizes\":{sizes}}}\n"))?;
                 }
-                "collect" | "census" | "dump" => self.look(&command)?,
+                "collect" | "census" | "dump" => self.collect_for(&command)?,
                 _ => return None,
             }
-            if ending::EXHAUSTED.swap(false, SeqCst) {
-                link.send("\"exhausted\"\n")?;
+            if exit::OUT_OF_MEMORY.swap(false, SeqCst) {
+                link.send("\"outofmemory\"\n")?;
             }
-            if !ended && ending::ENDING.load(SeqCst) {
+            if !ended && exit::ENDING.load(SeqCst) {
                 ended = true;
                 link.send("\"ending\"\n")?;
             }
@@ -205,7 +204,7 @@ impl Worker {
         let live = (major > 0).then(|| self.sizes.live(self.jni));
         let left = live.map_or("null".into(), |live| self.sizes(live));
         let dead = self.survivors.sweep(self.jni, major > 0);
-        self.agent.link.send(&message("swept", format_args!(
+        self.agent.link.send(&message("collected", format_args!(
             r#""time":{time},"pauses":{pauses},"minor":{minor},"major":{major},"left":{left},"dead":{dead:?}"#
         )))
     }
@@ -215,14 +214,14 @@ impl Worker {
     }
 
     /// Collects, and then counts or dumps if that is the command.
-    fn look(&mut self, command: &str) -> Option<()> {
+    fn collect_for(&mut self, command: &str) -> Option<()> {
         let (agent, jni) = (self.agent, self.jni);
         // A walk would find, through our own references, the samples made during such a collection.
         let concurrent = self.collectors.is_concurrent() && command == "collect";
         let mut census = (command == "census").then(|| Census::prepare(agent.jvmti, jni)).flatten();
         let unchanged = self.left.is_some_and(|left| self.sizes.heap(jni).abs_diff(left) < 1 << 18);
-        let collects = !(command == "dump" && unchanged && ending::ENDING.load(SeqCst));
-        let (done, paused, counts) = gate::work(!concurrent, || {
+        let collects = !(command == "dump" && unchanged && exit::ENDING.load(SeqCst));
+        let (done, paused, counts) = waits::work(!concurrent, || {
             let (start, paused) = (agent.microseconds(), collections::paused());
             let counts = if collects { self.collect() } else { self.counts };
             let collected = agent.microseconds();

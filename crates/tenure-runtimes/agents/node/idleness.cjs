@@ -3,7 +3,7 @@
 'use strict';
 const { Socket } = require('net');
 const { clearInterval, setInterval } = require('timers');
-const { claim } = require('./claims.cjs');
+const { claim } = require('./own-objects.cjs');
 
 const CHECK_MS = 100;
 const CHECKS = 3;

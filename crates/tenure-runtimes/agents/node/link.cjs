@@ -2,13 +2,13 @@
 'use strict';
 const net = require('net');
 const { setTimeout: sleep } = require('timers/promises');
-const { between } = require('./gate.cjs');
+const { between } = require('./interrupt-lock.cjs');
 const { answer, evaluate } = require('./requests.cjs');
 
 const VERSION = 1;
 /** For a thread that is blocked. */
-const GOODBYE_MS = 3000;
-const EXCUSE_MS = 250;
+const UNINSTALL_MS = 3000;
+const QUEUED_MS = 250;
 
 /**
  * @param {string} path
@@ -31,10 +31,10 @@ class Link {
   /**
    * @param {import('./types').Settings} settings
    * @param {import('./types').Inspector} inspector
-   * @param {Int32Array} gate
+   * @param {Int32Array} lock
    * @param {{ worker: boolean }} heap
    */
-  constructor(settings, inspector, gate, heap) {
+  constructor(settings, inspector, lock, heap) {
     const { socket, send, closed } = connect(settings.socket, { heap });
     Link.made++;
     inspector.gone.then(() => socket.destroy());
@@ -53,8 +53,8 @@ class Link {
     };
     /** Tenure lets go by closing, so its death is a release like any other. */
     this.released = closed.then(async () => {
-      const left = Promise.race([answering.then(() => between(gate, leave)), inspector.gone]);
-      while ((await Promise.race([left, sleep(GOODBYE_MS, 'late')])) === 'late' && Link.busy > 0);
+      const left = Promise.race([answering.then(() => between(lock, leave)), inspector.gone]);
+      while ((await Promise.race([left, sleep(UNINSTALL_MS, 'late')])) === 'late' && Link.busy > 0);
     });
     let begin = () => {};
     this.begun = Promise.race([
@@ -71,14 +71,14 @@ class Link {
         send('began');
       };
       // A worker is reached through the main thread, which may be writing a dump of its own.
-      const excuse = setInterval(() => !hasBegun && Link.busy > 0 && send('queued'), EXCUSE_MS);
+      const queued = setInterval(() => !hasBegun && Link.busy > 0 && send('queued'), QUEUED_MS);
       try {
-        const done = await between(gate, () => answer(inspector, request, began));
+        const done = await between(lock, () => answer(inspector, request, began));
         send({ done: { ...done, has_workers: Link.made > 1 } });
       } catch (error) {
         send({ failed: /** @type {Error} */ (error).message });
       }
-      clearInterval(excuse);
+      clearInterval(queued);
       if (hasBegun) Link.busy--;
     }
 

@@ -26,9 +26,7 @@ let timer;
  */
 function ending(source) {
   const names = [...new Set(Array.from(source.matchAll(DECLARATION), (match) => match[1]))];
-  const copies = names
-    .slice(0, MAX_VARIABLES)
-    .map((name) => `try{tenure$.${name}=${name}}catch{}`);
+  const copies = names.slice(0, MAX_VARIABLES).map((name) => `try{tenure$.${name}=${name}}catch{}`);
   // V8 also lets go of a class that nothing uses any more. A namesake shows that there was one.
   const classes = new Set(Array.from(source.matchAll(CLASS), (match) => match[1] ?? match[2]));
   const namesakes = [...classes].map((name) => `function ${name}(){}`);

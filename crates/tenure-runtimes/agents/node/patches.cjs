@@ -37,7 +37,7 @@ function before(prototype, name, first) {
  * A worker or a child that the program ends by force has no `exit` event.
  * @param {(reason: import('./types').Call['reason'], id: number) => void} call
  */
-exports.watchForce = (call) => [
+exports.watchKills = (call) => [
   before(
     threads.Worker.prototype,
     'terminate',

@@ -4,7 +4,7 @@ const { BroadcastChannel, parentPort, workerData } = require('worker_threads');
 const inspectors = require('./inspectors.cjs');
 const { Link, connect } = require('./link.cjs');
 
-/** @type {{ settings: import('./types').Settings, state: Int32Array, gate: Int32Array, program?: string, time: bigint }} */
+/** @type {{ settings: import('./types').Settings, state: Int32Array, lock: Int32Array, program?: string, time: bigint }} */
 const { settings, state, program } = workerData;
 const [RUNNING, GONE] = [1, 2];
 const MAIN = 0;
@@ -34,7 +34,7 @@ let isEnding = false;
 const workers = new Map();
 
 /** @param {number} thread */
-function meeting(thread) {
+function workerEntry(thread) {
   /** @type {any} */
   const entry = workers.get(thread) ?? {};
   entry.worker ??= new Promise((resolve) => (entry.found = resolve));
@@ -46,9 +46,9 @@ function meeting(thread) {
  * @param {number} thread
  * @param {import('./types').Inspector} inspector
  * @param {string | undefined} script
- * @param {{ time: bigint, gate: Int32Array }} start
+ * @param {{ time: bigint, lock: Int32Array }} start
  */
-function link(thread, inspector, script, { time, gate }) {
+function link(thread, inspector, script, { time, lock }) {
   const age = Number(process.hrtime.bigint() - time) / 1e9;
   const heap = {
     age,
@@ -58,7 +58,7 @@ function link(thread, inspector, script, { time, gate }) {
     worker: thread !== MAIN,
     limits_inlining: settings.limitInlining,
   };
-  const made = new Link(settings, inspector, gate, heap);
+  const made = new Link(settings, inspector, lock, heap);
   links.set(thread, made);
   made.released.then(() => links.delete(thread));
   return made;
@@ -66,7 +66,7 @@ function link(thread, inspector, script, { time, gate }) {
 
 /** @param {import('./types').Call} start */
 async function linkWorker(start) {
-  const { inspector, url } = await meeting(start.id).worker;
+  const { inspector, url } = await workerEntry(start.id).worker;
   // Node runs module hooks on a worker of its own.
   if (/^(node:)?internal\//.test(url)) return void inspector.close();
   return link(start.id, inspector, url, start);
@@ -84,9 +84,9 @@ async function serve(call) {
     await Promise.all([...workers.values()].map((each) => each.link));
     return Promise.all([...links.values()].map((each) => each.end(time)));
   }
-  if (id !== MAIN && reason === 'starting' && !isEnding) meeting(id).link ??= linkWorker(call);
+  if (id !== MAIN && reason === 'starting' && !isEnding) workerEntry(id).link ??= linkWorker(call);
   // One that is ended before it has started would get a recording with nothing in it.
-  if (id !== MAIN && reason === 'ending') meeting(id).link ??= Promise.resolve(undefined);
+  if (id !== MAIN && reason === 'ending') workerEntry(id).link ??= Promise.resolve(undefined);
   const found = id === MAIN ? links.get(id) : await workers.get(id)?.link;
   return reason === 'starting' ? found?.begun : found?.end(time);
 }
@@ -111,7 +111,7 @@ new BroadcastChannel('(tenure)').onmessage = (event) => hold(/** @type {any} */ 
 const main = inspectors.connect();
 if (!settings.attached) {
   inspectors.watchWorkers((thread, worker) => {
-    meeting(thread).found(worker);
+    workerEntry(thread).found(worker);
     worker.inspector.gone.then(() => workers.delete(thread));
   });
 }

@@ -79,15 +79,15 @@ async function pause(inspector, began, steps) {
     Promise.all(steps()),
     sense(inspector),
   ]);
-  const swept = after.buffers > FEW_BUFFER_BYTES ? await sweptBuffers(inspector) : null;
-  return { before, after, swept, result: results.pop() };
+  const buffers = after.buffers > FEW_BUFFER_BYTES ? await liveBuffers(inspector) : null;
+  return { before, after, live_buffers: buffers, result: results.pop() };
 }
 
 /**
  * Buffers are freed on another thread, just after the collection.
  * @param {Inspector} inspector
  */
-async function sweptBuffers(inspector) {
+async function liveBuffers(inspector) {
   await sleep(SWEEP_MS);
   const asked = evaluate(inspector, 'buffers()').catch(() => null);
   return Promise.race([asked, sleep(4 * SWEEP_MS, null)]);

@@ -1,10 +1,10 @@
 // Our part of one of the program's threads: it starts the sensor, and holds the thread wherever
-// Tenure must have a look before the heap is gone.
+// Tenure must take a measurement before the heap is gone.
 'use strict';
 const path = require('path');
 const threads = require('worker_threads');
-const claims = require('./claims.cjs');
-const gates = require('./gate.cjs');
+const ownObjects = require('./own-objects.cjs');
+const interruptLock = require('./interrupt-lock.cjs');
 const mainModule = require('./main-module.cjs');
 const patches = require('./patches.cjs');
 const sensor = require('./sensor.cjs');
@@ -14,14 +14,14 @@ const { hrtime } = process;
 
 const NAME = '(tenure)';
 const [STARTING, RUNNING, GONE] = [0, 1, 2];
-const DEAF_TURNS = 600;
+const MAX_WORKER_WAITS = 600;
 const RELAY_START_MS = 10_000;
 /** V8 charges an inlined function's allocations to its caller. One this small hardly makes any. */
 const INLINED_BYTES = 24;
 /** A program that ends this soon after its main module's body has ended with it. */
 const [SOON_MS, SOON_TRACKED_MS] = [100, 2000];
 
-const gate = gates.make();
+const lock = interruptLock.make();
 /** @type {threads.Worker | undefined} The main thread's alone. */
 let relay;
 
@@ -34,13 +34,15 @@ function startRelay(settings) {
   const note = path.join(settings.socket, '..', `coming-${process.pid}`);
   require('fs').writeFileSync(note, process.argv[1] ?? '');
   const state = new Int32Array(new SharedArrayBuffer(4));
-  const workerData = { settings, state, gate, program: process.argv[1], time: hrtime.bigint() };
+  const workerData = { settings, state, lock, program: process.argv[1], time: hrtime.bigint() };
   // With these it loads none of the program's preloads, and leaves its streams alone.
   const alone = { env: {}, execArgv: [], stdout: true, stderr: true };
   // The default is up to 512 MB, all of which may count against the program's `ulimit -d`.
   const resourceLimits = { codeRangeSizeMb: 32 };
   const options = { workerData, resourceLimits, ...alone };
-  relay = claims.withPorts(() => new threads.Worker(path.join(__dirname, 'relay.cjs'), options));
+  relay = ownObjects.withPorts(
+    () => new threads.Worker(path.join(__dirname, 'relay.cjs'), options)
+  );
   relay
     .on('error', () => Atomics.store(state, 0, GONE))
     .on('message', () => relay?.terminate())
@@ -55,8 +57,8 @@ function startRelay(settings) {
  */
 function tell(call) {
   if (relay) return relay.postMessage(call);
-  const channel = claims.withPorts(() => new threads.BroadcastChannel(NAME));
-  claims.claim(channel);
+  const channel = ownObjects.withPorts(() => new threads.BroadcastChannel(NAME));
+  ownObjects.claim(channel);
   channel.postMessage(call);
   channel.close();
 }
@@ -72,10 +74,10 @@ function call(state, reason, id, wait = true) {
   Atomics.wait(state, 0, STARTING, RELAY_START_MS);
   if (state[0] !== RUNNING) return;
   const done = new Int32Array(new SharedArrayBuffer(4));
-  tell({ reason, id, done, time, gate });
+  tell({ reason, id, done, time, lock });
   // Time spent in an interrupt is not counted, so this limits only a worker that hears nothing.
-  let turns = id === threads.threadId && !threads.isMainThread ? DEAF_TURNS : Infinity;
-  while (wait && turns-- && Atomics.wait(done, 0, 0, 50) === 'timed-out' && state[0] === RUNNING);
+  let waits = id === threads.threadId && !threads.isMainThread ? MAX_WORKER_WAITS : Infinity;
+  while (wait && waits-- && Atomics.wait(done, 0, 0, 50) === 'timed-out' && state[0] === RUNNING);
 }
 
 /** @param {import('./types').Settings} settings */
@@ -90,16 +92,16 @@ function tuneV8({ track, limitInlining }) {
 exports.install = function (settings) {
   const { isMainThread, threadId } = threads;
   if (NAME in globalThis) throw new Error('Tenure is watching this process already');
-  claims.claim(require.cache[path.join(__dirname, 'preload.cjs')]);
+  ownObjects.claim(require.cache[path.join(__dirname, 'preload.cjs')]);
   const state = isMainThread ? startRelay(settings) : threads.getEnvironmentData(NAME);
   if (!(state instanceof Int32Array)) return;
-  claims.claim(state);
+  ownObjects.claim(state);
   const undo = [
     ...patches.watchTimeouts(
-      () => gates.enter(gate, () => state[0] === RUNNING),
-      () => gates.leave(gate)
+      () => interruptLock.enter(lock, () => state[0] === RUNNING),
+      () => interruptLock.leave(lock)
     ),
-    ...(settings.attached ? [] : patches.watchForce((reason, id) => call(state, reason, id))),
+    ...(settings.attached ? [] : patches.watchKills((reason, id) => call(state, reason, id))),
   ];
   if (isMainThread && !settings.attached) {
     tuneV8(settings);
@@ -117,7 +119,7 @@ exports.install = function (settings) {
   function ending() {
     if (isEnding) return;
     isEnding = true;
-    gates.open(gate);
+    interruptLock.open(lock);
     call(/** @type {Int32Array} */ (state), 'ending', threadId);
     // Lets the relay's goodbye arrive, or Node would say that it waits for a debugger.
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);

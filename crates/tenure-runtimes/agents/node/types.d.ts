@@ -22,7 +22,7 @@ export interface Call {
   done: Int32Array;
   /** In nanoseconds. */
   time: bigint;
-  gate: Int32Array;
+  lock: Int32Array;
 }
 
 /** The sizes up to which a snapshot still fits. */
@@ -34,7 +34,7 @@ export interface Limits {
 
 /** What Tenure asks of a thread. */
 export type Request =
-  | { ask: 'begin' | 'sense' | 'poll' | 'release' }
+  | { ask: 'begin' | 'measure' | 'poll' | 'release' }
   | { ask: 'dump'; path: string; limits: Limits }
   | { ask: 'maps'; scripts: string[] };
 

@@ -6,7 +6,7 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use crate::session::Plan;
+use crate::session::LaunchPlan;
 
 const OLDEST: u32 = 3;
 /// They configure the service, which we need for ourselves.
@@ -23,19 +23,19 @@ const COMPILED: &str = "it is compiled Dart, which has no VM service to ask abou
 /// How `dart compile exe` ends its file.
 const TRAILER: [u8; 8] = *b"\xdc\xdc\xf6\xf6\0\0\0\0";
 
-pub enum Verdict {
+pub enum Support {
     NotDart,
-    Fit,
+    Recordable,
     /// It can run, but not be recorded.
-    Unfit(String),
-    Clashes(String),
+    Unrecordable(String),
+    Conflicts(String),
 }
 
-pub fn judge(plan: &Plan) -> Verdict {
+pub fn support(plan: &LaunchPlan) -> Support {
     let program = plan.program();
     if program != "dart" && program != "dartvm" {
         let compiled = program == "dartaotruntime" || is_compiled(&plan.words[0]) == Some(true);
-        return if compiled { Verdict::Unfit(COMPILED.into()) } else { Verdict::NotDart };
+        return if compiled { Support::Unrecordable(COMPILED.into()) } else { Support::NotDart };
     }
     let words: Vec<_> = plan.words[1..].iter().map(|word| word.to_string_lossy()).collect();
     let mut operands = words.iter().enumerate().filter(|(_, word)| !word.starts_with('-'));
@@ -48,7 +48,7 @@ pub fn judge(plan: &Plan) -> Verdict {
             (word.as_ref(), at)
         }
         _ => {
-            return Verdict::Unfit(
+            return Support::Unrecordable(
                 "only `dart FILE` and `dart run` can be recorded. For a package's tool, try \
                  `dart run NAME`, as in `dart run test`"
                     .into(),
@@ -56,16 +56,18 @@ pub fn judge(plan: &Plan) -> Verdict {
         }
     };
     if let Some(flag) = words[..flags].iter().find(|word| configures_service(word)) {
-        return Verdict::Clashes(format!("Tenure sets up the VM service itself. Leave out {flag}"));
+        return Support::Conflicts(format!(
+            "Tenure sets up the VM service itself. Leave out {flag}"
+        ));
     }
     if script.ends_with(".aot") {
-        return Verdict::Unfit(COMPILED.into());
+        return Support::Unrecordable(COMPILED.into());
     }
     match version(&plan.words[0]) {
         Some((major, version)) if major < OLDEST => {
-            Verdict::Unfit(format!("Dart {version} is too old. Use Dart {OLDEST} or later"))
+            Support::Unrecordable(format!("Dart {version} is too old. Use Dart {OLDEST} or later"))
         }
-        _ => Verdict::Fit,
+        _ => Support::Recordable,
     }
 }
 

@@ -34,11 +34,11 @@ impl Debugger {
     }
 
     /// Whether the worker may have a breakpoint. A blocked isolate shows its stack whenever it
-    /// wakes, so that is no if a stack is still due after `patience`.
-    pub fn may_arm(&self, worker: &str, patience: Duration) -> bool {
+    /// wakes, so that is no if a stack is still due after `timeout`.
+    pub fn may_arm(&self, worker: &str, timeout: Duration) -> bool {
         let mut uses = self.uses();
         uses.armed.push(worker.into());
-        let waited = self.stack_shown.wait_timeout_while(uses, patience, |u| u.is_asked_for_stack);
+        let waited = self.stack_shown.wait_timeout_while(uses, timeout, |u| u.is_asked_for_stack);
         let (mut uses, _) = waited.unwrap_or_else(PoisonError::into_inner);
         if uses.is_asked_for_stack {
             uses.armed.retain(|armed| armed != worker);
@@ -85,13 +85,13 @@ mod tests {
         let debugger = Debugger::default();
         assert!(debugger.may_ask_for_stack());
         thread::scope(|scope| {
-            let usher = scope.spawn(|| debugger.may_arm("a", Duration::from_secs(600)));
+            let arming = scope.spawn(|| debugger.may_arm("a", Duration::from_secs(600)));
             while debugger.armed().is_empty() {
                 thread::yield_now();
             }
-            assert!(!usher.is_finished());
+            assert!(!arming.is_finished());
             debugger.saw_stack();
-            assert!(usher.join().unwrap());
+            assert!(arming.join().unwrap());
         });
     }
 

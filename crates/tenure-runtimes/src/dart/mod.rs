@@ -1,16 +1,16 @@
 //! Dart, through its VM service on loopback.
 //!
 //! Each VM writes the service's address to a pipe in our private folder, and its isolates wait at
-//! their start. An usher gives each isolate group a probe, and lets everything else go on.
+//! their start. A supervisor gives each isolate group a probe, and lets everything else go on.
 
 mod announcements;
 mod command;
 mod debugger;
-mod guardian;
-mod heap;
+mod probe;
 mod protocol;
 mod service;
-mod usher;
+mod supervisor;
+mod watchdog;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -18,15 +18,15 @@ use std::sync::Arc;
 use std::thread;
 
 use announcements::Announcements;
-use command::Verdict;
-use guardian::Guardian;
-pub use guardian::guard_dart;
+use command::Support;
+use supervisor::IsolateSupervisor;
 use tenure_recorder::DumpEvent;
-use usher::Host;
+use watchdog::Watchdog;
+pub use watchdog::guard_dart;
 
 use crate::error::{Error, Result};
-use crate::session::Plan;
-use crate::venue::Venue;
+use crate::host::AgentHost;
+use crate::session::LaunchPlan;
 
 const OUT_OF_MEMORY: &str = "oom.part";
 const FLAGS: [&str; 4] = [
@@ -39,40 +39,40 @@ const FLAGS: [&str; 4] = [
 /// Room for about 240,000 samples between two reads.
 const TRACE_FLAGS: [&str; 2] = ["--profiler", "--sample_buffer_duration=16"];
 
-pub fn prepare(plan: &mut Plan, venue: &Venue) -> Result<()> {
-    match command::judge(plan) {
-        Verdict::NotDart => return Ok(()),
-        Verdict::Clashes(why) => return Err(Error::Unsupported(why)),
-        Verdict::Unfit(why) => {
-            venue.turn_away(&plan.program().to_string_lossy(), None, why);
+pub fn prepare(plan: &mut LaunchPlan, host: &AgentHost) -> Result<()> {
+    match command::support(plan) {
+        Support::NotDart => return Ok(()),
+        Support::Conflicts(why) => return Err(Error::Unsupported(why)),
+        Support::Unrecordable(why) => {
+            host.add_unrecorded(&plan.program().to_string_lossy(), None, why);
             return Ok(());
         }
-        Verdict::Fit => {}
+        Support::Recordable => {}
     }
-    let pipe = venue.private("dart");
+    let pipe = host.private("dart");
     let announcements = Announcements::create(&pipe).map_err(Error::setup("make a pipe"))?;
-    let guardian = Guardian::start(&pipe, venue).map_err(Error::setup("start a guardian"))?;
-    let host = Arc::new(Host::new(venue.clone(), guardian));
+    let watchdog = Watchdog::start(&pipe, host).map_err(Error::setup("start a watchdog"))?;
+    let supervisor = Arc::new(IsolateSupervisor::new(host.clone(), watchdog));
 
     let mut flags = Vec::from(FLAGS.map(OsString::from));
     flags.push(with_path("--write-service-info=", &pipe));
-    let wants = |event| venue.settings.dump_on.has(event);
+    let wants = |event| host.settings.dump_on.has(event);
     if wants(DumpEvent::OutOfMemory) || wants(DumpEvent::Exit) {
-        flags.push(with_path("--heap_snapshot_on_oom=", &venue.scratch.join(OUT_OF_MEMORY)));
+        flags.push(with_path("--heap_snapshot_on_oom=", &host.scratch.join(OUT_OF_MEMORY)));
     }
-    if !venue.settings.trace_classes.is_empty() {
+    if !host.settings.trace_classes.is_empty() {
         flags.extend(TRACE_FLAGS.map(OsString::from));
     }
     plan.words.splice(1..1, flags);
 
-    let greeter = Arc::clone(&host);
+    let shared = Arc::clone(&supervisor);
     thread::spawn(move || {
         for address in announcements {
-            let host = Arc::clone(&greeter);
-            thread::spawn(move || host.receive(&address));
+            let supervisor = Arc::clone(&shared);
+            thread::spawn(move || supervisor.add_vm(&address));
         }
     });
-    plan.afterwards.push(Box::new(move || host.close()));
+    plan.afterwards.push(Box::new(move || supervisor.close()));
     Ok(())
 }
 

@@ -1,4 +1,4 @@
-//! Unpacks the agent, and greets each copy of it that a JVM loads.
+//! Unpacks the agent, and answers each copy of it that a JVM loads.
 
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
@@ -8,11 +8,11 @@ use tenure_recorder::{DumpEvent, Level};
 use tenure_recording::{Watched, files};
 
 use super::messages::{Hello, Message, VERSION};
-use super::probe::Jvm;
+use super::probe::JvmProbe;
 use super::programs::Program;
 use crate::error::{Error, Result};
-use crate::probe::Subject;
-use crate::venue::Venue;
+use crate::host::AgentHost;
+use crate::probe::HeapInfo;
 use crate::wire::Wire;
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/jvm_agent"));
@@ -33,11 +33,11 @@ pub struct Agent {
 
 impl Agent {
     /// With `attached`, the user has chosen the JVM, so it is recorded whatever it runs.
-    pub fn unpack(venue: &Venue, attached: bool) -> Result<Self> {
-        std::os::unix::fs::symlink(&venue.scratch, venue.private(DUMPS))
+    pub fn unpack(host: &AgentHost, attached: bool) -> Result<Self> {
+        std::os::unix::fs::symlink(&host.scratch, host.private(DUMPS))
             .map_err(Error::setup("make a link"))?;
-        let socket = venue.listen("jvm", move |venue, stream| greet(venue, stream, attached))?;
-        Ok(Self { library: venue.unpack("libtenure-jvm.so", LIBRARY)?, socket })
+        let socket = host.listen("jvm", move |host, stream| handshake(host, stream, attached))?;
+        Ok(Self { library: host.unpack("libtenure-jvm.so", LIBRARY)?, socket })
     }
 }
 
@@ -63,22 +63,22 @@ pub fn too_old(release: &str) -> String {
     )
 }
 
-fn greet(venue: &Venue, stream: UnixStream, attached: bool) {
+fn handshake(host: &AgentHost, stream: UnixStream, attached: bool) {
     let (mut wire, started) = (Wire::new(stream), Instant::now());
     let Ok(Some(Message::Hello(hello))) = wire.receive(START) else { return };
     let program = Program::of(&hello.command.0);
     if let (Err(why), false) = (program.check(), attached) {
-        return why.into_iter().for_each(|why| venue.pass_over(why));
+        return why.into_iter().for_each(|why| host.report_no_program(why));
     }
     let (name, process) = (program.file_name().to_owned(), Some(hello.pid));
-    if let Err(Some(why)) = admit(venue, wire, hello, program, started) {
-        venue.turn_away(&name, process, why);
+    if let Err(Some(why)) = start_probe(host, wire, hello, program, started) {
+        host.add_unrecorded(&name, process, why);
     }
 }
 
 /// Fails with the reason, unless the JVM ended first.
-fn admit(
-    venue: &Venue,
+fn start_probe(
+    host: &AgentHost,
     mut wire: Wire,
     Hello { version, pid, java, release, .. }: Hello,
     program: Program,
@@ -91,23 +91,23 @@ fn admit(
         return Err(Some(too_old(&release.0)));
     }
 
-    let settings = &venue.settings;
+    let settings = &host.settings;
     let interval = if settings.track { 0 } else { settings.interval(INTERVAL, LIGHT_INTERVAL) };
-    let dump = venue.private(DUMPS).join(format!("jvm-{pid}.part"));
+    let dump = host.private(DUMPS).join(format!("jvm-{pid}.part"));
     let wants_oom = settings.dump_on.has(DumpEvent::OutOfMemory);
     let (light, thread) = (settings.is_light(), &program.main_thread);
-    let orders = format!("{interval} {wants_oom} {light} {thread} {}", dump.display());
-    wire.send(&orders).map_err(|_| None)?;
+    let config = format!("{interval} {wants_oom} {light} {thread} {}", dump.display());
+    wire.send(&config).map_err(|_| None)?;
     let ready = match wire.receive(START) {
         Ok(Some(Message::Ready(ready))) => ready,
-        Ok(Some(Message::Taken)) => {
+        Ok(Some(Message::Busy)) => {
             return Err(Some(
                 "Tenure is already recording it. `tenure dump PID` takes a dump".into(),
             ));
         }
         _ => return Err(None),
     };
-    let subject = Subject {
+    let info = HeapInfo {
         runtime: format!("Java {}", release.0.split(['+', '-']).next().unwrap_or_default()),
         program: program.shown,
         name: program.name,
@@ -117,6 +117,6 @@ fn admit(
         dump_extension: files::HPROF,
         counts_in_dumps: false,
     };
-    venue.admit(Jvm::new(wire, subject, ready, dump));
+    host.add_heap(JvmProbe::new(wire, info, ready, dump));
     Ok(())
 }

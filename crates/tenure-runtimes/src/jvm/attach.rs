@@ -15,7 +15,7 @@ use tenure_system::Process;
 
 use super::agent::{Agent, OLDEST, check_folder, too_old};
 use crate::error::{Error, Result};
-use crate::venue::Venue;
+use crate::host::AgentHost;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 const INSTEAD: &str = "or start it with `tenure record`";
@@ -25,10 +25,10 @@ pub fn is_jvm(maps: &str) -> bool {
     library_in(maps).is_some()
 }
 
-pub fn attach(pid: u32, maps: &str, venue: &Venue) -> Result<()> {
-    check_folder(&venue.agents).and_then(|()| check_version(maps)).map_err(Error::Unsupported)?;
+pub fn attach(pid: u32, maps: &str, host: &AgentHost) -> Result<()> {
+    check_folder(&host.agents).and_then(|()| check_version(maps)).map_err(Error::Unsupported)?;
     let stream = connect(pid).map_err(Error::Unsupported)?;
-    let answer = load(stream, &Agent::unpack(venue, true)?).map_err(Error::setup("talk to it"))?;
+    let answer = load(stream, &Agent::unpack(host, true)?).map_err(Error::setup("talk to it"))?;
     // A status, and then what the agent returned or why it was not loaded.
     let answer = answer.split_once('\n').map_or("", |(_, rest)| rest.trim());
     match answer {

@@ -7,7 +7,7 @@ use tenure_recorder::{ClassId, Frame, FrameId, Handle, Origin, StackId, WatchedR
 
 use super::messages::Method;
 use super::names::{self, Function};
-use crate::journal::Journal;
+use crate::remote::RemoteRecorder;
 
 /// The agent keeps this many frames.
 const DEPTH: usize = 256;
@@ -39,9 +39,9 @@ impl Births {
         }
     }
 
-    pub fn advance(&self, journal: &mut Journal, microseconds: u64) {
+    pub fn advance(&self, remote: &mut RemoteRecorder, microseconds: u64) {
         let moment = (self.started + Duration::from_micros(microseconds)).min(Instant::now());
-        journal.advance(journal.time_of(moment));
+        remote.advance(remote.time_of(moment));
     }
 
     pub fn class(&mut self, recorder: &mut WatchedRecorder, signature: &str) {
@@ -55,17 +55,17 @@ impl Births {
     }
 
     /// `None` if the numbers make no sense.
-    pub fn add(&mut self, journal: &mut Journal, mut numbers: &[u64]) -> Option<()> {
+    pub fn add(&mut self, remote: &mut RemoteRecorder, mut numbers: &[u64]) -> Option<()> {
         while let Some((&[time, class, bytes, shared, more], rest)) = numbers.split_first_chunk() {
             let positions;
             (positions, numbers) = rest.split_at_checked((more as usize).checked_mul(2)?)?;
-            self.advance(journal, time);
+            self.advance(remote, time);
             self.stack.truncate(shared as usize);
             for &position in positions.as_chunks().0 {
-                self.enter(&mut journal.recorder, position)?;
+                self.enter(&mut remote.recorder, position)?;
             }
-            let stack = self.whole_stack(&mut journal.recorder);
-            let handle = journal.recorder.birth(*self.classes.get(class as usize)?, bytes, stack);
+            let stack = self.whole_stack(&mut remote.recorder);
+            let handle = remote.recorder.birth(*self.classes.get(class as usize)?, bytes, stack);
             self.alive.insert(self.born, handle);
             self.born += 1;
         }

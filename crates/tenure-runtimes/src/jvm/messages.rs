@@ -1,6 +1,6 @@
-//! What the agent says. Times are microseconds since its greeting.
+//! What the agent says. Times are microseconds since its hello.
 //!
-//! We answer the greeting with our orders, and then send `resume`, `measure`, `collect`, `census`,
+//! We answer the hello with our config, and then send `resume`, `measure`, `collect`, `census`,
 //! `dump` and `release`.
 
 use serde::Deserialize;
@@ -15,7 +15,7 @@ pub enum Message {
     Hello(Hello),
     Ready(Ready),
     /// In place of `Ready`: another copy of the agent is at work.
-    Taken,
+    Busy,
     /// Classes, methods and births are each numbered from 0, in the order of their messages.
     Class {
         name: Text,
@@ -26,7 +26,7 @@ pub enum Message {
         numbers: Vec<u64>,
         lost: u64,
     },
-    Swept(Swept),
+    Collected(Collected),
     /// Answers `measure`.
     Sizes(Sizes),
     /// The first answer to `collect`, `census` and `dump`.
@@ -42,7 +42,7 @@ pub enum Message {
         ok: bool,
     },
     /// A thread has run out of memory, and waits for `resume`.
-    Exhausted,
+    OutOfMemory,
     /// The program waits for `release`.
     Ending,
 }
@@ -77,7 +77,7 @@ pub struct Method {
 
 /// The collections since the last such message.
 #[derive(Deserialize)]
-pub struct Swept {
+pub struct Collected {
     pub time: u64,
     pub pauses: u64,
     pub minor: u64,

@@ -11,18 +11,18 @@ use tenure_recording::{Memory, Purpose};
 
 use super::births::Births;
 use super::cleaners::Cleaners;
-use super::messages::{Message, Ready, Swept, Text};
+use super::messages::{Collected, Message, Ready, Text};
 use super::names;
-use crate::journal::Journal;
-use crate::probe::{Answer, Failure, Needs, Probe, State, Subject};
+use crate::probe::{Answer, DumpNeeds, Failure, HeapInfo, Probe, State};
+use crate::remote::RemoteRecorder;
 use crate::wire::Wire;
 
 const TICK: Duration = Duration::from_millis(100);
 const MB: u64 = 1_000_000;
 
-pub struct Jvm {
+pub struct JvmProbe {
     wire: Wire,
-    subject: Subject,
+    info: HeapInfo,
     ready: Ready,
     /// Where the agent writes each dump.
     dump: PathBuf,
@@ -42,10 +42,10 @@ pub struct Jvm {
     live: Option<u64>,
 }
 
-impl Jvm {
-    pub fn new(wire: Wire, subject: Subject, ready: Ready, dump: PathBuf) -> Self {
+impl JvmProbe {
+    pub fn new(wire: Wire, info: HeapInfo, ready: Ready, dump: PathBuf) -> Self {
         Self {
-            births: Births::new(subject.started),
+            births: Births::new(info.started),
             cleaners: Cleaners::default(),
             forced: false,
             state: State::Running,
@@ -55,7 +55,7 @@ impl Jvm {
             last_major: 0,
             live: None,
             wire,
-            subject,
+            info,
             ready,
             dump,
         }
@@ -66,13 +66,13 @@ impl Jvm {
     }
 
     /// Has the agent collect, and do what else the command says. Returns whether it could.
-    fn look(&mut self, journal: &mut Journal, command: &str) -> Answer<bool> {
+    fn collect_for(&mut self, remote: &mut RemoteRecorder, command: &str) -> Answer<bool> {
         self.wire.send(&command)?;
         loop {
             match self.wire.receive(TICK)? {
                 Some(Message::Done { ok }) => return Ok(ok),
-                Some(message) => self.take(journal, message)?,
-                None if is_stopped(journal) && journal.patience_is_over(self.subject.started) => {
+                Some(message) => self.take(remote, message)?,
+                None if is_stopped(remote) && remote.has_timed_out(self.info.started) => {
                     return Err(Failure::Blocked);
                 }
                 None => {}
@@ -80,42 +80,42 @@ impl Jvm {
         }
     }
 
-    fn take(&mut self, journal: &mut Journal, message: Message) -> Answer {
+    fn take(&mut self, remote: &mut RemoteRecorder, message: Message) -> Answer {
         let garbled = || Failure::Refused("the agent is garbled".into());
         match message {
-            Message::Class { name } => self.births.class(&mut journal.recorder, &name.0),
+            Message::Class { name } => self.births.class(&mut remote.recorder, &name.0),
             Message::Method(method) => self.births.method(method),
             Message::Births { numbers, lost } => {
-                self.births.add(journal, &numbers).ok_or_else(garbled)?;
+                self.births.add(remote, &numbers).ok_or_else(garbled)?;
                 if lost > 0 {
-                    journal.warn("Some allocations are missing: Tenure could not keep up.".into());
+                    remote.warn("Some allocations are missing: Tenure could not keep up.".into());
                 }
             }
-            Message::Swept(swept) => self.swept(journal, swept),
+            Message::Collected(collected) => self.collected(remote, collected),
             Message::Sizes(sizes) => {
                 self.measuring = false;
                 self.cleaners.measured(sizes.native.unwrap_or(0));
-                journal.measured(false, sizes.heap, sizes.outside(self.cleaners.freed));
+                remote.measured(false, sizes.heap, sizes.outside(self.cleaners.freed));
             }
             Message::Paused { microseconds } => {
                 self.forced = true;
-                journal.paused(Duration::from_micros(microseconds));
+                remote.paused(Duration::from_micros(microseconds));
             }
-            Message::Census { rows } => self.counted(journal, rows),
-            Message::Exhausted if self.state == State::Running => self.state = State::OutOfMemory,
-            Message::Exhausted => {}
+            Message::Census { rows } => self.counted(remote, rows),
+            Message::OutOfMemory if self.state == State::Running => self.state = State::OutOfMemory,
+            Message::OutOfMemory => {}
             Message::Ending => self.state = State::Ending,
-            Message::Hello(_) | Message::Ready(_) | Message::Taken | Message::Done { .. } => {
+            Message::Hello(_) | Message::Ready(_) | Message::Busy | Message::Done { .. } => {
                 return Err(garbled());
             }
         }
         Ok(())
     }
 
-    fn swept(&mut self, journal: &mut Journal, swept: Swept) {
-        let Swept { time, pauses, minor, major, left, dead } = swept;
-        self.births.advance(journal, time);
-        self.births.free(&mut journal.recorder, &dead, self.last_major);
+    fn collected(&mut self, remote: &mut RemoteRecorder, collected: Collected) {
+        let Collected { time, pauses, minor, major, left, dead } = collected;
+        self.births.advance(remote, time);
+        self.births.free(&mut remote.recorder, &dead, self.last_major);
         let marked = self.marking_pauses / 2;
         if self.ready.collector.starts_with("G1") {
             // Each concurrent cycle has two, remark and cleanup.
@@ -123,19 +123,19 @@ impl Jvm {
         }
         let major = major + self.marking_pauses / 2 - marked;
         for (count, kind) in [(minor, Collection::Minor), (major, Collection::Major)] {
-            (0..count).for_each(|_| journal.recorder.count_collection(kind));
+            (0..count).for_each(|_| remote.recorder.count_collection(kind));
         }
         let forced = std::mem::take(&mut self.forced);
         if let Some(left) = left {
             if forced {
                 self.cleaners.forced(left.native.unwrap_or(0));
             }
-            (self.last_major, self.live) = (journal.recorder.now(), Some(left.heap));
-            journal.measured(true, left.heap, left.outside(self.cleaners.freed));
+            (self.last_major, self.live) = (remote.recorder.now(), Some(left.heap));
+            remote.measured(true, left.heap, left.outside(self.cleaners.freed));
         }
     }
 
-    fn counted(&self, journal: &mut Journal, mut rows: Vec<(Text, u64, u64)>) {
+    fn counted(&self, remote: &mut RemoteRecorder, mut rows: Vec<(Text, u64, u64)>) {
         let total: u64 = rows.iter().map(|row| row.2).sum();
         let has_fillers = rows.iter().any(|row| row.1 > 0 && names::is_filler(&row.0.0));
         rows.retain(|row| !names::is_filler(&row.0.0) && row.0.0 != "Ltenure/Hook;");
@@ -145,7 +145,7 @@ impl Jvm {
         {
             *bytes = bytes.saturating_sub(total.saturating_sub(live)).max(*count * 16);
         }
-        journal.census(
+        remote.census(
             rows.iter().map(|(name, count, bytes)| (names::class(&name.0), *count, *bytes)),
         );
     }
@@ -162,23 +162,23 @@ fn is_whole(dump: &Path) -> bool {
 }
 
 /// As by a debugger or SIGSTOP. Any other JVM answers in the end, however long it takes to collect.
-fn is_stopped(journal: &Journal) -> bool {
-    journal.process.status("State:").is_some_and(|state| state.eq_ignore_ascii_case("t"))
+fn is_stopped(remote: &RemoteRecorder) -> bool {
+    remote.process.status("State:").is_some_and(|state| state.eq_ignore_ascii_case("t"))
 }
 
-impl Probe for Jvm {
-    fn subject(&self) -> Subject {
-        self.subject.clone()
+impl Probe for JvmProbe {
+    fn info(&self) -> HeapInfo {
+        self.info.clone()
     }
 
-    fn begin(&mut self, journal: &mut Journal) -> Answer {
+    fn begin(&mut self, remote: &mut RemoteRecorder) -> Answer {
         if !self.ready.sampling {
-            journal.warn("There are no allocation sites: another agent is sampling them.".into());
+            remote.warn("There are no allocation sites: another agent is sampling them.".into());
         }
         self.wire.send(&"resume")
     }
 
-    fn listen(&mut self, journal: &mut Journal, period: Duration) -> Answer<State> {
+    fn listen(&mut self, remote: &mut RemoteRecorder, period: Duration) -> Answer<State> {
         if std::mem::take(&mut self.owes_resume) {
             self.wire.send(&"resume")?;
         }
@@ -189,7 +189,7 @@ impl Probe for Jvm {
         while self.state == State::Running {
             let Some(left) = end.checked_duration_since(Instant::now()) else { break };
             if let Some(message) = self.wire.receive(left)? {
-                self.take(journal, message)?;
+                self.take(remote, message)?;
             }
         }
         let state = self.state;
@@ -199,29 +199,29 @@ impl Probe for Jvm {
         Ok(state)
     }
 
-    fn collect(&mut self, journal: &mut Journal) -> Answer {
-        self.look(journal, "collect").map(drop)
+    fn collect(&mut self, remote: &mut RemoteRecorder) -> Answer {
+        self.collect_for(remote, "collect").map(drop)
     }
 
-    fn census(&mut self, journal: &mut Journal) -> Answer {
+    fn census(&mut self, remote: &mut RemoteRecorder) -> Answer {
         let refused = || Failure::Refused("the JVM would not walk its heap".into());
-        self.look(journal, "census")?.then_some(()).ok_or_else(refused)
+        self.collect_for(remote, "census")?.then_some(()).ok_or_else(refused)
     }
 
-    fn dump(&mut self, journal: &mut Journal, path: &Path, _: u64) -> Answer {
+    fn dump(&mut self, remote: &mut RemoteRecorder, path: &Path, _: u64) -> Answer {
         if !self.ready.dumps {
             let why =
                 "this Java runtime lacks the jdk.management module. Add it with --add-modules";
             return Err(Failure::Refused(why.into()));
         }
-        if !self.look(journal, "dump")? {
+        if !self.collect_for(remote, "dump")? {
             let _ = std::fs::remove_file(&self.dump);
             return Err(Failure::Refused("the JVM could not write it".into()));
         }
         Ok(std::fs::rename(&self.dump, path)?)
     }
 
-    fn guess(&self, purpose: Purpose, heap: u64) -> Duration {
+    fn estimate(&self, purpose: Purpose, heap: u64) -> Duration {
         // Garbage costs next to nothing.
         let live = self.live.map_or(heap / 2, |live| live + heap.saturating_sub(live) / 8) / MB;
         let runs_on = self.is_concurrent() && purpose == Purpose::Collection;
@@ -230,26 +230,30 @@ impl Probe for Jvm {
         Duration::from_micros(collection + walk)
     }
 
-    fn dump_needs(&self, memory: &Memory) -> Needs {
+    fn dump_needs(&self, memory: &Memory) -> DumpNeeds {
         // A dump has wider references than the heap has, and the JVM only needs buffers for it.
         let live = self.live.map_or(memory.heap / 2, |live| live.min(memory.heap));
-        Needs { memory: 16 * MB, disk: live * 3 / 2 + 4 * MB }
+        DumpNeeds { memory: 16 * MB, disk: live * 3 / 2 + 4 * MB }
     }
 
-    fn release(&mut self, journal: &mut Journal) {
+    fn release(&mut self, remote: &mut RemoteRecorder) {
         // The agent hangs up once it has left, after which another may come.
         let asked = Instant::now();
         let _ = self.wire.send(&"release");
-        while self.state != State::Ending && !journal.patience_is_over(asked) {
+        while self.state != State::Ending && !remote.has_timed_out(asked) {
             if let Err(Failure::Gone) = self.wire.receive::<serde::de::IgnoredAny>(TICK) {
                 break;
             }
         }
     }
 
-    fn finish(&mut self, journal: &mut Journal, _: Option<&Path>) -> Vec<(DumpEvent, PathBuf)> {
+    fn finish(
+        &mut self,
+        remote: &mut RemoteRecorder,
+        _: Option<&Path>,
+    ) -> Vec<(DumpEvent, PathBuf)> {
         if let Some(bytes) = self.cleaners.notable() {
-            journal.note(format!(
+            remote.note(format!(
                 "The native memory includes {} that only Tenure's forced collections freed. \
                  If it grows with the run, look for a Deflater, Inflater or stream that is dropped \
                  without being closed.",

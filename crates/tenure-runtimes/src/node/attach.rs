@@ -12,7 +12,7 @@ use tenure_system::Process;
 use tungstenite::{Message, WebSocket};
 
 use crate::error::{Error, Result};
-use crate::venue::Venue;
+use crate::host::AgentHost;
 
 const DEFAULT_PORT: u16 = 9229;
 const STARTING: Duration = Duration::from_secs(3);
@@ -25,8 +25,8 @@ pub fn is_node(process: &Process, maps: &str) -> bool {
     matches!(name.trim_end_matches(" (deleted)"), "node" | "nodejs") || maps.contains("/libnode.so")
 }
 
-pub fn attach(pid: u32, venue: &Venue) -> Result<()> {
-    let preload = super::unpack(venue, true)?;
+pub fn attach(pid: u32, host: &AgentHost) -> Result<()> {
+    let preload = super::unpack(host, true)?;
     let process = Process::with_id(pid);
     let theirs = listening(&process).into_iter().find(|address| is_inspector(&process, address));
     let address =
@@ -44,7 +44,7 @@ pub fn attach(pid: u32, venue: &Venue) -> Result<()> {
     let asked = Instant::now();
     while theirs.is_none() && listening(&process).contains(&address) {
         if asked.elapsed() > TIMEOUT {
-            venue.observer.notice(&format!("its inspector on {address} could not be closed"));
+            host.observer.notice(&format!("its inspector on {address} could not be closed"));
             break;
         }
         // This ends the connection too, so there is no answer.
@@ -52,7 +52,10 @@ pub fn attach(pid: u32, venue: &Venue) -> Result<()> {
         std::thread::sleep(RETRY);
     }
     loaded.map_err(failed)?;
-    venue.notes().take_declined().pop().map_or(Ok(()), |one| Err(Error::Unsupported(one.why)))
+    host.startup_files()
+        .take_declined()
+        .pop()
+        .map_or(Ok(()), |one| Err(Error::Unsupported(one.why)))
 }
 
 /// Whether the user has opened this port as the inspector. Other ports are the program's, and we

@@ -4,8 +4,8 @@
 //! shared out by variance, so a sample that is its whole object stays as it is.
 
 /// The heap at the start includes some garbage, and other threads allocate unsampled.
-const DOUBT_BYTES: f64 = 1e6;
-const DOUBT_SHARE: f64 = 0.02;
+const UNCERTAIN_BYTES: f64 = 1e6;
+const UNCERTAIN_SHARE: f64 = 0.02;
 /// A difference of more standard deviations is no accident of sampling.
 const PLAUSIBLE: f64 = 4.0;
 
@@ -13,8 +13,9 @@ const PLAUSIBLE: f64 = 4.0;
 pub fn calibrate(samples: &mut [u64], interval: u64, added: u64) {
     let variance =
         |bytes: u64| (bytes as f64).powi(2) * (1.0 - bytes as f64 / interval as f64).exp().min(1.0);
-    let doubt = DOUBT_BYTES + DOUBT_SHARE * added as f64;
-    let whole = samples.iter().map(|&bytes| variance(bytes)).sum::<f64>() + doubt * doubt;
+    let uncertainty = UNCERTAIN_BYTES + UNCERTAIN_SHARE * added as f64;
+    let whole =
+        samples.iter().map(|&bytes| variance(bytes)).sum::<f64>() + uncertainty * uncertainty;
     let difference = added as f64 - samples.iter().sum::<u64>() as f64;
     if difference.abs() <= PLAUSIBLE * whole.sqrt() {
         for bytes in samples {

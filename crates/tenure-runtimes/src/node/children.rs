@@ -6,23 +6,23 @@ use std::time::Duration;
 
 /// Dropping it lets a kill go ahead.
 #[derive(Default)]
-pub struct Fate {
-    pub doomed: AtomicBool,
+pub struct KillState {
+    pub requested: AtomicBool,
     /// It handles signals, and so will end in its own way, or not at all.
     pub catches: AtomicBool,
 }
 
-type Heaps = Vec<(u32, Weak<Fate>)>;
+type Heaps = Vec<(u32, Weak<KillState>)>;
 
 #[derive(Clone, Default)]
 pub struct Children(Arc<Mutex<Heaps>>);
 
 impl Children {
-    pub fn enrol(&self, process: u32) -> Arc<Fate> {
-        let (fate, mut heaps) = (Arc::default(), self.heaps());
+    pub fn register(&self, process: u32) -> Arc<KillState> {
+        let (kill, mut heaps) = (Arc::default(), self.heaps());
         heaps.retain(|(_, flag)| flag.strong_count() > 0);
-        heaps.push((process, Arc::downgrade(&fate)));
-        fate
+        heaps.push((process, Arc::downgrade(&kill)));
+        kill
     }
 
     pub fn has(&self, process: u32) -> bool {
@@ -31,7 +31,7 @@ impl Children {
 
     /// Returns once every heap of the process has been released.
     pub fn finish(&self, process: u32, catchable: bool) {
-        let fates = || -> Vec<_> {
+        let states = || -> Vec<_> {
             let heaps = self.heaps();
             heaps
                 .iter()
@@ -39,11 +39,12 @@ impl Children {
                 .filter_map(|heap| heap.1.upgrade())
                 .collect()
         };
-        if catchable && fates().iter().any(|fate| fate.catches.load(Relaxed)) {
+        if catchable && states().iter().any(|kill| kill.catches.load(Relaxed)) {
             return;
         }
-        let doom = || fates().iter().inspect(|fate| fate.doomed.store(true, Relaxed)).count();
-        while doom() > 0 {
+        let request =
+            || states().iter().inspect(|kill| kill.requested.store(true, Relaxed)).count();
+        while request() > 0 {
             std::thread::sleep(Duration::from_millis(5));
         }
     }

@@ -35,7 +35,7 @@ pub struct Limits {
 }
 
 impl Cost {
-    pub fn sensed(&mut self, large: u64) {
+    pub fn measured(&mut self, large: u64) {
         self.large = large;
     }
 
@@ -86,7 +86,7 @@ mod tests {
 
     fn polled(large: u64, largest: u64) -> Cost {
         let mut cost = Cost::default();
-        cost.sensed(large);
+        cost.measured(large);
         cost.polled(large, largest);
         cost
     }
@@ -107,7 +107,7 @@ mod tests {
     fn large_objects_count_as_one_array_until_a_poll_tells_them_apart() {
         let mut cost = polled(8 * MB, MB);
         assert_eq!(cost.indexes(100 * MB), MB / 8);
-        cost.sensed(15 * MB);
+        cost.measured(15 * MB);
         assert_eq!(cost.indexes(100 * MB), MB);
         cost.polled(15 * MB, 2 * MB);
         assert_eq!(cost.indexes(100 * MB), MB / 4);

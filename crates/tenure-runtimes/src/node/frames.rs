@@ -107,9 +107,9 @@ impl Frames {
         let Script { text, map, .. } = self.script(function);
         let line = u32::try_from(function.line).ok();
         let original = map.as_ref().zip(line).and_then(|(map, line)| {
-            let guess =
+            let estimate =
                 || text.as_ref().map_or(0, |text| text.column_of(line as usize, &function.name));
-            let column = u32::try_from(function.column).unwrap_or_else(|_| guess() as u32);
+            let column = u32::try_from(function.column).unwrap_or_else(|_| estimate() as u32);
             map.find(&function.name, (line, column), text.as_ref())
         });
         let (file, line, name) = match original {

@@ -4,28 +4,28 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use super::children::Fate;
+use super::children::KillState;
 use super::messages::{Message, Reply, Request};
-use crate::journal::{Journal, TIMEOUT};
 use crate::probe::{Answer, Failure};
+use crate::remote::{RemoteRecorder, TIMEOUT};
 use crate::wire::Wire;
 
 const TICK: Duration = Duration::from_millis(25);
 
 pub struct Link {
     wire: Wire,
-    fate: Arc<Fate>,
+    kill: Arc<KillState>,
     /// When the thread reached its end, on its own clock.
     pub ended_ms: Option<f64>,
 }
 
 impl Link {
-    pub fn new(wire: Wire, fate: Arc<Fate>) -> Self {
-        Self { wire, fate, ended_ms: None }
+    pub fn new(wire: Wire, kill: Arc<KillState>) -> Self {
+        Self { wire, kill, ended_ms: None }
     }
 
     pub fn is_ending(&self) -> bool {
-        self.ended_ms.is_some() || self.fate.doomed.load(Relaxed)
+        self.ended_ms.is_some() || self.kill.requested.load(Relaxed)
     }
 
     pub fn tell(&mut self, request: &Request) -> Answer {
@@ -44,13 +44,13 @@ impl Link {
     }
 
     /// A thread in a blocking call answers only when that returns, which may be never.
-    pub fn ask(&mut self, request: &Request, journal: &Journal) -> Answer<Box<Reply>> {
+    pub fn ask(&mut self, request: &Request, remote: &RemoteRecorder) -> Answer<Box<Reply>> {
         self.wire.send(request)?;
         let (mut asked, mut began, mut wanted_since) = (Instant::now(), false, None);
         loop {
             match self.wire.receive(TICK)? {
                 Some(Message::Done(reply)) => {
-                    self.fate.catches.store(reply.before.catches, Relaxed);
+                    self.kill.catches.store(reply.before.catches, Relaxed);
                     return Ok(reply);
                 }
                 Some(Message::Failed(why)) => return Err(Failure::Refused(why)),
@@ -61,7 +61,7 @@ impl Link {
                 None => {
                     let holds_up_the_end = self.is_ending()
                         && wanted_since.get_or_insert_with(Instant::now).elapsed() > TIMEOUT;
-                    if holds_up_the_end || journal.patience_is_over(asked) {
+                    if holds_up_the_end || remote.has_timed_out(asked) {
                         return Err(Failure::Blocked);
                     }
                 }

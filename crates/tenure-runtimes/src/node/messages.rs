@@ -12,7 +12,7 @@ pub const VERSION: u32 = 1;
 #[derive(Deserialize)]
 pub struct Hello {
     pub version: u32,
-    pub heap: Option<Heap>,
+    pub heap: Option<Thread>,
     /// A process that is about to be killed.
     pub finish: Option<u32>,
     /// By a signal that it could handle.
@@ -21,7 +21,7 @@ pub struct Hello {
 }
 
 #[derive(Deserialize)]
-pub struct Heap {
+pub struct Thread {
     pub process: u32,
     /// Seconds since the sampler started.
     pub age: f64,
@@ -37,7 +37,7 @@ pub struct Heap {
 pub enum Request<'a> {
     /// Not answered.
     Begin,
-    Sense,
+    Measure,
     /// Collects, and lists the live samples.
     Poll,
     Dump {
@@ -60,17 +60,17 @@ pub enum Message {
     Began,
     Done(Box<Reply>),
     Failed(String),
-    /// With the time, as in [`Sense::ms`].
+    /// With the time, as in [`Sizes::ms`].
     Ending(f64),
 }
 
 #[derive(Deserialize)]
 pub struct Reply {
-    pub before: Sense,
+    pub before: Sizes,
     /// For a request that paused the thread.
-    pub after: Option<Sense>,
+    pub after: Option<Sizes>,
     /// The size of buffers, once the dead ones have been freed.
-    pub swept: Option<u64>,
+    pub live_buffers: Option<u64>,
     pub profile: Option<Profile>,
     /// The heap was too large for the dump, so there is none.
     #[serde(default)]
@@ -82,13 +82,13 @@ pub struct Reply {
 }
 
 impl Reply {
-    pub fn latest(&self) -> &Sense {
+    pub fn latest(&self) -> &Sizes {
         self.after.as_ref().unwrap_or(&self.before)
     }
 }
 
 #[derive(Deserialize)]
-pub struct Sense {
+pub struct Sizes {
     /// On the process's own clock.
     pub ms: f64,
     pub heap: u64,
@@ -104,7 +104,7 @@ pub struct Sense {
     pub buffers: u64,
     /// Since the sampler started.
     pub allocated: u64,
-    /// Collections since the last sense, with the size after each major one.
+    /// Collections since the last reply, with the size after each major one.
     pub minors: u64,
     pub majors: Vec<u64>,
 }

@@ -7,12 +7,12 @@ mod cost;
 mod frames;
 mod link;
 mod messages;
-mod notes;
 mod probe;
 mod samples;
 mod sizes;
 mod snapshot;
 mod source_map;
+mod startup;
 mod tracking;
 
 use std::os::unix::net::UnixStream;
@@ -23,15 +23,15 @@ pub use attach::{attach, is_node};
 use children::Children;
 use link::Link;
 use messages::Hello;
-pub use notes::Notes;
 use probe::NodeProbe;
 use serde_json::json;
+pub use startup::StartupFiles;
 use tenure_recorder::DumpEvent;
 
 use crate::Settings;
 use crate::error::{Error, Result};
-use crate::session::Plan;
-use crate::venue::Venue;
+use crate::host::AgentHost;
+use crate::session::LaunchPlan;
 use crate::wire::Wire;
 
 const INTERVAL: u64 = 128 << 10;
@@ -39,7 +39,7 @@ const INTERVAL: u64 = 128 << 10;
 const LIGHT_INTERVAL: u64 = 1 << 20;
 /// With full tracking, the sampler is only our way to force a collection.
 const NEVER: u64 = 1 << 30;
-const GREETING: Duration = Duration::from_secs(60);
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(60);
 
 macro_rules! agent {
     ($($name:literal),*) => {
@@ -53,8 +53,8 @@ const AGENT: [(&str, &str); 13] = agent![
     "main-module.cjs",
     "patches.cjs",
     "inheritance.cjs",
-    "claims.cjs",
-    "gate.cjs",
+    "own-objects.cjs",
+    "interrupt-lock.cjs",
     "idleness.cjs",
     "relay.cjs",
     "inspectors.cjs",
@@ -62,7 +62,7 @@ const AGENT: [(&str, &str); 13] = agent![
     "requests.cjs"
 ];
 
-pub fn prepare(plan: &mut Plan, venue: &Venue) -> Result<()> {
+pub fn prepare(plan: &mut LaunchPlan, host: &AgentHost) -> Result<()> {
     let is_guard =
         |word: &std::ffi::OsString| word == "--permission" || word == "--experimental-permission";
     let mut own_options =
@@ -72,8 +72,8 @@ pub fn prepare(plan: &mut Plan, venue: &Venue) -> Result<()> {
             "Node's permission model shuts out every profiler. Record it without --permission";
         return Err(Error::Unsupported(why.into()));
     }
-    unpack(venue, false)?;
-    let [inherited, added] = options(venue);
+    unpack(host, false)?;
+    let [inherited, added] = options(host);
     plan.prepend("NODE_OPTIONS", &inherited);
     let for_launcher = [("TENURE_NODE_OPTIONS", inherited), ("TENURE_NODE_ADDED", added)];
     plan.environment.extend(for_launcher.map(|(name, value)| (name.into(), value.into())));
@@ -82,33 +82,33 @@ pub fn prepare(plan: &mut Plan, venue: &Venue) -> Result<()> {
 
 /// What loads the preload: as the command inherits it, and as it is added for a process that has
 /// options of its own. The spellings differ so that the preload can take the second out again.
-fn options(venue: &Venue) -> [String; 2] {
-    let mut rest = venue.agents.join(AGENT[0].0).display().to_string();
-    if venue.settings.dump_on.has(DumpEvent::OutOfMemory) {
-        rest += &format!(" --diagnostic-dir={}", quoted(venue.output()));
+fn options(host: &AgentHost) -> [String; 2] {
+    let mut rest = host.agents.join(AGENT[0].0).display().to_string();
+    if host.settings.dump_on.has(DumpEvent::OutOfMemory) {
+        rest += &format!(" --diagnostic-dir={}", quoted(host.output()));
     }
     ["--require", "-r"].map(|flag| format!("{flag} {rest}"))
 }
 
 /// Opens the socket, writes the agent, and returns its first file.
-fn unpack(venue: &Venue, attached: bool) -> Result<PathBuf> {
+fn unpack(host: &AgentHost, attached: bool) -> Result<PathBuf> {
     let children = Children::default();
-    let socket = venue.listen("node", move |venue, stream| greet(venue, stream, &children))?;
-    let [inherited, added] = options(venue);
+    let socket = host.listen("node", move |host, stream| handshake(host, stream, &children))?;
+    let [inherited, added] = options(host);
     let settings = json!({
         "options": inherited,
         "addedOptions": added,
         "socket": socket.to_string_lossy(),
-        "interval": interval(&venue.settings),
-        "totals": venue.settings.totals,
-        "track": venue.settings.track,
-        "limitInlining": !venue.settings.is_light() && !attached,
-        "dumpAtStart": venue.settings.dump_on.has(DumpEvent::Start) && !attached,
-        "dumpAtLimit": venue.settings.dump_on.has(DumpEvent::OutOfMemory),
+        "interval": interval(&host.settings),
+        "totals": host.settings.totals,
+        "track": host.settings.track,
+        "limitInlining": !host.settings.is_light() && !attached,
+        "dumpAtStart": host.settings.dump_on.has(DumpEvent::Start) && !attached,
+        "dumpAtLimit": host.settings.dump_on.has(DumpEvent::OutOfMemory),
         "attached": attached,
     });
-    venue.unpack("node.json", settings.to_string().as_bytes())?;
-    let files = AGENT.iter().map(|(name, source)| venue.unpack(name, source.as_bytes()));
+    host.unpack("node.json", settings.to_string().as_bytes())?;
+    let files = AGENT.iter().map(|(name, source)| host.unpack(name, source.as_bytes()));
     Ok(files.collect::<Result<Vec<_>>>()?.swap_remove(0))
 }
 
@@ -116,23 +116,23 @@ fn interval(settings: &Settings) -> u64 {
     if settings.track { NEVER } else { settings.interval(INTERVAL, LIGHT_INTERVAL) }
 }
 
-fn greet(venue: &Venue, stream: UnixStream, children: &Children) {
+fn handshake(host: &AgentHost, stream: UnixStream, children: &Children) {
     let mut wire = Wire::new(stream);
     let Ok(Some(Hello { version: messages::VERSION, heap, finish, catchable })) =
-        wire.receive(GREETING)
+        wire.receive(HANDSHAKE_TIMEOUT)
     else {
         return;
     };
     if let Some(heap) = heap {
-        let fate = children.enrol(heap.process);
-        venue.admit(NodeProbe::new(Link::new(wire, fate), heap, venue));
+        let kill = children.register(heap.process);
+        host.add_heap(NodeProbe::new(Link::new(wire, kill), heap, host));
     } else if let Some(process) = finish {
         // Its parent waits until we hang up.
-        while venue.notes().is_expecting(Some(process)) {
+        while host.startup_files().is_expecting(Some(process)) {
             std::thread::sleep(Duration::from_millis(5));
         }
         if !children.has(process) {
-            venue.dismiss(process);
+            host.report_never_started(process);
         }
         children.finish(process, catchable);
     }

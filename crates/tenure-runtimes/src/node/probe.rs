@@ -10,15 +10,15 @@ use tenure_recording::{Memory, Purpose, Watched, files};
 use super::cost::Cost;
 use super::frames::Frames;
 use super::link::Link;
-use super::messages::{Heap, Reply, Request};
+use super::messages::{Reply, Request, Thread};
 use super::samples::Samples;
 use super::sizes::{Outside, unexplained};
 use super::snapshot::{is_whole, nodes_and_edges};
 use super::source_map::path_of;
 use super::tracking;
-use crate::journal::Journal;
-use crate::probe::{Answer, Failure, Needs, Probe, State, Subject};
-use crate::venue::Venue;
+use crate::host::AgentHost;
+use crate::probe::{Answer, DumpNeeds, Failure, HeapInfo, Probe, State};
+use crate::remote::RemoteRecorder;
 
 const FRESH_MS: u64 = 100;
 /// The sampler seldom misses an object of this many intervals.
@@ -27,7 +27,7 @@ const SURELY_SAMPLED: u64 = 3;
 pub struct NodeProbe {
     /// `None` once released.
     link: Option<Link>,
-    subject: Subject,
+    info: HeapInfo,
     is_worker: bool,
     inlines: bool,
     frames: Frames,
@@ -46,15 +46,15 @@ pub struct NodeProbe {
 }
 
 impl NodeProbe {
-    pub fn new(link: Link, heap: Heap, venue: &Venue) -> Self {
-        let (settings, mut frames) = (&venue.settings, Frames::new(&venue.agents));
+    pub fn new(link: Link, heap: Thread, host: &AgentHost) -> Self {
+        let (settings, mut frames) = (&host.settings, Frames::new(&host.agents));
         let script = heap
             .script
             .filter(|script| !script.starts_with(['[', '-']) && !script.starts_with("data:"));
         let script = script.map(|script| path_of(&script)).filter(|script| script.is_absolute());
         let program = script.map_or("node".into(), |script| frames.spell(&script).0);
         let (name, worker) = (files::name_for(&program), if heap.worker { " worker" } else { "" });
-        let subject = Subject {
+        let info = HeapInfo {
             runtime: format!("Node {}{worker}", heap.node),
             name: if heap.worker { format!("{name}.worker") } else { name },
             program,
@@ -74,7 +74,7 @@ impl NodeProbe {
         let dumps_at_limit = settings.dump_on.has(DumpEvent::OutOfMemory) && !heap.worker;
         Self {
             link: Some(link),
-            subject,
+            info,
             is_worker: heap.worker,
             inlines: !heap.limits_inlining,
             frames,
@@ -85,12 +85,12 @@ impl NodeProbe {
             dump_cost: Cost::default(),
             outside: Outside::default(),
             pauses: Vec::new(),
-            diagnostics: dumps_at_limit.then(|| venue.output().into()),
+            diagnostics: dumps_at_limit.then(|| host.output().into()),
         }
     }
 
     fn is_tracking(&self) -> bool {
-        self.subject.level == Level::Allocations
+        self.info.level == Level::Allocations
     }
 
     fn link(&mut self) -> Answer<&mut Link> {
@@ -98,44 +98,44 @@ impl NodeProbe {
     }
 
     /// Records the pause, and the collections that the program had before it.
-    fn ask(&mut self, request: &Request, journal: &mut Journal) -> Answer<Box<Reply>> {
-        let reply = self.link()?.ask(request, journal)?;
+    fn ask(&mut self, request: &Request, remote: &mut RemoteRecorder) -> Answer<Box<Reply>> {
+        let reply = self.link()?.ask(request, remote)?;
         let before = &reply.before;
         let pause = reply.latest().ms - before.ms;
-        journal.paused(Duration::try_from_secs_f64(pause / 1000.0).unwrap_or_default());
-        self.mind_the_end(journal);
-        self.heard_ms = Some((journal.now(), reply.latest().ms));
+        remote.paused(Duration::try_from_secs_f64(pause / 1000.0).unwrap_or_default());
+        self.stop_clock_if_ended(remote);
+        self.heard_ms = Some((remote.now(), reply.latest().ms));
         if self.is_tracking() && pause >= 1.0 {
-            self.pauses.push((journal.now(), pause as u64));
+            self.pauses.push((remote.now(), pause as u64));
         }
-        (0..before.minors).for_each(|_| journal.recorder.count_collection(Collection::Minor));
+        (0..before.minors).for_each(|_| remote.recorder.count_collection(Collection::Minor));
         for &live in &before.majors {
-            journal.recorder.count_collection(Collection::Major);
+            remote.recorder.count_collection(Collection::Major);
             // The other sizes of that moment are not known.
-            journal.measured(true, live, Vec::new());
+            remote.measured(true, live, Vec::new());
         }
-        self.dump_cost.sensed(reply.latest().large);
-        self.samples.allocated(journal.now(), reply.latest().allocated);
+        self.dump_cost.measured(reply.latest().large);
+        self.samples.allocated(remote.now(), reply.latest().allocated);
         Ok(reply)
     }
 
     /// The thread may have ended long before we hear of it, as while we count a dump.
-    fn mind_the_end(&self, journal: &mut Journal) {
+    fn stop_clock_if_ended(&self, remote: &mut RemoteRecorder) {
         let ended = self.link.as_ref().and_then(|link| link.ended_ms);
         if let Some((ended, (ours, theirs))) = ended.zip(self.heard_ms) {
-            journal.stop_clock_by(ours.saturating_add((ended - theirs) as u64));
+            remote.stop_clock_by(ours.saturating_add((ended - theirs) as u64));
         }
     }
 
-    fn measure(&self, reply: &Reply, collected: bool, journal: &mut Journal) {
+    fn measure(&self, reply: &Reply, collected: bool, remote: &mut RemoteRecorder) {
         let anonymous =
-            journal.process.anonymous().filter(|_| !self.is_worker && !reply.has_workers);
-        journal.measured(collected, reply.latest().heap, self.outside.pools(reply, anonymous));
+            remote.process.anonymous().filter(|_| !self.is_worker && !reply.has_workers);
+        remote.measured(collected, reply.latest().heap, self.outside.pools(reply, anonymous));
     }
 
     /// Node calls it `Heap.DATE.TIME.PID.THREAD.N.heapsnapshot`.
     fn dump_at_limit(&self) -> Option<PathBuf> {
-        let process = self.subject.watched.process.to_string();
+        let process = self.info.watched.process.to_string();
         let is_ours = |path: &PathBuf| {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             matches!(name.split('.').collect::<Vec<_>>()[..], ["Heap", _, _, id, "0", _, "heapsnapshot"] if id == process)
@@ -146,13 +146,13 @@ impl NodeProbe {
 }
 
 impl Probe for NodeProbe {
-    fn subject(&self) -> Subject {
-        self.subject.clone()
+    fn info(&self) -> HeapInfo {
+        self.info.clone()
     }
 
-    fn begin(&mut self, journal: &mut Journal) -> Answer {
+    fn begin(&mut self, remote: &mut RemoteRecorder) -> Answer {
         if self.inlines {
-            journal.note(
+            remote.note(
                 "V8 was free to inline, so what a hot function allocates may be charged to its \
                  caller."
                     .into(),
@@ -161,34 +161,34 @@ impl Probe for NodeProbe {
         self.link()?.tell(&Request::Begin)
     }
 
-    fn listen(&mut self, journal: &mut Journal, period: Duration) -> Answer<State> {
+    fn listen(&mut self, remote: &mut RemoteRecorder, period: Duration) -> Answer<State> {
         self.link()?.idle(period)?;
         if !self.link()?.is_ending() {
-            match self.ask(&Request::Sense, journal) {
-                Ok(reply) => self.measure(&reply, false, journal),
+            match self.ask(&Request::Measure, remote) {
+                Ok(reply) => self.measure(&reply, false, remote),
                 // As when the interrupt finds the stack nearly full.
                 Err(Failure::Refused(_)) => {}
                 Err(failure) => return Err(failure),
             }
         }
-        self.mind_the_end(journal);
+        self.stop_clock_if_ended(remote);
         Ok(if self.link()?.is_ending() { State::Ending } else { State::Running })
     }
 
-    fn collect(&mut self, journal: &mut Journal) -> Answer {
-        let reply = self.ask(&Request::Poll, journal)?;
-        self.measure(&reply, true, journal);
+    fn collect(&mut self, remote: &mut RemoteRecorder) -> Answer {
+        let reply = self.ask(&Request::Poll, remote)?;
+        self.measure(&reply, true, remote);
         if let Some(profile) = reply.profile.as_ref().filter(|_| !self.is_tracking()) {
             let scripts = self.frames.transformed(&profile.functions);
             if !scripts.is_empty()
-                && let Ok(reply) = self.ask(&Request::Maps { scripts }, journal)
+                && let Ok(reply) = self.ask(&Request::Maps { scripts }, remote)
             {
                 reply.maps.iter().for_each(|(script, url)| self.frames.use_map(script, url));
             }
             self.added = reply.after.as_ref().and_then(|now| now.heap.checked_sub(now.baseline?));
-            self.samples.poll(profile, &mut self.frames, journal);
+            self.samples.poll(profile, &mut self.frames, remote);
             // After attaching, what came before has no samples.
-            if let Level::Sampled { interval } = self.subject.level
+            if let Level::Sampled { interval } = self.info.level
                 && reply.before.baseline.is_some()
             {
                 let sizes = profile.samples.iter().map(|&(_, _, bytes)| bytes);
@@ -196,80 +196,84 @@ impl Probe for NodeProbe {
                 self.dump_cost.polled(reply.latest().large, largest);
             }
         }
-        journal.recorder.count_collection(Collection::Major);
-        self.polled_ms = Some(journal.now());
+        remote.recorder.count_collection(Collection::Major);
+        self.polled_ms = Some(remote.now());
         Ok(())
     }
 
     /// A poll costs little beside a dump, and the program may not live to the next.
-    fn prepare_dump(&mut self, journal: &mut Journal) -> Answer {
-        if self.polled_ms.is_none_or(|ms| journal.now() > ms + FRESH_MS)
-            && let Err(failure @ (Failure::Gone | Failure::Blocked)) = self.collect(journal)
+    fn prepare_dump(&mut self, remote: &mut RemoteRecorder) -> Answer {
+        if self.polled_ms.is_none_or(|ms| remote.now() > ms + FRESH_MS)
+            && let Err(failure @ (Failure::Gone | Failure::Blocked)) = self.collect(remote)
         {
             return Err(failure);
         }
         Ok(())
     }
 
-    fn dump(&mut self, journal: &mut Journal, path: &Path, spare: u64) -> Answer {
-        let limits = self.dump_cost.limits(journal.latest.heap, spare);
-        let anonymous = journal.process.anonymous();
-        let reply = self.ask(&Request::Dump { path, limits }, journal)?;
+    fn dump(&mut self, remote: &mut RemoteRecorder, path: &Path, spare: u64) -> Answer {
+        let limits = self.dump_cost.limits(remote.latest.heap, spare);
+        let anonymous = remote.process.anonymous();
+        let reply = self.ask(&Request::Dump { path, limits }, remote)?;
         if reply.outgrown {
-            self.measure(&reply, false, journal);
+            self.measure(&reply, false, remote);
             return Err(Failure::Refused(
                 "the heap has just grown too large for the free memory".into(),
             ));
         }
         let after =
-            reply.after.as_ref().map_or(0, |after| unexplained(after, journal.process.anonymous()));
+            reply.after.as_ref().map_or(0, |after| unexplained(after, remote.process.anonymous()));
         self.outside.dump_left(after.saturating_sub(unexplained(&reply.before, anonymous)));
-        self.measure(&reply, true, journal);
+        self.measure(&reply, true, remote);
         if let Some((nodes, edges)) = nodes_and_edges(path) {
-            self.dump_cost.dumped(journal.latest.heap, nodes, edges);
+            self.dump_cost.dumped(remote.latest.heap, nodes, edges);
         }
         is_whole(path)
             .then_some(())
             .ok_or(Failure::Refused("Node could not write all of it".into()))
     }
 
-    fn guess(&self, purpose: Purpose, heap: u64) -> Duration {
+    fn estimate(&self, purpose: Purpose, heap: u64) -> Duration {
         let (fixed, per_megabyte) =
             if purpose == Purpose::Collection { (4.0, 0.5) } else { (100.0, 40.0) };
         Duration::from_secs_f64((fixed + per_megabyte * heap as f64 / 1e6) / 1000.0)
     }
 
-    fn dump_needs(&self, memory: &Memory) -> Needs {
-        Needs { memory: self.dump_cost.of(memory.heap), disk: memory.heap }
+    fn dump_needs(&self, memory: &Memory) -> DumpNeeds {
+        DumpNeeds { memory: self.dump_cost.of(memory.heap), disk: memory.heap }
     }
 
-    fn release(&mut self, _: &mut Journal) {
+    fn release(&mut self, _: &mut RemoteRecorder) {
         self.link = None;
     }
 
-    fn finish(&mut self, journal: &mut Journal, last: Option<&Path>) -> Vec<(DumpEvent, PathBuf)> {
-        if let Level::Sampled { interval } = self.subject.level {
-            let added = self.added.filter(|_| self.subject.watched.survivors_only);
-            self.samples.settle(interval, added, journal);
+    fn finish(
+        &mut self,
+        remote: &mut RemoteRecorder,
+        last: Option<&Path>,
+    ) -> Vec<(DumpEvent, PathBuf)> {
+        if let Level::Sampled { interval } = self.info.level {
+            let added = self.added.filter(|_| self.info.watched.survivors_only);
+            self.samples.settle(interval, added, remote);
         }
         let at_limit =
             self.dump_at_limit().filter(|dump| is_whole(dump) || fs::remove_file(dump).is_err());
         if self.is_tracking() {
-            let import = |dump| tracking::import(dump, &self.pauses, &mut self.frames, journal);
+            let import = |dump| tracking::import(dump, &self.pauses, &mut self.frames, remote);
             match last.or(at_limit.as_deref()).map(import) {
                 Some(Ok(())) => {}
-                Some(Err(why)) => journal.warn(format!("The tracked objects are lost: {why}.")),
-                None => journal
+                Some(Err(why)) => remote.warn(format!("The tracked objects are lost: {why}.")),
+                None => remote
                     .warn("--track has its objects from the last dump, and there is none.".into()),
             }
         }
         if self.polled_ms.is_none() && !self.is_tracking() {
-            journal.note(
+            remote.note(
                 "It ended before any sample was read, so its allocations are unknown.".into(),
             );
         }
         for file in self.frames.unmapped() {
-            journal.note(format!(
+            remote.note(format!(
                 "The source map of {file} is missing or broken, so it is shown as it is."
             ));
         }

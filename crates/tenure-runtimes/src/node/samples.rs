@@ -9,7 +9,7 @@ use tenure_recorder::{Class, Handle, StackId};
 use super::calibration::calibrate;
 use super::frames::Frames;
 use super::messages::Profile;
-use crate::journal::Journal;
+use crate::remote::RemoteRecorder;
 
 const MAX_STEPS: usize = 4096;
 
@@ -36,7 +36,7 @@ impl Samples {
         self.pace.push((ms.max(last_ms), bytes.max(last_bytes)));
     }
 
-    pub fn poll(&mut self, profile: &Profile, frames: &mut Frames, journal: &mut Journal) {
+    pub fn poll(&mut self, profile: &Profile, frames: &mut Frames, remote: &mut RemoteRecorder) {
         let calls: FxHashMap<_, _> =
             profile.calls.iter().map(|&(id, up, f)| (id, (up, f))).collect();
         let mut born: Vec<_> = profile.samples.iter().filter(|s| s.0 > self.newest).collect();
@@ -44,41 +44,39 @@ impl Samples {
         // The agent allocates one at each poll, so the last number belongs to this moment.
         let newest = born.last().map_or(self.newest, |sample| sample.0);
 
-        let class = journal.recorder.class(Class::new("(unknown)"));
+        let class = remote.recorder.class(Class::new("(unknown)"));
         let mut stacks = Stacks { profile, calls: &calls, known: FxHashMap::default() };
         for &&(number, call, bytes) in &born {
-            if let Some(stack) = stacks.of(call, frames, journal) {
+            if let Some(stack) = stacks.of(call, frames, remote) {
                 let share = (number - self.newest) as f64 / (newest - self.newest) as f64;
-                journal.advance(time_at(&self.pace, share));
-                self.live.insert(
-                    number,
-                    (journal.recorder.weighed_birth(class, bytes, stack, 0), bytes),
-                );
+                remote.advance(time_at(&self.pace, share));
+                self.live
+                    .insert(number, (remote.recorder.weighed_birth(class, bytes, stack, 0), bytes));
             }
         }
 
         let now = self.pace.last().map_or(0, |step| step.0);
-        journal.advance(now);
+        remote.advance(now);
         let mut dead = std::mem::take(&mut self.live);
         let alive = |&(number, _, bytes): &_| Some((number, (dead.remove(&number)?.0, bytes)));
         self.live = profile.samples.iter().filter_map(alive).collect();
         let mut dead: Vec<_> = dead.into_iter().collect();
         dead.sort_unstable_by_key(|&(number, _)| number);
         dead.into_iter()
-            .for_each(|(_, (handle, _))| journal.recorder.free_since(handle, self.polled_at));
+            .for_each(|(_, (handle, _))| remote.recorder.free_since(handle, self.polled_at));
         (self.newest, self.polled_at) = (newest, now);
         self.pace.drain(..self.pace.len().saturating_sub(1));
     }
 
     /// Gives the survivors their best sizes. `added` is what the heap had gained at the last poll.
-    pub fn settle(&mut self, interval: u64, added: Option<u64>, journal: &mut Journal) {
+    pub fn settle(&mut self, interval: u64, added: Option<u64>, remote: &mut RemoteRecorder) {
         let (handles, mut sizes): (Vec<_>, Vec<_>) =
             self.live.drain().map(|(_, sample)| sample).unzip();
         added.into_iter().for_each(|added| calibrate(&mut sizes, interval, added));
         handles
             .into_iter()
             .zip(sizes)
-            .for_each(|(handle, bytes)| journal.recorder.resize(handle, bytes));
+            .for_each(|(handle, bytes)| remote.recorder.resize(handle, bytes));
     }
 }
 
@@ -100,7 +98,12 @@ struct Stacks<'a> {
 
 impl Stacks<'_> {
     /// `None` if the agent is on the stack.
-    fn of(&mut self, mut call: u32, frames: &mut Frames, journal: &mut Journal) -> Option<StackId> {
+    fn of(
+        &mut self,
+        mut call: u32,
+        frames: &mut Frames,
+        remote: &mut RemoteRecorder,
+    ) -> Option<StackId> {
         let mut unknown = Vec::new();
         while let Some(&(caller, function)) = self.calls.get(&call)
             && !self.known.contains_key(&call)
@@ -116,8 +119,8 @@ impl Stacks<'_> {
                 if frames.is_wrapper(function) {
                     return Some(stack);
                 }
-                let frame = frames.id(function, &mut journal.recorder)?;
-                Some(journal.recorder.push(stack, frame))
+                let frame = frames.id(function, &mut remote.recorder)?;
+                Some(remote.recorder.push(stack, frame))
             });
             self.known.insert(call, stack);
         }

@@ -2,7 +2,7 @@
 
 use tenure_recording::Pool;
 
-use super::messages::{Reply, Sense};
+use super::messages::{Reply, Sizes};
 
 #[derive(Default)]
 pub struct Outside {
@@ -19,9 +19,9 @@ impl Outside {
     pub fn pools(&self, reply: &Reply, anonymous: Option<u64>) -> Vec<Pool> {
         let now = reply.latest();
         // V8 learns of freed buffers late, so each figure is the least that was seen.
-        let other = |sense: &Sense| sense.external.saturating_sub(sense.buffers);
+        let other = |sizes: &Sizes| sizes.external.saturating_sub(sizes.buffers);
         let external = other(&reply.before).min(other(now));
-        let buffers = now.buffers.min(reply.swept.unwrap_or(u64::MAX));
+        let buffers = now.buffers.min(reply.live_buffers.unwrap_or(u64::MAX));
         let known = now.committed + buffers + external + self.ours;
         let pool = |name: &str, bytes, owned| Pool { name: name.into(), bytes, owned };
         let native = anonymous.map(|all| pool("native memory", all.saturating_sub(known), false));
@@ -31,6 +31,6 @@ impl Outside {
 }
 
 /// What is left of the process's memory without the heap and what it owns.
-pub fn unexplained(sense: &Sense, anonymous: Option<u64>) -> u64 {
-    anonymous.unwrap_or(0).saturating_sub(sense.committed + sense.buffers)
+pub fn unexplained(sizes: &Sizes, anonymous: Option<u64>) -> u64 {
+    anonymous.unwrap_or(0).saturating_sub(sizes.committed + sizes.buffers)
 }

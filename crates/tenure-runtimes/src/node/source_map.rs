@@ -15,7 +15,7 @@ const MAX_FILE_BYTES: u64 = 512 << 20;
 /// How many of a file's last lines may have the comment.
 const LAST_LINES: usize = 3;
 /// How far before its parameters a function's name can be, as in `name = async function (`.
-const NAME_REACH: usize = 4;
+const MAX_NAME_DISTANCE: usize = 4;
 
 /// A file, with columns counted as V8 counts them.
 pub struct Text(Vec<Vec<u16>>);
@@ -141,7 +141,7 @@ impl Map {
         let on_line = |token: &&Token| token.get_dst_line() == at.0;
         let before = self.tokens[..after].iter().rev().take_while(on_line);
         let token = before.clone().next().or(self.tokens.get(after).filter(on_line))?;
-        let name = before.take(NAME_REACH).find_map(|token| {
+        let name = before.take(MAX_NAME_DISTANCE).find_map(|token| {
             let (line, column) = position(token);
             let is_name = !name.is_empty() && generated?.has(line as usize, column as usize, name);
             self.map.get_name(token.get_name_id().filter(|_| is_name)?).map(String::from)

@@ -9,7 +9,7 @@ use tenure_recording::{Consumer, Event, ObjectEvent};
 
 use super::frames::Frames;
 use super::messages::Function;
-use crate::journal::Journal;
+use crate::remote::RemoteRecorder;
 
 /// Records the snapshot's objects, and the totals of those that died before it. V8's clock runs
 /// on through `pauses`, each of which has its start on our clock and its length.
@@ -17,14 +17,14 @@ pub fn import(
     snapshot: &Path,
     pauses: &[(u64, u64)],
     frames: &mut Frames,
-    journal: &mut Journal,
+    remote: &mut RemoteRecorder,
 ) -> tenure_formats::Result<()> {
     let workspace = Workspace::new(None);
     let stacks = vec![Some(StackId::EMPTY)];
     let mut import = Import {
         pauses,
         names: frames,
-        journal,
+        remote,
         classes: Vec::new(),
         frames: Vec::new(),
         stacks,
@@ -42,7 +42,7 @@ pub fn import(
 struct Import<'a> {
     pauses: &'a [(u64, u64)],
     names: &'a mut Frames,
-    journal: &'a mut Journal,
+    remote: &'a mut RemoteRecorder,
     classes: Vec<ClassId>,
     frames: Vec<Option<FrameId>>,
     stacks: Vec<Option<StackId>>,
@@ -52,7 +52,7 @@ struct Import<'a> {
 
 impl Consumer for Import<'_> {
     fn event(&mut self, event: Event) {
-        let recorder = &mut self.journal.recorder;
+        let recorder = &mut self.remote.recorder;
         match event {
             Event::Class(class) => self.classes.push(recorder.class(class)),
             Event::Frame(_, frame) => {
@@ -73,14 +73,14 @@ impl Consumer for Import<'_> {
                 let without = |ms: u64, &(start, length): &(u64, u64)| {
                     if ms > start { ms.saturating_sub(length).max(start) } else { ms }
                 };
-                self.journal.close_interval(self.pauses.iter().fold(ms, without));
+                self.remote.close_interval(self.pauses.iter().fold(ms, without));
             }
             _ => {}
         }
     }
 
     fn object(&mut self, event: ObjectEvent) {
-        let recorder = &mut self.journal.recorder;
+        let recorder = &mut self.remote.recorder;
         match event {
             ObjectEvent::Birth { class, stack, bytes, weight, .. } => {
                 let class = self.classes[class.index()];

@@ -13,8 +13,8 @@ use rustix::process::{
 };
 use rustix::termios::{tcgetpgrp, tcsetpgrp};
 
-use super::Happening;
-use super::plan::Plan;
+use super::SessionEvent;
+use super::plan::LaunchPlan;
 use crate::error::{Error, Result};
 
 pub struct Job {
@@ -24,7 +24,7 @@ pub struct Job {
 }
 
 impl Job {
-    pub fn start(plan: Plan, happenings: Sender<Happening>) -> Result<Self> {
+    pub fn start(plan: LaunchPlan, events: Sender<SessionEvent>) -> Result<Self> {
         let mut command = Command::new(&plan.words[0]);
         command.args(&plan.words[1..]).envs(plan.environment).process_group(0);
         if let Some(stdout) = plan.stdout {
@@ -41,9 +41,9 @@ impl Job {
                     Err(_) => ExitStatus::default(),
                 };
                 let Some(signal) = status.stopped_signal() else {
-                    return happenings.send(Happening::Ended(status));
+                    return events.send(SessionEvent::Ended(status));
                 };
-                happenings.send(Happening::Stopped(signal))?;
+                events.send(SessionEvent::Stopped(signal))?;
             }
         });
         Ok(Self { pid, lent: None })

@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 
 use job::Job;
 pub use job::die_of;
-pub use plan::Plan;
+pub use plan::LaunchPlan;
 use rustix::process::Signal;
 use signal_hook::consts::signal::*;
 use tenure_recorder::{DumpEvent, StatsConsumer};
@@ -24,23 +24,23 @@ use tenure_recording::files;
 use tenure_system::Process;
 
 use crate::error::{Error, Result};
+use crate::host::AgentHost;
 use crate::probe::Probe;
 use crate::unrecorded::{Scanner, Unrecorded, UnrecordedList};
-use crate::venue::Venue;
-use crate::watch::{Signals, Watch};
+use crate::watch::{Watch, WatchControl};
 use crate::{Observer, Settings};
 
 const TICK: Duration = Duration::from_millis(100);
 /// How long an agent may take to connect to `attach`.
-const ARRIVAL: Duration = Duration::from_secs(15);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 
-pub enum Happening {
-    Arrived(Box<dyn Probe>),
-    TurnedAway(Unrecorded),
+pub enum SessionEvent {
+    Connected(Box<dyn Probe>),
+    Unrecorded(Unrecorded),
     /// By the scanner, as a process that no agent can get into.
     Found(Unrecorded),
-    Dismissed(u32),
-    PassedOver(String),
+    NeverStarted(u32),
+    NoProgram(String),
     WatchEnded,
     Signal(i32),
     /// Of the command.
@@ -55,22 +55,22 @@ pub struct Outcome {
     /// In the order in which their heaps turned up.
     pub recordings: Vec<PathBuf>,
     /// If there are none: why, and what would work.
-    pub lack: Option<String>,
+    pub why_empty: Option<String>,
 }
 
 /// Fills one folder with recordings.
 pub struct Session {
-    venue: Venue,
+    host: AgentHost,
     folder: PathBuf,
     /// For the first heap.
     stats: Option<Box<dyn StatsConsumer>>,
-    sender: Sender<Happening>,
-    happenings: Receiver<Happening>,
-    watches: Vec<Arc<Signals>>,
+    sender: Sender<SessionEvent>,
+    events: Receiver<SessionEvent>,
+    watches: Vec<Arc<WatchControl>>,
     recordings: Vec<PathBuf>,
     unrecorded: UnrecordedList,
-    dismissed: HashSet<u32>,
-    passed_over: Option<String>,
+    never_started: HashSet<u32>,
+    why_no_program: Option<String>,
     stopping: bool,
 }
 
@@ -82,26 +82,26 @@ impl Session {
         stats: Option<Box<dyn StatsConsumer>>,
         observer: Arc<dyn Observer>,
     ) -> Result<Self> {
-        let (sender, happenings) = mpsc::channel();
+        let (sender, events) = mpsc::channel();
         Ok(Self {
-            venue: Venue::open(folder, settings, observer, sender.clone())?,
+            host: AgentHost::open(folder, settings, observer, sender.clone())?,
             folder: folder.into(),
             stats,
             sender,
-            happenings,
+            events,
             watches: Vec::new(),
             recordings: Vec::new(),
             unrecorded: UnrecordedList::new(folder),
-            dismissed: HashSet::new(),
-            passed_over: None,
+            never_started: HashSet::new(),
+            why_no_program: None,
             stopping: false,
         })
     }
 
     /// Runs a command, which is not empty, to its end.
     pub fn record(mut self, command: &[OsString]) -> Result<Outcome> {
-        let mut plan = Plan::of(command);
-        runtimes::prepare(&mut plan, &self.venue)?;
+        let mut plan = LaunchPlan::of(command);
+        runtimes::prepare(&mut plan, &self.host)?;
         let afterwards = std::mem::take(&mut plan.afterwards);
         // The command inherits a signal that is ignored, as under `nohup`, unless we catch it first.
         let ours = [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGWINCH, SIGUSR1, SIGUSR2];
@@ -109,21 +109,21 @@ impl Session {
             ours.iter().partition(|&&s| Process::own().ignores(s));
         self.catch(&early)?;
         let sender = self.sender.clone();
-        let found = move |found| drop(sender.send(Happening::Found(found)));
-        let scanner = Scanner::start(Some(self.venue.agents.clone()), found);
+        let found = move |found| drop(sender.send(SessionEvent::Found(found)));
+        let scanner = Scanner::start(Some(self.host.agents.clone()), found);
         let mut job = Job::start(plan, self.sender.clone())?;
         self.catch(&late)?;
 
         let (mut held, mut terminated) = (None, false);
         let status = loop {
             match self.next(!job.has_terminal()) {
-                Some(Happening::Ended(status)) => break status,
-                Some(Happening::Stopped(signal)) => job.stopped(signal),
-                Some(Happening::Signal(signal @ (SIGINT | SIGTERM))) if !self.stopping => {
+                Some(SessionEvent::Ended(status)) => break status,
+                Some(SessionEvent::Stopped(signal)) => job.stopped(signal),
+                Some(SessionEvent::Signal(signal @ (SIGINT | SIGTERM))) if !self.stopping => {
                     (held, terminated) = (Signal::from_named_raw(signal), signal == SIGTERM);
                     self.stop();
                 }
-                Some(Happening::Signal(signal)) => {
+                Some(SessionEvent::Signal(signal)) => {
                     // A second Ctrl-C does not wait for the dumps.
                     held = held.filter(|_| !matches!(signal, SIGINT | SIGTERM));
                     Signal::from_named_raw(signal).into_iter().for_each(|s| job.pass_on(s));
@@ -135,7 +135,7 @@ impl Session {
         job.take_terminal_back();
         afterwards.into_iter().for_each(|work| work());
         drop(scanner);
-        self.wind_down();
+        self.finish_watches();
         if terminated {
             job.terminate_children();
         }
@@ -145,25 +145,26 @@ impl Session {
     /// Watches a running process until it ends, we are interrupted, or `duration` has passed.
     pub fn attach(mut self, pid: u32, duration: Option<Duration>) -> Result<Outcome> {
         self.catch(&[SIGINT, SIGTERM, SIGHUP, SIGUSR2])?;
-        runtimes::attach(pid, &self.venue)?;
-        let (asked, mut arrived) = (Instant::now(), None);
+        runtimes::attach(pid, &self.host)?;
+        let (asked, mut connected) = (Instant::now(), None);
         loop {
-            if let Some(Happening::Signal(SIGINT | SIGTERM | SIGHUP)) = self.next(true) {
+            if let Some(SessionEvent::Signal(SIGINT | SIGTERM | SIGHUP)) = self.next(true) {
                 break;
             }
             if self.recordings.is_empty() {
                 let why = self.unrecorded.last().map(|last| last.why.as_str());
-                if asked.elapsed() > ARRIVAL || why.is_some() {
+                if asked.elapsed() > CONNECT_TIMEOUT || why.is_some() {
                     let why = why.unwrap_or("its agent did not connect");
                     return Err(Error::Unsupported(why.into()));
                 }
             } else if self.watches.is_empty()
-                || duration.is_some_and(|d| arrived.get_or_insert_with(Instant::now).elapsed() >= d)
+                || duration
+                    .is_some_and(|d| connected.get_or_insert_with(Instant::now).elapsed() >= d)
             {
                 break;
             }
         }
-        self.wind_down();
+        self.finish_watches();
         Ok(self.outcome(None))
     }
 
@@ -171,121 +172,127 @@ impl Session {
         let caught = signal_hook::iterator::Signals::new(signals);
         let (mut caught, sender) =
             (caught.map_err(Error::setup("catch signals"))?, self.sender.clone());
-        thread::spawn(move || caught.forever().try_for_each(|s| sender.send(Happening::Signal(s))));
+        thread::spawn(move || {
+            caught.forever().try_for_each(|s| sender.send(SessionEvent::Signal(s)))
+        });
         Ok(())
     }
 
     /// Waits a moment. Deals with what concerns the watches, and returns anything else.
-    fn next(&mut self, may_draw: bool) -> Option<Happening> {
+    fn next(&mut self, may_draw: bool) -> Option<SessionEvent> {
         let heaps =
-            self.watches.iter().filter(|_| may_draw).map(|signals| signals.status().clone());
-        self.venue.observer.status(&heaps.collect::<Vec<_>>());
-        let happening = self.happenings.recv_timeout(TICK).ok();
-        self.venue.notes().take_declined().into_iter().for_each(|one| self.turn_away(one));
-        self.take(happening)
+            self.watches.iter().filter(|_| may_draw).map(|control| control.status().clone());
+        self.host.observer.status(&heaps.collect::<Vec<_>>());
+        let event = self.events.recv_timeout(TICK).ok();
+        self.host
+            .startup_files()
+            .take_declined()
+            .into_iter()
+            .for_each(|one| self.add_unrecorded(one));
+        self.take(event)
     }
 
     fn is_idle(&self) -> bool {
-        self.watches.is_empty() && !self.venue.notes().is_expecting(None)
+        self.watches.is_empty() && !self.host.startup_files().is_expecting(None)
     }
 
-    fn take(&mut self, happening: Option<Happening>) -> Option<Happening> {
-        // A watch that has let go of its signals has ended, even by a panic.
-        self.watches.retain(|signals| Arc::strong_count(signals) > 1);
-        match happening? {
-            Happening::Arrived(probe) => self.watch(probe),
-            Happening::TurnedAway(unrecorded) => self.turn_away(unrecorded),
-            Happening::Found(found) => self.note(|list| list.presume(found)),
-            Happening::Dismissed(process) => drop(self.dismissed.insert(process)),
-            Happening::PassedOver(why) => self.passed_over = Some(why),
-            Happening::Signal(SIGUSR2) if self.venue.settings.dump_on.has(DumpEvent::Signal) => {
-                self.watches.iter().for_each(|signals| signals.ask_for_dump());
+    fn take(&mut self, event: Option<SessionEvent>) -> Option<SessionEvent> {
+        // A watch that has let go of its control has ended, even by a panic.
+        self.watches.retain(|control| Arc::strong_count(control) > 1);
+        match event? {
+            SessionEvent::Connected(probe) => self.watch(probe),
+            SessionEvent::Unrecorded(unrecorded) => self.add_unrecorded(unrecorded),
+            SessionEvent::Found(found) => self.note(|list| list.presume(found)),
+            SessionEvent::NeverStarted(process) => drop(self.never_started.insert(process)),
+            SessionEvent::NoProgram(why) => self.why_no_program = Some(why),
+            SessionEvent::Signal(SIGUSR2) if self.host.settings.dump_on.has(DumpEvent::Signal) => {
+                self.watches.iter().for_each(|control| control.ask_for_dump());
             }
             other => return Some(other),
         }
         None
     }
 
-    fn turn_away(&mut self, unrecorded: Unrecorded) {
+    fn add_unrecorded(&mut self, unrecorded: Unrecorded) {
         self.note(|list| list.add(unrecorded));
     }
 
     fn note(&mut self, change: impl FnOnce(&mut UnrecordedList) -> std::io::Result<()>) {
         if let Err(error) = change(&mut self.unrecorded) {
-            self.venue.observer.notice(&format!("cannot list an unrecorded process: {error}"));
+            self.host.observer.notice(&format!("cannot list an unrecorded process: {error}"));
         }
     }
 
     fn watch(&mut self, probe: Box<dyn Probe>) {
-        let subject = probe.subject();
-        let process = subject.watched.process;
-        self.venue.notes().stop_expecting(process);
+        let info = probe.info();
+        let process = info.watched.process;
+        self.host.startup_files().stop_expecting(process);
         self.note(|list| list.connected(process));
-        let wanted = files::safe_name(&subject.name);
+        let wanted = files::safe_name(&info.name);
         let numbered = (2..).map(|number| format!("{wanted}.{number}"));
         let mut names = std::iter::once(wanted.clone()).chain(numbered);
         let path = |name: &str| self.folder.join(files::recording_name(name));
         let name = names.find(|name| !path(name).exists()).unwrap_or_default();
         let recording = path(&name);
-        match Watch::new(probe, name, &self.folder, &self.venue, self.stats.take()) {
+        match Watch::new(probe, name, &self.folder, &self.host, self.stats.take()) {
             Ok(watch) => {
-                let (signals, sender) = (watch.signals(), self.sender.clone());
+                let (control, sender) = (watch.control(), self.sender.clone());
                 if self.stopping {
-                    signals.stop();
+                    control.stop();
                 }
                 thread::spawn(move || {
                     watch.run();
-                    let _ = sender.send(Happening::WatchEnded);
+                    let _ = sender.send(SessionEvent::WatchEnded);
                 });
-                self.watches.push(signals);
+                self.watches.push(control);
                 self.recordings.push(recording);
             }
             Err(error) => {
-                let (name, why) = (subject.name, error.to_string());
-                self.turn_away(Unrecorded { name, process: Some(process), why });
+                let (name, why) = (info.name, error.to_string());
+                self.add_unrecorded(Unrecorded { name, process: Some(process), why });
             }
         }
     }
 
     fn stop(&mut self) {
         self.stopping = true;
-        self.watches.iter().for_each(|signals| signals.stop());
+        self.watches.iter().for_each(|control| control.stop());
     }
 
-    /// Takes a last look at whatever still runs, and leaves it running.
-    fn wind_down(&mut self) {
+    /// Takes a last measurement of whatever still runs, and leaves it running.
+    fn finish_watches(&mut self) {
         self.stop();
         loop {
-            let happening = match self.happenings.try_recv() {
-                Ok(happening) => self.take(Some(happening)),
+            let event = match self.events.try_recv() {
+                Ok(event) => self.take(Some(event)),
                 Err(_) if self.is_idle() => break,
                 Err(_) => self.next(true),
             };
-            if let Some(Happening::Signal(SIGINT | SIGTERM)) = happening {
+            if let Some(SessionEvent::Signal(SIGINT | SIGTERM)) = event {
                 break;
             }
         }
-        self.venue.observer.status(&[]);
-        let notes = self.venue.notes();
-        self.dismissed.iter().for_each(|&process| notes.stop_expecting(process));
+        self.host.observer.status(&[]);
+        let notes = self.host.startup_files();
+        self.never_started.iter().for_each(|&process| notes.stop_expecting(process));
         let lost = [notes.take_declined(), notes.take_overdue()].concat();
-        lost.into_iter().for_each(|one| self.turn_away(one));
+        lost.into_iter().for_each(|one| self.add_unrecorded(one));
     }
 
     fn outcome(&mut self, status: Option<ExitStatus>) -> Outcome {
-        let lack = self.recordings.is_empty().then(|| {
+        let why_empty = self.recordings.is_empty().then(|| {
             let nothing =
                 || format!("it started no runtime that we can record. {}", runtimes::WHAT_WORKS);
             let why = self.unrecorded.last().map(|last| last.why.clone());
-            why.or(self.passed_over.take()).unwrap_or_else(nothing)
+            why.or(self.why_no_program.take()).unwrap_or_else(nothing)
         });
-        Outcome { status, recordings: self.recordings.clone(), lack }
+        Outcome { status, recordings: self.recordings.clone(), why_empty }
     }
 }
 
 impl Drop for Session {
     fn drop(&mut self) {
-        self.venue.close();
+        self.host.close();
         if self.recordings.is_empty() {
             self.unrecorded.discard();
         }

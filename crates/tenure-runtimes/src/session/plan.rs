@@ -12,7 +12,7 @@ const RUNNERS: [(&[&str], &[&str]); 4] = [
     (&["dart"], &["dart", "run"]),
 ];
 
-pub struct Plan {
+pub struct LaunchPlan {
     /// Never empty.
     pub words: Vec<OsString>,
     pub environment: Vec<(OsString, OsString)>,
@@ -22,7 +22,7 @@ pub struct Plan {
     pub afterwards: Vec<Box<dyn FnOnce()>>,
 }
 
-impl Plan {
+impl LaunchPlan {
     pub fn of(command: &[OsString]) -> Self {
         let first = Path::new(&command[0]);
         let is = |extension: &&str| first.extension() == Some(extension.as_ref());

@@ -5,9 +5,9 @@ use std::os::unix::fs::MetadataExt;
 
 use tenure_system::Process;
 
-use super::plan::Plan;
+use super::plan::LaunchPlan;
 use crate::error::{Error, Result};
-use crate::venue::Venue;
+use crate::host::AgentHost;
 use crate::{dart, jvm, node};
 
 pub const WHAT_WORKS: &str = "Tenure records Lua 5.4, Node 18 or later, Java 17 or later and \
@@ -15,24 +15,24 @@ pub const WHAT_WORKS: &str = "Tenure records Lua 5.4, Node 18 or later, Java 17 
     tool, if it passes its environment on";
 
 /// Any command may start any runtime, so each gets to amend the plan.
-pub fn prepare(plan: &mut Plan, venue: &Venue) -> Result<()> {
-    super::launcher::prepare(plan, venue)?;
-    jvm::prepare(plan, venue)?;
-    dart::prepare(plan, venue)?;
-    node::prepare(plan, venue)
+pub fn prepare(plan: &mut LaunchPlan, host: &AgentHost) -> Result<()> {
+    super::launcher::prepare(plan, host)?;
+    jvm::prepare(plan, host)?;
+    dart::prepare(plan, host)?;
+    node::prepare(plan, host)
 }
 
-/// Has a running process's heaps admitted to the venue.
-pub fn attach(pid: u32, venue: &Venue) -> Result<()> {
+/// Has a running process's heaps admitted to the host.
+pub fn attach(pid: u32, host: &AgentHost) -> Result<()> {
     let process = Process::with_id(pid);
     check_reach(&process).map_err(Error::Unsupported)?;
     let maps = fs::read(process.file("maps")).unwrap_or_default();
     let maps = String::from_utf8_lossy(&maps);
     if jvm::is_jvm(&maps) {
-        return jvm::attach(pid, &maps, venue);
+        return jvm::attach(pid, &maps, host);
     }
     if node::is_node(&process, &maps) {
-        return node::attach(pid, venue);
+        return node::attach(pid, host);
     }
     Err(Error::Unsupported(
         "it is neither Node nor a JVM. Start Lua and Dart programs with `tenure record`".into(),

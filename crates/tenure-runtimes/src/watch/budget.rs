@@ -11,7 +11,7 @@ pub struct Budget {
     share: f64,
     spent: Duration,
     last_ms: u64,
-    /// For collections and for censuses: how the last one compared with the probe's guess.
+    /// For collections and for censuses: how the last one compared with the probe's estimate.
     corrections: [f64; 2],
 }
 
@@ -20,15 +20,15 @@ impl Budget {
         Self { share, spent: Duration::ZERO, last_ms: 0, corrections: [1.0; 2] }
     }
 
-    /// `guess` gives the probe's idea of what each would cost now.
-    pub fn next(&self, ms: u64, guess: impl Fn(Purpose) -> Duration) -> Option<Purpose> {
-        // Gaps grow with the run, so that its last third always has several looks in it.
+    /// `estimate` gives the probe's idea of what each would cost now.
+    pub fn next(&self, ms: u64, estimate: impl Fn(Purpose) -> Duration) -> Option<Purpose> {
+        // Gaps grow with the run, so that its last third always has several measurements in it.
         if ms < self.last_ms + (ms / 16).clamp(100, 60_000) {
             return None;
         }
         let left = ms as f64 / 1000.0 * self.share - self.spent.as_secs_f64();
         let cost =
-            |purpose| guess(purpose).as_secs_f64() * self.corrections[slot(purpose)] * MARGIN;
+            |purpose| estimate(purpose).as_secs_f64() * self.corrections[slot(purpose)] * MARGIN;
         let collection = cost(Purpose::Collection);
         // The live size matters more than the classes, so a census must leave room to collect.
         if left >= cost(Purpose::Census) + collection {
@@ -38,13 +38,13 @@ impl Budget {
         }
     }
 
-    pub fn charge(&mut self, ms: u64, purpose: Purpose, guessed: Duration, took: Duration) {
+    pub fn charge(&mut self, ms: u64, purpose: Purpose, estimated: Duration, took: Duration) {
         (self.spent, self.last_ms) = (self.spent + took, ms);
         if !took.is_zero() {
-            // Half of the old one stays, so that one stall of the machine does not end all looks.
+            // Half of the old one stays, so that one stall of the machine does not end all measurements.
             let correction = &mut self.corrections[slot(purpose)];
             *correction =
-                (*correction * took.as_secs_f64() / guessed.as_secs_f64().max(1e-3)).sqrt();
+                (*correction * took.as_secs_f64() / estimated.as_secs_f64().max(1e-3)).sqrt();
         }
     }
 }
@@ -57,32 +57,32 @@ fn slot(purpose: Purpose) -> usize {
 mod tests {
     use super::*;
 
-    /// Runs for `seconds` against a probe whose pauses are `slowness` times its guesses.
+    /// Runs for `seconds` against a probe whose pauses are `slowness` times its estimates.
     fn run(share: f64, seconds: u64, slowness: f64) -> (Duration, Vec<(u64, Purpose)>) {
-        let guess = |purpose| Duration::from_millis([20, 900][slot(purpose)]);
-        let (mut budget, mut looks) = (Budget::new(share), Vec::new());
+        let estimate = |purpose| Duration::from_millis([20, 900][slot(purpose)]);
+        let (mut budget, mut measurements) = (Budget::new(share), Vec::new());
         for ms in (0..seconds * 1000).step_by(50) {
-            if let Some(purpose) = budget.next(ms, guess) {
-                budget.charge(ms, purpose, guess(purpose), guess(purpose).mul_f64(slowness));
-                looks.push((ms, purpose));
+            if let Some(purpose) = budget.next(ms, estimate) {
+                budget.charge(ms, purpose, estimate(purpose), estimate(purpose).mul_f64(slowness));
+                measurements.push((ms, purpose));
             }
         }
-        (budget.spent, looks)
+        (budget.spent, measurements)
     }
 
     #[test]
     fn a_short_run_spends_its_budget_on_collections_until_late() {
-        let (spent, looks) = run(0.05, 3, 1.0);
+        let (spent, measurements) = run(0.05, 3, 1.0);
         assert!(spent <= Duration::from_millis(150), "{spent:?}");
-        assert!(looks.iter().all(|look| look.1 == Purpose::Collection));
-        assert!(looks.iter().filter(|look| look.0 >= 2000).count() >= 2, "{looks:?}");
+        assert!(measurements.iter().all(|each| each.1 == Purpose::Collection));
+        assert!(measurements.iter().filter(|each| each.0 >= 2000).count() >= 2, "{measurements:?}");
     }
 
     #[test]
     fn a_long_run_has_censuses_and_keeps_its_budget_when_guesses_are_low() {
-        let (spent, looks) = run(0.05, 600, 4.0);
+        let (spent, measurements) = run(0.05, 600, 4.0);
         assert!(spent <= Duration::from_secs(30), "{spent:?}");
-        assert!(looks.iter().filter(|look| look.1 == Purpose::Census).count() >= 3);
+        assert!(measurements.iter().filter(|each| each.1 == Purpose::Census).count() >= 3);
     }
 
     #[test]

@@ -13,9 +13,9 @@ use tenure_recorder::{Class, DumpEvent};
 use tenure_recording::{Event, Purpose};
 
 use super::Watch;
-use crate::claims::Claim;
-use crate::journal::Row;
 use crate::probe::{Answer, Failure};
+use crate::remote::Row;
+use crate::reservations::Reservation;
 
 /// For other heaps' dumps. A Node program that is ending waits for us for 30 seconds.
 const MAX_WAIT: Duration = Duration::from_secs(20);
@@ -24,16 +24,16 @@ const TICK: Duration = Duration::from_millis(25);
 impl Watch {
     /// Writes the event's dump, if it is wanted and safe. Only the program's end is an error.
     pub(super) fn dump(&mut self, event: DumpEvent) -> Answer<Option<PathBuf>> {
-        if !self.journal.recorder.wants_dump(event) {
+        if !self.remote.recorder.wants_dump(event) {
             return Ok(None);
         }
-        let (_, room) = self.journal.recorder.plan_dump(event, self.subject.dump_extension);
+        let (_, room) = self.remote.recorder.plan_dump(event, self.info.dump_extension);
         let written = self.unbudgeted(Purpose::Dump, |watch| watch.write_part(room));
         match written.and_then(|part| self.keep(event, &part)) {
             Err(Failure::Gone) => Err(Failure::Gone),
             Err(why) => {
-                self.journal.recorder.dumped(event, self.journal.now(), None);
-                self.journal.warn(format!("The {} dump was skipped: {why}.", event.name()));
+                self.remote.recorder.dumped(event, self.remote.now(), None);
+                self.remote.warn(format!("The {} dump was skipped: {why}.", event.name()));
                 Ok(None)
             }
             Ok(path) => Ok(Some(path)),
@@ -45,50 +45,50 @@ impl Watch {
         let part = self.scratch.join(format!("{}.dump.part", self.name));
         let _ = fs::remove_file(&part);
         self.set_dumping(true);
-        let written = self.probe.prepare_dump(&mut self.journal).and_then(|()| {
-            let claim = self.claim_room(room)?;
-            self.probe.dump(&mut self.journal, &part, claim.spare)
+        let written = self.probe.prepare_dump(&mut self.remote).and_then(|()| {
+            let reservation = self.reserve_room(room)?;
+            self.probe.dump(&mut self.remote, &part, reservation.spare)
         });
         self.set_dumping(false);
         written.inspect_err(|_| drop(fs::remove_file(&part))).map(|()| part)
     }
 
     fn set_dumping(&mut self, dumping: bool) {
-        self.journal.dumping = dumping;
-        self.journal.show(|status| status.dumping = dumping);
+        self.remote.dumping = dumping;
+        self.remote.show(|status| status.dumping = dumping);
     }
 
-    fn claim_room(&self, room: u64) -> Answer<Claim> {
-        let needs = self.probe.dump_needs(&self.journal.latest);
-        let claim = self.claim_memory(needs.memory)?;
+    fn reserve_room(&self, room: u64) -> Answer<Reservation> {
+        let needs = self.probe.dump_needs(&self.remote.latest);
+        let reservation = self.reserve_memory(needs.memory)?;
         let disk = tenure_system::disk_room(&self.scratch).unwrap_or(u64::MAX);
         for (there, state) in [(disk, "free"), (room, "left for dumps")] {
             if there < needs.disk {
-                return Err(lack(needs.disk, "of disk", there, state));
+                return Err(shortage(needs.disk, "of disk", there, state));
             }
         }
-        Ok(claim)
+        Ok(reservation)
     }
 
     /// Waits for as long as other heaps' dumps may be what stands in the way.
-    fn claim_memory(&self, need: u64) -> Answer<Claim> {
+    fn reserve_memory(&self, need: u64) -> Answer<Reservation> {
         let asked = Instant::now();
         let (left, state) = loop {
-            let free = self.journal.process.available().unwrap_or(u64::MAX);
-            let is_late = asked.elapsed() > MAX_WAIT || self.journal.patience_is_over(asked);
-            match self.claims.claim(need, free) {
-                Ok(claim) => return Ok(claim),
+            let free = self.remote.process.available().unwrap_or(u64::MAX);
+            let is_late = asked.elapsed() > MAX_WAIT || self.remote.has_timed_out(asked);
+            match self.reservations.reserve(need, free) {
+                Ok(reservation) => return Ok(reservation),
                 Err(left) if left == free => break (left, "free"),
                 Err(left) if is_late => break (left, "left by other heaps' dumps"),
                 Err(_) => thread::sleep(TICK),
             }
         };
-        Err(lack(need, "more memory", left, state))
+        Err(shortage(need, "more memory", left, state))
     }
 
     /// Gives a whole dump its name.
     pub(super) fn keep(&mut self, event: DumpEvent, part: &Path) -> Answer<PathBuf> {
-        let (name, room) = self.journal.recorder.plan_dump(event, self.subject.dump_extension);
+        let (name, room) = self.remote.recorder.plan_dump(event, self.info.dump_extension);
         let (path, bytes) = (self.folder.join(&name), part.metadata()?.len());
         let problem = match path.exists() {
             true => Some(format!("{name} exists")),
@@ -100,8 +100,8 @@ impl Watch {
         }
         fs::set_permissions(part, Permissions::from_mode(0o600))?;
         fs::rename(part, &path)?;
-        self.journal.recorder.dumped(event, self.journal.now(), Some((name, bytes)));
-        self.journal.show(|status| status.dumps += 1);
+        self.remote.recorder.dumped(event, self.remote.now(), Some((name, bytes)));
+        self.remote.show(|status| status.dumps += 1);
         Ok(path)
     }
 
@@ -109,15 +109,15 @@ impl Watch {
     pub(super) fn count(&mut self, dump: &Path) {
         match read_census(dump) {
             Ok((rows, agent_bytes)) => {
-                self.journal.census(rows);
-                self.journal.recorder.event(Event::AgentBytes(agent_bytes));
+                self.remote.census(rows);
+                self.remote.recorder.event(Event::AgentBytes(agent_bytes));
             }
-            Err(why) => self.journal.note(format!("A census failed: {why}.")),
+            Err(why) => self.remote.note(format!("A census failed: {why}.")),
         }
     }
 }
 
-fn lack(need: u64, what: &str, there: u64, state: &str) -> Failure {
+fn shortage(need: u64, what: &str, there: u64, state: &str) -> Failure {
     let [need, there] = [need, there].map(|bytes| ByteSize(bytes).display().si());
     Failure::Refused(format!("it needs about {need} {what}, and {there} is {state}"))
 }

@@ -15,15 +15,15 @@ use std::time::Duration;
 
 use crate::sys::tables::event;
 use crate::sys::{Jni, Jvmti, Object};
-use crate::{AGENT, ending, gate};
+use crate::{AGENT, exit, waits};
 
 /// A `main` in these packages only starts the real one.
 const LAUNCHERS: [&[u8]; 4] =
     [b"com/sun/", b"jdk/", b"org/codehaus/mojo/exec/", b"org/springframework/boot/loader/"];
 
 /// A pool that `main` has just shut down takes a moment to end its threads.
-const NAPS_FOR_A_THREAD: u32 = 100;
-const NAP: Duration = Duration::from_millis(5);
+const SLEEPS_FOR_A_THREAD: u32 = 100;
+const SLEEP: Duration = Duration::from_millis(5);
 
 thread_local! {
     /// A `main` may call itself.
@@ -53,7 +53,7 @@ pub unsafe extern "C" fn class_loading(
     if is_launcher || !on_main_thread(jvmti, jni) {
         return;
     }
-    if let Some(rewritten) = class_file::with_hooks(file, ending::HOOK.to_bytes())
+    if let Some(rewritten) = class_file::with_hooks(file, exit::HOOK.to_bytes())
         && !in_java_agent(jvmti)
         && let Some(copy) = jvmti.give(&rewritten)
     {
@@ -68,7 +68,7 @@ pub extern "C" fn entered(_: Jni, _: Object) {
 }
 
 pub extern "C" fn returning(jni: Jni, _: Object) {
-    leave(jni, NAPS_FOR_A_THREAD);
+    leave(jni, SLEEPS_FOR_A_THREAD);
 }
 
 /// It waits for no thread, since one that called `exit` meanwhile would lose the error's message.
@@ -76,17 +76,17 @@ pub extern "C" fn throwing(jni: Jni, _: Object) {
     leave(jni, 0);
 }
 
-/// This is the end if the other threads have ended, or do so within `patience` naps of each other.
-fn leave(jni: Jni, patience: u32) -> Option<()> {
+/// This is the end if the other threads have ended, or do so within `max_sleeps` sleeps of each other.
+fn leave(jni: Jni, max_sleeps: u32) -> Option<()> {
     DEPTH.set(DEPTH.get().saturating_sub(1));
     let jvmti = AGENT.get().filter(|a| DEPTH.get() == 0 && on_main_thread(a.jvmti, jni))?.jvmti;
-    let (mut fewest, mut naps) = (other_threads(jvmti, jni)?, 0);
-    while fewest > 0 && naps < patience && !gate::is_closed() {
-        std::thread::sleep(NAP);
+    let (mut fewest, mut sleeps) = (other_threads(jvmti, jni)?, 0);
+    while fewest > 0 && sleeps < max_sleeps && !waits::is_closed() {
+        std::thread::sleep(SLEEP);
         let others = other_threads(jvmti, jni)?;
-        (fewest, naps) = if others < fewest { (others, 0) } else { (fewest, naps + 1) };
+        (fewest, sleeps) = if others < fewest { (others, 0) } else { (fewest, sleeps + 1) };
     }
-    (fewest == 0).then(ending::end)
+    (fewest == 0).then(exit::end)
 }
 
 /// A `-javaagent` starts on the main thread, and often has a `main` of its own.
@@ -99,12 +99,12 @@ fn in_java_agent(jvmti: Jvmti) -> bool {
 
 fn on_main_thread(jvmti: Jvmti, jni: Jni) -> bool {
     let thread = jni.scope(|| jvmti.thread(Object::NULL)).zip(AGENT.get());
-    thread.is_some_and(|((name, _), agent)| name.ends_with(agent.orders.main_thread.as_bytes()))
+    thread.is_some_and(|((name, _), agent)| name.ends_with(agent.config.main_thread.as_bytes()))
 }
 
 /// Those that keep the JVM alive. Under Maven, its own main thread only waits for this one.
 fn other_threads(jvmti: Jvmti, jni: Jni) -> Option<usize> {
-    let expected = if AGENT.get()?.orders.main_thread == "main" { 1 } else { 2 };
+    let expected = if AGENT.get()?.config.main_thread == "main" { 1 } else { 2 };
     jni.scope(|| {
         let threads = jvmti.threads()?.into_iter();
         let threads = threads.filter_map(|thread| jni.scope(|| jvmti.thread(thread)));

@@ -10,14 +10,14 @@ use tenure_runtimes::{Scanner, UnrecordedList};
 
 use super::closing;
 use super::folder::Folder;
-use super::launch::Launch;
+use super::lua_command::LuaCommand;
 use super::stats_stream::StatsStream;
 use crate::cli::record::{self as cli, Record};
 use crate::error::{Error, Result};
 use crate::output;
 use crate::text::units::count;
 
-pub fn record(args: &Record, launch: Launch) -> Result<ExitCode> {
+pub fn record(args: &Record, launch: LuaCommand) -> Result<ExitCode> {
     let command = match tenure_lua::Command::parse(&launch.words) {
         Ok(command) => command,
         Err(error) => {

@@ -1,24 +1,24 @@
 //! `tenure record` and `tenure attach`.
 
 mod closing;
+mod external;
 mod folder;
-mod launch;
 mod lua;
-mod outside;
+mod lua_command;
 mod stats_stream;
 mod status;
 
 use std::process::ExitCode;
 
-use launch::Launch;
-pub use outside::{attach, dump_once};
+pub use external::{attach, dump_once};
+use lua_command::LuaCommand;
 
 use crate::cli::record::Record;
 use crate::error::Result;
 
 pub fn run(args: &Record) -> Result<ExitCode> {
-    match Launch::of(&args.command)? {
+    match LuaCommand::of(&args.command)? {
         Some(launch) => lua::record(args, launch),
-        None => outside::record(args),
+        None => external::record(args),
     }
 }

@@ -1,4 +1,4 @@
-//! Meets each isolate as it starts, and resumes every pause that no probe is there to use.
+//! Gives each isolate group a probe as it starts, and resumes every pause that no probe will use.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -11,12 +11,12 @@ use serde_json::json;
 use tenure_system::Process;
 
 use super::debugger::Debugger;
-use super::guardian::Guardian;
-use super::heap::Heap;
+use super::probe::DartProbe;
 use super::protocol::{Description, Reference};
 use super::service::{Message, Service};
+use super::watchdog::Watchdog;
+use crate::host::AgentHost;
 use crate::probe::{Answer, Failure};
-use crate::venue::Venue;
 
 /// A pause makes an isolate's start ten times as slow, and a breakpoint throws the group's optimised
 /// code away. So few spawned isolates get either.
@@ -25,14 +25,14 @@ const WORKERS_WITH_BREAKPOINTS: usize = 8;
 const MAX_DELAY: Duration = Duration::from_secs(1);
 
 /// What the VMs of one session share.
-pub struct Host {
-    venue: Venue,
-    guardian: Mutex<Guardian>,
+pub struct IsolateSupervisor {
+    host: AgentHost,
+    watchdog: Mutex<Watchdog>,
     /// Every isolate group that has had its chance of a recording.
-    met: Mutex<FxHashSet<String>>,
+    seen_groups: Mutex<FxHashSet<String>>,
 }
 
-/// What a VM's usher and probes share.
+/// What a VM's supervisor and probes share.
 #[derive(Default)]
 pub struct Vm {
     pub address: String,
@@ -49,7 +49,7 @@ pub struct Vm {
 #[derive(Clone, Default)]
 pub struct Group {
     /// Its first isolate, whose pauses are the probe's to end. So are the others' breakpoints.
-    pub lead: String,
+    pub first: String,
     /// The id of `dart:io`'s `exit`.
     pub exit: Option<String>,
     pub debugger: Arc<Debugger>,
@@ -67,56 +67,56 @@ impl Vm {
     }
 }
 
-impl Host {
-    pub fn new(venue: Venue, guardian: Guardian) -> Self {
-        Self { venue, guardian: guardian.into(), met: Mutex::default() }
+impl IsolateSupervisor {
+    pub fn new(host: AgentHost, watchdog: Watchdog) -> Self {
+        Self { host, watchdog: watchdog.into(), seen_groups: Mutex::default() }
     }
 
     /// Returns when the VM has ended.
-    pub fn receive(&self, address: &str) {
-        lock(&self.guardian).look_after(address);
-        attend(address, Some(self));
-        lock(&self.guardian).forget(address);
+    pub fn add_vm(&self, address: &str) {
+        lock(&self.watchdog).watch(address);
+        supervise(address, Some(self));
+        lock(&self.watchdog).forget(address);
     }
 
     pub fn close(&self) {
-        lock(&self.guardian).dismiss();
-        if lock(&self.met).is_empty() {
-            self.venue.pass_over("Dart ended before the program had started".into());
+        lock(&self.watchdog).stop();
+        if lock(&self.seen_groups).is_empty() {
+            self.host.report_no_program("Dart ended before the program had started".into());
         }
     }
 
-    fn has_met(&self, isolate: &Reference) -> bool {
-        lock(&self.met).contains(&isolate.isolate_group_id)
+    fn has_seen(&self, isolate: &Reference) -> bool {
+        lock(&self.seen_groups).contains(&isolate.isolate_group_id)
     }
 
     /// Gives a probe to the group of this isolate, which is paused.
-    fn greet(&self, vm: &Arc<Vm>, isolate: Reference, is_main: bool) {
-        let mut met = lock(&self.met);
-        met.insert(isolate.isolate_group_id.clone());
-        let group = Group { lead: isolate.id.clone(), ..Group::default() };
+    fn start_probe(&self, vm: &Arc<Vm>, isolate: Reference, is_main: bool) {
+        let mut seen_groups = lock(&self.seen_groups);
+        seen_groups.insert(isolate.isolate_group_id.clone());
+        let group = Group { first: isolate.id.clone(), ..Group::default() };
         vm.watched().insert(isolate.isolate_group_id.clone(), group);
-        let (vm, venue, is_first) = (Arc::clone(vm), self.venue.clone(), met.len() == 1);
+        let (vm, host, is_first) = (Arc::clone(vm), self.host.clone(), seen_groups.len() == 1);
         let process = Some(vm.pid);
-        thread::spawn(move || match Heap::open(vm, isolate, &venue, is_main, is_first) {
-            Ok(heap) => venue.admit(heap),
+        thread::spawn(move || match DartProbe::open(vm, isolate, &host, is_main, is_first) {
+            Ok(heap) => host.add_heap(heap),
             Err(why) => {
-                venue.turn_away("dart", process, format!("cannot watch a Dart isolate: {why}"))
+                host.add_unrecorded("dart", process, format!("cannot watch a Dart isolate: {why}"))
             }
         });
     }
 }
 
-/// Keeps a VM going until it ends. Without a host, nothing is recorded.
-pub fn attend(address: &str, host: Option<&Host>) {
+/// Keeps a VM going until it ends. Without a supervisor, nothing is recorded.
+pub fn supervise(address: &str, supervisor: Option<&IsolateSupervisor>) {
     let mut pid = 0;
-    while let Err(Failure::Refused(_)) = usher(address, host, &mut pid) {
+    while let Err(Failure::Refused(_)) = handle_pauses(address, supervisor, &mut pid) {
         thread::sleep(Duration::from_millis(100));
     }
     reopen_service(pid);
 }
 
-fn usher(address: &str, host: Option<&Host>, pid: &mut u32) -> Answer {
+fn handle_pauses(address: &str, supervisor: Option<&IsolateSupervisor>, pid: &mut u32) -> Answer {
     let mut service = Service::connect(address, &["Debug"])?;
     let Description { pid: id, version, isolates, .. } = service.call("getVM", json!({}))?;
     *pid = id;
@@ -137,9 +137,11 @@ fn usher(address: &str, host: Option<&Host>, pid: &mut u32) -> Answer {
         let Some(event) = event else { continue };
         let (isolate, kind) = (&event.isolate.id, event.kind.as_str());
         let is_programs = !event.isolate.is_system_isolate;
-        if let Some(host) = host.filter(|host| is_programs && !host.has_met(&event.isolate)) {
+        if let Some(supervisor) =
+            supervisor.filter(|supervisor| is_programs && !supervisor.has_seen(&event.isolate))
+        {
             if event.is_pause() {
-                host.greet(&vm, event.isolate, !std::mem::replace(&mut has_main, true));
+                supervisor.start_probe(&vm, event.isolate, !std::mem::replace(&mut has_main, true));
             } else if kind == "IsolateRunnable" {
                 service.send("pause", json!({ "isolateId": isolate }))?;
             }
@@ -151,7 +153,7 @@ fn usher(address: &str, host: Option<&Host>, pid: &mut u32) -> Answer {
         let starts = is_programs && kind == "PauseStart";
         let group = vm.watched().get(&event.isolate.isolate_group_id).cloned();
         if let Some(group) = group {
-            if *isolate == group.lead || kind == "PauseBreakpoint" {
+            if *isolate == group.first || kind == "PauseBreakpoint" {
                 continue;
             }
             if starts && vm.workers.fetch_add(1, Relaxed) == WORKERS_WITH_BREAKPOINTS {

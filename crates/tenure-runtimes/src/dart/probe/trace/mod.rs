@@ -16,10 +16,10 @@ use serde_json::json;
 use tenure_recorder::{Frame, Handle, Origin, StackId};
 
 use super::link::Link;
-use super::look::{Look, read_live, rows_of};
+use super::measurement::{Measurement, read_live, rows_of};
 use crate::dart::protocol::{Samples, Timestamp};
-use crate::journal::Journal;
 use crate::probe::{Answer, Failure};
+use crate::remote::RemoteRecorder;
 
 const PERIOD: Duration = Duration::from_millis(250);
 const DROPPED: &str = "(sample dropped by the VM)";
@@ -72,22 +72,22 @@ impl Tracer {
         !self.is_on() || self.last_read.is_none_or(|read| read.elapsed() > PERIOD)
     }
 
-    pub fn explain(&mut self, journal: &mut Journal) {
-        self.warnings.drain(..).for_each(|warning| journal.warn(warning));
+    pub fn explain(&mut self, remote: &mut RemoteRecorder) {
+        self.warnings.drain(..).for_each(|warning| remote.warn(warning));
     }
 
     /// Reports the births since the last time.
-    pub fn read(&mut self, link: &mut Link, journal: &mut Journal, wanted: Wanted) -> Answer {
+    pub fn read(&mut self, link: &mut Link, remote: &mut RemoteRecorder, wanted: Wanted) -> Answer {
         if !self.is_on() {
             return Ok(());
         }
         let until = link.service.call::<Timestamp>("getVMTimelineMicros", json!({}))?.timestamp;
-        let now_ms = journal.now();
+        let now_ms = remote.now();
         let (mut births, mut read_until) = (Vec::new(), FxHashMap::default());
         for isolate in link.members()? {
             let from = self.read_until.get(&isolate.id).map_or(0, |until| until + 1);
             let span = json!({ "timeOriginMicros": from, "timeExtentMicros": until - from });
-            let asked = link.ask_if_awake(journal, (&isolate.id, "getAllocationTraces", span));
+            let asked = link.ask_if_awake(remote, (&isolate.id, "getAllocationTraces", span));
             let samples: Samples = match asked {
                 Err(Failure::Refused(_)) => {
                     read_until.extend(self.read_until.remove_entry(&isolate.id));
@@ -100,27 +100,24 @@ impl Tracer {
             for sample in &samples.samples {
                 if let Some(class) = self.classes.iter().position(|c| c.id == sample.class_id) {
                     let ms = now_ms.saturating_sub(until.saturating_sub(sample.timestamp) / 1000);
-                    let stack = stacks.of(&sample.stack, &mut journal.recorder);
+                    let stack = stacks.of(&sample.stack, &mut remote.recorder);
                     births.push((ms, class, sample.identity_hash_code as u32, stack));
                 }
             }
         }
         births.sort_by_key(|birth| birth.0);
         if births.iter().any(|birth| self.classes[birth.1].may_vary) {
-            let profile = link.ask(
-                journal,
-                (&link.speaker.clone(), "getAllocationProfile", json!({})),
-                None,
-            )?;
+            let profile =
+                link.ask(remote, (&link.target.clone(), "getAllocationProfile", json!({})), None)?;
             let rows = rows_of(profile);
             self.classes.iter_mut().for_each(|class| class.learn_size(&rows));
         }
         for (ms, class, hash, stack) in births {
             let size = self.unsampled.get_mut(&(class, hash)).and_then(Vec::pop);
             if size.is_some() || wanted == Wanted::All {
-                journal.advance(ms);
+                remote.advance(ms);
                 self.born(
-                    journal,
+                    remote,
                     (class, hash),
                     size.unwrap_or(self.classes[class].bytes),
                     stack,
@@ -135,41 +132,41 @@ impl Tracer {
 
     fn born(
         &mut self,
-        journal: &mut Journal,
+        remote: &mut RemoteRecorder,
         key: (usize, u32),
         bytes: u64,
         stack: StackId,
         ms: u64,
     ) {
-        let class = journal.recorder.class(self.classes[key.0].class.clone());
-        let handle = journal.recorder.weighed_birth(class, bytes, stack, 1);
+        let class = remote.recorder.class(self.classes[key.0].class.clone());
+        let handle = remote.recorder.weighed_birth(class, bytes, stack, 1);
         if self.misses_deaths() {
             // Nothing will be learnt of it, so it need not take room.
-            return journal.recorder.free_since(handle, ms);
+            return remote.recorder.free_since(handle, ms);
         }
         self.objects.entry(key).or_default().push(Object { handle, seen_ms: ms });
     }
 
-    /// Reports the deaths that a look shows.
-    pub fn join(&mut self, journal: &mut Journal, look: &Look) {
-        self.classes.iter_mut().for_each(|class| class.learn_size(&look.rows));
+    /// Reports the deaths that a measurement shows.
+    pub fn join(&mut self, remote: &mut RemoteRecorder, measurement: &Measurement) {
+        self.classes.iter_mut().for_each(|class| class.learn_size(&measurement.rows));
         if !self.is_on() || self.misses_deaths() {
             return;
         }
-        let live = look.dump.as_ref().ok_or(Failure::Refused("no dump was possible".into()));
+        let live = measurement.dump.as_ref().ok_or(Failure::Refused("no dump was possible".into()));
         let mut live = match live.and_then(|dump| self.live_sizes(dump)) {
             Ok(live) => live,
-            Err(why) => return journal.note(format!("Some dead objects count as live: {why}.")),
+            Err(why) => return remote.note(format!("Some dead objects count as live: {why}.")),
         };
         self.objects.retain(|key, objects| {
             objects.retain_mut(|object| {
                 let size = live.get_mut(key).and_then(Vec::pop);
                 match size {
                     Some(bytes) => {
-                        journal.recorder.resize(object.handle, bytes);
-                        object.seen_ms = look.ms;
+                        remote.recorder.resize(object.handle, bytes);
+                        object.seen_ms = measurement.ms;
                     }
-                    None => journal.recorder.free_since(object.handle, object.seen_ms),
+                    None => remote.recorder.free_since(object.handle, object.seen_ms),
                 }
                 size.is_some()
             });
@@ -199,18 +196,18 @@ impl Tracer {
     }
 
     /// Reports the live objects that never had a sample.
-    pub fn account(&mut self, journal: &mut Journal) {
+    pub fn account(&mut self, remote: &mut RemoteRecorder) {
         let mut dropped = 0;
         for (key, sizes) in std::mem::take(&mut self.unsampled) {
             for bytes in sizes {
-                let frame = journal.recorder.frame(Frame::new(DROPPED, Origin::User));
-                let stack = journal.recorder.push(StackId::EMPTY, frame);
-                self.born(journal, key, bytes, stack, journal.now());
+                let frame = remote.recorder.frame(Frame::new(DROPPED, Origin::User));
+                let stack = remote.recorder.push(StackId::EMPTY, frame);
+                self.born(remote, key, bytes, stack, remote.now());
                 dropped += 1;
             }
         }
         if dropped > 0 {
-            journal.note(format!(
+            remote.note(format!(
                 "The VM gave {} allocation samples and dropped at least {}. Those objects are \
                  under {DROPPED}; objects that died without a sample are in no total.",
                 self.samples, dropped,

@@ -1,7 +1,7 @@
 //! A second process, which keeps Dart going if Tenure is killed.
 //!
 //! A paused isolate waits for ever, and a VM does not notice that its client has gone. So the
-//! guardian waits for its input to close, and then resumes whatever pauses. Its input has an order
+//! watchdog waits for its input to close, and then resumes whatever pauses. Its input has a request
 //! on each line, which keeps the tokens off its command line.
 
 use std::fs;
@@ -15,46 +15,46 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::announcements::Announcements;
-use super::usher::attend;
-use crate::venue::Venue;
+use super::supervisor::supervise;
+use crate::host::AgentHost;
 
 /// The hidden command that calls [`guard_dart`].
 const COMMAND: &str = "guard-dart";
 /// How long a VM is given to announce itself where `/proc` cannot say whether there is one.
-const BLIND_WAIT: Duration = Duration::from_secs(60);
+const ANNOUNCEMENT_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Serialize, Deserialize)]
-enum Order {
+enum Request {
     Begin { pipe: std::ffi::OsString, folders: [std::ffi::OsString; 2] },
-    LookAfter(String),
+    Watch(String),
     Forget(String),
-    Dismiss,
+    Stop,
 }
 
-pub struct Guardian(Child);
+pub struct Watchdog(Child);
 
-impl Guardian {
-    pub fn start(pipe: &Path, venue: &Venue) -> io::Result<Self> {
+impl Watchdog {
+    pub fn start(pipe: &Path, host: &AgentHost) -> io::Result<Self> {
         let mut command = Command::new(std::env::current_exe()?);
         command.arg(COMMAND).process_group(0).current_dir("/");
         command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-        let mut guardian = Self(command.spawn()?);
-        let folders = [&venue.agents, &venue.scratch].map(Into::into);
-        guardian.order(&Order::Begin { pipe: pipe.into(), folders });
-        Ok(guardian)
+        let mut watchdog = Self(command.spawn()?);
+        let folders = [&host.agents, &host.scratch].map(Into::into);
+        watchdog.request(&Request::Begin { pipe: pipe.into(), folders });
+        Ok(watchdog)
     }
 
-    pub fn look_after(&mut self, address: &str) {
-        self.order(&Order::LookAfter(address.into()));
+    pub fn watch(&mut self, address: &str) {
+        self.request(&Request::Watch(address.into()));
     }
 
     pub fn forget(&mut self, address: &str) {
-        self.order(&Order::Forget(address.into()));
+        self.request(&Request::Forget(address.into()));
     }
 
-    /// The command has ended. The guardian ends too, unless the command has left a VM behind.
-    pub fn dismiss(&mut self) {
-        self.order(&Order::Dismiss);
+    /// The command has ended. The watchdog ends too, unless the command has left a VM behind.
+    pub fn stop(&mut self) {
+        self.request(&Request::Stop);
         for _ in 0..100 {
             if !matches!(self.0.try_wait(), Ok(None)) {
                 return;
@@ -63,40 +63,40 @@ impl Guardian {
         }
     }
 
-    fn order(&mut self, order: &Order) {
-        if let (Some(input), Ok(line)) = (&mut self.0.stdin, serde_json::to_string(order)) {
+    fn request(&mut self, request: &Request) {
+        if let (Some(input), Ok(line)) = (&mut self.0.stdin, serde_json::to_string(request)) {
             let _ = input.write_all(format!("{line}\n").as_bytes());
         }
     }
 }
 
-/// The guardian's whole life.
+/// The watchdog's whole life.
 pub fn guard_dart() {
     let lines = io::stdin().lock().lines().map_while(Result::ok);
-    let mut orders = lines.filter_map(|line| serde_json::from_str(&line).ok());
-    let Some(Order::Begin { pipe, folders }) = orders.next() else { return };
+    let mut requests = lines.filter_map(|line| serde_json::from_str(&line).ok());
+    let Some(Request::Begin { pipe, folders }) = requests.next() else { return };
     // Open already, so that an address that Tenure has not read outlives it.
     let (pipe, announcements) = (PathBuf::from(&pipe), Announcements::open(pipe.as_ref()));
     let mut addresses = Vec::new();
-    for order in orders {
-        match order {
-            Order::LookAfter(address) => addresses.push(address),
-            Order::Forget(address) => addresses.retain(|known| *known != address),
-            Order::Dismiss if is_named_by_a_process(&pipe) != Some(true) => return,
-            Order::Dismiss | Order::Begin { .. } => {}
+    for request in requests {
+        match request {
+            Request::Watch(address) => addresses.push(address),
+            Request::Forget(address) => addresses.retain(|known| *known != address),
+            Request::Stop if is_named_by_a_process(&pipe) != Some(true) => return,
+            Request::Stop | Request::Begin { .. } => {}
         }
     }
 
-    let attend = |address: String| thread::spawn(move || attend(&address, None));
-    let known: Vec<_> = addresses.into_iter().map(attend).collect();
+    let supervise = |address: String| thread::spawn(move || supervise(&address, None));
+    let known: Vec<_> = addresses.into_iter().map(supervise).collect();
     let later = announcements.into_iter().flatten();
-    thread::spawn(move || later.for_each(|address| drop(attend(address))));
-    known.into_iter().for_each(|usher| drop(usher.join()));
+    thread::spawn(move || later.for_each(|address| drop(supervise(address))));
+    known.into_iter().for_each(|thread| drop(thread.join()));
     while let Some(true) = is_named_by_a_process(&pipe) {
         thread::sleep(Duration::from_millis(250));
     }
     if is_named_by_a_process(&pipe).is_none() {
-        thread::sleep(BLIND_WAIT);
+        thread::sleep(ANNOUNCEMENT_TIMEOUT);
     }
     folders.iter().for_each(|folder| drop(fs::remove_dir_all(folder)));
 }

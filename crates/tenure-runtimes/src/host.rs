@@ -1,4 +1,4 @@
-//! Where a session meets its programs: a temporary folder for agents and sockets, and a scratch
+//! What a session provides for its agents: a temporary folder for agents and sockets, and a scratch
 //! folder beside the recordings for dumps that are not yet whole.
 
 use std::fs::{self, DirBuilder, Permissions};
@@ -11,11 +11,11 @@ use std::thread;
 
 use tenure_recording::files;
 
-use crate::claims::Claims;
 use crate::error::{Error, Result};
-use crate::node::Notes;
+use crate::node::StartupFiles;
 use crate::probe::Probe;
-use crate::session::Happening;
+use crate::reservations::Reservations;
+use crate::session::SessionEvent;
 use crate::unrecorded::Unrecorded;
 use crate::{Observer, Settings};
 
@@ -24,23 +24,23 @@ const MAX_PARENT_LENGTH: usize = 60;
 const SOCKETS: &str = "sockets";
 
 #[derive(Clone)]
-pub struct Venue {
+pub struct AgentHost {
     pub settings: Arc<Settings>,
     pub observer: Arc<dyn Observer>,
     /// On the same disk as the recordings.
     pub scratch: PathBuf,
     /// Anyone may read it, since a program that becomes another user must still find its agent.
     pub agents: PathBuf,
-    pub claims: Claims,
-    happenings: Sender<Happening>,
+    pub reservations: Reservations,
+    events: Sender<SessionEvent>,
 }
 
-impl Venue {
+impl AgentHost {
     pub fn open(
         output: &Path,
         settings: Settings,
         observer: Arc<dyn Observer>,
-        happenings: Sender<Happening>,
+        events: Sender<SessionEvent>,
     ) -> Result<Self> {
         let parent = std::path::absolute(std::env::temp_dir()).ok();
         let parent = parent.filter(|parent| parent.as_os_str().len() <= MAX_PARENT_LENGTH);
@@ -58,8 +58,8 @@ impl Venue {
             // For `tenure dump`, whose signal we would pass on.
             fs::write(scratch.join(files::NO_SIGNAL), "").map_err(failed(output))?;
         }
-        let (agents, claims) = (agents.keep(), Claims::default());
-        Ok(Self { settings: settings.into(), observer, scratch, agents, claims, happenings })
+        let (agents, reservations) = (agents.keep(), Reservations::default());
+        Ok(Self { settings: settings.into(), observer, scratch, agents, reservations, events })
     }
 
     /// The recordings' folder.
@@ -81,46 +81,46 @@ impl Venue {
         self.agents.join(SOCKETS).join(name)
     }
 
-    /// Opens a socket. `greet` gets each agent that connects, on a thread of its own.
+    /// Opens a socket. `handshake` gets each agent that connects, on a thread of its own.
     pub fn listen(
         &self,
         name: &str,
-        greet: impl Fn(&Self, UnixStream) + Clone + Send + 'static,
+        handshake: impl Fn(&Self, UnixStream) + Clone + Send + 'static,
     ) -> Result<PathBuf> {
-        let (path, venue) = (self.private(name), self.clone());
+        let (path, host) = (self.private(name), self.clone());
         let listener = UnixListener::bind(&path).map_err(Error::setup("open a socket"))?;
         thread::spawn(move || {
             for stream in listener.incoming().map_while(std::io::Result::ok) {
-                let (venue, greet) = (venue.clone(), greet.clone());
-                thread::spawn(move || greet(&venue, stream));
+                let (host, handshake) = (host.clone(), handshake.clone());
+                thread::spawn(move || handshake(&host, stream));
             }
         });
         Ok(path)
     }
 
-    pub fn notes(&self) -> Notes {
-        Notes(self.agents.join(SOCKETS))
+    pub fn startup_files(&self) -> StartupFiles {
+        StartupFiles(self.agents.join(SOCKETS))
     }
 
     /// Starts a recording of the probe's heap.
-    pub fn admit(&self, probe: impl Probe + 'static) {
-        let _ = self.happenings.send(Happening::Arrived(Box::new(probe)));
+    pub fn add_heap(&self, probe: impl Probe + 'static) {
+        let _ = self.events.send(SessionEvent::Connected(Box::new(probe)));
     }
 
     /// A program turned up that cannot be recorded. `why` says what would work.
-    pub fn turn_away(&self, name: &str, process: Option<u32>, why: String) {
+    pub fn add_unrecorded(&self, name: &str, process: Option<u32>, why: String) {
         let unrecorded = Unrecorded { name: name.into(), process, why };
-        let _ = self.happenings.send(Happening::TurnedAway(unrecorded));
+        let _ = self.events.send(SessionEvent::Unrecorded(unrecorded));
     }
 
     /// A runtime turned up that ran no program. `why` is worth saying only if nothing at all is recorded.
-    pub fn pass_over(&self, why: String) {
-        let _ = self.happenings.send(Happening::PassedOver(why));
+    pub fn report_no_program(&self, why: String) {
+        let _ = self.events.send(SessionEvent::NoProgram(why));
     }
 
     /// Its parent is about to end this process, whose program has not begun.
-    pub fn dismiss(&self, process: u32) {
-        let _ = self.happenings.send(Happening::Dismissed(process));
+    pub fn report_never_started(&self, process: u32) {
+        let _ = self.events.send(SessionEvent::NeverStarted(process));
     }
 
     pub fn close(&self) {

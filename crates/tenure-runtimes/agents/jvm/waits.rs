@@ -3,9 +3,9 @@
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
 use std::time::Duration;
 
-/// In naps, not by the clock, so that time in which the whole process was stopped does not count.
+/// In sleeps, not by the clock, so that time in which the whole process was stopped does not count.
 const TIMEOUT: u32 = 10_000;
-const NAP: Duration = Duration::from_millis(1);
+const SLEEP: Duration = Duration::from_millis(1);
 
 static CLOSED: AtomicBool = AtomicBool::new(false);
 /// We are collecting or dumping, which may rightly take long.
@@ -28,13 +28,13 @@ pub fn resume() {
 
 /// Returns whether the wait ended because `waiting` did.
 pub fn wait_while(mut waiting: impl FnMut() -> bool) -> bool {
-    let mut naps = 0;
-    while !is_closed() && naps < TIMEOUT {
+    let mut sleeps = 0;
+    while !is_closed() && sleeps < TIMEOUT {
         if !waiting() {
             return true;
         }
-        std::thread::sleep(NAP);
-        naps = if WORKING.load(SeqCst) { 0 } else { naps + 1 };
+        std::thread::sleep(SLEEP);
+        sleeps = if WORKING.load(SeqCst) { 0 } else { sleeps + 1 };
     }
     false
 }
@@ -62,8 +62,8 @@ pub fn work<T>(hold: bool, work: impl FnOnce() -> T) -> T {
 }
 
 /// Not for long, since this thread may have a lock that the work needs.
-pub fn heed_hold() {
+pub fn wait_if_held() {
     for _ in (0..200).take_while(|_| HOLDING.load(SeqCst)) {
-        std::thread::sleep(NAP);
+        std::thread::sleep(SLEEP);
     }
 }

@@ -10,36 +10,36 @@ exports.make = () => new Int32Array(new SharedArrayBuffer(8));
 
 /**
  * For the thread, before such a script.
- * @param {Int32Array} gate
+ * @param {Int32Array} lock
  * @param {() => boolean} isRelayRunning
  */
-exports.enter = function (gate, isRelayRunning) {
-  while (Atomics.add(gate, LIMITED, 1) === 0 && Atomics.load(gate, WANTED) && isRelayRunning()) {
-    Atomics.sub(gate, LIMITED, 1);
-    Atomics.wait(gate, WANTED, 1, 50);
+exports.enter = function (lock, isRelayRunning) {
+  while (Atomics.add(lock, LIMITED, 1) === 0 && Atomics.load(lock, WANTED) && isRelayRunning()) {
+    Atomics.sub(lock, LIMITED, 1);
+    Atomics.wait(lock, WANTED, 1, 50);
   }
 };
 
-/** @param {Int32Array} gate */
-exports.leave = (gate) => void Atomics.sub(gate, LIMITED, 1);
+/** @param {Int32Array} lock */
+exports.leave = (lock) => void Atomics.sub(lock, LIMITED, 1);
 
-/** For a thread that ends within such a script. @param {Int32Array} gate */
-exports.open = (gate) => void Atomics.store(gate, LIMITED, 0);
+/** For a thread that ends within such a script. @param {Int32Array} lock */
+exports.open = (lock) => void Atomics.store(lock, LIMITED, 0);
 
 /**
  * For the relay.
  * @template T
- * @param {Int32Array} gate
+ * @param {Int32Array} lock
  * @param {() => Promise<T>} interrupt
  */
-exports.between = async function (gate, interrupt) {
-  Atomics.add(gate, WANTED, 1);
+exports.between = async function (lock, interrupt) {
+  Atomics.add(lock, WANTED, 1);
   try {
-    while (Atomics.load(gate, LIMITED) > 0)
+    while (Atomics.load(lock, LIMITED) > 0)
       await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
     return await interrupt();
   } finally {
-    Atomics.sub(gate, WANTED, 1);
-    Atomics.notify(gate, WANTED);
+    Atomics.sub(lock, WANTED, 1);
+    Atomics.notify(lock, WANTED);
   }
 };

@@ -3,11 +3,11 @@
 use serde_json::json;
 use tenure_recorder::Class;
 
-use crate::dart::heap::link::Link;
-use crate::dart::heap::look::class_of;
+use crate::dart::probe::link::Link;
+use crate::dart::probe::measurement::class_of;
 use crate::dart::protocol::{Description, Reference};
-use crate::journal::Row;
 use crate::probe::Answer;
+use crate::remote::Row;
 
 /// The VM gives their instances no identity hash.
 const UNHASHED: [&str; 13] = [

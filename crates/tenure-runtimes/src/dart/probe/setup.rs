@@ -9,23 +9,23 @@ use tenure_recording::{Watched, files};
 
 use super::link::Link;
 use super::trace::{self, Tracer};
-use super::{Heap, breakpoints};
+use super::{DartProbe, breakpoints};
 use crate::dart::OUT_OF_MEMORY;
 use crate::dart::protocol::{Description, Reference};
-use crate::dart::usher::Vm;
-use crate::probe::{Answer, Subject};
-use crate::venue::Venue;
+use crate::dart::supervisor::Vm;
+use crate::host::AgentHost;
+use crate::probe::{Answer, HeapInfo};
 
-impl Heap {
+impl DartProbe {
     /// `is_first` says that no other heap of the session was earlier.
     pub fn open(
         vm: Arc<Vm>,
         isolate: Reference,
-        venue: &Venue,
+        host: &AgentHost,
         is_main: bool,
         is_first: bool,
     ) -> Answer<Self> {
-        let (mut link, settings) = (Link::open(vm, isolate)?, &venue.settings);
+        let (mut link, settings) = (Link::open(vm, isolate)?, &host.settings);
         let isolate: Description = link.call("getIsolate", json!({}))?;
         let _: Reference =
             link.call("setIsolatePauseMode", json!({ "shouldPauseOnExit": true }))?;
@@ -40,7 +40,7 @@ impl Heap {
 
         let program = trace::shown(&isolate.root_lib.uri);
         let version = link.vm.version.split_whitespace().next().unwrap_or_default();
-        let subject = Subject {
+        let info = HeapInfo {
             runtime: format!("Dart {version}"),
             name: files::name_for(&program),
             program,
@@ -55,16 +55,16 @@ impl Heap {
             counts_in_dumps: false,
         };
         Ok(Self {
-            scratch: venue.scratch.join(link.group.replace('/', "-")),
-            out_of_memory: is_first.then(|| venue.scratch.join(OUT_OF_MEMORY)),
+            scratch: host.scratch.join(link.group.replace('/', "-")),
+            out_of_memory: is_first.then(|| host.scratch.join(OUT_OF_MEMORY)),
             link,
-            subject,
+            info,
             tracer,
             is_main,
             awaits_return: !returns.is_empty(),
             returns,
             returned: None,
-            standby: None,
+            fallback: None,
             ended: None,
             is_counted: false,
             last: None,

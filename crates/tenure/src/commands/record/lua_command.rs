@@ -12,13 +12,13 @@ use crate::output;
 const OUR_VERSION: &str = "5.4";
 
 /// A `lua` command line.
-pub struct Launch {
+pub struct LuaCommand {
     pub words: Vec<OsString>,
     /// Templates to append to `package.path`.
     pub more_paths: String,
 }
 
-impl Launch {
+impl LuaCommand {
     /// `None` unless `command` starts with the interpreter, a `.lua` file, or a script whose first
     /// line names Lua.
     pub fn of(command: &[OsString]) -> Result<Option<Self>> {

@@ -18,9 +18,9 @@ const DECLINED: &str = "declined-";
 
 /// The folder that they are in.
 #[derive(Clone)]
-pub struct Notes(pub PathBuf);
+pub struct StartupFiles(pub PathBuf);
 
-impl Notes {
+impl StartupFiles {
     /// Whether an agent may yet connect: that of this process, or of any.
     pub fn is_expecting(&self, process: Option<u32>) -> bool {
         self.with_prefix(COMING).any(|(id, path)| {

@@ -1,8 +1,8 @@
 //! Notices a program that does its work in `main` itself.
 //!
 //! The VM does not optimise a function that has a breakpoint, which makes a hot loop in `main` over
-//! ten times slower. So we glance at the stack, and charge `main` with the processor time since the
-//! last glance whenever it is on top. While a glance is not safe, it is charged with all of it.
+//! ten times slower. So we sample the stack, and charge `main` with the processor time since the
+//! last sample whenever it is on top. While a sample is not safe, it is charged with all of it.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,20 +18,20 @@ use crate::dart::service::Reply;
 use crate::probe::Answer;
 
 /// How long `main` may run unoptimised, for the sake of an exact last census.
-const TOLERATED: Duration = Duration::from_secs(3);
-/// The processor time between glances. So a program that waits gets none.
+const MAX_UNOPTIMISED: Duration = Duration::from_secs(3);
+/// The processor time between samples. So a program that waits gets none.
 const STEP: Duration = Duration::from_millis(200);
 
 #[derive(Default)]
 pub struct HotMain {
-    /// A blocked isolate answers late, so there is one glance at a time.
+    /// A blocked isolate answers late, so there is one sample at a time.
     pub asked: Option<u64>,
     debugger: Arc<Debugger>,
-    /// The process's processor time at the last glance.
+    /// The process's processor time at the last sample.
     accounted: Option<Duration>,
-    /// What `main` is charged with from glances, and for the time without them.
+    /// What `main` is charged with from samples, and for the time without them.
     seen: Duration,
-    guessed: Duration,
+    estimated: Duration,
 }
 
 #[derive(Default, Deserialize)]
@@ -52,11 +52,11 @@ impl HotMain {
     }
 
     pub fn is_hot(&self) -> bool {
-        self.seen + self.guessed > TOLERATED
+        self.seen + self.estimated > MAX_UNOPTIMISED
     }
 
     pub fn is_mostly_guessed(&self) -> bool {
-        self.guessed > self.seen
+        self.estimated > self.seen
     }
 
     pub fn saw(&mut self, stack: Reply, process: &Process) {
@@ -69,7 +69,7 @@ impl HotMain {
         self.debugger.saw_stack();
     }
 
-    /// The processor time since the last glance.
+    /// The processor time since the last sample.
     fn used(&mut self, process: &Process) -> Duration {
         let Some(now) = process.processor_time() else { return Duration::ZERO };
         now.saturating_sub(*self.accounted.get_or_insert(now))
@@ -83,23 +83,23 @@ impl HotMain {
 }
 
 impl Link {
-    pub(super) fn glance(&mut self, process: &Process) -> Answer {
+    pub(super) fn sample_stack(&mut self, process: &Process) -> Answer {
         if self.main.asked.is_some() || self.main.used(process) < STEP {
             return Ok(());
         }
         if self.main.debugger.may_ask_for_stack() {
-            let top = json!({ "isolateId": self.lead, "limit": 1 });
+            let top = json!({ "isolateId": self.first, "limit": 1 });
             self.main.asked = Some(self.service.send("getStack", top)?);
             return self.service.flush();
         }
         let mut ended = self.main.debugger.armed();
         let members = self.members()?;
         ended.retain(|worker| members.iter().all(|member| member.id != *worker));
-        // One that has just left the list may still be ending, so the glance waits for next time.
+        // One that has just left the list may still be ending, so the sample waits for next time.
         self.main.debugger.forget(&ended);
         if !self.main.debugger.armed().is_empty() {
             let used = self.main.take_used(process);
-            self.main.guessed += used;
+            self.main.estimated += used;
         }
         Ok(())
     }

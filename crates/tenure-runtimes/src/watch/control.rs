@@ -7,13 +7,13 @@ use std::time::Instant;
 use crate::HeapStatus;
 
 #[derive(Default)]
-pub struct Signals {
+pub struct WatchControl {
     stopping: OnceLock<Instant>,
     dump: AtomicBool,
     status: Mutex<HeapStatus>,
 }
 
-impl Signals {
+impl WatchControl {
     /// Asks for the last census and dump, while the program still runs.
     pub fn stop(&self) {
         self.stopping.get_or_init(Instant::now);

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use crate::sys::tables::event;
 use crate::sys::{Code, Jni, Jvmti, Method, Object};
-use crate::{gate, main_method, samples};
+use crate::{main_method, samples, waits};
 
 /// The slot of `java.lang.Shutdown.hooks` that runs the program's own.
 const SLOT: i32 = 1;
@@ -35,15 +35,15 @@ const HOOK_FILE: &[u8] = b"\xca\xfe\xba\xbe\0\0\0\x34\0\x0e\
     \0\0";
 
 pub static ENDING: AtomicBool = AtomicBool::new(false);
-pub static EXHAUSTED: AtomicBool = AtomicBool::new(false);
+pub static OUT_OF_MEMORY: AtomicBool = AtomicBool::new(false);
 /// What was in the slot, and its `run`.
 static THEIR_HOOKS: OnceLock<(Object, Method)> = OnceLock::new();
 static BEFORE_HALT: OnceLock<extern "C" fn(Jni, Object)> = OnceLock::new();
 
 pub fn end() {
     ENDING.store(true, SeqCst);
-    if !gate::wait_while(|| true) {
-        gate::close();
+    if !waits::wait_while(|| true) {
+        waits::close();
     }
 }
 
@@ -114,6 +114,6 @@ extern "C" fn before_halt(jni: Jni, class: Object) {
 pub extern "C" fn exhausted(_: Jvmti, _: Jni, kind: i32, _: usize, _description: usize) {
     static SEEN: AtomicBool = AtomicBool::new(false);
     if kind & OUT_OF_MEMORY_ERROR != 0 && !samples::is_ours() && !SEEN.swap(true, SeqCst) {
-        gate::wait_to_resume(|| EXHAUSTED.store(true, SeqCst));
+        waits::wait_to_resume(|| OUT_OF_MEMORY.store(true, SeqCst));
     }
 }

@@ -43,13 +43,13 @@ pub fn record(args: &Record) -> Result<ExitCode> {
         trace_classes: args.trace_class.clone(),
         ..settings(&args.common, &args.dump_on)
     };
-    let (folder, outcome) = run(&args.common, &subject_of(&args.command), settings, |session| {
+    let (folder, outcome) = run(&args.common, &program_of(&args.command), settings, |session| {
         session.record(&args.command).map_err(|error| match error {
             tenure_runtimes::Error::Spawn { .. } => Error::Runtime(error),
             _ => Error::on("record", command)(error),
         })
     })?;
-    match outcome.lack {
+    match outcome.why_empty {
         Some(why) => {
             output::notice(&format!("nothing was recorded of {}: {why}", command.display()))
         }
@@ -91,7 +91,7 @@ fn watch(args: &Attach) -> Result<(Folder, Outcome)> {
     let (folder, outcome) = run(&args.common, &format!("process-{pid}"), settings, |session| {
         session.attach(pid, args.duration).map_err(|error| failed(error.to_string()))
     })?;
-    match outcome.lack {
+    match outcome.why_empty {
         Some(_) => Err(failed("interrupted before it answered".into())),
         None => Ok((folder, outcome)),
     }
@@ -111,14 +111,14 @@ fn settings(common: &Common, dump_on: &DumpOn) -> Settings {
 
 fn run(
     common: &Common,
-    subject: &str,
+    program: &str,
     settings: Settings,
     drive: impl FnOnce(Session) -> Result<Outcome>,
 ) -> Result<(Folder, Outcome)> {
     crate::destination::survive_size_limit();
     let stream = common.stats_stream.as_deref().map(StatsStream::open).transpose()?;
     let stats = stream.map(|stream| Box::new(stream) as Box<dyn StatsConsumer>);
-    let folder = Folder::make(common.output.as_deref(), subject)?;
+    let folder = Folder::make(common.output.as_deref(), program)?;
     let session =
         Session::new(&folder.absolute, settings, stats, Arc::new(Status::new(common.quiet)));
     let outcome = session.map_err(Error::Runtime).and_then(drive);
@@ -127,7 +127,7 @@ fn run(
 }
 
 /// The script, if the command names one.
-fn subject_of(command: &[OsString]) -> String {
+fn program_of(command: &[OsString]) -> String {
     let is_script =
         |word: &&OsString| Path::new(word).extension().is_some() && Path::new(word).is_file();
     command.iter().find(is_script).unwrap_or(&command[0]).to_string_lossy().into_owned()

@@ -11,7 +11,7 @@ use tenure_recorder::{Class, WatchedRecorder};
 use tenure_recording::{ClassTotal, Event, Memory, Pool};
 use tenure_system::Process;
 
-use crate::watch::Signals;
+use crate::watch::WatchControl;
 use crate::{HeapStatus, Observer};
 
 /// How long a program may keep us waiting once the user has asked to stop.
@@ -21,8 +21,8 @@ const MAX_NOTES: usize = 16;
 /// A class with its count and bytes.
 pub type Row = (Class, u64, u64);
 
-pub struct Journal {
-    /// For classes, frames, stacks, births, frees and collections. Call [`Journal::advance`] first.
+pub struct RemoteRecorder {
+    /// For classes, frames, stacks, births, frees and collections. Call [`RemoteRecorder::advance`] first.
     pub recorder: WatchedRecorder,
     pub process: Process,
     pub latest: Memory,
@@ -30,7 +30,7 @@ pub struct Journal {
     pub collected_ms: Option<u64>,
     /// Collections now are a dump's own.
     pub dumping: bool,
-    signals: Arc<Signals>,
+    control: Arc<WatchControl>,
     observer: Arc<dyn Observer>,
     started: Instant,
     paused: Duration,
@@ -41,12 +41,12 @@ pub struct Journal {
     empty_classes: FxHashSet<Class>,
 }
 
-impl Journal {
+impl RemoteRecorder {
     pub fn new(
         recorder: WatchedRecorder,
         process: u32,
         started: Instant,
-        signals: Arc<Signals>,
+        control: Arc<WatchControl>,
         observer: Arc<dyn Observer>,
     ) -> Self {
         Self {
@@ -55,7 +55,7 @@ impl Journal {
             latest: Memory::default(),
             collected_ms: None,
             dumping: false,
-            signals,
+            control,
             observer,
             started,
             paused: Duration::ZERO,
@@ -77,7 +77,7 @@ impl Journal {
         self.end_ms.min(elapsed.as_millis() as u64)
     }
 
-    /// The last look is of one moment, however long it takes.
+    /// The last measurement is of one moment, however long it takes.
     pub fn stop_clock(&mut self) {
         self.end_ms = self.now();
     }
@@ -107,7 +107,7 @@ impl Journal {
         self.recorder.set_clock(ms);
     }
 
-    /// For a runtime that has intervals of its own, in place of [`Journal::advance`].
+    /// For a runtime that has intervals of its own, in place of [`RemoteRecorder::advance`].
     pub fn close_interval(&mut self, ms: u64) {
         self.recorder.set_clock(ms.min(self.end_ms));
         self.recorder.push_stats();
@@ -165,18 +165,18 @@ impl Journal {
 
     /// A note that the user also sees at once.
     pub fn warn(&mut self, text: String) {
-        let name = self.signals.status().name.clone();
+        let name = self.control.status().name.clone();
         self.observer.notice(&format!("{name}: {text}"));
         self.note(text);
     }
 
     /// Whether to stop waiting for something that was asked for at `asked`, and has not begun.
-    pub fn patience_is_over(&self, asked: Instant) -> bool {
-        self.signals.stopping_since().is_some_and(|since| since.max(asked).elapsed() > TIMEOUT)
+    pub fn has_timed_out(&self, asked: Instant) -> bool {
+        self.control.stopping_since().is_some_and(|since| since.max(asked).elapsed() > TIMEOUT)
     }
 
     pub fn show(&self, change: impl FnOnce(&mut HeapStatus)) {
-        change(&mut self.signals.status());
+        change(&mut self.control.status());
     }
 }
 

@@ -11,21 +11,21 @@ use tenure_recorder::Class;
 
 use super::link::Link;
 use crate::dart::protocol::{Profile, Reference, Space};
-use crate::journal::{Journal, Row};
 use crate::probe::{Answer, Failure};
+use crate::remote::{RemoteRecorder, Row};
 
-pub struct Look {
+pub struct Measurement {
     pub rows: Vec<Row>,
     pub sizes: Space,
-    /// It is deleted with the look.
+    /// It is deleted with the measurement.
     pub dump: Option<PathBuf>,
     pub ms: u64,
 }
 
-impl Look {
-    pub fn take(link: &mut Link, journal: &mut Journal) -> Answer<Self> {
-        let profile = link.collect_for(journal, "getAllocationProfile", json!({ "gc": true }))?;
-        Ok(Self { rows: rows_of(profile), sizes: link.live, dump: None, ms: journal.now() })
+impl Measurement {
+    pub fn take(link: &mut Link, remote: &mut RemoteRecorder) -> Answer<Self> {
+        let profile = link.collect_for(remote, "getAllocationProfile", json!({ "gc": true }))?;
+        Ok(Self { rows: rows_of(profile), sizes: link.live, dump: None, ms: remote.now() })
     }
 
     /// What is reachable in a dump. `known` says which classes are the VM's own.
@@ -46,11 +46,11 @@ impl Look {
         Ok(Self { rows: rows.collect(), sizes, dump: None, ms: known.ms })
     }
 
-    /// Whether the program did little between this look and `later` but let go of things.
+    /// Whether the program did little between this measurement and `later` but let go of things.
     pub fn only_shrinks_to(&self, later: &Self) -> bool {
         let mut changes = FxHashMap::<&Class, i64>::default();
-        for (look, sign) in [(self, -1), (later, 1)] {
-            for (class, _, bytes) in look.rows.iter().filter(|row| !row.0.internal) {
+        for (measurement, sign) in [(self, -1), (later, 1)] {
+            for (class, _, bytes) in measurement.rows.iter().filter(|row| !row.0.internal) {
                 *changes.entry(class).or_default() += sign * *bytes as i64;
             }
         }
@@ -65,7 +65,7 @@ impl Look {
     }
 }
 
-impl Drop for Look {
+impl Drop for Measurement {
     fn drop(&mut self) {
         let _ = self.dump.as_ref().map(fs::remove_file);
     }

@@ -11,25 +11,25 @@ use serde_json::json;
 use super::link::{Link, TICK};
 use crate::dart::protocol::Event;
 use crate::dart::service::Message;
-use crate::journal::Journal;
 use crate::probe::{Answer, Failure};
+use crate::remote::RemoteRecorder;
 
 /// How long the last parts may trail the answer.
-const STRAGGLERS: Duration = Duration::from_secs(30);
+const LAST_CHUNK_TIMEOUT: Duration = Duration::from_secs(30);
 
 impl Link {
     /// Garbage is in it, so collect first.
-    pub fn snapshot(&mut self, journal: &mut Journal, path: &Path) -> Answer {
+    pub fn snapshot(&mut self, remote: &mut RemoteRecorder, path: &Path) -> Answer {
         let mut file = Snapshot { file: File::create(path), is_whole: false };
         let stream = json!({ "streamId": "HeapSnapshot" });
         self.service.tell("streamListen", stream.clone())?;
-        let speaker = self.speaker.clone();
-        let request = (speaker.as_str(), "requestHeapSnapshot", json!({}));
-        let asked = self.ask::<IgnoredAny>(journal, request, Some(&mut file));
+        let target = self.target.clone();
+        let request = (target.as_str(), "requestHeapSnapshot", json!({}));
+        let asked = self.ask::<IgnoredAny>(remote, request, Some(&mut file));
         let answered = Instant::now();
-        while asked.is_ok() && !file.is_whole && answered.elapsed() < STRAGGLERS {
-            match self.next(journal, TICK)? {
-                Some(Message::Chunk(event, data)) if event.isolate.id == speaker => {
+        while asked.is_ok() && !file.is_whole && answered.elapsed() < LAST_CHUNK_TIMEOUT {
+            match self.next(remote, TICK)? {
+                Some(Message::Chunk(event, data)) if event.isolate.id == target => {
                     file.add(&event, &data);
                 }
                 _ => {}
