@@ -11,7 +11,8 @@ use crate::answer::Judge;
 use crate::source::{self, Series};
 use crate::{Engine, Error, Filters, Kind, Question, Request, Result, Wanted};
 
-#[derive(Serialize)]
+#[derive(Serialize, ts_rs::TS)]
+#[ts(rename = "Source")]
 pub struct Entry {
     pub name: String,
     pub kind: Kind,

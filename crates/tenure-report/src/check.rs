@@ -8,6 +8,7 @@ use serde::Serialize;
 use crate::class_names::is_short_name;
 use crate::growth::Verdict;
 use crate::leaks::Leaks;
+use crate::words::BudgetKind;
 
 /// How far a size may pass its baseline.
 #[derive(Clone, Copy, Debug)]
@@ -27,7 +28,7 @@ pub struct Usage {
     pub partial: bool,
 }
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, ts_rs::TS)]
 pub struct Check {
     pub passed: bool,
     pub budgets: Vec<Budget>,
@@ -35,10 +36,9 @@ pub struct Check {
     pub no_leaks: Option<Gate>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
 pub struct Budget {
-    /// `heap`, `count`, `bytes` or `growth`.
-    pub kind: &'static str,
+    pub kind: BudgetKind,
     pub class: Option<String>,
     pub baseline: Option<u64>,
     pub limit: u64,
@@ -48,13 +48,13 @@ pub struct Budget {
     pub evidence: Vec<Contribution>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
 pub struct Contribution {
     pub name: String,
     pub bytes: u64,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
 pub struct Gate {
     pub passed: bool,
     /// The fingerprints of the leaks that were let pass, which are not among the others.
@@ -130,7 +130,7 @@ impl Usage {
 }
 
 impl Budget {
-    fn new(kind: &'static str, limit: u64, actual: u64) -> Self {
+    fn new(kind: BudgetKind, limit: u64, actual: u64) -> Self {
         let passed = actual <= limit;
         Self { kind, class: None, baseline: None, limit, actual, passed, evidence: Vec::new() }
     }
@@ -138,16 +138,22 @@ impl Budget {
     pub fn heap(usage: &Usage, limit: u64) -> Self {
         Self {
             evidence: usage.excess(&Usage::default()),
-            ..Self::new("heap", limit, usage.live_bytes)
+            ..Self::new(BudgetKind::Heap, limit, usage.live_bytes)
         }
     }
 
     pub fn count(usage: &Usage, class: &str, limit: u64) -> Self {
-        Self { class: Some(class.into()), ..Self::new("count", limit, usage.of_class(class).0) }
+        Self {
+            class: Some(class.into()),
+            ..Self::new(BudgetKind::Count, limit, usage.of_class(class).0)
+        }
     }
 
     pub fn bytes(usage: &Usage, class: &str, limit: u64) -> Self {
-        Self { class: Some(class.into()), ..Self::new("bytes", limit, usage.of_class(class).1) }
+        Self {
+            class: Some(class.into()),
+            ..Self::new(BudgetKind::Bytes, limit, usage.of_class(class).1)
+        }
     }
 
     pub fn growth(usage: &Usage, baseline: &Usage, allowance: Allowance) -> Self {
@@ -158,7 +164,7 @@ impl Budget {
         Self {
             baseline: Some(baseline.live_bytes),
             evidence: usage.excess(baseline),
-            ..Self::new("growth", limit, usage.live_bytes)
+            ..Self::new(BudgetKind::Growth, limit, usage.live_bytes)
         }
     }
 }

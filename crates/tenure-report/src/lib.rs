@@ -15,6 +15,8 @@ pub mod profile;
 pub mod recording;
 mod selection;
 mod unmeasured;
+#[doc(hidden)]
+pub mod words;
 
 pub use page::Page;
 pub use selection::Selection;

@@ -10,7 +10,7 @@ use tenure_recording::{
 use crate::growth::Verdict;
 use crate::leaks::Leaks;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ts_rs::TS)]
 pub struct Unmeasured {
     /// Its script or main class, and never its arguments.
     pub name: String,

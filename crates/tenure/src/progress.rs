@@ -42,7 +42,7 @@ impl tenure_heap::Progress for Terminal {
 }
 
 /// What is being done, and the share of it that is done if that is known.
-#[derive(serde::Serialize)]
+#[derive(serde::Serialize, ts_rs::TS)]
 pub struct Stage {
     stage: String,
     share: Option<f64>,

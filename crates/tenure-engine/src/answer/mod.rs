@@ -80,7 +80,7 @@ fn yes() -> bool {
     true
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ts_rs::TS)]
 pub struct Answer<R = Report> {
     pub schema: u32,
     /// Whether a source was damaged or cut off.
@@ -90,10 +90,11 @@ pub struct Answer<R = Report> {
     pub report: R,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ts_rs::TS)]
 #[serde(untagged)]
 #[expect(clippy::large_enum_variant, reason = "a request makes only one")]
 pub enum Report {
+    #[ts(as = "Overview")]
     Overview {
         #[serde(flatten)]
         overview: Overview,
@@ -101,6 +102,7 @@ pub enum Report {
         #[serde(skip)]
         heaps: Vec<(String, HeapSummary)>,
     },
+    #[ts(as = "of_dump::overview::Overview")]
     DumpOverview {
         #[serde(flatten)]
         overview: of_dump::overview::Overview,

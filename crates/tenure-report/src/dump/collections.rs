@@ -8,7 +8,7 @@ use super::strings::{Owner, common_owners};
 /// Finding holders takes scans of the graph, which less than this part of the heap does not earn.
 pub const NOTABLE: u64 = 100;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
 pub struct CollectionRow {
     pub class: String,
     pub empty: u64,

@@ -7,13 +7,13 @@ use tenure_heap::{Comparison, Matching, Population};
 
 use super::About;
 use crate::Selection;
+use crate::words::MatchedBy;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
 pub struct Diff {
     pub old: About,
     pub new: About,
-    /// `id` or `class`.
-    pub matched_by: &'static str,
+    pub matched_by: MatchedBy,
     /// True if both dumps have ids, and they do not name the same objects.
     pub unstable_ids: bool,
     pub old_bytes: u64,
@@ -23,7 +23,8 @@ pub struct Diff {
     pub omitted: usize,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
+#[ts(rename = "DiffRow")]
 pub struct Row {
     pub name: String,
     pub count_delta: i64,
@@ -66,7 +67,7 @@ impl Diff {
         Self {
             old: About::from(&old.census.about),
             new: About::from(&new.census.about),
-            matched_by: if matching == Matching::ById { "id" } else { "class" },
+            matched_by: if matching == Matching::ById { MatchedBy::Id } else { MatchedBy::Class },
             unstable_ids: matching == Matching::UnstableIds,
             old_bytes: old.census.total_bytes(),
             new_bytes: new.census.total_bytes(),

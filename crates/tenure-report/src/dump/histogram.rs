@@ -8,11 +8,13 @@ use tenure_heap::{
 use super::About;
 use super::explore::{Column, Ranking};
 use crate::Selection;
+use crate::words::Coverage;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
+#[ts(rename = "DumpHistogram")]
 pub struct Histogram {
     pub dump: About,
-    pub coverage: &'static str,
+    pub coverage: Coverage,
     pub samples: u64,
     /// Of the whole heap, filtered or not.
     pub total_bytes: u64,
@@ -26,14 +28,14 @@ pub struct Histogram {
 }
 
 /// These add up to the whole heap.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, ts_rs::TS)]
 pub struct ReachTotals {
     pub strong_bytes: u64,
     pub weak_only_bytes: u64,
     pub unreachable_bytes: u64,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, ts_rs::TS)]
 pub struct ClassRow {
     pub name: String,
     /// The library, script and line, or class loader that defines it.
@@ -41,6 +43,7 @@ pub struct ClassRow {
     pub count: u64,
     pub bytes: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
     pub retained: Option<u64>,
     /// Whether another class in the dump has the same name.
     #[serde(skip)]
@@ -111,7 +114,7 @@ impl Histogram {
         }
         Self {
             dump: About::from(&census.about),
-            coverage: "all",
+            coverage: Coverage::All,
             samples: 1,
             total_bytes: census.total_bytes(),
             total_count: census.totals.iter().map(|total| total.count).sum(),

@@ -10,11 +10,12 @@ pub use super::references::Reference;
 use super::{About, Object};
 use crate::Selection;
 use crate::recording::CodePosition;
+use crate::words;
 
 /// How much of a string is shown for each row that the limit allows.
 const CHARACTERS_A_ROW: usize = 100;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
 pub struct Inspection {
     pub dump: About,
     #[serde(flatten)]
@@ -23,8 +24,7 @@ pub struct Inspection {
     /// The elements of an array or the characters of a string, where the format tells.
     pub length: Option<u64>,
     pub retained: u64,
-    /// `strong`, `weak_only` or `unreachable`.
-    pub reach: &'static str,
+    pub reach: words::Reach,
     /// Null under the root.
     pub dominator: Option<Object>,
     /// The largest classes among what it retains.
@@ -40,7 +40,7 @@ pub struct Inspection {
     pub allocated_at: Option<CodePosition>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
 pub struct Value {
     pub name: String,
     pub value: String,
@@ -75,9 +75,9 @@ impl Explorer<'_> {
             length: held.length,
             retained: tree.retained(place),
             reach: match reach.of(node) {
-                Reach::Strong => "strong",
-                Reach::WeakOnly => "weak_only",
-                Reach::Unreachable => "unreachable",
+                Reach::Strong => words::Reach::Strong,
+                Reach::WeakOnly => words::Reach::WeakOnly,
+                Reach::Unreachable => words::Reach::Unreachable,
             },
             dominator: above.map(|above| Object::one(graph, tree.node(above))).transpose()?,
             retains: contents(graph, tree, place),

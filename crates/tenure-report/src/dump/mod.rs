@@ -15,13 +15,13 @@ pub mod top;
 
 pub use object::{Id, Object};
 use serde::Serialize;
-pub use steps::kind_name;
 use tenure_heap::Graph;
 
 use crate::Selection;
 
 /// What every report says about its dump.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, ts_rs::TS)]
+#[ts(rename = "DumpAbout")]
 pub struct About {
     pub format: &'static str,
     /// Choices that bear on the figures.

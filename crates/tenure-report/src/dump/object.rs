@@ -10,7 +10,8 @@ const MAX_VALUES: usize = 1000;
 const MAX_VALUE_LENGTH: usize = 60;
 
 /// Serialises as the runtime's own tools spell it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ts_rs::TS)]
+#[ts(type = "string")]
 pub struct Id(IdStyle, u64);
 
 impl Id {
@@ -31,13 +32,15 @@ impl Serialize for Id {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, ts_rs::TS)]
+#[ts(rename = "HeapObject")]
 pub struct Object {
     pub id: Id,
     pub class: String,
     pub bytes: u64,
     /// The start of a string in quotes, a number, or the name of a function, class or thread.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
     pub value: Option<String>,
 }
 

@@ -15,10 +15,12 @@ use crate::leaks::{Leak, Leaks, findings};
 
 const MAX_HOLDERS: usize = 3;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
+#[ts(rename = "DumpOverview")]
 pub struct Overview {
     /// For the last dump of a folder, the verdict on them all.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
     pub series: Option<Leaks>,
     /// Where like objects accumulate, largest first, as in `leaks`.
     pub leaks: Vec<Leak>,
@@ -31,7 +33,7 @@ pub struct Overview {
     pub histogram: Histogram,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
 pub struct Holder {
     #[serde(flatten)]
     pub object: Object,

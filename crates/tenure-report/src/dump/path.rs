@@ -9,7 +9,7 @@ use super::steps::steps;
 use super::{About, Object};
 use crate::Selection;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
 pub struct Paths {
     pub dump: About,
     /// The object asked about, or else the class.
@@ -22,7 +22,7 @@ pub struct Paths {
     pub omitted: usize,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
 pub struct Path {
     /// The objects that are held this way, and their own bytes. The steps lead to one of them.
     pub count: u64,

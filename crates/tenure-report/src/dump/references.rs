@@ -6,17 +6,18 @@ use rayon::prelude::*;
 use serde::Serialize;
 use tenure_heap::{Edge, Graph, Node, Result, Retention, RowIndex};
 
-use super::{Object, kind_name};
+use super::Object;
+use crate::words::ReferenceKind;
 use crate::{Page, Selection};
 
 /// How many edges a thread takes at once.
 const PART: usize = 1 << 18;
 
 /// An edge, and the object at its other end.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
 pub struct Reference {
     pub edge: String,
-    pub kind: &'static str,
+    pub kind: ReferenceKind,
     pub weak: bool,
     #[serde(flatten)]
     pub object: Object,
@@ -99,7 +100,7 @@ impl Known<'_> {
         let objects = Object::all(graph, &keys.iter().map(|&(.., end)| end).collect::<Vec<_>>())?;
         let named = names(graph, keys.iter().map(|key| Edge(key.2)))?.into_iter().zip(objects);
         let rows = keys.iter().zip(named).map(|(&(weak, retained, edge, end), (name, object))| {
-            let (kind, root) = (kind_name(graph.edges.link(Edge(edge)).kind()), end == Node::ROOT);
+            let (kind, root) = (graph.edges.link(Edge(edge)).kind().into(), end == Node::ROOT);
             Reference { edge: name, kind, weak, object, retained: retained.0, root }
         });
         Ok((rows.collect(), count - keys.len()))

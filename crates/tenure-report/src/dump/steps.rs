@@ -6,16 +6,17 @@ use tenure_heap::{
 };
 
 use super::Object;
+use crate::words::ReferenceKind;
 
 const MAX_KEY_LENGTH: usize = 30;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, ts_rs::TS)]
 pub struct Step {
     #[serde(flatten)]
     pub object: Object,
     /// The reference that leads here. For the first step, that is the kind of root.
     pub edge: String,
-    pub kind: &'static str,
+    pub kind: ReferenceKind,
     pub weak: bool,
     /// The links of a list that are left out before this step.
     pub skipped: u32,
@@ -46,7 +47,7 @@ pub(crate) fn steps(
         Ok(Step {
             object,
             edge: graph.shown_label(hop.label),
-            kind: kind_name(link.kind()),
+            kind: link.kind().into(),
             weak: !link.is_strong(),
             skipped: hop.skipped,
             varies: merged.map_or(path.roles[at] == Role::Entry, |merged| merged.varies(hop)),
@@ -94,13 +95,15 @@ fn key_before(graph: &Graph, (source, edge): (Node, Edge), slot: u32) -> Result<
     Ok((label == Label::Index(slot.wrapping_sub(1))).then(|| graph.edges.target(before)))
 }
 
-pub fn kind_name(kind: EdgeKind) -> &'static str {
-    match kind {
-        EdgeKind::Field => "field",
-        EdgeKind::Element => "element",
-        EdgeKind::Variable => "variable",
-        EdgeKind::Internal => "internal",
-        EdgeKind::Handle | EdgeKind::Omitted => "handle",
-        EdgeKind::Stack => "stack",
+impl From<EdgeKind> for ReferenceKind {
+    fn from(kind: EdgeKind) -> Self {
+        match kind {
+            EdgeKind::Field => Self::Field,
+            EdgeKind::Element => Self::Element,
+            EdgeKind::Variable => Self::Variable,
+            EdgeKind::Internal => Self::Internal,
+            EdgeKind::Handle | EdgeKind::Omitted => Self::Handle,
+            EdgeKind::Stack => Self::Stack,
+        }
     }
 }

@@ -17,7 +17,7 @@ const MAX_TEXT_LENGTH: usize = 1024;
 /// How much of a long text comes before the match.
 const LEAD: usize = 20;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
 pub struct StringsReport {
     pub dump: About,
     /// Whether the strings are those that match a filter, garbage too. If not, they are the live ones.
@@ -33,7 +33,7 @@ pub struct StringsReport {
     pub omitted: usize,
 }
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, ts_rs::TS)]
 pub struct StringRow {
     /// Of a long one, the start or the part that matches.
     pub text: String,
@@ -51,7 +51,7 @@ pub struct StringRow {
 }
 
 /// Where some of a group are kept.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
 pub struct Owner {
     pub holder: String,
     /// From 0 to 1, estimated from a sample.

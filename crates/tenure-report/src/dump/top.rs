@@ -10,6 +10,7 @@ use tenure_heap::{Node, Result, TreeRow};
 use super::explore::Dominators;
 use super::{About, Id, Object};
 use crate::Selection;
+use crate::words::ReferenceKind;
 
 /// A limited tree shows no more than this many siblings of one class, which are usually alike.
 const MAX_ALIKE: usize = 3;
@@ -33,7 +34,7 @@ pub enum TopView {
     Tree,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
 pub struct Top {
     pub dump: About,
     pub total_bytes: u64,
@@ -42,7 +43,8 @@ pub struct Top {
     pub omitted: usize,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
+#[ts(rename = "TopRow")]
 pub struct Row {
     #[serde(flatten)]
     pub object: Object,
@@ -53,13 +55,14 @@ pub struct Row {
     pub dominator: Option<Id>,
     /// Among one object's children: the reference from that, if there is one, and its kind.
     pub edge: Option<String>,
-    pub kind: Option<&'static str>,
+    pub kind: Option<ReferenceKind>,
     #[serde(flatten)]
+    #[ts(skip)] // `ts-rs` cannot flatten an `Option`, and the page does not read it.
     pub branch: Option<Box<Branch>>,
 }
 
 /// A row's place in a tree.
-#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, ts_rs::TS)]
 pub struct Branch {
     pub depth: usize,
     /// If the row stands for a linked list, the number of its links.

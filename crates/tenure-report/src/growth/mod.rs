@@ -36,7 +36,7 @@ const DELAY_MS: u64 = 30;
 const ALL_WARM_UP: &str =
     "The warm-up takes the whole run. Shorten it, or run the program for longer.";
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, ts_rs::TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     /// The live size does not keep rising, however large it is.

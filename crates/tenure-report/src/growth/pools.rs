@@ -17,7 +17,7 @@ const WINDOWS: u64 = 8;
 const SETTLED_MS: u64 = 60_000;
 
 /// A kind of memory outside the heap that keeps growing.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, ts_rs::TS)]
 pub struct GrowingPool {
     pub name: String,
     /// Whether objects on the heap own it.

@@ -16,7 +16,7 @@ use crate::recording::replay::{Run, SiteId};
 const MAX_SITES: usize = 32;
 const MAX_FRAMES: usize = 12;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, ts_rs::TS)]
 pub struct GrowingSite {
     #[serde(flatten)]
     pub position: CodePosition,

@@ -10,7 +10,7 @@ use crate::recording::entry;
 use crate::recording::replay::{Object, Run, SiteId};
 use crate::recording::series::Series;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
 pub struct LiveSite {
     #[serde(flatten)]
     pub row: SiteRow,

@@ -12,6 +12,7 @@ use super::finding::{Survivors, findings, fingerprint_of, identity};
 use super::fingerprint::lasting;
 use super::{Leak, Leaks};
 use crate::growth::Verdict;
+use crate::words::VerdictBasis;
 
 /// A leak has grown by this much, and by a hundredth of the heap.
 const MIN_GROWTH: u64 = 64_000;
@@ -224,7 +225,11 @@ impl DumpSeries {
         )?;
         let summaries = || self.earlier.iter().chain([&last]);
         let mut report = Leaks {
-            evidence: if self.earlier.is_empty() { "dump" } else { "dumps" },
+            evidence: if self.earlier.is_empty() {
+                VerdictBasis::Dump
+            } else {
+                VerdictBasis::Dumps
+            },
             live_bytes: summaries().map(|summary| summary.live_bytes).collect(),
             notes: last.garbage_note.iter().cloned().collect(),
             partial: summaries().any(|summary| summary.is_partial),

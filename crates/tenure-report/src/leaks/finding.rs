@@ -10,10 +10,11 @@ use crate::Selection;
 use crate::dump::histogram::ClassRow;
 use crate::dump::steps::{Step, steps};
 use crate::recording::CodePosition;
+use crate::words::SiteBasis;
 
 const MAX_CLASSES: usize = 3;
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, ts_rs::TS)]
 pub struct Leak {
     /// The same from run to run.
     pub fingerprint: String,
@@ -45,18 +46,16 @@ pub struct Leak {
     pub recording: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, ts_rs::TS)]
 pub struct Allocation {
     #[serde(flatten)]
     pub position: CodePosition,
     /// The innermost frame in the user's own code, if the site is in a library.
     pub user_frame: Option<CodePosition>,
-    /// `exact` if these very objects were traced. Otherwise it is a site whose live bytes grow,
-    /// matched by `class` or by `size`.
-    pub basis: &'static str,
+    pub basis: SiteBasis,
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, ts_rs::TS)]
 pub struct Holding {
     /// What the program calls it, such as `bus.listeners`. Null without a dump.
     pub holder: Option<String>,
@@ -64,7 +63,7 @@ pub struct Holding {
     pub steps: Vec<Step>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, ts_rs::TS)]
 pub struct Survivors {
     pub count: u64,
     pub bytes: u64,
@@ -136,7 +135,7 @@ fn commonest_site(graph: &Graph, found: &Accumulation) -> Result<Option<Allocati
         }
         .into(),
         user_frame: None,
-        basis: "exact",
+        basis: SiteBasis::Exact,
     }))
 }
 

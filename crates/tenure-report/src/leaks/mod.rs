@@ -14,17 +14,17 @@ use serde::Serialize;
 
 use crate::Selection;
 use crate::growth::{GrowingPool, GrowingSite, Verdict};
+use crate::words::VerdictBasis;
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, ts_rs::TS)]
 pub struct Leaks {
     pub verdict: Verdict,
     /// What to do about an inconclusive verdict, or about a leak whose holder is not known.
     pub advice: Option<String>,
     /// What bears on the sizes of the last dump, such as that much of it is garbage.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
-    /// What was looked at: `dump`, `dumps` or `recording`.
-    pub evidence: &'static str,
+    pub evidence: VerdictBasis,
     /// The live size at each dump, or at the start and end of a recording's last third.
     pub live_bytes: Vec<u64>,
     /// What grew went just before the end, as when the function that held it returns.

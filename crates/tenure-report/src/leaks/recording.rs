@@ -11,6 +11,7 @@ use super::profile::{Explanation, SizeProfile, leaked};
 use super::remainder::Remainder;
 use super::{Allocation, Leak, Leaks};
 use crate::growth::{GrowingPool, GrowingSite, Growth, Verdict};
+use crate::words::{SiteBasis, VerdictBasis};
 
 const MAX_SITES: usize = 5;
 /// A holder that fits this well, against the best, may as well be the leak.
@@ -27,7 +28,7 @@ impl Leaks {
         let mut report = Self {
             verdict: growth.verdict,
             advice: growth.advice.map(str::to_owned).or_else(|| how_to_dump(growth)),
-            evidence: "recording",
+            evidence: VerdictBasis::Recording,
             live_bytes: growth.live_bytes.clone(),
             released: growth.released,
             growing_sites: growth.sites.iter().take(MAX_SITES).cloned().collect(),
@@ -134,7 +135,7 @@ impl Leak {
             class: site.class.clone(),
             count: site.count,
             retained: site.held_bytes,
-            allocated_at: Some(allocation(site, "exact")),
+            allocated_at: Some(allocation(site, SiteBasis::Exact)),
             ..Self::default()
         }
     }
@@ -179,7 +180,7 @@ fn how_to_dump(growth: &Growth) -> Option<String> {
         .then(|| format!("To see what keeps them, record with a dump: `--dump-on {event}`."))
 }
 
-fn allocation(site: &GrowingSite, basis: &'static str) -> Allocation {
+fn allocation(site: &GrowingSite, basis: SiteBasis) -> Allocation {
     Allocation { position: site.position.clone(), user_frame: site.user_frame.clone(), basis }
 }
 
@@ -225,6 +226,6 @@ pub(super) fn site_of(leak: &Leak, sites: &[GrowingSite], is_alone: bool) -> Opt
     };
     let by_size = by_size.filter(|site| site.classes.is_empty());
     by_class
-        .map(|(_, site)| allocation(site, "class"))
-        .or(by_size.map(|site| allocation(site, "size")))
+        .map(|(_, site)| allocation(site, SiteBasis::Class))
+        .or(by_size.map(|site| allocation(site, SiteBasis::Size)))
 }

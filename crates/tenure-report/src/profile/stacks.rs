@@ -20,7 +20,7 @@ impl Analysis for ProfileAnalysis {
     }
 
     fn finish(mut self, run: &Run) -> Self::Report {
-        run.coverage_name().ok_or(run.capabilities().runtime.no_births)?;
+        run.reported_coverage().ok_or(run.capabilities().runtime.no_births)?;
         self.0.finish(run);
         // A sampling profile's file has one figure, which is what was alive unless it was told otherwise.
         if run.capabilities().is_profile() {

@@ -12,7 +12,7 @@ use crate::Selection;
 const MAX_CENSUSES: usize = 256;
 
 /// One figure for each of the timeline's intervals, at its end.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
 pub struct ClassHistory {
     pub name: String,
     pub library: Option<String>,

@@ -13,7 +13,7 @@ const STEPS: usize = 256;
 /// Rows for each doubling of a lifetime. 64 doublings then fit the same grid.
 const ROWS_A_DOUBLING: u32 = 4;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
 pub struct Mortality {
     #[serde(flatten)]
     pub lifetimes: Lifetimes,
@@ -23,7 +23,7 @@ pub struct Mortality {
 
 /// A cell is a column, a row, a count and bytes. Column `n` has the births from `n` steps on.
 /// A bracketed death counts at its later bound.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
 pub struct Density {
     /// Both are on the recording's clock.
     pub step: u64,

@@ -6,11 +6,12 @@ use tenure_recording::{ClassTotal, Event};
 use super::replay::Run;
 use super::{About, Analysis, entry};
 use crate::Selection;
+use crate::words::Coverage;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
 pub struct Histogram {
     pub recording: About,
-    pub coverage: &'static str,
+    pub coverage: Coverage,
     /// One for each major collection, or as many as the pause budget allowed, and one for the end.
     pub samples: u64,
     /// The mean size of the whole heap, filtered or not.
@@ -22,7 +23,8 @@ pub struct Histogram {
     pub omitted: usize,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
+#[ts(rename = "CensusRow")]
 pub struct ClassRow {
     pub name: String,
     pub library: Option<String>,
@@ -146,7 +148,11 @@ impl Analysis for HistogramAnalysis {
         });
         Histogram {
             recording: run.about.clone(),
-            coverage: if source.sampled && !source.watched { "sampled" } else { "all" },
+            coverage: if source.sampled && !source.watched {
+                Coverage::Sampled
+            } else {
+                Coverage::All
+            },
             samples: self.samples,
             total_bytes: self.total.mean(self.samples),
             first_bytes: self.total.first,

@@ -9,7 +9,7 @@ use super::{About, Analysis};
 const MAX_POINTS: usize = 512;
 const MAX_POOLS: usize = 64;
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, ts_rs::TS)]
 pub struct MemoryHistory {
     /// The kinds of memory outside the heap.
     pub pools: Vec<PoolKind>,
@@ -19,14 +19,14 @@ pub struct MemoryHistory {
     pub live: Vec<Sizes>,
 }
 
-#[derive(Debug, PartialEq, Serialize)]
+#[derive(Debug, PartialEq, Serialize, ts_rs::TS)]
 pub struct PoolKind {
     pub name: String,
     /// Objects on the heap own it, and the runtime counts it exactly.
     pub owned: bool,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, ts_rs::TS)]
 pub struct Sizes {
     pub time_ms: u64,
     pub heap_bytes: u64,
@@ -124,7 +124,7 @@ impl MemoryHistory {
 }
 
 /// One line about a heap, to compare it with the others of its folder.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, ts_rs::TS)]
 pub struct HeapSummary {
     pub recording: About,
     /// After the first and last major collections, and the largest after any.

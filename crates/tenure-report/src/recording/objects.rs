@@ -69,7 +69,7 @@ impl<F: FnMut(ObjectRow)> Analysis for ObjectsAnalysis<F> {
 
     fn finish(mut self, run: &Run) -> Self::Report {
         let source = run.capabilities();
-        let coverage = run.coverage_name().ok_or(source.runtime.no_births)?;
+        let coverage = run.reported_coverage().ok_or(source.runtime.no_births)?;
         let mut survivors: Vec<_> = run.live().collect();
         survivors.sort_unstable_by_key(|object| object.id);
         survivors.into_iter().for_each(|object| self.emit(run, object, None));
@@ -77,11 +77,12 @@ impl<F: FnMut(ObjectRow)> Analysis for ObjectsAnalysis<F> {
         let facts = [
             ("runtime", &*run.about.runtime),
             ("program", &run.about.program),
-            ("coverage", coverage),
-            ("clock", run.clock_name()),
+            ("coverage", coverage.name()),
+            ("clock", run.reported_clock().name()),
             ("partial", if run.about.damage.is_some() { "true" } else { "false" }),
         ];
-        let facts = facts.into_iter().chain(run.timing_name().map(|timing| ("timing", timing)));
+        let facts =
+            facts.into_iter().chain(run.reported_timing().map(|timing| ("timing", timing.name())));
         let caveats = [
             (source.sampled, "each row is a sample, and its bytes are those that it stands for"),
             (

@@ -12,13 +12,14 @@ use super::{About, Analysis};
 use crate::Selection;
 use crate::growth::{Growth, GrowthDetector, LiveSite};
 use crate::leaks::Leaks;
+use crate::words::{Clock, Coverage, Timing};
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
 pub struct Overview {
     pub recording: About,
-    pub coverage: Option<&'static str>,
-    pub timing: Option<&'static str>,
-    pub clock: &'static str,
+    pub coverage: Option<Coverage>,
+    pub timing: Option<Timing>,
+    pub clock: Clock,
     /// A filter does not change it.
     #[serde(flatten)]
     pub leaks: Leaks,
@@ -108,9 +109,9 @@ impl Analysis for OverviewAnalysis {
         let known = run.capabilities().births;
         Overview {
             recording: run.about.clone(),
-            coverage: run.coverage_name(),
-            timing: run.timing_name(),
-            clock: run.clock_name(),
+            coverage: run.reported_coverage(),
+            timing: run.reported_timing(),
+            clock: run.reported_clock(),
             leaks: Leaks::of_growth(&growth, run.about.damage.is_some()),
             growth,
             total: known.then(|| self.tallies.total()),

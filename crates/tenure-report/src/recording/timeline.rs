@@ -12,17 +12,17 @@ use super::class_totals::{ClassTotals, Gain};
 use super::replay::Run;
 use super::{About, Analysis};
 use crate::Selection;
+use crate::words::{Counted, Coverage};
 
 const MAX_INTERVALS: usize = 1024;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
 pub struct Timeline {
     pub recording: About,
-    pub coverage: &'static str,
+    pub coverage: Coverage,
     /// Whether some of these stand for several of the recording's intervals.
     pub merged: bool,
-    /// What the counts are of: `objects`, or `samples` where their number is unknown.
-    pub counts: &'static str,
+    pub counts: Counted,
     pub intervals: Vec<Interval>,
     /// Null under a filter, since the history is not kept by class or site.
     pub updates: Option<Vec<Update>>,
@@ -42,7 +42,7 @@ impl Timeline {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, ts_rs::TS)]
 pub struct Interval {
     pub start_ms: u64,
     pub end_ms: u64,
@@ -56,7 +56,7 @@ pub struct Interval {
 }
 
 /// What was left of an interval's objects at one time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ts_rs::TS)]
 pub struct Update {
     pub time_ms: u64,
     pub interval: usize,
@@ -180,9 +180,9 @@ impl TimelineAnalysis {
         };
         Timeline {
             recording: run.about.clone(),
-            coverage: "all",
+            coverage: Coverage::All,
             merged: self.totals.is_thinned(),
-            counts: "objects",
+            counts: Counted::Objects,
             intervals: gains.into_iter().map(interval).collect(),
             updates: None,
             classes: Some(classes),
@@ -216,12 +216,12 @@ impl Analysis for TimelineAnalysis {
         };
         Timeline {
             recording: run.about.clone(),
-            coverage: run.coverage_name().unwrap_or("all"),
+            coverage: run.reported_coverage().unwrap_or(Coverage::All),
             merged: self.pushes > self.intervals.len() as u64,
             counts: if run.live().any(|object| object.count() == 0) {
-                "samples"
+                Counted::Samples
             } else {
-                "objects"
+                Counted::Objects
             },
             intervals: self.intervals,
             updates,

@@ -1,47 +1,25 @@
 // Answers come from the server, or in a report file from the JSON inside the page.
 
-import type * as dump from './reports/dump';
-import type * as recording from './reports/recording';
-
-export interface Source {
-  name: string;
-  kind: 'recording' | 'dump' | 'profile';
-  recording: number | null;
-  largest_dump: number | null;
-}
-
-export interface Unmeasured {
-  name: string;
-  process: number | null;
-  cause: string;
-  recording: string | null;
-}
-
-export interface Sources {
-  unmeasured: Unmeasured[];
-  sources: Source[];
-  first: number;
-  has_source_root: boolean;
-  working: { stage: string; share: number | null } | null;
-}
+import type * as reports from './reports';
 
 interface Routes {
-  sources: Sources;
-  lines: { path: string; first_line: number; lines: string[] };
-  report: recording.Overview | dump.DumpOverview;
-  leaks: dump.Leaks;
-  histogram: recording.Censuses | dump.Classes;
-  timeline: recording.History;
-  allocs: recording.Allocs;
-  lifetimes: recording.Lifetimes;
-  top: dump.Objects;
-  treemap: dump.Treemap;
-  inspect: dump.Inspection;
-  path: dump.Paths;
-  strings: dump.Strings;
-  diff: dump.Diff;
+  sources: reports.Sources;
+  lines: reports.Excerpt;
+  report: reports.Overview | reports.DumpOverview;
+  leaks: reports.Leaks;
+  histogram: reports.Histogram | reports.DumpHistogram;
+  timeline: reports.History;
+  allocs: reports.Allocs;
+  lifetimes: reports.Mortality;
+  top: reports.Top;
+  treemap: reports.Treemap;
+  inspect: reports.Inspection;
+  path: reports.Paths;
+  strings: reports.StringsReport;
+  diff: reports.Diff;
 }
 
+type Answer<R extends keyof Routes> = reports.Answer<Routes[R]>;
 export type Params = Record<string, string | number | boolean | null | undefined>;
 
 /** The source does not have what was asked for, which is no failure. */
@@ -65,20 +43,20 @@ export function encode(params: Params): string {
   return query.toString();
 }
 
-export function ask<R extends keyof Routes>(route: R, params: Params = {}): Promise<Routes[R]> {
+export function ask<R extends keyof Routes>(route: R, params: Params = {}): Promise<Answer<R>> {
   const question = `${route}?${encode(params)}`;
   const answer = kept.get(question) ?? find(question);
   kept.delete(question);
   if (route !== 'sources') kept.set(question, answer);
   if (kept.size > MAX_KEPT) kept.delete(kept.keys().next().value ?? '');
   answer.catch(() => kept.delete(question));
-  return answer as Promise<Routes[R]>;
+  return answer as Promise<Answer<R>>;
 }
 
 async function find(question: string): Promise<unknown> {
   const answer = answers ? answers[question] : await request(question);
   if (!answer) throw new Lacking('That is not in this file. `tenure view` shows it.');
-  const { error, lacking } = answer as { error?: string; lacking?: boolean };
+  const { error, lacking } = answer as Partial<reports.ApiError>;
   if (error === undefined) return answer;
   throw lacking ? new Lacking(error) : new Error(error);
 }

@@ -1,11 +1,12 @@
 // The page: a bar with the source and the views, and under it the view that the address names.
 
-import { ask, isFile, type Sources } from './api';
+import { ask, isFile } from './api';
 import { type Child, fill, h, set } from './dom';
 import { helpButton, listenForShortcuts } from './keyboard';
 import { bound, menu } from './parts/controls';
 import { empty, pane } from './parts/pane';
 import { unmeasured } from './parts/unmeasured';
+import type { Sources } from './reports';
 import { go, href, route } from './route';
 import { Subject } from './subject';
 import { themeButton } from './theme';
@@ -72,7 +73,8 @@ function birthFilter(): HTMLElement {
   });
 }
 
-function page(all: Sources): Child {
+async function page(): Promise<Child> {
+  const all = await ask('sources');
   const brand = h('span', 'brand', h('i'), h('i'), h('i'), 'Tenure');
   const tools = h('div', 'tools', birthFilter(), themeButton(), helpButton());
   const view = () => {
@@ -89,4 +91,4 @@ function page(all: Sources): Child {
   ];
 }
 
-document.body.append(pane([], async () => page(await ask('sources'))));
+document.body.append(pane([], page));

@@ -1,6 +1,6 @@
 // What the page is about: a recording with its dumps, or a file that came alone.
 
-import type { Source, Sources } from './api';
+import type { Source, Sources } from './reports';
 import { route } from './route';
 
 export class Subject {

@@ -127,6 +127,8 @@ pub enum Generated {
     Bash,
     Fish,
     Zsh,
+    #[value(hide = true)]
+    PageTypes,
 }
 
 pub fn grammar() -> clap::Command {

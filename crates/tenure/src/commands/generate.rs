@@ -8,12 +8,13 @@ use clap_mangen::Man;
 
 use crate::cli::{self, Generated};
 use crate::error::Result;
-use crate::output;
+use crate::{output, viewer};
 
 pub fn run(what: Generated) -> Result<()> {
     let mut grammar = cli::grammar();
     let shell = match what {
         Generated::Man => return output::to_stdout(|out| manual(grammar, out)),
+        Generated::PageTypes => return output::text(&viewer::page_types()),
         Generated::Bash => Shell::Bash,
         Generated::Fish => Shell::Fish,
         Generated::Zsh => Shell::Zsh,

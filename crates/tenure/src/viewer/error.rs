@@ -6,7 +6,7 @@ use tenure_engine::{ErrorKind, NoSuchEntry};
 
 pub type ApiResult<T> = Result<T, ApiError>;
 
-#[derive(Debug, Serialize, thiserror::Error)]
+#[derive(Debug, Serialize, ts_rs::TS, thiserror::Error)]
 #[error("{error}")]
 pub struct ApiError {
     #[serde(skip)]

@@ -6,6 +6,7 @@ mod file;
 mod guard;
 mod http;
 mod page;
+mod page_types;
 mod query;
 mod routes;
 mod source_lines;
@@ -19,6 +20,7 @@ pub use error::ApiError;
 pub use file::write_html;
 use guard::{Admission, Guard};
 use http::{Request, Response};
+pub use page_types::page_types;
 use routes::Routes;
 
 use crate::error::{Error, Result};

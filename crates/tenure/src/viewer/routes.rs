@@ -18,8 +18,8 @@ pub struct Routes {
     root: Option<SourceRoot>,
 }
 
-#[derive(Serialize)]
-struct Sources<'a> {
+#[derive(Serialize, ts_rs::TS)]
+pub struct Sources<'a> {
     sources: &'a [Entry],
     first: usize,
     has_source_root: bool,

@@ -17,7 +17,7 @@ const MAX_LINE_LENGTH: usize = 300;
 const MAX_FILE_BYTES: u64 = 64 << 20;
 const MAX_LISTED: usize = 200_000;
 
-#[derive(Serialize)]
+#[derive(Serialize, ts_rs::TS)]
 pub struct Excerpt {
     /// From the folder.
     path: String,

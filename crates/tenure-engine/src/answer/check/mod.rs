@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use budgets::budgets;
 use tenure_report::check::{Allowance, Check, Gate};
+use tenure_report::words::VerdictBasis;
 
 use crate::request::ROWS;
 use crate::source::Analysed;
@@ -32,7 +33,10 @@ impl Engine {
         let (budgets, mut partial) = budgets(self, request, checks)?;
         let leaks = checks.no_leaks.then(|| self.verdict(request, &checks.accepted)).transpose()?;
         let first = request.earlier.first().unwrap_or(&request.source);
-        if leaks.as_ref().is_some_and(|leaks| leaks.partial && leaks.evidence != "recording") {
+        if leaks
+            .as_ref()
+            .is_some_and(|leaks| leaks.partial && leaks.evidence != VerdictBasis::Recording)
+        {
             return Err(Error::on("check", first)("a dump is partial, so its growth is unknown"));
         }
         let gate = leaks.map(Gate::new).map(|gate| {

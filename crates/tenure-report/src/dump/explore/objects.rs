@@ -6,7 +6,7 @@ use tenure_heap::{Node, Result, TreeRow};
 use super::{Column, Dominators, Explorer, Ranking};
 use crate::Selection;
 use crate::dump::top::{Among, Row, Scope, Top, TopView};
-use crate::dump::{About, Id, Object, admitted, kind_name};
+use crate::dump::{About, Id, Object, admitted};
 
 impl Explorer<'_> {
     pub fn top(self, among: Among, selection: &Selection, ranking: Ranking) -> Result<Top> {
@@ -113,7 +113,7 @@ impl Dominators<'_> {
         let labels = graph.details.labels(graph, &edges)?;
         for (((_, edge), label), row) in edges.into_iter().zip(labels).zip(rows) {
             entries[row].edge = Some(graph.shown_label(label));
-            entries[row].kind = Some(kind_name(graph.edges.link(edge).kind()));
+            entries[row].kind = Some(graph.edges.link(edge).kind().into());
         }
         Ok(entries)
     }

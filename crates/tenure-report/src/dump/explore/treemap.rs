@@ -17,7 +17,7 @@ const FINEST: u64 = 600;
 /// A crowd of one class says more as one tile than as many.
 const MAX_ALIKE: usize = 12;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
 pub struct Treemap {
     pub dump: About,
     /// Null for the root.
@@ -27,7 +27,7 @@ pub struct Treemap {
 }
 
 /// One object, or the small ones of a class, or with neither those of all other classes.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, ts_rs::TS)]
 pub struct Tile {
     pub object: Option<Row>,
     pub class: Option<String>,

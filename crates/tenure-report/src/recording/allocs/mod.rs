@@ -13,11 +13,12 @@ pub use tree::{Direction, Node};
 use super::replay::{Death, Object, Run};
 use super::{About, Analysis, CodePosition};
 use crate::Selection;
+use crate::words::Coverage;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
 pub struct Allocs {
     pub recording: About,
-    pub coverage: Option<&'static str>,
+    pub coverage: Option<Coverage>,
     /// Why the fields below are null, and what would supply them.
     pub unavailable: Option<&'static str>,
     /// Over every site, filtered or not.
@@ -29,7 +30,7 @@ pub struct Allocs {
     pub tree: Option<Node>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
 pub struct SiteRow {
     #[serde(flatten)]
     pub position: CodePosition,
@@ -88,7 +89,7 @@ impl Analysis for AllocsAnalysis {
         let known = run.capabilities().births;
         Allocs {
             recording: run.about.clone(),
-            coverage: run.coverage_name(),
+            coverage: run.reported_coverage(),
             unavailable: (!known).then_some(run.capabilities().runtime.no_births),
             total: known.then(|| tallies.total()),
             order,

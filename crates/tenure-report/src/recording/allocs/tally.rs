@@ -9,16 +9,22 @@ use crate::recording::entry;
 use crate::recording::replay::{Object, Run, SiteId};
 
 /// An object counts at its last size.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, ts_rs::TS)]
 #[serde(into = "Shown")]
 pub struct Tally {
+    #[ts(as = "Option<u64>")]
     pub count: u64,
+    #[ts(as = "Option<u64>")]
     pub bytes: u64,
+    #[ts(as = "Option<u64>")]
     pub live_count: u64,
+    #[ts(as = "Option<u64>")]
     pub live_bytes: u64,
     /// Only survivors were seen, so `count` and `bytes` are far too low.
+    #[ts(skip)]
     pub lacks_total: bool,
     /// No deaths were seen, so everything counts as live.
+    #[ts(skip)]
     pub lacks_live: bool,
 }
 
@@ -74,7 +80,7 @@ impl Tally {
 }
 
 /// Which figure ranks sites and branches.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ts_rs::TS)]
 #[serde(rename_all = "lowercase")]
 pub enum Order {
     #[default]

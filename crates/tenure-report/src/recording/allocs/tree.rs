@@ -17,14 +17,15 @@ use crate::recording::replay::{Catalog, MAX_DEPTH};
 const MAX_NESTING: usize = 60;
 const KEPT_DEPTH: usize = 8;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ts_rs::TS)]
 #[serde(rename_all = "kebab-case")]
 pub enum Direction {
     TopDown,
     BottomUp,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
+#[ts(rename = "StackNode")]
 pub struct Node {
     #[serde(flatten)]
     pub position: CodePosition,

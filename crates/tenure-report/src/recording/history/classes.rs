@@ -11,6 +11,7 @@ use crate::recording::class_totals::ClassTotals;
 use crate::recording::entry;
 use crate::recording::replay::{Object, Run};
 use crate::recording::series::Series;
+use crate::words::SizeBasis;
 
 /// More bands than this cannot be told apart by colour.
 const MAX_BANDS: usize = 7;
@@ -20,17 +21,16 @@ const THINNEST_BAND: u64 = 200;
 const ENOUGH_CENSUSES: usize = 8;
 
 /// Each list of bytes has a figure for each time.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
 pub struct ByClass {
-    /// `censuses`, or `objects`, each at its last size until the latest that it can have died.
-    pub basis: &'static str,
+    pub basis: SizeBasis,
     pub times_ms: Vec<f64>,
     /// Those with the highest peaks, ranked by their last figure.
     pub classes: Vec<Band>,
     pub other_bytes: Vec<u64>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
 pub struct Band {
     pub name: String,
     pub library: Option<String>,
@@ -66,7 +66,7 @@ impl Classes {
             && self.lives.iter().flatten().count() > 1;
         let (basis, mut times, mut classes);
         if has_lives && censuses.len() < ENOUGH_CENSUSES {
-            (basis, times, classes) = ("objects", Vec::new(), Vec::new());
+            (basis, times, classes) = (SizeBasis::Objects, Vec::new(), Vec::new());
             for (class, series) in run.catalog.classes.iter().zip(self.lives) {
                 let Some(series) = series else { continue };
                 let bytes;
@@ -81,7 +81,7 @@ impl Classes {
             let bands = counted.into_iter();
             let bands =
                 bands.map(|one| Band { name: one.name, library: one.library, bytes: one.bytes });
-            (basis, classes) = ("censuses", bands.collect());
+            (basis, classes) = (SizeBasis::Censuses, bands.collect());
             times = censuses.iter().map(|census| census.end_ms).collect();
         }
 

@@ -6,7 +6,7 @@ use tenure_recording::Collection;
 const MAX_MARKS: usize = 1024;
 
 /// The collections of one short span, at the time of its first.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
 pub struct Marks {
     pub time_ms: f64,
     pub minor: u64,

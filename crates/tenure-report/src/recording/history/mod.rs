@@ -18,7 +18,7 @@ use super::memory::{MemoryAnalysis, MemoryHistory};
 use super::replay::{Death, MAX_DUMPS, Object, Run};
 use super::timeline::{Timeline, TimelineAnalysis};
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
 pub struct History {
     /// Without its updates, which may be half a million.
     #[serde(flatten)]
@@ -36,14 +36,14 @@ pub struct History {
     pub dumps: Vec<DumpMark>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
 pub struct Size {
     pub time_ms: f64,
     pub live_bytes: Option<u64>,
     pub heap_bytes: u64,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
 pub struct DumpMark {
     pub time_ms: u64,
     pub name: String,

@@ -9,7 +9,7 @@ use crate::recording::series::Series;
 
 const POINTS: usize = 1023;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
 pub struct Curve {
     /// The most that was ever reachable. Null unless deaths are exact.
     pub peak_live: Option<Moment>,
@@ -19,13 +19,13 @@ pub struct Curve {
     pub points: Vec<Point>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, ts_rs::TS)]
 pub struct Moment {
     pub time: u64,
     pub bytes: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ts_rs::TS)]
 pub struct Point {
     pub time: u64,
     /// Null without death times, and after the last major collection of a partial recording.

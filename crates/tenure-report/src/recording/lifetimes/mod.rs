@@ -15,15 +15,15 @@ use tenure_recording::Capabilities;
 use super::replay::{Death, Object, Run, SiteId};
 use super::{About, Analysis, CodePosition, entry};
 use crate::Selection;
+use crate::words::{Clock, Counted, Coverage, Timing};
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
 pub struct Lifetimes {
     pub recording: About,
-    pub coverage: Option<&'static str>,
-    pub timing: Option<&'static str>,
-    pub clock: &'static str,
-    /// What `died` and `alive` count: `objects`, or `samples` where their number is unknown.
-    pub counts: &'static str,
+    pub coverage: Option<Coverage>,
+    pub timing: Option<Timing>,
+    pub clock: Clock,
+    pub counts: Counted,
     /// Objects that died before their first measurement are missing.
     pub survivors_only: bool,
     /// Why the fields below are null, and what would supply them.
@@ -37,7 +37,8 @@ pub struct Lifetimes {
     pub omitted_classes: usize,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
+#[ts(rename = "LifetimesBySite")]
 pub struct SiteRow {
     #[serde(flatten)]
     pub position: CodePosition,
@@ -45,7 +46,8 @@ pub struct SiteRow {
     pub figures: Figures,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
+#[ts(rename = "LifetimesByClass")]
 pub struct ClassRow {
     pub name: String,
     pub library: Option<String>,
@@ -55,7 +57,7 @@ pub struct ClassRow {
 
 /// Lifetimes are those of the objects that died, and are null where none did. Where deaths are
 /// bracketed, all but `median_low` take the later bound.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
 pub struct Figures {
     pub died: u64,
     pub alive: u64,
@@ -188,10 +190,10 @@ impl Analysis for LifetimesAnalysis {
         let known = timing.is_some();
         Lifetimes {
             recording: run.about.clone(),
-            coverage: run.coverage_name(),
-            timing: run.timing_name(),
-            clock: run.clock_name(),
-            counts: if self.counts_samples { "samples" } else { "objects" },
+            coverage: run.reported_coverage(),
+            timing: run.reported_timing(),
+            clock: run.reported_clock(),
+            counts: if self.counts_samples { Counted::Samples } else { Counted::Objects },
             survivors_only: run.lacks_totals(),
             unavailable: (!known).then_some(if births {
                 runtime.no_lifetimes

@@ -32,7 +32,7 @@ impl SiteId {
 }
 
 /// A position in the program, as reports show it.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, ts_rs::TS)]
 pub struct CodePosition {
     pub function: String,
     pub file: Option<String>,

@@ -6,6 +6,7 @@ mod watching;
 
 use std::ops::Range;
 
+use crate::words;
 pub use catalog::{Catalog, CodePosition, MAX_DEPTH, RUNTIME_SITE, SiteId};
 pub use object::Object;
 use serde::Serialize;
@@ -42,7 +43,7 @@ pub struct Death {
 }
 
 /// What every report says about its recording.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, ts_rs::TS)]
 pub struct About {
     pub runtime: String,
     pub program: String,
@@ -98,16 +99,16 @@ impl Run {
         heap_bytes.saturating_sub(self.agent_bytes.unwrap_or(0))
     }
 
-    pub fn coverage_name(&self) -> Option<&'static str> {
+    pub fn reported_coverage(&self) -> Option<words::Coverage> {
         let Capabilities { births, sampled, .. } = *self.capabilities();
-        births.then_some(if sampled { "sampled" } else { "all" })
+        births.then_some(if sampled { words::Coverage::Sampled } else { words::Coverage::All })
     }
 
-    pub fn timing_name(&self) -> Option<&'static str> {
+    pub fn reported_timing(&self) -> Option<words::Timing> {
         self.capabilities().timing.map(|timing| match timing {
-            Timing::Exact => "exact",
-            Timing::Bracketed => "bracketed",
-            Timing::Estimated => "estimated",
+            Timing::Exact => words::Timing::Exact,
+            Timing::Bracketed => words::Timing::Bracketed,
+            Timing::Estimated => words::Timing::Estimated,
         })
     }
 
@@ -123,8 +124,8 @@ impl Run {
         if self.about.damage.is_some() { self.last_major } else { self.now }
     }
 
-    pub fn clock_name(&self) -> &'static str {
-        if self.capabilities().ticks { "ticks" } else { "ms" }
+    pub fn reported_clock(&self) -> words::Clock {
+        if self.capabilities().ticks { words::Clock::Ticks } else { words::Clock::Milliseconds }
     }
 
     fn begin_interval(&mut self, ms: u64) {

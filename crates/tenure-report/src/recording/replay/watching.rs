@@ -3,7 +3,7 @@
 use serde::Serialize;
 use tenure_recording::{Pause, Purpose};
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, ts_rs::TS)]
 pub struct Watching {
     pub process: u32,
     /// All of our pauses, which the recording's clock leaves out.

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, ts_rs::TS)]
 pub struct Cost {
     pub minor_collections: u64,
     pub major_collections: u64,
@@ -49,7 +49,7 @@ fn add(total: &mut u64, bytes: u64) {
 }
 
 /// How one model did with one set of death times.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, ts_rs::TS)]
 pub struct Outcome {
     /// The smallest heap in which the program runs with this model, nursery and schedule.
     pub min_heap_bytes: u64,

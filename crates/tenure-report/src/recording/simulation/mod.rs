@@ -18,12 +18,13 @@ use tenure_recording::{Collection, Timing};
 use super::replay::{Death, Object, Run};
 use super::{About, Analysis};
 use crate::Selection;
+use crate::words;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
 pub struct Simulation {
     pub recording: About,
-    pub coverage: Option<&'static str>,
-    pub timing: Option<&'static str>,
+    pub coverage: Option<words::Coverage>,
+    pub timing: Option<words::Timing>,
     pub objects: u64,
     /// How many of the deaths may be late, because of weak references.
     pub inexact: u64,
@@ -129,8 +130,8 @@ impl Analysis for SimulationAnalysis {
         }
         Ok(Simulation {
             recording: run.about.clone(),
-            coverage: run.coverage_name(),
-            timing: run.timing_name(),
+            coverage: run.reported_coverage(),
+            timing: run.reported_timing(),
             objects: run.newest,
             inexact,
             allocated_bytes: lives.allocated_between(0, lives.end()),

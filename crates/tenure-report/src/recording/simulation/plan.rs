@@ -6,34 +6,18 @@ use tenure_recording::Collection;
 use super::cost::Outcome;
 use super::lives::Lives;
 use super::{generational, one_space};
+use crate::words::words;
 
 /// The default sizes, in sixteenths of the peak live size.
 const HEAPS: [u64; 4] = [24, 40, 64, 128];
 const NURSERIES: [u64; 3] = [1, 4, 16];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Model {
-    Semispace,
-    MarkSweep,
-    Generational,
+words! {
+    Model { Semispace = "semispace", MarkSweep = "mark-sweep", Generational = "generational" }
 }
 
 impl Model {
     pub const ALL: [Self; 3] = [Self::Semispace, Self::MarkSweep, Self::Generational];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Semispace => "semispace",
-            Self::MarkSweep => "mark-sweep",
-            Self::Generational => "generational",
-        }
-    }
-}
-
-impl Serialize for Model {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.name())
-    }
 }
 
 /// An empty list of sizes stands for defaults that follow the peak live size.
@@ -48,7 +32,7 @@ pub struct Plan {
 }
 
 /// One model at one size.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ts_rs::TS)]
 pub struct Trial {
     pub model: Model,
     /// Null where the collections are those of the recording.

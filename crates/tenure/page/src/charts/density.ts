@@ -3,10 +3,12 @@
 import { type Child, fill, h, onKeys, set, styled, svg } from '../dom';
 import { dim } from '../parts/layout';
 import { hideTip, showTip } from '../parts/tooltip';
-import type { Cell, Density } from '../reports/recording';
+import type { Density } from '../reports';
 import { bytes, count, largest } from '../units';
 import { Chart, clamp, colours, label, pen, rule } from './chart';
 import type { Axis } from './time-chart';
+
+type Cell = [column: number, row: number, count: number, bytes: number];
 
 export interface DensityOptions {
   density: Density;

@@ -1,10 +1,10 @@
 // Where each frame of a flame graph lies, in the units of its weight.
 
-import { placeKey } from '../parts/names';
-import type { Frame, Tally } from '../reports/recording';
+import { positionKey } from '../parts/names';
+import type { StackNode, Tally } from '../reports';
 
 export interface Box {
-  frame: Frame;
+  frame: StackNode;
   /** The same for the same stack, whatever the weight. */
   key: string;
   depth: number;
@@ -15,11 +15,11 @@ export interface Box {
 }
 
 /** In preorder, the heaviest child first. The server limits the depth. */
-export function layOut(root: Frame, metric: keyof Tally): Box[] {
+export function layOut(root: StackNode, metric: keyof Tally): Box[] {
   const boxes: Box[] = [];
-  const weigh = (frame: Frame) => frame[metric] ?? 0;
-  const place = (frame: Frame, parent: Box | null, start: number, seed?: number): Box => {
-    const code = hash(placeKey(frame), seed);
+  const weigh = (frame: StackNode) => frame[metric] ?? 0;
+  const place = (frame: StackNode, parent: Box | null, start: number, seed?: number): Box => {
+    const code = hash(positionKey(frame), seed);
     const depth = parent ? parent.depth + 1 : 0;
     const box: Box = {
       frame,
@@ -43,7 +43,7 @@ export function layOut(root: Frame, metric: keyof Tally): Box[] {
 }
 
 /** Whether the report's limit left out some frames. */
-export function isPruned(frame: Frame, metric: keyof Tally): boolean {
+export function isPruned(frame: StackNode, metric: keyof Tally): boolean {
   const shown = frame.children.reduce(
     (total, child) => total + (child[metric] ?? 0),
     frame.self[metric] ?? 0

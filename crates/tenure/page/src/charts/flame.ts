@@ -2,7 +2,7 @@
 
 import { type Child, fill, h, onKeys, set } from '../dom';
 import { palette } from '../parts/layout';
-import { placeKey, shortLocation, withoutPackage } from '../parts/names';
+import { positionKey, shortLocation, withoutPackage } from '../parts/names';
 import { hideTip, showTip } from '../parts/tooltip';
 import { largest } from '../units';
 import { Chart, colours, pen } from './chart';
@@ -68,7 +68,7 @@ export class Flame extends Chart {
       const tint = (box.frame.file && tints[this.#hue(box.frame.file)]) ?? plain;
       context.fillStyle = isMatch ? match : isFaded ? faded : tint;
       context.fillRect(left, top, Math.max(width - 1, NARROWEST), ROW - 1);
-      if (box === this.#current || (this.#site && placeKey(box.frame) === this.#site)) {
+      if (box === this.#current || (this.#site && positionKey(box.frame) === this.#site)) {
         context.strokeStyle = ink;
         context.strokeRect(left + 0.5, top + 0.5, Math.max(width - 2, 1), ROW - 2);
       }

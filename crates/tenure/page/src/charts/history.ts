@@ -3,7 +3,7 @@
 import { isFile } from '../api';
 import { type Child, h, svg } from '../dom';
 import { brief } from '../parts/names';
-import type { History, Sizes } from '../reports/recording';
+import type { History, Sizes } from '../reports';
 import { href } from '../route';
 import type { Subject } from '../subject';
 import { counted, duration, largest, sum } from '../units';

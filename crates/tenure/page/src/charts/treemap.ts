@@ -4,7 +4,7 @@ import { type Child, fill, h, onKeys, set, styled } from '../dom';
 import { dim, palette } from '../parts/layout';
 import { brief, edgeName, groupingName, objectName } from '../parts/names';
 import { hideTip, showTip } from '../parts/tooltip';
-import type { Tile, Treemap } from '../reports/dump';
+import type { Tile, Treemap } from '../reports';
 import { bytes, count, counted, percent, sum } from '../units';
 import { Chart } from './chart';
 import { type Rectangle, squarify } from './squarify';

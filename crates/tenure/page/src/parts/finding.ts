@@ -2,12 +2,12 @@
 
 import { isFile } from '../api';
 import { type Child, h } from '../dom';
-import type { Holder, Holding, Leak, Leaks } from '../reports/dump';
+import type { Holder, Holding, Leak, Leaks } from '../reports';
 import { href } from '../route';
 import type { Subject } from '../subject';
 import { bytes, count, counted, percent } from '../units';
 import { dim, facts, note } from './layout';
-import { contents, inspecting, objectName, placeKey, unqualified } from './names';
+import { contents, inspecting, objectName, positionKey, unqualified } from './names';
 import { path } from './path';
 import { origin } from './source';
 
@@ -107,8 +107,10 @@ function allocation(
   { subject, sites, noSite }: Setting
 ): Child {
   if (!site) return !pool && [h('h4', {}, 'Allocated at'), note(noSite)];
-  const stack = sites.find((one) => placeKey(one) === placeKey(site))?.stack ?? [];
-  const outer = stack.slice(stack.findIndex((frame) => placeKey(frame) === placeKey(site)) + 1);
+  const stack = sites.find((one) => positionKey(one) === positionKey(site))?.stack ?? [];
+  const outer = stack.slice(
+    stack.findIndex((frame) => positionKey(frame) === positionKey(site)) + 1
+  );
   const callers = site.user_frame ? [site.user_frame] : outer.filter(({ line }) => line !== null);
   const doubt = site.basis !== 'exact' && ` (matched by ${site.basis})`;
   return [

@@ -2,8 +2,7 @@
 
 import { isFile, type Params } from '../api';
 import { type Child, h } from '../dom';
-import type { ClassRow, HeapObject } from '../reports/dump';
-import type { Place } from '../reports/recording';
+import type { ClassRow, CodePosition, HeapObject, ReferenceKind } from '../reports';
 import { href, route } from '../route';
 import { bytes, count } from '../units';
 import { bar, dim } from './layout';
@@ -67,7 +66,7 @@ export function objectLink(object: HeapObject, dump?: number): HTMLElement {
 }
 
 /** A reference as the program would write it. */
-export function edgeName(label: string, kind: string | null): string {
+export function edgeName(label: string, kind: ReferenceKind | null): string {
   if (label.startsWith('[')) return label;
   if (kind === 'field') return `.${label}`;
   if (kind === 'variable') return `variable ${label}`;
@@ -89,25 +88,25 @@ export function contents(classes: ClassRow[], whole: number, dump?: number): HTM
   return h('div', 'contents', classes.map(row));
 }
 
-export function location({ file, line }: Place): string {
+export function location({ file, line }: CodePosition): string {
   return file === null ? '' : line === null ? file : `${file}:${line}`;
 }
 
 /** What tells a site from all others, in an address. */
-export function placeKey(place: Place): string {
+export function positionKey(place: CodePosition): string {
   return `${location(place)} ${place.function}`.trim();
 }
 
-export function shortLocation(place: Place): string {
+export function shortLocation(place: CodePosition): string {
   const parts = location(place).split('/');
   // A package's file is `name@version/path`, and the name says more than the folder.
   const name = /^((?:@[^/]+\/)?[^/@]+)@\d/.exec(place.file ?? '')?.[1];
   return (name ? [name, parts.at(-1)] : parts.slice(-2)).join('/');
 }
 
-export function placeName(place: Place): HTMLElement {
+export function positionName(place: CodePosition): HTMLElement {
   const name = h('span', 'function', withoutPackage(place.function));
-  return h('span', { title: placeKey(place) }, name, ' ', dim(shortLocation(place)));
+  return h('span', { title: positionKey(place) }, name, ' ', dim(shortLocation(place)));
 }
 
 /** A Java method or field, as in `String.value`. */

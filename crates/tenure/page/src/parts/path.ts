@@ -1,7 +1,7 @@
 // A retaining path, drawn from the root down.
 
 import { h } from '../dom';
-import type { Step } from '../reports/dump';
+import type { Step } from '../reports';
 import { count } from '../units';
 import { dim } from './layout';
 import { edgeName, objectLink } from './names';

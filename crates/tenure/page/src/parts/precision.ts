@@ -1,11 +1,11 @@
 // Every view says how far its figures can be trusted.
 
 import { type Child, h, prose, sentence } from '../dom';
-import type { DumpAbout } from '../reports/dump';
-import type { Recorded } from '../reports/recording';
+import type { About, Coverage, DumpAbout, Timing } from '../reports';
 import { count } from '../units';
 
 type Remark = string | false | null | undefined;
+type Recorded = { recording: About; coverage: Coverage | null; timing?: Timing | null };
 
 const TIMING = {
   exact: 'Times of death are exact.',

@@ -2,10 +2,10 @@
 
 import { ask } from '../api';
 import { type Child, h, styled } from '../dom';
-import type { Place } from '../reports/recording';
+import type { CodePosition } from '../reports';
 import type { Subject } from '../subject';
 import { dim, note } from './layout';
-import { placeName } from './names';
+import { positionName } from './names';
 import { pane } from './pane';
 import { highlighted } from './syntax';
 
@@ -13,17 +13,19 @@ import { highlighted } from './syntax';
 const MAX_HANGING_DEPTH = 16;
 const NO_ROOT = 'To see the lines here, add `--source-root DIR` with the folder of the program.';
 
-type Site = Place & { user_frame?: Place | null };
+type Site = CodePosition & { user_frame?: CodePosition | null };
 
 /** A site, its callers and its lines. */
 export function origin(subject: Subject, site: Site, callers = [site.user_frame]): Child {
-  const from = callers.map((frame) => frame && h('li', {}, dim('from '), placeName(frame)));
-  return [h('ul', 'stack', h('li', {}, placeName(site)), from), sourceLines(subject, site)];
+  const from = callers.map((frame) => frame && h('li', {}, dim('from '), positionName(frame)));
+  return [h('ul', 'stack', h('li', {}, positionName(site)), from), sourceLines(subject, site)];
 }
 
 /** For a site in a library, those of the user's frame too. Either may be outside the folder. */
 function sourceLines(subject: Subject, site: Site): Child {
-  const places = [site, site.user_frame].filter((place) => place?.file && place.line) as Place[];
+  const places = [site, site.user_frame].filter(
+    (place) => place?.file && place.line
+  ) as CodePosition[];
   if (places.length === 0) return null;
   if (!subject.all.has_source_root) return note(NO_ROOT);
   return pane([], async () => {
@@ -39,7 +41,7 @@ function sourceLines(subject: Subject, site: Site): Child {
 
 async function excerpt(
   subject: Subject,
-  { file, line }: Place,
+  { file, line }: CodePosition,
   isNamed: boolean
 ): Promise<HTMLElement> {
   const { path, first_line, lines } = await ask('lines', { source: subject.index, file, line });

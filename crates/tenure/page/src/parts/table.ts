@@ -100,7 +100,13 @@ class Table<R> extends Routed {
     this.#replaceUnder(parent, made);
     if (!parent) this.closest('.listing .card')?.scrollTo(0, 0);
     const [[first], [element]] = [rows, made];
-    if (first && element && offset === 0 && depth < MAX_OPENED_DEPTH && this.options.opens?.(first)) {
+    if (
+      first &&
+      element &&
+      offset === 0 &&
+      depth < MAX_OPENED_DEPTH &&
+      this.options.opens?.(first)
+    ) {
       this.#rows.get(element)?.toggle?.(true);
     }
     return total;

@@ -1,7 +1,7 @@
 // Above every view: the processes and heaps that its figures leave out.
 
-import type { Unmeasured } from '../api';
 import { type Child, h } from '../dom';
+import type { Unmeasured } from '../reports';
 import { dim } from './layout';
 
 function row({ name, process, cause, recording }: Unmeasured): HTMLElement {

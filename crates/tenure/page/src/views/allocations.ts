@@ -6,13 +6,13 @@ import { type Box, isPruned, layOut, matchedWeight } from '../charts/flame-layou
 import { type Child, fill, h } from '../dom';
 import { bound, choice, chosen, type Option, search } from '../parts/controls';
 import { card, dim, share, toolbar } from '../parts/layout';
-import { location, placeKey, placeName } from '../parts/names';
+import { location, positionKey, positionName } from '../parts/names';
 import { empty, pane } from '../parts/pane';
 import { ofRecording, omission } from '../parts/precision';
 import { local } from '../parts/rows';
 import { origin } from '../parts/source';
 import { type Column, table } from '../parts/table';
-import type { Allocs, Frame, Site, Tally } from '../reports/recording';
+import type { Allocs, SiteRow, StackNode, Tally } from '../reports';
 import { go, route } from '../route';
 import type { Subject } from '../subject';
 import { bytes, count, counted, percent } from '../units';
@@ -101,7 +101,7 @@ function content(subject: Subject, report: Allocs, metric: Metric): Child {
     .filter((site) => site[metric])
     .sort((a, b) => (b[metric] ?? 0) - (a[metric] ?? 0));
   const source = () => {
-    const named = (place: Site | Frame) => placeKey(place) === route.site;
+    const named = (place: SiteRow | StackNode) => positionKey(place) === route.site;
     const place = sites.find(named) ?? boxes.map(({ frame }) => frame).find(named) ?? ranked[0];
     return place && card('Source', null, h('div', 'body', origin(subject, place)));
   };
@@ -128,7 +128,8 @@ function flameGraph(boxes: Box[], metric: Metric): HTMLElement {
   const flame = new Flame({
     boxes,
     spell,
-    zoom: ({ parent, key, frame }) => go({ zoom: parent && key, site: parent && placeKey(frame) }),
+    zoom: ({ parent, key, frame }) =>
+      go({ zoom: parent && key, site: parent && positionKey(frame) }),
     describe: ({ frame, weight }) => [
       h('b', {}, frame.function, frame.recursive && dim(' (recursive)')),
       h('div', 'dim', location(frame)),
@@ -154,7 +155,9 @@ function flameGraph(boxes: Box[], metric: Metric): HTMLElement {
     try {
       const isMatch = matcher(route.q);
       if (route.q)
-        matches = new Set(boxes.filter(({ parent, frame }) => parent && isMatch(placeKey(frame))));
+        matches = new Set(
+          boxes.filter(({ parent, frame }) => parent && isMatch(positionKey(frame)))
+        );
     } catch {
       // The table of sites says what is wrong with the search.
     }
@@ -175,10 +178,10 @@ function flameGraph(boxes: Box[], metric: Metric): HTMLElement {
   );
 }
 
-function siteTable(sites: Site[], total: Tally, metric: Metric): Promise<HTMLElement> {
+function siteTable(sites: SiteRow[], total: Tally, metric: Metric): Promise<HTMLElement> {
   const isMatch = matcher(route.q);
   const known = (Object.keys(METRICS) as Metric[]).filter((name) => total[name] !== null);
-  const figure = (name: Metric): Column<Site> => ({
+  const figure = (name: Metric): Column<SiteRow> => ({
     title: METRICS[name][0],
     sort: name,
     width: name.endsWith('count') ? 108 : 92,
@@ -187,18 +190,18 @@ function siteTable(sites: Site[], total: Tally, metric: Metric): Promise<HTMLEle
   return table({
     label: 'Sites',
     load: local(
-      sites.filter((site) => isMatch(placeKey(site))),
+      sites.filter((site) => isMatch(positionKey(site))),
       {
         name: (site) => site.function,
-        ...Object.fromEntries(known.map((name) => [name, (site: Site) => site[name]])),
+        ...Object.fromEntries(known.map((name) => [name, (site: SiteRow) => site[name]])),
       }
     ),
     sort: metric,
     pageSize: 15,
     empty: 'No site matches',
-    link: (site) => ({ site: placeKey(site) }),
+    link: (site) => ({ site: positionKey(site) }),
     columns: [
-      { title: 'Site', sort: 'name', cell: placeName },
+      { title: 'Site', sort: 'name', cell: positionName },
       { title: '', width: 110, cell: (site) => share(site[metric] ?? 0, total[metric] ?? 0) },
       ...known.map(figure),
     ],

@@ -8,12 +8,12 @@ import { type Axis, TimeChart } from '../charts/time-chart';
 import { type Child, h, svg } from '../dom';
 import { choice, chosen, search } from '../parts/controls';
 import { card, dim, facts } from '../parts/layout';
-import { location, placeKey, placeName } from '../parts/names';
+import { location, positionKey, positionName } from '../parts/names';
 import { empty, pane } from '../parts/pane';
 import { ofRecording, omission } from '../parts/precision';
 import { local } from '../parts/rows';
 import { table } from '../parts/table';
-import type { Curve, Figures, Lifetimes, Place } from '../reports/recording';
+import type { CodePosition, Curve, Figures, Mortality } from '../reports';
 import { go, route } from '../route';
 import type { Subject } from '../subject';
 import { bytes, compact, count, counted, duration, largest, percent } from '../units';
@@ -44,7 +44,7 @@ export function lifetimes(subject: Subject): Child {
     const unit = clock === 'ticks' ? ', in ticks' : '';
 
     const plot = async () => {
-      const site = sites?.find((one) => placeKey(one) === route.site);
+      const site = sites?.find((one) => positionKey(one) === route.site);
       const shown = site
         ? (await load(`^${literal(location(site) || site.function)}$`)).density
         : density;
@@ -57,7 +57,7 @@ export function lifetimes(subject: Subject): Child {
         h(
           'button',
           { class: 'filter', click: () => go({ site: null }) },
-          placeName(site),
+          positionName(site),
           h('span', {}, '×')
         );
       return [
@@ -119,16 +119,16 @@ function waiting({ points, peak_live }: Curve, axis: Axis): Child {
   return new TimeChart([{ title, height: 290, series }], axis);
 }
 
-function speller({ clock }: Lifetimes): (time: number | null) => string {
+function speller({ clock }: Mortality): (time: number | null) => string {
   return (time) => (time !== null && clock === 'ms' ? duration(time) : count(time));
 }
 
-function median(report: Lifetimes, { median_low, median_high }: Figures): string {
+function median(report: Mortality, { median_low, median_high }: Figures): string {
   const [low, high] = [median_low, median_high].map(speller(report));
   return low === high ? (high ?? '') : `${low ?? ''} to ${high ?? ''}`;
 }
 
-function summary(report: Lifetimes, total: Figures, { peak_live, peak_heap }: Curve): Child {
+function summary(report: Mortality, total: Figures, { peak_live, peak_heap }: Curve): Child {
   const unit = (n: number | null) => report.clock === 'ticks' && dim(n === 1 ? ' tick' : ' ticks');
   return facts(
     ['Died', percent(total.died, total.died + total.alive)],
@@ -170,12 +170,12 @@ function distribution(
   );
 }
 
-function siteTable(report: Lifetimes): Promise<HTMLElement> {
+function siteTable(report: Mortality): Promise<HTMLElement> {
   const [isMatch, spell] = [matcher(route.q), speller(report)];
   const columns = report.total?.distribution.length ?? 0;
-  return table<Place & Figures>({
+  return table<CodePosition & Figures>({
     label: 'Lifetimes by site',
-    load: local(report.sites?.filter((site) => isMatch(placeKey(site))) ?? [], {
+    load: local(report.sites?.filter((site) => isMatch(positionKey(site))) ?? [], {
       name: (site) => site.function,
       died: (site) => site.died,
       alive: (site) => site.alive,
@@ -188,9 +188,9 @@ function siteTable(report: Lifetimes): Promise<HTMLElement> {
     sortInAddress: true,
     pageSize: 15,
     empty: 'No site matches',
-    link: !isFile && ((site) => ({ site: placeKey(site) })),
+    link: !isFile && ((site) => ({ site: positionKey(site) })),
     columns: [
-      { title: 'Site', sort: 'name', cell: placeName },
+      { title: 'Site', sort: 'name', cell: positionName },
       {
         title: 'Short to long, then alive',
         hint: 'Each column is a doubling of the lifetime',

@@ -3,11 +3,10 @@
 import { isFile } from '../api';
 import { type Child, h } from '../dom';
 import { bar, card, dim, sparkline } from '../parts/layout';
-import { className, inspecting, placeKey, placeName } from '../parts/names';
+import { className, inspecting, positionKey, positionName } from '../parts/names';
 import { local } from '../parts/rows';
 import { type Column, type Options, table } from '../parts/table';
-import type { DumpOverview, Slack } from '../reports/dump';
-import type { Overview, Site } from '../reports/recording';
+import type { CollectionRow, DumpOverview, Overview, SiteRow } from '../reports';
 import { href } from '../route';
 import { bytes, count } from '../units';
 import { censusColumns, classColumns } from './heap/classes';
@@ -35,9 +34,9 @@ export async function recordingTables({
   busy_sites,
   histogram,
 }: Overview): Promise<Child> {
-  const site: Column<Site> = { title: 'Site', cell: placeName };
+  const site: Column<SiteRow> = { title: 'Site', cell: positionName };
   const sites = (show: string) => ({ view: 'allocations', born: null, show });
-  const link = (show: string) => (row: Site) => ({ ...sites(show), site: placeKey(row) });
+  const link = (show: string) => (row: SiteRow) => ({ ...sites(show), site: positionKey(row) });
   const most = busy_sites?.[0]?.bytes ?? 0;
   const tables = await Promise.all([
     summary('Alive at the end', live_sites, sites('live'), {
@@ -80,12 +79,12 @@ export async function dumpTables({
   total_bytes,
   collections,
 }: DumpOverview): Promise<Child> {
-  const holders = ({ holders }: Slack) => holders[0] && dim(` in ${holders[0].holder}`);
+  const holders = ({ holders }: CollectionRow) => holders[0] && dim(` in ${holders[0].holder}`);
   const unproven = {
     title: 'Unproven',
     hint: 'Unused, or holds small integers, which the dump leaves out',
     width: 100,
-    cell: (row: Slack) => bytes(row.unproven_bytes),
+    cell: (row: CollectionRow) => bytes(row.unproven_bytes),
   };
   const tables = await Promise.all([
     summary('Classes with the most bytes of their own', classes, CLASSES, {

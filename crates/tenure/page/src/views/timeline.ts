@@ -9,7 +9,7 @@ import { bound } from '../parts/controls';
 import { dim, toolbar } from '../parts/layout';
 import { empty, pane } from '../parts/pane';
 import { ofRecording } from '../parts/precision';
-import type { History, Interval } from '../reports/recording';
+import type { History, Interval } from '../reports';
 import { go, href, route } from '../route';
 import type { Subject } from '../subject';
 import { bytes, count, duration, sum } from '../units';

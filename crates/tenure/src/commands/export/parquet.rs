@@ -8,7 +8,7 @@ use tenure_formats::export::parquet::Cell::{self, Number, Text};
 use tenure_formats::export::parquet::Kind::{self, Boolean, Integer};
 use tenure_formats::export::parquet::Table;
 use tenure_heap::{Column, Edge, Label, Link, Node, Reach, Retention, TreeRow};
-use tenure_report::dump::kind_name;
+use tenure_report::words::ReferenceKind;
 
 use crate::destination;
 use crate::destination::Kind::Parquet;
@@ -187,7 +187,7 @@ fn edges(heap: &LoadedDump, ids: &[u64], out: impl Write) -> tenure_heap::Result
             written!(table.row(&[
                 number(ids[source.index()]),
                 number(ids[graph.edges.target(edge).index()]),
-                Text(Some(kind_name(link.kind()))),
+                Text(Some(ReferenceKind::from(link.kind()).name())),
                 Text(name.as_deref()),
                 Number(index),
                 number(!link.is_strong()),

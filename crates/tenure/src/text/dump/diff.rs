@@ -1,6 +1,7 @@
 //! `diff`.
 
 use tenure_report::dump::diff::Diff;
+use tenure_report::words::MatchedBy;
 
 use super::heading;
 use crate::text::table::Column::{Left, Right};
@@ -12,7 +13,7 @@ pub fn diff(report: &Diff) -> String {
     let change = signed(new as i64 - old as i64, bytes);
     let about = if report.old.damage.is_some() { &report.old } else { &report.new };
     let heading = heading(about, &[format!("{} → {} ({change})", bytes(old), bytes(new))]);
-    let by_id = report.matched_by == "id";
+    let by_id = report.matched_by == MatchedBy::Id;
     let how = match (by_id, report.unstable_ids) {
         (true, _) => "Objects are matched by id.",
         (_, true) => {

@@ -1,6 +1,7 @@
 //! `inspect`.
 
 use tenure_report::dump::inspect::{Inspection, Reference};
+use tenure_report::words::Reach;
 
 use super::{contents, edge, heading, name, object, root_edge};
 use crate::text::printable;
@@ -18,8 +19,8 @@ pub fn inspection(report: &Inspection) -> String {
         text += &format!("{}\n", printable(value));
     }
     let held = match (report.reach, &report.dominator) {
-        ("unreachable", _) => "It is unreachable".to_owned(),
-        ("weak_only", _) => "It is held only weakly".to_owned(),
+        (Reach::Unreachable, _) => "It is unreachable".to_owned(),
+        (Reach::WeakOnly, _) => "It is held only weakly".to_owned(),
         (_, Some(owner)) => format!("Every path to it goes through {} {}", object(owner), owner.id),
         (_, None) => "No one object keeps it alive".to_owned(),
     };

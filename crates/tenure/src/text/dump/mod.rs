@@ -17,6 +17,7 @@ pub(super) use path::steps;
 pub use strings::strings;
 use tenure_report::dump::histogram::ClassRow;
 use tenure_report::dump::{About, Object};
+use tenure_report::words::ReferenceKind;
 pub use top::top;
 
 use super::printable;
@@ -62,18 +63,22 @@ pub(super) fn contents(classes: &[ClassRow]) -> String {
 }
 
 /// A reference as the program would write it, and in words if it is not an ordinary one.
-fn edge(label: &str, kind: &str, is_weak: bool) -> String {
+fn edge(label: &str, kind: ReferenceKind, is_weak: bool) -> String {
     let text = match kind {
         _ if label.starts_with('[') => label.to_owned(),
-        "field" => format!(".{label}"),
-        "variable" => format!("variable {label}"),
-        "internal" if !label.starts_with(['<', '(']) => format!("<{label}>"),
+        ReferenceKind::Field => format!(".{label}"),
+        ReferenceKind::Variable => format!("variable {label}"),
+        ReferenceKind::Internal if !label.starts_with(['<', '(']) => format!("<{label}>"),
         _ => label.to_owned(),
     };
-    if is_weak { format!("{text} (weak)") } else { text }
+    marked(&text, is_weak)
 }
 
 /// A reference from the root. Some formats only number those.
 fn root_edge(label: &str, is_weak: bool) -> String {
-    edge(if label.is_empty() || label.starts_with('[') { "root" } else { label }, "root", is_weak)
+    marked(if label.is_empty() || label.starts_with('[') { "root" } else { label }, is_weak)
+}
+
+fn marked(reference: &str, is_weak: bool) -> String {
+    format!("{reference}{}", if is_weak { " (weak)" } else { "" })
 }

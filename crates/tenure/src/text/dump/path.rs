@@ -2,7 +2,7 @@
 
 use tenure_report::dump::path::{Paths, Step};
 
-use super::{edge, heading, name, object, root_edge};
+use super::{edge, heading, marked, name, object, root_edge};
 use crate::text::table::Column::Left;
 use crate::text::table::Table;
 use crate::text::units::{bytes, count, counted, percent};
@@ -57,7 +57,7 @@ pub fn steps(steps: &[Step], several: bool) -> String {
         }
         let through = match &step.entry {
             _ if at == 0 => root_edge(&step.edge, is_weak),
-            Some(entry) => edge(entry, "entry", is_weak),
+            Some(entry) => marked(entry, is_weak),
             None if several && step.varies && !step.edge.starts_with('[') => {
                 edge(&step.edge, step.kind, is_weak) + ", …"
             }

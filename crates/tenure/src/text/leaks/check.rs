@@ -2,6 +2,7 @@
 
 use tenure_report::check::{Budget, Check, Gate};
 use tenure_report::growth::Verdict;
+use tenure_report::words::BudgetKind;
 
 use crate::text::dump::name;
 use crate::text::units::{bytes, count, counted};
@@ -22,11 +23,13 @@ fn mark(passed: bool) -> &'static str {
 }
 
 fn budget(budget: &Budget) -> String {
-    let spell = if budget.kind == "count" { count } else { bytes };
+    let spell = if budget.kind == BudgetKind::Count { count } else { bytes };
     let (actual, limit) = (spell(budget.actual), spell(budget.limit));
     let subject = match (&budget.class, budget.baseline) {
         (Some(class), _) if budget.actual == 0 => format!("no live object is a {}", name(class)),
-        (Some(class), _) if budget.kind == "count" => format!("{actual} × {}", name(class)),
+        (Some(class), _) if budget.kind == BudgetKind::Count => {
+            format!("{actual} × {}", name(class))
+        }
         (Some(class), _) => format!("{actual} of {}", name(class)),
         (None, Some(baseline)) => {
             format!("{actual} is live, against {} in the baseline", bytes(baseline))

@@ -3,6 +3,7 @@
 use tenure_report::growth::GrowingSite;
 use tenure_report::leaks::{Allocation, Leak};
 use tenure_report::recording::CodePosition;
+use tenure_report::words::SiteBasis;
 
 use super::wrap;
 use crate::text::dump::{contents, name, steps};
@@ -78,7 +79,7 @@ pub(super) fn callers(leak: &Leak, sites: &[GrowingSite]) -> String {
 }
 
 fn allocation(site: &Allocation) -> String {
-    let doubt = if site.basis == "exact" { "" } else { "probably " };
+    let doubt = if site.basis == SiteBasis::Exact { "" } else { "probably " };
     let caller = site.user_frame.as_ref().map(|frame| format!(", called from {}", position(frame)));
     format!("{doubt}allocated at {}{}", position(&site.position), caller.unwrap_or_default())
 }

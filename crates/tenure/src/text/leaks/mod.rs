@@ -8,6 +8,7 @@ use finding::{callers, words};
 pub use finding::{finding, sentence};
 use tenure_report::growth::Verdict;
 use tenure_report::leaks::Leaks;
+use tenure_report::words::VerdictBasis;
 
 use super::printable;
 use super::units::{bytes, count, counted};
@@ -53,11 +54,11 @@ fn verdict(report: &Leaks) -> String {
     let sizes = sizes.join(" → ");
     let advice = report.advice.as_deref().unwrap_or_default();
     let when = match (report.evidence, report.released, report.partial) {
-        ("recording", true, _) if report.verdict == Verdict::Growing => {
+        (VerdictBasis::Recording, true, _) if report.verdict == Verdict::Growing => {
             "late in the run, and let go at its very end"
         }
-        ("recording", _, true) => "in the last third of what was recorded",
-        ("recording", ..) => "in the last third of the run",
+        (VerdictBasis::Recording, _, true) => "in the last third of what was recorded",
+        (VerdictBasis::Recording, ..) => "in the last third of the run",
         _ => "from dump to dump",
     };
     let rise = report.live_bytes.last().zip(report.live_bytes.first());
@@ -76,7 +77,7 @@ fn verdict(report: &Leaks) -> String {
         }
         Verdict::Growing => format!("Growing, a likely leak: {sizes} live {when}. {advice}"),
         // Where it began is beside the point, and would read as growth after a swing.
-        Verdict::Steady if report.evidence == "recording" => {
+        Verdict::Steady if report.evidence == VerdictBasis::Recording => {
             let size = bytes(report.live_bytes.last().copied().unwrap_or(0));
             format!("Steady, no sign of a leak: {size} live, with no lasting rise {when}.")
         }

@@ -1,6 +1,7 @@
 //! `lifetimes`.
 
 use tenure_report::recording::lifetimes::{Figures, Lifetimes};
+use tenure_report::words::{Clock, Counted, Timing};
 
 use super::histogram::qualified;
 use super::{curves, heading, place, survival};
@@ -20,9 +21,12 @@ pub fn lifetimes(report: &Lifetimes) -> String {
         return format!("{heading}\n{}\n", report.unavailable.unwrap_or_default());
     };
 
-    let unit =
-        if report.clock == "ticks" { "ticks, one for each allocation" } else { "milliseconds" };
-    let timing = report.timing.unwrap_or_default();
+    let unit = if report.clock == Clock::Ticks {
+        "ticks, one for each allocation"
+    } else {
+        "milliseconds"
+    };
+    let timing = report.timing.map_or("", Timing::name);
     let mut text = format!("{heading}\nLifetimes are {timing}, and in {unit}.\n");
     if report.survivors_only {
         text += "Objects that died before a collection had looked at them are missing.\n";
@@ -34,7 +38,7 @@ pub fn lifetimes(report: &Lifetimes) -> String {
     }
     text += &format!(
         "{} died, at a median age of {}; {} are {}.\n",
-        counted(total.died, report.counts.trim_end_matches('s')),
+        counted(total.died, report.counts.name().trim_end_matches('s')),
         median(total),
         count(total.alive),
         survival(&report.recording),
@@ -56,7 +60,7 @@ pub fn lifetimes(report: &Lifetimes) -> String {
             .map(|class| (qualified(&class.name, class.library.as_deref()), &class.figures)),
     );
     // Samples without a number of objects have no class either.
-    let by_class = (report.counts == "objects")
+    let by_class = (report.counts == Counted::Objects)
         .then(|| format!("\n{}", by_class.render(report.omitted_classes)));
     format!(
         "{text}\n{}\n{}{}",

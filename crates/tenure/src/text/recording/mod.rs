@@ -18,6 +18,7 @@ pub use overview::overview;
 pub use simulation::simulation;
 use tenure_report::recording::lifetimes::{Curve, Moment, Point};
 use tenure_report::recording::{About, CodePosition};
+use tenure_report::words::Coverage;
 pub use timeline::timeline;
 
 use super::table::shorten;
@@ -28,10 +29,10 @@ const BAR: usize = 10;
 const CURVE: usize = 40;
 
 /// The program, and how far the recording can be trusted.
-fn heading(about: &About, coverage: Option<&str>) -> String {
+fn heading(about: &About, coverage: Option<Coverage>) -> String {
     let mut parts = vec![shorten(&about.program, 40), about.runtime.clone()];
     parts.extend((about.duration_ms != 0).then(|| duration(about.duration_ms)));
-    parts.extend((coverage == Some("sampled")).then(|| "estimated from samples".into()));
+    parts.extend((coverage == Some(Coverage::Sampled)).then(|| "estimated from samples".into()));
     parts.extend(about.damage.as_ref().map(|_| "partial".into()));
     parts.extend((about.misuses != 0).then(|| counted(about.misuses, "ignored call")));
     parts.retain(|part| !part.is_empty());

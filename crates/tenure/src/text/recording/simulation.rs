@@ -1,6 +1,7 @@
 //! `simulate`.
 
 use tenure_report::recording::simulation::{Cost, Outcome, Simulation, Trial};
+use tenure_report::words::Timing;
 
 use super::heading;
 use crate::text::table::Column::{Left, Right};
@@ -9,7 +10,8 @@ use crate::text::units::{bytes, count, counted};
 
 pub fn simulation(report: &Simulation) -> String {
     // Estimates come from a classic trace, in which no object changes its size.
-    let sizes = if report.timing == Some("estimated") { "" } else { ", each at its last size" };
+    let sizes =
+        if report.timing == Some(Timing::Estimated) { "" } else { ", each at its last size" };
     let mut text = format!(
         "{}\n{} in {}{sizes}, with at most {} reachable.\n",
         heading(&report.recording, report.coverage),
@@ -17,7 +19,8 @@ pub fn simulation(report: &Simulation) -> String {
         counted(report.objects, "object"),
         bytes(report.peak_live_bytes),
     );
-    if let Some(timing) = report.timing.filter(|&timing| timing != "exact") {
+    if let Some(timing) = report.timing.filter(|&timing| timing != Timing::Exact).map(Timing::name)
+    {
         text += &format!("Lifetimes are {timing}, and so is all that follows.\n");
     }
     if report.inexact != 0 {

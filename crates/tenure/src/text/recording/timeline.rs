@@ -1,6 +1,7 @@
 //! `timeline`.
 
 use tenure_report::recording::timeline::{ClassHistory, Timeline};
+use tenure_report::words::Counted;
 
 use super::{BAR, CURVE, heading, survival};
 use crate::text::chart::{bar, columns, resample};
@@ -22,7 +23,7 @@ pub fn timeline(report: &Timeline) -> String {
         Right("Born from"),
         Right("to"),
         Right("Live"),
-        Right(if report.counts == "samples" { "Samples" } else { "Objects" }),
+        Right(if report.counts == Counted::Samples { "Samples" } else { "Objects" }),
         Left("Relative to the length of the interval"),
     ]);
     for (interval, &rate) in intervals.iter().zip(&rates) {
@@ -38,7 +39,7 @@ pub fn timeline(report: &Timeline) -> String {
     format!(
         "{}\n{} ({}) {}, by time of birth.\n\n{}",
         heading(&report.recording, Some(report.coverage)),
-        counted(sum(|interval| interval.live_count), report.counts.trim_end_matches('s')),
+        counted(sum(|interval| interval.live_count), report.counts.name().trim_end_matches('s')),
         bytes(sum(|interval| interval.live_bytes)),
         survival(&report.recording),
         table.render(0),

@@ -9,8 +9,7 @@ import { pane } from '../../parts/pane';
 import { ofRecording, omission } from '../../parts/precision';
 import { type Loader, local } from '../../parts/rows';
 import { type Column, table } from '../../parts/table';
-import type { Classes, ClassRow } from '../../reports/dump';
-import type { Censuses, CensusRow } from '../../reports/recording';
+import type { CensusRow, ClassRow, DumpHistogram, Histogram } from '../../reports';
 import { route } from '../../route';
 import type { Subject } from '../../subject';
 import { bytes, count, counted } from '../../units';
@@ -25,7 +24,7 @@ const NAME: Column<ClassRow | CensusRow> = {
   ],
 };
 
-export function totals({ total_bytes, total_count, reach }: Classes): Fact[] {
+export function totals({ total_bytes, total_count, reach }: DumpHistogram): Fact[] {
   return [
     ['Heap', bytes(total_bytes)],
     ['Objects', count(total_count)],
@@ -56,7 +55,7 @@ export function classColumns(whole: number): Column<ClassRow>[] {
   ];
 }
 
-export function censusColumns({ total_bytes }: Censuses): Column<CensusRow>[] {
+export function censusColumns({ total_bytes }: Histogram): Column<CensusRow>[] {
   const size = (
     title: string,
     sort: 'first_bytes' | 'peak_bytes' | 'last_bytes' | 'bytes'
@@ -103,11 +102,11 @@ export function classes(scope: Scope): Tab {
       born,
       filter: pattern(route.q),
       ...page,
-    })) as Classes;
+    })) as DumpHistogram;
     return { rows: classes, total: classes.length + omitted };
   };
   const body = async () => {
-    const all = (await ask('histogram', { source, born })) as Classes;
+    const all = (await ask('histogram', { source, born })) as DumpHistogram;
     const rows = await table<ClassRow>({
       label: 'Classes',
       load: isFile ? matching(all.classes) : paged,
@@ -128,7 +127,7 @@ export function classes(scope: Scope): Tab {
 
 export function censuses(subject: Subject): Child {
   const body = async () => {
-    const report = (await ask('histogram', { source: subject.index })) as Censuses;
+    const report = (await ask('histogram', { source: subject.index })) as Histogram;
     const rows = await table({
       label: 'Classes',
       load: matching(report.classes),

@@ -9,7 +9,7 @@ import { empty, pane } from '../../parts/pane';
 import { omission, precision } from '../../parts/precision';
 import { local } from '../../parts/rows';
 import { table } from '../../parts/table';
-import type { Change, Diff } from '../../reports/dump';
+import type { Diff, DiffRow } from '../../reports';
 import { route } from '../../route';
 import { bytes, count, largest, signed } from '../../units';
 import type { Scope, Tab } from './scope';
@@ -83,7 +83,7 @@ function changes({ classes, matched_by }: Diff): Promise<HTMLElement> {
   const isMatch = matcher(route.q);
   const most = largest(classes.map((row) => Math.abs(row.bytes_delta)));
   const direction = (delta: number) => (delta > 0 ? 'grew' : 'shrank');
-  return table<Change>({
+  return table<DiffRow>({
     label: 'Changes by class',
     load: local(
       classes.filter(({ name }) => isMatch(name)),

@@ -7,12 +7,12 @@ import { edgeName, inspecting, objectName } from '../../parts/names';
 import { pane } from '../../parts/pane';
 import type { Loader } from '../../parts/rows';
 import { table } from '../../parts/table';
-import type { Classes, Entry } from '../../reports/dump';
+import type { DumpHistogram, TopRow } from '../../reports';
 import { go, route } from '../../route';
 import { bytes, count } from '../../units';
 import { remarks, type Scope, type Tab } from './scope';
 
-export function objects(params: Params): Loader<Entry> {
+export function objects(params: Params): Loader<TopRow> {
   return async (page) => {
     const { objects, omitted } = await ask('top', { ...params, ...page });
     return { rows: objects, total: objects.length + omitted };
@@ -35,7 +35,7 @@ export function underFilter(): Child {
 export function dominators(scope: Scope): Tab {
   const { source, born } = scope;
   const body = async () => {
-    const { total_bytes, dump } = (await ask('histogram', { source })) as Classes;
+    const { total_bytes, dump } = (await ask('histogram', { source })) as DumpHistogram;
     const tree = await table({
       label: 'Dominator tree',
       load: objects({ source, born, id: route.under }),

@@ -15,7 +15,7 @@ import { failure, pane } from '../../parts/pane';
 import type { Loader } from '../../parts/rows';
 import { origin } from '../../parts/source';
 import { table } from '../../parts/table';
-import type { Classes, Inspection, Reference } from '../../reports/dump';
+import type { DumpHistogram, Inspection, Reference } from '../../reports';
 import { go, href, route } from '../../route';
 import { bytes, count } from '../../units';
 import { totals } from './classes';
@@ -55,7 +55,12 @@ function part(title: string, ...body: Child[]): HTMLElement {
 }
 
 async function ofDump({ subject, source, born }: Scope): Promise<Child> {
-  const all = (await ask('histogram', { source, born, sort: 'bytes', limit: ROWS })) as Classes;
+  const all = (await ask('histogram', {
+    source,
+    born,
+    sort: 'bytes',
+    limit: ROWS,
+  })) as DumpHistogram;
   const input = h('input', { placeholder: 'Go to an id, then Enter', 'aria-label': 'Object id' });
   onKeys(input, { Enter: () => go(inspecting({ object: input.value.trim() })) });
   return [

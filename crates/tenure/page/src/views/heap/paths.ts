@@ -5,7 +5,7 @@ import { type Child, h } from '../../dom';
 import { note } from '../../parts/layout';
 import { pane } from '../../parts/pane';
 import { path } from '../../parts/path';
-import type { Paths } from '../../reports/dump';
+import type { Paths } from '../../reports';
 import { bytes, count, counted, percent } from '../../units';
 
 const MORE = 10;

@@ -3,7 +3,7 @@
 import { ask } from '../../api';
 import type { Child } from '../../dom';
 import { ofDump } from '../../parts/precision';
-import type { DumpAbout } from '../../reports/dump';
+import type { DumpAbout } from '../../reports';
 import { route } from '../../route';
 import type { Subject } from '../../subject';
 

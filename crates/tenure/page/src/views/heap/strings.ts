@@ -9,7 +9,7 @@ import { pane } from '../../parts/pane';
 import { omission } from '../../parts/precision';
 import { local } from '../../parts/rows';
 import { table } from '../../parts/table';
-import type { StringRow } from '../../reports/dump';
+import type { StringRow } from '../../reports';
 import { route } from '../../route';
 import { bytes, count, counted, percent } from '../../units';
 import { remarks, type Scope, type Tab } from './scope';
