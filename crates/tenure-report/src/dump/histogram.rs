@@ -87,13 +87,13 @@ impl Histogram {
         let rows =
             rows.filter(|(_, row)| selection.admits_named(&row.name, row.library.as_deref()));
         let (keys, count) = ranking.page(selection).pick(rows.map(|(at, row)| {
-            let figure = match ranking.by {
-                Column::Name => at as u64,
-                Column::Count => !row.count,
-                Column::Bytes => !row.bytes,
-                Column::Retained => !row.retained.unwrap_or(0),
+            let (figure, tie) = match ranking.by {
+                Column::Name => (at as u64, 0),
+                Column::Count => (!row.count, 0),
+                Column::Bytes => (!row.bytes, 0),
+                Column::Retained => (!row.retained.unwrap_or(0), !row.bytes),
             };
-            (ranking.key(figure), !row.bytes, at)
+            (ranking.key(figure), tie, at)
         }));
         let classes: Vec<_> = keys.into_iter().map(|(.., at)| self.classes[at].clone()).collect();
         Self { dump: self.dump.clone(), omitted: count - classes.len(), classes, ..*self }

@@ -1,6 +1,5 @@
 //! The grammar of `check`, and its file of accepted leaks.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
@@ -98,12 +97,9 @@ fn allowance(text: &str) -> Parsed<Allowance> {
 
 /// The first word of each line. The rest, and a line that begins with `#`, is for people.
 fn fingerprints(path: &Path) -> Result<Vec<String>> {
-    let file = std::fs::File::open(path).map_err(Error::on("read", path))?;
-    let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
-    let mut bytes = Vec::new();
-    decoder.strip_bom(true).build(file).read_to_end(&mut bytes).map_err(Error::on("read", path))?;
-    let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n");
-    let lines = (1..).zip(text.split(['\n', '\r']));
+    let bytes = std::fs::read(path).map_err(Error::on("read", path))?;
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    let lines = (1..).zip(text.lines().flat_map(|line| line.split('\r')));
     let words = lines
         .filter_map(|(at, line)| Some((at, line.split('#').next()?.split_whitespace().next()?)));
     words

@@ -7,7 +7,6 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::Serialize;
 
 use crate::error::{Error, Result};
@@ -40,17 +39,14 @@ impl SourceRoot {
     pub fn excerpt(&self, name: &str, line: u32) -> std::result::Result<Excerpt, String> {
         let path = self.find(name)?;
         let mut bytes = Vec::new();
-        let read = fs::File::open(&path).and_then(|file| {
-            let mut text =
-                DecodeReaderBytesBuilder::new().strip_bom(true).build(file.take(MAX_FILE_BYTES));
-            text.read_to_end(&mut bytes)
-        });
+        let read = fs::File::open(&path)
+            .and_then(|file| file.take(MAX_FILE_BYTES).read_to_end(&mut bytes));
         read.map_err(|error| format!("cannot read {name}: {error}"))?;
 
-        let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n");
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
         let first_line = line.saturating_sub(LINES_AROUND).max(1);
-        let numbered =
-            (1..=line.saturating_add(LINES_AROUND)).zip(text.split_terminator(['\n', '\r']));
+        let numbered = (1..=line.saturating_add(LINES_AROUND))
+            .zip(text.lines().flat_map(|line| line.split('\r')));
         let lines = numbered.filter(|&(number, _)| number >= first_line);
         let lines: Vec<_> =
             lines.map(|(_, text)| text.chars().take(MAX_LINE_LENGTH).collect()).collect();

@@ -45,7 +45,7 @@ fn only_dumps_that_came_alone_are_judged_together() {
     }
     served.refuses("top?source=4&old=0", 422, "lasting ids");
     let without_dumps = Sandbox::leaky("--dump-on none");
-    without_dumps.view("out").refuses("top", 422, r#""lacking":false"#);
+    without_dumps.view("out").refuses("top", 422, r#"recording has none","lacking":false"#);
 }
 
 #[test]

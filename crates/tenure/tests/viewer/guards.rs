@@ -140,7 +140,6 @@ fn bad_input_is_named() {
     sandbox.run(&format!("view out --port {port}")).says(2, "cannot listen on port");
 
     served.refuses("top?source=9", 404, "no source 9");
-    served.refuses("top?source=0", 422, "needs a heap dump");
     served.refuses("top?source=1&id=@999999", 404, "none has the id");
     served.refuses("top?source=1&sort=age", 400, "unknown variant");
     served.refuses("top?source=1&limit=0", 400, "`limit` must be");

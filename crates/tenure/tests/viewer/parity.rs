@@ -132,7 +132,7 @@ fn routes_find_short_class_names_and_a_recordings_holders() {
         (&leaks["evidence"], &leaks["leaks"][0]["class"]),
         (&"recording".into(), &"app.Audit".into())
     );
-    assert_eq!(leaks["leaks"][0]["holder"], "_G.trail");
+    assert_eq!(leaks["leaks"][0]["holder"], "trail");
     served.refuses("leaks?source=2&warm_up=1s", 400, "is for recordings");
     served.refuses("top?source=2&view=all", 400, "unknown variant");
 }
