@@ -2,7 +2,7 @@
 
 use tenure_recorder::Death;
 
-const MISMATCHES_KEPT: usize = 10;
+const MAX_EXAMPLES: usize = 10;
 
 /// The result of `--verify`.
 #[derive(Debug, Default)]
@@ -62,7 +62,7 @@ impl Verification {
 
     fn fail(&mut self, mismatch: Mismatch) {
         self.mismatches += 1;
-        if self.examples.len() < MISMATCHES_KEPT {
+        if self.examples.len() < MAX_EXAMPLES {
             self.examples.push(mismatch);
         }
     }

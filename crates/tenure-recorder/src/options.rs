@@ -6,7 +6,7 @@ use tenure_recording::{Coverage, Header, Timing};
 
 use crate::{DumpFormat, DumpOn, StatsConsumer};
 
-const DUMP_LIMIT: u64 = 10_000_000_000;
+const DEFAULT_DUMP_LIMIT: u64 = 10_000_000_000;
 
 /// What the VM promises to report. Each level adds to the one before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,7 +65,7 @@ impl Options {
             seed: None,
             dump_on: DumpOn::default(),
             dump_format: DumpFormat::HeapSnapshot,
-            dump_limit: DUMP_LIMIT,
+            dump_limit: DEFAULT_DUMP_LIMIT,
             on_failure: Box::new(|error| {
                 use io::Write;
                 let _ = writeln!(io::stderr(), "tenure: recording stopped: {error}");

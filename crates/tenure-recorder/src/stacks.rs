@@ -39,6 +39,7 @@ impl Node {
     }
 }
 
+#[derive(Default)]
 pub struct Stacks {
     frames: FxHashMap<Frame, FrameId>,
     functions: FxHashMap<Frame, Function>,
@@ -49,21 +50,11 @@ pub struct Stacks {
     pushes: FxHashMap<(StackId, FrameId), StackId>,
 }
 
-impl Default for Stacks {
-    fn default() -> Self {
-        let empty = Node::new(StackId::EMPTY, FrameId(0), 0);
-        Self {
-            frames: FxHashMap::default(),
-            functions: FxHashMap::default(),
-            descriptions: Vec::new(),
-            function_of: Vec::new(),
-            nodes: vec![empty],
-            pushes: FxHashMap::default(),
-        }
-    }
-}
-
 impl Stacks {
+    pub fn new() -> Self {
+        Self { nodes: vec![Node::new(StackId::EMPTY, FrameId(0), 0)], ..Self::default() }
+    }
+
     pub fn frames(&self) -> &[Frame] {
         &self.descriptions
     }

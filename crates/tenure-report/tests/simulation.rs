@@ -15,7 +15,11 @@ struct Object {
     then: Option<Collection>,
 }
 
-fn simulate(objects: &[Object], timing: Option<Timing>, plan: Plan) -> Result<Simulation, Refusal> {
+fn simulate(
+    objects: &[Object],
+    timing: Option<Timing>,
+    plan: Plan,
+) -> Result<Simulation, SimulationError> {
     let mut replay = Replay::new(SimulationAnalysis::new(Selection::default(), plan));
     let (runtime, program, coverage) = (String::new(), String::new(), Some(Coverage::All));
     replay.event(Event::Start(Header { runtime, program, coverage, timing }));
@@ -194,7 +198,7 @@ proptest! {
 #[test]
 fn a_recording_without_death_times_is_refused() {
     let refusal = |timing| simulate(&[], timing, Plan::default()).err();
-    assert_eq!(refusal(Some(Timing::Bracketed)), Some(Refusal::Bracketed));
-    assert_eq!(refusal(None), Some(Refusal::NoLifetimes));
+    assert_eq!(refusal(Some(Timing::Bracketed)), Some(SimulationError::Bracketed));
+    assert_eq!(refusal(None), Some(SimulationError::NoLifetimes));
     assert_eq!(refusal(Some(Timing::Exact)), None);
 }

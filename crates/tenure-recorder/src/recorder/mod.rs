@@ -73,7 +73,7 @@ impl Recorder {
             objects: Objects::default(),
             histogram: Histogram::default(),
             intervals: Intervals::default(),
-            stacks: Stacks::default(),
+            stacks: Stacks::new(),
             code_names: FxHashSet::default(),
             not_code: FxHashSet::default(),
             merlin: Merlin::default(),

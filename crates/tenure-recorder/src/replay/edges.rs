@@ -16,24 +16,24 @@ pub struct Edge {
 
 #[derive(Default)]
 pub struct Edges {
-    /// A cleared field keeps its place, since a stack's slots are filled again at once.
+    /// A cleared field keeps its index, since a stack's slots are filled again at once.
     list: Vec<(u64, Option<Edge>)>,
-    /// Places in `list`, once it has been long.
-    places: Option<Box<FxHashMap<u64, usize>>>,
+    /// Indexes in `list`, once it has been long.
+    indexes: Option<Box<FxHashMap<u64, usize>>>,
 }
 
 impl Edges {
     /// Returns what was there.
     #[inline(always)]
     pub fn replace(&mut self, offset: u64, edge: Option<Edge>) -> Option<Edge> {
-        let place = match &self.places {
-            Some(places) => places.get(&offset).copied(),
+        let index = match &self.indexes {
+            Some(indexes) => indexes.get(&offset).copied(),
             None => self.list.iter().position(|&(known, _)| known == offset),
         };
-        if place.is_none() && edge.is_some() {
+        if index.is_none() && edge.is_some() {
             self.add(offset, edge);
         }
-        std::mem::replace(&mut self.list[place?].1, edge)
+        std::mem::replace(&mut self.list[index?].1, edge)
     }
 
     #[inline]
@@ -44,7 +44,7 @@ impl Edges {
     /// Keeps a short list's buffer for the next object.
     #[inline]
     pub fn clear(&mut self) {
-        match self.places {
+        match self.indexes {
             Some(_) => *self = Self::default(),
             None => self.list.clear(),
         }
@@ -55,8 +55,8 @@ impl Edges {
         if self.list.len() >= FEW && self.list.len() == self.list.capacity() {
             self.make_room();
         }
-        if let Some(places) = &mut self.places {
-            places.insert(offset, self.list.len());
+        if let Some(indexes) = &mut self.indexes {
+            indexes.insert(offset, self.list.len());
         }
         self.list.push((offset, edge));
     }
@@ -67,8 +67,8 @@ impl Edges {
         let before = self.list.len();
         self.list.retain(|(_, edge)| edge.is_some());
         self.list.reserve(self.list.len());
-        if self.places.is_none() || self.list.len() != before {
-            self.places =
+        if self.indexes.is_none() || self.list.len() != before {
+            self.indexes =
                 Some(Box::new(self.list.iter().map(|&(offset, _)| offset).zip(0..).collect()));
         }
     }

@@ -72,7 +72,7 @@ impl Graph {
 
     /// Shows Merlin an object that the last mark may or may not have reached.
     #[inline]
-    pub fn survey(&self, object: Handle, marking: &mut Marking, targets: &mut Vec<Handle>) {
+    pub fn report(&self, object: Handle, marking: &mut Marking, targets: &mut Vec<Handle>) {
         let (node, dead) = (&self.nodes[object.index()], !self.reached[object.index()]);
         if node.id == 0 || !(dead || node.keyed) {
             return;

@@ -52,7 +52,7 @@ impl<C: Consumer> Replayer<C> {
 
     /// Returns whether the events held a trace. If not, the death times that were passed on mean nothing.
     pub fn finish(mut self) -> bool {
-        self.settle_frees();
+        self.flush_frees();
         self.traced
     }
 
@@ -99,18 +99,18 @@ impl<C: Consumer> Replayer<C> {
     fn propagate(&mut self, objects: impl Iterator<Item = Handle>) {
         let (mut misuses, mut targets) = (0, Vec::new());
         let mut marking = Marking::new(&mut self.merlin, &mut misuses, self.tick, Precision::Exact);
-        objects.for_each(|object| self.graph.survey(object, &mut marking, &mut targets));
+        objects.for_each(|object| self.graph.report(object, &mut marking, &mut targets));
         marking.finish();
     }
 
     #[inline]
-    fn settle_frees(&mut self) {
+    fn flush_frees(&mut self) {
         if self.mark_deferred || !self.freed_together.is_empty() {
-            self.settle_now();
+            self.flush_now();
         }
     }
 
-    fn settle_now(&mut self) {
+    fn flush_now(&mut self) {
         let mut ids = std::mem::take(&mut self.freed_together);
         if std::mem::take(&mut self.mark_deferred) {
             self.graph.mark();
@@ -142,7 +142,7 @@ impl<C: Consumer> Replayer<C> {
 
 impl<C: Consumer> Consumer for Replayer<C> {
     fn event(&mut self, event: Event) {
-        self.settle_frees();
+        self.flush_frees();
         match &event {
             Event::Start(header) => self.complete = header.timing != Some(Timing::Estimated),
             Event::Traced => self.traced = true,
@@ -161,7 +161,7 @@ impl<C: Consumer> Consumer for Replayer<C> {
             ObjectEvent::Collection(_) if !self.frees_an_ephemeron() => self.mark_deferred = false,
             _ => {}
         }
-        self.settle_frees();
+        self.flush_frees();
         if let ObjectEvent::Birth { id, .. } = event {
             let object = self.graph.insert(id);
             self.handles.insert(id, object.to_bits());
@@ -177,7 +177,7 @@ impl<C: Consumer> Consumer for Replayer<C> {
         if !self.freed_together.is_empty()
             || !matches!(event, Placed { .. } | VacatedFrom { .. } | VacatedTo { .. })
         {
-            self.settle_frees();
+            self.flush_frees();
         }
         match event {
             TraceEvent::Store { id, offset, target } => self.store(id, offset, target),

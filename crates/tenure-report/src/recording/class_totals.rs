@@ -7,6 +7,7 @@ use tenure_recording::ClassTotal;
 
 use super::entry;
 use super::replay::Run;
+use super::timeline::Interval;
 use crate::Selection;
 
 const MAX_CENSUSES: usize = 256;
@@ -18,14 +19,6 @@ pub struct ClassHistory {
     pub library: Option<String>,
     pub counts: Vec<u64>,
     pub bytes: Vec<u64>,
-}
-
-/// What an interval added to the classes' totals, and no later census took away.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Gain {
-    pub end_ms: u64,
-    pub count: u64,
-    pub bytes: u64,
 }
 
 #[derive(Default)]
@@ -58,10 +51,14 @@ impl ClassTotals {
         self.thinning > 0
     }
 
-    /// The gains are of all classes that pass the filter. Those that grew most come first.
-    pub fn finish(&self, run: &Run, selection: &Selection) -> (Vec<Gain>, Vec<ClassHistory>) {
-        let mut gains: Vec<_> =
-            self.censuses.iter().map(|&(end_ms, _)| Gain { end_ms, ..Gain::default() }).collect();
+    /// An interval for each census, with what it added for good to the classes that pass the
+    /// filter. The classes that grew most come first.
+    pub fn finish(&self, run: &Run, selection: &Selection) -> (Vec<Interval>, Vec<ClassHistory>) {
+        let mut gains = vec![Interval::default(); self.censuses.len()];
+        let mut start_ms = 0;
+        for (gain, &(end_ms, _)) in gains.iter_mut().zip(&self.censuses) {
+            (gain.start_ms, gain.end_ms, start_ms) = (start_ms, end_ms, end_ms);
+        }
         let mut histories = Vec::new();
         for (index, class) in run.catalog.classes.iter().enumerate() {
             let totals = self.censuses.iter().map(|c| c.1.get(index).copied().unwrap_or_default());
@@ -72,8 +69,8 @@ impl ClassTotals {
             for ((gain, count), bytes) in
                 gains.iter_mut().zip(lasting(&counts)).zip(lasting(&bytes))
             {
-                gain.count = gain.count.saturating_add(count);
-                gain.bytes = gain.bytes.saturating_add(bytes);
+                gain.live_count = gain.live_count.saturating_add(count);
+                gain.live_bytes = gain.live_bytes.saturating_add(bytes);
             }
             let (name, library) = (class.name.clone(), class.library.clone());
             histories.push(ClassHistory { name, library, counts, bytes });

@@ -8,7 +8,7 @@ use serde::Serialize;
 use tenure_recording::{Event, IntervalUpdate};
 
 pub use super::class_totals::ClassHistory;
-use super::class_totals::{ClassTotals, Gain};
+use super::class_totals::ClassTotals;
 use super::replay::Run;
 use super::{About, Analysis};
 use crate::Selection;
@@ -139,7 +139,7 @@ impl TimelineAnalysis {
     }
 
     /// Replays the history into the intervals.
-    fn settle(&mut self) -> Vec<Update> {
+    fn apply_history(&mut self) -> Vec<Update> {
         let changes = self.history.iter().filter(|(_, change)| **change != Change::default());
         let updates = changes.map(|(&(seen, interval), &change)| {
             let time_ms = self.intervals[seen].end_ms;
@@ -152,7 +152,7 @@ impl TimelineAnalysis {
     }
 
     /// Counts the survivors whose class or site passes the filter.
-    fn settle_filtered(&mut self, run: &Run) {
+    fn count_filtered(&mut self, run: &Run) {
         let mut admitted = FxHashMap::default();
         for object in run.live() {
             let site = run.catalog.site(object.stack);
@@ -169,21 +169,13 @@ impl TimelineAnalysis {
     }
 
     fn of_totals(&self, run: &Run) -> Timeline {
-        let (gains, classes) = self.totals.finish(run, &self.selection);
-        let mut start_ms = 0;
-        let interval = |Gain { end_ms, count, bytes }| Interval {
-            start_ms: std::mem::replace(&mut start_ms, end_ms),
-            end_ms,
-            live_count: count,
-            live_bytes: bytes,
-            ..Interval::default()
-        };
+        let (intervals, classes) = self.totals.finish(run, &self.selection);
         Timeline {
             recording: run.about.clone(),
             coverage: Coverage::All,
             merged: self.totals.is_thinned(),
             counts: Counted::Objects,
-            intervals: gains.into_iter().map(interval).collect(),
+            intervals,
             updates: None,
             classes: Some(classes),
         }
@@ -209,10 +201,10 @@ impl Analysis for TimelineAnalysis {
         }
         // Without births there is nothing to filter by, and the whole is better than zeros.
         let updates = if self.selection.filter.is_some() && run.capabilities().births {
-            self.settle_filtered(run);
+            self.count_filtered(run);
             None
         } else {
-            Some(self.settle())
+            Some(self.apply_history())
         };
         Timeline {
             recording: run.about.clone(),

@@ -16,9 +16,9 @@ use crate::words::SizeBasis;
 /// More bands than this cannot be told apart by colour.
 const MAX_BANDS: usize = 7;
 /// A band that never reaches this part of the widest would be thinner than a pixel.
-const THINNEST_BAND: u64 = 200;
+const MAX_BAND_RATIO: u64 = 200;
 /// Fewer than this make no curve.
-const ENOUGH_CENSUSES: usize = 8;
+const MIN_CENSUSES: usize = 8;
 
 /// Each list of bytes has a figure for each time.
 #[derive(Debug, Serialize, ts_rs::TS)]
@@ -65,7 +65,7 @@ impl Classes {
             && WallClock::can_tell(run)
             && self.lives.iter().flatten().count() > 1;
         let (basis, mut times, mut classes);
-        if has_lives && censuses.len() < ENOUGH_CENSUSES {
+        if has_lives && censuses.len() < MIN_CENSUSES {
             (basis, times, classes) = (SizeBasis::Objects, Vec::new(), Vec::new());
             for (class, series) in run.catalog.classes.iter().zip(self.lives) {
                 let Some(series) = series else { continue };
@@ -87,7 +87,7 @@ impl Classes {
 
         classes.sort_by_cached_key(|class| Reverse(class.bytes.iter().copied().max()));
         let peaks: Vec<_> = classes.iter().filter_map(|class| class.bytes.iter().max()).collect();
-        let visible = peaks.iter().take_while(|&&&peak| peak >= peaks[0] / THINNEST_BAND).count();
+        let visible = peaks.iter().take_while(|&&&peak| peak >= peaks[0] / MAX_BAND_RATIO).count();
         let others = classes.split_off(visible.min(MAX_BANDS));
         // What lasts is drawn at the bottom, where garbage cannot shake it.
         classes.sort_by_key(|class| Reverse(class.bytes.last().copied()));

@@ -20,7 +20,7 @@ pub struct Peak {
     /// How far the curve's end lies below its peak.
     slack: u64,
     /// Where the last search ended. Neighbours die together.
-    finger: usize,
+    cursor: usize,
 }
 
 impl Peak {
@@ -49,7 +49,7 @@ impl Peak {
         if self.lost > self.records.len() / 2 {
             self.records.retain(|record| record.rise != 0);
             (1..).zip(&mut self.records).for_each(|(next, record)| record.next = next);
-            (self.lost, self.finger) = (0, 0);
+            (self.lost, self.cursor) = (0, 0);
         }
     }
 
@@ -59,19 +59,19 @@ impl Peak {
         standing.fold((0, 0), |(_, bytes), record| (record.tick, bytes.saturating_add(record.rise)))
     }
 
-    /// Searches outwards from the finger, in steps that double.
+    /// Searches outwards from the cursor, in steps that double.
     #[inline]
     fn first_after(&mut self, tick: u64) -> usize {
         let records = &self.records;
-        let (mut low, mut high, mut step) = (self.finger, self.finger, 1);
+        let (mut low, mut high, mut step) = (self.cursor, self.cursor, 1);
         while low > 0 && records[low - 1].tick > tick {
             (high, low, step) = (low, low.saturating_sub(step), step * 2);
         }
         while high < records.len() && records[high].tick <= tick {
             (low, high, step) = (high, records.len().min(high + step), step * 2);
         }
-        self.finger = low + records[low..high].partition_point(|record| record.tick <= tick);
-        self.finger
+        self.cursor = low + records[low..high].partition_point(|record| record.tick <= tick);
+        self.cursor
     }
 
     /// Skips lost records, halving the path for the next search.

@@ -102,7 +102,7 @@ impl Catalog {
     }
 
     /// A frame that was described late may have turned out to be the runtime's.
-    pub(super) fn settle(&mut self) {
+    pub(super) fn update_sites(&mut self) {
         for index in 1..self.stacks.len() {
             let Stack { parent, frame, .. } = self.stacks[index];
             self.stacks[index].site = self.find_site(parent, frame);

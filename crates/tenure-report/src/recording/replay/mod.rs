@@ -154,7 +154,7 @@ impl<A: Analysis> Replay<A> {
     /// `damage` says why the events stopped early, if they did.
     pub fn finish(mut self, damage: Option<String>) -> A::Report {
         self.run.about.damage = damage;
-        self.run.catalog.settle();
+        self.run.catalog.update_sites();
         self.analysis.finish(&self.run)
     }
 }

@@ -39,7 +39,7 @@ pub struct Simulation {
 
 /// Why a recording cannot be simulated.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Refusal {
+pub enum SimulationError {
     #[error("it has no births and deaths; that takes a VM that records at the exact level")]
     NoLifetimes,
     #[error(
@@ -69,20 +69,23 @@ impl SimulationAnalysis {
     }
 }
 
-fn suits(run: &Run) -> Result<(), Refusal> {
+fn check_recording(run: &Run) -> Result<(), SimulationError> {
     match (run.capabilities().ticks, run.capabilities().timing) {
-        (_, Some(Timing::Bracketed)) => Err(Refusal::Bracketed),
+        (_, Some(Timing::Bracketed)) => Err(SimulationError::Bracketed),
         (true, Some(_)) => Ok(()),
-        _ => Err(Refusal::NoLifetimes),
+        _ => Err(SimulationError::NoLifetimes),
     }
 }
 
 impl Analysis for SimulationAnalysis {
-    type Report = Result<Simulation, Refusal>;
+    type Report = Result<Simulation, SimulationError>;
 
     #[inline]
     fn born(&mut self, run: &Run, object: &Object) {
-        if suits(run).is_ok() && object.id == self.died.len() as u64 && object.id < NEVER.into() {
+        if check_recording(run).is_ok()
+            && object.id == self.died.len() as u64
+            && object.id < NEVER.into()
+        {
             self.sizes.push(object.total_bytes());
             self.died.push(NEVER);
         }
@@ -108,10 +111,10 @@ impl Analysis for SimulationAnalysis {
     }
 
     fn finish(self, run: &Run) -> Self::Report {
-        suits(run)?;
+        check_recording(run)?;
         let Self { selection, mut plan, sizes, died, inexact, collections } = self;
         if died.len() as u64 - 1 != run.newest {
-            return Err(Refusal::Numbering);
+            return Err(SimulationError::Numbering);
         }
         let mut lives = Lives::new(sizes, died);
         let peak_live_bytes = lives.peak();
