@@ -13,56 +13,9 @@ for id = 1, 12000 do
 end"#;
 
 /// Each route, and the same in words. The recording is source 0, and its dumps are 1 and 2.
-const QUESTIONS: [(&str, &str); 39] = [
-    ("report?", "report out"),
-    ("report?warm_up=1ms&filter=Audit", "report out --warm-up 1ms --filter Audit"),
-    ("report?source=2", "report EXIT"),
-    ("leaks?", "leaks out"),
-    ("leaks?warm_up=1h", "leaks out --warm-up 1h"),
-    ("leaks?source=2", "leaks EXIT"),
-    ("histogram?", "histogram out"),
-    ("histogram?retained=true", "histogram out --retained"),
-    ("histogram?source=2", "histogram EXIT --retained"),
-    ("histogram?source=2&retained=false", "histogram EXIT"),
-    ("histogram?source=2&live=true&sort=count", "histogram EXIT --live --sort count"),
-    (
-        "histogram?source=2&sort=name&reverse=true&offset=1",
-        "histogram EXIT --retained --sort name --reverse --offset 1",
-    ),
-    ("histogram?source=2&old=1", "histogram EXIT --old START"),
-    ("histogram?source=2&born=BORN", "histogram out --born BORN"),
-    ("allocs?", "allocs out"),
-    ("allocs?reverse=true&sort=count&born=BORN", "allocs out --bottom-up --sort count --born BORN"),
-    ("timeline?", "timeline out --charts"),
-    ("timeline?charts=false&filter=Audit", "timeline out --filter Audit"),
-    ("lifetimes?filter=main", "lifetimes out --charts --filter main"),
-    ("lifetimes?charts=false&born=BORN", "lifetimes out --born BORN"),
-    ("simulate?", "simulate out"),
-    (
-        "simulate?heap_sizes=4MB,8MB&granularity=64kB",
-        "simulate out --heap-sizes 4MB,8MB --granularity 64kB",
-    ),
-    ("top?", "top out --children"),
-    ("top?source=2&view=list&filter=Audit&offset=3", "top EXIT --filter Audit --offset 3"),
-    ("top?source=2&view=tree&old=1", "top EXIT --tree --old START"),
-    (
-        "top?source=2&id=ID&sort=bytes&reverse=true",
-        "top EXIT --children --under ID --sort bytes --reverse",
-    ),
-    ("top?source=2&class=Audit&born=BORN", "top EXIT --class Audit --born BORN"),
-    ("treemap?source=2", "top EXIT --treemap"),
-    ("treemap?source=2&id=ID&old=1", "top EXIT --treemap --under ID --old START"),
-    ("path?source=2&class=Audit", "path EXIT --class Audit"),
-    ("path?class=app.Audit&born=BORN", "path out --class app.Audit --born BORN"),
-    ("path?source=2&id=ID", "path EXIT ID"),
-    ("inspect?source=2&id=ID&offset=1", "inspect EXIT ID --offset 1"),
-    ("inspect?source=2&id=ID&filter=note", "inspect EXIT ID --filter note"),
-    ("strings?source=2", "strings EXIT"),
-    ("strings?source=2&old=1&filter=check", "strings EXIT --old START --filter check"),
-    ("strings?source=2&born=BORN", "strings EXIT --born BORN"),
-    ("diff?source=2&old=1", "diff START EXIT"),
-    ("diff?source=2&old=1&live=true", "diff START EXIT --live"),
-];
+fn questions() -> impl Iterator<Item = (&'static str, &'static str)> {
+    include_str!("questions.txt").lines().map(|line| line.split_once(' ').unwrap())
+}
 
 fn recorded(format: &str) -> Sandbox {
     let sandbox = Sandbox::with(PROGRAM);
@@ -89,7 +42,7 @@ fn every_report_is_the_same_from_its_command_and_its_route() {
                 .replace("START", &format!("out/app-start.{format}"))
                 .replace("EXIT", &format!("out/app-exit.{format}"))
         };
-        for (route, words) in QUESTIONS {
+        for (route, words) in questions() {
             if format == "hprof" && words.contains("--old") {
                 served.refuses(&spell(route), 422, "lasting ids");
                 sandbox.run(&format!("{} --json", spell(words))).says(2, "lasting ids");
@@ -115,7 +68,8 @@ fn no_report_is_left_out_of_that() {
     let has_json = |name: &&str| sandbox.run(&format!("{name} --help")).stdout.contains("--json");
     let reports: BTreeSet<_> = commands.filter(|name| !name.is_empty()).filter(has_json).collect();
     // The gate reads other files by path, which no route may.
-    let asked = QUESTIONS.iter().filter_map(|(_, words)| words.split(' ').next()).chain(["check"]);
+    let asked =
+        questions().filter_map(|(_, words)| words.split_whitespace().next()).chain(["check"]);
     assert_eq!(reports, asked.collect());
     recorded("hprof").view("out").refuses("check", 404, "no such route");
 }
