@@ -107,3 +107,10 @@ pub(crate) fn unless_cut<T>(result: Result<T>) -> Result<Option<T>> {
         other => other.map(Some),
     }
 }
+
+/// Returns [`Error::Malformed`], from an offset and the arguments of `format!`.
+macro_rules! bail_at {
+    ($offset:expr, $($problem:tt)+) => {
+        return Err($crate::Error::at($offset, format!($($problem)+)))
+    };
+}

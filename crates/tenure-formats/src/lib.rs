@@ -3,9 +3,11 @@
 //! A file that was cut off gives what can be had, and says what is missing. Anything else that is
 //! wrong is an error with a byte offset. Memory is sized by what a file holds, never by its claims.
 
+#[macro_use]
+mod error;
+
 mod dart;
 mod dump;
-mod error;
 #[doc(hidden)]
 pub mod export;
 mod format;
@@ -14,7 +16,8 @@ mod hprof;
 pub mod htrace;
 mod input;
 mod redaction;
-mod rules;
+#[doc(hidden)]
+pub mod rules;
 mod run;
 mod text;
 mod v8;

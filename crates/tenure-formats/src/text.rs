@@ -13,3 +13,8 @@ pub fn latin1(bytes: &[u8]) -> String {
 pub fn utf16(bytes: &[u8], order: &'static encoding_rs::Encoding) -> String {
     order.decode_without_bom_handling(bytes).0.into_owned()
 }
+
+/// Whether it is one word that begins with a capital.
+pub fn is_capitalised(name: &[u8]) -> bool {
+    name.first().is_some_and(u8::is_ascii_uppercase) && !name.contains(&b' ')
+}

@@ -18,6 +18,12 @@ impl ClassTotal {
     }
 }
 
+impl std::ops::AddAssign for ClassTotal {
+    fn add_assign(&mut self, more: Self) {
+        (self.count, self.bytes) = (self.count + more.count, self.bytes + more.bytes);
+    }
+}
+
 /// A dump's totals by class. Some readers can take one without building a graph.
 pub struct Census {
     /// Where it came from.

@@ -14,7 +14,7 @@ const MAX_DISAGREEMENT: f64 = 0.02;
 pub struct Population {
     /// The totals.
     pub census: Census,
-    /// For objects that have an identity: its key, its witness with the class, and the size.
+    /// For objects that have an identity: its key, its checksum with the class, and the size.
     members: Option<Column<[u64; 3]>>,
 }
 
@@ -97,8 +97,7 @@ impl Comparison {
         for (side, population) in [old, new].into_iter().enumerate() {
             for (&row, total) in rows[side].iter().zip(&population.census.totals) {
                 let sum = if side == 0 { &mut classes[row].old } else { &mut classes[row].new };
-                sum.count += total.count;
-                sum.bytes += total.bytes;
+                *sum += *total;
             }
         }
         let matching = match (&old.members, &new.members) {

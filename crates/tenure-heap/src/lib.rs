@@ -5,6 +5,7 @@
 //! runtime it is looking at. Nothing recurses on the heap's depth, and whatever grows with the
 //! heap lives in a column, which moves to a temporary file when memory is short.
 
+mod accumulation;
 mod census;
 mod collection_waste;
 mod diff;
@@ -12,6 +13,7 @@ mod dominators;
 mod error;
 mod graph;
 mod leaks;
+mod linked;
 mod owners;
 mod paths;
 mod reach;
@@ -27,11 +29,12 @@ pub use {
     error::{Error, Result},
     graph::{
         About, Agreement, AllCode, Class, Contents, Details, Edge, EdgeKind, Edges, Evidence,
-        Graph, Hold, IdStyle, Identity, Keys, Label, Link, MAIN_MODULE, MAIN_SCOPE, MAX_EDGES,
-        MAX_NODES, NameKind, Node, OURS, Occupancy, Pattern, Provenance, ReferencePattern,
-        RuntimeRules, Site, Sizes, StoredText, Suspect, Vocabulary, is_index,
+        Graph, Hold, IdStyle, Identity, Keys, Label, Link, MAX_EDGES, MAX_NODES, NameKind, Node,
+        Occupancy, Pattern, Provenance, ReferencePattern, RuntimeRules, Site, Sizes, StoredText,
+        StringVisitor, Suspect, Vocabulary, is_index, without_line,
     },
     leaks::{Accumulation, Holder, LeakSearch},
+    linked::links,
     owners::owners,
     paths::{AnnotatedPath, Hop, MergedPaths, PathGroup, PathTree, Role, fold},
     reach::{Reach, Reachability, garbage_note},

@@ -29,7 +29,7 @@ pub fn owners(workspace: &Workspace, graph: &Graph, nodes: &[Node]) -> Result<Ve
             let (text, kind) = (graph.details.spell(label), graph.edges.link(edge).kind());
             let (is_named, tail) =
                 (matches!(label, Label::Name(_)), if is_inside { "[*]" } else { "" });
-            let to_part = rules.parts.iter().any(|part| part.matches([from, &text, to]));
+            let to_part = rules.is_part([from, &text, to]);
             let (text, owner) =
                 (graph.shown(NameKind::Key, &text), graph.shown(NameKind::Class, from));
             names[at] = Some(match kind {
@@ -63,27 +63,19 @@ fn ways_in(
     graph: &Graph,
     targets: impl Iterator<Item = Node>,
 ) -> Result<FxHashMap<Node, Edge>> {
-    const CHUNK: usize = 1 << 20;
-    let mut wanted = Bits::new(workspace, graph.node_count())?;
-    if targets.filter(|target| wanted.insert(target.index())).count() == 0 {
-        return Ok(FxHashMap::default());
-    }
+    let wanted = Bits::of(workspace, graph.node_count(), targets)?;
     let keep_best = |best: &mut FxHashMap<Node, Edge>, (target, edge): (Node, Edge)| {
         let rank = |&edge: &Edge| (graph.edges.link(edge).kind() as u8, edge);
         let known = best.entry(target).or_insert(edge);
         *known = std::cmp::min_by_key(*known, edge, rank);
     };
-    let chunks = graph.edges.targets.par_chunks(CHUNK).enumerate().map(|(chunk, targets)| {
+    let parts = graph.edges.arriving_at(&wanted).map(|part| {
         let mut best = FxHashMap::default();
-        for (row, &target) in (chunk * CHUNK..).zip(targets) {
-            let edge = Edge(row as u32);
-            if wanted.contains(target as usize) && graph.edges.link(edge).is_strong() {
-                keep_best(&mut best, (Node(target), edge));
-            }
-        }
+        let strong = part.filter(|&(edge, _)| graph.edges.link(edge).is_strong());
+        strong.for_each(|(edge, target)| keep_best(&mut best, (target, edge)));
         best
     });
-    Ok(chunks.reduce(FxHashMap::default, |mut best, more| {
+    Ok(parts.reduce(FxHashMap::default, |mut best, more| {
         more.into_iter().for_each(|way| keep_best(&mut best, way));
         best
     }))

@@ -50,7 +50,7 @@ impl Reachability {
             .edges
             .flood(workspace, &mut weak_only, |_, target| !strong.contains(target.index()))?;
 
-        let is_class = graph.is_class();
+        let is_class = graph.is_of(graph.about.rules.statics);
         let described = behind_omitted(workspace, graph, false, |_, target| {
             !strong.contains(target.index())
                 && !weak_only.contains(target.index())
@@ -104,8 +104,7 @@ fn behind_omitted(
     if roots.peek().is_none() {
         return Ok(None);
     }
-    let mut found = Bits::new(workspace, graph.node_count())?;
-    roots.for_each(|(_, target, _)| _ = found.insert(target.index()));
+    let mut found = Bits::of(workspace, graph.node_count(), roots.map(|root| root.1))?;
     graph.edges.flood(workspace, &mut found, follow)?;
     Ok(Some(found))
 }

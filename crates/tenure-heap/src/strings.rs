@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use rayon::prelude::*;
 
-use crate::{ClassTotal, Graph, List, Node, Result, Workspace};
+use crate::{ClassTotal, Graph, List, Node, Result, StoredText, StringVisitor, Workspace};
 
 /// What stands for each character in a redacted dump.
 pub const MASK: u8 = b'*';
@@ -55,7 +55,7 @@ impl Strings {
         // Each is a hash, a node and its bytes.
         let mut rows = List::<[u64; 3]>::new(workspace, graph.node_count())?;
         let hasher = BuildHasherDefault::<DefaultHasher>::new();
-        graph.details.strings(workspace, graph, wanted, &mut |string| {
+        let visit = &mut |string: StoredText| {
             masked += u64::from(is_masked(string.text));
             seen += u64::from(!string.text.is_empty());
             if string.bytes > 0 && admits(string.text) {
@@ -64,7 +64,8 @@ impl Strings {
                 let hash = hasher.hash_one((string.text, string.cut));
                 rows.push([hash, string.node.0.into(), string.bytes]);
             }
-        })?;
+        };
+        graph.details.strings(workspace, graph, StringVisitor { wanted, visit })?;
         if masked > seen / 2 {
             return Ok(Self { is_redacted: true, ..Self::default() });
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tenure_heap::{
     AllCode, Column, Contents, Details, Edge, Graph, Identity, Label, Node, Occupancy, Result,
-    StoredText, Vocabulary, Workspace,
+    StoredText, StringVisitor, Vocabulary, Workspace,
 };
 
 use super::classes::DartClass;
@@ -80,7 +80,7 @@ impl Details for DartDetails {
         })
     }
 
-    fn contents(&self, _: &Graph, node: Node, _: usize) -> Result<Contents> {
+    fn contents(&self, _: &Graph, node: Node, skip: usize, _: usize) -> Result<Contents> {
         let mut contents = Contents::default();
         if let Payload::Length(len) | Payload::Text(len, ..) = self.reader(node).payload()? {
             contents.length = Some(len);
@@ -88,23 +88,17 @@ impl Details for DartDetails {
         if let hash @ 1.. = self.hashes[node.index()] {
             contents.values.push(("identityHashCode".to_owned(), hash.to_string()));
         }
-        Ok(contents)
+        Ok(contents.without(skip))
     }
 
-    fn strings(
-        &self,
-        _: &Workspace,
-        graph: &Graph,
-        wanted: &dyn Fn(Node) -> bool,
-        visit: &mut dyn FnMut(StoredText),
-    ) -> Result<()> {
+    fn strings(&self, _: &Workspace, graph: &Graph, to: StringVisitor) -> Result<()> {
         let mut reader = Reader::new(&self.input, 0, 1 << 16);
-        for node in graph.nodes().filter(|&node| wanted(node)) {
+        for node in graph.nodes().filter(|&node| (to.wanted)(node)) {
             reader.at = self.payloads[node.index()];
             if let payload @ Payload::Text(len, kept, is_wide) = reader.payload()? {
                 let cut = ((kept.len() as u64 >> u32::from(is_wide)) < len).then_some(len);
                 let text = payload.text().unwrap_or_default();
-                visit(StoredText { node, text: &text, bytes: graph.sizes.get(node), cut });
+                (to.visit)(StoredText { node, text: &text, bytes: graph.sizes.get(node), cut });
             }
         }
         Ok(())

@@ -69,16 +69,16 @@ impl Objects {
         let count = rows.class_of.len();
         match (count, lost) {
             (0, Some(_)) => return Err(Error::CutOff { offset: input.len() }),
-            (0, None) => return Err(Error::at(reader.at, "there are no objects, not even a root")),
+            (0, None) => bail_at!(reader.at, "there are no objects, not even a root"),
             _ => {}
         }
         // The format allows a count that is too high.
         if rows.targets.len() as u64 > references {
             let found = rows.targets.len();
-            let problem = format!(
+            bail_at!(
+                reader.at,
                 "its counts disagree: the header says {references} references, and there are {found}"
             );
-            return Err(Error::at(reader.at, problem));
         }
 
         let (mut hashes, mut external_bytes) = (Column::new(workspace, count)?, 0);
@@ -133,10 +133,7 @@ impl Rows {
         for position in 0..reader.number()? {
             let (at, target) = (reader.at, reader.number()?);
             if target > objects {
-                return Err(Error::at(
-                    at,
-                    format!("a reference leads to object {target} of {objects}"),
-                ));
+                bail_at!(at, "a reference leads to object {target} of {objects}");
             }
             self.targets.reserve(workspace, 1)?;
             self.links.reserve(workspace, 1)?;
@@ -182,10 +179,7 @@ fn read_tail(
         }
     }
     if reader.at < input.len() {
-        return Err(Error::at(
-            reader.at,
-            "its counts disagree: more follows the last object that it counts",
-        ));
+        bail_at!(reader.at, "its counts disagree: more follows the last object that it counts");
     }
     Ok(())
 }

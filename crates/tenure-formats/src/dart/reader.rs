@@ -83,12 +83,7 @@ impl<'a> Reader<'a> {
                 let len = self.number()?;
                 Payload::Name(self.bytes(len)?)
             }
-            tag => {
-                return Err(Error::at(
-                    start,
-                    format!("{tag} is not the tag of a Dart object's data"),
-                ));
-            }
+            tag => bail_at!(start, "{tag} is not the tag of a Dart object's data"),
         })
     }
 }

@@ -6,6 +6,7 @@ use tenure_heap::{Bits, Graph, MASK, Node, Reach, Reachability, Workspace};
 
 use super::reader::{Payload, Reader};
 use super::{MAGIC, classes, past_header};
+use crate::export::varint;
 use crate::redaction::{CUT_OFF, Copier, MARK, Redacted, SharedValues};
 use crate::{Input, Result};
 
@@ -61,7 +62,7 @@ pub fn redact(workspace: &Workspace, input: &Arc<Input>, out: &mut Copier) -> Re
         out.put(blank)?;
 
         references.clear();
-        push_number(&mut references, reader.number()?);
+        varint(&mut references, reader.number()?);
         for (_, target, link) in graph.edges.leaving(object) {
             let id = match reader.number()? {
                 id if !shared.contains(target) || class == TABLES && shared.is_anchored(target) => {
@@ -69,7 +70,7 @@ pub fn redact(workspace: &Workspace, input: &Arc<Input>, out: &mut Copier) -> Re
                 }
                 _ => u64::from(shared.redirect(target, link.is_strong() && is_live(object)).0) + 1,
             };
-            push_number(&mut references, id);
+            varint(&mut references, id);
         }
         out.put(&references)?;
     }
@@ -101,11 +102,9 @@ fn shared_values(
     graph: &Graph,
     is_live: impl Fn(Node) -> bool,
 ) -> Result<SharedValues> {
-    let mut tabled = Bits::new(workspace, graph.node_count())?;
     let tables = graph.nodes().filter(|&node| graph.class(node).name == TABLES);
-    for (_, member, _) in tables.flat_map(|table| graph.edges.leaving(table)) {
-        tabled.insert(member.index());
-    }
+    let members = tables.flat_map(|table| graph.edges.leaving(table)).map(|edge| edge.1);
+    let tabled = Bits::of(workspace, graph.node_count(), members)?;
     let (mut shared, mut reader) =
         (SharedValues::new(workspace, graph.node_count())?, at_objects(input)?);
     for object in graph.nodes() {
@@ -148,7 +147,7 @@ fn write_tail(input: &Input, mut reader: Reader, graph: &Graph, out: &mut Copier
             !matches!(objects.payload()?, Payload::None | Payload::Length(_) | Payload::Name(_));
         (0..objects.number()?).try_for_each(|_| objects.number().map(drop))?;
         hash.clear();
-        push_number(&mut hash, if is_value { 0 } else { original });
+        varint(&mut hash, if is_value { 0 } else { original });
         out.put(&hash)?;
     }
     Ok(())
@@ -156,12 +155,4 @@ fn write_tail(input: &Input, mut reader: Reader, graph: &Graph, out: &mut Copier
 
 fn is_port(name: &[u8]) -> bool {
     name.iter().all(|byte| byte.is_ascii_digit() || *byte == b'-')
-}
-
-fn push_number(out: &mut Vec<u8>, mut number: u64) {
-    while number >= 0x80 {
-        out.push(number as u8 | 0x80);
-        number >>= 7;
-    }
-    out.push(number as u8);
 }

@@ -3,10 +3,11 @@
 //! The agent's hook lists its objects. The management beans are its own too, for as long as the
 //! program has not loaded the class through which it would get them.
 
-use tenure_heap::{Bits, EdgeKind, Graph, Link, Node, OURS, Pattern, Workspace};
+use tenure_heap::{Bits, EdgeKind, Graph, Link, Node, Pattern, Workspace};
 
 use super::classes::Classes;
 use crate::Result;
+use crate::rules::OURS;
 
 /// The agent's only class.
 pub const HOOK: &str = "tenure.Hook";
@@ -49,16 +50,11 @@ pub fn leave_out(workspace: &Workspace, graph: &mut Graph, class_ids: &[u64]) ->
 fn own(workspace: &Workspace, graph: &Graph, class_ids: &[u64]) -> Result<Bits> {
     let is_ours = is_agents(graph.classes.iter().map(|class| &*class.name));
     let by_class: Vec<_> = graph.classes.iter().map(|class| is_ours(&class.name)).collect();
-    let mut own = Bits::new(workspace, graph.node_count())?;
-    let is_class: Vec<_> =
-        graph.classes.iter().map(|class| class.name == "java.lang.Class").collect();
-    let is_class = |node: &Node| is_class[graph.class_of[node.index()] as usize];
-    let mirrors: Vec<_> = graph.nodes().filter(is_class).collect();
-    for (mirror, id) in mirrors.iter().zip(graph.details.ids(&mirrors)?) {
-        if class_ids.contains(&id) {
-            own.insert(mirror.index());
-        }
-    }
+    let is_class = graph.is_of(graph.about.rules.statics);
+    let mirrors: Vec<_> = graph.nodes().filter(|&node| is_class(node)).collect();
+    let ids = graph.details.ids(&mirrors)?;
+    let ours = mirrors.into_iter().zip(ids).filter(|(_, id)| class_ids.contains(id));
+    let mut own = Bits::of(workspace, graph.node_count(), ours.map(|mirror| mirror.0))?;
     for node in graph.nodes().filter(|node| by_class[graph.class_of[node.index()] as usize]) {
         own.insert(node.index());
         if graph.class(node).name == HOOK

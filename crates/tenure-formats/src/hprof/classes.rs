@@ -9,7 +9,8 @@ use super::top_level::TopLevel;
 use super::types::{PRIMITIVES, Type};
 use super::walker::ClassRecord;
 use super::{Layout, sizing};
-use crate::{Error, Result};
+use crate::Result;
+use crate::rules::jvm;
 
 /// No real hierarchy comes near this depth, and the work for each class grows with it.
 const MAX_DEPTH: usize = 2000;
@@ -68,9 +69,11 @@ impl Classes {
             let is_known = classes.by_id.contains_key(&tally.class)
                 || top_level.class_name(tally.class).is_some();
             if !is_known && !is_cut && !tally.is_array() {
-                let problem =
-                    format!("an object's class, {:#x}, is nowhere in the file", tally.class);
-                return Err(Error::at(tally.first.0, problem));
+                bail_at!(
+                    tally.first.0,
+                    "an object's class, {:#x}, is nowhere in the file",
+                    tally.class
+                );
             }
             classes.add(top_level, tally.class, None);
         }
@@ -119,9 +122,7 @@ impl Classes {
                     .iter()
                     .find(|found| found.1 == class.id)
                     .map_or(0, |found| found.0);
-                let problem =
-                    format!("{} extends itself, or {MAX_DEPTH} classes or more", class.name);
-                return Err(Error::at(offset, problem));
+                bail_at!(offset, "{} extends itself, or {MAX_DEPTH} classes or more", class.name);
             }
         }
         self.downwards = (0..self.list.len()).collect();
@@ -136,10 +137,10 @@ impl Classes {
             let (len, offset) = tally.shortest;
             if (len as usize) < needed {
                 let name = &self.list[class].name;
-                let problem = format!(
+                bail_at!(
+                    offset,
                     "an instance of {name} has {len} bytes of values, and its fields need {needed}"
                 );
-                return Err(Error::at(offset, problem));
             }
         }
         Ok(())
@@ -209,7 +210,7 @@ impl Classes {
                 class.record.as_ref().map(|record| record.related[1]).filter(|&id| id != 0);
             Class {
                 origin: loader.map(|loader| format!("loader {loader:#x}")),
-                catch_all: class.name == "java.lang.Class" || class.name.contains("$$Lambda"),
+                catch_all: jvm::RULES.catch_all.matches(&class.name),
                 ..Class::named(&class.name)
             }
         });

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use tenure_heap::{
-    AllCode, Contents, Details, Edge, EdgeKind, Graph, Identity, Label, Node, Occupancy,
-    StoredText, Vocabulary, Workspace,
+    AllCode, Contents, Details, Edge, EdgeKind, Graph, Label, Node, Occupancy, StringVisitor,
+    Vocabulary, Workspace,
 };
 
 use super::references::{Reference, References};
@@ -151,11 +151,7 @@ impl Details for HprofDetails {
         Ok(self.summarise(graph, node, limit)?)
     }
 
-    fn contents(&self, graph: &Graph, node: Node, limit: usize) -> tenure_heap::Result<Contents> {
-        self.contents_from(graph, node, 0, limit)
-    }
-
-    fn contents_from(
+    fn contents(
         &self,
         _: &Graph,
         node: Node,
@@ -169,10 +165,9 @@ impl Details for HprofDetails {
         &self,
         workspace: &Workspace,
         graph: &Graph,
-        wanted: &dyn Fn(Node) -> bool,
-        visit: &mut dyn FnMut(StoredText),
+        to: StringVisitor,
     ) -> tenure_heap::Result<()> {
-        Ok(self.each_string(workspace, graph, wanted, visit)?)
+        Ok(self.each_string(workspace, graph, to)?)
     }
 
     fn defined_classes(&self, _: &Graph) -> tenure_heap::Result<Vec<String>> {
@@ -198,10 +193,5 @@ impl Details for HprofDetails {
             slot_bytes,
             may_be_fuller: false,
         })
-    }
-
-    /// Ids are addresses, which change whenever the collector moves an object.
-    fn identity(&self, _: &Graph, _: Node) -> Option<Identity> {
-        None
     }
 }

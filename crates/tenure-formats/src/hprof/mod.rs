@@ -35,6 +35,7 @@ pub use redact::redact;
 use tenure_heap::{About, Census, Graph, IdStyle, Workspace};
 pub use types::source_name as java_source_name;
 
+use crate::rules::{jvm, lua};
 use crate::{Error, Input, Options, Result};
 use classes::Classes;
 use scan::HeapScan;
@@ -88,7 +89,7 @@ fn first_pass(
         scan.roots.is_empty().then(|| "it lists no roots, so live objects seem unreachable".into())
     };
     let about = About {
-        rules: crate::rules::jvm::RULES,
+        rules: if classes.are_ours() { lua::HPROF_RULES } else { jvm::RULES },
         format: "HPROF heap dump",
         id_style: IdStyle::Address,
         notes,

@@ -2,7 +2,7 @@
 
 use encoding_rs::{UTF_16BE, UTF_16LE};
 use rayon::prelude::*;
-use tenure_heap::{Graph, List, Node, StoredText, Workspace};
+use tenure_heap::{Graph, List, Node, StoredText, StringVisitor, Workspace};
 
 use super::details::{Finder, HprofDetails};
 use super::types::{PRIMITIVES, Type};
@@ -44,8 +44,7 @@ impl HprofDetails {
         &self,
         workspace: &Workspace,
         graph: &Graph,
-        wanted: &dyn Fn(Node) -> bool,
-        visit: &mut dyn FnMut(StoredText),
+        to: StringVisitor,
     ) -> Result<()> {
         let class_of = |node: Node| graph.class_of[node.index()] as usize;
         let kinds = graph.classes.iter().enumerate().map(|(at, class)| match &*class.name {
@@ -58,8 +57,8 @@ impl HprofDetails {
         for node in graph.nodes() {
             let Some((fields, usual)) = &kinds[class_of(node)] else { continue };
             let mut targets = graph.edges.leaving(node).map(|edge| edge.1);
-            if wanted(node)
-                && let Some(array) = targets.find(|&to| class_of(to) < PRIMITIVES.len())
+            if (to.wanted)(node)
+                && let Some(array) = targets.find(|&at| class_of(at) < PRIMITIVES.len())
             {
                 let object = finder.object(node)?;
                 let Extent { coder, start, count } = finder.extent(object, fields)?;
@@ -76,7 +75,7 @@ impl HprofDetails {
                 let extent = Extent { coder, start, count };
                 if let Some((text, cut)) = finder.characters(array, extent, MAX_LENGTH)? {
                     let bytes = graph.sizes.get(Node(node)) + std::mem::take(&mut unclaimed);
-                    visit(StoredText { node: Node(node), text: &text, bytes, cut });
+                    (to.visit)(StoredText { node: Node(node), text: &text, bytes, cut });
                 }
             }
         }

@@ -54,14 +54,11 @@ impl TopLevel {
         let mut window = Window::new(input, 1 << 12);
         let header = window.get(0, 31)?;
         if !(b'1'..=b'3').contains(&header[17]) {
-            return Err(Error::at(17, "this HPROF version is not one of 1.0.1 to 1.0.3"));
+            bail_at!(17, "this HPROF version is not one of 1.0.1 to 1.0.3");
         }
         let id_width = u32_at(header, 19) as usize;
         if id_width != 4 && id_width != 8 {
-            return Err(Error::at(
-                19,
-                format!("ids are said to take {id_width} bytes, not 4 or 8"),
-            ));
+            bail_at!(19, "ids are said to take {id_width} bytes, not 4 or 8");
         }
         let mut top_level = Self {
             id_width,
@@ -123,12 +120,7 @@ impl TopLevel {
                 0x03..=0x0e => {}
                 // A record that we do not know can be skipped, but not to beyond the file.
                 _ if tag != 0 && end <= input.len() => {}
-                _ => {
-                    return Err(Error::at(
-                        at,
-                        format!("{tag:#04x} is not the tag of an HPROF record"),
-                    ));
-                }
+                _ => bail_at!(at, "{tag:#04x} is not the tag of an HPROF record"),
             }
             at = end;
         }
@@ -180,12 +172,7 @@ impl TopLevel {
                 let frames = body[12..].chunks_exact(width).map(|frame| id_at(frame, 0, width));
                 self.traces.insert(u32_at(body, 0), frames.collect());
             }
-            _ => {
-                return Err(Error::at(
-                    offset,
-                    format!("a record with tag {tag:#04x} is too short"),
-                ));
-            }
+            _ => bail_at!(offset, "a record with tag {tag:#04x} is too short"),
         }
         Ok(())
     }

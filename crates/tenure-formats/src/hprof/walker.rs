@@ -133,10 +133,7 @@ impl<'a> Walker<'a> {
                 let (len, code, has_values) = (u32_at(head, 5 + W), head[9 + W], tag == 0x23);
                 if !(4..=11).contains(&code) {
                     self.pass(10 + W as u64)?;
-                    return Err(Error::at(
-                        at + 9 + W as u64,
-                        format!("{code} is not a primitive type"),
-                    ));
+                    bail_at!(at + 9 + W as u64, "{code} is not a primitive type");
                 }
                 let element = Type::from_code(code, at)?;
                 let values = u64::from(len) * element.width(W) as u64 * u64::from(has_values);

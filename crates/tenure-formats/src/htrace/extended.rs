@@ -23,10 +23,7 @@ pub fn read(
     let header =
         records.take(MAGIC.len() + 8)?.ok_or(Error::CutOff { offset: MAGIC.len() as u64 })?;
     if header[MAGIC.len()..] != VERSION.to_le_bytes() {
-        return Err(Error::at(
-            MAGIC.len() as u64,
-            "this version of the trace needs a newer Tenure",
-        ));
+        bail_at!(MAGIC.len() as u64, "this version of the trace needs a newer Tenure");
     }
     let mut reader = Reader {
         heap: TracedHeap::new(consumer),

@@ -3,7 +3,7 @@
 use std::io::{ErrorKind, Read};
 
 use super::Form;
-use crate::{Error, Result};
+use crate::Result;
 
 const BUFFER: usize = 1 << 17;
 
@@ -72,10 +72,7 @@ impl<R: Read> Records<R> {
         self.offset = self.base + self.at as u64;
         let Some(&[tag]) = self.take(1)? else { return Ok(Next::End) };
         let Some(count) = words_after(tag, self.form) else {
-            return Err(Error::at(
-                self.offset,
-                format!("{tag:#04x} is not a record of a heap trace"),
-            ));
+            bail_at!(self.offset, "{tag:#04x} is not a record of a heap trace");
         };
         let mut words = [0; 3];
         if self.form == Form::Classic {

@@ -4,9 +4,10 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
-use tenure_heap::{NameKind, Pattern, Vocabulary};
+use tenure_heap::{NameKind, Vocabulary};
 use tenure_recording::{Class, Consumer, Coverage, Event, Frame, ObjectEvent, Origin, TraceEvent};
 
+use crate::rules;
 use crate::v8::loaded_url;
 
 const LEFT_OUT: &str = "(name left out)";
@@ -18,26 +19,10 @@ pub enum Unproven {
     /// Only those that the recording marks.
     Nothing,
     /// Classes, and the frames of code that was compiled from a string.
-    JavaScript,
+    ClassesAndEval,
     /// Any of them.
     #[default]
     All,
-}
-
-impl Unproven {
-    fn follow(&mut self, event: &Event) {
-        *self = match event {
-            Event::Start(header) => match &*header.runtime {
-                runtime if Pattern("Node *|V8 sampling profile").matches(runtime) => {
-                    Self::JavaScript
-                }
-                runtime if Pattern("Lua *|V8 *").matches(runtime) => Self::All,
-                _ => Self::Nothing,
-            },
-            Event::NamesAreCode => Self::Nothing,
-            _ => return,
-        }
-    }
 }
 
 /// Learns from a recording which of its classes may be shared.
@@ -45,15 +30,24 @@ impl Unproven {
 pub struct RecordedClasses {
     /// What the recording does not speak for.
     pub unproven: Unproven,
+    /// The names that the recording itself says may be data.
     marked: FxHashSet<String>,
+}
+
+impl RecordedClasses {
+    fn follow(&mut self, event: &Event) {
+        match event {
+            Event::Start(header) => self.unproven = rules::of_recording(&header.runtime).1,
+            Event::NamesAreCode => self.unproven = Unproven::Nothing,
+            Event::NotCode(name) => _ = self.marked.insert(name.clone()),
+            _ => {}
+        }
+    }
 }
 
 impl Consumer for RecordedClasses {
     fn event(&mut self, event: Event) {
-        self.unproven.follow(&event);
-        if let Event::NotCode(name) = event {
-            self.marked.insert(name);
-        }
+        self.follow(&event);
     }
 
     fn object(&mut self, _: ObjectEvent) {}
@@ -87,9 +81,7 @@ pub struct Shareable<'a, C> {
     consumer: C,
     vocabulary: &'a dyn Fn() -> Arc<dyn Vocabulary>,
     shows_censuses: bool,
-    unproven: Unproven,
-    /// The names that the recording itself says may be data.
-    marked: FxHashSet<String>,
+    recorded: RecordedClasses,
 }
 
 impl<'a, C> Shareable<'a, C> {
@@ -100,26 +92,20 @@ impl<'a, C> Shareable<'a, C> {
         vocabulary: &'a dyn Fn() -> Arc<dyn Vocabulary>,
         shows_censuses: bool,
     ) -> Self {
-        Self {
-            consumer,
-            vocabulary,
-            shows_censuses,
-            unproven: Unproven::All,
-            marked: FxHashSet::default(),
-        }
+        Self { consumer, vocabulary, shows_censuses, recorded: RecordedClasses::default() }
     }
 
-    fn name(&mut self, kind: NameKind, name: &str) -> String {
+    fn name(&self, kind: NameKind, name: &str) -> String {
         (self.vocabulary)().shareable(kind, name).into_owned()
     }
 
-    fn class(&mut self, class: &mut Class) {
-        class.library.take_if(|file| self.marked.contains(file));
-        if self.marked.contains(&class.name) {
+    fn class(&self, class: &mut Class) {
+        let &RecordedClasses { unproven, ref marked } = &self.recorded;
+        class.library.take_if(|file| marked.contains(file));
+        if marked.contains(&class.name) {
             class.name = LEFT_OUT.into();
         }
-        if self.unproven == Unproven::All
-            || self.unproven == Unproven::JavaScript && self.shows_censuses
+        if unproven == Unproven::All || unproven == Unproven::ClassesAndEval && self.shows_censuses
         {
             class.name = self.name(NameKind::Class, &class.name);
             class.library =
@@ -127,15 +113,16 @@ impl<'a, C> Shareable<'a, C> {
         }
     }
 
-    fn frame(&mut self, frame: &mut Frame) {
-        match (self.unproven, &frame.file) {
-            (_, Some(file)) if self.marked.contains(file) => {
+    fn frame(&self, frame: &mut Frame) {
+        let &RecordedClasses { unproven, ref marked } = &self.recorded;
+        match (unproven, &frame.file) {
+            (_, Some(file)) if marked.contains(file) => {
                 *frame = Frame::new(GENERATED, frame.origin)
             }
-            (_, None) if self.marked.contains(&frame.function) => frame.function = LEFT_OUT.into(),
+            (_, None) if marked.contains(&frame.function) => frame.function = LEFT_OUT.into(),
             (Unproven::Nothing, _) => {}
-            (Unproven::JavaScript, None) if frame.origin == Origin::Runtime => {}
-            (Unproven::JavaScript, file) => match file.as_deref().and_then(loaded_url) {
+            (Unproven::ClassesAndEval, None) if frame.origin == Origin::Runtime => {}
+            (Unproven::ClassesAndEval, file) => match file.as_deref().and_then(loaded_url) {
                 Some(file) => frame.file = Some(file),
                 None => *frame = Frame::new(GENERATED, frame.origin),
             },
@@ -149,13 +136,12 @@ impl<'a, C> Shareable<'a, C> {
 
 impl<C: Consumer> Consumer for Shareable<'_, C> {
     fn event(&mut self, mut event: Event) {
-        self.unproven.follow(&event);
+        self.recorded.follow(&event);
         match &mut event {
             // Each birth then has its class, which its site shows.
             Event::Start(header) => self.shows_censuses |= header.coverage == Some(Coverage::All),
             Event::Class(class) => self.class(class),
             Event::Frame(_, frame) => self.frame(frame),
-            Event::NotCode(name) => _ = self.marked.insert(name.clone()),
             _ => {}
         }
         self.consumer.event(event);

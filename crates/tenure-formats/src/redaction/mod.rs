@@ -16,7 +16,7 @@ pub use names::{
     AlreadyRedacted, CodeNames, StandIns, is_identifier, is_identifier_part, is_one_character,
     keeps_key, stand_in,
 };
-pub use recorded::{RecordedNames, without_keys, without_line};
+pub use recorded::{RecordedNames, without_keys};
 pub use shared_values::SharedValues;
 
 use crate::input::Window;

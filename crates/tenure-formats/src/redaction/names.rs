@@ -7,13 +7,9 @@ use std::borrow::Cow;
 use std::sync::{Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
-use tenure_heap::{Graph, NameKind, OURS, Pattern, Vocabulary, is_index};
+use tenure_heap::{Graph, NameKind, Vocabulary, is_index};
 
-/// What the runtimes and our recorder call things, and `leaks` goes by.
-const RESERVED_KEYS: Pattern = Pattern(
-    "__proto__|_events|_idleNext|_idlePrev|<symbol kEvents>|<symbol>|(main module)|mainModule|\
-     children|exports|next|key|element|[table]|[function]|[userdata]|[thread]|<more>|<bytes>|referent",
-);
+use crate::rules::{OURS, javascript, lua};
 
 /// What a dump shows to be code.
 pub trait CodeNames: Send + Sync {
@@ -43,7 +39,7 @@ impl CodeNames for AlreadyRedacted {
 /// Whether a key stays in a copy.
 pub fn keeps_key(code: &dyn CodeNames, key: &str, all_keys: bool) -> bool {
     key == OURS
-        || RESERVED_KEYS.matches(key)
+        || [javascript::KEYS, lua::KEYS].iter().any(|keys| keys.matches(key))
         || !all_keys && code.keep(NameKind::Key, key).is_some()
 }
 

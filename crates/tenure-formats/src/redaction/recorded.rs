@@ -6,16 +6,14 @@
 use std::borrow::Cow;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tenure_heap::{Bits, Graph, NameKind, Node, Pattern, Workspace};
+use tenure_heap::{
+    Bits, Graph, NameKind, Node, Pattern, StoredText, StringVisitor, Workspace, without_line,
+};
 
 use super::{CodeNames, is_identifier, is_one_character};
 use crate::Result;
+use crate::rules::lua::BUILT_IN;
 
-/// The classes and frames that Lua's recorder has of its own.
-const BUILT_IN: Pattern = Pattern(
-    "string|table|function|C function|userdata|thread|upvalue|prototype|global state|string table|\
-     buffers|main chunk|(anonymous)|(C function)|(outer frames cut)|(root)|(GC roots)|(synthetic)|(string)",
-);
 /// What HPROF needs to hold a Lua heap.
 const JAVA_CLASSES: Pattern = Pattern(
     "java.lang.Object|java.lang.Object[]|byte[]|java.lang.Class|java.lang.ClassLoader|\
@@ -51,18 +49,13 @@ impl RecordedNames {
 
     fn from_constants(workspace: &Workspace, graph: &Graph) -> Result<Self> {
         let of_class = |name| graph.nodes().filter(move |&node| graph.class(node).name == name);
-        let mut wanted = Bits::new(workspace, graph.node_count())?;
         let holders = of_class("prototype").chain(of_class("table"));
-        holders.flat_map(|holder| held(graph, holder)).for_each(|to| _ = wanted.insert(to.index()));
+        let wanted =
+            Bits::of(workspace, graph.node_count(), holders.flat_map(|at| held(graph, at)))?;
         let mut texts = FxHashMap::default();
-        graph.details.strings(
-            workspace,
-            graph,
-            &|node| wanted.contains(node.index()),
-            &mut |s| {
-                texts.insert(s.node, s.text.to_owned());
-            },
-        )?;
+        let visit = &mut |string: StoredText| _ = texts.insert(string.node, string.text.to_owned());
+        let wanted = &|node: Node| wanted.contains(node.index());
+        graph.details.strings(workspace, graph, StringVisitor { wanted, visit })?;
         let strings = |holder| held(graph, holder).filter_map(|to| texts.get(&to).map(|s| &**s));
 
         // `load` can give a chunk any name. A real file is also named by `arg` or `package.loaded`,
@@ -124,11 +117,6 @@ pub fn without_keys(class: Cow<'_, str>) -> Cow<'_, str> {
         }
         _ => class,
     }
-}
-
-pub fn without_line(place: &str) -> &str {
-    let parts = place.rsplit_once(':').filter(|(_, line)| line.parse::<u32>().is_ok());
-    parts.map_or(place, |(file, _)| file)
 }
 
 /// What an object refers to. In HPROF, most of that is behind an array.

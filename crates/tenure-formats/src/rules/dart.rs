@@ -3,6 +3,10 @@
 use tenure_heap::Suspect::{Listeners, PendingPromise, Queue, Timers};
 use tenure_heap::{Keys, Pattern, ReferencePattern as Reference, RuntimeRules};
 
+use crate::Unproven;
+
+pub const RECORDINGS: super::Recordings = &[(Pattern("Dart *"), Unproven::Nothing)];
+
 pub const RULES: RuntimeRules = RuntimeRules {
     parts: &[
         Reference("*", "*", "Context|_HashMapEntry|_HashSetEntry|_SplayTree*Node|_FutureListener"),
@@ -10,6 +14,7 @@ pub const RULES: RuntimeRules = RuntimeRules {
         Reference("_GrowableList|_Map|_Set|_HashMap|_HashSet|_Compact*", "*", "_List|_Uint32List"),
         Reference("ListQueue|_TimerHeap|Expando", "*", "_List"),
     ],
+    extra_parts: &[],
     private: &[
         Reference("_*StreamController", "_firstSubscription|_lastSubscription|_varData", "*"),
         Reference("_*Subscription", "_pending", "*"),
@@ -26,6 +31,7 @@ pub const RULES: RuntimeRules = RuntimeRules {
         (Timers, Reference("*", "*", "_TimerHeap|_Timer")),
         (PendingPromise, Reference("_Future", "_resultOrListeners", "_FutureListener")),
     ],
+    catch_all: Pattern(""),
     roots: Pattern("Root|Root slice|Isolate"),
     statics: Pattern(""),
     named: Pattern("Class|Field|Function|Library"),
@@ -38,4 +44,7 @@ pub const RULES: RuntimeRules = RuntimeRules {
     keys: Keys::SlotBefore(Pattern("_Map"), true),
     collections: Pattern("_GrowableList|_Map|_Set|ListQueue"),
     string_limits: Some("A Dart snapshot keeps 128 characters of a string."),
+    shapes: (Pattern(""), ""),
+    generated: super::jvm::RULES.generated,
+    brackets: &[],
 };

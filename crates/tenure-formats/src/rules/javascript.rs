@@ -1,15 +1,32 @@
-//! What users know of heaps in this format: V8's, with Node's and the browser's libraries, and
-//! those that our own recorder writes for Lua.
+//! What users know of V8's heaps, with Node's and the browser's libraries.
 
 use tenure_heap::Suspect::{DetachedDom, Listeners, PendingPromise, SlicedString, Timers};
 use tenure_heap::{Keys, Pattern, ReferencePattern as Reference, RuntimeRules};
 
+use crate::Unproven;
+
+pub const RECORDINGS: super::Recordings = &[
+    (Pattern("Node *|V8 sampling profile"), Unproven::ClassesAndEval),
+    (Pattern("V8 *"), Unproven::All),
+];
+
+/// The label of the global by which the Node agent keeps the main module's variables.
+pub const MAIN_MODULE: &str = "(main module)";
+/// The label by which that holds the variables that closures use.
+pub const MAIN_SCOPE: &str = "(scope)";
+/// The keys that the rules go by, which redaction must leave.
+pub const KEYS: Pattern = Pattern(
+    "__proto__|_events|_idleNext|_idlePrev|<symbol kEvents>|<symbol>|(main module)|mainModule|\
+     children|exports|next",
+);
+
 pub const RULES: RuntimeRules = RuntimeRules {
     parts: &[
-        Reference("*", "*", "(array)|(system)|upvalue"),
+        Reference("*", "*", "(array)|(system)"),
         Reference("*", "*", "system / Context*|system / PromiseReaction|system / OrderedHash*"),
         Reference("*", "*", "InternalNode|blink::BasicHeapVector*|blink::HeapVectorBacking*"),
     ],
+    extra_parts: &[],
     private: &[
         Reference("TimersList|Timeout|Immediate", "_idleNext|_idlePrev", "*"),
         Reference("*", "next", "Listener"),
@@ -33,13 +50,14 @@ pub const RULES: RuntimeRules = RuntimeRules {
             Reference("*", "*", "Detached <*|Detached HTML*|Detached SVG*|Detached Text"),
         ),
     ],
+    catch_all: Pattern("Object|Array|system / *"),
     roots: Pattern("(synthetic)"),
     statics: Pattern(""),
     named: Pattern("Function|(synthetic)"),
     frames: (Pattern("Generator|AsyncGenerator"), "function"),
     known_by_key: (Pattern(""), &[]),
-    dictionaries: Pattern("Object|{*}|*@*"),
-    wrappers: Pattern("Listener|Promise|Generator|Timeout|TimersList|function@*|function *"),
+    dictionaries: Pattern("Object|{*}"),
+    wrappers: Pattern("Listener|Promise|Generator|Timeout|TimersList"),
     outside: (Pattern(""), ""),
     closable: Pattern(""),
     keys: Keys::SlotBefore(Pattern("Map"), false),
@@ -48,4 +66,7 @@ pub const RULES: RuntimeRules = RuntimeRules {
         "A snapshot keeps 1,024 characters of a string, and none of a slice. A long concatenation \
          is read as its pieces.",
     ),
+    shapes: (Pattern("{*"), "Object"),
+    generated: super::jvm::RULES.generated,
+    brackets: &['(', ')'],
 };

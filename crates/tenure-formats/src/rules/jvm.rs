@@ -3,6 +3,10 @@
 use tenure_heap::Suspect::{ClassLoader, Listeners, PendingPromise, Queue, ThreadLocal, Timers};
 use tenure_heap::{Keys, Pattern, ReferencePattern as Reference, RuntimeRules};
 
+use crate::Unproven;
+
+pub const RECORDINGS: super::Recordings = &[(Pattern("Java *"), Unproven::Nothing)];
+
 pub const RULES: RuntimeRules = RuntimeRules {
     parts: &[
         Reference(
@@ -28,9 +32,8 @@ pub const RULES: RuntimeRules = RuntimeRules {
         Reference("java.util.concurrent.DelayQueue", "q", "*"),
         Reference("java.lang.ClassValue$*", "cacheArray|table", "*[]"),
         Reference("*", "*", "java.lang.ClassValue$Entry"),
-        // As Tenure writes a Lua table.
-        Reference("*", "<more>", "*"),
     ],
+    extra_parts: &[],
     private: &[
         Reference("java.lang.Thread|java.lang.Thread$FieldHolder", "target|holder|task", "*"),
         Reference("java.util.concurrent.*", "this$0", "*"),
@@ -53,6 +56,7 @@ pub const RULES: RuntimeRules = RuntimeRules {
         (ClassLoader, Reference("java.lang.Class", "<loader>", "*")),
         (ClassLoader, Reference("*", "*", "*Loader")),
     ],
+    catch_all: Pattern("java.lang.Class|*$$Lambda*"),
     roots: Pattern("(root)"),
     statics: Pattern("java.lang.Class"),
     named: Pattern("java.lang.Class"),
@@ -61,7 +65,7 @@ pub const RULES: RuntimeRules = RuntimeRules {
         Pattern("java.lang.ThreadLocal$ThreadLocalMap$Entry|java.lang.ClassValue$Entry"),
         &["version", "referent"],
     ),
-    dictionaries: Pattern("*@*"),
+    dictionaries: Pattern(""),
     wrappers: Pattern(
         "*[]|java.util.*List|java.util.*Map|java.util.*Set|java.lang.Class|java.util.concurrent.*",
     ),
@@ -75,4 +79,8 @@ pub const RULES: RuntimeRules = RuntimeRules {
          java.util.TreeMap",
     ),
     string_limits: None,
+    shapes: (Pattern(""), ""),
+    // Other runtimes share these. Fingerprints depend on them, and users keep those in files.
+    generated: &["$$", "/0x", "$Proxy", "$Mockito"],
+    brackets: &[],
 };

@@ -70,10 +70,10 @@ impl Header {
             [("nodes", self.node_count, nodes), ("edges", self.edge_count, edges)]
         {
             if let Some(found) = found.filter(|&found| found != stated) {
-                let problem = format!(
+                bail_at!(
+                    self.offset,
                     "its counts disagree: the header says {stated} {table}, and there are {found}"
                 );
-                return Err(Error::at(self.offset, problem));
             }
         }
         Ok(())

@@ -20,6 +20,15 @@ pub struct Sections {
     pub is_cut: bool,
 }
 
+/// A file that has what a snapshot needs, or was cut off after some nodes.
+#[derive(Clone, Copy)]
+pub struct SnapshotFile<'a> {
+    pub workspace: &'a Workspace,
+    pub input: &'a Input,
+    pub sections: &'a Sections,
+    pub header: &'a Header,
+}
+
 impl Sections {
     pub fn read(workspace: &Workspace, input: &Input) -> Result<Self> {
         workspace.begin("Scanning", input.len());
@@ -36,7 +45,7 @@ impl Sections {
         let mut reader = Reader::new(input, 0);
         sections.is_cut = unless_cut(sections.read_keys(workspace, &mut reader))?.is_none();
         if !sections.is_cut && unless_cut(reader.peek())?.is_some() {
-            return Err(Error::at(reader.at, "more follows the end of the JSON"));
+            bail_at!(reader.at, "more follows the end of the JSON");
         }
         Ok(sections)
     }
@@ -47,8 +56,7 @@ impl Sections {
         while reader.next_item(b'}', self.offsets.is_empty())? {
             reader.key(&mut key)?;
             if self.offsets.insert(key.clone(), reader.at).is_some() {
-                let problem = format!("the key \"{}\" comes twice", key.escape_ascii());
-                return Err(Error::at(reader.at, problem));
+                bail_at!(reader.at, "the key \"{}\" comes twice", key.escape_ascii());
             }
             match &key[..] {
                 b"snapshot" => self.header = Some(Header::read(reader)?),
@@ -83,8 +91,11 @@ impl Sections {
         self.header.is_none() && self.offset("head").is_some()
     }
 
-    /// The header of a file that has what a snapshot needs, or was cut off after some nodes.
-    pub fn snapshot_header(&self, input: &Input) -> Result<&Header> {
+    pub fn snapshot<'a>(
+        &'a self,
+        workspace: &'a Workspace,
+        input: &'a Input,
+    ) -> Result<SnapshotFile<'a>> {
         let has = |key| self.offset(key).is_some();
         let missing = ["snapshot", "nodes", "edges", "strings"].into_iter().find(|key| !has(key));
         match (&self.header, missing) {
@@ -96,7 +107,9 @@ impl Sections {
                 what: "a CPU profile",
                 advice: "Tenure reads heap snapshots and heap profiles",
             }),
-            (Some(header), _) if self.is_cut || missing.is_none() => Ok(header),
+            (Some(header), _) if self.is_cut || missing.is_none() => {
+                Ok(SnapshotFile { workspace, input, sections: self, header })
+            }
             _ if self.is_cut => Err(Error::CutOff { offset: input.len() }),
             (_, missing) => {
                 let key = missing.unwrap_or("snapshot");

@@ -11,8 +11,7 @@ use tenure_recording::{
     Class, ClassId, Consumer, Coverage, Died, Event, IntervalUpdate, ObjectEvent,
 };
 
-use super::header::Header;
-use super::sections::Sections;
+use super::sections::{Sections, SnapshotFile};
 use super::stacks;
 use super::traces::{Trace, read_rows, read_traces};
 use crate::dump::NO_HISTORY;
@@ -29,27 +28,19 @@ pub fn replay(
     history: History,
     consumer: &mut dyn Consumer,
 ) -> Result<Option<String>> {
-    let header = sections.snapshot_header(input)?;
+    let file = sections.snapshot(workspace, input)?;
     stacks::start(consumer, "V8 heap timeline", Coverage::All);
     let mut traces = FxHashMap::default();
-    unless_cut(read_traces(input, &sections, header, consumer, &mut traces))?;
-    let ticks = read_rows(
-        input,
-        &sections,
-        header,
-        "samples",
-        &header.meta.sample_fields,
-        ["timestamp_us", "last_assigned_id"],
-    )?;
+    unless_cut(read_traces(file, consumer, &mut traces))?;
+    let fields = &file.header.meta.sample_fields;
+    let ticks = read_rows(file, "samples", fields, ["timestamp_us", "last_assigned_id"])?;
     match (history, traces.is_empty(), ticks.is_empty()) {
         (History::Stacks, false, _) | (History::Intervals, _, false) => {}
-        _ if sections.is_cut => {
-            return Err(Error::at(input.len(), "the file is cut off before its history"));
-        }
+        _ if sections.is_cut => bail_at!(input.len(), "the file is cut off before its history"),
         (History::Stacks, _, false) => return Err(Error::Lacks(NO_STACKS)),
         _ => return Err(Error::Lacks(NO_HISTORY)),
     }
-    let survivors = read_survivors(workspace, input, &sections, header)?;
+    let survivors = read_survivors(file)?;
     let graph = super::graph(workspace, input, sections, Options::default())?;
     graph.classes.iter().for_each(|class| consumer.event(Event::Class(Class::new(&class.name))));
 
@@ -88,13 +79,13 @@ pub fn replay(
         let updates = if is_last { std::mem::take(&mut updates) } else { Vec::new() };
         consumer.event(Event::Push { ms, updates });
     }
-    traces.values().for_each(|trace| bury(consumer, trace, &mut id));
+    traces.values().for_each(|trace| emit_dead(consumer, trace, &mut id));
     consumer.event(Event::End { ms, misuses: 0 });
     Ok(graph.about.damage)
 }
 
 /// The dead of one stack, as objects of at most two sizes that add up to its totals.
-fn bury(consumer: &mut dyn Consumer, &Trace { stack, count, bytes }: &Trace, id: &mut u64) {
+fn emit_dead(consumer: &mut dyn Consumer, &Trace { stack, count, bytes }: &Trace, id: &mut u64) {
     // With no dead, bytes can still be left over: those that survivors shed when they were trimmed.
     let (size, larger) = (bytes / count.max(1), bytes % count.max(1));
     let parts = [(size + 1, larger, larger > 0), (size, count - larger, count > 0 || size > 0)];
@@ -114,12 +105,8 @@ fn bury(consumer: &mut dyn Consumer, &Trace { stack, count, bytes }: &Trace, id:
 }
 
 /// Each node's id, size as it was allocated, trace and index, in the order of the ids.
-fn read_survivors(
-    workspace: &Workspace,
-    input: &Input,
-    sections: &Sections,
-    header: &Header,
-) -> Result<Column<[u64; 4]>> {
+fn read_survivors(file: SnapshotFile) -> Result<Column<[u64; 4]>> {
+    let SnapshotFile { workspace, input, sections, header } = file;
     let fields = &header.meta.node_fields;
     let ([id, size], width) = (header.positions(fields, ["id", "self_size"])?, fields.len());
     let trace = header.positions(fields, ["trace_node_id"]).ok();

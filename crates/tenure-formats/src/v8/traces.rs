@@ -1,15 +1,14 @@
 //! The tree of allocation stacks that a snapshot may have, and the small tables beside it.
 
 use rustc_hash::FxHashMap;
-use tenure_heap::OURS;
 use tenure_recording::{Consumer, FrameId, StackId};
 
-use super::header::Header;
 use super::json::Reader;
-use super::sections::Sections;
+use super::sections::SnapshotFile;
 use super::stacks::{self, Stacks};
 use crate::error::unless_cut;
-use crate::{Error, Input, Result};
+use crate::rules::OURS;
+use crate::{Error, Result};
 
 /// The script in which Tenure's Node agent wraps Node's functions. What is allocated under its frames
 /// is the program's.
@@ -33,13 +32,12 @@ pub struct Trace {
 
 /// The named fields of a small table. It is empty if it is missing or cut off.
 pub fn read_rows<const N: usize>(
-    input: &Input,
-    sections: &Sections,
-    header: &Header,
+    file: SnapshotFile,
     key: &str,
     fields: &[String],
     names: [&str; N],
 ) -> Result<Vec<[i64; N]>> {
+    let SnapshotFile { input, sections, header, .. } = file;
     let values =
         sections.offset(key).map(|at| unless_cut(Reader::new(input, at).integers())).transpose()?;
     let Some(values) = values.flatten().filter(|values| !values.is_empty()) else {
@@ -51,21 +49,14 @@ pub fn read_rows<const N: usize>(
 
 /// The tree is an array of records, each four numbers and then the array of its children.
 pub fn read_traces(
-    input: &Input,
-    sections: &Sections,
-    header: &Header,
+    file: SnapshotFile,
     consumer: &mut dyn Consumer,
     traces: &mut FxHashMap<i64, Trace>,
 ) -> Result<()> {
+    let SnapshotFile { input, sections, header, .. } = file;
     let (meta, names) = (&header.meta, ["name", "script_name", "script_id", "line"]);
-    let functions = read_rows(
-        input,
-        sections,
-        header,
-        "trace_function_infos",
-        &meta.trace_function_info_fields,
-        names,
-    )?;
+    let functions =
+        read_rows(file, "trace_function_infos", &meta.trace_function_info_fields, names)?;
     let Some(at) = sections.offset("trace_tree").filter(|_| !functions.is_empty()) else {
         return Ok(());
     };
@@ -109,7 +100,7 @@ pub fn read_traces(
         let [Some(id), Some(function), Some(count), Some(bytes)] =
             positions.map(|at| numbers.get(at).copied())
         else {
-            return Err(Error::at(start, "a record of \"trace_tree\" has too few numbers"));
+            bail_at!(start, "a record of \"trace_tree\" has too few numbers");
         };
         let no_function =
             || Error::at(start, format!("a trace names function {function} of {}", frames.len()));

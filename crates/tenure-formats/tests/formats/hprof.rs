@@ -72,7 +72,7 @@ fn references_and_roots_may_lead_to_no_record() {
     assert_eq!(retained(&graph, 0x2000), 32 + 3 * 24 + 24 + 24);
     assert_eq!(summary(&graph, 0x1048).unwrap(), "\"żw\"");
     assert_eq!(summary(&graph, LINK).unwrap(), "app.Link");
-    let values = graph.details.contents(&graph, node(&graph, 0x1030), 9).unwrap().values;
+    let values = graph.details.contents(&graph, node(&graph, 0x1030), 0, 9).unwrap().values;
     assert_eq!(values, [("next".into(), "null".into()), ("value".into(), "-5".into())]);
 }
 

@@ -68,7 +68,7 @@ pub fn everything(graph: &Graph) -> tenure_heap::Result<String> {
             .into_iter()
             .map(|label| graph.details.spell(label));
         let (summary, contents) =
-            (graph.details.summary(graph, node, 50)?, graph.details.contents(graph, node, 5)?);
+            (graph.details.summary(graph, node, 50)?, graph.details.contents(graph, node, 0, 5)?);
         text += &format!(
             "{:?} {summary:?} {contents:?} {:?}\n",
             graph.details.ids(&[node])?,

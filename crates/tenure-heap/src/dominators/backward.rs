@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use rayon::prelude::*;
 
 use super::batch::Batch;
-use crate::{Bits, Column, Edges, List, Result, Workspace, prefetch};
+use super::counted::Flowgraph;
+use crate::{Bits, Column, List, Result, Workspace, prefetch};
 
 /// How many edges ahead memory is asked for.
 pub const AHEAD: usize = 24;
@@ -57,14 +58,8 @@ pub struct Grouped {
 }
 
 impl Grouped {
-    pub fn new(
-        workspace: &Workspace,
-        edges: &Edges,
-        counted: &Bits,
-        numbers: &[u32],
-        mut groups: Column<u32>,
-    ) -> Result<Self> {
-        Ok(Self { sources: reverse(workspace, edges, counted, numbers, &mut groups)?, groups })
+    pub fn new(flow: Flowgraph, numbers: &[u32], mut groups: Column<u32>) -> Result<Self> {
+        Ok(Self { sources: reverse(flow, numbers, &mut groups)?, groups })
     }
 }
 
@@ -137,13 +132,8 @@ impl Sources for Sorted {
 
 /// Lists the sources of the edges that lead to earlier nodes, grouped by target. `groups` comes
 /// with the length of each group, and is left with its start.
-fn reverse(
-    workspace: &Workspace,
-    edges: &Edges,
-    counted: &Bits,
-    numbers: &[u32],
-    groups: &mut [u32],
-) -> Result<Column<AtomicU32>> {
+fn reverse(flow: Flowgraph, numbers: &[u32], groups: &mut [u32]) -> Result<Column<AtomicU32>> {
+    let Flowgraph { workspace, edges, counted } = flow;
     let mut total = 0;
     for group in groups.iter_mut() {
         total += std::mem::replace(group, total);

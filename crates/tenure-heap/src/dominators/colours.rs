@@ -7,9 +7,9 @@
 use std::collections::VecDeque;
 
 use super::batch::Batch;
-use super::counted::targets;
+use super::counted::Flowgraph;
 use crate::graph::Frontier;
-use crate::{Bits, Column, Edges, Node, Result, Workspace, prefetch};
+use crate::{Bits, Column, Node, Result, Workspace, prefetch};
 
 /// For each node, a bit for each of four colours that has reached it.
 pub struct Colours(Column<u8>);
@@ -51,13 +51,7 @@ impl Colours {
     }
 
     /// Floods from `hub`, by way of the nodes that have no colour yet.
-    pub fn spread(
-        &mut self,
-        workspace: &Workspace,
-        edges: &Edges,
-        counted: &Bits,
-        hub: Node,
-    ) -> Result<()> {
+    pub fn spread(&mut self, flow: Flowgraph, hub: Node) -> Result<()> {
         let mut turn = 0;
         let mut choose = |own| {
             turn = (turn + u8::from(Self::are_several(own))) % 4;
@@ -66,23 +60,22 @@ impl Colours {
         // Breadth first to begin with, or the first colour would take nearly everything.
         let (mut queue, mut next) = (VecDeque::new(), Some((hub, Self::ALL)));
         while let Some((node, colours)) = next.take() {
-            queue.extend(targets(edges, counted, node).filter(|&to| self.add(to, colours)));
-            if queue.len() <= edges.first.len() / 256 {
+            queue.extend(flow.targets(node).filter(|&to| self.add(to, colours)));
+            if queue.len() <= flow.edges.first.len() / 256 {
                 next = queue.pop_front().map(|node| (node, choose(self.of(node))));
             }
         }
-        self.flood(workspace, edges, counted, queue, choose)
+        self.flood(flow, queue, choose)
     }
 
     /// Floods from `seeds`. Each node passes on what `choose` makes of its own colours.
     pub fn flood(
         &mut self,
-        workspace: &Workspace,
-        edges: &Edges,
-        counted: &Bits,
+        flow: Flowgraph,
         seeds: impl IntoIterator<Item = Node>,
         mut choose: impl FnMut(u8) -> u8,
     ) -> Result<()> {
+        let Flowgraph { workspace, edges, counted } = flow;
         let (mut frontier, mut batch) = (Frontier::new(workspace, edges)?, Batch::new());
         seeds.into_iter().for_each(|node| frontier.add(node));
         loop {

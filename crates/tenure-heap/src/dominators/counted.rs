@@ -43,10 +43,20 @@ pub fn adjust(graph: &Graph, reach: &Reachability, counted: &mut Bits) {
     }
 }
 
-/// Where the counted edges of `node` lead.
-#[inline]
-pub fn targets(edges: &Edges, counted: &Bits, node: Node) -> impl Iterator<Item = Node> {
-    counted.among(edges.rows(node)).map(|edge| Node(edges.targets[edge]))
+/// What each stage works on: the edges, and the rows of those that count.
+#[derive(Clone, Copy)]
+pub struct Flowgraph<'a> {
+    pub workspace: &'a Workspace,
+    pub edges: &'a Edges,
+    pub counted: &'a Bits,
+}
+
+impl Flowgraph<'_> {
+    /// Where the counted edges of `node` lead.
+    #[inline]
+    pub fn targets(self, node: Node) -> impl Iterator<Item = Node> {
+        self.counted.among(self.edges.rows(node)).map(move |edge| Node(self.edges.targets[edge]))
+    }
 }
 
 /// A bit for each of up to 64 links.

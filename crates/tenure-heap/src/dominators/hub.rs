@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::colours::Colours;
-use super::counted::targets;
+use super::counted::Flowgraph;
 use crate::{Bits, Edges, List, Node, Result, Workspace};
 
 /// Nodes that are known to have `hub` as their immediate dominator.
@@ -27,10 +27,11 @@ pub fn cut(
     if !are_scattered(edges) {
         return Ok(None);
     }
-    let mut hubs = vec![likely_hub(workspace, edges, counted)?, Node::ROOT];
+    let flow = Flowgraph { workspace, edges, counted };
+    let mut hubs = vec![likely_hub(flow)?, Node::ROOT];
     hubs.dedup();
     for hub in hubs {
-        let Some(nodes) = children_of(workspace, edges, counted, hub)? else { continue };
+        let Some(nodes) = children_of(flow, hub)? else { continue };
         let words = counted.0.par_iter_mut().zip(edges.targets.par_chunks(64));
         words.for_each(|(word, targets)| {
             let is_child = |&target: &u32| u64::from(nodes.contains(target as usize));
@@ -62,8 +63,8 @@ fn are_scattered(edges: &Edges) -> bool {
 
 /// The last node by way of which a short breadth-first search finds most of what it does.
 /// A bad guess costs only time.
-fn likely_hub(workspace: &Workspace, edges: &Edges, counted: &Bits) -> Result<Node> {
-    let count = edges.first.len() - 1;
+fn likely_hub(flow: Flowgraph) -> Result<Node> {
+    let (workspace, count) = (flow.workspace, flow.edges.first.len() - 1);
     let enough = count / 32 + 16;
     let mut seen = Bits::new(workspace, count)?;
     // Each node, the row of its parent, and the size of its subtree.
@@ -72,8 +73,7 @@ fn likely_hub(workspace: &Workspace, edges: &Edges, counted: &Bits) -> Result<No
     tree.push([Node::ROOT.0, 0, 1]);
     let mut row = 0;
     while row < tree.len() && tree.len() < enough {
-        let fresh =
-            targets(edges, counted, Node(tree[row][0])).filter(|to| seen.insert(to.index()));
+        let fresh = flow.targets(Node(tree[row][0])).filter(|to| seen.insert(to.index()));
         fresh.take(enough - tree.len()).for_each(|to| tree.push([to.0, row as u32, 1]));
         row += 1;
     }
@@ -89,25 +89,20 @@ fn likely_hub(workspace: &Workspace, edges: &Edges, counted: &Bits) -> Result<No
 }
 
 /// The nodes that get two colours from `hub`, if they are a fair part of the heap.
-fn children_of(
-    workspace: &Workspace,
-    edges: &Edges,
-    counted: &Bits,
-    hub: Node,
-) -> Result<Option<Bits>> {
-    let count = edges.first.len() - 1;
+fn children_of(flow: Flowgraph, hub: Node) -> Result<Option<Bits>> {
+    let (workspace, count) = (flow.workspace, flow.edges.first.len() - 1);
     let mut colours = Colours::new(workspace, count)?;
     // First what can be reached without the hub. With every colour, it stops the second flood.
     colours.add(hub, Colours::ALL);
     let root = colours.add(Node::ROOT, Colours::ALL).then_some(Node::ROOT);
-    colours.flood(workspace, edges, counted, root, |all| all)?;
+    colours.flood(flow, root, |all| all)?;
     let outside = colours.select(workspace, |own| own != 0)?;
-    colours.spread(workspace, edges, counted, hub)?;
+    colours.spread(flow, hub)?;
 
     // The root will adopt what it cannot reach, and that could be a way round the hub.
     let is_inside = |node: Node| colours.of(node) != 0 && !outside.contains(node.index());
     let mut unreached = (0..count as u32).map(Node).filter(|&node| colours.of(node) == 0);
-    if hub != Node::ROOT && unreached.any(|node| targets(edges, counted, node).any(is_inside)) {
+    if hub != Node::ROOT && unreached.any(|node| flow.targets(node).any(is_inside)) {
         return Ok(None);
     }
     let (mut children, mut found) = (colours.select(workspace, Colours::are_several)?, 0);

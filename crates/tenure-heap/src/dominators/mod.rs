@@ -11,7 +11,6 @@ mod backward;
 mod batch;
 mod colours;
 mod counted;
-mod gathering;
 mod hub;
 mod immediate;
 mod layout;
@@ -24,7 +23,7 @@ use backward::{BackwardEdges, Grouped, Sorted};
 use search::SearchColumns;
 pub use tree::{DominatorTree, RowIndex, TreeRow};
 
-use crate::{Bits, Graph, Reachability, Result, Workspace};
+use crate::{Bits, Graph, Reach, Reachability, Result, Workspace};
 
 /// What is alive, and what keeps it so.
 pub struct Retention {
@@ -51,6 +50,14 @@ impl Retention {
         counted::adjust(graph, &reach, &mut counted);
         Ok(Self { tree: dominators(workspace, graph, counted, columns)?, reach })
     }
+
+    /// The size of the heap without its garbage.
+    pub fn reachable_bytes(&self) -> u64 {
+        let (tree, all) = (&self.tree, self.tree.retained(TreeRow::ROOT));
+        let is_garbage = |&row: &TreeRow| self.reach.of(tree.node(row)) == Reach::Unreachable;
+        let garbage = tree.children(TreeRow::ROOT).filter(is_garbage);
+        all - garbage.map(|row| tree.retained(row)).sum::<u64>()
+    }
 }
 
 fn dominators(
@@ -60,11 +67,12 @@ fn dominators(
     columns: SearchColumns,
 ) -> Result<DominatorTree> {
     let children = hub::cut(workspace, &graph.edges, &mut counted)?;
+    let flow = counted::Flowgraph { workspace, edges: &graph.edges, counted: &counted };
     let search::Search { numbers, mut forest, backward_edges, tour } =
-        search::run(workspace, &graph.edges, &counted, children, columns)?;
+        search::run(flow, children, columns)?;
     match backward_edges {
         BackwardEdges::Counted(counts) => {
-            let sources = Grouped::new(workspace, &graph.edges, &counted, &numbers, counts)?;
+            let sources = Grouped::new(flow, &numbers, counts)?;
             semi::dominators(workspace, &mut forest, sources)?;
         }
         BackwardEdges::Listed(list) => {

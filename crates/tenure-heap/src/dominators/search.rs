@@ -1,7 +1,8 @@
 use super::backward::BackwardEdges;
 use super::batch::Batch;
+use super::counted::Flowgraph;
 use super::hub::HubChildren;
-use crate::{Bits, Column, Edges, List, Node, Result, Workspace, prefetch};
+use crate::{Bits, Column, List, Node, Result, Workspace, prefetch};
 
 /// The root's number. Zero is left for "not met yet".
 pub const FIRST: u32 = 1;
@@ -41,9 +42,7 @@ impl SearchColumns {
 }
 
 struct Searcher<'a> {
-    workspace: &'a Workspace,
-    edges: &'a Edges,
-    counted: &'a Bits,
+    flow: Flowgraph<'a>,
     /// Further edges, which are followed once their hub has no others left.
     children: Option<HubChildren>,
     found: Search,
@@ -57,12 +56,11 @@ struct Searcher<'a> {
 }
 
 pub fn run(
-    workspace: &Workspace,
-    edges: &Edges,
-    counted: &Bits,
+    flow: Flowgraph,
     children: Option<HubChildren>,
     SearchColumns { numbers, forest }: SearchColumns,
 ) -> Result<Search> {
+    let Flowgraph { workspace, edges, counted } = flow;
     let count = edges.first.len() - 1;
     let found = Search {
         numbers,
@@ -72,18 +70,8 @@ pub fn run(
     };
     let stack = List::new(workspace, count)?;
     let (backward, forward) = (Batch::new(), Batch::new());
-    let mut searcher = Searcher {
-        workspace,
-        edges,
-        counted,
-        children,
-        found,
-        stack,
-        backward,
-        forward,
-        met: 0,
-        step: 0,
-    };
+    let mut searcher =
+        Searcher { flow, children, found, stack, backward, forward, met: 0, step: 0 };
     searcher.descend(Node::ROOT, 0);
     if (searcher.met as usize) < count {
         searcher.adopt_unreached()?;
@@ -101,7 +89,8 @@ fn note_forward(forest: &mut [[u32; 2]], edges: &[[u32; 2]]) {
 
 impl Searcher<'_> {
     fn descend(&mut self, start: Node, parent: u32) {
-        let (first, targets) = (&self.edges.first[..], &self.edges.targets[..]);
+        let Flowgraph { workspace, edges, counted } = self.flow;
+        let (first, targets) = (&edges.first[..], &edges.targets[..]);
         let Search { numbers, forest, backward_edges, tour } = &mut self.found;
         let (numbers, forest) = (&mut numbers[..], &mut forest[..]);
         let (mut met, mut step) = (self.met, self.step);
@@ -116,7 +105,7 @@ impl Searcher<'_> {
                 prefetch(first, target as usize);
             };
             match hub {
-                Some(_) => self.counted.among(edges).for_each(|edge| fetch(&targets[edge])),
+                Some(_) => counted.among(edges).for_each(|edge| fetch(&targets[edge])),
                 None => targets[edges].iter().for_each(fetch),
             }
         };
@@ -126,18 +115,18 @@ impl Searcher<'_> {
             forest[met as usize] = [current; 2];
             tour.insert(step);
             step += 1;
-            self.workspace.tick(met as usize);
+            workspace.tick(met as usize);
             current = met;
             if hub == Some(node) {
                 hub_number = met;
             }
             let (mut next, mut end) = (first[node], first[node + 1]);
             // The search waits on memory most of the time, and these are what it will want next.
-            prefetch(&self.counted.0, next as usize / 64);
+            prefetch(&counted.0, next as usize / 64);
             look_ahead(next, end, numbers);
             loop {
                 for edge in next..end {
-                    if !self.counted.contains(edge as usize) {
+                    if !counted.contains(edge as usize) {
                         continue;
                     }
                     node = targets[edge as usize] as usize;
@@ -168,7 +157,7 @@ impl Searcher<'_> {
                     && self.stack.len() > DEEP
                 {
                     prefetch(targets, further as usize);
-                    prefetch(&self.counted.0, further as usize / 64);
+                    prefetch(&counted.0, further as usize / 64);
                     look_ahead(next, end, numbers);
                 }
             }
@@ -181,13 +170,10 @@ impl Searcher<'_> {
         // Take back the step that left the root.
         self.step -= 1;
         let count = self.found.numbers.len();
-        let mut pointed_at = Bits::new(self.workspace, count)?;
+        let mut pointed_at = Bits::new(self.flow.workspace, count)?;
         for node in (0..count).filter(|&node| self.found.numbers[node] == 0) {
-            for (edge, target, _) in self.edges.leaving(Node(node as u32)) {
-                if self.counted.contains(edge.0 as usize) && target.index() != node {
-                    pointed_at.insert(target.index());
-                }
-            }
+            let others = self.flow.targets(Node(node as u32)).filter(|to| to.index() != node);
+            others.for_each(|target| _ = pointed_at.insert(target.index()));
         }
         for in_cycles in [false, true] {
             for node in 0..count {

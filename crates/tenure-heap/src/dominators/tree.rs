@@ -115,10 +115,7 @@ impl DominatorTree {
 
     /// The row of each of `nodes`, from one scan of the tree.
     pub fn rows(&self, workspace: &Workspace, nodes: &[Node]) -> Result<Vec<TreeRow>> {
-        let mut wanted = Bits::new(workspace, self.nodes.len())?;
-        for node in nodes {
-            wanted.insert(node.index());
-        }
+        let wanted = Bits::of(workspace, self.nodes.len(), nodes.iter().copied())?;
         let hits =
             (0..).zip(self.nodes.iter()).filter(|&(_, &node)| wanted.contains(node as usize));
         let found: rustc_hash::FxHashMap<_, _> =

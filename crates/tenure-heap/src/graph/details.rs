@@ -23,25 +23,20 @@ pub trait Details: Send + Sync {
     /// in at most about `limit` characters.
     fn summary(&self, graph: &Graph, node: Node, limit: usize) -> Result<Option<String>>;
 
-    /// What a node holds besides references, with at most `limit` elements of an array.
-    fn contents(&self, graph: &Graph, node: Node, limit: usize) -> Result<Contents>;
-
-    /// The same without its first `skip` values, which count as unread.
-    fn contents_from(
-        &self,
-        graph: &Graph,
-        node: Node,
-        skip: usize,
-        limit: usize,
-    ) -> Result<Contents> {
-        Ok(self.contents(graph, node, skip.saturating_add(limit))?.without(skip))
+    /// What a node holds besides references, with at most `limit` elements of an array. Its first
+    /// `skip` values are left out, and count as unread.
+    fn contents(&self, _: &Graph, _: Node, _skip: usize, _limit: usize) -> Result<Contents> {
+        Ok(Contents::default())
     }
 
-    /// What would identify the node in another dump of the same process, if anything.
-    fn identity(&self, graph: &Graph, node: Node) -> Option<Identity>;
+    /// What would identify the node in another dump of the same process. An address does not.
+    fn identity(&self, _: &Graph, _: Node) -> Option<Identity> {
+        None
+    }
 
     /// Tells the names that may be shared from data. This may take a pass over the dump.
     fn vocabulary(&self, workspace: &Workspace, graph: &Graph) -> Result<Box<dyn Vocabulary>>;
+
     /// The names of the classes that the program or its runtime has loaded, with or without
     /// objects. A name may come more than once.
     fn defined_classes(&self, graph: &Graph) -> Result<Vec<String>> {
@@ -53,14 +48,8 @@ pub trait Details: Send + Sync {
         Ok(Vec::new())
     }
 
-    /// Calls `visit` with each string among the nodes that `wanted` accepts, in any order.
-    fn strings(
-        &self,
-        _workspace: &Workspace,
-        _graph: &Graph,
-        _wanted: &dyn Fn(Node) -> bool,
-        _visit: &mut dyn FnMut(StoredText),
-    ) -> Result<()> {
+    /// Visits the strings, in any order.
+    fn strings(&self, _: &Workspace, _: &Graph, _: StringVisitor) -> Result<()> {
         Ok(())
     }
 
@@ -104,6 +93,13 @@ impl Contents {
         self.unread += self.values.drain(..skip.min(self.values.len())).len() as u64;
         self
     }
+}
+
+/// Takes the strings among the nodes that it wants.
+#[allow(missing_docs)]
+pub struct StringVisitor<'a> {
+    pub wanted: &'a dyn Fn(Node) -> bool,
+    pub visit: &'a mut dyn FnMut(StoredText),
 }
 
 /// A string, as far as its dump keeps it.

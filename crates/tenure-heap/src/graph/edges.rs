@@ -120,6 +120,20 @@ impl Edges {
         rows.map(|(row, _)| Edge(row as u32)).map(|edge| (self.source(edge), edge)).collect()
     }
 
+    /// The edges that lead to any of `targets`, with their targets, in parts for threads to take.
+    pub(crate) fn arriving_at<'a>(
+        &'a self,
+        targets: &'a Bits,
+    ) -> impl ParallelIterator<Item = impl Iterator<Item = (Edge, Node)>> {
+        const PART: usize = 1 << 20;
+        let all = if targets.first_from(0).is_some() { &self.targets[..] } else { &[] };
+        all.par_chunks(PART).enumerate().map(move |(at, part)| {
+            let rows =
+                (at * PART..).zip(part).filter(move |&(_, &to)| targets.contains(to as usize));
+            rows.map(|(row, &to)| (Edge(row as u32), Node(to)))
+        })
+    }
+
     /// Adds to `marked` all that its members lead to by edges that `follow` accepts.
     pub fn flood(
         &self,

@@ -10,13 +10,11 @@ mod sizes;
 mod vocabulary;
 
 pub use about::{About, IdStyle};
-pub use details::{Contents, Details, Identity, Label, Occupancy, Site, StoredText};
+pub use details::{Contents, Details, Identity, Label, Occupancy, Site, StoredText, StringVisitor};
 pub use edges::{Edge, EdgeKind, Edges, Hold, Link};
 pub(crate) use frontier::Frontier;
 pub use provenance::{Agreement, Evidence, Provenance};
-pub use rules::{
-    Keys, MAIN_MODULE, MAIN_SCOPE, OURS, Pattern, ReferencePattern, RuntimeRules, Suspect,
-};
+pub use rules::{Keys, Pattern, ReferencePattern, RuntimeRules, Suspect, without_line};
 pub use sizes::Sizes;
 pub use vocabulary::{AllCode, NameKind, Vocabulary, is_index};
 
@@ -96,16 +94,35 @@ impl Graph {
         Ok(found.map(|at| self.edges.target(edges[at].1)).filter(|&target| target != Node::ROOT))
     }
 
+    /// Calls `visit` with each named edge that leaves one of `sources`, which are in order.
+    pub fn each_named_edge(
+        &self,
+        sources: impl Iterator<Item = Node>,
+        mut visit: impl FnMut(Node, Edge, u32),
+    ) -> crate::Result<()> {
+        const BATCH: usize = 1 << 18;
+        let leaving = |source| self.edges.leaving(source).map(move |edge| (source, edge.0));
+        let mut edges = sources.flat_map(leaving).peekable();
+        while edges.peek().is_some() {
+            let batch: Vec<_> = edges.by_ref().take(BATCH).collect();
+            for (&(source, edge), label) in batch.iter().zip(self.details.labels(self, &batch)?) {
+                if let Label::Name(label) = label {
+                    visit(source, edge, label);
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// The name, without its package, of the class whose statics `node` holds.
     pub(crate) fn statics_name(&self, node: Node) -> crate::Result<String> {
         let class = self.details.summary(self, node, 200)?.unwrap_or_default();
         Ok(class.rsplit('.').next().unwrap_or_default().to_owned())
     }
 
-    /// A test for the nodes that stand for classes.
-    pub(crate) fn is_class(&self) -> impl Fn(Node) -> bool {
-        let statics = self.about.rules.statics;
-        let flags: Vec<_> = self.classes.iter().map(|class| statics.matches(&class.name)).collect();
+    /// A test for the nodes whose class has one of these names.
+    pub fn is_of(&self, names: Pattern) -> impl Fn(Node) -> bool {
+        let flags: Vec<_> = self.classes.iter().map(|class| names.matches(&class.name)).collect();
         move |node| flags[self.class_of[node.index()] as usize]
     }
 

@@ -1,12 +1,5 @@
 //! What a runtime's users know about its heaps, as data that its reader supplies.
 
-/// The label of the reference by which Tenure's agent keeps its own objects in a program's heap.
-pub const OURS: &str = "(tenure)";
-/// The label of the global by which the Node agent keeps the main module's variables.
-pub const MAIN_MODULE: &str = "(main module)";
-/// The label by which that holds the variables that closures use.
-pub const MAIN_SCOPE: &str = "(scope)";
-
 /// A name in which one `*`, and another at the end, stand for any text. Or several such names with
 /// `|` between them.
 #[derive(Clone, Copy, Debug)]
@@ -76,12 +69,16 @@ pub enum Keys {
 pub struct RuntimeRules {
     /// References to the inner parts of collections and closures, which programs never name.
     pub parts: &'static [ReferencePattern],
+    /// More of those, in rules that extend another runtime's.
+    pub extra_parts: &'static [ReferencePattern],
     /// Fields by which the runtime's library does its job, and which a program cannot clear.
     pub private: &'static [ReferencePattern],
     /// References to memory that is the runtime's own, and never the program's leak.
     pub runtime_owned: &'static [ReferencePattern],
     /// What gives each usual suspect away.
     pub suspects: &'static [(Suspect, ReferencePattern)],
+    /// Classes for the reader to mark as [`catch_all`](super::Class::catch_all).
+    pub catch_all: Pattern,
     /// Classes that stand for a group of the collector's roots.
     pub roots: Pattern,
     /// Classes whose objects stand for other classes, and so have their statics as fields.
@@ -107,11 +104,42 @@ pub struct RuntimeRules {
     pub collections: Pattern,
     /// What the format leaves out of strings, as a sentence.
     pub string_limits: Option<&'static str>,
+    /// Classes that are named after their objects' keys, and the one name that they all share.
+    pub shapes: (Pattern, &'static str),
+    /// What begins the part of a generated class's name that differs from run to run.
+    pub generated: &'static [&'static str],
+    /// What a dump puts around the names of built-in types, and a recording does not.
+    pub brackets: &'static [char],
 }
 
 impl RuntimeRules {
+    /// Whether a reference, given as to [`ReferencePattern::matches`], leads to an inner part.
+    pub fn is_part(&self, reference: [&str; 3]) -> bool {
+        self.parts.iter().chain(self.extra_parts).any(|part| part.matches(reference))
+    }
+
     /// Whether objects of this class are inner parts, whoever refers to them.
     pub fn is_always_part(&self, class: &str) -> bool {
-        self.parts.iter().any(|part| part.matches(["", "", class]))
+        self.is_part(["", "", class])
     }
+
+    /// The name by which a class is known in both a dump and a recording. Which shapes get a name
+    /// differs from dump to dump.
+    pub fn common_name<'a>(&self, class: &'a str) -> &'a str {
+        if self.shapes.0.matches(class) { self.shapes.1 } else { class.trim_matches(self.brackets) }
+    }
+
+    /// A class's name without what differs between runs or edits: the properties that happen to define
+    /// a shape, a line, and the serial numbers of classes that were generated.
+    pub fn stable_name<'a>(&self, class: &'a str) -> &'a str {
+        let class = if self.shapes.0.matches(class) { self.shapes.1 } else { class };
+        let end = self.generated.iter().filter_map(|mark| class.find(mark)).min();
+        without_line(&class[..end.unwrap_or(class.len())])
+    }
+}
+
+/// The file of a `file:line`.
+pub fn without_line(place: &str) -> &str {
+    let parts = place.rsplit_once(':').filter(|(_, line)| line.parse::<u32>().is_ok());
+    parts.map_or(place, |(file, _)| file)
 }

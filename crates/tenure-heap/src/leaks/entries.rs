@@ -2,8 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::clusters::{Cluster, ClusterKind, MIN_MEMBERS, RetainedHeap};
 use super::stats::ClusterStats;
+use crate::accumulation::{Cluster, ClusterKind, MIN_MEMBERS, RetainedHeap};
 use crate::{EdgeKind, Graph, Keys, Label, Node, Result, TreeRow};
 
 /// Further classes stay with the last of these.
@@ -12,8 +12,8 @@ const MAX_CLASSES: usize = 8;
 /// What the maps that keep keys beside values refer to, and so their tables.
 pub fn map_tables(graph: &Graph) -> FxHashSet<Node> {
     let Keys::SlotBefore(maps, _) = graph.about.rules.keys else { return FxHashSet::default() };
-    let is_map: Vec<_> = graph.classes.iter().map(|class| maps.matches(&class.name)).collect();
-    let maps = graph.nodes().filter(|node| is_map[graph.class_of[node.index()] as usize]);
+    let is_map = graph.is_of(maps);
+    let maps = graph.nodes().filter(|&node| is_map(node));
     maps.flat_map(|map| graph.edges.leaving(map)).map(|edge| edge.1).collect()
 }
 
@@ -134,7 +134,7 @@ impl<'a> Subjects<'a> {
             Some(&[Label::Index(key), Label::Index(value)]) => {
                 key + 1 == value && (in_odd_slots == Some(false) || value % 2 == 1)
             }
-            // A Lua table's key follows its value.
+            // A key that is an object can label no edge, so it is an internal one after its value's.
             _ => {
                 let is_internal = |at: usize| edges[at].2.kind() == EdgeKind::Internal;
                 !is_internal(at) && is_internal(at + 1)

@@ -2,10 +2,10 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::clusters::MAX_LINK_LENGTH;
 use super::naming::{local_of, static_key};
 use super::referrers::ReferrerChain;
 use super::stats::ClusterStats;
+use crate::linked::{MAX_LINK_LENGTH, repeating};
 use crate::paths::{Abridger, Stop};
 use crate::{AnnotatedPath, Graph, Label, Node, PathTree, Result, Role};
 
@@ -195,12 +195,12 @@ fn list_start(graph: &Graph, path: &AnnotatedPath, hub: usize) -> Option<usize> 
         let is_named = matches!(hop.label, Label::Name(_)) && path.roles[at] != Role::Entry;
         (from, Some(hop.label).filter(|_| is_named && !is_branch), to)
     };
-    let starts = (1..=MAX_LINK_LENGTH).filter_map(|period| {
-        let repeats = |at: usize| at + period < path.hops.len() && key(at) == key(at + period);
-        let inside = (hub.saturating_sub(period)..=hub + 1).find(|&at| at > 0 && repeats(at))?;
-        let first = (1..=inside).rev().take_while(|&at| repeats(at)).last()?;
-        let length = (first..).take_while(|&at| repeats(at)).count();
-        (length >= 2 * period && first + length + period > hub).then_some(first - 1)
+    // The step from the root is no link. Without it, a run's start is the step that leads to it.
+    let keys: Vec<_> = (1..path.hops.len()).map(key).collect();
+    let starts = (1..=MAX_LINK_LENGTH).filter_map(|length| {
+        let mut runs =
+            (hub.saturating_sub(length + 1)..=hub).map(|at| repeating(&keys, at, length));
+        runs.find(|run| !run.is_empty()).filter(|run| run.len() >= 2 * length).map(|run| run.start)
     });
     starts.min()
 }

@@ -1,13 +1,12 @@
 //! Where memory accumulates in a heap, and which references would have to go to free it.
 //!
-//! 1. `clusters` goes down the dominator tree to where like objects accumulate, which gives exact sizes.
+//! 1. `accumulation` finds the clusters of like objects in the dominator tree, with exact sizes.
 //! 2. `stats` counts what each cluster is made of, and samples its members.
 //! 3. `referrers` finds every way into those samples, since a cluster may have no one owner.
 //! 4. `holders` sees where the paths to them part, and names the reference that leads there.
 //! 5. Clusters with a holder in common are one accumulation.
 //! 6. On request, `parts` divides that again by holder, and by the classes that `entries` finds.
 
-mod clusters;
 mod entries;
 mod holders;
 mod naming;
@@ -18,16 +17,16 @@ mod stats;
 
 use std::cmp::Reverse;
 
-use clusters::RetainedHeap;
 pub use holders::Holder;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use stats::ClusterStats;
 
+use crate::accumulation::RetainedHeap;
 use crate::paths::Abridger;
 use crate::{
-    ClassTotal, Graph, Node, PathTree, Pattern, ReferencePattern, Result, Retention, Suspect,
-    TreeRow, Workspace,
+    ClassTotal, Graph, Node, PathTree, Pattern, Reach, ReferencePattern, Result, Retention,
+    Suspect, TreeRow, Workspace,
 };
 
 /// A cluster is at least this large, and a thousandth of the heap.
@@ -100,7 +99,7 @@ impl LeakSearch {
         is_marked: impl Fn(Node) -> bool + Sync,
         by_class: bool,
     ) -> Result<Self> {
-        let heap = RetainedHeap { graph, retention, kinds: &graph.kinds() };
+        let heap = RetainedHeap { graph, retention, kinds: &graph.kinds(), weakest: Reach::Strong };
         let least = MIN_BYTES.max(retention.reachable_bytes() / 1000);
         let clusters = heap.clusters(TreeRow::ROOT, least);
         let least_bytes = clusters.get(MAX_CLUSTERS).map_or(least, |cluster| cluster.bytes);
@@ -198,16 +197,13 @@ fn join(graph: &Graph, mut clusters: Vec<Held>) -> Accumulation {
         samples: samples.iter().map(|&(member, example)| example.unwrap_or(member)).collect(),
         holders: Vec::new(),
     };
-    let add = |sum: &mut ClassTotal, more: ClassTotal| {
-        (sum.count, sum.bytes) = (sum.count + more.count, sum.bytes + more.bytes);
-    };
     for (cluster, mut holders) in clusters {
         all.retained += cluster.bytes;
         all.outside_bytes += cluster.outside_bytes;
-        add(&mut all.marked, cluster.marked);
+        all.marked += cluster.marked;
         all.count += cluster.classes.get(&class).map_or(0, |share| share.outermost.count);
         for (&class, share) in &cluster.classes {
-            add(all.classes.entry(class).or_default(), share.total);
+            *all.classes.entry(class).or_default() += share.total;
         }
         holders.sort_by_cached_key(|holder| holder.rank(graph));
         for holder in holders {

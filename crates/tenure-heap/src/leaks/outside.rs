@@ -43,7 +43,7 @@ impl<'a> OutsideEstimate<'a> {
     pub fn bytes(&self) -> Result<u64> {
         let mut sum = 0.0;
         for &node in &self.kept {
-            let values = self.graph.details.contents(self.graph, node, 0)?.values;
+            let values = self.graph.details.contents(self.graph, node, 0, 0)?.values;
             let found = values.iter().find(|(name, _)| name == self.graph.about.rules.outside.1);
             sum += found.and_then(|(_, bytes)| bytes.parse::<u32>().ok()).map_or(0.0, f64::from);
         }

@@ -1,8 +1,8 @@
 //! Divides an accumulation into the parts that each have one holder and one class of entries.
 
-use super::clusters::MIN_MEMBERS;
 use super::{Accumulation, Held, LeakSearch, groups, join};
 use crate::Graph;
+use crate::accumulation::MIN_MEMBERS;
 
 impl LeakSearch {
     /// The accumulation that `clusters` make up. If classes were asked for, it lacks the parts that follow it.

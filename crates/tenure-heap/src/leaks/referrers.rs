@@ -3,9 +3,9 @@
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::clusters::RetainedHeap;
 use super::stats::ClusterStats;
-use crate::{Bits, Edge, Node, Result, Workspace};
+use crate::accumulation::RetainedHeap;
+use crate::{Bits, Node, Result, Workspace};
 
 /// A holder may reach its objects through wrappers that another holder shares.
 const LEVELS: usize = 3;
@@ -68,26 +68,17 @@ fn referrers(
     heap: RetainedHeap,
     targets: impl Iterator<Item = Node>,
 ) -> Result<FxHashMap<Node, Vec<Node>>> {
-    const CHUNK: usize = 1 << 20;
     let (graph, edges) = (heap.graph, &heap.graph.edges);
-    let mut wanted = Bits::new(workspace, graph.node_count())?;
-    if targets.filter(|target| wanted.insert(target.index())).count() == 0 {
-        return Ok(FxHashMap::default());
-    }
-    let hits = edges.targets.par_chunks(CHUNK).enumerate().flat_map_iter(|(chunk, targets)| {
-        let mut counts = FxHashMap::<u32, usize>::default();
-        let rows = (chunk * CHUNK..).zip(targets).filter(|&(_, &to)| wanted.contains(to as usize));
-        rows.filter_map(move |(row, &target)| {
-            let (edge, count) = (Edge(row as u32), counts.entry(target).or_default());
+    let wanted = Bits::of(workspace, graph.node_count(), targets)?;
+    let hits = edges.arriving_at(&wanted).flat_map_iter(|part| {
+        let mut counts = FxHashMap::<Node, usize>::default();
+        part.filter_map(move |(edge, target)| {
+            let count = counts.entry(target).or_default();
             *count += 1;
             let source =
                 (*count <= 256 && edges.link(edge).is_strong()).then(|| edges.source(edge))?;
             let class = graph.class_of[source.index()];
-            (target != 0 && heap.holds(source, Node(target))).then_some((
-                Node(target),
-                class,
-                source,
-            ))
+            (target != Node::ROOT && holds(heap, source, target)).then_some((target, class, source))
         })
     });
     let mut hits: Vec<_> = hits.collect::<FxHashSet<_>>().into_iter().collect();
@@ -97,4 +88,11 @@ fn referrers(
         (hits[0].0, owners.flatten().take(MAX_REFERRERS).map(|hit| hit.2).collect())
     });
     Ok(by_target.collect())
+}
+
+/// Whether a strong reference between the two counts. What hangs from an omitted edge may well
+/// belong to the target, as a class's values do to its loader.
+fn holds(heap: RetainedHeap, source: Node, target: Node) -> bool {
+    let reach = &heap.retention.reach;
+    reach.is_proven(source) || heap.is_held(source) && !reach.is_proven(target)
 }

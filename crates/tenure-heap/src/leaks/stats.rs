@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::clusters::{Cluster, ClusterKind, MIN_MEMBERS, RetainedHeap};
 use super::outside::OutsideEstimate;
+use crate::accumulation::{Cluster, ClusterKind, MIN_MEMBERS, RetainedHeap};
 use crate::{ClassTotal, Graph, Node, Result, TreeRow};
 
 /// As many as a mask has bits.
@@ -141,10 +141,8 @@ fn samples(heap: RetainedHeap, cluster: &Cluster) -> Vec<TreeRow> {
     let own = heap.graph.sizes.get(heap.node(cluster.top));
     let bytes = match cluster.kind {
         // Deep enough for a path to show that it is a list, and no deeper.
-        ClusterKind::Linked(last) => {
-            let links = heap.heavy_path(cluster.top).take_while(|&link| link <= last);
-            let links = links.filter(|&link| heap.class(link) == heap.class(cluster.top));
-            return links.take(MIN_MEMBERS).last().into_iter().collect();
+        ClusterKind::Linked(_) => {
+            return heap.links(cluster.top, 0).take(MIN_MEMBERS).last().into_iter().collect();
         }
         ClusterKind::Contents
             if cluster.count < MIN_MEMBERS as u64 || cluster.bytes - own < own / 8 =>

@@ -41,11 +41,9 @@ impl AnnotatedPath {
         for (at, hop) in path.hops.iter().enumerate() {
             let (source, label) = (graph.edges.source(hop.edge), graph.details.spell(hop.label));
             let names = [&*graph.class(source).name, &label, &graph.class(hop.node).name];
-            let is_any = |patterns: &[ReferencePattern]| {
-                patterns.iter().any(|pattern| pattern.matches(names))
-            };
-            let (is_part, from_part) =
-                (at > 0 && is_any(rules.parts), at > 0 && path.parts[at - 1]);
+            let is_private = || rules.private.iter().any(|field| field.matches(names));
+            let is_part = at > 0 && rules.is_part(names);
+            let from_part = at > 0 && path.parts[at - 1];
             let is_numbered = matches!(hop.label, Label::Index(_));
             path.roles.push(match graph.edges.link(hop.edge).kind() {
                 _ if at == 0 => Role::Internal,
@@ -55,7 +53,7 @@ impl AnnotatedPath {
                 _ if from_part && path.roles[at - 1] == Role::Named => Role::Internal,
                 _ if from_part => Role::Entry,
                 EdgeKind::Field if is_numbered => Role::Entry,
-                EdgeKind::Field if is_any(rules.private) => Role::Internal,
+                EdgeKind::Field if is_private() => Role::Internal,
                 EdgeKind::Field
                     if rules.dictionaries.matches(names[0])
                         && is_key(graph, source, &label, hop.node) =>

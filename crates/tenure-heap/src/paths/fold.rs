@@ -1,25 +1,28 @@
-use super::{Hop, MAX_PERIOD};
-use crate::Graph;
+use super::Hop;
+use crate::linked::{MAX_LINK_LENGTH, repeating};
+use crate::{Graph, Label};
 
 /// Leaving out fewer steps than this would hide more than it saves.
 const MIN_SKIPPED: usize = 3;
 
 /// Shortens each linked list on a path to its first and last link.
 pub fn fold(graph: &Graph, hops: &[Hop]) -> Vec<Hop> {
-    let key = |hop: &Hop| (graph.class_of[hop.node.index()], hop.label.general());
-    let mut folded = Vec::new();
-    let mut rest = hops;
+    // All slots of an array are alike.
+    let name = |hop: &Hop| Some(hop.label).filter(|label| matches!(label, Label::Name(_)));
+    let keys: Vec<_> =
+        hops.iter().map(|hop| (graph.class_of[hop.node.index()], name(hop))).collect();
+    let (mut folded, mut rest) = (Vec::new(), hops);
     while let Some(&first) = rest.first() {
-        let list = (1..=MAX_PERIOD.min(rest.len())).find_map(|period| {
-            let repeats = rest.iter().zip(&rest[period..]).take_while(|(a, b)| key(a) == key(b));
-            let skipped = (repeats.count() / period).saturating_sub(1) * period;
-            (skipped >= MIN_SKIPPED).then_some((period, skipped))
+        let list = (1..=MAX_LINK_LENGTH).find_map(|length| {
+            let run = repeating(&keys[hops.len() - rest.len()..], 0, length);
+            let skipped = (run.len() / length).saturating_sub(1) * length;
+            (skipped >= MIN_SKIPPED).then_some((length, skipped))
         });
-        if let Some((period, skipped)) = list {
-            folded.extend(&rest[..period]);
-            let earlier: u32 = rest[period..=period + skipped].iter().map(|hop| hop.skipped).sum();
-            folded.push(Hop { skipped: skipped as u32 + earlier, ..rest[period + skipped] });
-            rest = &rest[period + skipped + 1..];
+        if let Some((length, skipped)) = list {
+            folded.extend(&rest[..length]);
+            let earlier: u32 = rest[length..=length + skipped].iter().map(|hop| hop.skipped).sum();
+            folded.push(Hop { skipped: skipped as u32 + earlier, ..rest[length + skipped] });
+            rest = &rest[length + skipped + 1..];
         } else {
             folded.push(first);
             rest = &rest[1..];

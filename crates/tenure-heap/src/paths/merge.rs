@@ -3,13 +3,16 @@
 use rustc_hash::FxHashMap;
 
 use super::tree::penalty;
-use super::{Hop, MAX_PERIOD, PathTree};
+use super::{Hop, PathTree};
+use crate::linked::links;
 use crate::{Bits, ClassTotal, Column, Edge, Graph, Label, Node, Result, Workspace};
 
 /// An object that leads to this many of one class, each by another name, is used as a dictionary.
 const MIN_KEYS: usize = 12;
 /// One object that happens to refer to another of its class is not yet a list.
 const MIN_LINKS: u32 = 3;
+/// Shapes are joined at the first repeat, so longer links would join maps within maps as well.
+const LINK_LENGTH: usize = 4;
 /// How many labels are asked of the reader at once.
 const BATCH: usize = 1 << 16;
 
@@ -70,8 +73,7 @@ impl PathTree {
         let mut unreachable = ClassTotal::default();
         for member in graph.nodes().skip(1).filter(|&node| is_member(node)) {
             if self.predecessor(member).is_none() {
-                unreachable.count += 1;
-                unreachable.bytes += graph.sizes.get(member);
+                unreachable += ClassTotal { count: 1, bytes: graph.sizes.get(member) };
                 continue;
             }
             let mut next = Some(member);
@@ -101,9 +103,8 @@ impl PathTree {
             shapes[shape as usize].links += u32::from(shape <= before);
             if is_member(node) {
                 let new = PathGroup { total: ClassTotal::default(), example: node, shape };
-                let total = &mut groups.entry(shape).or_insert(new).total;
-                total.count += 1;
-                total.bytes += graph.sizes.get(node);
+                let own = ClassTotal { count: 1, bytes: graph.sizes.get(node) };
+                groups.entry(shape).or_insert(new).total += own;
             }
         }
         let mut groups = join_ends(&shapes, groups.into_values().collect());
@@ -159,10 +160,11 @@ fn store_names(graph: &Graph, edges: &[(Node, Edge)], names: &mut [u32]) -> Resu
 fn extend(shapes: &mut Vec<Shape>, before: u32, step: Step, catch_all: bool) -> u32 {
     let is_link = shapes[before as usize].step.class == step.class && !catch_all;
     let recent = std::iter::successors(Some(before), |&shape| Some(shapes[shape as usize].before));
-    let repeats = |most| recent.clone().take(most).filter(|&at| shapes[at as usize].step == step);
+    let repeats = || links(recent.clone(), LINK_LENGTH, |&at| shapes[at as usize].step == step);
     // Arrays within arrays repeat a step without being a list, so an unnamed one must do so often.
-    let is_list = step.label.is_some() || repeats(4 * MAX_PERIOD).count() >= 4;
-    match is_link.then_some(before).or(repeats(MAX_PERIOD).next()).filter(|_| is_list) {
+    let is_list = step.label.is_some() || repeats().nth(3).is_some();
+    let earlier = is_link.then_some(before).or(repeats().next());
+    match earlier.filter(|_| is_list) {
         Some(shape) => {
             let linked_by = &mut shapes[shape as usize].linked_by;
             *linked_by = linked_by.or(step.label.map(Label::Name));
@@ -190,8 +192,7 @@ fn join_ends(shapes: &[Shape], mut groups: Vec<PathGroup>) -> Vec<PathGroup> {
     groups.dedup_by(|later, first| {
         let is_same = same[later.shape as usize] == same[first.shape as usize];
         if is_same {
-            first.total.count += later.total.count;
-            first.total.bytes += later.total.bytes;
+            first.total += later.total;
         }
         is_same
     });

@@ -26,16 +26,3 @@ pub struct Hop {
     /// How many steps of a linked list were left out just before this one.
     pub skipped: u32,
 }
-
-/// The longest run of steps whose repetition is taken for a linked list.
-const MAX_PERIOD: usize = 4;
-
-impl Label {
-    /// The same for every slot of an array, so that paths through any of them compare equal.
-    fn general(self) -> Self {
-        match self {
-            Self::Index(_) => Self::Index(0),
-            name => name,
-        }
-    }
-}

@@ -64,7 +64,7 @@ impl PathTree {
         before[0] = 1;
         order.push(Node::ROOT.0);
 
-        let (mut next, mut strong, is_class) = (0, 0, graph.is_class());
+        let (mut next, mut strong, is_class) = (0, 0, graph.is_of(graph.about.rules.statics));
         for level in 0..put_off.len() {
             if level == WEAK {
                 strong = order.len();

@@ -1,7 +1,7 @@
 use std::ops::Range;
 
 use super::{Column, Workspace};
-use crate::Result;
+use crate::{Node, Result};
 
 /// A set of small numbers.
 pub struct Bits(pub(crate) Column<u64>);
@@ -10,6 +10,17 @@ impl Bits {
     /// An empty set for numbers below `len`.
     pub fn new(workspace: &Workspace, len: usize) -> Result<Self> {
         Column::new(workspace, len.div_ceil(64)).map(Self)
+    }
+
+    /// The set of `nodes`, among the `count` of a graph.
+    pub fn of(
+        workspace: &Workspace,
+        count: usize,
+        nodes: impl Iterator<Item = Node>,
+    ) -> Result<Self> {
+        let mut set = Self::new(workspace, count)?;
+        nodes.for_each(|node| _ = set.insert(node.index()));
+        Ok(set)
     }
 
     /// Whether `index` is in the set.
@@ -61,11 +72,6 @@ impl Bits {
 
     /// The members, in rising order.
     pub fn iter(&self) -> impl Iterator<Item = usize> {
-        self.0.iter().enumerate().flat_map(|(at, &word)| {
-            let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
-            rests
-                .take_while(|&rest| rest != 0)
-                .map(move |rest| at * 64 + rest.trailing_zeros() as usize)
-        })
+        self.among(0..self.0.len() * 64)
     }
 }

@@ -207,7 +207,7 @@ fn memory_gathers_in_collections_and_not_in_what_holds_them() {
 
     let graph = heap.graph();
     let retention = Retention::new(&WORKSPACE, &graph).unwrap();
-    let rows = retention.gathering_points(&graph).into_iter();
+    let rows = retention.accumulation_points(&graph).into_iter();
     let found: Vec<_> = rows.map(|row| retention.tree.node(row)).collect();
     assert_eq!(found, [cache, head, promise]);
 }

@@ -108,10 +108,6 @@ impl Details for Sketch {
         Ok(None)
     }
 
-    fn contents(&self, _: &Graph, _: Node, _: usize) -> Result<Contents> {
-        Ok(Contents::default())
-    }
-
     fn identity(&self, _: &Graph, node: Node) -> Option<Identity> {
         let (class, _, key) = self.nodes[node.index()];
         (key != 0).then(|| Identity { key, checksum: class.bytes().map(u32::from).sum() })

@@ -60,7 +60,7 @@ impl Explorer<'_> {
         object.value =
             graph.details.summary(graph, node, limit.saturating_mul(CHARACTERS_A_ROW))?;
 
-        let held = graph.details.contents_from(graph, node, known.offset, limit)?;
+        let held = graph.details.contents(graph, node, known.offset, limit)?;
         let admitted =
             held.values.into_iter().filter(|(name, value)| selection.admits([&**name, value]));
         let mut values = admitted.map(|(name, value)| Value { name, value }).collect();

@@ -1,4 +1,4 @@
-//! Everything worth knowing about a dump, beginning with where its memory gathers.
+//! Everything worth knowing about a dump, beginning with where its memory accumulates.
 
 use std::borrow::Borrow;
 
@@ -24,7 +24,7 @@ pub struct Overview {
     pub series: Option<Leaks>,
     /// Where like objects accumulate, largest first, as in `leaks`.
     pub leaks: Vec<Leak>,
-    /// The objects in which a tenth of what is reachable gathers, largest first. None holds another.
+    /// The objects in which a tenth of what is reachable accumulates, largest first. None holds another.
     pub holders: Vec<Holder>,
     /// The classes of collection that waste room, worst first.
     pub collections: Vec<CollectionRow>,
@@ -66,7 +66,7 @@ impl Overview {
             || Histogram::retained(graph, retention).page(selection, Ranking::default()),
             || {
                 let tree = &retention.tree;
-                let rows = retention.gathering_points(graph).into_iter().take(MAX_HOLDERS);
+                let rows = retention.accumulation_points(graph).into_iter().take(MAX_HOLDERS);
                 let found =
                     rows.map(|at| (tree.node(at), tree.retained(at), contents(graph, tree, at)));
                 (found.collect::<Vec<_>>(), CollectionWaste::find(graph, retention))

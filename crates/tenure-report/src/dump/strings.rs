@@ -4,7 +4,9 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
-use tenure_heap::{Graph, Node, Reach, Reachability, Result, Strings, Workspace, owners};
+use tenure_heap::{
+    Graph, Node, Reach, Reachability, Result, StoredText, StringVisitor, Strings, Workspace, owners,
+};
 
 use super::explore::Explorer;
 use super::{About, Id};
@@ -106,14 +108,11 @@ impl Explorer<'_> {
         });
         let mut rows: Vec<_> = rows.collect();
         let positions: FxHashMap<_, _> = firsts.into_iter().zip(0..).collect();
-        graph.details.strings(
-            workspace,
-            graph,
-            &|node| positions.contains_key(&node),
-            &mut |string| {
-                rows[positions[&string.node]].quote(string.text, string.cut.is_none(), selection);
-            },
-        )?;
+        let visit = &mut |string: StoredText| {
+            rows[positions[&string.node]].quote(string.text, string.cut.is_none(), selection);
+        };
+        let wanted = &|node| positions.contains_key(&node);
+        graph.details.strings(workspace, graph, StringVisitor { wanted, visit })?;
 
         let mut dump = About::from(&graph.about);
         dump.notes.extend(graph.about.rules.string_limits.map(str::to_owned));

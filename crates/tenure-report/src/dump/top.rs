@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use tenure_heap::{Node, Result, TreeRow};
+use tenure_heap::{Node, Result, TreeRow, links};
 
 use super::explore::Dominators;
 use super::{About, Id, Object};
@@ -153,20 +153,17 @@ impl Scope<'_> {
 
     /// If a linked list begins at `head`, the number of its links and the last of them.
     fn list_from(self, head: TreeRow) -> (Option<u64>, TreeRow) {
-        if self.selection.limit.is_none()
-            || self.all.graph.classes[self.all.class_at(head)].catch_all
-        {
+        let class = self.all.class_at(head);
+        if self.selection.limit.is_none() || self.all.graph.classes[class].catch_all {
             return (None, head);
         }
+        // A row hides what hangs from its links, so it stands only for a plain list.
+        let is_link = |&row: &TreeRow| self.all.class_at(row) == class;
         let next = |&link: &TreeRow| {
-            let mut alike = self
-                .all
-                .tree
-                .children(link)
-                .filter(|&child| self.all.class_at(child) == self.all.class_at(head));
+            let mut alike = self.all.tree.children(link).filter(is_link);
             alike.next().filter(|_| alike.next().is_none())
         };
-        match (1..).zip(std::iter::successors(Some(head), next)).last() {
+        match (1..).zip(links(std::iter::successors(Some(head), next), 1, is_link)).last() {
             Some((links @ MIN_LIST_LENGTH.., last)) => (Some(links), last),
             _ => (None, head),
         }

@@ -66,6 +66,8 @@ pub struct Growth {
     pub large_sites: Vec<GrowingSite>,
     /// About how many bytes of each class have leaked, if censuses tell.
     pub classes: Option<Vec<(String, u64)>>,
+    /// How the runtime's class names are normalised.
+    pub rules: tenure_heap::RuntimeRules,
     pub tolerance: Tolerance,
     pub ages: Ages,
 }

@@ -9,7 +9,6 @@ use tenure_heap::{
 };
 
 use super::finding::{Survivors, findings, fingerprint_of, identity};
-use super::fingerprint::lasting;
 use super::{Leak, Leaks};
 use crate::growth::Verdict;
 use crate::words::VerdictBasis;
@@ -76,8 +75,12 @@ impl DumpSummary {
         let found = search
             .accumulations(graph, &PathTree::as_far_as(workspace, graph, &search.goals())?)?;
         let sizes = found.iter().map(|one| Size {
-            holders: one.holders.iter().map(identity).collect(),
-            class: lasting(&graph.classes[one.class as usize].name).to_owned(),
+            holders: one.holders.iter().map(|holder| identity(graph, holder)).collect(),
+            class: graph
+                .about
+                .rules
+                .stable_name(&graph.classes[one.class as usize].name)
+                .to_owned(),
             bytes: one.retained + one.outside_bytes,
             accepted: Some(fingerprint_of(graph, one)).filter(|own| accepted.contains(own)),
         });

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use serde::Serialize;
 use tenure_heap::{Accumulation, Graph, Holder, NameKind, Result, Site, Suspect};
 
-use super::fingerprint::{fingerprint, lasting};
+use super::fingerprint::fingerprint;
 use crate::Selection;
 use crate::dump::histogram::ClassRow;
 use crate::dump::steps::{Step, steps};
@@ -119,8 +119,8 @@ impl Leak {
 }
 
 pub(super) fn fingerprint_of(graph: &Graph, found: &Accumulation) -> String {
-    let class = lasting(&graph.classes[found.class as usize].name);
-    fingerprint(&[&identity(&found.holders[0]), class])
+    let class = graph.about.rules.stable_name(&graph.classes[found.class as usize].name);
+    fingerprint(&[&identity(graph, &found.holders[0]), class])
 }
 
 fn commonest_site(graph: &Graph, found: &Accumulation) -> Result<Option<Allocation>> {
@@ -140,15 +140,16 @@ fn commonest_site(graph: &Graph, found: &Accumulation) -> Result<Option<Allocati
 }
 
 /// What tells a holder from others in any dump of the same program.
-pub(super) fn identity(holder: &Holder) -> String {
+pub(super) fn identity(graph: &Graph, holder: &Holder) -> String {
+    let stable = |class| graph.about.rules.stable_name(class);
     let ([owner, label, _], [.., collection]) =
         (holder.path.names(holder.cut), holder.path.names(holder.collection));
     match holder.is_named() {
-        true => format!("{} {}", lasting(owner), holder.name),
+        true => format!("{} {}", stable(owner), holder.name),
         // The label of a local ends with the line that its frame has reached.
         false => {
             let place = label.split(['(', '[']).next().unwrap_or_default();
-            format!("{} {}", place.trim_matches(|c: char| !c.is_alphabetic()), lasting(collection))
+            format!("{} {}", place.trim_matches(|c: char| !c.is_alphabetic()), stable(collection))
         }
     }
 }

@@ -5,7 +5,7 @@
 //! accumulations that best account for those are chosen.
 
 use rustc_hash::FxHashMap;
-use tenure_heap::{Accumulation, Graph};
+use tenure_heap::{Accumulation, Graph, RuntimeRules};
 
 use crate::growth::Growth;
 
@@ -36,13 +36,16 @@ impl SizeProfile {
         let is_unchanged = bytes <= earlier_bytes + earlier_bytes / 100;
         let mut profile = Self { bytes: bytes as f64, is_unchanged, ..Self::default() };
         for (&class, total) in &found.classes {
-            profile.add(&graph.classes[class as usize].name, total.bytes as f64);
+            profile.add(
+                graph.about.rules.common_name(&graph.classes[class as usize].name),
+                total.bytes as f64,
+            );
         }
         profile
     }
 
     /// What has leaked by the end of the run.
-    pub fn expected(growth: &Growth) -> Self {
+    pub fn expected(growth: &Growth, rules: &RuntimeRules) -> Self {
         let steady = growth.large_sites.iter().filter(|site| site.held_bytes >= growth.late_bytes);
         let sites =
             steady.map(|site| (site, false)).chain(growth.sites.iter().map(|site| (site, true)));
@@ -57,14 +60,15 @@ impl SizeProfile {
             // The classes of a site that is mostly steady say little about its growth.
             let tells = growth.classes.is_none() && bytes >= site.held_bytes as f64 / 2.0;
             for (class, part) in site.classes.iter().filter(|_| tells) {
-                profile.add(class, *part as f64 * bytes / site.held_bytes.max(1) as f64);
+                profile.add(
+                    rules.common_name(class),
+                    *part as f64 * bytes / site.held_bytes.max(1) as f64,
+                );
             }
         }
-        growth
-            .classes
-            .iter()
-            .flatten()
-            .for_each(|(class, bytes)| profile.add(class, *bytes as f64));
+        for (class, bytes) in growth.classes.iter().flatten() {
+            profile.add(rules.common_name(class), *bytes as f64);
+        }
         let owned = growth.pools.iter().filter(|pool| pool.owned);
         profile.bytes += owned.map(|pool| leaked(pool.held_bytes, pool.growth_bytes)).sum::<f64>();
         // Samples may be too few to add up to it.
@@ -79,9 +83,7 @@ impl SizeProfile {
     }
 
     fn add(&mut self, class: &str, bytes: f64) {
-        // Which shapes of plain objects get a name differs from dump to dump.
-        let name = if class.starts_with('{') { "Object" } else { class.trim_matches(['(', ')']) };
-        *self.classes.entry(name.to_owned()).or_default() += bytes;
+        *self.classes.entry(class.to_owned()).or_default() += bytes;
     }
 
     /// How many of these bytes `other` could be, and what share of it that is.

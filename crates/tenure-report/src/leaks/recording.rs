@@ -6,7 +6,7 @@ use tenure_heap::{Accumulation, Graph, Result, Workspace};
 
 use super::dumps::{DumpSeries, DumpSummary};
 use super::finding::findings;
-use super::fingerprint::{fingerprint, lasting};
+use super::fingerprint::fingerprint;
 use super::profile::{Explanation, SizeProfile, leaked};
 use super::remainder::Remainder;
 use super::{Allocation, Leak, Leaks};
@@ -40,7 +40,8 @@ impl Leaks {
             .sites
             .iter()
             .filter(|site| site.growth_bytes >= growth.sites[0].growth_bytes / 5);
-        let sites = sites.map(|site| Leak::of_site(site).growing(site.growth_bytes, growth));
+        let sites =
+            sites.map(|site| Leak::of_site(site, growth).growing(site.growth_bytes, growth));
         let pools =
             growth.pools.iter().map(|pool| Leak::of_pool(pool).growing(pool.growth_bytes, growth));
         report.leaks = sites.chain(pools).collect();
@@ -82,7 +83,8 @@ impl Leaks {
         }
         let profiles = found.iter().zip(earlier.sizes_of(&summary));
         let profiles = profiles.map(|(one, before)| SizeProfile::of(graph, one, before)).collect();
-        let Explanation { chosen, rival } = SizeProfile::expected(growth).explain(profiles);
+        let Explanation { chosen, rival } =
+            SizeProfile::expected(growth, &graph.about.rules).explain(profiles);
         if summary.accepted().next().is_some() {
             let close_rival = rival.filter(|&(_, fit)| fit >= CLOSE_FIT);
             let best_fits =
@@ -127,9 +129,9 @@ impl Leak {
         growth.pools.iter().any(|pool| !pool.owned && self.pool.as_ref() == Some(&pool.name))
     }
 
-    pub(super) fn of_site(site: &GrowingSite) -> Self {
+    pub(super) fn of_site(site: &GrowingSite, growth: &Growth) -> Self {
         let file = site.position.file.as_deref().and_then(|path| path.rsplit(['/', '\\']).next());
-        let class = lasting(site.class.as_deref().unwrap_or_default());
+        let class = growth.rules.stable_name(site.class.as_deref().unwrap_or_default());
         Self {
             fingerprint: fingerprint(&[&site.position.function, file.unwrap_or_default(), class]),
             class: site.class.clone(),

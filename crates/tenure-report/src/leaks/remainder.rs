@@ -126,8 +126,10 @@ impl Leaks {
         if fingerprints.is_empty() || self.verdict != Verdict::Growing || self.remainder.is_some() {
             return;
         }
-        let sites =
-            growth.sites.iter().map(|site| Leak::of_site(site).growing(site.growth_bytes, growth));
+        let sites = growth
+            .sites
+            .iter()
+            .map(|site| Leak::of_site(site, growth).growing(site.growth_bytes, growth));
         let (accepted, others): (Vec<_>, Vec<_>) =
             sites.partition(|leak| fingerprints.contains(&leak.fingerprint));
         let is_accepted = |leak: &&Leak| fingerprints.contains(&leak.fingerprint);

@@ -3,7 +3,7 @@
 //! However a stack is shortened, it ends with the class of the objects that it counts.
 
 use rustc_hash::FxHashMap;
-use tenure_heap::{Graph, Reach, Result, Retention, TreeRow, Workspace};
+use tenure_heap::{Graph, Reach, Result, Retention, TreeRow, Workspace, links};
 
 use super::{Profile, Stack};
 use crate::recording::CodePosition;
@@ -27,12 +27,13 @@ impl Merger {
         let frame_of = |stack: Option<usize>| stack.map(|at| self.stacks[at].frame);
         let path: Vec<_> = std::iter::successors(from, |&at| self.stacks[at].parent).collect();
         // A list or tree repeats its steps, and goes back to where it first took this one.
-        let repeats = |&&at: &&usize| {
+        let repeats = |&at: &usize| {
             let Stack { parent, frame: same, .. } = self.stacks[at];
             same == frame && (Some(at) == from || frame_of(parent) == frame_of(from))
         };
-        let stack = match path.iter().find(repeats) {
-            Some(&earlier) => earlier,
+        let earlier = links(path.iter().copied(), MAX_DEPTH, repeats).next();
+        let stack = match earlier {
+            Some(earlier) => earlier,
             None if path.len() >= MAX_DEPTH => self.step(Some(path[1]), frame),
             None => {
                 self.stacks.push(Stack { parent: from, frame, own: Tally::default() });

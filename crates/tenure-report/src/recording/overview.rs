@@ -93,7 +93,8 @@ impl Analysis for OverviewAnalysis {
         let curve = self.curve.finish(run);
         let memory = self.memory.finish(run);
         let by_live = self.tallies.by_site(run, Order::Live);
-        let growth = self.detector.judge(run, &by_live, &curve, memory.as_ref());
+        let mut growth = self.detector.judge(run, &by_live, &curve, memory.as_ref());
+        growth.rules = *tenure_formats::rules::of_recording(&run.about.runtime).0;
 
         let [live, busy] =
             [(by_live, Order::Live), (self.tallies.by_site(run, Order::Bytes), Order::Bytes)].map(

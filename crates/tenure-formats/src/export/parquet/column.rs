@@ -5,8 +5,8 @@ use std::io;
 use rustc_hash::FxHashMap;
 
 use super::thrift::Thrift::{self, I32, I64, List, Struct, Text};
-use super::thrift::varint;
 use super::{Cell, Kind};
+use crate::export::varint;
 
 const DATA_PAGE: usize = 0;
 const DICTIONARY_PAGE: usize = 2;

@@ -13,7 +13,6 @@ use std::io::{self, Write};
 use column::Column;
 use rayon::prelude::*;
 use thrift::Thrift::{self, I32, I64, List, Struct, Text};
-pub use thrift::varint;
 
 const MAGIC: &[u8] = b"PAR1";
 /// How a file's footer names its writer, before the version.

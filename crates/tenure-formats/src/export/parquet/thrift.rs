@@ -1,5 +1,7 @@
 //! Thrift's compact protocol, in which Parquet describes its pages and columns.
 
+use crate::export::varint;
+
 /// A value. A struct's fields are in rising order of their ids, with gaps of under 16.
 pub enum Thrift {
     I32(usize),
@@ -47,13 +49,4 @@ impl Thrift {
             }
         }
     }
-}
-
-/// Appends an unsigned LEB128 number.
-pub fn varint(out: &mut Vec<u8>, mut number: u64) {
-    while number >= 0x80 {
-        out.push(number as u8 | 0x80);
-        number >>= 7;
-    }
-    out.push(number as u8);
 }

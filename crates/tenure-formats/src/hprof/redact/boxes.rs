@@ -2,7 +2,7 @@
 //! characters of a Lua heap.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tenure_heap::{Graph, Node, Pattern, Workspace};
+use tenure_heap::{Graph, Node, Pattern, StoredText, StringVisitor, Workspace};
 
 use crate::hprof::classes::Classes;
 use crate::hprof::top_level::TopLevel;
@@ -80,9 +80,10 @@ impl Boxes {
 
     pub fn of_lua(workspace: &Workspace, graph: &Graph) -> Result<Self> {
         let mut characters = Vec::new();
-        graph.details.strings(workspace, graph, &|_| true, &mut |string| {
+        let visit = &mut |string: StoredText| {
             characters.extend(is_one_character(string.text).then_some(string.node));
-        })?;
+        };
+        graph.details.strings(workspace, graph, StringVisitor { wanted: &|_| true, visit })?;
         let members = Vec::from_iter(graph.details.ids(&characters)?.into_iter().map(|id| (id, 0)));
         Self::new(workspace, &members, FxHashSet::default())
     }

@@ -159,8 +159,7 @@ impl<'a> Reader<'a> {
             match self.peek()? {
                 b'"' => self.string(&mut text)?,
                 b'[' | b'{' if depth == MAX_DEPTH => {
-                    let problem = format!("the JSON nests more than {MAX_DEPTH} levels deep");
-                    return Err(Error::at(self.at, problem));
+                    bail_at!(self.at, "the JSON nests more than {MAX_DEPTH} levels deep")
                 }
                 b'[' | b'{' => (depth, self.at) = (depth + 1, self.at + 1),
                 b']' | b'}' if depth > 0 => (depth, self.at) = (depth - 1, self.at + 1),
@@ -179,10 +178,7 @@ impl<'a> Reader<'a> {
         let start = self.at;
         self.skip()?;
         if self.at - start > limit {
-            return Err(Error::at(
-                start,
-                format!("this value is longer than the limit of {limit} bytes"),
-            ));
+            bail_at!(start, "this value is longer than the limit of {limit} bytes");
         }
         self.window.get(start, (self.at - start) as usize)
     }

@@ -96,10 +96,10 @@ impl Table {
     pub fn rows(&self, name: &str, width: usize) -> Result<u64> {
         let count = self.end.1;
         if self.is_whole && !count.is_multiple_of(width as u64) {
-            let problem = format!(
+            bail_at!(
+                self.end.0,
                 "\"{name}\" has {count} numbers, which is no multiple of its {width} fields"
             );
-            return Err(Error::at(self.end.0, problem));
         }
         Ok(count / width as u64)
     }

@@ -1,5 +1,5 @@
 use rustc_hash::FxHashMap;
-use tenure_heap::{Class, Column, Workspace};
+use tenure_heap::{Class, Column, Pattern, RuntimeRules, Workspace};
 
 use super::columns::Snapshot;
 use super::detached;
@@ -11,10 +11,11 @@ pub fn assign(
     workspace: &Workspace,
     heap: Snapshot,
     types: &[&str],
+    rules: &RuntimeRules,
     cells: &mut [u32],
 ) -> Result<Vec<Class>> {
     let detached = detached::find(workspace, heap)?;
-    let mut classes = Classes::default();
+    let mut classes = Classes { catch_all: rules.catch_all, ..Classes::default() };
     // One more than the class, by type, and by name when attached and when detached.
     let mut by_type = vec![0; types.len() + 1];
     let mut by_name = Column::<[u32; 2]>::new(workspace, heap.strings.count())?;
@@ -50,6 +51,7 @@ pub fn bare_element(name: &str) -> Option<String> {
 #[derive(Default)]
 struct Classes {
     list: Vec<Class>,
+    catch_all: Pattern,
     /// Names that we made up, which several types or elements can come to.
     made_up: FxHashMap<String, u32>,
 }
@@ -73,10 +75,7 @@ impl Classes {
             // Attributes would give each element a class of its own.
             return self.make_up(element);
         }
-        // The last three are from our own dumps of Lua, where `table` is the globals or a library.
-        let catch_all = matches!(&*name, "Object" | "Array" | "table" | "thread" | "upvalue")
-            || name.starts_with("system / ");
-        self.list.push(Class { catch_all, ..Class::named(name) });
+        self.list.push(Class { catch_all: self.catch_all.matches(&name), ..Class::named(name) });
         self.list.len() as u32 - 1
     }
 

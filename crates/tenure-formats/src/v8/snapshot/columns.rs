@@ -1,12 +1,12 @@
 //! The tables of nodes and edges, parsed and checked.
 
 use itertools::izip;
-use tenure_heap::{Column, Edges, Node, Sizes, Texts, Workspace, split};
+use tenure_heap::{Column, Edges, Node, Sizes, Texts, split};
 
 use super::kinds::{edge, node};
 use crate::v8::header::Header;
-use crate::v8::sections::Sections;
-use crate::{Error, Input, Result};
+use crate::v8::sections::{Sections, SnapshotFile};
+use crate::{Error, Result};
 
 /// A snapshot as it was written.
 pub struct Columns {
@@ -81,12 +81,8 @@ impl<'a> Snapshot<'a> {
 
 impl Columns {
     /// Also gives each node's size, and its type as numbered in the file.
-    pub fn read(
-        workspace: &Workspace,
-        input: &Input,
-        sections: &Sections,
-        header: &Header,
-    ) -> Result<(Self, Sizes, Column<u32>)> {
+    pub fn read(file: SnapshotFile) -> Result<(Self, Sizes, Column<u32>)> {
+        let SnapshotFile { workspace, input, sections, header } = file;
         let meta = &header.meta;
         header
             .positions(&meta.node_fields, ["type"])
@@ -100,7 +96,7 @@ impl Columns {
         )?;
         match (node_count, sections.is_cut) {
             (0, true) => return Err(Error::CutOff { offset: input.len() }),
-            (0, false) => return Err(Error::at(sections.nodes.offset(), "\"nodes\" is empty")),
+            (0, false) => bail_at!(sections.nodes.offset(), "\"nodes\" is empty"),
             _ => {}
         }
         let (nodes, edges) = (node_count as usize, edge_count as usize);
@@ -116,9 +112,9 @@ impl Columns {
             },
             edge_names: Column::new(workspace, edges)?,
         };
-        let (sizes, types) = columns.read_nodes(workspace, input, sections, header)?;
+        let (sizes, types) = columns.read_nodes(file)?;
         columns.group_edges(sections)?;
-        columns.read_edges(workspace, input, sections, header)?;
+        columns.read_edges(file)?;
         Ok((columns, sizes, types))
     }
 
@@ -126,13 +122,8 @@ impl Columns {
         Snapshot { columns: self, strings }
     }
 
-    fn read_nodes(
-        &mut self,
-        workspace: &Workspace,
-        input: &Input,
-        sections: &Sections,
-        header: &Header,
-    ) -> Result<(Sizes, Column<u32>)> {
+    fn read_nodes(&mut self, file: SnapshotFile) -> Result<(Sizes, Column<u32>)> {
+        let SnapshotFile { workspace, input, sections, header } = file;
         let fields = &header.meta.node_fields;
         let [kind, name, id, size, degree] =
             header.positions(fields, ["type", "name", "id", "self_size", "edge_count"])?;
@@ -194,21 +185,16 @@ impl Columns {
         if claimed > present && sections.edges.is_whole
             || claimed < present && sections.nodes.is_whole
         {
-            let problem = format!(
+            bail_at!(
+                sections.edges.offset(),
                 "the nodes have {claimed} edges between them, but \"edges\" holds {present}"
             );
-            return Err(Error::at(sections.edges.offset(), problem));
         }
         Ok(())
     }
 
-    fn read_edges(
-        &mut self,
-        workspace: &Workspace,
-        input: &Input,
-        sections: &Sections,
-        header: &Header,
-    ) -> Result<()> {
+    fn read_edges(&mut self, file: SnapshotFile) -> Result<()> {
+        let SnapshotFile { workspace, input, sections, header } = file;
         let fields = &header.meta.edge_fields;
         let [kind, name, target] =
             header.positions(fields, ["type", "name_or_index", "to_node"])?;

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use tenure_heap::{
-    Column, Contents, Details, Edge, EdgeKind, Graph, Identity, Label, Node, Occupancy, Result,
-    Site, StoredText, Texts, Vocabulary, Workspace,
+    Column, Details, Edge, EdgeKind, Graph, Identity, Label, Node, Occupancy, Result, Site,
+    StringVisitor, Texts, Vocabulary, Workspace,
 };
 
 use super::kinds::{edge, node};
@@ -14,6 +14,7 @@ use super::sites::Traces;
 use super::vocabulary::Writer;
 use crate::Input;
 use crate::redaction::StandIns;
+use crate::rules::lua;
 use crate::text::quoted;
 use crate::v8::json::Table;
 
@@ -27,7 +28,7 @@ pub struct SnapshotDetails {
     /// With the table of nodes, which names the record of each.
     pub sites: Option<(Traces, Table)>,
     /// Our own recorder wrote it, so its classes are not constructors.
-    pub is_lua: bool,
+    pub is_ours: bool,
     pub writer: Writer,
     /// The names of the constructors that were left out with the agent.
     pub left_out_classes: Vec<u32>,
@@ -142,19 +143,8 @@ impl Details for SnapshotDetails {
         })
     }
 
-    /// The format keeps no values but those of strings.
-    fn contents(&self, _: &Graph, _: Node, _: usize) -> Result<Contents> {
-        Ok(Contents::default())
-    }
-
-    fn strings(
-        &self,
-        workspace: &Workspace,
-        graph: &Graph,
-        wanted: &dyn Fn(Node) -> bool,
-        visit: &mut dyn FnMut(StoredText),
-    ) -> Result<()> {
-        self.each_string(workspace, graph, wanted, visit)
+    fn strings(&self, workspace: &Workspace, graph: &Graph, to: StringVisitor) -> Result<()> {
+        self.each_string(workspace, graph, to)
     }
 
     /// A small integer is no reference, so its slot looks free. Only an array with no store is
@@ -179,8 +169,10 @@ impl Details for SnapshotDetails {
     }
 
     fn defined_classes(&self, graph: &Graph) -> Result<Vec<String>> {
-        let mut names =
-            if self.is_lua { self.metatables(graph)? } else { self.constructors(graph)? };
+        let mut names = match self.is_ours {
+            true => lua::metatables(graph, |string| self.text(string).into_owned())?,
+            false => self.constructors(graph)?,
+        };
         names.extend(self.left_out_classes.iter().map(|&name| self.name(name).into_owned()));
         names.extend(graph.classes.iter().map(|class| class.name.clone()));
         Ok(names)

@@ -1,22 +1,16 @@
 //! Where constructors are defined, which keeps apart classes that share a name.
 
 use rustc_hash::FxHashMap;
-use tenure_heap::{Class, Column, Node, Workspace, split};
+use tenure_heap::{Class, Column, Node, split};
 
 use super::columns::{NodeOffsets, Snapshot};
 use super::kinds::{edge, node};
-use crate::v8::header::Header;
-use crate::v8::sections::Sections;
-use crate::{Input, Result};
+use crate::Result;
+use crate::v8::sections::SnapshotFile;
 
 /// Rows of node, script, line and column. One that names no node is given to the root.
-pub fn read(
-    workspace: &Workspace,
-    input: &Input,
-    sections: &Sections,
-    header: &Header,
-    node_count: usize,
-) -> Result<Column<[u32; 4]>> {
+pub fn read(file: SnapshotFile, node_count: usize) -> Result<Column<[u32; 4]>> {
+    let SnapshotFile { workspace, input, sections, header } = file;
     let (table, fields) = (&sections.locations, &header.meta.location_fields);
     let Ok(positions) = header.positions(fields, ["object_index", "script_id", "line", "column"])
     else {
@@ -67,11 +61,8 @@ pub fn split_classes(
 /// The file has no table of scripts, but any function leads to its own.
 fn script_name(heap: Snapshot, function: Node) -> Option<String> {
     let follow = |source, prefix: &[u8]| {
-        let name = |row: usize| heap.strings.get(heap.columns.edge_names[row]).unwrap_or_default();
-        let mut edges = heap.edges(source);
-        edges
-            .find(|&(row, _, kind)| kind == edge::INTERNAL && name(row).starts_with(prefix))
-            .map(|e| e.1)
+        let mut internal = heap.edges(source).filter(|found| found.2 == edge::INTERNAL);
+        internal.find(|found| heap.label(found.0).starts_with(prefix)).map(|found| found.1)
     };
     let name = heap.name(follow(follow(follow(function, b"shared")?, b"script")?, b"name")?);
     let is_text = !name.is_empty() && name != b"undefined";

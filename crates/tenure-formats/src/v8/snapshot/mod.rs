@@ -24,7 +24,8 @@ use std::sync::Arc;
 
 use tenure_heap::{About, Edges, Graph, Workspace};
 
-use super::sections::Sections;
+use super::sections::{Sections, SnapshotFile};
+use crate::rules::{javascript, lua};
 use crate::{Input, Options, Result};
 pub use code::loaded_url;
 use columns::Columns;
@@ -36,23 +37,23 @@ pub fn graph(
     sections: Sections,
     options: Options,
 ) -> Result<Graph> {
-    let header = sections.snapshot_header(input)?;
+    let file @ SnapshotFile { header, .. } = sections.snapshot(workspace, input)?;
     let tables = [&sections.nodes, &sections.edges, &sections.locations];
     workspace.begin("Reading objects", tables.iter().map(|table| table.byte_len()).sum());
-    let (mut columns, mut sizes, mut class_of) =
-        Columns::read(workspace, input, &sections, header)?;
-    let mut locations = locations::read(workspace, input, &sections, header, class_of.len())?;
+    let (mut columns, mut sizes, mut class_of) = Columns::read(file)?;
+    let mut locations = locations::read(file, class_of.len())?;
 
     workspace.begin("Sorting objects into classes", 0);
     let left_out =
         agent::leave_out(workspace, (&mut columns, &sections.strings), &mut sizes, &mut locations)?;
+    let rules = if header.is_ours() { lua::RULES } else { javascript::RULES };
     let heap = columns.with(&sections.strings);
     let (links, classes) = rayon::join(
         || links::settle(workspace, heap),
         || -> Result<_> {
             transfer::to_sole_owners(workspace, heap, &mut sizes)?;
             let mut classes =
-                classes::assign(workspace, heap, &header.node_types(), &mut class_of)?;
+                classes::assign(workspace, heap, &header.node_types(), &rules, &mut class_of)?;
             shapes::assign(workspace, heap, options.classes_like, &mut classes, &mut class_of)?;
             locations::split_classes(heap, &locations, &mut classes, &mut class_of);
             Ok(classes)
@@ -66,11 +67,11 @@ pub fn graph(
         agent_bytes: left_out.heap_bytes,
         damage: damage(input, &sections),
         provenance: provenance::read(heap, header),
-        rules: crate::rules::javascript::RULES,
+        rules,
         ..About::default()
     };
-    let traces = sites::Traces::read(input, &sections, header);
-    let is_lua = header.is_ours();
+    let traces = sites::Traces::read(file);
+    let is_ours = header.is_ours();
     let Columns { kinds, names, ids, edges: Edges { first, targets, .. }, .. } = columns;
     let writer = vocabulary::Writer::of(header);
     let edges = details::EdgeTable {
@@ -88,7 +89,7 @@ pub fn graph(
         strings: sections.strings,
         edges,
         sites,
-        is_lua,
+        is_ours,
         writer,
         left_out_classes: left_out.classes,
     };

@@ -49,14 +49,10 @@ pub fn read(heap: Snapshot, header: &Header) -> Provenance {
 
 /// Where the built-in functions lie in the table of a global object's properties.
 fn built_in_slots<'a>(heap: Snapshot<'a>) -> Option<Vec<(&'a [u8], u32)>> {
-    let label = |row: usize| heap.strings.get(heap.columns.edge_names[row]).unwrap_or_default();
-    let internal = |from| heap.edges(from).filter(|found| found.2 == edge::INTERNAL);
-    let follow = |from, name: &str| {
-        internal(from).find(|found| label(found.0) == name.as_bytes()).map(|found| found.1)
-    };
+    let follow = |from, name| heap.follow(from, edge::INTERNAL, name);
     let slot = |(row, cell, _)| {
         let function = follow(cell, "value").filter(|&to| heap.kind(to) == node::CLOSURE)?;
-        let index: u32 = str::from_utf8(label(row)).ok()?.parse().ok()?;
+        let index: u32 = str::from_utf8(heap.label(row)).ok()?.parse().ok()?;
         let name = heap.name(function);
         BUILT_INS.matches(str::from_utf8(name).ok()?).then_some((name, index % MIN_SLOTS))
     };
@@ -67,7 +63,7 @@ fn built_in_slots<'a>(heap: Snapshot<'a>) -> Option<Vec<(&'a [u8], u32)>> {
         let global = follow(context, "global_object").or_else(|| follow(context, "extension"))?;
         follow(global, "properties")
     })?;
-    Some(internal(table).filter_map(slot).collect())
+    Some(heap.edges(table).filter(|found| found.2 == edge::INTERNAL).filter_map(slot).collect())
 }
 
 /// The names of some functions and strings. They are picked by id, so two samples overlap.

@@ -4,9 +4,8 @@ use rustc_hash::FxHashMap;
 use tenure_heap::{Node, Site};
 use tenure_recording::{Consumer, Event, Frame, ObjectEvent, Origin};
 
-use crate::v8::header::Header;
 use crate::v8::json::Table;
-use crate::v8::sections::Sections;
+use crate::v8::sections::SnapshotFile;
 use crate::v8::traces::read_traces;
 use crate::{Input, Result};
 
@@ -24,11 +23,11 @@ pub struct Traces {
 
 impl Traces {
     /// A damaged tree costs only the sites, which nothing else in a snapshot depends on.
-    pub fn read(input: &Input, sections: &Sections, header: &Header) -> Option<Self> {
-        let fields = &header.meta.node_fields;
-        let [field] = header.positions(fields, ["trace_node_id"]).ok()?;
+    pub fn read(file: SnapshotFile) -> Option<Self> {
+        let fields = &file.header.meta.node_fields;
+        let [field] = file.header.positions(fields, ["trace_node_id"]).ok()?;
         let (mut traces, mut records) = (Self::default(), FxHashMap::default());
-        read_traces(input, sections, header, &mut traces, &mut records).ok()?;
+        read_traces(file, &mut traces, &mut records).ok()?;
         let site = |stack: usize| traces.stacks[stack.checked_sub(1)?];
         let sites =
             records.iter().filter_map(|(&id, trace)| Some((id, site(trace.stack.index())?)));

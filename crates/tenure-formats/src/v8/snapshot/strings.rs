@@ -1,6 +1,6 @@
 //! Every string that a snapshot spells out.
 
-use tenure_heap::{Bits, Graph, Node, Result, StoredText, Workspace};
+use tenure_heap::{Bits, Graph, Node, Result, StoredText, StringVisitor, Workspace};
 
 use super::details::SnapshotDetails;
 use super::kinds::node;
@@ -16,30 +16,31 @@ impl SnapshotDetails {
         &self,
         workspace: &Workspace,
         graph: &Graph,
-        wanted: &dyn Fn(Node) -> bool,
-        visit: &mut dyn FnMut(StoredText),
+        to: StringVisitor,
     ) -> Result<()> {
-        let mut pieces = Bits::new(workspace, graph.node_count())?;
-        for whole in memchr::memchr_iter(node::CONCATENATED, &self.kinds) {
-            for piece in self.parts(graph, Node(whole as u32)).into_iter().flatten() {
-                pieces.insert(piece.index());
-            }
-        }
+        let wholes = memchr::memchr_iter(node::CONCATENATED, &self.kinds);
+        let pieces = wholes.flat_map(|whole| self.parts(graph, Node(whole as u32))).flatten();
+        let pieces = Bits::of(workspace, graph.node_count(), pieces)?;
         let mut joined = String::new();
         for string in graph.nodes() {
             let bytes = || graph.sizes.get(string);
             match self.kinds[string.index()] {
-                node::STRING if wanted(string) => {
+                node::STRING if (to.wanted)(string) => {
                     let text = self.text(string);
                     let cut = is_cut(&text, bytes()).then(bytes);
-                    visit(StoredText { node: string, text: &text, bytes: bytes(), cut });
+                    (to.visit)(StoredText { node: string, text: &text, bytes: bytes(), cut });
                 }
                 node::CONCATENATED
                     if !pieces.contains(string.index())
-                        && wanted(string)
+                        && (to.wanted)(string)
                         && self.join(graph, string, &mut joined).is_some() =>
                 {
-                    visit(StoredText { node: string, text: &joined, bytes: bytes(), cut: None })
+                    (to.visit)(StoredText {
+                        node: string,
+                        text: &joined,
+                        bytes: bytes(),
+                        cut: None,
+                    })
                 }
                 _ => {}
             }

@@ -14,13 +14,11 @@ pub fn to_sole_owners(workspace: &Workspace, heap: Snapshot, sizes: &mut Sizes) 
         return Ok(());
     }
     let count = heap.columns.kinds.len();
-    let mut parts = Bits::new(workspace, count)?;
-    for part in heap.nodes() {
-        let is_internal = matches!(heap.kind(part), node::HIDDEN | node::ARRAY);
-        if is_internal || heap.is(part, node::NATIVE, "system / ExternalStringData") {
-            parts.insert(part.index());
-        }
-    }
+    let is_part = |&part: &Node| {
+        matches!(heap.kind(part), node::HIDDEN | node::ARRAY)
+            || heap.is(part, node::NATIVE, "system / ExternalStringData")
+    };
+    let parts = Bits::of(workspace, count, heap.nodes().filter(is_part))?;
 
     // One more than each part's owner. It changes at most twice, which bounds the work.
     let mut owners = Column::<u32>::new(workspace, count)?;

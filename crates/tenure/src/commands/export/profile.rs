@@ -7,7 +7,7 @@ use std::path::Path;
 use flate2::write::GzEncoder;
 use tenure_engine::Source;
 use tenure_formats::History;
-use tenure_formats::export::parquet::varint;
+use tenure_formats::export::varint;
 use tenure_report::profile::{Profile, ProfileAnalysis};
 use tenure_report::recording::CodePosition;
 use tenure_report::recording::allocs::{Order, Tally};

@@ -9,12 +9,14 @@ mod scripts;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use tenure_heap::{Bits, Link, MAIN_MODULE, MAIN_SCOPE, Node, OURS, Sizes, Texts, Workspace};
+use tenure_heap::{Bits, Link, Node, Sizes, Texts, Workspace};
 
 use super::columns::{Columns, Snapshot};
-use super::defined::is_capitalised;
 use super::kinds::{edge, node};
 use crate::Result;
+use crate::rules::OURS;
+use crate::rules::javascript::{MAIN_MODULE, MAIN_SCOPE};
+use crate::text::is_capitalised;
 use scripts::{CodeOwner, Scripts};
 
 #[derive(Default)]

@@ -29,7 +29,7 @@ pub fn collect(
     names: &mut ScriptNames,
 ) -> Result<()> {
     let new_set = || Bits::new(workspace, view.kinds.len());
-    let (mut program, mut runtime, mut templates) = (new_set()?, new_set()?, new_set()?);
+    let (mut program, mut runtime) = (new_set()?, new_set()?);
     for function in view.of_kind(node::CODE).filter(|&code| is_function_info(view, code)) {
         let is_runtime = match script_of(view, function).map(|script| scripts.origin(view, script))
         {
@@ -52,11 +52,9 @@ pub fn collect(
         let set = if is_runtime { &mut runtime } else { &mut program };
         bytecode.chain([function]).for_each(|seed| _ = set.insert(seed.index()));
     }
-    for candidate in view.of_kind(node::HIDDEN).chain(view.of_kind(node::NATIVE)) {
-        if TEMPLATES.matches(&view.name(candidate)) {
-            templates.insert(candidate.index());
-        }
-    }
+    let candidates = view.of_kind(node::HIDDEN).chain(view.of_kind(node::NATIVE));
+    let templates = candidates.filter(|&candidate| TEMPLATES.matches(&view.name(candidate)));
+    let templates = Bits::of(workspace, view.kinds.len(), templates)?;
 
     for (mut holders, parts, is_program) in
         [(program, COMPILED, true), (runtime, COMPILED, false), (templates, TEMPLATE_PARTS, false)]
@@ -120,9 +118,8 @@ fn add_built_in_strings(workspace: &Workspace, view: View, names: &mut ScriptNam
 
 /// What V8 has before any program runs: its read-only roots, and their tables and strings.
 pub fn read_only(workspace: &Workspace, view: View) -> Result<Bits> {
-    let mut members = Bits::new(workspace, view.kinds.len())?;
-    view.named(node::SYNTHETIC, "(Read-only roots)")
-        .for_each(|root| _ = members.insert(root.index()));
+    let roots = view.named(node::SYNTHETIC, "(Read-only roots)");
+    let mut members = Bits::of(workspace, view.kinds.len(), roots)?;
     let is_constant = |target| !matches!(view.kind(target), node::OBJECT | node::CLOSURE);
     view.edges.flood(workspace, &mut members, |_, target| is_constant(target))?;
     Ok(members)

@@ -18,12 +18,12 @@ mod tokens;
 use std::borrow::Cow;
 
 use rustc_hash::FxHashSet;
-use tenure_heap::{Bits, NameKind, Node, Pattern, Workspace};
+use tenure_heap::{Bits, NameKind, Node, Pattern, Workspace, without_line};
 
 use super::kinds::{edge, node};
 use super::view::View;
 use crate::Result;
-use crate::redaction::{CodeNames, is_identifier, is_one_character, without_line};
+use crate::redaction::{CodeNames, is_identifier, is_one_character};
 pub use constants::read_only;
 pub use made_up::{Naming, is_weak_map_entry, naming};
 use scripts::Scripts;

@@ -20,7 +20,7 @@ use crate::redaction::{
 };
 use crate::v8::header::Header;
 use crate::v8::json::{Reader, Table};
-use crate::v8::sections::Sections;
+use crate::v8::sections::{Sections, SnapshotFile};
 use crate::{Error, Input, Options, Result};
 use labels::Labels;
 use shuffle::Shuffle;
@@ -38,7 +38,7 @@ pub fn redact(
         return Err(CUT_OFF);
     }
     let mut recorded = None;
-    if let header @ Header { redacted: false, .. } = sections.snapshot_header(input)?
+    if let header @ Header { redacted: false, .. } = sections.snapshot(workspace, input)?.header
         && header.is_ours()
     {
         let declared = header.code_names.clone();
@@ -46,8 +46,8 @@ pub fn redact(
         recorded = Some(RecordedNames::new(workspace, &graph, declared.as_deref())?);
         sections = Sections::read(workspace, input)?;
     }
-    let header = sections.snapshot_header(input)?;
-    let (mut columns, mut sizes, _) = Columns::read(workspace, input, &sections, header)?;
+    let file @ SnapshotFile { header, .. } = sections.snapshot(workspace, input)?;
+    let (mut columns, mut sizes, _) = Columns::read(file)?;
     let strings = &sections.strings;
 
     workspace.begin("Looking for code", 0);
@@ -56,7 +56,7 @@ pub fn redact(
         is_original.then(|| ScriptNames::new(workspace, view_of(&columns, &sizes, strings)));
     let scripts = scripts.transpose()?;
     // What tells the agent's objects from the program's does not last, so the copy is made without.
-    let mut locations = locations::read(workspace, input, &sections, header, columns.kinds.len())?;
+    let mut locations = locations::read(file, columns.kinds.len())?;
     agent::leave_out(workspace, (&mut columns, strings), &mut sizes, &mut locations)?;
     drop(locations);
     let view = view_of(&columns, &sizes, strings);
@@ -66,7 +66,7 @@ pub fn redact(
         _ => &AlreadyRedacted,
     };
     let mut copy = SnapshotCopy {
-        source: Source { workspace, input, sections: &sections, header },
+        file,
         view,
         ids: &columns.ids,
         paths: script_paths(workspace, view, code)?,
@@ -75,7 +75,7 @@ pub fn redact(
     };
     let stays =
         |string: Node| copy.targets.is_shared(string) || copy.paths.contains(string.index());
-    copy.targets.shuffle = Shuffle::new(workspace, view, stays, |rows| copy.source.sites(rows))?;
+    copy.targets.shuffle = Shuffle::new(workspace, view, stays, |rows| copy.file.sites(rows))?;
 
     workspace.begin("Redacting", input.len());
     let masked = copy.write(out)?;
@@ -111,7 +111,7 @@ fn script_paths(workspace: &Workspace, view: View, code: &dyn CodeNames) -> Resu
 }
 
 struct SnapshotCopy<'a> {
-    source: Source<'a>,
+    file: SnapshotFile<'a>,
     view: View<'a>,
     ids: &'a [u64],
     paths: Bits,
@@ -123,8 +123,8 @@ impl SnapshotCopy<'_> {
     /// Writes the sections that we know, in the order that DevTools needs. Returns how many nodes
     /// have lost their value.
     fn write(&mut self, out: &mut Copier) -> Result<u64> {
-        let Source { input, sections, .. } = self.source;
-        out.put(format!("{{\"snapshot\":{},\n\"nodes\":", self.source.new_header()?).as_bytes())?;
+        let SnapshotFile { input, sections, .. } = self.file;
+        out.put(format!("{{\"snapshot\":{},\n\"nodes\":", self.file.new_header()?).as_bytes())?;
         let masked = self.write_nodes(out)?;
         out.put(b",\n\"edges\":")?;
         self.write_edges(out)?;
@@ -145,10 +145,10 @@ impl SnapshotCopy<'_> {
     }
 
     fn write_nodes(&mut self, out: &mut Copier) -> Result<u64> {
-        let Source { sections, header, .. } = self.source;
+        let SnapshotFile { sections, header, .. } = self.file;
         let (fields, mut masked) = (&header.meta.node_fields, 0);
         let [name, size] = header.positions(fields, ["name", "self_size"])?;
-        self.source.rewrite(&sections.nodes, fields.len(), out, |row, values| {
+        self.file.rewrite(&sections.nodes, fields.len(), out, |row, values| {
             let naming = match () {
                 _ if self.paths.contains(row) => Naming::Program(NameKind::File),
                 _ if self.targets.booleans.contains(row) => Naming::Value,
@@ -163,7 +163,7 @@ impl SnapshotCopy<'_> {
     }
 
     fn write_edges(&mut self, out: &mut Copier) -> Result<()> {
-        let (Source { sections, header, .. }, view) = (self.source, self.view);
+        let (SnapshotFile { sections, header, .. }, view) = (self.file, self.view);
         let (fields, node_width) = (&header.meta.edge_fields, header.meta.node_fields.len() as u64);
         let [kind, name, target] =
             header.positions(fields, ["type", "name_or_index", "to_node"])?;
@@ -172,7 +172,7 @@ impl SnapshotCopy<'_> {
             view.nodes().flat_map(|from| view.references(from).map(move |to| (from, to)));
         let mut current =
             (Node::ROOT, Labels::new(view, Node::ROOT, &self.targets, header.is_ours()));
-        self.source.rewrite(&sections.edges, fields.len(), out, |_, values| {
+        self.file.rewrite(&sections.edges, fields.len(), out, |_, values| {
             let (source, reference) =
                 edges.next().ok_or(Error::changed(sections.edges.offset()))?;
             if (reference.target, reference.kind) == (Node::ROOT, edge::WEAK) {
@@ -193,7 +193,7 @@ impl SnapshotCopy<'_> {
     }
 
     fn write_functions(&mut self, mut values: Vec<i64>, out: &mut Copier) -> Result<()> {
-        let header = self.source.header;
+        let header = self.file.header;
         let fields = &header.meta.trace_function_info_fields;
         if !values.is_empty() {
             let positions = header.positions(fields, ["name", "script_name"])?;
@@ -208,15 +208,7 @@ impl SnapshotCopy<'_> {
     }
 }
 
-#[derive(Clone, Copy)]
-struct Source<'a> {
-    workspace: &'a Workspace,
-    input: &'a Input,
-    sections: &'a Sections,
-    header: &'a Header,
-}
-
-impl Source<'_> {
+impl SnapshotFile<'_> {
     /// Its numbers and its description of the tables. The tables of scopes are not copied.
     fn new_header(self) -> Result<Value> {
         let mut reader = Reader::new(self.input, self.header.offset);
