@@ -1,16 +1,12 @@
 use std::sync::LazyLock;
 
 use tenure_formats::{Dump, History, Options, Result, Stream};
-use tenure_heap::{Graph, TreeRow, Population, Retention, Workspace};
+use tenure_heap::{Graph, Node, Population, Workspace};
 use tenure_recording::Consumer;
 use tenure_report::Selection;
 use tenure_report::dump::diff::Diff;
-use tenure_report::dump::histogram::Histogram;
-use tenure_report::dump::inspect::Inspection;
-use tenure_report::dump::overview::Overview;
-use tenure_report::dump::path::Paths;
-use tenure_report::dump::strings::StringsReport;
-use tenure_report::dump::top::Scope;
+use tenure_report::dump::explore::{Explorer, Index, Ranking};
+use tenure_report::dump::top::{Among, TopView};
 use tenure_report::leaks::DumpSeries;
 use tenure_report::profile::Profile;
 
@@ -25,7 +21,7 @@ pub fn dump(bytes: &[u8]) {
     let Ok(dump) = open() else { return };
     if dump.has_stacks() {
         for history in [History::Stacks, History::Intervals] {
-            report(&Past(&open, history), bytes.len());
+            report(&DumpHistory(&open, history), bytes.len());
         }
     }
     if let Ok(graph) = dump.graph(&WORKSPACE, Options::default()) {
@@ -38,15 +34,15 @@ pub fn dump(bytes: &[u8]) {
 
 fn analyse(graph: &Graph, choice: usize) -> tenure_heap::Result<()> {
     let (workspace, selection) = (&*WORKSPACE, &Selection::default());
-    show(&Overview::new(workspace, graph, selection)?);
-    show(&Histogram::retained(workspace, graph, selection)?);
-    show(&StringsReport::new(workspace, graph, selection)?);
-    let tree = &Retention::new(workspace, graph)?.tree;
-    show(&Scope { workspace, graph, tree, under: TreeRow::ROOT, selection }.tree()?);
+    let dump = Explorer { workspace, graph, index: &Index::new(true), chosen: None };
+    show(&dump.overview(selection)?);
+    show(&dump.classes(selection, Ranking::default())?);
+    show(&dump.strings(selection)?);
+    show(&dump.top(Among::Under(Node::ROOT, TopView::Tree), selection, Ranking::default())?);
     if let Some(node) = graph.nodes().nth(choice % graph.node_count().max(1)) {
-        show(&Inspection::new(workspace, graph, node, selection)?);
-        show(&Paths::to_object(workspace, graph, node, selection)?);
-        show(&Paths::to_class(workspace, graph, &graph.class(node).name, selection)?);
+        show(&dump.inspect(node, selection, 0)?);
+        show(&dump.paths_to_object(node, selection)?);
+        show(&dump.paths_to_class(&graph.class(node).name, selection)?);
     }
     let old = Population::new(workspace, graph, |node| node.index() % 3 != choice % 3)?;
     show(&Diff::new(&old, &Population::new(workspace, graph, |_| true)?, selection));
@@ -54,9 +50,9 @@ fn analyse(graph: &Graph, choice: usize) -> tenure_heap::Result<()> {
     Profile::of_dump(workspace, graph).map(drop)
 }
 
-struct Past<'a>(&'a dyn Fn() -> Result<Dump>, History);
+struct DumpHistory<'a>(&'a dyn Fn() -> Result<Dump>, History);
 
-impl Events for Past<'_> {
+impl Events for DumpHistory<'_> {
     fn feed(&self, consumer: &mut impl Consumer) -> Option<Option<String>> {
         self.0().and_then(|dump| dump.replay(&WORKSPACE, self.1, consumer)).ok()
     }

@@ -5,12 +5,11 @@ use tenure_heap::{Node, Reach, Result, Retention, TreeRow};
 
 use super::explore::Explorer;
 use super::histogram::{ClassRow, contents};
-use super::references::Known;
 pub use super::references::Reference;
 use super::{About, Object};
-use crate::Selection;
 use crate::recording::CodePosition;
 use crate::words;
+use crate::{Page, Selection};
 
 /// How much of a string is shown for each row that the limit allows.
 const CHARACTERS_A_ROW: usize = 100;
@@ -50,37 +49,37 @@ impl Explorer<'_> {
     /// The selection and the offset apply to each of the object's lists.
     pub fn inspect(self, node: Node, selection: &Selection, offset: usize) -> Result<Inspection> {
         let Self { workspace, graph, .. } = self;
-        let known = Known { retention: self.retention()?, places: self.rows()?, offset };
-        let Retention { tree, reach } = known.retention;
-        let place = known.places.of(node);
+        let Retention { tree, reach } = self.retention()?;
+        let row = self.rows()?.of(node);
         let above =
-            Some(tree.dominators(workspace, &[place])?[0]).filter(|&above| above != TreeRow::ROOT);
+            Some(tree.dominators(workspace, &[row])?[0]).filter(|&above| above != TreeRow::ROOT);
         let limit = selection.limit.unwrap_or(usize::MAX);
         let mut object = Object::one(graph, node)?;
         object.value =
             graph.details.summary(graph, node, limit.saturating_mul(CHARACTERS_A_ROW))?;
 
-        let held = graph.details.contents(graph, node, known.offset, limit)?;
+        let held = graph.details.contents(graph, node, offset, limit)?;
         let admitted =
             held.values.into_iter().filter(|(name, value)| selection.admits([&**name, value]));
         let mut values = admitted.map(|(name, value)| Value { name, value }).collect();
         let omitted_values = selection.cut(&mut values) + held.unread as usize;
 
-        let (references, omitted_references) = known.references(graph, node, selection)?;
-        let (referrers, omitted_referrers) = known.referrers(graph, node, selection)?;
+        let page = Page { offset, limit };
+        let (references, omitted_references) = self.references(node, selection, page)?;
+        let (referrers, omitted_referrers) = self.referrers(node, selection, page)?;
         Ok(Inspection {
             dump: About::from(&graph.about),
             object,
             library: graph.class(node).origin.clone(),
             length: held.length,
-            retained: tree.retained(place),
+            retained: tree.retained(row),
             reach: match reach.of(node) {
                 Reach::Strong => words::Reach::Strong,
                 Reach::WeakOnly => words::Reach::WeakOnly,
                 Reach::Unreachable => words::Reach::Unreachable,
             },
             dominator: above.map(|above| Object::one(graph, tree.node(above))).transpose()?,
-            retains: contents(graph, tree, place),
+            retains: contents(graph, tree, row),
             values,
             omitted_values,
             references,

@@ -4,9 +4,10 @@ use std::cmp::Reverse;
 
 use rayon::prelude::*;
 use serde::Serialize;
-use tenure_heap::{Edge, Graph, Node, Result, Retention, RowIndex};
+use tenure_heap::{Edge, Graph, Node, Result};
 
 use super::Object;
+use super::explore::Explorer;
 use crate::words::ReferenceKind;
 use crate::{Page, Selection};
 
@@ -29,24 +30,17 @@ pub struct Reference {
 /// The rows of a page, and how many there are on others.
 type Rows = (Vec<Reference>, usize);
 
-/// What has been worked out about the graph, and the row at which each list begins.
-#[derive(Clone, Copy)]
-pub(super) struct Known<'a> {
-    pub retention: &'a Retention,
-    pub places: &'a RowIndex,
-    pub offset: usize,
-}
-
-impl Known<'_> {
-    pub fn references(self, graph: &Graph, node: Node, selection: &Selection) -> Result<Rows> {
+impl Explorer<'_> {
+    pub(super) fn references(self, node: Node, selection: &Selection, page: Page) -> Result<Rows> {
         // An edge to the root stands for a reference to nothing.
-        let leaving = graph.edges.leaving(node).filter(|&(_, target, _)| target != Node::ROOT);
+        let leaving = self.graph.edges.leaving(node).filter(|edge| edge.1 != Node::ROOT);
         let ends: Vec<_> = leaving.map(|(edge, target, _)| (edge, target)).collect();
-        self.listed(graph, ends, selection)
+        self.listed(ends, selection, page)
     }
 
     /// V8's `undefined` has millions, too many to list, or to search for the source of each.
-    pub fn referrers(self, graph: &Graph, node: Node, selection: &Selection) -> Result<Rows> {
+    pub(super) fn referrers(self, node: Node, selection: &Selection, page: Page) -> Result<Rows> {
+        let graph = self.graph;
         let targets = if node == Node::ROOT { &[][..] } else { &graph.edges.targets[..] };
         let count_in = |part: &[u32]| part.iter().filter(|&&target| target == node.0).count();
         let counts: Vec<_> = targets.par_chunks(PART).map(count_in).collect();
@@ -63,17 +57,18 @@ impl Known<'_> {
             })
         });
         match selection.filter {
-            Some(_) => self.listed(graph, parts.flatten_iter().collect(), selection),
-            None => self.ranked(graph, counts.iter().sum(), parts, selection),
+            Some(_) => self.listed(parts.flatten_iter().collect(), selection, page),
+            None => self.ranked(counts.iter().sum(), parts, page),
         }
     }
 
     fn listed(
         self,
-        graph: &Graph,
         mut ends: Vec<(Edge, Node)>,
         selection: &Selection,
+        page: Page,
     ) -> Result<Rows> {
+        let graph = self.graph;
         if selection.filter.is_some() {
             let mut names = names(graph, ends.iter().map(|&(edge, _)| edge))?.into_iter();
             ends.retain(|&(_, end)| {
@@ -81,19 +76,18 @@ impl Known<'_> {
             });
         }
         let parts = ends.par_chunks(PART).map(|part| part.iter().copied());
-        self.ranked(graph, ends.len(), parts, selection)
+        self.ranked(ends.len(), parts, page)
     }
 
     fn ranked(
         self,
-        graph: &Graph,
         count: usize,
         parts: impl ParallelIterator<Item = impl Iterator<Item = (Edge, Node)> + Send>,
-        selection: &Selection,
+        page: Page,
     ) -> Result<Rows> {
-        let page = Page { offset: self.offset, limit: selection.limit.unwrap_or(usize::MAX) };
+        let (graph, tree, index) = (self.graph, &self.retention()?.tree, self.rows()?);
         let key = move |(edge, end): (Edge, Node)| {
-            let retained = self.retention.tree.retained(self.places.of(end));
+            let retained = tree.retained(index.of(end));
             (!graph.edges.link(edge).is_strong(), Reverse(retained), edge.0, end)
         };
         let keys = page.pick_from_parts(count, parts.map(|part| part.map(key)));

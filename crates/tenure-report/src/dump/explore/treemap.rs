@@ -56,31 +56,30 @@ impl Dominators<'_> {
     fn tiles(self, parent: TreeRow, least: u64, levels: usize) -> Result<Vec<Tile>> {
         let tree = self.tree;
         let (mut large, mut small) = (Vec::new(), FxHashMap::<usize, (u64, u64)>::default());
-        let mut crowd = |place| {
-            let (count, bytes) = small.entry(self.class_at(place)).or_default();
-            (*count, *bytes) = (*count + 1, *bytes + tree.retained(place));
+        let mut add_to_small = |row| {
+            let (count, bytes) = small.entry(self.class_at(row)).or_default();
+            (*count, *bytes) = (*count + 1, *bytes + tree.retained(row));
         };
-        for place in self.branches(parent) {
-            if tree.retained(place) >= least { large.push(place) } else { crowd(place) }
+        for row in self.branches(parent) {
+            if tree.retained(row) >= least { large.push(row) } else { add_to_small(row) }
         }
-        large.sort_by_key(|&place| Reverse(tree.retained(place)));
+        large.sort_by_key(|&row| Reverse(tree.retained(row)));
         let mut alike = FxHashMap::<_, usize>::default();
-        large.retain(|&place| {
-            let seen = alike.entry(self.class_at(place)).or_default();
+        large.retain(|&row| {
+            let seen = alike.entry(self.class_at(row)).or_default();
             *seen += 1;
-            let stands_out = *seen <= MAX_ALIKE || tree.retained(place) >= least * 10;
+            let stands_out = *seen <= MAX_ALIKE || tree.retained(row) >= least * 10;
             if !stands_out {
-                crowd(place);
+                add_to_small(row);
             }
             stands_out
         });
 
         let mut tiles = Vec::new();
-        for (entry, place) in self.entries(Some(tree.node(parent)), &large)?.into_iter().zip(large)
-        {
+        for (entry, row) in self.entries(Some(tree.node(parent)), &large)?.into_iter().zip(large) {
             let (retained, mut inner) = (entry.retained, Vec::new());
             if levels > 1 && retained >= least * 4 {
-                let (holder, skipped) = self.last_holder(place);
+                let (holder, skipped) = self.last_holder(row);
                 inner = self.tiles(holder, least, levels - 1)?;
                 inner.iter_mut().for_each(|tile| tile.skipped = skipped);
             }
@@ -103,12 +102,13 @@ impl Dominators<'_> {
     }
 
     /// Goes down while nearly all is under one child, and stops above the last such, which may
-    /// have a telling name. Returns that place, and the number of steps to it.
+    /// have a telling name. Returns that row, and the number of steps to it.
     fn last_holder(self, top: TreeRow) -> (TreeRow, u64) {
         let tree = self.tree;
         let nearly_all = tree.retained(top) - tree.retained(top) / 20;
-        let heir = |&at: &TreeRow| tree.children(at).find(|&c| tree.retained(c) >= nearly_all);
-        let chain = std::iter::successors(Some(top), heir).zip(0..);
+        let main_child =
+            |&at: &TreeRow| tree.children(at).find(|&c| tree.retained(c) >= nearly_all);
+        let chain = std::iter::successors(Some(top), main_child).zip(0..);
         chain.fold([(top, 0); 2], |[_, last], next| [last, next])[0]
     }
 }
