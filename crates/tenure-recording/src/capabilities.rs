@@ -24,6 +24,8 @@ const USUAL: RuntimeTraits = RuntimeTraits {
         recorder.",
     no_lifetimes: "The recording has no times of death. Lua and the JVM give them, and Node \
         without --track or --totals.",
+    no_totals: "Only survivors were sampled: --totals samples all bytes, and --track counts objects.",
+    no_counts: "The profile has no counts of objects; a .heaptimeline with stacks does.",
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -35,6 +37,8 @@ pub struct RuntimeTraits {
     /// What to tell a user whose recording lacks these.
     pub no_births: &'static str,
     pub no_lifetimes: &'static str,
+    pub no_totals: &'static str,
+    pub no_counts: &'static str,
 }
 
 impl Default for RuntimeTraits {

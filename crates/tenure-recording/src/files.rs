@@ -77,6 +77,12 @@ pub fn dump_event(path: impl AsRef<Path>) -> Option<DumpEvent> {
     DumpEvent::named(unnumbered.rsplit_once('-')?.1)
 }
 
+/// The `EVENT` or `EVENT-N` of such a name.
+pub fn dump_label(name: &str) -> Option<String> {
+    let stem = stem(name.as_ref());
+    Some(stem[stem.rfind(dump_event(name)?.name())?..].into())
+}
+
 /// A folder's recordings, by name.
 pub fn recordings(folder: &Path) -> io::Result<Vec<PathBuf>> {
     list(folder, |path| is_recording(path) && !path.is_dir())

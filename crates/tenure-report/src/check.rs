@@ -172,6 +172,7 @@ impl Budget {
 impl Gate {
     /// Passes if what is left without the accepted leaks is steady.
     pub fn new(mut leaks: Leaks) -> Self {
+        leaks.summarise();
         let (remainder, accepted) = (leaks.remainder(), std::mem::take(&mut leaks.accepted));
         Self { passed: remainder == Verdict::Steady, accepted, remainder, leaks }
     }

@@ -41,3 +41,10 @@ pub fn none_named(wanted: &str, near: &[&str]) -> String {
         false => format!("none is named {wanted}; the nearest are {}", near.join(", ")),
     }
 }
+
+/// A class without its package, to stand before "objects". `Object` would add nothing there.
+pub(crate) fn short_name(class: &str) -> Option<String> {
+    let is_path = class.chars().all(|c| c.is_alphanumeric() || "._$[]/".contains(c));
+    let last = class.rsplit('.').next().filter(|_| is_path).unwrap_or(class);
+    (class != "Object").then(|| last.into())
+}

@@ -32,7 +32,8 @@ impl Engine {
             }
             Evidence::Dumps(one) if one.dumps.len() == 1 => (None, self.load(&one.dumps[0])?),
             Evidence::Dumps(all) => {
-                let (leaks, last) = self.compare_folder(&all, &[])?;
+                let (mut leaks, last) = self.compare_folder(&all, &[])?;
+                leaks.summarise();
                 (Some(leaks.select(&selection)), last)
             }
         };
@@ -45,6 +46,7 @@ impl Engine {
     pub(super) fn leaks(&self, request: &Request) -> Result<Analysed<Report>> {
         let mut leaks = self.verdict(request, &[])?;
         leaks.allow_for(self.unmeasured());
+        leaks.summarise();
         let leaks = leaks.select(&request.selection(ROWS));
         Ok(Analysed { partial: leaks.partial, report: Report::Leaks(leaks) })
     }
@@ -97,6 +99,7 @@ impl Engine {
         several.sort();
         let Judged { path, mut overview, .. } = judge.worst(all);
         overview.leaks.allow_for(self.unmeasured());
+        overview.leaks.summarise();
         let mut heaps = source::ranked(several);
         heaps.sort_by_key(|(other, _)| *other != path);
         let heaps = heaps.into_iter().map(|(path, summary)| (file_name(&path), summary)).collect();

@@ -6,7 +6,7 @@ use tenure_heap::{CollectionWaste, Graph, Result, Workspace};
 use super::strings::{Owner, common_owners};
 
 /// Finding holders takes scans of the graph, which less than this part of the heap does not earn.
-pub const NOTABLE: u64 = 100;
+const NOTABLE: u64 = 100;
 
 #[derive(Debug, Serialize, ts_rs::TS)]
 pub struct CollectionRow {
@@ -20,7 +20,10 @@ pub struct CollectionRow {
     pub unproven: u64,
     /// Their part of `wasted_bytes`.
     pub unproven_bytes: u64,
-    /// Only for a class that may waste a hundredth of the heap.
+    /// Whether the waste, and its unproven part alone, are a hundredth of the heap.
+    pub notable: bool,
+    pub unproven_notable: bool,
+    /// Only for a notable class.
     pub holders: Vec<Owner>,
 }
 
@@ -40,6 +43,8 @@ pub(super) fn rows(
         wasted_bytes: waste.bytes(),
         unproven: waste.unproven.count,
         unproven_bytes: waste.unproven.bytes,
+        notable: waste.bytes() >= heap_bytes / NOTABLE,
+        unproven_notable: waste.unproven.bytes >= (heap_bytes / NOTABLE).max(1),
         holders: holders.next().unwrap_or_default(),
     };
     Ok(found.iter().map(row).collect())

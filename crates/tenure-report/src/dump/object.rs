@@ -42,6 +42,9 @@ pub struct Object {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[ts(optional)]
     pub value: Option<String>,
+    /// It only groups roots, so its value is its name and its class says nothing.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub grouping: bool,
 }
 
 impl Object {
@@ -53,10 +56,13 @@ impl Object {
                 } else {
                     None
                 };
+                let bytes = graph.sizes.get(node);
                 Ok(Self {
                     id,
                     class: graph.shown(NameKind::Class, &graph.class(node).name).into(),
-                    bytes: graph.sizes.get(node),
+                    bytes,
+                    grouping: bytes == 0
+                        && value.as_ref().is_some_and(|name| name.starts_with('(')),
                     value,
                 })
             });

@@ -24,6 +24,8 @@ pub struct Overview {
     pub series: Option<Leaks>,
     /// Where like objects accumulate, largest first, as in `leaks`.
     pub leaks: Vec<Leak>,
+    /// How many of those keep a tenth of what is reachable. If any do, they are the finding.
+    pub large_leaks: usize,
     /// The objects in which a tenth of what is reachable accumulates, largest first. None holds another.
     pub holders: Vec<Holder>,
     /// The classes of collection that waste room, worst first.
@@ -88,6 +90,8 @@ impl Overview {
         let collections = collections::rows(workspace, graph, &waste, histogram.total_bytes)?;
         Ok(Self {
             series: None,
+            large_leaks: leaks
+                .partition_point(|leak| leak.retained >= histogram.reachable_bytes() / 10),
             leaks,
             holders: holders.collect::<Result<_>>()?,
             collections,

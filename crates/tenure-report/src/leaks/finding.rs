@@ -7,6 +7,7 @@ use tenure_heap::{Accumulation, Graph, Holder, NameKind, Result, Site, Suspect};
 
 use super::fingerprint::fingerprint;
 use crate::Selection;
+use crate::class_names::short_name;
 use crate::dump::histogram::ClassRow;
 use crate::dump::steps::{Step, steps};
 use crate::recording::CodePosition;
@@ -21,6 +22,8 @@ pub struct Leak {
     /// The class that describes the objects best, and how many of it there are.
     pub class: Option<String>,
     pub count: Option<u64>,
+    /// What a sentence calls that class. Null if it would say no more than "object".
+    pub short_class: Option<String>,
     /// What would be freed if every holder let go.
     pub retained: u64,
     /// The part of that which lies outside the heap and is in no class's bytes. An estimate.
@@ -52,6 +55,8 @@ pub struct Allocation {
     pub position: CodePosition,
     /// The innermost frame in the user's own code, if the site is in a library.
     pub user_frame: Option<CodePosition>,
+    /// Without one, the nearest frames that call the site, if the recording shows them.
+    pub callers: Vec<CodePosition>,
     pub basis: SiteBasis,
 }
 
@@ -90,6 +95,7 @@ impl Leak {
         });
         Ok(Self {
             fingerprint: fingerprint_of(graph, found),
+            short_class: short_name(&class),
             class: Some(class.into()),
             count: Some(found.count),
             retained: found.retained + found.outside_bytes,
@@ -135,6 +141,7 @@ fn commonest_site(graph: &Graph, found: &Accumulation) -> Result<Option<Allocati
         }
         .into(),
         user_frame: None,
+        callers: Vec::new(),
         basis: SiteBasis::Exact,
     }))
 }

@@ -6,11 +6,13 @@ mod fingerprint;
 mod profile;
 mod recording;
 mod remainder;
+mod summary;
 
 pub use dumps::DumpSeries;
 pub(crate) use finding::findings;
 pub use finding::{Allocation, Holding, Leak, Survivors};
 use serde::Serialize;
+pub use summary::Summary;
 
 use crate::Selection;
 use crate::growth::{GrowingPool, GrowingSite, Verdict};
@@ -19,6 +21,8 @@ use crate::words::VerdictBasis;
 #[derive(Debug, Default, Serialize, ts_rs::TS)]
 pub struct Leaks {
     pub verdict: Verdict,
+    /// Empty until [`Self::summarise`].
+    pub summary: Summary,
     /// What to do about an inconclusive verdict, or about a leak whose holder is not known.
     pub advice: Option<String>,
     /// What bears on the sizes of the last dump, such as that much of it is garbage.

@@ -10,6 +10,7 @@ use super::fingerprint::fingerprint;
 use super::profile::{Explanation, SizeProfile, leaked};
 use super::remainder::Remainder;
 use super::{Allocation, Leak, Leaks};
+use crate::class_names::short_name;
 use crate::growth::{GrowingPool, GrowingSite, Growth, Verdict};
 use crate::words::{SiteBasis, VerdictBasis};
 
@@ -135,6 +136,7 @@ impl Leak {
         Self {
             fingerprint: fingerprint(&[&site.position.function, file.unwrap_or_default(), class]),
             class: site.class.clone(),
+            short_class: site.class.as_deref().and_then(short_name),
             count: site.count,
             retained: site.held_bytes,
             allocated_at: Some(allocation(site, SiteBasis::Exact)),
@@ -183,7 +185,8 @@ fn how_to_dump(growth: &Growth) -> Option<String> {
 }
 
 fn allocation(site: &GrowingSite, basis: SiteBasis) -> Allocation {
-    Allocation { position: site.position.clone(), user_frame: site.user_frame.clone(), basis }
+    let (position, user_frame) = (site.position.clone(), site.user_frame.clone());
+    Allocation { position, user_frame, callers: Vec::new(), basis }
 }
 
 /// The sites of about the leak's size that still add objects. One that fills a queue loses its old

@@ -14,6 +14,8 @@ pub struct Histogram {
     pub coverage: Coverage,
     /// One for each major collection, or as many as the pause budget allowed, and one for the end.
     pub samples: u64,
+    /// Without any, how to get some.
+    pub advice: Option<&'static str>,
     /// The mean size of the whole heap, filtered or not.
     pub total_bytes: f64,
     pub first_bytes: u64,
@@ -154,6 +156,8 @@ impl Analysis for HistogramAnalysis {
                 Coverage::All
             },
             samples: self.samples,
+            advice: (self.samples == 0 && source.watched)
+                .then_some("That takes a pause budget or an exit dump."),
             total_bytes: self.total.mean(self.samples),
             first_bytes: self.total.first,
             last_bytes: self.total.last,

@@ -8,6 +8,7 @@ use super::{About, Analysis};
 
 const MAX_POINTS: usize = 512;
 const MAX_POOLS: usize = 64;
+const MIN_NOTABLE_POOL: u64 = 4_000_000;
 
 #[derive(Debug, Default, Serialize, ts_rs::TS)]
 pub struct MemoryHistory {
@@ -24,6 +25,8 @@ pub struct PoolKind {
     pub name: String,
     /// Objects on the heap own it, and the runtime counts it exactly.
     pub owned: bool,
+    /// It is large enough to mention or, if it is only roughly known, changes enough.
+    pub notable: bool,
 }
 
 #[derive(Clone, Debug, Serialize, ts_rs::TS)]
@@ -76,7 +79,11 @@ impl MemoryAnalysis {
     fn add(&mut self, memory: &Memory) {
         for pool in &memory.outside {
             if self.pools.len() < MAX_POOLS && !self.pools.iter().any(|p| p.name == pool.name) {
-                self.pools.push(PoolKind { name: pool.name.clone(), owned: pool.owned });
+                self.pools.push(PoolKind {
+                    name: pool.name.clone(),
+                    owned: pool.owned,
+                    notable: false,
+                });
             }
         }
         let size =
@@ -110,6 +117,11 @@ impl Analysis for MemoryAnalysis {
         for point in history.sizes.iter_mut().chain(&mut history.live) {
             point.heap_bytes = run.without_agent(point.heap_bytes);
             point.outside_bytes.resize(history.pools.len(), None);
+        }
+        for (at, pool) in history.pools.iter_mut().enumerate() {
+            let sizes = history.sizes.iter().filter_map(|point| point.outside_bytes[at]);
+            let rough = sizes.clone().min().unwrap_or(0).saturating_add(8 * MIN_NOTABLE_POOL);
+            pool.notable = sizes.max() >= Some(if pool.owned { MIN_NOTABLE_POOL } else { rough });
         }
         (!history.sizes.is_empty()).then_some(history)
     }

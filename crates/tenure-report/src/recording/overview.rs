@@ -26,7 +26,8 @@ pub struct Overview {
     /// What it takes to join that to a dump.
     #[serde(skip)]
     pub growth: Growth,
-    /// These four are null for a recording without allocations.
+    /// Why the next four are null, and what would supply them.
+    pub unavailable: Option<&'static str>,
     pub total: Option<Tally>,
     pub curve: Option<Curve>,
     pub live_sites: Option<Vec<LiveSite>>,
@@ -115,6 +116,7 @@ impl Analysis for OverviewAnalysis {
             clock: run.reported_clock(),
             leaks: Leaks::of_growth(&growth, run.about.damage.is_some()),
             growth,
+            unavailable: (!known).then_some(run.capabilities().runtime.no_births),
             total: known.then(|| self.tallies.total()),
             curve: known.then_some(curve),
             live_sites: (known && !run.capabilities().births_only)

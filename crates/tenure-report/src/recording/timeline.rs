@@ -29,6 +29,8 @@ pub struct Timeline {
     /// Only where there are censuses and no births. Each interval then ends at a census, and has
     /// what it added to the classes' totals for good.
     pub classes: Option<Vec<ClassHistory>>,
+    /// How to get more censuses, if there are too few.
+    pub advice: Option<&'static str>,
 }
 
 impl Timeline {
@@ -170,7 +172,10 @@ impl TimelineAnalysis {
 
     fn of_totals(&self, run: &Run) -> Timeline {
         let (intervals, classes) = self.totals.finish(run, &self.selection);
+        let advice =
+            ["Raise --pause-budget.", "A longer run or a larger --pause-budget gives more."];
         Timeline {
+            advice: advice.get(intervals.len()).copied(),
             recording: run.about.clone(),
             coverage: Coverage::All,
             merged: self.totals.is_thinned(),
@@ -218,6 +223,7 @@ impl Analysis for TimelineAnalysis {
             intervals: self.intervals,
             updates,
             classes: None,
+            advice: None,
         }
     }
 }

@@ -41,8 +41,8 @@ export function percent(part: number, whole: number): string {
   return share > 0 && share < 0.5 ? '<1%' : `${share.toFixed(0)}%`;
 }
 
-export function signed(n: number, spell: (n: number) => string): string {
-  return `${n > 0 ? '+' : n < 0 ? '−' : ''}${spell(Math.abs(n))}`;
+export function signed(n: number, format: (n: number) => string): string {
+  return `${n > 0 ? '+' : n < 0 ? '−' : ''}${format(Math.abs(n))}`;
 }
 
 /** For an axis, whose numbers are round: `2 MB` for `2.00 MB`. */
@@ -55,5 +55,5 @@ export function sum(values: readonly number[]): number {
 }
 
 export function largest(values: readonly (number | null | undefined)[]): number {
-  return values.reduce<number>((most, value) => Math.max(most, value ?? 0), 0);
+  return values.reduce<number>((max, value) => Math.max(max, value ?? 0), 0);
 }

@@ -1,16 +1,16 @@
 //! Small charts made of block characters.
 
-/// A bar `width` columns wide at `most`. Anything above zero shows.
-pub fn bar(value: u64, most: u64, width: usize) -> String {
+/// A bar `width` columns wide at `max`. Anything above zero shows.
+pub fn bar(value: u64, max: u64, width: usize) -> String {
     const PARTS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
-    let eighths = scale(value, most, width * 8);
+    let eighths = scale(value, max, width * 8);
     "█".repeat(eighths / 8) + PARTS[eighths % 8]
 }
 
-/// One column for each value, full at `most`, and blank at zero.
-pub fn columns(values: &[u64], most: u64) -> String {
+/// One column for each value, full at `max`, and blank at zero.
+pub fn columns(values: &[u64], max: u64) -> String {
     const HEIGHTS: [char; 9] = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
-    values.iter().map(|&value| HEIGHTS[scale(value, most, 8)]).collect()
+    values.iter().map(|&value| HEIGHTS[scale(value, max, 8)]).collect()
 }
 
 /// `width` values, each the highest of its share of `values`.
@@ -23,7 +23,7 @@ pub fn resample(values: &[u64], width: usize) -> Vec<u64> {
     (0..width).map(|column| share(column).iter().copied().max().unwrap_or(0)).collect()
 }
 
-fn scale(value: u64, most: u64, steps: usize) -> usize {
-    let scaled = (value as f64 / most.max(1) as f64 * steps as f64).round() as usize;
+fn scale(value: u64, max: u64, steps: usize) -> usize {
+    let scaled = (value as f64 / max.max(1) as f64 * steps as f64).round() as usize;
     scaled.clamp(usize::from(value != 0), steps)
 }

@@ -7,8 +7,8 @@ use super::units::count;
 
 /// A longer cell loses its middle, which keeps a path's file name and a name's start. The last
 /// column pushes nothing out of line, so it may be longer.
-const WIDEST_CELL: usize = 44;
-const WIDEST_LAST_CELL: usize = 160;
+const MAX_CELL_WIDTH: usize = 44;
+const MAX_LAST_CELL_WIDTH: usize = 160;
 
 /// A deeper tree starts again from the left, so that its names stay on the screen.
 const MAX_INDENT_DEPTH: usize = 24;
@@ -39,13 +39,16 @@ impl Table {
     pub fn row(&mut self, cells: impl IntoIterator<Item = String>) {
         let last = self.right_aligned.len() - 1;
         let fit = |(column, cell): (usize, String)| {
-            shorten(&printable(&cell), if column == last { WIDEST_LAST_CELL } else { WIDEST_CELL })
+            shorten(
+                &printable(&cell),
+                if column == last { MAX_LAST_CELL_WIDTH } else { MAX_CELL_WIDTH },
+            )
         };
         self.rows.push(cells.into_iter().enumerate().map(fit).collect());
     }
 
     /// The table, and a line for the rows that the limit left out.
-    pub fn render(&self, omitted: usize) -> String {
+    pub fn render(&self, left_out: usize) -> String {
         let widest = |column| {
             self.rows.iter().filter_map(|row| row.get(column)).map(|c: &String| c.width()).max()
         };
@@ -64,23 +67,28 @@ impl Table {
             text += line.trim_end();
             text.push('\n');
         }
-        if omitted != 0 {
-            text += &format!("  … and {} more (--limit 0 shows all)\n", count(omitted as u64));
-        }
-        text
+        text + &omitted("  ", left_out)
     }
 }
 
-/// Cuts out the middle of a text that is wider than `most` columns.
-pub fn shorten(text: &str, most: usize) -> String {
-    if text.width() <= most {
+/// A line for the rows that the limit left out, if it did.
+pub fn omitted(before: &str, rows: usize) -> String {
+    match rows {
+        0 => String::new(),
+        _ => format!("{before}… and {} more (--limit 0 shows all)\n", count(rows as u64)),
+    }
+}
+
+/// Cuts out the middle of a text that is wider than `max` columns.
+pub fn shorten(text: &str, max: usize) -> String {
+    if text.width() <= max {
         return text.into();
     }
     let fitting = |mut room: usize| {
         move |c: &char| room.checked_sub(c.width().unwrap_or(0)).map(|left| room = left).is_some()
     };
-    let start: String = text.chars().take_while(fitting(most / 3)).collect();
-    let end: Vec<_> = text.chars().rev().take_while(fitting(most - most / 3 - 1)).collect();
+    let start: String = text.chars().take_while(fitting(max / 3)).collect();
+    let end: Vec<_> = text.chars().rev().take_while(fitting(max - max / 3 - 1)).collect();
     start.chars().chain(['…']).chain(end.into_iter().rev()).collect()
 }
 

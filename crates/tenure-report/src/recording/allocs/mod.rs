@@ -23,6 +23,8 @@ pub struct Allocs {
     pub unavailable: Option<&'static str>,
     /// Over every site, filtered or not.
     pub total: Option<Tally>,
+    /// What would supply the figures that it lacks.
+    pub advice: Option<&'static str>,
     pub order: Order,
     pub sites: Option<Vec<SiteRow>>,
     pub omitted: usize,
@@ -87,11 +89,17 @@ impl Analysis for AllocsAnalysis {
             .filter(|row| row.position.is_in(&selection))
             .collect();
         let known = run.capabilities().births;
+        let (total, runtime) = (known.then(|| tallies.total()), run.capabilities().runtime);
+        let advice = total.and_then(|total| match total.lacks_total {
+            true => Some(runtime.no_totals),
+            false => (!total.lacks_live && !total.is_counted()).then_some(runtime.no_counts),
+        });
         Allocs {
             recording: run.about.clone(),
             coverage: run.reported_coverage(),
-            unavailable: (!known).then_some(run.capabilities().runtime.no_births),
-            total: known.then(|| tallies.total()),
+            unavailable: (!known).then_some(runtime.no_births),
+            total,
+            advice,
             order,
             omitted: selection.cut(&mut sites),
             sites: known.then_some(sites),

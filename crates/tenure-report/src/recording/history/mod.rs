@@ -10,7 +10,7 @@ use clock::WallClock;
 use collections::Collections;
 pub use collections::Marks;
 use serde::Serialize;
-use tenure_recording::{Collection, Event};
+use tenure_recording::{Collection, Event, files};
 
 use super::Analysis;
 use super::lifetimes::CurveAnalysis;
@@ -27,6 +27,8 @@ pub struct History {
     pub peak_bytes: Option<Vec<u64>>,
     /// Whether single objects' births are known, so that reports can be kept to a range of them.
     pub has_births: bool,
+    /// Whether its dumps can be too, since objects have the same ids there.
+    pub lasting_ids: bool,
     /// Null for a heap that was recorded from inside its VM.
     pub memory: Option<MemoryHistory>,
     /// For such a heap instead, if it has allocations.
@@ -47,6 +49,8 @@ pub struct Size {
 pub struct DumpMark {
     pub time_ms: u64,
     pub name: String,
+    /// What it was written on, such as `exit` or `every-3`, if its name says.
+    pub event: Option<String>,
 }
 
 #[derive(Default)]
@@ -77,7 +81,8 @@ impl Analysis for HistoryAnalysis {
         match event {
             Event::Census(changes) => self.classes.census(run, changes),
             Event::Dump { ms, name } if self.dumps.len() < MAX_DUMPS => {
-                self.dumps.push(DumpMark { time_ms: *ms, name: name.clone() });
+                let event = files::dump_label(name);
+                self.dumps.push(DumpMark { time_ms: *ms, name: name.clone(), event });
             }
             _ => {}
         }
@@ -117,13 +122,18 @@ impl Analysis for HistoryAnalysis {
             updates.iter().for_each(|one| peaks[one.interval] = one.bytes.max(peaks[one.interval]));
             peaks
         });
+        let by_class = classes.finish(run, &clock);
+        if source.watched && by_class.times_ms.len() < 4 {
+            timeline.advice = Some("A larger `--pause-budget` allows more censuses.");
+        }
         History {
             timeline,
             peak_bytes,
             has_births: source.births,
+            lasting_ids: source.lasting_ids(),
             memory: memory.finish(run),
             curve: (source.timing.is_some() && !source.watched).then(|| sizes.collect()),
-            by_class: classes.finish(run, &clock),
+            by_class,
             collections: collections.marks(|time| clock.ms(run, time)),
             dumps,
         }

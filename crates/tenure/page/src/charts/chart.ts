@@ -35,22 +35,22 @@ export abstract class Chart extends HTMLElement {
 
 export type Scale = (value: number) => number;
 
-/** Round numbers from 0 to `most`, about `wanted` of them. */
-export function ticks(most: number, wanted: number): number[] {
-  const rough = Math.max(most / Math.max(wanted, 1), 1);
+/** Round numbers from 0 to `max`, about `wanted` of them. */
+export function ticks(max: number, wanted: number): number[] {
+  const rough = Math.max(max / Math.max(wanted, 1), 1);
   const power = 10 ** Math.floor(Math.log10(rough));
-  return multiples(most, power * ([1, 2, 5].find((n) => n * power >= rough) ?? 10));
+  return multiples(max, power * ([1, 2, 5].find((n) => n * power >= rough) ?? 10));
 }
 
 /** The same for milliseconds, which past a minute are round in sixties. */
-export function timeTicks(most: number, wanted: number): number[] {
+export function timeTicks(max: number, wanted: number): number[] {
   const minutes = [0.5, 1, 2, 5, 10, 30, 60, 120, 360, 720, 1440];
-  const step = minutes.find((n) => n * 60_000 >= most / wanted);
-  return most / wanted > 20_000 && step ? multiples(most, step * 60_000) : ticks(most, wanted);
+  const step = minutes.find((n) => n * 60_000 >= max / wanted);
+  return max / wanted > 20_000 && step ? multiples(max, step * 60_000) : ticks(max, wanted);
 }
 
-function multiples(most: number, step: number): number[] {
-  return Array.from({ length: Math.floor(most / step) + 1 }, (_, n) => n * step);
+function multiples(max: number, step: number): number[] {
+  return Array.from({ length: Math.floor(max / step) + 1 }, (_, n) => n * step);
 }
 
 export function label(x: number, y: number, anchor: string, text: string): SVGElement {
@@ -61,8 +61,8 @@ export function rule(y: number, left: number, right: number, kind = 'grid'): SVG
   return svg('path', { class: kind, d: `M${left},${Math.round(y) + 0.5}H${right}` });
 }
 
-/** Sizes a canvas for the screen's density, and returns a pen that works in CSS pixels. */
-export function pen(
+/** Sizes a canvas for the screen's density, and returns a context that works in CSS pixels. */
+export function canvasContext(
   canvas: HTMLCanvasElement,
   width: number,
   height: number

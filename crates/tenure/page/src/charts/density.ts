@@ -5,7 +5,7 @@ import { dim } from '../parts/layout';
 import { hideTip, showTip } from '../parts/tooltip';
 import type { Density } from '../reports';
 import { bytes, count, largest } from '../units';
-import { Chart, clamp, colours, label, pen, rule } from './chart';
+import { Chart, clamp, colours, label, canvasContext, rule } from './chart';
 import type { Axis } from './time-chart';
 
 type Cell = [column: number, row: number, count: number, bytes: number];
@@ -34,7 +34,7 @@ export class DensityPlot extends Chart {
   readonly #rows: number;
   readonly #cells: Cell[];
   readonly #weigh: (cell: Cell) => number;
-  readonly #most: number;
+  readonly #max: number;
   readonly #frame = h('div', 'frame');
   readonly #cursor = h('div', { class: 'cell', hidden: true });
   #at: [column: number, row: number] = [0, ALIVE];
@@ -47,14 +47,14 @@ export class DensityPlot extends Chart {
     const alive = density.alive.map(([column, , n, size]): Cell => [column, ALIVE, n, size]);
     this.#cells = [...density[against], ...alive];
     this.#weigh = (cell) => cell[by === 'count' ? 2 : 3];
-    this.#most = largest(this.#cells.map(this.#weigh));
-    const spell = by === 'count' ? count : bytes;
+    this.#max = largest(this.#cells.map(this.#weigh));
+    const format = by === 'count' ? count : bytes;
     const scale = h(
       'div',
       'scale',
-      spell(1),
+      format(1),
       h('i'),
-      spell(this.#most),
+      format(this.#max),
       dim(' in a cell, on a log scale')
     );
     set(this, { tabindex: 0, role: 'application', 'aria-label': `Births against ${against}` });
@@ -64,12 +64,12 @@ export class DensityPlot extends Chart {
 
   protected draw(width: number): void {
     const { axis, density, against, unit } = this.options;
-    const context = pen(this.#canvas, width, HEIGHT);
+    const context = canvasContext(this.#canvas, width, HEIGHT);
     const [dead = '', alive = ''] = colours(this.#canvas, ['heat', 'hue-1']);
     const pixel = (length: number) => Math.round(length * devicePixelRatio) / devicePixelRatio;
     for (const cell of this.#cells) {
       const { left, top, width, height } = this.#box(cell[0], cell[1]);
-      const strength = Math.log1p(this.#weigh(cell)) / Math.log1p(this.#most);
+      const strength = Math.log1p(this.#weigh(cell)) / Math.log1p(this.#max);
       context.fillStyle = cell[1] === ALIVE ? alive : dead;
       context.globalAlpha = 0.24 + 0.76 * strength ** 1.5;
       context.fillRect(
@@ -84,7 +84,7 @@ export class DensityPlot extends Chart {
     const levels = (against === 'deaths' ? axis.ticks(density.end, 6) : [0, ...powers]).map(
       (time) => {
         const y = BOTTOM - ((BOTTOM - TOP) * this.#rowOf(time)) / this.#rows;
-        const text = label(LEFT - 8, y + 4, 'end', time === 0 ? '0' : axis.spell(time));
+        const text = label(LEFT - 8, y + 4, 'end', time === 0 ? '0' : axis.format(time));
         return [rule(y, LEFT, width - RIGHT, time === 0 ? 'base' : 'grid'), text];
       }
     );
@@ -95,7 +95,7 @@ export class DensityPlot extends Chart {
           this.#box(time / density.step, 0).left,
           BOTTOM + 18,
           'middle',
-          time === 0 ? '0' : axis.spell(time)
+          time === 0 ? '0' : axis.format(time)
         )
       );
     const across = label((LEFT + width - RIGHT) / 2, HEIGHT - 4, 'middle', `Birth${unit}`);
@@ -129,7 +129,7 @@ export class DensityPlot extends Chart {
   #describe(column: number, row: number): Child {
     const { axis, density, against, noun } = this.options;
     const span = (from: number, to: number) =>
-      from >= to ? axis.spell(from) : `${axis.spell(from)} to ${axis.spell(to)}`;
+      from >= to ? axis.format(from) : `${axis.format(from)} to ${axis.format(to)}`;
     const step = (n: number) => span(n * density.step, (n + 1) * density.step - 1);
     const age = (n: number) => Math.ceil(2 ** (n / ROWS_A_DOUBLING) - 1);
     const fate =

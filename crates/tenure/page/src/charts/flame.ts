@@ -5,12 +5,12 @@ import { palette } from '../parts/layout';
 import { positionKey, shortLocation, withoutPackage } from '../parts/names';
 import { hideTip, showTip } from '../parts/tooltip';
 import { largest } from '../units';
-import { Chart, colours, pen } from './chart';
+import { Chart, colours, canvasContext } from './chart';
 import type { Box } from './flame-layout';
 
 export interface FlameOptions {
   boxes: Box[];
-  spell(weight: number): string;
+  format(weight: number): string;
   describe(box: Box): Child;
   zoom(box: Box): void;
 }
@@ -53,12 +53,12 @@ export class Flame extends Chart {
       return right - left >= NARROWEST ? [{ box, left, width: right - left }] : [];
     });
     const rows = largest(this.#shown.map(({ box }) => box.depth)) + 1;
-    const names = ['text', 'soft', 'sunken', 'ghost', 'match', ...HUES];
+    const names = ['text', 'soft', 'sunken', 'dim-fill', 'match', ...HUES];
     const [ink = '', soft = '', faded = '', plain = '', match = '', ...tints] = colours(
       this.#canvas,
       names
     );
-    const context = pen(this.#canvas, width, rows * ROW);
+    const context = canvasContext(this.#canvas, width, rows * ROW);
     context.font = `12px ${getComputedStyle(this).fontFamily}`;
     context.textBaseline = 'middle';
 
@@ -85,7 +85,7 @@ export class Flame extends Chart {
         const used = context.measureText(fitted).width + PADDING;
         [x, room] = [x + used, room - used];
       }
-      const size = room > ROOM_FOR_SIZE && this.options.spell(box.weight);
+      const size = room > ROOM_FOR_SIZE && this.options.format(box.weight);
       context.fillStyle = soft;
       if (size) context.fillText(size, x + room - context.measureText(size).width, top + ROW / 2);
     }

@@ -16,11 +16,11 @@ const LABEL_WIDTH = 56;
 
 export function timeAxis({ recording, intervals }: History): Axis {
   const end = Math.max(recording.duration_ms, intervals.at(-1)?.end_ms ?? 0);
-  return { end, spell: duration, ticks: timeTicks };
+  return { end, format: duration, ticks: timeTicks };
 }
 
 function panel(title: string, height: number, all: (Series | null)[]): Panel | null {
-  const series = all.filter((one) => one !== null).filter(({ most }) => most > 0);
+  const series = all.filter((one) => one !== null).filter(({ max }) => max > 0);
   return series.length > 0 ? { title, height, series } : null;
 }
 
@@ -94,13 +94,11 @@ function dumps(history: History, subject: Subject, x: Scale, top: number, bottom
   const marks = history.dumps.filter(({ name }) => subject.dumpNamed(name) !== undefined);
   const places = marks.map(({ time_ms }) => Math.round(x(time_ms)) + 0.5);
   let taken = x(0);
-  return marks.map(({ time_ms, name }, n) => {
+  return marks.map(({ time_ms, name, event }, n) => {
     const [at = 0, next = x(Infinity)] = places.slice(n);
     const dump = subject.dumpNamed(name);
     const side = at - taken > LABEL_WIDTH ? -1 : next - at > LABEL_WIDTH ? 1 : 0;
     taken = side === 1 ? at + LABEL_WIDTH : at;
-    const event = /-([a-z]+(-\d+)?)\.\w+$/.exec(name)?.[1] ?? 'dump';
-
     return svg(
       'a',
       { class: 'dump', href: !isFile && href({ view: 'heap/classes', dump }) },
@@ -111,7 +109,7 @@ function dumps(history: History, subject: Subject, x: Scale, top: number, bottom
         svg(
           'text',
           { x: at + 9 * side, y: top - 6, 'text-anchor': side === 1 ? 'start' : 'end' },
-          event
+          event ?? 'dump'
         )
     );
   });
@@ -146,10 +144,10 @@ export function survivors(
     ]);
   const left = intervals.map(({ live_bytes }) => live_bytes);
   // Garbage can outweigh the survivors a hundred times, and they are what matters here.
-  const most = Math.min(largest([...left, ...(peak_bytes ?? [])]), 2 * largest(left) || Infinity);
+  const max = Math.min(largest([...left, ...(peak_bytes ?? [])]), 2 * largest(left) || Infinity);
   const series = [
-    peak_bytes && bars('At their peak', 'ghost', spans(peak_bytes), { most, total: null }),
-    bars('Alive at the end', 'hue-0', spans(left), { most, total: sum(left) }),
+    peak_bytes && bars('At their peak', 'dim-fill', spans(peak_bytes), { max, total: null }),
+    bars('Alive at the end', 'hue-0', spans(left), { max, total: sum(left) }),
   ];
   const title = has_births ? 'Survivors, by when they were born' : 'Lasting growth, by interval';
   return { title, height, series: series.filter((one) => one !== null) };

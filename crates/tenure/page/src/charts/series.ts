@@ -10,7 +10,7 @@ export interface Series {
   /** A colour of the theme. */
   colour: string;
   /** The top of what it draws. */
-  most: number;
+  max: number;
   draw(x: Scale, y: Scale): Child;
   /** Its value at a time, or with none its last. */
   at(time: number | null): number | null;
@@ -43,7 +43,7 @@ function shape(kind: string, colour: string, d: string): SVGElement {
 }
 
 function highest(points: Point[]): number {
-  return points.reduce((most, [, value]) => Math.max(most, value), 0);
+  return points.reduce((max, [, value]) => Math.max(max, value), 0);
 }
 
 export function line(
@@ -63,7 +63,7 @@ export function line(
       points.length <= FEW && shape('dots', colour, dots.join('')),
     ];
   };
-  return { name, colour, most: highest(points), draw, at: (time) => nearest(points, time) };
+  return { name, colour, max: highest(points), draw, at: (time) => nearest(points, time) };
 }
 
 /** Bands, each on top of those before it. */
@@ -73,22 +73,22 @@ export function stack(
 ): Series[] {
   let tops = times.map((time): Point => [time, 0]);
   return bands.map(({ name, colour, values }) => {
-    const floor = tops;
-    const roof = (tops = floor.map(([time, below], at) => [time, below + (values[at] ?? 0)]));
+    const lower = tops;
+    const upper = (tops = lower.map(([time, below], at) => [time, below + (values[at] ?? 0)]));
     const draw = (x: Scale, y: Scale) => {
-      const outline = `M${trace([...roof, ...[...floor].reverse()], x, y)}Z`;
-      // A lone census has no band, so its post is a column.
+      const outline = `M${trace([...upper, ...[...lower].reverse()], x, y)}Z`;
+      // A lone census has no band, so its marker is a column.
       const width = times.length === 1 ? 60 : 2;
-      const posts = roof.map(
-        ([time, top], at) => `M${x(time)},${y(top)}h${-width}V${y(floor[at]?.[1] ?? 0)}h${width}Z`
+      const markers = upper.map(
+        ([time, top], at) => `M${x(time)},${y(top)}h${-width}V${y(lower[at]?.[1] ?? 0)}h${width}Z`
       );
       return [
         shape('band', colour, outline),
-        times.length <= FEW && shape('bars', colour, posts.join('')),
+        times.length <= FEW && shape('bars', colour, markers.join('')),
       ];
     };
     const own = known(times, (time, at) => [time, values[at]]);
-    return { name, colour, most: highest(roof), draw, at: (time) => nearest(own, time) };
+    return { name, colour, max: highest(upper), draw, at: (time) => nearest(own, time) };
   });
 }
 
@@ -97,12 +97,12 @@ export function bars(
   name: string,
   colour: string,
   spans: [from: number, to: number, value: number][],
-  { most, total }: { most: number; total: number | null }
+  { max, total }: { max: number; total: number | null }
 ): Series {
   const draw = (x: Scale, y: Scale) => {
     const bar = ([from, to, value]: (typeof spans)[number]) => {
       const room = x(to) - x(from);
-      const top = Math.min(y(Math.min(value, most)), y(0) - 1);
+      const top = Math.min(y(Math.min(value, max)), y(0) - 1);
       return `M${x(from).toFixed(1)},${y(0)}V${top.toFixed(1)}h${Math.max(room - Number(room > 4), 1)}V${y(0)}Z`;
     };
     const all = (kind: string, wanted: (value: number) => boolean) =>
@@ -114,9 +114,9 @@ export function bars(
           .map(bar)
           .join('')
       );
-    return [all('bars', (n) => n > 0 && n <= most), all('bars cropped', (n) => n > most)];
+    return [all('bars', (n) => n > 0 && n <= max), all('bars cropped', (n) => n > max)];
   };
   const at = (time: number | null) =>
     time === null ? total : (spans.find(([from, to]) => from <= time && time <= to)?.[2] ?? null);
-  return { name, colour, most, draw, at };
+  return { name, colour, max, draw, at };
 }

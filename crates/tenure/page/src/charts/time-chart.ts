@@ -19,8 +19,8 @@ export type Range = [from: number, to: number];
 
 export interface Axis {
   end: number;
-  spell: (time: number) => string;
-  ticks: (most: number, wanted: number) => number[];
+  format: (time: number) => string;
+  ticks: (max: number, wanted: number) => number[];
 }
 
 export interface Brush {
@@ -58,9 +58,9 @@ export class TimeChart extends Chart {
   protected draw(width: number): void {
     const x = (time: number) => this.#x(time);
     for (const [at, { height, series, marks }] of this.panels.entries()) {
-      const most = largest(series.map((one) => one.most)) || 1;
-      const y = (value: number) => height - ((height - TOP) * value) / most;
-      const levels = ticks(most, Math.min((height - TOP) / 22, 7)).map((value) => [
+      const max = largest(series.map((one) => one.max)) || 1;
+      const y = (value: number) => height - ((height - TOP) * value) / max;
+      const levels = ticks(max, Math.min((height - TOP) / 22, 7)).map((value) => [
         rule(y(value), LEFT, width - RIGHT, value === 0 ? 'base' : 'grid'),
         label(LEFT - 8, y(value) + 4, 'end', value === 0 ? '0' : bytes(value)),
       ]);
@@ -70,7 +70,7 @@ export class TimeChart extends Chart {
         this.axis
           .ticks(this.axis.end, width / 110)
           .map((time) =>
-            label(x(time), height + AXIS - 4, 'middle', time === 0 ? '0' : this.axis.spell(time))
+            label(x(time), height + AXIS - 4, 'middle', time === 0 ? '0' : this.axis.format(time))
           );
       const drawn = [levels, series.map((one) => one.draw(x, y)), marks?.(x, TOP, height), times];
       this.#plots[at]?.replaceChildren(
@@ -88,7 +88,7 @@ export class TimeChart extends Chart {
       fill(reading, value !== null && bytes(value));
     }
     styled(this.#cursor, { left: this.#x(this.#time ?? 0) }).hidden = time === null;
-    this.#cursor.firstElementChild?.replaceChildren(this.axis.spell(this.#time ?? 0));
+    this.#cursor.firstElementChild?.replaceChildren(this.axis.format(this.#time ?? 0));
     const range = this.#dragged() ?? this.brush?.current();
     const [left = 0, right = 0] = range?.map((end) => this.#x(end)) ?? [];
     styled(this.#range, { left, width: right - left }).hidden = !range;

@@ -2,7 +2,7 @@
 
 import { type Child, fill, h, onKeys, set, styled } from '../dom';
 import { dim, palette } from '../parts/layout';
-import { brief, edgeName, groupingName, objectName } from '../parts/names';
+import { brief, edgeName, objectName } from '../parts/names';
 import { hideTip, showTip } from '../parts/tooltip';
 import type { Tile, Treemap } from '../reports';
 import { bytes, count, counted, percent, sum } from '../units';
@@ -67,7 +67,7 @@ export class TreemapChart extends Chart {
       const element = h(
         'div',
         {
-          class: tile.object ? 'tile' : 'tile crowd',
+          class: tile.object ? 'tile' : 'tile many',
           role: 'treeitem',
           tabindex: -1,
           'aria-label': title(tile),
@@ -145,6 +145,6 @@ customElements.define('t-treemap', TreemapChart);
 function title({ object, class: name, count: n }: Tile): string {
   if (!object) return name ? `${count(n)} × ${brief(name)}` : `${count(n)} more`;
   const isNamed = object.edge !== null && (object.kind === 'field' || object.kind === 'variable');
-  const what = groupingName(object) ?? brief(object.class);
+  const what = (object.grouping && object.value) || brief(object.class);
   return isNamed ? `${edgeName(object.edge ?? '', 'field')} ${what}` : what;
 }

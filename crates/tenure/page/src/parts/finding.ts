@@ -2,50 +2,47 @@
 
 import { isFile } from '../api';
 import { type Child, h } from '../dom';
-import type { Holder, Holding, Leak, Leaks } from '../reports';
+import type { Holder, Holding, Leak } from '../reports';
 import { href } from '../route';
 import type { Subject } from '../subject';
 import { bytes, count, counted, percent } from '../units';
 import { dim, facts, note } from './layout';
-import { contents, inspecting, objectName, positionKey, unqualified } from './names';
+import { contents, inspecting, objectName } from './names';
 import { path } from './path';
 import { origin } from './source';
 
-const CALLERS = 2;
-
-export interface Setting {
+export interface FindingContext {
   subject: Subject;
   /** The dump that the ids are from. */
   dump: number | undefined;
   liveBytes: number;
-  sites: Leaks['growing_sites'];
   /** Why a finding may have no allocation site, and what would give it one. */
   noSite: string;
 }
 
-export function finding(leak: Leak, setting: Setting): HTMLElement {
+export function finding(leak: Leak, context: FindingContext): HTMLElement {
   const holdings = [leak, ...leak.other_holders].filter(({ holder }) => holder !== null);
   const example = leak.steps.at(-1);
   const drawn = ({ holder, steps }: Holding, at: number) => {
-    const drawing = path(steps, (leak.count ?? 0) > 1, setting.dump);
+    const drawing = path(steps, (leak.count ?? 0) > 1, context.dump);
     if (at === 0) return [h('h4', {}, 'Kept by'), drawing];
     return h('details', {}, h('summary', {}, dim('Also by '), h('code', {}, holder)), drawing);
   };
   const kept = holdings.length > 0 && holdings.map(drawn);
-  const made = madeOf(leak, setting.dump);
-  const site = allocation(leak, setting);
+  const made = madeOf(leak, context.dump);
+  const site = allocation(leak, context);
   // Source lines make their column the taller one.
-  const hasLines = setting.subject.all.has_source_root && leak.allocated_at?.line;
+  const hasLines = context.subject.all.has_source_root && leak.allocated_at?.line;
   return article(
     headline(leak, holdings),
-    example && inspectButton('Inspect one', example.id, setting.dump),
-    [figures(leak, setting.liveBytes), leak.explanation && h('p', 'explanation', leak.explanation)],
+    example && inspectButton('Inspect one', example.id, context.dump),
+    [figures(leak, context.liveBytes), leak.explanation && h('p', 'explanation', leak.explanation)],
     hasLines ? [[kept, made], site] : [kept, [made, site]]
   );
 }
 
 /** An object in which much of the heap gathers, where no class accumulates. */
-export function gathering(holder: Holder, { dump, liveBytes }: Setting): HTMLElement {
+export function holderFinding(holder: Holder, { dump, liveBytes }: FindingContext): HTMLElement {
   const { retained, steps } = holder;
   return article(
     [`${bytes(retained)} is kept by `, objectName(holder)],
@@ -75,8 +72,11 @@ function madeOf({ retains, retained }: Leak | Holder, dump: number | undefined):
   return retains.length > 0 && [h('h4', {}, 'Made of'), contents(retains, retained, dump)];
 }
 
-function headline({ count: n, class: name, pool, retained }: Leak, holdings: Holding[]): Child {
-  const noun = name && name !== 'Object' && [h('code', {}, unqualified(name)), ' '];
+function headline(
+  { count: n, short_class: name, pool, retained }: Leak,
+  holdings: Holding[]
+): Child {
+  const noun = name && [h('code', {}, name), ' '];
   const what =
     n === null
       ? [bytes(retained), pool ? ` of ${pool}` : noun && [' of ', noun, 'objects']]
@@ -104,17 +104,12 @@ function figures(leak: Leak, liveBytes: number): HTMLElement {
 
 function allocation(
   { allocated_at: site, pool }: Leak,
-  { subject, sites, noSite }: Setting
+  { subject, noSite }: FindingContext
 ): Child {
   if (!site) return !pool && [h('h4', {}, 'Allocated at'), note(noSite)];
-  const stack = sites.find((one) => positionKey(one) === positionKey(site))?.stack ?? [];
-  const outer = stack.slice(
-    stack.findIndex((frame) => positionKey(frame) === positionKey(site)) + 1
-  );
-  const callers = site.user_frame ? [site.user_frame] : outer.filter(({ line }) => line !== null);
-  const doubt = site.basis !== 'exact' && ` (matched by ${site.basis})`;
+  const qualifier = site.basis !== 'exact' && ` (matched by ${site.basis})`;
   return [
-    h('h4', {}, doubt ? 'Probably allocated at' : 'Allocated at', doubt),
-    origin(subject, site, callers.slice(0, CALLERS)),
+    h('h4', {}, qualifier ? 'Probably allocated at' : 'Allocated at', qualifier),
+    origin(subject, site, [site.user_frame, ...site.callers]),
   ];
 }

@@ -39,8 +39,8 @@ export function share(part: number, whole: number): HTMLElement {
 
 /** A trend, on a scale of its own. */
 export function sparkline(values: number[]): SVGElement {
-  const [most, last] = [largest(values) || 1, Math.max(values.length - 1, 1)];
-  const line = values.map((value, at) => `${(100 * at) / last},${17 - (16 * value) / most}`);
+  const [max, last] = [largest(values) || 1, Math.max(values.length - 1, 1)];
+  const line = values.map((value, at) => `${(100 * at) / last},${17 - (16 * value) / max}`);
   return svg(
     'svg',
     { class: 'spark', viewBox: '0 0 100 18', preserveAspectRatio: 'none', 'aria-hidden': true },

@@ -35,7 +35,7 @@ export function className(name: string): HTMLElement {
   return h('span', { class: 'class', title: name }, unqualified(name), scope && [' ', dim(scope)]);
 }
 
-export function unqualified(name: string): string {
+function unqualified(name: string): string {
   return JAVA_CLASS.exec(name)?.[2] ?? name;
 }
 
@@ -46,15 +46,9 @@ export function brief(name: string): string {
   return inner && whole.length > MAX_NAME_LENGTH ? `…${inner}` : whole;
 }
 
-/** A group of roots has a name, and a class that says nothing. */
-export function groupingName({ value, bytes }: HeapObject): string | undefined {
-  return bytes === 0 && value?.startsWith('(') ? value : undefined;
-}
-
-export function objectName(object: HeapObject): Child {
-  const [{ class: name, value, id }, grouping] = [object, groupingName(object)];
+export function objectName({ class: name, value, id, grouping }: HeapObject): Child {
   return [
-    h('span', { class: 'class', title: name }, grouping ?? brief(name)),
+    h('span', { class: 'class', title: name }, grouping ? value : brief(name)),
     value && !grouping && [' ', h('span', { class: 'value', title: value }, value)],
     ' ',
     h('span', 'id', id),

@@ -83,8 +83,8 @@ class Table<R> extends Routed {
 
   /** Shows a page of the rows that hang from `parent`. Returns how many there are in all. */
   async show(parent: Element | null, load: Loader<R>, offset: number): Promise<number> {
-    const most = parent ? INNER_PAGE_SIZE : PAGE_SIZE;
-    const [turn, limit] = [{}, Math.min(this.options.pageSize ?? most, most)];
+    const max = parent ? INNER_PAGE_SIZE : PAGE_SIZE;
+    const [turn, limit] = [{}, Math.min(this.options.pageSize ?? max, max)];
     this.#turns.set(parent ?? this, turn);
     const { rows, total } = await load({ ...this.#order, offset, limit });
     const isGone = parent && (!parent.parentNode || parent.ariaExpanded !== 'true');

@@ -19,7 +19,7 @@ import { bytes, count, counted, percent } from '../units';
 
 type Metric = keyof Tally;
 
-const METRICS: Record<Metric, [title: string, spell: (n: number | null) => string]> = {
+const METRICS: Record<Metric, [title: string, format: (n: number | null) => string]> = {
   live_bytes: ['Live', bytes],
   live_count: ['Live objects', count],
   bytes: ['Allocated', bytes],
@@ -84,8 +84,7 @@ function content(subject: Subject, report: Allocs, metric: Metric): Child {
   const { tree, total, sites, omitted } = report;
   const remarks = ofRecording(
     report,
-    total?.bytes === null &&
-      'Only what survived was seen; on Node, `--totals` samples all that is allocated.',
+    report.advice,
     total?.live_bytes === null && 'No deaths were seen, so what is live is not known.',
     tree &&
       isPruned(tree, metric) &&
@@ -122,12 +121,12 @@ function content(subject: Subject, report: Allocs, metric: Metric): Child {
 }
 
 function flameGraph(boxes: Box[], metric: Metric): HTMLElement {
-  const [whole, spell] = [boxes[0]?.weight ?? 0, METRICS[metric][1]];
+  const [whole, format] = [boxes[0]?.weight ?? 0, METRICS[metric][1]];
   const amount = (weight: number) =>
-    `${spell(weight)}${metric.endsWith('count') ? ' objects' : ''}`;
+    `${format(weight)}${metric.endsWith('count') ? ' objects' : ''}`;
   const flame = new Flame({
     boxes,
-    spell,
+    format,
     zoom: ({ parent, key, frame }) =>
       go({ zoom: parent && key, site: parent && positionKey(frame) }),
     describe: ({ frame, weight }) => [
@@ -143,7 +142,7 @@ function flameGraph(boxes: Box[], metric: Metric): HTMLElement {
         'div',
         {},
         `${amount(weight)}, ${percent(weight, whole)}`,
-        !!frame.self[metric] && dim(` · ${spell(frame.self[metric])} its own`)
+        !!frame.self[metric] && dim(` · ${format(frame.self[metric])} its own`)
       ),
     ],
   });

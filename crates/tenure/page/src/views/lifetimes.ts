@@ -38,8 +38,8 @@ export function lifetimes(subject: Subject): Child {
     if (total.died + total.alive === 0) return empty('Nothing was born in this range');
     const axis: Axis =
       clock === 'ms'
-        ? { end: density.end, spell: duration, ticks: timeTicks }
-        : { end: density.end, spell: compact, ticks };
+        ? { end: density.end, format: duration, ticks: timeTicks }
+        : { end: density.end, format: compact, ticks };
 
     const unit = clock === 'ticks' ? ', in ticks' : '';
 
@@ -90,7 +90,7 @@ export function lifetimes(subject: Subject): Child {
         report,
         clock === 'ticks' && 'Time is in ticks, one for each allocation.',
         report.counts !== 'objects' && `Counts are of ${report.counts}, not of objects.`,
-        report.survivors_only && 'Objects that died before they were first looked at are missing.',
+        report.survivors_only && 'Objects that died before their first collection are missing.',
         total.inexact > 0 &&
           `${counted(total.inexact, 'death')} may be late, because of weak references.`,
         'Quantiles are within 1%.',
@@ -119,12 +119,12 @@ function waiting({ points, peak_live }: Curve, axis: Axis): Child {
   return new TimeChart([{ title, height: 290, series }], axis);
 }
 
-function speller({ clock }: Mortality): (time: number | null) => string {
+function formatter({ clock }: Mortality): (time: number | null) => string {
   return (time) => (time !== null && clock === 'ms' ? duration(time) : count(time));
 }
 
 function median(report: Mortality, { median_low, median_high }: Figures): string {
-  const [low, high] = [median_low, median_high].map(speller(report));
+  const [low, high] = [median_low, median_high].map(formatter(report));
   return low === high ? (high ?? '') : `${low ?? ''} to ${high ?? ''}`;
 }
 
@@ -135,7 +135,7 @@ function summary(report: Mortality, total: Figures, { peak_live, peak_heap }: Cu
     total.died > 0 && ['Median lifetime', [median(report, total), unit(total.median_high)]],
     total.median_wait !== null && [
       'Median wait to be freed',
-      [speller(report)(total.median_wait), unit(total.median_wait)],
+      [formatter(report)(total.median_wait), unit(total.median_wait)],
     ],
     peak_live && ['Peak reachable', bytes(peak_live.bytes)],
     ['Peak not freed', bytes(peak_heap.bytes)]
@@ -146,11 +146,11 @@ function summary(report: Mortality, total: Figures, { peak_live, peak_heap }: Cu
 function distribution(
   { distribution, alive }: Figures,
   columns: number,
-  spell: (n: number) => string
+  format: (n: number) => string
 ): Child {
-  const most = largest([...distribution, alive]);
+  const max = largest([...distribution, alive]);
   const column = (n: number, at: number, title: string, kind = '') => {
-    const height = Math.max((18 * n) / most, 1);
+    const height = Math.max((18 * n) / max, 1);
     return (
       n > 0 &&
       svg(
@@ -164,14 +164,14 @@ function distribution(
     'svg',
     { class: 'distribution', viewBox: `0 0 ${columns + 2} 18`, preserveAspectRatio: 'none' },
     distribution.map((n, at) =>
-      column(n, at, `lived ${spell(Math.floor(2 ** (at - 1)))} to ${spell(2 ** at - 1)}`)
+      column(n, at, `lived ${format(Math.floor(2 ** (at - 1)))} to ${format(2 ** at - 1)}`)
     ),
     column(alive, columns + 1, 'are alive at the end', 'alive')
   );
 }
 
 function siteTable(report: Mortality): Promise<HTMLElement> {
-  const [isMatch, spell] = [matcher(route.q), speller(report)];
+  const [isMatch, format] = [matcher(route.q), formatter(report)];
   const columns = report.total?.distribution.length ?? 0;
   return table<CodePosition & Figures>({
     label: 'Lifetimes by site',
@@ -196,7 +196,7 @@ function siteTable(report: Mortality): Promise<HTMLElement> {
         hint: 'Each column is a doubling of the lifetime',
         width: 230,
         isText: true,
-        cell: (site) => distribution(site, columns, spell),
+        cell: (site) => distribution(site, columns, format),
       },
       { title: 'Died', sort: 'died', width: 104, cell: (site) => count(site.died) },
       { title: 'Alive', sort: 'alive', width: 92, cell: (site) => count(site.alive) },
@@ -206,14 +206,14 @@ function siteTable(report: Mortality): Promise<HTMLElement> {
         width: report.timing === 'bracketed' ? 160 : 96,
         cell: (site) => median(report, site),
       },
-      { title: '90%', sort: 'p90', width: 96, cell: (site) => spell(site.p90) },
-      { title: 'Longest', sort: 'max', width: 96, cell: (site) => spell(site.max) },
+      { title: '90%', sort: 'p90', width: 96, cell: (site) => format(site.p90) },
+      { title: 'Longest', sort: 'max', width: 96, cell: (site) => format(site.max) },
       report.timing !== 'bracketed' && {
         title: 'Wait',
         hint: 'The median time from death to being freed',
         sort: 'wait',
         width: 96,
-        cell: (site) => spell(site.median_wait),
+        cell: (site) => format(site.median_wait),
       },
     ],
   });

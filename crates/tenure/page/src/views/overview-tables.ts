@@ -37,7 +37,7 @@ export async function recordingTables({
   const site: Column<SiteRow> = { title: 'Site', cell: positionName };
   const sites = (show: string) => ({ view: 'allocations', born: null, show });
   const link = (show: string) => (row: SiteRow) => ({ ...sites(show), site: positionKey(row) });
-  const most = busy_sites?.[0]?.bytes ?? 0;
+  const max = busy_sites?.[0]?.bytes ?? 0;
   const tables = await Promise.all([
     summary('Alive at the end', live_sites, sites('live'), {
       link: link('live'),
@@ -56,7 +56,7 @@ export async function recordingTables({
       link: link('allocated'),
       columns: [
         site,
-        { title: '', width: 104, cell: (row) => bar(row.bytes ?? 0, most) },
+        { title: '', width: 104, cell: (row) => bar(row.bytes ?? 0, max) },
         !!busy_sites?.[0]?.count && {
           title: 'Objects',
           width: 104,

@@ -73,7 +73,7 @@ function brush(intervals: Interval[]): Brush {
   };
 }
 
-function selection({ intervals, counts, timing, recording }: History, subject: Subject): Child {
+function selection({ intervals, counts, lasting_ids }: History, subject: Subject): Child {
   const range = bornRange();
   if (!range)
     return dim('Drag across the charts to keep the other views to the objects born in that range.');
@@ -93,8 +93,8 @@ function selection({ intervals, counts, timing, recording }: History, subject: S
       ' are alive at the end.'
     ),
     link('allocations', 'Who allocated them'),
-    timing !== null && link('lifetimes', 'How long they lived'),
-    !recording.watching &&
+    link('lifetimes', 'How long they lived'),
+    lasting_ids &&
       subject.source.kind === 'recording' &&
       subject.dumps.length > 0 &&
       link('heap/classes', 'What keeps them'),
@@ -102,7 +102,7 @@ function selection({ intervals, counts, timing, recording }: History, subject: S
 }
 
 function remarks(history: History): Child {
-  const { recording, memory, has_births, by_class } = history;
+  const { memory, has_births, by_class } = history;
   return ofRecording(
     { ...history, coverage: has_births ? history.coverage : null },
     memory &&
@@ -110,9 +110,7 @@ function remarks(history: History): Child {
     by_class.basis === 'objects' &&
       'There were few censuses, so classes are worked out from the objects’ births and deaths.',
     history.curve && 'The size of the process is not recorded from inside a VM.',
-    recording.watching &&
-      by_class.times_ms.length < 4 &&
-      'A larger `--pause-budget` allows more censuses.',
+    history.advice,
     !has_births && 'Births are not known, so there is no range to choose.'
   );
 }

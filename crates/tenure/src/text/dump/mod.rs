@@ -25,7 +25,7 @@ use super::table::shorten;
 use super::units::{bytes, count};
 
 const BAR: usize = 10;
-const WIDEST_NAME: usize = 70;
+const MAX_NAME_WIDTH: usize = 70;
 
 /// The format, and then `facts`.
 fn heading(about: &About, facts: &[String]) -> String {
@@ -41,14 +41,13 @@ fn notes(about: &About) -> String {
 
 /// Safe and short enough for a sentence.
 pub(super) fn name(text: &str) -> String {
-    shorten(&printable(text), WIDEST_NAME)
+    shorten(&printable(text), MAX_NAME_WIDTH)
 }
 
 /// An object's class, and what tells it from others.
 fn object(object: &Object) -> String {
     match &object.value {
-        // A root's grouping has a name and a class that says nothing.
-        Some(value) if object.bytes == 0 && value.starts_with('(') => name(value),
+        Some(value) if object.grouping => name(value),
         Some(value) => format!("{} {}", name(&object.class), name(value)),
         None => name(&object.class),
     }

@@ -3,13 +3,12 @@
 use std::path::Path;
 
 use tenure_report::dump::overview::Overview;
-use tenure_report::leaks::Leak;
 
 use super::histogram::{classes, totals};
 use super::path::steps;
 use super::strings::collections;
 use super::{contents, notes, object};
-use crate::text::leaks::{finding, lead, sentence};
+use crate::text::leaks::{finding, headline, sentence};
 use crate::text::shell_word;
 use crate::text::units::{bytes, percent};
 
@@ -17,12 +16,11 @@ pub fn overview(report: &Overview, source: &Path) -> String {
     let histogram = &report.histogram;
     let share = |size| format!("{} ({})", bytes(size), percent(size, histogram.total_bytes));
     let source = shell_word(&source.to_string_lossy());
-    let verdict = report.series.as_ref().map(|series| lead(series) + "\n");
+    let verdict = report.series.as_ref().map(|series| headline(series) + "\n");
     let mut text = verdict.unwrap_or_default() + &totals(histogram) + "\n";
-    let is_large = |leak: &&Leak| leak.retained >= histogram.reachable_bytes() / 10;
-    let next = if let Some(first) = report.leaks.first().filter(is_large) {
-        text += &finding(first, histogram.total_bytes, &[]);
-        for other in report.leaks.iter().skip(1).filter(is_large) {
+    let next = if let [first, others @ ..] = &report.leaks[..report.large_leaks] {
+        text += &finding(first, histogram.total_bytes);
+        for other in others {
             text += &sentence(other, histogram.total_bytes);
         }
         let cut = first.holding.steps.iter().find(|step| step.cut);

@@ -4,7 +4,7 @@ use tenure_report::dump::path::{Paths, Step};
 
 use super::{edge, heading, marked, name, object, root_edge};
 use crate::text::table::Column::Left;
-use crate::text::table::Table;
+use crate::text::table::{Table, omitted};
 use crate::text::units::{bytes, count, counted, percent};
 
 pub fn paths(report: &Paths) -> String {
@@ -36,10 +36,7 @@ pub fn paths(report: &Paths) -> String {
         }
         text += &steps(&path.steps, path.count > 1);
     }
-    if report.omitted != 0 {
-        text += &format!("\n… and {} more (--limit 0 shows all)\n", count(report.omitted as u64));
-    }
-    text
+    text + &omitted("\n", report.omitted)
 }
 
 /// From the root down, without the inner parts of collections. If they stand for `several`

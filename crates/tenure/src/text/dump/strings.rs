@@ -1,7 +1,7 @@
 //! `strings`, and the collections in `report`.
 
 use regex::Regex;
-use tenure_report::dump::collections::{CollectionRow, NOTABLE};
+use tenure_report::dump::collections::CollectionRow;
 use tenure_report::dump::strings::{Owner, StringRow, StringsReport};
 
 use super::{heading, notes};
@@ -74,8 +74,7 @@ fn owner(holders: &[Owner]) -> String {
 }
 
 pub(super) fn collections(rows: &[CollectionRow], heap_bytes: u64) -> String {
-    let unproven = rows.iter().filter(|row| row.unproven_bytes >= (heap_bytes / NOTABLE).max(1));
-    let unproven = unproven.map(|row| {
+    let unproven = rows.iter().filter(|row| row.unproven_notable).map(|row| {
         let holder = Some(owner(&row.holders)).filter(|holder| !holder.is_empty());
         format!(
             "{} × {}{}: {} is unused or holds small integers, which the dump leaves out.\n",
@@ -100,9 +99,7 @@ fn waste(rows: &[CollectionRow], heap_bytes: u64) -> String {
     let columns =
         [Right("Wasted"), Right("Empty"), Right("Under ¼ full"), Left("Class"), Left("Held by")];
     let (mut table, mut is_notable) = (Table::new(&columns), false);
-    for row in
-        rows.iter().take(MAX_COLLECTIONS).filter(|row| row.wasted_bytes >= heap_bytes / NOTABLE)
-    {
+    for row in rows.iter().take(MAX_COLLECTIONS).filter(|row| row.notable) {
         let (empty, mostly) = (count(row.empty), count(row.mostly_empty));
         table.row([bytes(row.wasted_bytes), empty, mostly, row.class.clone(), owner(&row.holders)]);
         is_notable = true;

@@ -23,8 +23,8 @@ fn mark(passed: bool) -> &'static str {
 }
 
 fn budget(budget: &Budget) -> String {
-    let spell = if budget.kind == BudgetKind::Count { count } else { bytes };
-    let (actual, limit) = (spell(budget.actual), spell(budget.limit));
+    let unit = if budget.kind == BudgetKind::Count { count } else { bytes };
+    let (actual, limit) = (unit(budget.actual), unit(budget.limit));
     let subject = match (&budget.class, budget.baseline) {
         (Some(class), _) if budget.actual == 0 => format!("no live object is a {}", name(class)),
         (Some(class), _) if budget.kind == BudgetKind::Count => {

@@ -1,6 +1,5 @@
 //! One leak: a sentence, then the evidence.
 
-use tenure_report::growth::GrowingSite;
 use tenure_report::leaks::{Allocation, Leak};
 use tenure_report::recording::CodePosition;
 use tenure_report::words::SiteBasis;
@@ -12,19 +11,17 @@ use crate::text::units::{bytes, counted, percent};
 
 /// Holders past these are named, but their paths are left to the JSON.
 const MAX_PATHS: usize = 3;
-const CALLERS: usize = 2;
 
 /// "41,200 Session objects (43 MB) are kept by bus.listeners and grow by 3 MB a minute; …".
 pub fn sentence(leak: &Leak, live_bytes: u64) -> String {
     wrap(&words(leak, live_bytes), "")
 }
 
-pub(super) fn words(leak: &Leak, live_bytes: u64) -> String {
+fn words(leak: &Leak, live_bytes: u64) -> String {
     let is_one = leak.count.is_none_or(|count| count == 1);
     let (are, grow) = if is_one { ("is", "grows") } else { ("are", "grow") };
-    let class = leak.class.as_deref().filter(|&class| class != "Object");
-    let noun =
-        class.map_or("object".into(), |class| format!("{} object", name(unqualified(class))));
+    let class = leak.short_class.as_deref();
+    let noun = class.map_or("object".into(), |class| format!("{} object", name(class)));
     let size = bytes(leak.retained);
     let mut text = match (leak.count, &leak.pool, leak.growth_bytes) {
         (None, Some(pool), _) => format!("{size} of {}", name(pool)),
@@ -60,22 +57,16 @@ pub(super) fn words(leak: &Leak, live_bytes: u64) -> String {
     )
 }
 
-/// A line on how the program comes to the leak's site, if that is among `sites`.
-pub(super) fn callers(leak: &Leak, sites: &[GrowingSite]) -> String {
-    let Some(Allocation { position: site, user_frame: None, .. }) = &leak.allocated_at else {
-        return String::new();
-    };
-    let stack = sites
-        .iter()
-        .find(|growing| growing.position == *site)
-        .into_iter()
-        .flat_map(|growing| &growing.stack);
-    let outer =
-        stack.skip_while(|frame| *frame != site).skip(1).filter(|frame| frame.file.is_some());
-    match outer.take(CALLERS).map(|frame| name(&place(frame))).collect::<Vec<_>>() {
-        frames if frames.is_empty() => String::new(),
-        frames => wrap(&format!("Called from {}", frames.join(" ← ")), "  "),
+/// The sentence, what is known of leaks of its kind, and how the program comes to its site.
+pub(super) fn explained(leak: &Leak, live_bytes: u64, indent: &str) -> String {
+    let mut text = wrap(&words(leak, live_bytes), indent);
+    text.extend(leak.explanation.map(|line| wrap(line, "  ")));
+    let callers = leak.allocated_at.iter().flat_map(|site| &site.callers);
+    let callers: Vec<_> = callers.map(|frame| name(&place(frame))).collect();
+    if !callers.is_empty() {
+        text += &wrap(&format!("Called from {}", callers.join(" ← ")), "  ");
     }
+    text
 }
 
 fn allocation(site: &Allocation) -> String {
@@ -91,16 +82,8 @@ fn position(place: &CodePosition) -> String {
     }
 }
 
-/// A Java class without its package, which the lines below the sentence give.
-fn unqualified(class: &str) -> &str {
-    let is_java = class.chars().all(|c| c.is_alphanumeric() || "._$[]/".contains(c));
-    class.rsplit('.').next().filter(|_| is_java).unwrap_or(class)
-}
-
-pub fn finding(leak: &Leak, live_bytes: u64, sites: &[GrowingSite]) -> String {
-    let mut text = sentence(leak, live_bytes);
-    text.extend(leak.explanation.map(|line| wrap(line, "  ")));
-    text += &callers(leak, sites);
+pub fn finding(leak: &Leak, live_bytes: u64) -> String {
+    let mut text = explained(leak, live_bytes, "");
     if let Some(survivors) = leak.survivors {
         let (objects, size) = (counted(survivors.count, "object"), bytes(survivors.bytes));
         text +=

@@ -10,7 +10,7 @@ use crate::text::units::{bytes, count, counted};
 
 pub fn alloc_sites(report: &Allocs) -> String {
     let Some(sites) = &report.sites else { return summary(report) };
-    let most = sites.first().map_or(0, |site| report.order.figure(&site.tally));
+    let max = sites.first().map_or(0, |site| report.order.figure(&site.tally));
     let mut table = Table::new(&[
         Right("Live"),
         Right("Objects"),
@@ -27,7 +27,7 @@ pub fn alloc_sites(report: &Allocs) -> String {
             known(live_count, count),
             known(size, bytes),
             known(objects, count),
-            bar(report.order.figure(&site.tally), most, BAR),
+            bar(report.order.figure(&site.tally), max, BAR),
             place(&site.position) + &user.map(|user| format!(" ← {user}")).unwrap_or_default(),
         ]);
     }
@@ -53,12 +53,12 @@ pub fn alloc_tree(report: &Allocs) -> String {
     format!("{}\n{}", summary(report), table.render(0))
 }
 
-fn add_node(table: &mut Table, node: &Node, depth: usize, report: &Allocs, most: u64) {
+fn add_node(table: &mut Table, node: &Node, depth: usize, report: &Allocs, max: u64) {
     // Seen from below, a site allocates all of its total itself, and its callers none.
-    let (order, own_tally) = match (report.direction, depth) {
-        (Direction::TopDown, _) => (report.order, node.own),
-        (Direction::BottomUp, 1) => (report.order, node.total),
-        (Direction::BottomUp, _) => (report.order, Tally::default()),
+    let own_tally = match (report.direction, depth) {
+        (Direction::TopDown, _) => node.own,
+        (Direction::BottomUp, 1) => node.total,
+        (Direction::BottomUp, _) => Tally::default(),
     };
     let own = |size| if own_tally.is_empty() { String::new() } else { known(size, bytes) };
     let (indent, all, part) = (indent(depth), Shown::from(node.total), Shown::from(own_tally));
@@ -70,10 +70,10 @@ fn add_node(table: &mut Table, node: &Node, depth: usize, report: &Allocs, most:
         known(all.bytes, bytes),
         own(part.bytes),
         known(all.count, count),
-        bar(order.figure(&node.total), most, BAR / 2),
+        bar(report.order.figure(&node.total), max, BAR / 2),
         format!("{indent}{gap}{}{}", place(&node.position), if node.recursive { " ↻" } else { "" }),
     ]);
-    node.children.iter().for_each(|child| add_node(table, child, depth + 1, report, most));
+    node.children.iter().for_each(|child| add_node(table, child, depth + 1, report, max));
 }
 
 fn summary(report: &Allocs) -> String {
@@ -81,22 +81,19 @@ fn summary(report: &Allocs) -> String {
     let Some(total) = report.total else {
         return format!("{heading}\n{}\n", report.unavailable.unwrap_or_default());
     };
-    let shown = Shown::from(total);
+    let (shown, advice) = (Shown::from(total), report.advice.unwrap_or_default());
     if total.lacks_total {
         let (live, when) =
             (amount(shown.live_count, total.live_bytes), survival(&report.recording));
-        let lacks =
-            "Only survivors were sampled: --totals samples all bytes, and --track counts objects.";
-        return format!("{heading}\nAbout {live} is {when}.\n{lacks}\n");
+        return format!("{heading}\nAbout {live} is {when}.\n{advice}\n");
     }
     if total.lacks_live {
         let all = amount(shown.count, total.bytes);
         return format!("{heading}\nAbout {all} was allocated. What is alive was not recorded.\n");
     }
     if !total.is_counted() {
-        let lacks = "The profile has no counts of objects; a .heaptimeline with stacks does.";
         return format!(
-            "{heading}\nAbout {} is alive, unless the dead were kept too.\n{lacks}\n",
+            "{heading}\nAbout {} is alive, unless the dead were kept too.\n{advice}\n",
             bytes(total.bytes)
         );
     }

@@ -11,12 +11,9 @@ use crate::text::units::{bytes, count, counted, mean};
 pub fn histogram(report: &Histogram) -> String {
     let heading = heading(&report.recording, Some(report.coverage));
     if report.samples == 0 {
-        let remedy = match report.recording.watching {
-            Some(_) => " That takes a pause budget or an exit dump.",
-            None => "",
-        };
+        let advice = report.advice.map(|advice| format!(" {advice}")).unwrap_or_default();
         return format!(
-            "{heading}\nNo samples: the recording has no census of the heap.{remedy}\n"
+            "{heading}\nNo samples: the recording has no census of the heap.{advice}\n"
         );
     }
     let mut table = Table::new(&[
@@ -29,13 +26,13 @@ pub fn histogram(report: &Histogram) -> String {
         Right("Objects"),
         Left("Class"),
     ]);
-    let most = report.classes.first().map_or(0, |class| class.bytes as u64);
+    let max = report.classes.first().map_or(0, |class| class.bytes as u64);
     for class in &report.classes {
         let size = class.bytes.round() as u64;
         table.row([
             bytes(size),
             mean(class.count),
-            bar(size, most, BAR),
+            bar(size, max, BAR),
             bytes(class.first_bytes),
             bytes(class.peak_bytes),
             bytes(class.last_bytes),

@@ -29,7 +29,7 @@ pub fn lifetimes(report: &Lifetimes) -> String {
     let timing = report.timing.map_or("", Timing::name);
     let mut text = format!("{heading}\nLifetimes are {timing}, and in {unit}.\n");
     if report.survivors_only {
-        text += "Objects that died before a collection had looked at them are missing.\n";
+        text += "Objects that died before their first collection are missing.\n";
     }
     if total.inexact != 0 {
         let deaths = counted(total.inexact, "death");
@@ -89,8 +89,8 @@ fn table<'a>(name: &str, rows: impl Iterator<Item = (String, &'a Figures)>) -> T
             count(figures.died) + if figures.inexact == 0 { "" } else { "*" },
             count(figures.alive),
             median(figures),
-            known(figures.p90),
-            known(figures.median_wait),
+            or_dash(figures.p90),
+            or_dash(figures.median_wait),
             columns(&counts, counts.iter().copied().max().unwrap_or(0)),
             name,
         ]);
@@ -100,12 +100,12 @@ fn table<'a>(name: &str, rows: impl Iterator<Item = (String, &'a Figures)>) -> T
 
 fn median(figures: &Figures) -> String {
     if figures.median_low == figures.median_high {
-        known(figures.median_high)
+        or_dash(figures.median_high)
     } else {
-        format!("{}–{}", known(figures.median_low), known(figures.median_high))
+        format!("{}–{}", or_dash(figures.median_low), or_dash(figures.median_high))
     }
 }
 
-fn known(figure: Option<u64>) -> String {
+fn or_dash(figure: Option<u64>) -> String {
     figure.map_or_else(|| "-".into(), count)
 }

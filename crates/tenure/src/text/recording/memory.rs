@@ -9,8 +9,6 @@ use crate::text::table::Table;
 use crate::text::units::{bytes, count, counted, duration};
 use crate::text::{chart, printable};
 
-/// A pool that never reaches this is not worth a line.
-const MIN_POOL: u64 = 4_000_000;
 const MAX_HEAPS: usize = 10;
 
 /// A line for each size, each on its own scale.
@@ -22,12 +20,8 @@ pub fn sizes(history: &MemoryHistory, about: &About) -> String {
         ("live heap", of(&history.live, &|point| Some(point.heap_bytes))),
         ("with garbage", of(&history.sizes, &|point| Some(point.heap_bytes))),
     ];
-    for (index, pool) in history.pools.iter().enumerate() {
-        let line = of(&history.sizes, &|point| point.outside_bytes[index]);
-        let (least, most) = (line.iter().map(|p| p.1).min(), line.iter().map(|p| p.1).max());
-        // A rough pool is of interest only where it changes a lot.
-        let bar = if pool.owned { MIN_POOL } else { least.unwrap_or(0) + 8 * MIN_POOL };
-        lines.extend((most >= Some(bar)).then_some((&*pool.name, line)));
+    for (index, pool) in history.pools.iter().enumerate().filter(|(_, pool)| pool.notable) {
+        lines.push((&pool.name, of(&history.sizes, &|point| point.outside_bytes[index])));
     }
     lines.push(("process", of(&history.sizes, &|point| point.resident_bytes)));
     lines.retain(|(_, line)| !line.is_empty());

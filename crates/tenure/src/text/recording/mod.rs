@@ -51,8 +51,8 @@ fn survival(about: &About) -> &'static str {
 }
 
 /// A figure, or a question mark for one that is not known.
-fn known(figure: Option<u64>, spell: fn(u64) -> String) -> String {
-    figure.map_or_else(|| "?".into(), spell)
+fn known(figure: Option<u64>, unit: fn(u64) -> String) -> String {
+    figure.map_or_else(|| "?".into(), unit)
 }
 
 /// `3 objects (96 B)`, or as much of that as is known.
@@ -73,14 +73,14 @@ pub(super) fn file(path: &str) -> &str {
 
 /// The live size and the heap's, on one scale.
 fn curves(curve: &Curve) -> String {
-    let most = curve.peak_heap.bytes;
+    let max = curve.peak_heap.bytes;
     let end = curve.points.last().map_or(0, |point| point.time).max(1);
     let line = |name: &str, size: fn(&Point) -> u64, peak: Moment| {
         let mut values = chart::resample(&curve.points.iter().map(size).collect::<Vec<_>>(), CURVE);
         // A brief peak can fall between two points.
         let column = (u128::from(peak.time) * CURVE as u128 / u128::from(end)) as usize;
         values[column.min(CURVE - 1)] = peak.bytes;
-        format!("  {name:<9}  {}  peak {}\n", chart::columns(&values, most), bytes(peak.bytes))
+        format!("  {name:<9}  {}  peak {}\n", chart::columns(&values, max), bytes(peak.bytes))
     };
     let live = curve.peak_live.map(|peak| line("reachable", |p| p.live_bytes.unwrap_or(0), peak));
     let heap = line("not freed", |point| point.heap_bytes, curve.peak_heap);

@@ -20,7 +20,7 @@ pub fn overview(report: &Overview) -> String {
         text += &format!(" · {}", amount(count, size));
     }
     text += "\n";
-    text += &leaks::lead(&report.leaks);
+    text += &leaks::headline(&report.leaks);
     let sizes = report.memory.as_ref().map(|history| memory::sizes(history, about));
     text += &sizes.or_else(|| report.curve.as_ref().map(curves)).unwrap_or_default();
     let sections = [
@@ -50,13 +50,13 @@ fn live_sites(sites: &[LiveSite]) -> String {
 }
 
 fn busy_sites(sites: &[SiteRow]) -> String {
-    let most = sites.first().map_or(0, |site| site.tally.bytes);
+    let max = sites.first().map_or(0, |site| site.tally.bytes);
     let mut table = Table::new(&[Right("Total"), Right("Objects"), Left(""), Left("Allocated at")]);
     for SiteRow { position: site, tally, .. } in sites {
         table.row([
             bytes(tally.bytes),
             known(Shown::from(*tally).count, count),
-            chart::bar(tally.bytes, most, TREND),
+            chart::bar(tally.bytes, max, TREND),
             place(site),
         ]);
     }
@@ -65,7 +65,7 @@ fn busy_sites(sites: &[SiteRow]) -> String {
 
 fn classes(report: &Overview) -> String {
     let histogram = &report.histogram;
-    let most = histogram.classes.first().map_or(0, |class| class.bytes as u64);
+    let max = histogram.classes.first().map_or(0, |class| class.bytes as u64);
     let class = format!("Class, over {}", counted(histogram.samples, "sample"));
     let mut table = Table::new(&[Right("Mean"), Right("Objects"), Left(""), Left(&class)]);
     for class in &histogram.classes {
@@ -73,7 +73,7 @@ fn classes(report: &Overview) -> String {
         table.row([
             bytes(size),
             mean(class.count),
-            chart::bar(size, most, TREND),
+            chart::bar(size, max, TREND),
             class_name(class),
         ]);
     }

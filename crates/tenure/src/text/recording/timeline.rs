@@ -18,7 +18,7 @@ pub fn timeline(report: &Timeline) -> String {
     let rates: Vec<_> = (intervals.iter())
         .map(|i| i.live_bytes.saturating_mul(1000) / i.end_ms.saturating_sub(i.start_ms).max(1))
         .collect();
-    let most = rates.iter().copied().max().unwrap_or(0);
+    let max = rates.iter().copied().max().unwrap_or(0);
     let mut table = Table::new(&[
         Right("Born from"),
         Right("to"),
@@ -32,7 +32,7 @@ pub fn timeline(report: &Timeline) -> String {
             duration(interval.end_ms),
             bytes(interval.live_bytes),
             count(interval.live_count),
-            bar(rate, most, BAR * 3),
+            bar(rate, max, BAR * 3),
         ]);
     }
     let sum = |figure: fn(&_) -> u64| intervals.iter().map(figure).fold(0, u64::saturating_add);
@@ -48,13 +48,12 @@ pub fn timeline(report: &Timeline) -> String {
 
 fn class_totals(report: &Timeline, classes: &[ClassHistory]) -> String {
     let heading = heading(&report.recording, None);
+    let advice = report.advice.unwrap_or_default();
     let summary = match report.intervals.as_slice() {
-        [] => return format!("{heading}\nNo census was taken. Raise --pause-budget.\n"),
-        [only] => format!(
-            "Totals by class at the only census, at {}. A longer run or a larger --pause-budget \
-             gives more.",
-            duration(only.end_ms)
-        ),
+        [] => return format!("{heading}\nNo census was taken. {advice}\n"),
+        [only] => {
+            format!("Totals by class at the only census, at {}. {advice}", duration(only.end_ms))
+        }
         all @ [first, .., last] => format!(
             "Totals by class at {} censuses from {} to {}, by growth.",
             all.len(),
@@ -70,12 +69,12 @@ fn class_totals(report: &Timeline, classes: &[ClassHistory]) -> String {
         Left("Class"),
     ]);
     for ClassHistory { name, counts, bytes: sizes, .. } in classes {
-        let (last, most) = (sizes.len() - 1, sizes.iter().copied().max().unwrap_or(0));
+        let (last, max) = (sizes.len() - 1, sizes.iter().copied().max().unwrap_or(0));
         table.row([
             bytes(sizes[0]),
             bytes(sizes[last]),
             count(counts[last]),
-            columns(&resample(sizes, sizes.len().min(CURVE)), most),
+            columns(&resample(sizes, sizes.len().min(CURVE)), max),
             name.clone(),
         ]);
     }

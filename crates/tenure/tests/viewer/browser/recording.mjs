@@ -182,8 +182,13 @@ test('there are loading, empty and error states', async () => {
 
 test('growth outside the heap is named as the command line names it', () =>
   visit(`${address}#/heap/classes`, async (page) => {
-    const pools = [{ name: 'buffers', held_bytes: 30e6, growth_bytes: 10e6 }];
-    const report = { ...json('report', 'lua'), growing_pools: pools };
+    const report = json('report', 'lua');
+    const outside = {
+      title: 'Growing outside the heap',
+      bytes: [20e6, 30e6],
+      caption: 'of buffers',
+    };
+    Object.assign(report.summary, outside);
     await page.route('**/api/report*', (route) => route.fulfill({ json: report }));
     await click(page, 'Overview');
     await see(page, '.verdict', /outside the heap.*20.0 MB → 30.0 MB of buffers/);

@@ -30,13 +30,13 @@ test('a class whose name is markup is shown as text', async () => {
     await click(page, 'Heap');
     await shows(page, '[aria-label=Classes]', NAME);
     await click(page, 'Treemap');
-    await page.locator('.tile.crowd', { hasText: NAME }).hover();
+    await page.locator('.tile.many', { hasText: NAME }).hover();
     await shows(page, '.tooltip', NAME);
   };
   await visit(pathToFileURL(`${folder}/markup.html`).href, everywhere, { offline: true });
   await visit((await serve('markup', '--source-root', '.')).address, async (page) => {
     await everywhere(page);
-    await page.locator('.tile.crowd', { hasText: NAME }).click();
+    await page.locator('.tile.many', { hasText: NAME }).click();
     await shows(page, '.inspector h2', NAME);
     await page.locator('.inspector tr.link').first().click();
     await shows(page, '[aria-label=References] tr', `.<s>(string) "${TEXT}"`);

@@ -23,9 +23,11 @@ function otherDumps({ subject, source }: Scope): number[] {
 /** The address's choice, or else the first dump of the same run. */
 function earlier(scope: Scope): number | undefined {
   const [{ subject, source }, others] = [scope, otherDumps(scope)];
-  const kin = subject.dumpsWhere(subject.all.sources[source]?.recording ?? null);
+  const sameRun = subject.dumpsWhere(subject.all.sources[source]?.recording ?? null);
   return (
-    others.find((at) => String(at) === route.old) ?? kin.find((at) => at !== source) ?? others[0]
+    others.find((at) => String(at) === route.old) ??
+    sameRun.find((at) => at !== source) ??
+    others[0]
   );
 }
 
@@ -81,7 +83,7 @@ export function compare(scope: Scope): Tab {
 
 function changes({ classes, matched_by }: Diff): Promise<HTMLElement> {
   const isMatch = matcher(route.q);
-  const most = largest(classes.map((row) => Math.abs(row.bytes_delta)));
+  const max = largest(classes.map((row) => Math.abs(row.bytes_delta)));
   const direction = (delta: number) => (delta > 0 ? 'grew' : 'shrank');
   return table<DiffRow>({
     label: 'Changes by class',
@@ -128,7 +130,7 @@ function changes({ classes, matched_by }: Diff): Promise<HTMLElement> {
       {
         title: '',
         width: 100,
-        cell: (row) => bar(Math.abs(row.bytes_delta), most, direction(row.bytes_delta)),
+        cell: (row) => bar(Math.abs(row.bytes_delta), max, direction(row.bytes_delta)),
       },
     ],
   });

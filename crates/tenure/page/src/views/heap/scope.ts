@@ -22,10 +22,8 @@ export interface Tab {
 export async function scopeOf(subject: Subject, source: number): Promise<Scope> {
   const { born } = route;
   if (!born || subject.source.kind !== 'recording') return { subject, source, born: undefined };
-  // Only a recorder inside the VM gives objects the same ids in the recording and in its dumps.
-  const { recording, coverage, has_births } = await ask('timeline', { source: subject.index });
-  const isKnown = has_births && coverage === 'all' && !recording.watching;
-  return { subject, source, born: isKnown ? born : undefined };
+  const { lasting_ids } = await ask('timeline', { source: subject.index });
+  return { subject, source, born: lasting_ids ? born : undefined };
 }
 
 export function remarks({ born }: Scope, about: DumpAbout, ...more: (string | false)[]): Child {

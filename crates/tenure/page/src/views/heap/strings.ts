@@ -37,7 +37,7 @@ export function strings(scope: Scope): Tab {
       sort: 'wasted',
       sortInAddress: true,
       empty: route.q ? 'No string matches' : 'No string is there twice',
-      link: ({ id }) => inspecting({ object: id }),
+      link: ({ id }) => (id === null ? null : inspecting({ object: id })),
       columns: [
         { title: 'Text', sort: 'name', cell: quoted },
         { title: 'Mostly held by', width: 190, isText: true, cell: holders },

@@ -1,0 +1,98 @@
+//! The verdict in words, which every renderer shows alike.
+
+use serde::Serialize;
+
+use super::Leaks;
+use crate::growth::{GrowingPool, GrowingSite, Verdict};
+use crate::recording::CodePosition;
+use crate::words::VerdictBasis;
+
+const MAX_CALLERS: usize = 2;
+
+/// The parts of "Growing, a likely leak: 4 MB → 9 MB live from dump to dump".
+#[derive(Debug, Default, Serialize, ts_rs::TS)]
+pub struct Summary {
+    pub title: &'static str,
+    /// Null for an inconclusive verdict.
+    pub meaning: Option<&'static str>,
+    /// The sizes that show it, in order.
+    pub bytes: Vec<u64>,
+    /// What those are of, and when.
+    pub caption: String,
+}
+
+impl Leaks {
+    /// Fills in the summary and the leaks' callers, once the verdict and the leaks are final.
+    pub fn summarise(&mut self) {
+        self.summary = self.describe();
+        for site in self.leaks.iter_mut().filter_map(|leak| leak.allocated_at.as_mut()) {
+            if site.user_frame.is_none() {
+                site.callers = callers(&site.position, &self.growing_sites);
+            }
+        }
+    }
+
+    fn describe(&self) -> Summary {
+        let (when, mut bytes) = (self.period(), self.live_bytes.clone());
+        let (title, meaning, caption) = match (self.verdict, self.main_pool()) {
+            (Verdict::Growing, Some(pool)) => {
+                bytes = vec![pool.held_bytes.saturating_sub(pool.growth_bytes), pool.held_bytes];
+                let caption = format!("of {} {when}", pool.name);
+                ("Growing outside the heap", Some("a likely leak"), caption)
+            }
+            (Verdict::Growing, None) => ("Growing", Some("a likely leak"), format!("live {when}")),
+            // Where it began is beside the point, and would read as growth after a swing.
+            (Verdict::Steady, _) if self.evidence == VerdictBasis::Recording => {
+                bytes = vec![bytes.pop().unwrap_or(0)];
+                ("Steady", Some("no sign of a leak"), format!("live, with no lasting rise {when}"))
+            }
+            (Verdict::Steady, _) => ("Steady", Some("no sign of a leak"), format!("live {when}")),
+            (Verdict::Inconclusive, _) => ("Inconclusive", None, "live".into()),
+        };
+        Summary { title, meaning, bytes, caption }
+    }
+
+    fn period(&self) -> &'static str {
+        match self.evidence {
+            VerdictBasis::Dump | VerdictBasis::Dumps => "from dump to dump",
+            _ if self.released && self.verdict == Verdict::Growing => {
+                "late in the run, and let go at its very end"
+            }
+            _ if self.partial => "in the last third of what was recorded",
+            VerdictBasis::Recording => "in the last third of the run",
+        }
+    }
+
+    /// The memory outside the heap that grows most, if that is half of all the growth.
+    fn main_pool(&self) -> Option<&GrowingPool> {
+        let ends = self.live_bytes.first().zip(self.live_bytes.last());
+        let rise = ends.map_or(0, |(first, last)| last.saturating_sub(*first));
+        let fastest = self.growing_pools.iter().max_by_key(|pool| pool.growth_bytes);
+        fastest.filter(|pool| pool.growth_bytes >= rise / 2)
+    }
+}
+
+fn callers(site: &CodePosition, growing: &[GrowingSite]) -> Vec<CodePosition> {
+    let stack = growing.iter().find(|one| one.position == *site).map_or(&[][..], |one| &one.stack);
+    let outer = stack.iter().skip_while(|frame| *frame != site).skip(1);
+    outer.filter(|frame| frame.file.is_some()).take(MAX_CALLERS).cloned().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pool_is_named_once_it_is_half_of_the_growth() {
+        let summary = |growth_bytes| {
+            let pool =
+                GrowingPool { name: "buffers".into(), owned: true, held_bytes: 30, growth_bytes };
+            let (verdict, live_bytes, growing_pools) = (Verdict::Growing, vec![50, 70], vec![pool]);
+            let summary =
+                Leaks { verdict, live_bytes, growing_pools, ..Leaks::default() }.describe();
+            (summary.title, summary.bytes)
+        };
+        assert_eq!(summary(9), ("Growing", vec![50, 70]));
+        assert_eq!(summary(10), ("Growing outside the heap", vec![20, 30]));
+    }
+}
