@@ -6,7 +6,6 @@ use tenure_recording::Consumer;
 use tenure_report::Selection;
 use tenure_report::dump::diff::Diff;
 use tenure_report::dump::explore::{Explorer, Index, Ranking};
-use tenure_report::dump::top::{Among, TopView};
 use tenure_report::leaks::DumpSeries;
 use tenure_report::profile::Profile;
 
@@ -38,7 +37,7 @@ fn analyse(graph: &Graph, choice: usize) -> tenure_heap::Result<()> {
     show(&dump.overview(selection)?);
     show(&dump.classes(selection, Ranking::default())?);
     show(&dump.strings(selection)?);
-    show(&dump.top(Among::Under(Node::ROOT, TopView::Tree), selection, Ranking::default())?);
+    show(&dump.tree(Node::ROOT, selection)?);
     if let Some(node) = graph.nodes().nth(choice % graph.node_count().max(1)) {
         show(&dump.inspect(node, selection, 0)?);
         show(&dump.paths_to_object(node, selection)?);

@@ -3,7 +3,7 @@
 use tenure_report::dump::diff::Diff;
 use tenure_report::dump::explore::{Column, Explorer};
 use tenure_report::dump::histogram::Histogram;
-use tenure_report::dump::top::{Among, TopView};
+use tenure_report::dump::top::TopView;
 
 use crate::request::ROWS;
 use crate::source::Analysed;
@@ -49,14 +49,20 @@ impl Engine {
     }
 
     pub(super) fn top(&self, request: &Request, view: TopView) -> Result<Analysed<Report>> {
-        let (Filters { id, class, .. }, ranking) =
-            (&request.filters, request.ranking(Column::Retained)?);
+        let (selection, ranking) = (&request.selection(ROWS), request.ranking(Column::Retained)?);
         self.explore(request, |dump, explorer| {
-            let among = match class {
-                Some(class) => Among::Class(dump.class_named(class)?),
-                None => Among::Under(dump.node(id.as_deref())?, view),
-            };
-            dump.checked(explorer.top(among, &request.selection(ROWS), ranking)).map(Report::Top)
+            let node = dump.node(request.filters.id.as_deref())?;
+            let class = request.filters.class.as_ref().map(|name| dump.class_named(name));
+            dump.checked(match (class.transpose()?, view) {
+                (Some(class), _) => {
+                    explorer.members(class, selection, ranking).map(Report::Objects)
+                }
+                (_, TopView::Children) => {
+                    explorer.children(node, selection, ranking).map(Report::Objects)
+                }
+                (_, TopView::List) => explorer.list(node, selection, ranking).map(Report::Top),
+                (_, TopView::Tree) => explorer.tree(node, selection).map(Report::Top),
+            })
         })
     }
 

@@ -13,7 +13,7 @@ pub use check::Checks;
 use serde::{Deserialize, Serialize};
 use tenure_report::Unmeasured;
 use tenure_report::check::Check;
-use tenure_report::dump::explore::Treemap;
+use tenure_report::dump::explore::{Entry, Treemap};
 use tenure_report::dump::{self as of_dump, diff::Diff, inspect::Inspection, path::Paths};
 use tenure_report::dump::{strings::StringsReport, top::Top, top::TopView};
 use tenure_report::leaks::Leaks;
@@ -132,6 +132,7 @@ pub enum Report {
     LifetimeCharts(Mortality),
     Simulation(Simulation),
     Top(Top),
+    Objects(Top<Entry>),
     Treemap(Treemap),
     Paths(Paths),
     Inspection(Inspection),

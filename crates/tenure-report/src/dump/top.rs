@@ -7,21 +7,13 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use tenure_heap::{Node, Result, TreeRow, links};
 
-use super::explore::Dominators;
-use super::{About, Id, Object};
+use super::explore::{Dominators, Explorer, Ranking};
+use super::{About, Id, Object, admitted};
 use crate::Selection;
-use crate::words::ReferenceKind;
 
 /// A limited tree shows no more than this many siblings of one class, which are usually alike.
 const MAX_ALIKE: usize = 3;
 const MIN_LIST_LENGTH: u64 = 4;
-
-#[derive(Clone, Copy)]
-pub enum Among<'a> {
-    Under(Node, TopView),
-    /// Of every class with this name.
-    Class(&'a str),
-}
 
 /// Which of the objects that another retains are shown.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
@@ -35,11 +27,11 @@ pub enum TopView {
 }
 
 #[derive(Debug, Serialize, ts_rs::TS)]
-pub struct Top {
+pub struct Top<R = Row> {
     pub dump: About,
     pub total_bytes: u64,
     /// Largest first. In a tree, each is followed by those under it.
-    pub objects: Vec<Row>,
+    pub objects: Vec<R>,
     pub omitted: usize,
 }
 
@@ -49,13 +41,8 @@ pub struct Row {
     #[serde(flatten)]
     pub object: Object,
     pub retained: u64,
-    /// How many other objects it retains.
-    pub retained_count: u64,
     /// Null under the root.
     pub dominator: Option<Id>,
-    /// Among one object's children: the reference from that, if there is one, and its kind.
-    pub edge: Option<String>,
-    pub kind: Option<ReferenceKind>,
     #[serde(flatten)]
     #[ts(skip)] // `ts-rs` cannot flatten an `Option`, and the page does not read it.
     pub branch: Option<Box<Branch>>,
@@ -72,17 +59,55 @@ pub struct Branch {
     pub rest_retained: u64,
 }
 
+impl Explorer<'_> {
+    /// All that `node` retains.
+    pub fn list(self, node: Node, selection: &Selection, ranking: Ranking) -> Result<Top> {
+        let all = self.dominators()?;
+        let rows = all.tree.descendants(self.row_of(node)?).filter(|&row| all.is_chosen(row));
+        let (rows, omitted) = all.page(rows, selection, ranking);
+        Ok(all.top(all.with_dominators(&rows)?, omitted))
+    }
+
+    pub fn tree(self, node: Node, selection: &Selection) -> Result<Top> {
+        Scope { all: self.dominators()?, selection }.tree(self.row_of(node)?)
+    }
+}
+
+impl Dominators<'_> {
+    pub fn top<R>(self, objects: Vec<R>, omitted: usize) -> Top<R> {
+        let total_bytes = self.tree.retained(TreeRow::ROOT) + self.graph.about.unattributed_bytes;
+        Top { dump: About::from(&self.graph.about), total_bytes, objects, omitted }
+    }
+
+    fn with_dominators(self, rows: &[TreeRow]) -> Result<Vec<Row>> {
+        let Self { explorer, graph, tree } = self;
+        let nodes = |rows: &[TreeRow]| rows.iter().map(|&row| tree.node(row)).collect::<Vec<_>>();
+        let above = tree.dominators(explorer.workspace, rows)?;
+        let dominators = above.iter().zip(Id::of(graph, &nodes(&above))?);
+        let objects = Object::all(graph, &nodes(rows))?.into_iter().zip(rows).zip(dominators);
+        let objects = objects.map(|((object, &row), (&above, id))| Row {
+            object,
+            retained: tree.retained(row),
+            dominator: (above != TreeRow::ROOT).then_some(id),
+            branch: None,
+        });
+        Ok(objects.collect())
+    }
+}
+
 #[derive(Clone, Copy)]
-pub(super) struct Scope<'a> {
-    pub all: Dominators<'a>,
-    pub selection: &'a Selection,
+struct Scope<'a> {
+    all: Dominators<'a>,
+    selection: &'a Selection,
 }
 
 impl Scope<'_> {
     /// Grows the tree by always adding the largest object that hangs from it. Under a filter, its
     /// tops are the matching objects that no other match retains.
-    pub fn tree(self, tops: impl Iterator<Item = TreeRow>) -> Result<Top> {
-        let tree = self.all.tree;
+    fn tree(self, under: TreeRow) -> Result<Top> {
+        let (all, tree) = (self.all, self.all.tree);
+        let admitted = admitted(self.selection, all.graph);
+        let tops = tree.topmost(under, |row| admitted[all.class_at(row)] && all.is_chosen(row));
         let (mut candidates, mut top_count) = (BinaryHeap::new(), 0);
         self.offer(&mut candidates, tops.inspect(|_| top_count += 1), None);
 
@@ -122,13 +147,9 @@ impl Scope<'_> {
             order.push(&shown[line]);
             pending.extend(shown[line].2.iter().rev());
         }
-        let mut top =
-            self.all.top(None, &order.iter().map(|line| line.0).collect::<Vec<_>>(), omitted)?;
-        top.objects
-            .iter_mut()
-            .zip(order)
-            .for_each(|(line, shown)| line.branch = Some(Box::new(shown.1)));
-        Ok(top)
+        let mut rows = all.with_dominators(&Vec::from_iter(order.iter().map(|line| line.0)))?;
+        rows.iter_mut().zip(order).for_each(|(row, line)| row.branch = Some(Box::new(line.1)));
+        Ok(all.top(rows, omitted))
     }
 
     fn offer(

@@ -11,7 +11,7 @@ interface Routes {
   timeline: reports.History;
   allocs: reports.Allocs;
   lifetimes: reports.Mortality;
-  top: reports.Top;
+  top: reports.Top<reports.Entry>;
   treemap: reports.Treemap;
   inspect: reports.Inspection;
   path: reports.Paths;

@@ -35,6 +35,7 @@ pub fn report(report: &Report, filter: Option<&Regex>) -> String {
         Report::Lifetimes(report) => recording::lifetimes(report),
         Report::Simulation(report) => recording::simulation(report),
         Report::Top(report) => dump::top(report),
+        Report::Objects(report) => dump::objects(report),
         Report::Paths(report) => dump::paths(report),
         Report::Inspection(report) => dump::inspection(report),
         Report::Diff(report) => dump::diff(report),

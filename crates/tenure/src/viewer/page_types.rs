@@ -1,7 +1,7 @@
 //! The TypeScript types of the viewer's answers, which `scripts/lint` checks the page against.
 
 use std::any::TypeId;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use tenure_engine::{Answer, Report};
 use ts_rs::{Config, TS, TypeVisitor};
@@ -18,7 +18,8 @@ pub fn page_types() -> String {
     types.visit::<Sources>();
     types.visit::<Excerpt>();
     types.visit::<ApiError>();
-    types.by_type.into_values().collect()
+    // Each use of a generic type has declared it.
+    BTreeSet::from_iter(types.by_type.into_values()).into_iter().collect()
 }
 
 struct Declarations {

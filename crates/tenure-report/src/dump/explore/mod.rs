@@ -4,6 +4,7 @@ mod classes;
 mod objects;
 mod treemap;
 
+pub use objects::Entry;
 use once_cell::sync::OnceCell;
 use tenure_heap::{
     Bits, DominatorTree, Graph, Node, PathTree, Population, Result, Retention, RowIndex, TreeRow,
@@ -121,12 +122,12 @@ impl<'a> Explorer<'a> {
         self.chosen.is_none_or(|chosen| chosen.contains(node.index()))
     }
 
-    fn dominators(self) -> Result<Dominators<'a>> {
+    pub(super) fn dominators(self) -> Result<Dominators<'a>> {
         Ok(Dominators { explorer: self, graph: self.graph, tree: &self.retention()?.tree })
     }
 
     /// Its row in the dominator tree. One scan costs less than an index that is used once.
-    fn row_of(self, node: Node) -> Result<TreeRow> {
+    pub(super) fn row_of(self, node: Node) -> Result<TreeRow> {
         Ok(match node {
             Node::ROOT => TreeRow::ROOT,
             _ if self.index.is_reused => self.rows()?.of(node),

@@ -1,56 +1,67 @@
 //! A page of objects: those that one object retains, or those of a class.
 
 use rustc_hash::FxHashMap;
+use serde::Serialize;
 use tenure_heap::{Node, Result, TreeRow};
 
 use super::{Column, Dominators, Explorer, Ranking};
 use crate::Selection;
-use crate::dump::top::{Among, Row, Scope, Top, TopView};
-use crate::dump::{About, Id, Object, admitted};
+use crate::dump::top::Top;
+use crate::dump::{Object, admitted};
+use crate::words::ReferenceKind;
+
+#[derive(Debug, Serialize, ts_rs::TS)]
+pub struct Entry {
+    #[serde(flatten)]
+    pub object: Object,
+    pub retained: u64,
+    /// How many other objects it retains.
+    pub retained_count: u64,
+    /// The reference to it from the object above, if there is one, and its kind.
+    pub edge: Option<String>,
+    pub kind: Option<ReferenceKind>,
+}
 
 impl Explorer<'_> {
-    pub fn top(self, among: Among, selection: &Selection, ranking: Ranking) -> Result<Top> {
-        let (all, graph) = (self.dominators()?, self.graph);
-        let admitted = admitted(selection, graph);
-        let is_admitted =
-            |&row: &TreeRow| selection.filter.is_none() || admitted[all.class_at(row)];
-        let is_wanted = |row: &TreeRow| is_admitted(row) && all.is_chosen(*row);
-        match among {
-            Among::Class(name) => {
-                let is_named: Vec<_> = graph.classes.iter().map(|one| one.name == name).collect();
-                let members = graph.nodes().filter(|&node| {
-                    is_named[graph.class_of[node.index()] as usize] && graph.sizes.get(node) > 0
-                });
-                let rows = self.rows()?;
-                all.page(
-                    None,
-                    members.map(|node| rows.of(node)).filter(is_wanted),
-                    selection,
-                    ranking,
-                )
-            }
-            Among::Under(node, TopView::List) => {
-                let rows = all.tree.descendants(self.row_of(node)?).filter(is_wanted);
-                all.page(None, rows, selection, ranking)
-            }
-            Among::Under(node, TopView::Children) => {
-                let rows = all.branches(self.row_of(node)?).filter(is_admitted);
-                all.page(Some(node), rows, selection, ranking)
-            }
-            Among::Under(node, TopView::Tree) => Scope { all, selection }
-                .tree(all.tree.topmost(self.row_of(node)?, |row| is_wanted(&row))),
-        }
+    /// What `node` dominates directly.
+    pub fn children(
+        self,
+        node: Node,
+        selection: &Selection,
+        ranking: Ranking,
+    ) -> Result<Top<Entry>> {
+        let all = self.dominators()?;
+        let (rows, omitted) = all.page(all.branches(self.row_of(node)?), selection, ranking);
+        Ok(all.top(all.entries(Some(node), &rows)?, omitted))
+    }
+
+    /// The objects of every class with this name.
+    pub fn members(
+        self,
+        class: &str,
+        selection: &Selection,
+        ranking: Ranking,
+    ) -> Result<Top<Entry>> {
+        let (all, graph, index) = (self.dominators()?, self.graph, self.rows()?);
+        let is_named: Vec<_> = graph.classes.iter().map(|one| one.name == class).collect();
+        let members = graph.nodes().filter(|&node| {
+            is_named[graph.class_of[node.index()] as usize]
+                && graph.sizes.get(node) > 0
+                && self.is_chosen(node)
+        });
+        let (rows, omitted) = all.page(members.map(|node| index.of(node)), selection, ranking);
+        Ok(all.top(all.entries(None, &rows)?, omitted))
     }
 }
 
 impl Dominators<'_> {
-    fn page(
+    /// The `rows` that were asked for, and how many others pass the filter.
+    pub(in crate::dump) fn page(
         self,
-        parent: Option<Node>,
         rows: impl Iterator<Item = TreeRow>,
         selection: &Selection,
         ranking: Ranking,
-    ) -> Result<Top> {
+    ) -> (Vec<TreeRow>, usize) {
         let Self { graph, tree, .. } = self;
         let name_ranks = if ranking.by == Column::Name { self.name_ranks() } else { Vec::new() };
         let key = |row| {
@@ -62,43 +73,25 @@ impl Dominators<'_> {
             };
             (ranking.key(figure), !tree.retained(row), row)
         };
+        let admitted = admitted(selection, graph);
+        let rows = rows.filter(|&row| selection.filter.is_none() || admitted[self.class_at(row)]);
         let (keys, count) = ranking.page(selection).pick(rows.map(key));
-        let rows: Vec<_> = keys.into_iter().map(|(.., row)| row).collect();
-        self.top(parent, &rows, count - rows.len())
-    }
-
-    pub(in crate::dump) fn top(
-        self,
-        parent: Option<Node>,
-        rows: &[TreeRow],
-        omitted: usize,
-    ) -> Result<Top> {
-        let about = &self.graph.about;
-        let total_bytes = self.tree.retained(TreeRow::ROOT) + about.unattributed_bytes;
-        Ok(Top {
-            dump: About::from(about),
-            total_bytes,
-            objects: self.entries(parent, rows)?,
-            omitted,
-        })
+        let omitted = count - keys.len();
+        (keys.into_iter().map(|(.., row)| row).collect(), omitted)
     }
 
     /// With a `parent`, each has the reference that leads to it from there.
-    pub(super) fn entries(self, parent: Option<Node>, rows: &[TreeRow]) -> Result<Vec<Row>> {
-        let Self { explorer, graph, tree } = self;
-        let nodes = |rows: &[TreeRow]| rows.iter().map(|&row| tree.node(row)).collect::<Vec<_>>();
-        let above = tree.dominators(explorer.workspace, rows)?;
-        let (dominators, nodes) = (above.iter().zip(Id::of(graph, &nodes(&above))?), nodes(rows));
-        let entries = Object::all(graph, &nodes)?.into_iter().zip(rows).zip(dominators);
-        let entries = entries.map(|((object, &row), (&above, id))| Row {
-            object,
-            retained: tree.retained(row),
-            retained_count: tree.descendants(row).len() as u64,
-            dominator: (above != TreeRow::ROOT).then_some(id),
-            edge: None,
-            kind: None,
-            branch: None,
-        });
+    pub(super) fn entries(self, parent: Option<Node>, rows: &[TreeRow]) -> Result<Vec<Entry>> {
+        let Self { graph, tree, .. } = self;
+        let nodes: Vec<_> = rows.iter().map(|&row| tree.node(row)).collect();
+        let entries =
+            Object::all(graph, &nodes)?.into_iter().zip(rows).map(|(object, &row)| Entry {
+                object,
+                retained: tree.retained(row),
+                retained_count: tree.descendants(row).len() as u64,
+                edge: None,
+                kind: None,
+            });
         let mut entries: Vec<_> = entries.collect();
         // The root's edges are only numbered in some formats.
         let Some(parent) = parent.filter(|&parent| parent != Node::ROOT) else {

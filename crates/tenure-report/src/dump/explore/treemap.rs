@@ -6,9 +6,8 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use tenure_heap::{NameKind, Node, Result, TreeRow};
 
-use super::{Dominators, Explorer};
+use super::{Dominators, Entry, Explorer};
 use crate::dump::About;
-use crate::dump::top::Row;
 
 /// A real heap spends its first few on objects that say little.
 const LEVELS: usize = 9;
@@ -21,7 +20,7 @@ const MAX_ALIKE: usize = 12;
 pub struct Treemap {
     pub dump: About,
     /// Null for the root.
-    pub object: Option<Row>,
+    pub object: Option<Entry>,
     pub retained: u64,
     pub tiles: Vec<Tile>,
 }
@@ -29,7 +28,7 @@ pub struct Treemap {
 /// One object, or the small ones of a class, or with neither those of all other classes.
 #[derive(Debug, Default, Serialize, ts_rs::TS)]
 pub struct Tile {
-    pub object: Option<Row>,
+    pub object: Option<Entry>,
     pub class: Option<String>,
     pub count: u64,
     pub retained: u64,

@@ -18,7 +18,7 @@ pub use strings::strings;
 use tenure_report::dump::histogram::ClassRow;
 use tenure_report::dump::{About, Object};
 use tenure_report::words::ReferenceKind;
-pub use top::top;
+pub use top::{objects, top};
 
 use super::printable;
 use super::table::shorten;

@@ -1,8 +1,9 @@
 //! `top`, as a list and as a tree.
 
+use tenure_report::dump::explore::Entry;
 use tenure_report::dump::top::{Branch, Row, Top};
 
-use super::{heading, notes, object};
+use super::{edge, heading, notes, object};
 use crate::text::table::Column::{Left, Right};
 use crate::text::table::{Table, indent};
 use crate::text::units::{bytes, count, percent};
@@ -41,6 +42,20 @@ pub fn top(report: &Top) -> String {
             shown.id.to_string(),
             name,
         ]));
+    }
+    let heading = heading(&report.dump, &[bytes(report.total_bytes)]);
+    format!("{heading}\n\n{}{}", table.render(report.omitted), notes(&report.dump))
+}
+
+pub fn objects(report: &Top<Entry>) -> String {
+    let columns = [Right("Retained"), Right("Objects"), Right("Own"), Left("Id"), Left("Object")];
+    let mut table = Table::new(&columns);
+    for Entry { object: one, retained, retained_count, edge: label, kind } in &report.objects {
+        let way = label.as_ref().zip(*kind).map(|(label, kind)| edge(label, kind, false) + " → ");
+        let sizes = [bytes(*retained), count(*retained_count), bytes(one.bytes)];
+        table.row(
+            sizes.into_iter().chain([one.id.to_string(), way.unwrap_or_default() + &object(one)]),
+        );
     }
     let heading = heading(&report.dump, &[bytes(report.total_bytes)]);
     format!("{heading}\n\n{}{}", table.render(report.omitted), notes(&report.dump))

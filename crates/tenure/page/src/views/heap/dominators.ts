@@ -7,12 +7,12 @@ import { edgeName, inspecting, objectName } from '../../parts/names';
 import { pane } from '../../parts/pane';
 import type { Loader } from '../../parts/rows';
 import { table } from '../../parts/table';
-import type { DumpHistogram, TopRow } from '../../reports';
+import type { DumpHistogram, Entry } from '../../reports';
 import { go, route } from '../../route';
 import { bytes, count } from '../../units';
 import { remarks, type Scope, type Tab } from './scope';
 
-export function objects(params: Params): Loader<TopRow> {
+export function objects(params: Params): Loader<Entry> {
   return async (page) => {
     const { objects, omitted } = await ask('top', { ...params, ...page });
     return { rows: objects, total: objects.length + omitted };
