@@ -1,7 +1,7 @@
 // Plants a leak, echoes a line of input, and then ends as its arguments say.
 //
 // Usage: dart endings.dart ENDING [MILLISECONDS]
-// With a time, the leak grows all through it.
+// With a time, the leak grows all through it. With `halves`, it stops halfway until the input ends.
 import 'dart:async';
 import 'dart:developer';
 import 'dart:io';
@@ -52,9 +52,10 @@ Future<void> main(List<String> arguments, [SendPort? parent]) async {
     if (i % 30 == 0) glance();
     churn(i);
     locals.add(Local(i));
+    if (i == planted ~/ 2 && arguments.first == 'halves') await stdin.drain<void>();
     if (i % 100 == 0) await Future<void>.delayed(Duration(milliseconds: milliseconds ~/ 30));
   }
-  if (parent == null) {
+  if (parent == null && arguments.first != 'halves') {
     print('read ${stdin.readLineSync()}');
     stderr.writeln('planted');
   }

@@ -1,4 +1,4 @@
-// A heap with known contents. It writes two snapshots to the current folder, and then to
+// A heap with known contents. It writes two snapshots to the current folder, and with a VM service, to
 // retained.json what the VM itself says that each object of its Own classes retains.
 //   dart --enable-vm-service=0 --no-dds zoo.dart
 import 'dart:convert';
@@ -67,8 +67,7 @@ void openSessions() {
   }
 }
 
-Future<Map<String, List<int>>> askTheVm() async {
-  final server = (await Service.getInfo()).serverUri!;
+Future<Map<String, List<int>>> askTheVm(Uri server) async {
   final client = HttpClient();
   Future<dynamic> call(String method, [Map<String, String> parameters = const {}]) async {
     final query = {'isolateId': Service.getIsolateId(Isolate.current), ...parameters};
@@ -95,5 +94,6 @@ Future<void> main() async {
     openSessions();
     NativeRuntime.writeHeapSnapshotToFile('$name.dartheap');
   }
-  File('retained.json').writeAsStringSync(jsonEncode(await askTheVm()));
+  final server = (await Service.getInfo()).serverUri;
+  if (server != null) File('retained.json').writeAsStringSync(jsonEncode(await askTheVm(server)));
 }

@@ -48,7 +48,12 @@ function connect() {
   return inspector;
 }
 
-const pause = () => new Promise((resolve) => setTimeout(resolve, 400));
+/** Waits for V8 to close an interval. Its timer alone does not keep the program running. */
+async function nextInterval(inspector) {
+  const awake = setInterval(() => {}, 1000);
+  await new Promise((resolve) => inspector.once('HeapProfiler.lastSeenObjectId', () => setImmediate(resolve)));
+  clearInterval(awake);
+}
 
 const modes = {
   snapshots() {
@@ -74,11 +79,11 @@ const modes = {
     inspector.on('HeapProfiler.addHeapSnapshotChunk', ({ params }) => fs.writeSync(out, params.chunk));
     inspector.post('HeapProfiler.startTrackingHeapObjects', { trackAllocations: true });
     for (const count of [100, 300]) {
-      await pause();
+      await nextInterval(inspector);
       openSessions(count);
       churn();
     }
-    await pause();
+    await nextInterval(inspector);
     inspector.post('HeapProfiler.stopTrackingHeapObjects');
   },
 

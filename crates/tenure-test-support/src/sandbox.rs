@@ -8,7 +8,7 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::{Ran, Running, binary, in_repository, rows, text, tool};
+use crate::{Ran, Running, binary, in_repository, java, rows, text, tool};
 
 pub struct Sandbox(TempDir);
 
@@ -103,15 +103,23 @@ impl Sandbox {
         Ran::of(command, "").ok().stdout
     }
 
-    /// Runs one of `workloads/jvm`, which is compiled the first time.
-    pub fn java(&self, jdk: u32, flag: &str, program: &str, argument: &str) {
-        let tool = |name| self.tool(&format!("jdk{jdk}/bin/{name}"));
-        if !self.path(format!("{program}.class")).exists() {
-            let source = in_repository(&format!("workloads/jvm/{program}.java"));
-            self.output(tool("javac").args(["-d", ".", &source]));
-        }
+    /// Runs a Java workload, after any flags in `words`.
+    pub fn java(&self, jdk: u32, words: &str) -> Command {
+        let words = java(jdk, words);
+        let mut command = self.command(words[0]);
         // A JVM in the C locale cannot name the sandbox's folder.
-        self.output(tool("java").env("LC_ALL", "C.UTF-8").args([flag, program, argument]));
+        command.args(&words[1..]).env("LC_ALL", "C.UTF-8");
+        command
+    }
+
+    /// Puts one of the recordings that `scripts/record-cases` makes in place of the one in `out`.
+    /// The dumps stay. How often a heap is measured depends on the machine's load, so a verdict on a
+    /// new recording would too.
+    pub fn use_stored_recording(&self, name: &str) {
+        let recording = self.files().into_iter().find(|file| file.ends_with(".tenure"));
+        let stored = in_repository(&format!("crates/tenure/tests/recordings/cases/{name}.tenure"));
+        fs::create_dir_all(self.path("out")).unwrap();
+        fs::copy(stored, self.path("out").join(recording.unwrap_or("app.tenure".into()))).unwrap();
     }
 
     /// `inspect` on the largest object of a class.

@@ -45,10 +45,11 @@ fn only_the_known_leak_passes(make: impl Fn(&Sandbox, [&str; 2])) {
     }
 }
 
-fn dumps_of(tool: &'static str, file: &str) -> impl Fn(&Sandbox, [&str; 2]) {
-    let program = in_repository(&format!("workloads/accept/{file}"));
+/// `program` starts one of the workloads, which dumps its own heap twice.
+fn dumps_of(program: &[&str]) -> impl Fn(&Sandbox, [&str; 2]) {
     move |sandbox, arguments| {
-        Ran::of(sandbox.tool(tool).arg(&program).args(arguments).args(["40", "out/heap"]), "").ok();
+        let mut command = sandbox.command(program[0]);
+        sandbox.output(command.args(&program[1..]).args(arguments).args(["40", "out/heap"]));
     }
 }
 
@@ -94,33 +95,36 @@ fn without_a_dump_a_second_site_fails_beside_an_accepted_one() {
 #[test]
 #[ignore = "needs Node"]
 fn real_node_second_leak_fails_beside_an_accepted_one() {
-    only_the_known_leak_passes(dumps_of("node24/bin/node", "two.cjs"));
+    only_the_known_leak_passes(dumps_of(&[&node(24), &in_repository("workloads/accept/two.cjs")]));
 }
 
-/// However few measurements a busy machine allows, the gate stays shut.
 #[test]
 #[ignore = "needs Node"]
 fn real_node_recording_of_a_second_leak_never_passes() {
-    let sandbox = Sandbox::empty();
+    let (sandbox, program) = (Sandbox::empty(), in_repository("workloads/accept/two.cjs"));
     std::fs::create_dir(sandbox.path("out")).unwrap();
-    dumps_of("node24/bin/node", "two.cjs")(&sandbox, ["list", "none"]);
+    dumps_of(&[&node(24), &program])(&sandbox, ["list", "none"]);
     sandbox.write("known", text(&sandbox.json("leaks")["leaks"][0]["fingerprint"]));
-    let mut record = sandbox.tenure("record -q -o run --");
-    record.arg(sandbox.tool("node24/bin/node").get_program());
-    Ran::of(record.args([&in_repository("workloads/accept/two.cjs"), "list", "class"]), "").ok();
-    let ran = sandbox.run("check run --no-leaks --accept known");
+    sandbox
+        .watch("-q --pause-budget 0 --dump-on exit", &[&node(24), &program, "list", "class"])
+        .ok();
+    sandbox.use_stored_recording("two");
+    let ran = sandbox.run("check out --no-leaks --accept known");
     let is_named = ran.stdout.contains("besides 1 accepted leak") && ran.stdout.contains("Fresh");
-    assert!(ran.status == 1 && (is_named || ran.stdout.contains("too little evidence")), "{ran:?}");
+    assert!(ran.status == 1 && is_named, "{ran:?}");
 }
 
 #[test]
 #[ignore = "needs a JDK"]
 fn real_jdk_second_leak_fails_beside_an_accepted_one() {
-    only_the_known_leak_passes(dumps_of("jdk17/bin/java", "Two.java"));
+    only_the_known_leak_passes(dumps_of(&java(17, "Two")));
 }
 
 #[test]
 #[ignore = "needs Dart"]
 fn real_dart_second_leak_fails_beside_an_accepted_one() {
-    only_the_known_leak_passes(dumps_of("dart/bin/dart", "two.dart"));
+    only_the_known_leak_passes(dumps_of(&[
+        &tool("dart/bin/dart"),
+        &dart_kernel("accept/two.dart"),
+    ]));
 }

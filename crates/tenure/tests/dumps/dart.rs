@@ -3,18 +3,17 @@ use std::collections::BTreeMap;
 use serde_json::json;
 use tenure_test_support::*;
 
-fn zoo() -> Sandbox {
+/// With the VM service, it also asks the VM for retained sizes.
+fn zoo(flags: &[&str]) -> Sandbox {
     let sandbox = Sandbox::empty();
-    let words =
-        ["--enable-vm-service=0/127.0.0.1", "--no-dds", &in_repository("workloads/dart/zoo.dart")];
-    sandbox.output(sandbox.tool("dart/bin/dart").args(words));
+    sandbox.output(sandbox.tool("dart/bin/dart").args(flags).arg(dart_kernel("dart/zoo.dart")));
     sandbox
 }
 
 #[test]
 #[ignore = "needs Dart; scripts/test runs it"]
 fn real_dart_retained_sizes_equal_the_vms() {
-    let sandbox = zoo();
+    let sandbox = zoo(&["--enable-vm-service=0/127.0.0.1", "--no-dds"]);
     let theirs = std::fs::read(sandbox.path("retained.json")).unwrap();
     let mut theirs: BTreeMap<String, Vec<u64>> = serde_json::from_slice(&theirs).unwrap();
     theirs.values_mut().for_each(|sizes| sizes.sort_by(|a, b| b.cmp(a)));
@@ -29,7 +28,7 @@ fn real_dart_retained_sizes_equal_the_vms() {
 #[test]
 #[ignore = "needs Dart; scripts/test runs it"]
 fn real_dart_snapshots_answer_every_command() {
-    let sandbox = zoo();
+    let sandbox = zoo(&[]);
     let path = &sandbox.json_of("path second.dartheap --class OwnSession")["paths"][0];
     assert_eq!((number(&path["count"]), &edges(path)[1..3]), (16, &["bus", "listeners"][..]));
 
@@ -47,7 +46,7 @@ fn real_dart_snapshots_answer_every_command() {
         json!([diff["matched_by"], sessions["count_delta"], sessions["added"]]),
         json!(["id", 8, 8])
     );
-    std::fs::copy(zoo().path("second.dartheap"), sandbox.path("other")).unwrap();
+    std::fs::copy(zoo(&[]).path("second.dartheap"), sandbox.path("other")).unwrap();
     let diff = sandbox.json_of("diff first.dartheap other");
     assert_eq!(
         json!([diff["unstable_ids"], class(&diff, "OwnSession")["count_delta"]]),

@@ -62,9 +62,9 @@ fn a_dump_that_disagrees_with_itself_passes_no_check() {
 #[test]
 #[ignore = "needs the JDKs; scripts/test runs it"]
 fn real_jdk_class_values_are_live_and_garbage_stays_garbage() {
-    for jdk in [8, 17, 25] {
+    for jdk in jdks([8, 17, 25]) {
         let sandbox = Sandbox::empty();
-        sandbox.java(jdk, "-Xmn200m", "ClassHeld", "a");
+        sandbox.output(&mut sandbox.java(jdk, "-Xmn200m ClassHeld a"));
         assert_eq!(sandbox.run("check a-2.hprof --max-heap 10MB").status, 1);
         let leak = &sandbox.json_of("leaks a-1.hprof a-2.hprof")["leaks"][0];
         assert_eq!((text(&leak["holder"]), number(&leak["count"])), ("ClassHeld.BY_CLASS", 6000));
@@ -84,9 +84,9 @@ fn real_jdk_class_values_are_live_and_garbage_stays_garbage() {
 #[test]
 #[ignore = "needs the JDKs; scripts/test runs it"]
 fn real_jdk_class_data_is_live() {
-    for jdk in [17, 25] {
+    for jdk in jdks([17, 25]) {
         let sandbox = Sandbox::empty();
-        sandbox.java(jdk, "-Xmx64m", "ClassData", "a.hprof");
+        sandbox.output(&mut sandbox.java(jdk, "-Xmx64m ClassData a.hprof"));
         assert_eq!(sandbox.run("check a.hprof --max-heap 10MB").status, 1, "{jdk}");
     }
 }

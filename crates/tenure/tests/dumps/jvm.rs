@@ -1,6 +1,4 @@
 use std::collections::BTreeMap;
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, ChildStdout, Stdio};
 
 use serde_json::json;
 use tenure_test_support::*;
@@ -9,8 +7,7 @@ use tenure_test_support::*;
 struct Zoo {
     sandbox: Sandbox,
     jdk: u32,
-    process: Child,
-    output: BufReader<ChildStdout>,
+    process: Running,
 }
 
 impl Zoo {
@@ -20,26 +17,14 @@ impl Zoo {
 
     fn of(program: &str, jdk: u32, flag: &str) -> Self {
         let sandbox = Sandbox::empty();
-        let source = in_repository(&format!("workloads/jvm/{program}.java"));
-        sandbox.output(sandbox.tool(&format!("jdk{jdk}/bin/javac")).args([
-            "-encoding",
-            "UTF-8",
-            "-d",
-            ".",
-            &source,
-        ]));
-        let mut java = sandbox.tool(&format!("jdk{jdk}/bin/java"));
-        // A JVM in the C locale cannot name the sandbox's folder.
-        java.env("LC_ALL", "C.UTF-8").args(["-Xmx256m", flag, program]);
-        let mut process = java.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let output = BufReader::new(process.stdout.take().unwrap());
-        let mut zoo = Self { sandbox, jdk, process, output };
+        let process = Running::start(&mut sandbox.java(jdk, &format!("-Xmx256m {flag} {program}")));
+        let mut zoo = Self { sandbox, jdk, process };
         zoo.wait();
         zoo
     }
 
     fn wait(&mut self) {
-        assert!((&mut self.output).lines().any(|line| line.unwrap() == "ready"));
+        while self.process.line() != "ready" {}
     }
 
     fn jcmd(&self, words: &str) -> String {
@@ -47,20 +32,17 @@ impl Zoo {
         self.sandbox.output(jcmd.arg(self.process.id().to_string()).args(words.split(' ')))
     }
 
-    /// The JVM's own count and bytes by class.
-    fn histogram(&self) -> BTreeMap<String, (u64, u64)> {
-        let listing = self.jcmd("GC.class_histogram");
-        let lines = listing.lines().map(|line| line.split_whitespace().collect::<Vec<_>>());
-        let lines = lines.filter(|words| words.len() > 3 && words[0].ends_with(':'));
-        comparable(lines.map(|words| {
-            (source_name(words[3]), words[1].parse().unwrap(), words[2].parse().unwrap())
-        }))
-    }
-}
-
-impl Drop for Zoo {
-    fn drop(&mut self) {
-        let _ = self.process.kill().and_then(|()| self.process.wait());
+    /// The JVM's own count and bytes by class, before and after it writes the dump `heap`.
+    fn histograms(&self) -> [BTreeMap<String, (u64, u64)>; 2] {
+        let listing =
+            self.jcmd("GC.class_histogram\nGC.heap_dump -overwrite heap\nGC.class_histogram");
+        <[_; 2]>::from(listing.split_once("Heap dump file created").unwrap()).map(|listing| {
+            let lines = listing.lines().map(|line| line.split_whitespace().collect::<Vec<_>>());
+            let lines = lines.filter(|words| words.len() > 3 && words[0].ends_with(':'));
+            comparable(lines.map(|words| {
+                (source_name(words[3]), words[1].parse().unwrap(), words[2].parse().unwrap())
+            }))
+        })
     }
 }
 
@@ -91,23 +73,22 @@ fn assert_equals_jcmd(jdk: u32, flags: &[&str]) {
     for flag in flags {
         let zoo = Zoo::start(jdk, flag);
         // Cleaners run after each collection, so it takes a few for the heap to hold still.
-        let mut before = zoo.histogram();
-        let settled = (0..8).find(|round| {
-            zoo.jcmd(&format!("GC.heap_dump {round}.hprof"));
-            let after = zoo.histogram();
-            std::mem::replace(&mut before, after) == before
+        let mut theirs = BTreeMap::new();
+        eventually("the heap is the same before and after a dump", || {
+            let [before, after] = zoo.histograms();
+            theirs = after;
+            before == theirs
         });
-        let ours =
-            zoo.sandbox.json_of(&format!("histogram {}.hprof", settled.expect("the heap settles")));
+        let ours = zoo.sandbox.json_of("histogram heap");
         let ours = rows(&ours["classes"]).map(|row| {
             (text(&row["name"]).to_owned(), number(&row["count"]), number(&row["bytes"]))
         });
         let ours = comparable(ours);
         let differing =
-            before.keys().chain(ours.keys()).filter(|name| before.get(*name) != ours.get(*name));
+            theirs.keys().chain(ours.keys()).filter(|name| theirs.get(*name) != ours.get(*name));
         let differing: Vec<_> =
-            differing.map(|name| (name, before.get(name), ours.get(name))).collect();
-        assert!(before.len() > 200 && differing.is_empty(), "JDK {jdk} {flag}: {differing:?}");
+            differing.map(|name| (name, theirs.get(name), ours.get(name))).collect();
+        assert!(theirs.len() > 200 && differing.is_empty(), "JDK {jdk} {flag}: {differing:?}");
     }
 }
 
@@ -122,18 +103,17 @@ fn real_jdk_17_histograms_equal_jcmd() {
 
 #[test]
 #[ignore = "needs JDK 25; scripts/test runs it"]
-fn real_jdk_25_histograms_equal_jcmd() {
+fn jdk_versions_25_histograms_equal_jcmd() {
     assert_equals_jcmd(25, &[&LAYOUTS[..], &["-XX:+UseCompactObjectHeaders"]].concat());
 }
 
 #[test]
 #[ignore = "needs JDK 25; scripts/test runs it"]
-fn real_jdk_virtual_threads_are_sized_with_their_frames() {
+fn jdk_versions_25_virtual_threads_are_sized_with_their_frames() {
     const CHUNK: &str = "jdk.internal.vm.StackChunk";
     for flag in [&LAYOUTS[..], &["-XX:+UseCompactObjectHeaders"]].concat() {
         let parked = Zoo::of("Parked", 25, flag);
-        parked.jcmd("GC.heap_dump heap");
-        let (sandbox, (count, bytes)) = (&parked.sandbox, parked.histogram()[CHUNK]);
+        let (sandbox, (count, bytes)) = (&parked.sandbox, parked.histograms()[1][CHUNK]);
         assert!(count >= 300 && bytes > 1_000_000, "{count} chunks of {bytes} bytes");
         sandbox.run("redact heap -o clean").ok();
         for words in ["histogram heap", "histogram heap --retained", "histogram clean"] {
@@ -150,11 +130,7 @@ fn real_jdk_virtual_threads_are_sized_with_their_frames() {
 fn real_jdk_retained_sizes_equal_visualvm() {
     let zoo = Zoo::start(17, "-XX:+UseG1GC");
     zoo.jcmd("GC.heap_dump zoo.hprof");
-    let (library, oracle) =
-        (std::env::var("VISUALVM").unwrap(), in_repository("oracles/visualvm/Retained.java"));
-    let mut java = zoo.sandbox.tool("jdk17/bin/java");
-    java.env("LC_ALL", "C.UTF-8").args(["-cp", &library, &oracle, "zoo.hprof", r"Zoo\$Own.*"]);
-    let theirs = zoo.sandbox.output(&mut java);
+    let theirs = visualvm(&zoo.sandbox, "Retained", &["zoo.hprof", r"Zoo\$Own.*"]);
     let mut theirs: Vec<_> = theirs.lines().collect();
     let top = zoo.sandbox.json_of(r"top zoo.hprof --filter ^Zoo\$Own");
     let mut ours: Vec<_> = rows(&top["objects"])
@@ -167,12 +143,12 @@ fn real_jdk_retained_sizes_equal_visualvm() {
 }
 
 #[test]
-#[ignore = "needs JDK 17 and 25; scripts/test runs it"]
+#[ignore = "needs the JDKs; scripts/test runs it"]
 fn real_jdk_dumps_answer_every_command() {
-    for (jdk, flag) in [(17, "-XX:+UseZGC"), (25, "-XX:+UseG1GC")] {
+    for (jdk, flag) in jdks_with([(17, "-XX:+UseZGC"), (25, "-XX:+UseG1GC")]) {
         let mut zoo = Zoo::start(jdk, flag);
         zoo.jcmd("GC.heap_dump -gz=1 old.gz");
-        writeln!(zoo.process.stdin.as_ref().unwrap()).unwrap();
+        zoo.process.write("\n");
         zoo.wait();
         zoo.jcmd("GC.heap_dump new.hprof");
         let sandbox = &zoo.sandbox;

@@ -34,13 +34,8 @@ fn real_node_devtools_counts_our_snapshot_as_we_do() {
 #[ignore = "needs JDK 17 and VisualVM; scripts/test runs it"]
 fn real_jdk_visualvm_counts_our_hprof_as_we_do() {
     let sandbox = recorded("hprof");
-    let (library, oracle) =
-        (std::env::var("VISUALVM").unwrap(), in_repository("oracles/visualvm/Histogram.java"));
-    let mut java = sandbox.tool("jdk17/bin/java");
-    java.env("LC_ALL", "C.UTF-8").args(["-cp", &library, &oracle, "out/app-exit.hprof"]);
-
     let (mut counts, mut total) = (BTreeMap::new(), 0);
-    for line in sandbox.output(&mut java).lines() {
+    for line in visualvm(&sandbox, "Histogram", &["out/app-exit.hprof"]).lines() {
         let [count, bytes, name] = line.splitn(3, ' ').collect::<Vec<_>>()[..] else {
             panic!("{line}")
         };

@@ -4,7 +4,6 @@ use std::fs;
 use std::io::Write;
 use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
-use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
 use tenure_test_support::*;
@@ -107,10 +106,7 @@ fn a_signal_leaves_no_part_and_the_earlier_output() {
             fs::read_link(file.path())
                 .is_ok_and(|path| path.starts_with(&to) && !path.ends_with("made"))
         };
-        while !fs::read_dir(&files).unwrap().flatten().any(is_part) {
-            assert_eq!(child.try_wait().unwrap(), None);
-            std::thread::sleep(Duration::from_millis(5));
-        }
+        eventually("it writes", || fs::read_dir(&files).unwrap().flatten().any(is_part));
         kill_process(Pid::from_child(&child), signal).unwrap();
         assert_eq!(child.wait().unwrap().signal(), Some(signal.as_raw()));
         assert_eq!(fs::read_dir(&to).unwrap().count(), 1);

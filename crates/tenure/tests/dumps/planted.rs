@@ -180,7 +180,7 @@ impl Planted {
     }
 
     fn run_node(&self, node: &str, flags: &[&str]) {
-        let mut node = self.sandbox.tool(&format!("{node}/bin/node"));
+        let mut node = self.sandbox.command(node);
         self.sandbox.output(node.args(flags).args([&in_repository(NODE_PROGRAM), "heap"]));
     }
 }
@@ -226,15 +226,15 @@ fn is_patterned(members: &[Node]) -> bool {
 #[test]
 #[ignore = "needs Node; scripts/test runs it"]
 fn real_node_keeps_planted_secrets() {
-    let runs: [(&str, &[&str]); 4] = [
-        ("node18", &[]),
-        ("node20", &["--track-heap-objects"]),
-        ("node24", &["--expose-gc", "--stress-flush-code"]),
-        ("node26", &[]),
+    let runs: [(u32, &[&str]); 4] = [
+        (18, &[]),
+        (20, &["--track-heap-objects"]),
+        (24, &["--expose-gc", "--stress-flush-code"]),
+        (26, &[]),
     ];
-    for (seed, (node, flags)) in (1..).zip(runs) {
+    for (seed, (node, flags)) in (1..).zip(nodes_with(runs)) {
         let planted = Planted::new(seed);
-        planted.run_node(node, flags);
+        planted.run_node(&node, flags);
         planted.assert_keeps_secrets("heap", &["characters", "flags", "joined"]);
     }
 }
@@ -291,15 +291,9 @@ fn real_node_names_of_a_file_that_a_test_runner_loaded_are_code() {
 #[test]
 #[ignore = "needs JDKs; scripts/test runs it"]
 fn real_jdk_keeps_planted_secrets() {
-    for (seed, jdk) in (10..).zip(["jdk8", "jdk25"]) {
+    for (seed, jdk) in (10..).zip(jdks([8, 25])) {
         let planted = Planted::new(seed);
-        let (sandbox, source) = (&planted.sandbox, in_repository("workloads/jvm/Planted.java"));
-        let run = |tool, arguments: [&str; 3]| {
-            let mut tool = sandbox.tool(&format!("{jdk}/bin/{tool}"));
-            sandbox.output(tool.env("LC_ALL", "C.UTF-8").args(arguments))
-        };
-        run("javac", ["-d", ".", &source]);
-        run("java", ["-Xmx256m", "Planted", "heap.hprof"]);
+        planted.sandbox.output(&mut planted.sandbox.java(jdk, "-Xmx256m Planted heap.hprof"));
         let lists = ["characters", "bytes", "shorts", "integers", "longs", "flags"];
         planted.assert_keeps_secrets("heap.hprof", &lists);
 

@@ -83,20 +83,13 @@ fn devtools_total(sandbox: &Sandbox, file: &str) -> Value {
     serde_json::from_str::<Value>(&theirs).unwrap()["totals"]["size"].clone()
 }
 
-fn visualvm(sandbox: &Sandbox, file: &str) -> String {
-    let (library, oracle) =
-        (std::env::var("VISUALVM").unwrap(), in_repository("oracles/visualvm/Histogram.java"));
-    let mut java = sandbox.tool("jdk17/bin/java");
-    sandbox.output(java.env("LC_ALL", "C.UTF-8").args(["-cp", &library, &oracle, file]))
-}
-
 #[test]
 #[ignore = "needs Node and DevTools; scripts/test runs it"]
 fn real_node_secrets_are_found_and_redacted() {
-    for node in ["node18/bin/node", "node26/bin/node"] {
+    for node in nodes([18, 26]) {
         let sandbox = Sandbox::empty();
         sandbox.output(
-            sandbox.tool(node).args([&in_repository("workloads/node/secrets.cjs"), "heap"]),
+            sandbox.command(&node).args([&in_repository("workloads/node/secrets.cjs"), "heap"]),
         );
         assert_finds_strings(&sandbox, "heap", 48);
         assert_wastes(&sandbox, "heap", ["Map", "empty", "Session.tags"]);
@@ -112,16 +105,8 @@ fn real_node_secrets_are_found_and_redacted() {
 #[test]
 #[ignore = "needs JDK 17 and VisualVM; scripts/test runs it"]
 fn real_jdk_secrets_are_found_and_redacted() {
-    let (sandbox, source) = (Sandbox::empty(), in_repository("workloads/jvm/Secrets.java"));
-    sandbox.output(sandbox.tool("jdk17/bin/javac").args([
-        "-encoding",
-        "UTF-8",
-        "-d",
-        ".",
-        &source,
-    ]));
-    let mut java = sandbox.tool("jdk17/bin/java");
-    sandbox.output(java.env("LC_ALL", "C.UTF-8").args(["-Xmx256m", "Secrets", "heap.hprof"]));
+    let sandbox = Sandbox::empty();
+    sandbox.output(&mut sandbox.java(17, "-Xmx256m Secrets heap.hprof"));
     assert_finds_strings(&sandbox, "heap.hprof", 24 + 48);
     assert_wastes(&sandbox, "heap.hprof", ["java.util.HashMap", "empty", "Session.tags"]);
     assert_wastes(
@@ -130,7 +115,8 @@ fn real_jdk_secrets_are_found_and_redacted() {
         ["java.util.ArrayList", "mostly_empty", "Session.recent"],
     );
     assert_redacts(&sandbox, "heap.hprof", "Secrets.sessions");
-    assert_eq!(visualvm(&sandbox, "clean"), visualvm(&sandbox, "heap.hprof"));
+    let histogram = |file| visualvm(&sandbox, "Histogram", &[file]);
+    assert_eq!(histogram("clean"), histogram("heap.hprof"));
 }
 
 #[test]

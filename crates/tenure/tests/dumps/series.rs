@@ -95,10 +95,10 @@ fn lua_dumps_show_their_run_and_their_order() {
 #[test]
 #[ignore = "needs Node; scripts/test runs it"]
 fn real_node_snapshots_show_their_process_even_when_ids_start_again() {
-    for node in ["node18/bin/node", "node26/bin/node"] {
+    for node in nodes([18, 26]) {
         let (sandbox, program) = (Sandbox::empty(), in_repository("workloads/node/series.cjs"));
-        sandbox.output(sandbox.tool(node).args([&program, "1", "2", "3"]));
-        sandbox.output(sandbox.tool(node).args([&program, "other"]));
+        sandbox.output(sandbox.command(&node).args([&program, "1", "2", "3"]));
+        sandbox.output(sandbox.command(&node).args([&program, "other"]));
         sandbox.run("redact 2 -o redacted").ok();
         assert_eq!(["1 2", "1 redacted"].map(|pair| verdict(&sandbox, pair)), ["growing"; 2]);
         assert_eq!(verdict(&sandbox, "2 3"), "steady", "{node}");
@@ -114,10 +114,12 @@ fn real_node_snapshots_show_their_process_even_when_ids_start_again() {
 #[test]
 #[ignore = "needs the JDKs; scripts/test runs it"]
 fn real_jdk_dumps_show_their_process_and_their_order() {
-    for (jdk, collector) in [(8, "Parallel"), (17, "Serial"), (25, "Z")] {
+    for (jdk, collector) in jdks_with([(8, "Parallel"), (17, "Serial"), (25, "Z")]) {
         let sandbox = Sandbox::empty();
         for prefix in ["a", "b"] {
-            sandbox.java(jdk, &format!("-XX:+Use{collector}GC"), "ClassHeld", prefix);
+            sandbox.output(
+                &mut sandbox.java(jdk, &format!("-XX:+Use{collector}GC ClassHeld {prefix}")),
+            );
         }
         sandbox.run("redact a-2.hprof -o redacted").ok();
         assert_eq!(verdict(&sandbox, "a-1.hprof redacted"), "growing");
@@ -134,7 +136,7 @@ fn real_jdk_dumps_show_their_process_and_their_order() {
 #[test]
 #[ignore = "needs Dart; scripts/test runs it"]
 fn real_dart_snapshots_show_their_process_and_go_by_their_names() {
-    let (sandbox, program) = (Sandbox::empty(), in_repository("workloads/dart/series.dart"));
+    let (sandbox, program) = (Sandbox::empty(), dart_kernel("dart/series.dart"));
     sandbox.output(sandbox.tool("dart/bin/dart").args([&program, "1", "2"]));
     sandbox.output(sandbox.tool("dart/bin/dart").args([&program, "other"]));
     tells_apart(&sandbox, ["other", "2"], "isolates");

@@ -3,17 +3,17 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 use tenure_test_support::*;
 
-const NODES: [&str; 2] = ["node18/bin/node", "node24/bin/node"];
+const NODES: [u32; 2] = [18, 24];
 
 fn zoo(node: &str, mode: &str) -> Sandbox {
     let sandbox = Sandbox::empty();
-    sandbox.output(sandbox.tool(node).args([&in_repository("workloads/node/zoo.cjs"), mode]));
+    sandbox.output(sandbox.command(node).args([&in_repository("workloads/node/zoo.cjs"), mode]));
     sandbox
 }
 
 fn assert_equals_devtools(sandbox: &Sandbox, file: &str) {
     let oracle = in_repository("oracles/devtools/oracle.mjs");
-    let theirs = sandbox.output(sandbox.tool(NODES[1]).args([&oracle, "--nodes", file]));
+    let theirs = sandbox.output(sandbox.command(&node(24)).args([&oracle, "--nodes", file]));
     // A name can hold a lone surrogate, which we show as U+FFFD.
     let lone = regex::Regex::new(r"\\ud[89a-f][0-9a-f]{2}").unwrap();
     let theirs: Value = serde_json::from_str(&lone.replace_all(&theirs, "\u{fffd}")).unwrap();
@@ -53,11 +53,11 @@ fn assert_equals_devtools(sandbox: &Sandbox, file: &str) {
 #[test]
 #[ignore = "needs Node and DevTools; scripts/test runs it"]
 fn real_node_snapshots_equal_devtools() {
-    for node in NODES {
-        assert_equals_devtools(&zoo(node, "snapshots"), "second.heapsnapshot");
+    for node in nodes(NODES) {
+        assert_equals_devtools(&zoo(&node, "snapshots"), "second.heapsnapshot");
     }
     // A timeline's rows have a field more. The oracle cannot load its stacks, so it is told of none.
-    let sandbox = zoo(NODES[1], "timeline");
+    let sandbox = zoo(&node(24), "timeline");
     let file = std::fs::read_to_string(sandbox.path("zoo.heaptimeline")).unwrap();
     sandbox.write("zoo.heaptimeline", file.replacen("trace_function_count", "unknown", 1));
     assert_equals_devtools(&sandbox, "zoo.heaptimeline");
@@ -68,7 +68,9 @@ fn real_node_snapshots_equal_devtools() {
 fn real_chromium_snapshots_equal_devtools() {
     let sandbox = Sandbox::empty();
     sandbox.output(
-        sandbox.tool(NODES[1]).args([&in_repository("workloads/node/chromium-page.mjs"), "page"]),
+        sandbox
+            .command(&node(24))
+            .args([&in_repository("workloads/node/chromium-page.mjs"), "page"]),
     );
     assert_equals_devtools(&sandbox, "page");
     assert_eq!(class(&sandbox.json_of("histogram page"), "Detached <li>")["count"], 100);
@@ -93,8 +95,8 @@ fn real_bun_snapshots_equal_devtools() {
 #[test]
 #[ignore = "needs Node; scripts/test runs it"]
 fn real_node_leaks_are_found_and_compared() {
-    for node in NODES {
-        let sandbox = zoo(node, "snapshots");
+    for node in nodes(NODES) {
+        let sandbox = zoo(&node, "snapshots");
         let holder = &sandbox.json_of("report second.heapsnapshot")["holders"][0];
         assert_eq!(
             (text(&holder["class"]), &edges(holder)[1..]),
@@ -135,7 +137,7 @@ fn real_node_leaks_are_found_and_compared() {
 #[test]
 #[ignore = "needs Node; scripts/test runs it"]
 fn real_node_sizes_pass_32_bits() {
-    let holder = &zoo(NODES[1], "huge").json_of("report huge.heapsnapshot")["holders"][0];
+    let holder = &zoo(&node(24), "huge").json_of("report huge.heapsnapshot")["holders"][0];
     assert_eq!(holder["bytes"], 5_u64 << 30);
     assert!(edges(holder).contains(&"huge"));
 }
@@ -159,8 +161,8 @@ fn traced(records: &Value, field: usize) -> u64 {
 #[test]
 #[ignore = "needs Node; scripts/test runs it"]
 fn real_node_timelines_give_survivors_and_stacks() {
-    for node in NODES {
-        let sandbox = zoo(node, "timeline");
+    for node in nodes(NODES) {
+        let sandbox = zoo(&node, "timeline");
         // Each account has a date. A filter on "Account" would match the constructor as a site too.
         let timeline = sandbox.json_of("timeline zoo.heaptimeline --filter ^Date$");
         let born: Vec<_> = rows(&timeline["intervals"])
@@ -213,7 +215,7 @@ fn real_node_profiles_give_bytes_by_site() {
     fn own_bytes(call: &Value) -> u64 {
         number(&call["selfSize"]) + rows(&call["children"]).map(own_bytes).sum::<u64>()
     }
-    let sandbox = zoo(NODES[1], "profile");
+    let sandbox = zoo(&node(24), "profile");
     let file: Value =
         serde_json::from_slice(&std::fs::read(sandbox.path("zoo.heapprofile")).unwrap()).unwrap();
     let allocs = sandbox.json_of("allocs zoo.heapprofile");
@@ -231,9 +233,9 @@ fn real_node_collections_of_small_integers_are_not_called_waste() {
             map: new Map([[n, 1]]), set: new Set([n, -1]), none: [],
             mixed: Array.from({ length: 40 }, (_, at) => at || {}) }));
         require('v8').writeHeapSnapshot('heap');";
-    for node in ["node18/bin/node", "node26/bin/node"] {
+    for node in nodes([18, 26]) {
         let sandbox = Sandbox::empty();
-        sandbox.output(sandbox.tool(node).args(["-e", script]));
+        sandbox.output(sandbox.command(&node).args(["-e", script]));
         let report = sandbox.json_of("report heap");
         let row = |name| rows(&report["collections"]).find(|row| row["class"] == name).unwrap();
         let proven =

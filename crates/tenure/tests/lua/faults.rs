@@ -2,8 +2,6 @@
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
-use std::process::Stdio;
-use std::time::Duration;
 
 use tenure_test_support::*;
 
@@ -73,14 +71,10 @@ fn a_killed_program_keeps_what_it_did_before_it_went_quiet() {
     let script = "local Item, kept = { __name = 'Item' }, {}
         collectgarbage('stop') for i = 1, 1000 do kept[i] = setmetatable({}, Item) end io.read()";
     let sandbox = Sandbox::with(script);
-    let mut child = sandbox.tenure("record -o out app.lua").stdin(Stdio::piped()).spawn().unwrap();
-    let written = (0..300).any(|_| {
-        std::thread::sleep(Duration::from_millis(100));
-        sandbox.run("histogram out").stdout.contains("1,000  Item")
-    });
-    child.kill().unwrap();
-    child.wait().unwrap();
-    assert!(written);
+    let mut running = Running::start(&mut sandbox.tenure("record -o out app.lua"));
+    eventually("it is written", || sandbox.run("histogram out").stdout.contains("1,000  Item"));
+    running.signal(rustix::process::Signal::KILL);
+    running.wait();
     assert_eq!(
         (sandbox.survivors("Item"), &sandbox.json("report")["partial"]),
         (1000, &true.into())

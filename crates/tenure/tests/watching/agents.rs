@@ -43,10 +43,6 @@ worker.on('online', () => worker.unref());
 globalThis.kept = { sessions, channel, worker };
 ";
 
-fn node(version: u32) -> String {
-    tool(&format!("node{version}/bin/node"))
-}
-
 fn counts(sandbox: &Sandbox, source: &str) -> BTreeMap<String, u64> {
     let mut counts = BTreeMap::new();
     for row in rows(&sandbox.json_of(&format!("histogram {source}"))["classes"]) {
@@ -75,11 +71,11 @@ fn assert_same_size(sandbox: &Sandbox, dump: &str, copy: &str) {
     }
 }
 
-fn alone_and_recorded(version: u32, options: &str, script: &str) -> Sandbox {
+fn alone_and_recorded(node: &str, options: &str, script: &str) -> Sandbox {
     let sandbox = Sandbox::empty();
     sandbox.write("app.js", format!("{NODE_ORACLE}{script}"));
-    sandbox.output(sandbox.command(&node(version)).arg("app.js").env("ALONE", "1"));
-    sandbox.watch(&format!("--dump-on exit {options}"), &[&node(version), "app.js"]).ok();
+    sandbox.output(sandbox.command(node).arg("app.js").env("ALONE", "1"));
+    sandbox.watch(&format!("--dump-on exit {options}"), &[node, "app.js"]).ok();
     sandbox
 }
 
@@ -88,8 +84,8 @@ const RECORDED: [&str; 2] = ["out/app.tenure", "out/app-exit.heapsnapshot"];
 #[test]
 #[ignore = "needs Node"]
 fn real_node_a_program_that_only_prints_has_none_of_our_objects() {
-    for (version, options) in [(18, ""), (20, "--track"), (24, ""), (26, "")] {
-        let sandbox = alone_and_recorded(version, options, "console.log('hi');");
+    for (node, options) in nodes_with([(18, ""), (20, "--track"), (24, ""), (26, "")]) {
+        let sandbox = alone_and_recorded(&node, options, "console.log('hi');");
         assert_same(&sandbox, "alone.heapsnapshot", &RECORDED, &NODE_CLASSES);
         let budgets = "--max-count Session=0 --max-count Worker=0 --max-count MessagePort=0";
         for source in RECORDED {
@@ -109,8 +105,8 @@ fn real_node_a_program_that_only_prints_has_none_of_our_objects() {
 #[test]
 #[ignore = "needs Node"]
 fn real_node_a_programs_own_sessions_workers_and_ports_all_count() {
-    for version in [18, 26] {
-        let sandbox = alone_and_recorded(version, "", OWNS_THE_SAME);
+    for node in nodes([18, 26]) {
+        let sandbox = alone_and_recorded(&node, "", OWNS_THE_SAME);
         assert_same(&sandbox, "alone.heapsnapshot", &RECORDED, &NODE_CLASSES);
         assert_eq!(counts(&sandbox, RECORDED[0])["Session"], 3);
     }
@@ -121,8 +117,8 @@ fn real_node_a_programs_own_sessions_workers_and_ports_all_count() {
 fn real_node_a_worker_has_none_of_our_objects() {
     let script = "if (process.argv[2] !== 'worker')
         new (require('worker_threads').Worker)(__filename, { argv: ['worker'] });";
-    for version in [18, 26] {
-        let sandbox = alone_and_recorded(version, "", script);
+    for node in nodes([18, 26]) {
+        let sandbox = alone_and_recorded(&node, "", script);
         let sources = ["out/app.worker.tenure", "out/app.worker-exit.heapsnapshot"];
         assert_same(&sandbox, "worker.heapsnapshot", &sources, &NODE_CLASSES);
     }
@@ -138,7 +134,8 @@ fn real_node_data_in_a_module_that_we_loaded_too_is_the_programs() {
         require('dgram').createSocket.c = items(3);
         globalThis.data = { '(tenure)': { uninstall() {}, d: items(4000) } };
         const local = items(50000);";
-    let sandbox = alone_and_recorded(26, "", &format!("{script} globalThis.f = () => local;"));
+    let sandbox =
+        alone_and_recorded(&newest_node(), "", &format!("{script} globalThis.f = () => local;"));
     assert_eq!(counts(&sandbox, RECORDED[1])["Item"], 54_123);
     let paths = sandbox.json("path --class Item");
     assert_eq!(rows(&paths["paths"]).filter(|path| edges(path).contains(&"(tenure)")).count(), 1);
@@ -148,7 +145,7 @@ fn real_node_data_in_a_module_that_we_loaded_too_is_the_programs() {
 #[ignore = "needs Node"]
 fn real_node_a_dump_of_a_running_program_has_none_of_our_objects() {
     let script = "process.stdin.resume(); console.log('ready');";
-    for version in [18, 26] {
+    for node in nodes([18, 26]) {
         let sandbox = Sandbox::empty();
         sandbox.write("app.js", format!("{NODE_ORACLE}{script}"));
         let start = |command: &mut std::process::Command| {
@@ -156,8 +153,8 @@ fn real_node_a_dump_of_a_running_program_has_none_of_our_objects() {
             server.line();
             server
         };
-        start(sandbox.command(&node(version)).env("ALONE", "1")).finish().ok();
-        let server = start(&mut sandbox.command(&node(version)));
+        start(sandbox.command(&node).env("ALONE", "1")).finish().ok();
+        let server = start(&mut sandbox.command(&node));
         let dump = sandbox.run(&format!("dump {}", server.id())).ok().stdout;
         assert_same(&sandbox, "alone.heapsnapshot", &[&dump], &NODE_CLASSES);
         server.finish().ok();
@@ -170,7 +167,7 @@ fn real_node_sites_are_the_programs_though_it_calls_through_our_wrappers() {
     let script = "require('vm').runInThisContext(
         'function fill() { return new Array(1e6).fill(0); } globalThis.kept = fill();');";
     for (options, sources) in [("", &RECORDED[..1]), ("--track", &RECORDED[..])] {
-        let sandbox = alone_and_recorded(26, options, script);
+        let sandbox = alone_and_recorded(&newest_node(), options, script);
         for source in sources {
             let allocs = sandbox.json_of(&format!("allocs {source}"));
             assert_eq!(allocs["sites"][0]["function"], "fill", "{source}");
@@ -198,7 +195,7 @@ impl Consumer for Measured {
 #[test]
 #[ignore = "needs Node"]
 fn real_node_live_sizes_are_without_the_agents_part() {
-    let (sandbox, mut measured) = (alone_and_recorded(26, "", ""), Measured::default());
+    let (sandbox, mut measured) = (alone_and_recorded(&newest_node(), "", ""), Measured::default());
     let recording = std::fs::File::open(sandbox.path(RECORDED[0])).unwrap();
     tenure_recording::read(recording, &mut measured).unwrap();
     let ours = measured.1.into_iter().min().unwrap();
@@ -230,7 +227,7 @@ fn real_jdk_our_thread_hook_and_beans_do_not_count_and_the_programs_do() {
     let sandbox = Sandbox::empty();
     sandbox.write("App.java", JAVA);
     sandbox.output(sandbox.tool("jdk17/bin/javac").arg("App.java"));
-    for (jdk, words) in [(17, &[][..]), (25, &[]), (25, &["beans"])] {
+    for (jdk, words) in jdks_with([(17, &[][..]), (25, &[]), (25, &["beans"])]) {
         let java = tool(&format!("jdk{jdk}/bin/java"));
         let command =
             [&[&java, "-XX:+UseSerialGC", "-XX:+StartAttachListener", "App"], words].concat();

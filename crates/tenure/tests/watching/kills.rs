@@ -72,7 +72,7 @@ fn kill_while_dumping(runtime: &str, script: &str, source: &str, kills_tenure: b
 
 fn kill_each(runtime: &str, script: &str, source: &str) {
     for kills_tenure in [false, true] {
-        kill_while_dumping(&tool(runtime), script, source, kills_tenure);
+        kill_while_dumping(runtime, script, source, kills_tenure);
     }
 }
 
@@ -84,17 +84,17 @@ fn a_kill_leaves_only_whole_lua_dumps() {
 #[test]
 #[ignore = "needs Node"]
 fn real_node_a_kill_leaves_only_whole_dumps() {
-    kill_each("node26/bin/node", "app.js", NODE);
+    kill_each(&newest_node(), "app.js", NODE);
 }
 
 #[test]
 #[ignore = "needs the JDKs"]
 fn real_jdk_a_kill_leaves_only_whole_dumps() {
-    kill_each("jdk17/bin/java", "App.java", JAVA);
+    kill_each(&tool("jdk17/bin/java"), "App.java", JAVA);
 }
 
 #[test]
 #[ignore = "needs Dart"]
 fn real_dart_a_kill_leaves_only_whole_dumps() {
-    kill_each("dart/bin/dart", "app.dart", DART);
+    kill_each(&tool("dart/bin/dart"), "app.dart", DART);
 }

@@ -57,10 +57,8 @@ fn real_node_knows_constructors_and_no_other_functions() {
         globalThis.kept = [require('./lib.js'), function* () {}, new Died().tidy];
         const arrow = () => {}; kept.push(arrow);";
     sandbox.write("app.js", script);
-    for version in [18, 26] {
-        sandbox
-            .watch("--dump-on exit", &[&tool(&format!("node{version}/bin/node")), "app.js"])
-            .ok();
+    for node in nodes([18, 26]) {
+        sandbox.watch("--dump-on exit", &[&node, "app.js"]).ok();
         let known = ["Never", "Died", "Plain", "lower", "unused", "Session", "WeakSet"];
         assert_both_know(&sandbox, &known, &["Nevre", "arrow", "tidy"]);
     }

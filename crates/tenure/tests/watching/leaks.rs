@@ -1,4 +1,4 @@
-//! Every program in `workloads/leaks`, recorded with default options.
+//! Every program in `workloads/leaks`, against the verdict and holder that it is known to have.
 
 use std::fs;
 use std::os::unix::fs::symlink;
@@ -7,46 +7,57 @@ use regex::Regex;
 use serde_json::Value;
 use tenure_test_support::*;
 
-fn record(file: &str, options: &str) -> (Sandbox, Ran) {
-    let sandbox = Sandbox::with("");
+/// For a run that is only wanted for its dump.
+const DUMP_ONLY: &str = "--quiet --pause-budget 0 --dump-on exit";
+
+fn record(sandbox: &Sandbox, file: &str, options: &str) -> Ran {
     fs::copy(in_repository(&format!("workloads/leaks/{file}")), sandbox.path(file)).unwrap();
     symlink(tool("leak-cases/node_modules"), sandbox.path("node_modules")).unwrap();
     let ran = match file.split_once('.').unwrap() {
         (_, "lua") => sandbox.watch(options, &["lua", file]),
         (_, "dart") => sandbox.watch(options, &[&tool("dart/bin/dart"), file]),
-        (class, "java") => {
-            Ran::of(sandbox.command(&tool("jdk17/bin/javac")).arg(file), "").ok();
-            sandbox.watch(options, &[&tool("jdk17/bin/java"), class])
-        }
-        _ => sandbox.watch(options, &[&tool("node24/bin/node"), file]),
+        (class, "java") => sandbox.watch(options, &java(17, class)),
+        _ => sandbox.watch(options, &[&node(24), file]),
     };
-    (sandbox, ran.ok())
+    ran.ok()
 }
 
-/// A busy machine may allow too few looks for any verdict. A wrong one is never tried again.
-fn judge(case: &Value, retries: u32) {
-    let (sandbox, ran) = record(case["file"].as_str().unwrap(), "");
+/// Leaves a case's recording and dumps in `out`, and returns the report that a person reads.
+fn prepare(sandbox: &Sandbox, case: &Value) -> String {
+    let file = text(&case["file"]);
+    if file.ends_with(".lua") {
+        // Its verdict goes by births and not by time, so every run has the same.
+        return record(sandbox, file, "").stderr;
+    } else if case["live"] == true {
+        // The one case of its runtime that is judged end to end. Each dump measures the heap,
+        // whatever that costs, so even a busy machine gives several measurements.
+        return record(sandbox, file, "--dump-on every:600ms,exit").stderr;
+    } else if !case["holder"].is_null() {
+        record(sandbox, file, DUMP_ONLY);
+    }
+    sandbox.use_stored_recording(file.split_once('.').unwrap().0);
+    sandbox.run("report out").ok().stdout
+}
+
+fn judge(case: &Value) {
+    let sandbox = Sandbox::empty();
+    let said = prepare(&sandbox, case);
     let check = sandbox.run("check out --no-leaks --json");
     let report = &serde_json::from_str::<Value>(&check.stdout).unwrap()["no_leaks"];
-    if report["verdict"] == "inconclusive" && retries > 0 {
-        return judge(case, retries - 1);
-    }
-    let context = format!("{case}\n{}\n{report}", ran.stderr);
+    let context = format!("{case}\n{said}\n{report}");
     let Some(holder) = case["holder"].as_str() else {
-        let is_cleared = ran.stderr.contains("Steady") && rows(&report["leaks"]).count() == 0;
+        let is_cleared = said.contains("Steady") && rows(&report["leaks"]).count() == 0;
         return assert!(check.status == 0 && is_cleared, "{context}");
     };
     assert!(check.status == 1 && report["verdict"] == "growing", "{context}");
     let (leak, holder) = (&report["leaks"][0], Regex::new(holder).unwrap());
     let mut names = rows(&leak["steps"]).flat_map(|step| [&step["edge"], &step["class"]]);
-    assert!(names.any(|name| holder.is_match(name.as_str().unwrap())), "{context}");
+    assert!(names.any(|name| holder.is_match(text(name))), "{context}");
     let expected = case["megabytes"].as_f64().unwrap() * 1e6;
-    assert_within(25, leak["retained"].as_u64().unwrap(), expected as u64);
-    let is_outside = ran.stderr.contains("Growing outside the heap");
-    assert_eq!(is_outside, case["outside"] == true, "{context}");
+    assert_within(25, number(&leak["retained"]), expected as u64);
+    assert_eq!(said.contains("Growing outside the heap"), case["outside"] == true, "{context}");
     assert!(case["named"].is_null() || case["named"] == leak["holder"], "{context}");
-    let first_word = leak["holder"].as_str().unwrap().split(' ').next().unwrap();
-    assert!(ran.stderr.contains(first_word), "{context}");
+    assert!(said.contains(text(&leak["holder"]).split(' ').next().unwrap()), "{context}");
 }
 
 fn judge_all(extension: &str) {
@@ -55,7 +66,7 @@ fn judge_all(extension: &str) {
     let ours = || rows(&cases).filter(|case| case["file"].as_str().unwrap().ends_with(extension));
     let healthy = ours().filter(|case| case["holder"].is_null()).count();
     assert!(healthy >= 2 && ours().count() - healthy >= 3);
-    ours().for_each(|case| judge(case, 3));
+    ours().for_each(judge);
 }
 
 #[test]
@@ -79,7 +90,9 @@ fn leak_cases_on_dart() {
 #[test]
 #[ignore = "needs Dart"]
 fn leak_cases_on_dart_have_the_site_of_a_traced_class() {
-    let (sandbox, _) = record("outbox.dart", "--trace-class Message");
+    let sandbox = Sandbox::empty();
+    record(&sandbox, "outbox.dart", DUMP_ONLY);
+    sandbox.use_stored_recording("outbox-traced");
     let leak = &sandbox.json("leaks")["leaks"][0];
     assert_eq!(leak["allocated_at"]["function"], "post", "{leak}");
     assert_within(25, leak["retained"].as_u64().unwrap(), 20_000_000);

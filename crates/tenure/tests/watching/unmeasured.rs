@@ -20,10 +20,6 @@ const WAIT: &str = "
 const fs = require('fs'), list = 'out/unrecorded.jsonl';
 while (!fs.existsSync(list) || !fs.readFileSync(list, 'utf8').includes(`:${process.pid},`));";
 
-fn node(version: u32) -> String {
-    tool(&format!("node{version}/bin/node"))
-}
-
 /// The name and cause of each, in the order of the names.
 fn listed(report: &Value) -> Vec<(String, String)> {
     let text = |value: &Value| value.as_str().unwrap().to_owned();
@@ -50,13 +46,13 @@ fn real_node_a_leak_in_a_process_with_its_own_options_fails_the_check() {
     sandbox.write("leak.js", LEAK);
     sandbox.write(
         "parent.js",
-        "require('child_process').spawn(process.execPath, ['leak.js', 250], { env: { PORT: 1 } });",
+        "require('child_process').spawn(process.execPath, ['leak.js', 25], { env: { PORT: 1 } });",
     );
-    let script = format!("{node} -e 0; NODE_OPTIONS=--max-old-space-size=512 {node} leak.js 250");
+    let script = format!("{node} -e 0; NODE_OPTIONS=--max-old-space-size=512 {node} leak.js 25");
     for command in [&["sh", "-c", &script][..], &[&node, "parent.js"]] {
-        sandbox.watch("", command).ok();
-        let ran = sandbox.run("check out --no-leaks");
-        assert!(ran.status == 1 && ran.stdout.contains("Session"), "{ran:?}");
+        sandbox.watch("--dump-on none", command).ok();
+        let ran = sandbox.run("check out --max-count Session=4999");
+        assert!(ran.status == 1 && ran.stdout.contains("× Session"), "{ran:?}");
     }
 }
 
@@ -83,9 +79,9 @@ fn real_node_children_and_workers_are_recorded_and_see_only_their_own_options() 
     sandbox.write("hook.js", "globalThis.hooked = true;");
     let child = "console.log(process.env.NODE_OPTIONS, process.execArgv, globalThis.hooked);";
     sandbox.write("child.js", child);
-    for version in [18, 26] {
-        let alone = sandbox.output(sandbox.command(&node(version)).arg("family.js"));
-        assert_eq!(sandbox.watch(LIGHT, &[&node(version), "family.js"]).ok().stdout, alone);
+    for node in nodes([18, 26]) {
+        let alone = sandbox.output(sandbox.command(&node).arg("family.js"));
+        assert_eq!(sandbox.watch(LIGHT, &[&node, "family.js"]).ok().stdout, alone);
         assert_eq!(sandbox.files().len(), 8, "{:?}", sandbox.files());
         assert_lists(&sandbox, &[]);
     }
@@ -124,24 +120,24 @@ fn real_node_a_killed_child_is_named_in_every_report_and_cannot_be_checked() {
 #[test]
 #[ignore = "needs Node"]
 fn real_node_that_cannot_be_recorded_runs_as_it_would_and_is_named_without_its_arguments() {
-    let (sandbox, [old, guarded, node]) = (Sandbox::empty(), [16, 20, 26].map(node));
-    for name in ["cleared.js", "guarded.js", "old.js", "orphan.js"] {
-        sandbox.write(name, WAIT);
-    }
-    let script = format!(
+    let (sandbox, node) = (Sandbox::empty(), newest_node());
+    let mut script = format!(
         "set -e; {node} -e 0; env -i {node} --version
         env -i {node} cleared.js --token secret
-        {guarded} --experimental-permission --allow-fs-read=\"$PWD/*\" guarded.js secret
-        {old} old.js secret
         (env -i setsid {node} orphan.js secret &) | cat"
     );
+    let mut expected = vec![("cleared.js", "environment"), ("orphan.js", "environment")];
+    if is_full_run() {
+        let [old, guarded] = [16, 20].map(tenure_test_support::node);
+        script += &format!(
+            "\n{guarded} --experimental-permission --allow-fs-read=\"$PWD/*\" guarded.js secret
+            {old} old.js secret"
+        );
+        expected
+            .splice(1..1, [("guarded.js", "permission model"), ("old.js", "needs 18 or later")]);
+    }
+    expected.iter().for_each(|(name, _)| sandbox.write(name, WAIT));
     sandbox.watch(&format!("--quiet {LIGHT}"), &["sh", "-c", &script]).says(0, "orphan.js (");
-    let expected = [
-        ("cleared.js", "environment"),
-        ("guarded.js", "permission model"),
-        ("old.js", "needs 18 or later"),
-        ("orphan.js", "environment"),
-    ];
     assert_lists(&sandbox, &expected);
     assert!(!fs::read_to_string(sandbox.path("out/unrecorded.jsonl")).unwrap().contains("secret"));
     assert_eq!(sandbox.run("check out --max-heap 10GB").status, 2);
@@ -150,7 +146,8 @@ fn real_node_that_cannot_be_recorded_runs_as_it_would_and_is_named_without_its_a
 #[test]
 #[ignore = "needs Node"]
 fn real_node_the_list_outlasts_tenure() {
-    let (sandbox, node, temporary) = (Sandbox::empty(), node(26), tempfile::tempdir().unwrap());
+    let (sandbox, node, temporary) =
+        (Sandbox::empty(), newest_node(), tempfile::tempdir().unwrap());
     sandbox.write("app.js", WAIT);
     let script = format!("{node} -e 0; env -i {node} app.js; echo listed; cat");
     let mut command = sandbox.record(LIGHT, &["sh", "-c", &script]);
@@ -167,15 +164,20 @@ fn real_jdk_that_cannot_be_recorded_is_named_and_its_tools_are_not() {
     let source = r#"class App { public static void main(String[] args) throws Exception {
         while (args.length > 0 && !new java.io.File("out/unrecorded.jsonl").exists()) Thread.sleep(10);
     } }"#;
-    let (sandbox, [old, new]) = (Sandbox::empty(), ["jdk8/bin", "jdk17/bin"].map(tool));
+    let (sandbox, mut causes) = (Sandbox::empty(), vec![("App", "environment")]);
     sandbox.write("App.java", source);
-    let script = format!(
+    let [old, new] = [if is_full_run() { "jdk8/bin" } else { "jdk17/bin" }, "jdk17/bin"].map(tool);
+    let mut script = format!(
         "set -e; export LC_ALL=C.UTF-8; clear='env -i LC_ALL=C.UTF-8'
         $clear {old}/javac App.java; $clear {new}/java -version
-        {new}/java App; $clear {new}/java -cp . App secret; {old}/java App"
+        {new}/java App; $clear {new}/java -cp . App secret"
     );
+    if is_full_run() {
+        script += &format!("; {old}/java App");
+        causes.push(("App", "needs Java 17"));
+    }
     sandbox.watch(LIGHT, &["sh", "-c", &script]).ok();
-    assert_lists(&sandbox, &[("App", "environment"), ("App", "needs Java 17")]);
+    assert_lists(&sandbox, &causes);
 }
 
 #[test]

@@ -11,7 +11,8 @@ export const { TENURE, TENURE_TOOLS: TOOLS } = process.env;
 export const folder = mkdtempSync(join(tmpdir(), 'tenure-'));
 
 const { chromium } = createRequire(`${TOOLS}/page/`)('playwright-core');
-const executablePath = execFileSync('sh', ['-c', 'command -v chromium']).toString().trim();
+// The whole browser spends most of its time on the window of each new context.
+const executablePath = run('sh', '-c', 'command -v chromium-headless-shell').trim();
 // Nothing waits for a time, so these limits only end a test that has failed.
 const TIMEOUT = 120_000;
 const browser = await chromium.launch({ executablePath, timeout: TIMEOUT });

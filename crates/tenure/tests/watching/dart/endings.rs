@@ -23,12 +23,12 @@ fn real_dart_streams_status_and_the_last_census_are_the_programs() {
     ];
     let sandbox = app();
     for (ending, status, census) in endings {
-        let ran = sandbox.unchanged(&[&dart(), "app.dart", ending], |it| it.write("é\n"));
+        let ran = sandbox.unchanged(&[&dart(), "app.dill", ending], |it| it.write("é\n"));
         assert!(ran.stdout.starts_with("read é\n"), "{ran:?}");
         assert_eq!((ran.status, planted(&sandbox)), (status, census), "{ending}");
-        assert_eq!(sandbox.files(), ["app-exit.dartheap", "app.tenure"]);
+        assert_eq!(sandbox.files(), ["endings-exit.dartheap", "endings.tenure"]);
         if census[1] > 0 {
-            let dump = sandbox.json_of("histogram --live out/app-exit.dartheap");
+            let dump = sandbox.json_of("histogram --live out/endings-exit.dartheap");
             assert_eq!(number(&class(&dump, "Local")["count"]), PLANTED, "{ending}");
         }
     }
@@ -38,7 +38,7 @@ fn real_dart_streams_status_and_the_last_census_are_the_programs() {
 #[ignore = "needs Dart"]
 fn real_dart_a_call_of_debugger_is_no_end() {
     let sandbox = app();
-    sandbox.watch("", &[&dart(), "app.dart", "debugger"]).ok();
+    sandbox.watch("", &[&dart(), "app.dill", "debugger"]).ok();
     assert_eq!(planted(&sandbox), [PLANTED + 1, PLANTED]);
 }
 
@@ -47,14 +47,14 @@ fn real_dart_a_call_of_debugger_is_no_end() {
 fn real_dart_a_signal_takes_the_last_dump_even_in_a_busy_loop() {
     let sandbox = app();
     for (ending, signal) in [("spin", Signal::INT), ("wait", Signal::TERM)] {
-        let ran = sandbox.unchanged(&[&dart(), "app.dart", ending], |running| {
+        let ran = sandbox.unchanged(&[&dart(), "app.dill", ending], |running| {
             running.write("\n");
             while running.line() != "ready" {}
             running.signal(signal);
             running.wait();
         });
         assert_eq!((ran.status, planted(&sandbox)), (-signal.as_raw(), [PLANTED; 2]));
-        assert_eq!(sandbox.files(), ["app-exit.dartheap", "app.tenure"]);
+        assert_eq!(sandbox.files(), ["endings-exit.dartheap", "endings.tenure"]);
     }
 }
 
@@ -62,7 +62,7 @@ fn real_dart_a_signal_takes_the_last_dump_even_in_a_busy_loop() {
 #[ignore = "needs Dart"]
 fn real_dart_a_blocked_program_still_gets_its_signal() {
     let sandbox = app();
-    let mut running = Running::start(&mut sandbox.record("", &[&dart(), "app.dart", "block"]));
+    let mut running = Running::start(&mut sandbox.record("", &[&dart(), "app.dill", "block"]));
     running.write("\n");
     while running.line() != "ready" {}
     running.interrupt();
@@ -146,14 +146,14 @@ fn real_dart_after_many_isolates_none_waits_for_us_and_a_new_group_is_still_reco
 #[ignore = "needs Dart"]
 fn real_dart_running_out_of_memory_leaves_a_dump_of_the_full_heap() {
     let sandbox = app();
-    let command = [&dart(), "--old_gen_heap_size=64", "app.dart", "exhaust"];
+    let command = [&dart(), "--old_gen_heap_size=64", "app.dill", "exhaust"];
     sandbox.watch("--dump-on oom,exit --pause-budget 100", &command).says(255, "Out of Memory");
     // No look shows the heap that the error has emptied.
     let report = sandbox.json("report");
     let live = rows(&report["memory"]["live"]).map(|point| number(&point["heap_bytes"]));
     assert!(live.skip_while(|&bytes| bytes < 40_000_000).all(|bytes| bytes > 30_000_000));
     for dump in ["oom", "exit"] {
-        let dump = sandbox.json_of(&format!("histogram --live out/app-{dump}.dartheap"));
+        let dump = sandbox.json_of(&format!("histogram --live out/endings-{dump}.dartheap"));
         assert!(number(&class(&dump, "_List")["bytes"]) > 40_000_000);
     }
     assert!(planted(&sandbox)[1] > PLANTED);

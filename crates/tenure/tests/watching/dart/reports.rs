@@ -15,7 +15,12 @@ fn site(allocs: &Value, function: &str) -> [u64; 2] {
 #[ignore = "needs Dart"]
 fn real_dart_without_tracing_there_are_totals_and_no_sites() {
     let sandbox = app();
-    sandbox.watch("--pause-budget 100", &[&dart(), "app.dart", "end", "4000"]).ok();
+    let command = [&dart(), "app.dill", "halves"];
+    let running = Running::start(&mut sandbox.record("--pause-budget 100", &command));
+    eventually("half are counted", || {
+        sandbox.run("histogram out --limit 0").stdout.contains("Global")
+    });
+    running.finish().ok();
     for report in ["allocs", "lifetimes"] {
         let report = sandbox.json(report);
         assert!(report["sites"].is_null());
@@ -33,7 +38,7 @@ fn real_dart_without_tracing_there_are_totals_and_no_sites() {
 fn real_dart_a_traced_class_has_exact_totals_and_live_counts_by_site() {
     let sandbox = app();
     let options = "--trace-class Global --trace-class Local --trace-class scratch";
-    let ran = sandbox.watch(options, &[&dart(), "app.dart", "end", "600"]);
+    let ran = sandbox.watch(options, &[&dart(), "app.dill", "end", "600"]);
     ran.says(0, "--trace-class scratch: there is no such class. Did you mean Scratch?");
     let allocs = sandbox.json("allocs");
     assert_eq!(site(&allocs, "leak"), [PLANTED, PLANTED]);
@@ -47,7 +52,7 @@ fn real_dart_a_traced_class_has_exact_totals_and_live_counts_by_site() {
 #[ignore = "needs Dart"]
 fn real_dart_an_interrupted_trace_counts_no_garbage_as_live() {
     let sandbox = app();
-    let command = [&dart(), "app.dart", "trickle"];
+    let command = [&dart(), "app.dill", "trickle"];
     let mut running = Running::start(&mut sandbox.record("--trace-class Global", &command));
     running.write("\n");
     while running.line() != "ready" {}
@@ -63,7 +68,7 @@ fn real_dart_an_interrupted_trace_counts_no_garbage_as_live() {
 fn real_dart_samples_that_the_vm_drops_are_counted() {
     let sandbox = app();
     // The user's flag comes after ours, and makes the VM's ring small.
-    let command = [&dart(), "--sample_buffer_duration=1", "app.dart", "flood"];
+    let command = [&dart(), "--sample_buffer_duration=1", "app.dill", "flood"];
     sandbox.watch("--trace-class Local", &command).ok();
     let allocs = sandbox.json("allocs");
     let (dropped, kept) =

@@ -1,6 +1,6 @@
 use tenure_test_support::*;
 
-use super::{JDKS, java};
+use super::JDKS;
 
 fn start(sandbox: &Sandbox, command: &[&str]) -> Running {
     let mut running = Running::start(sandbox.command(command[0]).args(&command[1..]));
@@ -17,7 +17,7 @@ fn attach(sandbox: &Sandbox, running: &Running) -> Ran {
 #[ignore = "needs the JDKs"]
 fn real_jdk_can_be_attached_to_again_and_again_and_is_left_as_it_was() {
     let sandbox = Sandbox::empty();
-    for jdk in JDKS {
+    for jdk in jdks(JDKS) {
         let flag = "-Xcheck:jni -XX:+EnableDynamicAgentLoading";
         let running = start(&sandbox, &java(jdk, &format!("{flag} Leak 5000 wait")));
         for _ in 0..2 {
@@ -68,7 +68,8 @@ fn real_jdk_that_refuses_is_left_alone_and_we_say_what_would_work() {
         (25, "-XX:-EnableDynamicAgentLoading", "with -XX:+EnableDynamicAgentLoading"),
     ];
     for (jdk, flags, advice) in refusals {
-        let running = start(&sandbox, &java(jdk, &format!("{flags} Leak 10 wait")));
+        let running =
+            start(&sandbox, &java(jdk.min(newest_jdk()), &format!("{flags} Leak 10 wait")));
         attach(&sandbox, &running).says(2, advice);
         let ran = running.finish().ok();
         assert_eq!((&*ran.stdout, &*ran.stderr), ("ready\n10\n", ""));
@@ -77,7 +78,7 @@ fn real_jdk_that_refuses_is_left_alone_and_we_say_what_would_work() {
 
 #[test]
 #[ignore = "needs the JDKs"]
-fn real_jdk_8_is_too_old_and_runs_unharmed() {
+fn jdk_versions_8_is_too_old_and_runs_unharmed() {
     let sandbox = Sandbox::empty();
     let main = r#"System.out.println("ready"); System.in.read();"#;
     sandbox.write(

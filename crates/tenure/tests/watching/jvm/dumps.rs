@@ -1,13 +1,13 @@
 use tenure_test_support::*;
 
-use super::java;
+use super::JDKS;
 
 #[test]
 #[ignore = "needs the JDKs"]
 fn real_jdk_dumps_when_memory_runs_out_and_says_nothing() {
     let sandbox = Sandbox::empty();
     let jvms = [(17, "G1"), (17, "Z"), (17, "Serial"), (25, "G1"), (25, "Z"), (25, "Parallel")];
-    for (jdk, collector) in jvms {
+    for (jdk, collector) in jdks_with(jvms) {
         let command = java(jdk, &format!("-Xmx32m -XX:+Use{collector}GC Hog recover"));
         let ran = sandbox.watch("--quiet --dump-on oom", &command).ok();
         assert_eq!((&*ran.stdout, &*ran.stderr), ("hungry\nrecovered\n", ""), "{jdk} {collector}");
@@ -20,7 +20,7 @@ fn real_jdk_dumps_when_memory_runs_out_and_says_nothing() {
 #[ignore = "needs the JDKs"]
 fn real_jdk_that_is_told_to_exit_when_memory_runs_out_dumps_first() {
     let sandbox = Sandbox::empty();
-    for jdk in super::JDKS {
+    for jdk in jdks(JDKS) {
         let command = java(jdk, "-Xmx16m -XX:+ExitOnOutOfMemoryError Hog recover");
         assert_eq!(sandbox.watch("--dump-on oom", &command).status, 3);
         let dump = sandbox.json_of("histogram out/Hog-oom.hprof");
@@ -32,7 +32,7 @@ fn real_jdk_that_is_told_to_exit_when_memory_runs_out_dumps_first() {
 #[ignore = "needs the JDKs"]
 fn real_jdk_shows_what_filled_the_heap_after_dying_of_it() {
     let sandbox = Sandbox::empty();
-    for jdk in super::JDKS {
+    for jdk in jdks(JDKS) {
         sandbox.watch("", &java(jdk, "-Xmx32m Hog die")).says(1, "OutOfMemoryError");
         assert!(sandbox.survivors("Hog$Meal") > 200_000);
         assert_eq!(sandbox.json("allocs")["sites"][0]["function"], "Hog.main");
@@ -47,7 +47,8 @@ fn real_jdk_dumps_on_every_other_event() {
     let sandbox = Sandbox::empty();
     let events = "--dump-on start,exit,peak,gc:2,size:8MB,rss:30MB,every:700ms,signal";
     let options = format!("{events} --pause-budget 100");
-    let mut running = Running::start(&mut sandbox.record(&options, &java(25, "Leak 220000 wait")));
+    let mut running =
+        Running::start(&mut sandbox.record(&options, &java(newest_jdk(), "Leak 220000 wait")));
     assert_eq!(running.line(), "ready");
     let has = |event| sandbox.files().iter().any(|name| name.starts_with(&format!("Leak-{event}")));
     for event in ["start", "size", "rss", "every", "gc"] {
@@ -72,7 +73,7 @@ fn real_jdk_dumps_on_every_other_event() {
 #[ignore = "needs the JDKs"]
 fn real_jdk_without_its_management_modules_is_counted_but_not_dumped() {
     let sandbox = Sandbox::empty();
-    let ran = sandbox.watch("", &java(25, "--limit-modules java.base Leak 1000 return"));
+    let ran = sandbox.watch("", &java(newest_jdk(), "--limit-modules java.base Leak 1000 return"));
     ran.says(0, "lacks the jdk.management module");
     assert_eq!(sandbox.survivors("Leak$Session"), 1000);
 }

@@ -1,7 +1,7 @@
 use rustix::process::Signal;
 use tenure_test_support::*;
 
-use super::{JDKS, java};
+use super::JDKS;
 
 fn feed(running: &mut Running) {
     running.write("steady\n");
@@ -13,7 +13,7 @@ fn feed(running: &mut Running) {
 fn real_jdk_ends_as_without_us_and_is_counted_before_its_hooks() {
     let sandbox = Sandbox::empty();
     let endings = [("return", 0), ("thread", 0), ("exit", 3), ("halt", 4), ("throw", 1)];
-    for jvm in [(17, "-XX:+UseG1GC"), (25, "-XX:+UseZGC")] {
+    for jvm in [(17, "-XX:+UseG1GC"), (newest_jdk(), "-XX:+UseZGC")] {
         for (ending, status) in endings {
             let ran = sandbox.unchanged(&java(jvm.0, &format!("{} Endings {ending}", jvm.1)), feed);
             assert_eq!((ran.status, ran.stdout.contains("hook in")), (status, ending != "halt"));
@@ -27,7 +27,7 @@ fn real_jdk_ends_as_without_us_and_is_counted_before_its_hooks() {
 #[ignore = "needs the JDKs"]
 fn real_jdk_gets_its_signal_after_the_last_census() {
     let sandbox = Sandbox::empty();
-    for (jdk, words) in [(17, "Endings sleep"), (25, "-XX:+UseZGC Endings spin")] {
+    for (jdk, words) in jdks_with([(17, "Endings sleep"), (25, "-XX:+UseZGC Endings spin")]) {
         let ran = sandbox.unchanged(&java(jdk, words), |running| {
             feed(running);
             running.signal(Signal::TERM);
@@ -41,7 +41,9 @@ fn real_jdk_gets_its_signal_after_the_last_census() {
 #[ignore = "needs the JDKs"]
 fn real_jdk_keeps_the_variables_of_main_however_it_ends() {
     let sandbox = Sandbox::empty();
-    for (jdk, ending) in [(17, "throw"), (25, "throw"), (17, "exit"), (25, "halt"), (17, "pool")] {
+    for (jdk, ending) in
+        jdks_with([(17, "throw"), (25, "throw"), (17, "exit"), (25, "halt"), (17, "pool")])
+    {
         sandbox.watch("--dump-on none", &java(jdk, &format!("Leak 150000 {ending}")));
         assert_eq!(sandbox.survivors("Leak$Session"), 150_000, "{jdk} {ending}");
     }
@@ -51,7 +53,7 @@ fn real_jdk_keeps_the_variables_of_main_however_it_ends() {
 #[ignore = "needs the JDKs"]
 fn real_jdk_runs_a_tangled_main_as_it_was_written() {
     let sandbox = Sandbox::empty();
-    for jdk in JDKS {
+    for jdk in jdks(JDKS) {
         let ran = sandbox.unchanged(&java(jdk, "Maze"), |_| {}).ok();
         assert!(ran.stdout.contains("NullPointerException"), "{ran:?}");
         assert_eq!(sandbox.survivors("Maze$Crumb"), 500);
@@ -62,7 +64,8 @@ fn real_jdk_runs_a_tangled_main_as_it_was_written() {
 #[ignore = "needs the JDKs"]
 fn real_jdk_carries_on_if_tenure_dies() {
     let sandbox = Sandbox::empty();
-    let mut command = sandbox.record("--quiet --dump-on oom", &java(25, "Leak 1000 wait"));
+    let mut command =
+        sandbox.record("--quiet --dump-on oom", &java(newest_jdk(), "Leak 1000 wait"));
     let temporary = tempfile::tempdir().unwrap();
     let mut running = Running::start(command.env("TMPDIR", temporary.path()));
     assert_eq!(running.line(), "ready");

@@ -1,12 +1,12 @@
 use tenure_test_support::*;
 
-use super::{java, line_of, source};
+use super::{line_of, source};
 
 #[test]
 #[ignore = "needs the JDKs"]
 fn real_jdk_is_recorded_under_a_script_whose_output_stays_the_same() {
     let sandbox = Sandbox::empty();
-    let (home, leak) = (tool("jdk25/bin"), source("Leak"));
+    let (home, leak) = (tool(&format!("jdk{}/bin", newest_jdk())), source("Leak"));
     let script = format!(
         "export LC_ALL=C.UTF-8
         {home}/java -version 2>&1 | head -1
@@ -49,7 +49,7 @@ fn real_jdk_keeps_the_users_own_agent_options_and_preloads() {
 
 #[test]
 #[ignore = "needs the JDKs"]
-fn real_jdk_25_runs_an_instance_main_with_virtual_threads() {
+fn jdk_versions_25_runs_an_instance_main_with_virtual_threads() {
     let sandbox = Sandbox::empty();
     sandbox.write(
         "Shop.java",
@@ -77,7 +77,7 @@ fn real_jdk_25_runs_an_instance_main_with_virtual_threads() {
 fn real_jdk_that_runs_no_program_says_and_does_the_same() {
     let sandbox = Sandbox::empty();
     for words in ["-version", "-Xmx1k Leak", "-XX:+NoSuchFlag Leak", "NoSuchClass"] {
-        let command = java(25, words);
+        let command = java(newest_jdk(), words);
         let alone = Ran::of(sandbox.command(command[0]).args(&command[1..]), "");
         let recorded = sandbox.watch("--quiet", &command);
         let theirs = recorded.stderr.lines().filter(|line| !line.starts_with("tenure: "));

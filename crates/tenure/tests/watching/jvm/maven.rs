@@ -4,8 +4,6 @@ use std::fs;
 
 use tenure_test_support::*;
 
-use super::source;
-
 const REPOSITORY: &str = "/usr/share/maven-repo";
 const PROJECT: &str = "<project><modelVersion>4.0.0</modelVersion>
     <groupId>shop</groupId><artifactId>shop</artifactId><version>1</version>
@@ -33,17 +31,19 @@ fn real_jdk_under_maven_records_the_program_and_not_maven() {
     let sandbox = Sandbox::empty();
     sandbox.write("pom.xml", PROJECT);
     sandbox.write("ShopTest.java", TEST);
-    let javac = |words: &[&str]| {
-        sandbox.output(sandbox.tool("jdk17/bin/javac").env("LC_ALL", "C.UTF-8").args(words))
-    };
-    javac(&["-d", "target/classes", &source("Leak")]);
     let path = "target/classes:/usr/share/java/junit4.jar";
-    javac(&["-d", "target/test-classes", "-cp", path, "ShopTest.java"]);
+    fs::create_dir_all(sandbox.path("target/classes")).unwrap();
+    for class in ["Leak.class", "Leak$Session.class"] {
+        fs::copy(format!("{}/{class}", classes(17)), sandbox.path("target/classes").join(class))
+            .unwrap();
+    }
+    let words = ["-d", "target/test-classes", "-cp", path, "ShopTest.java"];
+    sandbox.output(sandbox.tool("jdk17/bin/javac").env("LC_ALL", "C.UTF-8").args(words));
     let maven = |words: &[&str]| {
         let repository = format!("-Dmaven.repo.local={REPOSITORY}");
         let mut command = sandbox.record("", &[&["mvn", "-B", "-o", &repository], words].concat());
         command.env("JAVA_HOME", tool("jdk17/lib/jvm")).env("LC_ALL", "C.UTF-8");
-        Running::start(&mut command).finish().ok()
+        Running::start(command.env("MAVEN_OPTS", QUICK_JIT)).finish().ok()
     };
 
     let ran = maven(&[&goal("org.apache.maven.plugins", "maven-surefire-plugin", "test")]);

@@ -1,6 +1,6 @@
 use tenure_test_support::*;
 
-use super::{JDKS, every_jvm, java, line_of};
+use super::{JDKS, every_jvm, line_of};
 
 #[test]
 #[ignore = "needs the JDKs"]
@@ -61,7 +61,9 @@ fn real_jdk_tells_major_collections_from_minor_ones() {
 #[ignore = "needs the JDKs"]
 fn real_jdk_gives_a_timeline_and_bracketed_lifetimes() {
     let sandbox = Sandbox::empty();
-    sandbox.watch("--pause-budget 50 --dump-on none", &java(25, "Leak 500000 return")).ok();
+    sandbox
+        .watch("--pause-budget 50 --dump-on none", &java(newest_jdk(), "Leak 500000 return"))
+        .ok();
     let timeline = sandbox.json("timeline");
     assert_within(15, sum(rows(&timeline["intervals"]), "live_bytes"), 500_000 * 84);
     assert!(rows(&timeline["intervals"]).filter(|row| row["live_bytes"] != 0).count() > 2);
@@ -78,7 +80,7 @@ fn real_jdk_gives_a_timeline_and_bracketed_lifetimes() {
 #[ignore = "needs the JDKs"]
 fn real_jdk_tracks_every_allocation_on_request() {
     let sandbox = Sandbox::empty();
-    for jdk in JDKS {
+    for jdk in jdks(JDKS) {
         sandbox.watch("--track --dump-on none", &java(jdk, "Leak 20000 return")).ok();
         assert_eq!(sandbox.json("allocs")["coverage"], "all");
         sandbox.run("export out --to csv -o objects.csv").ok();
@@ -97,7 +99,7 @@ fn real_jdk_tracks_every_allocation_on_request() {
 fn real_jdk_runs_64_threads_clean_under_its_own_checks() {
     let sandbox = Sandbox::empty();
     let options = "--quiet --pause-budget 50 --dump-on exit,oom --sample-interval 8KiB";
-    for (jdk, collector) in [(17, "G1"), (17, "Z"), (25, "Parallel"), (25, "Z")] {
+    for (jdk, collector) in jdks_with([(17, "G1"), (17, "Z"), (25, "Parallel"), (25, "Z")]) {
         let command = java(jdk, &format!("-Xcheck:jni -XX:+Use{collector}GC Crowd"));
         let ran = sandbox.watch(options, &command).ok();
         assert_eq!((&*ran.stdout, &*ran.stderr), ("started\n", ""), "{jdk} {collector}");
@@ -121,23 +123,27 @@ fn real_jdk_sees_growth_outside_the_heap() {
         sizes[sizes.len() - 1].saturating_sub(sizes[0])
     };
     let watch = |jdk, kind| {
-        sandbox.watch("--dump-on start,exit", &java(jdk, &format!("Outside {kind}"))).ok()
+        let options = "--quiet --pause-budget 0 --dump-on start,exit";
+        sandbox.watch(options, &java(jdk, &format!("Outside {kind}"))).ok()
     };
-    for jdk in JDKS {
-        let said = watch(jdk, "deflaters").stderr.replace('\n', " ");
-        assert!(said.contains(OUTSIDE) && said.contains("Outside.KEPT"), "{said}");
+    let report = |kind| {
+        sandbox.use_stored_recording(&format!("Outside-{kind}"));
+        sandbox.run("report out").ok().stdout.replace('\n', " ")
+    };
+    let dropped =
+        |kind| [OUTSIDE, "dropped without being closed"].map(|it| report(kind).contains(it));
+    assert_eq!(["dropped", "closed"].map(dropped), [[true; 2], [false; 2]]);
+
+    for jdk in jdks(JDKS) {
+        watch(jdk, "deflaters");
         assert_within(15, growth("native memory"), 400 * 268_000);
+        let said = report("deflaters");
+        assert!(said.contains(OUTSIDE) && said.contains("Outside.KEPT"), "{said}");
     }
-    watch(25, "closed");
+    watch(newest_jdk(), "closed");
     assert!(growth("native memory") < 8_000_000);
     watch(17, "buffers");
     assert_within(1, growth("direct buffers"), 400 * 256_000);
     assert!(growth("native memory") < 8_000_000);
     assert!(sandbox.pool("metaspace")[0] > 0);
-
-    let dropped = |kind| {
-        let ran = sandbox.watch("--pause-budget 100 --dump-on none", &java(17, kind)).ok();
-        [OUTSIDE, "dropped without being closed"].map(|words| ran.stderr.contains(words))
-    };
-    assert_eq!(["Outside dropped", "Outside closed"].map(dropped), [[true; 2], [false; 2]]);
 }

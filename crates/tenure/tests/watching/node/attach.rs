@@ -4,7 +4,7 @@ use std::fs;
 
 use tenure_test_support::*;
 
-use super::{SERVER, VERSIONS, app, node};
+use super::{SERVER, VERSIONS, app};
 
 /// What the program can see of itself.
 const SELF: &str = "JSON.stringify([Object.getOwnPropertyNames(globalThis), process.listenerCount('exit'), \
@@ -21,10 +21,10 @@ fn sockets(pid: u32) -> usize {
 fn real_node_attach_watches_dumps_once_and_leaves_no_trace() {
     let leak =
         "setInterval(function grow() { sessions.push(new Array(2e4).fill(0)); }, 20).unref();";
-    for version in VERSIONS {
+    for node in nodes(VERSIONS) {
         let sandbox = app("app.js", &format!("{SERVER}{leak}"));
         let mut server =
-            Running::start(sandbox.command(&node(version)).args(["--inspect-port=0", "app.js"]));
+            Running::start(sandbox.command(&node).args(["--inspect-port=0", "app.js"]));
         server.line();
         server.write(SELF);
         let (before, pid) = (server.line(), server.id());

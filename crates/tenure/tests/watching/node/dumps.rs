@@ -1,12 +1,22 @@
 use tenure_test_support::*;
 
-use super::{LEAK, SERVER, VERSIONS, app, node};
+use super::{LEAK, SERVER, VERSIONS, app};
+
+/// What Node 24 and later set aside for the code of each thread.
+#[cfg(target_os = "linux")]
+const CODE_MEGABYTES: u32 = 525;
+
+/// A shell's command to limit the rest of the data.
+#[cfg(target_os = "linux")]
+fn limit(megabytes: u32) -> String {
+    format!("ulimit -d {}", (CODE_MEGABYTES + megabytes) * 1000)
+}
 
 /// Records `app.js` with a limit on the size of its data.
 #[cfg(target_os = "linux")]
-fn watch_within(sandbox: &Sandbox, options: &str, version: u32, kilobytes: u32) -> Ran {
-    let limited = format!("ulimit -d {kilobytes}; exec \"$0\" app.js");
-    sandbox.watch(options, &["sh", "-c", &limited, &node(version)])
+fn watch_within(sandbox: &Sandbox, options: &str, megabytes: u32) -> Ran {
+    let limited = format!("{}; exec \"$0\" app.js", limit(megabytes));
+    sandbox.watch(options, &["sh", "-c", &limited, &newest_node()])
 }
 
 #[test]
@@ -16,7 +26,7 @@ fn real_node_every_event_gives_a_dump_that_opens() {
     let sandbox = app("app.js", &script);
     let events =
         "--dump-on start,exit,peak,gc:3,size:12MB,rss:70MB,every:2s,signal --pause-budget 20";
-    let mut running = Running::start(&mut sandbox.record(events, &[&node(26), "app.js"]));
+    let mut running = Running::start(&mut sandbox.record(events, &[&newest_node(), "app.js"]));
     running.line();
     running.write("process.pid");
     let asked = sandbox.run(&format!("dump {}", running.line())).ok();
@@ -40,10 +50,9 @@ fn real_node_every_event_gives_a_dump_that_opens() {
 #[ignore = "needs Node"]
 fn real_node_running_out_of_memory_leaves_a_dump() {
     let script = "class Row { cells = new Array(500).fill(0); }\nfor (const rows = []; ;) rows.push(new Row());";
-    for version in VERSIONS {
+    for node in nodes(VERSIONS) {
         let sandbox = app("app.js", script);
-        let ran =
-            sandbox.watch("--dump-on oom", &[&node(version), "--max-old-space-size=32", "app.js"]);
+        let ran = sandbox.watch("--dump-on oom", &[&node, "--max-old-space-size=32", "app.js"]);
         ran.says(-6, "heap out of memory");
         assert_eq!(sandbox.files(), ["app-oom.heapsnapshot", "app.tenure"]);
         let histogram = sandbox.json_of("histogram out/app-oom.heapsnapshot");
@@ -58,11 +67,10 @@ fn real_node_a_dump_that_would_not_fit_is_skipped_and_the_sites_lead() {
     let script = "globalThis.kept = [];\nfunction fill() { kept.push(new Array(1e5).fill(0)); }\n\
         for (let i = 0; i < 250; i++) fill();\nconsole.log('done');";
     let sandbox = app("app.js", script);
-    let limited = ["sh", "-c", "ulimit -d 900000; exec \"$0\" app.js", &node(20)];
-    for (options, command, lack) in
-        [("", &limited[..], "more memory"), ("--dump-limit 1MB", &[&node(20), "app.js"], "of disk")]
+    for (options, megabytes, lack) in
+        [("", 900, "more memory"), ("--dump-limit 1MB", 9000, "of disk")]
     {
-        let ran = sandbox.watch(&format!("--dump-on exit {options}"), command);
+        let ran = watch_within(&sandbox, &format!("--dump-on exit {options}"), megabytes);
         ran.says(0, "The exit dump was skipped: it needs about");
         ran.says(0, lack);
         ran.says(0, "app.js:2 fill");
@@ -75,7 +83,7 @@ fn real_node_a_dump_that_would_not_fit_is_skipped_and_the_sites_lead() {
 #[cfg(target_os = "linux")]
 fn real_node_the_guard_knows_that_small_objects_cost_most() {
     let script = "globalThis.kept = Array.from({ length: 4e5 }, (_, i) => ({ i, list: [i] }));";
-    watch_within(&app("app.js", script), "", 20, 600_000).says(0, "The exit dump was skipped");
+    watch_within(&app("app.js", script), "", 600).says(0, "The exit dump was skipped");
 }
 
 #[test]
@@ -89,7 +97,7 @@ fn real_node_the_guard_sees_growth_just_before_the_dump() {
           return dump(...given);
         };";
     let sandbox = app("app.js", script);
-    let ran = watch_within(&sandbox, "--dump-on exit", 20, 600_000);
+    let ran = watch_within(&sandbox, "--dump-on exit", 600);
     ran.says(0, "The exit dump was skipped: the heap has just grown too large");
     assert_eq!(sandbox.files(), ["app.tenure"]);
 }
@@ -106,7 +114,7 @@ fn real_node_the_guard_does_not_judge_new_objects_by_old_ones() {
           globalThis.small = Array.from({ length: 100 }, some);
         }, 50);
         setTimeout(() => process.exit(1), 60_000).unref();";
-    let ran = watch_within(&app("app.js", script), "--dump-on size:30MB,exit", 20, 1_400_000);
+    let ran = watch_within(&app("app.js", script), "--dump-on size:30MB,exit", 1400);
     ran.says(0, "The exit dump was skipped: it needs about");
 }
 
@@ -124,7 +132,7 @@ fn real_node_workers_that_end_together_share_the_free_memory() {
           while (Atomics.load(workerData, 0) < 4) Atomics.wait(workerData, 0, workerData[0], 5);
         }";
     let sandbox = app("app.js", script);
-    watch_within(&sandbox, "--dump-on exit", 20, 1_700_000).ok();
+    watch_within(&sandbox, "--dump-on exit", 1700 + 4 * CODE_MEGABYTES).ok();
     let files = sandbox.files();
     let is_a_workers_dump = |name: &String| name.contains("worker") && name.contains("-exit");
     assert!(files.iter().any(is_a_workers_dump), "{files:?}");
@@ -142,7 +150,7 @@ fn real_node_the_guard_knows_that_one_long_table_costs_more_than_many_short_ones
                for (let i = 0; i < 5e5; i++) maps[i % {maps}].set(i + 0.5, i + 0.25);`);"
         );
         let sandbox = app("app.js", &script);
-        watch_within(&sandbox, "--dump-on exit", 20, 1_400_000).ok();
+        watch_within(&sandbox, "--dump-on exit", 1400).ok();
         assert_eq!(sandbox.path("out/app-exit.heapsnapshot").exists(), is_dumped, "{maps}");
     }
 }
@@ -151,9 +159,8 @@ fn real_node_the_guard_knows_that_one_long_table_costs_more_than_many_short_ones
 #[ignore = "needs Node"]
 #[cfg(target_os = "linux")]
 fn real_node_the_relay_fits_in_a_limit_that_the_program_fits_in() {
-    // Node 26 starts with over 550 MB of data, nearly all of it room for code.
     let sandbox = app("app.js", "console.log('done');");
-    assert_eq!(watch_within(&sandbox, "", 26, 900_000).ok().stdout, "done\n");
+    assert_eq!(watch_within(&sandbox, "", 375).ok().stdout, "done\n");
     assert!(sandbox.path("out/app.tenure").exists());
 }
 
@@ -163,9 +170,9 @@ fn real_node_the_relay_fits_in_a_limit_that_the_program_fits_in() {
 fn real_node_processes_whose_dumps_clash_take_turns() {
     let script = "const rows = () => Array.from({ length: 1e3 }, (_, i) => ({ i, list: [i] }));
         globalThis.kept = Array.from({ length: 300 }, rows);";
-    let twice = "ulimit -d 1000000; \"$0\" app.js & \"$0\" app.js; wait";
+    let twice = format!("{}; \"$0\" app.js & \"$0\" app.js; wait", limit(1000));
     let sandbox = app("app.js", script);
-    sandbox.watch("--dump-on exit", &["sh", "-c", twice, &node(20)]).ok();
+    sandbox.watch("--dump-on exit", &["sh", "-c", &twice, &newest_node()]).ok();
     let files = sandbox.files();
     assert_eq!(files.iter().filter(|name| name.contains("-exit")).count(), 2, "{files:?}");
 }
@@ -177,6 +184,6 @@ fn real_node_the_guard_lets_a_passing_text_through() {
     let script = "const agent = globalThis['(tenure)'], { dump } = agent;
         agent.dump = (...given) => (/y/.test('x'.repeat(1e7)), dump(...given));";
     let sandbox = app("app.js", script);
-    watch_within(&sandbox, "--dump-on exit", 20, 2_000_000).ok();
+    watch_within(&sandbox, "--dump-on exit", 2000).ok();
     assert_eq!(sandbox.files(), ["app-exit.heapsnapshot", "app.tenure"]);
 }

@@ -3,7 +3,7 @@
 use rustix::process::Signal;
 use tenure_test_support::*;
 
-use super::{SERVER, VERSIONS, app, node};
+use super::{SERVER, VERSIONS, app};
 
 const KEEP: &str =
     "class Session {}\nglobalThis.kept = Array.from({ length: 1000 }, () => new Session());\n";
@@ -26,9 +26,9 @@ fn real_node_streams_and_status_are_the_programs() {
         ("process.removeAllListeners('exit'); process.exit(3);", 3),
         ("process.stdout.write(require('fs').readFileSync(__filename));", 0),
     ];
-    for (version, (ending, status)) in [20, 26].into_iter().flat_map(|v| endings.map(|e| (v, e))) {
+    for (node, (ending, status)) in nodes([20, 26]).flat_map(|n| endings.map(|e| (n.clone(), e))) {
         let sandbox = app("app.js", &format!("{KEEP}{ending}"));
-        let ran = sandbox.unchanged(&[&node(version), "app.js", "a b"], |it| it.write("é\n"));
+        let ran = sandbox.unchanged(&[&node, "app.js", "a b"], |it| it.write("é\n"));
         assert_eq!(ran.status, status);
         assert_last_census(&sandbox);
     }
@@ -46,12 +46,12 @@ fn real_node_a_signal_takes_the_last_dump_even_in_a_busy_loop() {
             5,
         ),
     ];
-    for (version, (rest, signal, status)) in
-        VERSIONS.into_iter().flat_map(|v| endings.map(|e| (v, e)))
+    for (node, (rest, signal, status)) in
+        nodes(VERSIONS).flat_map(|n| endings.map(|e| (n.clone(), e)))
     {
         let script = format!("{KEEP}const ready = () => console.log('ready');\n{rest}");
         let sandbox = app("app.js", &script);
-        let ran = sandbox.unchanged(&[&node(version), "app.js"], |running| {
+        let ran = sandbox.unchanged(&[&node, "app.js"], |running| {
             running.line();
             if signal == Signal::INT { running.interrupt() } else { running.signal(signal) }
         });
@@ -64,21 +64,21 @@ fn real_node_a_signal_takes_the_last_dump_even_in_a_busy_loop() {
 #[ignore = "needs Node"]
 fn real_node_a_scripts_timeout_still_stops_it_while_we_dump() {
     let script = "
-        for (let i = 0; i < 100; i++) {
+        for (let i = 0; i < 100 || !require('fs').existsSync('out/app-every-1.heapsnapshot'); i++) {
           try { require('vm').runInNewContext('for (;;) new Array(10)', {}, { timeout: 13 }); }
           catch (error) { if (error.code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error; }
         }";
     let sandbox = app("app.js", script);
-    let ran = sandbox.watch("-q --dump-on every:400ms --pause-budget 50", &[&node(26), "app.js"]);
+    let ran =
+        sandbox.watch("-q --dump-on every:400ms --pause-budget 50", &[&newest_node(), "app.js"]);
     assert_eq!(ran.ok().stderr, "");
-    assert!(sandbox.path("out/app-every-1.heapsnapshot").exists());
 }
 
 #[test]
 #[ignore = "needs Node"]
 fn real_node_a_script_that_is_cut_short_has_its_own_syntax_error() {
     app("app.js", "const list = [1, 2,")
-        .unchanged(&[&node(20), "app.js"], |_| {})
+        .unchanged(&[&newest_node(), "app.js"], |_| {})
         .says(1, "end of input");
 }
 
@@ -87,7 +87,7 @@ fn real_node_a_script_that_is_cut_short_has_its_own_syntax_error() {
 fn real_node_a_blocked_program_still_gets_its_signal() {
     let script = "console.log('ready'); require('child_process').execSync('sleep 600');";
     let sandbox = app("app.js", script);
-    let mut running = Running::start(&mut sandbox.record("", &[&node(26), "app.js"]));
+    let mut running = Running::start(&mut sandbox.record("", &[&newest_node(), "app.js"]));
     running.line();
     eventually("it is recorded", || sandbox.path("out/app.tenure").exists());
     running.interrupt();
@@ -97,9 +97,9 @@ fn real_node_a_blocked_program_still_gets_its_signal() {
 #[test]
 #[ignore = "needs Node"]
 fn real_node_the_program_outlives_us_and_its_children_still_start() {
-    for version in [20, 26] {
+    for node in nodes([20, 26]) {
         let (sandbox, temporary) = (app("app.js", SERVER), tempfile::tempdir().unwrap());
-        let mut command = sandbox.record("", &[&node(version), "app.js"]);
+        let mut command = sandbox.record("", &[&node, "app.js"]);
         let mut running = Running::start(command.env("TMPDIR", temporary.path()));
         running.line();
         eventually("it is recorded", || sandbox.run("report out").status == 0);
@@ -115,11 +115,11 @@ fn real_node_the_program_outlives_us_and_its_children_still_start() {
 #[test]
 #[ignore = "needs Node"]
 fn real_node_a_killed_program_leaves_a_recording_that_says_so() {
-    let sandbox = app(
-        "app.js",
-        "setTimeout(() => require('child_process').execSync('kill -9 $PPID'), 1000);",
-    );
-    sandbox.watch("", &[&node(26), "app.js"]).says(-9, "those of the last look");
+    let sandbox = app("app.js", SERVER);
+    let mut running = Running::start(&mut sandbox.record("", &[&newest_node(), "app.js"]));
+    eventually("it is measured", || sandbox.run("report out").stdout.contains("with garbage"));
+    running.write("require('child_process').execSync('kill -9 $PPID')");
+    running.finish().says(-9, "those of the last look");
     assert_eq!(sandbox.files(), ["app.tenure"]);
 }
 
@@ -130,7 +130,7 @@ fn real_node_the_users_own_options_and_profiler_keep_working() {
     sandbox.write("mine.js", "globalThis.loads = 1; console.log('mine');");
     let mut command = sandbox.record(
         "-q",
-        &[&node(26), "--expose-gc", "--heap-prof", "--heap-prof-name=p.heapprofile", "app.js"],
+        &[&newest_node(), "--expose-gc", "--heap-prof", "--heap-prof-name=p.heapprofile", "app.js"],
     );
     let ran = Running::start(command.env("NODE_OPTIONS", "--require ./mine.js")).finish().ok();
     assert_eq!((&*ran.stdout, &*ran.stderr), ("mine\n1 function\n", ""));
@@ -141,10 +141,12 @@ fn real_node_the_users_own_options_and_profiler_keep_working() {
 #[ignore = "needs Node"]
 fn real_node_one_that_we_cannot_watch_says_what_would_work() {
     let sandbox = app("app.js", "console.log('ran');");
-    let ran = sandbox.watch("", &[&node(16), "app.js"]);
-    ran.says(0, "Tenure needs 18 or later");
-    assert_eq!(ran.stdout, "ran\n");
-    sandbox.watch("", &[&node(26), "--permission", "app.js"]).says(2, "without --permission");
+    if is_full_run() {
+        let ran = sandbox.watch("", &[&node(16), "app.js"]);
+        ran.says(0, "Tenure needs 18 or later");
+        assert_eq!(ran.stdout, "ran\n");
+    }
+    sandbox.watch("", &[&newest_node(), "--permission", "app.js"]).says(2, "without --permission");
 }
 
 /// `script` gives the command a terminal.
@@ -152,7 +154,7 @@ fn real_node_one_that_we_cannot_watch_says_what_would_work() {
 #[ignore = "needs Node"]
 fn real_node_on_a_terminal_ctrl_c_dumps_and_the_program_can_read() {
     let on_terminal = |sandbox: &Sandbox| {
-        let line = format!("exec '{}' record -o out -- '{}' app.js", binary(), node(26));
+        let line = format!("exec '{}' record -o out -- '{}' app.js", binary(), newest_node());
         let mut script = sandbox.command("script");
         script.args(["-qec", &format!("stty rows 24 cols 80; {line}"), "/dev/null"]);
         Running::start(script.env("TERM", "xterm").env("SHELL", "sh"))
@@ -188,7 +190,8 @@ fn real_node_an_end_that_comes_while_a_dump_is_counted_keeps_its_time() {
         process.exit(0);";
     let sandbox = app("app.js", script);
     // With `start`, the heap is watched before the signal comes.
-    let ran = sandbox.watch("--dump-on start,signal --pause-budget 0", &[&node(26), "app.js"]).ok();
+    let ran =
+        sandbox.watch("--dump-on start,signal --pause-budget 0", &[&newest_node(), "app.js"]).ok();
     let since_the_dump: u64 = ran.stdout.trim().parse().unwrap();
     let report = sandbox.json("report");
     let looks: Vec<_> = rows(&report["memory"]["live"]).map(|at| number(&at["time_ms"])).collect();

@@ -2,7 +2,7 @@
 
 use tenure_test_support::*;
 
-use super::{VERSIONS, app, node};
+use super::{VERSIONS, app};
 
 /// Each part keeps its own number of `Item`s, and ends in its own way.
 const FAMILY: &str = "
@@ -40,9 +40,9 @@ if (!isMainThread) {
 #[test]
 #[ignore = "needs Node"]
 fn real_node_every_worker_and_child_has_a_last_census_however_it_is_ended() {
-    for version in VERSIONS {
+    for node in nodes(VERSIONS) {
         let sandbox = app("app.js", FAMILY);
-        let ran = sandbox.watch("--dump-on none", &[&node(version), "app.js"]);
+        let ran = sandbox.watch("--dump-on none", &[&node, "app.js"]);
         ran.says(4, "6 heaps. The report above is of the first");
         let last = |name: &str| {
             let histogram = sandbox.json_of(&format!("histogram out/{name}.tenure"));
@@ -88,11 +88,9 @@ fn real_node_npm_and_npx_are_left_out_and_jest_is_mapped_to_its_source() {
 #[test]
 #[ignore = "needs Node"]
 fn real_node_its_own_test_runner_has_each_file_recorded() {
-    for version in VERSIONS {
+    for node in nodes(VERSIONS) {
         let sandbox = app("a.test.js", "require('node:test')('passes', () => {});");
-        sandbox
-            .watch("--dump-on none --pause-budget 0", &[&node(version), "--test", "a.test.js"])
-            .ok();
+        sandbox.watch("--dump-on none --pause-budget 0", &[&node, "--test", "a.test.js"]).ok();
         assert_eq!(sandbox.files(), ["a.test.tenure"]);
     }
 }
@@ -110,7 +108,7 @@ fn real_node_a_child_that_handles_a_signal_is_recorded_to_its_own_end() {
         }";
     let sandbox = app("app.js", script);
     let running = Running::start(
-        &mut sandbox.record("--dump-on none --pause-budget 0", &[&node(26), "app.js"]),
+        &mut sandbox.record("--dump-on none --pause-budget 0", &[&newest_node(), "app.js"]),
     );
     let is_measured =
         |name| sandbox.run(&format!("report out/{name}.tenure")).stdout.contains("with garbage");

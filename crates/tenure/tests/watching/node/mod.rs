@@ -32,10 +32,6 @@ process.stdin.on('data', (text) => console.log(eval(`${text}`))).on('end', () =>
 console.log('ready');
 ";
 
-fn node(version: u32) -> String {
-    tool(&format!("node{version}/bin/node"))
-}
-
 fn app(name: &str, source: &str) -> Sandbox {
     let sandbox = Sandbox::empty();
     sandbox.write(name, source);

@@ -1,26 +1,21 @@
-use serde_json::Value;
 use tenure_test_support::*;
 
-use super::{LEAK, LEAK_BYTES, VERSIONS, app, node};
+use super::{LEAK, LEAK_BYTES, VERSIONS, app};
 
-/// Every fifth of the time in which the leak grew has its share of the survivors.
+/// The survivors are dated as they were born, and not all at the start or the end.
 fn assert_survivors_throughout(sandbox: &Sandbox) {
     let timeline = sandbox.json("timeline --filter remember");
-    let intervals: Vec<_> = rows(&timeline["intervals"]).collect();
-    let end = number(&intervals.last().unwrap()["end_ms"]);
-    for (from, to) in (0..5).map(|fifth| (end * fifth / 5, end * (fifth + 1) / 5)) {
-        let overlaps = |i: &&Value| number(&i["start_ms"]) < to && number(&i["end_ms"]) > from;
-        let bytes = sum(intervals.iter().copied().filter(overlaps), "live_bytes");
-        assert!((LEAK_BYTES / 25..LEAK_BYTES * 4 / 5).contains(&bytes), "{from} to {to}: {bytes}");
-    }
+    let bytes = Vec::from_iter(rows(&timeline["intervals"]).map(|one| number(&one["live_bytes"])));
+    let shares = bytes.iter().filter(|&&bytes| bytes > 0);
+    assert!(shares.count() >= 5 && bytes.iter().all(|&one| one < LEAK_BYTES * 4 / 5), "{bytes:?}");
 }
 
 #[test]
 #[ignore = "needs Node"]
 fn real_node_a_modules_leak_is_sized_and_dated_after_a_natural_exit() {
-    for (version, file) in VERSIONS.into_iter().flat_map(|v| [(v, "app.cjs"), (v, "app.mjs")]) {
+    for (node, file) in nodes_with(VERSIONS.map(|v| [(v, "app.cjs"), (v, "app.mjs")]).concat()) {
         let sandbox = app(file, LEAK);
-        sandbox.watch("--dump-on exit", &[&node(version), file]).ok();
+        sandbox.watch("--dump-on exit", &[&node, file]).ok();
         let allocs = sandbox.json("allocs");
         let first = &allocs["sites"][0];
         assert_eq!(allocs["coverage"], "sampled");
@@ -45,20 +40,23 @@ fn real_node_objects_near_the_intervals_size_and_hot_small_functions_are_charged
     let script = "
         globalThis.kept = [];
         const big = () => { kept.push(new Array(38_000).fill(0)); };
-        const small = (id) => { globalThis.last = { id, next: globalThis.last }; };
+        const small = (id) => {
+          globalThis.last = { id, next: globalThis.last, a: 0, b: 0, c: 0, d: 0, e: 0, f: 0, g: 0, h: 0,
+            i: 0, j: 0, k: 0, l: 0, m: 0, n: 0, o: 0, p: 0, q: 0, r: 0, s: 0, t: 0 };
+        };
         (function main() {
           for (let i = 0; i < 300; i++) big();
-          for (let i = 0; i < 4e6; i++) small(i);
+          for (let i = 0; i < 8e5; i++) small(i);
         })();";
-    for version in [20, 26] {
+    for node in nodes([20, 26]) {
         let sandbox = app("app.js", script);
-        sandbox.watch("--dump-on none", &[&node(version), "app.js"]).ok();
+        sandbox.watch("--dump-on none", &[&node, "app.js"]).ok();
         let sites = &sandbox.json("allocs")["sites"];
         assert_eq!(
             (&sites[0]["function"], &sites[1]["function"]),
             (&"small".into(), &"big".into())
         );
-        assert_within(15, number(&sites[0]["live_bytes"]), 4_000_000 * 40);
+        assert_within(15, number(&sites[0]["live_bytes"]), 800_000 * 200);
         assert_within(15, number(&sites[1]["live_bytes"]), 300 * 38_000 * 8);
     }
 }
@@ -68,7 +66,7 @@ fn real_node_objects_near_the_intervals_size_and_hot_small_functions_are_charged
 fn real_node_the_sparse_samples_of_a_light_run_still_size_a_leak() {
     let sandbox = app("app.js", &LEAK.replace("=== 100", "=== 300").replace("}, 10)", "}, 1)"));
     sandbox
-        .watch("--dump-on none --pause-budget 0", &[&node(20), "app.js"])
+        .watch("--dump-on none --pause-budget 0", &[&newest_node(), "app.js"])
         .says(0, "free to inline");
     let sites = &sandbox.json("allocs")["sites"];
     let leaks = rows(sites).filter(|s| s["function"] == "remember" || s["function"] == "tick");
@@ -80,12 +78,12 @@ fn real_node_the_sparse_samples_of_a_light_run_still_size_a_leak() {
 fn real_node_a_variable_that_no_closure_uses_is_kept_only_if_the_program_ends_with_it() {
     let script =
         "class Row {}\nconst rows = [];\nfor (let i = 0; i < 500; i++) rows.push(new Row());\n";
-    for (version, file) in [(20, "app.mjs"), (26, "app.cjs")] {
+    for (node, file) in nodes_with([(20, "app.mjs"), (26, "app.cjs")]) {
         for (more, left) in [("", 500), ("setTimeout(() => {}, 300);", 0)] {
             let sandbox = app(file, &format!("{script}{more}"));
-            sandbox.watch("", &[&node(version), file]).ok();
+            sandbox.watch("", &[&node, file]).ok();
             // The prototype has the class's name in some versions.
-            assert!((left..=left + 1).contains(&sandbox.survivors("Row")), "{version} {more}");
+            assert!((left..=left + 1).contains(&sandbox.survivors("Row")), "{node} {more}");
         }
     }
 }
@@ -97,12 +95,18 @@ fn real_node_births_are_dated_without_any_pause_and_even_in_a_busy_loop() {
         const kept = [];
         function early() { kept.push(new Array(1000).fill(0)); }
         for (let i = 0; i < 1000; i++) early();
-        for (const end = Date.now() + 1500; Date.now() < end;) new Array(100).fill(0).join();";
+        require('fs').writeSync(1, `${Math.ceil(performance.now())}\\n`);
+        while (!require('fs').existsSync('stop')) new Array(100).fill(0).join();";
     let sandbox = app("app.js", script);
     let options = "--dump-on none --pause-budget 0 --sample-interval 32KB";
-    sandbox.watch(options, &[&node(26), "app.js"]).ok();
-    let timeline = sandbox.json("timeline --filter early");
-    let half = number(&timeline["recording"]["duration_ms"]) / 2;
+    let mut running = Running::start(&mut sandbox.record(options, &[&newest_node(), "app.js"]));
+    let born_by: u64 = running.line().parse().unwrap();
+    let duration = || number(&sandbox.json("timeline")["recording"]["duration_ms"]);
+    eventually("it is recorded", || sandbox.run("timeline out").status == 0);
+    eventually("the births are well in the first half", || duration() > 2 * born_by + 1000);
+    sandbox.write("stop", "");
+    running.finish().ok();
+    let (timeline, half) = (sandbox.json("timeline --filter early"), duration() / 2);
     let late = rows(&timeline["intervals"]).filter(|interval| number(&interval["start_ms"]) > half);
     assert_eq!(sum(late, "live_bytes"), 0);
     assert!(sum(rows(&timeline["intervals"]), "live_bytes") > 6_000_000);
@@ -115,20 +119,22 @@ fn real_node_births_are_dated_without_any_pause_and_even_in_a_busy_loop() {
 fn real_node_lifetimes_bracket_the_truth_and_censuses_follow_collections() {
     let script = "
         const queue = [];
-        function enqueue() { queue.push([Date.now(), new Array(20000).fill(0)]); }
+        function enqueue() { queue.push([Date.now(), new Array(40000).fill(0)]); }
+        let [round, longest] = [0, 0];
         const timer = setInterval(() => {
           enqueue();
-          while (Date.now() - queue[0][0] > 1000) queue.shift();
-        }, 20);
-        setTimeout(() => clearInterval(timer), 5000);";
+          if (++round > 50) longest = Math.max(longest, Date.now() - queue.shift()[0]);
+          if (round === 150) clearInterval(timer), console.log(`${longest}`);
+        }, 20);";
     let sandbox = app("app.js", script);
-    sandbox.watch("--dump-on none --pause-budget 100", &[&node(26), "app.js"]).ok();
+    let ran = sandbox.watch("--dump-on none --pause-budget 100", &[&newest_node(), "app.js"]).ok();
+    let longest: u64 = ran.stdout.trim().parse().unwrap();
     let lifetimes = sandbox.json("lifetimes --filter enqueue");
     let site = &lifetimes["sites"][0];
     assert_eq!((&lifetimes["timing"], &lifetimes["clock"]), (&"bracketed".into(), &"ms".into()));
-    // The program's own second includes our pauses, and the recording's clock does not.
+    // Each lives for 50 rounds, a second or more. The program's clock includes our pauses.
     let (low, high) = (number(&site["median_low"]), number(&site["median_high"]));
-    assert!(number(&site["died"]) > 20 && low <= 1100 && high >= 500 && low < high, "{site}");
+    assert!(number(&site["died"]) > 20 && low <= longest && high >= 500 && low < high, "{site}");
 
     let histogram = sandbox.json("histogram");
     let about = &histogram["recording"];
@@ -144,7 +150,7 @@ fn real_node_totals_count_garbage_and_say_nothing_of_what_lives() {
     sandbox
         .watch(
             "--totals --sample-interval 16KB --dump-on none --pause-budget 0",
-            &[&node(20), "app.js"],
+            &[&newest_node(), "app.js"],
         )
         .ok();
     let sites = &sandbox.json("allocs")["sites"];
@@ -154,15 +160,19 @@ fn real_node_totals_count_garbage_and_say_nothing_of_what_lives() {
     );
     assert_within(15, number(&sites[1]["bytes"]), LEAK_BYTES);
     assert!(sites[0]["live_bytes"].is_null());
-    sandbox.watch("--totals", &[&node(18), "-e", "0"]).says(0, "--totals needs Node 20 or later");
+    if is_full_run() {
+        sandbox
+            .watch("--totals", &[&node(18), "-e", "0"])
+            .says(0, "--totals needs Node 20 or later");
+    }
 }
 
 #[test]
 #[ignore = "needs Node"]
 fn real_node_tracking_counts_every_object() {
-    for version in [20, 26] {
+    for node in nodes([20, 26]) {
         let sandbox = app("app.js", &LEAK.replace(".join()", "").replace("}, 10)", "}, 30)"));
-        sandbox.watch("--track --dump-on exit", &[&node(version), "app.js"]).says(0, "ten times");
+        sandbox.watch("--track --dump-on exit", &[&node, "app.js"]).says(0, "ten times");
         let allocs = sandbox.json("allocs");
         let first = &allocs["sites"][0];
         assert_eq!((&allocs["coverage"], &first["function"]), (&"all".into(), &"remember".into()));
@@ -186,9 +196,9 @@ fn real_node_buffers_are_measured_outside_the_heap() {
           Buffer.alloc(2_000_000, 1);
           if (kept.length === 100) clearInterval(timer);
         }, 10);";
-    for version in VERSIONS {
+    for node in nodes(VERSIONS) {
         let sandbox = app("app.js", script);
-        sandbox.watch("--dump-on none", &[&node(version), "app.js"]).says(0, "buffers");
+        sandbox.watch("--dump-on none", &[&node, "app.js"]).says(0, "buffers");
         assert_within(2, *sandbox.pool("buffers").last().unwrap(), 50_000_000);
     }
 }

@@ -2,7 +2,7 @@ use std::fs;
 
 use tenure_test_support::*;
 
-use super::{app, node};
+use super::app;
 
 const TYPESCRIPT: &str = "import { pad } from '@acme/pad';
 interface Session { cells: number[] }
@@ -43,17 +43,17 @@ fn real_node_minified_typescript_is_mapped_back_however_the_map_is_kept() {
             "--outfile=dist/a b.js",
             map,
         ]));
-        sandbox.watch(options, &[&node(26), "dist/a b.js"]).ok();
+        sandbox.watch(options, &[&newest_node(), "dist/a b.js"]).ok();
         assert_eq!(sites(&sandbox), expected);
     }
-    sandbox.watch("--track", &[&node(20), "dist/a b.js"]).ok();
+    sandbox.watch("--track", &[&newest_node(), "dist/a b.js"]).ok();
     assert_eq!(sites(&sandbox), expected);
 
     // A map that is broken costs only the mapping.
     let bundle = fs::read_to_string(sandbox.path("dist/a b.js")).unwrap();
     sandbox.write("dist/a b.js", &bundle[..bundle.len() - 50]);
     sandbox
-        .watch(options, &[&node(26), "dist/a b.js"])
+        .watch(options, &[&newest_node(), "dist/a b.js"])
         .says(0, "of dist/a b.js is missing or broken");
     assert!(sites(&sandbox)[0].starts_with("dist/a b.js:1 "));
 }
