@@ -8,9 +8,16 @@ export TENURE_TOOLS=$TOOLS
 export VISUALVM=/usr/share/visualvm/visualvm/modules/org-graalvm-visualvm-lib-jfluid-heap.jar
 cd "$ROOT" || exit
 
-debian_packages() {
+# Installs run side by side, so each waits here for others of its kind, and holds the lock until its
+# subshell ends.
+lock() {
+  mkdir -p "$TOOLS" && exec 9>"$TOOLS/.$1.lock" || return
+  ! command -v flock >/dev/null || flock 9
+}
+
+debian_packages() (
   local missing=() package as_root=()
-  command -v dpkg-query >/dev/null || return
+  command -v dpkg-query >/dev/null && lock apt || return
   for package in "$@"; do
     dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
   done
@@ -19,21 +26,25 @@ debian_packages() {
   echo "Installing ${missing[*]}" >&2
   "${as_root[@]}" apt-get update -qq
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
-}
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null 9>&-
+)
 
 # Their programs end up in $TOOLS/python/bin.
-python_packages() {
+python_packages() (
+  local stamp=$TOOLS/python/.installed-${1%%=*}
+  lock pip || return
+  [[ $(cat "$stamp" 2>/dev/null) == "$*" ]] && return
   if [[ ! -x $TOOLS/python/bin/pip ]]; then
     python3 -m venv "$TOOLS/python" 2>/dev/null ||
       { debian_packages python3-venv && python3 -m venv "$TOOLS/python"; } || return
   fi
-  "$TOOLS/python/bin/pip" install --quiet --disable-pip-version-check "$@"
-}
+  "$TOOLS/python/bin/pip" install --quiet --disable-pip-version-check "$@" && echo "$*" >"$stamp"
+)
 
 # conda_packages NAME PACKAGE...: their programs end up in $TOOLS/NAME/bin.
-conda_packages() {
+conda_packages() (
   local prefix=$TOOLS/$1 wanted=${*:2} conda
+  lock conda || return
   [[ $(cat "$prefix/.installed" 2>/dev/null) == "$wanted" ]] && return
   conda=$(command -v micromamba || command -v mamba || command -v conda) ||
     { echo "Installing $wanted needs micromamba, mamba or conda" >&2 && return 1; }
@@ -41,18 +52,18 @@ conda_packages() {
   rm -rf "$prefix"
   "$conda" create --yes --quiet --prefix "$prefix" --channel conda-forge "${@:2}" >/dev/null &&
     echo "$wanted" >"$prefix/.installed"
-}
+)
 
 # npm_packages NAME PACKAGE...: they end up in $TOOLS/NAME/node_modules.
-npm_packages() {
+npm_packages() (
   local prefix=$TOOLS/$1 wanted=${*:2}
-  conda_packages node24 nodejs=24 || return
+  conda_packages node24 nodejs=24 && lock "npm-$1" || return
   [[ $(cat "$prefix/.installed" 2>/dev/null) == "$wanted" ]] && return
   echo "Installing $wanted" >&2
   mkdir -p "$prefix"
   PATH=$TOOLS/node24/bin:$PATH npm install --prefix "$prefix" --silent --ignore-scripts "${@:2}" &&
     echo "$wanted" >"$prefix/.installed"
-}
+)
 
 install_devtools() {
   npm_packages devtools chrome-devtools-frontend@1.0.1705227 esbuild@0.28.2
@@ -60,7 +71,7 @@ install_devtools() {
 
 install_real_node() {
   local version
-  for version in 16 18 20 26; do
+  for version in ${TENURE_FULL:+16 18 20 26}; do
     conda_packages "node$version" "nodejs=$version" || return
   done
   npm_packages node-programs jest@29.7.0 esbuild@0.28.2 && install_devtools &&
@@ -86,8 +97,8 @@ install_page_tools() {
 }
 
 install_real_browser() {
-  { command -v chromium >/dev/null || debian_packages chromium; } && install_page_tools &&
-    conda_packages jdk17 openjdk=17
+  { command -v chromium-headless-shell >/dev/null || debian_packages chromium-headless-shell; } &&
+    install_page_tools && conda_packages jdk17 openjdk=17
 }
 
 install_real_bun() {
@@ -96,10 +107,14 @@ install_real_bun() {
 
 install_real_jdk() {
   local version
-  for version in 8 17 25; do
+  for version in 17 ${TENURE_FULL:+8 25}; do
     conda_packages "jdk$version" "openjdk=$version" || return
   done
   debian_packages visualvm maven junit4 libsurefire-java libexec-maven-plugin-java
+}
+
+install_jdk_versions() {
+  install_real_jdk
 }
 
 install_real_dart() {
