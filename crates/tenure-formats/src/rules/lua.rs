@@ -70,3 +70,9 @@ pub fn metatables(graph: &Graph, text: impl Fn(Node) -> String) -> Result<Vec<St
     }
     Ok(found)
 }
+
+/// An installed package's file as its modules are named, and any other as it is.
+pub fn short_path(path: &str) -> &str {
+    let installed = path.split_once("/share/lua/").and_then(|(_, rest)| rest.split_once('/'));
+    installed.map_or(path, |(_version, module)| module)
+}

@@ -7,6 +7,7 @@
 use tenure_heap::{Pattern, RuntimeRules};
 
 use crate::Unproven;
+pub use lua::short_path;
 
 macro_rules! runtimes {
     ($($name:ident,)*) => {

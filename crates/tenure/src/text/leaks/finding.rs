@@ -1,12 +1,13 @@
 //! One leak: a sentence, then the evidence.
 
+use tenure_formats::rules::short_path;
 use tenure_report::leaks::{Allocation, Leak};
 use tenure_report::recording::CodePosition;
 use tenure_report::words::SiteBasis;
 
 use super::wrap;
 use crate::text::dump::{contents, name, steps};
-use crate::text::recording::{file, place};
+use crate::text::recording::code_position;
 use crate::text::units::{bytes, counted, percent};
 
 /// Holders past these are named, but their paths are left to the JSON.
@@ -62,7 +63,7 @@ pub(super) fn explained(leak: &Leak, live_bytes: u64, indent: &str) -> String {
     let mut text = wrap(&words(leak, live_bytes), indent);
     text.extend(leak.explanation.map(|line| wrap(line, "  ")));
     let callers = leak.allocated_at.iter().flat_map(|site| &site.callers);
-    let callers: Vec<_> = callers.map(|frame| name(&place(frame))).collect();
+    let callers: Vec<_> = callers.map(|frame| name(&code_position(frame))).collect();
     if !callers.is_empty() {
         text += &wrap(&format!("Called from {}", callers.join(" ← ")), "  ");
     }
@@ -71,14 +72,16 @@ pub(super) fn explained(leak: &Leak, live_bytes: u64, indent: &str) -> String {
 
 fn allocation(site: &Allocation) -> String {
     let doubt = if site.basis == SiteBasis::Exact { "" } else { "probably " };
-    let caller = site.user_frame.as_ref().map(|frame| format!(", called from {}", position(frame)));
-    format!("{doubt}allocated at {}{}", position(&site.position), caller.unwrap_or_default())
+    let caller = site.user_frame.as_ref().map(|frame| format!(", called from {}", in_words(frame)));
+    format!("{doubt}allocated at {}{}", in_words(&site.position), caller.unwrap_or_default())
 }
 
-fn position(place: &CodePosition) -> String {
-    match place.location() {
-        Some(location) => format!("{} in {}", name(file(&location)), name(&place.function)),
-        None => name(&place.function),
+fn in_words(position: &CodePosition) -> String {
+    match position.location() {
+        Some(location) => {
+            format!("{} in {}", name(short_path(&location)), name(&position.function))
+        }
+        None => name(&position.function),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use tenure_report::recording::allocs::{Allocs, Direction, Node, Order, Shown, Tally};
 
-use super::{BAR, amount, heading, known, place, survival};
+use super::{BAR, amount, code_position, heading, known, survival};
 use crate::text::chart::bar;
 use crate::text::table::Column::{Left, Right};
 use crate::text::table::{Table, indent};
@@ -28,7 +28,8 @@ pub fn alloc_sites(report: &Allocs) -> String {
             known(size, bytes),
             known(objects, count),
             bar(report.order.figure(&site.tally), max, BAR),
-            place(&site.position) + &user.map(|user| format!(" ← {user}")).unwrap_or_default(),
+            code_position(&site.position)
+                + &user.map(|user| format!(" ← {user}")).unwrap_or_default(),
         ]);
     }
     format!("{}\n{}", summary(report), table.render(report.omitted))
@@ -71,7 +72,11 @@ fn add_node(table: &mut Table, node: &Node, depth: usize, report: &Allocs, max: 
         own(part.bytes),
         known(all.count, count),
         bar(report.order.figure(&node.total), max, BAR / 2),
-        format!("{indent}{gap}{}{}", place(&node.position), if node.recursive { " ↻" } else { "" }),
+        format!(
+            "{indent}{gap}{}{}",
+            code_position(&node.position),
+            if node.recursive { " ↻" } else { "" }
+        ),
     ]);
     node.children.iter().for_each(|child| add_node(table, child, depth + 1, report, max));
 }

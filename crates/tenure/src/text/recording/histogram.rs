@@ -1,8 +1,9 @@
 //! `histogram`.
 
+use tenure_formats::rules::short_path;
 use tenure_report::recording::histogram::{ClassRow, Histogram};
 
-use super::{BAR, file, heading};
+use super::{BAR, heading};
 use crate::text::chart::bar;
 use crate::text::table::Column::{Left, Right};
 use crate::text::table::Table;
@@ -79,7 +80,7 @@ pub fn class_name(class: &ClassRow) -> String {
 /// A class and its library, unless its name already says where it comes from.
 pub fn qualified(name: &str, library: Option<&str>) -> String {
     match library.filter(|_| !name.contains('@')) {
-        Some(library) => format!("{name} ({})", file(library)),
+        Some(library) => format!("{name} ({})", short_path(library)),
         None => name.into(),
     }
 }

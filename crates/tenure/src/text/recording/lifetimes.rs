@@ -4,7 +4,7 @@ use tenure_report::recording::lifetimes::{Figures, Lifetimes};
 use tenure_report::words::{Clock, Counted, Timing};
 
 use super::histogram::qualified;
-use super::{curves, heading, place, survival};
+use super::{code_position, curves, heading, survival};
 use crate::text::chart::columns;
 use crate::text::table::Column::{Left, Right};
 use crate::text::table::Table;
@@ -52,7 +52,8 @@ pub fn lifetimes(report: &Lifetimes) -> String {
         text += &format!("The most that was ever reachable is {size}, at tick {tick}.\n");
     }
 
-    let by_site = table("Site", sites.iter().map(|site| (place(&site.position), &site.figures)));
+    let by_site =
+        table("Site", sites.iter().map(|site| (code_position(&site.position), &site.figures)));
     let by_class = table(
         "Class",
         classes

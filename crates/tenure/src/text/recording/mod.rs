@@ -16,6 +16,7 @@ pub use lifetimes::lifetimes;
 pub use memory::heaps;
 pub use overview::overview;
 pub use simulation::simulation;
+use tenure_formats::rules::short_path;
 use tenure_report::recording::lifetimes::{Curve, Moment, Point};
 use tenure_report::recording::{About, CodePosition};
 use tenure_report::words::Coverage;
@@ -60,15 +61,10 @@ fn amount(objects: Option<u64>, size: u64) -> String {
     objects.map_or_else(|| bytes(size), |n| format!("{} ({})", counted(n, "object"), bytes(size)))
 }
 
-/// `file:line function`, with an installed package's file named as its modules are.
-pub(super) fn place(place: &CodePosition) -> String {
-    let Some(location) = place.location() else { return place.function.clone() };
-    format!("{} {}", file(&location), place.function)
-}
-
-pub(super) fn file(path: &str) -> &str {
-    let installed = path.split_once("/share/lua/").and_then(|(_, rest)| rest.split_once('/'));
-    installed.map_or(path, |(_version, module)| module)
+/// `file:line function`.
+pub(super) fn code_position(position: &CodePosition) -> String {
+    let Some(location) = position.location() else { return position.function.clone() };
+    format!("{} {}", short_path(&location), position.function)
 }
 
 /// The live size and the heap's, on one scale.

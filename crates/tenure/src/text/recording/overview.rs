@@ -5,7 +5,7 @@ use tenure_report::recording::allocs::{Shown, SiteRow};
 use tenure_report::recording::overview::Overview;
 
 use super::histogram::class_name;
-use super::{amount, curves, heading, known, memory, place};
+use super::{amount, code_position, curves, heading, known, memory};
 use crate::text::table::Column::{Left, Right};
 use crate::text::table::Table;
 use crate::text::units::{bytes, count, counted, mean};
@@ -43,7 +43,7 @@ fn live_sites(sites: &[LiveSite]) -> String {
             bytes(row.tally.live_bytes),
             known(Shown::from(row.tally).live_count, count),
             trend,
-            place(&row.position),
+            code_position(&row.position),
         ]);
     }
     table.render(0)
@@ -57,7 +57,7 @@ fn busy_sites(sites: &[SiteRow]) -> String {
             bytes(tally.bytes),
             known(Shown::from(*tally).count, count),
             chart::bar(tally.bytes, max, TREND),
-            place(site),
+            code_position(site),
         ]);
     }
     table.render(0)
