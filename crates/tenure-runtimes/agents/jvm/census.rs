@@ -13,17 +13,14 @@ impl Census {
     /// Tags the classes, while the program runs.
     pub fn prepare(jvmti: Jvmti, jni: Jni) -> Option<Self> {
         let mut rows = vec![(Vec::new(), 0, 0)];
-        jni.scope(|| {
-            let classes = jvmti.classes()?;
-            let signatures = classes.iter().map(|&class| jvmti.signature(class));
-            let signatures: Vec<_> = signatures.collect::<Option<_>>()?;
-            let is_ours = own::classes(&signatures);
-            for (class, signature) in classes.into_iter().zip(signatures) {
-                jvmti.set_tag(class, if is_ours(&signature) { own::TAG } else { rows.len() })?;
-                rows.push((signature, 0, 0));
-            }
-            Some(())
-        })?;
+        let classes = jvmti.classes(jni)?;
+        let signatures = classes.iter().map(|class| jvmti.signature(class));
+        let signatures: Vec<_> = signatures.collect::<Option<_>>()?;
+        let is_ours = own::classes(&signatures);
+        for (class, signature) in classes.into_iter().zip(signatures) {
+            jvmti.set_tag(&class, if is_ours(&signature) { own::TAG } else { rows.len() })?;
+            rows.push((signature, 0, 0));
+        }
         Some(Self(rows))
     }
 
@@ -47,7 +44,7 @@ impl Census {
         message("census", format_args!(r#""rows":[{rows}]"#))
     }
 
-    pub fn remove_tags(jvmti: Jvmti, jni: Jni) {
-        jni.scope(|| jvmti.classes()?.into_iter().try_for_each(|class| jvmti.set_tag(class, 0)));
+    pub fn remove_tags(jvmti: Jvmti, jni: Jni) -> Option<()> {
+        jvmti.classes(jni)?.iter().try_for_each(|class| jvmti.set_tag(class, 0))
     }
 }

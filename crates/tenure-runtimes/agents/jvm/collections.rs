@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
 use crate::AGENT;
-use crate::sys::{Jni, Jvmti, Method, Object};
+use crate::sys::{Global, Jni, Jvmti};
 
 const MINOR: [&str; 4] = ["Copy", "PS Scavenge", "G1 Young Generation", "ZGC Minor Cycles"];
 const MAJOR: [&str; 6] = [
@@ -47,25 +47,21 @@ pub struct Counts {
 pub struct Collectors {
     /// That of the major collector's bean.
     pub name: &'static str,
-    minor: Option<(Object, Method)>,
-    major: Option<(Object, Method)>,
+    minor: Option<Global>,
+    major: Option<Global>,
 }
 
 impl Collectors {
     pub fn find(jni: Jni) -> Option<Self> {
-        let name = c"java/lang/management/MemoryManagerMXBean";
-        let name = jni.method(name, c"getName", c"()Ljava/lang/String;")?;
-        let count = c"java/lang/management/GarbageCollectorMXBean";
-        let count = jni.method(count, c"getCollectionCount", c"()J")?;
         let mut found = Self::default();
         for bean in beans(jni, c"getGarbageCollectorMXBeans")? {
-            let name = jni.text(jni.call(bean, name, &[])?)?;
+            let name = jni.call_text(&bean, c"getName")?;
             let among =
                 |names: &[&'static str]| names.iter().copied().find(|n| n.as_bytes() == name);
             if let Some(name) = among(&MAJOR) {
-                (found.name, found.major) = (name, Some((jni.global(bean)?, count)));
+                (found.name, found.major) = (name, Some(bean));
             } else if among(&MINOR).is_some() {
-                found.minor = Some((jni.global(bean)?, count));
+                found.minor = Some(bean);
             }
         }
         Some(found)
@@ -77,27 +73,23 @@ impl Collectors {
     }
 
     pub fn counts(&self, jni: Jni) -> Counts {
-        let count = |bean: Option<_>| bean.and_then(|(bean, count)| jni.call_count(bean, count));
+        let count = |bean: &Option<Global>| jni.call_count(bean.as_deref()?, c"getCollectionCount");
         loop {
             let pauses = PAUSES.load(SeqCst);
-            let [minor, major] = [self.minor, self.major].map(|bean| count(bean).unwrap_or(0));
+            let [minor, major] = [&self.minor, &self.major].map(|bean| count(bean).unwrap_or(0));
             if pauses == PAUSES.load(SeqCst) {
                 return Counts { pauses, minor, major };
             }
         }
     }
-
-    pub fn release(self, jni: Jni) {
-        self.minor.into_iter().chain(self.major).for_each(|(bean, _)| jni.drop_global(bean));
-    }
 }
 
 /// The public way to these takes 100 ms longer, and loads hundreds of classes.
-pub fn beans(jni: Jni, kind: &std::ffi::CStr) -> Option<impl Iterator<Item = Object>> {
+pub fn beans(jni: Jni, kind: &std::ffi::CStr) -> Option<Vec<Global>> {
     // It loads the native library.
     jni.class(c"java/lang/management/ManagementFactory")?;
     let helper = c"sun/management/ManagementFactoryHelper";
     let list = jni.call_static(helper, kind, c"()Ljava/util/List;")?;
-    let to_array = jni.method(c"java/util/List", c"toArray", c"()[Ljava/lang/Object;")?;
-    Some(jni.elements(jni.call(list, to_array, &[])?))
+    let array = jni.call(&list, c"toArray", c"()[Ljava/lang/Object;")?;
+    (0..).map_while(|index| jni.element(&array, index)).map(|bean| jni.global(&bean)).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, CString};
 
-use crate::sys::{Jni, Method, Object};
+use crate::sys::{Global, Jni, Object};
 
 /// Initialising it loads the native library of the classes below.
 const PROVIDER: &CStr = c"com/sun/management/internal/PlatformMBeanProviderImpl";
@@ -10,30 +10,36 @@ const DUMPER: &CStr = c"com/sun/management/internal/HotSpotDiagnostic";
 const COMMANDS: &CStr = c"com/sun/management/internal/DiagnosticCommandImpl";
 
 pub struct Dumper {
-    pub bean: Object,
-    dump: Method,
-    pub path: Object,
+    bean: Global,
+    path: Global,
 }
 
 impl Dumper {
     /// Needs the `jdk.management` module.
     pub fn find(jni: Jni, path: &CStr) -> Option<Self> {
         jni.class(PROVIDER)?;
-        let bean = jni.blank(jni.class(DUMPER)?)?;
-        let dump = jni.method(DUMPER, c"dumpHeap0", c"(Ljava/lang/String;Z)V")?;
+        let (bean, path) = (jni.allocate(DUMPER)?, jni.string(path)?);
+        let dumper = Self { bean: jni.global(&bean)?, path: jni.global(&path)? };
         // This only throws, but the first call of a native method allocates.
-        jni.call_void(bean, dump, &[Object::NULL.into(); 2]);
-        Some(Self { bean: jni.global(bean)?, dump, path: jni.global(jni.string(path)?)? })
+        dumper.dump_to(jni, false);
+        Some(dumper)
+    }
+
+    /// The bean, and the string that is its path.
+    pub fn objects(&self) -> (&Object<'_>, &Object<'_>) {
+        (&self.bean, &self.path)
     }
 
     /// Garbage included. Asked to collect first, the JVM warns on the program's output if a thread
     /// is in a critical section, and ZGC can hang.
     pub fn dump(&self, jni: Jni) -> Option<()> {
-        jni.call_void(self.bean, self.dump, &[self.path.into(), Object::NULL.into()])
+        self.dump_to(jni, true)
     }
 
-    pub fn release(self, jni: Jni) {
-        [self.bean, self.path].into_iter().for_each(|object| jni.drop_global(object));
+    fn dump_to(&self, jni: Jni, has_path: bool) -> Option<()> {
+        let path = if has_path { self.path.handle() as u64 } else { 0 };
+        // SAFETY: The arguments are a string or null, and false.
+        unsafe { jni.call_void(&self.bean, c"dumpHeap0", c"(Ljava/lang/String;Z)V", &[path, 0]) }
     }
 }
 
@@ -72,13 +78,11 @@ impl Changes {
 
 /// Runs a command as `jcmd` would.
 fn diagnose(jni: Jni, command: &str) -> Option<String> {
-    jni.scope(|| {
-        jni.class(PROVIDER)?;
-        let bean = jni.blank(jni.class(COMMANDS)?)?;
-        let kind = c"(Ljava/lang/String;)Ljava/lang/String;";
-        let execute = jni.method(COMMANDS, c"executeDiagnosticCommand", kind)?;
-        let command = jni.string(&CString::new(command).ok()?)?;
-        let answer = jni.text(jni.call(bean, execute, &[command.into()])?)?;
-        Some(String::from_utf8_lossy(&answer).into_owned())
-    })
+    jni.class(PROVIDER)?;
+    let (bean, command) = (jni.allocate(COMMANDS)?, jni.string(&CString::new(command).ok()?)?);
+    let (name, kind) = (c"executeDiagnosticCommand", c"(Ljava/lang/String;)Ljava/lang/String;");
+    // SAFETY: It takes a string, and returns one.
+    let answer =
+        unsafe { jni.text(&*jni.call_with(&bean, name, kind, &[command.handle() as u64])?) };
+    Some(String::from_utf8_lossy(&answer?).into_owned())
 }

@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use crate::sys::tables::event;
-use crate::sys::{Code, Jni, Jvmti, Method, Object};
+use crate::sys::{Code, Global, Handle, Jni, Jvmti, Local, Method, Object};
 use crate::{main_method, samples, waits};
 
 /// The slot of `java.lang.Shutdown.hooks` that runs the program's own.
@@ -36,8 +36,8 @@ const HOOK_FILE: &[u8] = b"\xca\xfe\xba\xbe\0\0\0\x34\0\x0e\
 
 pub static ENDING: AtomicBool = AtomicBool::new(false);
 pub static OUT_OF_MEMORY: AtomicBool = AtomicBool::new(false);
-/// What was in the slot, and its `run`.
-static THEIR_HOOKS: OnceLock<(Object, Method)> = OnceLock::new();
+/// What was in the slot.
+static THEIR_HOOKS: OnceLock<Global> = OnceLock::new();
 static BEFORE_HALT: OnceLock<extern "C" fn(Jni, Object)> = OnceLock::new();
 
 pub fn end() {
@@ -50,53 +50,53 @@ pub fn end() {
 /// Returns false if another copy of the agent is at work.
 pub fn install(jvmti: Jvmti, jni: Jni) -> Option<bool> {
     // An earlier `attach` may have left the class.
-    let class = jni.define(HOOK, HOOK_FILE).or_else(|| jni.class(HOOK))?;
+    jni.define(HOOK, HOOK_FILE).or_else(|| jni.class(HOOK))?;
     jni.class(c"java/lang/ApplicationShutdownHooks")?;
-    let theirs = jni.element(slots(jni)?, SLOT)?;
-    if jni.is_instance(theirs, class) {
+    let theirs = hook(jni)?;
+    if jni.is_instance(&theirs, HOOK) {
         return Some(false);
     }
-    jni.register(class, c"run", c"()V", run_hooks as Code)?;
-    jni.register(class, c"enter", c"()V", main_method::entered as Code)?;
-    jni.register(class, c"leave", c"()V", main_method::returning as Code)?;
-    jni.register(class, c"fail", c"()V", main_method::throwing as Code)?;
-    let run = jni.method(c"java/lang/Runnable", c"run", c"()V")?;
-    THEIR_HOOKS.set((jni.global(theirs)?, run)).ok()?;
-    jni.set_element(slots(jni)?, SLOT, jni.blank(class)?)?;
+    jni.register(HOOK, c"run", run_hooks)?;
+    jni.register(HOOK, c"enter", main_method::entered)?;
+    jni.register(HOOK, c"leave", main_method::returning)?;
+    jni.register(HOOK, c"fail", main_method::throwing)?;
+    THEIR_HOOKS.set(jni.global(&theirs)?).ok()?;
+    jni.set_element(&*slots(jni)?, SLOT, &*jni.allocate(HOOK)?)?;
     jvmti.set_event(event::NativeMethodBind, true);
     Some(true)
 }
 
 pub fn remove(jni: Jni) -> Option<()> {
-    let &(theirs, _) = THEIR_HOOKS.get()?;
-    jni.set_element(slots(jni)?, SLOT, theirs)
+    let theirs = THEIR_HOOKS.get()?;
+    jni.set_element(&*slots(jni)?, SLOT, theirs)
 }
 
-/// Our hook, once it is installed.
-pub fn hook(jni: Jni) -> Option<Object> {
-    jni.element(slots(jni)?, SLOT)
+/// What is in the slot: our hook, once it is installed.
+pub fn hook(jni: Jni) -> Option<Local> {
+    jni.element(&*slots(jni)?, SLOT)
 }
 
-fn slots(jni: Jni) -> Option<Object> {
+fn slots(jni: Jni) -> Option<Local> {
     jni.get_static(c"java/lang/Shutdown", c"hooks", c"[Ljava/lang/Runnable;")
 }
 
 extern "C" fn run_hooks(jni: Jni, _: Object) {
     end();
     // The JDK ignores what they throw too.
-    THEIR_HOOKS.get().and_then(|&(theirs, run)| jni.call_void(theirs, run, &[]));
+    // SAFETY: The descriptor has no arguments and no result.
+    THEIR_HOOKS.get().and_then(|theirs| unsafe { jni.call_void(theirs, c"run", c"()V", &[]) });
 }
 
 /// Registering a method of the JDK's anew would make the JVM warn. This way it does not.
 pub extern "C" fn native_binding(
     jvmti: Jvmti,
-    _: Jni,
-    _thread: Object,
+    jni: Jni,
+    _thread: Handle,
     method: Method,
     code: extern "C" fn(Jni, Object),
     replacement: &mut Code,
 ) {
-    let class = || jvmti.signature(jvmti.class_of(method)?);
+    let class = || jvmti.signature(&*jvmti.class_of(jni, method)?);
     if jvmti.method_name(method).is_some_and(|name| name == b"beforeHalt")
         && class().is_some_and(|class| class == b"Ljava/lang/Shutdown;")
     {

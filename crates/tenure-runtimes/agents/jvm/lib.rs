@@ -73,8 +73,8 @@ pub unsafe extern "C" fn Agent_OnLoad(vm: Vm, socket: *const c_char, _: usize) -
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn Agent_OnAttach(vm: Vm, socket: *const c_char, _: usize) -> i32 {
     // SAFETY: The contract is the same.
-    if let Some((agent, jni)) = unsafe { connect(vm, socket) }.zip(vm.jni()) {
-        worker::start(agent, jni);
+    if let Some(agent) = unsafe { connect(vm, socket) } {
+        vm.with_jni(|jni| worker::start(agent, jni));
     }
     0
 }
@@ -87,7 +87,7 @@ unsafe fn connect(vm: Vm, socket: *const c_char) -> Option<&'static Agent> {
     let link = Link::open(unsafe { CStr::from_ptr(socket) })?;
     let (jvmti, started) = (vm.jvmti()?, Instant::now());
     let config = link.handshake(jvmti)?;
-    jvmti.set_callbacks(&[
+    let callbacks = [
         (event::VMInit, vm_started as Code),
         (event::ClassFileLoadHook, main_method::class_loading as Code),
         (event::NativeMethodBind, exit::native_binding as Code),
@@ -95,7 +95,9 @@ unsafe fn connect(vm: Vm, socket: *const c_char) -> Option<&'static Agent> {
         (event::GarbageCollectionStart, collections::pause_began as Code),
         (event::GarbageCollectionFinish, collections::pause_ended as Code),
         (event::SampledObjectAlloc, samples::sampled as Code),
-    ])?;
+    ];
+    // SAFETY: Each has the arguments that `jvmti.h` gives its event.
+    unsafe { jvmti.set_callbacks(&callbacks) }?;
     Some(AGENT.get_or_init(|| Agent { vm, jvmti, link, config, started }))
 }
 

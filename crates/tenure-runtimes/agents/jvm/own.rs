@@ -3,6 +3,7 @@
 
 use std::ffi::CStr;
 
+use crate::dumps::Dumper;
 use crate::exit::HOOK;
 use crate::sys::{Jni, Jvmti, Object};
 
@@ -22,28 +23,24 @@ const THREAD_PARTS: [(&CStr, &CStr); 4] = [
     (c"inheritedAccessControlContext", c"Ljava/security/AccessControlContext;"),
 ];
 
-/// Marks this thread, the hook, and these strings and other objects.
-pub fn mark(
-    jvmti: Jvmti,
-    jni: Jni,
-    hook: Object,
-    strings: &[Object],
-    others: &[Object],
-) -> Option<()> {
-    let (class, string) = (c"java/lang/Thread", c"Ljava/lang/String;");
+/// Marks this thread, the hook and the dumper.
+pub fn mark(jvmti: Jvmti, jni: Jni, hook: &Object, dumper: Option<&Dumper>) -> Option<()> {
+    let (class, hook_class) = (c"java/lang/Thread", jni.class(HOOK)?);
     let thread = jni.call_static(class, c"currentThread", c"()Ljava/lang/Thread;")?;
-    let part = |(name, kind)| jni.get(thread, jni.field(class, name, kind)?);
-    let strings: Vec<_> =
-        part((c"name", string)).into_iter().chain(strings.iter().copied()).collect();
-    let value = jni.field(c"java/lang/String", c"value", c"[B")?;
+    let part = |(name, kind)| jni.get(&thread, class, name, kind);
+    let name = part((c"name", c"Ljava/lang/String;"));
+    let (bean, path) = dumper.map(Dumper::objects).unzip();
+    let strings = name.as_deref().into_iter().chain(path);
+    let bytes = |string| jni.get(string, c"java/lang/String", c"value", c"[B");
+    let parts = THREAD_PARTS.into_iter().filter_map(part);
+    let parts: Vec<_> = parts.chain(strings.clone().filter_map(bytes)).collect();
 
-    let mut all = [&[hook, jni.class(HOOK)?, thread], others, &strings].concat();
-    all.extend(THREAD_PARTS.into_iter().filter_map(part));
-    all.extend(strings.iter().filter_map(|&string| jni.get(string, value)));
-    let list = jni.array(&all)?;
-    all.into_iter().chain([list]).try_for_each(|object| jvmti.set_tag(object, TAG))?;
-    jni.set(hook, jni.field(HOOK, c"(tenure)", c"[Ljava/lang/Object;")?, list);
-    Some(())
+    let mut all = vec![hook, &hook_class, &thread];
+    all.extend(bean.into_iter().chain(strings));
+    all.extend(parts.iter().map(|part| &**part));
+    let list = jni.set_array(hook, c"(tenure)", all.len() as i32)?;
+    (0..).zip(&all).try_for_each(|(index, object)| jni.set_element(&list, index, object))?;
+    all.into_iter().chain([&*list]).try_for_each(|object| jvmti.set_tag(object, TAG))
 }
 
 /// A test for the classes whose instances are all ours, given every loaded class's signature.

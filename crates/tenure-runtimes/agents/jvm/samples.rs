@@ -7,7 +7,7 @@ use std::mem::{MaybeUninit, take};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use crate::link::{Text, message};
-use crate::sys::{Jni, Jvmti, Method, Object, Position};
+use crate::sys::{Jni, Jvmti, Method, Object, Position, Weak};
 use crate::{AGENT, methods, waits};
 
 /// Outer frames beyond these are lost.
@@ -39,12 +39,13 @@ pub struct Batch {
     /// many more it has, and for each of those a method and one more than the offset in it.
     pub births: Vec<u64>,
     /// A weak reference to each.
-    pub objects: Vec<Object>,
+    pub objects: Vec<Weak>,
     /// How many were left out, since Tenure did not take them.
     pub lost: u64,
 }
 
-/// Never held across a call into the JVM, where a thread can be stopped for any time.
+/// Never held across a call into the JVM, where a thread can be stopped for any time. Dropping a
+/// reference is such a call.
 fn queue() -> MutexGuard<'static, Queue> {
     QUEUE.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -74,7 +75,7 @@ pub fn is_ours() -> bool {
 pub fn prime(jni: Jni) {
     as_ours(|| {
         for _ in (0..1 << 18).take_while(|_| OURS.get() == Some(0)) {
-            jni.scope(|| jni.byte_array(256));
+            jni.byte_array(256);
         }
     });
 }
@@ -83,12 +84,12 @@ pub extern "C" fn sampled(_: Jvmti, jni: Jni, _: Object, object: Object, class: 
     if let Some(passed) = OURS.get() {
         OURS.set(Some(passed.saturating_add(1)));
     } else if !jni.is_throwing() {
-        as_ours(|| enqueue(jni, object, class, size as u64));
+        as_ours(|| enqueue(jni, &object, &class, size as u64));
         waits::wait_if_held();
     }
 }
 
-fn enqueue(jni: Jni, object: Object, class: Object, bytes: u64) -> Option<()> {
+fn enqueue(jni: Jni, object: &Object, class: &Object, bytes: u64) -> Option<()> {
     let agent = AGENT.get()?;
     let mut room = [MaybeUninit::uninit(); DEPTH];
     let stack = agent.jvmti.stack(&mut room);
@@ -101,8 +102,6 @@ fn enqueue(jni: Jni, object: Object, class: Object, bytes: u64) -> Option<()> {
         let full = queue.batch.births.len() >= FULL;
         if waits::is_closed() || (full && (!may_wait || queue.batch.lost > 0)) {
             queue.batch.lost += 1;
-            drop(queue);
-            jni.drop_weak(weak);
             return None;
         }
         if full {

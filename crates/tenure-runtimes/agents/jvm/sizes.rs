@@ -1,52 +1,44 @@
 //! The sizes of the heap, and of the memory outside it.
 
+use std::ffi::CStr;
 use std::time::{Duration, Instant};
 
 use crate::collections::beans;
 use crate::link::Maybe;
-use crate::sys::{Jni, Method, Object, native_bytes};
+use crate::sys::{Global, Jni, Object, native_bytes};
 
 /// `malloc` is locked while it adds up, so that gets one part in this many of the time.
 const PERIOD_PER_WORK: u32 = 100;
 const MAX_PERIOD: Duration = Duration::from_secs(1);
+const AFTER_COLLECTION: &CStr = c"getCollectionUsage";
 
 pub struct Sizes {
-    runtime: Object,
-    total: Method,
-    free: Method,
+    runtime: Global,
     limit: u64,
     /// The JDK's own count of the bytes in direct buffers.
-    buffers: Option<(Object, Method)>,
+    buffers: Option<Global>,
     pools: Option<Pools>,
     metaspace: Option<u64>,
     native: Option<u64>,
     native_is_due: Instant,
 }
 
+#[derive(Default)]
 struct Pools {
-    heap: Vec<Object>,
-    metaspace: Option<Object>,
-    usage: Method,
-    usage_after_collection: Method,
-    used: Method,
+    heap: Vec<Global>,
+    metaspace: Option<Global>,
 }
 
 impl Sizes {
     pub fn find(jni: Jni) -> Option<Self> {
-        let class = c"java/lang/Runtime";
-        let runtime = jni.call_static(class, c"getRuntime", c"()Ljava/lang/Runtime;")?;
-        let buffers = || {
-            let kind = c"Ljava/util/concurrent/atomic/AtomicLong;";
-            let count = jni.get_static(c"java/nio/Bits", c"RESERVED_MEMORY", kind)?;
-            let get = jni.method(c"java/util/concurrent/atomic/AtomicLong", c"get", c"()J")?;
-            Some((jni.global(count)?, get))
-        };
+        let runtime =
+            jni.call_static(c"java/lang/Runtime", c"getRuntime", c"()Ljava/lang/Runtime;")?;
+        let counter = c"Ljava/util/concurrent/atomic/AtomicLong;";
+        let buffers = jni.get_static(c"java/nio/Bits", c"RESERVED_MEMORY", counter);
         Some(Self {
-            total: jni.method(class, c"totalMemory", c"()J")?,
-            free: jni.method(class, c"freeMemory", c"()J")?,
-            limit: jni.call_count(runtime, jni.method(class, c"maxMemory", c"()J")?)?,
-            runtime: jni.global(runtime)?,
-            buffers: buffers(),
+            limit: jni.call_count(&runtime, c"maxMemory")?,
+            runtime: jni.global(&runtime)?,
+            buffers: buffers.and_then(|count| jni.global(&count)),
             pools: Pools::find(jni),
             metaspace: None,
             native: None,
@@ -56,10 +48,10 @@ impl Sizes {
 
     /// Garbage included.
     pub fn heap(&self, jni: Jni) -> u64 {
-        let ask = |method| jni.call_count(self.runtime, method).unwrap_or(0);
+        let ask = |method| jni.call_count(&self.runtime, method).unwrap_or(0);
         loop {
-            let (total, free) = (ask(self.total), ask(self.free));
-            if total == ask(self.total) {
+            let (total, free) = (ask(c"totalMemory"), ask(c"freeMemory"));
+            if total == ask(c"totalMemory") {
                 return total.saturating_sub(free);
             }
         }
@@ -75,7 +67,7 @@ impl Sizes {
         self.native_is_due = Instant::now();
         let heap = self.heap(jni);
         let left = self.pools_if_room(heap).and_then(|pools| {
-            pools.heap.iter().map(|&pool| pools.used(jni, pool, pools.usage_after_collection)).sum()
+            pools.heap.iter().map(|pool| used(jni, pool, AFTER_COLLECTION)).sum()
         });
         left.map_or(heap, |left: u64| left.min(heap))
     }
@@ -83,9 +75,9 @@ impl Sizes {
     /// As JSON. `ours` is what the JVM has taken from `malloc` for our sake.
     pub fn report(&mut self, jni: Jni, heap: u64, ours: u64) -> String {
         let pools = self.pools_if_room(self.heap(jni));
-        let metaspace = pools.and_then(|pools| pools.used(jni, pools.metaspace?, pools.usage));
+        let metaspace = pools.and_then(|pools| used(jni, pools.metaspace.as_deref()?, c"getUsage"));
         self.metaspace = metaspace.or(self.metaspace);
-        let buffers = self.buffers.and_then(|(count, get)| jni.call_count(count, get));
+        let buffers = self.buffers.as_ref().and_then(|count| jni.call_count(count, c"get"));
         let start = Instant::now();
         if start >= self.native_is_due {
             let others = buffers.unwrap_or(0) + ours;
@@ -97,37 +89,23 @@ impl Sizes {
             r#"{{"heap":{heap},"buffers":{buffers},"metaspace":{metaspace},"native":{native}}}"#
         )
     }
-
-    pub fn release(self, jni: Jni) {
-        let pools = self.pools.into_iter().flat_map(|p| p.heap.into_iter().chain(p.metaspace));
-        let held = pools.chain([self.runtime]).chain(self.buffers.map(|(count, _)| count));
-        held.for_each(|object| jni.drop_global(object));
-    }
 }
 
 impl Pools {
     fn find(jni: Jni) -> Option<Self> {
-        let (class, usage) =
-            (c"java/lang/management/MemoryPoolMXBean", c"()Ljava/lang/management/MemoryUsage;");
-        let mut pools = Self {
-            heap: Vec::new(),
-            metaspace: None,
-            usage: jni.method(class, c"getUsage", usage)?,
-            usage_after_collection: jni.method(class, c"getCollectionUsage", usage)?,
-            used: jni.method(c"java/lang/management/MemoryUsage", c"getUsed", c"()J")?,
-        };
-        let name = jni.method(class, c"getName", c"()Ljava/lang/String;")?;
+        let mut pools = Self::default();
         for pool in beans(jni, c"getMemoryPoolMXBeans")? {
-            if jni.text(jni.call(pool, name, &[])?)? == b"Metaspace" {
-                pools.metaspace = jni.global(pool);
-            } else if pools.used(jni, pool, pools.usage_after_collection).is_some() {
-                pools.heap.push(jni.global(pool)?);
+            if jni.call_text(&pool, c"getName")? == b"Metaspace" {
+                pools.metaspace = Some(pool);
+            } else if used(jni, &pool, AFTER_COLLECTION).is_some() {
+                pools.heap.push(pool);
             }
         }
         Some(pools).filter(|pools| !pools.heap.is_empty())
     }
+}
 
-    fn used(&self, jni: Jni, pool: Object, when: Method) -> Option<u64> {
-        jni.scope(|| jni.call_count(jni.call(pool, when, &[])?, self.used))
-    }
+fn used(jni: Jni, pool: &Object, when: &CStr) -> Option<u64> {
+    let usage = jni.call(pool, when, c"()Ljava/lang/management/MemoryUsage;")?;
+    jni.call_count(&usage, c"getUsed")
 }

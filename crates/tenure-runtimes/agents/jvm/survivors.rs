@@ -5,7 +5,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::sys::{Jni, Object};
+use crate::sys::{Jni, Weak};
 
 /// What the JVM takes from `malloc` for a weak reference.
 const REFERENCE_BYTES: u64 = 10;
@@ -15,15 +15,15 @@ const PERIOD_PER_WORK: u32 = 100;
 #[derive(Default)]
 pub struct Survivors {
     /// Those that have been through a sweep.
-    old: Vec<(u64, Object)>,
-    young: Vec<(u64, Object)>,
+    old: Vec<(u64, Weak)>,
+    young: Vec<(u64, Weak)>,
     born: u64,
     most: u64,
     old_are_due: Option<Instant>,
 }
 
 impl Survivors {
-    pub fn extend(&mut self, objects: Vec<Object>) {
+    pub fn extend(&mut self, objects: Vec<Weak>) {
         let first = self.born;
         self.born += objects.len() as u64;
         self.young.extend((first..).zip(objects));
@@ -33,12 +33,9 @@ impl Survivors {
     /// The numbers of those that collections have taken. Unless `thorough`, some may come later.
     pub fn sweep(&mut self, jni: Jni, thorough: bool) -> Vec<u64> {
         let mut dead = Vec::new();
-        let mut lives = |&(number, weak): &(u64, Object)| {
-            let cleared = jni.same(weak, Object::NULL);
-            if cleared {
-                jni.drop_weak(weak);
-                dead.push(number);
-            }
+        let mut lives = |(number, weak): &(u64, Weak)| {
+            let cleared = jni.is_cleared(weak);
+            dead.extend(cleared.then_some(*number));
             !cleared
         };
         let start = Instant::now();
@@ -54,9 +51,5 @@ impl Survivors {
     /// What the references cost the JVM, which is slow to give any of it back.
     pub fn native_bytes(&self) -> u64 {
         self.most * REFERENCE_BYTES
-    }
-
-    pub fn release(self, jni: Jni) {
-        self.old.into_iter().chain(self.young).for_each(|(_, weak)| jni.drop_weak(weak));
     }
 }

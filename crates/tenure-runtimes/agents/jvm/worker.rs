@@ -38,15 +38,14 @@ const ATTEMPTS: usize = 50;
 
 pub fn start(agent: &'static Agent, jni: Jni) -> Option<()> {
     // In the program's own group it would be counted, and interrupted, with the program's threads.
-    let group = agent.jvmti.top_thread_group().and_then(|group| jni.global(group));
+    let group = agent.jvmti.top_thread_group(jni).and_then(|group| jni.global(&group));
+    let work = move |jni: Jni| {
+        if let Some(worker) = Worker::new(agent, jni) {
+            worker.run();
+        }
+        leave(agent, jni);
+    };
     let spawn = |group| {
-        let work = move |jni: Jni| {
-            jni.drop_global(group);
-            if let Some(worker) = jni.scope(|| Worker::new(agent, jni)) {
-                worker.run();
-            }
-            leave(agent, jni);
-        };
         std::thread::Builder::new().name("tenure".into()).spawn(move || {
             samples::as_ours(|| agent.vm.as_daemon(c"Tenure", group, work));
             waits::close();
@@ -60,7 +59,7 @@ pub fn start(agent: &'static Agent, jni: Jni) -> Option<()> {
 }
 
 fn leave(agent: &Agent, jni: Jni) {
-    jni.scope(|| exit::remove(jni));
+    exit::remove(jni);
     stop_events(agent.jvmti);
     for capability in CAPABILITIES {
         agent.jvmti.set_capability(capability, false);
@@ -73,9 +72,9 @@ fn stop_events(jvmti: Jvmti) {
     }
 }
 
-struct Worker {
+struct Worker<'a> {
     agent: &'static Agent,
-    jni: Jni,
+    jni: Jni<'a>,
     collectors: Collectors,
     sizes: Sizes,
     dumper: Option<Dumper>,
@@ -89,8 +88,8 @@ struct Worker {
     classes: HashSet<Vec<u8>>,
 }
 
-impl Worker {
-    fn new(agent: &'static Agent, jni: Jni) -> Option<Self> {
+impl<'a> Worker<'a> {
+    fn new(agent: &'static Agent, jni: Jni<'a>) -> Option<Self> {
         let (jvmti, config) = (agent.jvmti, &agent.config);
         // Only one agent at a time can sample, which is why that comes last.
         let sampling = CAPABILITIES.into_iter().all(|c| jvmti.set_capability(c, true).is_some());
@@ -102,8 +101,7 @@ impl Worker {
         let (collectors, sizes) = (Collectors::find(jni).unwrap_or_default(), Sizes::find(jni)?);
         let dumper = Dumper::find(jni, &config.dump);
         let changes = config.wants_oom.then(|| Changes::for_oom(jni, &config.dump)).flatten();
-        let (paths, beans): (Vec<_>, Vec<_>) = dumper.iter().map(|it| (it.path, it.bean)).unzip();
-        exit::hook(jni).and_then(|hook| own::mark(jvmti, jni, hook, &paths, &beans));
+        exit::hook(jni).and_then(|hook| own::mark(jvmti, jni, &hook, dumper.as_ref()));
         jvmti.set_event(ResourceExhausted, changes.is_some());
         jvmti.set_event(GarbageCollectionStart, true);
         jvmti.set_event(GarbageCollectionFinish, true);
@@ -143,11 +141,7 @@ impl Worker {
         waits::close();
         jvmti.set_sampling_interval(USUAL_INTERVAL);
         Census::remove_tags(jvmti, jni);
-        self.survivors.extend(samples::take_last_batch().objects);
-        self.survivors.release(jni);
-        self.collectors.release(jni);
-        self.sizes.release(jni);
-        self.dumper.into_iter().for_each(|dumper| dumper.release(jni));
+        drop(samples::take_last_batch());
     }
 
     /// Returns when Tenure hangs up.

@@ -14,7 +14,7 @@ use std::mem::MaybeUninit;
 use std::time::Duration;
 
 use crate::sys::tables::event;
-use crate::sys::{Jni, Jvmti, Object};
+use crate::sys::{Handle, Jni, Jvmti, Object};
 use crate::{AGENT, exit, waits};
 
 /// A `main` in these packages only starts the real one.
@@ -34,16 +34,16 @@ thread_local! {
 pub unsafe extern "C" fn class_loading(
     jvmti: Jvmti,
     jni: Jni,
-    redefined: Object,
-    loader: Object,
+    redefined: Handle,
+    loader: Handle,
     name: *const c_char,
-    _domain: Object,
+    _domain: Handle,
     length: i32,
     file: *const u8,
     new_length: &mut i32,
     new_file: &mut *mut u8,
 ) {
-    if redefined != Object::NULL || loader == Object::NULL || name.is_null() {
+    if redefined != 0 || loader == 0 || name.is_null() {
         return;
     }
     // SAFETY: The JVM lends both for the length of the call.
@@ -54,7 +54,7 @@ pub unsafe extern "C" fn class_loading(
         return;
     }
     if let Some(rewritten) = class_file::with_hooks(file, exit::HOOK.to_bytes())
-        && !in_java_agent(jvmti)
+        && !in_java_agent(jvmti, jni)
         && let Some(copy) = jvmti.give(&rewritten)
     {
         (*new_length, *new_file) = (rewritten.len() as i32, copy);
@@ -90,24 +90,21 @@ fn leave(jni: Jni, max_sleeps: u32) -> Option<()> {
 }
 
 /// A `-javaagent` starts on the main thread, and often has a `main` of its own.
-fn in_java_agent(jvmti: Jvmti) -> bool {
+fn in_java_agent(jvmti: Jvmti, jni: Jni) -> bool {
     let mut room = [MaybeUninit::uninit(); 256];
     let outermost = jvmti.stack(&mut room).last();
-    let class = outermost.and_then(|frame| jvmti.signature(jvmti.class_of(frame.method)?));
+    let class = outermost.and_then(|frame| jvmti.signature(&*jvmti.class_of(jni, frame.method)?));
     class.is_some_and(|class| class.starts_with(b"Lsun/instrument/"))
 }
 
 fn on_main_thread(jvmti: Jvmti, jni: Jni) -> bool {
-    let thread = jni.scope(|| jvmti.thread(Object::NULL)).zip(AGENT.get());
+    let thread = jvmti.thread(jni, None).zip(AGENT.get());
     thread.is_some_and(|((name, _), agent)| name.ends_with(agent.config.main_thread.as_bytes()))
 }
 
 /// Those that keep the JVM alive. Under Maven, its own main thread only waits for this one.
 fn other_threads(jvmti: Jvmti, jni: Jni) -> Option<usize> {
     let expected = if AGENT.get()?.config.main_thread == "main" { 1 } else { 2 };
-    jni.scope(|| {
-        let threads = jvmti.threads()?.into_iter();
-        let threads = threads.filter_map(|thread| jni.scope(|| jvmti.thread(thread)));
-        Some(threads.filter(|&(_, is_daemon)| !is_daemon).count().saturating_sub(expected))
-    })
+    let threads = jvmti.threads(jni)?.into_iter().filter_map(|each| jvmti.thread(jni, Some(&each)));
+    Some(threads.filter(|&(_, is_daemon)| !is_daemon).count().saturating_sub(expected))
 }

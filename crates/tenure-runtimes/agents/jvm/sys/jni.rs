@@ -1,230 +1,297 @@
 //! JNI. No call leaves an exception pending.
+//!
+//! A member is looked up in the class of the object that it is used on, so the two always match.
+//! That takes no room on the heap. `kind` is the member's descriptor.
 
 use std::ffi::{CStr, c_char};
+use std::marker::PhantomData;
 use std::ptr::null;
 
-use super::tables::{jni, vm};
-use super::{Code, Field, Jvmti, Method, Object, Value, call};
+use super::tables::jni;
+use super::{Code, Handle, Local, Object, call};
 
-const JNI_1_6: i32 = 0x1_0006;
-const JVMTI_1_0: i32 = 0x3001_0000;
+const OBJECTS: &CStr = c"[Ljava/lang/Object;";
 
+/// One thread's environment, for the length of a callback.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub struct Vm(usize);
+pub struct Jni<'a>(pub(super) usize, pub(super) PhantomData<&'a *const ()>);
 
-#[repr(C)]
-struct Attachment(i32, *const c_char, Object);
+#[derive(Clone, Copy)]
+pub struct Field(usize);
 
 #[repr(C)]
 struct Native(*const c_char, *const c_char, Code);
 
-impl Vm {
-    /// A new environment.
-    pub fn jvmti(self) -> Option<Jvmti> {
-        let mut env = 0;
-        let error = call!(self, vm::GetEnv, (&mut env => *mut usize, JVMTI_1_0 => i32) -> i32);
-        (error == 0).then_some(Jvmti(env))
+/// Classes.
+impl<'a> Jni<'a> {
+    /// Also initialises it.
+    pub fn class(self, name: &CStr) -> Option<Local<'a>> {
+        // SAFETY: It takes any name, and makes a reference.
+        unsafe {
+            self.made(call!(self, jni::FindClass, (name.as_ptr() => *const c_char) -> Handle))
+        }
     }
 
-    /// This thread's environment.
-    pub fn jni(self) -> Option<Jni> {
-        let mut env = 0;
-        let error = call!(self, vm::GetEnv, (&mut env => *mut usize, JNI_1_6 => i32) -> i32);
-        (error == 0).then_some(Jni(env))
+    /// In the boot loader.
+    pub fn define(self, name: &CStr, file: &'static [u8]) -> Option<Local<'a>> {
+        // SAFETY: The file has that length, and the JVM parses it.
+        unsafe {
+            self.made(call!(self, jni::DefineClass, (name.as_ptr() => *const c_char, 0 => Handle,
+                file.as_ptr() => *const u8, file.len() as i32 => i32) -> Handle))
+        }
     }
 
-    /// Runs `work` with this thread as one of the JVM's daemons.
-    pub fn as_daemon(self, name: &CStr, group: Object, work: impl FnOnce(Jni)) {
-        let (mut env, how) = (0, Attachment(JNI_1_6, name.as_ptr(), group));
-        let error = call!(self, vm::AttachCurrentThreadAsDaemon,
-            (&mut env => *mut usize, &how => *const Attachment) -> i32);
-        if error == 0 {
-            work(Jni(env));
-            call!(self, vm::DetachCurrentThread, () -> i32);
+    /// Gives a native method that takes and returns nothing its code.
+    pub fn register(
+        self,
+        class: &CStr,
+        name: &CStr,
+        code: extern "C" fn(Jni, Object),
+    ) -> Option<()> {
+        let (class, native) =
+            (self.class(class)?, Native(name.as_ptr(), c"()V".as_ptr(), code as _));
+        // SAFETY: It is a class, and the code's type is that of the descriptor.
+        let error = unsafe {
+            call!(self, jni::RegisterNatives,
+                (class.handle() => Handle, &native => *const Native, 1 => i32) -> i32)
+        };
+        self.unless_thrown(()).filter(|()| error == 0)
+    }
+
+    pub fn is_instance(self, object: &Object, class: &CStr) -> bool {
+        // SAFETY: The second is a class.
+        self.class(class).is_some_and(|class| unsafe {
+            call!(self, jni::IsInstanceOf,
+                (object.handle() => Handle, class.handle() => Handle) -> u8)
+                != 0
+        })
+    }
+
+    /// An instance on which no constructor has run.
+    pub fn allocate(self, class: &CStr) -> Option<Local<'a>> {
+        let class = self.class(class)?;
+        // SAFETY: It is a class, and the call makes a reference.
+        unsafe { self.made(call!(self, jni::AllocObject, (class.handle() => Handle) -> Handle)) }
+    }
+
+    fn class_of(self, object: &Object) -> Option<Local<'a>> {
+        // SAFETY: It takes any live reference, and makes one.
+        unsafe { self.own(call!(self, jni::GetObjectClass, (object.handle() => Handle) -> Handle)) }
+    }
+
+    /// # Safety
+    /// `slot` is one of the four that give a member's id, and `class` is a class.
+    unsafe fn member(self, slot: usize, class: &Object, name: &CStr, kind: &CStr) -> Option<usize> {
+        // SAFETY: The four have this type.
+        self.unless_thrown(unsafe {
+            call!(self, slot, (class.handle() => Handle, name.as_ptr() => *const c_char,
+                kind.as_ptr() => *const c_char) -> usize)
+        })
+    }
+}
+
+/// Fields that hold objects.
+impl<'a> Jni<'a> {
+    pub fn field(self, class: &CStr, name: &CStr, kind: &CStr) -> Option<Field> {
+        let class = self.class(class).filter(|_| is_object(kind.to_bytes()))?;
+        // SAFETY: It is a class.
+        unsafe { self.member(jni::GetFieldID, &class, name, kind) }.map(Field)
+    }
+
+    /// # Safety
+    /// The object is an instance of the field's class.
+    pub unsafe fn read(self, object: &Object, field: Field) -> Option<Local<'a>> {
+        // SAFETY: `field` gives out only fields that hold objects.
+        unsafe {
+            self.own(call!(self, jni::GetObjectField,
+                (object.handle() => Handle, field.0 => usize) -> Handle))
+        }
+    }
+
+    pub fn get(self, object: &Object, class: &CStr, name: &CStr, kind: &CStr) -> Option<Local<'a>> {
+        let field = self.field(class, name, kind).filter(|_| self.is_instance(object, class))?;
+        // SAFETY: It is an instance.
+        unsafe { self.read(object, field) }
+    }
+
+    pub fn get_static(self, class: &CStr, name: &CStr, kind: &CStr) -> Option<Local<'a>> {
+        let class = self.class(class).filter(|_| is_object(kind.to_bytes()))?;
+        // SAFETY: The field is this class's, and holds an object.
+        unsafe {
+            let field = self.member(jni::GetStaticFieldID, &class, name, kind)?;
+            self.own(call!(self, jni::GetStaticObjectField,
+                (class.handle() => Handle, field => usize) -> Handle))
+        }
+    }
+
+    /// Puts a new `Object[]` in a field of that type, and returns it.
+    pub fn set_array(self, object: &Object, name: &CStr, length: i32) -> Option<Local<'a>> {
+        let (class, element) = (self.class_of(object)?, self.class(c"java/lang/Object")?);
+        // SAFETY: Both are classes, and the field is the object's and has the array's type.
+        unsafe {
+            let field = self.member(jni::GetFieldID, &class, name, OBJECTS)?;
+            let array = self.made(call!(self, jni::NewObjectArray,
+                (length => i32, element.handle() => Handle, 0 => Handle) -> Handle))?;
+            call!(self, jni::SetObjectField,
+                (object.handle() => Handle, field => usize, array.handle() => Handle) -> ());
+            Some(array)
         }
     }
 }
 
-#[derive(Clone, Copy)]
-#[repr(transparent)]
-pub struct Jni(usize);
-
-/// References.
-impl Jni {
-    /// Runs `work`, and drops the local references that it made.
-    pub fn scope<T>(self, work: impl FnOnce() -> Option<T>) -> Option<T> {
-        // The most that a JVM allows. Nothing is set aside for it.
-        let error = call!(self, jni::PushLocalFrame, (1 << 16 => i32) -> i32);
-        self.unless_thrown(error).filter(|&error| error == 0)?;
-        let result = work();
-        call!(self, jni::PopLocalFrame, (Object::NULL => Object) -> Object);
-        result
+/// Methods. The safe ones take no arguments.
+impl<'a> Jni<'a> {
+    pub fn call_static(self, class: &CStr, name: &CStr, kind: &CStr) -> Option<Local<'a>> {
+        let class = self.class(class).filter(|_| is_getter(kind))?;
+        // SAFETY: The method is this class's, takes nothing and returns an object.
+        unsafe {
+            let method = self.member(jni::GetStaticMethodID, &class, name, kind)?;
+            self.made(call!(self, jni::CallStaticObjectMethodA,
+                (class.handle() => Handle, method => usize, null() => *const u64) -> Handle))
+        }
     }
 
-    pub fn global(self, object: Object) -> Option<Object> {
-        call!(self, jni::NewGlobalRef, (object => Object) -> Object).checked()
+    pub fn call(self, object: &Object, name: &CStr, kind: &CStr) -> Option<Local<'a>> {
+        // SAFETY: It takes nothing, and returns an object.
+        is_getter(kind).then(|| unsafe { self.call_with(object, name, kind, &[]) })?
     }
 
-    pub fn drop_global(self, object: Object) {
-        call!(self, jni::DeleteGlobalRef, (object => Object) -> ());
+    pub fn call_text(self, object: &Object, name: &CStr) -> Option<Vec<u8>> {
+        let string = self.call(object, name, c"()Ljava/lang/String;")?;
+        // SAFETY: The descriptor makes it a string.
+        unsafe { self.text(&string) }
     }
 
-    pub fn weak(self, object: Object) -> Option<Object> {
-        call!(self, jni::NewWeakGlobalRef, (object => Object) -> Object).checked()
+    /// For a `long` that is not negative.
+    pub fn call_count(self, object: &Object, name: &CStr) -> Option<u64> {
+        // SAFETY: The descriptor agrees with the slot.
+        let count: i64 = unsafe { self.invoke(jni::CallLongMethodA, object, name, c"()J", &[]) }?;
+        count.try_into().ok()
     }
 
-    pub fn drop_weak(self, object: Object) {
-        call!(self, jni::DeleteWeakGlobalRef, (object => Object) -> ());
+    /// # Safety
+    /// The method returns an object. `values` are its arguments: handles, or 0 for null and false.
+    pub unsafe fn call_with(
+        self,
+        object: &Object,
+        name: &CStr,
+        kind: &CStr,
+        values: &[u64],
+    ) -> Option<Local<'a>> {
+        // SAFETY: The contract is the same, and the call makes a reference.
+        unsafe { self.own(self.invoke(jni::CallObjectMethodA, object, name, kind, values)?) }
     }
 
-    pub fn same(self, one: Object, other: Object) -> bool {
-        call!(self, jni::IsSameObject, (one => Object, other => Object) -> u8) != 0
+    /// # Safety
+    /// As for [`Jni::call_with`], but the method returns nothing.
+    pub unsafe fn call_void(
+        self,
+        object: &Object,
+        name: &CStr,
+        kind: &CStr,
+        values: &[u64],
+    ) -> Option<()> {
+        // SAFETY: The contract is the same.
+        unsafe { self.invoke(jni::CallVoidMethodA, object, name, kind, values) }
     }
 
+    /// # Safety
+    /// `slot`, `values` and `T` agree with `kind`.
+    unsafe fn invoke<T>(
+        self,
+        slot: usize,
+        on: &Object,
+        name: &CStr,
+        kind: &CStr,
+        values: &[u64],
+    ) -> Option<T> {
+        // SAFETY: The method is of the object's own class, and the caller vouches for the rest.
+        unsafe {
+            let method = self.member(jni::GetMethodID, &*self.class_of(on)?, name, kind)?;
+            self.unless_thrown(call!(self, slot,
+                (on.handle() => Handle, method => usize, values.as_ptr() => *const u64) -> T))
+        }
+    }
+}
+
+/// Strings and arrays.
+impl<'a> Jni<'a> {
+    pub fn byte_array(self, length: i32) -> Option<Local<'a>> {
+        // SAFETY: It throws for a bad length, and makes a reference.
+        unsafe { self.made(call!(self, jni::NewByteArray, (length => i32) -> Handle)) }
+    }
+
+    pub fn string(self, text: &CStr) -> Option<Local<'a>> {
+        // SAFETY: The text ends in a zero, and the call makes a reference.
+        unsafe {
+            self.made(call!(self, jni::NewStringUTF, (text.as_ptr() => *const c_char) -> Handle))
+        }
+    }
+
+    /// In the JVM's modified UTF-8.
+    ///
+    /// # Safety
+    /// It is a `String`.
+    pub unsafe fn text(self, string: &Object) -> Option<Vec<u8>> {
+        // SAFETY: The characters end in a zero, and are ours until they are released.
+        unsafe {
+            let chars = call!(self, jni::GetStringUTFChars,
+                (string.handle() => Handle, null() => *const u8) -> *const c_char);
+            self.unless_thrown(()).filter(|()| !chars.is_null())?;
+            let text = CStr::from_ptr(chars).to_bytes().to_vec();
+            call!(self, jni::ReleaseStringUTFChars,
+                (string.handle() => Handle, chars => *const c_char) -> ());
+            Some(text)
+        }
+    }
+
+    pub fn element(self, array: &Object, index: i32) -> Option<Local<'a>> {
+        // SAFETY: It is an array of objects, and the JVM checks the index.
+        self.is_instance(array, OBJECTS).then(|| unsafe {
+            self.made(call!(self, jni::GetObjectArrayElement,
+                (array.handle() => Handle, index => i32) -> Handle))
+        })?
+    }
+
+    pub fn set_element(self, array: &Object, index: i32, value: &Object) -> Option<()> {
+        // SAFETY: It is an array of objects, and the JVM checks the index and the value's class.
+        self.is_instance(array, OBJECTS).then(|| unsafe {
+            call!(self, jni::SetObjectArrayElement,
+                (array.handle() => Handle, index => i32, value.handle() => Handle) -> ());
+        })?;
+        self.unless_thrown(())
+    }
+}
+
+/// Exceptions.
+impl<'a> Jni<'a> {
     pub fn is_throwing(self) -> bool {
-        call!(self, jni::ExceptionCheck, () -> u8) != 0
+        // SAFETY: It may be called in any state.
+        unsafe { call!(self, jni::ExceptionCheck, () -> u8) != 0 }
     }
 
     fn unless_thrown<T>(self, result: T) -> Option<T> {
         if self.is_throwing() {
-            call!(self, jni::ExceptionClear, () -> ());
+            // SAFETY: It may be called in any state.
+            unsafe { call!(self, jni::ExceptionClear, () -> ()) };
             return None;
         }
         Some(result)
     }
 
-    fn made(self, object: Object) -> Option<Object> {
-        self.unless_thrown(object)?.checked()
+    /// # Safety
+    /// As for `own`.
+    unsafe fn made(self, handle: Handle) -> Option<Local<'a>> {
+        // SAFETY: The contract is the same.
+        unsafe { self.own(self.unless_thrown(handle)?) }
     }
 }
 
-/// Classes and their members.
-impl Jni {
-    /// Also initialises it.
-    pub fn class(self, name: &CStr) -> Option<Object> {
-        self.made(call!(self, jni::FindClass, (name.as_ptr() => *const c_char) -> Object))
-    }
-
-    /// In the boot loader.
-    pub fn define(self, name: &CStr, file: &[u8]) -> Option<Object> {
-        self.made(call!(self, jni::DefineClass, (name.as_ptr() => *const c_char,
-            Object::NULL => Object, file.as_ptr() => *const u8, file.len() as i32 => i32) -> Object))
-    }
-
-    pub fn register(self, class: Object, name: &CStr, kind: &CStr, code: Code) -> Option<()> {
-        let native = Native(name.as_ptr(), kind.as_ptr(), code);
-        let error = call!(self, jni::RegisterNatives,
-            (class => Object, &native => *const Native, 1 => i32) -> i32);
-        self.unless_thrown(()).filter(|()| error == 0)
-    }
-
-    pub fn is_instance(self, object: Object, class: Object) -> bool {
-        call!(self, jni::IsInstanceOf, (object => Object, class => Object) -> u8) != 0
-    }
-
-    fn member(self, slot: usize, class: Object, name: &CStr, kind: &CStr) -> Option<usize> {
-        self.unless_thrown(call!(self, slot, (class => Object, name.as_ptr() => *const c_char,
-            kind.as_ptr() => *const c_char) -> usize))
-    }
-
-    pub fn method(self, class: &CStr, name: &CStr, kind: &CStr) -> Option<Method> {
-        self.member(jni::GetMethodID, self.class(class)?, name, kind).map(Method)
-    }
-
-    pub fn field(self, class: &CStr, name: &CStr, kind: &CStr) -> Option<Field> {
-        self.member(jni::GetFieldID, self.class(class)?, name, kind).map(Field)
-    }
-
-    pub fn get(self, object: Object, field: Field) -> Option<Object> {
-        call!(self, jni::GetObjectField, (object => Object, field => Field) -> Object).checked()
-    }
-
-    pub fn set(self, object: Object, field: Field, value: Object) {
-        call!(self, jni::SetObjectField, (object => Object, field => Field, value => Object) -> ());
-    }
-
-    pub fn get_static(self, class: &CStr, name: &CStr, kind: &CStr) -> Option<Object> {
-        let class = self.class(class)?;
-        let field = self.member(jni::GetStaticFieldID, class, name, kind)?;
-        call!(self, jni::GetStaticObjectField, (class => Object, field => usize) -> Object)
-            .checked()
-    }
-
-    fn invoke<T>(self, slot: usize, on: Object, method: Method, values: &[Value]) -> Option<T> {
-        self.unless_thrown(call!(self, slot,
-            (on => Object, method => Method, values.as_ptr() => *const Value) -> T))
-    }
-
-    /// Calls a static method that takes nothing.
-    pub fn call_static(self, class: &CStr, name: &CStr, kind: &CStr) -> Option<Object> {
-        let class = self.class(class)?;
-        let method = Method(self.member(jni::GetStaticMethodID, class, name, kind)?);
-        self.invoke::<Object>(jni::CallStaticObjectMethodA, class, method, &[])?.checked()
-    }
-
-    pub fn call(self, object: Object, method: Method, values: &[Value]) -> Option<Object> {
-        self.invoke::<Object>(jni::CallObjectMethodA, object, method, values)?.checked()
-    }
-
-    pub fn call_void(self, object: Object, method: Method, values: &[Value]) -> Option<()> {
-        self.invoke(jni::CallVoidMethodA, object, method, values)
-    }
-
-    /// Calls a method that takes nothing, and gives a `long` that is not negative.
-    pub fn call_count(self, object: Object, method: Method) -> Option<u64> {
-        self.invoke::<i64>(jni::CallLongMethodA, object, method, &[])?.try_into().ok()
-    }
+fn is_object(kind: &[u8]) -> bool {
+    matches!(kind, [b'L' | b'[', ..])
 }
 
-/// Objects.
-impl Jni {
-    /// An instance on which no constructor has run.
-    pub fn blank(self, class: Object) -> Option<Object> {
-        self.made(call!(self, jni::AllocObject, (class => Object) -> Object))
-    }
-
-    pub fn byte_array(self, length: i32) -> Option<Object> {
-        self.made(call!(self, jni::NewByteArray, (length => i32) -> Object))
-    }
-
-    pub fn array(self, elements: &[Object]) -> Option<Object> {
-        let class = self.class(c"java/lang/Object")?;
-        let array = self.made(call!(self, jni::NewObjectArray,
-            (elements.len() as i32 => i32, class => Object, Object::NULL => Object) -> Object))?;
-        (0..).zip(elements).try_for_each(|(at, &value)| self.set_element(array, at, value))?;
-        Some(array)
-    }
-
-    pub fn string(self, text: &CStr) -> Option<Object> {
-        self.made(call!(self, jni::NewStringUTF, (text.as_ptr() => *const c_char) -> Object))
-    }
-
-    /// In the JVM's modified UTF-8.
-    pub fn text(self, string: Object) -> Option<Vec<u8>> {
-        let chars = call!(self, jni::GetStringUTFChars,
-            (string => Object, null() => *const u8) -> *const c_char);
-        self.unless_thrown(()).filter(|()| !chars.is_null())?;
-        // SAFETY: It ends in a zero, and is ours until it is released.
-        let text = unsafe { CStr::from_ptr(chars) }.to_bytes().to_vec();
-        call!(self, jni::ReleaseStringUTFChars, (string => Object, chars => *const c_char) -> ());
-        Some(text)
-    }
-
-    pub fn element(self, array: Object, index: i32) -> Option<Object> {
-        self.made(
-            call!(self, jni::GetObjectArrayElement, (array => Object, index => i32) -> Object),
-        )
-    }
-
-    pub fn elements(self, array: Object) -> impl Iterator<Item = Object> {
-        let length = call!(self, jni::GetArrayLength, (array => Object) -> i32);
-        (0..length).filter_map(move |index| self.element(array, index))
-    }
-
-    pub fn set_element(self, array: Object, index: i32, value: Object) -> Option<()> {
-        call!(self, jni::SetObjectArrayElement,
-            (array => Object, index => i32, value => Object) -> ());
-        self.unless_thrown(())
-    }
+fn is_getter(kind: &CStr) -> bool {
+    kind.to_bytes().strip_prefix(b"()").is_some_and(is_object)
 }

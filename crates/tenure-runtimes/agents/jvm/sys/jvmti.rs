@@ -1,11 +1,13 @@
 //! JVMTI. What the JVM allocates for an answer is copied and given back at once.
+//!
+//! Unlike JNI, it checks the references and ids that it is given, and fails if they are of a wrong kind.
 
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{CStr, c_char};
 use std::mem::MaybeUninit;
 use std::ptr::{null, null_mut};
 
-use super::tables::jvmti;
-use super::{Code, Method, Object, call};
+use super::tables::{jni, jvmti};
+use super::{Code, Handle, Jni, Local, Object, call};
 
 const FIRST_EVENT: usize = 50;
 const EVENTS: usize = 37;
@@ -13,6 +15,10 @@ const EVENTS: usize = 37;
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct Jvmti(pub(super) usize);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Method(usize);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(C)]
@@ -30,7 +36,10 @@ pub struct Line {
 }
 
 #[repr(C)]
-struct ThreadInfo(*mut c_char, i32, u8, Object, Object);
+struct ThreadInfo(*mut c_char, i32, u8, Handle, Handle);
+
+/// Where the JVM puts a text that it has allocated.
+type TextOut = *mut *mut c_char;
 
 fn ok(error: i32) -> Option<()> {
     (error == 0).then_some(())
@@ -41,120 +50,157 @@ impl Jvmti {
     /// 1 before Java 9.
     pub fn java_version(self) -> u32 {
         let mut version = 0;
-        call!(self, jvmti::GetVersionNumber, (&mut version => *mut u32) -> i32);
+        // SAFETY: It writes one number.
+        unsafe { call!(self, jvmti::GetVersionNumber, (&mut version => *mut u32) -> i32) };
         version >> 16 & 0xfff
     }
 
     pub fn property(self, name: &CStr) -> Option<Vec<u8>> {
-        let mut value = null_mut();
-        ok(call!(self, jvmti::GetSystemProperty,
-            (name.as_ptr() => *const c_char, &mut value => *mut *mut c_char) -> i32))?;
-        self.take_text(value)
+        // SAFETY: It takes any name, and allocates a text.
+        unsafe {
+            self.text(|value| {
+                call!(self, jvmti::GetSystemProperty,
+                (name.as_ptr() => *const c_char, value => TextOut) -> i32)
+            })
+        }
     }
 
     pub fn set_capability(self, capability: usize, wanted: bool) -> Option<()> {
         let slot = if wanted { jvmti::AddCapabilities } else { jvmti::RelinquishCapabilities };
-        let bits = 1u128 << capability;
-        ok(call!(self, slot, (&bits => *const u128) -> i32))
+        // SAFETY: Both read 128 bits.
+        ok(unsafe { call!(self, slot, (&(1 << capability) => *const u128) -> i32) })
     }
 
-    pub fn set_callbacks(self, callbacks: &[(usize, Code)]) -> Option<()> {
+    /// # Safety
+    /// Each function has the signature that the JVM gives its event.
+    pub unsafe fn set_callbacks(self, callbacks: &[(usize, Code)]) -> Option<()> {
         let table: [Code; EVENTS] = std::array::from_fn(|event| {
             callbacks.iter().find(|callback| callback.0 == event).map_or(null(), |found| found.1)
         });
-        ok(call!(self, jvmti::SetEventCallbacks,
-            (table.as_ptr() => *const Code, size_of_val(&table) as i32 => i32) -> i32))
+        // SAFETY: It copies a table of that size.
+        ok(unsafe {
+            call!(self, jvmti::SetEventCallbacks,
+                (table.as_ptr() => *const Code, size_of_val(&table) as i32 => i32) -> i32)
+        })
     }
 
     pub fn set_event(self, event: usize, wanted: bool) -> Option<()> {
-        // SAFETY: As for `call!`. This function alone is variadic.
+        // SAFETY: It takes any event, and null for all threads. `call!` cannot say that it is variadic.
         ok(unsafe {
-            let table = *(self.0 as *const *const unsafe extern "C" fn(_, i32, i32, _, ...) -> i32);
+            let table =
+                *(self.0 as *const *const unsafe extern "C" fn(_, i32, i32, Handle, ...) -> i32);
             let set = *table.add(jvmti::SetEventNotificationMode);
-            set(self.0, wanted.into(), (FIRST_EVENT + event) as i32, Object::NULL)
+            set(self.0, wanted.into(), (FIRST_EVENT + event) as i32, 0)
         })
     }
 
     pub fn set_sampling_interval(self, bytes: i32) -> Option<()> {
-        ok(call!(self, jvmti::SetHeapSamplingInterval, (bytes => i32) -> i32))
+        // SAFETY: It takes any number.
+        ok(unsafe { call!(self, jvmti::SetHeapSamplingInterval, (bytes => i32) -> i32) })
     }
 }
 
 /// Threads and code.
 impl Jvmti {
-    pub fn top_thread_group(self) -> Option<Object> {
-        self.list(jvmti::GetTopThreadGroups)?.first().copied()
+    pub fn top_thread_group(self, jni: Jni) -> Option<Local> {
+        // SAFETY: It is such a list.
+        unsafe { self.list(jni, jvmti::GetTopThreadGroups) }?.into_iter().next()
     }
 
-    pub fn threads(self) -> Option<Vec<Object>> {
-        self.list(jvmti::GetAllThreads)
+    pub fn threads(self, jni: Jni) -> Option<Vec<Local>> {
+        // SAFETY: It is such a list.
+        unsafe { self.list(jni, jvmti::GetAllThreads) }
     }
 
-    /// Its name, and whether it is a daemon. Null is this thread.
-    pub fn thread(self, thread: Object) -> Option<(Vec<u8>, bool)> {
-        let mut info = ThreadInfo(null_mut(), 0, 0, Object::NULL, Object::NULL);
-        ok(call!(self, jvmti::GetThreadInfo,
-            (thread => Object, &mut info => *mut ThreadInfo) -> i32))?;
-        Some((self.take_text(info.0)?, info.2 != 0))
+    /// Its name, and whether it is a daemon. `None` is this thread.
+    pub fn thread(self, jni: Jni, thread: Option<&Object>) -> Option<(Vec<u8>, bool)> {
+        let mut info = ThreadInfo(null_mut(), 0, 0, 0, 0);
+        // SAFETY: It fills `info` in, with a text and two new references.
+        unsafe {
+            ok(call!(self, jvmti::GetThreadInfo,
+                (thread.map_or(0, Object::handle) => Handle, &mut info => *mut ThreadInfo) -> i32))?;
+            drop((jni.own(info.3), jni.own(info.4)));
+            Some((self.take_text(info.0)?, info.2 != 0))
+        }
     }
 
     /// This thread's, innermost first, as far as `room` goes.
     pub fn stack(self, room: &mut [MaybeUninit<Position>]) -> &mut [Position] {
         let (start, mut count) = (room.as_mut_ptr().cast(), 0);
-        let error = call!(self, jvmti::GetStackTrace, (Object::NULL => Object, 0 => i32,
-            room.len() as i32 => i32, start => *mut Position, &mut count => *mut i32) -> i32);
-        // SAFETY: The JVM has filled in that many.
-        unsafe { std::slice::from_raw_parts_mut(start, ok(error).map_or(0, |()| count as usize)) }
+        // SAFETY: The JVM fills in `count` of them, and no more than there is room for.
+        unsafe {
+            let error = call!(self, jvmti::GetStackTrace, (0 => Handle, 0 => i32,
+                room.len() as i32 => i32, start => *mut Position, &mut count => *mut i32) -> i32);
+            std::slice::from_raw_parts_mut(start, ok(error).map_or(0, |()| count as usize))
+        }
     }
 
-    pub fn class_of(self, method: Method) -> Option<Object> {
-        let mut class = Object::NULL;
-        ok(call!(self, jvmti::GetMethodDeclaringClass,
-            (method => Method, &mut class => *mut Object) -> i32))?;
-        class.checked()
+    pub fn class_of(self, jni: Jni, method: Method) -> Option<Local> {
+        let mut class = 0;
+        // SAFETY: It writes one new reference.
+        unsafe {
+            ok(call!(self, jvmti::GetMethodDeclaringClass,
+                (method => Method, &mut class => *mut Handle) -> i32))?;
+            jni.own(class)
+        }
     }
 
     pub fn method_name(self, method: Method) -> Option<Vec<u8>> {
-        let mut name = null_mut();
-        ok(call!(self, jvmti::GetMethodName, (method => Method, &mut name => *mut *mut c_char,
-            null() => *const c_void, null() => *const c_void) -> i32))?;
-        self.take_text(name)
+        // SAFETY: It allocates a text, and skips the answers that have null.
+        unsafe {
+            self.text(|name| call!(self, jvmti::GetMethodName,
+                (method => Method, name => TextOut, null_mut() => TextOut, null_mut() => TextOut) -> i32))
+        }
     }
 
     pub fn lines(self, method: Method) -> Option<Vec<Line>> {
         let (mut count, mut lines) = (0, null_mut());
-        ok(call!(self, jvmti::GetLineNumberTable,
-            (method => Method, &mut count => *mut i32, &mut lines => *mut *mut Line) -> i32))?;
-        self.take(lines, count as usize)
+        // SAFETY: It allocates `count` lines.
+        unsafe {
+            ok(call!(self, jvmti::GetLineNumberTable,
+                (method => Method, &mut count => *mut i32, &mut lines => *mut *mut Line) -> i32))?;
+            self.take(lines, count as usize)
+        }
     }
 
-    pub fn signature(self, class: Object) -> Option<Vec<u8>> {
-        let mut name = null_mut();
-        ok(call!(self, jvmti::GetClassSignature,
-            (class => Object, &mut name => *mut *mut c_char, null() => *const c_void) -> i32))?;
-        self.take_text(name)
+    pub fn signature(self, class: &Object) -> Option<Vec<u8>> {
+        // SAFETY: It allocates a text, and skips the answer that has null.
+        unsafe {
+            self.text(|name| {
+                call!(self, jvmti::GetClassSignature,
+                (class.handle() => Handle, name => TextOut, null_mut() => TextOut) -> i32)
+            })
+        }
     }
 
-    pub fn source_file(self, class: Object) -> Option<Vec<u8>> {
-        let mut name = null_mut();
-        ok(call!(self, jvmti::GetSourceFileName,
-            (class => Object, &mut name => *mut *mut c_char) -> i32))?;
-        self.take_text(name)
+    pub fn source_file(self, class: &Object) -> Option<Vec<u8>> {
+        // SAFETY: It allocates a text.
+        unsafe {
+            self.text(|name| {
+                call!(self, jvmti::GetSourceFileName,
+                (class.handle() => Handle, name => TextOut) -> i32)
+            })
+        }
     }
 }
 
 /// The heap.
 impl Jvmti {
-    pub fn classes(self) -> Option<Vec<Object>> {
-        self.list(jvmti::GetLoadedClasses)
+    pub fn classes(self, jni: Jni) -> Option<Vec<Local>> {
+        // SAFETY: It is such a list.
+        unsafe { self.list(jni, jvmti::GetLoadedClasses) }
     }
 
-    pub fn set_tag(self, object: Object, tag: usize) -> Option<()> {
-        ok(call!(self, jvmti::SetTag, (object => Object, tag as i64 => i64) -> i32))
+    pub fn set_tag(self, object: &Object, tag: usize) -> Option<()> {
+        // SAFETY: It takes any live reference and any tag.
+        ok(unsafe {
+            call!(self, jvmti::SetTag, (object.handle() => Handle, tag as i64 => i64) -> i32)
+        })
     }
 
     pub fn collect(self) -> Option<()> {
-        ok(call!(self, jvmti::ForceGarbageCollection, () -> i32))
+        // SAFETY: It asks nothing of its caller.
+        ok(unsafe { call!(self, jvmti::ForceGarbageCollection, () -> i32) })
     }
 
     /// Gives `visit` the tag of each object's class, the object's own, and its size.
@@ -171,8 +217,11 @@ impl Jvmti {
         }
         let mut callbacks: [Code; 16] = [null(); 16];
         callbacks[0] = each::<F> as Code;
-        ok(call!(self, jvmti::IterateThroughHeap, (0 => i32, Object::NULL => Object,
-            callbacks.as_ptr() => *const Code, &mut visit => *mut F) -> i32))
+        // SAFETY: `each` has the first callback's signature, and is done with `visit` on return.
+        ok(unsafe {
+            call!(self, jvmti::IterateThroughHeap, (0 => i32, 0 => Handle,
+                callbacks.as_ptr() => *const Code, &mut visit => *mut F) -> i32)
+        })
     }
 }
 
@@ -181,30 +230,52 @@ impl Jvmti {
     /// A copy that the JVM will free.
     pub fn give(self, bytes: &[u8]) -> Option<*mut u8> {
         let mut copy = null_mut();
-        ok(call!(self, jvmti::Allocate,
-            (bytes.len() as i64 => i64, &mut copy => *mut *mut u8) -> i32))?;
-        // SAFETY: It is new, and that long.
-        unsafe { copy.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        // SAFETY: The copy is new, and that long.
+        unsafe {
+            ok(call!(self, jvmti::Allocate,
+                (bytes.len() as i64 => i64, &mut copy => *mut *mut u8) -> i32))?;
+            copy.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
+        }
         Some(copy)
     }
 
-    fn list(self, slot: usize) -> Option<Vec<Object>> {
+    /// # Safety
+    /// The function in `slot` gives a count, and a list of new references.
+    unsafe fn list(self, env: Jni, slot: usize) -> Option<Vec<Local>> {
         let (mut count, mut items) = (0, null_mut());
-        ok(call!(self, slot, (&mut count => *mut i32, &mut items => *mut *mut Object) -> i32))?;
-        self.take(items, count as usize)
+        // SAFETY: The contract is the same, and any capacity may be asked for.
+        unsafe {
+            // Otherwise `-Xcheck:jni` warns. It is the most that a JVM allows, and nothing is set aside.
+            call!(env, jni::EnsureLocalCapacity, (1 << 16 => i32) -> i32);
+            ok(call!(self, slot, (&mut count => *mut i32, &mut items => *mut *mut Handle) -> i32))?;
+            Some(self.take(items, count as usize)?.into_iter().filter_map(|h| env.own(h)).collect())
+        }
     }
 
-    fn take_text(self, text: *mut c_char) -> Option<Vec<u8>> {
+    /// # Safety
+    /// `ask` has the JVM allocate a text, and returns its error.
+    unsafe fn text(self, ask: impl FnOnce(TextOut) -> i32) -> Option<Vec<u8>> {
+        let mut text = null_mut();
+        // SAFETY: The contract is the same.
+        ok(ask(&mut text)).and_then(|()| unsafe { self.take_text(text) })
+    }
+
+    /// # Safety
+    /// As for `take`.
+    unsafe fn take_text(self, text: *mut c_char) -> Option<Vec<u8>> {
         // SAFETY: The JVM's texts end in a zero.
-        let length = (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.count_bytes())?;
-        self.take(text.cast(), length)
+        (!text.is_null())
+            .then(|| unsafe { self.take(text.cast(), CStr::from_ptr(text).count_bytes()) })?
     }
 
-    fn take<T: Copy>(self, items: *mut T, count: usize) -> Option<Vec<T>> {
-        // SAFETY: The JVM has just allocated and filled in that many.
-        let copy = (!items.is_null()).then(|| unsafe { std::slice::from_raw_parts(items, count) });
-        let copy = copy?.to_vec();
-        call!(self, jvmti::Deallocate, (items => *mut T) -> i32);
-        Some(copy)
+    /// # Safety
+    /// `items` is null, or the JVM has just allocated it and filled in that many.
+    unsafe fn take<T: Copy>(self, items: *mut T, count: usize) -> Option<Vec<T>> {
+        // SAFETY: They are copied before they are freed.
+        (!items.is_null()).then(|| unsafe {
+            let copy = std::slice::from_raw_parts(items, count).to_vec();
+            call!(self, jvmti::Deallocate, (items => *mut T) -> i32);
+            copy
+        })
     }
 }

@@ -1,64 +1,30 @@
-//! The C boundary: the few JNI and JVMTI calls that the agent makes.
+//! The C boundary: the few JNI and JVMTI calls that the agent makes. A failure is `None`.
 //!
-//! Callers owe what those interfaces ask: a handle is used only while it is valid, a [`Jni`] only on
-//! its own thread, and a method only with the arguments of its signature. A failure is `None`.
+//! Types keep a reference from outliving its object, and a [`Jni`] on its own thread. A function is
+//! `unsafe` where the JVM would trust its caller about a Java type or a callback's signature.
 
 mod jni;
 mod jvmti;
 mod malloc;
+mod references;
 pub mod tables;
+mod vm;
 
-use std::ffi::c_void;
-
-pub use jni::{Jni, Vm};
-pub use jvmti::{Jvmti, Position};
+pub use jni::{Field, Jni};
+pub use jvmti::{Jvmti, Method, Position};
 pub use malloc::native_bytes;
-
-/// A reference to a Java object.
-#[derive(Clone, Copy, PartialEq, Eq)]
-#[repr(transparent)]
-pub struct Object(usize);
-
-impl Object {
-    pub const NULL: Self = Self(0);
-
-    pub fn checked(self) -> Option<Self> {
-        (self != Self::NULL).then_some(self)
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-#[repr(transparent)]
-pub struct Method(usize);
-
-#[derive(Clone, Copy)]
-#[repr(transparent)]
-pub struct Field(usize);
-
-/// An argument of a Java method. Zero is `null` and `false`.
-#[derive(Clone, Copy)]
-#[repr(transparent)]
-pub struct Value(u64);
-
-impl From<Object> for Value {
-    fn from(object: Object) -> Self {
-        Self(object.0 as u64)
-    }
-}
+pub use references::{Global, Handle, Local, Object, Weak};
+pub use vm::Vm;
 
 /// Any function, as the JVM takes it.
-pub type Code = *const c_void;
+pub type Code = *const std::ffi::c_void;
 
-/// Calls the function in a slot of an environment's table.
+/// Calls the function in a slot of an environment's table, which a test holds to the JDK's headers.
+/// The `unsafe` block around it vouches for the types, and for what that function asks of the values.
 macro_rules! call {
     ($env:expr, $slot:expr, ($($value:expr => $type:ty),*) -> $result:ty) => {{
-        let (env, slot): (usize, usize) = ($env.0, $slot);
-        // SAFETY: An environment points to a pointer to its table, a test holds the slots to the
-        // JDK's headers, and the types are those that the headers give.
-        let function = unsafe {
-            *(*(env as *const *const extern "C" fn(usize $(, $type)*) -> $result)).add(slot)
-        };
-        function(env $(, $value)*)
+        let table = *($env.0 as *const *const unsafe extern "C" fn(usize $(, $type)*) -> $result);
+        (*table.add($slot))($env.0 $(, $value)*)
     }};
 }
 use call;

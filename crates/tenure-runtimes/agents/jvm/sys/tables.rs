@@ -14,16 +14,15 @@ macro_rules! table {
 table!(vm: DetachCurrentThread = 5, GetEnv = 6, AttachCurrentThreadAsDaemon = 7);
 
 table!(jni:
-    DefineClass = 5, FindClass = 6, ExceptionClear = 17, PushLocalFrame = 19, PopLocalFrame = 20,
-    NewGlobalRef = 21, DeleteGlobalRef = 22, IsSameObject = 24, AllocObject = 27,
-    IsInstanceOf = 32, GetMethodID = 33, CallObjectMethodA = 36, CallLongMethodA = 54,
-    CallVoidMethodA = 63, GetFieldID = 94, GetObjectField = 95, SetObjectField = 104,
-    GetStaticMethodID = 113,
-    CallStaticObjectMethodA = 116, GetStaticFieldID = 144, GetStaticObjectField = 145,
-    NewStringUTF = 167, GetStringUTFChars = 169, ReleaseStringUTFChars = 170, GetArrayLength = 171,
-    NewObjectArray = 172, GetObjectArrayElement = 173,
-    SetObjectArrayElement = 174, NewByteArray = 176,
-    RegisterNatives = 215, NewWeakGlobalRef = 226, DeleteWeakGlobalRef = 227, ExceptionCheck = 228,
+    DefineClass = 5, FindClass = 6, ExceptionClear = 17, NewGlobalRef = 21, DeleteGlobalRef = 22,
+    DeleteLocalRef = 23, IsSameObject = 24, EnsureLocalCapacity = 26, AllocObject = 27,
+    GetObjectClass = 31, IsInstanceOf = 32, GetMethodID = 33, CallObjectMethodA = 36,
+    CallLongMethodA = 54, CallVoidMethodA = 63, GetFieldID = 94, GetObjectField = 95,
+    SetObjectField = 104, GetStaticMethodID = 113, CallStaticObjectMethodA = 116,
+    GetStaticFieldID = 144, GetStaticObjectField = 145, NewStringUTF = 167, GetStringUTFChars = 169,
+    ReleaseStringUTFChars = 170, NewObjectArray = 172, GetObjectArrayElement = 173,
+    SetObjectArrayElement = 174, NewByteArray = 176, RegisterNatives = 215, NewWeakGlobalRef = 226,
+    DeleteWeakGlobalRef = 227, ExceptionCheck = 228,
 );
 
 table!(jvmti:
