@@ -23,14 +23,13 @@ pub enum Error {
 }
 
 fn unstarted(command: &str, cause: &io::Error) -> String {
-    const ADVICE: &str = "Give a .lua, .js, .jar, .java or .dart file, or `--` and a command";
-    let path = Path::new(command);
+    let (path, advice) = (Path::new(command), crate::advice::what_to_give());
     match cause.kind() {
         io::ErrorKind::NotFound if path.is_file() => {
-            format!("it is not on the PATH, and no script of a known kind. {ADVICE}")
+            format!("it is not on the PATH, and no script of a known kind. {advice}")
         }
         io::ErrorKind::NotFound if path.extension().is_some() => "there is no such file".into(),
-        _ => format!("{cause}. {ADVICE}"),
+        _ => format!("{cause}. {advice}"),
     }
 }
 

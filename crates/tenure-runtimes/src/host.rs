@@ -10,12 +10,13 @@ use std::sync::mpsc::Sender;
 use std::thread;
 
 use tenure_recording::files;
+use tenure_system::Process;
 
 use crate::error::{Error, Result};
-use crate::node::StartupFiles;
-use crate::probe::Probe;
+use crate::probe::{HeapInfo, Probe};
 use crate::reservations::Reservations;
 use crate::session::SessionEvent;
+use crate::startup::StartupFiles;
 use crate::unrecorded::Unrecorded;
 use crate::{Observer, Settings};
 
@@ -32,7 +33,8 @@ pub struct AgentHost {
     /// Anyone may read it, since a program that becomes another user must still find its agent.
     pub agents: PathBuf,
     pub reservations: Reservations,
-    events: Sender<SessionEvent>,
+    pub startup: StartupFiles,
+    pub events: Sender<SessionEvent>,
 }
 
 impl AgentHost {
@@ -58,8 +60,9 @@ impl AgentHost {
             // For `tenure dump`, whose signal we would pass on.
             fs::write(scratch.join(files::NO_SIGNAL), "").map_err(failed(output))?;
         }
-        let (agents, reservations) = (agents.keep(), Reservations::default());
-        Ok(Self { settings: settings.into(), observer, scratch, agents, reservations, events })
+        let (settings, agents) = (settings.into(), agents.keep());
+        let (reservations, startup) = (Reservations::default(), StartupFiles(agents.join(SOCKETS)));
+        Ok(Self { settings, observer, scratch, agents, reservations, startup, events })
     }
 
     /// The recordings' folder.
@@ -98,13 +101,9 @@ impl AgentHost {
         Ok(path)
     }
 
-    pub fn startup_files(&self) -> StartupFiles {
-        StartupFiles(self.agents.join(SOCKETS))
-    }
-
     /// Starts a recording of the probe's heap.
-    pub fn add_heap(&self, probe: impl Probe + 'static) {
-        let _ = self.events.send(SessionEvent::Connected(Box::new(probe)));
+    pub fn add_heap(&self, info: HeapInfo, probe: impl Probe + 'static) {
+        let _ = self.events.send(SessionEvent::Connected(info, Box::new(probe)));
     }
 
     /// A program turned up that cannot be recorded. `why` says what would work.
@@ -127,18 +126,20 @@ impl AgentHost {
         let _ = fs::remove_dir_all(&self.scratch);
         let _ = fs::remove_dir_all(self.agents.join(SOCKETS));
         // A runtime does not start if its options name a missing agent.
-        if !self.is_named_by_a_process() {
+        let name = self.agents.file_name().unwrap_or_default().to_string_lossy();
+        if Process::any_has("environ", &name) == Some(false) {
             let _ = fs::remove_dir_all(&self.agents);
         }
     }
+}
 
-    fn is_named_by_a_process(&self) -> bool {
-        let Ok(processes) = fs::read_dir("/proc") else { return true };
-        let name = self.agents.file_name().unwrap_or_default().as_encoded_bytes();
-        let environments =
-            processes.flatten().flat_map(|entry| fs::read(entry.path().join("environ")));
-        environments.into_iter().any(|text| text.windows(name.len()).any(|part| part == name))
+/// False if the folder is mounted `noexec`.
+pub fn allows_libraries(folder: &Path) -> bool {
+    #[cfg(target_os = "linux")]
+    if let Ok(mount) = rustix::fs::statvfs(folder) {
+        return !mount.f_flag.contains(rustix::fs::StatVfsMountFlags::NOEXEC);
     }
+    folder.exists()
 }
 
 /// Agents' paths go into lists of options, and each runtime has its own idea of quotes, or none.

@@ -1,19 +1,21 @@
 //! Internal to Tenure, with no stable interface: recording heaps in other processes.
 //!
-//! A session starts a command, or attaches to a process. Each heap that turns up has a probe, which
-//! speaks its runtime's language, and a watch, which decides when to collect, count and dump.
+//! A session starts a command, or attaches to a process. Each runtime gets its agent in, and
+//! gives each heap a probe, which speaks to it. A watch decides when to collect, count and dump.
 #![cfg(unix)]
 
-mod dart;
+mod advice;
 mod error;
 mod host;
-mod jvm;
-mod node;
+
 mod probe;
 mod remote;
 mod reservations;
+mod runtime;
+mod runtimes;
 mod session;
 mod settings;
+mod startup;
 mod unrecorded;
 mod watch;
 mod websocket;
@@ -21,8 +23,10 @@ mod wire;
 
 #[doc(hidden)]
 pub use {
-    dart::guard_dart,
+    advice::{command_help, option_help},
     error::Error,
+    runtime::Feature,
+    runtimes::dart::guard_dart,
     session::{Outcome, Session, die_of},
     settings::{HeapStatus, Observer, Settings},
     unrecorded::{Scanner, Unrecorded, UnrecordedList},

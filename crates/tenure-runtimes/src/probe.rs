@@ -34,7 +34,6 @@ impl From<io::Error> for Failure {
 }
 
 /// A heap, and what will be known of it.
-#[derive(Clone, Debug)]
 pub struct HeapInfo {
     /// With its version.
     pub runtime: String,
@@ -68,8 +67,6 @@ pub struct DumpNeeds {
 }
 
 pub trait Probe: Send {
-    fn info(&self) -> HeapInfo;
-
     /// Lets the program start, if it waits for that. Only a `start` dump comes earlier.
     fn begin(&mut self, remote: &mut RemoteRecorder) -> Answer;
 

@@ -7,10 +7,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashSet;
-use tenure_recorder::{Class, WatchedRecorder};
-use tenure_recording::{ClassTotal, Event, Memory, Pool};
+use tenure_recorder::{Class, Folder, Options, StatsConsumer, WatchedRecorder};
+use tenure_recording::{ClassTotal, Event, Memory, Pause, Pool, Purpose, files};
 use tenure_system::Process;
 
+use crate::error::{Error, Result};
+use crate::host::AgentHost;
+use crate::probe::HeapInfo;
 use crate::watch::WatchControl;
 use crate::{HeapStatus, Observer};
 
@@ -24,15 +27,14 @@ pub type Row = (Class, u64, u64);
 pub struct RemoteRecorder {
     /// For classes, frames, stacks, births, frees and collections. Call [`RemoteRecorder::advance`] first.
     pub recorder: WatchedRecorder,
+    pub info: HeapInfo,
     pub process: Process,
     pub latest: Memory,
-    /// When a major collection last ended, on the recording's clock.
-    pub collected_ms: Option<u64>,
+
     /// Collections now are a dump's own.
     pub dumping: bool,
-    control: Arc<WatchControl>,
+    pub control: Arc<WatchControl>,
     observer: Arc<dyn Observer>,
-    started: Instant,
     paused: Duration,
     end_ms: u64,
     next_push_ms: u64,
@@ -42,28 +44,41 @@ pub struct RemoteRecorder {
 }
 
 impl RemoteRecorder {
+    /// `name` is what the recording is called in the end.
     pub fn new(
-        recorder: WatchedRecorder,
-        process: u32,
-        started: Instant,
-        control: Arc<WatchControl>,
-        observer: Arc<dyn Observer>,
-    ) -> Self {
-        Self {
-            recorder,
-            process: Process::with_id(process),
+        info: HeapInfo,
+        name: &str,
+        host: &AgentHost,
+        stats: Option<Box<dyn StatsConsumer>>,
+    ) -> Result<Self> {
+        let (observer, shown) = (Arc::clone(&host.observer), files::recording_name(name));
+        let options = Options::new(&info.runtime, &info.program, info.level)
+            .dump_on(host.settings.dump_on.clone())
+            .on_failure(move |error| {
+                observer.notice(&format!(
+                    "cannot write {shown}: {error}. What was written is kept, and the program runs on."
+                ));
+            });
+        let options = host.settings.dump_limit.into_iter().fold(options, Options::dump_limit);
+        let failed = || Error::setup(format!("record {name}"));
+        let sink = Folder::new(host.output()).map_err(failed())?;
+        let recorder = WatchedRecorder::new(options, info.watched, stats, name, sink);
+        let control = Arc::<WatchControl>::default();
+        control.status().name = name.into();
+        Ok(Self {
+            recorder: recorder.map_err(std::io::Error::other).map_err(failed())?,
+            process: Process::with_id(info.watched.process),
+            info,
             latest: Memory::default(),
-            collected_ms: None,
             dumping: false,
             control,
-            observer,
-            started,
+            observer: Arc::clone(&host.observer),
             paused: Duration::ZERO,
             end_ms: u64::MAX,
             next_push_ms: interval_ms(0),
             notes: Vec::new(),
             empty_classes: FxHashSet::default(),
-        }
+        })
     }
 
     /// In milliseconds.
@@ -73,7 +88,7 @@ impl RemoteRecorder {
 
     /// For a moment since our last pause.
     pub fn time_of(&self, moment: Instant) -> u64 {
-        let elapsed = moment.saturating_duration_since(self.started + self.paused);
+        let elapsed = moment.saturating_duration_since(self.info.started + self.paused);
         self.end_ms.min(elapsed.as_millis() as u64)
     }
 
@@ -93,6 +108,15 @@ impl RemoteRecorder {
 
     pub fn total_pause(&self) -> Duration {
         self.paused
+    }
+
+    /// Records as one pause all that `total_pause` has gained since it was `before`.
+    pub fn record_pause(&mut self, before: Duration, purpose: Purpose, budgeted: bool) -> Duration {
+        let (ms, took) = (self.now(), self.paused - before);
+        if let microseconds @ 1.. = took.as_micros() as u64 {
+            self.recorder.event(Event::Pause(Pause { ms, microseconds, purpose, budgeted }));
+        }
+        took
     }
 
     /// Moves the objects' clock on to `ms`, closing intervals on the way.
@@ -121,25 +145,21 @@ impl RemoteRecorder {
             self.latest.resident.filter(|_| self.dumping).or_else(|| self.process.resident());
         let ms = self.now().max(self.latest.ms);
         self.latest = Memory { ms, collected, heap, resident, outside };
-        self.collected_ms = collected.then_some(ms).or(self.collected_ms);
+
         self.recorder.measured(self.latest.clone(), !self.dumping);
         self.show(|status| (status.heap, status.resident) = (heap, resident));
     }
 
     /// Every class with its count and bytes. One with neither need not be given again.
     pub fn census(&mut self, rows: impl IntoIterator<Item = Row>) {
-        let (rows, empty): (Vec<_>, Vec<_>) =
-            rows.into_iter().partition(|&(_, count, bytes)| count != 0 || bytes != 0);
-        self.empty_classes.extend(empty.into_iter().map(|row| row.0));
-        let rows: Vec<_> = rows
-            .into_iter()
-            .map(|(class, count, bytes)| ClassTotal {
-                class: self.recorder.class(class),
-                count,
-                bytes,
-            })
-            .collect();
-        self.recorder.whole_census(rows);
+        let mut totals = Vec::new();
+        for (class, count, bytes) in rows {
+            match (count, bytes) {
+                (0, 0) => drop(self.empty_classes.insert(class)),
+                _ => totals.push(ClassTotal { class: self.recorder.class(class), count, bytes }),
+            }
+        }
+        self.recorder.whole_census(totals);
     }
 
     /// Adds the classes that never had an object to the catalog. They come last, since reports keep

@@ -1,9 +1,8 @@
 //! The processes that this one starts, however indirectly. Only Linux answers.
 
 use std::collections::{HashMap, HashSet};
-use std::fs;
 
-use crate::process::Process;
+use crate::process::{Process, running};
 use crate::tables::number;
 
 /// Far above any real limit.
@@ -29,12 +28,12 @@ impl Descendants {
             use rustix::process::{Resource::Locks, Rlimit, getrlimit, setrlimit};
             let _ = setrlimit(Locks, Rlimit { current: Some(mark), ..getrlimit(Locks) });
         }
-        Self { mark, known: running().into_iter().map(|id| (id, false)).collect() }
+        Self { mark, known: running().into_iter().flatten().map(|id| (id, false)).collect() }
     }
 
     /// Those that are running. It reads the files only of processes that are new.
     pub fn scan(&mut self) -> Vec<u32> {
-        let running = running();
+        let running = running().unwrap_or_default();
         let present: HashSet<_> = running.iter().collect();
         self.known.retain(|id, _| present.contains(id));
         for &id in &running {
@@ -56,9 +55,4 @@ impl Default for Descendants {
     fn default() -> Self {
         Self::new()
     }
-}
-
-fn running() -> Vec<u32> {
-    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
-    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
 }

@@ -3,6 +3,7 @@
 
 mod descendants;
 mod disk;
+mod files;
 mod groups;
 mod part_file;
 mod process;
@@ -13,6 +14,7 @@ mod tables;
 pub use {
     descendants::Descendants,
     disk::{disk_room, largest_file},
+    files::{find_command, tail},
     part_file::PartFile,
     process::Process,
     stat::Stat,

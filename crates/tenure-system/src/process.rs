@@ -1,6 +1,6 @@
 //! A process's memory, signals and time. Only Linux answers; elsewhere the files are missing.
 
-use std::fs::read_to_string;
+use std::fs::{read_dir, read_to_string};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -12,17 +12,29 @@ const GROUPS: &str = "/sys/fs/cgroup";
 
 /// A process, as `/proc` shows it.
 #[derive(Clone, Debug)]
-pub struct Process(PathBuf);
+pub struct Process(PathBuf, u32);
 
 impl Process {
     /// The one that asks.
     pub fn own() -> Self {
-        Self("/proc/self".into())
+        Self("/proc/self".into(), std::process::id())
     }
 
     /// Any other.
     pub fn with_id(id: u32) -> Self {
-        Self(format!("/proc/{id}").into())
+        Self(format!("/proc/{id}").into(), id)
+    }
+
+    /// Whether any process has `text` in its `cmdline` or `environ`. `None` without `/proc`.
+    pub fn any_has(file: &str, text: &str) -> Option<bool> {
+        let mut strings =
+            running()?.into_iter().flat_map(|id| Self::with_id(id).strings(file)).flatten();
+        Some(strings.any(|string| string.contains(text)))
+    }
+
+    /// Its id.
+    pub fn id(&self) -> u32 {
+        self.1
     }
 
     /// One of its entries in `/proc`.
@@ -38,6 +50,13 @@ impl Process {
     /// Whether it has a handler for the signal.
     pub fn catches(&self, signal: i32) -> bool {
         self.lists("SigCgt:", signal)
+    }
+
+    /// Sends it one.
+    #[cfg(unix)]
+    pub fn signal(&self, signal: rustix::process::Signal) -> std::io::Result<()> {
+        let id = rustix::process::Pid::from_raw(self.1 as i32).ok_or(rustix::io::Errno::SRCH)?;
+        Ok(rustix::process::kill_process(id, signal)?)
     }
 
     /// Whether it ignores the signal.
@@ -72,6 +91,20 @@ impl Process {
         Some(text.split('\0').filter(|text| !text.is_empty()).map(String::from).collect())
     }
 
+    /// The text of its memory map.
+    pub fn maps(&self) -> String {
+        self.strings("maps").unwrap_or_default().concat()
+    }
+
+    /// What its descriptors refer to.
+    pub fn open_files(&self) -> impl Iterator<Item = PathBuf> + use<> {
+        read_dir(self.file("fd"))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .flat_map(|fd| fd.path().read_link())
+    }
+
     /// Its bytes that are in memory, mapped pages included.
     pub fn resident(&self) -> Option<u64> {
         kilobytes(&self.file("status"), "VmRSS:")
@@ -103,4 +136,10 @@ impl Process {
     fn groups(&self) -> Vec<Group> {
         limited_groups(GROUPS.as_ref(), &read_to_string(self.file("cgroup")).unwrap_or_default())
     }
+}
+
+/// The ids of all processes.
+pub fn running() -> Option<Vec<u32>> {
+    let entries = read_dir("/proc").ok()?.flatten();
+    Some(entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect())
 }

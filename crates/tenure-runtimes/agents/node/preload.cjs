@@ -14,7 +14,7 @@ var globals = global;
 /** @param {string} why Every report will show it. */
 function decline(why) {
   var thread = major < 12 ? 0 : require('worker_threads').threadId;
-  var note = path.join(__dirname, 'sockets', ['declined', process.pid, thread].join('-'));
+  var note = path.join(__dirname, 'sockets', ['declined', process.pid, 'node', thread].join('-'));
   fs.writeFileSync(note, (process.argv[1] || '') + '\n' + why);
 }
 

@@ -31,7 +31,7 @@ let relay;
  */
 function startRelay(settings) {
   // The program does not wait for it, so a signal must.
-  const note = path.join(settings.socket, '..', `coming-${process.pid}`);
+  const note = path.join(settings.socket, '..', `coming-${process.pid}-node`);
   require('fs').writeFileSync(note, process.argv[1] ?? '');
   const state = new Int32Array(new SharedArrayBuffer(4));
   const workerData = { settings, state, lock, program: process.argv[1], time: hrtime.bigint() };

@@ -27,9 +27,7 @@ impl Job {
     pub fn start(plan: LaunchPlan, events: Sender<SessionEvent>) -> Result<Self> {
         let mut command = Command::new(&plan.words[0]);
         command.args(&plan.words[1..]).envs(plan.environment).process_group(0);
-        if let Some(stdout) = plan.stdout {
-            command.stdout(stdout);
-        }
+
         let failed = |cause| Error::Spawn { command: plan.words[0].display().to_string(), cause };
         let pid = Pid::from_child(&command.spawn().map_err(failed)?);
         std::thread::spawn(move || {

@@ -2,18 +2,17 @@
 
 use super::plan::LaunchPlan;
 use crate::error::Result;
-use crate::host::AgentHost;
-use crate::jvm::check_folder;
+use crate::host::{AgentHost, allows_libraries};
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/launcher"));
 
 pub fn prepare(plan: &mut LaunchPlan, host: &AgentHost) -> Result<()> {
-    if cfg!(target_os = "linux") && check_folder(&host.agents).is_ok() {
+    if cfg!(target_os = "linux") && allows_libraries(&host.agents) {
         // After the user's own, since sanitizers and allocators must come first.
         let mut preload = std::env::var_os("LD_PRELOAD").unwrap_or_default();
         preload.push(if preload.is_empty() { "" } else { ":" });
         preload.push(host.unpack("libtenure-launcher.so", LIBRARY)?);
-        plan.environment.push(("LD_PRELOAD".into(), preload));
+        plan.set("LD_PRELOAD", preload);
     }
     Ok(())
 }

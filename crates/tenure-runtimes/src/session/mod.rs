@@ -1,16 +1,16 @@
 //! One run of `record` or `attach`: the command, its signals, and a watch for each heap.
 
+mod attach;
 mod job;
 mod launcher;
 mod plan;
-mod runtimes;
 
 use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -25,17 +25,17 @@ use tenure_system::Process;
 
 use crate::error::{Error, Result};
 use crate::host::AgentHost;
-use crate::probe::Probe;
+use crate::probe::{HeapInfo, Probe};
 use crate::unrecorded::{Scanner, Unrecorded, UnrecordedList};
 use crate::watch::{Watch, WatchControl};
-use crate::{Observer, Settings};
+use crate::{Observer, Settings, advice, runtimes};
 
 const TICK: Duration = Duration::from_millis(100);
 /// How long an agent may take to connect to `attach`.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 
 pub enum SessionEvent {
-    Connected(Box<dyn Probe>),
+    Connected(HeapInfo, Box<dyn Probe>),
     Unrecorded(Unrecorded),
     /// By the scanner, as a process that no agent can get into.
     Found(Unrecorded),
@@ -61,10 +61,8 @@ pub struct Outcome {
 /// Fills one folder with recordings.
 pub struct Session {
     host: AgentHost,
-    folder: PathBuf,
     /// For the first heap.
     stats: Option<Box<dyn StatsConsumer>>,
-    sender: Sender<SessionEvent>,
     events: Receiver<SessionEvent>,
     watches: Vec<Arc<WatchControl>>,
     recordings: Vec<PathBuf>,
@@ -84,10 +82,8 @@ impl Session {
     ) -> Result<Self> {
         let (sender, events) = mpsc::channel();
         Ok(Self {
-            host: AgentHost::open(folder, settings, observer, sender.clone())?,
-            folder: folder.into(),
+            host: AgentHost::open(folder, settings, observer, sender)?,
             stats,
-            sender,
             events,
             watches: Vec::new(),
             recordings: Vec::new(),
@@ -101,17 +97,18 @@ impl Session {
     /// Runs a command, which is not empty, to its end.
     pub fn record(mut self, command: &[OsString]) -> Result<Outcome> {
         let mut plan = LaunchPlan::of(command);
-        runtimes::prepare(&mut plan, &self.host)?;
+        launcher::prepare(&mut plan, &self.host)?;
+        runtimes::ALL.iter().try_for_each(|runtime| runtime.prepare(&mut plan, &self.host))?;
         let afterwards = std::mem::take(&mut plan.afterwards);
         // The command inherits a signal that is ignored, as under `nohup`, unless we catch it first.
         let ours = [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGWINCH, SIGUSR1, SIGUSR2];
         let (late, early): (Vec<_>, Vec<_>) =
             ours.iter().partition(|&&s| Process::own().ignores(s));
         self.catch(&early)?;
-        let sender = self.sender.clone();
+        let sender = self.host.events.clone();
         let found = move |found| drop(sender.send(SessionEvent::Found(found)));
         let scanner = Scanner::start(Some(self.host.agents.clone()), found);
-        let mut job = Job::start(plan, self.sender.clone())?;
+        let mut job = Job::start(plan, self.host.events.clone())?;
         self.catch(&late)?;
 
         let (mut held, mut terminated) = (None, false);
@@ -145,7 +142,7 @@ impl Session {
     /// Watches a running process until it ends, we are interrupted, or `duration` has passed.
     pub fn attach(mut self, pid: u32, duration: Option<Duration>) -> Result<Outcome> {
         self.catch(&[SIGINT, SIGTERM, SIGHUP, SIGUSR2])?;
-        runtimes::attach(pid, &self.host)?;
+        attach::attach(&Process::with_id(pid), &self.host)?;
         let (asked, mut connected) = (Instant::now(), None);
         loop {
             if let Some(SessionEvent::Signal(SIGINT | SIGTERM | SIGHUP)) = self.next(true) {
@@ -171,7 +168,7 @@ impl Session {
     fn catch(&self, signals: &[i32]) -> Result<()> {
         let caught = signal_hook::iterator::Signals::new(signals);
         let (mut caught, sender) =
-            (caught.map_err(Error::setup("catch signals"))?, self.sender.clone());
+            (caught.map_err(Error::setup("catch signals"))?, self.host.events.clone());
         thread::spawn(move || {
             caught.forever().try_for_each(|s| sender.send(SessionEvent::Signal(s)))
         });
@@ -184,23 +181,19 @@ impl Session {
             self.watches.iter().filter(|_| may_draw).map(|control| control.status().clone());
         self.host.observer.status(&heaps.collect::<Vec<_>>());
         let event = self.events.recv_timeout(TICK).ok();
-        self.host
-            .startup_files()
-            .take_declined()
-            .into_iter()
-            .for_each(|one| self.add_unrecorded(one));
+        self.host.startup.take_declined().into_iter().for_each(|one| self.add_unrecorded(one));
         self.take(event)
     }
 
     fn is_idle(&self) -> bool {
-        self.watches.is_empty() && !self.host.startup_files().is_expecting(None)
+        self.watches.is_empty() && !self.host.startup.is_expecting(None)
     }
 
     fn take(&mut self, event: Option<SessionEvent>) -> Option<SessionEvent> {
         // A watch that has let go of its control has ended, even by a panic.
         self.watches.retain(|control| Arc::strong_count(control) > 1);
         match event? {
-            SessionEvent::Connected(probe) => self.watch(probe),
+            SessionEvent::Connected(info, probe) => self.watch(info, probe),
             SessionEvent::Unrecorded(unrecorded) => self.add_unrecorded(unrecorded),
             SessionEvent::Found(found) => self.note(|list| list.presume(found)),
             SessionEvent::NeverStarted(process) => drop(self.never_started.insert(process)),
@@ -223,20 +216,19 @@ impl Session {
         }
     }
 
-    fn watch(&mut self, probe: Box<dyn Probe>) {
-        let info = probe.info();
-        let process = info.watched.process;
-        self.host.startup_files().stop_expecting(process);
+    fn watch(&mut self, info: HeapInfo, probe: Box<dyn Probe>) {
+        let (process, shown) = (info.watched.process, info.name.clone());
+        self.host.startup.stop_expecting(process);
         self.note(|list| list.connected(process));
         let wanted = files::safe_name(&info.name);
         let numbered = (2..).map(|number| format!("{wanted}.{number}"));
         let mut names = std::iter::once(wanted.clone()).chain(numbered);
-        let path = |name: &str| self.folder.join(files::recording_name(name));
+        let path = |name: &str| self.host.output().join(files::recording_name(name));
         let name = names.find(|name| !path(name).exists()).unwrap_or_default();
         let recording = path(&name);
-        match Watch::new(probe, name, &self.folder, &self.host, self.stats.take()) {
+        match Watch::new(info, probe, name, &self.host, self.stats.take()) {
             Ok(watch) => {
-                let (control, sender) = (watch.control(), self.sender.clone());
+                let (control, sender) = (watch.control(), self.host.events.clone());
                 if self.stopping {
                     control.stop();
                 }
@@ -248,8 +240,8 @@ impl Session {
                 self.recordings.push(recording);
             }
             Err(error) => {
-                let (name, why) = (info.name, error.to_string());
-                self.add_unrecorded(Unrecorded { name, process: Some(process), why });
+                let why = error.to_string();
+                self.add_unrecorded(Unrecorded { name: shown, process: Some(process), why });
             }
         }
     }
@@ -273,16 +265,16 @@ impl Session {
             }
         }
         self.host.observer.status(&[]);
-        let notes = self.host.startup_files();
-        self.never_started.iter().for_each(|&process| notes.stop_expecting(process));
-        let lost = [notes.take_declined(), notes.take_overdue()].concat();
+        let startup = self.host.startup.clone();
+        self.never_started.iter().for_each(|&process| startup.stop_expecting(process));
+        let lost = [startup.take_declined(), startup.take_overdue()].concat();
         lost.into_iter().for_each(|one| self.add_unrecorded(one));
     }
 
     fn outcome(&mut self, status: Option<ExitStatus>) -> Outcome {
         let why_empty = self.recordings.is_empty().then(|| {
             let nothing =
-                || format!("it started no runtime that we can record. {}", runtimes::WHAT_WORKS);
+                || format!("it started no runtime that we can record. {}", advice::what_works());
             let why = self.unrecorded.last().map(|last| last.why.clone());
             why.or(self.why_no_program.take()).unwrap_or_else(nothing)
         });

@@ -1,23 +1,16 @@
 //! The command to run, as each runtime amends it.
 
 use std::ffi::{OsStr, OsString};
-use std::os::fd::OwnedFd;
+
 use std::path::Path;
 
-/// The runtime that runs a file with each extension, and the words that go before the file.
-const RUNNERS: [(&[&str], &[&str]); 4] = [
-    (&["js", "mjs", "cjs", "ts", "mts", "cts"], &["node"]),
-    (&["jar"], &["java", "-jar"]),
-    (&["java"], &["java"]),
-    (&["dart"], &["dart", "run"]),
-];
+use crate::runtimes;
 
 pub struct LaunchPlan {
     /// Never empty.
     pub words: Vec<OsString>,
     pub environment: Vec<(OsString, OsString)>,
-    /// In place of ours.
-    pub stdout: Option<OwnedFd>,
+
     /// Run once the command has ended.
     pub afterwards: Vec<Box<dyn FnOnce()>>,
 }
@@ -26,15 +19,20 @@ impl LaunchPlan {
     pub fn of(command: &[OsString]) -> Self {
         let first = Path::new(&command[0]);
         let is = |extension: &&str| first.extension() == Some(extension.as_ref());
-        let runner = RUNNERS.iter().find(|(extensions, _)| extensions.iter().any(is));
+        let mut scripts = runtimes::ALL.iter().flat_map(|runtime| runtime.about().scripts);
+        let runner = scripts.find(|(extensions, _)| extensions.iter().any(is));
         let runner = runner.filter(|_| first.is_file()).map_or(&[][..], |(_, words)| words);
         let words = runner.iter().map(OsString::from).chain(command.iter().cloned()).collect();
-        Self { words, environment: Vec::new(), stdout: None, afterwards: Vec::new() }
+        Self { words, environment: Vec::new(), afterwards: Vec::new() }
     }
 
     /// The command's own name, without its folder.
     pub fn program(&self) -> &OsStr {
         Path::new(&self.words[0]).file_name().unwrap_or_default()
+    }
+
+    pub fn set(&mut self, variable: &str, value: impl Into<OsString>) {
+        self.environment.push((variable.into(), value.into()));
     }
 
     /// Puts options in front of those that the user has in a variable.
@@ -43,6 +41,6 @@ impl LaunchPlan {
         if let Some(theirs) = std::env::var_os(variable).filter(|theirs| !theirs.is_empty()) {
             value.extend([" ".as_ref(), theirs.as_os_str()]);
         }
-        self.environment.push((variable.into(), value));
+        self.set(variable, value);
     }
 }

@@ -1,182 +1,61 @@
-//! Which runtime a process is, and which program it runs.
+//! A runtime's command line, taken apart.
 
 use std::path::Path;
 
-use tenure_system::Process;
+use crate::runtime::About;
 
-use crate::jvm::Program;
-
-const PACKAGE_MANAGERS: [&str; 7] = ["npm", "npx", "pnpm", "pnpx", "yarn", "yarnpkg", "corepack"];
-const SCRIPT_EXTENSIONS: [&str; 9] = ["js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx", "dart"];
-/// With any of these, Node runs no program, or leaves that to a child.
-const NODE_WITHOUT_PROGRAM: [&str; 11] = [
-    "-v",
-    "--version",
-    "-h",
-    "--help",
-    "--v8-options",
-    "-c",
-    "--check",
-    "--run",
-    "--test",
-    "--watch",
-    "--watch-path",
-];
-const EVALUATE: [&str; 5] = ["-e", "--eval", "-p", "--print", "-pe"];
-/// Options whose value is the next word, and may be a file.
-const NODE_VALUES: [&str; 7] = [
-    "-r",
-    "--require",
-    "--import",
-    "--loader",
-    "--experimental-loader",
-    "--env-file",
-    "--env-file-if-exists",
-];
-const JAVA_VALUES: [&str; 13] = [
-    "-cp",
-    "-classpath",
-    "--class-path",
-    "-p",
-    "--module-path",
-    "--upgrade-module-path",
-    "--add-modules",
-    "--add-opens",
-    "--add-exports",
-    "--add-reads",
-    "--patch-module",
-    "--enable-native-access",
-    "--source",
-];
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Runtime {
-    Node,
-    Java,
-    Dart,
-    Lua,
-    Bun,
-    Deno,
-}
-
-pub struct CommandLine {
-    pub runtime: Runtime,
+pub struct CommandLine<'a> {
     /// Never empty.
-    pub words: Vec<String>,
+    pub words: &'a [String],
+    pub options: &'a [String],
+    /// The words from the first that is neither an option nor the value of one.
+    pub operands: &'a [String],
+    about: About,
+    directory: &'a Path,
 }
 
-impl Runtime {
-    /// By an executable's name, which may end in a version, as `lua5.4` does.
-    fn of(executable: &str) -> Option<Self> {
-        let name = file_name(executable).trim_end_matches(" (deleted)").trim_end_matches(".exe");
-        Some(match name.trim_end_matches(|c: char| c.is_ascii_digit() || ".-".contains(c)) {
-            "node" | "nodejs" => Self::Node,
-            "java" => Self::Java,
-            "dart" | "dartvm" | "dartaotruntime" => Self::Dart,
-            "lua" | "luajit" => Self::Lua,
-            "bun" => Self::Bun,
-            "deno" => Self::Deno,
-            _ => return None,
-        })
-    }
-}
-
-impl CommandLine {
-    /// `None` unless it is a runtime.
-    pub fn of(process: &Process, executable: &Path) -> Option<Self> {
-        let runtime = Runtime::of(&executable.to_string_lossy())?;
-        Some(Self { runtime, words: process.strings("cmdline").filter(|words| !words.is_empty())? })
+impl<'a> CommandLine<'a> {
+    pub fn new(about: About, words: &'a [String], directory: &'a Path) -> Self {
+        let (options, operands) = split(&words[1..], &about);
+        Self { words, options, operands, about, directory }
     }
 
-    /// The script or main class, or the runtime's name if the program has none. `None` if it runs no
-    /// program, or a tool that we leave out. No other word is given away: it might be a secret.
-    pub fn program(&self, directory: &Path) -> Option<String> {
-        let unnamed = || format!("{:?}", self.runtime).to_lowercase();
-        let is_file = |word: &str| directory.join(word).is_file();
-        let script = |word: Option<&str>| {
-            let word = word.filter(|word| is_file(word) || is_file(&format!("{word}.js")));
-            Some(word.map_or_else(unnamed, |word| file_name(word).into()))
-        };
-        let values: &[&str] = match self.runtime {
-            Runtime::Java => &JAVA_VALUES,
-            Runtime::Lua => &["-e", "-l"],
-            _ => &NODE_VALUES,
-        };
-        let (options, operands) = split(&self.words[1..], values);
-        let has = |flags: &[&str]| options.iter().any(|option| flags.contains(&flag_of(option)));
-        let first = operands.first().map(String::as_str);
-        match self.runtime {
-            Runtime::Node => {
-                let is_isolated = !options.iter().any(|option| option.ends_with("isolation=none"));
-                // A title replaces the whole command line, as npm's does.
-                let title = self.words[0].split(' ').next();
-                let is_tool = [first, title].into_iter().flatten().any(is_package_manager);
-                let runs = !is_tool && (!has(&NODE_WITHOUT_PROGRAM) || !is_isolated);
-                script(first.filter(|_| !has(&EVALUATE))).filter(|_| runs)
-            }
-            Runtime::Java if has(&["-version", "--version"]) => None,
-            Runtime::Java => {
-                let module = options.iter().find_map(|option| option.strip_prefix("--module="));
-                let program = Program::of(&module.map_or_else(|| operands.join(" "), Into::into));
-                // The main class may be in a file of arguments, and what follows the program's own.
-                match options.iter().any(|option| option.starts_with('@')) {
-                    true if first.is_none() || program.check().is_ok() => Some(unnamed()),
-                    _ => program.check().ok().map(|()| program.file_name().into()),
-                }
-            }
-            Runtime::Lua if has(&["-v"]) && first.is_none() && !has(&["-e", "-i"]) => None,
-            Runtime::Lua => script(first),
-            Runtime::Dart | Runtime::Bun | Runtime::Deno => match first {
-                _ if has(&EVALUATE) => Some(unnamed()),
-                Some("test" | "bench" | "eval") => Some(unnamed()),
-                Some("run" | "serve") => {
-                    let word = split(&operands[1..], values).1.first()?;
-                    // Bun also runs a package's scripts, as npm does.
-                    script(Some(word)).filter(|_| self.runtime != Runtime::Bun || is_script(word))
-                }
-                // Dart's compiler and other tools are snapshots in its own folder.
-                Some(word) if word.contains("/bin/snapshots/") => None,
-                Some(word) if is_script(word) || word.contains('/') => script(first),
-                _ => None,
-            },
-        }
+    pub fn has(&self, flags: &[&str]) -> bool {
+        self.options.iter().any(|option| flags.contains(&flag_of(option)))
     }
 
-    /// Node's own options, and perhaps a few of the script's. The agents read them the same way.
-    pub fn node_flags(&self) -> impl Iterator<Item = &str> {
-        let pairs = self.words.windows(2);
-        pairs.take_while(|pair| pair.iter().any(|word| word.starts_with('-'))).map(|pair| &*pair[1])
+    pub fn first(&self) -> Option<&str> {
+        self.operands.first().map(String::as_str)
+    }
+
+    /// The operand after a subcommand and its options.
+    pub fn second(&self) -> Option<&str> {
+        split(self.operands.get(1..)?, &self.about).1.first().map(String::as_str)
+    }
+
+    /// The word's file name if it is a file, perhaps but for its extension. Otherwise the runtime's name.
+    pub fn script(&self, word: Option<&str>) -> String {
+        let extension = self.about.scripts.first().map_or("", |script| script.0[0]);
+        let is_file = |word: &str| self.directory.join(word).is_file();
+        let word = word.filter(|word| is_file(word) || is_file(&format!("{word}.{extension}")));
+        word.map_or(self.about.executables[0], file_name).into()
     }
 }
 
-/// The options, and the words from the first that is neither an option nor the value of one.
-fn split<'a>(words: &'a [String], values: &[&str]) -> (&'a [String], &'a [String]) {
+fn split<'a>(words: &'a [String], about: &About) -> (&'a [String], &'a [String]) {
     let mut at = 0;
     while let Some(option) = words.get(at).filter(|word| word.starts_with(['-', '@'])) {
-        at += if values.contains(&option.as_str()) { 2 } else { 1 };
+        at += if about.options_with_values.contains(&option.as_str()) { 2 } else { 1 };
     }
     words.split_at(at.min(words.len()))
 }
 
-fn flag_of(option: &str) -> &str {
+pub fn flag_of(option: &str) -> &str {
     option.split('=').next().unwrap_or(option)
 }
 
-fn file_name(path: &str) -> &str {
+pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
-}
-
-fn is_script(word: &str) -> bool {
-    word.rsplit_once('.').is_some_and(|(_, extension)| SCRIPT_EXTENSIONS.contains(&extension))
-}
-
-/// As in `npm`, `npm-cli.js` and `yarn-4.1.0.cjs`.
-fn is_package_manager(path: &str) -> bool {
-    let name = file_name(path);
-    let stem = name.rsplit_once('.').filter(|_| is_script(name)).map_or(name, |(stem, _)| stem);
-    let (tool, part) = stem.split_once('-').unwrap_or((stem, "cli"));
-    PACKAGE_MANAGERS.contains(&tool)
-        && (matches!(part, "cli" | "prefix") || part.starts_with(|c: char| c.is_ascii_digit()))
 }
 
 #[cfg(test)]
@@ -230,8 +109,9 @@ mod tests {
         ];
         for (line, expected) in cases {
             let words: Vec<_> = line.split(' ').map(String::from).collect();
-            let command = Runtime::of(&words[0]).map(|runtime| CommandLine { runtime, words });
-            let program = command.and_then(|command| command.program(directory.path()));
+            let program = crate::runtimes::of_executable(&words[0]).and_then(|runtime| {
+                runtime.program(&CommandLine::new(runtime.about(), &words, directory.path()))
+            });
             assert_eq!(program.as_deref(), expected, "{line}");
         }
     }

@@ -4,7 +4,7 @@
 //! Each goes into a file beside the recordings at once, so that it outlasts Tenure.
 
 mod command_line;
-mod reach;
+mod descendant;
 mod scanner;
 
 use std::collections::HashSet;
@@ -13,6 +13,8 @@ use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
+pub use command_line::{CommandLine, file_name, flag_of};
+pub use descendant::{Descendant, IN_CONTAINER, NO_ENVIRONMENT};
 pub use scanner::Scanner;
 use serde::Serialize;
 use tenure_recording::files;

@@ -12,8 +12,8 @@ use std::time::Duration;
 use rustix::time::{ClockId, clock_gettime};
 use tenure_system::{Descendants, Process, Stat};
 
-use super::command_line::CommandLine;
-use super::{Unrecorded, reach};
+use super::{CommandLine, Descendant, Unrecorded};
+use crate::runtimes;
 
 /// Node takes longer than this to start.
 const MIN_PERIOD: Duration = Duration::from_millis(20);
@@ -89,13 +89,21 @@ fn judge(
     if judged.as_ref() == Some(&image) {
         return Some((image, None));
     }
-    let unrecorded = CommandLine::of(&process, &image.executable).and_then(|command| {
-        let name = command.program(&process.file("cwd"))?;
-        let why = reach::obstacle(&process, &command, agents)?;
-        Some(Unrecorded { name, process: Some(id), why })
-    });
+    let unrecorded = without_agent(&process, &image.executable, agents);
     // What was read while the process changed says nothing.
     Image::of(&process).filter(|now| *now == image).map(|image| (image, unrecorded))
+}
+
+fn without_agent(
+    process: &Process,
+    executable: &Path,
+    agents: Option<&Path>,
+) -> Option<Unrecorded> {
+    let runtime = runtimes::of_executable(executable.file_name()?.to_str()?)?;
+    let words = &process.strings("cmdline").filter(|words| !words.is_empty())?;
+    let name = runtime.program(&CommandLine::new(runtime.about(), words, &process.file("cwd")))?;
+    let why = runtime.check_agent_loads(&Descendant { process, words, agents }).err()?;
+    Some(Unrecorded { name, process: Some(process.id()), why })
 }
 
 fn processor_time() -> Duration {

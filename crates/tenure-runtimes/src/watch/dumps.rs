@@ -10,14 +10,14 @@ use bytesize::ByteSize;
 use tenure_formats::{Dump, Options, Stream};
 use tenure_heap::{Census, Workspace};
 use tenure_recorder::{Class, DumpEvent};
-use tenure_recording::{Event, Purpose};
+use tenure_recording::{Event, Purpose, files};
 
 use super::Watch;
 use crate::probe::{Answer, Failure};
 use crate::remote::Row;
 use crate::reservations::Reservation;
 
-/// For other heaps' dumps. A Node program that is ending waits for us for 30 seconds.
+/// For other heaps' dumps. An agent may hold a program that is ending for as little as 30 seconds.
 const MAX_WAIT: Duration = Duration::from_secs(20);
 const TICK: Duration = Duration::from_millis(25);
 
@@ -27,7 +27,7 @@ impl Watch {
         if !self.remote.recorder.wants_dump(event) {
             return Ok(None);
         }
-        let (_, room) = self.remote.recorder.plan_dump(event, self.info.dump_extension);
+        let (_, room) = self.remote.recorder.plan_dump(event, self.remote.info.dump_extension);
         let written = self.unbudgeted(Purpose::Dump, |watch| watch.write_part(room));
         match written.and_then(|part| self.keep(event, &part)) {
             Err(Failure::Gone) => Err(Failure::Gone),
@@ -42,7 +42,7 @@ impl Watch {
 
     /// Writes a dump in the scratch folder.
     pub(super) fn write_part(&mut self, room: u64) -> Answer<PathBuf> {
-        let part = self.scratch.join(format!("{}.dump.part", self.name));
+        let part = self.host.scratch.join(files::part_name(&self.name));
         let _ = fs::remove_file(&part);
         self.set_dumping(true);
         let written = self.probe.prepare_dump(&mut self.remote).and_then(|()| {
@@ -61,7 +61,7 @@ impl Watch {
     fn reserve_room(&self, room: u64) -> Answer<Reservation> {
         let needs = self.probe.dump_needs(&self.remote.latest);
         let reservation = self.reserve_memory(needs.memory)?;
-        let disk = tenure_system::disk_room(&self.scratch).unwrap_or(u64::MAX);
+        let disk = tenure_system::disk_room(&self.host.scratch).unwrap_or(u64::MAX);
         for (there, state) in [(disk, "free"), (room, "left for dumps")] {
             if there < needs.disk {
                 return Err(shortage(needs.disk, "of disk", there, state));
@@ -76,7 +76,7 @@ impl Watch {
         let (left, state) = loop {
             let free = self.remote.process.available().unwrap_or(u64::MAX);
             let is_late = asked.elapsed() > MAX_WAIT || self.remote.has_timed_out(asked);
-            match self.reservations.reserve(need, free) {
+            match self.host.reservations.reserve(need, free) {
                 Ok(reservation) => return Ok(reservation),
                 Err(left) if left == free => break (left, "free"),
                 Err(left) if is_late => break (left, "left by other heaps' dumps"),
@@ -88,8 +88,8 @@ impl Watch {
 
     /// Gives a whole dump its name.
     pub(super) fn keep(&mut self, event: DumpEvent, part: &Path) -> Answer<PathBuf> {
-        let (name, room) = self.remote.recorder.plan_dump(event, self.info.dump_extension);
-        let (path, bytes) = (self.folder.join(&name), part.metadata()?.len());
+        let (name, room) = self.remote.recorder.plan_dump(event, self.remote.info.dump_extension);
+        let (path, bytes) = (self.host.output().join(&name), part.metadata()?.len());
         let problem = match path.exists() {
             true => Some(format!("{name} exists")),
             false => (bytes > room).then(|| "it is larger than what is left for dumps".into()),

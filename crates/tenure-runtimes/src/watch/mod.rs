@@ -5,87 +5,47 @@ mod control;
 mod dumps;
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use budget::Budget;
 pub use control::WatchControl;
-use tenure_recorder::{DumpEvent, Folder, Options, StatsConsumer, WatchedRecorder};
-use tenure_recording::{
-    Event, LAST_MEASUREMENT_FAILED, NO_LAST_MEASUREMENT, Pause, Purpose, files,
-};
+use tenure_recorder::{DumpEvent, StatsConsumer};
+use tenure_recording::{LAST_MEASUREMENT_FAILED, NO_LAST_MEASUREMENT, Purpose};
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::host::AgentHost;
 use crate::probe::{Answer, Failure, HeapInfo, Probe, State};
 use crate::remote::RemoteRecorder;
-use crate::reservations::Reservations;
 
 /// Between two measures of the sizes.
 const PERIOD_MS: u64 = 100;
 
 pub struct Watch {
     probe: Box<dyn Probe>,
-    info: HeapInfo,
     remote: RemoteRecorder,
-    control: Arc<WatchControl>,
+    host: AgentHost,
     budget: Budget,
-    reservations: Reservations,
     name: String,
-    folder: PathBuf,
-    scratch: PathBuf,
-    may_pause: bool,
     may_count: bool,
-    shortest_period: u64,
 }
 
 impl Watch {
     pub fn new(
+        info: HeapInfo,
         probe: Box<dyn Probe>,
         name: String,
-        folder: &Path,
         host: &AgentHost,
         stats: Option<Box<dyn StatsConsumer>>,
     ) -> Result<Self> {
-        let (info, settings) = (probe.info(), &host.settings);
-        let (observer, shown) = (Arc::clone(&host.observer), files::recording_name(&name));
-        let options = Options::new(&info.runtime, &info.program, info.level)
-            .dump_on(settings.dump_on.clone())
-            .on_failure(move |error| {
-                observer.notice(&format!(
-                    "cannot write {shown}: {error}. What was written is kept, and the \
-                     program runs on."
-                ));
-            });
-        let options = settings.dump_limit.into_iter().fold(options, Options::dump_limit);
-        let failed = || Error::setup(format!("record {name}"));
-        let sink = Folder::new(folder).map_err(failed())?;
-        let recorder = WatchedRecorder::new(options, info.watched, stats, &name, sink);
-        let recorder = recorder.map_err(std::io::Error::other).map_err(failed())?;
-
-        let control = Arc::<WatchControl>::default();
-        control.status().name.clone_from(&name);
-        let (process, observer) = (info.watched.process, Arc::clone(&host.observer));
-        Ok(Self {
-            remote: RemoteRecorder::new(recorder, process, info.started, control.clone(), observer),
-            budget: Budget::new(settings.pause_budget),
-            reservations: host.reservations.clone(),
-            may_pause: settings.pause_budget > 0.0,
-            may_count: true,
-            // A brief program is measured more often, so that it still has a curve.
-            shortest_period: if settings.is_light() { PERIOD_MS } else { PERIOD_MS / 4 },
-            folder: folder.into(),
-            scratch: host.scratch.clone(),
-            probe,
-            info,
-            control,
-            name,
-        })
+        let remote = RemoteRecorder::new(info, &name, host, stats)?;
+        let budget = Budget::new(host.settings.pause_budget);
+        Ok(Self { probe, remote, host: host.clone(), budget, name, may_count: true })
     }
 
     pub fn control(&self) -> Arc<WatchControl> {
-        Arc::clone(&self.control)
+        Arc::clone(&self.remote.control)
     }
 
     pub fn run(mut self) {
@@ -119,14 +79,16 @@ impl Watch {
         let start = self.dump(DumpEvent::Start)?;
         self.probe.begin(&mut self.remote)?;
         self.count_if_needed(start);
-        while self.control.stopping_since().is_none() {
-            let period = (self.remote.now() / 32).clamp(self.shortest_period, PERIOD_MS);
+        // A brief program is measured more often, so that it still has a curve.
+        let min_period = if self.host.settings.is_light() { PERIOD_MS } else { PERIOD_MS / 4 };
+        while self.remote.control.stopping_since().is_none() {
+            let period = (self.remote.now() / 32).clamp(min_period, PERIOD_MS);
             match self.probe.listen(&mut self.remote, Duration::from_millis(period))? {
                 State::Running => {}
                 State::OutOfMemory => drop(self.dump(DumpEvent::OutOfMemory)?),
                 State::Ending => break,
             }
-            let asked = self.control.take_dump_request().then_some(DumpEvent::Signal);
+            let asked = self.remote.control.take_dump_request().then_some(DumpEvent::Signal);
             if let Some(event) = asked.or_else(|| self.remote.recorder.measured_dump_due()) {
                 let dump = self.dump(event)?;
                 self.count_if_needed(dump);
@@ -137,7 +99,7 @@ impl Watch {
     }
 
     fn count_if_needed(&mut self, dump: Option<PathBuf>) {
-        dump.filter(|_| self.info.counts_in_dumps).iter().for_each(|dump| self.count(dump));
+        dump.filter(|_| self.remote.info.counts_in_dumps).iter().for_each(|dump| self.count(dump));
     }
 
     fn measure_if_affordable(&mut self) -> Answer {
@@ -145,12 +107,15 @@ impl Watch {
         let estimate = |purpose| self.probe.estimate(purpose, heap);
         let Some(purpose) = self.budget.next(self.remote.now(), estimate) else { return Ok(()) };
         let purpose = if may_count { purpose } else { Purpose::Collection };
-        let estimated = estimate(purpose);
-        let (measured, took) = self.pause(purpose, true, |watch| match purpose {
-            Purpose::Census if watch.info.counts_in_dumps => watch.write_part(u64::MAX).map(Some),
-            Purpose::Census => watch.probe.census(&mut watch.remote).map(|()| None),
-            _ => watch.probe.collect(&mut watch.remote).map(|()| None),
-        });
+        let (estimated, before) = (estimate(purpose), self.remote.total_pause());
+        let measured = match purpose {
+            Purpose::Census if self.remote.info.counts_in_dumps => {
+                self.write_part(u64::MAX).map(Some)
+            }
+            Purpose::Census => self.probe.census(&mut self.remote).map(|()| None),
+            _ => self.probe.collect(&mut self.remote).map(|()| None),
+        };
+        let took = self.remote.record_pause(before, purpose, true);
         self.budget.charge(self.remote.now(), purpose, estimated, took);
         match measured {
             Ok(Some(part)) => {
@@ -172,7 +137,8 @@ impl Watch {
     fn take_last_measurement(&mut self) -> Answer<(Option<PathBuf>, Option<PathBuf>)> {
         self.remote.stop_clock();
         let dumps = self.remote.recorder.wants_dump(DumpEvent::Exit);
-        let (counts, in_dumps) = (self.may_pause || dumps, self.info.counts_in_dumps);
+        let (counts, in_dumps) =
+            (self.host.settings.pause_budget > 0.0 || dumps, self.remote.info.counts_in_dumps);
         let measured = match counts && !in_dumps {
             true => self.unbudgeted(Purpose::Census, |w| w.probe.census(&mut w.remote)),
             false => self.unbudgeted(Purpose::Collection, |w| w.probe.collect(&mut w.remote)),
@@ -195,23 +161,9 @@ impl Watch {
     }
 
     fn unbudgeted<T>(&mut self, purpose: Purpose, work: impl FnOnce(&mut Self) -> T) -> T {
-        self.pause(purpose, false, work).0
-    }
-
-    /// Records how long `work` stopped the program.
-    fn pause<T>(
-        &mut self,
-        purpose: Purpose,
-        budgeted: bool,
-        work: impl FnOnce(&mut Self) -> T,
-    ) -> (T, Duration) {
         let before = self.remote.total_pause();
         let outcome = work(self);
-        let took = self.remote.total_pause() - before;
-        if !took.is_zero() {
-            let (ms, microseconds) = (self.remote.now(), took.as_micros() as u64);
-            self.remote.recorder.event(Event::Pause(Pause { ms, microseconds, purpose, budgeted }));
-        }
-        (outcome, took)
+        self.remote.record_pause(before, purpose, false);
+        outcome
     }
 }

@@ -7,11 +7,13 @@ use std::time::Duration;
 use bytesize::ByteSize;
 use clap::{Args, ValueEnum};
 use tenure_recorder::DumpOn;
+#[cfg(unix)]
+use tenure_runtimes::{Feature, command_help, option_help};
 
 use tenure_engine::parse_size;
 
 const LUA: &str = "Lua only";
-const OTHERS: &str = "Node, JVM and Dart";
+const OTHERS: &str = "Runtimes other than Lua";
 
 #[derive(Args)]
 pub struct Record {
@@ -22,10 +24,12 @@ pub struct Record {
     pub dump_on: DumpOn,
     #[command(flatten)]
     pub common: Common,
-    /// Node and JVM: see every allocation, not samples. About ten times as slow
+    #[cfg_attr(unix, arg(help = option_help(Feature::Track,
+        "see every allocation, not samples. About ten times as slow")))]
     #[arg(long, conflicts_with_all = ["sample_interval", "totals"], help_heading = OTHERS)]
     pub track: bool,
-    /// Dart: keep allocation stacks for this class; may be repeated
+    #[cfg_attr(unix, arg(help = option_help(Feature::TraceClass,
+        "keep allocation stacks for this class; may be repeated")))]
     #[arg(long, value_name = "NAME", help_heading = OTHERS)]
     pub trace_class: Vec<String>,
     /// The kind of dump to write [default: heapsnapshot]
@@ -40,15 +44,14 @@ pub struct Record {
     /// Check every death time against brute force (slow: it marks the heap at every allocation)
     #[arg(long, help_heading = LUA)]
     pub verify: bool,
-    /// A script (.lua .js .mjs .cjs .ts .jar .java .dart) and its arguments; or `--` and a command:
-    /// lua, dart, or anything that starts Node or a JVM
+    #[cfg_attr(unix, arg(help = command_help()))]
     #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
     pub command: Vec<OsString>,
 }
 
 #[derive(Args)]
 pub struct Attach {
-    /// A running Node or JVM process
+    #[cfg_attr(unix, arg(help = option_help(Feature::Attach, "a running process")))]
     pub pid: u32,
     /// How long to watch, as in 30s or 5m [default: until Ctrl-C]
     #[arg(long, value_name = "TIME", value_parser = time)]
@@ -77,10 +80,12 @@ pub struct Common {
     /// The percentage of the run that censuses and forced collections may take; 0 for none
     #[arg(long, value_name = "PCT", default_value = "5", value_parser = share, help_heading = OTHERS)]
     pub pause_budget: f64,
-    /// Node and JVM: the mean bytes allocated between two samples. Fewer is more precise, and slower
+    #[cfg_attr(unix, arg(help = option_help(Feature::SampleInterval,
+        "the mean bytes allocated between two samples. Fewer is more precise, and slower")))]
     #[arg(long, value_name = "BYTES", value_parser = interval, help_heading = OTHERS)]
     pub sample_interval: Option<u64>,
-    /// Node: sample all that is allocated, in place of what stays alive
+    #[cfg_attr(unix, arg(help = option_help(Feature::Totals,
+        "sample all that is allocated, in place of what stays alive")))]
     #[arg(long, help_heading = OTHERS)]
     pub totals: bool,
 }

@@ -71,9 +71,7 @@ fn request(recorder: u32, pid: u32) -> std::result::Result<PathBuf, String> {
 }
 
 fn recordings_of(pid: u32) -> Vec<PathBuf> {
-    let files = fs::read_dir(Process::with_id(pid).file("fd")).into_iter().flatten().flatten();
-    let paths = files.filter_map(|file| fs::read_link(file.path()).ok());
-    paths.filter(|path| files::is_recording(path)).collect()
+    Process::with_id(pid).open_files().filter(|path| files::is_recording(path)).collect()
 }
 
 /// Other processes write their dumps in the recorder's scratch folder.
@@ -87,13 +85,9 @@ fn is_being_dumped(recorder: u32, recording: &Path) -> bool {
 
 #[cfg(unix)]
 fn signal(pid: u32) -> std::result::Result<(), String> {
-    use rustix::process::{Pid, Signal, kill_process};
-
-    let is_ready = Process::with_id(pid).catches(Signal::USR2.as_raw());
-    match Pid::from_raw(pid as i32).filter(|_| is_ready) {
-        Some(pid) => kill_process(pid, Signal::USR2).map_err(|error| error.to_string()),
-        None => Err(UNEXPECTED.into()),
-    }
+    let (process, signal) = (Process::with_id(pid), rustix::process::Signal::USR2);
+    process.catches(signal.as_raw()).then_some(()).ok_or(UNEXPECTED)?;
+    process.signal(signal).map_err(|error| error.to_string())
 }
 
 #[cfg(not(unix))]

@@ -1,10 +1,9 @@
 //! Works out whether `record` was asked to run Lua, and how.
 
-use std::env;
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::error::{Error, Result};
 use crate::output;
@@ -28,7 +27,8 @@ impl LuaCommand {
         }
 
         let is_lua = first.extension() == Some("lua".as_ref());
-        let script = if first.is_file() || is_lua { first.into() } else { find_on_path(first) };
+        let on_path = (!first.is_file() && !is_lua).then(|| tenure_system::find_command(first));
+        let script = on_path.flatten().unwrap_or_else(|| first.into());
         let line = match first_line(&script) {
             Err(_) if !is_lua => return Ok(None),
             line => line.map_err(Error::on("run", &script))?,
@@ -70,12 +70,6 @@ fn modules_of(version: &str) -> String {
     ["/usr/local/share", "/usr/share"]
         .map(|root| format!("{root}/lua/{version}/?.lua;{root}/lua/{version}/?/init.lua"))
         .join(";")
-}
-
-fn find_on_path(name: &Path) -> PathBuf {
-    let path = env::var_os("PATH").filter(|_| name.components().count() == 1).unwrap_or_default();
-    let mut candidates = env::split_paths(&path).map(|folder| folder.join(name));
-    candidates.find(|candidate| candidate.is_file()).unwrap_or_else(|| name.into())
 }
 
 fn first_line(script: &Path) -> io::Result<String> {

@@ -1,0 +1,199 @@
+//! Seeing the end of a program, and choosing the measurement that shows it best.
+//!
+//! When an isolate pauses at its exit, `main` has returned, and what only its variables held is
+//! gone. So there is a measurement as `main` returns too. That is often not the end, since a server's
+//! `main` returns at once, so it counts only if the program then does little but finish.
+
+use std::fs;
+use std::path::Path;
+use std::sync::atomic::Ordering::Relaxed;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use serde_json::json;
+use tenure_recorder::DumpEvent;
+use tenure_recording::Purpose;
+
+use super::DartProbe;
+use super::link::Link;
+use super::measurement::Measurement;
+use super::trace::Wanted;
+use crate::probe::{Answer, Failure, Probe};
+use crate::remote::RemoteRecorder;
+use crate::runtimes::dart::protocol::Description;
+
+/// How long after `main` has returned the end may come, for that measurement to stand for it.
+pub const MAX_MS_AFTER_RETURN: u64 = 1500;
+/// For this long after the heap was full, a measurement would show only that the error has emptied it.
+pub const UNWINDING: Duration = Duration::from_secs(3);
+/// How long the other isolate groups may take over their last measurements.
+const OTHER_GROUPS_TIMEOUT: Duration = Duration::from_secs(60);
+/// How long a process that has reached its end gets to go, before it is taken to be running on.
+const EXIT_TIMEOUT: Duration = Duration::from_secs(3);
+
+impl DartProbe {
+    /// Deals with the pauses that have come.
+    pub(super) fn has_ended(&mut self, remote: &mut RemoteRecorder) -> Answer<bool> {
+        while !self.link.pauses.is_empty() {
+            let mut pause = self.link.pauses.remove(0);
+            let breakpoint = pause.pause_breakpoints.pop().unwrap_or_default().id;
+            let isolate = pause.isolate.id;
+            let returns = isolate == self.link.first && self.returns.contains(&breakpoint);
+            // `debugger()` pauses at no breakpoint.
+            let exits = pause.kind == "PauseBreakpoint" && !breakpoint.is_empty() && !returns;
+            if exits || pause.kind == "PauseExit" {
+                if exits || self.is_main {
+                    self.link.halt_all_but(&isolate)?;
+                }
+                self.link.target.clone_from(&isolate);
+                self.ended = Some((exits || self.is_main).then_some(isolate));
+                return Ok(true);
+            }
+            if returns {
+                self.measure_at_return(remote)?;
+            }
+            self.link.resume(&isolate)?;
+        }
+        if self.link.vm.ending.load(Relaxed) {
+            self.ended = Some(None);
+        }
+        Ok(self.ended.is_some())
+    }
+
+    fn measure_at_return(&mut self, remote: &mut RemoteRecorder) -> Answer {
+        let with_dump = remote.recorder.wants_dump(DumpEvent::Exit);
+        let measurement = self.unscheduled(remote, Purpose::Census, |probe, remote| {
+            probe.catch_up(remote)?;
+            probe.measure(remote, "return", with_dump)
+        });
+        match measurement {
+            Err(Failure::Refused(_)) => {}
+            measurement => self.returned = Some(measurement?),
+        }
+        // The program may call `main` again, and the VM may now optimise it.
+        self.stop_watching_returns()
+    }
+
+    fn stop_watching_returns(&mut self) -> Answer {
+        self.awaits_return = false;
+        for breakpoint in &self.returns {
+            let remove = json!({ "isolateId": self.link.first, "breakpointId": breakpoint });
+            self.link.service.send("removeBreakpoint", remove)?;
+        }
+        self.link.service.flush()
+    }
+
+    /// Gives up the measurement at `main`'s return if waiting for it slows the program too much.
+    pub(super) fn unwatch_hot_main(&mut self, remote: &mut RemoteRecorder) -> Answer {
+        let link = &mut self.link;
+        if !self.awaits_return {
+            return Ok(());
+        }
+        if !link.main.is_hot() {
+            return link.sample_stack(&remote.process);
+        }
+        let note = if link.main.is_mostly_guessed() {
+            "Other isolates kept Tenure from seeing whether `main` has a hot loop, so it did not \
+             stop at its return. A `peak` dump may show what the variables of `main` hold."
+        } else {
+            "`main` has a hot loop, so Tenure did not stop at its return. Move the loop into a \
+             function of its own to see what the variables of `main` hold then."
+        };
+        remote.note(note.into());
+        self.stop_watching_returns()?;
+        // The VM takes a removed breakpoint out of the code only at the next pause.
+        self.link.service.send("pause", json!({ "isolateId": self.link.first })).map(drop)
+    }
+
+    pub(super) fn last_measurement(&mut self, remote: &mut RemoteRecorder) -> Answer<Measurement> {
+        self.catch_up(remote)?;
+        let now = self.measure(remote, "end", false)?;
+        if let Some(returned) =
+            self.returned.take().filter(|measurement| measurement.only_shrinks_to(&now))
+        {
+            return Ok(returned);
+        }
+        Ok(self.measurement_at_oom(remote, &now).unwrap_or(now))
+    }
+
+    /// The error for a full heap unwinds the stack, and often takes the leak with it.
+    fn measurement_at_oom(
+        &self,
+        remote: &mut RemoteRecorder,
+        now: &Measurement,
+    ) -> Option<Measurement> {
+        let dump = self.oom_dump(UNWINDING * 5)?;
+        let mut measurement = Measurement::of_dump(dump, now)
+            .ok()
+            .filter(|measurement| measurement.only_shrinks_to(now))?;
+        let copy = self.scratch.with_extension("full");
+        measurement.dump = fs::hard_link(dump, &copy).ok().map(|()| copy);
+        remote.note("The heap was full. The last census and dump are of that moment.".into());
+        Some(measurement)
+    }
+
+    /// The VM's own dump of the full heap, if it is younger than `age`.
+    pub(super) fn oom_dump(&self, age: Duration) -> Option<&Path> {
+        let dump = self.out_of_memory.as_deref()?;
+        (dump.metadata().ok()?.modified().ok()?.elapsed().ok()? < age).then_some(dump)
+    }
+
+    /// Only a census tells which traced objects are alive, so there is one whatever the budget.
+    pub(super) fn close_trace(&mut self, remote: &mut RemoteRecorder) -> Answer {
+        if !self.is_counted {
+            self.census(remote)?;
+        }
+        match self.ended {
+            None => self.tracer.read(&mut self.link, remote, Wanted::Survivors),
+            Some(_) => Ok(()),
+        }
+    }
+
+    pub(super) fn detach(&mut self, remote: &mut RemoteRecorder) -> Answer {
+        let link = &mut self.link;
+        link.vm.watched().remove(&link.group);
+        let Some(Some(exiting)) = &self.ended else {
+            return if link.vm.ending.load(Relaxed) { Ok(()) } else { link.resume_all() };
+        };
+        let waited = Instant::now();
+        while !link.vm.watched().is_empty() && waited.elapsed() < OTHER_GROUPS_TIMEOUT {
+            thread::sleep(Duration::from_millis(5));
+        }
+        link.resume(exiting)?;
+        // The connection closes as the process goes, unless the program has overridden `exit`.
+        let resumed = Instant::now();
+        while resumed.elapsed() < EXIT_TIMEOUT {
+            link.service.receive(EXIT_TIMEOUT / 10)?;
+        }
+        link.vm.ending.store(false, Relaxed);
+        remote.note("The program ran on after its end was recorded.".into());
+        link.resume_isolates(|_| true)
+    }
+}
+
+impl Link {
+    /// The process would be gone by now, so nothing of it should run while we measure.
+    fn halt_all_but(&mut self, exiting: &str) -> Answer {
+        self.vm.ending.store(true, Relaxed);
+        let vm: Description = self.service.call("getVM", json!({}))?;
+        for isolate in vm.isolates.iter().filter(|isolate| isolate.id != exiting) {
+            self.service.send("pause", json!({ "isolateId": isolate.id }))?;
+        }
+        Ok(())
+    }
+
+    /// For pauses that the supervisor left to us.
+    pub(super) fn resume_all(&mut self) -> Answer {
+        let group = self.group.clone();
+        self.resume_isolates(|id| id == group)
+    }
+
+    fn resume_isolates(&mut self, in_group: impl Fn(&str) -> bool) -> Answer {
+        let vm: Description = self.service.call("getVM", json!({}))?;
+        for isolate in vm.isolates.iter().filter(|isolate| in_group(&isolate.isolate_group_id)) {
+            self.service.send("resume", json!({ "isolateId": isolate.id }))?;
+        }
+        // The answer shows that the service has read the requests before it.
+        self.service.tell("getVersion", json!({}))
+    }
+}

@@ -1,0 +1,254 @@
+//! One JVM, through its agent.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use bytesize::ByteSize;
+use tenure_recorder::{Collection, DumpEvent};
+use tenure_recording::{Memory, Purpose};
+
+use super::births::Births;
+use super::cleaners::Cleaners;
+use super::messages::{Collected, Message, Ready, Text};
+use super::names;
+use crate::probe::{Answer, DumpNeeds, Failure, Probe, State};
+use crate::remote::RemoteRecorder;
+use crate::wire::Wire;
+
+const TICK: Duration = Duration::from_millis(100);
+const MB: u64 = 1_000_000;
+
+pub struct JvmProbe {
+    wire: Wire,
+
+    ready: Ready,
+    /// Where the agent writes each dump.
+    dump: PathBuf,
+    births: Births,
+    cleaners: Cleaners,
+    /// The next collection to be reported is ours.
+    forced: bool,
+    state: State,
+    /// A thread that ran out of memory waits for us.
+    owes_resume: bool,
+    measuring: bool,
+    /// G1's pauses that were no collection of their own.
+    marking_pauses: u64,
+    /// On the recording's clock: the last major collection that is known to have left no garbage.
+    last_major: u64,
+    /// What it left.
+    live: Option<u64>,
+}
+
+impl JvmProbe {
+    pub fn new(wire: Wire, ready: Ready, dump: PathBuf) -> Self {
+        Self {
+            births: Births::default(),
+            cleaners: Cleaners::default(),
+            forced: false,
+            state: State::Running,
+            owes_resume: false,
+            measuring: false,
+            marking_pauses: 0,
+            last_major: 0,
+            live: None,
+            wire,
+            ready,
+            dump,
+        }
+    }
+
+    fn is_concurrent(&self) -> bool {
+        self.ready.collector.ends_with("Cycles")
+    }
+
+    /// Has the agent collect, and do what else the command says. Returns whether it could.
+    fn collect_for(&mut self, remote: &mut RemoteRecorder, command: &str) -> Answer<bool> {
+        self.wire.send(&command)?;
+        loop {
+            match self.wire.receive(TICK)? {
+                Some(Message::Done { ok }) => return Ok(ok),
+                Some(message) => self.take(remote, message)?,
+                None if is_stopped(remote) && remote.has_timed_out(remote.info.started) => {
+                    return Err(Failure::Blocked);
+                }
+                None => {}
+            }
+        }
+    }
+
+    fn take(&mut self, remote: &mut RemoteRecorder, message: Message) -> Answer {
+        let garbled = || Failure::Refused("the agent is garbled".into());
+        match message {
+            Message::Class { name } => self.births.class(&mut remote.recorder, &name.0),
+            Message::Method(method) => self.births.method(method),
+            Message::Births { numbers, lost } => {
+                self.births.add(remote, &numbers).ok_or_else(garbled)?;
+                if lost > 0 {
+                    remote.warn("Some allocations are missing: Tenure could not keep up.".into());
+                }
+            }
+            Message::Collected(collected) => self.collected(remote, collected),
+            Message::Sizes(sizes) => {
+                self.measuring = false;
+                self.cleaners.measured(sizes.native.unwrap_or(0));
+                remote.measured(false, sizes.heap, sizes.outside(self.cleaners.freed));
+            }
+            Message::Paused { microseconds } => {
+                self.forced = true;
+                remote.paused(Duration::from_micros(microseconds));
+            }
+            Message::Census { rows } => self.counted(remote, rows),
+            Message::OutOfMemory if self.state == State::Running => self.state = State::OutOfMemory,
+            Message::OutOfMemory => {}
+            Message::Ending => self.state = State::Ending,
+            Message::Hello(_) | Message::Ready(_) | Message::Busy | Message::Done { .. } => {
+                return Err(garbled());
+            }
+        }
+        Ok(())
+    }
+
+    fn collected(&mut self, remote: &mut RemoteRecorder, collected: Collected) {
+        let Collected { time, pauses, minor, major, left, dead } = collected;
+        Births::advance(remote, time);
+        self.births.free(&mut remote.recorder, &dead, self.last_major);
+        let marked = self.marking_pauses / 2;
+        if self.ready.collector.starts_with("G1") {
+            // Each concurrent cycle has two, remark and cleanup.
+            self.marking_pauses += pauses.saturating_sub(minor + major);
+        }
+        let major = major + self.marking_pauses / 2 - marked;
+        for (count, kind) in [(minor, Collection::Minor), (major, Collection::Major)] {
+            (0..count).for_each(|_| remote.recorder.count_collection(kind));
+        }
+        let forced = std::mem::take(&mut self.forced);
+        if let Some(left) = left {
+            if forced {
+                self.cleaners.forced(left.native.unwrap_or(0));
+            }
+            (self.last_major, self.live) = (remote.recorder.now(), Some(left.heap));
+            remote.measured(true, left.heap, left.outside(self.cleaners.freed));
+        }
+    }
+
+    fn counted(&self, remote: &mut RemoteRecorder, mut rows: Vec<(Text, u64, u64)>) {
+        let total: u64 = rows.iter().map(|row| row.2).sum();
+        let has_fillers = rows.iter().any(|row| row.1 > 0 && names::is_filler(&row.0.0));
+        rows.retain(|row| !names::is_filler(&row.0.0) && row.0.0 != "Ltenure/Hook;");
+        // Older JVMs pass off the empty part of a running thread's allocation buffer as an `int[]`.
+        if let Some(live) = self.live.filter(|_| !has_fillers && !self.is_concurrent())
+            && let Some((_, count, bytes)) = rows.iter_mut().find(|row| row.0.0 == "[I")
+        {
+            *bytes = bytes.saturating_sub(total.saturating_sub(live)).max(*count * 16);
+        }
+        remote.census(
+            rows.iter().map(|(name, count, bytes)| (names::class(&name.0), *count, *bytes)),
+        );
+    }
+}
+
+/// Whether it ends in the record that closes a dump.
+fn is_whole(dump: &Path) -> bool {
+    tenure_system::tail(dump, 9).is_some_and(|end| end == b"\x2c\0\0\0\0\0\0\0\0")
+}
+
+/// As by a debugger or SIGSTOP. Any other JVM answers in the end, however long it takes to collect.
+fn is_stopped(remote: &RemoteRecorder) -> bool {
+    remote.process.status("State:").is_some_and(|state| state.eq_ignore_ascii_case("t"))
+}
+
+impl Probe for JvmProbe {
+    fn begin(&mut self, remote: &mut RemoteRecorder) -> Answer {
+        if !self.ready.sampling {
+            remote.warn("There are no allocation sites: another agent is sampling them.".into());
+        }
+        self.wire.send(&"resume")
+    }
+
+    fn listen(&mut self, remote: &mut RemoteRecorder, period: Duration) -> Answer<State> {
+        if std::mem::take(&mut self.owes_resume) {
+            self.wire.send(&"resume")?;
+        }
+        if self.state == State::Running && !std::mem::replace(&mut self.measuring, true) {
+            self.wire.send(&"measure")?;
+        }
+        let end = Instant::now() + period;
+        while self.state == State::Running {
+            let Some(left) = end.checked_duration_since(Instant::now()) else { break };
+            if let Some(message) = self.wire.receive(left)? {
+                self.take(remote, message)?;
+            }
+        }
+        let state = self.state;
+        if state == State::OutOfMemory {
+            (self.state, self.owes_resume) = (State::Running, true);
+        }
+        Ok(state)
+    }
+
+    fn collect(&mut self, remote: &mut RemoteRecorder) -> Answer {
+        self.collect_for(remote, "collect").map(drop)
+    }
+
+    fn census(&mut self, remote: &mut RemoteRecorder) -> Answer {
+        let refused = || Failure::Refused("the JVM would not walk its heap".into());
+        self.collect_for(remote, "census")?.then_some(()).ok_or_else(refused)
+    }
+
+    fn dump(&mut self, remote: &mut RemoteRecorder, path: &Path, _: u64) -> Answer {
+        if !self.ready.dumps {
+            let why =
+                "this Java runtime lacks the jdk.management module. Add it with --add-modules";
+            return Err(Failure::Refused(why.into()));
+        }
+        if !self.collect_for(remote, "dump")? {
+            let _ = std::fs::remove_file(&self.dump);
+            return Err(Failure::Refused("the JVM could not write it".into()));
+        }
+        Ok(std::fs::rename(&self.dump, path)?)
+    }
+
+    fn estimate(&self, purpose: Purpose, heap: u64) -> Duration {
+        // Garbage costs next to nothing.
+        let live = self.live.map_or(heap / 2, |live| live + heap.saturating_sub(live) / 8) / MB;
+        let runs_on = self.is_concurrent() && purpose == Purpose::Collection;
+        let collection = if runs_on { 1000 } else { 4000 + 1200 * live };
+        let walk = if purpose == Purpose::Collection { 0 } else { 2000 + 1500 * live };
+        Duration::from_micros(collection + walk)
+    }
+
+    fn dump_needs(&self, memory: &Memory) -> DumpNeeds {
+        // A dump has wider references than the heap has, and the JVM only needs buffers for it.
+        let live = self.live.map_or(memory.heap / 2, |live| live.min(memory.heap));
+        DumpNeeds { memory: 16 * MB, disk: live * 3 / 2 + 4 * MB }
+    }
+
+    fn release(&mut self, remote: &mut RemoteRecorder) {
+        // The agent hangs up once it has left, after which another may come.
+        let asked = Instant::now();
+        let _ = self.wire.send(&"release");
+        while self.state != State::Ending && !remote.has_timed_out(asked) {
+            if let Err(Failure::Gone) = self.wire.receive::<serde::de::IgnoredAny>(TICK) {
+                break;
+            }
+        }
+    }
+
+    fn finish(
+        &mut self,
+        remote: &mut RemoteRecorder,
+        _: Option<&Path>,
+    ) -> Vec<(DumpEvent, PathBuf)> {
+        if let Some(bytes) = self.cleaners.notable() {
+            remote.note(format!(
+                "The native memory includes {} that only Tenure's forced collections freed. \
+                 If it grows with the run, look for a Deflater, Inflater or stream that is dropped \
+                 without being closed.",
+                ByteSize(bytes).display().si()
+            ));
+        }
+        let own = self.dump.with_extension("part-oom");
+        Vec::from_iter(is_whole(&own).then_some((DumpEvent::OutOfMemory, own)))
+    }
+}

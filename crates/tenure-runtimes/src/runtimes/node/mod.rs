@@ -1,0 +1,173 @@
+//! Node: a preload in every thread, and a relay thread that speaks for them over our socket.
+
+mod attach;
+mod calibration;
+mod children;
+pub mod command_line;
+mod cost;
+mod frames;
+mod link;
+mod messages;
+mod probe;
+mod samples;
+mod sizes;
+mod snapshot;
+mod source_map;
+mod tracking;
+
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use children::Children;
+use link::Link;
+use messages::Hello;
+use probe::NodeProbe;
+use serde_json::json;
+
+use tenure_recorder::DumpEvent;
+use tenure_system::Process;
+
+use crate::Settings;
+use crate::error::{Error, Result};
+use crate::host::AgentHost;
+use crate::runtime::{About, Feature::*, Runtime};
+use crate::session::LaunchPlan;
+use crate::unrecorded::{CommandLine, Descendant};
+use crate::wire::Wire;
+
+const INTERVAL: u64 = 128 << 10;
+/// A sample's stack trace takes about 70 µs in a large program.
+const LIGHT_INTERVAL: u64 = 1 << 20;
+/// With full tracking, the sampler is only our way to force a collection.
+const NEVER: u64 = 1 << 30;
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(60);
+
+macro_rules! agent {
+    ($($name:literal),*) => {
+        [$(($name, include_str!(concat!("../../../agents/node/", $name)))),*]
+    };
+}
+const AGENT: [(&str, &str); 13] = agent![
+    "preload.cjs",
+    "thread.cjs",
+    "sensor.cjs",
+    "main-module.cjs",
+    "patches.cjs",
+    "inheritance.cjs",
+    "own-objects.cjs",
+    "interrupt-lock.cjs",
+    "idleness.cjs",
+    "relay.cjs",
+    "inspectors.cjs",
+    "link.cjs",
+    "requests.cjs"
+];
+
+pub struct Node;
+
+impl Runtime for Node {
+    fn about(&self) -> About {
+        About {
+            name: "Node",
+            noun: "Node",
+            versions: Some("18 or later"),
+            executables: &["node", "nodejs"],
+            scripts: &[(&["js", "mjs", "cjs", "ts", "mts", "cts"], &["node"])],
+            options_with_values: command_line::OPTIONS_WITH_VALUES,
+            features: &[Inherited, Attach, Track, SampleInterval, Totals],
+        }
+    }
+
+    fn prepare(&self, plan: &mut LaunchPlan, host: &AgentHost) -> Result<()> {
+        let mut own = plan.words[1..].iter().take_while(|w| w.as_encoded_bytes().starts_with(b"-"));
+        if plan.program() == "node"
+            && own.any(|w| w == "--permission" || w == "--experimental-permission")
+        {
+            let why = format!("{}. Record it without --permission", command_line::PERMISSION);
+            return Err(Error::Unsupported(why));
+        }
+        unpack(host, false)?;
+        let [inherited, added] = options(host);
+        plan.prepend("NODE_OPTIONS", &inherited);
+        // For the launcher.
+        plan.set("TENURE_NODE_OPTIONS", inherited);
+        plan.set("TENURE_NODE_ADDED", added);
+        Ok(())
+    }
+
+    fn attach(&self, process: &Process, host: &AgentHost) -> Option<Result<()>> {
+        attach::is_node(process).then(|| attach::attach(process, host))
+    }
+
+    fn program(&self, command: &CommandLine) -> Option<String> {
+        command_line::program(command)
+    }
+
+    fn check_agent_loads(&self, process: &Descendant) -> std::result::Result<(), String> {
+        command_line::check_preload(process)
+    }
+}
+
+/// What loads the preload: as the command inherits it, and as it is added for a process that has
+/// options of its own. The spellings differ so that the preload can take the second out again.
+fn options(host: &AgentHost) -> [String; 2] {
+    let mut rest = host.agents.join(AGENT[0].0).display().to_string();
+    if host.settings.dump_on.has(DumpEvent::OutOfMemory) {
+        rest += &format!(" --diagnostic-dir={}", quoted(host.output()));
+    }
+    ["--require", "-r"].map(|flag| format!("{flag} {rest}"))
+}
+
+/// Opens the socket, writes the agent, and returns its first file.
+fn unpack(host: &AgentHost, attached: bool) -> Result<PathBuf> {
+    let children = Children::default();
+    let socket = host.listen("node", move |host, stream| handshake(host, stream, &children))?;
+    let [inherited, added] = options(host);
+    let settings = json!({
+        "options": inherited,
+        "addedOptions": added,
+        "socket": socket.to_string_lossy(),
+        "interval": interval(&host.settings),
+        "totals": host.settings.totals,
+        "track": host.settings.track,
+        "limitInlining": !host.settings.is_light() && !attached,
+        "dumpAtStart": host.settings.dump_on.has(DumpEvent::Start) && !attached,
+        "dumpAtLimit": host.settings.dump_on.has(DumpEvent::OutOfMemory),
+        "attached": attached,
+    });
+    host.unpack("node.json", settings.to_string().as_bytes())?;
+    let files = AGENT.iter().map(|(name, source)| host.unpack(name, source.as_bytes()));
+    Ok(files.collect::<Result<Vec<_>>>()?.swap_remove(0))
+}
+
+fn interval(settings: &Settings) -> u64 {
+    if settings.track { NEVER } else { settings.interval(INTERVAL, LIGHT_INTERVAL) }
+}
+
+fn handshake(host: &AgentHost, stream: UnixStream, children: &Children) {
+    let mut wire = Wire::new(stream);
+    let Ok(Some(Hello { version: messages::VERSION, heap, finish, catchable })) =
+        wire.receive(HANDSHAKE_TIMEOUT)
+    else {
+        return;
+    };
+    if let Some(heap) = heap {
+        let kill = children.register(heap.process);
+        NodeProbe::start(Link::new(wire, kill), heap, host);
+    } else if let Some(process) = finish {
+        // Its parent waits until we hang up.
+        while host.startup.is_expecting(Some(process)) {
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        if !children.has(process) {
+            host.report_never_started(process);
+        }
+        children.finish(process, catchable);
+    }
+}
+
+/// As Node splits `NODE_OPTIONS`.
+fn quoted(path: &Path) -> String {
+    format!("\"{}\"", path.to_string_lossy().replace('\\', r"\\").replace('"', "\\\""))
+}

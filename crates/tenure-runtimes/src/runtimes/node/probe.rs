@@ -1,0 +1,274 @@
+//! One thread's heap.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use tenure_recorder::{Collection, DumpEvent, Level};
+use tenure_recording::{Memory, Purpose, Watched, files};
+
+use super::cost::Cost;
+use super::frames::Frames;
+use super::link::Link;
+use super::messages::{Reply, Request, Thread};
+use super::samples::Samples;
+use super::sizes::{Outside, unexplained};
+use super::snapshot::{is_whole, nodes_and_edges};
+use super::source_map::path_of;
+use super::tracking;
+use crate::host::AgentHost;
+use crate::probe::{Answer, DumpNeeds, Failure, HeapInfo, Probe, State};
+use crate::remote::RemoteRecorder;
+
+const FRESH_MS: u64 = 100;
+/// The sampler seldom misses an object of this many intervals.
+const SURELY_SAMPLED: u64 = 3;
+
+pub struct NodeProbe {
+    /// `None` once released.
+    link: Option<Link>,
+    is_tracking: bool,
+    is_worker: bool,
+    inlines: bool,
+    frames: Frames,
+    samples: Samples,
+    /// What the live heap had gained since the start, at the last poll.
+    added: Option<u64>,
+    polled_ms: Option<u64>,
+    /// The time of the last reply, on the recording's clock and on the thread's.
+    heard_ms: Option<(u64, f64)>,
+    dump_cost: Cost,
+    outside: Outside,
+    /// When we paused the program, and for how long. Only full tracking needs them.
+    pauses: Vec<(u64, u64)>,
+    /// Where Node writes a snapshot when it runs out of memory, if it has been asked to.
+    diagnostics: Option<PathBuf>,
+}
+
+impl NodeProbe {
+    pub fn start(link: Link, heap: Thread, host: &AgentHost) {
+        let (settings, mut frames) = (&host.settings, Frames::new(&host.agents));
+        let script = heap
+            .script
+            .filter(|script| !script.starts_with(['[', '-']) && !script.starts_with("data:"));
+        let script = script.map(|script| path_of(&script)).filter(|script| script.is_absolute());
+        let program = script.map_or("node".into(), |script| frames.spell(&script).0);
+        let (name, worker) = (files::name_for(&program), if heap.worker { " worker" } else { "" });
+        let info = HeapInfo {
+            runtime: format!("Node {}{worker}", heap.node),
+            name: if heap.worker { format!("{name}.worker") } else { name },
+            program,
+            level: match settings.track {
+                true => Level::Allocations,
+                false => Level::Sampled { interval: super::interval(settings) },
+            },
+            watched: Watched {
+                process: heap.process,
+                survivors_only: !settings.totals,
+                births_only: settings.totals,
+            },
+            started: Instant::now() - Duration::try_from_secs_f64(heap.age).unwrap_or_default(),
+            dump_extension: files::HEAP_SNAPSHOT,
+            counts_in_dumps: true,
+        };
+        let dumps_at_limit = settings.dump_on.has(DumpEvent::OutOfMemory) && !heap.worker;
+        let probe = Self {
+            link: Some(link),
+            is_tracking: settings.track,
+            is_worker: heap.worker,
+            inlines: !heap.limits_inlining,
+            frames,
+            samples: Samples::new(),
+            added: None,
+            polled_ms: None,
+            heard_ms: None,
+            dump_cost: Cost::default(),
+            outside: Outside::default(),
+            pauses: Vec::new(),
+            diagnostics: dumps_at_limit.then(|| host.output().into()),
+        };
+        host.add_heap(info, probe);
+    }
+
+    fn link(&mut self) -> Answer<&mut Link> {
+        self.link.as_mut().ok_or(Failure::Gone)
+    }
+
+    /// Records the pause, and the collections that the program had before it.
+    fn ask(&mut self, request: &Request, remote: &mut RemoteRecorder) -> Answer<Box<Reply>> {
+        let reply = self.link()?.ask(request, remote)?;
+        let before = &reply.before;
+        let pause = reply.latest().ms - before.ms;
+        remote.paused(Duration::try_from_secs_f64(pause / 1000.0).unwrap_or_default());
+        self.stop_clock_if_ended(remote);
+        self.heard_ms = Some((remote.now(), reply.latest().ms));
+        if self.is_tracking && pause >= 1.0 {
+            self.pauses.push((remote.now(), pause as u64));
+        }
+        (0..before.minors).for_each(|_| remote.recorder.count_collection(Collection::Minor));
+        for &live in &before.majors {
+            remote.recorder.count_collection(Collection::Major);
+            // The other sizes of that moment are not known.
+            remote.measured(true, live, Vec::new());
+        }
+        self.dump_cost.measured(reply.latest().large);
+        self.samples.allocated(remote.now(), reply.latest().allocated);
+        Ok(reply)
+    }
+
+    /// The thread may have ended long before we hear of it, as while we count a dump.
+    fn stop_clock_if_ended(&self, remote: &mut RemoteRecorder) {
+        let ended = self.link.as_ref().and_then(|link| link.ended_ms);
+        if let Some((ended, (ours, theirs))) = ended.zip(self.heard_ms) {
+            remote.stop_clock_by(ours.saturating_add((ended - theirs) as u64));
+        }
+    }
+
+    fn measure(&self, reply: &Reply, collected: bool, remote: &mut RemoteRecorder) {
+        let anonymous =
+            remote.process.anonymous().filter(|_| !self.is_worker && !reply.has_workers);
+        remote.measured(collected, reply.latest().heap, self.outside.pools(reply, anonymous));
+    }
+
+    /// Node calls it `Heap.DATE.TIME.PID.THREAD.N.heapsnapshot`.
+    fn dump_at_limit(&self, process: &str) -> Option<PathBuf> {
+        let is_ours = |path: &PathBuf| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            matches!(name.split('.').collect::<Vec<_>>()[..], ["Heap", _, _, id, "0", _, "heapsnapshot"] if id == process)
+        };
+        let files = fs::read_dir(self.diagnostics.as_ref()?).ok()?.flatten();
+        files.map(|entry| entry.path()).filter(is_ours).max()
+    }
+}
+
+impl Probe for NodeProbe {
+    fn begin(&mut self, remote: &mut RemoteRecorder) -> Answer {
+        if self.inlines {
+            remote.note(
+                "V8 was free to inline, so what a hot function allocates may be charged to its \
+                 caller."
+                    .into(),
+            );
+        }
+        self.link()?.tell(&Request::Begin)
+    }
+
+    fn listen(&mut self, remote: &mut RemoteRecorder, period: Duration) -> Answer<State> {
+        self.link()?.idle(period)?;
+        if !self.link()?.is_ending() {
+            match self.ask(&Request::Measure, remote) {
+                Ok(reply) => self.measure(&reply, false, remote),
+                // As when the interrupt finds the stack nearly full.
+                Err(Failure::Refused(_)) => {}
+                Err(failure) => return Err(failure),
+            }
+        }
+        self.stop_clock_if_ended(remote);
+        Ok(if self.link()?.is_ending() { State::Ending } else { State::Running })
+    }
+
+    fn collect(&mut self, remote: &mut RemoteRecorder) -> Answer {
+        let reply = self.ask(&Request::Poll, remote)?;
+        self.measure(&reply, true, remote);
+        if let Some(profile) = reply.profile.as_ref().filter(|_| !self.is_tracking) {
+            let scripts = self.frames.transformed(&profile.functions);
+            if !scripts.is_empty()
+                && let Ok(reply) = self.ask(&Request::Maps { scripts }, remote)
+            {
+                reply.maps.iter().for_each(|(script, url)| self.frames.use_map(script, url));
+            }
+            self.added = reply.after.as_ref().and_then(|now| now.heap.checked_sub(now.baseline?));
+            self.samples.poll(profile, &mut self.frames, remote);
+            // After attaching, what came before has no samples.
+            if let Level::Sampled { interval } = remote.info.level
+                && reply.before.baseline.is_some()
+            {
+                let sizes = profile.samples.iter().map(|&(_, _, bytes)| bytes);
+                let largest = sizes.fold(interval.saturating_mul(SURELY_SAMPLED), u64::max);
+                self.dump_cost.polled(reply.latest().large, largest);
+            }
+        }
+        remote.recorder.count_collection(Collection::Major);
+        self.polled_ms = Some(remote.now());
+        Ok(())
+    }
+
+    /// A poll costs little beside a dump, and the program may not live to the next.
+    fn prepare_dump(&mut self, remote: &mut RemoteRecorder) -> Answer {
+        if self.polled_ms.is_none_or(|ms| remote.now() > ms + FRESH_MS)
+            && let Err(failure @ (Failure::Gone | Failure::Blocked)) = self.collect(remote)
+        {
+            return Err(failure);
+        }
+        Ok(())
+    }
+
+    fn dump(&mut self, remote: &mut RemoteRecorder, path: &Path, spare: u64) -> Answer {
+        let limits = self.dump_cost.limits(remote.latest.heap, spare);
+        let anonymous = remote.process.anonymous();
+        let reply = self.ask(&Request::Dump { path, limits }, remote)?;
+        if reply.outgrown {
+            self.measure(&reply, false, remote);
+            return Err(Failure::Refused(
+                "the heap has just grown too large for the free memory".into(),
+            ));
+        }
+        let after =
+            reply.after.as_ref().map_or(0, |after| unexplained(after, remote.process.anonymous()));
+        self.outside.dump_left(after.saturating_sub(unexplained(&reply.before, anonymous)));
+        self.measure(&reply, true, remote);
+        if let Some((nodes, edges)) = nodes_and_edges(path) {
+            self.dump_cost.dumped(remote.latest.heap, nodes, edges);
+        }
+        is_whole(path)
+            .then_some(())
+            .ok_or(Failure::Refused("Node could not write all of it".into()))
+    }
+
+    fn estimate(&self, purpose: Purpose, heap: u64) -> Duration {
+        let (fixed, per_megabyte) =
+            if purpose == Purpose::Collection { (4.0, 0.5) } else { (100.0, 40.0) };
+        Duration::from_secs_f64((fixed + per_megabyte * heap as f64 / 1e6) / 1000.0)
+    }
+
+    fn dump_needs(&self, memory: &Memory) -> DumpNeeds {
+        DumpNeeds { memory: self.dump_cost.of(memory.heap), disk: memory.heap }
+    }
+
+    fn release(&mut self, _: &mut RemoteRecorder) {
+        self.link = None;
+    }
+
+    fn finish(
+        &mut self,
+        remote: &mut RemoteRecorder,
+        last: Option<&Path>,
+    ) -> Vec<(DumpEvent, PathBuf)> {
+        if let Level::Sampled { interval } = remote.info.level {
+            let added = self.added.filter(|_| remote.info.watched.survivors_only);
+            self.samples.settle(interval, added, remote);
+        }
+        let at_limit = self.dump_at_limit(&remote.process.id().to_string());
+        let at_limit = at_limit.filter(|dump| is_whole(dump) || fs::remove_file(dump).is_err());
+        if self.is_tracking {
+            let import = |dump| tracking::import(dump, &self.pauses, &mut self.frames, remote);
+            match last.or(at_limit.as_deref()).map(import) {
+                Some(Ok(())) => {}
+                Some(Err(why)) => remote.warn(format!("The tracked objects are lost: {why}.")),
+                None => remote
+                    .warn("--track has its objects from the last dump, and there is none.".into()),
+            }
+        }
+        if self.polled_ms.is_none() && !self.is_tracking {
+            remote.note(
+                "It ended before any sample was read, so its allocations are unknown.".into(),
+            );
+        }
+        for file in self.frames.unmapped() {
+            remote.note(format!(
+                "The source map of {file} is missing or broken, so it is shown as it is."
+            ));
+        }
+        at_limit.map(|dump| (DumpEvent::OutOfMemory, dump)).into_iter().collect()
+    }
+}
