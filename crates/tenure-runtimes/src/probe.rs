@@ -1,9 +1,9 @@
 //! What a runtime must be able to do with one of its heaps.
 //!
-//! A probe writes what it learns to the [`RemoteRecorder`]. Whenever it has stopped the program, it first
-//! tells [`RemoteRecorder::paused`] for how long, and only then reports what followed. While it waits for
-//! a program that may never answer, it gives up once [`RemoteRecorder::has_timed_out`]. If it is
-//! dropped, or Tenure dies, the program must carry on.
+//! A probe writes what it learns to the [`RemoteRecorder`]. Whenever it has stopped the program, it
+//! first tells `paused` for how long, and only then reports what followed. While it waits for a
+//! program that may never answer, it gives up once `has_timed_out`. If it is dropped, or Tenure
+//! dies, the program must carry on.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -70,7 +70,7 @@ pub trait Probe: Send {
     /// Lets the program start, if it waits for that. Only a `start` dump comes earlier.
     fn begin(&mut self, remote: &mut RemoteRecorder) -> Answer;
 
-    /// Records for about `period`, with at least one [`RemoteRecorder::measured`] if the program answers.
+    /// Records for about `period`, with at least one `measured` if the program answers.
     /// Returns at once when the program is ending.
     fn listen(&mut self, remote: &mut RemoteRecorder, period: Duration) -> Answer<State>;
 
@@ -100,8 +100,8 @@ pub trait Probe: Send {
     /// Takes everything of ours out of the program, and lets it go on or end.
     fn release(&mut self, remote: &mut RemoteRecorder);
 
-    /// Called last, with the dump of the last measurement if there is one. Returns whole dumps in the scratch folder
-    /// that the watch did not ask for, such as the runtime's own when it ran out of memory.
+    /// Called last, with the last measurement's dump if there is one. Returns whole dumps in the
+    /// scratch folder that the watch did not ask for, such as the runtime's own of a full heap.
     fn finish(
         &mut self,
         remote: &mut RemoteRecorder,

@@ -25,7 +25,7 @@ const MAX_NOTES: usize = 16;
 pub type Row = (Class, u64, u64);
 
 pub struct RemoteRecorder {
-    /// For classes, frames, stacks, births, frees and collections. Call [`RemoteRecorder::advance`] first.
+    /// For classes, frames, stacks, births, frees and collections. Call `advance` first.
     pub recorder: WatchedRecorder,
     pub info: HeapInfo,
     pub process: Process,

@@ -1,7 +1,7 @@
 //! What an agent says before it has a connection, in files beside the sockets.
 //!
 //! `coming-PID-EXECUTABLE` holds the script of a process whose agent is about to connect.
-//! `declined-PID-EXECUTABLE-THREAD` holds a script, and on the next line why the agent cannot work there.
+//! `declined-PID-EXECUTABLE-THREAD` holds a script, and on the next line why it has no agent.
 
 use std::fs;
 use std::path::PathBuf;

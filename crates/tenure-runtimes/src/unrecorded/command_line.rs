@@ -33,7 +33,7 @@ impl<'a> CommandLine<'a> {
         split(self.operands.get(1..)?, &self.about).1.first().map(String::as_str)
     }
 
-    /// The word's file name if it is a file, perhaps but for its extension. Otherwise the runtime's name.
+    /// Its name if the word is a file, with or without the extension. Otherwise the runtime's.
     pub fn script(&self, word: Option<&str>) -> String {
         let extension = self.about.scripts.first().map_or("", |script| script.0[0]);
         let is_file = |word: &str| self.directory.join(word).is_file();

@@ -41,7 +41,7 @@ impl Budget {
     pub fn charge(&mut self, ms: u64, purpose: Purpose, estimated: Duration, took: Duration) {
         (self.spent, self.last_ms) = (self.spent + took, ms);
         if !took.is_zero() {
-            // Half of the old one stays, so that one stall of the machine does not end all measurements.
+            // Half of the old one stays, so that one stall of the machine does not end all pauses.
             let correction = &mut self.corrections[slot(purpose)];
             *correction =
                 (*correction * took.as_secs_f64() / estimated.as_secs_f64().max(1e-3)).sqrt();

@@ -1,6 +1,6 @@
 //! JVMTI. What the JVM allocates for an answer is copied and given back at once.
 //!
-//! Unlike JNI, it checks the references and ids that it is given, and fails if they are of a wrong kind.
+//! Unlike JNI, it fails if a reference or an id is of the wrong kind.
 
 use std::ffi::{CStr, c_char};
 use std::mem::MaybeUninit;
@@ -85,7 +85,7 @@ impl Jvmti {
     }
 
     pub fn set_event(self, event: usize, wanted: bool) -> Option<()> {
-        // SAFETY: It takes any event, and null for all threads. `call!` cannot say that it is variadic.
+        // SAFETY: It takes any event, and null for all threads. It is variadic, so no `call!`.
         ok(unsafe {
             let table =
                 *(self.0 as *const *const unsafe extern "C" fn(_, i32, i32, Handle, ...) -> i32);
@@ -148,8 +148,11 @@ impl Jvmti {
     pub fn method_name(self, method: Method) -> Option<Vec<u8>> {
         // SAFETY: It allocates a text, and skips the answers that have null.
         unsafe {
-            self.text(|name| call!(self, jvmti::GetMethodName,
-                (method => Method, name => TextOut, null_mut() => TextOut, null_mut() => TextOut) -> i32))
+            self.text(|name| {
+                call!(self, jvmti::GetMethodName,
+                (method => Method, name => TextOut, null_mut() => TextOut,
+                null_mut() => TextOut) -> i32)
+            })
         }
     }
 
@@ -245,7 +248,7 @@ impl Jvmti {
         let (mut count, mut items) = (0, null_mut());
         // SAFETY: The contract is the same, and any capacity may be asked for.
         unsafe {
-            // Otherwise `-Xcheck:jni` warns. It is the most that a JVM allows, and nothing is set aside.
+            // Otherwise `-Xcheck:jni` warns. This is the most allowed, and none is set aside.
             call!(env, jni::EnsureLocalCapacity, (1 << 16 => i32) -> i32);
             ok(call!(self, slot, (&mut count => *mut i32, &mut items => *mut *mut Handle) -> i32))?;
             Some(self.take(items, count as usize)?.into_iter().filter_map(|h| env.own(h)).collect())
@@ -264,8 +267,8 @@ impl Jvmti {
     /// As for `take`.
     unsafe fn take_text(self, text: *mut c_char) -> Option<Vec<u8>> {
         // SAFETY: The JVM's texts end in a zero.
-        (!text.is_null())
-            .then(|| unsafe { self.take(text.cast(), CStr::from_ptr(text).count_bytes()) })?
+        let take = || unsafe { self.take(text.cast(), CStr::from_ptr(text).count_bytes()) };
+        (!text.is_null()).then(take)?
     }
 
     /// # Safety
