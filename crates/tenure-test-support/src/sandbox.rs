@@ -8,11 +8,21 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::{Ran, Running, binary, in_repository, java, rows, text, tool};
+use crate::{Ran, Running, binary, in_repository, java, names_in, number, rows, text, tool};
 
 pub struct Sandbox(TempDir);
 
 impl Sandbox {
+    pub fn empty() -> Self {
+        Self::with("")
+    }
+
+    pub fn with_file(name: &str, contents: impl AsRef<[u8]>) -> Self {
+        let sandbox = Self::empty();
+        sandbox.write(name, contents);
+        sandbox
+    }
+
     /// With `app.lua` in it.
     pub fn with(script: &str) -> Self {
         let sandbox = Self(tempfile::Builder::new().prefix("é ").tempdir().unwrap());
@@ -70,8 +80,7 @@ impl Sandbox {
     pub fn last_census(&self) -> BTreeMap<String, u64> {
         let mut census = BTreeMap::new();
         for row in rows(&self.json("histogram")["classes"]).filter(|row| row["last_count"] != 0) {
-            *census.entry(row["name"].as_str().unwrap().into()).or_default() +=
-                row["last_count"].as_u64().unwrap();
+            *census.entry(text(&row["name"]).into()).or_default() += number(&row["last_count"]);
         }
         census
     }
@@ -82,9 +91,10 @@ impl Sandbox {
 
     /// What is in `out` besides the recording, without `app-` and the extension.
     pub fn dumps(&self) -> Vec<String> {
-        let files = fs::read_dir(self.path("out")).unwrap().map(|file| file.unwrap().path());
-        let stems =
-            files.map(|path| path.file_stem().unwrap().to_str().unwrap().replace("app-", ""));
+        let stems = self
+            .files()
+            .into_iter()
+            .map(|file| file.rsplit_once('.').unwrap().0.replace("app-", ""));
         let mut dumps: Vec<_> = stems.filter(|stem| stem != "app").collect();
         dumps.sort();
         dumps
@@ -93,10 +103,6 @@ impl Sandbox {
     /// A program that `scripts/test` installed.
     pub fn tool(&self, path: &str) -> Command {
         self.command(&tool(path))
-    }
-
-    pub fn empty() -> Self {
-        Self::with("")
     }
 
     pub fn output(&self, command: &mut Command) -> String {
@@ -155,19 +161,14 @@ impl Sandbox {
             running.finish()
         });
         assert_eq!(alone, recorded);
-        let left = fs::read_dir(&temporary).unwrap().map(|entry| entry.unwrap().file_name());
-        let ours: Vec<_> =
-            left.filter(|name| name.to_string_lossy().starts_with("tenure")).collect();
-        assert!(ours.is_empty(), "{ours:?} is left");
+        let left = names_in(&temporary);
+        assert!(!left.iter().any(|name| name.starts_with("tenure")), "{left:?} is left");
         recorded
     }
 
-    /// The names in `out`, hidden ones too.
+    /// The names in `out`.
     pub fn files(&self) -> Vec<String> {
-        let entries = fs::read_dir(self.path("out")).into_iter().flatten().flatten();
-        let mut names: Vec<_> = entries.map(|e| e.file_name().into_string().unwrap()).collect();
-        names.sort();
-        names
+        names_in(self.path("out"))
     }
 
     /// The size of a pool outside the heap, after each major collection that measured it.

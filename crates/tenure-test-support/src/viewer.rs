@@ -1,12 +1,11 @@
 //! A running viewer, and plain HTTP to it.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{Read, Write};
 use std::net::TcpStream;
-use std::process::{Child, Stdio};
 
 use serde_json::Value;
 
-use crate::Sandbox;
+use crate::{Running, Sandbox};
 
 /// One session in four is kept, on line 4.
 pub const LEAKY: &str = r#"local Session = { __name = "Session" }
@@ -21,7 +20,7 @@ end
 "#;
 
 pub struct Served {
-    child: Child,
+    _process: Running,
     pub host: String,
     pub token: String,
 }
@@ -41,12 +40,10 @@ impl Sandbox {
     }
 
     pub fn view(&self, words: &str) -> Served {
-        let mut command = self.tenure(&format!("view {words}"));
-        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        let mut address = String::new();
-        BufReader::new(child.stdout.take().unwrap()).read_line(&mut address).unwrap();
+        let mut process = Running::start(&mut self.tenure(&format!("view {words}")));
+        let address = process.line();
         let parts: Vec<_> = address.split('/').collect();
-        Served { child, host: parts[2].into(), token: parts[3].into() }
+        Served { _process: process, host: parts[2].into(), token: parts[3].into() }
     }
 }
 
@@ -74,11 +71,5 @@ impl Served {
     pub fn refuses(&self, question: &str, expected: u16, message: &str) {
         let Reply { status, body, .. } = self.get(&format!("api/{question}"));
         assert!(status == expected && body.contains(message), "{question}: {status} {body}");
-    }
-}
-
-impl Drop for Served {
-    fn drop(&mut self) {
-        self.child.kill().and_then(|()| self.child.wait()).unwrap();
     }
 }

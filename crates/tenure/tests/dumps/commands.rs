@@ -49,8 +49,7 @@ pub fn shop(items: usize) -> String {
 }
 
 fn sandbox() -> Sandbox {
-    let sandbox = Sandbox::empty();
-    sandbox.write("old.heap", shop(5));
+    let sandbox = Sandbox::with_file("old.heap", shop(5));
     sandbox.write("new.heap", shop(12));
     sandbox
 }

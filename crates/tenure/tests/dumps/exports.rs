@@ -102,13 +102,8 @@ fn real_pprof_reads_our_totals() {
         json!({"alloc_objects": total["count"], "alloc_space": total["bytes"],
             "inuse_objects": total["live_count"], "inuse_space": total["live_bytes"]})
     );
-    let top = sandbox.output(sandbox.command("go").args([
-        "tool",
-        "pprof",
-        "-top",
-        "-lines",
-        "heap.pb.gz",
-    ]));
+    let top =
+        sandbox.output(sandbox.command("go").args("tool pprof -top -lines heap.pb.gz".split(' ')));
     let first = top.lines().skip_while(|line| !line.contains("flat%")).nth(1).unwrap();
     assert!(top.contains("Type: inuse_space") && first.ends_with("make app.lua:2"), "{top}");
 
@@ -122,8 +117,7 @@ fn real_pprof_reads_our_totals() {
 
 #[test]
 fn a_dump_folds_into_its_dominators_by_class() {
-    let sandbox = Sandbox::empty();
-    sandbox.write("heap", shop(12));
+    let sandbox = Sandbox::with_file("heap", shop(12));
     let folded = sandbox.run("export heap --to folded").ok().stdout;
     let mut lines: Vec<_> = folded.lines().collect();
     lines.sort_unstable();
@@ -142,8 +136,7 @@ fn a_dump_folds_into_its_dominators_by_class() {
 
 #[test]
 fn what_a_source_lacks_is_not_exported_as_a_number() {
-    let sandbox = Sandbox::empty();
-    sandbox.write("profile", PROFILE);
+    let sandbox = Sandbox::with_file("profile", PROFILE);
     assert_eq!(sandbox.run("export profile --to folded").ok().stdout, "a:b\\n (app.js:7) 4096\n");
     sandbox.run("export profile --to folded --weight count").says(2, "lacks the figure");
     assert_eq!(

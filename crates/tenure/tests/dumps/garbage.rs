@@ -8,8 +8,7 @@ const NOTE: &str = "No root leads to";
 
 #[test]
 fn a_dump_that_is_mostly_garbage_says_so_and_leads_with_what_is_live() {
-    let sandbox = Sandbox::empty();
-    sandbox.write("heap", shop(30).replace("1,10,9,500,0", "1,10,9,50000000,0"));
+    let sandbox = Sandbox::with_file("heap", shop(30).replace("1,10,9,500,0", "1,10,9,50000000,0"));
     let report = sandbox.json_of("report heap");
     assert_eq!(report["reach"]["unreachable_bytes"], 50_000_000);
     assert_eq!(

@@ -36,8 +36,7 @@ impl Planted {
             text(upper, 10),
             text("123456789", 9),
         ];
-        let sandbox = Sandbox::empty();
-        sandbox.write("secrets.txt", secrets.join("\n") + "\n");
+        let sandbox = Sandbox::with_file("secrets.txt", secrets.join("\n") + "\n");
         Self { sandbox, secrets }
     }
 

@@ -150,12 +150,8 @@ fn own_sites(allocs: &Value) -> impl Iterator<Item = &Value> + Clone {
 
 /// The sum of one number of each record in a trace tree.
 fn traced(records: &Value, field: usize) -> u64 {
-    records
-        .as_array()
-        .unwrap()
-        .chunks(5)
-        .map(|record| number(&record[field]) + traced(&record[4], field))
-        .sum()
+    let records = records.as_array().unwrap().chunks(5);
+    records.map(|record| number(&record[field]) + traced(&record[4], field)).sum()
 }
 
 #[test]
@@ -179,22 +175,18 @@ fn real_node_timelines_give_survivors_and_stacks() {
         );
         let file: Value = serde_json::from_str(&file).unwrap();
         let width = rows(&file["snapshot"]["meta"]["node_fields"]).count();
-        let nodes = file["nodes"]
-            .as_array()
-            .unwrap()
-            .chunks(width)
-            .filter(|node| number(&node[2]) % 2 == 1);
+        let nodes = file["nodes"].as_array().unwrap().chunks(width);
+        let objects = nodes.clone().filter(|node| number(&node[2]) % 2 == 1);
         let timeline = sandbox.json_of("timeline zoo.heaptimeline");
         assert_eq!(
             sum(rows(&timeline["intervals"]), "live_bytes"),
-            nodes.map(|node| number(&node[3])).sum::<u64>()
+            objects.map(|node| number(&node[3])).sum::<u64>()
         );
 
         let allocs = sandbox.json_of("allocs zoo.heaptimeline");
         let (own, total) = (own_sites(&allocs), &allocs["total"]);
         let (all, live) = (sum(own.clone(), "bytes"), sum(own.clone(), "live_bytes"));
         // V8 loses the stacks of a few survivors, so the file says how much there is to find.
-        let nodes = file["nodes"].as_array().unwrap().chunks(width);
         let with_stack: u64 = nodes.filter(|node| node[5] != 0).map(|node| number(&node[3])).sum();
         assert_eq!(total["live_bytes"], with_stack);
         assert!(live * 10 > with_stack * 9 && all - live > 600 * 2000 * 8, "{all} {live}");

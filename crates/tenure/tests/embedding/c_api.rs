@@ -29,7 +29,7 @@ fn heaps_on_several_threads_record_at_once() {
 #[test]
 fn a_forked_child_never_touches_its_parents_files() {
     let (sandbox, _) = run("fork");
-    assert_eq!(files(&sandbox, "out"), ["child.tenure", "parent.tenure"]);
+    assert_eq!(names_in(sandbox.path("out")), ["child.tenure", "parent.tenure"]);
     assert_eq!(fates(&sandbox, "out/parent.tenure"), json!([["Parent", 396_000, 4000]]));
     assert_eq!(fates(&sandbox, "out/child.tenure"), json!([["Child", 495, 5]]));
 }
@@ -37,7 +37,7 @@ fn a_forked_child_never_touches_its_parents_files() {
 #[test]
 fn misuse_is_counted_and_every_report_shows_the_count() {
     let (sandbox, _) = run("misuse");
-    for name in files(&sandbox, "out").iter().filter(|name| name.ends_with(".tenure")) {
+    for name in names_in(sandbox.path("out")).iter().filter(|name| name.ends_with(".tenure")) {
         json(&sandbox, &format!("report out/{name}"));
     }
     for command in ["report", "histogram", "allocs", "timeline", "lifetimes", "simulate"] {
@@ -50,7 +50,7 @@ fn misuse_is_counted_and_every_report_shows_the_count() {
 #[test]
 fn a_vm_can_replace_open_write_and_close() {
     let (sandbox, ran) = run("sink");
-    let mut written = files(&sandbox, ".");
+    let mut written = names_in(sandbox.path("."));
     written.retain(|name| name.starts_with("own"));
     assert_eq!(written, ["own-peak-2.hprof", "own-peak-3.hprof", "own.tenure"]);
     assert_eq!(fates(&sandbox, "own.tenure"), json!([["Cell", 990, 10], ["Buffer", 0, 1]]));
@@ -74,7 +74,7 @@ fn walks_samples_and_ephemerons_arrive() {
     // The estimate's standard deviation is 0.3%.
     let sampled = json(&sandbox, "allocs out/sampled.tenure");
     assert_eq!(sampled["coverage"], "sampled");
-    assert!(sampled["total"]["count"].as_u64().unwrap().abs_diff(1_000_000) < 20_000);
+    assert!(number(&sampled["total"]["count"]).abs_diff(1_000_000) < 20_000);
 
     let expected = [None, Some(4), Some(4), None, None];
     assert_eq!(deaths(&sandbox, "out/ephemeron.tenure"), expected);

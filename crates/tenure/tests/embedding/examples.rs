@@ -95,10 +95,7 @@ fn simulate_takes_sizes_and_a_granularity() {
     let sandbox = Sandbox::with("");
     tiny_vm::run(&sandbox.path("out"), 1000).unwrap();
     let report = json(&sandbox, "simulate out");
-    assert_eq!(
-        report["peak_live_bytes"],
-        report["allocated_bytes"].as_u64().unwrap() / 10_000 * 1008
-    );
+    assert_eq!(report["peak_live_bytes"], number(&report["allocated_bytes"]) / 10_000 * 1008);
     assert_eq!(rows(&report["trials"]).count(), 20);
 
     let words = "simulate out --heap-sizes 60kB,200kB --nursery-sizes 4kB --granularity 10kB";

@@ -40,11 +40,11 @@ fn ids_and_deaths_hold(plan: &str, moving: bool) -> Run {
     let Run { sandbox, counts, brute_force } = &run;
     let recording = &json(sandbox, "histogram out")["recording"];
     println!("{plan}: {counts} {recording}");
-    let count = |name: &str| counts[name].as_u64().unwrap();
+    let count = |name: &str| number(&counts[name]);
     assert!(if moving { count("moves") >= 100_000 } else { count("moves") == 0 });
     assert!(count("ids_checked") >= count("moves").max(10_000));
     assert_eq!((count("wrong_ids"), recording["misuses"].as_u64()), (0, Some(0)));
-    assert!(recording["major_collections"].as_u64().unwrap() > 1);
+    assert!(number(&recording["major_collections"]) > 1);
 
     assert_same_deaths(&deaths(sandbox, "out"), brute_force);
     assert_same_deaths(&deaths(sandbox, "out --replay"), brute_force);

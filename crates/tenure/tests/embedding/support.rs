@@ -1,7 +1,6 @@
 //! Builds C against the library, and reads what the programs leave.
 
 use std::ffi::OsStr;
-use std::fs;
 
 use tenure_test_support::*;
 
@@ -26,14 +25,6 @@ pub fn run_c(sources: &[String], arguments: &[&str]) -> (Sandbox, Ran) {
     let mut program = sandbox.command("./program");
     let ran = Ran::of(program.args(arguments).env("LD_LIBRARY_PATH", libraries.to_string()), "");
     (sandbox, ran.ok())
-}
-
-pub fn files(sandbox: &Sandbox, folder: &str) -> Vec<String> {
-    let entries = fs::read_dir(sandbox.path(folder)).unwrap();
-    let mut names: Vec<_> =
-        entries.map(|e| e.unwrap().file_name().into_string().unwrap()).collect();
-    names.sort();
-    names
 }
 
 /// A report with every row, on a source that must be whole.

@@ -1,8 +1,5 @@
 //! Dumps on events.
 
-use std::io::{BufRead, BufReader};
-use std::process::Stdio;
-
 use tenure_test_support::*;
 
 /// Keeps about 70 MB, in steps.
@@ -37,12 +34,8 @@ fn peak_dumps_come_at_each_doubling_from_16_mb_and_the_latest_two_stay() {
     );
     sandbox.run("record -o out app.lua").ok();
     assert_eq!(sandbox.dumps(), ["exit", "peak-2", "peak-3"]);
-    let megabytes = |name| {
-        sandbox.json_of(&format!("histogram out/app-{name}.heapsnapshot"))["total_bytes"]
-            .as_u64()
-            .unwrap()
-            / 1_000_000
-    };
+    let histogram = |name| sandbox.json_of(&format!("histogram out/app-{name}.heapsnapshot"));
+    let megabytes = |name| number(&histogram(name)["total_bytes"]) / 1_000_000;
     assert_eq!(["peak-2", "peak-3"].map(megabytes), [32, 64]);
 }
 
@@ -154,7 +147,7 @@ fn a_snapshot_has_the_stacks_and_intervals_of_its_objects() {
     sandbox.run("record -o out app.lua").ok();
     let sites = |report: serde_json::Value| {
         let site = rows(&report["sites"]).find(|site| site["line"] == 3).unwrap();
-        ["count", "bytes", "live_count", "live_bytes"].map(|field| site[field].as_u64().unwrap())
+        ["count", "bytes", "live_count", "live_bytes"].map(|field| number(&site[field]))
     };
     assert_eq!(
         sites(sandbox.json_of("allocs out/app-exit.heapsnapshot")),
@@ -178,7 +171,7 @@ fn running_out_of_memory_leaves_a_dump_with_the_culprit_in_it() {
             .run("record -o out --memory-limit 5MB --dump-on oom app.lua")
             .says(1, "lua: not enough memory");
         let dump = sandbox.json_of("histogram out/app-oom.heapsnapshot");
-        assert!((3_000_000..=5_000_000).contains(&dump["total_bytes"].as_u64().unwrap()));
+        assert!((3_000_000..=5_000_000).contains(&number(&dump["total_bytes"])));
         assert_eq!(
             sum(rows(&dump["classes"]).filter(|row| row["name"] == "Item"), "count"),
             sandbox.survivors("Item")
@@ -216,18 +209,14 @@ fn another_process_can_ask_for_one_even_in_a_loop_that_allocates_nothing() {
         let sandbox =
             Sandbox::with("coroutine.wrap(function() print('ready') while true do end end)()");
         let mut command = sandbox.tenure(&format!("record -o out --dump-on {events} app.lua"));
-        let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
-        BufReader::new(child.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
-        let asked = sandbox.run(&format!("dump {}", child.id()));
-        let survived = child.try_wait().unwrap().is_none();
-        child.kill().unwrap();
-        child.wait().unwrap();
+        let mut running = Running::start(&mut command);
+        running.line();
+        let asked = sandbox.run(&format!("dump {}", running.id()));
+        running.signal(rustix::process::Signal::KILL);
+        assert_eq!(running.finish().status, -9, "it did not survive");
         asked
             .says(expected, if expected == 0 { "" } else { "not started with `--dump-on signal`" });
-        assert!(
-            survived
-                && (expected != 0 || asked.stdout.ends_with("out/app-signal-1.heapsnapshot\n"))
-        );
+        assert!(expected != 0 || asked.stdout.ends_with("out/app-signal-1.heapsnapshot\n"));
     }
     Sandbox::with("")
         .run(&format!("dump {}", std::process::id()))

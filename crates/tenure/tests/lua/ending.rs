@@ -1,8 +1,5 @@
 //! However a program ends, its locals are still there for the last census.
 
-use std::io::{BufRead, BufReader};
-use std::process::Stdio;
-
 use tenure_test_support::*;
 
 const LEAK: &str = "
@@ -63,14 +60,10 @@ fn an_end_in_the_middle_of_a_sweep_is_sound() {
 #[test]
 fn ctrl_c_raises_an_error_and_leaves_a_whole_recording() {
     let sandbox = Sandbox::with(&format!("{LEAK}print('ready') while true do end"));
-    let mut command = sandbox.tenure("record -o out app.lua");
-    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    BufReader::new(child.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
-    Ran::of(sandbox.command("sh").args(["-c", &format!("kill -INT {}", child.id())]), "").ok();
-
-    let output = child.wait_with_output().unwrap();
-    assert_eq!(output.status.code(), Some(1));
-    assert!(String::from_utf8_lossy(&output.stderr).contains("interrupted!\nstack traceback:"));
+    let mut running = Running::start(&mut sandbox.tenure("record -o out app.lua"));
+    running.line();
+    running.interrupt();
+    running.finish().says(1, "interrupted!\nstack traceback:");
     assert_eq!(sandbox.survivors("Item"), 50);
 }
 

@@ -9,8 +9,7 @@ const CHURN: &str = "for i = 1, 300000 do local _ = ('x'):rep(math.random(200)) 
 
 #[test]
 fn a_missing_script_or_another_language_is_refused_before_anything_is_made() {
-    let sandbox = Sandbox::with("");
-    sandbox.write("tool", "#!/bin/sh\n");
+    let sandbox = Sandbox::with_file("tool", "#!/bin/sh\n");
     sandbox.run("record missing.lua").says(2, "cannot run missing.lua: No such file");
     sandbox.run("record ./tool").says(2, "cannot run ./tool: Permission denied");
     sandbox.run("record -- lua -x").says(1, "lua: unrecognized option '-x'");
@@ -88,7 +87,7 @@ fn a_full_disk_stops_the_recording_and_not_the_program() {
     let ran = Ran::of(sandbox.command("sh").args(["-c", limited, &binary()]), "").ok();
     assert_eq!((&*ran.stdout, ran.stderr.matches("cannot write to out: ").count()), ("done\n", 1));
     let report = sandbox.json("allocs");
-    assert!(report["partial"] == true && report["total"]["count"].as_u64().unwrap() > 10_000);
+    assert!(report["partial"] == true && number(&report["total"]["count"]) > 10_000);
 }
 
 #[test]

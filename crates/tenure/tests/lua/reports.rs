@@ -34,8 +34,7 @@ fn lifetimes_count_allocations_until_the_last_reference_goes() {
     assert_eq!((&report["timing"], &report["clock"]), (&json!("exact"), &json!("ticks")));
     let at = |line: u32| {
         let site = rows(&report["sites"]).find(|site| site["line"] == line).unwrap();
-        ["died", "alive", "median_low", "median_high", "max"]
-            .map(|field| site[field].as_u64().unwrap())
+        ["died", "alive", "median_low", "median_high", "max"].map(|field| number(&site[field]))
     };
     assert_eq!([at(3), at(4)], [[100, 0, 3, 3, 3], [200, 0, 4, 4, 5]]);
 }
@@ -88,7 +87,7 @@ fn a_census_adds_up_to_the_count_that_lua_gives() {
         (sum(rows(&report["classes"]), "last_bytes"), &report["last_bytes"]),
         (counted, &json!(counted))
     );
-    assert!(report["samples"].as_u64().unwrap() >= 13);
+    assert!(number(&report["samples"]) >= 13);
 }
 
 #[test]
@@ -100,7 +99,7 @@ fn the_stats_stream_ends_where_the_timeline_does() {
     for line in fs::read_to_string(sandbox.path("stats.jsonl")).unwrap().lines() {
         for update in rows(&serde_json::from_str::<Value>(line).unwrap()["updates"]) {
             let figures = (update["count"].clone(), update["bytes"].clone());
-            let before = latest.insert(update["interval"].as_u64().unwrap(), figures.clone());
+            let before = latest.insert(number(&update["interval"]), figures.clone());
             assert_ne!(before, Some(figures));
         }
     }

@@ -148,7 +148,6 @@ fn interactive_mode_prints_values_continues_lines_and_survives_errors() {
 
 #[test]
 fn a_script_without_an_extension_is_known_by_its_first_line_however_it_was_saved() {
-    let sandbox = Sandbox::with("");
-    sandbox.write("tool", "\u{feff}#!/usr/bin/env lua\r\nprint(arg[0])\r\n");
+    let sandbox = Sandbox::with_file("tool", "\u{feff}#!/usr/bin/env lua\r\nprint(arg[0])\r\n");
     assert_eq!(sandbox.run("record -q tool").ok().stdout, "tool\n");
 }

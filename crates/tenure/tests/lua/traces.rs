@@ -101,16 +101,14 @@ fn a_classic_trace_from_elsewhere_is_read_with_its_quirks() {
         record(b'}', &[]),
     ]
     .concat();
-    let sandbox = Sandbox::with("");
-    sandbox.write("old", &trace);
+    let sandbox = Sandbox::with_file("old", &trace);
     let csv = sandbox.run("export old --to csv").ok().stdout;
     let lives: BTreeSet<_> =
         csv.lines().skip(1).map(|row| row.split_once(",,,").unwrap().1).collect();
     assert_eq!(lives, BTreeSet::from(["1,,", "2,5,6", "3,5,6", "4,4,4", "5,,", "6,,"]));
     let about = &sandbox.json_of("report old")["recording"];
     assert_eq!(
-        ["minor_collections", "major_collections", "misuses"]
-            .map(|field| about[field].as_u64().unwrap()),
+        ["minor_collections", "major_collections", "misuses"].map(|field| number(&about[field])),
         [2, 1, 1]
     );
 

@@ -72,8 +72,7 @@ fn assert_same_size(sandbox: &Sandbox, dump: &str, copy: &str) {
 }
 
 fn alone_and_recorded(node: &str, options: &str, script: &str) -> Sandbox {
-    let sandbox = Sandbox::empty();
-    sandbox.write("app.js", format!("{NODE_ORACLE}{script}"));
+    let sandbox = Sandbox::with_file("app.js", format!("{NODE_ORACLE}{script}"));
     sandbox.output(sandbox.command(node).arg("app.js").env("ALONE", "1"));
     sandbox.watch(&format!("--dump-on exit {options}"), &[node, "app.js"]).ok();
     sandbox
@@ -146,8 +145,7 @@ fn real_node_data_in_a_module_that_we_loaded_too_is_the_programs() {
 fn real_node_a_dump_of_a_running_program_has_none_of_our_objects() {
     let script = "process.stdin.resume(); console.log('ready');";
     for node in nodes([18, 26]) {
-        let sandbox = Sandbox::empty();
-        sandbox.write("app.js", format!("{NODE_ORACLE}{script}"));
+        let sandbox = Sandbox::with_file("app.js", format!("{NODE_ORACLE}{script}"));
         let start = |command: &mut std::process::Command| {
             let mut server = Running::start(command.args(["--inspect-port=0", "app.js"]));
             server.line();
@@ -224,8 +222,7 @@ class App {
 #[test]
 #[ignore = "needs the JDKs"]
 fn real_jdk_our_thread_hook_and_beans_do_not_count_and_the_programs_do() {
-    let sandbox = Sandbox::empty();
-    sandbox.write("App.java", JAVA);
+    let sandbox = Sandbox::with_file("App.java", JAVA);
     sandbox.output(sandbox.tool("jdk17/bin/javac").arg("App.java"));
     for (jdk, words) in jdks_with([(17, &[][..]), (25, &[]), (25, &["beans"])]) {
         let java = tool(&format!("jdk{jdk}/bin/java"));

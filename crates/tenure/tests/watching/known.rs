@@ -51,8 +51,10 @@ fn assert_both_know(sandbox: &Sandbox, known: &[&str], unknown: &[&str]) {
 #[test]
 #[ignore = "needs Node"]
 fn real_node_knows_constructors_and_no_other_functions() {
-    let sandbox = Sandbox::empty();
-    sandbox.write("lib.js", "exports.a = class lower {}; exports.b = function unused() {};");
+    let sandbox = Sandbox::with_file(
+        "lib.js",
+        "exports.a = class lower {}; exports.b = function unused() {};",
+    );
     let script = "class Never {} class Died { tidy() {} } function Plain() {}
         globalThis.kept = [require('./lib.js'), function* () {}, new Died().tidy];
         const arrow = () => {}; kept.push(arrow);";
@@ -79,8 +81,10 @@ fn real_jdk_knows_loaded_classes() {
 #[test]
 #[ignore = "needs Dart"]
 fn real_dart_knows_its_class_table() {
-    let sandbox = Sandbox::empty();
-    sandbox.write("app.dart", "class Unused {} class Died {} void main() { print(Died()); }");
+    let sandbox = Sandbox::with_file(
+        "app.dart",
+        "class Unused {} class Died {} void main() { print(Died()); }",
+    );
     sandbox.watch("--dump-on exit", &[&tool("dart/bin/dart"), "app.dart"]).ok();
     assert_both_know(&sandbox, &["Unused", "Died"], &["Deid"]);
 }

@@ -95,7 +95,7 @@ fn leak_cases_on_dart_have_the_site_of_a_traced_class() {
     sandbox.use_stored_recording("outbox-traced");
     let leak = &sandbox.json("leaks")["leaks"][0];
     assert_eq!(leak["allocated_at"]["function"], "post", "{leak}");
-    assert_within(25, leak["retained"].as_u64().unwrap(), 20_000_000);
+    assert_within(25, number(&leak["retained"]), 20_000_000);
 }
 
 #[test]
@@ -107,8 +107,7 @@ fn leak_cases_on_lua() {
 #[test]
 #[ignore = "needs Node"]
 fn leak_cases_in_a_suspended_function_are_not_blamed_on_what_it_awaits() {
-    let sandbox = Sandbox::with("");
-    sandbox.write(
+    let sandbox = Sandbox::with_file(
         "app.cjs",
         "async function main() {
            const seen = new Map();

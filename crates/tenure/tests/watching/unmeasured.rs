@@ -74,8 +74,7 @@ fn real_node_children_and_workers_are_recorded_and_see_only_their_own_options() 
           await once(new (class extends Worker {})('./child.js', { execArgv: ['--no-warnings'] }), 'exit');
           await once(new Worker('./child.js', { execArgv: [], env: SHARE_ENV }), 'exit');
         })();";
-    let sandbox = Sandbox::empty();
-    sandbox.write("family.js", family);
+    let sandbox = Sandbox::with_file("family.js", family);
     sandbox.write("hook.js", "globalThis.hooked = true;");
     let child = "console.log(process.env.NODE_OPTIONS, process.execArgv, globalThis.hooked);";
     sandbox.write("child.js", child);
@@ -93,8 +92,7 @@ fn real_node_a_killed_child_is_named_in_every_report_and_cannot_be_checked() {
     let parent = "
         const child = require('child_process').fork('leak.js', [1e4]);
         process.stdin.on('end', () => process.kill(child.pid, 'SIGKILL')).resume();";
-    let sandbox = Sandbox::empty();
-    sandbox.write("leak.js", LEAK);
+    let sandbox = Sandbox::with_file("leak.js", LEAK);
     sandbox.write("parent.js", parent);
     let running = Running::start(&mut sandbox.record("", &[&node(24), "parent.js"]));
     let report = |name| sandbox.run(&format!("report out/{name}.tenure")).stdout;

@@ -61,8 +61,7 @@ fn real_dart_the_token_is_in_no_output_command_line_or_file() {
 #[test]
 #[ignore = "needs Dart"]
 fn real_dart_what_cannot_be_recorded_runs_and_is_told_what_would_work() {
-    let sandbox = Sandbox::empty();
-    sandbox.write("app.dart", "void main() => print('hello');");
+    let sandbox = Sandbox::with_file("app.dart", "void main() => print('hello');");
     sandbox.output(sandbox.command(&dart()).args(["compile", "exe", "app.dart", "-o", "app"]));
     let ran = sandbox.watch("", &["./app"]);
     assert_eq!(ran.stdout, "hello\n");

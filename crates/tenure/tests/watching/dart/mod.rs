@@ -13,8 +13,10 @@ fn dart() -> String {
 
 /// With `workloads/dart/endings.dart` as `app.dart`, and compiled as `app.dill`, which keeps its name.
 fn app() -> Sandbox {
-    let sandbox = Sandbox::empty();
-    sandbox.write("app.dart", std::fs::read(in_repository("workloads/dart/endings.dart")).unwrap());
+    let sandbox = Sandbox::with_file(
+        "app.dart",
+        std::fs::read(in_repository("workloads/dart/endings.dart")).unwrap(),
+    );
     std::fs::copy(dart_kernel("dart/endings.dart"), sandbox.path("app.dill")).unwrap();
     sandbox
 }

@@ -81,8 +81,7 @@ fn real_dart_samples_that_the_vm_drops_are_counted() {
 #[test]
 #[ignore = "needs Dart"]
 fn real_dart_events_have_their_dumps_and_external_memory_its_pool() {
-    let sandbox = Sandbox::empty();
-    sandbox.write(
+    let sandbox = Sandbox::with_file(
         "app.dart",
         "import 'dart:io'; import 'dart:isolate'; import 'dart:typed_data';
         final heap = List.filled(4000000, 0);

@@ -36,8 +36,7 @@ fn real_jdk_runs_a_source_file() {
 #[test]
 #[ignore = "needs the JDKs"]
 fn real_jdk_keeps_the_users_own_agent_options_and_preloads() {
-    let sandbox = Sandbox::empty();
-    sandbox.write("manifest", "Premain-Class: Helper\n");
+    let sandbox = Sandbox::with_file("manifest", "Premain-Class: Helper\n");
     let mut jar = sandbox.command(&tool("jdk17/bin/jar"));
     sandbox.output(jar.env("LC_ALL", "C.UTF-8").args(["cfm", "helper.jar", "manifest"]));
     let script = format!("{} && true", java(17, "Leak 700 return").join(" "));
@@ -50,8 +49,7 @@ fn real_jdk_keeps_the_users_own_agent_options_and_preloads() {
 #[test]
 #[ignore = "needs the JDKs"]
 fn jdk_versions_25_runs_an_instance_main_with_virtual_threads() {
-    let sandbox = Sandbox::empty();
-    sandbox.write(
+    let sandbox = Sandbox::with_file(
         "Shop.java",
         "record Order(long[] lines) {}
         void main() {

@@ -28,8 +28,7 @@ fn goal(group: &str, plugin: &str, goal: &str) -> String {
 #[test]
 #[ignore = "needs the JDKs and Maven"]
 fn real_jdk_under_maven_records_the_program_and_not_maven() {
-    let sandbox = Sandbox::empty();
-    sandbox.write("pom.xml", PROJECT);
+    let sandbox = Sandbox::with_file("pom.xml", PROJECT);
     sandbox.write("ShopTest.java", TEST);
     let path = "target/classes:/usr/share/java/junit4.jar";
     fs::create_dir_all(sandbox.path("target/classes")).unwrap();

@@ -2,6 +2,7 @@ mod attach;
 mod dumps;
 mod endings;
 mod heaps;
+mod limits;
 mod reports;
 mod sources;
 
@@ -33,7 +34,5 @@ console.log('ready');
 ";
 
 fn app(name: &str, source: &str) -> Sandbox {
-    let sandbox = Sandbox::empty();
-    sandbox.write(name, source);
-    sandbox
+    Sandbox::with_file(name, source)
 }

@@ -36,13 +36,8 @@ fn real_node_minified_typescript_is_mapped_back_however_the_map_is_kept() {
     for map in ["--sourcemap", "--sourcemap=inline"] {
         let mut esbuild =
             sandbox.command(&tool("node-programs/node_modules/@esbuild/linux-x64/bin/esbuild"));
-        sandbox.output(esbuild.args([
-            "app.ts",
-            "--bundle",
-            "--minify",
-            "--outfile=dist/a b.js",
-            map,
-        ]));
+        let words = ["app.ts", "--bundle", "--minify", "--outfile=dist/a b.js", map];
+        sandbox.output(esbuild.args(words));
         sandbox.watch(options, &[&newest_node(), "dist/a b.js"]).ok();
         assert_eq!(sites(&sandbox), expected);
     }
