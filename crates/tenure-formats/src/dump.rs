@@ -86,7 +86,6 @@ impl Dump {
         matches!(self.content, Content::Hprof)
     }
 
-    /// Reads the whole graph.
     pub fn graph(self, workspace: &Workspace, options: Options) -> Result<Graph> {
         let mut graph = match self.content {
             Content::V8(sections) => v8::graph(workspace, &self.input, *sections, options),

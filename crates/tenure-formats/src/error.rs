@@ -2,7 +2,6 @@ use std::io;
 
 use tenure_heap::{MAX_EDGES, MAX_NODES};
 
-/// Why a file could not be read.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// The system would not give us its bytes.
@@ -11,64 +10,35 @@ pub enum Error {
     /// There was no room to work in.
     #[error(transparent)]
     Heap(#[from] tenure_heap::Error),
-    /// It has no bytes.
     #[error("the file is empty")]
     Empty,
-    /// It is nothing that we know.
+    /// `start` is its first bytes, escaped.
     #[error(
         "not a heap dump, profile or recording: at byte 0 it begins \"{start}\", as no V8, HPROF, \
          Dart or Tenure file does"
     )]
-    Unknown {
-        /// Its first bytes, escaped.
-        start: String,
-    },
+    Unknown { start: String },
     /// It is something that we know and do not read.
     #[error("this is {what}; {advice}")]
-    Foreign {
-        /// What it is.
-        what: &'static str,
-        /// What to do instead.
-        advice: &'static str,
-    },
+    Foreign { what: &'static str, advice: &'static str },
     /// It breaks its format's rules. In a compressed file, offsets count unpacked bytes.
     #[error("at byte {offset}: {problem}")]
-    Malformed {
-        /// Where.
-        offset: u64,
-        /// What was found there.
-        problem: String,
-    },
+    Malformed { offset: u64, problem: String },
     /// It ends before there is anything to report.
     #[error("cut off at byte {offset}, before the first object")]
-    CutOff {
-        /// Its length.
-        offset: u64,
-    },
-    /// It is past a limit.
+    CutOff { offset: u64 },
+    /// `count` is how many it has, or says that it has.
     #[error("it has {count} {what}, and the limit is {limit}")]
-    TooLarge {
-        /// Objects or references.
-        what: &'static str,
-        /// How many it has, or says that it has.
-        count: u64,
-        /// How many we can take.
-        limit: u64,
-    },
+    TooLarge { what: &'static str, count: u64, limit: u64 },
     /// A copy could not be written.
     #[error(transparent)]
     Write(io::Error),
     /// It is a sound file, without what was asked of it.
     #[error("{0}")]
     Lacks(&'static str),
-    /// The heap asked for is not in the file.
+    /// `wanted` counts from 1.
     #[error("there is no heap {wanted}: the file holds {count}")]
-    NoSuchHeap {
-        /// Counted from 1.
-        wanted: usize,
-        /// How many there are.
-        count: usize,
-    },
+    NoSuchHeap { wanted: usize, count: usize },
 }
 
 impl Error {
@@ -97,8 +67,7 @@ impl From<Error> for tenure_heap::Error {
     }
 }
 
-/// A result whose error is this crate's.
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Turns the end of the file into `None`, for readers that carry on with what they have.
 pub(crate) fn unless_cut<T>(result: Result<T>) -> Result<Option<T>> {

@@ -2,6 +2,7 @@
 //!
 //! A file that was cut off gives what can be had, and says what is missing. Anything else that is
 //! wrong is an error with a byte offset. Memory is sized by what a file holds, never by its claims.
+#![allow(missing_docs)]
 
 #[macro_use]
 mod error;

@@ -3,7 +3,6 @@ use crate::{About, Class, Graph, Node};
 /// How many objects of one class there are, and their own bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ClassTotal {
-    /// Objects.
     pub count: u64,
     /// The sum of their own sizes.
     pub bytes: u64,
@@ -26,7 +25,6 @@ impl std::ops::AddAssign for ClassTotal {
 
 /// A dump's totals by class. Some readers can take one without building a graph.
 pub struct Census {
-    /// Where it came from.
     pub about: About,
     /// The classes, some perhaps without objects.
     pub classes: Vec<Class>,
@@ -35,7 +33,6 @@ pub struct Census {
 }
 
 impl Census {
-    /// Counts the given nodes of a graph.
     pub fn of(graph: &Graph, nodes: impl Iterator<Item = Node>) -> Self {
         let mut totals = vec![ClassTotal::default(); graph.classes.len()];
         for node in nodes {
@@ -53,7 +50,6 @@ impl Census {
         census
     }
 
-    /// The size of the heap.
     pub fn total_bytes(&self) -> u64 {
         self.totals.iter().map(|total| total.bytes).sum::<u64>() + self.about.unattributed_bytes
     }

@@ -11,7 +11,6 @@ const SAMPLES: usize = 32;
 /// The waste among the live collections of one class.
 #[derive(Clone, Default)]
 pub struct CollectionWaste {
-    /// The class.
     pub class: u32,
     /// Those that are empty, and all that they retain.
     pub empty: ClassTotal,

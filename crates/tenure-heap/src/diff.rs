@@ -12,7 +12,6 @@ const MAX_DISAGREEMENT: f64 = 0.02;
 
 /// As much of a dump as a comparison needs, so that two graphs are never in memory together.
 pub struct Population {
-    /// The totals.
     pub census: Census,
     /// For objects that have an identity: its key, its checksum with the class, and the size.
     members: Option<Column<[u64; 3]>>,
@@ -25,7 +24,6 @@ impl From<Census> for Population {
 }
 
 impl Population {
-    /// Takes the nodes of `graph` for which `keep` holds.
     pub fn new(workspace: &Workspace, graph: &Graph, keep: impl Fn(Node) -> bool) -> Result<Self> {
         let mut members = List::new(workspace, graph.node_count())?;
         for node in graph.nodes().filter(|&node| keep(node)) {
@@ -48,7 +46,6 @@ impl Population {
     }
 }
 
-/// How two dumps were matched.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Matching {
     /// Object by object.
@@ -62,11 +59,8 @@ pub enum Matching {
 /// The change in all classes of one name.
 #[derive(Clone, Debug, Default)]
 pub struct ClassChange {
-    /// The name.
     pub name: String,
-    /// The total in the old dump.
     pub old: ClassTotal,
-    /// The total in the new dump.
     pub new: ClassTotal,
     /// The objects only in the new dump and those only in the old, if all could be told apart.
     pub turnover: Option<(ClassTotal, ClassTotal)>,
@@ -74,7 +68,6 @@ pub struct ClassChange {
 
 /// Two dumps side by side.
 pub struct Comparison {
-    /// How they were matched.
     pub matching: Matching,
     /// Every name in either dump.
     pub classes: Vec<ClassChange>,
@@ -85,21 +78,17 @@ impl Comparison {
     pub fn new(old: &Population, new: &Population) -> Self {
         let mut classes: Vec<ClassChange> = Vec::new();
         let mut by_name = FxHashMap::default();
-        let rows = [old, new].map(|side| {
-            let rows = side.census.classes.iter().map(|class| {
-                *by_name.entry(&class.name).or_insert_with(|| {
+        let rows = [(old, false), (new, true)].map(|(Population { census, .. }, is_new)| {
+            let rows = census.classes.iter().zip(&census.totals).map(|(class, &total)| {
+                let row = *by_name.entry(&class.name).or_insert(classes.len());
+                if row == classes.len() {
                     classes.push(ClassChange { name: class.name.clone(), ..Default::default() });
-                    classes.len() - 1
-                })
+                }
+                *if is_new { &mut classes[row].new } else { &mut classes[row].old } += total;
+                row
             });
             rows.collect::<Vec<_>>()
         });
-        for (side, population) in [old, new].into_iter().enumerate() {
-            for (&row, total) in rows[side].iter().zip(&population.census.totals) {
-                let sum = if side == 0 { &mut classes[row].old } else { &mut classes[row].new };
-                *sum += *total;
-            }
-        }
         let matching = match (&old.members, &new.members) {
             (Some(old), Some(new)) => match_members([old, new], &rows, &mut classes),
             _ => Matching::NoIds,
@@ -147,10 +136,8 @@ fn match_members(
 
     // Ids drawn at random never disagree. They show themselves in the classes whose numbers did not
     // change, most of which keep their members within one process.
-    let steady = identified
-        .iter()
-        .zip(&alone)
-        .filter(|([old, new], _)| old.count > 0 && old.count == new.count);
+    let steady = identified.iter().zip(&alone);
+    let steady = steady.filter(|([old, new], _)| old.count > 0 && old.count == new.count);
     let replaced = steady.clone().filter(|(all, alone)| all[0].count == alone[0].count);
     if disagreeing > shared * MAX_DISAGREEMENT || 2 * replaced.count() > steady.count() {
         return Matching::UnstableIds;

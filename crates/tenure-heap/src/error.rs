@@ -4,14 +4,8 @@ use std::path::PathBuf;
 /// What can go wrong once a dump has been understood.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// A temporary file could not be made or filled.
     #[error("cannot use a temporary file in {} (TMPDIR chooses the folder): {cause}", folder.display())]
-    Scratch {
-        /// Where temporary files go.
-        folder: PathBuf,
-        /// What the system said.
-        cause: io::Error,
-    },
+    Scratch { folder: PathBuf, cause: io::Error },
     /// Names and values could not be read again from the dump.
     #[error("{0}")]
     Reread(Box<dyn std::error::Error + Send + Sync>),
@@ -27,5 +21,4 @@ impl Error {
     }
 }
 
-/// A result whose error is this crate's.
 pub type Result<T> = std::result::Result<T, Error>;

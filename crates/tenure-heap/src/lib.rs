@@ -4,6 +4,7 @@
 //! A reader puts what its runtime knows into a graph as data, so no analysis here asks which
 //! runtime it is looking at. Nothing recurses on the heap's depth, and whatever grows with the
 //! heap lives in a column, which moves to a temporary file when memory is short.
+#![allow(missing_docs)]
 
 mod accumulation;
 mod census;

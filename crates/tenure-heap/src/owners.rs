@@ -38,10 +38,8 @@ pub fn owners(workspace: &Workspace, graph: &Graph, nodes: &[Node]) -> Result<Ve
                 EdgeKind::Field if is_named && !to_part && !rules.is_always_part(from) => {
                     let is_class = rules.statics.matches(from);
                     let class = is_class.then(|| graph.details.summary(graph, source, 200));
-                    format!(
-                        "{}.{text}{tail}",
-                        class.transpose()?.flatten().as_deref().unwrap_or(&owner)
-                    )
+                    let class = class.transpose()?.flatten();
+                    format!("{}.{text}{tail}", class.as_deref().unwrap_or(&owner))
                 }
                 EdgeKind::Stack => format!("a local variable{tail}"),
                 _ => {

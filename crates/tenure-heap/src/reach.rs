@@ -11,7 +11,6 @@ pub enum Reach {
     Unreachable,
 }
 
-/// Every node's [`Reach`].
 pub struct Reachability {
     strong: Bits,
     weak_only: Bits,
@@ -20,14 +19,12 @@ pub struct Reachability {
 }
 
 impl Reachability {
-    /// Walks the graph.
     pub fn new(workspace: &Workspace, graph: &Graph) -> Result<Self> {
+        let edges = &graph.edges;
         let mut strong = Bits::new(workspace, graph.node_count())?;
         strong.insert(Node::ROOT.index());
         let is_omitted = |link: Link| link.kind() == EdgeKind::Omitted;
-        graph
-            .edges
-            .flood(workspace, &mut strong, |link, _| link.is_strong() && !is_omitted(link))?;
+        edges.flood(workspace, &mut strong, |link, _| link.is_strong() && !is_omitted(link))?;
         let presumed = behind_omitted(workspace, graph, true, |link, target| {
             link.is_strong() && !strong.contains(target.index())
         })?;
@@ -36,19 +33,17 @@ impl Reachability {
         let mut weak_only = Bits::new(workspace, graph.node_count())?;
         let mut source = 0;
         for (row, &link) in
-            graph.edges.links.iter().enumerate().filter(|&(_, &link)| !Link(link).is_strong())
+            edges.links.iter().enumerate().filter(|&(_, &link)| !Link(link).is_strong())
         {
-            while graph.edges.first[source + 1] as usize <= row {
+            while edges.first[source + 1] as usize <= row {
                 source += 1;
             }
-            let target = graph.edges.targets[row] as usize;
+            let target = edges.targets[row] as usize;
             if strong.contains(source) && !strong.contains(target) && !is_omitted(Link(link)) {
                 weak_only.insert(target);
             }
         }
-        graph
-            .edges
-            .flood(workspace, &mut weak_only, |_, target| !strong.contains(target.index()))?;
+        edges.flood(workspace, &mut weak_only, |_, target| !strong.contains(target.index()))?;
 
         let is_class = graph.is_of(graph.about.rules.statics);
         let described = behind_omitted(workspace, graph, false, |_, target| {
@@ -67,7 +62,6 @@ impl Reachability {
         self.strong.contains(node.index()) && !is_presumed
     }
 
-    /// How `node` can be reached.
     #[inline]
     pub fn of(&self, node: Node) -> Reach {
         if self.strong.contains(node.index()) {

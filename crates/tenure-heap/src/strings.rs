@@ -15,7 +15,6 @@ const SAMPLES: usize = 32;
 /// The strings of a heap that passed a test.
 #[derive(Default)]
 pub struct Strings {
-    /// All of them.
     pub total: ClassTotal,
     /// The copies beyond the first of each text, and their bytes.
     pub wasted: ClassTotal,
@@ -31,7 +30,6 @@ pub struct Strings {
 
 /// The strings that have one text.
 pub struct Copies {
-    /// Their number and size.
     pub total: ClassTotal,
     /// What would be freed if all gave way to the largest.
     pub wasted: u64,

@@ -1,4 +1,8 @@
 //! Which classes a user means by a name.
+//!
+//! One budget may be held against several heaps, so every runtime's way to spell a name counts.
+
+use tenure_formats::rules;
 
 /// Names that are less alike than this, from 0 to 1, are not worth suggesting.
 const MIN_LIKENESS: f64 = 0.8;
@@ -7,7 +11,7 @@ const MAX_SUGGESTIONS: usize = 4;
 /// Whether a user could mean `class` by `wanted`: it is the whole name, or the name without its
 /// package or outer class. V8's `(string)` is a recording's `string`.
 pub fn is_short_name(wanted: &str, class: &str) -> bool {
-    class.trim_matches(['(', ')']) == wanted
+    rules::all().any(|rules| class.trim_matches(rules.brackets) == wanted)
         || class
             .strip_suffix(wanted)
             .is_some_and(|outer| outer.is_empty() || outer.ends_with(['.', '$']))
@@ -24,7 +28,9 @@ pub fn nearest<'a>(wanted: &str, classes: impl Iterator<Item = &'a str>) -> Vec<
         if whole.contains(&typed) { best.max(MIN_LIKENESS) } else { best }
     };
     // A class that is named after its keys has many words to match by chance.
-    let classes = classes.filter(|class| class.starts_with('{') == typed.starts_with('{'));
+    let is_shape =
+        |name: &str| !name.is_empty() && rules::all().any(|rules| rules.shapes.0.matches(name));
+    let classes = classes.filter(|class| is_shape(class) == is_shape(&typed));
     let mut near: Vec<_> = classes.map(|class| (likeness(class), class)).collect();
     near.retain(|&(likeness, _)| likeness >= MIN_LIKENESS);
     near.sort_by(|a, b| b.0.total_cmp(&a.0).then((a.1.len(), a.1).cmp(&(b.1.len(), b.1))));

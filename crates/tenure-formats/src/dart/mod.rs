@@ -30,10 +30,6 @@ pub use redact::redact;
 
 pub const MAGIC: &[u8] = b"dartheap";
 
-fn past_header(input: &Input) -> Result<Reader<'_>> {
-    read_header(input).map(|(reader, _)| reader)
-}
-
 /// Also gives the size of the heap.
 fn read_header(input: &Input) -> Result<(Reader<'_>, u64)> {
     let mut reader = Reader::new(input, MAGIC.len() as u64, 1 << 16);

@@ -6,7 +6,8 @@ use crate::error::unless_cut;
 use crate::{Error, Input, Result};
 
 /// Objects that a debugger has looked at are listed here, which does not keep them alive.
-const DEBUGGER_ROOTS: &[u8] = b"object id";
+const DEBUGGER_LIST: &[u8] = b"object id";
+const DEBUGGER_ROOT: Link = Link::new(EdgeKind::Handle, Hold::Weak);
 
 /// Object 1 is the root, so each node is one less than its id. Null references keep their place
 /// among the edges, since a field is known by its position.
@@ -83,7 +84,8 @@ impl Objects {
 
         let (mut hashes, mut external_bytes) = (Column::new(workspace, count)?, 0);
         if lost.is_none()
-            && unless_cut(read_tail(input, reader, &mut external_bytes, &mut hashes))?.is_none()
+            && unless_cut(read_tail(reader, input.len(), &mut external_bytes, &mut hashes))?
+                .is_none()
         {
             lost = Some("identity hashes, so `diff` goes by totals");
             hashes.fill(0);
@@ -124,7 +126,7 @@ impl Rows {
         let mut is_debugger = false;
         match (reader.payload()?, class.rest.kind()) {
             (Payload::Name(name), EdgeKind::Handle) => {
-                is_debugger = name.starts_with(DEBUGGER_ROOTS)
+                is_debugger = name.starts_with(DEBUGGER_LIST)
             }
             (Payload::Name(name), EdgeKind::Stack) => self.ports.extend(port(name)),
             _ => {}
@@ -138,14 +140,7 @@ impl Rows {
             self.targets.reserve(workspace, 1)?;
             self.links.reserve(workspace, 1)?;
             self.targets.push((target as u32).wrapping_sub(1));
-            self.links.push(
-                if is_debugger {
-                    Link::new(EdgeKind::Handle, Hold::Weak)
-                } else {
-                    class.link(position)
-                }
-                .0,
-            );
+            self.links.push(if is_debugger { DEBUGGER_ROOT.0 } else { class.link(position).0 });
         }
         Error::check_limits(0, self.targets.len() as u64)?;
         workspace.tick(self.class_of.len());
@@ -162,23 +157,18 @@ fn port(name: &[u8]) -> Option<i64> {
     str::from_utf8(name).ok()?.parse().ok().filter(|&port| port != 0)
 }
 
-fn read_tail(
-    input: &Input,
-    reader: &mut Reader,
-    external_bytes: &mut u64,
-    hashes: &mut [u32],
-) -> Result<()> {
+fn read_tail(reader: &mut Reader, end: u64, external: &mut u64, hashes: &mut [u32]) -> Result<()> {
     for _ in 0..reader.number()? {
         let (_, bytes, _) = (reader.number()?, reader.number()?, reader.text()?);
-        *external_bytes = external_bytes.saturating_add(bytes);
+        *external = external.saturating_add(bytes);
     }
     // Early versions of the format end here.
-    if reader.at < input.len() {
+    if reader.at < end {
         for hash in hashes {
             *hash = reader.number()? as u32;
         }
     }
-    if reader.at < input.len() {
+    if reader.at < end {
         bail_at!(reader.at, "its counts disagree: more follows the last object that it counts");
     }
     Ok(())

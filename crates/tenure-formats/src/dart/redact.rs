@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tenure_heap::{Bits, Graph, MASK, Node, Reach, Reachability, Workspace};
 
 use super::reader::{Payload, Reader};
-use super::{MAGIC, classes, past_header};
+use super::{MAGIC, classes, read_header};
 use crate::export::varint;
 use crate::redaction::{CUT_OFF, Copier, MARK, Redacted, SharedValues};
 use crate::{Input, Result};
@@ -90,7 +90,7 @@ pub fn redact(workspace: &Workspace, input: &Arc<Input>, out: &mut Copier) -> Re
 }
 
 fn at_objects(input: &Input) -> Result<Reader<'_>> {
-    let mut reader = past_header(input)?;
+    let (mut reader, _) = read_header(input)?;
     classes::read(&mut reader)?;
     let (_references, _objects) = (reader.number()?, reader.number()?);
     Ok(reader)

@@ -4,29 +4,19 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
-use tenure_heap::{About, Class, Graph, Link, Workspace};
+use tenure_heap::{Class, Graph, Link, Workspace};
 
-use super::agent;
-use super::classes::Classes;
 use super::details::HprofDetails;
 use super::fill::fill;
 use super::index::Index;
-use super::omitted;
 use super::references::{Names, Reference, References};
 use super::roots::Roots;
-use super::scan::HeapScan;
-use super::top_level::TopLevel;
-use super::walker::{Form, Walker};
+use super::walker::Form;
+use super::{FirstPass, agent, omitted};
 use crate::{Error, Input, Result};
 
-pub fn graph(
-    workspace: &Workspace,
-    input: &Arc<Input>,
-    top_level: &TopLevel,
-    scan: HeapScan,
-    classes: Classes,
-    mut about: About,
-) -> Result<Graph> {
+pub fn graph(workspace: &Workspace, input: &Arc<Input>, first: FirstPass) -> Result<Graph> {
+    let FirstPass { top_level, scan, classes, mut about } = first;
     let mut starts = vec![1];
     for piece in &scan.pieces {
         starts.push(starts[starts.len() - 1] + piece.objects as usize);
@@ -34,23 +24,18 @@ pub fn graph(
     let count = starts[scan.pieces.len()];
     Error::check_limits(count as u64 - 1, 0)?;
 
-    let (width, mut names) = (top_level.id_width, Names::default());
-    let roots = Roots::new(top_level, &scan, &classes, &mut names);
-    let with_instances = scan.tallies.iter().filter(|t| !t.is_array()).map(|t| t.class).collect();
+    let mut names = Names::default();
+    let roots = Roots::new(&top_level, &scan, &classes, &mut names);
     let omitted = omitted::by_type(&classes, &mut names);
     let class_data = match omitted::untyped_fields(&classes) {
         0 => Vec::new(),
-        count => {
-            vec![Reference { id: 0, link: Link::BROKEN, label: names.label("class data") }; count]
-        }
+        count => vec![names.reference(0, Link::BROKEN, "class data"); count],
     };
-    let references =
-        References::new(classes, width, &with_instances, &roots.classes, roots.locals, &mut names);
+    let references = References::new(classes, &scan, &roots.classes, roots.locals, &mut names);
     let mut index = Index::new(workspace, count - 1, scan.id_bits, scan.regions.as_ref())?;
     let (input, pieces) = (Arc::clone(input), scan.pieces);
     let mut file = HprofDetails {
         input,
-        width,
         pieces,
         starts,
         references,
@@ -98,7 +83,7 @@ fn index_ids(
 ) -> Result<Vec<usize>> {
     let references = &file.references;
     let pieces = file.pieces.par_iter().zip(&file.starts).with_min_len(16);
-    let buffers = || (Walker::new(&file.input, file.width), Vec::new());
+    let buffers = || (file.walker(), Vec::new());
     let found = pieces.map_init(buffers, |(walker, ids), (piece, start)| {
         let (mut edges, mut threads, mut held) = (0, Vec::new(), Vec::new());
         walker.span = piece.span;

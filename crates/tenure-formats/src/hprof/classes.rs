@@ -1,10 +1,13 @@
 //! The classes of a dump: their names, fields and sizes.
 
+use std::iter::repeat;
+
 use rustc_hash::FxHashMap;
-use tenure_heap::{Class, ClassTotal};
+use tenure_heap::{Class, ClassTotal, Pattern};
 
 use super::scan::HeapScan;
 use super::stack_chunks::StackChunks;
+use super::tally::Tally;
 use super::top_level::TopLevel;
 use super::types::{PRIMITIVES, Type};
 use super::walker::ClassRecord;
@@ -39,6 +42,8 @@ pub struct Classes {
     pub downwards: Vec<usize>,
     /// The index of `java.lang.Class`.
     pub class_class: usize,
+    /// The bytes of an id.
+    pub width: usize,
     pub layout: Layout,
     pub stack_chunks: Option<StackChunks>,
 }
@@ -59,6 +64,7 @@ impl Classes {
             by_id: FxHashMap::default(),
             downwards: Vec::new(),
             class_class: 0,
+            width: top_level.id_width,
             layout,
             stack_chunks: None,
         };
@@ -69,11 +75,8 @@ impl Classes {
             let is_known = classes.by_id.contains_key(&tally.class)
                 || top_level.class_name(tally.class).is_some();
             if !is_known && !is_cut && !tally.is_array() {
-                bail_at!(
-                    tally.first.0,
-                    "an object's class, {:#x}, is nowhere in the file",
-                    tally.class
-                );
+                let Tally { first: (offset, _), class, .. } = *tally;
+                bail_at!(offset, "an object's class, {class:#x}, is nowhere in the file");
             }
             classes.add(top_level, tally.class, None);
         }
@@ -83,9 +86,9 @@ impl Classes {
             classes.list.len() - 1
         });
         classes.link_parents(scan)?;
-        classes.check_lengths(scan, top_level.id_width)?;
-        classes.stack_chunks = StackChunks::find(&classes, scan, top_level.id_width);
-        let note = sizing::assign(&mut classes, scan, top_level.id_width, given);
+        classes.check_lengths(scan)?;
+        classes.stack_chunks = StackChunks::find(&classes, scan);
+        let note = sizing::assign(&mut classes, scan, given);
         Ok((classes, note))
     }
 
@@ -117,11 +120,8 @@ impl Classes {
         for (at, class) in self.list.iter().enumerate() {
             depths.push(self.lineage(at).take(MAX_DEPTH).count());
             if depths[at] == MAX_DEPTH {
-                let offset = scan
-                    .classes
-                    .iter()
-                    .find(|found| found.1 == class.id)
-                    .map_or(0, |found| found.0);
+                let found = scan.classes.iter().find(|found| found.1 == class.id);
+                let offset = found.map_or(0, |found| found.0);
                 bail_at!(offset, "{} extends itself, or {MAX_DEPTH} classes or more", class.name);
             }
         }
@@ -130,10 +130,9 @@ impl Classes {
         Ok(())
     }
 
-    fn check_lengths(&self, scan: &HeapScan, width: usize) -> Result<()> {
-        for tally in scan.tallies.iter().filter(|tally| !tally.is_array()) {
-            let class = self.by_id[&tally.class] as usize;
-            let needed: usize = self.fields(class, width).map(|field| field.3.width(width)).sum();
+    fn check_lengths(&self, scan: &HeapScan) -> Result<()> {
+        for (class, tally) in self.with_instances(scan) {
+            let needed: usize = self.fields(class).map(|field| field.3.width(self.width)).sum();
             let (len, offset) = tally.shortest;
             if (len as usize) < needed {
                 let name = &self.list[class].name;
@@ -157,18 +156,24 @@ impl Classes {
     }
 
     /// Every field of an instance: its offset among the values, who declares it, its name and type.
-    pub fn fields(
-        &self,
-        class: usize,
-        width: usize,
-    ) -> impl Iterator<Item = (usize, &JavaClass, &str, Type)> {
-        let all = self
-            .lineage(class)
-            .flat_map(|owner| owner.fields.iter().map(move |field| (owner, field)));
-        all.scan(0, move |end, (owner, (name, kind))| {
-            *end += kind.width(width);
-            Some((*end - kind.width(width), owner, name.as_str(), *kind))
+    pub fn fields(&self, class: usize) -> impl Iterator<Item = (usize, &JavaClass, &str, Type)> {
+        let all = self.lineage(class).flat_map(|owner| repeat(owner).zip(&owner.fields));
+        all.scan(0, |end, (owner, (name, kind))| {
+            let offset = std::mem::replace(end, *end + kind.width(self.width));
+            Some((offset, owner, name.as_str(), *kind))
         })
+    }
+
+    pub fn matching(&self, names: Pattern) -> impl Iterator<Item = &JavaClass> {
+        self.list.iter().filter(move |class| names.matches(&class.name))
+    }
+
+    pub fn with_instances<'a>(
+        &self,
+        scan: &'a HeapScan,
+    ) -> impl Iterator<Item = (usize, &'a Tally)> {
+        let tallies = scan.tallies.iter().filter(|tally| !tally.is_array());
+        tallies.map(|tally| (self.by_id[&tally.class] as usize, tally))
     }
 
     /// For the scan's tally at `slot`: its class, and the type of its elements if it has any.

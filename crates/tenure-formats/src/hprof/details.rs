@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use tenure_heap::{
-    AllCode, Contents, Details, Edge, EdgeKind, Graph, Label, Node, Occupancy, StringVisitor,
-    Vocabulary, Workspace,
+    AllCode, Contents, Details, Edge, EdgeKind, Graph, Label, Node, Occupancy, Result,
+    StringVisitor, Vocabulary, Workspace,
 };
 
 use super::references::{Reference, References};
@@ -15,11 +16,10 @@ use super::scan::Piece;
 use super::types::Type;
 use super::walker::{Object, Walker};
 use crate::redaction::{RecordedNames, StandIns};
-use crate::{Error, Input, Result};
+use crate::{Error, Input};
 
 pub struct HprofDetails {
     pub input: Arc<Input>,
-    pub width: usize,
     pub pieces: Vec<Piece>,
     /// The first node of each piece, and at last the count of nodes.
     pub starts: Vec<usize>,
@@ -40,7 +40,7 @@ pub struct Finder<'a> {
 
 impl Finder<'_> {
     /// The record of any node but the root.
-    pub fn object(&mut self, node: Node) -> Result<Object> {
+    pub fn object(&mut self, node: Node) -> crate::Result<Object> {
         let starts = &self.file.starts;
         if !self.ahead.contains(&node.index()) {
             let piece = starts.partition_point(|&start| start <= node.index()) - 1;
@@ -58,11 +58,15 @@ impl Finder<'_> {
 }
 
 impl HprofDetails {
-    pub fn finder(&self) -> Finder<'_> {
-        Finder { file: self, walker: Walker::new(&self.input, self.width), ahead: 0..0 }
+    pub fn walker(&self) -> Walker<'_> {
+        Walker::new(&self.input, self.references.classes.width)
     }
 
-    fn find_in(&self, piece: usize, id: u64) -> Result<Option<Node>> {
+    pub fn finder(&self) -> Finder<'_> {
+        Finder { file: self, walker: self.walker(), ahead: 0..0 }
+    }
+
+    fn find_in(&self, piece: usize, id: u64) -> crate::Result<Option<Node>> {
         let (mut finder, mut found) = (self.finder(), None);
         for node in (self.starts[piece]..self.starts[piece + 1]).map(|node| Node(node as u32)) {
             found = (finder.object(node)?.id == id).then_some(node).or(found);
@@ -73,17 +77,11 @@ impl HprofDetails {
 
 /// The positions in `items`, in the order of `key`.
 fn in_order<T, K: Ord>(items: &[T], key: impl Fn(&T) -> K) -> Vec<usize> {
-    let mut order: Vec<_> = (0..items.len()).collect();
-    order.sort_unstable_by_key(|&at| key(&items[at]));
-    order
+    (0..items.len()).sorted_unstable_by_key(|&at| key(&items[at])).collect()
 }
 
 impl Details for HprofDetails {
-    fn vocabulary(
-        &self,
-        workspace: &Workspace,
-        graph: &Graph,
-    ) -> tenure_heap::Result<Box<dyn Vocabulary>> {
+    fn vocabulary(&self, workspace: &Workspace, graph: &Graph) -> Result<Box<dyn Vocabulary>> {
         let classes = &self.references.classes;
         if !classes.are_ours() {
             return Ok(Box::new(AllCode));
@@ -95,7 +93,7 @@ impl Details for HprofDetails {
         Ok(Box::new(StandIns::new(Box::new(code.with_labels(labels)), graph)))
     }
 
-    fn ids(&self, nodes: &[Node]) -> tenure_heap::Result<Vec<u64>> {
+    fn ids(&self, nodes: &[Node]) -> Result<Vec<u64>> {
         let (mut finder, mut ids) = (self.finder(), vec![0; nodes.len()]);
         for same in in_order(nodes, |&node| node).chunk_by(|&a, &b| nodes[a] == nodes[b]) {
             if nodes[same[0]] != Node::ROOT {
@@ -106,13 +104,13 @@ impl Details for HprofDetails {
         Ok(ids)
     }
 
-    fn find(&self, id: u64) -> tenure_heap::Result<Option<Node>> {
+    fn find(&self, id: u64) -> Result<Option<Node>> {
         let likely =
             self.pieces.par_iter().enumerate().filter(|(_, piece)| piece.ids.contains(&id));
         Ok(likely.find_map_last(|(piece, _)| self.find_in(piece, id).transpose()).transpose()?)
     }
 
-    fn labels(&self, graph: &Graph, edges: &[(Node, Edge)]) -> tenure_heap::Result<Vec<Label>> {
+    fn labels(&self, graph: &Graph, edges: &[(Node, Edge)]) -> Result<Vec<Label>> {
         let (mut finder, mut labels) = (self.finder(), vec![Label::Index(0); edges.len()]);
         for same in in_order(edges, |&edge| edge).chunk_by(|&a, &b| edges[a].0 == edges[b].0) {
             let source = edges[same[0]].0;
@@ -127,12 +125,8 @@ impl Details for HprofDetails {
                 self.roots.iter().copied().for_each(&mut visit);
             } else {
                 let object = finder.object(source)?;
-                self.references.each(
-                    &mut finder.walker,
-                    object,
-                    self.references.class(object)?,
-                    visit,
-                )?;
+                let class = self.references.class(object)?;
+                self.references.each(&mut finder.walker, object, class, visit)?;
             }
         }
         Ok(labels)
@@ -142,35 +136,19 @@ impl Details for HprofDetails {
         self.names[name as usize].as_str().into()
     }
 
-    fn summary(
-        &self,
-        graph: &Graph,
-        node: Node,
-        limit: usize,
-    ) -> tenure_heap::Result<Option<String>> {
+    fn summary(&self, graph: &Graph, node: Node, limit: usize) -> Result<Option<String>> {
         Ok(self.summarise(graph, node, limit)?)
     }
 
-    fn contents(
-        &self,
-        _: &Graph,
-        node: Node,
-        skip: usize,
-        limit: usize,
-    ) -> tenure_heap::Result<Contents> {
+    fn contents(&self, _: &Graph, node: Node, skip: usize, limit: usize) -> Result<Contents> {
         Ok(if node == Node::ROOT { Contents::default() } else { self.values(node, skip, limit)? })
     }
 
-    fn strings(
-        &self,
-        workspace: &Workspace,
-        graph: &Graph,
-        to: StringVisitor,
-    ) -> tenure_heap::Result<()> {
-        Ok(self.each_string(workspace, graph, to)?)
+    fn strings(&self, workspace: &Workspace, graph: &Graph, to: StringVisitor) -> Result<()> {
+        Ok(self.each_text(workspace, graph, to)?)
     }
 
-    fn defined_classes(&self, _: &Graph) -> tenure_heap::Result<Vec<String>> {
+    fn defined_classes(&self, _: &Graph) -> Result<Vec<String>> {
         let names = self.references.classes.list.iter().map(|class| class.name.clone());
         Ok(names.filter(|name| name != super::agent::HOOK).collect())
     }

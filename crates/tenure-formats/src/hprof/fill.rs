@@ -67,7 +67,7 @@ pub fn fill(
         Part { piece, first_edge, class_of, sizes, first, targets, links }
     });
     let parts = parts.collect::<Vec<_>>().into_par_iter().with_min_len(16);
-    let walker = || Walker::new(&file.input, file.width);
+    let walker = || file.walker();
     let large =
         parts.map_init(walker, |walker, part| part.fill(workspace, file, index, &by_rank, walker));
     let large: Vec<_> = large.collect::<Result<_>>()?;
@@ -90,12 +90,8 @@ pub fn fill(
         missing
     });
     let missing = missing.reduce(Missing::default, Missing::merge);
-    Ok((
-        class_of,
-        Sizes::new(sizes, large.into_iter().flatten())?,
-        Edges { first, targets, links },
-        missing,
-    ))
+    let sizes = Sizes::new(sizes, large.into_iter().flatten())?;
+    Ok((class_of, sizes, Edges { first, targets, links }, missing))
 }
 
 /// The first node of each `RUN` ranks whose nodes are consecutive. Dumps are mostly in order of

@@ -52,11 +52,8 @@ impl Index {
         let Some(regions) =
             regions.filter(|regions| regions.len() * per_region <= 2 * count + (1 << 16))
         else {
-            return Ok(Self {
-                cells: Column::new(workspace, count)?,
-                dense: None,
-                doubtful: count,
-            });
+            let cells = Column::new(workspace, count)?;
+            return Ok(Self { cells, dense: None, doubtful: count });
         };
         let cells = Column::new(workspace, regions.len() * per_region)?;
         let regions = itertools::sorted(regions).copied().zip((0..).step_by(per_region)).collect();
@@ -66,10 +63,8 @@ impl Index {
     /// Adds the ids of consecutive objects, of which the first is number `first` in the file.
     pub fn insert(&self, first: usize, ids: &[u64]) {
         let Some(dense) = &self.dense else {
-            return self.cells[first..]
-                .iter()
-                .zip(ids)
-                .for_each(|(cell, &id)| cell.store(id, Relaxed));
+            let cells = self.cells[first..].iter().zip(ids);
+            return cells.for_each(|(cell, &id)| cell.store(id, Relaxed));
         };
         let (mut open, mut bits) = (0, 0);
         for (cell, bit) in ids.iter().filter_map(|&id| dense.place(id)) {
@@ -106,10 +101,8 @@ impl Index {
     pub fn rank_all(&self, ids: &[u64], ranks: &mut [u32], missing: u32) {
         const BATCH: usize = 64;
         let Some(dense) = &self.dense else {
-            return ids
-                .iter()
-                .zip(ranks)
-                .for_each(|(&id, rank)| *rank = self.rank(id).unwrap_or(missing));
+            let ranks = ids.iter().zip(ranks);
+            return ranks.for_each(|(&id, rank)| *rank = self.rank(id).unwrap_or(missing));
         };
         let cells = &self.cells[..];
         for (ids, ranks) in ids.chunks(BATCH).zip(ranks.chunks_mut(BATCH)) {

@@ -42,30 +42,32 @@ use scan::HeapScan;
 use top_level::TopLevel;
 
 pub fn census(workspace: &Workspace, input: &Arc<Input>, options: Options) -> Result<Census> {
-    let (top_level, scan, classes, about) = first_pass(workspace, input, options)?;
+    let first = first_pass(workspace, input, options)?;
     // Only references tell which objects are the agent's.
-    if agent::is_in(&classes) {
-        let graph = build::graph(workspace, input, &top_level, scan, classes, about)?;
+    if agent::is_in(&first.classes) {
+        let graph = build::graph(workspace, input, first)?;
         return Ok(Census::of(&graph, graph.nodes()));
     }
+    let FirstPass { scan, classes, about, .. } = first;
     let mut totals = classes.totals(&scan);
     if let Some(chunks) = classes.stack_chunks {
-        totals[chunks.class].bytes +=
-            chunks.all_frame_bytes(input, top_level.id_width, &scan, &classes)?;
+        totals[chunks.class].bytes += chunks.all_frame_bytes(input, &scan, &classes)?;
     }
     Ok(Census { about, totals, classes: classes.for_graph() })
 }
 
 pub fn graph(workspace: &Workspace, input: &Arc<Input>, options: Options) -> Result<Graph> {
-    let (top_level, scan, classes, about) = first_pass(workspace, input, options)?;
-    build::graph(workspace, input, &top_level, scan, classes, about)
+    build::graph(workspace, input, first_pass(workspace, input, options)?)
 }
 
-fn first_pass(
-    workspace: &Workspace,
-    input: &Input,
-    options: Options,
-) -> Result<(TopLevel, HeapScan, Classes, About)> {
+struct FirstPass {
+    top_level: TopLevel,
+    scan: HeapScan,
+    classes: Classes,
+    about: About,
+}
+
+fn first_pass(workspace: &Workspace, input: &Input, options: Options) -> Result<FirstPass> {
     let top_level = TopLevel::read(workspace, input, options.heap)?;
     let scan = HeapScan::take(workspace, input, &top_level)?;
     let is_cut = top_level.is_cut || scan.is_cut;
@@ -97,5 +99,5 @@ fn first_pass(
         provenance: provenance::read(&top_level, &scan, &classes),
         ..About::default()
     };
-    Ok((top_level, scan, classes, about))
+    Ok(FirstPass { top_level, scan, classes, about })
 }

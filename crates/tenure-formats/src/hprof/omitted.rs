@@ -37,11 +37,7 @@ const JDK_CLASSES: Pattern =
 pub fn by_type(classes: &Classes, names: &mut Names) -> Vec<Option<Reference>> {
     let edges = classes.list.iter().map(|class| {
         let &(_, hold, label) = FIELD_TYPES.iter().find(|row| row.0.matches(&class.name))?;
-        Some(Reference {
-            id: 0,
-            link: Link::new(EdgeKind::Omitted, hold),
-            label: names.label(label),
-        })
+        Some(names.reference(0, Link::new(EdgeKind::Omitted, hold), label))
     });
     edges.collect()
 }
@@ -49,7 +45,7 @@ pub fn by_type(classes: &Classes, names: &mut Names) -> Vec<Option<Reference>> {
 /// How many objects of any type classes can hold, if the program has hidden classes of its own.
 /// Each of those has its class data, and an enum has its constants in an array and a map.
 pub fn untyped_fields(classes: &Classes) -> usize {
-    let hidden = || classes.list.iter().filter(|class| HIDDEN_CLASSES.matches(&class.name));
+    let hidden = || classes.matching(HIDDEN_CLASSES);
     if hidden().all(|class| JDK_CLASSES.matches(&class.name)) {
         return 0;
     }

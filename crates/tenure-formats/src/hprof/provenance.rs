@@ -15,8 +15,7 @@ const HIDDEN_CLASSES: Pattern = Pattern("*Lambda*|*0x*|*InjectedInvoker*");
 const LASTING_CLASSES: Agreement = Agreement::Nested(2);
 
 pub fn read(top_level: &TopLevel, scan: &HeapScan, classes: &Classes) -> Provenance {
-    let core = classes.list.iter().filter(|class| CORE_CLASSES.matches(&class.name));
-    let layouts = core.map(|class| {
+    let layouts = classes.matching(CORE_CLASSES).map(|class| {
         // In order of name, since each tool that writes dumps has its own order.
         let names = itertools::sorted(class.fields.iter().map(|field| &field.0));
         (&class.name, names.collect::<Vec<_>>())

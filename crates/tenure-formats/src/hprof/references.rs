@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_heap::{EdgeKind, Hold, Label, Link};
 
 use super::classes::Classes;
+use super::scan::HeapScan;
 use super::types::{Type, id_at};
 use super::walker::{Form, Object, STRIDE, Walker};
 use crate::{Error, Result};
@@ -28,12 +29,13 @@ pub struct Names {
 }
 
 impl Names {
-    pub fn label(&mut self, name: &str) -> Label {
-        Label::Name(self.index.get(name).copied().unwrap_or_else(|| {
+    pub fn reference(&mut self, id: u64, link: Link, name: &str) -> Reference {
+        let label = self.index.get(name).copied().unwrap_or_else(|| {
             self.index.insert(name.to_owned(), self.list.len() as u32);
             self.list.push(name.to_owned());
             self.list.len() as u32 - 1
-        }))
+        });
+        Reference { id, link, label: Label::Name(label) }
     }
 }
 
@@ -58,48 +60,37 @@ pub struct References {
 impl References {
     pub fn new(
         classes: Classes,
-        width: usize,
-        with_instances: &FxHashSet<u64>,
+        scan: &HeapScan,
         rooted: &FxHashSet<u64>,
         locals: FxHashMap<u64, Vec<Reference>>,
         names: &mut Names,
     ) -> Self {
-        let mut reference = |id, link, name: &str| Reference { id, link, label: names.label(name) };
+        let with_instances: FxHashSet<_> = classes.with_instances(scan).map(|(at, _)| at).collect();
         let plans = classes.list.iter().enumerate().map(|(at, class)| {
             let mut plan = Plan::default();
-            if with_instances.contains(&class.id) {
+            if with_instances.contains(&at) {
                 for (offset, owner, name, _) in
-                    classes.fields(at, width).filter(|f| f.3 == Type::Reference)
+                    classes.fields(at).filter(|f| f.3 == Type::Reference)
                 {
                     let is_referent = name == "referent" && owner.name == "java.lang.ref.Reference";
-                    plan.fields.push(reference(
-                        offset as u64,
-                        if is_referent { REFERENT } else { FIELD },
-                        name,
-                    ));
+                    let link = if is_referent { REFERENT } else { FIELD };
+                    plan.fields.push(names.reference(offset as u64, link, name));
                 }
                 plan.is_thread = classes.lineage(at).any(|class| class.name == "java.lang.Thread");
             }
             if let Some(record) = &class.record {
-                plan.class =
-                    (!rooted.contains(&class.id)).then(|| reference(class.id, INTERNAL, "<class>"));
+                plan.class = (!rooted.contains(&class.id))
+                    .then(|| names.reference(class.id, INTERNAL, "<class>"));
                 for (name, _, id) in
                     class.statics.iter().filter(|(_, kind, _)| *kind == Type::Reference)
                 {
-                    plan.own.push(reference(
-                        *id,
-                        if name.starts_with('<') { INTERNAL } else { FIELD },
-                        name,
-                    ));
+                    let link = if name.starts_with('<') { INTERNAL } else { FIELD };
+                    plan.own.push(names.reference(*id, link, name));
                 }
                 let related = ["<super>", "<loader>", "<signers>", "<protection domain>"];
-                plan.own.extend(
-                    record
-                        .related
-                        .iter()
-                        .zip(related)
-                        .map(|(&id, name)| reference(id, INTERNAL, name)),
-                );
+                for (&id, name) in record.related.iter().zip(related) {
+                    plan.own.push(names.reference(id, INTERNAL, name));
+                }
                 plan.own.retain(|reference| reference.id != 0);
             }
             plan
@@ -115,11 +106,8 @@ impl References {
             Form::PrimitiveArray { element, .. } => return Ok(element.primitive_index()),
             Form::Class => object.id,
         };
-        self.classes
-            .by_id
-            .get(&id)
-            .map(|&at| at as usize)
-            .ok_or_else(|| Error::changed(object.values))
+        let class = self.classes.by_id.get(&id).ok_or_else(|| Error::changed(object.values))?;
+        Ok(*class as usize)
     }
 
     /// Whether the locals of this thread are among its object's references.

@@ -37,11 +37,8 @@ impl Roots {
         names: &mut Names,
     ) -> Self {
         let mut roots = Self::default();
-        let mut reference = |id, kind, name: &str| Reference {
-            id,
-            link: Link::new(kind, Hold::Owning),
-            label: names.label(name),
-        };
+        let mut reference =
+            |id, kind, name: &str| names.reference(id, Link::new(kind, Hold::Owning), name);
 
         // Naming these as roots lets a path begin at the static that matters, not at the loader's
         // list of classes.

@@ -31,6 +31,7 @@ pub struct Root {
 }
 
 /// The lists are in file order.
+#[derive(Default)]
 pub struct HeapScan {
     pub pieces: Vec<Piece>,
     /// Each class's offset, id and record.
@@ -74,18 +75,8 @@ impl HeapScan {
     }
 
     fn new() -> Self {
-        Self {
-            pieces: Vec::new(),
-            classes: Vec::new(),
-            roots: Vec::new(),
-            tallies: (0..PRIMITIVES.len() as u64)
-                .map(|element| Tally::new(element, true))
-                .collect(),
-            slots: Default::default(),
-            id_bits: 0,
-            regions: Some(FxHashSet::default()),
-            is_cut: false,
-        }
+        let tallies = (0..PRIMITIVES.len() as u64).map(|element| Tally::new(element, true));
+        Self { tallies: tallies.collect(), regions: Some(FxHashSet::default()), ..Self::default() }
     }
 
     fn walk(&mut self, workspace: &Workspace, walker: &mut Walker) -> Result<()> {
@@ -141,11 +132,8 @@ impl HeapScan {
             Form::ObjectArray { class, len } => (self.slot(class, true), len),
             Form::PrimitiveArray { element, len, .. } => (element.primitive_index(), len),
             Form::Class => {
-                self.classes.push((
-                    object.values,
-                    object.id,
-                    walker.class_record(object.values)?.0,
-                ));
+                let (record, _) = walker.class_record(object.values)?;
+                self.classes.push((object.values, object.id, record));
                 return Ok(None);
             }
         };

@@ -23,16 +23,12 @@ struct SizingFacts {
 }
 
 /// Fills in the layout and the sizes, and says where they come from.
-pub fn assign(
-    classes: &mut Classes,
-    scan: &HeapScan,
-    id_width: usize,
-    given: Option<Layout>,
-) -> String {
-    let facts = facts(classes, scan, id_width, given.is_none());
+pub fn assign(classes: &mut Classes, scan: &HeapScan, given: Option<Layout>) -> String {
+    let facts = facts(classes, scan, given.is_none());
     let fit = |layout| fit(classes, scan, &facts, layout);
     let best = || {
-        let fits = Layout::candidates(id_width, scan.id_bits).map(|layout| (layout, fit(layout)));
+        let fits =
+            Layout::candidates(classes.width, scan.id_bits).map(|layout| (layout, fit(layout)));
         fits.min_by_key(|(_, fit)| -fit.score()).filter(|(_, fit)| fit.is_convincing())
     };
     let fitted = if given.is_none() { best() } else { None };
@@ -58,19 +54,14 @@ pub fn assign(
     }
 }
 
-fn facts(
-    classes: &Classes,
-    scan: &HeapScan,
-    id_width: usize,
-    trust_stated: bool,
-) -> Vec<SizingFacts> {
+fn facts(classes: &Classes, scan: &HeapScan, trust_stated: bool) -> Vec<SizingFacts> {
     // HotSpot states the length of the values, which for `Object` is none. Others state real sizes.
     let stated =
         |class: &JavaClass| class.record.as_ref().map(|record| u64::from(record.instance_size));
     let is_real = |class: &JavaClass| class.name == "java.lang.Object" && stated(class) > Some(0);
     let trust_stated = trust_stated && classes.list.iter().any(is_real);
 
-    let word = if id_width == 8 { Type::Long } else { Type::Int };
+    let word = if classes.width == 8 { Type::Long } else { Type::Int };
     let facts = classes.list.iter().map(|class| {
         let declared = |wanted: &str| class.fields.iter().any(|(name, _)| name == wanted);
         let mut fields = class.fields.iter().map(|&(_, kind)| kind).collect();
@@ -84,8 +75,8 @@ fn facts(
         }
     });
     let mut facts: Vec<_> = facts.collect();
-    for tally in scan.tallies.iter().filter(|tally| !tally.is_array()) {
-        facts[classes.by_id[&tally.class] as usize].gap = tally.gaps[0];
+    for (class, tally) in classes.with_instances(scan) {
+        facts[class].gap = tally.gaps[0];
     }
     // What follows a chunk's fields is its frames, which are sized one by one.
     if let Some(chunks) = classes.stack_chunks {

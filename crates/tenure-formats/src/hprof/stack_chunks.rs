@@ -20,14 +20,11 @@ pub struct StackChunks {
 
 impl StackChunks {
     /// `None` unless the dump has some.
-    pub fn find(classes: &Classes, scan: &HeapScan, width: usize) -> Option<Self> {
-        let with_instances = scan.tallies.iter().filter(|tally| !tally.is_array());
-        let class = with_instances
-            .map(|tally| classes.by_id[&tally.class] as usize)
-            .find(|&class| classes.list[class].name == STACK_CHUNK)?;
-        let (offset, ..) = classes
-            .fields(class, width)
-            .find(|&(_, _, name, kind)| name == "size" && kind == Type::Int)?;
+    pub fn find(classes: &Classes, scan: &HeapScan) -> Option<Self> {
+        let mut candidates = classes.with_instances(scan).map(|(class, _)| class);
+        let class = candidates.find(|&class| classes.list[class].name == STACK_CHUNK)?;
+        let (offset, ..) =
+            classes.fields(class).find(|field| field.2 == "size" && field.3 == Type::Int)?;
         Some(Self { class, size_offset: offset as u64 })
     }
 
@@ -43,16 +40,10 @@ impl StackChunks {
     }
 
     /// The same for all chunks. It takes a pass of its own, since the scan knows no fields yet.
-    pub fn all_frame_bytes(
-        self,
-        input: &Input,
-        width: usize,
-        scan: &HeapScan,
-        classes: &Classes,
-    ) -> Result<u64> {
+    pub fn all_frame_bytes(self, input: &Input, scan: &HeapScan, classes: &Classes) -> Result<u64> {
         let id = classes.list[self.class].id;
         let pieces = scan.pieces.par_iter().with_min_len(16);
-        let walker = || Walker::new(input, width);
+        let walker = || Walker::new(input, classes.width);
         let sums = pieces.map_init(walker, |walker, piece| {
             let mut bytes = 0;
             walker.span = piece.span;

@@ -34,18 +34,13 @@ pub type StringFields = [Option<(u64, Type)>; 3];
 impl HprofDetails {
     pub fn string_fields(&self, class: usize) -> StringFields {
         ["coder", "offset", "count"].map(|wanted| {
-            let mut fields = self.references.classes.fields(class, self.width);
+            let mut fields = self.references.classes.fields(class);
             fields.find(|field| field.2 == wanted).map(|field| (field.0 as u64, field.3))
         })
     }
 
     /// Reads the strings in file order, and then their arrays in file order.
-    pub fn each_string(
-        &self,
-        workspace: &Workspace,
-        graph: &Graph,
-        to: StringVisitor,
-    ) -> Result<()> {
+    pub fn each_text(&self, workspace: &Workspace, graph: &Graph, to: StringVisitor) -> Result<()> {
         let class_of = |node: Node| graph.class_of[node.index()] as usize;
         let kinds = graph.classes.iter().enumerate().map(|(at, class)| match &*class.name {
             "java.lang.String" => Some((self.string_fields(at), 0)),
@@ -61,7 +56,7 @@ impl HprofDetails {
                 && let Some(array) = targets.find(|&at| class_of(at) < PRIMITIVES.len())
             {
                 let object = finder.object(node)?;
-                let Extent { coder, start, count } = finder.extent(object, fields)?;
+                let Extent { coder, start, count } = finder.extent(object, *fields)?;
                 strings.push([array.0, node.0, coder | usual, start, count]);
             }
         }
@@ -84,11 +79,8 @@ impl HprofDetails {
 }
 
 impl Finder<'_> {
-    pub fn extent(
-        &mut self,
-        string: Object,
-        &[coder, offset, count]: &StringFields,
-    ) -> Result<Extent> {
+    pub fn extent(&mut self, string: Object, fields: StringFields) -> Result<Extent> {
+        let [coder, offset, count] = fields;
         let mut read = |field: Option<(u64, Type)>, otherwise| {
             field.map_or(Ok(otherwise), |(at, kind)| self.value(string, at, kind).map(|n| n as u32))
         };

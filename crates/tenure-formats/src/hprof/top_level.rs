@@ -31,6 +31,8 @@ pub struct TopLevel {
     pub spans: Vec<Span>,
     pub heap_count: usize,
     pub is_cut: bool,
+    /// The last heap that was met has not ended.
+    in_heap: bool,
     strings: Texts,
     string_index: FxHashMap<u64, u32>,
     /// The id of each class's name, by the class's id and by its serial number.
@@ -42,16 +44,15 @@ pub struct TopLevel {
 }
 
 struct Frame {
-    method: u64,
-    signature: u64,
-    file: u64,
+    /// The ids of the method's name, its signature and its file's name.
+    names: [u64; 3],
     class_serial: u32,
     line: i32,
 }
 
 impl TopLevel {
     pub fn read(workspace: &Workspace, input: &Input, heap: usize) -> Result<Self> {
-        let mut window = Window::new(input, 1 << 12);
+        let mut window = Window::new(input, 31);
         let header = window.get(0, 31)?;
         if !(b'1'..=b'3').contains(&header[17]) {
             bail_at!(17, "this HPROF version is not one of 1.0.1 to 1.0.3");
@@ -66,6 +67,7 @@ impl TopLevel {
             spans: Vec::new(),
             heap_count: 0,
             is_cut: false,
+            in_heap: false,
             strings: Texts::new(workspace)?,
             string_index: FxHashMap::default(),
             class_names: FxHashMap::default(),
@@ -73,50 +75,41 @@ impl TopLevel {
             frames: FxHashMap::default(),
             traces: FxHashMap::default(),
         };
-        let mut in_heap = false;
-        let whole =
-            unless_cut(top_level.read_records(workspace, input, &mut window, heap, &mut in_heap))?;
+        let whole = unless_cut(top_level.read_records(workspace, input, heap))?;
         // Whatever became of a later heap does not matter to this one.
-        let is_finished = top_level.heap_count - usize::from(in_heap) > heap;
-        top_level.is_cut = !is_finished && (in_heap || whole.is_none());
+        let is_finished = top_level.heap_count - usize::from(top_level.in_heap) > heap;
+        top_level.is_cut = !is_finished && (top_level.in_heap || whole.is_none());
         if heap > 0 && heap >= top_level.heap_count {
             return Err(Error::NoSuchHeap { wanted: heap + 1, count: top_level.heap_count });
         }
         Ok(top_level)
     }
 
-    fn read_records(
-        &mut self,
-        workspace: &Workspace,
-        input: &Input,
-        window: &mut Window,
-        wanted_heap: usize,
-        in_heap: &mut bool,
-    ) -> Result<()> {
-        let mut at = 31;
+    fn read_records(&mut self, workspace: &Workspace, input: &Input, heap: usize) -> Result<()> {
+        let (mut window, mut at) = (Window::new(input, 1 << 12), 31);
         while at < input.len() {
             let header = window.get(at, RECORD_HEADER as usize)?;
             let (tag, len, start) = (header[0], u32_at(header, 5), at + RECORD_HEADER);
             let mut end = start + u64::from(len);
             match tag {
                 WHOLE_HEAP | SEGMENT => {
-                    self.heap_count += usize::from(!*in_heap);
-                    *in_heap = true;
+                    self.heap_count += usize::from(!self.in_heap);
+                    self.in_heap = true;
                     // Old JVMs go back to fill in the length, unless they die first.
                     if len == 0 && !matches!(window.get(start, 1)?[0], SEGMENT | HEAP_END) {
                         end = u64::MAX;
                     }
-                    if self.heap_count == wanted_heap + 1 {
+                    if self.heap_count == heap + 1 {
                         self.add_segment(start, end);
                     }
-                    *in_heap = tag == SEGMENT || end > input.len();
+                    self.in_heap = tag == SEGMENT || end > input.len();
                 }
-                HEAP_END => *in_heap = false,
+                HEAP_END => self.in_heap = false,
                 STRING | LOAD_CLASS | FRAME | TRACE => {
                     self.add_record(workspace, tag, at, window.get(start, len as usize)?)?;
                 }
                 // A file system can leave zeros where a dying process's last writes should be.
-                0 if *in_heap && len == 0 => return Ok(()),
+                0 if self.in_heap && len == 0 => return Ok(()),
                 0x03..=0x0e => {}
                 // A record that we do not know can be skipped, but not to beyond the file.
                 _ if tag != 0 && end <= input.len() => {}
@@ -136,15 +129,9 @@ impl TopLevel {
         }
     }
 
-    fn add_record(
-        &mut self,
-        workspace: &Workspace,
-        tag: u8,
-        offset: u64,
-        body: &[u8],
-    ) -> Result<()> {
+    fn add_record(&mut self, workspace: &Workspace, tag: u8, at: u64, body: &[u8]) -> Result<()> {
         let width = self.id_width;
-        let id = |at| id_at(body, at, width);
+        let id = |offset| id_at(body, offset, width);
         match tag {
             STRING if body.len() >= width => {
                 self.string_index.insert(id(0), self.strings.count() as u32);
@@ -157,33 +144,22 @@ impl TopLevel {
             FRAME if body.len() >= 8 + 4 * width => {
                 let (class_serial, line) =
                     (u32_at(body, 4 * width), u32_at(body, 4 * width + 4) as i32);
-                self.frames.insert(
-                    id(0),
-                    Frame {
-                        method: id(width),
-                        signature: id(2 * width),
-                        file: id(3 * width),
-                        class_serial,
-                        line,
-                    },
-                );
+                let names = [id(width), id(2 * width), id(3 * width)];
+                self.frames.insert(id(0), Frame { names, class_serial, line });
             }
             TRACE if body.len() >= 12 => {
                 let frames = body[12..].chunks_exact(width).map(|frame| id_at(frame, 0, width));
                 self.traces.insert(u32_at(body, 0), frames.collect());
             }
-            _ => bail_at!(offset, "a record with tag {tag:#04x} is too short"),
+            _ => bail_at!(at, "a record with tag {tag:#04x} is too short"),
         }
         Ok(())
     }
 
     pub fn string(&self, id: u64) -> Option<String> {
         let bytes = self.strings.get(*self.string_index.get(&id)?)?;
-        Some(
-            cesu8::from_java_cesu8(bytes)
-                .unwrap_or_else(|_| String::from_utf8_lossy(bytes))
-                .into_owned(),
-        )
+        let text = cesu8::from_java_cesu8(bytes);
+        Some(text.unwrap_or_else(|_| String::from_utf8_lossy(bytes)).into_owned())
     }
 
     pub fn code_names(&self) -> Option<Vec<String>> {
@@ -197,7 +173,7 @@ impl TopLevel {
 
     /// The ids of the strings that frames use.
     pub fn frame_name_ids(&self) -> impl Iterator<Item = u64> {
-        self.frames.values().flat_map(|frame| [frame.method, frame.signature, frame.file])
+        self.frames.values().flat_map(|frame| frame.names)
     }
 
     pub fn class_name_id(&self, class: u64) -> Option<u64> {
@@ -221,9 +197,10 @@ impl TopLevel {
     /// A frame as a stack trace prints it.
     pub fn frame(&self, trace: u32, depth: u32) -> Option<String> {
         let frame = self.frames.get(self.traces.get(&trace)?.get(depth as usize)?)?;
+        let [method, _, file] = frame.names;
         let class = source_name(&self.string(*self.serial_names.get(&frame.class_serial)?)?);
-        let place = self.string(frame.file).filter(|_| frame.line > 0);
+        let place = self.string(file).filter(|_| frame.line > 0);
         let place = place.map_or(String::new(), |file| format!("({file}:{})", frame.line));
-        Some(format!("{class}.{}{place}", self.string(frame.method)?))
+        Some(format!("{class}.{}{place}", self.string(method)?))
     }
 }

@@ -27,7 +27,7 @@ impl HprofDetails {
                 .iter()
                 .for_each(|(name, kind, value)| add(name, *kind, *value)),
             Form::Instance { .. } => {
-                for (offset, _, name, kind) in classes.fields(class, self.width) {
+                for (offset, _, name, kind) in classes.fields(class) {
                     add(name, kind, finder.value(object, offset as u64, kind)?);
                 }
             }
@@ -52,29 +52,20 @@ impl HprofDetails {
             return Ok(None);
         }
         let (classes, class) = (&self.references.classes, graph.class_of[node.index()] as usize);
-        let is = |wanted| {
-            classes
-                .lineage(class)
-                .any(|class| class.name.strip_prefix("java.lang.") == Some(wanted))
-        };
+        let names = || classes.lineage(class).map(|class| class.name.strip_prefix("java.lang."));
+        let is = |wanted| names().any(|name| name == Some(wanted));
         if is("Class") {
             let object = self.finder().object(node)?;
-            let named = matches!(object.form, Form::Class)
-                .then(|| self.references.class(object))
-                .transpose()?;
-            Ok(named.map(|class| classes.list[class].name.clone()))
+            let Form::Class = object.form else { return Ok(None) };
+            Ok(Some(classes.list[self.references.class(object)?].name.clone()))
         } else if is("String") {
             self.string(graph, node, limit)
         } else if is("Thread") || is("Enum") {
             self.follow(graph, node, "name")?
                 .map_or(Ok(None), |name| self.string(graph, name, limit))
         } else if BOXES.into_iter().any(is) {
-            Ok(self
-                .values(node, 0, 1)?
-                .values
-                .into_iter()
-                .find(|(name, _)| name == "value")
-                .map(|found| found.1))
+            let values = self.values(node, 0, 1)?.values;
+            Ok(values.into_iter().find(|(name, _)| name == "value").map(|found| found.1))
         } else {
             Ok(None)
         }
@@ -95,7 +86,7 @@ impl HprofDetails {
         let (mut array, mut extent) = (string, Extent::WHOLE);
         if let Form::Instance { .. } = string.form {
             let Some(value) = self.follow(graph, node, "value")? else { return Ok(None) };
-            extent = finder.extent(string, &self.string_fields(self.references.class(string)?))?;
+            extent = finder.extent(string, self.string_fields(self.references.class(string)?))?;
             array = finder.object(value)?;
         }
         let text = finder.characters(array, extent, limit as u64)?;

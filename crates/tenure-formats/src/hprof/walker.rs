@@ -25,34 +25,19 @@ pub struct Object {
     pub form: Form,
 }
 
+/// An instance's `len` counts bytes. Android can leave an array's values out.
 #[derive(Clone, Copy)]
 pub enum Form {
-    /// `len` counts bytes.
-    Instance {
-        class: u64,
-        len: u32,
-    },
-    ObjectArray {
-        class: u64,
-        len: u32,
-    },
-    /// Android can leave the values out.
-    PrimitiveArray {
-        element: Type,
-        len: u32,
-        has_values: bool,
-    },
+    Instance { class: u64, len: u32 },
+    ObjectArray { class: u64, len: u32 },
+    PrimitiveArray { element: Type, len: u32, has_values: bool },
     Class,
 }
 
+/// What a root's two numbers mean depends on its tag.
 pub enum Record {
     Object(Object),
-    /// What the two numbers mean depends on the tag.
-    Root {
-        tag: u8,
-        id: u64,
-        numbers: [u32; 2],
-    },
+    Root { tag: u8, id: u64, numbers: [u32; 2] },
 }
 
 /// The body of a class's record.

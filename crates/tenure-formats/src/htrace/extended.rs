@@ -73,7 +73,7 @@ struct Reader<C> {
 
 impl<C: Consumer> Reader<C> {
     /// Returns whether it is the last.
-    fn declaration(&mut self, kind: u64, body: &[u8]) -> std::result::Result<bool, Fault> {
+    fn declaration(&mut self, kind: u64, body: &[u8]) -> Result<bool, Fault> {
         let Some(mut event) = decode_record(kind, body, &mut self.declared)? else {
             return Ok(false);
         };
@@ -89,11 +89,7 @@ impl<C: Consumer> Reader<C> {
     }
 
     #[inline(always)]
-    fn record(
-        &mut self,
-        tag: u8,
-        [first, second, third]: [u64; 3],
-    ) -> std::result::Result<(), Fault> {
+    fn record(&mut self, tag: u8, [first, second, third]: [u64; 3]) -> Result<(), Fault> {
         let heap = &mut self.heap;
         match tag {
             b'A' | b'B' | b'N' if second >= MAX_OBJECT_BYTES => {

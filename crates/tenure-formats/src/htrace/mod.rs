@@ -2,7 +2,6 @@
 //!
 //! A record is a tag byte and up to three little-endian words: of 4 bytes in the classic form,
 //! and of 8 in the extended one, which starts with a signature.
-#![allow(missing_docs)]
 
 mod classic;
 mod extended;

@@ -77,16 +77,14 @@ impl<R: Read> Records<R> {
         let mut words = [0; 3];
         if self.form == Form::Classic {
             let Some(bytes) = self.take(count * 4)? else { return Ok(Next::Torn) };
-            words
-                .iter_mut()
-                .zip(bytes.as_chunks().0)
-                .for_each(|(word, &b)| *word = u32::from_le_bytes(b).into());
+            for (word, &b) in words.iter_mut().zip(bytes.as_chunks().0) {
+                *word = u32::from_le_bytes(b).into();
+            }
         } else {
             let Some(bytes) = self.take(count * 8)? else { return Ok(Next::Torn) };
-            words
-                .iter_mut()
-                .zip(bytes.as_chunks().0)
-                .for_each(|(word, &b)| *word = u64::from_le_bytes(b));
+            for (word, &b) in words.iter_mut().zip(bytes.as_chunks().0) {
+                *word = u64::from_le_bytes(b);
+            }
         }
         Ok(Next::Record(tag, words))
     }

@@ -13,16 +13,6 @@ const HEAD: u64 = 64;
 const RATIO: u64 = 2_000;
 const MAX_BYTES: u64 = 1_000_000_000_000;
 
-#[derive(Debug, thiserror::Error)]
-#[error(
-    "its first {packed} bytes unpack to {unpacked}, and the limit is 1 TB, or 2,000 times the packed \
-     size past 1 GB (100 MB of text). If that is right, unpack it first"
-)]
-pub struct TooPacked {
-    packed: u64,
-    unpacked: u64,
-}
-
 pub struct Guarded<R> {
     decoder: R,
     /// What the decoder has read.
@@ -41,10 +31,11 @@ impl<R: Read> Read for Guarded<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let (packed, unpacked) = (self.packed.load(Relaxed), self.unpacked);
         if unpacked > packed.saturating_mul(RATIO).clamp(self.free, MAX_BYTES) {
-            return Err(io::Error::new(
-                io::ErrorKind::FileTooLarge,
-                TooPacked { packed, unpacked },
-            ));
+            let problem = format!(
+                "its first {packed} bytes unpack to {unpacked}, and the limit is 1 TB, or 2,000 times \
+                 the packed size past 1 GB (100 MB of text). If that is right, unpack it first"
+            );
+            return Err(io::Error::new(io::ErrorKind::FileTooLarge, problem));
         }
         let read = self.decoder.read(buffer)?;
         if buffer[..read.min(HEAD.saturating_sub(unpacked) as usize)].contains(&0) {

@@ -20,7 +20,6 @@ pub enum Unproven {
     Nothing,
     /// Classes, and the frames of code that was compiled from a string.
     ClassesAndEval,
-    /// Any of them.
     #[default]
     All,
 }

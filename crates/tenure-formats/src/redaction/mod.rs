@@ -8,7 +8,7 @@ mod names;
 mod recorded;
 mod shared_values;
 
-use std::io::Write;
+use std::io::{self, Read, Write};
 use std::ops::Range;
 
 pub use events::{NoEvidence, RecordedClasses, Shareable, Unproven};
@@ -28,7 +28,6 @@ pub const CUT_OFF: Error = Error::Lacks("it is cut off, and only a whole dump ca
 
 /// What a copy lacks and what it still has, as phrases.
 #[derive(Debug)]
-#[allow(missing_docs)]
 pub struct Redacted {
     pub removed: Vec<String>,
     pub kept: Vec<&'static str>,
@@ -82,13 +81,7 @@ impl<'a> Copier<'a> {
         Ok(())
     }
 
-    pub fn fill(&mut self, byte: u8, mut count: u64) -> Result<()> {
-        let block = [byte; 256];
-        while count > 0 {
-            let len = count.min(block.len() as u64);
-            self.put(&block[..len as usize])?;
-            count -= len;
-        }
-        Ok(())
+    pub fn fill(&mut self, byte: u8, count: u64) -> Result<()> {
+        io::copy(&mut io::repeat(byte).take(count), self.out).map(drop).map_err(Error::Write)
     }
 }

@@ -4,29 +4,31 @@
 //! Each file has `RULES`, which a reader puts on its graph, and `RECORDINGS`: the names that the
 //! runtime has in a recording's header, each with what such a recording may have made from data.
 
+pub(crate) mod dart;
+pub(crate) mod javascript;
+pub(crate) mod jvm;
+pub(crate) mod lua;
+
 use tenure_heap::{Pattern, RuntimeRules};
 
 use crate::Unproven;
 pub use lua::short_path;
 
-macro_rules! runtimes {
-    ($($name:ident,)*) => {
-        $(pub(crate) mod $name;)*
-        const ALL: &[(&RuntimeRules, Recordings)] = &[$((&$name::RULES, $name::RECORDINGS)),*];
-    };
-}
-
-runtimes! {
-    dart,
-    javascript,
-    jvm,
-    lua,
-}
+const ALL: &[(&RuntimeRules, Recordings)] = &[
+    (&dart::RULES, dart::RECORDINGS),
+    (&javascript::RULES, javascript::RECORDINGS),
+    (&jvm::RULES, jvm::RECORDINGS),
+    (&lua::RULES, lua::RECORDINGS),
+];
 
 type Recordings = &'static [(Pattern, Unproven)];
 
 /// The label of the reference by which Tenure's agent keeps its own objects in a program's heap.
 pub(crate) const OURS: &str = "(tenure)";
+
+pub fn all() -> impl Iterator<Item = &'static RuntimeRules> {
+    ALL.iter().map(|runtime| runtime.0)
+}
 
 /// Any other VM has our recorder inside, as Lua has, and its recording marks the names that are data.
 pub fn of_recording(runtime: &str) -> (&'static RuntimeRules, Unproven) {

@@ -113,10 +113,7 @@ impl Sections {
             _ if self.is_cut => Err(Error::CutOff { offset: input.len() }),
             (_, missing) => {
                 let key = missing.unwrap_or("snapshot");
-                Err(Error::at(
-                    input.len(),
-                    format!("the JSON ends with no \"{key}\", so it is no heap snapshot"),
-                ))
+                bail_at!(input.len(), "the JSON ends with no \"{key}\", so it is no heap snapshot")
             }
         }
     }

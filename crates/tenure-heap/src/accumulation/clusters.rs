@@ -69,10 +69,8 @@ impl RetainedHeap<'_> {
             count += 1;
         }
         if self.is_roots(top) || 2 * self.graph.edges.rows(self.node(top)).len() < count {
-            return by_class
-                .into_iter()
-                .map(|one| (ClusterKind::SameClass(one.0), one.1))
-                .collect();
+            let kinds = by_class.into_iter().map(|one| (ClusterKind::SameClass(one.0), one.1));
+            return kinds.collect();
         }
         let own = (0, self.graph.sizes.get(self.node(top)));
         let all = by_class.values().fold(own, |all, one| (all.0 + one.0, all.1 + one.1));

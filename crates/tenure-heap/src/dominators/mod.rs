@@ -30,12 +30,10 @@ pub struct Retention {
     /// Every node has a row. What the root cannot reach hangs from it all the same: first the
     /// nodes that nothing points to, then the first node of each remaining cycle.
     pub tree: DominatorTree,
-    /// How each node can be reached.
     pub reach: Reachability,
 }
 
 impl Retention {
-    /// Analyses the graph.
     pub fn new(workspace: &Workspace, graph: &Graph) -> Result<Self> {
         workspace.begin("Working out retained sizes", 3 * graph.node_count() as u64);
         let (mut counted, has_soft_edges) = counted::owning(workspace, graph)?;

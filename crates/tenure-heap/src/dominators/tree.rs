@@ -1,15 +1,14 @@
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+
+use itertools::Itertools;
 
 use super::sums::RunningSums;
 use crate::{Bits, Column, Graph, List, Node, Result, Workspace};
 
-/// A row of the dominator tree.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct TreeRow(u32);
 
 impl TreeRow {
-    /// The root's row.
     pub const ROOT: Self = Self(0);
 }
 
@@ -25,7 +24,6 @@ pub struct DominatorTree {
 pub struct RowIndex(Column<u32>);
 
 impl RowIndex {
-    /// The row of `node`.
     #[inline]
     pub fn of(&self, node: Node) -> TreeRow {
         TreeRow(self.0[node.index()])
@@ -33,7 +31,6 @@ impl RowIndex {
 }
 
 impl DominatorTree {
-    /// The node at `row`.
     #[inline]
     pub fn node(&self, row: TreeRow) -> Node {
         Node(self.nodes[row.0 as usize])
@@ -94,16 +91,8 @@ impl DominatorTree {
     /// The `limit` rows among `rows` that retain most, largest first, a holder before what it
     /// holds.
     pub fn largest(&self, rows: impl Iterator<Item = TreeRow>, limit: usize) -> Vec<TreeRow> {
-        let mut kept = BinaryHeap::new();
-        for row in rows {
-            let rank = (Reverse(self.retained(row)), row);
-            if kept.len() < limit {
-                kept.push(rank);
-            } else if let Some(mut last) = kept.peek_mut().filter(|last| rank < **last) {
-                *last = rank;
-            }
-        }
-        kept.into_sorted_vec().into_iter().map(|(_, row)| row).collect()
+        let ranks = rows.map(|row| (Reverse(self.retained(row)), row));
+        ranks.k_smallest(limit).map(|(_, row)| row).collect()
     }
 
     /// The row of every node, at four bytes each.
@@ -125,12 +114,10 @@ impl DominatorTree {
 
     /// The immediate dominator of each of `rows`, from one descent. The root is its own.
     pub fn dominators(&self, workspace: &Workspace, rows: &[TreeRow]) -> Result<Vec<TreeRow>> {
-        let mut order: Vec<usize> = (0..rows.len()).collect();
-        order.sort_unstable_by_key(|&at| rows[at]);
         let mut found = vec![TreeRow::ROOT; rows.len()];
         let mut above = List::<u32>::new(workspace, self.nodes.len())?;
         let mut next = 0;
-        for at in order {
+        for at in (0..rows.len()).sorted_unstable_by_key(|&at| rows[at]) {
             let goal = rows[at].0;
             while above.last().is_some_and(|&row| self.ends[row as usize] <= goal) {
                 above.pop();

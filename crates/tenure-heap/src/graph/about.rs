@@ -3,7 +3,6 @@
 pub struct About {
     /// The format, for people.
     pub format: &'static str,
-    /// How ids are spelt.
     pub id_style: IdStyle,
     /// Bytes that the runtime counts in its heap but gives to no object.
     pub unattributed_bytes: u64,
@@ -15,9 +14,7 @@ pub struct About {
     pub damage: Option<String>,
     /// The runtime writes its dumps without collecting first.
     pub is_uncollected: bool,
-    /// Which process it is of, and when.
     pub provenance: super::Provenance,
-    /// How to read paths through this runtime's heaps.
     pub rules: super::RuntimeRules,
 }
 
@@ -40,7 +37,6 @@ pub enum IdStyle {
 }
 
 impl IdStyle {
-    /// Spells `id`.
     pub fn spell(self, id: u64) -> String {
         match self {
             Self::Serial => format!("@{id}"),

@@ -1,6 +1,6 @@
 use std::borrow::Cow;
 
-use super::{Edge, Graph, Node, Vocabulary};
+use super::{AllCode, Edge, Graph, Node, Vocabulary};
 use crate::{Result, Workspace};
 
 /// What a reader keeps to itself, or reads again from the file when asked.
@@ -10,7 +10,6 @@ pub trait Details: Send + Sync {
     /// The runtime's id of each node.
     fn ids(&self, nodes: &[Node]) -> Result<Vec<u64>>;
 
-    /// The node with this id.
     fn find(&self, id: u64) -> Result<Option<Node>>;
 
     /// The label of each edge, given with its source.
@@ -35,7 +34,9 @@ pub trait Details: Send + Sync {
     }
 
     /// Tells the names that may be shared from data. This may take a pass over the dump.
-    fn vocabulary(&self, workspace: &Workspace, graph: &Graph) -> Result<Box<dyn Vocabulary>>;
+    fn vocabulary(&self, _: &Workspace, _: &Graph) -> Result<Box<dyn Vocabulary>> {
+        Ok(Box::new(AllCode))
+    }
 
     /// The names of the classes that the program or its runtime has loaded, with or without
     /// objects. A name may come more than once.
@@ -58,7 +59,6 @@ pub trait Details: Send + Sync {
         None
     }
 
-    /// A label as reports show it.
     fn spell(&self, label: Label) -> String {
         match label {
             Label::Index(index) => format!("[{index}]"),
@@ -88,7 +88,6 @@ pub struct Contents {
 }
 
 impl Contents {
-    /// Leaves out the first `skip` values.
     pub fn without(mut self, skip: usize) -> Self {
         self.unread += self.values.drain(..skip.min(self.values.len())).len() as u64;
         self
@@ -96,7 +95,6 @@ impl Contents {
 }
 
 /// Takes the strings among the nodes that it wants.
-#[allow(missing_docs)]
 pub struct StringVisitor<'a> {
     pub wanted: &'a dyn Fn(Node) -> bool,
     pub visit: &'a mut dyn FnMut(StoredText),
@@ -105,7 +103,6 @@ pub struct StringVisitor<'a> {
 /// A string, as far as its dump keeps it.
 #[derive(Clone, Copy, Debug)]
 pub struct StoredText<'a> {
-    /// The object that the program refers to.
     pub node: Node,
     /// Its characters, or the first of them.
     pub text: &'a str,
@@ -117,7 +114,6 @@ pub struct StoredText<'a> {
 
 /// How much of a collection's room is taken.
 #[derive(Clone, Copy, Debug, Default)]
-#[allow(missing_docs)]
 pub struct Occupancy {
     pub used: u64,
     pub slots: u64,
@@ -128,7 +124,6 @@ pub struct Occupancy {
 
 /// The innermost frame of an allocation that is outside the runtime's own library.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[allow(missing_docs)]
 pub struct Site {
     pub function: String,
     pub file: Option<String>,

@@ -9,7 +9,6 @@ use crate::{Bits, Column, Result, Workspace, prefetch};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Edge(pub u32);
 
-/// How firmly an edge holds its target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hold {
     /// Keeps it alive, and counts for retained sizes.
@@ -22,12 +21,10 @@ pub enum Hold {
     Weak,
 }
 
-/// What sort of place holds the reference.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EdgeKind {
     /// A field, property, static or global.
     Field,
-    /// A slot of an array.
     Element,
     /// A variable captured by a closure.
     Variable,
@@ -51,12 +48,10 @@ impl Link {
     /// A reference to nothing in the dump. Its target is the root, where it does no harm.
     pub const BROKEN: Self = Self::new(EdgeKind::Internal, Hold::Weak);
 
-    /// Packs the two.
     pub const fn new(kind: EdgeKind, hold: Hold) -> Self {
         Self((kind as u8) << 2 | hold as u8)
     }
 
-    /// How firmly it holds.
     #[inline]
     pub fn hold(self) -> Hold {
         match self.0 & 3 {
@@ -67,7 +62,6 @@ impl Link {
         }
     }
 
-    /// Where it is held.
     #[inline]
     pub fn kind(self) -> EdgeKind {
         match self.0 >> 2 {
@@ -92,14 +86,12 @@ impl Link {
 pub struct Edges {
     /// Where each node's edges begin, and at last where they all end.
     pub first: Column<u32>,
-    /// Each edge's target node.
     pub targets: Column<u32>,
     /// Each edge's [`Link`].
     pub links: Column<u8>,
 }
 
 impl Edges {
-    /// The rows of the edges that leave `node`.
     #[inline]
     pub fn rows(&self, node: Node) -> Range<usize> {
         self.first[node.index()] as usize..self.first[node.index() + 1] as usize
@@ -160,12 +152,10 @@ impl Edges {
         Node(self.first.partition_point(|&first| first <= edge.0) as u32 - 1)
     }
 
-    /// The node that `edge` leads to.
     pub fn target(&self, edge: Edge) -> Node {
         Node(self.targets[edge.0 as usize])
     }
 
-    /// The link of `edge`.
     pub fn link(&self, edge: Edge) -> Link {
         Link(self.links[edge.0 as usize])
     }

@@ -20,9 +20,7 @@ pub use vocabulary::{AllCode, NameKind, Vocabulary, is_index};
 
 use crate::{Bits, Column};
 
-/// The most objects that a graph holds.
 pub const MAX_NODES: u64 = 2_000_000_000;
-/// The most references that a graph holds.
 pub const MAX_EDGES: u64 = 4_000_000_000;
 
 /// An object's row in the columns. What the runtime calls it is its id: see [`Details::ids`].
@@ -33,7 +31,6 @@ impl Node {
     /// Stands for the runtime itself. Its edges are the collector's roots, labelled by kind.
     pub const ROOT: Self = Self(0);
 
-    /// The row, for indexing.
     #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
@@ -54,7 +51,6 @@ pub struct Class {
 }
 
 impl Class {
-    /// An ordinary class.
     pub fn named(name: impl Into<String>) -> Self {
         Self { name: name.into(), ..Self::default() }
     }
@@ -62,15 +58,12 @@ impl Class {
 
 /// A heap at one moment. The reader vouches that every index in it is in range.
 pub struct Graph {
-    /// Where it came from.
     pub about: About,
     /// The table that `class_of` points into.
     pub classes: Vec<Class>,
-    /// Each node's class.
     pub class_of: Column<u32>,
     /// Each node's own size. Nodes of size zero are bookkeeping, and no histogram counts them.
     pub sizes: Sizes,
-    /// Who points to whom.
     pub edges: Edges,
     /// Whether a reference from garbage takes a live object away from its owner. That is not what
     /// a collector would do, but some runtimes' own tools count so, and users compare.
@@ -136,7 +129,6 @@ impl Graph {
         (0..self.node_count() as u32).map(Node).filter(|&node| !self.is_left_out(node))
     }
 
-    /// Whether the row is that of an object of Tenure's agent.
     #[inline]
     pub fn is_left_out(&self, node: Node) -> bool {
         self.left_out.as_ref().is_some_and(|rows| rows.contains(node.index()))
@@ -157,7 +149,6 @@ impl Graph {
         (0..).zip(&self.classes).map(kind).collect()
     }
 
-    /// The class of `node`.
     pub fn class(&self, node: Node) -> &Class {
         &self.classes[self.class_of[node.index()] as usize]
     }

@@ -5,6 +5,7 @@
 use std::cmp::Ordering;
 use std::hash::{BuildHasher, Hash};
 
+use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
 /// What places a dump among others.
@@ -32,12 +33,8 @@ pub struct Evidence {
 #[derive(Clone, Copy, Debug)]
 pub enum Agreement {
     /// This share of the keys that both have, if they are `min_keys` or more, have the same values.
-    Share {
-        /// Up to 1.
-        share: f64,
-        /// Fewer could disagree by chance.
-        min_keys: usize,
-    },
+    /// The share is up to 1. Fewer keys could disagree by chance.
+    Share { share: f64, min_keys: usize },
     /// They have a key in common.
     Overlap,
     /// Keys are only ever added, so the earlier has at most this many that the later lacks.
@@ -57,9 +54,7 @@ impl Evidence {
         facts: impl IntoIterator<Item = (impl Hash, impl Hash)>,
     ) -> Self {
         let hash = |(key, value)| (FxBuildHasher.hash_one(key), FxBuildHasher.hash_one(value));
-        let mut all: Vec<_> = facts.into_iter().map(hash).collect();
-        all.sort_unstable();
-        all.dedup();
+        let all = facts.into_iter().map(hash).sorted_unstable().dedup().collect_vec();
         let facts = all.chunk_by(|a, b| a.0 == b.0).filter(|same| same.len() == 1);
         Self { what, agreement, facts: facts.map(|same| same[0]).collect() }
     }

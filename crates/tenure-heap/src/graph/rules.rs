@@ -1,8 +1,8 @@
 //! What a runtime's users know about its heaps, as data that its reader supplies.
 
 /// A name in which one `*`, and another at the end, stand for any text. Or several such names with
-/// `|` between them.
-#[derive(Clone, Copy, Debug)]
+/// `|` between them. The default matches no class or label, since all have names.
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Pattern(pub &'static str);
 
 impl Pattern {
@@ -17,19 +17,11 @@ impl Pattern {
     }
 }
 
-impl Default for Pattern {
-    /// Matches no class or label, since all have names.
-    fn default() -> Self {
-        Self("")
-    }
-}
-
 /// A sort of reference: the class that it leaves, its label, and the class that it leads to.
 #[derive(Clone, Copy, Debug)]
 pub struct ReferencePattern(pub &'static str, pub &'static str, pub &'static str);
 
 impl ReferencePattern {
-    /// Whether a reference is of this sort.
     pub fn matches(self, [from, label, to]: [&str; 3]) -> bool {
         Pattern(self.0).matches(from)
             && Pattern(self.1).matches(label)
@@ -39,7 +31,6 @@ impl ReferencePattern {
 
 /// A well-known way to leak. A later one says more than an earlier one on the same path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[allow(missing_docs)]
 pub enum Suspect {
     Listeners,
     Queue,
@@ -54,7 +45,6 @@ pub enum Suspect {
 /// Where a map keeps the key that belongs to a value.
 #[derive(Clone, Copy, Debug, Default)]
 pub enum Keys {
-    /// Nowhere that we know.
     #[default]
     Unknown,
     /// In this field of the entry that refers to the value.

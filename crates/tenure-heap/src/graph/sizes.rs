@@ -30,7 +30,6 @@ impl Sizes {
         Ok(Self { small, large })
     }
 
-    /// The size of `node`.
     #[inline]
     pub fn get(&self, node: Node) -> u64 {
         match self.small[node.index()] {

@@ -56,18 +56,11 @@ impl Holder {
             || self.is_named() && self.name == other.name && owner(self) == owner(other)
     }
 
-    /// Whether what it holds is the runtime's own.
     fn is_runtime_owned(&self, graph: &Graph) -> bool {
         let inside = (self.collection + 1..self.path.hops.len()).find(|&at| !self.path.parts[at]);
+        let owned = graph.about.rules.runtime_owned;
         let mut steps = self.cut..=inside.unwrap_or(self.collection);
-        steps.any(|at| {
-            graph
-                .about
-                .rules
-                .runtime_owned
-                .iter()
-                .any(|pattern| pattern.matches(self.path.names(at)))
-        })
+        steps.any(|at| owned.iter().any(|pattern| pattern.matches(self.path.names(at))))
     }
 
     /// Lower for the holder that the programmer would think of first.
@@ -123,17 +116,15 @@ pub fn holders(
     cluster: &ClusterStats,
     chains: &[ReferrerChain],
 ) -> Result<Vec<Holder>> {
-    let paths: Vec<Vec<Stop>> = chains
-        .iter()
-        .map(|chain| {
-            let mut path = abridger.path(chain.nodes[0]);
-            path.extend(chain.nodes[1..].iter().map(|&node| (node, 0)));
-            // A way in from an object that the sample itself keeps is no other way.
-            let sample = cluster.samples[chain.sample].0;
-            path.truncate(path.iter().position(|stop| stop.0 == sample).map_or(0, |at| at + 1));
-            path
-        })
-        .collect();
+    let path_by = |chain: &ReferrerChain| {
+        let mut path = abridger.path(chain.nodes[0]);
+        path.extend(chain.nodes[1..].iter().map(|&node| (node, 0)));
+        // A way in from an object that the sample itself keeps is no other way.
+        let sample = cluster.samples[chain.sample].0;
+        path.truncate(path.iter().position(|stop| stop.0 == sample).map_or(0, |at| at + 1));
+        path
+    };
+    let paths: Vec<Vec<Stop>> = chains.iter().map(path_by).collect();
 
     // The samples behind each step. One that shares a step with few others is past the collection.
     let mut masks = FxHashMap::<_, u32>::default();
@@ -145,11 +136,9 @@ pub fn holders(
     let quorum = (cluster.samples.len() as u32 / 4).max(2).min(cluster.samples.len() as u32);
     let hub_of =
         |path: &[Stop]| (0..path.len()).rfind(|&at| masks[&step(path, at)].count_ones() >= quorum);
-    let mut ways: Vec<_> = paths
-        .iter()
-        .zip(chains)
-        .filter_map(|(path, chain)| Some((path, hub_of(path)?, cluster.samples[chain.sample].1)))
-        .collect();
+    let examples = chains.iter().map(|chain| cluster.samples[chain.sample].1);
+    let way = |(path, example)| Some((path, hub_of(path)?, example));
+    let mut ways: Vec<_> = paths.iter().map(Vec::as_slice).zip(examples).filter_map(way).collect();
     let above: FxHashSet<_> =
         ways.iter().flat_map(|&(path, hub, _)| &path[..hub]).map(|stop| stop.0).collect();
     ways.retain(|&(path, hub, _)| !above.contains(&path[hub].0));

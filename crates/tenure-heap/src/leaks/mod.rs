@@ -149,9 +149,7 @@ type Held<'a> = (&'a ClusterStats, Vec<Holder>);
 fn drop_borrowers(clusters: &mut [Held]) {
     for at in 0..clusters.len() {
         let (shared, holders) = &clusters[at];
-        let count_in = |cluster: &ClusterStats| {
-            cluster.classes.get(&shared.subject.0).map_or(0, |share| share.outermost.count)
-        };
+        let count_in = |cluster: &ClusterStats| cluster.count_of(shared.subject.0);
         let alone = clusters.iter().filter(|(other, holders)| {
             let is_alike = other.subject.0 == shared.subject.0 && other.bytes >= shared.bytes / 4;
             let dwarfs = count_in(other) >= count_in(shared) / 4 && other.bytes >= 4 * shared.bytes;
@@ -201,7 +199,7 @@ fn join(graph: &Graph, mut clusters: Vec<Held>) -> Accumulation {
         all.retained += cluster.bytes;
         all.outside_bytes += cluster.outside_bytes;
         all.marked += cluster.marked;
-        all.count += cluster.classes.get(&class).map_or(0, |share| share.outermost.count);
+        all.count += cluster.count_of(class);
         for (&class, share) in &cluster.classes {
             *all.classes.entry(class).or_default() += share.total;
         }

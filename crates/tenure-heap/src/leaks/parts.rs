@@ -17,11 +17,10 @@ impl LeakSearch {
 
         for (cluster, mut holders) in own {
             // What each entry brings with it, such as a closure, may be a cluster too.
-            let count =
-                cluster.classes.get(&cluster.subject.0).map_or(0, |share| share.outermost.count);
             let is_other = cluster.is_shared
                 && !cluster.classes.contains_key(&main.class)
-                && (MIN_MEMBERS as u64..main.count / 2).contains(&count);
+                && (MIN_MEMBERS as u64..main.count / 2)
+                    .contains(&cluster.count_of(cluster.subject.0));
             let at = self.clusters.iter().position(|other| std::ptr::eq(other, cluster));
             let inner =
                 at.filter(|_| cluster.subject.0 == main.class).map(|at| &other_classes[at][..]);

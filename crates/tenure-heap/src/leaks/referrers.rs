@@ -1,5 +1,6 @@
 //! The ways into a few sampled objects, found by scanning the edges and not by reversing them all.
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -81,8 +82,7 @@ fn referrers(
             (target != Node::ROOT && holds(heap, source, target)).then_some((target, class, source))
         })
     });
-    let mut hits: Vec<_> = hits.collect::<FxHashSet<_>>().into_iter().collect();
-    hits.sort_unstable();
+    let hits = hits.collect::<FxHashSet<_>>().into_iter().sorted_unstable().collect_vec();
     let by_target = hits.chunk_by(|a, b| a.0 == b.0).map(|hits| {
         let owners = hits.chunk_by(|a, b| a.1 == b.1).filter(|alike| alike.len() <= MAX_ALIKE);
         (hits[0].0, owners.flatten().take(MAX_REFERRERS).map(|hit| hit.2).collect())

@@ -25,7 +25,6 @@ pub struct ClusterStats {
     pub bytes: u64,
     pub outside_bytes: u64,
     pub classes: FxHashMap<u32, Share>,
-    /// The objects for which `is_marked` held.
     pub marked: ClassTotal,
     /// The class to name, and how well it describes the cluster.
     pub subject: (u32, u64),
@@ -109,6 +108,11 @@ impl ClusterStats {
             subject,
             samples,
         })
+    }
+
+    /// How many objects of `class` it has that no other of that class retains.
+    pub fn count_of(&self, class: u32) -> u64 {
+        self.classes.get(&class).map_or(0, |share| share.outermost.count)
     }
 }
 

@@ -9,7 +9,6 @@ const MIN_KEYS: usize = 8;
 /// A name has at most this many words, since the way to its first may differ from run to run.
 const MAX_WORDS: usize = 3;
 
-/// What a step means to the programmer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     /// A field or variable that the program names.
@@ -23,9 +22,7 @@ pub enum Role {
 /// A path from the root, with the meaning of each step.
 #[derive(Clone, Debug)]
 pub struct AnnotatedPath {
-    /// The steps.
     pub hops: Vec<Hop>,
-    /// What each step's reference is.
     pub roles: Vec<Role>,
     /// Whether each step leads to an inner part of a collection or closure.
     pub parts: Vec<bool>,
@@ -34,7 +31,6 @@ pub struct AnnotatedPath {
 }
 
 impl AnnotatedPath {
-    /// Reads `hops` by the graph's rules.
     pub fn new(graph: &Graph, hops: Vec<Hop>) -> Self {
         let rules = &graph.about.rules;
         let mut path = Self { hops, roles: Vec::new(), parts: Vec::new(), names: Vec::new() };
@@ -74,7 +70,6 @@ impl AnnotatedPath {
         self.names[step].each_ref().map(String::as_str)
     }
 
-    /// Keeps the first `steps`.
     pub(crate) fn truncate(&mut self, steps: usize) {
         self.hops.truncate(steps);
         self.roles.truncate(steps);

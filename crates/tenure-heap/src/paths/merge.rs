@@ -62,7 +62,6 @@ pub struct MergedPaths {
 }
 
 impl PathTree {
-    /// Groups the nodes for which `is_member` holds.
     pub fn merge(
         &self,
         workspace: &Workspace,

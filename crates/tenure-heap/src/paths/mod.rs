@@ -17,11 +17,8 @@ use crate::{Edge, Label, Node};
 /// One step of a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Hop {
-    /// The reference followed.
     pub edge: Edge,
-    /// What it is called.
     pub label: Label,
-    /// Where it leads.
     pub node: Node,
     /// How many steps of a linked list were left out just before this one.
     pub skipped: u32,

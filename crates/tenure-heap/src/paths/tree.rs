@@ -30,7 +30,6 @@ pub(super) fn penalty(link: Link) -> usize {
 }
 
 impl PathTree {
-    /// Paths to every node.
     pub fn new(workspace: &Workspace, graph: &Graph) -> Result<Self> {
         Self::search(workspace, graph, |_| false)
     }

@@ -12,18 +12,17 @@ impl Bits {
         Column::new(workspace, len.div_ceil(64)).map(Self)
     }
 
-    /// The set of `nodes`, among the `count` of a graph.
+    /// The set of `nodes`, among the `len` of a graph.
     pub fn of(
         workspace: &Workspace,
-        count: usize,
+        len: usize,
         nodes: impl Iterator<Item = Node>,
     ) -> Result<Self> {
-        let mut set = Self::new(workspace, count)?;
+        let mut set = Self::new(workspace, len)?;
         nodes.for_each(|node| _ = set.insert(node.index()));
         Ok(set)
     }
 
-    /// Whether `index` is in the set.
     #[inline]
     pub fn contains(&self, index: usize) -> bool {
         self.0[index / 64] >> (index % 64) & 1 == 1
@@ -39,7 +38,6 @@ impl Bits {
         new
     }
 
-    /// Takes `index` out.
     #[inline]
     pub fn remove(&mut self, index: usize) {
         self.0[index / 64] &= !(1 << (index % 64));

@@ -52,7 +52,6 @@ impl<T: Zeroable> Column<T> {
         }
     }
 
-    /// Keeps the first `len` values.
     pub fn truncate(&mut self, len: usize) {
         self.len = self.len.min(len);
     }

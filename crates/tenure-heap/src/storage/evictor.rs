@@ -24,17 +24,15 @@ impl Evictor {
         let maps = Arc::new(Maps::default());
         let watched = Arc::downgrade(&maps);
         // The margin is for what the workers touch between two looks.
-        let mut threshold = limit / 10 * 7;
+        let usual = limit / 10 * 7;
+        let (mut threshold, resident) = (usual, || tenure_system::Process::own().resident());
         std::thread::spawn(move || {
-            while let (Some(maps), Some(resident)) =
-                (watched.upgrade(), tenure_system::Process::own().resident())
-            {
-                if resident > threshold {
+            while let (Some(maps), Some(now)) = (watched.upgrade(), resident()) {
+                if now > threshold {
                     let mut maps = maps.lock().unwrap_or_else(PoisonError::into_inner);
                     maps.retain(|map| map.upgrade().inspect(|map| evict(map)).is_some());
                     // A limit too low to be met must not leave the work without any pages.
-                    threshold = (limit / 10 * 7)
-                        .max(tenure_system::Process::own().resident().unwrap_or(0) + MIN_ROOM);
+                    threshold = usual.max(resident().unwrap_or(0) + MIN_ROOM);
                 }
                 std::thread::sleep(Duration::from_micros(500));
             }

@@ -42,14 +42,12 @@ impl<T: Zeroable + Copy> List<T> {
         self.len += values.len();
     }
 
-    /// Removes the last value.
     #[inline]
     pub fn pop(&mut self) -> Option<T> {
         self.len = self.len.checked_sub(1)?;
         Some(self.room[self.len])
     }
 
-    /// The values so far.
     pub fn into_column(mut self) -> Column<T> {
         self.room.truncate(self.len);
         self.room

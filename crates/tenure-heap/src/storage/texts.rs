@@ -8,7 +8,6 @@ pub struct Texts {
 }
 
 impl Texts {
-    /// An empty table.
     pub fn new(workspace: &Workspace) -> Result<Self> {
         Ok(Self { bytes: List::new(workspace, 1 << 16)?, ends: List::new(workspace, 1 << 12)? })
     }
@@ -22,12 +21,10 @@ impl Texts {
         Ok(())
     }
 
-    /// How many strings there are.
     pub fn count(&self) -> usize {
         self.ends.len()
     }
 
-    /// The string at `index`, if there is one.
     #[inline]
     pub fn get(&self, index: u32) -> Option<&[u8]> {
         let end = *self.ends.get(index as usize)?;

@@ -33,19 +33,16 @@ impl Workspace {
         }
     }
 
-    /// Sends progress to `listener`.
     pub fn reporting_to(self, listener: impl Progress + 'static) -> Self {
         Self { progress: Some(Box::new(listener)), ..self }
     }
 
-    /// See [`Progress::begin`].
     pub fn begin(&self, stage: &'static str, steps: u64) {
         if let Some(progress) = &self.progress {
             progress.begin(stage, steps);
         }
     }
 
-    /// See [`Progress::advance`].
     pub fn advance(&self, steps: u64) {
         if let Some(progress) = &self.progress {
             progress.advance(steps);

@@ -100,7 +100,8 @@ impl Remainder<'_> {
     fn by_class(&self, at: usize) -> Option<u64> {
         let (one, gains) = (&self.found[at], self.growth.ages.classes.as_ref()?);
         let name = &self.graph.classes[one.class as usize].name;
-        let gain = gains.get(name).or(gains.get(name.trim_matches(['(', ')'])))?;
+        let gain =
+            gains.get(name).or(gains.get(name.trim_matches(self.graph.about.rules.brackets)))?;
         let share = *gain as f64 / one.classes.get(&one.class)?.bytes.max(1) as f64;
         let scale = self.growth.late_bytes as f64 / gains.values().sum::<u64>().max(1) as f64;
         Some(((one.retained + one.outside_bytes) as f64 * share.min(1.0) * scale) as u64)

@@ -23,7 +23,6 @@ const DICTIONARY_BYTES: usize = 1 << 24;
 
 /// A column's type, by Parquet's number for it. Any column may hold nulls.
 #[derive(Clone, Copy, PartialEq, Eq)]
-#[allow(missing_docs)]
 pub enum Kind {
     Boolean = 0,
     Integer = 2,
@@ -32,13 +31,11 @@ pub enum Kind {
 
 /// A value or null. A boolean is 0 or 1.
 #[derive(Clone, Copy)]
-#[allow(missing_docs)]
 pub enum Cell<'a> {
     Number(Option<u64>),
     Text(Option<&'a str>),
 }
 
-/// A file in the making.
 pub struct Table<W> {
     out: W,
     written: u64,
@@ -49,7 +46,6 @@ pub struct Table<W> {
 }
 
 impl<W: Write> Table<W> {
-    /// Begins a table with these columns.
     pub fn new(mut out: W, columns: &[(&'static str, Kind)]) -> io::Result<Self> {
         out.write_all(MAGIC)?;
         let columns = columns.iter().map(|&(name, kind)| Column::new(name, kind)).collect();

@@ -72,7 +72,7 @@ impl Boxes {
             }
         }
         // References end up at a pool's first member, and a blank boolean is false.
-        let statics = classes.list.iter().filter(|class| CACHES[0].matches(&class.name));
+        let statics = classes.matching(CACHES[0]);
         let blank = statics.flat_map(|class| &class.statics).find(|field| field.0 == "FALSE");
         members.sort_by_key(|member| Some(member.0) != blank.map(|field| field.2));
         Self::new(workspace, &members, caches)

@@ -43,32 +43,18 @@ pub struct HeapCopy<'a> {
 }
 
 impl<'a> HeapCopy<'a> {
-    pub fn new(
-        input: &'a Input,
-        width: usize,
-        classes: &Classes,
-        scan: &HeapScan,
-        boxes: Boxes,
-    ) -> Self {
+    pub fn new(input: &'a Input, classes: &Classes, scan: &HeapScan, boxes: Boxes) -> Self {
         let fields = |class| {
-            let kept = classes.fields(class, width).filter(|&(_, owner, name, kind)| {
+            let kept = classes.fields(class).filter(|&(_, owner, name, kind)| {
                 kind == Type::Reference || MEASURES.matches(name) && MEASURED.matches(&owner.name)
             });
             kept.map(|(at, _, _, kind)| (at, kind)).collect()
         };
-        let ids = scan.tallies.iter().filter(|tally| !tally.is_array()).map(|tally| tally.class);
-        let named = |names: Pattern| {
-            classes
-                .list
-                .iter()
-                .filter(|class| names.matches(&class.name))
-                .map(|one| one.id)
-                .collect()
-        };
+        let named = |names| classes.matching(names).map(|class| class.id).collect();
         Self {
-            walker: Walker::new(input, width),
+            walker: Walker::new(input, classes.width),
             boxes,
-            kept: ids.map(|id| (id, fields(classes.by_id[&id] as usize))).collect(),
+            kept: classes.with_instances(scan).map(|(at, one)| (one.class, fields(at))).collect(),
             offsets: named(OFFSETS),
             buckets: named(BUCKETS),
             buffer: Vec::new(),

@@ -9,6 +9,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_heap::{NameKind, Pattern, Workspace};
 
+use super::FirstPass;
 use super::classes::Classes;
 use super::top_level::{
     CODE_NAMES, FRAME, HEAP_END, LOAD_CLASS, RECORD_HEADER, SEGMENT, STRING, TRACE, TopLevel,
@@ -34,19 +35,16 @@ pub fn redact(
     all_keys: bool,
     out: &mut Copier,
 ) -> Result<Redacted> {
-    let (top_level, scan, classes, about) = super::first_pass(workspace, input, options)?;
+    let FirstPass { top_level, scan, classes, about } =
+        super::first_pass(workspace, input, options)?;
     if about.damage.is_some() {
         return Err(CUT_OFF);
     }
     let records = || classes.list.iter().filter_map(|class| class.record.as_ref());
     let statics = records().flat_map(|record| &record.statics).map(|field| field.0);
     let fields = records().flat_map(|record| &record.fields).map(|field| field.0);
-    let used: FxHashSet<_> = top_level
-        .class_name_ids()
-        .chain(top_level.frame_name_ids())
-        .chain(statics)
-        .chain(fields)
-        .collect();
+    let named = top_level.class_name_ids().chain(top_level.frame_name_ids());
+    let used: FxHashSet<_> = named.chain(statics).chain(fields).collect();
 
     let values = "the contents of all strings and arrays of primitives".to_owned();
     let (mut redacted, mut renamed, boxes) = if classes.are_ours() {
@@ -74,7 +72,7 @@ pub fn redact(
 
     workspace.begin("Redacting", input.len());
     let width = top_level.id_width;
-    let mut heap = HeapCopy::new(input, width, &classes, &scan, boxes);
+    let mut heap = HeapCopy::new(input, &classes, &scan, boxes);
     let (mut window, mut at, mut is_open) = (Window::new(input, 1 << 12), 31, false);
     // Our own recorder's first record names its run.
     if classes.are_ours() && top_level.run().is_some() {

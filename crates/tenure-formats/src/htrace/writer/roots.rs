@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::Write;
 
+use itertools::Itertools;
 use tenure_recording::TraceEvent;
 
 use super::Writer;
@@ -63,11 +64,8 @@ impl<W: Write> Writer<W> {
 
     /// The classic form's root set, which has no duplicates.
     pub(super) fn root_set(&mut self) {
-        let mut roots: Vec<_> =
-            self.roots.slots.values().chain(&self.roots.late).copied().collect();
-        roots.sort_unstable();
-        roots.dedup();
-        roots.into_iter().for_each(|id| self.about(id, b'R', &[]));
+        let roots = self.roots.slots.values().chain(&self.roots.late).copied();
+        roots.sorted_unstable().dedup().for_each(|id| self.about(id, b'R', &[]));
         let handles = self.roots.zones.last_mut().map(|(_, unreported)| std::mem::take(unreported));
         handles.into_iter().flatten().for_each(|id| self.about(id, b'H', &[]));
     }

@@ -1,28 +1,29 @@
 use rustc_hash::FxHashMap;
 use tenure_heap::{Class, Column, Pattern, RuntimeRules, Workspace};
 
-use super::columns::Snapshot;
 use super::detached;
 use super::kinds::node;
+use super::view::View;
 use crate::Result;
 
 /// Replaces each node's type, in `cells`, with its class: an object's name, or anything else's type.
 pub fn assign(
     workspace: &Workspace,
-    heap: Snapshot,
+    view: View,
+    detachedness: &[u8],
     types: &[&str],
     rules: &RuntimeRules,
     cells: &mut [u32],
 ) -> Result<Vec<Class>> {
-    let detached = detached::find(workspace, heap)?;
+    let detached = detached::find(workspace, view, detachedness)?;
     let mut classes = Classes { catch_all: rules.catch_all, ..Classes::default() };
     // One more than the class, by type, and by name when attached and when detached.
     let mut by_type = vec![0; types.len() + 1];
-    let mut by_name = Column::<[u32; 2]>::new(workspace, heap.strings.count())?;
-    for (member, cell) in heap.nodes().zip(cells) {
-        let name = heap.columns.names[member.index()] as usize;
+    let mut by_name = Column::<[u32; 2]>::new(workspace, view.strings.count())?;
+    for (member, cell) in view.nodes().zip(cells) {
+        let name = view.names[member.index()] as usize;
         let is_named =
-            matches!(heap.kind(member), node::OBJECT | node::NATIVE) && name < by_name.len();
+            matches!(view.kind(member), node::OBJECT | node::NATIVE) && name < by_name.len();
         let is_detached = detached.contains(member.index());
         let known = match is_named {
             true => &mut by_name[name][usize::from(is_detached)],
@@ -30,7 +31,7 @@ pub fn assign(
         };
         if *known == 0 {
             *known = 1 + match is_named {
-                true => classes.for_name(&String::from_utf8_lossy(heap.name(member)), is_detached),
+                true => classes.for_name(&view.name(member), is_detached),
                 false => classes.for_type(types.get(*cell as usize).copied()),
             };
         }

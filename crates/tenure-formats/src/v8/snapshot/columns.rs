@@ -4,6 +4,7 @@ use itertools::izip;
 use tenure_heap::{Column, Edges, Node, Sizes, Texts, split};
 
 use super::kinds::{edge, node};
+use super::view::View;
 use crate::v8::header::Header;
 use crate::v8::sections::{Sections, SnapshotFile};
 use crate::{Error, Result};
@@ -19,74 +20,13 @@ pub struct Columns {
     pub edge_names: Column<u32>,
 }
 
-/// The columns with their strings.
-#[derive(Clone, Copy)]
-pub struct Snapshot<'a> {
-    pub columns: &'a Columns,
-    pub strings: &'a Texts,
-}
-
-impl<'a> Snapshot<'a> {
-    pub fn nodes(self) -> impl Iterator<Item = Node> {
-        (0..self.columns.kinds.len() as u32).map(Node)
-    }
-
-    #[inline]
-    pub fn kind(self, node: Node) -> u8 {
-        self.columns.kinds[node.index()]
-    }
-
-    /// Whether `node` has this kind and name.
-    #[inline]
-    pub fn is(self, node: Node, kind: u8, name: &str) -> bool {
-        self.kind(node) == kind && self.name(node) == name.as_bytes()
-    }
-
-    /// Empty if the file was cut off before it.
-    pub fn name(self, node: Node) -> &'a [u8] {
-        self.strings.get(self.columns.names[node.index()]).unwrap_or_default()
-    }
-
-    /// The name of an edge that is not numbered.
-    pub fn label(self, row: usize) -> &'a [u8] {
-        self.strings.get(self.columns.edge_names[row]).unwrap_or_default()
-    }
-
-    /// Where the edges of this kind lead from `node`.
-    pub fn targets(self, node: Node, kind: u8) -> impl Iterator<Item = Node> {
-        self.edges(node).filter(move |found| found.2 == kind).map(|found| found.1)
-    }
-
-    /// Where the edge of this kind and name leads from `node`.
-    pub fn follow(self, node: Node, kind: u8, label: &str) -> Option<Node> {
-        let is_it =
-            |found: &(usize, Node, u8)| found.2 == kind && self.label(found.0) == label.as_bytes();
-        self.edges(node).find(is_it).map(|found| found.1)
-    }
-
-    /// Whether `node` holds the variables that closures share.
-    pub fn is_context(self, node: Node) -> bool {
-        self.kind(node) == node::OBJECT && self.name(node).starts_with(b"system / Context")
-    }
-
-    /// The row, target and kind of each edge that leaves `node`.
-    #[inline]
-    pub fn edges(self, node: Node) -> impl Iterator<Item = (usize, Node, u8)> {
-        self.columns
-            .edges
-            .leaving(node)
-            .map(|(edge, target, kind)| (edge.0 as usize, target, kind.0))
-    }
-}
-
 impl Columns {
     /// Also gives each node's size, and its type as numbered in the file.
     pub fn read(file: SnapshotFile) -> Result<(Self, Sizes, Column<u32>)> {
         let SnapshotFile { workspace, input, sections, header } = file;
         let meta = &header.meta;
-        header
-            .positions(&meta.node_fields, ["type"])
-            .and(header.positions(&meta.edge_fields, ["type"]))?;
+        header.positions(&meta.node_fields, ["type"])?;
+        header.positions(&meta.edge_fields, ["type"])?;
         let node_count = sections.nodes.rows("nodes", meta.node_fields.len())?;
         let edge_count = sections.edges.rows("edges", meta.edge_fields.len())?;
         Error::check_limits(node_count, edge_count)?;
@@ -118,8 +58,9 @@ impl Columns {
         Ok((columns, sizes, types))
     }
 
-    pub fn with<'a>(&'a self, strings: &'a Texts) -> Snapshot<'a> {
-        Snapshot { columns: self, strings }
+    pub fn view<'a>(&'a self, strings: &'a Texts) -> View<'a> {
+        let Self { kinds, names, ids, edges, edge_names, .. } = self;
+        View { kinds, names, ids, strings, edges, edge_kinds: &edges.links, edge_names }
     }
 
     fn read_nodes(&mut self, file: SnapshotFile) -> Result<(Sizes, Column<u32>)> {
@@ -153,10 +94,8 @@ impl Columns {
                     if let Some(&(field, _)) =
                         limits.iter().find(|&&(field, limit)| row[field] >= limit)
                     {
-                        let problem = format!(
-                            "a node's {} is out of range: {}",
-                            fields[field], row[field] as i64
-                        );
+                        let (what, value) = (&fields[field], row[field] as i64);
+                        let problem = format!("a node's {what} is out of range: {value}");
                         return Err(block.fault(at * width + field, problem));
                     }
                     // Old V8 uses a type past the end of its own list.
@@ -208,37 +147,30 @@ impl Columns {
             split(&mut self.edge_names, lengths()),
             split(&mut self.edges.targets, lengths()),
         );
-        sections.edges.parse(
-            workspace,
-            input,
-            width,
-            parts.collect(),
-            |block, (kinds, names, targets)| {
-                let rows = izip!(block.values.chunks_exact(width), kinds, names, targets);
-                for (at, (row, kind_cell, name_cell, target_cell)) in rows.enumerate() {
-                    *kind_cell = known.get(row[kind] as usize).copied().unwrap_or(edge::OTHER);
-                    // An index of 2^31 or more can be written as negative, which this undoes.
-                    *name_cell = row[name] as u32;
-                    if (row[name] >= strings) & !edge::is_numbered(*kind_cell) {
-                        let problem =
-                            format!("an edge is named by string {} of {strings}", row[name] as i64);
-                        return Err(block.fault(at * width + name, problem));
-                    }
-                    match nodes.node(row[target]) {
-                        Some(node) => *target_cell = node.0,
-                        None if !sections.nodes.is_whole => *kind_cell = edge::WEAK,
-                        None => {
-                            let problem = format!(
-                                "an edge leads to {}, where no node begins",
-                                row[target] as i64
-                            );
-                            return Err(block.fault(at * width + target, problem));
-                        }
+        sections.edges.parse(workspace, input, width, parts.collect(), |block, part| {
+            let (kinds, names, targets) = part;
+            let rows = izip!(block.values.chunks_exact(width), kinds, names, targets);
+            for (at, (row, kind_cell, name_cell, target_cell)) in rows.enumerate() {
+                *kind_cell = known.get(row[kind] as usize).copied().unwrap_or(edge::OTHER);
+                // An index of 2^31 or more can be written as negative, which this undoes.
+                *name_cell = row[name] as u32;
+                if (row[name] >= strings) & !edge::is_numbered(*kind_cell) {
+                    let problem =
+                        format!("an edge is named by string {} of {strings}", row[name] as i64);
+                    return Err(block.fault(at * width + name, problem));
+                }
+                match nodes.node(row[target]) {
+                    Some(node) => *target_cell = node.0,
+                    None if !sections.nodes.is_whole => *kind_cell = edge::WEAK,
+                    None => {
+                        let offset = row[target] as i64;
+                        let problem = format!("an edge leads to {offset}, where no node begins");
+                        return Err(block.fault(at * width + target, problem));
                     }
                 }
-                Ok(())
-            },
-        )?;
+            }
+            Ok(())
+        })?;
         Ok(())
     }
 }

@@ -1,7 +1,7 @@
 use tenure_heap::{Bits, List, Node, Workspace};
 
-use super::columns::Snapshot;
 use super::kinds::{edge, node};
+use super::view::{Reference, View};
 use crate::Result;
 
 const ATTACHED: u8 = 1;
@@ -9,9 +9,8 @@ const DETACHED: u8 = 2;
 
 /// The native nodes that are out of their document. The embedder marks a few, and the mark spreads
 /// to the native nodes that they hold, unless an attached one holds those too.
-pub fn find(workspace: &Workspace, heap: Snapshot) -> Result<Bits> {
-    let states = &heap.columns.detachedness;
-    let is_native = |node| heap.kind(node) == node::NATIVE;
+pub fn find(workspace: &Workspace, view: View, states: &[u8]) -> Result<Bits> {
+    let is_native = |node| view.kind(node) == node::NATIVE;
     let mut reached = Bits::new(workspace, states.len())?;
     let mut detached = Bits::new(workspace, states.len())?;
     let mut pending = List::new(workspace, states.len())?;
@@ -22,7 +21,7 @@ pub fn find(workspace: &Workspace, heap: Snapshot) -> Result<Bits> {
             if state == DETACHED {
                 detached.insert(source as usize);
             }
-            for (_, target, kind) in heap.edges(Node(source)) {
+            for Reference { target, kind, .. } in view.references(Node(source)) {
                 let spreads = kind != edge::HIDDEN && kind != edge::WEAK && is_native(target);
                 if spreads && states[target.index()] == 0 && reached.insert(target.index()) {
                     pending.push(target.0);

@@ -144,7 +144,7 @@ impl Details for SnapshotDetails {
     }
 
     fn strings(&self, workspace: &Workspace, graph: &Graph, to: StringVisitor) -> Result<()> {
-        self.each_string(workspace, graph, to)
+        self.each_text(workspace, graph, to)
     }
 
     /// A small integer is no reference, so its slot looks free. Only an array with no store is

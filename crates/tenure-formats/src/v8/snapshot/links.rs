@@ -6,23 +6,23 @@ use rayon::prelude::*;
 use regex::bytes::Regex;
 use tenure_heap::{Bits, Column, EdgeKind, Hold, Link, Node, Workspace, split};
 
-use super::columns::Snapshot;
 use super::kinds::{edge, node};
+use super::view::{Reference, View};
 use crate::Result;
 
 const DOCUMENTS: &str = "(Document DOM trees)";
 const STACKS: [&str; 3] = ["(Stack roots)", "(Handle scope)", "(Registers)"];
 
 /// What the program's globals can reach. The stack and the engine's handles get no share in it.
-fn page_owned(workspace: &Workspace, heap: Snapshot) -> Result<Bits> {
-    let mut owned = Bits::new(workspace, heap.columns.kinds.len())?;
-    for (_, target, kind) in heap.edges(Node::ROOT) {
-        let is_document = kind == edge::ELEMENT && heap.is(target, node::SYNTHETIC, DOCUMENTS);
+fn page_owned(workspace: &Workspace, view: View) -> Result<Bits> {
+    let mut owned = Bits::new(workspace, view.kinds.len())?;
+    for Reference { target, kind, .. } in view.references(Node::ROOT) {
+        let is_document = kind == edge::ELEMENT && view.is(target, node::SYNTHETIC, DOCUMENTS);
         if kind == edge::SHORTCUT || is_document {
             owned.insert(target.index());
         }
     }
-    heap.columns.edges.flood(workspace, &mut owned, |kind, _| kind.0 != edge::WEAK)?;
+    view.edges.flood(workspace, &mut owned, |kind, _| kind.0 != edge::WEAK)?;
     Ok(owned)
 }
 
@@ -52,34 +52,34 @@ const USUAL: [Link; 8] = {
 };
 
 /// Whether this child of the root belongs to the program, not the engine.
-pub fn is_user_root(heap: Snapshot, child: Node) -> bool {
-    heap.kind(child) != node::SYNTHETIC || heap.name(child) == DOCUMENTS.as_bytes()
+pub fn is_user_root(view: View, child: Node) -> bool {
+    view.kind(child) != node::SYNTHETIC || view.name_bytes(child) == DOCUMENTS.as_bytes()
 }
 
 /// The graph's links.
-pub fn settle(workspace: &Workspace, heap: Snapshot) -> Result<Column<u8>> {
+pub fn settle(workspace: &Workspace, view: View) -> Result<Column<u8>> {
     const BATCH: usize = 1 << 14;
-    let (columns, page_owned) = (heap.columns, page_owned(workspace, heap)?);
-    let mut pairs = Bits::new(workspace, heap.strings.count() + 1)?;
-    for name in 0..heap.strings.count() {
-        if heap.strings.get(name as u32).and_then(weak_map_table).is_some() {
+    let page_owned = page_owned(workspace, view)?;
+    let mut pairs = Bits::new(workspace, view.strings.count() + 1)?;
+    for name in 0..view.strings.count() {
+        if view.strings.get(name as u32).and_then(weak_map_table).is_some() {
             pairs.insert(name);
         }
     }
 
-    let mut links = Column::new(workspace, columns.edges.links.len())?;
-    let (first, count) = (&columns.edges.first, columns.kinds.len());
+    let mut links = Column::new(workspace, view.edges.links.len())?;
+    let (first, count) = (&view.edges.first, view.kinds.len());
     let batches: Vec<_> = (0..count).step_by(BATCH).map(|at| at..count.min(at + BATCH)).collect();
     let parts = split(&mut links, batches.iter().map(|b| (first[b.end] - first[b.start]) as usize));
     batches.into_par_iter().zip(parts).for_each(|(batch, links)| {
-        let (start, strings) = (first[batch.start] as usize, heap.strings.count());
+        let (start, strings) = (first[batch.start] as usize, view.strings.count());
         for source in batch.map(|source| Node(source as u32)) {
             let is_outsider = !page_owned.contains(source.index());
-            for (row, target, kind) in heap.edges(source) {
-                let (mut link, name) = (USUAL[usize::from(kind & 7)], columns.edge_names[row]);
+            for Reference { row, kind, name, target } in view.references(source) {
+                let mut link = USUAL[usize::from(kind & 7)];
                 if pairs.contains(strings.min(name as usize)) && kind == edge::INTERNAL {
-                    let table = heap.strings.get(name).and_then(weak_map_table);
-                    if table == Some(columns.ids[source.index()]) {
+                    let table = view.strings.get(name).and_then(weak_map_table);
+                    if table == Some(view.ids[source.index()]) {
                         link = Link::new(link.kind(), Hold::Weak);
                     }
                 }
@@ -91,19 +91,18 @@ pub fn settle(workspace: &Workspace, heap: Snapshot) -> Result<Column<u8>> {
             }
         }
     });
-    mark_roots(heap, &mut links);
+    mark_roots(view, &mut links);
     Ok(links)
 }
 
-fn mark_roots(heap: Snapshot, links: &mut [u8]) {
-    for (row, target, _) in heap.edges(Node::ROOT) {
+fn mark_roots(view: View, links: &mut [u8]) {
+    for Reference { row, target, .. } in view.references(Node::ROOT) {
         let link = Link(links[row]);
-        let kind = if is_user_root(heap, target) { link.kind() } else { EdgeKind::Handle };
+        let kind = if is_user_root(view, target) { link.kind() } else { EdgeKind::Handle };
         links[row] = Link::new(kind, if link.is_strong() { Hold::Owning } else { Hold::Weak }).0;
     }
-    let is_stack =
-        |&source: &Node| STACKS.iter().any(|name| heap.is(source, node::SYNTHETIC, name));
-    for (row, ..) in heap.nodes().filter(is_stack).flat_map(|stack| heap.edges(stack)) {
+    let stacks = STACKS.into_iter().flat_map(|name| view.named(node::SYNTHETIC, name));
+    for Reference { row, .. } in stacks.flat_map(|stack| view.references(stack)) {
         links[row] = Link::new(EdgeKind::Stack, Link(links[row]).hold()).0;
     }
 }

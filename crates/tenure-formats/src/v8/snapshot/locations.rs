@@ -3,8 +3,9 @@
 use rustc_hash::FxHashMap;
 use tenure_heap::{Class, Column, Node, split};
 
-use super::columns::{NodeOffsets, Snapshot};
+use super::columns::NodeOffsets;
 use super::kinds::{edge, node};
+use super::view::View;
 use crate::Result;
 use crate::v8::sections::SnapshotFile;
 
@@ -31,7 +32,7 @@ pub fn read(file: SnapshotFile, node_count: usize) -> Result<Column<[u32; 4]>> {
 
 /// Gives objects a class for each place where their constructor is.
 pub fn split_classes(
-    heap: Snapshot,
+    view: View,
     locations: &[[u32; 4]],
     classes: &mut Vec<Class>,
     class_of: &mut [u32],
@@ -39,7 +40,7 @@ pub fn split_classes(
     let mut located = FxHashMap::default();
     let mut scripts = FxHashMap::default();
     for &[member, script, line, column] in locations {
-        match heap.kind(Node(member)) {
+        match view.kind(Node(member)) {
             node::CLOSURE => _ = scripts.entry(script).or_insert(Node(member)),
             node::OBJECT if member != Node::ROOT.0 => {
                 let class = &mut class_of[member as usize];
@@ -52,19 +53,18 @@ pub fn split_classes(
         }
     }
     for ([_, script, line, _], class) in located {
-        let name = scripts.get(&script).and_then(|&function| script_name(heap, function));
+        let name = scripts.get(&script).and_then(|&function| script_name(view, function));
         let name = name.unwrap_or_else(|| format!("script {script}"));
         classes[class as usize].origin = Some(format!("{name}:{}", u64::from(line) + 1));
     }
 }
 
 /// The file has no table of scripts, but any function leads to its own.
-fn script_name(heap: Snapshot, function: Node) -> Option<String> {
-    let follow = |source, prefix: &[u8]| {
-        let mut internal = heap.edges(source).filter(|found| found.2 == edge::INTERNAL);
-        internal.find(|found| heap.label(found.0).starts_with(prefix)).map(|found| found.1)
+fn script_name(view: View, function: Node) -> Option<String> {
+    let follow = |source, prefix| {
+        let mut internal = view.references_of(source, edge::INTERNAL);
+        internal.find(|&one| view.label(one).starts_with(prefix)).map(|one| one.target)
     };
-    let name = heap.name(follow(follow(follow(function, b"shared")?, b"script")?, b"name")?);
-    let is_text = !name.is_empty() && name != b"undefined";
-    is_text.then(|| String::from_utf8_lossy(name).into_owned())
+    let name = view.name(follow(follow(follow(function, "shared")?, "script")?, "name")?);
+    (!name.is_empty() && name != "undefined").then(|| name.into_owned())
 }

@@ -47,15 +47,16 @@ pub fn graph(
     let left_out =
         agent::leave_out(workspace, (&mut columns, &sections.strings), &mut sizes, &mut locations)?;
     let rules = if header.is_ours() { lua::RULES } else { javascript::RULES };
-    let heap = columns.with(&sections.strings);
+    let view = columns.view(&sections.strings);
     let (links, classes) = rayon::join(
-        || links::settle(workspace, heap),
+        || links::settle(workspace, view),
         || -> Result<_> {
-            transfer::to_sole_owners(workspace, heap, &mut sizes)?;
+            transfer::to_sole_owners(workspace, view, &mut sizes)?;
+            let (states, types) = (&columns.detachedness, header.node_types());
             let mut classes =
-                classes::assign(workspace, heap, &header.node_types(), &rules, &mut class_of)?;
-            shapes::assign(workspace, heap, options.classes_like, &mut classes, &mut class_of)?;
-            locations::split_classes(heap, &locations, &mut classes, &mut class_of);
+                classes::assign(workspace, view, states, &types, &rules, &mut class_of)?;
+            shapes::assign(workspace, view, options.classes_like, &mut classes, &mut class_of)?;
+            locations::split_classes(view, &locations, &mut classes, &mut class_of);
             Ok(classes)
         },
     );
@@ -66,7 +67,7 @@ pub fn graph(
         unattributed_bytes: header.extra_native_bytes,
         agent_bytes: left_out.heap_bytes,
         damage: damage(input, &sections),
-        provenance: provenance::read(heap, header),
+        provenance: provenance::read(view, header),
         rules,
         ..About::default()
     };

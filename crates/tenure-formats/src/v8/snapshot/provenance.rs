@@ -9,8 +9,8 @@ use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 use tenure_heap::{Agreement, Evidence, Node, Pattern, Provenance};
 
-use super::columns::Snapshot;
 use super::kinds::{edge, node};
+use super::view::{Reference, View};
 use crate::v8::header::Header;
 
 /// Every global object has these, and redaction leaves their names.
@@ -31,48 +31,45 @@ const SAME_SEED: Agreement = Agreement::Share { share: 0.125, min_keys: 32 };
 const SAME_IDS: Agreement = Agreement::Share { share: 0.98, min_keys: 1 };
 const SAMPLED_IDS: u64 = 1 << 14;
 
-pub fn read(heap: Snapshot, header: &Header) -> Provenance {
+pub fn read(view: View, header: &Header) -> Provenance {
     if header.is_ours() {
         // Its ids are given at birth, so the highest falls when the youngest die.
         let process = vec![crate::run::evidence(header.run)];
         return Provenance { process, sequence: header.dump_number, epoch: None };
     }
-    let slots = built_in_slots(heap).unwrap_or_default();
-    let ids = &heap.columns.ids;
+    let slots = built_in_slots(view).unwrap_or_default();
     Provenance {
         process: vec![Evidence::new("hash seeds that V8 drew at start-up", SAME_SEED, slots)],
         // V8 numbers objects as a snapshot first meets them. Even ids are the embedder's.
-        sequence: ids.par_iter().copied().filter(|id| id % 2 == 1).max(),
-        epoch: Some(names_by_id(heap)),
+        sequence: view.ids.par_iter().copied().filter(|id| id % 2 == 1).max(),
+        epoch: Some(names_by_id(view)),
     }
 }
 
 /// Where the built-in functions lie in the table of a global object's properties.
-fn built_in_slots<'a>(heap: Snapshot<'a>) -> Option<Vec<(&'a [u8], u32)>> {
-    let follow = |from, name| heap.follow(from, edge::INTERNAL, name);
-    let slot = |(row, cell, _)| {
-        let function = follow(cell, "value").filter(|&to| heap.kind(to) == node::CLOSURE)?;
-        let index: u32 = str::from_utf8(heap.label(row)).ok()?.parse().ok()?;
-        let name = heap.name(function);
+fn built_in_slots<'a>(view: View<'a>) -> Option<Vec<(&'a [u8], u32)>> {
+    let follow = |from, name| view.follow(from, edge::INTERNAL, name);
+    let slot = |cell: Reference| {
+        let function = follow(cell.target, "value").filter(|&to| view.kind(to) == node::CLOSURE)?;
+        let index: u32 = view.label(cell).parse().ok()?;
+        let name = view.name_bytes(function);
         BUILT_INS.matches(str::from_utf8(name).ok()?).then_some((name, index % MIN_SLOTS))
     };
-    let is_context = |&at: &Node| {
-        heap.kind(at) == node::HIDDEN && heap.name(at).starts_with(b"system / NativeContext")
-    };
-    let table = heap.nodes().filter(is_context).find_map(|context| {
+    let is_context = |&at: &Node| view.name_bytes(at).starts_with(b"system / NativeContext");
+    let table = view.of_kind(node::HIDDEN).filter(is_context).find_map(|context| {
         let global = follow(context, "global_object").or_else(|| follow(context, "extension"))?;
         follow(global, "properties")
     })?;
-    Some(heap.edges(table).filter(|found| found.2 == edge::INTERNAL).filter_map(slot).collect())
+    Some(view.references_of(table, edge::INTERNAL).filter_map(slot).collect())
 }
 
 /// The names of some functions and strings. They are picked by id, so two samples overlap.
-fn names_by_id(heap: Snapshot) -> Evidence {
-    let ids = &heap.columns.ids;
+fn names_by_id(view: View) -> Evidence {
+    let ids = view.ids;
     let limit = (u64::MAX / ids.len() as u64).saturating_mul(SAMPLED_IDS);
     let picked = ids.par_iter().enumerate().filter(|(_, id)| FxBuildHasher.hash_one(id) <= limit);
     let picked = picked.map(|(at, &id)| (id, Node(at as u32)));
-    let named = picked.filter(|&(_, at)| matches!(heap.kind(at), node::CLOSURE | node::STRING));
-    let names: Vec<_> = named.map(|(id, at)| (id, heap.name(at))).collect();
+    let named = picked.filter(|&(_, at)| matches!(view.kind(at), node::CLOSURE | node::STRING));
+    let names: Vec<_> = named.map(|(id, at)| (id, view.name_bytes(at))).collect();
     Evidence::new("ids", SAME_IDS, names)
 }

@@ -7,8 +7,8 @@ use std::hash::{BuildHasher, RandomState};
 use rustc_hash::FxHashMap;
 use tenure_heap::{Class, Column, Node, Workspace};
 
-use super::columns::Snapshot;
 use super::kinds::{edge, node};
+use super::view::View;
 use crate::Result;
 
 /// In UTF-16 units. A first property is taken however long it is.
@@ -18,27 +18,27 @@ const MAX_NAME_LENGTH: usize = 120;
 /// or else the ones that are common in this heap.
 pub fn assign(
     workspace: &Workspace,
-    heap: Snapshot,
+    view: View,
     like: Option<&[Class]>,
     classes: &mut Vec<Class>,
     class_of: &mut [u32],
 ) -> Result<()> {
     let is_plain_class: Vec<_> = classes.iter().map(|class| class.name == "Object").collect();
     let is_plain = |object: &Node, class_of: &[u32]| {
-        is_plain_class[class_of[object.index()] as usize] && heap.kind(*object) == node::OBJECT
+        is_plain_class[class_of[object.index()] as usize] && view.kind(*object) == node::OBJECT
     };
     let mut shapes: Vec<Vec<String>> = match like {
         Some(like) => {
             like.iter().map(|class| class.shape.clone()).filter(|s| !s.is_empty()).collect()
         }
-        None => common_shapes(heap, heap.nodes().filter(|object| is_plain(object, class_of))),
+        None => common_shapes(view, view.nodes().filter(|object| is_plain(object, class_of))),
     };
     shapes.sort_by_key(|shape| Reverse(shape.len()));
 
-    let mut matcher = Matcher::new(workspace, heap, &shapes)?;
-    for object in heap.nodes() {
+    let mut matcher = Matcher::new(workspace, view, &shapes)?;
+    for object in view.nodes() {
         if is_plain(&object, class_of)
-            && let Some(shape) = matcher.best(heap, object)
+            && let Some(shape) = matcher.best(view, object)
         {
             class_of[object.index()] = (classes.len() + shape) as u32;
         }
@@ -51,9 +51,8 @@ pub fn assign(
     Ok(())
 }
 
-fn properties(heap: Snapshot<'_>, object: Node) -> impl Iterator<Item = u32> {
-    let rows = heap.edges(object).filter(|&(.., kind)| kind == edge::PROPERTY);
-    rows.map(move |(row, ..)| heap.columns.edge_names[row])
+fn properties(view: View<'_>, object: Node) -> impl Iterator<Item = u32> {
+    view.references_of(object, edge::PROPERTY).map(|one| one.name)
 }
 
 fn spell(property: &str) -> Cow<'_, str> {
@@ -64,10 +63,10 @@ fn spell(property: &str) -> Cow<'_, str> {
 }
 
 /// As many of an object's first properties as fit in a name.
-fn propose<'a>(heap: Snapshot<'a>, object: Node, proposal: &mut Vec<Cow<'a, str>>) {
+fn propose<'a>(view: View<'a>, object: Node, proposal: &mut Vec<Cow<'a, str>>) {
     proposal.clear();
     let mut len = "{".len();
-    let names = properties(heap, object).filter_map(|name| heap.strings.get(name));
+    let names = properties(view, object).filter_map(|name| view.strings.get(name));
     for name in names.filter(|name| name != b"__proto__").map(String::from_utf8_lossy) {
         let more = spell(&name).encode_utf16().count();
         if len > 1 && len + more > MAX_NAME_LENGTH {
@@ -79,13 +78,13 @@ fn propose<'a>(heap: Snapshot<'a>, object: Node, proposal: &mut Vec<Cow<'a, str>
 }
 
 /// What at least two objects, and one in a thousand, propose. The most common comes first.
-fn common_shapes(heap: Snapshot, objects: impl Iterator<Item = Node>) -> Vec<Vec<String>> {
+fn common_shapes(view: View, objects: impl Iterator<Item = Node>) -> Vec<Vec<String>> {
     // Keyed by hash, since objects used as dictionaries can make millions of proposals.
     let mut votes = FxHashMap::<u64, (u32, Node)>::default();
     let (hasher, mut proposal, mut total) = (RandomState::new(), Vec::new(), 0_u32);
     for object in objects {
         total += 1;
-        propose(heap, object, &mut proposal);
+        propose(view, object, &mut proposal);
         if !proposal.is_empty() {
             votes.entry(hasher.hash_one(&proposal)).or_insert((0, object)).0 += 1;
         }
@@ -94,7 +93,7 @@ fn common_shapes(heap: Snapshot, objects: impl Iterator<Item = Node>) -> Vec<Vec
     let mut kept: Vec<_> = votes.into_values().filter(|&(count, _)| count >= needed).collect();
     kept.sort_unstable_by_key(|&(count, first)| (Reverse(count), first));
     let shape = |(_, first)| {
-        propose(heap, first, &mut proposal);
+        propose(view, first, &mut proposal);
         proposal.drain(..).map(Cow::into_owned).collect()
     };
     kept.into_iter().map(shape).collect()
@@ -112,7 +111,7 @@ struct Matcher {
 }
 
 impl Matcher {
-    fn new(workspace: &Workspace, heap: Snapshot, named: &[Vec<String>]) -> Result<Self> {
+    fn new(workspace: &Workspace, view: View, named: &[Vec<String>]) -> Result<Self> {
         let mut by_text = FxHashMap::default();
         let mut uses = vec![0];
         let shapes = named.iter().map(|shape| {
@@ -132,17 +131,17 @@ impl Matcher {
             let rarest = shape.iter().map(|&(number, _)| number as usize).min_by_key(|&n| uses[n]);
             anchored[rarest.expect("no shape is empty")].push(at);
         }
-        let mut numbers = Column::new(workspace, heap.strings.count())?;
+        let mut numbers = Column::new(workspace, view.strings.count())?;
         for (name, number) in (0..).zip(numbers.iter_mut()) {
-            *number = heap.strings.get(name).and_then(|text| by_text.get(text)).map_or(0, |&n| n);
+            *number = view.strings.get(name).and_then(|text| by_text.get(text)).map_or(0, |&n| n);
         }
         Ok(Self { numbers, shapes, anchored, present: vec![0; uses.len()] })
     }
 
-    fn best(&mut self, heap: Snapshot, object: Node) -> Option<usize> {
+    fn best(&mut self, view: View, object: Node) -> Option<usize> {
         let Self { numbers, shapes, anchored, present } = self;
         let own = || {
-            properties(heap, object).filter_map(|name| Some(*numbers.get(name as usize)? as usize))
+            properties(view, object).filter_map(|name| Some(*numbers.get(name as usize)? as usize))
         };
         own().for_each(|number| present[number] += 1);
         let fits =

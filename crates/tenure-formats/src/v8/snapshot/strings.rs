@@ -12,12 +12,7 @@ const MAX_LENGTH: usize = 1024;
 const MAX_PIECES: usize = 32;
 
 impl SnapshotDetails {
-    pub fn each_string(
-        &self,
-        workspace: &Workspace,
-        graph: &Graph,
-        to: StringVisitor,
-    ) -> Result<()> {
+    pub fn each_text(&self, workspace: &Workspace, graph: &Graph, to: StringVisitor) -> Result<()> {
         let wholes = memchr::memchr_iter(node::CONCATENATED, &self.kinds);
         let pieces = wholes.flat_map(|whole| self.parts(graph, Node(whole as u32))).flatten();
         let pieces = Bits::of(workspace, graph.node_count(), pieces)?;
@@ -35,12 +30,8 @@ impl SnapshotDetails {
                         && (to.wanted)(string)
                         && self.join(graph, string, &mut joined).is_some() =>
                 {
-                    (to.visit)(StoredText {
-                        node: string,
-                        text: &joined,
-                        bytes: bytes(),
-                        cut: None,
-                    })
+                    let (text, bytes) = (&joined, bytes());
+                    (to.visit)(StoredText { node: string, text, bytes, cut: None });
                 }
                 _ => {}
             }

@@ -1,8 +1,10 @@
 //! A snapshot with its edges' names, whether it has become a graph or not.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
-use tenure_heap::{Edges, Node, Sizes, Texts};
+use itertools::izip;
+use tenure_heap::{Edges, Node, Texts};
 
 use super::kinds::{edge, node};
 
@@ -10,7 +12,7 @@ use super::kinds::{edge, node};
 pub struct View<'a> {
     pub kinds: &'a [u8],
     pub names: &'a [u32],
-    pub sizes: &'a Sizes,
+    pub ids: &'a [u64],
     pub strings: &'a Texts,
     /// Only for its rows and targets.
     pub edges: &'a Edges,
@@ -20,6 +22,7 @@ pub struct View<'a> {
 
 #[derive(Clone, Copy)]
 pub struct Reference {
+    pub row: usize,
     pub kind: u8,
     /// A string's index, or a number if the kind is numbered.
     pub name: u32,
@@ -35,6 +38,7 @@ impl<'a> View<'a> {
         memchr::memchr_iter(kind, self.kinds).map(|at| Node(at as u32))
     }
 
+    #[inline]
     pub fn kind(self, node: Node) -> u8 {
         self.kinds[node.index()]
     }
@@ -47,18 +51,39 @@ impl<'a> View<'a> {
         self.string(self.names[node.index()])
     }
 
-    /// The nodes of this kind and name.
-    pub fn named(self, kind: u8, name: &'a str) -> impl Iterator<Item = Node> {
-        let name = Some(name.as_bytes());
-        self.of_kind(kind).filter(move |node| self.strings.get(self.names[node.index()]) == name)
+    /// Empty if the file was cut off before it.
+    pub fn name_bytes(self, node: Node) -> &'a [u8] {
+        self.strings.get(self.names[node.index()]).unwrap_or_default()
     }
 
+    #[inline]
+    pub fn is(self, node: Node, kind: u8, name: &str) -> bool {
+        self.kind(node) == kind && self.name_bytes(node) == name.as_bytes()
+    }
+
+    pub fn named(self, kind: u8, name: &'a str) -> impl Iterator<Item = Node> {
+        self.of_kind(kind).filter(move |&node| self.is(node, kind, name))
+    }
+
+    /// Whether `node` holds the variables that closures share.
+    pub fn is_context(self, node: Node) -> bool {
+        self.kind(node) == node::OBJECT && self.name_bytes(node).starts_with(b"system / Context")
+    }
+
+    #[inline]
     pub fn references(self, source: Node) -> impl Iterator<Item = Reference> {
-        self.edges.rows(source).map(move |row| Reference {
-            kind: self.edge_kinds[row],
-            name: self.edge_names[row],
-            target: Node(self.edges.targets[row]),
-        })
+        let Range { start, end } = self.edges.rows(source);
+        let (kinds, names) = (&self.edge_kinds[start..end], &self.edge_names[start..end]);
+        izip!(start..end, kinds, names, &self.edges.targets[start..end])
+            .map(|(row, &kind, &name, &to)| Reference { row, kind, name, target: Node(to) })
+    }
+
+    pub fn references_of(self, source: Node, kind: u8) -> impl Iterator<Item = Reference> {
+        self.references(source).filter(move |one| one.kind == kind)
+    }
+
+    pub fn targets(self, source: Node, kind: u8) -> impl Iterator<Item = Node> {
+        self.references_of(source, kind).map(|one| one.target)
     }
 
     /// Empty for a numbered one.
@@ -67,8 +92,8 @@ impl<'a> View<'a> {
     }
 
     pub fn follow(self, source: Node, kind: u8, label: &str) -> Option<Node> {
-        let mut references = self.references(source);
-        references.find(|&one| one.kind == kind && self.label(one) == label).map(|one| one.target)
+        let is_it = |one: &Reference| self.strings.get(one.name) == Some(label.as_bytes());
+        self.references_of(source, kind).find(is_it).map(|one| one.target)
     }
 
     /// The node that has a string's text: itself, or the first half of one that V8 has flattened.

@@ -37,14 +37,14 @@ impl SnapshotDetails {
         let view = View {
             kinds: &self.kinds,
             names: &self.names,
-            sizes: &graph.sizes,
+            ids: &self.ids,
             strings: &self.strings,
             edges: &graph.edges,
             edge_kinds: &edge_kinds,
             edge_names: &edge_names,
         };
         let Writer::Recorder { code_names } = &self.writer else {
-            return Ok(Box::new(ScriptNames::new(workspace, view)?));
+            return Ok(Box::new(ScriptNames::new(workspace, view, &graph.sizes)?));
         };
         let internal = edge_kinds.iter().zip(&*edge_names).filter(|row| *row.0 == edge::INTERNAL);
         let labels: FxHashSet<_> = internal.map(|row| *row.1).collect();

@@ -17,16 +17,16 @@ use tenure_heap::{Bits, List, Node, Pattern, Workspace};
 use super::own::native_of;
 use super::scripts::{CodeOwner, Scripts};
 use crate::Result;
-use crate::v8::snapshot::columns::Snapshot;
 use crate::v8::snapshot::kinds::{edge, node};
 use crate::v8::snapshot::links::weak_map_table;
+use crate::v8::snapshot::view::{Reference, View};
 
 const STACKS: Pattern = Pattern("(Stack roots)|(Handle scope)|(Registers)|(Relocatable)");
 const TABLES: Pattern = Pattern("(Internalized strings)|(External strings)|(Compilation cache)");
 const TEMPLATE_CACHES: Pattern = Pattern("*_template_instantiations_cache");
 
 struct Marking<'a> {
-    heap: Snapshot<'a>,
+    view: View<'a>,
     scripts: &'a Scripts,
     own: &'a Bits,
     kept: Bits,
@@ -41,15 +41,10 @@ struct Marking<'a> {
     is_use_settled: bool,
 }
 
-pub fn left_out(
-    workspace: &Workspace,
-    heap: Snapshot,
-    scripts: &Scripts,
-    own: &Bits,
-) -> Result<Bits> {
-    let count = heap.columns.kinds.len();
+pub fn left_out(workspace: &Workspace, view: View, scripts: &Scripts, own: &Bits) -> Result<Bits> {
+    let count = view.kinds.len();
     let mut marking = Marking {
-        heap,
+        view,
         scripts,
         own,
         kept: Bits::new(workspace, count)?,
@@ -65,14 +60,14 @@ pub fn left_out(
 
     let mut ours = Bits::new(workspace, count)?;
     let is_waiting = |at: &Node| marking.deferred.contains(at.index());
-    let unused = heap.nodes().filter(|&at| marking.is_unused(at));
+    let unused = view.nodes().filter(|&at| marking.is_unused(at));
     let starts = own.iter().map(|at| Node(at as u32)).chain(unused);
-    let held = || stacks.iter().flat_map(|&root| strong(heap, root));
-    let starts = starts.chain(held().filter(|&at| is_table_of_code(heap, at)));
+    let held = || stacks.iter().flat_map(|&root| strong(view, root));
+    let starts = starts.chain(held().filter(|&at| is_table_of_code(view, at)));
     for start in starts.chain(modules.iter().copied().filter(is_waiting)) {
         ours.insert(start.index());
     }
-    heap.columns.edges.flood(workspace, &mut ours, |kind, to| {
+    view.edges.flood(workspace, &mut ours, |kind, to| {
         kind.0 != edge::WEAK && !marking.kept.contains(to.index())
     })?;
     marking.keep_from(held().filter(|to| !ours.contains(to.index())));
@@ -85,7 +80,7 @@ pub fn left_out(
     marking.keep_data(&modules);
 
     marking.kept.iter().for_each(|kept| ours.remove(kept));
-    heap.columns.edges.flood(workspace, &mut ours, |_, to| !marking.kept.contains(to.index()))?;
+    view.edges.flood(workspace, &mut ours, |_, to| !marking.kept.contains(to.index()))?;
     Ok(ours)
 }
 
@@ -99,31 +94,29 @@ struct Deferred {
 
 impl Marking<'_> {
     fn defer(&mut self) -> Deferred {
-        let (heap, mut found) = (self.heap, Deferred::default());
-        let name = |at| String::from_utf8_lossy(heap.name(at));
-        for at in heap.nodes() {
-            match heap.kind(at) {
-                node::SYNTHETIC if TABLES.matches(&name(at)) => {
+        let (view, mut found) = (self.view, Deferred::default());
+        for at in view.nodes() {
+            match view.kind(at) {
+                node::SYNTHETIC if TABLES.matches(&view.name(at)) => {
                     _ = self.deferred.insert(at.index())
                 }
-                node::SYNTHETIC if STACKS.matches(&name(at)) => found.stacks.push(at),
-                node::HIDDEN if heap.name(at).starts_with(b"system / NativeContext") => {
-                    let label = |row| String::from_utf8_lossy(heap.label(row));
-                    let named = heap.edges(at).filter(|found| found.2 == edge::INTERNAL);
-                    let caches = named.filter(|found| TEMPLATE_CACHES.matches(&label(found.0)));
-                    found.caches.extend(caches.map(|found| found.1));
+                node::SYNTHETIC if STACKS.matches(&view.name(at)) => found.stacks.push(at),
+                node::HIDDEN if view.name_bytes(at).starts_with(b"system / NativeContext") => {
+                    let named = view.references_of(at, edge::INTERNAL);
+                    let caches = named.filter(|&one| TEMPLATE_CACHES.matches(&view.label(one)));
+                    found.caches.extend(caches.map(|one| one.target));
                 }
                 node::CLOSURE => match self.scripts.id(at) {
                     Some(id) if self.scripts.owner(at) == Some(CodeOwner::AgentsImport) => {
                         self.unused.entry(id).or_default();
                     }
                     // A class that C++ defines. A bound function has no script either.
-                    None if heap.follow(at, edge::INTERNAL, "shared").is_some() => {
+                    None if view.follow(at, edge::INTERNAL, "shared").is_some() => {
                         found.runtime.push(at)
                     }
                     _ => {}
                 },
-                node::OBJECT if heap.name(at) == b"BuiltinModule" => {
+                node::OBJECT if view.name_bytes(at) == b"BuiltinModule" => {
                     found.modules.extend(self.defer_module(at))
                 }
                 _ => {}
@@ -138,17 +131,17 @@ impl Marking<'_> {
 
     /// Node's record of a module and its facade for `import`, if it exports what the agent imported.
     fn defer_module(&mut self, record: Node) -> Vec<Node> {
-        let (heap, scripts) = (self.heap, self.scripts);
-        let exports = heap.follow(record, edge::PROPERTY, "exports").into_iter();
+        let (view, scripts) = (self.view, self.scripts);
+        let exports = view.follow(record, edge::PROPERTY, "exports").into_iter();
         let values =
-            exports.flat_map(|exports| heap.targets(exports, edge::PROPERTY).chain([exports]));
+            exports.flat_map(|exports| view.targets(exports, edge::PROPERTY).chain([exports]));
         let imports = values.filter(|&at| scripts.owner(at) == Some(CodeOwner::AgentsImport));
         let imports: FxHashSet<_> = imports.filter_map(|at| scripts.id(at)).collect();
         if imports.is_empty() {
             return Vec::new();
         }
         let facade =
-            heap.targets(record, edge::PROPERTY).filter(|&to| native_of(heap, to).is_some());
+            view.targets(record, edge::PROPERTY).filter(|&to| native_of(view, to).is_some());
         let parts: Vec<_> = facade.chain([record]).collect();
         imports.into_iter().for_each(|id| self.unused.entry(id).or_default().extend(&parts));
         parts
@@ -187,13 +180,13 @@ impl Marking<'_> {
     fn keep_from(&mut self, starts: impl IntoIterator<Item = Node>) {
         starts.into_iter().for_each(|start| self.keep(start));
         while let Some(source) = self.pending.pop().map(Node) {
-            let heap = self.heap;
+            let view = self.view;
             if self.deferred.contains(source.index()) {
                 continue;
             }
-            let is_native = matches!(heap.kind(source), node::SYNTHETIC | node::NATIVE);
-            for to in strong(heap, source) {
-                match self.is_unused(to) && (is_native || heap.name(to).is_empty()) {
+            let is_native = matches!(view.kind(source), node::SYNTHETIC | node::NATIVE);
+            for to in strong(view, source) {
+                match self.is_unused(to) && (is_native || view.name_bytes(to).is_empty()) {
                     true => self.held_back.push(to),
                     false => self.keep(to),
                 }
@@ -208,17 +201,16 @@ impl Marking<'_> {
 
     /// V8 caches a blank object for each C++ class that has had an instance.
     fn keep_cached(&mut self, caches: &[Node], ours: &mut Bits) {
-        let heap = self.heap;
-        let class =
-            |at: usize| (heap.columns.names[at], native_of(heap, Node(at as u32)).is_some());
-        let is_object = |&at: &usize| heap.columns.kinds[at] == node::OBJECT;
+        let view = self.view;
+        let class = |at: usize| (view.names[at], native_of(view, Node(at as u32)).is_some());
+        let is_object = |&at: &usize| view.kinds[at] == node::OBJECT;
         let mut classes: FxHashSet<_> = self.own.iter().filter(is_object).map(class).collect();
         let names: FxHashSet<_> = classes.iter().map(|class| class.0).collect();
         let wrapped: FxHashSet<_> = classes.iter().filter(|c| c.1).map(|class| class.0).collect();
-        let namesakes = self.kept.iter().filter(|&at| names.contains(&heap.columns.names[at]));
+        let namesakes = self.kept.iter().filter(|&at| names.contains(&view.names[at]));
         namesakes.filter(is_object).for_each(|at| _ = classes.remove(&class(at)));
-        for cached in caches.iter().flat_map(|&cache| strong(heap, cache)) {
-            let name = heap.columns.names[cached.index()];
+        for cached in caches.iter().flat_map(|&cache| strong(view, cache)) {
+            let name = view.names[cached.index()];
             let is_only_ours = classes.contains(&(name, wrapped.contains(&name)));
             match is_object(&cached.index()) && is_only_ours {
                 true => _ = ours.insert(cached.index()),
@@ -229,34 +221,34 @@ impl Marking<'_> {
 
     /// Keeps the data that the unused modules hold, and a path to each piece of it.
     fn keep_data(&mut self, modules: &[Node]) {
-        let heap = self.heap;
+        let view = self.view;
         // The first that is not kept, on each path from a record or from a replaced method.
         let is_entry = |to: &Node| !self.kept.contains(to.index());
         let records = modules.iter().filter(|at| self.deferred.contains(at.index()));
         let sources = self.kept.iter().map(|at| Node(at as u32));
-        let functions = sources.flat_map(|at| strong(heap, at)).filter(|&to| self.is_unused(to));
+        let functions = sources.flat_map(|at| strong(view, at)).filter(|&to| self.is_unused(to));
         let mut queue: Vec<_> =
-            records.flat_map(|&at| strong(heap, at)).chain(functions).filter(is_entry).collect();
+            records.flat_map(|&at| strong(view, at)).chain(functions).filter(is_entry).collect();
         let mut before: FxHashMap<_, _> = queue.iter().map(|&at| (at, None)).collect();
         let (mut next, mut prototypes) = (0, FxHashSet::default());
         while let Some(&at) = queue.get(next) {
             next += 1;
-            if self.own.contains(at.index()) || heap.kind(at) == node::OTHER {
+            if self.own.contains(at.index()) || view.kind(at) == node::OTHER {
                 continue;
             }
-            if heap.kind(at) == node::CLOSURE {
-                prototypes.extend(heap.follow(at, edge::PROPERTY, "prototype"));
+            if view.kind(at) == node::CLOSURE {
+                prototypes.extend(view.follow(at, edge::PROPERTY, "prototype"));
             }
-            for to in strong(heap, at).filter(is_entry) {
+            for to in strong(view, at).filter(is_entry) {
                 before.entry(to).or_insert_with(|| {
                     queue.push(to);
                     Some(at)
                 });
             }
         }
-        queue.retain(|&at| match heap.kind(at) {
+        queue.retain(|&at| match view.kind(at) {
             _ if self.own.contains(at.index()) => false,
-            node::OBJECT => !heap.is_context(at) && !prototypes.contains(&at),
+            node::OBJECT => !view.is_context(at) && !prototypes.contains(&at),
             _ => self.scripts.owner(at) == Some(CodeOwner::Program),
         });
         self.keep_from(queue.iter().copied());
@@ -272,21 +264,21 @@ impl Marking<'_> {
 
 /// V8 empties its compilation cache before a snapshot, but the call by which the agent asks for one
 /// still has a handle to the old table.
-fn is_table_of_code(heap: Snapshot, table: Node) -> bool {
-    let is_code = |to| heap.follow(to, edge::INTERNAL, "script").is_some();
-    heap.kind(table) == node::ARRAY
-        && strong(heap, table).any(is_code)
-        && strong(heap, table).all(|to| !matches!(heap.kind(to), node::OBJECT | node::CLOSURE))
+fn is_table_of_code(view: View, table: Node) -> bool {
+    let is_code = |to| view.follow(to, edge::INTERNAL, "script").is_some();
+    view.kind(table) == node::ARRAY
+        && strong(view, table).any(is_code)
+        && strong(view, table).all(|to| !matches!(view.kind(to), node::OBJECT | node::CLOSURE))
 }
 
 /// What `source` keeps alive.
-fn strong(heap: Snapshot<'_>, source: Node) -> impl Iterator<Item = Node> {
+fn strong(view: View<'_>, source: Node) -> impl Iterator<Item = Node> {
     // A WeakMap's table keeps no value alive: its key does.
-    let is_table = heap.kind(source) == node::ARRAY;
-    let id = heap.columns.ids[source.index()];
-    let holds = move |&(row, _, kind): &(usize, Node, u8)| {
-        kind != edge::WEAK
-            && !(is_table && kind == edge::INTERNAL && weak_map_table(heap.label(row)) == Some(id))
+    let is_table = view.kind(source) == node::ARRAY;
+    let id = view.ids[source.index()];
+    let is_entry = move |name| view.strings.get(name).and_then(weak_map_table) == Some(id);
+    let holds = move |one: &Reference| {
+        one.kind != edge::WEAK && !(is_table && one.kind == edge::INTERNAL && is_entry(one.name))
     };
-    heap.edges(source).filter(holds).map(|found| found.1)
+    view.references(source).filter(holds).map(|one| one.target)
 }

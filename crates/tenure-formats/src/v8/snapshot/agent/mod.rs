@@ -11,8 +11,9 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use tenure_heap::{Bits, Link, Node, Sizes, Texts, Workspace};
 
-use super::columns::{Columns, Snapshot};
+use super::columns::Columns;
 use super::kinds::{edge, node};
+use super::view::View;
 use crate::Result;
 use crate::rules::OURS;
 use crate::rules::javascript::{MAIN_MODULE, MAIN_SCOPE};
@@ -36,28 +37,28 @@ pub fn leave_out(
     sizes: &mut Sizes,
     locations: &mut [[u32; 4]],
 ) -> Result<LeftOut> {
-    let heap = columns.with(strings);
-    let Some((global, agent, scripts)) = find(workspace, heap, locations)? else {
+    let view = columns.view(strings);
+    let Some((global, agent, scripts)) = find(workspace, view, locations)? else {
         return Ok(LeftOut::default());
     };
-    let own::Own { nodes: own, originals } = own::find(workspace, heap, agent, &scripts)?;
+    let own::Own { nodes: own, originals } = own::find(workspace, view, agent, &scripts)?;
     // It holds the program's variables, so it stays, but it is no object of the program's.
-    let holder = heap.follow(global, edge::PROPERTY, MAIN_MODULE);
-    let scope = holder.and_then(|holder| heap.follow(holder, edge::PROPERTY, MAIN_SCOPE));
+    let holder = view.follow(global, edge::PROPERTY, MAIN_MODULE);
+    let scope = holder.and_then(|holder| view.follow(holder, edge::PROPERTY, MAIN_SCOPE));
     holder.into_iter().chain(scope).for_each(|holder| sizes.clear(holder));
     restore(columns, &own, &originals);
 
-    let heap = columns.with(strings);
-    let nodes = marking::left_out(workspace, heap, &scripts, &own)?;
+    let view = columns.view(strings);
+    let nodes = marking::left_out(workspace, view, &scripts, &own)?;
     let members = || nodes.iter().map(|at| Node(at as u32));
     let classes = members().filter(|&at| {
-        heap.kind(at) == node::CLOSURE && scripts.owner(at) != Some(CodeOwner::Agent)
+        view.kind(at) == node::CLOSURE && scripts.owner(at) != Some(CodeOwner::Agent)
     });
-    let classes = classes.filter(|&function| is_capitalised(heap.name(function)));
+    let classes = classes.filter(|&function| is_capitalised(view.name_bytes(function)));
     let classes = classes.map(|class| columns.names[class.index()]).collect();
 
     let is_on_heap =
-        |&at: &Node| !matches!(heap.kind(at), node::NATIVE | node::SYNTHETIC | node::STRING);
+        |&at: &Node| !matches!(view.kind(at), node::NATIVE | node::SYNTHETIC | node::STRING);
     let heap_bytes = members().filter(is_on_heap).map(|member| sizes.get(member)).sum();
     members().for_each(|member| sizes.clear(member));
     columns.edges.cut_off(&nodes, Link(edge::WEAK));
@@ -72,19 +73,19 @@ pub fn leave_out(
 /// The global object, and the agent's object on it.
 fn find(
     workspace: &Workspace,
-    heap: Snapshot,
+    view: View,
     locations: &[[u32; 4]],
 ) -> Result<Option<(Node, Node, Scripts)>> {
-    let is_label = |&at: &u32| heap.strings.get(at) == Some(OURS.as_bytes());
-    let Some(label) = (0..heap.strings.count() as u32).find(is_label) else { return Ok(None) };
-    let edges = &heap.columns.edges;
-    let rows = heap.columns.edge_names.iter().zip(edges.links.iter()).enumerate();
+    let is_label = |&at: &u32| view.strings.get(at) == Some(OURS.as_bytes());
+    let Some(label) = (0..view.strings.count() as u32).find(is_label) else { return Ok(None) };
+    let edges = view.edges;
+    let rows = view.edge_names.iter().zip(edges.links.iter()).enumerate();
     let rows = rows.filter(|(_, found)| *found == (&label, &edge::PROPERTY));
     // A program's data may have such a key too.
     for row in rows.map(|(row, _)| tenure_heap::Edge(row as u32)) {
         let (global, agent) = (edges.source(row), edges.target(row));
-        if let Some(folder) = scripts::folder_of(heap, agent) {
-            return Ok(Some((global, agent, Scripts::new(workspace, heap, locations, &folder)?)));
+        if let Some(folder) = scripts::folder_of(view, agent) {
+            return Ok(Some((global, agent, Scripts::new(workspace, view, locations, &folder)?)));
         }
     }
     Ok(None)

@@ -4,8 +4,9 @@ use rustc_hash::FxHashMap;
 use tenure_heap::{Column, Node, Workspace};
 
 use crate::Result;
-use crate::v8::snapshot::columns::Snapshot;
+use crate::v8::snapshot::code::script_of;
 use crate::v8::snapshot::kinds::{edge, node};
+use crate::v8::snapshot::view::View;
 
 /// The script that makes the agent's object. The others are beside it.
 const FIRST_SCRIPT: &str = "thread.cjs";
@@ -28,36 +29,34 @@ pub struct Scripts {
 }
 
 /// Where the agent's scripts are, if this is the agent's object.
-pub fn folder_of(heap: Snapshot, agent: Node) -> Option<String> {
-    let methods = heap.targets(agent, edge::PROPERTY).filter(|&to| heap.kind(to) == node::CLOSURE);
-    let mut scripts = methods.filter_map(|method| script_name(heap, method));
+pub fn folder_of(view: View, agent: Node) -> Option<String> {
+    let methods = view.targets(agent, edge::PROPERTY).filter(|&to| view.kind(to) == node::CLOSURE);
+    let mut scripts = methods.filter_map(|method| script_name(view, method));
     scripts
         .find_map(|name| Some(name.strip_suffix(FIRST_SCRIPT)?.to_owned()))
         .filter(|folder| folder.len() > 1 && folder.ends_with('/'))
 }
 
 /// From the script's own node, since the string that it refers to may be in pieces.
-fn script_name(heap: Snapshot, function: Node) -> Option<String> {
-    let shared = heap.follow(function, edge::INTERNAL, "shared")?;
-    let script =
-        ["script", "script_or_debug_info"].map(|it| heap.follow(shared, edge::INTERNAL, it));
-    let name = String::from_utf8_lossy(heap.name(script[0].or(script[1])?));
+fn script_name(view: View, function: Node) -> Option<String> {
+    let shared = view.follow(function, edge::INTERNAL, "shared")?;
+    let name = view.name(script_of(view, shared)?);
     Some(name.trim_start_matches("system / Script / ").to_owned())
 }
 
 impl Scripts {
     pub fn new(
         workspace: &Workspace,
-        heap: Snapshot,
+        view: View,
         locations: &[[u32; 4]],
         folder: &str,
     ) -> Result<Self> {
-        let mut of_node = Column::<u32>::new(workspace, heap.columns.kinds.len())?;
+        let mut of_node = Column::<u32>::new(workspace, view.kinds.len())?;
         let mut by_id = FxHashMap::default();
         for &[function, script, ..] in locations {
-            if heap.kind(Node(function)) == node::CLOSURE {
+            if view.kind(Node(function)) == node::CLOSURE {
                 of_node[function as usize] = script.wrapping_add(1);
-                by_id.entry(script).or_insert_with(|| match script_name(heap, Node(function)) {
+                by_id.entry(script).or_insert_with(|| match script_name(view, Node(function)) {
                     Some(name) if name.starts_with(folder) => CodeOwner::Agent,
                     Some(name) if name.starts_with("node:") => CodeOwner::Node,
                     _ => CodeOwner::Program,

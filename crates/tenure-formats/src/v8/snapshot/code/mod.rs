@@ -18,14 +18,14 @@ mod tokens;
 use std::borrow::Cow;
 
 use rustc_hash::FxHashSet;
-use tenure_heap::{Bits, NameKind, Node, Pattern, Workspace, without_line};
+use tenure_heap::{Bits, NameKind, Node, Pattern, Sizes, Workspace, without_line};
 
 use super::kinds::{edge, node};
 use super::view::View;
 use crate::Result;
 use crate::redaction::{CodeNames, is_identifier, is_one_character};
 pub use constants::read_only;
-pub use made_up::{Naming, is_weak_map_entry, naming};
+pub use made_up::{Naming, is_weak_map_entry, naming, script_of};
 use scripts::Scripts;
 pub use scripts::loaded_url;
 
@@ -61,11 +61,16 @@ pub struct ScriptNames {
 }
 
 impl ScriptNames {
-    pub fn new(workspace: &Workspace, view: View) -> Result<Self> {
+    pub fn new(workspace: &Workspace, view: View, sizes: &Sizes) -> Result<Self> {
         let mut names = Self::default();
         let scripts = Scripts::find(view);
         for (script, origin) in scripts.loaded() {
-            source::read(view, script, origin, &mut |word| names.add_word(word));
+            let text = source::read(view, sizes, script, origin).unwrap_or_default();
+            tokens::each_name(&text, &mut |name| {
+                if !(origin.is_runtime && is_one_character(name)) {
+                    names.add_word(name);
+                }
+            });
         }
         names.files = scripts.files().map(|file| scripts::as_path(file).to_owned()).collect();
         constants::collect(workspace, view, &scripts, &mut names)?;
@@ -184,6 +189,6 @@ impl CodeNames for ScriptNames {
     }
 }
 
-fn is_script(view: View, candidate: Node) -> bool {
+pub fn is_script(view: View, candidate: Node) -> bool {
     view.kind(candidate) == node::CODE && view.follow(candidate, edge::INTERNAL, "source").is_some()
 }

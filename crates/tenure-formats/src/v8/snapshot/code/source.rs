@@ -6,11 +6,9 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use percent_encoding::percent_decode_str;
-use tenure_heap::Node;
+use tenure_heap::{Node, Sizes};
 
 use super::scripts::{Origin, as_path};
-use super::tokens;
-use crate::redaction::is_one_character;
 use crate::v8::snapshot::kinds::{edge, node};
 use crate::v8::snapshot::view::View;
 
@@ -19,24 +17,17 @@ const MAX_HEADER_BYTES: u64 = 64;
 /// V8 has no longer strings.
 const MAX_SOURCE_BYTES: u64 = 1 << 29;
 
-/// Calls `visit` with the names in the script's text.
-pub fn read(view: View, script: Node, origin: &Origin, visit: &mut dyn FnMut(&str)) {
-    let source = view.follow(script, edge::INTERNAL, "source");
-    let Some(source) = source.and_then(|source| view.flat(source)) else { return };
+pub fn read(view: View, sizes: &Sizes, script: Node, origin: &Origin) -> Option<String> {
+    let source = view.flat(view.follow(script, edge::INTERNAL, "source")?)?;
     let beginning = view.name(source);
-    let outside = view.references(source).map(|one| one.target).filter(|&part| {
-        view.kind(part) == node::NATIVE && view.name(part) == "system / ExternalStringData"
-    });
-    let bytes = outside.chain([source]).map(|part| view.sizes.get(part)).sum();
+    let parts = view.references(source).map(|one| one.target);
+    let outside = parts.filter(|&part| view.is(part, node::NATIVE, "system / ExternalStringData"));
+    let bytes = outside.chain([source]).map(|part| sizes.get(part)).sum();
     let whole = match origin.is_transformed {
         true => text_of(Path::new(as_path(&origin.name)), 0..=MAX_SOURCE_BYTES),
         false => whole_text(&origin.name, &beginning, bytes),
     };
-    tokens::each_name(whole.as_deref().unwrap_or(&beginning), &mut |name| {
-        if !(origin.is_runtime && is_one_character(name)) {
-            visit(name);
-        }
-    });
+    whole.or_else(|| Some(beginning.into_owned()))
 }
 
 /// The file's text, if it begins as the snapshot says and would take as many bytes.

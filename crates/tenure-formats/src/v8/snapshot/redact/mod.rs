@@ -8,9 +8,9 @@ mod targets;
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
-use tenure_heap::{Bits, NameKind, Node, Sizes, Texts, Workspace};
+use tenure_heap::{Bits, NameKind, Node, Sizes, Workspace};
 
-use super::code::{Naming, ScriptNames, naming};
+use super::code::{Naming, ScriptNames, is_script, naming};
 use super::columns::Columns;
 use super::kinds::{edge, node};
 use super::view::View;
@@ -52,14 +52,13 @@ pub fn redact(
 
     workspace.begin("Looking for code", 0);
     let is_original = !header.is_ours() && !header.redacted;
-    let scripts =
-        is_original.then(|| ScriptNames::new(workspace, view_of(&columns, &sizes, strings)));
+    let scripts = is_original.then(|| ScriptNames::new(workspace, columns.view(strings), &sizes));
     let scripts = scripts.transpose()?;
     // What tells the agent's objects from the program's does not last, so the copy is made without.
     let mut locations = locations::read(file, columns.kinds.len())?;
     agent::leave_out(workspace, (&mut columns, strings), &mut sizes, &mut locations)?;
     drop(locations);
-    let view = view_of(&columns, &sizes, strings);
+    let view = columns.view(strings);
     let code: &dyn CodeNames = match (&scripts, &recorded) {
         (Some(scripts), _) => scripts,
         (_, Some(recorded)) => recorded,
@@ -68,14 +67,15 @@ pub fn redact(
     let mut copy = SnapshotCopy {
         file,
         view,
-        ids: &columns.ids,
+        sizes: &sizes,
         paths: script_paths(workspace, view, code)?,
         strings: Strings::new(workspace, view, code, [all_keys, header.is_ours()])?,
-        targets: Targets::new(workspace, view, scripts.as_ref())?,
+        targets: Targets::new(workspace, view, &sizes, scripts.as_ref())?,
     };
     let stays =
         |string: Node| copy.targets.is_shared(string) || copy.paths.contains(string.index());
-    copy.targets.shuffle = Shuffle::new(workspace, view, stays, |rows| copy.file.sites(rows))?;
+    copy.targets.shuffle =
+        Shuffle::new(workspace, view, &sizes, stays, |rows| copy.file.sites(rows))?;
 
     workspace.begin("Redacting", input.len());
     let masked = copy.write(out)?;
@@ -83,37 +83,20 @@ pub fn redact(
     Ok(Redacted::of_dynamic_language(values, copy.strings.replaced, all_keys))
 }
 
-fn view_of<'a>(columns: &'a Columns, sizes: &'a Sizes, strings: &'a Texts) -> View<'a> {
-    View {
-        kinds: &columns.kinds,
-        names: &columns.names,
-        sizes,
-        strings,
-        edges: &columns.edges,
-        edge_kinds: &columns.edges.links,
-        edge_names: &columns.edge_names,
-    }
-}
-
 /// The strings that name the program's scripts, by which a class is placed.
 fn script_paths(workspace: &Workspace, view: View, code: &dyn CodeNames) -> Result<Bits> {
-    let mut paths = Bits::new(workspace, view.kinds.len())?;
-    for script in view.of_kind(node::CODE) {
-        if let Some(name) = view.follow(script, edge::INTERNAL, "name")
-            && view.follow(script, edge::INTERNAL, "source").is_some()
-            && view.kind(name) == node::STRING
-            && code.keep(NameKind::File, &view.name(name)).is_some()
-        {
-            paths.insert(name.index());
-        }
-    }
-    Ok(paths)
+    let scripts = view.of_kind(node::CODE).filter(|&script| is_script(view, script));
+    let names = scripts.filter_map(|script| view.follow(script, edge::INTERNAL, "name"));
+    let is_path = |&name: &Node| {
+        view.kind(name) == node::STRING && code.keep(NameKind::File, &view.name(name)).is_some()
+    };
+    Ok(Bits::of(workspace, view.kinds.len(), names.filter(is_path))?)
 }
 
 struct SnapshotCopy<'a> {
     file: SnapshotFile<'a>,
     view: View<'a>,
-    ids: &'a [u64],
+    sizes: &'a Sizes,
     paths: Bits,
     strings: Strings<'a>,
     targets: Targets<'a>,
@@ -154,7 +137,7 @@ impl SnapshotCopy<'_> {
                 _ if self.targets.booleans.contains(row) => Naming::Value,
                 _ => naming(self.view, Node(row as u32)),
             };
-            values[size] = self.view.sizes.get(Node(row as u32));
+            values[size] = self.sizes.get(Node(row as u32));
             masked += u64::from(naming == Naming::Value);
             values[name] = self.strings.index(Role::Name(naming), self.view.names[row])?.into();
             Ok(())
@@ -185,7 +168,7 @@ impl SnapshotCopy<'_> {
             }
             let new = self.targets.next(source, reference);
             let has_moved = new != reference.target || self.targets.moves(source, reference);
-            let moved_to = has_moved.then(|| self.ids[new.index()]);
+            let moved_to = has_moved.then(|| view.ids[new.index()]);
             values[name] = current.1.next(reference, moved_to, &mut self.strings)?.into();
             values[target] = u64::from(new.0) * node_width;
             Ok(())

@@ -2,16 +2,13 @@
 //! of a string of digits is its number. So strings that look alike in the copy trade places.
 
 use rustc_hash::FxHashMap;
-use tenure_heap::{Column, Node, Workspace};
+use tenure_heap::{Column, Node, Sizes, Workspace};
 
 use crate::Result;
 use crate::v8::snapshot::kinds::{edge, node};
 use crate::v8::snapshot::view::View;
 
-#[derive(Default)]
-pub struct Shuffle(Option<Permutation>);
-
-struct Permutation {
+pub struct Shuffle {
     table: Node,
     /// For each node, one more than its group, and the node that has taken its place.
     group_of: Column<u32>,
@@ -25,11 +22,12 @@ impl Shuffle {
     pub fn new(
         workspace: &Workspace,
         view: View,
+        sizes: &Sizes,
         stays: impl Fn(Node) -> bool,
         sites: impl Fn(&[usize]) -> Result<Vec<u64>>,
-    ) -> Result<Self> {
+    ) -> Result<Option<Self>> {
         let Some(table) = view.named(node::SYNTHETIC, "(Internalized strings)").next() else {
-            return Ok(Self(None));
+            return Ok(None);
         };
         let map = |string| view.follow(string, edge::INTERNAL, "map");
         // An external string's characters are an object of their own, with their own size.
@@ -50,26 +48,24 @@ impl Shuffle {
         for (&member, site) in members.iter().zip(sites(&members)?) {
             let member = Node(member as u32);
             let group =
-                *groups.entry((view.sizes.get(member), map(member), site)).or_insert_with(|| {
+                *groups.entry((sizes.get(member), map(member), site)).or_insert_with(|| {
                     free.push(Vec::new());
                     free.len()
                 });
             group_of[member.index()] = group as u32;
             free[group - 1].push(member);
         }
-        Ok(Self(Some(Permutation { table, group_of, place_of, free })))
+        Ok(Some(Self { table, group_of, place_of, free }))
     }
 
     /// Strings take their group's places in the order in which they are first referred to.
-    pub fn next(&mut self, source: Node, target: Node) -> Node {
-        let Some(places) = self.0.as_mut().filter(|places| places.table != source) else {
-            return target;
-        };
-        let Some(group) = places.group_of[target.index()].checked_sub(1) else { return target };
-        let place = &mut places.place_of[target.index()];
+    pub fn next(&mut self, source: Node, target: Node) -> Option<Node> {
+        let group =
+            self.group_of[target.index()].checked_sub(1).filter(|_| source != self.table)?;
+        let place = &mut self.place_of[target.index()];
         if *place == 0 {
-            *place = places.free[group as usize].pop().unwrap_or(target).0;
+            *place = self.free[group as usize].pop().unwrap_or(target).0;
         }
-        Node(*place)
+        Some(Node(*place))
     }
 }

@@ -1,6 +1,6 @@
 //! Where each edge leads in the copy, so that it gives no value away.
 
-use tenure_heap::{Bits, Node, Pattern, Workspace};
+use tenure_heap::{Bits, Node, Pattern, Sizes, Workspace};
 
 use super::shuffle::Shuffle;
 use crate::Result;
@@ -27,12 +27,17 @@ pub struct Targets<'a> {
     anchors: Bits,
     /// The strings that something besides a concatenation or a root holds.
     held: Bits,
-    pub shuffle: Shuffle,
+    pub shuffle: Option<Shuffle>,
 }
 
 impl<'a> Targets<'a> {
     /// Without `code`, every string is taken to be interned, as a Lua heap's short ones are.
-    pub fn new(workspace: &Workspace, view: View<'a>, code: Option<&ScriptNames>) -> Result<Self> {
+    pub fn new(
+        workspace: &Workspace,
+        view: View<'a>,
+        sizes: &Sizes,
+        code: Option<&ScriptNames>,
+    ) -> Result<Self> {
         let new_set = || Bits::new(workspace, view.kinds.len());
         let mut targets = Self {
             view,
@@ -41,7 +46,7 @@ impl<'a> Targets<'a> {
             value_tables: new_set()?,
             anchors: read_only(workspace, view)?,
             held: new_set()?,
-            shuffle: Shuffle::default(),
+            shuffle: None,
         };
         let (mut once, mut twice) = (new_set()?, new_set()?);
         for source in view.nodes() {
@@ -62,13 +67,13 @@ impl<'a> Targets<'a> {
             }
         }
         if let Some(code) = code {
-            targets.add_constants();
+            targets.add_constants(sizes);
             targets.add_words(code);
         }
         Ok(targets)
     }
 
-    fn add_constants(&mut self) {
+    fn add_constants(&mut self, sizes: &Sizes) {
         let view = self.view;
         for root in view.of_kind(node::SYNTHETIC).flat_map(|roots| view.references(roots)) {
             match &*view.label(root) {
@@ -81,7 +86,7 @@ impl<'a> Targets<'a> {
             }
         }
         for candidate in view.nodes() {
-            let takes_no_room = || view.sizes.get(candidate) == 0;
+            let takes_no_room = || sizes.get(candidate) == 0;
             match view.kind(candidate) {
                 // A small integer is no object, so a snapshot that shows it makes one for each value.
                 node::NUMBER if takes_no_room() || self.anchors.contains(candidate.index()) => {
@@ -148,6 +153,6 @@ impl<'a> Targets<'a> {
             && self.held.contains(target.index())
             && (1..MIN_CONCATENATION).contains(&view.name(target).len());
         let blank = self.shared.representative(STRINGS).filter(|_| is_piece);
-        blank.unwrap_or_else(|| self.shuffle.next(source, target))
+        blank.or_else(|| self.shuffle.as_mut()?.next(source, target)).unwrap_or(target)
     }
 }
