@@ -112,8 +112,8 @@ fn leak_cases_in_a_suspended_function_are_not_blamed_on_what_it_awaits() {
         "async function main() {
            const seen = new Map();
            for (let id = 0; id < 20000; id++) seen.set(id, { id, rows: Array(60).fill(id) });
-           setImmediate(() => require('v8').writeHeapSnapshot('app.heapsnapshot'));
-           await new Promise((done) => setTimeout(done, 300));
+           setImmediate(() => { require('v8').writeHeapSnapshot('app.heapsnapshot'); process.exit(); });
+           await new Promise((done) => setTimeout(done, 1e9));
            console.log(seen.size);
          }
          main();",

@@ -148,7 +148,7 @@ fn real_dart_running_out_of_memory_leaves_a_dump_of_the_full_heap() {
     let sandbox = app();
     let command = [&dart(), "--old_gen_heap_size=64", "app.dill", "exhaust"];
     sandbox.watch("--dump-on oom,exit --pause-budget 100", &command).says(255, "Out of Memory");
-    // No look shows the heap that the error has emptied.
+    // No measurement shows the heap that the error has emptied.
     let report = sandbox.json("report");
     let live = rows(&report["memory"]["live"]).map(|point| number(&point["heap_bytes"]));
     assert!(live.skip_while(|&bytes| bytes < 40_000_000).all(|bytes| bytes > 30_000_000));

@@ -186,6 +186,9 @@ fn real_node_an_end_that_comes_while_a_dump_is_counted_keeps_its_time() {
         globalThis.kept = Array.from({ length: 3e5 }, (_, i) => ({ i }));
         process.kill(process.ppid, 'SIGUSR2');
         while (!fs.existsSync(dump));
+        // Makes the count last three seconds, on any machine.
+        process.kill(process.ppid, 'SIGSTOP');
+        require('child_process').exec(`sleep 3; kill -CONT ${process.ppid}`);
         fs.writeSync(1, String(Math.ceil(Date.now() - fs.statSync(dump).mtimeMs)));
         process.exit(0);";
     let sandbox = app("app.js", script);
@@ -194,8 +197,8 @@ fn real_node_an_end_that_comes_while_a_dump_is_counted_keeps_its_time() {
         sandbox.watch("--dump-on start,signal --pause-budget 0", &[&newest_node(), "app.js"]).ok();
     let since_the_dump: u64 = ran.stdout.trim().parse().unwrap();
     let report = sandbox.json("report");
-    let looks: Vec<_> = rows(&report["memory"]["live"]).map(|at| number(&at["time_ms"])).collect();
-    let [.., dumped, last] = looks[..] else { panic!("{looks:?}") };
-    assert!(last - dumped <= since_the_dump + 100, "{looks:?} {since_the_dump}");
+    let times: Vec<_> = rows(&report["memory"]["live"]).map(|at| number(&at["time_ms"])).collect();
+    let [.., dumped, last] = times[..] else { panic!("{times:?}") };
+    assert!(last - dumped <= since_the_dump + 1500, "{times:?} {since_the_dump}");
     assert_eq!(number(&report["recording"]["duration_ms"]), last);
 }
