@@ -13,13 +13,11 @@ export type Loader<R> = (
   page: Order & { offset: number; limit: number }
 ) => Promise<{ rows: R[]; total: number }>;
 
-/** For rows that the page has already. */
-export function local<R>(
-  all: readonly R[],
-  keys: Record<string, (row: R) => string | number | null | undefined> = {}
-): Loader<R> {
+/** For rows that the page has already. They sort by the field that is named, or by `name`. */
+export function local<R>(all: readonly R[], name?: (row: R) => string): Loader<R> {
   return ({ sort, reverse, offset, limit }) => {
-    const key = keys[sort ?? ''] ?? (() => 0);
+    const field = (row: R) => row[sort as keyof R] as string | number | null | undefined;
+    const key = (sort === 'name' && name) || field;
     const sorted = [...all].sort((one, other) => {
       const [a, b] = [key(one) ?? -Infinity, key(other) ?? -Infinity];
       const order = typeof a === 'string' ? a.localeCompare(String(b)) : Number(b) - a || 0;

@@ -16,9 +16,26 @@ export interface Column<R> {
   isText?: boolean;
 }
 
+/** A column that shows one field, and sorts by it. */
+export function figure<K extends string>(
+  title: string,
+  field: K,
+  width: number,
+  format: (n: number | null) => Child,
+  hint?: string
+): Column<Partial<Record<K, number | null>>> {
+  return {
+    title,
+    sort: field,
+    width,
+    cell: (row) => format(row[field] ?? null),
+    ...(hint && { hint }),
+  };
+}
+
 export interface Options<R> {
   label: string;
-  columns: (Column<R> | false)[];
+  columns: (Column<NoInfer<R>> | false)[];
   load: Loader<R>;
   empty: string;
   /** The first order. If `sortInAddress`, the address overrides it and follows it. */

@@ -11,7 +11,7 @@ import { empty, pane } from '../parts/pane';
 import { ofRecording, omission } from '../parts/precision';
 import { local } from '../parts/rows';
 import { origin } from '../parts/source';
-import { type Column, table } from '../parts/table';
+import { figure, table } from '../parts/table';
 import type { Allocs, SiteRow, StackNode, Tally } from '../reports';
 import { go, route } from '../route';
 import type { Subject } from '../subject';
@@ -180,20 +180,13 @@ function flameGraph(boxes: Box[], metric: Metric): HTMLElement {
 function siteTable(sites: SiteRow[], total: Tally, metric: Metric): Promise<HTMLElement> {
   const isMatch = matcher(route.q);
   const known = (Object.keys(METRICS) as Metric[]).filter((name) => total[name] !== null);
-  const figure = (name: Metric): Column<SiteRow> => ({
-    title: METRICS[name][0],
-    sort: name,
-    width: name.endsWith('count') ? 108 : 92,
-    cell: (site) => METRICS[name][1](site[name]),
-  });
+  const column = (name: Metric) =>
+    figure(METRICS[name][0], name, name.endsWith('count') ? 108 : 92, METRICS[name][1]);
   return table({
     label: 'Sites',
     load: local(
       sites.filter((site) => isMatch(positionKey(site))),
-      {
-        name: (site) => site.function,
-        ...Object.fromEntries(known.map((name) => [name, (site: SiteRow) => site[name]])),
-      }
+      (site) => site.function
     ),
     sort: metric,
     pageSize: 15,
@@ -202,7 +195,7 @@ function siteTable(sites: SiteRow[], total: Tally, metric: Metric): Promise<HTML
     columns: [
       { title: 'Site', sort: 'name', cell: positionName },
       { title: '', width: 110, cell: (site) => share(site[metric] ?? 0, total[metric] ?? 0) },
-      ...known.map(figure),
+      ...known.map(column),
     ],
   });
 }

@@ -12,7 +12,7 @@ import { location, positionKey, positionName } from '../parts/names';
 import { empty, pane } from '../parts/pane';
 import { ofRecording, omission } from '../parts/precision';
 import { local } from '../parts/rows';
-import { table } from '../parts/table';
+import { figure, table } from '../parts/table';
 import type { CodePosition, Curve, Figures, Mortality } from '../reports';
 import { go, route } from '../route';
 import type { Subject } from '../subject';
@@ -175,15 +175,10 @@ function siteTable(report: Mortality): Promise<HTMLElement> {
   const columns = report.total?.distribution.length ?? 0;
   return table<CodePosition & Figures>({
     label: 'Lifetimes by site',
-    load: local(report.sites?.filter((site) => isMatch(positionKey(site))) ?? [], {
-      name: (site) => site.function,
-      died: (site) => site.died,
-      alive: (site) => site.alive,
-      median: (site) => site.median_high,
-      p90: (site) => site.p90,
-      max: (site) => site.max,
-      wait: (site) => site.median_wait,
-    }),
+    load: local(
+      report.sites?.filter((site) => isMatch(positionKey(site))) ?? [],
+      (site) => site.function
+    ),
     sort: 'died',
     sortInAddress: true,
     pageSize: 15,
@@ -198,23 +193,18 @@ function siteTable(report: Mortality): Promise<HTMLElement> {
         isText: true,
         cell: (site) => distribution(site, columns, format),
       },
-      { title: 'Died', sort: 'died', width: 104, cell: (site) => count(site.died) },
-      { title: 'Alive', sort: 'alive', width: 92, cell: (site) => count(site.alive) },
+      figure('Died', 'died', 104, count),
+      figure('Alive', 'alive', 92, count),
       {
         title: 'Median',
-        sort: 'median',
+        sort: 'median_high',
         width: report.timing === 'bracketed' ? 160 : 96,
         cell: (site) => median(report, site),
       },
-      { title: '90%', sort: 'p90', width: 96, cell: (site) => format(site.p90) },
-      { title: 'Longest', sort: 'max', width: 96, cell: (site) => format(site.max) },
-      report.timing !== 'bracketed' && {
-        title: 'Wait',
-        hint: 'The median time from death to being freed',
-        sort: 'wait',
-        width: 96,
-        cell: (site) => format(site.median_wait),
-      },
+      figure('90%', 'p90', 96, format),
+      figure('Longest', 'max', 96, format),
+      report.timing !== 'bracketed' &&
+        figure('Wait', 'median_wait', 96, format, 'The median time from death to being freed'),
     ],
   });
 }

@@ -5,7 +5,7 @@ import { type Child, h } from '../dom';
 import { bar, card, dim, sparkline } from '../parts/layout';
 import { className, inspecting, positionKey, positionName } from '../parts/names';
 import { local } from '../parts/rows';
-import { type Column, type Options, table } from '../parts/table';
+import { type Column, figure, type Options, table } from '../parts/table';
 import type { CollectionRow, DumpOverview, Overview, SiteRow } from '../reports';
 import { href } from '../route';
 import { bytes, count } from '../units';
@@ -44,12 +44,8 @@ export async function recordingTables({
       columns: [
         site,
         { title: 'Trend', width: 104, isText: true, cell: (row) => sparkline(row.trend) },
-        !!live_sites?.[0]?.live_count && {
-          title: 'Objects',
-          width: 96,
-          cell: (row) => count(row.live_count),
-        },
-        { title: 'Live', width: 84, cell: (row) => bytes(row.live_bytes) },
+        !!live_sites?.[0]?.live_count && figure('Objects', 'live_count', 96, count),
+        figure('Live', 'live_bytes', 84, bytes),
       ],
     }),
     summary('Allocated most', busy_sites, sites('allocated'), {
@@ -57,12 +53,8 @@ export async function recordingTables({
       columns: [
         site,
         { title: '', width: 104, cell: (row) => bar(row.bytes ?? 0, max) },
-        !!busy_sites?.[0]?.count && {
-          title: 'Objects',
-          width: 104,
-          cell: (row) => count(row.count),
-        },
-        { title: 'Total', width: 84, cell: (row) => bytes(row.bytes) },
+        !!busy_sites?.[0]?.count && figure('Objects', 'count', 104, count),
+        figure('Total', 'bytes', 84, bytes),
       ],
     }),
   ]);
@@ -80,12 +72,13 @@ export async function dumpTables({
   collections,
 }: DumpOverview): Promise<Child> {
   const holders = ({ holders }: CollectionRow) => holders[0] && dim(` in ${holders[0].holder}`);
-  const unproven = {
-    title: 'Unproven',
-    hint: 'Unused, or holds small integers, which the dump leaves out',
-    width: 100,
-    cell: (row: CollectionRow) => bytes(row.unproven_bytes),
-  };
+  const unproven = figure(
+    'Unproven',
+    'unproven_bytes',
+    100,
+    bytes,
+    'Unused, or holds small integers, which the dump leaves out'
+  );
   const tables = await Promise.all([
     summary('Classes with the most bytes of their own', classes, CLASSES, {
       columns: classColumns(total_bytes),
@@ -94,14 +87,9 @@ export async function dumpTables({
     summary('Collections with room to spare', collections.slice(0, classes.length), null, {
       columns: [
         { title: 'Class', cell: (row) => [className(row.class), holders(row)] },
-        { title: 'Empty', width: 100, cell: (row) => count(row.empty) },
-        {
-          title: 'Sparse',
-          hint: 'Under a quarter full',
-          width: 100,
-          cell: (row) => count(row.mostly_empty),
-        },
-        { title: 'Wasted', width: 100, cell: (row) => bytes(row.wasted_bytes) },
+        figure('Empty', 'empty', 100, count),
+        figure('Sparse', 'mostly_empty', 100, count, 'Under a quarter full'),
+        figure('Wasted', 'wasted_bytes', 100, bytes),
         ...(collections.some((row) => row.unproven > 0) ? [unproven] : []),
       ],
     }),

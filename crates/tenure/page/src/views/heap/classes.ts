@@ -8,7 +8,7 @@ import { className, inspecting } from '../../parts/names';
 import { pane } from '../../parts/pane';
 import { ofRecording, omission } from '../../parts/precision';
 import { type Loader, local } from '../../parts/rows';
-import { type Column, table } from '../../parts/table';
+import { type Column, figure, table } from '../../parts/table';
 import type { CensusRow, ClassRow, DumpHistogram, Histogram } from '../../reports';
 import { route } from '../../route';
 import type { Subject } from '../../subject';
@@ -36,62 +36,29 @@ export function totals({ total_bytes, total_count, reach }: DumpHistogram): Fact
 export function classColumns(whole: number): Column<ClassRow>[] {
   return [
     NAME,
-    { title: 'Objects', sort: 'count', width: 100, cell: (row) => count(row.count) },
-    {
-      title: 'Own',
-      sort: 'bytes',
-      width: 84,
-      hint: 'The bytes of the objects themselves',
-      cell: (row) => bytes(row.bytes),
-    },
-    {
-      title: 'Retained',
-      sort: 'retained',
-      width: 92,
-      hint: 'What would be freed with them',
-      cell: (row) => bytes(row.retained ?? null),
-    },
+    figure('Objects', 'count', 100, count),
+    figure('Own', 'bytes', 84, bytes, 'The bytes of the objects themselves'),
+    figure('Retained', 'retained', 92, bytes, 'What would be freed with them'),
     { title: '', width: 120, cell: (row) => share(row.retained ?? 0, whole) },
   ];
 }
 
 export function censusColumns({ total_bytes }: Histogram): Column<CensusRow>[] {
-  const size = (
-    title: string,
-    sort: 'first_bytes' | 'peak_bytes' | 'last_bytes' | 'bytes'
-  ): Column<CensusRow> => ({
-    title,
-    sort,
-    width: 80,
-    cell: (row) => bytes(row[sort]),
-  });
   return [
     NAME,
-    {
-      title: 'Objects',
-      hint: 'The mean',
-      sort: 'count',
-      width: 96,
-      cell: (row) => count(row.count),
-    },
-    size('First', 'first_bytes'),
-    size('Peak', 'peak_bytes'),
-    size('Last', 'last_bytes'),
-    size('Mean', 'bytes'),
+    figure('Objects', 'count', 96, count, 'The mean'),
+    figure('First', 'first_bytes', 80, bytes),
+    figure('Peak', 'peak_bytes', 80, bytes),
+    figure('Last', 'last_bytes', 80, bytes),
+    figure('Mean', 'bytes', 80, bytes),
     { title: '', width: 120, cell: (row) => share(row.bytes, total_bytes) },
   ];
 }
 
-/** Searches and sorts rows that the page has. Each column sorts by the field of its name. */
+/** Searches and sorts rows that the page has. */
 function matching<R extends ClassRow | CensusRow>(rows: R[]): Loader<R> {
   const isMatch = matcher(route.q);
-  const keys = Object.keys(rows[0] ?? {}).map(
-    (key) => [key, (row: R) => row[key as keyof R] as number] as const
-  );
-  return local(
-    rows.filter(({ name, library }) => isMatch(name) || isMatch(library ?? '')),
-    Object.fromEntries(keys)
-  );
+  return local(rows.filter(({ name, library }) => isMatch(name) || isMatch(library ?? '')));
 }
 
 export function classes(scope: Scope): Tab {

@@ -8,7 +8,7 @@ import { className, inspecting } from '../../parts/names';
 import { empty, pane } from '../../parts/pane';
 import { omission, precision } from '../../parts/precision';
 import { local } from '../../parts/rows';
-import { table } from '../../parts/table';
+import { figure, table } from '../../parts/table';
 import type { Diff, DiffRow } from '../../reports';
 import { route } from '../../route';
 import { bytes, count, largest, signed } from '../../units';
@@ -87,43 +87,24 @@ function changes({ classes, matched_by }: Diff): Promise<HTMLElement> {
   const direction = (delta: number) => (delta > 0 ? 'grew' : 'shrank');
   return table<DiffRow>({
     label: 'Changes by class',
-    load: local(
-      classes.filter(({ name }) => isMatch(name)),
-      {
-        name: (row) => row.name,
-        added: (row) => row.added,
-        removed: (row) => row.removed,
-        count: (row) => row.count_delta,
-        bytes: (row) => row.bytes_delta,
-      }
-    ),
-    sort: 'bytes',
+    load: local(classes.filter(({ name }) => isMatch(name))),
+    sort: 'bytes_delta',
     sortInAddress: true,
     empty: route.q ? 'No class matches' : 'Nothing changed',
     link: ({ name }) => inspecting({ class: name }),
     columns: [
       { title: 'Class', sort: 'name', cell: ({ name }) => className(name) },
-      matched_by === 'id' && {
-        title: 'New',
-        sort: 'added',
-        width: 88,
-        cell: (row) => count(row.added),
-      },
-      matched_by === 'id' && {
-        title: 'Gone',
-        sort: 'removed',
-        width: 88,
-        cell: (row) => count(row.removed),
-      },
+      matched_by === 'id' && figure('New', 'added', 88, count),
+      matched_by === 'id' && figure('Gone', 'removed', 88, count),
       {
         title: 'Objects',
-        sort: 'count',
+        sort: 'count_delta',
         width: 100,
         cell: (row) => signed(row.count_delta, count),
       },
       {
         title: 'Bytes',
-        sort: 'bytes',
+        sort: 'bytes_delta',
         width: 96,
         cell: (row) => h('span', {}, signed(row.bytes_delta, bytes)),
       },

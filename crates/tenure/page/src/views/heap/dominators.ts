@@ -6,7 +6,7 @@ import { share } from '../../parts/layout';
 import { edgeName, inspecting, objectName } from '../../parts/names';
 import { pane } from '../../parts/pane';
 import type { Loader } from '../../parts/rows';
-import { table } from '../../parts/table';
+import { figure, table } from '../../parts/table';
 import type { DumpHistogram, Entry } from '../../reports';
 import { go, route } from '../../route';
 import { bytes, count } from '../../units';
@@ -64,14 +64,8 @@ export function dominators(scope: Scope): Tab {
           hint: 'How many others it retains',
           cell: (row) => count(row.retained_count),
         },
-        { title: 'Own', sort: 'bytes', width: 80, cell: (row) => bytes(row.bytes) },
-        {
-          title: 'Retained',
-          sort: 'retained',
-          width: 92,
-          hint: 'What would be freed with it',
-          cell: (row) => bytes(row.retained),
-        },
+        figure('Own', 'bytes', 80, bytes),
+        figure('Retained', 'retained', 92, bytes, 'What would be freed with it'),
         { title: '', width: 110, cell: (row) => share(row.retained, total_bytes) },
       ],
     });

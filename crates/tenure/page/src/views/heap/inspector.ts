@@ -1,6 +1,6 @@
 // The inspector: one object with its fields, referrers and paths, or one class with its objects.
 
-import { ask } from '../../api';
+import { ask, literal } from '../../api';
 import { type Child, h, onKeys } from '../../dom';
 import { dim, facts, note } from '../../parts/layout';
 import {
@@ -11,10 +11,10 @@ import {
   objectLink,
   objectName,
 } from '../../parts/names';
-import { failure, pane } from '../../parts/pane';
+import { empty, failure, pane } from '../../parts/pane';
 import type { Loader } from '../../parts/rows';
 import { origin } from '../../parts/source';
-import { table } from '../../parts/table';
+import { figure, table } from '../../parts/table';
 import type { DumpHistogram, Inspection, Reference } from '../../reports';
 import { go, href, route } from '../../route';
 import { bytes, count } from '../../units';
@@ -73,9 +73,16 @@ async function ofDump({ subject, source, born }: Scope): Promise<Child> {
 }
 
 async function ofClass(scope: Scope, name: string): Promise<Child> {
+  // The address may name a class of another dump.
+  const { source } = scope;
+  const { classes } = (await ask('histogram', {
+    source,
+    filter: `^${literal(name)}$`,
+  })) as DumpHistogram;
+  if (classes.length === 0) return [heading(className(name)), empty('This dump has none')];
   const old = await newSince(scope, name);
   const among = {
-    source: scope.source,
+    source,
     class: name,
     ...(old === undefined ? { born: scope.born } : { old }),
   };
@@ -91,8 +98,8 @@ async function ofClass(scope: Scope, name: string): Promise<Child> {
         title: 'Object',
         cell: ({ id, value }) => [h('span', 'id', id), ' ', h('span', 'value', value)],
       },
-      { title: 'Own', sort: 'bytes', width: 80, cell: (row) => bytes(row.bytes) },
-      { title: 'Retained', sort: 'retained', width: 92, cell: (row) => bytes(row.retained) },
+      figure('Own', 'bytes', 80, bytes),
+      figure('Retained', 'retained', 92, bytes),
     ],
   });
   return [

@@ -8,7 +8,7 @@ import { inspecting, withoutPackage } from '../../parts/names';
 import { pane } from '../../parts/pane';
 import { omission } from '../../parts/precision';
 import { local } from '../../parts/rows';
-import { table } from '../../parts/table';
+import { figure, table } from '../../parts/table';
 import type { StringRow } from '../../reports';
 import { route } from '../../route';
 import { bytes, count, counted, percent } from '../../units';
@@ -28,28 +28,17 @@ export function strings(scope: Scope): Tab {
     });
     const rows = await table({
       label: 'Strings',
-      load: local(report.strings, {
-        name: (row) => row.text,
-        count: (row) => row.count,
-        bytes: (row) => row.bytes,
-        wasted: (row) => row.wasted_bytes,
-      }),
-      sort: 'wasted',
+      load: local(report.strings, (row) => row.text),
+      sort: 'wasted_bytes',
       sortInAddress: true,
       empty: route.q ? 'No string matches' : 'No string is there twice',
       link: ({ id }) => (id === null ? null : inspecting({ object: id })),
       columns: [
         { title: 'Text', sort: 'name', cell: quoted },
         { title: 'Mostly held by', width: 190, isText: true, cell: holders },
-        { title: 'Copies', sort: 'count', width: 80, cell: (row) => count(row.count) },
-        { title: 'Size', sort: 'bytes', width: 80, cell: (row) => bytes(row.bytes) },
-        {
-          title: 'Wasted',
-          sort: 'wasted',
-          width: 84,
-          hint: 'What sharing one copy would free',
-          cell: (row) => bytes(row.wasted_bytes),
-        },
+        figure('Copies', 'count', 80, count),
+        figure('Size', 'bytes', 80, bytes),
+        figure('Wasted', 'wasted_bytes', 84, bytes, 'What sharing one copy would free'),
       ],
     });
     const totals = `${counted(report.count, 'string')}, ${bytes(report.bytes)}, of which copies waste ${bytes(report.wasted_bytes)}`;
