@@ -3,8 +3,8 @@ use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use tenure_heap::{
-    Column, Contents, Details, Edge, Graph, Identity, Label, Node, Occupancy, Result, StoredText,
-    StringVisitor, Workspace,
+    AllCode, Column, Contents, Details, Edge, Graph, Identity, Label, Node, Occupancy, Result,
+    StoredText, StringVisitor, Vocabulary, Workspace,
 };
 
 use super::classes::DartClass;
@@ -31,6 +31,10 @@ impl DartDetails {
 }
 
 impl Details for DartDetails {
+    fn vocabulary(&self, _: &Workspace, _: &Graph) -> Result<Box<dyn Vocabulary>> {
+        Ok(Box::new(AllCode))
+    }
+
     fn ids(&self, nodes: &[Node]) -> Result<Vec<u64>> {
         Ok(nodes.iter().map(|node| u64::from(node.0) + 1).collect())
     }

@@ -1,6 +1,6 @@
 use std::borrow::Cow;
 
-use super::{AllCode, Edge, Graph, Node, Vocabulary};
+use super::{Edge, Graph, Node, Vocabulary};
 use crate::{Result, Workspace};
 
 /// What a reader keeps to itself, or reads again from the file when asked.
@@ -34,9 +34,8 @@ pub trait Details: Send + Sync {
     }
 
     /// Tells the names that may be shared from data. This may take a pass over the dump.
-    fn vocabulary(&self, _: &Workspace, _: &Graph) -> Result<Box<dyn Vocabulary>> {
-        Ok(Box::new(AllCode))
-    }
+    /// It has no default, since a reader that forgot it would give data away.
+    fn vocabulary(&self, workspace: &Workspace, graph: &Graph) -> Result<Box<dyn Vocabulary>>;
 
     /// The names of the classes that the program or its runtime has loaded, with or without
     /// objects. A name may come more than once.

@@ -79,6 +79,10 @@ fn column<T: bytemuck::Zeroable + Copy>(values: impl Iterator<Item = T>) -> Colu
 }
 
 impl Details for Sketch {
+    fn vocabulary(&self, _: &Workspace, _: &Graph) -> Result<Box<dyn Vocabulary>> {
+        Ok(Box::new(AllCode))
+    }
+
     fn ids(&self, nodes: &[Node]) -> Result<Vec<u64>> {
         Ok(nodes.iter().map(|node| self.nodes[node.index()].2).collect())
     }

@@ -35,7 +35,7 @@ export function figure<K extends string>(
 
 export interface Options<R> {
   label: string;
-  columns: (Column<NoInfer<R>> | false)[];
+  columns: (Column<R> | false)[];
   load: Loader<R>;
   empty: string;
   /** The first order. If `sortInAddress`, the address overrides it and follows it. */

@@ -182,7 +182,7 @@ function siteTable(sites: SiteRow[], total: Tally, metric: Metric): Promise<HTML
   const known = (Object.keys(METRICS) as Metric[]).filter((name) => total[name] !== null);
   const column = (name: Metric) =>
     figure(METRICS[name][0], name, name.endsWith('count') ? 108 : 92, METRICS[name][1]);
-  return table({
+  return table<SiteRow>({
     label: 'Sites',
     load: local(
       sites.filter((site) => isMatch(positionKey(site))),

@@ -26,7 +26,7 @@ export function strings(scope: Scope): Tab {
       filter: pattern(route.q),
       limit: ROWS,
     });
-    const rows = await table({
+    const rows = await table<StringRow>({
       label: 'Strings',
       load: local(report.strings, (row) => row.text),
       sort: 'wasted_bytes',
