@@ -1,13 +1,13 @@
 //! The engine, and what it keeps between requests.
 
 use std::collections::HashSet;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use tenure_heap::{Bits, Population};
 use tenure_report::Unmeasured;
 
+use crate::answer::Choice;
 use crate::memo::Memo;
 use crate::observer::Notices;
 use crate::source::{self, Reader};
@@ -26,7 +26,7 @@ pub struct Engine {
     dumps: Memo<PathBuf, LoadedDump>,
     /// By the dump, the one whose classes it has, and whether garbage is left out.
     pub(crate) populations: Memo<(PathBuf, PathBuf, bool), Population>,
-    pub(crate) choices: Memo<(PathBuf, Option<Range<u64>>, Option<PathBuf>), Bits>,
+    pub(crate) choices: Memo<(PathBuf, Choice), Bits>,
 }
 
 /// Opening can mean unpacking, and a pipe opens once. So what was opened to learn a file's kind

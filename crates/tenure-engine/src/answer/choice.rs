@@ -1,7 +1,7 @@
 //! Which of a dump's objects a question is about: those born in a range, or since another dump.
 
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tenure_heap::{Bits, Comparison, IdStyle, Matching, Population};
@@ -10,11 +10,14 @@ use tenure_recording::files;
 
 use crate::{Engine, ErrorKind, Filters, LoadedDump, Question, Report, Request, Result, Wanted};
 
+/// The filters `born` and `old`.
+pub type Choice = (Option<Range<u64>>, Option<PathBuf>);
+
 impl Engine {
     /// `None` stands for all of them.
     pub(super) fn chosen(&self, request: &Request, dump: &LoadedDump) -> Result<Option<Arc<Bits>>> {
         let Filters { born, old, .. } = &request.filters;
-        let key = (dump.path.clone(), born.clone(), old.clone());
+        let key = (dump.path.clone(), (born.clone(), old.clone()));
         match (born, old) {
             (None, None) => Ok(None),
             (Some(born_ms), None) => {

@@ -10,6 +10,7 @@ mod verdict;
 use std::path::PathBuf;
 
 pub use check::Checks;
+pub(crate) use choice::Choice;
 use serde::{Deserialize, Serialize};
 use tenure_report::Unmeasured;
 use tenure_report::check::Check;
