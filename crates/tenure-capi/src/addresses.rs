@@ -3,7 +3,7 @@
 use tenure_recorder::{ClassId, Handle};
 
 use crate::arguments::*;
-use crate::guard::{TenureRecorder, checked};
+use crate::guard::{TenureRecorder, with};
 
 /// Remembers a newborn object's handle by its address, for a VM that has no room for it.
 #[unsafe(no_mangle)]
@@ -12,9 +12,8 @@ pub extern "C" fn tenure_track(
     address: u64,
     object: TenureHandle,
 ) {
-    checked(recorder, |state| {
-        state.addresses.insert(&mut state.recorder, address, Handle::from_bits(object));
-        Some(())
+    with(recorder, |state| {
+        state.addresses.insert(&mut state.recorder, address, Handle::from_bits(object))
     });
 }
 
@@ -22,16 +21,16 @@ pub extern "C" fn tenure_track(
 /// on, an unknown address is misuse.
 #[unsafe(no_mangle)]
 pub extern "C" fn tenure_find(recorder: Option<&TenureRecorder>, address: u64) -> TenureHandle {
-    let found = checked(recorder, |state| Some(state.addresses.find(&mut state.recorder, address)));
+    let found = with(recorder, |state| state.addresses.find(&mut state.recorder, address));
     found.flatten().map_or(TENURE_NO_HANDLE, Handle::to_bits)
 }
 
 /// `tenure_free` for a tracked object.
 #[unsafe(no_mangle)]
 pub extern "C" fn tenure_free_at(recorder: Option<&TenureRecorder>, address: u64) -> u64 {
-    let death = checked(recorder, |state| {
+    let death = with(recorder, |state| {
         state.expect_marking_ended();
-        Some(state.addresses.free(&mut state.recorder, address))
+        state.addresses.free(&mut state.recorder, address)
     });
     death.flatten().map_or(0, |death| death.tick)
 }
@@ -39,10 +38,7 @@ pub extern "C" fn tenure_free_at(recorder: Option<&TenureRecorder>, address: u64
 /// Notes that a tracked object moves. It takes effect in `tenure_moves_ended`.
 #[unsafe(no_mangle)]
 pub extern "C" fn tenure_moved(recorder: Option<&TenureRecorder>, from: u64, to: u64) {
-    checked(recorder, |state| {
-        state.moves.push((from, to));
-        Some(())
-    });
+    with(recorder, |state| state.moves.push((from, to)));
 }
 
 /// Applies a collection's moves as if at once, so that one object may take the address that
@@ -50,10 +46,9 @@ pub extern "C" fn tenure_moved(recorder: Option<&TenureRecorder>, from: u64, to:
 /// misuse.
 #[unsafe(no_mangle)]
 pub extern "C" fn tenure_moves_ended(recorder: Option<&TenureRecorder>) {
-    checked(recorder, |state| {
+    with(recorder, |state| {
         state.addresses.moved(&mut state.recorder, &state.moves);
         state.moves.clear();
-        Some(())
     });
 }
 
@@ -65,23 +60,19 @@ pub extern "C" fn tenure_census_object(
     class_id: TenureClass,
     bytes: u64,
 ) {
-    checked(recorder, |state| {
-        state.walked.push((address, ClassId(class_id), bytes));
-        Some(())
-    });
+    with(recorder, |state| state.walked.push((address, ClassId(class_id), bytes)));
 }
 
 /// Ends a walk and closes the timeline's current interval. The objects that are new get ids, and
 /// those that the walk did not see are freed.
 #[unsafe(no_mangle)]
 pub extern "C" fn tenure_census_ended(recorder: Option<&TenureRecorder>) {
-    checked(recorder, |state| {
+    with(recorder, |state| {
         let mut walk = state.addresses.walk(&mut state.recorder);
         for (address, class, bytes) in std::mem::take(&mut state.walked) {
             walk.object(address, class, bytes);
         }
         drop(walk);
         state.recorder.push_stats();
-        Some(())
     });
 }

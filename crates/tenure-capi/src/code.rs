@@ -75,5 +75,6 @@ pub extern "C" fn tenure_push(
     stack: TenureStack,
     frame: TenureFrame,
 ) -> TenureStack {
-    with(recorder, |r| r.push(StackId(stack), FrameId(frame)).0).unwrap_or(TENURE_EMPTY_STACK)
+    with(recorder, |state| state.recorder.push(StackId(stack), FrameId(frame)).0)
+        .unwrap_or(TENURE_EMPTY_STACK)
 }

@@ -57,7 +57,7 @@ fn stamp(
 /// Reports the start of a major collection that lets the program run while it marks.
 #[unsafe(no_mangle)]
 pub extern "C" fn tenure_marking_started(recorder: Option<&TenureRecorder>) {
-    with(recorder, Recorder::marking_started);
+    with(recorder, |state| state.recorder.marking_started());
 }
 
 /// Notes an unmarked object and the targets of its strong references, marked or not. Entries that
@@ -90,10 +90,9 @@ pub extern "C" fn tenure_joint(
     second_holder: TenureHandle,
     target: TenureHandle,
 ) {
-    checked(recorder, |state| {
+    with(recorder, |state| {
         let holders = [first_holder, second_holder].map(Handle::from_bits);
         state.joints.push((holders, Handle::from_bits(target)));
-        Some(())
     });
 }
 

@@ -2,10 +2,10 @@
 
 use std::ffi::{c_char, c_void};
 
-use tenure_recorder::{DumpEvent, EdgeName, Handle, HeapWalk, Recorder};
+use tenure_recorder::{DumpEvent, EdgeName, Handle, HeapWalk};
 
 use crate::arguments::*;
-use crate::errors::{self, Failure};
+use crate::errors;
 use crate::guard::{TenureRecorder, checked, contain, with};
 
 /// No event: `tenure_dump` does nothing.
@@ -58,7 +58,7 @@ pub type TenureWalker = Option<unsafe extern "C" fn(context: *mut c_void, walk: 
 /// the heap can be walked: after a collection, and now and then as the program allocates.
 #[unsafe(no_mangle)]
 pub extern "C" fn tenure_dump_due(recorder: Option<&TenureRecorder>) -> u32 {
-    let due = with(recorder, Recorder::dump_due).flatten();
+    let due = with(recorder, |state| state.recorder.dump_due()).flatten();
     let found = due.and_then(|due| EVENTS.iter().find(|&&(_, event)| event == due));
     found.map_or(TENURE_DUMP_NONE, |&(number, _)| number)
 }
@@ -83,11 +83,8 @@ pub unsafe extern "C" fn tenure_dump(
             assert!(!walk.panicked, "a heap walk panicked");
         }))
     });
-    let written: Result<_, Failure> = match written {
-        Some(written) => written.map_err(Into::into),
-        None => Err("the event or the walker is wrong, or the recorder cannot be used".into()),
-    };
-    written.map_err(|error| errors::set(&error.to_string())).is_ok()
+    let refused = "the event or the walker is wrong, or the recorder cannot be used";
+    errors::attempt(|| Ok(written.ok_or(refused)??)).is_some()
 }
 
 /// Runs `call`, which returns `None` to reject its arguments.

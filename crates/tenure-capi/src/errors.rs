@@ -24,9 +24,7 @@ pub extern "C" fn tenure_error() -> *const c_char {
 /// Runs `call`, and keeps the reason if it fails or panics.
 pub(crate) fn attempt<T>(call: impl FnOnce() -> Result<T, Failure>) -> Option<T> {
     let result = contain(call).unwrap_or_else(|| Err(PANICKED.into()));
-    result.map_err(|error| set(&error.to_string())).ok()
-}
-
-pub(crate) fn set(reason: &str) {
-    let _ = LAST.try_with(|last| last.replace(CString::new(reason).unwrap_or_default()));
+    let keep =
+        |why: String| LAST.try_with(|last| last.replace(CString::new(why).unwrap_or_default()));
+    result.map_err(|error| keep(error.to_string())).ok()
 }

@@ -82,9 +82,9 @@ pub(crate) fn checked<T>(
 #[inline]
 pub(crate) fn with<T>(
     recorder: Option<&TenureRecorder>,
-    call: impl FnOnce(&mut Recorder) -> T,
+    call: impl FnOnce(&mut State) -> T,
 ) -> Option<T> {
-    checked(recorder, |state| Some(call(&mut state.recorder)))
+    checked(recorder, |state| Some(call(state)))
 }
 
 /// `None` if `call` panics.

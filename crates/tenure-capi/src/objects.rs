@@ -3,13 +3,13 @@
 use tenure_recorder::{ClassId, Handle, StackId};
 
 use crate::arguments::*;
-use crate::guard::{State, TenureRecorder, checked, with};
+use crate::guard::{State, TenureRecorder, with};
 
 /// Whether to report the birth of an object of this size. At `TENURE_LEVEL_SAMPLED`, ask for every
 /// allocation. At other levels the answer is yes.
 #[unsafe(no_mangle)]
 pub extern "C" fn tenure_sample(recorder: Option<&TenureRecorder>, bytes: u64) -> bool {
-    with(recorder, |r| r.sample(bytes)).unwrap_or(false)
+    with(recorder, |state| state.recorder.sample(bytes)).unwrap_or(false)
 }
 
 /// Reports a new object, and moves the clock on by one tick.
@@ -20,14 +20,14 @@ pub extern "C" fn tenure_birth(
     bytes: u64,
     stack: TenureStack,
 ) -> TenureHandle {
-    with(recorder, |r| r.birth(ClassId(class_id), bytes, StackId(stack)).to_bits())
+    with(recorder, |state| state.recorder.birth(ClassId(class_id), bytes, StackId(stack)).to_bits())
         .unwrap_or(TENURE_NO_HANDLE)
 }
 
 /// The object's id, which is never given to another, or 0 if there is no such object.
 #[unsafe(no_mangle)]
 pub extern "C" fn tenure_id(recorder: Option<&TenureRecorder>, object: TenureHandle) -> u64 {
-    with(recorder, |r| r.id(Handle::from_bits(object))).flatten().unwrap_or(0)
+    with(recorder, |state| state.recorder.id(Handle::from_bits(object))).flatten().unwrap_or(0)
 }
 
 /// Reports the object's new size, with whatever storage it alone owns.
@@ -37,7 +37,7 @@ pub extern "C" fn tenure_resize(
     object: TenureHandle,
     bytes: u64,
 ) {
-    with(recorder, |r| r.resize(Handle::from_bits(object), bytes));
+    with(recorder, |state| state.recorder.resize(Handle::from_bits(object), bytes));
 }
 
 /// Reports the object's new class.
@@ -47,16 +47,16 @@ pub extern "C" fn tenure_reclass(
     object: TenureHandle,
     class_id: TenureClass,
 ) {
-    with(recorder, |r| r.reclass(Handle::from_bits(object), ClassId(class_id)));
+    with(recorder, |state| state.recorder.reclass(Handle::from_bits(object), ClassId(class_id)));
 }
 
 /// Reports that the object's memory was reclaimed, which ends its handle. From
 /// `TENURE_LEVEL_EXACT` on, returns the tick at which it died. Otherwise returns 0.
 #[unsafe(no_mangle)]
 pub extern "C" fn tenure_free(recorder: Option<&TenureRecorder>, object: TenureHandle) -> u64 {
-    let death = checked(recorder, |state| {
+    let death = with(recorder, |state| {
         state.expect_marking_ended();
-        Some(state.recorder.free(Handle::from_bits(object)))
+        state.recorder.free(Handle::from_bits(object))
     });
     death.flatten().map_or(0, |death| death.tick)
 }
@@ -69,7 +69,7 @@ pub extern "C" fn tenure_overhead(
     class_id: TenureClass,
     bytes: u64,
 ) {
-    with(recorder, |r| r.overhead(ClassId(class_id), bytes));
+    with(recorder, |state| state.recorder.overhead(ClassId(class_id), bytes));
 }
 
 impl State {

@@ -1,6 +1,6 @@
 //! What the complete heap trace needs.
 
-use tenure_recorder::{Handle, Permanent, Recorder, Space};
+use tenure_recorder::{Handle, Permanent, Space};
 
 use crate::arguments::*;
 use crate::guard::{TenureRecorder, checked, with};
@@ -38,7 +38,7 @@ pub extern "C" fn tenure_placed(
 /// Reports that a newborn is part of the initial heap. It comes before `tenure_placed`.
 #[unsafe(no_mangle)]
 pub extern "C" fn tenure_preexisting(recorder: Option<&TenureRecorder>, object: TenureHandle) {
-    with(recorder, |r| r.preexisting(Handle::from_bits(object)));
+    with(recorder, |state| state.recorder.preexisting(Handle::from_bits(object)));
 }
 
 /// Reports a store to a strong field. `target` may be `TENURE_NO_HANDLE`.
@@ -49,7 +49,9 @@ pub extern "C" fn tenure_store(
     offset: u64,
     target: TenureHandle,
 ) {
-    with(recorder, |r| r.store(Handle::from_bits(object), offset, optional(target)));
+    with(recorder, |state| {
+        state.recorder.store(Handle::from_bits(object), offset, optional(target))
+    });
 }
 
 /// Reports a store of `value`, which `table` holds only for as long as `key` lives.
@@ -62,7 +64,7 @@ pub extern "C" fn tenure_store_ephemeron(
     value: TenureHandle,
 ) {
     let [table, key, value] = [table, key, value].map(Handle::from_bits);
-    with(recorder, |r| r.store_ephemeron(table, offset, key, value));
+    with(recorder, |state| state.recorder.store_ephemeron(table, offset, key, value));
 }
 
 /// Reports that the collector, not the program, removed a reference.
@@ -72,14 +74,14 @@ pub extern "C" fn tenure_cleared(
     object: TenureHandle,
     offset: u64,
 ) {
-    with(recorder, |r| r.cleared(Handle::from_bits(object), offset));
+    with(recorder, |state| state.recorder.cleared(Handle::from_bits(object), offset));
 }
 
 /// Reports a root's new value, which may be `TENURE_NO_HANDLE`. `slot` is any number that tells
 /// this root from the others.
 #[unsafe(no_mangle)]
 pub extern "C" fn tenure_root(recorder: Option<&TenureRecorder>, slot: u64, target: TenureHandle) {
-    with(recorder, |r| r.root(slot, optional(target)));
+    with(recorder, |state| state.recorder.root(slot, optional(target)));
 }
 
 /// Reports that an object is a root from now on. `reason` is a `TENURE_PERMANENT_` constant.
@@ -103,13 +105,13 @@ pub extern "C" fn tenure_permanent(
 /// Opens a zone inside the current one. Its handles are roots until it closes.
 #[unsafe(no_mangle)]
 pub extern "C" fn tenure_zone_opened(recorder: Option<&TenureRecorder>, zone: u64) {
-    with(recorder, |r| r.zone_opened(zone));
+    with(recorder, |state| state.recorder.zone_opened(zone));
 }
 
 /// Reports a scoped handle in the current zone.
 #[unsafe(no_mangle)]
 pub extern "C" fn tenure_scoped_handle(recorder: Option<&TenureRecorder>, object: TenureHandle) {
-    with(recorder, |r| r.scoped_handle(Handle::from_bits(object)));
+    with(recorder, |state| state.recorder.scoped_handle(Handle::from_bits(object)));
 }
 
 /// Reports a handle that the current zone keeps at the address `slot`.
@@ -119,18 +121,18 @@ pub extern "C" fn tenure_zone_handle(
     slot: u64,
     object: TenureHandle,
 ) {
-    with(recorder, |r| r.zone_handle(slot, Handle::from_bits(object)));
+    with(recorder, |state| state.recorder.zone_handle(slot, Handle::from_bits(object)));
 }
 
 /// Closes the current zone.
 #[unsafe(no_mangle)]
 pub extern "C" fn tenure_zone_closed(recorder: Option<&TenureRecorder>) {
-    with(recorder, Recorder::zone_closed);
+    with(recorder, |state| state.recorder.zone_closed());
 }
 
 /// Reports that a copying collection has left the addresses from `start` up to `end`. It comes
 /// after the moves and before the frees.
 #[unsafe(no_mangle)]
 pub extern "C" fn tenure_vacated(recorder: Option<&TenureRecorder>, start: u64, end: u64) {
-    with(recorder, |r| r.vacated(start, end));
+    with(recorder, |state| state.recorder.vacated(start, end));
 }

@@ -27,10 +27,8 @@ pub(crate) enum Step {
 /// A command line that `lua` would refuse.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum UsageError {
-    /// An option that Lua does not have.
     #[error("unrecognized option '{0}'")]
     UnknownOption(String),
-    /// `-e` or `-l` with nothing after it.
     #[error("'{0}' needs argument")]
     MissingArgument(String),
 }

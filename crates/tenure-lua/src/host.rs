@@ -36,7 +36,6 @@ pub struct Settings {
 /// Takes a dump's name, or the reason why it failed.
 pub type DumpHandler = Rc<dyn Fn(DumpEvent, Result<String, DumpError>) -> Option<PathBuf>>;
 
-/// How a run went.
 pub struct Outcome {
     /// What `lua` would have exited with.
     pub status: i32,

@@ -5,6 +5,8 @@
 //! The build script inserts hooks into Lua's sources (`build/`). The hooks and the `lua` command
 //! are C (`c/`), because they read Lua's private structures and Lua raises errors with `longjmp`.
 //! The Rust side parses the command line, names things, and owns the recorder.
+#![allow(missing_docs)]
+#![doc(hidden)]
 
 #[allow(unsafe_code)]
 mod callbacks;
@@ -15,9 +17,6 @@ mod names;
 mod tracker;
 mod verify;
 
-#[doc(hidden)]
-pub use {
-    command::{Command, UsageError},
-    host::{Outcome, RUNTIME, Settings, run},
-    verify::{Mismatch, Verification},
-};
+pub use command::{Command, UsageError};
+pub use host::{Outcome, RUNTIME, Settings, run};
+pub use verify::{Mismatch, Verification};

@@ -15,15 +15,13 @@ pub struct Verification {
     pub late: u64,
     /// How many objects were checked to be alive at the end.
     pub survivors: u64,
-    /// How many checks failed.
     pub mismatches: u64,
-    /// The first few of them.
+    /// The first few.
     pub examples: Vec<Mismatch>,
 }
 
 /// A disagreement between the recorder and an oracle.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
-#[allow(missing_docs)]
 pub enum Mismatch {
     #[error(
         "object {id} is recorded as dying at tick {recorded}, but was last reachable at {seen}"

@@ -2,7 +2,6 @@
 //!
 //! Nearly all of it follows from what the recording declares. A runtime needs an entry in
 //! [`RUNTIMES`] only if it departs from the usual in a way that the file format cannot say.
-#![allow(missing_docs)]
 
 use crate::{Coverage, Header, Timing, Watched};
 

@@ -73,8 +73,9 @@ impl<R: Read> ChunkReader<R> {
 
     /// The next chunk's records, and their length as stored.
     pub fn next_chunk(&mut self) -> Result<(&[u8], u64), Fault> {
-        let length = self.word()?;
-        let checksum = self.word()?;
+        self.fill(8)?;
+        let (words, _) = self.stored.as_chunks();
+        let [length, checksum] = [words[0], words[1]].map(u32::from_le_bytes);
         if length as usize > MAX_CHUNK {
             return Err(Fault::OversizedChunk(length));
         }
@@ -91,11 +92,6 @@ impl<R: Read> ChunkReader<R> {
             .map_err(|_| Fault::Compression)?;
         self.offset += 8 + u64::from(length);
         Ok((&self.records, length.into()))
-    }
-
-    fn word(&mut self) -> Result<u32, Fault> {
-        self.fill(4)?;
-        Ok(self.stored.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte)))
     }
 
     fn fill(&mut self, length: u32) -> Result<(), Fault> {

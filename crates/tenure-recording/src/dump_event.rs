@@ -1,4 +1,5 @@
 //! The events on which a heap can be dumped.
+#![warn(missing_docs)]
 
 /// A reason to dump the heap.
 ///

@@ -1,5 +1,4 @@
 //! Why a file could not be read, or not to its end.
-#![allow(missing_docs)]
 
 use std::io;
 

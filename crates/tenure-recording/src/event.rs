@@ -2,7 +2,6 @@
 //!
 //! Classes, frames and stacks are numbered in the order of their first event, and that event comes
 //! before any use. So a consumer can keep them in plain vectors and index without checking.
-#![allow(missing_docs)]
 
 use crate::{
     Class, ClassId, Collection, Frame, FrameId, IntervalUpdate, Memory, Pause, StackId, TraceEvent,
@@ -24,26 +23,6 @@ pub trait Consumer {
     /// If so, a producer may stop early.
     fn has_enough(&self) -> bool {
         false
-    }
-}
-
-impl<C: Consumer> Consumer for &mut C {
-    fn event(&mut self, event: Event) {
-        (**self).event(event);
-    }
-
-    #[inline(always)]
-    fn object(&mut self, event: ObjectEvent) {
-        (**self).object(event);
-    }
-
-    #[inline(always)]
-    fn trace(&mut self, event: TraceEvent) {
-        (**self).trace(event);
-    }
-
-    fn reads_trace(&self) -> bool {
-        (**self).reads_trace()
     }
 }
 

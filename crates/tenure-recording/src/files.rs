@@ -8,7 +8,6 @@
 //! | `unrecorded.jsonl` | A line of JSON for each process that could not be recorded |
 //! | `.scratch-PID/` | Where other processes write dumps, while process PID records them |
 //! | `.scratch-PID/no-signal` | Says that PID takes no request for a dump |
-#![allow(missing_docs)]
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};

@@ -2,7 +2,6 @@
 //!
 //! Most objects die young, so recent ids index an array directly. An object that is still there
 //! when its slot comes round again moves to a hash map.
-#![allow(missing_docs)]
 
 use rustc_hash::FxHashMap;
 

@@ -3,6 +3,7 @@
 //! The types shown here are the ones that a VM hands to `tenure-recorder`. The events, the reader
 //! and the writer are internal to Tenure and may change in any release. Programs that read
 //! recordings rely on the file format, which `docs/format.md` specifies.
+#![allow(missing_docs)]
 
 mod capabilities;
 mod chunk;
@@ -28,7 +29,8 @@ pub use model::{
 pub use {
     capabilities::Capabilities,
     chunk::MAGIC,
-    codec::{Declared, decode_record, encode_record},
+    codec::Declared,
+    codec::records::{decode_record, encode_record},
     error::{Damage, Fault, ReadError},
     event::{ClassTotal, Consumer, Coverage, Died, Event, Header, ObjectEvent, Timing},
     id_map::IdMap,

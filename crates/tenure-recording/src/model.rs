@@ -1,4 +1,5 @@
 //! What a VM says about its classes, code and collections.
+#![warn(missing_docs)]
 
 macro_rules! index_type {
     ($(#[$doc:meta])* $name:ident) => {

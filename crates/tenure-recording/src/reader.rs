@@ -55,7 +55,7 @@ impl State {
             }
             if kind == records::OBJECTS {
                 objects::decode(body, &mut self.declared, consumer)?;
-            } else if let Some(event) = records::decode(kind, body, &mut self.declared)? {
+            } else if let Some(event) = records::decode_record(kind, body.0, &mut self.declared)? {
                 self.started = true;
                 self.ended = matches!(event, Event::End { .. });
                 consumer.event(event);

@@ -1,5 +1,4 @@
 //! What a complete heap trace adds to births and frees: addresses, stores and roots.
-#![allow(missing_docs)]
 
 use crate::Space;
 

@@ -1,5 +1,4 @@
 //! What only a recording of another process holds. Its clock leaves out our own pauses.
-#![allow(missing_docs)]
 
 /// A note that begins with either says that the heap was not measured at its end, and then why.
 pub const NO_LAST_MEASUREMENT: &str = "The figures are those of the last look: ";

@@ -29,7 +29,6 @@ impl<W: Write> Writer<W> {
         })
     }
 
-    /// Adds an event.
     pub fn event(&mut self, event: &Event) -> io::Result<()> {
         // A declaration only has to precede its uses, so it may overtake the open run of objects.
         if !matches!(event, Event::Class(_) | Event::Frame(..) | Event::Stack { .. }) {
@@ -40,14 +39,13 @@ impl<W: Write> Writer<W> {
         self.flush_if_full()
     }
 
-    /// Adds an object event. Births must come in the order of their ids.
+    /// Births must come in the order of their ids.
     #[inline]
     pub fn object(&mut self, event: ObjectEvent) -> io::Result<()> {
         self.objects.encode(event);
         self.flush_if_full()
     }
 
-    /// Adds an event of the trace.
     #[inline]
     pub fn trace(&mut self, event: TraceEvent) -> io::Result<()> {
         self.objects.encode_trace(event);

@@ -59,8 +59,8 @@ pub fn read(
     Ok(records.cut_off())
 }
 
-struct Reader<C> {
-    heap: TracedHeap<C>,
+struct Reader<'a, C> {
+    heap: TracedHeap<'a, C>,
     declared: Declared,
     started: bool,
     /// What the last `i` said of the births after it.
@@ -71,7 +71,7 @@ struct Reader<C> {
     roots: FxHashMap<u64, u64>,
 }
 
-impl<C: Consumer> Reader<C> {
+impl<C: Consumer> Reader<'_, C> {
     /// Returns whether it is the last.
     fn declaration(&mut self, kind: u64, body: &[u8]) -> Result<bool, Fault> {
         let Some(mut event) = decode_record(kind, body, &mut self.declared)? else {

@@ -36,8 +36,8 @@ impl Hasher for AddressHasher {
     }
 }
 
-pub struct TracedHeap<C> {
-    pub consumer: C,
+pub struct TracedHeap<'a, C> {
+    pub consumer: &'a mut C,
     objects: HashMap<u64, Object, BuildHasherDefault<AddressHasher>>,
     /// The addresses that a death range can cover: those that are young, or were moved to.
     movable: BTreeSet<u64>,
@@ -48,8 +48,8 @@ pub struct TracedHeap<C> {
     pub surprises: u64,
 }
 
-impl<C: Consumer> TracedHeap<C> {
-    pub fn new(consumer: C) -> Self {
+impl<'a, C: Consumer> TracedHeap<'a, C> {
+    pub fn new(consumer: &'a mut C) -> Self {
         let (objects, movable) = Default::default();
         Self { consumer, objects, movable, newest: 0, bytes: 0, surprises: 0 }
     }

@@ -77,7 +77,7 @@ impl Vocabulary for NoEvidence {
 
 /// Passes a recording's events on with only the names that may be shared.
 pub struct Shareable<'a, C> {
-    consumer: C,
+    consumer: &'a mut C,
     vocabulary: &'a dyn Fn() -> Arc<dyn Vocabulary>,
     shows_censuses: bool,
     recorded: RecordedClasses,
@@ -87,7 +87,7 @@ impl<'a, C> Shareable<'a, C> {
     /// `vocabulary` is that of the same process's dump, and is asked for only when it is needed.
     /// Without `shows_censuses`, the classes that only censuses have are left as they are.
     pub fn new(
-        consumer: C,
+        consumer: &'a mut C,
         vocabulary: &'a dyn Fn() -> Arc<dyn Vocabulary>,
         shows_censuses: bool,
     ) -> Self {

@@ -34,10 +34,7 @@ impl DumpOn {
 
 impl Default for DumpOn {
     fn default() -> Self {
-        let mut on = Self::NONE;
-        (on.chosen[DumpEvent::Peak as usize], on.chosen[DumpEvent::Exit as usize]) =
-            (Some(0), Some(0));
-        on
+        "peak,exit".parse().expect("both are events")
     }
 }
 
@@ -56,14 +53,10 @@ impl FromStr for DumpOn {
         let mut on = Self::NONE;
         if list.trim() != "none" {
             for word in list.split(',').map(str::trim) {
-                let (event, parameter) = parse_word(word)
-                    .map_err(|problem| DumpOnError { word: word.into(), problem })?;
-                if on.chosen[event as usize].replace(parameter).is_some_and(|old| old != parameter)
-                {
-                    return Err(DumpOnError {
-                        word: word.into(),
-                        problem: "repeats an event, and each can have one value",
-                    });
+                let error = |problem| DumpOnError { word: word.into(), problem };
+                let (event, parameter) = parse_word(word).map_err(error)?;
+                if *on.chosen[event as usize].get_or_insert(parameter) != parameter {
+                    return Err(error("repeats an event, and each can have one value"));
                 }
             }
         }

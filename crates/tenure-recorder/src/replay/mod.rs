@@ -15,8 +15,8 @@ use crate::merlin::Merlin;
 use crate::{Handle, Marking, Precision};
 
 /// Passes a trace's events on to `next`, with death times of its own.
-pub struct Replayer<C> {
-    next: C,
+pub struct Replayer<'a, C> {
+    next: &'a mut C,
     traced: bool,
     /// An incomplete graph cannot be marked, so the dead are just those that are freed together.
     complete: bool,
@@ -33,8 +33,8 @@ pub struct Replayer<C> {
     key: Option<Handle>,
 }
 
-impl<C: Consumer> Replayer<C> {
-    pub fn new(next: C) -> Self {
+impl<'a, C: Consumer> Replayer<'a, C> {
+    pub fn new(next: &'a mut C) -> Self {
         Self {
             next,
             traced: false,
@@ -140,7 +140,7 @@ impl<C: Consumer> Replayer<C> {
     }
 }
 
-impl<C: Consumer> Consumer for Replayer<C> {
+impl<C: Consumer> Consumer for Replayer<'_, C> {
     fn event(&mut self, event: Event) {
         self.flush_frees();
         match &event {

@@ -8,22 +8,7 @@ pub mod objects;
 pub mod primitive;
 pub mod records;
 
-use crate::{ClassId, Event, Fault, FrameId, StackId};
-
-/// One event's kind and body, for another format to carry.
-pub fn encode_record(event: &Event) -> (u64, Vec<u8>) {
-    let mut body = Vec::new();
-    (records::encode(event, &mut body), body)
-}
-
-/// The inverse of [`encode_record`]. Returns `None` for a kind that this version does not know.
-pub fn decode_record(
-    kind: u64,
-    body: &[u8],
-    declared: &mut Declared,
-) -> Result<Option<Event>, Fault> {
-    records::decode(kind, primitive::Cursor(body), declared)
-}
+use crate::{ClassId, Fault, FrameId, StackId};
 
 /// How much a file has declared so far. Nothing undeclared may reach a consumer.
 #[derive(Default)]
@@ -36,7 +21,6 @@ pub struct Declared {
 }
 
 impl Declared {
-    /// Checks a class number.
     #[inline]
     pub fn class(&self, n: u64) -> Result<ClassId, Fault> {
         if n < self.classes { Ok(ClassId(n as u32)) } else { Err(Fault::Impossible("class")) }
@@ -46,7 +30,6 @@ impl Declared {
         if n < self.frames { Ok(FrameId(n as u32)) } else { Err(Fault::Impossible("frame")) }
     }
 
-    /// Checks a stack number.
     #[inline]
     pub fn stack(&self, n: u64) -> Result<StackId, Fault> {
         if n <= self.stacks { Ok(StackId(n as u32)) } else { Err(Fault::Impossible("stack")) }

@@ -140,12 +140,19 @@ pub fn encode(event: &Event, out: &mut Vec<u8>) -> u64 {
     }
 }
 
+/// One event's kind and body, for another format to carry.
+pub fn encode_record(event: &Event) -> (u64, Vec<u8>) {
+    let mut body = Vec::new();
+    (encode(event, &mut body), body)
+}
+
 /// Returns `None` for a kind that this version does not know.
-pub fn decode(
+pub fn decode_record(
     kind: u64,
-    mut body: Cursor,
+    body: &[u8],
     declared: &mut Declared,
 ) -> Result<Option<Event>, Fault> {
+    let mut body = Cursor(body);
     Ok(Some(match kind {
         START => Event::Start(Header {
             runtime: body.text()?,

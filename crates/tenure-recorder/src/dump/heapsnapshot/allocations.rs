@@ -2,20 +2,18 @@
 
 use std::io::{self, Write};
 
-use super::{Names, json, node_id};
+use super::{SharedNames, json, node_id};
 use crate::dump::{DumpContext, Out};
 use crate::stacks::Node;
 
 /// One "function" for each frame, after the root's, so that a position is the allocating line.
-pub fn write(context: &DumpContext, names: &mut Names, out: &mut Out) -> io::Result<()> {
-    out.write_all(b"\"trace_function_infos\":[")?;
-    let mut first = true;
-    json::numbers(out, &mut first, &[0, names.add("(root)"), names.add(""), 0, 0, 0])?;
+pub fn write(context: &DumpContext, names: &mut SharedNames, out: &mut Out) -> io::Result<()> {
+    json::list(out, "trace_function_infos", &[0, names.add("(root)"), names.add(""), 0, 0, 0])?;
     for (number, frame) in (1..).zip(context.stacks.frames()) {
         let (function, file) =
             (names.add(&frame.function), names.add(frame.file.as_deref().unwrap_or("")));
         let line = u64::from(frame.line.unwrap_or(0));
-        json::numbers(out, &mut first, &[number, function, file, file, line, line.min(1)])?;
+        json::numbers(out, &[number, function, file, file, line, line.min(1)])?;
     }
 
     out.write_all(b"],\n\"trace_tree\":[")?;
@@ -24,11 +22,10 @@ pub fn write(context: &DumpContext, names: &mut Names, out: &mut Out) -> io::Res
     (1..nodes.len()).for_each(|stack| children[nodes[stack].parent.index()].push(stack));
     write_stack(nodes, &children, 0, out)?;
 
-    out.write_all(b"],\n\"samples\":[")?;
-    let mut first = true;
-    for &(ms, last_id) in &context.intervals {
-        json::numbers(out, &mut first, &[ms * 1000, node_id(last_id)])?;
-    }
+    out.write_all(b"],\n")?;
+    let mut samples = context.intervals.iter().map(|&(ms, last_id)| [ms * 1000, node_id(last_id)]);
+    json::list(out, "samples", &samples.next().unwrap_or_default())?;
+    samples.try_for_each(|sample| json::numbers(out, &sample))?;
     out.write_all(b"],\n")
 }
 

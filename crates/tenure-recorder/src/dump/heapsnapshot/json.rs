@@ -5,14 +5,18 @@ use std::io::{self, Write};
 /// As V8 does. A string's size is in its node.
 const MAX_TEXT_LENGTH: usize = 1024;
 
-/// Writes a record of a flat list. `first` is whether the list is still empty.
+/// Opens a flat list, with its first record.
+pub fn list(out: &mut impl Write, name: &str, first: &[u64]) -> io::Result<()> {
+    write!(out, "\"{name}\":[{}", first[0])?;
+    numbers(out, &first[1..])
+}
+
+/// Writes a further record of the open list.
 #[inline]
-pub fn numbers(out: &mut impl Write, first: &mut bool, numbers: &[u64]) -> io::Result<()> {
+pub fn numbers(out: &mut impl Write, numbers: &[u64]) -> io::Result<()> {
     let mut digits = itoa::Buffer::new();
     for &number in numbers {
-        if !std::mem::take(first) {
-            out.write_all(b",")?;
-        }
+        out.write_all(b",")?;
         out.write_all(digits.format(number).as_bytes())?;
     }
     out.write_all(b"\n")

@@ -51,36 +51,24 @@ pub fn recorded_id(node: u64) -> Option<u64> {
     Some(node.checked_sub(3)? / 2).filter(|&id| node_id(id) == node)
 }
 
-/// The names that the recorder supplies, which come last in the string table.
-struct Names {
-    first: u64,
-    shared: SharedNames,
-}
-
-impl Names {
-    fn add(&mut self, name: &str) -> u64 {
-        self.first + self.shared.add(name)
-    }
-}
-
 pub(super) fn write(mut walker: Walker, dump_id: DumpId, out: &mut Out) -> Result<(), DumpError> {
     let context = walker.context;
     let indexes = vec![UNSEEN; context.objects.capacity()];
     let mut numbering = walker.run(Numbering { indexes, ..Numbering::default() })?;
     numbering.roots.retain(|(_, root)| numbering.indexes[root.index()] != UNSEEN);
-    let first_edge_name = 1 + u64::from(numbering.single_texts);
-    let first = first_edge_name + numbering.edge_names.numbers.len() as u64;
-    let mut names = Names { first, shared: SharedNames::default() };
+    numbering.edge_names.first = 1 + u64::from(numbering.single_texts);
+    // The names that the recorder supplies come last in the string table.
+    let first = numbering.edge_names.first + numbering.edge_names.numbers.len() as u64;
+    let mut names = SharedNames { first, ..SharedNames::default() };
 
-    write_nodes(context, dump_id, &numbering, &mut names, out)?;
-    write_root_edges(context, &numbering, &mut names, out)?;
-    walker.run(Edges { numbering: &numbering, first_edge_name, single_texts: 0, from: 0, out })?;
+    write_nodes_and_roots(context, dump_id, &numbering, &mut names, out)?;
+    walker.run(Edges { numbering: &numbering, single_texts: 0, from: 0, out })?;
     out.write_all(b"],\n")?;
     allocations::write(context, &mut names, out)?;
 
     out.write_all(b"\"locations\":[],\n\"strings\":[\"<dummy>\"")?;
     walker.run(Texts { shared: &numbering.edge_names, out })?;
-    for shared in [numbering.edge_names, names.shared] {
+    for shared in [numbering.edge_names, names] {
         let mut names: Vec<_> = shared.numbers.into_iter().collect();
         names.sort_unstable_by_key(|&(_, number)| number);
         names.iter().try_for_each(|(name, _)| json::string(out, name.as_bytes()))?;
@@ -88,11 +76,11 @@ pub(super) fn write(mut walker: Walker, dump_id: DumpId, out: &mut Out) -> Resul
     Ok(out.write_all(b"]}\n")?)
 }
 
-fn write_nodes(
+fn write_nodes_and_roots(
     context: &DumpContext,
     DumpId { run, number }: DumpId,
     numbering: &Numbering,
-    names: &mut Names,
+    names: &mut SharedNames,
     out: &mut Out,
 ) -> io::Result<()> {
     let overheads = context.histogram.overheads().count() as u64;
@@ -108,10 +96,8 @@ fn write_nodes(
     context.code_names.iter().try_for_each(|name| json::string(out, name.as_bytes()))?;
     out.write_all(b"]},\n")?;
 
-    out.write_all(b"\"nodes\":[")?;
-    let first = &mut true;
-    json::numbers(out, first, &[SYNTHETIC, names.add(""), 1, 0, 1, 0, 0])?;
-    json::numbers(out, first, &[SYNTHETIC, names.add("(GC roots)"), 3, 0, roots, 0, 0])?;
+    json::list(out, "nodes", &[SYNTHETIC, names.add(""), 1, 0, 1, 0, 0])?;
+    json::numbers(out, &[SYNTHETIC, names.add("(GC roots)"), 3, 0, roots, 0, 0])?;
     let classes: Vec<_> =
         context.histogram.classes().iter().map(|class| names.add(&class.name)).collect();
     for node in &numbering.nodes {
@@ -120,48 +106,28 @@ fn write_nodes(
             0 => (OBJECT, classes[object.class.index()]),
             text => (STRING, text.into()),
         };
-        let stack = u64::from(object.stack.0) + 1;
-        json::numbers(
-            out,
-            first,
-            &[kind, name, node_id(object.id), object.bytes, node.edges.into(), stack, 0],
-        )?;
+        let (id, stack) = (node_id(object.id), u64::from(object.stack.0) + 1);
+        json::numbers(out, &[kind, name, id, object.bytes, node.edges.into(), stack, 0])?;
     }
     for (class, bytes) in context.histogram.overheads() {
         let even_id = 2 * (u64::from(class.0) + 1);
-        json::numbers(out, first, &[OBJECT, classes[class.index()], even_id, bytes, 0, 0, 0])?;
+        json::numbers(out, &[OBJECT, classes[class.index()], even_id, bytes, 0, 0, 0])?;
     }
-    out.write_all(b"],\n")
-}
+    out.write_all(b"],\n")?;
 
-fn write_root_edges(
-    context: &DumpContext,
-    numbering: &Numbering,
-    names: &mut Names,
-    out: &mut Out,
-) -> io::Result<()> {
-    out.write_all(b"\"edges\":[")?;
-    let first = &mut true;
-    json::numbers(out, first, &[ELEMENT, 1, NODE_FIELDS])?;
-    let roots = numbering
-        .roots
-        .iter()
-        .map(|(name, root)| (&**name, numbering.indexes[root.index()].into()));
+    json::list(out, "edges", &[ELEMENT, 1, NODE_FIELDS])?;
+    let index_of = |root: &Handle| numbering.indexes[root.index()].into();
+    let roots = numbering.roots.iter().map(|(name, root)| (&**name, index_of(root)));
     let overheads =
         context.histogram.overheads().map(|_| "overhead").zip(numbering.nodes.len() as u64..);
     for (name, index) in roots.chain(overheads) {
-        json::numbers(
-            out,
-            first,
-            &[INTERNAL, names.add(name), (FIRST_OBJECT + index) * NODE_FIELDS],
-        )?;
+        json::numbers(out, &[INTERNAL, names.add(name), (FIRST_OBJECT + index) * NODE_FIELDS])?;
     }
     Ok(())
 }
 
 struct Edges<'a, 'b> {
     numbering: &'a Numbering,
-    first_edge_name: u64,
     single_texts: u64,
     from: u32,
     out: &'a mut Out<'b>,
@@ -184,19 +150,15 @@ impl Pass for Edges<'_, '_> {
         // The edge has been counted. If the walk left out its target, a loop does no harm.
         let to = Some(self.numbering.indexes[target.index()]).filter(|&index| index != UNSEEN);
         let to = (FIRST_OBJECT + u64::from(to.unwrap_or(self.from))) * NODE_FIELDS;
-        json::numbers(self.out, &mut false, &[if weak { WEAK } else { kind }, name, to])
+        json::numbers(self.out, &[if weak { WEAK } else { kind }, name, to])
     }
 }
 
 impl Edges<'_, '_> {
     fn number(&mut self, name: &str) -> u64 {
-        self.numbering.edge_names.find(name).map_or_else(
-            || {
-                self.single_texts += 1;
-                self.single_texts
-            },
-            |number| self.first_edge_name + number,
-        )
+        let shared = self.numbering.edge_names.find(name);
+        self.single_texts += u64::from(shared.is_none());
+        shared.unwrap_or(self.single_texts)
     }
 }
 

@@ -17,13 +17,18 @@ pub const UNSEEN: u32 = u32::MAX;
 
 #[derive(Default)]
 pub struct SharedNames {
+    /// Where they start in the string table.
+    pub first: u64,
     pub numbers: FxHashMap<Box<str>, u32>,
 }
 
 impl SharedNames {
     pub fn add(&mut self, name: &str) -> u64 {
         let next = self.numbers.len() as u32;
-        self.find(name).unwrap_or_else(|| (*self.numbers.entry(name.into()).or_insert(next)).into())
+        self.find(name).unwrap_or_else(|| {
+            self.numbers.insert(name.into(), next);
+            self.first + u64::from(next)
+        })
     }
 
     pub fn is_full(&self) -> bool {
@@ -32,7 +37,7 @@ impl SharedNames {
 
     #[inline]
     pub fn find(&self, name: &str) -> Option<u64> {
-        self.numbers.get(name).map(|&number| number.into())
+        self.numbers.get(name).map(|&number| self.first + u64::from(number))
     }
 }
 

@@ -139,10 +139,8 @@ impl Objects<'_, '_> {
             self.records.byte_array(id + 16, &[], excess - array_bytes(0))?;
             has_bytes = true;
         }
-        self.fields.extend([
-            u64::from(!self.more.is_empty()) * (id + 8),
-            u64::from(has_bytes) * (id + 16),
-        ]);
+        let (more, bytes) = (u64::from(!self.more.is_empty()), u64::from(has_bytes));
+        self.fields.extend([more * (id + 8), bytes * (id + 16)]);
         self.records.instance(id, class_id(object.class), &self.fields)
     }
 }
