@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use tenure_recording::files;
 use tenure_report::Selection;
+use tenure_report::recording::ReplayOptions;
 
 use crate::answer::Judge;
 use crate::source::{self, Series};
@@ -80,7 +81,8 @@ impl Catalog {
         let recordings = source::recordings_in(source);
         if recordings.len() > 1 {
             let selection = Selection { limit: Some(1), filter: None };
-            let judge = Judge { engine, selection, warm_up_ms: 0, accepted: &[] };
+            let options = ReplayOptions { selection, ..ReplayOptions::default() };
+            let judge = Judge { engine, options, accepted: &[] };
             return Ok(judge.each(recordings)?.into_iter().map(|one| one.path).collect());
         }
         let series = Series::in_folder(source, &engine.reader)?;

@@ -9,6 +9,7 @@ use regex::Regex;
 use serde::Deserialize;
 use tenure_report::Selection;
 use tenure_report::dump::explore::{Column, Ranking};
+use tenure_report::recording::ReplayOptions;
 use tenure_report::recording::allocs::Order;
 
 use crate::{Error, ErrorKind, Question, Result};
@@ -103,8 +104,11 @@ impl Request {
         self.filters.id.as_deref().ok_or_else(|| self.bad("this route needs `id`"))
     }
 
-    pub(crate) fn warm_up_ms(&self) -> u64 {
-        self.filters.warm_up.map_or(0, |time| time.as_millis().try_into().unwrap_or(u64::MAX))
+    /// For a report on all of a recording's objects, whenever they were born.
+    pub(crate) fn replay_options(&self, rows: usize) -> ReplayOptions {
+        let warm_up_ms =
+            self.filters.warm_up.unwrap_or_default().as_millis().try_into().unwrap_or(u64::MAX);
+        ReplayOptions { selection: self.selection(rows), born_ms: None, warm_up_ms }
     }
 
     pub(crate) fn bad(&self, why: &str) -> Error {

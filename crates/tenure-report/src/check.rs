@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use crate::Selection;
 use crate::class_names::is_short_name;
 use crate::growth::Verdict;
 use crate::leaks::Leaks;
@@ -17,12 +18,15 @@ pub enum Allowance {
     Share(f64),
 }
 
+/// Count and bytes, by name.
+pub type ClassUsage = BTreeMap<String, (u64, u64)>;
+
 /// What budgets are held against: a dump's live objects, or the most that a recording had.
 #[derive(Clone, Debug, Default)]
 pub struct Usage {
     pub live_bytes: u64,
-    /// Name, count and bytes, of the classes without objects too. Null if they were not counted.
-    pub classes: Option<Vec<(String, u64, u64)>>,
+    /// The classes without objects too. Null if they were not counted.
+    pub classes: Option<ClassUsage>,
     /// The heap went on growing after its last census, as when there was no memory for another.
     pub is_census_stale: bool,
     pub partial: bool,
@@ -66,20 +70,28 @@ pub struct Gate {
 }
 
 impl Usage {
+    /// Adds up the counts and bytes of namesakes.
+    pub fn by_name(classes: impl Iterator<Item = (String, u64, u64)>) -> ClassUsage {
+        let mut sums = ClassUsage::new();
+        for (name, count, bytes) in classes {
+            let sum = sums.entry(name).or_default();
+            *sum = (sum.0.saturating_add(count), sum.1.saturating_add(bytes));
+        }
+        sums
+    }
+
     /// The most of each figure in either of two heaps.
     pub fn most(self, other: Self) -> Self {
-        let is_known = self.classes.is_some() && other.classes.is_some();
-        let mut most = BTreeMap::<String, (u64, u64)>::new();
-        for usage in [&self, &other] {
-            for (name, (count, bytes)) in usage.by_name() {
-                let known = most.entry(name.to_owned()).or_default();
+        let classes = self.classes.zip(other.classes).map(|(mut most, others)| {
+            for (name, (count, bytes)) in others {
+                let known = most.entry(name).or_default();
                 *known = (known.0.max(count), known.1.max(bytes));
             }
-        }
-        let classes = most.into_iter().map(|(name, (count, bytes))| (name, count, bytes));
+            most
+        });
         Self {
             live_bytes: self.live_bytes.max(other.live_bytes),
-            classes: is_known.then(|| classes.collect()),
+            classes,
             is_census_stale: self.is_census_stale || other.is_census_stale,
             partial: self.partial || other.partial,
         }
@@ -94,34 +106,27 @@ impl Usage {
         self.class_names().any(|class| is_short_name(name, class))
     }
 
-    fn by_name(&self) -> BTreeMap<&str, (u64, u64)> {
-        let mut sums = BTreeMap::<_, (u64, u64)>::new();
-        for (name, count, bytes) in self.classes.iter().flatten() {
-            let sum = sums.entry(name.as_str()).or_default();
-            *sum = (sum.0.saturating_add(*count), sum.1.saturating_add(*bytes));
-        }
-        sums
-    }
-
     /// The count and bytes of the classes that `name` means: those of just that name, or else
     /// those that have it after their package or outer class.
     pub fn of_class(&self, name: &str) -> (u64, u64) {
-        let classes = || self.classes.iter().flatten();
         // A namesake without objects, such as one of the runtime's, must not hide the others.
-        let is_exact = classes().any(|class| class.0 == name && class.1 > 0);
-        let meant = classes()
-            .filter(|(class, ..)| class == name || !is_exact && is_short_name(name, class));
-        meant.fold((0, 0), |sum, class| {
-            (sum.0.saturating_add(class.1), sum.1.saturating_add(class.2))
+        Some(self.named(name)).filter(|exact| exact.0 > 0).unwrap_or_else(|| {
+            let meant = self.classes.iter().flatten().filter(|class| is_short_name(name, class.0));
+            meant.fold((0, 0), |sum, (_, one)| {
+                (sum.0.saturating_add(one.0), sum.1.saturating_add(one.1))
+            })
         })
+    }
+
+    fn named(&self, name: &str) -> (u64, u64) {
+        self.classes.as_ref().and_then(|classes| classes.get(name).copied()).unwrap_or_default()
     }
 
     /// The classes with the most bytes beyond what they have in `baseline`.
     fn excess(&self, baseline: &Self) -> Vec<Contribution> {
-        let before = baseline.by_name();
-        let grown = self.by_name().into_iter().map(|(name, (_, bytes))| Contribution {
+        let grown = self.classes.iter().flatten().map(|(name, (_, bytes))| Contribution {
             name: name.into(),
-            bytes: bytes.saturating_sub(before.get(name).map_or(0, |total| total.1)),
+            bytes: bytes.saturating_sub(baseline.named(name).1),
         });
         let mut grown: Vec<_> = grown.filter(|class| class.bytes > 0).collect();
         grown.sort_by_key(|class| Reverse(class.bytes));
@@ -136,24 +141,15 @@ impl Budget {
     }
 
     pub fn heap(usage: &Usage, limit: u64) -> Self {
-        Self {
-            evidence: usage.excess(&Usage::default()),
-            ..Self::new(BudgetKind::Heap, limit, usage.live_bytes)
-        }
+        let evidence = usage.excess(&Usage::default());
+        Self { evidence, ..Self::new(BudgetKind::Heap, limit, usage.live_bytes) }
     }
 
-    pub fn count(usage: &Usage, class: &str, limit: u64) -> Self {
-        Self {
-            class: Some(class.into()),
-            ..Self::new(BudgetKind::Count, limit, usage.of_class(class).0)
-        }
-    }
-
-    pub fn bytes(usage: &Usage, class: &str, limit: u64) -> Self {
-        Self {
-            class: Some(class.into()),
-            ..Self::new(BudgetKind::Bytes, limit, usage.of_class(class).1)
-        }
+    /// `kind` is `Count` or `Bytes`.
+    pub fn class(usage: &Usage, kind: BudgetKind, (class, limit): &(String, u64)) -> Self {
+        let (count, bytes) = usage.of_class(class);
+        let actual = if kind == BudgetKind::Count { count } else { bytes };
+        Self { class: Some(class.clone()), ..Self::new(kind, *limit, actual) }
     }
 
     pub fn growth(usage: &Usage, baseline: &Usage, allowance: Allowance) -> Self {
@@ -171,9 +167,10 @@ impl Budget {
 
 impl Gate {
     /// Passes if what is left without the accepted leaks is steady.
-    pub fn new(mut leaks: Leaks) -> Self {
+    pub fn new(mut leaks: Leaks, selection: &Selection) -> Self {
         leaks.summarise();
-        let (remainder, accepted) = (leaks.remainder(), std::mem::take(&mut leaks.accepted));
+        let (remainder, accepted) = (leaks.remainder(), leaks.accepted.iter().cloned().collect());
+        let leaks = leaks.select(selection);
         Self { passed: remainder == Verdict::Steady, accepted, remainder, leaks }
     }
 }

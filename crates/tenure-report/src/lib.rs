@@ -15,7 +15,6 @@ pub mod profile;
 pub mod recording;
 mod selection;
 mod unmeasured;
-#[doc(hidden)]
 pub mod words;
 
 pub use page::Page;

@@ -10,7 +10,7 @@ use tenure_report::recording::histogram::HistogramAnalysis;
 use tenure_report::recording::lifetimes::{LifetimesAnalysis, Moment};
 use tenure_report::recording::overview::OverviewAnalysis;
 use tenure_report::recording::timeline::TimelineAnalysis;
-use tenure_report::recording::{Analysis, Replay};
+use tenure_report::recording::{Analysis, Replay, ReplayOptions};
 
 const MAIN: StackId = StackId(1);
 const FORMAT_IN_MAKE: StackId = StackId(3);
@@ -77,7 +77,7 @@ proptest! {
             1..10_000,
         ),
     ) {
-        let report = play(LifetimesAnalysis::new(Selection::default()), &lives);
+        let report = play(LifetimesAnalysis::default(), &lives);
         let end = lives.len() as u64;
         let (mut live, mut lifetimes) = (vec![0; lives.len() + 1], Vec::new());
         for (born, &(bytes, lifetime, wait)) in (1..).zip(&lives) {
@@ -109,7 +109,7 @@ proptest! {
 
 #[test]
 fn what_follows_a_collection_in_the_same_millisecond_is_not_added_to_its_garbage() {
-    let analysis = LifetimesAnalysis::new(Selection::default());
+    let analysis = LifetimesAnalysis::default();
     let mut replay = replay(analysis, Some(Coverage::Sampled), Some(Timing::Bracketed));
     replay.object(birth(1, MAIN, 100));
     replay.object(ObjectEvent::Time { ms: 1 });
@@ -123,7 +123,7 @@ fn what_follows_a_collection_in_the_same_millisecond_is_not_added_to_its_garbage
 
 #[test]
 fn a_bracketed_lifetime_has_two_bounds_and_no_live_curve() {
-    let analysis = LifetimesAnalysis::new(Selection::default());
+    let analysis = LifetimesAnalysis::default();
     let mut replay = replay(analysis, Some(Coverage::All), Some(Timing::Bracketed));
     (1..=50).for_each(|id| replay.object(birth(id, MAIN, 8)));
     replay.object(ObjectEvent::Free { id: 10, died: Died::NotBefore(30) });
@@ -135,7 +135,7 @@ fn a_bracketed_lifetime_has_two_bounds_and_no_live_curve() {
 
 #[test]
 fn the_histogram_is_a_mean_over_every_sample_without_overflow_or_truncation() {
-    let mut replay = replay(HistogramAnalysis::new(Selection::default()), None, None);
+    let mut replay = replay(HistogramAnalysis::default(), None, None);
     let row = |class, count, bytes| ClassTotal { class: ClassId(class), count, bytes };
     let censuses = [
         vec![row(0, 10, 3 << 30)],
@@ -173,7 +173,8 @@ fn outline(node: &Node) -> String {
 #[test]
 fn a_deep_stack_keeps_its_site_within_the_depth_that_json_readers_take() {
     let selection = Selection { limit: None, filter: None };
-    let mut replay = exact(AllocsAnalysis::new(selection, Order::Bytes, Direction::TopDown));
+    let mut replay = exact(AllocsAnalysis::new(Order::Bytes, Direction::TopDown))
+        .with(ReplayOptions { selection, ..Default::default() });
     for depth in 0..100 {
         let frame = FrameId(3 + depth);
         replay.event(Event::Frame(frame, Frame::new(format!("f{depth}"), Origin::User)));
@@ -189,7 +190,8 @@ fn a_deep_stack_keeps_its_site_within_the_depth_that_json_readers_take() {
 #[test]
 fn a_bottom_up_tree_of_many_deep_stacks_is_grown_only_as_far_as_it_is_shown() {
     let selection = Selection { limit: Some(3), filter: None };
-    let mut replay = exact(AllocsAnalysis::new(selection, Order::Bytes, Direction::BottomUp));
+    let mut replay = exact(AllocsAnalysis::new(Order::Bytes, Direction::BottomUp))
+        .with(ReplayOptions { selection, ..Default::default() });
     for depth in 0..40_000 {
         let frame = FrameId(3 + depth);
         replay.event(Event::Frame(frame, Frame::new(format!("f{depth}"), Origin::User)));
@@ -207,7 +209,8 @@ fn a_bottom_up_tree_of_many_deep_stacks_is_grown_only_as_far_as_it_is_shown() {
 fn allocations_go_to_the_innermost_frame_outside_the_runtime() {
     let report = |direction, limit| {
         let selection = Selection { limit, filter: None };
-        let mut replay = exact(AllocsAnalysis::new(selection, Order::Bytes, direction));
+        let mut replay = exact(AllocsAnalysis::new(Order::Bytes, direction))
+            .with(ReplayOptions { selection, ..Default::default() });
         let births = [(MAIN, 1), (FORMAT_IN_MAKE, 20), (FORMAT_IN_MAKE, 5), (MAKE_ALONE, 4)];
         (1..).zip(births).for_each(|(id, (stack, bytes))| replay.object(birth(id, stack, bytes)));
         replay.object(ObjectEvent::Resize { id: 3, bytes: 300 });
@@ -230,14 +233,14 @@ fn allocations_go_to_the_innermost_frame_outside_the_runtime() {
 
 #[test]
 fn a_recording_without_births_gives_null_and_a_reason_not_zeros() {
-    let analysis = AllocsAnalysis::new(Selection::default(), Order::Live, Direction::TopDown);
+    let analysis = AllocsAnalysis::new(Order::Live, Direction::TopDown);
     let report = replay(analysis, None, None).finish(None);
     assert!(report.sites.is_none() && report.total.is_none() && report.unavailable.is_some());
 }
 
 #[test]
 fn a_long_timeline_merges_by_time_and_keeps_its_totals() {
-    let mut replay = exact(TimelineAnalysis::new(Selection::default()));
+    let mut replay = exact(TimelineAnalysis::default());
     // Each interval has ten objects, of which one outlives the next push.
     for interval in 0..5000 {
         let dwindled = (interval > 0).then(|| IntervalUpdate::new(interval - 1, 1, 8));
@@ -259,7 +262,7 @@ fn a_long_timeline_merges_by_time_and_keeps_its_totals() {
 fn only_growth_that_lasts_to_the_end_is_a_finding() {
     let has_finding = |lifetime: fn(u64) -> u64| {
         let lives: Vec<_> = (0..9000).map(|n| (100, lifetime(n), 0)).collect();
-        play(OverviewAnalysis::new(Selection::default()), &lives).leaks.verdict == Verdict::Growing
+        play(OverviewAnalysis::default(), &lives).leaks.verdict == Verdict::Growing
     };
     assert!(has_finding(|n| if n % 10 == 0 { 99_999 } else { 3 }), "a leak of one in ten");
     assert!(has_finding(|n| 8995u64.saturating_sub(n)), "a leak that goes just before the end");

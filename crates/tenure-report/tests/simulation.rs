@@ -3,7 +3,6 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tenure_recording::*;
-use tenure_report::Selection;
 use tenure_report::recording::Replay;
 use tenure_report::recording::simulation::*;
 
@@ -20,7 +19,7 @@ fn simulate(
     timing: Option<Timing>,
     plan: Plan,
 ) -> Result<Simulation, SimulationError> {
-    let mut replay = Replay::new(SimulationAnalysis::new(Selection::default(), plan));
+    let mut replay = Replay::new(SimulationAnalysis::new(plan));
     let (runtime, program, coverage) = (String::new(), String::new(), Some(Coverage::All));
     replay.event(Event::Start(Header { runtime, program, coverage, timing }));
     replay.event(Event::Class(Class::new("Cell")));

@@ -4,7 +4,6 @@ use tenure_recording::{
     Class, ClassId, Consumer, Coverage, Died, Event, Header, Memory, ObjectEvent, Pool, StackId,
     Timing, Watched,
 };
-use tenure_report::Selection;
 use tenure_report::growth::Verdict::{self, Growing, Inconclusive, Steady};
 use tenure_report::recording::Replay;
 use tenure_report::recording::overview::OverviewAnalysis;
@@ -20,7 +19,7 @@ fn judge(
     death: impl Fn(u64) -> u64,
     native: fn(u64) -> u64,
 ) -> Verdict {
-    let mut replay = Replay::new(OverviewAnalysis::new(Selection::default()));
+    let mut replay = Replay::new(OverviewAnalysis::default());
     let (coverage, timing) =
         (sampled.then_some(Coverage::Sampled), sampled.then_some(Timing::Bracketed));
     replay.event(Event::Start(Header {

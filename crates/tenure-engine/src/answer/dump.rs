@@ -6,8 +6,7 @@ use tenure_report::dump::histogram::Histogram;
 use tenure_report::dump::top::TopView;
 
 use crate::request::ROWS;
-use crate::source::Analysed;
-use crate::{Engine, Filters, Kind, LoadedDump, Report, Request, Result, Sort, Wanted};
+use crate::{Answer, Engine, Filters, Kind, LoadedDump, Report, Request, Result, Sort, Wanted};
 
 impl Engine {
     /// A recording's, unless the request has something that only a dump can give.
@@ -17,7 +16,7 @@ impl Engine {
         retained: Option<bool>,
         live: bool,
         classic: bool,
-    ) -> Result<Analysed<Report>> {
+    ) -> Result<Answer> {
         let Filters { born, old, sort, reverse, offset, .. } = &request.filters;
         let needs_tree = retained == Some(true)
             || born.is_some()
@@ -40,15 +39,12 @@ impl Engine {
             dump.checked(dump.explorer(chosen.as_deref()).classes(selection, ranking))?
         } else {
             let ranking = request.ranking(Column::Bytes)?;
-            Histogram::new(&self.open(&file)?.census(live)?).page(selection, ranking)
+            Histogram::new(&self.open(&file)?.census(live)?, None).page(selection, ranking)
         };
-        Ok(Analysed {
-            partial: histogram.dump.damage.is_some(),
-            report: Report::DumpHistogram(histogram),
-        })
+        Ok(Answer::new(histogram.dump.damage.is_some(), Report::DumpHistogram(histogram)))
     }
 
-    pub(super) fn top(&self, request: &Request, view: TopView) -> Result<Analysed<Report>> {
+    pub(super) fn top(&self, request: &Request, view: TopView) -> Result<Answer> {
         let (selection, ranking) = (&request.selection(ROWS), request.ranking(Column::Retained)?);
         self.explore(request, |dump, explorer| {
             let node = dump.node(request.filters.id.as_deref())?;
@@ -66,14 +62,14 @@ impl Engine {
         })
     }
 
-    pub(super) fn treemap(&self, request: &Request) -> Result<Analysed<Report>> {
+    pub(super) fn treemap(&self, request: &Request) -> Result<Answer> {
         self.explore(request, |dump, explorer| {
             dump.checked(explorer.treemap(dump.node(request.filters.id.as_deref())?))
                 .map(Report::Treemap)
         })
     }
 
-    pub(super) fn path(&self, request: &Request) -> Result<Analysed<Report>> {
+    pub(super) fn path(&self, request: &Request) -> Result<Answer> {
         let selection = &request.selection(ROWS);
         self.explore(request, |dump, explorer| {
             let paths = match &request.filters.class {
@@ -84,7 +80,7 @@ impl Engine {
         })
     }
 
-    pub(super) fn inspect(&self, request: &Request) -> Result<Analysed<Report>> {
+    pub(super) fn inspect(&self, request: &Request) -> Result<Answer> {
         let (id, selection) = (request.id()?, &request.selection(ROWS));
         self.explore(request, |dump, explorer| {
             let inspection =
@@ -93,13 +89,13 @@ impl Engine {
         })
     }
 
-    pub(super) fn strings(&self, request: &Request) -> Result<Analysed<Report>> {
+    pub(super) fn strings(&self, request: &Request) -> Result<Answer> {
         self.explore(request, |dump, explorer| {
             dump.checked(explorer.strings(&request.selection(ROWS))).map(Report::Strings)
         })
     }
 
-    pub(super) fn diff(&self, request: &Request, live: bool) -> Result<Analysed<Report>> {
+    pub(super) fn diff(&self, request: &Request, live: bool) -> Result<Answer> {
         let old =
             request.filters.old.as_ref().ok_or_else(|| request.bad("this route needs `old`"))?;
         // Opening both first finds a wrong name before the long work does.
@@ -116,7 +112,7 @@ impl Engine {
             self.reader.notices.give(why.into());
         }
         let partial = diff.old.damage.is_some() || diff.new.damage.is_some();
-        Ok(Analysed { report: Report::Diff(diff), partial })
+        Ok(Answer::new(partial, Report::Diff(diff)))
     }
 
     /// A report on the request's dump, kept to the objects that `born` or `old` chooses.
@@ -124,9 +120,9 @@ impl Engine {
         &self,
         request: &Request,
         make: impl FnOnce(&LoadedDump, Explorer) -> Result<Report>,
-    ) -> Result<Analysed<Report>> {
+    ) -> Result<Answer> {
         let dump = self.load(&request.source)?;
         let report = make(&dump, dump.explorer(self.chosen(request, &dump)?.as_deref()))?;
-        Ok(Analysed { report, partial: dump.graph.about.damage.is_some() })
+        Ok(Answer::new(dump.graph.about.damage.is_some(), report))
     }
 }

@@ -3,13 +3,16 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use tenure_report::Selection;
+use tenure_report::growth::Verdict;
 use tenure_report::leaks::{DumpSeries, Leaks};
+use tenure_report::recording::ReplayOptions;
 
 use super::verdict::{Judge, Judged};
 use crate::request::ROWS;
-use crate::source::{self, Analysed, Series, file_name};
-use crate::{Engine, Kind, LoadedDump, Report, Request, Result, Wanted};
+use crate::source::{self, Series, file_name};
+use crate::{Answer, Engine, Kind, LoadedDump, Report, Request, Result, Wanted};
 
 /// The tables then fit one screen.
 const OVERVIEW_ROWS: usize = 6;
@@ -23,10 +26,10 @@ enum Evidence {
 }
 
 impl Engine {
-    pub(super) fn overview(&self, request: &Request) -> Result<Analysed<Report>> {
+    pub(super) fn overview(&self, request: &Request) -> Result<Answer> {
         let selection = request.selection(OVERVIEW_ROWS);
         let (series, dump) = match self.evidence(request)? {
-            Evidence::Recordings => return self.worst_heap(request, selection),
+            Evidence::Recordings => return self.worst_heap(request),
             Evidence::Profile(source) => {
                 return self.allocs(&Request { source, ..request.clone() }, false, false);
             }
@@ -40,15 +43,15 @@ impl Engine {
         let mut overview = dump.checked(dump.explorer(None).overview(&selection))?;
         let partial = series.as_ref().map_or(dump.graph.about.damage.is_some(), |all| all.partial);
         overview.series = series;
-        Ok(Analysed { report: Report::DumpOverview { overview, file: dump.path.clone() }, partial })
+        Ok(Answer::new(partial, Report::DumpOverview { overview, file: dump.path.clone() }))
     }
 
-    pub(super) fn leaks(&self, request: &Request) -> Result<Analysed<Report>> {
+    pub(super) fn leaks(&self, request: &Request) -> Result<Answer> {
         let mut leaks = self.verdict(request, &[])?;
         leaks.allow_for(self.unmeasured());
         leaks.summarise();
         let leaks = leaks.select(&request.selection(ROWS));
-        Ok(Analysed { partial: leaks.partial, report: Report::Leaks(leaks) })
+        Ok(Answer::new(leaks.partial, Report::Leaks(leaks)))
     }
 
     /// `accepted` are the fingerprints of the leaks to take out.
@@ -57,15 +60,15 @@ impl Engine {
         if !earlier.is_empty() {
             refuse_warm_up(request)?;
             // Opening all first finds a wrong name before the long work does.
-            let dumps =
-                earlier.iter().chain([source]).map(|path| Ok(self.find(path, Wanted::Dump)?.0));
-            let dumps = dumps.collect::<Result<Vec<_>>>()?;
+            let find = |path: &PathBuf| self.find(path, Wanted::Dump).map(|(file, _)| file);
+            let dumps: Vec<_> = earlier.iter().chain([source]).map(find).try_collect()?;
             return Ok(self.compare(&dumps, *is_order_guessed, accepted)?.0);
         }
         Ok(match self.evidence(request)? {
             Evidence::Recordings => {
-                let (selection, warm_up_ms) = (Selection::default(), request.warm_up_ms());
-                let judge = Judge { engine: self, selection, warm_up_ms, accepted };
+                let options =
+                    ReplayOptions { selection: Selection::default(), ..request.replay_options(0) };
+                let judge = Judge { engine: self, options, accepted };
                 judge.leaks(judge.all(request)?)
             }
             Evidence::Profile(file) => self.compare(&[file], false, accepted)?.0,
@@ -90,23 +93,22 @@ impl Engine {
         refuse_warm_up(request).map(|()| evidence)
     }
 
-    fn worst_heap(&self, request: &Request, selection: Selection) -> Result<Analysed<Report>> {
+    fn worst_heap(&self, request: &Request) -> Result<Answer> {
         let judge =
-            Judge { engine: self, selection, warm_up_ms: request.warm_up_ms(), accepted: &[] };
-        let all = judge.all(request)?;
+            Judge { engine: self, options: request.replay_options(OVERVIEW_ROWS), accepted: &[] };
+        let mut all = judge.all(request)?;
         let several = all.iter().filter(|_| all.len() > 1).map(|one| one.path.clone());
-        let mut several: Vec<_> = several.collect();
-        several.sort();
-        let Judged { path, mut overview, .. } = judge.worst(all);
+        let several = several.sorted().collect();
+        if all[0].overview.leaks.verdict == Verdict::Growing {
+            judge.name_holders(&mut all[0]);
+        }
+        let Judged { path, mut overview, .. } = all.swap_remove(0);
         overview.leaks.allow_for(self.unmeasured());
         overview.leaks.summarise();
-        let mut heaps = source::ranked(several);
-        heaps.sort_by_key(|(other, _)| *other != path);
-        let heaps = heaps.into_iter().map(|(path, summary)| (file_name(&path), summary)).collect();
-        Ok(Analysed {
-            partial: overview.leaks.partial,
-            report: Report::Overview { overview, heaps },
-        })
+        let heaps = source::ranked(several).into_iter().sorted_by_key(|(other, _)| *other != path);
+        let heaps = heaps.map(|(path, summary)| (file_name(&path), summary)).collect();
+        let partial = overview.leaks.partial;
+        Ok(Answer::new(partial, Report::Overview { overview, heaps }))
     }
 
     fn compare_folder(
@@ -114,8 +116,8 @@ impl Engine {
         folder: &Series,
         accepted: &[String],
     ) -> Result<(Leaks, Arc<LoadedDump>)> {
-        let names: Vec<_> = folder.dumps.iter().map(|path| file_name(path)).collect();
-        self.reader.notices.give(format!("using {}", names.join(", then ")));
+        let names = folder.dumps.iter().map(|path| file_name(path)).join(", then ");
+        self.reader.notices.give(format!("using {names}"));
         self.compare(&folder.dumps, folder.is_order_guessed, accepted)
     }
 
@@ -127,7 +129,7 @@ impl Engine {
         accepted: &[String],
     ) -> Result<(Leaks, Arc<LoadedDump>)> {
         let (last, earlier) = dumps.split_last().expect("a series has a dump");
-        let mut series = DumpSeries::new(is_order_guessed).accepting(accepted);
+        let mut series = DumpSeries::new(is_order_guessed, accepted);
         for (at, file) in earlier.iter().enumerate() {
             let dump = self.open(file)?.unshown().load()?;
             dump.checked(series.add(&dump.workspace, &dump.graph, earlier.len() - at))?;

@@ -24,7 +24,6 @@ use tenure_report::recording::{lifetimes::Lifetimes, memory::HeapSummary, overvi
 use tenure_report::recording::{simulation::Plan, simulation::Simulation, timeline::Timeline};
 pub(crate) use verdict::Judge;
 
-use crate::source::Analysed;
 use crate::{Engine, Request, Result};
 
 /// The version of every JSON object's layout. It only ever gains fields.
@@ -91,6 +90,17 @@ pub struct Answer<R = Report> {
     pub report: R,
 }
 
+impl<R> Answer<R> {
+    /// The engine adds what was not measured.
+    pub(crate) fn new(partial: bool, report: R) -> Self {
+        Self { schema: SCHEMA, partial, unmeasured: Vec::new(), report }
+    }
+
+    fn map<U>(self, change: impl FnOnce(R) -> U) -> Answer<U> {
+        Answer::new(self.partial, change(self.report))
+    }
+}
+
 #[derive(Serialize, ts_rs::TS)]
 #[serde(untagged)]
 #[expect(clippy::large_enum_variant, reason = "a request makes only one")]
@@ -142,7 +152,7 @@ pub enum Report {
 }
 
 impl Engine {
-    pub(crate) fn report(&self, request: &Request) -> Result<Analysed<Report>> {
+    pub(crate) fn report(&self, request: &Request) -> Result<Answer> {
         match request.question {
             Question::Report {} => self.overview(request),
             Question::Leaks {} => self.leaks(request),

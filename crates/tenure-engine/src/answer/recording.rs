@@ -4,7 +4,6 @@ use std::path::Path;
 
 use serde::{Deserialize, Deserializer};
 use tenure_formats::History;
-use tenure_report::recording::Analysis;
 use tenure_report::recording::allocs::{AllocsAnalysis, Direction, FunctionTreeAnalysis};
 use tenure_report::recording::density::MortalityAnalysis;
 use tenure_report::recording::histogram::HistogramAnalysis;
@@ -12,91 +11,68 @@ use tenure_report::recording::history::HistoryAnalysis;
 use tenure_report::recording::lifetimes::LifetimesAnalysis;
 use tenure_report::recording::simulation::{Plan, SimulationAnalysis};
 use tenure_report::recording::timeline::TimelineAnalysis;
+use tenure_report::recording::{Analysis, ReplayOptions};
 
 use crate::request::ROWS;
-use crate::source::Analysed;
-use crate::{Engine, Error, Kind, Report, Request, Result, Wanted, parse_nonzero_size};
+use crate::{Answer, Engine, Error, Kind, Report, Request, Result, Wanted, parse_nonzero_size};
 
 impl Engine {
     /// The histogram of a recording or a profile.
-    pub(super) fn censuses(
-        &self,
-        request: &Request,
-        file: &Path,
-        classic: bool,
-    ) -> Result<Analysed<Report>> {
+    pub(super) fn censuses(&self, request: &Request, file: &Path, classic: bool) -> Result<Answer> {
         let source = self.open(file)?;
         let (rows, report): (_, fn(_) -> _) = match (source.kind(), classic) {
             (Kind::Profile, _) => (ROWS, Report::ProfileTotal),
             (_, true) => (0, Report::ClassicHistogram),
             (_, false) => (ROWS, Report::Histogram),
         };
-        let analysis = HistogramAnalysis::new(request.selection(rows));
-        Ok(source.analyse(Some(History::Stacks), None, analysis)?.map(report))
+        let (options, analysis) = (request.replay_options(rows), HistogramAnalysis::default());
+        Ok(source.analyse(Some(History::Stacks), options, analysis)?.map(report))
     }
 
-    pub(super) fn allocs(
-        &self,
-        request: &Request,
-        as_tree: bool,
-        classic: bool,
-    ) -> Result<Analysed<Report>> {
+    pub(super) fn allocs(&self, request: &Request, as_tree: bool, classic: bool) -> Result<Answer> {
         let stacks = Some(History::Stacks);
         if classic {
-            return self.replay(
-                request,
-                stacks,
-                FunctionTreeAnalysis::default(),
-                Report::ClassicAllocs,
-            );
+            let tree = self.replay(request, stacks, FunctionTreeAnalysis::default())?;
+            return Ok(tree.map(Report::ClassicAllocs));
         }
         let direction =
             if request.filters.reverse { Direction::BottomUp } else { Direction::TopDown };
-        let analysis = AllocsAnalysis::new(request.selection(ROWS), request.order()?, direction);
-        self.replay(
-            request,
-            stacks,
-            analysis,
-            if as_tree { Report::AllocTree } else { Report::AllocSites },
-        )
+        let allocs =
+            self.replay(request, stacks, AllocsAnalysis::new(request.order()?, direction))?;
+        Ok(allocs.map(if as_tree { Report::AllocTree } else { Report::AllocSites }))
     }
 
-    pub(super) fn timeline(&self, request: &Request, charts: bool) -> Result<Analysed<Report>> {
+    pub(super) fn timeline(&self, request: &Request, charts: bool) -> Result<Answer> {
         let source = self.source(&request.source, Wanted::Either)?;
         // The limit merges intervals, which a program that reads JSON would rather do itself.
-        let (intervals, selection) = (Some(History::Intervals), request.selection(0));
+        let (part, all) = (Some(History::Intervals), request.replay_options(0));
         Ok(match charts {
-            true => source
-                .analyse(intervals, None, HistoryAnalysis::new(selection))?
-                .map(Report::TimelineCharts),
-            false => source
-                .analyse(intervals, None, TimelineAnalysis::new(selection))?
-                .map(Report::Timeline),
+            true => {
+                source.analyse(part, all, HistoryAnalysis::default())?.map(Report::TimelineCharts)
+            }
+            false => source.analyse(part, all, TimelineAnalysis::default())?.map(Report::Timeline),
         })
     }
 
-    pub(super) fn lifetimes(&self, request: &Request, charts: bool) -> Result<Analysed<Report>> {
-        let selection = request.selection(ROWS);
-        match charts {
-            true => self.replay(
-                request,
-                None,
-                MortalityAnalysis::new(selection),
-                Report::LifetimeCharts,
-            ),
+    pub(super) fn lifetimes(&self, request: &Request, charts: bool) -> Result<Answer> {
+        Ok(match charts {
+            true => self
+                .replay(request, None, MortalityAnalysis::default())?
+                .map(Report::LifetimeCharts),
             false => {
-                self.replay(request, None, LifetimesAnalysis::new(selection), Report::Lifetimes)
+                self.replay(request, None, LifetimesAnalysis::default())?.map(Report::Lifetimes)
             }
-        }
+        })
     }
 
-    pub(super) fn simulate(&self, request: &Request, plan: &Plan) -> Result<Analysed<Report>> {
+    pub(super) fn simulate(&self, request: &Request, plan: &Plan) -> Result<Answer> {
         // The user chose how many rows there are, so all of them show.
-        let analysis = SimulationAnalysis::new(request.selection(0), plan.clone());
-        let Analysed { report, partial } =
-            self.source(&request.source, Wanted::Either)?.analyse(None, None, analysis)?;
+        let (options, analysis) =
+            (request.replay_options(0), SimulationAnalysis::new(plan.clone()));
+        let Answer { report, partial, .. } =
+            self.source(&request.source, Wanted::Either)?.analyse(None, options, analysis)?;
         let report = report.map_err(Error::on("simulate", &request.source))?;
-        Ok(Analysed { report: Report::Simulation(report), partial })
+        Ok(Answer::new(partial, Report::Simulation(report)))
     }
 
     /// Over the objects that `born` keeps.
@@ -105,10 +81,10 @@ impl Engine {
         request: &Request,
         history: Option<History>,
         analysis: A,
-        report: fn(A::Report) -> Report,
-    ) -> Result<Analysed<Report>> {
-        let source = self.source(&request.source, Wanted::Either)?;
-        Ok(source.analyse(history, request.filters.born.clone(), analysis)?.map(report))
+    ) -> Result<Answer<A::Report>> {
+        let born_ms = request.filters.born.clone();
+        let options = ReplayOptions { born_ms, ..request.replay_options(ROWS) };
+        self.source(&request.source, Wanted::Either)?.analyse(history, options, analysis)
     }
 }
 

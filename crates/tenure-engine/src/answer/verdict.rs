@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use tenure_recording::{DumpEvent, files};
-use tenure_report::Selection;
 use tenure_report::growth::{Growth, Verdict};
 use tenure_report::leaks::{DumpSeries, Leaks};
+use tenure_report::recording::ReplayOptions;
 use tenure_report::recording::overview::{Overview, OverviewAnalysis};
 
 use crate::source::{file_name, recordings_in};
@@ -15,8 +15,7 @@ use crate::{Engine, Request, Result, Wanted};
 /// How to read each recording.
 pub struct Judge<'a> {
     pub engine: &'a Engine,
-    pub selection: Selection,
-    pub warm_up_ms: u64,
+    pub options: ReplayOptions,
     /// The fingerprints of the leaks to take out.
     pub accepted: &'a [String],
 }
@@ -48,23 +47,20 @@ impl Judge<'_> {
             let Leaks { verdict, leaks, .. } = &one.overview.leaks;
             let verdict =
                 Some(*verdict).filter(|&verdict| verdict != Verdict::Inconclusive || !one.is_brief);
-            Reverse((
-                verdict,
-                leaks.iter().filter_map(|leak| leak.growth_bytes).sum::<u64>(),
-                size(one),
-            ))
+            let growth: u64 = leaks.iter().filter_map(|leak| leak.growth_bytes).sum();
+            Reverse((verdict, growth, size(one)))
         });
         Ok(all)
     }
 
     fn one(&self, path: PathBuf) -> Result<Judged> {
-        let analysis = OverviewAnalysis::new(self.selection.clone()).after(self.warm_up_ms);
-        let overview = self.engine.open(&path)?.analyse(None, None, analysis)?.report;
+        let (options, analysis) = (self.options.clone(), OverviewAnalysis::default());
+        let overview = self.engine.open(&path)?.analyse(None, options, analysis)?.report;
         Ok(Judged { path, overview, is_brief: false })
     }
 
     /// Adds the holders. A dump that cannot be read costs only those.
-    fn name_holders(&self, Judged { path, overview, .. }: &mut Judged) {
+    pub fn name_holders(&self, Judged { path, overview, .. }: &mut Judged) {
         let Overview { leaks, growth, recording, .. } = overview;
         let beside = files::dumps_beside(path);
         let named =
@@ -95,7 +91,7 @@ impl Judge<'_> {
             let heap = self.engine.load(last)?;
             heap.checked(leaks.join(growth, earlier, &heap.workspace, &heap.graph))
         };
-        let mut series = DumpSeries::default().accepting(self.accepted);
+        let mut series = DumpSeries::new(false, self.accepted);
         if self.accepted.is_empty() {
             let is_close = join(leaks, &series)?;
             let Some(dump) = earlier.first().filter(|_| is_close) else { return Ok(()) };
@@ -116,18 +112,9 @@ impl Judge<'_> {
 
     fn series_of(&self, dump: &Path) -> Result<DumpSeries> {
         let heap = self.engine.source(dump, Wanted::Dump)?.unshown().load()?;
-        let mut series = DumpSeries::default().accepting(self.accepted);
+        let mut series = DumpSeries::new(false, self.accepted);
         heap.checked(series.add(&heap.workspace, &heap.graph, 1))?;
         Ok(series)
-    }
-
-    /// The report on the first of `all`, with holders if it grows.
-    pub fn worst(&self, mut all: Vec<Judged>) -> Judged {
-        let mut worst = all.swap_remove(0);
-        if worst.overview.leaks.verdict == Verdict::Growing {
-            self.name_holders(&mut worst);
-        }
-        worst
     }
 
     /// The verdict on the first of `all`, with the leaks of every heap that grows.

@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use tenure_formats::{Dump, Stream};
 use tenure_recording::files;
 use tenure_report::recording::Replay;
@@ -100,9 +101,7 @@ pub fn ranked(recordings: Vec<PathBuf>) -> Vec<(PathBuf, HeapSummary)> {
             File::open(&path).map(|file| tenure_recording::read(BufReader::new(file), &mut replay));
         (path, replay.finish(None))
     };
-    let mut heaps: Vec<_> = recordings.into_iter().map(summarise).collect();
-    heaps.sort_by_key(|(_, summary)| Reverse(summary.peak_bytes));
-    heaps
+    recordings.into_iter().map(summarise).sorted_by_key(|heap| Reverse(heap.1.peak_bytes)).collect()
 }
 
 /// The process's largest heap, or else the largest of all.
@@ -113,10 +112,7 @@ pub fn recording_of_process(recordings: Vec<PathBuf>, pid: u32) -> Option<PathBu
     let is_other = |summary: &HeapSummary| {
         summary.recording.watching.as_ref().is_none_or(|watching| watching.process != pid)
     };
-    ranked(recordings)
-        .into_iter()
-        .min_by_key(|(_, summary)| is_other(summary))
-        .map(|(path, _)| path)
+    Some(ranked(recordings).into_iter().min_by_key(|(_, summary)| is_other(summary))?.0)
 }
 
 pub fn file_name(path: &Path) -> String {

@@ -10,7 +10,6 @@ mod unmeasured;
 
 use std::collections::HashSet;
 use std::num::NonZeroUsize;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 pub use dump::LoadedDump;
@@ -27,11 +26,11 @@ use tenure_formats::{Dump, History, Layout, Options, Shareable, Stream};
 use tenure_heap::Workspace;
 use tenure_recorder::Replayer;
 use tenure_recording::{Consumer, Event, ObjectEvent};
-use tenure_report::recording::{Analysis, Replay};
+use tenure_report::recording::{Analysis, Replay, ReplayOptions};
 pub use unmeasured::{unmeasured, unrecorded};
 
 use crate::observer::Notices;
-use crate::{Error, ErrorKind, Result};
+use crate::{Answer, Error, ErrorKind, Result};
 
 /// How to read every source.
 #[derive(Clone, Default)]
@@ -78,18 +77,6 @@ enum Content {
     Dump(Dump),
 }
 
-/// A report, and whether its source was damaged.
-pub struct Analysed<T> {
-    pub report: T,
-    pub partial: bool,
-}
-
-impl<T> Analysed<T> {
-    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Analysed<U> {
-        Analysed { report: change(self.report), partial: self.partial }
-    }
-}
-
 impl Reader {
     pub fn open(&self, file: &Path) -> Result<Source> {
         let stream = Stream::open(file).map_err(Error::on("read", file))?;
@@ -134,12 +121,12 @@ impl Source {
     pub fn analyse<A: Analysis>(
         self,
         history: Option<History>,
-        born_ms: Option<Range<u64>>,
+        options: ReplayOptions,
         analysis: A,
-    ) -> Result<Analysed<A::Report>> {
-        let mut replay = Replay::new(analysis).born_in(born_ms);
+    ) -> Result<Answer<A::Report>> {
+        let mut replay = Replay::new(analysis).with(options);
         let damage = self.feed(history, &mut replay)?;
-        Ok(Analysed { partial: damage.is_some(), report: replay.finish(damage) })
+        Ok(Answer::new(damage.is_some(), replay.finish(damage)))
     }
 
     /// Passes on the source's events, and returns why they stopped early, if they did.

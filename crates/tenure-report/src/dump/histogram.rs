@@ -58,12 +58,7 @@ impl ClassRow {
 }
 
 impl Histogram {
-    /// Every class, in the order of their names.
-    pub fn new(census: &Census) -> Self {
-        Self::of(census, None)
-    }
-
-    /// The same, with retained sizes.
+    /// Every class, with retained sizes.
     pub(super) fn retained(graph: &Graph, retention: &Retention) -> Self {
         let (by_class, (census, parts)) = rayon::join(
             || retention.tree.retained_by_class(graph),
@@ -71,7 +66,7 @@ impl Histogram {
         );
         let [strong_bytes, weak_only_bytes, unreachable_bytes] = parts.map(|part| part.bytes);
         let reach = Some(ReachTotals { strong_bytes, weak_only_bytes, unreachable_bytes });
-        let mut all = Self { reach, ..Self::of(&census, Some(&by_class)) };
+        let mut all = Self { reach, ..Self::new(&census, Some(&by_class)) };
         all.dump.notes.extend(garbage_note(&parts));
         all
     }
@@ -99,7 +94,8 @@ impl Histogram {
         Self { dump: self.dump.clone(), omitted: count - classes.len(), classes, ..*self }
     }
 
-    pub(super) fn of(census: &Census, retained: Option<&[u64]>) -> Self {
+    /// Every class, in the order of their names. `retained` is by class.
+    pub fn new(census: &Census, retained: Option<&[u64]>) -> Self {
         let present = census.classes.iter().zip(&census.totals).enumerate();
         let rows =
             present.filter(|(_, row)| row.1.count > 0).map(|(at, (class, total))| ClassRow {
@@ -130,5 +126,5 @@ impl Histogram {
 pub(super) fn contents(graph: &Graph, tree: &DominatorTree, row: TreeRow) -> Vec<ClassRow> {
     let census = Census::shown(graph, tree.descendants(row).map(|row| tree.node(row)));
     let selection = Selection { limit: Some(3), filter: None };
-    Histogram::new(&census).page(&selection, Ranking::default()).classes
+    Histogram::new(&census, None).page(&selection, Ranking::default()).classes
 }

@@ -15,7 +15,7 @@ pub mod top;
 
 pub use object::{Id, Object};
 use serde::Serialize;
-use tenure_heap::Graph;
+use tenure_heap::{Class, Graph};
 
 use crate::Selection;
 
@@ -38,9 +38,6 @@ impl From<&tenure_heap::About> for About {
 
 /// For each of the graph's classes, whether it passes the filter.
 fn admitted(selection: &Selection, graph: &Graph) -> Vec<bool> {
-    graph
-        .classes
-        .iter()
-        .map(|class| selection.admits_named(&class.name, class.origin.as_deref()))
-        .collect()
+    let admits = |class: &Class| selection.admits_named(&class.name, class.origin.as_deref());
+    graph.classes.iter().map(admits).collect()
 }

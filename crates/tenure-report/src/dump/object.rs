@@ -49,24 +49,14 @@ pub struct Object {
 
 impl Object {
     pub(super) fn all(graph: &Graph, nodes: &[Node]) -> Result<Vec<Self>> {
-        let objects =
-            nodes.iter().zip(Id::of(graph, nodes)?).enumerate().map(|(row, (&node, id))| {
-                let value = if row < MAX_VALUES {
-                    graph.shown_summary(node, MAX_VALUE_LENGTH)?
-                } else {
-                    None
-                };
-                let bytes = graph.sizes.get(node);
-                Ok(Self {
-                    id,
-                    class: graph.shown(NameKind::Class, &graph.class(node).name).into(),
-                    bytes,
-                    grouping: bytes == 0
-                        && value.as_ref().is_some_and(|name| name.starts_with('(')),
-                    value,
-                })
-            });
-        objects.collect()
+        let object = |(row, (&node, id))| {
+            let value = (row < MAX_VALUES).then(|| graph.shown_summary(node, MAX_VALUE_LENGTH));
+            let (value, bytes) = (value.transpose()?.flatten(), graph.sizes.get(node));
+            let grouping = bytes == 0 && value.as_ref().is_some_and(|name| name.starts_with('('));
+            let class = graph.shown(NameKind::Class, &graph.class(node).name).into();
+            Ok(Self { id, class, bytes, value, grouping })
+        };
+        nodes.iter().zip(Id::of(graph, nodes)?).enumerate().map(object).collect()
     }
 
     pub(super) fn one(graph: &Graph, node: Node) -> Result<Self> {

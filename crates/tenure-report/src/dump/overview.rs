@@ -3,7 +3,7 @@
 use std::borrow::Borrow;
 
 use serde::Serialize;
-use tenure_heap::{CollectionWaste, Graph, LeakSearch, PathTree, Result, Retention, Workspace};
+use tenure_heap::{CollectionWaste, LeakSearch, PathTree, Result, Retention};
 
 use super::Object;
 use super::collections::{self, CollectionRow};
@@ -48,24 +48,17 @@ pub struct Holder {
 
 impl Explorer<'_> {
     pub fn overview(self, selection: &Selection) -> Result<Overview> {
-        let Self { workspace, graph, .. } = self;
         match self.index.is_reused {
-            true => Overview::new(workspace, graph, self.retention()?, selection),
-            false => Overview::new(workspace, graph, Retention::new(workspace, graph)?, selection),
+            true => self.overview_from(self.retention()?, selection),
+            false => self.overview_from(Retention::new(self.workspace, self.graph)?, selection),
         }
     }
-}
 
-impl Overview {
-    fn new(
-        workspace: &Workspace,
-        graph: &Graph,
-        held: impl Borrow<Retention>,
-        selection: &Selection,
-    ) -> Result<Self> {
+    fn overview_from(self, held: impl Borrow<Retention>, asked: &Selection) -> Result<Overview> {
+        let Self { workspace, graph, .. } = self;
         let retention = held.borrow();
         let (histogram, (found, waste)) = rayon::join(
-            || Histogram::retained(graph, retention).page(selection, Ranking::default()),
+            || Histogram::retained(graph, retention).page(asked, Ranking::default()),
             || {
                 let tree = &retention.tree;
                 let rows = retention.accumulation_points(graph).into_iter().take(MAX_HOLDERS);
@@ -88,7 +81,7 @@ impl Overview {
         accumulations.truncate(MAX_HOLDERS);
         let leaks = findings(graph, &accumulations, histogram.reachable_bytes())?;
         let collections = collections::rows(workspace, graph, &waste, histogram.total_bytes)?;
-        Ok(Self {
+        Ok(Overview {
             series: None,
             large_leaks: leaks
                 .partition_point(|leak| leak.retained >= histogram.reachable_bytes() / 10),

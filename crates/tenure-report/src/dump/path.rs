@@ -41,18 +41,9 @@ impl Explorer<'_> {
             let steps = steps(graph, &tree.path_by(graph, holder)?, None)?;
             Ok(Path::new(1, graph.sizes.get(node), steps))
         });
-        let (paths, omitted) = select(paths, selection)?;
-        let (object, class) = (Some(Object::one(graph, node)?), &graph.class(node).name);
+        let all = self.select_paths(&graph.class(node).name, paths, selection)?;
         let unreachable = u64::from(holders.is_empty() && node != Node::ROOT);
-        Ok(Paths {
-            dump: About::from(&graph.about),
-            object,
-            class: class.into(),
-            count: 1,
-            unreachable,
-            paths,
-            omitted,
-        })
+        Ok(Paths { object: Some(Object::one(graph, node)?), count: 1, unreachable, ..all })
     }
 
     /// One path for each way in which objects of the classes named `class` are held.
@@ -66,18 +57,28 @@ impl Explorer<'_> {
             let steps = steps(graph, &tree.path(graph, group.example)?, Some(&merged))?;
             Ok(Path::new(group.total.count, group.total.bytes, steps))
         });
-        let (paths, omitted) = select(paths, selection)?;
         let unreachable = merged.unreachable.count;
         let count = unreachable + merged.groups.iter().map(|group| group.total.count).sum::<u64>();
-        Ok(Paths {
-            dump: About::from(&graph.about),
-            object: None,
-            class: class.into(),
-            count,
-            unreachable,
-            paths,
-            omitted,
-        })
+        Ok(Paths { count, unreachable, ..self.select_paths(class, paths, selection)? })
+    }
+
+    /// Makes only the paths that it must. A filter keeps those with a matching class or edge.
+    fn select_paths(
+        self,
+        class: &str,
+        mut paths: impl ExactSizeIterator<Item = Result<Path>>,
+        selection: &Selection,
+    ) -> Result<Paths> {
+        let wanted = selection.limit.filter(|_| selection.filter.is_none()).unwrap_or(usize::MAX);
+        let is_admitted = |path: &Path| {
+            selection.admits(path.steps.iter().flat_map(|step| [&*step.object.class, &step.edge]))
+        };
+        let made =
+            paths.by_ref().take(wanted).filter(|path| path.as_ref().map_or(true, is_admitted));
+        let mut kept = made.collect::<Result<Vec<_>>>()?;
+        let omitted = selection.cut(&mut kept) + paths.len();
+        let (dump, class) = (About::from(&self.graph.about), class.into());
+        Ok(Paths { dump, object: None, class, count: 0, unreachable: 0, paths: kept, omitted })
     }
 }
 
@@ -85,19 +86,4 @@ impl Path {
     fn new(count: u64, bytes: u64, steps: Vec<Step>) -> Self {
         Self { count, bytes, strong: steps.iter().all(|step| !step.weak), steps }
     }
-}
-
-/// Makes only the paths that it must. A filter keeps those with a matching class or edge.
-fn select(
-    mut paths: impl ExactSizeIterator<Item = Result<Path>>,
-    selection: &Selection,
-) -> Result<(Vec<Path>, usize)> {
-    let wanted = selection.limit.filter(|_| selection.filter.is_none()).unwrap_or(usize::MAX);
-    let is_admitted = |path: &Path| {
-        selection.admits(path.steps.iter().flat_map(|step| [&*step.object.class, &step.edge]))
-    };
-    let made = paths.by_ref().take(wanted).filter(|path| path.as_ref().map_or(true, is_admitted));
-    let mut kept = made.collect::<Result<Vec<_>>>()?;
-    let omitted = selection.cut(&mut kept) + paths.len();
-    Ok((kept, omitted))
 }

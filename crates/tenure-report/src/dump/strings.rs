@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use tenure_heap::{
@@ -68,15 +69,9 @@ pub(super) fn common_owners(
 ) -> Result<Vec<Vec<Owner>>> {
     let mut names = owners(workspace, graph, &groups.concat())?.into_iter();
     let rank = |samples: &&[Node]| {
-        let mut names: Vec<_> = names.by_ref().take(samples.len()).flatten().collect();
-        names.sort_unstable();
-        let mut alike: Vec<_> = names.chunk_by(PartialEq::eq).collect();
-        alike.sort_by_key(|same| Reverse(same.len()));
-        let owner = |same: &[String]| Owner {
-            holder: same[0].clone(),
-            share: same.len() as f64 / samples.len() as f64,
-        };
-        alike.into_iter().take(MAX_HOLDERS).map(owner).collect()
+        let counted = names.by_ref().take(samples.len()).flatten().sorted().dedup_with_count();
+        let owner = |(count, holder)| Owner { holder, share: count as f64 / samples.len() as f64 };
+        counted.sorted_by_key(|&(count, _)| Reverse(count)).take(MAX_HOLDERS).map(owner).collect()
     };
     Ok(groups.iter().map(rank).collect())
 }

@@ -161,12 +161,10 @@ impl Scope<'_> {
         let is_trimmed = self.selection.limit.is_some() && parent.is_some();
         let mut alike = FxHashMap::<_, usize>::default();
         for row in self.all.tree.largest(siblings, self.limit()) {
-            let seen = alike.entry(self.all.class_at(row)).or_default();
+            let class = self.all.class_at(row);
+            let seen = alike.entry(class).or_default();
             *seen += 1;
-            if !is_trimmed
-                || *seen <= MAX_ALIKE
-                || self.all.graph.classes[self.all.class_at(row)].catch_all
-            {
+            if !is_trimmed || *seen <= MAX_ALIKE || self.all.graph.classes[class].catch_all {
                 candidates.push((self.all.tree.retained(row), Reverse(row), parent));
             }
         }

@@ -106,7 +106,6 @@ pub struct GrowthDetector {
     turnover: Turnover,
     /// The times of the last few measurements of a watched heap, the latest first.
     measured_ms: [u64; 4],
-    warm_up_ms: u64,
     /// When the warm-up ended, on the recording's clock.
     warm_at: Option<u64>,
     /// About how long a VM spent writing dumps, which its own clock includes.
@@ -114,10 +113,6 @@ pub struct GrowthDetector {
 }
 
 impl GrowthDetector {
-    pub fn after(warm_up_ms: u64) -> Self {
-        Self { warm_up_ms, ..Self::default() }
-    }
-
     pub fn event(&mut self, run: &Run, event: &Event) {
         match event {
             Event::Census(changes) => self.censuses.add(run.about.duration_ms, changes),
@@ -126,7 +121,7 @@ impl GrowthDetector {
                 self.measured_ms.rotate_right(1);
                 self.measured_ms[0] = memory.ms;
             }
-            _ if run.about.duration_ms >= self.warm_up_ms => {
+            _ if run.about.duration_ms >= run.options.warm_up_ms => {
                 _ = self.warm_at.get_or_insert(run.now)
             }
             _ => {}
@@ -163,15 +158,15 @@ impl GrowthDetector {
         memory: Option<&MemoryHistory>,
     ) -> Growth {
         self.sites.count_survivors(run);
-        let end_ms = run.about.duration_ms;
-        if self.warm_up_ms > 0 && self.warm_up_ms >= end_ms {
+        let (warm_up_ms, end_ms) = (run.options.warm_up_ms, run.about.duration_ms);
+        if warm_up_ms > 0 && warm_up_ms >= end_ms {
             return Growth::inconclusive(ALL_WARM_UP, None);
         }
         let source = run.capabilities();
         let has_deaths = source.births && !source.births_only;
         if has_deaths && !source.watched {
             let span = Span { start: self.warm_at.unwrap_or(0), end: run.deaths_known_until() };
-            let late_ms = (end_ms - self.warm_up_ms).saturating_sub(self.dumping_ms) / 3;
+            let late_ms = (end_ms - warm_up_ms).saturating_sub(self.dumping_ms) / 3;
             let search = SiteSearch { run, sites: &self.sites, all, span };
             let growth = Growth { late_ms, ..dense::judge(search, curve) };
             let sizes =
@@ -184,12 +179,8 @@ impl GrowthDetector {
             Some(memory) => pools::live_sizes(memory),
             None => self.censuses.totals.clone(),
         };
-        let search = SiteSearch {
-            run,
-            sites: &self.sites,
-            all,
-            span: Span { start: self.warm_up_ms, end: end_ms },
-        };
+        let span = Span { start: warm_up_ms, end: end_ms };
+        let search = SiteSearch { run, sites: &self.sites, all, span };
         let mut growth =
             sparse::judge(search, points.clone(), memory, has_deaths.then_some(&self.turnover));
         let classes = self.censuses.grown(end_ms, growth.late_bytes).filter(|_| !growth.released);

@@ -83,24 +83,15 @@ impl SiteSizes {
     }
 
     pub(super) fn sizes(&self, run: &Run, site: SiteId, span: Span) -> Vec<u64> {
-        let live = self.sites.get(site.index()).map(|site| site.live.clone()).unwrap_or_default();
-        live.samples(run.now)
-            .into_iter()
-            .filter(|(time, _)| (span.start..=span.end).contains(time))
-            .map(|(_, bytes)| bytes)
-            .collect()
+        let live = self.sites.get(site.index()).map(|site| site.live.samples(run.now));
+        let all = live.unwrap_or_else(|| Site::default().live.samples(run.now)).into_iter();
+        all.filter(|(time, _)| (span.start..=span.end).contains(time)).map(|one| one.1).collect()
     }
 
     pub fn describe(&self, run: &Run, site: &SiteTally) -> LiveSite {
-        let freed = self
-            .sites
-            .get(site.site.index())
-            .map_or_else(ClassId::default, |site| site.freed_class.0);
-        let (_, class_count, class) = self
-            .live_classes
-            .get(&site.site)
-            .and_then(|all| all.iter().copied().max())
-            .unwrap_or((0, 0, freed));
+        let freed = self.sites.get(site.site.index()).map(|site| site.freed_class.0);
+        let largest = self.live_classes.get(&site.site).and_then(|all| all.iter().copied().max());
+        let (_, class_count, class) = largest.unwrap_or((0, 0, freed.unwrap_or_default()));
         LiveSite {
             row: SiteRow::new(run, site),
             class: run.catalog.classes[class.index()].name.clone(),

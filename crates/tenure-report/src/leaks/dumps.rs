@@ -8,7 +8,7 @@ use tenure_heap::{
     Reach, Result, Retention, Workspace, garbage_note,
 };
 
-use super::finding::{Survivors, findings, fingerprint_of, identity};
+use super::finding::{Survivors, findings, fingerprint_of, identity, stable_class};
 use super::{Leak, Leaks};
 use crate::growth::Verdict;
 use crate::words::VerdictBasis;
@@ -76,11 +76,7 @@ impl DumpSummary {
             .accumulations(graph, &PathTree::as_far_as(workspace, graph, &search.goals())?)?;
         let sizes = found.iter().map(|one| Size {
             holders: one.holders.iter().map(|holder| identity(graph, holder)).collect(),
-            class: graph
-                .about
-                .rules
-                .stable_name(&graph.classes[one.class as usize].name)
-                .to_owned(),
+            class: stable_class(graph, one).to_owned(),
             bytes: one.retained + one.outside_bytes,
             accepted: Some(fingerprint_of(graph, one)).filter(|own| accepted.contains(own)),
         });
@@ -136,14 +132,10 @@ pub(super) fn is_unheld_growth(gain: u64, live_bytes: u64) -> bool {
 }
 
 impl DumpSeries {
-    /// With an order that is a guess, a heap that shrinks may be one that grows.
-    pub fn new(is_order_guessed: bool) -> Self {
-        Self { is_order_guessed, ..Self::default() }
-    }
-
-    /// Has the verdict also say what is left without the leaks that have these fingerprints.
-    pub fn accepting(self, fingerprints: &[String]) -> Self {
-        Self { accepted: fingerprints.into(), ..self }
+    /// With an order that is a guess, a heap that shrinks may be one that grows. The verdict also
+    /// says what is left without the leaks whose fingerprints are `accepted`.
+    pub fn new(is_order_guessed: bool, accepted: &[String]) -> Self {
+        Self { is_order_guessed, accepted: accepted.into(), ..Self::default() }
     }
 
     /// How much less than `live_bytes` the latest dump so far had.
@@ -162,14 +154,10 @@ impl DumpSeries {
 
     /// How large each of `later`'s accumulations was in the latest dump so far, or else zero.
     pub(super) fn sizes_of(&self, later: &DumpSummary) -> Vec<u64> {
-        self.earlier.last().map_or_else(
-            || vec![0; later.sizes.len()],
-            |last| {
-                // What was not seen then is new, however small.
-                let seen = |size| if size == last.least_bytes { 0 } else { size };
-                last.sizes_of(later).into_iter().map(seen).collect()
-            },
-        )
+        let Some(last) = self.earlier.last() else { return vec![0; later.sizes.len()] };
+        // What was not seen then is new, however small.
+        let seen = |size| if size == last.least_bytes { 0 } else { size };
+        last.sizes_of(later).into_iter().map(seen).collect()
     }
 
     /// Why the dumps cannot show growth, if they cannot.
@@ -213,19 +201,13 @@ impl DumpSeries {
             }
             _ => None,
         };
-        let (last, found) = DumpSummary::new(
-            workspace,
-            graph,
-            |node| {
-                pair.is_some_and(|(first, second)| {
-                    let identity = graph.details.identity(graph, node);
-                    identity.is_some_and(|identity| {
-                        second.contains(identity) && !first.contains(identity)
-                    })
-                })
-            },
-            &self.accepted,
-        )?;
+        let is_survivor = |node| {
+            pair.is_some_and(|(first, second)| {
+                let identity = graph.details.identity(graph, node);
+                identity.is_some_and(|it| second.contains(it) && !first.contains(it))
+            })
+        };
+        let (last, found) = DumpSummary::new(workspace, graph, is_survivor, &self.accepted)?;
         let summaries = || self.earlier.iter().chain([&last]);
         let mut report = Leaks {
             evidence: if self.earlier.is_empty() {

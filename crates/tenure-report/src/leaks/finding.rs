@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use serde::Serialize;
-use tenure_heap::{Accumulation, Graph, Holder, NameKind, Result, Site, Suspect};
+use tenure_heap::{Accumulation, Graph, Holder, NameKind, Result, Suspect};
 
 use super::fingerprint::fingerprint;
 use crate::Selection;
@@ -125,8 +125,11 @@ impl Leak {
 }
 
 pub(super) fn fingerprint_of(graph: &Graph, found: &Accumulation) -> String {
-    let class = graph.about.rules.stable_name(&graph.classes[found.class as usize].name);
-    fingerprint(&[&identity(graph, &found.holders[0]), class])
+    fingerprint(&[&identity(graph, &found.holders[0]), stable_class(graph, found)])
+}
+
+pub(super) fn stable_class<'a>(graph: &'a Graph, found: &Accumulation) -> &'a str {
+    graph.about.rules.stable_name(&graph.classes[found.class as usize].name)
 }
 
 fn commonest_site(graph: &Graph, found: &Accumulation) -> Result<Option<Allocation>> {
@@ -134,12 +137,11 @@ fn commonest_site(graph: &Graph, found: &Accumulation) -> Result<Option<Allocati
     sites.sort_unstable();
     let commonest = sites.chunk_by(PartialEq::eq).max_by_key(|same| same.len());
     Ok(commonest.map(|same| Allocation {
-        position: Site {
+        position: CodePosition {
             function: graph.shown(NameKind::Function, &same[0].function).into(),
             file: same[0].file.as_deref().map(|file| graph.shown(NameKind::File, file).into()),
             line: same[0].line,
-        }
-        .into(),
+        },
         user_frame: None,
         callers: Vec::new(),
         basis: SiteBasis::Exact,

@@ -8,6 +8,8 @@ mod recording;
 mod remainder;
 mod summary;
 
+use std::collections::BTreeSet;
+
 pub use dumps::DumpSeries;
 pub(crate) use finding::findings;
 pub use finding::{Allocation, Holding, Leak, Survivors};
@@ -46,7 +48,7 @@ pub struct Leaks {
     pub partial: bool,
     /// The fingerprints of the leaks that were taken out, and the verdict on what that left.
     #[serde(skip)]
-    pub accepted: Vec<String>,
+    pub accepted: BTreeSet<String>,
     #[serde(skip)]
     remainder: Option<Verdict>,
 }
@@ -61,8 +63,6 @@ impl Leaks {
     pub fn and(mut self, other: Self) -> Self {
         self.leaks.extend(other.leaks);
         self.accepted.extend(other.accepted);
-        self.accepted.sort();
-        self.accepted.dedup();
         self
     }
 

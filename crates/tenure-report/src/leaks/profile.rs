@@ -36,10 +36,8 @@ impl SizeProfile {
         let is_unchanged = bytes <= earlier_bytes + earlier_bytes / 100;
         let mut profile = Self { bytes: bytes as f64, is_unchanged, ..Self::default() };
         for (&class, total) in &found.classes {
-            profile.add(
-                graph.about.rules.common_name(&graph.classes[class as usize].name),
-                total.bytes as f64,
-            );
+            let name = &graph.classes[class as usize].name;
+            profile.add(graph.about.rules.common_name(name), total.bytes as f64);
         }
         profile
     }

@@ -37,14 +37,9 @@ impl Leaks {
             partial,
             ..Self::default()
         };
-        let sites = growth
-            .sites
-            .iter()
-            .filter(|site| site.growth_bytes >= growth.sites[0].growth_bytes / 5);
-        let sites =
-            sites.map(|site| Leak::of_site(site, growth).growing(site.growth_bytes, growth));
-        let pools =
-            growth.pools.iter().map(|pool| Leak::of_pool(pool).growing(pool.growth_bytes, growth));
+        let is_large = |site: &&GrowingSite| site.growth_bytes >= growth.sites[0].growth_bytes / 5;
+        let sites = growth.sites.iter().filter(is_large).map(|site| Leak::of_site(site, growth));
+        let pools = growth.pools.iter().map(|pool| Leak::of_pool(pool, growth));
         report.leaks = sites.chain(pools).collect();
         report.leaks.sort_by_key(|leak| Reverse(leak.growth_bytes));
         report
@@ -140,18 +135,18 @@ impl Leak {
             count: site.count,
             retained: site.held_bytes,
             allocated_at: Some(allocation(site, SiteBasis::Exact)),
-            ..Self::default()
+            ..Self::default().growing(site.growth_bytes, growth)
         }
     }
 
-    fn of_pool(pool: &GrowingPool) -> Self {
+    fn of_pool(pool: &GrowingPool, growth: &Growth) -> Self {
         let retained = leaked(pool.held_bytes, pool.growth_bytes);
         Self {
             fingerprint: fingerprint(&[&pool.name]),
             retained,
             outside_bytes: retained,
             pool: Some(pool.name.clone()),
-            ..Self::default()
+            ..Self::default().growing(pool.growth_bytes, growth)
         }
     }
 
@@ -206,19 +201,14 @@ pub(super) fn site_of(leak: &Leak, sites: &[GrowingSite], is_alone: bool) -> Opt
         let same = sites.iter().find(|site| site.position.location() == exact.position.location());
         return Some(same.map_or_else(|| exact.clone(), |site| allocation(site, exact.basis)));
     }
-    let classes = leak
-        .class
-        .iter()
-        .map(|class| (class, None))
-        .chain(leak.retains.iter().map(|row| (&row.name, Some(row.bytes))));
-    let by_class = classes.into_iter().find_map(|(class, bytes)| {
+    let retained = leak.retains.iter().map(|row| (&row.name, Some(row.bytes)));
+    let mut classes = leak.class.iter().map(|class| (class, None)).chain(retained);
+    let by_class = classes.find_map(|(class, bytes)| {
         let made = |site: &GrowingSite| {
             site.classes.iter().find(|made| made.0 == *class).map(|made| made.1)
         };
-        let misfit = |site: &GrowingSite| match (
-            site.count.filter(|_| site.class.as_ref() == Some(class)),
-            bytes,
-        ) {
+        let count = |site: &GrowingSite| site.count.filter(|_| site.class.as_ref() == Some(class));
+        let misfit = |site: &GrowingSite| match (count(site), bytes) {
             (_, Some(bytes)) => made(site).map(|made| made.abs_diff(bytes)),
             (Some(count), None) => Some(count.abs_diff(leak.count?)),
             (None, None) => made(site).map(|_| u64::MAX),

@@ -127,10 +127,7 @@ impl Leaks {
         if fingerprints.is_empty() || self.verdict != Verdict::Growing || self.remainder.is_some() {
             return;
         }
-        let sites = growth
-            .sites
-            .iter()
-            .map(|site| Leak::of_site(site, growth).growing(site.growth_bytes, growth));
+        let sites = growth.sites.iter().map(|site| Leak::of_site(site, growth));
         let (accepted, others): (Vec<_>, Vec<_>) =
             sites.partition(|leak| fingerprints.contains(&leak.fingerprint));
         let is_accepted = |leak: &&Leak| fingerprints.contains(&leak.fingerprint);
@@ -157,8 +154,6 @@ impl Leaks {
         }
         let known = self.leaks.extract_if(.., |leak| fingerprints.contains(&leak.fingerprint));
         self.accepted.extend(known.map(|leak| leak.fingerprint));
-        self.accepted.sort();
-        self.accepted.dedup();
         let is_steady = self.leaks.is_empty() && !is_unheld && !self.accepted.is_empty();
         self.remainder = Some(if is_steady { Verdict::Steady } else { Verdict::Growing });
         if is_unheld && self.leaks.is_empty() {

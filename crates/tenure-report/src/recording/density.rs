@@ -6,7 +6,6 @@ use tenure_recording::Event;
 use super::lifetimes::{Lifetimes, LifetimesAnalysis};
 use super::replay::{Death, Object, Run};
 use super::{Analysis, entry};
-use crate::Selection;
 
 /// The run takes from half of these to all of them, since a step doubles when they run out.
 const STEPS: usize = 256;
@@ -69,7 +68,6 @@ impl Grid {
 #[derive(Default)]
 pub struct MortalityAnalysis {
     lifetimes: LifetimesAnalysis,
-    selection: Selection,
     admitted_sites: Vec<Option<bool>>,
     deaths: Grid,
     ages: Grid,
@@ -78,10 +76,6 @@ pub struct MortalityAnalysis {
 }
 
 impl MortalityAnalysis {
-    pub fn new(selection: Selection) -> Self {
-        Self { lifetimes: LifetimesAnalysis::new(selection.clone()), selection, ..Self::default() }
-    }
-
     #[inline]
     fn reach(&mut self, time: u64) {
         while time >> self.shift >= STEPS as u64 {
@@ -94,33 +88,23 @@ impl MortalityAnalysis {
     /// Its count and bytes, if it passes the filter.
     #[inline]
     fn weigh(&mut self, run: &Run, object: &Object) -> Option<[u64; 2]> {
-        let site = run.catalog.site(object.stack);
-        let is_admitted = self.selection.filter.is_none()
+        let (site, selection) = (run.catalog.site(object.stack), &run.options.selection);
+        let is_admitted = selection.filter.is_none()
             || *entry(&mut self.admitted_sites, site.index())
-                .get_or_insert_with(|| run.catalog.site_position(site).is_in(&self.selection));
+                .get_or_insert_with(|| run.catalog.site_position(site).is_in(selection));
         is_admitted.then(|| [object.count().max(1), object.total_bytes()])
     }
 }
 
 impl Analysis for MortalityAnalysis {
     type Report = Mortality;
+    const NEEDS_CURVE: bool = true;
 
-    fn event(&mut self, run: &Run, event: &Event) {
+    fn event(&mut self, _: &Run, event: &Event) {
         // A frame may be described late.
         if let Event::Frame(..) = event {
             self.admitted_sites.clear();
         }
-        self.lifetimes.event(run, event);
-    }
-
-    #[inline]
-    fn born(&mut self, run: &Run, object: &Object) {
-        self.lifetimes.born(run, object);
-    }
-
-    #[inline]
-    fn resized(&mut self, run: &Run, object: &Object, before: u64) {
-        self.lifetimes.resized(run, object, before);
     }
 
     #[inline]

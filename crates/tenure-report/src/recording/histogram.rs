@@ -5,7 +5,6 @@ use tenure_recording::{ClassTotal, Event};
 
 use super::replay::Run;
 use super::{About, Analysis, entry};
-use crate::Selection;
 use crate::words::Coverage;
 
 #[derive(Debug, Serialize, ts_rs::TS)]
@@ -73,7 +72,6 @@ impl Figure {
 
 #[derive(Default)]
 pub struct HistogramAnalysis {
-    selection: Selection,
     samples: u64,
     total: Figure,
     /// Count and bytes.
@@ -81,10 +79,6 @@ pub struct HistogramAnalysis {
 }
 
 impl HistogramAnalysis {
-    pub fn new(selection: Selection) -> Self {
-        Self { selection, ..Self::default() }
-    }
-
     fn census(&mut self, changes: &[ClassTotal]) {
         let mut total = self.total.last;
         for change in changes {
@@ -122,13 +116,13 @@ impl Analysis for HistogramAnalysis {
     }
 
     fn finish(mut self, run: &Run) -> Histogram {
-        let source = run.capabilities();
+        let (source, selection) = (run.capabilities(), &run.options.selection);
         if self.samples == 0 && !source.watched {
             self.census_of_unfreed(run);
         }
         let mut classes: Vec<_> = (self.classes.iter().zip(&run.catalog.classes))
             .filter(|((count, _), _)| count.peak > 0)
-            .filter(|(_, class)| self.selection.admits_class(class))
+            .filter(|(_, class)| selection.admits_class(class))
             .map(|((count, bytes), class)| ClassRow {
                 name: class.name.clone(),
                 library: class.library.clone(),
@@ -150,11 +144,7 @@ impl Analysis for HistogramAnalysis {
         });
         Histogram {
             recording: run.about.clone(),
-            coverage: if source.sampled && !source.watched {
-                Coverage::Sampled
-            } else {
-                Coverage::All
-            },
+            coverage: run.reported_coverage().filter(|_| !source.watched).unwrap_or(Coverage::All),
             samples: self.samples,
             advice: (self.samples == 0 && source.watched)
                 .then_some("That takes a pause budget or an exit dump."),
@@ -162,7 +152,7 @@ impl Analysis for HistogramAnalysis {
             first_bytes: self.total.first,
             last_bytes: self.total.last,
             peak_bytes: self.total.peak,
-            omitted: self.selection.cut(&mut classes),
+            omitted: selection.cut(&mut classes),
             classes,
         }
     }

@@ -3,7 +3,9 @@
 use serde::Serialize;
 use tenure_recording::{Event, Memory};
 
+use super::histogram::HistogramAnalysis;
 use super::replay::Run;
+use super::thinned::Thinned;
 use super::{About, Analysis};
 
 const MAX_POINTS: usize = 512;
@@ -20,7 +22,7 @@ pub struct MemoryHistory {
     pub live: Vec<Sizes>,
 }
 
-#[derive(Debug, PartialEq, Serialize, ts_rs::TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, ts_rs::TS)]
 pub struct PoolKind {
     pub name: String,
     /// Objects on the heap own it, and the runtime counts it exactly.
@@ -29,7 +31,7 @@ pub struct PoolKind {
     pub notable: bool,
 }
 
-#[derive(Clone, Debug, Serialize, ts_rs::TS)]
+#[derive(Clone, Debug, Default, Serialize, ts_rs::TS)]
 pub struct Sizes {
     pub time_ms: u64,
     pub heap_bytes: u64,
@@ -38,52 +40,19 @@ pub struct Sizes {
     pub outside_bytes: Vec<Option<u64>>,
 }
 
-/// At most one point for each span of time, which doubles as the run goes on.
 #[derive(Default)]
-struct Thinned {
-    points: Vec<Sizes>,
-    span_ms: u64,
-}
-
-impl Thinned {
-    fn add(&mut self, point: Sizes, replaces: fn(&Sizes, &Sizes) -> bool) {
-        self.append(point, replaces);
-        while self.points.len() > MAX_POINTS {
-            self.span_ms = (self.span_ms * 2).max(1);
-            std::mem::take(&mut self.points).into_iter().for_each(|p| self.append(p, replaces));
-        }
-    }
-
-    fn append(&mut self, mut point: Sizes, replaces: fn(&Sizes, &Sizes) -> bool) {
-        point.time_ms = point.time_ms.max(self.points.last().map_or(0, |last| last.time_ms));
-        let span = |point: &Sizes| point.time_ms.checked_div(self.span_ms);
-        match self.points.last_mut() {
-            Some(last) if span(last).is_some() && span(last) == span(&point) => {
-                if replaces(&point, last) {
-                    *last = point;
-                }
-            }
-            _ => self.points.push(point),
-        }
-    }
-}
-
-#[derive(Default)]
-pub struct MemoryAnalysis {
+pub struct MemoryLog {
     pools: Vec<PoolKind>,
-    sizes: Thinned,
-    live: Thinned,
+    sizes: Thinned<Sizes, MAX_POINTS, 0>,
+    live: Thinned<Sizes, MAX_POINTS, 0>,
 }
 
-impl MemoryAnalysis {
-    fn add(&mut self, memory: &Memory) {
+impl MemoryLog {
+    pub fn add(&mut self, memory: &Memory) {
         for pool in &memory.outside {
             if self.pools.len() < MAX_POOLS && !self.pools.iter().any(|p| p.name == pool.name) {
-                self.pools.push(PoolKind {
-                    name: pool.name.clone(),
-                    owned: pool.owned,
-                    notable: false,
-                });
+                let (name, owned) = (pool.name.clone(), pool.owned);
+                self.pools.push(PoolKind { name, owned, notable: false });
             }
         }
         let size =
@@ -95,29 +64,27 @@ impl MemoryAnalysis {
             outside_bytes: self.pools.iter().map(size).collect(),
         };
         if memory.collected {
-            self.live.add(point.clone(), |_, _| true);
+            self.live.add(memory.ms, point.clone(), |old, new| *old = new);
         }
-        self.sizes.add(point, |new, old| new.heap_bytes >= old.heap_bytes);
+        self.sizes.add(memory.ms, point, |old, new| {
+            if new.1.heap_bytes >= old.1.heap_bytes {
+                *old = new;
+            }
+        });
     }
 }
 
-impl Analysis for MemoryAnalysis {
+impl Run {
     /// `None` for a recording without sizes.
-    type Report = Option<MemoryHistory>;
-
-    fn event(&mut self, _: &Run, event: &Event) {
-        if let Event::Memory(memory) = event {
-            self.add(memory);
-        }
-    }
-
-    fn finish(self, run: &Run) -> Self::Report {
-        let Self { pools, sizes, live } = self;
-        let mut history = MemoryHistory { pools, sizes: sizes.points, live: live.points };
-        for point in history.sizes.iter_mut().chain(&mut history.live) {
-            point.heap_bytes = run.without_agent(point.heap_bytes);
-            point.outside_bytes.resize(history.pools.len(), None);
-        }
+    pub fn memory(&self) -> Option<MemoryHistory> {
+        let MemoryLog { pools, sizes, live } = &self.memory;
+        let complete = |(time_ms, mut point): (u64, Sizes)| {
+            point.outside_bytes.resize(pools.len(), None);
+            Sizes { time_ms, heap_bytes: self.without_agent(point.heap_bytes), ..point }
+        };
+        let [sizes, live] =
+            [sizes, live].map(|all| all.points.iter().cloned().map(complete).collect());
+        let mut history = MemoryHistory { pools: pools.clone(), sizes, live };
         for (at, pool) in history.pools.iter_mut().enumerate() {
             let sizes = history.sizes.iter().filter_map(|point| point.outside_bytes[at]);
             let rough = sizes.clone().min().unwrap_or(0).saturating_add(8 * MIN_NOTABLE_POOL);
@@ -146,27 +113,23 @@ pub struct HeapSummary {
 }
 
 #[derive(Default)]
-pub struct SummaryAnalysis {
-    memory: MemoryAnalysis,
-    histogram: super::histogram::HistogramAnalysis,
-}
+pub struct SummaryAnalysis(HistogramAnalysis);
 
 impl Analysis for SummaryAnalysis {
     type Report = HeapSummary;
 
     fn event(&mut self, run: &Run, event: &Event) {
-        self.memory.event(run, event);
-        self.histogram.event(run, event);
+        self.0.event(run, event);
     }
 
     fn finish(self, run: &Run) -> HeapSummary {
-        let sizes = match self.memory.finish(run) {
+        let sizes = match run.memory() {
             Some(history) => {
                 let points = if history.live.is_empty() { &history.sizes } else { &history.live };
                 points.iter().map(|point| history.owned_bytes(point)).collect()
             }
             None => {
-                let histogram = self.histogram.finish(run);
+                let histogram = self.0.finish(run);
                 vec![histogram.first_bytes, histogram.peak_bytes, histogram.last_bytes]
             }
         };

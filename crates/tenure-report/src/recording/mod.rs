@@ -15,10 +15,11 @@ pub mod overview;
 pub(crate) mod replay;
 pub(crate) mod series;
 pub mod simulation;
+mod thinned;
 pub mod timeline;
 pub mod usage;
 
-pub use replay::{About, Analysis, CodePosition, Replay, Watching};
+pub use replay::{About, Analysis, CodePosition, Replay, ReplayOptions, Watching};
 
 /// The entry at `index`, which is made if the vector is too short.
 #[inline]

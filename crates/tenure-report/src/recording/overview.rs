@@ -3,13 +3,12 @@
 use serde::Serialize;
 use tenure_recording::Event;
 
-use super::allocs::{Order, SiteRow, StackTallies, Tally};
+use super::allocs::{Order, SiteRow, SiteTally, StackTallies, Tally};
 use super::histogram::{Histogram, HistogramAnalysis};
-use super::lifetimes::{Curve, CurveAnalysis};
-use super::memory::{MemoryAnalysis, MemoryHistory};
+use super::lifetimes::Curve;
+use super::memory::MemoryHistory;
 use super::replay::{Death, Object, Run};
 use super::{About, Analysis};
-use crate::Selection;
 use crate::growth::{Growth, GrowthDetector, LiveSite};
 use crate::leaks::Leaks;
 use crate::words::{Clock, Coverage, Timing};
@@ -39,43 +38,27 @@ pub struct Overview {
 
 #[derive(Default)]
 pub struct OverviewAnalysis {
-    selection: Selection,
     histogram: HistogramAnalysis,
-    memory: MemoryAnalysis,
-    curve: CurveAnalysis,
     tallies: StackTallies,
     detector: GrowthDetector,
 }
 
-impl OverviewAnalysis {
-    pub fn new(selection: Selection) -> Self {
-        Self { histogram: HistogramAnalysis::new(selection.clone()), selection, ..Self::default() }
-    }
-
-    /// Leaves the start of the run out of the verdict.
-    pub fn after(self, warm_up_ms: u64) -> Self {
-        Self { detector: GrowthDetector::after(warm_up_ms), ..self }
-    }
-}
-
 impl Analysis for OverviewAnalysis {
     type Report = Overview;
+    const NEEDS_CURVE: bool = true;
 
     fn event(&mut self, run: &Run, event: &Event) {
         self.histogram.event(run, event);
-        self.memory.event(run, event);
         self.detector.event(run, event);
     }
 
     #[inline]
     fn born(&mut self, run: &Run, object: &Object) {
-        self.curve.born(run, object);
         self.detector.sites.change(run, object, run.now, object.total_bytes() as i64);
     }
 
     #[inline]
     fn resized(&mut self, run: &Run, object: &Object, before: u64) {
-        self.curve.resized(run, object, before);
         let change = object.total_bytes() as i64 - object.weigh(before) as i64;
         // A watched runtime only corrects a sample's weight, which is no growth.
         let time = if run.capabilities().watched { object.born } else { run.now };
@@ -84,30 +67,27 @@ impl Analysis for OverviewAnalysis {
 
     #[inline]
     fn freed(&mut self, run: &Run, object: &Object, death: Death) {
-        self.curve.freed(run, object, death);
         self.tallies.freed(object);
         self.detector.freed(run, object, death);
     }
 
     fn finish(mut self, run: &Run) -> Overview {
         self.tallies.finish(run);
-        let curve = self.curve.finish(run);
-        let memory = self.memory.finish(run);
+        let (curve, memory, selection) = (run.curve(), run.memory(), &run.options.selection);
         let by_live = self.tallies.by_site(run, Order::Live);
         let mut growth = self.detector.judge(run, &by_live, &curve, memory.as_ref());
         growth.rules = *tenure_formats::rules::of_recording(&run.about.runtime).0;
 
-        let [live, busy] =
-            [(by_live, Order::Live), (self.tallies.by_site(run, Order::Bytes), Order::Bytes)].map(
-                |(mut sites, order)| {
-                    sites.retain(|site| {
-                        order.figure(&site.tally) != 0
-                            && run.catalog.site_position(site.site).is_in(&self.selection)
-                    });
-                    self.selection.cut(&mut sites);
-                    sites
-                },
-            );
+        let selected = |mut sites: Vec<SiteTally>, order: Order| {
+            sites.retain(|site| {
+                order.figure(&site.tally) != 0
+                    && run.catalog.site_position(site.site).is_in(selection)
+            });
+            selection.cut(&mut sites);
+            sites
+        };
+        let live = selected(by_live, Order::Live);
+        let busy = selected(self.tallies.by_site(run, Order::Bytes), Order::Bytes);
         let known = run.capabilities().births;
         Overview {
             recording: run.about.clone(),

@@ -26,13 +26,14 @@ impl<const N: usize> Series<N> {
     }
 
     /// `(time, value)` at each sample up to `end`, then after every change, which is given as `end`.
-    pub fn samples(mut self, end: u64) -> Vec<(u64, u64)> {
-        self.add(end + 1, 0);
+    pub fn samples(&self, end: u64) -> Vec<(u64, u64)> {
+        let mut whole = self.clone();
+        whole.add(end + 1, 0);
         let mut value = 0i64;
         let mut samples: Vec<(u64, u64)> = Vec::new();
-        for (index, step) in self.steps.iter().enumerate() {
+        for (index, step) in whole.steps.iter().enumerate() {
             value = value.wrapping_add(*step);
-            let time = (index as u64) << self.shift;
+            let time = (index as u64) << whole.shift;
             if time < end {
                 samples.push((time, value.max(0) as u64));
             }

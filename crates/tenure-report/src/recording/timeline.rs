@@ -11,7 +11,6 @@ pub use super::class_totals::ClassHistory;
 use super::class_totals::ClassTotals;
 use super::replay::Run;
 use super::{About, Analysis};
-use crate::Selection;
 use crate::words::{Counted, Coverage};
 
 const MAX_INTERVALS: usize = 1024;
@@ -78,7 +77,6 @@ impl Change {
 
 #[derive(Default)]
 pub struct TimelineAnalysis {
-    selection: Selection,
     pushes: u64,
     /// Intervals that start in the same span of this length are merged. 0 until there are too many.
     span_ms: u64,
@@ -92,16 +90,12 @@ pub struct TimelineAnalysis {
 
 impl TimelineAnalysis {
     /// The limit merges intervals, so that the totals stay whole.
-    pub fn new(selection: Selection) -> Self {
-        Self { selection, ..Self::default() }
-    }
-
-    fn push(&mut self, ms: u64, last_id: u64, updates: &[IntervalUpdate]) {
+    fn push(&mut self, run: &Run, ms: u64, updates: &[IntervalUpdate]) {
         let start_ms = self.intervals.last().map_or(0, |last| last.end_ms);
-        let (end_ms, last_push) = (ms.max(start_ms), self.pushes);
+        let (end_ms, last_push, last_id) = (ms.max(start_ms), self.pushes, run.newest);
         self.pushes += 1;
         self.append(Interval { start_ms, end_ms, last_push, last_id, ..Interval::default() });
-        let most = self.selection.limit.unwrap_or(MAX_INTERVALS).clamp(1, MAX_INTERVALS);
+        let most = run.options.selection.limit.unwrap_or(MAX_INTERVALS).clamp(1, MAX_INTERVALS);
         while self.intervals.len() > most {
             self.widen();
         }
@@ -159,8 +153,8 @@ impl TimelineAnalysis {
         for object in run.live() {
             let site = run.catalog.site(object.stack);
             let admitted = *admitted.entry((object.class, site)).or_insert_with(|| {
-                self.selection.admits_class(&run.catalog.classes[object.class.index()])
-                    || run.catalog.site_position(site).is_in(&self.selection)
+                run.options.selection.admits_class(&run.catalog.classes[object.class.index()])
+                    || run.catalog.site_position(site).is_in(&run.options.selection)
             });
             let born_in = self.intervals.partition_point(|interval| interval.last_id < object.id);
             if let (true, Some(interval)) = (admitted, self.intervals.get_mut(born_in)) {
@@ -171,7 +165,7 @@ impl TimelineAnalysis {
     }
 
     fn of_totals(&self, run: &Run) -> Timeline {
-        let (intervals, classes) = self.totals.finish(run, &self.selection);
+        let (intervals, classes) = self.totals.finish(run, &run.options.selection);
         let advice =
             ["Raise --pause-budget.", "A longer run or a larger --pause-budget gives more."];
         Timeline {
@@ -192,7 +186,7 @@ impl Analysis for TimelineAnalysis {
 
     fn event(&mut self, run: &Run, event: &Event) {
         match event {
-            Event::Push { ms, updates } => self.push(*ms, run.newest, updates),
+            Event::Push { ms, updates } => self.push(run, *ms, updates),
             Event::Census(changes) if run.capabilities().censuses_only() => {
                 self.totals.census(run.about.duration_ms, changes);
             }
@@ -205,7 +199,7 @@ impl Analysis for TimelineAnalysis {
             return self.of_totals(run);
         }
         // Without births there is nothing to filter by, and the whole is better than zeros.
-        let updates = if self.selection.filter.is_some() && run.capabilities().births {
+        let updates = if run.options.selection.filter.is_some() && run.capabilities().births {
             self.count_filtered(run);
             None
         } else {

@@ -8,7 +8,6 @@ use crate::check::Usage;
 
 #[derive(Default)]
 pub struct UsageAnalysis {
-    warm_up_ms: u64,
     /// Each class's count and bytes at the last census, and the most of each since the warm-up.
     classes: Vec<([u64; 2], [u64; 2])>,
     counted: Option<u64>,
@@ -18,18 +17,12 @@ pub struct UsageAnalysis {
     at_census: u64,
 }
 
-impl UsageAnalysis {
-    pub fn after(warm_up_ms: u64) -> Self {
-        Self { warm_up_ms, ..Self::default() }
-    }
-}
-
 impl Analysis for UsageAnalysis {
     /// `None` if the live size was never seen after the warm-up.
     type Report = Option<Usage>;
 
     fn event(&mut self, run: &Run, event: &Event) {
-        let is_warm = run.about.duration_ms >= self.warm_up_ms;
+        let is_warm = run.about.duration_ms >= run.options.warm_up_ms;
         match event {
             Event::Memory(memory) if memory.collected => {
                 self.latest = memory.owned();
@@ -41,13 +34,11 @@ impl Analysis for UsageAnalysis {
                     entry(&mut self.classes, change.class.index()).0 = [change.count, change.bytes];
                 }
                 if is_warm {
+                    let mut total = 0u64;
                     for (now, most) in &mut self.classes {
                         *most = [most[0].max(now[0]), most[1].max(now[1])];
+                        total = total.saturating_add(now[1]);
                     }
-                    let total = self
-                        .classes
-                        .iter()
-                        .fold(0, |sum: u64, (now, _)| sum.saturating_add(now[1]));
                     self.counted = self.counted.max(Some(total));
                 }
             }
@@ -63,7 +54,7 @@ impl Analysis for UsageAnalysis {
             classes.map(|(class, (_, [count, bytes]))| (class.name.clone(), count, bytes));
         Some(Usage {
             live_bytes: self.measured.map(|bytes| run.without_agent(bytes)).or(self.counted)?,
-            classes: self.counted.map(|_| classes.collect()),
+            classes: self.counted.map(|_| Usage::by_name(classes)),
             // Two measurements of one state differ a little.
             is_census_stale: self.at_census > 0
                 && self.latest > self.at_census + self.at_census / 20,

@@ -6,6 +6,7 @@ use tenure_heap::NameKind;
 use tenure_report::check::{Allowance, Budget, Usage};
 use tenure_report::class_names::{nearest, none_named};
 use tenure_report::recording::usage::UsageAnalysis;
+use tenure_report::words::BudgetKind;
 
 use super::Checks;
 use crate::source::{Series, recordings_in};
@@ -27,7 +28,7 @@ pub fn budgets(engine: &Engine, request: &Request, args: &Checks) -> Result<(Vec
     if args.max_heap.is_none() && args.baseline.is_none() && classes.is_empty() {
         return Ok((Vec::new(), false));
     }
-    let usages = |path| Usages::of(engine, path, request.warm_up_ms());
+    let usages = |path| Usages::of(engine, path, request);
     let baseline = args.baseline.as_deref().map(usages).transpose()?;
     let path = &*request.source;
     let heaps = usages(path)?;
@@ -47,15 +48,13 @@ pub fn budgets(engine: &Engine, request: &Request, args: &Checks) -> Result<(Vec
         let mut near = nearest(class, usage.class_names());
         near.retain(|&name| heaps.shown(name) == name);
         let advice = "If the program need not load it, add --allow-unloaded";
-        return Err(Error::on("find the class in", path)(format!(
-            "{}. {advice}",
-            none_named(class, &near)
-        )));
+        let why = format!("{}. {advice}", none_named(class, &near));
+        return Err(Error::on("find the class in", path)(why));
     }
 
     let heap = args.max_heap.map(|most| Budget::heap(usage, most));
-    let counts = args.max_count.iter().map(|(class, max)| Budget::count(usage, class, *max));
-    let bytes = args.max_bytes.iter().map(|(class, max)| Budget::bytes(usage, class, *max));
+    let counts = args.max_count.iter().map(|max| Budget::class(usage, BudgetKind::Count, max));
+    let bytes = args.max_bytes.iter().map(|max| Budget::class(usage, BudgetKind::Bytes, max));
     let allowance = args.max_growth.unwrap_or(USUAL_GROWTH);
     let growth = baseline.as_ref().map(|baseline| Budget::growth(usage, &baseline.most, allowance));
     let mut budgets: Vec<_> = heap.into_iter().chain(counts).chain(bytes).chain(growth).collect();
@@ -72,7 +71,7 @@ pub fn budgets(engine: &Engine, request: &Request, args: &Checks) -> Result<(Vec
 }
 
 impl<'a> Usages<'a> {
-    fn of(engine: &'a Engine, source: &Path, warm_up_ms: u64) -> Result<Self> {
+    fn of(engine: &'a Engine, source: &Path, request: &Request) -> Result<Self> {
         let mut paths = recordings_in(source);
         paths.extend(Series::in_folder(source, &engine.reader)?.latest);
         if paths.is_empty() {
@@ -83,10 +82,9 @@ impl<'a> Usages<'a> {
             let opened = engine.source(&path, Wanted::Either)?;
             let path = opened.path.clone();
             is_recorded = opened.kind() == Kind::Recording;
+            let (options, analysis) = (request.replay_options(0), UsageAnalysis::default());
             let usage = match is_recorded {
-                true => {
-                    opened.unshown().analyse(None, None, UsageAnalysis::after(warm_up_ms))?.report
-                }
+                true => opened.unshown().analyse(None, options, analysis)?.report,
                 false => Some(usage_of_dump(opened)?),
             };
             each.extend(usage.map(|usage| (path, usage)));
@@ -125,10 +123,6 @@ fn usage_of_dump(source: Source) -> Result<Usage> {
     }
     let classes = census.classes.iter().zip(&census.totals);
     let classes = classes.map(|(class, total)| (class.name.clone(), total.count, total.bytes));
-    let classes = classes.chain(defined.into_iter().map(|name| (name, 0, 0)));
-    Ok(Usage {
-        live_bytes: census.total_bytes(),
-        classes: Some(classes.collect()),
-        ..Usage::default()
-    })
+    let classes = Usage::by_name(classes.chain(defined.into_iter().map(|name| (name, 0, 0))));
+    Ok(Usage { live_bytes: census.total_bytes(), classes: Some(classes), ..Usage::default() })
 }

@@ -9,8 +9,7 @@ use tenure_report::check::{Allowance, Check, Gate};
 use tenure_report::words::VerdictBasis;
 
 use crate::request::ROWS;
-use crate::source::Analysed;
-use crate::{Engine, Error, ErrorKind, Report, Request, Result};
+use crate::{Answer, Engine, Error, ErrorKind, Report, Request, Result};
 
 #[derive(Clone, Debug)]
 pub struct Checks {
@@ -29,26 +28,26 @@ pub struct Checks {
 }
 
 impl Engine {
-    pub(super) fn check(&self, request: &Request, checks: &Checks) -> Result<Analysed<Report>> {
+    pub(super) fn check(&self, request: &Request, checks: &Checks) -> Result<Answer> {
         let (budgets, mut partial) = budgets(self, request, checks)?;
-        let leaks = checks.no_leaks.then(|| self.verdict(request, &checks.accepted)).transpose()?;
         let first = request.earlier.first().unwrap_or(&request.source);
-        if leaks
-            .as_ref()
-            .is_some_and(|leaks| leaks.partial && leaks.evidence != VerdictBasis::Recording)
-        {
-            return Err(Error::on("check", first)("a dump is partial, so its growth is unknown"));
+        let mut gate = None;
+        if checks.no_leaks {
+            let leaks = self.verdict(request, &checks.accepted)?;
+            if leaks.partial && leaks.evidence != VerdictBasis::Recording {
+                return Err(Error::on("check", first)(
+                    "a dump is partial, so its growth is unknown",
+                ));
+            }
+            partial |= leaks.partial;
+            gate = Some(Gate::new(leaks, &request.selection(ROWS)));
         }
-        let gate = leaks.map(Gate::new).map(|gate| {
-            partial |= gate.leaks.partial;
-            Gate { leaks: gate.leaks.select(&request.selection(ROWS)), ..gate }
-        });
         let check = Check::new(budgets, gate);
         if check.passed {
             self.refuse_gaps(first, partial)?;
         }
         let has_data = self.reader.reading.sharing.is_none();
-        Ok(Analysed { report: Report::Check { check, has_data }, partial })
+        Ok(Answer::new(partial, Report::Check { check, has_data }))
     }
 
     /// What was not seen may fail a check that the rest passes.

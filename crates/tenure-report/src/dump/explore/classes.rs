@@ -35,6 +35,6 @@ impl Dominators<'_> {
                 counted_until[class] = at + 1 + tree.descendants(row).len();
             }
         }
-        Histogram::of(&census, Some(&retained))
+        Histogram::new(&census, Some(&retained))
     }
 }

@@ -12,7 +12,6 @@ pub use tree::{Direction, Node};
 
 use super::replay::{Death, Object, Run};
 use super::{About, Analysis, CodePosition};
-use crate::Selection;
 use crate::words::Coverage;
 
 #[derive(Debug, Serialize, ts_rs::TS)]
@@ -51,15 +50,14 @@ impl SiteRow {
 }
 
 pub struct AllocsAnalysis {
-    selection: Selection,
     order: Order,
     direction: Direction,
     tallies: StackTallies,
 }
 
 impl AllocsAnalysis {
-    pub fn new(selection: Selection, order: Order, direction: Direction) -> Self {
-        Self { selection, order, direction, tallies: StackTallies::default() }
+    pub fn new(order: Order, direction: Direction) -> Self {
+        Self { order, direction, tallies: StackTallies::default() }
     }
 }
 
@@ -72,7 +70,8 @@ impl Analysis for AllocsAnalysis {
     }
 
     fn finish(self, run: &Run) -> Allocs {
-        let Self { selection, order, direction, mut tallies } = self;
+        let Self { order, direction, mut tallies } = self;
+        let selection = &run.options.selection;
         tallies.finish(run);
         let order = match order {
             _ if run.lacks_totals() => Order::Live,
@@ -86,7 +85,7 @@ impl Analysis for AllocsAnalysis {
         }
         let mut sites: Vec<_> = (tallies.by_site(run, order).iter())
             .map(|site| SiteRow::new(run, site))
-            .filter(|row| row.position.is_in(&selection))
+            .filter(|row| row.position.is_in(selection))
             .collect();
         let known = run.capabilities().births;
         let (total, runtime) = (known.then(|| tallies.total()), run.capabilities().runtime);
@@ -104,7 +103,7 @@ impl Analysis for AllocsAnalysis {
             omitted: selection.cut(&mut sites),
             sites: known.then_some(sites),
             direction,
-            tree: known.then(|| tree::build(&run.catalog, &tallies, direction, order, &selection)),
+            tree: known.then(|| tree::build(&run.catalog, &tallies, direction, order, selection)),
         }
     }
 }

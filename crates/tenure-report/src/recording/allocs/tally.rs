@@ -2,6 +2,7 @@
 
 use std::ops::AddAssign;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use tenure_recording::StackId;
 
@@ -153,8 +154,6 @@ impl StackTallies {
                 sum.heaviest = stack;
             }
         }
-        let mut sites: Vec<_> = sites.into_iter().flatten().collect();
-        sites.sort_by_key(|site| order.key(&site.tally));
-        sites
+        sites.into_iter().flatten().sorted_by_key(|site| order.key(&site.tally)).collect()
     }
 }

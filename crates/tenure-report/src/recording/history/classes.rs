@@ -71,11 +71,8 @@ impl Classes {
                 let Some(series) = series else { continue };
                 let bytes;
                 (times, bytes) = series.samples(run.now).into_iter().unzip();
-                classes.push(Band {
-                    name: class.name.clone(),
-                    library: class.library.clone(),
-                    bytes,
-                });
+                let (name, library) = (class.name.clone(), class.library.clone());
+                classes.push(Band { name, library, bytes });
             }
         } else {
             let bands = counted.into_iter();

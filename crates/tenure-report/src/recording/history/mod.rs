@@ -2,21 +2,20 @@
 
 mod classes;
 mod clock;
-mod collections;
 
 use classes::Classes;
 pub use classes::{Band, ByClass};
 use clock::WallClock;
-use collections::Collections;
-pub use collections::Marks;
 use serde::Serialize;
 use tenure_recording::{Collection, Event, files};
 
 use super::Analysis;
-use super::lifetimes::CurveAnalysis;
-use super::memory::{MemoryAnalysis, MemoryHistory};
+use super::memory::MemoryHistory;
 use super::replay::{Death, MAX_DUMPS, Object, Run};
+use super::thinned::Thinned;
 use super::timeline::{Timeline, TimelineAnalysis};
+
+const MAX_MARKS: usize = 1024;
 
 #[derive(Debug, Serialize, ts_rs::TS)]
 pub struct History {
@@ -53,30 +52,31 @@ pub struct DumpMark {
     pub event: Option<String>,
 }
 
+/// The collections of one short span, at the time of its first.
+#[derive(Debug, Serialize, ts_rs::TS)]
+pub struct Marks {
+    pub time_ms: f64,
+    pub minor: u64,
+    pub major: u64,
+}
+
+/// The selection applies to the timeline.
 #[derive(Default)]
 pub struct HistoryAnalysis {
     timeline: TimelineAnalysis,
-    memory: MemoryAnalysis,
-    curve: CurveAnalysis,
     classes: Classes,
     clock: WallClock,
-    collections: Collections,
+    /// Minor and major.
+    collections: Thinned<[u64; 2], MAX_MARKS, 1>,
     dumps: Vec<DumpMark>,
-}
-
-impl HistoryAnalysis {
-    /// The selection applies to the timeline.
-    pub fn new(selection: crate::Selection) -> Self {
-        Self { timeline: TimelineAnalysis::new(selection), ..Self::default() }
-    }
 }
 
 impl Analysis for HistoryAnalysis {
     type Report = History;
+    const NEEDS_CURVE: bool = true;
 
     fn event(&mut self, run: &Run, event: &Event) {
         self.timeline.event(run, event);
-        self.memory.event(run, event);
         self.clock.event(run, event);
         match event {
             Event::Census(changes) => self.classes.census(run, changes),
@@ -89,28 +89,20 @@ impl Analysis for HistoryAnalysis {
     }
 
     #[inline]
-    fn born(&mut self, run: &Run, object: &Object) {
-        self.curve.born(run, object);
-    }
-
-    #[inline]
-    fn resized(&mut self, run: &Run, object: &Object, before: u64) {
-        self.curve.resized(run, object, before);
-    }
-
-    #[inline]
-    fn freed(&mut self, run: &Run, object: &Object, death: Death) {
-        self.curve.freed(run, object, death);
+    fn freed(&mut self, _: &Run, object: &Object, death: Death) {
         self.classes.lived(object, Some(death.latest));
     }
 
     fn collected(&mut self, run: &Run, collection: Collection) {
-        self.collections.add(WallClock::now(run), collection);
+        let counts = if collection == Collection::Minor { [1, 0] } else { [0, 1] };
+        self.collections.add(WallClock::now(run), counts, |(_, sum), (_, more)| {
+            *sum = [sum[0] + more[0], sum[1] + more[1]]
+        });
     }
 
     fn finish(self, run: &Run) -> History {
-        let Self { timeline, memory, curve, classes, clock, collections, dumps } = self;
-        let sizes = curve.finish(run).points.into_iter().map(|point| Size {
+        let Self { timeline, classes, clock, collections, dumps } = self;
+        let sizes = run.curve().points.into_iter().map(|point| Size {
             time_ms: clock.ms(run, point.time),
             live_bytes: point.live_bytes,
             heap_bytes: point.heap_bytes,
@@ -126,15 +118,20 @@ impl Analysis for HistoryAnalysis {
         if source.watched && by_class.times_ms.len() < 4 {
             timeline.advice = Some("A larger `--pause-budget` allows more censuses.");
         }
+        let mark = |(time, [minor, major]): (_, [_; 2])| Marks {
+            time_ms: clock.ms(run, time),
+            minor,
+            major,
+        };
         History {
             timeline,
             peak_bytes,
             has_births: source.births,
             lasting_ids: source.lasting_ids(),
-            memory: memory.finish(run),
+            memory: run.memory(),
             curve: (source.timing.is_some() && !source.watched).then(|| sizes.collect()),
             by_class,
-            collections: collections.marks(|time| clock.ms(run, time)),
+            collections: collections.points.into_iter().map(mark).collect(),
             dumps,
         }
     }

@@ -3,8 +3,7 @@
 use serde::Serialize;
 
 use super::peak::Peak;
-use crate::recording::Analysis;
-use crate::recording::replay::{Death, Object, Run};
+use crate::recording::replay::Run;
 use crate::recording::series::Series;
 
 const POINTS: usize = 1023;
@@ -34,7 +33,7 @@ pub struct Point {
 }
 
 #[derive(Default)]
-pub struct CurveAnalysis {
+pub struct CurveLog {
     live: Series<POINTS>,
     heap: Series<POINTS>,
     peak_live: Peak,
@@ -42,55 +41,38 @@ pub struct CurveAnalysis {
     heap_bytes: u64,
 }
 
-impl CurveAnalysis {
+impl Run {
+    /// A birth is a change from 0.
     #[inline]
-    fn grow(&mut self, now: u64, bytes: u64) {
-        self.live.add(now, bytes as i64);
-        self.heap.add(now, bytes as i64);
-        self.peak_live.rise(now, bytes);
-        self.heap_bytes = self.heap_bytes.wrapping_add(bytes);
-        if self.heap_bytes > self.peak_heap.bytes {
-            self.peak_heap = Moment { time: now, bytes: self.heap_bytes };
+    pub(crate) fn resize_in_curve(&mut self, before: u64, after: u64) {
+        let (curve, now) = (&mut self.curve, self.now);
+        let Some(bytes) = after.checked_sub(before) else {
+            return self.free_in_curve(now, before - after);
+        };
+        curve.live.add(now, bytes as i64);
+        curve.heap.add(now, bytes as i64);
+        curve.peak_live.rise(now, bytes);
+        curve.heap_bytes = curve.heap_bytes.wrapping_add(bytes);
+        if curve.heap_bytes > curve.peak_heap.bytes {
+            curve.peak_heap = Moment { time: now, bytes: curve.heap_bytes };
         }
     }
 
     /// The bytes still count at `died` in the live size, and at this tick in the heap's. A
     /// millisecond has many births, so counting them in it would add what never was there together.
     #[inline]
-    fn shrink(&mut self, run: &Run, died: u64, bytes: u64) {
-        self.live.add(died + 1, -(bytes as i64));
-        self.heap.add(run.now + u64::from(run.capabilities().ticks), -(bytes as i64));
-        self.peak_live.fall(died, bytes);
-        self.heap_bytes = self.heap_bytes.wrapping_sub(bytes);
-    }
-}
-
-impl Analysis for CurveAnalysis {
-    type Report = Curve;
-
-    #[inline]
-    fn born(&mut self, run: &Run, object: &Object) {
-        self.grow(run.now, object.total_bytes());
+    pub(crate) fn free_in_curve(&mut self, died: u64, bytes: u64) {
+        let curve = &mut self.curve;
+        curve.live.add(died + 1, -(bytes as i64));
+        curve.heap.add(self.now + u64::from(self.about.capabilities.ticks), -(bytes as i64));
+        curve.peak_live.fall(died, bytes);
+        curve.heap_bytes = curve.heap_bytes.wrapping_sub(bytes);
     }
 
-    #[inline]
-    fn resized(&mut self, run: &Run, object: &Object, before: u64) {
-        let (before, after) = (object.weigh(before), object.total_bytes());
-        match after.checked_sub(before) {
-            Some(growth) => self.grow(run.now, growth),
-            None => self.shrink(run, run.now, before - after),
-        }
-    }
-
-    #[inline]
-    fn freed(&mut self, run: &Run, object: &Object, death: Death) {
-        self.shrink(run, death.latest, object.total_bytes());
-    }
-
-    fn finish(self, run: &Run) -> Curve {
-        let exact = run.capabilities().death_times();
-        let until = run.deaths_known_until();
-        let samples = self.live.samples(run.now).into_iter().zip(self.heap.samples(run.now));
+    pub fn curve(&self) -> Curve {
+        let CurveLog { live, heap, peak_live, peak_heap, .. } = &self.curve;
+        let (exact, until) = (self.capabilities().death_times(), self.deaths_known_until());
+        let samples = live.samples(self.now).into_iter().zip(heap.samples(self.now));
         let points: Vec<_> = samples
             .map(|((time, live), (_, heap_bytes))| Point {
                 time,
@@ -100,11 +82,11 @@ impl Analysis for CurveAnalysis {
             .collect();
         // If the peak may be garbage, the highest point that is known has to do.
         let known = points.iter().filter_map(|point| Some((point.time, point.live_bytes?)));
-        let peak = Some(self.peak_live.highest()).filter(|&(time, _)| time <= until);
+        let peak = Some(peak_live.highest()).filter(|&(time, _)| time <= until);
         let peak = peak.or_else(|| known.max_by_key(|&(_, bytes)| bytes)).filter(|_| exact);
         Curve {
             peak_live: peak.map(|(time, bytes)| Moment { time, bytes }),
-            peak_heap: self.peak_heap,
+            peak_heap: *peak_heap,
             points,
         }
     }

@@ -6,7 +6,7 @@ mod peak;
 
 use std::cmp::Reverse;
 
-pub(super) use curve::CurveAnalysis;
+pub(super) use curve::CurveLog;
 pub use curve::{Curve, Moment, Point};
 use distribution::Distribution;
 use serde::Serialize;
@@ -14,7 +14,6 @@ use tenure_recording::Capabilities;
 
 use super::replay::{Death, Object, Run, SiteId};
 use super::{About, Analysis, CodePosition, entry};
-use crate::Selection;
 use crate::words::{Clock, Counted, Coverage, Timing};
 
 #[derive(Debug, Serialize, ts_rs::TS)]
@@ -108,18 +107,12 @@ impl Group {
 
 #[derive(Default)]
 pub struct LifetimesAnalysis {
-    selection: Selection,
     sites: Vec<Group>,
     classes: Vec<Group>,
-    curve: CurveAnalysis,
     counts_samples: bool,
 }
 
 impl LifetimesAnalysis {
-    pub fn new(selection: Selection) -> Self {
-        Self { selection, ..Self::default() }
-    }
-
     #[inline]
     fn groups(&mut self, run: &Run, object: &Object) -> [&mut Group; 2] {
         let site = run.catalog.site(object.stack);
@@ -129,20 +122,10 @@ impl LifetimesAnalysis {
 
 impl Analysis for LifetimesAnalysis {
     type Report = Lifetimes;
-
-    #[inline]
-    fn born(&mut self, run: &Run, object: &Object) {
-        self.curve.born(run, object);
-    }
-
-    #[inline]
-    fn resized(&mut self, run: &Run, object: &Object, before: u64) {
-        self.curve.resized(run, object, before);
-    }
+    const NEEDS_CURVE: bool = true;
 
     #[inline]
     fn freed(&mut self, run: &Run, object: &Object, death: Death) {
-        self.curve.freed(run, object, death);
         let second = if run.capabilities().death_times() {
             run.now - death.latest
         } else {
@@ -162,7 +145,7 @@ impl Analysis for LifetimesAnalysis {
             let count = object.count().max(1);
             self.groups(run, object).into_iter().for_each(|group| group.alive += count);
         }
-        let exact = run.capabilities().death_times();
+        let (exact, selection) = (run.capabilities().death_times(), &run.options.selection);
         let mut total = Group::default();
         for group in &self.sites {
             total.lifetimes.merge(&group.lifetimes);
@@ -173,12 +156,12 @@ impl Analysis for LifetimesAnalysis {
 
         let mut sites: Vec<_> = largest_first(&self.sites)
             .map(|(index, group)| (run.catalog.site_position(SiteId::from_index(index)), group))
-            .filter(|(position, _)| position.is_in(&self.selection))
+            .filter(|(position, _)| position.is_in(selection))
             .map(|(position, group)| SiteRow { position, figures: group.figures(exact) })
             .collect();
         let mut classes: Vec<_> = largest_first(&self.classes)
             .map(|(index, group)| (&run.catalog.classes[index], group))
-            .filter(|(class, _)| self.selection.admits_class(class))
+            .filter(|(class, _)| selection.admits_class(class))
             .map(|(class, group)| ClassRow {
                 name: class.name.clone(),
                 library: class.library.clone(),
@@ -188,6 +171,7 @@ impl Analysis for LifetimesAnalysis {
 
         let Capabilities { births, timing, runtime, .. } = *run.capabilities();
         let known = timing.is_some();
+        let lack = if births { runtime.no_lifetimes } else { runtime.no_births };
         Lifetimes {
             recording: run.about.clone(),
             coverage: run.reported_coverage(),
@@ -195,16 +179,12 @@ impl Analysis for LifetimesAnalysis {
             clock: run.reported_clock(),
             counts: if self.counts_samples { Counted::Samples } else { Counted::Objects },
             survivors_only: run.lacks_totals(),
-            unavailable: (!known).then_some(if births {
-                runtime.no_lifetimes
-            } else {
-                runtime.no_births
-            }),
+            unavailable: (!known).then_some(lack),
             total: known.then(|| total.figures(exact)),
-            curve: known.then(|| self.curve.finish(run)),
-            omitted: self.selection.cut(&mut sites),
+            curve: known.then(|| run.curve()),
+            omitted: selection.cut(&mut sites),
             sites: known.then_some(sites),
-            omitted_classes: self.selection.cut(&mut classes),
+            omitted_classes: selection.cut(&mut classes),
             classes: known.then_some(classes),
         }
     }

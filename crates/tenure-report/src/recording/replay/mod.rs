@@ -6,14 +6,17 @@ mod watching;
 
 use std::ops::Range;
 
-use crate::words;
 pub use catalog::{Catalog, CodePosition, MAX_DEPTH, RUNTIME_SITE, SiteId};
 pub use object::Object;
 use serde::Serialize;
 use tenure_recording::{
-    Capabilities, Collection, Consumer, Died, Event, IdMap, Memory, ObjectEvent, Timing,
+    Capabilities, Collection, Consumer, Died, Event, IdMap, ObjectEvent, Timing,
 };
 pub use watching::Watching;
+
+use super::lifetimes::CurveLog;
+use super::memory::MemoryLog;
+use crate::{Selection, words};
 
 pub const MAX_DUMPS: usize = 1024;
 const MAX_NOTES: usize = 64;
@@ -22,6 +25,8 @@ const MAX_NOTES: usize = 64;
 #[allow(unused_variables)]
 pub trait Analysis {
     type Report;
+    /// Whether it asks for [`Run::curve`], which takes time for every object.
+    const NEEDS_CURVE: bool = false;
 
     fn event(&mut self, run: &Run, event: &Event) {}
     fn born(&mut self, run: &Run, object: &Object) {}
@@ -64,9 +69,20 @@ pub struct About {
     pub capabilities: Capabilities,
 }
 
+/// Each analysis heeds those that apply to it.
+#[derive(Clone, Default)]
+pub struct ReplayOptions {
+    pub selection: Selection,
+    /// If present, only the objects of the intervals that start in these milliseconds are seen.
+    pub born_ms: Option<Range<u64>>,
+    /// The start of the run that verdicts and budgets leave out.
+    pub warm_up_ms: u64,
+}
+
 /// The recording so far.
 #[derive(Default)]
 pub struct Run {
+    pub options: ReplayOptions,
     pub about: About,
     pub catalog: Catalog,
     /// The time on the recording's clock.
@@ -76,10 +92,10 @@ pub struct Run {
     /// The least that any census found to be our agent's.
     agent_bytes: Option<u64>,
     last_major: u64,
-    /// If present, only the objects of the intervals that start in these milliseconds are seen.
-    born_ms: Option<Range<u64>>,
     skips_births: bool,
     live: IdMap<Object>,
+    pub(super) curve: CurveLog,
+    pub(super) memory: MemoryLog,
 }
 
 impl Run {
@@ -116,7 +132,7 @@ impl Run {
     pub fn lacks_totals(&self) -> bool {
         let Capabilities { survivors_only, ticks, timing, .. } = *self.capabilities();
         // Without times of death, the dead come in bulk and without times of birth.
-        survivors_only || ticks && timing.is_none() && self.born_ms.is_some()
+        survivors_only || ticks && timing.is_none() && self.options.born_ms.is_some()
     }
 
     /// After this time, garbage may pass for live, since the recording stopped before it was found.
@@ -129,7 +145,7 @@ impl Run {
     }
 
     fn begin_interval(&mut self, ms: u64) {
-        self.skips_births = self.born_ms.as_ref().is_some_and(|born| !born.contains(&ms));
+        self.skips_births = self.options.born_ms.as_ref().is_some_and(|born| !born.contains(&ms));
     }
 }
 
@@ -144,9 +160,8 @@ impl<A: Analysis> Replay<A> {
         Self { run: Run::default(), analysis }
     }
 
-    /// Keeps to the objects of the timeline's intervals that start within `born_ms`.
-    pub fn born_in(mut self, born_ms: Option<Range<u64>>) -> Self {
-        self.run.born_ms = born_ms;
+    pub fn with(mut self, options: ReplayOptions) -> Self {
+        self.run.options = options;
         self.run.begin_interval(0);
         self
     }
@@ -166,17 +181,19 @@ impl<A: Analysis> Consumer for Replay<A> {
 
     fn event(&mut self, event: Event) {
         let run = &mut self.run;
-        if let Event::Push { ms, .. } = event {
-            run.begin_interval(ms);
-        }
         match &event {
             Event::Start(header) => {
                 run.about.runtime.clone_from(&header.runtime);
                 run.about.program.clone_from(&header.program);
                 run.about.capabilities = Capabilities::new(header);
             }
-            Event::Push { ms, .. } | Event::Memory(Memory { ms, .. }) => {
-                run.about.duration_ms = run.about.duration_ms.max(*ms);
+            &Event::Push { ms, .. } => {
+                run.begin_interval(ms);
+                run.about.duration_ms = run.about.duration_ms.max(ms);
+            }
+            Event::Memory(memory) => {
+                run.memory.add(memory);
+                run.about.duration_ms = run.about.duration_ms.max(memory.ms);
             }
             Event::Watched(watched) => {
                 run.about.capabilities.watch(watched, &run.about.runtime);
@@ -215,12 +232,18 @@ impl<A: Analysis> Consumer for Replay<A> {
                 }
                 let object = Object { id, born: run.now, bytes, class, stack, weight };
                 run.live.insert(id, object);
+                if A::NEEDS_CURVE {
+                    run.resize_in_curve(0, object.total_bytes());
+                }
                 analysis.born(run, &object);
             }
             ObjectEvent::Resize { id, bytes } => {
                 if let Some(object) = run.live.get_mut(id) {
                     let before = std::mem::replace(&mut object.bytes, bytes);
                     let object = *object;
+                    if A::NEEDS_CURVE {
+                        run.resize_in_curve(object.weigh(before), object.total_bytes());
+                    }
                     analysis.resized(run, &object, before);
                 }
             }
@@ -236,6 +259,9 @@ impl<A: Analysis> Consumer for Replay<A> {
                     let latest =
                         if matches!(died, Died::NotBefore(_)) { run.now } else { earliest };
                     let doubtful = matches!(died, Died::NotAfter(_));
+                    if A::NEEDS_CURVE {
+                        run.free_in_curve(latest, object.total_bytes());
+                    }
                     analysis.freed(run, &object, Death { earliest, latest, doubtful });
                 }
             }

@@ -17,7 +17,6 @@ use tenure_recording::{Collection, Timing};
 
 use super::replay::{Death, Object, Run};
 use super::{About, Analysis};
-use crate::Selection;
 use crate::words;
 
 #[derive(Debug, Serialize, ts_rs::TS)]
@@ -51,8 +50,8 @@ pub enum SimulationError {
     Numbering,
 }
 
+/// The selection's filter picks models by name.
 pub struct SimulationAnalysis {
-    selection: Selection,
     plan: Plan,
     /// By id, from an entry 0 that stands for no object.
     sizes: Vec<u64>,
@@ -62,10 +61,8 @@ pub struct SimulationAnalysis {
 }
 
 impl SimulationAnalysis {
-    /// The selection's filter picks models by name.
-    pub fn new(selection: Selection, plan: Plan) -> Self {
-        let (sizes, died) = (vec![0], vec![0]);
-        Self { selection, plan, sizes, died, inexact: 0, collections: Vec::new() }
+    pub fn new(plan: Plan) -> Self {
+        Self { plan, sizes: vec![0], died: vec![0], inexact: 0, collections: Vec::new() }
     }
 }
 
@@ -112,7 +109,7 @@ impl Analysis for SimulationAnalysis {
 
     fn finish(self, run: &Run) -> Self::Report {
         check_recording(run)?;
-        let Self { selection, mut plan, sizes, died, inexact, collections } = self;
+        let Self { mut plan, sizes, died, inexact, collections } = self;
         if died.len() as u64 - 1 != run.newest {
             return Err(SimulationError::Numbering);
         }
@@ -120,6 +117,7 @@ impl Analysis for SimulationAnalysis {
         let peak_live_bytes = lives.peak();
         plan.fill_in(peak_live_bytes);
 
+        let selection = &run.options.selection;
         let run_all = |lives: &Lives| -> Vec<Trial> {
             let models = Model::ALL.into_iter().filter(|model| selection.admits([model.name()]));
             models.flat_map(|model| plan.run(model, lives, &collections)).collect()

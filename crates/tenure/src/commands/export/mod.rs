@@ -69,8 +69,8 @@ fn each_object(
             written = write(row);
         }
     });
-    let provenance =
-        source.analyse(history, None, each_row)?.report.map_err(Error::on("export", &path))?;
+    let analysed = source.analyse(history, Default::default(), each_row)?;
+    let provenance = analysed.report.map_err(Error::on("export", &path))?;
     provenance.caveats.iter().for_each(|caveat| output::notice(caveat));
     Ok(written.map(|()| provenance))
 }

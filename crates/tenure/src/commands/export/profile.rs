@@ -25,7 +25,8 @@ pub const MAPPING: &[u8] = &[3 << 3 | 2, 8, 1 << 3, 1, 7 << 3, 1, 8 << 3, 1, 9 <
 fn read(source: Source) -> Result<Profile> {
     if source.has_stacks() {
         let path = source.path.clone();
-        let analysed = source.analyse(Some(History::Stacks), None, ProfileAnalysis::default())?;
+        let (stacks, all) = (Some(History::Stacks), Default::default());
+        let analysed = source.analyse(stacks, all, ProfileAnalysis::default())?;
         return analysed.report.map_err(Error::on("export", &path));
     }
     let heap = source.load()?;
