@@ -1,8 +1,8 @@
 //! What only a recording of another process holds. Its clock leaves out our own pauses.
 
 /// A note that begins with either says that the heap was not measured at its end, and then why.
-pub const NO_LAST_MEASUREMENT: &str = "The figures are those of the last look: ";
-pub const LAST_MEASUREMENT_FAILED: &str = "The last look failed: ";
+pub const NO_LAST_MEASUREMENT: &str = "The figures are those of the last measurement: ";
+pub const LAST_MEASUREMENT_FAILED: &str = "The last measurement failed: ";
 /// The reason that such a note gives if the program went without waiting for us.
 pub const PROGRAM_GONE: &str = "the program has ended";
 

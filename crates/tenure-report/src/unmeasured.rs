@@ -57,6 +57,8 @@ impl Consumer for EndCheck {
             Event::Census(_) => self.is_measured = true,
             Event::End { .. } => self.has_ended = true,
             Event::Note(note) => {
+                // Released recordings say "look".
+                let note = note.replacen("last look", "last measurement", 1);
                 let mut starts = [NO_LAST_MEASUREMENT, LAST_MEASUREMENT_FAILED].into_iter();
                 if let Some(why) = starts.find_map(|start| note.strip_prefix(start)) {
                     self.missed = Some(why.trim_end_matches('.').into());

@@ -184,3 +184,18 @@ fn a_leak_that_is_let_go_at_the_end_is_never_steady() {
     let loaded = |born| if born < 1500 { END } else { born };
     assert_eq!(judge(&[300, 1500], true, loaded, |_| 0), Steady);
 }
+
+#[test]
+fn a_missed_end_is_known_in_either_spelling() {
+    use tenure_recording::{Consumer, Event, Watched};
+    for word in ["look", "measurement"] {
+        let mut check = tenure_report::EndCheck::default();
+        check.event(Event::Watched(Watched {
+            process: 7,
+            survivors_only: true,
+            births_only: false,
+        }));
+        check.event(Event::Note(format!("The last {word} failed: it hung.")));
+        assert_eq!(check.finish("app.tenure".into()).unwrap().cause, "never measured: it hung");
+    }
+}

@@ -98,8 +98,8 @@ fn allowance(text: &str) -> Parsed<Allowance> {
 /// The first word of each line. The rest, and a line that begins with `#`, is for people.
 fn fingerprints(path: &Path) -> Result<Vec<String>> {
     let bytes = std::fs::read(path).map_err(Error::on("read", path))?;
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-    let lines = (1..).zip(text.lines().flat_map(|line| line.split('\r')));
+    let text = encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n");
+    let lines = (1..).zip(text.split_terminator(['\n', '\r']));
     let words = lines
         .filter_map(|(at, line)| Some((at, line.split('#').next()?.split_whitespace().next()?)));
     words

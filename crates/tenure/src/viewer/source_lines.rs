@@ -43,10 +43,10 @@ impl SourceRoot {
             .and_then(|file| file.take(MAX_FILE_BYTES).read_to_end(&mut bytes));
         read.map_err(|error| format!("cannot read {name}: {error}"))?;
 
-        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        let text = encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n");
         let first_line = line.saturating_sub(LINES_AROUND).max(1);
-        let numbered = (1..=line.saturating_add(LINES_AROUND))
-            .zip(text.lines().flat_map(|line| line.split('\r')));
+        let numbered =
+            (1..=line.saturating_add(LINES_AROUND)).zip(text.split_terminator(['\n', '\r']));
         let lines = numbered.filter(|&(number, _)| number >= first_line);
         let lines: Vec<_> =
             lines.map(|(_, text)| text.chars().take(MAX_LINE_LENGTH).collect()).collect();

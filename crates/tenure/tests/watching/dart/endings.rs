@@ -90,7 +90,7 @@ fn real_dart_the_program_ends_by_itself_if_tenure_is_killed() {
     running.wait();
     sandbox.write("killed", "");
     assert_eq!(running.finish().stdout, "ready\ndone\n");
-    eventually("the guardian has tidied up", || {
+    eventually("the watchdog has tidied up", || {
         fs::read_dir(&temporary).unwrap().count() == 0 && sandbox.files() == ["late.tenure"]
     });
 }

@@ -119,7 +119,7 @@ fn real_node_a_killed_program_leaves_a_recording_that_says_so() {
     let mut running = Running::start(&mut sandbox.record("", &[&newest_node(), "app.js"]));
     eventually("it is measured", || sandbox.run("report out").stdout.contains("with garbage"));
     running.write("require('child_process').execSync('kill -9 $PPID')");
-    running.finish().says(-9, "those of the last look");
+    running.finish().says(-9, "those of the last measurement");
     assert_eq!(sandbox.files(), ["app.tenure"]);
 }
 
