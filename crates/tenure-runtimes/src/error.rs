@@ -1,17 +1,15 @@
 use std::io;
 use std::path::Path;
 
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why nothing could be recorded.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// The command did not start.
     #[error("cannot run {command}: {}", unstarted(command, cause))]
     Spawn {
         /// Its first word.
         command: String,
-        /// What the system said.
         cause: io::Error,
     },
     /// Something of our own failed.

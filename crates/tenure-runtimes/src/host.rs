@@ -101,25 +101,18 @@ impl AgentHost {
         Ok(path)
     }
 
+    pub fn send(&self, event: SessionEvent) {
+        let _ = self.events.send(event);
+    }
+
     /// Starts a recording of the probe's heap.
     pub fn add_heap(&self, info: HeapInfo, probe: impl Probe + 'static) {
-        let _ = self.events.send(SessionEvent::Connected(info, Box::new(probe)));
+        self.send(SessionEvent::Connected(info, Box::new(probe)));
     }
 
     /// A program turned up that cannot be recorded. `why` says what would work.
     pub fn add_unrecorded(&self, name: &str, process: Option<u32>, why: String) {
-        let unrecorded = Unrecorded { name: name.into(), process, why };
-        let _ = self.events.send(SessionEvent::Unrecorded(unrecorded));
-    }
-
-    /// A runtime turned up that ran no program. `why` is worth saying only if nothing at all is recorded.
-    pub fn report_no_program(&self, why: String) {
-        let _ = self.events.send(SessionEvent::NoProgram(why));
-    }
-
-    /// Its parent is about to end this process, whose program has not begun.
-    pub fn report_never_started(&self, process: u32) {
-        let _ = self.events.send(SessionEvent::NeverStarted(process));
+        self.send(SessionEvent::Unrecorded(Unrecorded { name: name.into(), process, why }));
     }
 
     pub fn close(&self) {

@@ -3,11 +3,12 @@
 //! A session starts a command, or attaches to a process. Each runtime gets its agent in, and
 //! gives each heap a probe, which speaks to it. A watch decides when to collect, count and dump.
 #![cfg(unix)]
+#![allow(missing_docs)]
 
 mod advice;
 mod error;
 mod host;
-
+mod lock;
 mod probe;
 mod remote;
 mod reservations;

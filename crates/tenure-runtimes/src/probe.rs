@@ -16,6 +16,9 @@ use crate::remote::RemoteRecorder;
 
 pub type Answer<T = ()> = Result<T, Failure>;
 
+/// Whole dumps in the scratch folder, each with its event.
+pub type Dumps = Vec<(DumpEvent, PathBuf)>;
+
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
     #[error("{}", tenure_recording::PROGRAM_GONE)]
@@ -27,9 +30,15 @@ pub enum Failure {
     Refused(String),
 }
 
+impl Failure {
+    pub fn refused(why: impl ToString) -> Self {
+        Self::Refused(why.to_string())
+    }
+}
+
 impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
-        Self::Refused(error.to_string())
+        Self::refused(error)
     }
 }
 
@@ -100,11 +109,7 @@ pub trait Probe: Send {
     /// Takes everything of ours out of the program, and lets it go on or end.
     fn release(&mut self, remote: &mut RemoteRecorder);
 
-    /// Called last, with the last measurement's dump if there is one. Returns whole dumps in the
-    /// scratch folder that the watch did not ask for, such as the runtime's own of a full heap.
-    fn finish(
-        &mut self,
-        remote: &mut RemoteRecorder,
-        exit: Option<&Path>,
-    ) -> Vec<(DumpEvent, PathBuf)>;
+    /// Called last, with the last measurement's dump if there is one. Returns the dumps that the
+    /// watch did not ask for, such as the runtime's own of a full heap.
+    fn finish(&mut self, remote: &mut RemoteRecorder, exit: Option<&Path>) -> Dumps;
 }

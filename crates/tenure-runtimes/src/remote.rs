@@ -3,6 +3,7 @@
 //! The clock leaves out our own pauses. Births and deaths may be reported late, in the order of
 //! their times, so the objects have a clock of their own that may lag behind.
 
+use std::fmt::Display;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -11,11 +12,11 @@ use tenure_recorder::{Class, Folder, Options, StatsConsumer, WatchedRecorder};
 use tenure_recording::{ClassTotal, Event, Memory, Pause, Pool, Purpose, files};
 use tenure_system::Process;
 
+use crate::Observer;
 use crate::error::{Error, Result};
 use crate::host::AgentHost;
 use crate::probe::HeapInfo;
 use crate::watch::WatchControl;
-use crate::{HeapStatus, Observer};
 
 /// How long a program may keep us waiting once the user has asked to stop.
 pub const TIMEOUT: Duration = Duration::from_secs(3);
@@ -23,11 +24,14 @@ const MAX_NOTES: usize = 16;
 
 /// A class with its count and bytes.
 pub type Row = (Class, u64, u64);
+pub type Stats = Option<Box<dyn StatsConsumer>>;
 
 pub struct RemoteRecorder {
     /// For classes, frames, stacks, births, frees and collections. Call `advance` first.
     pub recorder: WatchedRecorder,
     pub info: HeapInfo,
+    /// What the recording is called in the end.
+    pub name: String,
     pub process: Process,
     pub latest: Memory,
 
@@ -44,13 +48,7 @@ pub struct RemoteRecorder {
 }
 
 impl RemoteRecorder {
-    /// `name` is what the recording is called in the end.
-    pub fn new(
-        info: HeapInfo,
-        name: &str,
-        host: &AgentHost,
-        stats: Option<Box<dyn StatsConsumer>>,
-    ) -> Result<Self> {
+    pub fn new(info: HeapInfo, name: &str, host: &AgentHost, stats: Stats) -> Result<Self> {
         let (observer, shown) = (Arc::clone(&host.observer), files::recording_name(name));
         let options = Options::new(&info.runtime, &info.program, info.level)
             .dump_on(host.settings.dump_on.clone())
@@ -69,6 +67,7 @@ impl RemoteRecorder {
             recorder: recorder.map_err(std::io::Error::other).map_err(failed())?,
             process: Process::with_id(info.watched.process),
             info,
+            name: name.into(),
             latest: Memory::default(),
             dumping: false,
             control,
@@ -147,7 +146,8 @@ impl RemoteRecorder {
         self.latest = Memory { ms, collected, heap, resident, outside };
 
         self.recorder.measured(self.latest.clone(), !self.dumping);
-        self.show(|status| (status.heap, status.resident) = (heap, resident));
+        let mut status = self.control.status();
+        (status.heap, status.resident) = (heap, resident);
     }
 
     /// Every class with its count and bytes. One with neither need not be given again.
@@ -171,7 +171,8 @@ impl RemoteRecorder {
     }
 
     /// A sentence that reports will show.
-    pub fn note(&mut self, text: String) {
+    pub fn note(&mut self, text: impl Into<String>) {
+        let text = text.into();
         if self.notes.len() < MAX_NOTES && !self.notes.contains(&text) {
             self.always_note(text);
         }
@@ -184,19 +185,14 @@ impl RemoteRecorder {
     }
 
     /// A note that the user also sees at once.
-    pub fn warn(&mut self, text: String) {
-        let name = self.control.status().name.clone();
-        self.observer.notice(&format!("{name}: {text}"));
-        self.note(text);
+    pub fn warn(&mut self, text: impl Display) {
+        self.observer.notice(&format!("{}: {text}", self.name));
+        self.note(text.to_string());
     }
 
     /// Whether to stop waiting for something that was asked for at `asked`, and has not begun.
     pub fn has_timed_out(&self, asked: Instant) -> bool {
         self.control.stopping_since().is_some_and(|since| since.max(asked).elapsed() > TIMEOUT)
-    }
-
-    pub fn show(&self, change: impl FnOnce(&mut HeapStatus)) {
-        change(&mut self.control.status());
     }
 }
 

@@ -27,7 +27,7 @@ pub trait Runtime: Sync {
 
     /// Fails with what keeps our agent out of one of its processes, and what would work. If nothing
     /// does, it is the agent's to say whether the process is recorded.
-    fn check_agent_loads(&self, process: &Descendant) -> std::result::Result<(), String>;
+    fn check_agent_loads(&self, process: &Descendant) -> Result<(), String>;
 }
 
 #[derive(Default)]
@@ -46,19 +46,15 @@ pub struct About {
     pub features: &'static [Feature],
 }
 
-/// What only some runtimes can do. Help and advice name those that can.
+/// What only some runtimes can do. Help and advice name those that can. Most are named for a
+/// command or an option.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Feature {
     /// It is recorded when the command starts it, and not only as the command itself.
     Inherited,
-    /// `tenure attach`.
     Attach,
-    /// `--track`.
     Track,
-    /// `--trace-class`.
     TraceClass,
-    /// `--sample-interval`.
     SampleInterval,
-    /// `--totals`.
     Totals,
 }

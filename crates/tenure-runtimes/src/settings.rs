@@ -5,7 +5,6 @@ use tenure_recorder::{DumpEvent, DumpOn};
 /// What to record. Each runtime takes what applies to it.
 #[derive(Clone, Debug)]
 pub struct Settings {
-    /// When to dump.
     pub dump_on: DumpOn,
     /// The most that each heap's dumps may take together.
     pub dump_limit: Option<u64>,
@@ -46,7 +45,6 @@ pub trait Observer: Send + Sync {
     fn status(&self, heaps: &[HeapStatus]);
 }
 
-/// How one heap is doing.
 #[derive(Clone, Debug, Default)]
 pub struct HeapStatus {
     /// Its recording's name.
@@ -55,8 +53,6 @@ pub struct HeapStatus {
     pub heap: u64,
     /// Its process's size.
     pub resident: Option<u64>,
-    /// How many dumps have been written.
     pub dumps: usize,
-    /// Whether one is being written.
     pub dumping: bool,
 }

@@ -20,8 +20,8 @@ pub struct Descendants {
 }
 
 impl Descendants {
-    /// Those that are started from now on.
-    pub fn new() -> Self {
+    /// Marks those that are started from now on.
+    pub fn mark() -> Self {
         let mark = MARK_BASE + u64::from(std::process::id());
         #[cfg(target_os = "linux")]
         {
@@ -48,11 +48,5 @@ impl Descendants {
         let is_ours = |id| id == std::process::id() || self.known.get(&id) == Some(&true);
         process.stat().is_some_and(|stat| is_ours(stat.parent))
             || number(&process.file("limits"), "Max file locks") == Some(self.mark)
-    }
-}
-
-impl Default for Descendants {
-    fn default() -> Self {
-        Self::new()
     }
 }

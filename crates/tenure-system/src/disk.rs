@@ -15,13 +15,11 @@ pub fn largest_file() -> Option<u64> {
     rustix::process::getrlimit(rustix::process::Resource::Fsize).current
 }
 
-/// Not known here.
 #[cfg(not(unix))]
 pub fn disk_room(_: &Path) -> Option<u64> {
     None
 }
 
-/// Not known here.
 #[cfg(not(unix))]
 pub fn largest_file() -> Option<u64> {
     None

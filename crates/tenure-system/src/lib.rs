@@ -1,5 +1,6 @@
 //! Internal to Tenure, with no stable interface: what the system says about processes, memory and
 //! disk, and files that appear only when whole.
+#![allow(missing_docs)]
 
 mod descendants;
 mod disk;

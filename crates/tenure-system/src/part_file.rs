@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 /// Where the system allows, it has no name at all until then, so that no end of the process can
 /// leave it behind. Otherwise it has a temporary one. Dropping it removes it.
 pub struct PartFile {
-    /// For writing.
     pub file: File,
     temporary: PathBuf,
     is_named: bool,

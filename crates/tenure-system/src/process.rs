@@ -2,7 +2,6 @@
 
 use std::fs::{read_dir, read_to_string};
 use std::path::PathBuf;
-use std::time::Duration;
 
 use crate::groups::{Group, limited_groups};
 use crate::stat::Stat;
@@ -15,12 +14,10 @@ const GROUPS: &str = "/sys/fs/cgroup";
 pub struct Process(PathBuf, u32);
 
 impl Process {
-    /// The one that asks.
     pub fn own() -> Self {
         Self("/proc/self".into(), std::process::id())
     }
 
-    /// Any other.
     pub fn with_id(id: u32) -> Self {
         Self(format!("/proc/{id}").into(), id)
     }
@@ -32,7 +29,6 @@ impl Process {
         Some(strings.any(|string| string.contains(text)))
     }
 
-    /// Its id.
     pub fn id(&self) -> u32 {
         self.1
     }
@@ -52,14 +48,12 @@ impl Process {
         self.lists("SigCgt:", signal)
     }
 
-    /// Sends it one.
     #[cfg(unix)]
     pub fn signal(&self, signal: rustix::process::Signal) -> std::io::Result<()> {
         let id = rustix::process::Pid::from_raw(self.1 as i32).ok_or(rustix::io::Errno::SRCH)?;
         Ok(rustix::process::kill_process(id, signal)?)
     }
 
-    /// Whether it ignores the signal.
     pub fn ignores(&self, signal: i32) -> bool {
         self.lists("SigIgn:", signal)
     }
@@ -67,11 +61,6 @@ impl Process {
     fn lists(&self, key: &str, signal: i32) -> bool {
         let mask = self.status(key).and_then(|mask| u128::from_str_radix(&mask, 16).ok());
         mask.is_some_and(|mask| mask >> (signal - 1) & 1 == 1)
-    }
-
-    /// The time that its threads have run for, outside the kernel.
-    pub fn processor_time(&self) -> Option<Duration> {
-        Some(self.stat()?.processor_time)
     }
 
     /// `None` once it is gone.
@@ -91,18 +80,14 @@ impl Process {
         Some(text.split('\0').filter(|text| !text.is_empty()).map(String::from).collect())
     }
 
-    /// The text of its memory map.
     pub fn maps(&self) -> String {
         self.strings("maps").unwrap_or_default().concat()
     }
 
     /// What its descriptors refer to.
     pub fn open_files(&self) -> impl Iterator<Item = PathBuf> + use<> {
-        read_dir(self.file("fd"))
-            .into_iter()
-            .flatten()
-            .flatten()
-            .flat_map(|fd| fd.path().read_link())
+        let descriptors = read_dir(self.file("fd")).into_iter().flatten().flatten();
+        descriptors.flat_map(|fd| fd.path().read_link())
     }
 
     /// Its bytes that are in memory, mapped pages included.
@@ -138,7 +123,6 @@ impl Process {
     }
 }
 
-/// The ids of all processes.
 pub fn running() -> Option<Vec<u32>> {
     let entries = read_dir("/proc").ok()?.flatten();
     Some(entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect())

@@ -6,9 +6,7 @@ const TICK_MS: u64 = 10;
 /// `PF_FORKNOEXEC`.
 const FORKED: u64 = 0x40;
 
-/// A process's state.
 pub struct Stat {
-    /// Its parent's id.
     pub parent: u32,
     /// Only its status is left.
     pub has_ended: bool,

@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, CString};
 
-use crate::sys::{Global, Jni, Object};
+use crate::sys::{Global, Jni};
 
 /// Initialising it loads the native library of the classes below.
 const PROVIDER: &CStr = c"com/sun/management/internal/PlatformMBeanProviderImpl";
@@ -10,8 +10,9 @@ const DUMPER: &CStr = c"com/sun/management/internal/HotSpotDiagnostic";
 const COMMANDS: &CStr = c"com/sun/management/internal/DiagnosticCommandImpl";
 
 pub struct Dumper {
-    bean: Global,
-    path: Global,
+    pub bean: Global,
+    /// A string.
+    pub path: Global,
 }
 
 impl Dumper {
@@ -25,11 +26,6 @@ impl Dumper {
         Some(dumper)
     }
 
-    /// The bean, and the string that is its path.
-    pub fn objects(&self) -> (&Object<'_>, &Object<'_>) {
-        (&self.bean, &self.path)
-    }
-
     /// Garbage included. Asked to collect first, the JVM warns on the program's output if a thread
     /// is in a critical section, and ZGC can hang.
     pub fn dump(&self, jni: Jni) -> Option<()> {
@@ -39,7 +35,7 @@ impl Dumper {
     fn dump_to(&self, jni: Jni, has_path: bool) -> Option<()> {
         let path = if has_path { self.path.handle() as u64 } else { 0 };
         // SAFETY: The arguments are a string or null, and false.
-        unsafe { jni.call_void(&self.bean, c"dumpHeap0", c"(Ljava/lang/String;Z)V", &[path, 0]) }
+        unsafe { jni.call_void(&self.bean, (c"dumpHeap0", c"(Ljava/lang/String;Z)V"), &[path, 0]) }
     }
 }
 
@@ -80,9 +76,8 @@ impl Changes {
 fn diagnose(jni: Jni, command: &str) -> Option<String> {
     jni.class(PROVIDER)?;
     let (bean, command) = (jni.allocate(COMMANDS)?, jni.string(&CString::new(command).ok()?)?);
-    let (name, kind) = (c"executeDiagnosticCommand", c"(Ljava/lang/String;)Ljava/lang/String;");
+    let method = (c"executeDiagnosticCommand", c"(Ljava/lang/String;)Ljava/lang/String;");
     // SAFETY: It takes a string, and returns one.
-    let answer =
-        unsafe { jni.text(&*jni.call_with(&bean, name, kind, &[command.handle() as u64])?) };
+    let answer = unsafe { jni.text(&*jni.call_with(&bean, method, &[command.handle() as u64])?) };
     Some(String::from_utf8_lossy(&answer?).into_owned())
 }

@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use crate::sys::tables::event;
-use crate::sys::{Code, Global, Handle, Jni, Jvmti, Local, Method, Object};
+use crate::sys::{Code, Global, Handle, Jni, Jvmti, Local, Method, NativeCode, Object};
 use crate::{main_method, samples, waits};
 
 /// The slot of `java.lang.Shutdown.hooks` that runs the program's own.
@@ -38,7 +38,7 @@ pub static ENDING: AtomicBool = AtomicBool::new(false);
 pub static OUT_OF_MEMORY: AtomicBool = AtomicBool::new(false);
 /// What was in the slot.
 static THEIR_HOOKS: OnceLock<Global> = OnceLock::new();
-static BEFORE_HALT: OnceLock<extern "C" fn(Jni, Object)> = OnceLock::new();
+static BEFORE_HALT: OnceLock<NativeCode> = OnceLock::new();
 
 pub fn end() {
     ENDING.store(true, SeqCst);
@@ -84,7 +84,7 @@ extern "C" fn run_hooks(jni: Jni, _: Object) {
     end();
     // The JDK ignores what they throw too.
     // SAFETY: The descriptor has no arguments and no result.
-    THEIR_HOOKS.get().and_then(|theirs| unsafe { jni.call_void(theirs, c"run", c"()V", &[]) });
+    THEIR_HOOKS.get().and_then(|theirs| unsafe { jni.call_void(theirs, (c"run", c"()V"), &[]) });
 }
 
 /// Registering a method of the JDK's anew would make the JVM warn. This way it does not.
@@ -93,7 +93,7 @@ pub extern "C" fn native_binding(
     jni: Jni,
     _thread: Handle,
     method: Method,
-    code: extern "C" fn(Jni, Object),
+    code: NativeCode,
     replacement: &mut Code,
 ) {
     let class = || jvmti.signature(&*jvmti.class_of(jni, method)?);

@@ -45,14 +45,10 @@ impl Link {
             value
         });
         let (pid, java) = (std::process::id(), jvmti.java_version());
-        self.send(&message(
-            "hello",
-            format_args!(
-                r#""version":{VERSION},"pid":{pid},"java":{java},"release":{},"command":{}"#,
-                Text(&release),
-                Text(&command)
-            ),
-        ))?;
+        let (release, command) = (Text(&release), Text(&command));
+        self.send(&message("hello", format_args!(
+            r#""version":{VERSION},"pid":{pid},"java":{java},"release":{release},"command":{command}"#
+        )))?;
         let answer = (0..TICKS_TO_ANSWER).map_while(|_| self.receive()).find(|s| !s.is_empty())?;
         let mut words = answer.splitn(5, ' ');
         Some(Config {
@@ -111,17 +107,5 @@ impl Display for Text<'_> {
             }
         }
         out.write_char('"')
-    }
-}
-
-/// A number, or JSON's `null`.
-pub struct Maybe(pub Option<u64>);
-
-impl Display for Maybe {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self.0 {
-            Some(number) => number.fmt(out),
-            None => out.write_str("null"),
-        }
     }
 }

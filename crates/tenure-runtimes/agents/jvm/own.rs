@@ -29,7 +29,7 @@ pub fn mark(jvmti: Jvmti, jni: Jni, hook: &Object, dumper: Option<&Dumper>) -> O
     let thread = jni.call_static(class, c"currentThread", c"()Ljava/lang/Thread;")?;
     let part = |(name, kind)| jni.get(&thread, class, name, kind);
     let name = part((c"name", c"Ljava/lang/String;"));
-    let (bean, path) = dumper.map(Dumper::objects).unzip();
+    let (bean, path) = dumper.map(|dumper| (&*dumper.bean, &*dumper.path)).unzip();
     let strings = name.as_deref().into_iter().chain(path);
     let bytes = |string| jni.get(string, c"java/lang/String", c"value", c"[B");
     let parts = THREAD_PARTS.into_iter().filter_map(part);

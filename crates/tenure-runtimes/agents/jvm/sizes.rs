@@ -4,7 +4,6 @@ use std::ffi::CStr;
 use std::time::{Duration, Instant};
 
 use crate::collections::beans;
-use crate::link::Maybe;
 use crate::sys::{Global, Jni, Object, native_bytes};
 
 /// `malloc` is locked while it adds up, so that gets one part in this many of the time.
@@ -84,7 +83,8 @@ impl Sizes {
             self.native = native_bytes().and_then(|all| all.checked_sub(others)).or(self.native);
             self.native_is_due = start + MAX_PERIOD.min(start.elapsed() * PERIOD_PER_WORK);
         }
-        let [buffers, metaspace, native] = [buffers, self.metaspace, self.native].map(Maybe);
+        let json = |number: Option<u64>| number.map_or("null".into(), |number| number.to_string());
+        let [buffers, metaspace, native] = [buffers, self.metaspace, self.native].map(json);
         format!(
             r#"{{"heap":{heap},"buffers":{buffers},"metaspace":{metaspace},"native":{native}}}"#
         )

@@ -7,11 +7,6 @@ use core::ffi::{c_char, c_int, c_void};
 
 type Word = *const c_char;
 type Words = *const Word;
-/// It is the same from Java 7 to 25.
-#[rustfmt::skip]
-type Launch = unsafe extern "C" fn(
-    c_int, Words, c_int, Words, c_int, Words, Word, Word, Word, Word, u8, u8, u8, c_int,
-) -> c_int;
 
 /// `RTLD_NEXT`.
 const NEXT_LIBRARY: *const c_void = usize::MAX as _;
@@ -26,51 +21,36 @@ unsafe extern "C" {
     fn calloc(count: usize, size: usize) -> *mut Word;
 }
 
-/// Stands in front of the function that is all of `java`'s `main`.
-///
-/// # Safety
-/// The arguments are those of the JDK's function.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn JLI_Launch(
-    count: c_int,
-    words: Words,
-    built_in_count: c_int,
-    built_in: Words,
-    path_count: c_int,
-    path: Words,
-    full_version: Word,
-    version: Word,
-    program: Word,
-    launcher: Word,
-    is_tool: u8,
-    wildcards: u8,
-    windowed: u8,
-    ergonomics: c_int,
-) -> c_int {
-    // SAFETY: Only a program that is linked with the real function calls this, with C's arguments.
-    unsafe {
-        let Some(launch) = dlsym(NEXT_LIBRARY, c"JLI_Launch".as_ptr()) else { return 1 };
-        // Tools such as `javac` are left alone.
-        let longer = if is_tool == 0 { with_agent(count as usize, words) } else { None };
-        let (count, words) = longer.map_or((count, words), |longer| (count + 1, longer));
-        launch(
-            count,
-            words,
-            built_in_count,
-            built_in,
-            path_count,
-            path,
-            full_version,
-            version,
-            program,
-            launcher,
-            is_tool,
-            wildcards,
-            windowed,
-            ergonomics,
-        )
-    }
+/// Takes the parameters that are only passed on, so that they are spelt once.
+macro_rules! launch {
+    ($($name:ident: $ty:ty),*; $is_tool:ident) => {
+        type Launch = unsafe extern "C" fn(c_int, Words, $($ty),*) -> c_int;
+
+        /// Stands in front of the function that is all of `java`'s `main`.
+        ///
+        /// # Safety
+        /// The arguments are those of the JDK's function.
+        #[unsafe(no_mangle)]
+        pub unsafe extern "C" fn JLI_Launch(count: c_int, words: Words, $($name: $ty),*) -> c_int {
+            // SAFETY: Only a program that is linked with the real one calls it, with C's arguments.
+            unsafe {
+                let Some(launch) = dlsym(NEXT_LIBRARY, c"JLI_Launch".as_ptr()) else { return 1 };
+                // Tools such as `javac` are left alone.
+                let longer = if $is_tool == 0 { with_agent(count as usize, words) } else { None };
+                let (count, words) = longer.map_or((count, words), |longer| (count + 1, longer));
+                launch(count, words, $($name),*)
+            }
+        }
+    };
 }
+
+// They are the same from Java 7 to 25.
+launch!(
+    built_in_count: c_int, built_in: Words, path_count: c_int, path: Words,
+    full_version: Word, version: Word, program: Word, launcher: Word,
+    is_tool: u8, wildcards: u8, windowed: u8, ergonomics: c_int;
+    is_tool
+);
 
 unsafe fn with_agent(count: usize, words: Words) -> Option<Words> {
     // SAFETY: There are `count` words, and `longer` has room for one more and the null at the end.

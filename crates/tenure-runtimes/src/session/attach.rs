@@ -16,7 +16,7 @@ pub fn attach(process: &Process, host: &AgentHost) -> Result<()> {
 }
 
 /// Its agent must see our folders, and be let in.
-fn check_access(process: &Process) -> std::result::Result<(), String> {
+fn check_access(process: &Process) -> Result<(), String> {
     if !cfg!(target_os = "linux") {
         return Err("that needs Linux. Start the program with `tenure record`".into());
     }

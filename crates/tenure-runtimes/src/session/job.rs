@@ -12,6 +12,7 @@ use rustix::process::{
     Pid, Signal, WaitOptions, getpgrp, getpid, kill_process, kill_process_group, waitpid,
 };
 use rustix::termios::{tcgetpgrp, tcsetpgrp};
+use tenure_recorder::spawn_without_signals;
 
 use super::SessionEvent;
 use super::plan::LaunchPlan;
@@ -86,14 +87,11 @@ impl Job {
 
     pub fn take_terminal_back(&mut self) {
         if let Some(terminal) = self.lent.take() {
-            without_terminal_stops(|| _ = tcsetpgrp(terminal, getpgrp()));
+            // A group in the background is stopped for this, unless it blocks that signal.
+            let take = move || _ = tcsetpgrp(terminal, getpgrp());
+            let _ = spawn_without_signals("tenure-terminal", take).map(|thread| thread.join());
         }
     }
-}
-
-/// A group in the background is stopped for taking the terminal, unless it blocks that signal.
-fn without_terminal_stops(work: impl FnOnce() + Send + 'static) {
-    let _ = tenure_recorder::spawn_without_signals("tenure-terminal", work).map(|work| work.join());
 }
 
 /// Ends this process as the signal would have, had we not caught it.

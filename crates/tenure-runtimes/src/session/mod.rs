@@ -18,14 +18,15 @@ use job::Job;
 pub use job::die_of;
 pub use plan::LaunchPlan;
 use rustix::process::Signal;
-use signal_hook::consts::signal::*;
-use tenure_recorder::{DumpEvent, StatsConsumer};
+use signal_hook::{consts::signal::*, iterator::Signals};
+use tenure_recorder::DumpEvent;
 use tenure_recording::files;
 use tenure_system::Process;
 
 use crate::error::{Error, Result};
 use crate::host::AgentHost;
 use crate::probe::{HeapInfo, Probe};
+use crate::remote::{RemoteRecorder, Stats};
 use crate::unrecorded::{Scanner, Unrecorded, UnrecordedList};
 use crate::watch::{Watch, WatchControl};
 use crate::{Observer, Settings, advice, runtimes};
@@ -39,7 +40,9 @@ pub enum SessionEvent {
     Unrecorded(Unrecorded),
     /// By the scanner, as a process that no agent can get into.
     Found(Unrecorded),
+    /// Its parent is about to end this process, whose program has not begun.
     NeverStarted(u32),
+    /// A runtime ran no program. The reason is worth saying only if nothing at all is recorded.
     NoProgram(String),
     WatchEnded,
     Signal(i32),
@@ -48,7 +51,6 @@ pub enum SessionEvent {
     Ended(ExitStatus),
 }
 
-/// How a session went.
 pub struct Outcome {
     /// The command's, if we started it.
     pub status: Option<ExitStatus>,
@@ -62,7 +64,7 @@ pub struct Outcome {
 pub struct Session {
     host: AgentHost,
     /// For the first heap.
-    stats: Option<Box<dyn StatsConsumer>>,
+    stats: Stats,
     events: Receiver<SessionEvent>,
     watches: Vec<Arc<WatchControl>>,
     recordings: Vec<PathBuf>,
@@ -77,7 +79,7 @@ impl Session {
     pub fn new(
         folder: &Path,
         settings: Settings,
-        stats: Option<Box<dyn StatsConsumer>>,
+        stats: Stats,
         observer: Arc<dyn Observer>,
     ) -> Result<Self> {
         let (sender, events) = mpsc::channel();
@@ -148,16 +150,14 @@ impl Session {
             if let Some(SessionEvent::Signal(SIGINT | SIGTERM | SIGHUP)) = self.next(true) {
                 break;
             }
+            let is_over = |limit| connected.get_or_insert_with(Instant::now).elapsed() >= limit;
             if self.recordings.is_empty() {
                 let why = self.unrecorded.last().map(|last| last.why.as_str());
                 if asked.elapsed() > CONNECT_TIMEOUT || why.is_some() {
                     let why = why.unwrap_or("its agent did not connect");
                     return Err(Error::Unsupported(why.into()));
                 }
-            } else if self.watches.is_empty()
-                || duration
-                    .is_some_and(|d| connected.get_or_insert_with(Instant::now).elapsed() >= d)
-            {
+            } else if self.watches.is_empty() || duration.is_some_and(is_over) {
                 break;
             }
         }
@@ -166,12 +166,9 @@ impl Session {
     }
 
     fn catch(&self, signals: &[i32]) -> Result<()> {
-        let caught = signal_hook::iterator::Signals::new(signals);
-        let (mut caught, sender) =
-            (caught.map_err(Error::setup("catch signals"))?, self.host.events.clone());
-        thread::spawn(move || {
-            caught.forever().try_for_each(|s| sender.send(SessionEvent::Signal(s)))
-        });
+        let mut caught = Signals::new(signals).map_err(Error::setup("catch signals"))?;
+        let (sender, event) = (self.host.events.clone(), SessionEvent::Signal);
+        thread::spawn(move || caught.forever().try_for_each(|signal| sender.send(event(signal))));
         Ok(())
     }
 
@@ -226,24 +223,23 @@ impl Session {
         let path = |name: &str| self.host.output().join(files::recording_name(name));
         let name = names.find(|name| !path(name).exists()).unwrap_or_default();
         let recording = path(&name);
-        match Watch::new(info, probe, name, &self.host, self.stats.take()) {
-            Ok(watch) => {
-                let (control, sender) = (watch.control(), self.host.events.clone());
-                if self.stopping {
-                    control.stop();
-                }
-                thread::spawn(move || {
-                    watch.run();
-                    let _ = sender.send(SessionEvent::WatchEnded);
-                });
-                self.watches.push(control);
-                self.recordings.push(recording);
-            }
+        let remote = match RemoteRecorder::new(info, &name, &self.host, self.stats.take()) {
+            Ok(remote) => remote,
             Err(error) => {
-                let why = error.to_string();
-                self.add_unrecorded(Unrecorded { name: shown, process: Some(process), why });
+                let (name, process, why) = (shown, Some(process), error.to_string());
+                return self.add_unrecorded(Unrecorded { name, process, why });
             }
+        };
+        if self.stopping {
+            remote.control.stop();
         }
+        self.watches.push(Arc::clone(&remote.control));
+        self.recordings.push(recording);
+        let host = self.host.clone();
+        thread::spawn(move || {
+            Watch::new(probe, remote, host.clone()).run();
+            host.send(SessionEvent::WatchEnded);
+        });
     }
 
     fn stop(&mut self) {

@@ -23,7 +23,6 @@ pub struct Environment<'a> {
 }
 
 impl Descendant<'_> {
-    /// The agents' folder.
     pub fn agents(&self) -> Result<&Path, String> {
         Ok(self.agents.ok_or("a Lua program started it. Record it by itself")?)
     }

@@ -28,7 +28,6 @@ type Identity = (u32, Option<u64>);
 pub struct Unrecorded {
     /// Its script or main class. Arguments may be secret, and are never kept.
     pub name: String,
-    /// Its id, if that is known.
     pub process: Option<u32>,
     /// Why, and what would work.
     pub why: String,
@@ -85,7 +84,6 @@ impl UnrecordedList {
         file.persist(&self.path).map(drop).map_err(io::Error::from)
     }
 
-    /// The latest.
     pub(crate) fn last(&self) -> Option<&Unrecorded> {
         self.entries.last().map(|(entry, _)| entry)
     }

@@ -33,7 +33,7 @@ impl Scanner {
         agents: Option<PathBuf>,
         mut found: impl FnMut(Unrecorded) + Send + 'static,
     ) -> Self {
-        let (mut descendants, (stop, stopped)) = (Descendants::new(), mpsc::channel());
+        let (mut descendants, (stop, stopped)) = (Descendants::mark(), mpsc::channel());
         let work = move || {
             let (mut judged, mut period) = (HashMap::new(), MIN_PERIOD);
             let mut is_last = !cfg!(target_os = "linux");
@@ -89,17 +89,13 @@ fn judge(
     if judged.as_ref() == Some(&image) {
         return Some((image, None));
     }
-    let unrecorded = without_agent(&process, &image.executable, agents);
+    let unrecorded = without_agent(&process, &image, agents);
     // What was read while the process changed says nothing.
     Image::of(&process).filter(|now| *now == image).map(|image| (image, unrecorded))
 }
 
-fn without_agent(
-    process: &Process,
-    executable: &Path,
-    agents: Option<&Path>,
-) -> Option<Unrecorded> {
-    let runtime = runtimes::of_executable(executable.file_name()?.to_str()?)?;
+fn without_agent(process: &Process, image: &Image, agents: Option<&Path>) -> Option<Unrecorded> {
+    let runtime = runtimes::of_executable(image.executable.file_name()?.to_str()?)?;
     let words = &process.strings("cmdline").filter(|words| !words.is_empty())?;
     let name = runtime.program(&CommandLine::new(runtime.about(), words, &process.file("cwd")))?;
     let why = runtime.check_agent_loads(&Descendant { process, words, agents }).err()?;

@@ -1,10 +1,11 @@
 //! What a session and one of its watches tell each other.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock};
 use std::time::Instant;
 
 use crate::HeapStatus;
+use crate::lock::lock;
 
 #[derive(Default)]
 pub struct WatchControl {
@@ -32,6 +33,6 @@ impl WatchControl {
     }
 
     pub fn status(&self) -> MutexGuard<'_, HeapStatus> {
-        self.status.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.status)
     }
 }

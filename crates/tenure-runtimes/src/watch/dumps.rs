@@ -42,7 +42,7 @@ impl Watch {
 
     /// Writes a dump in the scratch folder.
     pub(super) fn write_part(&mut self, room: u64) -> Answer<PathBuf> {
-        let part = self.host.scratch.join(files::part_name(&self.name));
+        let part = self.host.scratch.join(files::part_name(&self.remote.name));
         let _ = fs::remove_file(&part);
         self.set_dumping(true);
         let written = self.probe.prepare_dump(&mut self.remote).and_then(|()| {
@@ -55,7 +55,7 @@ impl Watch {
 
     fn set_dumping(&mut self, dumping: bool) {
         self.remote.dumping = dumping;
-        self.remote.show(|status| status.dumping = dumping);
+        self.remote.control.status().dumping = dumping;
     }
 
     fn reserve_room(&self, room: u64) -> Answer<Reservation> {
@@ -90,18 +90,16 @@ impl Watch {
     pub(super) fn keep(&mut self, event: DumpEvent, part: &Path) -> Answer<PathBuf> {
         let (name, room) = self.remote.recorder.plan_dump(event, self.remote.info.dump_extension);
         let (path, bytes) = (self.host.output().join(&name), part.metadata()?.len());
-        let problem = match path.exists() {
-            true => Some(format!("{name} exists")),
-            false => (bytes > room).then(|| "it is larger than what is left for dumps".into()),
-        };
-        if let Some(problem) = problem {
+        let exists = path.exists().then(|| format!("{name} exists"));
+        let too_large = (bytes > room).then(|| "it is larger than what is left for dumps".into());
+        if let Some(problem) = exists.or(too_large) {
             fs::remove_file(part)?;
             return Err(Failure::Refused(problem));
         }
         fs::set_permissions(part, Permissions::from_mode(0o600))?;
         fs::rename(part, &path)?;
         self.remote.recorder.dumped(event, self.remote.now(), Some((name, bytes)));
-        self.remote.show(|status| status.dumps += 1);
+        self.remote.control.status().dumps += 1;
         Ok(path)
     }
 

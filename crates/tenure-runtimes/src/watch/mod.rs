@@ -6,17 +6,15 @@ mod dumps;
 
 use std::fs;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Duration;
 
 use budget::Budget;
 pub use control::WatchControl;
-use tenure_recorder::{DumpEvent, StatsConsumer};
+use tenure_recorder::DumpEvent;
 use tenure_recording::{LAST_MEASUREMENT_FAILED, NO_LAST_MEASUREMENT, Purpose};
 
-use crate::error::Result;
 use crate::host::AgentHost;
-use crate::probe::{Answer, Failure, HeapInfo, Probe, State};
+use crate::probe::{Answer, Failure, Probe, State};
 use crate::remote::RemoteRecorder;
 
 /// Between two measures of the sizes.
@@ -27,25 +25,13 @@ pub struct Watch {
     remote: RemoteRecorder,
     host: AgentHost,
     budget: Budget,
-    name: String,
     may_count: bool,
 }
 
 impl Watch {
-    pub fn new(
-        info: HeapInfo,
-        probe: Box<dyn Probe>,
-        name: String,
-        host: &AgentHost,
-        stats: Option<Box<dyn StatsConsumer>>,
-    ) -> Result<Self> {
-        let remote = RemoteRecorder::new(info, &name, host, stats)?;
+    pub fn new(probe: Box<dyn Probe>, remote: RemoteRecorder, host: AgentHost) -> Self {
         let budget = Budget::new(host.settings.pause_budget);
-        Ok(Self { probe, remote, host: host.clone(), budget, name, may_count: true })
-    }
-
-    pub fn control(&self) -> Arc<WatchControl> {
-        Arc::clone(&self.remote.control)
+        Self { probe, remote, host, budget, may_count: true }
     }
 
     pub fn run(mut self) {
@@ -59,9 +45,8 @@ impl Watch {
         });
         to_count.iter().for_each(|dump| self.count(dump));
 
-        for (event, part) in
-            self.probe.finish(&mut self.remote, to_count.as_deref().or(exit.as_deref()))
-        {
+        let last = to_count.as_deref().or(exit.as_deref());
+        for (event, part) in self.probe.finish(&mut self.remote, last) {
             match self.keep(event, &part) {
                 Ok(dump) => self.count_if_needed(Some(dump)),
                 Err(why) => self.remote.warn(format!("The {} dump is lost: {why}.", event.name())),
@@ -137,8 +122,8 @@ impl Watch {
     fn take_last_measurement(&mut self) -> Answer<(Option<PathBuf>, Option<PathBuf>)> {
         self.remote.stop_clock();
         let dumps = self.remote.recorder.wants_dump(DumpEvent::Exit);
-        let (counts, in_dumps) =
-            (self.host.settings.pause_budget > 0.0 || dumps, self.remote.info.counts_in_dumps);
+        let counts = self.host.settings.pause_budget > 0.0 || dumps;
+        let in_dumps = self.remote.info.counts_in_dumps;
         let measured = match counts && !in_dumps {
             true => self.unbudgeted(Purpose::Census, |w| w.probe.census(&mut w.remote)),
             false => self.unbudgeted(Purpose::Collection, |w| w.probe.collect(&mut w.remote)),

@@ -4,7 +4,7 @@
 //! first look in `/proc` to see that it has a handler. Any other process is attached to.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use tenure_recording::{DumpEvent, files};
@@ -42,7 +42,10 @@ fn request(recorder: u32, pid: u32) -> std::result::Result<PathBuf, String> {
     let recording = tenure_engine::recording_of_process(recordings_of(recorder), pid);
     let recording = recording.ok_or("it has ended")?;
     let before = files::dumps_begun(&recording, DumpEvent::Signal);
-    if scratch(recorder, &recording).join(files::NO_SIGNAL).exists() {
+    // Other processes write their dumps here.
+    let scratch = recording.with_file_name(files::scratch_name(recorder));
+    let is_being_dumped = || fs::read_dir(&scratch).is_ok_and(|mut files| files.next().is_some());
+    if scratch.join(files::NO_SIGNAL).exists() {
         return Err(UNEXPECTED.into());
     }
     signal(recorder)?;
@@ -54,7 +57,7 @@ fn request(recorder: u32, pid: u32) -> std::result::Result<PathBuf, String> {
         match begun.into_iter().rfind(|dump| !before.contains(dump)) {
             Some(dump) if !files::is_part(&dump) => return Ok(dump),
             Some(_) => deadline = Instant::now() + TIMEOUT,
-            None if is_being_dumped(recorder, &recording) => deadline = Instant::now() + TIMEOUT,
+            None if is_being_dumped() => deadline = Instant::now() + TIMEOUT,
             None => {}
         }
         if !running {
@@ -72,15 +75,6 @@ fn request(recorder: u32, pid: u32) -> std::result::Result<PathBuf, String> {
 
 fn recordings_of(pid: u32) -> Vec<PathBuf> {
     Process::with_id(pid).open_files().filter(|path| files::is_recording(path)).collect()
-}
-
-/// Other processes write their dumps in the recorder's scratch folder.
-fn scratch(recorder: u32, recording: &Path) -> PathBuf {
-    recording.with_file_name(files::scratch_name(recorder))
-}
-
-fn is_being_dumped(recorder: u32, recording: &Path) -> bool {
-    fs::read_dir(scratch(recorder, recording)).is_ok_and(|mut files| files.next().is_some())
 }
 
 #[cfg(unix)]

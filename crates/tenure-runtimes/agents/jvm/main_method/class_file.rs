@@ -95,11 +95,8 @@ pub fn with_hooks(file: &[u8], hook: &[u8]) -> Option<Vec<u8>> {
             match arguments.filter(|_| constants.text(name) == b"Code") {
                 Some(arguments) => {
                     let arguments = arguments + u16::from(flags & STATIC == 0);
-                    put_attribute(
-                        &mut out,
-                        name,
-                        &code::with_hooks(content, arguments, &constants)?,
-                    );
+                    let code = code::with_hooks(content, arguments, &constants)?;
+                    put_attribute(&mut out, name, &code);
                     found = true;
                 }
                 None => put_attribute(&mut out, name, content),

@@ -8,7 +8,7 @@ use std::marker::PhantomData;
 use std::ptr::null;
 
 use super::tables::jni;
-use super::{Code, Handle, Local, Object, call};
+use super::{Code, Handle, Local, NULL, Object, call};
 
 const OBJECTS: &CStr = c"[Ljava/lang/Object;";
 
@@ -20,6 +20,10 @@ pub struct Jni<'a>(pub(super) usize, pub(super) PhantomData<&'a *const ()>);
 #[derive(Clone, Copy)]
 pub struct Field(usize);
 
+/// A method's name and descriptor.
+type Name<'a> = (&'a CStr, &'a CStr);
+pub type NativeCode = extern "C" fn(Jni, Object);
+
 #[repr(C)]
 struct Native(*const c_char, *const c_char, Code);
 
@@ -28,33 +32,25 @@ impl<'a> Jni<'a> {
     /// Also initialises it.
     pub fn class(self, name: &CStr) -> Option<Local<'a>> {
         // SAFETY: It takes any name, and makes a reference.
-        unsafe {
-            self.made(call!(self, jni::FindClass, (name.as_ptr() => *const c_char) -> Handle))
-        }
+        unsafe { self.made(call!(self, jni::FindClass, (name.as_ptr()) -> Handle)) }
     }
 
     /// In the boot loader.
     pub fn define(self, name: &CStr, file: &'static [u8]) -> Option<Local<'a>> {
+        let (name, length) = (name.as_ptr(), file.len() as i32);
         // SAFETY: The file has that length, and the JVM parses it.
         unsafe {
-            self.made(call!(self, jni::DefineClass, (name.as_ptr() => *const c_char, 0 => Handle,
-                file.as_ptr() => *const u8, file.len() as i32 => i32) -> Handle))
+            self.made(call!(self, jni::DefineClass, (name, NULL, file.as_ptr(), length) -> Handle))
         }
     }
 
     /// Gives a native method that takes and returns nothing its code.
-    pub fn register(
-        self,
-        class: &CStr,
-        name: &CStr,
-        code: extern "C" fn(Jni, Object),
-    ) -> Option<()> {
-        let (class, native) =
-            (self.class(class)?, Native(name.as_ptr(), c"()V".as_ptr(), code as _));
+    pub fn register(self, class: &CStr, name: &CStr, code: NativeCode) -> Option<()> {
+        let class = self.class(class)?;
+        let native = Native(name.as_ptr(), c"()V".as_ptr(), code as Code);
         // SAFETY: It is a class, and the code's type is that of the descriptor.
         let error = unsafe {
-            call!(self, jni::RegisterNatives,
-                (class.handle() => Handle, &native => *const Native, 1 => i32) -> i32)
+            call!(self, jni::RegisterNatives, (class.handle(), &raw const native, 1_i32) -> i32)
         };
         self.unless_thrown(()).filter(|()| error == 0)
     }
@@ -62,9 +58,7 @@ impl<'a> Jni<'a> {
     pub fn is_instance(self, object: &Object, class: &CStr) -> bool {
         // SAFETY: The second is a class.
         self.class(class).is_some_and(|class| unsafe {
-            call!(self, jni::IsInstanceOf,
-                (object.handle() => Handle, class.handle() => Handle) -> u8)
-                != 0
+            call!(self, jni::IsInstanceOf, (object.handle(), class.handle()) -> u8) != 0
         })
     }
 
@@ -72,12 +66,12 @@ impl<'a> Jni<'a> {
     pub fn allocate(self, class: &CStr) -> Option<Local<'a>> {
         let class = self.class(class)?;
         // SAFETY: It is a class, and the call makes a reference.
-        unsafe { self.made(call!(self, jni::AllocObject, (class.handle() => Handle) -> Handle)) }
+        unsafe { self.made(call!(self, jni::AllocObject, (class.handle()) -> Handle)) }
     }
 
     fn class_of(self, object: &Object) -> Option<Local<'a>> {
         // SAFETY: It takes any live reference, and makes one.
-        unsafe { self.own(call!(self, jni::GetObjectClass, (object.handle() => Handle) -> Handle)) }
+        unsafe { self.own(call!(self, jni::GetObjectClass, (object.handle()) -> Handle)) }
     }
 
     /// # Safety
@@ -85,8 +79,7 @@ impl<'a> Jni<'a> {
     unsafe fn member(self, slot: usize, class: &Object, name: &CStr, kind: &CStr) -> Option<usize> {
         // SAFETY: The four have this type.
         self.unless_thrown(unsafe {
-            call!(self, slot, (class.handle() => Handle, name.as_ptr() => *const c_char,
-                kind.as_ptr() => *const c_char) -> usize)
+            call!(self, slot, (class.handle(), name.as_ptr(), kind.as_ptr()) -> usize)
         })
     }
 }
@@ -103,10 +96,7 @@ impl<'a> Jni<'a> {
     /// The object is an instance of the field's class.
     pub unsafe fn read(self, object: &Object, field: Field) -> Option<Local<'a>> {
         // SAFETY: `field` gives out only fields that hold objects.
-        unsafe {
-            self.own(call!(self, jni::GetObjectField,
-                (object.handle() => Handle, field.0 => usize) -> Handle))
-        }
+        unsafe { self.own(call!(self, jni::GetObjectField, (object.handle(), field.0) -> Handle)) }
     }
 
     pub fn get(self, object: &Object, class: &CStr, name: &CStr, kind: &CStr) -> Option<Local<'a>> {
@@ -120,8 +110,7 @@ impl<'a> Jni<'a> {
         // SAFETY: The field is this class's, and holds an object.
         unsafe {
             let field = self.member(jni::GetStaticFieldID, &class, name, kind)?;
-            self.own(call!(self, jni::GetStaticObjectField,
-                (class.handle() => Handle, field => usize) -> Handle))
+            self.own(call!(self, jni::GetStaticObjectField, (class.handle(), field) -> Handle))
         }
     }
 
@@ -131,10 +120,10 @@ impl<'a> Jni<'a> {
         // SAFETY: Both are classes, and the field is the object's and has the array's type.
         unsafe {
             let field = self.member(jni::GetFieldID, &class, name, OBJECTS)?;
-            let array = self.made(call!(self, jni::NewObjectArray,
-                (length => i32, element.handle() => Handle, 0 => Handle) -> Handle))?;
-            call!(self, jni::SetObjectField,
-                (object.handle() => Handle, field => usize, array.handle() => Handle) -> ());
+            let array =
+                call!(self, jni::NewObjectArray, (length, element.handle(), NULL) -> Handle);
+            let array = self.made(array)?;
+            call!(self, jni::SetObjectField, (object.handle(), field, array.handle()) -> ());
             Some(array)
         }
     }
@@ -147,14 +136,14 @@ impl<'a> Jni<'a> {
         // SAFETY: The method is this class's, takes nothing and returns an object.
         unsafe {
             let method = self.member(jni::GetStaticMethodID, &class, name, kind)?;
-            self.made(call!(self, jni::CallStaticObjectMethodA,
-                (class.handle() => Handle, method => usize, null() => *const u64) -> Handle))
+            let slot = jni::CallStaticObjectMethodA;
+            self.made(call!(self, slot, (class.handle(), method, null::<u64>()) -> Handle))
         }
     }
 
     pub fn call(self, object: &Object, name: &CStr, kind: &CStr) -> Option<Local<'a>> {
         // SAFETY: It takes nothing, and returns an object.
-        is_getter(kind).then(|| unsafe { self.call_with(object, name, kind, &[]) })?
+        is_getter(kind).then(|| unsafe { self.call_with(object, (name, kind), &[]) })?
     }
 
     pub fn call_text(self, object: &Object, name: &CStr) -> Option<Vec<u8>> {
@@ -166,51 +155,31 @@ impl<'a> Jni<'a> {
     /// For a `long` that is not negative.
     pub fn call_count(self, object: &Object, name: &CStr) -> Option<u64> {
         // SAFETY: The descriptor agrees with the slot.
-        let count: i64 = unsafe { self.invoke(jni::CallLongMethodA, object, name, c"()J", &[]) }?;
+        let count: i64 = unsafe { self.invoke(jni::CallLongMethodA, object, (name, c"()J"), &[]) }?;
         count.try_into().ok()
     }
 
     /// # Safety
     /// The method returns an object. `values` are its arguments: handles, or 0 for null and false.
-    pub unsafe fn call_with(
-        self,
-        object: &Object,
-        name: &CStr,
-        kind: &CStr,
-        values: &[u64],
-    ) -> Option<Local<'a>> {
+    pub unsafe fn call_with(self, on: &Object, method: Name, values: &[u64]) -> Option<Local<'a>> {
         // SAFETY: The contract is the same, and the call makes a reference.
-        unsafe { self.own(self.invoke(jni::CallObjectMethodA, object, name, kind, values)?) }
+        unsafe { self.own(self.invoke(jni::CallObjectMethodA, on, method, values)?) }
     }
 
     /// # Safety
     /// As for [`Jni::call_with`], but the method returns nothing.
-    pub unsafe fn call_void(
-        self,
-        object: &Object,
-        name: &CStr,
-        kind: &CStr,
-        values: &[u64],
-    ) -> Option<()> {
+    pub unsafe fn call_void(self, on: &Object, method: Name, values: &[u64]) -> Option<()> {
         // SAFETY: The contract is the same.
-        unsafe { self.invoke(jni::CallVoidMethodA, object, name, kind, values) }
+        unsafe { self.invoke(jni::CallVoidMethodA, on, method, values) }
     }
 
     /// # Safety
-    /// `slot`, `values` and `T` agree with `kind`.
-    unsafe fn invoke<T>(
-        self,
-        slot: usize,
-        on: &Object,
-        name: &CStr,
-        kind: &CStr,
-        values: &[u64],
-    ) -> Option<T> {
+    /// `slot`, `values` and `T` agree with the method's descriptor.
+    unsafe fn invoke<T>(self, slot: usize, on: &Object, method: Name, values: &[u64]) -> Option<T> {
         // SAFETY: The method is of the object's own class, and the caller vouches for the rest.
         unsafe {
-            let method = self.member(jni::GetMethodID, &*self.class_of(on)?, name, kind)?;
-            self.unless_thrown(call!(self, slot,
-                (on.handle() => Handle, method => usize, values.as_ptr() => *const u64) -> T))
+            let method = self.member(jni::GetMethodID, &*self.class_of(on)?, method.0, method.1)?;
+            self.unless_thrown(call!(self, slot, (on.handle(), method, values.as_ptr()) -> T))
         }
     }
 }
@@ -219,14 +188,12 @@ impl<'a> Jni<'a> {
 impl<'a> Jni<'a> {
     pub fn byte_array(self, length: i32) -> Option<Local<'a>> {
         // SAFETY: It throws for a bad length, and makes a reference.
-        unsafe { self.made(call!(self, jni::NewByteArray, (length => i32) -> Handle)) }
+        unsafe { self.made(call!(self, jni::NewByteArray, (length) -> Handle)) }
     }
 
     pub fn string(self, text: &CStr) -> Option<Local<'a>> {
         // SAFETY: The text ends in a zero, and the call makes a reference.
-        unsafe {
-            self.made(call!(self, jni::NewStringUTF, (text.as_ptr() => *const c_char) -> Handle))
-        }
+        unsafe { self.made(call!(self, jni::NewStringUTF, (text.as_ptr()) -> Handle)) }
     }
 
     /// In the JVM's modified UTF-8.
@@ -236,12 +203,12 @@ impl<'a> Jni<'a> {
     pub unsafe fn text(self, string: &Object) -> Option<Vec<u8>> {
         // SAFETY: The characters end in a zero, and are ours until they are released.
         unsafe {
-            let chars = call!(self, jni::GetStringUTFChars,
-                (string.handle() => Handle, null() => *const u8) -> *const c_char);
+            let string = string.handle();
+            let chars =
+                call!(self, jni::GetStringUTFChars, (string, null::<u8>()) -> *const c_char);
             self.unless_thrown(()).filter(|()| !chars.is_null())?;
             let text = CStr::from_ptr(chars).to_bytes().to_vec();
-            call!(self, jni::ReleaseStringUTFChars,
-                (string.handle() => Handle, chars => *const c_char) -> ());
+            call!(self, jni::ReleaseStringUTFChars, (string, chars) -> ());
             Some(text)
         }
     }
@@ -249,16 +216,14 @@ impl<'a> Jni<'a> {
     pub fn element(self, array: &Object, index: i32) -> Option<Local<'a>> {
         // SAFETY: It is an array of objects, and the JVM checks the index.
         self.is_instance(array, OBJECTS).then(|| unsafe {
-            self.made(call!(self, jni::GetObjectArrayElement,
-                (array.handle() => Handle, index => i32) -> Handle))
+            self.made(call!(self, jni::GetObjectArrayElement, (array.handle(), index) -> Handle))
         })?
     }
 
     pub fn set_element(self, array: &Object, index: i32, value: &Object) -> Option<()> {
         // SAFETY: It is an array of objects, and the JVM checks the index and the value's class.
         self.is_instance(array, OBJECTS).then(|| unsafe {
-            call!(self, jni::SetObjectArrayElement,
-                (array.handle() => Handle, index => i32, value.handle() => Handle) -> ());
+            call!(self, jni::SetObjectArrayElement, (array.handle(), index, value.handle()) -> ());
         })?;
         self.unless_thrown(())
     }

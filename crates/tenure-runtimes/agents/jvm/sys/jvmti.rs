@@ -7,7 +7,7 @@ use std::mem::MaybeUninit;
 use std::ptr::{null, null_mut};
 
 use super::tables::{jni, jvmti};
-use super::{Code, Handle, Jni, Local, Object, call};
+use super::{Code, Handle, Jni, Local, NULL, Object, call};
 
 const FIRST_EVENT: usize = 50;
 const EVENTS: usize = 37;
@@ -40,6 +40,7 @@ struct ThreadInfo(*mut c_char, i32, u8, Handle, Handle);
 
 /// Where the JVM puts a text that it has allocated.
 type TextOut = *mut *mut c_char;
+const NO_TEXT: TextOut = null_mut();
 
 fn ok(error: i32) -> Option<()> {
     (error == 0).then_some(())
@@ -49,26 +50,23 @@ fn ok(error: i32) -> Option<()> {
 impl Jvmti {
     /// 1 before Java 9.
     pub fn java_version(self) -> u32 {
-        let mut version = 0;
+        let mut version = 0_u32;
         // SAFETY: It writes one number.
-        unsafe { call!(self, jvmti::GetVersionNumber, (&mut version => *mut u32) -> i32) };
+        unsafe { call!(self, jvmti::GetVersionNumber, (&raw mut version) -> i32) };
         version >> 16 & 0xfff
     }
 
     pub fn property(self, name: &CStr) -> Option<Vec<u8>> {
         // SAFETY: It takes any name, and allocates a text.
         unsafe {
-            self.text(|value| {
-                call!(self, jvmti::GetSystemProperty,
-                (name.as_ptr() => *const c_char, value => TextOut) -> i32)
-            })
+            self.text(|value| call!(self, jvmti::GetSystemProperty, (name.as_ptr(), value) -> i32))
         }
     }
 
     pub fn set_capability(self, capability: usize, wanted: bool) -> Option<()> {
         let slot = if wanted { jvmti::AddCapabilities } else { jvmti::RelinquishCapabilities };
         // SAFETY: Both read 128 bits.
-        ok(unsafe { call!(self, slot, (&(1 << capability) => *const u128) -> i32) })
+        ok(unsafe { call!(self, slot, (&(1_u128 << capability)) -> i32) })
     }
 
     /// # Safety
@@ -77,11 +75,9 @@ impl Jvmti {
         let table: [Code; EVENTS] = std::array::from_fn(|event| {
             callbacks.iter().find(|callback| callback.0 == event).map_or(null(), |found| found.1)
         });
+        let size = size_of_val(&table) as i32;
         // SAFETY: It copies a table of that size.
-        ok(unsafe {
-            call!(self, jvmti::SetEventCallbacks,
-                (table.as_ptr() => *const Code, size_of_val(&table) as i32 => i32) -> i32)
-        })
+        ok(unsafe { call!(self, jvmti::SetEventCallbacks, (table.as_ptr(), size) -> i32) })
     }
 
     pub fn set_event(self, event: usize, wanted: bool) -> Option<()> {
@@ -96,7 +92,7 @@ impl Jvmti {
 
     pub fn set_sampling_interval(self, bytes: i32) -> Option<()> {
         // SAFETY: It takes any number.
-        ok(unsafe { call!(self, jvmti::SetHeapSamplingInterval, (bytes => i32) -> i32) })
+        ok(unsafe { call!(self, jvmti::SetHeapSamplingInterval, (bytes) -> i32) })
     }
 }
 
@@ -114,11 +110,11 @@ impl Jvmti {
 
     /// Its name, and whether it is a daemon. `None` is this thread.
     pub fn thread(self, jni: Jni, thread: Option<&Object>) -> Option<(Vec<u8>, bool)> {
+        let thread = thread.map_or(NULL, Object::handle);
         let mut info = ThreadInfo(null_mut(), 0, 0, 0, 0);
         // SAFETY: It fills `info` in, with a text and two new references.
         unsafe {
-            ok(call!(self, jvmti::GetThreadInfo,
-                (thread.map_or(0, Object::handle) => Handle, &mut info => *mut ThreadInfo) -> i32))?;
+            ok(call!(self, jvmti::GetThreadInfo, (thread, &raw mut info) -> i32))?;
             drop((jni.own(info.3), jni.own(info.4)));
             Some((self.take_text(info.0)?, info.2 != 0))
         }
@@ -126,63 +122,49 @@ impl Jvmti {
 
     /// This thread's, innermost first, as far as `room` goes.
     pub fn stack(self, room: &mut [MaybeUninit<Position>]) -> &mut [Position] {
-        let (start, mut count) = (room.as_mut_ptr().cast(), 0);
+        let (start, depth) = (room.as_mut_ptr().cast::<Position>(), room.len() as i32);
+        let (slot, mut count) = (jvmti::GetStackTrace, 0_i32);
         // SAFETY: The JVM fills in `count` of them, and no more than there is room for.
         unsafe {
-            let error = call!(self, jvmti::GetStackTrace, (0 => Handle, 0 => i32,
-                room.len() as i32 => i32, start => *mut Position, &mut count => *mut i32) -> i32);
+            let error = call!(self, slot, (NULL, 0_i32, depth, start, &raw mut count) -> i32);
             std::slice::from_raw_parts_mut(start, ok(error).map_or(0, |()| count as usize))
         }
     }
 
     pub fn class_of(self, jni: Jni, method: Method) -> Option<Local> {
-        let mut class = 0;
+        let mut class = NULL;
         // SAFETY: It writes one new reference.
         unsafe {
-            ok(call!(self, jvmti::GetMethodDeclaringClass,
-                (method => Method, &mut class => *mut Handle) -> i32))?;
+            ok(call!(self, jvmti::GetMethodDeclaringClass, (method, &raw mut class) -> i32))?;
             jni.own(class)
         }
     }
 
     pub fn method_name(self, method: Method) -> Option<Vec<u8>> {
+        let slot = jvmti::GetMethodName;
         // SAFETY: It allocates a text, and skips the answers that have null.
-        unsafe {
-            self.text(|name| {
-                call!(self, jvmti::GetMethodName,
-                (method => Method, name => TextOut, null_mut() => TextOut,
-                null_mut() => TextOut) -> i32)
-            })
-        }
+        unsafe { self.text(|name| call!(self, slot, (method, name, NO_TEXT, NO_TEXT) -> i32)) }
     }
 
     pub fn lines(self, method: Method) -> Option<Vec<Line>> {
-        let (mut count, mut lines) = (0, null_mut());
+        let (slot, mut count, mut lines) = (jvmti::GetLineNumberTable, 0_i32, null_mut::<Line>());
         // SAFETY: It allocates `count` lines.
         unsafe {
-            ok(call!(self, jvmti::GetLineNumberTable,
-                (method => Method, &mut count => *mut i32, &mut lines => *mut *mut Line) -> i32))?;
+            ok(call!(self, slot, (method, &raw mut count, &raw mut lines) -> i32))?;
             self.take(lines, count as usize)
         }
     }
 
     pub fn signature(self, class: &Object) -> Option<Vec<u8>> {
+        let slot = jvmti::GetClassSignature;
         // SAFETY: It allocates a text, and skips the answer that has null.
-        unsafe {
-            self.text(|name| {
-                call!(self, jvmti::GetClassSignature,
-                (class.handle() => Handle, name => TextOut, null_mut() => TextOut) -> i32)
-            })
-        }
+        unsafe { self.text(|name| call!(self, slot, (class.handle(), name, NO_TEXT) -> i32)) }
     }
 
     pub fn source_file(self, class: &Object) -> Option<Vec<u8>> {
         // SAFETY: It allocates a text.
         unsafe {
-            self.text(|name| {
-                call!(self, jvmti::GetSourceFileName,
-                (class.handle() => Handle, name => TextOut) -> i32)
-            })
+            self.text(|name| call!(self, jvmti::GetSourceFileName, (class.handle(), name) -> i32))
         }
     }
 }
@@ -196,9 +178,7 @@ impl Jvmti {
 
     pub fn set_tag(self, object: &Object, tag: usize) -> Option<()> {
         // SAFETY: It takes any live reference and any tag.
-        ok(unsafe {
-            call!(self, jvmti::SetTag, (object.handle() => Handle, tag as i64 => i64) -> i32)
-        })
+        ok(unsafe { call!(self, jvmti::SetTag, (object.handle(), tag as i64) -> i32) })
     }
 
     pub fn collect(self) -> Option<()> {
@@ -220,10 +200,10 @@ impl Jvmti {
         }
         let mut callbacks: [Code; 16] = [null(); 16];
         callbacks[0] = each::<F> as Code;
+        let (callbacks, visit) = (callbacks.as_ptr(), &raw mut visit);
         // SAFETY: `each` has the first callback's signature, and is done with `visit` on return.
         ok(unsafe {
-            call!(self, jvmti::IterateThroughHeap, (0 => i32, 0 => Handle,
-                callbacks.as_ptr() => *const Code, &mut visit => *mut F) -> i32)
+            call!(self, jvmti::IterateThroughHeap, (0_i32, NULL, callbacks, visit) -> i32)
         })
     }
 }
@@ -232,11 +212,10 @@ impl Jvmti {
 impl Jvmti {
     /// A copy that the JVM will free.
     pub fn give(self, bytes: &[u8]) -> Option<*mut u8> {
-        let mut copy = null_mut();
+        let mut copy = null_mut::<u8>();
         // SAFETY: The copy is new, and that long.
         unsafe {
-            ok(call!(self, jvmti::Allocate,
-                (bytes.len() as i64 => i64, &mut copy => *mut *mut u8) -> i32))?;
+            ok(call!(self, jvmti::Allocate, (bytes.len() as i64, &raw mut copy) -> i32))?;
             copy.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
         }
         Some(copy)
@@ -245,12 +224,12 @@ impl Jvmti {
     /// # Safety
     /// The function in `slot` gives a count, and a list of new references.
     unsafe fn list(self, env: Jni, slot: usize) -> Option<Vec<Local>> {
-        let (mut count, mut items) = (0, null_mut());
+        let (mut count, mut items) = (0_i32, null_mut::<Handle>());
         // SAFETY: The contract is the same, and any capacity may be asked for.
         unsafe {
             // Otherwise `-Xcheck:jni` warns. This is the most allowed, and none is set aside.
-            call!(env, jni::EnsureLocalCapacity, (1 << 16 => i32) -> i32);
-            ok(call!(self, slot, (&mut count => *mut i32, &mut items => *mut *mut Handle) -> i32))?;
+            call!(env, jni::EnsureLocalCapacity, (1_i32 << 16) -> i32);
+            ok(call!(self, slot, (&raw mut count, &raw mut items) -> i32))?;
             Some(self.take(items, count as usize)?.into_iter().filter_map(|h| env.own(h)).collect())
         }
     }
@@ -277,7 +256,7 @@ impl Jvmti {
         // SAFETY: They are copied before they are freed.
         (!items.is_null()).then(|| unsafe {
             let copy = std::slice::from_raw_parts(items, count).to_vec();
-            call!(self, jvmti::Deallocate, (items => *mut T) -> i32);
+            call!(self, jvmti::Deallocate, (items) -> i32);
             copy
         })
     }

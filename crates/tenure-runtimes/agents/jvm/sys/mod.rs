@@ -10,21 +10,24 @@ mod references;
 pub mod tables;
 mod vm;
 
-pub use jni::{Field, Jni};
+pub use jni::{Field, Jni, NativeCode};
 pub use jvmti::{Jvmti, Method, Position};
 pub use malloc::native_bytes;
-pub use references::{Global, Handle, Local, Object, Weak};
+pub use references::{Global, Handle, Local, NULL, Object, Weak};
 pub use vm::Vm;
 
 /// Any function, as the JVM takes it.
 pub type Code = *const std::ffi::c_void;
 
 /// Calls the function in a slot of an environment's table, which a test holds to the JDK's headers.
-/// The `unsafe` block around it vouches for the types, and for what that function asks of the values.
+/// Each value is passed as the type that it has, so a literal needs a suffix. The `unsafe` block
+/// around the call vouches for the types, and for what that function asks of the values.
 macro_rules! call {
-    ($env:expr, $slot:expr, ($($value:expr => $type:ty),*) -> $result:ty) => {{
-        let table = *($env.0 as *const *const unsafe extern "C" fn(usize $(, $type)*) -> $result);
+    ($env:expr, $slot:expr, ($($value:expr),*) -> $result:ty) => {{
+        let table: *const unsafe extern "C" fn(usize $(, call!(type $value))*) -> $result =
+            *($env.0 as *const _);
         (*table.add($slot))($env.0 $(, $value)*)
     }};
+    (type $value:expr) => { _ };
 }
 use call;

@@ -8,8 +8,9 @@ use super::tables::jni;
 use super::vm::VM;
 use super::{Jni, call};
 
-/// A `jobject` as C has it. 0 is null.
+/// A `jobject` as C has it.
 pub type Handle = usize;
+pub const NULL: Handle = 0;
 
 /// A live reference that is not null. The JVM lends a callback its arguments as these.
 #[repr(transparent)]
@@ -43,19 +44,19 @@ impl<'a> Jni<'a> {
 
     pub fn global(self, object: &Object) -> Option<Global> {
         // SAFETY: It takes any live reference.
-        let handle = unsafe { call!(self, jni::NewGlobalRef, (object.0 => Handle) -> Handle) };
+        let handle = unsafe { call!(self, jni::NewGlobalRef, (object.0) -> Handle) };
         (handle != 0).then(|| Global(Object(handle, PhantomData)))
     }
 
     pub fn weak(self, object: &Object) -> Option<Weak> {
         // SAFETY: It takes any live reference.
-        let handle = unsafe { call!(self, jni::NewWeakGlobalRef, (object.0 => Handle) -> Handle) };
+        let handle = unsafe { call!(self, jni::NewWeakGlobalRef, (object.0) -> Handle) };
         (handle != 0).then(|| Weak(handle))
     }
 
     pub fn is_cleared(self, weak: &Weak) -> bool {
         // SAFETY: It takes a weak reference in either state, and null.
-        unsafe { call!(self, jni::IsSameObject, (weak.0 => Handle, 0 => Handle) -> u8) != 0 }
+        unsafe { call!(self, jni::IsSameObject, (weak.0, NULL) -> u8) != 0 }
     }
 }
 
@@ -78,21 +79,21 @@ impl Deref for Global {
 impl Drop for Local<'_> {
     fn drop(&mut self) {
         // SAFETY: This is its only owner, on the thread that made it.
-        unsafe { call!(self.1, jni::DeleteLocalRef, (self.handle() => Handle) -> ()) }
+        unsafe { call!(self.1, jni::DeleteLocalRef, (self.handle()) -> ()) }
     }
 }
 
 impl Drop for Global {
     fn drop(&mut self) {
         // SAFETY: This is its only owner.
-        with_jni(|env| unsafe { call!(env, jni::DeleteGlobalRef, (self.0.0 => Handle) -> ()) });
+        with_jni(|env| unsafe { call!(env, jni::DeleteGlobalRef, (self.0.0) -> ()) });
     }
 }
 
 impl Drop for Weak {
     fn drop(&mut self) {
         // SAFETY: This is its only owner.
-        with_jni(|env| unsafe { call!(env, jni::DeleteWeakGlobalRef, (self.0 => Handle) -> ()) });
+        with_jni(|env| unsafe { call!(env, jni::DeleteWeakGlobalRef, (self.0) -> ()) });
     }
 }
 

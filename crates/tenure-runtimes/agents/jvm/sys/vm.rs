@@ -33,11 +33,10 @@ impl Vm {
 
     /// Runs `work` with this thread, which is not the JVM's, as one of its daemons.
     pub fn as_daemon(self, name: &CStr, group: Global, work: impl FnOnce(Jni)) {
-        let (mut env, how) = (0, Attachment(JNI_1_6, name.as_ptr(), group.handle()));
+        let (mut env, how) = (0_usize, Attachment(JNI_1_6, name.as_ptr(), group.handle()));
         // SAFETY: `how` has a name and a live reference, and `env` is there to be written.
         let attach = || unsafe {
-            call!(self, vm::AttachCurrentThreadAsDaemon,
-                (&mut env => *mut usize, &how => *const Attachment) -> i32)
+            call!(self, vm::AttachCurrentThreadAsDaemon, (&raw mut env, &raw const how) -> i32)
         };
         if self.env(JNI_1_6).is_none().then(attach) == Some(0) {
             drop(group);
@@ -48,10 +47,9 @@ impl Vm {
     }
 
     fn env(self, version: i32) -> Option<usize> {
-        let mut env = 0;
+        let mut env = 0_usize;
         // SAFETY: Any thread may ask, and `env` is there to be written.
-        let error =
-            unsafe { call!(self, vm::GetEnv, (&mut env => *mut usize, version => i32) -> i32) };
+        let error = unsafe { call!(self, vm::GetEnv, (&raw mut env, version) -> i32) };
         (error == 0).then_some(env)
     }
 }

@@ -3,7 +3,7 @@
 //! An address holds the token that controls the VM, and a pipe keeps it off the disk. There may be
 //! many: a program that starts `dart` with `Platform.executableArguments` passes our flags on.
 
-use std::fs::{File, OpenOptions};
+use std::fs::File;
 use std::io::{self, BufReader};
 use std::path::Path;
 use std::process::Command;
@@ -15,31 +15,15 @@ struct Announcement {
     uri: String,
 }
 
-/// Never ends.
-pub struct Announcements(BufReader<File>);
-
-impl Announcements {
-    pub fn create(path: &Path) -> io::Result<Self> {
-        make_pipe(path)?;
-        Self::open(path)
-    }
-
-    /// Also for writing, so that opening does not wait, and a VM's closing it is no end.
-    pub fn open(path: &Path) -> io::Result<Self> {
-        Ok(Self(BufReader::new(OpenOptions::new().read(true).write(true).open(path)?)))
-    }
+/// Never ends. It is open for writing too, so that opening does not wait, and a VM's closing it is
+/// no end.
+pub fn addresses(pipe: &Path) -> io::Result<impl Iterator<Item = String> + use<>> {
+    let pipe = BufReader::new(File::options().read(true).write(true).open(pipe)?);
+    let announcements = serde_json::Deserializer::from_reader(pipe).into_iter::<Announcement>();
+    Ok(announcements.map_while(|announcement| Some(announcement.ok()?.uri)))
 }
 
-impl Iterator for Announcements {
-    type Item = String;
-
-    fn next(&mut self) -> Option<String> {
-        let mut json = serde_json::Deserializer::from_reader(&mut self.0);
-        Announcement::deserialize(&mut json).ok().map(|announcement| announcement.uri)
-    }
-}
-
-fn make_pipe(path: &Path) -> io::Result<()> {
+pub fn make_pipe(path: &Path) -> io::Result<()> {
     #[cfg(target_os = "linux")]
     if rustix::fs::mkfifoat(rustix::fs::CWD, path, 0o600.into()).is_ok() {
         return Ok(());

@@ -4,6 +4,8 @@ use std::ffi::OsStr;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use crate::error::{Error, Result};
+use crate::host::AgentHost;
 use crate::session::LaunchPlan;
 
 const OLDEST: u32 = 3;
@@ -18,54 +20,44 @@ const SERVICE_FLAGS: [&str; 6] = [
 ];
 const COMPILED: &str = "it is compiled Dart, which has no VM service to ask about its heap. Record \
     its source: `tenure record -- dart run app.dart`";
+const NO_SCRIPT: &str = "only `dart FILE` and `dart run` can be recorded. For a package's tool, \
+    try `dart run NAME`, as in `dart run test`";
 /// How `dart compile exe` ends its file.
 const TRAILER: [u8; 8] = *b"\xdc\xdc\xf6\xf6\0\0\0\0";
 
-pub enum Support {
-    NotDart,
-    Recordable,
-    /// It can run, but not be recorded.
-    Unrecordable(String),
-    Conflicts(String),
-}
-
-pub fn support(plan: &LaunchPlan) -> Support {
+/// Dart that can run, but not be recorded, is listed with the reason.
+pub fn is_recordable(plan: &LaunchPlan, host: &AgentHost) -> Result<bool> {
     let program = plan.program();
+    let unrecorded = |why: &str| {
+        host.add_unrecorded(&program.to_string_lossy(), None, why.into());
+        Ok(false)
+    };
     if program != "dart" && program != "dartvm" {
         let compiled = program == "dartaotruntime" || is_compiled(plan.words[0].as_ref());
-        return if compiled { Support::Unrecordable(COMPILED.into()) } else { Support::NotDart };
+        return if compiled { unrecorded(COMPILED) } else { Ok(false) };
     }
     let words: Vec<_> = plan.words[1..].iter().map(|word| word.to_string_lossy()).collect();
     let mut operands = words.iter().enumerate().filter(|(_, word)| !word.starts_with('-'));
-    let (script, flags) = match operands.next() {
-        Some((_, word)) if word == "run" => match operands.next() {
-            Some((at, word)) => (word.as_ref(), at),
-            None => ("", words.len()),
-        },
+    let script = match operands.next() {
+        Some((_, word)) if word == "run" => operands.next(),
         Some((at, word)) if word.contains(['.', '/']) || Path::new(word.as_ref()).is_file() => {
-            (word.as_ref(), at)
+            Some((at, word))
         }
-        _ => {
-            return Support::Unrecordable(
-                "only `dart FILE` and `dart run` can be recorded. For a package's tool, try \
-                 `dart run NAME`, as in `dart run test`"
-                    .into(),
-            );
-        }
+        _ => return unrecorded(NO_SCRIPT),
     };
-    if let Some(flag) = words[..flags].iter().find(|word| configures_service(word)) {
-        return Support::Conflicts(format!(
-            "Tenure sets up the VM service itself. Leave out {flag}"
-        ));
+    let flags = &words[..script.map_or(words.len(), |(at, _)| at)];
+    if let Some(flag) = flags.iter().find(|word| configures_service(word)) {
+        let why = format!("Tenure sets up the VM service itself. Leave out {flag}");
+        return Err(Error::Unsupported(why));
     }
-    if script.ends_with(".aot") {
-        return Support::Unrecordable(COMPILED.into());
+    if script.is_some_and(|(_, word)| word.ends_with(".aot")) {
+        return unrecorded(COMPILED);
     }
     match version(&plan.words[0]) {
         Some((major, version)) if major < OLDEST => {
-            Support::Unrecordable(format!("Dart {version} is too old. Use Dart {OLDEST} or later"))
+            unrecorded(&format!("Dart {version} is too old. Use Dart {OLDEST} or later"))
         }
-        _ => Support::Recordable,
+        _ => Ok(true),
     }
 }
 

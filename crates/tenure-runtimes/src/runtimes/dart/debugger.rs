@@ -3,8 +3,10 @@
 //! The VM can deadlock if one isolate shows its stack while another of its group sets a breakpoint,
 //! or ends with one. See <https://github.com/flutter/flutter/issues/185156>.
 
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
+
+use crate::lock::lock;
 
 #[derive(Default)]
 pub struct Debugger {
@@ -23,20 +25,20 @@ struct Uses {
 impl Debugger {
     /// If so, `saw_stack` must follow the answer.
     pub fn may_ask_for_stack(&self) -> bool {
-        let mut uses = self.uses();
+        let mut uses = lock(&self.uses);
         uses.is_asked_for_stack = uses.armed.is_empty();
         uses.is_asked_for_stack
     }
 
     pub fn saw_stack(&self) {
-        self.uses().is_asked_for_stack = false;
+        lock(&self.uses).is_asked_for_stack = false;
         self.stack_shown.notify_all();
     }
 
     /// Whether the worker may have a breakpoint. A blocked isolate shows its stack whenever it
     /// wakes, so that is no if a stack is still due after `timeout`.
     pub fn may_arm(&self, worker: &str, timeout: Duration) -> bool {
-        let mut uses = self.uses();
+        let mut uses = lock(&self.uses);
         uses.armed.push(worker.into());
         let waited = self.stack_shown.wait_timeout_while(uses, timeout, |u| u.is_asked_for_stack);
         let (mut uses, _) = waited.unwrap_or_else(PoisonError::into_inner);
@@ -48,19 +50,15 @@ impl Debugger {
     }
 
     pub fn armed(&self) -> Vec<String> {
-        self.uses().armed.clone()
+        lock(&self.uses).armed.clone()
     }
 
     pub fn forget(&self, ended: &[String]) {
-        self.uses().armed.retain(|worker| !ended.contains(worker));
+        lock(&self.uses).armed.retain(|worker| !ended.contains(worker));
     }
 
     pub fn has_left_one_unarmed(&self) -> bool {
-        self.uses().has_left_one_unarmed
-    }
-
-    fn uses(&self) -> MutexGuard<'_, Uses> {
-        self.uses.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.uses).has_left_one_unarmed
     }
 }
 

@@ -17,10 +17,9 @@ use std::path::Path;
 use std::sync::Arc;
 use std::thread;
 
-use announcements::Announcements;
-use command::Support;
 use supervisor::IsolateSupervisor;
 use tenure_recorder::DumpEvent;
+use tenure_recording::files;
 use watchdog::Watchdog;
 pub use watchdog::guard_dart;
 
@@ -30,7 +29,8 @@ use crate::runtime::{About, Feature, Runtime};
 use crate::session::LaunchPlan;
 use crate::unrecorded::{CommandLine, Descendant};
 
-const OUT_OF_MEMORY: &str = "oom.part";
+/// No recording has such a name, so no other dump has.
+const OUT_OF_MEMORY: &str = "dart+oom";
 const FLAGS: [&str; 4] = [
     // Otherwise the service prints its address, token and all, on standard output.
     "-DSILENT_VM_SERVICE=true",
@@ -56,15 +56,7 @@ impl Runtime for Dart {
     }
 
     fn prepare(&self, plan: &mut LaunchPlan, host: &AgentHost) -> Result<()> {
-        match command::support(plan) {
-            Support::NotDart => {}
-            Support::Recordable => open_service(plan, host)?,
-            Support::Unrecordable(why) => {
-                host.add_unrecorded(&plan.program().to_string_lossy(), None, why)
-            }
-            Support::Conflicts(why) => return Err(Error::Unsupported(why)),
-        }
-        Ok(())
+        if command::is_recordable(plan, host)? { open_service(plan, host) } else { Ok(()) }
     }
 
     fn program(&self, command: &CommandLine) -> Option<String> {
@@ -79,7 +71,7 @@ impl Runtime for Dart {
         }
     }
 
-    fn check_agent_loads(&self, process: &Descendant) -> std::result::Result<(), String> {
+    fn check_agent_loads(&self, process: &Descendant) -> Result<(), String> {
         let why = "Dart is recorded only if it is the command itself";
         process.has_our_option()?.then_some(()).ok_or(why.into())
     }
@@ -87,7 +79,8 @@ impl Runtime for Dart {
 
 fn open_service(plan: &mut LaunchPlan, host: &AgentHost) -> Result<()> {
     let pipe = host.private("dart");
-    let announcements = Announcements::create(&pipe).map_err(Error::setup("make a pipe"))?;
+    let made = announcements::make_pipe(&pipe).and_then(|()| announcements::addresses(&pipe));
+    let announcements = made.map_err(Error::setup("make a pipe"))?;
     let watchdog = Watchdog::start(&pipe, host).map_err(Error::setup("start a watchdog"))?;
     let supervisor = Arc::new(IsolateSupervisor::new(host.clone(), watchdog));
 
@@ -95,7 +88,8 @@ fn open_service(plan: &mut LaunchPlan, host: &AgentHost) -> Result<()> {
     flags.push(with_path("--write-service-info=", &pipe));
     let wants = |event| host.settings.dump_on.has(event);
     if wants(DumpEvent::OutOfMemory) || wants(DumpEvent::Exit) {
-        flags.push(with_path("--heap_snapshot_on_oom=", &host.scratch.join(OUT_OF_MEMORY)));
+        let dump = host.scratch.join(files::part_name(OUT_OF_MEMORY));
+        flags.push(with_path("--heap_snapshot_on_oom=", &dump));
     }
     if !host.settings.trace_classes.is_empty() {
         flags.extend(TRACE_FLAGS.map(OsString::from));

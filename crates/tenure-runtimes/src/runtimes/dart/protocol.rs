@@ -28,7 +28,7 @@ pub struct Location {
     pub line: u32,
 }
 
-/// A VM, an isolate group, an isolate, a library, a class or a script.
+/// A VM, an isolate group, an isolate, a library, a class, a script or a stack.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Description {
@@ -45,6 +45,7 @@ pub struct Description {
     #[serde(rename = "super")]
     pub parent: Option<Reference>,
     pub source: String,
+    pub frames: Vec<Function>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -113,6 +114,7 @@ pub struct Samples {
     pub samples: Vec<Sample>,
 }
 
+/// In a profile, or as a frame of a stack.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Function {

@@ -1,7 +1,7 @@
 //! A connection to a VM's service: JSON-RPC over a WebSocket.
 
 use std::collections::VecDeque;
-use std::io::ErrorKind;
+use std::io::ErrorKind::{Interrupted, TimedOut, WouldBlock};
 use std::net::TcpStream;
 use std::time::Duration;
 
@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use tungstenite::{Bytes, Message as Frame, WebSocket};
+use tungstenite::{Bytes, Error::Io, Message as Frame, WebSocket};
 
 use super::protocol::Event;
 use crate::probe::{Answer, Failure};
@@ -105,14 +105,12 @@ impl Service {
             Ok(Frame::Text(text)) => decode(text.as_bytes()),
             Ok(Frame::Binary(frame)) => decode_chunk(&frame).map(Some),
             Ok(_) => Ok(None),
-            Err(tungstenite::Error::Io(error)) if is_silence(error.kind()) => Ok(None),
+            Err(Io(error)) if matches!(error.kind(), WouldBlock | TimedOut | Interrupted) => {
+                Ok(None)
+            }
             Err(_) => Err(Failure::Gone),
         }
     }
-}
-
-fn is_silence(kind: ErrorKind) -> bool {
-    matches!(kind, ErrorKind::WouldBlock | ErrorKind::TimedOut | ErrorKind::Interrupted)
 }
 
 fn decode(json: &[u8]) -> Answer<Option<Message>> {

@@ -1,7 +1,7 @@
 //! Gives each isolate group a probe as it starts, and resumes every pause that no probe will use.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread;
 use std::time::Duration;
 
@@ -14,9 +14,11 @@ use super::debugger::Debugger;
 use super::probe::DartProbe;
 use super::protocol::{Description, Reference};
 use super::service::{Message, Service};
-use super::watchdog::Watchdog;
+use super::watchdog::{Request, Watchdog};
 use crate::host::AgentHost;
+use crate::lock::lock;
 use crate::probe::{Answer, Failure};
+use crate::session::SessionEvent;
 
 /// A pause makes an isolate's start ten times as slow, and a breakpoint throws the group's optimised
 /// code away. So few spawned isolates get either.
@@ -74,20 +76,17 @@ impl IsolateSupervisor {
 
     /// Returns when the VM has ended.
     pub fn add_vm(&self, address: &str) {
-        lock(&self.watchdog).watch(address);
+        lock(&self.watchdog).request(&Request::Watch(address.into()));
         supervise(address, Some(self));
-        lock(&self.watchdog).forget(address);
+        lock(&self.watchdog).request(&Request::Forget(address.into()));
     }
 
     pub fn close(&self) {
         lock(&self.watchdog).stop();
         if lock(&self.seen_groups).is_empty() {
-            self.host.report_no_program("Dart ended before the program had started".into());
+            let why = "Dart ended before the program had started";
+            self.host.send(SessionEvent::NoProgram(why.into()));
         }
-    }
-
-    fn has_seen(&self, isolate: &Reference) -> bool {
-        lock(&self.seen_groups).contains(&isolate.isolate_group_id)
     }
 
     /// Gives a probe to the group of this isolate, which is paused.
@@ -137,9 +136,9 @@ fn handle_pauses(address: &str, supervisor: Option<&IsolateSupervisor>, pid: &mu
         let Some(event) = event else { continue };
         let (isolate, kind) = (&event.isolate.id, event.kind.as_str());
         let is_programs = !event.isolate.is_system_isolate;
-        if let Some(supervisor) =
-            supervisor.filter(|supervisor| is_programs && !supervisor.has_seen(&event.isolate))
-        {
+        let group = &event.isolate.isolate_group_id;
+        let is_new = |all: &&IsolateSupervisor| !lock(&all.seen_groups).contains(group);
+        if let Some(supervisor) = supervisor.filter(|_| is_programs).filter(is_new) {
             if event.is_pause() {
                 supervisor.start_probe(&vm, event.isolate, !std::mem::replace(&mut has_main, true));
             } else if kind == "IsolateRunnable" {
@@ -151,7 +150,7 @@ fn handle_pauses(address: &str, supervisor: Option<&IsolateSupervisor>, pid: &mu
             continue;
         }
         let starts = is_programs && kind == "PauseStart";
-        let group = vm.watched().get(&event.isolate.isolate_group_id).cloned();
+        let group = vm.watched().get(group).cloned();
         if let Some(group) = group {
             if *isolate == group.first || kind == "PauseBreakpoint" {
                 continue;
@@ -187,8 +186,4 @@ fn reopen_service(pid: u32) {
         thread::sleep(Duration::from_millis(10));
     }
     let _ = process.signal(Signal::QUIT);
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -15,7 +15,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use tenure_system::Process;
 
-use super::announcements::Announcements;
+use super::announcements;
 use super::supervisor::supervise;
 use crate::host::AgentHost;
 
@@ -25,7 +25,7 @@ const COMMAND: &str = "guard-dart";
 const ANNOUNCEMENT_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Serialize, Deserialize)]
-enum Request {
+pub enum Request {
     Begin { pipe: std::ffi::OsString, folders: [std::ffi::OsString; 2] },
     Watch(String),
     Forget(String),
@@ -45,14 +45,6 @@ impl Watchdog {
         Ok(watchdog)
     }
 
-    pub fn watch(&mut self, address: &str) {
-        self.request(&Request::Watch(address.into()));
-    }
-
-    pub fn forget(&mut self, address: &str) {
-        self.request(&Request::Forget(address.into()));
-    }
-
     /// The command has ended. The watchdog ends too, unless the command has left a VM behind.
     pub fn stop(&mut self) {
         self.request(&Request::Stop);
@@ -64,7 +56,7 @@ impl Watchdog {
         }
     }
 
-    fn request(&mut self, request: &Request) {
+    pub fn request(&mut self, request: &Request) {
         if let (Some(input), Ok(line)) = (&mut self.0.stdin, serde_json::to_string(request)) {
             let _ = input.write_all(format!("{line}\n").as_bytes());
         }
@@ -77,7 +69,7 @@ pub fn guard_dart() {
     let mut requests = lines.filter_map(|line| serde_json::from_str(&line).ok());
     let Some(Request::Begin { pipe, folders }) = requests.next() else { return };
     // Open already, so that an address that Tenure has not read outlives it.
-    let (pipe, announcements) = (PathBuf::from(&pipe), Announcements::open(pipe.as_ref()));
+    let (pipe, announcements) = (PathBuf::from(&pipe), announcements::addresses(pipe.as_ref()));
     let mut addresses = Vec::new();
     for request in requests {
         match request {

@@ -13,6 +13,7 @@ use super::programs::Program;
 use crate::error::{Error, Result};
 use crate::host::{AgentHost, allows_libraries};
 use crate::probe::HeapInfo;
+use crate::session::SessionEvent;
 use crate::wire::Wire;
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/jvm"));
@@ -25,6 +26,7 @@ pub const OLDEST: u32 = 17;
 const START: Duration = Duration::from_secs(24 * 3600);
 /// A link to the scratch folder. A JVM can open only the names that its locale can spell.
 const DUMPS: &str = "dumps";
+const BUSY: &str = "Tenure is already recording it. `tenure dump PID` takes a dump";
 
 pub struct Agent {
     pub library: PathBuf,
@@ -42,7 +44,7 @@ impl Agent {
 }
 
 /// Says so if no library can be loaded from the folder.
-pub fn check_folder(agents: &Path) -> std::result::Result<(), String> {
+pub fn check_folder(agents: &Path) -> Result<(), String> {
     if !allows_libraries(agents) {
         return Err(format!(
             "a JVM cannot load our agent from {}, which is mounted noexec. Set TMPDIR to a folder \
@@ -65,7 +67,7 @@ fn handshake(host: &AgentHost, stream: UnixStream, attached: bool) {
     let Ok(Some(Message::Hello(hello))) = wire.receive(START) else { return };
     let program = Program::of(&hello.command.0);
     if let (Err(why), false) = (program.check(), attached) {
-        return why.into_iter().for_each(|why| host.report_no_program(why));
+        return why.into_iter().for_each(|why| host.send(SessionEvent::NoProgram(why)));
     }
     let (name, process) = (program.file_name().to_owned(), Some(hello.pid));
     if let Err(Some(why)) = start_probe(host, wire, hello, program, started) {
@@ -80,7 +82,7 @@ fn start_probe(
     Hello { version, pid, java, release, .. }: Hello,
     program: Program,
     started: Instant,
-) -> std::result::Result<(), Option<String>> {
+) -> Result<(), Option<String>> {
     if version != VERSION {
         return Err(Some("its agent is from another version of Tenure".into()));
     }
@@ -90,18 +92,15 @@ fn start_probe(
 
     let settings = &host.settings;
     let interval = if settings.track { 0 } else { settings.interval(INTERVAL, LIGHT_INTERVAL) };
-    let dump = host.private(DUMPS).join(format!("jvm-{pid}.part"));
+    // No recording has such a name, so no other dump has.
+    let dump = host.private(DUMPS).join(files::part_name(&format!("jvm+{pid}")));
     let wants_oom = settings.dump_on.has(DumpEvent::OutOfMemory);
     let (light, thread) = (settings.is_light(), &program.main_thread);
     let config = format!("{interval} {wants_oom} {light} {thread} {}", dump.display());
     wire.send(&config).map_err(|_| None)?;
     let ready = match wire.receive(START) {
         Ok(Some(Message::Ready(ready))) => ready,
-        Ok(Some(Message::Busy)) => {
-            return Err(Some(
-                "Tenure is already recording it. `tenure dump PID` takes a dump".into(),
-            ));
-        }
+        Ok(Some(Message::Busy)) => return Err(Some(BUSY.into())),
         _ => return Err(None),
     };
     let info = HeapInfo {

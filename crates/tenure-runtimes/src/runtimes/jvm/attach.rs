@@ -42,14 +42,12 @@ pub fn attach(process: &Process, library: &Path, host: &AgentHost) -> Result<()>
 }
 
 pub fn library_in(maps: &str) -> Option<&Path> {
-    let paths = maps.lines().filter_map(|line| Some(&line[line.find('/')?..]));
-    paths
-        .map(|path| path.trim_end_matches(" (deleted)"))
-        .map(Path::new)
-        .find(|path| path.ends_with("libjvm.so"))
+    let lines = maps.lines().map(|line| line.trim_end_matches(" (deleted)"));
+    let mut paths = lines.filter_map(|line| Some(Path::new(&line[line.find('/')?..])));
+    paths.find(|path| path.ends_with("libjvm.so"))
 }
 
-fn check_version(library: &Path) -> std::result::Result<(), String> {
+fn check_version(library: &Path) -> Result<(), String> {
     let mut homes = library.ancestors().take(6);
     let release = homes.find_map(|home| fs::read_to_string(home.join("release")).ok());
     let release = release.unwrap_or_default();
@@ -62,7 +60,7 @@ fn check_version(library: &Path) -> std::result::Result<(), String> {
     }
 }
 
-fn connect(process: &Process) -> std::result::Result<UnixStream, String> {
+fn connect(process: &Process) -> Result<UnixStream, String> {
     let pid = process.id();
     // HotSpot uses /tmp whatever TMPDIR says.
     let socket = process.file(&format!("root/tmp/.java_pid{pid}"));
@@ -99,11 +97,8 @@ fn connect(process: &Process) -> std::result::Result<UnixStream, String> {
         }
     }
     let _ = fs::remove_file(request);
-    stream.ok_or_else(|| {
-        format!(
-            "it does not answer. See that it runs and that attaching is not disabled, {INSTEAD}"
-        )
-    })
+    let advice = "See that it runs and that attaching is not disabled";
+    stream.ok_or_else(|| format!("it does not answer. {advice}, {INSTEAD}"))
 }
 
 fn has_attach_disabled(process: &Process) -> bool {

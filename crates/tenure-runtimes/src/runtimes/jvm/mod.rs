@@ -4,19 +4,19 @@ mod agent;
 mod attach;
 mod births;
 mod cleaners;
-mod launch;
 mod messages;
 mod names;
 mod probe;
 mod programs;
 
+use agent::{Agent, check_folder};
 use programs::Program;
 use tenure_system::Process;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::host::AgentHost;
 use crate::runtime::{About, Feature::*, Runtime};
-use crate::session::LaunchPlan;
+use crate::session::{LaunchPlan, SessionEvent};
 use crate::unrecorded::{CommandLine, Descendant, NO_ENVIRONMENT};
 
 const OPTIONS_WITH_VALUES: &[&str] = &[
@@ -35,6 +35,9 @@ const OPTIONS_WITH_VALUES: &[&str] = &[
     "--source",
 ];
 
+/// These are recorded only if they are the command itself.
+const TOOLS: [&str; 6] = ["jar", "javac", "javadoc", "jdeps", "jlink", "jpackage"];
+
 pub struct Jvm;
 
 impl Runtime for Jvm {
@@ -50,8 +53,32 @@ impl Runtime for Jvm {
         }
     }
 
+    /// Gets the agent into each JVM that a command starts, without a word on its output.
     fn prepare(&self, plan: &mut LaunchPlan, host: &AgentHost) -> Result<()> {
-        launch::prepare(plan, host)
+        let prefix = match plan.program().to_str() {
+            Some("java") => Some(""),
+            Some(tool) if TOOLS.contains(&tool) => Some("-J"),
+            _ => None,
+        };
+        if let Err(why) = check_folder(&host.agents) {
+            if prefix.is_some() {
+                return Err(Error::Unsupported(why));
+            }
+            host.send(SessionEvent::NoProgram(why));
+            return Ok(());
+        }
+        let Agent { library, socket } = Agent::unpack(host, false)?;
+        let option = format!("-agentpath:{}={}", library.display(), socket.display());
+        if let Some(prefix) = prefix.filter(|_| plan.words.len() > 1) {
+            plan.words.insert(1, format!("{prefix}{option}").into());
+        }
+        if cfg!(target_os = "linux") {
+            plan.set("TENURE_JVM_AGENT", library);
+            plan.set("TENURE_JVM_OPTION", option);
+        } else if prefix.is_none() {
+            plan.prepend("JAVA_TOOL_OPTIONS", &option);
+        }
+        Ok(())
     }
 
     fn attach(&self, process: &Process, host: &AgentHost) -> Option<Result<()>> {
@@ -69,12 +96,12 @@ impl Runtime for Jvm {
         }
     }
 
-    fn check_agent_loads(&self, process: &Descendant) -> std::result::Result<(), String> {
+    fn check_agent_loads(&self, process: &Descendant) -> Result<(), String> {
         if process.environment()?.is_for_launcher("TENURE_JVM_OPTION")
             || process.has_our_option()?
         {
             return Ok(());
         }
-        agent::check_folder(process.agents()?).and(Err(NO_ENVIRONMENT.into()))
+        check_folder(process.agents()?).and(Err(NO_ENVIRONMENT.into()))
     }
 }

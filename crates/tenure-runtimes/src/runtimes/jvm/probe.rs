@@ -11,7 +11,7 @@ use super::births::Births;
 use super::cleaners::Cleaners;
 use super::messages::{Collected, Message, Ready, Text};
 use super::names;
-use crate::probe::{Answer, DumpNeeds, Failure, Probe, State};
+use crate::probe::{Answer, DumpNeeds, Dumps, Failure, Probe, State};
 use crate::remote::RemoteRecorder;
 use crate::wire::Wire;
 
@@ -78,14 +78,14 @@ impl JvmProbe {
     }
 
     fn take(&mut self, remote: &mut RemoteRecorder, message: Message) -> Answer {
-        let garbled = || Failure::Refused("the agent is garbled".into());
+        let garbled = || Failure::refused("the agent is garbled");
         match message {
             Message::Class { name } => self.births.class(&mut remote.recorder, &name.0),
             Message::Method(method) => self.births.method(method),
             Message::Births { numbers, lost } => {
                 self.births.add(remote, &numbers).ok_or_else(garbled)?;
                 if lost > 0 {
-                    remote.warn("Some allocations are missing: Tenure could not keep up.".into());
+                    remote.warn("Some allocations are missing: Tenure could not keep up.");
                 }
             }
             Message::Collected(collected) => self.collected(remote, collected),
@@ -142,9 +142,7 @@ impl JvmProbe {
         {
             *bytes = bytes.saturating_sub(total.saturating_sub(live)).max(*count * 16);
         }
-        remote.census(
-            rows.iter().map(|(name, count, bytes)| (names::class(&name.0), *count, *bytes)),
-        );
+        remote.census(rows.iter().map(|row| (names::class(&row.0.0), row.1, row.2)));
     }
 }
 
@@ -161,7 +159,7 @@ fn is_stopped(remote: &RemoteRecorder) -> bool {
 impl Probe for JvmProbe {
     fn begin(&mut self, remote: &mut RemoteRecorder) -> Answer {
         if !self.ready.sampling {
-            remote.warn("There are no allocation sites: another agent is sampling them.".into());
+            remote.warn("There are no allocation sites: another agent is sampling them.");
         }
         self.wire.send(&"resume")
     }
@@ -192,7 +190,7 @@ impl Probe for JvmProbe {
     }
 
     fn census(&mut self, remote: &mut RemoteRecorder) -> Answer {
-        let refused = || Failure::Refused("the JVM would not walk its heap".into());
+        let refused = || Failure::refused("the JVM would not walk its heap");
         self.collect_for(remote, "census")?.then_some(()).ok_or_else(refused)
     }
 
@@ -200,11 +198,11 @@ impl Probe for JvmProbe {
         if !self.ready.dumps {
             let why =
                 "this Java runtime lacks the jdk.management module. Add it with --add-modules";
-            return Err(Failure::Refused(why.into()));
+            return Err(Failure::refused(why));
         }
         if !self.collect_for(remote, "dump")? {
             let _ = std::fs::remove_file(&self.dump);
-            return Err(Failure::Refused("the JVM could not write it".into()));
+            return Err(Failure::refused("the JVM could not write it"));
         }
         Ok(std::fs::rename(&self.dump, path)?)
     }
@@ -235,11 +233,7 @@ impl Probe for JvmProbe {
         }
     }
 
-    fn finish(
-        &mut self,
-        remote: &mut RemoteRecorder,
-        _: Option<&Path>,
-    ) -> Vec<(DumpEvent, PathBuf)> {
+    fn finish(&mut self, remote: &mut RemoteRecorder, _: Option<&Path>) -> Dumps {
         if let Some(bytes) = self.cleaners.notable() {
             remote.note(format!(
                 "The native memory includes {} that only Tenure's forced collections freed. \
@@ -248,7 +242,8 @@ impl Probe for JvmProbe {
                 ByteSize(bytes).display().si()
             ));
         }
-        let own = self.dump.with_extension("part-oom");
+        // The agent gives the JVM this name for a dump of its own.
+        let own = PathBuf::from(format!("{}-oom", self.dump.display()));
         Vec::from_iter(is_whole(&own).then_some((DumpEvent::OutOfMemory, own)))
     }
 }

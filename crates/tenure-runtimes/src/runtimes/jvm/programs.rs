@@ -50,12 +50,9 @@ impl Program {
             let goal = word.split('@').next().unwrap_or_default();
             INSIDE_MAVEN.iter().any(|end| goal.ends_with(end))
         };
-        let named = |name: &str, kind| Self {
-            shown: main.into(),
-            name: name.into(),
-            main_thread: "main",
-            kind,
-        };
+        let main_thread = "main";
+        let named =
+            |name: &str, kind| Self { shown: main.into(), name: name.into(), main_thread, kind };
         // A tool's own main class would mean nothing to the user.
         let in_tool = |name: &str| Self { shown: name.into(), ..named(name, Kind::Users) };
         if main.is_empty() {
@@ -79,7 +76,7 @@ impl Program {
 
     /// Its main class or jar, without a folder or module.
     pub fn file_name(&self) -> &str {
-        self.shown.rsplit('/').next().unwrap_or(&self.shown)
+        crate::unrecorded::file_name(&self.shown)
     }
 
     /// Fails if it is not to be recorded, with the reason if the user may want to know it.

@@ -58,16 +58,14 @@ pub fn attach(process: &Process, host: &AgentHost) -> Result<()> {
 /// Whether the user has opened this port as the inspector. Other ports are the program's, and we
 /// send them nothing.
 fn is_inspector(process: &Process, address: &SocketAddr) -> bool {
-    let words = ["cmdline", "environ"]
-        .map(|file| process.strings(file).unwrap_or_default())
-        .concat()
-        .join(" ");
+    let words = ["cmdline", "environ"].map(|file| process.strings(file).unwrap_or_default());
+    let words = words.concat().join(" ");
     let options = words.split(' ').filter_map(|word| word.split_once("--inspect"));
     let mut ports = options.filter_map(|(_, value)| value.rsplit(['=', ':']).next()?.parse().ok());
     address.port() == ports.next_back().unwrap_or(DEFAULT_PORT)
 }
 
-fn open_port(process: &Process) -> std::result::Result<SocketAddr, String> {
+fn open_port(process: &Process) -> Result<SocketAddr, String> {
     const OTHERWISE: &str = "Start it with --inspect-port=0, or under `tenure record`";
     // Without a handler, the signal would end it.
     if !process.catches(Signal::USR1.as_raw()) {
@@ -98,9 +96,8 @@ fn listening(process: &Process) -> BTreeSet<SocketAddr> {
     rows.filter_map(|row| {
         let fields: Vec<_> = row.split_whitespace().collect();
         let socket = std::path::PathBuf::from(format!("socket:[{}]", fields.get(9)?));
-        let (host, port) = fields[1]
-            .split_once(':')
-            .filter(|_| fields[3] == LISTEN && sockets.contains(&socket))?;
+        let is_listening = fields[3] == LISTEN && sockets.contains(&socket);
+        let (host, port) = fields[1].split_once(':').filter(|_| is_listening)?;
         // Each 32-bit word is printed in the machine's own order.
         let words =
             (0..host.len() / 8).map(|at| u32::from_str_radix(&host[at * 8..][..8], 16).ok());
@@ -116,7 +113,7 @@ fn listening(process: &Process) -> BTreeSet<SocketAddr> {
     .collect()
 }
 
-type Outcome<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
 
 fn connect(address: SocketAddr) -> Outcome<WebSocket<TcpStream>> {
     let open = || -> Outcome<TcpStream> {
@@ -140,7 +137,6 @@ fn evaluate(socket: &mut WebSocket<TcpStream>, expression: &str) -> Outcome<()> 
     socket.send(Message::text(request.to_string()))?;
     let reply: Value = serde_json::from_slice(&socket.read()?.into_data())?;
     let thrown = reply["result"]["exceptionDetails"]["exception"]["description"].as_str();
-    thrown
-        .or(reply["error"]["message"].as_str())
-        .map_or(Ok(()), |why| Err(why.lines().next().unwrap_or(why).into()))
+    let failure = thrown.or(reply["error"]["message"].as_str());
+    failure.map_or(Ok(()), |why| Err(why.lines().next().unwrap_or(why).into()))
 }

@@ -1,8 +1,10 @@
 //! Lets a process that is about to kill its child wait for the child's last dump.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
+
+use crate::lock::lock;
 
 /// Dropping it lets a kill go ahead.
 #[derive(Default)]
@@ -19,25 +21,22 @@ pub struct Children(Arc<Mutex<Heaps>>);
 
 impl Children {
     pub fn register(&self, process: u32) -> Arc<KillState> {
-        let (kill, mut heaps) = (Arc::default(), self.heaps());
+        let (kill, mut heaps) = (Arc::default(), lock(&self.0));
         heaps.retain(|(_, flag)| flag.strong_count() > 0);
         heaps.push((process, Arc::downgrade(&kill)));
         kill
     }
 
     pub fn has(&self, process: u32) -> bool {
-        self.heaps().iter().any(|heap| heap.0 == process)
+        lock(&self.0).iter().any(|heap| heap.0 == process)
     }
 
     /// Returns once every heap of the process has been released.
     pub fn finish(&self, process: u32, catchable: bool) {
         let states = || -> Vec<_> {
-            let heaps = self.heaps();
-            heaps
-                .iter()
-                .filter(|heap| heap.0 == process)
-                .filter_map(|heap| heap.1.upgrade())
-                .collect()
+            let heaps = lock(&self.0);
+            let own = heaps.iter().filter(|heap| heap.0 == process);
+            own.filter_map(|heap| heap.1.upgrade()).collect()
         };
         if catchable && states().iter().any(|kill| kill.catches.load(Relaxed)) {
             return;
@@ -47,9 +46,5 @@ impl Children {
         while request() > 0 {
             std::thread::sleep(Duration::from_millis(5));
         }
-    }
-
-    fn heaps(&self) -> MutexGuard<'_, Heaps> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

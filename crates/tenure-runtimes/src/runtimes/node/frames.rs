@@ -22,6 +22,7 @@ struct Script {
     asked: bool,
 }
 
+#[derive(Default)]
 pub struct Frames {
     agents: PathBuf,
     here: PathBuf,
@@ -37,9 +38,7 @@ impl Frames {
             // Node names a module by its real path.
             agents: agents.canonicalize().unwrap_or_else(|_| agents.into()),
             here: std::env::current_dir().unwrap_or_default(),
-            scripts: FxHashMap::default(),
-            versions: FxHashMap::default(),
-            known: FxHashMap::default(),
+            ..Self::default()
         }
     }
 
@@ -60,9 +59,8 @@ impl Frames {
     }
 
     pub fn use_map(&mut self, id: &str, url: &str) {
-        for ((_, file), script) in
-            self.scripts.iter_mut().filter(|(key, _)| key.0.to_string() == id)
-        {
+        let scripts = self.scripts.iter_mut().filter(|(key, _)| key.0.to_string() == id);
+        for ((_, file), script) in scripts {
             if let Some(map) = Map::load(url, &path_of(file)).filter(|_| !url.is_empty()) {
                 *script = Script { text: None, map: Some(map), lacks_map: false, asked: true };
             }
@@ -120,10 +118,8 @@ impl Frames {
         let name = if name.is_empty() { "(anonymous)".into() } else { name };
         if function.url.is_empty() {
             // Code that was made at run time has a script, and builtins have none.
-            return Frame::new(
-                name,
-                if function.script > 0 { Origin::Library } else { Origin::Runtime },
-            );
+            let origin = if function.script > 0 { Origin::Library } else { Origin::Runtime };
+            return Frame::new(name, origin);
         }
         let (file, origin) = self.spell(&file);
         let line = line.map_or(0, |line| line.saturating_add(1));
@@ -146,15 +142,12 @@ impl Frames {
         let slashes = if inner.starts_with('@') { 1 } else { 0 };
         let (name, rest) =
             inner.split_at(inner.match_indices('/').nth(slashes).map_or(inner.len(), |m| m.0));
-        let version =
-            self.versions.entry(format!("{parent}{PACKAGES}{name}")).or_insert_with_key(|folder| {
-                let manifest = source_map::read(&Path::new(folder).join("package.json"))?;
-                Some(
-                    serde_json::from_str::<serde_json::Value>(&manifest).ok()?["version"]
-                        .as_str()?
-                        .into(),
-                )
-            });
+        let folder = format!("{parent}{PACKAGES}{name}");
+        let version = self.versions.entry(folder).or_insert_with_key(|folder| {
+            let manifest = source_map::read(&Path::new(folder).join("package.json"))?;
+            let manifest: serde_json::Value = serde_json::from_str(&manifest).ok()?;
+            Some(manifest["version"].as_str()?.into())
+        });
         let version = version.as_ref().map(|version| format!("@{version}")).unwrap_or_default();
         (format!("{name}{version}{rest}"), Origin::Library)
     }

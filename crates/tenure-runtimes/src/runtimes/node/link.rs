@@ -13,7 +13,7 @@ use crate::wire::Wire;
 const TICK: Duration = Duration::from_millis(25);
 
 pub struct Link {
-    wire: Wire,
+    pub wire: Wire,
     kill: Arc<KillState>,
     /// When the thread reached its end, on its own clock.
     pub ended_ms: Option<f64>,
@@ -26,10 +26,6 @@ impl Link {
 
     pub fn is_ending(&self) -> bool {
         self.ended_ms.is_some() || self.kill.requested.load(Relaxed)
-    }
-
-    pub fn tell(&mut self, request: &Request) -> Answer {
-        self.wire.send(request)
     }
 
     /// Returns early if the thread is ending.

@@ -32,7 +32,7 @@ use crate::Settings;
 use crate::error::{Error, Result};
 use crate::host::AgentHost;
 use crate::runtime::{About, Feature::*, Runtime};
-use crate::session::LaunchPlan;
+use crate::session::{LaunchPlan, SessionEvent};
 use crate::unrecorded::{CommandLine, Descendant};
 use crate::wire::Wire;
 
@@ -104,7 +104,7 @@ impl Runtime for Node {
         command_line::program(command)
     }
 
-    fn check_agent_loads(&self, process: &Descendant) -> std::result::Result<(), String> {
+    fn check_agent_loads(&self, process: &Descendant) -> Result<(), String> {
         command_line::check_preload(process)
     }
 }
@@ -161,7 +161,7 @@ fn handshake(host: &AgentHost, stream: UnixStream, children: &Children) {
             std::thread::sleep(Duration::from_millis(5));
         }
         if !children.has(process) {
-            host.report_never_started(process);
+            host.send(SessionEvent::NeverStarted(process));
         }
         children.finish(process, catchable);
     }

@@ -12,18 +12,19 @@ use super::frames::Frames;
 use super::link::Link;
 use super::messages::{Reply, Request, Thread};
 use super::samples::Samples;
-use super::sizes::{Outside, unexplained};
+use super::sizes::{pools, unexplained};
 use super::snapshot::{is_whole, nodes_and_edges};
 use super::source_map::path_of;
 use super::tracking;
 use crate::host::AgentHost;
-use crate::probe::{Answer, DumpNeeds, Failure, HeapInfo, Probe, State};
+use crate::probe::{Answer, DumpNeeds, Dumps, Failure, HeapInfo, Probe, State};
 use crate::remote::RemoteRecorder;
 
 const FRESH_MS: u64 = 100;
 /// The sampler seldom misses an object of this many intervals.
 const SURELY_SAMPLED: u64 = 3;
 
+#[derive(Default)]
 pub struct NodeProbe {
     /// `None` once released.
     link: Option<Link>,
@@ -38,7 +39,8 @@ pub struct NodeProbe {
     /// The time of the last reply, on the recording's clock and on the thread's.
     heard_ms: Option<(u64, f64)>,
     dump_cost: Cost,
-    outside: Outside,
+    /// What our own dumps have left the process holding.
+    left_by_dumps: u64,
     /// When we paused the program, and for how long. Only full tracking needs them.
     pauses: Vec<(u64, u64)>,
     /// Where Node writes a snapshot when it runs out of memory, if it has been asked to.
@@ -48,10 +50,8 @@ pub struct NodeProbe {
 impl NodeProbe {
     pub fn start(link: Link, heap: Thread, host: &AgentHost) {
         let (settings, mut frames) = (&host.settings, Frames::new(&host.agents));
-        let script = heap
-            .script
-            .filter(|script| !script.starts_with(['[', '-']) && !script.starts_with("data:"));
-        let script = script.map(|script| path_of(&script)).filter(|script| script.is_absolute());
+        // Anything else is code or an option, such as `[eval]` or a `data:` URL.
+        let script = heap.script.map(|script| path_of(&script)).filter(|path| path.is_absolute());
         let program = script.map_or("node".into(), |script| frames.spell(&script).0);
         let (name, worker) = (files::name_for(&program), if heap.worker { " worker" } else { "" });
         let info = HeapInfo {
@@ -78,14 +78,8 @@ impl NodeProbe {
             is_worker: heap.worker,
             inlines: !heap.limits_inlining,
             frames,
-            samples: Samples::new(),
-            added: None,
-            polled_ms: None,
-            heard_ms: None,
-            dump_cost: Cost::default(),
-            outside: Outside::default(),
-            pauses: Vec::new(),
             diagnostics: dumps_at_limit.then(|| host.output().into()),
+            ..Self::default()
         };
         host.add_heap(info, probe);
     }
@@ -127,7 +121,8 @@ impl NodeProbe {
     fn measure(&self, reply: &Reply, collected: bool, remote: &mut RemoteRecorder) {
         let anonymous =
             remote.process.anonymous().filter(|_| !self.is_worker && !reply.has_workers);
-        remote.measured(collected, reply.latest().heap, self.outside.pools(reply, anonymous));
+        let outside = pools(reply, anonymous, self.left_by_dumps);
+        remote.measured(collected, reply.latest().heap, outside);
     }
 
     /// Node calls it `Heap.DATE.TIME.PID.THREAD.N.heapsnapshot`.
@@ -146,11 +141,10 @@ impl Probe for NodeProbe {
         if self.inlines {
             remote.note(
                 "V8 was free to inline, so what a hot function allocates may be charged to its \
-                 caller."
-                    .into(),
+                 caller.",
             );
         }
-        self.link()?.tell(&Request::Begin)
+        self.link()?.wire.send(&Request::Begin)
     }
 
     fn listen(&mut self, remote: &mut RemoteRecorder, period: Duration) -> Answer<State> {
@@ -195,12 +189,11 @@ impl Probe for NodeProbe {
 
     /// A poll costs little beside a dump, and the program may not live to the next.
     fn prepare_dump(&mut self, remote: &mut RemoteRecorder) -> Answer {
-        if self.polled_ms.is_none_or(|ms| remote.now() > ms + FRESH_MS)
-            && let Err(failure @ (Failure::Gone | Failure::Blocked)) = self.collect(remote)
-        {
-            return Err(failure);
+        let is_stale = self.polled_ms.is_none_or(|ms| remote.now() > ms + FRESH_MS);
+        match is_stale.then(|| self.collect(remote)) {
+            None | Some(Err(Failure::Refused(_))) => Ok(()),
+            Some(answer) => answer,
         }
-        Ok(())
     }
 
     fn dump(&mut self, remote: &mut RemoteRecorder, path: &Path, spare: u64) -> Answer {
@@ -209,20 +202,16 @@ impl Probe for NodeProbe {
         let reply = self.ask(&Request::Dump { path, limits }, remote)?;
         if reply.outgrown {
             self.measure(&reply, false, remote);
-            return Err(Failure::Refused(
-                "the heap has just grown too large for the free memory".into(),
-            ));
+            return Err(Failure::refused("the heap has just grown too large for the free memory"));
         }
         let after =
             reply.after.as_ref().map_or(0, |after| unexplained(after, remote.process.anonymous()));
-        self.outside.dump_left(after.saturating_sub(unexplained(&reply.before, anonymous)));
+        self.left_by_dumps += after.saturating_sub(unexplained(&reply.before, anonymous));
         self.measure(&reply, true, remote);
         if let Some((nodes, edges)) = nodes_and_edges(path) {
             self.dump_cost.dumped(remote.latest.heap, nodes, edges);
         }
-        is_whole(path)
-            .then_some(())
-            .ok_or(Failure::Refused("Node could not write all of it".into()))
+        is_whole(path).then_some(()).ok_or(Failure::refused("Node could not write all of it"))
     }
 
     fn estimate(&self, purpose: Purpose, heap: u64) -> Duration {
@@ -239,11 +228,7 @@ impl Probe for NodeProbe {
         self.link = None;
     }
 
-    fn finish(
-        &mut self,
-        remote: &mut RemoteRecorder,
-        last: Option<&Path>,
-    ) -> Vec<(DumpEvent, PathBuf)> {
+    fn finish(&mut self, remote: &mut RemoteRecorder, last: Option<&Path>) -> Dumps {
         if let Level::Sampled { interval } = remote.info.level {
             let added = self.added.filter(|_| remote.info.watched.survivors_only);
             self.samples.settle(interval, added, remote);
@@ -255,14 +240,13 @@ impl Probe for NodeProbe {
             match last.or(at_limit.as_deref()).map(import) {
                 Some(Ok(())) => {}
                 Some(Err(why)) => remote.warn(format!("The tracked objects are lost: {why}.")),
-                None => remote
-                    .warn("--track has its objects from the last dump, and there is none.".into()),
+                None => {
+                    remote.warn("--track has its objects from the last dump, and there is none.")
+                }
             }
         }
         if self.polled_ms.is_none() && !self.is_tracking {
-            remote.note(
-                "It ended before any sample was read, so its allocations are unknown.".into(),
-            );
+            remote.note("It ended before any sample was read, so its allocations are unknown.");
         }
         for file in self.frames.unmapped() {
             remote.note(format!(

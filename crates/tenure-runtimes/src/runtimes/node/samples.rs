@@ -3,6 +3,8 @@
 //! A sample has a number and no time. Numbers go up with the bytes allocated, and we know those
 //! over time, so a birth is placed within the gap between two polls by its number.
 
+use std::{iter::zip, mem::take};
+
 use rustc_hash::FxHashMap;
 use tenure_recorder::{Class, Handle, StackId};
 
@@ -23,11 +25,13 @@ pub struct Samples {
     pace: Vec<(u64, u64)>,
 }
 
-impl Samples {
-    pub fn new() -> Self {
+impl Default for Samples {
+    fn default() -> Self {
         Self { live: FxHashMap::default(), newest: 0, polled_at: 0, pace: vec![(0, 0)] }
     }
+}
 
+impl Samples {
     pub fn allocated(&mut self, ms: u64, bytes: u64) {
         let (last_ms, last_bytes) = self.pace.last().copied().unwrap_or_default();
         if self.pace.len() >= MAX_STEPS {
@@ -37,27 +41,26 @@ impl Samples {
     }
 
     pub fn poll(&mut self, profile: &Profile, frames: &mut Frames, remote: &mut RemoteRecorder) {
-        let calls: FxHashMap<_, _> =
-            profile.calls.iter().map(|&(id, up, f)| (id, (up, f))).collect();
+        let calls = profile.calls.iter().map(|&(id, up, f)| (id, (up, f))).collect();
         let mut born: Vec<_> = profile.samples.iter().filter(|s| s.0 > self.newest).collect();
         born.sort_unstable();
         // The agent allocates one at each poll, so the last number belongs to this moment.
         let newest = born.last().map_or(self.newest, |sample| sample.0);
 
         let class = remote.recorder.class(Class::new("(unknown)"));
-        let mut stacks = Stacks { profile, calls: &calls, known: FxHashMap::default() };
+        let mut stacks = Stacks { profile, calls, frames, known: FxHashMap::default() };
         for &&(number, call, bytes) in &born {
-            if let Some(stack) = stacks.of(call, frames, remote) {
+            if let Some(stack) = stacks.of(call, remote) {
                 let share = (number - self.newest) as f64 / (newest - self.newest) as f64;
                 remote.advance(time_at(&self.pace, share));
-                self.live
-                    .insert(number, (remote.recorder.weighed_birth(class, bytes, stack, 0), bytes));
+                let handle = remote.recorder.weighed_birth(class, bytes, stack, 0);
+                self.live.insert(number, (handle, bytes));
             }
         }
 
         let now = self.pace.last().map_or(0, |step| step.0);
         remote.advance(now);
-        let mut dead = std::mem::take(&mut self.live);
+        let mut dead = take(&mut self.live);
         let alive = |&(number, _, bytes): &_| Some((number, (dead.remove(&number)?.0, bytes)));
         self.live = profile.samples.iter().filter_map(alive).collect();
         let mut dead: Vec<_> = dead.into_iter().collect();
@@ -70,13 +73,9 @@ impl Samples {
 
     /// Gives the survivors their best sizes. `added` is what the heap had gained at the last poll.
     pub fn settle(&mut self, interval: u64, added: Option<u64>, remote: &mut RemoteRecorder) {
-        let (handles, mut sizes): (Vec<_>, Vec<_>) =
-            self.live.drain().map(|(_, sample)| sample).unzip();
+        let (handles, mut sizes): (Vec<_>, Vec<_>) = take(&mut self.live).into_values().unzip();
         added.into_iter().for_each(|added| calibrate(&mut sizes, interval, added));
-        handles
-            .into_iter()
-            .zip(sizes)
-            .for_each(|(handle, bytes)| remote.recorder.resize(handle, bytes));
+        zip(handles, sizes).for_each(|(handle, bytes)| remote.recorder.resize(handle, bytes));
     }
 }
 
@@ -92,18 +91,14 @@ fn time_at(pace: &[(u64, u64)], share: f64) -> u64 {
 
 struct Stacks<'a> {
     profile: &'a Profile,
-    calls: &'a FxHashMap<u32, (u32, usize)>,
+    calls: FxHashMap<u32, (u32, usize)>,
+    frames: &'a mut Frames,
     known: FxHashMap<u32, Option<StackId>>,
 }
 
 impl Stacks<'_> {
     /// `None` if the agent is on the stack.
-    fn of(
-        &mut self,
-        mut call: u32,
-        frames: &mut Frames,
-        remote: &mut RemoteRecorder,
-    ) -> Option<StackId> {
+    fn of(&mut self, mut call: u32, remote: &mut RemoteRecorder) -> Option<StackId> {
         let mut unknown = Vec::new();
         while let Some(&(caller, function)) = self.calls.get(&call)
             && !self.known.contains_key(&call)
@@ -116,10 +111,10 @@ impl Stacks<'_> {
         for (call, function) in unknown.into_iter().rev() {
             stack = stack.and_then(|stack| {
                 let function = self.profile.functions.get(function)?;
-                if frames.is_wrapper(function) {
+                if self.frames.is_wrapper(function) {
                     return Some(stack);
                 }
-                let frame = frames.id(function, &mut remote.recorder)?;
+                let frame = self.frames.id(function, &mut remote.recorder)?;
                 Some(remote.recorder.push(stack, frame))
             });
             self.known.insert(call, stack);

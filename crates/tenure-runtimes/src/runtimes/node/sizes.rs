@@ -4,30 +4,19 @@ use tenure_recording::Pool;
 
 use super::messages::{Reply, Sizes};
 
-#[derive(Default)]
-pub struct Outside {
-    /// What our own dumps have left the process holding.
-    ours: u64,
-}
-
-impl Outside {
-    pub fn dump_left(&mut self, bytes: u64) {
-        self.ours += bytes;
-    }
-
-    /// `anonymous` is the process's own memory, if all of it is this heap's to answer for.
-    pub fn pools(&self, reply: &Reply, anonymous: Option<u64>) -> Vec<Pool> {
-        let now = reply.latest();
-        // V8 learns of freed buffers late, so each figure is the least that was seen.
-        let other = |sizes: &Sizes| sizes.external.saturating_sub(sizes.buffers);
-        let external = other(&reply.before).min(other(now));
-        let buffers = now.buffers.min(reply.live_buffers.unwrap_or(u64::MAX));
-        let known = now.committed + buffers + external + self.ours;
-        let pool = |name: &str, bytes, owned| Pool { name: name.into(), bytes, owned };
-        let native = anonymous.map(|all| pool("native memory", all.saturating_sub(known), false));
-        let owned = [pool("buffers", buffers, true), pool("external memory", external, true)];
-        owned.into_iter().chain(native).collect()
-    }
+/// `anonymous` is the process's own memory, if all of it is this heap's to answer for. `ours` is
+/// what our own dumps have left it holding.
+pub fn pools(reply: &Reply, anonymous: Option<u64>, ours: u64) -> Vec<Pool> {
+    let now = reply.latest();
+    // V8 learns of freed buffers late, so each figure is the least that was seen.
+    let other = |sizes: &Sizes| sizes.external.saturating_sub(sizes.buffers);
+    let external = other(&reply.before).min(other(now));
+    let buffers = now.buffers.min(reply.live_buffers.unwrap_or(u64::MAX));
+    let known = now.committed + buffers + external + ours;
+    let pool = |name: &str, bytes, owned| Pool { name: name.into(), bytes, owned };
+    let native = anonymous.map(|all| pool("native memory", all.saturating_sub(known), false));
+    let owned = [pool("buffers", buffers, true), pool("external memory", external, true)];
+    owned.into_iter().chain(native).collect()
 }
 
 /// What is left of the process's memory without the heap and what it owns.

@@ -16,26 +16,14 @@ use crate::remote::RemoteRecorder;
 pub fn import(
     snapshot: &Path,
     pauses: &[(u64, u64)],
-    frames: &mut Frames,
+    names: &mut Frames,
     remote: &mut RemoteRecorder,
 ) -> tenure_formats::Result<()> {
     let workspace = Workspace::new(None);
-    let stacks = vec![Some(StackId::EMPTY)];
-    let mut import = Import {
-        pauses,
-        names: frames,
-        remote,
-        classes: Vec::new(),
-        frames: Vec::new(),
-        stacks,
-        last: None,
-    };
-    Dump::open(&workspace, Stream::open(snapshot)?)?.replay(
-        &workspace,
-        History::Stacks,
-        &mut import,
-    )?;
-    Ok(())
+    let (classes, frames, stacks) = (Vec::new(), Vec::new(), vec![Some(StackId::EMPTY)]);
+    let mut import = Import { pauses, names, remote, classes, frames, stacks, last: None };
+    let dump = Dump::open(&workspace, Stream::open(snapshot)?)?;
+    dump.replay(&workspace, History::Stacks, &mut import).map(drop)
 }
 
 /// Frames and stacks are `None` where they are the agent's.

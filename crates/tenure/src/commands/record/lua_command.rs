@@ -10,7 +10,6 @@ use crate::output;
 
 const OUR_VERSION: &str = "5.4";
 
-/// A `lua` command line.
 pub struct LuaCommand {
     pub words: Vec<OsString>,
     /// Templates to append to `package.path`.

@@ -15,12 +15,10 @@ use tenure_recorder::DumpEvent;
 use tenure_recording::Purpose;
 
 use super::DartProbe;
-use super::link::Link;
 use super::measurement::Measurement;
 use super::trace::Wanted;
 use crate::probe::{Answer, Failure, Probe};
 use crate::remote::RemoteRecorder;
-use crate::runtimes::dart::protocol::Description;
 
 /// How long after `main` has returned the end may come, for that measurement to stand for it.
 pub const MAX_MS_AFTER_RETURN: u64 = 1500;
@@ -43,7 +41,9 @@ impl DartProbe {
             let exits = pause.kind == "PauseBreakpoint" && !breakpoint.is_empty() && !returns;
             if exits || pause.kind == "PauseExit" {
                 if exits || self.is_main {
-                    self.link.halt_all_but(&isolate)?;
+                    // The process would be gone by now, so none of it should run while we measure.
+                    self.link.vm.ending.store(true, Relaxed);
+                    self.link.send_to_each("pause", |other| other.id != isolate)?;
                 }
                 self.link.target.clone_from(&isolate);
                 self.ended = Some((exits || self.is_main).then_some(isolate));
@@ -99,7 +99,7 @@ impl DartProbe {
             "`main` has a hot loop, so Tenure did not stop at its return. Move the loop into a \
              function of its own to see what the variables of `main` hold then."
         };
-        remote.note(note.into());
+        remote.note(note);
         self.stop_watching_returns()?;
         // The VM takes a removed breakpoint out of the code only at the next pause.
         self.link.service.send("pause", json!({ "isolateId": self.link.first })).map(drop)
@@ -108,12 +108,8 @@ impl DartProbe {
     pub(super) fn last_measurement(&mut self, remote: &mut RemoteRecorder) -> Answer<Measurement> {
         self.catch_up(remote)?;
         let now = self.measure(remote, "end", false)?;
-        if let Some(returned) =
-            self.returned.take().filter(|measurement| measurement.only_shrinks_to(&now))
-        {
-            return Ok(returned);
-        }
-        Ok(self.measurement_at_oom(remote, &now).unwrap_or(now))
+        let returned = self.returned.take().filter(|returned| returned.only_shrinks_to(&now));
+        Ok(returned.or_else(|| self.measurement_at_oom(remote, &now)).unwrap_or(now))
     }
 
     /// The error for a full heap unwinds the stack, and often takes the leak with it.
@@ -123,12 +119,11 @@ impl DartProbe {
         now: &Measurement,
     ) -> Option<Measurement> {
         let dump = self.oom_dump(UNWINDING * 5)?;
-        let mut measurement = Measurement::of_dump(dump, now)
-            .ok()
-            .filter(|measurement| measurement.only_shrinks_to(now))?;
+        let mut measurement =
+            Measurement::of_dump(dump, now).ok().filter(|full| full.only_shrinks_to(now))?;
         let copy = self.scratch.with_extension("full");
         measurement.dump = fs::hard_link(dump, &copy).ok().map(|()| copy);
-        remote.note("The heap was full. The last census and dump are of that moment.".into());
+        remote.note("The heap was full. The last census and dump are of that moment.");
         Some(measurement)
     }
 
@@ -153,7 +148,7 @@ impl DartProbe {
         let link = &mut self.link;
         link.vm.watched().remove(&link.group);
         let Some(Some(exiting)) = &self.ended else {
-            return if link.vm.ending.load(Relaxed) { Ok(()) } else { link.resume_all() };
+            return if link.vm.ending.load(Relaxed) { Ok(()) } else { link.resume_group() };
         };
         let waited = Instant::now();
         while !link.vm.watched().is_empty() && waited.elapsed() < OTHER_GROUPS_TIMEOUT {
@@ -166,34 +161,7 @@ impl DartProbe {
             link.service.receive(EXIT_TIMEOUT / 10)?;
         }
         link.vm.ending.store(false, Relaxed);
-        remote.note("The program ran on after its end was recorded.".into());
-        link.resume_isolates(|_| true)
-    }
-}
-
-impl Link {
-    /// The process would be gone by now, so nothing of it should run while we measure.
-    fn halt_all_but(&mut self, exiting: &str) -> Answer {
-        self.vm.ending.store(true, Relaxed);
-        let vm: Description = self.service.call("getVM", json!({}))?;
-        for isolate in vm.isolates.iter().filter(|isolate| isolate.id != exiting) {
-            self.service.send("pause", json!({ "isolateId": isolate.id }))?;
-        }
-        Ok(())
-    }
-
-    /// For pauses that the supervisor left to us.
-    pub(super) fn resume_all(&mut self) -> Answer {
-        let group = self.group.clone();
-        self.resume_isolates(|id| id == group)
-    }
-
-    fn resume_isolates(&mut self, in_group: impl Fn(&str) -> bool) -> Answer {
-        let vm: Description = self.service.call("getVM", json!({}))?;
-        for isolate in vm.isolates.iter().filter(|isolate| in_group(&isolate.isolate_group_id)) {
-            self.service.send("resume", json!({ "isolateId": isolate.id }))?;
-        }
-        // The answer shows that the service has read the requests before it.
-        self.service.tell("getVersion", json!({}))
+        remote.note("The program ran on after its end was recorded.");
+        link.resume_each(|_| true)
     }
 }

@@ -7,14 +7,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde::Deserialize;
 use serde_json::json;
-use tenure_system::Process;
+use tenure_system::{Process, Stat};
 
 use super::link::Link;
 use crate::probe::Answer;
 use crate::runtimes::dart::debugger::Debugger;
-use crate::runtimes::dart::protocol::Reference;
+use crate::runtimes::dart::protocol::Description;
 use crate::runtimes::dart::service::Reply;
 
 /// How long `main` may run unoptimised, for the sake of an exact last census.
@@ -34,18 +33,6 @@ pub struct HotMain {
     estimated: Duration,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Stack {
-    frames: Vec<Frame>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Frame {
-    function: Reference,
-}
-
 impl HotMain {
     pub fn new(debugger: Arc<Debugger>) -> Self {
         Self { debugger, ..Self::default() }
@@ -60,7 +47,7 @@ impl HotMain {
     }
 
     pub fn saw(&mut self, stack: Reply, process: &Process) {
-        let stack: Stack = stack.parse().unwrap_or_default();
+        let stack: Description = stack.parse().unwrap_or_default();
         let used = self.take_used(process);
         if stack.frames.first().is_some_and(|top| top.function.name == "main") {
             self.seen += used;
@@ -71,7 +58,7 @@ impl HotMain {
 
     /// The processor time since the last sample.
     fn used(&mut self, process: &Process) -> Duration {
-        let Some(now) = process.processor_time() else { return Duration::ZERO };
+        let Some(Stat { processor_time: now, .. }) = process.stat() else { return Duration::ZERO };
         now.saturating_sub(*self.accounted.get_or_insert(now))
     }
 

@@ -76,6 +76,26 @@ impl Link {
         self.service.flush()
     }
 
+    pub fn send_to_each(&mut self, method: &str, is_meant: impl Fn(&Reference) -> bool) -> Answer {
+        let vm: Description = self.service.call("getVM", json!({}))?;
+        for isolate in vm.isolates.into_iter().filter(is_meant) {
+            self.service.send(method, json!({ "isolateId": isolate.id }))?;
+        }
+        Ok(())
+    }
+
+    pub fn resume_each(&mut self, is_meant: impl Fn(&Reference) -> bool) -> Answer {
+        self.send_to_each("resume", is_meant)?;
+        // The answer shows that the service has read the requests before it.
+        self.service.tell("getVersion", json!({}))
+    }
+
+    /// For pauses that the supervisor left to us.
+    pub fn resume_group(&mut self) -> Answer {
+        let group = self.group.clone();
+        self.resume_each(|isolate| isolate.isolate_group_id == group)
+    }
+
     /// The VM answers this even while the program is blocked.
     pub fn read_sizes(&mut self, remote: &mut RemoteRecorder) -> Answer {
         let group = json!({ "isolateGroupId": self.group });
@@ -118,11 +138,8 @@ impl Link {
         self.service.send("invalidateIdZone", zone).map(drop)
     }
 
-    fn collected(
-        &mut self,
-        remote: &mut RemoteRecorder,
-        Event { gc_type, reason, new, old, .. }: &Event,
-    ) {
+    fn collected(&mut self, remote: &mut RemoteRecorder, event: &Event) {
+        let Event { gc_type, reason, new, old, .. } = event;
         let with =
             |new: Space| Space { used: old.used + new.used, external: old.external + new.external };
         match gc_type.as_str() {
@@ -171,7 +188,7 @@ impl Link {
                     // Another isolate has called `exit`, and waits for us.
                     let is_awaited = self.pauses.iter().any(|pause| pause.isolate.id != isolate);
                     if is_awaited && asked.elapsed() > BLOCKED_TIMEOUT {
-                        return Err(Failure::Refused(BLOCKED.into()));
+                        return Err(Failure::refused(BLOCKED));
                     }
                 }
             }
@@ -191,7 +208,7 @@ impl Link {
             let asked = Instant::now();
             while !matches!(self.next(remote, TICK)?, Some(Message::Reply(id, _)) if id == ping) {
                 if asked.elapsed() > TICK * 3 {
-                    return Err(Failure::Refused(BLOCKED.into()));
+                    return Err(Failure::refused(BLOCKED));
                 }
             }
         }

@@ -35,8 +35,8 @@ impl Measurement {
         let internal: FxHashMap<_, _> = internal.map(|row| (&row.0.name, &row.0)).collect();
         let sizes = Space { used: census.total_bytes(), external: known.sizes.external };
         let rows = census.classes.into_iter().zip(census.totals).map(|(class, total)| {
-            let is_users = class.origin.as_ref().is_some_and(|uri| !uri.starts_with("dart:"));
-            let class = match (internal.get(&class.name).filter(|_| !is_users), class.origin) {
+            let known = internal.get(&class.name).filter(|_| !is_programs(&class.origin));
+            let class = match (known, class.origin) {
                 (Some(&known), _) => known.clone(),
                 (None, Some(library)) => Class::new(class.name).in_library(library),
                 (None, None) => Class::internal(class.name),
@@ -55,13 +55,10 @@ impl Measurement {
             }
         }
         let shrinks = |counts: fn(&Class) -> bool, factor: i64| {
-            let changes = changes.iter().filter(|(class, _)| counts(class)).map(|(_, &c)| c);
-            changes.map(|change| if change > 0 { change * factor } else { change }).sum::<i64>()
-                <= 0
+            let changes = changes.iter().filter(|(class, _)| counts(class));
+            changes.map(|(_, &by)| if by > 0 { by * factor } else { by }).sum::<i64>() <= 0
         };
-        let is_programs =
-            |class: &Class| class.library.as_ref().is_some_and(|uri| !uri.starts_with("dart:"));
-        shrinks(|_| true, 1) && shrinks(is_programs, 8)
+        shrinks(|_| true, 1) && shrinks(|class| is_programs(&class.library), 8)
     }
 }
 
@@ -69,6 +66,10 @@ impl Drop for Measurement {
     fn drop(&mut self) {
         let _ = self.dump.as_ref().map(fs::remove_file);
     }
+}
+
+fn is_programs(library: &Option<String>) -> bool {
+    library.as_ref().is_some_and(|uri| !uri.starts_with("dart:"))
 }
 
 pub fn rows_of(profile: Profile) -> Vec<Row> {
@@ -97,5 +98,5 @@ pub fn read_live<T>(
         let reach = Reachability::new(&workspace, &graph)?;
         Ok(work(&graph, &mut graph.nodes().filter(|&node| reach.of(node) == Reach::Strong)))
     };
-    read().map_err(|error| Failure::Refused(error.to_string()))
+    read().map_err(Failure::refused)
 }

@@ -20,7 +20,7 @@ use tenure_recorder::DumpEvent;
 use tenure_recording::{Memory, Purpose};
 use trace::{Tracer, Wanted};
 
-use crate::probe::{Answer, DumpNeeds, Failure, Probe, State};
+use crate::probe::{Answer, DumpNeeds, Dumps, Failure, Probe, State};
 use crate::remote::RemoteRecorder;
 
 pub struct DartProbe {
@@ -130,8 +130,7 @@ impl Probe for DartProbe {
         }
         self.link.read_sizes(remote)?;
         self.unwatch_hot_main(remote)?;
-        self.returned
-            .take_if(|measurement| remote.now() > measurement.ms + exit::MAX_MS_AFTER_RETURN);
+        self.returned.take_if(|returned| remote.now() > returned.ms + exit::MAX_MS_AFTER_RETURN);
         if self.tracer.is_due() {
             // Like a dump, reading samples forces no collection.
             self.unscheduled(remote, Purpose::Dump, Self::catch_up)?;
@@ -209,11 +208,7 @@ impl Probe for DartProbe {
         let _ = self.detach(remote);
     }
 
-    fn finish(
-        &mut self,
-        remote: &mut RemoteRecorder,
-        exit: Option<&Path>,
-    ) -> Vec<(DumpEvent, PathBuf)> {
+    fn finish(&mut self, remote: &mut RemoteRecorder, exit: Option<&Path>) -> Dumps {
         self.tracer.account(remote);
         let wants = |event| remote.recorder.wants_dump(event);
         // The VM may have been killed while it wrote this.
@@ -237,7 +232,7 @@ impl Probe for DartProbe {
 impl Drop for Link {
     fn drop(&mut self) {
         if self.vm.watched().remove(&self.group).is_some() && !self.vm.ending.load(Relaxed) {
-            let _ = self.resume_all();
+            let _ = self.resume_group();
         }
     }
 }

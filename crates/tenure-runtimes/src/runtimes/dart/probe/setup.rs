@@ -27,8 +27,7 @@ impl DartProbe {
     ) -> Answer<(HeapInfo, Self)> {
         let (mut link, settings) = (Link::open(vm, isolate)?, &host.settings);
         let isolate: Description = link.call("getIsolate", json!({}))?;
-        let _: Reference =
-            link.call("setIsolatePauseMode", json!({ "shouldPauseOnExit": true }))?;
+        link.call::<Reference>("setIsolatePauseMode", json!({ "shouldPauseOnExit": true }))?;
         let tracer = Tracer::start(&mut link, &settings.trace_classes, is_first)?;
         // Without breakpoints the end is seen less well, and that is all.
         let exit = breakpoints::at_exit(&mut link, &isolate).unwrap_or_default();
@@ -56,7 +55,7 @@ impl DartProbe {
         };
         let probe = Self {
             scratch: host.scratch.join(link.group.replace('/', "-")),
-            out_of_memory: is_first.then(|| host.scratch.join(OUT_OF_MEMORY)),
+            out_of_memory: is_first.then(|| host.scratch.join(files::part_name(OUT_OF_MEMORY))),
             link,
             tracer,
             is_main,

@@ -28,19 +28,16 @@ impl Link {
         let asked = self.ask::<IgnoredAny>(remote, request, Some(&mut file));
         let answered = Instant::now();
         while asked.is_ok() && !file.is_whole && answered.elapsed() < LAST_CHUNK_TIMEOUT {
-            match self.next(remote, TICK)? {
-                Some(Message::Chunk(event, data)) if event.isolate.id == target => {
-                    file.add(&event, &data);
-                }
-                _ => {}
+            if let Some(Message::Chunk(event, data)) = self.next(remote, TICK)?
+                && event.isolate.id == target
+            {
+                file.add(&event, &data);
             }
         }
         self.service.tell("streamCancel", stream)?;
         asked?;
         file.file?;
-        file.is_whole
-            .then_some(())
-            .ok_or_else(|| Failure::Refused("the VM sent only a part".into()))
+        file.is_whole.then_some(()).ok_or_else(|| Failure::refused("the VM sent only a part"))
     }
 }
 

@@ -72,13 +72,8 @@ pub fn trace(link: &mut Link, names: &[String]) -> Answer<(Vec<Traced>, Vec<Stri
                 class.name
             ));
         }
-        traced.push(Traced {
-            id,
-            class: class_of(class),
-            has_hashes,
-            may_vary: is_core,
-            bytes: size_of(link, class)?,
-        });
+        let bytes = size_of(link, class)?;
+        traced.push(Traced { id, class: class_of(class), has_hashes, may_vary: is_core, bytes });
     }
     Ok((traced, warnings))
 }

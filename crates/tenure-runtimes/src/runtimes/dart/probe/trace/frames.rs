@@ -3,28 +3,19 @@
 use std::path::PathBuf;
 
 use percent_encoding::percent_decode_str;
-use tenure_recorder::{Frame, FrameId, Origin, Recorder, StackId};
+use tenure_recorder::{Frame, Origin, Recorder, StackId};
 
 use crate::runtimes::dart::protocol::{Function, Reference};
 
-/// For the samples of one answer, which share a table of functions.
-pub struct Stacks<'a> {
-    functions: &'a [Function],
-    frames: Vec<Option<FrameId>>,
-}
-
-impl<'a> Stacks<'a> {
-    pub fn new(functions: &'a [Function]) -> Self {
-        Self { functions, frames: vec![None; functions.len()] }
-    }
-
-    pub fn of(&mut self, innermost_first: &[usize], recorder: &mut Recorder) -> StackId {
+/// Gives the stacks of one answer's samples, which share a table of functions.
+pub fn stacks(functions: &[Function]) -> impl FnMut(&[usize], &mut Recorder) -> StackId {
+    let mut frames = vec![None; functions.len()];
+    move |innermost_first, recorder| {
         let mut stack = StackId::EMPTY;
         for &index in innermost_first.iter().rev() {
             // The others are stubs and the VM's C++.
-            if let Some(function) = self.functions.get(index).filter(|f| f.kind == "Dart") {
-                let frame =
-                    *self.frames[index].get_or_insert_with(|| recorder.frame(frame(function)));
+            if let Some(function) = functions.get(index).filter(|f| f.kind == "Dart") {
+                let frame = *frames[index].get_or_insert_with(|| recorder.frame(frame(function)));
                 stack = recorder.push(stack, frame);
             }
         }

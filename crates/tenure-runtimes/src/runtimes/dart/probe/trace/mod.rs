@@ -24,6 +24,9 @@ use crate::runtimes::dart::protocol::{Samples, Timestamp};
 const PERIOD: Duration = Duration::from_millis(250);
 const DROPPED: &str = "(sample dropped by the VM)";
 
+/// A class's place in `classes`, and an identity hash. Hashes collide.
+type Key = (usize, u32);
+
 #[derive(Default)]
 pub struct Tracer {
     classes: Vec<Traced>,
@@ -32,10 +35,9 @@ pub struct Tracer {
     /// For each isolate, the VM's time up to which its samples have been read.
     read_until: FxHashMap<String, u64>,
     last_read: Option<Instant>,
-    /// By the class's place in `classes` and the hash. Hashes collide.
-    objects: FxHashMap<(usize, u32), Vec<Object>>,
+    objects: FxHashMap<Key, Vec<Object>>,
     /// The sizes of those that were alive at the last census, and have had no sample yet.
-    unsampled: FxHashMap<(usize, u32), Vec<u64>>,
+    unsampled: FxHashMap<Key, Vec<u64>>,
     samples: u64,
 }
 
@@ -96,33 +98,27 @@ impl Tracer {
                 samples => samples?,
             };
             read_until.insert(isolate.id, until);
-            let mut stacks = frames::Stacks::new(&samples.functions);
+            let mut stack_of = frames::stacks(&samples.functions);
             for sample in &samples.samples {
                 if let Some(class) = self.classes.iter().position(|c| c.id == sample.class_id) {
                     let ms = now_ms.saturating_sub(until.saturating_sub(sample.timestamp) / 1000);
-                    let stack = stacks.of(&sample.stack, &mut remote.recorder);
-                    births.push((ms, class, sample.identity_hash_code as u32, stack));
+                    let stack = stack_of(&sample.stack, &mut remote.recorder);
+                    births.push((ms, (class, sample.identity_hash_code as u32), stack));
                 }
             }
         }
         births.sort_by_key(|birth| birth.0);
-        if births.iter().any(|birth| self.classes[birth.1].may_vary) {
+        if births.iter().any(|birth| self.classes[birth.1.0].may_vary) {
             let profile =
                 link.ask(remote, (&link.target.clone(), "getAllocationProfile", json!({})), None)?;
             let rows = rows_of(profile);
             self.classes.iter_mut().for_each(|class| class.learn_size(&rows));
         }
-        for (ms, class, hash, stack) in births {
-            let size = self.unsampled.get_mut(&(class, hash)).and_then(Vec::pop);
+        for (ms, key, stack) in births {
+            let size = self.unsampled.get_mut(&key).and_then(Vec::pop);
             if size.is_some() || wanted == Wanted::All {
                 remote.advance(ms);
-                self.born(
-                    remote,
-                    (class, hash),
-                    size.unwrap_or(self.classes[class].bytes),
-                    stack,
-                    ms,
-                );
+                self.born(remote, key, size.unwrap_or(self.classes[key.0].bytes), stack, ms);
                 self.samples += 1;
             }
         }
@@ -130,14 +126,7 @@ impl Tracer {
         Ok(())
     }
 
-    fn born(
-        &mut self,
-        remote: &mut RemoteRecorder,
-        key: (usize, u32),
-        bytes: u64,
-        stack: StackId,
-        ms: u64,
-    ) {
+    fn born(&mut self, remote: &mut RemoteRecorder, key: Key, bytes: u64, stack: StackId, ms: u64) {
         let class = remote.recorder.class(self.classes[key.0].class.clone());
         let handle = remote.recorder.weighed_birth(class, bytes, stack, 1);
         if self.misses_deaths() {
@@ -153,7 +142,7 @@ impl Tracer {
         if !self.is_on() || self.misses_deaths() {
             return;
         }
-        let live = measurement.dump.as_ref().ok_or(Failure::Refused("no dump was possible".into()));
+        let live = measurement.dump.as_ref().ok_or(Failure::refused("no dump was possible"));
         let mut live = match live.and_then(|dump| self.live_sizes(dump)) {
             Ok(live) => live,
             Err(why) => return remote.note(format!("Some dead objects count as live: {why}.")),
@@ -176,7 +165,7 @@ impl Tracer {
         self.unsampled = live;
     }
 
-    fn live_sizes(&self, dump: &std::path::Path) -> Answer<FxHashMap<(usize, u32), Vec<u64>>> {
+    fn live_sizes(&self, dump: &std::path::Path) -> Answer<FxHashMap<Key, Vec<u64>>> {
         read_live(dump, |graph, nodes| {
             let traced: Vec<_> = (graph.classes.iter())
                 .map(|class| self.classes.iter().position(|traced| traced.is(class)))
@@ -186,9 +175,8 @@ impl Tracer {
                 if let Some(class) = traced[graph.class_of[node.index()] as usize]
                     && let Some(identity) = graph.details.identity(graph, node)
                 {
-                    live.entry((class, identity.key as u32))
-                        .or_default()
-                        .push(graph.sizes.get(node));
+                    let key = (class, identity.key as u32);
+                    live.entry(key).or_default().push(graph.sizes.get(node));
                 }
             }
             live
@@ -208,9 +196,9 @@ impl Tracer {
         }
         if dropped > 0 {
             remote.note(format!(
-                "The VM gave {} allocation samples and dropped at least {}. Those objects are \
-                 under {DROPPED}; objects that died without a sample are in no total.",
-                self.samples, dropped,
+                "The VM gave {} allocation samples and dropped at least {dropped}. Those objects \
+                 are under {DROPPED}; objects that died without a sample are in no total.",
+                self.samples,
             ));
         }
     }
