@@ -187,7 +187,6 @@ fn a_leak_that_is_let_go_at_the_end_is_never_steady() {
 
 #[test]
 fn a_missed_end_is_known_in_either_spelling() {
-    use tenure_recording::{Consumer, Event, Watched};
     for word in ["look", "measurement"] {
         let mut check = tenure_report::EndCheck::default();
         check.event(Event::Watched(Watched {

@@ -107,7 +107,7 @@ impl AgentHost {
 
     /// Starts a recording of the probe's heap.
     pub fn add_heap(&self, info: HeapInfo, probe: impl Probe + 'static) {
-        self.send(SessionEvent::Connected(info, Box::new(probe)));
+        self.send(SessionEvent::Connected(Box::new(info), Box::new(probe)));
     }
 
     /// A program turned up that cannot be recorded. `why` says what would work.

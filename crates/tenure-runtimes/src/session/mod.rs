@@ -36,7 +36,7 @@ const TICK: Duration = Duration::from_millis(100);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 
 pub enum SessionEvent {
-    Connected(HeapInfo, Box<dyn Probe>),
+    Connected(Box<HeapInfo>, Box<dyn Probe>),
     Unrecorded(Unrecorded),
     /// By the scanner, as a process that no agent can get into.
     Found(Unrecorded),
@@ -190,7 +190,7 @@ impl Session {
         // A watch that has let go of its control has ended, even by a panic.
         self.watches.retain(|control| Arc::strong_count(control) > 1);
         match event? {
-            SessionEvent::Connected(info, probe) => self.watch(info, probe),
+            SessionEvent::Connected(info, probe) => self.watch(*info, probe),
             SessionEvent::Unrecorded(unrecorded) => self.add_unrecorded(unrecorded),
             SessionEvent::Found(found) => self.note(|list| list.presume(found)),
             SessionEvent::NeverStarted(process) => drop(self.never_started.insert(process)),
