@@ -7,10 +7,10 @@ use tenure_report::recording::history::HistoryAnalysis;
 use tenure_report::recording::lifetimes::LifetimesAnalysis;
 use tenure_report::recording::memory::SummaryAnalysis;
 use tenure_report::recording::objects::{ObjectRow, ObjectsAnalysis};
-use tenure_report::recording::overview::OverviewAnalysis;
+use tenure_report::overview::OverviewAnalysis;
 use tenure_report::recording::simulation::{Plan, SimulationAnalysis};
 use tenure_report::recording::timeline::TimelineAnalysis;
-use tenure_report::recording::usage::UsageAnalysis;
+use tenure_report::check::UsageAnalysis;
 use tenure_report::recording::{Analysis, Replay};
 
 use crate::show;

@@ -10,6 +10,7 @@ pub mod class_names;
 pub mod dump;
 pub mod growth;
 pub mod leaks;
+pub mod overview;
 mod page;
 pub mod profile;
 pub mod recording;

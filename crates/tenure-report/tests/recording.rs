@@ -5,10 +5,10 @@ use proptest::test_runner::RngSeed;
 use tenure_recording::*;
 use tenure_report::Selection;
 use tenure_report::growth::Verdict;
+use tenure_report::overview::OverviewAnalysis;
 use tenure_report::recording::allocs::{AllocsAnalysis, Direction, Node, Order};
 use tenure_report::recording::histogram::HistogramAnalysis;
 use tenure_report::recording::lifetimes::{LifetimesAnalysis, Moment};
-use tenure_report::recording::overview::OverviewAnalysis;
 use tenure_report::recording::timeline::TimelineAnalysis;
 use tenure_report::recording::{Analysis, Replay, ReplayOptions};
 

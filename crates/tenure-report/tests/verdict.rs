@@ -5,8 +5,8 @@ use tenure_recording::{
     Timing, Watched,
 };
 use tenure_report::growth::Verdict::{self, Growing, Inconclusive, Steady};
+use tenure_report::overview::OverviewAnalysis;
 use tenure_report::recording::Replay;
-use tenure_report::recording::overview::OverviewAnalysis;
 
 const END: u64 = 3000;
 const SAMPLE: u64 = 200_000;

@@ -18,9 +18,10 @@ use tenure_report::dump::explore::{Entry, Treemap};
 use tenure_report::dump::{self as of_dump, diff::Diff, inspect::Inspection, path::Paths};
 use tenure_report::dump::{strings::StringsReport, top::Top, top::TopView};
 use tenure_report::leaks::Leaks;
+use tenure_report::overview::Overview;
 use tenure_report::recording::allocs::{Allocs, FunctionNode};
 use tenure_report::recording::{density::Mortality, histogram::Histogram, history::History};
-use tenure_report::recording::{lifetimes::Lifetimes, memory::HeapSummary, overview::Overview};
+use tenure_report::recording::{lifetimes::Lifetimes, memory::HeapSummary};
 use tenure_report::recording::{simulation::Plan, simulation::Simulation, timeline::Timeline};
 pub(crate) use verdict::Judge;
 

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use tenure_recording::{DumpEvent, files};
 use tenure_report::growth::{Growth, Verdict};
 use tenure_report::leaks::{DumpSeries, Leaks};
+use tenure_report::overview::{Overview, OverviewAnalysis};
 use tenure_report::recording::ReplayOptions;
-use tenure_report::recording::overview::{Overview, OverviewAnalysis};
 
 use crate::source::{file_name, recordings_in};
 use crate::{Engine, Request, Result, Wanted};

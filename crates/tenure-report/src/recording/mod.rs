@@ -11,13 +11,11 @@ pub mod history;
 pub mod lifetimes;
 pub mod memory;
 pub mod objects;
-pub mod overview;
 pub(crate) mod replay;
 pub(crate) mod series;
 pub mod simulation;
 mod thinned;
 pub mod timeline;
-pub mod usage;
 
 pub use replay::{About, Analysis, CodePosition, Replay, ReplayOptions, Watching};
 

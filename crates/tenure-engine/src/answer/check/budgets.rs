@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use tenure_heap::NameKind;
+use tenure_report::check::UsageAnalysis;
 use tenure_report::check::{Allowance, Budget, Usage};
 use tenure_report::class_names::{nearest, none_named};
-use tenure_report::recording::usage::UsageAnalysis;
 use tenure_report::words::BudgetKind;
 
 use super::Checks;

@@ -1,8 +1,8 @@
 //! `report`, and the closing screen of `record`.
 
 use tenure_report::growth::LiveSite;
+use tenure_report::overview::Overview;
 use tenure_report::recording::allocs::{Shown, SiteRow};
-use tenure_report::recording::overview::Overview;
 
 use super::histogram::class_name;
 use super::{amount, code_position, curves, heading, known, memory};

@@ -1,9 +1,12 @@
 //! Budgets and the verdict, as a gate: what passed, and the evidence for what did not.
 
+mod usage;
+
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+pub use usage::UsageAnalysis;
 
 use crate::Selection;
 use crate::class_names::is_short_name;

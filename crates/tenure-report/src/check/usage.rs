@@ -2,9 +2,9 @@
 
 use tenure_recording::Event;
 
-use super::replay::Run;
-use super::{Analysis, entry};
-use crate::check::Usage;
+use super::Usage;
+use crate::recording::replay::Run;
+use crate::recording::{Analysis, entry};
 
 #[derive(Default)]
 pub struct UsageAnalysis {

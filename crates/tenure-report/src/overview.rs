@@ -3,14 +3,14 @@
 use serde::Serialize;
 use tenure_recording::Event;
 
-use super::allocs::{Order, SiteRow, SiteTally, StackTallies, Tally};
-use super::histogram::{Histogram, HistogramAnalysis};
-use super::lifetimes::Curve;
-use super::memory::MemoryHistory;
-use super::replay::{Death, Object, Run};
-use super::{About, Analysis};
 use crate::growth::{Growth, GrowthDetector, LiveSite};
 use crate::leaks::Leaks;
+use crate::recording::allocs::{Order, SiteRow, SiteTally, StackTallies, Tally};
+use crate::recording::histogram::{Histogram, HistogramAnalysis};
+use crate::recording::lifetimes::Curve;
+use crate::recording::memory::MemoryHistory;
+use crate::recording::replay::{Death, Object, Run};
+use crate::recording::{About, Analysis};
 use crate::words::{Clock, Coverage, Timing};
 
 #[derive(Debug, Serialize, ts_rs::TS)]
