@@ -25,7 +25,7 @@ const MAX_NOTES: usize = 64;
 #[allow(unused_variables)]
 pub trait Analysis {
     type Report;
-    /// Whether it asks for [`Run::curve`], which takes time for every object.
+    /// Whether it asks for `Run::curve`, which takes time for every object.
     const NEEDS_CURVE: bool = false;
 
     fn event(&mut self, run: &Run, event: &Event) {}

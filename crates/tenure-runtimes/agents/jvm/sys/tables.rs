@@ -68,7 +68,8 @@ mod tests {
     #[ignore = "needs the JDKs"]
     fn real_jdk_headers_agree_with_the_tables() {
         let tools = std::env::var("TENURE_TOOLS").expect("scripts/test sets it");
-        for jdk in ["jdk17", "jdk25"] {
+        let newest = std::env::var_os("TENURE_FULL").map(|_| "jdk25");
+        for jdk in ["jdk17"].into_iter().chain(newest) {
             let include = Path::new(&tools).join(jdk).join("lib/jvm/include");
             let [jni, jvmti] =
                 ["jni.h", "jvmti.h"].map(|h| std::fs::read_to_string(include.join(h)).unwrap());
