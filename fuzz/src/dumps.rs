@@ -3,11 +3,11 @@ use std::sync::LazyLock;
 use tenure_formats::{Dump, History, Options, Result, Stream};
 use tenure_heap::{Graph, Node, Population, Workspace};
 use tenure_recording::Consumer;
-use tenure_report::Selection;
 use tenure_report::dump::diff::Diff;
-use tenure_report::dump::explore::{Explorer, Index, Ranking};
+use tenure_report::dump::explore::{Explorer, Index};
 use tenure_report::leaks::DumpSeries;
 use tenure_report::profile::Profile;
+use tenure_report::{Ranking, Selection};
 
 use crate::{Events, report, saved, show};
 

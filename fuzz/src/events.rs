@@ -1,4 +1,6 @@
 use tenure_recording::Consumer;
+use tenure_report::check::UsageAnalysis;
+use tenure_report::overview::OverviewAnalysis;
 use tenure_report::profile::ProfileAnalysis;
 use tenure_report::recording::allocs::{AllocsAnalysis, Direction, FunctionTreeAnalysis, Order};
 use tenure_report::recording::density::MortalityAnalysis;
@@ -7,10 +9,8 @@ use tenure_report::recording::history::HistoryAnalysis;
 use tenure_report::recording::lifetimes::LifetimesAnalysis;
 use tenure_report::recording::memory::SummaryAnalysis;
 use tenure_report::recording::objects::{ObjectRow, ObjectsAnalysis};
-use tenure_report::overview::OverviewAnalysis;
 use tenure_report::recording::simulation::{Plan, SimulationAnalysis};
 use tenure_report::recording::timeline::TimelineAnalysis;
-use tenure_report::check::UsageAnalysis;
 use tenure_report::recording::{Analysis, Replay};
 
 use crate::show;

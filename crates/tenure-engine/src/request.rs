@@ -7,10 +7,9 @@ use std::time::Duration;
 use bytesize::ByteSize;
 use regex::Regex;
 use serde::Deserialize;
-use tenure_report::Selection;
-use tenure_report::dump::explore::{Column, Ranking};
 use tenure_report::recording::ReplayOptions;
 use tenure_report::recording::allocs::Order;
+use tenure_report::{Column, Ranking, Selection};
 
 use crate::{Error, ErrorKind, Question, Result};
 

@@ -13,11 +13,13 @@ pub mod leaks;
 pub mod overview;
 mod page;
 pub mod profile;
+mod ranking;
 pub mod recording;
 mod selection;
 mod unmeasured;
 pub mod words;
 
 pub use page::Page;
+pub use ranking::{Column, Ranking};
 pub use selection::Selection;
 pub use unmeasured::{EndCheck, Unmeasured};

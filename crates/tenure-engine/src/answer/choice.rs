@@ -1,5 +1,6 @@
 //! Which of a dump's objects a question is about: those born in a range, or since another dump.
 
+use std::cmp::Ordering;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -45,17 +46,26 @@ impl Engine {
         let new = dump.population(false)?;
         let old = self.population_before(old, (&dump.path, &new), false)?;
         if Comparison::new(&old, &new).matching != Matching::ById {
-            let why = "the two dumps do not have lasting ids for the same objects";
+            let why = "the two dumps do not have lasting ids for the same objects. `diff` compares their totals";
             return Err(ErrorKind::Lacking.on("find what is new in", &dump.path, why));
+        }
+        let [before, after] = [&*old, &new].map(|side| &side.census.about.provenance);
+        if before.order(after).is_some_and(Ordering::is_ge) {
+            let why = format!("the old dump was not taken before {}", dump.path.display());
+            self.reader.notices.give(why);
         }
         dump.checked(dump.explorer(None).choose_new(&old, dump.select(false)?.1))
     }
 
     /// Only the recorder's own dumps have ids that tell.
     fn born_in(&self, dump: &LoadedDump, born_ms: &Range<u64>) -> Result<Bits> {
-        let why = "this dump does not say when its objects were born";
-        let unknown = || ErrorKind::Lacking.on("read", &dump.path, why);
-        let recording = files::recording_of(&dump.path).ok_or_else(unknown)?;
+        let lacking = |why| ErrorKind::Lacking.on("read", &dump.path, why);
+        let unknown = || lacking("this dump does not say when its objects were born");
+        let recording = files::recording_of(&dump.path).ok_or_else(|| {
+            lacking(
+                "only its recording can say when its objects were born, and that is not beside it",
+            )
+        })?;
         let question = Question::Timeline { charts: true };
         let answer = self.answer(&Request::new(question, recording, Filters::default()))?;
         let Report::TimelineCharts(history) = &answer.report else { return Err(unknown()) };

@@ -1,7 +1,8 @@
 //! The reports on a heap at one moment.
 
+use tenure_report::Column;
 use tenure_report::dump::diff::Diff;
-use tenure_report::dump::explore::{Column, Explorer};
+use tenure_report::dump::explore::Explorer;
 use tenure_report::dump::histogram::Histogram;
 use tenure_report::dump::top::TopView;
 
@@ -17,12 +18,12 @@ impl Engine {
         live: bool,
         classic: bool,
     ) -> Result<Answer> {
-        let Filters { born, old, sort, reverse, offset, .. } = &request.filters;
+        let Filters { born, old, sort, .. } = &request.filters;
         let needs_tree = retained == Some(true)
             || born.is_some()
             || old.is_some()
             || *sort == Some(Sort::Retained);
-        let needs_dump = needs_tree || live || sort.is_some() || *reverse || *offset > 0;
+        let needs_dump = needs_tree || live;
         let (file, kind) =
             self.find(&request.source, if needs_dump { Wanted::Dump } else { Wanted::Either })?;
         if kind != Kind::Dump && !needs_dump {
@@ -30,7 +31,9 @@ impl Engine {
         } else if classic {
             return Err(request.bad("--classic is for recordings, and this is a dump"));
         } else if live && needs_tree {
-            return Err(request.bad("`live` cannot be used with retained sizes"));
+            return Err(
+                request.bad("--live does not go with retained sizes, which count garbage apart")
+            );
         }
         let selection = &request.selection(ROWS);
         let histogram = if needs_tree || retained.is_none() && !live {

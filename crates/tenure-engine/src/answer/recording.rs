@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Deserializer};
 use tenure_formats::History;
+use tenure_report::Column;
 use tenure_report::recording::allocs::{AllocsAnalysis, Direction, FunctionTreeAnalysis};
 use tenure_report::recording::density::MortalityAnalysis;
 use tenure_report::recording::histogram::HistogramAnalysis;
@@ -25,8 +26,11 @@ impl Engine {
             (_, true) => (0, Report::ClassicHistogram),
             (_, false) => (ROWS, Report::Histogram),
         };
-        let (options, analysis) = (request.replay_options(rows), HistogramAnalysis::default());
-        Ok(source.analyse(Some(History::Stacks), options, analysis)?.map(report))
+        let (selection, ranking) = (request.selection(rows), request.ranking(Column::Bytes)?);
+        let mut every_row = request.replay_options(rows);
+        every_row.selection.limit = None;
+        let all = source.analyse(Some(History::Stacks), every_row, HistogramAnalysis::default())?;
+        Ok(all.map(|all| report(all.page(&selection, ranking))))
     }
 
     pub(super) fn allocs(&self, request: &Request, as_tree: bool, classic: bool) -> Result<Answer> {

@@ -6,9 +6,8 @@ use tenure_heap::{
 };
 
 use super::About;
-use super::explore::{Column, Ranking};
-use crate::Selection;
 use crate::words::Coverage;
+use crate::{Column, Ranking, Selection};
 
 #[derive(Debug, Serialize, ts_rs::TS)]
 #[ts(rename = "DumpHistogram")]

@@ -7,11 +7,11 @@ use tenure_heap::{CollectionWaste, LeakSearch, PathTree, Result, Retention};
 
 use super::Object;
 use super::collections::{self, CollectionRow};
-use super::explore::{Explorer, Ranking};
+use super::explore::Explorer;
 use super::histogram::{ClassRow, Histogram, contents};
 use super::steps::{Step, steps};
-use crate::Selection;
 use crate::leaks::{Leak, Leaks, findings};
+use crate::{Ranking, Selection};
 
 const MAX_HOLDERS: usize = 3;
 

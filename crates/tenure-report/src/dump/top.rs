@@ -7,9 +7,9 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use tenure_heap::{Node, Result, TreeRow, links};
 
-use super::explore::{Dominators, Explorer, Ranking};
+use super::explore::{Dominators, Explorer};
 use super::{About, Id, Object, admitted};
-use crate::Selection;
+use crate::{Ranking, Selection};
 
 /// A limited tree shows no more than this many siblings of one class, which are usually alike.
 const MAX_ALIKE: usize = 3;

@@ -6,6 +6,7 @@ use tenure_recording::{ClassTotal, Event};
 use super::replay::Run;
 use super::{About, Analysis, entry};
 use crate::words::Coverage;
+use crate::{Column, Ranking, Selection};
 
 #[derive(Debug, Serialize, ts_rs::TS)]
 pub struct Histogram {
@@ -39,6 +40,22 @@ pub struct ClassRow {
     pub last_bytes: u64,
     pub peak_count: u64,
     pub peak_bytes: u64,
+}
+
+impl Histogram {
+    /// Ranks all the rows anew, and keeps those that were asked for. It has no retained sizes.
+    pub fn page(mut self, selection: &Selection, ranking: Ranking) -> Self {
+        match ranking.by {
+            Column::Name => self.classes.sort_by(|a, b| a.name.cmp(&b.name)),
+            Column::Count => self.classes.sort_by(|a, b| b.count.total_cmp(&a.count)),
+            Column::Bytes | Column::Retained => {}
+        }
+        if ranking.reversed {
+            self.classes.reverse();
+        }
+        let skipped = self.classes.drain(..ranking.offset.min(self.classes.len())).len();
+        Self { omitted: skipped + selection.cut(&mut self.classes), ..self }
+    }
 }
 
 /// A figure that holds from one census until a later one changes it.

@@ -111,13 +111,13 @@ impl Choice {
 
 #[derive(Args)]
 pub struct Ranking {
-    /// The column that ranks a dump's rows
+    /// The column that ranks rows. For an object, count is how many others it retains
     #[arg(long, value_enum)]
     sort: Option<Column>,
     /// Turn that order round
     #[arg(long)]
     reverse: bool,
-    /// Skip this many of a dump's rows
+    /// Skip this many rows
     #[arg(long, value_name = "N")]
     offset: Option<usize>,
 }

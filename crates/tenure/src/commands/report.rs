@@ -25,7 +25,7 @@ pub fn run(request: &Request, args: &Common) -> Result<ExitCode> {
             output::aside(&unmeasured);
             output::text(&text())
         }
-        _ => output::text(&(unmeasured + &text())),
+        _ => output::text(&(unmeasured + &text::scope(request) + &text())),
     };
     match (printed, &answer.report) {
         (Err(error), _) if !error.is_closed_pipe() => Err(error),

@@ -5,12 +5,14 @@ pub mod dump;
 mod escape;
 pub mod leaks;
 pub mod recording;
+mod scope;
 pub mod table;
 pub mod units;
 mod unmeasured;
 
 pub use escape::{InertJson, printable, shell_word};
 use regex::Regex;
+pub use scope::scope;
 use tenure_engine::Report;
 pub use unmeasured::unmeasured;
 

@@ -28,6 +28,25 @@ fn a_comparison_leads_to_the_new_objects_of_a_class() {
     let paths = &served.ask(&format!("path?{pair}&class=Order"))["paths"];
     assert_eq!(column(paths, "count"), [20]);
     assert!(column(&paths[0]["steps"], "edge").contains(&json!("late")));
+
+    // The same under an object that is old itself, in every view and in text.
+    let early = served.ask(&format!("path?source={last}&class=Order"))["paths"][0]["steps"].take();
+    let early = text(&rows(&early).find(|step| step["edge"] == "early").unwrap()["id"]);
+    for view in ["list", "children", "tree"] {
+        assert_eq!(served.ask(&format!("top?{pair}&id={early}&view={view}"))["objects"], json!([]));
+    }
+    assert_eq!(served.ask(&format!("treemap?{pair}&id={early}"))["tiles"], json!([]));
+    let old = text(&served.ask("sources")["sources"][last - 1]["name"]).to_owned();
+    let said = sandbox.run(&format!("histogram out/app-exit.heapsnapshot --old out/{old}")).ok();
+    let has = |words: &[&str]| {
+        said.stdout.lines().any(|line| words.iter().all(|word| line.contains(word)))
+    };
+    assert!(
+        has(&["not in", &old]) && has(&["Retained", "Class"]) && has(&[" 20 ", "Order"]),
+        "{said:?}"
+    );
+    let swapped = format!("histogram out/{old} --old out/app-exit.heapsnapshot");
+    sandbox.run(&swapped).says(0, "was not taken before");
     served.refuses(&format!("top?{pair}&born=0-9"), 400, "cannot be used with");
 }
 
@@ -93,6 +112,10 @@ fn pages_add_up_to_the_whole_in_every_order() {
         let found = paged(&format!("histogram?sort={field}&reverse=true"), "classes");
         assert_eq!(json!(column(&found, field)), json!(expected));
     }
+    let means = column(&sandbox.json("histogram --sort count --offset 1")["classes"], "count");
+    let mut expected = column(&sandbox.json("histogram")["classes"], "count");
+    expected.sort_by(|a, b| b.as_f64().partial_cmp(&a.as_f64()).unwrap());
+    assert_eq!(means, expected[1..]);
     let names = column(&paged("top?id=@3&sort=name", "objects"), "class");
     assert!(names.len() > 9 && names.iter().map(Value::as_str).is_sorted());
 

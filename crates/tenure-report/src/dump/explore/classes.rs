@@ -2,9 +2,9 @@
 
 use tenure_heap::{Census, Result, TreeRow};
 
-use super::{Dominators, Explorer, Ranking};
-use crate::Selection;
+use super::{Dominators, Explorer};
 use crate::dump::histogram::Histogram;
+use crate::{Ranking, Selection};
 
 impl<'a> Explorer<'a> {
     pub fn classes(self, selection: &Selection, ranking: Ranking) -> Result<Histogram> {

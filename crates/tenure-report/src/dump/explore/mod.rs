@@ -13,36 +13,6 @@ use tenure_heap::{
 pub use treemap::{Tile, Treemap};
 
 use super::histogram::Histogram;
-use crate::{Page, Selection};
-
-/// The column that ranks rows. Names ascend and figures descend, unless the order is reversed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Column {
-    Name,
-    Count,
-    #[default]
-    Bytes,
-    Retained,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Ranking {
-    pub by: Column,
-    pub reversed: bool,
-    /// How many rows to skip.
-    pub offset: usize,
-}
-
-impl Ranking {
-    /// What sorts a row, from the figure that ascends in the usual order.
-    pub(super) fn key(self, figure: u64) -> u64 {
-        if self.reversed { !figure } else { figure }
-    }
-
-    pub(super) fn page(self, selection: &Selection) -> Page {
-        Page { offset: self.offset, limit: selection.limit.unwrap_or(usize::MAX) }
-    }
-}
 
 /// What is kept beside a graph.
 #[derive(Default)]
@@ -153,8 +123,8 @@ impl Dominators<'_> {
         self.explorer.chosen.is_none() || self.explorer.is_chosen(self.tree.node(row))
     }
 
-    /// What hangs from `row`. From the root, that is the chosen objects that no other retains.
+    /// The chosen objects under `row` that no other retains. If all are chosen, those are its children.
     fn branches(self, row: TreeRow) -> impl Iterator<Item = TreeRow> {
-        self.tree.topmost(row, move |at| row != TreeRow::ROOT || self.is_chosen(at))
+        self.tree.topmost(row, move |at| self.is_chosen(at))
     }
 }

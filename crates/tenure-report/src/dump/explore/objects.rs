@@ -4,11 +4,11 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use tenure_heap::{Node, Result, TreeRow};
 
-use super::{Column, Dominators, Explorer, Ranking};
-use crate::Selection;
+use super::{Dominators, Explorer};
 use crate::dump::top::Top;
 use crate::dump::{Object, admitted};
 use crate::words::ReferenceKind;
+use crate::{Column, Ranking, Selection};
 
 #[derive(Debug, Serialize, ts_rs::TS)]
 pub struct Entry {

@@ -42,9 +42,11 @@ pub struct Tile {
 impl Explorer<'_> {
     pub fn treemap(self, under: Node) -> Result<Treemap> {
         let (all, top) = (self.dominators()?, self.row_of(under)?);
-        let (object, retained) = match top {
-            TreeRow::ROOT => (None, all.branches(top).map(|row| all.tree.retained(row)).sum()),
-            _ => (all.entries(None, &[top])?.pop(), all.tree.retained(top)),
+        let object = (top != TreeRow::ROOT).then(|| all.entries(None, &[top])).transpose()?;
+        let object = object.and_then(|mut one| one.pop());
+        let retained = match object.as_ref().filter(|_| self.chosen.is_none()) {
+            Some(whole) => whole.retained,
+            None => all.branches(top).map(|row| all.tree.retained(row)).sum(),
         };
         let tiles = all.tiles(top, (retained / FINEST).max(1), LEVELS)?;
         Ok(Treemap { dump: About::from(&self.graph.about), object, retained, tiles })
@@ -59,7 +61,8 @@ impl Dominators<'_> {
             let (count, bytes) = small.entry(self.class_at(row)).or_default();
             (*count, *bytes) = (*count + 1, *bytes + tree.retained(row));
         };
-        for row in self.branches(parent) {
+        // A chosen object's tile has all that it retains.
+        for row in tree.topmost(parent, |row| levels < LEVELS || self.is_chosen(row)) {
             if tree.retained(row) >= least { large.push(row) } else { add_to_small(row) }
         }
         large.sort_by_key(|&row| Reverse(tree.retained(row)));

@@ -39,7 +39,9 @@ pub(super) fn totals(report: &Histogram) -> String {
 /// `figure` is the one that the rows are ranked by.
 pub(super) fn classes(report: &Histogram, figure: fn(&ClassRow) -> u64) -> Table {
     let columns = [Right("Retained"), Right("Own"), Right("Objects"), Left(""), Left("Class")];
-    let mut table = Table::new(&columns[usize::from(report.reach.is_none())..]);
+    let has_retained =
+        report.reach.is_some() || report.classes.iter().any(|row| row.retained.is_some());
+    let mut table = Table::new(&columns[usize::from(!has_retained)..]);
     for class in &report.classes {
         let name = match class.library.as_deref().filter(|_| class.has_namesake) {
             Some(library) => format!("{} ({})", class.name, shorten(library, 50)),
