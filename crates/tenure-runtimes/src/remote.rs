@@ -37,6 +37,8 @@ pub struct RemoteRecorder {
 
     /// Collections now are a dump's own.
     pub dumping: bool,
+    /// That dump will be kept. One for a census is not, and so cannot stand for a `peak` one.
+    pub dumping_on_event: bool,
     pub control: Arc<WatchControl>,
     observer: Arc<dyn Observer>,
     paused: Duration,
@@ -70,6 +72,7 @@ impl RemoteRecorder {
             name: name.into(),
             latest: Memory::default(),
             dumping: false,
+            dumping_on_event: false,
             control,
             observer: Arc::clone(&host.observer),
             paused: Duration::ZERO,
@@ -145,7 +148,7 @@ impl RemoteRecorder {
         let ms = self.now().max(self.latest.ms);
         self.latest = Memory { ms, collected, heap, resident, outside };
 
-        self.recorder.measured(self.latest.clone(), !self.dumping);
+        self.recorder.measured(self.latest.clone(), !self.dumping_on_event);
         let mut status = self.control.status();
         (status.heap, status.resident) = (heap, resident);
     }

@@ -28,7 +28,9 @@ impl Watch {
             return Ok(None);
         }
         let (_, room) = self.remote.recorder.plan_dump(event, self.remote.info.dump_extension);
+        self.remote.dumping_on_event = true;
         let written = self.unbudgeted(Purpose::Dump, |watch| watch.write_part(room));
+        self.remote.dumping_on_event = false;
         match written.and_then(|part| self.keep(event, &part)) {
             Err(Failure::Gone) => Err(Failure::Gone),
             Err(why) => {
