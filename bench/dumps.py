@@ -11,17 +11,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from measure import (
-    Command,
-    Cost,
-    alternate,
-    median_ratio,
-    median_seconds,
-    megabytes,
-    print_heading,
-    print_row,
-    run_warm,
-)
+from measure import Command, Costs, alternate, megabytes, print_heading, print_row, run_warm
 
 ROUNDS = int(os.environ.get("ROUNDS", "3"))
 TOOLS = Path(os.environ["TENURE_TOOLS"])
@@ -55,13 +45,13 @@ def provide(dump: Path, make: Callable[[Path], None]) -> None:
         unfinished.rename(dump)
 
 
-def figures(costs: list[Cost]) -> str:
-    return f"{median_seconds(costs):.2f} s, {megabytes(max(cost.peak_bytes for cost in costs))}"
+def figures(costs: Costs) -> str:
+    return f"{costs.seconds():.2f} s, {costs.peak()}"
 
 
 def compare(work: str, dump: Path, ours: Command, peer_name: str, peer: Command) -> None:
     mine, theirs = alternate(ROUNDS, partial(run_warm, dump, ours), partial(run_warm, dump, peer))
-    print_row(work, figures(mine), peer_name, figures(theirs), f"{median_ratio(theirs, mine):.1f}")
+    print_row(work, figures(mine), peer_name, figures(theirs), f"{theirs.ratio(mine):.1f}")
 
 
 def main() -> None:

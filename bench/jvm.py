@@ -1,23 +1,12 @@
 """What recording a JVM costs, beside the JVM alone and Flight Recorder's profile setting."""
 
 import os
-import shutil
 import sys
 import tempfile
 from functools import partial
 from pathlib import Path
 
-from measure import (
-    Command,
-    Cost,
-    alternate,
-    median_ratio,
-    median_seconds,
-    megabytes,
-    print_heading,
-    print_row,
-    run,
-)
+from measure import alternate, print_heading, print_row, record, run
 
 ROUNDS = int(os.environ.get("ROUNDS", "10"))
 JDKS = os.environ.get("JDKS", "17 25").split()
@@ -26,16 +15,11 @@ H2 = "/usr/share/java/h2.jar"
 WORKLOAD = Path(__file__).parent.parent / "workloads" / "jvm" / "H2Churn.java"
 
 
-def record(tenure: str, out: Path, command: Command, options: str) -> Cost:
-    shutil.rmtree(out, ignore_errors=True)
-    return run([tenure, "record", "--quiet", *options.split(), "-o", out, "--", *command])
-
-
 def compare(tenure: str, folder: Path, jdk: str) -> None:
     java = TOOLS / f"jdk{jdk}" / "bin" / "java"
     program = ["-cp", f"{H2}:{folder}", "H2Churn", "100000"]
     flight = f"-XX:StartFlightRecording=settings=profile,filename={folder}/h2.jfr"
-    ours = partial(record, tenure, folder / "out", [java, *program])
+    ours = partial(record, tenure, folder / "out", command=[java, *program])
     light = "--dump-on none --pause-budget 0"
     contenders = {
         "Alone": partial(run, [java, *program]),
@@ -45,9 +29,8 @@ def compare(tenure: str, folder: Path, jdk: str) -> None:
     }
     results = alternate(ROUNDS, *contenders.values())
     for name, costs in zip(contenders, results, strict=True):
-        seconds, ratio = median_seconds(costs), median_ratio(costs, results[0])
-        peak = megabytes(max(cost.peak_bytes for cost in costs))
-        print_row(jdk, name, f"{seconds:.2f} s", f"{ratio:.2f}", peak)
+        cells = f"{costs.seconds():.2f} s", f"{costs.ratio(results[0]):.2f}", costs.peak()
+        print_row(jdk, name, *cells)
 
 
 def main() -> None:

@@ -1,24 +1,13 @@
 """What recording costs beside stock Lua 5.4, and whether memory follows the length of a run."""
 
 import json
-import shutil
 import subprocess
 import sys
 import tempfile
 from functools import partial
 from pathlib import Path
 
-from measure import (
-    Command,
-    Cost,
-    alternate,
-    median_ratio,
-    median_seconds,
-    megabytes,
-    print_heading,
-    print_row,
-    run,
-)
+from measure import Command, Cost, alternate, megabytes, print_heading, print_row, record, run
 
 PAIRS = 9
 WORKLOADS = Path(__file__).parent.parent / "workloads" / "lua"
@@ -42,9 +31,8 @@ LENGTHS: dict[str, tuple[Command, Command]] = {
 REPORTS = ["report", "histogram", "allocs", "timeline", "lifetimes"]
 
 
-def record(tenure: str, out: Path, program: Command) -> Cost:
-    shutil.rmtree(out, ignore_errors=True)
-    return run([tenure, "record", "--quiet", "--dump-on", "none", "-o", out, *program])
+def record_lua(tenure: str, out: Path, program: Command, options: str = "") -> Cost:
+    return record(tenure, out, f"--dump-on none {options}", ["lua", *program])
 
 
 def speed(tenure: str, out: Path) -> None:
@@ -53,7 +41,7 @@ def speed(tenure: str, out: Path) -> None:
         stock, ours, reports = alternate(
             PAIRS,
             partial(run, ["lua5.4", *program]),
-            partial(record, tenure, out, program),
+            partial(record_lua, tenure, out, program),
             partial(run, [tenure, "report", out]),
         )
         allocs = json.loads(subprocess.check_output([tenure, "allocs", "--json", out]))
@@ -62,17 +50,17 @@ def speed(tenure: str, out: Path) -> None:
         print_row(
             name,
             f"{objects:,}",
-            f"{median_seconds(stock):.2f} s",
-            f"{median_seconds(ours):.2f} s",
-            f"{median_ratio(ours, stock):.2f}",
+            f"{stock.seconds():.2f} s",
+            f"{ours.seconds():.2f} s",
+            f"{ours.ratio(stock):.2f}",
             f"{size / objects:.2f} B",
-            f"{median_seconds(reports):.2f} s",
+            f"{reports.seconds():.2f} s",
         )
 
 
 def memory(tenure: str, out: Path) -> None:
     def peaks(program: Command) -> list[int]:
-        costs = [record(tenure, out, program), *(run([tenure, name, out]) for name in REPORTS)]
+        costs = [record_lua(tenure, out, program), *(run([tenure, name, out]) for name in REPORTS)]
         return [cost.peak_bytes for cost in costs]
 
     print_heading("Program", *(f"`{name}`" for name in ["record", *REPORTS]))

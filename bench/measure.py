@@ -1,6 +1,7 @@
 """Times commands side by side, since only ratios from one run mean anything on a shared machine."""
 
 import os
+import shutil
 import statistics
 import subprocess
 import time
@@ -15,6 +16,17 @@ Command = Sequence[str | Path]
 class Cost:
     seconds: float
     peak_bytes: int
+
+
+class Costs(list[Cost]):
+    def seconds(self) -> float:
+        return statistics.median(cost.seconds for cost in self)
+
+    def ratio(self, other: "Costs") -> float:
+        return statistics.median(a.seconds / b.seconds for a, b in zip(self, other, strict=True))
+
+    def peak(self) -> str:
+        return megabytes(max(cost.peak_bytes for cost in self))
 
 
 def run(command: Command) -> Cost:
@@ -38,18 +50,15 @@ def run_warm(file: Path, command: Command) -> Cost:
     return run(command)
 
 
-def alternate(rounds: int, *contenders: Callable[[], Cost]) -> list[list[Cost]]:
+def record(tenure: str, out: Path, options: str, command: Command) -> Cost:
+    shutil.rmtree(out, ignore_errors=True)
+    return run([tenure, "record", "--quiet", *options.split(), "-o", out, "--", *command])
+
+
+def alternate(rounds: int, *contenders: Callable[[], Cost]) -> list[Costs]:
     """Each contender's costs. They take turns, so that a noisy moment hits them alike."""
     results = [[contender() for contender in contenders] for _ in range(rounds)]
-    return [list(costs) for costs in zip(*results, strict=True)]
-
-
-def median_seconds(costs: Sequence[Cost]) -> float:
-    return statistics.median(cost.seconds for cost in costs)
-
-
-def median_ratio(ours: Sequence[Cost], theirs: Sequence[Cost]) -> float:
-    return statistics.median(a.seconds / b.seconds for a, b in zip(ours, theirs, strict=True))
+    return [Costs(costs) for costs in zip(*results, strict=True)]
 
 
 def megabytes(size: int) -> str:

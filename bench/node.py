@@ -1,22 +1,12 @@
 """What recording a Node program costs, beside Node alone and its own sampling profiler."""
 
 import os
-import shutil
 import sys
 import tempfile
 from functools import partial
 from pathlib import Path
 
-from measure import (
-    Cost,
-    alternate,
-    median_ratio,
-    median_seconds,
-    megabytes,
-    print_heading,
-    print_row,
-    run,
-)
+from measure import Cost, alternate, print_heading, print_row, record, run
 
 ROUNDS = int(os.environ.get("ROUNDS", "10"))
 TOOLS = Path(os.environ["TENURE_TOOLS"])
@@ -25,23 +15,17 @@ WORKLOAD = Path(__file__).parent.parent / "workloads" / "node" / "ts-program.cjs
 PROGRAM: list[str | Path] = [WORKLOAD, "--churn", "--programs", "3"]
 
 
-def record(tenure: str, out: Path, options: str) -> Cost:
-    shutil.rmtree(out, ignore_errors=True)
-    return run([tenure, "record", "--quiet", *options.split(), "-o", out, "--", NODE, *PROGRAM])
-
-
 def compare(rounds: int, contenders: dict[str, partial[Cost]]) -> None:
     alone, *others = alternate(rounds, partial(run, [NODE, *PROGRAM]), *contenders.values())
     for name, costs in zip(["Node alone", *contenders], [alone, *others], strict=True):
-        seconds, ratio = median_seconds(costs), median_ratio(costs, alone)
-        peak = megabytes(max(cost.peak_bytes for cost in costs))
-        print_row(name, rounds, f"{seconds:.2f} s", f"{ratio:.2f}", peak)
+        cells = f"{costs.seconds():.2f} s", f"{costs.ratio(alone):.2f}", costs.peak()
+        print_row(name, rounds, *cells)
 
 
 def main() -> None:
     os.environ["NODE_PATH"] = str(TOOLS / "dump-bench" / "node_modules")
     with tempfile.TemporaryDirectory() as folder:
-        ours = partial(record, sys.argv[1], Path(folder) / "out")
+        ours = partial(record, sys.argv[1], Path(folder) / "out", command=[NODE, *PROGRAM])
         profiler = partial(run, [NODE, "--heap-prof", f"--heap-prof-dir={folder}", *PROGRAM])
         light = "--dump-on none --pause-budget 0"
         print_heading("Run", "Turns", "Time", "Ratio", "Largest process")

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 
-from measure import alternate, median_ratio, median_seconds, print_heading, print_row, run_warm
+from measure import alternate, print_heading, print_row, run_warm
 
 ROUNDS = 3
 SIZES = [1_000_000, 10_000_000]
@@ -27,8 +27,8 @@ def main() -> None:
         print_row(
             shape,
             extension,
-            *(f"{median_seconds(costs):.2f} s" for costs in (small, large)),
-            f"{median_ratio(large, small):.1f}",
+            *(f"{costs.seconds():.2f} s" for costs in (small, large)),
+            f"{large.ratio(small):.1f}",
             f"{large[0].peak_bytes / small[0].peak_bytes:.1f}",
         )
 

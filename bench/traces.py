@@ -8,17 +8,8 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from lua import PENLIGHT, WORKLOADS, record
-from measure import (
-    Command,
-    alternate,
-    median_ratio,
-    median_seconds,
-    megabytes,
-    print_heading,
-    print_row,
-    run,
-)
+from lua import PENLIGHT, WORKLOADS, record_lua
+from measure import Command, alternate, megabytes, print_heading, print_row, run
 
 ROUNDS = 5
 # The tags of an extended trace, by their number of words.
@@ -49,7 +40,7 @@ def replay(tenure: str, out: Path) -> None:
         stock, traced = alternate(
             ROUNDS,
             partial(run, ["lua5.4", *program]),
-            partial(record, tenure, out, ["--trace", *program]),
+            partial(record_lua, tenure, out, program, "--trace"),
         )
         run([tenure, "export", out, "--to", "htrace", "-o", trace])
         records = count_records(trace.read_bytes())
@@ -60,10 +51,10 @@ def replay(tenure: str, out: Path) -> None:
         )
         print_row(
             name,
-            f"{median_ratio(traced, stock):.2f}",
+            f"{traced.ratio(stock):.2f}",
             megabytes(sum(file.stat().st_size for file in out.iterdir())),
             f"{records:,}",
-            *(f"{records / median_seconds(costs) / 1e6:.1f} M/s" for costs in replays),
+            *(f"{records / costs.seconds() / 1e6:.1f} M/s" for costs in replays),
         )
 
 
@@ -87,12 +78,12 @@ def brute_force(tenure: str, out: Path) -> None:
     program = [WORKLOADS / "lint.lua", *PENLIGHT[:8]]
     merlin, oracle = alternate(
         1,
-        partial(record, tenure, out, program),
-        partial(record, tenure, out, ["--verify", *program]),
+        partial(record_lua, tenure, out, program),
+        partial(record_lua, tenure, out, program, "--verify"),
     )
     print_heading("Merlin", "Brute force", "Ratio")
-    times = (f"{median_seconds(costs):.2f} s" for costs in (merlin, oracle))
-    print_row(*times, f"{median_ratio(oracle, merlin):.0f}")
+    times = (f"{costs.seconds():.2f} s" for costs in (merlin, oracle))
+    print_row(*times, f"{oracle.ratio(merlin):.0f}")
 
 
 def main() -> None:
