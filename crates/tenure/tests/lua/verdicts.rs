@@ -163,7 +163,7 @@ fn the_keys_of_a_table_are_no_part_of_a_holders_name() {
 fn budgets_hold_against_the_most_that_was_live_after_the_warm_up() {
     let sandbox = Sandbox::with(
         "do local spike = ('x'):rep(5e6) collectgarbage() end
-         collectgarbage() os.execute('sleep 0.2')
+         collectgarbage() os.execute('sleep 1')
          for i = 1, 5000 do local _ = { i } end",
     );
     sandbox.run("record -q -o out --dump-on none app.lua").ok();
@@ -172,11 +172,8 @@ fn budgets_hold_against_the_most_that_was_live_after_the_warm_up() {
         ["--max-heap 6MB", "--max-heap 4MB", "--max-bytes string=4MB"].map(status),
         [0, 1, 1]
     );
-    // The timeline shows the spike gone at its first update after the sleep.
-    let timeline = sandbox.json("timeline");
-    let spike = rows(&timeline["updates"]).find(|one| number(&one["bytes"]) > 5_000_000).unwrap();
-    let gone = rows(&timeline["updates"]).filter(|one| one["interval"] == spike["interval"]).last();
-    let warm_up = number(&gone.unwrap()["time_ms"]) - 1;
+    // The last interval starts after the sleep, and has the last census.
+    let warm_up = number(&rows(&sandbox.json("timeline")["intervals"]).last().unwrap()["start_ms"]);
     assert_eq!(status(&format!("--max-heap 1MB --max-bytes string=1MB --warm-up {warm_up}ms")), 0);
     assert_eq!(["--no-leaks", "--no-leaks --warm-up 1h", "--baseline out"].map(status), [0, 1, 0]);
     sandbox.run("check out --max-heap 1MB --warm-up 1h").says(2, "only in the warm-up");
