@@ -48,7 +48,7 @@ macro_rules! agent {
         [$(($name, include_str!(concat!("../../../agents/node/", $name)))),*]
     };
 }
-const AGENT: [(&str, &str); 13] = agent![
+const AGENT: &[(&str, &str)] = &agent![
     "preload.cjs",
     "thread.cjs",
     "sensor.cjs",
@@ -58,6 +58,7 @@ const AGENT: [(&str, &str); 13] = agent![
     "own-objects.cjs",
     "interrupt-lock.cjs",
     "idleness.cjs",
+    "relay-client.cjs",
     "relay.cjs",
     "inspectors.cjs",
     "link.cjs",
