@@ -5,6 +5,7 @@
 mod descendants;
 mod disk;
 mod files;
+mod group_mounts;
 mod groups;
 mod part_file;
 mod process;

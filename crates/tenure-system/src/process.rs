@@ -3,11 +3,10 @@
 use std::fs::{read_dir, read_to_string};
 use std::path::PathBuf;
 
-use crate::groups::{Group, limited_groups};
+use crate::group_mounts::GroupMount;
+use crate::groups::{Limit, group_limits};
 use crate::stat::Stat;
-use crate::tables::{kilobytes, number, word};
-
-const GROUPS: &str = "/sys/fs/cgroup";
+use crate::tables::{kilobytes, number, number_in, word};
 
 /// A process, as `/proc` shows it.
 #[derive(Clone, Debug)]
@@ -102,25 +101,37 @@ impl Process {
 
     /// The machine's memory, or the tightest limit of a control group that it is in.
     pub fn memory_limit(&self) -> Option<u64> {
-        let machine = kilobytes("/proc/meminfo".as_ref(), "MemTotal:");
-        self.groups().into_iter().map(|group| group.limit).chain(machine).min()
+        self.shared_limits().map(|limit| limit.bytes).min()
+    }
+
+    /// Bytes that the machine and its control groups can give before any of their limits is near.
+    /// It reads a few small files, so it may be asked many times a second.
+    pub fn memory_room(&self) -> Option<u64> {
+        self.shared_limits().map(|limit| limit.room()).min()
     }
 
     /// Bytes that it could take without swapping, being refused or being killed.
     pub fn available(&self) -> Option<u64> {
-        let machine = kilobytes("/proc/meminfo".as_ref(), "MemAvailable:");
-        let groups = self.groups().into_iter().map(|group| group.limit.saturating_sub(group.used));
         let own = [("Max data size", "VmData:"), ("Max address space", "VmSize:")];
         let own = own.into_iter().filter_map(|(limit, used)| {
             let used = kilobytes(&self.file("status"), used)?;
             Some(number(&self.file("limits"), limit)?.saturating_sub(used))
         });
-        groups.chain(own).chain(machine).min()
+        self.shared_limits().map(|limit| limit.free()).chain(own).min()
     }
 
-    fn groups(&self) -> Vec<Group> {
-        limited_groups(GROUPS.as_ref(), &read_to_string(self.file("cgroup")).unwrap_or_default())
+    /// The limits that it shares with other processes.
+    fn shared_limits(&self) -> impl Iterator<Item = Limit> {
+        let membership = read_to_string(self.file("cgroup")).unwrap_or_default();
+        group_limits(GroupMount::all(), &membership).into_iter().chain(machine_limit())
     }
+}
+
+fn machine_limit() -> Option<Limit> {
+    let table = read_to_string("/proc/meminfo").ok()?;
+    let bytes = |key| Some(number_in(&table, key)? * 1024);
+    let total = bytes("MemTotal:")?;
+    Some(Limit { bytes: total, used: total.saturating_sub(bytes("MemAvailable:")?) })
 }
 
 pub fn running() -> Option<Vec<u32>> {

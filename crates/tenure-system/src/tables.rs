@@ -12,6 +12,13 @@ pub fn number(file: &Path, key: &str) -> Option<u64> {
 
 /// The word after `key` at the start of a line.
 pub fn word(file: &Path, key: &str) -> Option<String> {
-    let text = String::from_utf8_lossy(&std::fs::read(file).ok()?).into_owned();
-    Some(text.lines().find_map(|line| line.strip_prefix(key))?.split_whitespace().next()?.into())
+    word_in(&String::from_utf8_lossy(&std::fs::read(file).ok()?), key).map(String::from)
+}
+
+pub fn number_in(text: &str, key: &str) -> Option<u64> {
+    word_in(text, key)?.parse().ok()
+}
+
+fn word_in<'a>(text: &'a str, key: &str) -> Option<&'a str> {
+    text.lines().find_map(|line| line.strip_prefix(key))?.split_whitespace().next()
 }
