@@ -15,7 +15,7 @@ fn main() {
     for folder in folders.filter(|folder| folder.path().join("lib.rs").exists()) {
         let (name, source) = (folder.file_name(), folder.path().join("lib.rs"));
         let library = out.join(&name);
-        if var_os("CARGO_CFG_UNIX").is_none() || (name == "launcher" && !target.contains("linux")) {
+        if var_os("CARGO_CFG_UNIX").is_none() || (name != "jvm" && !target.contains("linux")) {
             std::fs::write(library, []).expect("the folder is ours");
             continue;
         }

@@ -55,6 +55,12 @@ pub enum Event {
     },
     /// Recursive calls have been folded into this stack.
     Recursive(StackId),
+    /// The next census took a while to count. It is of this earlier time, at which the heap and
+    /// what it owns had this size.
+    CensusTaken {
+        ms: u64,
+        bytes: u64,
+    },
     /// One sample of the histogram: the classes that differ from the sample before.
     Census(Vec<ClassTotal>),
     /// Closes the next interval at `ms`, and lists the intervals that changed.

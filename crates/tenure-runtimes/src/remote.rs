@@ -34,7 +34,8 @@ pub struct RemoteRecorder {
     pub name: String,
     pub process: Process,
     pub latest: Memory,
-
+    /// What our agent and our dumps have added to the process. Its recorded size leaves that out.
+    pub added: u64,
     /// Collections now are a dump's own.
     pub dumping: bool,
     /// That dump will be kept. One for a census is not, and so cannot stand for a `peak` one.
@@ -71,6 +72,7 @@ impl RemoteRecorder {
             info,
             name: name.into(),
             latest: Memory::default(),
+            added: 0,
             dumping: false,
             dumping_on_event: false,
             control,
@@ -143,12 +145,17 @@ impl RemoteRecorder {
     /// The sizes now. `collected` says that a major collection has just ended.
     pub fn measured(&mut self, collected: bool, heap: u64, outside: Vec<Pool>) {
         // What the process needs for our dump is not the program's doing.
-        let resident =
-            self.latest.resident.filter(|_| self.dumping).or_else(|| self.process.resident());
+        let whole = self.process.resident();
+        let own = whole.map(|bytes| bytes.saturating_sub(self.added));
+        let resident = self.latest.resident.filter(|_| self.dumping).or(own);
         let ms = self.now().max(self.latest.ms);
         self.latest = Memory { ms, collected, heap, resident, outside };
 
-        self.recorder.measured(self.latest.clone(), !self.dumping_on_event);
+        self.recorder.measured(
+            self.latest.clone(),
+            whole.filter(|_| !self.dumping),
+            !self.dumping_on_event,
+        );
         let mut status = self.control.status();
         (status.heap, status.resident) = (heap, resident);
     }

@@ -57,4 +57,5 @@ pub enum Feature {
     TraceClass,
     SampleInterval,
     Totals,
+    StableIds,
 }

@@ -6,6 +6,10 @@ use tenure_recorder::{DumpEvent, DumpOn};
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub dump_on: DumpOn,
+    /// The user chose those events, so they are honoured whatever they cost.
+    pub events_are_named: bool,
+    /// Dumps must have the ids that the runtime keeps from one to the next.
+    pub stable_ids: bool,
     /// The most that each heap's dumps may take together.
     pub dump_limit: Option<u64>,
     /// The share of the run that censuses and forced collections may take, from 0 to 1.

@@ -101,15 +101,16 @@ impl WatchedRecorder {
     }
 
     /// Records the sizes, and notices the dumps that they call for. One that was taken after a
-    /// dump's own collection does not `count`, or `gc` would never stop.
-    pub fn measured(&mut self, memory: Memory, counts: bool) {
+    /// dump's own collection does not `count`, or `gc` would never stop. `rss` guards against a
+    /// limit, so it goes by the `whole_process`, with what we added.
+    pub fn measured(&mut self, memory: Memory, whole_process: Option<u64>, counts: bool) {
         let triggers = &mut self.dumper.triggers;
         match (memory.collected, counts) {
             (true, true) => triggers.collected(memory.owned()),
             (true, false) => triggers.skip_peak(memory.owned()),
             (false, _) => {}
         }
-        triggers.time_passed(memory.ms, || memory.resident);
+        triggers.time_passed(memory.ms, || whole_process);
         triggers.heap_is(memory.heap);
         self.output.event(Event::Memory(memory));
     }
@@ -123,8 +124,11 @@ impl WatchedRecorder {
         self.dumper.plan(event, extension)
     }
 
-    /// Ends what `plan_dump` began, with the dump's name and size if it was written.
-    pub fn dumped(&mut self, event: DumpEvent, ms: u64, written: Option<(String, u64)>) {
-        self.end_dump(event, ms, written);
+    /// Ends what `plan_dump` began, with the dump's name and size if it was written. It shows the
+    /// heap at the first time, and was finished at the second.
+    pub fn dumped(&mut self, event: DumpEvent, ms: [u64; 2], written: Option<(String, u64)>) {
+        let succeeded = written.is_some();
+        self.end_dump(event, ms[0], written);
+        self.dumper.triggers.dumped(event, ms[1], succeeded);
     }
 }

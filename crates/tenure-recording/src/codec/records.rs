@@ -19,6 +19,7 @@
 //! 16 names-are-code
 //! 17 agent     bytes:n
 //! 18 not-code  name:text
+//! 19 census-taken  ms:n bytes:n
 //! ```
 
 use super::Declared;
@@ -46,6 +47,7 @@ const NOTE: u64 = 15;
 const NAMES_ARE_CODE: u64 = 16;
 const AGENT: u64 = 17;
 const NOT_CODE: u64 = 18;
+const CENSUS_TAKEN: u64 = 19;
 
 const MAX_POOLS: u64 = 64;
 const COVERAGES: [Option<Coverage>; 3] = [None, Some(Coverage::All), Some(Coverage::Sampled)];
@@ -128,6 +130,10 @@ pub fn encode(event: &Event, out: &mut Vec<u8>) -> u64 {
         Event::Note(text) => {
             out.text(text);
             NOTE
+        }
+        &Event::CensusTaken { ms, bytes } => {
+            numbers(out, &[ms, bytes]);
+            CENSUS_TAKEN
         }
         &Event::AgentBytes(bytes) => {
             out.quantity(bytes);
@@ -224,6 +230,7 @@ pub fn decode_record(
             budgeted: body.number()? != 0,
         }),
         NOTE => Event::Note(body.text()?),
+        CENSUS_TAKEN => Event::CensusTaken { ms: body.quantity()?, bytes: body.quantity()? },
         AGENT => Event::AgentBytes(body.quantity()?),
         _ => return Ok(None),
     }))

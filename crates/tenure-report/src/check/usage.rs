@@ -29,11 +29,11 @@ impl Analysis for UsageAnalysis {
                 self.measured = self.measured.max(is_warm.then_some(self.latest));
             }
             Event::Census(changes) => {
-                self.at_census = self.latest;
+                self.at_census = run.census_taken.map_or(self.latest, |(_, bytes)| bytes);
                 for change in changes {
                     entry(&mut self.classes, change.class.index()).0 = [change.count, change.bytes];
                 }
-                if is_warm {
+                if run.census_ms(run.about.duration_ms) >= run.options.warm_up_ms {
                     let mut total = 0u64;
                     for (now, most) in &mut self.classes {
                         *most = [most[0].max(now[0]), most[1].max(now[1])];

@@ -115,7 +115,9 @@ pub struct GrowthDetector {
 impl GrowthDetector {
     pub fn event(&mut self, run: &Run, event: &Event) {
         match event {
-            Event::Census(changes) => self.censuses.add(run.about.duration_ms, changes),
+            Event::Census(changes) => {
+                self.censuses.add(run.census_ms(run.about.duration_ms), changes)
+            }
             Event::Dump { ms, .. } => self.dumping_ms += ms.saturating_sub(run.about.duration_ms),
             Event::Memory(memory) if memory.collected => {
                 self.measured_ms.rotate_right(1);

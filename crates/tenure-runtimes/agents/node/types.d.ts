@@ -14,6 +14,12 @@ export interface Settings {
   attached: boolean;
 }
 
+/** Our native code. `agents/addon/lib.rs` describes each function. */
+export interface Addon {
+  fork(socket: string, token: string, waitMs: number, inChild: () => void): boolean;
+  exchange(line: string): string;
+}
+
 /** What a thread tells the relay. It waits until the relay sets `done`. */
 export interface Call {
   reason: 'starting' | 'ending' | 'signalling' | 'killing';

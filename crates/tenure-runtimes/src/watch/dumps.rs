@@ -34,7 +34,7 @@ impl Watch {
         match written.and_then(|part| self.keep(event, &part)) {
             Err(Failure::Gone) => Err(Failure::Gone),
             Err(why) => {
-                self.remote.recorder.dumped(event, self.remote.now(), None);
+                self.remote.recorder.dumped(event, [self.remote.now(); 2], None);
                 self.remote.warn(format!("The {} dump was skipped: {why}.", event.name()));
                 Ok(None)
             }
@@ -100,7 +100,7 @@ impl Watch {
         }
         fs::set_permissions(part, Permissions::from_mode(0o600))?;
         fs::rename(part, &path)?;
-        self.remote.recorder.dumped(event, self.remote.now(), Some((name, bytes)));
+        self.remote.recorder.dumped(event, [self.remote.now(); 2], Some((name, bytes)));
         self.remote.control.status().dumps += 1;
         Ok(path)
     }

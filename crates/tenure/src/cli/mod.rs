@@ -44,10 +44,7 @@ pub enum Command {
     /// Watch a running Node or JVM process, and leave it as it was
     Attach(record::Attach),
     /// Take a dump of a Node or JVM process, or of one recorded with `--dump-on signal`
-    Dump {
-        /// The process id of the program, or of `tenure record`
-        pid: u32,
-    },
+    Dump(record::Dump),
     /// Show everything worth knowing, with the finding first
     Report(view::Summary),
     /// Explore recordings and dumps in a browser

@@ -14,14 +14,17 @@ use tenure_engine::parse_size;
 
 const LUA: &str = "Lua only";
 const OTHERS: &str = "Runtimes other than Lua";
+#[cfg(unix)]
+const STABLE_IDS: &str =
+    "give each object the same id in every dump. The program stops while one is written";
 
 #[derive(Args)]
 pub struct Record {
     /// When to dump the heap: any of start, exit, oom, peak, gc[:N], size:BYTES, rss:BYTES|PERCENT,
-    /// every:TIME and signal, or none
-    #[arg(long, value_name = "EVENTS", default_value = "peak,exit")]
+    /// every:TIME and signal, or none [default: peak,exit, unless the program would notice]
+    #[arg(long, value_name = "EVENTS")]
     #[allow(rustdoc::broken_intra_doc_links)]
-    pub dump_on: DumpOn,
+    pub dump_on: Option<DumpOn>,
     #[command(flatten)]
     pub common: Common,
     #[cfg_attr(unix, arg(help = option_help(Feature::Track,
@@ -63,6 +66,15 @@ pub struct Attach {
     pub common: Common,
 }
 
+#[derive(Args)]
+pub struct Dump {
+    /// The process id of the program, or of `tenure record`
+    pub pid: u32,
+    #[cfg_attr(unix, arg(help = option_help(Feature::StableIds, STABLE_IDS)))]
+    #[arg(long)]
+    pub stable_ids: bool,
+}
+
 #[derive(Args, Default)]
 pub struct Common {
     /// The folder to fill [default: a new one under ./tenure-out]
@@ -88,6 +100,9 @@ pub struct Common {
         "sample all that is allocated, in place of what stays alive")))]
     #[arg(long, help_heading = OTHERS)]
     pub totals: bool,
+    #[cfg_attr(unix, arg(help = option_help(Feature::StableIds, STABLE_IDS)))]
+    #[arg(long, help_heading = OTHERS)]
+    pub stable_ids: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

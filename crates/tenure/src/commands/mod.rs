@@ -28,7 +28,7 @@ pub fn run(command: Command) -> Result<ExitCode> {
         Command::Attach(args) => record::attach(&args),
         #[cfg(not(unix))]
         Command::Record(_) | Command::Attach(_) => Err(crate::error::Error::CannotRecord),
-        Command::Dump { pid } => request::run(pid),
+        Command::Dump(args) => request::run(&args),
         Command::Report(args) => match &args.html {
             Some(path) => viewer::write_html(&args, path),
             None => {

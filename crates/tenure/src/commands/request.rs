@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use tenure_recording::{DumpEvent, files};
 use tenure_system::Process;
 
+use crate::cli::record::Dump;
 use crate::error::{Error, Result};
 use crate::output;
 use crate::text::printable;
@@ -18,12 +19,16 @@ use crate::text::printable;
 const TIMEOUT: Duration = Duration::from_secs(10);
 const UNEXPECTED: &str = "it was not started with `--dump-on signal`";
 
-pub fn run(pid: u32) -> Result<()> {
+pub fn run(args: &Dump) -> Result<()> {
+    let pid = args.pid;
     let failed = |cause| Error::Process { action: "dump", pid, cause };
     let dump = match recorder_of(pid) {
+        Some(_) if args.stable_ids => {
+            return Err(failed("it is being recorded, so give --stable-ids to `record`".into()));
+        }
         Some(recorder) => request(recorder, pid).map_err(failed)?,
         #[cfg(target_os = "linux")]
-        None => super::record::dump_once(pid)?,
+        None => super::record::dump_once(args)?,
         #[cfg(not(target_os = "linux"))]
         None => {
             return Err(failed("that needs Linux; send `tenure record` SIGUSR2 instead".into()));

@@ -45,7 +45,7 @@ pub struct Classes {
 
 impl Classes {
     pub fn census(&mut self, run: &Run, changes: &[ClassTotal]) {
-        self.totals.census(WallClock::now(run), changes);
+        self.totals.census(run.census_ms(WallClock::now(run)), changes);
     }
 
     /// Only at the end of its life is an object's class final.

@@ -91,6 +91,8 @@ pub struct Run {
     pub newest: u64,
     /// The least that any census found to be our agent's.
     agent_bytes: Option<u64>,
+    /// The time and live size that a census is of, if it is recorded late.
+    pub census_taken: Option<(u64, u64)>,
     last_major: u64,
     skips_births: bool,
     live: IdMap<Object>,
@@ -113,6 +115,11 @@ impl Run {
     /// size, so that no trend comes of it.
     pub fn without_agent(&self, heap_bytes: u64) -> u64 {
         heap_bytes.saturating_sub(self.agent_bytes.unwrap_or(0))
+    }
+
+    /// The time of a census that is recorded `now`.
+    pub fn census_ms(&self, now: u64) -> u64 {
+        self.census_taken.map_or(now, |(ms, _)| ms.min(now))
     }
 
     pub fn reported_coverage(&self) -> Option<words::Coverage> {
@@ -203,6 +210,7 @@ impl<A: Analysis> Consumer for Replay<A> {
             &Event::AgentBytes(bytes) => {
                 run.agent_bytes = Some(run.agent_bytes.map_or(bytes, |least| least.min(bytes)));
             }
+            &Event::CensusTaken { ms, bytes } => run.census_taken = Some((ms, bytes)),
             Event::Pause(pause) => run.about.watching.iter_mut().for_each(|w| w.add(pause)),
             Event::Note(note) if run.about.notes.len() < MAX_NOTES => {
                 run.about.notes.push(note.clone());
@@ -216,6 +224,7 @@ impl<A: Analysis> Consumer for Replay<A> {
             _ => run.catalog.declare(&event),
         }
         self.analysis.event(run, &event);
+        run.census_taken.take_if(|_| matches!(event, Event::Census(_)));
     }
 
     #[inline]

@@ -51,6 +51,7 @@ macro_rules! agent {
 const AGENT: &[(&str, &str)] = &agent![
     "preload.cjs",
     "thread.cjs",
+    "addon.cjs",
     "sensor.cjs",
     "main-module.cjs",
     "patches.cjs",
@@ -64,6 +65,7 @@ const AGENT: &[(&str, &str)] = &agent![
     "link.cjs",
     "requests.cjs"
 ];
+const ADDON: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/addon"));
 
 pub struct Node;
 
@@ -76,7 +78,7 @@ impl Runtime for Node {
             executables: &["node", "nodejs"],
             scripts: &[(&["js", "mjs", "cjs", "ts", "mts", "cts"], &["node"])],
             options_with_values: command_line::OPTIONS_WITH_VALUES,
-            features: &[Inherited, Attach, Track, SampleInterval, Totals],
+            features: &[Inherited, Attach, Track, SampleInterval, Totals, StableIds],
         }
     }
 
@@ -137,6 +139,7 @@ fn unpack(host: &AgentHost, attached: bool) -> Result<PathBuf> {
         "dumpAtLimit": host.settings.dump_on.has(DumpEvent::OutOfMemory),
         "attached": attached,
     });
+    host.unpack("addon.node", ADDON)?;
     host.unpack("node.json", settings.to_string().as_bytes())?;
     let files = AGENT.iter().map(|(name, source)| host.unpack(name, source.as_bytes()));
     Ok(files.collect::<Result<Vec<_>>>()?.swap_remove(0))

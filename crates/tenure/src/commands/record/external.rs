@@ -16,7 +16,7 @@ use super::closing;
 use super::folder::Folder;
 use super::stats_stream::StatsStream;
 use super::status::Status;
-use crate::cli::record::{Attach, Common, Record};
+use crate::cli::record::{Attach, Common, Dump, Record};
 use crate::error::{Error, Result};
 use crate::output;
 
@@ -41,7 +41,7 @@ pub fn record(args: &Record) -> Result<ExitCode> {
     let settings = Settings {
         track: args.track,
         trace_classes: args.trace_class.clone(),
-        ..settings(&args.common, &args.dump_on)
+        ..settings(&args.common, args.dump_on.as_ref())
     };
     let (folder, outcome) = run(&args.common, &program_of(&args.command), settings, |session| {
         session.record(&args.command).map_err(|error| match error {
@@ -58,7 +58,8 @@ pub fn record(args: &Record) -> Result<ExitCode> {
     }
     let aborted =
         outcome.status.is_some_and(|status| status.signal() == Some(Signal::ABORT.as_raw()));
-    if aborted && !args.common.quiet && !args.dump_on.has(DumpEvent::OutOfMemory) {
+    let wants_oom = args.dump_on.as_ref().is_some_and(|on| on.has(DumpEvent::OutOfMemory));
+    if aborted && !args.common.quiet && !wants_oom {
         output::notice(
             "the program aborted. If it ran out of memory, --dump-on oom dumps at that moment",
         );
@@ -75,9 +76,10 @@ pub fn attach(args: &Attach) -> Result<()> {
 }
 
 /// Attaches for just long enough to take a dump.
-pub fn dump_once(pid: u32) -> Result<PathBuf> {
+pub fn dump_once(&Dump { pid, stable_ids }: &Dump) -> Result<PathBuf> {
     let dump_on = "exit".parse().expect("it is an event");
-    let args = Attach { pid, duration: Some(Duration::ZERO), dump_on, common: Common::default() };
+    let common = Common { stable_ids, ..Common::default() };
+    let args = Attach { pid, duration: Some(Duration::ZERO), dump_on, common };
     let (folder, outcome) = watch(&args)?;
     let dumps = outcome.recordings.iter().flat_map(|recording| files::dumps_beside(recording));
     let name = dumps.into_iter().next().and_then(|dump| Some(dump.file_name()?.to_owned()));
@@ -86,7 +88,7 @@ pub fn dump_once(pid: u32) -> Result<PathBuf> {
 }
 
 fn watch(args: &Attach) -> Result<(Folder, Outcome)> {
-    let (pid, settings) = (args.pid, settings(&args.common, &args.dump_on));
+    let (pid, settings) = (args.pid, settings(&args.common, Some(&args.dump_on)));
     let failed = |cause: String| Error::Process { action: "attach to", pid, cause };
     let (folder, outcome) = run(&args.common, &format!("process-{pid}"), settings, |session| {
         session.attach(pid, args.duration).map_err(|error| failed(error.to_string()))
@@ -97,9 +99,11 @@ fn watch(args: &Attach) -> Result<(Folder, Outcome)> {
     }
 }
 
-fn settings(common: &Common, dump_on: &DumpOn) -> Settings {
+fn settings(common: &Common, dump_on: Option<&DumpOn>) -> Settings {
     Settings {
-        dump_on: dump_on.clone(),
+        dump_on: dump_on.cloned().unwrap_or_default(),
+        events_are_named: dump_on.is_some(),
+        stable_ids: common.stable_ids,
         dump_limit: common.dump_limit.map(|limit| limit.0),
         pause_budget: common.pause_budget,
         sample_interval: common.sample_interval,

@@ -89,7 +89,7 @@ pub fn record(args: &Record, launch: LuaCommand) -> Result<ExitCode> {
 fn options(args: &Record, program: String, folder: PathBuf) -> Options {
     let level = if args.trace { Level::Trace } else { Level::Exact };
     let options = Options::new(tenure_lua::RUNTIME, program, level)
-        .dump_on(args.dump_on.clone())
+        .dump_on(args.dump_on.clone().unwrap_or_default())
         .dump_format(match args.dump_format {
             Some(cli::DumpFormat::Heapsnapshot) | None => DumpFormat::HeapSnapshot,
             Some(cli::DumpFormat::Hprof) => DumpFormat::Hprof,

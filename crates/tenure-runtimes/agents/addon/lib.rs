@@ -1,0 +1,32 @@
+//! Tenure's Node addon: what the agent cannot do in JavaScript.
+#![allow(unsafe_code)]
+// A panic would end the program.
+#![warn(clippy::indexing_slicing, clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+#![cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+
+mod fork;
+mod napi;
+
+use std::time::Duration;
+
+use napi::{Call, Env, Outcome, Value};
+
+/// Node calls this in each thread that loads the library.
+#[unsafe(no_mangle)]
+extern "C" fn napi_register_module_v1(env: Env, exports: Value) -> Value {
+    env.export(exports, c"fork", &(fork as napi::Function));
+    env.export(exports, c"exchange", &(exchange as napi::Function));
+    exports
+}
+
+/// `fork(socket, token, waitMs, inChild)` tells whether the other threads were asleep throughout.
+fn fork(call: &Call) -> Outcome {
+    let wait = Duration::from_millis(call.number(2)?.into());
+    let was_quiet = fork::fork(&call.text(0)?, &call.text(1)?, wait, || call.invoke(3))?;
+    Ok(call.env.boolean(was_quiet))
+}
+
+/// `exchange(line)`, in a child, sends Tenure a line and returns its next one.
+fn exchange(call: &Call) -> Outcome {
+    Ok(call.env.text(&fork::exchange(&call.text(0)?)?))
+}
