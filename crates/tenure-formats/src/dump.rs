@@ -76,12 +76,8 @@ impl Dump {
         matches!(&self.content, Content::V8(sections) if sections.is_profile())
     }
 
-    /// Whether objects may be recognised in a later dump. If not, a census is all that a diff needs.
-    pub fn has_lasting_ids(&self) -> bool {
-        !matches!(self.content, Content::Hprof)
-    }
-
-    /// Whether [`census`](Self::census) costs less than the graph.
+    /// Whether [`census`](Self::census) costs less than the graph. Such a format has no lasting
+    /// ids and no made-up classes, so that is also all that a diff needs.
     pub fn has_quick_census(&self) -> bool {
         matches!(self.content, Content::Hprof)
     }

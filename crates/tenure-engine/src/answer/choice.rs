@@ -8,6 +8,7 @@ use std::sync::Arc;
 use tenure_heap::{Bits, Comparison, IdStyle, Matching, Population};
 use tenure_recorder::DumpFormat;
 use tenure_recording::files;
+use tenure_report::dump::diff::id_advice;
 
 use crate::{Engine, ErrorKind, Filters, LoadedDump, Question, Report, Request, Result, Wanted};
 
@@ -47,6 +48,7 @@ impl Engine {
         let old = self.population_before(old, (&dump.path, &new), false)?;
         if Comparison::new(&old, &new).matching != Matching::ById {
             let why = "the two dumps do not have lasting ids for the same objects. `diff` compares their totals";
+            let why = id_advice([&old, &new]).map_or(why.into(), |how| format!("{why}. {how}"));
             return Err(ErrorKind::Lacking.on("find what is new in", &dump.path, why));
         }
         let [before, after] = [&*old, &new].map(|side| &side.census.about.provenance);

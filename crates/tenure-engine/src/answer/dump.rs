@@ -125,6 +125,15 @@ impl Engine {
         make: impl FnOnce(&LoadedDump, Explorer) -> Result<Report>,
     ) -> Result<Answer> {
         let dump = self.load(&request.source)?;
+        // An id from the folder's other dumps would be found too, and be some other object's.
+        if request.filters.id.is_some() && dump.graph.about.is_forked && dump.path != request.source
+        {
+            self.reader.notices.give(format!(
+                "the id is taken to be one of {}, since each dump numbers its objects afresh. Name \
+                 the dump that it came from, or record with `--stable-ids`",
+                dump.path.display()
+            ));
+        }
         let report = make(&dump, dump.explorer(self.chosen(request, &dump)?.as_deref()))?;
         Ok(Answer::new(dump.graph.about.damage.is_some(), report))
     }

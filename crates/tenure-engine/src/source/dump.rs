@@ -74,7 +74,7 @@ impl Source {
     /// One side of a diff. Classes that a reader makes up are made up as in `like`.
     pub(crate) fn population(self, live: bool, like: Option<&[Class]>) -> Result<Population> {
         match &self.content {
-            Content::Dump(dump) if !dump.has_lasting_ids() => {
+            Content::Dump(dump) if dump.has_quick_census() => {
                 self.census(live).map(Population::from)
             }
             _ => self.load_like(like)?.population(live),

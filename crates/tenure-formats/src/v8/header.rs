@@ -22,7 +22,11 @@ pub struct Header {
     /// With it, a random number for the heap, and which of that heap's dumps this is.
     pub run: Option<u64>,
     pub dump_number: Option<u64>,
-    /// Also our recorder's: the fields and variables that are in the program's code.
+    /// False where a forked child wrote it, which numbers the objects afresh.
+    lasting_ids: Option<bool>,
+    /// With that, the time of the fork on a clock that never goes back.
+    pub taken_us: Option<u64>,
+    /// Our recorder's: the fields and variables that are in the program's code.
     pub code_names: Option<Vec<String>>,
     /// `tenure redact` wrote it, so no name in it is data.
     #[serde(rename = "redacted by Tenure", default)]
@@ -82,6 +86,11 @@ impl Header {
     /// Whether our own recorder wrote it.
     pub fn is_ours(&self) -> bool {
         self.heap_bytes.is_some()
+    }
+
+    /// Whether its ids mean nothing in any other file.
+    pub fn is_forked(&self) -> bool {
+        self.lasting_ids == Some(false)
     }
 
     /// A dump of a Lua heap has V8's format, but nothing else to do with V8.

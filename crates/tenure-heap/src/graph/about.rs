@@ -14,6 +14,8 @@ pub struct About {
     pub damage: Option<String>,
     /// The runtime writes its dumps without collecting first.
     pub is_uncollected: bool,
+    /// A forked child wrote it, so its ids hold only within it, where the format's usually last.
+    pub is_forked: bool,
     pub provenance: super::Provenance,
     pub rules: super::RuntimeRules,
 }

@@ -99,9 +99,12 @@ impl Provenance {
 
     /// Which of two dumps of a process is the earlier, if they show it.
     pub fn order(&self, other: &Self) -> Option<Ordering> {
-        let epochs = self.epoch.as_ref().zip(other.epoch.as_ref());
-        let was_reset = epochs.is_some_and(|(ours, theirs)| ours.contradicts(theirs, None));
+        let is_one_scale = match (&self.epoch, &other.epoch) {
+            (Some(ours), Some(theirs)) => !ours.contradicts(theirs, None),
+            // A number that can start again is not the same measure as one that cannot.
+            (ours, theirs) => ours.is_none() && theirs.is_none(),
+        };
         let order = self.sequence?.cmp(&other.sequence?);
-        (!was_reset && self.difference(other).is_none()).then_some(order)
+        (is_one_scale && self.difference(other).is_none()).then_some(order)
     }
 }

@@ -16,6 +16,8 @@ pub struct Diff {
     pub matched_by: MatchedBy,
     /// True if both dumps have ids, and they do not name the same objects.
     pub unstable_ids: bool,
+    /// How to get dumps whose objects can be matched, if there is a way.
+    pub advice: Option<&'static str>,
     pub old_bytes: u64,
     pub new_bytes: u64,
     /// The classes that changed, by how much, in either direction.
@@ -69,10 +71,17 @@ impl Diff {
             new: About::from(&new.census.about),
             matched_by: if matching == Matching::ById { MatchedBy::Id } else { MatchedBy::Class },
             unstable_ids: matching == Matching::UnstableIds,
+            advice: id_advice([old, new]),
             old_bytes: old.census.total_bytes(),
             new_bytes: new.census.total_bytes(),
             omitted: selection.cut(&mut classes),
             classes,
         }
     }
+}
+
+/// What would give these dumps lasting ids.
+pub fn id_advice(sides: [&Population; 2]) -> Option<&'static str> {
+    let is_forked = sides.iter().any(|side| side.census.about.is_forked);
+    is_forked.then_some("To match objects by id, record with `--stable-ids`.")
 }

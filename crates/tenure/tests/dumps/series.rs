@@ -74,6 +74,35 @@ fn a_wrong_order_anywhere_in_a_list_gets_no_verdict() {
 }
 
 #[test]
+fn forked_dumps_go_by_their_times_and_match_no_objects() {
+    let sandbox = shops();
+    for (name, items, time) in [("a", 100, 1), ("b", 300, 2), ("c", 500, 3), ("shrunk", 100, 4)] {
+        let mark = format!(r#"{{"snapshot":{{"lasting_ids":false,"taken_us":{time},"#);
+        sandbox.write(name, shop(items).replacen(r#"{"snapshot":{"#, &mark, 1));
+    }
+    sandbox.run("redact b -o redacted").ok();
+    for pair in ["a b", "100 b", "a 300", "100 redacted"] {
+        let diff = sandbox.json_of(&format!("diff {pair}"));
+        assert_eq!(diff["matched_by"], "class", "{pair}");
+        assert!(rows(&diff["classes"]).all(|class| class["added"].is_null()));
+    }
+    assert!(sandbox.run("diff a b").ok().stdout.contains("--stable-ids"));
+    sandbox.run("top b --old a").says(2, "--stable-ids");
+
+    let mut by_id = sandbox.json_of("leaks 100 300 500");
+    assert!(by_id["leaks"][0]["survivors"].take().is_object());
+    assert_eq!(sandbox.json_of("leaks a b c"), by_id);
+    assert_eq!(
+        ["c shrunk", "a 500", "100 c"].map(|pair| verdict(&sandbox, pair)),
+        ["steady", "growing", "growing"]
+    );
+    gives_no_verdict(&sandbox, "shrunk c", "oldest first");
+    folder(&sandbox, "dumps", &[("c", "1"), ("a", "2"), ("b", "3")]);
+    assert_eq!(sandbox.json_of("leaks dumps"), by_id);
+    sandbox.run("inspect dumps @3").says(0, "numbers its objects afresh");
+}
+
+#[test]
 fn lua_dumps_show_their_run_and_their_order() {
     for format in ["heapsnapshot", "hprof"] {
         let sandbox = Sandbox::with("kept = {} for i = 1, 20000 do kept[i] = {} end");

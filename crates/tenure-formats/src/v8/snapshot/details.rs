@@ -183,7 +183,10 @@ impl Details for SnapshotDetails {
         Ok(traces.sites(&self.edges.input, table, nodes)?)
     }
 
-    fn identity(&self, _: &Graph, node: Node) -> Option<Identity> {
+    fn identity(&self, graph: &Graph, node: Node) -> Option<Identity> {
+        if graph.about.is_forked {
+            return None;
+        }
         let nature = (self.kinds[node.index()], self.strings.get(self.names[node.index()]));
         let checksum = rustc_hash::FxBuildHasher.hash_one(nature) as u32;
         Some(Identity { key: self.ids[node.index()], checksum })

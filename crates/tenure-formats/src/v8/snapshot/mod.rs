@@ -67,6 +67,7 @@ pub fn graph(
         unattributed_bytes: header.extra_native_bytes,
         agent_bytes: left_out.heap_bytes,
         damage: damage(input, &sections),
+        is_forked: header.is_forked(),
         provenance: provenance::read(view, header),
         rules,
         ..About::default()

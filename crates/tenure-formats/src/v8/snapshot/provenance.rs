@@ -38,8 +38,13 @@ pub fn read(view: View, header: &Header) -> Provenance {
         return Provenance { process, sequence: header.dump_number, epoch: None };
     }
     let slots = built_in_slots(view).unwrap_or_default();
+    let process = vec![Evidence::new("hash seeds that V8 drew at start-up", SAME_SEED, slots)];
+    if header.is_forked() {
+        // Its highest id only counts its objects.
+        return Provenance { process, sequence: header.taken_us, epoch: None };
+    }
     Provenance {
-        process: vec![Evidence::new("hash seeds that V8 drew at start-up", SAME_SEED, slots)],
+        process,
         // V8 numbers objects as a snapshot first meets them. Even ids are the embedder's.
         sequence: view.ids.par_iter().copied().filter(|id| id % 2 == 1).max(),
         epoch: Some(names_by_id(view)),

@@ -21,6 +21,7 @@ pub fn diff(report: &Diff) -> String {
         }
         _ => "Totals are compared, since the dumps have no ids that last.",
     };
+    let how = report.advice.map_or(how.into(), |advice| format!("{how}\n{advice}"));
     if report.classes.is_empty() {
         return format!("{heading}\n{how}\nNo class changed.\n");
     }

@@ -197,7 +197,7 @@ impl SnapshotFile<'_> {
         let mut reader = Reader::new(self.input, self.header.offset);
         let mut header: Map<_, _> = serde_json::from_slice(reader.raw(1 << 24)?)
             .map_err(|_| Error::changed(self.header.offset))?;
-        header.retain(|key, value| key == "meta" || value.is_number());
+        header.retain(|key, value| matches!(&**key, "meta" | "lasting_ids") || value.is_number());
         if let Some(Value::Object(meta)) = header.get_mut("meta") {
             meta.retain(|key, _| !key.starts_with("scope_"));
         }

@@ -65,6 +65,7 @@ export function compare(scope: Scope): Tab {
         diff.matched_by === 'id'
           ? 'Objects are matched by id, so a class leads to its new ones.'
           : 'Only totals are compared, since the dumps have no ids in common.',
+        diff.advice,
         'Uncollected garbage counts.',
         route.born && 'The range of births does not apply here.',
         omission(diff.omitted, 'changes')
