@@ -1,5 +1,6 @@
 use std::fs;
 
+use serde_json::json;
 use tenure_test_support::*;
 
 use super::app;
@@ -51,4 +52,26 @@ fn real_node_minified_typescript_is_mapped_back_however_the_map_is_kept() {
         .watch(options, &[&newest_node(), "dist/a b.js"])
         .says(0, "of dist/a b.js is missing or broken");
     assert!(sites(&sandbox)[0].starts_with("dist/a b.js:1 "));
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn real_node_maps_give_the_place_that_node_gives() {
+    const CODE: &str = "function grow() { console.log(new Error().stack.split('\\n')[1]); return new Array(1e6).fill(0); }
+globalThis.kept = grow();
+//# sourceMappingURL=";
+    let plain = |source| json!({ "version": 3, "sources": [source], "names": [], "mappings": "AAyCA;AACA" });
+    let section = json!({ "offset": { "line": 0, "column": 0 }, "map": plain("src/a.ts") });
+    for (url, map, file) in [
+        ("a.map?v=1", plain("src/a.ts"), "src/a.ts"),
+        ("%61.map#x", plain("src/%5Bid%5D%20x.ts"), "src/[id] x.ts"),
+        ("a.map", json!({ "version": 3, "sources": [], "sections": [section] }), "src/a.ts"),
+    ] {
+        let (sandbox, node) = (app("app.js", &format!("{CODE}{url}\n")), newest_node());
+        sandbox.write("a.map", map.to_string());
+        let alone = sandbox.output(sandbox.command(&node).args(["--enable-source-maps", "app.js"]));
+        assert!(alone.contains(&format!("{file}:42:")), "{alone}");
+        sandbox.watch("--dump-on none --sample-interval 128KB", &[&node, "app.js"]).ok();
+        assert_eq!(sites(&sandbox)[0], format!("{file}:42 grow"));
+    }
 }
