@@ -27,7 +27,7 @@ pub use {
     advice::{command_help, option_help},
     error::Error,
     runtime::Feature,
-    runtimes::dart::guard_dart,
+    runtimes::{dart::guard_dart, node::guard_node},
     session::{Outcome, Session, die_of},
     settings::{HeapStatus, Observer, Settings},
     unrecorded::{Scanner, Unrecorded, UnrecordedList},

@@ -32,6 +32,11 @@ impl Process {
         self.1
     }
 
+    pub fn children(&self) -> impl Iterator<Item = Self> {
+        let all = running().into_iter().flatten().map(Self::with_id);
+        all.filter(|other| other.stat().is_some_and(|stat| stat.parent == self.1))
+    }
+
     /// One of its entries in `/proc`.
     pub fn file(&self, name: &str) -> PathBuf {
         self.0.join(name)
@@ -55,6 +60,11 @@ impl Process {
 
     pub fn ignores(&self, signal: i32) -> bool {
         self.lists("SigIgn:", signal)
+    }
+
+    /// Whether the signal was sent to it, and no thread has taken it yet.
+    pub fn has_pending(&self, signal: i32) -> bool {
+        self.lists("ShdPnd:", signal)
     }
 
     fn lists(&self, key: &str, signal: i32) -> bool {

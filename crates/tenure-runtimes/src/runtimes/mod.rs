@@ -3,7 +3,7 @@
 pub mod dart;
 mod jvm;
 mod lua;
-mod node;
+pub mod node;
 mod unsupported;
 
 use crate::runtime::Runtime;

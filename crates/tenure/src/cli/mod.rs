@@ -64,6 +64,10 @@ pub enum Command {
     #[cfg(unix)]
     #[command(hide = true)]
     GuardDart,
+    /// Internal: `attach` starts this, to close Node's inspector even if `attach` is killed
+    #[cfg(unix)]
+    #[command(hide = true)]
+    GuardNode { pid: u32, preload: std::path::PathBuf },
 }
 
 #[derive(Args)]

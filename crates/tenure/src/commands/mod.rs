@@ -52,6 +52,11 @@ pub fn run(command: Command) -> Result<ExitCode> {
             tenure_runtimes::guard_dart();
             Ok(())
         }
+        #[cfg(unix)]
+        Command::GuardNode { pid, preload } => {
+            tenure_runtimes::guard_node(pid, &preload);
+            Ok(())
+        }
     }
     .map(|()| ExitCode::SUCCESS)
 }

@@ -19,6 +19,7 @@ use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub use attach::guard_node;
 use children::Children;
 use link::Link;
 use messages::Hello;
