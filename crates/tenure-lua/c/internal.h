@@ -91,6 +91,15 @@ void tenure_end(lua_State *L);
 const char *tenure_dump(lua_State *L, TenureDumpEvent event);
 void tenure_dump_if_due(lua_State *L);
 
+/* dump/deadline.c. A signal handler may call it. */
+double tenure_seconds(void);
+
+/* host/termination.c */
+/* By `tenure_seconds`, or infinity if SIGTERM has not come. */
+double tenure_terminated_at(void);
+/* Does not return if it has. */
+void tenure_recording_ended(lua_State *L);
+
 /* host/dumps.c */
 void tenure_stop_listening(lua_State *L);
 

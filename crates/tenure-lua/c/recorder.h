@@ -79,8 +79,9 @@ void tracker_collected(Tracker *, bool major);
 
 bool tracker_dump_is_due(Tracker *);
 bool tracker_wants_dump(Tracker *, TenureDumpEvent);
-/* Returns the dump's path, good until the next dump, or NULL. */
-const char *tracker_dump(Tracker *, TenureDumpEvent, void (*walk)(Walk *, void *), void *context);
+/* Returns the dump's path, good until the next dump, or NULL. A walk may stop once it `is_late`. */
+const char *tracker_dump(Tracker *, TenureDumpEvent, void (*walk)(Walk *, void *),
+                         bool (*is_late)(void *), void *context);
 void walk_root(Walk *, const char *name, uint32_t handle);
 /* `text` is NULL except for a string. Returns whether the object's edges are wanted. */
 bool walk_object(Walk *, uint32_t handle, const char *text, size_t length);

@@ -21,6 +21,8 @@ pub struct Settings {
     pub verify: bool,
     /// Reports every store, for a recorder at [`Level::Trace`](tenure_recorder::Level::Trace).
     pub trace: bool,
+    /// Gives up a dump in mid-run that stops the program for too long, unless the program asks.
+    pub bounds_pauses: bool,
     /// The most that `collectgarbage("count")` may reach, in bytes.
     pub memory_limit: Option<u64>,
     /// Is told of each dump, and returns the path that `tenure.dump()` gives the program.
@@ -76,12 +78,26 @@ struct Plan {
     verify: bool,
     collect_at_every_tick: bool,
     trace: bool,
+    bounds_pauses: bool,
     memory_limit: usize,
     prepare: Option<unsafe extern "C" fn(*mut c_void) -> c_int>,
 }
 
 unsafe extern "C" {
     fn tenure_run(plan: *const Plan, tracker: *mut c_void, started: &mut bool) -> c_int;
+    safe fn tenure_is_terminated() -> bool;
+    safe fn tenure_die(signal: c_int) -> !;
+}
+
+pub(crate) fn is_terminated() -> bool {
+    tenure_is_terminated()
+}
+
+/// If SIGTERM ended the program, ends this process by it. A timer does so if this comes too late.
+pub fn die_if_terminated() {
+    if is_terminated() {
+        tenure_die(0);
+    }
 }
 
 /// Runs the command in this process, on its standard streams. `recorder` must be new, and at
@@ -104,6 +120,7 @@ pub fn run(command: &Command, settings: &Settings, recorder: Recorder) -> Outcom
         verify: settings.verify,
         collect_at_every_tick: settings.collect_at_every_tick,
         trace: settings.trace,
+        bounds_pauses: settings.bounds_pauses,
         memory_limit: settings
             .memory_limit
             .map_or(0, |limit| usize::try_from(limit.max(1)).unwrap_or(0)),

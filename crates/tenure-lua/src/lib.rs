@@ -18,5 +18,5 @@ mod tracker;
 mod verify;
 
 pub use command::{Command, UsageError};
-pub use host::{Outcome, RUNTIME, Settings, run};
+pub use host::{Outcome, RUNTIME, Settings, die_if_terminated, run};
 pub use verify::{Mismatch, Verification};

@@ -1,12 +1,17 @@
 //! The Rust half of a recorded Lua state.
 
 use std::ffi::{CStr, CString};
+use std::io;
 
-use tenure_recorder::{Class, ClassId, DumpEvent, HeapWalk, Recorder};
+use tenure_recorder::{Class, ClassId, DumpError, DumpEvent, HeapWalk, Recorder};
 
-use crate::host::DumpHandler;
+use crate::host::{DumpHandler, is_terminated};
 use crate::names::Names;
 use crate::{Settings, Verification};
+
+const PUT_OFF: &str = "A peak dump was put off to the end, since it would have stopped the program \
+    for over 250 ms. `--dump-on peak,exit` takes it all the same.";
+const NO_TIME: &str = "SIGTERM left too little time for it";
 
 /// Mirrors `TenureOverhead` in `c/recorder.h`.
 #[repr(C)]
@@ -66,8 +71,25 @@ impl Tracker {
     }
 
     /// Returns the dump's path.
-    pub fn dump(&mut self, event: DumpEvent, walk: impl FnMut(&mut HeapWalk)) -> Option<&CStr> {
-        let written = self.recorder.dump(event, walk).transpose()?;
+    pub fn dump(
+        &mut self,
+        event: DumpEvent,
+        is_late: &dyn Fn() -> bool,
+        walk: impl FnMut(&mut HeapWalk),
+    ) -> Option<&CStr> {
+        let mut written = self.recorder.dump_unless_late(event, is_late, walk).transpose()?;
+        if let Err(DumpError::Write(error)) = &mut written
+            && error.kind() == io::ErrorKind::TimedOut
+        {
+            // The next peak would be larger.
+            self.recorder.forgo(event);
+            if !is_terminated() {
+                self.recorder.note(PUT_OFF.into());
+                return None;
+            }
+            *error = io::Error::new(error.kind(), NO_TIME);
+            self.recorder.note(format!("The {} dump was skipped: {NO_TIME}.", event.name()));
+        }
         let path = self.on_dump.as_ref()?(event, written)?;
         self.last_dump = CString::new(path.into_os_string().into_encoded_bytes()).ok();
         self.last_dump.as_deref()

@@ -2,9 +2,13 @@
 
 #include "hooks/edges.h"
 
+static bool gives_up(const TenureReach *reach) {
+  return reach->deadline != NULL && tenure_out_of_time(reach->deadline);
+}
+
 static void add(GCObject *o, void *context) {
   TenureReach *reach = context;
-  if (tenure_reached(reach, o)) return;
+  if (tenure_reached(reach, o) || gives_up(reach)) return;
   reserve(reach->reached, reach->reached_room, (size_t)handle_of(o) + 1);
   reach->reached[handle_of(o)] = true;
   reserve(reach->objects, reach->room, reach->count + 1);
@@ -32,7 +36,7 @@ static void add_ephemerons(TenureReach *reach, Table *t) {
 }
 
 static void scan(TenureReach *reach) {
-  for (size_t scanned = 0; scanned < reach->count; scanned++) {
+  for (size_t scanned = 0; scanned < reach->count && !gives_up(reach); scanned++) {
     GCObject *o = reach->objects[scanned];
     each_edge(o, add, reach);
     if (tenure_head(o)->weak == TENURE_WEAK_KEYS) add_ephemerons(reach, gco2t(o));
@@ -42,9 +46,9 @@ static void scan(TenureReach *reach) {
   }
 }
 
-TenureReach tenure_reach(lua_State *L) {
+TenureReach tenure_reach(lua_State *L, TenureDeadline *deadline) {
   global_State *g = G(L);
-  TenureReach reach = {0};
+  TenureReach reach = {.deadline = deadline};
   visit_object(g->mainthread, add, &reach);
   visit_object(L, add, &reach);
   visit_value(&g->l_registry, false, add, &reach);

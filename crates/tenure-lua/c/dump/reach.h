@@ -3,7 +3,7 @@
 #ifndef TENURE_REACH_H
 #define TENURE_REACH_H
 
-#include "internal.h"
+#include "dump/deadline.h"
 
 typedef struct {
   GCObject *value;
@@ -22,9 +22,11 @@ typedef struct {
   TenureWaiting *waiting;
   size_t *last_waiting;
   size_t waiting_count, waiting_room, last_waiting_room;
+  TenureDeadline *deadline;
 } TenureReach;
 
-TenureReach tenure_reach(lua_State *L);
+/* It is incomplete if the deadline passes. That may be NULL. */
+TenureReach tenure_reach(lua_State *L, TenureDeadline *deadline);
 void tenure_forget_reach(TenureReach *reach);
 
 static inline bool tenure_reached(const TenureReach *reach, const GCObject *o) {

@@ -10,6 +10,8 @@ typedef struct {
   Walk *walk;
 } Dump;
 
+static bool has_time(const Dump *dump) { return !tenure_out_of_time(dump->reach.deadline); }
+
 static void link_to(const Dump *dump, TenureEdgeKind kind, const char *name, size_t length,
                     const void *target, bool weak) {
   if (target != NULL && tenure_reached(&dump->reach, target))
@@ -56,11 +58,12 @@ static void entry(const Dump *dump, const TValue *key, const TValue *value, int 
 }
 
 static void walk_table(const Dump *dump, Table *t) {
-  for (unsigned i = 0, size = luaH_realasize(t); i < size; i++) {
+  for (unsigned i = 0, size = luaH_realasize(t); i < size && has_time(dump); i++) {
     TValue index = {.value_.i = i + 1, .tt_ = LUA_VNUMINT};
     if (iscollectable(&t->array[i])) entry(dump, &index, &t->array[i], tenure_head(t)->weak);
   }
   each_node(node, t) {
+    if (!has_time(dump)) return;
     TValue key = key_of(node);
     if (!isempty(gval(node))) entry(dump, &key, gval(node), tenure_head(t)->weak);
   }
@@ -142,16 +145,22 @@ static void walk_heap(Walk *walk, void *context) {
   if (dump->L != g->mainthread) walk_root(walk, "running thread", handle_of(dump->L));
   for (int type = 0; type < LUA_NUMTYPES; type++)
     if (g->mt[type]) walk_root(walk, "metatable of a type", handle_of(g->mt[type]));
-  for (size_t i = 0; i < dump->reach.count; i++) walk_object_of(dump, dump->reach.objects[i]);
+  for (size_t i = 0; i < dump->reach.count && has_time(dump); i++)
+    walk_object_of(dump, dump->reach.objects[i]);
 }
+
+static bool is_late(void *dump) { return tenure_deadline_passed(((Dump *)dump)->reach.deadline); }
 
 const char *tenure_dump(lua_State *L, TenureDumpEvent event) {
   Tracker *tracker = tenure_heap(L)->tracker;
   if (tracker == NULL || !tracker_wants_dump(tracker, event)) return NULL;
   tenure_sync(L);
   tenure_report_overhead(L, true);
-  Dump dump = {.L = L, .reach = tenure_reach(L)};
-  const char *path = tracker_dump(tracker, event, walk_heap, &dump);
+  TenureDeadline deadline =
+      tenure_deadline(tenure_heap(L)->bounds_pauses && event == TENURE_ON_DUE);
+  Dump dump = {.L = L, .reach = tenure_reach(L, &deadline)};
+  deadline.marking = false;
+  const char *path = tracker_dump(tracker, event, walk_heap, is_late, &dump);
   tenure_forget_reach(&dump.reach);
   return path;
 }

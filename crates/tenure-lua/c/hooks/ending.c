@@ -54,7 +54,7 @@ void tenure_end(lua_State *L) {
   tenure_report_overhead(L, false);
   if (heap->oracle) tenure_oracle_tick(L);
 
-  Ending ending = {.L = L, .reach = tenure_reach(L)};
+  Ending ending = {.L = L, .reach = tenure_reach(L, NULL)};
   tracker_marking(heap->tracker, true, scan_unreached, &ending);
   tenure_each_object(G(L), report_at_end, &ending);
   heap->tracker = NULL;
@@ -65,6 +65,7 @@ void tenure_end(lua_State *L) {
   free(heap->unfinished);
   tenure_forget_names(heap);
   tenure_oracle_stop(heap);
+  tenure_recording_ended(L);
 }
 
 /* `results_end` is the slot after the values being returned. */

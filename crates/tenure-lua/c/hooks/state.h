@@ -101,7 +101,7 @@ typedef struct TenureHeap {
   CallInfo *host_frame;
   jmp_buf *exit;
   int exit_status;
-  bool ends_on_error, dump_is_due;
+  bool ends_on_error, dump_is_due, bounds_pauses;
   lua_State *volatile running; /* a coroutine, or NULL for the main thread */
   volatile sig_atomic_t signalled;
   size_t limit;

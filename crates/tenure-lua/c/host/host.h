@@ -24,7 +24,7 @@ typedef struct {
   int step_count;
   const char *more_paths; /* appended to `package.path` */
   bool from_stdin, interactive, version, ignore_environment;
-  bool verify, collect_at_every_tick, trace;
+  bool verify, collect_at_every_tick, trace, bounds_pauses;
   size_t memory_limit; /* 0 for none */
   lua_CFunction prepare;
 } TenurePlan;
@@ -44,8 +44,16 @@ bool tenure_succeeded(lua_State *L, int status, const char *program);
 /* Makes Ctrl-C an error in `L`, or with NULL the end of the process. */
 void tenure_interrupt_into(lua_State *L);
 
-/* exit.c: makes a C module's `exit` on this thread the end of `L`'s program, until given NULL. */
+/* exit.c */
+void tenure_exit(lua_State *L, int status, int close);
+/* Makes a C module's `exit` on this thread the end of `L`'s program, until given NULL. */
 void tenure_catch_exit(lua_State *L);
+
+/* termination.c */
+void tenure_catch_termination(lua_State *L);
+bool tenure_is_terminated(void);
+/* Ends the process by SIGTERM. */
+_Noreturn void tenure_die(int signal);
 
 /* dumps.c */
 void tenure_prepare_dumps(lua_State *L, const TenurePlan *plan);

@@ -84,6 +84,7 @@ static void open_state(lua_State *L, const TenurePlan *plan) {
   }
   lua_setglobal(L, "arg");
   tenure_prepare_dumps(L, plan);
+  tenure_catch_termination(L);
   /* As many slots as the stock command leaves, so that the stack grows at the same moments. */
   lua_settop(L, 2);
   lua_gc(L, LUA_GCRESTART);
@@ -147,6 +148,7 @@ int tenure_run(const TenurePlan *plan, Tracker *tracker, bool *started) {
   TenureNames names = {0};
   TenureHeap heap = {.tracker = tracker,
                      .tracing = plan->trace,
+                     .bounds_pauses = plan->bounds_pauses,
                      .names = &names,
                      .collect_at_every_tick = plan->collect_at_every_tick};
   if (plan->verify) tenure_oracle_start(&heap);
@@ -156,7 +158,8 @@ int tenure_run(const TenurePlan *plan, Tracker *tracker, bool *started) {
   void (*on_broken_pipe)(int) = signal(SIGPIPE, SIG_DFL);
   run_until_exit(plan, &heap);
   tenure_next_heap = NULL;
-  fflush(NULL);
+  /* A signal would have left the buffers unwritten. */
+  if (!tenure_is_terminated()) fflush(NULL);
   signal(SIGPIPE, on_broken_pipe);
   *started = heap.started;
   return heap.exit_status;

@@ -31,11 +31,13 @@ extern "C" fn tracker_dump(
     tracker: &mut Tracker,
     code: c_uint,
     walk: extern "C" fn(&mut HeapWalk, *mut c_void),
+    is_late: extern "C" fn(*mut c_void) -> bool,
     context: *mut c_void,
 ) -> *const c_char {
     let event = event(tracker, code);
     tracker.due.take_if(|due| Some(*due) == event);
-    let path = event.and_then(|event| tracker.dump(event, |heap| walk(heap, context)));
+    let path = event
+        .and_then(|event| tracker.dump(event, &|| is_late(context), |heap| walk(heap, context)));
     path.map_or(std::ptr::null(), CStr::as_ptr)
 }
 

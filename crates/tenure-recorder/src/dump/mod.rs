@@ -65,6 +65,13 @@ pub(crate) struct DumpContext<'a> {
     pub code_names: Vec<&'a str>,
     /// The time and the last id of each interval.
     pub intervals: Vec<(u64, u64)>,
+    pub is_late: &'a dyn Fn() -> bool,
+}
+
+impl DumpContext<'_> {
+    fn check_time(&self) -> io::Result<()> {
+        if (self.is_late)() { Err(io::ErrorKind::TimedOut.into()) } else { Ok(()) }
+    }
 }
 
 /// What places a dump among others, so that those of two runs are never compared.
@@ -75,7 +82,7 @@ struct DumpId {
     number: u64,
 }
 
-type Out<'a> = BufWriter<&'a mut LimitedFile>;
+type Out<'a> = BufWriter<&'a mut dyn Write>;
 
 #[derive(Default)]
 pub(crate) struct Dumper {
@@ -129,11 +136,12 @@ impl Dumper {
             DumpFormat::HeapSnapshot => files::HEAP_SNAPSHOT,
             DumpFormat::Hprof => files::HPROF,
         };
+        context.check_time()?;
         let (name, room) = self.plan(event, extension);
         let sink = self.sink.as_mut().ok_or(io::Error::from(io::ErrorKind::Unsupported))?;
-        let mut file = LimitedFile { file: sink.open(&name)?, room, written: 0 };
+        let mut file = LimitedFile { file: sink.open(&name)?, room, written: 0, context };
 
-        let mut out = BufWriter::with_capacity(1 << 16, &mut file);
+        let mut out = BufWriter::with_capacity(1 << 16, &mut file as &mut dyn Write);
         let walker = Walker { context, walk, first_digests: None };
         self.dump_id.number += 1;
         let result = match self.format {
@@ -161,14 +169,16 @@ impl Dumper {
     }
 }
 
-struct LimitedFile {
+struct LimitedFile<'a> {
+    context: &'a DumpContext<'a>,
     file: Box<dyn SinkFile>,
     room: u64,
     written: u64,
 }
 
-impl Write for LimitedFile {
+impl Write for LimitedFile<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.context.check_time()?;
         if self.written + bytes.len() as u64 > self.room {
             let message =
                 format!("it needs more than the {} bytes that are left for dumps", self.room);

@@ -93,8 +93,12 @@ impl Triggers {
             self.last_timed_ms = ms;
         }
         if !event.repeats() || (event.is_periodic() && !succeeded) {
-            self.on.chosen[event as usize] = None;
+            self.forgo(event);
         }
+    }
+
+    pub fn forgo(&mut self, event: DumpEvent) {
+        self.on.chosen[event as usize] = None;
     }
 
     fn raise_if(&mut self, event: DumpEvent, happened: impl FnOnce(u64) -> bool) {

@@ -122,6 +122,7 @@ impl Walker<'_> {
         (self.walk)(&mut heap);
         let (digests, compared) = (heap.digests, 1 + usize::from(heap.wants_edges()));
         heap.written?;
+        self.context.check_time()?;
         if self.first_digests.get_or_insert(digests)[..compared] != digests[..compared] {
             return Err(DumpError::UnstableWalk);
         }

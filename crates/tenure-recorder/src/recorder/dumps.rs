@@ -39,6 +39,17 @@ impl Recorder {
     pub fn dump(
         &mut self,
         event: DumpEvent,
+        walk: impl FnMut(&mut HeapWalk),
+    ) -> Result<Option<String>, DumpError> {
+        self.dump_unless_late(event, &|| false, walk)
+    }
+
+    /// Fails with `TimedOut` soon after `is_late`, from when on a walk may stop early.
+    #[doc(hidden)]
+    pub fn dump_unless_late(
+        &mut self,
+        event: DumpEvent,
+        is_late: &dyn Fn() -> bool,
         mut walk: impl FnMut(&mut HeapWalk),
     ) -> Result<Option<String>, DumpError> {
         if !self.wants_dump(event) {
@@ -52,10 +63,23 @@ impl Recorder {
             stacks: &self.stacks,
             code_names: self.code_names.iter().map(|name| &**name).collect(),
             intervals,
+            is_late,
         };
         let written = self.dumper.write(event, &context, &mut walk);
         self.end_dump(event, self.elapsed_ms(), written.as_ref().ok().cloned());
         Ok(Some(written?.0))
+    }
+
+    /// Wants no more dumps on this event.
+    #[doc(hidden)]
+    pub fn forgo(&mut self, event: DumpEvent) {
+        self.dumper.triggers.forgo(event);
+    }
+
+    /// A sentence that reports will show.
+    #[doc(hidden)]
+    pub fn note(&mut self, text: String) {
+        self.output.event(Event::Note(text));
     }
 
     /// `written` is the dump's name and size, unless it failed.

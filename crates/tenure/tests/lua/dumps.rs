@@ -32,11 +32,28 @@ fn peak_dumps_come_at_each_doubling_from_16_mb_and_the_latest_two_stay() {
     let sandbox = Sandbox::with(
         "local kept = {} for i = 1, 70 do kept[i] = ('x'):rep(1000000) .. i collectgarbage() end",
     );
-    sandbox.run("record -o out app.lua").ok();
+    sandbox.run("record -o out --dump-on peak,exit app.lua").ok();
     assert_eq!(sandbox.dumps(), ["exit", "peak-2", "peak-3"]);
     let histogram = |name| sandbox.json_of(&format!("histogram out/app-{name}.heapsnapshot"));
     let megabytes = |name| number(&histogram(name)["total_bytes"]) / 1_000_000;
     assert_eq!(["peak-2", "peak-3"].map(megabytes), [32, 64]);
+}
+
+#[test]
+fn a_peak_dump_that_would_take_long_is_put_off_unless_it_is_named() {
+    let script = "local kept = {} for i = 1, 2.5e6 do kept[i] = {} end collectgarbage()";
+    // A fast machine may manage the first two, at 16 and 32 MB.
+    for (options, is_put_off) in [("", true), ("--dump-on peak", false)] {
+        let sandbox = Sandbox::with(script);
+        assert_eq!(sandbox.run(&format!("record -q -o out {options} app.lua")).ok().stderr, "");
+        let size = |dump: &String| sandbox.path(format!("out/{dump}")).metadata().unwrap().len();
+        let peaks = sandbox.files().into_iter().filter(|file| file.contains("peak"));
+        let largest = peaks.map(|dump| size(&dump)).max().unwrap_or(0);
+        assert_eq!(largest < 60_000_000, is_put_off, "{largest}");
+        assert_eq!(sandbox.dumps().contains(&"exit".into()), is_put_off);
+        let notes = sandbox.json("histogram")["recording"]["notes"].to_string();
+        assert_eq!(notes.contains("put off to the end"), is_put_off, "{notes}");
+    }
 }
 
 #[test]
@@ -54,7 +71,7 @@ fn a_dump_holds_what_made_it_due_and_commands_take_the_largest_heap() {
     );
 
     let numbers = "local function fill() local t = {} for i = 1, 3e6 do t[i] = i end end fill()";
-    assert_eq!(dumps_of("", numbers), ["exit", "peak-1"]);
+    assert_eq!(dumps_of("--dump-on peak,exit", numbers), ["exit", "peak-1"]);
 }
 
 #[test]

@@ -9,5 +9,6 @@ mod pool;
 mod released;
 mod reports;
 mod stock;
+mod termination;
 mod traces;
 mod verdicts;

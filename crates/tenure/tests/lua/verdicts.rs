@@ -82,7 +82,7 @@ fn a_leak_that_is_let_go_at_the_end_is_named_from_the_peak_dump() {
            for i = 1, 24000 do kept[i] = ('x'):rep(1000) .. i end
          end main()",
     );
-    sandbox.run("record -q -o out app.lua").ok();
+    sandbox.run("record -q -o out --dump-on peak,exit app.lua").ok();
     let report = sandbox.json("leaks");
     assert_eq!(
         (&report["released"], &report["leaks"][0]["holder"]),

@@ -52,6 +52,7 @@ pub fn record(args: &Record, launch: LuaCommand) -> Result<ExitCode> {
     let settings = Settings {
         verify: args.verify,
         trace: args.trace,
+        bounds_pauses: args.dump_on.is_none(),
         memory_limit: args.memory_limit.map(|limit| limit.0),
         more_paths: launch.more_paths,
         on_dump: Some(Rc::new(move |event, written| {
@@ -81,6 +82,7 @@ pub fn record(args: &Record, launch: LuaCommand) -> Result<ExitCode> {
     } else if outcome.started {
         closing::report(&folder);
     }
+    tenure_lua::die_if_terminated();
     let verified =
         outcome.verification.is_none_or(|verification| report_verification(&verification));
     Ok(if verified { status } else { ExitCode::FAILURE })
