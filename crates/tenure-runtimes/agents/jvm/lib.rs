@@ -103,6 +103,11 @@ unsafe fn connect(vm: Vm, socket: *const c_char) -> Option<&'static Agent> {
 
 extern "C" fn vm_started(jvmti: Jvmti, jni: Jni, _thread: Object) {
     let Some(agent) = AGENT.get() else { return };
+    // A JVM can decide this late to write its archive anew, and nothing of ours may get into that.
+    if jni.ask_static(c"jdk/internal/misc/CDS", c"isDumpingArchive") == Some(true) {
+        agent.link.send("\"archiving\"\n");
+        return agent.link.close();
+    }
     if worker::start(agent, jni).is_some() && waits::wait_to_start() {
         samples::prime(jni);
         jvmti.set_event(event::ClassFileLoadHook, true);

@@ -14,6 +14,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::{Duration, Instant};
 
+pub use attach::check_network;
 use job::Job;
 pub use job::die_of;
 pub use plan::LaunchPlan;

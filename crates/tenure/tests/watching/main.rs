@@ -9,5 +9,6 @@ mod kills;
 mod known;
 mod leaks;
 mod manual;
+mod namespaces;
 mod node;
 mod unmeasured;

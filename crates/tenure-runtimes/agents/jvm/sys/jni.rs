@@ -141,6 +141,18 @@ impl<'a> Jni<'a> {
         }
     }
 
+    pub fn ask_static(self, class: &CStr, name: &CStr) -> Option<bool> {
+        let class = self.class(class)?;
+        // SAFETY: The method is this class's, takes nothing and returns a boolean.
+        unsafe {
+            let method = self.member(jni::GetStaticMethodID, &class, name, c"()Z")?;
+            let slot = jni::CallStaticBooleanMethodA;
+            self.unless_thrown(
+                call!(self, slot, (class.handle(), method, null::<u64>()) -> u8) != 0,
+            )
+        }
+    }
+
     pub fn call(self, object: &Object, name: &CStr, kind: &CStr) -> Option<Local<'a>> {
         // SAFETY: It takes nothing, and returns an object.
         is_getter(kind).then(|| unsafe { self.call_with(object, (name, kind), &[]) })?

@@ -19,6 +19,7 @@ table!(jni:
     GetObjectClass = 31, IsInstanceOf = 32, GetMethodID = 33, CallObjectMethodA = 36,
     CallLongMethodA = 54, CallVoidMethodA = 63, GetFieldID = 94, GetObjectField = 95,
     SetObjectField = 104, GetStaticMethodID = 113, CallStaticObjectMethodA = 116,
+    CallStaticBooleanMethodA = 119,
     GetStaticFieldID = 144, GetStaticObjectField = 145, NewStringUTF = 167, GetStringUTFChars = 169,
     ReleaseStringUTFChars = 170, NewObjectArray = 172, GetObjectArrayElement = 173,
     SetObjectArrayElement = 174, NewByteArray = 176, RegisterNatives = 215, NewWeakGlobalRef = 226,

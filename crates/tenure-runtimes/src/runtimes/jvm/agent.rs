@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use tenure_recorder::{DumpEvent, Level};
 use tenure_recording::{Watched, files};
 
+use super::archives::why_not_recorded;
 use super::messages::{Hello, Message, VERSION};
 use super::probe::JvmProbe;
 use super::programs::Program;
@@ -101,6 +102,9 @@ fn start_probe(
     let ready = match wire.receive(START) {
         Ok(Some(Message::Ready(ready))) => ready,
         Ok(Some(Message::Busy)) => return Err(Some(BUSY.into())),
+        Ok(Some(Message::Archiving)) => {
+            return Err(Some(why_not_recorded("the old one is out of date")));
+        }
         _ => return Err(None),
     };
     let info = HeapInfo {

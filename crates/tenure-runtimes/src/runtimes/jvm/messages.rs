@@ -16,6 +16,8 @@ pub enum Message {
     Ready(Ready),
     /// In place of `Ready`: another copy of the agent is at work.
     Busy,
+    /// In place of `Ready`: the JVM will write an archive of its classes.
+    Archiving,
     /// Classes, methods and births are each numbered from 0, in the order of their messages.
     Class {
         name: Text,

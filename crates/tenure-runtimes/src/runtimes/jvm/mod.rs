@@ -1,15 +1,23 @@
 //! HotSpot 17 and later, through the JVMTI agent in `agents/jvm`.
 
 mod agent;
+mod archives;
 mod attach;
 mod births;
 mod cleaners;
+mod listener;
 mod messages;
 mod names;
+mod options;
 mod probe;
 mod programs;
 
+use std::ffi::OsString;
+use std::path::Path;
+
 use agent::{Agent, check_folder};
+use archives::Launch;
+use options::Options;
 use programs::Program;
 use tenure_system::Process;
 
@@ -69,11 +77,16 @@ impl Runtime for Jvm {
         }
         let Agent { library, socket } = Agent::unpack(host, false)?;
         let option = format!("-agentpath:{}={}", library.display(), socket.display());
+        // The launcher asks for each `java`, and knows more.
+        let is_asked_for = cfg!(target_os = "linux") && prefix != Some("-J");
+        if !is_asked_for && !admits_agent(plan, prefix, host) {
+            return Ok(());
+        }
         if let Some(prefix) = prefix.filter(|_| plan.words.len() > 1) {
             plan.words.insert(1, format!("{prefix}{option}").into());
         }
         if cfg!(target_os = "linux") {
-            plan.set("TENURE_JVM_AGENT", library);
+            plan.set("TENURE_JVM_SOCKET", host.listen("java", archives::answer_launcher)?);
             plan.set("TENURE_JVM_OPTION", option);
         } else if prefix.is_none() {
             plan.prepend("JAVA_TOOL_OPTIONS", &option);
@@ -104,4 +117,13 @@ impl Runtime for Jvm {
         }
         check_folder(process.agents()?).and(Err(NO_ENVIRONMENT.into()))
     }
+}
+
+/// `prefix` is what the command's own options for the JVM start with, if it takes any.
+fn admits_agent(plan: &LaunchPlan, prefix: Option<&str>, host: &AgentHost) -> bool {
+    let for_jvm = |word: &OsString| Some(word.to_str()?.strip_prefix(prefix?)?.to_owned());
+    let words = ["java".to_owned()].into_iter().chain(plan.words[1..].iter().filter_map(for_jvm));
+    let (words, folder) = (&Vec::from_iter(words), Path::new("."));
+    let options = Options::of(words, |name| std::env::var(name).ok(), folder);
+    Launch { words, options, folder, release: None, process: None }.admits_agent(host)
 }

@@ -9,6 +9,7 @@ use tenure_recording::{Memory, Purpose};
 
 use super::births::Births;
 use super::cleaners::Cleaners;
+use super::listener::is_stopped;
 use super::messages::{Collected, Message, Ready, Text};
 use super::names;
 use crate::probe::{Answer, DumpNeeds, Dumps, Failure, Probe, State};
@@ -69,7 +70,10 @@ impl JvmProbe {
             match self.wire.receive(TICK)? {
                 Some(Message::Done { ok }) => return Ok(ok),
                 Some(message) => self.take(remote, message)?,
-                None if is_stopped(remote) && remote.has_timed_out(remote.info.started) => {
+                // Any other JVM answers in the end, however long it takes to collect.
+                None if is_stopped(&remote.process)
+                    && remote.has_timed_out(remote.info.started) =>
+                {
                     return Err(Failure::Blocked);
                 }
                 None => {}
@@ -102,7 +106,11 @@ impl JvmProbe {
             Message::OutOfMemory if self.state == State::Running => self.state = State::OutOfMemory,
             Message::OutOfMemory => {}
             Message::Ending => self.state = State::Ending,
-            Message::Hello(_) | Message::Ready(_) | Message::Busy | Message::Done { .. } => {
+            Message::Hello(_)
+            | Message::Ready(_)
+            | Message::Busy
+            | Message::Archiving
+            | Message::Done { .. } => {
                 return Err(garbled());
             }
         }
@@ -149,11 +157,6 @@ impl JvmProbe {
 /// Whether it ends in the record that closes a dump.
 fn is_whole(dump: &Path) -> bool {
     tenure_system::tail(dump, 9).is_some_and(|end| end == b"\x2c\0\0\0\0\0\0\0\0")
-}
-
-/// As by a debugger or SIGSTOP. Any other JVM answers in the end, however long it takes to collect.
-fn is_stopped(remote: &RemoteRecorder) -> bool {
-    remote.process.status("State:").is_some_and(|state| state.eq_ignore_ascii_case("t"))
 }
 
 impl Probe for JvmProbe {

@@ -101,7 +101,9 @@ impl Runtime for Node {
     }
 
     fn attach(&self, process: &Process, host: &AgentHost) -> Option<Result<()>> {
-        attach::is_node(process).then(|| attach::attach(process, host))
+        attach::is_node(process).then(|| {
+            crate::session::check_network(process).and_then(|()| attach::attach(process, host))
+        })
     }
 
     fn program(&self, command: &CommandLine) -> Option<String> {

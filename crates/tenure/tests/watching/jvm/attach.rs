@@ -1,3 +1,4 @@
+use rustix::process::Signal;
 use tenure_test_support::*;
 
 use super::JDKS;
@@ -62,7 +63,9 @@ fn real_jdk_that_ends_while_attached_is_counted_before_its_hooks() {
 #[ignore = "needs the JDKs"]
 fn real_jdk_that_refuses_is_left_alone_and_we_say_what_would_work() {
     let sandbox = Sandbox::empty();
+    sandbox.write("options", "-XX:+DisableAttachMechanism -XX:+PerfDisableSharedMem");
     let refusals = [
+        (17, "@options", "without -XX:+DisableAttachMechanism"),
         (17, "-XX:+DisableAttachMechanism", "without -XX:+DisableAttachMechanism"),
         (25, "-XX:+DisableAttachMechanism -XX:-UsePerfData", "without -XX:+DisableAttachMechanism"),
         (25, "-XX:-EnableDynamicAgentLoading", "with -XX:+EnableDynamicAgentLoading"),
@@ -95,4 +98,32 @@ fn jdk_versions_8_is_too_old_and_runs_unharmed() {
     let running = start(&sandbox, &command);
     attach(&sandbox, &running).says(2, "needs Java 17 or later");
     assert_eq!(running.finish().ok().stdout, "ready\n");
+}
+
+#[test]
+#[ignore = "needs the JDKs"]
+fn real_jdk_prints_no_threads_if_it_is_stopped_or_starting_or_asked_twice_at_once() {
+    let sandbox = Sandbox::empty();
+    for (jdk, flags) in
+        jdks(JDKS).flat_map(|jdk| [(jdk, ""), (jdk, "-Xrs"), (jdk, "-XX:-UsePerfData")])
+    {
+        let words = format!("-XX:+EnableDynamicAgentLoading {flags} Leak 10 wait");
+        let mut running = Running::start(&mut sandbox.java(jdk, &words));
+        let process = tenure_system::Process::with_id(running.id());
+        eventually("it is a JVM", || process.maps().contains("libjvm.so"));
+        let attach = |out| {
+            let _ = std::fs::remove_dir_all(sandbox.path(out));
+            sandbox.tenure(&format!("attach {} -o {out} --duration 1ms", process.id()))
+        };
+        running.signal(Signal::STOP);
+        eventually("it stops", || process.status("State:").unwrap() == "T");
+        Ran::of(&mut attach("out"), "").says(2, "it is stopped");
+        running.signal(Signal::CONT);
+
+        let both =
+            ["out", "other"].map(|out| Running::start(&mut attach(out))).map(Running::finish);
+        assert!(both.iter().any(|ran| ran.status == 0), "{both:?}");
+        assert_eq!(running.line(), "ready");
+        assert_eq!(running.finish().ok().stdout, "ready\n10\n", "{jdk} {flags}");
+    }
 }

@@ -1,5 +1,6 @@
 //! Real JVMs, on the programs in `workloads/jvm`.
 
+mod archives;
 mod attach;
 mod dumps;
 mod endings;
