@@ -7,6 +7,7 @@
 
 mod advice;
 mod error;
+mod fork;
 mod host;
 mod lock;
 mod probe;

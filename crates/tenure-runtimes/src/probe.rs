@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 use tenure_recorder::{DumpEvent, Level};
 use tenure_recording::{Memory, Purpose, Watched};
 
+use crate::fork::Forking;
 use crate::remote::RemoteRecorder;
 
 pub type Answer<T = ()> = Result<T, Failure>;
@@ -25,6 +26,9 @@ pub enum Failure {
     Gone,
     #[error("the program is blocked, and does not answer")]
     Blocked,
+    /// Another may do better.
+    #[error("its forked child got stuck")]
+    Stuck,
     /// The program runs on, and can be asked for other things.
     #[error("{0}")]
     Refused(String),
@@ -100,11 +104,20 @@ pub trait Probe: Send {
     /// measured, the dump may take `spare` bytes of memory beyond [`Probe::dump_needs`].
     fn dump(&mut self, remote: &mut RemoteRecorder, path: &Path, spare: u64) -> Answer;
 
-    /// Roughly how long a collection or a census of a heap of this size stops the program. The
+    /// Roughly how long a collection, census or dump of a heap of this size stops the program. The
     /// watch corrects it by what it measures.
     fn estimate(&self, purpose: Purpose, heap: u64) -> Duration;
 
     fn dump_needs(&self, memory: &Memory) -> DumpNeeds;
+
+    fn forking(&mut self) -> Option<&mut dyn Forking> {
+        None
+    }
+
+    /// The longest that SIGTERM may take to reach the program.
+    fn max_signal_delay(&self) -> Duration {
+        Duration::from_secs(3)
+    }
 
     /// Takes everything of ours out of the program, and lets it go on or end.
     fn release(&mut self, remote: &mut RemoteRecorder);

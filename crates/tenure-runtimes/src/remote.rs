@@ -144,11 +144,16 @@ impl RemoteRecorder {
 
     /// The sizes now. `collected` says that a major collection has just ended.
     pub fn measured(&mut self, collected: bool, heap: u64, outside: Vec<Pool>) {
+        self.measured_at(self.now(), collected, heap, outside);
+    }
+
+    /// The sizes at a time since the last ones.
+    pub fn measured_at(&mut self, ms: u64, collected: bool, heap: u64, outside: Vec<Pool>) {
         // What the process needs for our dump is not the program's doing.
         let whole = self.process.resident();
         let own = whole.map(|bytes| bytes.saturating_sub(self.added));
-        let resident = self.latest.resident.filter(|_| self.dumping).or(own);
-        let ms = self.now().max(self.latest.ms);
+        let resident = self.latest.resident.filter(|_| self.dumping || own.is_none()).or(own);
+        let ms = ms.max(self.latest.ms);
         self.latest = Memory { ms, collected, heap, resident, outside };
 
         self.recorder.measured(

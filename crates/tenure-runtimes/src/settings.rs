@@ -2,6 +2,8 @@
 
 use tenure_recorder::{DumpEvent, DumpOn};
 
+const DEFAULT_PAUSE_BUDGET: f64 = 0.05;
+
 /// What to record. Each runtime takes what applies to it.
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -28,6 +30,21 @@ impl Settings {
     /// Whether the classes are counted at the end.
     pub(crate) fn has_last_census(&self) -> bool {
         self.pause_budget > 0.0 || self.dump_on.has(DumpEvent::Exit)
+    }
+
+    /// Dumps are written by the program itself, since a forked child's ids are its own.
+    pub(crate) fn needs_ids(&self) -> bool {
+        self.stable_ids || self.track
+    }
+
+    /// The user has asked for dumps, whatever the program notices of them.
+    pub(crate) fn asks_for_dumps(&self) -> bool {
+        self.events_are_named || self.needs_ids()
+    }
+
+    /// Likewise for censuses.
+    pub(crate) fn has_raised_budget(&self) -> bool {
+        self.pause_budget > DEFAULT_PAUSE_BUDGET
     }
 
     /// The user has turned the routine pauses off and asked for no precision, so speed comes first.

@@ -26,6 +26,12 @@ impl Wire {
         self.stream.get_ref().write_all(&line).map_err(|_| Failure::Gone)
     }
 
+    /// For what follows the last message. A read fails if the stream is silent for `timeout`.
+    pub fn bytes(&mut self, timeout: Duration) -> &mut impl BufRead {
+        let _ = self.stream.get_ref().set_read_timeout(Some(timeout));
+        &mut self.stream
+    }
+
     /// The next message, unless the stream is silent for `timeout`.
     pub fn receive<T: DeserializeOwned>(&mut self, timeout: Duration) -> Answer<Option<T>> {
         if self.stream.buffer().is_empty() {

@@ -10,6 +10,8 @@ pub struct Stat {
     pub parent: u32,
     /// Only its status is left.
     pub has_ended: bool,
+    /// Its first thread waits for something other than a disk.
+    pub is_asleep: bool,
     /// It has not called `exec` since it was forked.
     pub is_fork: bool,
     /// False in the middle of `exec`, and once it has given up its memory.
@@ -30,6 +32,7 @@ impl Stat {
         Some(Self {
             parent: number(4)? as u32,
             has_ended: matches!(fields[0], "Z" | "X"),
+            is_asleep: fields[0] == "S",
             is_fork: number(9)? & FORKED != 0,
             has_program: number(26)? != 0,
             processor_time: Duration::from_millis(number(14)? * TICK_MS),

@@ -3,13 +3,11 @@
 // The steps of a pause are posted together, so that the thread runs them with nothing in between.
 'use strict';
 const { setTimeout: sleep } = require('timers/promises');
+const { FEW_BUFFER_BYTES, NEEDS_LINE_ENDS, flatten } = require('./profile.cjs');
 
 /** @typedef {import('./types').Inspector} Inspector */
 
-// These crawl through a snapshot unless the debugger has found each script's line ends.
-const NEEDS_LINE_ENDS = parseInt(process.versions.node, 10) < 22;
 const SWEEP_MS = 5;
-const FEW_BUFFER_BYTES = 200_000;
 
 /**
  * @param {Inspector} inspector
@@ -33,41 +31,6 @@ const visitScripts = (inspector) =>
   Promise.all([inspector.post('Debugger.enable'), inspector.post('Debugger.disable')]);
 
 /**
- * As rows, since the tree can be deeper than a parser will go.
- * @param {import('inspector').HeapProfiler.SamplingHeapProfile & { samples: any[] }} profile
- */
-function flatten({ head, samples }) {
-  /** @type {Map<string, number>} */
-  const numbers = new Map();
-  const [functions, calls] = /** @type {unknown[][][]} */ ([[], []]);
-  // V8 rounds each sample's weight, which is off by up to a third for objects near the interval's
-  // size. A call's total is rounded only once.
-  const [sums, totals] = [new Map(), new Map()];
-  for (const { nodeId, size } of samples) sums.set(nodeId, (sums.get(nodeId) ?? 0) + size);
-  const work = head.children.map((node) => ({ node, caller: 0 }));
-  for (const { node, caller } of work) {
-    const { functionName, url, scriptId, lineNumber, columnNumber } = node.callFrame;
-    const key = `${scriptId} ${lineNumber} ${columnNumber} ${functionName}`;
-    if (!numbers.has(key))
-      numbers.set(
-        key,
-        functions.push([functionName, url, Number(scriptId), lineNumber, columnNumber]) - 1
-      );
-    const { id } = /** @type {any} */ (node);
-    totals.set(id, node.selfSize);
-    calls.push([id, caller, numbers.get(key)]);
-    for (const child of node.children) work.push({ node: child, caller: id });
-  }
-  const scale = (/** @type {number} */ call) => totals.get(call) / sums.get(call) || 1;
-  const rows = samples.map(({ ordinal, nodeId, size }) => [
-    ordinal,
-    nodeId,
-    Math.round(size * scale(nodeId)),
-  ]);
-  return { functions, calls, samples: rows };
-}
-
-/**
  * @param {Inspector} inspector
  * @param {() => void} began
  * @param {() => Promise<any>[]} steps
@@ -79,18 +42,19 @@ async function pause(inspector, began, steps) {
     Promise.all(steps()),
     sense(inspector),
   ]);
-  const buffers = after.buffers > FEW_BUFFER_BYTES ? await liveBuffers(inspector) : null;
-  return { before, after, live_buffers: buffers, result: results.pop() };
+  return { before, after, result: results.pop() };
 }
 
 /**
  * Buffers are freed on another thread, just after the collection.
- * @param {Inspector} inspector
+ * @type {(...all: Parameters<typeof pause>) => Promise<Awaited<ReturnType<typeof pause>> & { live_buffers?: number }>}
  */
-async function liveBuffers(inspector) {
+async function collect(inspector, began, steps) {
+  const done = await pause(inspector, began, steps);
+  if (done.after.buffers <= FEW_BUFFER_BYTES) return done;
   await sleep(SWEEP_MS);
   const asked = evaluate(inspector, 'buffers()').catch(() => null);
-  return Promise.race([asked, sleep(4 * SWEEP_MS, null)]);
+  return { ...done, live_buffers: await Promise.race([asked, sleep(4 * SWEEP_MS, null)]) };
 }
 
 /**
@@ -98,7 +62,7 @@ async function liveBuffers(inspector) {
  * @param {import('./types').Request} request
  * @param {() => void} began The thread has stopped to do it.
  */
-exports.answer = async function (inspector, request, began) {
+async function carryOut(inspector, request, began) {
   switch (request.ask) {
     case 'poll': {
       // Taking the profile forces a full collection.
@@ -106,16 +70,24 @@ exports.answer = async function (inspector, request, began) {
         evaluate(inspector, 'mark()'),
         inspector.post('HeapProfiler.getSamplingProfile'),
       ];
-      const { result, ...sizes } = await pause(inspector, began, sampled);
+      const { result, ...sizes } = await collect(inspector, began, sampled);
       return { ...sizes, profile: flatten(result.profile) };
     }
     case 'dump': {
-      const call = `dump(${JSON.stringify(request.path)}, ${JSON.stringify(request.limits)})`;
-      const { result, ...sizes } = await pause(inspector, began, () => [
+      const call = `dump(${JSON.stringify(request.path)}, ${request.max_heap})`;
+      const { result, ...sizes } = await collect(inspector, began, () => [
         ...(NEEDS_LINE_ENDS ? [visitScripts(inspector)] : []),
         evaluate(inspector, call),
       ]);
       return { ...sizes, outgrown: !result };
+    }
+    case 'fork': {
+      const forked = () => [
+        evaluate(inspector, 'mark()'),
+        evaluate(inspector, `fork(${JSON.stringify(request)})`),
+      ];
+      const { result, ...sizes } = await pause(inspector, began, forked);
+      return { ...sizes, was_quiet: result };
     }
     case 'maps': {
       /** @type {Record<string, string>} */
@@ -131,6 +103,12 @@ exports.answer = async function (inspector, request, began) {
     default:
       return { before: await sense(inspector) };
   }
-};
+}
+
+/** @param {Parameters<typeof carryOut>} all */
+exports.answer = async (...all) => ({
+  ...(await carryOut(...all)),
+  relay: process.memoryUsage().heapTotal,
+});
 
 exports.evaluate = evaluate;

@@ -2,22 +2,21 @@
 'use strict';
 const inspector = require('inspector');
 const v8 = require('v8');
+const addon = require('./addon.cjs');
+const forked = require('./forked.cjs');
 
 // The program may replace any of these, as fake timers do.
 const { hrtime, memoryUsage } = process;
 const { stringify } = JSON;
-const { getHeapSpaceStatistics, getHeapStatistics, writeHeapSnapshot } = v8;
+const { getHeapStatistics, writeHeapSnapshot } = v8;
 
 const MAX_MARK_BYTES = 4 << 20;
-const LARGE_OBJECT = 128 << 10;
 
 /** @param {import('./types').Settings} settings */
 exports.start = function (settings) {
   const markBytes = Math.min(8 * settings.interval, MAX_MARK_BYTES);
   /** @type {unknown[] | null} */
   let mark = null;
-  /** A mark that we have dropped stays in the heap until the next major collection. */
-  let isMarkInHeap = false;
   const first = getHeapStatistics().used_heap_size;
   const baseline = settings.attached ? null : first;
   let freed = -first;
@@ -50,23 +49,15 @@ exports.start = function (settings) {
     return seen;
   }
 
-  function large() {
-    const spaces = getHeapSpaceStatistics().filter((space) => space.space_name.includes('large'));
-    const bytes = spaces.reduce((sum, space) => sum + space.space_used_size, 0);
-    return Math.max(0, bytes - (isMarkInHeap && markBytes > LARGE_OBJECT ? markBytes : 0));
-  }
-
   function sense() {
     const { used_heap_size: used, total_physical_size: committed } = getHeapStatistics();
     const { external, arrayBuffers: buffers } = memoryUsage();
     const heap = Math.max(0, used - (mark ? markBytes : 0));
     const seen = collections();
-    isMarkInHeap = mark !== null || (isMarkInHeap && seen.majors.length === 0);
     mark = null;
     return stringify({
       ms: clock(),
       heap,
-      large: large(),
       baseline,
       catches: process.listenerCount('SIGTERM') + process.listenerCount('SIGINT') > 0,
       committed,
@@ -85,14 +76,15 @@ exports.start = function (settings) {
       mark = new Array(markBytes >> 3);
       freed -= markBytes;
     },
-    /** @param {string} path @param {import('./types').Limits} limits */
-    dump(path, limits) {
-      const [heap, inLarge] = [getHeapStatistics().used_heap_size, large()];
-      const fits =
-        heap <= limits.heap && (inLarge <= limits.large || heap - inLarge <= limits.small);
+    /** @param {string} path @param {number} maxHeap */
+    dump(path, maxHeap) {
+      const fits = getHeapStatistics().used_heap_size <= maxHeap;
       if (fits) writeHeapSnapshot(path);
       return fits;
     },
+    /** @param {import('./types').Fork} request */
+    fork: ({ socket, token, wait_ms }) =>
+      addon.load().fork(socket, token, wait_ms, () => forked.serve(session, sense)),
     buffers: () => memoryUsage().arrayBuffers,
     stop() {
       profiler?.stop();

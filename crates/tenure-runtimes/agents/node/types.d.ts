@@ -31,17 +31,18 @@ export interface Call {
   lock: Int32Array;
 }
 
-/** The sizes up to which a snapshot still fits. */
-export interface Limits {
-  heap: number;
-  large: number;
-  small: number;
+/** Where a forked child is expected, and how long to wait for a quiet moment. */
+export interface Fork {
+  socket: string;
+  token: string;
+  wait_ms: number;
 }
 
 /** What Tenure asks of a thread. */
 export type Request =
   | { ask: 'begin' | 'measure' | 'poll' | 'release' }
-  | { ask: 'dump'; path: string; limits: Limits }
+  | { ask: 'dump'; path: string; max_heap: number }
+  | ({ ask: 'fork' } & Fork)
   | { ask: 'maps'; scripts: string[] };
 
 /** One thread's end of the inspector protocol. */

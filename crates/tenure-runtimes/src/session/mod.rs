@@ -4,6 +4,7 @@ mod attach;
 mod job;
 mod launcher;
 mod plan;
+mod watches;
 
 use std::collections::HashSet;
 use std::ffi::OsString;
@@ -23,13 +24,14 @@ use signal_hook::{consts::signal::*, iterator::Signals};
 use tenure_recorder::DumpEvent;
 use tenure_recording::files;
 use tenure_system::Process;
+use watches::Watches;
 
 use crate::error::{Error, Result};
 use crate::host::AgentHost;
 use crate::probe::{HeapInfo, Probe};
 use crate::remote::{RemoteRecorder, Stats};
 use crate::unrecorded::{Scanner, Unrecorded, UnrecordedList};
-use crate::watch::{Watch, WatchControl};
+use crate::watch::Watch;
 use crate::{Observer, Settings, advice, runtimes};
 
 const TICK: Duration = Duration::from_millis(100);
@@ -45,7 +47,8 @@ pub enum SessionEvent {
     NeverStarted(u32),
     /// A runtime ran no program. The reason is worth saying only if nothing at all is recorded.
     NoProgram(String),
-    WatchEnded,
+    /// A watch has let go of its program, or ended.
+    WatchChanged,
     Signal(i32),
     /// Of the command.
     Stopped(i32),
@@ -67,12 +70,11 @@ pub struct Session {
     /// For the first heap.
     stats: Stats,
     events: Receiver<SessionEvent>,
-    watches: Vec<Arc<WatchControl>>,
+    watches: Watches,
     recordings: Vec<PathBuf>,
     unrecorded: UnrecordedList,
     never_started: HashSet<u32>,
     why_no_program: Option<String>,
-    stopping: bool,
 }
 
 impl Session {
@@ -88,12 +90,11 @@ impl Session {
             host: AgentHost::open(folder, settings, observer, sender)?,
             stats,
             events,
-            watches: Vec::new(),
+            watches: Watches::default(),
             recordings: Vec::new(),
             unrecorded: UnrecordedList::new(folder),
             never_started: HashSet::new(),
             why_no_program: None,
-            stopping: false,
         })
     }
 
@@ -119,9 +120,11 @@ impl Session {
             match self.next(!job.has_terminal()) {
                 Some(SessionEvent::Ended(status)) => break status,
                 Some(SessionEvent::Stopped(signal)) => job.stopped(signal),
-                Some(SessionEvent::Signal(signal @ (SIGINT | SIGTERM))) if !self.stopping => {
+                Some(SessionEvent::Signal(signal @ (SIGINT | SIGTERM)))
+                    if !self.watches.are_stopping() =>
+                {
                     (held, terminated) = (Signal::from_named_raw(signal), signal == SIGTERM);
-                    self.stop();
+                    self.watches.stop(terminated);
                 }
                 Some(SessionEvent::Signal(signal)) => {
                     // A second Ctrl-C does not wait for the dumps.
@@ -130,15 +133,19 @@ impl Session {
                 }
                 _ => {}
             }
-            held.take_if(|_| self.is_idle()).into_iter().for_each(|s| job.pass_on(s));
+            if let Some(signal) = held.take_if(|_| self.has_let_go() || self.watches.are_late()) {
+                self.watches.forget_deadline();
+                job.pass_on(signal);
+            }
         };
         job.take_terminal_back();
         afterwards.into_iter().for_each(|work| work());
         drop(scanner);
-        self.finish_watches();
-        if terminated {
-            job.terminate_children();
-        }
+        self.finish_watches(|| {
+            if terminated {
+                job.terminate_children()
+            }
+        });
         Ok(self.outcome(Some(status)))
     }
 
@@ -162,7 +169,7 @@ impl Session {
                 break;
             }
         }
-        self.finish_watches();
+        self.finish_watches(|| {});
         Ok(self.outcome(None))
     }
 
@@ -175,10 +182,9 @@ impl Session {
 
     /// Waits a moment. Deals with what concerns the watches, and returns anything else.
     fn next(&mut self, may_draw: bool) -> Option<SessionEvent> {
-        let heaps =
-            self.watches.iter().filter(|_| may_draw).map(|control| control.status().clone());
-        self.host.observer.status(&heaps.collect::<Vec<_>>());
-        let event = self.events.recv_timeout(TICK).ok();
+        self.host.observer.status(&if may_draw { self.watches.statuses() } else { Vec::new() });
+        let event =
+            self.events.recv_timeout(self.watches.time_left().unwrap_or(TICK).min(TICK)).ok();
         self.host.startup.take_declined().into_iter().for_each(|one| self.add_unrecorded(one));
         self.take(event)
     }
@@ -187,9 +193,13 @@ impl Session {
         self.watches.is_empty() && !self.host.startup.is_expecting(None)
     }
 
+    /// Whether no program waits for us, though dumps may still be under way.
+    fn has_let_go(&self) -> bool {
+        self.watches.have_let_go() && !self.host.startup.is_expecting(None)
+    }
+
     fn take(&mut self, event: Option<SessionEvent>) -> Option<SessionEvent> {
-        // A watch that has let go of its control has ended, even by a panic.
-        self.watches.retain(|control| Arc::strong_count(control) > 1);
+        self.watches.remove_ended();
         match event? {
             SessionEvent::Connected(info, probe) => self.watch(*info, probe),
             SessionEvent::Unrecorded(unrecorded) => self.add_unrecorded(unrecorded),
@@ -197,7 +207,7 @@ impl Session {
             SessionEvent::NeverStarted(process) => drop(self.never_started.insert(process)),
             SessionEvent::NoProgram(why) => self.why_no_program = Some(why),
             SessionEvent::Signal(SIGUSR2) if self.host.settings.dump_on.has(DumpEvent::Signal) => {
-                self.watches.iter().for_each(|control| control.ask_for_dump());
+                self.watches.ask_for_dumps();
             }
             other => return Some(other),
         }
@@ -231,27 +241,23 @@ impl Session {
                 return self.add_unrecorded(Unrecorded { name, process, why });
             }
         };
-        if self.stopping {
-            remote.control.stop();
-        }
-        self.watches.push(Arc::clone(&remote.control));
+        let is_early = self.watches.add(&remote.control, process, probe.max_signal_delay());
         self.recordings.push(recording);
         let host = self.host.clone();
         thread::spawn(move || {
-            Watch::new(probe, remote, host.clone()).run();
-            host.send(SessionEvent::WatchEnded);
+            Watch::new(probe, remote, host.clone(), is_early).run();
+            host.send(SessionEvent::WatchChanged);
         });
     }
 
-    fn stop(&mut self) {
-        self.stopping = true;
-        self.watches.iter().for_each(|control| control.stop());
-    }
-
-    /// Takes a last measurement of whatever still runs, and leaves it running.
-    fn finish_watches(&mut self) {
-        self.stop();
+    /// Takes a last measurement of whatever still runs, and leaves it running. `free` is called as
+    /// soon as none of it waits for us.
+    fn finish_watches(&mut self, free: impl FnOnce()) {
+        self.watches.forget_deadline();
+        self.watches.stop(false);
+        let mut free = Some(free);
         loop {
+            free.take_if(|_| self.has_let_go()).into_iter().for_each(|free| free());
             let event = match self.events.try_recv() {
                 Ok(event) => self.take(Some(event)),
                 Err(_) if self.is_idle() => break,
@@ -261,6 +267,7 @@ impl Session {
                 break;
             }
         }
+        free.into_iter().for_each(|free| free());
         self.host.observer.status(&[]);
         let startup = self.host.startup.clone();
         self.never_started.iter().for_each(|&process| startup.stop_expecting(process));

@@ -4,31 +4,25 @@ use std::time::Duration;
 
 use tenure_recording::Purpose;
 
-/// Pauses vary, and the budget is a promise.
-const MARGIN: f64 = 1.25;
-
 pub struct Budget {
     share: f64,
     spent: Duration,
     last_ms: u64,
-    /// For collections and for censuses: how the last one compared with the probe's estimate.
-    corrections: [f64; 2],
 }
 
 impl Budget {
     pub fn new(share: f64) -> Self {
-        Self { share, spent: Duration::ZERO, last_ms: 0, corrections: [1.0; 2] }
+        Self { share, spent: Duration::ZERO, last_ms: 0 }
     }
 
-    /// `estimate` gives the probe's idea of what each would cost now.
-    pub fn next(&self, ms: u64, estimate: impl Fn(Purpose) -> Duration) -> Option<Purpose> {
+    /// `expected` gives what each would cost now.
+    pub fn next(&self, ms: u64, expected: impl Fn(Purpose) -> Duration) -> Option<Purpose> {
         // Gaps grow with the run, so that its last third always has several measurements in it.
         if ms < self.last_ms + (ms / 16).clamp(100, 60_000) {
             return None;
         }
         let left = ms as f64 / 1000.0 * self.share - self.spent.as_secs_f64();
-        let cost =
-            |purpose| estimate(purpose).as_secs_f64() * self.corrections[slot(purpose)] * MARGIN;
+        let cost = |purpose| expected(purpose).as_secs_f64();
         let collection = cost(Purpose::Collection);
         // The live size matters more than the classes, so a census must leave room to collect.
         if left >= cost(Purpose::Census) + collection {
@@ -38,32 +32,27 @@ impl Budget {
         }
     }
 
-    pub fn charge(&mut self, ms: u64, purpose: Purpose, estimated: Duration, took: Duration) {
+    pub fn charge(&mut self, ms: u64, took: Duration) {
         (self.spent, self.last_ms) = (self.spent + took, ms);
-        if !took.is_zero() {
-            // Half of the old one stays, so that one stall of the machine does not end all pauses.
-            let correction = &mut self.corrections[slot(purpose)];
-            *correction =
-                (*correction * took.as_secs_f64() / estimated.as_secs_f64().max(1e-3)).sqrt();
-        }
     }
-}
-
-fn slot(purpose: Purpose) -> usize {
-    usize::from(purpose != Purpose::Collection)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::watch::costs::Costs;
 
     /// Runs for `seconds` against a probe whose pauses are `slowness` times its estimates.
     fn run(share: f64, seconds: u64, slowness: f64) -> (Duration, Vec<(u64, Purpose)>) {
-        let estimate = |purpose| Duration::from_millis([20, 900][slot(purpose)]);
+        let estimate =
+            |purpose| Duration::from_millis([20, 900][usize::from(purpose == Purpose::Census)]);
+        let mut costs = Costs::default();
         let (mut budget, mut measurements) = (Budget::new(share), Vec::new());
         for ms in (0..seconds * 1000).step_by(50) {
-            if let Some(purpose) = budget.next(ms, estimate) {
-                budget.charge(ms, purpose, estimate(purpose), estimate(purpose).mul_f64(slowness));
+            if let Some(purpose) = budget.next(ms, |it| costs.expected(it, estimate(it))) {
+                let took = estimate(purpose).mul_f64(slowness);
+                costs.learn(purpose, estimate(purpose), took);
+                budget.charge(ms, took);
                 measurements.push((ms, purpose));
             }
         }

@@ -1,20 +1,19 @@
-//! Dumps: whether one is safe to take, taking it, and counting its classes.
+//! Dumps on events: when one begins, whether it is safe to take in place, and keeping it.
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use bytesize::ByteSize;
-use tenure_formats::{Dump, Options, Stream};
-use tenure_heap::{Census, Workspace};
-use tenure_recorder::{Class, DumpEvent};
-use tenure_recording::{Event, Purpose, files};
+use tenure_recorder::DumpEvent;
+use tenure_recording::{Purpose, files};
 
 use super::Watch;
+use super::costs::MAX_PAUSE;
 use crate::probe::{Answer, Failure};
-use crate::remote::Row;
 use crate::reservations::Reservation;
 
 /// For other heaps' dumps. An agent may hold a program that is ending for as little as 30 seconds.
@@ -22,30 +21,94 @@ const MAX_WAIT: Duration = Duration::from_secs(20);
 const TICK: Duration = Duration::from_millis(25);
 
 impl Watch {
-    /// Writes the event's dump, if it is wanted and safe. Only the program's end is an error.
-    pub(super) fn dump(&mut self, event: DumpEvent) -> Answer<Option<PathBuf>> {
-        if !self.remote.recorder.wants_dump(event) {
-            return Ok(None);
-        }
-        let (_, room) = self.remote.recorder.plan_dump(event, self.remote.info.dump_extension);
-        self.remote.dumping_on_event = true;
-        let written = self.unbudgeted(Purpose::Dump, |watch| watch.write_part(room));
-        self.remote.dumping_on_event = false;
-        match written.and_then(|part| self.keep(event, &part)) {
-            Err(Failure::Gone) => Err(Failure::Gone),
-            Err(why) => {
-                self.remote.recorder.dumped(event, [self.remote.now(); 2], None);
-                self.remote.warn(format!("The {} dump was skipped: {why}.", event.name()));
-                Ok(None)
+    pub(super) fn note_due_dumps(&mut self) {
+        let asked = self.remote.control.take_dump_request().then_some(DumpEvent::Signal);
+        let measured = std::iter::from_fn(|| self.remote.recorder.measured_dump_due());
+        for event in asked.into_iter().chain(measured) {
+            // These two are raised again and again, until their dump is finished.
+            let is_standing = matches!(event, DumpEvent::Every | DumpEvent::Resident);
+            let is_in_hand = is_standing && self.background.events().any(|it| it == event);
+            if !is_in_hand && !self.due.contains(&event) {
+                self.due.push(event);
             }
-            Ok(path) => Ok(Some(path)),
         }
     }
 
-    /// Writes a dump in the scratch folder.
+    /// Events that recur wait for the dumps under way. Any other is forked at its moment.
+    pub(super) fn take_due_dump(&mut self) -> Answer {
+        let is_busy = self.background.events().next().is_some();
+        let waits =
+            |event: &DumpEvent| is_busy && (event.is_periodic() || *event == DumpEvent::Peak);
+        let next = self.due.iter().position(|event| !waits(event)).map(|at| self.due.remove(at));
+        next.map_or(Ok(()), |event| self.dump(event))
+    }
+
+    /// Begins the event's dump in mid-run, if it is wanted. Only the program's end is an error.
+    pub(super) fn dump(&mut self, event: DumpEvent) -> Answer {
+        if !self.remote.recorder.wants_dump(event) {
+            return Ok(());
+        }
+        if !self.host.settings.needs_ids() && self.can_fork() {
+            match self.on_event(|watch| watch.fork_dump(Some(event))) {
+                // Its last measurement comes next.
+                Err(Failure::Stuck) if self.can_fork() => return Ok(()),
+                Err(Failure::Stuck | Failure::Refused(_)) => {}
+                outcome => return outcome,
+            }
+        }
+        if !self.host.settings.asks_for_dumps() && self.expected(Purpose::Dump) > MAX_PAUSE {
+            let name = event.name();
+            self.remote.note(format!(
+                "A {name} dump would have stopped the program for too long, so it was put off to \
+                 the end. `--dump-on {name},exit` takes it all the same."
+            ));
+            return Ok(());
+        }
+        self.dump_in_place(event)
+    }
+
+    pub(super) fn dump_in_place(&mut self, event: DumpEvent) -> Answer {
+        let (room, estimate) = (self.room_for(event), self.estimate(Purpose::Dump));
+        let before = self.remote.total_pause();
+        let written = self.on_event(|watch| watch.write_part(room));
+        match written.and_then(|part| self.keep(event, &part, self.remote.now())) {
+            Err(Failure::Gone) => return Err(Failure::Gone),
+            Err(why) => self.skip(event, &why),
+            Ok(dump) => {
+                self.costs.learn(Purpose::Dump, estimate, self.remote.total_pause() - before);
+                self.last_dump = (event == DumpEvent::Exit).then(|| dump.clone());
+                self.count(dump, self.moment());
+            }
+        }
+        Ok(())
+    }
+
+    /// For the work of a dump that will be kept.
+    pub(super) fn on_event<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.remote.dumping_on_event = true;
+        let outcome = self.unbudgeted(Purpose::Dump, work);
+        self.remote.dumping_on_event = false;
+        outcome
+    }
+
+    pub(super) fn skip(&mut self, event: DumpEvent, why: &Failure) {
+        self.remote.recorder.dumped(event, [self.remote.now(); 2], None);
+        self.remote.warn(format!("The {} dump was skipped: {why}.", event.name()));
+    }
+
+    /// The most bytes that the event's dump may have.
+    pub(super) fn room_for(&self, event: DumpEvent) -> u64 {
+        self.remote.recorder.plan_dump(event, self.remote.info.dump_extension).1
+    }
+
+    pub(super) fn new_part(&self) -> PathBuf {
+        static PARTS: AtomicU64 = AtomicU64::new(0);
+        self.host.scratch.join(files::part_name(&PARTS.fetch_add(1, Relaxed).to_string()))
+    }
+
+    /// Has the program itself write a dump in the scratch folder.
     pub(super) fn write_part(&mut self, room: u64) -> Answer<PathBuf> {
-        let part = self.host.scratch.join(files::part_name(&self.remote.name));
-        let _ = fs::remove_file(&part);
+        let part = self.new_part();
         self.set_dumping(true);
         let written = self.probe.prepare_dump(&mut self.remote).and_then(|()| {
             let reservation = self.reserve_room(room)?;
@@ -60,16 +123,30 @@ impl Watch {
         self.remote.control.status().dumping = dumping;
     }
 
-    fn reserve_room(&self, room: u64) -> Answer<Reservation> {
-        let needs = self.probe.dump_needs(&self.remote.latest);
-        let reservation = self.reserve_memory(needs.memory)?;
+    fn reserve_room(&mut self, room: u64) -> Answer<Reservation> {
+        let mut needs = self.probe.dump_needs(&self.remote.latest);
         let disk = tenure_system::disk_room(&self.host.scratch).unwrap_or(u64::MAX);
         for (there, state) in [(disk, "free"), (room, "left for dumps")] {
             if there < needs.disk {
                 return Err(shortage(needs.disk, "of disk", there, state));
             }
         }
-        Ok(reservation)
+        if self.remote.process.available().is_some_and(|free| free < needs.memory)
+            && self.can_fork()
+        {
+            needs.memory = self.rehearse()?;
+        }
+        self.reserve_memory(needs.memory)
+    }
+
+    /// Where the worst case would not fit, a child shows how much memory this heap's dump takes.
+    fn rehearse(&mut self) -> Answer<u64> {
+        self.forks.is_rehearsal = true;
+        let (child, job) = (self.fork_and_collect(), self.job(None));
+        self.forks.is_rehearsal = false;
+        let usage = child.and_then(|child| child.write(&job));
+        let _ = fs::remove_file(job.part);
+        usage.map(|usage| usage.memory + usage.memory / 4)
     }
 
     /// Waits for as long as other heaps' dumps may be what stands in the way.
@@ -88,8 +165,8 @@ impl Watch {
         Err(shortage(need, "more memory", left, state))
     }
 
-    /// Gives a whole dump its name.
-    pub(super) fn keep(&mut self, event: DumpEvent, part: &Path) -> Answer<PathBuf> {
+    /// Gives its name to a whole dump of the heap at `ms`.
+    pub(super) fn keep(&mut self, event: DumpEvent, part: &Path, ms: u64) -> Answer<PathBuf> {
         let (name, room) = self.remote.recorder.plan_dump(event, self.remote.info.dump_extension);
         let (path, bytes) = (self.host.output().join(&name), part.metadata()?.len());
         let exists = path.exists().then(|| format!("{name} exists"));
@@ -100,37 +177,13 @@ impl Watch {
         }
         fs::set_permissions(part, Permissions::from_mode(0o600))?;
         fs::rename(part, &path)?;
-        self.remote.recorder.dumped(event, [self.remote.now(); 2], Some((name, bytes)));
+        self.remote.recorder.dumped(event, [ms, self.remote.now()], Some((name, bytes)));
         self.remote.control.status().dumps += 1;
         Ok(path)
-    }
-
-    /// Takes a census from a dump, while the program runs on.
-    pub(super) fn count(&mut self, dump: &Path) {
-        match read_census(dump) {
-            Ok((rows, agent_bytes)) => {
-                self.remote.census(rows);
-                self.remote.recorder.event(Event::AgentBytes(agent_bytes));
-            }
-            Err(why) => self.remote.note(format!("A census failed: {why}.")),
-        }
     }
 }
 
 fn shortage(need: u64, what: &str, there: u64, state: &str) -> Failure {
     let [need, there] = [need, there].map(|bytes| ByteSize(bytes).display().si());
     Failure::Refused(format!("it needs about {need} {what}, and {there} is {state}"))
-}
-
-/// Also gives the bytes that are our agent's.
-fn read_census(dump: &Path) -> tenure_formats::Result<(Vec<Row>, u64)> {
-    let workspace = Workspace::new(None);
-    let graph =
-        Dump::open(&workspace, Stream::open(dump)?)?.graph(&workspace, Options::default())?;
-    let Census { classes, totals, .. } = Census::of(&graph, graph.nodes());
-    let counted = classes.into_iter().zip(totals).filter(|(_, total)| total.count > 0);
-    let counted = counted.map(|(class, total)| (Class::new(class.name), total.count, total.bytes));
-    let defined = graph.details.defined_classes(&graph)?.into_iter();
-    let rows = counted.chain(defined.map(|name| (Class::new(name), 0, 0)));
-    Ok((rows.collect(), graph.about.agent_bytes))
 }

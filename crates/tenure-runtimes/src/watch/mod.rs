@@ -1,21 +1,29 @@
 //! Watches one heap from its start to its end, on a thread of its own.
 
+mod background;
 mod budget;
 mod control;
+mod costs;
 mod dumps;
+mod forks;
+mod last;
 
 use std::fs;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use background::Background;
 use budget::Budget;
 pub use control::WatchControl;
+use costs::{Costs, MAX_PAUSE};
+use forks::Forks;
 use tenure_recorder::DumpEvent;
-use tenure_recording::{LAST_MEASUREMENT_FAILED, NO_LAST_MEASUREMENT, Purpose};
+use tenure_recording::{NO_LAST_MEASUREMENT, Purpose};
 
 use crate::host::AgentHost;
 use crate::probe::{Answer, Failure, Probe, State};
 use crate::remote::RemoteRecorder;
+use crate::session::SessionEvent;
 
 /// Between two measures of the sizes.
 const PERIOD_MS: u64 = 100;
@@ -25,124 +33,168 @@ pub struct Watch {
     remote: RemoteRecorder,
     host: AgentHost,
     budget: Budget,
+    costs: Costs,
+    forks: Forks,
+    background: Background,
+    /// Events whose dumps have yet to begin.
+    due: Vec<DumpEvent>,
+    /// The `exit` dump, or the file that the last census is taken from.
+    last_dump: Option<PathBuf>,
     may_count: bool,
+    /// It is one of the first heaps of its run.
+    is_early: bool,
+    is_released: bool,
 }
 
 impl Watch {
-    pub fn new(probe: Box<dyn Probe>, remote: RemoteRecorder, host: AgentHost) -> Self {
-        let budget = Budget::new(host.settings.pause_budget);
-        Self { probe, remote, host, budget, may_count: true }
+    pub fn new(
+        probe: Box<dyn Probe>,
+        remote: RemoteRecorder,
+        host: AgentHost,
+        is_early: bool,
+    ) -> Self {
+        Self {
+            budget: Budget::new(host.settings.pause_budget),
+            costs: Costs::default(),
+            forks: Forks::default(),
+            background: Background::default(),
+            due: Vec::new(),
+            last_dump: None,
+            may_count: true,
+            is_released: false,
+            probe,
+            remote,
+            host,
+            is_early,
+        }
     }
 
     pub fn run(mut self) {
         let ended = self.follow().and_then(|()| self.take_last_measurement());
-        // Counting a dump takes a while, and the program need not wait for it.
         let end_ms = self.remote.now();
-        self.probe.release(&mut self.remote);
-        let (exit, to_count) = ended.unwrap_or_else(|why| {
+        self.remote.stop_clock();
+        self.release();
+        if let Err(why) = ended {
             self.remote.always_note(format!("{NO_LAST_MEASUREMENT}{why}."));
-            (None, None)
-        });
-        to_count.iter().for_each(|dump| self.count(dump));
+        }
+        self.finish_background();
 
-        let last = to_count.as_deref().or(exit.as_deref());
-        for (event, part) in self.probe.finish(&mut self.remote, last) {
-            match self.keep(event, &part) {
-                Ok(dump) => self.count_if_needed(Some(dump)),
+        for (event, part) in self.probe.finish(&mut self.remote, self.last_dump.as_deref()) {
+            match self.keep(event, &part, end_ms) {
+                Ok(dump) => self.count(dump, self.moment()),
                 Err(why) => self.remote.warn(format!("The {} dump is lost: {why}.", event.name())),
             }
         }
-        to_count.filter(|dump| Some(dump) != exit.as_ref()).map(fs::remove_file);
+        self.finish_background();
+        self.last_dump.filter(|dump| dump.starts_with(&self.host.scratch)).map(fs::remove_file);
         self.remote.advance(end_ms);
         self.remote.declare_empty_classes();
         // A failure to write has been reported already.
         let _ = self.remote.recorder.finish();
     }
 
+    /// Lets the program go on, or end. Writing and counting dumps take a while, and it need not wait.
+    fn release(&mut self) {
+        if !std::mem::replace(&mut self.is_released, true) {
+            self.probe.release(&mut self.remote);
+            self.let_go();
+        }
+    }
+
+    fn let_go(&self) {
+        self.remote.control.let_go();
+        self.host.send(SessionEvent::WatchChanged);
+    }
+
     /// Returns when the program is ending, or the user has had enough.
     fn follow(&mut self) -> Answer {
-        let start = self.dump(DumpEvent::Start)?;
+        self.dump(DumpEvent::Start)?;
         self.probe.begin(&mut self.remote)?;
-        self.count_if_needed(start);
         // A brief program is measured more often, so that it still has a curve.
         let min_period = if self.host.settings.is_light() { PERIOD_MS } else { PERIOD_MS / 4 };
-        while self.remote.control.stopping_since().is_none() {
+        while !self.is_stopping() || self.waits_for_own_end() {
             let period = (self.remote.now() / 32).clamp(min_period, PERIOD_MS);
             match self.probe.listen(&mut self.remote, Duration::from_millis(period))? {
                 State::Running => {}
-                State::OutOfMemory => drop(self.dump(DumpEvent::OutOfMemory)?),
+                State::OutOfMemory => self.dump(DumpEvent::OutOfMemory)?,
                 State::Ending => break,
             }
-            let asked = self.remote.control.take_dump_request().then_some(DumpEvent::Signal);
-            if let Some(event) = asked.or_else(|| self.remote.recorder.measured_dump_due()) {
-                let dump = self.dump(event)?;
-                self.count_if_needed(dump);
+            self.note_due_dumps();
+            self.poll_background();
+            if !self.is_stopping() {
+                self.take_due_dump()?;
             }
-            self.measure_if_affordable()?;
+            if !self.is_stopping() {
+                self.measure_if_affordable()?;
+            }
         }
         Ok(())
     }
 
-    fn count_if_needed(&mut self, dump: Option<PathBuf>) {
-        dump.filter(|_| self.remote.info.counts_in_dumps).iter().for_each(|dump| self.count(dump));
+    fn is_stopping(&self) -> bool {
+        self.remote.control.stopping_since().is_some()
     }
 
     fn measure_if_affordable(&mut self) -> Answer {
-        let (heap, may_count) = (self.remote.latest.heap, self.may_count);
-        let estimate = |purpose| self.probe.estimate(purpose, heap);
-        let Some(purpose) = self.budget.next(self.remote.now(), estimate) else { return Ok(()) };
-        let purpose = if may_count { purpose } else { Purpose::Collection };
-        let (estimated, before) = (estimate(purpose), self.remote.total_pause());
-        let measured = match purpose {
-            Purpose::Census if self.remote.info.counts_in_dumps => {
-                self.write_part(u64::MAX).map(Some)
+        let expected = |purpose| self.expected(purpose);
+        let Some(wanted) = self.budget.next(self.remote.now(), expected) else { return Ok(()) };
+        let forks_census = self.can_fork();
+        let is_brief = self.expected(wanted) <= MAX_PAUSE || self.host.settings.has_raised_budget();
+        let may_count =
+            self.may_count && if forks_census { self.background.is_idle() } else { is_brief };
+        let purpose = if may_count { wanted } else { Purpose::Collection };
+        let (estimate, before) = (self.estimate(purpose), self.remote.total_pause());
+
+        // What a child does is charged too, or it would keep a core busy.
+        let forked = match purpose {
+            Purpose::Census if forks_census => {
+                let expected = self.expected(purpose);
+                Some(self.fork_dump(None).map(|()| expected))
             }
-            Purpose::Census => self.probe.census(&mut self.remote).map(|()| None),
-            _ => self.probe.collect(&mut self.remote).map(|()| None),
+            Purpose::Collection if self.forks_collections() => Some(self.fork_collection()),
+            _ => None,
         };
-        let took = self.remote.record_pause(before, purpose, true);
-        self.budget.charge(self.remote.now(), purpose, estimated, took);
+        let is_forked = forked.is_some();
+        let measured =
+            forked.unwrap_or_else(|| self.measure_in_place(purpose).map(|()| Duration::ZERO));
+        let paused = self.remote.record_pause(before, purpose, true);
+        if !is_forked {
+            self.costs.learn(purpose, estimate, paused);
+        }
+        self.budget
+            .charge(self.remote.now(), paused + *measured.as_ref().unwrap_or(&Duration::ZERO));
         match measured {
-            Ok(Some(part)) => {
-                self.count(&part);
-                let _ = fs::remove_file(part);
-            }
-            Ok(None) => {}
-            Err(Failure::Refused(why)) if purpose == Purpose::Census => {
-                self.may_count = false;
-                self.remote.note(format!("Censuses were given up: {why}."));
-            }
-            Err(Failure::Refused(why)) => self.remote.note(format!("A collection failed: {why}.")),
-            Err(failure) => return Err(failure),
+            Ok(_) => {}
+            Err(why @ (Failure::Gone | Failure::Blocked)) => return Err(why),
+            // The next is tried in place, if that is the cause.
+            Err(_) if is_forked => {}
+            Err(why) if purpose == Purpose::Census => self.give_up_censuses(&why),
+            Err(why) => self.remote.note(format!("A collection failed: {why}.")),
         }
         Ok(())
     }
 
-    /// Returns the exit dump, and the dump that the last census is to be taken from.
-    fn take_last_measurement(&mut self) -> Answer<(Option<PathBuf>, Option<PathBuf>)> {
-        self.remote.stop_clock();
-        let dumps = self.remote.recorder.wants_dump(DumpEvent::Exit);
-        let counts = self.host.settings.pause_budget > 0.0 || dumps;
-        let in_dumps = self.remote.info.counts_in_dumps;
-        let measured = match counts && !in_dumps {
-            true => self.unbudgeted(Purpose::Census, |w| w.probe.census(&mut w.remote)),
-            false => self.unbudgeted(Purpose::Collection, |w| w.probe.collect(&mut w.remote)),
-        };
-        match measured {
-            Err(Failure::Refused(why)) => {
-                let text = format!("{LAST_MEASUREMENT_FAILED}{why}.");
-                self.remote.always_note(text.clone());
-                self.remote.warn(text);
+    fn measure_in_place(&mut self, purpose: Purpose) -> Answer {
+        match purpose {
+            Purpose::Census if self.remote.info.counts_in_dumps => {
+                self.write_part(u64::MAX).map(|part| self.count(part, self.moment()))
             }
-            other => other?,
+            Purpose::Census => self.probe.census(&mut self.remote),
+            _ => self.probe.collect(&mut self.remote),
         }
-        let exit = self.dump(DumpEvent::Exit)?;
-        if !(counts && in_dumps) || dumps {
-            return Ok((exit.clone(), exit.filter(|_| in_dumps)));
-        }
-        let part = self.unbudgeted(Purpose::Census, |watch| watch.write_part(u64::MAX));
-        let skipped = |why: &_| self.remote.warn(format!("The last census was skipped: {why}."));
-        Ok((None, part.inspect_err(skipped).ok()))
+    }
+
+    fn give_up_censuses(&mut self, why: &Failure) {
+        self.may_count = false;
+        self.remote.note(format!("Censuses were given up: {why}."));
+    }
+
+    fn estimate(&self, purpose: Purpose) -> Duration {
+        self.probe.estimate(purpose, self.remote.latest.heap)
+    }
+
+    fn expected(&self, purpose: Purpose) -> Duration {
+        self.costs.expected(purpose, self.estimate(purpose))
     }
 
     fn unbudgeted<T>(&mut self, purpose: Purpose, work: impl FnOnce(&mut Self) -> T) -> T {

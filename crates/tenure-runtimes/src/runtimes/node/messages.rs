@@ -5,8 +5,6 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::cost::Limits;
-
 pub const VERSION: u32 = 1;
 
 #[derive(Deserialize)]
@@ -43,7 +41,13 @@ pub enum Request<'a> {
     Dump {
         path: &'a Path,
         /// The program runs until the dump begins, so only its thread can tell if it still fits.
-        limits: Limits,
+        max_heap: u64,
+    },
+    /// Forks a child that does a poll, and may then be asked for maps and a dump.
+    Fork {
+        socket: &'a Path,
+        token: &'a str,
+        wait_ms: u32,
     },
     /// The source maps that these scripts were compiled with.
     Maps {
@@ -79,6 +83,20 @@ pub struct Reply {
     pub maps: HashMap<String, String>,
     /// The process has other heaps, which share its memory.
     pub has_workers: bool,
+    /// No other thread ran during the fork.
+    #[serde(default)]
+    pub was_quiet: bool,
+    /// The size of the relay's own heap.
+    #[serde(default)]
+    pub relay: u64,
+}
+
+/// A forked child's poll.
+#[derive(Deserialize)]
+pub struct Collected {
+    pub sizes: Sizes,
+    pub live_buffers: u64,
+    pub profile: Profile,
 }
 
 impl Reply {
@@ -92,8 +110,6 @@ pub struct Sizes {
     /// On the process's own clock.
     pub ms: f64,
     pub heap: u64,
-    /// The part of it in V8's spaces for large objects.
-    pub large: u64,
     /// The heap's size when the sampler started, if it was then nearly all alive.
     pub baseline: Option<u64>,
     /// The thread has a handler for SIGTERM or SIGINT.

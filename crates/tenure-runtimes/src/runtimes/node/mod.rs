@@ -4,7 +4,7 @@ mod attach;
 mod calibration;
 mod children;
 pub mod command_line;
-mod cost;
+mod forks;
 mod frames;
 mod link;
 mod messages;
@@ -54,6 +54,8 @@ const AGENT: &[(&str, &str)] = &agent![
     "thread.cjs",
     "addon.cjs",
     "sensor.cjs",
+    "profile.cjs",
+    "forked.cjs",
     "main-module.cjs",
     "patches.cjs",
     "inheritance.cjs",

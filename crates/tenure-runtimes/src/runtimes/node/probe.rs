@@ -1,34 +1,42 @@
 //! One thread's heap.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use tenure_recorder::{Collection, DumpEvent, Level};
-use tenure_recording::{Memory, Purpose, Watched, files};
+use tenure_recording::{Memory, Pool, Purpose, Watched, files};
 
-use super::cost::Cost;
 use super::frames::Frames;
 use super::link::Link;
-use super::messages::{Reply, Request, Thread};
+use super::messages::{Profile, Reply, Request, Thread};
 use super::samples::Samples;
-use super::sizes::{pools, unexplained};
-use super::snapshot::{is_whole, nodes_and_edges};
+use super::sizes::{native_pool, owned_pools, unexplained};
+use super::snapshot::is_whole;
 use super::source_map::path_of;
 use super::tracking;
+use crate::fork::Forking;
 use crate::host::AgentHost;
 use crate::probe::{Answer, DumpNeeds, Dumps, Failure, HeapInfo, Probe, State};
 use crate::remote::RemoteRecorder;
 
 const FRESH_MS: u64 = 100;
-/// The sampler seldom misses an object of this many intervals.
-const SURELY_SAMPLED: u64 = 3;
+/// How soon a wait notices that the user wants to stop.
+const TICK: Duration = Duration::from_millis(15);
+/// The most memory that a snapshot has been seen to take, as a multiple of the heap. That was one
+/// long array, for each index of which V8 keeps a name of 1 kB.
+const WORST_FACTOR: u64 = 50;
 
 #[derive(Default)]
 pub struct NodeProbe {
     /// `None` once released.
     link: Option<Link>,
-    is_tracking: bool,
+    pub(super) is_tracking: bool,
+    /// It has a handler for SIGTERM or SIGINT.
+    pub(super) catches: bool,
+    /// The time of the latest fork, and the sizes then.
+    pub(super) at_fork: Option<(u64, Option<Pool>, Box<Reply>)>,
     is_worker: bool,
     inlines: bool,
     frames: Frames,
@@ -38,7 +46,6 @@ pub struct NodeProbe {
     polled_ms: Option<u64>,
     /// The time of the last reply, on the recording's clock and on the thread's.
     heard_ms: Option<(u64, f64)>,
-    dump_cost: Cost,
     /// What our own dumps have left the process holding.
     left_by_dumps: u64,
     /// When we paused the program, and for how long. Only full tracking needs them.
@@ -84,14 +91,19 @@ impl NodeProbe {
         host.add_heap(info, probe);
     }
 
-    fn link(&mut self) -> Answer<&mut Link> {
+    pub(super) fn link(&mut self) -> Answer<&mut Link> {
         self.link.as_mut().ok_or(Failure::Gone)
     }
 
     /// Records the pause, and the collections that the program had before it.
-    fn ask(&mut self, request: &Request, remote: &mut RemoteRecorder) -> Answer<Box<Reply>> {
+    pub(super) fn ask(
+        &mut self,
+        request: &Request,
+        remote: &mut RemoteRecorder,
+    ) -> Answer<Box<Reply>> {
         let reply = self.link()?.ask(request, remote)?;
         let before = &reply.before;
+        (self.catches, remote.added) = (before.catches, self.left_by_dumps + reply.relay);
         let pause = reply.latest().ms - before.ms;
         remote.paused(Duration::try_from_secs_f64(pause / 1000.0).unwrap_or_default());
         self.stop_clock_if_ended(remote);
@@ -105,7 +117,6 @@ impl NodeProbe {
             // The other sizes of that moment are not known.
             remote.measured(true, live, Vec::new());
         }
-        self.dump_cost.measured(reply.latest().large);
         self.samples.allocated(remote.now(), reply.latest().allocated);
         Ok(reply)
     }
@@ -119,10 +130,38 @@ impl NodeProbe {
     }
 
     fn measure(&self, reply: &Reply, collected: bool, remote: &mut RemoteRecorder) {
-        let anonymous =
-            remote.process.anonymous().filter(|_| !self.is_worker && !reply.has_workers);
-        let outside = pools(reply, anonymous, self.left_by_dumps);
+        let native = self.native_pool(reply, remote);
+        let outside = owned_pools(reply).into_iter().chain(native).collect();
         remote.measured(collected, reply.latest().heap, outside);
+    }
+
+    /// Only if all of the process is this heap's to answer for.
+    pub(super) fn native_pool(&self, reply: &Reply, remote: &RemoteRecorder) -> Option<Pool> {
+        let anonymous =
+            remote.process.anonymous().filter(|_| !self.is_worker && !reply.has_workers)?;
+        Some(native_pool(reply, anonymous.saturating_sub(remote.added)))
+    }
+
+    /// Those whose source maps only the thread knows.
+    pub(super) fn unmapped_scripts(&mut self, profile: &Profile) -> Vec<String> {
+        if self.is_tracking { Vec::new() } else { self.frames.transformed(&profile.functions) }
+    }
+
+    /// Records the births and deaths that a poll shows.
+    pub(super) fn polled(
+        &mut self,
+        reply: &Reply,
+        profile: &Profile,
+        maps: HashMap<String, String>,
+        remote: &mut RemoteRecorder,
+    ) {
+        maps.iter().for_each(|(script, url)| self.frames.use_map(script, url));
+        if !self.is_tracking {
+            self.added = reply.after.as_ref().and_then(|now| now.heap.checked_sub(now.baseline?));
+            self.samples.poll(profile, &mut self.frames, remote);
+        }
+        remote.recorder.count_collection(Collection::Major);
+        self.polled_ms = Some(remote.now());
     }
 
     /// Node calls it `Heap.DATE.TIME.PID.THREAD.N.heapsnapshot`.
@@ -148,8 +187,11 @@ impl Probe for NodeProbe {
     }
 
     fn listen(&mut self, remote: &mut RemoteRecorder, period: Duration) -> Answer<State> {
-        self.link()?.idle(period)?;
-        if !self.link()?.is_ending() {
+        let (since, is_stopping) = (Instant::now(), || remote.control.stopping_since().is_some());
+        while since.elapsed() < period && !self.link()?.is_ending() && !is_stopping() {
+            self.link()?.idle(TICK.min(period.saturating_sub(since.elapsed())))?;
+        }
+        if !self.link()?.is_ending() && !is_stopping() {
             match self.ask(&Request::Measure, remote) {
                 Ok(reply) => self.measure(&reply, false, remote),
                 // As when the interrupt finds the stack nearly full.
@@ -164,26 +206,10 @@ impl Probe for NodeProbe {
     fn collect(&mut self, remote: &mut RemoteRecorder) -> Answer {
         let reply = self.ask(&Request::Poll, remote)?;
         self.measure(&reply, true, remote);
-        if let Some(profile) = reply.profile.as_ref().filter(|_| !self.is_tracking) {
-            let scripts = self.frames.transformed(&profile.functions);
-            if !scripts.is_empty()
-                && let Ok(reply) = self.ask(&Request::Maps { scripts }, remote)
-            {
-                reply.maps.iter().for_each(|(script, url)| self.frames.use_map(script, url));
-            }
-            self.added = reply.after.as_ref().and_then(|now| now.heap.checked_sub(now.baseline?));
-            self.samples.poll(profile, &mut self.frames, remote);
-            // After attaching, what came before has no samples.
-            if let Level::Sampled { interval } = remote.info.level
-                && reply.before.baseline.is_some()
-            {
-                let sizes = profile.samples.iter().map(|&(_, _, bytes)| bytes);
-                let largest = sizes.fold(interval.saturating_mul(SURELY_SAMPLED), u64::max);
-                self.dump_cost.polled(reply.latest().large, largest);
-            }
-        }
-        remote.recorder.count_collection(Collection::Major);
-        self.polled_ms = Some(remote.now());
+        let profile = reply.profile.as_ref().ok_or(Failure::refused("the agent is garbled"))?;
+        let scripts = self.unmapped_scripts(profile);
+        let maps = (!scripts.is_empty()).then(|| self.ask(&Request::Maps { scripts }, remote).ok());
+        self.polled(&reply, profile, maps.flatten().map(|it| it.maps).unwrap_or_default(), remote);
         Ok(())
     }
 
@@ -197,9 +223,9 @@ impl Probe for NodeProbe {
     }
 
     fn dump(&mut self, remote: &mut RemoteRecorder, path: &Path, spare: u64) -> Answer {
-        let limits = self.dump_cost.limits(remote.latest.heap, spare);
+        let max_heap = remote.latest.heap.saturating_add(spare / WORST_FACTOR);
         let anonymous = remote.process.anonymous();
-        let reply = self.ask(&Request::Dump { path, limits }, remote)?;
+        let reply = self.ask(&Request::Dump { path, max_heap }, remote)?;
         if reply.outgrown {
             self.measure(&reply, false, remote);
             return Err(Failure::refused("the heap has just grown too large for the free memory"));
@@ -207,21 +233,27 @@ impl Probe for NodeProbe {
         let after =
             reply.after.as_ref().map_or(0, |after| unexplained(after, remote.process.anonymous()));
         self.left_by_dumps += after.saturating_sub(unexplained(&reply.before, anonymous));
+        remote.added = self.left_by_dumps + reply.relay;
         self.measure(&reply, true, remote);
-        if let Some((nodes, edges)) = nodes_and_edges(path) {
-            self.dump_cost.dumped(remote.latest.heap, nodes, edges);
-        }
         is_whole(path).then_some(()).ok_or(Failure::refused("Node could not write all of it"))
     }
 
     fn estimate(&self, purpose: Purpose, heap: u64) -> Duration {
         let (fixed, per_megabyte) =
-            if purpose == Purpose::Collection { (4.0, 0.5) } else { (100.0, 40.0) };
+            if purpose == Purpose::Collection { (4.0, 0.8) } else { (100.0, 40.0) };
         Duration::from_secs_f64((fixed + per_megabyte * heap as f64 / 1e6) / 1000.0)
     }
 
     fn dump_needs(&self, memory: &Memory) -> DumpNeeds {
-        DumpNeeds { memory: self.dump_cost.of(memory.heap), disk: memory.heap }
+        DumpNeeds { memory: memory.heap * WORST_FACTOR, disk: memory.heap }
+    }
+
+    fn forking(&mut self) -> Option<&mut dyn Forking> {
+        (cfg!(target_os = "linux")).then_some(self)
+    }
+
+    fn max_signal_delay(&self) -> Duration {
+        Duration::from_millis(250)
     }
 
     fn release(&mut self, _: &mut RemoteRecorder) {

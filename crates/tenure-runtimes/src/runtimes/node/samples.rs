@@ -42,16 +42,19 @@ impl Samples {
 
     pub fn poll(&mut self, profile: &Profile, frames: &mut Frames, remote: &mut RemoteRecorder) {
         let calls = profile.calls.iter().map(|&(id, up, f)| (id, (up, f))).collect();
-        let mut born: Vec<_> = profile.samples.iter().filter(|s| s.0 > self.newest).collect();
+        // A number that our own allocations took in a forked child is given out again by its parent.
+        let is_new = |sample: &&(u64, u32, u64)| !self.live.contains_key(&sample.0);
+        let mut born: Vec<_> = profile.samples.iter().filter(is_new).collect();
         born.sort_unstable();
         // The agent allocates one at each poll, so the last number belongs to this moment.
-        let newest = born.last().map_or(self.newest, |sample| sample.0);
+        let newest = born.last().map_or(self.newest, |sample| sample.0.max(self.newest));
 
         let class = remote.recorder.class(Class::new("(unknown)"));
         let mut stacks = Stacks { profile, calls, frames, known: FxHashMap::default() };
         for &&(number, call, bytes) in &born {
             if let Some(stack) = stacks.of(call, remote) {
-                let share = (number - self.newest) as f64 / (newest - self.newest) as f64;
+                let since = |number: u64| number.saturating_sub(self.newest) as f64;
+                let share = since(number) / since(newest).max(1.0);
                 remote.advance(time_at(&self.pace, share));
                 let handle = remote.recorder.weighed_birth(class, bytes, stack, 0);
                 self.live.insert(number, (handle, bytes));

@@ -4,19 +4,24 @@ use tenure_recording::Pool;
 
 use super::messages::{Reply, Sizes};
 
-/// `anonymous` is the process's own memory, if all of it is this heap's to answer for. `ours` is
-/// what our own dumps have left it holding.
-pub fn pools(reply: &Reply, anonymous: Option<u64>, ours: u64) -> Vec<Pool> {
+pub fn owned_pools(reply: &Reply) -> [Pool; 2] {
     let now = reply.latest();
     // V8 learns of freed buffers late, so each figure is the least that was seen.
     let other = |sizes: &Sizes| sizes.external.saturating_sub(sizes.buffers);
     let external = other(&reply.before).min(other(now));
     let buffers = now.buffers.min(reply.live_buffers.unwrap_or(u64::MAX));
-    let known = now.committed + buffers + external + ours;
-    let pool = |name: &str, bytes, owned| Pool { name: name.into(), bytes, owned };
-    let native = anonymous.map(|all| pool("native memory", all.saturating_sub(known), false));
-    let owned = [pool("buffers", buffers, true), pool("external memory", external, true)];
-    owned.into_iter().chain(native).collect()
+    [("buffers", buffers), ("external memory", external)].map(|(name, bytes)| Pool {
+        name: name.into(),
+        bytes,
+        owned: true,
+    })
+}
+
+/// `anonymous` is the process's own memory, less what we have added.
+pub fn native_pool(reply: &Reply, anonymous: u64) -> Pool {
+    let known =
+        reply.latest().committed + owned_pools(reply).iter().map(|pool| pool.bytes).sum::<u64>();
+    Pool { name: "native memory".into(), bytes: anonymous.saturating_sub(known), owned: false }
 }
 
 /// What is left of the process's memory without the heap and what it owns.

@@ -1,0 +1,59 @@
+//! A socket for one child. It is outside our private folder, since the program may have become
+//! another user.
+
+use std::fs::{self, Permissions};
+use std::hash::{BuildHasher, RandomState};
+use std::os::unix::fs::{PermissionsExt, chown};
+use std::os::unix::net::UnixListener;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use tenure_system::Process;
+
+use super::{Child, DumpFormat};
+use crate::probe::{Answer, Failure};
+use crate::wire::Wire;
+
+pub struct Invitation {
+    listener: UnixListener,
+    pub socket: PathBuf,
+    /// Other processes of the program's user can connect too, but do not know this.
+    pub token: String,
+}
+
+impl Invitation {
+    pub fn new(folder: &Path, program: &Process) -> Answer<Self> {
+        let random = || format!("{:016x}", RandomState::new().hash_one(()));
+        let socket = folder.join(random());
+        let made = Self { listener: UnixListener::bind(&socket)?, socket, token: random() };
+        made.listener.set_nonblocking(true)?;
+        fs::set_permissions(&made.socket, Permissions::from_mode(0o600))?;
+        chown(&made.socket, file_user(program), None)?;
+        Ok(made)
+    }
+
+    /// Call it once the agent has forked.
+    pub fn accept(self, was_quiet: bool, format: DumpFormat) -> Answer<Child> {
+        let streams = self.listener.incoming().map_while(Result::ok);
+        let is_invited = |mut wire: Wire| {
+            let token: String = wire.receive(Duration::ZERO).ok()??;
+            (token == self.token).then_some(wire)
+        };
+        let wire = streams.map(Wire::new).find_map(is_invited);
+        let wire = wire.ok_or(Failure::refused("the forked child did not connect"))?;
+        Ok(Child::new(wire, was_quiet, format))
+    }
+}
+
+impl Drop for Invitation {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.socket);
+    }
+}
+
+/// The last of its four ids is the one that it opens files with.
+fn file_user(program: &Process) -> Option<u32> {
+    let status = fs::read_to_string(program.file("status")).ok()?;
+    let ids = status.lines().find_map(|line| line.strip_prefix("Uid:"))?;
+    ids.split_whitespace().last()?.parse().ok()
+}

@@ -1,0 +1,61 @@
+//! How long a collection, census or dump is expected to take: the probe's estimate, corrected by
+//! how earlier ones compared with theirs.
+
+use std::time::Duration;
+
+use tenure_recording::Purpose;
+
+/// By default, nothing of ours is expected to stop a running program for longer. A forced
+/// collection may, since the runtime's own would too.
+pub const MAX_PAUSE: Duration = Duration::from_millis(250);
+/// Pauses vary, and the budget and the bounds are promises.
+const MARGIN: f64 = 1.25;
+
+#[derive(Default)]
+pub struct Costs {
+    corrections: [Option<f64>; 3],
+}
+
+impl Costs {
+    /// With a margin.
+    pub fn expected(&self, purpose: Purpose, estimate: Duration) -> Duration {
+        estimate.mul_f64(self.correction(purpose) * MARGIN)
+    }
+
+    pub fn learn(&mut self, purpose: Purpose, estimate: Duration, took: Duration) {
+        if !took.is_zero() {
+            // Half of the old one stays, so that one stall of the machine does not end all pauses.
+            let ratio = took.as_secs_f64() / estimate.as_secs_f64().max(1e-3);
+            self.corrections[slot(purpose)] = Some((self.correction(purpose) * ratio).sqrt());
+        }
+    }
+
+    /// What makes collections slow, a busy machine or small objects, makes the others slow too.
+    fn correction(&self, purpose: Purpose) -> f64 {
+        let of_collections = self.corrections[slot(Purpose::Collection)].unwrap_or(1.0);
+        self.corrections[slot(purpose)].unwrap_or(of_collections.max(1.0))
+    }
+}
+
+fn slot(purpose: Purpose) -> usize {
+    match purpose {
+        Purpose::Collection => 0,
+        Purpose::Census => 1,
+        _ => 2,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn slow_collections_warn_of_a_slow_dump_until_one_is_seen() {
+        let (mut costs, estimate) = (Costs::default(), Duration::from_millis(100));
+        assert!(costs.expected(Purpose::Dump, estimate) < MAX_PAUSE);
+        (0..4).for_each(|_| costs.learn(Purpose::Collection, estimate, 4 * estimate));
+        assert!(costs.expected(Purpose::Dump, estimate) > MAX_PAUSE);
+        costs.learn(Purpose::Dump, estimate, estimate / 2);
+        assert!(costs.expected(Purpose::Dump, estimate) < MAX_PAUSE);
+    }
+}

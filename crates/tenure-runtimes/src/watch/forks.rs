@@ -1,0 +1,146 @@
+//! When a collection or dump is left to a forked child, and trying again if that gets stuck.
+
+use std::time::{Duration, Instant};
+
+use tenure_recorder::DumpEvent;
+use tenure_recording::Purpose;
+
+use super::Watch;
+use super::costs::MAX_PAUSE;
+use crate::fork::{Child, Forking, Invitation};
+use crate::probe::{Answer, Failure};
+
+/// A collection in place is cheaper in all, but it must stay within the bound even if the heap or
+/// the machine has just changed.
+const MAX_COLLECTION: Duration = MAX_PAUSE.checked_div(4).unwrap();
+/// How long the program may be stopped for its other threads to finish what they are doing.
+const MAX_WAIT: Duration = MAX_PAUSE.checked_div(10).unwrap();
+/// The gaps between tries double, so that they outlast a concurrent collection of any heap.
+const GAPS: [Duration; 2] = [Duration::from_millis(20), Duration::from_secs(1)];
+const MAX_TRIES: u32 = 20;
+const TICK: Duration = Duration::from_millis(10);
+
+#[derive(Default)]
+pub struct Forks {
+    /// The runtime could fork, but not this program, or not here.
+    are_impossible: bool,
+    /// The last pause, as a multiple of its estimate.
+    correction: Option<f64>,
+    /// The program waits for its last measurement.
+    pub is_last: bool,
+    /// It has yet to write the same dump itself.
+    pub is_rehearsal: bool,
+}
+
+impl Watch {
+    /// A child's collection copies about the whole heap.
+    pub(super) fn can_fork(&mut self) -> bool {
+        let has_room = |room| room > self.remote.latest.heap;
+        self.probe.forking().is_some()
+            && !self.forks.are_impossible
+            && self.remote.process.memory_room().is_none_or(has_room)
+    }
+
+    pub(super) fn forks_collections(&mut self) -> bool {
+        let purpose = Purpose::Collection;
+        self.expected(purpose).max(self.estimate(purpose)) > MAX_COLLECTION && self.can_fork()
+    }
+
+    pub(super) fn expected_fork(&mut self) -> Duration {
+        let heap = self.remote.latest.heap;
+        let estimate = self.probe.forking().map(|probe| probe.estimate_fork(heap));
+        estimate.unwrap_or_default().mul_f64(self.forks.correction.unwrap_or(1.0))
+    }
+
+    /// Returns how long the child worked.
+    pub(super) fn fork_collection(&mut self) -> Answer<Duration> {
+        let estimate = self.estimate(Purpose::Collection);
+        let took = self.fork_and_collect()?.usage().processor_time;
+        self.costs.learn(Purpose::Collection, estimate, took);
+        Ok(took)
+    }
+
+    /// Has a dump written in the background. With no event, it is only for a census.
+    pub(super) fn fork_dump(&mut self, event: Option<DumpEvent>) -> Answer {
+        let child = self.fork_and_collect()?;
+        self.write_in_background(child, event);
+        Ok(())
+    }
+
+    /// If the program begins to end meanwhile, this does not wait for the collection.
+    pub(super) fn fork_and_collect(&mut self) -> Answer<Child> {
+        let mut gap = GAPS[0];
+        for _ in 0..MAX_TRIES {
+            let mut child = self.fork()?;
+            if self.forks.is_last && !self.forks.is_rehearsal && child.was_quiet {
+                self.release();
+            }
+            match self.await_collection(&mut child) {
+                Err(Failure::Stuck) if !self.is_released => drop(child),
+                outcome => return outcome.map(|()| child),
+            }
+            if self.forks.is_last && self.remote.control.time_left().is_some() {
+                continue;
+            }
+            let since = Instant::now();
+            while since.elapsed() < gap && !self.must_end() {
+                std::thread::sleep(TICK);
+            }
+            if self.must_end() {
+                return Err(Failure::Stuck);
+            }
+            gap = GAPS[1].min(gap * 2);
+        }
+        self.give_up_forks(Failure::Stuck)
+    }
+
+    fn fork(&mut self) -> Answer<Child> {
+        let heap = self.remote.latest.heap;
+        // The last one cannot be put off, so it may wait for as long as it can spare.
+        let left = self.remote.control.time_left().unwrap_or(MAX_PAUSE);
+        let spare = left.saturating_sub(self.expected_fork()) / 2;
+        let wait = if self.forks.is_last { spare } else { MAX_WAIT };
+        let before = self.remote.total_pause();
+        let forked =
+            Invitation::new(&self.host.agents, &self.remote.process).and_then(|invitation| {
+                let probe = self.probe.forking().ok_or(Failure::Gone)?;
+                let child = probe.fork(&mut self.remote, invitation, wait)?;
+                if child.was_quiet {
+                    let took = self.remote.total_pause() - before;
+                    self.forks.correction = Some(took.div_duration_f64(probe.estimate_fork(heap)));
+                }
+                Ok(child)
+            });
+        match forked {
+            Err(Failure::Refused(_)) if !self.remote.process.may_be_running() => Err(Failure::Gone),
+            Err(why @ Failure::Refused(_)) => self.give_up_forks(why),
+            other => other,
+        }
+    }
+
+    fn await_collection(&mut self, child: &mut Child) -> Answer {
+        while !self.must_end() {
+            let probe: &mut dyn Forking = self.probe.forking().ok_or(Failure::Gone)?;
+            match probe.read_collection(&mut self.remote, child) {
+                Ok(false) => {}
+                Err(why @ Failure::Refused(_)) if !child.has_started() => {
+                    return self.give_up_forks(why);
+                }
+                outcome => return outcome.map(drop),
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the last measurement is due, and this is not it.
+    fn must_end(&mut self) -> bool {
+        !self.forks.is_last
+            && (self.is_stopping() || self.probe.forking().is_some_and(|p| p.is_ending()))
+    }
+
+    fn give_up_forks<T>(&mut self, why: Failure) -> Answer<T> {
+        self.forks.are_impossible = true;
+        self.remote.note(format!("It could not be forked ({why}), so a dump stops it."));
+        Err(why)
+    }
+}
