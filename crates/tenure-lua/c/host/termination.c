@@ -13,7 +13,8 @@
 #include "host/host.h"
 
 /* The process must be gone in three seconds, and a large one takes a while to go. */
-static const struct itimerval TIME_LEFT = {.it_value = {.tv_sec = 2, .tv_usec = 600000}};
+#define MAX_MICROSECONDS 2700000
+#define BYTES_FREED_PER_MICROSECOND 1000
 
 static lua_State *volatile terminable;
 static pid_t owner;
@@ -58,7 +59,10 @@ static void on_termination(int signal) {
   if (tenure_is_terminated()) return;
   terminated_at = tenure_seconds();
   handle(SIGALRM, tenure_die);
-  setitimer(ITIMER_REAL, &TIME_LEFT, NULL);
+  size_t going = gettotalbytes(G(L)) / BYTES_FREED_PER_MICROSECOND;
+  long left = going < MAX_MICROSECONDS ? MAX_MICROSECONDS - (long)going : 1;
+  struct itimerval timer = {.it_value = {.tv_sec = left / 1000000, .tv_usec = left % 1000000}};
+  setitimer(ITIMER_REAL, &timer, NULL);
   int always = LUA_MASKCALL | LUA_MASKRET | LUA_MASKCOUNT;
   lua_sethook(L, leave, always, 1);
   if (tenure_heap(L)->running) lua_sethook(tenure_heap(L)->running, leave, always, 1);

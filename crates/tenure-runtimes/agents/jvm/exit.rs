@@ -10,11 +10,13 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use crate::sys::tables::event;
 use crate::sys::{Code, Global, Handle, Jni, Jvmti, Local, Method, NativeCode, Object};
-use crate::{main_method, samples, waits};
+use crate::{AGENT, main_method, samples, waits};
 
 /// The slot of `java.lang.Shutdown.hooks` that runs the program's own.
 const SLOT: i32 = 1;
 const OUT_OF_MEMORY_ERROR: i32 = 1;
+/// The hooks must begin within three seconds.
+const MAX_MICROSECONDS_AFTER_SIGTERM: u64 = 2_700_000;
 
 pub const HOOK: &CStr = c"tenure/Hook";
 /// `public final class Hook implements Runnable`, with `run` and three static methods, all native,
@@ -35,16 +37,23 @@ const HOOK_FILE: &[u8] = b"\xca\xfe\xba\xbe\0\0\0\x34\0\x0e\
     \0\0";
 
 pub static ENDING: AtomicBool = AtomicBool::new(false);
+/// On the agent's clock, if SIGTERM has come.
+pub static DEADLINE: OnceLock<u64> = OnceLock::new();
 pub static OUT_OF_MEMORY: AtomicBool = AtomicBool::new(false);
 /// What was in the slot.
 static THEIR_HOOKS: OnceLock<Global> = OnceLock::new();
 static BEFORE_HALT: OnceLock<NativeCode> = OnceLock::new();
 
-pub fn end() {
-    ENDING.store(true, SeqCst);
-    if !waits::wait_while(|| true) {
-        waits::close();
+pub fn end(jni: Jni) {
+    let Some(agent) = AGENT.get() else { return };
+    // The JDK runs each signal's handler on a thread that is named for it.
+    if agent.jvmti.thread(jni, None).is_some_and(|(name, _)| name == b"SIGTERM handler") {
+        DEADLINE.get_or_init(|| agent.microseconds() + MAX_MICROSECONDS_AFTER_SIGTERM);
     }
+    ENDING.store(true, SeqCst);
+    let has_time = || DEADLINE.get().is_none_or(|&deadline| agent.microseconds() < deadline);
+    waits::wait_while(|| has_time() && !agent.link.is_release_next());
+    waits::close();
 }
 
 /// Returns false if another copy of the agent is at work.
@@ -81,7 +90,7 @@ fn slots(jni: Jni) -> Option<Local> {
 }
 
 extern "C" fn run_hooks(jni: Jni, _: Object) {
-    end();
+    end(jni);
     // The JDK ignores what they throw too.
     // SAFETY: The descriptor has no arguments and no result.
     THEIR_HOOKS.get().and_then(|theirs| unsafe { jni.call_void(theirs, (c"run", c"()V"), &[]) });
@@ -106,7 +115,7 @@ pub extern "C" fn native_binding(
 }
 
 extern "C" fn before_halt(jni: Jni, class: Object) {
-    end();
+    end(jni);
     BEFORE_HALT.get().inspect(|theirs| theirs(jni, class));
 }
 

@@ -7,11 +7,12 @@ use std::net::Shutdown;
 use std::os::unix::{ffi::OsStrExt, net::UnixStream};
 use std::time::Duration;
 
-use crate::sys::Jvmti;
+use crate::sys::{Jvmti, peek};
 
 /// Of the messages. Tenure's side is `src/jvm/messages.rs`.
 const VERSION: u32 = 1;
 const TICK: Duration = Duration::from_millis(10);
+const RELEASE: &[u8] = b"\"release\"";
 const TICKS_TO_ANSWER: usize = 1000;
 
 pub struct Link(UnixStream);
@@ -83,6 +84,13 @@ impl Link {
                 _ => return None,
             }
         }
+    }
+
+    /// For any thread, while ours is too busy to read it.
+    pub fn is_release_next(&self) -> bool {
+        let mut next = [0; RELEASE.len()];
+        peek(&self.0, &mut next);
+        next == RELEASE
     }
 
     pub fn close(&self) {

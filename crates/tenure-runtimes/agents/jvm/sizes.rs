@@ -4,7 +4,7 @@ use std::ffi::CStr;
 use std::time::{Duration, Instant};
 
 use crate::collections::beans;
-use crate::sys::{Global, Jni, Object, native_bytes};
+use crate::sys::{Global, Jni, Object, agent_bytes, native_bytes};
 
 /// `malloc` is locked while it adds up, so that gets one part in this many of the time.
 const PERIOD_PER_WORK: u32 = 100;
@@ -85,8 +85,9 @@ impl Sizes {
         }
         let json = |number: Option<u64>| number.map_or("null".into(), |number| number.to_string());
         let [buffers, metaspace, native] = [buffers, self.metaspace, self.native].map(json);
+        let ours = ours + agent_bytes();
         format!(
-            r#"{{"heap":{heap},"buffers":{buffers},"metaspace":{metaspace},"native":{native}}}"#
+            r#"{{"heap":{heap},"buffers":{buffers},"metaspace":{metaspace},"native":{native},"ours":{ours}}}"#
         )
     }
 }

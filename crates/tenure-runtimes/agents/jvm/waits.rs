@@ -63,7 +63,7 @@ pub fn work<T>(hold: bool, work: impl FnOnce() -> T) -> T {
 
 /// Not for long, since this thread may have a lock that the work needs.
 pub fn wait_if_held() {
-    for _ in (0..200).take_while(|_| HOLDING.load(SeqCst)) {
+    for _ in (0..200).take_while(|_| HOLDING.load(SeqCst) && !is_closed()) {
         std::thread::sleep(SLEEP);
     }
 }

@@ -162,7 +162,7 @@ impl<'a> Worker<'a> {
                     let sizes = self.sizes(self.sizes.heap(self.jni));
                     link.send(&format!("{{\"sizes\":{sizes}}}\n"))?;
                 }
-                "collect" | "census" | "dump" => self.collect_for(&command)?,
+                "collect" | "census" | "dump" | "write" => self.collect_for(&command)?,
                 _ => return None,
             }
             if exit::OUT_OF_MEMORY.swap(false, SeqCst) {
@@ -170,6 +170,9 @@ impl<'a> Worker<'a> {
             }
             if !ended && exit::ENDING.load(SeqCst) {
                 ended = true;
+                if let Some(deadline) = exit::DEADLINE.get() {
+                    link.send(&message("terminated", format_args!(r#""deadline":{deadline}"#)))?;
+                }
                 link.send("\"ending\"\n")?;
             }
         }
@@ -214,7 +217,8 @@ impl<'a> Worker<'a> {
         let concurrent = self.collectors.is_concurrent() && command == "collect";
         let mut census = (command == "census").then(|| Census::prepare(agent.jvmti, jni)).flatten();
         let unchanged = self.left.is_some_and(|left| self.sizes.heap(jni).abs_diff(left) < 1 << 18);
-        let collects = !(command == "dump" && unchanged && exit::ENDING.load(SeqCst));
+        let is_last = command == "dump" && unchanged && exit::ENDING.load(SeqCst);
+        let collects = !is_last && command != "write";
         let (done, paused, counts) = waits::work(!concurrent, || {
             let (start, paused) = (agent.microseconds(), collections::paused());
             let counts = if collects { self.collect() } else { self.counts };
@@ -223,7 +227,7 @@ impl<'a> Worker<'a> {
                 if concurrent { collections::paused() - paused } else { collected - start };
             let done = match command {
                 "census" => census.as_mut().and_then(|census| census.count(agent.jvmti)),
-                "dump" => self.dumper.as_ref().and_then(|dumper| dumper.dump(jni)),
+                "dump" | "write" => self.dumper.as_ref().and_then(|dumper| dumper.dump(jni)),
                 _ => Some(()),
             };
             (done.is_some(), paused + agent.microseconds() - collected, counts)

@@ -5,6 +5,7 @@ mod jvm;
 mod lua;
 pub mod node;
 mod unsupported;
+mod work;
 
 use crate::runtime::Runtime;
 

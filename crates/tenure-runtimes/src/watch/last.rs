@@ -12,7 +12,7 @@ use crate::probe::{Answer, Failure};
 const BRIEF_MS: u64 = 2000;
 /// Where `peak` begins.
 const SMALL_BYTES: u64 = 16_000_000;
-const NO_TIME: &str = "SIGTERM cannot wait that long. SIGINT waits";
+pub const NO_TIME: &str = "SIGTERM cannot wait that long. SIGINT waits";
 
 impl Watch {
     pub(super) fn take_last_measurement(&mut self) -> Answer {

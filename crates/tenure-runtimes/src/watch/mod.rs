@@ -15,8 +15,10 @@ use std::time::Duration;
 use background::Background;
 use budget::Budget;
 pub use control::WatchControl;
-use costs::{Costs, MAX_PAUSE};
+use costs::Costs;
+pub use costs::MAX_PAUSE;
 use forks::Forks;
+pub use last::NO_TIME;
 use tenure_recorder::DumpEvent;
 use tenure_recording::{NO_LAST_MEASUREMENT, Purpose};
 

@@ -86,7 +86,7 @@ fn leave(jni: Jni, max_sleeps: u32) -> Option<()> {
         let others = other_threads(jvmti, jni)?;
         (fewest, sleeps) = if others < fewest { (others, 0) } else { (fewest, sleeps + 1) };
     }
-    (fewest == 0).then(exit::end)
+    (fewest == 0).then(|| exit::end(jni))
 }
 
 /// A `-javaagent` starts on the main thread, and often has a `main` of its own.

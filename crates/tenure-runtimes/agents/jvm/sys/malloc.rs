@@ -46,3 +46,7 @@ pub fn native_bytes() -> Option<u64> {
     let totals = unsafe { dlsym(std::ptr::null(), c"mallinfo2".as_ptr()) }?();
     (totals.mapped + totals.in_arenas).checked_sub(OURS.load(Relaxed)).map(|bytes| bytes as u64)
 }
+
+pub fn agent_bytes() -> u64 {
+    OURS.load(Relaxed) as u64
+}

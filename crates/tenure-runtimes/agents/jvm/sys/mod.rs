@@ -7,13 +7,15 @@ mod jni;
 mod jvmti;
 mod malloc;
 mod references;
+mod socket;
 pub mod tables;
 mod vm;
 
 pub use jni::{Field, Jni, NativeCode};
 pub use jvmti::{Jvmti, Method, Position};
-pub use malloc::native_bytes;
+pub use malloc::{agent_bytes, native_bytes};
 pub use references::{Global, Handle, Local, NULL, Object, Weak};
+pub use socket::peek;
 pub use vm::Vm;
 
 /// Any function, as the JVM takes it.

@@ -3,11 +3,13 @@
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
-use tenure_recorder::{ClassId, Frame, FrameId, Handle, Origin, StackId, WatchedRecorder};
+use tenure_recorder::{ClassId, Frame, FrameId, Handle, Level, Origin, StackId, WatchedRecorder};
 
+use super::cost::Population;
 use super::messages::Method;
 use super::names::{self, Function};
 use crate::remote::RemoteRecorder;
+use crate::runtimes::work::Amount;
 
 /// The agent keeps this many frames.
 const DEPTH: usize = 256;
@@ -20,8 +22,11 @@ pub struct Births {
     frames: FxHashMap<(u64, u64), Option<FrameId>>,
     /// The last sample's frames, outermost first, each with the stack that it ends.
     stack: Vec<(Option<FrameId>, StackId)>,
-    alive: FxHashMap<u64, Handle>,
+    /// With its size, as far as that goes.
+    alive: FxHashMap<u64, (Handle, u32)>,
     born: u64,
+    /// How many had been born at the last collection.
+    old: u64,
 }
 
 impl Births {
@@ -43,7 +48,12 @@ impl Births {
     }
 
     /// `None` if the numbers make no sense.
-    pub fn add(&mut self, remote: &mut RemoteRecorder, mut numbers: &[u64]) -> Option<()> {
+    pub fn add(
+        &mut self,
+        remote: &mut RemoteRecorder,
+        mut numbers: &[u64],
+        population: &mut Population,
+    ) -> Option<()> {
         while let Some((&[time, class, bytes, shared, more], rest)) = numbers.split_first_chunk() {
             let positions;
             (positions, numbers) = rest.split_at_checked((more as usize).checked_mul(2)?)?;
@@ -54,17 +64,30 @@ impl Births {
             }
             let stack = self.whole_stack(&mut remote.recorder);
             let handle = remote.recorder.birth(*self.classes.get(class as usize)?, bytes, stack);
-            self.alive.insert(self.born, handle);
+            let bytes = bytes.try_into().unwrap_or(u32::MAX);
+            self.alive.insert(self.born, (handle, bytes));
+            population.add(weight(remote, bytes));
             self.born += 1;
         }
         Some(())
     }
 
     /// `since` is when they were last known to be reachable.
-    pub fn free(&mut self, recorder: &mut WatchedRecorder, dead: &[u64], since: u64) {
-        for handle in dead.iter().filter_map(|number| self.alive.remove(number)) {
-            recorder.free_since(handle, since);
+    pub fn free(
+        &mut self,
+        remote: &mut RemoteRecorder,
+        dead: &[u64],
+        since: u64,
+        population: &mut Population,
+    ) {
+        let (mut old, mut young) = (Amount::default(), Amount::default());
+        for number in dead {
+            let Some((handle, bytes)) = self.alive.remove(number) else { continue };
+            remote.recorder.free_since(handle, since);
+            *if *number < self.old { &mut old } else { &mut young } += weight(remote, bytes);
         }
+        self.old = self.born;
+        population.collected(old, young);
     }
 
     fn enter(&mut self, recorder: &mut WatchedRecorder, [method, offset]: [u64; 2]) -> Option<()> {
@@ -84,4 +107,14 @@ impl Births {
         let frames = std::iter::once(cut).chain(self.stack.iter().filter_map(|&(frame, _)| frame));
         frames.fold(StackId::EMPTY, |stack, frame| recorder.push(stack, frame))
     }
+}
+
+/// What a sample of this size stands for.
+fn weight(remote: &RemoteRecorder, bytes: u32) -> Amount {
+    let bytes = f64::from(bytes.max(1));
+    let chance = match remote.info.level {
+        Level::Sampled { interval } => -(-bytes / interval as f64).exp_m1(),
+        _ => 1.0,
+    };
+    Amount { objects: 1.0, bytes } * chance.recip()
 }

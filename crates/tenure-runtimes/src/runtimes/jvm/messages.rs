@@ -1,7 +1,7 @@
 //! What the agent says. Times are microseconds since its hello.
 //!
 //! We answer the hello with our config, and then send `resume`, `measure`, `collect`, `census`,
-//! `dump` and `release`.
+//! `dump`, `write` and `release`. `write` is a dump with no collection before it.
 
 use serde::Deserialize;
 use tenure_recording::Pool;
@@ -45,6 +45,10 @@ pub enum Message {
     },
     /// A thread has run out of memory, and waits for `resume`.
     OutOfMemory,
+    /// Comes before `Ending` if SIGTERM is the cause. The program waits only until this time.
+    Terminated {
+        deadline: u64,
+    },
     /// The program waits for `release`.
     Ending,
 }
@@ -64,6 +68,13 @@ pub struct Ready {
     pub collector: String,
     pub sampling: bool,
     pub dumps: bool,
+}
+
+impl Ready {
+    /// Whether the program runs on during a major collection.
+    pub fn is_concurrent(&self) -> bool {
+        self.collector.ends_with("Cycles")
+    }
 }
 
 #[derive(Deserialize)]
@@ -95,6 +106,9 @@ pub struct Sizes {
     buffers: Option<u64>,
     metaspace: Option<u64>,
     pub native: Option<u64>,
+    /// The agent's tables.
+    #[serde(default)]
+    pub ours: u64,
 }
 
 impl Sizes {

@@ -5,6 +5,7 @@ mod archives;
 mod attach;
 mod births;
 mod cleaners;
+mod cost;
 mod listener;
 mod messages;
 mod names;

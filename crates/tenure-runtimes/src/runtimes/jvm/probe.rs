@@ -9,11 +9,13 @@ use tenure_recording::{Memory, Purpose};
 
 use super::births::Births;
 use super::cleaners::Cleaners;
+use super::cost::Cost;
 use super::listener::is_stopped;
 use super::messages::{Collected, Message, Ready, Text};
 use super::names;
 use crate::probe::{Answer, DumpNeeds, Dumps, Failure, Probe, State};
 use crate::remote::RemoteRecorder;
+use crate::watch::NO_TIME;
 use crate::wire::Wire;
 
 const TICK: Duration = Duration::from_millis(100);
@@ -27,6 +29,11 @@ pub struct JvmProbe {
     dump: PathBuf,
     births: Births,
     cleaners: Cleaners,
+    cost: Cost,
+    /// The last census has just been taken.
+    is_counted: bool,
+    /// SIGTERM could not wait for the agent to finish.
+    is_released: bool,
     /// The next collection to be reported is ours.
     forced: bool,
     state: State,
@@ -46,6 +53,9 @@ impl JvmProbe {
         Self {
             births: Births::default(),
             cleaners: Cleaners::default(),
+            cost: Cost::new(ready.is_concurrent()),
+            is_counted: false,
+            is_released: false,
             forced: false,
             state: State::Running,
             owes_resume: false,
@@ -59,15 +69,33 @@ impl JvmProbe {
         }
     }
 
-    fn is_concurrent(&self) -> bool {
-        self.ready.collector.ends_with("Cycles")
+    fn measure(&mut self, remote: &mut RemoteRecorder, purpose: Purpose) -> Answer<bool> {
+        let command = if purpose == Purpose::Census { "census" } else { "collect" };
+        let asked = Instant::now();
+        self.collect_for(remote, command).inspect(|_| self.cost.learn(purpose, asked.elapsed()))
     }
 
     /// Has the agent collect, and do what else the command says. Returns whether it could.
     fn collect_for(&mut self, remote: &mut RemoteRecorder, command: &str) -> Answer<bool> {
+        if self.is_released {
+            return Err(Failure::refused(NO_TIME));
+        }
         self.wire.send(&command)?;
+        match self.await_done(remote) {
+            Err(Failure::Gone) if self.is_released => Err(Failure::refused(NO_TIME)),
+            answer => answer,
+        }
+    }
+
+    fn await_done(&mut self, remote: &mut RemoteRecorder) -> Answer<bool> {
         loop {
-            match self.wire.receive(TICK)? {
+            let left = remote.control.time_left().filter(|_| !self.is_released);
+            // The shutdown hooks then need not wait for work that lets the program run.
+            if left == Some(Duration::ZERO) {
+                self.is_released = true;
+                self.wire.send(&"release")?;
+            }
+            match self.wire.receive(left.map_or(TICK, |left| left.min(TICK)))? {
                 Some(Message::Done { ok }) => return Ok(ok),
                 Some(message) => self.take(remote, message)?,
                 // Any other JVM answers in the end, however long it takes to collect.
@@ -87,7 +115,7 @@ impl JvmProbe {
             Message::Class { name } => self.births.class(&mut remote.recorder, &name.0),
             Message::Method(method) => self.births.method(method),
             Message::Births { numbers, lost } => {
-                self.births.add(remote, &numbers).ok_or_else(garbled)?;
+                self.births.add(remote, &numbers, &mut self.cost.population).ok_or_else(garbled)?;
                 if lost > 0 {
                     remote.warn("Some allocations are missing: Tenure could not keep up.");
                 }
@@ -95,6 +123,8 @@ impl JvmProbe {
             Message::Collected(collected) => self.collected(remote, collected),
             Message::Sizes(sizes) => {
                 self.measuring = false;
+                self.cost.population.measured(sizes.heap, self.ready.sampling);
+                remote.added = sizes.ours;
                 self.cleaners.measured(sizes.native.unwrap_or(0));
                 remote.measured(false, sizes.heap, sizes.outside(self.cleaners.freed));
             }
@@ -105,6 +135,11 @@ impl JvmProbe {
             Message::Census { rows } => self.counted(remote, rows),
             Message::OutOfMemory if self.state == State::Running => self.state = State::OutOfMemory,
             Message::OutOfMemory => {}
+            Message::Terminated { deadline } => {
+                remote
+                    .control
+                    .stop(remote.info.started.checked_add(Duration::from_micros(deadline)));
+            }
             Message::Ending => self.state = State::Ending,
             Message::Hello(_)
             | Message::Ready(_)
@@ -120,7 +155,7 @@ impl JvmProbe {
     fn collected(&mut self, remote: &mut RemoteRecorder, collected: Collected) {
         let Collected { time, pauses, minor, major, left, dead } = collected;
         Births::advance(remote, time);
-        self.births.free(&mut remote.recorder, &dead, self.last_major);
+        self.births.free(remote, &dead, self.last_major, &mut self.cost.population);
         let marked = self.marking_pauses / 2;
         if self.ready.collector.starts_with("G1") {
             // Each concurrent cycle has two, remark and cleanup.
@@ -136,6 +171,7 @@ impl JvmProbe {
                 self.cleaners.forced(left.native.unwrap_or(0));
             }
             (self.last_major, self.live) = (remote.recorder.now(), Some(left.heap));
+            self.cost.population.measured(left.heap, self.ready.sampling);
             remote.measured(true, left.heap, left.outside(self.cleaners.freed));
         }
     }
@@ -145,7 +181,7 @@ impl JvmProbe {
         let has_fillers = rows.iter().any(|row| row.1 > 0 && names::is_filler(&row.0.0));
         rows.retain(|row| !names::is_filler(&row.0.0) && row.0.0 != "Ltenure/Hook;");
         // Older JVMs pass off the empty part of a running thread's allocation buffer as an `int[]`.
-        if let Some(live) = self.live.filter(|_| !has_fillers && !self.is_concurrent())
+        if let Some(live) = self.live.filter(|_| !has_fillers && !self.ready.is_concurrent())
             && let Some((_, count, bytes)) = rows.iter_mut().find(|row| row.0.0 == "[I")
         {
             *bytes = bytes.saturating_sub(total.saturating_sub(live)).max(*count * 16);
@@ -189,12 +225,13 @@ impl Probe for JvmProbe {
     }
 
     fn collect(&mut self, remote: &mut RemoteRecorder) -> Answer {
-        self.collect_for(remote, "collect").map(drop)
+        self.measure(remote, Purpose::Collection).map(drop)
     }
 
     fn census(&mut self, remote: &mut RemoteRecorder) -> Answer {
         let refused = || Failure::refused("the JVM would not walk its heap");
-        self.collect_for(remote, "census")?.then_some(()).ok_or_else(refused)
+        self.is_counted = remote.control.time_left().is_some();
+        self.measure(remote, Purpose::Census)?.then_some(()).ok_or_else(refused)
     }
 
     fn dump(&mut self, remote: &mut RemoteRecorder, path: &Path, _: u64) -> Answer {
@@ -203,20 +240,19 @@ impl Probe for JvmProbe {
                 "this Java runtime lacks the jdk.management module. Add it with --add-modules";
             return Err(Failure::refused(why));
         }
-        if !self.collect_for(remote, "dump")? {
+        // Nothing can end a dump early, and by now this heap's speed is known.
+        if remote.control.time_left().is_some_and(|left| left < self.cost.of_writing()) {
+            return Err(Failure::refused(NO_TIME));
+        }
+        if !self.collect_for(remote, if self.is_counted { "write" } else { "dump" })? {
             let _ = std::fs::remove_file(&self.dump);
             return Err(Failure::refused("the JVM could not write it"));
         }
         Ok(std::fs::rename(&self.dump, path)?)
     }
 
-    fn estimate(&self, purpose: Purpose, heap: u64) -> Duration {
-        // Garbage costs next to nothing.
-        let live = self.live.map_or(heap / 2, |live| live + heap.saturating_sub(live) / 8) / MB;
-        let runs_on = self.is_concurrent() && purpose == Purpose::Collection;
-        let collection = if runs_on { 1000 } else { 4000 + 1200 * live };
-        let walk = if purpose == Purpose::Collection { 0 } else { 2000 + 1500 * live };
-        Duration::from_micros(collection + walk)
+    fn estimate(&self, purpose: Purpose, _: u64) -> Duration {
+        self.cost.estimate(purpose)
     }
 
     fn dump_needs(&self, memory: &Memory) -> DumpNeeds {

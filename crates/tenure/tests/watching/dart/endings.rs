@@ -199,3 +199,16 @@ fn real_dart_a_hot_main_beside_a_worker_is_let_go_without_a_glance_that_could_de
 fn real_dart_a_hot_main_is_seen_again_once_its_worker_has_ended() {
     assert_hot_main_is_let_go(&["brief"], "`main` has a hot loop");
 }
+
+#[test]
+#[ignore = "needs Dart"]
+fn real_dart_is_stopped_for_long_as_main_returns_only_if_that_is_the_end_or_asked_for() {
+    let (sandbox, program) = (Sandbox::empty(), dart_kernel("dart/bulk.dart"));
+    for (options, ending, is_dumped) in
+        [("", "ends", true), ("", "runs-on", false), ("--dump-on exit", "runs-on", true)]
+    {
+        sandbox.watch(&format!("--quiet {options}"), &[&dart(), &program, ending]).ok();
+        let bytes = sandbox.path("out/bulk-exit.dartheap").metadata().unwrap().len();
+        assert_eq!(bytes > 20_000_000, is_dumped, "{options} {ending}: {bytes}");
+    }
+}

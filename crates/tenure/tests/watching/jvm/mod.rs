@@ -6,6 +6,7 @@ mod dumps;
 mod endings;
 mod launching;
 mod maven;
+mod pauses;
 mod reports;
 
 use tenure_test_support::*;

@@ -19,6 +19,7 @@ use super::measurement::Measurement;
 use super::trace::Wanted;
 use crate::probe::{Answer, Failure, Probe};
 use crate::remote::RemoteRecorder;
+use crate::watch::MAX_PAUSE;
 
 /// How long after `main` has returned the end may come, for that measurement to stand for it.
 pub const MAX_MS_AFTER_RETURN: u64 = 1500;
@@ -64,14 +65,32 @@ impl DartProbe {
         let with_dump = remote.recorder.wants_dump(DumpEvent::Exit);
         let measurement = self.unscheduled(remote, Purpose::Census, |probe, remote| {
             probe.catch_up(remote)?;
-            probe.measure(remote, "return", with_dump)
+            probe.link.read_sizes(remote)?;
+            let Some(limit) = probe.time_at_return(remote)? else { return Ok(None) };
+            probe
+                .measure(remote, "return", if with_dump { limit } else { Duration::ZERO })
+                .map(Some)
         });
         match measurement {
             Err(Failure::Refused(_)) => {}
-            measurement => self.returned = Some(measurement?),
+            measurement => self.returned = measurement?,
         }
+        let is_whole = self.returned.as_ref().is_some_and(|it| it.dump.is_some() || !with_dump);
+        self.hurried_return = (!is_whole).then(|| remote.now());
         // The program may call `main` again, and the VM may now optimise it.
         self.stop_watching_returns()
+    }
+
+    /// How long the measurement may take, unless that is too short even for a census.
+    fn time_at_return(&mut self, remote: &mut RemoteRecorder) -> Answer<Option<Duration>> {
+        let began = Instant::now();
+        if self.asks_for_dumps || self.tracer.is_on() || self.link.is_about_to_end()? {
+            return Ok(Some(Duration::MAX));
+        }
+        remote.paused(began.elapsed());
+        let left = MAX_PAUSE.saturating_sub(began.elapsed());
+        Ok(Some(left)
+            .filter(|&left| self.cost.expected(Purpose::Census, remote.latest.heap) <= left))
     }
 
     fn stop_watching_returns(&mut self) -> Answer {
@@ -107,7 +126,13 @@ impl DartProbe {
 
     pub(super) fn last_measurement(&mut self, remote: &mut RemoteRecorder) -> Answer<Measurement> {
         self.catch_up(remote)?;
-        let now = self.measure(remote, "end", false)?;
+        let now = self.measure(remote, "end", Duration::ZERO)?;
+        if self.hurried_return.is_some_and(|ms| remote.now() <= ms + MAX_MS_AFTER_RETURN) {
+            remote.note(
+                "The program ran on after `main`, so it was not stopped there for a dump, and what \
+                 only the variables of `main` held may be missing. `--dump-on exit` stops it.",
+            );
+        }
         let returned = self.returned.take().filter(|returned| returned.only_shrinks_to(&now));
         Ok(returned.or_else(|| self.measurement_at_oom(remote, &now)).unwrap_or(now))
     }

@@ -1,19 +1,23 @@
 //! The probe for one isolate group.
 
 mod breakpoints;
+mod cost;
 mod exit;
 mod hot_main;
 mod link;
 mod measurement;
+mod pending;
 mod setup;
 mod snapshot;
 mod trace;
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use cost::Cost;
 use link::{Link, report};
 use measurement::Measurement;
 use tenure_recorder::DumpEvent;
@@ -22,6 +26,7 @@ use trace::{Tracer, Wanted};
 
 use crate::probe::{Answer, DumpNeeds, Dumps, Failure, Probe, State};
 use crate::remote::RemoteRecorder;
+use crate::watch::{MAX_PAUSE, NO_TIME, WatchControl};
 
 pub struct DartProbe {
     link: Link,
@@ -47,7 +52,13 @@ pub struct DartProbe {
     is_counted: bool,
     /// What stands for the end.
     last: Option<Measurement>,
-    quickest_collection: Option<Duration>,
+    cost: Cost,
+    /// The user asked for dumps, so they may stop the program for as long as they take.
+    asks_for_dumps: bool,
+    /// When `main` returned, if its measurement was left out or has no dump for lack of time.
+    hurried_return: Option<u64>,
+    /// Set at the start.
+    control: Option<Arc<WatchControl>>,
 }
 
 impl DartProbe {
@@ -73,17 +84,28 @@ impl DartProbe {
         outcome
     }
 
-    /// Takes a census, and a dump with it if that is wanted and safe.
+    /// For a pause in mid-run that the watch does not decide on.
+    fn pause_limit(&self) -> Duration {
+        if self.asks_for_dumps { Duration::MAX } else { MAX_PAUSE }
+    }
+
+    /// Takes a census, and a dump with it if that is safe and both fit in `dump_within`.
     fn measure(
         &mut self,
         remote: &mut RemoteRecorder,
         name: &str,
-        with_dump: bool,
+        dump_within: Duration,
     ) -> Answer<Measurement> {
+        let before = remote.total_pause();
         let mut measurement = Measurement::take(&mut self.link, remote)?;
+        let (took, objects) =
+            (remote.total_pause() - before, measurement.rows.iter().map(|row| row.1));
+        self.cost.learn(took, measurement.sizes.used, Some(objects.sum()));
+        let with_dump = self.tracer.is_on() || took + self.cost.of_writing() <= dump_within;
         let needs = self.dump_needs(&Memory { heap: measurement.sizes.used, ..Memory::default() });
         let fits = |room: Option<u64>, need| room.is_none_or(|room| room >= need);
-        if (with_dump || self.tracer.is_on())
+        if with_dump
+            && self.has_time_to_write(remote)
             && fits(remote.process.available(), needs.memory)
             && fits(self.scratch.parent().and_then(tenure_system::disk_room), needs.disk)
         {
@@ -99,6 +121,11 @@ impl DartProbe {
         Ok(measurement)
     }
 
+    /// Nothing can end a dump early, and after a collection this heap's speed is known.
+    fn has_time_to_write(&self, remote: &RemoteRecorder) -> bool {
+        remote.control.time_left().is_none_or(|left| self.cost.of_writing() <= left)
+    }
+
     fn publish(&mut self, remote: &mut RemoteRecorder, measurement: &Measurement) {
         report(remote, true, measurement.sizes);
         remote.census(measurement.rows.iter().cloned());
@@ -110,6 +137,7 @@ impl DartProbe {
 impl Probe for DartProbe {
     fn begin(&mut self, remote: &mut RemoteRecorder) -> Answer {
         self.tracer.explain(remote);
+        self.control = Some(Arc::clone(&remote.control));
         // The clock starts now.
         remote.paused(remote.info.started.elapsed().saturating_sub(remote.total_pause()));
         self.link.read_sizes(remote)?;
@@ -141,8 +169,7 @@ impl Probe for DartProbe {
     fn collect(&mut self, remote: &mut RemoteRecorder) -> Answer {
         let before = remote.total_pause();
         self.link.collect(remote)?;
-        let took = remote.total_pause() - before;
-        self.quickest_collection = Some(self.quickest_collection.map_or(took, |t| t.min(took)));
+        self.cost.learn(remote.total_pause() - before, self.link.live.used, None);
         if self.oom_dump(exit::UNWINDING).is_none() {
             report(remote, true, self.link.live);
         }
@@ -159,10 +186,13 @@ impl Probe for DartProbe {
         let vm = &self.link.vm;
         let unseen = vm.watched().get(&self.link.group).is_some_and(|g| vm.may_exit_unseen(g));
         let keeps = unseen && remote.recorder.wants_dump(DumpEvent::Exit);
-        let measurement = self.measure(remote, "fallback", keeps)?;
+        let keeps = keeps && remote.control.stopping_since().is_none();
+        let limit = if keeps { self.pause_limit() } else { Duration::ZERO };
+        let measurement = self.measure(remote, "fallback", limit)?;
         if self.oom_dump(exit::UNWINDING).is_none() {
             self.publish(remote, &measurement);
-            self.fallback = keeps.then_some(measurement);
+            let has_dump = keeps && measurement.dump.is_some();
+            self.fallback = has_dump.then_some(measurement).or(self.fallback.take());
         }
         Ok(())
     }
@@ -171,29 +201,36 @@ impl Probe for DartProbe {
         if let Some(dump) = self.last.as_mut().and_then(|measurement| measurement.dump.take()) {
             return Ok(fs::rename(dump, path)?);
         }
-        if self.last.is_none() {
+        let is_urgent = remote.control.time_left().is_some();
+        if self.last.is_none() && !(is_urgent && self.is_counted) {
             self.collect(remote)?;
             if let Some(full) = self.oom_dump(exit::UNWINDING) {
                 return Ok(fs::copy(full, path).map(drop)?);
             }
+        }
+        if !self.has_time_to_write(remote) {
+            return Err(Failure::refused(NO_TIME));
         }
         self.link.snapshot(remote, path)
     }
 
     fn estimate(&self, purpose: Purpose, heap: u64) -> Duration {
         // Between the return of `main` and the end, a measurement would show a leak as gone.
-        if self.returned.is_some() {
+        let is_stopping = self.control.as_ref().is_some_and(|it| it.stopping_since().is_some());
+        if self.returned.is_some()
+            && self.ended.is_none()
+            && !is_stopping
+            && purpose != Purpose::Dump
+        {
             return Duration::from_secs(3600);
         }
-        // Listing the classes takes about six times as long as collecting a heap with little else
-        // in it. Both follow the size of the program and the speed of the machine.
-        let listing = self.quickest_collection.unwrap_or_default().as_millis() as u64 * 6;
-        let (listing, megabytes) = (listing.clamp(80, 400), heap / 1_000_000);
-        Duration::from_millis(match purpose {
-            Purpose::Collection => 5 + megabytes / 2,
-            _ if self.tracer.is_on() => listing + 40 + megabytes * 3,
-            _ => listing + megabytes,
-        })
+        let estimate = |purpose| self.cost.estimate(purpose, heap);
+        match purpose {
+            Purpose::Census if self.tracer.is_on() => {
+                estimate(purpose) + estimate(Purpose::Dump) - estimate(Purpose::Collection)
+            }
+            _ => estimate(purpose),
+        }
     }
 
     /// A small object takes about 10 bytes of the file, which may all wait in the VM to be sent.

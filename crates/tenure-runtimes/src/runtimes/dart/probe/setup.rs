@@ -7,6 +7,7 @@ use serde_json::json;
 use tenure_recorder::Level;
 use tenure_recording::{Watched, files};
 
+use super::cost::Cost;
 use super::link::Link;
 use super::trace::{self, Tracer};
 use super::{DartProbe, breakpoints};
@@ -66,7 +67,10 @@ impl DartProbe {
             ended: None,
             is_counted: false,
             last: None,
-            quickest_collection: None,
+            cost: Cost::default(),
+            asks_for_dumps: settings.asks_for_dumps(),
+            hurried_return: None,
+            control: None,
         };
         Ok((info, probe))
     }
