@@ -5,6 +5,7 @@
 #![cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 
 mod fork;
+mod inlining;
 mod napi;
 
 use std::time::Duration;
@@ -16,6 +17,8 @@ use napi::{Call, Env, Outcome, Value};
 extern "C" fn napi_register_module_v1(env: Env, exports: Value) -> Value {
     env.export(exports, c"fork", &(fork as napi::Function));
     env.export(exports, c"exchange", &(exchange as napi::Function));
+    env.export(exports, c"limitInlining", &(limit_inlining as napi::Function));
+    env.export(exports, c"restoreInlining", &(restore_inlining as napi::Function));
     exports
 }
 
@@ -29,4 +32,14 @@ fn fork(call: &Call) -> Outcome {
 /// `exchange(line)`, in a child, sends Tenure a line and returns its next one.
 fn exchange(call: &Call) -> Outcome {
     Ok(call.env.text(&fork::exchange(&call.text(0)?)?))
+}
+
+/// `limitInlining(bytes)` tells whether it could.
+fn limit_inlining(call: &Call) -> Outcome {
+    Ok(call.env.boolean(inlining::limit(call.number(0)?.cast_signed())))
+}
+
+/// `restoreInlining()` tells whether it was limited.
+fn restore_inlining(call: &Call) -> Outcome {
+    Ok(call.env.boolean(inlining::restore()))
 }

@@ -3,8 +3,12 @@
 #![allow(unsafe_code)]
 #![cfg(target_os = "linux")]
 
+extern crate alloc;
+
 pub mod java;
 mod node;
+mod node_options;
+mod sys;
 
 #[cfg(panic = "abort")]
 #[panic_handler]

@@ -32,6 +32,22 @@ function before(prototype, name, first) {
     };
   return replace(prototype, name, wrap);
 }
+exports.before = before;
+
+/**
+ * @param {any} owner
+ * @param {string} name
+ * @param {(result: any, ...all: any[]) => unknown} change
+ */
+exports.after = function (owner, name, change) {
+  /** @param {Function} original */
+  const wrap = (original) =>
+    /** @this {unknown} @param {unknown[]} all */
+    function (...all) {
+      return change(Reflect.apply(original, this, all), ...all);
+    };
+  return replace(owner, name, wrap);
+};
 
 /**
  * A worker or a child that the program ends by force has no `exit` event.

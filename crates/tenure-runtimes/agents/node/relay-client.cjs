@@ -18,6 +18,21 @@ const lock = interruptLock.make();
 let relay;
 
 /**
+ * Node would announce the worker to the program's listeners, on the next tick.
+ * @param {() => threads.Worker} start
+ */
+function unannounced(start) {
+  const { nextTick } = process;
+  process.nextTick = (callback, ...rest) =>
+    void (`${callback}`.includes("emit('worker'") || nextTick(callback, ...rest));
+  try {
+    return start();
+  } finally {
+    process.nextTick = nextTick;
+  }
+}
+
+/**
  * The relay is a thread, so that it hears from Tenure while the program is busy.
  * @param {import('./types').Settings} settings
  */
@@ -32,8 +47,8 @@ function startRelay(settings) {
   // The default is up to 512 MB, all of which may count against the program's `ulimit -d`.
   const resourceLimits = { codeRangeSizeMb: 32 };
   const options = { workerData, resourceLimits, ...alone };
-  relay = ownObjects.withPorts(
-    () => new threads.Worker(path.join(__dirname, 'relay.cjs'), options)
+  relay = ownObjects.withPorts(() =>
+    unannounced(() => new threads.Worker(path.join(__dirname, 'relay.cjs'), options))
   );
   relay
     .on('error', () => Atomics.store(state, 0, GONE))

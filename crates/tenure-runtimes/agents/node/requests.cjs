@@ -28,7 +28,11 @@ const sense = async (inspector) => JSON.parse(await evaluate(inspector, 'sense()
 
 /** @param {Inspector} inspector */
 const visitScripts = (inspector) =>
-  Promise.all([inspector.post('Debugger.enable'), inspector.post('Debugger.disable')]);
+  Promise.all([
+    evaluate(inspector, 'protectCoverage()'),
+    inspector.post('Debugger.enable'),
+    inspector.post('Debugger.disable'),
+  ]);
 
 /**
  * @param {Inspector} inspector

@@ -4,6 +4,8 @@
 const path = require('path');
 const threads = require('worker_threads');
 const ownObjects = require('./own-objects.cjs');
+const coverage = require('./coverage.cjs');
+const flags = require('./flags.cjs');
 const interruptLock = require('./interrupt-lock.cjs');
 const mainModule = require('./main-module.cjs');
 const patches = require('./patches.cjs');
@@ -11,44 +13,32 @@ const { RUNNING, call, lock, startRelay } = require('./relay-client.cjs');
 const sensor = require('./sensor.cjs');
 
 const NAME = '(tenure)';
-/** V8 charges an inlined function's allocations to its caller. One this small hardly makes any. */
-const INLINED_BYTES = 24;
 /** A program that ends this soon after its main module's body has ended with it. */
 const [SOON_MS, SOON_TRACKED_MS] = [100, 2000];
-
-/** @param {import('./types').Settings} settings */
-function tuneV8({ track, limitInlining }) {
-  const { setFlagsFromString } = require('v8');
-  if (limitInlining) setFlagsFromString(`--max-inlined-bytecode-size=${track ? 0 : INLINED_BYTES}`);
-  // V8 forgets the stack of an object that it moves after giving it an id.
-  if (track) setFlagsFromString('--no-compact');
-}
 
 /** @param {import('./types').Settings} settings */
 exports.install = function (settings) {
   const { isMainThread, threadId } = threads;
   if (NAME in globalThis) throw new Error('Tenure is watching this process already');
   ownObjects.claim(require.cache[path.join(__dirname, 'preload.cjs')]);
+  // While no other thread reads the flags.
+  if (isMainThread && !settings.attached) settings.limitInlining = flags.set(settings);
+  if (settings.limitInlining) flags.watch();
   const state = isMainThread ? startRelay(settings) : threads.getEnvironmentData(NAME);
   if (!(state instanceof Int32Array)) return;
   ownObjects.claim(state);
   const undo = [
+    coverage.watch(),
     ...patches.watchTimeouts(
       () => interruptLock.enter(lock, () => state[0] === RUNNING),
       () => interruptLock.leave(lock)
     ),
     ...(settings.attached ? [] : patches.watchKills((reason, id) => call(state, reason, id))),
   ];
-  if (isMainThread && !settings.attached) {
-    tuneV8(settings);
-    // In a worker, this would lift the worker's own limit.
-    if (settings.dumpAtLimit) require('v8').setHeapSnapshotNearHeapLimit?.(1);
-    try {
-      mainModule.amend(process.argv[1]);
-    } catch {
-      // There is no script, or Node is about to say that it is missing.
-    }
-  }
+  // In a worker, this would lift the worker's own limit.
+  if (isMainThread && !settings.attached && settings.dumpAtLimit)
+    require('v8').setHeapSnapshotNearHeapLimit?.(1);
+  if (!settings.attached) mainModule.amend();
 
   const measures = sensor.start(settings);
   let isEnding = false;
@@ -72,7 +62,7 @@ exports.install = function (settings) {
     Reflect.deleteProperty(globalThis, NAME);
   }
   const keep = mainModule.keep.bind(null, settings.track ? SOON_TRACKED_MS : SOON_MS);
-  const value = { ...measures, keep, uninstall };
+  const value = { ...measures, keep, protectCoverage: coverage.protect, uninstall };
   Object.defineProperty(globalThis, NAME, { value, configurable: true });
   process.on('exit', ending);
   if (isMainThread) undo.push(...patches.watchExits(ending));

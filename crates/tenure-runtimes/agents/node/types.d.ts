@@ -18,6 +18,8 @@ export interface Settings {
 export interface Addon {
   fork(socket: string, token: string, waitMs: number, inChild: () => void): boolean;
   exchange(line: string): string;
+  limitInlining(bytes: number): boolean;
+  restoreInlining(): boolean;
 }
 
 /** What a thread tells the relay. It waits until the relay sets `done`. */

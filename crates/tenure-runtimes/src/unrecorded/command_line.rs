@@ -50,7 +50,7 @@ fn split<'a>(words: &'a [String], about: &About) -> (&'a [String], &'a [String])
     words.split_at(at.min(words.len()))
 }
 
-pub fn flag_of(option: &str) -> &str {
+fn flag_of(option: &str) -> &str {
     option.split('=').next().unwrap_or(option)
 }
 

@@ -13,7 +13,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
-pub use command_line::{CommandLine, file_name, flag_of};
+pub use command_line::{CommandLine, file_name};
 pub use descendant::{Descendant, IN_CONTAINER, NO_ENVIRONMENT};
 pub use scanner::Scanner;
 use serde::Serialize;

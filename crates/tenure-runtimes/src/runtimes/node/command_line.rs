@@ -1,6 +1,11 @@
 //! What a Node process runs, and whether the preload gets into it.
 
-use crate::unrecorded::{CommandLine, Descendant, NO_ENVIRONMENT, file_name, flag_of};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use super::node_options::{self, Route};
+use crate::unrecorded::{CommandLine, Descendant, NO_ENVIRONMENT, file_name};
 
 const PACKAGE_MANAGERS: [&str; 7] = ["npm", "npx", "pnpm", "pnpx", "yarn", "yarnpkg", "corepack"];
 const SCRIPT_EXTENSIONS: [&str; 8] = ["js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx"];
@@ -29,8 +34,6 @@ pub const OPTIONS_WITH_VALUES: &[&str] = &[
     "--env-file",
     "--env-file-if-exists",
 ];
-const PERMISSION_FLAGS: [&str; 3] =
-    ["--permission", "--experimental-permission", "--experimental-policy"];
 pub const PERMISSION: &str = "Node's permission model shuts out every profiler";
 
 pub fn program(command: &CommandLine) -> Option<String> {
@@ -44,16 +47,26 @@ pub fn program(command: &CommandLine) -> Option<String> {
 
 pub fn check_preload(process: &Descendant) -> Result<(), String> {
     let environment = process.environment()?;
-    let inherited = environment.get("NODE_OPTIONS");
-    // Node's own options, and perhaps a few of the script's. The agents read them the same way.
-    let own = process.words.windows(2).take_while(|pair| pair.iter().any(|w| w.starts_with('-')));
-    let mut flags = own.map(|pair| &*pair[1]).chain(inherited.unwrap_or("").split(' '));
-    if flags.clone().any(|flag| PERMISSION_FLAGS.contains(&flag_of(flag))) {
+    let ours = ["TENURE_NODE_ADDED", "TENURE_NODE_OPTIONS"].map(|name| environment.get(name));
+    let ours: Vec<_> = ours.into_iter().flatten().map(str::as_bytes).collect();
+    let options = environment.get("NODE_OPTIONS").map(str::as_bytes);
+    let theirs = options.and_then(|all| node_options::without(all, &ours)).map(|own| own.concat());
+    let words: Vec<_> = process.words.iter().map(String::as_bytes).collect();
+    if route(&words, theirs.as_deref(), &process.process.file("cwd")) == Route::Closed {
         return Err(PERMISSION.into());
     }
-    let has_file = inherited.is_none() && flags.any(|flag| flag.starts_with("--env-file"));
-    let is_added = environment.is_for_launcher("TENURE_NODE_OPTIONS") && !has_file;
-    (environment.is_ours("NODE_OPTIONS") || is_added).then_some(()).ok_or(NO_ENVIRONMENT.into())
+    let is_loaded = environment.is_ours("NODE_OPTIONS")
+        || environment.is_for_launcher("TENURE_NODE_ADDED")
+        || process.has_our_option()?;
+    is_loaded.then_some(()).ok_or(NO_ENVIRONMENT.into())
+}
+
+/// For a process that works in `directory`.
+pub fn route(words: &[&[u8]], theirs: Option<&[u8]>, directory: &Path) -> Route {
+    node_options::route(words, theirs, |path| {
+        let path = directory.join(OsStr::from_bytes(path));
+        path.is_file().then(|| std::fs::read(path).ok())?
+    })
 }
 
 pub fn is_script(word: &str) -> bool {

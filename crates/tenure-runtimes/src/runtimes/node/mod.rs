@@ -6,8 +6,11 @@ mod children;
 pub mod command_line;
 mod forks;
 mod frames;
+mod launch;
 mod link;
 mod messages;
+#[path = "../../../agents/launcher/node_options.rs"]
+mod node_options;
 mod probe;
 mod samples;
 mod sizes;
@@ -30,7 +33,7 @@ use tenure_recorder::DumpEvent;
 use tenure_system::Process;
 
 use crate::Settings;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::host::AgentHost;
 use crate::runtime::{About, Feature::*, Runtime};
 use crate::session::{LaunchPlan, SessionEvent};
@@ -57,6 +60,9 @@ const AGENT: &[(&str, &str)] = &agent![
     "profile.cjs",
     "forked.cjs",
     "main-module.cjs",
+    "breakpoint.cjs",
+    "coverage.cjs",
+    "flags.cjs",
     "patches.cjs",
     "inheritance.cjs",
     "own-objects.cjs",
@@ -86,19 +92,8 @@ impl Runtime for Node {
     }
 
     fn prepare(&self, plan: &mut LaunchPlan, host: &AgentHost) -> Result<()> {
-        let mut own = plan.words[1..].iter().take_while(|w| w.as_encoded_bytes().starts_with(b"-"));
-        if plan.program() == "node"
-            && own.any(|w| w == "--permission" || w == "--experimental-permission")
-        {
-            let why = format!("{}. Record it without --permission", command_line::PERMISSION);
-            return Err(Error::Unsupported(why));
-        }
         unpack(host, false)?;
-        let [inherited, added] = options(host);
-        plan.prepend("NODE_OPTIONS", &inherited);
-        // For the launcher.
-        plan.set("TENURE_NODE_OPTIONS", inherited);
-        plan.set("TENURE_NODE_ADDED", added);
+        launch::prepare(plan, host, options(host));
         Ok(())
     }
 
@@ -146,7 +141,10 @@ fn unpack(host: &AgentHost, attached: bool) -> Result<PathBuf> {
     });
     host.unpack("addon.node", ADDON)?;
     host.unpack("node.json", settings.to_string().as_bytes())?;
-    let files = AGENT.iter().map(|(name, source)| host.unpack(name, source.as_bytes()));
+    // Coverage and stack traces go by this name, and tools pass over Node's own scripts. Dumps and
+    // samples go by the path.
+    let named = |name, source| format!("{source}//# sourceURL=node:tenure/{name}\n");
+    let files = AGENT.iter().map(|(name, source)| host.unpack(name, named(name, source).as_bytes()));
     Ok(files.collect::<Result<Vec<_>>>()?.swap_remove(0))
 }
 

@@ -146,7 +146,8 @@ fn real_node_one_that_we_cannot_watch_says_what_would_work() {
         ran.says(0, "Tenure needs 18 or later");
         assert_eq!(ran.stdout, "ran\n");
     }
-    sandbox.watch("", &[&newest_node(), "--permission", "app.js"]).says(2, "without --permission");
+    let guarded = [&newest_node(), "--permission", "--allow-fs-read=*", "app.js"];
+    sandbox.watch("", &guarded).says(0, "permission model");
 }
 
 /// `script` gives the command a terminal.

@@ -2,6 +2,7 @@ mod attach;
 mod dumps;
 mod endings;
 mod heaps;
+mod invisible;
 mod limits;
 mod reports;
 mod sources;
