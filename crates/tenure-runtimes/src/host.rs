@@ -2,13 +2,15 @@
 //! folder beside the recordings for dumps that are not yet whole.
 
 use std::fs::{self, DirBuilder, Permissions};
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt, symlink};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
 use std::thread;
 
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use tenure_recording::files;
 use tenure_system::Process;
 
@@ -23,6 +25,10 @@ use crate::{Observer, Settings};
 /// A socket's whole path must fit in about 100 bytes.
 const MAX_PARENT_LENGTH: usize = 60;
 const SOCKETS: &str = "sockets";
+/// Anyone may enter it, and only we may list it or add to it.
+const UNLISTED: &str = "open";
+/// Of six bits each.
+const SECRET_LENGTH: usize = 22;
 
 #[derive(Clone)]
 pub struct AgentHost {
@@ -47,6 +53,7 @@ impl AgentHost {
         let parent = std::path::absolute(std::env::temp_dir()).ok();
         let parent = parent.filter(|parent| parent.as_os_str().len() <= MAX_PARENT_LENGTH);
         let parent = parent.filter(|parent| needs_no_quoting(parent));
+        let parent = parent.filter(|parent| !is_lost_by_setuid(parent));
         let parent = parent.unwrap_or_else(|| "/tmp".into());
         let failed = |place: &Path| Error::setup(format!("make a folder in {}", place.display()));
         let made = tempfile::Builder::new().prefix("tenure-").tempdir_in(&parent);
@@ -101,6 +108,24 @@ impl AgentHost {
         Ok(path)
     }
 
+    /// Moves a socket to a secret name that any user can connect to, and leaves a link to it. So a
+    /// process that has read the link may become another user. The system goes on showing the name
+    /// that the socket was bound to.
+    pub fn open_to_other_users(&self, socket: &Path) -> Result<()> {
+        let folder = self.agents.join(UNLISTED);
+        let open = || {
+            let mut random = [0; SECRET_LENGTH];
+            getrandom::fill(&mut random)?;
+            let secret = folder.join(&URL_SAFE_NO_PAD.encode(random)[..SECRET_LENGTH]);
+            DirBuilder::new().mode(0o700).create(&folder)?;
+            fs::set_permissions(&folder, Permissions::from_mode(0o711))?;
+            fs::set_permissions(socket, Permissions::from_mode(0o666))?;
+            fs::rename(socket, &secret)?;
+            symlink(secret, socket)
+        };
+        open().map_err(Error::setup("open a socket"))
+    }
+
     pub fn send(&self, event: SessionEvent) {
         let _ = self.events.send(event);
     }
@@ -118,6 +143,7 @@ impl AgentHost {
     pub fn close(&self) {
         let _ = fs::remove_dir_all(&self.scratch);
         let _ = fs::remove_dir_all(self.agents.join(SOCKETS));
+        let _ = fs::remove_dir_all(self.agents.join(UNLISTED));
         // A runtime does not start if its options name a missing agent.
         let name = self.agents.file_name().unwrap_or_default().to_string_lossy();
         if Process::any_has("environ", &name) == Some(false) {
@@ -133,6 +159,15 @@ pub fn allows_libraries(folder: &Path) -> bool {
         return !mount.f_flag.contains(rustix::fs::StatVfsMountFlags::NOEXEC);
     }
     folder.exists()
+}
+
+/// Whether a program of root's that becomes another user would lose its agent there, and not in `/tmp`.
+fn is_lost_by_setuid(folder: &Path) -> bool {
+    let is_closed = |path: &Path| path.metadata().is_ok_and(|it| it.permissions().mode() & 1 == 0);
+    rustix::process::geteuid().is_root()
+        && folder.canonicalize().is_ok_and(|folder| folder.ancestors().any(is_closed))
+        && rustix::fs::access("/tmp", rustix::fs::Access::WRITE_OK).is_ok()
+        && allows_libraries("/tmp".as_ref())
 }
 
 /// Agents' paths go into lists of options, and each runtime has its own idea of quotes, or none.

@@ -9,6 +9,7 @@ mod advice;
 mod error;
 mod fork;
 mod host;
+mod limits;
 mod lock;
 mod probe;
 mod remote;
@@ -24,6 +25,7 @@ mod websocket;
 mod wire;
 
 #[doc(hidden)]
+pub use limits::fit_into_limits;
 pub use {
     advice::{command_help, option_help},
     error::Error,

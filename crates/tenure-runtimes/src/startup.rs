@@ -46,7 +46,7 @@ impl StartupFiles {
 
     /// The processes that never connected, though their programs had begun.
     pub fn take_overdue(&self) -> Vec<Unrecorded> {
-        self.take(COMING, Some("was ended, or became another user, before its agent started"))
+        self.take(COMING, Some("was ended before its agent started"))
     }
 
     fn take(&self, prefix: &'static str, why: Option<&str>) -> Vec<Unrecorded> {

@@ -6,11 +6,13 @@
 
 mod fork;
 mod inlining;
+mod interrupts;
 mod napi;
+mod requests;
 
 use std::time::Duration;
 
-use napi::{Call, Env, Outcome, Value};
+use napi::{Call, Env, NONE, Outcome, Value};
 
 /// Node calls this in each thread that loads the library.
 #[unsafe(no_mangle)]
@@ -19,6 +21,10 @@ extern "C" fn napi_register_module_v1(env: Env, exports: Value) -> Value {
     env.export(exports, c"exchange", &(exchange as napi::Function));
     env.export(exports, c"limitInlining", &(limit_inlining as napi::Function));
     env.export(exports, c"restoreInlining", &(restore_inlining as napi::Function));
+    env.export(exports, c"connect", &(connect as napi::Function));
+    env.export(exports, c"peek", &(peek as napi::Function));
+    env.export(exports, c"listen", &(listen as napi::Function));
+    env.export(exports, c"stopListening", &(stop_listening as napi::Function));
     exports
 }
 
@@ -42,4 +48,25 @@ fn limit_inlining(call: &Call) -> Outcome {
 /// `restoreInlining()` tells whether it was limited.
 fn restore_inlining(call: &Call) -> Outcome {
     Ok(call.env.boolean(inlining::restore()))
+}
+
+/// `connect(socket)` returns a descriptor.
+fn connect(call: &Call) -> Outcome {
+    Ok(call.env.number(requests::connect(&call.text(0)?)?))
+}
+
+/// `peek(descriptor, waitMs)` shows what is waiting, if anything comes in time.
+fn peek(call: &Call) -> Outcome {
+    let waiting = requests::peek(call.number(0)? as i32, call.number(1)? as i32);
+    Ok(waiting.map_or(NONE, |text| call.env.text(&text)))
+}
+
+/// `listen(descriptor, onReadable)` may be called once, by the main thread.
+fn listen(call: &Call) -> Outcome {
+    requests::listen(call.env, call.number(0)? as i32, call.argument(1)).map(|()| NONE)
+}
+
+fn stop_listening(_: &Call) -> Outcome {
+    requests::stop();
+    Ok(NONE)
 }

@@ -4,7 +4,7 @@ use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::io;
 use std::ptr::{from_ref, null, null_mut};
 
-const OK: c_int = 0;
+pub const OK: c_int = 0;
 const MAX_ARGUMENTS: usize = 4;
 
 /// Only Node makes one, and it lasts for the call that it was given to.
@@ -17,7 +17,7 @@ pub struct Env(*mut c_void);
 #[repr(transparent)]
 pub struct Value(*mut c_void);
 
-const NONE: Value = Value(null_mut());
+pub const NONE: Value = Value(null_mut());
 
 /// An error is thrown.
 pub type Outcome = io::Result<Value>;
@@ -41,7 +41,7 @@ unsafe extern "C" {
         this: &mut Value,
         data: &mut *const c_void,
     ) -> c_int;
-    fn napi_call_function(
+    pub fn napi_call_function(
         env: Env,
         this: Value,
         function: Value,
@@ -62,6 +62,7 @@ unsafe extern "C" {
     -> c_int;
     fn napi_throw_error(env: Env, code: *const c_char, message: *const c_char) -> c_int;
     safe fn napi_get_value_uint32(env: Env, value: Value, number: &mut u32) -> c_int;
+    safe fn napi_create_int32(env: Env, number: i32, made: &mut Value) -> c_int;
     safe fn napi_get_boolean(env: Env, truth: bool, made: &mut Value) -> c_int;
 }
 
@@ -81,6 +82,12 @@ impl Env {
         made
     }
 
+    pub fn number(self, number: i32) -> Value {
+        let mut made = NONE;
+        napi_create_int32(self, number, &mut made);
+        made
+    }
+
     pub fn text(self, text: &str) -> Value {
         let mut made = NONE;
         // SAFETY: The text has that length.
@@ -97,7 +104,7 @@ pub struct Call {
 }
 
 impl Call {
-    fn argument(&self, at: usize) -> Value {
+    pub fn argument(&self, at: usize) -> Value {
         self.arguments.get(at).copied().unwrap_or(NONE)
     }
 

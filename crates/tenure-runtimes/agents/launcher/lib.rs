@@ -5,6 +5,7 @@
 
 extern crate alloc;
 
+mod arenas;
 pub mod java;
 mod node;
 mod node_options;

@@ -14,6 +14,7 @@ static ON_LOAD: extern "C" fn() = on_load;
 extern "C" fn on_load() {
     let mut buffer = [0; 1024];
     if let Some(executable) = sys::executable(&mut buffer).filter(|path| is_node(path)) {
+        crate::arenas::share_if_limited();
         amend(executable);
     }
 }

@@ -3,9 +3,9 @@
 const net = require('net');
 const { setTimeout: sleep } = require('timers/promises');
 const { between } = require('./interrupt-lock.cjs');
+const { VERSION } = require('./hello.cjs');
 const { answer, evaluate } = require('./requests.cjs');
 
-const VERSION = 1;
 /** For a thread that is blocked. */
 const UNINSTALL_MS = 3000;
 const QUEUED_MS = 250;
@@ -13,12 +13,14 @@ const QUEUED_MS = 250;
 /**
  * @param {string} path
  * @param {object} hello
+ * @param {number} [fd] A connection to take over, on which that has been said.
  */
-function connect(path, hello) {
-  const socket = net.connect(path).on('error', () => {});
+function connect(path, hello, fd) {
+  const socket = fd === undefined ? net.connect(path) : new net.Socket({ fd });
+  socket.on('error', () => {});
   const send = (/** @type {unknown} */ message) =>
     void socket.write(`${JSON.stringify(message)}\n`);
-  send({ version: VERSION, ...hello });
+  if (fd === undefined) send({ version: VERSION, ...hello });
   return { socket, send, closed: new Promise((resolve) => socket.on('close', resolve)) };
 }
 
@@ -33,9 +35,10 @@ class Link {
    * @param {import('./types').Inspector} inspector
    * @param {Int32Array} lock
    * @param {{ worker: boolean }} heap
+   * @param {number} [descriptor]
    */
-  constructor(settings, inspector, lock, heap) {
-    const { socket, send, closed } = connect(settings.socket, { heap });
+  constructor(settings, inspector, lock, heap, descriptor) {
+    const { socket, send, closed } = connect(settings.address, { heap }, descriptor);
     Link.made++;
     inspector.gone.then(() => socket.destroy());
     this.send = send;

@@ -33,10 +33,21 @@ function passOn(settings) {
   require('./patches.cjs').watchStarts();
 }
 
+/**
+ * Once a process has become another user it cannot follow the link, so workers are told where it led.
+ * @param {string} socket
+ * @returns {any}
+ */
+function addressOf(socket) {
+  if (fs.existsSync(socket)) return fs.readlinkSync(socket);
+  return (major >= 18 && require('worker_threads').getEnvironmentData(socket)) || '';
+}
+
 function load() {
   /** @type {import('./types').Settings} */
   var settings = JSON.parse(fs.readFileSync(path.join(__dirname, 'node.json'), 'utf8'));
-  if (!fs.existsSync(settings.socket) || process.versions.bun || process.versions.deno) return;
+  settings.address = addressOf(settings.socket);
+  if (!fs.existsSync(settings.address) || process.versions.bun || process.versions.deno) return;
   // A tool may give Node the same options twice.
   var earlier = globals[NAME] && globals[NAME].inheritance;
   if (earlier && earlier.socket === settings.socket) return;
@@ -51,6 +62,9 @@ function load() {
   if (major < 20 && settings.totals) return decline('--totals needs Node 20 or later');
   if (!process.features.inspector)
     return decline('this build of Node has no inspector; use an ordinary one');
+  var limits = require('./limits.cjs');
+  var shortage = require('worker_threads').isMainThread && limits.shortage(limits.AGENT);
+  if (shortage) return decline(shortage);
   require('./thread.cjs').install(settings);
   passOn(settings);
 }

@@ -1,6 +1,7 @@
 // A thread of our own between Tenure and the program's threads.
 'use strict';
 const { BroadcastChannel, parentPort, workerData } = require('worker_threads');
+const { describe } = require('./hello.cjs');
 const inspectors = require('./inspectors.cjs');
 const { Link, connect } = require('./link.cjs');
 
@@ -46,19 +47,11 @@ function workerEntry(thread) {
  * @param {number} thread
  * @param {import('./types').Inspector} inspector
  * @param {string | undefined} script
- * @param {{ time: bigint, lock: Int32Array }} start
+ * @param {{ time: bigint, lock: Int32Array, descriptor?: number }} start
  */
-function link(thread, inspector, script, { time, lock }) {
-  const age = Number(process.hrtime.bigint() - time) / 1e9;
-  const heap = {
-    age,
-    process: process.pid,
-    node: process.versions.node,
-    script,
-    worker: thread !== MAIN,
-    limits_inlining: settings.limitInlining,
-  };
-  const made = new Link(settings, inspector, lock, heap);
+function link(thread, inspector, script, { time, lock, descriptor }) {
+  const heap = describe(settings, script, thread !== MAIN, time);
+  const made = new Link(settings, inspector, lock, heap, descriptor);
   links.set(thread, made);
   made.released.then(() => links.delete(thread));
   return made;
@@ -76,7 +69,7 @@ async function linkWorker(start) {
 async function serve(call) {
   const { reason, id, time } = call;
   if (reason === 'killing' || reason === 'signalling') {
-    return connect(settings.socket, { finish: id, catchable: reason === 'signalling' }).closed;
+    return connect(settings.address, { finish: id, catchable: reason === 'signalling' }).closed;
   }
   if (id === MAIN && reason === 'ending') {
     // An interrupt that is running when Node stops a worker swallows the stop, so every link ends first.

@@ -9,7 +9,7 @@ const flags = require('./flags.cjs');
 const interruptLock = require('./interrupt-lock.cjs');
 const mainModule = require('./main-module.cjs');
 const patches = require('./patches.cjs');
-const { RUNNING, call, lock, startRelay } = require('./relay-client.cjs');
+const { RUNNING, call, listen, lock, needRelay, startRelay } = require('./relay-client.cjs');
 const sensor = require('./sensor.cjs');
 
 const NAME = '(tenure)';
@@ -30,7 +30,7 @@ exports.install = function (settings) {
   const undo = [
     coverage.watch(),
     ...patches.watchTimeouts(
-      () => interruptLock.enter(lock, () => state[0] === RUNNING),
+      () => (needRelay(), interruptLock.enter(lock, () => state[0] === RUNNING)),
       () => interruptLock.leave(lock)
     ),
     ...(settings.attached ? [] : patches.watchKills((reason, id) => call(state, reason, id))),
@@ -67,6 +67,7 @@ exports.install = function (settings) {
   process.on('exit', ending);
   if (isMainThread) undo.push(...patches.watchExits(ending));
   if (settings.track) require('./idleness.cjs').watch(() => call(state, 'ending', threadId));
+  if (isMainThread) listen(value);
   const mustWait = settings.dumpAtStart || settings.track;
   if (mustWait || !isMainThread) call(state, 'starting', threadId, mustWait);
 };

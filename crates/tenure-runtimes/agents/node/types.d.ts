@@ -1,6 +1,8 @@
 /** What Tenure writes beside the agent. */
 export interface Settings {
   socket: string;
+  /** Where that link leads. The preload adds it. */
+  address: string;
   /** What loads the preload: as it is inherited, and as it is added to a process's own options. */
   options: string;
   addedOptions: string;
@@ -20,6 +22,10 @@ export interface Addon {
   exchange(line: string): string;
   limitInlining(bytes: number): boolean;
   restoreInlining(): boolean;
+  connect(socket: string): number;
+  peek(descriptor: number, waitMs: number): string | undefined;
+  listen(descriptor: number, onReadable: () => void): void;
+  stopListening(): void;
 }
 
 /** What a thread tells the relay. It waits until the relay sets `done`. */

@@ -8,7 +8,7 @@ mod child;
 mod imports;
 mod mappings;
 mod seccomp;
-mod sys;
+pub mod sys;
 mod threads;
 
 use std::ffi::c_void;

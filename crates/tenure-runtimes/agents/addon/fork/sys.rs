@@ -41,7 +41,7 @@ pub struct Opaque([u64; 16]);
 
 /// A descriptor, the events to wait for, and those that happened.
 #[repr(C)]
-struct Polled(RawFd, i16, i16);
+pub struct Polled(pub RawFd, pub i16, pub i16);
 
 type ThreadMain = extern "C" fn(*mut c_void) -> *mut c_void;
 
@@ -82,7 +82,7 @@ unsafe extern "C" {
     safe fn sigfillset(set: &mut Opaque) -> c_int;
     safe fn sigaddset(set: &mut Opaque, signal: c_int) -> c_int;
     fn pthread_sigmask(how: c_int, set: &Opaque, old: *mut Opaque) -> c_int;
-    fn poll(polled: &mut Polled, count: usize, timeout_ms: c_int) -> c_int;
+    pub fn poll(polled: &mut Polled, count: usize, timeout_ms: c_int) -> c_int;
 }
 
 /// Whether the other end has closed, or does so in time.

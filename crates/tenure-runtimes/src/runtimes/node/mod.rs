@@ -69,7 +69,12 @@ const AGENT: &[(&str, &str)] = &agent![
     "interrupt-lock.cjs",
     "idleness.cjs",
     "relay-client.cjs",
+    "limits.cjs",
+    "held-worker.cjs",
+    "direct.cjs",
+    "hello.cjs",
     "relay.cjs",
+    "profile.cjs",
     "inspectors.cjs",
     "link.cjs",
     "requests.cjs"
@@ -126,6 +131,7 @@ fn options(host: &AgentHost) -> [String; 2] {
 fn unpack(host: &AgentHost, attached: bool) -> Result<PathBuf> {
     let children = Children::default();
     let socket = host.listen("node", move |host, stream| handshake(host, stream, &children))?;
+    host.open_to_other_users(&socket)?;
     let [inherited, added] = options(host);
     let settings = json!({
         "options": inherited,

@@ -14,11 +14,16 @@ pub use external::{attach, dump_once};
 use lua_command::LuaCommand;
 
 use crate::cli::record::Record;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::output;
 
 pub fn run(args: &Record) -> Result<ExitCode> {
     match LuaCommand::of(&args.command)? {
         Some(launch) => lua::record(args, launch),
-        None => external::record(args),
+        None => {
+            tenure_runtimes::fit_into_limits(&args.command, output::notice)
+                .map_err(Error::Runtime)?;
+            external::record(args)
+        }
     }
 }

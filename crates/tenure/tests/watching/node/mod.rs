@@ -6,6 +6,7 @@ mod invisible;
 mod limits;
 mod reports;
 mod sources;
+mod startup;
 
 use tenure_test_support::*;
 
