@@ -20,6 +20,7 @@ from typing import TypeVar
 import stalls
 from measure import Command, alternate, megabytes, print_heading, print_row, record, run
 from soak import soak
+from stress import stress
 
 ROUNDS = int(os.environ.get("ROUNDS", "3"))
 # A light run's cost is small beside the noise.
@@ -28,6 +29,9 @@ TOOLS = Path(os.environ["TENURE_TOOLS"])
 NODE = TOOLS / "node24" / "bin" / "node"
 WORKLOADS = Path(__file__).parent.parent / "workloads" / "node"
 COMPILER: Command = [WORKLOADS / "ts-program.cjs", "--churn", "--programs", "3"]
+CHURN = WORKLOADS / "churn.cjs"
+FORKED_VERSIONS = [18, 20, 22, 24, 26]
+FORKS = int(os.environ.get("FORKS", "100"))
 ALONE, DEFAULTS = "Node alone", "The defaults"
 
 T = TypeVar("T")
@@ -148,6 +152,16 @@ def sigterm(bench: Bench) -> None:
         print_row(name, ROUNDS, worst(seconds))
 
 
+def forks(bench: Bench) -> None:
+    print_heading("Forks under heavy allocation", "Dumps asked for", "Whole and right", "Survived")
+    for version in FORKED_VERSIONS:
+        node = TOOLS / f"node{version}" / "bin" / "node"
+        for loops in [0, os.cpu_count() or 1]:
+            shutil.rmtree(bench.out, ignore_errors=True)
+            right, survived = stress(bench.tenure, bench.out, [node, CHURN], FORKS, loops)
+            print_row(f"Node {version}, {loops} busy loops", FORKS, str(right), str(survived))
+
+
 def light(bench: Bench) -> None:
     options = "--dump-on none --pause-budget 0"
     results = alternate(
@@ -164,7 +178,7 @@ def light(bench: Bench) -> None:
 
 def main() -> None:
     tenure, *names = sys.argv[1:]
-    benchmarks = {one.__name__: one for one in [fastify, big, compiler, short, sigterm, light]}
+    benchmarks = {one.__name__: one for one in [fastify, big, compiler, short, sigterm, forks, light]}
     if not set(names) <= set(benchmarks):
         sys.exit(f"the benchmarks on Node are: {', '.join(benchmarks)}")
     packages = [TOOLS / name / "node_modules" for name in ["dump-bench", "service-bench"]]

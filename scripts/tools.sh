@@ -71,7 +71,7 @@ install_devtools() {
 
 install_real_node() {
   local version
-  for version in ${TENURE_FULL:+16 18 20 26}; do
+  for version in ${TENURE_FULL:+16 18 20 22 26}; do
     conda_packages "node$version" "nodejs=$version" || return
   done
   npm_packages node-programs jest@29.7.0 esbuild@0.28.2 && install_devtools &&

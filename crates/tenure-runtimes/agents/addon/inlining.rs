@@ -4,10 +4,12 @@
 //! through its API, so the limit is written straight to the flag's variable. Most builds do not
 //! export that, and it is found by what changes when the flag is set.
 
-use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::ffi::{CStr, CString, c_char};
 use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::{ptr, slice};
+
+use crate::loader::{self, Segment};
 
 const FLAG: &str = "--max-inlined-bytecode-size";
 /// Only for when the variable is not found, and its earlier value is lost.
@@ -51,13 +53,8 @@ pub fn restore() -> bool {
 fn find() -> Option<Flag> {
     type SetFlags = unsafe extern "C" fn(*const c_char);
     // SAFETY: A C++ name includes the parameters, and these results are in V8's public headers.
-    let (set_flags, version_tag) = unsafe {
-        let symbol = |name: &CStr| dlsym(ptr::null(), name.as_ptr());
-        (
-            std::mem::transmute::<*const c_void, Option<SetFlags>>(symbol(SET_FLAGS))?,
-            std::mem::transmute::<*const c_void, Option<extern "C" fn() -> u32>>(symbol(VERSION_TAG))?,
-        )
-    };
+    let (set_flags, version_tag) =
+        unsafe { (loader::find::<SetFlags>(SET_FLAGS)?, loader::find(VERSION_TAG)?) };
     let set = |value: i32| {
         let text = CString::new(format!("{FLAG}={value}")).unwrap_or_default();
         // SAFETY: The text ends in a zero, and V8 copies it.
@@ -80,67 +77,26 @@ fn find() -> Option<Flag> {
     Some(Flag { variable, version_tag })
 }
 
-/// The start of `struct dl_phdr_info`.
-#[repr(C)]
-struct Object {
-    base: usize,
-    name: *const c_char,
-    segments: *const Segment,
-    count: u16,
-}
-
-/// `Elf64_Phdr`.
-#[repr(C)]
-struct Segment {
-    kind: u32,
-    flags: u32,
-    offset: usize,
-    address: usize,
-    physical_address: usize,
-    file_size: usize,
-    memory_size: usize,
-    alignment: usize,
-}
-
-struct Search {
-    code: usize,
-    found: Option<&'static [AtomicI32]>,
-}
-
-unsafe extern "C" {
-    fn dlsym(library: *const c_void, name: *const c_char) -> *const c_void;
-    safe fn dl_iterate_phdr(
-        visit: extern "C" fn(&Object, usize, &mut Search) -> c_int,
-        search: &mut Search,
-    ) -> c_int;
-}
-
 /// The variables that have first values, in the executable or library that has this code.
 fn variables_beside(code: usize) -> Option<&'static [AtomicI32]> {
-    let mut search = Search { code, found: None };
-    dl_iterate_phdr(visit, &mut search);
-    search.found
-}
-
-extern "C" fn visit(object: &Object, _: usize, search: &mut Search) -> c_int {
-    // SAFETY: The loader gives that many.
-    let segments = unsafe { slice::from_raw_parts(object.segments, object.count.into()) };
-    let of_kind = |kind| segments.iter().filter(move |segment| segment.kind == kind);
-    let range = |segment: &Segment| {
-        let start = object.base.wrapping_add(segment.address);
-        start..start + segment.file_size
-    };
-    if !of_kind(PT_LOAD).any(|segment| range(segment).contains(&search.code)) {
-        return 0;
-    }
-    // Tables that only the loader writes come first, and are most of the segment.
-    let constants_end = of_kind(PT_GNU_RELRO).map(|segment| range(segment).end).max().unwrap_or(0);
-    let writable = of_kind(PT_LOAD).filter(|segment| segment.flags & PF_W != 0).map(range);
-    let variables = writable.map(|range| range.start.max(constants_end).next_multiple_of(4)..range.end);
-    search.found = variables.max_by_key(ExactSizeIterator::len).map(|range| {
-        let start = ptr::with_exposed_provenance(range.start);
-        // SAFETY: It is aligned, and mapped for as long as V8 is. Only the flag is ever written.
-        unsafe { slice::from_raw_parts(start, range.len() / 4) }
+    let mut found = None;
+    loader::any_library(|library| {
+        let range = |segment: &Segment| {
+            let start = library.base.wrapping_add(segment.address);
+            start..start + segment.file_size
+        };
+        if !library.segments(PT_LOAD).any(|segment| range(segment).contains(&code)) {
+            return false;
+        }
+        // Tables that only the loader writes come first, and are most of the segment.
+        let first = library.segments(PT_GNU_RELRO).map(|it| range(it).end).max().unwrap_or(0);
+        let writable = library.segments(PT_LOAD).filter(|it| it.flags & PF_W != 0).map(range);
+        let variables = writable.map(|it| it.start.max(first).next_multiple_of(4)..it.end);
+        found = variables.max_by_key(ExactSizeIterator::len);
+        true
     });
-    1
+    // SAFETY: It is aligned, and mapped for as long as V8 is. Only the flag is ever written.
+    found.map(|it| unsafe {
+        slice::from_raw_parts(ptr::with_exposed_provenance(it.start), it.len() / 4)
+    })
 }

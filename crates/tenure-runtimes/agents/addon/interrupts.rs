@@ -1,18 +1,16 @@
 //! Node-API has no interrupts, so these come from the C++ interfaces of Node and V8. They are looked
 //! up by name, so that the addon still loads into a Node that lacks one.
 
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::c_void;
 use std::ptr::null_mut;
+
+use crate::loader::find;
 
 pub type Pointer = *mut c_void;
 pub type Hook = extern "C" fn(Pointer);
 type Getter = unsafe extern "C" fn(Pointer) -> Pointer;
 /// Room for an `AllowJavascriptExecutionScope`, which has three words at most.
 type Scope = [usize; 8];
-
-unsafe extern "C" {
-    fn dlsym(library: Pointer, name: *const c_char) -> Pointer;
-}
 
 #[derive(Clone, Copy)]
 pub struct Interrupts {
@@ -63,11 +61,4 @@ impl Interrupts {
             result
         }
     }
-}
-
-/// # Safety
-/// `F` is the type of a pointer to that function.
-unsafe fn find<F: Copy>(name: &CStr) -> Option<F> {
-    // SAFETY: The name ends in a zero, and a null library stands for all that are loaded.
-    unsafe { std::mem::transmute_copy(&dlsym(null_mut(), name.as_ptr())) }
 }

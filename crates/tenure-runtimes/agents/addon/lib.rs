@@ -7,6 +7,7 @@
 mod fork;
 mod inlining;
 mod interrupts;
+mod loader;
 mod napi;
 mod requests;
 

@@ -2,8 +2,12 @@
 //!
 //! The launcher acts on this, and Tenure compiles it too, to tell what became of a process.
 
-const PERMISSION_FLAGS: [&[u8]; 4] =
-    [b"--permission", b"--permission-audit", b"--experimental-permission", b"--experimental-policy"];
+const PERMISSION_FLAGS: [&[u8]; 4] = [
+    b"--permission",
+    b"--permission-audit",
+    b"--experimental-permission",
+    b"--experimental-policy",
+];
 const DEFAULT_CONFIG: &[u8] = b"node.config.json";
 
 #[derive(Debug, PartialEq)]

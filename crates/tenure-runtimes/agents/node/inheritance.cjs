@@ -101,12 +101,12 @@ function amendChild({ options, addedOptions, socket }, spawn) {
  * @param {Settings} settings
  * @param {threads.WorkerOptions} options
  */
-function amendWorker({ socket }, options) {
+function amendWorker({ address }, options) {
   const { env, execArgv } = options;
   const own = typeof env === 'object' && env !== null ? env : undefined;
   if (!own && !execArgv) return options;
   const theirs = (own ?? process.env).NODE_OPTIONS;
-  if (isGuarded(theirs, execArgv ?? []) || hasPreload(theirs) || !fs.existsSync(socket))
+  if (isGuarded(theirs, execArgv ?? []) || hasPreload(theirs) || !fs.existsSync(address))
     return options;
   const changes =
     env === threads.SHARE_ENV

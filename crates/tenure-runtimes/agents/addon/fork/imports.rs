@@ -8,6 +8,7 @@ use std::io;
 use std::slice::from_raw_parts;
 
 use super::sys;
+use crate::loader::{Library, any_library};
 
 const WAKEUPS: [&CStr; 2] = [c"pthread_cond_signal", c"pthread_cond_broadcast"];
 
@@ -18,23 +19,6 @@ const SYMBOLS: usize = 6;
 const CALLS: [usize; 2] = [23, 2];
 const OTHER_RELOCATIONS: [usize; 2] = [7, 8];
 const RELATIVE_COUNT: usize = 0x6fff_fff9;
-
-#[repr(C)]
-struct Library {
-    base: usize,
-    name: *const c_char,
-    segments: *const Segment,
-    segment_count: u16,
-}
-
-#[repr(C)]
-struct Segment {
-    kind: u32,
-    flags: u32,
-    offset: usize,
-    address: usize,
-    rest: [usize; 4],
-}
 
 #[repr(C)]
 struct Relocation {
@@ -50,21 +34,9 @@ struct Symbol {
     rest: [u32; 5],
 }
 
-unsafe extern "C" {
-    fn dl_iterate_phdr(
-        each: extern "C" fn(&Library, usize, *mut c_void) -> c_int,
-        data: *mut c_void,
-    ) -> c_int;
-}
-
 /// Only for the child.
 pub fn skip_wakeups() -> io::Result<()> {
-    extern "C" fn each(library: &Library, _: usize, _: *mut c_void) -> c_int {
-        // SAFETY: The loader describes a library that it has loaded.
-        unsafe { redirect(library) }.unwrap_or(0)
-    }
-    // SAFETY: `each` ignores the data.
-    let failed = unsafe { dl_iterate_phdr(each, std::ptr::null_mut()) } != 0;
+    let failed = any_library(|library| redirect(library) == Some(false));
     if failed { Err(io::Error::last_os_error()) } else { Ok(()) }
 }
 
@@ -72,12 +44,11 @@ extern "C" fn succeed() -> c_int {
     0
 }
 
-/// `None` if it imports nothing, and other than 0 if a table cannot be written.
-unsafe fn redirect(library: &Library) -> Option<c_int> {
+/// `None` if it imports nothing, and false if a table cannot be written.
+fn redirect(library: &Library) -> Option<bool> {
     // SAFETY: Each pointer and size is one by which the loader itself has linked the library.
     unsafe {
-        let segments = from_raw_parts(library.segments, library.segment_count.into());
-        let dynamic = segments.iter().find(|segment| segment.kind == DYNAMIC)?;
+        let dynamic = library.segments(DYNAMIC).next()?;
         let entries = (library.base + dynamic.address) as *const [usize; 2];
         let value = |tag| {
             let entries = (0..).map(|at| *entries.add(at)).take_while(|entry| entry[0] != 0);
@@ -100,11 +71,11 @@ unsafe fn redirect(library: &Library) -> Option<c_int> {
             if WAKEUPS.contains(&CStr::from_ptr(name as *const c_char)) {
                 let slot = library.base + relocation.slot;
                 if sys::mprotect((slot / page * page) as *mut c_void, page, sys::READ_WRITE) != 0 {
-                    return Some(-1);
+                    return Some(false);
                 }
                 (slot as *mut extern "C" fn() -> c_int).write(succeed);
             }
         }
-        Some(0)
+        Some(true)
     }
 }

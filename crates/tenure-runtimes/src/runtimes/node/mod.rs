@@ -74,7 +74,6 @@ const AGENT: &[(&str, &str)] = &agent![
     "direct.cjs",
     "hello.cjs",
     "relay.cjs",
-    "profile.cjs",
     "inspectors.cjs",
     "link.cjs",
     "requests.cjs"
@@ -150,7 +149,8 @@ fn unpack(host: &AgentHost, attached: bool) -> Result<PathBuf> {
     // Coverage and stack traces go by this name, and tools pass over Node's own scripts. Dumps and
     // samples go by the path.
     let named = |name, source| format!("{source}//# sourceURL=node:tenure/{name}\n");
-    let files = AGENT.iter().map(|(name, source)| host.unpack(name, named(name, source).as_bytes()));
+    let files =
+        AGENT.iter().map(|(name, source)| host.unpack(name, named(name, source).as_bytes()));
     Ok(files.collect::<Result<Vec<_>>>()?.swap_remove(0))
 }
 

@@ -98,7 +98,8 @@ fn real_node_attach_closes_or_never_opens_an_inspector_that_is_not_listed() {
 #[test]
 #[ignore = "needs Node"]
 fn real_node_attach_sends_no_signal_under_the_permission_model() {
-    for (node, flag) in nodes_with([(20, "--experimental-permission"), (26, "--permission")]) {
+    let older = is_full_run().then(|| (node(20), "--experimental-permission"));
+    for (node, flag) in older.into_iter().chain([(newest_node(), "--permission")]) {
         let sandbox = app("app.js", SERVER);
         let server = server(&sandbox, &node, &[flag, "--allow-fs-read=*"]);
         sandbox.run(&format!("dump {}", server.id())).says(2, "permission model");

@@ -190,16 +190,16 @@ fn real_node_an_end_that_comes_while_a_dump_is_counted_keeps_its_time() {
         // Makes the count last three seconds, on any machine.
         process.kill(process.ppid, 'SIGSTOP');
         require('child_process').exec(`sleep 3; kill -CONT ${process.ppid}`);
-        fs.writeSync(1, String(Math.ceil(Date.now() - fs.statSync(dump).mtimeMs)));
+        fs.writeSync(1, String(Math.ceil(performance.now())));
         process.exit(0);";
     let sandbox = app("app.js", script);
     // With `start`, the heap is watched before the signal comes.
     let ran =
         sandbox.watch("--dump-on start,signal --pause-budget 0", &[&newest_node(), "app.js"]).ok();
-    let since_the_dump: u64 = ran.stdout.trim().parse().unwrap();
+    let own_time: u64 = ran.stdout.trim().parse().unwrap();
     let report = sandbox.json("report");
     let times: Vec<_> = rows(&report["memory"]["live"]).map(|at| number(&at["time_ms"])).collect();
-    let [.., dumped, last] = times[..] else { panic!("{times:?}") };
-    assert!(last - dumped <= since_the_dump + 1500, "{times:?} {since_the_dump}");
+    let last = times[times.len() - 1];
+    assert!(last <= own_time + 1500, "{times:?} {own_time}");
     assert_eq!(number(&report["recording"]["duration_ms"]), last);
 }

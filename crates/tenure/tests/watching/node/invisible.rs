@@ -8,8 +8,7 @@ use super::app;
 
 const ALL: [u32; 4] = [18, 20, 24, 26];
 /// Shows the options that it sees, and what has come of them.
-const SHOW: &str =
-    "console.log(process.env.NODE_OPTIONS, process.execArgv, Error.stackTraceLimit, process.env.A);";
+const SHOW: &str = "console.log(process.env.NODE_OPTIONS, process.execArgv, Error.stackTraceLimit, process.env.A);";
 
 /// Checks that the command succeeds as it does alone, and that `heaps` are recorded and none is lost.
 #[track_caller]
@@ -123,7 +122,8 @@ fn real_node_its_test_runner_reports_the_same_coverage() {
     fs::create_dir(sandbox.path("node_modules")).unwrap();
     sandbox.write("node_modules/reporter.js", reporter);
     for node in nodes(ALL) {
-        let options = ["--experimental-test-coverage", "--test-reporter=./node_modules/reporter.js"];
+        let options =
+            ["--experimental-test-coverage", "--test-reporter=./node_modules/reporter.js"];
         for runner in [&["--test"][..], &[]] {
             let command = [&[&*node], runner, &options, &["sign.test.js"]].concat();
             assert!(assert_unchanged(&sandbox, &command, 1).contains("sign.js"));
@@ -194,7 +194,8 @@ fn real_node_a_program_reads_its_own_source_as_it_is() {
     let hash = "console.log(createHash('md5').update(readFileSync(file)).digest('hex'));";
     let imports = "import { createHash } from 'crypto'; import { readFileSync } from 'fs';";
     let requires = "const { createHash } = require('crypto'), { readFileSync } = require('fs');";
-    let sandbox = app("app.mjs", &format!("{imports} const file = new URL(import.meta.url); {hash}"));
+    let sandbox =
+        app("app.mjs", &format!("{imports} const file = new URL(import.meta.url); {hash}"));
     sandbox.write("app.cjs", format!("{requires} const file = __filename; `\nimport `; {hash}"));
     sandbox.write("check.cjs", format!("{requires} const file = process.argv[1]; {hash}"));
     // With hooks, another thread reads the main module.

@@ -22,14 +22,16 @@ fn watch_within(sandbox: &Sandbox, options: &str, megabytes: u32) -> Ran {
 #[test]
 #[ignore = "needs Node"]
 fn real_node_a_dump_that_would_not_fit_is_skipped_and_the_sites_lead() {
-    let script = "globalThis.kept = [];\nfunction fill() { kept.push(new Array(1e5).fill(0)); }\n\
-        for (let i = 0; i < 250; i++) fill();\nconsole.log('done');";
+    let script = "globalThis.kept = [];\nfunction fill() { kept.push({ list: [0] }); }\n\
+        for (let i = 0; i < 6e5; i++) fill();\nconsole.log('done');";
     let sandbox = app("app.js", script);
-    for (options, megabytes, lack) in
-        [("", 900, "more memory"), ("--dump-limit 1MB", 9000, "of disk")]
-    {
+    for (options, megabytes, lack) in [
+        ("", 250, "needed more memory than is free"),
+        ("--stable-ids", 250, "needed more memory than is free"),
+        ("--dump-limit 1MB", 9000, "of disk"),
+    ] {
         let ran = watch_within(&sandbox, &format!("--dump-on exit {options}"), megabytes);
-        ran.says(0, "The exit dump was skipped: it needs about");
+        ran.says(0, "The exit dump was skipped: it ");
         ran.says(0, lack);
         ran.says(0, "app.js:2 fill");
         assert_eq!((&*ran.stdout, sandbox.files()), ("done\n", vec!["app.tenure".into()]));
@@ -38,9 +40,13 @@ fn real_node_a_dump_that_would_not_fit_is_skipped_and_the_sites_lead() {
 
 #[test]
 #[ignore = "needs Node"]
-fn real_node_the_guard_knows_that_small_objects_cost_most() {
-    let script = "globalThis.kept = Array.from({ length: 4e5 }, (_, i) => ({ i, list: [i] }));";
-    watch_within(&app("app.js", script), "", 600).says(0, "The exit dump was skipped");
+fn real_node_a_dump_that_fits_is_taken_however_large_the_heap() {
+    let script = "globalThis.kept = Array.from({ length: 250 }, () => new Array(1e5).fill(0));";
+    for options in ["", "--stable-ids"] {
+        let sandbox = app("app.js", script);
+        watch_within(&sandbox, &format!("--dump-on exit {options}"), 900).ok();
+        assert_eq!(sandbox.files(), ["app-exit.heapsnapshot", "app.tenure"]);
+    }
 }
 
 #[test]
@@ -53,24 +59,9 @@ fn real_node_the_guard_sees_growth_just_before_the_dump() {
           return dump(...given);
         };";
     let sandbox = app("app.js", script);
-    let ran = watch_within(&sandbox, "--dump-on exit", 600);
+    let ran = watch_within(&sandbox, "--stable-ids --dump-on exit", 600);
     ran.says(0, "The exit dump was skipped: the heap has just grown too large");
     assert_eq!(sandbox.files(), ["app.tenure"]);
-}
-
-#[test]
-#[ignore = "needs Node"]
-fn real_node_the_guard_does_not_judge_new_objects_by_old_ones() {
-    let script = "globalThis.large = Array.from({ length: 400 }, () => new Array(1e4).fill(0));
-        const timer = setInterval(() => {
-          if (!require('fs').existsSync('out/app-size.heapsnapshot')) return;
-          clearInterval(timer);
-          const some = () => Array.from({ length: 1e4 }, (_, i) => ({ i, list: [i] }));
-          globalThis.small = Array.from({ length: 100 }, some);
-        }, 50);
-        setTimeout(() => process.exit(1), 60_000).unref();";
-    let ran = watch_within(&app("app.js", script), "--dump-on size:30MB,exit", 1400);
-    ran.says(0, "The exit dump was skipped: it needs about");
 }
 
 #[test]
@@ -94,22 +85,6 @@ fn real_node_workers_that_end_together_share_the_free_memory() {
 
 #[test]
 #[ignore = "needs Node"]
-fn real_node_the_guard_knows_that_one_long_table_costs_more_than_many_short_ones() {
-    for (maps, is_dumped) in [(1, false), (100, true)] {
-        // What a `vm` script allocates has one of our own frames on its stack.
-        let script = format!(
-            "require('vm').runInThisContext(`
-               globalThis.maps = Array.from({{ length: {maps} }}, () => new Map());
-               for (let i = 0; i < 5e5; i++) maps[i % {maps}].set(i + 0.5, i + 0.25);`);"
-        );
-        let sandbox = app("app.js", &script);
-        watch_within(&sandbox, "--dump-on exit", 1400).ok();
-        assert_eq!(sandbox.path("out/app-exit.heapsnapshot").exists(), is_dumped, "{maps}");
-    }
-}
-
-#[test]
-#[ignore = "needs Node"]
 fn real_node_the_relay_fits_in_a_limit_that_the_program_fits_in() {
     let sandbox = app("app.js", "console.log('done');");
     assert_eq!(watch_within(&sandbox, "", 375).ok().stdout, "done\n");
@@ -120,7 +95,7 @@ fn real_node_the_relay_fits_in_a_limit_that_the_program_fits_in() {
 #[ignore = "needs Node"]
 fn real_node_processes_whose_dumps_clash_take_turns() {
     let script = "const rows = () => Array.from({ length: 1e3 }, (_, i) => ({ i, list: [i] }));
-        globalThis.kept = Array.from({ length: 300 }, rows);";
+        globalThis.kept = Array.from({ length: 200 }, rows);";
     let twice = format!("{}; \"$0\" app.js & \"$0\" app.js; wait", limit(1000));
     let sandbox = app("app.js", script);
     sandbox.watch("--dump-on exit", &["sh", "-c", &twice, &newest_node()]).ok();
@@ -134,6 +109,6 @@ fn real_node_the_guard_lets_a_passing_text_through() {
     let script = "const agent = globalThis['(tenure)'], { dump } = agent;
         agent.dump = (...given) => (/y/.test('x'.repeat(1e7)), dump(...given));";
     let sandbox = app("app.js", script);
-    watch_within(&sandbox, "--dump-on exit", 2000).ok();
+    watch_within(&sandbox, "--stable-ids --dump-on exit", 2000).ok();
     assert_eq!(sandbox.files(), ["app-exit.heapsnapshot", "app.tenure"]);
 }

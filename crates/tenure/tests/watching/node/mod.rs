@@ -1,6 +1,7 @@
 mod attach;
 mod dumps;
 mod endings;
+mod forks;
 mod heaps;
 mod invisible;
 mod limits;

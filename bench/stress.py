@@ -1,0 +1,48 @@
+"""Asks a program that allocates all the time for one dump after another, and checks each."""
+
+import json
+import signal
+import subprocess
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+from measure import Command
+
+PLANTED = 20_000
+TIMEOUT = 120
+
+
+def stress(tenure: str, out: Path, command: Command, dumps: int, loops: int) -> tuple[int, bool]:
+    """Returns how many dumps had the planted objects, and whether the program then ended well."""
+    recorder: Command = [tenure, "record", "--quiet", "--dump-on", "signal", "-o", out, "--"]
+    with ExitStack() as stack:
+        for _ in range(loops):
+            loop = stack.enter_context(subprocess.Popen(["sh", "-c", "while :; do :; done"]))
+            stack.callback(loop.kill)
+        pipe = subprocess.PIPE
+        run = stack.enter_context(subprocess.Popen([*recorder, *command], stdin=pipe, stdout=pipe))
+        wait_for(out / "churn.tenure")
+        right = 0
+        for number in range(1, dumps + 1):
+            run.send_signal(signal.SIGUSR2)
+            dump = out / f"churn-signal-{number}.heapsnapshot"
+            wait_for(dump)
+            # The prototype may count as one more.
+            right += planted(tenure, dump) - PLANTED in (0, 1)
+        run.communicate()
+        return right, run.returncode == 0
+
+
+def wait_for(file: Path) -> None:
+    deadline = time.monotonic() + TIMEOUT
+    while not file.exists():
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"{file.name} did not arrive")
+        time.sleep(0.01)
+
+
+def planted(tenure: str, dump: Path) -> int:
+    command: Command = [tenure, "histogram", dump, "--json", "--filter", "^Planted$"]
+    report = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    return 0 if report["partial"] else sum(row["count"] for row in report["classes"])
