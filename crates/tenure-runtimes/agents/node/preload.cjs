@@ -39,8 +39,8 @@ function passOn(settings) {
  * @returns {any}
  */
 function addressOf(socket) {
-  if (fs.existsSync(socket)) return fs.readlinkSync(socket);
-  return (major >= 18 && require('worker_threads').getEnvironmentData(socket)) || '';
+  var told = major >= 18 && require('worker_threads').getEnvironmentData(socket);
+  return told || (fs.existsSync(socket) ? fs.readlinkSync(socket) : '');
 }
 
 function load() {

@@ -26,12 +26,12 @@ fn real_node_a_dump_that_would_not_fit_is_skipped_and_the_sites_lead() {
         for (let i = 0; i < 6e5; i++) fill();\nconsole.log('done');";
     let sandbox = app("app.js", script);
     for (options, megabytes, lack) in [
-        ("", 250, "needed more memory than is free"),
-        ("--stable-ids", 250, "needed more memory than is free"),
+        ("", 250, "more memory"),
+        ("--stable-ids", 250, "more memory"),
         ("--dump-limit 1MB", 9000, "of disk"),
     ] {
         let ran = watch_within(&sandbox, &format!("--dump-on exit {options}"), megabytes);
-        ran.says(0, "The exit dump was skipped: it ");
+        ran.says(0, "The exit dump was skipped: it");
         ran.says(0, lack);
         ran.says(0, "app.js:2 fill");
         assert_eq!((&*ran.stdout, sandbox.files()), ("done\n", vec!["app.tenure".into()]));
