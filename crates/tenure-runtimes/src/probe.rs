@@ -29,6 +29,8 @@ pub enum Failure {
     /// Another may do better.
     #[error("its forked child got stuck")]
     Stuck,
+    #[error("the machine became too busy for it")]
+    Starved,
     /// The program runs on, and can be asked for other things.
     #[error("{0}")]
     Refused(String),

@@ -41,6 +41,11 @@ impl Reservations {
             .ok()
     }
 
+    /// For the holder of a reservation.
+    pub fn is_alone(&self) -> bool {
+        lock(&self.0).count == 1
+    }
+
     fn reserve_if(
         &self,
         bytes: u64,

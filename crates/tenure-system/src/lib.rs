@@ -7,6 +7,7 @@ mod disk;
 mod files;
 mod group_mounts;
 mod groups;
+mod idleness;
 mod part_file;
 mod process;
 mod stat;
@@ -17,6 +18,7 @@ pub use {
     descendants::Descendants,
     disk::{disk_room, largest_file},
     files::{find_command, tail},
+    idleness::Idleness,
     part_file::PartFile,
     process::Process,
     stat::Stat,

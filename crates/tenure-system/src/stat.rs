@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-const TICK_MS: u64 = 10;
+pub const TICK_MS: u64 = 10;
 /// `PF_FORKNOEXEC`.
 const FORKED: u64 = 0x40;
 

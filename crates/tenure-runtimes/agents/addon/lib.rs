@@ -20,6 +20,7 @@ use napi::{Call, Env, NONE, Outcome, Value};
 extern "C" fn napi_register_module_v1(env: Env, exports: Value) -> Value {
     env.export(exports, c"fork", &(fork as napi::Function));
     env.export(exports, c"exchange", &(exchange as napi::Function));
+    env.export(exports, c"runWhenIdle", &(run_when_idle as napi::Function));
     env.export(exports, c"limitInlining", &(limit_inlining as napi::Function));
     env.export(exports, c"restoreInlining", &(restore_inlining as napi::Function));
     env.export(exports, c"connect", &(connect as napi::Function));
@@ -39,6 +40,11 @@ fn fork(call: &Call) -> Outcome {
 /// `exchange(line)`, in a child, sends Tenure a line and returns its next one.
 fn exchange(call: &Call) -> Outcome {
     Ok(call.env.text(&fork::exchange(&call.text(0)?)?))
+}
+
+fn run_when_idle(_: &Call) -> Outcome {
+    fork::run_when_idle();
+    Ok(NONE)
 }
 
 /// `limitInlining(bytes)` tells whether it could.

@@ -55,10 +55,11 @@ function visitScripts(session, wanted) {
  * @param {() => string} sense
  */
 exports.serve = function (session, sense) {
-  const { exchange } = addon.load();
+  const { exchange, runWhenIdle } = addon.load();
   /** @type {import('./types').Request} */
   let request = parse(exchange(collect(session, sense)));
   while (request.ask === 'maps') request = parse(exchange(visitScripts(session, request.scripts)));
+  if (request.ask === 'write' && request.when_idle) runWhenIdle();
   if (NEEDS_LINE_ENDS) visitScripts(session, []);
   // Whatever file the child opens for writing is its connection to Tenure.
   writeHeapSnapshot('/dev/null');

@@ -20,6 +20,7 @@ export interface Settings {
 export interface Addon {
   fork(socket: string, token: string, waitMs: number, inChild: () => void): boolean;
   exchange(line: string): string;
+  runWhenIdle(): void;
   limitInlining(bytes: number): boolean;
   restoreInlining(): boolean;
   connect(socket: string): number;
@@ -50,6 +51,7 @@ export interface Fork {
 export type Request =
   | { ask: 'begin' | 'measure' | 'poll' | 'release' }
   | { ask: 'dump'; path: string; max_heap: number }
+  | { ask: 'write'; when_idle: boolean }
   | ({ ask: 'fork' } & Fork)
   | { ask: 'maps'; scripts: string[] };
 

@@ -80,7 +80,8 @@ impl Child {
         let _turn = self.await_turn(job)?;
         // The program may need the disk too.
         let disk = tenure_system::disk_room(&job.part).unwrap_or(u64::MAX) / 10 * 9;
-        self.wire.send(&serde_json::json!({ "ask": "dump" })).map_err(lost)?;
+        let request = serde_json::json!({ "ask": "write", "when_idle": job.when_idle });
+        self.wire.send(&request).map_err(lost)?;
         self.copy(&mut file, job, job.room.min(disk))?;
         match (self.format.is_whole)(&job.part) {
             true => Ok(self.usage()),
@@ -124,7 +125,12 @@ impl Child {
             }
             file.write_all(&bytes[replaced..])?;
             stream.consume(length);
-            self.supervision.iter_mut().try_for_each(|it| it.check(length > 0))?;
+            let Some(supervision) = &mut self.supervision else { continue };
+            supervision.check(length > 0)?;
+            // Our other children will soon leave their cores.
+            if job.when_idle && supervision.is_starved() && job.reservations.is_alone() {
+                return Err(Failure::Starved);
+            }
         }
     }
 }
@@ -136,6 +142,8 @@ pub struct Job {
     pub room: u64,
     /// The live size.
     pub heap: u64,
+    /// The child leaves every core to whoever else wants it.
+    pub when_idle: bool,
     pub reservations: Reservations,
     pub is_cancelled: AtomicBool,
 }

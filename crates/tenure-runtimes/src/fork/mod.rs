@@ -13,6 +13,7 @@ use std::time::Duration;
 
 pub use child::{Child, Job, Usage};
 pub use invitation::Invitation;
+pub use supervision::MIN_CORES;
 
 use crate::probe::Answer;
 use crate::remote::RemoteRecorder;

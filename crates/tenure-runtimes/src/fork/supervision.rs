@@ -15,12 +15,17 @@ const MAX_TICKS_ASLEEP: u32 = 3;
 /// For a child that spins on a lock. At work, it takes memory or writes all the time.
 const MAX_SPIN: Duration = Duration::from_secs(30);
 
+/// A child that gets less in a second would take too long.
+pub const MIN_CORES: f64 = 0.1;
+
 pub struct Supervision {
     process: Process,
     checked: Instant,
     ticks_asleep: u32,
     /// Its size and processor time when it last made progress.
     progress: (u64, Duration),
+    /// When it was last seen to have had its share, and its processor time then.
+    served: Option<(Instant, Duration)>,
     /// Its first size, and its largest.
     sizes: (u64, u64),
     /// As last seen.
@@ -40,6 +45,7 @@ impl Supervision {
             checked: Instant::now(),
             ticks_asleep: 0,
             progress: (size, zero),
+            served: None,
             sizes: (size, size),
             processor_time: zero,
         })
@@ -77,6 +83,16 @@ impl Supervision {
         let spin = stat.processor_time.saturating_sub(self.progress.1);
         let is_stuck = self.ticks_asleep >= MAX_TICKS_ASLEEP || spin > MAX_SPIN;
         if is_stuck { Err(Failure::Stuck) } else { Ok(()) }
+    }
+
+    pub fn is_starved(&mut self) -> bool {
+        let now = (Instant::now(), self.processor_time);
+        let (since, had) = *self.served.get_or_insert(now);
+        if now.1.saturating_sub(had).as_secs_f64() >= MIN_CORES {
+            self.served = Some(now);
+            return false;
+        }
+        since.elapsed().as_secs() >= 1
     }
 
     fn shortage(&self) -> Failure {

@@ -12,9 +12,10 @@ use tenure_formats::{Dump, Options, Stream};
 use tenure_heap::{Census, Workspace};
 use tenure_recorder::{Class, DumpEvent};
 use tenure_recording::{Event, Purpose};
+use tenure_system::Idleness;
 
 use super::Watch;
-use crate::fork::{Child, Job, Usage};
+use crate::fork::{Child, Job, MIN_CORES, Usage};
 use crate::probe::{Answer, Failure};
 use crate::remote::Row;
 
@@ -28,6 +29,7 @@ pub struct Background {
     counting: VecDeque<Counting>,
     counted_ms: u64,
     retries: u32,
+    idleness: Idleness,
 }
 
 /// The time and live size of the heap that a dump shows.
@@ -80,6 +82,7 @@ impl Watch {
             part: self.new_part().into(),
             room: event.map_or(u64::MAX, |event| self.room_for(event)),
             heap: self.remote.latest.heap,
+            when_idle: false,
             reservations: self.host.reservations.clone(),
             is_cancelled: false.into(),
         }
@@ -87,7 +90,7 @@ impl Watch {
 
     pub(super) fn write_in_background(&mut self, child: Child, event: Option<DumpEvent>) {
         self.background.cancel_censuses();
-        let job = Arc::new(self.job(event));
+        let job = Arc::new(Job { when_idle: self.writes_when_idle(), ..self.job(event) });
         let shared = Arc::clone(&job);
         let thread = thread::spawn(move || child.write(&shared));
         let (moment, estimate) = (self.moment(), self.estimate(Purpose::Census));
@@ -103,6 +106,14 @@ impl Watch {
         self.remote.control.status().dumping = true;
     }
 
+    /// What nobody asked for or waits for must not slow the program, if it can be done at all so.
+    fn writes_when_idle(&self) -> bool {
+        let is_wanted = self.forks.is_last || self.host.settings.asks_for_dumps();
+        !is_wanted
+            && self.background.retries == 0
+            && self.background.idleness.spare_cores() >= MIN_CORES
+    }
+
     /// Takes a census from a dump, where that is the only way. One in the scratch folder is then removed.
     pub(super) fn count(&mut self, dump: PathBuf, moment: Moment) {
         if self.remote.info.counts_in_dumps {
@@ -114,6 +125,7 @@ impl Watch {
 
     /// Records what has finished.
     pub(super) fn poll_background(&mut self) {
+        self.background.idleness.update();
         self.take_background(false);
     }
 
@@ -149,9 +161,14 @@ impl Watch {
         let _ = fs::remove_file(part);
         match (event, why) {
             (_, Failure::Gone) => {}
-            (_, Failure::Stuck) if !self.is_released && self.background.retries < MAX_RETRIES => {
+            (_, Failure::Stuck | Failure::Starved)
+                if !self.is_released && self.background.retries < MAX_RETRIES =>
+            {
                 self.background.retries += 1;
                 self.due.extend(event);
+            }
+            (Some(event), why @ Failure::Starved) => {
+                self.remote.note(format!("A {} dump was given up: {why}.", event.name()));
             }
             (Some(event), why) => self.skip(event, &why),
             (None, why) if is_last => self.skip_last_census(&why),

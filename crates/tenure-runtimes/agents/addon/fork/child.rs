@@ -83,6 +83,14 @@ fn send(line: &str) -> io::Result<()> {
     link.write_all(line.as_bytes()).and_then(|()| link.write_all(b"\n"))
 }
 
+/// From now on it runs only on a core that nothing else wants. That cannot be undone.
+pub fn run_when_idle() {
+    if IS_CHILD.load(Relaxed) {
+        // SAFETY: The parameters are one number, the priority.
+        unsafe { sys::syscall(sys::SET_SCHEDULER, 0usize, sys::SCHED_IDLE, &0 as *const c_int) };
+    }
+}
+
 /// Tenure sends one line for each of ours.
 pub fn exchange(line: &str) -> io::Result<String> {
     send(line)?;

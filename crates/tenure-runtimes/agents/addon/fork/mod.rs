@@ -19,7 +19,7 @@ use std::ptr::null_mut;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-pub use child::exchange;
+pub use child::{exchange, run_when_idle};
 use mappings::Mappings;
 
 /// For a child that has yet to be given a processor.

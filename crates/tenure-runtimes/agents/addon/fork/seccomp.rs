@@ -43,6 +43,7 @@ const HARMLESS: &[u32] = &[
     number(15, 139),    // rt_sigreturn
     number(219, 128),   // restart_syscall
     number(24, 124),    // sched_yield
+    number(144, 119),   // sched_setscheduler
     number(204, 123),   // sched_getaffinity
     number(309, 168),   // getcpu
     number(35, 101),    // nanosleep

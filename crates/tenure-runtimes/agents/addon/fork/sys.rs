@@ -5,6 +5,8 @@ use std::os::fd::RawFd;
 use std::ptr::null_mut;
 
 pub const CLONE: c_long = if cfg!(target_arch = "x86_64") { 56 } else { 220 };
+pub const SET_SCHEDULER: c_long = if cfg!(target_arch = "x86_64") { 144 } else { 119 };
+pub const SCHED_IDLE: usize = 5;
 pub const CLOSE_RANGE: c_long = 436;
 /// `__WCLONE`.
 pub const WAIT_FOR_CLONE: c_int = c_int::MIN;
