@@ -31,7 +31,8 @@ WORKLOADS = Path(__file__).parent.parent / "workloads" / "node"
 COMPILER: Command = [WORKLOADS / "ts-program.cjs", "--churn", "--programs", "3"]
 CHURN = WORKLOADS / "churn.cjs"
 FORKED_VERSIONS = [18, 20, 22, 24, 26]
-FORKS = int(os.environ.get("FORKS", "100"))
+# For each version: how many dumps, and beside how many busy loops.
+FORKS = [(180, 0), (20, os.cpu_count() or 1)]
 ALONE, DEFAULTS = "Node alone", "The defaults"
 
 T = TypeVar("T")
@@ -156,10 +157,10 @@ def forks(bench: Bench) -> None:
     print_heading("Forks under heavy allocation", "Dumps asked for", "Whole and right", "Survived")
     for version in FORKED_VERSIONS:
         node = TOOLS / f"node{version}" / "bin" / "node"
-        for loops in [0, os.cpu_count() or 1]:
+        for dumps, loops in FORKS:
             shutil.rmtree(bench.out, ignore_errors=True)
-            right, survived = stress(bench.tenure, bench.out, [node, CHURN], FORKS, loops)
-            print_row(f"Node {version}, {loops} busy loops", FORKS, str(right), str(survived))
+            right, survived = stress(bench.tenure, bench.out, [node, CHURN], dumps, loops)
+            print_row(f"Node {version}, {loops} busy loops", dumps, str(right), str(survived))
 
 
 def light(bench: Bench) -> None:
