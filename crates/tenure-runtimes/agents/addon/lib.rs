@@ -4,6 +4,7 @@
 #![warn(clippy::indexing_slicing, clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 #![cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 
+mod collections;
 mod fork;
 mod inlining;
 mod interrupts;
@@ -11,6 +12,7 @@ mod loader;
 mod napi;
 mod requests;
 
+use std::io::ErrorKind;
 use std::time::Duration;
 
 use napi::{Call, Env, NONE, Outcome, Value};
@@ -21,6 +23,9 @@ extern "C" fn napi_register_module_v1(env: Env, exports: Value) -> Value {
     env.export(exports, c"fork", &(fork as napi::Function));
     env.export(exports, c"exchange", &(exchange as napi::Function));
     env.export(exports, c"runWhenIdle", &(run_when_idle as napi::Function));
+    env.export(exports, c"watchCollections", &(watch_collections as napi::Function));
+    env.export(exports, c"takeCollections", &(take_collections as napi::Function));
+    env.export(exports, c"unwatchCollections", &(unwatch_collections as napi::Function));
     env.export(exports, c"limitInlining", &(limit_inlining as napi::Function));
     env.export(exports, c"restoreInlining", &(restore_inlining as napi::Function));
     env.export(exports, c"connect", &(connect as napi::Function));
@@ -44,6 +49,19 @@ fn exchange(call: &Call) -> Outcome {
 
 fn run_when_idle(_: &Call) -> Outcome {
     fork::run_when_idle();
+    Ok(NONE)
+}
+
+fn watch_collections(_: &Call) -> Outcome {
+    Ok(collections::watch().map(|()| NONE).ok_or(ErrorKind::Unsupported)?)
+}
+
+fn take_collections(call: &Call) -> Outcome {
+    Ok(call.env.text(&collections::take().ok_or(ErrorKind::NotConnected)?))
+}
+
+fn unwatch_collections(_: &Call) -> Outcome {
+    collections::unwatch();
     Ok(NONE)
 }
 

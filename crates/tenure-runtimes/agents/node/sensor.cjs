@@ -3,6 +3,7 @@
 const inspector = require('inspector');
 const v8 = require('v8');
 const addon = require('./addon.cjs');
+const collections = require('./collections.cjs');
 const forked = require('./forked.cjs');
 
 // The program may replace any of these, as fake timers do.
@@ -20,9 +21,7 @@ exports.start = function (settings) {
   const first = getHeapStatistics().used_heap_size;
   const baseline = settings.attached ? null : first;
   let freed = -first;
-  // Node 18.14 and earlier cannot report collections while the program is busy.
-  const profiler = v8.GCProfiler && new v8.GCProfiler();
-  profiler?.start();
+  const log = collections.watch();
 
   const session = new inspector.Session();
   session.connect();
@@ -37,23 +36,12 @@ exports.start = function (settings) {
     return seconds * 1e3 + nanoseconds / 1e6;
   }
 
-  function collections() {
-    const seen = { minors: 0, majors: /** @type {number[]} */ ([]) };
-    for (const { gcType, beforeGC, afterGC } of profiler?.stop()?.statistics ?? []) {
-      const left = afterGC.heapStatistics.usedHeapSize;
-      freed += Math.max(0, beforeGC.heapStatistics.usedHeapSize - left);
-      if (gcType === 'MarkSweepCompact') seen.majors.push(left);
-      else if (gcType === 'Scavenge' || gcType.startsWith('Minor')) seen.minors++;
-    }
-    profiler?.start();
-    return seen;
-  }
-
   function sense() {
     const { used_heap_size: used, total_physical_size: committed } = getHeapStatistics();
     const { external, arrayBuffers: buffers } = memoryUsage();
     const heap = Math.max(0, used - (mark ? markBytes : 0));
-    const seen = collections();
+    const { minors, majors, freed: lately } = log.take();
+    freed += lately;
     mark = null;
     return stringify({
       ms: clock(),
@@ -64,7 +52,8 @@ exports.start = function (settings) {
       external,
       buffers,
       allocated: Math.max(0, used + freed),
-      ...seen,
+      minors,
+      majors,
     });
   }
 
@@ -87,7 +76,7 @@ exports.start = function (settings) {
       addon.load().fork(socket, token, wait_ms, () => forked.serve(session, sense)),
     buffers: () => memoryUsage().arrayBuffers,
     stop() {
-      profiler?.stop();
+      log.stop();
       // There is one sampler for everyone, and leaving the session would stop it.
       const options = `${process.execArgv} ${process.env.NODE_OPTIONS}`;
       if (!options.includes('--heap-prof')) session.disconnect();

@@ -21,6 +21,9 @@ export interface Addon {
   fork(socket: string, token: string, waitMs: number, inChild: () => void): boolean;
   exchange(line: string): string;
   runWhenIdle(): void;
+  watchCollections(): void;
+  takeCollections(): string;
+  unwatchCollections(): void;
   limitInlining(bytes: number): boolean;
   restoreInlining(): boolean;
   connect(socket: string): number;

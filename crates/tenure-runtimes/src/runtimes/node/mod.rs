@@ -57,6 +57,7 @@ const AGENT: &[(&str, &str)] = &agent![
     "thread.cjs",
     "addon.cjs",
     "sensor.cjs",
+    "collections.cjs",
     "profile.cjs",
     "forked.cjs",
     "main-module.cjs",
