@@ -23,8 +23,10 @@ impl Process {
 
     /// Whether any process has `text` in its `cmdline` or `environ`. `None` without `/proc`.
     pub fn any_has(file: &str, text: &str) -> Option<bool> {
-        let mut strings =
-            running()?.into_iter().flat_map(|id| Self::with_id(id).strings(file)).flatten();
+        let all = running()?.into_iter().map(Self::with_id);
+        // A child that was forked for a dump is a copy of a program, and starts nothing.
+        let programs = all.filter(|one| one.status("Name:").is_none_or(|it| it != "tenure-dump"));
+        let mut strings = programs.flat_map(|one| one.strings(file)).flatten();
         Some(strings.any(|string| string.contains(text)))
     }
 

@@ -75,6 +75,8 @@ pub struct Session {
     unrecorded: UnrecordedList,
     never_started: HashSet<u32>,
     why_no_program: Option<String>,
+    /// How often we have had SIGINT or SIGTERM.
+    stop_signals: u32,
 }
 
 impl Session {
@@ -95,6 +97,7 @@ impl Session {
             unrecorded: UnrecordedList::new(folder),
             never_started: HashSet::new(),
             why_no_program: None,
+            stop_signals: 0,
         })
     }
 
@@ -209,7 +212,11 @@ impl Session {
             SessionEvent::Signal(SIGUSR2) if self.host.settings.dump_on.has(DumpEvent::Signal) => {
                 self.watches.ask_for_dumps();
             }
-            other => return Some(other),
+            other => {
+                self.stop_signals +=
+                    u32::from(matches!(other, SessionEvent::Signal(SIGINT | SIGTERM)));
+                return Some(other);
+            }
         }
         None
     }
@@ -263,8 +270,14 @@ impl Session {
                 Err(_) if self.is_idle() => break,
                 Err(_) => self.next(true),
             };
-            if let Some(SessionEvent::Signal(SIGINT | SIGTERM)) = event {
-                break;
+            match event {
+                Some(SessionEvent::Signal(SIGINT | SIGTERM)) if self.stop_signals > 1 => break,
+                // It may have been meant for the program, which has just ended.
+                Some(SessionEvent::Signal(SIGINT | SIGTERM)) => self
+                    .host
+                    .observer
+                    .notice("finishing the last dumps. A second signal gives them up"),
+                _ => {}
             }
         }
         free.into_iter().for_each(|free| free());

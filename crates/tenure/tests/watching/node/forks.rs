@@ -175,6 +175,39 @@ fn real_node_sigterm_does_not_wait_for_the_last_dump() {
 
 #[test]
 #[ignore = "needs Node"]
+fn real_node_a_first_signal_after_the_programs_end_loses_no_dump() {
+    let script = "globalThis.kept = Array.from({ length: 2e5 }, (_, i) => ({ i }));
+        console.log(process.pid);";
+    let sandbox = app("app.js", script);
+    let mut running = Running::start(&mut sandbox.record("-q", &[&newest_node(), "app.js"]));
+    let program = format!("/proc/{}", running.line());
+    eventually("it has ended", || !std::fs::exists(&program).unwrap());
+    running.signal(Signal::TERM);
+    running.finish();
+    assert!(sandbox.path("out/app-exit.heapsnapshot").exists());
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn real_node_being_measured_leaves_nothing_between_the_programs_buffers() {
+    // As often as in a minute of being watched, with no major collection to tidy up.
+    let script = "const agent = globalThis['(tenure)'];
+        function work(rounds) {
+          for (let i = 0; i < rounds; i++, agent.sense())
+            for (let j = 0; j < 10; j++) Buffer.alloc(1e5).fill(new Array(5e3).fill(j).length);
+          return process.memoryUsage.rss();
+        }
+        const first = work(200);
+        console.log((work(600) - first) >> 20);";
+    for node in nodes(VERSIONS) {
+        let options = "-q --dump-on none --pause-budget 0";
+        let ran = app("app.js", script).watch(options, &[&node, "app.js"]).ok();
+        assert!(ran.stdout.trim().parse::<i64>().unwrap() < 100, "{ran:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs Node"]
 fn real_node_stable_ids_last_from_dump_to_dump() {
     let script = "globalThis.marker = new (class Marker {})();
         while (!require('fs').existsSync('out/app-every-1.heapsnapshot'));
