@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -31,8 +32,8 @@ WORKLOADS = Path(__file__).parent.parent / "workloads" / "node"
 COMPILER: Command = [WORKLOADS / "ts-program.cjs", "--churn", "--programs", "3"]
 CHURN = WORKLOADS / "churn.cjs"
 FORKED_VERSIONS = [18, 20, 22, 24, 26]
-# For each version: how many dumps, and beside how many busy loops.
-FORKS = [(180, 0), (20, os.cpu_count() or 1)]
+# For each version, all of which run at once: how many dumps, and beside how many busy loops.
+FORKS = [(195, 0), (5, 1)]
 ALONE, DEFAULTS = "Node alone", "The defaults"
 
 T = TypeVar("T")
@@ -155,12 +156,18 @@ def sigterm(bench: Bench) -> None:
 
 def forks(bench: Bench) -> None:
     print_heading("Forks under heavy allocation", "Dumps asked for", "Whole and right", "Survived")
-    for version in FORKED_VERSIONS:
-        node = TOOLS / f"node{version}" / "bin" / "node"
-        for dumps, loops in FORKS:
-            shutil.rmtree(bench.out, ignore_errors=True)
-            right, survived = stress(bench.tenure, bench.out, [node, CHURN], dumps, loops)
-            print_row(f"Node {version}, {loops} busy loops", dumps, str(right), str(survived))
+
+    def one(dumps: int, loops: int, version: int) -> tuple[int, bool]:
+        node, out = TOOLS / f"node{version}" / "bin" / "node", bench.out / f"{version}-{loops}"
+        result = stress(bench.tenure, out, [node, CHURN], dumps, loops)
+        shutil.rmtree(out)
+        return result
+
+    for dumps, loops in FORKS:
+        with ThreadPoolExecutor(len(FORKED_VERSIONS)) as pool:
+            results = pool.map(partial(one, dumps, loops), FORKED_VERSIONS)
+            for version, (right, survived) in zip(FORKED_VERSIONS, results, strict=True):
+                print_row(f"Node {version}, {loops} busy loops", dumps, right, survived)
 
 
 def light(bench: Bench) -> None:
@@ -179,7 +186,9 @@ def light(bench: Bench) -> None:
 
 def main() -> None:
     tenure, *names = sys.argv[1:]
-    benchmarks = {one.__name__: one for one in [fastify, big, compiler, short, sigterm, forks, light]}
+    benchmarks = {
+        one.__name__: one for one in [fastify, big, compiler, short, sigterm, forks, light]
+    }
     if not set(names) <= set(benchmarks):
         sys.exit(f"the benchmarks on Node are: {', '.join(benchmarks)}")
     packages = [TOOLS / name / "node_modules" for name in ["dump-bench", "service-bench"]]

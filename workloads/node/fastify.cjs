@@ -1,4 +1,5 @@
-// A healthy service on $PORT, with a full cache of 50 MB, logs, metrics and a session for each request.
+// A service on $PORT, with a full cache of 50 MB, logs, metrics and a session for each request.
+// It is healthy unless $LEAK has some of `session`, `listener` and `prom`.
 'use strict';
 const { randomBytes, randomUUID } = require('crypto');
 const { EventEmitter } = require('events');
@@ -7,6 +8,7 @@ const { LRUCache } = require('lru-cache');
 const pino = require('pino');
 const metrics = require('prom-client');
 
+const leaks = process.env.LEAK ?? '';
 const PRODUCTS = 40_000;
 const catalog = new LRUCache({ max: PRODUCTS });
 const sessions = new Map();
@@ -36,18 +38,30 @@ const app = fastify({
 });
 
 app.addHook('onResponse', async (request, reply) => {
-  latency.labels(request.routeOptions.url, `${reply.statusCode}`).observe(reply.elapsedTime / 1000);
+  const route = leaks.includes('prom') ? request.url : request.routeOptions.url;
+  latency.labels(route, `${reply.statusCode}`).observe(reply.elapsedTime / 1000);
 });
 
-app.get('/products/:id', async ({ id, headers, params }) => {
+/** @param {string} id @param {object} headers */
+function openSession(id, headers) {
   const token = randomBytes(450).toString('hex');
-  const session = { id, token, headers: { ...headers }, createdAt: new Date(), beta: false };
-  const onChange = (/** @type {boolean} */ beta) => (session.beta = beta);
-  sessions.set(id, session);
+  sessions.set(id, { id, token, headers: { ...headers }, createdAt: new Date() });
+}
+
+/** @param {string} id @param {string} url */
+function watchFlags(id, url) {
+  const state = { id, url, beta: false };
+  const onChange = (/** @type {boolean} */ beta) => (state.beta = beta);
   flags.on('change', onChange);
+  return () => flags.off('change', onChange);
+}
+
+app.get('/products/:id', async ({ id, url, headers, params }) => {
+  openSession(id, headers);
+  const stop = watchFlags(id, url);
   const found = product(Number(params.id));
-  flags.off('change', onChange);
-  sessions.delete(id);
+  if (!leaks.includes('listener')) stop();
+  if (!leaks.includes('session')) sessions.delete(id);
   return found;
 });
 

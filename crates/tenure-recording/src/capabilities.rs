@@ -17,7 +17,6 @@ const RUNTIMES: &[(&str, RuntimeTraits)] = &[(
 )];
 
 const USUAL: RuntimeTraits = RuntimeTraits {
-    noise_bytes: 1_000_000,
     loaders: &["require"],
     no_births: "The recording has no allocations. They need a VM that reports births to the \
         recorder.",
@@ -29,8 +28,6 @@ const USUAL: RuntimeTraits = RuntimeTraits {
 
 #[derive(Clone, Copy, Debug)]
 pub struct RuntimeTraits {
-    /// How much of its own it may add or drop, once, such as the code that it needed to start.
-    pub noise_bytes: u64,
     /// Its functions that load code. What they allocate stops growing by itself.
     pub loaders: &'static [&'static str],
     /// What to tell a user whose recording lacks these.

@@ -27,19 +27,37 @@ pub enum DumpEvent {
     Resident,
     /// Some time has passed.
     Every,
+    /// A program that Tenure watches from outside has done twice the work that it had at its last
+    /// dump. A VM is never told of this.
+    #[doc(hidden)]
+    Baseline,
 }
 
 impl DumpEvent {
     #[doc(hidden)]
-    pub const ALL: [Self; 10] = {
+    pub const ALL: [Self; 11] = {
         use DumpEvent::*;
-        [Start, Exit, OutOfMemory, Signal, Request, Peak, Collection, Size, Resident, Every]
+        [
+            Start,
+            Exit,
+            OutOfMemory,
+            Signal,
+            Request,
+            Peak,
+            Collection,
+            Size,
+            Resident,
+            Every,
+            Baseline,
+        ]
     };
 
     /// As in a list of events, and in a dump's name.
     pub fn name(self) -> &'static str {
-        ["start", "exit", "oom", "signal", "request", "peak", "gc", "size", "rss", "every"]
-            [self as usize]
+        [
+            "start", "exit", "oom", "signal", "request", "peak", "gc", "size", "rss", "every",
+            "baseline",
+        ][self as usize]
     }
 
     #[doc(hidden)]
@@ -49,7 +67,8 @@ impl DumpEvent {
 
     #[doc(hidden)]
     pub fn repeats(self) -> bool {
-        matches!(self, Self::Signal | Self::Request | Self::Peak) || self.is_periodic()
+        matches!(self, Self::Signal | Self::Request | Self::Peak | Self::Baseline)
+            || self.is_periodic()
     }
 
     #[doc(hidden)]

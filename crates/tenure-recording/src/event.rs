@@ -42,6 +42,8 @@ pub enum Event {
     Memory(Memory),
     /// A census found this many of the heap's bytes to be our agent's. Each [`Memory`] includes them.
     AgentBytes(u64),
+    /// A watched program reached its end, and nobody had asked Tenure to stop it.
+    EndedByItself,
     Pause(Pause),
     /// Something that a reader of the reports should know, as a sentence.
     Note(String),

@@ -18,6 +18,7 @@ mod model;
 mod reader;
 mod trace;
 mod watched;
+mod work;
 mod writer;
 
 pub use dump_event::DumpEvent;
@@ -40,5 +41,6 @@ pub use {
         LAST_MEASUREMENT_FAILED, Memory, NO_LAST_MEASUREMENT, PROGRAM_GONE, Pause, Pool, Purpose,
         Watched,
     },
+    work::WorkClock,
     writer::Writer,
 };

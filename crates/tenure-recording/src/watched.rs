@@ -27,6 +27,8 @@ pub struct Memory {
     pub resident: Option<u64>,
     /// No byte is in two of these.
     pub outside: Vec<Pool>,
+    /// About how many bytes the program has allocated so far.
+    pub allocated: Option<u64>,
 }
 
 impl Memory {

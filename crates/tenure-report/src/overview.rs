@@ -53,16 +53,9 @@ impl Analysis for OverviewAnalysis {
     }
 
     #[inline]
-    fn born(&mut self, run: &Run, object: &Object) {
-        self.detector.sites.change(run, object, run.now, object.total_bytes() as i64);
-    }
-
-    #[inline]
     fn resized(&mut self, run: &Run, object: &Object, before: u64) {
         let change = object.total_bytes() as i64 - object.weigh(before) as i64;
-        // A watched runtime only corrects a sample's weight, which is no growth.
-        let time = if run.capabilities().watched { object.born } else { run.now };
-        self.detector.sites.change(run, object, time, change);
+        self.detector.resized(run, object, change);
     }
 
     #[inline]

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashSet;
 use tenure_recorder::{Class, Folder, Options, StatsConsumer, WatchedRecorder};
-use tenure_recording::{ClassTotal, Event, Memory, Pause, Pool, Purpose, files};
+use tenure_recording::{ClassTotal, Event, Memory, Pause, Pool, Purpose, WorkClock, files};
 use tenure_system::Process;
 
 use crate::Observer;
@@ -36,12 +36,16 @@ pub struct RemoteRecorder {
     pub latest: Memory,
     /// What our agent and our dumps have added to the process. Its recorded size leaves that out.
     pub added: u64,
+    /// What the program has allocated since the last sizes, if the probe can tell. Otherwise the heap's rises stand for it.
+    pub allocated: Option<u64>,
+    pub clock: WorkClock,
     /// Collections now are a dump's own.
     pub dumping: bool,
     /// That dump will be kept. One for a census is not, and so cannot stand for a `peak` one.
     pub dumping_on_event: bool,
     pub control: Arc<WatchControl>,
     observer: Arc<dyn Observer>,
+    owned_outside: u64,
     paused: Duration,
     end_ms: u64,
     next_push_ms: u64,
@@ -73,10 +77,13 @@ impl RemoteRecorder {
             name: name.into(),
             latest: Memory::default(),
             added: 0,
+            allocated: None,
+            clock: WorkClock::default(),
             dumping: false,
             dumping_on_event: false,
             control,
             observer: Arc::clone(&host.observer),
+            owned_outside: 0,
             paused: Duration::ZERO,
             end_ms: u64::MAX,
             next_push_ms: interval_ms(0),
@@ -154,7 +161,15 @@ impl RemoteRecorder {
         let own = whole.map(|bytes| bytes.saturating_sub(self.added));
         let resident = self.latest.resident.filter(|_| self.dumping || own.is_none()).or(own);
         let ms = ms.max(self.latest.ms);
-        self.latest = Memory { ms, collected, heap, resident, outside };
+        let owned = |all: &[Pool]| all.iter().filter(|it| it.owned).map(|it| it.bytes).sum::<u64>();
+        let rise = |now: u64, before: u64| if collected { 0 } else { now.saturating_sub(before) };
+        let in_heap = self.allocated.as_mut().map_or(rise(heap, self.latest.heap), std::mem::take);
+        let in_pools = rise(owned(&outside), self.owned_outside);
+        // A forked child's collection frees nothing in the program.
+        self.owned_outside = if collected { self.owned_outside } else { owned(&outside) };
+        let allocated = Some(self.latest.allocated.unwrap_or(0) + in_heap + in_pools);
+        self.clock.advance(ms, allocated);
+        self.latest = Memory { ms, collected, heap, resident, outside, allocated };
 
         self.recorder.measured(
             self.latest.clone(),

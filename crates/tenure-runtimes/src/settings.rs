@@ -10,6 +10,8 @@ pub struct Settings {
     pub dump_on: DumpOn,
     /// The user chose those events, so they are honoured whatever they cost.
     pub events_are_named: bool,
+    /// The program was running already.
+    pub is_attached: bool,
     /// Dumps must have the ids that the runtime keeps from one to the next.
     pub stable_ids: bool,
     /// The most that each heap's dumps may take together.
@@ -40,6 +42,11 @@ impl Settings {
     /// The user has asked for dumps, whatever the program notices of them.
     pub(crate) fn asks_for_dumps(&self) -> bool {
         self.events_are_named || self.needs_ids()
+    }
+
+    /// Whoever names the events gets just those.
+    pub(crate) fn takes_baselines(&self) -> bool {
+        !self.events_are_named && self.pause_budget > 0.0
     }
 
     /// Likewise for censuses.

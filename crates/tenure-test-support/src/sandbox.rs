@@ -166,9 +166,9 @@ impl Sandbox {
         recorded
     }
 
-    /// The names in `out`.
+    /// The names in `out`, without the baselines, of which a slower machine has more.
     pub fn files(&self) -> Vec<String> {
-        names_in(self.path("out"))
+        names_in(self.path("out")).into_iter().filter(|name| !name.contains("-baseline-")).collect()
     }
 
     /// The size of a pool outside the heap, after each major collection that measured it.

@@ -91,6 +91,22 @@ impl Judge<'_> {
             let heap = self.engine.load(last)?;
             heap.checked(leaks.join(growth, earlier, &heap.workspace, &heap.graph))
         };
+        let named = |name: &str| earlier.iter().find(|dump| file_name(dump) == name);
+        if leaks.verdict == Verdict::Growing
+            && let Some((name, since)) = growth.baseline(&file_name(last), |it| named(it).is_some())
+            && let Some(dump) = named(name)
+        {
+            let (series, heap) = (self.series_of(dump)?, self.engine.load(last)?);
+            if heap.checked(leaks.compare(
+                growth,
+                (&series, since),
+                &heap.workspace,
+                &heap.graph,
+            ))? {
+                leaks.baseline = Some(dump.to_string_lossy().into_owned());
+                return Ok(());
+            }
+        }
         let mut series = DumpSeries::new(false, self.accepted);
         if self.accepted.is_empty() {
             let is_close = join(leaks, &series)?;

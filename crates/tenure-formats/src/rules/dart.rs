@@ -20,8 +20,14 @@ pub const RULES: RuntimeRules = RuntimeRules {
         Reference("_*Subscription", "_pending", "*"),
         Reference("_AsyncCompleter|_SyncCompleter", "future", "*"),
     ],
+    clearable: &[],
+    exports: (&[], ""),
+    aliases: &[],
+    realms: Pattern(""),
+    chained: Pattern(""),
     runtime_owned: &[
         Reference("*", "*", "ObjectStore|Read-Only Pages|Class|Library|Function|Code|ObjectPool"),
+        Reference("ObjectStore", "canonical_*|*_table_", "*"),
         Reference("*", "*", "KernelProgramInfo|Script|Instructions|Field"),
     ],
     suspects: &[
@@ -31,6 +37,7 @@ pub const RULES: RuntimeRules = RuntimeRules {
         (Timers, Reference("*", "*", "_TimerHeap|_Timer")),
         (PendingPromise, Reference("_Future", "_resultOrListeners", "_FutureListener")),
     ],
+    pool_owners: &[],
     catch_all: Pattern(""),
     roots: Pattern("Root|Root slice|Isolate"),
     statics: Pattern(""),

@@ -17,14 +17,24 @@ pub const MAIN_SCOPE: &str = "(scope)";
 /// The keys that the rules go by, which redaction must leave.
 pub const KEYS: Pattern = Pattern(
     "__proto__|_events|_idleNext|_idlePrev|<symbol kEvents>|<symbol>|(main module)|mainModule|\
-     children|exports|next",
+     children|exports|next|__esModule",
 );
 
 pub const RULES: RuntimeRules = RuntimeRules {
     parts: &[
         Reference("*", "*", "(array)|(system)"),
-        Reference("*", "*", "system / Context*|system / PromiseReaction|system / OrderedHash*"),
+        Reference(
+            "*",
+            "*",
+            "system / Context*|system / NativeContext*|system / PromiseReaction|system / OrderedHash*",
+        ),
         Reference("*", "*", "InternalNode|blink::BasicHeapVector*|blink::HeapVectorBacking*"),
+        Reference(
+            "*",
+            "*",
+            "blink::EventTargetData|blink::RegisteredEventListener|blink::EventListenerMap",
+        ),
+        Reference("*", "*", "EventListener|V8EventListener"),
     ],
     extra_parts: &[],
     private: &[
@@ -34,6 +44,11 @@ pub const RULES: RuntimeRules = RuntimeRules {
         Reference("process", "mainModule", "*"),
         Reference("*", "(main module)|__proto__", "*"),
     ],
+    clearable: &[Reference("Module", "children", "*")],
+    exports: (&[Reference("Module|BuiltinModule", "exports", "*")], "__esModule"),
+    aliases: &[("_process", "process")],
+    realms: Pattern(""),
+    chained: Pattern("Function"),
     runtime_owned: &[
         Reference("(synthetic)", "overhead", "*"),
         Reference("*", "*", "BuiltinModule"),
@@ -44,12 +59,13 @@ pub const RULES: RuntimeRules = RuntimeRules {
         (Listeners, Reference("*", "*", "EventListener|V8EventListener|blink::EventListenerMap")),
         (Timers, Reference("*", "*", "TimersList|Timeout|DOMTimer|blink::DOMTimer")),
         (PendingPromise, Reference("Promise", "reactions_or_result", "(system)|system / Promise*")),
-        (SlicedString, Reference("(sliced string)", "*", "*")),
+        (SlicedString, Reference("(sliced string)", "*", "(string)")),
         (
             DetachedDom,
             Reference("*", "*", "Detached <*|Detached HTML*|Detached SVG*|Detached Text"),
         ),
     ],
+    pool_owners: &[],
     catch_all: Pattern("Object|Array|system / *"),
     roots: Pattern("(synthetic)"),
     statics: Pattern(""),
@@ -67,6 +83,7 @@ pub const RULES: RuntimeRules = RuntimeRules {
          is read as its pieces.",
     ),
     shapes: (Pattern("{*"), "Object"),
-    generated: super::jvm::RULES.generated,
+    // A scope has an id, and a window its address.
+    generated: &["$$", "/0x", "$Proxy", "$Mockito", " / scope @", " / http", " / file:"],
     brackets: &['(', ')'],
 };

@@ -32,6 +32,12 @@ pub const RULES: RuntimeRules = RuntimeRules {
         Reference("java.util.concurrent.DelayQueue", "q", "*"),
         Reference("java.lang.ClassValue$*", "cacheArray|table", "*[]"),
         Reference("*", "*", "java.lang.ClassValue$Entry"),
+        Reference(
+            "*Loader",
+            "classes|parallelLockMap|packages|package2certs|pdcache",
+            "java.util.*",
+        ),
+        Reference("*Loader", "ucp|closeables|resourceEntries", "*"),
     ],
     extra_parts: &[],
     private: &[
@@ -41,6 +47,11 @@ pub const RULES: RuntimeRules = RuntimeRules {
         Reference("java.util.concurrent.atomic.AtomicReference", "value", "*"),
         Reference("java.util.concurrent.CompletableFuture", "stack", "*"),
     ],
+    clearable: &[],
+    exports: (&[], ""),
+    aliases: &[],
+    realms: Pattern("*Loader"),
+    chained: Pattern(""),
     runtime_owned: &[
         Reference("jdk.internal.ref.Cleaner|sun.misc.Cleaner", "*", "*"),
         Reference("*", "*", "java.lang.Module|java.lang.ModuleLayer|java.lang.module.*"),
@@ -56,6 +67,7 @@ pub const RULES: RuntimeRules = RuntimeRules {
         (ClassLoader, Reference("java.lang.Class", "<loader>", "*")),
         (ClassLoader, Reference("*", "*", "*Loader")),
     ],
+    pool_owners: &[(ClassLoader, "metaspace")],
     catch_all: Pattern("java.lang.Class|*$$Lambda*"),
     roots: Pattern("(root)"),
     statics: Pattern("java.lang.Class"),
@@ -67,7 +79,8 @@ pub const RULES: RuntimeRules = RuntimeRules {
     ),
     dictionaries: Pattern(""),
     wrappers: Pattern(
-        "*[]|java.util.*List|java.util.*Map|java.util.*Set|java.lang.Class|java.util.concurrent.*",
+        "*[]|java.util.*List|java.util.*Map|java.util.*Set|java.lang.Class|java.lang.String|\
+         java.util.concurrent.*",
     ),
     outside: (Pattern("java.nio.DirectByteBuffer"), "capacity"),
     closable: Pattern("java.util.zip.Deflater|java.util.zip.Inflater"),

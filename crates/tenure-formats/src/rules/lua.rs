@@ -24,6 +24,7 @@ pub const BUILT_IN: Pattern = Pattern(
 pub const RULES: RuntimeRules = RuntimeRules {
     extra_parts: &[Reference("*", "*", "upvalue")],
     // A plain `table` is the globals or a library.
+    pool_owners: &[],
     catch_all: Pattern("Object|Array|table|thread|upvalue"),
     dictionaries: Pattern("Object|{*}|*@*"),
     wrappers: Pattern("Listener|Promise|Generator|Timeout|TimersList|function@*|function *"),

@@ -40,6 +40,8 @@ pub enum Suspect {
     ClassLoader,
     SlicedString,
     DetachedDom,
+    /// No pattern shows it, but the chain itself.
+    Wrappers,
 }
 
 /// Where a map keeps the key that belongs to a value.
@@ -63,10 +65,23 @@ pub struct RuntimeRules {
     pub extra_parts: &'static [ReferencePattern],
     /// Fields by which the runtime's library does its job, and which a program cannot clear.
     pub private: &'static [ReferencePattern],
+    /// Those of the private ones that a program can clear after all, if they are what grows.
+    pub clearable: &'static [ReferencePattern],
+    /// A name begins after such a reference, or at an object with such a field. What leads to a
+    /// module's exports depends on how the program was built and launched.
+    pub exports: (&'static [ReferencePattern], &'static str),
+    /// The runtime's own variables for what programs know by other names.
+    pub aliases: &'static [(&'static str, &'static str)],
+    /// Classes whose objects keep a whole world of others, and are what leaked if those do.
+    pub realms: Pattern,
+    /// Classes whose objects may each wrap the one before, and so keep whatever that does.
+    pub chained: Pattern,
     /// References to memory that is the runtime's own, and never the program's leak.
     pub runtime_owned: &'static [ReferencePattern],
     /// What gives each usual suspect away.
     pub suspects: &'static [(Suspect, ReferencePattern)],
+    /// The suspects that own a pool of memory outside the heap, and its name in recordings.
+    pub pool_owners: &'static [(Suspect, &'static str)],
     /// Classes for the reader to mark as [`catch_all`](super::Class::catch_all).
     pub catch_all: Pattern,
     /// Classes that stand for a group of the collector's roots.

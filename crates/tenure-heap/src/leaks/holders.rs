@@ -2,12 +2,13 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::naming::{local_of, static_key};
+use super::naming::{listener_of, local_of, static_key};
 use super::referrers::ReferrerChain;
 use super::stats::ClusterStats;
+use super::wrappers::begins_chain;
 use crate::linked::{MAX_LINK_LENGTH, repeating};
 use crate::paths::{Abridger, Stop};
-use crate::{AnnotatedPath, Graph, Label, Node, PathTree, Result, Role};
+use crate::{AnnotatedPath, Graph, Label, Node, PathTree, ReferencePattern, Result, Role, Suspect};
 
 /// More holders than this, and the objects are simply in wide use.
 const MAX_HOLDERS: usize = 12;
@@ -28,6 +29,8 @@ pub struct Holder {
     /// The samples that it holds.
     pub(super) samples: u32,
     is_list: bool,
+    /// It holds a function that wraps an earlier one of its name, and so on.
+    pub(super) is_chain: bool,
 }
 
 impl Holder {
@@ -56,6 +59,28 @@ impl Holder {
             || self.is_named() && self.name == other.name && owner(self) == owner(other)
     }
 
+    /// The class of the collection, if it is a realm and the cluster is its insides.
+    pub(super) fn realm(&self, graph: &Graph) -> Option<u32> {
+        let is_inside = self.path.parts.get(self.collection + 1) == Some(&true);
+        let is_realm = graph.about.rules.realms.matches(self.path.names(self.collection)[2]);
+        (is_inside && is_realm).then(|| graph.class_of[self.node().index()])
+    }
+
+    /// The holder of a chain of wrappers on the way to this one, if there is such a chain.
+    pub(super) fn behind_chain(&self, graph: &Graph) -> Result<Option<Self>> {
+        for at in 0..self.cut {
+            if begins_chain(graph, self.path.hops[at].node)? {
+                let chain = Self::new(graph, self.path.clone(), at, self.samples)?;
+                return Ok(chain.map(Self::into_chain));
+            }
+        }
+        Ok(None)
+    }
+
+    pub(super) fn into_chain(self) -> Self {
+        Self { is_chain: true, ..self }
+    }
+
     fn is_runtime_owned(&self, graph: &Graph) -> bool {
         let inside = (self.collection + 1..self.path.hops.len()).find(|&at| !self.path.parts[at]);
         let owned = graph.about.rules.runtime_owned;
@@ -70,10 +95,18 @@ impl Holder {
         (!self.is_named(), by_chance, self.cut, self.name.clone())
     }
 
-    fn new(graph: &Graph, path: AnnotatedPath, hub: usize, samples: u32) -> Result<Option<Self>> {
+    fn new(
+        graph: &Graph,
+        mut path: AnnotatedPath,
+        hub: usize,
+        samples: u32,
+    ) -> Result<Option<Self>> {
         let rules = &graph.about.rules;
         let start = list_start(graph, &path, hub);
         let collection = (0..=start.unwrap_or(hub)).rfind(|&at| !path.parts[at]).unwrap_or(0);
+        if rules.clearable.iter().any(|it| it.matches(path.names(collection))) {
+            path.roles[collection] = Role::Named;
+        }
         let is_root = |at| rules.roots.matches(path.names(at)[2]);
         if is_root(collection) {
             return Ok(None);
@@ -83,11 +116,30 @@ impl Holder {
                 || path.is_local(graph, at)
                 || path.frame_of(graph, at).is_some()
         };
+        let is_own = |&at: &usize| !is_root(at) && !rules.is_always_part(path.names(at)[2]);
         let named = (0..=collection).rfind(is_cut);
-        let cut = named.or((0..=collection).find(|&at| !is_root(at))).unwrap_or(collection);
+        // The browser's own list of listeners has no name, but the function that must leave it has.
+        let inside = (collection + 1..path.hops.len()).find(|&at| !path.parts[at]);
+        let is_listener = |&at: &usize| {
+            let is_shown = |&(suspect, it): &(Suspect, ReferencePattern)| {
+                suspect == Suspect::Listeners && it.matches(path.names(at - 1))
+            };
+            rules.named.matches(path.names(at)[2]) && rules.suspects.iter().any(is_shown)
+        };
+        let listener = inside.filter(|&at| at > collection + 1).filter(is_listener);
+        let cut = listener.or(named).or((0..=collection).find(is_own)).unwrap_or(collection);
         let (name, named_from) = name_of(graph, &path, cut, collection, false)?;
         let is_list = start.is_some();
-        Ok(Some(Self { path, collection, cut, name, named_from, samples, is_list }))
+        Ok(Some(Self {
+            path,
+            collection,
+            cut,
+            name,
+            named_from,
+            samples,
+            is_list,
+            is_chain: false,
+        }))
     }
 }
 
@@ -100,6 +152,11 @@ fn name_of(
     is_shown: bool,
 ) -> Result<(String, usize)> {
     Ok(match (path.roles[cut], path.frame_of(graph, cut)) {
+        _ if cut > collection => (listener_of(graph, path.hops[cut].node, is_shown)?, collection),
+        // What leads to it is private too, and would make a name that the program cannot write.
+        _ if graph.about.rules.clearable.iter().any(|it| it.matches(path.names(cut))) => {
+            (path.names(cut)[..2].join("."), cut)
+        }
         (Role::Named, _) => {
             let (name, named_from) = path.expression(graph, collection, is_shown)?;
             (static_key(graph, &path.hops[cut..=collection])?.unwrap_or(name), named_from)

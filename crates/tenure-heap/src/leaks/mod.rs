@@ -14,13 +14,16 @@ mod outside;
 mod parts;
 mod referrers;
 mod stats;
+mod wrappers;
 
 use std::cmp::Reverse;
 
 pub use holders::Holder;
+use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use stats::ClusterStats;
+use wrappers::chain_among;
 
 use crate::accumulation::RetainedHeap;
 use crate::paths::Abridger;
@@ -57,6 +60,9 @@ pub struct Accumulation {
 impl Accumulation {
     /// The well-known way to leak that this is. It shows near a holder, or in what the bytes are.
     pub fn suspect(&self, graph: &Graph) -> Option<Suspect> {
+        if self.holders[0].is_chain {
+            return Some(Suspect::Wrappers);
+        }
         let is_held_so =
             |pattern| self.holders.iter().any(|one| one.path.has(one.named_from, pattern));
         let count_of = |ReferencePattern(from, label, to): ReferencePattern| -> u64 {
@@ -69,13 +75,26 @@ impl Accumulation {
             is_held_so(pattern)
                 || match suspect {
                     Suspect::ClassLoader => count_of(pattern) >= 4,
-                    Suspect::SlicedString | Suspect::DetachedDom => {
-                        count_of(pattern) * 2 >= self.count.max(8)
+                    Suspect::DetachedDom => count_of(pattern) * 2 >= self.count.max(8),
+                    // Each entry has one, and the whole strings are most of the bytes.
+                    Suspect::SlicedString => {
+                        let slices = count_of(pattern);
+                        slices * 2 >= self.count.max(8)
+                            && self.is_mostly_long_strings(graph, Pattern(pattern.2), slices)
                     }
                     _ => false,
                 }
         });
         patterns.map(|&(suspect, _)| suspect).max()
+    }
+
+    fn is_mostly_long_strings(&self, graph: &Graph, whole: Pattern, slices: u64) -> bool {
+        let largest = self.classes.iter().max_by_key(|(_, total)| total.bytes);
+        largest.is_some_and(|(&class, total)| {
+            whole.matches(&graph.classes[class as usize].name)
+                && total.bytes * 2 > self.retained
+                && total.count <= 8 * slices
+        })
     }
 }
 
@@ -134,6 +153,7 @@ impl LeakSearch {
                 .push((cluster, holders::holders(graph, (paths, &mut abridger), cluster, chains)?));
         }
         clusters.retain(|(_, holders)| !holders.is_empty());
+        blame_chains(graph, &mut clusters)?;
         drop_borrowers(&mut clusters);
         let parts = groups(clusters).into_iter().flat_map(|group| self.parts(graph, group));
         let mut found: Vec<_> = parts.collect();
@@ -143,6 +163,26 @@ impl LeakSearch {
 }
 
 type Held<'a> = (&'a ClusterStats, Vec<Holder>);
+
+/// Clusters that are held alike, each by another link of a chain of wrappers, are that chain's doing.
+fn blame_chains(graph: &Graph, clusters: &mut [Held]) -> Result<()> {
+    for at in 0..clusters.len() {
+        let own = clusters[at].1[0].clone();
+        let alike: Vec<_> =
+            (0..clusters.len()).filter(|&it| clusters[it].1[0].is_like(&own)).collect();
+        let is_several = alike.iter().any(|&it| clusters[it].1[0].node() != own.node());
+        if (is_several || clusters[at].0.is_nested)
+            && !own.is_chain
+            && let Some(chain) = own.behind_chain(graph)?
+        {
+            alike.into_iter().for_each(|it| clusters[it].1 = vec![chain.clone()]);
+        } else if let Some(chain) = chain_among(graph, &clusters[at].1)? {
+            // The other ways in lead through what the chain keeps.
+            clusters[at].1 = vec![chain];
+        }
+    }
+    Ok(())
+}
 
 /// If one of a shared cluster's holders has many more such objects to itself, the cluster is just the
 /// part of those that the other holders happen to use.
@@ -195,6 +235,9 @@ fn join(graph: &Graph, mut clusters: Vec<Held>) -> Accumulation {
         samples: samples.iter().map(|&(member, example)| example.unwrap_or(member)).collect(),
         holders: Vec::new(),
     };
+    let realm = clusters[0].1[0].realm(graph);
+    let realms = clusters.iter().map(|held| &held.1[0]).filter(|one| one.realm(graph) == realm);
+    let realms = realms.map(Holder::node).unique().count() as u64;
     for (cluster, mut holders) in clusters {
         all.retained += cluster.bytes;
         all.outside_bytes += cluster.outside_bytes;
@@ -203,12 +246,18 @@ fn join(graph: &Graph, mut clusters: Vec<Held>) -> Accumulation {
         for (&class, share) in &cluster.classes {
             *all.classes.entry(class).or_default() += share.total;
         }
+        // Whoever holds only some other part of it is not among those that must let go.
+        holders.retain(|_| cluster.subject.0 == class);
         holders.sort_by_cached_key(|holder| holder.rank(graph));
         for holder in holders {
             if !all.holders.iter().any(|other| other.is_like(&holder)) {
                 all.holders.push(holder);
             }
         }
+    }
+    if let Some(class) = realm {
+        (all.class, all.count) = (class, realms);
+        all.holders.iter_mut().for_each(|holder| holder.path.truncate(holder.collection + 1));
     }
     all
 }

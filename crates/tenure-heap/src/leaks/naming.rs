@@ -5,14 +5,22 @@ use crate::{Edge, Graph, Hop, Node, Result};
 const MAX_NAME_LENGTH: usize = 200;
 
 pub fn local_of(graph: &Graph, frame: Node, is_shown: bool) -> Result<String> {
-    let summary = |node, limit| match is_shown {
-        true => graph.shown_summary(node, limit),
-        false => graph.details.summary(graph, node, limit),
-    };
     let function = graph.follow(frame, graph.about.rules.frames.1)?;
-    let name = function.map(|function| summary(function, MAX_NAME_LENGTH));
-    let name = name.transpose()?.flatten().filter(|name| !name.is_empty());
+    let name = function.map(|function| name_of(graph, function, is_shown)).transpose()?.flatten();
     Ok(format!("a local of {}", name.as_deref().unwrap_or("a suspended function")))
+}
+
+pub fn listener_of(graph: &Graph, function: Node, is_shown: bool) -> Result<String> {
+    let name = name_of(graph, function, is_shown)?;
+    Ok(name.map_or("an anonymous listener".into(), |name| format!("the listener {name}")))
+}
+
+pub fn name_of(graph: &Graph, function: Node, is_shown: bool) -> Result<Option<String>> {
+    let name = match is_shown {
+        true => graph.shown_summary(function, MAX_NAME_LENGTH),
+        false => graph.details.summary(graph, function, MAX_NAME_LENGTH),
+    };
+    Ok(name?.filter(|name| !name.is_empty()))
 }
 
 /// The static by which the program reaches an entry among `hops`, as it does a thread local's.

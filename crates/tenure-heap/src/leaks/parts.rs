@@ -5,17 +5,18 @@ use crate::Graph;
 use crate::accumulation::MIN_MEMBERS;
 
 impl LeakSearch {
-    /// The accumulation that `clusters` make up. If classes were asked for, it lacks the parts that follow it.
+    /// The accumulation that `clusters` make up. It lacks the parts that follow it.
     pub(super) fn parts(&self, graph: &Graph, clusters: Vec<Held>) -> Vec<Accumulation> {
         let mut main = join(graph, clusters.clone());
-        let Some(other_classes) = &self.other_classes else { return vec![main] };
         // Two leaks that share some objects, such as ids, have been joined by those.
-        let is_own = |held: &Held| held.1.iter().any(|holder| holder.is_like(&main.holders[0]));
+        let joint = if self.other_classes.is_some() { &main.holders[..1] } else { &main.holders };
+        let is_own = |held: &Held| held.1.iter().any(|one| joint.iter().any(|it| one.is_like(it)));
         let (own, apart): (Vec<_>, Vec<_>) = clusters.into_iter().partition(is_own);
         let mut others: Vec<_> =
             groups(apart).into_iter().flat_map(|group| self.parts(graph, group)).collect();
 
         for (cluster, mut holders) in own {
+            let Some(other_classes) = &self.other_classes else { break };
             // What each entry brings with it, such as a closure, may be a cluster too.
             let is_other = cluster.is_shared
                 && !cluster.classes.contains_key(&main.class)

@@ -32,6 +32,8 @@ pub struct ClusterStats {
     pub samples: Vec<(Node, Option<Node>)>,
     /// Whether no one object dominates the members as their container.
     pub is_shared: bool,
+    /// Whether the members are containers, and the samples from inside one of them.
+    pub is_nested: bool,
 }
 
 impl ClusterStats {
@@ -84,7 +86,9 @@ impl ClusterStats {
         let classes: FxHashMap<_, _> = present.map(|(class, (share, _))| (class, share)).collect();
 
         let (mut members, mut fewest) = (samples(heap, cluster), 0);
-        if let Some(inner) = nested(heap, cluster, &members) {
+        let inner = nested(heap, cluster, &members);
+        let is_nested = inner.is_some();
+        if let Some(inner) = inner {
             (members, fewest, count) = (samples(heap, &inner), 2 * count, count * inner.count);
         } else if members.len() >= MIN_MEMBERS {
             // The container is not what accumulates, however large its own table.
@@ -101,6 +105,7 @@ impl ClusterStats {
         let is_shared = matches!(cluster.kind, ClusterKind::SameClass(_));
         Ok(Self {
             is_shared,
+            is_nested,
             bytes: cluster.bytes,
             outside_bytes,
             classes,

@@ -6,6 +6,8 @@ use crate::{EdgeKind, Graph, Label, NameKind, Node, ReferencePattern, Result};
 
 /// An object with this many fields, nearly all to one class, is used as a dictionary.
 const MIN_KEYS: usize = 8;
+/// An object with more references is not searched for the mark of a module's exports.
+const MAX_EXPORTS: usize = 1000;
 /// A name has at most this many words, since the way to its first may differ from run to run.
 const MAX_WORDS: usize = 3;
 
@@ -95,6 +97,16 @@ impl AnnotatedPath {
         (is_slot && is_frame && !self.parts[step]).then_some(self.hops[owner].node)
     }
 
+    fn leads_to_exports(&self, graph: &Graph, step: usize) -> Result<bool> {
+        let ((references, mark), rules) = (graph.about.rules.exports, &graph.about.rules);
+        let may_be_marked = !mark.is_empty() && rules.dictionaries.matches(&self.names[step][2]);
+        let node = self.hops[step].node;
+        Ok(references.iter().any(|it| it.matches(self.names(step)))
+            || may_be_marked
+                && graph.edges.rows(node).len() <= MAX_EXPORTS
+                && graph.follow(node, mark)?.is_some())
+    }
+
     /// What the program would write for the object at `last`, such as `bus.topics[*].listeners`,
     /// and the step of its first word. With `is_shown`, it has only names that a report may show.
     pub fn expression(
@@ -108,12 +120,18 @@ impl AnnotatedPath {
             if is_shown { graph.shown(kind, name).into() } else { name.to_owned() }
         };
         for at in (0..=last).rev() {
+            if words > 0 && self.leads_to_exports(graph, at)? {
+                break;
+            }
             match self.roles[at] {
                 Role::Internal => {}
                 Role::Entry if text.starts_with('[') => {}
                 Role::Entry => text.insert_str(0, "[*]"),
                 Role::Named => {
-                    text.insert_str(0, &format!(".{}", spell(NameKind::Key, &self.names[at][1])));
+                    let label = &self.names[at][1];
+                    let alias = graph.about.rules.aliases.iter().find(|alias| alias.0 == label);
+                    let word = alias.map_or_else(|| spell(NameKind::Key, label), |it| it.1.into());
+                    text.insert_str(0, &format!(".{word}"));
                     (words, first) = (words + 1, at);
                     if graph.about.rules.statics.matches(&self.names[at][0]) {
                         text.insert_str(0, &graph.statics_name(self.hops[at - 1].node)?);

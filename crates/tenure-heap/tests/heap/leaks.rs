@@ -53,7 +53,7 @@ fn collections_of_one_class_are_told_apart_by_their_holders() {
 }
 
 #[test]
-fn leaks_that_share_objects_or_a_collection_are_parted_on_request() {
+fn leaks_that_share_objects_are_apart_and_those_in_one_collection_are_on_request() {
     let (mut heap, global) = program();
     let [sessions, closures, strays] = [("Session", 200), ("Closure", 100), ("Stray", 20)]
         .map(|one| objects(&mut heap, one.0, one.1));
@@ -64,12 +64,9 @@ fn leaks_that_share_objects_or_a_collection_are_parted_on_request() {
     }
     array(&mut heap, global, "open", &[sessions, strays].concat());
     array(&mut heap, global, "listeners", &closures);
-    assert_eq!(found(&heap), ["200 Session 340020: open listeners"]);
-    let parts = [
-        "200 Session 220010: open listeners",
-        "100 Closure 100010: listeners",
-        "20 Stray 20000: open",
-    ];
+    assert_eq!(found(&heap), ["200 Session 240010: open", "100 Closure 100010: listeners"]);
+    let parts =
+        ["200 Session 220010: open", "100 Closure 100010: listeners", "20 Stray 20000: open"];
     assert_eq!(described(&heap, true), parts);
 }
 

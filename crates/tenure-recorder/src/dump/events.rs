@@ -67,7 +67,8 @@ impl FromStr for DumpOn {
 fn parse_word(word: &str) -> Result<(DumpEvent, u64), &'static str> {
     let (name, value) =
         word.split_once(':').map_or((word, None), |(name, value)| (name, Some(value)));
-    let event = DumpEvent::named(name).filter(|&event| event != DumpEvent::Request);
+    let event = DumpEvent::named(name)
+        .filter(|event| !matches!(event, DumpEvent::Request | DumpEvent::Baseline));
     let event = event.ok_or(
         "is not an event. Choose from start, exit, oom, peak, gc[:N], size:BYTES, \
          rss:BYTES|PERCENT, every:TIME and signal, or none alone",

@@ -21,7 +21,8 @@ use crate::objects::Objects;
 use crate::stacks::Stacks;
 use crate::{Options, Sink, SinkFile};
 
-const MAX_PEAKS: usize = 2;
+/// Of `peak` dumps, and of baselines.
+const MAX_KEPT: usize = 2;
 
 /// The kind of file that a dump is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -95,8 +96,8 @@ pub(crate) struct Dumper {
     used: u64,
     /// How many dumps each event has had.
     counts: [u64; DumpEvent::ALL.len()],
-    /// Names and sizes, oldest first.
-    peaks: VecDeque<(String, u64)>,
+    /// By event, where later dumps replace earlier ones: names and sizes, oldest first.
+    kept: [VecDeque<(String, u64)>; DumpEvent::ALL.len()],
 }
 
 impl Dumper {
@@ -120,7 +121,8 @@ impl Dumper {
     pub fn plan(&self, event: DumpEvent, extension: &str) -> (String, u64) {
         let name = files::dump_name(&self.name, event, self.counts[event as usize] + 1, extension);
         // Dumps that come again and again must leave room for the ones at the end.
-        let limit = if event.is_periodic() { self.limit / 2 } else { self.limit };
+        let is_routine = event.is_periodic() || event == DumpEvent::Baseline;
+        let limit = if is_routine { self.limit / 2 } else { self.limit };
         let largest = tenure_system::largest_file().unwrap_or(u64::MAX);
         (name, limit.saturating_sub(self.used).min(largest))
     }
@@ -160,9 +162,10 @@ impl Dumper {
     pub fn add(&mut self, event: DumpEvent, name: &str, bytes: u64) {
         self.used += bytes;
         self.counts[event as usize] += 1;
-        if let (DumpEvent::Peak, Some(sink)) = (event, &mut self.sink) {
-            self.peaks.push_back((name.into(), bytes));
-            for (name, bytes) in self.peaks.drain(..self.peaks.len().saturating_sub(MAX_PEAKS)) {
+        if let (DumpEvent::Peak | DumpEvent::Baseline, Some(sink)) = (event, &mut self.sink) {
+            let kept = &mut self.kept[event as usize];
+            kept.push_back((name.into(), bytes));
+            for (name, bytes) in kept.drain(..kept.len().saturating_sub(MAX_KEPT)) {
                 self.used -= sink.remove(&name).map_or(0, |()| bytes);
             }
         }

@@ -31,6 +31,7 @@ impl Default for Triggers {
 impl Triggers {
     pub fn new(mut on: DumpOn) -> Self {
         on.chosen[DumpEvent::Request as usize] = Some(0);
+        on.chosen[DumpEvent::Baseline as usize] = Some(0);
         let size = on.chosen[DumpEvent::Size as usize].unwrap_or(u64::MAX);
         Self { on, size, ..Self::default() }
     }

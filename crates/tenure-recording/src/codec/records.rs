@@ -48,6 +48,7 @@ const NAMES_ARE_CODE: u64 = 16;
 const AGENT: u64 = 17;
 const NOT_CODE: u64 = 18;
 const CENSUS_TAKEN: u64 = 19;
+const ENDED_BY_ITSELF: u64 = 20;
 
 const MAX_POOLS: u64 = 64;
 const COVERAGES: [Option<Coverage>; 3] = [None, Some(Coverage::All), Some(Coverage::Sampled)];
@@ -114,13 +115,14 @@ pub fn encode(event: &Event, out: &mut Vec<u8>) -> u64 {
             numbers(out, &[process.into(), survivors_only.into(), births_only.into()]);
             WATCHED
         }
-        Event::Memory(Memory { ms, collected, heap, resident, outside }) => {
+        Event::Memory(Memory { ms, collected, heap, resident, outside, allocated }) => {
             let resident = resident.unwrap_or(0);
             numbers(out, &[*ms, (*collected).into(), *heap, resident, outside.len() as u64]);
             for pool in outside {
                 out.text(&pool.name);
                 numbers(out, &[pool.bytes, pool.owned.into()]);
             }
+            numbers(out, allocated.as_slice());
             MEMORY
         }
         &Event::Pause(Pause { ms, microseconds, purpose, budgeted }) => {
@@ -131,6 +133,7 @@ pub fn encode(event: &Event, out: &mut Vec<u8>) -> u64 {
             out.text(text);
             NOTE
         }
+        Event::EndedByItself => ENDED_BY_ITSELF,
         &Event::CensusTaken { ms, bytes } => {
             numbers(out, &[ms, bytes]);
             CENSUS_TAKEN
@@ -222,6 +225,7 @@ pub fn decode_record(
             heap: body.quantity()?,
             resident: Some(body.quantity()?).filter(|&bytes| bytes != 0),
             outside: pools(&mut body)?,
+            allocated: (!body.is_empty()).then(|| body.quantity()).transpose()?,
         }),
         PAUSE => Event::Pause(Pause {
             ms: body.quantity()?,
@@ -230,6 +234,7 @@ pub fn decode_record(
             budgeted: body.number()? != 0,
         }),
         NOTE => Event::Note(body.text()?),
+        ENDED_BY_ITSELF => Event::EndedByItself,
         CENSUS_TAKEN => Event::CensusTaken { ms: body.quantity()?, bytes: body.quantity()? },
         AGENT => Event::AgentBytes(body.quantity()?),
         _ => return Ok(None),

@@ -1,20 +1,14 @@
-//! Memory outside the heap.
-
-use std::ops::RangeInclusive;
+//! Memory outside the heap, each kind of which is a series of its own.
 
 use serde::Serialize;
 
-use super::live_sizes::{LiveSizeSeries, Span};
-use super::trend::largest_fall;
+use super::history::Span;
+use super::trend::{Point, Tolerance, Trend, before_shutdown};
+use super::{Scale, Verdict, late_part};
 use crate::recording::memory::{MemoryHistory, Sizes};
 
-const MIN_OWNED_GROWTH: u64 = 300_000;
-/// Memory that no object owns is measured roughly, and allocators take it in large pieces.
-const MIN_UNOWNED_GROWTH: u64 = 4_000_000;
-/// The last two thirds of a run are judged in this many windows.
-const WINDOWS: u64 = 8;
-/// In a shorter run, a heap may still be finding its size.
-const SETTLED_MS: u64 = 60_000;
+/// Allocators take memory that no object owns in large pieces, and keep what is freed.
+const UNOWNED: Scale = Scale { error: 500e3, bytes: 12e6, share: 0.2 };
 
 /// A kind of memory outside the heap that keeps growing.
 #[derive(Clone, Debug, Serialize, ts_rs::TS)]
@@ -26,76 +20,44 @@ pub struct GrowingPool {
     pub growth_bytes: u64,
 }
 
-/// The times of the major collections, and the sizes that they left, with what objects own.
-pub fn live_sizes(memory: &MemoryHistory) -> Vec<(u64, u64)> {
-    let mut sizes: Vec<_> = memory.live.iter().map(|at| (at.time_ms, at.heap_bytes)).collect();
-    // A collection that the runtime began by itself may come without the pools' sizes.
-    for (at, _) in memory.pools.iter().enumerate().filter(|(_, pool)| pool.owned) {
-        let points = after_collections(memory, at);
-        let series = LiveSizeSeries { points: &points, ..LiveSizeSeries::default() };
-        for (time, size) in sizes.iter_mut().filter(|_| !points.is_empty()) {
-            *size = size.saturating_add(series.between(*time));
-        }
-    }
-    sizes
+pub struct PoolTrend {
+    pub pool: GrowingPool,
+    pub trend: Trend,
+    pub verdict: Verdict,
 }
 
-fn size_of(pool: usize) -> impl Fn(&Sizes) -> Option<(u64, u64)> {
-    move |point| Some((point.time_ms, point.outside_bytes[pool]?))
-}
-
-fn after_collections(memory: &MemoryHistory, pool: usize) -> Vec<(u64, u64)> {
-    memory.live.iter().filter_map(size_of(pool)).collect()
-}
-
-pub fn growing(memory: &MemoryHistory, heap: &LiveSizeSeries) -> Vec<GrowingPool> {
-    let LiveSizeSeries { span, turnover, .. } = *heap;
+/// Those that objects own are judged as the heap is, with its `error` and `tolerance`.
+pub fn judge(
+    memory: &MemoryHistory,
+    span: Span,
+    error: f64,
+    tolerance: Tolerance,
+) -> Vec<PoolTrend> {
     let pools = memory.pools.iter().enumerate().filter_map(|(at, pool)| {
-        // Garbage may own memory outside the heap, so only a measurement after a collection counts.
-        let points = after_collections(memory, at);
-        // The heap's samples cannot say how much of a pool was there from the start.
-        let turnover =
-            turnover.filter(|_| points.first().is_some_and(|first| first.0 < span.sixth(4)));
-        let moved = (!points.is_empty())
-            .then(|| LiveSizeSeries { points: &points, turnover, ..*heap }.change())?;
-        let growth_bytes = match pool.owned {
-            true => Some(moved.rise()).filter(|&rise| rise >= MIN_OWNED_GROWTH),
-            false => native_growth(memory, at, span).filter(|&growth| moved.rise() >= growth / 2),
-        }?;
-        let (name, owned) = (pool.name.clone(), pool.owned);
-        Some(GrowingPool { name, owned, held_bytes: moved.latest, growth_bytes })
+        let size = |point: &Sizes| Some((point.work_ms, point.outside_bytes[at]?));
+        let points = |all: &[Sizes]| -> Vec<Point> { span.points(all.iter().filter_map(size)) };
+        let (collected, error) =
+            (points(&memory.live), if pool.owned { error } else { UNOWNED.error });
+        let collected = before_shutdown(&collected, error);
+        let held = collected.last()?.1;
+        // Garbage may own some too, so only the sizes after collections can show growth.
+        let mut trend = Trend::of(collected, error);
+        if !pool.owned {
+            let all = Trend::of(before_shutdown(&points(&memory.sizes), error), error);
+            trend = Trend { low: all.low.min(trend.best), ..all };
+        }
+        // Nothing grows by much more than it has.
+        trend.high = trend.high.min(held);
+        let verdict = match (pool.owned, trend.verdict(UNOWNED.tolerance(held))) {
+            (true, _) => trend.verdict(tolerance),
+            (false, Verdict::Growing) => Verdict::Growing,
+            // It is too rough to stand in the way of a verdict on the heap.
+            (false, _) => Verdict::Steady,
+        };
+        let (name, held_bytes, growth_bytes) =
+            (pool.name.clone(), held as u64, late_part(trend.best));
+        let pool = GrowingPool { name, owned: pool.owned, held_bytes, growth_bytes };
+        Some(PoolTrend { pool, trend, verdict })
     });
     pools.collect()
-}
-
-/// The growth in the last third, if the size rises all the time. A runtime's own native memory
-/// rises too, but in a few steps, as its compiler and collector first need it.
-fn native_growth(memory: &MemoryHistory, pool: usize, span: Span) -> Option<u64> {
-    let sizes = memory.sizes.iter().filter_map(size_of(pool));
-    let (start, mut floors) = (span.sixth(2), [None; WINDOWS as usize]);
-    for (time, size) in sizes.filter(|(time, _)| (start..span.end).contains(time)) {
-        let floor = &mut floors[((time - start) * WINDOWS / (span.end - start)) as usize];
-        *floor = Some((size, time).min(floor.unwrap_or((size, time))));
-    }
-    let (floors, times): (Vec<u64>, Vec<u64>) = floors.into_iter().collect::<Option<_>>()?;
-    let rises: Vec<_> = floors.windows(2).map(|pair| pair[1].saturating_sub(pair[0])).collect();
-    let (whole, late) = (rises.iter().sum::<u64>(), floors[7].saturating_sub(floors[3]));
-    let flat_windows = rises.iter().filter(|&&rise| rise < whole / (3 * WINDOWS)).count();
-    let is_settled = span.end >= SETTLED_MS;
-    let left = if is_settled { 0 } else { left_by_heap(memory, pool, times[3]..=times[7]) };
-    let own = late.saturating_sub(left);
-    (own >= MIN_UNOWNED_GROWTH.max(floors[7] / 16) && flat_windows <= 1).then_some(late)
-}
-
-/// What the pool gained just as the heap shrank. Collectors and `malloc` keep freed pages for
-/// later, and those stop counting as the heap's without leaving the process.
-fn left_by_heap(memory: &MemoryHistory, pool: usize, times: RangeInclusive<u64>) -> u64 {
-    let late = memory.sizes.iter().filter(|point| times.contains(&point.time_ms));
-    let sizes: Vec<_> = late
-        .filter_map(|point| Some((memory.owned_bytes(point), point.outside_bytes[pool]?)))
-        .collect();
-    let falls = sizes.windows(2).filter(|pair| pair[1].0 < pair[0].0);
-    let gained: i128 = falls.map(|pair| i128::from(pair[1].1) - i128::from(pair[0].1)).sum();
-    let heap = memory.sizes.iter().map(|point| memory.owned_bytes(point));
-    gained.clamp(0, largest_fall(heap).into()) as u64
 }

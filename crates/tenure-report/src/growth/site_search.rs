@@ -2,17 +2,19 @@
 
 use std::cmp::Reverse;
 
-use rustc_hash::FxHashMap;
 use serde::Serialize;
 use tenure_recording::{FrameId, Origin};
 
-use super::live_sizes::Span;
+use super::history::Span;
+use super::late_part;
 use super::site_sizes::SiteSizes;
-use super::trend::Trend;
+use super::trend::{Point, Trend, before_shutdown};
 use crate::recording::CodePosition;
 use crate::recording::allocs::SiteTally;
-use crate::recording::replay::{Run, SiteId};
+use crate::recording::replay::Run;
 
+/// Fewer may fall anywhere by chance.
+pub const MIN_SAMPLES: f64 = 16.0;
 const MAX_SITES: usize = 32;
 const MAX_FRAMES: usize = 12;
 
@@ -33,27 +35,9 @@ pub struct GrowingSite {
     /// Its live bytes by class, if they are known.
     #[serde(skip)]
     pub classes: Vec<(String, u64)>,
-    /// Most of it went just before the end, as when the function that held it returns.
+    /// It is a container that is copied whenever it is full.
     #[serde(skip)]
-    pub released: bool,
-    #[serde(skip)]
-    pub survivors: SiteSurvivors,
-}
-
-/// A site's objects that are alive at the end, by the sixth of the run in which they were born.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct SiteSurvivors {
-    pub samples: [u64; 6],
-    pub bytes: [u64; 6],
-    /// Its early objects lasted for a while and have died since, so it is bounded as a cache is.
-    pub turns_over: bool,
-}
-
-impl SiteSurvivors {
-    /// Those that were born in the last third.
-    pub fn late_bytes(&self) -> u64 {
-        self.bytes[4] + self.bytes[5]
-    }
+    pub doubles: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -61,74 +45,90 @@ pub struct SiteSearch<'a> {
     pub run: &'a Run,
     pub sites: &'a SiteSizes,
     pub all: &'a [SiteTally],
+    /// All that is judged, and the part of that in which to look.
+    pub whole: Span,
     pub span: Span,
+    /// What a sample usually stands for, or 0 if every object is seen.
+    pub sample_bytes: f64,
 }
 
 impl SiteSearch<'_> {
-    /// Where every death is known soon: the sites that rise again and again, in a `heap` that does.
-    pub fn by_trend(self, heap: &Trend) -> Vec<GrowingSite> {
-        self.largest(|site| {
-            let sizes = self.sites.sizes(self.run, site.site, self.span);
-            let trend = Trend(&sizes);
-            // Growth that the rest of the heap pays for is data changing its form.
-            let steady =
-                Some(trend.steady_growth()).filter(|&growth| heap.late_rise() >= growth / 2);
-            let doubling = (trend.latest() >= heap.latest() / 2).then(|| trend.doubling_growth());
-            (steady.max(doubling).unwrap_or(0), trend.latest())
-        })
+    pub fn until(self, share: f64) -> Self {
+        Self { span: Span { end: self.whole.work(share), ..self.whole }, ..self }
     }
 
-    /// From samples: the sites whose late objects add to their earlier ones, and do not replace them.
-    pub fn by_survivors(self) -> Vec<GrowingSite> {
-        let survivors = self.survivors();
-        let mut found = self.largest(|site| {
-            let [start, end] = [4, 6].map(|at| self.sites.at(site.site, self.span.sixth(at)));
-            let growth = end.saturating_sub(start);
-            let left = survivors.get(&site.site).copied().unwrap_or_default();
-            // What was loaded early in the last third has stopped, however large it is.
-            let has_stopped = left.samples[4] >= 16 && left.samples[5] < left.samples[4] / 16;
-            let adds = growth >= left.late_bytes() / 3 && !left.turns_over && !has_stopped;
-            (if adds { growth } else { 0 }, end)
-        });
-        for site in &mut found {
-            let is_here = |id: &SiteId| self.run.catalog.site_position(*id) == site.position;
-            let here = survivors.iter().filter(|(id, _)| is_here(id)).map(|(_, &left)| left);
-            site.survivors = here.max_by_key(|left| left.bytes).unwrap_or_default();
-        }
-        found
+    /// The fastest first, in a heap of this size.
+    pub fn growing(self, heap_bytes: f64) -> Vec<GrowingSite> {
+        let measure = |site: &SiteTally| {
+            let (history, points) = (self.sites.history(site.site)?, self.points(site));
+            let (error, held) = (self.sample_bytes / 2.0, points.last()?.1);
+            let (all, old) =
+                (Trend::of(&points, error), history.ages(self.span, &points, self.sample_bytes));
+            // What a sample says of sizes between two collections is a guess, which ages must bear out.
+            let trend =
+                if self.sample_bytes == 0.0 && all.low > 0.0 { all } else { all.with_age(old) };
+            let step = last_doubling(&points)
+                .filter(|_| self.sample_bytes == 0.0 && 2.0 * held >= heap_bytes);
+            let rate = Some(trend.best).filter(|_| trend.low > 0.0 && old.high > 0.0);
+            Some((late_part(rate.or(step)?.min(held * 3.0)), held as u64, step.is_some()))
+        };
+        let candidates =
+            self.all.iter().filter(|site| !self.is_loading(site) && self.rise(site, 0.25) > 0.0);
+        let mut found: Vec<_> =
+            candidates.filter_map(|site| Some((measure(site)?, site))).collect();
+        found.sort_by_key(|&((growth, ..), _)| Reverse(growth));
+        let least = found.first().map_or(0, |&((growth, ..), _)| growth / 50).max(1);
+        let large = found.into_iter().take(MAX_SITES).filter(|&((growth, ..), _)| growth >= least);
+        large
+            .map(|((growth, held, doubles), site)| GrowingSite {
+                doubles,
+                ..self.describe(site, (growth, held))
+            })
+            .collect()
     }
 
+    /// With what each gained in the last third.
     pub fn by_size(self) -> Vec<GrowingSite> {
-        let survivors = self.survivors();
-        let large = self.all.iter().take(MAX_SITES).filter_map(|site| {
-            let late = survivors.get(&site.site)?.late_bytes();
-            Some(self.describe(site, (late, site.tally.live_bytes)))
-        });
-        large.collect()
+        let sizes = |site| (self.rise(site, 2.0 / 3.0) as u64, site.tally.live_bytes);
+        let large = self.all.iter().take(MAX_SITES).filter(|site| site.tally.live_bytes > 0);
+        large.map(|site| self.describe(site, sizes(site))).collect()
     }
 
-    pub fn survivors(self) -> FxHashMap<SiteId, SiteSurvivors> {
-        let mut found = FxHashMap::<_, SiteSurvivors>::default();
-        for object in self.run.live() {
-            let left = found.entry(self.run.catalog.site(object.stack)).or_default();
-            let sixth = (1..6).filter(|&at| self.span.sixth(at) < object.born).count();
-            left.samples[sixth] += 1;
-            left.bytes[sixth] += object.total_bytes();
-        }
-        for (&site, left) in &mut found {
-            let (died, alive) = (self.sites.outlasted(site), left.samples.iter().sum::<u64>());
-            left.turns_over =
-                alive >= 8 && died >= (alive / 12).max(4) && left.samples[0] < died / 2;
-        }
-        found
-    }
-
-    /// The late growth of all sites that load code, which ends by itself.
-    pub fn loading(self) -> u64 {
+    /// The late pace of all sites that load code, which ends by itself.
+    pub fn loading(self) -> f64 {
         let loading = self.all.iter().filter(|site| self.is_loading(site));
-        loading
-            .map(|site| Trend(&self.sites.sizes(self.run, site.site, self.span)).late_rise())
-            .sum()
+        loading.map(|site| Trend::of(&self.points(site), 0.0).best.max(0.0)).sum()
+    }
+
+    /// Whether most of the late gain is at sites that had nothing before, and are not `growing`. A
+    /// leak repeats itself, and a start-up does not.
+    pub fn is_starting(self, growing: &[GrowingSite]) -> bool {
+        let (mut new, mut all) = (0.0, 0.0);
+        for (site, rise) in
+            self.all.iter().map(|site| (site, self.rise(site, 0.5))).filter(|it| it.1 > 0.0)
+        {
+            let is_new = self.points(site).iter().all(|point| point.0 > 0.5 || point.1 == 0.0);
+            let is_growing = || {
+                growing.iter().any(|it| it.position == self.run.catalog.site_position(site.site))
+            };
+            (new, all) = (new + if is_new && !is_growing() { rise } else { 0.0 }, all + rise);
+        }
+        new > all / 2.0 && new > MIN_SAMPLES * self.sample_bytes
+    }
+
+    /// What it has gained since this share of the work.
+    pub fn rise(self, site: &SiteTally, since: f64) -> f64 {
+        let points = self.points(site);
+        let late = points.iter().filter(|point| point.0 >= since).map(|point| point.1);
+        let last = points.last().map_or(0.0, |last| last.1);
+        late.reduce(f64::min).map_or(0.0, |least| last - least)
+    }
+
+    /// Until any shutdown.
+    fn points(self, site: &SiteTally) -> Vec<Point> {
+        let history = self.sites.history(site.site);
+        let samples = history.map(|it| it.live.samples(self.run.work())).unwrap_or_default();
+        before_shutdown(&self.span.points(samples), 0.0).to_vec()
     }
 
     fn is_loading(self, site: &SiteTally) -> bool {
@@ -137,18 +137,6 @@ impl SiteSearch<'_> {
         frames
             .take_while(|frame| frame.origin == Origin::Runtime)
             .any(|frame| loaders.contains(&&*frame.function))
-    }
-
-    /// `measure` gives a site's growth and its size.
-    fn largest(self, measure: impl Fn(&SiteTally) -> (u64, u64)) -> Vec<GrowingSite> {
-        let measured =
-            self.all.iter().filter(|site| !self.is_loading(site)).map(|site| (measure(site), site));
-        let mut measured: Vec<_> = measured.filter(|&((growth, _), _)| growth > 0).collect();
-        measured.sort_by_key(|&((growth, _), _)| Reverse(growth));
-        let least = measured.first().map_or(0, |&((growth, _), _)| growth / 50);
-        let large =
-            measured.into_iter().take(MAX_SITES).filter(|&((growth, _), _)| growth >= least);
-        large.map(|(sizes, site)| self.describe(site, sizes)).collect()
     }
 
     fn describe(self, site: &SiteTally, (growth_bytes, held_bytes): (u64, u64)) -> GrowingSite {
@@ -170,8 +158,17 @@ impl SiteSearch<'_> {
             classes: classes
                 .map(|(class, bytes)| (catalog.classes[class.index()].name.clone(), bytes))
                 .collect(),
-            released,
-            survivors: SiteSurvivors::default(),
+            doubles: false,
         }
     }
+}
+
+/// The pace of a container that doubles as it fills. One that fills evenly doubles at twice the work
+/// of its last doubling, so its size may stand still for half of the run, and show no trend.
+fn last_doubling(points: &[Point]) -> Option<f64> {
+    let steps = points.windows(2).filter(|pair| pair[1].1 >= 1.8 * pair[0].1.max(1.0));
+    let [.., _, before, last] = Vec::from_iter(steps)[..] else { return None };
+    let (at, cell) = (last[1].0, last[1].0 - last[0].0);
+    let is_due = at + cell >= 0.5 && (at - 2.0 * before[1].0).abs() <= 2.0 * cell + at / 8.0;
+    (is_due && points.is_sorted_by_key(|point| point.1)).then(|| (last[1].1 - last[0].1) / at)
 }

@@ -1,14 +1,13 @@
-//! Each site's live bytes over time.
+//! Each site's live bytes over the work clock.
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use tenure_recording::ClassId;
 
-use super::live_sizes::Span;
+use super::history::History;
 use crate::recording::allocs::{SiteRow, SiteTally};
 use crate::recording::entry;
 use crate::recording::replay::{Object, Run, SiteId};
-use crate::recording::series::Series;
 
 #[derive(Debug, Serialize, ts_rs::TS)]
 pub struct LiveSite {
@@ -17,17 +16,15 @@ pub struct LiveSite {
     /// The class with the most bytes here, and how many of it are live.
     pub class: String,
     pub class_count: u64,
-    /// The site's live bytes at evenly spaced times, and at the end.
+    /// The site's live bytes at even steps of the program's work, and at the end.
     pub trend: Vec<u64>,
 }
 
 #[derive(Default)]
 struct Site {
-    live: Series<64>,
+    history: History<64>,
     /// A majority vote by bytes among the objects that were freed: the class, and its lead.
     freed_class: (ClassId, u64),
-    /// The samples that died after living through a major collection.
-    outlasted: u64,
 }
 
 #[derive(Default)]
@@ -39,15 +36,18 @@ pub struct SiteSizes {
 
 impl SiteSizes {
     #[inline]
-    pub fn change(&mut self, run: &Run, object: &Object, time: u64, bytes: i64) {
-        entry(&mut self.sites, run.catalog.site(object.stack).index()).live.add(time, bytes);
+    fn site(&mut self, run: &Run, object: &Object) -> &mut Site {
+        entry(&mut self.sites, run.catalog.site(object.stack).index())
     }
 
     #[inline]
-    pub fn freed(&mut self, run: &Run, object: &Object, died: u64) {
-        let (site, bytes) =
-            (entry(&mut self.sites, run.catalog.site(object.stack).index()), object.total_bytes());
-        site.live.add(died + 1, -(bytes as i64));
+    pub(super) fn history_of(&mut self, run: &Run, object: &Object) -> &mut History<64> {
+        &mut self.site(run, object).history
+    }
+
+    #[inline]
+    pub(super) fn vote(&mut self, run: &Run, object: &Object) {
+        let (site, bytes) = (self.site(run, object), object.total_bytes());
         site.freed_class = match site.freed_class {
             (class, lead) if class == object.class => (class, lead.saturating_add(bytes)),
             (class, lead) if lead >= bytes => (class, lead - bytes),
@@ -55,15 +55,7 @@ impl SiteSizes {
         };
     }
 
-    pub(super) fn note_outlasted(&mut self, run: &Run, object: &Object) {
-        entry(&mut self.sites, run.catalog.site(object.stack).index()).outlasted += 1;
-    }
-
-    pub(super) fn outlasted(&self, site: SiteId) -> u64 {
-        self.sites.get(site.index()).map_or(0, |site| site.outlasted)
-    }
-
-    pub fn count_survivors(&mut self, run: &Run) {
+    pub(super) fn count_survivors(&mut self, run: &Run) {
         let mut totals = FxHashMap::<_, (u64, u64)>::default();
         for object in run.live() {
             let total = totals.entry((run.catalog.site(object.stack), object.class)).or_default();
@@ -78,25 +70,20 @@ impl SiteSizes {
         self.live_classes.get(&site).into_iter().flatten().map(|&(bytes, _, class)| (class, bytes))
     }
 
-    pub(super) fn at(&self, site: SiteId, time: u64) -> u64 {
-        self.sites.get(site.index()).map_or(0, |site| site.live.at(time))
-    }
-
-    pub(super) fn sizes(&self, run: &Run, site: SiteId, span: Span) -> Vec<u64> {
-        let live = self.sites.get(site.index()).map(|site| site.live.samples(run.now));
-        let all = live.unwrap_or_else(|| Site::default().live.samples(run.now)).into_iter();
-        all.filter(|(time, _)| (span.start..=span.end).contains(time)).map(|one| one.1).collect()
+    pub(super) fn history(&self, site: SiteId) -> Option<&History<64>> {
+        self.sites.get(site.index()).map(|site| &site.history)
     }
 
     pub fn describe(&self, run: &Run, site: &SiteTally) -> LiveSite {
         let freed = self.sites.get(site.site.index()).map(|site| site.freed_class.0);
         let largest = self.live_classes.get(&site.site).and_then(|all| all.iter().copied().max());
         let (_, class_count, class) = largest.unwrap_or((0, 0, freed.unwrap_or_default()));
+        let live = self.history(site.site).cloned().unwrap_or_default().live;
         LiveSite {
             row: SiteRow::new(run, site),
             class: run.catalog.classes[class.index()].name.clone(),
             class_count,
-            trend: self.sizes(run, site.site, Span { start: 0, end: run.now }),
+            trend: live.samples(run.work()).into_iter().map(|(_, bytes)| bytes).collect(),
         }
     }
 }

@@ -1,83 +1,177 @@
-//! Tells a size that keeps growing from one that stepped, swung or settled.
+//! The one test of whether a size keeps growing.
+//!
+//! Temporary objects only ever add to a size. So the test fits a line that runs under all the late
+//! points, and the gap that it leaves says how far to trust its slope.
 
-/// The run is judged in this many windows.
-const WINDOWS: usize = 8;
+use super::Verdict;
 
-/// A size at evenly spaced times. The last is as late as the size is known.
-pub struct Trend<'a>(pub &'a [u64]);
+/// A share of the work, and the bytes then.
+pub type Point = (f64, f64);
 
-impl Trend<'_> {
-    /// The later of the last two samples is the very end, by which a function that held a leak may
-    /// have returned.
-    pub fn latest(&self) -> u64 {
-        self.0.iter().rev().take(2).copied().max().unwrap_or(0)
+/// A slope is ruled out once it is this many times less likely than the best.
+const ODDS: f64 = 30.0;
+/// Each window begins at the point nearest to here, or as much earlier as it takes to have this many.
+const LONG: (f64, usize) = (0.5, 4);
+const SHORT: (f64, usize) = (0.72, 2);
+/// The work before this is start-up, and that after the other may be a shutdown.
+const STARTED: f64 = 0.2;
+const ENDING: f64 = 15.0 / 16.0;
+/// Points closer than one part in this many of the work are not independent.
+const CELLS: f64 = 32.0;
+
+/// A point is left out if its gap is this many times that of two in three.
+const BURST: f64 = 5.0;
+/// So many do not fall on a line by chance.
+const MANY: usize = 7;
+
+/// Slopes, in bytes over all of the work.
+#[derive(Clone, Copy, Debug)]
+pub struct Trend {
+    pub low: f64,
+    pub best: f64,
+    pub high: f64,
+    /// How many points it rests on.
+    pub points: usize,
+    /// The most that the size has fallen since start-up.
+    pub swing: f64,
+}
+
+/// In bytes over all of the work.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tolerance {
+    /// A slope must be known to be above this to be growing.
+    pub growing: f64,
+    /// And below this to be steady.
+    pub steady: f64,
+}
+
+impl Trend {
+    pub const UNKNOWN: Self =
+        Self { low: f64::NEG_INFINITY, best: 0.0, high: f64::INFINITY, points: 0, swing: 0.0 };
+
+    /// `points` are in order, and end [`before_shutdown`]. Even a size with no temporary objects is off by `error`.
+    pub fn of(points: &[Point], error: f64) -> Self {
+        let points = floors(points);
+        let end = points.last().map_or(0.0, |last| last.0);
+        let points = &points[points.partition_point(|point| point.0 < STARTED * end)..];
+        let window = |(from, least): (f64, usize)| {
+            let distance = |at: &usize| (points[*at].0 - from * end).abs();
+            let nearest = (0..=points.len().saturating_sub(least))
+                .min_by(|a, b| distance(a).total_cmp(&distance(b)));
+            &points[nearest.unwrap_or(0)..]
+        };
+        if points.len() < 3 || end < LONG.0 {
+            return Self::UNKNOWN;
+        }
+        let (long, short) = (robust(window(LONG), error), robust(window(SHORT), error));
+        // A cache that filled in the long window rises there, but has lost its pace.
+        // A line under steps may be level, though, and the very last point may be a burst.
+        let late = window(SHORT);
+        let ends = late.iter().rev().take(if late.len() > 3 { 2 } else { 1 });
+        let chord = ends.map(|&end| slope(late[0], end)).fold(f64::INFINITY, f64::min);
+        let keeps_pace = short.best.max(chord) >= long.best / 2.0;
+        let (low, best) = match keeps_pace {
+            true => (long.low, long.best),
+            false => (long.low.min(short.low), short.best),
+        };
+        let high = if short.low > long.high { short.high } else { long.high.min(short.high) };
+        Self { low, best, high: high.max(best), swing: largest_fall(points), ..long }
     }
 
-    /// How far the size ends above its highest in the first two thirds, if it got there by rising
-    /// again and again, and lately. A window's lowest value stands for it, so that churn does not count.
-    pub fn steady_growth(&self) -> u64 {
-        let (latest, regular) = (self.latest(), &self.0[..self.0.len().saturating_sub(1)]);
-        let window =
-            |n: usize| &regular[n * regular.len() / WINDOWS..(n + 1) * regular.len() / WINDOWS];
-        let floors = (0..WINDOWS).map(|n| window(n).iter().copied().min().unwrap_or(0));
-        let floors: Vec<_> = floors.chain([latest]).collect();
-        let rises: Vec<_> =
-            floors.windows(2).map(|pair| pair[1] > pair[0].saturating_add(latest / 200)).collect();
-        let among_last = |n: usize| rises[WINDOWS - n..].iter().filter(|&&rose| rose).count();
-        if among_last(WINDOWS) < 3 || among_last(4) < 2 || among_last(2) < 1 {
-            return 0;
-        }
-        let (early, late) = regular.split_at(regular.len() * 2 / 3);
-        let growth = latest.saturating_sub(early.iter().copied().max().unwrap_or(0));
-        // The end may catch the largest of many batches. Then only what outlasts them is growth.
-        if largest_fall(regular[regular.len() / 3..].iter().copied()) < growth {
-            return growth;
-        }
-        let least = |sizes: &[u64]| sizes.iter().copied().min().unwrap_or(0);
-        // A sample may miss the bottom of a fall by a step or two.
-        let floor = least(&early[regular.len() / 3..])
-            .saturating_add(usual_step(regular).saturating_mul(2));
-        growth.min(least(late).saturating_sub(floor))
-    }
-
-    /// The last step of a container that doubles as it fills. One that fills at a steady rate
-    /// doubles at twice the time of its last doubling, so it may stand still for half of the run.
-    pub fn doubling_growth(&self) -> u64 {
-        let regular = &self.0[..self.0.len().saturating_sub(1)];
-        let doubled = |&at: &usize| regular[at] / 9 * 5 >= regular[at - 1].max(1);
-        let steps: Vec<_> = (1..regular.len()).filter(doubled).collect();
-        match steps[..] {
-            [.., _, before, last]
-                if regular.is_sorted()
-                    && last * 2 + 1 >= regular.len()
-                    && last.abs_diff(before * 2) <= 2 + last / 8 =>
-            {
-                regular[last] - regular[last - 1]
+    /// Narrows it by what the objects' `ages` show, which temporary ones do not blur.
+    pub fn with_age(self, ages: Self) -> Self {
+        let is_even = self.low > self.best / 2.0 && self.swing < self.best / 8.0;
+        match () {
+            // Ages lag, so they do not overrule a size that has clearly come to a stand.
+            () if ages.low > self.high && self.high - self.low < ages.low / 4.0 => self,
+            () if ages.low > self.high => Self { high: ages.high, ..self },
+            // A queue that falls behind leaves nothing old. Batches only rise evenly by chance.
+            () if ages.high < self.low && is_even && self.points >= MANY => self,
+            () if ages.high < self.low && is_even => Self { low: ages.low, ..self },
+            () if ages.high < self.low => ages,
+            () => {
+                let (low, high) = (self.low.max(ages.low), self.high.min(ages.high));
+                let is_sharper = ages.high - ages.low < self.high - self.low;
+                let best = if is_sharper { ages.best } else { self.best };
+                Self { low, best: best.max(low).min(high), high, ..self }
             }
-            _ => 0,
         }
     }
 
-    /// How far the size ends above its lowest in the last third.
-    pub fn late_rise(&self) -> u64 {
-        let late =
-            &self.0[self.0.len() * 2 / 3..self.0.len().saturating_sub(1).max(self.0.len() * 2 / 3)];
-        self.latest().saturating_sub(late.iter().copied().min().unwrap_or(u64::MAX))
+    pub fn map(self, change: impl Fn(f64) -> f64) -> Self {
+        Self { low: change(self.low), best: change(self.best), high: change(self.high), ..self }
+    }
+
+    pub fn verdict(self, tolerance: Tolerance) -> Verdict {
+        match () {
+            () if self.low > tolerance.growing => Verdict::Growing,
+            () if self.high < tolerance.steady => Verdict::Steady,
+            () => Verdict::Inconclusive,
+        }
     }
 }
 
-/// How far a size ever is below an earlier one.
-pub fn largest_fall(sizes: impl Iterator<Item = u64>) -> u64 {
-    let falls = sizes.scan(0, |highest, size| {
-        *highest = size.max(*highest);
-        Some(*highest - size)
-    });
-    falls.max().unwrap_or(0)
+/// Without a fall at the very end that is unlike any before it, as a program shuts down or goes idle.
+pub fn before_shutdown(points: &[Point], error: f64) -> &[Point] {
+    let first = points.partition_point(|point| point.0 < ENDING).saturating_sub(1);
+    let highest = (first..points.len()).max_by(|&a, &b| points[a].1.total_cmp(&points[b].1));
+    let has_fallen = |&at: &usize| {
+        let usual = largest_fall(&points[..=at]).max(error);
+        points[at].1 - points[points.len() - 1].1 > 2.0 * usual
+    };
+    highest.filter(has_fallen).map_or(points, |at| &points[..=at])
 }
 
-/// The median rise from one sample to the next.
-fn usual_step(sizes: &[u64]) -> u64 {
-    let mut steps: Vec<_> = sizes.windows(2).map(|pair| pair[1].saturating_sub(pair[0])).collect();
-    steps.sort_unstable();
-    steps.get(steps.len() / 2).copied().unwrap_or(0)
+/// How far a size ever is below an earlier one, after start-up.
+pub fn largest_fall(points: &[Point]) -> f64 {
+    let late = points.iter().filter(|point| point.0 >= STARTED);
+    let falls = late.scan(0.0, |highest: &mut f64, point| {
+        *highest = highest.max(point.1);
+        Some(*highest - point.1)
+    });
+    falls.fold(0.0, f64::max)
+}
+
+/// The lowest point of each cell. They are counted from the end, so that the last point has its own.
+fn floors(points: &[Point]) -> Vec<Point> {
+    let end = points.last().map_or(0.0, |last| last.0);
+    let cell = |point: &Point| ((end - point.0) * CELLS).round() as i64;
+    let cells = points.chunk_by(|a, b| cell(a) == cell(b));
+    cells.filter_map(|cell| cell.iter().rev().copied().min_by(|a, b| a.1.total_cmp(&b.1))).collect()
+}
+
+fn slope(from: Point, to: Point) -> f64 {
+    (to.1 - from.1) / (to.0 - from.0)
+}
+
+/// A burst says nothing of how well the other points line up.
+fn robust(points: &[Point], error: f64) -> Trend {
+    let all = fit(points, error);
+    let height = |point: &Point| point.1 - all.best * point.0;
+    let mut heights: Vec<_> = points.iter().map(height).collect();
+    heights.sort_by(f64::total_cmp);
+    let highest = heights[0] + BURST * (heights[heights.len() * 2 / 3] - heights[0] + error);
+    let usual: Vec<_> = points.iter().copied().filter(|point| height(point) <= highest).collect();
+    fit(&usual, error)
+}
+
+/// With gaps of an unknown size, a line's likelihood falls as a power of its mean gap.
+fn fit(points: &[Point], error: f64) -> Trend {
+    let count = points.len() as f64;
+    let mean =
+        points.iter().fold((0.0, 0.0), |sum, it| (sum.0 + it.0 / count, sum.1 + it.1 / count));
+    let gap = |slope: f64| {
+        let below = points.iter().map(|point| mean.1 + slope * (point.0 - mean.0) - point.1);
+        below.fold(0.0, f64::max)
+    };
+    let pairs = (0..points.len()).flat_map(|to| (0..to).map(move |from| (from, to)));
+    let slopes = pairs.map(|(from, to)| slope(points[from], points[to]));
+    let best = slopes.min_by(|a, b| gap(*a).total_cmp(&gap(*b))).unwrap_or(0.0);
+    let widest = (gap(best) + error) * ODDS.powf(1.0 / (count - 1.0).max(2.0)) - error;
+    let limit = |point: &Point| slope((mean.0, mean.1 - widest), *point);
+    let (earlier, later) = points.split_at(points.partition_point(|point| point.0 < mean.0));
+    let low = earlier.iter().map(limit).fold(f64::NEG_INFINITY, f64::max);
+    let high = later.iter().map(limit).fold(f64::INFINITY, f64::min);
+    // A fall could hide a rise as large.
+    Trend { low, best, high: high.max(-best), points: points.len(), swing: 0.0 }
 }

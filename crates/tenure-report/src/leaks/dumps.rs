@@ -3,17 +3,15 @@
 use std::cmp::{Ordering, Reverse};
 use std::iter::repeat;
 
-use tenure_heap::{
-    Accumulation, Comparison, Graph, LeakSearch, Matching, Node, PathTree, Population, Provenance,
-    Reach, Result, Retention, Workspace, garbage_note,
-};
+use tenure_heap::{Comparison, Graph, Matching, Population, Result, Workspace};
 
-use super::finding::{Survivors, findings, fingerprint_of, identity, stable_class};
+use super::dump_summary::DumpSummary;
+use super::finding::{Survivors, findings};
 use super::{Leak, Leaks};
 use crate::growth::Verdict;
 use crate::words::VerdictBasis;
 
-/// A leak has grown by this much, and by a hundredth of the heap.
+/// A heap has grown if it has by this much, and by a hundredth.
 const MIN_GROWTH: u64 = 64_000;
 
 const ONE_DUMP: &str = "One dump shows where memory is, but not whether it grows. \
@@ -38,97 +36,13 @@ pub struct DumpSeries {
     pub(super) accepted: Vec<String>,
 }
 
-/// What is remembered of a dump.
-pub(super) struct DumpSummary {
-    pub live_bytes: u64,
-    least_bytes: u64,
-    is_partial: bool,
-    garbage_note: Option<String>,
-    format: &'static str,
-    provenance: Provenance,
-    sizes: Vec<Size>,
-}
-
-struct Size {
-    holders: Vec<String>,
-    class: String,
-    bytes: u64,
-    /// Its fingerprint, if that is among the accepted.
-    accepted: Option<String>,
-}
-
-impl DumpSummary {
-    pub fn new(
-        workspace: &Workspace,
-        graph: &Graph,
-        is_marked: impl Fn(Node) -> bool + Sync,
-        accepted: &[String],
-    ) -> Result<(Self, Vec<Accumulation>)> {
-        let retention = Retention::new(workspace, graph)?;
-        let (search, totals) = rayon::join(
-            || LeakSearch::new(workspace, graph, &retention, &is_marked, !accepted.is_empty()),
-            || retention.reach.totals(graph),
-        );
-        // The search for paths needs the room.
-        drop(retention);
-        let search = search?;
-        let found = search
-            .accumulations(graph, &PathTree::as_far_as(workspace, graph, &search.goals())?)?;
-        let sizes = found.iter().map(|one| Size {
-            holders: one.holders.iter().map(|holder| identity(graph, holder)).collect(),
-            class: stable_class(graph, one).to_owned(),
-            bytes: one.retained + one.outside_bytes,
-            accepted: Some(fingerprint_of(graph, one)).filter(|own| accepted.contains(own)),
-        });
-        let outside: u64 = found.iter().map(|one| one.outside_bytes).sum();
-        let summary = Self {
-            live_bytes: totals[Reach::Strong as usize].bytes + outside,
-            least_bytes: search.least_bytes,
-            is_partial: graph.about.damage.is_some() || totals[Reach::Strong as usize].count == 0,
-            garbage_note: garbage_note(&totals),
-            format: graph.about.format,
-            provenance: graph.about.provenance.clone(),
-            sizes: sizes.collect(),
-        };
-        Ok((summary, found))
-    }
-
-    /// The positions and fingerprints of the accumulations that are accepted.
-    pub fn accepted(&self) -> impl Iterator<Item = (usize, &String)> {
-        self.sizes.iter().enumerate().filter_map(|(at, size)| Some((at, size.accepted.as_ref()?)))
-    }
-
-    /// The live size without those.
-    fn rest_bytes(&self) -> u64 {
-        self.live_bytes.saturating_sub(self.accepted().map(|(at, _)| self.sizes[at].bytes).sum())
-    }
-
-    fn least_growth(&self) -> u64 {
-        MIN_GROWTH.max(self.rest_bytes() / 100)
-    }
-
-    /// How large each of `later`'s accumulations was in this dump, at most.
-    fn sizes_of(&self, later: &Self) -> Vec<u64> {
-        let mut left: Vec<_> = self.sizes.iter().collect();
-        let mut sizes = vec![None; later.sizes.len()];
-        // Namesakes are paired in order of size, and those of the same class before the others.
-        for same_class in [true, false] {
-            for (new, size) in later.sizes.iter().zip(&mut sizes).filter(|(_, size)| size.is_none())
-            {
-                let found = left.iter().position(|old| {
-                    old.holders.iter().any(|holder| new.holders.contains(holder))
-                        && (old.class == new.class || !same_class)
-                });
-                *size = found.map(|at| left.remove(at).bytes);
-            }
-        }
-        sizes.into_iter().map(|size| size.unwrap_or(self.least_bytes)).collect()
-    }
-}
-
 /// Whether a gain is too large to pass, though no one holder accounts for it.
 pub(super) fn is_unheld_growth(gain: u64, live_bytes: u64) -> bool {
     gain >= (live_bytes / 5).max(1 << 20)
+}
+
+fn least_growth(last: &DumpSummary) -> u64 {
+    MIN_GROWTH.max(last.rest_bytes() / 100)
 }
 
 impl DumpSeries {
@@ -154,10 +68,11 @@ impl DumpSeries {
 
     /// How large each of `later`'s accumulations was in the latest dump so far, or else zero.
     pub(super) fn sizes_of(&self, later: &DumpSummary) -> Vec<u64> {
-        let Some(last) = self.earlier.last() else { return vec![0; later.sizes.len()] };
-        // What was not seen then is new, however small.
-        let seen = |size| if size == last.least_bytes { 0 } else { size };
-        last.sizes_of(later).into_iter().map(seen).collect()
+        self.latest().map_or_else(|| vec![0; later.count()], |last| last.sizes_of(later))
+    }
+
+    pub(super) fn latest(&self) -> Option<&DumpSummary> {
+        self.earlier.last()
     }
 
     /// Why the dumps cannot show growth, if they cannot.
@@ -167,7 +82,7 @@ impl DumpSeries {
         // Between dumps of one size there is no growth to find, whichever came first.
         let size = |summary: &&DumpSummary| summary.live_bytes;
         let (low, high) = (all.iter().map(size).min()?, all.iter().map(size).max()?);
-        let order_matters = high - low >= last.least_growth() / 2;
+        let order_matters = high - low >= least_growth(last) / 2;
         let is_reversed = |(a, b): (&&DumpSummary, &DumpSummary)| {
             a.provenance.order(&b.provenance) == Some(Ordering::Greater)
         };
@@ -185,7 +100,7 @@ impl DumpSeries {
             ));
         } else if order_matters && pairs().any(is_reversed) {
             REVERSED
-        } else if self.is_order_guessed && high - last.live_bytes >= last.least_growth() {
+        } else if self.is_order_guessed && high - last.live_bytes >= least_growth(last) {
             UNORDERED
         } else {
             return None;
@@ -226,22 +141,17 @@ impl DumpSeries {
             return Ok(report);
         }
 
-        // What filled early and then stood still is no leak, so the last third must show growth.
+        // What filled early and then stood still is no leak, so a late dump is the baseline.
         let (first, late) = (&self.earlier[0], &self.earlier[self.earlier.len() * 2 / 3]);
-        let least = last.least_growth();
-        let lately = late.sizes_of(&last);
-        let rest_lately =
-            late.live_bytes.saturating_sub(last.accepted().map(|(at, _)| lately[at]).sum());
-        let heap_growth = last.rest_bytes().saturating_sub(rest_lately);
-        let befores = first.sizes_of(&last).into_iter().zip(lately);
-        for ((one, size), (at_first, lately)) in found.iter().zip(&last.sizes).zip(befores) {
-            let growth = size.bytes.saturating_sub(lately);
-            // Growth that the rest of the heap pays for is data moving from one holder to another.
-            let is_new = heap_growth >= growth / 2 || size.accepted.is_some();
-            if growth >= least.max(size.bytes / 25) && is_new {
+        let (lately, in_all) = (late.gains(&last), first.gains(&last));
+        let accepted_gain: u64 = last.accepted().map(|(at, _)| lately[at]).sum();
+        let heap_growth = last.live_bytes.saturating_sub(late.live_bytes + accepted_gain);
+        let is_growing = lately.iter().any(|&gain| gain >= least_growth(&last));
+        for (at, one) in found.iter().enumerate() {
+            if lately[at] > 0 && (is_growing || accepted_gain > 0) {
                 let survivors = Survivors { count: one.marked.count, bytes: one.marked.bytes };
                 report.leaks.push(Leak {
-                    growth_bytes: Some(size.bytes.saturating_sub(at_first.min(lately))),
+                    growth_bytes: Some(in_all[at].max(lately[at])),
                     survivors: pair.map(|_| survivors),
                     ..Leak::new(graph, one)?
                 });

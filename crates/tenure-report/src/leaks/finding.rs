@@ -37,9 +37,11 @@ pub struct Leak {
     /// The well-known way to leak that this is, and a line about it.
     pub suspect: Option<&'static str>,
     pub explanation: Option<&'static str>,
-    /// Since the first dump, or over the last third of a recording.
+    /// Since the first dump, or over a third of a recording's work.
     pub growth_bytes: Option<u64>,
     pub bytes_per_minute: Option<u64>,
+    /// The same, in a unit of time that suits the run.
+    pub rate: Option<Rate>,
     /// With three dumps or more: what was born between the first two, and is still there.
     pub survivors: Option<Survivors>,
     pub allocated_at: Option<Allocation>,
@@ -72,6 +74,23 @@ pub struct Holding {
 pub struct Survivors {
     pub count: u64,
     pub bytes: u64,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, ts_rs::TS)]
+pub struct Rate {
+    pub bytes: u64,
+    /// "a second", "a minute" or "an hour".
+    pub per: &'static str,
+}
+
+impl Rate {
+    /// From what a third of the run added. The unit is no longer than the run, if that can be.
+    pub(super) fn of(bytes: u64, third_ms: u64) -> Option<Self> {
+        let units = [(3_600_000, "an hour"), (60_000, "a minute")];
+        let (ms, per) =
+            units.into_iter().find(|unit| unit.0 <= 3 * third_ms).unwrap_or((1000, "a second"));
+        Some(Self { bytes: bytes.saturating_mul(ms).checked_div(third_ms)?, per })
+    }
 }
 
 /// The accumulations that are large enough to mention in a heap with this many live bytes.
@@ -154,6 +173,12 @@ pub(super) fn identity(graph: &Graph, holder: &Holder) -> String {
     let ([owner, label, _], [.., collection]) =
         (holder.path.names(holder.cut), holder.path.names(holder.collection));
     match holder.is_named() {
+        // A variable becomes a field of the exports, or the reverse, as a program is built.
+        true if graph.about.rules.catch_all.matches(owner)
+            || graph.about.rules.shapes.0.matches(owner) =>
+        {
+            holder.name.clone()
+        }
         true => format!("{} {}", stable(owner), holder.name),
         // The label of a local ends with the line that its frame has reached.
         false => {
@@ -183,7 +208,7 @@ impl Holding {
     }
 }
 
-fn describe(suspect: Suspect) -> (&'static str, &'static str) {
+pub(super) fn describe(suspect: Suspect) -> (&'static str, &'static str) {
     match suspect {
         Suspect::Listeners => (
             "listeners",
@@ -212,6 +237,10 @@ fn describe(suspect: Suspect) -> (&'static str, &'static str) {
         Suspect::SlicedString => (
             "sliced_string",
             "A substring keeps the whole string that it was cut from. Copy it before you store it.",
+        ),
+        Suspect::Wrappers => (
+            "wrappers",
+            "This function is wrapped again and again, and each wrapper keeps its scope and the one before. Wrap it once, or restore it.",
         ),
         Suspect::DetachedDom => (
             "detached_dom",

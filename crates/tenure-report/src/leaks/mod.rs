@@ -1,18 +1,21 @@
 //! What leaks: a verdict, and the objects that are kept, with who keeps them and who made them.
 
+mod baseline;
+mod dump_summary;
 mod dumps;
 mod finding;
 mod fingerprint;
 mod profile;
 mod recording;
 mod remainder;
+mod sites;
 mod summary;
 
 use std::collections::BTreeSet;
 
 pub use dumps::DumpSeries;
 pub(crate) use finding::findings;
-pub use finding::{Allocation, Holding, Leak, Survivors};
+pub use finding::{Allocation, Holding, Leak, Rate, Survivors};
 use serde::Serialize;
 pub use summary::Summary;
 
@@ -31,12 +34,18 @@ pub struct Leaks {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
     pub evidence: VerdictBasis,
-    /// The live size at each dump, or at the start and end of a recording's last third.
+    /// The live size at each dump, or at the start and end of the last third of a recording's work.
     pub live_bytes: Vec<u64>,
+    /// With a steady recording: a leak that added this much over the run would have shown.
+    pub detectable_bytes: Option<u64>,
+    /// It grew, and then ended by itself. So it may be a job that only built its result.
+    pub may_be_a_job: bool,
     /// What grew went just before the end, as when the function that held it returns.
     pub released: bool,
     /// The dump in which a recording's holders were found.
     pub dump: Option<String>,
+    /// The earlier one with which that was compared.
+    pub baseline: Option<String>,
     /// Where a recording's growth was allocated, and the memory outside the heap that grows.
     pub growing_sites: Vec<GrowingSite>,
     pub growing_pools: Vec<GrowingPool>,

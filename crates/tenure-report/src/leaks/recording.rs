@@ -4,12 +4,14 @@ use std::cmp::Reverse;
 
 use tenure_heap::{Accumulation, Graph, Result, Workspace};
 
-use super::dumps::{DumpSeries, DumpSummary};
+use super::dump_summary::DumpSummary;
+use super::dumps::DumpSeries;
 use super::finding::findings;
 use super::fingerprint::fingerprint;
 use super::profile::{Explanation, SizeProfile, leaked};
 use super::remainder::Remainder;
-use super::{Allocation, Leak, Leaks};
+use super::sites::{allocation, classes_of, site_of};
+use super::{Leak, Leaks, Rate};
 use crate::class_names::short_name;
 use crate::growth::{GrowingPool, GrowingSite, Growth, Verdict};
 use crate::words::{SiteBasis, VerdictBasis};
@@ -31,6 +33,8 @@ impl Leaks {
             advice: growth.advice.map(str::to_owned).or_else(|| how_to_dump(growth)),
             evidence: VerdictBasis::Recording,
             live_bytes: growth.live_bytes.clone(),
+            detectable_bytes: growth.detectable_bytes,
+            may_be_a_job: growth.ended_by_itself && growth.verdict == Verdict::Growing,
             released: growth.released,
             growing_sites: growth.sites.iter().take(MAX_SITES).cloned().collect(),
             growing_pools: growth.pools.clone(),
@@ -50,7 +54,7 @@ impl Leaks {
         growth.late_bytes > 0 || !growth.pools.is_empty() || self.verdict == Verdict::Inconclusive
     }
 
-    /// Names the holders, from a dump that was taken late in the same run. Returns whether the
+    /// With no baseline, names the holders that best fit the growth, in a late dump of the run. Returns whether the
     /// choice was close, so that an `earlier` dump could change it.
     pub fn join(
         &mut self,
@@ -64,16 +68,7 @@ impl Leaks {
             self.leaks = findings(graph, &found, summary.live_bytes)?;
             return Ok(false);
         }
-        for leak in &mut self.leaks {
-            if let Some(owners) = leak.owners(graph, &found) {
-                *leak = Leak {
-                    retained: owners.retained + leak.retained,
-                    outside_bytes: leak.retained,
-                    pool: leak.pool.take(),
-                    ..Leak::new(graph, owners)?.growing(leak.growth_bytes.unwrap_or(0), growth)
-                };
-            }
-        }
+        self.name_owners(growth, graph, &found)?;
         if growth.late_bytes == 0 {
             return Ok(false);
         }
@@ -101,13 +96,12 @@ impl Leaks {
             let late = (growth.late_bytes as f64 * bytes / explained) as u64;
             let mut leak = Leak::new(graph, &found[at])?
                 .growing(late.min(found[at].retained + found[at].outside_bytes), growth);
-            leak.allocated_at = site_of(&leak, &growth.sites, chosen.len() == 1)
-                .or_else(|| site_of(&leak, &still_busy(&leak, growth), false));
+            let others = growth.late_bytes.saturating_sub(late);
+            leak.allocated_at =
+                site_of(&leak, &classes_of(graph, &found[at]), &growth.sites, |_| others);
             self.leaks.insert(row, leak);
         }
-        // What pins a class loader is the cause of the metaspace that it takes, so only much more goes first.
-        let most = self.leaks[0].growth_bytes.map(|bytes| bytes.saturating_mul(4));
-        self.leaks.sort_by_key(|leak| leak.pool.is_none() || leak.growth_bytes < most);
+        self.join_pools(growth, graph);
         if let Some((at, CLOSE_FIT..)) =
             rival.filter(|rival| chosen.iter().all(|one| one.0 != rival.0))
         {
@@ -116,6 +110,26 @@ impl Leaks {
         }
         self.take_out(&earlier.accepted, false);
         Ok(rival.is_some_and(|(_, fit)| fit >= 0.3))
+    }
+
+    /// Gives native memory to the objects that own it, where the dump shows those.
+    pub(super) fn name_owners(
+        &mut self,
+        growth: &Growth,
+        graph: &Graph,
+        found: &[Accumulation],
+    ) -> Result<()> {
+        for leak in &mut self.leaks {
+            if let Some(owners) = leak.owners(graph, found) {
+                *leak = Leak {
+                    retained: owners.retained + leak.retained,
+                    outside_bytes: leak.retained,
+                    pool: leak.pool.take(),
+                    ..Leak::new(graph, owners)?.growing(leak.growth_bytes.unwrap_or(0), growth)
+                };
+            }
+        }
+        Ok(())
     }
 }
 
@@ -165,7 +179,8 @@ impl Leak {
 
     pub(super) fn growing(self, bytes: u64, growth: &Growth) -> Self {
         let bytes_per_minute = bytes.saturating_mul(60_000).checked_div(growth.late_ms);
-        Self { growth_bytes: Some(bytes), bytes_per_minute, ..self }
+        let rate = Rate::of(bytes, growth.late_ms);
+        Self { growth_bytes: Some(bytes), bytes_per_minute, rate, ..self }
     }
 }
 
@@ -177,50 +192,4 @@ fn how_to_dump(growth: &Growth) -> Option<String> {
     };
     (growth.late_bytes > 0)
         .then(|| format!("To see what keeps them, record with a dump: `--dump-on {event}`."))
-}
-
-fn allocation(site: &GrowingSite, basis: SiteBasis) -> Allocation {
-    let (position, user_frame) = (site.position.clone(), site.user_frame.clone());
-    Allocation { position, user_frame, callers: Vec::new(), basis }
-}
-
-/// The sites of about the leak's size that still add objects. One that fills a queue loses its old
-/// objects as a cache does, and so is not among those that grow.
-fn still_busy(leak: &Leak, growth: &Growth) -> Vec<GrowingSite> {
-    let sizes = leak.retained / 4..leak.retained.saturating_mul(2);
-    let large = growth.large_sites.iter();
-    large
-        .filter(|site| site.growth_bytes > 0 && sizes.contains(&site.held_bytes))
-        .cloned()
-        .collect()
-}
-
-/// What the dump says, or else the growing site that fits best.
-pub(super) fn site_of(leak: &Leak, sites: &[GrowingSite], is_alone: bool) -> Option<Allocation> {
-    if let Some(exact) = &leak.allocated_at {
-        let same = sites.iter().find(|site| site.position.location() == exact.position.location());
-        return Some(same.map_or_else(|| exact.clone(), |site| allocation(site, exact.basis)));
-    }
-    let retained = leak.retains.iter().map(|row| (&row.name, Some(row.bytes)));
-    let mut classes = leak.class.iter().map(|class| (class, None)).chain(retained);
-    let by_class = classes.find_map(|(class, bytes)| {
-        let made = |site: &GrowingSite| {
-            site.classes.iter().find(|made| made.0 == *class).map(|made| made.1)
-        };
-        let count = |site: &GrowingSite| site.count.filter(|_| site.class.as_ref() == Some(class));
-        let misfit = |site: &GrowingSite| match (count(site), bytes) {
-            (_, Some(bytes)) => made(site).map(|made| made.abs_diff(bytes)),
-            (Some(count), None) => Some(count.abs_diff(leak.count?)),
-            (None, None) => made(site).map(|_| u64::MAX),
-        };
-        sites.iter().filter_map(|site| Some((misfit(site)?, site))).min_by_key(|fit| fit.0)
-    });
-    let by_size = match is_alone {
-        true => sites.first(),
-        false => sites.iter().min_by_key(|site| site.held_bytes.abs_diff(leak.retained)),
-    };
-    let by_size = by_size.filter(|site| site.classes.is_empty());
-    by_class
-        .map(|(_, site)| allocation(site, SiteBasis::Class))
-        .or(by_size.map(|site| allocation(site, SiteBasis::Size)))
 }

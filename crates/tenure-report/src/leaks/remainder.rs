@@ -6,8 +6,9 @@ use std::cmp::Reverse;
 
 use tenure_heap::{Accumulation, Graph, Result};
 
-use super::dumps::{DumpSeries, DumpSummary, is_unheld_growth};
-use super::recording::site_of;
+use super::dump_summary::DumpSummary;
+use super::dumps::{DumpSeries, is_unheld_growth};
+use super::sites::{classes_of, site_of};
 use super::{Leak, Leaks};
 use crate::growth::{Growth, Verdict};
 
@@ -55,7 +56,7 @@ impl Remainder<'_> {
 
         let mut others = Vec::new();
         for at in (0..self.found.len()).filter(|at| !accepted.contains(at)) {
-            if late_part(gain(at)) < growth.tolerance.of(rest) {
+            if late_part(gain(at)) < growth.tolerance(rest) {
                 continue;
             }
             let mut leak = Leak::new(self.graph, &self.found[at])?;
@@ -78,8 +79,10 @@ impl Remainder<'_> {
                 }
             };
             let late = late.min(by_class.unwrap_or(u64::MAX)).min(gain(at));
-            if late >= growth.tolerance.of(rest) {
-                leak.allocated_at = site_of(&leak, &growth.sites, false);
+            if late >= growth.tolerance(rest) {
+                let classes = classes_of(self.graph, &self.found[at]);
+                let rest = |class: Option<&str>| class.map_or(growth.late_bytes, |_| 0);
+                leak.allocated_at = site_of(&leak, &classes[..1], &growth.sites, rest);
                 others.push(leak.growing(late, growth));
             }
         }
@@ -141,7 +144,7 @@ impl Leaks {
             .saturating_sub(taken.iter().filter_map(|leak| leak.growth_bytes).sum());
 
         let others =
-            others.into_iter().filter(|leak| leak.growth_bytes >= Some(growth.tolerance.of(rest)));
+            others.into_iter().filter(|leak| leak.growth_bytes >= Some(growth.tolerance(rest)));
         self.leaks.splice(..0, accepted.into_iter().chain(others));
         // Samples put a site's growth only roughly, so what they leave over must be a good part.
         self.take_out(fingerprints, is_unheld_growth(left, rest) && left >= growth.late_bytes / 3);

@@ -40,11 +40,17 @@ impl Leaks {
                 let caption = format!("of {} {when}", pool.name);
                 ("Growing outside the heap", Some("a likely leak"), caption)
             }
+            (Verdict::Growing, None) if self.may_be_a_job => {
+                let caption = format!(
+                    "live {when}. It ended by itself, so it may only have built its result"
+                );
+                ("Growing", Some("a likely leak"), caption)
+            }
             (Verdict::Growing, None) => ("Growing", Some("a likely leak"), format!("live {when}")),
             // Where it began is beside the point, and would read as growth after a swing.
             (Verdict::Steady, _) if self.evidence == VerdictBasis::Recording => {
                 bytes = vec![bytes.pop().unwrap_or(0)];
-                ("Steady", Some("no sign of a leak"), format!("live, with no lasting rise {when}"))
+                ("Steady", Some("no sign of a leak"), "live".into())
             }
             (Verdict::Steady, _) => ("Steady", Some("no sign of a leak"), format!("live {when}")),
             (Verdict::Inconclusive, _) => ("Inconclusive", None, "live".into()),
@@ -59,7 +65,7 @@ impl Leaks {
                 "late in the run, and let go at its very end"
             }
             _ if self.partial => "in the last third of what was recorded",
-            VerdictBasis::Recording => "in the last third of the run",
+            VerdictBasis::Recording => "in the last third of its work",
         }
     }
 

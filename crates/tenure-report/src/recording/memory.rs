@@ -1,7 +1,7 @@
 //! The sizes of a watched heap and its process over time.
 
 use serde::Serialize;
-use tenure_recording::{Event, Memory};
+use tenure_recording::{Event, Memory, WorkClock};
 
 use super::histogram::HistogramAnalysis;
 use super::replay::Run;
@@ -34,6 +34,8 @@ pub struct PoolKind {
 #[derive(Clone, Debug, Default, Serialize, ts_rs::TS)]
 pub struct Sizes {
     pub time_ms: u64,
+    /// How much of that time the program had spent at work.
+    pub work_ms: u64,
     pub heap_bytes: u64,
     pub resident_bytes: Option<u64>,
     /// One for each pool.
@@ -45,6 +47,8 @@ pub struct MemoryLog {
     pools: Vec<PoolKind>,
     sizes: Thinned<Sizes, MAX_POINTS, 0>,
     live: Thinned<Sizes, MAX_POINTS, 0>,
+    clock: WorkClock,
+    work: Thinned<u64, { 8 * MAX_POINTS }, 0>,
 }
 
 impl MemoryLog {
@@ -57,8 +61,11 @@ impl MemoryLog {
         }
         let size =
             |kind: &PoolKind| Some(memory.outside.iter().find(|p| p.name == kind.name)?.bytes);
+        self.clock.advance(memory.ms, memory.allocated);
+        self.work.add(memory.ms, self.clock.work(), |old, new| *old = new);
         let point = Sizes {
             time_ms: memory.ms,
+            work_ms: self.clock.work(),
             heap_bytes: memory.heap,
             resident_bytes: memory.resident,
             outside_bytes: self.pools.iter().map(size).collect(),
@@ -75,9 +82,30 @@ impl MemoryLog {
 }
 
 impl Run {
+    /// The work that had been done at a time on the recording's clock. Only a watched heap's differs.
+    #[inline]
+    pub fn work_at(&self, time: u64) -> u64 {
+        let points = &self.memory.work.points;
+        let Some(last) = points.last().filter(|_| self.capabilities().watched) else { return time };
+        let after = points.partition_point(|point| point.0 < time);
+        let Some(&(to, work)) = points.get(after) else { return last.1 };
+        let (from, earlier) = after.checked_sub(1).map_or((0, 0), |before| points[before]);
+        earlier
+            + ((work - earlier) as f64 * (time - from) as f64 / (to - from).max(1) as f64) as u64
+    }
+
+    /// All of it so far.
+    pub fn work(&self) -> u64 {
+        self.work_at(if self.capabilities().watched {
+            self.about.duration_ms.max(self.now)
+        } else {
+            self.now
+        })
+    }
+
     /// `None` for a recording without sizes.
     pub fn memory(&self) -> Option<MemoryHistory> {
-        let MemoryLog { pools, sizes, live } = &self.memory;
+        let MemoryLog { pools, sizes, live, .. } = &self.memory;
         let complete = |(time_ms, mut point): (u64, Sizes)| {
             point.outside_bytes.resize(pools.len(), None);
             Sizes { time_ms, heap_bytes: self.without_agent(point.heap_bytes), ..point }
@@ -97,8 +125,12 @@ impl Run {
 impl MemoryHistory {
     /// The heap, and what its objects own outside it.
     pub fn owned_bytes(&self, point: &Sizes) -> u64 {
+        point.heap_bytes + self.outside_bytes(point)
+    }
+
+    pub fn outside_bytes(&self, point: &Sizes) -> u64 {
         let owned = self.pools.iter().zip(&point.outside_bytes).filter(|(pool, _)| pool.owned);
-        point.heap_bytes + owned.filter_map(|(_, bytes)| *bytes).sum::<u64>()
+        owned.filter_map(|(_, bytes)| *bytes).sum()
     }
 }
 

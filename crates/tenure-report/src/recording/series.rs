@@ -42,9 +42,9 @@ impl<const N: usize> Series<N> {
         samples
     }
 
-    /// The value at the first sample from `time` on.
-    pub fn at(&self, time: u64) -> u64 {
-        let last = self.index(time).min(N as u64 - 1) as usize;
+    /// The value at the last sample up to `time`.
+    pub fn before(&self, time: u64) -> u64 {
+        let last = (time >> self.shift).min(N as u64 - 1) as usize;
         self.steps[..=last].iter().fold(0i64, |sum, step| sum.wrapping_add(*step)).max(0) as u64
     }
 

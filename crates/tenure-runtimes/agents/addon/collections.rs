@@ -5,6 +5,7 @@
 
 use std::cell::RefCell;
 use std::ffi::{CStr, c_int};
+use std::iter::zip;
 use std::ptr::null_mut;
 
 use crate::interrupts::Pointer;
@@ -65,7 +66,7 @@ pub fn watch() -> Option<()> {
             minors: 0,
             majors,
         }));
-        (0..2).for_each(|at| add[at](isolate, CALLBACKS[at], null_mut(), MINOR | MAJOR));
+        zip(add, CALLBACKS).for_each(|(add, it)| add(isolate, it, null_mut(), MINOR | MAJOR));
     }
     Some(())
 }
@@ -73,7 +74,7 @@ pub fn watch() -> Option<()> {
 pub fn unwatch() {
     if let Some(Log { isolate, remove, .. }) = LOG.take() {
         // SAFETY: They were added to this thread's isolate, which is calling us.
-        (0..2).for_each(|at| unsafe { remove[at](isolate, CALLBACKS[at], null_mut()) });
+        zip(remove, CALLBACKS).for_each(|(remove, it)| unsafe { remove(isolate, it, null_mut()) });
     }
 }
 

@@ -68,7 +68,7 @@ exports.serve = function (descriptor, heap, agent, relay) {
   function send(message) {
     const bytes = Buffer.from(`${stringify(message)}\n`);
     try {
-      for (let at = 0; at < bytes.length; ) at += writeSync(descriptor, bytes, at);
+      for (let at = 0; at < bytes.length;) at += writeSync(descriptor, bytes, at);
     } catch {
       // Tenure has hung up, as the next peek shows.
     }

@@ -137,13 +137,17 @@ function setVariable(name, value) {
  */
 exports.hide = function ({ options, addedOptions, dumpAtLimit }) {
   const { env, execArgv } = process;
-  for (let at; (at = execArgv.findIndex(hasPreload)) >= 0; ) {
+  for (let at; (at = execArgv.findIndex(hasPreload)) >= 0;) {
     const first = execArgv[at].startsWith('-') ? at : at - 1;
     const hasFolder = dumpAtLimit && execArgv[at + 1]?.startsWith('--diagnostic-dir=');
     execArgv.splice(first, at - first + (hasFolder ? 2 : 1));
   }
   // An addon can start a child that we do not see. With no launcher, that needs what was inherited.
-  const spellings = [addedOptions, `-r ${PRELOAD}`, ...(hasLauncher(env.LD_PRELOAD) ? [options] : [])];
+  const spellings = [
+    addedOptions,
+    `-r ${PRELOAD}`,
+    ...(hasLauncher(env.LD_PRELOAD) ? [options] : []),
+  ];
   const theirs = spellings.reduce((rest, ours) => without(ours, rest), env.NODE_OPTIONS);
   if (theirs !== env.NODE_OPTIONS) setVariable('NODE_OPTIONS', theirs);
   if (env.TENURE_NODE_ADDED === undefined || env.TENURE_NODE_OPTIONS !== undefined) return;

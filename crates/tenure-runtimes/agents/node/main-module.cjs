@@ -60,7 +60,8 @@ function keepThroughDebugger(file, source) {
   const starts = Array.from(source.matchAll(DECLARATION), (match) => match.index);
   const lineOf = (/** @type {number} */ at) => source.slice(0, at).split('\n').length - 1;
   const lines = starts.slice(0, MAX_BREAKPOINTS).map(lineOf);
-  if (lines.length > 0) removeBreakpoints = breakpoint.evaluateAt(file, lines, keeping(source, '{}'));
+  if (lines.length > 0)
+    removeBreakpoints = breakpoint.evaluateAt(file, lines, keeping(source, '{}'));
 }
 
 /**
@@ -121,7 +122,8 @@ exports.amend = function () {
   if ((isMainThread && !main) || coverage.isOn()) return;
   const { length } = process.argv;
   // Node names a worker's script only after the preloads.
-  const mainFile = () => (main ??= process.argv.length > length ? resolve(process.argv[1]) : undefined);
+  const mainFile = () =>
+    (main ??= process.argv.length > length ? resolve(process.argv[1]) : undefined);
   /** @type {(() => unknown)[]} */
   const undo = [];
   let waiting = true;
@@ -160,7 +162,9 @@ exports.amend = function () {
       : Buffer.concat([content, Buffer.from(added)]);
   }
 
-  undo.push(after(fs, 'readFileSync', (read, file) => (isWanted(file) ? amended(file, read) : read)));
+  undo.push(
+    after(fs, 'readFileSync', (read, file) => (isWanted(file) ? amended(file, read) : read))
+  );
   // This loads many modules. A CommonJS program has been read by then, and an ES module has not.
   Promise.resolve().then(() => {
     if (!waiting || !mainFile()) return finish();

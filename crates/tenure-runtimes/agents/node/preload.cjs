@@ -66,6 +66,8 @@ function load() {
   var shortage = require('worker_threads').isMainThread && limits.shortage(limits.AGENT);
   if (shortage) return decline(shortage);
   require('./thread.cjs').install(settings);
+  // A dump tells which modules we loaded by the first of our scripts that still has a function.
+  if (globals[NAME]) globals[NAME].load = load;
   passOn(settings);
 }
 

@@ -33,7 +33,8 @@ function note(name, text) {
 
 /**
  * Node would announce the worker to the program's listeners, on the next tick.
- * @param {() => threads.Worker} start
+ * @template T
+ * @param {() => T} start
  */
 function unannounced(start) {
   const { nextTick } = process;

@@ -43,6 +43,7 @@ struct Writing {
     /// `None` if it is only for a census.
     event: Option<DumpEvent>,
     moment: Moment,
+    work: u64,
     is_last: bool,
     estimate: Duration,
     job: Arc<Job>,
@@ -63,6 +64,12 @@ impl Background {
     /// The events whose dumps are being written.
     pub fn events(&self) -> impl Iterator<Item = DumpEvent> {
         self.writing.iter().filter_map(|writing| writing.event)
+    }
+
+    /// Such a baseline is too like the last dump to show anything.
+    fn cancel_baselines_after(&self, work: u64) {
+        let late = |it: &&Writing| it.event == Some(DumpEvent::Baseline) && it.work > work;
+        self.writing.iter().filter(late).for_each(|it| it.job.is_cancelled.store(true, Relaxed));
     }
 
     /// A census is not worth keeping anything else waiting.
@@ -94,10 +101,14 @@ impl Watch {
         let shared = Arc::clone(&job);
         let thread = thread::spawn(move || child.write(&shared));
         let (moment, estimate) = (self.moment(), self.estimate(Purpose::Census));
-        let is_last = self.forks.is_last;
+        let (is_last, work) = (self.forks.is_last, self.remote.clock.work());
+        if is_last {
+            self.background.cancel_baselines_after(work / 4 * 3);
+        }
         self.background.writing.push_back(Writing {
             event,
             moment,
+            work,
             is_last,
             estimate,
             job,
@@ -144,7 +155,7 @@ impl Watch {
         }
     }
 
-    fn written(&mut self, Writing { event, moment, is_last, estimate, job, thread }: Writing) {
+    fn written(&mut self, Writing { event, moment, is_last, estimate, job, thread, .. }: Writing) {
         let part = job.part.to_path_buf();
         let written = thread.join().unwrap_or(Err(Failure::Stuck)).and_then(|usage| {
             self.costs.learn(Purpose::Census, estimate, usage.processor_time);
@@ -167,6 +178,7 @@ impl Watch {
                 self.background.retries += 1;
                 self.due.extend(event);
             }
+            (Some(DumpEvent::Baseline), Failure::Starved | Failure::Stuck) => {}
             (Some(event), why @ Failure::Starved) => {
                 self.remote.note(format!("A {} dump was given up: {why}.", event.name()));
             }

@@ -11,6 +11,7 @@ use crate::lock::lock;
 pub struct WatchControl {
     /// Since when, and by when the program must be free.
     stopping: Mutex<Option<(Instant, Option<Instant>)>>,
+    was_stopped: AtomicBool,
     has_let_go: AtomicBool,
     dump: AtomicBool,
     status: Mutex<HeapStatus>,
@@ -20,6 +21,12 @@ impl WatchControl {
     /// Asks for the last census and dump, while the program still runs.
     pub fn stop(&self, deadline: Option<Instant>) {
         lock(&self.stopping).get_or_insert((Instant::now(), deadline));
+        self.was_stopped.store(true, Relaxed);
+    }
+
+    /// Even if that was declined.
+    pub fn was_stopped(&self) -> bool {
+        self.was_stopped.load(Relaxed)
     }
 
     pub fn stopping_since(&self) -> Option<Instant> {

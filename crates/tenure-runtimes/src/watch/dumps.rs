@@ -36,7 +36,7 @@ impl Watch {
 
     /// Events that recur wait for the dumps under way. Any other is forked at its moment.
     pub(super) fn take_due_dump(&mut self) -> Answer {
-        let is_busy = self.background.events().next().is_some();
+        let is_busy = self.background.events().any(|event| event != DumpEvent::Baseline);
         let waits =
             |event: &DumpEvent| is_busy && (event.is_periodic() || *event == DumpEvent::Peak);
         let next = self.due.iter().position(|event| !waits(event)).map(|at| self.due.remove(at));
@@ -48,6 +48,7 @@ impl Watch {
         if !self.remote.recorder.wants_dump(event) {
             return Ok(());
         }
+        self.dumped_at = Some(self.remote.clock.work());
         if !self.host.settings.needs_ids() && self.can_fork() {
             match self.on_event(|watch| watch.fork_dump(Some(event))) {
                 // Its last measurement comes next.
@@ -56,7 +57,10 @@ impl Watch {
                 outcome => return outcome,
             }
         }
-        if !self.host.settings.asks_for_dumps() && self.expected(Purpose::Dump) > MAX_PAUSE {
+        let is_long = self.expected(Purpose::Dump) > MAX_PAUSE;
+        if is_long && event == DumpEvent::Baseline {
+            return Ok(());
+        } else if is_long && !self.host.settings.asks_for_dumps() {
             let name = event.name();
             self.remote.note(format!(
                 "A {name} dump would have stopped the program for too long, so it was put off to \
@@ -88,12 +92,18 @@ impl Watch {
         self.remote.dumping_on_event = true;
         let outcome = self.unbudgeted(Purpose::Dump, work);
         self.remote.dumping_on_event = false;
+        self.budget.charge(self.now(), Duration::ZERO);
         outcome
     }
 
     pub(super) fn skip(&mut self, event: DumpEvent, why: &Failure) {
         self.remote.recorder.dumped(event, [self.remote.now(); 2], None);
-        self.remote.warn(format!("The {} dump was skipped: {why}.", event.name()));
+        match event {
+            DumpEvent::Baseline => {
+                self.remote.note("A baseline dump did not fit, and was skipped.")
+            }
+            _ => self.remote.warn(format!("The {} dump was skipped: {why}.", event.name())),
+        }
     }
 
     /// The most bytes that the event's dump may have.

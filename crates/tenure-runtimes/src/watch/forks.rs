@@ -10,9 +10,11 @@ use super::costs::MAX_PAUSE;
 use crate::fork::{Child, Forking, Invitation};
 use crate::probe::{Answer, Failure};
 
-/// A collection in place is cheaper in all, but it must stay within the bound even if the heap or
-/// the machine has just changed.
+/// A collection in place must stay within the bound even if the heap or the machine has just changed.
 const MAX_COLLECTION: Duration = MAX_PAUSE.checked_div(4).unwrap();
+/// A child's collection is charged to the budget at this share of its processor time, so that all of
+/// them together take a fifth of a core at most.
+const CHILD_SHARE: f64 = 0.25;
 /// How long the program may be stopped for its other threads to finish what they are doing.
 const MAX_WAIT: Duration = MAX_PAUSE.checked_div(10).unwrap();
 /// The gaps between tries double, so that they outlast a concurrent collection of any heap.
@@ -41,9 +43,26 @@ impl Watch {
             && self.remote.process.memory_room().is_none_or(has_room)
     }
 
+    pub(super) fn is_slow_to_collect(&self) -> bool {
+        self.expected(Purpose::Collection).max(self.estimate(Purpose::Collection)) > MAX_COLLECTION
+    }
+
     pub(super) fn forks_collections(&mut self) -> bool {
-        let purpose = Purpose::Collection;
-        self.expected(purpose).max(self.estimate(purpose)) > MAX_COLLECTION && self.can_fork()
+        let is_cheaper = self.charge_for_fork() < self.expected(Purpose::Collection);
+        (is_cheaper || self.is_slow_to_collect()) && self.can_fork()
+    }
+
+    /// What a collection is expected to take from the budget, whichever way it is done.
+    pub(super) fn charge_for_collection(&mut self) -> Duration {
+        if self.forks_collections() {
+            self.charge_for_fork()
+        } else {
+            self.expected(Purpose::Collection)
+        }
+    }
+
+    fn charge_for_fork(&mut self) -> Duration {
+        self.expected_fork() + self.expected(Purpose::Collection).mul_f64(CHILD_SHARE)
     }
 
     pub(super) fn expected_fork(&mut self) -> Duration {
@@ -52,12 +71,12 @@ impl Watch {
         estimate.unwrap_or_default().mul_f64(self.forks.correction.unwrap_or(1.0))
     }
 
-    /// Returns how long the child worked.
+    /// Returns the charge for the child's work.
     pub(super) fn fork_collection(&mut self) -> Answer<Duration> {
         let estimate = self.estimate(Purpose::Collection);
         let took = self.fork_and_collect()?.usage().processor_time;
         self.costs.learn(Purpose::Collection, estimate, took);
-        Ok(took)
+        Ok(took.mul_f64(CHILD_SHARE))
     }
 
     /// Has a dump written in the background. With no event, it is only for a census.

@@ -20,7 +20,8 @@ impl Watch {
         self.forks.is_last = true;
         let dumps = self.remote.recorder.wants_dump(Exit);
         let counts = self.host.settings.pause_budget > 0.0 || dumps;
-        let is_measured = counts && self.is_brief() && !self.forks_collections();
+        let is_measured =
+            counts && self.is_brief() && !(self.is_slow_to_collect() && self.can_fork());
         if is_measured {
             self.collect_last(self.best_measurement(counts))?;
             if self.remote.latest.owned() < SMALL_BYTES {
@@ -35,7 +36,7 @@ impl Watch {
         // Under SIGTERM, a dump without lasting ids is better than none.
         let needs_ids = self.host.settings.track || (self.host.settings.stable_ids && dumps);
         let may_fork = !needs_ids || self.remote.control.time_left().is_some();
-        if may_fork && self.has_time_to_fork() && (counts || self.forks_collections()) {
+        if may_fork && self.has_time_to_fork() && (counts || self.is_slow_to_collect()) {
             let forked = match (dumps, counts) {
                 (true, _) => self.on_event(|watch| watch.fork_dump(Some(Exit))),
                 (_, true) => self.unbudgeted(Purpose::Census, |watch| watch.fork_dump(None)),
@@ -50,7 +51,7 @@ impl Watch {
     }
 
     /// A script or a test suite may run thousands of such processes.
-    fn is_brief(&self) -> bool {
+    pub(super) fn is_brief(&self) -> bool {
         !self.is_early && !self.host.settings.asks_for_dumps() && self.remote.now() < BRIEF_MS
     }
 

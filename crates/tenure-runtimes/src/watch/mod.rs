@@ -1,6 +1,7 @@
 //! Watches one heap from its start to its end, on a thread of its own.
 
 mod background;
+mod baselines;
 mod budget;
 mod control;
 mod costs;
@@ -20,7 +21,7 @@ pub use costs::MAX_PAUSE;
 use forks::Forks;
 pub use last::NO_TIME;
 use tenure_recorder::DumpEvent;
-use tenure_recording::{NO_LAST_MEASUREMENT, Purpose};
+use tenure_recording::{Event, NO_LAST_MEASUREMENT, Purpose};
 
 use crate::host::AgentHost;
 use crate::probe::{Answer, Failure, Probe, State};
@@ -42,6 +43,8 @@ pub struct Watch {
     due: Vec<DumpEvent>,
     /// The `exit` dump, or the file that the last census is taken from.
     last_dump: Option<PathBuf>,
+    /// The work that had been done at the last dump in mid-run, or that was passed over.
+    dumped_at: Option<u64>,
     may_count: bool,
     /// It is one of the first heaps of its run.
     is_early: bool,
@@ -62,6 +65,7 @@ impl Watch {
             background: Background::default(),
             due: Vec::new(),
             last_dump: None,
+            dumped_at: None,
             may_count: true,
             is_released: false,
             probe,
@@ -119,12 +123,17 @@ impl Watch {
             match self.probe.listen(&mut self.remote, Duration::from_millis(period))? {
                 State::Running => {}
                 State::OutOfMemory => self.dump(DumpEvent::OutOfMemory)?,
-                State::Ending => break,
+                State::Ending if self.remote.control.was_stopped() => break,
+                State::Ending => {
+                    self.remote.recorder.event(Event::EndedByItself);
+                    break;
+                }
             }
             self.note_due_dumps();
             self.poll_background();
             if !self.is_stopping() {
                 self.take_due_dump()?;
+                self.take_baseline_if_due()?;
             }
             if !self.is_stopping() {
                 self.measure_if_affordable()?;
@@ -133,13 +142,21 @@ impl Watch {
         Ok(())
     }
 
+    /// The time, and the work done.
+    fn now(&self) -> (u64, u64) {
+        (self.remote.now(), self.remote.clock.work())
+    }
+
     fn is_stopping(&self) -> bool {
         self.remote.control.stopping_since().is_some()
     }
 
     fn measure_if_affordable(&mut self) -> Answer {
-        let expected = |purpose| self.expected(purpose);
-        let Some(wanted) = self.budget.next(self.remote.now(), expected) else { return Ok(()) };
+        if !self.budget.is_due(self.now()) {
+            return Ok(());
+        }
+        let costs = [self.charge_for_collection(), self.expected(Purpose::Census)];
+        let Some(wanted) = self.budget.affords(self.remote.now(), costs) else { return Ok(()) };
         let forks_census = self.can_fork();
         let is_brief = self.expected(wanted) <= MAX_PAUSE || self.host.settings.has_raised_budget();
         let may_count =
@@ -163,8 +180,7 @@ impl Watch {
         if !is_forked {
             self.costs.learn(purpose, estimate, paused);
         }
-        self.budget
-            .charge(self.remote.now(), paused + *measured.as_ref().unwrap_or(&Duration::ZERO));
+        self.budget.charge(self.now(), paused + *measured.as_ref().unwrap_or(&Duration::ZERO));
         match measured {
             Ok(_) => {}
             Err(why @ (Failure::Gone | Failure::Blocked)) => return Err(why),

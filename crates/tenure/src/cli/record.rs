@@ -59,9 +59,10 @@ pub struct Attach {
     /// How long to watch, as in 30s or 5m [default: until Ctrl-C]
     #[arg(long, value_name = "TIME", value_parser = time)]
     pub duration: Option<Duration>,
-    /// When to dump the heap, as for `record`. Here `exit` is the end of watching
-    #[arg(long, value_name = "EVENTS", default_value = "exit")]
-    pub dump_on: DumpOn,
+    /// When to dump the heap, as for `record`. Here `exit` is the end of watching [default: exit, and
+    /// baselines to compare it with]
+    #[arg(long, value_name = "EVENTS")]
+    pub dump_on: Option<DumpOn>,
     #[command(flatten)]
     pub common: Common,
 }

@@ -15,7 +15,7 @@ fn the_example_ends_with_one_screen_that_names_the_leaking_line() {
     assert!(lines[1].starts_with("Growing, a likely leak"), "{ran:?}");
     let words = ran.stderr.split_whitespace().collect::<Vec<_>>().join(" ");
     assert!(words.contains("25,000 Session objects (4.59 MB) are kept by sessions and"), "{words}");
-    assert!(words.contains("a minute; allocated at app.lua:9 in open_session"), "{words}");
+    assert!(words.contains("a second; allocated at app.lua:9 in open_session"), "{words}");
     assert!(lines.len() <= 24 && lines.iter().all(|line| line.chars().count() <= 80), "{ran:?}");
     assert!(sandbox.run("out").ok().stdout.contains(lines[1]));
 }

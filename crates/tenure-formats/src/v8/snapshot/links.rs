@@ -79,9 +79,11 @@ pub fn settle(workspace: &Workspace, view: View) -> Result<Column<u8>> {
                 let mut link = USUAL[usize::from(kind & 7)];
                 if pairs.contains(strings.min(name as usize)) && kind == edge::INTERNAL {
                     let table = view.strings.get(name).and_then(weak_map_table);
-                    if table == Some(view.ids[source.index()]) {
-                        link = Link::new(link.kind(), Hold::Weak);
-                    }
+                    // The key's reference needs the table too, so another path explains more.
+                    link = match table == Some(view.ids[source.index()]) {
+                        true => Link::new(link.kind(), Hold::Weak),
+                        false => Link::new(EdgeKind::Handle, link.hold()),
+                    };
                 }
                 if is_outsider && link.hold() == Hold::Owning && page_owned.contains(target.index())
                 {

@@ -66,7 +66,9 @@ impl Births {
             let handle = remote.recorder.birth(*self.classes.get(class as usize)?, bytes, stack);
             let bytes = bytes.try_into().unwrap_or(u32::MAX);
             self.alive.insert(self.born, (handle, bytes));
-            population.add(weight(remote, bytes));
+            let stands_for = weight(remote, bytes);
+            *remote.allocated.get_or_insert(0) += stands_for.bytes as u64;
+            population.add(stands_for);
             self.born += 1;
         }
         Some(())

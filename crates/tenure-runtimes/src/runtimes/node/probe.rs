@@ -22,6 +22,8 @@ use crate::probe::{Answer, DumpNeeds, Dumps, Failure, HeapInfo, Probe, State};
 use crate::remote::RemoteRecorder;
 
 const FRESH_MS: u64 = 100;
+/// About what a thread allocates to be asked for its sizes.
+const ANSWER_BYTES: u64 = 3500;
 /// How soon a wait notices that the user wants to stop.
 const TICK: Duration = Duration::from_millis(15);
 /// The most memory that a snapshot has been seen to take, as a multiple of the heap. That was one
@@ -43,6 +45,8 @@ pub struct NodeProbe {
     samples: Samples,
     /// What the live heap had gained since the start, at the last poll.
     added: Option<u64>,
+    /// By the last reply.
+    allocated: u64,
     polled_ms: Option<u64>,
     /// The time of the last reply, on the recording's clock and on the thread's.
     heard_ms: Option<(u64, f64)>,
@@ -111,6 +115,10 @@ impl NodeProbe {
         if self.is_tracking && pause >= 1.0 {
             self.pauses.push((remote.now(), pause as u64));
         }
+        // What the thread allocates while it answers is ours.
+        let own = before.allocated.saturating_sub(self.allocated).saturating_sub(ANSWER_BYTES);
+        *remote.allocated.get_or_insert(0) += own;
+        self.allocated = reply.latest().allocated;
         (0..before.minors).for_each(|_| remote.recorder.count_collection(Collection::Minor));
         for &live in &before.majors {
             remote.recorder.count_collection(Collection::Major);

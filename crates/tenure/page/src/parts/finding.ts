@@ -90,12 +90,12 @@ function headline(
 }
 
 function figures(leak: Leak, liveBytes: number): HTMLElement {
-  const { retained, growth_bytes, bytes_per_minute, outside_bytes, survivors, pool } = leak;
+  const { retained, growth_bytes, rate, outside_bytes, survivors, pool } = leak;
   return facts(
     [leak.holder === null ? 'Size' : 'Retained', bytes(retained)],
     !pool && liveBytes > 0 && ['Of what is live', percent(retained, Math.max(liveBytes, retained))],
     growth_bytes !== null && ['Grew by', bytes(growth_bytes)],
-    bytes_per_minute !== null && ['Growing at', [bytes(bytes_per_minute), dim(' a minute')]],
+    rate && ['Growing at', [bytes(rate.bytes), dim(` ${rate.per}`)]],
     outside_bytes > 0 && !pool && ['Outside the heap, estimated', bytes(outside_bytes)],
     survivors && ['Born between the first two dumps', counted(survivors.count, 'object')],
     ['Fingerprint', h('code', 'dim', leak.fingerprint)]

@@ -45,11 +45,14 @@ function banner(kind: string, title: string, detail: Child, ...figures: Fact[]):
   return h('section', `verdict ${kind}`, words, facts(...figures));
 }
 
-function verdict({ verdict, summary, advice }: Leaks, ...figures: Fact[]): HTMLElement {
+function verdict(leaks: Leaks, ...figures: Fact[]): HTMLElement {
+  const { verdict, summary, advice, detectable_bytes: least } = leaks;
   const { title, meaning, bytes: sizes, caption } = summary;
   const amounts = sizes.length > 0 && `${sizes.map(bytes).join(' → ')} ${caption}. `;
   const heading = meaning ? `${title}: ${meaning}` : title;
-  return banner(verdict, heading, [amounts, advice && prose(advice)], ...figures);
+  const isSteady = verdict === 'steady' && least !== null;
+  const shown = isSteady && `A leak of ${bytes(least)} over the run would have shown.`;
+  return banner(verdict, heading, [amounts, shown, advice && prose(advice)], ...figures);
 }
 
 async function recordingOverview(subject: Subject, report: Overview): Promise<Child> {

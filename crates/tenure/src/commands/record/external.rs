@@ -77,9 +77,8 @@ pub fn attach(args: &Attach) -> Result<()> {
 
 /// Attaches for just long enough to take a dump.
 pub fn dump_once(&Dump { pid, stable_ids }: &Dump) -> Result<PathBuf> {
-    let dump_on = "exit".parse().expect("it is an event");
     let common = Common { stable_ids, ..Common::default() };
-    let args = Attach { pid, duration: Some(Duration::ZERO), dump_on, common };
+    let args = Attach { pid, duration: Some(Duration::ZERO), dump_on: Some(at_exit()), common };
     let (folder, outcome) = watch(&args)?;
     let dumps = outcome.recordings.iter().flat_map(|recording| files::dumps_beside(recording));
     let name = dumps.into_iter().next().and_then(|dump| Some(dump.file_name()?.to_owned()));
@@ -87,8 +86,14 @@ pub fn dump_once(&Dump { pid, stable_ids }: &Dump) -> Result<PathBuf> {
     name.map(|name| folder.shown.join(name)).ok_or_else(failed)
 }
 
+fn at_exit() -> DumpOn {
+    "exit".parse().expect("it is an event")
+}
+
 fn watch(args: &Attach) -> Result<(Folder, Outcome)> {
-    let (pid, settings) = (args.pid, settings(&args.common, Some(&args.dump_on)));
+    let dump_on = args.dump_on.clone().unwrap_or_else(at_exit);
+    let usual = settings(&args.common, args.dump_on.as_ref());
+    let (pid, settings) = (args.pid, Settings { dump_on, is_attached: true, ..usual });
     let failed = |cause: String| Error::Process { action: "attach to", pid, cause };
     let (folder, outcome) = run(&args.common, &format!("process-{pid}"), settings, |session| {
         session.attach(pid, args.duration).map_err(|error| failed(error.to_string()))
@@ -103,6 +108,7 @@ fn settings(common: &Common, dump_on: Option<&DumpOn>) -> Settings {
     Settings {
         dump_on: dump_on.cloned().unwrap_or_default(),
         events_are_named: dump_on.is_some(),
+        is_attached: false,
         stable_ids: common.stable_ids,
         dump_limit: common.dump_limit.map(|limit| limit.0),
         pause_budget: common.pause_budget,

@@ -43,8 +43,8 @@ fn words(leak: &Leak, live_bytes: u64) -> String {
         [one] => format!(" {are} kept by {one}"),
         [others @ .., last] => format!(" {are} kept jointly by {} and {last},", others.join(", ")),
     };
-    text += &match (leak.bytes_per_minute, leak.growth_bytes) {
-        (Some(rate), _) => format!(" and {grow} by {} a minute", bytes(rate)),
+    text += &match (leak.rate, leak.growth_bytes) {
+        (Some(rate), _) => format!(" and {grow} by {} {}", bytes(rate.bytes), rate.per),
         (None, Some(growth)) => format!(" and grew by {}", bytes(growth)),
         (None, None) => String::new(),
     };

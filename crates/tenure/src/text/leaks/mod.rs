@@ -6,11 +6,12 @@ mod finding;
 pub use check::check;
 use finding::explained;
 pub use finding::{finding, sentence};
-use tenure_report::growth::Verdict;
+use tenure_report::growth::{GrowingSite, Verdict};
 use tenure_report::leaks::{Leaks, Summary};
 use textwrap::{Options, WordSplitter::NoHyphenation};
 
 use super::printable;
+use super::recording::code_position;
 use super::table::omitted;
 use super::units::{bytes, counted};
 
@@ -23,10 +24,35 @@ pub fn leaks(report: &Leaks) -> String {
     for leak in &report.leaks {
         text += &format!("\n{}", finding(leak, live));
     }
+    text += &other_sites(report);
     text.extend(
         report.dump.as_deref().map(|dump| format!("\nThe ids are those of {}.\n", printable(dump))),
     );
     text + &omitted("\n", report.omitted)
+}
+
+/// The rising sites, if a finding has none that is known to be its own.
+fn other_sites(report: &Leaks) -> String {
+    let is_named = |site: &&GrowingSite| {
+        report
+            .leaks
+            .iter()
+            .flat_map(|leak| &leak.allocated_at)
+            .any(|it| it.position == site.position)
+    };
+    let lacks_one =
+        report.leaks.iter().any(|leak| leak.count.is_some() && leak.allocated_at.is_none());
+    let others = report.growing_sites.iter().filter(|site| lacks_one && !is_named(site));
+    let rows: String = others
+        .map(|site| {
+            format!(
+                "  {:>7}  {}\n",
+                bytes(site.held_bytes),
+                printable(&code_position(&site.position))
+            )
+        })
+        .collect();
+    if rows.is_empty() { rows } else { format!("\nOther sites whose live bytes rise:\n{rows}") }
 }
 
 /// The verdict and the worst leak in a few lines, for the top of a recording's report.
@@ -49,6 +75,10 @@ fn verdict(report: &Leaks) -> String {
     let Summary { title, meaning, bytes: sizes, caption } = &report.summary;
     let sizes = sizes.iter().map(|&size| bytes(size)).collect::<Vec<_>>().join(" → ");
     let (caption, advice) = (printable(caption), report.advice.as_deref().unwrap_or_default());
+    let shown = report.detectable_bytes.filter(|_| report.verdict == Verdict::Steady);
+    let shown =
+        shown.map(|size| format!("A leak of {} over the run would have shown.", bytes(size)));
+    let advice = shown.as_deref().unwrap_or(advice);
     let text = match meaning {
         Some(meaning) => format!("{title}, {meaning}: {sizes} {caption}. {advice}"),
         None if sizes.is_empty() => format!("{title}. {advice}"),

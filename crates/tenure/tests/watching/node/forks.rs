@@ -51,7 +51,11 @@ fn real_node_a_forked_snapshot_is_v8s_own() {
                     (name, sizes, holders.replace(|it: char| it.is_ascii_digit(), ""))
                 })
             });
-            assert_eq!(own, forked, "{node} {heap}");
+            for (own, forked) in own.iter().zip(&forked) {
+                assert_eq!((&own.1[..2], &own.2), (&forked.1[..2], &forked.2), "{node} {heap}");
+                // V8 may have dropped a little code between the two.
+                assert!(own.1[2].abs_diff(forked.1[2]) < 1000, "{own:?} {forked:?}");
+            }
             assert!(own[0].1[0] >= 3000 && own[1].1[2] > 3000 * 320, "{own:?}");
         }
     }
@@ -189,20 +193,16 @@ fn real_node_a_first_signal_after_the_programs_end_loses_no_dump() {
 
 #[test]
 #[ignore = "needs Node"]
-fn real_node_being_measured_leaves_nothing_between_the_programs_buffers() {
-    // As often as in a minute of being watched, with no major collection to tidy up.
-    let script = "const agent = globalThis['(tenure)'];
-        function work(rounds) {
-          for (let i = 0; i < rounds; i++, agent.sense())
-            for (let j = 0; j < 10; j++) Buffer.alloc(1e5).fill(new Array(5e3).fill(j).length);
-          return process.memoryUsage.rss();
-        }
-        const first = work(200);
-        console.log((work(600) - first) >> 20);";
+fn real_node_being_measured_leaves_no_native_objects_behind() {
+    // Each has a handle, and keeps its blocks from `malloc` until a major collection.
+    let script = "const handles = () => require('v8').getHeapStatistics().used_global_handles_size;
+        const before = handles();
+        for (let i = 0; i < 200; i++) globalThis['(tenure)'].sense();
+        console.log(handles() - before);";
     for node in nodes(VERSIONS) {
         let options = "-q --dump-on none --pause-budget 0";
         let ran = app("app.js", script).watch(options, &[&node, "app.js"]).ok();
-        assert!(ran.stdout.trim().parse::<i64>().unwrap() < 100, "{ran:?}");
+        assert!(ran.stdout.trim().parse::<i64>().unwrap() < 3000, "{ran:?}");
     }
 }
 

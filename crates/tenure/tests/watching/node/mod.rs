@@ -1,6 +1,7 @@
 mod attach;
 mod dumps;
 mod endings;
+mod findings;
 mod forks;
 mod heaps;
 mod invisible;

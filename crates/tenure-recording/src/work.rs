@@ -1,0 +1,51 @@
+//! A clock that runs only while a program works.
+//!
+//! Time would let idling hide a leak. Bytes allocated would let a start-up outweigh hours of light
+//! work. So each byte buys a little time, and the clock runs for as long as that lasts.
+
+/// A program that allocates this much is fully at work. One that only ticks over does a tenth of it.
+const BYTES_PER_MS: f64 = 250.0;
+/// What is bought but not yet run is at most this share of the work so far. It bridges the gaps
+/// between requests.
+const MAX_CREDIT: f64 = 1.0 / 32.0;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct WorkClock {
+    ms: u64,
+    allocated: u64,
+    credit: f64,
+    work: f64,
+}
+
+impl WorkClock {
+    /// `allocated` is all the bytes until `ms`. If that is unknown, all time counts.
+    pub fn advance(&mut self, ms: u64, allocated: Option<u64>) {
+        let passed = ms.saturating_sub(self.ms) as f64;
+        let bytes = allocated.map(|all| all.saturating_sub(self.allocated));
+        self.credit += bytes.map_or(passed, |bytes| bytes as f64 / BYTES_PER_MS);
+        let worked = passed.min(self.credit);
+        self.work += worked;
+        self.credit = (self.credit - worked).min(self.work * MAX_CREDIT);
+        (self.ms, self.allocated) = (self.ms.max(ms), self.allocated.max(allocated.unwrap_or(0)));
+    }
+
+    /// In milliseconds.
+    pub fn work(&self) -> u64 {
+        self.work as u64
+    }
+}
+
+#[test]
+fn idle_time_does_not_count_and_a_heavy_start_counts_for_no_more_than_its_time() {
+    let (mut clock, mut allocated) = (WorkClock::default(), 0);
+    let mut run = |ticks: std::ops::Range<u64>, bytes_each: u64| {
+        for tick in ticks {
+            allocated += bytes_each;
+            clock.advance(100 * (tick + 1), Some(allocated));
+        }
+        clock.work()
+    };
+    assert_eq!(run(0..10, 50_000_000), 1000);
+    assert_eq!(run(10..320, 100_000), 32_000);
+    assert_eq!(run(320..9000, 0), 33_000);
+}

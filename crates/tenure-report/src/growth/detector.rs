@@ -1,0 +1,161 @@
+//! Gathers a recording's series as it goes by, and sees whether there is enough to judge.
+
+use tenure_recording::Event;
+
+use super::censuses::Censuses;
+use super::history::{History, Span};
+use super::site_search::SiteSearch;
+use super::{Ages, Growth, SiteSizes, TakenDump, heap};
+use crate::recording::allocs::SiteTally;
+use crate::recording::lifetimes::Curve;
+use crate::recording::memory::MemoryHistory;
+use crate::recording::replay::{Death, MAX_DUMPS, Object, Run};
+
+/// With less work, a run is little more than its start-up.
+const MIN_WORK_MS: u64 = 300;
+const MIN_OBJECTS: u64 = 1000;
+/// A gain at more than this multiple of the late pace is partly something else.
+const MAX_PACE: f64 = 1.5;
+
+const ALL_WARM_UP: &str =
+    "The warm-up takes the whole run. Shorten it, or run the program for longer.";
+const TOO_SHORT: &str =
+    "The run was too short to judge. Keep the program at work for a few seconds.";
+const FEW_OBJECTS: &str = "The run made too few objects to judge. Give the program more work.";
+const CUT_EARLY: &str =
+    "No major collection came late in the recording. Let the program run to its end.";
+
+/// What is gathered for the verdict as a recording goes by.
+#[derive(Default)]
+pub struct GrowthDetector {
+    pub sites: SiteSizes,
+    objects: History<512>,
+    censuses: Censuses,
+    /// When the warm-up ended, on the recording's clock.
+    warm_at: Option<u64>,
+    /// Their names, and when they were taken on that clock.
+    dumps: Vec<(String, u64)>,
+    /// About how long a VM spent writing them, which its own milliseconds include.
+    dumping_ms: u64,
+    ended_by_itself: bool,
+}
+
+impl GrowthDetector {
+    pub fn event(&mut self, run: &Run, event: &Event) {
+        match event {
+            Event::Census(changes) => {
+                self.censuses.add(run.census_ms(run.about.duration_ms), changes)
+            }
+            Event::Dump { ms, name } => {
+                self.dumping_ms += ms.saturating_sub(run.about.duration_ms);
+                let time = if run.capabilities().watched { *ms } else { run.now };
+                self.dumps.extend((self.dumps.len() < MAX_DUMPS).then(|| (name.clone(), time)));
+            }
+            Event::EndedByItself => self.ended_by_itself = true,
+            _ if run.about.duration_ms >= run.options.warm_up_ms => {
+                _ = self.warm_at.get_or_insert(run.now)
+            }
+            _ => {}
+        }
+    }
+
+    /// An object counts with its last size when it dies, so this takes the change back until now.
+    #[inline]
+    pub fn resized(&mut self, run: &Run, object: &Object, change: i64) {
+        // A watched runtime only corrects a sample's weight, which is no growth.
+        if !run.capabilities().watched {
+            self.add(run, object, Some(run.now), -change);
+        }
+    }
+
+    #[inline]
+    pub fn freed(&mut self, run: &Run, object: &Object, death: Death) {
+        self.sites.vote(run, object);
+        let bytes = object.total_bytes() as i64;
+        if !run.capabilities().watched {
+            self.add(run, object, Some(death.latest + 1), bytes);
+        } else if death.earliest > object.born || run.lacks_totals() {
+            // What no major collection found alive may have been garbage from the start.
+            let died = run.work_at(death.earliest).midpoint(run.work_at(death.latest));
+            self.add(run, object, Some(died + 1), bytes);
+        }
+    }
+
+    /// From its birth, until that much work.
+    #[inline]
+    fn add(&mut self, run: &Run, object: &Object, until: Option<u64>, bytes: i64) {
+        let born = run.work_at(object.born);
+        let now = if until.is_some() { 0 } else { run.work() };
+        self.objects.add(born, until, bytes, now);
+        self.sites.history_of(run, object).add(born, until, bytes, now);
+    }
+
+    pub fn judge(
+        &mut self,
+        run: &Run,
+        all: &[SiteTally],
+        curve: &Curve,
+        memory: Option<&MemoryHistory>,
+    ) -> Growth {
+        self.sites.count_survivors(run);
+        run.live().for_each(|object| self.add(run, object, None, object.total_bytes() as i64));
+        let (source, warm_up_ms, end_ms) =
+            (run.capabilities(), run.options.warm_up_ms, run.about.duration_ms);
+        let has_deaths = source.births && !source.births_only;
+        let is_dense = has_deaths && !source.watched;
+        let (span, sizes, work_ms): (_, Vec<_>, _) = if is_dense {
+            let sizes =
+                curve.points.iter().map(|at| (at.time, at.live_bytes.unwrap_or(at.heap_bytes)));
+            let span = Span { start: self.warm_at.unwrap_or(0), end: run.deaths_known_until() };
+            (span, sizes.collect(), end_ms.saturating_sub(warm_up_ms + self.dumping_ms))
+        } else {
+            let span = Span { start: run.work_at(warm_up_ms), end: run.work_at(end_ms) };
+            let live = |all: &MemoryHistory| {
+                all.live.iter().map(|at| (at.work_ms, at.heap_bytes)).collect()
+            };
+            (
+                span,
+                memory.map_or_else(|| self.censuses.totals.clone(), live),
+                span.end.saturating_sub(span.start),
+            )
+        };
+        let sizes = span.points(sizes);
+        let obstacle = match () {
+            () if warm_up_ms > 0 && warm_up_ms >= end_ms => Some(ALL_WARM_UP),
+            () if is_dense && run.newest < MIN_OBJECTS => Some(FEW_OBJECTS),
+            () if is_dense && (span.end < run.now / 3 || span.end <= span.start) => Some(CUT_EARLY),
+            () => (!is_dense && work_ms < MIN_WORK_MS).then_some(TOO_SHORT),
+        };
+        let sample_bytes = if source.sampled { median_bytes(run) } else { 0.0 };
+        let search = SiteSearch { run, sites: &self.sites, all, whole: span, span, sample_bytes };
+        let mut growth = match obstacle {
+            Some(why) => Growth::inconclusive(why, sizes.last().map(|last| last.1 as u64)),
+            None => heap::judge(search, &sizes, has_deaths.then_some(&self.objects), memory),
+        };
+        (growth.late_ms, growth.ended_by_itself) = (work_ms / 3, self.ended_by_itself);
+        let (latest, rate) =
+            (sizes.last().map_or(0.0, |last| last.1), 3.0 * growth.late_bytes as f64);
+        for (name, time) in std::mem::take(&mut self.dumps) {
+            let share = span.share(run.work_at(time));
+            let then =
+                sizes.iter().min_by(|a, b| (a.0 - share).abs().total_cmp(&(b.0 - share).abs()));
+            let is_warm =
+                then.is_some_and(|then| latest - then.1 <= MAX_PACE * rate * (1.0 - then.0));
+            growth.dumps.push(TakenDump { name, share, is_warm });
+        }
+        if growth.late_bytes > 0 {
+            let classes = self.censuses.grown(end_ms, growth.late_bytes);
+            let names = run.catalog.classes.iter().map(|class| class.name.clone());
+            growth.classes = (classes.filter(|_| !growth.released && !is_dense))
+                .map(|bytes| names.zip(bytes).filter(|class| class.1 > 0).collect());
+            growth.ages = Ages::new(search, &self.censuses, &growth);
+        }
+        growth
+    }
+}
+
+fn median_bytes(run: &Run) -> f64 {
+    let mut sizes: Vec<_> = run.live().map(Object::total_bytes).collect();
+    let middle = sizes.len() / 2;
+    if sizes.is_empty() { 0.0 } else { *sizes.select_nth_unstable(middle).1 as f64 }
+}

@@ -1,0 +1,109 @@
+//! The verdict on one heap, from its sizes, the ages of its objects, and its pools.
+
+use super::history::{History, Span};
+use super::pools::{self, PoolTrend};
+use super::site_search::{MIN_SAMPLES, SiteSearch};
+use super::trend::{Point, Trend, before_shutdown};
+use super::{Growth, Scale, Verdict, late_part};
+use crate::recording::memory::MemoryHistory;
+
+/// A watched runtime's compilers and caches add about this much as they warm up.
+const WATCHED: Scale = Scale { error: 30e3, bytes: 400e3, share: 0.006 };
+const EXACT: Scale = Scale { error: 1e3, bytes: 48e3, share: 0.015 };
+const SAMPLED: Scale = Scale { error: 1e3, bytes: 48e3, share: 0.06 };
+
+const UNCLEAR: &str = "The live size was measured too seldom for how much it swings. Keep the \
+    program at work for longer, or allow more measurements with a larger --pause-budget.";
+const STARTING: &str = "The program was still starting: what it added came from code that had not run \
+    before. Keep it at its usual work for longer.";
+const UNCLEAR_EXACT: &str =
+    "The live size swings too much for a trend to show. Give the program more work.";
+
+/// `sizes` are the heap's own live bytes. `objects` is `None` if no deaths are known.
+pub fn judge(
+    search: SiteSearch,
+    sizes: &[Point],
+    objects: Option<&History<512>>,
+    memory: Option<&MemoryHistory>,
+) -> Growth {
+    let source = search.run.capabilities();
+    let scale =
+        [[EXACT, SAMPLED][usize::from(source.sampled)], WATCHED][usize::from(source.watched)];
+    let working = before_shutdown(sizes, scale.error);
+    let (Some(&(end, held)), Some(&(_, left))) = (working.last(), sizes.last()) else {
+        return Growth::inconclusive(UNCLEAR, None);
+    };
+    let owned = memory.and_then(|all| Some(all.outside_bytes(all.live.last()?))).unwrap_or(0);
+    let mut tolerance = scale.tolerance(held + owned as f64);
+
+    let loading = search.loading();
+    let mut trend = Trend::of(working, scale.error);
+    // Samples of a few chosen classes do not speak for the rest of the heap.
+    let speaks = |all: &&History<512>| {
+        (all.live.before(search.span.work(end)) as f64) + tolerance.steady
+            >= (held - sizes[0].1) / 4.0
+    };
+    if let Some(objects) = objects.filter(speaks) {
+        let ages = objects.ages(search.span, working, search.sample_bytes);
+        trend = trend.with_age(ages);
+        // With too few collections, what every period has left alive is a leak if the heap outgrew
+        // its own garbage.
+        let least = outgrowth(search.span, memory, left).min(ages.best / 2.0);
+        if trend.points == 0 && least > MIN_SAMPLES / 2.0 * search.sample_bytes {
+            trend = Trend { low: least, ..ages };
+        }
+    }
+    let trend = trend.map(|slope| slope - loading);
+
+    // In a small heap that swings, samples can show no less. That will do if nothing hints at more.
+    if trend.best < tolerance.growing {
+        tolerance.steady = tolerance.steady.max(MIN_SAMPLES * search.sample_bytes);
+    }
+
+    let search = search.until(end);
+    let mut sites = if objects.is_some() { search.growing(held) } else { Vec::new() };
+    let doubling = sites.iter().filter(|site| site.doubles).map(|site| site.growth_bytes).sum();
+    let own = if doubling > 0 { Verdict::Growing } else { trend.verdict(tolerance) };
+    let judged = memory.map(|memory| pools::judge(memory, search.whole, scale.error, tolerance));
+    let mut pools = judged.unwrap_or_default();
+    let verdict = pools.iter().map(|pool| pool.verdict).fold(own, Verdict::max);
+    let of_owned = |all: &[PoolTrend], figure: fn(&PoolTrend) -> f64| -> f64 {
+        all.iter().filter(|one| one.pool.owned).map(figure).sum()
+    };
+    let latest = (held + of_owned(&pools, |one| one.pool.held_bytes as f64)) as u64;
+    if verdict == Verdict::Growing && source.watched && search.is_starting(&sites) {
+        return Growth::inconclusive(STARTING, Some(left as u64 + owned));
+    } else if verdict == Verdict::Inconclusive {
+        let advice = if source.watched { UNCLEAR } else { UNCLEAR_EXACT };
+        return Growth::inconclusive(advice, Some(left as u64 + owned));
+    }
+    let unseen = trend.high.max(0.0) + of_owned(&pools, |one| one.trend.high.max(0.0));
+    pools.retain(|pool| pool.verdict == Verdict::Growing);
+    // What grows outside the heap has objects that grow with it, however slightly.
+    let outside = of_owned(&pools, |one| one.trend.best);
+    let rate =
+        if own == Verdict::Growing || outside > 0.0 { trend.best.max(0.0) + outside } else { 0.0 };
+    let late_bytes = late_part(rate).max(doubling).min(latest);
+    sites.retain(|_| late_bytes > 0);
+    let released = late_bytes > 0 && latest.saturating_sub(left as u64 + owned) > late_bytes;
+    Growth {
+        verdict,
+        live_bytes: vec![latest - late_bytes, latest],
+        late_bytes,
+        detectable_bytes: (verdict == Verdict::Steady)
+            .then_some(unseen.max(tolerance.growing) as u64),
+        released,
+        sites,
+        pools: pools.into_iter().map(|one| one.pool).collect(),
+        large_sites: if late_bytes > 0 && !released { search.by_size() } else { Vec::new() },
+        scale,
+        ..Growth::default()
+    }
+}
+
+/// The pace at which the last live size passed a late one that still had its garbage.
+fn outgrowth(span: Span, memory: Option<&MemoryHistory>, last: f64) -> f64 {
+    let sizes = memory.iter().flat_map(|all| &all.sizes).map(|at| (at.work_ms, at.heap_bytes));
+    let late = span.points(sizes).into_iter().filter(|point| (0.7..0.9).contains(&point.0));
+    late.map(|(share, bytes)| (last - bytes) / (1.0 - share)).fold(f64::NEG_INFINITY, f64::max)
+}

@@ -1,0 +1,97 @@
+//! The live bytes of a heap or a site over the work clock, from its objects' lives.
+
+use super::trend::{Point, Trend, largest_fall};
+use crate::recording::series::Series;
+
+/// An object is old once it was born in this first part of the work so far.
+const OLD: f64 = 0.75;
+
+/// Shares of the work after start-up.
+const PERIODS: [(f64, f64); 4] = [(0.2, 0.4), (0.4, 0.7), (0.2, 0.7), (0.7, 1.0)];
+
+/// The part of the work that is judged.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Span {
+    pub start: u64,
+    pub end: u64,
+}
+
+impl Span {
+    pub fn share(self, work: u64) -> f64 {
+        (work as f64 - self.start as f64) / self.end.saturating_sub(self.start).max(1) as f64
+    }
+
+    pub fn work(self, share: f64) -> u64 {
+        self.start + (self.end.saturating_sub(self.start) as f64 * share) as u64
+    }
+
+    /// The sizes that are within it.
+    pub fn points(self, sizes: impl IntoIterator<Item = (u64, u64)>) -> Vec<Point> {
+        let within = sizes.into_iter().filter(|(work, _)| (self.start..=self.end).contains(work));
+        within.map(|(work, bytes)| (self.share(work), bytes as f64)).collect()
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct History<const N: usize> {
+    pub live: Series<N>,
+    /// A leak leaves old objects from all through the work. Batches and requests leave none.
+    old: Series<N>,
+    /// Those that are alive at the end, from their births on.
+    survivors: Series<N>,
+    /// All that has died old.
+    turnover: i64,
+}
+
+impl<const N: usize> History<N> {
+    /// Bytes that were there from a birth until a death, or else still are `now`.
+    #[inline]
+    pub fn add(&mut self, born: u64, until: Option<u64>, bytes: i64, now: u64) {
+        let old = (born as f64 / OLD) as u64;
+        self.live.add(born, bytes);
+        if old < until.unwrap_or(now + 1) {
+            self.old.add(old, bytes);
+            if let Some(until) = until {
+                self.old.add(until, -bytes);
+                self.turnover = self.turnover.saturating_add(bytes);
+            }
+        }
+        match until {
+            Some(until) => self.live.add(until, -bytes),
+            None => self.survivors.add(born, bytes),
+        }
+    }
+
+    /// A leak is at least the growth of the old bytes, which are known at the `points` of a size. It is
+    /// at most what any period has left alive. `sample` is the bytes that one stands for, or 0.
+    pub fn ages(&self, span: Span, points: &[Point], sample: f64) -> Trend {
+        let at = |series: &Series<N>, share| series.before(span.work(share)) as f64;
+        let old: Vec<_> = points.iter().map(|point| (point.0, at(&self.old, point.0))).collect();
+        // Samples that replace others do so only roughly.
+        let (end, most) =
+            (old.last().map_or(0.0, |it| it.0), old.iter().fold(0.0, |most, it| it.1.max(most)));
+        let at_end = at(&self.old, end) - at(&self.old, 1.0);
+        let replaced = (self.turnover as f64 - at_end).clamp(0.0, most);
+        let error = (sample * (replaced / 4.0 + sample)).sqrt() / 2.0;
+        let mut trend = Trend::of(&old, error).map(|slope| slope / OLD);
+        // What a shutdown let go is missing from the survivors of some period.
+        let (share, held) = old.iter().rfind(|point| point.0 < 1.0).copied().unwrap_or_default();
+        let usual_fall = trend.best.min(0.0) * OLD * (1.0 - share);
+        let released = (held + usual_fall - at(&self.survivors, OLD * share)).max(0.0);
+        let released = if end < 1.0 { released } else { released.min(largest_fall(points)) };
+        // Three standard deviations.
+        let chance = |bytes: f64| 3.0 * (sample * (bytes + sample)).sqrt();
+        let left = PERIODS.map(|(from, to)| {
+            let length = to - from;
+            let bytes = at(&self.survivors, to) - at(&self.survivors, from)
+                + released / (OLD * share.max(0.5)) * length;
+            (bytes / length, chance(bytes) / length)
+        });
+        trend.high = left.iter().map(|it| it.0 + it.1).fold(f64::INFINITY, f64::min);
+        trend.low = trend.low.min(trend.high);
+        let least = left.iter().map(|it| it.0).fold(f64::INFINITY, f64::min);
+        trend.best = if trend.low > 0.0 { trend.best.min(trend.high) } else { least };
+        // With no late measurement, a leak may have gone unseen.
+        Trend { high: if share < 0.5 { f64::INFINITY } else { trend.high }, ..trend }
+    }
+}

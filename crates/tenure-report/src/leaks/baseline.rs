@@ -1,0 +1,108 @@
+//! A recording's findings from two of its dumps: the holders that were seen to grow between them.
+
+use tenure_heap::{Graph, Result, Workspace};
+
+use super::dump_summary::DumpSummary;
+use super::dumps::{DumpSeries, NO_HOLDER, is_unheld_growth};
+use super::sites::{classes_of, site_of};
+use super::{Leak, Leaks};
+use crate::growth::{Growth, TakenDump};
+
+/// As shares of the work before the later dump: the best time for a baseline, the last that leaves
+/// enough to see, and the first that is taken to be after start-up whatever the sizes say.
+const BEST: f64 = 0.6;
+const LATEST: f64 = 0.9;
+const WARM: f64 = 0.4;
+
+impl Growth {
+    /// The best dump to compare `later` with, of those that still `exist`, and the share of the work
+    /// between the two.
+    pub fn baseline(&self, later: &str, exists: impl Fn(&str) -> bool) -> Option<(&str, f64)> {
+        let end = self.dumps.iter().find(|one| one.name == later)?.share.min(1.0);
+        let serves = |one: &&TakenDump| {
+            let first = if one.is_warm { 0.0 } else { WARM };
+            (first..LATEST * end).contains(&one.share) && exists(&one.name)
+        };
+        let misfit =
+            |one: &&TakenDump| (!one.is_warm, (1000.0 * (one.share - BEST * end).abs()) as u64);
+        let best = self.dumps.iter().filter(serves).min_by_key(misfit)?;
+        Some((&best.name, end - best.share))
+    }
+}
+
+impl Leaks {
+    /// `since` is the share of the work between the latest of `earlier` and `graph`. Returns false, and
+    /// changes nothing, if that dump is damaged.
+    pub fn compare(
+        &mut self,
+        growth: &Growth,
+        (earlier, since): (&DumpSeries, f64),
+        workspace: &Workspace,
+        graph: &Graph,
+    ) -> Result<bool> {
+        let Some(baseline) = earlier.latest().filter(|it| !it.is_partial) else { return Ok(false) };
+        let (last, found) = DumpSummary::new(workspace, graph, |_| false, &earlier.accepted)?;
+        let heap_gain = last.live_bytes.saturating_sub(baseline.live_bytes);
+        let expected = growth.late_bytes as f64 * 3.0 * since;
+        self.name_owners(growth, graph, &found)?;
+        let (gains, mut grown) = (baseline.gains(&last), Vec::new());
+        let late = |gain: u64| (gain as f64 / since / 3.0) as u64;
+        let all: u64 = gains.iter().sum();
+        for (at, &gain) in gains.iter().enumerate().filter(|it| late(*it.1) >= growth.tolerance(0))
+        {
+            let mut leak = Leak::new(graph, &found[at])?.growing(late(gain), growth);
+            let rest =
+                |class: Option<&str>| match class.map(|name| graph.about.rules.stable_name(name)) {
+                    Some(class) => late(baseline.gain_elsewhere(&last, (at, gain), class)),
+                    None => late(all.max(heap_gain) - gain),
+                };
+            leak.allocated_at = site_of(&leak, &classes_of(graph, &found[at]), &growth.sites, rest);
+            // A batch that the later dump happens to catch gains more than the heap's trend allows.
+            let fit = (gain as f64).min((2.0 * expected).powi(2) / gain as f64);
+            grown.push((if expected > 0.0 { fit } else { gain as f64 }, leak));
+        }
+        grown.retain(|(_, leak)| {
+            self.leaks.iter().all(|other| other.fingerprint != leak.fingerprint)
+        });
+        grown.sort_by(|a, b| b.0.total_cmp(&a.0));
+
+        // Without a holder, the sites are all that is known.
+        let is_unheld = growth.late_bytes > 0
+            && grown.is_empty()
+            && self.leaks.iter().all(|leak| leak.holding.holder.is_none());
+        self.leaks.retain(|leak| is_unheld || leak.is_unowned(growth));
+        self.leaks.splice(..0, grown.into_iter().map(|(_, leak)| leak));
+        self.join_pools(growth, graph);
+        self.advice = is_unheld.then(|| NO_HOLDER.into());
+        let left = heap_gain.saturating_sub(all);
+        self.take_out(
+            &earlier.accepted,
+            is_unheld_growth(left, last.rest_bytes()) && left >= all / 3,
+        );
+        Ok(true)
+    }
+
+    /// One cause is one finding, so old class loaders get their metaspace, and threads their stacks.
+    pub(super) fn join_pools(&mut self, growth: &Growth, graph: &Graph) {
+        for &(suspect, pool) in graph.about.rules.pool_owners {
+            let owner = self
+                .leaks
+                .iter()
+                .position(|leak| leak.suspect == Some(super::finding::describe(suspect).0));
+            let is_pool = |leak: &Leak| leak.pool.as_deref() == Some(pool) && leak.count.is_none();
+            if let (Some(owner), Some(at)) = (owner, self.leaks.iter().position(is_pool)) {
+                let (outside, gain) =
+                    (self.leaks[at].retained, self.leaks[at].growth_bytes.unwrap_or(0));
+                let mut leak = self.leaks[owner].clone();
+                (leak.retained, leak.outside_bytes) =
+                    (leak.retained + outside, leak.outside_bytes + outside);
+                let gain = gain + leak.growth_bytes.unwrap_or(0);
+                self.leaks[owner] = Leak { pool: Some(pool.into()), ..leak.growing(gain, growth) };
+                self.leaks.remove(at);
+            }
+        }
+        // What no holder explains goes first if it is the most.
+        let most = self.leaks.first().and_then(|leak| leak.growth_bytes);
+        self.leaks.sort_by_key(|leak| leak.pool.is_none() || leak.growth_bytes < most);
+    }
+}

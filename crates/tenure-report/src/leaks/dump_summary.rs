@@ -1,0 +1,173 @@
+//! What is remembered of a dump, so that another can be compared with it by its holders' paths.
+
+use rustc_hash::FxHashMap;
+use tenure_heap::{
+    Accumulation, Census, Graph, LeakSearch, Node, PathTree, Provenance, Reach, Result, Retention,
+    Workspace, garbage_note,
+};
+
+use super::finding::{fingerprint_of, identity, stable_class};
+
+/// Less than this, or than one part in this many of itself, is no growth for a holder.
+const MIN_GAIN: u64 = 32_000;
+const MIN_GAIN_PARTS: u64 = 25;
+/// Fewer objects may be containers that grow inside.
+const MIN_ENTRIES: u64 = 64;
+
+/// Bytes, by the name that a class has in any dump.
+type ClassBytes = FxHashMap<String, u64>;
+
+pub(super) struct DumpSummary {
+    pub live_bytes: u64,
+    least_bytes: u64,
+    pub is_partial: bool,
+    pub garbage_note: Option<String>,
+    pub format: &'static str,
+    pub provenance: Provenance,
+    classes: ClassBytes,
+    sizes: Vec<Size>,
+}
+
+struct Size {
+    holders: Vec<String>,
+    class: String,
+    count: u64,
+    bytes: u64,
+    classes: ClassBytes,
+    /// Its fingerprint, if that is among the accepted.
+    accepted: Option<String>,
+}
+
+impl DumpSummary {
+    pub fn new(
+        workspace: &Workspace,
+        graph: &Graph,
+        is_marked: impl Fn(Node) -> bool + Sync,
+        accepted: &[String],
+    ) -> Result<(Self, Vec<Accumulation>)> {
+        let retention = Retention::new(workspace, graph)?;
+        let is_live = |node: &Node| retention.reach.of(*node) == Reach::Strong;
+        let (search, (totals, census)) = rayon::join(
+            || LeakSearch::new(workspace, graph, &retention, &is_marked, !accepted.is_empty()),
+            || (retention.reach.totals(graph), Census::of(graph, graph.nodes().filter(is_live))),
+        );
+        // The search for paths needs the room.
+        drop(retention);
+        let search = search?;
+        let found = search
+            .accumulations(graph, &PathTree::as_far_as(workspace, graph, &search.goals())?)?;
+        let sizes = found.iter().map(|one| Size {
+            holders: one.holders.iter().map(|holder| identity(graph, holder)).collect(),
+            class: stable_class(graph, one).to_owned(),
+            count: one.count,
+            bytes: one.retained + one.outside_bytes,
+            classes: by_name(graph, one.classes.iter().map(|(&at, it)| (at as usize, it.bytes))),
+            accepted: Some(fingerprint_of(graph, one)).filter(|own| accepted.contains(own)),
+        });
+        let outside: u64 = found.iter().map(|one| one.outside_bytes).sum();
+        let summary = Self {
+            live_bytes: totals[Reach::Strong as usize].bytes + outside,
+            least_bytes: search.least_bytes,
+            is_partial: graph.about.damage.is_some() || totals[Reach::Strong as usize].count == 0,
+            garbage_note: garbage_note(&totals),
+            format: graph.about.format,
+            provenance: graph.about.provenance.clone(),
+            classes: by_name(graph, census.totals.iter().map(|it| it.bytes).enumerate()),
+            sizes: sizes.collect(),
+        };
+        Ok((summary, found))
+    }
+
+    /// Of its accumulations.
+    pub fn count(&self) -> usize {
+        self.sizes.len()
+    }
+
+    /// The positions and fingerprints of the accumulations that are accepted.
+    pub fn accepted(&self) -> impl Iterator<Item = (usize, &String)> {
+        self.sizes.iter().enumerate().filter_map(|(at, size)| Some((at, size.accepted.as_ref()?)))
+    }
+
+    /// The live size without those.
+    pub fn rest_bytes(&self) -> u64 {
+        self.live_bytes.saturating_sub(self.accepted().map(|(at, _)| self.sizes[at].bytes).sum())
+    }
+
+    /// What each of `later`'s accumulations has gained since, or 0 if that is too little to count.
+    ///
+    /// One that is not found here may only have had another path. So each gain must also show in the
+    /// totals of its classes, which depend on no path.
+    pub fn gains(&self, later: &Self) -> Vec<u64> {
+        let gained = |class: &str| self.class_gain(later, class);
+        let gain = |(size, before): (&Size, Option<&Size>)| {
+            let outside = size.bytes.saturating_sub(size.classes.values().sum());
+            let by_classes: u64 =
+                size.classes.iter().map(|(class, &bytes)| bytes.min(gained(class))).sum();
+            let new_share =
+                gained(&size.class) as f64 / of(&size.classes, &size.class).max(1) as f64;
+            let by_path = match before {
+                // The same entries may have come to own what they shared.
+                Some(it)
+                    if it.class == size.class && (MIN_ENTRIES..=it.count).contains(&size.count) =>
+                {
+                    0
+                }
+                Some(before) => size.bytes.saturating_sub(before.bytes),
+                None => size
+                    .bytes
+                    .saturating_sub(self.least_bytes)
+                    .min((size.bytes as f64 * new_share) as u64),
+            };
+            let gain = by_path.min(by_classes + outside);
+            if gain >= MIN_GAIN.max(size.bytes / MIN_GAIN_PARTS) { gain } else { 0 }
+        };
+        later.sizes.iter().zip(self.matches(later)).map(gain).collect()
+    }
+
+    /// What a class has gained outside one of `later`'s accumulations, which has this gain.
+    pub fn gain_elsewhere(&self, later: &Self, (at, gain): (usize, u64), class: &str) -> u64 {
+        let size = &later.sizes[at];
+        let inside = of(&size.classes, class) as f64 * gain as f64 / size.bytes.max(1) as f64;
+        self.class_gain(later, class).saturating_sub(inside as u64)
+    }
+
+    fn class_gain(&self, later: &Self, class: &str) -> u64 {
+        of(&later.classes, class).saturating_sub(of(&self.classes, class))
+    }
+
+    /// How large each of `later`'s accumulations was, or 0 if it is not found here.
+    pub fn sizes_of(&self, later: &Self) -> Vec<u64> {
+        self.matches(later).into_iter().map(|size| size.map_or(0, |it| it.bytes)).collect()
+    }
+
+    fn matches(&self, later: &Self) -> Vec<Option<&Size>> {
+        let mut left: Vec<_> = self.sizes.iter().collect();
+        let mut sizes = vec![None; later.sizes.len()];
+        // Namesakes are paired in order of size, and those of the same class before the others.
+        for same_class in [true, false] {
+            for (new, size) in later.sizes.iter().zip(&mut sizes).filter(|(_, size)| size.is_none())
+            {
+                let found = left.iter().position(|old| {
+                    old.holders.iter().any(|holder| new.holders.contains(holder))
+                        && (old.class == new.class || !same_class)
+                });
+                *size = found.map(|at| left.remove(at));
+            }
+        }
+        sizes
+    }
+}
+
+fn of(all: &ClassBytes, class: &str) -> u64 {
+    all.get(class).copied().unwrap_or(0)
+}
+
+fn by_name(graph: &Graph, classes: impl Iterator<Item = (usize, u64)>) -> ClassBytes {
+    let mut sums = ClassBytes::default();
+    for (class, bytes) in classes.filter(|class| class.1 > 0) {
+        *sums
+            .entry(graph.about.rules.stable_name(&graph.classes[class].name).into())
+            .or_default() += bytes;
+    }
+    sums
+}

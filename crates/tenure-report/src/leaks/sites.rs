@@ -1,0 +1,55 @@
+//! The site at which a finding's objects were allocated, where something shows that they were.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+use tenure_heap::{Accumulation, Graph};
+
+use super::{Allocation, Leak};
+use crate::growth::GrowingSite;
+use crate::words::SiteBasis;
+
+const MAX_CLASSES: usize = 4;
+
+pub(super) fn allocation(site: &GrowingSite, basis: SiteBasis) -> Allocation {
+    let (position, user_frame) = (site.position.clone(), site.user_frame.clone());
+    Allocation { position, user_frame, callers: Vec::new(), basis }
+}
+
+/// What the dump says, or else the site that adds most to the leak. A site is known to add to it if it
+/// adds more bytes than the `rest` of the heap gains: of one of the leak's `classes`, or of all classes
+/// (`None`) where samples have none. There a constructor's name tells its class.
+pub(super) fn site_of(
+    leak: &Leak,
+    classes: &[&str],
+    sites: &[GrowingSite],
+    rest: impl Fn(Option<&str>) -> u64,
+) -> Option<Allocation> {
+    if let Some(exact) = &leak.allocated_at {
+        let same = sites.iter().find(|site| site.position.location() == exact.position.location());
+        return Some(same.map_or_else(|| exact.clone(), |site| allocation(site, exact.basis)));
+    }
+    let of_class = |class: &str| {
+        let added = |site: &GrowingSite| {
+            let made = site.classes.iter().find(|made| made.0 == class)?.1;
+            let bytes = site.growth_bytes as f64 * made as f64 / site.held_bytes.max(made) as f64;
+            (bytes as u64).checked_sub(rest(Some(class)) + 1)
+        };
+        sites.iter().filter(|site| added(site).is_some()).max_by_key(|site| added(site))
+    };
+    let is_in = |site: &&GrowingSite| {
+        site.growth_bytes > rest(None) || leak.class.as_ref() == Some(&site.position.function)
+    };
+    let by_size = || sites.iter().filter(|site| site.classes.is_empty()).find(is_in);
+    let by_class = classes.iter().find_map(|class| of_class(class));
+    let by_class = by_class.map(|site| allocation(site, SiteBasis::Class));
+    by_class.or_else(|| by_size().map(|site| allocation(site, SiteBasis::Size)))
+}
+
+/// The class that describes an accumulation, and then the others, the largest first.
+pub(super) fn classes_of<'a>(graph: &'a Graph, found: &Accumulation) -> Vec<&'a str> {
+    let others =
+        found.classes.iter().sorted_by_key(|&(&class, total)| (Reverse(total.bytes), class));
+    let all = std::iter::once(&found.class).chain(others.map(|(class, _)| class));
+    all.take(MAX_CLASSES).map(|&class| &*graph.classes[class as usize].name).collect()
+}

@@ -1,0 +1,155 @@
+//! The verdict's error rates on simulated heaps, and the things that must not change it.
+
+mod program;
+mod watcher;
+
+use std::collections::BTreeMap;
+
+use program::{Program, Random, STEPS};
+use tenure_report::growth::Verdict::{self, Growing, Inconclusive, Steady};
+use watcher::Watcher;
+
+const RUNS: u64 = 1000;
+const DAY_MS: f64 = 86_400e3;
+
+/// The percentage of runs that get each verdict. `leak` is a share of the heap.
+fn rates(leak: f64, work_ms: [f64; 2]) -> impl Fn(Verdict) -> f64 {
+    let mut parts = BTreeMap::<_, BTreeMap<_, u64>>::new();
+    let verdicts = (0..RUNS).map(|seed| {
+        let random = &mut Random(seed);
+        let mut program = Program::healthy(random);
+        program = if leak > 0.0 { program.leaking(leak, random) } else { program };
+        program = if random.chance(0.2) { program.shutting_down() } else { program };
+        let idle_at = if random.chance(0.5) { STEPS - 1 } else { (random.unit() * 400.0) as usize };
+        let watcher = Watcher {
+            idle: (idle_at, if random.chance(0.5) { random.between(0.1, 3.0) } else { 0.0 }),
+            cost_ms: random.between(0.1, 0.6),
+            is_sampled: random.chance(0.8),
+            ..Watcher::new(random.between(work_ms[0], work_ms[1]))
+        };
+        let verdict = watcher.judge(&program, random).verdict;
+        for part in program.parts[2..].iter().chain((!watcher.is_sampled).then_some(&"no samples"))
+        {
+            *parts.entry(verdict).or_default().entry(*part).or_default() += 1;
+        }
+        verdict
+    });
+    let verdicts: Vec<_> = verdicts.collect();
+    println!(
+        "A leak of {leak} in {work_ms:?} ms. The parts of the programs, by verdict: {parts:?}"
+    );
+    move |wanted| verdicts.iter().filter(|&&it| it == wanted).count() as f64 * 100.0 / RUNS as f64
+}
+
+#[test]
+fn at_most_one_healthy_run_in_a_hundred_is_growing() {
+    let of = rates(0.0, [2e3, DAY_MS]);
+    assert!(of(Growing) <= 1.0, "{}%", of(Growing));
+    let short = rates(0.0, [2e3, 10e3]);
+    assert!(short(Growing) <= 1.0, "{}%", short(Growing));
+}
+
+#[test]
+fn at_most_one_leak_of_a_twentieth_in_a_hundred_is_steady() {
+    let of = rates(0.05, [2e3, DAY_MS]);
+    assert!(of(Steady) <= 1.0, "{}%", of(Steady));
+}
+
+#[test]
+fn at_most_one_run_of_ten_seconds_in_ten_is_inconclusive() {
+    let [healthy, leaking] = [0.0, 0.25].map(|leak| rates(leak, [10e3, 10e3])(Inconclusive));
+    assert!(healthy <= 10.0 && leaking <= 10.0, "{healthy}% {leaking}%");
+}
+
+/// 20 MB, and one more part.
+fn with(part: impl FnMut(usize) -> (f64, usize)) -> Program {
+    let mut program = Program::default();
+    program.add("data", 0..10, |_| (2e6, usize::MAX));
+    program.add("part", 0..STEPS, part);
+    program
+}
+
+fn verdict(program: &Program, watcher: Watcher) -> Verdict {
+    watcher.judge(program, &mut Random(1)).verdict
+}
+
+#[test]
+fn idle_time_and_a_shutdown_change_no_verdict() {
+    let (leak, cache) = (with(|_| (10e3, usize::MAX)), with(|at| (50e3, at + 200)));
+    for (program, expected) in [(leak, Growing), (cache, Steady)] {
+        for idle in [(0, 0.0), (10, 1.0), (200, 5.0), (STEPS - 1, 0.2), (STEPS - 1, 5.0)] {
+            let watcher = Watcher { idle, ..Watcher::new(10e3) };
+            assert_eq!(verdict(&program, watcher), expected, "{idle:?}");
+            assert_eq!(verdict(&program.clone().shutting_down(), watcher), expected, "{idle:?}");
+        }
+    }
+}
+
+#[test]
+fn a_queue_that_falls_behind_grows_though_its_oldest_objects_die() {
+    for lag in [10, 50, 100] {
+        assert_eq!(verdict(&with(|at| (300e3, at + at * lag / 100)), Watcher::new(10e3)), Growing);
+    }
+}
+
+#[test]
+fn only_the_site_that_leaks_is_listed() {
+    let mut program = with(|at| (100e3, at + 220));
+    program.add("batches", 0..STEPS, |at| (300e3, (at / 30 + 1) * 30));
+    program.add("leak", 0..STEPS, |_| (50e3, usize::MAX));
+    let sites = Watcher::new(30e3).judge(&program, &mut Random(1)).growing_sites;
+    assert_eq!(Vec::from_iter(sites.iter().map(|site| &*site.position.function)), ["leak"]);
+}
+
+#[test]
+fn steady_says_how_small_a_leak_would_have_shown() {
+    let watcher = Watcher::new(10e3);
+    let shown = watcher.judge(&with(|at| (20e3, at + 3)), &mut Random(1)).detectable_bytes.unwrap();
+    assert_eq!(
+        verdict(&with(|_| (1.5 * shown as f64 / STEPS as f64, usize::MAX)), watcher),
+        Growing
+    );
+    let seldom = Watcher { cost_ms: 100.0, ..watcher };
+    assert_eq!(verdict(&with(|at| (20e3, at + 3)), seldom), Inconclusive);
+}
+
+#[test]
+fn with_no_forced_collection_a_leak_still_grows_and_nothing_else_does() {
+    let light = Watcher { cost_ms: f64::INFINITY, ..Watcher::new(10e3) };
+    assert_eq!(verdict(&with(|_| (100e3, usize::MAX)), light), Growing);
+    assert_eq!(verdict(&with(|at| (100e3, at + 240)), light), Inconclusive);
+    assert_eq!(verdict(&with(|at| (900e3, (at / 67 + 1) * 67)), light), Inconclusive);
+}
+
+#[test]
+fn a_start_up_that_runs_ever_new_code_is_no_leak() {
+    let mut program = Program::default();
+    (0..STEPS / 4).for_each(|at| program.add("module", 4 * at..4 * at + 4, |_| (50e3, usize::MAX)));
+    assert_eq!(
+        verdict(&program, Watcher { idle: (STEPS - 1, 5.0), ..Watcher::new(4e3) }),
+        Inconclusive
+    );
+}
+
+#[test]
+fn memory_that_no_object_owns_must_keep_rising() {
+    let with_native =
+        |native| verdict(&with(|at| (1e3, at + 1)), Watcher { native, ..Watcher::new(3e3) });
+    assert_eq!(with_native(|share| share * 30e6), Growing);
+    assert_eq!(with_native(|share| (share * 2.7).floor() * 20e6), Steady);
+}
+
+#[test]
+fn a_missed_end_is_known_in_either_spelling() {
+    use tenure_recording::{Consumer, Event, Watched};
+    for word in ["look", "measurement"] {
+        let mut check = tenure_report::EndCheck::default();
+        check.event(Event::Watched(Watched {
+            process: 7,
+            survivors_only: true,
+            births_only: false,
+        }));
+        check.event(Event::Note(format!("The last {word} failed: it hung.")));
+        assert_eq!(check.finish("app.tenure".into()).unwrap().cause, "never measured: it hung");
+    }
+}

@@ -1,0 +1,24 @@
+//! Dumps to compare the last one with. Nobody knows how long the program will work, so one is taken
+//! whenever its work has doubled, and the latest two are kept.
+
+use tenure_recorder::DumpEvent;
+
+use super::Watch;
+use crate::probe::Answer;
+
+/// Until then, a program is only starting.
+const MIN_WORK_MS: u64 = 1000;
+
+impl Watch {
+    pub(super) fn take_baseline_if_due(&mut self) -> Answer {
+        let settings = &self.host.settings;
+        let first = if settings.is_attached { 0 } else { MIN_WORK_MS };
+        let due = self.dumped_at.map_or(first, |work| MIN_WORK_MS.max(2 * work));
+        let is_wanted = settings.takes_baselines() && !self.is_brief() && !self.is_stopping();
+        let is_busy = self.background.events().next().is_some();
+        match is_wanted && !is_busy && self.remote.clock.work() >= due {
+            true => self.dump(DumpEvent::Baseline),
+            false => Ok(()),
+        }
+    }
+}
