@@ -202,7 +202,7 @@ fn real_node_being_measured_leaves_no_native_objects_behind() {
     for node in nodes(VERSIONS) {
         let options = "-q --dump-on none --pause-budget 0";
         let ran = app("app.js", script).watch(options, &[&node, "app.js"]).ok();
-        assert!(ran.stdout.trim().parse::<i64>().unwrap() < 3000, "{ran:?}");
+        assert!(ran.stdout.trim().parse::<i64>().unwrap() < 500, "{ran:?}");
     }
 }
 
