@@ -53,13 +53,14 @@ function visitScripts(session, wanted) {
 /**
  * @param {Session} session The one that started the sampler.
  * @param {() => string} sense
+ * @param {boolean} whenIdle
  */
-exports.serve = function (session, sense) {
+exports.serve = function (session, sense, whenIdle) {
   const { exchange, runWhenIdle } = addon.load();
+  if (whenIdle) runWhenIdle();
   /** @type {import('./types').Request} */
   let request = parse(exchange(collect(session, sense)));
   while (request.ask === 'maps') request = parse(exchange(visitScripts(session, request.scripts)));
-  if (request.ask === 'write' && request.when_idle) runWhenIdle();
   if (NEEDS_LINE_ENDS) visitScripts(session, []);
   // Whatever file the child opens for writing is its connection to Tenure.
   writeHeapSnapshot('/dev/null');

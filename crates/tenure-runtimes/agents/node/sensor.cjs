@@ -72,8 +72,8 @@ exports.start = function (settings) {
       return fits;
     },
     /** @param {import('./types').Fork} request */
-    fork: ({ socket, token, wait_ms }) =>
-      addon.load().fork(socket, token, wait_ms, () => forked.serve(session, sense)),
+    fork: ({ socket, token, wait_ms, when_idle }) =>
+      addon.load().fork(socket, token, wait_ms, () => forked.serve(session, sense, when_idle)),
     buffers: () => memoryUsage().arrayBuffers,
     stop() {
       log.stop();

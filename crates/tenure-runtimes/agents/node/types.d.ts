@@ -48,13 +48,14 @@ export interface Fork {
   socket: string;
   token: string;
   wait_ms: number;
+  when_idle: boolean;
 }
 
 /** What Tenure asks of a thread. */
 export type Request =
   | { ask: 'begin' | 'measure' | 'poll' | 'release' }
   | { ask: 'dump'; path: string; max_heap: number }
-  | { ask: 'write'; when_idle: boolean }
+  | { ask: 'write' }
   | ({ ask: 'fork' } & Fork)
   | { ask: 'maps'; scripts: string[] };
 

@@ -16,6 +16,8 @@ use crate::probe::{Answer, Failure};
 use crate::reservations::{Reservation, Reservations};
 use crate::wire::Wire;
 
+const COPYING_NICENESS: i32 = 10;
+
 pub struct Child {
     wire: Wire,
     /// `None` until it has given its id.
@@ -23,6 +25,7 @@ pub struct Child {
     format: DumpFormat,
     /// No other thread was at work as it was forked, so it is not expected to get stuck.
     pub was_quiet: bool,
+    when_idle: bool,
     has_reported: bool,
 }
 
@@ -34,8 +37,8 @@ pub struct Usage {
 }
 
 impl Child {
-    pub(super) fn new(wire: Wire, was_quiet: bool, format: DumpFormat) -> Self {
-        Self { wire, supervision: None, format, was_quiet, has_reported: false }
+    pub(super) fn new(wire: Wire, was_quiet: bool, when_idle: bool, format: DumpFormat) -> Self {
+        Self { wire, supervision: None, format, was_quiet, when_idle, has_reported: false }
     }
 
     /// Its report, or the answer to a question, if that comes in a moment.
@@ -48,6 +51,9 @@ impl Child {
         };
         let message = self.wire.receive(TICK).map_err(lost)?;
         self.has_reported |= message.is_some();
+        if self.when_idle && message.is_none() && supervision.is_starved() {
+            return Err(Failure::Starved);
+        }
         supervision.check(message.is_some()).map(|()| message)
     }
 
@@ -80,8 +86,12 @@ impl Child {
         let _turn = self.await_turn(job)?;
         // The program may need the disk too.
         let disk = tenure_system::disk_room(&job.part).unwrap_or(u64::MAX) / 10 * 9;
-        let request = serde_json::json!({ "ask": "write", "when_idle": job.when_idle });
-        self.wire.send(&request).map_err(lost)?;
+        if self.when_idle {
+            // On Linux this is for the thread alone, which has nothing else to do.
+            let _ = rustix::process::setpriority_process(None, COPYING_NICENESS);
+        }
+        self.supervision.iter_mut().for_each(Supervision::restart_share);
+        self.wire.send(&serde_json::json!({ "ask": "write" })).map_err(lost)?;
         self.copy(&mut file, job, job.room.min(disk))?;
         match (self.format.is_whole)(&job.part) {
             true => Ok(self.usage()),
@@ -128,7 +138,7 @@ impl Child {
             let Some(supervision) = &mut self.supervision else { continue };
             supervision.check(length > 0)?;
             // Our other children will soon leave their cores.
-            if job.when_idle && supervision.is_starved() && job.reservations.is_alone() {
+            if self.when_idle && supervision.is_starved() && job.reservations.is_alone() {
                 return Err(Failure::Starved);
             }
         }
@@ -142,8 +152,6 @@ pub struct Job {
     pub room: u64,
     /// The live size.
     pub heap: u64,
-    /// The child leaves every core to whoever else wants it.
-    pub when_idle: bool,
     pub reservations: Reservations,
     pub is_cancelled: AtomicBool,
 }

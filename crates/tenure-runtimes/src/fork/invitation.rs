@@ -19,13 +19,16 @@ pub struct Invitation {
     pub socket: PathBuf,
     /// Other processes of the program's user can connect too, but do not know this.
     pub token: String,
+    /// The child is to leave every core to whoever else wants it.
+    pub when_idle: bool,
 }
 
 impl Invitation {
-    pub fn new(folder: &Path, program: &Process) -> Answer<Self> {
+    pub fn new(folder: &Path, program: &Process, when_idle: bool) -> Answer<Self> {
         let random = || format!("{:016x}", RandomState::new().hash_one(()));
         let socket = folder.join(random());
-        let made = Self { listener: UnixListener::bind(&socket)?, socket, token: random() };
+        let made =
+            Self { listener: UnixListener::bind(&socket)?, socket, token: random(), when_idle };
         made.listener.set_nonblocking(true)?;
         fs::set_permissions(&made.socket, Permissions::from_mode(0o600))?;
         chown(&made.socket, file_user(program), None)?;
@@ -41,7 +44,7 @@ impl Invitation {
         };
         let wire = streams.map(Wire::new).find_map(is_invited);
         let wire = wire.ok_or(Failure::refused("the forked child did not connect"))?;
-        Ok(Child::new(wire, was_quiet, format))
+        Ok(Child::new(wire, was_quiet, self.when_idle, format))
     }
 }
 

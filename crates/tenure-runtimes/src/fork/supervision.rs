@@ -85,6 +85,11 @@ impl Supervision {
         if is_stuck { Err(Failure::Stuck) } else { Ok(()) }
     }
 
+    /// After a time in which it had nothing to do.
+    pub fn restart_share(&mut self) {
+        self.served = None;
+    }
+
     pub fn is_starved(&mut self) -> bool {
         let now = (Instant::now(), self.processor_time);
         let (since, had) = *self.served.get_or_insert(now);

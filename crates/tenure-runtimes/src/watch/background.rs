@@ -89,7 +89,6 @@ impl Watch {
             part: self.new_part().into(),
             room: event.map_or(u64::MAX, |event| self.room_for(event)),
             heap: self.remote.latest.heap,
-            when_idle: false,
             reservations: self.host.reservations.clone(),
             is_cancelled: false.into(),
         }
@@ -97,7 +96,7 @@ impl Watch {
 
     pub(super) fn write_in_background(&mut self, child: Child, event: Option<DumpEvent>) {
         self.background.cancel_censuses();
-        let job = Arc::new(Job { when_idle: self.writes_when_idle(), ..self.job(event) });
+        let job = Arc::new(self.job(event));
         let shared = Arc::clone(&job);
         let thread = thread::spawn(move || child.write(&shared));
         let (moment, estimate) = (self.moment(), self.estimate(Purpose::Census));
@@ -118,8 +117,9 @@ impl Watch {
     }
 
     /// What nobody asked for or waits for must not slow the program, if it can be done at all so.
-    fn writes_when_idle(&self) -> bool {
-        let is_wanted = self.forks.is_last || self.host.settings.asks_for_dumps();
+    pub(super) fn works_when_idle(&self) -> bool {
+        let is_wanted =
+            self.forks.is_last || self.forks.is_rehearsal || self.host.settings.asks_for_dumps();
         !is_wanted
             && self.background.retries == 0
             && self.background.idleness.spare_cores() >= MIN_CORES

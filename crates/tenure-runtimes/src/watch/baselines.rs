@@ -8,6 +8,7 @@ use crate::probe::Answer;
 
 /// Until then, a program is only starting.
 const MIN_WORK_MS: u64 = 1000;
+const WORK_PER_COPYING: u64 = 40;
 
 impl Watch {
     pub(super) fn take_baseline_if_due(&mut self) -> Answer {
@@ -16,6 +17,9 @@ impl Watch {
         let due = self.dumped_at.map_or(first, |work| MIN_WORK_MS.max(2 * work));
         let is_wanted = settings.takes_baselines() && !self.is_brief() && !self.is_stopping();
         let is_busy = self.background.events().next().is_some();
+        // The program's work pays for it, so one that a fork would slow much waits for longer.
+        let due =
+            due.max(self.copying().as_millis() as u64 * WORK_PER_COPYING * u64::from(first > 0));
         match is_wanted && !is_busy && self.remote.clock.work() >= due {
             true => self.dump(DumpEvent::Baseline),
             false => Ok(()),

@@ -50,6 +50,7 @@ impl Watch {
         }
         self.dumped_at = Some(self.remote.clock.work());
         if !self.host.settings.needs_ids() && self.can_fork() {
+            self.budget.charge(self.now(), self.copying());
             match self.on_event(|watch| watch.fork_dump(Some(event))) {
                 // Its last measurement comes next.
                 Err(Failure::Stuck) if self.can_fork() => return Ok(()),

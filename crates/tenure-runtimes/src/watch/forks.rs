@@ -15,6 +15,8 @@ const MAX_COLLECTION: Duration = MAX_PAUSE.checked_div(4).unwrap();
 /// A child's collection is charged to the budget at this share of its processor time, so that all of
 /// them together take a fifth of a core at most.
 const CHILD_SHARE: f64 = 0.25;
+/// About how long a child shares the pages. Copying takes a nanosecond a byte.
+const COPYING_MS: u64 = 500;
 /// How long the program may be stopped for its other threads to finish what they are doing.
 const MAX_WAIT: Duration = MAX_PAUSE.checked_div(10).unwrap();
 /// The gaps between tries double, so that they outlast a concurrent collection of any heap.
@@ -62,7 +64,17 @@ impl Watch {
     }
 
     fn charge_for_fork(&mut self) -> Duration {
-        self.expected_fork() + self.expected(Purpose::Collection).mul_f64(CHILD_SHARE)
+        self.expected_fork()
+            + self.copying()
+            + self.expected(Purpose::Collection).mul_f64(CHILD_SHARE)
+    }
+
+    /// After a fork, the program stops to copy each page that it writes to. One that allocates fast
+    /// loses far more to that than to the pause.
+    pub(super) fn copying(&self) -> Duration {
+        let (memory, work) = (&self.remote.latest, self.remote.clock.work().max(1));
+        let written = memory.allocated.unwrap_or(0) / work * COPYING_MS;
+        Duration::from_nanos(written.min(memory.heap))
     }
 
     pub(super) fn expected_fork(&mut self) -> Duration {
@@ -74,9 +86,10 @@ impl Watch {
     /// Returns the charge for the child's work.
     pub(super) fn fork_collection(&mut self) -> Answer<Duration> {
         let estimate = self.estimate(Purpose::Collection);
+        let copying = self.copying();
         let took = self.fork_and_collect()?.usage().processor_time;
         self.costs.learn(Purpose::Collection, estimate, took);
-        Ok(took.mul_f64(CHILD_SHARE))
+        Ok(took.mul_f64(CHILD_SHARE) + copying)
     }
 
     /// Has a dump written in the background. With no event, it is only for a census.
@@ -89,13 +102,13 @@ impl Watch {
     /// If the program begins to end meanwhile, this does not wait for the collection.
     pub(super) fn fork_and_collect(&mut self) -> Answer<Child> {
         let mut gap = GAPS[0];
-        for _ in 0..MAX_TRIES {
-            let mut child = self.fork()?;
+        for tries in 0..MAX_TRIES {
+            let mut child = self.fork(tries == 0 && self.works_when_idle())?;
             if self.forks.is_last && !self.forks.is_rehearsal && child.was_quiet {
                 self.release();
             }
             match self.await_collection(&mut child) {
-                Err(Failure::Stuck) if !self.is_released => drop(child),
+                Err(Failure::Stuck | Failure::Starved) if !self.is_released => drop(child),
                 outcome => return outcome.map(|()| child),
             }
             if self.forks.is_last && self.remote.control.time_left().is_some() {
@@ -113,15 +126,15 @@ impl Watch {
         self.give_up_forks(Failure::Stuck)
     }
 
-    fn fork(&mut self) -> Answer<Child> {
+    fn fork(&mut self, when_idle: bool) -> Answer<Child> {
         let heap = self.remote.latest.heap;
         // The last one cannot be put off, so it may wait for as long as it can spare.
         let left = self.remote.control.time_left().unwrap_or(MAX_PAUSE);
         let spare = left.saturating_sub(self.expected_fork()) / 2;
         let wait = if self.forks.is_last { spare } else { MAX_WAIT };
         let before = self.remote.total_pause();
-        let forked =
-            Invitation::new(&self.host.agents, &self.remote.process).and_then(|invitation| {
+        let forked = Invitation::new(&self.host.agents, &self.remote.process, when_idle).and_then(
+            |invitation| {
                 let probe = self.probe.forking().ok_or(Failure::Gone)?;
                 let child = probe.fork(&mut self.remote, invitation, wait)?;
                 if child.was_quiet {
@@ -129,7 +142,8 @@ impl Watch {
                     self.forks.correction = Some(took.div_duration_f64(probe.estimate_fork(heap)));
                 }
                 Ok(child)
-            });
+            },
+        );
         match forked {
             Err(Failure::Refused(_)) if !self.remote.process.may_be_running() => Err(Failure::Gone),
             Err(why @ Failure::Refused(_)) => self.give_up_forks(why),

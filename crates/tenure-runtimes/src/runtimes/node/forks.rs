@@ -24,8 +24,8 @@ impl Forking for NodeProbe {
         invitation: Invitation,
         wait: Duration,
     ) -> Answer<Child> {
-        let Invitation { socket, token, .. } = &invitation;
-        let request = Request::Fork { socket, token, wait_ms: wait.as_millis() as u32 };
+        let &Invitation { ref socket, ref token, when_idle, .. } = &invitation;
+        let request = Request::Fork { socket, token, wait_ms: wait.as_millis() as u32, when_idle };
         let reply = self.ask(&request, remote)?;
         // V8 gives an object its id when a snapshot first meets it, unless it is tracking.
         let taken_us = (reply.before.ms * 1000.0) as u64;

@@ -48,6 +48,7 @@ pub enum Request<'a> {
         socket: &'a Path,
         token: &'a str,
         wait_ms: u32,
+        when_idle: bool,
     },
     /// The source maps that these scripts were compiled with.
     Maps {
