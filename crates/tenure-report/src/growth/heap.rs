@@ -8,7 +8,7 @@ use super::{Growth, Scale, Verdict, late_part};
 use crate::recording::memory::MemoryHistory;
 
 /// A watched runtime's compilers and caches add about this much as they warm up.
-const WATCHED: Scale = Scale { error: 30e3, bytes: 400e3, share: 0.006 };
+const WATCHED: Scale = Scale { error: 12e3, bytes: 400e3, share: 0.006 };
 const EXACT: Scale = Scale { error: 1e3, bytes: 48e3, share: 0.015 };
 const SAMPLED: Scale = Scale { error: 1e3, bytes: 48e3, share: 0.06 };
 

@@ -88,7 +88,9 @@ impl<const N: usize> History<N> {
             (bytes / length, chance(bytes) / length)
         });
         trend.high = left.iter().map(|it| it.0 + it.1).fold(f64::INFINITY, f64::min);
-        trend.low = trend.low.min(trend.high);
+        // Old bytes that rise faster than that are a cache's. With no samples, they may be a table's.
+        trend.low =
+            if trend.low > trend.high && sample > 0.0 { 0.0 } else { trend.low.min(trend.high) };
         let least = left.iter().map(|it| it.0).fold(f64::INFINITY, f64::min);
         trend.best = if trend.low > 0.0 { trend.best.min(trend.high) } else { least };
         // With no late measurement, a leak may have gone unseen.

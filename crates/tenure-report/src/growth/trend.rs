@@ -10,9 +10,10 @@ pub type Point = (f64, f64);
 
 /// A slope is ruled out once it is this many times less likely than the best.
 const ODDS: f64 = 30.0;
-/// Each window begins at the point nearest to here, or as much earlier as it takes to have this many.
-const LONG: (f64, usize) = (0.5, 4);
-const SHORT: (f64, usize) = (0.72, 2);
+/// The long window begins at the point nearest to the first share of the work, and the short one to the
+/// second. Each has at least this much before it that the next lacks.
+const WINDOWS: [f64; 2] = [0.5, 0.72];
+const MIN_SPAN: f64 = 0.2;
 /// The work before this is start-up, and that after the other may be a shutdown.
 const STARTED: f64 = 0.2;
 const ENDING: f64 = 15.0 / 16.0;
@@ -54,28 +55,30 @@ impl Trend {
         let points = floors(points);
         let end = points.last().map_or(0.0, |last| last.0);
         let points = &points[points.partition_point(|point| point.0 < STARTED * end)..];
-        let window = |(from, least): (f64, usize)| {
-            let distance = |at: &usize| (points[*at].0 - from * end).abs();
-            let nearest = (0..=points.len().saturating_sub(least))
-                .min_by(|a, b| distance(a).total_cmp(&distance(b)));
-            &points[nearest.unwrap_or(0)..]
-        };
-        if points.len() < 3 || end < LONG.0 {
+        if points.len() < 3 || end < WINDOWS[0] {
             return Self::UNKNOWN;
         }
-        let (long, short) = (robust(window(LONG), error), robust(window(SHORT), error));
-        // A cache that filled in the long window rises there, but has lost its pace.
-        // A line under steps may be level, though, and the very last point may be a burst.
-        let late = window(SHORT);
+        let window = |from: f64, next: f64, least: usize| {
+            let distance = |at: &usize| (points[*at].0 - from * end).abs();
+            let starts = (0..=points.len().saturating_sub(least))
+                .filter(|&at| points[at].0 <= next - MIN_SPAN * end);
+            &points[starts.min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(0)..]
+        };
+        let late = window(WINDOWS[1], end, 2);
+        let (long, short) = (robust(window(WINDOWS[0], late[0].0, 4), error), robust(late, error));
+        let swing = largest_fall(points);
+        // A line under steps may be level, and the very last point may be a burst.
         let ends = late.iter().rev().take(if late.len() > 3 { 2 } else { 1 });
         let chord = ends.map(|&end| slope(late[0], end)).fold(f64::INFINITY, f64::min);
-        let keeps_pace = short.best.max(chord) >= long.best / 2.0;
-        let (low, best) = match keeps_pace {
-            true => (long.low, long.best),
-            false => (long.low.min(short.low), short.best),
-        };
         let high = if short.low > long.high { short.high } else { long.high.min(short.high) };
-        Self { low, best, high: high.max(best), swing: largest_fall(points), ..long }
+        if short.best.max(chord) >= long.best / 2.0 {
+            return Self { high: high.max(long.best), swing, ..long };
+        }
+        // It has lost its pace, as a cache does that fills. That may have been in the first gap.
+        let has_rest = late.len() > 2 && end - late[1].0 >= MIN_SPAN / 2.0;
+        let rest = if has_rest { robust(&late[1..], error) } else { Self { low: 0.0, ..short } };
+        let (low, high) = (long.low.min(short.low).min(rest.low), high.min(rest.high));
+        Self { low, best: rest.best, high: high.max(rest.best), swing, ..long }
     }
 
     /// Narrows it by what the objects' `ages` show, which temporary ones do not blur.

@@ -10,8 +10,8 @@ use crate::growth::{Growth, TakenDump};
 
 /// As shares of the work before the later dump: the best time for a baseline, the last that leaves
 /// enough to see, and the first that is taken to be after start-up whatever the sizes say.
-const BEST: f64 = 0.6;
-const LATEST: f64 = 0.9;
+const BEST: f64 = 0.55;
+const LATEST: f64 = 0.8;
 const WARM: f64 = 0.4;
 
 impl Growth {

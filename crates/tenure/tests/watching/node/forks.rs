@@ -29,9 +29,11 @@ fn real_node_a_forked_snapshot_is_v8s_own() {
         class Item { cells = new Array(40).fill(0); text = `item ${Math.random()}`.padEnd(40).repeat(2).split('').join(''); }
         class Shelf { items = new Map(Array.from({ length: 3000 }, (_, i) => [i, new Item()])); }
         class Captured { bytes = new Uint8Array(50_000); }
+        // Their code comes and goes, so it must be in no retained size.
+        globalThis.classes = [Item, Shelf, Captured];
         globalThis.shelf = new Shelf();
         globalThis.closure = ((captured) => () => captured)(new Captured());
-        globalThis.weak = new WeakMap([[shelf, new (class Weakly { cells = new Array(999).fill(0); })()]]);
+        globalThis.weak = new WeakMap([[shelf, new (classes[3] = class Weakly { cells = new Array(999).fill(0); })()]]);
         require('v8').writeHeapSnapshot(isMainThread ? 'app.heapsnapshot' : 'app.worker.heapsnapshot');
         if (isMainThread) new Worker(__filename);";
     for node in nodes([18, 20, 22, 24, 26]) {
@@ -51,11 +53,7 @@ fn real_node_a_forked_snapshot_is_v8s_own() {
                     (name, sizes, holders.replace(|it: char| it.is_ascii_digit(), ""))
                 })
             });
-            for (own, forked) in own.iter().zip(&forked) {
-                assert_eq!((&own.1[..2], &own.2), (&forked.1[..2], &forked.2), "{node} {heap}");
-                // V8 may have dropped a little code between the two.
-                assert!(own.1[2].abs_diff(forked.1[2]) < 1000, "{own:?} {forked:?}");
-            }
+            assert_eq!(own, forked, "{node} {heap}");
             assert!(own[0].1[0] >= 3000 && own[1].1[2] > 3000 * 320, "{own:?}");
         }
     }

@@ -89,7 +89,9 @@ fn real_node_is_recorded_after_it_becomes_another_user() {
         let (sandbox, closed) = (app("app.js", &script), tempfile::tempdir().unwrap());
         fs::set_permissions(&closed, fs::Permissions::from_mode(0o700)).unwrap();
         let mut command = sandbox.record("--quiet", &[&node, "app.js"]);
-        let ran = Running::start(command.env("TMPDIR", closed.path())).finish().ok();
+        let ran = Running::start(command.env("TMPDIR", closed.path()).env("UV_USE_IO_URING", "0"))
+            .finish()
+            .ok();
         assert_eq!((&*ran.stdout, &*ran.stderr), ("1\n", ""), "{script}");
         let files = sandbox.files();
         for name in ["app.tenure", "app-exit.heapsnapshot", "node.worker.tenure"] {
