@@ -11,7 +11,7 @@ use tenure_recorder::DumpOn;
 
 #[path = "../../crates/tenure-lua/src/command.rs"]
 mod command;
-#[path = "../../crates/tenure-runtimes/src/runtimes/node/source_map.rs"]
+#[path = "../../crates/tenure-runtimes/src/runtimes/node/source_map/mod.rs"]
 mod source_map;
 
 /// What `source_map` needs of its neighbour.

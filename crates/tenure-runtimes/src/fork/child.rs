@@ -95,10 +95,12 @@ impl Child {
         self.copy(&mut file, job, job.room.min(disk))?;
         match (self.format.is_whole)(&job.part) {
             true => Ok(self.usage()),
-            false if self.was_quiet => Err(Failure::Refused(format!(
-                "its forked child died after taking {}. A ulimit may have left it no more memory",
-                ByteSize(self.usage().memory).display().si()
-            ))),
+            false if self.was_quiet || self.usage().memory > job.heap => {
+                Err(Failure::Refused(format!(
+                    "its forked child died after taking {}. A ulimit may have left it no more memory",
+                    ByteSize(self.usage().memory).display().si()
+                )))
+            }
             false => Err(Failure::Stuck),
         }
     }

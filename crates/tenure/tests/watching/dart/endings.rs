@@ -100,7 +100,9 @@ fn real_dart_the_program_ends_by_itself_if_tenure_is_killed() {
 fn real_dart_other_groups_and_children_with_our_flags_are_recorded_too() {
     let sandbox = app();
     for (ending, output) in [("group", "read null\n"), ("child", "read null\nchild 3\n")] {
-        assert_eq!(sandbox.watch("", &[&dart(), "app.dart", ending]).ok().stdout, output);
+        // By default, a slow machine is not stopped at a return of `main` that may not be the end.
+        let ran = sandbox.watch("--dump-on exit", &[&dart(), "app.dart", ending]);
+        assert_eq!(ran.ok().stdout, output);
         for recording in ["app", "app.2"] {
             let histogram = sandbox.json_of(&format!("histogram out/{recording}.tenure"));
             assert_eq!(number(&class(&histogram, "Local")["last_count"]), PLANTED);

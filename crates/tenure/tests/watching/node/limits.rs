@@ -22,8 +22,8 @@ fn watch_within(sandbox: &Sandbox, options: &str, megabytes: u32) -> Ran {
 #[test]
 #[ignore = "needs Node"]
 fn real_node_a_dump_that_would_not_fit_is_skipped_and_the_sites_lead() {
-    let script = "globalThis.kept = [];\nfunction fill() { kept.push({ list: [0] }); }\n\
-        for (let i = 0; i < 6e5; i++) fill();\nconsole.log('done');";
+    let script = "globalThis.kept = [];\nfunction fill() { for (let i = 0; i < 6e5; i++) kept.push({ list: [0] }); }\n\
+        fill();\nconsole.log('done');";
     let sandbox = app("app.js", script);
     for (options, megabytes, lack) in [
         ("", 250, "more memory"),

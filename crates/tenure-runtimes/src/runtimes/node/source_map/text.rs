@@ -1,6 +1,6 @@
 //! A script's text, by which to check where V8 says that a function is.
 
-use crate::runtimes::node::messages::Function;
+use super::super::messages::Function;
 
 /// A file, with columns counted as V8 counts them.
 pub struct Text(Vec<Vec<u16>>);
