@@ -16,7 +16,7 @@ fn limit(megabytes: u32) -> String {
 /// Records `app.js` with a limit on the size of its data.
 fn watch_within(sandbox: &Sandbox, options: &str, megabytes: u32) -> Ran {
     let limited = format!("{}; exec \"$0\" app.js", limit(megabytes));
-    sandbox.watch(options, &["sh", "-c", &limited, &newest_node()])
+    sandbox.watch(options, &["sh", "-c", &limited, &node(24)])
 }
 
 #[test]

@@ -84,14 +84,12 @@ fn real_node_is_recorded_after_it_becomes_another_user() {
         format!("process.seteuid({OTHER}); {rest}"),
         format!("setTimeout(() => {{ {change} {rest} }}, 400);"),
     ];
-    // Only root can.
-    for (node, script) in nodes_with(VERSIONS.into_iter().zip(scripts).filter(|_| is_root())) {
+    // Only root can, and Node 20 refuses even then if it was built with io_uring.
+    for (node, script) in nodes_with([18, 24, 26].into_iter().zip(scripts).filter(|_| is_root())) {
         let (sandbox, closed) = (app("app.js", &script), tempfile::tempdir().unwrap());
         fs::set_permissions(&closed, fs::Permissions::from_mode(0o700)).unwrap();
         let mut command = sandbox.record("--quiet", &[&node, "app.js"]);
-        let ran = Running::start(command.env("TMPDIR", closed.path()).env("UV_USE_IO_URING", "0"))
-            .finish()
-            .ok();
+        let ran = Running::start(command.env("TMPDIR", closed.path())).finish().ok();
         assert_eq!((&*ran.stdout, &*ran.stderr), ("1\n", ""), "{script}");
         let files = sandbox.files();
         for name in ["app.tenure", "app-exit.heapsnapshot", "node.worker.tenure"] {
