@@ -2,9 +2,11 @@
 
 import http.client
 import os
+import signal
 import socket
 import subprocess
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -26,7 +28,15 @@ class Soak:
     until_closed: float
 
 
-def soak(command: Command, loaded: float, idle: float) -> Soak:
+@dataclass(frozen=True)
+class Load:
+    path: Callable[[int], str] = lambda number: f"/products/{number}?r={number}"
+    keeps_cookies: bool = True
+    #: Called with the share of the load that has been sent. Requests may then fail for a while.
+    disturb: Callable[[float], None] | None = None
+
+
+def soak(command: Command, loaded: float, idle: float, load: Load | None = None) -> Soak:
     """The server must listen on $PORT, answer every request, and end well on SIGTERM."""
     with socket.socket() as free:
         free.bind((HOST, 0))
@@ -35,28 +45,34 @@ def soak(command: Command, loaded: float, idle: float) -> Soak:
     with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as server:
         try:
             wait_until(port, listening=True)
-            send = partial(client, port, time.monotonic(), int(loaded * REQUESTS_PER_SECOND))
+            requests = int(loaded * REQUESTS_PER_SECOND)
+            send = partial(client, load or Load(), port, time.monotonic(), requests)
             with ThreadPoolExecutor(CLIENTS) as pool:
                 waits = sorted(wait for some in pool.map(send, range(CLIENTS)) for wait in some)
             time.sleep(idle)
         finally:
             server.terminate()
         until_closed = wait_until(port, listening=False)
-    if server.returncode != 0:
+    if server.returncode not in (0, 128 + signal.SIGTERM):
         raise subprocess.CalledProcessError(server.returncode, command)
     return Soak(waits[-1], waits[len(waits) * 99 // 100], until_closed)
 
 
-def client(port: int, start: float, requests: int, first: int) -> list[float]:
+def client(load: Load, port: int, start: float, requests: int, first: int) -> list[float]:
     """Each wait counts from when its request was due, so a stall delays those behind it too."""
     connection, waits = http.client.HTTPConnection(HOST, port, timeout=TIMEOUT), []
+    headers: dict[str, str] = {}
     for number in range(first, requests, CLIENTS):
         due = start + number / REQUESTS_PER_SECOND
         time.sleep(max(0, due - time.monotonic()))
-        connection.request("GET", f"/products/{number}?r={number}")
+        if load.disturb and first == 0:
+            load.disturb(number / requests)
+        connection.request("GET", load.path(number), headers=headers)
         response = connection.getresponse()
         response.read()
-        if response.status != 200:
+        if load.keeps_cookies and (cookie := response.getheader("set-cookie")):
+            headers["Cookie"] = cookie.split(";")[0]
+        if response.status != 200 and not load.disturb:
             raise RuntimeError(f"request {number} got status {response.status}")
         waits.append(time.monotonic() - due)
     connection.close()

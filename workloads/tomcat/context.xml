@@ -1,0 +1,3 @@
+<Context>
+  <WatchedResource>WEB-INF/web.xml</WatchedResource>
+</Context>
