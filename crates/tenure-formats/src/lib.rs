@@ -7,6 +7,7 @@
 #[macro_use]
 mod error;
 
+mod collections;
 mod dart;
 mod dump;
 #[doc(hidden)]

@@ -1,8 +1,4 @@
-/// A string's contents in quotes, cut to `limit` characters. `more` says that it was cut already.
-pub fn quoted(text: &str, limit: usize, more: bool) -> String {
-    let end = text.char_indices().nth(limit).map_or(text.len(), |(end, _)| end);
-    format!("\"{}{}\"", &text[..end], if more || end < text.len() { "…" } else { "" })
-}
+pub use tenure_heap::quoted;
 
 /// Text stored a byte to a character.
 pub fn latin1(bytes: &[u8]) -> String {
@@ -17,4 +13,13 @@ pub fn utf16(bytes: &[u8], order: &'static encoding_rs::Encoding) -> String {
 /// Whether it is one word that begins with a capital.
 pub fn is_capitalised(name: &[u8]) -> bool {
     name.first().is_some_and(u8::is_ascii_uppercase) && !name.contains(&b' ')
+}
+
+/// A moment since 1970, as RFC 3339 has it. `None` outside the years that it can write.
+pub fn instant(seconds: i64, nanos: i64) -> Option<String> {
+    Some(jiff::Timestamp::new(seconds, nanos.try_into().ok()?).ok()?.to_string())
+}
+
+pub fn date([year, month, day]: [i64; 3]) -> Option<jiff::civil::Date> {
+    jiff::civil::Date::new(year.try_into().ok()?, month.try_into().ok()?, day.try_into().ok()?).ok()
 }

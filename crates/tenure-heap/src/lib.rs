@@ -12,6 +12,7 @@ mod collection_waste;
 mod diff;
 mod dominators;
 mod error;
+mod expression;
 mod graph;
 mod leaks;
 mod linked;
@@ -28,11 +29,14 @@ pub use {
     diff::{ClassChange, Comparison, Matching, Population},
     dominators::{DominatorTree, Retention, RowIndex, TreeRow},
     error::{Error, Result},
+    expression::NameError,
     graph::{
-        About, Agreement, AllCode, Class, Contents, Details, Edge, EdgeKind, Edges, Evidence,
-        Graph, Hold, IdStyle, Identity, Keys, Label, Link, MAX_EDGES, MAX_NODES, NameKind, Node,
-        Occupancy, Pattern, Provenance, ReferencePattern, RuntimeRules, Site, Sizes, StoredText,
-        StringVisitor, Suspect, Vocabulary, is_index, without_line,
+        About, Agreement, AllCode, Bytes, Class, Collection, CollectionKind, Contents, Details,
+        Edge, EdgeKind, Edges, Entry, EntryVisitor, Evidence, Graph, Hold, IdStyle, Identity, Keys,
+        Label, Link, LoadedClass, MAX_EDGES, MAX_NODES, NameKind, Node, ObjectReader, Occupancy,
+        Package, Pattern, Provenance, ReferencePattern, RuntimeRules, RuntimeState, Site, Sizes,
+        StackFrame, StoredText, StringVisitor, Suspect, Thread, Value, Vocabulary, WhichThreads,
+        is_index, quoted, without_line,
     },
     leaks::{Accumulation, Holder, LeakSearch},
     linked::links,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use tenure_formats::{Options, Redacted};
 use tenure_heap::{
-    About, Bits, Census, Class, Graph, Node, Population, Reach, Reachability, Workspace,
+    About, Bits, Census, Class, Graph, NameError, Node, Population, Reach, Reachability, Workspace,
     garbage_note,
 };
 use tenure_report::class_names::{is_short_name, nearest, none_named};
@@ -92,18 +92,14 @@ impl LoadedDump {
         Explorer { workspace: &self.workspace, graph: &self.graph, index: &self.index, chosen }
     }
 
-    /// The node that the user means by `id`. Without one, the root.
+    /// The node that the user means by an id or a name. Without either, the root.
     pub(crate) fn node(&self, id: Option<&str>) -> Result<Node> {
-        let Some(id) = id else { return Ok(Node::ROOT) };
-        let style = self.graph.about.id_style;
-        let missing = |why: String| ErrorKind::NotFound.on("find the object in", &self.path, why);
-        let example = style.spell(1234);
-        let number = style
-            .parse(id)
-            .ok_or_else(|| missing(format!("{id} is not an id, such as {example}")))?;
-        let node = self.checked(self.graph.details.find(number))?;
-        let node = node.filter(|&node| !self.graph.is_left_out(node));
-        node.ok_or_else(|| missing(format!("none has the id {}", style.spell(number))))
+        match id.map_or(Ok(Node::ROOT), |id| self.graph.resolve(id)) {
+            Err(NameError::Unreadable(error)) => self.checked(Err(error)),
+            found => {
+                found.map_err(|why| ErrorKind::NotFound.on("find the object in", &self.path, why))
+            }
+        }
     }
 
     /// The class that the user means: by its whole name, or else without its package or outer class.

@@ -3,14 +3,14 @@ use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use tenure_heap::{
-    AllCode, Column, Contents, Details, Edge, Graph, Identity, Label, Node, Occupancy, Result,
-    StoredText, StringVisitor, Vocabulary, Workspace,
+    AllCode, Class, Column, Contents, Details, Edge, Graph, Identity, Label, Node, ObjectReader,
+    Occupancy, Package, Result, StoredText, StringVisitor, Vocabulary, Workspace,
 };
 
 use super::classes::DartClass;
 use super::reader::{Payload, Reader};
+use super::values::DartObjects;
 use crate::Input;
-use crate::text::quoted;
 
 pub struct DartDetails {
     pub input: Arc<Input>,
@@ -21,7 +21,7 @@ pub struct DartDetails {
 }
 
 impl DartDetails {
-    fn class(&self, graph: &Graph, node: Node) -> &DartClass {
+    pub fn class(&self, graph: &Graph, node: Node) -> &DartClass {
         &self.classes[graph.class_of[node.index()] as usize]
     }
 
@@ -60,24 +60,15 @@ impl Details for DartDetails {
     }
 
     fn summary(&self, graph: &Graph, node: Node, limit: usize) -> Result<Option<String>> {
-        let mut reader = self.reader(node);
-        let payload = reader.payload()?;
-        Ok(match payload {
-            Payload::Boolean(value) => Some(value.to_string()),
-            // A small integer is written as its 64 bits, and a boxed one as signed LEB128.
-            Payload::Integer(bits, written) => {
-                let is_signed = self.class(graph, node).name == "_Mint";
-                let spare = if is_signed { 64_u32.saturating_sub(written) } else { 0 };
-                Some(((bits << spare) as i64 >> spare).to_string())
-            }
-            Payload::Double(value) => Some(format!("{value:?}")),
-            Payload::Text(len, kept, is_wide) => {
-                let is_cut = (kept.len() as u64 >> u32::from(is_wide)) < len;
-                payload.text().map(|text| quoted(&text, limit, is_cut))
-            }
-            Payload::Name(_) => payload.text().map(|name| name.chars().take(limit).collect()),
-            Payload::None | Payload::Null | Payload::Length(_) => None,
-        })
+        DartObjects::new(self, graph).summary(node, limit)
+    }
+
+    fn objects<'a>(&'a self, graph: &'a Graph) -> Box<dyn ObjectReader + 'a> {
+        Box::new(DartObjects::new(self, graph))
+    }
+
+    fn package(&self, class: &Class) -> Package {
+        crate::rules::packages::of_dart(class)
     }
 
     fn contents(&self, _: &Graph, node: Node, skip: usize, _: usize) -> Result<Contents> {
@@ -95,8 +86,8 @@ impl Details for DartDetails {
         let mut reader = Reader::new(&self.input, 0, 1 << 16);
         for node in graph.nodes().filter(|&node| (to.wanted)(node)) {
             reader.at = self.payloads[node.index()];
-            if let payload @ Payload::Text(len, kept, is_wide) = reader.payload()? {
-                let cut = ((kept.len() as u64 >> u32::from(is_wide)) < len).then_some(len);
+            if let payload @ Payload::Text(len, ..) = reader.payload()? {
+                let cut = payload.is_cut().then_some(len);
                 let text = payload.text().unwrap_or_default();
                 (to.visit)(StoredText { node, text: &text, bytes: graph.sizes.get(node), cut });
             }

@@ -18,6 +18,7 @@ mod details;
 mod objects;
 mod reader;
 mod redact;
+mod values;
 
 use std::sync::Arc;
 

@@ -24,6 +24,11 @@ pub enum Payload<'a> {
 }
 
 impl Payload<'_> {
+    /// Whether it is a string of which the snapshot has only the start.
+    pub fn is_cut(&self) -> bool {
+        matches!(*self, Self::Text(len, kept, is_wide) if (kept.len() as u64 >> u32::from(is_wide)) < len)
+    }
+
     pub fn text(&self) -> Option<String> {
         match *self {
             Self::Text(_, bytes, true) => Some(utf16(bytes, UTF_16LE)),

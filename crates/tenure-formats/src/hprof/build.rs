@@ -9,6 +9,7 @@ use tenure_heap::{Class, Graph, Link, Workspace};
 use super::details::HprofDetails;
 use super::fill::fill;
 use super::index::Index;
+use super::lookup::Lookup;
 use super::references::{Names, Reference, References};
 use super::roots::Roots;
 use super::walker::Form;
@@ -36,6 +37,10 @@ pub fn graph(workspace: &Workspace, input: &Arc<Input>, first: FirstPass) -> Res
     let (input, pieces) = (Arc::clone(input), scan.pieces);
     let mut file = HprofDetails {
         input,
+        heap: top_level.heap,
+        is_ours: references.classes.are_ours(),
+        lookup: Lookup::new(pieces.len()),
+        threads: roots.threads,
         pieces,
         starts,
         references,

@@ -7,19 +7,30 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use tenure_heap::{
-    AllCode, Contents, Details, Edge, EdgeKind, Graph, Label, Node, Occupancy, Result,
-    StringVisitor, Vocabulary, Workspace,
+    AllCode, Class, Contents, Details, Edge, EdgeKind, Graph, Label, LoadedClass, Node,
+    ObjectReader, Occupancy, Package, Result, RuntimeState, StringVisitor, Thread, Vocabulary,
+    WhichThreads, Workspace,
 };
 
+use super::fields::JavaObjects;
+use super::lookup::Lookup;
 use super::references::{Reference, References};
 use super::scan::Piece;
+use super::threads::ThreadRoot;
 use super::types::Type;
 use super::walker::{Object, Walker};
 use crate::redaction::{RecordedNames, StandIns};
+use crate::rules::packages;
 use crate::{Error, Input};
 
 pub struct HprofDetails {
     pub input: Arc<Input>,
+    /// Which of the file's heaps this is.
+    pub heap: usize,
+    /// Our own recorder wrote it.
+    pub is_ours: bool,
+    pub lookup: Lookup,
+    pub threads: Vec<ThreadRoot>,
     pub pieces: Vec<Piece>,
     /// The first node of each piece, and at last the count of nodes.
     pub starts: Vec<usize>,
@@ -83,7 +94,7 @@ fn in_order<T, K: Ord>(items: &[T], key: impl Fn(&T) -> K) -> Vec<usize> {
 impl Details for HprofDetails {
     fn vocabulary(&self, workspace: &Workspace, graph: &Graph) -> Result<Box<dyn Vocabulary>> {
         let classes = &self.references.classes;
-        if !classes.are_ours() {
+        if !self.is_ours {
             return Ok(Box::new(AllCode));
         }
         let fields = classes.list.iter().flat_map(|class| &class.fields);
@@ -137,11 +148,39 @@ impl Details for HprofDetails {
     }
 
     fn summary(&self, graph: &Graph, node: Node, limit: usize) -> Result<Option<String>> {
-        Ok(self.summarise(graph, node, limit)?)
+        JavaObjects::new(self, graph).summary(node, limit)
     }
 
     fn contents(&self, _: &Graph, node: Node, skip: usize, limit: usize) -> Result<Contents> {
-        Ok(if node == Node::ROOT { Contents::default() } else { self.values(node, skip, limit)? })
+        if node == Node::ROOT {
+            return Ok(Contents::default());
+        }
+        Ok(self.values(&mut self.walker(), node, skip, limit)?)
+    }
+
+    fn objects<'a>(&'a self, graph: &'a Graph) -> Box<dyn ObjectReader + 'a> {
+        Box::new(JavaObjects::new(self, graph))
+    }
+
+    fn threads(
+        &self,
+        workspace: &Workspace,
+        graph: &Graph,
+        which: WhichThreads,
+    ) -> Result<Vec<Thread>> {
+        JavaObjects::new(self, graph).threads(workspace, which)
+    }
+
+    fn loaded_classes(&self, graph: &Graph) -> Result<Vec<LoadedClass>> {
+        if self.is_ours { Ok(Vec::new()) } else { JavaObjects::new(self, graph).loaded_classes() }
+    }
+
+    fn package(&self, class: &Class) -> Package {
+        if self.is_ours { packages::of_lua(&class.name) } else { packages::of_java(&class.name) }
+    }
+
+    fn runtime_state(&self, graph: &Graph) -> Result<Option<RuntimeState>> {
+        (!self.is_ours).then(|| JavaObjects::new(self, graph).runtime_state()).transpose()
     }
 
     fn strings(&self, workspace: &Workspace, graph: &Graph, to: StringVisitor) -> Result<()> {

@@ -110,6 +110,21 @@ impl References {
         Ok(*class as usize)
     }
 
+    /// The reference fields of an instance, with an offset among its values in place of an id.
+    pub fn fields(&self, class: usize) -> &[Reference] {
+        &self.plans[class].fields
+    }
+
+    /// What a class's own object refers to.
+    pub fn own(&self, class: usize) -> &[Reference] {
+        &self.plans[class].own
+    }
+
+    /// Whether the last reference of each instance is to its class.
+    pub fn refers_to_class(&self, class: usize) -> bool {
+        self.plans[class].class.is_some()
+    }
+
     /// Whether the locals of this thread are among its object's references.
     #[inline]
     pub fn holds_locals(&self, object: Object, class: usize) -> bool {

@@ -6,6 +6,7 @@ use tenure_heap::{EdgeKind, Hold, Link};
 use super::classes::Classes;
 use super::references::{Names, Reference};
 use super::scan::HeapScan;
+use super::threads::ThreadRoot;
 use super::top_level::TopLevel;
 
 const THREAD: u8 = 0x08;
@@ -27,6 +28,7 @@ pub struct Roots {
     pub classes: FxHashSet<u64>,
     /// What each thread's frames hold, by the id of its object.
     pub locals: FxHashMap<u64, Vec<Reference>>,
+    pub threads: Vec<ThreadRoot>,
 }
 
 impl Roots {
@@ -52,19 +54,34 @@ impl Roots {
         let threads = scan.roots.iter().filter(|root| root.tag == THREAD);
         let threads: FxHashMap<_, _> =
             threads.map(|root| (root.numbers[0], (root.id, root.numbers[1]))).collect();
+        let mut depths = FxHashMap::<_, Vec<_>>::default();
         for root in scan.roots.iter().filter(|root| root.id != 0 && root.tag != UNREACHABLE) {
             let (kind, name) = kind_and_name(root.tag);
             let [serial, depth] = root.numbers;
             let thread =
                 threads.get(&serial).filter(|_| matches!(root.tag, 0x02..=0x04 | 0x06 | 0x8e));
             if let Some(&(thread, trace)) = thread {
-                let frame =
-                    top_level.frame(trace, depth).filter(|_| matches!(root.tag, 0x02 | 0x03));
+                let depth = Some(depth).filter(|_| matches!(root.tag, 0x02 | 0x03));
+                depths.entry(thread).or_default().push(depth);
+                let frame = depth.and_then(|depth| top_level.frame(trace, depth));
                 let name = frame.map_or(name.to_owned(), |frame| format!("{name} in {frame}"));
                 roots.locals.entry(thread).or_default().push(reference(root.id, kind, &name));
             } else if !classes.by_id.contains_key(&root.id) || roots.classes.insert(root.id) {
+                if root.tag == THREAD {
+                    let trace = root.numbers[1];
+                    roots.threads.push(ThreadRoot {
+                        root: roots.global.len(),
+                        id: root.id,
+                        trace,
+                        threw_oom: top_level.marks_oom(trace),
+                        depths: Vec::new(),
+                    });
+                }
                 roots.global.push(reference(root.id, kind, name));
             }
+        }
+        for thread in &mut roots.threads {
+            thread.depths = depths.remove(&thread.id).unwrap_or_default();
         }
         roots
     }

@@ -6,22 +6,24 @@ use tenure_heap::{Graph, List, Node, StoredText, StringVisitor, Workspace};
 
 use super::details::{Finder, HprofDetails};
 use super::types::{PRIMITIVES, Type};
+use super::values::value;
 use super::walker::{Form, Object};
 use crate::Result;
+use crate::input::Window;
 use crate::text::{latin1, utf16};
 
 /// No more of one string is held in memory.
 const MAX_LENGTH: u64 = 1 << 24;
 const UTF16: u32 = 1;
 /// Not one of Java's: our own recorder writes this.
-const UTF8: u32 = 2;
+pub const UTF8: u32 = 2;
 
 /// Which part of its array a string is, and in what encoding.
 #[derive(Clone, Copy)]
 pub struct Extent {
-    coder: u32,
-    start: u32,
-    count: u32,
+    pub coder: u32,
+    pub start: u32,
+    pub count: u32,
 }
 
 impl Extent {
@@ -68,7 +70,9 @@ impl HprofDetails {
             let mut unclaimed = graph.sizes.get(Node(sharing[0][0]));
             for &[_, node, coder, start, count] in sharing {
                 let extent = Extent { coder, start, count };
-                if let Some((text, cut)) = finder.characters(array, extent, MAX_LENGTH)? {
+                if let Some((text, cut)) =
+                    characters(&mut finder.walker.window, array, extent, MAX_LENGTH)?
+                {
                     let bytes = graph.sizes.get(Node(node)) + std::mem::take(&mut unclaimed);
                     (to.visit)(StoredText { node: Node(node), text: &text, bytes, cut });
                 }
@@ -82,7 +86,9 @@ impl Finder<'_> {
     pub fn extent(&mut self, string: Object, fields: StringFields) -> Result<Extent> {
         let [coder, offset, count] = fields;
         let mut read = |field: Option<(u64, Type)>, otherwise| {
-            field.map_or(Ok(otherwise), |(at, kind)| self.value(string, at, kind).map(|n| n as u32))
+            field.map_or(Ok(otherwise), |(at, kind)| {
+                value(&mut self.walker, string, at, kind).map(|n| n as u32)
+            })
         };
         Ok(Extent {
             coder: read(coder, 0)?,
@@ -91,30 +97,30 @@ impl Finder<'_> {
             count: read(offset.and(count), u32::MAX)?,
         })
     }
+}
 
-    /// At most `limit` characters, and the whole length if there are more.
-    pub fn characters(
-        &mut self,
-        array: Object,
-        Extent { coder, start, count }: Extent,
-        limit: u64,
-    ) -> Result<Option<(String, Option<u64>)>> {
-        let Form::PrimitiveArray { element, len, has_values: true } = array.form else {
-            return Ok(None);
-        };
-        let unit = if element == Type::Char || coder == UTF16 { 2 } else { 1 };
-        let units = u64::from(len) * element.width(0) as u64 / unit;
-        let start = u64::from(start).min(units);
-        let count = u64::from(count).min(units - start);
-        let shown = count.min(limit);
-        let bytes = self.walker.window.get(array.values + start * unit, (shown * unit) as usize)?;
-        let text = match (element, coder) {
-            (Type::Char, _) => utf16(bytes, UTF_16BE),
-            // These are in the byte order of the machine, which the file does not record.
-            (_, UTF16) => utf16(bytes, UTF_16LE),
-            (_, UTF8) => String::from_utf8_lossy(bytes).into_owned(),
-            _ => latin1(bytes),
-        };
-        Ok(Some((text, (shown < count).then_some(count))))
-    }
+/// At most `limit` characters, and the whole length if there are more.
+pub fn characters(
+    window: &mut Window,
+    array: Object,
+    Extent { coder, start, count }: Extent,
+    limit: u64,
+) -> Result<Option<(String, Option<u64>)>> {
+    let Form::PrimitiveArray { element, len, has_values: true } = array.form else {
+        return Ok(None);
+    };
+    let unit = if element == Type::Char || coder == UTF16 { 2 } else { 1 };
+    let units = u64::from(len) * element.width(0) as u64 / unit;
+    let start = u64::from(start).min(units);
+    let count = u64::from(count).min(units - start);
+    let shown = count.min(limit);
+    let bytes = window.get(array.values + start * unit, (shown * unit) as usize)?;
+    let text = match (element, coder) {
+        (Type::Char, _) => utf16(bytes, UTF_16BE),
+        // These are in the byte order of the machine, which the file does not record.
+        (_, UTF16) => utf16(bytes, UTF_16LE),
+        (_, UTF8) => String::from_utf8_lossy(bytes).into_owned(),
+        _ => latin1(bytes),
+    };
+    Ok(Some((text, (shown < count).then_some(count))))
 }

@@ -1,7 +1,7 @@
 //! The top-level records: a u1 tag, a u4 time, a u4 length and a body.
 
 use rustc_hash::FxHashMap;
-use tenure_heap::{Texts, Workspace};
+use tenure_heap::{Site, Texts, Workspace};
 
 use super::types::{id_at, number, source_name, u32_at};
 use super::walker::Span;
@@ -21,6 +21,8 @@ pub const RECORD_HEADER: u64 = 9;
 pub const CODE_NAMES: u64 = 1 << 62;
 /// Adjacent segments are joined up to this length, since Android's are tiny.
 const SPAN: u64 = 1 << 19;
+/// In place of a line.
+const NATIVE_METHOD: i32 = -3;
 
 /// Everything but the heap itself.
 pub struct TopLevel {
@@ -29,6 +31,8 @@ pub struct TopLevel {
     pub time_ms: u64,
     /// The chosen heap, in parts that threads can take.
     pub spans: Vec<Span>,
+    /// Which of the file's heaps that is.
+    pub heap: usize,
     pub heap_count: usize,
     pub is_cut: bool,
     /// The last heap that was met has not ended.
@@ -65,6 +69,7 @@ impl TopLevel {
             id_width,
             time_ms: number(&header[23..31]),
             spans: Vec::new(),
+            heap,
             heap_count: 0,
             is_cut: false,
             in_heap: false,
@@ -197,10 +202,34 @@ impl TopLevel {
     /// A frame as a stack trace prints it.
     pub fn frame(&self, trace: u32, depth: u32) -> Option<String> {
         let frame = self.frames.get(self.traces.get(&trace)?.get(depth as usize)?)?;
+        let Site { function, file, line } = self.site(frame)?;
+        let place = file.zip(line).map(|(file, line)| format!("({file}:{line})"));
+        Some(function + &place.unwrap_or_default())
+    }
+
+    /// Each frame of a trace, innermost first, and whether it is native.
+    pub fn trace(&self, trace: u32) -> impl Iterator<Item = (Site, bool)> {
+        self.traces.get(&trace).into_iter().flatten().map(|id| {
+            let frame = self.frames.get(id);
+            let unknown = || Site { function: "?".to_owned(), file: None, line: None };
+            let site = frame.and_then(|frame| self.site(frame)).unwrap_or_else(unknown);
+            (site, frame.is_some_and(|frame| frame.line == NATIVE_METHOD))
+        })
+    }
+
+    /// HotSpot puts the error's constructor on top of the stack of the thread that ran out of memory.
+    pub fn marks_oom(&self, trace: u32) -> bool {
+        let innermost = self.trace(trace).next();
+        innermost.is_some_and(|(site, _)| site.function == "java.lang.OutOfMemoryError.<init>")
+    }
+
+    fn site(&self, frame: &Frame) -> Option<Site> {
         let [method, _, file] = frame.names;
         let class = source_name(&self.string(*self.serial_names.get(&frame.class_serial)?)?);
-        let place = self.string(file).filter(|_| frame.line > 0);
-        let place = place.map_or(String::new(), |file| format!("({file}:{})", frame.line));
-        Some(format!("{class}.{}{place}", self.string(method)?))
+        Some(Site {
+            function: format!("{class}.{}", self.string(method)?),
+            file: self.string(file),
+            line: u32::try_from(frame.line).ok().filter(|&line| line > 0),
+        })
     }
 }

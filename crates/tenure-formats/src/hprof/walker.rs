@@ -25,6 +25,18 @@ pub struct Object {
     pub form: Form,
 }
 
+impl Object {
+    /// The offset of its tag.
+    pub fn start(self, width: usize) -> u64 {
+        let header = match self.form {
+            Form::Instance { .. } | Form::ObjectArray { .. } => 9 + 2 * width,
+            Form::PrimitiveArray { .. } => 10 + width,
+            Form::Class => 5 + width,
+        };
+        self.values - header as u64
+    }
+}
+
 /// An instance's `len` counts bytes. Android can leave an array's values out.
 #[derive(Clone, Copy)]
 pub enum Form {

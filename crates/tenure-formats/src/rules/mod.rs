@@ -8,6 +8,7 @@ pub(crate) mod dart;
 pub(crate) mod javascript;
 pub(crate) mod jvm;
 pub(crate) mod lua;
+pub(crate) mod packages;
 
 use tenure_heap::{Pattern, RuntimeRules};
 

@@ -1,6 +1,10 @@
 use std::borrow::Cow;
 
-use super::{Edge, Graph, Node, Vocabulary};
+use super::objects::ByLabel;
+use super::{
+    Class, Edge, Graph, LoadedClass, Node, ObjectReader, Package, RuntimeState, Thread, Vocabulary,
+    WhichThreads,
+};
 use crate::{Result, Workspace};
 
 /// What a reader keeps to itself, or reads again from the file when asked.
@@ -56,6 +60,30 @@ pub trait Details: Send + Sync {
     /// How full a node is, if its class is among the rules' collections and the dump says.
     fn occupancy(&self, _graph: &Graph, _node: Node) -> Option<Occupancy> {
         None
+    }
+
+    /// Reads fields, values and entries.
+    fn objects<'a>(&'a self, graph: &'a Graph) -> Box<dyn ObjectReader + 'a> {
+        Box::new(ByLabel(graph))
+    }
+
+    /// In the dump's order. Most formats have none.
+    fn threads(&self, _: &Workspace, _: &Graph, _: WhichThreads) -> Result<Vec<Thread>> {
+        Ok(Vec::new())
+    }
+
+    /// Empty unless the runtime has class loaders.
+    fn loaded_classes(&self, _: &Graph) -> Result<Vec<LoadedClass>> {
+        Ok(Vec::new())
+    }
+
+    fn package(&self, _: &Class) -> Package {
+        Package::named("(unknown)")
+    }
+
+    /// `None` if the format has none of it.
+    fn runtime_state(&self, _: &Graph) -> Result<Option<RuntimeState>> {
+        Ok(None)
     }
 
     fn spell(&self, label: Label) -> String {

@@ -4,8 +4,10 @@ mod about;
 mod details;
 mod edges;
 mod frontier;
+mod objects;
 mod provenance;
 mod rules;
+mod runtime;
 mod sizes;
 mod vocabulary;
 
@@ -13,8 +15,12 @@ pub use about::{About, IdStyle};
 pub use details::{Contents, Details, Identity, Label, Occupancy, Site, StoredText, StringVisitor};
 pub use edges::{Edge, EdgeKind, Edges, Hold, Link};
 pub(crate) use frontier::Frontier;
+pub use objects::{
+    Bytes, Collection, CollectionKind, Entry, EntryVisitor, ObjectReader, Value, quoted,
+};
 pub use provenance::{Agreement, Evidence, Provenance};
 pub use rules::{Keys, Pattern, ReferencePattern, RuntimeRules, Suspect, without_line};
+pub use runtime::{LoadedClass, Package, RuntimeState, StackFrame, Thread, WhichThreads};
 pub use sizes::Sizes;
 pub use vocabulary::{AllCode, NameKind, Vocabulary, is_index};
 

@@ -4,17 +4,19 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use tenure_heap::{
-    Column, Details, Edge, EdgeKind, Graph, Identity, Label, Node, Occupancy, Result, Site,
-    StringVisitor, Texts, Vocabulary, Workspace,
+    Class, Column, Details, Edge, EdgeKind, Graph, Identity, Label, Node, ObjectReader, Occupancy,
+    Package, Result, Site, StringVisitor, Texts, Vocabulary, Workspace,
 };
 
 use super::kinds::{edge, node};
 use super::links::weak_map_table;
+use super::objects::SnapshotObjects;
+use super::rows::NodeRows;
 use super::sites::Traces;
 use super::vocabulary::Writer;
 use crate::Input;
 use crate::redaction::StandIns;
-use crate::rules::lua;
+use crate::rules::{lua, packages};
 use crate::text::quoted;
 use crate::v8::json::Table;
 
@@ -25,8 +27,8 @@ pub struct SnapshotDetails {
     pub ids: Column<u64>,
     pub strings: Texts,
     pub edges: EdgeTable,
-    /// With the table of nodes, which names the record of each.
-    pub sites: Option<(Traces, Table)>,
+    pub rows: NodeRows,
+    pub traces: Option<Traces>,
     /// Our own recorder wrote it, so its classes are not constructors.
     pub is_ours: bool,
     pub writer: Writer,
@@ -48,9 +50,16 @@ pub struct EdgeTable {
 /// Stands for V8's long names for WeakMap entries, of which no two are alike.
 const WEAK_MAP_VALUE: u32 = u32::MAX - 1;
 
+/// V8's longest string. A few nodes of a damaged file could spell out a far longer one.
+const MAX_FLATTENED: usize = 1 << 29;
+
 impl SnapshotDetails {
     pub(super) fn text(&self, node: Node) -> Cow<'_, str> {
-        String::from_utf8_lossy(self.strings.get(self.names[node.index()]).unwrap_or_default())
+        String::from_utf8_lossy(self.name_bytes(node))
+    }
+
+    pub(super) fn name_bytes(&self, node: Node) -> &[u8] {
+        self.strings.get(self.names[node.index()]).unwrap_or_default()
     }
 
     fn label(&self, row: &[u64]) -> Label {
@@ -79,11 +88,12 @@ impl SnapshotDetails {
     }
 
     /// A concatenated string has no text of its own: it is a tree, often a very deep one.
-    fn flatten(&self, graph: &Graph, string: Node, limit: usize) -> String {
+    /// Also says whether there is more than was put together.
+    pub(super) fn flatten(&self, graph: &Graph, string: Node, limit: usize) -> (String, bool) {
         let (mut text, mut pending) = (String::new(), vec![string]);
         let mut steps = limit.saturating_mul(1000).min(graph.node_count().saturating_mul(4));
         while steps > 0
-            && text.len() / 4 <= limit
+            && text.len() / 4 <= limit.min(MAX_FLATTENED / 4)
             && let Some(part) = pending.pop()
         {
             steps -= 1;
@@ -96,7 +106,7 @@ impl SnapshotDetails {
                 _ => text += &self.text(part),
             }
         }
-        quoted(&text, limit, !pending.is_empty())
+        (text, !pending.is_empty())
     }
 }
 
@@ -130,17 +140,32 @@ impl Details for SnapshotDetails {
         if self.strings.get(self.names[node.index()]).is_none() {
             return Ok(None);
         }
+        if let Some(literal) = (SnapshotObjects { file: self, graph }).literal(node) {
+            return Ok(Some(literal));
+        }
         let name = self.text(node);
+        let spelt = |string| {
+            let (text, more) = self.flatten(graph, string, limit);
+            quoted(&text, limit, more)
+        };
         Ok(match self.kinds[node.index()] {
-            node::STRING | node::CONCATENATED => Some(self.flatten(graph, node, limit)),
+            node::STRING | node::CONCATENATED => Some(spelt(node)),
             node::SLICED => {
                 let [parent, _] = self.parts(graph, node);
-                parent.map(|parent| format!("part of {}", self.flatten(graph, parent, limit)))
+                parent.map(|parent| format!("part of {}", spelt(parent)))
             }
             node::OBJECT => None,
             _ if name.is_empty() || graph.class(node).name.ends_with(&*name) => None,
             _ => Some(name.chars().take(limit).collect()),
         })
+    }
+
+    fn objects<'a>(&'a self, graph: &'a Graph) -> Box<dyn ObjectReader + 'a> {
+        Box::new(SnapshotObjects { file: self, graph })
+    }
+
+    fn package(&self, class: &Class) -> Package {
+        if self.is_ours { packages::of_lua(&class.name) } else { packages::of_javascript(class) }
     }
 
     fn strings(&self, workspace: &Workspace, graph: &Graph, to: StringVisitor) -> Result<()> {
@@ -179,8 +204,8 @@ impl Details for SnapshotDetails {
     }
 
     fn sites(&self, nodes: &[Node]) -> Result<Vec<Site>> {
-        let Some((traces, table)) = &self.sites else { return Ok(Vec::new()) };
-        Ok(traces.sites(&self.edges.input, table, nodes)?)
+        let Some(traces) = &self.traces else { return Ok(Vec::new()) };
+        Ok(traces.sites(&self.edges.input, &self.rows.nodes, nodes)?)
     }
 
     fn identity(&self, graph: &Graph, node: Node) -> Option<Identity> {

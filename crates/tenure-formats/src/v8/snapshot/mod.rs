@@ -8,11 +8,15 @@ mod columns;
 mod defined;
 mod detached;
 mod details;
+mod entries;
 mod kinds;
 mod links;
 mod locations;
+mod lua_tables;
+mod objects;
 mod provenance;
 mod redact;
+mod rows;
 mod shapes;
 mod sites;
 mod strings;
@@ -76,6 +80,7 @@ pub fn graph(
     let is_ours = header.is_ours();
     let Columns { kinds, names, ids, edges: Edges { first, targets, .. }, .. } = columns;
     let writer = vocabulary::Writer::of(header);
+    let fields = rows::RowFields::of(header)?;
     let edges = details::EdgeTable {
         input: Arc::clone(input),
         width: header.meta.edge_fields.len(),
@@ -83,14 +88,20 @@ pub fn graph(
         kinds: header.edge_types().into_iter().map(kinds::edge::named).collect(),
         table: sections.edges,
     };
-    let sites = traces.map(|traces| (traces, sections.nodes));
+    let rows = rows::NodeRows {
+        input: Arc::clone(input),
+        nodes: sections.nodes,
+        locations: sections.locations,
+        fields,
+    };
     let details = details::SnapshotDetails {
         kinds,
         names,
         ids,
         strings: sections.strings,
         edges,
-        sites,
+        rows,
+        traces,
         is_ours,
         writer,
         left_out_classes: left_out.classes,
