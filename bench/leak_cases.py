@@ -95,7 +95,9 @@ class Case:
 
     def run_maven(self, record: Command, folder: Path) -> None:
         shutil.copytree("maven", folder, dirs_exist_ok=True)
-        plugin = max((MAVEN_REPOSITORY / "org/apache/maven/plugins/maven-surefire-plugin").iterdir())
+        plugin = max(
+            (MAVEN_REPOSITORY / "org/apache/maven/plugins/maven-surefire-plugin").iterdir()
+        )
         goal = f"org.apache.maven.plugins:maven-surefire-plugin:{plugin.name}:test"
         maven = ["mvn", "-B", "-o", f"-Dmaven.repo.local={MAVEN_REPOSITORY}", goal]
         run(["env", f"TESTS={self.arguments[0]}", *record, *maven], folder)
@@ -127,7 +129,11 @@ def prepare() -> None:
         shutil.copytree(WORKLOADS / name, ".", dirs_exist_ok=True)
     shutil.copy(WORKLOADS / "node/fastify.cjs", ".")
     Path("node_modules").symlink_to(TOOLS / "growth-bench/node_modules")
-    javac: Command = [JDK / "bin/javac", "-cp", f"{JARS}/junit4.jar:{JARS}/tomcat10-servlet-api.jar"]
+    javac: Command = [
+        JDK / "bin/javac",
+        "-cp",
+        f"{JARS}/junit4.jar:{JARS}/tomcat10-servlet-api.jar",
+    ]
     run([*javac, *Path().glob("*.java")], Path())
 
     run([*javac, "-d", "maven/target/test-classes", "OrdersTest.java"], Path())

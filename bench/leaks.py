@@ -76,7 +76,9 @@ def run_all(tenure: str, kept: Path, condition: str, cases: list[Case]) -> None:
         outcomes = list(pool.map(partial(run_case, tenure, kept, condition), turns))
     counts = Counter(outcomes)
     missed = Counter(
-        f"{case.name()} {it}" for (_, case), it in zip(turns, outcomes, strict=True) if it != "right"
+        f"{case.name()} {it}"
+        for (_, case), it in zip(turns, outcomes, strict=True)
+        if it != "right"
     )
     not_right = ", ".join(f"{what} ({times})" for what, times in sorted(missed.items()))
     print_row(condition, *(counts[it] for it in OUTCOMES), not_right)
