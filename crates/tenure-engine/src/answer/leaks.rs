@@ -99,7 +99,8 @@ impl Engine {
         let mut all = judge.all(request)?;
         let several = all.iter().filter(|_| all.len() > 1).map(|one| one.path.clone());
         let several = several.sorted().collect();
-        if all[0].overview.leaks.verdict == Verdict::Growing {
+        let Leaks { verdict, peak, .. } = &all[0].overview.leaks;
+        if *verdict == Verdict::Growing || peak.is_some() {
             judge.name_holders(&mut all[0]);
         }
         let Judged { path, mut overview, .. } = all.swap_remove(0);

@@ -40,7 +40,11 @@ impl Judge<'_> {
         let duration = |one: &Judged| one.overview.recording.duration_ms;
         let size = |one: &Judged| one.overview.leaks.live_bytes.last().copied().unwrap_or(0);
         let (longest, largest) = (all.iter().map(duration).max(), all.iter().map(size).max());
+        let is_several = all.len() > 1;
         for one in &mut all {
+            if is_several {
+                one.overview.leaks.waive_length(&one.overview.growth);
+            }
             one.is_brief = Some(duration(one) * 2) < longest && Some(size(one)) < largest;
         }
         all.sort_by_key(|one| {
@@ -63,19 +67,26 @@ impl Judge<'_> {
     pub fn name_holders(&self, Judged { path, overview, .. }: &mut Judged) {
         let Overview { leaks, growth, recording, .. } = overview;
         let beside = files::dumps_beside(path);
-        let named =
-            |name: &String| beside.iter().find(|dump| dump.file_name() == Some(name.as_ref()));
+        let named = |name: &str| beside.iter().find(|dump| dump.file_name() == Some(name.as_ref()));
         // If what grew was let go at the end, the exit dump no longer has it.
         let written = recording.dumps.iter().rev();
         let written = written
             .filter(|name| !growth.released || files::dump_event(name) != Some(DumpEvent::Exit));
-        let dumps: Vec<_> = written.filter_map(named).collect();
-        let Some((last, earlier)) = dumps.split_first().filter(|_| leaks.wants_dump(growth)) else {
-            return;
-        };
-        match self.join(leaks, growth, last, earlier) {
-            Ok(()) => leaks.dump = Some(last.to_string_lossy().into_owned()),
-            Err(error) => self.engine.reader.notices.give(error.to_string()),
+        let dumps: Vec<_> = written.filter_map(|name| named(name)).collect();
+        if let Some((last, earlier)) = dumps.split_first().filter(|_| leaks.wants_dump(growth)) {
+            match self.join(leaks, growth, last, earlier) {
+                Ok(()) => leaks.dump = Some(last.to_string_lossy().into_owned()),
+                Err(error) => self.engine.reader.notices.give(error.to_string()),
+            }
+            leaks.peak.iter_mut().for_each(|peak| peak.name_dump(&last.to_string_lossy()));
+        }
+        if let Some(dump) =
+            leaks.dump_for_peak(growth, |name| named(name).is_some()).and_then(named)
+        {
+            let heap = self.engine.load(dump);
+            let read = heap.and_then(|it| it.checked(leaks.explain_peak(&it.workspace, &it.graph)));
+            read.unwrap_or_else(|error| self.engine.reader.notices.give(error.to_string()));
+            leaks.peak.iter_mut().for_each(|peak| peak.name_dump(&dump.to_string_lossy()));
         }
     }
 

@@ -24,6 +24,9 @@ pub const RULES: RuntimeRules = RuntimeRules {
     exports: (&[], ""),
     aliases: &[],
     realms: Pattern(""),
+    places: &[],
+    threads: Pattern(""),
+    slabs: (Pattern(""), &[]),
     chained: Pattern(""),
     runtime_owned: &[
         Reference("*", "*", "ObjectStore|Read-Only Pages|Class|Library|Function|Code|ObjectPool"),

@@ -1,6 +1,8 @@
 //! What users know of V8's heaps, with Node's and the browser's libraries.
 
-use tenure_heap::Suspect::{DetachedDom, Listeners, PendingPromise, SlicedString, Timers};
+use tenure_heap::Suspect::{
+    AbortListeners, DetachedDom, Listeners, PendingPromise, PooledBuffer, SlicedString, Timers,
+};
 use tenure_heap::{Keys, Pattern, ReferencePattern as Reference, RuntimeRules};
 
 use crate::Unproven;
@@ -48,6 +50,9 @@ pub const RULES: RuntimeRules = RuntimeRules {
     exports: (&[Reference("Module|BuiltinModule", "exports", "*")], "__esModule"),
     aliases: &[("_process", "process")],
     realms: Pattern(""),
+    places: &[],
+    threads: Pattern(""),
+    slabs: (Pattern("system / JSArrayBufferData"), &[8 << 10, 64 << 10]),
     chained: Pattern("Function"),
     runtime_owned: &[
         Reference("(synthetic)", "overhead", "*"),
@@ -57,8 +62,14 @@ pub const RULES: RuntimeRules = RuntimeRules {
     suspects: &[
         (Listeners, Reference("*", "_events|<symbol kEvents>", "*")),
         (Listeners, Reference("*", "*", "EventListener|V8EventListener|blink::EventListenerMap")),
+        (
+            AbortListeners,
+            Reference("AbortSignal", "<symbol kEvents>|<symbol kDependantSignals>", "*"),
+        ),
         (Timers, Reference("*", "*", "TimersList|Timeout|DOMTimer|blink::DOMTimer")),
         (PendingPromise, Reference("Promise", "reactions_or_result", "(system)|system / Promise*")),
+        // Node marks its pool, so that it cannot be transferred.
+        (PooledBuffer, Reference("ArrayBuffer", "*", "(symbol)|(system)")),
         (SlicedString, Reference("(sliced string)", "*", "(string)")),
         (
             DetachedDom,

@@ -1,11 +1,15 @@
 //! What users know of the JDK's classes.
 
-use tenure_heap::Suspect::{ClassLoader, Listeners, PendingPromise, Queue, ThreadLocal, Timers};
+use tenure_heap::Suspect::{
+    ClassLoader, Finalizers, Listeners, PendingPromise, Queue, ThreadLocal, Threads, Timers,
+};
 use tenure_heap::{Keys, Pattern, ReferencePattern as Reference, RuntimeRules};
 
 use crate::Unproven;
 
 pub const RECORDINGS: super::Recordings = &[(Pattern("Java *"), Unproven::Nothing)];
+
+const FINALIZER_QUEUE: Reference = Reference("*", "unfinalized|head", "java.lang.ref.Finalizer");
 
 pub const RULES: RuntimeRules = RuntimeRules {
     parts: &[
@@ -51,6 +55,9 @@ pub const RULES: RuntimeRules = RuntimeRules {
     exports: (&[], ""),
     aliases: &[],
     realms: Pattern("*Loader"),
+    places: &[(FINALIZER_QUEUE, "the finalizer queue")],
+    threads: Pattern("thread"),
+    slabs: (Pattern(""), &[]),
     chained: Pattern(""),
     runtime_owned: &[
         Reference("jdk.internal.ref.Cleaner|sun.misc.Cleaner", "*", "*"),
@@ -64,10 +71,11 @@ pub const RULES: RuntimeRules = RuntimeRules {
         (Timers, Reference("*", "*", "java.util.*$DelayedWorkQueue|java.util.TaskQueue")),
         (PendingPromise, Reference("java.util.concurrent.CompletableFuture", "stack", "*")),
         (ThreadLocal, Reference("*", "*", "java.lang.ThreadLocal$ThreadLocalMap")),
+        (Finalizers, FINALIZER_QUEUE),
         (ClassLoader, Reference("java.lang.Class", "<loader>", "*")),
         (ClassLoader, Reference("*", "*", "*Loader")),
     ],
-    pool_owners: &[(ClassLoader, "metaspace")],
+    pool_owners: &[(ClassLoader, "metaspace"), (Threads, "native memory")],
     catch_all: Pattern("java.lang.Class|*$$Lambda*"),
     roots: Pattern("(root)"),
     statics: Pattern("java.lang.Class"),
@@ -80,7 +88,7 @@ pub const RULES: RuntimeRules = RuntimeRules {
     dictionaries: Pattern(""),
     wrappers: Pattern(
         "*[]|java.util.*List|java.util.*Map|java.util.*Set|java.lang.Class|java.lang.String|\
-         java.util.concurrent.*",
+         java.util.concurrent.*|java.lang.ref.Finalizer",
     ),
     outside: (Pattern("java.nio.DirectByteBuffer"), "capacity"),
     closable: Pattern("java.util.zip.Deflater|java.util.zip.Inflater"),

@@ -34,6 +34,7 @@ pub const RULES: RuntimeRules = RuntimeRules {
 pub const HPROF_RULES: RuntimeRules = RuntimeRules {
     extra_parts: &[Reference("*", "<more>", "*")],
     dictionaries: Pattern("*@*"),
+    threads: RULES.threads,
     shapes: RULES.shapes,
     brackets: RULES.brackets,
     ..jvm::RULES

@@ -22,6 +22,11 @@ pub trait Details: Send + Sync {
     /// The text of a [`Label::Name`].
     fn name(&self, name: u32) -> Cow<'_, str>;
 
+    /// A name for a variable that the dump only numbers. It takes a search, so only paths ask.
+    fn variable(&self, _: &Graph, _scope: Node, _number: u32) -> Result<Option<Label>> {
+        Ok(None)
+    }
+
     /// What tells a node from others of its class, such as a string's text or a function's name,
     /// in at most about `limit` characters.
     fn summary(&self, graph: &Graph, node: Node, limit: usize) -> Result<Option<String>>;

@@ -33,12 +33,16 @@ impl ReferencePattern {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Suspect {
     Listeners,
+    AbortListeners,
     Queue,
     Timers,
     PendingPromise,
     ThreadLocal,
     ClassLoader,
+    Threads,
+    Finalizers,
     SlicedString,
+    PooledBuffer,
     DetachedDom,
     /// No pattern shows it, but the chain itself.
     Wrappers,
@@ -74,6 +78,12 @@ pub struct RuntimeRules {
     pub aliases: &'static [(&'static str, &'static str)],
     /// Classes whose objects keep a whole world of others, and are what leaked if those do.
     pub realms: Pattern,
+    /// References that are the runtime's own, and what its users call the places that they lead to.
+    pub places: &'static [(ReferencePattern, &'static str)],
+    /// The label of the roots that lead to threads.
+    pub threads: Pattern,
+    /// The class of the blocks from which small buffers are cut, and their sizes.
+    pub slabs: (Pattern, &'static [u64]),
     /// Classes whose objects may each wrap the one before, and so keep whatever that does.
     pub chained: Pattern,
     /// References to memory that is the runtime's own, and never the program's leak.
@@ -121,6 +131,11 @@ impl RuntimeRules {
     /// Whether a reference, given as to [`ReferencePattern::matches`], leads to an inner part.
     pub fn is_part(&self, reference: [&str; 3]) -> bool {
         self.parts.iter().chain(self.extra_parts).any(|part| part.matches(reference))
+    }
+
+    /// Whether it leads to memory that is the runtime's own.
+    pub fn is_runtime_owned(&self, reference: [&str; 3]) -> bool {
+        self.runtime_owned.iter().any(|owned| owned.matches(reference))
     }
 
     /// Whether objects of this class are inner parts, whoever refers to them.

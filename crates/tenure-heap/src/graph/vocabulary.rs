@@ -46,7 +46,16 @@ pub fn is_index(label: &str) -> bool {
 impl Graph {
     /// A name as a report may show it.
     pub fn shown<'a>(&self, kind: NameKind, name: &'a str) -> Cow<'a, str> {
-        self.vocabulary.as_ref().map_or(name.into(), |words| words.shareable(kind, name))
+        let Some(words) = &self.vocabulary else { return name.into() };
+        // A variable may be known only to be one of a few, as in `(cache|hits)`.
+        match name.strip_prefix('(').and_then(|name| name.strip_suffix(')')) {
+            Some(choices) if kind == NameKind::Key && choices.contains('|') => {
+                let shown =
+                    Vec::from_iter(choices.split('|').map(|one| words.shareable(kind, one)));
+                format!("({})", shown.join("|")).into()
+            }
+            _ => words.shareable(kind, name),
+        }
     }
 
     /// The same for an edge's label.

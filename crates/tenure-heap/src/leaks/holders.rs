@@ -2,10 +2,13 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::naming::{listener_of, local_of, static_key};
+use super::naming::{
+    UNNAMED_THREADS, defined_at, listener_of, local_of, static_key, thread_of, threads_of,
+};
 use super::referrers::ReferrerChain;
 use super::stats::ClusterStats;
 use super::wrappers::begins_chain;
+use crate::accumulation::MIN_MEMBERS;
 use crate::linked::{MAX_LINK_LENGTH, repeating};
 use crate::paths::{Abridger, Stop};
 use crate::{AnnotatedPath, Graph, Label, Node, PathTree, ReferencePattern, Result, Role, Suspect};
@@ -29,8 +32,8 @@ pub struct Holder {
     /// The samples that it holds.
     pub(super) samples: u32,
     is_list: bool,
-    /// It holds a function that wraps an earlier one of its name, and so on.
-    pub(super) is_chain: bool,
+    /// What it is that no pattern shows: a chain of wrappers, or many threads.
+    pub(super) suspect: Option<Suspect>,
 }
 
 impl Holder {
@@ -41,10 +44,22 @@ impl Holder {
 
     /// The name, as a report may show it.
     pub fn shown_name(&self, graph: &Graph) -> Result<String> {
-        match graph.vocabulary {
-            Some(_) => Ok(name_of(graph, &self.path, self.cut, self.collection, true)?.0),
-            None => Ok(self.name.clone()),
+        let name = match graph.vocabulary {
+            Some(_) if self.suspect == Some(Suspect::Threads) => UNNAMED_THREADS.into(),
+            Some(_) => name_of(graph, &self.path, self.cut, self.collection, true)?.0,
+            None => self.name.clone(),
+        };
+        if self.cut > self.collection {
+            return Ok(name + &defined_at(graph, self.path.hops[self.cut].node)?);
         }
+        // A realm's fields say nothing of which thread has outlived it.
+        let is_threads = graph.about.rules.threads.matches(self.path.names(0)[1])
+            && self.named_from == 1
+            && name.split('.').next() == Some(self.path.names(1)[1]);
+        if is_threads && graph.about.rules.realms.matches(self.path.names(self.collection)[2]) {
+            return Ok(format!("{} through its {name}", thread_of(graph, self.path.hops[0].node)?));
+        }
+        Ok(name)
     }
 
     /// Whether the name tells it from other holders.
@@ -78,14 +93,13 @@ impl Holder {
     }
 
     pub(super) fn into_chain(self) -> Self {
-        Self { is_chain: true, ..self }
+        Self { suspect: Some(Suspect::Wrappers), ..self }
     }
 
     fn is_runtime_owned(&self, graph: &Graph) -> bool {
         let inside = (self.collection + 1..self.path.hops.len()).find(|&at| !self.path.parts[at]);
-        let owned = graph.about.rules.runtime_owned;
         let mut steps = self.cut..=inside.unwrap_or(self.collection);
-        steps.any(|at| owned.iter().any(|pattern| pattern.matches(self.path.names(at))))
+        steps.any(|at| graph.about.rules.is_runtime_owned(self.path.names(at)))
     }
 
     /// Lower for the holder that the programmer would think of first.
@@ -130,16 +144,7 @@ impl Holder {
         let cut = listener.or(named).or((0..=collection).find(is_own)).unwrap_or(collection);
         let (name, named_from) = name_of(graph, &path, cut, collection, false)?;
         let is_list = start.is_some();
-        Ok(Some(Self {
-            path,
-            collection,
-            cut,
-            name,
-            named_from,
-            samples,
-            is_list,
-            is_chain: false,
-        }))
+        Ok(Some(Self { path, collection, cut, name, named_from, samples, is_list, suspect: None }))
     }
 }
 
@@ -151,6 +156,10 @@ fn name_of(
     collection: usize,
     is_shown: bool,
 ) -> Result<(String, usize)> {
+    let place = graph.about.rules.places.iter().find(|place| place.0.matches(path.names(cut)));
+    if let Some((_, name)) = place {
+        return Ok(((*name).into(), cut));
+    }
     Ok(match (path.roles[cut], path.frame_of(graph, cut)) {
         _ if cut > collection => (listener_of(graph, path.hops[cut].node, is_shown)?, collection),
         // What leads to it is private too, and would make a name that the program cannot write.
@@ -173,6 +182,9 @@ pub fn holders(
     cluster: &ClusterStats,
     chains: &[ReferrerChain],
 ) -> Result<Vec<Holder>> {
+    if let Some(holder) = running_threads(graph, tree, cluster)? {
+        return Ok(vec![holder]);
+    }
     let path_by = |chain: &ReferrerChain| {
         let mut path = abridger.path(chain.nodes[0]);
         path.extend(chain.nodes[1..].iter().map(|&node| (node, 0)));
@@ -212,7 +224,11 @@ pub fn holders(
         let Some(holder) = Holder::new(graph, whole, hub, masks[&step(path, hub)])? else {
             continue;
         };
-        if holder.is_runtime_owned(graph) {
+        // The runtime's list of finalizers is a leak only with the objects that wait in it.
+        let subject =
+            ["", holder.path.names(holder.cut)[1], &graph.classes[cluster.subject.0 as usize].name];
+        let is_bookkeeping = graph.about.rules.places.iter().any(|place| place.0.matches(subject));
+        if holder.is_runtime_owned(graph) || is_bookkeeping {
             return Ok(Vec::new());
         }
         // Paths also part at any object that leads to much else, which makes it no collection.
@@ -231,6 +247,26 @@ pub fn holders(
     found.retain(|holder| holder.is_list || holder.samples.count_ones() * 10 >= most * 7);
     let held = found.iter().fold(0, |all, holder| all | holder.samples).count_ones();
     Ok(if held as usize * 3 >= cluster.samples.len() * 2 { found } else { Vec::new() })
+}
+
+/// A thread is kept by nothing but that it runs, whatever lists the runtime has it in.
+fn running_threads(
+    graph: &Graph,
+    tree: &PathTree,
+    cluster: &ClusterStats,
+) -> Result<Option<Holder>> {
+    let threads = Vec::from_iter(cluster.samples.iter().map(|sample| sample.0));
+    let is_root = |node: &Node| tree.predecessor(*node) == Some(Node::ROOT);
+    if !cluster.is_shared || threads.len() < MIN_MEMBERS || !threads.iter().all(is_root) {
+        return Ok(None);
+    }
+    let path = AnnotatedPath::new(graph, tree.path(graph, threads[threads.len() / 2])?);
+    if !graph.about.rules.threads.matches(path.names(0)[1]) {
+        return Ok(None);
+    }
+    let (name, suspect) = (threads_of(graph, &threads)?, Some(Suspect::Threads));
+    let (collection, cut, named_from, samples) = (0, 0, 0, u32::MAX);
+    Ok(Some(Holder { path, collection, cut, name, named_from, samples, is_list: false, suspect }))
 }
 
 /// The step that leads to the first link, if the object at `hub` is part of a list or tree.

@@ -4,9 +4,10 @@
 //! 2. `stats` counts what each cluster is made of, and samples its members.
 //! 3. `referrers` finds every way into those samples, since a cluster may have no one owner.
 //! 4. `holders` sees where the paths to them part, and names the reference that leads there.
-//! 5. Clusters with a holder in common are one accumulation.
+//! 5. Clusters with a holder in common are one accumulation, as are those that `causes` blames on one.
 //! 6. On request, `parts` divides that again by holder, and by the classes that `entries` finds.
 
+mod causes;
 mod entries;
 mod holders;
 mod naming;
@@ -14,6 +15,7 @@ mod outside;
 mod parts;
 mod referrers;
 mod stats;
+mod suspects;
 mod wrappers;
 
 use std::cmp::Reverse;
@@ -23,14 +25,10 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use stats::ClusterStats;
-use wrappers::chain_among;
 
 use crate::accumulation::RetainedHeap;
 use crate::paths::Abridger;
-use crate::{
-    ClassTotal, Graph, Node, PathTree, Pattern, Reach, ReferencePattern, Result, Retention,
-    Suspect, TreeRow, Workspace,
-};
+use crate::{ClassTotal, Graph, Node, PathTree, Reach, Result, Retention, TreeRow, Workspace};
 
 /// A cluster is at least this large, and a thousandth of the heap.
 const MIN_BYTES: u64 = 4000;
@@ -55,47 +53,6 @@ pub struct Accumulation {
     pub samples: Vec<Node>,
     /// At least one, the plainest first.
     pub holders: Vec<Holder>,
-}
-
-impl Accumulation {
-    /// The well-known way to leak that this is. It shows near a holder, or in what the bytes are.
-    pub fn suspect(&self, graph: &Graph) -> Option<Suspect> {
-        if self.holders[0].is_chain {
-            return Some(Suspect::Wrappers);
-        }
-        let is_held_so =
-            |pattern| self.holders.iter().any(|one| one.path.has(one.named_from, pattern));
-        let count_of = |ReferencePattern(from, label, to): ReferencePattern| -> u64 {
-            let class = Pattern(if from == "*" { to } else { from });
-            let is_meant =
-                |at: u32| label == "*" && class.matches(&graph.classes[at as usize].name);
-            self.classes.iter().filter(|&(&at, _)| is_meant(at)).map(|(_, total)| total.count).sum()
-        };
-        let patterns = graph.about.rules.suspects.iter().filter(|&&(suspect, pattern)| {
-            is_held_so(pattern)
-                || match suspect {
-                    Suspect::ClassLoader => count_of(pattern) >= 4,
-                    Suspect::DetachedDom => count_of(pattern) * 2 >= self.count.max(8),
-                    // Each entry has one, and the whole strings are most of the bytes.
-                    Suspect::SlicedString => {
-                        let slices = count_of(pattern);
-                        slices * 2 >= self.count.max(8)
-                            && self.is_mostly_long_strings(graph, Pattern(pattern.2), slices)
-                    }
-                    _ => false,
-                }
-        });
-        patterns.map(|&(suspect, _)| suspect).max()
-    }
-
-    fn is_mostly_long_strings(&self, graph: &Graph, whole: Pattern, slices: u64) -> bool {
-        let largest = self.classes.iter().max_by_key(|(_, total)| total.bytes);
-        largest.is_some_and(|(&class, total)| {
-            whole.matches(&graph.classes[class as usize].name)
-                && total.bytes * 2 > self.retained
-                && total.count <= 8 * slices
-        })
-    }
 }
 
 /// The half of the search that needs the dominator tree, which can be dropped afterwards.
@@ -153,8 +110,9 @@ impl LeakSearch {
                 .push((cluster, holders::holders(graph, (paths, &mut abridger), cluster, chains)?));
         }
         clusters.retain(|(_, holders)| !holders.is_empty());
-        blame_chains(graph, &mut clusters)?;
-        drop_borrowers(&mut clusters);
+        causes::blame_chains(graph, &mut clusters)?;
+        causes::blame_realms(graph, &mut clusters);
+        causes::drop_borrowers(&mut clusters);
         let parts = groups(clusters).into_iter().flat_map(|group| self.parts(graph, group));
         let mut found: Vec<_> = parts.collect();
         found.sort_by_key(|one| Reverse(one.retained + one.outside_bytes));
@@ -163,45 +121,6 @@ impl LeakSearch {
 }
 
 type Held<'a> = (&'a ClusterStats, Vec<Holder>);
-
-/// Clusters that are held alike, each by another link of a chain of wrappers, are that chain's doing.
-fn blame_chains(graph: &Graph, clusters: &mut [Held]) -> Result<()> {
-    for at in 0..clusters.len() {
-        let own = clusters[at].1[0].clone();
-        let alike: Vec<_> =
-            (0..clusters.len()).filter(|&it| clusters[it].1[0].is_like(&own)).collect();
-        let is_several = alike.iter().any(|&it| clusters[it].1[0].node() != own.node());
-        if (is_several || clusters[at].0.is_nested)
-            && !own.is_chain
-            && let Some(chain) = own.behind_chain(graph)?
-        {
-            alike.into_iter().for_each(|it| clusters[it].1 = vec![chain.clone()]);
-        } else if let Some(chain) = chain_among(graph, &clusters[at].1)? {
-            // The other ways in lead through what the chain keeps.
-            clusters[at].1 = vec![chain];
-        }
-    }
-    Ok(())
-}
-
-/// If one of a shared cluster's holders has many more such objects to itself, the cluster is just the
-/// part of those that the other holders happen to use.
-fn drop_borrowers(clusters: &mut [Held]) {
-    for at in 0..clusters.len() {
-        let (shared, holders) = &clusters[at];
-        let count_in = |cluster: &ClusterStats| cluster.count_of(shared.subject.0);
-        let alone = clusters.iter().filter(|(other, holders)| {
-            let is_alike = other.subject.0 == shared.subject.0 && other.bytes >= shared.bytes / 4;
-            let dwarfs = count_in(other) >= count_in(shared) / 4 && other.bytes >= 4 * shared.bytes;
-            holders.len() == 1 && (is_alike || dwarfs)
-        });
-        let mut owners =
-            alone.filter_map(|(_, owner)| holders.iter().find(|one| one.is_like(&owner[0])));
-        if let Some(owner) = owners.next().cloned() {
-            clusters[at].1 = vec![owner];
-        }
-    }
-}
 
 fn groups(clusters: Vec<Held>) -> Vec<Vec<Held>> {
     let mut groups: Vec<Vec<Held>> = Vec::new();

@@ -1,7 +1,10 @@
 //! Names for holders that their paths do not spell out.
 
-use crate::{Edge, Graph, Hop, Node, Result};
+use itertools::Itertools;
 
+use crate::{Edge, Graph, Hop, NameKind, Node, Result, Site};
+
+pub const UNNAMED_THREADS: &str = "running threads";
 const MAX_NAME_LENGTH: usize = 200;
 
 pub fn local_of(graph: &Graph, frame: Node, is_shown: bool) -> Result<String> {
@@ -13,6 +16,34 @@ pub fn local_of(graph: &Graph, frame: Node, is_shown: bool) -> Result<String> {
 pub fn listener_of(graph: &Graph, function: Node, is_shown: bool) -> Result<String> {
     let name = name_of(graph, function, is_shown)?;
     Ok(name.map_or("an anonymous listener".into(), |name| format!("the listener {name}")))
+}
+
+/// Such as ` (app.js:12)`, or nothing if the dump does not say.
+pub fn defined_at(graph: &Graph, function: Node) -> Result<String> {
+    let Some(Site { file: Some(file), line: Some(line), .. }) =
+        graph.details.objects(graph).definition(function)?
+    else {
+        return Ok(String::new());
+    };
+    let file = graph.shown(NameKind::File, &file);
+    Ok(format!(" ({}:{line})", file.rsplit(['/', '\\']).next().unwrap_or_default()))
+}
+
+pub fn thread_of(graph: &Graph, thread: Node) -> Result<String> {
+    let name = graph.shown_summary(thread, MAX_NAME_LENGTH)?;
+    Ok(name.map_or("a thread".into(), |name| format!("the thread {name}")))
+}
+
+/// By the commonest of their names, with `*` for its numbers.
+pub fn threads_of(graph: &Graph, threads: &[Node]) -> Result<String> {
+    let names: Vec<_> = threads.iter().map(|&one| name_of(graph, one, false)).try_collect()?;
+    let patterns = names.into_iter().flatten().map(|name| {
+        let starred = name.chars().map(|c| if c.is_ascii_digit() { '*' } else { c });
+        String::from_iter(starred.dedup_by(|a, b| (*a, *b) == ('*', '*')))
+    });
+    let commonest = patterns.counts().into_iter().map(|(name, count)| (count, name)).max();
+    Ok(commonest
+        .map_or(UNNAMED_THREADS.into(), |(_, name)| format!("{UNNAMED_THREADS} named {name}")))
 }
 
 pub fn name_of(graph: &Graph, function: Node, is_shown: bool) -> Result<Option<String>> {

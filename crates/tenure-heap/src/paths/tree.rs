@@ -1,5 +1,5 @@
 use super::{Hop, Stop};
-use crate::{Bits, Column, Edge, EdgeKind, Graph, Link, List, Node, Result, Workspace};
+use crate::{Bits, Column, Edge, EdgeKind, Graph, Label, Link, List, Node, Result, Workspace};
 
 /// The best path to every reachable node: the shortest among those whose worst edge is least bad.
 pub struct PathTree {
@@ -177,6 +177,14 @@ fn best_edge(graph: &Graph, source: Node, node: Node) -> (Node, Edge) {
 
 fn labelled(graph: &Graph, edges: &[(Node, Edge)]) -> Result<Vec<Hop>> {
     let labels = graph.details.labels(graph, edges)?;
-    let hop = |(&(_, edge), label)| Hop { edge, label, node: graph.edges.target(edge), skipped: 0 };
-    Ok(edges.iter().zip(labels).map(hop).collect())
+    let hop = |(&(source, edge), label)| {
+        let label = match (graph.edges.link(edge).kind(), label) {
+            (EdgeKind::Variable, Label::Index(number)) => {
+                graph.details.variable(graph, source, number)?.unwrap_or(label)
+            }
+            _ => label,
+        };
+        Ok(Hop { edge, label, node: graph.edges.target(edge), skipped: 0 })
+    };
+    edges.iter().zip(labels).map(hop).collect()
 }

@@ -4,8 +4,9 @@ use tenure_recording::Event;
 
 use super::censuses::Censuses;
 use super::history::{History, Span};
+use super::recurrence::{LateDeaths, Recurrence};
 use super::site_search::SiteSearch;
-use super::{Ages, Growth, SiteSizes, TakenDump, heap};
+use super::{Ages, Growth, PeakSize, SiteSizes, TakenDump, heap};
 use crate::recording::allocs::SiteTally;
 use crate::recording::lifetimes::Curve;
 use crate::recording::memory::MemoryHistory;
@@ -30,6 +31,7 @@ const CUT_EARLY: &str =
 pub struct GrowthDetector {
     pub sites: SiteSizes,
     objects: History<512>,
+    late_deaths: LateDeaths,
     censuses: Censuses,
     /// When the warm-up ended, on the recording's clock.
     warm_at: Option<u64>,
@@ -73,8 +75,10 @@ impl GrowthDetector {
         self.sites.vote(run, object);
         let bytes = object.total_bytes() as i64;
         if !run.capabilities().watched {
-            self.add(run, object, Some(death.latest + 1), bytes);
-        } else if death.earliest > object.born || run.lacks_totals() {
+            return self.add(run, object, Some(death.latest + 1), bytes);
+        }
+        self.late_deaths.add(run, object, run.work_at(death.latest));
+        if death.earliest > object.born || run.lacks_totals() {
             // What no major collection found alive may have been garbage from the start.
             let died = run.work_at(death.earliest).midpoint(run.work_at(death.latest));
             self.add(run, object, Some(died + 1), bytes);
@@ -128,10 +132,22 @@ impl GrowthDetector {
         };
         let sample_bytes = if source.sampled { median_bytes(run) } else { 0.0 };
         let search = SiteSearch { run, sites: &self.sites, all, whole: span, span, sample_bytes };
-        let mut growth = match obstacle {
-            Some(why) => Growth::inconclusive(why, sizes.last().map(|last| last.1 as u64)),
-            None => heap::judge(search, &sizes, has_deaths.then_some(&self.objects), memory),
-        };
+        let has_samples = has_deaths && source.watched;
+        let recurrence = has_samples.then(|| Recurrence::new(search, &self.late_deaths));
+        let (objects, ended_by_itself) =
+            (has_deaths.then_some(&self.objects), self.ended_by_itself);
+        let evidence =
+            heap::Evidence { sizes: &sizes, objects, recurrence, memory, ended_by_itself };
+        let mut growth = heap::judge(search, evidence);
+        if let Some(why) = obstacle {
+            let detectable_bytes =
+                growth.detectable_bytes.filter(|_| why == TOO_SHORT && ended_by_itself);
+            growth = Growth::inconclusive(why, sizes.last().map(|last| last.1 as u64));
+            growth.detectable_bytes = detectable_bytes;
+        }
+        growth.started = recurrence.map_or(0.0, |it| it.started);
+        growth.is_tools_own = recurrence.is_some_and(|it| it.users_bytes < it.bytes / 100.0);
+        growth.peak = memory.and_then(|memory| PeakSize::new(search, memory));
         (growth.late_ms, growth.ended_by_itself) = (work_ms / 3, self.ended_by_itself);
         let (latest, rate) =
             (sizes.last().map_or(0.0, |last| last.1), 3.0 * growth.late_bytes as f64);
@@ -141,7 +157,16 @@ impl GrowthDetector {
                 sizes.iter().min_by(|a, b| (a.0 - share).abs().total_cmp(&(b.0 - share).abs()));
             let is_warm =
                 then.is_some_and(|then| latest - then.1 <= MAX_PACE * rate * (1.0 - then.0));
-            growth.dumps.push(TakenDump { name, share, is_warm });
+            let live_bytes = memory.and_then(|all| {
+                let nearest = all.live.iter().min_by_key(|point| point.time_ms.abs_diff(time));
+                nearest.map(|point| all.owned_bytes(point))
+            });
+            growth.dumps.push(TakenDump {
+                name,
+                share,
+                is_warm,
+                live_bytes: live_bytes.unwrap_or(0),
+            });
         }
         if growth.late_bytes > 0 {
             let classes = self.censuses.grown(end_ms, growth.late_bytes);

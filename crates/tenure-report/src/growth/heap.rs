@@ -2,6 +2,7 @@
 
 use super::history::{History, Span};
 use super::pools::{self, PoolTrend};
+use super::recurrence::Recurrence;
 use super::site_search::{MIN_SAMPLES, SiteSearch};
 use super::trend::{Point, Trend, before_shutdown};
 use super::{Growth, Scale, Verdict, late_part};
@@ -19,13 +20,19 @@ const STARTING: &str = "The program was still starting: what it added came from 
 const UNCLEAR_EXACT: &str =
     "The live size swings too much for a trend to show. Give the program more work.";
 
-/// `sizes` are the heap's own live bytes. `objects` is `None` if no deaths are known.
-pub fn judge(
-    search: SiteSearch,
-    sizes: &[Point],
-    objects: Option<&History<512>>,
-    memory: Option<&MemoryHistory>,
-) -> Growth {
+/// All that is known of a heap besides its sites.
+pub struct Evidence<'a> {
+    /// Its own live bytes.
+    pub sizes: &'a [Point],
+    /// `None` if no deaths are known.
+    pub objects: Option<&'a History<512>>,
+    pub recurrence: Option<Recurrence>,
+    pub memory: Option<&'a MemoryHistory>,
+    pub ended_by_itself: bool,
+}
+
+pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
+    let Evidence { sizes, objects, recurrence, memory, ended_by_itself } = evidence;
     let source = search.run.capabilities();
     let scale =
         [[EXACT, SAMPLED][usize::from(source.sampled)], WATCHED][usize::from(source.watched)];
@@ -35,15 +42,15 @@ pub fn judge(
     };
     let owned = memory.and_then(|all| Some(all.outside_bytes(all.live.last()?))).unwrap_or(0);
     let mut tolerance = scale.tolerance(held + owned as f64);
+    let least_sampled = tolerance.steady.max(MIN_SAMPLES * search.sample_bytes);
 
-    let loading = search.loading();
-    let mut trend = Trend::of(working, scale.error);
     // Samples of a few chosen classes do not speak for the rest of the heap.
-    let speaks = |all: &&History<512>| {
+    let speaking = objects.filter(|all| {
         (all.live.before(search.span.work(end)) as f64) + tolerance.steady
             >= (held - sizes[0].1) / 4.0
-    };
-    if let Some(objects) = objects.filter(speaks) {
+    });
+    let mut trend = Trend::of(working, scale.error);
+    if let Some(objects) = speaking {
         let ages = objects.ages(search.span, working, search.sample_bytes);
         trend = trend.with_age(ages);
         // With too few collections, what every period has left alive is a leak if the heap outgrew
@@ -53,28 +60,49 @@ pub fn judge(
             trend = Trend { low: least, ..ages };
         }
     }
-    let trend = trend.map(|slope| slope - loading);
-
+    let loading = search.loading();
+    let mut trend = trend.map(|slope| slope - loading);
     // In a small heap that swings, samples can show no less. That will do if nothing hints at more.
     if trend.best < tolerance.growing {
-        tolerance.steady = tolerance.steady.max(MIN_SAMPLES * search.sample_bytes);
+        tolerance.steady = least_sampled;
+    }
+
+    let mut own = trend.verdict(tolerance);
+    let no_repeats = recurrence.filter(|it| speaking.is_some() && it.bytes < least_sampled);
+    let is_starting = no_repeats.is_some_and(|it| it.late_start_up > least_sampled);
+    // A test runner keeps a little for each test, with none of the user's code.
+    let is_runners = no_repeats.is_some_and(|it| {
+        let is_seen = it.bytes + it.late_start_up > 0.0;
+        is_seen && it.users_bytes < MIN_SAMPLES / 8.0 * search.sample_bytes
+    });
+    let is_cleared = match own {
+        Verdict::Steady => false,
+        Verdict::Inconclusive => is_starting || is_runners,
+        Verdict::Growing => is_starting || is_runners && trend.best < least_sampled,
+    };
+    // A program that was stopped may have been about to leak. One that ended has shown all it does.
+    if is_cleared && ended_by_itself {
+        (own, trend.high) = (Verdict::Steady, 2.0 * least_sampled);
+    } else if is_starting && own == Verdict::Growing {
+        own = Verdict::Inconclusive;
     }
 
     let search = search.until(end);
     let mut sites = if objects.is_some() { search.growing(held) } else { Vec::new() };
     let doubling = sites.iter().filter(|site| site.doubles).map(|site| site.growth_bytes).sum();
-    let own = if doubling > 0 { Verdict::Growing } else { trend.verdict(tolerance) };
-    let judged = memory.map(|memory| pools::judge(memory, search.whole, scale.error, tolerance));
-    let mut pools = judged.unwrap_or_default();
+    let own = if doubling > 0 { Verdict::Growing } else { own };
+    let judged =
+        |memory| pools::judge(memory, search.whole, scale.error, tolerance, ended_by_itself);
+    let mut pools = memory.map(judged).unwrap_or_default();
+    pools.retain(|one| one.pool.owned || !is_starting);
     let verdict = pools.iter().map(|pool| pool.verdict).fold(own, Verdict::max);
     let of_owned = |all: &[PoolTrend], figure: fn(&PoolTrend) -> f64| -> f64 {
         all.iter().filter(|one| one.pool.owned).map(figure).sum()
     };
     let latest = (held + of_owned(&pools, |one| one.pool.held_bytes as f64)) as u64;
-    if verdict == Verdict::Growing && source.watched && search.is_starting(&sites) {
-        return Growth::inconclusive(STARTING, Some(left as u64 + owned));
-    } else if verdict == Verdict::Inconclusive {
-        let advice = if source.watched { UNCLEAR } else { UNCLEAR_EXACT };
+    if verdict == Verdict::Inconclusive {
+        let unclear = if source.watched { UNCLEAR } else { UNCLEAR_EXACT };
+        let advice = if is_starting { STARTING } else { unclear };
         return Growth::inconclusive(advice, Some(left as u64 + owned));
     }
     let unseen = trend.high.max(0.0) + of_owned(&pools, |one| one.trend.high.max(0.0));

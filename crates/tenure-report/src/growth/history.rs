@@ -41,6 +41,7 @@ pub struct History<const N: usize> {
     survivors: Series<N>,
     /// All that has died old.
     turnover: i64,
+    pub first_birth: Option<u64>,
 }
 
 impl<const N: usize> History<N> {
@@ -49,6 +50,7 @@ impl<const N: usize> History<N> {
     pub fn add(&mut self, born: u64, until: Option<u64>, bytes: i64, now: u64) {
         let old = (born as f64 / OLD) as u64;
         self.live.add(born, bytes);
+        self.first_birth = Some(self.first_birth.map_or(born, |first| first.min(born)));
         if old < until.unwrap_or(now + 1) {
             self.old.add(old, bytes);
             if let Some(until) = until {

@@ -8,18 +8,22 @@ mod censuses;
 mod detector;
 mod heap;
 mod history;
+mod peak;
 mod pools;
+mod recurrence;
 mod site_search;
 mod site_sizes;
 mod trend;
 
 pub use ages::Ages;
 pub use detector::GrowthDetector;
+pub use peak::{PeakPackage, PeakSite, PeakSize};
 pub use pools::GrowingPool;
 use serde::Serialize;
 pub use site_search::GrowingSite;
 pub use site_sizes::{LiveSite, SiteSizes};
 use trend::Tolerance;
+pub(crate) use trend::Trend;
 
 /// A heap is steady only if a leak of this share of it would have shown.
 const MAX_UNSEEN: f64 = 0.045;
@@ -45,10 +49,15 @@ pub struct Growth {
     /// What the heap and its objects gain in a third of the work, and how long that takes.
     pub late_bytes: u64,
     pub late_ms: u64,
-    /// If it is steady: a leak that added this much over all of the work would have shown.
+    /// If it is steady, or would be but for how short it was: a leak that added this much over all of the work would have shown.
     pub detectable_bytes: Option<u64>,
     /// Nobody stopped the program, so it may have been a job.
     pub ended_by_itself: bool,
+    /// None of the user's own code had a part in what grew.
+    pub is_tools_own: bool,
+    /// The share of the work by which start-up was over, as far as samples tell.
+    pub started: f64,
+    pub peak: Option<PeakSize>,
     pub dumps: Vec<TakenDump>,
     /// What grew went just before the end, as when the function that held it returns.
     pub released: bool,
@@ -72,6 +81,7 @@ pub struct TakenDump {
     pub share: f64,
     /// The heap has gained no more since than its late pace accounts for, so start-up was over.
     pub is_warm: bool,
+    pub live_bytes: u64,
 }
 
 /// How precisely a kind of size is known, and how much it may gain over the work without being a leak.

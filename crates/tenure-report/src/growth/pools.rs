@@ -1,5 +1,6 @@
 //! Memory outside the heap, each kind of which is a series of its own.
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::history::Span;
@@ -32,6 +33,7 @@ pub fn judge(
     span: Span,
     error: f64,
     tolerance: Tolerance,
+    has_ended: bool,
 ) -> Vec<PoolTrend> {
     let pools = memory.pools.iter().enumerate().filter_map(|(at, pool)| {
         let size = |point: &Sizes| Some((point.work_ms, point.outside_bytes[at]?));
@@ -48,6 +50,18 @@ pub fn judge(
         }
         // Nothing grows by much more than it has.
         trend.high = trend.high.min(held);
+        // What stood still for a late quarter of a finished job, garbage and all, did not keep growing.
+        if has_ended && pool.owned {
+            let all = points(&memory.sizes);
+            let range = |from: f64| {
+                let first = all.partition_point(|point| point.0 <= from).saturating_sub(1);
+                let last = all.partition_point(|point| point.0 < from + 0.25);
+                let sizes = all.iter().take(last + 1).skip(first).map(|point| point.1);
+                sizes.minmax().into_option().map_or(f64::INFINITY, |(low, high)| high - low)
+            };
+            let most = 4.0 * range(0.5).min(range(0.75));
+            trend = trend.map(|slope| slope.min(most));
+        }
         let verdict = match (pool.owned, trend.verdict(UNOWNED.tolerance(held))) {
             (true, _) => trend.verdict(tolerance),
             (false, Verdict::Growing) => Verdict::Growing,

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use serde::Serialize;
-use tenure_recording::{FrameId, Origin};
+use tenure_recording::{FrameId, Origin, StackId};
 
 use super::history::Span;
 use super::late_part;
@@ -72,8 +72,10 @@ impl SiteSearch<'_> {
             let rate = Some(trend.best).filter(|_| trend.low > 0.0 && old.high > 0.0);
             Some((late_part(rate.or(step)?.min(held * 3.0)), held as u64, step.is_some()))
         };
-        let candidates =
-            self.all.iter().filter(|site| !self.is_loading(site) && self.rise(site, 0.25) > 0.0);
+        let candidates = self
+            .all
+            .iter()
+            .filter(|site| !self.is_loading(site.heaviest) && self.rise(site, 0.25) > 0.0);
         let mut found: Vec<_> =
             candidates.filter_map(|site| Some((measure(site)?, site))).collect();
         found.sort_by_key(|&((growth, ..), _)| Reverse(growth));
@@ -96,24 +98,8 @@ impl SiteSearch<'_> {
 
     /// The late pace of all sites that load code, which ends by itself.
     pub fn loading(self) -> f64 {
-        let loading = self.all.iter().filter(|site| self.is_loading(site));
+        let loading = self.all.iter().filter(|site| self.is_loading(site.heaviest));
         loading.map(|site| Trend::of(&self.points(site), 0.0).best.max(0.0)).sum()
-    }
-
-    /// Whether most of the late gain is at sites that had nothing before, and are not `growing`. A
-    /// leak repeats itself, and a start-up does not.
-    pub fn is_starting(self, growing: &[GrowingSite]) -> bool {
-        let (mut new, mut all) = (0.0, 0.0);
-        for (site, rise) in
-            self.all.iter().map(|site| (site, self.rise(site, 0.5))).filter(|it| it.1 > 0.0)
-        {
-            let is_new = self.points(site).iter().all(|point| point.0 > 0.5 || point.1 == 0.0);
-            let is_growing = || {
-                growing.iter().any(|it| it.position == self.run.catalog.site_position(site.site))
-            };
-            (new, all) = (new + if is_new && !is_growing() { rise } else { 0.0 }, all + rise);
-        }
-        new > all / 2.0 && new > MIN_SAMPLES * self.sample_bytes
     }
 
     /// What it has gained since this share of the work.
@@ -131,9 +117,9 @@ impl SiteSearch<'_> {
         before_shutdown(&self.span.points(samples), 0.0).to_vec()
     }
 
-    fn is_loading(self, site: &SiteTally) -> bool {
+    pub fn is_loading(self, stack: StackId) -> bool {
         let (catalog, loaders) = (&self.run.catalog, self.run.capabilities().runtime.loaders);
-        let frames = catalog.outwards(site.heaviest).map(|frame| &catalog.frames[frame.index()]);
+        let frames = catalog.outwards(stack).map(|frame| &catalog.frames[frame.index()]);
         frames
             .take_while(|frame| frame.origin == Origin::Runtime)
             .any(|frame| loaders.contains(&&*frame.function))

@@ -9,14 +9,14 @@ use super::Verdict;
 pub type Point = (f64, f64);
 
 /// A slope is ruled out once it is this many times less likely than the best.
-const ODDS: f64 = 30.0;
+pub const ODDS: f64 = 30.0;
 /// The long window begins at the point nearest to the first share of the work, and the short one to the
 /// second. Each has at least this much before it that the next lacks.
 const WINDOWS: [f64; 2] = [0.5, 0.72];
 const MIN_SPAN: f64 = 0.2;
 /// The work before this is start-up, and that after the other may be a shutdown.
 const STARTED: f64 = 0.2;
-const ENDING: f64 = 15.0 / 16.0;
+pub const ENDING: f64 = 15.0 / 16.0;
 /// Points closer than one part in this many of the work are not independent.
 const CELLS: f64 = 32.0;
 

@@ -20,7 +20,7 @@ impl Growth {
     pub fn baseline(&self, later: &str, exists: impl Fn(&str) -> bool) -> Option<(&str, f64)> {
         let end = self.dumps.iter().find(|one| one.name == later)?.share.min(1.0);
         let serves = |one: &&TakenDump| {
-            let first = if one.is_warm { 0.0 } else { WARM };
+            let first = self.started.max(if one.is_warm { 0.0 } else { WARM });
             (first..LATEST * end).contains(&one.share) && exists(&one.name)
         };
         let misfit =
@@ -45,6 +45,7 @@ impl Leaks {
         let heap_gain = last.live_bytes.saturating_sub(baseline.live_bytes);
         let expected = growth.late_bytes as f64 * 3.0 * since;
         self.name_owners(growth, graph, &found)?;
+        self.peak.iter_mut().try_for_each(|peak| peak.consider(graph, &found, last.live_bytes))?;
         let (gains, mut grown) = (baseline.gains(&last), Vec::new());
         let late = |gain: u64| (gain as f64 / since / 3.0) as u64;
         let all: u64 = gains.iter().sum();

@@ -46,7 +46,8 @@ impl DumpSummary {
         accepted: &[String],
     ) -> Result<(Self, Vec<Accumulation>)> {
         let retention = Retention::new(workspace, graph)?;
-        let is_live = |node: &Node| retention.reach.of(*node) == Reach::Strong;
+        // What waits for a finalizer is held only weakly, and takes room all the same.
+        let is_live = |node: &Node| retention.reach.of(*node) != Reach::Unreachable;
         let (search, (totals, census)) = rayon::join(
             || LeakSearch::new(workspace, graph, &retention, &is_marked, !accepted.is_empty()),
             || (retention.reach.totals(graph), Census::of(graph, graph.nodes().filter(is_live))),

@@ -8,19 +8,21 @@ use tenure_heap::{Comparison, Graph, Matching, Population, Result, Workspace};
 use super::dump_summary::DumpSummary;
 use super::finding::{Survivors, findings};
 use super::{Leak, Leaks};
-use crate::growth::Verdict;
+use crate::growth::{Trend, Verdict};
 use crate::words::VerdictBasis;
 
 /// A heap has grown if it has by this much, and by a hundredth.
 const MIN_GROWTH: u64 = 64_000;
 
-const ONE_DUMP: &str = "One dump shows where memory is, but not whether it grows. \
-    Add a later dump of the same process, or run the program under `tenure record`.";
+const ONE_DUMP: &str = "One dump shows only what is largest. To find a leak, \
+    add a later dump of the same process, or run the program under `tenure record`.";
 const CUT_OFF: &str =
     "A dump is cut off or damaged, so its sizes are too low to compare. Take it again.";
 const REVERSED: &str = "The dumps show that they were taken in another order. Give them oldest first, or give their folder.";
 const UNORDERED: &str = "The heap shrank, but only the files' times say which dump is the older. \
     Number them, or list them oldest first.";
+const BURST: &str = "A holder is larger in the last dump, but does not rise from dump to dump. \
+    That may be a batch at work. Add a later dump.";
 const UNLIKE: &str = "The dumps are of different formats. Compare dumps of one process.";
 pub(super) const NO_HOLDER: &str =
     "The heap grew, but under no one holder. `tenure diff` shows which classes did.";
@@ -39,6 +41,15 @@ pub struct DumpSeries {
 /// Whether a gain is too large to pass, though no one holder accounts for it.
 pub(super) fn is_unheld_growth(gain: u64, live_bytes: u64) -> bool {
     gain >= (live_bytes / 5).max(1 << 20)
+}
+
+/// The trend test on one holder's size in each dump. They are taken to be evenly spread over the work.
+fn may_rise(sizes: &[Vec<u64>], holder: usize) -> bool {
+    let point = |(at, sizes): (usize, &Vec<u64>)| (at as f64, sizes[holder] as f64);
+    let points = sizes.iter().enumerate().map(point);
+    let points = Vec::from_iter(points.map(|(at, bytes)| (at / (sizes.len() - 1) as f64, bytes)));
+    let trend = Trend::of(&points, 0.0);
+    trend.points == 0 || trend.best > 0.0
 }
 
 fn least_growth(last: &DumpSummary) -> u64 {
@@ -146,7 +157,14 @@ impl DumpSeries {
         let (lately, in_all) = (late.gains(&last), first.gains(&last));
         let accepted_gain: u64 = last.accepted().map(|(at, _)| lately[at]).sum();
         let heap_growth = last.live_bytes.saturating_sub(late.live_bytes + accepted_gain);
-        let is_growing = lately.iter().any(|&gain| gain >= least_growth(&last));
+        let is_large = |at: &usize| lately[*at] >= least_growth(&last);
+        let is_growing = (0..found.len()).any(|at| is_large(&at));
+        let sizes = Vec::from_iter(summaries().map(|one| one.sizes_of(&last)));
+        if is_growing && !(0..found.len()).filter(is_large).any(|at| may_rise(&sizes, at)) {
+            report.advice = Some(BURST.into());
+            report.leaks = findings(graph, &found, last.live_bytes)?;
+            return Ok(report);
+        }
         for (at, one) in found.iter().enumerate() {
             if lately[at] > 0 && (is_growing || accepted_gain > 0) {
                 let survivors = Survivors { count: one.marked.count, bytes: one.marked.bytes };

@@ -42,6 +42,8 @@ pub struct Leak {
     pub bytes_per_minute: Option<u64>,
     /// The same, in a unit of time that suits the run.
     pub rate: Option<Rate>,
+    /// There was no baseline, so the holder was not seen to grow. It is the one that best fits the heap's growth.
+    pub by_fit: bool,
     /// With three dumps or more: what was born between the first two, and is still there.
     pub survivors: Option<Survivors>,
     pub allocated_at: Option<Allocation>,
@@ -213,6 +215,22 @@ pub(super) fn describe(suspect: Suspect) -> (&'static str, &'static str) {
         Suspect::Listeners => (
             "listeners",
             "A listener keeps all that it captured until it is removed. Remove each when its work is done.",
+        ),
+        Suspect::AbortListeners => (
+            "listeners",
+            "A signal that is never aborted keeps every listener that it is given. Remove each when its work is done, even if it was added with `once`.",
+        ),
+        Suspect::Threads => (
+            "threads",
+            "A thread keeps its objects, and a stack outside the heap, until it ends. Shut down each pool that you make, or share one.",
+        ),
+        Suspect::Finalizers => (
+            "finalizers",
+            "These are garbage, but wait for the one thread that calls finalize(). Make that faster, or close them without it.",
+        ),
+        Suspect::PooledBuffer => (
+            "pooled_buffer",
+            "A small Buffer is a slice of Node's pool, and keeps a whole slab of it. Copy it with Buffer.alloc or allocUnsafeSlow before you store it.",
         ),
         Suspect::Queue => (
             "queue",

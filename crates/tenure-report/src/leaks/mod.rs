@@ -5,6 +5,7 @@ mod dump_summary;
 mod dumps;
 mod finding;
 mod fingerprint;
+mod peak;
 mod profile;
 mod recording;
 mod remainder;
@@ -16,6 +17,7 @@ use std::collections::BTreeSet;
 pub use dumps::DumpSeries;
 pub(crate) use finding::findings;
 pub use finding::{Allocation, Holding, Leak, Rate, Survivors};
+pub use peak::Peak;
 use serde::Serialize;
 pub use summary::Summary;
 
@@ -40,6 +42,8 @@ pub struct Leaks {
     pub detectable_bytes: Option<u64>,
     /// It grew, and then ended by itself. So it may be a job that only built its result.
     pub may_be_a_job: bool,
+    /// What a program that ended by itself held at its most, unless that is unremarkable.
+    pub peak: Option<Peak>,
     /// What grew went just before the end, as when the function that held it returns.
     pub released: bool,
     /// The dump in which a recording's holders were found.
@@ -58,6 +62,8 @@ pub struct Leaks {
     /// The fingerprints of the leaks that were taken out, and the verdict on what that left.
     #[serde(skip)]
     pub accepted: BTreeSet<String>,
+    #[serde(skip)]
+    is_tools_own: bool,
     #[serde(skip)]
     remainder: Option<Verdict>,
 }

@@ -11,7 +11,7 @@ use super::fingerprint::fingerprint;
 use super::profile::{Explanation, SizeProfile, leaked};
 use super::remainder::Remainder;
 use super::sites::{allocation, classes_of, site_of};
-use super::{Leak, Leaks, Rate};
+use super::{Allocation, Leak, Leaks, Peak, Rate};
 use crate::class_names::short_name;
 use crate::growth::{GrowingPool, GrowingSite, Growth, Verdict};
 use crate::words::{SiteBasis, VerdictBasis};
@@ -33,7 +33,9 @@ impl Leaks {
             advice: growth.advice.map(str::to_owned).or_else(|| how_to_dump(growth)),
             evidence: VerdictBasis::Recording,
             live_bytes: growth.live_bytes.clone(),
-            detectable_bytes: growth.detectable_bytes,
+            detectable_bytes: growth.detectable_bytes.filter(|_| growth.verdict == Verdict::Steady),
+            peak: Peak::of(growth),
+            is_tools_own: growth.is_tools_own,
             may_be_a_job: growth.ended_by_itself && growth.verdict == Verdict::Growing,
             released: growth.released,
             growing_sites: growth.sites.iter().take(MAX_SITES).cloned().collect(),
@@ -47,6 +49,14 @@ impl Leaks {
         report.leaks = sites.chain(pools).collect();
         report.leaks.sort_by_key(|leak| Reverse(leak.growth_bytes));
         report
+    }
+
+    /// For one of a run's several processes, which is judged however short it was: a suite may have no others.
+    pub fn waive_length(&mut self, growth: &Growth) {
+        if self.verdict == Verdict::Inconclusive && growth.detectable_bytes.is_some() {
+            (self.verdict, self.advice) = (Verdict::Steady, None);
+            self.detectable_bytes = growth.detectable_bytes;
+        }
     }
 
     /// Whether a dump would add to it.
@@ -64,6 +74,9 @@ impl Leaks {
         graph: &Graph,
     ) -> Result<bool> {
         let (summary, found) = DumpSummary::new(workspace, graph, |_| false, &earlier.accepted)?;
+        self.peak
+            .iter_mut()
+            .try_for_each(|peak| peak.consider(graph, &found, summary.live_bytes))?;
         if self.verdict == Verdict::Inconclusive {
             self.leaks = findings(graph, &found, summary.live_bytes)?;
             return Ok(false);
@@ -92,6 +105,7 @@ impl Leaks {
         }
         let explained: f64 = chosen.iter().map(|&(_, bytes)| bytes).sum();
         self.leaks.retain(|leak| leak.is_unowned(growth));
+        let mut named = Vec::new();
         for (row, &(at, bytes)) in chosen.iter().enumerate() {
             let late = (growth.late_bytes as f64 * bytes / explained) as u64;
             let mut leak = Leak::new(graph, &found[at])?
@@ -99,8 +113,18 @@ impl Leaks {
             let others = growth.late_bytes.saturating_sub(late);
             leak.allocated_at =
                 site_of(&leak, &classes_of(graph, &found[at]), &growth.sites, |_| others);
-            self.leaks.insert(row, leak);
+            let is_rising = |site: &Allocation| {
+                let place = site.position.location();
+                growth.sites.iter().any(|rising| rising.position.location() == place)
+            };
+            let traced = leak.allocated_at.as_ref().filter(|site| site.basis == SiteBasis::Exact);
+            leak.by_fit = !traced.is_some_and(is_rising);
+            // One guess is better than none. Any other needs a site to show that it grows.
+            if row == 0 || leak.allocated_at.is_some() {
+                named.push(leak);
+            }
         }
+        self.leaks.splice(..0, named);
         self.join_pools(growth, graph);
         if let Some((at, CLOSE_FIT..)) =
             rival.filter(|rival| chosen.iter().all(|one| one.0 != rival.0))

@@ -19,6 +19,8 @@ pub struct Summary {
     pub bytes: Vec<u64>,
     /// What those are of, and when.
     pub caption: String,
+    /// The peak says more than the first leak does.
+    pub leads_with_peak: bool,
 }
 
 impl Leaks {
@@ -40,11 +42,17 @@ impl Leaks {
                 let caption = format!("of {} {when}", pool.name);
                 ("Growing outside the heap", Some("a likely leak"), caption)
             }
+            (Verdict::Growing, None) if self.is_a_job() => {
+                let caption = format!(
+                    "live {when}. It ended by itself, and none of your code made what grew"
+                );
+                ("Growing", Some("as a job that builds its result"), caption)
+            }
             (Verdict::Growing, None) if self.may_be_a_job => {
                 let caption = format!(
                     "live {when}. It ended by itself, so it may only have built its result"
                 );
-                ("Growing", Some("a likely leak"), caption)
+                ("Growing", Some("a leak or a job's result"), caption)
             }
             (Verdict::Growing, None) => ("Growing", Some("a likely leak"), format!("live {when}")),
             // Where it began is beside the point, and would read as growth after a swing.
@@ -55,7 +63,19 @@ impl Leaks {
             (Verdict::Steady, _) => ("Steady", Some("no sign of a leak"), format!("live {when}")),
             (Verdict::Inconclusive, _) => ("Inconclusive", None, "live".into()),
         };
-        Summary { title, meaning, bytes, caption }
+        Summary {
+            title,
+            meaning,
+            bytes,
+            caption,
+            leads_with_peak: self.is_a_job() && self.peak.is_some(),
+        }
+    }
+
+    /// A compiler, say: it ended by itself, and nothing in what grew is the user's or a usual suspect.
+    fn is_a_job(&self) -> bool {
+        let is_unsuspected = self.leaks.first().is_none_or(|leak| leak.suspect.is_none());
+        self.may_be_a_job && self.is_tools_own && is_unsuspected && self.main_pool().is_none()
     }
 
     fn period(&self) -> &'static str {

@@ -48,6 +48,11 @@ impl<const N: usize> Series<N> {
         self.steps[..=last].iter().fold(0i64, |sum, step| sum.wrapping_add(*step)).max(0) as u64
     }
 
+    /// The greater of the values at the samples on either side of `time`.
+    pub fn around(&self, time: u64) -> u64 {
+        self.before(time).max(self.before(self.index(time) << self.shift))
+    }
+
     #[inline]
     fn index(&self, time: u64) -> u64 {
         (time + (1 << self.shift) - 1) >> self.shift

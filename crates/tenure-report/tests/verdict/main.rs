@@ -25,6 +25,7 @@ fn rates(leak: f64, work_ms: [f64; 2]) -> impl Fn(Verdict) -> f64 {
             idle: (idle_at, if random.chance(0.5) { random.between(0.1, 3.0) } else { 0.0 }),
             cost_ms: random.between(0.1, 0.6),
             is_sampled: random.chance(0.8),
+            ends_by_itself: seed % 2 == 0,
             ..Watcher::new(random.between(work_ms[0], work_ms[1]))
         };
         let verdict = watcher.judge(&program, random).verdict;
@@ -128,6 +129,34 @@ fn a_start_up_that_runs_ever_new_code_is_no_leak() {
     assert_eq!(
         verdict(&program, Watcher { idle: (STEPS - 1, 5.0), ..Watcher::new(4e3) }),
         Inconclusive
+    );
+    // A test file does no more than that, however seldom it is measured.
+    for cost_ms in [0.3, f64::INFINITY] {
+        let job = Watcher { ends_by_itself: true, cost_ms, ..Watcher::new(2e3) };
+        assert_eq!(verdict(&program, job), Steady);
+        for leak in [0..STEPS, STEPS * 3 / 4..STEPS] {
+            let (mut leaking, each) = (program.clone(), 8e6 / leak.len() as f64);
+            leaking.add("leak", leak, |_| (each, usize::MAX));
+            assert_ne!(verdict(&leaking, job), Steady);
+        }
+    }
+}
+
+#[test]
+fn a_job_s_peak_has_its_size_its_time_and_its_sites() {
+    let mut program = with(|at| (1e3, at + 1));
+    program.add("load", 100..200, |_| (1e6, 300));
+    let job = Watcher { ends_by_itself: true, cost_ms: 0.05, ..Watcher::new(40e3) };
+    let peak = job.judge(&program, &mut Random(1)).peak.unwrap().size;
+    assert_eq!(peak.bytes / 1_000_000, 120);
+    assert!((20_000..30_000).contains(&peak.time_ms), "{peak:?}");
+    assert_eq!(
+        Vec::from_iter(peak.sites.iter().map(|site| &*site.position.function)),
+        ["load", "data"]
+    );
+    assert!((90e6..110e6).contains(&(peak.sites[0].bytes as f64)), "{peak:?}");
+    assert!(
+        Watcher { ends_by_itself: false, ..job }.judge(&program, &mut Random(1)).peak.is_none()
     );
 }
 

@@ -23,13 +23,21 @@ pub struct Watcher {
     /// What a collection is charged for each megabyte. The budget is a twentieth of the time.
     pub cost_ms: f64,
     pub is_sampled: bool,
+    pub ends_by_itself: bool,
     /// Native memory, by the share of the work.
     pub native: fn(f64) -> f64,
 }
 
 impl Watcher {
     pub fn new(work_ms: f64) -> Self {
-        Self { work_ms, idle: (0, 0.0), cost_ms: 0.3, is_sampled: true, native: |_| 20e6 }
+        Self {
+            work_ms,
+            idle: (0, 0.0),
+            cost_ms: 0.3,
+            is_sampled: true,
+            ends_by_itself: false,
+            native: |_| 20e6,
+        }
     }
 
     pub fn judge(self, program: &Program, random: &mut Random) -> Leaks {
@@ -87,6 +95,9 @@ impl Watcher {
                 outside,
                 allocated,
             }));
+        }
+        if self.ends_by_itself {
+            replay.event(Event::EndedByItself);
         }
         replay.finish(None).leaks
     }

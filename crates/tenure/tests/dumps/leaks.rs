@@ -39,6 +39,17 @@ fn several_dumps_show_what_still_grows() {
 }
 
 #[test]
+fn a_holder_that_is_larger_only_in_the_last_of_many_dumps_gets_no_verdict() {
+    let sandbox = shops();
+    let verdict = |sizes: &str| {
+        let dumps = Vec::from_iter(sizes.split(' ').map(|size| format!("{size}.heap")));
+        sandbox.json_of(&format!("leaks {}", dumps.join(" ")))["verdict"].take()
+    };
+    assert_eq!(verdict("100 100 100 100 100 500"), "inconclusive");
+    assert_eq!(verdict("100 100 100 300 500"), "growing");
+}
+
+#[test]
 fn dumps_in_the_wrong_order_get_no_verdict() {
     let sandbox = shops();
     for reversed in ["500.heap 100.heap", "100.heap 500.heap 300.heap"] {

@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod accept;
+mod causes;
 mod commands;
 mod dart;
 mod exports;

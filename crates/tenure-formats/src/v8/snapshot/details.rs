@@ -13,6 +13,7 @@ use super::links::weak_map_table;
 use super::objects::SnapshotObjects;
 use super::rows::NodeRows;
 use super::sites::Traces;
+use super::variables::Choices;
 use super::vocabulary::Writer;
 use crate::Input;
 use crate::redaction::StandIns;
@@ -26,6 +27,7 @@ pub struct SnapshotDetails {
     pub names: Column<u32>,
     pub ids: Column<u64>,
     pub strings: Texts,
+    pub choices: Choices,
     pub edges: EdgeTable,
     pub rows: NodeRows,
     pub traces: Option<Traces>,
@@ -132,8 +134,15 @@ impl Details for SnapshotDetails {
     fn name(&self, name: u32) -> Cow<'_, str> {
         match name {
             WEAK_MAP_VALUE => "(value in a WeakMap)".into(),
-            _ => self.strings.get(name).map_or("?".into(), String::from_utf8_lossy),
+            _ => match self.strings.get(name) {
+                Some(text) => String::from_utf8_lossy(text),
+                None => self.choices.text(name).map_or("?".into(), Cow::Owned),
+            },
         }
+    }
+
+    fn variable(&self, graph: &Graph, scope: Node, number: u32) -> Result<Option<Label>> {
+        SnapshotObjects { file: self, graph }.block_variable(scope, number)
     }
 
     fn summary(&self, graph: &Graph, node: Node, limit: usize) -> Result<Option<String>> {

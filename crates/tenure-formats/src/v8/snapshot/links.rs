@@ -85,6 +85,10 @@ pub fn settle(workspace: &Workspace, view: View) -> Result<Column<u8>> {
                         false => Link::new(EdgeKind::Handle, link.hold()),
                     };
                 }
+                // Those of a block have only numbers.
+                if kind == edge::HIDDEN && view.is_context(source) {
+                    link = USUAL[usize::from(edge::CONTEXT)];
+                }
                 if is_outsider && link.hold() == Hold::Owning && page_owned.contains(target.index())
                 {
                     link = Link::new(link.kind(), Hold::Shared);

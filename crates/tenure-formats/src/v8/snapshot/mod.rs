@@ -21,6 +21,7 @@ mod shapes;
 mod sites;
 mod strings;
 mod transfer;
+mod variables;
 mod view;
 mod vocabulary;
 
@@ -98,6 +99,7 @@ pub fn graph(
         kinds,
         names,
         ids,
+        choices: variables::Choices::default(),
         strings: sections.strings,
         edges,
         rows,

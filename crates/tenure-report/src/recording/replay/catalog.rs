@@ -150,6 +150,18 @@ impl Catalog {
             .map_or_else(|| CodePosition::of_function(RUNTIME_SITE), |frame| self.position(frame))
     }
 
+    /// The library that a site is in, which is the first part of its file's name. Or else whose code it is.
+    pub fn package(&self, site: SiteId) -> &str {
+        match site.frame().map(|frame| &self.frames[frame.index()]) {
+            Some(Frame { origin: Origin::User, .. }) => "(the program)",
+            Some(Frame { file: Some(file), .. }) => {
+                let parts = if file.starts_with('@') { 2 } else { 1 };
+                file.match_indices('/').nth(parts - 1).map_or(file, |(end, _)| &file[..end])
+            }
+            _ => RUNTIME_SITE,
+        }
+    }
+
     /// The innermost frame in the user's own code, if that is not the site itself.
     pub fn user_frame(&self, stack: StackId) -> Option<CodePosition> {
         let frame = self.outwards(stack).find(|f| self.frames[f.index()].origin == Origin::User)?;

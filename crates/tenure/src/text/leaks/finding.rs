@@ -18,7 +18,7 @@ pub fn sentence(leak: &Leak, live_bytes: u64) -> String {
     wrap(&words(leak, live_bytes), "")
 }
 
-fn words(leak: &Leak, live_bytes: u64) -> String {
+pub(super) fn words(leak: &Leak, live_bytes: u64) -> String {
     let is_one = leak.count.is_none_or(|count| count == 1);
     let (are, grow) = if is_one { ("is", "grows") } else { ("are", "grow") };
     let class = leak.short_class.as_deref();
@@ -44,6 +44,10 @@ fn words(leak: &Leak, live_bytes: u64) -> String {
         [others @ .., last] => format!(" {are} kept jointly by {} and {last},", others.join(", ")),
     };
     text += &match (leak.rate, leak.growth_bytes) {
+        (Some(rate), _) if leak.by_fit => {
+            let fit = if is_one { "fits" } else { "fit" };
+            format!(" and best {fit} the growth of {} {}", bytes(rate.bytes), rate.per)
+        }
         (Some(rate), _) => format!(" and {grow} by {} {}", bytes(rate.bytes), rate.per),
         (None, Some(growth)) => format!(" and grew by {}", bytes(growth)),
         (None, None) => String::new(),

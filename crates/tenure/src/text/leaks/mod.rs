@@ -2,6 +2,7 @@
 
 mod check;
 mod finding;
+mod peak;
 
 pub use check::check;
 use finding::explained;
@@ -21,10 +22,14 @@ pub fn leaks(report: &Leaks) -> String {
     let mut text = verdict(report);
     text.extend(report.notes.iter().map(|note| wrap(note, "")));
     let live = report.live_bytes.last().copied().unwrap_or(0);
+    let peak = report.peak.as_ref().map(|it| format!("\n{}", peak::peak(it))).unwrap_or_default();
+    let (before, after) = if report.summary.leads_with_peak { (&*peak, "") } else { ("", &*peak) };
+    text += before;
     for leak in &report.leaks {
         text += &format!("\n{}", finding(leak, live));
     }
     text += &other_sites(report);
+    text += after;
     text.extend(
         report.dump.as_deref().map(|dump| format!("\nThe ids are those of {}.\n", printable(dump))),
     );
@@ -58,21 +63,21 @@ fn other_sites(report: &Leaks) -> String {
 /// The verdict and the worst leak in a few lines, for the top of a recording's report.
 pub fn headline(report: &Leaks) -> String {
     let mut text = verdict(report);
-    let Some(leak) = report.leaks.first().filter(|_| report.verdict == Verdict::Growing) else {
-        return text;
-    };
-    text += &explained(leak, 0, "  ");
-    if report.leaks.len() > 1 {
-        text += &format!(
-            "  `tenure leaks` shows {}.\n",
-            counted(report.leaks.len() as u64 - 1, "more leak")
-        );
+    let is_leak = report.verdict == Verdict::Growing && !report.summary.leads_with_peak;
+    if let Some(leak) = report.leaks.first().filter(|_| is_leak) {
+        text += &explained(leak, 0, "  ");
+        if report.leaks.len() > 1 {
+            let more = counted(report.leaks.len() as u64 - 1, "more leak");
+            text += &format!("  `tenure leaks` shows {more}.\n");
+        }
+    } else if let Some(peak) = &report.peak {
+        text += &peak::peak(peak);
     }
     text
 }
 
 fn verdict(report: &Leaks) -> String {
-    let Summary { title, meaning, bytes: sizes, caption } = &report.summary;
+    let Summary { title, meaning, bytes: sizes, caption, .. } = &report.summary;
     let sizes = sizes.iter().map(|&size| bytes(size)).collect::<Vec<_>>().join(" → ");
     let (caption, advice) = (printable(caption), report.advice.as_deref().unwrap_or_default());
     let shown = report.detectable_bytes.filter(|_| report.verdict == Verdict::Steady);

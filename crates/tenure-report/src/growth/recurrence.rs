@@ -1,0 +1,110 @@
+//! Tells a leak from a start-up, by when each site made what it has left alive.
+//!
+//! A leak repeats itself: its sites leave survivors from every period, up to the end. A site of a start-up
+//! leaves them from one period, and then gives way to others. This needs no measurement of the size.
+
+use itertools::Itertools;
+use tenure_recording::Origin;
+
+use super::site_search::SiteSearch;
+use super::trend::{ENDING, ODDS};
+use crate::recording::replay::{Object, Run, SiteId};
+
+/// A leak may come in steps, each this share of the late work at most.
+const MAX_STEP: f64 = 1.0 / 3.0;
+
+/// The samples that lived for long, and were let go so late that it may have been in a shutdown.
+#[derive(Default)]
+pub struct LateDeaths(Vec<(Object, u64)>);
+
+impl LateDeaths {
+    /// `by` is the work by which it was dead.
+    pub fn add(&mut self, run: &Run, object: &Object, by: u64) {
+        if self.0.len() == self.0.capacity() {
+            self.0.retain(|other| other.1 as f64 >= ENDING * by as f64);
+            self.0.reserve(self.0.len());
+        }
+        if run.work_at(object.born) as f64 <= ENDING * by as f64 {
+            self.0.push((*object, by));
+        }
+    }
+}
+
+/// In bytes over all of the work.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Recurrence {
+    /// The most that can have leaked.
+    pub bytes: f64,
+    /// The same at any one site, with the user's own code on the stack.
+    pub users_bytes: f64,
+    /// The share of the work by which start-up was over.
+    pub started: f64,
+    /// What start-up added in the last half of the work.
+    pub late_start_up: f64,
+}
+
+/// A share of the work, and the bytes that were born then.
+type Birth = (f64, f64);
+
+impl Recurrence {
+    pub fn new(search: SiteSearch, dead: &LateDeaths) -> Self {
+        let SiteSearch { run, whole, .. } = search;
+        let late = dead.0.iter().filter(|it| whole.share(it.1) >= ENDING).map(|it| &it.0);
+        let birth = |it: &Object| (whole.share(run.work_at(it.born)), it.total_bytes() as f64);
+        let is_users = |it: &&Object| {
+            let mut frames = run.catalog.outwards(it.stack);
+            frames.any(|frame| run.catalog.frames[frame.index()].origin == Origin::User)
+        };
+        let survivors = run.live().chain(late).filter(|it| birth(it).0 >= 0.0);
+        let by_site = survivors.into_group_map_by(|it| run.catalog.site(it.stack));
+
+        let (mut all, mut sum, mut once) = (Self::default(), 0.0, Vec::new());
+        for (site, mut objects) in by_site.into_iter().sorted_by_key(|it| it.0) {
+            once.extend(objects.extract_if(.., |it| search.is_loading(it.stack)).map(birth));
+            let births = Vec::from_iter(objects.iter().copied().map(birth));
+            let middle = first_seen(search, site).midpoint(1.0);
+            let (most, likely) = recurring(&births, middle);
+            let users = objects.iter().copied().filter(|it| birth(it).0 > middle).filter(is_users);
+            let users = recurring(&Vec::from_iter(users.map(birth)), middle).0;
+            (all.bytes, all.users_bytes) = (all.bytes.max(most), all.users_bytes.max(users));
+            sum += likely;
+            once.extend(births.into_iter().filter(|it| likely == 0.0 && it.0 <= middle));
+        }
+        all.bytes = all.bytes.max(sum);
+        all.late_start_up = once.iter().filter(|it| it.0 > 0.5).map(|it| it.1).sum();
+        all.started = end_of_rush(once, search.sample_bytes);
+        all
+    }
+}
+
+fn first_seen(search: SiteSearch, site: SiteId) -> f64 {
+    let first = search.sites.history(site).and_then(|history| history.first_birth);
+    first.map_or(0.0, |work| search.whole.share(work).max(0.0))
+}
+
+/// The most that can recur at a site, and what likely does, by what it made `from` the middle of its own time on.
+fn recurring(births: &[Birth], from: f64) -> (f64, f64) {
+    let length = 1.0 - from;
+    let late = births.iter().filter(|it| it.0 > from).map(|it| ((it.0 - from) / length, it.1));
+    let late: Vec<_> = late.sorted_by(|a, b| a.0.total_cmp(&b.0)).collect();
+    let (early, last) = late.split_at(late.partition_point(|it| it.0 < 0.5));
+    let [early, last] = [early, last].map(|part| part.iter().map(|it| it.1).sum::<f64>());
+    let times = [0.0].into_iter().chain(late.iter().map(|it| it.0)).chain([1.0]);
+    let gap = times.tuple_windows().map(|(a, b)| b - a).fold(0.0, f64::max);
+    // Few samples would leave so long a gap, so any others belong to a burst.
+    let evenly = if gap > MAX_STEP { ODDS.ln() / gap / late.len() as f64 } else { 1.0 };
+    let most = 2.0 * (early + last) * evenly.min(1.0);
+    (most, most.min(4.0 * early.min(last)))
+}
+
+/// When the births are furthest ahead of an even pace, or 0 if that could be chance.
+fn end_of_rush(mut births: Vec<Birth>, sample_bytes: f64) -> f64 {
+    births.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let all: f64 = births.iter().map(|it| it.1).sum();
+    let leads = births.iter().scan(0.0, |sum, &(share, bytes)| {
+        *sum += bytes;
+        Some((*sum - all * share, share))
+    });
+    let leads = leads.filter(|lead| lead.0 > (all * sample_bytes * ODDS.ln() / 2.0).sqrt());
+    leads.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(0.0, |it| it.1)
+}

@@ -1,0 +1,121 @@
+//! One cause is one finding, with the name and the hint that its author would look for.
+
+use serde_json::Value;
+use tenure_test_support::*;
+
+/// The findings in a snapshot that is taken after `program`.
+fn on_node(node: &str, program: &str) -> (Sandbox, Value) {
+    let program = format!("{program}\nrequire('v8').writeHeapSnapshot('app.heapsnapshot');");
+    let sandbox = Sandbox::with_file("app.cjs", program);
+    Ran::of(sandbox.command(node).arg("app.cjs"), "").ok();
+    let leaks = sandbox.json_of("leaks app.heapsnapshot")["leaks"].take();
+    (sandbox, leaks)
+}
+
+/// The same for the last dump of one of the growth cases.
+fn on_the_jvm(jdk: u32, class: &str, arguments: &[&str]) -> Value {
+    let (sandbox, source) = (Sandbox::empty(), format!("workloads/growth/{class}.java"));
+    sandbox.output(sandbox.tool("jdk17/bin/javac").args(["-d", ".", &in_repository(&source)]));
+    let java = tool(&format!("jdk{jdk}/bin/java"));
+    let command = [&[&*java, "-cp", ".", class], arguments].concat();
+    sandbox.watch("--quiet --pause-budget 0 --dump-on exit", &command).ok();
+    sandbox.json_of(&format!("leaks out/{class}-exit.hprof"))["leaks"].take()
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn real_node_a_variable_of_a_block_is_named_or_else_known_to_be_one_of_a_few() {
+    let block = |count: &str| {
+        format!(
+            "if (process.pid) {{
+               const label = 'orders'; const audit = []; let count = {count}; const seen = new Set();
+               globalThis.add = (id) => {{ count = count; seen.add(label); audit.push(Array(200).fill(id)); }};
+             }}
+             for (let id = 0; id < 3000; id++) add(id);"
+        )
+    };
+    for node in nodes([18, 22, 24]) {
+        let (sandbox, leaks) = on_node(&node, &block("'none'"));
+        let cut = rows(&leaks[0]["steps"]).find(|step| step["cut"] == true).unwrap();
+        assert_eq!((text(&leaks[0]["holder"]), text(&cut["edge"])), ("audit", "audit"));
+        let shared = sandbox.run("check app.heapsnapshot --no-leaks").stdout;
+        assert!(shared.contains("kept by audit"), "{shared}");
+
+        // A small integer has no number, so those after it may be off by one.
+        let (_, leaks) = on_node(&node, &block("7"));
+        let choices = text(&leaks[0]["holder"]).trim_matches(['(', ')']);
+        assert!(choices.split('|').any(|name| name == "audit"), "{choices}");
+        assert!(choices.split('|').count() <= 2, "{choices}");
+    }
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn real_node_only_slices_of_the_buffer_pool_get_its_hint() {
+    for node in nodes([18, 24, 26]) {
+        for (buffer, hint) in [
+            ("(Buffer.allocUnsafe(size), Buffer.allocUnsafe(size), Buffer.from('token'))", true),
+            ("Buffer.alloc(Buffer.poolSize)", false),
+        ] {
+            let program = format!(
+                "globalThis.tokens = []; const size = Buffer.poolSize / 2 - 8;
+                 for (let id = 0; id < 1000; id++) tokens.push({buffer});"
+            );
+            let leak = &on_node(&node, &program).1[0];
+            assert_eq!(leak["holder"], "tokens");
+            assert_eq!(leak["suspect"] == "pooled_buffer", hint, "{leak}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn real_node_listeners_of_a_signal_get_a_hint_of_their_own() {
+    for node in nodes([20, 24, 26]) {
+        let program = "globalThis.closing = new AbortController().signal;
+            require('events').setMaxListeners(0, closing);
+            for (let id = 0; id < 2000; id++) {
+              const rows = Array(300).fill(id);
+              closing.addEventListener('abort', () => rows.pop(), { once: true });
+            }";
+        let leak = &on_node(&node, program).1[0];
+        assert!(text(&leak["holder"]).starts_with("closing"), "{leak}");
+        assert!(text(&leak["explanation"]).contains("never aborted"), "{leak}");
+    }
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn real_jdk_threads_that_never_end_are_one_finding() {
+    for jdk in jdks([17, 25]) {
+        let leak = &on_the_jvm(jdk, "Threads", &[])[0];
+        assert_eq!(leak["holder"], r#"running threads named "export-*""#);
+        assert_eq!(leak["suspect"], "threads");
+        assert_within(2, number(&leak["count"]), 1200);
+    }
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn real_jdk_objects_that_wait_for_their_finalizers_are_a_finding() {
+    for jdk in jdks([17, 25]) {
+        let leak = &on_the_jvm(jdk, "Finalizers", &[])[0];
+        assert_eq!(leak["holder"], "the finalizer queue");
+        assert_eq!(
+            (text(&leak["class"]), text(&leak["suspect"])),
+            ("Finalizers$Receipt", "finalizers")
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs a JDK and H2"]
+fn real_jdk_old_class_loaders_are_one_finding_with_the_thread_that_keeps_them() {
+    for jdk in jdks([17, 25]) {
+        let leaks = on_the_jvm(jdk, "Redeploy", &["thread"]);
+        let loaders = Vec::from_iter(rows(&leaks).filter(|leak| leak["suspect"] == "class_loader"));
+        assert_eq!(loaders, [&leaks[0]]);
+        assert_eq!(leaks[0]["holder"], r#"the thread "metrics" through its contextClassLoader"#);
+        assert_eq!(leaks[0]["count"], 7);
+    }
+}
