@@ -1,8 +1,8 @@
 """Records every leak case with the default options, and scores the verdict, the holder and the cut.
 
 Takes the path of `tenure`, and then a regular expression for the cases to run if not all. JOBS cases
-run at once. With KEEP set to a folder, recordings stay there, and those that are there already are
-only judged.
+run at once. With KEEP set to a folder, the recordings that were not right stay there, and any that
+are there already are only judged.
 """
 
 import json
@@ -51,7 +51,8 @@ def score(report: dict[str, Any], passes: bool, case: Case) -> str:
 def run_case(tenure: str, kept: Path, condition: str, turn: tuple[int, Case]) -> str:
     number, case = turn
     out = kept / f"{case.name()}.{condition}.{number}"
-    if not out.exists():
+    is_new = not out.exists()
+    if is_new:
         case.run([tenure, "record", "--quiet", "-o", out, "--"], "idle" in condition)
     judged = subprocess.run([tenure, "leaks", out, "--json"], capture_output=True, check=True)
     report = json.loads(judged.stdout)
@@ -60,9 +61,10 @@ def run_case(tenure: str, kept: Path, condition: str, turn: tuple[int, Case]) ->
         report["verdict"] != "growing"
         and subprocess.run(gate, capture_output=True, check=False).returncode == 0
     )
-    if "KEEP" not in os.environ:
+    outcome = score(report, passes, case)
+    if is_new and (outcome == "right" or "KEEP" not in os.environ):
         shutil.rmtree(out)
-    return score(report, passes, case)
+    return outcome
 
 
 def run_all(tenure: str, kept: Path, condition: str, cases: list[Case]) -> None:

@@ -6,7 +6,7 @@ use super::censuses::Censuses;
 use super::history::{History, Span};
 use super::recurrence::{LateDeaths, Recurrence};
 use super::site_search::SiteSearch;
-use super::{Ages, Growth, PeakSize, SiteSizes, TakenDump, heap};
+use super::{Ages, Growth, MAX_UNSEEN, PeakSize, SiteSizes, TakenDump, heap};
 use crate::recording::allocs::SiteTally;
 use crate::recording::lifetimes::Curve;
 use crate::recording::memory::MemoryHistory;
@@ -146,11 +146,13 @@ impl GrowthDetector {
             growth.detectable_bytes = detectable_bytes;
         }
         growth.started = recurrence.map_or(0.0, |it| it.started);
-        growth.is_tools_own = recurrence.is_some_and(|it| it.users_bytes < it.bytes / 100.0);
+        growth.is_tools_own = recurrence.is_some_and(|it| it.users_bytes <= it.bytes / 100.0);
         growth.peak = memory.and_then(|memory| PeakSize::new(search, memory));
         (growth.late_ms, growth.ended_by_itself) = (work_ms / 3, self.ended_by_itself);
         let (latest, rate) =
             (sizes.last().map_or(0.0, |last| last.1), 3.0 * growth.late_bytes as f64);
+        let middle = sizes.iter().rfind(|point| point.0 <= 0.5).map_or(f64::MAX, |point| point.1);
+        growth.has_risen = latest > middle * (1.0 + 2.0 * MAX_UNSEEN);
         for (name, time) in std::mem::take(&mut self.dumps) {
             let share = span.share(run.work_at(time));
             let then =

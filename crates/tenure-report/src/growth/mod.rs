@@ -53,6 +53,8 @@ pub struct Growth {
     pub detectable_bytes: Option<u64>,
     /// Nobody stopped the program, so it may have been a job.
     pub ended_by_itself: bool,
+    /// The size rose over the last half of the work, whatever the verdict.
+    pub has_risen: bool,
     /// None of the user's own code had a part in what grew.
     pub is_tools_own: bool,
     /// The share of the work by which start-up was over, as far as samples tell.

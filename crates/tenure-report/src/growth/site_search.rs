@@ -30,6 +30,9 @@ pub struct GrowingSite {
     /// Its live bytes as late as they are known to have been held, and how much of that is late growth.
     pub held_bytes: u64,
     pub growth_bytes: u64,
+    /// The least that it can be, if it is estimated from samples.
+    #[serde(skip)]
+    pub least_growth_bytes: u64,
     /// The inner end of its heaviest stack, innermost first, without the runtime's own frames.
     pub stack: Vec<CodePosition>,
     /// Its live bytes by class, if they are known.
@@ -133,7 +136,11 @@ impl SiteSearch<'_> {
         let classes = self.sites.classes(site.site).filter(|_| is_known && !released);
         let is_programs = |frame: &FrameId| catalog.frames[frame.index()].origin != Origin::Runtime;
         let frames = catalog.outwards(site.heaviest).filter(is_programs).take(MAX_FRAMES);
+        // A pace rests on the samples of the last half. This is three deviations below their count.
+        let samples = held_bytes.min(growth_bytes / 2 * 3) as f64 / self.sample_bytes;
+        let surely = (1.0 - 1.5 / samples.sqrt()).max(0.0).powi(2);
         GrowingSite {
+            least_growth_bytes: (growth_bytes as f64 * surely) as u64,
             position: live.row.position,
             user_frame: live.row.user_frame,
             class: is_known.then_some(live.class),

@@ -204,6 +204,7 @@ impl Holding {
         let name = match holder.is_named() {
             true => holder.shown_name(graph)?,
             false if label.starts_with(char::is_alphabetic) => format!("{collection} ({label})"),
+            false if path.is_local(graph, holder.cut) => "a local variable".into(),
             false => collection.into(),
         };
         Ok(Self { holder: Some(name), steps: shown })

@@ -36,7 +36,9 @@ impl Leaks {
             detectable_bytes: growth.detectable_bytes.filter(|_| growth.verdict == Verdict::Steady),
             peak: Peak::of(growth),
             is_tools_own: growth.is_tools_own,
-            may_be_a_job: growth.ended_by_itself && growth.verdict == Verdict::Growing,
+            may_be_a_job: growth.ended_by_itself
+                && (growth.verdict == Verdict::Growing
+                    || growth.verdict == Verdict::Inconclusive && growth.has_risen),
             released: growth.released,
             growing_sites: growth.sites.iter().take(MAX_SITES).cloned().collect(),
             growing_pools: growth.pools.clone(),
@@ -54,7 +56,7 @@ impl Leaks {
     /// For one of a run's several processes, which is judged however short it was: a suite may have no others.
     pub fn waive_length(&mut self, growth: &Growth) {
         if self.verdict == Verdict::Inconclusive && growth.detectable_bytes.is_some() {
-            (self.verdict, self.advice) = (Verdict::Steady, None);
+            (self.verdict, self.advice, self.may_be_a_job) = (Verdict::Steady, None, false);
             self.detectable_bytes = growth.detectable_bytes;
         }
     }

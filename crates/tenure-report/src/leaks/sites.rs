@@ -17,7 +17,7 @@ pub(super) fn allocation(site: &GrowingSite, basis: SiteBasis) -> Allocation {
 }
 
 /// What the dump says, or else the site that adds most to the leak. A site is known to add to it if it
-/// adds more bytes than the `rest` of the heap gains: of one of the leak's `classes`, or of all classes
+/// surely adds more bytes than the `rest` of the heap gains: of one of the leak's `classes`, or of all classes
 /// (`None`) where samples have none. There a constructor's name tells its class.
 pub(super) fn site_of(
     leak: &Leak,
@@ -32,13 +32,14 @@ pub(super) fn site_of(
     let of_class = |class: &str| {
         let added = |site: &GrowingSite| {
             let made = site.classes.iter().find(|made| made.0 == class)?.1;
-            let bytes = site.growth_bytes as f64 * made as f64 / site.held_bytes.max(made) as f64;
+            let bytes =
+                site.least_growth_bytes as f64 * made as f64 / site.held_bytes.max(made) as f64;
             (bytes as u64).checked_sub(rest(Some(class)) + 1)
         };
         sites.iter().filter(|site| added(site).is_some()).max_by_key(|site| added(site))
     };
     let is_in = |site: &&GrowingSite| {
-        site.growth_bytes > rest(None) || leak.class.as_ref() == Some(&site.position.function)
+        site.least_growth_bytes > rest(None) || leak.class.as_ref() == Some(&site.position.function)
     };
     let by_size = || sites.iter().filter(|site| site.classes.is_empty()).find(is_in);
     let by_class = classes.iter().find_map(|class| of_class(class));

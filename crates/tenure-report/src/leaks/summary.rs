@@ -61,6 +61,11 @@ impl Leaks {
                 ("Steady", Some("no sign of a leak"), "live".into())
             }
             (Verdict::Steady, _) => ("Steady", Some("no sign of a leak"), format!("live {when}")),
+            (Verdict::Inconclusive, _) if self.may_be_a_job => {
+                let caption = "live. It grew and then ended by itself, so it may be a job that \
+                    only built its result";
+                ("Inconclusive", None, caption.into())
+            }
             (Verdict::Inconclusive, _) => ("Inconclusive", None, "live".into()),
         };
         Summary {

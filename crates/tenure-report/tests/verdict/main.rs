@@ -103,6 +103,16 @@ fn only_the_site_that_leaks_is_listed() {
 }
 
 #[test]
+fn the_least_that_a_site_is_said_to_gain_is_seldom_too_much() {
+    let (program, third) = (with(|_| (6e3, usize::MAX)), 6000 * STEPS as u64 / 3);
+    let sites = (0..300).map(|seed| Watcher::new(10e3).judge(&program, &mut Random(seed)));
+    let sites = Vec::from_iter(sites.flat_map(|report| report.growing_sites));
+    let too_much = sites.iter().filter(|site| site.least_growth_bytes > third).count();
+    let telling = sites.iter().filter(|site| site.least_growth_bytes > third / 5).count();
+    assert!(too_much <= 3 && telling >= 100, "{too_much} and {telling} of {}", sites.len());
+}
+
+#[test]
 fn steady_says_how_small_a_leak_would_have_shown() {
     let watcher = Watcher::new(10e3);
     let shown = watcher.judge(&with(|at| (20e3, at + 3)), &mut Random(1)).detectable_bytes.unwrap();
