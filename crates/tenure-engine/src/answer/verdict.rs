@@ -73,7 +73,9 @@ impl Judge<'_> {
         let written = written
             .filter(|name| !growth.released || files::dump_event(name) != Some(DumpEvent::Exit));
         let dumps: Vec<_> = written.filter_map(|name| named(name)).collect();
-        if let Some((last, earlier)) = dumps.split_first().filter(|_| leaks.wants_dump(growth)) {
+        if let Some((last, earlier)) = dumps.split_first().filter(|_| leaks.wants_dump(growth))
+            && !growth.is_before_growth(&file_name(last))
+        {
             match self.join(leaks, growth, last, earlier) {
                 Ok(()) => leaks.dump = Some(last.to_string_lossy().into_owned()),
                 Err(error) => self.engine.reader.notices.give(error.to_string()),

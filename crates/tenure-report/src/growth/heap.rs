@@ -3,7 +3,7 @@
 use super::history::{History, Span};
 use super::pools::{self, PoolTrend};
 use super::recurrence::Recurrence;
-use super::site_search::{MIN_SAMPLES, SiteSearch};
+use super::site_search::{GrowingSite, MIN_SAMPLES, SiteSearch};
 use super::trend::{Point, Trend, before_shutdown};
 use super::{Growth, Scale, Verdict, late_part};
 use crate::recording::memory::MemoryHistory;
@@ -12,6 +12,8 @@ use crate::recording::memory::MemoryHistory;
 const WATCHED: Scale = Scale { error: 12e3, bytes: 400e3, share: 0.006 };
 const EXACT: Scale = Scale { error: 1e3, bytes: 48e3, share: 0.015 };
 const SAMPLED: Scale = Scale { error: 1e3, bytes: 48e3, share: 0.06 };
+/// And this much may be in the caches of libraries, which fill slowly under a light load.
+const LIBRARY_WARM_UP: f64 = 1e6;
 
 const UNCLEAR: &str = "The live size was measured too seldom for how much it swings. Keep the \
     program at work for longer, or allow more measurements with a larger --pause-budget.";
@@ -49,10 +51,10 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
         (all.live.before(search.span.work(end)) as f64) + tolerance.steady
             >= (held - sizes[0].1) / 4.0
     });
-    let mut trend = Trend::of(working, scale.error);
+    let (mut trend, mut hint) = (Trend::of(working, scale.error), 0.0);
     if let Some(objects) = speaking {
         let ages = objects.ages(search.span, working, search.sample_bytes);
-        trend = trend.with_age(ages);
+        (trend, hint) = (trend.with_age(ages), ages.best);
         // With too few collections, what every period has left alive is a leak if the heap outgrew
         // its own garbage.
         let least = outgrowth(search.span, memory, left).min(ages.best / 2.0);
@@ -63,7 +65,7 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     let loading = search.loading();
     let mut trend = trend.map(|slope| slope - loading);
     // In a small heap that swings, samples can show no less. That will do if nothing hints at more.
-    if trend.best < tolerance.growing {
+    if trend.best < tolerance.growing && hint < least_sampled / 2.0 {
         tolerance.steady = least_sampled;
     }
 
@@ -89,6 +91,13 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
 
     let search = search.until(end);
     let mut sites = if objects.is_some() { search.growing(held) } else { Vec::new() };
+    let sum = |bytes: fn(&GrowingSite) -> u64| sites.iter().map(bytes).sum::<u64>() as f64;
+    let is_warm_up = source.watched
+        && sites.iter().all(|site| !site.is_users)
+        && (1.0..LIBRARY_WARM_UP).contains(&sum(|site| site.held_bytes));
+    if is_warm_up && trend.high - 3.0 * sum(|site| site.growth_bytes) < tolerance.growing {
+        (own, trend.high) = (Verdict::Steady, trend.high.max(LIBRARY_WARM_UP));
+    }
     let doubling = sites.iter().filter(|site| site.doubles).map(|site| site.growth_bytes).sum();
     let own = if doubling > 0 { Verdict::Growing } else { own };
     let judged =

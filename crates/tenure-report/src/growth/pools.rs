@@ -45,7 +45,10 @@ pub fn judge(
         // Garbage may own some too, so only the sizes after collections can show growth.
         let mut trend = Trend::of(collected, error);
         if !pool.owned {
-            let all = Trend::of(before_shutdown(&points(&memory.sizes), error), error);
+            let all = Trend::of(
+                &without_largest_rise(before_shutdown(&points(&memory.sizes), error)),
+                error,
+            );
             trend = Trend { low: all.low.min(trend.best), ..all };
         }
         // Nothing grows by much more than it has.
@@ -74,4 +77,11 @@ pub fn judge(
         Some(PoolTrend { pool, trend, verdict })
     });
     pools.collect()
+}
+
+/// One piece is no trend, even if it came in a long gap between two sizes.
+fn without_largest_rise(points: &[Point]) -> Vec<Point> {
+    let rises = points.iter().tuple_windows().map(|(a, b)| (b.0, b.1 - a.1));
+    let (at, rise) = rises.max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
+    points.iter().map(|it| (it.0, if it.0 >= at { it.1 - rise.max(0.0) } else { it.1 })).collect()
 }

@@ -6,7 +6,7 @@ use super::dump_summary::DumpSummary;
 use super::dumps::{DumpSeries, NO_HOLDER, is_unheld_growth};
 use super::sites::{classes_of, site_of};
 use super::{Leak, Leaks};
-use crate::growth::{Growth, TakenDump};
+use crate::growth::{Growth, TakenDump, Verdict};
 
 /// As shares of the work before the later dump: the best time for a baseline, the last that leaves
 /// enough to see, and the first that is taken to be after start-up whatever the sizes say.
@@ -15,6 +15,12 @@ const LATEST: f64 = 0.8;
 const WARM: f64 = 0.4;
 
 impl Growth {
+    /// Whether a dump was taken too early to have much of what grew.
+    pub fn is_before_growth(&self, dump: &str) -> bool {
+        let is_early = |one: &TakenDump| one.name == dump && one.share < WARM.max(self.started);
+        self.verdict == Verdict::Growing && self.dumps.iter().any(is_early)
+    }
+
     /// The best dump to compare `later` with, of those that still `exist`, and the share of the work
     /// between the two.
     pub fn baseline(&self, later: &str, exists: impl Fn(&str) -> bool) -> Option<(&str, f64)> {

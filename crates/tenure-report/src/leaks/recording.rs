@@ -126,6 +126,9 @@ impl Leaks {
                 named.push(leak);
             }
         }
+        self.advice = (named[0].allocated_at.is_none()).then(|| {
+            format!("With no dump from mid-run, the holder is a guess by size. {COMPARE}")
+        });
         self.leaks.splice(..0, named);
         self.join_pools(growth, graph);
         if let Some((at, CLOSE_FIT..)) =

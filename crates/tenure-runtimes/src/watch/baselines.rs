@@ -8,6 +8,8 @@ use crate::probe::Answer;
 
 /// Until then, a program is only starting.
 const MIN_WORK_MS: u64 = 1000;
+/// On a busy machine, a dump from start-up can take the whole run to write. From then on it may not stand in the way.
+const LONG_WORK_MS: u64 = 8000;
 const WORK_PER_COPYING: u64 = 40;
 
 impl Watch {
@@ -16,7 +18,8 @@ impl Watch {
         let first = if settings.is_attached { 0 } else { MIN_WORK_MS };
         let due = self.dumped_at.map_or(first, |work| MIN_WORK_MS.max(2 * work));
         let is_wanted = settings.takes_baselines() && !self.is_brief() && !self.is_stopping();
-        let is_busy = self.background.events().next().is_some();
+        let at_once = if self.remote.clock.work() < LONG_WORK_MS { 1 } else { 2 };
+        let is_busy = self.background.events().count() >= at_once;
         // The program's work pays for it, so one that a fork would slow much waits for longer.
         let due =
             due.max(self.copying().as_millis() as u64 * WORK_PER_COPYING * u64::from(first > 0));
