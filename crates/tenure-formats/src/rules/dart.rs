@@ -23,6 +23,7 @@ pub const RULES: RuntimeRules = RuntimeRules {
     clearable: &[],
     exports: (&[], ""),
     aliases: &[],
+    globals: Pattern(""),
     realms: Pattern(""),
     places: &[],
     threads: Pattern(""),

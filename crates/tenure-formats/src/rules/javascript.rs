@@ -49,6 +49,7 @@ pub const RULES: RuntimeRules = RuntimeRules {
     clearable: &[Reference("Module", "children", "*")],
     exports: (&[Reference("Module|BuiltinModule", "exports", "*")], "__esModule"),
     aliases: &[("_process", "process")],
+    globals: Pattern("process"),
     realms: Pattern(""),
     places: &[],
     threads: Pattern(""),

@@ -54,6 +54,7 @@ pub const RULES: RuntimeRules = RuntimeRules {
     clearable: &[],
     exports: (&[], ""),
     aliases: &[],
+    globals: Pattern(""),
     realms: Pattern("*Loader"),
     places: &[(FINALIZER_QUEUE, "the finalizer queue")],
     threads: Pattern("thread"),

@@ -76,6 +76,8 @@ pub struct RuntimeRules {
     pub exports: (&'static [ReferencePattern], &'static str),
     /// The runtime's own variables for what programs know by other names.
     pub aliases: &'static [(&'static str, &'static str)],
+    /// Classes whose one object is a global of the same name, behind a getter that no path shows.
+    pub globals: Pattern,
     /// Classes whose objects keep a whole world of others, and are what leaked if those do.
     pub realms: Pattern,
     /// References that are the runtime's own, and what its users call the places that they lead to.

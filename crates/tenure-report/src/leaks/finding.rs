@@ -11,7 +11,7 @@ use crate::class_names::short_name;
 use crate::dump::histogram::ClassRow;
 use crate::dump::steps::{Step, steps};
 use crate::recording::CodePosition;
-use crate::words::SiteBasis;
+use crate::words::{ReferenceKind, SiteBasis};
 
 const MAX_CLASSES: usize = 3;
 
@@ -198,6 +198,14 @@ impl Holding {
         let at = shown.iter().position(|step| step.object.id == cut).unwrap_or(0);
         // The cut may be a variable whose value is a step further on.
         shown[at..].iter_mut().find(|step| !step.part).into_iter().for_each(|step| step.cut = true);
+        // The shortest way to a global leads through whichever built-in function happens to use it.
+        let is_global = |step: &Step| graph.about.rules.globals.matches(&step.object.class);
+        if let Some(global @ 2..) = shown[..at].iter().position(is_global) {
+            let step = &mut shown[global];
+            (step.edge, step.kind) = (step.object.class.clone(), ReferenceKind::Field);
+            step.entry = None;
+            shown.drain(1..global);
+        }
 
         let label = graph.shown_label(hops[holder.cut].label);
         let collection = graph.shown(NameKind::Class, path.names(holder.collection)[2]);

@@ -85,6 +85,17 @@ fn real_node_listeners_of_a_signal_get_a_hint_of_their_own() {
 }
 
 #[test]
+#[ignore = "needs Node"]
+fn real_node_a_path_through_process_begins_as_the_program_would_write_it() {
+    for node in nodes([18, 24, 26]) {
+        let program =
+            "process.jobs = Array.from({ length: 2000 }, (_, id) => Array(300).fill(id));";
+        let leak = &on_node(&node, program).1[0];
+        assert_eq!(edges(leak)[1..3], ["process", "jobs"], "{leak}");
+    }
+}
+
+#[test]
 #[ignore = "needs a JDK"]
 fn real_jdk_threads_that_never_end_are_one_finding() {
     for jdk in jdks([17, 25]) {
