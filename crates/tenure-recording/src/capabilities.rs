@@ -7,17 +7,21 @@ use crate::{Coverage, Header, Timing, Watched};
 
 /// The watched runtimes, by the start of [`Header::runtime`]. A VM that records itself chooses its
 /// own name, which therefore tells nothing.
-const RUNTIMES: &[(&str, RuntimeTraits)] = &[(
-    "Dart ",
-    RuntimeTraits {
-        no_births: "The recording has no allocations. Dart gives them for chosen classes: record \
+const RUNTIMES: &[(&str, RuntimeTraits)] = &[
+    ("Node ", RuntimeTraits { uncounted_copies: 2.0, ..USUAL }),
+    (
+        "Dart ",
+        RuntimeTraits {
+            no_births: "The recording has no allocations. Dart gives them for chosen classes: record \
             with --trace-class NAME.",
-        ..USUAL
-    },
-)];
+            ..USUAL
+        },
+    ),
+];
 
 const USUAL: RuntimeTraits = RuntimeTraits {
     loaders: &["require"],
+    uncounted_copies: 0.0,
     no_births: "The recording has no allocations. They need a VM that reports births to the \
         recorder.",
     no_lifetimes: "The recording has no times of death. Lua and the JVM give them, and Node \
@@ -30,6 +34,9 @@ const USUAL: RuntimeTraits = RuntimeTraits {
 pub struct RuntimeTraits {
     /// Its functions that load code. What they allocate stops growing by itself.
     pub loaders: &'static [&'static str],
+    /// So many times the room that its heap takes for garbage may look like native memory. V8 does not count
+    /// all pages of its two young spaces.
+    pub uncounted_copies: f64,
     /// What to tell a user whose recording lacks these.
     pub no_births: &'static str,
     pub no_lifetimes: &'static str,

@@ -28,17 +28,52 @@ pub struct Judged {
     is_brief: bool,
 }
 
+impl Judged {
+    fn size(&self) -> u64 {
+        self.overview.leaks.live_bytes.last().copied().unwrap_or(0)
+    }
+
+    fn rank(&self) -> Reverse<(Option<Verdict>, u64, u64)> {
+        let Leaks { verdict, leaks, .. } = &self.overview.leaks;
+        let verdict = Some(*verdict).filter(|&it| it != Verdict::Inconclusive || !self.is_brief);
+        Reverse((verdict, leaks.iter().filter_map(|leak| leak.growth_bytes).sum(), self.size()))
+    }
+}
+
 impl Judge<'_> {
     /// Each heap of a folder, or else the one file. The worst is first, and then the largest.
     pub fn all(&self, request: &Request) -> Result<Vec<Judged>> {
         let recordings = recordings_in(&request.source);
-        self.each(if recordings.is_empty() { vec![request.source.clone()] } else { recordings })
+        let paths = if recordings.is_empty() { vec![request.source.clone()] } else { recordings };
+        let mut all = self.each(paths)?;
+        for one in all.iter_mut().filter(|one| !one.is_brief) {
+            self.settle(one).unwrap_or_else(|why| self.engine.reader.notices.give(why.to_string()));
+        }
+        all.sort_by_key(Judged::rank);
+        Ok(all)
+    }
+
+    /// Asks the dumps, if the recording left a doubt.
+    fn settle(&self, Judged { path, overview, .. }: &mut Judged) -> Result<()> {
+        let (Overview { leaks, growth, .. }, beside) = (overview, files::dumps_beside(path));
+        let Some((last, baseline, witness)) = growth.dumps_to_ask(&beside) else { return Ok(()) };
+        let read = |(dump, since): (&Path, f64)| self.series_of(dump).map(|it| (it, since));
+        let (earlier, witness) = (read(baseline)?, witness.map(read).transpose()?);
+        let heap = self.engine.load(last)?;
+        let settled =
+            leaks.settle(growth, &earlier, witness.as_ref(), &heap.workspace, &heap.graph);
+        if heap.checked(settled)? {
+            leaks.baseline = Some(baseline.0.to_string_lossy().into_owned());
+            leaks.dump = (!leaks.leaks.is_empty()).then(|| last.to_string_lossy().into_owned());
+            leaks.peak.iter_mut().for_each(|peak| peak.name_dump(&last.to_string_lossy()));
+        }
+        Ok(())
     }
 
     pub fn each(&self, paths: Vec<PathBuf>) -> Result<Vec<Judged>> {
         let mut all = paths.into_iter().map(|path| self.one(path)).collect::<Result<Vec<_>>>()?;
         let duration = |one: &Judged| one.overview.recording.duration_ms;
-        let size = |one: &Judged| one.overview.leaks.live_bytes.last().copied().unwrap_or(0);
+        let size = Judged::size;
         let (longest, largest) = (all.iter().map(duration).max(), all.iter().map(size).max());
         let is_several = all.len() > 1;
         for one in &mut all {
@@ -47,13 +82,7 @@ impl Judge<'_> {
             }
             one.is_brief = Some(duration(one) * 2) < longest && Some(size(one)) < largest;
         }
-        all.sort_by_key(|one| {
-            let Leaks { verdict, leaks, .. } = &one.overview.leaks;
-            let verdict =
-                Some(*verdict).filter(|&verdict| verdict != Verdict::Inconclusive || !one.is_brief);
-            let growth: u64 = leaks.iter().filter_map(|leak| leak.growth_bytes).sum();
-            Reverse((verdict, growth, size(one)))
-        });
+        all.sort_by_key(Judged::rank);
         Ok(all)
     }
 

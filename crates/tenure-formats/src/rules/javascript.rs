@@ -51,7 +51,8 @@ pub const RULES: RuntimeRules = RuntimeRules {
     aliases: &[("_process", "process")],
     globals: Pattern("process"),
     realms: Pattern(""),
-    places: &[],
+    places: &[(Reference("system / Context*", "timerListMap|timerListQueue", "*"), "timers")],
+    callbacks: &[(Reference("Timeout", "_onTimeout", "Function"), "timer")],
     threads: Pattern(""),
     slabs: (Pattern("system / JSArrayBufferData"), &[8 << 10, 64 << 10]),
     chained: Pattern("Function"),
@@ -95,6 +96,7 @@ pub const RULES: RuntimeRules = RuntimeRules {
          is read as its pieces.",
     ),
     shapes: (Pattern("{*"), "Object"),
+    strings: (Pattern("(string)|(concatenated string)"), "(string)"),
     // A scope has an id, and a window its address.
     generated: &["$$", "/0x", "$Proxy", "$Mockito", " / scope @", " / http", " / file:"],
     brackets: &['(', ')'],

@@ -57,6 +57,7 @@ pub const RULES: RuntimeRules = RuntimeRules {
     globals: Pattern(""),
     realms: Pattern("*Loader"),
     places: &[(FINALIZER_QUEUE, "the finalizer queue")],
+    callbacks: &[],
     threads: Pattern("thread"),
     slabs: (Pattern(""), &[]),
     chained: Pattern(""),
@@ -101,6 +102,7 @@ pub const RULES: RuntimeRules = RuntimeRules {
          java.util.TreeMap",
     ),
     string_limits: None,
+    strings: (Pattern(""), ""),
     shapes: (Pattern(""), ""),
     // Other runtimes share these. Fingerprints depend on them, and users keep those in files.
     generated: &["$$", "/0x", "$Proxy", "$Mockito"],

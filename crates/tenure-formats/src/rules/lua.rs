@@ -34,7 +34,9 @@ pub const RULES: RuntimeRules = RuntimeRules {
 pub const HPROF_RULES: RuntimeRules = RuntimeRules {
     extra_parts: &[Reference("*", "<more>", "*")],
     dictionaries: Pattern("*@*"),
+    callbacks: &[],
     threads: RULES.threads,
+    strings: (Pattern(""), ""),
     shapes: RULES.shapes,
     brackets: RULES.brackets,
     ..jvm::RULES

@@ -82,6 +82,8 @@ pub struct RuntimeRules {
     pub realms: Pattern,
     /// References that are the runtime's own, and what its users call the places that they lead to.
     pub places: &'static [(ReferencePattern, &'static str)],
+    /// Under such a place: the reference to a function of the program's, and what that is called.
+    pub callbacks: &'static [(ReferencePattern, &'static str)],
     /// The label of the roots that lead to threads.
     pub threads: Pattern,
     /// The class of the blocks from which small buffers are cut, and their sizes.
@@ -123,6 +125,8 @@ pub struct RuntimeRules {
     pub string_limits: Option<&'static str>,
     /// Classes that are named after their objects' keys, and the one name that they all share.
     pub shapes: (Pattern, &'static str),
+    /// The classes of strings, which move from one to another, and the name that they all share.
+    pub strings: (Pattern, &'static str),
     /// What begins the part of a generated class's name that differs from run to run.
     pub generated: &'static [&'static str],
     /// What a dump puts around the names of built-in types, and a recording does not.
@@ -155,6 +159,7 @@ impl RuntimeRules {
     /// a shape, a line, and the serial numbers of classes that were generated.
     pub fn stable_name<'a>(&self, class: &'a str) -> &'a str {
         let class = if self.shapes.0.matches(class) { self.shapes.1 } else { class };
+        let class = if self.strings.0.matches(class) { self.strings.1 } else { class };
         let end = self.generated.iter().filter_map(|mark| class.find(mark)).min();
         without_line(&class[..end.unwrap_or(class.len())])
     }

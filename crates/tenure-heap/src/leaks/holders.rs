@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::naming::{
-    UNNAMED_THREADS, defined_at, listener_of, local_of, static_key, thread_of, threads_of,
+    UNNAMED_THREADS, callback_of, defined_at, field_of, local_of, static_key, thread_of, threads_of,
 };
 use super::referrers::ReferrerChain;
 use super::stats::ClusterStats;
@@ -46,8 +46,8 @@ impl Holder {
     pub fn shown_name(&self, graph: &Graph) -> Result<String> {
         let name = match graph.vocabulary {
             Some(_) if self.suspect == Some(Suspect::Threads) => UNNAMED_THREADS.into(),
-            Some(_) => name_of(graph, &self.path, self.cut, self.collection, true)?.0,
-            None => self.name.clone(),
+            None if self.suspect == Some(Suspect::Threads) => self.name.clone(),
+            _ => name_of(graph, &self.path, self.cut, self.collection, true)?.0,
         };
         if self.cut > self.collection {
             return Ok(name + &defined_at(graph, self.path.hops[self.cut].node)?);
@@ -58,6 +58,15 @@ impl Holder {
             && name.split('.').next() == Some(self.path.names(1)[1]);
         if is_threads && graph.about.rules.realms.matches(self.path.names(self.collection)[2]) {
             return Ok(format!("{} through its {name}", thread_of(graph, self.path.hops[0].node)?));
+        }
+        // Its own thread may be the shortest way to a pool.
+        let to_owner = self.named_from.checked_sub(1).map(|step| self.path.names(step));
+        let is_private = |names| graph.about.rules.private.iter().any(|it| it.matches(names));
+        if graph.about.rules.threads.matches(self.path.names(0)[1])
+            && to_owner.is_some_and(|names| is_private(names) && names[1].starts_with("this$"))
+            && let Some(field) = field_of(graph, self.path.hops[self.named_from - 1].node)?
+        {
+            return Ok(format!("{field}.{name}"));
         }
         Ok(name)
     }
@@ -141,7 +150,13 @@ impl Holder {
             rules.named.matches(path.names(at)[2]) && rules.suspects.iter().any(is_shown)
         };
         let listener = inside.filter(|&at| at > collection + 1).filter(is_listener);
-        let cut = listener.or(named).or((0..=collection).find(is_own)).unwrap_or(collection);
+        let is_place = |&at: &usize| rules.places.iter().any(|it| it.0.matches(path.names(at)));
+        let is_callback =
+            |&at: &usize| rules.callbacks.iter().any(|it| it.0.matches(path.names(at)));
+        let callback =
+            named.filter(is_place).and((collection + 1..path.hops.len()).find(is_callback));
+        let cut =
+            listener.or(callback).or(named).or((0..=collection).find(is_own)).unwrap_or(collection);
         let (name, named_from) = name_of(graph, &path, cut, collection, false)?;
         let is_list = start.is_some();
         Ok(Some(Self { path, collection, cut, name, named_from, samples, is_list, suspect: None }))
@@ -161,7 +176,12 @@ fn name_of(
         return Ok(((*name).into(), cut));
     }
     Ok(match (path.roles[cut], path.frame_of(graph, cut)) {
-        _ if cut > collection => (listener_of(graph, path.hops[cut].node, is_shown)?, collection),
+        _ if cut > collection => {
+            let callback =
+                graph.about.rules.callbacks.iter().find(|it| it.0.matches(path.names(cut)));
+            let kind = callback.map_or("listener", |it| it.1);
+            (callback_of(graph, kind, path.hops[cut].node, is_shown)?, collection)
+        }
         // What leads to it is private too, and would make a name that the program cannot write.
         _ if graph.about.rules.clearable.iter().any(|it| it.matches(path.names(cut))) => {
             (path.names(cut)[..2].join("."), cut)

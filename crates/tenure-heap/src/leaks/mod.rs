@@ -161,7 +161,14 @@ fn join(graph: &Graph, mut clusters: Vec<Held>) -> Accumulation {
         all.retained += cluster.bytes;
         all.outside_bytes += cluster.outside_bytes;
         all.marked += cluster.marked;
-        all.count += cluster.count_of(class);
+        // One of the program's own classes may nest, as entries do in a bucket.
+        let (rules, of) = (&graph.about.rules, &graph.classes[class as usize]);
+        let is_vague =
+            [rules.wrappers, rules.named, rules.strings.0].iter().any(|it| it.matches(&of.name));
+        all.count += match cluster.classes.get(&class) {
+            Some(share) if !is_vague && !of.catch_all => share.total.count,
+            _ => cluster.count_of(class),
+        };
         for (&class, share) in &cluster.classes {
             *all.classes.entry(class).or_default() += share.total;
         }

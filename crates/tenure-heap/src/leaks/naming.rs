@@ -2,10 +2,12 @@
 
 use itertools::Itertools;
 
-use crate::{Edge, Graph, Hop, NameKind, Node, Result, Site};
+use crate::{Edge, EdgeKind, Graph, Hop, NameKind, Node, Result, Site};
 
 pub const UNNAMED_THREADS: &str = "running threads";
 const MAX_NAME_LENGTH: usize = 200;
+const MAX_WRAPPERS: usize = 2;
+const MAX_REFERRERS: usize = 100_000;
 
 pub fn local_of(graph: &Graph, frame: Node, is_shown: bool) -> Result<String> {
     let function = graph.follow(frame, graph.about.rules.frames.1)?;
@@ -13,9 +15,36 @@ pub fn local_of(graph: &Graph, frame: Node, is_shown: bool) -> Result<String> {
     Ok(format!("a local of {}", name.as_deref().unwrap_or("a suspended function")))
 }
 
-pub fn listener_of(graph: &Graph, function: Node, is_shown: bool) -> Result<String> {
+/// `kind` is "listener", say.
+pub fn callback_of(graph: &Graph, kind: &str, function: Node, is_shown: bool) -> Result<String> {
     let name = name_of(graph, function, is_shown)?;
-    Ok(name.map_or("an anonymous listener".into(), |name| format!("the listener {name}")))
+    Ok(name.map_or(format!("an anonymous {kind}"), |name| format!("the {kind} {name}")))
+}
+
+/// The field by which the program knows an object that a path reaches only by private ones, as it does a pool.
+pub fn field_of(graph: &Graph, object: Node) -> Result<Option<String>> {
+    let (rules, mut known) = (&graph.about.rules, vec![object]);
+    for at in 0..MAX_WRAPPERS {
+        let Some(&node) = known.get(at) else { break };
+        let mut edges = graph.edges.arriving(node);
+        edges.retain(|edge| graph.edges.link(edge.1).kind() == EdgeKind::Field);
+        edges.truncate(MAX_REFERRERS);
+        for (&(source, _), label) in edges.iter().zip(graph.details.labels(graph, &edges)?) {
+            let (class, field) = (&graph.class(source).name, graph.details.spell(label));
+            let names = [&**class, &field, &graph.class(node).name];
+            if rules.statics.matches(class) {
+                return Ok(Some(format!("{}.{field}", graph.statics_name(source)?)));
+            } else if !rules.private.iter().any(|it| it.matches(names)) {
+                if !rules.wrappers.matches(class) && !graph.class(source).catch_all {
+                    let class = class.rsplit(['.', '$']).next().unwrap_or_default();
+                    return Ok(Some(format!("{class}.{field}")));
+                }
+            } else if !field.starts_with("this$") {
+                known.push(source);
+            }
+        }
+    }
+    Ok(None)
 }
 
 /// Such as ` (app.js:12)`, or nothing if the dump does not say.

@@ -115,6 +115,33 @@ impl AnnotatedPath {
         last: usize,
         is_shown: bool,
     ) -> Result<(String, usize)> {
+        let short = self.words(graph, last, is_shown, MAX_WORDS)?;
+        // A library's insides may take all of those words, and its user's own are worth a few more.
+        let package = |step: usize| {
+            graph.details.package(graph.class(graph.edges.source(self.hops[step].edge))).name
+        };
+        let mut before = short.1;
+        for most in (MAX_WORDS + 1..=2 * MAX_WORDS).filter(|_| is_shown && short.2 == MAX_WORDS) {
+            let (name, first, words) = self.words(graph, last, true, most)?;
+            let is_users = package(before) == package(last) && package(first) != package(last);
+            if words < most
+                || is_users && !graph.about.rules.dictionaries.matches(&self.names[first][0])
+            {
+                return Ok((name, first));
+            }
+            before = first;
+        }
+        Ok((short.0, short.1))
+    }
+
+    /// Also how many words it has.
+    fn words(
+        &self,
+        graph: &Graph,
+        last: usize,
+        is_shown: bool,
+        most: usize,
+    ) -> Result<(String, usize, usize)> {
         let (mut text, mut words, mut first) = (String::new(), 0, 0);
         let spell = |kind, name: &str| {
             if is_shown { graph.shown(kind, name).into() } else { name.to_owned() }
@@ -138,7 +165,7 @@ impl AnnotatedPath {
                         break;
                     }
                     let kind = graph.edges.link(self.hops[at].edge).kind();
-                    if words == MAX_WORDS || kind == EdgeKind::Variable {
+                    if words == most || kind == EdgeKind::Variable {
                         break;
                     }
                 }
@@ -146,7 +173,7 @@ impl AnnotatedPath {
         }
         // A local has no name in some formats, and its class says more than the field alone.
         if text.starts_with('.')
-            && words < MAX_WORDS
+            && words < most
             && graph.edges.link(self.hops[first].edge).kind() == EdgeKind::Field
             && first.checked_sub(1).is_some_and(|owner| {
                 self.is_local(graph, owner) && !graph.class(self.hops[owner].node).catch_all
@@ -156,7 +183,7 @@ impl AnnotatedPath {
             let class = spell(NameKind::Class, &self.names[first][0]);
             text.insert_str(0, class.rsplit(['.', '$']).next().unwrap_or_default());
         }
-        Ok((text.trim_start_matches("[*]").trim_start_matches('.').to_owned(), first))
+        Ok((text.trim_start_matches("[*]").trim_start_matches('.').to_owned(), first, words))
     }
 }
 

@@ -5,7 +5,7 @@ use super::pools::{self, PoolTrend};
 use super::recurrence::Recurrence;
 use super::site_search::{GrowingSite, MIN_SAMPLES, SiteSearch};
 use super::trend::{Point, Trend, before_shutdown};
-use super::{Growth, Scale, Verdict, late_part};
+use super::{Doubt, Growth, Scale, Verdict, late_part};
 use crate::recording::memory::MemoryHistory;
 
 /// A watched runtime's compilers and caches add about this much as they warm up.
@@ -70,6 +70,19 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     }
 
     let mut own = trend.verdict(tolerance);
+    let strict = scale.tolerance(held + owned as f64);
+    let is_open =
+        own != Verdict::Growing && trend.high > strict.steady && end == sizes[sizes.len() - 1].0;
+    let mut doubt = (is_open && source.watched).then_some(Doubt {
+        most: trend.high,
+        noticed: strict.growing,
+        growing: if ended_by_itself {
+            2.0 * least_sampled
+        } else {
+            LIBRARY_WARM_UP.max(strict.growing)
+        },
+        steady: strict.steady,
+    });
     let no_repeats = recurrence.filter(|it| speaking.is_some() && it.bytes < least_sampled);
     let is_starting = no_repeats.is_some_and(|it| it.late_start_up > least_sampled);
     // A test runner keeps a little for each test, with none of the user's code.
@@ -84,7 +97,7 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     };
     // A program that was stopped may have been about to leak. One that ended has shown all it does.
     if is_cleared && ended_by_itself {
-        (own, trend.high) = (Verdict::Steady, 2.0 * least_sampled);
+        (own, trend.high, doubt) = (Verdict::Steady, 2.0 * least_sampled, None);
     } else if is_starting && own == Verdict::Growing {
         own = Verdict::Inconclusive;
     }
@@ -96,15 +109,16 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
         && sites.iter().all(|site| !site.is_users)
         && (1.0..LIBRARY_WARM_UP).contains(&sum(|site| site.held_bytes));
     if is_warm_up && trend.high - 3.0 * sum(|site| site.growth_bytes) < tolerance.growing {
-        (own, trend.high) = (Verdict::Steady, trend.high.max(LIBRARY_WARM_UP));
+        (own, trend.high, doubt) = (Verdict::Steady, trend.high.max(LIBRARY_WARM_UP), None);
     }
     let doubling = sites.iter().filter(|site| site.doubles).map(|site| site.growth_bytes).sum();
     let own = if doubling > 0 { Verdict::Growing } else { own };
-    let judged =
-        |memory| pools::judge(memory, search.whole, scale.error, tolerance, ended_by_itself);
+    let judged = |memory| pools::judge(memory, search, scale.error, tolerance, ended_by_itself);
     let mut pools = memory.map(judged).unwrap_or_default();
     pools.retain(|one| one.pool.owned || !is_starting);
     let verdict = pools.iter().map(|pool| pool.verdict).fold(own, Verdict::max);
+    let doubt =
+        doubt.filter(|_| !is_starting && pools.iter().all(|one| one.verdict == Verdict::Steady));
     let of_owned = |all: &[PoolTrend], figure: fn(&PoolTrend) -> f64| -> f64 {
         all.iter().filter(|one| one.pool.owned).map(figure).sum()
     };
@@ -112,7 +126,7 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     if verdict == Verdict::Inconclusive {
         let unclear = if source.watched { UNCLEAR } else { UNCLEAR_EXACT };
         let advice = if is_starting { STARTING } else { unclear };
-        return Growth::inconclusive(advice, Some(left as u64 + owned));
+        return Growth { doubt, ..Growth::inconclusive(advice, Some(left as u64 + owned)) };
     }
     let unseen = trend.high.max(0.0) + of_owned(&pools, |one| one.trend.high.max(0.0));
     pools.retain(|pool| pool.verdict == Verdict::Growing);
@@ -129,6 +143,7 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
         late_bytes,
         detectable_bytes: (verdict == Verdict::Steady)
             .then_some(unseen.max(tolerance.growing) as u64),
+        doubt: doubt.filter(|_| verdict == Verdict::Steady),
         released,
         sites,
         pools: pools.into_iter().map(|one| one.pool).collect(),

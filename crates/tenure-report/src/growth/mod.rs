@@ -51,6 +51,7 @@ pub struct Growth {
     pub late_ms: u64,
     /// If it is steady, or would be but for how short it was: a leak that added this much over all of the work would have shown.
     pub detectable_bytes: Option<u64>,
+    pub doubt: Option<Doubt>,
     /// Nobody stopped the program, so it may have been a job.
     pub ended_by_itself: bool,
     /// The size rose over the last half of the work, whatever the verdict.
@@ -74,6 +75,18 @@ pub struct Growth {
     pub rules: tenure_heap::RuntimeRules,
     scale: Scale,
     pub ages: Ages,
+}
+
+/// What dumps could settle that the sizes leave open, in bytes over all of the work.
+#[derive(Clone, Copy, Debug)]
+pub struct Doubt {
+    /// The most that the heap can have gained.
+    pub most: f64,
+    /// A holder's gain is worth a word from the first on, and is a leak from the second.
+    pub noticed: f64,
+    pub growing: f64,
+    /// With no such holder, a heap that gained less is steady.
+    pub steady: f64,
 }
 
 #[derive(Debug)]

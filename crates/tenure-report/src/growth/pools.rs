@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::history::Span;
+use super::site_search::SiteSearch;
 use super::trend::{Point, Tolerance, Trend, before_shutdown};
 use super::{Scale, Verdict, late_part};
 use crate::recording::memory::{MemoryHistory, Sizes};
@@ -30,11 +30,15 @@ pub struct PoolTrend {
 /// Those that objects own are judged as the heap is, with its `error` and `tolerance`.
 pub fn judge(
     memory: &MemoryHistory,
-    span: Span,
+    SiteSearch { run, whole: span, .. }: SiteSearch,
     error: f64,
     tolerance: Tolerance,
     has_ended: bool,
 ) -> Vec<PoolTrend> {
+    let largest = |sizes: &[Sizes]| sizes.iter().map(|at| at.heap_bytes).max().unwrap_or(0);
+    let early = &memory.sizes[..memory.sizes.partition_point(|at| at.work_ms < span.work(0.4))];
+    let new_room = largest(&memory.sizes).saturating_sub(largest(&memory.live).max(largest(early)));
+    let uncounted = new_room as f64 * run.capabilities().runtime.uncounted_copies;
     let pools = memory.pools.iter().enumerate().filter_map(|(at, pool)| {
         let size = |point: &Sizes| Some((point.work_ms, point.outside_bytes[at]?));
         let points = |all: &[Sizes]| -> Vec<Point> { span.points(all.iter().filter_map(size)) };
@@ -49,7 +53,7 @@ pub fn judge(
                 &without_largest_rise(before_shutdown(&points(&memory.sizes), error)),
                 error,
             );
-            trend = Trend { low: all.low.min(trend.best), ..all };
+            trend = Trend { low: all.low.min(trend.best) - uncounted, ..all };
         }
         // Nothing grows by much more than it has.
         trend.high = trend.high.min(held);

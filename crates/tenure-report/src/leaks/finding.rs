@@ -247,7 +247,7 @@ pub(super) fn describe(suspect: Suspect) -> (&'static str, &'static str) {
         ),
         Suspect::Timers => (
             "timers",
-            "A timer keeps its task until it fires or leaves the queue, which cancelling may not make it do.",
+            "A timer keeps all that its task captured while it is queued. Clear each when its work is done. Java's queues keep a cancelled task unless they are told to remove it.",
         ),
         Suspect::PendingPromise => (
             "pending_promise",

@@ -11,6 +11,7 @@ mod recording;
 mod remainder;
 mod sites;
 mod summary;
+mod witness;
 
 use std::collections::BTreeSet;
 

@@ -63,7 +63,8 @@ impl Leaks {
 
     /// Whether a dump would add to it.
     pub fn wants_dump(&self, growth: &Growth) -> bool {
-        growth.late_bytes > 0 || !growth.pools.is_empty() || self.verdict == Verdict::Inconclusive
+        let is_unclear = self.verdict == Verdict::Inconclusive && self.baseline.is_none();
+        growth.late_bytes > 0 || !growth.pools.is_empty() || is_unclear
     }
 
     /// With no baseline, names the holders that best fit the growth, in a late dump of the run. Returns whether the

@@ -7,6 +7,7 @@ use tenure_heap::{Accumulation, Graph};
 
 use super::{Allocation, Leak};
 use crate::growth::GrowingSite;
+use crate::recording::replay::RUNTIME_SITE;
 use crate::words::SiteBasis;
 
 const MAX_CLASSES: usize = 4;
@@ -29,6 +30,8 @@ pub(super) fn site_of(
         let same = sites.iter().find(|site| site.position.location() == exact.position.location());
         return Some(same.map_or_else(|| exact.clone(), |site| allocation(site, exact.basis)));
     }
+    // The runtime's own frames are no place to look.
+    let sites = Vec::from_iter(sites.iter().filter(|site| site.position.function != RUNTIME_SITE));
     let of_class = |class: &str| {
         let added = |site: &GrowingSite| {
             let made = site.classes.iter().find(|made| made.0 == class)?.1;
@@ -36,12 +39,12 @@ pub(super) fn site_of(
                 site.least_growth_bytes as f64 * made as f64 / site.held_bytes.max(made) as f64;
             (bytes as u64).checked_sub(rest(Some(class)) + 1)
         };
-        sites.iter().filter(|site| added(site).is_some()).max_by_key(|site| added(site))
+        sites.iter().copied().filter(|site| added(site).is_some()).max_by_key(|site| added(site))
     };
     let is_in = |site: &&GrowingSite| {
         site.least_growth_bytes > rest(None) || leak.class.as_ref() == Some(&site.position.function)
     };
-    let by_size = || sites.iter().filter(|site| site.classes.is_empty()).find(is_in);
+    let by_size = || sites.iter().copied().filter(|site| site.classes.is_empty()).find(is_in);
     let by_class = classes.iter().find_map(|class| of_class(class));
     let by_class = by_class.map(|site| allocation(site, SiteBasis::Class));
     by_class.or_else(|| by_size().map(|site| allocation(site, SiteBasis::Size)))

@@ -96,6 +96,33 @@ fn real_node_a_path_through_process_begins_as_the_program_would_write_it() {
 }
 
 #[test]
+#[ignore = "needs Node"]
+fn real_node_timers_are_named_and_cut_at_their_callback() {
+    for node in nodes([18, 24, 26]) {
+        let program = "class Socket { rows = Array(300).fill(1) }
+            const open = (socket) => setInterval(function ping() { socket.rows.pop(); }, 1e6).unref();
+            for (let id = 0; id < 2000; id++) open(new Socket());";
+        let leak = &on_node(&node, program).1[0];
+        let cut = rows(&leak["steps"]).find(|step| step["cut"] == true).unwrap();
+        assert_eq!(leak["holder"], "the timer ping (app.cjs:2)");
+        assert_eq!((text(&cut["edge"]), text(&leak["suspect"])), ("_onTimeout", "timers"));
+    }
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn real_node_a_name_reaches_past_a_librarys_insides_and_chained_entries_all_count() {
+    let program =
+        "class Entry { constructor(next) { this.next = next; this.rows = Array(300).fill(1); } }
+        const prices = { cache: { data: { hash: { buckets: [] } } } };
+        globalThis.add = () => prices.cache.data.hash.buckets.push(new Entry(new Entry(null)));
+        for (let id = 0; id < 1000; id++) add();";
+    let leak = &on_node(&node(24), program).1[0];
+    assert_eq!(leak["holder"], "prices.cache.data.hash.buckets");
+    assert_eq!((text(&leak["class"]), number(&leak["count"])), ("Entry", 2000));
+}
+
+#[test]
 #[ignore = "needs a JDK"]
 fn real_jdk_threads_that_never_end_are_one_finding() {
     for jdk in jdks([17, 25]) {

@@ -16,3 +16,4 @@ mod secrets;
 mod series;
 mod shapes;
 mod v8;
+mod witness;

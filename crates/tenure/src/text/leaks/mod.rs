@@ -25,6 +25,9 @@ pub fn leaks(report: &Leaks) -> String {
     let peak = report.peak.as_ref().map(|it| format!("\n{}", peak::peak(it))).unwrap_or_default();
     let (before, after) = if report.summary.leads_with_peak { (&*peak, "") } else { ("", &*peak) };
     text += before;
+    if report.leaks.first().is_some_and(|leak| leak.growth_bytes.is_none()) {
+        text += "\nThe largest holders, whether or not they grow:\n";
+    }
     for leak in &report.leaks {
         text += &format!("\n{}", finding(leak, live));
     }

@@ -1,0 +1,123 @@
+//! Dumps as a last witness, where a recording's sizes leave a doubt.
+//!
+//! A heap's size has floating garbage in it, and code that comes and goes. A holder's has neither.
+
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
+
+use tenure_heap::{Graph, Result, Workspace};
+
+use super::dump_summary::DumpSummary;
+use super::dumps::DumpSeries;
+use super::{Leak, Leaks};
+use crate::growth::{Growth, Verdict};
+
+/// As shares of the work: the first at which a dump is taken to be after start-up, and the least between two.
+const STARTED: f64 = 0.2;
+const MIN_GAP: f64 = 0.1;
+/// A cache that fills loses more of its pace than this.
+const KEPT_PACE: f64 = 0.7;
+
+const GREW: &str = "These grew between the run's dumps, but may be caches that were filling. Keep \
+    the program at work for longer.";
+
+/// An earlier dump, and the share of the work between it and the last.
+type Earlier<T> = (T, f64);
+
+impl Growth {
+    /// Of the `files`, if there is a doubt: the last dump, a baseline, and perhaps a third.
+    pub fn dumps_to_ask<'a>(
+        &self,
+        files: &'a [PathBuf],
+    ) -> Option<(&'a Path, Earlier<&'a Path>, Option<Earlier<&'a Path>>)> {
+        let file = |name: &str| files.iter().find(|it| it.ends_with(name)).map(PathBuf::as_path);
+        let kept = || self.dumps.iter().rev().filter_map(|one| Some((one, file(&one.name)?)));
+        let (last, path) = self.doubt.and(kept().next())?;
+        let end = Some(last.share.min(1.0)).filter(|&end| end >= 1.0 - MIN_GAP)?;
+        let (baseline, since) = self.baseline(&last.name, |name| file(name).is_some())?;
+        let witness = kept().find(|(one, _)| {
+            (self.started.max(STARTED)..end - MIN_GAP).contains(&one.share)
+                && (end - one.share - since).abs() >= MIN_GAP
+        });
+        Some((path, (file(baseline)?, since), witness.map(|(one, path)| (path, end - one.share))))
+    }
+}
+
+impl Leaks {
+    /// A holder that kept its pace over three dumps is a leak, and a heap in which none grew is steady.
+    /// Returns false, and changes nothing, if the baseline is damaged.
+    pub fn settle(
+        &mut self,
+        growth: &Growth,
+        baseline: &Earlier<DumpSeries>,
+        witness: Option<&Earlier<DumpSeries>>,
+        workspace: &Workspace,
+        graph: &Graph,
+    ) -> Result<bool> {
+        let before = baseline.0.latest().filter(|it| !it.is_partial);
+        let (Some(before), Some(doubt)) = (before, growth.doubt) else { return Ok(false) };
+        let accepted = &baseline.0.accepted;
+        let (last, found) = DumpSummary::new(workspace, graph, |_| false, accepted)?;
+        if last.is_partial {
+            return Ok(false);
+        }
+        self.peak.iter_mut().try_for_each(|peak| peak.consider(graph, &found, last.live_bytes))?;
+        let gains = before.gains(&last);
+        let witness = witness.and_then(|(it, since)| Some((it.latest()?.gains(&last), *since)));
+        let pace = |at: usize| gains[at] as f64 / baseline.1;
+        let is_even = |at: usize| {
+            witness.as_ref().is_some_and(|(others, since)| {
+                keeps_pace((gains[at] as f64, baseline.1), (others[at] as f64, *since))
+            })
+        };
+        let risen = Vec::from_iter((0..found.len()).filter(|&at| pace(at) > doubt.noticed));
+        // What gained more than the heap can have is a batch, or a cache that has filled since.
+        let grown = Vec::from_iter(risen.iter().copied().filter(|&at| pace(at) < doubt.most));
+        let even = || grown.iter().copied().filter(|&at| is_even(at));
+        let is_new = |at: usize| last.accepted().all(|(other, _)| other != at);
+        let heap_pace = last.live_bytes.saturating_sub(before.live_bytes) as f64 / baseline.1;
+
+        if even().any(|at| pace(at) > doubt.growing) {
+            let late = (even().map(pace).sum::<f64>() / 3.0) as u64;
+            let latest = self.live_bytes.last().copied().unwrap_or(0);
+            self.live_bytes = vec![latest.saturating_sub(late), latest];
+            (self.verdict, self.advice, self.detectable_bytes) = (Verdict::Growing, None, None);
+            self.may_be_a_job = growth.ended_by_itself;
+        } else if risen.is_empty() && heap_pace < doubt.steady {
+            (self.verdict, self.advice, self.may_be_a_job) = (Verdict::Steady, None, false);
+            self.live_bytes = self.live_bytes.last().map_or(Vec::new(), |&size| vec![size; 2]);
+            self.detectable_bytes = Some(doubt.steady as u64);
+        } else if self.verdict == Verdict::Inconclusive || even().any(is_new) {
+            (self.verdict, self.detectable_bytes) = (Verdict::Inconclusive, None);
+            self.live_bytes.drain(..self.live_bytes.len().saturating_sub(1));
+            self.advice = if grown.is_empty() { self.advice.take() } else { Some(GREW.into()) };
+        }
+        for &at in grown.iter().filter(|_| self.verdict != Verdict::Steady) {
+            if self.verdict == Verdict::Inconclusive || is_even(at) {
+                let leak = Leak::new(graph, &found[at])?;
+                self.leaks.push(leak.growing((pace(at) / 3.0) as u64, growth));
+            }
+        }
+        self.leaks.sort_by_key(|leak| Reverse(leak.growth_bytes));
+        self.take_out(accepted, false);
+        Ok(true)
+    }
+}
+
+/// Each is a gain until the end, and the share of the work that it took.
+fn keeps_pace(one: (f64, f64), other: (f64, f64)) -> bool {
+    let (late, all) = if one.1 < other.1 { (one, other) } else { (other, one) };
+    let (early, late) = ((all.0 - late.0) / (all.1 - late.1), late.0 / late.1);
+    early >= late / 2.0 && late >= early * KEPT_PACE
+}
+
+#[test]
+fn a_leak_keeps_its_pace_and_a_cache_or_a_step_does_not() {
+    let sizes_pass = |sizes: [f64; 3]| {
+        let gains = [(sizes[2] - sizes[0], 0.7), (sizes[2] - sizes[1], 0.4)];
+        assert_eq!(keeps_pace(gains[0], gains[1]), keeps_pace(gains[1], gains[0]));
+        keeps_pace(gains[0], gains[1])
+    };
+    assert!(sizes_pass([3.0, 6.0, 10.0]) && sizes_pass([3.0, 6.3, 9.7]));
+    assert!(!sizes_pass([3.0, 6.0, 8.0]) && !sizes_pass([3.0, 3.0, 8.0]));
+}

@@ -1,0 +1,80 @@
+//! A recording whose sizes swing too much for a verdict, and what its dumps make of that.
+
+use serde_json::Value;
+use tenure_recording::{Event, Header, Memory, Watched, Writer};
+use tenure_test_support::*;
+
+use crate::commands::shop;
+
+const DUMPS: [(u64, &str); 3] = [(6000, "baseline-1"), (12_000, "baseline-2"), (20_000, "exit")];
+
+/// The cart has these many kilobytes in each dump.
+fn recorded(cart: [usize; 3]) -> Sandbox {
+    let (sandbox, mut bytes) = (Sandbox::empty(), Vec::new());
+    std::fs::create_dir(sandbox.path("out")).unwrap();
+    let mut writer = Writer::new(&mut bytes).unwrap();
+    let (runtime, program) = ("Node 24".into(), "app".into());
+    let mut events = vec![
+        Event::Start(Header { runtime, program, coverage: None, timing: None }),
+        Event::Watched(Watched { process: 1, survivors_only: true, births_only: false }),
+    ];
+    for (at, garbage) in (1..).zip([0, 9, 1, 7, 0, 8, 2, 9, 6, 3]) {
+        let (ms, heap) = (2000 * at, 12_000_000 + 200_000 * garbage);
+        let (resident, outside, allocated) = (None, Vec::new(), None);
+        events.push(Event::Memory(Memory {
+            ms,
+            collected: true,
+            heap,
+            resident,
+            outside,
+            allocated,
+        }));
+        for ((_, event), items) in DUMPS.iter().zip(cart).filter(|(dump, _)| dump.0 == ms) {
+            let name = format!("app-{event}.heapsnapshot");
+            sandbox.write(&format!("out/{name}"), shop(items));
+            events.push(Event::Dump { ms, name });
+        }
+    }
+    events.push(Event::End { ms: 20_000, misuses: 0 });
+    events.iter().for_each(|event| writer.event(event).unwrap());
+    writer.flush().unwrap();
+    drop(writer);
+    sandbox.write("out/app.tenure", bytes);
+    sandbox
+}
+
+fn holders(report: &Value) -> Vec<&str> {
+    rows(&report["leaks"]).map(|leak| text(&leak["holder"])).collect()
+}
+
+#[test]
+fn a_holder_that_keeps_its_pace_over_three_dumps_is_a_leak() {
+    let sandbox = recorded([450, 900, 1500]);
+    assert_eq!(sandbox.json_of("report out")["verdict"], "growing");
+    let report = sandbox.json_of("leaks out");
+    assert_eq!((text(&report["verdict"]), holders(&report)), ("growing", vec!["cart"]));
+    assert_within(2, number(&report["leaks"][0]["growth_bytes"]), 500_000);
+
+    std::fs::remove_file(sandbox.path("out/app-baseline-1.heapsnapshot")).unwrap();
+    let report = sandbox.json_of("leaks out");
+    assert_eq!((text(&report["verdict"]), holders(&report)), ("inconclusive", vec!["cart"]));
+}
+
+#[test]
+fn a_holder_that_slows_down_leaves_the_doubt() {
+    assert_eq!(recorded([100, 1300, 1800]).json_of("leaks out")["verdict"], "inconclusive");
+}
+
+#[test]
+fn a_heap_in_which_no_holder_grew_is_steady() {
+    let sandbox = recorded([700, 1500, 1500]);
+    assert_eq!(holders(&sandbox.json_of("leaks out")), [""; 0]);
+    sandbox.run("check out --no-leaks").ok();
+
+    std::fs::remove_file(sandbox.path("out/app-baseline-2.heapsnapshot")).unwrap();
+    let said = sandbox.run("leaks out").ok().stdout;
+    assert!(
+        said.starts_with("Inconclusive") && said.contains("whether or not they grow"),
+        "{said}"
+    );
+}
