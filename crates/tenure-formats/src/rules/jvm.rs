@@ -1,15 +1,13 @@
 //! What users know of the JDK's classes.
 
 use tenure_heap::Suspect::{
-    ClassLoader, Finalizers, Listeners, PendingPromise, Queue, ThreadLocal, Threads, Timers,
+    ClassLoader, Listeners, PendingPromise, Queue, ThreadLocal, Threads, Timers,
 };
 use tenure_heap::{Keys, Pattern, ReferencePattern as Reference, RuntimeRules};
 
 use crate::Unproven;
 
 pub const RECORDINGS: super::Recordings = &[(Pattern("Java *"), Unproven::Nothing)];
-
-const FINALIZER_QUEUE: Reference = Reference("*", "unfinalized|head", "java.lang.ref.Finalizer");
 
 pub const RULES: RuntimeRules = RuntimeRules {
     parts: &[
@@ -56,7 +54,7 @@ pub const RULES: RuntimeRules = RuntimeRules {
     aliases: &[],
     globals: Pattern(""),
     realms: Pattern("*Loader"),
-    places: &[(FINALIZER_QUEUE, "the finalizer queue")],
+    places: &[(Reference("*", "*", "java.lang.ref.Finalizer"), "the finalizer queue")],
     callbacks: &[],
     threads: Pattern("thread"),
     slabs: (Pattern(""), &[]),
@@ -73,7 +71,6 @@ pub const RULES: RuntimeRules = RuntimeRules {
         (Timers, Reference("*", "*", "java.util.*$DelayedWorkQueue|java.util.TaskQueue")),
         (PendingPromise, Reference("java.util.concurrent.CompletableFuture", "stack", "*")),
         (ThreadLocal, Reference("*", "*", "java.lang.ThreadLocal$ThreadLocalMap")),
-        (Finalizers, FINALIZER_QUEUE),
         (ClassLoader, Reference("java.lang.Class", "<loader>", "*")),
         (ClassLoader, Reference("*", "*", "*Loader")),
     ],

@@ -3,12 +3,12 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::naming::{
-    UNNAMED_THREADS, callback_of, defined_at, field_of, local_of, static_key, thread_of, threads_of,
+    UNNAMED_THREADS, callback_of, defined_at, field_of, local_of, static_key, thread_of,
 };
 use super::referrers::ReferrerChain;
+use super::runtime_holders::{queued, running_threads};
 use super::stats::ClusterStats;
 use super::wrappers::begins_chain;
-use crate::accumulation::MIN_MEMBERS;
 use crate::linked::{MAX_LINK_LENGTH, repeating};
 use crate::paths::{Abridger, Stop};
 use crate::{AnnotatedPath, Graph, Label, Node, PathTree, ReferencePattern, Result, Role, Suspect};
@@ -37,6 +37,17 @@ pub struct Holder {
 }
 
 impl Holder {
+    /// One that no reference of the program's stands for.
+    pub(super) fn of_runtime(
+        path: AnnotatedPath,
+        at: usize,
+        name: String,
+        suspect: Suspect,
+    ) -> Self {
+        let (collection, cut, named_from, suspect) = (at, at, at, Some(suspect));
+        Self { path, collection, cut, name, named_from, samples: u32::MAX, is_list: false, suspect }
+    }
+
     /// The object that holds the cluster.
     pub fn node(&self) -> Node {
         self.path.hops[self.collection].node
@@ -79,8 +90,9 @@ impl Holder {
     /// Whether it is the same object, or one that is held in the same way.
     pub(super) fn is_like(&self, other: &Self) -> bool {
         let owner = |holder: &Self| holder.path.names(holder.cut)[0].to_owned();
-        self.node() == other.node()
-            || self.is_named() && self.name == other.name && owner(self) == owner(other)
+        let is_owned_alike =
+            self.suspect == Some(Suspect::Finalizers) || owner(self) == owner(other);
+        self.node() == other.node() || self.is_named() && self.name == other.name && is_owned_alike
     }
 
     /// The class of the collection, if it is a realm and the cluster is its insides.
@@ -214,6 +226,9 @@ pub fn holders(
         path
     };
     let paths: Vec<Vec<Stop>> = chains.iter().map(path_by).collect();
+    if let Some(found) = queued(graph, tree, cluster, &paths)? {
+        return Ok(found);
+    }
 
     // The samples behind each step. One that shares a step with few others is past the collection.
     let mut masks = FxHashMap::<_, u32>::default();
@@ -244,11 +259,7 @@ pub fn holders(
         let Some(holder) = Holder::new(graph, whole, hub, masks[&step(path, hub)])? else {
             continue;
         };
-        // The runtime's list of finalizers is a leak only with the objects that wait in it.
-        let subject =
-            ["", holder.path.names(holder.cut)[1], &graph.classes[cluster.subject.0 as usize].name];
-        let is_bookkeeping = graph.about.rules.places.iter().any(|place| place.0.matches(subject));
-        if holder.is_runtime_owned(graph) || is_bookkeeping {
+        if holder.is_runtime_owned(graph) {
             return Ok(Vec::new());
         }
         // Paths also part at any object that leads to much else, which makes it no collection.
@@ -267,26 +278,6 @@ pub fn holders(
     found.retain(|holder| holder.is_list || holder.samples.count_ones() * 10 >= most * 7);
     let held = found.iter().fold(0, |all, holder| all | holder.samples).count_ones();
     Ok(if held as usize * 3 >= cluster.samples.len() * 2 { found } else { Vec::new() })
-}
-
-/// A thread is kept by nothing but that it runs, whatever lists the runtime has it in.
-fn running_threads(
-    graph: &Graph,
-    tree: &PathTree,
-    cluster: &ClusterStats,
-) -> Result<Option<Holder>> {
-    let threads = Vec::from_iter(cluster.samples.iter().map(|sample| sample.0));
-    let is_root = |node: &Node| tree.predecessor(*node) == Some(Node::ROOT);
-    if !cluster.is_shared || threads.len() < MIN_MEMBERS || !threads.iter().all(is_root) {
-        return Ok(None);
-    }
-    let path = AnnotatedPath::new(graph, tree.path(graph, threads[threads.len() / 2])?);
-    if !graph.about.rules.threads.matches(path.names(0)[1]) {
-        return Ok(None);
-    }
-    let (name, suspect) = (threads_of(graph, &threads)?, Some(Suspect::Threads));
-    let (collection, cut, named_from, samples) = (0, 0, 0, u32::MAX);
-    Ok(Some(Holder { path, collection, cut, name, named_from, samples, is_list: false, suspect }))
 }
 
 /// The step that leads to the first link, if the object at `hub` is part of a list or tree.

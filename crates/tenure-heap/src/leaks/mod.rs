@@ -14,6 +14,7 @@ mod naming;
 mod outside;
 mod parts;
 mod referrers;
+mod runtime_holders;
 mod stats;
 mod suspects;
 mod wrappers;

@@ -175,6 +175,9 @@ pub(super) fn identity(graph: &Graph, holder: &Holder) -> String {
     let ([owner, label, _], [.., collection]) =
         (holder.path.names(holder.cut), holder.path.names(holder.collection));
     match holder.is_named() {
+        true if graph.about.rules.places.iter().any(|it| it.1 == holder.name) => {
+            holder.name.clone()
+        }
         // A variable becomes a field of the exports, or the reverse, as a program is built.
         true if graph.about.rules.catch_all.matches(owner)
             || graph.about.rules.shapes.0.matches(owner) =>

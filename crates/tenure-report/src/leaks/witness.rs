@@ -23,13 +23,12 @@ const GREW: &str = "These grew between the run's dumps, but may be caches that w
 
 /// An earlier dump, and the share of the work between it and the last.
 type Earlier<T> = (T, f64);
+/// The last dump, a baseline, and perhaps a third.
+type Asked<'a> = (&'a Path, Earlier<&'a Path>, Option<Earlier<&'a Path>>);
 
 impl Growth {
-    /// Of the `files`, if there is a doubt: the last dump, a baseline, and perhaps a third.
-    pub fn dumps_to_ask<'a>(
-        &self,
-        files: &'a [PathBuf],
-    ) -> Option<(&'a Path, Earlier<&'a Path>, Option<Earlier<&'a Path>>)> {
+    /// Which of the `files` could settle a doubt.
+    pub fn dumps_to_ask<'a>(&self, files: &'a [PathBuf]) -> Option<Asked<'a>> {
         let file = |name: &str| files.iter().find(|it| it.ends_with(name)).map(PathBuf::as_path);
         let kept = || self.dumps.iter().rev().filter_map(|one| Some((one, file(&one.name)?)));
         let (last, path) = self.doubt.and(kept().next())?;
