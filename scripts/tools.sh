@@ -110,7 +110,7 @@ install_real_jdk() {
   for version in 17 ${TENURE_FULL:+8 25}; do
     conda_packages "jdk$version" "openjdk=$version" || return
   done
-  debian_packages visualvm maven junit4 libsurefire-java libexec-maven-plugin-java libh2-java
+  debian_packages visualvm maven junit4 libsurefire-java libexec-maven-plugin-java libh2-java tomcat10-common
 }
 
 install_jdk_versions() {

@@ -4,10 +4,10 @@ use tenure_formats::{Dump, History, Options, Result, Stream};
 use tenure_heap::{Graph, Node, Population, Workspace};
 use tenure_recording::Consumer;
 use tenure_report::dump::diff::Diff;
-use tenure_report::dump::explore::{Explorer, Index};
+use tenure_report::dump::explore::{Explorer, Grouping, Index};
 use tenure_report::leaks::DumpSeries;
 use tenure_report::profile::Profile;
-use tenure_report::{Ranking, Selection};
+use tenure_report::{Page, Ranking, Selection};
 
 use crate::{Events, report, saved, show};
 
@@ -38,6 +38,11 @@ fn analyse(graph: &Graph, choice: usize) -> tenure_heap::Result<()> {
     show(&dump.classes(selection, Ranking::default())?);
     show(&dump.strings(selection)?);
     show(&dump.tree(Node::ROOT, selection)?);
+    show(&dump.threads(selection, Page { offset: 0, limit: usize::MAX })?);
+    show(&dump.runtime(selection)?);
+    for by in [Grouping::Package, Grouping::Loader] {
+        show(&dump.groups(by, selection, Ranking::default())?);
+    }
     if let Some(node) = graph.nodes().nth(choice % graph.node_count().max(1)) {
         show(&dump.inspect(node, selection, 0)?);
         show(&dump.paths_to_object(node, selection)?);

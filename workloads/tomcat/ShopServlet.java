@@ -23,7 +23,7 @@ import java.util.concurrent.locks.LockSupport;
 
 /**
  * A shop with a database, a bounded cache and a cart for each session. It is healthy unless $LEAK is
- * `cache`, or is `local` or `thread` and the application is redeployed.
+ * `cache`, or is `local` or `thread` and the application is redeployed. `/export` runs out of memory.
  */
 @SuppressWarnings("serial")
 public class ShopServlet extends HttpServlet {
@@ -85,6 +85,10 @@ public class ShopServlet extends HttpServlet {
 
     @Override
     protected void doGet(HttpServletRequest request, HttpServletResponse response) throws IOException {
+        if (request.getServletPath().equals("/export")) {
+            response.getWriter().append(export(Integer.parseInt(request.getParameter("since"))));
+            return;
+        }
         if (LEAK.equals("local")) CONTEXT.set(new RequestContext(request.getRequestURI()));
         int id = Integer.parseInt(request.getParameter("id"));
         String name = NAMES.get(id);
@@ -110,6 +114,20 @@ public class ShopServlet extends HttpServlet {
         } catch (SQLException error) {
             throw new IOException(error);
         }
+    }
+
+    /** What fails is one large allocation, so no other thread runs out first. */
+    StringBuilder export(int since) throws IOException {
+        String sql = "select x, repeat('n', 1000) from system_range(1, 50000000) where x > " + since;
+        StringBuilder csv = new StringBuilder(1 << 20);
+        try (Connection connection = connect()) {
+            connection.createStatement().execute("set lazy_query_execution true");
+            ResultSet row = connection.createStatement().executeQuery(sql);
+            while (row.next()) csv.append(row.getLong(1)).append(',').append(row.getString(2)).append('\n');
+        } catch (SQLException error) {
+            throw new IOException(sql, error);
+        }
+        return csv;
     }
 
     void quote(String name) {

@@ -9,7 +9,7 @@ use regex::Regex;
 use serde::Deserialize;
 use tenure_report::recording::ReplayOptions;
 use tenure_report::recording::allocs::Order;
-use tenure_report::{Column, Ranking, Selection};
+use tenure_report::{Column, Page, Ranking, Selection};
 
 use crate::{Error, ErrorKind, Question, Result};
 
@@ -34,7 +34,7 @@ pub struct Filters {
     pub pattern: Option<Regex>,
     pub sort: Option<Sort>,
     pub reverse: bool,
-    /// An object, as the runtime's own tools spell it.
+    /// An object: its id as the runtime's own tools spell it, or its name in the program.
     pub id: Option<String>,
     /// A class, by its whole name or without its package or outer class.
     pub class: Option<String>,
@@ -74,6 +74,10 @@ impl Request {
     pub(crate) fn selection(&self, rows: usize) -> Selection {
         let limit = Some(self.filters.limit.unwrap_or(rows)).filter(|&limit| limit != 0);
         Selection { limit, filter: self.filters.pattern.clone() }
+    }
+
+    pub(crate) fn page(&self, selection: &Selection) -> Page {
+        Page { offset: self.filters.offset, limit: selection.limit.unwrap_or(usize::MAX) }
     }
 
     /// The order of a dump's rows.

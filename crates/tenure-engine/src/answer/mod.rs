@@ -5,6 +5,7 @@ mod choice;
 mod dump;
 mod leaks;
 mod recording;
+mod runtime;
 mod verdict;
 
 use std::path::PathBuf;
@@ -14,8 +15,9 @@ pub(crate) use choice::Choice;
 use serde::{Deserialize, Serialize};
 use tenure_report::Unmeasured;
 use tenure_report::check::Check;
-use tenure_report::dump::explore::{Entry, Treemap};
+use tenure_report::dump::explore::{Entry, Grouping, Treemap};
 use tenure_report::dump::{self as of_dump, diff::Diff, inspect::Inspection, path::Paths};
+use tenure_report::dump::{runtime::RuntimeReport, threads::Threads};
 use tenure_report::dump::{strings::StringsReport, top::Top, top::TopView};
 use tenure_report::leaks::Leaks;
 use tenure_report::overview::Overview;
@@ -46,6 +48,7 @@ pub enum Question {
         live: bool,
         #[serde(skip)]
         classic: bool,
+        by: Option<Grouping>,
     },
     Allocs {
         #[serde(skip)]
@@ -75,6 +78,8 @@ pub enum Question {
         live: bool,
     },
     Strings {},
+    Threads {},
+    Runtime {},
 }
 
 fn yes() -> bool {
@@ -150,6 +155,8 @@ pub enum Report {
     Inspection(Inspection),
     Diff(Diff),
     Strings(StringsReport),
+    Threads(Threads),
+    Runtime(RuntimeReport),
 }
 
 impl Engine {
@@ -158,7 +165,8 @@ impl Engine {
             Question::Report {} => self.overview(request),
             Question::Leaks {} => self.leaks(request),
             Question::Check(ref checks) => self.check(request, checks),
-            Question::Histogram { retained, live, classic } => {
+            Question::Histogram { by: Some(by), live, .. } => self.groups(request, by, live),
+            Question::Histogram { retained, live, classic, by: None } => {
                 self.histogram(request, retained, live, classic)
             }
             Question::Allocs { as_tree, classic } => self.allocs(request, as_tree, classic),
@@ -171,6 +179,8 @@ impl Engine {
             Question::Inspect {} => self.inspect(request),
             Question::Diff { live } => self.diff(request, live),
             Question::Strings {} => self.strings(request),
+            Question::Threads {} => self.threads(request),
+            Question::Runtime {} => self.runtime(request),
         }
     }
 }

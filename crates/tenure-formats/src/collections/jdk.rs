@@ -2,8 +2,8 @@
 
 use super::Layout;
 use super::layout::Shape::{
-    Array, Bits, Buckets, Chain, ConcurrentBuckets, Elements, Fields, Parallel, Ring, Table, Tree,
-    View,
+    Array, Bits, Buckets, Chain, ConcurrentBuckets, Elements, Fields, LooseChain, Parallel, Ring,
+    Table, Tree, View,
 };
 
 pub const LAYOUTS: &[Layout] = &[
@@ -40,6 +40,12 @@ pub const LAYOUTS: &[Layout] = &[
     Layout::list(
         "java.util.concurrent.ConcurrentLinkedQueue",
         Chain { first: "head", next: "next" },
+    )
+    .value("item")
+    .unless_null(&["item"]),
+    Layout::list(
+        "java.util.concurrent.ConcurrentLinkedDeque",
+        LooseChain { near_first: "head", previous: "prev", next: "next" },
     )
     .value("item")
     .unless_null(&["item"]),

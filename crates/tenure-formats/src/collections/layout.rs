@@ -18,6 +18,8 @@ pub enum Shape {
     Table { array: Path, used: Path },
     /// Nodes that each lead to the next, as far as one that has no item.
     Chain { first: Path, next: Path },
+    /// The same, but `near_first` may have nodes before it.
+    LooseChain { near_first: Path, previous: Path, next: Path },
     /// An array of chains.
     Buckets { array: Path, next: Path, backwards: bool },
     /// The same, but a bucket may be a tree that leads to its chain, or have moved to a new array.
@@ -105,6 +107,7 @@ impl Layout {
                 Some(path)
             }
             Ring { array, .. } | Table { array, .. } | Buckets { array, .. } => Some(array),
+            LooseChain { near_first, .. } => Some(near_first),
             ConcurrentBuckets { array, .. } => Some(array),
             Parallel { values: path, .. } | Bits { bits: path, .. } => Some(path),
         }

@@ -102,6 +102,16 @@ impl<'a, P: Parts<'a>> Walk<'_, P> {
                 let first = self.parts.object(node, first)?;
                 self.chain(first, next)
             }
+            Shape::LooseChain { near_first, previous, next } => {
+                let mut first = self.parts.object(node, near_first)?;
+                while let Some(node) = first.filter(|&node| self.seen.insert(node))
+                    && let Some(earlier) = self.parts.object(node, previous)?
+                {
+                    first = Some(earlier);
+                }
+                self.seen.clear();
+                self.chain(first, next)
+            }
             Shape::Buckets { array, next, backwards } => {
                 let slots = self.array(node, array)?;
                 self.each(slots.len(), |walk, at| {

@@ -71,11 +71,15 @@ impl Details for DartDetails {
         crate::rules::packages::of_dart(class)
     }
 
-    fn contents(&self, _: &Graph, node: Node, skip: usize, _: usize) -> Result<Contents> {
+    fn contents(&self, graph: &Graph, node: Node, skip: usize, _: usize) -> Result<Contents> {
         let mut contents = Contents::default();
         if let Payload::Length(len) | Payload::Text(len, ..) = self.reader(node).payload()? {
             contents.length = Some(len);
         }
+        let class = self.class(graph, node);
+        let mut fields = graph.edges.leaving(node).take(class.named as usize);
+        contents.caveat = (!class.library.is_empty() && fields.any(|edge| edge.1 == Node::ROOT))
+            .then_some("A snapshot leaves out the numbers that the VM keeps unboxed in fields.");
         if let hash @ 1.. = self.hashes[node.index()] {
             contents.values.push(("identityHashCode".to_owned(), hash.to_string()));
         }

@@ -147,7 +147,12 @@ impl<'a> Parts<'a> for JavaObjects<'a> {
     }
 
     fn part(&mut self, node: Node, name: &str) -> Result<Option<Value>> {
-        let slot = self.slots_named(node, name).last();
+        // This one's own `next` hides that of `Reference`.
+        let is_weak_entry = self.graph.class(node).name == "java.util.WeakHashMap$Entry";
+        let slot = match is_weak_entry {
+            true => self.slots_named(node, name).next(),
+            false => self.slots_named(node, name).last(),
+        };
         slot.map_or(Ok(None), |slot| self.read(node, slot))
     }
 

@@ -1,9 +1,10 @@
 use std::collections::BTreeMap;
 use std::io::Write;
+use std::ops::ControlFlow;
 use std::sync::LazyLock;
 
 use tenure_formats::{Dump, Error, Options, Stream};
-use tenure_heap::{Census, Graph, Node, PathTree, Retention, Workspace};
+use tenure_heap::{Census, Graph, Node, PathTree, Retention, WhichThreads, Workspace};
 
 pub static WORKSPACE: LazyLock<Workspace> = LazyLock::new(|| Workspace::new(None));
 
@@ -60,7 +61,16 @@ pub fn everything(graph: &Graph) -> tenure_heap::Result<String> {
     let groups = paths.merge(&WORKSPACE, graph, |_| true)?.groups.len();
     let mut text = format!("{:?} {:?} {groups}\n", histogram(graph), tree.retained_by_class(graph));
     graph.details.vocabulary(&WORKSPACE, graph)?;
+    graph.details.threads(&WORKSPACE, graph, WhichThreads::All)?;
+    graph.details.loaded_classes(graph)?;
+    graph.details.runtime_state(graph)?;
+    let mut objects = graph.details.objects(graph);
+    objects.named("cache")?;
     for node in graph.nodes() {
+        objects.entries(node, 0, &mut |_| Ok(ControlFlow::Continue(())))?;
+        objects.field(node, "next")?;
+        objects.bytes(node, 1..9)?;
+        objects.definition(node)?;
         let edges: Vec<_> = graph.edges.leaving(node).map(|(edge, ..)| (node, edge)).collect();
         let labels = graph
             .details

@@ -117,6 +117,8 @@ pub struct Contents {
     pub values: Vec<(String, String)>,
     /// How many more elements there are, past the limit.
     pub unread: u64,
+    /// Which values the format leaves out, as a sentence.
+    pub caveat: Option<&'static str>,
 }
 
 impl Contents {

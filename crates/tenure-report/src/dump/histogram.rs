@@ -6,6 +6,7 @@ use tenure_heap::{
 };
 
 use super::About;
+use super::explore::Grouping;
 use crate::words::Coverage;
 use crate::{Column, Ranking, Selection};
 
@@ -22,6 +23,10 @@ pub struct Histogram {
     pub unattributed_bytes: u64,
     /// Null unless retained sizes were worked out.
     pub reach: Option<ReachTotals>,
+    /// If present, each row is a package or a loader.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub by: Option<Grouping>,
     pub classes: Vec<ClassRow>,
     pub omitted: usize,
 }
@@ -44,6 +49,10 @@ pub struct ClassRow {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[ts(optional)]
     pub retained: Option<u64>,
+    /// How many classes a package or loader has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub classes: Option<u64>,
     /// Whether another class in the dump has the same name.
     #[serde(skip)]
     pub has_namesake: bool,
@@ -52,7 +61,15 @@ pub struct ClassRow {
 impl ClassRow {
     pub(crate) fn new(class: &Class, ClassTotal { count, bytes }: ClassTotal) -> Self {
         let (name, library) = (class.name.clone(), class.origin.clone());
-        Self { name, library, count, bytes, retained: None, has_namesake: false }
+        Self { name, library, count, bytes, retained: None, classes: None, has_namesake: false }
+    }
+
+    /// Marks the namesakes among rows that are in the order of their names.
+    pub(super) fn marked(mut rows: Vec<Self>) -> Vec<Self> {
+        for namesakes in rows.chunk_by_mut(|a, b| a.name == b.name).filter(|rows| rows.len() > 1) {
+            namesakes.iter_mut().for_each(|class| class.has_namesake = true);
+        }
+        rows
     }
 }
 
@@ -103,10 +120,6 @@ impl Histogram {
             });
         let mut classes: Vec<_> = rows.collect();
         classes.sort_by(|a, b| (&a.name, &a.library).cmp(&(&b.name, &b.library)));
-        for namesakes in classes.chunk_by_mut(|a, b| a.name == b.name).filter(|rows| rows.len() > 1)
-        {
-            namesakes.iter_mut().for_each(|class| class.has_namesake = true);
-        }
         Self {
             dump: About::from(&census.about),
             coverage: Coverage::All,
@@ -115,7 +128,8 @@ impl Histogram {
             total_count: census.totals.iter().map(|total| total.count).sum(),
             unattributed_bytes: census.about.unattributed_bytes,
             reach: None,
-            classes,
+            by: None,
+            classes: ClassRow::marked(classes),
             omitted: 0,
         }
     }

@@ -3,6 +3,8 @@
 use serde::Serialize;
 use tenure_heap::{Node, Reach, Result, Retention, TreeRow};
 
+use super::data::Data;
+use super::entries::Entries;
 use super::explore::Explorer;
 use super::histogram::{ClassRow, contents};
 pub use super::references::Reference;
@@ -20,7 +22,7 @@ pub struct Inspection {
     #[serde(flatten)]
     pub object: Object,
     pub library: Option<String>,
-    /// The elements of an array or the characters of a string, where the format tells.
+    /// The entries of a collection or the characters of a string, where the format tells.
     pub length: Option<u64>,
     pub retained: u64,
     pub reach: words::Reach,
@@ -31,12 +33,20 @@ pub struct Inspection {
     /// The fields and elements that are not references to other objects.
     pub values: Vec<Value>,
     pub omitted_values: usize,
+    /// Which values the format leaves out.
+    pub caveat: Option<&'static str>,
+    #[serde(flatten)]
+    pub entries: Entries,
+    /// Null unless it holds bytes, or more text than `value` has.
+    pub data: Option<Data>,
     pub references: Vec<Reference>,
     pub omitted_references: usize,
     pub referrers: Vec<Reference>,
     pub omitted_referrers: usize,
     /// Null unless the dump says.
     pub allocated_at: Option<CodePosition>,
+    /// Of a function, if the dump says.
+    pub defined_at: Option<CodePosition>,
 }
 
 #[derive(Debug, Serialize, ts_rs::TS)]
@@ -55,8 +65,8 @@ impl Explorer<'_> {
             Some(tree.dominators(workspace, &[row])?[0]).filter(|&above| above != TreeRow::ROOT);
         let limit = selection.limit.unwrap_or(usize::MAX);
         let mut object = Object::one(graph, node)?;
-        object.value =
-            graph.details.summary(graph, node, limit.saturating_mul(CHARACTERS_A_ROW))?;
+        let characters = limit.saturating_mul(CHARACTERS_A_ROW);
+        object.value = graph.details.summary(graph, node, characters)?;
 
         let held = graph.details.contents(graph, node, offset, limit)?;
         let admitted =
@@ -67,11 +77,13 @@ impl Explorer<'_> {
         let page = Page { offset, limit };
         let (references, omitted_references) = self.references(node, selection, page)?;
         let (referrers, omitted_referrers) = self.referrers(node, selection, page)?;
+        let entries = self.entries(node, selection, page)?;
+        let whole = entries.collection.as_ref().filter(|collection| collection.caveat.is_none());
         Ok(Inspection {
             dump: About::from(&graph.about),
             object,
             library: graph.class(node).origin.clone(),
-            length: held.length,
+            length: whole.map(|collection| collection.size).or(held.length),
             retained: tree.retained(row),
             reach: match reach.of(node) {
                 Reach::Strong => words::Reach::Strong,
@@ -82,6 +94,10 @@ impl Explorer<'_> {
             retains: contents(graph, tree, row),
             values,
             omitted_values,
+            caveat: held.caveat.filter(|_| entries.collection.is_none()),
+            entries,
+            data: Data::of(graph, node, characters, selection, page)?,
+            defined_at: graph.details.objects(graph).definition(node)?.map(CodePosition::from),
             references,
             omitted_references,
             referrers,

@@ -1,7 +1,9 @@
 //! Reports on a heap at one moment.
 
 pub mod collections;
+pub mod data;
 pub mod diff;
+pub mod entries;
 pub mod explore;
 pub mod histogram;
 pub mod inspect;
@@ -9,11 +11,13 @@ mod object;
 pub mod overview;
 pub mod path;
 mod references;
+pub mod runtime;
 pub(crate) mod steps;
 pub mod strings;
+pub mod threads;
 pub mod top;
 
-pub use object::{Id, Object};
+pub use object::{Held, Id, Object};
 use serde::Serialize;
 use tenure_heap::{Class, Graph};
 

@@ -3,13 +3,14 @@
 use std::borrow::Borrow;
 
 use serde::Serialize;
-use tenure_heap::{CollectionWaste, LeakSearch, PathTree, Result, Retention};
+use tenure_heap::{CollectionWaste, LeakSearch, PathTree, Result, Retention, WhichThreads};
 
 use super::Object;
 use super::collections::{self, CollectionRow};
 use super::explore::Explorer;
 use super::histogram::{ClassRow, Histogram, contents};
 use super::steps::{Step, steps};
+use super::threads::ThreadRow;
 use crate::leaks::{Leak, Leaks, findings};
 use crate::{Ranking, Selection};
 
@@ -22,6 +23,10 @@ pub struct Overview {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[ts(optional)]
     pub series: Option<Leaks>,
+    /// The thread that threw, if the dump was written because memory ran out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub out_of_memory: Option<ThreadRow>,
     /// Where like objects accumulate, largest first, as in `leaks`.
     pub leaks: Vec<Leak>,
     /// How many of those keep a tenth of what is reachable. If any do, they are the finding.
@@ -68,6 +73,11 @@ impl Explorer<'_> {
             },
         );
         let search = LeakSearch::new(workspace, graph, retention, |_| false, false)?;
+        let threw = graph.details.threads(workspace, graph, WhichThreads::OutOfMemory)?;
+        let mut threw = ThreadRow::all(graph, threw, |nodes| {
+            let rows = retention.tree.rows(workspace, nodes)?;
+            Ok(rows.into_iter().map(|row| retention.tree.retained(row)).collect())
+        })?;
         // The search for paths needs the room.
         drop(held);
 
@@ -83,6 +93,7 @@ impl Explorer<'_> {
         let collections = collections::rows(workspace, graph, &waste, histogram.total_bytes)?;
         Ok(Overview {
             series: None,
+            out_of_memory: threw.pop(),
             large_leaks: leaks
                 .partition_point(|leak| leak.retained >= histogram.reachable_bytes() / 10),
             leaks,

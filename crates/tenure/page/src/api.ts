@@ -17,6 +17,8 @@ interface Routes {
   path: reports.Paths;
   strings: reports.StringsReport;
   diff: reports.Diff;
+  threads: reports.Threads;
+  runtime: reports.RuntimeReport;
 }
 
 type Answer<R extends keyof Routes> = reports.Answer<Routes[R]>;

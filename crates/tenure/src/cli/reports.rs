@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args, Subcommand};
 use tenure_engine::{Filters, Question, Request, parse_nonzero_size};
+use tenure_report::dump::explore::Grouping;
 use tenure_report::dump::top::TopView;
 use tenure_report::recording::simulation::Plan;
 
@@ -33,6 +35,9 @@ pub enum Report {
         /// For a dump: leave out garbage that had not been collected yet
         #[arg(long, conflicts_with_all = ["classic", "retained", "born", "old"])]
         live: bool,
+        /// For a dump: add the classes up by package or by class loader
+        #[arg(long, value_name = "WHAT", conflicts_with_all = ["classic", "live"], value_parser = grouping())]
+        by: Option<Grouping>,
         #[command(flatten)]
         ranking: Ranking,
         #[command(flatten)]
@@ -124,7 +129,7 @@ pub enum Report {
     Path {
         #[command(flatten)]
         common: Common,
-        /// An object's id, such as @123 or 0x7f3a10
+        /// An object's id or name, such as @123, 0x7f3a10 or Shop.CARTS
         #[arg(group = "target", conflicts_with_all = ["born", "old"])]
         id: Option<String>,
         /// Merge and count the paths to every object of this class
@@ -133,15 +138,33 @@ pub enum Report {
         #[command(flatten)]
         choice: Choice,
     },
-    /// Show an object's values, references and referrers
+    /// Show an object's entries, values, references and referrers
     Inspect {
         #[command(flatten)]
         common: Common,
-        /// An object's id, such as @123 or 0x7f3a10
+        /// An object's id or name, such as @123, 0x7f3a10 or Shop.CARTS
+        #[arg(value_name = "OBJECT")]
         id: String,
         /// Skip this many rows of each list
         #[arg(long, value_name = "N", default_value = "0", hide_default_value = true)]
         offset: usize,
+        /// Write all the text or bytes of a string, array or buffer to a new file, or to - for standard output
+        #[arg(long, value_name = "FILE", conflicts_with_all = ["json", "limit", "filter", "offset"])]
+        save: Option<PathBuf>,
+    },
+    /// Show each thread of a JVM, with its stack and what each frame holds
+    #[command(mut_arg("filter", |arg| arg.help("Show only threads whose name, state or frames match")))]
+    Threads {
+        #[command(flatten)]
+        common: Common,
+        /// Skip this many threads
+        #[arg(long, value_name = "N", default_value = "0", hide_default_value = true)]
+        offset: usize,
+    },
+    /// Show a JVM's duplicate classes, finalizer queue and system properties
+    Runtime {
+        #[command(flatten)]
+        common: Common,
     },
     /// Show what grew and what shrank between two dumps
     #[command(mut_arg("source", |old| old.index(1).value_name("OLD").help("The earlier dump")))]
@@ -176,14 +199,25 @@ pub struct Leaks {
     start: WarmUp,
 }
 
+fn grouping() -> impl TypedValueParser<Value = Grouping> {
+    let meaning =
+        |word: String| if word == "loader" { Grouping::Loader } else { Grouping::Package };
+    PossibleValuesParser::new(["package", "loader"]).map(meaning)
+}
+
 impl Report {
+    /// Where an object's bytes are to go, in place of a report.
+    pub fn save_to(&self) -> Option<PathBuf> {
+        if let Self::Inspect { save, .. } = self { save.clone() } else { None }
+    }
+
     pub fn translate(self) -> Result<(Request, Common)> {
         let all = Filters::default();
         let (question, filters, common) = match self {
             Self::Leaks(leaks) => return Ok(leaks.translate(Question::Leaks {})),
             Self::Check(check) => return check.translate(),
-            Self::Histogram { common, classic, retained, live, ranking, choice } => {
-                let question = Question::Histogram { retained: Some(retained), live, classic };
+            Self::Histogram { common, classic, retained, live, by, ranking, choice } => {
+                let question = Question::Histogram { retained: Some(retained), live, classic, by };
                 (question, ranking.add_to(choice.filters()), common)
             }
             Self::Allocs { common, top_down, bottom_up, classic, sort, born: Born { born } } => {
@@ -216,9 +250,16 @@ impl Report {
                 let limit = common.rows_in_text(3);
                 (Question::Path {}, Filters { limit, id, class, ..choice.filters() }, common)
             }
-            Self::Inspect { common, id, offset } => {
+            Self::Inspect { common, id, offset, .. } => {
                 let limit = common.rows_in_text(12);
                 (Question::Inspect {}, Filters { limit, id: Some(id), offset, ..all }, common)
+            }
+            Self::Threads { common, offset } => {
+                let limit = common.rows_in_text(5);
+                (Question::Threads {}, Filters { limit, offset, ..all }, common)
+            }
+            Self::Runtime { common } => {
+                (Question::Runtime {}, Filters { limit: common.rows_in_text(100), ..all }, common)
             }
             Self::Diff { live, mut common, new } => {
                 let old = Some(std::mem::replace(&mut common.source, new));

@@ -41,8 +41,12 @@ pub fn run(command: Command) -> Result<ExitCode> {
         },
         Command::View(args) => viewer::run(&args),
         Command::Other(command) => {
+            let save_to = command.save_to();
             let (request, args) = command.translate()?;
-            return report::run(&request, &args);
+            match save_to {
+                Some(path) => report::save(&request, &args, &path),
+                None => return report::run(&request, &args),
+            }
         }
         Command::Redact(args) => redact::run(&args),
         Command::Export(args) => export::run(&args),

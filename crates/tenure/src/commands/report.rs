@@ -1,11 +1,14 @@
 //! Asks the engine for one report, and prints it.
 
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use tenure_engine::{Engine, ErrorKind, Reading, Report, Request};
 
 use crate::cli::options::Common;
-use crate::error::Result;
+use crate::destination::{self, Kind};
+use crate::error::{Error, Result};
 use crate::progress::Terminal;
 use crate::{output, text};
 
@@ -33,4 +36,15 @@ pub fn run(request: &Request, args: &Common) -> Result<ExitCode> {
         (_, Report::Check { check, .. }) if !check.passed => Ok(ExitCode::FAILURE),
         _ => Ok(ExitCode::SUCCESS),
     }
+}
+
+/// Writes the bytes of the request's object.
+pub fn save(request: &Request, args: &Common, path: &Path) -> Result<()> {
+    if path == Path::new("-") && io::stdout().is_terminal() {
+        return Err(Error::on("write", path)("a terminal would obey bytes from the heap"));
+    }
+    let engine = Engine::new(&request.sources(), Reading::from(&args.reading), &Terminal)?;
+    destination::write(Kind::Bytes, path, &request.source, |out| {
+        Ok(out.write_all(&engine.bytes(request)?))
+    })
 }

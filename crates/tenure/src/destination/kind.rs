@@ -13,6 +13,8 @@ use crate::error::{Error, Result};
 /// What a command writes.
 #[derive(Clone, Copy)]
 pub enum Kind {
+    /// An object's, which could be anything, so they replace nothing.
+    Bytes,
     Csv,
     Folded,
     Htrace,
@@ -29,17 +31,19 @@ impl Kind {
     pub fn claim(self, path: &Path) -> Result<()> {
         let has_content = path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
         if has_content && !self.is_in(path).unwrap_or(false) {
+            let other = self.name().map(|name| format!(", and is not an earlier {name}"));
             let why = format!(
-                "it exists, and is not an earlier {}. Remove it, or choose another name",
-                self.name()
+                "it exists{}. Remove it, or choose another name",
+                other.unwrap_or_default()
             );
             return Err(Error::on("write", path)(why));
         }
         Ok(())
     }
 
-    fn name(self) -> &'static str {
-        match self {
+    fn name(self) -> Option<&'static str> {
+        Some(match self {
+            Self::Bytes => return None,
             Self::Csv => "CSV export",
             Self::Folded => "export of folded stacks",
             Self::Htrace => "heap trace",
@@ -48,13 +52,14 @@ impl Kind {
             Self::Pprof => "pprof export",
             Self::RedactedDump => "redacted dump",
             Self::StatsStream => "stats stream",
-        }
+        })
     }
 
     fn is_in(self, path: &Path) -> tenure_formats::Result<bool> {
         let stream = Stream::open(path)?;
         let head = String::from_utf8_lossy(stream.head());
         Ok(match self {
+            Self::Bytes => false,
             Self::Csv => head.starts_with(&CSV_COLUMNS[..9].join(",")),
             Self::Folded => is_folded(stream)?,
             Self::Htrace => Form::of(stream.head()).is_some(),

@@ -42,6 +42,8 @@ pub fn report(report: &Report, filter: Option<&Regex>) -> String {
         Report::Inspection(report) => dump::inspection(report),
         Report::Diff(report) => dump::diff(report),
         Report::Strings(report) => dump::strings(report, filter),
+        Report::Threads(report) => dump::threads(report),
+        Report::Runtime(report) => dump::runtime(report),
         // These are for drawing, and have no other text.
         Report::TimelineCharts(_) | Report::LifetimeCharts(_) | Report::Treemap(_) => {
             crate::output::inert(report)

@@ -1,14 +1,19 @@
 //! Aligned columns. Every cell is made safe for a terminal here.
 
+use std::io::{IsTerminal, stderr, stdout};
+use std::sync::LazyLock;
+
+use regex::Regex;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::printable;
 use super::units::count;
 
-/// A longer cell loses its middle, which keeps a path's file name and a name's start. The last
-/// column pushes nothing out of line, so it may be longer.
+/// On a terminal a longer cell is cut. The last column pushes nothing out of line, so it may be longer.
 const MAX_CELL_WIDTH: usize = 44;
 const MAX_LAST_CELL_WIDTH: usize = 160;
+/// In a pipe a longer cell pushes only its own row out of line.
+const MAX_PADDED_WIDTH: usize = 100;
 
 /// A deeper tree starts again from the left, so that its names stay on the screen.
 const MAX_INDENT_DEPTH: usize = 24;
@@ -50,14 +55,15 @@ impl Table {
     /// The table, and a line for the rows that the limit left out.
     pub fn render(&self, left_out: usize) -> String {
         let widest = |column| {
-            self.rows.iter().filter_map(|row| row.get(column)).map(|c: &String| c.width()).max()
+            let widths = self.rows.iter().filter_map(|row| row.get(column));
+            widths.map(|cell: &String| cell.width()).filter(|&it| it <= MAX_PADDED_WIDTH).max()
         };
         let widths: Vec<_> = (0..self.right_aligned.len()).filter_map(widest).collect();
         let mut text = String::new();
         for row in &self.rows {
             let mut line = String::new();
             for ((cell, &width), &right) in row.iter().zip(&widths).zip(&self.right_aligned) {
-                let padding = " ".repeat(width - cell.width());
+                let padding = " ".repeat(width.saturating_sub(cell.width()));
                 line += &if right {
                     format!("  {padding}{cell}")
                 } else {
@@ -79,8 +85,23 @@ pub fn omitted(before: &str, rows: usize) -> String {
     }
 }
 
-/// Cuts out the middle of a text that is wider than `max` columns.
+/// At most `max` columns on a terminal. In a pipe or a file it is whole, to be searched and copied.
 pub fn shorten(text: &str, max: usize) -> String {
+    static IS_READ_ON_SCREEN: LazyLock<bool> =
+        LazyLock::new(|| stdout().is_terminal() && stderr().is_terminal());
+    if *IS_READ_ON_SCREEN { cut(text, max) } else { text.into() }
+}
+
+/// Java's packages and file names go first. Then the middle does, which keeps a path's file name.
+fn cut(text: &str, max: usize) -> String {
+    static SAYS_LITTLE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?-u:\b)(?:[a-z][a-z0-9_]*\.){2,}([A-Z])|(\()[A-Za-z0-9_$]+\.java(:[0-9])")
+            .expect("a fixed pattern")
+    });
+    if text.width() <= max {
+        return text.into();
+    }
+    let text = SAYS_LITTLE.replace_all(text, "$2…$1$3");
     if text.width() <= max {
         return text.into();
     }
@@ -98,4 +119,12 @@ pub fn indent(depth: usize) -> String {
         0 => " ".repeat(depth),
         wrapped => format!("+{wrapped} {}", " ".repeat(depth - wrapped)),
     }
+}
+
+#[test]
+fn a_cut_keeps_what_tells_names_apart() {
+    let local = "local in org.apache.catalina.StandardHostValve.invoke(StandardHostValve.java:115)";
+    assert_eq!(cut(local, 100), local);
+    assert_eq!(cut(local, 44), "local in …StandardHostValve.invoke(…:115)");
+    assert_eq!(cut("/srv/app/node_modules/lib/index.js:7", 18), "/srv/a…/index.js:7");
 }

@@ -48,6 +48,12 @@ fn every_report_is_the_same_from_its_command_and_its_route() {
                 sandbox.run(&format!("{} --json", spell(words))).says(2, "lasting ids");
                 continue;
             }
+            // Only a JVM's dumps have these, and the tests on those compare the answers.
+            if route.starts_with("threads") || route.starts_with("runtime") {
+                served.refuses(&spell(route), 422, "A JVM's dumps have them");
+                sandbox.run(&format!("{} --json", spell(words))).says(2, "A JVM's dumps have them");
+                continue;
+            }
             // The page shows more rows than a terminal does.
             let limit = if words.contains("--treemap") { "" } else { "--limit 7" };
             let answer = served.ask(&format!("{}&limit=7", spell(route)));

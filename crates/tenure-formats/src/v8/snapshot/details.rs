@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use tenure_heap::{
-    Class, Column, Details, Edge, EdgeKind, Graph, Identity, Label, Node, ObjectReader, Occupancy,
-    Package, Result, Site, StringVisitor, Texts, Vocabulary, Workspace,
+    Class, Column, Contents, Details, Edge, EdgeKind, Graph, Identity, Label, Node, ObjectReader,
+    Occupancy, Package, Result, Site, StringVisitor, Texts, Vocabulary, Workspace,
 };
 
 use super::kinds::{edge, node};
@@ -167,6 +167,17 @@ impl Details for SnapshotDetails {
             _ if name.is_empty() || graph.class(node).name.ends_with(&*name) => None,
             _ => Some(name.chars().take(limit).collect()),
         })
+    }
+
+    fn contents(&self, _: &Graph, node: Node, _: usize, _: usize) -> Result<Contents> {
+        let caveat = match self.is_ours {
+            true => "A dump leaves out numbers and booleans.",
+            false => {
+                "A snapshot leaves out most numbers, and the properties that hold small integers."
+            }
+        };
+        let caveat = (self.kinds[node.index()] == node::OBJECT).then_some(caveat);
+        Ok(Contents { caveat, ..Contents::default() })
     }
 
     fn objects<'a>(&'a self, graph: &'a Graph) -> Box<dyn ObjectReader + 'a> {

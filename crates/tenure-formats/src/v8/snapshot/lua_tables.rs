@@ -24,8 +24,9 @@ impl SnapshotObjects<'_> {
     ) -> Result<Option<Collection>> {
         let edges = self.edges(table)?;
         let class = &self.graph.class(table).name;
+        // A plain table is named after its line. What has a metatable may be userdata.
         let is_table = class == "table"
-            || class.starts_with("table@")
+            || class.contains('@') && !class.contains("object@")
             || edges.iter().any(|edge| self.is_key(edge) || edge.link.kind() == EdgeKind::Element);
         if !is_table {
             return Ok(None);

@@ -81,7 +81,7 @@ impl SnapshotObjects<'_> {
     fn globals(&self) -> Result<Vec<Node>> {
         let (holder, label) = match self.file.is_ours {
             true => ("(GC roots)", "_G"),
-            false => ("system / NativeContext", "global_object"),
+            false => ("system / NativeContext", "extension"),
         };
         let mut globals = Vec::new();
         for node in self.graph.nodes() {

@@ -1,9 +1,11 @@
 //! Questions about one dump. What is costly is worked out when it is first needed, and once.
 
 mod classes;
+mod groups;
 mod objects;
 mod treemap;
 
+pub use groups::Grouping;
 pub use objects::Entry;
 use once_cell::sync::OnceCell;
 use tenure_heap::{
@@ -94,6 +96,11 @@ impl<'a> Explorer<'a> {
 
     pub(super) fn dominators(self) -> Result<Dominators<'a>> {
         Ok(Dominators { explorer: self, graph: self.graph, tree: &self.retention()?.tree })
+    }
+
+    pub(super) fn retained(self, nodes: &[Node]) -> Result<Vec<u64>> {
+        let (tree, rows) = (&self.retention()?.tree, self.rows()?);
+        Ok(nodes.iter().map(|&node| tree.retained(rows.of(node))).collect())
     }
 
     /// Its row in the dominator tree. One scan costs less than an index that is used once.

@@ -62,11 +62,11 @@ export function menu(
 }
 
 /** A costly search waits for Enter. */
-export function search(label: string, when: 'typing' | 'enter' = 'typing'): HTMLElement {
+export function search(label: string, when: 'typing' | 'enter' = 'typing', param = 'q'): HTMLElement {
   const title = 'Any part, in any case, or /a regex/';
   const input = h('input', { type: 'search', placeholder: label, 'aria-label': label, title });
   let timer: number | undefined;
-  const submit = () => input.isConnected && go({ q: input.value }, 'replace');
+  const submit = () => input.isConnected && go({ [param]: input.value }, 'replace');
   input.spellcheck = false;
   input.addEventListener('input', () => {
     clearTimeout(timer);
@@ -80,6 +80,6 @@ export function search(label: string, when: 'typing' | 'enter' = 'typing'): HTML
   onKeys(input, { Enter: submit, Escape: leave });
   let shown: string | undefined;
   return bound(input, () => {
-    if (route.q !== shown) input.value = (shown = route.q) ?? '';
+    if (route[param] !== shown) input.value = (shown = route[param]) ?? '';
   });
 }

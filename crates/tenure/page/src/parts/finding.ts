@@ -2,7 +2,7 @@
 
 import { isFile } from '../api';
 import { type Child, h } from '../dom';
-import type { Holder, Holding, Leak } from '../reports';
+import type { Holder, Holding, Leak, ThreadRow } from '../reports';
 import { href } from '../route';
 import type { Subject } from '../subject';
 import { bytes, count, counted, percent } from '../units';
@@ -10,6 +10,7 @@ import { dim, facts, note } from './layout';
 import { contents, inspecting, objectName } from './names';
 import { path } from './path';
 import { origin } from './source';
+import { stack, threadName } from './stack';
 
 export interface FindingContext {
   subject: Subject;
@@ -49,6 +50,19 @@ export function holderFinding(holder: Holder, { dump, liveBytes }: FindingContex
     inspectButton('Inspect it', holder.id, dump),
     facts(['Retained', bytes(retained)], ['Of the heap', percent(retained, liveBytes)]),
     [[h('h4', {}, 'Kept by'), path(steps, false, dump)], madeOf(holder, dump)]
+  );
+}
+
+export function outOfMemory(thread: ThreadRow, { dump, liveBytes }: FindingContext): HTMLElement {
+  const { retained } = thread;
+  return article(
+    `The thread ${threadName(thread)} ran out of memory`,
+    !isFile && h('a', { class: 'button', href: href({ view: 'heap/threads' }) }, 'All threads'),
+    [
+      facts(['It retains', bytes(retained)], ['Of the heap', percent(retained, liveBytes)]),
+      stack(thread, liveBytes / 100, dump),
+    ],
+    []
   );
 }
 

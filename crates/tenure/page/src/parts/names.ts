@@ -9,7 +9,7 @@ import { bar, dim } from './layout';
 
 /** Where an object or a class is inspected. A finding gives the dump, and the Heap view keeps its own. */
 export function inspecting(what: { object: string } | { class: string }, dump?: number): Params {
-  const selection = { object: null, class: null, ...what };
+  const selection = { object: null, class: null, find: null, ...what };
   if (route.view?.startsWith('heap')) return selection;
   return {
     view: 'object' in what ? 'heap/dominators' : 'heap/classes',

@@ -4,7 +4,7 @@ import { ask } from '../api';
 import { heapSize, processSize, timeAxis } from '../charts/history';
 import { TimeChart } from '../charts/time-chart';
 import { type Child, h, prose } from '../dom';
-import { finding, holderFinding, type FindingContext } from '../parts/finding';
+import { finding, holderFinding, outOfMemory, type FindingContext } from '../parts/finding';
 import { type Fact, facts, note } from '../parts/layout';
 import { empty, pane } from '../parts/pane';
 import { ofDump, ofRecording } from '../parts/precision';
@@ -122,7 +122,11 @@ async function dumpOverview(subject: Subject, report: DumpOverview): Promise<Chi
     ];
   };
   const [body, remarks] = [
-    [hasEarlier ? pane([], series) : alone(), await dumpTables(report)],
+    [
+      report.out_of_memory && outOfMemory(report.out_of_memory, context),
+      hasEarlier ? pane([], series) : alone(),
+      await dumpTables(report),
+    ],
     ofDump(report.dump),
   ];
   return report.dump.damage ? [remarks, body] : [body, remarks];

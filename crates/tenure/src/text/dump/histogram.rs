@@ -1,5 +1,6 @@
 //! `histogram`.
 
+use tenure_report::dump::explore::Grouping;
 use tenure_report::dump::histogram::{ClassRow, Histogram};
 
 use super::{BAR, heading, notes};
@@ -38,7 +39,12 @@ pub(super) fn totals(report: &Histogram) -> String {
 
 /// `figure` is the one that the rows are ranked by.
 pub(super) fn classes(report: &Histogram, figure: fn(&ClassRow) -> u64) -> Table {
-    let columns = [Right("Retained"), Right("Own"), Right("Objects"), Left(""), Left("Class")];
+    let mut columns = vec![Right("Retained"), Right("Own"), Right("Objects")];
+    columns.extend(match report.by {
+        None => &[Left(""), Left("Class")][..],
+        Some(Grouping::Package) => &[Right("Classes"), Left(""), Left("Package")],
+        Some(Grouping::Loader) => &[Right("Classes"), Left(""), Left("Loader")],
+    });
     let has_retained =
         report.reach.is_some() || report.classes.iter().any(|row| row.retained.is_some());
     let mut table = Table::new(&columns[usize::from(!has_retained)..]);
@@ -47,13 +53,10 @@ pub(super) fn classes(report: &Histogram, figure: fn(&ClassRow) -> u64) -> Table
             Some(library) => format!("{} ({})", class.name, shorten(library, 50)),
             None => class.name.clone(),
         };
-        let cells = [
-            bytes(class.bytes),
-            count(class.count),
-            bar(figure(class), report.total_bytes, BAR),
-            name,
-        ];
-        table.row(class.retained.map(bytes).into_iter().chain(cells));
+        let figures =
+            class.retained.map(bytes).into_iter().chain([bytes(class.bytes), count(class.count)]);
+        let share = bar(figure(class), report.total_bytes, BAR);
+        table.row(figures.chain(class.classes.map(count)).chain([share, name]));
     }
     table
 }

@@ -5,7 +5,9 @@ mod histogram;
 mod inspect;
 mod overview;
 mod path;
+mod runtime;
 mod strings;
+mod threads;
 mod top;
 
 pub use diff::diff;
@@ -14,10 +16,12 @@ pub use inspect::inspection;
 pub use overview::overview;
 pub use path::paths;
 pub(super) use path::steps;
+pub use runtime::runtime;
 pub use strings::strings;
 use tenure_report::dump::histogram::ClassRow;
 use tenure_report::dump::{About, Object};
 use tenure_report::words::ReferenceKind;
+pub use threads::threads;
 pub use top::{objects, top};
 
 use super::printable;

@@ -7,6 +7,7 @@ use tenure_report::dump::overview::Overview;
 use super::histogram::{classes, totals};
 use super::path::steps;
 use super::strings::collections;
+use super::threads::out_of_memory;
 use super::{contents, notes, object};
 use crate::text::leaks::{finding, headline, sentence};
 use crate::text::shell_word;
@@ -17,7 +18,9 @@ pub fn overview(report: &Overview, source: &Path) -> String {
     let share = |size| format!("{} ({})", bytes(size), percent(size, histogram.total_bytes));
     let source = shell_word(&source.to_string_lossy());
     let verdict = report.series.as_ref().map(|series| headline(series) + "\n");
-    let mut text = verdict.unwrap_or_default() + &totals(histogram) + "\n";
+    let threw = report.out_of_memory.as_ref().map(|it| out_of_memory(it, histogram.total_bytes));
+    let mut text =
+        threw.unwrap_or_default() + &verdict.unwrap_or_default() + &totals(histogram) + "\n";
     let next = if let [first, others @ ..] = &report.leaks[..report.large_leaks] {
         text += &finding(first, histogram.total_bytes);
         for other in others {
@@ -49,6 +52,8 @@ pub fn overview(report: &Overview, source: &Path) -> String {
             histogram.classes.first().map_or("NAME".to_owned(), |class| shell_word(&class.name));
         format!("path {source} --class {largest}")
     };
+    let next =
+        if report.out_of_memory.is_some() { format!("threads {source}, {next}") } else { next };
     let table = classes(histogram, |class| class.bytes).render(0)
         + &collections(&report.collections, histogram.total_bytes);
     format!("{text}\n{table}{}Next: tenure {next}, or top --tree\n", notes(&histogram.dump))

@@ -2,4 +2,5 @@
 
 import './recording.mjs';
 import './dumps.mjs';
+import './objects.mjs';
 import './text.mjs';

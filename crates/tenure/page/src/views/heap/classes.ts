@@ -1,8 +1,8 @@
 // The class table: of a dump, or failing that of a recording's censuses.
 
-import { ask, isFile, matcher, pattern } from '../../api';
+import { ask, isFile, matcher, type Params, pattern } from '../../api';
 import { type Child, h } from '../../dom';
-import { search } from '../../parts/controls';
+import { choice, chosen, search } from '../../parts/controls';
 import { dim, type Fact, share, toolbar } from '../../parts/layout';
 import { className, inspecting } from '../../parts/names';
 import { pane } from '../../parts/pane';
@@ -61,6 +61,40 @@ function matching<R extends ClassRow | CensusRow>(rows: R[]): Loader<R> {
   return local(rows.filter(({ name, library }) => isMatch(name) || isMatch(library ?? '')));
 }
 
+const GROUPINGS = [
+  { value: 'class', text: 'By class' },
+  { value: 'package', text: 'Package' },
+  { value: 'loader', text: 'Loader' },
+];
+
+/** The rows of packages or loaders. A loader's leads to the loader itself. */
+async function groups(scope: Scope, by: string): Promise<Child> {
+  const { source, born } = scope;
+  const page = (params: Params) =>
+    ask('histogram', { source, born, by, filter: pattern(route.q), ...params }) as Promise<DumpHistogram>;
+  const all = await page({ limit: 1 });
+  const rows = await table<ClassRow>({
+    label: 'Groups',
+    load: async (order) => {
+      const { classes, omitted } = await page({ ...order });
+      return { rows: classes, total: classes.length + omitted };
+    },
+    columns: [
+      { ...NAME, title: by === 'loader' ? 'Loader' : 'Package' },
+      { title: 'Classes', width: 76, cell: (row) => count(row.classes ?? null) },
+      ...classColumns(all.total_bytes).slice(1),
+    ],
+    sort: 'retained',
+    sortInAddress: true,
+    empty: 'Nothing matches',
+    link: ({ library }) => {
+      const object = /^loader (\w+)$/.exec(library ?? '')?.[1];
+      return object ? inspecting({ object }) : null;
+    },
+  });
+  return [h('section', 'card', rows), remarks(scope, all.dump)];
+}
+
 export function classes(scope: Scope): Tab {
   const { source, born } = scope;
   const paged: Loader<ClassRow> = async (page) => {
@@ -73,6 +107,8 @@ export function classes(scope: Scope): Tab {
     return { rows: classes, total: classes.length + omitted };
   };
   const body = async () => {
+    const by = chosen('by', GROUPINGS);
+    if (by !== 'class' && !isFile) return groups(scope, by);
     const all = (await ask('histogram', { source, born })) as DumpHistogram;
     const rows = await table<ClassRow>({
       label: 'Classes',
@@ -89,7 +125,8 @@ export function classes(scope: Scope): Tab {
       remarks(scope, all.dump, sum, isFile && omission(all.omitted, 'classes')),
     ];
   };
-  return { controls: search('Search classes'), body: pane(['q'], body) };
+  const controls = [!isFile && choice('Group by', 'by', GROUPINGS), search('Search classes')];
+  return { controls, body: pane(['q', 'by'], body) };
 }
 
 export function censuses(subject: Subject): Child {

@@ -1,18 +1,21 @@
-// Heap: one dump, in five ways, with the inspector beside it.
+// Heap: one dump, in several ways, with the inspector beside it.
 
-import { isFile } from '../../api';
+import { ask, isFile } from '../../api';
 import { type Child, h } from '../../dom';
 import { menu } from '../../parts/controls';
 import { toolbar } from '../../parts/layout';
 import { empty, pane } from '../../parts/pane';
+import type { DumpHistogram } from '../../reports';
 import { href, route } from '../../route';
 import type { Subject } from '../../subject';
 import { censuses, classes } from './classes';
 import { compare } from './compare';
 import { dominators } from './dominators';
 import { inspector } from './inspector';
+import { runtime } from './runtime';
 import { type Scope, scopeOf, type Tab } from './scope';
 import { strings } from './strings';
+import { threads } from './threads';
 import { treemap } from './treemap';
 
 const TABS: [view: string, title: string, render: (scope: Scope) => Tab, isInFile?: boolean][] = [
@@ -21,7 +24,18 @@ const TABS: [view: string, title: string, render: (scope: Scope) => Tab, isInFil
   ['heap/treemap', 'Treemap', treemap, true],
   ['heap/strings', 'Strings', strings],
   ['heap/compare', 'Compare', compare],
+  ['heap/threads', 'Threads', threads],
+  ['heap/runtime', 'Runtime', runtime],
 ];
+const OF_A_JVM = [threads, runtime];
+
+/** Only a dump that has been read tells its format, and the other tabs need not wait for that. */
+function shownForJvm(link: HTMLElement, source: number | undefined): HTMLElement {
+  link.hidden = true;
+  const show = (all: DumpHistogram) => (link.hidden = !all.dump.format.startsWith('HPROF'));
+  (ask('histogram', { source }) as Promise<DumpHistogram>).then(show, () => null);
+  return link;
+}
 
 export function heap(subject: Subject): Child {
   if (subject.source.kind === 'profile') return empty('A sampling profile has no objects');
@@ -31,11 +45,12 @@ export function heap(subject: Subject): Child {
   const links = () =>
     tabs.map((tab) => {
       const to = href({ view: tab[0], object: route.object, class: route.class });
-      return h(
+      const link = h(
         'a',
         { href: to, 'aria-current': tab === current && 'page', 'aria-label': tab[1] },
         tab[1]
       );
+      return OF_A_JVM.includes(tab[2]) && tab !== current ? shownForJvm(link, subject.dump) : link;
     });
   const options = subject.dumps.map((dump) => ({ value: String(dump), text: subject.name(dump) }));
   const changes = (dump: string) => ({ dump, object: null, under: null, old: null });

@@ -21,6 +21,7 @@ import { bytes, count } from '../../units';
 import { totals } from './classes';
 import { newSince } from './compare';
 import { objects } from './dominators';
+import { data, entries } from './entries';
 import { paths } from './paths';
 import type { Scope } from './scope';
 
@@ -61,7 +62,7 @@ async function ofDump({ subject, source, born }: Scope): Promise<Child> {
     sort: 'bytes',
     limit: ROWS,
   })) as DumpHistogram;
-  const input = h('input', { placeholder: 'Go to an id, then Enter', 'aria-label': 'Object id' });
+  const input = h('input', { placeholder: 'Go to an id or name, then Enter', 'aria-label': 'Object id' });
   onKeys(input, { Enter: () => go(inspecting({ object: input.value.trim() })) });
   return [
     h('header', {}, h('h2', {}, subject.name(source), born && dim(' born in the range'))),
@@ -115,9 +116,9 @@ async function ofObject({ subject, source }: Scope, id: string): Promise<Child> 
   const inspect = (id: string, offset: number) =>
     ask('inspect', { source, id, offset, limit: ROWS });
   const object = await inspect(id, 0);
-  const { value, dominator, allocated_at: site, retains } = object;
+  const { value, dominator, allocated_at: site, defined_at: place, retains, collection } = object;
   const values: Loader<Inspection['values'][number]> = async ({ offset }) => {
-    const { values, omitted_values } = await inspect(id, offset);
+    const { values, omitted_values } = await inspect(object.id, offset);
     return { rows: values, total: values.length + omitted_values };
   };
   const edges = (list: 'references' | 'referrers') => {
@@ -127,10 +128,10 @@ async function ofObject({ subject, source }: Scope, id: string): Promise<Child> 
         const page = await inspect(id, offset);
         return { rows: page[list], total: page[list].length + page[`omitted_${list}`] };
       };
-    return references(list === 'references' ? 'References' : 'Referrers', id, load);
+    return references(list === 'references' ? 'References' : 'Referrers', object.id, load);
   };
   const under = (view: string, text: string) =>
-    h('a', { href: href({ view, under: id, object: id }) }, text);
+    h('a', { href: href({ view, under: object.id, object: object.id }) }, text);
   const reach = REACH[object.reach];
   return [
     heading(
@@ -142,11 +143,16 @@ async function ofObject({ subject, source }: Scope, id: string): Promise<Child> 
     facts(
       ['Own', bytes(object.bytes)],
       ['Retained', bytes(object.retained)],
-      object.length !== null && ['Length', count(object.length)],
+      collection
+        ? ['Entries', count(collection.size)]
+        : object.length !== null && ['Length', count(object.length)],
       dominator && ['Dominator', objectLink(dominator)]
     ),
-    value && h('pre', 'value', value),
-    part('What keeps it', paths({ source, id })),
+    value && !object.data && h('pre', 'value', value),
+    collection && part('Entries', entries(source, object.id, collection)),
+    object.data && part('Contents', data(source, object.id)),
+    place && part('Defined at', origin(subject, place)),
+    part('What keeps it', paths({ source, id: object.id })),
     site && part('Allocated at', origin(subject, site)),
     object.values.length > 0 &&
       part(
@@ -166,6 +172,7 @@ async function ofObject({ subject, source }: Scope, id: string): Promise<Child> 
         })
       ),
     object.references.length > 0 && (await edges('references')),
+    object.caveat && h('p', 'note only', object.caveat),
     object.referrers.length > 0 && (await edges('referrers')),
     retains.length > 0 &&
       part(
