@@ -17,6 +17,7 @@ public class Threads {
 
   public static class Plugin {
     static final byte[] CACHE = new byte[300_000];
+    static final Plugin INSTANCE = new Plugin();
   }
 
   static class Stuck {

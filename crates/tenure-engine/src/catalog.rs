@@ -16,6 +16,8 @@ use crate::{Engine, Error, Filters, Kind, Question, Request, Result, Wanted};
 #[ts(rename = "Source")]
 pub struct Entry {
     pub name: String,
+    /// The name, after as many of its folders as tell it from the others.
+    pub label: String,
     pub kind: Kind,
     /// The recording that a dump was written with.
     pub recording: Option<usize>,
@@ -43,7 +45,19 @@ impl Catalog {
             let files = catalog.files_in(engine, source)?;
             files.iter().try_for_each(|file| catalog.add(engine, file))?;
         }
+        catalog.tell_apart();
         Ok(catalog)
+    }
+
+    fn tell_apart(&mut self) {
+        let whole = |entry: &Entry| std::path::absolute(&entry.path).unwrap_or(entry.path.clone());
+        let paths: Vec<_> = self.entries.iter().map(whole).collect();
+        for (entry, path) in self.entries.iter_mut().zip(&paths) {
+            let others = || paths.iter().filter(|other| *other != path);
+            let mut ends = path.ancestors().skip(1).filter_map(|top| path.strip_prefix(top).ok());
+            let end = ends.find(|end| !others().any(|other| other.ends_with(end)));
+            entry.label = end.unwrap_or(path).to_string_lossy().into_owned();
+        }
     }
 
     pub fn entry(&self, number: usize) -> std::result::Result<&Entry, NoSuchEntry> {
@@ -124,6 +138,7 @@ impl Catalog {
 
 impl Entry {
     fn new(path: PathBuf, kind: Kind) -> Self {
-        Self { name: source::file_name(&path), kind, recording: None, largest_dump: None, path }
+        let (name, label) = (source::file_name(&path), String::new());
+        Self { name, label, kind, recording: None, largest_dump: None, path }
     }
 }

@@ -6,7 +6,7 @@ use tenure_recording::Event;
 use crate::growth::{Growth, GrowthDetector, LiveSite};
 use crate::leaks::Leaks;
 use crate::recording::allocs::{Order, SiteRow, SiteTally, StackTallies, Tally};
-use crate::recording::histogram::{Histogram, HistogramAnalysis};
+use crate::recording::histogram::{ClassRow, Histogram, HistogramAnalysis};
 use crate::recording::lifetimes::Curve;
 use crate::recording::memory::MemoryHistory;
 use crate::recording::replay::{Death, Object, Run};
@@ -32,6 +32,8 @@ pub struct Overview {
     pub live_sites: Option<Vec<LiveSite>>,
     pub busy_sites: Option<Vec<SiteRow>>,
     pub histogram: Histogram,
+    /// Ranked by the last sample, since a mean over the samples hides what grew.
+    pub live_classes: Vec<ClassRow>,
     /// Null for a heap that was recorded from inside its VM.
     pub memory: Option<MemoryHistory>,
 }
@@ -82,6 +84,7 @@ impl Analysis for OverviewAnalysis {
         let live = selected(by_live, Order::Live);
         let busy = selected(self.tallies.by_site(run, Order::Bytes), Order::Bytes);
         let known = run.capabilities().births;
+        let histogram = self.histogram.every_row(run);
         Overview {
             recording: run.about.clone(),
             coverage: run.reported_coverage(),
@@ -96,7 +99,8 @@ impl Analysis for OverviewAnalysis {
                 .then(|| live.iter().map(|site| self.detector.sites.describe(run, site)).collect()),
             busy_sites: (known && !run.lacks_totals())
                 .then(|| busy.iter().map(|site| SiteRow::new(run, site)).collect()),
-            histogram: self.histogram.finish(run),
+            live_classes: histogram.largest_at_end(selection),
+            histogram: histogram.page(selection, crate::Ranking::default()),
             memory,
         }
     }

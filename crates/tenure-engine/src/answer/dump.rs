@@ -59,6 +59,9 @@ impl Engine {
                 (_, TopView::Children) => {
                     explorer.children(node, selection, ranking).map(Report::Objects)
                 }
+                (_, TopView::Above) => {
+                    explorer.above(node, selection, ranking).map(Report::Objects)
+                }
                 (_, TopView::List) => explorer.list(node, selection, ranking).map(Report::Top),
                 (_, TopView::Tree) => explorer.tree(node, selection).map(Report::Top),
             })

@@ -10,6 +10,7 @@ use tenure_heap::{
 };
 use tenure_report::class_names::{is_short_name, nearest, none_named};
 use tenure_report::dump::explore::{Explorer, Index};
+use tenure_report::dump::is_qualified_name;
 
 use super::finding::NO_DUMP;
 use super::{Content, Source};
@@ -103,7 +104,10 @@ impl LoadedDump {
     }
 
     /// The class that the user means: by its whole name, or else without its package or outer class.
-    pub(crate) fn class_named(&self, wanted: &str) -> Result<&str> {
+    pub(crate) fn class_named<'a>(&'a self, wanted: &'a str) -> Result<&'a str> {
+        if self.graph.classes.iter().any(|class| is_qualified_name(wanted, class)) {
+            return Ok(wanted);
+        }
         let names = || self.graph.classes.iter().map(|class| &*class.name);
         let mut short: Vec<_> = names().filter(|name| is_short_name(wanted, name)).collect();
         short.sort_unstable_by_key(|name| (name.len(), *name));

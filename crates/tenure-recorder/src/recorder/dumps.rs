@@ -1,5 +1,7 @@
 //! The calls that dump the heap.
 
+use std::time::Instant;
+
 use tenure_recording::{Event, files};
 
 use crate::dump::{DumpContext, Dumper};
@@ -35,7 +37,8 @@ impl Recorder {
     ///
     /// `walk` is called several times, and must report the same heap in the same order each time.
     /// The dump streams to the sink, using a few bytes of memory for each object and none of the
-    /// VM's. If it fails, nothing is left of it and the recording goes on.
+    /// VM's. If it fails, nothing is left of it and the recording goes on. The recording's
+    /// clock leaves out the time that it takes.
     pub fn dump(
         &mut self,
         event: DumpEvent,
@@ -65,7 +68,10 @@ impl Recorder {
             intervals,
             is_late,
         };
+        let began = Instant::now();
         let written = self.dumper.write(event, &context, &mut walk);
+        // On a clock that ran meanwhile, a leak would seem to stop.
+        self.started += began.elapsed();
         self.end_dump(event, self.elapsed_ms(), written.as_ref().ok().cloned());
         Ok(Some(written?.0))
     }

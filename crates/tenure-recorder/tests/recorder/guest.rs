@@ -77,3 +77,21 @@ fn misuse_is_counted_and_leaves_a_sound_recording() {
     assert_eq!(recorder.finish().unwrap().misuses, 8);
     assert_eq!(file.read().damage, None);
 }
+
+#[test]
+fn the_clock_leaves_out_a_dump() {
+    let (folder, began) = (tempfile::tempdir().unwrap(), std::time::Instant::now());
+    let options = options(Level::Exact).dump_on("exit".parse().unwrap());
+    let sink = Folder::new(folder.path()).unwrap();
+    let mut recorder = Recorder::with_sink(options, "app", sink).unwrap();
+    let pause = Duration::from_millis(100);
+    recorder.dump(DumpEvent::Exit, |_| std::thread::sleep(pause)).unwrap().unwrap();
+    recorder.finish().unwrap();
+    let most = (began.elapsed() - pause).as_millis() as u64;
+
+    let bytes = std::fs::read(folder.path().join("app.tenure")).unwrap();
+    let log = File(std::sync::Arc::new(bytes.into())).read();
+    let is_in_time =
+        |event: &_| matches!(event, &tenure_recording::Event::End { ms, .. } if ms <= most);
+    assert!(log.events.iter().any(is_in_time));
+}

@@ -54,7 +54,7 @@ pub struct ClassRow {
     #[ts(optional)]
     pub classes: Option<u64>,
     /// Whether another class in the dump has the same name.
-    #[serde(skip)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_namesake: bool,
 }
 

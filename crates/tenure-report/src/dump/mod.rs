@@ -40,6 +40,13 @@ impl From<&tenure_heap::About> for About {
     }
 }
 
+/// Whether `wanted` is `NAME (LIBRARY)`, which tells a class from its namesakes. One with no library
+/// is `NAME ()`.
+pub fn is_qualified_name(wanted: &str, class: &Class) -> bool {
+    let library = wanted.strip_prefix(&class.name).and_then(|rest| rest.strip_prefix(" ("));
+    library.and_then(|rest| rest.strip_suffix(')')) == Some(class.origin.as_deref().unwrap_or(""))
+}
+
 /// For each of the graph's classes, whether it passes the filter.
 fn admitted(selection: &Selection, graph: &Graph) -> Vec<bool> {
     let admits = |class: &Class| selection.admits_named(&class.name, class.origin.as_deref());

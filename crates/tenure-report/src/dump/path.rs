@@ -6,7 +6,7 @@ use tenure_heap::{Node, Result};
 use super::explore::Explorer;
 pub use super::steps::Step;
 use super::steps::steps;
-use super::{About, Object};
+use super::{About, Object, is_qualified_name};
 use crate::Selection;
 
 #[derive(Debug, Serialize, ts_rs::TS)]
@@ -49,7 +49,11 @@ impl Explorer<'_> {
     /// One path for each way in which objects of the classes named `class` are held.
     pub fn paths_to_class(self, class: &str, selection: &Selection) -> Result<Paths> {
         let (Self { workspace, graph, .. }, tree) = (self, self.paths()?);
-        let is_named: Vec<_> = graph.classes.iter().map(|other| other.name == class).collect();
+        let is_named: Vec<_> = graph
+            .classes
+            .iter()
+            .map(|one| one.name == class || is_qualified_name(class, one))
+            .collect();
         let merged = tree.merge(workspace, graph, |node| {
             is_named[graph.class_of[node.index()] as usize] && self.is_chosen(node)
         })?;

@@ -24,6 +24,8 @@ pub enum TopView {
     #[default]
     Children,
     Tree,
+    /// Those that retain it, in place of any that it does.
+    Above,
 }
 
 #[derive(Debug, Serialize, ts_rs::TS)]

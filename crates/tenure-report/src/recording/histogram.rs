@@ -25,7 +25,7 @@ pub struct Histogram {
     pub omitted: usize,
 }
 
-#[derive(Debug, Serialize, ts_rs::TS)]
+#[derive(Clone, Debug, Serialize, ts_rs::TS)]
 #[ts(rename = "CensusRow")]
 pub struct ClassRow {
     pub name: String,
@@ -43,6 +43,14 @@ pub struct ClassRow {
 }
 
 impl Histogram {
+    /// The classes that the last sample had most of.
+    pub(crate) fn largest_at_end(&self, selection: &Selection) -> Vec<ClassRow> {
+        let mut rows: Vec<_> = self.classes.iter().filter(|row| row.last_count > 0).collect();
+        rows.sort_by_key(|row| std::cmp::Reverse(row.last_bytes));
+        selection.cut(&mut rows);
+        rows.into_iter().cloned().collect()
+    }
+
     /// Ranks all the rows anew, and keeps those that were asked for. It has no retained sizes.
     pub fn page(mut self, selection: &Selection, ranking: Ranking) -> Self {
         match ranking.by {
@@ -132,7 +140,14 @@ impl Analysis for HistogramAnalysis {
         }
     }
 
-    fn finish(mut self, run: &Run) -> Histogram {
+    fn finish(self, run: &Run) -> Histogram {
+        self.every_row(run).page(&run.options.selection, Ranking::default())
+    }
+}
+
+impl HistogramAnalysis {
+    /// With the filter, and without the limit.
+    pub(crate) fn every_row(mut self, run: &Run) -> Histogram {
         let (source, selection) = (run.capabilities(), &run.options.selection);
         if self.samples == 0 && !source.watched {
             self.census_of_unfreed(run);
@@ -169,7 +184,7 @@ impl Analysis for HistogramAnalysis {
             first_bytes: self.total.first,
             last_bytes: self.total.last,
             peak_bytes: self.total.peak,
-            omitted: selection.cut(&mut classes),
+            omitted: 0,
             classes,
         }
     }

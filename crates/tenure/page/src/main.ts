@@ -4,13 +4,14 @@ import { ask, isFile } from './api';
 import { type Child, fill, h, set } from './dom';
 import { helpButton, listenForShortcuts } from './keyboard';
 import { bound, menu } from './parts/controls';
+import { note } from './parts/layout';
 import { empty, pane } from './parts/pane';
 import { unmeasured } from './parts/unmeasured';
 import type { Sources } from './reports';
 import { go, href, route } from './route';
 import { Subject } from './subject';
 import { themeButton } from './theme';
-import { duration } from './units';
+import { count, duration } from './units';
 import { allocations } from './views/allocations';
 import { heap } from './views/heap/heap';
 import { lifetimes } from './views/lifetimes';
@@ -35,7 +36,7 @@ function tabs(all: Sources): HTMLElement {
   return bound(h('nav', { 'aria-label': 'Views' }, links), () => {
     const subject = new Subject(all);
     const current = currentView(subject);
-    document.title = `${current?.[1] ?? 'Not found'} · ${subject.source.name} · Tenure`;
+    document.title = `${current?.[1] ?? 'Not found'} · ${subject.source.label} · Tenure`;
     for (const [at, view] of VIEWS.entries()) {
       const attributes = {
         href: href({ view: view[0] }),
@@ -47,8 +48,8 @@ function tabs(all: Sources): HTMLElement {
 }
 
 function sourceMenu(all: Sources): HTMLElement {
-  const options = all.sources.flatMap(({ name, recording }, at) =>
-    recording === null ? [{ value: String(at), text: name }] : []
+  const options = all.sources.flatMap(({ label, recording }, at) =>
+    recording === null ? [{ value: String(at), text: label }] : []
   );
   if (options.length === 1 || isFile)
     return h('span', 'subject clip', new Subject(all).source.name);
@@ -59,6 +60,21 @@ function sourceMenu(all: Sources): HTMLElement {
     source,
   });
   return menu('Source', options, () => new Subject(all).index, changes);
+}
+
+/** A report file has the answers for one source. */
+function othersLeftOut(all: Sources): Child {
+  const { source } = new Subject(all);
+  const alike = all.sources.filter(
+    ({ kind, recording }) => kind === source.kind && recording === null
+  );
+  const which = source.kind === 'recording' ? 'the worst of' : 'the last of';
+  const what = `${count(alike.length)} ${source.kind === 'recording' ? 'heaps' : `${source.kind}s`}`;
+  return (
+    isFile &&
+    alike.length > 1 &&
+    note(`This file shows ${source.name}, ${which} ${what}. \`tenure view\` shows them all.`)
+  );
 }
 
 function birthFilter(): HTMLElement {
@@ -87,7 +103,7 @@ async function page(): Promise<Child> {
   listenForShortcuts(VIEWS.map(([path]) => path));
   return [
     h('header', 'top', brand, sourceMenu(all), tabs(all), tools),
-    h('main', {}, unmeasured(all.unmeasured), pane(['view', 'source'], view)),
+    h('main', {}, unmeasured(all.unmeasured), othersLeftOut(all), pane(['view', 'source'], view)),
   ];
 }
 

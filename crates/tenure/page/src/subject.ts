@@ -14,6 +14,7 @@ export class Subject {
     this.index = all.sources[wanted] ? wanted : all.first;
     this.source = all.sources[this.index] ?? {
       name: '',
+      label: '',
       kind: 'dump',
       recording: null,
       largest_dump: null,
@@ -36,6 +37,11 @@ export class Subject {
 
   name(source: number): string {
     return this.all.sources[source]?.name ?? '';
+  }
+
+  /** Its name, with what tells it from any namesakes. */
+  label(source: number): string {
+    return this.all.sources[source]?.label ?? '';
   }
 
   /** A dump of this recording, by its name or path. */

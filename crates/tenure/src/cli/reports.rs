@@ -113,6 +113,10 @@ pub enum Report {
         /// Show only what this object retains
         #[arg(long, value_name = "ID")]
         under: Option<String>,
+        /// Show the objects that retain this one, from the top of the tree down
+        #[arg(long, value_name = "ID", group = "view")]
+        #[arg(conflicts_with_all = ["under", "filter", "offset", "born", "old"])]
+        above: Option<String>,
         /// Show the objects of this class
         #[arg(long, value_name = "NAME", group = "view", conflicts_with = "under")]
         class: Option<String>,
@@ -237,13 +241,15 @@ impl Report {
                     Plan { heaps: heap_sizes, nurseries: nursery_sizes, as_recorded, granularity };
                 (Question::Simulate(plan), all, common)
             }
-            Self::Top { tree, children, treemap, under: id, class, common, ranking, choice } => {
+            Self::Top { tree, children, treemap, under, above, class, common, ranking, choice } => {
                 let question = match () {
                     () if treemap => Question::Treemap {},
                     () if tree => Question::Top { view: TopView::Tree },
+                    () if above.is_some() => Question::Top { view: TopView::Above },
                     () if children => Question::Top { view: TopView::Children },
                     () => Question::Top { view: TopView::List },
                 };
+                let id = under.or(above);
                 (question, ranking.add_to(Filters { id, class, ..choice.filters() }), common)
             }
             Self::Path { common, id, class, choice } => {

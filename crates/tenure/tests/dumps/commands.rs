@@ -196,3 +196,37 @@ fn a_profile_may_be_deep_and_lack_samples() {
     assert_eq!(sandbox.json_of("histogram profile")["total_bytes"], 60_000.0);
     sandbox.run("top profile").says(2, "a sampling profile, which has no objects");
 }
+
+#[test]
+fn the_way_down_to_an_object_has_each_of_its_dominators_and_their_ranks() {
+    let sandbox = sandbox();
+    let way = |words: &str| {
+        let top = sandbox.json_of(&format!("top new.heap --above {words}"));
+        let step = |row: &serde_json::Value| format!("{}:{}", text(&row["id"]), row["rank"]);
+        (rows(&top["objects"]).map(step).collect::<Vec<_>>().join(" "), number(&top["omitted"]))
+    };
+    assert_eq!(way("@15"), ("@3:0 @11:1 @13:0 @15:0".into(), 0));
+    assert_eq!(way("@15 --limit 2"), ("@13:0 @15:0".into(), 2));
+    assert_eq!(way("@11 --reverse"), ("@3:1 @11:0".into(), 0));
+}
+
+#[test]
+fn a_dump_that_is_cut_off_calls_nothing_garbage() {
+    let heap = shop(5);
+    let sandbox = Sandbox::with_file("cut", &heap[..heap.find("\"edges\":[").unwrap() + 30]);
+    for words in ["inspect cut @23", "path cut @23", "histogram cut --retained"] {
+        let shown = sandbox.run(words).ok().stdout;
+        assert!(!shown.contains("unreachable") && shown.contains("of the dump"), "{shown}");
+    }
+}
+
+#[test]
+fn a_pipe_gets_every_name_whole() {
+    let name = "com.example.".repeat(20) + "Item";
+    let sandbox = Sandbox::with_file("heap", shop(5).replace("Item", &name));
+    for words in ["report heap", "histogram heap", "top heap", "path heap @23", "inspect heap @23"]
+    {
+        let shown = sandbox.run(words).ok().stdout;
+        assert!(shown.contains(&name), "{shown}");
+    }
+}

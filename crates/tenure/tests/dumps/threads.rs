@@ -91,6 +91,10 @@ fn check_loaders_and_state(served: &Served, listing: &str) {
     assert!(
         matches!(duplicates[..], [one] if one["name"] == "Threads$Plugin" && one["copies"] == 3)
     );
+    let loader = text(&duplicates[0]["loaders"][0]["id"]);
+    let members = |class: &str| rows(&served.ask(&format!("top?class={class}"))["objects"]).count();
+    assert_eq!(members("Threads$Plugin"), 3);
+    assert_eq!(members(&format!("Threads$Plugin+(loader+{loader})")), 1);
     // One is being finalized.
     assert_eq!(class(&runtime["finalizers"], "Threads$Stuck")["count"], 49);
     assert_within(5, number(&runtime["finalizers"]["queued_retained"]), 49 * 1032);

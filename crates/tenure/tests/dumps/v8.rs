@@ -74,6 +74,12 @@ fn real_chromium_snapshots_equal_devtools() {
     );
     assert_equals_devtools(&sandbox, "page");
     assert_eq!(class(&sandbox.json_of("histogram page"), "Detached <li>")["count"], 100);
+
+    // A hundred arrays of 10,000 slots, of 4 bytes each, hold one object each.
+    let report = sandbox.json_of("report page");
+    let arrays = rows(&report["collections"]).find(|row| row["class"] == "Array").unwrap();
+    assert_within(1, number(&arrays["wasted_bytes"]), 4_000_000);
+    assert!(number(&arrays["empty"]) >= 100, "{arrays}");
 }
 
 #[test]

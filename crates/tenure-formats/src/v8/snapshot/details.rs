@@ -33,6 +33,7 @@ pub struct SnapshotDetails {
     pub traces: Option<Traces>,
     /// Our own recorder wrote it, so its classes are not constructors.
     pub is_ours: bool,
+    pub slot_bytes: u64,
     pub writer: Writer,
     /// The names of the constructors that were left out with the agent.
     pub left_out_classes: Vec<u32>,
@@ -54,6 +55,14 @@ const WEAK_MAP_VALUE: u32 = u32::MAX - 1;
 
 /// V8's longest string. A few nodes of a damaged file could spell out a far longer one.
 const MAX_FLATTENED: usize = 1 << 29;
+
+/// Chromium compresses pointers and Node does not. No file says which, but a function has at least
+/// seven slots, and every heap has functions that own nothing else.
+pub fn slot_bytes(kinds: &[u8], size: impl Fn(Node) -> u64) -> u64 {
+    let mut functions = (0..).zip(kinds).filter(|(_, kind)| **kind == node::CLOSURE).take(1000);
+    let is_compressed = functions.any(|(at, _)| (28..=32).contains(&size(Node(at))));
+    if is_compressed { 4 } else { 8 }
+}
 
 impl SnapshotDetails {
     pub(super) fn text(&self, node: Node) -> Cow<'_, str> {
@@ -195,22 +204,21 @@ impl Details for SnapshotDetails {
     /// A small integer is no reference, so its slot looks free. Only an array with no store is
     /// known to be empty.
     fn occupancy(&self, graph: &Graph, node: Node) -> Option<Occupancy> {
-        const SLOT: u64 = 8;
-        /// An array with no store, and a map with the store that it is born with.
-        const BARE_ARRAY: u64 = 32;
-        const NEW_MAP: u64 = 184;
+        // An array with no store, and a map with the store that it is born with.
+        let (slot, bare_array, new_map) =
+            (self.slot_bytes, 4 * self.slot_bytes, 23 * self.slot_bytes);
         let edges = || graph.edges.leaving(node);
         let store = edges().map(|edge| edge.1).find(|to| self.kinds[to.index()] == node::ARRAY);
         let bytes = graph.sizes.get(node) + store.map_or(0, |store| graph.sizes.get(store));
         if graph.class(node).name != "Array" {
             let has_entries = graph.edges.rows(store?).len() > 1;
-            return (!has_entries && bytes <= NEW_MAP)
+            return (!has_entries && bytes <= new_map)
                 .then_some(Occupancy { may_be_fuller: true, ..Occupancy::default() });
         }
         let used = edges().filter(|edge| edge.2.kind() == EdgeKind::Element).count() as u64;
-        let slots = bytes.saturating_sub(BARE_ARRAY + 2 * SLOT) / SLOT;
-        let is_known = used > 0 || store.is_none() && bytes <= BARE_ARRAY;
-        is_known.then_some(Occupancy { used, slots, slot_bytes: SLOT, may_be_fuller: used > 0 })
+        let slots = bytes.saturating_sub(bare_array + 2 * slot) / slot;
+        let is_known = used > 0 || store.is_none() && bytes <= bare_array;
+        is_known.then_some(Occupancy { used, slots, slot_bytes: slot, may_be_fuller: used > 0 })
     }
 
     fn defined_classes(&self, graph: &Graph) -> Result<Vec<String>> {

@@ -96,6 +96,7 @@ pub fn graph(
         fields,
     };
     let details = details::SnapshotDetails {
+        slot_bytes: details::slot_bytes(&kinds, |node| sizes.get(node)),
         kinds,
         names,
         ids,

@@ -6,7 +6,7 @@ use tenure_heap::{Node, Result, TreeRow};
 
 use super::{Dominators, Explorer};
 use crate::dump::top::Top;
-use crate::dump::{Object, admitted};
+use crate::dump::{Object, admitted, is_qualified_name};
 use crate::words::ReferenceKind;
 use crate::{Column, Ranking, Selection};
 
@@ -20,6 +20,10 @@ pub struct Entry {
     /// The reference to it from the object above, if there is one, and its kind.
     pub edge: Option<String>,
     pub kind: Option<ReferenceKind>,
+    /// Only on the way down to an object: how many of its siblings come before it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub rank: Option<usize>,
 }
 
 impl Explorer<'_> {
@@ -35,6 +39,24 @@ impl Explorer<'_> {
         Ok(all.top(all.entries(Some(node), &rows)?, omitted))
     }
 
+    /// The dominators of `node` from the top, and then itself. A limit keeps the nearest.
+    pub fn above(self, node: Node, selection: &Selection, ranking: Ranking) -> Result<Top<Entry>> {
+        let (all, goal) = (self.dominators()?, self.row_of(node)?);
+        // Rows are in preorder, so the goal is under the last child that does not come after it.
+        let next =
+            |&row: &TreeRow| all.tree.children(row).take_while(|&child| child <= goal).last();
+        let chain: Vec<_> = std::iter::successors(Some(TreeRow::ROOT), next).collect();
+        let omitted = selection.limit.map_or(0, |limit| (chain.len() - 1).saturating_sub(limit));
+        let (key, mut entries) = (all.order(ranking), Vec::new());
+        for pair in chain[omitted..].windows(2) {
+            let (parent, row) = (pair[0], pair[1]);
+            let rank = Some(all.tree.children(parent).filter(|&it| key(it) < key(row)).count());
+            let entry = all.entries(Some(all.tree.node(parent)), &[row])?.remove(0);
+            entries.push(Entry { rank, ..entry });
+        }
+        Ok(all.top(entries, omitted))
+    }
+
     /// The objects of every class with this name.
     pub fn members(
         self,
@@ -43,7 +65,11 @@ impl Explorer<'_> {
         ranking: Ranking,
     ) -> Result<Top<Entry>> {
         let (all, graph, index) = (self.dominators()?, self.graph, self.rows()?);
-        let is_named: Vec<_> = graph.classes.iter().map(|one| one.name == class).collect();
+        let is_named: Vec<_> = graph
+            .classes
+            .iter()
+            .map(|one| one.name == class || is_qualified_name(class, one))
+            .collect();
         let members = graph.nodes().filter(|&node| {
             is_named[graph.class_of[node.index()] as usize]
                 && graph.sizes.get(node) > 0
@@ -62,9 +88,18 @@ impl Dominators<'_> {
         selection: &Selection,
         ranking: Ranking,
     ) -> (Vec<TreeRow>, usize) {
+        let (key, admitted) = (self.order(ranking), admitted(selection, self.graph));
+        let rows = rows.filter(|&row| selection.filter.is_none() || admitted[self.class_at(row)]);
+        let (keys, count) = ranking.page(selection).pick(rows.map(key));
+        let omitted = count - keys.len();
+        (keys.into_iter().map(|(.., row)| row).collect(), omitted)
+    }
+
+    /// What sorts a row.
+    fn order(self, ranking: Ranking) -> impl Fn(TreeRow) -> (u64, u64, TreeRow) {
         let Self { graph, tree, .. } = self;
         let name_ranks = if ranking.by == Column::Name { self.name_ranks() } else { Vec::new() };
-        let key = |row| {
+        move |row| {
             let figure = match ranking.by {
                 Column::Name => name_ranks[self.class_at(row)],
                 Column::Count => !(tree.descendants(row).len() as u64),
@@ -72,12 +107,7 @@ impl Dominators<'_> {
                 Column::Retained => !tree.retained(row),
             };
             (ranking.key(figure), !tree.retained(row), row)
-        };
-        let admitted = admitted(selection, graph);
-        let rows = rows.filter(|&row| selection.filter.is_none() || admitted[self.class_at(row)]);
-        let (keys, count) = ranking.page(selection).pick(rows.map(key));
-        let omitted = count - keys.len();
-        (keys.into_iter().map(|(.., row)| row).collect(), omitted)
+        }
     }
 
     /// With a `parent`, each has the reference that leads to it from there.
@@ -91,6 +121,7 @@ impl Dominators<'_> {
                 retained_count: tree.descendants(row).len() as u64,
                 edge: None,
                 kind: None,
+                rank: None,
             });
         let mut entries: Vec<_> = entries.collect();
         // The root's edges are only numbered in some formats.

@@ -7,7 +7,7 @@ use serde::Serialize;
 use tenure_heap::{NameKind, Node, Result, TreeRow};
 
 use super::{Dominators, Entry, Explorer};
-use crate::dump::About;
+use crate::dump::{About, Id};
 
 /// A real heap spends its first few on objects that say little.
 const LEVELS: usize = 9;
@@ -32,6 +32,10 @@ pub struct Tile {
     pub class: Option<String>,
     pub count: u64,
     pub retained: u64,
+    /// For a class: its objects are those that this one dominates directly, or with null the root
+    /// does, but for so many `larger` ones, which have tiles of their own.
+    pub under: Option<Id>,
+    pub larger: usize,
     /// The dominators between the tile above and this one, which are left out because they hold
     /// little else.
     pub skipped: u64,
@@ -56,9 +60,10 @@ impl Explorer<'_> {
 impl Dominators<'_> {
     fn tiles(self, parent: TreeRow, least: u64, levels: usize) -> Result<Vec<Tile>> {
         let tree = self.tree;
-        let (mut large, mut small) = (Vec::new(), FxHashMap::<usize, (u64, u64)>::default());
+        let (mut large, mut small) = (Vec::new(), FxHashMap::<_, (u64, u64)>::default());
+        let name = |row| &*self.graph.classes[self.class_at(row)].name;
         let mut add_to_small = |row| {
-            let (count, bytes) = small.entry(self.class_at(row)).or_default();
+            let (count, bytes) = small.entry(name(row)).or_default();
             (*count, *bytes) = (*count + 1, *bytes + tree.retained(row));
         };
         // A chosen object's tile has all that it retains.
@@ -68,7 +73,7 @@ impl Dominators<'_> {
         large.sort_by_key(|&row| Reverse(tree.retained(row)));
         let mut alike = FxHashMap::<_, usize>::default();
         large.retain(|&row| {
-            let seen = alike.entry(self.class_at(row)).or_default();
+            let seen = alike.entry(name(row)).or_default();
             *seen += 1;
             let stands_out = *seen <= MAX_ALIKE || tree.retained(row) >= least * 10;
             if !stands_out {
@@ -78,7 +83,8 @@ impl Dominators<'_> {
         });
 
         let mut tiles = Vec::new();
-        for (entry, row) in self.entries(Some(tree.node(parent)), &large)?.into_iter().zip(large) {
+        for (entry, &row) in self.entries(Some(tree.node(parent)), &large)?.into_iter().zip(&large)
+        {
             let (retained, mut inner) = (entry.retained, Vec::new());
             if levels > 1 && retained >= least * 4 {
                 let (holder, skipped) = self.last_holder(row);
@@ -89,11 +95,13 @@ impl Dominators<'_> {
             tiles.push(Tile { object, count: 1, retained, tiles: inner, ..Tile::default() });
         }
         let mut rest = Tile::default();
+        let under =
+            Id::of(self.graph, &[tree.node(parent)])?.pop().filter(|_| parent != TreeRow::ROOT);
         for (class, (count, retained)) in small {
             if retained >= least {
-                let class =
-                    Some(self.graph.shown(NameKind::Class, &self.graph.classes[class].name).into());
-                tiles.push(Tile { class, count, retained, ..Tile::default() });
+                let larger = large.iter().filter(|&&row| name(row) == class).count();
+                let class = Some(self.graph.shown(NameKind::Class, class).into());
+                tiles.push(Tile { class, count, retained, under, larger, ..Tile::default() });
             } else {
                 (rest.count, rest.retained) = (rest.count + count, rest.retained + retained);
             }

@@ -50,8 +50,13 @@ impl CodePosition {
         Some(self.line.map_or_else(|| file.clone(), |line| format!("{file}:{line}")))
     }
 
+    /// Sites may share a function or a line, so a filter can also give both.
     pub(crate) fn is_in(&self, selection: &crate::Selection) -> bool {
-        selection.admits([&*self.function, &self.location().unwrap_or_default()])
+        selection.filter.is_none() || {
+            let location = self.location().unwrap_or_default();
+            let both = format!("{location} {}", self.function);
+            selection.admits([&*self.function, &location, &both])
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 import { isFile } from '../api';
 import { type Child, h, svg } from '../dom';
 import { brief } from '../parts/names';
-import type { History, Sizes } from '../reports';
+import type { History, MemoryHistory, Sizes } from '../reports';
 import { href } from '../route';
 import type { Subject } from '../subject';
 import { counted, duration, largest, sum } from '../units';
@@ -24,6 +24,16 @@ function panel(title: string, height: number, all: (Series | null)[]): Panel | n
   return series.length > 0 ? { title, height, series } : null;
 }
 
+/** What a verdict calls live, if that is more than the heap. */
+function withOwned({ pools, live }: MemoryHistory): Series | null {
+  const owned = pools.flatMap((pool, at) => (pool.owned ? [at] : []));
+  const points = known(live, ({ time_ms, heap_bytes, outside_bytes }) => {
+    const sizes = owned.flatMap((at) => outside_bytes[at] ?? []);
+    return [time_ms, sizes.length > 0 ? heap_bytes + sum(sizes) : null];
+  });
+  return line('Live, with what it owns outside', 'hue-1', points, 'line');
+}
+
 /** With the collections and dumps marked. */
 export function heapSize(history: History, subject: Subject, height: number): Panel | null {
   const { memory, curve, recording } = history;
@@ -35,6 +45,7 @@ export function heapSize(history: History, subject: Subject, height: number): Pa
       ? [
           line('In use', 'neutral', heap(memory.sizes), 'area'),
           line('After major collections', 'hue-0', heap(memory.live), 'area'),
+          withOwned(memory),
         ]
       : [
           line(

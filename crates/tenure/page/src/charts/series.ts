@@ -12,8 +12,8 @@ export interface Series {
   /** The top of what it draws. */
   max: number;
   draw(x: Scale, y: Scale): Child;
-  /** Its value at a time, or with none its last. */
-  at(time: number | null): number | null;
+  /** Its nearest point to a time, or with none its last. */
+  at(time: number | null): Point | null;
 }
 
 /** So few points are shown as points, so that nobody takes the line between them for data. */
@@ -30,12 +30,12 @@ function trace(points: Point[], x: Scale, y: Scale): string {
   return points.map(([time, value]) => `${x(time).toFixed(1)},${y(value).toFixed(1)}`).join('L');
 }
 
-function nearest(points: Point[], time: number | null): number | null {
+function nearest(points: Point[], time: number | null): Point | null {
   let best = points.at(-1);
   for (const point of time === null ? [] : points) {
     if (!best || Math.abs(point[0] - (time ?? 0)) < Math.abs(best[0] - (time ?? 0))) best = point;
   }
-  return best?.[1] ?? null;
+  return best ?? null;
 }
 
 function shape(kind: string, colour: string, d: string): SVGElement {
@@ -116,7 +116,10 @@ export function bars(
       );
     return [all('bars', (n) => n > 0 && n <= max), all('bars cropped', (n) => n > max)];
   };
-  const at = (time: number | null) =>
-    time === null ? total : (spans.find(([from, to]) => from <= time && time <= to)?.[2] ?? null);
+  const at = (time: number | null): Point | null => {
+    const value =
+      time === null ? total : spans.find(([from, to]) => from <= time && time <= to)?.[2];
+    return value == null ? null : [time ?? 0, value];
+  };
   return { name, colour, max, draw, at };
 }

@@ -1,6 +1,7 @@
 // Panels that share an axis of time, a cursor, and perhaps a range that the user drags out.
 
 import { type Child, fill, h, onKeys, set, styled, svg } from '../dom';
+import { dim } from '../parts/layout';
 import { bytes, largest } from '../units';
 import { Chart, clamp, label, rule, type Scale, ticks } from './chart';
 import type { Series } from './series';
@@ -27,11 +28,13 @@ export interface Brush {
   current(): Range | null;
   /** Widens a range to what can be told apart. */
   snap(range: Range): Range;
-  choose(range: Range | null): void;
+  choose(range: Range | null, how: 'push' | 'replace'): void;
 }
 
 const [LEFT, RIGHT, TOP, AXIS] = [58, 16, 18, 22];
 const KEY_STEPS = 50;
+/** A reading that is more pixels than this from the cursor says when it was taken. */
+const NEAR = 6;
 
 export class TimeChart extends Chart {
   readonly #cursor = h('div', { class: 'cursor', hidden: true }, h('span'));
@@ -84,8 +87,9 @@ export class TimeChart extends Chart {
   point(time: number | null = this.#time): void {
     this.#time = time === null ? null : clamp(time, 0, this.axis.end);
     for (const [series, reading] of this.#readings) {
-      const value = series.at(this.#time);
-      fill(reading, value !== null && bytes(value));
+      const point = series.at(this.#time);
+      const isFar = point && time !== null && Math.abs(this.#x(point[0]) - this.#x(time)) > NEAR;
+      fill(reading, point && bytes(point[1]), isFar && dim(` at ${this.axis.format(point[0])}`));
     }
     styled(this.#cursor, { left: this.#x(this.#time ?? 0) }).hidden = time === null;
     this.#cursor.firstElementChild?.replaceChildren(this.axis.format(this.#time ?? 0));
@@ -115,9 +119,10 @@ export class TimeChart extends Chart {
     return this.brush?.snap([Math.min(a, b), Math.max(a, b)]) ?? null;
   }
 
-  #settle(range: Range | null): void {
+  /** Without a range it leaves the one that there is, and with null it drops that. */
+  #settle(range?: Range | null): void {
     this.#anchor = null;
-    this.brush?.choose(range);
+    if (range !== undefined) this.brush?.choose(range, 'push');
     this.point();
   }
 
@@ -135,14 +140,15 @@ export class TimeChart extends Chart {
     });
     this.addEventListener(
       'pointerup',
-      () => this.#anchor !== null && this.#settle(this.#dragged())
+      () => this.#anchor !== null && this.#settle(this.#dragged() ?? undefined)
     );
 
     const move = (steps: number) => (event: KeyboardEvent) => {
       const time = this.#time ?? 0;
+      const how = this.#dragged() ? 'replace' : 'push';
       this.#anchor = event.shiftKey ? (this.#anchor ?? time) : null;
       this.point(time + (steps * this.axis.end) / KEY_STEPS);
-      if (this.#dragged()) this.brush?.choose(this.#dragged());
+      if (this.#dragged()) this.brush?.choose(this.#dragged(), how);
     };
     onKeys(this, {
       ArrowLeft: move(-1),

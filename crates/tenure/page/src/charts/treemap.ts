@@ -145,6 +145,7 @@ customElements.define('t-treemap', TreemapChart);
 function title({ object, class: name, count: n }: Tile): string {
   if (!object) return name ? `${count(n)} × ${brief(name)}` : `${count(n)} more`;
   const isNamed = object.edge !== null && (object.kind === 'field' || object.kind === 'variable');
-  const what = (object.grouping && object.value) || brief(object.class);
+  const named = [brief(object.class), object.value].filter(Boolean).join(' ');
+  const what = (object.grouping && object.value) || named;
   return isNamed ? `${edgeName(object.edge ?? '', 'field')} ${what}` : what;
 }

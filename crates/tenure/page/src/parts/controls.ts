@@ -62,7 +62,11 @@ export function menu(
 }
 
 /** A costly search waits for Enter. */
-export function search(label: string, when: 'typing' | 'enter' = 'typing', param = 'q'): HTMLElement {
+export function search(
+  label: string,
+  when: 'typing' | 'enter' = 'typing',
+  param = 'q'
+): HTMLElement {
   const title = 'Any part, in any case, or /a regex/';
   const input = h('input', { type: 'search', placeholder: label, 'aria-label': label, title });
   let timer: number | undefined;

@@ -7,9 +7,25 @@ import { href, route } from '../route';
 import { bytes, count } from '../units';
 import { bar, dim } from './layout';
 
+/** With a `library`, in brackets, it is one of several classes of that name. */
+type ClassChoice = { class: string; library?: string | null };
+
+export const NO_SELECTION = {
+  object: null,
+  class: null,
+  library: null,
+  among: null,
+  larger: null,
+  find: null,
+};
+
+export function classOf({ name, library, has_namesake }: ClassRow): ClassChoice {
+  return { class: name, library: has_namesake ? `(${library ?? ''})` : null };
+}
+
 /** Where an object or a class is inspected. A finding gives the dump, and the Heap view keeps its own. */
-export function inspecting(what: { object: string } | { class: string }, dump?: number): Params {
-  const selection = { object: null, class: null, find: null, ...what };
+export function inspecting(what: { object: string } | ClassChoice, dump?: number): Params {
+  const selection = { ...NO_SELECTION, ...what };
   if (route.view?.startsWith('heap')) return selection;
   return {
     view: 'object' in what ? 'heap/dominators' : 'heap/classes',
@@ -69,14 +85,14 @@ export function edgeName(label: string, kind: ReferenceKind | null): string {
 
 /** The largest classes among what something retains. */
 export function contents(classes: ClassRow[], whole: number, dump?: number): HTMLElement {
-  const row = ({ name, count: n, bytes: size }: ClassRow) => [
-    h('span', 'figure', bytes(size)),
-    bar(size, whole),
+  const row = (one: ClassRow) => [
+    h('span', 'figure', bytes(one.bytes)),
+    bar(one.bytes, whole),
     h(
       'span',
       'clip',
-      dim(`${count(n)} × `),
-      inspectable(inspecting({ class: name }, dump), h('span', { title: name }, brief(name)))
+      dim(`${count(one.count)} × `),
+      inspectable(inspecting(classOf(one), dump), h('span', { title: one.name }, brief(one.name)))
     ),
   ];
   return h('div', 'contents', classes.map(row));

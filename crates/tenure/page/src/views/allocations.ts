@@ -1,6 +1,6 @@
 // Allocations: a flame graph of the stacks, and the sites with their source lines.
 
-import { ask, matcher } from '../api';
+import { ask, isFile, matcher, pattern } from '../api';
 import { Flame } from '../charts/flame';
 import { type Box, isPruned, layOut, matchedWeight } from '../charts/flame-layout';
 import { type Child, fill, h } from '../dom';
@@ -15,7 +15,7 @@ import { figure, table } from '../parts/table';
 import type { Allocs, SiteRow, StackNode, Tally } from '../reports';
 import { go, route } from '../route';
 import type { Subject } from '../subject';
-import { bytes, count, counted, percent } from '../units';
+import { bytes, count, counted, percent, sum } from '../units';
 
 type Metric = keyof Tally;
 
@@ -105,7 +105,7 @@ function content(subject: Subject, report: Allocs, metric: Metric): Child {
     return place && card('Source', null, h('div', 'body', origin(subject, place)));
   };
   return [
-    flameGraph(boxes, metric),
+    flameGraph(subject, ranked, boxes, metric),
     h(
       'div',
       'columns uneven',
@@ -120,7 +120,7 @@ function content(subject: Subject, report: Allocs, metric: Metric): Child {
   ];
 }
 
-function flameGraph(boxes: Box[], metric: Metric): HTMLElement {
+function flameGraph(subject: Subject, sites: SiteRow[], boxes: Box[], metric: Metric): HTMLElement {
   const [whole, format] = [boxes[0]?.weight ?? 0, METRICS[metric][1]];
   const amount = (weight: number) =>
     `${format(weight)}${metric.endsWith('count') ? ' objects' : ''}`;
@@ -148,6 +148,31 @@ function flameGraph(boxes: Box[], metric: Metric): HTMLElement {
   });
   const status = h('span', { role: 'status' });
   const out = h('button', { click: () => go({ zoom: null }) }, 'Zoom out');
+  const isWhole = !boxes.some(
+    ({ frame, parent }) => frame.skipped > 0 || (!parent && isPruned(frame, metric))
+  );
+  const holding = (weight: number, bound = '') =>
+    `Matches hold ${bound}${amount(weight)}, ${percent(weight, whole)}`;
+  /** The frames that are drawn are only some. The server counts them all, and a file has the sites too. */
+  const tally = async (search: string, drawn: number) => {
+    if (isWhole) return holding(drawn);
+    if (!isFile) {
+      const filter = pattern(search);
+      const { tree } = await ask('allocs', {
+        source: subject.index,
+        born: route.born,
+        filter,
+        limit: 1,
+      });
+      return holding(tree?.[metric] ?? 0);
+    }
+    const isMatch = matcher(search);
+    const listed = sites.filter((site) => isMatch(positionKey(site)));
+    const least = Math.max(drawn, sum(listed.map((site) => site[metric] ?? 0)));
+    return least > 0
+      ? holding(least, 'at least ')
+      : 'No match among the stacks that this file keeps';
+  };
   const follow = () => {
     const zoomed = boxes.find(({ key }) => key === route.zoom);
     let matches: Set<Box> | null = null;
@@ -160,13 +185,12 @@ function flameGraph(boxes: Box[], metric: Metric): HTMLElement {
     } catch {
       // The table of sites says what is wrong with the search.
     }
-    const found = matches && matchedWeight(boxes, matches);
-    fill(
-      status,
-      found === null
-        ? 'Click a frame to zoom in'
-        : `Matches hold ${amount(found)}, ${percent(found, whole)}`
-    );
+    const { q: search } = route;
+    if (!matches || !search) fill(status, 'Click a frame to zoom in');
+    else {
+      const show = (text: string) => route.q === search && fill(status, text);
+      tally(search, matchedWeight(boxes, matches)).then(show, () => show('Matches are not known'));
+    }
     out.hidden = !zoomed;
     flame.show(zoomed, matches, route.site);
   };
@@ -189,6 +213,7 @@ function siteTable(sites: SiteRow[], total: Tally, metric: Metric): Promise<HTML
       (site) => site.function
     ),
     sort: metric,
+    sortInAddress: true,
     pageSize: 15,
     empty: 'No site matches',
     link: (site) => ({ site: positionKey(site) }),

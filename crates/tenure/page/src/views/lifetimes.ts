@@ -43,10 +43,12 @@ export function lifetimes(subject: Subject): Child {
 
     const unit = clock === 'ticks' ? ', in ticks' : '';
 
+    const chosenSite = () => sites?.find((one) => positionKey(one) === route.site);
+    const figures = () => summary(report, chosenSite(), total, curve);
     const plot = async () => {
-      const site = sites?.find((one) => positionKey(one) === route.site);
+      const site = chosenSite();
       const shown = site
-        ? (await load(`^${literal(location(site) || site.function)}$`)).density
+        ? (await load(`^${literal(`${location(site)} ${site.function}`)}$`)).density
         : density;
       const [against, by] = [
         chosen('against', AGAINST) as 'deaths' | 'lifetimes',
@@ -79,7 +81,7 @@ export function lifetimes(subject: Subject): Child {
         'div',
         'columns',
         births,
-        h('section', 'card', waiting(curve, axis), summary(report, total, curve))
+        h('section', 'card', waiting(curve, axis), pane(['site'], figures))
       ),
       card(
         'Lifetimes by site',
@@ -128,17 +130,25 @@ function median(report: Mortality, { median_low, median_high }: Figures): string
   return low === high ? (high ?? '') : `${low ?? ''} to ${high ?? ''}`;
 }
 
-function summary(report: Mortality, total: Figures, { peak_live, peak_heap }: Curve): Child {
+/** The peaks are of the whole heap, and so do not stand beside a site's figures. */
+function summary(
+  report: Mortality,
+  site: (CodePosition & Figures) | undefined,
+  all: Figures,
+  { peak_live, peak_heap }: Curve
+): Child {
+  const total = site ?? all;
   const unit = (n: number | null) => report.clock === 'ticks' && dim(n === 1 ? ' tick' : ' ticks');
   return facts(
+    site && ['Site', positionName(site)],
     ['Died', percent(total.died, total.died + total.alive)],
     total.died > 0 && ['Median lifetime', [median(report, total), unit(total.median_high)]],
     total.median_wait !== null && [
       'Median wait to be freed',
       [formatter(report)(total.median_wait), unit(total.median_wait)],
     ],
-    peak_live && ['Peak reachable', bytes(peak_live.bytes)],
-    ['Peak not freed', bytes(peak_heap.bytes)]
+    !site && peak_live && ['Peak reachable', bytes(peak_live.bytes)],
+    !site && ['Peak not freed', bytes(peak_heap.bytes)]
   );
 }
 

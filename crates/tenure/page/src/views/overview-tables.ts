@@ -2,14 +2,14 @@
 
 import { isFile } from '../api';
 import { type Child, h } from '../dom';
-import { bar, card, dim, sparkline } from '../parts/layout';
-import { className, inspecting, positionKey, positionName } from '../parts/names';
+import { bar, card, dim, share, sparkline } from '../parts/layout';
+import { className, classOf, inspecting, positionKey, positionName } from '../parts/names';
 import { local } from '../parts/rows';
 import { type Column, figure, type Options, table } from '../parts/table';
 import type { CollectionRow, DumpOverview, Overview, SiteRow } from '../reports';
 import { href } from '../route';
 import { bytes, count } from '../units';
-import { censusColumns, classColumns } from './heap/classes';
+import { classColumns, NAME } from './heap/classes';
 
 const CLASSES = { view: 'heap/classes' };
 
@@ -33,6 +33,7 @@ export async function recordingTables({
   live_sites,
   busy_sites,
   histogram,
+  live_classes,
 }: Overview): Promise<Child> {
   const site: Column<SiteRow> = { title: 'Site', cell: positionName };
   const sites = (show: string) => ({ view: 'allocations', born: null, show });
@@ -58,8 +59,15 @@ export async function recordingTables({
       ],
     }),
   ]);
-  const classes = await summary('Typically on the heap', histogram.classes, CLASSES, {
-    columns: censusColumns(histogram).filter(({ sort }) => sort !== 'first_bytes'),
+  const classes = await summary('On the heap at the last census', live_classes, CLASSES, {
+    columns: [
+      NAME,
+      figure('Objects', 'last_count', 96, count),
+      figure('Bytes', 'last_bytes', 80, bytes),
+      figure('At first', 'first_bytes', 80, bytes),
+      figure('Peak', 'peak_bytes', 80, bytes),
+      { title: '', width: 120, cell: (row) => share(row.last_bytes, histogram.last_bytes) },
+    ],
   });
   // Two fit side by side.
   const all = [...tables, classes].filter(Boolean);
@@ -82,7 +90,7 @@ export async function dumpTables({
   const tables = await Promise.all([
     summary('Classes with the most bytes of their own', classes, CLASSES, {
       columns: classColumns(total_bytes),
-      link: !isFile && (({ name }) => inspecting({ class: name })),
+      link: !isFile && ((row) => inspecting(classOf(row))),
     }),
     summary('Collections with room to spare', collections.slice(0, classes.length), null, {
       columns: [

@@ -108,7 +108,7 @@ async function dumpOverview(subject: Subject, report: DumpOverview): Promise<Chi
   };
   const alone = () => {
     const detail =
-      'One dump shows where memory is, but not whether it grows. For a verdict, add a later dump of the same process, or use `tenure record`.';
+      'One dump shows only what is largest. To find a leak, add a later dump of the same process, or use `tenure record`.';
     const isSpread = large_leaks + holders.length === 0;
     return [
       banner(

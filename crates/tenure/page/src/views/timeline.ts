@@ -69,7 +69,7 @@ function brush(intervals: Interval[]): Brush {
         ? [touched[0]?.start_ms ?? 0, Math.max(last.end_ms, last.start_ms + 1)]
         : [Math.floor(from), Math.floor(to) + 1];
     },
-    choose: (range) => go({ born: range?.join('-') }, 'replace'),
+    choose: (range, how) => go({ born: range?.join('-') }, how),
   };
 }
 
@@ -109,7 +109,8 @@ function remarks(history: History): Child {
       'Sizes are read from the runtime and the system, and the clock leaves out Tenure’s pauses.',
     by_class.basis === 'objects' &&
       'There were few censuses, so classes are worked out from the objects’ births and deaths.',
-    history.curve && 'The size of the process is not recorded from inside a VM.',
+    history.curve &&
+      'The size of the process is not recorded from inside a VM. The clock leaves out dumps.',
     history.advice,
     !has_births && 'Births are not known, so there is no range to choose.'
   );

@@ -22,9 +22,11 @@ pub(super) fn totals(report: &Histogram) -> String {
     if let Some(reach) = report.reach.filter(|reach| reach.strong_bytes != report.total_bytes) {
         let [strong, weak, garbage] =
             [reach.strong_bytes, reach.weak_only_bytes, reach.unreachable_bytes].map(bytes);
-        text += &format!(
-            "{strong} is strongly held, {weak} only weakly, and {garbage} is unreachable.\n"
-        );
+        let rest = match report.dump.damage {
+            Some(_) => "has no path in what is left of the dump",
+            None => "is unreachable",
+        };
+        text += &format!("{strong} is strongly held, {weak} only weakly, and {garbage} {rest}.\n");
     } else if report.reach.is_some() {
         text += "All of it is strongly held.\n";
     }

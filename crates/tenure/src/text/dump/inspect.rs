@@ -28,6 +28,9 @@ pub fn inspection(report: &Inspection) -> String {
         text += &format!("Defined at {}\n", printable(&place));
     }
     let held = match (report.reach, &report.dominator) {
+        (Reach::Unreachable, _) if report.dump.damage.is_some() => {
+            "What holds it may be in the part of the dump that is lost".to_owned()
+        }
         (Reach::Unreachable, _) => "It is unreachable".to_owned(),
         (Reach::WeakOnly, _) => "It is held only weakly".to_owned(),
         (_, Some(owner)) => format!("Every path to it goes through {} {}", object(owner), owner.id),

@@ -16,6 +16,11 @@ pub fn paths(report: &Paths) -> String {
     let finding = match (ways, report.unreachable) {
         _ if report.count == 0 => "the dump has none".to_owned(),
         (0, 0) => "no path to show".to_owned(),
+        (0, _) if report.dump.damage.is_some() => "no path in what is left of the dump".to_owned(),
+        (_, lost @ 1..) if report.dump.damage.is_some() => {
+            let (ways, lost) = (counted(ways, "way"), count(lost));
+            format!("held in {ways}, and {lost} with no path in what is left of the dump")
+        }
         (0, garbage) if garbage == report.count => {
             "unreachable, so the next collection frees it".to_owned()
         }

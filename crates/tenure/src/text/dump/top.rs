@@ -50,7 +50,7 @@ pub fn top(report: &Top) -> String {
 pub fn objects(report: &Top<Entry>) -> String {
     let columns = [Right("Retained"), Right("Objects"), Right("Own"), Left("Id"), Left("Object")];
     let mut table = Table::new(&columns);
-    for Entry { object: one, retained, retained_count, edge: label, kind } in &report.objects {
+    for Entry { object: one, retained, retained_count, edge: label, kind, .. } in &report.objects {
         let way = label.as_ref().zip(*kind).map(|(label, kind)| edge(label, kind, false) + " → ");
         let sizes = [bytes(*retained), count(*retained_count), bytes(one.bytes)];
         table.row(

@@ -3,4 +3,5 @@
 import './recording.mjs';
 import './dumps.mjs';
 import './objects.mjs';
+import './place.mjs';
 import './text.mjs';

@@ -73,6 +73,9 @@ test('a finding in an HPROF file leads to its object, and its holder can be page
 
     // The array may also dominate its own class.
     const pager = page.locator('.listing .pager', { hasText: /of 5,00[01]/ });
+    await see(page, '.listing [aria-selected]', leak.steps.at(-1).id);
+    await pager.getByRole('button', { name: 'First page' }).evaluate((button) => button.click());
+    await see(page, '.listing .pager', '1–15 of 5,00');
     await pager.getByRole('button', { name: 'Next page' }).click();
     await see(page, '.listing .pager', '16–30 of 5,00');
     await page
@@ -86,6 +89,8 @@ test('a finding in an HPROF file leads to its object, and its holder can be page
     await see(page, '[aria-label=Values] tr', '[1999]0');
     await see(page, '[aria-label=Values] .pager', '1,993–2,000 of 2,000');
 
+    await click(page, 'Treemap');
+    await see(page, '.tile > span', /Class.* Shop/);
     await click(page, 'Classes');
     await page.locator('[aria-label=Classes]').getByRole('button', { name: 'Objects' }).click();
     await settled(page);

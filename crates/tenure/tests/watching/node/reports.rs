@@ -90,6 +90,28 @@ fn real_node_a_variable_that_no_closure_uses_is_kept_only_if_the_program_ends_wi
 
 #[test]
 #[ignore = "needs Node"]
+fn real_node_births_after_a_wait_are_not_spread_back_over_it() {
+    let script = "
+        globalThis.kept = [];
+        function late() { kept.push(new Array(1000).fill(0)); }
+        process.stdin.once('data', () => { for (let i = 0; i < 3000; i++) late(); });";
+    let sandbox = app("app.js", script);
+    let options = "--dump-on none --pause-budget 0 --sample-interval 32KB";
+    let mut running = Running::start(&mut sandbox.record(options, &[&newest_node(), "app.js"]));
+    let duration = || number(&sandbox.json("timeline")["recording"]["duration_ms"]);
+    eventually("it is recorded", || sandbox.run("timeline out").status == 0);
+    eventually("it has waited", || duration() > 300);
+    let waited = duration();
+    running.write("\n");
+    running.finish().ok();
+    let timeline = sandbox.json("timeline --filter late");
+    let early = rows(&timeline["intervals"]).filter(|one| number(&one["end_ms"]) < waited);
+    let (early, all) = (sum(early, "live_bytes"), sum(rows(&timeline["intervals"]), "live_bytes"));
+    assert!(all > 18_000_000 && early < all / 50, "{early} of {all}");
+}
+
+#[test]
+#[ignore = "needs Node"]
 fn real_node_births_are_dated_without_any_pause_and_even_in_a_busy_loop() {
     let script = "
         const kept = [];

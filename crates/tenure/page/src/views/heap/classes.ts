@@ -4,7 +4,7 @@ import { ask, isFile, matcher, type Params, pattern } from '../../api';
 import { type Child, h } from '../../dom';
 import { choice, chosen, search } from '../../parts/controls';
 import { dim, type Fact, share, toolbar } from '../../parts/layout';
-import { className, inspecting } from '../../parts/names';
+import { className, classOf, inspecting } from '../../parts/names';
 import { pane } from '../../parts/pane';
 import { ofRecording, omission } from '../../parts/precision';
 import { type Loader, local } from '../../parts/rows';
@@ -15,7 +15,7 @@ import type { Subject } from '../../subject';
 import { bytes, count, counted } from '../../units';
 import { remarks, type Scope, type Tab } from './scope';
 
-const NAME: Column<ClassRow | CensusRow> = {
+export const NAME: Column<ClassRow | CensusRow> = {
   title: 'Class',
   sort: 'name',
   cell: ({ name, library }) => [
@@ -24,12 +24,15 @@ const NAME: Column<ClassRow | CensusRow> = {
   ],
 };
 
-export function totals({ total_bytes, total_count, reach }: DumpHistogram): Fact[] {
+export function totals({ total_bytes, total_count, reach, dump }: DumpHistogram): Fact[] {
   return [
     ['Heap', bytes(total_bytes)],
     ['Objects', count(total_count)],
     !!reach?.weak_only_bytes && ['Weakly held', bytes(reach.weak_only_bytes)],
-    !!reach?.unreachable_bytes && ['Garbage', bytes(reach.unreachable_bytes)],
+    !!reach?.unreachable_bytes && [
+      dump.damage ? 'With no path' : 'Garbage',
+      bytes(reach.unreachable_bytes),
+    ],
   ];
 }
 
@@ -43,7 +46,7 @@ export function classColumns(whole: number): Column<ClassRow>[] {
   ];
 }
 
-export function censusColumns({ total_bytes }: Histogram): Column<CensusRow>[] {
+function censusColumns({ total_bytes }: Histogram): Column<CensusRow>[] {
   return [
     NAME,
     figure('Objects', 'count', 96, count, 'The mean'),
@@ -71,7 +74,13 @@ const GROUPINGS = [
 async function groups(scope: Scope, by: string): Promise<Child> {
   const { source, born } = scope;
   const page = (params: Params) =>
-    ask('histogram', { source, born, by, filter: pattern(route.q), ...params }) as Promise<DumpHistogram>;
+    ask('histogram', {
+      source,
+      born,
+      by,
+      filter: pattern(route.q),
+      ...params,
+    }) as Promise<DumpHistogram>;
   const all = await page({ limit: 1 });
   const rows = await table<ClassRow>({
     label: 'Groups',
@@ -117,7 +126,7 @@ export function classes(scope: Scope): Tab {
       sort: 'retained',
       sortInAddress: true,
       empty: route.q ? 'No class matches' : 'None of these objects is in this dump',
-      link: !isFile && (({ name }) => inspecting({ class: name })),
+      link: !isFile && ((row) => inspecting(classOf(row))),
     });
     const sum = `${counted(all.total_count, 'object')} take ${bytes(all.total_bytes)}.`;
     return [

@@ -20,37 +20,47 @@ function otherDumps({ subject, source }: Scope): number[] {
   );
 }
 
-/** The address's choice, or else the first dump of the same run. */
-function earlier(scope: Scope): number | undefined {
-  const [{ subject, source }, others] = [scope, otherDumps(scope)];
-  const sameRun = subject.dumpsWhere(subject.all.sources[source]?.recording ?? null);
+function sameRun({ subject, source }: Scope): number[] {
+  return subject.dumpsWhere(subject.all.sources[source]?.recording ?? null);
+}
+
+/** The address's choice, or else the first dump of the same run, or for that one the last. */
+function other(scope: Scope): number | undefined {
+  const [run, others] = [sameRun(scope), otherDumps(scope)];
   return (
     others.find((at) => String(at) === route.old) ??
-    sameRun.find((at) => at !== source) ??
+    [run[0], run.at(-1)].find((at) => at !== scope.source) ??
     others[0]
   );
 }
 
+/** The earlier dump and the later one. Those of a run are numbered in the order that they were taken. */
+function pair(scope: Scope): { old: number | undefined; source: number } {
+  const [{ source }, at] = [scope, other(scope)];
+  const isLater = at !== undefined && at > source && sameRun(scope).includes(at);
+  return isLater ? { old: source, source: at } : { old: at, source };
+}
+
 /** The earlier dump, if a comparison is shown and can tell which objects of this class are new. */
 export async function newSince(scope: Scope, name: string): Promise<number | undefined> {
-  const old = earlier(scope);
-  if (route.view !== 'heap/compare' || old === undefined) return undefined;
-  const { classes } = await ask('diff', { source: scope.source, old });
+  const { old, source } = pair(scope);
+  if (route.view !== 'heap/compare' || old === undefined || source !== scope.source)
+    return undefined;
+  const { classes } = await ask('diff', { source, old });
   return classes.find((row) => row.name === name)?.added ? old : undefined;
 }
 
 export function compare(scope: Scope): Tab {
-  const [{ subject, source }, others] = [scope, otherDumps(scope)];
+  const [{ subject }, others] = [scope, otherDumps(scope)];
   if (others.length === 0) {
     const advice =
       'Give two dumps, as in `tenure view OLD NEW`, or record with `--dump-on start,exit`.';
     return { body: empty('There is no other dump to compare with', advice) };
   }
-  const old = () => earlier(scope);
-  const options = others.map((at) => ({ value: String(at), text: subject.name(at) }));
+  const options = others.map((at) => ({ value: String(at), text: subject.label(at) }));
 
   const body = async () => {
-    const diff = await ask('diff', { source, old: old() });
+    const diff = await ask('diff', pair(scope));
     const damage = diff.old.damage ?? diff.new.damage;
     const change = signed(diff.new_bytes - diff.old_bytes, bytes);
     return [
@@ -63,7 +73,7 @@ export function compare(scope: Scope): Tab {
         damage ? 'Partial' : 'Exact',
         damage && `A dump is incomplete: ${damage}.`,
         diff.matched_by === 'id'
-          ? 'Objects are matched by id, so a class leads to its new ones.'
+          ? 'Objects are matched by id, so in the later dump a class leads to its new ones.'
           : 'Only totals are compared, since the dumps have no ids in common.',
         diff.advice,
         'Uncollected garbage counts.',
@@ -74,8 +84,13 @@ export function compare(scope: Scope): Tab {
   };
   return {
     controls: [
-      dim('since'),
-      menu('Earlier dump', options, old, (at) => ({ old: at })),
+      pane(['old'], () => dim(pair(scope).source === scope.source ? 'since' : 'until')),
+      menu(
+        'Other dump',
+        options,
+        () => other(scope),
+        (at) => ({ old: at })
+      ),
       search('Search classes'),
     ],
     body: pane(['old', 'q'], body),

@@ -5,12 +5,15 @@ import { type Child, h } from '../../dom';
 import { share } from '../../parts/layout';
 import { edgeName, inspecting, objectName } from '../../parts/names';
 import { pane } from '../../parts/pane';
+import { spell } from '../../parts/place';
 import type { Loader } from '../../parts/rows';
-import { figure, table } from '../../parts/table';
+import { figure, INNER_PAGE_SIZE, PAGE_SIZE, table } from '../../parts/table';
 import type { DumpHistogram, Entry } from '../../reports';
 import { go, route } from '../../route';
 import { bytes, count } from '../../units';
 import { remarks, type Scope, type Tab } from './scope';
+
+const MAX_REVEALED = 16;
 
 export function objects(params: Params): Loader<Entry> {
   return async (page) => {
@@ -32,6 +35,18 @@ export function underFilter(): Child {
   return pane(['under'], button);
 }
 
+/** The address at which the tree is open down to an object. Of a deep one, it has the nearest levels. */
+async function placeOf(source: number, id: string): Promise<Params> {
+  const { objects, omitted } = await ask('top', { source, id, view: 'above', limit: MAX_REVEALED });
+  const under = omitted > 0 ? objects[0]?.id : null;
+  const chain = objects.slice(under ? 1 : 0);
+  const pageOf = (at: number, size: number) => Math.floor((chain[at]?.rank ?? 0) / size) * size;
+  const open = chain
+    .slice(0, -1)
+    .map((row, at) => [row.id, pageOf(at + 1, INNER_PAGE_SIZE)] as const);
+  return { under, ...spell({ offset: pageOf(0, PAGE_SIZE), open: new Map(open) }) };
+}
+
 export function dominators(scope: Scope): Tab {
   const { source, born } = scope;
   const body = async () => {
@@ -39,6 +54,7 @@ export function dominators(scope: Scope): Tab {
     const tree = await table({
       label: 'Dominator tree',
       load: objects({ source, born, id: route.under }),
+      key: ({ id }) => id,
       children: ({ id, retained_count }) => (retained_count > 0 ? objects({ source, id }) : null),
       // The way down to the bulk of the heap is what everyone opens first.
       opens: ({ retained }) => retained > total_bytes / 2,
@@ -78,5 +94,14 @@ export function dominators(scope: Scope): Tab {
       ),
     ];
   };
-  return { controls: underFilter(), body: pane(['under'], body) };
+  const revealing = async () => {
+    const { object, view } = route;
+    if (object && !born && !['under', 'page', 'open', 'sort'].some((name) => route[name])) {
+      // The inspector says what is wrong with an id.
+      const place = await placeOf(source, object).catch(() => null);
+      if (place && route.view === view) go(place, 'replace');
+    }
+    return pane(['under'], body);
+  };
+  return { controls: underFilter(), body: pane([], revealing) };
 }

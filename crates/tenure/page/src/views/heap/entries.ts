@@ -23,7 +23,11 @@ function shown(text: string | null, object: Held | null, name: (object: Held) =>
   return text === null ? dim('missing') : h('span', { class: 'value', title: text }, text);
 }
 
-export function entries(source: number, id: string, { kind, size, caveat }: CollectionAbout): Child {
+export function entries(
+  source: number,
+  id: string,
+  { kind, size, caveat }: CollectionAbout
+): Child {
   const rows = () =>
     table<EntryRow>({
       label: 'Entries',

@@ -44,7 +44,12 @@ export function heap(subject: Subject): Child {
   const current = tabs.find(([view]) => view === route.view) ?? tabs[0];
   const links = () =>
     tabs.map((tab) => {
-      const to = href({ view: tab[0], object: route.object, class: route.class });
+      const to = href({
+        view: tab[0],
+        object: route.object,
+        class: route.class,
+        library: route.library,
+      });
       const link = h(
         'a',
         { href: to, 'aria-current': tab === current && 'page', 'aria-label': tab[1] },
@@ -52,8 +57,15 @@ export function heap(subject: Subject): Child {
       );
       return OF_A_JVM.includes(tab[2]) && tab !== current ? shownForJvm(link, subject.dump) : link;
     });
-  const options = subject.dumps.map((dump) => ({ value: String(dump), text: subject.name(dump) }));
-  const changes = (dump: string) => ({ dump, object: null, under: null, old: null });
+  const options = subject.dumps.map((dump) => ({ value: String(dump), text: subject.label(dump) }));
+  const changes = (dump: string) => ({
+    dump,
+    object: null,
+    library: null,
+    among: null,
+    under: null,
+    old: null,
+  });
 
   return pane(['dump', 'born'], async () => {
     const scope = await scopeOf(subject, subject.dump ?? subject.index);
@@ -64,7 +76,7 @@ export function heap(subject: Subject): Child {
         h(
           'nav',
           { class: 'choice', 'aria-label': 'Ways to see the heap' },
-          pane(['object', 'class'], links)
+          pane(['object', 'class', 'library'], links)
         ),
         hasMenu && menu('Dump', options, () => subject.dump, changes),
         !hasMenu &&

@@ -8,14 +8,15 @@ import {
   contents,
   edgeName,
   inspecting,
+  NO_SELECTION,
   objectLink,
   objectName,
 } from '../../parts/names';
 import { empty, failure, pane } from '../../parts/pane';
 import type { Loader } from '../../parts/rows';
 import { origin } from '../../parts/source';
-import { figure, table } from '../../parts/table';
-import type { DumpHistogram, Inspection, Reference } from '../../reports';
+import { type Column, figure, table } from '../../parts/table';
+import type { DumpHistogram, Entry, Inspection, Reference } from '../../reports';
 import { go, href, route } from '../../route';
 import { bytes, count } from '../../units';
 import { totals } from './classes';
@@ -29,7 +30,7 @@ const ROWS = 12;
 const REACH = { strong: null, weak_only: 'only weakly held', unreachable: 'garbage' };
 
 export function inspector(scope: Scope): HTMLElement {
-  const shown = pane(['object', 'class', 'old'], () => {
+  const shown = pane(['object', 'class', 'library', 'among', 'larger', 'old'], () => {
     const { object, class: name } = route;
     const body = object ? ofObject(scope, object) : name ? ofClass(scope, name) : null;
     // A mistyped id needs the heading too, for its way out.
@@ -45,7 +46,7 @@ export function inspector(scope: Scope): HTMLElement {
 function heading(...title: Child[]): HTMLElement {
   const close = h(
     'a',
-    { class: 'button icon', href: href({ object: null, class: null }), 'aria-label': 'Close' },
+    { class: 'button icon', href: href(NO_SELECTION), 'aria-label': 'Close' },
     '×'
   );
   return h('header', {}, h('h2', {}, title), close);
@@ -62,10 +63,13 @@ async function ofDump({ subject, source, born }: Scope): Promise<Child> {
     sort: 'bytes',
     limit: ROWS,
   })) as DumpHistogram;
-  const input = h('input', { placeholder: 'Go to an id or name, then Enter', 'aria-label': 'Object id' });
+  const input = h('input', {
+    placeholder: 'Go to an id or name, then Enter',
+    'aria-label': 'Object id',
+  });
   onKeys(input, { Enter: () => go(inspecting({ object: input.value.trim() })) });
   return [
-    h('header', {}, h('h2', {}, subject.name(source), born && dim(' born in the range'))),
+    h('header', {}, h('h2', {}, subject.label(source), born && dim(' born in the range'))),
     facts(...totals(all)),
     all.classes.length > 0 &&
       part('Most bytes of their own', contents(all.classes, all.total_bytes)),
@@ -82,14 +86,46 @@ async function ofClass(scope: Scope, name: string): Promise<Child> {
   })) as DumpHistogram;
   if (classes.length === 0) return [heading(className(name)), empty('This dump has none')];
   const old = await newSince(scope, name);
+  if (route.among) return ofTile(scope, name, route.among);
   const among = {
     source,
-    class: name,
+    class: route.library ? `${name} ${route.library}` : name,
     ...(old === undefined ? { born: scope.born } : { old }),
   };
-  const members = await table({
+  const isCompared = route.view === 'heap/compare' && old === undefined;
+  return [
+    heading(className(name), route.library && [' ', dim(route.library)]),
+    old !== undefined &&
+      h('p', 'note only', `Only those that are new since ${scope.subject.label(old)}.`),
+    isCompared && h('p', 'note only', `All that ${scope.subject.label(source)} has, old and new.`),
+    part('What keeps them', paths(among)),
+    part('Objects', await members(objects(among), true)),
+  ];
+}
+
+/** The objects of a treemap's tile: those of a class under one holder, but for the largest. */
+async function ofTile({ source, born }: Scope, name: string, holder: string): Promise<Child> {
+  const [id, larger] = [holder === 'root' ? null : holder, Number(route.larger) || 0];
+  const isTop = id === (route.under ?? null);
+  const all = objects({ source, id, filter: `^${literal(name)}$`, born: isTop && born });
+  const rest: Loader<Entry> = async (page) => {
+    const { rows, total } = await all({ ...page, offset: page.offset + larger });
+    return { rows, total: Math.max(total - larger, 0) };
+  };
+  const link = h('a', { href: href(inspecting({ class: name })) }, 'See all of the class');
+  return [
+    heading(className(name)),
+    h('p', 'note only', 'Only those of this tile. ', link, '.'),
+    id && part('What keeps their holder', paths({ source, id })),
+    part('Objects', await members(rest, false)),
+  ];
+}
+
+function members(load: Loader<Entry>, canSort: boolean): Promise<HTMLElement> {
+  const size = (column: Column<Entry>) => (canSort ? column : { ...column, sort: '' });
+  return table({
     label: 'Objects',
-    load: objects(among),
+    load,
     sort: 'retained',
     pageSize: ROWS,
     empty: 'This dump has none',
@@ -99,17 +135,10 @@ async function ofClass(scope: Scope, name: string): Promise<Child> {
         title: 'Object',
         cell: ({ id, value }) => [h('span', 'id', id), ' ', h('span', 'value', value)],
       },
-      figure('Own', 'bytes', 80, bytes),
-      figure('Retained', 'retained', 92, bytes),
+      size(figure('Own', 'bytes', 80, bytes)),
+      size(figure('Retained', 'retained', 92, bytes)),
     ],
   });
-  return [
-    heading(className(name)),
-    old !== undefined &&
-      h('p', 'note only', `Only those that are new since ${scope.subject.name(old)}.`),
-    part('What keeps them', paths(among)),
-    part('Objects', members),
-  ];
 }
 
 async function ofObject({ subject, source }: Scope, id: string): Promise<Child> {
@@ -132,10 +161,12 @@ async function ofObject({ subject, source }: Scope, id: string): Promise<Child> 
   };
   const under = (view: string, text: string) =>
     h('a', { href: href({ view, under: object.id, object: object.id }) }, text);
-  const reach = REACH[object.reach];
+  const isLost = object.reach === 'unreachable' && object.dump.damage !== null;
+  const reach = isLost ? 'no path in this partial dump' : REACH[object.reach];
+  const library = object.library && `(${object.library})`;
   return [
     heading(
-      h('a', { href: href(inspecting({ class: object.class })) }, className(object.class)),
+      h('a', { href: href(inspecting({ class: object.class, library })) }, className(object.class)),
       ' ',
       h('span', 'id', object.id),
       reach && [' ', h('span', 'badge', reach)]

@@ -40,5 +40,9 @@ function drawn(report: Paths, isClass: boolean): Child {
   const garbage = isClass
     ? `${count(report.unreachable)} of them are garbage.`
     : 'Nothing: the next collection frees it.';
-  return [report.paths.map(one), report.unreachable > 0 && note(garbage)];
+  const lost = `What keeps ${isClass ? `${count(report.unreachable)} of them` : 'it'} may be in the part of the dump that is lost.`;
+  return [
+    report.paths.map(one),
+    report.unreachable > 0 && note(report.dump.damage ? lost : garbage),
+  ];
 }

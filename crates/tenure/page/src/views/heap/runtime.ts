@@ -74,6 +74,7 @@ function part(title: string, aside: string | null, body: Child): Child {
 
 function finalizers({ registered, queued, queued_retained, classes }: Finalizers): Child {
   const waiting = `${count(queued)} of ${counted(registered, 'object')} with a finalizer, retaining ${bytes(queued_retained)}`;
-  const body = queued > 0 && h('div', 'inset', contents(classes.slice(0, PAGE_SIZE), queued_retained));
+  const body =
+    queued > 0 && h('div', 'inset', contents(classes.slice(0, PAGE_SIZE), queued_retained));
   return part('Finalizer queue', waiting, body);
 }

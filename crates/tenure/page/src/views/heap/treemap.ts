@@ -21,10 +21,11 @@ export function treemap(scope: Scope): Tab {
     }
     const chart = new TreemapChart({
       map,
-      select({ object, class: name }) {
+      select({ object, class: name, under, larger }) {
         if (isFile) return;
         if (object) go(inspecting({ object: object.id }));
-        else if (name) go(inspecting({ class: name }));
+        else if (name)
+          go({ ...inspecting({ class: name }), among: under ?? 'root', larger: larger || null });
       },
       zoom(tile) {
         if (!isFile && (!tile || tile.object?.retained_count)) go({ under: tile?.object?.id });
