@@ -65,8 +65,9 @@ impl Answers<'_> {
                 self.ask("allocs", &format!("{order}&{source}"), Some(ROWS));
             }
         }
+        let is_undecided = report["verdict"] == "inconclusive";
         let mut findings = vec![report];
-        if !catalog.before(first).is_empty() {
+        if is_undecided || !catalog.before(first).is_empty() {
             findings.push(self.ask("leaks", source, None));
         }
         findings.iter().for_each(|report| self.source_lines(report, source));

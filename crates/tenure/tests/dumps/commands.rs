@@ -201,7 +201,8 @@ fn a_profile_may_be_deep_and_lack_samples() {
 fn the_way_down_to_an_object_has_each_of_its_dominators_and_their_ranks() {
     let sandbox = sandbox();
     let way = |words: &str| {
-        let top = sandbox.json_of(&format!("top new.heap --above {words}"));
+        let top = sandbox.run(&format!("top new.heap --json --above {words}")).ok().stdout;
+        let top: serde_json::Value = serde_json::from_str(&top).unwrap();
         let step = |row: &serde_json::Value| format!("{}:{}", text(&row["id"]), row["rank"]);
         (rows(&top["objects"]).map(step).collect::<Vec<_>>().join(" "), number(&top["omitted"]))
     };

@@ -79,16 +79,18 @@ impl SnapshotObjects<'_> {
 
     /// The global object of each context.
     fn globals(&self) -> Result<Vec<Node>> {
-        let (holder, label) = match self.file.is_ours {
-            true => ("(GC roots)", "_G"),
-            false => ("system / NativeContext", "extension"),
+        let (holder, labels) = match self.file.is_ours {
+            true => ("(GC roots)", &["_G"][..]),
+            // Up to Node 24 it has the second name.
+            false => ("system / NativeContext", &["global_object", "extension"][..]),
         };
         let mut globals = Vec::new();
         for node in self.graph.nodes() {
             if matches!(self.kind(node), node::HIDDEN | node::SYNTHETIC | node::OBJECT)
                 && self.file.name_bytes(node).starts_with(holder.as_bytes())
             {
-                globals.extend(self.internal(node, label)?.filter(|&found| found != Node::ROOT));
+                let mut found = labels.iter().filter_map(|it| self.internal(node, it).transpose());
+                globals.extend(found.next().transpose()?.filter(|&found| found != Node::ROOT));
             }
         }
         Ok(globals)

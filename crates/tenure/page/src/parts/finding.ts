@@ -18,7 +18,7 @@ export interface FindingContext {
   dump: number | undefined;
   liveBytes: number;
   /** Why a finding may have no allocation site, and what would give it one. */
-  noSite: string;
+  noSite: string | null;
 }
 
 export function finding(leak: Leak, context: FindingContext): HTMLElement {
@@ -109,7 +109,10 @@ function figures(leak: Leak, liveBytes: number): HTMLElement {
     [leak.holder === null ? 'Size' : 'Retained', bytes(retained)],
     !pool && liveBytes > 0 && ['Of what is live', percent(retained, Math.max(liveBytes, retained))],
     growth_bytes !== null && ['Grew by', bytes(growth_bytes)],
-    rate && ['Growing at', [bytes(rate.bytes), dim(` ${rate.per}`)]],
+    rate && [
+      leak.by_fit ? 'Best fits the growth of' : 'Growing at',
+      [bytes(rate.bytes), dim(` ${rate.per}`)],
+    ],
     outside_bytes > 0 && !pool && ['Outside the heap, estimated', bytes(outside_bytes)],
     survivors && ['Born between the first two dumps', counted(survivors.count, 'object')],
     ['Fingerprint', h('code', 'dim', leak.fingerprint)]
@@ -120,7 +123,7 @@ function allocation(
   { allocated_at: site, pool }: Leak,
   { subject, noSite }: FindingContext
 ): Child {
-  if (!site) return !pool && [h('h4', {}, 'Allocated at'), note(noSite)];
+  if (!site) return !pool && noSite && [h('h4', {}, 'Allocated at'), note(noSite)];
   const qualifier = site.basis !== 'exact' && ` (matched by ${site.basis})`;
   return [
     h('h4', {}, qualifier ? 'Probably allocated at' : 'Allocated at', qualifier),

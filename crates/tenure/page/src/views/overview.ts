@@ -7,6 +7,7 @@ import { type Child, h, prose } from '../dom';
 import { finding, holderFinding, outOfMemory, type FindingContext } from '../parts/finding';
 import { type Fact, facts, note } from '../parts/layout';
 import { empty, pane } from '../parts/pane';
+import { peak } from '../parts/peak';
 import { ofDump, ofRecording } from '../parts/precision';
 import type { DumpOverview, Leaks, Overview } from '../reports';
 import { route } from '../route';
@@ -57,15 +58,20 @@ function verdict(leaks: Leaks, ...figures: Fact[]): HTMLElement {
 
 async function recordingOverview(subject: Subject, report: Overview): Promise<Child> {
   const { recording, total, curve } = report;
-  const context: FindingContext = {
-    subject,
-    dump: subject.dumpNamed(report.dump),
-    liveBytes: report.live_bytes.at(-1) ?? 0,
-    noSite: report.unavailable ?? UNMATCHED,
+  const findings = ({ leaks, peak: top, summary, dump, live_bytes }: Leaks) => {
+    const context: FindingContext = {
+      subject,
+      dump: subject.dumpNamed(dump),
+      liveBytes: live_bytes.at(-1) ?? 0,
+      noSite: report.unavailable ?? UNMATCHED,
+    };
+    const parts = [leaks.map((leak) => finding(leak, context)), top && peak(top, context)];
+    return summary.leads_with_peak ? parts.reverse() : parts;
   };
+  const dump = subject.dumpNamed(report.dump);
   const remarks = ofRecording(
     report,
-    context.dump !== undefined && `Paths and ids are from ${subject.name(context.dump)}.`
+    dump !== undefined && `Paths and ids are from ${subject.name(dump)}.`
   );
   const chart = pane([], async () => {
     const history = await ask('timeline', { source: subject.index });
@@ -89,7 +95,10 @@ async function recordingOverview(subject: Subject, report: Overview): Promise<Ch
       curve?.peak_live && ['Peak live', bytes(curve.peak_live.bytes)]
     ),
     recording.damage && remarks,
-    report.leaks.map((leak) => finding(leak, context)),
+    // Without a verdict, only `leaks` goes on to read a dump, which takes a while.
+    report.verdict === 'inconclusive'
+      ? pane([], async () => findings(await ask('leaks', { source: subject.index })))
+      : findings(report),
     chart,
     await recordingTables(report),
     !recording.damage && remarks,

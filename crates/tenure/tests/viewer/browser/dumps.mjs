@@ -89,8 +89,6 @@ test('a finding in an HPROF file leads to its object, and its holder can be page
     await see(page, '[aria-label=Values] tr', '[1999]0');
     await see(page, '[aria-label=Values] .pager', '1,993–2,000 of 2,000');
 
-    await click(page, 'Treemap');
-    await see(page, '.tile > span', /Class.* Shop/);
     await click(page, 'Classes');
     await page.locator('[aria-label=Classes]').getByRole('button', { name: 'Objects' }).click();
     await settled(page);

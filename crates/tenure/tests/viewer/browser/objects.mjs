@@ -41,6 +41,8 @@ test('a dump of a JVM that ran out of memory leads from its thread to entries an
     await page.locator('[aria-label=Contents] [aria-label="Last page"]').click();
     await see(page, '[aria-label=Contents] tr', '2,000<b>150');
 
+    await click(page, 'Treemap');
+    await see(page, '.tile > span', 'Thread "<i>request</i>"');
     await click(page, 'Runtime');
     await page.getByPlaceholder('Search classes and').fill('shop.');
     await see(page, '[aria-label="System properties"] tr', 'shop.modefast');

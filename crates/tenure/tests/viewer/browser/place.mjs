@@ -110,6 +110,7 @@ test('a site that shares its line has its own plot and figures', () =>
       ['short', 3000],
       ['long', 0],
     ]) {
+      await page.getByPlaceholder('Search functions').fill(name);
       const answer = page.waitForResponse(/lifetimes.*filter/);
       await page
         .locator('[aria-label="Lifetimes by site"] tr', { hasText: new RegExp(`^${name} `) })
@@ -169,7 +170,7 @@ test('names have room in a narrow window, and the overview has whole counts', ()
         'heap/classes',
         'heap/dominators',
         'heap/compare',
-        'heap/strings',
+        'heap/strings?q=e',
       ]) {
         await page.goto(`${address}#/${view}`);
         await page.reload();

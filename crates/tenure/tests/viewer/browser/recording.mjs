@@ -194,6 +194,34 @@ test('growth outside the heap is named as the command line names it', () =>
     await see(page, '.verdict', /outside the heap.*20.0 MB → 30.0 MB of buffers/);
   }));
 
+test("an inconclusive run shows what `leaks` finds, and a job's peak comes first", () =>
+  visit(`${address}#/heap/classes`, async (page) => {
+    const [report, found] = [json('report', 'lua'), json('leaks', 'lua')];
+    const peak = {
+      bytes: 30e6,
+      time_ms: 1500,
+      packages: [{ name: 'typescript', bytes: 20e6 }],
+      sites: [{ function: 'parse', file: 'parser.js', line: 7, bytes: 9e6 }],
+      holders: found.leaks,
+      dump: found.dump,
+      dump_bytes: 25e6,
+    };
+    const summary = { ...found.summary, leads_with_peak: true };
+    const undecided = { ...report, verdict: 'inconclusive', leaks: [] };
+    await page.route('**/api/report*', (route) => route.fulfill({ json: undecided }));
+    await page.route('**/api/leaks*', (route) =>
+      route.fulfill({ json: { ...found, peak, summary } })
+    );
+    await click(page, 'Overview');
+    await see(
+      page,
+      '.finding:first-child',
+      /after 1.50 s, 30.0 MB was live.*20.0 MBtypescript.*parser.js:7/
+    );
+    await see(page, '.note', 'in a dump of 25.0 MB');
+    assert.equal(await page.locator('.finding', { hasText: 'kept by sessions' }).count(), 2);
+  }));
+
 test('the report file works with the network off', async () => {
   run(TENURE, 'report', 'lua', '--html', 'report.html', '--source-root', '.');
   const steps = async (page) => {
