@@ -33,7 +33,7 @@ fn thread<'a>(report: &'a Value, name: &str) -> &'a Value {
 
 /// The bytes in the arrays that each call of `hold` has.
 fn held(thread: &Value) -> Vec<u64> {
-    let frames = rows(&thread["frames"]).filter(|frame| frame["function"] == "Threads.hold");
+    let frames = rows(&thread["frames"]).filter(|frame| frame["function"] == "ThreadStates.hold");
     frames.map(|frame| sum(rows(&frame["locals"]), "bytes") - 16).collect()
 }
 
@@ -44,7 +44,7 @@ fn real_jdk_stacks_equal_jstacks_and_the_thread_that_threw_comes_first() {
         let sandbox = Sandbox::empty();
         let flags =
             "-Xmx32m -XX:+HeapDumpOnOutOfMemoryError -XX:HeapDumpPath=oom.hprof -Dshop.mode=é=1";
-        let mut process = Running::start(&mut sandbox.java(jdk, &format!("{flags} Threads")));
+        let mut process = Running::start(&mut sandbox.java(jdk, &format!("{flags} ThreadStates")));
         while process.line() != "ready" {}
         let mut jcmd = sandbox.tool(&format!("jdk{jdk}/bin/jcmd"));
         jcmd.arg(process.id().to_string())
@@ -70,7 +70,7 @@ fn real_jdk_stacks_equal_jstacks_and_the_thread_that_threw_comes_first() {
             assert!(light["virtual"] == true && light["state"] == "WAITING");
             assert_eq!(held(light), [1000, 2000, 7000]);
         }
-        assert_eq!(rows(&served.ask("threads?filter=Threads.sleep")["threads"]).count(), 2);
+        assert_eq!(rows(&served.ask("threads?filter=ThreadStates.sleep")["threads"]).count(), 2);
         assert_eq!(ours, sandbox.json_of("threads idle.hprof"));
         assert_eq!(served.ask("runtime?limit=1000"), sandbox.json_of("runtime idle.hprof"));
         check_loaders_and_state(&served, &listing);
@@ -89,14 +89,14 @@ fn check_loaders_and_state(served: &Served, listing: &str) {
     assert!(theirs.iter().all(|(key, value)| value.contains('\\') || properties[key] == *value));
     let duplicates = Vec::from_iter(rows(&runtime["duplicate_classes"]));
     assert!(
-        matches!(duplicates[..], [one] if one["name"] == "Threads$Plugin" && one["copies"] == 3)
+        matches!(duplicates[..], [one] if one["name"] == "ThreadStates$Plugin" && one["copies"] == 3)
     );
     let loader = text(&duplicates[0]["loaders"][0]["id"]);
     let members = |class: &str| rows(&served.ask(&format!("top?class={class}"))["objects"]).count();
-    assert_eq!(members("Threads$Plugin"), 3);
-    assert_eq!(members(&format!("Threads$Plugin+(loader+{loader})")), 1);
+    assert_eq!(members("ThreadStates$Plugin"), 3);
+    assert_eq!(members(&format!("ThreadStates$Plugin+(loader+{loader})")), 1);
     // One is being finalized.
-    assert_eq!(class(&runtime["finalizers"], "Threads$Stuck")["count"], 49);
+    assert_eq!(class(&runtime["finalizers"], "ThreadStates$Stuck")["count"], 49);
     assert_within(5, number(&runtime["finalizers"]["queued_retained"]), 49 * 1032);
 
     let classes = served.ask("histogram?limit=10000");
@@ -125,7 +125,7 @@ fn check_out_of_memory(sandbox: &Sandbox) {
     let start = "The thread \"request of ada\" ran out of memory";
     assert!(report.starts_with(start), "{report}");
     assert!(
-        report.lines().nth(1).unwrap().starts_with("  at Threads.export(Threads.java:"),
+        report.lines().nth(1).unwrap().starts_with("  at ThreadStates.export(ThreadStates.java:"),
         "{report}"
     );
     let threads = sandbox.json_of("threads oom.hprof");
@@ -136,7 +136,7 @@ fn check_out_of_memory(sandbox: &Sandbox) {
 
     let shared = sandbox.run("report oom.hprof --html -").ok().stdout;
     assert!(
-        shared.contains("Threads.export")
+        shared.contains("ThreadStates.export")
             && !shared.contains("of ada")
             && !shared.contains("since=0")
     );

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.locks.LockSupport;
 
-public class Threads {
+public class ThreadStates {
   static final Object LOCK = new Object();
   static final CountDownLatch FINALIZING = new CountDownLatch(1);
   static final List<Object> PLUGINS = new ArrayList<>();
@@ -62,15 +62,15 @@ public class Threads {
 
   public static void main(String[] args) throws Exception {
     start(new Thread(() -> hold(3, new byte[500_000])), "holder", Thread.State.WAITING);
-    start(new Thread(Threads::sleep), "sleeper", Thread.State.TIMED_WAITING);
-    start(new Thread(Threads::sleep), "blocked", Thread.State.BLOCKED);
+    start(new Thread(ThreadStates::sleep), "sleeper", Thread.State.TIMED_WAITING);
+    start(new Thread(ThreadStates::sleep), "blocked", Thread.State.BLOCKED);
     if (Runtime.version().feature() >= 21) {
       start(virtual(() -> hold(2, new byte[7000])), "light", Thread.State.WAITING);
     }
 
-    URL[] path = {Threads.class.getProtectionDomain().getCodeSource().getLocation()};
+    URL[] path = {ThreadStates.class.getProtectionDomain().getCodeSource().getLocation()};
     for (int n = 0; n < 3; n++) {
-      PLUGINS.add(Class.forName("Threads$Plugin", true, new URLClassLoader("plugin" + n, path, null)));
+      PLUGINS.add(Class.forName("ThreadStates$Plugin", true, new URLClassLoader("plugin" + n, path, null)));
     }
     for (int n = 0; n < 50; n++) new Stuck();
     System.gc();
