@@ -28,20 +28,21 @@ impl<'a, P: Parts<'a>> Walk<'_, P> {
         sink.add(|| Ok((read(layout.key)?, read(layout.value)?.unwrap_or(Value::Missing))))
     }
 
-    pub fn chain(&mut self, mut link: Option<Node>, next: &str) -> Result<()> {
+    pub fn chain(&mut self, mut link: Option<Node>, next: &'static str) -> Result<()> {
         while let Some(node) = link.filter(|_| !self.sink.is_done()) {
             // A ring ends at its sentinel, which has no item.
-            if !self.parts.has(node, self.layout.value) || !self.is_new(node) {
+            let Some(after) = self.parts.link(node, [self.layout.value, next])? else { break };
+            if !self.is_new(node) {
                 break;
             }
             self.node(node)?;
-            link = self.parts.object(node, next)?;
+            link = after;
         }
         Ok(())
     }
 
     /// A bucket that has moved is now two, at its own index and as far again beyond.
-    pub fn concurrent_buckets(&mut self, slots: &[u32], names: [&str; 3]) -> Result<()> {
+    pub fn concurrent_buckets(&mut self, slots: &[u32], names: [&'static str; 3]) -> Result<()> {
         let [next, chain, moved_to] = names;
         let mut larger = None;
         let bucket = |walk: &mut Self, slot: u32| {

@@ -58,6 +58,15 @@ pub trait Parts<'a> {
         Ok(self.path(node, path)?.and_then(|value| value.node()))
     }
 
+    /// What follows a link of a chain, if anything does. `None` if it has no field for an item.
+    fn link(
+        &mut self,
+        node: Node,
+        [item, next]: [&'static str; 2],
+    ) -> Result<Option<Option<Node>>> {
+        self.has(node, item).then(|| self.object(node, next)).transpose()
+    }
+
     fn number(&mut self, node: Node, path: &str) -> Result<Option<i64>> {
         Ok(self.path(node, path)?.and_then(|value| value.integer()))
     }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use tenure_heap::{Graph, Label, Node, Result, Value};
 
 use super::details::HprofDetails;
-use super::lookup::KNOWN_REFERENCES;
+use super::lookup::{Found, KNOWN_REFERENCES};
 use super::types::{Type, id_at, number};
 use super::walker::{Form, Object, STRIDE, Walker};
 use crate::collections::{Layout, Parts, jdk};
@@ -23,6 +23,16 @@ pub struct JavaObjects<'a> {
     pub walker: Walker<'a>,
     layouts: FxHashMap<usize, Vec<&'static Layout>>,
     constants: FxHashMap<&'static str, Option<Node>>,
+    last: Option<Found>,
+    link: Option<Link>,
+}
+
+/// What was last learnt about a class of links. A late page of a map passes a million of them.
+#[derive(Clone, Copy)]
+struct Link {
+    of: (Option<usize>, [&'static str; 2]),
+    has_item: bool,
+    next: Option<Slot>,
 }
 
 /// A field of an instance.
@@ -38,11 +48,12 @@ impl<'a> JavaObjects<'a> {
     pub fn new(file: &'a HprofDetails, graph: &'a Graph) -> Self {
         let mut walker = file.walker();
         walker.window = Window::new(&file.input, WINDOW);
-        Self { file, graph, walker, layouts: FxHashMap::default(), constants: FxHashMap::default() }
+        let (layouts, constants) = Default::default();
+        Self { file, graph, walker, layouts, constants, last: None, link: None }
     }
 
     pub fn record(&mut self, node: Node) -> Result<Object> {
-        Ok(self.file.record(&mut self.walker, node)?)
+        Ok(self.file.record_after(&mut self.last, &mut self.walker, node)?)
     }
 
     /// `None` for the root.
@@ -76,6 +87,14 @@ impl<'a> JavaObjects<'a> {
             references += usize::from(kind == Type::Reference);
             (other == name).then_some(Slot { offset, kind, place })
         })
+    }
+
+    /// The field that the library declares, whatever a subclass does.
+    fn library_slot(&self, node: Node, name: &str) -> Option<Slot> {
+        let mut slots = self.slots_named(node, name);
+        // This one's own `next` hides that of `Reference`.
+        let is_weak_entry = self.graph.class(node).name == "java.util.WeakHashMap$Entry";
+        if is_weak_entry { slots.next() } else { slots.last() }
     }
 
     /// As Java finds a field: a subclass's hides its superclass's.
@@ -147,17 +166,26 @@ impl<'a> Parts<'a> for JavaObjects<'a> {
     }
 
     fn part(&mut self, node: Node, name: &str) -> Result<Option<Value>> {
-        // This one's own `next` hides that of `Reference`.
-        let is_weak_entry = self.graph.class(node).name == "java.util.WeakHashMap$Entry";
-        let slot = match is_weak_entry {
-            true => self.slots_named(node, name).next(),
-            false => self.slots_named(node, name).last(),
-        };
-        slot.map_or(Ok(None), |slot| self.read(node, slot))
+        self.library_slot(node, name).map_or(Ok(None), |slot| self.read(node, slot))
     }
 
     fn has(&self, node: Node, names: &str) -> bool {
         names.split('|').any(|name| self.slots_named(node, name).next().is_some())
+    }
+
+    fn link(&mut self, node: Node, names: [&'static str; 2]) -> Result<Option<Option<Node>>> {
+        let (of, [item, next]) = ((self.class(node), names), names);
+        let link = self.link.filter(|link| link.of == of).unwrap_or_else(|| Link {
+            of,
+            has_item: self.has(node, item),
+            next: self.library_slot(node, next),
+        });
+        self.link = Some(link);
+        Ok(match link.next {
+            _ if !link.has_item => None,
+            Some(slot) => Some(self.read(node, slot)?.and_then(|value| value.node())),
+            None => Some(self.object(node, next)?),
+        })
     }
 
     fn slots(&mut self, array: Node) -> Result<Cow<'a, [u32]>> {

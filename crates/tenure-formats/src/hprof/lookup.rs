@@ -12,16 +12,31 @@ use super::types::id_at;
 use super::walker::{Form, Object, Span, Walker};
 use crate::{Error, Result};
 
-/// A piece's records all begin within this many bits of its start.
-const OFFSET_BITS: u32 = 17;
-/// How many of an instance's references a row describes.
-pub const KNOWN_REFERENCES: usize = (u32::BITS - OFFSET_BITS) as usize;
+/// Only the first record of each run is marked. A mark for each would take a quarter as much
+/// memory as the graph, and a run is nearly always within one read.
+const RUN: usize = 16;
+/// How many of an instance's references are noted.
+pub const KNOWN_REFERENCES: usize = u8::BITS as usize;
 
-/// A record's offset in its piece, under a bit for each reference that is not null.
+#[derive(Default)]
+struct Records {
+    /// Where each run begins, from the start of the piece.
+    runs: Vec<u32>,
+    /// Those of the segments in which runs begin.
+    segment_ends: Vec<u64>,
+    /// For each object, a bit for each reference that is not null.
+    present: Vec<u8>,
+}
+
+pub struct Lookup(Vec<OnceLock<Records>>);
+
+/// The record that was last found, from which a later one in its run is nearer.
 #[derive(Clone, Copy)]
-struct Row(u32);
-
-pub struct Lookup(Vec<OnceLock<Box<[Row]>>>);
+pub struct Found {
+    node: Node,
+    object: Object,
+    rest: Span,
+}
 
 impl Lookup {
     pub fn new(pieces: usize) -> Self {
@@ -32,54 +47,85 @@ impl Lookup {
 impl HprofDetails {
     /// The record of any node but the root.
     pub fn record(&self, walker: &mut Walker, node: Node) -> Result<Object> {
-        let (piece, row) = self.row(node)?;
-        let span = self.pieces[piece].span;
-        let start = span.start + u64::from(row.0 & ((1 << OFFSET_BITS) - 1));
-        // The first pass saw that the record lies within its segment.
-        walker.span = Span { start, segment_end: span.end, end: span.end };
-        walker.next_object()?.ok_or_else(|| Error::changed(start))
+        self.record_after(&mut None, walker, node)
+    }
+
+    pub fn record_after(
+        &self,
+        last: &mut Option<Found>,
+        walker: &mut Walker,
+        node: Node,
+    ) -> Result<Object> {
+        if let Some(same) = last.filter(|last| last.node == node) {
+            return Ok(same.object);
+        }
+        let (piece, records, place) = self.place(node)?;
+        let gap = |last: Found| Some((node.index().checked_sub(last.node.index() + 1)?, last.rest));
+        let near = last.and_then(gap).filter(|&(between, _)| between < place % RUN);
+        let (between, span) = near.unwrap_or_else(|| {
+            let Span { start, end, .. } = self.pieces[piece].span;
+            let start = start + u64::from(records.runs[place / RUN]);
+            let segment = records.segment_ends.partition_point(|&end| end <= start);
+            (place % RUN, Span { start, segment_end: records.segment_ends[segment], end })
+        });
+        walker.span = span;
+        for _ in 0..between {
+            walker.next_object()?;
+        }
+        let object = walker.next_object()?.ok_or_else(|| Error::changed(span.start))?;
+        *last = Some(Found { node, object, rest: walker.span });
+        Ok(object)
     }
 
     /// A bit for each of an instance's first references, set unless it is null.
     pub fn present_references(&self, node: Node) -> Result<u32> {
-        Ok(self.row(node)?.1.0 >> OFFSET_BITS)
+        let (_, records, place) = self.place(node)?;
+        Ok(records.present[place].into())
     }
 
-    fn row(&self, node: Node) -> Result<(usize, Row)> {
+    /// A node's piece, that one's records, and its place among them.
+    fn place(&self, node: Node) -> Result<(usize, &Records, usize)> {
         let piece = self.starts.partition_point(|&start| start <= node.index()) - 1;
         let cell = &self.lookup.0[piece];
-        let rows = match cell.get() {
-            Some(rows) => rows,
+        let records = match cell.get() {
+            Some(records) => records,
             None => {
-                let rows = self.rows(piece)?;
-                cell.get_or_init(|| rows)
+                let records = self.records(piece)?;
+                cell.get_or_init(|| records)
             }
         };
-        Ok((piece, rows[node.index() - self.starts[piece]]))
+        Ok((piece, records, node.index() - self.starts[piece]))
     }
 
     #[cold]
-    fn rows(&self, piece: usize) -> Result<Box<[Row]>> {
+    fn records(&self, piece: usize) -> Result<Records> {
         let (mut walker, span) = (self.walker(), self.pieces[piece].span);
         let (width, count) = (walker.width, self.pieces[piece].objects as usize);
-        let mut rows = Vec::with_capacity(count);
+        let mut records = Records::default();
+        records.runs.reserve_exact(count.div_ceil(RUN));
+        records.present.reserve_exact(count);
         walker.span = span;
-        while rows.len() < count {
+        for place in 0..count {
             let object = walker.next_object()?.ok_or_else(|| Error::changed(span.start))?;
-            let offset = object.start(width) - span.start;
-            if offset >> OFFSET_BITS != 0 {
-                bail_at!(span.start, "thousands of empty segments follow one another");
+            if place % RUN == 0 {
+                let Ok(offset) = u32::try_from(object.start(width) - span.start) else {
+                    bail_at!(span.start, "millions of empty segments follow one another");
+                };
+                records.runs.push(offset);
+                if records.segment_ends.last() != Some(&walker.span.segment_end) {
+                    records.segment_ends.push(walker.span.segment_end);
+                }
             }
             let mut present = 0;
             if let Form::Instance { .. } = object.form {
                 let fields = self.references.fields(self.references.class(object)?);
                 for (bit, field) in fields.iter().take(KNOWN_REFERENCES).enumerate() {
                     let id = id_at(walker.window.get(object.values + field.id, width)?, 0, width);
-                    present |= u32::from(id != 0) << bit;
+                    present |= u8::from(id != 0) << bit;
                 }
             }
-            rows.push(Row(present << OFFSET_BITS | offset as u32));
+            records.present.push(present);
         }
-        Ok(rows.into())
+        Ok(records)
     }
 }

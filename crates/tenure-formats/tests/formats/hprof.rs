@@ -148,6 +148,33 @@ fn an_old_file_can_hold_two_heaps_with_short_ids() {
 }
 
 #[test]
+fn a_record_is_found_in_any_order_among_segments_and_roots() {
+    const COUNT: u64 = 5000;
+    let mut file = with_classes("1.0.2", 8, &[]);
+    let id = |number: u64| 0x1000 + 32 * number;
+    for number in 0..COUNT {
+        file.instance(id(number), LINK, &[id(0) * (number % 2)], &number.to_be_bytes());
+        if number % 7 == 0 {
+            file.root(0xff, id(number), &[]);
+        }
+        (0..number % 23 / 21 * 2).for_each(|_| file.flush(0x1c));
+    }
+    let graph = graph(&file.finish());
+    let mut reader = graph.details.objects(&graph);
+    for step in [1, 3, 17, COUNT - 1] {
+        for number in (0..COUNT).map(|turn| turn * step % COUNT) {
+            let node = graph.details.find(id(number)).unwrap().unwrap();
+            let [value, next] =
+                ["value", "next"].map(|it| reader.field(node, it).unwrap().unwrap());
+            assert_eq!(
+                (reader.id(node).unwrap(), value.integer(), next.node().is_some()),
+                (id(number), Some(number as i64), number % 2 == 1)
+            );
+        }
+    }
+}
+
+#[test]
 fn android_has_tiny_segments_its_own_roots_and_real_sizes() {
     let mut file = Writer::new("1.0.3", 4);
     file.class(Class { id: OBJECT, name: "java.lang.Object", stated_size: 8, ..Class::default() });
