@@ -75,7 +75,7 @@ install_real_node() {
     conda_packages "node$version" "nodejs=$version" || return
   done
   npm_packages node-programs jest@29.7.0 esbuild@0.28.2 && install_devtools &&
-    { command -v script >/dev/null || debian_packages bsdutils; }
+    install_real_terminal
 }
 
 # The libraries that workloads/leaks shows at fault, in the versions that had the fault.
@@ -122,7 +122,15 @@ install_real_dart() {
 }
 
 install_real_duckdb() {
-  python_packages duckdb==2.0.1
+  python_packages duckdb==2.0.1 && install_real_jdk
+}
+
+install_real_terminal() {
+  command -v script >/dev/null || debian_packages bsdutils
+}
+
+install_real_mcp() {
+  npm_packages mcp @modelcontextprotocol/sdk@1.32.3
 }
 
 install_real_pprof() {

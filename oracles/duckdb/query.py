@@ -1,8 +1,9 @@
-"""Prints the rows of a query as JSON. Usage: query.py SQL"""
+"""Prints the rows of each query as a line of JSON. Usage: query.py SQL..."""
 
 import json
 import sys
 
 import duckdb
 
-print(json.dumps(duckdb.sql(sys.argv[1]).fetchall()))
+for sql in sys.argv[1:]:
+    print(json.dumps(duckdb.sql(sql).fetchall()))

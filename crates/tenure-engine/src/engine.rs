@@ -11,7 +11,9 @@ use crate::answer::Choice;
 use crate::memo::Memo;
 use crate::observer::Notices;
 use crate::source::{self, Reader};
-use crate::{Answer, Kind, LoadedDump, Observer, Reading, Request, Result, SCHEMA, Source, Wanted};
+use crate::{
+    Answer, Kind, LoadedDump, Observer, Question, Reading, Request, Result, SCHEMA, Source, Wanted,
+};
 
 /// Each may take a gigabyte.
 const DUMPS_IN_MEMORY: usize = 2;
@@ -27,6 +29,7 @@ pub struct Engine {
     /// By the dump, the one whose classes it has, and whether garbage is left out.
     pub(crate) populations: Memo<(PathBuf, PathBuf, bool), Population>,
     pub(crate) choices: Memo<(PathBuf, Choice), Bits>,
+    pub(crate) lives: Memo<PathBuf, crate::sql::Lives>,
 }
 
 /// Opening can mean unpacking, and a pipe opens once. So what was opened to learn a file's kind
@@ -54,14 +57,29 @@ impl Engine {
             dumps: Memo::new(DUMPS_IN_MEMORY * keeps),
             populations: Memo::new(keeps),
             choices: Memo::new(2 * keeps),
+            lives: Memo::new(keeps),
         })
     }
 
     pub fn answer(&self, request: &Request) -> Result<Arc<Answer>> {
-        self.answers.get(format!("{request:?}"), || {
-            let made = self.report(request)?;
-            Ok(self.wrap(made.report, made.partial))
-        })
+        self.answer_unless(request, &|| false)
+    }
+
+    /// A query asks `is_cancelled` many times a second, and gives up once that is true. Other
+    /// reports take a time that the source's size bounds, and run to their end.
+    pub fn answer_unless(
+        &self,
+        request: &Request,
+        is_cancelled: &dyn Fn() -> bool,
+    ) -> Result<Arc<Answer>> {
+        let wrapped = |made: Answer| self.wrap(made.report, made.partial);
+        match &request.question {
+            // It is not kept: it may be huge, and one asker's cancelling must not fail another.
+            Question::Query { sql } => {
+                self.query(request, sql.as_deref(), is_cancelled).map(wrapped).map(Arc::new)
+            }
+            _ => self.answers.get(format!("{request:?}"), || self.report(request).map(wrapped)),
+        }
     }
 
     /// Gives a value the fields that every report has.

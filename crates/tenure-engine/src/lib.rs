@@ -13,6 +13,7 @@ mod memo;
 mod observer;
 mod request;
 mod source;
+pub mod sql;
 
 pub use answer::{Answer, Checks, Question, Report, SCHEMA};
 pub use catalog::{Catalog, Entry, NoSuchEntry};
@@ -21,6 +22,6 @@ pub use error::{Error, ErrorKind, Result};
 pub use observer::Observer;
 pub use request::{Filters, Request, Sort, parse_born, parse_nonzero_size, parse_size};
 pub use source::{
-    Kind, LoadedDump, Reading, Sharing, Source, Wanted, is_snapshot, recording_of_process,
+    Kind, LoadedDump, Reading, Scope, Sharing, Source, Wanted, is_snapshot, recording_of_process,
     unrecorded,
 };

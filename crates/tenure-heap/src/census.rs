@@ -43,11 +43,14 @@ impl Census {
 
     /// The same, with the names that a report may show.
     pub fn shown(graph: &Graph, nodes: impl Iterator<Item = Node>) -> Self {
-        let mut census = Self::of(graph, nodes);
-        for class in census.classes.iter_mut().filter(|_| graph.vocabulary.is_some()) {
+        Self::of(graph, nodes).into_shown(graph)
+    }
+
+    pub fn into_shown(mut self, graph: &Graph) -> Self {
+        for class in self.classes.iter_mut().filter(|_| graph.vocabulary.is_some()) {
             *class = graph.shown_class(class).into_owned();
         }
-        census
+        self
     }
 
     pub fn total_bytes(&self) -> u64 {

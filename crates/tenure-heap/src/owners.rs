@@ -8,10 +8,44 @@ use crate::{Bits, Edge, EdgeKind, Graph, Label, NameKind, Node, Result, Workspac
 /// Enough to climb from a value through its entry, table and map. Each costs a scan of the edges.
 const LEVELS: usize = 6;
 
+/// What one reference says about where its target is kept.
+pub enum Ownership {
+    Root,
+    /// A field or variable, in the words that a report may show.
+    Named(String),
+    /// It leads to an entry of a collection, to one of its inner parts, or to neither.
+    Inner {
+        is_entry: bool,
+        is_part: bool,
+    },
+}
+
+impl Ownership {
+    pub fn of(graph: &Graph, (source, edge): (Node, Edge), label: Label) -> Result<Self> {
+        let (rules, kind) = (&graph.about.rules, graph.edges.link(edge).kind());
+        let (from, to) = (&*graph.class(source).name, &*graph.class(graph.edges.target(edge)).name);
+        let (text, is_named) = (graph.details.spell(label), matches!(label, Label::Name(_)));
+        let is_part = rules.is_part([from, &text, to]);
+        let key = || graph.shown(NameKind::Key, &text);
+        Ok(match kind {
+            _ if source == Node::ROOT => Self::Root,
+            EdgeKind::Variable if is_named => Self::Named(format!("variable {}", key())),
+            EdgeKind::Field if is_named && !is_part && !rules.is_always_part(from) => {
+                let is_class = rules.statics.matches(from);
+                let class = is_class.then(|| graph.details.summary(graph, source, 200));
+                let class = class.transpose()?.flatten();
+                let owner = class.map_or_else(|| graph.shown(NameKind::Class, from), Into::into);
+                Self::Named(format!("{owner}.{}", key()))
+            }
+            EdgeKind::Stack => Self::Named("a local variable".into()),
+            _ => Self::Inner { is_entry: !is_part && kind != EdgeKind::Variable, is_part },
+        })
+    }
+}
+
 /// For each of `nodes`, such as `User.name`, or `Cache.entries[*]` for one in a collection. Where
 /// several refer to it, one that the program names comes first. Garbage may have none.
 pub fn owners(workspace: &Workspace, graph: &Graph, nodes: &[Node]) -> Result<Vec<Option<String>>> {
-    let rules = &graph.about.rules;
     let mut names = vec![None; nodes.len()];
     // The answer's position, the object reached, and whether an entry lies between.
     let mut climbing: Vec<_> =
@@ -22,32 +56,18 @@ pub fn owners(workspace: &Workspace, graph: &Graph, nodes: &[Node]) -> Result<Ve
         let edges = climbing.iter().map(|climber| ways[&climber.1]);
         let edges: Vec<_> = edges.map(|edge| (graph.edges.source(edge), edge)).collect();
         let steps = graph.details.labels(graph, &edges)?.into_iter().zip(edges);
-        for ((at, node, is_inside), (label, (source, edge))) in
+        for ((at, _, is_inside), (label, (source, edge))) in
             std::mem::take(&mut climbing).into_iter().zip(steps)
         {
-            let (from, to) = (&*graph.class(source).name, &*graph.class(node).name);
-            let (text, kind) = (graph.details.spell(label), graph.edges.link(edge).kind());
-            let (is_named, tail) =
-                (matches!(label, Label::Name(_)), if is_inside { "[*]" } else { "" });
-            let to_part = rules.is_part([from, &text, to]);
-            let (text, owner) =
-                (graph.shown(NameKind::Key, &text), graph.shown(NameKind::Class, from));
-            names[at] = Some(match kind {
-                _ if source == Node::ROOT => names[at].take().unwrap_or_else(|| "a root".into()),
-                EdgeKind::Variable if is_named => format!("variable {text}{tail}"),
-                EdgeKind::Field if is_named && !to_part && !rules.is_always_part(from) => {
-                    let is_class = rules.statics.matches(from);
-                    let class = is_class.then(|| graph.details.summary(graph, source, 200));
-                    let class = class.transpose()?.flatten();
-                    format!("{}.{text}{tail}", class.as_deref().unwrap_or(&owner))
-                }
-                EdgeKind::Stack => format!("a local variable{tail}"),
-                _ => {
-                    let is_entry = !to_part && kind != EdgeKind::Variable;
-                    if is_entry || to_part {
+            names[at] = Some(match Ownership::of(graph, (source, edge), label)? {
+                Ownership::Root => names[at].take().unwrap_or_else(|| "a root".into()),
+                Ownership::Named(name) => name + if is_inside { "[*]" } else { "" },
+                Ownership::Inner { is_entry, is_part } => {
+                    if is_entry || is_part {
                         climbing.push((at, source, is_inside || is_entry));
                     }
-                    names[at].take().filter(|_| !to_part).unwrap_or_else(|| owner.into())
+                    let owner = || graph.shown(NameKind::Class, &graph.class(source).name).into();
+                    names[at].take().filter(|_| !is_part).unwrap_or_else(owner)
                 }
             });
         }

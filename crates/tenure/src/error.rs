@@ -24,6 +24,10 @@ pub enum Error {
     Listen { port: u16, cause: io::Error },
     #[error("cannot get random numbers from the system: {0}")]
     Random(getrandom::Error),
+    #[error("cannot read the prompt's input: {0}")]
+    Prompt(#[from] rustyline::error::ReadlineError),
+    #[error("cannot serve MCP: {0}")]
+    Mcp(String),
     #[error(transparent)]
     Route(#[from] crate::viewer::ApiError),
 }

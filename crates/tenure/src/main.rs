@@ -4,6 +4,7 @@ mod cli;
 mod commands;
 mod destination;
 mod error;
+mod mcp;
 mod output;
 mod progress;
 mod text;

@@ -1,5 +1,6 @@
 //! The reports on a heap at one moment.
 
+use tenure_heap::NameKind;
 use tenure_report::Column;
 use tenure_report::dump::diff::Diff;
 use tenure_report::dump::explore::Explorer;
@@ -42,7 +43,14 @@ impl Engine {
             dump.checked(dump.explorer(chosen.as_deref()).classes(selection, ranking))?
         } else {
             let ranking = request.ranking(Column::Bytes)?;
-            Histogram::new(&self.open(&file)?.census(live)?, None).page(selection, ranking)
+            let census = match self.reader.reading.sharing {
+                None => self.open(&file)?.census(live)?,
+                // It takes the whole graph to tell which names may be shown.
+                Some(_) => self
+                    .load(&file)
+                    .and_then(|dump| Ok(dump.census(live)?.into_shown(&dump.graph)))?,
+            };
+            Histogram::new(&census, None).page(selection, ranking)
         };
         Ok(Answer::new(histogram.dump.damage.is_some(), Report::DumpHistogram(histogram)))
     }
@@ -54,7 +62,7 @@ impl Engine {
             let class = request.filters.class.as_ref().map(|name| dump.class_named(name));
             dump.checked(match (class.transpose()?, view) {
                 (Some(class), _) => {
-                    explorer.members(class, selection, ranking).map(Report::Objects)
+                    explorer.members(&class, selection, ranking).map(Report::Objects)
                 }
                 (_, TopView::Children) => {
                     explorer.children(node, selection, ranking).map(Report::Objects)
@@ -79,7 +87,7 @@ impl Engine {
         let selection = &request.selection(ROWS);
         self.explore(request, |dump, explorer| {
             let paths = match &request.filters.class {
-                Some(class) => explorer.paths_to_class(dump.class_named(class)?, selection),
+                Some(class) => explorer.paths_to_class(&dump.class_named(class)?, selection),
                 None => explorer.paths_to_object(dump.node(Some(request.id()?))?, selection),
             };
             dump.checked(paths).map(Report::Paths)
@@ -89,13 +97,18 @@ impl Engine {
     pub(super) fn inspect(&self, request: &Request) -> Result<Answer> {
         let (id, selection) = (request.id()?, &request.selection(ROWS));
         self.explore(request, |dump, explorer| {
-            let inspection =
-                explorer.inspect(dump.node(Some(id))?, selection, request.filters.offset);
-            dump.checked(inspection).map(Report::Inspection)
+            let node = dump.node(Some(id))?;
+            let offset = request.filters.offset;
+            let inspection = explorer.inspect(node, selection, offset);
+            dump.checked(inspection.and_then(|it| it.into_shown(&dump.graph, node, offset)))
+                .map(Report::Inspection)
         })
     }
 
     pub(super) fn strings(&self, request: &Request) -> Result<Answer> {
+        if self.reader.reading.sharing.is_some() {
+            return Err(request.bad("its strings are withheld without --include-data"));
+        }
         self.explore(request, |dump, explorer| {
             dump.checked(explorer.strings(&request.selection(ROWS))).map(Report::Strings)
         })
@@ -112,7 +125,13 @@ impl Engine {
             false => self.open(&file)?.population(live, None)?,
         };
         let old = self.population_before(&old, (&file, &new), live)?;
-        let diff = Diff::new(&old, &new, &request.selection(ROWS));
+        let mut diff = Diff::new(&old, &new, &request.selection(ROWS));
+        if let Some(sharing) = &self.reader.reading.sharing {
+            let words = sharing.of_classes(&file, &self.reader);
+            for class in &mut diff.classes {
+                class.name = words.shareable(NameKind::Class, &class.name).into_owned();
+            }
+        }
         if diff.old.format != diff.new.format {
             let why = "the dumps are of different formats, which name and size objects differently";
             self.reader.notices.give(why.into());

@@ -4,6 +4,7 @@ mod check;
 mod choice;
 mod dump;
 mod leaks;
+mod query;
 mod recording;
 mod runtime;
 mod verdict;
@@ -80,6 +81,10 @@ pub enum Question {
     Strings {},
     Threads {},
     Runtime {},
+    Query {
+        /// Without it, the answer lists the tables.
+        sql: Option<String>,
+    },
 }
 
 fn yes() -> bool {
@@ -157,6 +162,7 @@ pub enum Report {
     Strings(StringsReport),
     Threads(Threads),
     Runtime(RuntimeReport),
+    Rows(crate::sql::Rows),
 }
 
 impl Engine {
@@ -181,6 +187,7 @@ impl Engine {
             Question::Strings {} => self.strings(request),
             Question::Threads {} => self.threads(request),
             Question::Runtime {} => self.runtime(request),
+            Question::Query { ref sql } => self.query(request, sql.as_deref(), &|| false),
         }
     }
 }

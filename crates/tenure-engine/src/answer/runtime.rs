@@ -19,6 +19,7 @@ impl Engine {
         self.explore(request, |dump, explorer| {
             let report = dump.checked(explorer.runtime(&request.selection(0)))?;
             let what = "class loaders, finalizers or system properties";
+            let report = report.map(|report| report.into_shown(&dump.graph));
             report.map(Report::Runtime).ok_or_else(|| only_the_jvm(dump, what))
         })
     }

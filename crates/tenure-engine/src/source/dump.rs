@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use tenure_formats::{Options, Redacted};
 use tenure_heap::{
-    About, Bits, Census, Class, Graph, NameError, Node, Population, Reach, Reachability, Workspace,
-    garbage_note,
+    About, Bits, Census, Class, Graph, NameError, NameKind, Node, Population, Reach, Reachability,
+    Workspace, garbage_note,
 };
 use tenure_report::class_names::{is_short_name, nearest, none_named};
 use tenure_report::dump::explore::{Explorer, Index};
@@ -23,6 +23,7 @@ pub struct LoadedDump {
     pub workspace: Workspace,
     pub graph: Graph,
     index: Index,
+    pub(crate) lookups: crate::sql::Lookups,
     notices: Notices,
 }
 
@@ -42,7 +43,8 @@ impl Source {
         }
         reader.notices.of_damage(&path, graph.about.damage.as_deref());
         let (index, notices) = (Index::new(reader.reading.keep), reader.notices);
-        let mut dump = LoadedDump { path, workspace, graph, index, notices };
+        let lookups = Default::default();
+        let mut dump = LoadedDump { path, workspace, graph, index, lookups, notices };
         dump.graph.vocabulary =
             reader.reading.sharing.map(|sharing| sharing.of_dump(&dump)).transpose()?;
         Ok(dump)
@@ -89,31 +91,47 @@ impl LoadedDump {
         outcome.map_err(Error::on("analyse", &self.path))
     }
 
+    pub fn retention(&self) -> tenure_heap::Result<&tenure_heap::Retention> {
+        self.explorer(None).retention()
+    }
+
     pub(crate) fn explorer<'a>(&'a self, chosen: Option<&'a Bits>) -> Explorer<'a> {
         Explorer { workspace: &self.workspace, graph: &self.graph, index: &self.index, chosen }
     }
 
     /// The node that the user means by an id or a name. Without either, the root.
     pub(crate) fn node(&self, id: Option<&str>) -> Result<Node> {
+        let missing = |why: &str| ErrorKind::NotFound.on("find the object in", &self.path, why);
+        let is_shared = self.graph.vocabulary.is_some();
+        // Whether there is an answer would tell whether a guess at a key is right.
+        let is_data = |word| self.graph.shown(NameKind::Key, word) != word;
+        if is_shared && id.is_some_and(|id| id.contains('[') || id.split('.').skip(1).any(is_data))
+        {
+            return Err(missing(
+                "keys are withheld, so a name can have only the program's own fields",
+            ));
+        }
         match id.map_or(Ok(Node::ROOT), |id| self.graph.resolve(id)) {
-            Err(NameError::Unreadable(error)) => self.checked(Err(error)),
-            found => {
-                found.map_err(|why| ErrorKind::NotFound.on("find the object in", &self.path, why))
+            Err(NameError::NotAnObject { name, .. }) if is_shared => {
+                Err(missing(&format!("{name} is not an object")))
             }
+            Err(NameError::Unreadable(error)) => self.checked(Err(error)),
+            found => found.map_err(|why| missing(&why.to_string())),
         }
     }
 
     /// The class that the user means: by its whole name, or else without its package or outer class.
-    pub(crate) fn class_named<'a>(&'a self, wanted: &'a str) -> Result<&'a str> {
-        if self.graph.classes.iter().any(|class| is_qualified_name(wanted, class)) {
-            return Ok(wanted);
+    pub(crate) fn class_named(&self, wanted: &str) -> Result<String> {
+        let shown = Vec::from_iter(self.graph.classes.iter().map(|it| self.graph.shown_class(it)));
+        if shown.iter().any(|class| is_qualified_name(wanted, class)) {
+            return Ok(wanted.into());
         }
-        let names = || self.graph.classes.iter().map(|class| &*class.name);
+        let names = || shown.iter().map(|class| &*class.name);
         let mut short: Vec<_> = names().filter(|name| is_short_name(wanted, name)).collect();
         short.sort_unstable_by_key(|name| (name.len(), *name));
         short.dedup();
         let why = match short[..] {
-            [name, ..] if name == wanted || short.len() == 1 => return Ok(name),
+            [name, ..] if name == wanted || short.len() == 1 => return Ok(name.into()),
             [] => none_named(wanted, &nearest(wanted, names())),
             _ => format!("{wanted} could be {}", short[..short.len().min(4)].join(" or ")),
         };

@@ -4,6 +4,7 @@ mod dump;
 mod finding;
 mod order;
 mod pipeline;
+mod scope;
 mod series;
 mod sharing;
 mod unmeasured;
@@ -18,6 +19,7 @@ pub use finding::{
 };
 pub use order::by_names_and_times;
 use pipeline::{Pipe, pipelined};
+pub use scope::Scope;
 use serde::Serialize;
 pub use series::Series;
 pub use sharing::Sharing;
@@ -47,6 +49,8 @@ pub struct Reading {
     pub sharing: Option<Sharing>,
     /// Keep dumps and answers for later requests. Otherwise memory is freed as early as it can be.
     pub keep: bool,
+    /// If present, the only files that may be opened.
+    pub scope: Option<Scope>,
 }
 
 #[derive(Clone)]
@@ -79,6 +83,7 @@ enum Content {
 
 impl Reader {
     pub fn open(&self, file: &Path) -> Result<Source> {
+        self.reading.scope.as_ref().map(|scope| scope.admit(file)).transpose()?;
         let stream = Stream::open(file).map_err(Error::on("read", file))?;
         let workspace = Workspace::new(self.reading.max_memory).reporting_to(self.notices.clone());
         let content = if stream.head().starts_with(tenure_recording::MAGIC) {

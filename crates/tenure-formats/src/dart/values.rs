@@ -164,6 +164,10 @@ impl<'a> Parts<'a> for DartObjects<'a> {
 }
 
 impl ObjectReader for DartObjects<'_> {
+    fn id(&mut self, node: Node) -> Result<u64> {
+        Ok(self.graph.details.ids(&[node])?[0])
+    }
+
     fn field(&mut self, node: Node, name: &str) -> Result<Option<Value>> {
         if self.builtin(node) == Some("Class")
             && let Some(value) = self.statics(node, name)?.into_iter().next()

@@ -68,6 +68,10 @@ impl JavaObjects<'_> {
 }
 
 impl ObjectReader for JavaObjects<'_> {
+    fn id(&mut self, node: Node) -> Result<u64> {
+        Ok(if node == Node::ROOT { 0 } else { self.record(node)?.id })
+    }
+
     fn field(&mut self, node: Node, name: &str) -> Result<Option<Value>> {
         self.visible_field(node, name)
     }

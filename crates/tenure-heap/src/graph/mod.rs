@@ -22,7 +22,7 @@ pub use provenance::{Agreement, Evidence, Provenance};
 pub use rules::{Keys, Pattern, ReferencePattern, RuntimeRules, Suspect, without_line};
 pub use runtime::{LoadedClass, Package, RuntimeState, StackFrame, Thread, WhichThreads};
 pub use sizes::Sizes;
-pub use vocabulary::{AllCode, NameKind, Vocabulary, is_index};
+pub use vocabulary::{AllCode, NameKind, Vocabulary, is_index, may_tell_text};
 
 use crate::{Bits, Column};
 

@@ -103,6 +103,9 @@ impl Bytes {
 /// Reads single objects. It is cheap to make, and keeps the part of the file that it read last, so
 /// one that is asked about nodes in ascending order is fastest.
 pub trait ObjectReader {
+    /// As [`Details::ids`](super::Details::ids), for a caller that has one node at a time.
+    fn id(&mut self, node: Node) -> Result<u64>;
+
     /// A field, property or string key, or a static if `node` stands for a class. `None` if the
     /// dump shows none of that name.
     fn field(&mut self, node: Node, name: &str) -> Result<Option<Value>>;
@@ -140,6 +143,10 @@ pub trait ObjectReader {
 pub(super) struct ByLabel<'a>(pub &'a Graph);
 
 impl ObjectReader for ByLabel<'_> {
+    fn id(&mut self, node: Node) -> Result<u64> {
+        Ok(self.0.details.ids(&[node])?[0])
+    }
+
     fn field(&mut self, node: Node, name: &str) -> Result<Option<Value>> {
         Ok(self.0.follow(node, name)?.map(Value::Object))
     }

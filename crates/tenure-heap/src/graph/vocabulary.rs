@@ -43,6 +43,11 @@ pub fn is_index(label: &str) -> bool {
     index.is_some_and(|index| index.parse::<f64>().is_ok())
 }
 
+/// Whether a number under this label may give text away: as one of its characters, or as its hash.
+pub fn may_tell_text(label: &str) -> bool {
+    is_index(label) || label.to_ascii_lowercase().contains("hash")
+}
+
 impl Graph {
     /// A name as a report may show it.
     pub fn shown<'a>(&self, kind: NameKind, name: &'a str) -> Cow<'a, str> {

@@ -112,6 +112,25 @@ impl PathTree {
         labelled(graph, &self.edges_to(graph, node))
     }
 
+    /// For each node that has a predecessor, the edge from there. One path looks through all the
+    /// edges of an array on it, which for the paths of all its elements would be quadratic.
+    pub fn last_edges(&self, workspace: &Workspace, graph: &Graph) -> Result<Column<u32>> {
+        let mut best = Column::<u32>::new(workspace, graph.node_count())?;
+        let mut known = Bits::new(workspace, graph.node_count())?;
+        for source in graph.nodes() {
+            for (edge, target, link) in graph.edges.leaving(source) {
+                let best = &mut best[target.index()];
+                if self.predecessor(target) == Some(source)
+                    && (known.insert(target.index())
+                        || penalty(link) < penalty(graph.edges.link(Edge(*best))))
+                {
+                    *best = edge.0;
+                }
+            }
+        }
+        Ok(best)
+    }
+
     /// The path that ends with `edge`.
     pub fn path_by(&self, graph: &Graph, (source, edge): (Node, Edge)) -> Result<Vec<Hop>> {
         let mut edges = self.edges_to(graph, source);

@@ -16,10 +16,12 @@ pub(crate) mod steps;
 pub mod strings;
 pub mod threads;
 pub mod top;
+mod withheld;
 
 pub use object::{Held, Id, Object};
 use serde::Serialize;
 use tenure_heap::{Class, Graph};
+pub use withheld::WITHHELD;
 
 use crate::Selection;
 
@@ -47,8 +49,17 @@ pub fn is_qualified_name(wanted: &str, class: &Class) -> bool {
     library.and_then(|rest| rest.strip_suffix(')')) == Some(class.origin.as_deref().unwrap_or(""))
 }
 
+/// For each of the graph's classes, whether reports call it `name`.
+fn named(name: &str, graph: &Graph) -> Vec<bool> {
+    let shown = graph.classes.iter().map(|class| graph.shown_class(class));
+    shown.map(|class| class.name == name || is_qualified_name(name, &class)).collect()
+}
+
 /// For each of the graph's classes, whether it passes the filter.
 fn admitted(selection: &Selection, graph: &Graph) -> Vec<bool> {
-    let admits = |class: &Class| selection.admits_named(&class.name, class.origin.as_deref());
+    let admits = |class: &Class| {
+        let class = graph.shown_class(class);
+        selection.admits_named(&class.name, class.origin.as_deref())
+    };
     graph.classes.iter().map(admits).collect()
 }

@@ -1,12 +1,12 @@
 //! Why an object, or the objects of a class, are still alive.
 
 use serde::Serialize;
-use tenure_heap::{Node, Result};
+use tenure_heap::{Hop, NameKind, Node, Result};
 
 use super::explore::Explorer;
 pub use super::steps::Step;
 use super::steps::steps;
-use super::{About, Object, is_qualified_name};
+use super::{About, Object};
 use crate::Selection;
 
 #[derive(Debug, Serialize, ts_rs::TS)]
@@ -41,7 +41,8 @@ impl Explorer<'_> {
             let steps = steps(graph, &tree.path_by(graph, holder)?, None)?;
             Ok(Path::new(1, graph.sizes.get(node), steps))
         });
-        let all = self.select_paths(&graph.class(node).name, paths, selection)?;
+        let class = graph.shown(NameKind::Class, &graph.class(node).name);
+        let all = self.select_paths(&class, paths, selection)?;
         let unreachable = u64::from(holders.is_empty() && node != Node::ROOT);
         Ok(Paths { object: Some(Object::one(graph, node)?), count: 1, unreachable, ..all })
     }
@@ -49,11 +50,7 @@ impl Explorer<'_> {
     /// One path for each way in which objects of the classes named `class` are held.
     pub fn paths_to_class(self, class: &str, selection: &Selection) -> Result<Paths> {
         let (Self { workspace, graph, .. }, tree) = (self, self.paths()?);
-        let is_named: Vec<_> = graph
-            .classes
-            .iter()
-            .map(|one| one.name == class || is_qualified_name(class, one))
-            .collect();
+        let is_named = super::named(class, graph);
         let merged = tree.merge(workspace, graph, |node| {
             is_named[graph.class_of[node.index()] as usize] && self.is_chosen(node)
         })?;
@@ -64,6 +61,11 @@ impl Explorer<'_> {
         let unreachable = merged.unreachable.count;
         let count = unreachable + merged.groups.iter().map(|group| group.total.count).sum::<u64>();
         Ok(Paths { count, unreachable, ..self.select_paths(class, paths, selection)? })
+    }
+
+    /// The steps of a path from the root that the caller has found.
+    pub fn steps(self, hops: &[Hop]) -> Result<Vec<Step>> {
+        steps(self.graph, hops, None)
     }
 
     /// Makes only the paths that it must. A filter keeps those with a matching class or edge.

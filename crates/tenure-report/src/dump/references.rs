@@ -104,5 +104,5 @@ impl Explorer<'_> {
 fn names(graph: &Graph, edges: impl Iterator<Item = Edge>) -> Result<Vec<String>> {
     let edges: Vec<_> = edges.map(|edge| (graph.edges.source(edge), edge)).collect();
     let labels = graph.details.labels(graph, &edges)?;
-    Ok(labels.into_iter().map(|label| graph.details.spell(label)).collect())
+    Ok(labels.into_iter().map(|label| graph.shown_label(label)).collect())
 }

@@ -19,6 +19,7 @@ interface Routes {
   diff: reports.Diff;
   threads: reports.Threads;
   runtime: reports.RuntimeReport;
+  query: reports.Rows;
 }
 
 type Answer<R extends keyof Routes> = reports.Answer<Routes[R]>;
@@ -55,17 +56,22 @@ export function ask<R extends keyof Routes>(route: R, params: Params = {}): Prom
   return answer as Promise<Answer<R>>;
 }
 
-async function find(question: string): Promise<unknown> {
-  const answer = answers ? answers[question] : await request(question);
+/** For an answer that is not worth keeping, and that may never come. */
+export function askOnce<R extends keyof Routes>(route: R, params: Params, signal: AbortSignal) {
+  return find(`${route}?${encode(params)}`, signal) as Promise<Answer<R>>;
+}
+
+async function find(question: string, signal: AbortSignal | null = null): Promise<unknown> {
+  const answer = answers ? answers[question] : await request(question, signal);
   if (!answer) throw new Lacking('That is not in this file. `tenure view` shows it.');
   const { error, lacking } = answer as Partial<reports.ApiError>;
   if (error === undefined) return answer;
   throw lacking ? new Lacking(error) : new Error(error);
 }
 
-async function request(question: string): Promise<unknown> {
+async function request(question: string, signal: AbortSignal | null): Promise<unknown> {
   try {
-    return await (await fetch(`api/${question}`)).json();
+    return await (await fetch(`api/${question}`, { signal })).json();
   } catch {
     throw new Error('The viewer does not answer. Is `tenure view` still running?');
   }

@@ -55,7 +55,7 @@ export function listenForShortcuts(views: string[]): void {
   };
   for (const [at, view] of views.entries()) actions[at + 1] = () => go({ view });
   addEventListener('keydown', (event) => {
-    const isTaken = (event.target as Element).closest('input, select, dialog');
+    const isTaken = (event.target as Element).closest('input, textarea, select, dialog');
     const action = actions[event.key];
     if (!action || isTaken || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();

@@ -2,6 +2,7 @@
 
 mod check;
 pub mod options;
+pub mod query;
 pub mod record;
 mod reports;
 pub mod view;
@@ -51,6 +52,10 @@ pub enum Command {
     View(view::View),
     #[command(flatten)]
     Other(reports::Report),
+    /// Ask with SQL, or open a prompt that keeps the source loaded
+    Query(query::Query),
+    /// Serve the reports to an AI assistant, by MCP on standard input and output
+    Mcp(query::Mcp),
     /// Copy a dump without the program's data, to share it
     Redact(Redact),
     /// Write the data for other tools
@@ -101,6 +106,9 @@ pub struct Export {
     /// htrace: write the 2012 layout, which has 32-bit words and no clearing stores
     #[arg(long)]
     pub classic: bool,
+    /// parquet: also write a dump's strings and the values of its fields
+    #[arg(long)]
+    pub include_data: bool,
     /// folded: the figure to write [default: live]
     #[arg(long, value_enum)]
     pub weight: Option<Figure>,
@@ -118,7 +126,7 @@ pub enum ExportFormat {
     Pprof,
     /// The same as lines of text, for flame graphs
     Folded,
-    /// A folder with tables of objects and of a dump's references, for DuckDB or Spark
+    /// A folder with the tables of `query`, for DuckDB or Spark
     Parquet,
 }
 

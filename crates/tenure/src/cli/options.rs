@@ -71,12 +71,19 @@ pub struct Reading {
     pub sharing: Option<Sharing>,
 }
 
+impl Reading {
+    pub fn is_given(&self) -> bool {
+        let Self { max_memory, all_strong, layout, heap, replay, sharing: _ } = self;
+        max_memory.is_some() || *all_strong || layout.is_some() || heap.is_some() || *replay
+    }
+}
+
 impl From<&Reading> for tenure_engine::Reading {
     fn from(reading: &Reading) -> Self {
         let Reading { all_strong, layout, heap, replay, .. } = *reading;
         let (max_memory, sharing) =
             (reading.max_memory.map(|size| size.0), reading.sharing.clone());
-        Self { max_memory, all_strong, layout, heap, replay, sharing, keep: false }
+        Self { max_memory, all_strong, layout, heap, replay, sharing, keep: false, scope: None }
     }
 }
 

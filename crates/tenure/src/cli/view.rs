@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use tenure_engine::{Filters, Question, Request};
 
 use super::options::{Common, Reading, WarmUp};
 
@@ -39,4 +40,11 @@ pub struct Summary {
     pub common: Common,
     #[command(flatten)]
     pub start: WarmUp,
+}
+
+impl Summary {
+    pub fn request(&self) -> Request {
+        let filters = Filters { warm_up: self.start.warm_up, ..Filters::default() };
+        self.common.request(Question::Report {}, filters)
+    }
 }

@@ -2,6 +2,7 @@
 
 pub mod export;
 mod generate;
+mod query;
 #[cfg(unix)]
 mod record;
 mod redact;
@@ -9,8 +10,6 @@ mod report;
 mod request;
 
 use std::process::ExitCode;
-
-use tenure_engine::{Filters, Question};
 
 use crate::cli::Command;
 use crate::error::Result;
@@ -31,13 +30,7 @@ pub fn run(command: Command) -> Result<ExitCode> {
         Command::Dump(args) => request::run(&args),
         Command::Report(args) => match &args.html {
             Some(path) => viewer::write_html(&args, path),
-            None => {
-                let filters = Filters { warm_up: args.start.warm_up, ..Filters::default() };
-                return report::run(
-                    &args.common.request(Question::Report {}, filters),
-                    &args.common,
-                );
-            }
+            None => return report::run(&args.request(), &args.common),
         },
         Command::View(args) => viewer::run(&args),
         Command::Other(command) => {
@@ -48,6 +41,8 @@ pub fn run(command: Command) -> Result<ExitCode> {
                 None => return report::run(&request, &args),
             }
         }
+        Command::Query(args) => return query::run(&args),
+        Command::Mcp(args) => crate::mcp::run(&args),
         Command::Redact(args) => redact::run(&args),
         Command::Export(args) => export::run(&args),
         Command::Generate { what } => generate::run(what),

@@ -14,8 +14,17 @@ use crate::{output, text};
 
 pub fn run(request: &Request, args: &Common) -> Result<ExitCode> {
     let engine = Engine::new(&request.sources(), Reading::from(&args.reading), &Terminal)?;
+    print(&engine, request, args, &|| false)
+}
+
+pub fn print(
+    engine: &Engine,
+    request: &Request,
+    args: &Common,
+    is_cancelled: &dyn Fn() -> bool,
+) -> Result<ExitCode> {
     let unmeasured = text::unmeasured(engine.unmeasured());
-    let answer = engine.answer(request).inspect_err(|error| {
+    let answer = engine.answer_unless(request, is_cancelled).inspect_err(|error| {
         if error.kind == ErrorKind::Unmeasured {
             output::aside(&unmeasured);
         }

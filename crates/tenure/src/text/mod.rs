@@ -4,6 +4,7 @@ pub mod chart;
 pub mod dump;
 mod escape;
 pub mod leaks;
+mod query;
 pub mod recording;
 mod scope;
 pub mod table;
@@ -44,6 +45,7 @@ pub fn report(report: &Report, filter: Option<&Regex>) -> String {
         Report::Strings(report) => dump::strings(report, filter),
         Report::Threads(report) => dump::threads(report),
         Report::Runtime(report) => dump::runtime(report),
+        Report::Rows(rows) => query::rows(rows),
         // These are for drawing, and have no other text.
         Report::TimelineCharts(_) | Report::LifetimeCharts(_) | Report::Treemap(_) => {
             crate::output::inert(report)

@@ -12,7 +12,7 @@ pub fn scope(request: &Request) -> String {
         born.as_ref()
             .map(|ms| format!("Only the objects born from {} to {} ms.", ms.start, ms.end)),
         old.map(|old| format!("Only the objects that are not in {}.", old.display())),
-        (*offset > 0).then(|| {
+        (*offset > 0 && !matches!(request.question, Question::Query { .. })).then(|| {
             format!(
                 "The first {} rows are skipped, and count among the rest.",
                 count(*offset as u64)

@@ -96,7 +96,15 @@ mod tests {
         let guard = Guard::new(8000).unwrap();
         let headers = &[httparse::Header { name: "Host", value: b"127.0.0.1:8000" }];
         let path = &format!("/{}/", guard.ticket);
-        let knock = || guard.admit(&Request { method: "GET", path, query: "", headers });
+        let knock = || {
+            guard.admit(&Request {
+                method: "GET",
+                path,
+                query: "",
+                headers,
+                is_abandoned: &|| false,
+            })
+        };
         assert!(knock().is_err());
         assert!(guard.ticket().ends_with(path) && !guard.address().ends_with(path));
         assert!(matches!(knock(), Ok(Admission::Ticket)));

@@ -1,5 +1,6 @@
 //! As much of HTTP as one user's browser needs: one GET a connection, each on a thread.
 
+use std::cell::Cell;
 use std::io::{self, Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -23,6 +24,8 @@ pub struct Request<'a> {
     pub path: &'a str,
     pub query: &'a str,
     pub headers: &'a [httparse::Header<'a>],
+    /// Whether the browser has stopped waiting. It is cheap enough to ask in a loop.
+    pub is_abandoned: &'a dyn Fn() -> bool,
 }
 
 impl Request<'_> {
@@ -123,11 +126,27 @@ fn hear(stream: &mut TcpStream, respond: Handler) -> io::Result<Response> {
         }
         let (method, target) = (parsed.method.unwrap_or(""), parsed.path.unwrap_or(""));
         let (path, query) = target.split_once('?').unwrap_or((target, ""));
-        let request = Request { method, path, query, headers: parsed.headers };
+        let is_abandoned = &watch(stream);
+        let request = Request { method, path, query, headers: parsed.headers, is_abandoned };
         return Ok(catch_unwind(AssertUnwindSafe(|| respond(&request))).unwrap_or_else(|_| {
             let why = "Tenure has a bug; its terminal has the details";
             ApiError::new(http::StatusCode::INTERNAL_SERVER_ERROR, why).into()
         }));
     }
     Ok(ApiError::bad_request("the request is too long").into())
+}
+
+/// A test for whether the other end has closed the connection.
+fn watch(stream: &TcpStream) -> impl Fn() -> bool {
+    const INTERVAL: Duration = Duration::from_millis(100);
+    let (looked, is_closed) = (Cell::new(Instant::now()), Cell::new(false));
+    move || {
+        if looked.get().elapsed() > INTERVAL && stream.set_nonblocking(true).is_ok() {
+            let peeked = stream.peek(&mut [0]).map_err(|error| error.kind());
+            is_closed.set(!matches!(peeked, Ok(1..) | Err(io::ErrorKind::WouldBlock)));
+            looked.set(Instant::now());
+            let _ = stream.set_nonblocking(false);
+        }
+        is_closed.get()
+    }
 }

@@ -62,7 +62,7 @@ fn respond(guard: &Guard, routes: &Routes, request: &Request) -> Response {
         }
         Admission::Route(route) => {
             let question = route.strip_prefix("api/").ok_or_else(ApiError::no_route)?;
-            routes.answer(question, request.query).map(Response::json)
+            routes.answer_unless(question, request.query, request.is_abandoned).map(Response::json)
         }
     });
     outcome.unwrap_or_else(Response::from)

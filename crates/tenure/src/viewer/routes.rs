@@ -35,6 +35,15 @@ impl Routes {
 
     /// One JSON object.
     pub fn answer(&self, route: &str, query: &str) -> ApiResult<String> {
+        self.answer_unless(route, query, &|| false)
+    }
+
+    pub fn answer_unless(
+        &self,
+        route: &str,
+        query: &str,
+        is_abandoned: &dyn Fn() -> bool,
+    ) -> ApiResult<String> {
         let query = Query::parse(query)?;
         let entry = self.catalog.entry(query.source)?;
         match (route, query.own.keys().next()) {
@@ -44,7 +53,8 @@ impl Routes {
             ("sources", None) => Ok(self.sources()),
             ("lines", None) => self.lines(entry, query),
             _ => {
-                let answer = self.engine.answer(&query.request(route, &self.catalog)?);
+                let request = query.request(route, &self.catalog)?;
+                let answer = self.engine.answer_unless(&request, is_abandoned);
                 progress::hide();
                 Ok(inert(&*answer?))
             }

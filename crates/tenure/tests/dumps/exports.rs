@@ -25,7 +25,7 @@ fn recorded() -> Sandbox {
     sandbox
 }
 
-fn query(sandbox: &Sandbox, sql: &str) -> Value {
+pub fn query(sandbox: &Sandbox, sql: &str) -> Value {
     let script = in_repository("oracles/duckdb/query.py");
     serde_json::from_str(&sandbox.output(sandbox.tool("python/bin/python").args([&script, sql])))
         .unwrap()

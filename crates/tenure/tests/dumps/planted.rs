@@ -77,6 +77,11 @@ impl Planted {
             assert_eq!(self.found_in(report.as_bytes()), [""; 0], "{source}");
         }
         assert!(shared[0].contains("Session"), "{source}");
+        let [served, allowed] = ["", "--include-data"].map(|option| {
+            crate::mcp::all_that_tools_say(&self.sandbox, source, option, &self.secrets[2][..7])
+        });
+        assert_eq!(self.found_in(served.as_bytes()), [""; 0], "mcp {source}");
+        assert!(!self.found_in(allowed.as_bytes()).is_empty(), "mcp {source}");
         assert!(!self.found_in(whole[0].as_bytes()).is_empty(), "{source}");
 
         // The findings are the same, so that a fingerprint from `leaks` serves for `--accept`.

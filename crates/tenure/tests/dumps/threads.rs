@@ -75,6 +75,7 @@ fn real_jdk_stacks_equal_jstacks_and_the_thread_that_threw_comes_first() {
         assert_eq!(served.ask("runtime?limit=1000"), sandbox.json_of("runtime idle.hprof"));
         check_loaders_and_state(&served, &listing);
         check_out_of_memory(&sandbox);
+        crate::mcp::check_a_jvms_own_strings_are_withheld(&sandbox, "oom.hprof");
     }
 }
 

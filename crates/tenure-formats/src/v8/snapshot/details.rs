@@ -1,6 +1,6 @@
 use std::borrow::Cow;
 use std::hash::BuildHasher;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 use tenure_heap::{
@@ -48,7 +48,12 @@ pub struct EdgeTable {
     pub fields: [usize; 2],
     /// The kind for each of the file's types.
     pub kinds: Vec<u8>,
+    /// The batches of labels that single objects have needed.
+    pub kept: Vec<OnceLock<Vec<Label>>>,
 }
+
+/// About as many edges as are parsed to get at one.
+pub const KEPT_BATCH: usize = 1 << 12;
 
 /// Stands for V8's long names for WeakMap entries, of which no two are alike.
 const WEAK_MAP_VALUE: u32 = u32::MAX - 1;
@@ -87,6 +92,19 @@ impl SnapshotDetails {
             None if weak_map_table(text).is_some() => Label::Name(WEAK_MAP_VALUE),
             None => Label::Name(name),
         }
+    }
+
+    /// Without this, a walk over many objects would parse a block of the file for each.
+    pub(super) fn kept_label(&self, graph: &Graph, edge: Edge) -> Result<Label> {
+        let (batch, place) = (edge.0 as usize / KEPT_BATCH, edge.0 as usize % KEPT_BATCH);
+        let EdgeTable { input, table, width, kept, .. } = &self.edges;
+        if let Some(labels) = kept[batch].get() {
+            return Ok(labels[place]);
+        }
+        let rows: Vec<_> =
+            (batch * KEPT_BATCH..graph.edges.targets.len()).take(KEPT_BATCH).collect();
+        let labels = table.pick(input, *width, &rows, |row| self.label(row))?;
+        Ok(kept[batch].get_or_init(|| labels)[place])
     }
 
     /// The strings that a string is made of: its two halves in order, or a slice's parent.

@@ -88,6 +88,7 @@ pub fn graph(
         fields: header.positions(&header.meta.edge_fields, ["type", "name_or_index"])?,
         kinds: header.edge_types().into_iter().map(kinds::edge::named).collect(),
         table: sections.edges,
+        kept: vec![Default::default(); targets.len().div_ceil(details::KEPT_BATCH)],
     };
     let rows = rows::NodeRows {
         input: Arc::clone(input),

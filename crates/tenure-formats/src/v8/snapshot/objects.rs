@@ -29,13 +29,10 @@ impl SnapshotObjects<'_> {
     }
 
     pub fn edges(&self, source: Node) -> Result<Vec<Labelled>> {
-        let leaving = || self.graph.edges.leaving(source);
-        let edges: Vec<_> = leaving().map(|edge| (source, edge.0)).collect();
-        let labels = self.graph.details.labels(self.graph, &edges)?;
-        Ok(leaving()
-            .zip(labels)
-            .map(|((_, target, link), label)| Labelled { label, target, link })
-            .collect())
+        let labelled = |(edge, target, link)| {
+            Ok(Labelled { label: self.file.kept_label(self.graph, edge)?, target, link })
+        };
+        self.graph.edges.leaving(source).map(labelled).collect()
     }
 
     pub fn is_called(&self, edge: &Labelled, name: &str) -> bool {
@@ -116,6 +113,10 @@ impl SnapshotObjects<'_> {
 }
 
 impl ObjectReader for SnapshotObjects<'_> {
+    fn id(&mut self, node: Node) -> Result<u64> {
+        Ok(self.file.ids[node.index()])
+    }
+
     /// The program's own names come before the engine's.
     fn field(&mut self, node: Node, name: &str) -> Result<Option<Value>> {
         let edges = self.edges(node)?;

@@ -24,7 +24,8 @@ impl<'a> Explorer<'a> {
 impl Dominators<'_> {
     fn chosen_classes(self) -> Histogram {
         let Self { explorer, graph, tree } = self;
-        let mut census = Census::of(graph, graph.nodes().filter(|&node| explorer.is_chosen(node)));
+        let mut census =
+            Census::shown(graph, graph.nodes().filter(|&node| explorer.is_chosen(node)));
         census.about.unattributed_bytes = 0;
         let mut retained = vec![0; census.classes.len()];
         let mut counted_until = vec![0; census.classes.len()];

@@ -38,7 +38,10 @@ impl Explorer<'_> {
             Grouping::Loader if loaded.is_empty() => return Ok(None),
             Grouping::Loader => loader_keys(graph, &loaded)?,
             Grouping::Package => {
-                let packages = graph.classes.iter().map(|class| graph.details.package(class));
+                let packages = graph
+                    .classes
+                    .iter()
+                    .map(|class| graph.details.package(&graph.shown_class(class)));
                 packages.map(|package| (package.name, package.folder)).collect()
             }
         };
@@ -115,7 +118,9 @@ fn loader_keys(graph: &Graph, loaded: &[LoadedClass]) -> Result<Vec<Key>> {
     let (mut reader, mut known) = (graph.details.objects(graph), FxHashMap::<_, Key>::default());
     for (class, loader) in loaded.iter().filter_map(|one| Some((one.class, one.loader?))) {
         if let Entry::Vacant(place) = known.entry(loader) {
-            let name = reader.field(loader, "name")?.filter(|name| *name != Value::Null);
+            // The name is one of the program's strings.
+            let is_shown = |name: &Value| *name != Value::Null && graph.vocabulary.is_none();
+            let name = reader.field(loader, "name")?.filter(is_shown);
             let name = name.map(|name| name.spell(graph, MAX_NAME_LENGTH)).transpose()?.flatten();
             let name = name.map(|name| format!(" {name}")).unwrap_or_default();
             let id = Id::of(graph, &[loader])?[0];

@@ -78,15 +78,15 @@ impl<'a> Explorer<'a> {
         Ok(chosen)
     }
 
-    pub(super) fn retention(self) -> Result<&'a Retention> {
+    pub fn retention(self) -> Result<&'a Retention> {
         self.index.retention.get_or_try_init(|| Retention::new(self.workspace, self.graph))
     }
 
-    pub(super) fn rows(self) -> Result<&'a RowIndex> {
+    pub fn rows(self) -> Result<&'a RowIndex> {
         self.index.rows.get_or_try_init(|| self.retention()?.tree.index(self.workspace))
     }
 
-    pub(super) fn paths(self) -> Result<&'a PathTree> {
+    pub fn paths(self) -> Result<&'a PathTree> {
         self.index.paths.get_or_try_init(|| PathTree::new(self.workspace, self.graph))
     }
 

@@ -6,7 +6,7 @@ use tenure_heap::{Node, Result, TreeRow};
 
 use super::{Dominators, Explorer};
 use crate::dump::top::Top;
-use crate::dump::{Object, admitted, is_qualified_name};
+use crate::dump::{Object, admitted};
 use crate::words::ReferenceKind;
 use crate::{Column, Ranking, Selection};
 
@@ -65,11 +65,7 @@ impl Explorer<'_> {
         ranking: Ranking,
     ) -> Result<Top<Entry>> {
         let (all, graph, index) = (self.dominators()?, self.graph, self.rows()?);
-        let is_named: Vec<_> = graph
-            .classes
-            .iter()
-            .map(|one| one.name == class || is_qualified_name(class, one))
-            .collect();
+        let is_named = crate::dump::named(class, graph);
         let members = graph.nodes().filter(|&node| {
             is_named[graph.class_of[node.index()] as usize]
                 && graph.sizes.get(node) > 0
@@ -146,7 +142,9 @@ impl Dominators<'_> {
     fn name_ranks(self) -> Vec<u64> {
         let classes = &self.graph.classes;
         let mut order: Vec<_> = (0..classes.len()).collect();
-        order.sort_by_key(|&class| &classes[class].name);
+        order.sort_by_key(|&class| {
+            self.graph.shown(tenure_heap::NameKind::Class, &classes[class].name)
+        });
         let mut ranks = vec![0; classes.len()];
         order.into_iter().zip(0..).for_each(|(class, rank)| ranks[class] = rank);
         ranks

@@ -3,6 +3,7 @@
 mod csv;
 mod parquet;
 mod profile;
+mod tables;
 
 use std::io::{self, Write};
 
@@ -27,6 +28,9 @@ pub fn run(args: &Export) -> Result<()> {
     if args.weight.is_some() && !matches!(args.to, ExportFormat::Folded) {
         return refuse("--weight goes with --to folded");
     }
+    if args.include_data && !matches!(args.to, ExportFormat::Parquet) {
+        return refuse("--include-data goes with --to parquet");
+    }
     let engine = Engine::new(&[&args.source], (&args.reading).into(), &Terminal)?;
     // Another tool's format has no room for a word of ours.
     output::aside(&text::unmeasured(engine.unmeasured()));
@@ -34,7 +38,7 @@ pub fn run(args: &Export) -> Result<()> {
     let (from, to) = (source.path.clone(), &args.output);
     let form = if args.classic { Form::Classic } else { Form::Extended };
     match args.to {
-        ExportFormat::Parquet => parquet::write(source, to),
+        ExportFormat::Parquet => parquet::write(source, to, args.include_data),
         ExportFormat::Csv => {
             destination::write(Kind::Csv, to, &from, |out| csv::write(source, out))
         }

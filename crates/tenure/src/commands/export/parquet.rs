@@ -3,13 +3,14 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use tenure_engine::sql::schema;
 use tenure_engine::{LoadedDump, SCHEMA, Source};
 use tenure_formats::export::parquet::Cell::{self, Number, Text};
-use tenure_formats::export::parquet::Kind::{self, Boolean, Integer};
 use tenure_formats::export::parquet::Table;
 use tenure_heap::{Column, Edge, Label, Link, Node, Reach, Retention, TreeRow};
 use tenure_report::words::ReferenceKind;
 
+use super::tables::{self, TABLES, columns};
 use crate::destination;
 use crate::destination::Kind::Parquet;
 use crate::error::{Error, Result};
@@ -18,37 +19,6 @@ const OBJECTS: &str = "objects.parquet";
 const EDGES: &str = "edges.parquet";
 /// How many ids or labels are read from the dump at once.
 const BATCH: usize = 1 << 19;
-
-const LIFE_COLUMNS: [(&str, Kind); 12] = [
-    ("id", Integer),
-    ("class", Kind::Text),
-    ("bytes", Integer),
-    ("count", Integer),
-    ("function", Kind::Text),
-    ("file", Kind::Text),
-    ("line", Integer),
-    ("born", Integer),
-    ("died_earliest", Integer),
-    ("died", Integer),
-    ("freed", Integer),
-    ("alive", Boolean),
-];
-const OBJECT_COLUMNS: [(&str, Kind); 6] = [
-    ("id", Integer),
-    ("class", Kind::Text),
-    ("bytes", Integer),
-    ("retained", Integer),
-    ("dominator", Integer),
-    ("reach", Kind::Text),
-];
-const EDGE_COLUMNS: [(&str, Kind); 6] = [
-    ("source", Integer),
-    ("target", Integer),
-    ("kind", Kind::Text),
-    ("name", Kind::Text),
-    ("index", Integer),
-    ("weak", Boolean),
-];
 
 /// For a function whose outer error is the source's, and whose inner one is the output's.
 macro_rules! written {
@@ -60,7 +30,7 @@ macro_rules! written {
     };
 }
 
-pub fn write(source: Source, folder: &Path) -> Result<()> {
+pub fn write(source: Source, folder: &Path, include_data: bool) -> Result<()> {
     let from = source.path.clone();
     if folder == Path::new("-") {
         return Err(Error::on("export", &from)(
@@ -75,7 +45,11 @@ pub fn write(source: Source, folder: &Path) -> Result<()> {
         return destination::write(Parquet, &folder.join(OBJECTS), &from, |out| lives(source, out));
     }
     // Otherwise new objects could end up beside edges that cannot be replaced.
+    let file = |table: &schema::Schema| folder.join(format!("{}.parquet", table.name));
     Parquet.claim(&folder.join(EDGES))?;
+    for (table, _) in TABLES {
+        Parquet.claim(&file(table))?;
+    }
     let heap = source.load()?;
     destination::folder(folder)?;
     let ids = heap.checked(ids(&heap))?;
@@ -84,6 +58,15 @@ pub fn write(source: Source, folder: &Path) -> Result<()> {
     })?;
     destination::write(Parquet, &folder.join(EDGES), &from, |out| {
         Ok(heap.checked(edges(&heap, &ids, out))?)
+    })?;
+    drop(ids);
+    heap.workspace.begin("Writing the other tables", 0);
+    let metadata = [&metadata(&heap)[..], &[("data", include_data.to_string())]].concat();
+    TABLES.into_iter().try_for_each(|(table, data)| {
+        let hidden = if include_data { Some(&[][..]) } else { data };
+        destination::write(Parquet, &file(table), &from, |out| {
+            tables::write(&heap, table, hidden, &metadata, out)
+        })
     })
 }
 
@@ -92,7 +75,7 @@ fn number<'a>(value: impl Into<u64>) -> Cell<'a> {
 }
 
 fn lives(source: Source, out: impl Write) -> Result<io::Result<()>> {
-    let mut table = written!(Table::new(out, &LIFE_COLUMNS));
+    let mut table = written!(Table::new(out, &columns(&schema::LIVES)));
     let provenance = written!(super::each_object(source, |row| {
         table.row(&[
             number(row.id),
@@ -130,10 +113,9 @@ fn ids(heap: &LoadedDump) -> tenure_heap::Result<Column<u64>> {
 }
 
 fn objects(heap: &LoadedDump, ids: &[u64], out: impl Write) -> tenure_heap::Result<io::Result<()>> {
-    let (graph, Retention { tree, reach }) =
-        (&heap.graph, Retention::new(&heap.workspace, &heap.graph)?);
+    let (graph, Retention { tree, reach }) = (&heap.graph, heap.retention()?);
     heap.workspace.begin("Writing objects", ids.len() as u64);
-    let mut table = written!(Table::new(out, &OBJECT_COLUMNS));
+    let mut table = written!(Table::new(out, &columns(&schema::OBJECTS)));
     let mut write = |place: TreeRow, dominator: Option<u32>, extra: u64| {
         let node = tree.node(place);
         table.row(&[
@@ -165,7 +147,7 @@ fn objects(heap: &LoadedDump, ids: &[u64], out: impl Write) -> tenure_heap::Resu
 fn edges(heap: &LoadedDump, ids: &[u64], out: impl Write) -> tenure_heap::Result<io::Result<()>> {
     let graph = &heap.graph;
     heap.workspace.begin("Writing references", graph.edges.targets.len() as u64);
-    let mut table = written!(Table::new(out, &EDGE_COLUMNS));
+    let mut table = written!(Table::new(out, &columns(&schema::EDGES)));
     let mut all = graph.nodes().flat_map(|source| {
         let real = graph
             .edges

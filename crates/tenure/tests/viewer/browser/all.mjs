@@ -5,3 +5,4 @@ import './dumps.mjs';
 import './objects.mjs';
 import './place.mjs';
 import './text.mjs';
+import './query.mjs';

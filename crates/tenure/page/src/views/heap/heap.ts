@@ -12,6 +12,7 @@ import { censuses, classes } from './classes';
 import { compare } from './compare';
 import { dominators } from './dominators';
 import { inspector } from './inspector';
+import { query } from './query';
 import { runtime } from './runtime';
 import { type Scope, scopeOf, type Tab } from './scope';
 import { strings } from './strings';
@@ -24,6 +25,7 @@ const TABS: [view: string, title: string, render: (scope: Scope) => Tab, isInFil
   ['heap/treemap', 'Treemap', treemap, true],
   ['heap/strings', 'Strings', strings],
   ['heap/compare', 'Compare', compare],
+  ['heap/query', 'Query', query],
   ['heap/threads', 'Threads', threads],
   ['heap/runtime', 'Runtime', runtime],
 ];
