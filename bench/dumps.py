@@ -28,10 +28,11 @@ def make_snapshot(out: Path) -> None:
     subprocess.run(command, env={**os.environ, "NODE_PATH": str(PACKAGES)}, check=True)
 
 
-def make_hprof(out: Path) -> None:
+def make_hprof(out: Path, customers: int = 0) -> None:
     java: Command = [TOOLS / "jdk17/bin/java", "-Xmx3g", "-XX:+UseParallelGC"]
     program: Command = ["-cp", "/usr/share/java/h2.jar", WORKLOADS / "jvm/H2Fill.java", "2000000"]
-    with subprocess.Popen([*java, *program], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as jvm:
+    command: Command = [*java, *program, str(customers)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as jvm:
         assert jvm.stdout is not None and jvm.stdout.readline() == b"ready\n"
         dump: Command = [TOOLS / "jdk17/bin/jcmd", str(jvm.pid), "GC.heap_dump", out]
         subprocess.run(dump, stdout=subprocess.DEVNULL, check=True)

@@ -2,9 +2,13 @@ import java.sql.*;
 
 /**
  * Fills an in-memory H2 database, prints "ready", then waits for its input to end.
- * Usage: java -cp h2.jar H2Fill.java ROWS
+ * Usage: java -cp h2.jar H2Fill.java ROWS [CUSTOMERS]
  */
 public class H2Fill {
+    record Customer(String region, int orders) {}
+
+    static final java.util.Map<Integer, Customer> CUSTOMERS = new java.util.HashMap<>();
+
     public static void main(String[] args) throws Exception {
         int rows = Integer.parseInt(args[0]);
         try (Connection c = DriverManager.getConnection("jdbc:h2:mem:shop")) {
@@ -24,6 +28,10 @@ public class H2Fill {
                 if (i % 1000 == 999) c.commit();
             }
             c.commit();
+            int customers = args.length > 1 ? Integer.parseInt(args[1]) : 0;
+            for (int i = 0; i < customers; i++) {
+                CUSTOMERS.put(r.nextInt(2000) * customers + i, new Customer("region-" + i % 20, i % 7));
+            }
             System.out.println("ready");
             System.in.readAllBytes();
         }
