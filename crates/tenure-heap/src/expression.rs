@@ -135,7 +135,12 @@ impl Graph {
 
     fn with_id(&self, text: &str) -> crate::Result<Option<Node>> {
         let Some(id) = self.about.id_style.parse(text) else { return Ok(None) };
-        Ok(self.details.find(id)?.filter(|&node| !self.is_left_out(node)))
+        // A query gives an address as a decimal number.
+        let found = match (self.details.find(id)?, text.parse()) {
+            (None, Ok(decimal)) => self.details.find(decimal)?,
+            (found, _) => found,
+        };
+        Ok(found.filter(|&node| !self.is_left_out(node)))
     }
 
     /// At least one, and each once.
@@ -155,30 +160,44 @@ impl Graph {
         reader: &mut dyn ObjectReader,
         node: Node,
         step: &Step,
-    ) -> crate::Result<Option<Value>> {
+    ) -> crate::Result<Vec<Value>> {
         let (wanted, object) = match step {
-            Step::Field(name) => return reader.field(node, name),
+            Step::Field(name) => return reader.field(node, name).map(Vec::from_iter),
             Step::Text(key) => (quoted(key, usize::MAX, false), None),
             Step::Literal(id) if id.starts_with('@') || id.starts_with("0x") => {
                 (id.clone(), self.with_id(id)?.map(Value::Object))
             }
             Step::Literal(literal) => (literal.clone(), None),
         };
-        let (index, mut found) = (wanted.parse::<u64>().ok(), None);
+        let (index, mut found) = (wanted.parse::<u64>().ok(), Vec::new());
         let collection = reader.entries(node, 0, &mut |Entry { index: at, key, value }| {
             let (is_it, is_past) = match key {
-                Some(key) if object.is_some() => (Some(key) == object, false),
-                Some(key) => (key.spell(self, wanted.len())?.as_ref() == Some(&wanted), false),
-                None => (Some(at) == index, Some(at) > index),
+                Some(key) if object.is_some() => (Some(key) == object, !found.is_empty()),
+                // Numbers of two types may be spelt alike.
+                Some(key) => (
+                    key.spell(self, wanted.len())?.as_ref() == Some(&wanted),
+                    !found.is_empty() && matches!(step, Step::Text(_)),
+                ),
+                None => (Some(at) == index, Some(at) >= index),
             };
-            found = is_it.then_some(value);
-            Ok(if is_it || is_past { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+            found.extend(is_it.then_some(value));
+            Ok(if is_past { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         })?;
         match (step, collection.map(|collection| collection.kind)) {
-            (_, Some(CollectionKind::Map)) => Ok(found),
-            (Step::Text(name), _) => reader.field(node, name),
-            (_, Some(_)) => Ok(found),
-            (_, None) => Ok(self.follow(node, &format!("[{wanted}]"))?.map(Value::Object)),
+            (Step::Text(name), kind) if kind != Some(CollectionKind::Map) => {
+                found = Vec::from_iter(reader.field(node, name)?);
+            }
+            (_, None) => {
+                found.extend(self.follow(node, &format!("[{wanted}]"))?.map(Value::Object))
+            }
+            _ => {}
+        }
+        match step {
+            // A shell takes the quotes away.
+            Step::Literal(key) if found.is_empty() => {
+                self.member(reader, node, &Step::Text(key.clone()))
+            }
+            _ => Ok(found),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! A connection that can read our tables, and do nothing else.
 #![allow(unsafe_code)]
 
+use std::cmp::Ordering;
 use std::marker::PhantomData;
 use std::path::Path;
 use std::rc::Rc;
@@ -56,6 +57,7 @@ impl<'a> Database<'a> {
         connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)?;
         // A sort goes to a temporary file past this many kilobytes.
         connection.execute_batch("PRAGMA cache_size = -8000")?;
+        connection.create_collation("by_value", by_value)?;
         connection.create_scalar_function("regexp", 2, PURE, |call| {
             let pattern = call.get_or_create_aux(0, |pattern| {
                 Regex::new(pattern.as_str().map_err(|_| "REGEXP takes a pattern in quotes")?)
@@ -164,4 +166,15 @@ fn authorise(context: AuthContext) -> Authorization {
         _ => false,
     };
     if is_allowed { Authorization::Allow } else { Authorization::Deny }
+}
+
+/// Numbers come first, as SQLite has them among other values. Only the same text is equal.
+fn by_value(a: &str, b: &str) -> Ordering {
+    let number = |text: &str| text.parse::<f64>().ok().filter(|number| number.is_finite());
+    let by_number = match (number(a), number(b)) {
+        // Large integers may round to the same.
+        (Some(x), Some(y)) => x.total_cmp(&y).then(a.parse::<i64>().ok().cmp(&b.parse().ok())),
+        (x, y) => x.is_none().cmp(&y.is_none()),
+    };
+    by_number.then(a.cmp(b))
 }

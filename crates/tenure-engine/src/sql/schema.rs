@@ -1,6 +1,6 @@
 //! The tables and functions, as `docs/query.md` describes them.
 
-use Type::{Boolean, Id, Integer, Text};
+use Type::{Boolean, Id, Integer, Spelt, Text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Type {
@@ -9,6 +9,8 @@ pub enum Type {
     Integer,
     Boolean,
     Text,
+    /// Text that may spell a number, and is then compared as one.
+    Spelt,
 }
 
 pub struct Schema {
@@ -55,8 +57,8 @@ pub const ENTRIES: Schema = Schema {
         ("position", Integer),
         ("key", Id),
         ("value", Id),
-        ("key_text", Text),
-        ("value_text", Text),
+        ("key_text", Spelt),
+        ("value_text", Spelt),
     ],
     keys: &[("collection", 20)],
     rows: 50_000_000,
@@ -64,7 +66,7 @@ pub const ENTRIES: Schema = Schema {
 
 pub const FIELDS: Schema = Schema {
     name: "fields",
-    columns: &[("object", Id), ("name", Text), ("value", Text)],
+    columns: &[("object", Id), ("name", Text), ("value", Spelt)],
     keys: &[("object", 5)],
     rows: 100_000_000,
 };
@@ -200,6 +202,7 @@ impl Type {
             Self::Integer => "INTEGER",
             Self::Boolean => "BOOLEAN",
             Self::Text => "TEXT",
+            Self::Spelt => "TEXT COLLATE by_value",
         }
     }
 }

@@ -44,7 +44,7 @@ pub const RULES: RuntimeRules = RuntimeRules {
     extra_parts: &[],
     private: &[
         Reference("java.lang.Thread|java.lang.Thread$FieldHolder", "target|holder|task", "*"),
-        Reference("java.util.concurrent.*", "this$0", "*"),
+        Reference("*", "this$0", "*"),
         Reference("java.util.concurrent.Executors$*", "e", "*"),
         Reference("java.util.concurrent.atomic.AtomicReference", "value", "*"),
         Reference("java.util.concurrent.CompletableFuture", "stack", "*"),

@@ -1,6 +1,6 @@
 //! What is left of an inspection, or of a runtime's state, for someone who must not see the program's data.
 
-use tenure_heap::{Graph, NameKind, Node, Result, may_tell_text};
+use tenure_heap::{Graph, NameKind, Node, Result, Value as HeapValue, may_tell_text};
 
 use super::Object;
 use super::entries::EntryRow;
@@ -48,10 +48,13 @@ impl Inspection {
             site.file.iter_mut().for_each(|file| show(NameKind::File, file));
         }
         let count = values.len();
+        // Any box may be a map's key.
+        let whole = graph.details.objects(graph).unbox(node)?;
+        let is_box = matches!(whole, HeapValue::Integer(_) | HeapValue::Float(_));
         values.retain(|Value { name, value }| {
             let is_plain =
                 value.parse::<f64>().is_ok() || ["true", "false", "null"].contains(&&**value);
-            is_plain && !may_tell_text(name) && graph.shown(NameKind::Key, name) == *name
+            is_plain && !is_box && !may_tell_text(name) && graph.shown(NameKind::Key, name) == *name
         });
         *omitted_values += count - values.len();
         *data = None;

@@ -4,7 +4,7 @@ use super::history::{History, Span};
 use super::pools::{self, PoolTrend};
 use super::recurrence::Recurrence;
 use super::site_search::{GrowingSite, MIN_SAMPLES, SiteSearch};
-use super::trend::{Point, Trend, before_shutdown};
+use super::trend::{FEW, Point, Trend, before_shutdown, last_pace};
 use super::{Doubt, Growth, Scale, Verdict, late_part};
 use crate::recording::memory::MemoryHistory;
 
@@ -51,10 +51,10 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
         (all.live.before(search.span.work(end)) as f64) + tolerance.steady
             >= (held - sizes[0].1) / 4.0
     });
-    let (mut trend, mut hint) = (Trend::of(working, scale.error), 0.0);
+    let (mut trend, mut hint, mut has_old) = (Trend::of(working, scale.error), 0.0, false);
     if let Some(objects) = speaking {
         let ages = objects.ages(search.span, working, search.sample_bytes);
-        (trend, hint) = (trend.with_age(ages), ages.best);
+        (trend, hint, has_old) = (trend.with_age(ages), ages.best, ages.low > 0.0);
         // With too few collections, what every period has left alive is a leak if the heap outgrew
         // its own garbage.
         let least = outgrowth(search.span, memory, left).min(ages.best / 2.0);
@@ -70,6 +70,17 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     }
 
     let mut own = trend.verdict(tolerance);
+    // A few sizes may rise with a start-up, or with a cache's filling. So the samples must bear them out.
+    let is_users = |it: &Recurrence| it.users_bytes >= MIN_SAMPLES / 8.0 * search.sample_bytes;
+    let is_borne_out = |it: Recurrence| {
+        it.bytes > trend.best / 4.0
+            && (is_users(&it) || !ended_by_itself)
+            && (has_old || trend.points == 0 || last_pace(working) > trend.best / 2.0)
+    };
+    let samples = recurrence.filter(|_| speaking.is_some());
+    if own == Verdict::Growing && trend.points < FEW && !samples.is_none_or(is_borne_out) {
+        own = Verdict::Inconclusive;
+    }
     let strict = scale.tolerance(held + owned as f64);
     let is_open =
         own != Verdict::Growing && trend.high > strict.steady && end == sizes[sizes.len() - 1].0;
@@ -83,17 +94,17 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
         },
         steady: strict.steady,
     });
-    let no_repeats = recurrence.filter(|it| speaking.is_some() && it.bytes < least_sampled);
-    let is_starting = no_repeats.is_some_and(|it| it.late_start_up > least_sampled);
+    let is_starting =
+        samples.is_some_and(|it| it.bytes < least_sampled && it.late_start_up > least_sampled);
     // A test runner keeps a little for each test, with none of the user's code.
-    let is_runners = no_repeats.is_some_and(|it| {
+    let is_runners = samples.is_some_and(|it| {
         let is_seen = it.bytes + it.late_start_up > 0.0;
-        is_seen && it.users_bytes < MIN_SAMPLES / 8.0 * search.sample_bytes
+        is_seen && it.bytes < 2.0 * least_sampled && !is_users(&it)
     });
     let is_cleared = match own {
         Verdict::Steady => false,
         Verdict::Inconclusive => is_starting || is_runners,
-        Verdict::Growing => is_starting || is_runners && trend.best < least_sampled,
+        Verdict::Growing => is_starting || is_runners && trend.best < 2.0 * least_sampled,
     };
     // A program that was stopped may have been about to leak. One that ended has shown all it does.
     if is_cleared && ended_by_itself {
@@ -108,8 +119,12 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     let is_warm_up = source.watched
         && sites.iter().all(|site| !site.is_users)
         && (1.0..LIBRARY_WARM_UP).contains(&sum(|site| site.held_bytes));
-    if is_warm_up && trend.high - 3.0 * sum(|site| site.growth_bytes) < tolerance.growing {
-        (own, trend.high, doubt) = (Verdict::Steady, trend.high.max(LIBRARY_WARM_UP), None);
+    if is_warm_up && own != Verdict::Steady {
+        let pace = 3.0 * sum(|site| site.growth_bytes);
+        own = own.min(trend.map(|slope| slope - pace).verdict(tolerance));
+        if own == Verdict::Steady {
+            (trend.high, doubt) = (trend.high.max(LIBRARY_WARM_UP), None);
+        }
     }
     let doubling = sites.iter().filter(|site| site.doubles).map(|site| site.growth_bytes).sum();
     let own = if doubling > 0 { Verdict::Growing } else { own };

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::site_search::SiteSearch;
-use super::trend::{Point, Tolerance, Trend, before_shutdown};
+use super::trend::{FEW, Point, Tolerance, Trend, before_shutdown};
 use super::{Scale, Verdict, late_part};
 use crate::recording::memory::{MemoryHistory, Sizes};
 
@@ -44,11 +44,17 @@ pub fn judge(
         let points = |all: &[Sizes]| -> Vec<Point> { span.points(all.iter().filter_map(size)) };
         let (collected, error) =
             (points(&memory.live), if pool.owned { error } else { UNOWNED.error });
-        let collected = before_shutdown(&collected, error);
+        let (count, collected) = (collected.len(), before_shutdown(&collected, error));
         let held = collected.last()?.1;
         // Garbage may own some too, so only the sizes after collections can show growth.
         let mut trend = Trend::of(collected, error);
+        // A few sizes that rise and then fall may as well be a batch.
+        if collected.len() < count && trend.points < FEW {
+            trend.low = trend.low.min(0.0);
+        }
         if !pool.owned {
+            let (name, bytes) = run.capabilities().runtime.compilers;
+            let uncounted = uncounted + if pool.name == name { bytes } else { 0.0 };
             let all = Trend::of(
                 &without_largest_rise(before_shutdown(&points(&memory.sizes), error)),
                 error,

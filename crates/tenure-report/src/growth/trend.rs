@@ -22,6 +22,8 @@ const CELLS: f64 = 32.0;
 
 /// A point is left out if its gap is this many times that of two in three.
 const BURST: f64 = 5.0;
+/// Fewer than these need a second witness.
+pub const FEW: usize = 5;
 /// So many do not fall on a line by chance.
 const MANY: usize = 7;
 
@@ -123,6 +125,11 @@ pub fn before_shutdown(points: &[Point], error: f64) -> &[Point] {
         points[at].1 - points[points.len() - 1].1 > 2.0 * usual
     };
     highest.filter(has_fallen).map_or(points, |at| &points[..=at])
+}
+
+/// The slope between the last two points that are independent.
+pub fn last_pace(points: &[Point]) -> f64 {
+    floors(points).last_chunk().map_or(0.0, |&[before, last]| slope(before, last))
 }
 
 /// How far a size ever is below an earlier one, after start-up.

@@ -66,7 +66,9 @@ impl Leaks {
             leak.allocated_at = site_of(&leak, &classes_of(graph, &found[at]), &growth.sites, rest);
             // A batch that the later dump happens to catch gains more than the heap's trend allows.
             let fit = (gain as f64).min((2.0 * expected).powi(2) / gain as f64);
-            grown.push((if expected > 0.0 { fit } else { gain as f64 }, leak));
+            // A rising site shows that it is no single step.
+            let weight = if leak.allocated_at.is_some() { 2.0 } else { 1.0 };
+            grown.push((weight * if expected > 0.0 { fit } else { gain as f64 }, leak));
         }
         grown.retain(|(_, leak)| {
             self.leaks.iter().all(|other| other.fingerprint != leak.fingerprint)

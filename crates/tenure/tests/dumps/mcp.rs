@@ -267,3 +267,25 @@ fn a_query_ends_when_its_client_cancels_it() {
     client.send(json!({"method": "notifications/cancelled", "params": {"requestId": 7}}));
     eventually("the query has stopped", || !is_busy());
 }
+
+#[test]
+#[ignore = "needs a JDK"]
+fn real_jdk_a_boxed_number_is_withheld_since_it_may_be_a_key() {
+    let sandbox = Sandbox::empty();
+    sandbox.output(&mut sandbox.java(17, "Store s.hprof 50"));
+    let boxed = "object('Store.LIMITS.boxed')";
+    for call in [
+        ("query", json!({"sql": format!("SELECT text({boxed})")})),
+        ("query", json!({"sql": format!("SELECT field({boxed}, 'value')")})),
+        ("query", json!({"sql": format!("SELECT value FROM fields WHERE object = {boxed}")})),
+        ("query", json!({"sql": "SELECT field(object('Store.LIMITS'), 'boxed')"})),
+        ("inspect", json!({"id": "Store.LIMITS.boxed"})),
+    ] {
+        let shows = ["", "--include-data"].map(|option| {
+            let mut client = Client::start(&sandbox, &format!("s.hprof {option}"));
+            let answer = client.call(call.0, call.1.clone()).unwrap().to_string();
+            answer.split(|c: char| !c.is_alphanumeric()).any(|word| word == "70000")
+        });
+        assert_eq!(shows, [false, true], "{call:?}");
+    }
+}

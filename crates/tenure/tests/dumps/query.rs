@@ -229,3 +229,37 @@ fn real_terminal_completes_recalls_and_interrupts() {
     prompt.wait();
     prompt.finish().ok();
 }
+
+#[test]
+fn numbers_that_are_spelt_compare_as_numbers() {
+    let sandbox = Sandbox::recorded(PROGRAM);
+    let of_guests = "FROM entries WHERE collection = object('guests')";
+    let answer = |sql: String| ask(&sandbox, DUMP, &sql);
+    assert_eq!(answer(format!("SELECT count(*) {of_guests} AND key_text > 30")), json!([[170]]));
+    assert_eq!(answer(format!("SELECT max(key_text) {of_guests}")), json!([["200"]]));
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn real_jdk_what_a_query_or_a_shell_gives_names_an_object() {
+    let sandbox = Sandbox::empty();
+    sandbox.output(&mut sandbox.java(17, "Store s.hprof 50"));
+    let session = r#"object('Store.SESSIONS["token-7"]')"#;
+    let row = &ask(&sandbox, "s.hprof", &format!("SELECT {session}, path({session})"))[0];
+    assert!(text(&row[1]).contains(": Store → SESSIONS"), "{row}");
+    for name in [&*row[0].to_string(), "Store.SESSIONS[token-7]"] {
+        let id = sandbox.json_of(&format!("inspect s.hprof {name}"))["id"].take();
+        assert_eq!(id, format!("{:#x}", number(&row[0])));
+    }
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn real_node_a_concatenation_shows_where_a_piece_was_cut() {
+    let program = "globalThis.long = Buffer.alloc(5000, 'L').toString() + 'END';
+        require('v8').writeHeapSnapshot('app.heapsnapshot');";
+    let sandbox = Sandbox::with_file("app.cjs", program);
+    Ran::of(sandbox.command(&node(24)).arg("app.cjs"), "").ok();
+    let end = ask(&sandbox, "app.heapsnapshot", "SELECT substr(text(object('global.long')), -5)");
+    assert_eq!(end, json!([["L…END"]]));
+}

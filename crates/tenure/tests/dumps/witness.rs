@@ -58,6 +58,7 @@ fn a_holder_that_keeps_its_pace_over_three_dumps_is_a_leak() {
     std::fs::remove_file(sandbox.path("out/app-baseline-1.heapsnapshot")).unwrap();
     let report = sandbox.json_of("leaks out");
     assert_eq!((text(&report["verdict"]), holders(&report)), ("inconclusive", vec!["cart"]));
+    assert!(sandbox.run("report out").ok().stdout.contains("are kept by cart"));
 }
 
 #[test]

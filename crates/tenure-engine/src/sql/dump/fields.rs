@@ -42,7 +42,7 @@ impl Expansion for Fields {
     fn rows(&self, heap: &Heap, node: Node, places: Range<u32>) -> Result<Vec<Self::Row>> {
         let (graph, mut rows) = (heap.graph, Vec::new());
         for name in self.primitives(heap, node)?.iter() {
-            rows.extend(heap.read(|reader| reader.field(node, name))?.map(|it| (name.clone(), it)));
+            rows.extend(heap.own_field(node, name)?.map(|it| (name.clone(), it)));
         }
         for (edge, target, link) in graph.edges.leaving(node) {
             if matches!(link.kind(), EdgeKind::Field | EdgeKind::Variable)

@@ -57,7 +57,7 @@ impl Heap<'_> {
         if node == Node::ROOT || self.graph.shown(NameKind::Key, name) != name {
             return Ok(Value::Missing);
         }
-        Ok(self.read(|reader| reader.field(node, name))?.unwrap_or(Value::Missing))
+        Ok(self.own_field(node, name)?.unwrap_or(Value::Missing))
     }
 }
 

@@ -54,11 +54,10 @@ impl Heap<'_> {
         let mut words =
             steps.iter().filter(|step| !step.part && !step.object.grouping).map(|step| {
                 let skipped = if step.skipped > 0 { "… → " } else { "" };
-                format!(
-                    "{skipped}{}: {}",
-                    step.entry.as_ref().unwrap_or(&step.edge),
-                    step.object.class
-                )
+                let is_class = self.graph.about.rules.statics.matches(&step.object.class);
+                let name = step.object.value.as_ref().filter(|_| is_class);
+                let edge = step.entry.as_ref().unwrap_or(&step.edge);
+                format!("{skipped}{edge}: {}", name.unwrap_or(&step.object.class))
             });
         Ok((!hops.is_empty()).then(|| words.join(" → ")))
     }

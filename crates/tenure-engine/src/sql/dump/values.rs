@@ -1,6 +1,6 @@
 //! The one way by which a program's values get into a query.
 
-use tenure_heap::{Value, may_tell_text};
+use tenure_heap::{Node, Value, may_tell_text};
 use tenure_report::dump::WITHHELD;
 
 use super::Heap;
@@ -12,7 +12,22 @@ pub const ELEMENT: &str = "[0]";
 
 impl Heap<'_> {
     pub(super) fn unboxed(&self, value: Value) -> Result<Value> {
-        value.node().map_or(Ok(value), |node| self.read(|reader| reader.unbox(node)))
+        let Some(node) = value.node() else { return Ok(value) };
+        Ok(match self.read(|reader| reader.unbox(node))? {
+            // Any box may be a map's key, so it is withheld as a text is.
+            Value::Integer(_) | Value::Float(_) if self.is_shared() => Value::Text(String::new()),
+            other => other,
+        })
+    }
+
+    /// A field's value, unless the object is a box that is withheld.
+    pub(super) fn own_field(&self, node: Node, name: &str) -> Result<Option<Value>> {
+        let value = self.read(|reader| reader.field(node, name))?;
+        let is_number = matches!(value, Some(Value::Integer(_) | Value::Float(_)));
+        let is_withheld = is_number
+            && self.is_shared()
+            && self.read(|reader| reader.unbox(node)).map(|whole| Some(whole) == value)?;
+        Ok(if is_withheld { Some(Value::Text(String::new())) } else { value })
     }
 
     /// What the field `name` holds, with an object as its id.

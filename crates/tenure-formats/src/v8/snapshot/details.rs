@@ -13,6 +13,7 @@ use super::links::weak_map_table;
 use super::objects::SnapshotObjects;
 use super::rows::NodeRows;
 use super::sites::Traces;
+use super::strings::is_cut;
 use super::variables::Choices;
 use super::vocabulary::Writer;
 use crate::Input;
@@ -132,7 +133,14 @@ impl SnapshotDetails {
                 }
                 // The file does not say which part of its parent a slice is.
                 node::SLICED => text.push('…'),
-                _ => text += &self.text(part),
+                _ => {
+                    let piece = self.text(part);
+                    text += &piece;
+                    // What follows a piece that was cut does not follow this text.
+                    let has_gap = is_cut(&piece, graph.sizes.get(part))
+                        && pending.last().is_some_and(|&next| !self.name_bytes(next).is_empty());
+                    text.extend(has_gap.then_some('…'));
+                }
             }
         }
         (text, !pending.is_empty())

@@ -64,7 +64,7 @@ impl SnapshotDetails {
 }
 
 /// The file does not say. A string's size shows whether it has room for more than is there.
-fn is_cut(text: &str, bytes: u64) -> bool {
+pub(super) fn is_cut(text: &str, bytes: u64) -> bool {
     const HEADER: u64 = 32;
     let width = || if text.chars().all(|c| c <= '\u{ff}') { 1 } else { 2 };
     text.len() >= MAX_LENGTH && {

@@ -24,7 +24,7 @@ pub fn columns(schema: &Schema) -> Vec<(&'static str, Kind)> {
     let kind = |kind| match kind {
         Type::Id | Type::Integer => Kind::Integer,
         Type::Boolean => Kind::Boolean,
-        Type::Text => Kind::Text,
+        Type::Text | Type::Spelt => Kind::Text,
     };
     schema.columns.iter().map(|&(name, of)| (name, kind(of))).collect()
 }

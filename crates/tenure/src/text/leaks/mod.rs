@@ -66,11 +66,12 @@ fn other_sites(report: &Leaks) -> String {
 /// The verdict and the worst leak in a few lines, for the top of a recording's report.
 pub fn headline(report: &Leaks) -> String {
     let mut text = verdict(report);
-    let is_leak = report.verdict == Verdict::Growing && !report.summary.leads_with_peak;
-    if let Some(leak) = report.leaks.first().filter(|_| is_leak) {
+    let grown = report.leaks.first().filter(|leak| leak.growth_bytes.is_some());
+    if let Some(leak) = grown.filter(|_| !report.summary.leads_with_peak) {
         text += &explained(leak, 0, "  ");
         if report.leaks.len() > 1 {
-            let more = counted(report.leaks.len() as u64 - 1, "more leak");
+            let noun = if report.verdict == Verdict::Growing { "more leak" } else { "more holder" };
+            let more = counted(report.leaks.len() as u64 - 1, noun);
             text += &format!("  `tenure leaks` shows {more}.\n");
         }
     } else if let Some(peak) = &report.peak {
