@@ -8,7 +8,6 @@ use crate::{Coverage, Header, Timing, Watched};
 /// The watched runtimes, by the start of [`Header::runtime`]. A VM that records itself chooses its
 /// own name, which therefore tells nothing.
 const RUNTIMES: &[(&str, RuntimeTraits)] = &[
-    ("Java ", RuntimeTraits { compilers: ("native memory", 64e6), ..USUAL }),
     ("Node ", RuntimeTraits { uncounted_copies: 2.0, ..USUAL }),
     (
         "Dart ",
@@ -23,7 +22,6 @@ const RUNTIMES: &[(&str, RuntimeTraits)] = &[
 const USUAL: RuntimeTraits = RuntimeTraits {
     loaders: &["require"],
     uncounted_copies: 0.0,
-    compilers: ("", 0.0),
     no_births: "The recording has no allocations. They need a VM that reports births to the \
         recorder.",
     no_lifetimes: "The recording has no times of death. Lua and the JVM give them, and Node \
@@ -39,8 +37,6 @@ pub struct RuntimeTraits {
     /// So many times the room that its heap takes for garbage may look like native memory. V8 does not count
     /// all pages of its two young spaces.
     pub uncounted_copies: f64,
-    /// The pool in which its compilers work, and how much that may gain as they warm up.
-    pub compilers: (&'static str, f64),
     /// What to tell a user whose recording lacks these.
     pub no_births: &'static str,
     pub no_lifetimes: &'static str,

@@ -10,6 +10,8 @@ use crate::recording::memory::{MemoryHistory, Sizes};
 
 /// Allocators take memory that no object owns in large pieces, and keep what is freed.
 const UNOWNED: Scale = Scale { error: 500e3, bytes: 12e6, share: 0.2 };
+/// Compilers take memory and give some back. Such a size wanders by this many of its largest fall.
+const SWINGS: f64 = 6.0;
 
 /// A kind of memory outside the heap that keeps growing.
 #[derive(Clone, Debug, Serialize, ts_rs::TS)]
@@ -53,12 +55,11 @@ pub fn judge(
             trend.low = trend.low.min(0.0);
         }
         if !pool.owned {
-            let (name, bytes) = run.capabilities().runtime.compilers;
-            let uncounted = uncounted + if pool.name == name { bytes } else { 0.0 };
             let all = Trend::of(
                 &without_largest_rise(before_shutdown(&points(&memory.sizes), error)),
                 error,
             );
+            let uncounted = uncounted + SWINGS * all.swing;
             trend = Trend { low: all.low.min(trend.best) - uncounted, ..all };
         }
         // Nothing grows by much more than it has.
