@@ -35,7 +35,7 @@ pub struct RuntimeTraits {
     /// Its functions that load code. What they allocate stops growing by itself.
     pub loaders: &'static [&'static str],
     /// So many times the room that its heap takes for garbage may look like native memory. V8 does not count
-    /// all pages of its two young spaces.
+    /// all pages of its two young spaces, or those that it has freed and keeps.
     pub uncounted_copies: f64,
     /// What to tell a user whose recording lacks these.
     pub no_births: &'static str,

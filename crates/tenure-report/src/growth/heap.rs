@@ -116,11 +116,13 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     let search = search.until(end);
     let mut sites = if objects.is_some() { search.growing(held) } else { Vec::new() };
     let sum = |bytes: fn(&GrowingSite) -> u64| sites.iter().map(bytes).sum::<u64>() as f64;
-    let is_warm_up = source.watched
+    // Only fine samples show that so little is not the program's own.
+    let is_warm_up = samples.is_some()
+        && MIN_SAMPLES * search.sample_bytes < LIBRARY_WARM_UP
         && sites.iter().all(|site| !site.is_users)
-        && (1.0..LIBRARY_WARM_UP).contains(&sum(|site| site.held_bytes));
+        && sum(|site| site.held_bytes) < LIBRARY_WARM_UP;
     if is_warm_up && own != Verdict::Steady {
-        let pace = 3.0 * sum(|site| site.growth_bytes);
+        let pace = (3.0 * sum(|site| site.growth_bytes)).max(LIBRARY_WARM_UP - tolerance.growing);
         own = own.min(trend.map(|slope| slope - pace).verdict(tolerance));
         if own == Verdict::Steady {
             (trend.high, doubt) = (trend.high.max(LIBRARY_WARM_UP), None);

@@ -38,9 +38,8 @@ pub fn judge(
     has_ended: bool,
 ) -> Vec<PoolTrend> {
     let largest = |sizes: &[Sizes]| sizes.iter().map(|at| at.heap_bytes).max().unwrap_or(0);
-    let early = &memory.sizes[..memory.sizes.partition_point(|at| at.work_ms < span.work(0.4))];
-    let new_room = largest(&memory.sizes).saturating_sub(largest(&memory.live).max(largest(early)));
-    let uncounted = new_room as f64 * run.capabilities().runtime.uncounted_copies;
+    let garbage = largest(&memory.sizes).saturating_sub(largest(&memory.live));
+    let uncounted = garbage as f64 * run.capabilities().runtime.uncounted_copies;
     let pools = memory.pools.iter().enumerate().filter_map(|(at, pool)| {
         let size = |point: &Sizes| Some((point.work_ms, point.outside_bytes[at]?));
         let points = |all: &[Sizes]| -> Vec<Point> { span.points(all.iter().filter_map(size)) };
