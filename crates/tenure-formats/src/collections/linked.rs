@@ -5,6 +5,7 @@ use tenure_heap::{Node, Result, Value};
 use super::Parts;
 use super::walk::{Walk, unmasked};
 
+const BATCH: usize = 256;
 const CYCLE: &str = "Its links form a cycle, so only the entries before that are listed.";
 
 impl<'a, P: Parts<'a>> Walk<'_, P> {
@@ -32,13 +33,28 @@ impl<'a, P: Parts<'a>> Walk<'_, P> {
         while let Some(node) = link.filter(|_| !self.sink.is_done()) {
             // A ring ends at its sentinel, which has no item.
             let Some(after) = self.parts.link(node, [self.layout.value, next])? else { break };
-            if !self.is_new(node) {
+            // Most buckets have one link, which can be in no cycle.
+            if after.is_some() && !self.is_new(node) {
                 break;
             }
             self.node(node)?;
             link = after;
         }
         Ok(())
+    }
+
+    /// A table's links lie all over memory, and a batch of them comes much faster than one after another.
+    pub fn each_bucket(
+        &mut self,
+        slots: &[u32],
+        mut visit: impl FnMut(&mut Self, usize) -> Result<()>,
+    ) -> Result<()> {
+        self.each(slots.len(), |walk, at| {
+            if at % BATCH == 0 {
+                walk.parts.prefetch(&slots[at..slots.len().min(at + BATCH)]);
+            }
+            visit(walk, at)
+        })
     }
 
     /// A bucket that has moved is now two, at its own index and as far again beyond.
@@ -50,7 +66,7 @@ impl<'a, P: Parts<'a>> Walk<'_, P> {
             let first = walk.parts.part(head, chain)?.map_or(Some(head), |first| first.node());
             walk.chain(first, next)
         };
-        self.each(slots.len(), |walk, at| match walk.parts.slot(slots[at]).node() {
+        self.each_bucket(slots, |walk, at| match walk.parts.slot(slots[at]).node() {
             Some(head) if walk.parts.has(head, moved_to) => {
                 if larger.is_none() {
                     larger = Some(walk.array(head, moved_to)?);

@@ -34,6 +34,9 @@ pub trait Parts<'a> {
 
     fn slot(&self, slot: u32) -> Value;
 
+    /// These are about to be read as links.
+    fn prefetch(&self, _slots: &[u32]) {}
+
     /// The object in a static, given as `Class.FIELD`.
     fn constant(&mut self, _name: &'static str) -> Result<Option<Node>> {
         Ok(None)

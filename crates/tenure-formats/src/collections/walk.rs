@@ -113,10 +113,12 @@ impl<'a, P: Parts<'a>> Walk<'_, P> {
                 self.chain(first, next)
             }
             Shape::Buckets { array, next, backwards } => {
-                let slots = self.array(node, array)?;
-                self.each(slots.len(), |walk, at| {
-                    let slot = slots[if backwards { slots.len() - 1 - at } else { at }];
-                    walk.chain(walk.parts.slot(slot).node(), next)
+                let mut slots = self.array(node, array)?;
+                if backwards {
+                    slots.to_mut().reverse();
+                }
+                self.each_bucket(&slots, |walk, at| {
+                    walk.chain(walk.parts.slot(slots[at]).node(), next)
                 })
             }
             Shape::ConcurrentBuckets { array, next, chain, moved_to } => {

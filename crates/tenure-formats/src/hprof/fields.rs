@@ -1,6 +1,7 @@
 //! The fields, statics and elements of single objects.
 
 use std::borrow::Cow;
+use std::hint::black_box;
 
 use rustc_hash::FxHashMap;
 use tenure_heap::{Graph, Label, Node, Result, Value};
@@ -23,9 +24,13 @@ pub struct JavaObjects<'a> {
     pub walker: Walker<'a>,
     layouts: FxHashMap<usize, Vec<&'static Layout>>,
     constants: FxHashMap<&'static str, Option<Node>>,
+    /// By class, the library's fields that have been looked for.
+    parts: FxHashMap<Option<usize>, Vec<Part>>,
     last: Option<Found>,
     link: Option<Link>,
 }
+
+type Part = (String, Option<Slot>);
 
 /// What was last learnt about a class of links. A late page of a map passes a million of them.
 #[derive(Clone, Copy)]
@@ -48,8 +53,8 @@ impl<'a> JavaObjects<'a> {
     pub fn new(file: &'a HprofDetails, graph: &'a Graph) -> Self {
         let mut walker = file.walker();
         walker.window = Window::new(&file.input, WINDOW);
-        let (layouts, constants) = Default::default();
-        Self { file, graph, walker, layouts, constants, last: None, link: None }
+        let (layouts, constants, parts) = Default::default();
+        Self { file, graph, walker, layouts, constants, parts, last: None, link: None }
     }
 
     pub fn record(&mut self, node: Node) -> Result<Object> {
@@ -166,7 +171,23 @@ impl<'a> Parts<'a> for JavaObjects<'a> {
     }
 
     fn part(&mut self, node: Node, name: &str) -> Result<Option<Value>> {
-        self.library_slot(node, name).map_or(Ok(None), |slot| self.read(node, slot))
+        let class = self.class(node);
+        let known = self.parts.get(&class).and_then(|all| all.iter().find(|it| it.0 == name));
+        let slot = known.map(|it| it.1).unwrap_or_else(|| {
+            let slot = self.library_slot(node, name);
+            self.parts.entry(class).or_default().push((name.into(), slot));
+            slot
+        });
+        slot.map_or(Ok(None), |slot| self.read(node, slot))
+    }
+
+    fn prefetch(&self, slots: &[u32]) {
+        let nodes = || slots.iter().filter_map(|&slot| self.slot(slot).node());
+        let edges = &self.graph.edges;
+        let last_target = |node| edges.rows(node).next_back().map_or(0, |edge| edges.targets[edge]);
+        black_box(nodes().fold(0, |all, node| all ^ self.graph.class_of[node.index()]));
+        black_box(nodes().fold(0, |all, node| all ^ last_target(node)));
+        black_box(nodes().filter_map(|node| self.file.present_references(node).ok()).max());
     }
 
     fn has(&self, node: Node, names: &str) -> bool {
