@@ -4,7 +4,7 @@ use super::history::{History, Span};
 use super::pools::{self, PoolTrend};
 use super::recurrence::Recurrence;
 use super::site_search::{GrowingSite, MIN_SAMPLES, SiteSearch};
-use super::trend::{FEW, Point, Trend, before_shutdown, last_pace};
+use super::trend::{FEW, MIN_SPAN, Point, Trend, before_shutdown, keeps_pace};
 use super::{Doubt, Growth, Scale, Verdict, late_part};
 use crate::recording::memory::MemoryHistory;
 
@@ -75,7 +75,8 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     let is_borne_out = |it: Recurrence| {
         it.bytes > trend.best / 4.0
             && (is_users(&it) || !ended_by_itself)
-            && (has_old || trend.points == 0 || last_pace(working) > trend.best / 2.0)
+            && (trend.points == 0
+                || keeps_pace(working, MIN_SPAN) && (has_old || keeps_pace(working, 0.0)))
     };
     let samples = recurrence.filter(|_| speaking.is_some());
     if own == Verdict::Growing && trend.points < FEW && !samples.is_none_or(is_borne_out) {

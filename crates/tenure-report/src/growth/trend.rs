@@ -13,7 +13,7 @@ pub const ODDS: f64 = 30.0;
 /// The long window begins at the point nearest to the first share of the work, and the short one to the
 /// second. Each has at least this much before it that the next lacks.
 const WINDOWS: [f64; 2] = [0.5, 0.72];
-const MIN_SPAN: f64 = 0.2;
+pub const MIN_SPAN: f64 = 0.2;
 /// The work before this is start-up, and that after the other may be a shutdown.
 const STARTED: f64 = 0.2;
 pub const ENDING: f64 = 15.0 / 16.0;
@@ -127,9 +127,13 @@ pub fn before_shutdown(points: &[Point], error: f64) -> &[Point] {
     highest.filter(has_fallen).map_or(points, |at| &points[..=at])
 }
 
-/// The slope between the last two points that are independent.
-pub fn last_pace(points: &[Point]) -> f64 {
-    floors(points).last_chunk().map_or(0.0, |&[before, last]| slope(before, last))
+/// Whether the rise over about this last share of the work has half of the pace since start-up.
+pub fn keeps_pace(points: &[Point], span: f64) -> bool {
+    let points = floors(points);
+    let Some((&last, earlier)) = points.split_last() else { return false };
+    let first = earlier.iter().find(|point| point.0 >= STARTED * last.0);
+    let late = earlier.iter().rfind(|point| point.0 <= last.0 - span);
+    first.zip(late).is_some_and(|(&first, &late)| slope(late, last) > slope(first, last) / 2.0)
 }
 
 /// How far a size ever is below an earlier one, after start-up.
