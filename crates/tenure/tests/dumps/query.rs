@@ -263,3 +263,18 @@ fn real_node_a_concatenation_shows_where_a_piece_was_cut() {
     let end = ask(&sandbox, "app.heapsnapshot", "SELECT substr(text(object('global.long')), -5)");
     assert_eq!(end, json!([["L…END"]]));
 }
+
+#[test]
+fn a_script_reads_alike_however_it_was_saved() {
+    let sandbox = Sandbox::recorded(PROGRAM);
+    let script = "\u{feff}top --limit 1\r\nSELECT count(*)\r\nFROM objects;\r\n";
+    sandbox.write("plain", script.replace(['\u{feff}', '\r'], ""));
+    sandbox.write("marked", script);
+    sandbox.write("wide", Vec::from_iter(script.encode_utf16().flat_map(u16::to_le_bytes)));
+    let [plain, marked, wide] = ["plain", "marked", "wide"].map(|name| {
+        let file = std::fs::File::open(sandbox.path(name)).unwrap();
+        sandbox.tenure(&format!("query {DUMP}")).stdin(file).output().unwrap()
+    });
+    assert!(plain.status.success() && !plain.stdout.is_empty());
+    assert_eq!([&marked, &wide], [&plain, &plain]);
+}

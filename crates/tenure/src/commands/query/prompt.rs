@@ -1,12 +1,13 @@
 //! Reads statements and commands, and answers them all from one engine.
 
 use std::ffi::OsString;
-use std::io::{IsTerminal, stdin};
+use std::io::{BufRead, BufReader, IsTerminal, stdin};
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use encoding_rs_io::DecodeReaderBytes;
 use rustyline::error::ReadlineError;
 use rustyline::history::MemHistory;
 use rustyline::{CompletionType, Config, Editor};
@@ -49,7 +50,7 @@ pub fn run(args: &Query) -> Result<ExitCode> {
         prompt.converse()?;
         return Ok(ExitCode::SUCCESS);
     }
-    let mut lines = stdin().lines();
+    let mut lines = BufReader::new(DecodeReaderBytes::new(stdin())).lines();
     let mut next_line = |_| lines.next().map_or(Err(ReadlineError::Eof), |line| Ok(line?));
     while let Some(entry) = read(&mut next_line)? {
         prompt.answer(&entry)?;
