@@ -71,7 +71,7 @@ pub const RULES: RuntimeRules = RuntimeRules {
         (Timers, Reference("*", "*", "TimersList|Timeout|DOMTimer|blink::DOMTimer")),
         (PendingPromise, Reference("Promise", "reactions_or_result", "(system)|system / Promise*")),
         // Node marks its pool, so that it cannot be transferred.
-        (PooledBuffer, Reference("ArrayBuffer", "*", "(symbol)|(system)")),
+        (PooledBuffer, Reference("ArrayBuffer", "[*", "(symbol)|(system)")),
         (SlicedString, Reference("(sliced string)", "*", "(string)")),
         (
             DetachedDom,

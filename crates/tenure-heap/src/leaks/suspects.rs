@@ -57,13 +57,18 @@ impl Accumulation {
         self.mostly(graph, class).is_some_and(|(count, bytes)| is_slab(bytes / count.max(1)))
     }
 
-    /// Whether a sample soon leads to such a reference, whatever its label.
+    /// Whether a sample soon leads to such a reference.
     fn has_near(&self, graph: &Graph, pattern: ReferencePattern) -> bool {
         let mut near = self.samples[..self.samples.len().min(1)].to_vec();
         for at in 0..MAX_NEAR {
             let Some(&node) = near.get(at) else { break };
-            for (_, target, _) in graph.edges.leaving(node).take(MAX_NEAR) {
-                if pattern.matches([&graph.class(node).name, "", &graph.class(target).name]) {
+            for (edge, target, _) in graph.edges.leaving(node).take(MAX_NEAR) {
+                let (from, to) = (&graph.class(node).name, &graph.class(target).name);
+                let is_it =
+                    |labels: Vec<_>| pattern.matches([from, &graph.details.spell(labels[0]), to]);
+                if Pattern(pattern.0).matches(from)
+                    && graph.details.labels(graph, &[(node, edge)]).is_ok_and(is_it)
+                {
                     return true;
                 }
                 // Classes and shapes lead everywhere.

@@ -71,7 +71,8 @@ fn real_node_only_slices_of_the_buffer_pool_get_its_hint() {
 #[test]
 #[ignore = "needs Node"]
 fn real_node_listeners_of_a_signal_get_a_hint_of_their_own() {
-    for node in nodes([20, 24, 26]) {
+    // In Node 20's snapshots a signal is only an `EventTarget`.
+    for node in nodes([24, 26]) {
         let program = "globalThis.closing = new AbortController().signal;
             require('events').setMaxListeners(0, closing);
             for (let id = 0; id < 2000; id++) {
