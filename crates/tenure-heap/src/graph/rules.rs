@@ -139,6 +139,21 @@ impl RuntimeRules {
         self.parts.iter().chain(self.extra_parts).any(|part| part.matches(reference))
     }
 
+    /// Whether it is among the `private` ones.
+    pub fn is_private(&self, reference: [&str; 3]) -> bool {
+        self.private.iter().any(|field| field.matches(reference))
+    }
+
+    /// The name of the place that it leads to, if it is among the `places`.
+    pub fn place(&self, reference: [&str; 3]) -> Option<&'static str> {
+        self.places.iter().find(|place| place.0.matches(reference)).map(|place| place.1)
+    }
+
+    /// What the function that it leads to is called, if it is among the `callbacks`.
+    pub fn callback(&self, reference: [&str; 3]) -> Option<&'static str> {
+        self.callbacks.iter().find(|it| it.0.matches(reference)).map(|it| it.1)
+    }
+
     /// Whether it leads to memory that is the runtime's own.
     pub fn is_runtime_owned(&self, reference: [&str; 3]) -> bool {
         self.runtime_owned.iter().any(|owned| owned.matches(reference))

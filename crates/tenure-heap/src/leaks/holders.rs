@@ -72,7 +72,7 @@ impl Holder {
         }
         // Its own thread may be the shortest way to a pool.
         let to_owner = self.named_from.checked_sub(1).map(|step| self.path.names(step));
-        let is_private = |names| graph.about.rules.private.iter().any(|it| it.matches(names));
+        let is_private = |names| graph.about.rules.is_private(names);
         if graph.about.rules.threads.matches(self.path.names(0)[1])
             && to_owner.is_some_and(|names| is_private(names) && names[1].starts_with("this$"))
             && let Some(field) = field_of(graph, self.path.hops[self.named_from - 1].node)?
@@ -162,9 +162,8 @@ impl Holder {
             rules.named.matches(path.names(at)[2]) && rules.suspects.iter().any(is_shown)
         };
         let listener = inside.filter(|&at| at > collection + 1).filter(is_listener);
-        let is_place = |&at: &usize| rules.places.iter().any(|it| it.0.matches(path.names(at)));
-        let is_callback =
-            |&at: &usize| rules.callbacks.iter().any(|it| it.0.matches(path.names(at)));
+        let is_place = |&at: &usize| rules.place(path.names(at)).is_some();
+        let is_callback = |&at: &usize| rules.callback(path.names(at)).is_some();
         let callback =
             named.filter(is_place).and((collection + 1..path.hops.len()).find(is_callback));
         let cut =
@@ -183,15 +182,12 @@ fn name_of(
     collection: usize,
     is_shown: bool,
 ) -> Result<(String, usize)> {
-    let place = graph.about.rules.places.iter().find(|place| place.0.matches(path.names(cut)));
-    if let Some((_, name)) = place {
-        return Ok(((*name).into(), cut));
+    if let Some(name) = graph.about.rules.place(path.names(cut)) {
+        return Ok((name.into(), cut));
     }
     Ok(match (path.roles[cut], path.frame_of(graph, cut)) {
         _ if cut > collection => {
-            let callback =
-                graph.about.rules.callbacks.iter().find(|it| it.0.matches(path.names(cut)));
-            let kind = callback.map_or("listener", |it| it.1);
+            let kind = graph.about.rules.callback(path.names(cut)).unwrap_or("listener");
             (callback_of(graph, kind, path.hops[cut].node, is_shown)?, collection)
         }
         // What leads to it is private too, and would make a name that the program cannot write.

@@ -34,7 +34,7 @@ pub fn field_of(graph: &Graph, object: Node) -> Result<Option<String>> {
             let names = [&**class, &field, &graph.class(node).name];
             if rules.statics.matches(class) {
                 return Ok(Some(format!("{}.{field}", graph.statics_name(source)?)));
-            } else if !rules.private.iter().any(|it| it.matches(names)) {
+            } else if !rules.is_private(names) {
                 if !rules.wrappers.matches(class) && !graph.class(source).catch_all {
                     let class = class.rsplit(['.', '$']).next().unwrap_or_default();
                     return Ok(Some(format!("{class}.{field}")));

@@ -33,10 +33,9 @@ pub fn queued(
     cluster: &ClusterStats,
     paths: &[Vec<Stop>],
 ) -> Result<Option<Vec<Holder>>> {
-    let place =
-        |class: &str| graph.about.rules.places.iter().find(|it| it.0.matches(["", "", class]));
+    let place = |class: &str| graph.about.rules.place(["", "", class]);
     let member = cluster.samples.first().and_then(|sample| place(&graph.class(sample.0).name));
-    let Some(&(_, name)) = member else { return Ok(None) };
+    let Some(name) = member else { return Ok(None) };
     let waits = place(&graph.classes[cluster.subject.0 as usize].name).is_none();
     let Some(stops) = paths.iter().filter(|_| waits).min_by_key(|stops| stops.len()) else {
         return Ok(Some(Vec::new()));

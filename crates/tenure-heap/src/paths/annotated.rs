@@ -39,7 +39,6 @@ impl AnnotatedPath {
         for (at, hop) in path.hops.iter().enumerate() {
             let (source, label) = (graph.edges.source(hop.edge), graph.details.spell(hop.label));
             let names = [&*graph.class(source).name, &label, &graph.class(hop.node).name];
-            let is_private = || rules.private.iter().any(|field| field.matches(names));
             let is_part = at > 0 && rules.is_part(names);
             let from_part = at > 0 && path.parts[at - 1];
             let is_numbered = matches!(hop.label, Label::Index(_));
@@ -51,7 +50,7 @@ impl AnnotatedPath {
                 _ if from_part && path.roles[at - 1] == Role::Named => Role::Internal,
                 _ if from_part => Role::Entry,
                 EdgeKind::Field if is_numbered => Role::Entry,
-                EdgeKind::Field if is_private() => Role::Internal,
+                EdgeKind::Field if rules.is_private(names) => Role::Internal,
                 EdgeKind::Field
                     if rules.dictionaries.matches(names[0])
                         && is_key(graph, source, &label, hop.node) =>

@@ -43,7 +43,8 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
         return Growth::inconclusive(UNCLEAR, None);
     };
     let owned = memory.and_then(|all| Some(all.outside_bytes(all.live.last()?))).unwrap_or(0);
-    let mut tolerance = scale.tolerance(held + owned as f64);
+    let strict = scale.tolerance(held + owned as f64);
+    let mut tolerance = strict;
     let least_sampled = tolerance.steady.max(MIN_SAMPLES * search.sample_bytes);
 
     // Samples of a few chosen classes do not speak for the rest of the heap.
@@ -82,7 +83,6 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     if own == Verdict::Growing && trend.points < FEW && !samples.is_none_or(is_borne_out) {
         own = Verdict::Inconclusive;
     }
-    let strict = scale.tolerance(held + owned as f64);
     let is_open =
         own != Verdict::Growing && trend.high > strict.steady && end == sizes[sizes.len() - 1].0;
     let mut doubt = (is_open && source.watched).then_some(Doubt {

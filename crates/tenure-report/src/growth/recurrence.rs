@@ -4,7 +4,6 @@
 //! leaves them from one period, and then gives way to others. This needs no measurement of the size.
 
 use itertools::Itertools;
-use tenure_recording::Origin;
 
 use super::site_search::SiteSearch;
 use super::trend::{ENDING, ODDS};
@@ -51,10 +50,8 @@ impl Recurrence {
         let SiteSearch { run, whole, .. } = search;
         let late = dead.0.iter().filter(|it| whole.share(it.1) >= ENDING).map(|it| &it.0);
         let birth = |it: &Object| (whole.share(run.work_at(it.born)), it.total_bytes() as f64);
-        let is_users = |it: &&Object| {
-            let mut frames = run.catalog.outwards(it.stack);
-            frames.any(|frame| run.catalog.frames[frame.index()].origin == Origin::User)
-        };
+        let is_users =
+            |it: &&Object| run.catalog.outwards(it.stack).any(|frame| run.catalog.is_users(frame));
         let survivors = run.live().chain(late).filter(|it| birth(it).0 >= 0.0);
         let by_site = survivors.into_group_map_by(|it| run.catalog.site(it.stack));
 

@@ -153,8 +153,7 @@ impl SiteSearch<'_> {
             classes: classes
                 .map(|(class, bytes)| (catalog.classes[class.index()].name.clone(), bytes))
                 .collect(),
-            is_users: (site.site.frame())
-                .is_some_and(|frame| catalog.frames[frame.index()].origin == Origin::User),
+            is_users: site.site.frame().is_some_and(|frame| catalog.is_users(frame)),
             doubles: false,
         }
     }

@@ -167,9 +167,13 @@ impl Catalog {
         }
     }
 
+    pub fn is_users(&self, frame: FrameId) -> bool {
+        self.frames[frame.index()].origin == Origin::User
+    }
+
     /// The innermost frame in the user's own code, if that is not the site itself.
     pub fn user_frame(&self, stack: StackId) -> Option<CodePosition> {
-        let frame = self.outwards(stack).find(|f| self.frames[f.index()].origin == Origin::User)?;
+        let frame = self.outwards(stack).find(|&frame| self.is_users(frame))?;
         (self.site(stack).frame() != Some(frame)).then(|| self.position(frame))
     }
 }
