@@ -13,7 +13,8 @@ const MARGIN: f64 = 1.25;
 
 #[derive(Default)]
 pub struct Costs {
-    corrections: [Option<f64>; 3],
+    /// Each with that of collections when it was learnt.
+    corrections: [Option<(f64, f64)>; 3],
 }
 
 impl Costs {
@@ -26,14 +27,22 @@ impl Costs {
         if !took.is_zero() {
             // Half of the old one stays, so that one stall of the machine does not end all pauses.
             let ratio = took.as_secs_f64() / estimate.as_secs_f64().max(1e-3);
-            self.corrections[slot(purpose)] = Some((self.correction(purpose) * ratio).sqrt());
+            let correction = (self.correction(purpose) * ratio).sqrt();
+            self.corrections[slot(purpose)] = Some((correction, self.of_collections()));
         }
     }
 
     /// What makes collections slow, a busy machine or small objects, makes the others slow too.
     fn correction(&self, purpose: Purpose) -> f64 {
-        let of_collections = self.corrections[slot(Purpose::Collection)].unwrap_or(1.0);
-        self.corrections[slot(purpose)].unwrap_or(of_collections.max(1.0))
+        match self.corrections[slot(purpose)] {
+            _ if purpose == Purpose::Collection => self.of_collections(),
+            Some((correction, then)) => correction * self.of_collections() / then,
+            None => self.of_collections().max(1.0),
+        }
+    }
+
+    fn of_collections(&self) -> f64 {
+        self.corrections[slot(Purpose::Collection)].map_or(1.0, |it| it.0)
     }
 }
 
@@ -56,6 +65,16 @@ mod tests {
         (0..4).for_each(|_| costs.learn(Purpose::Collection, estimate, 4 * estimate));
         assert!(costs.expected(Purpose::Dump, estimate) > MAX_PAUSE);
         costs.learn(Purpose::Dump, estimate, estimate / 2);
+        assert!(costs.expected(Purpose::Dump, estimate) < MAX_PAUSE);
+    }
+
+    #[test]
+    fn a_dump_that_was_slow_on_a_busy_machine_is_expected_to_be_quick_on_a_calm_one() {
+        let (mut costs, estimate) = (Costs::default(), Duration::from_millis(100));
+        (0..4).for_each(|_| costs.learn(Purpose::Collection, estimate, 3 * estimate));
+        costs.learn(Purpose::Dump, estimate, 3 * estimate);
+        assert!(costs.expected(Purpose::Dump, estimate) > MAX_PAUSE);
+        (0..4).for_each(|_| costs.learn(Purpose::Collection, estimate, estimate));
         assert!(costs.expected(Purpose::Dump, estimate) < MAX_PAUSE);
     }
 }

@@ -48,9 +48,9 @@ impl Watch {
         if !self.remote.recorder.wants_dump(event) {
             return Ok(());
         }
-        self.dumped_at = Some(self.remote.clock.work());
+        let dumped_at = self.dumped_at.replace(self.remote.clock.work());
         if !self.host.settings.needs_ids() && self.can_fork() {
-            self.budget.charge(self.now(), self.copying());
+            self.budget.charge(self.now(), self.charge_for_child(Duration::ZERO));
             match self.on_event(|watch| watch.fork_dump(Some(event))) {
                 // Its last measurement comes next.
                 Err(Failure::Stuck) if self.can_fork() => return Ok(()),
@@ -60,6 +60,8 @@ impl Watch {
         }
         let is_long = self.expected(Purpose::Dump) > MAX_PAUSE;
         if is_long && event == DumpEvent::Baseline {
+            // It stays due, since a machine is often calmer once start-up is over.
+            self.dumped_at = dumped_at;
             return Ok(());
         } else if is_long && !self.host.settings.asks_for_dumps() {
             let name = event.name();

@@ -15,6 +15,9 @@ const MAX_COLLECTION: Duration = MAX_PAUSE.checked_div(4).unwrap();
 /// A child's collection is charged to the budget at this share of its processor time, so that all of
 /// them together take a fifth of a core at most.
 const CHILD_SHARE: f64 = 0.25;
+/// So much of what a child costs besides the pause is not charged, or a short run could not afford a
+/// trend. Measurements thin out as the work goes on, so this does not add up.
+const UNCHARGED: Duration = MAX_COLLECTION;
 /// About how long a child shares the pages. Copying takes a nanosecond a byte.
 const COPYING_MS: u64 = 500;
 /// How long the program may be stopped for its other threads to finish what they are doing.
@@ -64,9 +67,11 @@ impl Watch {
     }
 
     fn charge_for_fork(&mut self) -> Duration {
-        self.expected_fork()
-            + self.copying()
-            + self.expected(Purpose::Collection).mul_f64(CHILD_SHARE)
+        self.expected_fork() + self.charge_for_child(self.expected(Purpose::Collection))
+    }
+
+    pub(super) fn charge_for_child(&self, processor_time: Duration) -> Duration {
+        (self.copying() + processor_time.mul_f64(CHILD_SHARE)).saturating_sub(UNCHARGED)
     }
 
     /// After a fork, the program stops to copy each page that it writes to. One that allocates fast
@@ -86,10 +91,9 @@ impl Watch {
     /// Returns the charge for the child's work.
     pub(super) fn fork_collection(&mut self) -> Answer<Duration> {
         let estimate = self.estimate(Purpose::Collection);
-        let copying = self.copying();
         let took = self.fork_and_collect()?.usage().processor_time;
         self.costs.learn(Purpose::Collection, estimate, took);
-        Ok(took.mul_f64(CHILD_SHARE) + copying)
+        Ok(self.charge_for_child(took))
     }
 
     /// Has a dump written in the background. With no event, it is only for a census.
