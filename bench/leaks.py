@@ -25,7 +25,7 @@ from measure import print_heading, print_row
 ROUNDS = int(os.environ.get("ROUNDS", "5"))
 JOBS = int(os.environ.get("JOBS", "1"))
 CONDITIONS = os.environ.get("CONDITIONS", "plain idle busy busy,idle").split()
-OUTCOMES = ["right", "inconclusive", "wrong holder", "wrong verdict"]
+OUTCOMES = ["right", "inconclusive", "no holder", "wrong holder", "wrong verdict"]
 
 
 def is_held_by(leak: dict[str, Any], holder: str) -> bool:
@@ -44,6 +44,8 @@ def score(report: dict[str, Any], passes: bool, case: Case) -> str:
     if report["verdict"] != "growing":
         return "inconclusive"
     first = report["leaks"][: len(case.holders)]
+    if not any(leak["holder"] for leak in report["leaks"]):
+        return "no holder"
     is_named = all(any(is_held_by(leak, holder) for leak in first) for holder in case.holders)
     return "right" if is_named else "wrong holder"
 

@@ -9,6 +9,8 @@ use crate::{Coverage, Header, Timing, Watched};
 /// own name, which therefore tells nothing.
 const RUNTIMES: &[(&str, RuntimeTraits)] = &[
     ("Node ", RuntimeTraits { uncounted_copies: 2.0, ..USUAL }),
+    // HotSpot's MarkSweepDeadRatio.
+    ("Java ", RuntimeTraits { dead_space: 0.05, ..USUAL }),
     (
         "Dart ",
         RuntimeTraits {
@@ -22,6 +24,7 @@ const RUNTIMES: &[(&str, RuntimeTraits)] = &[
 const USUAL: RuntimeTraits = RuntimeTraits {
     loaders: &["require"],
     uncounted_copies: 0.0,
+    dead_space: 0.0,
     no_births: "The recording has no allocations. They need a VM that reports births to the \
         recorder.",
     no_lifetimes: "The recording has no times of death. Lua and the JVM give them, and Node \
@@ -37,6 +40,8 @@ pub struct RuntimeTraits {
     /// So many times the room that its heap takes for garbage may look like native memory. V8 does not count
     /// all pages of its two young spaces, or those that it has freed and keeps.
     pub uncounted_copies: f64,
+    /// This share of what a full collection leaves may be dead objects that were not worth moving others for.
+    pub dead_space: f64,
     /// What to tell a user whose recording lacks these.
     pub no_births: &'static str,
     pub no_lifetimes: &'static str,

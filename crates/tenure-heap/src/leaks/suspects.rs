@@ -29,8 +29,12 @@ impl Accumulation {
                 Suspect::PooledBuffer => {
                     self.is_mostly_slabs(graph) && self.has_near(graph, pattern)
                 }
+                // A server's own loader is on the way to much that has nothing to do with it.
+                Suspect::ClassLoader if pattern.1 == "*" => {
+                    let class = &graph.classes[self.class as usize].name;
+                    count_of(pattern) >= 4 || Pattern(pattern.2).matches(class) && self.count > 1
+                }
                 _ if is_held_so(pattern) => true,
-                Suspect::ClassLoader => count_of(pattern) >= 4,
                 Suspect::DetachedDom => count_of(pattern) * 2 >= self.count.max(8),
                 // Each entry has one, and the whole strings are most of the bytes.
                 Suspect::SlicedString => {

@@ -1,6 +1,8 @@
 //! What a recording can say about how old the parts of its last heap are.
 
-use rustc_hash::FxHashMap;
+use std::collections::HashMap;
+
+use itertools::Itertools;
 
 use super::Growth;
 use super::censuses::Censuses;
@@ -15,7 +17,7 @@ pub struct Ages {
     /// The sites that gained anything in the last third.
     pub sites: Vec<CodePosition>,
     /// What each class gained since a census near the start of the last third, if there was one.
-    pub classes: Option<FxHashMap<String, u64>>,
+    pub classes: Option<HashMap<String, u64>>,
 }
 
 impl Ages {
@@ -24,17 +26,12 @@ impl Ages {
         let busy = all.iter().filter(|site| search.rise(site, 2.0 / 3.0) > 0.0);
         let classes = censuses.gains(growth.late_bytes);
         let classes = classes.filter(|&(gain, _)| growth.is_comparable(gain) && !growth.released);
+        let names = run.catalog.classes.iter().map(|class| class.name.clone());
         let latest = growth.live_bytes.last().copied().unwrap_or(0);
         Self {
             settled_bytes: latest.saturating_sub(growth.late_bytes.saturating_mul(3)),
             sites: busy.map(|site| run.catalog.site_position(site.site)).collect(),
-            classes: classes.map(|(_, gains)| {
-                let mut by_name = FxHashMap::<String, u64>::default();
-                for (class, gain) in run.catalog.classes.iter().zip(gains) {
-                    *by_name.entry(class.name.clone()).or_default() += gain;
-                }
-                by_name
-            }),
+            classes: classes.map(|(_, gains)| names.zip(gains).into_grouping_map().sum()),
         }
     }
 }

@@ -47,20 +47,4 @@ impl Censuses {
         let gains = self.latest.iter().zip(before).map(|(now, then)| now.saturating_sub(*then));
         Some((gain(earlier), gains.collect()))
     }
-
-    /// For each class, about how many of its bytes belong to growth that added `late_bytes` in the
-    /// last third of `end_ms`. `None` unless a census was taken once start-up was over.
-    pub fn grown(&self, end_ms: u64, late_bytes: u64) -> Option<Vec<u64>> {
-        let usable = self.kept.iter().filter(|(ms, _)| *ms < end_ms / 10 * 9);
-        let (ms, earlier) = usable.min_by_key(|(ms, _)| ms.abs_diff(end_ms / 2))?;
-        let scale = end_ms as f64 / (end_ms - ms) as f64;
-        let classes = self.latest.iter().enumerate().map(|(class, &bytes)| {
-            let growth = bytes.saturating_sub(earlier.get(class).copied().unwrap_or(0));
-            bytes.min((growth as f64 * scale * 1.25) as u64)
-        });
-        let classes: Vec<_> = classes.collect();
-        (late_bytes..=late_bytes.saturating_mul(6))
-            .contains(&classes.iter().sum())
-            .then_some(classes)
-    }
 }

@@ -6,7 +6,9 @@ use super::censuses::Censuses;
 use super::history::{History, Span};
 use super::recurrence::{LateDeaths, Recurrence};
 use super::site_search::SiteSearch;
-use super::{Ages, Growth, MAX_UNSEEN, PeakSize, SiteSizes, TakenDump, heap};
+use super::tolerance::MAX_UNSEEN;
+use super::trend::Point;
+use super::{Ages, Growth, PeakSize, SiteSizes, TakenDump, heap};
 use crate::recording::allocs::SiteTally;
 use crate::recording::lifetimes::Curve;
 use crate::recording::memory::MemoryHistory;
@@ -107,23 +109,19 @@ impl GrowthDetector {
             (run.capabilities(), run.options.warm_up_ms, run.about.duration_ms);
         let has_deaths = source.births && !source.births_only;
         let is_dense = has_deaths && !source.watched;
-        let (span, sizes, work_ms): (_, Vec<_>, _) = if is_dense {
-            let sizes =
-                curve.points.iter().map(|at| (at.time, at.live_bytes.unwrap_or(at.heap_bytes)));
+        let (span, work_ms) = if is_dense {
             let span = Span { start: self.warm_at.unwrap_or(0), end: run.deaths_known_until() };
-            (span, sizes.collect(), end_ms.saturating_sub(warm_up_ms + self.dumping_ms))
+            (span, end_ms.saturating_sub(warm_up_ms + self.dumping_ms))
         } else {
             let span = Span { start: run.work_at(warm_up_ms), end: run.work_at(end_ms) };
-            let live = |all: &MemoryHistory| {
-                all.live.iter().map(|at| (at.work_ms, at.heap_bytes)).collect()
-            };
-            (
-                span,
-                memory.map_or_else(|| self.censuses.totals.clone(), live),
-                span.end.saturating_sub(span.start),
-            )
+            (span, span.end.saturating_sub(span.start))
         };
-        let sizes = span.points(sizes);
+        let curve = curve.points.iter().map(|at| (at.time, at.live_bytes.unwrap_or(at.heap_bytes)));
+        let sizes = match memory {
+            _ if is_dense => span.points(curve),
+            Some(all) => span.points(all.live.iter().map(|at| (at.work_ms, at.heap_bytes))),
+            None => span.points(self.censuses.totals.iter().copied()),
+        };
         let obstacle = match () {
             () if warm_up_ms > 0 && warm_up_ms >= end_ms => Some(ALL_WARM_UP),
             () if is_dense && run.newest < MIN_OBJECTS => Some(FEW_OBJECTS),
@@ -153,28 +151,18 @@ impl GrowthDetector {
             (sizes.last().map_or(0.0, |last| last.1), 3.0 * growth.late_bytes as f64);
         let middle = sizes.iter().rfind(|point| point.0 <= 0.5).map_or(f64::MAX, |point| point.1);
         growth.has_risen = latest > middle * (1.0 + 2.0 * MAX_UNSEEN);
-        for (name, time) in std::mem::take(&mut self.dumps) {
+        let taken = |(name, time): (String, u64)| {
             let share = span.share(run.work_at(time));
-            let then =
-                sizes.iter().min_by(|a, b| (a.0 - share).abs().total_cmp(&(b.0 - share).abs()));
-            let is_warm =
-                then.is_some_and(|then| latest - then.1 <= MAX_PACE * rate * (1.0 - then.0));
+            let distance = |point: &&Point| (point.0 - share).abs();
+            let then = sizes.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)));
+            let is_warm = then.is_some_and(|it| latest - it.1 <= MAX_PACE * rate * (1.0 - it.0));
             let live_bytes = memory.and_then(|all| {
-                let nearest = all.live.iter().min_by_key(|point| point.time_ms.abs_diff(time));
-                nearest.map(|point| all.owned_bytes(point))
+                Some(all.owned_bytes(all.live.iter().min_by_key(|it| it.time_ms.abs_diff(time))?))
             });
-            growth.dumps.push(TakenDump {
-                name,
-                share,
-                is_warm,
-                live_bytes: live_bytes.unwrap_or(0),
-            });
-        }
+            TakenDump { name, share, is_warm, live_bytes: live_bytes.unwrap_or(0) }
+        };
+        growth.dumps = self.dumps.drain(..).map(taken).collect();
         if growth.late_bytes > 0 {
-            let classes = self.censuses.grown(end_ms, growth.late_bytes);
-            let names = run.catalog.classes.iter().map(|class| class.name.clone());
-            growth.classes = (classes.filter(|_| !growth.released && !is_dense))
-                .map(|bytes| names.zip(bytes).filter(|class| class.1 > 0).collect());
             growth.ages = Ages::new(search, &self.censuses, &growth);
         }
         growth

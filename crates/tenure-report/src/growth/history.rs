@@ -39,8 +39,8 @@ pub struct History<const N: usize> {
     old: Series<N>,
     /// Those that are alive at the end, from their births on.
     survivors: Series<N>,
-    /// All that has died old.
-    turnover: i64,
+    /// Those that have died old, from their deaths on.
+    dead: Series<N>,
     pub first_birth: Option<u64>,
 }
 
@@ -55,13 +55,17 @@ impl<const N: usize> History<N> {
             self.old.add(old, bytes);
             if let Some(until) = until {
                 self.old.add(until, -bytes);
-                self.turnover = self.turnover.saturating_add(bytes);
+                self.dead.add(until, bytes);
             }
         }
         match until {
             Some(until) => self.live.add(until, -bytes),
             None => self.survivors.add(born, bytes),
         }
+    }
+
+    pub fn died_old(&self, since: u64) -> f64 {
+        self.dead.before(u64::MAX) as f64 - self.dead.before(since) as f64
     }
 
     /// A leak is at least the growth of the old bytes, which are known at the `points` of a size. It is
@@ -73,7 +77,7 @@ impl<const N: usize> History<N> {
         let (end, most) =
             (old.last().map_or(0.0, |it| it.0), old.iter().fold(0.0, |most, it| it.1.max(most)));
         let at_end = at(&self.old, end) - at(&self.old, 1.0);
-        let replaced = (self.turnover as f64 - at_end).clamp(0.0, most);
+        let replaced = (self.died_old(0) - at_end).clamp(0.0, most);
         let error = (sample * (replaced / 4.0 + sample)).sqrt() / 2.0;
         let mut trend = Trend::of(&old, error).map(|slope| slope / OLD);
         // What a shutdown let go is missing from the survivors of some period.

@@ -13,6 +13,7 @@ mod pools;
 mod recurrence;
 mod site_search;
 mod site_sizes;
+mod tolerance;
 mod trend;
 
 pub use ages::Ages;
@@ -22,11 +23,8 @@ pub use pools::GrowingPool;
 use serde::Serialize;
 pub use site_search::GrowingSite;
 pub use site_sizes::{LiveSite, SiteSizes};
-use trend::Tolerance;
+use tolerance::{Scale, Tolerance};
 pub(crate) use trend::Trend;
-
-/// A heap is steady only if a leak of this share of it would have shown.
-const MAX_UNSEEN: f64 = 0.045;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, ts_rs::TS)]
 #[serde(rename_all = "snake_case")]
@@ -51,7 +49,7 @@ pub struct Growth {
     pub late_ms: u64,
     /// If it is steady, or would be but for how short it was: a leak that added this much over all of the work would have shown.
     pub detectable_bytes: Option<u64>,
-    pub doubt: Option<Doubt>,
+    pub(crate) doubt: Option<Doubt>,
     /// Nobody stopped the program, so it may have been a job.
     pub ended_by_itself: bool,
     /// The size rose over the last half of the work, whatever the verdict.
@@ -69,8 +67,6 @@ pub struct Growth {
     pub pools: Vec<GrowingPool>,
     /// The sites with the most live bytes, growing or not. `growth_bytes` is what was born late.
     pub large_sites: Vec<GrowingSite>,
-    /// About how many bytes of each class have leaked, if censuses tell.
-    pub classes: Option<Vec<(String, u64)>>,
     /// How the runtime's class names are normalised.
     pub rules: tenure_heap::RuntimeRules,
     scale: Scale,
@@ -79,14 +75,12 @@ pub struct Growth {
 
 /// What dumps could settle that the sizes leave open, in bytes over all of the work.
 #[derive(Clone, Copy, Debug)]
-pub struct Doubt {
+pub(crate) struct Doubt {
     /// The most that the heap can have gained.
     pub most: f64,
-    /// A holder's gain is worth a word from the first on, and is a leak from the second.
-    pub noticed: f64,
-    pub growing: f64,
-    /// With no such holder, a heap that gained less is steady.
-    pub steady: f64,
+    /// For one holder. A gain above it is worth a word, and one above `proven` is a leak.
+    pub tolerance: Tolerance,
+    pub proven: f64,
 }
 
 #[derive(Debug)]
@@ -97,21 +91,6 @@ pub struct TakenDump {
     /// The heap has gained no more since than its late pace accounts for, so start-up was over.
     pub is_warm: bool,
     pub live_bytes: u64,
-}
-
-/// How precisely a kind of size is known, and how much it may gain over the work without being a leak.
-#[derive(Clone, Copy, Debug, Default)]
-struct Scale {
-    error: f64,
-    bytes: f64,
-    share: f64,
-}
-
-impl Scale {
-    fn tolerance(self, live_bytes: f64) -> Tolerance {
-        let growing = self.bytes.max(live_bytes * self.share);
-        Tolerance { growing, steady: (2.0 * growing).max(live_bytes * MAX_UNSEEN) }
-    }
 }
 
 /// Reports give growth as that of the last third of the work.

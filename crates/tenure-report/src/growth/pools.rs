@@ -4,12 +4,11 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::site_search::SiteSearch;
-use super::trend::{FEW, Point, Tolerance, Trend, before_shutdown};
-use super::{Scale, Verdict, late_part};
+use super::tolerance::{Scale, Tolerance};
+use super::trend::{FEW, Point, Trend, before_shutdown};
+use super::{Verdict, late_part};
 use crate::recording::memory::{MemoryHistory, Sizes};
 
-/// Allocators take memory that no object owns in large pieces, and keep what is freed.
-const UNOWNED: Scale = Scale { error: 500e3, bytes: 12e6, share: 0.2 };
 /// Compilers take memory and give some back. Such a size wanders by this many of its largest fall.
 const SWINGS: f64 = 6.0;
 
@@ -29,13 +28,12 @@ pub struct PoolTrend {
     pub verdict: Verdict,
 }
 
-/// Those that objects own are judged as the heap is, with its `error` and `tolerance`.
+/// Those that objects own are judged as the heap is, with its `scale` and `tolerance`.
 pub fn judge(
     memory: &MemoryHistory,
     SiteSearch { run, whole: span, .. }: SiteSearch,
-    error: f64,
+    scale: Scale,
     tolerance: Tolerance,
-    has_ended: bool,
 ) -> Vec<PoolTrend> {
     let largest = |sizes: &[Sizes]| sizes.iter().map(|at| at.heap_bytes).max().unwrap_or(0);
     let garbage = largest(&memory.sizes).saturating_sub(largest(&memory.live));
@@ -43,8 +41,8 @@ pub fn judge(
     let pools = memory.pools.iter().enumerate().filter_map(|(at, pool)| {
         let size = |point: &Sizes| Some((point.work_ms, point.outside_bytes[at]?));
         let points = |all: &[Sizes]| -> Vec<Point> { span.points(all.iter().filter_map(size)) };
-        let (collected, error) =
-            (points(&memory.live), if pool.owned { error } else { UNOWNED.error });
+        let scale = if pool.owned { scale } else { Scale::UNOWNED };
+        let (collected, error) = (points(&memory.live), scale.error);
         let (count, collected) = (collected.len(), before_shutdown(&collected, error));
         let held = collected.last()?.1;
         // Garbage may own some too, so only the sizes after collections can show growth.
@@ -63,20 +61,8 @@ pub fn judge(
         }
         // Nothing grows by much more than it has.
         trend.high = trend.high.min(held);
-        // What stood still for a late quarter of a finished job, garbage and all, did not keep growing.
-        if has_ended && pool.owned {
-            let all = points(&memory.sizes);
-            let range = |from: f64| {
-                let first = all.partition_point(|point| point.0 <= from).saturating_sub(1);
-                let last = all.partition_point(|point| point.0 < from + 0.25);
-                let sizes = all.iter().take(last + 1).skip(first).map(|point| point.1);
-                sizes.minmax().into_option().map_or(f64::INFINITY, |(low, high)| high - low)
-            };
-            let most = 4.0 * range(0.5).min(range(0.75));
-            trend = trend.map(|slope| slope.min(most));
-        }
-        let verdict = match (pool.owned, trend.verdict(UNOWNED.tolerance(held))) {
-            (true, _) => trend.verdict(tolerance),
+        let verdict = match (pool.owned, scale.tolerance(held).verdict(trend)) {
+            (true, _) => tolerance.verdict(trend),
             (false, Verdict::Growing) => Verdict::Growing,
             // It is too rough to stand in the way of a verdict on the heap.
             (false, _) => Verdict::Steady,

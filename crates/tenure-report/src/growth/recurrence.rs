@@ -5,7 +5,8 @@
 
 use itertools::Itertools;
 
-use super::site_search::SiteSearch;
+use super::site_search::{MIN_SAMPLES, SiteSearch};
+use super::tolerance::LIBRARY_CACHES;
 use super::trend::{ENDING, ODDS};
 use crate::recording::replay::{Object, Run, SiteId};
 
@@ -36,10 +37,23 @@ pub struct Recurrence {
     pub bytes: f64,
     /// The same at any one site, with the user's own code on the stack.
     pub users_bytes: f64,
+    /// And at any one in that code.
+    own_bytes: f64,
     /// The share of the work by which start-up was over.
     pub started: f64,
     /// What start-up added in the last half of the work.
-    pub late_start_up: f64,
+    late_start_up: f64,
+}
+
+/// What made the objects that are left from late in the work.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cause {
+    /// Code that had not run before.
+    StartUp,
+    /// A test runner or the like, which keeps a little for each piece of a job, with none of the user's code.
+    Tool,
+    Library,
+    Program,
 }
 
 /// A share of the work, and the bytes that were born then.
@@ -65,12 +79,29 @@ impl Recurrence {
             let users = recurring(&Vec::from_iter(users.map(birth)), middle).0;
             (all.bytes, all.users_bytes) = (all.bytes.max(most), all.users_bytes.max(users));
             sum += likely;
+            if site.frame().is_some_and(|frame| run.catalog.is_users(frame)) {
+                all.own_bytes = all.own_bytes.max(most);
+            }
             once.extend(births.into_iter().filter(|it| likely == 0.0 && it.0 <= middle));
         }
         all.bytes = all.bytes.max(sum);
         all.late_start_up = once.iter().filter(|it| it.0 > 0.5).map(|it| it.1).sum();
         all.started = end_of_rush(once, search.sample_bytes);
         all
+    }
+
+    /// Samples cannot tell less than `least` from nothing.
+    pub fn cause(self, least: f64, sample_bytes: f64, is_job: bool) -> Cause {
+        let is_seen = self.bytes + self.late_start_up > 0.0;
+        let few = MIN_SAMPLES * sample_bytes;
+        let has_users = self.users_bytes >= few / 8.0;
+        match () {
+            () if self.bytes < least && self.late_start_up > least => Cause::StartUp,
+            () if is_job && is_seen && !has_users && self.bytes < 2.0 * least => Cause::Tool,
+            // Only fine samples show that so little is not the program's own.
+            () if self.own_bytes < few && few < LIBRARY_CACHES => Cause::Library,
+            () => Cause::Program,
+        }
     }
 }
 

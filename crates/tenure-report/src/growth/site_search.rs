@@ -38,8 +38,6 @@ pub struct GrowingSite {
     /// Its live bytes by class, if they are known.
     #[serde(skip)]
     pub classes: Vec<(String, u64)>,
-    #[serde(skip)]
-    pub is_users: bool,
     /// It is a container that is copied whenever it is full.
     #[serde(skip)]
     pub doubles: bool,
@@ -153,7 +151,6 @@ impl SiteSearch<'_> {
             classes: classes
                 .map(|(class, bytes)| (catalog.classes[class.index()].name.clone(), bytes))
                 .collect(),
-            is_users: site.site.frame().is_some_and(|frame| catalog.is_users(frame)),
             doubles: false,
         }
     }

@@ -3,8 +3,6 @@
 //! Temporary objects only ever add to a size. So the test fits a line that runs under all the late
 //! points, and the gap that it leaves says how far to trust its slope.
 
-use super::Verdict;
-
 /// A share of the work, and the bytes then.
 pub type Point = (f64, f64);
 
@@ -13,7 +11,7 @@ pub const ODDS: f64 = 30.0;
 /// The long window begins at the point nearest to the first share of the work, and the short one to the
 /// second. Each has at least this much before it that the next lacks.
 const WINDOWS: [f64; 2] = [0.5, 0.72];
-pub const MIN_SPAN: f64 = 0.2;
+const MIN_SPAN: f64 = 0.2;
 /// The work before this is start-up, and that after the other may be a shutdown.
 const STARTED: f64 = 0.2;
 pub const ENDING: f64 = 15.0 / 16.0;
@@ -37,15 +35,6 @@ pub struct Trend {
     pub points: usize,
     /// The most that the size has fallen since start-up.
     pub swing: f64,
-}
-
-/// In bytes over all of the work.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Tolerance {
-    /// A slope must be known to be above this to be growing.
-    pub growing: f64,
-    /// And below this to be steady.
-    pub steady: f64,
 }
 
 impl Trend {
@@ -74,7 +63,11 @@ impl Trend {
         let chord = ends.map(|&end| slope(late[0], end)).fold(f64::INFINITY, f64::min);
         let high = if short.low > long.high { short.high } else { long.high.min(short.high) };
         if short.best.max(chord) >= long.best / 2.0 {
-            return Self { high: high.max(long.best), swing, ..long };
+            // With so few points, a cache may have filled unseen, and only the last gap would show it.
+            let last_gap = slope(points[points.len() - 2], points[points.len() - 1]);
+            let has_stalled = long.points < FEW && last_gap < long.best / 2.0;
+            let low = if has_stalled { long.low.min(0.0) } else { long.low };
+            return Self { low, high: high.max(long.best), swing, ..long };
         }
         // It has lost its pace, as a cache does that fills. That may have been in the first gap.
         let has_rest = late.len() > 2 && end - late[1].0 >= MIN_SPAN / 2.0;
@@ -106,14 +99,6 @@ impl Trend {
     pub fn map(self, change: impl Fn(f64) -> f64) -> Self {
         Self { low: change(self.low), best: change(self.best), high: change(self.high), ..self }
     }
-
-    pub fn verdict(self, tolerance: Tolerance) -> Verdict {
-        match () {
-            () if self.low > tolerance.growing => Verdict::Growing,
-            () if self.high < tolerance.steady => Verdict::Steady,
-            () => Verdict::Inconclusive,
-        }
-    }
 }
 
 /// Without a fall at the very end that is unlike any before it, as a program shuts down or goes idle.
@@ -125,15 +110,6 @@ pub fn before_shutdown(points: &[Point], error: f64) -> &[Point] {
         points[at].1 - points[points.len() - 1].1 > 2.0 * usual
     };
     highest.filter(has_fallen).map_or(points, |at| &points[..=at])
-}
-
-/// Whether the rise over about this last share of the work has half of the pace since start-up.
-pub fn keeps_pace(points: &[Point], span: f64) -> bool {
-    let points = floors(points);
-    let Some((&last, earlier)) = points.split_last() else { return false };
-    let first = earlier.iter().find(|point| point.0 >= STARTED * last.0);
-    let late = earlier.iter().rfind(|point| point.0 <= last.0 - span);
-    first.zip(late).is_some_and(|(&first, &late)| slope(late, last) > slope(first, last) / 2.0)
 }
 
 /// How far a size ever is below an earlier one, after start-up.

@@ -1,9 +1,10 @@
 //! A recording's findings from two of its dumps: the holders that were seen to grow between them.
 
-use tenure_heap::{Graph, Result, Workspace};
+use tenure_heap::{Accumulation, Graph, Result, Workspace};
 
 use super::dump_summary::DumpSummary;
 use super::dumps::{DumpSeries, NO_HOLDER, is_unheld_growth};
+use super::finding::describe;
 use super::sites::{classes_of, site_of};
 use super::{Leak, Leaks};
 use crate::growth::{Growth, TakenDump, Verdict};
@@ -81,7 +82,7 @@ impl Leaks {
             && self.leaks.iter().all(|leak| leak.holding.holder.is_none());
         self.leaks.retain(|leak| is_unheld || leak.is_unowned(growth));
         self.leaks.splice(..0, grown.into_iter().map(|(_, leak)| leak));
-        self.join_pools(growth, graph);
+        self.join_pools(growth, graph, &found)?;
         self.advice = is_unheld.then(|| NO_HOLDER.into());
         let left = heap_gain.saturating_sub(all);
         self.take_out(
@@ -92,26 +93,38 @@ impl Leaks {
     }
 
     /// One cause is one finding, so old class loaders get their metaspace, and threads their stacks.
-    pub(super) fn join_pools(&mut self, growth: &Growth, graph: &Graph) {
+    pub(super) fn join_pools(
+        &mut self,
+        growth: &Growth,
+        graph: &Graph,
+        found: &[Accumulation],
+    ) -> Result<()> {
         for &(suspect, pool) in graph.about.rules.pool_owners {
-            let owner = self
-                .leaks
-                .iter()
-                .position(|leak| leak.suspect == Some(super::finding::describe(suspect).0));
             let is_pool = |leak: &Leak| leak.pool.as_deref() == Some(pool) && leak.count.is_none();
-            if let (Some(owner), Some(at)) = (owner, self.leaks.iter().position(is_pool)) {
-                let (outside, gain) =
-                    (self.leaks[at].retained, self.leaks[at].growth_bytes.unwrap_or(0));
-                let mut leak = self.leaks[owner].clone();
-                (leak.retained, leak.outside_bytes) =
-                    (leak.retained + outside, leak.outside_bytes + outside);
-                let gain = gain + leak.growth_bytes.unwrap_or(0);
-                self.leaks[owner] = Leak { pool: Some(pool.into()), ..leak.growing(gain, growth) };
-                self.leaks.remove(at);
+            let Some(at) = self.leaks.iter().position(is_pool) else { continue };
+            let name = Some(describe(suspect).0);
+            // The pool may be all that was seen to grow.
+            let owners = found.iter().filter(|one| one.suspect(graph) == Some(suspect));
+            let most = owners.filter(|one| one.count > 1).max_by_key(|one| one.retained);
+            if let Some(most) = most.filter(|_| self.leaks.iter().all(|leak| leak.suspect != name))
+            {
+                self.leaks.push(Leak { by_fit: true, ..Leak::new(graph, most)? });
             }
+            let Some(owner) = self.leaks.iter().position(|leak| leak.suspect == name) else {
+                continue;
+            };
+            let outside = self.leaks[at].retained;
+            let gain = [at, owner].iter().filter_map(|&at| self.leaks[at].growth_bytes).sum();
+            let mut leak = self.leaks[owner].clone();
+            (leak.retained, leak.outside_bytes) =
+                (leak.retained + outside, leak.outside_bytes + outside);
+            self.leaks[at.min(owner)] =
+                Leak { pool: Some(pool.into()), ..leak.growing(gain, growth) };
+            self.leaks.remove(at.max(owner));
         }
         // What no holder explains goes first if it is the most.
         let most = self.leaks.first().and_then(|leak| leak.growth_bytes);
         self.leaks.sort_by_key(|leak| leak.pool.is_none() || leak.growth_bytes < most);
+        Ok(())
     }
 }

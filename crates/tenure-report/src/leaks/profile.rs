@@ -52,11 +52,12 @@ impl SizeProfile {
             classless.map(|(site, grows)| (site.position.function.clone(), grows)).collect();
         let mut profile = Self { constructors, ..Self::default() };
         let leaked = |held, late| leaked(held, late) as f64;
+        let counted = growth.ages.classes.as_ref();
         for site in &growth.sites {
             let bytes = leaked(site.held_bytes, site.growth_bytes);
             profile.bytes += bytes;
             // The classes of a site that is mostly steady say little about its growth.
-            let tells = growth.classes.is_none() && bytes >= site.held_bytes as f64 / 2.0;
+            let tells = counted.is_none() && bytes >= site.held_bytes as f64 / 2.0;
             for (class, part) in site.classes.iter().filter(|_| tells) {
                 profile.add(
                     rules.common_name(class),
@@ -64,8 +65,10 @@ impl SizeProfile {
                 );
             }
         }
-        for (class, bytes) in growth.classes.iter().flatten() {
-            profile.add(rules.common_name(class), *bytes as f64);
+        let all_gains = counted.map_or(0, |gains| gains.values().sum()).max(1);
+        let scale = leaked(u64::MAX, growth.late_bytes) / all_gains as f64;
+        for (class, &gain) in counted.into_iter().flatten().filter(|class| *class.1 > 0) {
+            profile.add(rules.common_name(class), gain as f64 * scale);
         }
         let owned = growth.pools.iter().filter(|pool| pool.owned);
         profile.bytes += owned.map(|pool| leaked(pool.held_bytes, pool.growth_bytes)).sum::<f64>();

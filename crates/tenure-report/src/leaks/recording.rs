@@ -86,6 +86,7 @@ impl Leaks {
         }
         self.name_owners(growth, graph, &found)?;
         if growth.late_bytes == 0 {
+            self.join_pools(growth, graph, &found)?;
             return Ok(false);
         }
         let profiles = found.iter().zip(earlier.sizes_of(&summary));
@@ -104,6 +105,7 @@ impl Leaks {
             .is_empty()
             .then(|| format!("The dump shows no holder whose size fits. {COMPARE}"));
         if chosen.is_empty() {
+            self.join_pools(growth, graph, &found)?;
             return Ok(false);
         }
         let explained: f64 = chosen.iter().map(|&(_, bytes)| bytes).sum();
@@ -131,7 +133,7 @@ impl Leaks {
             format!("With no dump from mid-run, the holder is a guess by size. {COMPARE}")
         });
         self.leaks.splice(..0, named);
-        self.join_pools(growth, graph);
+        self.join_pools(growth, graph, &found)?;
         if let Some((at, CLOSE_FIT..)) =
             rival.filter(|rival| chosen.iter().all(|one| one.0 != rival.0))
         {

@@ -69,23 +69,24 @@ impl Leaks {
                 keeps_pace((gains[at] as f64, baseline.1), (others[at] as f64, *since))
             })
         };
-        let risen = Vec::from_iter((0..found.len()).filter(|&at| pace(at) > doubt.noticed));
+        let risen =
+            Vec::from_iter((0..found.len()).filter(|&at| pace(at) > doubt.tolerance.growing));
         // What gained more than the heap can have is a batch, or a cache that has filled since.
         let grown = Vec::from_iter(risen.iter().copied().filter(|&at| pace(at) < doubt.most));
         let even = || grown.iter().copied().filter(|&at| is_even(at));
         let is_new = |at: usize| last.accepted().all(|(other, _)| other != at);
         let heap_pace = last.live_bytes.saturating_sub(before.live_bytes) as f64 / baseline.1;
 
-        if even().any(|at| pace(at) > doubt.growing) {
+        if even().any(|at| pace(at) > doubt.proven) {
             let late = (even().map(pace).sum::<f64>() / 3.0) as u64;
             let latest = self.live_bytes.last().copied().unwrap_or(0);
             self.live_bytes = vec![latest.saturating_sub(late), latest];
             (self.verdict, self.advice, self.detectable_bytes) = (Verdict::Growing, None, None);
             self.may_be_a_job = growth.ended_by_itself;
-        } else if risen.is_empty() && heap_pace < doubt.steady {
+        } else if risen.is_empty() && heap_pace < doubt.tolerance.steady {
             (self.verdict, self.advice, self.may_be_a_job) = (Verdict::Steady, None, false);
             self.live_bytes = self.live_bytes.last().map_or(Vec::new(), |&size| vec![size; 2]);
-            self.detectable_bytes = Some(doubt.steady as u64);
+            self.detectable_bytes = Some(doubt.tolerance.steady as u64);
         } else if self.verdict == Verdict::Inconclusive || even().any(is_new) {
             (self.verdict, self.detectable_bytes) = (Verdict::Inconclusive, None);
             self.live_bytes.drain(..self.live_bytes.len().saturating_sub(1));

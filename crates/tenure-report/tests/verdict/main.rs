@@ -94,6 +94,15 @@ fn a_queue_that_falls_behind_grows_though_its_oldest_objects_die() {
 }
 
 #[test]
+fn dead_objects_that_a_collector_leaves_in_place_are_no_leak() {
+    let cache = with(|at| (2e6, at + 100));
+    let unknown = Watcher { dead_space: 0.04, cost_ms: 0.05, ..Watcher::new(60e3) };
+    let java = Watcher { runtime: "Java 17", ..unknown };
+    assert_eq!([verdict(&cache, unknown), verdict(&cache, java)], [Growing, Steady]);
+    assert_eq!(verdict(&cache.leaking(0.05, &mut Random(1)), java), Growing);
+}
+
+#[test]
 fn only_the_site_that_leaks_is_listed() {
     let mut program = with(|at| (100e3, at + 220));
     program.add("batches", 0..STEPS, |at| (300e3, (at / 30 + 1) * 30));

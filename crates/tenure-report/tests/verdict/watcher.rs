@@ -24,6 +24,9 @@ pub struct Watcher {
     pub cost_ms: f64,
     pub is_sampled: bool,
     pub ends_by_itself: bool,
+    pub runtime: &'static str,
+    /// The share of dead objects in a collected heap has risen to this by the end.
+    pub dead_space: f64,
     /// Native memory, by the share of the work.
     pub native: fn(f64) -> f64,
 }
@@ -36,6 +39,8 @@ impl Watcher {
             cost_ms: 0.3,
             is_sampled: true,
             ends_by_itself: false,
+            runtime: "toy",
+            dead_space: 0.0,
             native: |_| 20e6,
         }
     }
@@ -86,7 +91,8 @@ impl Watcher {
             let outside = vec![Pool { name: "native".into(), bytes: native, owned: false }];
             let allocated = Some((work * AT_WORK + idle_ms(step) * WHEN_IDLE) as u64);
             let garbage = if collected { 0.0 } else { 1e6 + (step * 7 % 10) as f64 * 1e6 };
-            let heap = (live + garbage) as u64;
+            let dead = live * self.dead_space * step as f64 / STEPS as f64;
+            let heap = (live + dead + garbage) as u64;
             replay.event(Event::Memory(Memory {
                 ms,
                 collected,
@@ -107,7 +113,7 @@ impl Watcher {
         let coverage = self.is_sampled.then_some(Coverage::Sampled);
         let timing = self.is_sampled.then_some(Timing::Bracketed);
         replay.event(Event::Start(Header {
-            runtime: "toy".into(),
+            runtime: self.runtime.into(),
             program: "app".into(),
             coverage,
             timing,

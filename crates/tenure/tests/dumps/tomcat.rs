@@ -56,6 +56,10 @@ fn real_jdk_three_commands_give_the_thread_stack_sql_and_url_of_a_request_to_tom
     );
     assert!(report.contains("  at ShopServlet.export(ShopServlet.java:"), "{report}");
 
+    // Its loaders are on the way to much, and none of them is stale.
+    let leaks = sandbox.run("leaks oom.hprof --limit 0 --json").stdout;
+    assert!(leaks.contains("\"holder\"") && !leaks.contains("class_loader"), "{leaks}");
+
     let thread = sandbox.run("threads oom.hprof --limit 1").ok().stdout;
     assert!(thread.contains("system_range(1, 50000000) where x > 0\""), "{thread}");
     let processor = regex::Regex::new(r"(0x\w+) org.apache.coyote.http11.Http11Processor").unwrap();
