@@ -106,7 +106,7 @@ impl Child {
             true => Ok(self.usage()),
             false if self.was_quiet || self.usage().memory > job.heap => {
                 Err(Failure::Refused(format!(
-                    "its forked child died after taking {}. A ulimit may have left it no more memory",
+                    "its forked child died after taking {}. A limit may have left it no more memory",
                     ByteSize(self.usage().memory).display().si()
                 )))
             }
