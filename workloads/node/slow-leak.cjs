@@ -17,3 +17,4 @@ const server = http.createServer(({ url }, response) => {
   response.end(cache.get(url));
 });
 server.listen(process.env.PORT, '127.0.0.1');
+process.on('SIGTERM', () => process.exit(0));

@@ -252,9 +252,13 @@ pub fn holders(
         let inside = inside.into_iter().skip_while(|stop| stop.0 != member).skip(1);
         let stops: Vec<_> = path.iter().copied().chain(inside).collect();
         let whole = AnnotatedPath::new(graph, tree.along(graph, &stops)?);
-        let Some(holder) = Holder::new(graph, whole, hub, masks[&step(path, hub)])? else {
+        let Some(mut holder) = Holder::new(graph, whole, hub, masks[&step(path, hub)])? else {
             continue;
         };
+        if holder.is_list {
+            // It also holds what hangs from the links before the hub.
+            holder.samples = masks[&step(path, holder.collection)];
+        }
         if holder.is_runtime_owned(graph) {
             return Ok(Vec::new());
         }

@@ -148,6 +148,24 @@ fn a_list_is_one_leak_that_is_cut_at_each_of_its_ends() {
 }
 
 #[test]
+fn a_list_holds_the_shared_objects_that_hang_from_all_of_its_links() {
+    let (mut heap, global) = program();
+    let mut link = global;
+    let far =
+        (0..40).fold(global, |near, step| heap.child(near, &format!("step{step}"), STRONG, "Step"));
+    for at in 0..16 {
+        link = heap.child(link, if at == 0 { "head" } else { "next" }, STRONG, "Link");
+        let scope = heap.node("Scope", 100_000);
+        heap.edge(link, "scope", STRONG, scope);
+        for _ in 0..5 {
+            let user = heap.child(far, "user", STRONG, "User");
+            heap.edge(user, "scope", STRONG, scope);
+        }
+    }
+    assert_eq!(found(&heap), ["16 Scope 1600000: head"]);
+}
+
+#[test]
 fn the_same_collection_in_each_tenant_is_one_leak() {
     for count in [3, 12] {
         let (mut heap, global) = program();

@@ -11,7 +11,8 @@ const MAX_TOTALS: usize = 1024;
 pub struct Censuses {
     /// Each class's bytes now.
     latest: Vec<u64>,
-    kept: Vec<(u64, Vec<u64>)>,
+    /// Times, whole sizes, and those of the classes.
+    kept: Vec<(u64, u64, Vec<u64>)>,
     /// Times and whole sizes.
     pub totals: Vec<(u64, u64)>,
     total: u64,
@@ -31,20 +32,18 @@ impl Censuses {
             self.totals.pop();
         }
         self.totals.push((ms, self.total));
-        if self.kept.last().is_none_or(|&(last, _)| ms > last + last / 8) {
-            self.kept.push((ms, self.latest.clone()));
+        if self.kept.last().is_none_or(|&(last, ..)| ms > last + last / 8) {
+            self.kept.push((ms, self.total, self.latest.clone()));
             self.kept.drain(..self.kept.len().saturating_sub(MAX_KEPT));
         }
     }
 
     /// What the heap and each class have gained since the census at which the former is nearest to `bytes`.
     pub fn gains(&self, bytes: u64) -> Option<(u64, Vec<u64>)> {
-        let gain = |earlier: &[u64]| {
-            self.total.saturating_sub(earlier.iter().fold(0, |sum, &one| one.saturating_add(sum)))
-        };
-        let (_, earlier) = self.kept.iter().min_by_key(|(_, kept)| gain(kept).abs_diff(bytes))?;
+        let gain = |total: &u64| self.total.saturating_sub(*total);
+        let (_, total, earlier) = self.kept.iter().min_by_key(|it| gain(&it.1).abs_diff(bytes))?;
         let before = earlier.iter().chain(std::iter::repeat(&0));
         let gains = self.latest.iter().zip(before).map(|(now, then)| now.saturating_sub(*then));
-        Some((gain(earlier), gains.collect()))
+        Some((gain(total), gains.collect()))
     }
 }

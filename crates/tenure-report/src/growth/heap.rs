@@ -65,7 +65,7 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     let cause = recurrence.map(|it| it.cause(least_sampled, search.sample_bytes, ended_by_itself));
     let is_starting = cause == Some(Cause::StartUp);
     // A few sizes may rise with a start-up too, so the samples must bear them out.
-    if is_starting || trend.points < FEW && recurrence.is_some_and(|it| it.bytes < trend.best / 4.0)
+    if is_starting || trend.points < FEW && recurrence.is_some_and(|it| it.bytes < trend.low / 4.0)
     {
         trend.low = trend.low.min(0.0);
     }

@@ -52,10 +52,8 @@ pub fn judge(
             trend.low = trend.low.min(0.0);
         }
         if !pool.owned {
-            let all = Trend::of(
-                &without_largest_rise(before_shutdown(&points(&memory.sizes), error)),
-                error,
-            );
+            let rises = without_largest_rise(before_shutdown(&points(&memory.sizes), error));
+            let all = Trend::of(&rises, error);
             let uncounted = uncounted + SWINGS * all.swing;
             trend = Trend { low: all.low.min(trend.best) - uncounted, ..all };
         }

@@ -85,7 +85,9 @@ impl Trend {
             () if ages.low > self.high => Self { high: ages.high, ..self },
             // A queue that falls behind leaves nothing old. Batches only rise evenly by chance.
             () if ages.high < self.low && is_even && self.points >= MANY => self,
-            () if ages.high < self.low && is_even => Self { low: ages.low, ..self },
+            () if ages.high < self.low && is_even => {
+                Self { low: ages.low.max(2.0 * ages.best - ages.high), ..self }
+            }
             () if ages.high < self.low => ages,
             () => {
                 let (low, high) = (self.low.max(ages.low), self.high.min(ages.high));

@@ -17,6 +17,7 @@ const MIN_ENTRIES: u64 = 64;
 /// Bytes, by the name that a class has in any dump.
 type ClassBytes = FxHashMap<String, u64>;
 
+#[derive(Default)]
 pub(super) struct DumpSummary {
     pub live_bytes: u64,
     least_bytes: u64,
@@ -32,6 +33,8 @@ struct Size {
     holders: Vec<String>,
     class: String,
     count: u64,
+    /// How many objects of that very class the whole heap has.
+    alike: u64,
     bytes: u64,
     classes: ClassBytes,
     /// Its fingerprint, if that is among the accepted.
@@ -61,6 +64,7 @@ impl DumpSummary {
             holders: one.holders.iter().map(|holder| identity(graph, holder)).collect(),
             class: stable_class(graph, one).to_owned(),
             count: one.count,
+            alike: census.totals[one.class as usize].count,
             bytes: one.retained + one.outside_bytes,
             classes: by_name(graph, one.classes.iter().map(|(&at, it)| (at as usize, it.bytes))),
             accepted: Some(fingerprint_of(graph, one)).filter(|own| accepted.contains(own)),
@@ -119,7 +123,13 @@ impl DumpSummary {
                     .saturating_sub(self.least_bytes)
                     .min((size.bytes as f64 * new_share) as u64),
             };
-            let gain = by_path.min(by_classes + outside);
+            // Temporary objects in the earlier dump may hide the gain of the common classes.
+            let entries = before.filter(|it| it.class == size.class).map_or(0, |it| {
+                size.count.saturating_sub(it.count).min(size.alike.saturating_sub(it.alike))
+            });
+            let by_own_class =
+                (size.bytes as f64 * entries as f64 / size.count.max(1) as f64) as u64;
+            let gain = by_path.min((by_classes + outside).max(by_own_class));
             if gain >= MIN_GAIN.max(size.bytes / MIN_GAIN_PARTS) { gain } else { 0 }
         };
         later.sizes.iter().zip(self.matches(later)).map(gain).collect()
@@ -171,4 +181,21 @@ fn by_name(graph: &Graph, classes: impl Iterator<Item = (usize, u64)>) -> ClassB
             .or_default() += bytes;
     }
     sums
+}
+
+#[test]
+fn a_holder_s_gain_shows_though_the_earlier_dump_is_full_of_temporary_objects() {
+    let dump = |entries: u64, other_strings: u64| {
+        let classes = |more| {
+            let rows = [("Entry", entries * 10), ("String", entries * 990 + more)];
+            ClassBytes::from_iter(rows.map(|(name, bytes)| (name.into(), bytes)))
+        };
+        let (holders, class, bytes) = (vec!["table".into()], "Entry".into(), entries * 1000);
+        let (count, alike) = (entries, entries);
+        let size =
+            Size { holders, class, count, alike, bytes, classes: classes(0), accepted: None };
+        DumpSummary { classes: classes(other_strings), sizes: vec![size], ..DumpSummary::default() }
+    };
+    assert_eq!(dump(4000, 9_000_000).gains(&dump(5000, 0)), [1_000_000]);
+    assert_eq!(dump(4000, 9_000_000).gains(&dump(4000, 0)), [0]);
 }
