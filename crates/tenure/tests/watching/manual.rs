@@ -74,6 +74,7 @@ impl Project {
         for (name, text) in [
             ("app.js", "setTimeout(() => {}, 1200);"),
             ("server.js", ""),
+            ("upload.sh", "test -f \"$2\""),
             ("package.json", r#"{"scripts": {"start": "node server.js", "soak": "node app.js"}}"#),
             (
                 "App.java",

@@ -146,10 +146,18 @@ fn real_node_lifetimes_bracket_the_truth_and_censuses_follow_collections() {
         const timer = setInterval(() => {
           enqueue();
           if (++round > 50) longest = Math.max(longest, Date.now() - queue.shift()[0]);
-          if (round === 150) clearInterval(timer), console.log(`${longest}`);
-        }, 20);";
+          if (round >= 150 && process.stdin.readableEnded) clearInterval(timer), console.log(`${longest}`);
+        }, 20);
+        process.stdin.resume();";
     let sandbox = app("app.js", script);
-    let ran = sandbox.watch("--dump-on none --pause-budget 100", &[&newest_node(), "app.js"]).ok();
+    let mut record =
+        sandbox.record("--dump-on none --pause-budget 100", &[&newest_node(), "app.js"]);
+    let running = Running::start(&mut record);
+    eventually("a census is taken in mid-run", || {
+        let histogram = serde_json::from_str(&sandbox.run("histogram out --json").stdout);
+        histogram.is_ok_and(|it: serde_json::Value| it["samples"].as_u64() > Some(0))
+    });
+    let ran = running.finish().ok();
     let longest: u64 = ran.stdout.trim().parse().unwrap();
     let lifetimes = sandbox.json("lifetimes --filter enqueue");
     let site = &lifetimes["sites"][0];
