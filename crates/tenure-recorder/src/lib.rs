@@ -65,4 +65,9 @@ pub use tenure_recording::{
     Class, ClassId, Collection, DumpEvent, Frame, FrameId, IntervalUpdate, Origin, Space, StackId,
 };
 #[doc(hidden)]
-pub use {output::spawn_without_signals, recorder::WatchedRecorder, replay::Replayer};
+pub use {
+    dump::heapsnapshot,
+    output::spawn_without_signals,
+    recorder::{RecordedObject, WatchedRecorder},
+    replay::Replayer,
+};

@@ -17,14 +17,16 @@ const RUNTIMES: &[(&str, RuntimeTraits)] = &[
             ..USUAL
         },
     ),
+    ("Python ", RuntimeTraits { loaders: &["_find_and_load"], counts_references: true, ..USUAL }),
 ];
 
 const USUAL: RuntimeTraits = RuntimeTraits {
     loaders: &["require"],
     uncounted_copies: 0.0,
+    counts_references: false,
     no_births: "The recording has no allocations. They need a VM that reports births to the \
         recorder.",
-    no_lifetimes: "The recording has no times of death. Lua and the JVM give them, and Node \
+    no_lifetimes: "The recording has no times of death. Lua, Python and the JVM give them, and Node \
         without --track or --totals.",
     no_totals: "Only survivors were sampled: --totals samples all bytes, and --track counts objects.",
     no_counts: "The profile has no counts of objects; a .heaptimeline with stacks does.",
@@ -37,6 +39,8 @@ pub struct RuntimeTraits {
     /// So many times the room that its heap takes for garbage may look like native memory. V8 does not count
     /// all pages of its two young spaces, or those that it has freed and keeps.
     pub uncounted_copies: f64,
+    /// An object is freed as its last reference goes. So a death is bracketed only if a cycle kept it.
+    pub counts_references: bool,
     /// What to tell a user whose recording lacks these.
     pub no_births: &'static str,
     pub no_lifetimes: &'static str,
@@ -97,7 +101,7 @@ impl Capabilities {
 
     /// Whether every object gets its id as it is born, and has it in dumps too.
     pub fn lasting_ids(&self) -> bool {
-        self.ticks && !self.watched
+        self.ticks && (!self.watched || self.timing == Some(Timing::Exact))
     }
 
     /// Whether nothing at all is known of single objects.

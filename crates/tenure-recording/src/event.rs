@@ -4,8 +4,8 @@
 //! before any use. So a consumer can keep them in plain vectors and index without checking.
 
 use crate::{
-    Class, ClassId, Collection, Frame, FrameId, IntervalUpdate, Memory, Pause, StackId, TraceEvent,
-    Watched,
+    Class, ClassId, Collection, Frame, FrameId, Garbage, IntervalUpdate, Memory, Pause, StackId,
+    TraceEvent, Watched,
 };
 
 /// Whatever takes in a recording. Object events have a method of their own because they are
@@ -65,6 +65,8 @@ pub enum Event {
     },
     /// One sample of the histogram: the classes that differ from the sample before.
     Census(Vec<ClassTotal>),
+    /// The cyclic garbage that a measurement found waiting for the collector, or its largest parts.
+    Garbage(Vec<Garbage>),
     /// Closes the next interval at `ms`, and lists the intervals that changed.
     Push {
         ms: u64,

@@ -38,8 +38,8 @@ pub use {
     reader::read,
     trace::TraceEvent,
     watched::{
-        LAST_MEASUREMENT_FAILED, Memory, NO_LAST_MEASUREMENT, PROGRAM_GONE, Pause, Pool, Purpose,
-        Watched,
+        ClosingReference, Garbage, LAST_MEASUREMENT_FAILED, Memory, NO_LAST_MEASUREMENT,
+        PROGRAM_GONE, Pause, Pool, Purpose, Watched,
     },
     work::WorkClock,
     writer::Writer,

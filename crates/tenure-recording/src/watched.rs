@@ -1,5 +1,7 @@
 //! What only a recording of another process holds. Its clock leaves out our own pauses.
 
+use crate::{ClassId, StackId};
+
 /// A note that begins with either says that the heap was not measured at its end, and then why.
 pub const NO_LAST_MEASUREMENT: &str = "The figures are those of the last measurement: ";
 pub const LAST_MEASUREMENT_FAILED: &str = "The last measurement failed: ";
@@ -63,4 +65,21 @@ pub enum Purpose {
     Collection,
     Census,
     Dump,
+}
+
+/// Objects of one stack that nothing keeps but one sort of cycle.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Garbage {
+    pub stack: StackId,
+    pub count: u64,
+    pub bytes: u64,
+    pub closed_by: Option<ClosingReference>,
+}
+
+/// The reference that leads back to the oldest object of a cycle.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ClosingReference {
+    pub from: ClassId,
+    pub label: String,
+    pub to: ClassId,
 }

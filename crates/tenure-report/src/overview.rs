@@ -48,6 +48,7 @@ pub struct OverviewAnalysis {
 impl Analysis for OverviewAnalysis {
     type Report = Overview;
     const NEEDS_CURVE: bool = true;
+    const NEEDS_MILLISECONDS: bool = true;
 
     fn event(&mut self, run: &Run, event: &Event) {
         self.histogram.event(run, event);

@@ -97,6 +97,11 @@ pub trait Probe: Send {
         self.collect(remote)
     }
 
+    /// Whether every collection reports a census too, so that none need be asked for.
+    fn counts_when_collecting(&self) -> bool {
+        false
+    }
+
     /// Learns whatever [`Probe::dump_needs`] must know afresh.
     fn prepare_dump(&mut self, _: &mut RemoteRecorder) -> Answer {
         Ok(())

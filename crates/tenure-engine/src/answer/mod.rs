@@ -23,8 +23,8 @@ use tenure_report::dump::{strings::StringsReport, top::Top, top::TopView};
 use tenure_report::leaks::Leaks;
 use tenure_report::overview::Overview;
 use tenure_report::recording::allocs::{Allocs, FunctionNode};
+use tenure_report::recording::{cycles::Cycles, lifetimes::Lifetimes, memory::HeapSummary};
 use tenure_report::recording::{density::Mortality, histogram::Histogram, history::History};
-use tenure_report::recording::{lifetimes::Lifetimes, memory::HeapSummary};
 use tenure_report::recording::{simulation::Plan, simulation::Simulation, timeline::Timeline};
 pub(crate) use verdict::Judge;
 
@@ -65,6 +65,7 @@ pub enum Question {
         #[serde(default = "yes")]
         charts: bool,
     },
+    Cycles {},
     #[serde(deserialize_with = "recording::plan")]
     Simulate(Plan),
     Top {
@@ -152,6 +153,7 @@ pub enum Report {
     TimelineCharts(History),
     Lifetimes(Lifetimes),
     LifetimeCharts(Mortality),
+    Cycles(Cycles),
     Simulation(Simulation),
     Top(Top),
     Objects(Top<Entry>),
@@ -178,6 +180,7 @@ impl Engine {
             Question::Allocs { as_tree, classic } => self.allocs(request, as_tree, classic),
             Question::Timeline { charts } => self.timeline(request, charts),
             Question::Lifetimes { charts } => self.lifetimes(request, charts),
+            Question::Cycles {} => self.cycles(request),
             Question::Simulate(ref plan) => self.simulate(request, plan),
             Question::Top { view } => self.top(request, view),
             Question::Treemap {} => self.treemap(request),

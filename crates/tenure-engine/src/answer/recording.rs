@@ -6,6 +6,7 @@ use serde::{Deserialize, Deserializer};
 use tenure_formats::History;
 use tenure_report::Column;
 use tenure_report::recording::allocs::{AllocsAnalysis, Direction, FunctionTreeAnalysis};
+use tenure_report::recording::cycles::CyclesAnalysis;
 use tenure_report::recording::density::MortalityAnalysis;
 use tenure_report::recording::histogram::HistogramAnalysis;
 use tenure_report::recording::history::HistoryAnalysis;
@@ -67,6 +68,10 @@ impl Engine {
                 self.replay(request, None, LifetimesAnalysis::default())?.map(Report::Lifetimes)
             }
         })
+    }
+
+    pub(super) fn cycles(&self, request: &Request) -> Result<Answer> {
+        Ok(self.replay(request, None, CyclesAnalysis::default())?.map(Report::Cycles))
     }
 
     pub(super) fn simulate(&self, request: &Request, plan: &Plan) -> Result<Answer> {

@@ -141,6 +141,13 @@ impl<C: Consumer> Consumer for Shareable<'_, C> {
             Event::Start(header) => self.shows_censuses |= header.coverage == Some(Coverage::All),
             Event::Class(class) => self.class(class),
             Event::Frame(_, frame) => self.frame(frame),
+            Event::Garbage(rows) => {
+                let labels =
+                    rows.iter_mut().filter_map(|row| Some(&mut row.closed_by.as_mut()?.label));
+                labels
+                    .filter(|it| self.recorded.marked.contains(*it))
+                    .for_each(|it| *it = LEFT_OUT.into());
+            }
             _ => {}
         }
         self.consumer.event(event);

@@ -26,6 +26,8 @@ pub struct RecordedNames {
     words: FxHashSet<String>,
     /// The program's files, by path and by name. `None` if no class or frame can have data.
     files: Option<FxHashSet<String>>,
+    /// Every name that is code is among the words, whatever it names.
+    is_complete: bool,
 }
 
 impl RecordedNames {
@@ -36,8 +38,17 @@ impl RecordedNames {
             None if is_lua => Self::from_constants(workspace, graph),
             _ => {
                 let words: FxHashSet<_> = declared.into_iter().flatten().cloned().collect();
-                Ok(Self { files: is_lua.then(|| words.clone()), words })
+                Ok(Self { files: is_lua.then(|| words.clone()), words, is_complete: false })
             }
+        }
+    }
+
+    /// For Python, whose dumps list their classes, functions and files too.
+    pub fn only(declared: Option<&[String]>) -> Self {
+        Self {
+            words: declared.into_iter().flatten().cloned().collect(),
+            files: None,
+            is_complete: true,
         }
     }
 
@@ -70,7 +81,7 @@ impl RecordedNames {
             let is_word = |text: &&str| is_identifier(text) && !is_one_character(text);
             words.extend(strings(prototype).filter(is_word).map(str::to_owned));
         }
-        Ok(Self { words, files: Some(files) })
+        Ok(Self { words, files: Some(files), is_complete: false })
     }
 
     fn is_phrase(&self, phrase: &str) -> bool {
@@ -99,6 +110,8 @@ impl CodeNames for RecordedNames {
     fn keep<'a>(&self, kind: NameKind, name: &'a str) -> Option<Cow<'a, str>> {
         let is_code = match (kind, &self.files) {
             (NameKind::Key, _) => self.words.contains(name),
+            (NameKind::File, _) if self.is_complete => self.words.contains(without_line(name)),
+            _ if self.is_complete => self.words.contains(name),
             (_, None) => true,
             _ if BUILT_IN.matches(name) || self.words.contains(name) => true,
             (NameKind::Class, Some(files)) => return self.class(name, files),

@@ -9,6 +9,7 @@ pub(crate) mod javascript;
 pub(crate) mod jvm;
 pub(crate) mod lua;
 pub(crate) mod packages;
+pub mod python;
 
 use tenure_heap::{Pattern, RuntimeRules};
 
@@ -20,6 +21,7 @@ const ALL: &[(&RuntimeRules, Recordings)] = &[
     (&javascript::RULES, javascript::RECORDINGS),
     (&jvm::RULES, jvm::RECORDINGS),
     (&lua::RULES, lua::RECORDINGS),
+    (&python::RULES, python::RECORDINGS),
 ];
 
 type Recordings = &'static [(Pattern, Unproven)];

@@ -19,6 +19,8 @@ pub struct Header {
     pub extra_native_bytes: u64,
     /// Only our own recorder writes this.
     heap_bytes: Option<IgnoredAny>,
+    /// With it, the major version of the Python whose heap this is.
+    python: Option<IgnoredAny>,
     /// With it, a random number for the heap, and which of that heap's dumps this is.
     pub run: Option<u64>,
     pub dump_number: Option<u64>,
@@ -33,6 +35,15 @@ pub struct Header {
     pub redacted: bool,
     #[serde(skip)]
     pub offset: u64,
+}
+
+/// What a snapshot's nodes and edges stand for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Dialect {
+    V8,
+    /// Lua's heap, or that of any other VM with our recorder inside.
+    Recorder,
+    Python,
 }
 
 #[derive(Deserialize)]
@@ -86,6 +97,14 @@ impl Header {
     /// Whether our own recorder wrote it.
     pub fn is_ours(&self) -> bool {
         self.heap_bytes.is_some()
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        match (self.is_ours(), self.python.is_some()) {
+            (false, _) => Dialect::V8,
+            (true, false) => Dialect::Recorder,
+            (true, true) => Dialect::Python,
+        }
     }
 
     /// Whether its ids mean nothing in any other file.

@@ -1,6 +1,8 @@
 use rustc_hash::FxHashMap;
 use tenure_recording::{Consumer, Coverage, Event, Frame, FrameId, Header, Origin, StackId};
 
+use crate::rules::python::STANDARD_LIBRARY;
+
 pub fn start(consumer: &mut dyn Consumer, format: &str, coverage: Coverage) {
     let (runtime, program) = (format.to_owned(), String::new());
     consumer.event(Event::Start(Header {
@@ -16,7 +18,7 @@ pub fn frame(function: &[u8], script: &[u8], script_id: i64, line: i64) -> Frame
     let (function, script) = (String::from_utf8_lossy(function), String::from_utf8_lossy(script));
     let origin = match &*script {
         "" if script_id <= 0 => Origin::Runtime,
-        _ if script.starts_with("node:") => Origin::Runtime,
+        _ if script.starts_with("node:") || script.starts_with(STANDARD_LIBRARY) => Origin::Runtime,
         _ if script.split(['/', '\\']).any(|folder| folder == "node_modules") => Origin::Library,
         _ => Origin::User,
     };

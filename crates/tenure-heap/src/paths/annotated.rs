@@ -160,7 +160,10 @@ impl AnnotatedPath {
                     text.insert_str(0, &format!(".{word}"));
                     (words, first) = (words + 1, at);
                     if graph.about.rules.statics.matches(&self.names[at][0]) {
-                        text.insert_str(0, &graph.statics_name(self.hops[at - 1].node)?);
+                        // Python can name a class or a module after data.
+                        let owner = graph.details.summary(graph, self.hops[at - 1].node, 200)?;
+                        let owner = spell(NameKind::Function, &owner.unwrap_or_default());
+                        text.insert_str(0, owner.rsplit('.').next().unwrap_or_default());
                         break;
                     }
                     let kind = graph.edges.link(self.hops[at].edge).kind();

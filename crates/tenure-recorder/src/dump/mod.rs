@@ -1,7 +1,7 @@
 //! Dumps on events: when to write one, what to call it, and how much room it may take.
 
 mod events;
-mod heapsnapshot;
+pub mod heapsnapshot;
 mod hprof;
 mod triggers;
 mod walk;

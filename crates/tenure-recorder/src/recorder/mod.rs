@@ -18,7 +18,7 @@ use rustc_hash::FxHashSet;
 use tenure_recording::{Event, ObjectEvent};
 
 pub use trace::Permanent;
-pub use watched::WatchedRecorder;
+pub use watched::{RecordedObject, WatchedRecorder};
 
 use crate::dump::Dumper;
 use crate::histogram::Histogram;
@@ -147,6 +147,7 @@ impl Recorder {
     }
 
     /// The time on the recording's clock.
+    #[inline]
     fn now(&self) -> u64 {
         if self.sampler.is_some() { self.elapsed_ms() } else { self.newest }
     }

@@ -7,10 +7,21 @@ use std::ops::{Deref, DerefMut};
 use rustc_hash::FxHashMap;
 use tenure_recording::{ClassTotal, Coverage, Died, Event, Memory, ObjectEvent, Watched};
 
+use crate::dump::heapsnapshot::Allocations;
+use crate::objects::Object;
 use crate::{
-    ClassId, Collection, DumpEvent, Error, Folder, Handle, Options, Recorder, StackId,
+    ClassId, Collection, DumpEvent, Error, Folder, Handle, Level, Options, Recorder, StackId,
     StatsConsumer,
 };
+
+#[derive(Clone, Copy)]
+pub struct RecordedObject {
+    pub id: u64,
+    pub bytes: u64,
+    pub class: ClassId,
+    pub stack: StackId,
+    pub weight: u32,
+}
 
 /// Classes, stacks and plain births go to the [`Recorder`] that it dereferences to.
 pub struct WatchedRecorder {
@@ -55,12 +66,17 @@ impl WatchedRecorder {
     }
 
     /// The time on the recording's clock.
+    #[inline]
     pub fn now(&self) -> u64 {
         self.recorder.now()
     }
 
     /// Moves the clock on. It never goes back.
     pub fn set_clock(&mut self, ms: u64) {
+        // Ticks say nothing of when the heap's sizes were taken.
+        if self.level == Level::Exact && Some(ms) > self.external_ms {
+            self.write(ObjectEvent::Time { ms });
+        }
         self.external_ms = self.external_ms.max(Some(ms));
     }
 
@@ -74,9 +90,34 @@ impl WatchedRecorder {
 
     /// Frees an object that was last known to be reachable at `since`, on the recording's clock.
     pub fn free_since(&mut self, handle: Handle, since: u64) {
+        self.free_as(handle, Died::NotBefore(since));
+    }
+
+    #[inline]
+    pub fn free_as(&mut self, handle: Handle, died: Died) {
         if let Some(id) = self.remove(handle) {
-            self.write(ObjectEvent::Free { id, died: Died::NotBefore(since) });
+            self.write(ObjectEvent::Free { id, died });
         }
+    }
+
+    /// The id of the latest birth.
+    #[inline]
+    pub fn newest(&self) -> u64 {
+        self.newest
+    }
+
+    #[inline]
+    pub fn recorded(&self, handle: Handle) -> Option<RecordedObject> {
+        let &Object { id, bytes, class, stack, weight, .. } = self.objects.get(handle)?;
+        Some(RecordedObject { id, bytes, class, stack, weight })
+    }
+
+    /// For a snapshot that is written later, and elsewhere.
+    pub fn allocations(&self) -> Allocations<'static> {
+        let mut intervals = self.intervals.ends();
+        intervals.push((self.elapsed_ms(), self.newest));
+        let (frames, stacks) = (self.stacks.frames().to_vec(), self.stacks.nodes().to_vec());
+        Allocations { frames: frames.into(), stacks: stacks.into(), intervals: intervals.into() }
     }
 
     /// Counts a collection, and no more.

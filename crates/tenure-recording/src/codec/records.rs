@@ -20,13 +20,15 @@
 //! 17 agent     bytes:n
 //! 18 not-code  name:text
 //! 19 census-taken  ms:n bytes:n
+//! 20 ended-by-itself
+//! 21 garbage   rows:n { stack:n count:n bytes:n label:text [ from:n to:n ] }
 //! ```
 
 use super::Declared;
 use super::primitive::{Cursor, Put};
 use crate::{
-    Class, ClassTotal, Coverage, Event, Fault, Frame, Header, IntervalUpdate, Memory, Origin,
-    Pause, Pool, Purpose, Timing, Watched,
+    Class, ClassTotal, ClosingReference, Coverage, Event, Fault, Frame, Garbage, Header,
+    IntervalUpdate, Memory, Origin, Pause, Pool, Purpose, Timing, Watched,
 };
 
 pub const START: u64 = 1;
@@ -49,6 +51,7 @@ const AGENT: u64 = 17;
 const NOT_CODE: u64 = 18;
 const CENSUS_TAKEN: u64 = 19;
 const ENDED_BY_ITSELF: u64 = 20;
+const GARBAGE: u64 = 21;
 
 const MAX_POOLS: u64 = 64;
 const COVERAGES: [Option<Coverage>; 3] = [None, Some(Coverage::All), Some(Coverage::Sampled)];
@@ -99,6 +102,18 @@ pub fn encode(event: &Event, out: &mut Vec<u8>) -> u64 {
             numbers(out, &[*ms, updates.len() as u64]);
             updates.iter().for_each(|row| numbers(out, &[row.interval, row.count, row.bytes]));
             PUSH
+        }
+        Event::Garbage(rows) => {
+            out.number(rows.len() as u64);
+            for Garbage { stack, count, bytes, closed_by } in rows {
+                numbers(out, &[stack.0.into(), *count, *bytes]);
+                let closed_by = closed_by.as_ref().filter(|it| !it.label.is_empty());
+                out.text(closed_by.map_or("", |it| &it.label));
+                closed_by
+                    .into_iter()
+                    .for_each(|it| numbers(out, &[it.from.0.into(), it.to.0.into()]));
+            }
+            GARBAGE
         }
         Event::Traced => TRACED,
         Event::NamesAreCode => NAMES_ARE_CODE,
@@ -210,6 +225,10 @@ pub fn decode_record(
             Event::Push { ms, updates }
         }
         END => Event::End { ms: body.quantity()?, misuses: body.number()? },
+        GARBAGE => {
+            let rows = (0..body.number()?).map(|_| garbage(&mut body, declared));
+            Event::Garbage(rows.collect::<Result<_, _>>()?)
+        }
         TRACED => Event::Traced,
         NAMES_ARE_CODE => Event::NamesAreCode,
         NOT_CODE => Event::NotCode(body.text()?),
@@ -265,6 +284,16 @@ fn pools(body: &mut Cursor) -> Result<Vec<Pool>, Fault> {
     let mut pool =
         || Ok(Pool { name: body.text()?, bytes: body.quantity()?, owned: body.number()? != 0 });
     (0..rows).map(|_| pool()).collect()
+}
+
+fn garbage(body: &mut Cursor, declared: &Declared) -> Result<Garbage, Fault> {
+    let (stack, count, bytes) =
+        (declared.stack(body.number()?)?, body.quantity()?, body.quantity()?);
+    let closed_by = optional_text(body)?.map(|label| {
+        let (from, to) = (declared.class(body.number()?)?, declared.class(body.number()?)?);
+        Ok(ClosingReference { from, label, to })
+    });
+    Ok(Garbage { stack, count, bytes, closed_by: closed_by.transpose()? })
 }
 
 fn rows<T>(

@@ -256,6 +256,26 @@ pub(super) fn describe(suspect: Suspect) -> (&'static str, &'static str) {
             "pending_promise",
             "A promise that never settles keeps all that waits on it, even a race that another has won.",
         ),
+        Suspect::Tasks => (
+            "tasks",
+            "A task keeps its coroutine's locals while it waits, and its result for as long as it is held. Cancel what will never finish, and drop each task that is done.",
+        ),
+        Suspect::Tracebacks => (
+            "traceback",
+            "An exception keeps its traceback, and that every frame's locals. It grows each time that the same exception is raised. Keep its text instead, or clear __traceback__.",
+        ),
+        Suspect::FunctionCache => (
+            "function_cache",
+            "functools.cache and lru_cache keep every argument and result, and on a method that includes self. Give it a maxsize, or keep the cache in the instance.",
+        ),
+        Suspect::Loggers => (
+            "loggers",
+            "logging keeps a logger for each name for good. Use fixed names, and pass what differs with a LoggerAdapter.",
+        ),
+        Suspect::LogHandlers => (
+            "log_handlers",
+            "A logger keeps every handler and filter that it is given. Add each once, or remove it when its work is done.",
+        ),
         Suspect::ThreadLocal => (
             "thread_local",
             "A thread local lasts as long as its thread, and pools keep threads. Call remove() after each task.",

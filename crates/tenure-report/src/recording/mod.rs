@@ -5,6 +5,7 @@
 
 pub mod allocs;
 mod class_totals;
+pub mod cycles;
 pub mod density;
 pub mod histogram;
 pub mod history;

@@ -1,4 +1,4 @@
-//! Preloaded into whatever a command starts, this gets the agents into any `java` or `node`.
+//! Preloaded into whatever a command starts, this gets the agents into any `java`, `node` or Python.
 #![cfg_attr(panic = "abort", no_std)]
 #![allow(unsafe_code)]
 #![cfg(target_os = "linux")]
@@ -9,6 +9,7 @@ mod arenas;
 pub mod java;
 mod node;
 mod node_options;
+mod python;
 mod sys;
 
 #[cfg(panic = "abort")]

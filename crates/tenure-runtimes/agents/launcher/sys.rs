@@ -16,8 +16,15 @@ struct Statx {
     after: [u8; 226],
 }
 
+const RTLD_NOW: c_int = 2;
+
 #[link(name = "c")]
 unsafe extern "C" {
+    #[link_name = "dlsym"]
+    fn find_function(library: *mut c_void, name: *const c_char) -> Option<extern "C" fn()>;
+    fn dlopen(path: *const u8, flags: c_int) -> *mut c_void;
+    fn dladdr(address: *const c_void, about: &mut [*const c_char; 4]) -> c_int;
+    safe fn dlerror() -> *const c_char;
     fn getenv(name: *const c_char) -> *const c_char;
     fn setenv(name: *const c_char, value: *const u8, overwrite: c_int) -> c_int;
     fn unsetenv(name: *const c_char) -> c_int;
@@ -79,6 +86,30 @@ pub fn execute(path: &[u8], words: &[u8]) {
     let words: Vec<_> = words.map(<[u8]>::as_ptr).chain([core::ptr::null()]).collect();
     // SAFETY: The path, each word and the list of them end in a zero.
     unsafe { execv(terminated(path).as_ptr(), words.as_ptr()) };
+}
+
+pub fn has_symbol(name: &CStr) -> bool {
+    // SAFETY: Null searches every library. What is found is not called.
+    let found = unsafe { find_function(core::ptr::null_mut(), name.as_ptr()) };
+    // The program must not find our failure there.
+    dlerror();
+    found.is_some()
+}
+
+/// Loads a library of ours from the folder that this one is in, and calls a function of it.
+pub fn call_in_sibling(library: &CStr, function: &CStr) -> Option<()> {
+    let mut about = [core::ptr::null(); 4];
+    // SAFETY: `about` is as large as a `Dl_info`, whose first field is a path. The names end in
+    // zeros, and the function takes nothing.
+    let function = unsafe {
+        dladdr(call_in_sibling as *const c_void, &mut about);
+        let own = CStr::from_ptr(about[0].as_ref()?).to_bytes();
+        let folder = own.get(..=own.iter().rposition(|&byte| byte == b'/')?)?;
+        let library = dlopen([folder, library.to_bytes_with_nul()].concat().as_ptr(), RTLD_NOW);
+        (!library.is_null()).then(|| find_function(library, function.as_ptr())).flatten()
+    };
+    dlerror();
+    function.map(|function| function())
 }
 
 fn terminated(text: &[u8]) -> Vec<u8> {

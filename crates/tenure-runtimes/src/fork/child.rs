@@ -1,7 +1,7 @@
 //! Our end of a forked child. Dropping it ends the child.
 
 use std::fs::File;
-use std::io::{self, BufRead, ErrorKind, Write};
+use std::io::{self, BufRead, ErrorKind, Read, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
@@ -43,18 +43,36 @@ impl Child {
 
     /// Its report, or the answer to a question, if that comes in a moment.
     pub fn receive<T: DeserializeOwned>(&mut self) -> Answer<Option<T>> {
+        self.receive_within(TICK)
+    }
+
+    pub fn receive_within<T: DeserializeOwned>(&mut self, timeout: Duration) -> Answer<Option<T>> {
         let Some(supervision) = &mut self.supervision else {
-            let id: Option<Result<u32, String>> = self.wire.receive(TICK).map_err(lost)?;
+            let id: Option<Result<u32, String>> = self.wire.receive(timeout).map_err(lost)?;
             let unconfined = |why| Failure::Refused(format!("its child cannot be confined: {why}"));
             self.supervision = id.map(|id| Supervision::of(id.map_err(unconfined)?)).transpose()?;
             return Ok(None);
         };
-        let message = self.wire.receive(TICK).map_err(lost)?;
+        let message = self.wire.receive(timeout).map_err(lost)?;
         self.has_reported |= message.is_some();
         if self.when_idle && message.is_none() && supervision.is_starved() {
             return Err(Failure::Starved);
         }
         supervision.check(message.is_some()).map(|()| message)
+    }
+
+    /// The bytes that follow its last message.
+    pub fn receive_bytes(&mut self, mut bytes: &mut [u8]) -> Answer {
+        while !bytes.is_empty() {
+            let length = match self.wire.bytes(TICK).read(bytes) {
+                Ok(0) => return Err(Failure::Stuck),
+                Err(error) if !is_silence(&error) => return Err(Failure::Stuck),
+                read => read.unwrap_or(0),
+            };
+            bytes = &mut bytes[length..];
+            self.supervision.iter_mut().try_for_each(|it| it.check(length > 0))?;
+        }
+        Ok(())
     }
 
     pub fn ask<T: DeserializeOwned>(&mut self, question: &impl Serialize) -> Answer<T> {
@@ -94,7 +112,10 @@ impl Child {
         self.wire.send(&serde_json::json!({ "ask": "write" })).map_err(lost)?;
         self.copy(&mut file, job, job.room.min(disk))?;
         match (self.format.is_whole)(&job.part) {
-            true => Ok(self.usage()),
+            true => {
+                self.format.convert.take().map_or(Ok(()), |convert| convert(&job.part))?;
+                Ok(self.usage())
+            }
             false if self.was_quiet || self.usage().memory > job.heap => {
                 Err(Failure::Refused(format!(
                     "its forked child died after taking {}. A ulimit may have left it no more memory",

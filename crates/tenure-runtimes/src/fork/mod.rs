@@ -47,4 +47,8 @@ pub struct DumpFormat {
     /// What it starts with, and what the file has in place of that.
     pub opening: (&'static str, String),
     pub is_whole: fn(&Path) -> bool,
+    pub convert: Option<Conversion>,
 }
+
+/// Makes a dump, in the same place, of the whole file that a child has written.
+pub type Conversion = Box<dyn FnOnce(&Path) -> Answer + Send>;

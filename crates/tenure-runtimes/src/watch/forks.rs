@@ -95,7 +95,9 @@ impl Watch {
     /// Has a dump written in the background. With no event, it is only for a census.
     pub(super) fn fork_dump(&mut self, event: Option<DumpEvent>) -> Answer {
         let child = self.fork_and_collect()?;
-        self.write_in_background(child, event);
+        if event.is_some() || self.remote.info.counts_in_dumps {
+            self.write_in_background(child, event);
+        }
         Ok(())
     }
 

@@ -66,7 +66,7 @@ impl Watch {
             due: Vec::new(),
             last_dump: None,
             dumped_at: None,
-            may_count: true,
+            may_count: !probe.counts_when_collecting(),
             is_released: false,
             probe,
             remote,

@@ -80,6 +80,11 @@ pub enum Report {
         #[command(flatten)]
         born: Born,
     },
+    /// Show the garbage that waited for Python's cycle collector, and the references that kept it
+    Cycles {
+        #[command(flatten)]
+        common: Common,
+    },
     /// Show what other collectors and heap sizes would have cost
     #[command(mut_arg("filter", |arg| arg.help("Run only the models whose name matches")))]
     Simulate {
@@ -235,6 +240,9 @@ impl Report {
             Self::Lifetimes { common, charts, born: Born { born } } => {
                 let limit = common.rows_in_text(10);
                 (Question::Lifetimes { charts }, Filters { limit, born, ..all }, common)
+            }
+            Self::Cycles { common } => {
+                (Question::Cycles {}, Filters { limit: common.rows_in_text(10), ..all }, common)
             }
             Self::Simulate { common, heap_sizes, nursery_sizes, as_recorded, granularity } => {
                 let plan =

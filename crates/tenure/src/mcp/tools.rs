@@ -25,6 +25,7 @@ const OFFERED: &[(&str, &[&str])] = &[
     ("allocs", &["filter", "bottom_up", "sort", "born"]),
     ("timeline", &["filter"]),
     ("lifetimes", &["filter", "born"]),
+    ("cycles", &["filter"]),
     ("top", &["filter", "children", "under", "class", "sort", "reverse", "offset", "born", "old"]),
     ("path", &["id", "class", "filter", "born", "old"]),
     ("inspect", &["id", "filter", "offset"]),
@@ -141,7 +142,7 @@ impl Tools {
     fn options(&self, tool: &str) -> impl Iterator<Item = &Arg> {
         let own = OFFERED.iter().find(|it| it.0 == tool).map_or(&[][..], |it| it.1);
         let sees_only_shown =
-            ["histogram", "allocs", "timeline", "lifetimes", "top"].contains(&tool);
+            ["histogram", "allocs", "timeline", "lifetimes", "cycles", "top"].contains(&tool);
         let all =
             self.grammar.find_subcommand(tool).into_iter().flat_map(clap::Command::get_arguments);
         all.filter(move |option| match option.get_id().as_str() {

@@ -36,6 +36,7 @@ pub fn report(report: &Report, filter: Option<&Regex>) -> String {
         Report::ClassicAllocs(report) => recording::classic_allocs(report),
         Report::Timeline(report) => recording::timeline(report),
         Report::Lifetimes(report) => recording::lifetimes(report),
+        Report::Cycles(report) => recording::cycles(report),
         Report::Simulation(report) => recording::simulation(report),
         Report::Top(report) => dump::top(report),
         Report::Objects(report) => dump::objects(report),

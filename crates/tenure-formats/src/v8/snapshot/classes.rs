@@ -5,6 +5,7 @@ use super::detached;
 use super::kinds::node;
 use super::view::View;
 use crate::Result;
+use crate::v8::header::Dialect;
 
 /// Replaces each node's type, in `cells`, with its class: an object's name, or anything else's type.
 pub fn assign(
@@ -12,7 +13,7 @@ pub fn assign(
     view: View,
     detachedness: &[u8],
     types: &[&str],
-    rules: &RuntimeRules,
+    (dialect, rules): (Dialect, &RuntimeRules),
     cells: &mut [u32],
 ) -> Result<Vec<Class>> {
     let detached = detached::find(workspace, view, detachedness)?;
@@ -32,7 +33,7 @@ pub fn assign(
         if *known == 0 {
             *known = 1 + match is_named {
                 true => classes.for_name(&view.name(member), is_detached),
-                false => classes.for_type(types.get(*cell as usize).copied()),
+                false => classes.for_type(types.get(*cell as usize).copied(), dialect),
             };
         }
         *cell = *known - 1;
@@ -58,7 +59,13 @@ struct Classes {
 }
 
 impl Classes {
-    fn for_type(&mut self, name: Option<&str>) -> u32 {
+    fn for_type(&mut self, name: Option<&str>, dialect: Dialect) -> u32 {
+        if let Some(name) = name.filter(|&name| dialect == Dialect::Python && name != "synthetic") {
+            let renamed = [("string", "str"), ("closure", "function"), ("bytecode", "code")];
+            let name = renamed.into_iter().find(|it| it.0 == name).map_or(name, |it| it.1);
+            self.list.push(Class { catch_all: true, ..Class::named(name.to_owned()) });
+            return self.list.len() as u32 - 1;
+        }
         let name = match name {
             Some("hidden") => "(system)".to_owned(),
             Some("code") => "(compiled code)".to_owned(),

@@ -5,12 +5,14 @@ use std::sync::{Arc, OnceLock};
 use rayon::prelude::*;
 use tenure_heap::{
     Class, Column, Contents, Details, Edge, EdgeKind, Graph, Identity, Label, Node, ObjectReader,
-    Occupancy, Package, Result, Site, StringVisitor, Texts, Vocabulary, Workspace,
+    Occupancy, Package, Result, Site, StringVisitor, Texts, Thread, Vocabulary, WhichThreads,
+    Workspace,
 };
 
 use super::kinds::{edge, node};
 use super::links::weak_map_table;
 use super::objects::SnapshotObjects;
+use super::python_objects::PythonObjects;
 use super::rows::NodeRows;
 use super::sites::Traces;
 use super::strings::is_cut;
@@ -18,8 +20,9 @@ use super::variables::Choices;
 use super::vocabulary::Writer;
 use crate::Input;
 use crate::redaction::StandIns;
-use crate::rules::{lua, packages};
+use crate::rules::{lua, packages, python};
 use crate::text::quoted;
+use crate::v8::header::Dialect;
 use crate::v8::json::Table;
 
 /// The columns that only naming a node needs.
@@ -32,8 +35,7 @@ pub struct SnapshotDetails {
     pub edges: EdgeTable,
     pub rows: NodeRows,
     pub traces: Option<Traces>,
-    /// Our own recorder wrote it, so its classes are not constructors.
-    pub is_ours: bool,
+    pub dialect: Dialect,
     pub slot_bytes: u64,
     pub writer: Writer,
     /// The names of the constructors that were left out with the agent.
@@ -199,15 +201,19 @@ impl Details for SnapshotDetails {
                 parent.map(|parent| format!("part of {}", spelt(parent)))
             }
             node::OBJECT => None,
+            node::LITERAL | node::TITLED if !name.is_empty() => {
+                Some(name.chars().take(limit).collect())
+            }
             _ if name.is_empty() || graph.class(node).name.ends_with(&*name) => None,
             _ => Some(name.chars().take(limit).collect()),
         })
     }
 
     fn contents(&self, _: &Graph, node: Node, _: usize, _: usize) -> Result<Contents> {
-        let caveat = match self.is_ours {
-            true => "A dump leaves out numbers and booleans.",
-            false => {
+        let caveat = match self.dialect {
+            Dialect::Python => return Ok(Contents::default()),
+            Dialect::Recorder => "A dump leaves out numbers and booleans.",
+            Dialect::V8 => {
                 "A snapshot leaves out most numbers, and the properties that hold small integers."
             }
         };
@@ -216,11 +222,29 @@ impl Details for SnapshotDetails {
     }
 
     fn objects<'a>(&'a self, graph: &'a Graph) -> Box<dyn ObjectReader + 'a> {
-        Box::new(SnapshotObjects { file: self, graph })
+        let objects = SnapshotObjects { file: self, graph };
+        if self.dialect == Dialect::Python {
+            Box::new(PythonObjects(objects))
+        } else {
+            Box::new(objects)
+        }
+    }
+
+    fn threads(&self, _: &Workspace, graph: &Graph, which: WhichThreads) -> Result<Vec<Thread>> {
+        match (self.dialect, which) {
+            (Dialect::Python, WhichThreads::All) => {
+                PythonObjects(SnapshotObjects { file: self, graph }).threads()
+            }
+            _ => Ok(Vec::new()),
+        }
     }
 
     fn package(&self, class: &Class) -> Package {
-        if self.is_ours { packages::of_lua(&class.name) } else { packages::of_javascript(class) }
+        match self.dialect {
+            Dialect::V8 => packages::of_javascript(class),
+            Dialect::Recorder => packages::of_lua(&class.name),
+            Dialect::Python => python::package(&class.name),
+        }
     }
 
     fn strings(&self, workspace: &Workspace, graph: &Graph, to: StringVisitor) -> Result<()> {
@@ -248,9 +272,13 @@ impl Details for SnapshotDetails {
     }
 
     fn defined_classes(&self, graph: &Graph) -> Result<Vec<String>> {
-        let mut names = match self.is_ours {
-            true => lua::metatables(graph, |string| self.text(string).into_owned())?,
-            false => self.constructors(graph)?,
+        let mut names = match self.dialect {
+            Dialect::Recorder => lua::metatables(graph, |string| self.text(string).into_owned())?,
+            Dialect::V8 => self.constructors(graph)?,
+            Dialect::Python => {
+                let types = graph.nodes().filter(|&node| graph.class(node).name == "type");
+                types.map(|class| self.text(class).into_owned()).collect()
+            }
         };
         names.extend(self.left_out_classes.iter().map(|&name| self.name(name).into_owned()));
         names.extend(graph.classes.iter().map(|class| class.name.clone()));
@@ -263,7 +291,10 @@ impl Details for SnapshotDetails {
     }
 
     fn identity(&self, graph: &Graph, node: Node) -> Option<Identity> {
-        if graph.about.is_forked {
+        // What was there before the recording began is only numbered.
+        let is_unrecorded =
+            self.dialect == Dialect::Python && self.ids[node.index()].is_multiple_of(2);
+        if graph.about.is_forked || is_unrecorded {
             return None;
         }
         let nature = (self.kinds[node.index()], self.strings.get(self.names[node.index()]));

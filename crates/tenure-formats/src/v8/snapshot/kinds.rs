@@ -15,6 +15,9 @@ pub mod node {
     pub const NUMBER: u8 = 11;
     pub const SHAPE: u8 = 12;
     pub const WASM: u8 = 13;
+    /// Python's, which are named by their values, or after their code.
+    pub const LITERAL: u8 = 14;
+    pub const TITLED: u8 = 15;
 
     pub fn named(name: &str) -> u8 {
         match name {
@@ -31,6 +34,9 @@ pub mod node {
             "number" => NUMBER,
             "object shape" => SHAPE,
             "wasm object" => WASM,
+            "int" | "float" | "bool" | "NoneType" | "bytes" => LITERAL,
+            "module" | "type" | "bytecode" | "frame" => TITLED,
+            "generator" | "coroutine" | "async_generator" => TITLED,
             _ => OTHER,
         }
     }

@@ -15,6 +15,7 @@ mod locations;
 mod lua_tables;
 mod objects;
 mod provenance;
+mod python_objects;
 mod redact;
 mod rows;
 mod shapes;
@@ -29,8 +30,9 @@ use std::sync::Arc;
 
 use tenure_heap::{About, Edges, Graph, Workspace};
 
+use super::header::Dialect;
 use super::sections::{Sections, SnapshotFile};
-use crate::rules::{javascript, lua};
+use crate::rules::{javascript, lua, python};
 use crate::{Input, Options, Result};
 pub use code::loaded_url;
 use columns::Columns;
@@ -51,7 +53,12 @@ pub fn graph(
     workspace.begin("Sorting objects into classes", 0);
     let left_out =
         agent::leave_out(workspace, (&mut columns, &sections.strings), &mut sizes, &mut locations)?;
-    let rules = if header.is_ours() { lua::RULES } else { javascript::RULES };
+    let dialect = header.dialect();
+    let rules = match dialect {
+        Dialect::V8 => javascript::RULES,
+        Dialect::Recorder => lua::RULES,
+        Dialect::Python => python::RULES,
+    };
     let view = columns.view(&sections.strings);
     let (links, classes) = rayon::join(
         || links::settle(workspace, view),
@@ -59,8 +66,10 @@ pub fn graph(
             transfer::to_sole_owners(workspace, view, &mut sizes)?;
             let (states, types) = (&columns.detachedness, header.node_types());
             let mut classes =
-                classes::assign(workspace, view, states, &types, &rules, &mut class_of)?;
-            shapes::assign(workspace, view, options.classes_like, &mut classes, &mut class_of)?;
+                classes::assign(workspace, view, states, &types, (dialect, &rules), &mut class_of)?;
+            if dialect != Dialect::Python {
+                shapes::assign(workspace, view, options.classes_like, &mut classes, &mut class_of)?;
+            }
             locations::split_classes(view, &locations, &mut classes, &mut class_of);
             Ok(classes)
         },
@@ -78,7 +87,6 @@ pub fn graph(
         ..About::default()
     };
     let traces = sites::Traces::read(file);
-    let is_ours = header.is_ours();
     let Columns { kinds, names, ids, edges: Edges { first, targets, .. }, .. } = columns;
     let writer = vocabulary::Writer::of(header);
     let fields = rows::RowFields::of(header)?;
@@ -106,7 +114,7 @@ pub fn graph(
         edges,
         rows,
         traces,
-        is_ours,
+        dialect,
         writer,
         left_out_classes: left_out.classes,
     };

@@ -7,6 +7,7 @@ use tenure_heap::{
 
 use super::details::SnapshotDetails;
 use super::kinds::node;
+use crate::v8::header::Dialect;
 
 const GLOBAL_NAMES: [&str; 5] = ["global", "globalThis", "window", "self", "_G"];
 
@@ -63,7 +64,7 @@ impl SnapshotObjects<'_> {
 
     /// What a Lua closure's variable holds is one step further.
     fn through_upvalue(&self, target: Node) -> Value {
-        match self.file.is_ours && self.graph.class(target).name == "upvalue" {
+        match self.file.dialect == Dialect::Recorder && self.graph.class(target).name == "upvalue" {
             true => self
                 .graph
                 .edges
@@ -76,7 +77,7 @@ impl SnapshotObjects<'_> {
 
     /// The global object of each context.
     fn globals(&self) -> Result<Vec<Node>> {
-        let (holder, labels) = match self.file.is_ours {
+        let (holder, labels) = match self.file.dialect == Dialect::Recorder {
             true => ("(GC roots)", &["_G"][..]),
             // Up to Node 24 it has the second name.
             false => ("system / NativeContext", &["global_object", "extension"][..]),
@@ -94,7 +95,7 @@ impl SnapshotObjects<'_> {
     }
 
     /// The values of the variables of this name that closures or Lua's stacks have.
-    fn variables(&self, name: &str) -> Result<Vec<Value>> {
+    pub fn variables(&self, name: &str) -> Result<Vec<Value>> {
         let (graph, strings) = (self.graph, &self.file.strings);
         let is_it = |&at: &u32| strings.get(at) == Some(name.as_bytes());
         let labels: FxHashSet<_> = (0..strings.count() as u32).filter(is_it).collect();
@@ -149,7 +150,9 @@ impl ObjectReader for SnapshotObjects<'_> {
         visit: EntryVisitor,
     ) -> Result<Option<Collection>> {
         match self.kind(node) {
-            node::OBJECT if self.file.is_ours => self.lua_table(node, skip, visit),
+            node::OBJECT if self.file.dialect == Dialect::Recorder => {
+                self.lua_table(node, skip, visit)
+            }
             node::OBJECT => self.collection(node, skip, visit),
             _ => Ok(None),
         }

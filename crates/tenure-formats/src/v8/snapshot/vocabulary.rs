@@ -9,7 +9,7 @@ use super::kinds::edge;
 use super::view::View;
 use crate::Result;
 use crate::redaction::{AlreadyRedacted, CodeNames, RecordedNames};
-use crate::v8::header::Header;
+use crate::v8::header::{Dialect, Header};
 
 /// What wrote a snapshot, which decides what counts as evidence of code.
 pub enum Writer {
@@ -49,7 +49,10 @@ impl SnapshotDetails {
         let internal = edge_kinds.iter().zip(&*edge_names).filter(|row| *row.0 == edge::INTERNAL);
         let labels: FxHashSet<_> = internal.map(|row| *row.1).collect();
         let labels = labels.into_iter().map(|label| view.string(label).into_owned());
-        let names = RecordedNames::new(workspace, graph, code_names.as_deref())?;
+        let names = match self.dialect {
+            Dialect::Python => RecordedNames::only(code_names.as_deref()),
+            _ => RecordedNames::new(workspace, graph, code_names.as_deref())?,
+        };
         Ok(Box::new(names.with_labels(labels)))
     }
 }

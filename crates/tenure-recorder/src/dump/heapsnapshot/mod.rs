@@ -2,21 +2,24 @@
 //!
 //! The nodes are the root, `(GC roots)`, the objects, and then the VM's blocks of overhead. In
 //! the header, `code_names` lists the fields and variables that are no data.
+#![allow(missing_docs)]
 
 mod allocations;
-mod json;
+pub mod json;
 mod numbering;
 
 use std::io::{self, Write};
 
-use numbering::{Numbering, SharedNames, UNSEEN, nameable, text_of};
+pub use allocations::Allocations;
+pub use numbering::SharedNames;
+use numbering::{Numbering, UNSEEN, nameable, text_of};
 
 use super::walk::{Pass, Walker};
 use super::{DumpContext, DumpError, DumpId, Out};
 use crate::objects::Object;
 use crate::{EdgeName, Handle};
 
-const META: &str = concat!(
+pub const META: &str = concat!(
     r#"{"node_fields":["type","name","id","self_size","edge_count","trace_node_id","detachedness"],"#,
     r#""node_types":[["hidden","array","string","object","code","closure","regexp","number","#,
     r#""native","synthetic","concatenated string","sliced string","symbol","bigint"],"#,
@@ -29,7 +32,7 @@ const META: &str = concat!(
     r#""sample_fields":["timestamp_us","last_assigned_id"],"#,
     r#""location_fields":["object_index","script_id","line","column"]}"#
 );
-const NODE_FIELDS: u64 = 7;
+pub const NODE_FIELDS: u64 = 7;
 const FIRST_OBJECT: u64 = 2;
 
 const STRING: u64 = 2;
@@ -43,7 +46,7 @@ const INTERNAL: u64 = 3;
 const WEAK: u64 = 6;
 
 /// DevTools puts only odd ids on its timeline, and the two roots take 1 and 3.
-fn node_id(id: u64) -> u64 {
+pub fn node_id(id: u64) -> u64 {
     2 * id + 3
 }
 
@@ -64,15 +67,13 @@ pub(super) fn write(mut walker: Walker, dump_id: DumpId, out: &mut Out) -> Resul
     write_nodes_and_roots(context, dump_id, &numbering, &mut names, out)?;
     walker.run(Edges { numbering: &numbering, single_texts: 0, from: 0, out })?;
     out.write_all(b"],\n")?;
-    allocations::write(context, &mut names, out)?;
+    let (frames, stacks) = (context.stacks.frames().into(), context.stacks.nodes().into());
+    Allocations { frames, stacks, intervals: (&context.intervals).into() }
+        .write(&mut names, out)?;
 
     out.write_all(b"\"locations\":[],\n\"strings\":[\"<dummy>\"")?;
     walker.run(Texts { shared: &numbering.edge_names, out })?;
-    for shared in [numbering.edge_names, names] {
-        let mut names: Vec<_> = shared.numbers.into_iter().collect();
-        names.sort_unstable_by_key(|&(_, number)| number);
-        names.iter().try_for_each(|(name, _)| json::string(out, name.as_bytes()))?;
-    }
+    [numbering.edge_names, names].into_iter().try_for_each(|shared| shared.write(out))?;
     Ok(out.write_all(b"]}\n")?)
 }
 

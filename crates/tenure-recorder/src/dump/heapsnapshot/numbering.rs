@@ -31,6 +31,13 @@ impl SharedNames {
         })
     }
 
+    /// Continues the string table with them.
+    pub fn write(self, out: &mut impl io::Write) -> io::Result<()> {
+        let mut names: Vec<_> = self.numbers.into_iter().collect();
+        names.sort_unstable_by_key(|&(_, number)| number);
+        names.iter().try_for_each(|(name, _)| super::json::string(out, name.as_bytes()))
+    }
+
     pub fn is_full(&self) -> bool {
         self.numbers.len() >= MAX_EDGE_NAMES
     }

@@ -5,7 +5,7 @@ mod clock;
 
 use classes::Classes;
 pub use classes::{Band, ByClass};
-use clock::WallClock;
+pub(super) use clock::WallClock;
 use serde::Serialize;
 use tenure_recording::{Collection, Event, files};
 

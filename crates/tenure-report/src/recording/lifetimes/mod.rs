@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 
 pub(super) use curve::CurveLog;
 pub use curve::{Curve, Moment, Point};
-use distribution::Distribution;
+pub(super) use distribution::Distribution;
 use serde::Serialize;
 use tenure_recording::Capabilities;
 
@@ -62,6 +62,8 @@ pub struct Figures {
     pub alive: u64,
     /// How many of the deaths may be late, because of weak references.
     pub inexact: u64,
+    /// Where references are counted: how many died in a cycle, and so have only a range of times.
+    pub bracketed: u64,
     pub median_low: Option<u64>,
     pub median_high: Option<u64>,
     pub p90: Option<u64>,
@@ -81,6 +83,7 @@ struct Group {
     second: Distribution,
     alive: u64,
     inexact: u64,
+    bracketed: u64,
 }
 
 impl Group {
@@ -89,6 +92,7 @@ impl Group {
             died: self.lifetimes.count(),
             alive: self.alive,
             inexact: self.inexact,
+            bracketed: self.bracketed,
             median_low: if exact { &self.lifetimes } else { &self.second }.quantile(50),
             median_high: self.lifetimes.quantile(50),
             p90: self.lifetimes.quantile(90),
@@ -126,16 +130,15 @@ impl Analysis for LifetimesAnalysis {
 
     #[inline]
     fn freed(&mut self, run: &Run, object: &Object, death: Death) {
-        let second = if run.capabilities().death_times() {
-            run.now - death.latest
-        } else {
-            death.earliest - object.born
-        };
+        let counts_references = run.capabilities().runtime.counts_references;
+        let second =
+            if has_waits(run) { run.now - death.latest } else { death.earliest - object.born };
         self.counts_samples |= object.count() == 0;
         for group in self.groups(run, object) {
             group.lifetimes.add(death.latest - object.born, object.count().max(1));
             group.second.add(second, object.count().max(1));
             group.inexact += u64::from(death.doubtful);
+            group.bracketed += object.count() * u64::from(death.is_bracketed && counts_references);
         }
     }
 
@@ -145,13 +148,14 @@ impl Analysis for LifetimesAnalysis {
             let count = object.count().max(1);
             self.groups(run, object).into_iter().for_each(|group| group.alive += count);
         }
-        let (exact, selection) = (run.capabilities().death_times(), &run.options.selection);
+        let (exact, selection) = (has_waits(run), &run.options.selection);
         let mut total = Group::default();
         for group in &self.sites {
             total.lifetimes.merge(&group.lifetimes);
             total.second.merge(&group.second);
             (total.alive, total.inexact) =
                 (total.alive + group.alive, total.inexact + group.inexact);
+            total.bracketed += group.bracketed;
         }
 
         let mut sites: Vec<_> = largest_first(&self.sites)
@@ -188,6 +192,12 @@ impl Analysis for LifetimesAnalysis {
             classes: known.then_some(classes),
         }
     }
+}
+
+/// Where references are counted, an object is freed as it dies, or else nobody knows when it died.
+#[inline]
+fn has_waits(run: &Run) -> bool {
+    run.capabilities().death_times() && !run.capabilities().runtime.counts_references
 }
 
 fn largest_first(groups: &[Group]) -> impl Iterator<Item = (usize, &Group)> {

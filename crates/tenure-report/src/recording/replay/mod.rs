@@ -16,6 +16,7 @@ pub use watching::Watching;
 
 use super::lifetimes::CurveLog;
 use super::memory::MemoryLog;
+use super::thinned::Thinned;
 use crate::{Selection, words};
 
 pub const MAX_DUMPS: usize = 1024;
@@ -27,6 +28,9 @@ pub trait Analysis {
     type Report;
     /// Whether it asks for `Run::curve`, which takes time for every object.
     const NEEDS_CURVE: bool = false;
+    /// Whether it sets objects against a watched heap's sizes, which are timed in milliseconds. It then
+    /// gets their times in those too, and not in ticks.
+    const NEEDS_MILLISECONDS: bool = false;
 
     fn event(&mut self, run: &Run, event: &Event) {}
     fn born(&mut self, run: &Run, object: &Object) {}
@@ -45,6 +49,8 @@ pub struct Death {
     pub latest: u64,
     /// It is given as known, but weak references may have made it late.
     pub doubtful: bool,
+    /// It is given as a range, however short.
+    pub is_bracketed: bool,
 }
 
 /// What every report says about its recording.
@@ -95,6 +101,8 @@ pub struct Run {
     pub census_taken: Option<(u64, u64)>,
     last_major: u64,
     skips_births: bool,
+    /// If the recording's ticks are being turned into milliseconds: the tick at which each began.
+    ticks: Option<Thinned<u64, 4096, 1>>,
     live: IdMap<Object>,
     pub(super) curve: CurveLog,
     pub(super) memory: MemoryLog,
@@ -151,6 +159,20 @@ impl Run {
         if self.capabilities().ticks { words::Clock::Ticks } else { words::Clock::Milliseconds }
     }
 
+    /// When an object died, on the clock that the analysis gets.
+    #[inline]
+    fn time_of(&self, died: Died) -> u64 {
+        let (Died::At(time) | Died::NotAfter(time) | Died::NotBefore(time)) = died;
+        match (&self.ticks, died) {
+            (None, _) => time,
+            (Some(ticks), Died::NotBefore(_)) => {
+                let after = ticks.points.partition_point(|point| point.1 <= time);
+                after.checked_sub(1).map_or(0, |at| ticks.points[at].0)
+            }
+            (Some(_), _) => self.now,
+        }
+    }
+
     fn begin_interval(&mut self, ms: u64) {
         self.skips_births = self.options.born_ms.as_ref().is_some_and(|born| !born.contains(&ms));
     }
@@ -204,6 +226,9 @@ impl<A: Analysis> Consumer for Replay<A> {
             }
             Event::Watched(watched) => {
                 run.about.capabilities.watch(watched, &run.about.runtime);
+                if A::NEEDS_MILLISECONDS && run.capabilities().lasting_ids() {
+                    (run.about.capabilities.ticks, run.ticks) = (false, Some(Thinned::default()));
+                }
                 run.about.watching =
                     Some(Watching { process: watched.process, ..Watching::default() });
             }
@@ -263,15 +288,18 @@ impl<A: Analysis> Consumer for Replay<A> {
             }
             ObjectEvent::Free { id, died } => {
                 if let Some(object) = run.live.remove(id) {
-                    let (Died::At(time) | Died::NotAfter(time) | Died::NotBefore(time)) = died;
-                    let earliest = time.clamp(object.born, run.now);
-                    let latest =
-                        if matches!(died, Died::NotBefore(_)) { run.now } else { earliest };
+                    let earliest = run.time_of(died).clamp(object.born, run.now);
+                    let is_bracketed = matches!(died, Died::NotBefore(_));
+                    let latest = if is_bracketed { run.now } else { earliest };
                     let doubtful = matches!(died, Died::NotAfter(_));
                     if A::NEEDS_CURVE {
                         run.free_in_curve(latest, object.total_bytes());
                     }
-                    analysis.freed(run, &object, Death { earliest, latest, doubtful });
+                    analysis.freed(
+                        run,
+                        &object,
+                        Death { earliest, latest, doubtful, is_bracketed },
+                    );
                 }
             }
             ObjectEvent::Collection(collection) => {
@@ -283,7 +311,11 @@ impl<A: Analysis> Consumer for Replay<A> {
                 }
                 analysis.collected(run, collection);
             }
-            ObjectEvent::Time { ms } if !run.capabilities().ticks => run.now = run.now.max(ms),
+            ObjectEvent::Time { ms } if !run.capabilities().ticks => {
+                run.now = run.now.max(ms);
+                let (now, newest) = (run.now, run.newest);
+                run.ticks.iter_mut().for_each(|ticks| ticks.add(now, newest, |_, _| {}));
+            }
             ObjectEvent::Time { .. } => {}
         }
     }

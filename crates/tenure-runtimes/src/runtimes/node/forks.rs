@@ -31,7 +31,8 @@ impl Forking for NodeProbe {
         let taken_us = (reply.before.ms * 1000.0) as u64;
         let mark = format!(r#""lasting_ids":false,"taken_us":{taken_us},"#);
         let mark = if self.is_tracking { "" } else { &mark };
-        let format = DumpFormat { opening: (OPENING, format!("{OPENING}{mark}")), is_whole };
+        let format =
+            DumpFormat { opening: (OPENING, format!("{OPENING}{mark}")), is_whole, convert: None };
         let child = invitation.accept(reply.was_quiet, format)?;
         self.at_fork = Some((remote.now(), self.native_pool(&reply, remote), reply));
         Ok(child)

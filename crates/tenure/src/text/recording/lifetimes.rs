@@ -33,8 +33,17 @@ pub fn lifetimes(report: &Lifetimes) -> String {
     }
     if total.inexact != 0 {
         let deaths = counted(total.inexact, "death");
-        text +=
-            &format!("Weak references may have made {deaths} late; rows with any are marked *.\n");
+        let cause = match report.recording.capabilities.runtime.counts_references {
+            true => "Gaps in what the runtime reported",
+            false => "Weak references",
+        };
+        text += &format!("{cause} may have made {deaths} late; rows with any are marked *.\n");
+    }
+    if total.bracketed != 0 {
+        text += &format!(
+            "{} in cycles, which only brackets the time; rows with any are marked ~. See `tenure cycles`.\n",
+            counted(total.bracketed, "object") + " died"
+        );
     }
     text += &format!(
         "{} died, at a median age of {}; {} are {}.\n",
@@ -87,7 +96,9 @@ fn table<'a>(name: &str, rows: impl Iterator<Item = (String, &'a Figures)>) -> T
         let groups = [instant].into_iter().chain(longer.chunks(DOUBLINGS_PER_COLUMN));
         let counts: Vec<u64> = groups.map(|group| group.iter().sum()).collect();
         table.row([
-            count(figures.died) + if figures.inexact == 0 { "" } else { "*" },
+            count(figures.died)
+                + if figures.inexact == 0 { "" } else { "*" }
+                + if figures.bracketed == 0 { "" } else { "~" },
             count(figures.alive),
             median(figures),
             or_dash(figures.p90),

@@ -2,6 +2,7 @@
 
 mod allocs;
 mod classic;
+mod cycles;
 mod histogram;
 mod lifetimes;
 mod memory;
@@ -11,6 +12,7 @@ mod timeline;
 
 pub use allocs::{alloc_sites, alloc_tree};
 pub use classic::{classic_allocs, classic_histogram};
+pub use cycles::cycles;
 pub use histogram::{histogram, profile_total};
 pub use lifetimes::lifetimes;
 pub use memory::heaps;

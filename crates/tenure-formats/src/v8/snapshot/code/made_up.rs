@@ -33,7 +33,7 @@ pub enum Naming {
 pub fn naming(view: View, subject: Node) -> Naming {
     match view.kind(subject) {
         node::OBJECT | node::WASM => Naming::Program(NameKind::Class),
-        node::CLOSURE => Naming::Program(NameKind::Function),
+        node::CLOSURE | node::TITLED => Naming::Program(NameKind::Function),
         node::CODE => {
             let name = view.name(subject);
             match () {

@@ -8,6 +8,7 @@ use tenure_heap::{NameKind, Node};
 use super::strings::{Role, Strings};
 use super::targets::Targets;
 use crate::Result;
+use crate::v8::header::Dialect;
 use crate::v8::snapshot::code::{Naming, is_weak_map_entry};
 use crate::v8::snapshot::kinds::{edge, node};
 use crate::v8::snapshot::links::weak_map_table;
@@ -27,9 +28,10 @@ pub struct Labels<'a> {
 }
 
 impl<'a> Labels<'a> {
-    pub fn new(view: View<'a>, source: Node, targets: &Targets, is_ours: bool) -> Self {
-        let kind = view.kind(source);
-        let element = matches!(kind, node::OBJECT | node::CLOSURE).then_some(usize::from(is_ours));
+    pub fn new(view: View<'a>, source: Node, targets: &Targets, dialect: Dialect) -> Self {
+        let (kind, is_ours) = (view.kind(source), dialect != Dialect::V8);
+        let first = usize::from(dialect == Dialect::Recorder);
+        let element = matches!(kind, node::OBJECT | node::CLOSURE).then_some(first);
         let is_store = kind == node::ARRAY && view.name(source) == "(object elements)";
         let slot = (is_store || targets.value_tables.contains(source.index())).then_some(0);
         Self { view, source, is_ours, element, slot }

@@ -18,7 +18,7 @@ use super::{agent, locations};
 use crate::redaction::{
     AlreadyRedacted, CUT_OFF, CodeNames, Copier, MARK, RecordedNames, Redacted,
 };
-use crate::v8::header::Header;
+use crate::v8::header::{Dialect, Header};
 use crate::v8::json::{Reader, Table};
 use crate::v8::sections::{Sections, SnapshotFile};
 use crate::{Error, Input, Options, Result};
@@ -42,9 +42,13 @@ pub fn redact(
         && header.is_ours()
     {
         let declared = header.code_names.clone();
-        let graph = super::graph(workspace, input, sections, Options::default())?;
-        recorded = Some(RecordedNames::new(workspace, &graph, declared.as_deref())?);
-        sections = Sections::read(workspace, input)?;
+        if header.dialect() == Dialect::Python {
+            recorded = Some(RecordedNames::only(declared.as_deref()));
+        } else {
+            let graph = super::graph(workspace, input, sections, Options::default())?;
+            recorded = Some(RecordedNames::new(workspace, &graph, declared.as_deref())?);
+            sections = Sections::read(workspace, input)?;
+        }
     }
     let file @ SnapshotFile { header, .. } = sections.snapshot(workspace, input)?;
     let (mut columns, mut sizes, _) = Columns::read(file)?;
@@ -154,7 +158,7 @@ impl SnapshotCopy<'_> {
         let mut edges =
             view.nodes().flat_map(|from| view.references(from).map(move |to| (from, to)));
         let mut current =
-            (Node::ROOT, Labels::new(view, Node::ROOT, &self.targets, header.is_ours()));
+            (Node::ROOT, Labels::new(view, Node::ROOT, &self.targets, header.dialect()));
         self.file.rewrite(&sections.edges, fields.len(), out, |_, values| {
             let (source, reference) =
                 edges.next().ok_or(Error::changed(sections.edges.offset()))?;
@@ -164,7 +168,7 @@ impl SnapshotCopy<'_> {
                 return Ok(());
             }
             if source != current.0 {
-                current = (source, Labels::new(view, source, &self.targets, header.is_ours()));
+                current = (source, Labels::new(view, source, &self.targets, header.dialect()));
             }
             let new = self.targets.next(source, reference);
             let has_moved = new != reference.target || self.targets.moves(source, reference);

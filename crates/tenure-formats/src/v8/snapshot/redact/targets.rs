@@ -12,6 +12,7 @@ use crate::v8::snapshot::view::{Reference, View};
 const STRINGS: u8 = 0;
 const BOOLEANS: u8 = 1;
 const NUMBERS: u8 = 2;
+const BYTES: u8 = 3;
 
 /// V8 copies the pieces of a shorter result, so longer pieces are mostly concatenations themselves.
 const MIN_CONCATENATION: usize = 13;
@@ -65,6 +66,14 @@ impl<'a> Targets<'a> {
             if is_one_character(&view.name(string)) {
                 targets.shared.add(string, STRINGS, false);
             }
+        }
+        // Python's small integers, booleans and `None`.
+        for constant in view.of_kind(node::LITERAL).filter(|&it| sizes.get(it) == 0) {
+            targets.shared.add(constant, NUMBERS, false);
+        }
+        // Its strings of one byte.
+        for bytes in view.of_kind(node::LITERAL).filter(|&it| is_one_byte(view.name_bytes(it))) {
+            targets.shared.add(bytes, BYTES, false);
         }
         if let Some(code) = code {
             targets.add_constants(sizes);
@@ -155,4 +164,12 @@ impl<'a> Targets<'a> {
         let blank = self.shared.representative(STRINGS).filter(|_| is_piece);
         blank.or_else(|| self.shuffle.as_mut()?.next(source, target)).unwrap_or(target)
     }
+}
+
+/// As in `b'a'`, `b'\n'` and `b'\x00'`.
+fn is_one_byte(literal: &[u8]) -> bool {
+    matches!(
+        literal,
+        [b'b', b'\'', _, _] | [b'b', _, b'\\', _, _] | [b'b', _, b'\\', b'x', _, _, _]
+    )
 }

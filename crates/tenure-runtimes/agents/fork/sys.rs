@@ -68,10 +68,10 @@ unsafe extern "C" {
         descriptor: RawFd,
         offset: i64,
     ) -> *mut c_void;
-    pub fn pthread_attr_init(attributes: &mut Opaque) -> c_int;
-    pub fn pthread_attr_setstacksize(attributes: &mut Opaque, size: usize) -> c_int;
-    pub fn pthread_attr_destroy(attributes: &mut Opaque) -> c_int;
-    pub fn pthread_create(
+    fn pthread_attr_init(attributes: &mut Opaque) -> c_int;
+    fn pthread_attr_setstacksize(attributes: &mut Opaque, size: usize) -> c_int;
+    fn pthread_attr_destroy(attributes: &mut Opaque) -> c_int;
+    fn pthread_create(
         thread: &mut usize,
         attributes: &Opaque,
         main: ThreadMain,
@@ -85,6 +85,19 @@ unsafe extern "C" {
     safe fn sigaddset(set: &mut Opaque, signal: c_int) -> c_int;
     fn pthread_sigmask(how: c_int, set: &Opaque, old: *mut Opaque) -> c_int;
     pub fn poll(polled: &mut Polled, count: usize, timeout_ms: c_int) -> c_int;
+}
+
+/// A thread of Rust's would allocate, for which the C library reserves a new arena of 64 MB.
+pub fn start_thread(main: ThreadMain, argument: *mut c_void, stack: usize) -> Option<usize> {
+    let (mut attributes, mut thread) = (Opaque::default(), 0);
+    // SAFETY: The attributes have room, and are initialised first. `main` is safe with any argument.
+    unsafe {
+        pthread_attr_init(&mut attributes);
+        pthread_attr_setstacksize(&mut attributes, stack);
+        let failed = pthread_create(&mut thread, &attributes, main, argument) != 0;
+        pthread_attr_destroy(&mut attributes);
+        (!failed).then_some(thread)
+    }
 }
 
 /// Whether the other end has closed, or does so in time.

@@ -7,8 +7,7 @@ use std::mem::ManuallyDrop;
 use std::os::fd::{FromRawFd, RawFd};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::mappings::Mappings;
-use super::{imports, seccomp, sys};
+use super::{seccomp, sys};
 
 /// The child's only descriptor. `seccomp` depends on its number.
 pub const LINK: RawFd = 0;
@@ -18,10 +17,15 @@ const NICENESS: c_int = 5;
 static IS_CHILD: AtomicBool = AtomicBool::new(false);
 
 /// Closes `closing` last of all the descriptors.
-pub fn run(link: RawFd, closing: RawFd, mappings: &Mappings, work: impl FnOnce()) -> ! {
+pub fn run(
+    [link, closing]: [RawFd; 2],
+    prepare: impl FnOnce() -> io::Result<()>,
+    work: impl FnOnce(),
+) -> ! {
     IS_CHILD.store(true, Relaxed);
     keep_only(link, closing);
-    match isolate(mappings) {
+    isolate();
+    match prepare().and_then(|()| seccomp::confine()) {
         Ok(()) if send(&format!("{{\"Ok\":{}}}", std::process::id())).is_ok() => work(),
         Ok(()) => {}
         Err(error) => drop(send(&format!("{{\"Err\":{:?}}}", error.to_string()))),
@@ -46,7 +50,7 @@ fn keep_only(link: RawFd, closing: RawFd) {
     }
 }
 
-fn isolate(mappings: &Mappings) -> io::Result<()> {
+fn isolate() {
     // If memory runs out between two of Tenure's checks, the system ends us and not the program.
     let _ = std::fs::write("/proc/self/oom_score_adj", "1000");
     // SAFETY: Each takes numbers, or a name that ends in a zero. The handler is safe in a signal.
@@ -60,9 +64,6 @@ fn isolate(mappings: &Mappings) -> io::Result<()> {
         sys::fcntl(LINK, sys::SET_FLAGS, sys::SIGNAL_ON_IO);
     }
     sys::unblock(sys::SIGIO);
-    mappings.detach_shared();
-    imports::skip_wakeups()?;
-    seccomp::confine()
 }
 
 /// Tenure ends a child by hanging up. So does its own death, after which nobody watches our memory.
@@ -72,7 +73,7 @@ extern "C" fn end_if_abandoned(_: c_int) {
     }
 }
 
-fn link() -> io::Result<ManuallyDrop<File>> {
+pub fn link() -> io::Result<ManuallyDrop<File>> {
     // SAFETY: In a child it is open, and this never closes it.
     let link = IS_CHILD.load(Relaxed).then(|| unsafe { File::from_raw_fd(LINK) });
     link.map(ManuallyDrop::new).ok_or_else(|| io::ErrorKind::NotConnected.into())

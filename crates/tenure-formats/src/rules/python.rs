@@ -1,0 +1,84 @@
+//! What users know of Python's heaps, as Tenure's agent writes them.
+//!
+//! Attributes are references from the object itself, also those of a module or a class. So what a
+//! program calls `cache.entries` is one step from `cache`, whether or not there is a `__dict__`.
+
+use tenure_heap::Suspect::{FunctionCache, LogHandlers, Loggers, Queue, Tasks, Timers, Tracebacks};
+use tenure_heap::{Keys, Package, Pattern, ReferencePattern as Reference, RuntimeRules};
+
+use crate::Unproven;
+
+pub const RECORDINGS: super::Recordings = &[(Pattern("Python *"), Unproven::Nothing)];
+
+/// What the files of the standard library begin with, in place of the folder that it is installed in.
+pub const STANDARD_LIBRARY: &str = "<stdlib>/";
+
+pub const RULES: RuntimeRules = RuntimeRules {
+    parts: &[
+        Reference("*", "*", "cell"),
+        Reference("*", "__dict__|__closure__", "*"),
+        Reference("functools._lru_cache_wrapper", "[*", "dict"),
+        Reference("*", "*", "functools._lru_list_elem|hamt|hamt_*"),
+        Reference("_thread._local", "[*", "dict"),
+    ],
+    extra_parts: &[],
+    private: &[
+        Reference("traceback", "tb_next|tb_frame", "*"),
+        Reference("queue.*|asyncio.queues.*", "queue|_queue", "*"),
+        Reference("collections.UserDict|collections.UserList|weakref.Weak*", "data", "*"),
+        Reference("method", "__self__", "*"),
+    ],
+    clearable: &[],
+    exports: (&[], ""),
+    aliases: &[],
+    globals: Pattern(""),
+    realms: Pattern(""),
+    places: &[],
+    callbacks: &[],
+    threads: Pattern(""),
+    slabs: (Pattern(""), &[]),
+    chained: Pattern("function"),
+    runtime_owned: &[Reference("code", "*", "*")],
+    suspects: &[
+        (Queue, Reference("queue.*|asyncio.queues.*|_queue.SimpleQueue", "*", "*")),
+        (Timers, Reference("*", "*", "asyncio.events.TimerHandle|threading.Timer|sched.Event")),
+        (Tasks, Reference("*", "*", "_asyncio.Task|asyncio.tasks.Task")),
+        (Tracebacks, Reference("*", "__traceback__", "traceback")),
+        (Tracebacks, Reference("traceback", "*", "*")),
+        (FunctionCache, Reference("functools._lru_cache_wrapper", "[*", "*")),
+        (Loggers, Reference("logging.Manager", "loggerDict", "dict")),
+        (LogHandlers, Reference("logging.Logger|logging.RootLogger", "handlers|filters", "list")),
+    ],
+    pool_owners: &[],
+    catch_all: Pattern("dict|list|tuple|set|frozenset|cell|method"),
+    roots: Pattern("(synthetic)"),
+    statics: Pattern("module|type"),
+    named: Pattern(
+        "function|code|module|type|frame|generator|coroutine|async_generator|(synthetic)",
+    ),
+    frames: (Pattern(""), ""),
+    known_by_key: (Pattern(""), &[]),
+    dictionaries: Pattern(
+        "dict|collections.defaultdict|collections.OrderedDict|collections.Counter",
+    ),
+    wrappers: Pattern(
+        "method|functools.partial|functools._lru_list_elem|weakref.*|traceback|frame",
+    ),
+    outside: (Pattern(""), ""),
+    closable: Pattern(""),
+    keys: Keys::Unknown,
+    collections: Pattern(""),
+    string_limits: Some("A dump keeps 1,024 bytes of a string."),
+    shapes: (Pattern(""), ""),
+    strings: (Pattern(""), ""),
+    generated: &[],
+    brackets: &[],
+};
+
+/// A class is named after its module, unless that is `builtins` or `__main__`.
+pub fn package(class: &str) -> Package {
+    Package::named(match class.split_once('.') {
+        Some((package, _)) if !package.starts_with(char::is_uppercase) => package,
+        _ => "(built in, or the main module)",
+    })
+}

@@ -1,0 +1,6 @@
+//! Where the interpreter calls us.
+
+pub mod allocators;
+pub mod process;
+pub mod stacks;
+pub mod tracer;

@@ -1,0 +1,71 @@
+//! What an object holds that shows the collector nothing, as code does, or a NumPy view its array.
+//!
+//! Any word of its structure that leads to a likely count and a true class is taken for a reference.
+
+use std::ops::Range;
+
+use crate::cpython::{Object, python, read};
+
+const HEADER: usize = 16;
+const CLASS: usize = 8;
+/// As far as the last slot that we read.
+const TYPE_BYTES: usize = 400;
+const MAX_METACLASSES: usize = 8;
+
+/// The memory that objects can be in, in order.
+pub struct Pointers(Vec<Range<usize>>);
+
+impl Pointers {
+    pub fn new() -> Self {
+        let maps = std::fs::read("/proc/self/maps").unwrap_or_default();
+        let mut ranges: Vec<Range<usize>> = Vec::new();
+        for range in String::from_utf8_lossy(&maps).lines().filter_map(private_memory) {
+            match ranges.last_mut() {
+                Some(last) if last.end == range.start => last.end = range.end,
+                _ => ranges.push(range),
+            }
+        }
+        Self(ranges)
+    }
+
+    pub fn inside(&self, object: Object) -> impl Iterator<Item = Object> {
+        let offsets = (HEADER..object.class().basic_size() & !7).step_by(8);
+        // SAFETY: The object is that large.
+        offsets.filter_map(move |offset| self.object_at(unsafe { object.field(offset) }))
+    }
+
+    fn is_readable(&self, address: usize, bytes: usize) -> bool {
+        let range = self.0.get(self.0.partition_point(|range| range.end <= address));
+        address.is_multiple_of(8)
+            && range.is_some_and(|range| range.start <= address && bytes <= range.end - address)
+    }
+
+    fn object_at(&self, address: usize) -> Option<Object> {
+        // SAFETY: Each address is checked before it is read.
+        let word =
+            |at: usize, bytes| self.is_readable(at, bytes).then(|| unsafe { read(at + CLASS) });
+        let class: usize = word(address, HEADER)?;
+        let metaclasses =
+            std::iter::successors(word(class, TYPE_BYTES), |&it| word(it, TYPE_BYTES));
+        let type_type = python().api.type_type.object().address();
+        metaclasses.take(MAX_METACLASSES).find(|&it| it == type_type)?;
+        // A freed block begins with zero, or with a link to the next.
+        // SAFETY: As above.
+        let count: usize = unsafe { read(address) };
+        let is_alive = count as u32 != 0
+            && (count >> 32 == 0 || count >> 48 != 0)
+            && !self.is_readable(count, 8);
+        // SAFETY: It is an object, as far as anything can tell. If not, only this child is harmed.
+        let object = unsafe { Object::at(address) }.filter(|_| is_alive)?;
+        // Any object whose class is `type` leads there too, so its class must be a class itself.
+        object.class().object().as_type().map(|_| object)
+    }
+}
+
+/// Reading what is shared, or a device, might do something.
+fn private_memory(line: &str) -> Option<Range<usize>> {
+    let mut words = line.split(' ');
+    let (start, end) = words.next()?.split_once('-')?;
+    let address = |digits| usize::from_str_radix(digits, 16).ok();
+    (words.next()? == "rw-p" && !line.contains(" /dev/")).then_some(address(start)?..address(end)?)
+}
