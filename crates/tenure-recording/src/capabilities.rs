@@ -9,6 +9,8 @@ use crate::{Coverage, Header, Timing, Watched};
 /// own name, which therefore tells nothing.
 const RUNTIMES: &[(&str, RuntimeTraits)] = &[
     ("Node ", RuntimeTraits { uncounted_copies: 2.0, ..USUAL }),
+    // HotSpot's MarkSweepDeadRatio.
+    ("Java ", RuntimeTraits { dead_space: 0.05, ..USUAL }),
     (
         "Dart ",
         RuntimeTraits {
@@ -24,6 +26,7 @@ const USUAL: RuntimeTraits = RuntimeTraits {
     loaders: &["require"],
     uncounted_copies: 0.0,
     counts_references: false,
+    dead_space: 0.0,
     no_births: "The recording has no allocations. They need a VM that reports births to the \
         recorder.",
     no_lifetimes: "The recording has no times of death. Lua, Python and the JVM give them, and Node \
@@ -41,6 +44,8 @@ pub struct RuntimeTraits {
     pub uncounted_copies: f64,
     /// An object is freed as its last reference goes. So a death is bracketed only if a cycle kept it.
     pub counts_references: bool,
+    /// This share of what a full collection leaves may be dead objects that were not worth moving others for.
+    pub dead_space: f64,
     /// What to tell a user whose recording lacks these.
     pub no_births: &'static str,
     pub no_lifetimes: &'static str,

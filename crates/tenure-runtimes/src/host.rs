@@ -117,7 +117,7 @@ impl AgentHost {
             let mut random = [0; SECRET_LENGTH];
             getrandom::fill(&mut random)?;
             let secret = folder.join(&URL_SAFE_NO_PAD.encode(random)[..SECRET_LENGTH]);
-            DirBuilder::new().mode(0o700).create(&folder)?;
+            DirBuilder::new().mode(0o700).recursive(true).create(&folder)?;
             fs::set_permissions(&folder, Permissions::from_mode(0o711))?;
             fs::set_permissions(socket, Permissions::from_mode(0o666))?;
             fs::rename(socket, &secret)?;

@@ -51,7 +51,7 @@ pub fn load() -> Result<&'static Python, &'static str> {
     let has = |name| unsafe { symbol::<extern "C" fn()>(name) }.is_some();
     if has(c"_Py_DecRefShared") {
         return Err("a free-threaded build lays its objects out differently. Use the usual build");
-    } else if has(c"_Py_NegativeRefcount") || has(c"_Py_ForgetReference") {
+    } else if has(c"_Py_NegativeRefcount") {
         return Err("a debug build lays its objects out differently. Use the usual build");
     }
     let api = Api::find().ok_or("this program does not export all of Python's functions")?;
