@@ -14,6 +14,7 @@ from soak import Load, soak
 TOOLS = Path(os.environ["TENURE_TOOLS"])
 WORKLOADS = Path(__file__).resolve().parent.parent / "workloads"
 NODE, JDK, JARS = TOOLS / "node24/bin/node", TOOLS / "jdk17/lib/jvm", Path("/usr/share/java")
+PYTHON = TOOLS / "python-programs/bin/python"
 MAVEN_REPOSITORY = Path("/usr/share/maven-repo")
 LOAD_SECONDS = 20
 REDEPLOYS = 6
@@ -23,6 +24,7 @@ SUITES: dict[str, tuple[str, list[str]]] = {
     "vitest": ("vitest.mjs", ["../node_modules/vitest/vitest.mjs", "run"]),
     "node-test": ("node.cjs", ["--test"]),
 }
+PYTHON_SERVERS = {"shop.py": ["-m", "gunicorn", "shop:app"], "gateway.py": ["gateway.py"]}
 
 
 @dataclass(frozen=True)
@@ -33,12 +35,14 @@ class Case:
     leak: str
     #: What the findings must have in their holder or their cut, in any order.
     holders: list[str]
+    #: What the first finding's `file:line` must have, if anything.
+    site: str
 
     def name(self) -> str:
         return "-".join([self.file, *self.arguments, *filter(None, [self.leak])])
 
     def can_idle(self) -> bool:
-        return self.file == "tomcat" or self.file.endswith(("js", ".java"))
+        return self.file in ["tomcat", *PYTHON_SERVERS] or self.file.endswith(("js", ".java"))
 
     def run(self, record: Command, idles: bool) -> None:
         """`record` is what goes before the program's own command."""
@@ -50,6 +54,11 @@ class Case:
             elif self.file == "fastify.cjs":
                 launcher = ["node_modules/tsx/dist/cli.mjs"] * ("tsx" in self.arguments)
                 soak([*record, NODE, *launcher, self.file], LOAD_SECONDS, LOAD_SECONDS * idles)
+            elif self.file in PYTHON_SERVERS:
+                # Without an address, gunicorn would listen on every interface.
+                start = 'GUNICORN_CMD_ARGS="--bind 127.0.0.1:$PORT --log-level error" exec "$@"'
+                server = ["env", f"HOME={folder}", "sh", "-c", start, "sh", *record, PYTHON]
+                soak([*server, *PYTHON_SERVERS[self.file]], LOAD_SECONDS, LOAD_SECONDS * idles)
             elif self.file == "maven":
                 self.run_maven(record, folder)
             elif self.file in SUITES:
@@ -63,6 +72,8 @@ class Case:
             return [JDK / "bin/java", *["Idle"] * idles, stem, *self.arguments]
         if kind.endswith("js"):
             return [NODE, *["-r", "./idle.cjs"] * idles, self.file, *self.arguments]
+        if kind == "py":
+            return [PYTHON, self.file]
         return [TOOLS / "dart/bin/dart" if kind == "dart" else "lua", self.file]
 
     def run_tomcat(self, record: Command, base: Path, idles: bool) -> None:
@@ -110,13 +121,15 @@ def run(command: Command, folder: Path) -> None:
 
 
 def read_cases() -> list[Case]:
-    lists = [(WORKLOADS / folder / "cases.json").read_text() for folder in ["leaks", "growth"]]
+    folders = ["leaks", "growth", "python/leaks"]
+    lists = [(WORKLOADS / folder / "cases.json").read_text() for folder in folders]
     return [
         Case(
             row["file"],
             row.get("arguments", "").split(),
             row.get("leak", ""),
             [holder for holder in [row["holder"], row.get("second")] if holder],
+            row.get("site", ""),
         )
         for text in lists
         for row in json.loads(text)
@@ -125,7 +138,7 @@ def read_cases() -> list[Case]:
 
 def prepare() -> None:
     """Fills the current folder with all that the cases need."""
-    for name in ["leaks", "growth", "suites"]:
+    for name in ["leaks", "growth", "suites", "python/leaks"]:
         shutil.copytree(WORKLOADS / name, ".", dirs_exist_ok=True)
     shutil.copy(WORKLOADS / "node/fastify.cjs", ".")
     Path("node_modules").symlink_to(TOOLS / "growth-bench/node_modules")

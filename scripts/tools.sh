@@ -65,6 +65,17 @@ npm_packages() (
     echo "$wanted" >"$prefix/.installed"
 )
 
+# python_environment NAME PACKAGE...: a virtual environment of Python 3.14 in $TOOLS/NAME.
+python_environment() (
+  local prefix=$TOOLS/$1 wanted=${*:2}
+  conda_packages python314 python=3.14 pip && lock "pip-$1" || return
+  [[ $(cat "$prefix/.installed" 2>/dev/null) == "$wanted" ]] && return
+  echo "Installing $wanted" >&2
+  "$TOOLS/python314/bin/python3" -m venv --clear --without-pip "$prefix" &&
+    "$TOOLS/python314/bin/python3" -m pip --python "$prefix/bin/python" install --quiet \
+      --disable-pip-version-check "${@:2}" && echo "$wanted" >"$prefix/.installed"
+)
+
 install_devtools() {
   npm_packages devtools chrome-devtools-frontend@1.0.1705227 esbuild@0.28.2
 }
@@ -85,7 +96,8 @@ install_leak_cases() {
 }
 
 install_manual_examples() {
-  conda_packages node24 nodejs=24 && install_real_jdk && install_real_dart && install_real_pprof
+  conda_packages node24 nodejs=24 && install_real_jdk && install_real_dart && install_real_pprof &&
+    install_real_python
 }
 
 install_real_chromium() {
@@ -119,6 +131,21 @@ install_jdk_versions() {
 
 install_real_dart() {
   conda_packages dart dart-sdk=3.12
+}
+
+# The last three are the versions that workloads/python/leaks shows at fault.
+install_real_python() {
+  local minor
+  for minor in 11 13 ${TENURE_FULL:+10 12}; do
+    conda_packages "python3$minor" "python=3.$minor" pip || return
+  done
+  debian_packages python3 && python_environment python-programs flask==3.1.3 gunicorn==27.0.1 \
+    guppy3==3.2.0 numpy==2.6.0 pytest==9.2.0 python-dateutil==2.7.0 pickledb==0.9.2 structlog==25.5.0
+}
+
+install_python_versions() {
+  conda_packages python39 python=3.9 && conda_packages python314t python-freethreading=3.14 &&
+    debian_packages "libpython$(/usr/bin/python3 -c 'import sys; print("3.%d" % sys.version_info[1])')-testsuite"
 }
 
 install_real_duckdb() {

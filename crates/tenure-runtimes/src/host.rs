@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
 use std::thread;
+use std::time::{Duration, Instant};
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
@@ -29,6 +30,7 @@ const SOCKETS: &str = "sockets";
 const UNLISTED: &str = "open";
 /// Of six bits each.
 const SECRET_LENGTH: usize = 22;
+const HELPERS_TIMEOUT: Duration = Duration::from_millis(200);
 
 #[derive(Clone)]
 pub struct AgentHost {
@@ -146,7 +148,13 @@ impl AgentHost {
         let _ = fs::remove_dir_all(self.agents.join(UNLISTED));
         // A runtime does not start if its options name a missing agent.
         let name = self.agents.file_name().unwrap_or_default().to_string_lossy();
-        if Process::any_has("environ", &name) == Some(false) {
+        let is_in_use = || Process::any_has("environ", &name);
+        // A program's helpers, such as those of `multiprocessing`, end just after it.
+        let since = Instant::now();
+        while is_in_use() == Some(true) && since.elapsed() < HELPERS_TIMEOUT {
+            thread::sleep(HELPERS_TIMEOUT / 10);
+        }
+        if is_in_use() == Some(false) {
             let _ = fs::remove_dir_all(&self.agents);
         }
     }

@@ -1,4 +1,4 @@
-//! Which versions of the runtimes a run uses. Only `scripts/test --full` has more than one of each.
+//! Which versions of the runtimes a run uses. Only `scripts/test --full` has more than one Node or JDK.
 
 use crate::tool;
 
@@ -48,4 +48,15 @@ pub fn jdks<const N: usize>(versions: [u32; N]) -> impl Iterator<Item = u32> {
 
 pub fn newest_jdk() -> u32 {
     if is_full_run() { 25 } else { JDK }
+}
+
+/// The path of Python 3.`minor`.
+pub fn python(minor: u32) -> String {
+    tool(&format!("python3{minor}/bin/python3"))
+}
+
+/// One whose births are sampled, and the two that have a tracer. A full run has all.
+pub fn pythons() -> impl Iterator<Item = String> + Clone {
+    let minors: &[u32] = if is_full_run() { &[10, 11, 12, 13, 14] } else { &[11, 13, 14] };
+    minors.iter().copied().map(python)
 }

@@ -83,5 +83,7 @@ impl Diff {
 /// What would give these dumps lasting ids.
 pub fn id_advice(sides: [&Population; 2]) -> Option<&'static str> {
     let is_forked = sides.iter().any(|side| side.census.about.is_forked);
-    is_forked.then_some("To match objects by id, record with `--stable-ids`.")
+    is_forked.then_some(
+        "To match objects by id, record Node with `--stable-ids`, or Python from 3.13.3 on.",
+    )
 }

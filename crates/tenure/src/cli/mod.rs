@@ -32,7 +32,7 @@ struct Cli {
 const EXAMPLES: &str = "\
 Examples:
   tenure record app.js             run a program and name what leaks
-  tenure record -- npm start       the same for any command that starts Node or a JVM
+  tenure record -- npm start       the same for any command that starts Node, a JVM or Python
   tenure tenure-out/app            the same report again
   tenure view tenure-out/app       the same and more, in a browser
   tenure lifetimes tenure-out/app  when objects died, by site and by class
@@ -42,9 +42,9 @@ Examples:
 pub enum Command {
     /// Run a program and record its heap
     Record(record::Record),
-    /// Watch a running Node or JVM process, and leave it as it was
+    /// Watch a running Node, JVM or Python process, and leave it as it was
     Attach(record::Attach),
-    /// Take a dump of a Node or JVM process, or of one recorded with `--dump-on signal`
+    /// Take a dump of a Node, JVM or Python process, or of one recorded with `--dump-on signal`
     Dump(record::Dump),
     /// Show everything worth knowing, with the finding first
     Report(view::Summary),

@@ -69,6 +69,7 @@ pub fn all_that_tools_say(sandbox: &Sandbox, source: &str, option: &str, part: &
         "allocs",
         "timeline",
         "lifetimes",
+        "cycles",
         "top",
         "strings",
         "threads",

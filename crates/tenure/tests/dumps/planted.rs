@@ -108,8 +108,10 @@ impl Planted {
             names.push((NameKind::Class, class.name.clone()));
             names.extend(class.origin.clone().map(|origin| (NameKind::File, origin)));
         }
-        let is_code =
-            |&node: &Node| matches!(&*graph.class(node).name, "Function" | "(compiled code)");
+        let is_code = |&node: &Node| {
+            let class = &graph.class(node).name;
+            class == "(compiled code)" || graph.about.rules.named.matches(class)
+        };
         let summaries = graph
             .nodes()
             .filter(is_code)
@@ -319,6 +321,20 @@ fn real_dart_keeps_planted_secrets() {
     let (planted, source) = (Planted::new(20), in_repository("workloads/dart/planted.dart"));
     planted.sandbox.output(planted.sandbox.tool("dart/bin/dart").args([&source, "heap"]));
     planted.assert_keeps_secrets("heap", &["integers", "numerals", "flags"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs Python; scripts/test runs it"]
+fn real_python_keeps_planted_secrets() {
+    for (seed, (minor, options)) in (40..).zip([(11, "--sample-interval 64"), (14, "")]) {
+        let planted = Planted::new(seed);
+        planted.sandbox.write("app.py", include_str!("../../../../workloads/python/planted.py"));
+        planted.sandbox.watch(&format!("-q {options}"), &[&python(minor), "app.py"]).ok();
+        let lists = ["characters", "integers", "bytes"];
+        planted.assert_keeps_secrets("out/app-exit.heapsnapshot", &lists);
+        planted.assert_reports_keep_secrets("out");
+    }
 }
 
 #[test]

@@ -237,7 +237,7 @@ fn another_process_can_ask_for_one_even_in_a_loop_that_allocates_nothing() {
     }
     Sandbox::with("")
         .run(&format!("dump {}", std::process::id()))
-        .says(2, "it is neither Node nor a JVM");
+        .says(2, "it is neither Node, a JVM nor Python");
 }
 
 #[test]

@@ -44,7 +44,7 @@ fn a_signal_reaches_the_command_and_ends_us_as_it_ends_it() {
 fn attaching_to_something_else_says_so_and_leaves_it_running() {
     let sandbox = Sandbox::empty();
     let mut other = Running::start(&mut sandbox.command("cat"));
-    sandbox.run(&format!("attach {}", other.id())).says(2, "it is neither Node nor a JVM");
+    sandbox.run(&format!("attach {}", other.id())).says(2, "it is neither Node, a JVM nor Python");
     sandbox.run("attach 999999999").says(2, "there is no such process");
     other.write("still here\n");
     assert_eq!(other.finish().ok().stdout, "still here\n");

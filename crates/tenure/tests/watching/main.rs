@@ -1,4 +1,4 @@
-//! `record` and `attach` on real Node, JVM and Dart programs.
+//! `record` and `attach` on real Node, JVM, Dart and Python programs.
 #![cfg(unix)]
 
 mod agents;
@@ -11,4 +11,6 @@ mod leaks;
 mod manual;
 mod namespaces;
 mod node;
+#[cfg(target_os = "linux")]
+mod python;
 mod unmeasured;

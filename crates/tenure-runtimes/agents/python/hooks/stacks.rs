@@ -10,71 +10,59 @@ const MAX_DEPTH: usize = 1024;
 /// Of a deeper stack. With each call every one of them changes its place, and is sent again.
 const KEPT_OF_DEEP: usize = 16;
 
-#[derive(Default)]
 pub struct Stacks {
     /// The positions that Tenure has, the outermost first.
     sent: Vec<u64>,
-    /// The innermost first.
-    walked: Vec<(u64, Frame)>,
+    /// The current ones, in the same order, up to its end.
+    walked: Box<[u64; MAX_DEPTH]>,
     numbers: ByAddress<u32>,
     /// The positions in each code object, since another may get its address.
     positions: ByAddress<Vec<u64>>,
     count: u32,
 }
 
+impl Default for Stacks {
+    fn default() -> Self {
+        let (numbers, positions) = Default::default();
+        Self { sent: Vec::new(), walked: Box::new([0; MAX_DEPTH]), numbers, positions, count: 0 }
+    }
+}
+
 impl Stacks {
     /// `on_new_code` is told the address of each code object, which is then owed a [`Stacks::code_died`].
     #[inline(always)]
     pub fn send(&mut self, thread: Thread, ring: &mut Ring, mut on_new_code: impl FnMut(usize)) {
-        let layout = python().layout;
-        let (mut sent, mut depth) = (self.sent.iter().rev(), 0);
-        let is_same = |frame: Frame| {
-            depth += 1;
-            sent.next() == Some(&frame.position(layout))
-        };
-        if !thread.frames(layout).all(is_same) || depth != self.sent.len() {
-            self.send_changes(thread, ring, &mut on_new_code);
+        let (layout, mut depth) = (python().layout, 0);
+        for (slot, frame) in self.walked.iter_mut().rev().zip(thread.frames(layout)) {
+            (*slot, depth) = (frame.position(layout), depth + 1);
         }
-    }
-
-    fn send_changes(
-        &mut self,
-        thread: Thread,
-        ring: &mut Ring,
-        on_new_code: &mut dyn FnMut(usize),
-    ) {
-        let (layout, mut walked) = (python().layout, std::mem::take(&mut self.walked));
-        walked.clear();
-        let frames = thread.frames(layout).take(MAX_DEPTH);
-        frames.for_each(|frame| walked.push((frame.position(layout), frame)));
-        if walked.len() == MAX_DEPTH {
-            walked.truncate(KEPT_OF_DEEP);
-        }
-        let pairs = walked.iter().rev().zip(&self.sent);
-        let common = pairs.take_while(|(now, sent)| now.0 == **sent).count();
-        self.sent.truncate(common);
-        if common == walked.len() {
+        let depth = if depth == MAX_DEPTH { KEPT_OF_DEEP } else { depth };
+        let current = self.walked.get(MAX_DEPTH - depth..).unwrap_or_default();
+        let common = current.iter().zip(&self.sent).take_while(|(now, sent)| now == sent).count();
+        if common == depth && common < self.sent.len() {
             ring.put([head(RETURN, common as u64)]);
         }
-        for &(position, frame) in walked.iter().rev().skip(common) {
-            let known = self.numbers.get(&position).copied();
-            let number = known.unwrap_or_else(|| self.declare(position, frame, ring, on_new_code));
+        self.sent.truncate(common);
+        for outwards in (0..depth - common).rev() {
+            let Some(&position) = self.walked.get(MAX_DEPTH - 1 - outwards) else { break };
+            let number = self.numbers.get(&position).copied().unwrap_or_else(|| {
+                self.declare(position, thread.frames(layout).nth(outwards), ring, &mut on_new_code)
+            });
             ring.put([head(CALL, pair(self.sent.len() as u64, number.into()))]);
             self.sent.push(position);
         }
-        self.walked = walked;
     }
 
     #[cold]
     fn declare(
         &mut self,
         position: u64,
-        frame: Frame,
+        frame: Option<Frame>,
         ring: &mut Ring,
         on_new_code: &mut dyn FnMut(usize),
     ) -> u32 {
-        let code = frame.code();
-        let lines = pair(code.map_or(0, Object::first_line).into(), frame.line().into());
+        let (code, line) = (frame.and_then(Frame::code), frame.map_or(0, Frame::line));
+        let lines = pair(code.map_or(0, Object::first_line).into(), line.into());
         let mut words = vec![head(FRAME, lines)];
         for text in [code.and_then(Object::code_name), code.and_then(Object::code_file)] {
             push_text(&mut words, &text.and_then(Object::text).unwrap_or_default());

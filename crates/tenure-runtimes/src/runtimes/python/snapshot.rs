@@ -194,9 +194,12 @@ impl<'a> Snapshot<'a> {
         }
         out.write_all(b"],\n")?;
         json::list(out, "edges", &from_root[0])?;
+        // A path may leave a root out, so its edges say what it is too.
+        let labels = ROOTS.map(|(name, _)| self.names.add(name.trim_matches(['(', ')'])));
         let of_nodes = self.edges().filter(|edge| edge.0.is_some()).map(|edge| edge.1);
-        let of_roots =
-            held.iter().flat_map(|rows| (0..).zip(rows).map(|(at, &row)| element(at, row)));
+        let of_roots = held.iter().zip(labels).flat_map(|(rows, label)| {
+            rows.iter().map(move |row| [EdgeKind::Internal as u64, label, row * NODE_FIELDS])
+        });
         let all = from_root[1..].iter().copied().chain(of_nodes).chain(of_roots);
         all.into_iter().try_for_each(|edge| json::numbers(out, &edge))?;
         out.write_all(b"],\n")?;

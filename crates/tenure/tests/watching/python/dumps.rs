@@ -1,0 +1,148 @@
+//! What a dump holds, and when it is taken.
+
+use std::collections::BTreeMap;
+
+use rustix::process::Signal;
+use serde_json::{Value, json};
+use tenure_test_support::*;
+
+use super::{installed, query, with_workload};
+
+#[test]
+#[ignore = "needs Python"]
+fn real_python_references_are_named_as_the_program_names_them() {
+    let endings = [
+        ("C", "held by C code: Marker"),
+        ("attribute", "plain: Plain → attribute: Marker"),
+        ("cache", "cached: functools._lru_cache_wrapper → […]: Marker"),
+        ("cell", "callback: function → variable captured: Marker"),
+        ("class attribute", "Plain: Plain → shared: Marker"),
+        ("coroutine", "→ waiting: Marker"),
+        ("dataclass", "record: Record → field: Marker"),
+        ("deque", "queue: collections.deque → [1]: Marker"),
+        ("dictionary", "with_dict: Plain → attribute: Marker"),
+        ("generator", "→ suspended: Marker"),
+        ("list", "items: list → [1]: Marker"),
+        ("local", "frame → running: Marker"),
+        ("number key", "table: dict → [700]: Marker"),
+        ("set", "members: set → [0]: Marker"),
+        ("slot", "slotted: Slotted → slot: Marker"),
+        ("text key", "table: dict → key: Marker"),
+        ("traceback", "tb_next: traceback → tb_frame: frame → in_traceback: Marker"),
+        ("tuple", "pair: tuple → [0]: Marker"),
+    ];
+    for python in pythons().chain(["/usr/bin/python3".into()]) {
+        let sandbox = with_workload("zoo.py");
+        sandbox.watch("--quiet", &[&python, "app.py"]).ok();
+        let dump = "out/app-exit.heapsnapshot";
+        let sql =
+            "SELECT field(id, 'name'), path(id) FROM objects WHERE class = 'Marker' ORDER BY 1";
+        let paths = query(&sandbox, dump, sql);
+        assert_eq!(paths.len(), endings.len());
+        for (row, (name, ending)) in paths.iter().zip(endings) {
+            assert!(row[0] == name && text(&row[1]).ends_with(ending), "{python}: {row}");
+        }
+
+        let sql = "SELECT field(id, 'count'), field(id, 'ratio'), field(id, 'is_open'), \
+            field(id, 'parent') FROM objects WHERE class = 'Record'";
+        assert_eq!(query(&sandbox, dump, sql), [json!([12_345, 0.5, 1, null])]);
+        let shown = |name: &str| sandbox.run(&format!("inspect {dump} {name}")).ok().stdout;
+        let keys = ["second", "third", "first"].map(|key| shown("ordered").find(key).unwrap());
+        assert!(keys.is_sorted());
+        assert!(shown("__main__.table[700].name").contains("\"number key\""));
+        assert!(shown("callback.captured.name").contains("\"cell\""));
+        assert!(shown("Plain.shared.name").contains("\"class attribute\""));
+
+        let threads = sandbox.json_of(&format!("threads {dump}"));
+        let parked = rows(&threads["threads"]).find(|it| it["name"] == "parked").unwrap();
+        let worker = rows(&parked["frames"]).find(|it| it["function"] == "worker").unwrap();
+        assert!([70, 71].contains(&number(&worker["line"])), "{worker}");
+    }
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn real_python_what_only_c_holds_is_found_by_its_birth() {
+    let sandbox = with_workload("zoo.py");
+    sandbox.watch("--quiet", &[&python(14), "app.py"]).ok();
+    let sql = "SELECT path(id) FROM objects WHERE class = 'bytes' AND bytes = 3000033";
+    let paths = query(&sandbox, "out/app-exit.heapsnapshot", sql);
+    assert!(text(&paths[0][0]).starts_with("held by C code"), "{paths:?}");
+}
+
+#[test]
+#[ignore = "needs Python and guppy3"]
+fn real_python_retained_sizes_are_guppys() {
+    let (sandbox, python) = (with_workload("structures.py"), installed("python"));
+    let theirs = sandbox.output(sandbox.command(&python).args(["app.py", "guppy"]));
+    let theirs: BTreeMap<String, u64> = serde_json::from_str(&theirs).unwrap();
+    sandbox.watch("--quiet", &[&python, "app.py"]).ok();
+    let retained = |name: &String| {
+        let found = sandbox.json_of(&format!("inspect out/app-exit.heapsnapshot {name}"));
+        (name.clone(), number(&found["retained"]))
+    };
+    assert_eq!(BTreeMap::from_iter(theirs.keys().map(retained)), theirs);
+    assert_eq!(theirs.len(), 7);
+}
+
+#[test]
+#[ignore = "needs Python and NumPy"]
+fn real_python_an_array_has_its_buffer_and_a_view_keeps_its_array() {
+    let program =
+        "import numpy\nwhole = numpy.ones(1_000_000)\ncorner = numpy.ones((2000, 2000))[:2, :2]";
+    let sandbox = Sandbox::with_file("app.py", program);
+    for options in ["", "--sample-interval 64kB"] {
+        sandbox.watch(&format!("--quiet {options}"), &[&installed("python"), "app.py"]).ok();
+        let found = |name| sandbox.json_of(&format!("inspect out/app-exit.heapsnapshot {name}"));
+        assert_within(1, number(&found("whole")["retained"]), 8_000_000);
+        assert_within(1, number(&found("corner")["retained"]), 32_000_000);
+    }
+}
+
+/// Waits for a line, and then replaces the second half of its objects.
+const WAITING: &str = "\
+class Item: pass
+items = [Item() for _ in range(1000)]
+print('ready', flush=True)
+input()
+items[500:] = [Item() for _ in range(500)]
+";
+
+#[test]
+#[ignore = "needs Python"]
+fn real_python_an_idle_program_is_dumped_and_its_objects_keep_their_ids() {
+    let sandbox = Sandbox::with_file("app.py", WAITING);
+    let options = "--quiet --dump-on start,signal,exit";
+    let mut running = Running::start(&mut sandbox.record(options, &[&python(14), "app.py"]));
+    running.line();
+    running.signal(Signal::USR2);
+    eventually("it is dumped", || sandbox.path("out/app-signal-1.heapsnapshot").exists());
+    running.write("\n");
+    running.finish().ok();
+    assert_eq!(sandbox.dumps(), ["exit", "signal-1", "start"]);
+
+    let ids = |source: &str| {
+        let all =
+            query(&sandbox, source, "SELECT id FROM objects WHERE class = 'Item' ORDER BY id");
+        Vec::from_iter(all.iter().map(|row| number(&row[0])))
+    };
+    let [early, late] = ["signal-1", "exit"].map(|it| ids(&format!("out/app-{it}.heapsnapshot")));
+    let recorded = Vec::from_iter(ids("out/app.tenure").into_iter().map(|id| 2 * id + 3));
+    assert_eq!((&early[..], &late[500..]), recorded.split_at(1000));
+    assert_eq!(early[..500], late[..500]);
+    let diff = sandbox.json_of("diff out/app-signal-1.heapsnapshot out/app-exit.heapsnapshot");
+    assert_eq!(diff["matched_by"], "id");
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn real_python_is_dumped_when_memory_runs_out_and_in_place_if_asked() {
+    let program = "kept = [bytes(1000) for _ in range(5000)]\nbytearray(1 << 60)";
+    for (python, options) in [(python(11), ""), (python(14), "--stable-ids")] {
+        let sandbox = Sandbox::with_file("app.py", program);
+        let options = format!("--quiet --dump-on oom {options}");
+        sandbox.watch(&options, &[&python, "app.py"]).says(1, "MemoryError");
+        let leaks: Value = sandbox.json_of("leaks out/app-oom.heapsnapshot");
+        assert_eq!(leaks["leaks"][0]["holder"], "__main__.kept");
+    }
+}

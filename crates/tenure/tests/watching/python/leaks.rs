@@ -1,0 +1,60 @@
+//! The scripts in `workloads/python/leaks`. `scripts/bench leaks` judges those, and the servers, with
+//! the default options.
+
+use std::fs;
+
+use regex::Regex;
+use serde_json::Value;
+use tenure_test_support::*;
+
+use super::installed;
+
+#[test]
+#[ignore = "needs Python and packages from PyPI"]
+fn real_python_leaks_from_bug_reports_have_their_holders_and_sites() {
+    let folder = in_repository("workloads/python/leaks");
+    let cases: Value =
+        serde_json::from_slice(&fs::read(format!("{folder}/cases.json")).unwrap()).unwrap();
+    let scripts =
+        Vec::from_iter(rows(&cases).filter(|it| it["holder"].is_string() && it["leak"].is_null()));
+    assert_eq!(scripts.len(), 4);
+    for case in scripts {
+        let file = text(&case["file"]);
+        // A tenth of the work shows the holder as well.
+        let source =
+            fs::read_to_string(format!("{folder}/{file}")).unwrap().replace("_000):", "00):");
+        let sandbox = Sandbox::with_file(file, source);
+        sandbox
+            .watch("--quiet --pause-budget 0 --dump-on exit", &[&installed("python"), file])
+            .ok();
+        let report =
+            sandbox.json_of(&format!("leaks out/{}", file.replace(".py", "-exit.heapsnapshot")));
+        let fits =
+            |field: &str, found: &str| Regex::new(text(&case[field])).unwrap().is_match(found);
+        // One dump does not tell what grew, so the libraries' own modules may come first.
+        let leak =
+            rows(&report["leaks"]).take(2).find(|leak| fits("holder", text(&leak["holder"])));
+        let leak = leak.unwrap_or_else(|| panic!("{case}\n{report}"));
+        let place = &leak["allocated_at"];
+        assert!(fits("site", &format!("{}:{}", text(&place["file"]), place["line"])), "{leak}");
+        assert_eq!(leak["suspect"], case["suspect"], "{leak}");
+    }
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn real_python_example_is_growing_and_its_repair_is_steady() {
+    let example = fs::read_to_string(in_repository("examples/leaky.py")).unwrap();
+    // Each dump measures the heap, whatever that costs, so even a busy machine gives several sizes.
+    let options = "--quiet --dump-on every:300ms,exit";
+    let sandbox = Sandbox::with_file("app.py", &example);
+    sandbox.watch(options, &[&python(11), "app.py"]).ok();
+    let report = sandbox.json("leaks");
+    let leak = &report["leaks"][0];
+    assert!(report["verdict"] == "growing" && leak["holder"] == "__main__.sessions", "{report}");
+    assert_eq!(leak["allocated_at"]["function"], "open_session");
+
+    sandbox.write("app.py", example.replace("return f\"404", "session.close(); return f\"404"));
+    sandbox.watch(options, &[&python(14), "app.py"]).ok();
+    sandbox.run("check out --no-leaks").ok();
+}

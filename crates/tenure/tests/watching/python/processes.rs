@@ -1,0 +1,86 @@
+//! Each process has a recording of its own.
+
+use std::io::{Read, Write};
+use std::os::unix::net::UnixStream;
+
+use rustix::process::Signal;
+use tenure_test_support::*;
+
+use super::{installed, last_count};
+
+fn recordings(sandbox: &Sandbox) -> Vec<String> {
+    let names = sandbox.files().into_iter();
+    names.filter_map(|name| Some(name.strip_suffix(".tenure")?.into())).collect()
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn real_python_children_are_recorded_however_they_are_started() {
+    let program = "\
+import multiprocessing, subprocess, sys
+class Item: pass
+kept = []
+def work(count): kept.extend(Item() for _ in range(count))
+if __name__ == '__main__':
+    work(1)
+    for count, method in [(10, 'fork'), (20, 'spawn'), (30, 'forkserver')]:
+        child = multiprocessing.get_context(method).Process(target=work, args=(count,))
+        child.start()
+        child.join()
+    subprocess.run([sys.executable, '-c', 'import app; app.work(40)'], preexec_fn=lambda: 0)
+";
+    for python in pythons() {
+        let sandbox = Sandbox::with_file("app.py", program);
+        assert_eq!(sandbox.watch("--quiet", &[&python, "app.py"]).ok().stderr, "");
+        let names = ["app.child.2", "app.child.3", "app.child", "app", "python"];
+        assert_eq!(recordings(&sandbox), names);
+        let counts =
+            names.map(|name| ["Item", "app.Item"].map(|it| last_count(&sandbox, name, it)));
+        assert_eq!(counts.map(|[own, imported]| own + imported), [20, 30, 11, 1, 40]);
+    }
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn real_python_that_replaces_itself_or_loses_our_environment_is_told_apart() {
+    let program = "\
+import os, subprocess, sys
+subprocess.run([sys.executable, 'bare.py'], env={})
+os.execv(sys.executable, [sys.executable, 'next.py'])
+";
+    let sandbox = Sandbox::with_file("app.py", program);
+    let wait =
+        "import os, time\nwhile not os.path.exists('out/unrecorded.jsonl'): time.sleep(0.01)";
+    sandbox.write("bare.py", wait);
+    sandbox.write("next.py", "class Item: pass\nkept = Item()");
+    sandbox.watch("--quiet", &[&python(14), "app.py"]).ok();
+    assert_eq!(recordings(&sandbox), ["app", "next"]);
+    assert_eq!(last_count(&sandbox, "next", "Item"), 1);
+    let unrecorded = std::fs::read_to_string(sandbox.path("out/unrecorded.jsonl")).unwrap();
+    assert!(unrecorded.contains("bare.py") && unrecorded.contains("environment"), "{unrecorded}");
+}
+
+#[test]
+#[ignore = "needs Python, Flask and gunicorn"]
+fn real_python_under_gunicorn_has_its_workers_leak_found() {
+    let source = std::fs::read(in_repository("workloads/python/leaks/shop.py")).unwrap();
+    let (sandbox, folder) = (Sandbox::with_file("shop.py", source), tempfile::tempdir().unwrap());
+    let socket = folder.path().join("socket");
+    let command =
+        [&installed("gunicorn"), "--bind", &format!("unix:{}", socket.display()), "shop:app"];
+    let mut record = sandbox.record("--quiet", &command);
+    let running = Running::start(record.env("LEAK", "logger").env("HOME", folder.path()));
+    eventually("it listens", || UnixStream::connect(&socket).is_ok());
+    for product in 0..600 {
+        let (mut stream, mut answer) = (UnixStream::connect(&socket).unwrap(), String::new());
+        write!(stream, "GET /products/{product}?r=1 HTTP/1.0\r\n\r\n").unwrap();
+        stream.read_to_string(&mut answer).unwrap();
+        assert!(answer.contains(" 200 OK"), "{answer}");
+    }
+    running.signal(Signal::TERM);
+    running.finish().ok();
+    assert_eq!(recordings(&sandbox), ["gunicorn.child", "gunicorn"]);
+    let leaks = sandbox.json_of("leaks out/gunicorn.child-exit.heapsnapshot");
+    let leak = rows(&leaks["leaks"]).find(|it| it["suspect"] == "loggers").expect("a finding");
+    assert!(text(&leak["holder"]).ends_with("loggerDict") && leak["allocated_at"]["line"] == 18);
+}
