@@ -97,7 +97,7 @@ install_leak_cases() {
 
 install_manual_examples() {
   conda_packages node24 nodejs=24 && install_real_jdk && install_real_dart && install_real_pprof &&
-    install_real_python
+    conda_packages python314 python=3.14 pip
 }
 
 install_real_chromium() {
@@ -110,7 +110,7 @@ install_page_tools() {
 
 install_real_browser() {
   { command -v chromium-headless-shell >/dev/null || debian_packages chromium-headless-shell; } &&
-    install_page_tools && conda_packages jdk17 openjdk=17
+    install_page_tools && conda_packages jdk17 openjdk=17 && conda_packages python314 python=3.14 pip
 }
 
 install_real_bun() {

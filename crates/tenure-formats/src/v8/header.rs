@@ -114,7 +114,11 @@ impl Header {
 
     /// A dump of a Lua heap has V8's format, but nothing else to do with V8.
     pub fn snapshot_name(&self) -> &'static str {
-        if self.is_ours() { "Tenure heap snapshot" } else { "V8 heap snapshot" }
+        match self.dialect() {
+            Dialect::V8 => "V8 heap snapshot",
+            Dialect::Recorder => "Tenure heap snapshot",
+            Dialect::Python => "Python heap snapshot",
+        }
     }
 
     /// The position of each of `names` among `fields`.

@@ -12,8 +12,6 @@ use core::ffi::{CStr, c_char, c_int, c_long, c_void};
 type Word = *const c_char;
 type Words = *const Word;
 
-/// `RTLD_NEXT`.
-const NEXT_LIBRARY: *const c_void = usize::MAX as _;
 const AF_UNIX: u16 = 1;
 const SOCK_STREAM: c_int = 1;
 const SOL_SOCKET: c_int = 1;
@@ -31,7 +29,6 @@ struct Address {
 
 #[link(name = "c")]
 unsafe extern "C" {
-    fn dlsym(library: *const c_void, name: Word) -> Option<Launch>;
     fn getenv(name: Word) -> Word;
     fn getcwd(buffer: *mut c_char, size: usize) -> Word;
     fn getpid() -> c_int;
@@ -59,7 +56,10 @@ macro_rules! launch {
         pub unsafe extern "C" fn JLI_Launch(count: c_int, words: Words, $($name: $ty),*) -> c_int {
             // SAFETY: Only a program that is linked with the real one calls it, with C's arguments.
             unsafe {
-                let Some(launch) = dlsym(NEXT_LIBRARY, c"JLI_Launch".as_ptr()) else { return 1 };
+                let launch = crate::sys::next_symbol(c"JLI_Launch");
+                let Some(launch) = core::mem::transmute::<*mut c_void, Option<Launch>>(launch) else {
+                    return 1;
+                };
                 // Tools such as `javac` are left alone.
                 let given = core::slice::from_raw_parts(words, count as usize);
                 let amended = if $is_tool == 0 { amend(given, $release) } else { None };

@@ -6,6 +6,7 @@
 extern crate alloc;
 
 mod arenas;
+pub mod inheritance;
 pub mod java;
 mod node;
 mod node_options;

@@ -20,8 +20,7 @@ const RTLD_NOW: c_int = 2;
 
 #[link(name = "c")]
 unsafe extern "C" {
-    #[link_name = "dlsym"]
-    fn find_function(library: *mut c_void, name: *const c_char) -> Option<extern "C" fn()>;
+    fn dlsym(library: *mut c_void, name: *const c_char) -> Option<extern "C" fn()>;
     fn dlopen(path: *const u8, flags: c_int) -> *mut c_void;
     fn dladdr(address: *const c_void, about: &mut [*const c_char; 4]) -> c_int;
     safe fn dlerror() -> *const c_char;
@@ -90,26 +89,38 @@ pub fn execute(path: &[u8], words: &[u8]) {
 
 pub fn has_symbol(name: &CStr) -> bool {
     // SAFETY: Null searches every library. What is found is not called.
-    let found = unsafe { find_function(core::ptr::null_mut(), name.as_ptr()) };
+    let found = unsafe { dlsym(core::ptr::null_mut(), name.as_ptr()) };
     // The program must not find our failure there.
     dlerror();
     found.is_some()
 }
 
-/// Loads a library of ours from the folder that this one is in, and calls a function of it.
-pub fn call_in_sibling(library: &CStr, function: &CStr) -> Option<()> {
+/// What a later library has under a name that this one has too.
+pub fn next_symbol(name: &CStr) -> *mut c_void {
+    const NEXT_LIBRARY: *mut c_void = usize::MAX as _;
+    // SAFETY: The name ends in a zero. What is found is not called here.
+    unsafe { dlsym(NEXT_LIBRARY, name.as_ptr()) }.map_or(core::ptr::null_mut(), |it| it as _)
+}
+
+/// This library's.
+pub fn own_path() -> Option<&'static [u8]> {
     let mut about = [core::ptr::null(); 4];
-    // SAFETY: `about` is as large as a `Dl_info`, whose first field is a path. The names end in
-    // zeros, and the function takes nothing.
+    // SAFETY: `about` is as large as a `Dl_info`, whose first field is a path that lasts.
+    unsafe {
+        dladdr(own_path as *const c_void, &mut about);
+        Some(CStr::from_ptr(about[0].as_ref()?).to_bytes())
+    }
+}
+
+/// Loads a library of ours, and calls a function of it that takes nothing.
+pub fn call_in(library: &[u8], function: &CStr) {
+    // SAFETY: The names end in zeros.
     let function = unsafe {
-        dladdr(call_in_sibling as *const c_void, &mut about);
-        let own = CStr::from_ptr(about[0].as_ref()?).to_bytes();
-        let folder = own.get(..=own.iter().rposition(|&byte| byte == b'/')?)?;
-        let library = dlopen([folder, library.to_bytes_with_nul()].concat().as_ptr(), RTLD_NOW);
-        (!library.is_null()).then(|| find_function(library, function.as_ptr())).flatten()
+        let library = dlopen(terminated(library).as_ptr(), RTLD_NOW);
+        (!library.is_null()).then(|| dlsym(library, function.as_ptr())).flatten()
     };
     dlerror();
-    function.map(|function| function())
+    function.into_iter().for_each(|function| function());
 }
 
 fn terminated(text: &[u8]) -> Vec<u8> {

@@ -3,6 +3,7 @@
 //! It has a place in the interpreter only while it holds the lock. It is ended while the program
 //! forks, since Python warns of a fork in a process that has threads.
 
+use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
@@ -23,6 +24,8 @@ const PERIOD: Duration = Duration::from_millis(500);
 /// A fork waits for a finalizer that has let go of the lock in the midst of a collection.
 const COLLECTOR_TRIES: u32 = 100;
 const RETRY: Duration = Duration::from_millis(1);
+/// Periods for which a program that has ended waits for a request.
+const MAX_LAST_WAITS: u32 = 60;
 const NO_HANG: c_int = 1;
 
 static MEMORY: AtomicPtr<SharedMemory> = AtomicPtr::new(null_mut());
@@ -101,7 +104,12 @@ pub fn serve_last(thread: Thread) {
     let Some(memory) = memory().filter(|_| agent::with(|_, _| ()).is_some()) else { return };
     suspend(thread);
     agent::with(|agent, _| agent.ring.put_urgent(&[head(ENDING, 0)]));
-    serve(memory, || true, |is_last_try| fork(memory, is_last_try));
+    let waits = Cell::new(0);
+    let goes_on = || waits.replace(waits.get() + 1) < MAX_LAST_WAITS;
+    serve(memory, goes_on, |is_last_try| {
+        waits.set(0);
+        fork(memory, is_last_try)
+    });
     agent::disconnect(thread);
 }
 

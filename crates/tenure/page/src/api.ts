@@ -11,6 +11,7 @@ interface Routes {
   timeline: reports.History;
   allocs: reports.Allocs;
   lifetimes: reports.Mortality;
+  cycles: reports.Cycles;
   top: reports.Top<reports.Entry>;
   treemap: reports.Treemap;
   inspect: reports.Inspection;

@@ -57,7 +57,9 @@ impl Answers<'_> {
         self.ask("sources", "", None);
         let report = self.ask("report", source, None);
         self.ask("timeline", source, None);
-        self.ask("lifetimes", source, Some(ROWS));
+        if self.ask("lifetimes", source, Some(ROWS))["total"]["bracketed"].as_u64() > Some(0) {
+            self.ask("cycles", source, Some(ROWS));
+        }
         let stacks = self.ask("allocs", source, Some(ROWS));
         for order in ["sort=bytes", "reverse=true", "reverse=true&sort=bytes"] {
             // Each try would open a dump again, only to find no stacks in it.

@@ -66,7 +66,7 @@ fn rows(question: &Question, source: Kind) -> usize {
         Question::Histogram { .. } if source == Kind::Dump => 50,
         // The page sorts and searches these itself. In a flame graph most are narrower than a pixel.
         Question::Histogram { .. } | Question::Allocs { .. } => 5000,
-        Question::Lifetimes { .. } | Question::Diff { .. } => 5000,
+        Question::Lifetimes { .. } | Question::Cycles {} | Question::Diff { .. } => 5000,
         Question::Timeline { .. } | Question::Simulate(_) => 0,
         Question::Report {} => 8,
         Question::Path {} => 3,

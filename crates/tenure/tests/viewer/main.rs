@@ -11,7 +11,7 @@ use std::process::Command;
 use tenure_test_support::*;
 
 #[test]
-#[ignore = "needs Chromium, Node and a JDK"]
+#[ignore = "needs Chromium, Node, a JDK and Python"]
 fn real_browser_goes_through_every_view() {
     let mut node = Command::new(tool("node24/bin/node"));
     node.arg(in_repository("crates/tenure/tests/viewer/browser/all.mjs")).env("TENURE", binary());

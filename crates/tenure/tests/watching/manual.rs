@@ -74,6 +74,8 @@ impl Project {
         for (name, text) in [
             ("app.js", "setTimeout(() => {}, 1200);"),
             ("server.js", ""),
+            ("app.py", ""),
+            ("shop.py", ""),
             ("package.json", r#"{"scripts": {"start": "node server.js", "soak": "node app.js"}}"#),
             (
                 "App.java",
@@ -98,7 +100,7 @@ impl Project {
 
     fn start(&self, script: &str) -> Running {
         let ours = libraries().parent().unwrap().display().to_string();
-        let runtimes = ["node24/bin", "jdk17/bin", "dart/bin"].map(tool).join(":");
+        let runtimes = ["node24/bin", "jdk17/bin", "dart/bin", "python314/bin"].map(tool).join(":");
         let mut shell = self.0.command("sh");
         shell.env("PATH", format!("{ours}:{runtimes}:{}", std::env::var("PATH").unwrap()));
         shell.env("LC_ALL", "C.UTF-8").env("npm_config_update_notifier", "false");
@@ -133,7 +135,7 @@ impl Project {
 }
 
 #[test]
-#[ignore = "needs Node, a JDK, Dart and Go"]
+#[ignore = "needs Node, a JDK, Dart, Python and Go"]
 fn manual_examples_run() {
     let (project, mut count) = (Project::new(), 0);
     for (_, page) in pages() {

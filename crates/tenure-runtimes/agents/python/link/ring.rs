@@ -3,7 +3,7 @@
 use std::ffi::{c_int, c_void};
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::{futex, is_wanted};
 use crate::fork::sys;
@@ -12,8 +12,9 @@ use crate::shared::memory::{RING_WORDS, SharedMemory};
 /// Tenure is woken after this many words. No record is longer.
 const BATCH: u64 = RING_WORDS as u64 / 16;
 const RETRY: Duration = Duration::from_micros(200);
-/// A Tenure that reads nothing for this long has been stopped, and the program must not be.
-const TIMEOUT: Duration = Duration::from_secs(10);
+/// A Tenure that reads nothing for ten seconds has been stopped, and the program must not be. They are
+/// counted in tries, since Ctrl-Z stops both.
+const MAX_TRIES: u32 = 40_000;
 const SHARED: c_int = 1;
 const BYTES: usize = size_of::<SharedMemory>();
 
@@ -78,10 +79,10 @@ impl Ring {
         }
         // SAFETY: It is this thread's. The program may be about to make an `OSError` of it.
         let error = unsafe { *__errno_location() };
-        let since = Instant::now();
+        let mut tries = 0..MAX_TRIES;
         futex::wake(&self.memory.wakes_tenure);
         while self.position + BATCH > self.memory.taken.0.load(Acquire) + RING_WORDS as u64 {
-            if !is_wanted(self.memory) || since.elapsed() > TIMEOUT {
+            if !is_wanted(self.memory) || tries.next().is_none() {
                 self.is_abandoned = true;
                 self.memory.tenure.store(0, Relaxed);
                 futex::wake(&self.memory.wakes_agent);

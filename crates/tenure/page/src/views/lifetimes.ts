@@ -17,6 +17,7 @@ import type { CodePosition, Curve, Figures, Mortality } from '../reports';
 import { go, route } from '../route';
 import type { Subject } from '../subject';
 import { bytes, compact, count, counted, duration, largest, percent } from '../units';
+import { cycles } from './cycles';
 
 const AGAINST = [
   { value: 'deaths', text: 'Time of death' },
@@ -88,11 +89,14 @@ export function lifetimes(subject: Subject): Child {
         search('Search functions and files'),
         pane(['q'], () => siteTable(report))
       ),
+      total.bracketed > 0 && cycles(subject),
       ofRecording(
         report,
         clock === 'ticks' && 'Time is in ticks, one for each allocation.',
         report.counts !== 'objects' && `Counts are of ${report.counts}, not of objects.`,
         report.survivors_only && 'Objects that died before their first collection are missing.',
+        total.bracketed > 0 &&
+          `${counted(total.bracketed, 'object')} died in cycles, which only brackets the time.`,
         total.inexact > 0 &&
           `${counted(total.inexact, 'death')} may be late, because of weak references.`,
         'Quantiles are within 1%.',

@@ -21,8 +21,13 @@ pub fn report(folder: &Folder) {
         Report::Overview { overview, .. } if overview.recording.dumps.is_empty() => "",
         _ => "|top|path",
     };
+    let on_cycles = match &answer.report {
+        Report::Overview { overview, .. } => overview.recording.capabilities.runtime.counts_references,
+        _ => false,
+    };
+    let on_cycles = if on_cycles { "|cycles" } else { "" };
     output::aside(&format!(
-        "\n{}{}\nMore: tenure leaks|histogram|allocs|timeline|lifetimes{on_dumps} {}\n",
+        "\n{}{}\nMore: tenure leaks|histogram|allocs|timeline|lifetimes{on_cycles}{on_dumps} {}\n",
         text::unmeasured(&answer.unmeasured),
         text::report(&answer.report, None),
         text::shell_word(&folder.shown.to_string_lossy()),

@@ -6,3 +6,4 @@ import './objects.mjs';
 import './place.mjs';
 import './text.mjs';
 import './query.mjs';
+import './python.mjs';

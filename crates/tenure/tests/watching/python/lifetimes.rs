@@ -81,17 +81,14 @@ fn real_python_deaths_are_in_the_order_of_weak_references_and_none_is_early() {
 #[ignore = "needs Python"]
 fn real_python_counts_by_class_are_those_of_the_collector() {
     // It does not list all of these: some are static, or hold nothing that could close a cycle.
-    let partly_listed = ["dict", "tuple", "frozenset", "type", "list", "_contextvars.Context"];
+    let partly_listed = ["dict", "tuple", "type", "PyCapsule", "_contextvars.Context"];
     for python in pythons() {
         let sandbox = with_workload("counts.py");
         let ran = sandbox.watch("--quiet", &[&python, "app.py"]).ok();
         let mut theirs: BTreeMap<String, u64> = serde_json::from_str(&ran.stdout).unwrap();
         let mut ours = sandbox.last_census();
         for name in partly_listed {
-            assert!(
-                ours.remove(name).unwrap_or(0) + 1 >= theirs.remove(name).unwrap_or(0),
-                "{name}"
-            );
+            assert!(ours.remove(name).unwrap_or(0) >= theirs.remove(name).unwrap_or(0), "{name}");
         }
         let differs = |(name, count): &(&String, &u64)| ours.get(*name) != Some(count);
         let different = theirs.iter().filter(differs).map(|(name, n)| (name, n, ours.get(name)));

@@ -42,19 +42,23 @@ if __name__ == '__main__':
 
 #[test]
 #[ignore = "needs Python"]
-fn real_python_that_replaces_itself_or_loses_our_environment_is_told_apart() {
+fn real_python_is_followed_into_exec_and_new_environments_or_else_listed() {
     let program = "\
 import os, subprocess, sys
-subprocess.run([sys.executable, 'bare.py'], env={})
+subprocess.run([sys.executable, 'own.py'], env={'ONLY': 'this'})
+os.waitpid(os.posix_spawn(sys.executable, [sys.executable, 'own.py'], {}), 0)
+subprocess.run(['env', '-i', sys.executable, 'bare.py'])
+assert subprocess.check_output('/usr/bin/env', env={}) == b''
 os.execv(sys.executable, [sys.executable, 'next.py'])
 ";
     let sandbox = Sandbox::with_file("app.py", program);
     let wait =
         "import os, time\nwhile not os.path.exists('out/unrecorded.jsonl'): time.sleep(0.01)";
     sandbox.write("bare.py", wait);
+    sandbox.write("own.py", "");
     sandbox.write("next.py", "class Item: pass\nkept = Item()");
     sandbox.watch("--quiet", &[&python(14), "app.py"]).ok();
-    assert_eq!(recordings(&sandbox), ["app", "next"]);
+    assert_eq!(recordings(&sandbox), ["app", "next", "own.2", "own"]);
     assert_eq!(last_count(&sandbox, "next", "Item"), 1);
     let unrecorded = std::fs::read_to_string(sandbox.path("out/unrecorded.jsonl")).unwrap();
     assert!(unrecorded.contains("bare.py") && unrecorded.contains("environment"), "{unrecorded}");

@@ -29,12 +29,13 @@ const TABS: [view: string, title: string, render: (scope: Scope) => Tab, isInFil
   ['heap/threads', 'Threads', threads],
   ['heap/runtime', 'Runtime', runtime],
 ];
-const OF_A_JVM = [threads, runtime];
+/** The tabs that only some formats have anything for. */
+const FORMATS: Record<string, RegExp> = { 'heap/threads': /^HPROF|^Python/, 'heap/runtime': /^HPROF/ };
 
 /** Only a dump that has been read tells its format, and the other tabs need not wait for that. */
-function shownForJvm(link: HTMLElement, source: number | undefined): HTMLElement {
+function shownFor(formats: RegExp, link: HTMLElement, source: number | undefined): HTMLElement {
   link.hidden = true;
-  const show = (all: DumpHistogram) => (link.hidden = !all.dump.format.startsWith('HPROF'));
+  const show = (all: DumpHistogram) => (link.hidden = !formats.test(all.dump.format));
   (ask('histogram', { source }) as Promise<DumpHistogram>).then(show, () => null);
   return link;
 }
@@ -57,7 +58,8 @@ export function heap(subject: Subject): Child {
         { href: to, 'aria-current': tab === current && 'page', 'aria-label': tab[1] },
         tab[1]
       );
-      return OF_A_JVM.includes(tab[2]) && tab !== current ? shownForJvm(link, subject.dump) : link;
+      const formats = FORMATS[tab[0]];
+      return formats && tab !== current ? shownFor(formats, link, subject.dump) : link;
     });
   const options = subject.dumps.map((dump) => ({ value: String(dump), text: subject.label(dump) }));
   const changes = (dump: string) => ({
