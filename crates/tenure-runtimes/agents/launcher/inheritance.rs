@@ -69,17 +69,24 @@ pub unsafe extern "C" fn posix_spawn(
     // SAFETY: It is the function that this one stands in front of.
     unsafe {
         let spawn = core::mem::transmute::<*mut c_void, Spawn>(next(&SPAWN, c"posix_spawn"));
-        with_launcher(path, variables, &|variables| spawn(id, path, actions, options, words, variables))
+        with_launcher(path, variables, &|variables| {
+            spawn(id, path, actions, options, words, variables)
+        })
     }
 }
 
-unsafe fn with_launcher(path: *const c_char, variables: Words, start: &dyn Fn(Words) -> c_int) -> c_int {
+unsafe fn with_launcher(
+    path: *const c_char,
+    variables: Words,
+    start: &dyn Fn(Words) -> c_int,
+) -> c_int {
     let is_python = || {
         // SAFETY: A path ends in a zero.
         let path = unsafe { CStr::from_ptr(path) }.to_bytes();
         path.rsplit(|&byte| byte == b'/').next().is_some_and(|name| name.starts_with(b"python"))
     };
-    match VARIABLE.load(Relaxed).is_null() || path.is_null() || variables.is_null() || !is_python() {
+    match VARIABLE.load(Relaxed).is_null() || path.is_null() || variables.is_null() || !is_python()
+    {
         true => start(variables),
         // SAFETY: It is a list of texts that ends in a null.
         false => unsafe { amend(variables, start) },

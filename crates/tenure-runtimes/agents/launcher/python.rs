@@ -12,7 +12,9 @@ static ON_LOAD: extern "C" fn() = on_load;
 const AGENT: &[u8] = b"libtenure-python.so";
 
 extern "C" fn on_load() {
-    let Some(own) = sys::has_symbol(c"PyImport_Inittab").then(sys::own_path).flatten() else { return };
+    let Some(own) = sys::has_symbol(c"PyImport_Inittab").then(sys::own_path).flatten() else {
+        return;
+    };
     let folder = own.iter().rposition(|&byte| byte == b'/').and_then(|last| own.get(..=last));
     arenas::share_if_limited();
     inheritance::pass_on(own);

@@ -105,7 +105,7 @@ pub fn serve_last(thread: Thread) {
     suspend(thread);
     agent::with(|agent, _| agent.ring.put_urgent(&[head(ENDING, 0)]));
     let waits = Cell::new(0);
-    let goes_on = || waits.replace(waits.get() + 1) < MAX_LAST_WAITS;
+    let goes_on = || waits.replace(waits.get() + 1) < link::tries_to_make(memory, MAX_LAST_WAITS);
     serve(memory, goes_on, |is_last_try| {
         waits.set(0);
         fork(memory, is_last_try)

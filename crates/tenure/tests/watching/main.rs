@@ -3,13 +3,15 @@
 
 mod agents;
 mod commands;
+#[cfg(target_os = "linux")]
+mod containers;
 mod dart;
 mod jvm;
 mod kills;
 mod known;
 mod leaks;
+mod long_runs;
 mod manual;
-mod namespaces;
 mod node;
 #[cfg(target_os = "linux")]
 mod python;

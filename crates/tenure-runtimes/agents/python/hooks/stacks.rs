@@ -32,6 +32,23 @@ impl Stacks {
     /// `on_new_code` is told the address of each code object, which is then owed a [`Stacks::code_died`].
     #[inline(always)]
     pub fn send(&mut self, thread: Thread, ring: &mut Ring, mut on_new_code: impl FnMut(usize)) {
+        let layout = python().layout;
+        let (mut frames, mut sent) = (thread.frames(layout), self.sent.iter().rev());
+        // C code makes many objects on one stack. Otherwise the innermost frame differs at once.
+        let is_same =
+            sent.all(|&it| frames.next().is_some_and(|frame| frame.position(layout) == it));
+        if !is_same || frames.next().is_some() {
+            self.send_changes(thread, ring, &mut on_new_code);
+        }
+    }
+
+    #[inline(never)]
+    fn send_changes(
+        &mut self,
+        thread: Thread,
+        ring: &mut Ring,
+        on_new_code: &mut dyn FnMut(usize),
+    ) {
         let (layout, mut depth) = (python().layout, 0);
         for (slot, frame) in self.walked.iter_mut().rev().zip(thread.frames(layout)) {
             (*slot, depth) = (frame.position(layout), depth + 1);
@@ -46,7 +63,7 @@ impl Stacks {
         for outwards in (0..depth - common).rev() {
             let Some(&position) = self.walked.get(MAX_DEPTH - 1 - outwards) else { break };
             let number = self.numbers.get(&position).copied().unwrap_or_else(|| {
-                self.declare(position, thread.frames(layout).nth(outwards), ring, &mut on_new_code)
+                self.declare(position, thread.frames(layout).nth(outwards), ring, on_new_code)
             });
             ring.put([head(CALL, pair(self.sent.len() as u64, number.into()))]);
             self.sent.push(position);

@@ -25,6 +25,8 @@ static NEXT: AtomicUsize = AtomicUsize::new(0);
 #[derive(Default)]
 pub struct Classes {
     numbers: ByAddress<u32>,
+    /// Some of those, by their addresses' middle bits.
+    recent: [(usize, u32); 32],
     vacant: Vec<u32>,
     /// Whether we have had the slot, and the tracer that has it now if that is another's.
     has_hooked: bool,
@@ -34,8 +36,31 @@ pub struct Classes {
 impl Classes {
     #[inline(always)]
     fn number(&mut self, class: Type, ring: &mut Ring) -> u32 {
-        let known = self.numbers.get(&(class.object().address() as u64)).copied();
-        known.unwrap_or_else(|| self.declare(class, ring))
+        let address = class.object().address();
+        match self.recent.get(self.place(address)) {
+            Some(&(known, number)) if known == address => number,
+            _ => self.look_up(class, ring),
+        }
+    }
+
+    #[inline(always)]
+    fn place(&self, address: usize) -> usize {
+        ((address >> 5) ^ (address >> 10)) % self.recent.len()
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, class: Type, ring: &mut Ring) -> u32 {
+        let (address, place) = (class.object().address(), self.place(class.object().address()));
+        let known = self.numbers.get(&(address as u64)).copied();
+        let number = known.unwrap_or_else(|| self.declare(class, ring));
+        self.recent.get_mut(place).into_iter().for_each(|slot| *slot = (address, number));
+        number
+    }
+
+    #[cold]
+    fn died(&mut self, class: Object) {
+        self.recent = Default::default();
+        self.vacant.extend(self.numbers.remove(&(class.address() as u64)));
     }
 
     #[cold]
@@ -94,13 +119,24 @@ pub fn unhook(thread: Thread) {
 
 extern "C" fn trace(object: Option<Object>, event: c_int, _: *mut c_void) -> c_int {
     match (object, event) {
-        (Some(object), CREATE) => agent::with(|agent, thread| born(agent, thread, object)),
-        (Some(object), DESTROY) => agent::with(|agent, thread| died(agent, thread, object)),
-        _ => None,
-    };
+        (Some(object), CREATE) => on_birth(object),
+        (Some(object), DESTROY) => on_death(object),
+        _ => {}
+    }
     // SAFETY: It is zero, or a tracer.
     let next = unsafe { std::mem::transmute::<usize, Option<Tracer>>(NEXT.load(Relaxed)) };
     next.map_or(0, |next| next(object, event, null_mut()))
+}
+
+/// Apart, so that a death does not save all the registers that a birth needs.
+#[inline(never)]
+fn on_birth(object: Object) {
+    agent::with(|agent, thread| born(agent, thread, object));
+}
+
+#[inline(never)]
+fn on_death(object: Object) {
+    agent::with(|agent, thread| died(agent, thread, object));
 }
 
 #[inline(always)]
@@ -127,7 +163,7 @@ fn died(agent: &mut Agent, thread: Thread, object: Object) {
     } else if object.is(python().api.code_type) {
         agent.stacks.code_died(object.address());
     } else if object.class().has(flags::TYPE) {
-        agent.classes.vacant.extend(agent.classes.numbers.remove(&(object.address() as u64)));
+        agent.classes.died(object);
     }
     agent.put_death(thread, object.address());
 }

@@ -19,7 +19,7 @@ use std::time::Duration;
 pub use ring::Ring;
 
 use crate::cpython::{self, library_of, python};
-use crate::shared::memory::{SharedMemory, VERSION};
+use crate::shared::memory::{SharedMemory, UNSEEN, VERSION};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 const CLOSE_ON_EXEC: c_int = 0x4000_0000;
@@ -115,5 +115,10 @@ pub fn is_wanted(memory: &SharedMemory) -> bool {
         matches!(has("exe"), Err(error) if error.kind() == std::io::ErrorKind::NotFound)
             && Path::new(&format!("/proc/{tenure}")).exists()
     };
-    tenure != 0 && !is_gone() && !is_zombie()
+    tenure as u32 == UNSEEN || tenure != 0 && !is_gone() && !is_zombie()
+}
+
+/// How many of some `tries` to make while Tenure does nothing.
+pub fn tries_to_make(memory: &SharedMemory, tries: u32) -> u32 {
+    if memory.tenure.load(Relaxed) == UNSEEN { tries / 8 } else { tries }
 }

@@ -5,7 +5,7 @@ use std::os::fd::{AsRawFd, OwnedFd};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::time::Duration;
 
-use super::{futex, is_wanted};
+use super::{futex, is_wanted, tries_to_make};
 use crate::fork::sys;
 use crate::shared::memory::{RING_WORDS, SharedMemory};
 
@@ -79,7 +79,7 @@ impl Ring {
         }
         // SAFETY: It is this thread's. The program may be about to make an `OSError` of it.
         let error = unsafe { *__errno_location() };
-        let mut tries = 0..MAX_TRIES;
+        let mut tries = 0..tries_to_make(self.memory, MAX_TRIES);
         futex::wake(&self.memory.wakes_tenure);
         while self.position + BATCH > self.memory.taken.0.load(Acquire) + RING_WORDS as u64 {
             if !is_wanted(self.memory) || tries.next().is_none() {

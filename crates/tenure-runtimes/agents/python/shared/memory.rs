@@ -12,6 +12,10 @@ pub const VERSION: u32 = 1;
 /// It takes a program at its fastest over ten milliseconds to fill these.
 pub const RING_WORDS: usize = 1 << 19;
 
+/// In place of Tenure's process, if that has no id in the program's namespace. The agent then cannot see
+/// it die, and so waits less for it.
+pub const UNSEEN: u32 = u32::MAX;
+
 /// The child is to leave every core to whoever else wants it.
 pub const WHEN_IDLE: u32 = 1;
 /// The program is to stay stopped until the child has ended.

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use tenure_system::Process;
 
 use crate::error::{Error, Result};
-use crate::host::{AgentHost, allows_libraries};
+use crate::host::AgentHost;
 use crate::unrecorded::file_name;
 
 const COOKIE: &[u8] = b"xdebugpy";
@@ -53,9 +53,7 @@ pub fn is_python(process: &Process) -> bool {
 
 pub fn attach(process: &Process, host: &AgentHost) -> Result<()> {
     let refused = |why: &str| Error::Unsupported(why.into());
-    if !allows_libraries(&host.agents) {
-        return Err(refused(super::NO_LIBRARIES));
-    }
+    host.check_libraries().map_err(Error::Unsupported)?;
     let memory = File::options().read(true).write(true).open(process.file("mem")).map(Memory);
     let memory = memory.map_err(|error| {
         Error::Unsupported(format!(

@@ -64,7 +64,7 @@ impl PythonProbe {
         remote: &mut RemoteRecorder,
         then: impl FnOnce(Child) -> Answer,
     ) -> Answer {
-        let invitation = Invitation::new(&self.host.agents, &remote.process, false)?;
+        let invitation = Invitation::new(&self.host, &remote.process, false)?;
         let mut child = self.ask_for_fork(remote, invitation, HOLD)?;
         let since = Instant::now();
         let read = std::iter::repeat_with(|| self.read_collection(remote, &mut child));

@@ -22,7 +22,7 @@ use super::shared::memory::VERSION;
 use crate::host::AgentHost;
 use crate::lock::lock;
 use crate::probe::HeapInfo;
-use crate::unrecorded::{IN_CONTAINER, file_name};
+use crate::unrecorded::file_name;
 use crate::wire::Wire;
 
 /// Python's objects are small, and a sample costs a microsecond or two.
@@ -67,12 +67,15 @@ pub fn greet(host: &AgentHost, stream: UnixStream, programs: &Programs) {
         stream.try_clone().ok().and_then(|it| Wire::new(it).receive::<Hello>(TIMEOUT).ok()?);
     let Some((hello, peer)) = hello.zip(sockopt::socket_peercred(&stream).ok()) else { return };
     let process = Process::with_id(peer.pid.as_raw_pid() as u32);
+    // `attach` is for one process, and not its children.
+    if host.target.as_ref().is_some_and(|target| target.id() != process.id()) {
+        return;
+    }
     let Some((identity, is_child)) = programs.identify(&process, hello.entrance) else { return };
     let Identity { program, name } = identity;
     let refusal = match hello.refusal {
         Some(why) => Some(format!("it runs Python {}, and {why}", hello.python)),
-        None if hello.version != VERSION => Some("its agent is another Tenure's".into()),
-        None => (hello.process != process.id()).then(|| IN_CONTAINER.into()),
+        None => (hello.version != VERSION).then(|| "its agent is another Tenure's".into()),
     };
     let unrecorded = |why| host.add_unrecorded(file_name(&program), Some(process.id()), why);
     if let Some(why) = refusal {
@@ -80,9 +83,10 @@ pub fn greet(host: &AgentHost, stream: UnixStream, programs: &Programs) {
     }
 
     let settings = &host.settings;
+    let sees_us = hello.process == process.id() && process.shares("ns/pid") != Some(false);
     let is_sampled = !hello.has_tracer || settings.sample_interval.is_some();
     let interval = is_sampled.then(|| settings.interval(INTERVAL, LIGHT_INTERVAL).max(1));
-    let (ring, theirs) = match Ring::new(interval.unwrap_or(0)) {
+    let (ring, theirs) = match Ring::new(interval.unwrap_or(0), sees_us) {
         Ok(made) => made,
         Err(error) => return unrecorded(format!("no memory could be shared with it: {error}")),
     };
@@ -97,7 +101,7 @@ pub fn greet(host: &AgentHost, stream: UnixStream, programs: &Programs) {
         Some(Entrance::Attach) => Some("What it had when Tenure attached has no site or age."),
         _ => None,
     });
-    let names = Names::new(&process, program == UNNAMED);
+    let names = Names::new(&process, host.root.clone(), program == UNNAMED);
     let info = HeapInfo {
         runtime: format!("Python {}", hello.python),
         name: if is_child { format!("{name}.child") } else { name },

@@ -21,7 +21,7 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    #[inline]
+    #[inline(always)]
     pub fn birth(
         &mut self,
         address: u64,
@@ -32,15 +32,16 @@ impl Ledger {
         if let Some(old) = self.handles.insert(address, handle.to_bits()) {
             self.free(Handle::from_bits(old), Died::NotAfter(recorder.now()), recorder);
         }
-        match self.addresses.get_mut(handle.to_bits() as usize) {
-            Some(slot) => *slot = address,
-            None => self.addresses.push(address),
+        let at = handle.to_bits() as usize;
+        if at >= self.addresses.len() {
+            self.addresses.resize(at + 1, 0);
         }
+        self.addresses[at] = address;
         handle
     }
 
     /// `bytes` is its last size, if that is known. One that was born before the recording is passed over.
-    #[inline]
+    #[inline(always)]
     pub fn death(
         &mut self,
         address: u64,
@@ -68,7 +69,7 @@ impl Ledger {
         self.free(handle, Died::NotAfter(time), recorder);
     }
 
-    #[inline]
+    #[inline(always)]
     fn free(&mut self, handle: Handle, died: Died, recorder: &mut WatchedRecorder) {
         let address = std::mem::take(&mut self.addresses[handle.to_bits() as usize]);
         if self.forked_at != 0 {

@@ -1,13 +1,12 @@
 //! Python's frames and classes as the user would name them, and which of those names are code.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_formats::rules::python::STANDARD_LIBRARY;
 use tenure_recorder::{Class, ClassId, Frame, FrameId, Origin, Recorder};
-use tenure_system::Process;
+use tenure_system::{Process, RootFs};
 
 use super::shared::records::{HEADERS, IS_LISTED, IS_NATIVE, unpair};
 use super::words::Words;
@@ -40,6 +39,7 @@ pub struct Names {
     /// Ours, and the program's as it began.
     here: PathBuf,
     directory: PathBuf,
+    root: RootFs,
     /// The program itself has no file.
     runs_text: bool,
     /// By the path that the interpreter has.
@@ -54,10 +54,11 @@ pub struct Names {
 }
 
 impl Names {
-    pub fn new(process: &Process, runs_text: bool) -> Self {
+    pub fn new(process: &Process, root: RootFs, runs_text: bool) -> Self {
         Self {
             here: std::env::current_dir().unwrap_or_default(),
-            directory: process.file("cwd").read_link().unwrap_or_default(),
+            directory: process.working_folder(),
+            root,
             runs_text,
             files: FxHashMap::default(),
             generated_files: FxHashSet::default(),
@@ -80,7 +81,7 @@ impl Names {
         }
         if !self.files.contains_key(path) {
             let (file, origin) = self.spell(path);
-            if !path.starts_with("<frozen ") && !self.directory.join(path).is_file() {
+            if !path.starts_with("<frozen ") && !self.root.is_file(&self.directory.join(path)) {
                 recorder.not_code(&file);
                 self.generated_files.insert(file.clone());
             }
@@ -174,10 +175,8 @@ impl Names {
 
     fn is_written_in(&mut self, word: &str, file: &str) -> bool {
         if self.source.0 != file {
-            let path = self.directory.join(file);
-            let fits = path.metadata().is_ok_and(|it| it.is_file() && it.len() <= MAX_SOURCE_BYTES);
-            self.source =
-                (file.into(), fits.then(|| fs::read(path).ok()).flatten().unwrap_or_default());
+            let text = self.root.read(&self.directory.join(file), MAX_SOURCE_BYTES);
+            self.source = (file.into(), text.unwrap_or_default());
         }
         let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii();
         let source = &self.source.1;

@@ -10,7 +10,7 @@ use memmap2::MmapRaw;
 use rustix::fs::{FlockOperation, MemfdFlags, SealFlags, fcntl_add_seals, flock, memfd_create};
 use rustix::thread::futex;
 
-use super::shared::memory::{RING_WORDS, SharedMemory};
+use super::shared::memory::{RING_WORDS, SharedMemory, UNSEEN};
 use crate::fork::Invitation;
 
 pub const BYTES: u64 = size_of::<SharedMemory>() as u64;
@@ -25,7 +25,7 @@ pub struct Ring {
 
 impl Ring {
     /// Also gives the descriptor for the agent. Its lock lasts for as long as the agent's mapping.
-    pub fn new(interval: u64) -> io::Result<(Self, OwnedFd)> {
+    pub fn new(interval: u64, sees_us: bool) -> io::Result<(Self, OwnedFd)> {
         let file =
             File::from(memfd_create("tenure", MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING)?);
         if tenure_system::largest_file().is_some_and(|limit| limit < BYTES) {
@@ -39,7 +39,7 @@ impl Ring {
             .open(format!("/proc/self/fd/{}", file.as_raw_fd()))?;
         flock(&theirs, FlockOperation::LockExclusive)?;
         let ring = Self { map: MmapRaw::map_raw(&file)?, file, taken: 0, seen: 0 };
-        ring.memory().tenure.store(std::process::id(), Relaxed);
+        ring.memory().tenure.store(if sees_us { std::process::id() } else { UNSEEN }, Relaxed);
         ring.memory().interval.store(interval, Relaxed);
         Ok((ring, theirs.into()))
     }

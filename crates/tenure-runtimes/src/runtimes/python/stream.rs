@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use tenure_recorder::{ClassId, Collection, FrameId, StackId};
+use tenure_recording::Died;
 
 use super::ledger::Ledger;
 use super::measurement::Measurement;
@@ -70,8 +71,16 @@ impl Stream {
                 BIRTH => {
                     let (class, bytes) = unpair(words.word()?);
                     let class = *self.classes.get(class as usize)?;
-                    self.ledger.birth(value, (class, bytes, self.stack()), recorder);
                     allocated += bytes;
+                    // Half of all objects are gone before the next is made, and need no address.
+                    if words.0.first() == Some(&head(DEATH, value)) {
+                        words.word();
+                        let handle = recorder.birth(class, bytes, self.stack());
+                        let now = recorder.newest();
+                        recorder.free_as(handle, Died::At(now));
+                    } else {
+                        self.ledger.birth(value, (class, bytes, self.stack()), recorder);
+                    }
                 }
                 DEATH | COLLECTED => {
                     let bytes = std::mem::take(&mut self.last_size);

@@ -22,7 +22,9 @@ pub fn report(folder: &Folder) {
         _ => "|top|path",
     };
     let on_cycles = match &answer.report {
-        Report::Overview { overview, .. } => overview.recording.capabilities.runtime.counts_references,
+        Report::Overview { overview, .. } => {
+            overview.recording.capabilities.runtime.counts_references
+        }
         _ => false,
     };
     let on_cycles = if on_cycles { "|cycles" } else { "" };

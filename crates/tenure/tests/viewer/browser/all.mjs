@@ -7,3 +7,4 @@ import './place.mjs';
 import './text.mjs';
 import './query.mjs';
 import './python.mjs';
+import './live.mjs';

@@ -49,6 +49,18 @@ fn real_python_is_attached_to_again_and_again_and_left_as_it_was() {
 }
 
 #[test]
+#[ignore = "needs Python, and namespaces"]
+fn containers_with_python_are_attached_to_from_outside() {
+    let sandbox = Sandbox::with_file("app.py", PROGRAM);
+    let apart = ["--user", "--map-root-user", "--pid", "--fork", "--mount-proc", &python(14)];
+    let program = start(&sandbox, "unshare", &apart);
+    let pid = tenure_system::Process::with_id(program.id()).children().next().unwrap().id();
+    sandbox.run(&format!("attach {pid} -q -o out --duration 0.1s")).ok();
+    assert_eq!((sandbox.survivors("Item"), sandbox.dumps()), (100, vec!["exit".into()]));
+    assert_eq!(program.finish().ok().stderr, "");
+}
+
+#[test]
 #[ignore = "needs Python"]
 fn real_python_that_cannot_be_attached_to_is_told_why() {
     let sandbox = Sandbox::with_file("app.py", PROGRAM);

@@ -1,7 +1,11 @@
 //! What a session provides for its agents: a temporary folder for agents and sockets, and a scratch
 //! folder beside the recordings for dumps that are not yet whole.
 
-use std::fs::{self, DirBuilder, Permissions};
+mod folder;
+mod handover;
+
+use std::fs::{self, File, Permissions};
+use std::io::Write;
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt, symlink};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
@@ -12,20 +16,20 @@ use std::time::{Duration, Instant};
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use bytesize::ByteSize;
+pub use folder::allows_libraries;
+use folder::{SOCKETS, allows_libraries_in, make_private};
 use tenure_recording::files;
-use tenure_system::Process;
+use tenure_system::{Process, RootFs};
 
 use crate::error::{Error, Result};
-use crate::probe::{HeapInfo, Probe};
+use crate::probe::{DumpNeeds, HeapInfo, Probe};
 use crate::reservations::Reservations;
 use crate::session::SessionEvent;
 use crate::startup::StartupFiles;
 use crate::unrecorded::Unrecorded;
 use crate::{Observer, Settings};
 
-/// A socket's whole path must fit in about 100 bytes.
-const MAX_PARENT_LENGTH: usize = 60;
-const SOCKETS: &str = "sockets";
 /// Anyone may enter it, and only we may list it or add to it.
 const UNLISTED: &str = "open";
 /// Of six bits each.
@@ -40,6 +44,10 @@ pub struct AgentHost {
     pub scratch: PathBuf,
     /// Anyone may read it, since a program that becomes another user must still find its agent.
     pub agents: PathBuf,
+    /// What that path is in. Anything under it must be reached through this.
+    pub root: RootFs,
+    /// The process that we attach to. Its agent's word for its id is not taken.
+    pub target: Option<Process>,
     pub reservations: Reservations,
     pub startup: StartupFiles,
     pub events: Sender<SessionEvent>,
@@ -52,26 +60,73 @@ impl AgentHost {
         observer: Arc<dyn Observer>,
         events: Sender<SessionEvent>,
     ) -> Result<Self> {
-        let parent = std::path::absolute(std::env::temp_dir()).ok();
-        let parent = parent.filter(|parent| parent.as_os_str().len() <= MAX_PARENT_LENGTH);
-        let parent = parent.filter(|parent| needs_no_quoting(parent));
-        let parent = parent.filter(|parent| !is_lost_by_setuid(parent));
-        let parent = parent.unwrap_or_else(|| "/tmp".into());
+        let (root, parent) = (RootFs::default(), folder::our_parent());
         let failed = |place: &Path| Error::setup(format!("make a folder in {}", place.display()));
-        let made = tempfile::Builder::new().prefix("tenure-").tempdir_in(&parent);
-        let agents = made.map_err(failed(&parent))?;
-        let private = |path: &Path| DirBuilder::new().mode(0o700).create(path);
-        private(&agents.path().join(SOCKETS)).map_err(failed(&parent))?;
-        fs::set_permissions(&agents, Permissions::from_mode(0o755)).map_err(failed(&parent))?;
         let scratch = output.join(files::scratch_name(std::process::id()));
-        private(&scratch).map_err(failed(output))?;
+        make_private(&root, &scratch).map_err(failed(output))?;
         if !settings.dump_on.has(tenure_recorder::DumpEvent::Signal) {
             // For `tenure dump`, whose signal we would pass on.
             fs::write(scratch.join(files::NO_SIGNAL), "").map_err(failed(output))?;
         }
-        let (settings, agents) = (settings.into(), agents.keep());
-        let (reservations, startup) = (Reservations::default(), StartupFiles(agents.join(SOCKETS)));
-        Ok(Self { settings, observer, scratch, agents, reservations, startup, events })
+        let made = folder::make(&root, &parent).inspect_err(|_| drop(fs::remove_dir_all(&scratch)));
+        let (settings, agents) = (settings.into(), made.map_err(failed(&parent))?);
+        let (reservations, target) = (Reservations::default(), None);
+        let startup =
+            StartupFiles { root: root.clone(), folder: agents.join(SOCKETS), target: None };
+        let host = Self {
+            settings,
+            observer,
+            scratch,
+            agents,
+            root,
+            target,
+            reservations,
+            startup,
+            events,
+        };
+        host.open_handover().map_err(failed(&parent)).map(|()| host)
+    }
+
+    /// For `attach`. If the process has another `root`, the agents' folder moves there.
+    pub fn aim_at(&mut self, process: &Process, root: RootFs) -> Result<()> {
+        (self.target, self.startup.target) = (Some(process.clone()), Some(process.id()));
+        if root.is_ours() {
+            return Ok(());
+        }
+        let _ = fs::remove_dir_all(&self.agents);
+        let parents = folder::parents_for(process, &root);
+        let made = parents.iter().find_map(|parent| folder::make(&root, parent).ok());
+        self.root = root;
+        // The old name is gone, and so stands for no folder.
+        self.agents =
+            made.ok_or(Error::NoAgent("it has no temporary folder that can be written".into()))?;
+        (self.startup.root, self.startup.folder) = (self.root.clone(), self.agents.join(SOCKETS));
+        self.open_handover().map_err(Error::setup("make a folder in its file system"))
+    }
+
+    /// Fails with the reason why the process that we attach to cannot load our native code.
+    pub fn check_libraries(&self) -> Result<(), String> {
+        if self.target.as_ref().is_some_and(|target| target.maps().contains("/ld-musl-")) {
+            return Err("it runs on musl, and our agent is built for glibc".into());
+        }
+        let parent = self.agents.parent().unwrap_or(&self.agents).display();
+        let noexec =
+            || format!("our agent cannot be loaded from {parent}, which is mounted noexec");
+        allows_libraries_in(&self.root, &self.agents).then_some(()).ok_or_else(noexec)
+    }
+
+    /// For a dump that no watch guards.
+    pub fn check_room(&self, process: &Process, mut needs: DumpNeeds) -> Result<(), String> {
+        let (disk, memory) = (self.disk_for(&mut needs), process.available().unwrap_or(u64::MAX));
+        for (need, what, free) in
+            [(needs.disk, "of disk", disk), (needs.memory, "more memory", memory)]
+        {
+            if need > free {
+                let [need, free] = [need, free].map(|bytes| ByteSize(bytes).display().si());
+                return Err(format!("its dump may need {need} {what}, and {free} is free"));
+            }
+        }
+        Ok(())
     }
 
     /// The recordings' folder.
@@ -82,8 +137,14 @@ impl AgentHost {
     /// Writes one of an agent's files.
     pub fn unpack(&self, name: &str, content: &[u8]) -> Result<PathBuf> {
         let path = self.agents.join(name);
-        fs::write(&path, content)
-            .and_then(|()| fs::set_permissions(&path, Permissions::from_mode(0o644)))
+        let _ = self.root.remove_file(&path);
+        let write = |path: &Path| {
+            let mut file = File::create_new(path)?;
+            file.write_all(content)
+                .and_then(|()| file.set_permissions(Permissions::from_mode(0o644)))
+        };
+        self.root
+            .with_entry(&path, write)
             .map_err(Error::setup(format!("write {}", path.display())))?;
         Ok(path)
     }
@@ -100,7 +161,8 @@ impl AgentHost {
         handshake: impl Fn(&Self, UnixStream) + Clone + Send + 'static,
     ) -> Result<PathBuf> {
         let (path, host) = (self.private(name), self.clone());
-        let listener = UnixListener::bind(&path).map_err(Error::setup("open a socket"))?;
+        let listener = self.root.with_entry(&path, |path| UnixListener::bind(path));
+        let listener = listener.map_err(Error::setup("open a socket"))?;
         thread::spawn(move || {
             for stream in listener.incoming().map_while(std::io::Result::ok) {
                 let (host, handshake) = (host.clone(), handshake.clone());
@@ -114,12 +176,20 @@ impl AgentHost {
     /// process that has read the link may become another user. The system goes on showing the name
     /// that the socket was bound to.
     pub fn open_to_other_users(&self, socket: &Path) -> Result<()> {
+        if !self.root.is_ours() {
+            // The socket is that user's already.
+            let own = socket.with_extension("socket");
+            let link = |path: &Path| {
+                fs::rename(path, path.with_extension("socket")).and_then(|()| symlink(&own, path))
+            };
+            return self.root.with_entry(socket, link).map_err(Error::setup("open a socket"));
+        }
         let folder = self.agents.join(UNLISTED);
         let open = || {
             let mut random = [0; SECRET_LENGTH];
             getrandom::fill(&mut random)?;
             let secret = folder.join(&URL_SAFE_NO_PAD.encode(random)[..SECRET_LENGTH]);
-            DirBuilder::new().mode(0o700).recursive(true).create(&folder)?;
+            fs::DirBuilder::new().mode(0o700).recursive(true).create(&folder)?;
             fs::set_permissions(&folder, Permissions::from_mode(0o711))?;
             fs::set_permissions(socket, Permissions::from_mode(0o666))?;
             fs::rename(socket, &secret)?;
@@ -133,7 +203,8 @@ impl AgentHost {
     }
 
     /// Starts a recording of the probe's heap.
-    pub fn add_heap(&self, info: HeapInfo, probe: impl Probe + 'static) {
+    pub fn add_heap(&self, mut info: HeapInfo, probe: impl Probe + 'static) {
+        info.watched.process = self.target.as_ref().map_or(info.watched.process, Process::id);
         self.send(SessionEvent::Connected(Box::new(info), Box::new(probe)));
     }
 
@@ -144,42 +215,21 @@ impl AgentHost {
 
     pub fn close(&self) {
         let _ = fs::remove_dir_all(&self.scratch);
-        let _ = fs::remove_dir_all(self.agents.join(SOCKETS));
-        let _ = fs::remove_dir_all(self.agents.join(UNLISTED));
+        let remove =
+            |path: &Path| drop(self.root.with_entry(path, |path| fs::remove_dir_all(path)));
+        remove(&self.agents.join(SOCKETS));
+        remove(&self.agents.join(UNLISTED));
         // A runtime does not start if its options name a missing agent.
         let name = self.agents.file_name().unwrap_or_default().to_string_lossy();
-        let is_in_use = || Process::any_has("environ", &name);
+        let is_in_use =
+            || if self.target.is_some() { Some(false) } else { Process::any_has("environ", &name) };
         // A program's helpers, such as those of `multiprocessing`, end just after it.
         let since = Instant::now();
         while is_in_use() == Some(true) && since.elapsed() < HELPERS_TIMEOUT {
             thread::sleep(HELPERS_TIMEOUT / 10);
         }
         if is_in_use() == Some(false) {
-            let _ = fs::remove_dir_all(&self.agents);
+            remove(&self.agents);
         }
     }
-}
-
-/// False if the folder is mounted `noexec`.
-pub fn allows_libraries(folder: &Path) -> bool {
-    #[cfg(target_os = "linux")]
-    if let Ok(mount) = rustix::fs::statvfs(folder) {
-        return !mount.f_flag.contains(rustix::fs::StatVfsMountFlags::NOEXEC);
-    }
-    folder.exists()
-}
-
-/// Whether a program of root's that becomes another user would lose its agent there, and not in `/tmp`.
-fn is_lost_by_setuid(folder: &Path) -> bool {
-    let is_closed = |path: &Path| path.metadata().is_ok_and(|it| it.permissions().mode() & 1 == 0);
-    rustix::process::geteuid().is_root()
-        && folder.canonicalize().is_ok_and(|folder| folder.ancestors().any(is_closed))
-        && rustix::fs::access("/tmp", rustix::fs::Access::WRITE_OK).is_ok()
-        && allows_libraries("/tmp".as_ref())
-}
-
-/// Agents' paths go into lists of options, and each runtime has its own idea of quotes, or none.
-fn needs_no_quoting(path: &Path) -> bool {
-    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"/._-+@".contains(byte);
-    path.as_os_str().as_encoded_bytes().iter().all(is_plain)
 }
