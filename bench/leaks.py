@@ -47,7 +47,11 @@ def score(report: dict[str, Any], passes: bool, case: Case) -> str:
     if not any(leak["holder"] for leak in report["leaks"]):
         return "no holder"
     is_named = all(any(is_held_by(leak, holder) for leak in first) for holder in case.holders)
-    site = "{file}:{line}".format(**first[0]["allocated_at"]) if is_named and first[0]["allocated_at"] else ""
+    site = (
+        "{file}:{line}".format(**first[0]["allocated_at"])
+        if is_named and first[0]["allocated_at"]
+        else ""
+    )
     is_named = is_named and re.search(case.site, site) is not None
     return "right" if is_named else "wrong holder"
 

@@ -38,7 +38,7 @@ def plant(secret: str) -> list[Any]:
     name = "_" + "".join(letter if letter.isalnum() else "_" for letter in secret)
     module = sys.modules[secret] = types.ModuleType(secret)
     source = "class X:\n __slots__ = ('X_',)\ndef X_(X):\n yield [X] * 100\nmade = X(), X_(1)"
-    exec(compile(source.replace("X", name), secret, "exec"), vars(module))
+    exec(compile(source.replace("X", name), secret, "exec"), vars(module))  # noqa: S102
     next(module.made[1])
     setattr(module.made[0], f"{name}_", secret)
     kind = type(secret, (), {secret: [bytes(1000) for _ in range(300)], "__module__": secret})

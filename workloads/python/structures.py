@@ -14,7 +14,9 @@ class Tree:
 
 
 shared = [f"shared {number}" for number in range(1000)]
-rows = [{"id": 1000 + number, "name": f"row {number}", "label": number / 7} for number in range(3000)]
+rows = [
+    {"id": 1000 + number, "name": f"row {number}", "label": number / 7} for number in range(3000)
+]
 index = {f"key {number}": (number + 0.5, bytes(100 + number)) for number in range(2000)}
 members = {frozenset([1000 + number, f"member {number}"]) for number in range(1500)}
 queue = collections.deque(bytearray(300 + number) for number in range(1000))

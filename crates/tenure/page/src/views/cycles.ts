@@ -23,7 +23,10 @@ export function cycles(subject: Subject): HTMLElement {
   const sites = async () =>
     table<CycleSite>({
       label: 'Cyclic garbage',
-      load: local((await ask('cycles', { source: subject.index })).sites ?? [], (it) => it.function),
+      load: local(
+        (await ask('cycles', { source: subject.index })).sites ?? [],
+        (it) => it.function
+      ),
       sort: 'bytes',
       pageSize: 10,
       empty: 'Nothing had to wait for the cycle collector',

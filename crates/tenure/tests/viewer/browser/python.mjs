@@ -1,7 +1,18 @@
 import { copyFileSync } from 'node:fs';
 import { test } from 'node:test';
 
-import { click, folder, followFinding, json, run, see, serve, TENURE, TOOLS, visit } from './support.mjs';
+import {
+  click,
+  folder,
+  followFinding,
+  json,
+  run,
+  see,
+  serve,
+  TENURE,
+  TOOLS,
+  visit,
+} from './support.mjs';
 
 copyFileSync(new URL('../../../../../examples/leaky.py', import.meta.url), `${folder}/leaky.py`);
 const python = `${TOOLS}/python314/bin/python3`;

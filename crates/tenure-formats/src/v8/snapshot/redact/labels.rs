@@ -51,6 +51,8 @@ impl<'a> Labels<'a> {
             edge::HIDDEN => return Ok(take(&mut self.slot).map_or(edge.name, |n| n as u32)),
             edge::CONTEXT => Role::Variable,
             edge::WEAK if self.is_ours => KEY,
+            // The name of a Python module, which may be a number too.
+            edge::SHORTCUT if self.is_ours => Role::Variable,
             edge::SHORTCUT if self.source == Node::ROOT && label().parse::<u32>().is_ok() => {
                 Role::Internal
             }

@@ -30,7 +30,10 @@ const TABS: [view: string, title: string, render: (scope: Scope) => Tab, isInFil
   ['heap/runtime', 'Runtime', runtime],
 ];
 /** The tabs that only some formats have anything for. */
-const FORMATS: Record<string, RegExp> = { 'heap/threads': /^HPROF|^Python/, 'heap/runtime': /^HPROF/ };
+const FORMATS: Record<string, RegExp> = {
+  'heap/threads': /^HPROF|^Python/,
+  'heap/runtime': /^HPROF/,
+};
 
 /** Only a dump that has been read tells its format, and the other tabs need not wait for that. */
 function shownFor(formats: RegExp, link: HTMLElement, source: number | undefined): HTMLElement {
