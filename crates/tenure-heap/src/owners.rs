@@ -34,7 +34,10 @@ impl Ownership {
                 let is_class = rules.statics.matches(from);
                 let class = is_class.then(|| graph.details.summary(graph, source, 200));
                 let class = class.transpose()?.flatten();
-                let owner = class.map_or_else(|| graph.shown(NameKind::Class, from), Into::into);
+                let owner = match &class {
+                    Some(class) => graph.shown(NameKind::Function, class),
+                    None => graph.shown(NameKind::Class, from),
+                };
                 Self::Named(format!("{owner}.{}", key()))
             }
             EdgeKind::Stack => Self::Named("a local variable".into()),

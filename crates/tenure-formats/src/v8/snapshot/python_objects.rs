@@ -5,7 +5,7 @@
 
 use itertools::Itertools;
 use tenure_heap::{
-    Collection, CollectionKind, EdgeKind, EntryVisitor, Node, ObjectReader, Pattern, Result, Site,
+    Collection, CollectionKind, EdgeKind, EntryVisitor, NameKind, Node, ObjectReader, Pattern, Result, Site,
     StackFrame, Thread, Value,
 };
 
@@ -63,7 +63,11 @@ impl PythonObjects<'_> {
                 let line = u32::try_from(numbers(edge).2).ok().filter(|&line| line != 0);
                 let locals = self.0.graph.edges.leaving(edge.target).map(|it| it.1);
                 let locals = locals.filter(|&it| self.class(it) != "code").unique().collect();
-                Ok(StackFrame { site: Site { line, ..site }, is_native: false, locals })
+                // Code that was made at run time may be named after data.
+                let shown = |kind, name: &str| self.0.graph.shown(kind, name).into_owned();
+                let function = shown(NameKind::Function, &site.function);
+                let file = site.file.map(|file| shown(NameKind::File, &file));
+                Ok(StackFrame { site: Site { function, file, line }, is_native: false, locals })
             };
             let owner = owners.iter().find(|it| it.0 == numbers(&frames[0]).0).map(|it| it.1);
             let field = |name| {
