@@ -47,7 +47,7 @@ def plant(secret: str) -> list[Any]:
     thread.start()
     garbage = kind()
     setattr(garbage, secret, garbage)
-    pair = collections.namedtuple(f"n{name}", [f"f{name}"])(secret)  # type: ignore[misc]
+    pair = collections.namedtuple(f"n{name}", [f"f{name}"])(secret)
     number = int(secret) if secret.isdigit() else 0
     return [kind(), {secret: secret.encode()}, {number: float(number)}, pair, ValueError(secret)]
 

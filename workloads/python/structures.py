@@ -7,6 +7,8 @@ import sys
 
 class Tree:
     __slots__ = ("label", "left", "right")
+    left: "Tree | None"
+    right: "Tree | None"
 
     def __init__(self, depth: int) -> None:
         self.label = f"depth {depth}"

@@ -40,7 +40,7 @@ fn next(known: &AtomicPtr<c_void>, name: &CStr) -> *mut c_void {
     known.load(Relaxed)
 }
 
-pub fn pass_on(launcher: &[u8]) {
+pub(crate) fn pass_on(launcher: &[u8]) {
     VARIABLE.store([PRELOAD, launcher, &[0]].concat().leak().as_mut_ptr().cast(), Relaxed);
 }
 
