@@ -5,8 +5,8 @@
 
 use itertools::Itertools;
 use tenure_heap::{
-    Collection, CollectionKind, EdgeKind, EntryVisitor, NameKind, Node, ObjectReader, Pattern, Result, Site,
-    StackFrame, Thread, Value,
+    Collection, CollectionKind, EdgeKind, EntryVisitor, NameKind, Node, ObjectReader, Pattern,
+    Result, Site, StackFrame, Thread, Value,
 };
 
 use super::kinds::node;
