@@ -19,6 +19,8 @@ pub struct Header {
     pub extra_native_bytes: u64,
     /// Only our own recorder writes this.
     heap_bytes: Option<IgnoredAny>,
+    /// With it, the major version of the Python whose heap this is.
+    python: Option<IgnoredAny>,
     /// With it, a random number for the heap, and which of that heap's dumps this is.
     pub run: Option<u64>,
     pub dump_number: Option<u64>,
@@ -33,6 +35,15 @@ pub struct Header {
     pub redacted: bool,
     #[serde(skip)]
     pub offset: u64,
+}
+
+/// What a snapshot's nodes and edges stand for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Dialect {
+    V8,
+    /// Lua's heap, or that of any other VM with our recorder inside.
+    Recorder,
+    Python,
 }
 
 #[derive(Deserialize)]
@@ -88,6 +99,14 @@ impl Header {
         self.heap_bytes.is_some()
     }
 
+    pub fn dialect(&self) -> Dialect {
+        match (self.is_ours(), self.python.is_some()) {
+            (false, _) => Dialect::V8,
+            (true, false) => Dialect::Recorder,
+            (true, true) => Dialect::Python,
+        }
+    }
+
     /// Whether its ids mean nothing in any other file.
     pub fn is_forked(&self) -> bool {
         self.lasting_ids == Some(false)
@@ -95,7 +114,11 @@ impl Header {
 
     /// A dump of a Lua heap has V8's format, but nothing else to do with V8.
     pub fn snapshot_name(&self) -> &'static str {
-        if self.is_ours() { "Tenure heap snapshot" } else { "V8 heap snapshot" }
+        match self.dialect() {
+            Dialect::V8 => "V8 heap snapshot",
+            Dialect::Recorder => "Tenure heap snapshot",
+            Dialect::Python => "Python heap snapshot",
+        }
     }
 
     /// The position of each of `names` among `fields`.

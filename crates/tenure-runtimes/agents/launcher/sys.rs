@@ -16,8 +16,14 @@ struct Statx {
     after: [u8; 226],
 }
 
+const RTLD_NOW: c_int = 2;
+
 #[link(name = "c")]
 unsafe extern "C" {
+    fn dlsym(library: *mut c_void, name: *const c_char) -> Option<extern "C" fn()>;
+    fn dlopen(path: *const u8, flags: c_int) -> *mut c_void;
+    fn dladdr(address: *const c_void, about: &mut [*const c_char; 4]) -> c_int;
+    safe fn dlerror() -> *const c_char;
     fn getenv(name: *const c_char) -> *const c_char;
     fn setenv(name: *const c_char, value: *const u8, overwrite: c_int) -> c_int;
     fn unsetenv(name: *const c_char) -> c_int;
@@ -79,6 +85,42 @@ pub fn execute(path: &[u8], words: &[u8]) {
     let words: Vec<_> = words.map(<[u8]>::as_ptr).chain([core::ptr::null()]).collect();
     // SAFETY: The path, each word and the list of them end in a zero.
     unsafe { execv(terminated(path).as_ptr(), words.as_ptr()) };
+}
+
+pub fn has_symbol(name: &CStr) -> bool {
+    // SAFETY: Null searches every library. What is found is not called.
+    let found = unsafe { dlsym(core::ptr::null_mut(), name.as_ptr()) };
+    // The program must not find our failure there.
+    dlerror();
+    found.is_some()
+}
+
+/// What a later library has under a name that this one has too.
+pub fn next_symbol(name: &CStr) -> *mut c_void {
+    const NEXT_LIBRARY: *mut c_void = usize::MAX as _;
+    // SAFETY: The name ends in a zero. What is found is not called here.
+    unsafe { dlsym(NEXT_LIBRARY, name.as_ptr()) }.map_or(core::ptr::null_mut(), |it| it as _)
+}
+
+/// This library's.
+pub fn own_path() -> Option<&'static [u8]> {
+    let mut about = [core::ptr::null(); 4];
+    // SAFETY: `about` is as large as a `Dl_info`, whose first field is a path that lasts.
+    unsafe {
+        dladdr(own_path as *const c_void, &mut about);
+        Some(CStr::from_ptr(about[0].as_ref()?).to_bytes())
+    }
+}
+
+/// Loads a library of ours, and calls a function of it that takes nothing.
+pub fn call_in(library: &[u8], function: &CStr) {
+    // SAFETY: The names end in zeros.
+    let function = unsafe {
+        let library = dlopen(terminated(library).as_ptr(), RTLD_NOW);
+        (!library.is_null()).then(|| dlsym(library, function.as_ptr())).flatten()
+    };
+    dlerror();
+    function.into_iter().for_each(|function| function());
 }
 
 fn terminated(text: &[u8]) -> Vec<u8> {

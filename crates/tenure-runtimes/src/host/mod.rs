@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
 use std::thread;
+use std::time::{Duration, Instant};
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
@@ -33,6 +34,7 @@ use crate::{Observer, Settings};
 const UNLISTED: &str = "open";
 /// Of six bits each.
 const SECRET_LENGTH: usize = 22;
+const HELPERS_TIMEOUT: Duration = Duration::from_millis(200);
 
 #[derive(Clone)]
 pub struct AgentHost {
@@ -187,7 +189,7 @@ impl AgentHost {
             let mut random = [0; SECRET_LENGTH];
             getrandom::fill(&mut random)?;
             let secret = folder.join(&URL_SAFE_NO_PAD.encode(random)[..SECRET_LENGTH]);
-            fs::DirBuilder::new().mode(0o700).create(&folder)?;
+            fs::DirBuilder::new().mode(0o700).recursive(true).create(&folder)?;
             fs::set_permissions(&folder, Permissions::from_mode(0o711))?;
             fs::set_permissions(socket, Permissions::from_mode(0o666))?;
             fs::rename(socket, &secret)?;
@@ -219,7 +221,14 @@ impl AgentHost {
         remove(&self.agents.join(UNLISTED));
         // A runtime does not start if its options name a missing agent.
         let name = self.agents.file_name().unwrap_or_default().to_string_lossy();
-        if self.target.is_some() || Process::any_has("environ", &name) == Some(false) {
+        let is_in_use =
+            || if self.target.is_some() { Some(false) } else { Process::any_has("environ", &name) };
+        // A program's helpers, such as those of `multiprocessing`, end just after it.
+        let since = Instant::now();
+        while is_in_use() == Some(true) && since.elapsed() < HELPERS_TIMEOUT {
+            thread::sleep(HELPERS_TIMEOUT / 10);
+        }
+        if is_in_use() == Some(false) {
             remove(&self.agents);
         }
     }

@@ -69,7 +69,7 @@ impl Watch {
             last_dump: None,
             dumped_at: None,
             dump_bytes: 0,
-            may_count: true,
+            may_count: !probe.counts_when_collecting(),
             is_released: false,
             probe,
             remote,

@@ -1,4 +1,4 @@
-//! `record` and `attach` on real Node, JVM and Dart programs.
+//! `record` and `attach` on real Node, JVM, Dart and Python programs.
 #![cfg(unix)]
 
 mod agents;
@@ -13,4 +13,6 @@ mod leaks;
 mod long_runs;
 mod manual;
 mod node;
+#[cfg(target_os = "linux")]
+mod python;
 mod unmeasured;

@@ -6,4 +6,5 @@ import './objects.mjs';
 import './place.mjs';
 import './text.mjs';
 import './query.mjs';
+import './python.mjs';
 import './live.mjs';
