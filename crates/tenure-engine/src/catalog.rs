@@ -1,15 +1,14 @@
 //! The files that some sources stand for, for a front end that names them by number, never by path.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use tenure_recording::files;
+use tenure_recording::files::is_flight_recording;
 use tenure_report::Selection;
 use tenure_report::recording::ReplayOptions;
 
 use crate::answer::Judge;
-use crate::source::{self, Series};
+use crate::source::{self, Series, places};
 use crate::{Engine, Error, Filters, Kind, Question, Request, Result, Wanted};
 
 #[derive(Serialize, ts_rs::TS)]
@@ -89,7 +88,7 @@ impl Catalog {
     }
 
     fn files_in(&mut self, engine: &Engine, source: &Path) -> Result<Vec<PathBuf>> {
-        if !source.is_dir() {
+        if !places::is_folder(source) {
             return Ok(vec![source.into()]);
         }
         let recordings = source::recordings_in(source);
@@ -102,11 +101,13 @@ impl Catalog {
         let series = Series::in_folder(source, &engine.reader)?;
         self.is_order_guessed |= series.is_order_guessed;
         let is_profile = |path: &PathBuf| {
-            let is_other = recordings.is_empty() && path.is_file() && !source::is_snapshot(path);
+            let is_other =
+                recordings.is_empty() && places::is_file(path) && !source::is_snapshot(path);
             is_other && engine.reader.open(path).is_ok_and(|file| file.kind() == Kind::Profile)
         };
-        let files = fs::read_dir(source).map_err(Error::on("read", source))?.flatten();
-        let profiles = files.map(|file| file.path()).filter(is_profile).collect();
+        let files = places::files_in(source).map_err(Error::on("read", source))?;
+        let is_flight = |path: &PathBuf| recordings.is_empty() && is_flight_recording(path);
+        let profiles = files.into_iter().filter(|it| is_flight(it) || is_profile(it)).collect();
         let paths = [source::by_names_and_times(profiles), series.dumps].concat();
         // That is the one recording, or else what is wrong with the folder.
         let only = || Ok(vec![engine.reader.file_in(source, Wanted::Either)?]);
@@ -125,7 +126,7 @@ impl Catalog {
         self.entries.push(Entry::new(path.into(), kind));
         if kind == Kind::Recording {
             let beside =
-                files::dumps_beside(path).into_iter().filter(|path| source::is_snapshot(path));
+                places::dumps_beside(path).into_iter().filter(|path| source::is_snapshot(path));
             let dumps = source::by_names_and_times(beside.collect()).into_iter();
             let entry = |path| Entry { recording: Some(at), ..Entry::new(path, Kind::Dump) };
             self.entries.extend(dumps.map(entry));

@@ -46,10 +46,12 @@ impl Engine {
         reading: Reading,
         observer: &'static dyn Observer,
     ) -> Result<Self> {
+        let (keeps, notices) = (usize::from(reading.keep), Notices::new(observer));
+        let reader = Reader { reading, notices };
+        sources.iter().for_each(|one| source::places::unpack(one.as_ref(), &reader.workspace()));
         let unmeasured = sources.iter().map(|source| source::unmeasured(source.as_ref()));
-        let keeps = usize::from(reading.keep);
         Ok(Self {
-            reader: Reader { reading, notices: Notices::new(observer) },
+            reader,
             unmeasured: unmeasured.collect::<Result<Vec<_>>>()?.concat(),
             files: Memo::new(usize::MAX),
             answers: Memo::new(32 * keeps),

@@ -21,6 +21,7 @@ pub use engine::Engine;
 pub use error::{Error, ErrorKind, Result};
 pub use observer::Observer;
 pub use request::{Filters, Request, Sort, parse_born, parse_nonzero_size, parse_size};
+pub use source::places::file_on_disk;
 pub use source::{
     Kind, LoadedDump, Reading, Scope, Sharing, Source, Wanted, is_snapshot, recording_of_process,
     unrecorded,

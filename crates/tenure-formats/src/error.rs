@@ -15,7 +15,7 @@ pub enum Error {
     /// `start` is its first bytes, escaped.
     #[error(
         "not a heap dump, profile or recording: at byte 0 it begins \"{start}\", as no V8, HPROF, \
-         Dart or Tenure file does"
+         Dart, JFR or Tenure file does"
     )]
     Unknown { start: String },
     /// It is something that we know and do not read.
@@ -30,6 +30,9 @@ pub enum Error {
     /// `count` is how many it has, or says that it has.
     #[error("it has {count} {what}, and the limit is {limit}")]
     TooLarge { what: &'static str, count: u64, limit: u64 },
+    /// What is wrong with an archive, or with a file in it.
+    #[error("{0}")]
+    Archive(String),
     /// A copy could not be written.
     #[error(transparent)]
     Write(io::Error),

@@ -1,3 +1,5 @@
+use crate::htrace::Form;
+use crate::input::Compression;
 use crate::{Error, Result};
 
 /// A family of files, told apart by their first bytes.
@@ -11,16 +13,15 @@ pub enum Format {
 const HPROF: &[u8] = b"JAVA PROFILE 1.0.";
 const USE_HPROF: &str =
     "Tenure reads binary HPROF, as `jcmd PID GC.heap_dump FILE` writes on HotSpot";
-const UNPACK: &str = "unpack it first (gzip and zstd are read as they are)";
+const UNPACK: &str = "unpack it first (gzip, zstd, bzip2, xz, zip and tar are read as they are)";
 
 /// First bytes that users bring by mistake, what they are, and what to do.
-const FOREIGN: [(&[u8], &str, &str); 6] = [
+const FOREIGN: [(&[u8], &str, &str); 5] = [
     (b"\0\x12portable heap dump", "an IBM portable heap dump (.phd)", USE_HPROF),
-    (b"FLR\0", "a Java Flight Recorder file", USE_HPROF),
     (b"\x7fELF", "an ELF program or core file", "Tenure needs a dump that the runtime wrote"),
-    (b"PK\x03\x04", "a zip archive", UNPACK),
-    (b"\xfd7zXZ\0", "compressed with xz", UNPACK),
-    (b"BZh", "compressed with bzip2", UNPACK),
+    (b"7z\xbc\xaf\x27\x1c", "a 7z archive", UNPACK),
+    (b"Rar!\x1a\x07", "a RAR archive", UNPACK),
+    (b"\x04\x22\x4d\x18", "compressed with LZ4", UNPACK),
 ];
 
 impl Format {
@@ -42,12 +43,26 @@ impl Format {
             [] => Err(Error::Empty),
             _ if head.starts_with(crate::dart::MAGIC) => Ok(Self::Dart),
             _ if head.trim_ascii_start().starts_with(b"{") => Ok(Self::V8),
-            _ if head.get(257..262) == Some(b"ustar") => {
-                Err(Error::Foreign { what: "a tar archive", advice: UNPACK })
+            _ if Compression::of(head).is_some() => {
+                Err(Error::Foreign { what: "compressed twice", advice: "unpack it once first" })
             }
             _ => {
                 Err(Error::Unknown { start: head[..head.len().min(16)].escape_ascii().to_string() })
             }
+        }
+    }
+}
+
+/// Whether the first bytes are of any file that Tenure reads, and not of some other JSON.
+pub fn is_heap_file(head: &[u8]) -> bool {
+    let has = |word| encoding_rs::UTF_8.decode(head).0.contains(word);
+    let is_text = encoding_rs::Encoding::for_bom(head).is_some();
+    match Format::of(head) {
+        Ok(Format::Hprof | Format::Dart) => true,
+        format if format.is_ok() || is_text => has("\"node_fields\"") || has("\"selfSize\""),
+        _ => {
+            let starts = [tenure_recording::MAGIC.as_slice(), crate::jfr::MAGIC];
+            starts.iter().any(|magic| head.starts_with(magic)) || Form::of(head).is_some()
         }
     }
 }

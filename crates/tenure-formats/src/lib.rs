@@ -17,6 +17,7 @@ mod hprof;
 #[doc(hidden)]
 pub mod htrace;
 mod input;
+mod jfr;
 mod redaction;
 #[doc(hidden)]
 pub mod rules;
@@ -29,7 +30,8 @@ pub use {
     dump::{Dump, History, Options},
     error::{Error, Result},
     hprof::{Layout, java_source_name},
-    input::{Input, Stream},
+    input::{Archive, Input, Member, Stream},
+    jfr::{FlightRecording, LiveSizes, OldSample, OldSamples},
     redaction::{NoEvidence, RecordedClasses, Redacted, Shareable, Unproven},
     v8::NODE_AGENT_WRAPPERS,
 };

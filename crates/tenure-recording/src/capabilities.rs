@@ -5,12 +5,26 @@
 
 use crate::{Coverage, Header, Timing, Watched};
 
+/// How the runtime of a Java Flight Recorder file begins.
+pub const FLIGHT_RECORDER: &str = "Flight Recorder";
+
 /// The watched runtimes, by the start of [`Header::runtime`]. A VM that records itself chooses its
 /// own name, which therefore tells nothing.
 const RUNTIMES: &[(&str, RuntimeTraits)] = &[
     ("Node ", RuntimeTraits { uncounted_copies: 2.0, ..USUAL }),
     // HotSpot's MarkSweepDeadRatio.
     ("Java ", RuntimeTraits { dead_space: 0.05, ..USUAL }),
+    (
+        FLIGHT_RECORDER,
+        RuntimeTraits {
+            is_foreign: true,
+            no_births: "The file has no allocation samples. Flight Recorder's `default` and \
+            `profile` settings take them from JDK 16 on.",
+            no_lifetimes: "Flight Recorder sees no deaths. `tenure record` and `tenure attach` do.",
+            no_censuses: "That takes a heap dump, `tenure record` or `tenure attach`.",
+            ..USUAL
+        },
+    ),
     (
         "Dart ",
         RuntimeTraits {
@@ -25,10 +39,12 @@ const USUAL: RuntimeTraits = RuntimeTraits {
     loaders: &["require"],
     uncounted_copies: 0.0,
     dead_space: 0.0,
+    is_foreign: false,
     no_births: "The recording has no allocations. They need a VM that reports births to the \
         recorder.",
     no_lifetimes: "The recording has no times of death. Lua and the JVM give them, and Node \
         without --track or --totals.",
+    no_censuses: "That takes a pause budget or an exit dump.",
     no_totals: "Only survivors were sampled: --totals samples all bytes, and --track counts objects.",
     no_counts: "The profile has no counts of objects; a .heaptimeline with stacks does.",
 };
@@ -42,9 +58,12 @@ pub struct RuntimeTraits {
     pub uncounted_copies: f64,
     /// This share of what a full collection leaves may be dead objects that were not worth moving others for.
     pub dead_space: f64,
+    /// Another tool watched it, so Tenure neither paused nor measured it.
+    pub is_foreign: bool,
     /// What to tell a user whose recording lacks these.
     pub no_births: &'static str,
     pub no_lifetimes: &'static str,
+    pub no_censuses: &'static str,
     pub no_totals: &'static str,
     pub no_counts: &'static str,
 }

@@ -21,6 +21,10 @@ pub const HEAP_SNAPSHOT: &str = "heapsnapshot";
 pub const HPROF: &str = "hprof";
 pub const DART_HEAP: &str = "dartheap";
 const DUMP_EXTENSIONS: [&str; 4] = [HEAP_SNAPSHOT, "heaptimeline", HPROF, DART_HEAP];
+const FLIGHT_RECORDING: &str = "jfr";
+const PROFILE: &str = "heapprofile";
+const COMPRESSIONS: [&str; 4] = ["gz", "zst", "bz2", "xz"];
+const ARCHIVES: [&str; 6] = ["zip", "tar", "tgz", "tzst", "tbz2", "txz"];
 const RECORDING: &str = "tenure";
 const PART: &str = "part";
 
@@ -64,9 +68,30 @@ pub fn is_part(path: &Path) -> bool {
 
 /// Whether it is named as a whole dump is, compressed or not.
 pub fn has_dump_extension(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let parts = name.trim_end_matches(".gz").trim_end_matches(".zst").rsplit_once('.');
-    !name.starts_with('.') && parts.is_some_and(|(_, last)| DUMP_EXTENSIONS.contains(&last))
+    extensions(path).first().is_some_and(|last| DUMP_EXTENSIONS.contains(last))
+}
+
+pub fn is_flight_recording(path: &Path) -> bool {
+    extensions(path).first() == Some(&FLIGHT_RECORDING)
+}
+
+/// Whether it is named as any file is that Tenure reads, short of an archive.
+pub fn is_heap_file(path: &Path) -> bool {
+    let others = [RECORDING, FLIGHT_RECORDING, PROFILE];
+    has_dump_extension(path) || extensions(path).first().is_some_and(|last| others.contains(last))
+}
+
+/// As `heap.hprof.zip` and `heap.hprof.tar.gz` are.
+pub fn is_archived_dump(path: &Path) -> bool {
+    matches!(&extensions(path)[..], [last, dump, ..] if ARCHIVES.contains(last) && DUMP_EXTENSIONS.contains(dump))
+}
+
+/// The last first, from before those of any compression. A hidden file has none.
+fn extensions(path: &Path) -> Vec<&str> {
+    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+    let parts = name.split(|&byte| byte == b'.').skip(1).filter(|_| !name.starts_with(b"."));
+    let parts = Vec::from_iter(parts.map(|part| str::from_utf8(part).unwrap_or_default()));
+    parts.into_iter().rev().skip_while(|part| COMPRESSIONS.contains(part)).collect()
 }
 
 /// The event in a name that [`dump_name`] gave, for any recording.
@@ -90,6 +115,11 @@ pub fn recordings(folder: &Path) -> io::Result<Vec<PathBuf>> {
 /// A recording's dumps, by name.
 pub fn dumps_beside(recording: &Path) -> Vec<PathBuf> {
     beside(recording, |file| event_in(recording, file).is_some())
+}
+
+/// Whether it is named as one of them.
+pub fn is_dump_of(recording: &Path, dump: &Path) -> bool {
+    event_in(recording, &dump.file_name().unwrap_or_default().to_string_lossy()).is_some()
 }
 
 /// The recording that a dump was written with.

@@ -28,7 +28,7 @@ pub use model::{
 
 #[doc(hidden)]
 pub use {
-    capabilities::Capabilities,
+    capabilities::{Capabilities, FLIGHT_RECORDER},
     chunk::MAGIC,
     codec::Declared,
     codec::records::{decode_record, encode_record},

@@ -72,7 +72,9 @@ impl Engine {
                 judge.leaks(judge.all(request)?)
             }
             Evidence::Profile(file) => self.compare(&[file], false, accepted)?.0,
-            Evidence::Dumps(all) if source.is_dir() => self.compare_folder(&all, accepted)?.0,
+            Evidence::Dumps(all) if source::places::is_folder(source) => {
+                self.compare_folder(&all, accepted)?.0
+            }
             Evidence::Dumps(one) => self.compare(&one.dumps, false, accepted)?.0,
         })
     }

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use tenure_recording::{DumpEvent, files};
 use tenure_report::growth::{Growth, Verdict};
 use tenure_report::leaks::{DumpSeries, Leaks};
-use tenure_report::overview::{Overview, OverviewAnalysis};
+use tenure_report::overview::Overview;
 use tenure_report::recording::ReplayOptions;
 
-use crate::source::{file_name, recordings_in};
+use crate::source::{file_name, places, recordings_in};
 use crate::{Engine, Request, Result, Wanted};
 
 /// How to read each recording.
@@ -44,7 +44,8 @@ impl Judge<'_> {
     /// Each heap of a folder, or else the one file. The worst is first, and then the largest.
     pub fn all(&self, request: &Request) -> Result<Vec<Judged>> {
         let recordings = recordings_in(&request.source);
-        let paths = if recordings.is_empty() { vec![request.source.clone()] } else { recordings };
+        let only = || self.engine.find(&request.source, Wanted::Either).map(|(file, _)| vec![file]);
+        let paths = if recordings.is_empty() { only()? } else { recordings };
         let mut all = self.each(paths)?;
         for one in all.iter_mut().filter(|one| !one.is_brief) {
             self.settle(one).unwrap_or_else(|why| self.engine.reader.notices.give(why.to_string()));
@@ -55,7 +56,7 @@ impl Judge<'_> {
 
     /// Asks the dumps, if the recording left a doubt.
     fn settle(&self, Judged { path, overview, .. }: &mut Judged) -> Result<()> {
-        let (Overview { leaks, growth, .. }, beside) = (overview, files::dumps_beside(path));
+        let (Overview { leaks, growth, .. }, beside) = (overview, places::dumps_beside(path));
         let Some((last, baseline, witness)) = growth.dumps_to_ask(&beside) else { return Ok(()) };
         let read = |(dump, since): (&Path, f64)| self.series_of(dump).map(|it| (it, since));
         let (earlier, witness) = (read(baseline)?, witness.map(read).transpose()?);
@@ -87,15 +88,14 @@ impl Judge<'_> {
     }
 
     fn one(&self, path: PathBuf) -> Result<Judged> {
-        let (options, analysis) = (self.options.clone(), OverviewAnalysis::default());
-        let overview = self.engine.open(&path)?.analyse(None, options, analysis)?.report;
+        let overview = self.engine.open(&path)?.overview(self.options.clone(), self.accepted)?;
         Ok(Judged { path, overview, is_brief: false })
     }
 
     /// Adds the holders. A dump that cannot be read costs only those.
     pub fn name_holders(&self, Judged { path, overview, .. }: &mut Judged) {
         let Overview { leaks, growth, recording, .. } = overview;
-        let beside = files::dumps_beside(path);
+        let beside = places::dumps_beside(path);
         let named = |name: &str| beside.iter().find(|dump| dump.file_name() == Some(name.as_ref()));
         // If what grew was let go at the end, the exit dump no longer has it.
         let written = recording.dumps.iter().rev();

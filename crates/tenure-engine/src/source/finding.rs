@@ -1,17 +1,16 @@
 //! Which file a folder stands for, and which dump a recording does.
 
 use std::cmp::Reverse;
-use std::fs::{self, File};
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use tenure_formats::{Dump, Stream};
+use tenure_formats::Dump;
 use tenure_recording::files;
 use tenure_report::recording::Replay;
 use tenure_report::recording::memory::{HeapSummary, SummaryAnalysis};
 
-use super::Reader;
+use super::{Reader, places};
 use crate::{Error, Result};
 
 pub const NO_DUMP: &str = "this command needs a heap dump, and the recording has none";
@@ -27,17 +26,24 @@ pub enum Wanted {
 impl Reader {
     /// The source itself, or the largest that is wanted in it if it is a folder.
     pub fn file_in(&self, source: &Path, wanted: Wanted) -> Result<PathBuf> {
-        if !source.is_dir() {
+        if !places::is_folder(source) {
             return Ok(source.into());
         }
         let mut recordings = recordings_in(source);
         if wanted == Wanted::Dump || recordings.is_empty() {
-            let files = fs::read_dir(source).map_err(Error::on("read", source))?.flatten();
+            let files = places::files_in(source).map_err(Error::on("read", source))?;
+            let place = if source.is_dir() { "folder" } else { "archive" };
             let why = match wanted {
-                Wanted::Dump => "this command needs a heap dump, and the folder holds none",
-                Wanted::Either => "the folder holds no .tenure recording, and no dump",
+                Wanted::Dump => {
+                    format!("this command needs a heap dump, and the {place} holds none")
+                }
+                Wanted::Either => format!("the {place} holds no .tenure recording, and no dump"),
             };
-            let largest = self.largest_dump(files.map(|file| file.path()));
+            // An archive lists only what can be read.
+            let is_other = |path: &PathBuf| !source.is_dir() || files::is_flight_recording(path);
+            let others = files.iter().filter(|path| wanted == Wanted::Either && is_other(path));
+            let others = Vec::from_iter(others.map(|path| (places::length(path), path.clone())));
+            let largest = self.largest_dump(files).or_else(|| self.largest(others, "files"));
             return largest.ok_or_else(|| Error::on("read", source)(why));
         }
         if recordings.len() > 1 {
@@ -50,18 +56,23 @@ impl Reader {
 
     /// The largest dump that was written with a recording.
     pub fn dump_beside(&self, recording: &Path) -> Result<PathBuf> {
-        let largest = self.largest_dump(files::dumps_beside(recording));
+        let largest = self.largest_dump(places::dumps_beside(recording));
         largest.ok_or_else(|| Error::on("read", recording)(NO_DUMP))
     }
 
     fn largest_dump(&self, paths: impl IntoIterator<Item = PathBuf>) -> Option<PathBuf> {
-        let dumps: Vec<_> =
-            paths.into_iter().filter_map(|path| Some((rough_size(&path)?, path))).collect();
-        let among = match dumps.len() {
+        let dumps = paths.into_iter().map(|path| (rough_size(&path), path));
+        self.largest(dumps.collect(), "dumps")
+    }
+
+    /// Of those that have a size.
+    fn largest(&self, mut sized: Vec<(Option<u64>, PathBuf)>, noun: &str) -> Option<PathBuf> {
+        sized.retain(|one| one.0.is_some());
+        let among = match sized.len() {
             1 => String::new(),
-            count => format!(", the largest of {count} dumps"),
+            count => format!(", the largest of {count} {noun}"),
         };
-        let (_, largest) = dumps.into_iter().max()?;
+        let (_, largest) = sized.into_iter().max()?;
         self.notices.give(format!("using {}{among}", largest.display()));
         Some(largest)
     }
@@ -69,21 +80,22 @@ impl Reader {
 
 /// None, unless it is a folder that can be read.
 pub fn recordings_in(source: &Path) -> Vec<PathBuf> {
-    files::recordings(source).unwrap_or_default()
+    places::recordings(source).unwrap_or_default()
 }
 
 /// Whether it is a file with a heap's objects in it, or is named as one. A dump that was left empty
 /// or spoilt must not drop out of a series unnoticed.
 pub fn is_snapshot(path: &Path) -> bool {
     let is_recognised =
-        || Stream::open(path).is_ok_and(|stream| Dump::recognises_snapshot(&stream));
-    path.is_file() && (files::has_dump_extension(path) || is_recognised())
+        || places::open(path).is_ok_and(|stream| Dump::recognises_snapshot(&stream));
+    places::is_file(path)
+        && (files::has_dump_extension(path) || files::is_archived_dump(path) || is_recognised())
 }
 
 /// For ranking dumps without reading them. `None` for a file that is no dump.
 pub fn rough_size(path: &Path) -> Option<u64> {
-    let length = path.metadata().ok().filter(|metadata| metadata.is_file())?.len();
-    let stream = Stream::open(path).ok().filter(Dump::recognises)?;
+    let length = places::length(path)?;
+    let stream = places::open(path).ok().filter(Dump::recognises)?;
     Some(stated_heap_bytes(stream.head()).unwrap_or(length))
 }
 
@@ -97,8 +109,8 @@ fn stated_heap_bytes(head: &[u8]) -> Option<u64> {
 pub fn ranked(recordings: Vec<PathBuf>) -> Vec<(PathBuf, HeapSummary)> {
     let summarise = |path: PathBuf| {
         let mut replay = Replay::new(SummaryAnalysis::default());
-        let _ =
-            File::open(&path).map(|file| tenure_recording::read(BufReader::new(file), &mut replay));
+        let file = places::open(&path).map(|stream| BufReader::new(stream.into_reader()));
+        let _ = file.map(|file| tenure_recording::read(file, &mut replay));
         (path, replay.finish(None))
     };
     recordings.into_iter().map(summarise).sorted_by_key(|heap| Reverse(heap.1.peak_bytes)).collect()

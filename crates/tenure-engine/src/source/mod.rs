@@ -4,6 +4,7 @@ mod dump;
 mod finding;
 mod order;
 mod pipeline;
+pub(crate) mod places;
 mod scope;
 mod series;
 mod sharing;
@@ -17,6 +18,7 @@ pub use dump::LoadedDump;
 pub use finding::{
     Wanted, file_name, is_snapshot, ranked, recording_of_process, recordings_in, rough_size,
 };
+use itertools::Itertools;
 pub use order::by_names_and_times;
 use pipeline::{Pipe, pipelined};
 pub use scope::Scope;
@@ -24,10 +26,13 @@ use serde::Serialize;
 pub use series::Series;
 pub use sharing::Sharing;
 use tenure_formats::htrace::Form;
-use tenure_formats::{Dump, History, Layout, Options, Shareable, Stream};
+use tenure_formats::{
+    Archive, Dump, FlightRecording, History, Layout, LiveSizes, Options, Shareable, Stream,
+};
 use tenure_heap::Workspace;
 use tenure_recorder::Replayer;
 use tenure_recording::{Consumer, Event, ObjectEvent};
+use tenure_report::overview::{Overview, OverviewAnalysis};
 use tenure_report::recording::{Analysis, Replay, ReplayOptions};
 pub use unmeasured::{unmeasured, unrecorded};
 
@@ -78,22 +83,33 @@ pub struct Source {
 enum Content {
     Recording(Stream),
     Trace(Stream, Form),
+    Flight(Box<FlightRecording>),
     Dump(Dump),
 }
 
 impl Reader {
     pub fn open(&self, file: &Path) -> Result<Source> {
         self.reading.scope.as_ref().map(|scope| scope.admit(file)).transpose()?;
-        let stream = Stream::open(file).map_err(Error::on("read", file))?;
-        let workspace = Workspace::new(self.reading.max_memory).reporting_to(self.notices.clone());
+        let (mut stream, workspace) = (places::open(file), self.workspace());
+        if stream.as_ref().is_ok_and(Archive::recognises) {
+            stream = stream.and_then(|archive| only_member(&workspace, archive));
+        }
+        let stream = stream.map_err(Error::on("read", file))?;
         let content = if stream.head().starts_with(tenure_recording::MAGIC) {
             Content::Recording(stream)
         } else if let Some(form) = Form::of(stream.head()) {
             Content::Trace(stream, form)
+        } else if FlightRecording::recognises(&stream) {
+            let flight = FlightRecording::read(&workspace, stream);
+            Content::Flight(Box::new(flight.map_err(Error::on("read", file))?))
         } else {
             Content::Dump(Dump::open(&workspace, stream).map_err(Error::on("read", file))?)
         };
         Ok(Source { path: file.into(), content, workspace, reader: self.clone() })
+    }
+
+    pub fn workspace(&self) -> Workspace {
+        Workspace::new(self.reading.max_memory).reporting_to(self.notices.clone())
     }
 
     fn options(&self) -> Options<'static> {
@@ -111,7 +127,7 @@ impl Source {
 
     pub fn kind(&self) -> Kind {
         match &self.content {
-            Content::Recording(_) | Content::Trace(..) => Kind::Recording,
+            Content::Recording(_) | Content::Trace(..) | Content::Flight(_) => Kind::Recording,
             Content::Dump(dump) if dump.is_profile() => Kind::Profile,
             Content::Dump(_) => Kind::Dump,
         }
@@ -132,6 +148,21 @@ impl Source {
         let mut replay = Replay::new(analysis).with(options);
         let damage = self.feed(history, &mut replay)?;
         Ok(Answer::new(damage.is_some(), replay.finish(damage)))
+    }
+
+    /// The report on a recording. `accepted` is for one that names its own holders.
+    pub(crate) fn overview(self, options: ReplayOptions, accepted: &[String]) -> Result<Overview> {
+        let Content::Flight(flight) = &self.content else {
+            return Ok(self.analyse(None, options, OverviewAnalysis::default())?.report);
+        };
+        self.reader.notices.of_damage(&self.path, flight.damage.as_deref());
+        let mut old = flight.old_samples(&self.workspace).map_err(Error::on("read", &self.path))?;
+        if self.reader.reading.sharing.is_some() {
+            let words = old.graph.details.vocabulary(&self.workspace, &old.graph);
+            old.graph.vocabulary = Some(words.map_err(Error::on("read", &self.path))?.into());
+        }
+        let overview = Overview::of_flight(flight, &old, &options, accepted);
+        overview.map_err(Error::on("analyse", &self.path))
     }
 
     /// Passes on the source's events, and returns why they stopped early, if they did.
@@ -170,6 +201,13 @@ impl Source {
             (Content::Trace(stream, form), _) => replayed(path, consumer, |pipe| {
                 form.read(stream.into_reader(), pipe).map_err(Error::on("read", path))
             })?,
+            (Content::Flight(_), _) if self.reader.reading.replay => {
+                return Err(Error::on("replay", path)(tenure_formats::htrace::WriteError::NoTrace));
+            }
+            (Content::Flight(flight), _) => {
+                flight.replay(LiveSizes::AfterWholeHeap, consumer);
+                flight.damage
+            }
             (Content::Dump(dump), Some(history)) => {
                 dump.replay(&self.workspace, history, consumer).map_err(|why| lacking(&why))?
             }
@@ -181,6 +219,13 @@ impl Source {
         self.reader.notices.of_damage(path, damage.as_deref());
         Ok(damage)
     }
+}
+
+/// For an archive that cannot serve as a folder, since it comes from a pipe.
+fn only_member(workspace: &Workspace, stream: Stream) -> tenure_formats::Result<Stream> {
+    let several = "the archive has several heap files, so give it as a file and not through a pipe";
+    let members = Archive::unpack(workspace, stream)?.members;
+    members.values().exactly_one().map_err(|_| tenure_formats::Error::Lacks(several))?.open()
 }
 
 #[derive(Default)]

@@ -17,7 +17,7 @@ impl Name {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let mut stem = &*name;
         while let Some((rest, extension)) = stem.rsplit_once('.')
-            && !extension.contains(|c: char| c.is_ascii_digit())
+            && (extension == "bz2" || !extension.contains(|c: char| c.is_ascii_digit()))
         {
             stem = rest;
         }
@@ -36,8 +36,7 @@ impl Name {
 
 /// Times are coarse and copying loses them, so names overrule them.
 pub fn by_names_and_times(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
-    let written = |path: &Path| path.metadata().and_then(|metadata| metadata.modified()).ok();
-    paths.sort_by_cached_key(|path| (written(path), Name::of(path), path.clone()));
+    paths.sort_by_cached_key(|path| (super::places::modified(path), Name::of(path), path.clone()));
     by_names(paths)
 }
 

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use tenure_recording::files;
 
+use super::places;
 use crate::{Error, ErrorKind, Result};
 
 #[derive(Clone)]
@@ -14,8 +15,8 @@ pub struct Scope {
 
 impl Scope {
     pub fn new(sources: &[PathBuf]) -> Result<Self> {
-        let root = |source: &PathBuf| match source.canonicalize() {
-            Ok(root) if root.is_file() || root.is_dir() => Ok(root),
+        let root = |source: &PathBuf| match real_path(source) {
+            Ok(root) if exists(&root) => Ok(root),
             Ok(_) => Err(Error::on("read", source)("it must be a file or a folder, not a pipe")),
             Err(error) => Err(Error::on("read", source)(error)),
         };
@@ -31,11 +32,23 @@ impl Scope {
     pub fn admit(&self, path: &Path) -> Result<PathBuf> {
         let has = |root: &PathBuf, real: &PathBuf| {
             real.starts_with(root)
-                || files::is_recording(root) && files::dumps_beside(root).contains(real)
+                || files::is_recording(root) && places::dumps_beside(root).contains(real)
         };
-        let real = path.canonicalize().ok().filter(|real| real.is_file() || real.is_dir());
+        let real = real_path(path).ok();
         let why = "it is not among the sources and folders that were given";
-        real.filter(|real| self.roots.iter().any(|root| has(root, real)))
+        real.filter(|real| self.roots.iter().any(|root| has(root, real)) && exists(real))
             .ok_or_else(|| ErrorKind::NotFound.on("open", path, why))
     }
+}
+
+/// What follows an archive's path is only looked up among its members.
+fn real_path(path: &Path) -> std::io::Result<PathBuf> {
+    let top = places::file_on_disk(path).unwrap_or(path);
+    let mut real = top.canonicalize()?;
+    real.extend(path.strip_prefix(top).into_iter().flatten());
+    Ok(real)
+}
+
+fn exists(path: &Path) -> bool {
+    places::is_file(path) || places::is_folder(path)
 }

@@ -1,13 +1,12 @@
 //! A folder of dumps, as a series: oldest first.
 
 use std::cmp::Ordering;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use tenure_heap::Provenance;
 
 use super::order::{are_named_in_order, by_names_and_times};
-use super::{Reader, is_snapshot, recordings_in};
+use super::{Reader, is_snapshot, places, recordings_in};
 use crate::{Error, Result};
 
 /// Dumps in the order in which to compare them.
@@ -31,11 +30,11 @@ struct Member {
 impl Series {
     /// Empty unless `source` is a folder with dumps and no recording.
     pub fn in_folder(source: &Path, reader: &Reader) -> Result<Self> {
-        if !source.is_dir() || !recordings_in(source).is_empty() {
+        if !places::is_folder(source) || !recordings_in(source).is_empty() {
             return Ok(Self::default());
         }
-        let files = fs::read_dir(source).map_err(Error::on("read", source))?.flatten();
-        let paths = files.map(|file| file.path()).filter(|path| is_snapshot(path));
+        let files = places::files_in(source).map_err(Error::on("read", source))?;
+        let paths = files.into_iter().filter(|path| is_snapshot(path));
         let paths = by_names_and_times(paths.collect());
         if paths.len() < 2 {
             return Ok(Self { latest: paths.clone(), dumps: paths, is_order_guessed: false });

@@ -6,9 +6,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tenure_formats::{NoEvidence, RecordedClasses, Unproven};
 use tenure_heap::Vocabulary;
-use tenure_recording::files;
 
-use super::{LoadedDump, Reader, Source, by_names_and_times};
+use super::{LoadedDump, Reader, Source, by_names_and_times, places};
 use crate::Result;
 
 /// Its copies share what has been learnt, since that takes a pass over a dump.
@@ -39,9 +38,9 @@ impl Sharing {
     pub(super) fn of_history(&self, path: &Path, reader: &Reader) -> Arc<dyn Vocabulary> {
         self.known(path).unwrap_or_else(|| {
             let dump =
-                by_names_and_times(files::dumps_beside(path)).pop().unwrap_or_else(|| path.into());
+                by_names_and_times(places::dumps_beside(path)).pop().unwrap_or_else(|| path.into());
             let words = self.known(&dump).or_else(|| {
-                let source = dump.is_file().then(|| reader.open(&dump))?;
+                let source = places::is_file(&dump).then(|| reader.open(&dump))?;
                 source.and_then(Source::load).ok()?.graph.vocabulary
             });
             self.keep(path, words.unwrap_or_else(|| Arc::new(NoEvidence)))
@@ -53,7 +52,7 @@ impl Sharing {
         self.known(source).unwrap_or_else(|| {
             let mut classes = RecordedClasses::default();
             // A pipe has been used up.
-            let opened = source.is_file().then(|| reader.open(source));
+            let opened = places::is_file(source).then(|| reader.open(source));
             let _ = opened.map(|opened| opened?.unshown().feed(None, &mut classes));
             match classes.unproven {
                 Unproven::Nothing => self.keep(source, Arc::new(classes)),

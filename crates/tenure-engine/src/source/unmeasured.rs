@@ -1,24 +1,22 @@
 //! What a source should have measurements of, and has not.
 
-use std::fs;
 use std::io::ErrorKind;
 use std::path::Path;
 
-use tenure_formats::Stream;
-use tenure_recording::files::{UNRECORDED, recordings};
+use tenure_recording::files::UNRECORDED;
 use tenure_report::{EndCheck, Unmeasured};
 
-use super::file_name;
+use super::{file_name, places};
 use crate::{Error, Result};
 
 /// For a folder: its processes that were not recorded, and its heaps that were not measured at their
 /// end. For a recording: that heap, if it is one of those. For anything else, nothing.
 pub fn unmeasured(source: &Path) -> Result<Vec<Unmeasured>> {
-    if !source.is_dir() {
+    if !places::is_folder(source) {
         // Whoever reports on a file says what is wrong with it.
         return Ok(Vec::from_iter(heap(source).unwrap_or_default()));
     }
-    let heaps = recordings(source).map_err(Error::on("read", source))?;
+    let heaps = places::recordings(source).map_err(Error::on("read", source))?;
     let mut all = unrecorded(source)?;
     all.extend(
         heaps.iter().filter_map(|path| heap(path).unwrap_or_else(|_| Some(unreadable(path)))),
@@ -29,7 +27,7 @@ pub fn unmeasured(source: &Path) -> Result<Vec<Unmeasured>> {
 /// The processes of a folder that have no recording.
 pub fn unrecorded(folder: &Path) -> Result<Vec<Unmeasured>> {
     let list = &folder.join(UNRECORDED);
-    let bytes = match fs::read(list) {
+    let bytes = match places::unrecorded_lists(folder) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
         read => read.map_err(Error::on("read", list))?,
     };
@@ -46,10 +44,10 @@ pub fn unrecorded(folder: &Path) -> Result<Vec<Unmeasured>> {
 /// Fails if it is no recording.
 fn heap(path: &Path) -> Result<Option<Unmeasured>> {
     // A pipe can be read only once.
-    if path == Path::new("-") || !path.is_file() {
+    if !places::is_file(path) {
         return Ok(None);
     }
-    let stream = Stream::open(path).map_err(Error::on("read", path))?;
+    let stream = places::open(path).map_err(Error::on("read", path))?;
     let mut check = EndCheck::default();
     tenure_recording::read(stream.into_reader(), &mut check).map_err(Error::on("read", path))?;
     Ok(check.finish(file_name(path)))

@@ -6,19 +6,22 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use tenure_heap::Workspace;
 
-use super::Input;
+use super::archive::is_tar;
 use super::unpack_limit::Guarded;
+use super::{Compression, Input};
 use crate::{Error, Result};
 
 /// Enough to tell any format.
-const HEAD: u64 = 4096;
+pub const HEAD: u64 = 4096;
 
 /// A file or pipe, decompressed and as UTF-8 if it is text, of which only the start has been read.
 pub struct Stream {
     head: Vec<u8>,
     rest: Box<dyn Read + Send>,
     /// The file itself, if it can be read in place.
-    plain: Option<File>,
+    plain: Option<Input>,
+    /// That of the archive that it is from.
+    damage: Option<Arc<str>>,
     /// The length before unpacking, or zero for a pipe, and how much of that has been read.
     packed_len: u64,
     consumed: Arc<AtomicU64>,
@@ -31,30 +34,27 @@ impl Stream {
             return Self::new(Box::new(io::stdin()), None);
         }
         let file = File::open(path)?;
-        let plain = file.metadata()?.is_file().then(|| file.try_clone()).transpose()?;
-        Self::new(Box::new(file), plain)
+        let metadata = file.metadata()?;
+        let plain = metadata.is_file().then(|| file.try_clone()).transpose()?;
+        let input =
+            |file| Input { file: Arc::new(file), start: 0, len: metadata.len(), damage: None };
+        Self::new(Box::new(file), plain.map(input))
     }
 
-    fn new(source: Box<dyn Read + Send>, plain: Option<File>) -> Result<Self> {
+    pub(super) fn of_input(input: Input) -> Result<Self> {
+        Self::new(Box::new(input.reader()), Some(input))
+    }
+
+    fn new(source: Box<dyn Read + Send>, plain: Option<Input>) -> Result<Self> {
         let consumed = Arc::new(AtomicU64::new(0));
-        let packed_len = plain.as_ref().map_or(Ok(0), |file| file.metadata().map(|m| m.len()))?;
+        let packed_len = plain.as_ref().map_or(0, Input::len);
+        let damage = plain.as_ref().and_then(|input| input.damage.clone());
         let rest = Box::new(Counted(source, Arc::clone(&consumed)));
-        let mut stream = Self { head: Vec::new(), rest, plain, packed_len, consumed };
+        let mut stream = Self { head: Vec::new(), rest, plain, damage, packed_len, consumed };
         stream.read_head()?;
 
-        match stream.head[..] {
-            [0x1f, 0x8b, ..] => {
-                stream.wrap(|packed| Ok(flate2::read::MultiGzDecoder::new(packed)))?
-            }
-            // The second is a skippable frame, with which parallel compressors begin.
-            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
-                stream.wrap(|packed| {
-                    let mut decoder = zstd::Decoder::new(packed)?;
-                    decoder.window_log_max(if usize::BITS < 64 { 30 } else { 31 })?;
-                    Ok(decoder)
-                })?
-            }
-            _ => {}
+        if let Some(compression) = Compression::of(&stream.head).filter(|_| !is_tar(&stream.head)) {
+            stream.wrap(|packed| compression.decoder(packed))?;
         }
         if encoding_rs::Encoding::for_bom(&stream.head).is_some() {
             stream.wrap(|text| Ok(encoding_rs_io::DecodeReaderBytes::new(text)))?;
@@ -96,6 +96,11 @@ impl Stream {
         &self.head
     }
 
+    /// The length before unpacking, and a count of how much of that has been read.
+    pub(super) fn progress(&self) -> (u64, Arc<AtomicU64>) {
+        (self.packed_len, Arc::clone(&self.consumed))
+    }
+
     /// All the bytes, in order, for a format that needs no more.
     pub fn into_reader(self) -> impl Read {
         Cursor::new(self.head).chain(self.rest)
@@ -103,8 +108,8 @@ impl Stream {
 
     /// Makes every byte reachable, by way of a temporary file unless this is a plain file.
     pub(crate) fn settle(mut self, workspace: &Workspace) -> Result<Input> {
-        if let Some(file) = self.plain {
-            return Ok(Input { file, len: self.packed_len, cut: false });
+        if let Some(input) = self.plain {
+            return Ok(input);
         }
         workspace.begin("Unpacking", self.packed_len);
         let mut file = tempfile::tempfile().map_err(tenure_heap::Error::scratch)?;
@@ -122,7 +127,13 @@ impl Stream {
             let consumed = self.consumed.load(Relaxed);
             workspace.advance(consumed - std::mem::replace(&mut reported, consumed));
         }
-        Ok(Input { file, len, cut })
+        let cut = cut.then(|| format!("the compressed data is cut off after {len} unpacked bytes"));
+        Ok(Input {
+            file: Arc::new(file),
+            start: 0,
+            len,
+            damage: cut.map(Arc::from).or(self.damage),
+        })
     }
 }
 

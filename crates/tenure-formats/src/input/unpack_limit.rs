@@ -18,19 +18,27 @@ pub struct Guarded<R> {
     /// What the decoder has read.
     packed: Arc<AtomicU64>,
     unpacked: u64,
+    /// What came out of the same archive before.
+    earlier: u64,
     free: u64,
 }
 
 impl<R> Guarded<R> {
     pub fn new(decoder: R, packed: &Arc<AtomicU64>) -> Self {
-        Self { decoder, packed: Arc::clone(packed), unpacked: 0, free: FREE_TEXT }
+        Self { decoder, packed: Arc::clone(packed), unpacked: 0, earlier: 0, free: FREE_TEXT }
+    }
+
+    pub fn after(self, earlier: u64) -> Self {
+        Self { earlier, ..self }
     }
 }
 
 impl<R: Read> Read for Guarded<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let (packed, unpacked) = (self.packed.load(Relaxed), self.unpacked);
-        if unpacked > packed.saturating_mul(RATIO).clamp(self.free, MAX_BYTES) {
+        let most = |free| packed.saturating_mul(RATIO).clamp(free, MAX_BYTES);
+        if unpacked > most(self.free) || self.earlier + unpacked > most(FREE_BINARY) {
+            let unpacked = self.earlier + unpacked;
             let problem = format!(
                 "its first {packed} bytes unpack to {unpacked}, and the limit is 1 TB, or 2,000 times \
                  the packed size past 1 GB (100 MB of text). If that is right, unpack it first"

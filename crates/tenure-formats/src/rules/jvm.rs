@@ -7,7 +7,8 @@ use tenure_heap::{Keys, Pattern, ReferencePattern as Reference, RuntimeRules};
 
 use crate::Unproven;
 
-pub const RECORDINGS: super::Recordings = &[(Pattern("Java *"), Unproven::Nothing)];
+pub const RECORDINGS: super::Recordings =
+    &[(Pattern("Java *|Flight Recorder*"), Unproven::Nothing)];
 
 pub const RULES: RuntimeRules = RuntimeRules {
     parts: &[

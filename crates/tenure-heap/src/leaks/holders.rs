@@ -117,7 +117,7 @@ impl Holder {
         Self { suspect: Some(Suspect::Wrappers), ..self }
     }
 
-    fn is_runtime_owned(&self, graph: &Graph) -> bool {
+    pub(super) fn is_runtime_owned(&self, graph: &Graph) -> bool {
         let inside = (self.collection + 1..self.path.hops.len()).find(|&at| !self.path.parts[at]);
         let mut steps = self.cut..=inside.unwrap_or(self.collection);
         steps.any(|at| graph.about.rules.is_runtime_owned(self.path.names(at)))
@@ -130,7 +130,7 @@ impl Holder {
         (!self.is_named(), by_chance, self.cut, self.name.clone())
     }
 
-    fn new(
+    pub(super) fn new(
         graph: &Graph,
         mut path: AnnotatedPath,
         hub: usize,

@@ -15,6 +15,7 @@ mod outside;
 mod parts;
 mod referrers;
 mod runtime_holders;
+mod sampled;
 mod stats;
 mod suspects;
 mod wrappers;

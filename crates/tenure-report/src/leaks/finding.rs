@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use serde::Serialize;
-use tenure_heap::{Accumulation, Graph, Holder, NameKind, Result, Suspect};
+use tenure_heap::{Accumulation, Graph, Holder, NameKind, Node, Result, Suspect};
 
 use super::fingerprint::fingerprint;
 use crate::Selection;
@@ -44,6 +44,9 @@ pub struct Leak {
     pub rate: Option<Rate>,
     /// There was no baseline, so the holder was not seen to grow. It is the one that best fits the heap's growth.
     pub by_fit: bool,
+    /// How many of Flight Recorder's old-object samples it is known by. Unless it grows, its count and
+    /// size are theirs alone.
+    pub samples: Option<u64>,
     /// With three dumps or more: what was born between the first two, and is still there.
     pub survivors: Option<Survivors>,
     pub allocated_at: Option<Allocation>,
@@ -126,7 +129,7 @@ impl Leak {
             other_holders,
             suspect: suspect.map(|(name, _)| name),
             explanation: suspect.map(|(_, line)| line),
-            allocated_at: commonest_site(graph, found)?,
+            allocated_at: commonest_site(graph, &found.samples)?,
             ..Self::default()
         })
     }
@@ -153,8 +156,8 @@ pub(super) fn stable_class<'a>(graph: &'a Graph, found: &Accumulation) -> &'a st
     graph.about.rules.stable_name(&graph.classes[found.class as usize].name)
 }
 
-fn commonest_site(graph: &Graph, found: &Accumulation) -> Result<Option<Allocation>> {
-    let mut sites = graph.details.sites(&found.samples)?;
+pub(super) fn commonest_site(graph: &Graph, samples: &[Node]) -> Result<Option<Allocation>> {
+    let mut sites = graph.details.sites(samples)?;
     sites.sort_unstable();
     let commonest = sites.chunk_by(PartialEq::eq).max_by_key(|same| same.len());
     Ok(commonest.map(|same| Allocation {

@@ -5,6 +5,7 @@ mod dump_summary;
 mod dumps;
 mod finding;
 mod fingerprint;
+mod flight;
 mod peak;
 mod profile;
 mod recording;

@@ -178,8 +178,7 @@ impl HistogramAnalysis {
             recording: run.about.clone(),
             coverage: run.reported_coverage().filter(|_| !source.watched).unwrap_or(Coverage::All),
             samples: self.samples,
-            advice: (self.samples == 0 && source.watched)
-                .then_some("That takes a pause budget or an exit dump."),
+            advice: (self.samples == 0 && source.watched).then_some(source.runtime.no_censuses),
             total_bytes: self.total.mean(self.samples),
             first_bytes: self.total.first,
             last_bytes: self.total.last,

@@ -106,7 +106,7 @@ impl Library {
         let describe = |path: &PathBuf| {
             json!({
                 "source": path.strip_prefix(&here).unwrap_or(path).to_string_lossy(),
-                "kind": if files::is_recording(path) { "recording" } else { "dump" },
+                "kind": if files::is_recording(path) || files::is_flight_recording(path) { "recording" } else { "dump" },
                 "bytes": path.metadata().map(|it| it.len()).ok(),
             })
         };
@@ -117,15 +117,7 @@ impl Library {
 
 /// By name alone, since a project's folder has too many files to open.
 fn is_heap_file(path: &Path) -> bool {
-    let unpacked = if path.extension().is_some_and(|it| it == "gz" || it == "zst") {
-        &path.with_extension("")
-    } else {
-        path
-    };
-    let is_profile =
-        unpacked.extension().is_some_and(|it| it == "heapprofile" || it == "heaptimeline");
-    (files::is_recording(path) || files::has_dump_extension(unpacked) || is_profile)
-        && path.is_file()
+    (files::is_heap_file(path) || files::is_archived_dump(path)) && path.is_file()
 }
 
 fn gather(folder: &Path, depth: usize, found: &mut Vec<PathBuf>) {
@@ -143,7 +135,7 @@ fn stamps(source: &Path) -> Vec<(PathBuf, Stamp)> {
     let mut members =
         if files::is_recording(source) { files::dumps_beside(source) } else { Vec::new() };
     gather(source, 1, &mut members);
-    members.extend(source.is_file().then(|| source.into()));
+    members.extend(tenure_engine::file_on_disk(source).map(Path::to_owned));
     members.sort();
     let stamp =
         |path: &PathBuf| Stamp::File(path.metadata().ok().map(|it| (it.len(), it.modified().ok())));

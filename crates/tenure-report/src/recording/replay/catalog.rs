@@ -50,10 +50,16 @@ impl CodePosition {
         Some(self.line.map_or_else(|| file.clone(), |line| format!("{file}:{line}")))
     }
 
+    /// The function, with the line if no file has it.
+    pub fn function_at_line(&self) -> String {
+        let line = self.line.filter(|_| self.file.is_none());
+        line.map_or_else(|| self.function.clone(), |line| format!("{}:{line}", self.function))
+    }
+
     /// Sites may share a function or a line, so a filter can also give both.
     pub(crate) fn is_in(&self, selection: &crate::Selection) -> bool {
         selection.filter.is_none() || {
-            let location = self.location().unwrap_or_default();
+            let location = self.location().unwrap_or_else(|| self.function_at_line());
             let both = format!("{location} {}", self.function);
             selection.admits([&*self.function, &location, &both])
         }

@@ -49,7 +49,7 @@ pub fn folded(source: Source, weight: Option<Figure>, to: &Path) -> Result<()> {
         .ok_or_else(|| Error::on("export", &from)("it lacks the figure that --weight asks for"))?;
     let name = |place: &CodePosition| {
         let at = place.location().map_or(String::new(), |location| format!(" ({location})"));
-        printable(&format!("{}{at}", place.function)).replace(';', ":")
+        printable(&format!("{}{at}", place.function_at_line())).replace(';', ":")
     };
     let names: Vec<_> = profile.frames.iter().map(name).collect();
     destination::write(Kind::Folded, to, &from, |out| {

@@ -28,6 +28,7 @@ pub(super) fn words(leak: &Leak, live_bytes: u64) -> String {
         (None, Some(pool), _) => format!("{size} of {}", name(pool)),
         (None, None, _) if class.is_some() => format!("{size} of {noun}s"),
         (None, None, _) => size,
+        (Some(count), ..) if leak.samples.is_some() => counted(count, &format!("sampled {noun}")),
         (Some(count), _, Some(_)) => format!("{} ({size})", counted(count, &noun)),
         (Some(count), _, None) => {
             let share = percent(leak.retained, live_bytes.max(leak.retained));
@@ -85,7 +86,7 @@ fn in_words(position: &CodePosition) -> String {
         Some(location) => {
             format!("{} in {}", name(short_path(&location)), name(&position.function))
         }
-        None => name(&position.function),
+        None => name(&position.function_at_line()),
     }
 }
 
@@ -95,6 +96,10 @@ pub fn finding(leak: &Leak, live_bytes: u64) -> String {
         let (objects, size) = (counted(survivors.count, "object"), bytes(survivors.bytes));
         text +=
             &format!("  Born between the first two dumps and still there: {objects} ({size}).\n");
+    }
+    if let Some(samples) = leak.samples.filter(|_| leak.growth_bytes.is_some()) {
+        let samples = counted(samples, "old-object sample");
+        text += &format!("  Estimated from {samples}, of every age.\n");
     }
     if leak.outside_bytes > 0 && leak.count.is_some() {
         text += &format!("  {:>7}  outside the heap, estimated\n", bytes(leak.outside_bytes));

@@ -52,6 +52,13 @@ fn over_time(line: &[(u64, u64)], end: u64) -> Vec<u64> {
 /// How much was seen and at what cost, and whatever went wrong.
 pub fn remarks(about: &About, samples: u64) -> String {
     let cost = about.watching.as_ref().map(|watching| {
+        if about.capabilities.runtime.is_foreign {
+            let (young, whole) = (about.minor_collections, count(about.major_collections));
+            return format!(
+                "{}, and {whole} of the whole heap.",
+                counted(young, "young collection")
+            );
+        }
         let (all, budgeted) = (watching.paused_ms as u64, watching.budgeted_ms as u64);
         format!(
             "{}, {} forced; {} of the classes. Paused for {}, of which {} was budgeted.",

@@ -63,7 +63,7 @@ fn amount(objects: Option<u64>, size: u64) -> String {
 
 /// `file:line function`.
 pub(super) fn code_position(position: &CodePosition) -> String {
-    let Some(location) = position.location() else { return position.function.clone() };
+    let Some(location) = position.location() else { return position.function_at_line() };
     format!("{} {}", short_path(&location), position.function)
 }
 
