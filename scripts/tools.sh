@@ -84,6 +84,11 @@ install_leak_cases() {
     lru-cache@10.4.3 p-map@7.0.2 && install_real_jdk && install_real_dart && install_system_lua
 }
 
+install_containers() {
+  debian_packages iproute2 util-linux && conda_packages node24 nodejs=24 && conda_packages jdk17 openjdk=17 &&
+    unshare --map-root-user --mount --pid --net --fork true
+}
+
 install_manual_examples() {
   conda_packages node24 nodejs=24 && install_real_jdk && install_real_dart && install_real_pprof
 }

@@ -12,7 +12,7 @@ use crate::answer::Judge;
 use crate::source::{self, Series};
 use crate::{Engine, Error, Filters, Kind, Question, Request, Result, Wanted};
 
-#[derive(Serialize, ts_rs::TS)]
+#[derive(Clone, Serialize, ts_rs::TS)]
 #[ts(rename = "Source")]
 pub struct Entry {
     pub name: String,
@@ -23,6 +23,8 @@ pub struct Entry {
     pub recording: Option<usize>,
     /// Of a recording's dumps, the one that commands would take.
     pub largest_dump: Option<usize>,
+    /// A later dump has replaced it since it was listed.
+    pub is_removed: bool,
     #[serde(skip)]
     pub path: PathBuf,
 }
@@ -31,11 +33,16 @@ pub struct Entry {
 #[error("there is no source {0}")]
 pub struct NoSuchEntry(usize);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Catalog {
     pub entries: Vec<Entry>,
     /// As in [`Series`].
     is_order_guessed: bool,
+    /// A recording is still being written.
+    pub is_live: bool,
+    /// It changes whenever one has grown.
+    pub revision: u64,
+    folders: Vec<PathBuf>,
 }
 
 impl Catalog {
@@ -45,14 +52,46 @@ impl Catalog {
             let files = catalog.files_in(engine, source)?;
             files.iter().try_for_each(|file| catalog.add(engine, file))?;
         }
-        catalog.tell_apart();
+        catalog.folders = sources.iter().filter(|source| source.is_dir()).cloned().collect();
+        catalog.note_state();
         Ok(catalog)
+    }
+
+    /// Takes in what has been recorded since. Entries keep their numbers.
+    pub fn follow(&mut self, engine: &Engine) {
+        for path in Vec::from_iter(self.folders.iter().flat_map(|it| source::recordings_in(it))) {
+            if self.entries.iter().all(|entry| entry.path != path) {
+                // One that has no header yet is found the next time.
+                let _ = self.add(engine, &path);
+            }
+        }
+        for at in 0..self.entries.len() {
+            self.entries[at].is_removed = !self.entries[at].path.exists();
+        }
+        let recordings = Vec::from_iter(
+            (0..self.entries.len()).filter(|&at| self.entries[at].kind == Kind::Recording),
+        );
+        recordings.into_iter().for_each(|at| self.add_dumps(at));
+        let before = self.revision;
+        self.note_state();
+        if self.revision != before {
+            engine.forget_recordings();
+        }
+    }
+
+    fn note_state(&mut self) {
+        self.tell_apart();
+        let recordings = || self.entries.iter().filter(|entry| entry.kind == Kind::Recording);
+        // In this order, so that the last bytes of one that ends meanwhile are not missed.
+        let is_live = recordings().any(|entry| tenure_system::is_being_written(&entry.path));
+        let lengths = recordings().flat_map(|entry| entry.path.metadata()).map(|it| it.len());
+        (self.is_live, self.revision) = (is_live, lengths.sum());
     }
 
     fn tell_apart(&mut self) {
         let whole = |entry: &Entry| std::path::absolute(&entry.path).unwrap_or(entry.path.clone());
         let paths: Vec<_> = self.entries.iter().map(whole).collect();
-        for (entry, path) in self.entries.iter_mut().zip(&paths) {
+        for (entry, path) in self.entries.iter_mut().zip(&paths).filter(|(it, _)| !it.is_removed) {
             let others = || paths.iter().filter(|other| *other != path);
             let mut ends = path.ancestors().skip(1).filter_map(|top| path.strip_prefix(top).ok());
             let end = ends.find(|end| !others().any(|other| other.ends_with(end)));
@@ -124,21 +163,29 @@ impl Catalog {
         let (at, (_, kind)) = (self.entries.len(), engine.find(path, Wanted::Either)?);
         self.entries.push(Entry::new(path.into(), kind));
         if kind == Kind::Recording {
-            let beside =
-                files::dumps_beside(path).into_iter().filter(|path| source::is_snapshot(path));
-            let dumps = source::by_names_and_times(beside.collect()).into_iter();
-            let entry = |path| Entry { recording: Some(at), ..Entry::new(path, Kind::Dump) };
-            self.entries.extend(dumps.map(entry));
-            let size = |&dump: &usize| source::rough_size(&self.entries[dump].path);
-            self.entries[at].largest_dump = (at + 1..self.entries.len()).max_by_key(size);
+            self.add_dumps(at);
         }
         Ok(())
+    }
+
+    fn add_dumps(&mut self, recording: usize) {
+        let is_its = |entry: &Entry| entry.recording == Some(recording);
+        let mut beside = files::dumps_beside(&self.entries[recording].path);
+        beside.retain(|path| {
+            !self.entries.iter().any(|it| is_its(it) && it.path == *path)
+                && source::is_snapshot(path)
+        });
+        let entry = |path| Entry { recording: Some(recording), ..Entry::new(path, Kind::Dump) };
+        self.entries.extend(source::by_names_and_times(beside).into_iter().map(entry));
+        let own = self.entries.iter().enumerate().filter(|(_, it)| is_its(it) && !it.is_removed);
+        let largest = own.max_by_key(|(_, entry)| source::rough_size(&entry.path));
+        self.entries[recording].largest_dump = largest.map(|(at, _)| at);
     }
 }
 
 impl Entry {
     fn new(path: PathBuf, kind: Kind) -> Self {
         let (name, label) = (source::file_name(&path), String::new());
-        Self { name, label, kind, recording: None, largest_dump: None, path }
+        Self { name, label, kind, recording: None, largest_dump: None, is_removed: false, path }
     }
 }

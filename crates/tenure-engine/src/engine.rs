@@ -82,6 +82,14 @@ impl Engine {
         }
     }
 
+    /// For when a recording has grown. Dumps never change, and stay loaded.
+    pub(crate) fn forget_recordings(&self) {
+        self.answers.clear();
+        self.frame_files.clear();
+        self.choices.clear();
+        self.lives.clear();
+    }
+
     /// Gives a value the fields that every report has.
     pub fn wrap<R>(&self, report: R, partial: bool) -> Answer<R> {
         Answer { schema: SCHEMA, partial, unmeasured: self.unmeasured.clone(), report }

@@ -28,6 +28,10 @@ impl<K: PartialEq, V> Memo<K, V> {
         self.slots().iter().find(|(other, _)| other == key)?.1.get()?.clone().ok()
     }
 
+    pub fn clear(&self) {
+        self.slots().clear();
+    }
+
     fn slot(&self, key: K) -> Slot<V> {
         let mut slots = self.slots();
         slots.retain(

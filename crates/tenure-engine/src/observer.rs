@@ -31,7 +31,12 @@ impl Notices {
     }
 
     pub fn of_damage(&self, path: &Path, damage: Option<&str>) {
-        if let Some(damage) = damage {
+        if damage.is_some() && tenure_system::is_being_written(path) {
+            self.give(format!(
+                "{} is still being written. Reporting what it has so far.",
+                path.display()
+            ));
+        } else if let Some(damage) = damage {
             self.give(format!("{} is partial: {damage}. Reporting what it has.", path.display()));
         }
     }

@@ -99,7 +99,8 @@ impl Options {
     }
 
     /// The most bytes that all dumps together may take; 10 GB by default. They also take no more
-    /// than half of the room that the sink has at the start.
+    /// than half of the room that the sink has at the start. In a [`Folder`](crate::Folder), old `gc` and
+    /// `every` dumps give way to new ones. In another sink, those stop at half of the limit.
     #[must_use]
     pub fn dump_limit(self, dump_limit: u64) -> Self {
         Self { dump_limit, ..self }

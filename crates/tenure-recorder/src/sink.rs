@@ -18,6 +18,12 @@ pub trait Sink: Send {
         Err(io::ErrorKind::Unsupported.into())
     }
 
+    /// Whether old periodic dumps are removed to make room for new ones.
+    #[doc(hidden)]
+    fn rotates(&self) -> bool {
+        false
+    }
+
     /// How many more bytes fit, if that is known.
     fn room(&self) -> Option<u64> {
         None
@@ -81,11 +87,16 @@ impl Sink for Folder {
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
         let file = options.write(true).create_new(true).open(&last)?;
+        tenure_system::mark_as_being_written(&file);
         Ok(Box::new(FolderFile::Recording(file, last)))
     }
 
     fn remove(&mut self, name: &str) -> io::Result<()> {
         fs::remove_file(self.0.join(name))
+    }
+
+    fn rotates(&self) -> bool {
+        true
     }
 
     fn room(&self) -> Option<u64> {

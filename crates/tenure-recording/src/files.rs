@@ -4,6 +4,8 @@
 //! |---|---|
 //! | `NAME.tenure` | One heap's recording |
 //! | `NAME-EVENT.EXT`, `NAME-EVENT-N.EXT` | A dump of that heap, numbered if its event repeats |
+//! | `NAME-EVENT.EXT.zst` | The same, compressed |
+//! | `NAME.pb.gz` | Its latest profile for pprof |
 //! | `.FILE.part` | A file that is not yet whole |
 //! | `unrecorded.jsonl` | A line of JSON for each process that could not be recorded |
 //! | `.scratch-PID/` | Where other processes write dumps, while process PID records them |
@@ -46,6 +48,15 @@ pub fn dump_name(name: &str, event: DumpEvent, number: u64, extension: &str) -> 
     format!("{name}-{}{number}.{extension}", event.name())
 }
 
+/// The extension of such a dump once it is compressed.
+pub fn compressed(extension: &str) -> String {
+    format!("{extension}.zst")
+}
+
+pub fn profile_beside(recording: &Path) -> PathBuf {
+    recording.with_extension("pb.gz")
+}
+
 pub fn part_name(file: &str) -> String {
     format!(".{file}.{PART}")
 }
@@ -71,15 +82,22 @@ pub fn has_dump_extension(path: &Path) -> bool {
 
 /// The event in a name that [`dump_name`] gave, for any recording.
 pub fn dump_event(path: impl AsRef<Path>) -> Option<DumpEvent> {
-    let stem = stem(path.as_ref());
+    let stem = dump_stem(path.as_ref());
     let unnumbered = stem.trim_end_matches(|c: char| c.is_ascii_digit() || c == '-');
     DumpEvent::named(unnumbered.rsplit_once('-')?.1)
 }
 
 /// The `EVENT` or `EVENT-N` of such a name.
 pub fn dump_label(name: &str) -> Option<String> {
-    let stem = stem(name.as_ref());
+    let stem = dump_stem(name.as_ref());
     Some(stem[stem.rfind(dump_event(name)?.name())?..].into())
+}
+
+/// Whether it is a periodic dump of the kind that gives way first, when a run's dumps fill their room.
+pub fn is_spare(name: &str) -> bool {
+    let number = dump_stem(name.as_ref()).rsplit('-').next().and_then(|it| it.parse::<u64>().ok());
+    dump_event(name).is_some_and(DumpEvent::is_periodic)
+        && !number.is_some_and(u64::is_power_of_two)
 }
 
 /// A folder's recordings, by name.
@@ -125,6 +143,11 @@ fn list(folder: &Path, is_wanted: impl Fn(&Path) -> bool) -> io::Result<Vec<Path
     paths.retain(|path| is_wanted(path));
     paths.sort();
     Ok(paths)
+}
+
+fn dump_stem(path: &Path) -> String {
+    let is_compressed = path.extension().is_some_and(|last| last == "zst" || last == "gz");
+    if is_compressed { stem(stem(path).as_ref()) } else { stem(path) }
 }
 
 fn stem(path: &Path) -> String {

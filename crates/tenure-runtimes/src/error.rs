@@ -18,6 +18,9 @@ pub enum Error {
     /// The program cannot be recorded like this. The text says what would work.
     #[error("{0}")]
     Unsupported(String),
+    /// Why our agent cannot get into a running process, which could still write a dump of its own.
+    #[error("{0}")]
+    NoAgent(String),
 }
 
 fn unstarted(command: &str, cause: &io::Error) -> String {

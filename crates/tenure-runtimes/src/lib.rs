@@ -6,6 +6,7 @@
 #![allow(missing_docs)]
 
 mod advice;
+mod compression;
 mod error;
 mod fork;
 mod host;
@@ -31,7 +32,7 @@ pub use {
     error::Error,
     runtime::Feature,
     runtimes::{dart::guard_dart, node::guard_node},
-    session::{Outcome, Session, die_of},
+    session::{Attachable, Outcome, Session, attachable, die_of},
     settings::{HeapStatus, Observer, Settings},
-    unrecorded::{Scanner, Unrecorded, UnrecordedList},
+    unrecorded::{OUR_COMMAND, Scanner, Unrecorded, UnrecordedList},
 };

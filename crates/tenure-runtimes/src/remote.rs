@@ -57,8 +57,9 @@ pub struct RemoteRecorder {
 impl RemoteRecorder {
     pub fn new(info: HeapInfo, name: &str, host: &AgentHost, stats: Stats) -> Result<Self> {
         let (observer, shown) = (Arc::clone(&host.observer), files::recording_name(name));
+        let process = Process::with_id(info.watched.process);
         let options = Options::new(&info.runtime, &info.program, info.level)
-            .dump_on(host.settings.dump_on.clone())
+            .dump_on(host.settings.dump_on.clone().of_process(&process))
             .on_failure(move |error| {
                 observer.notice(&format!(
                     "cannot write {shown}: {error}. What was written is kept, and the program runs on."
@@ -72,7 +73,7 @@ impl RemoteRecorder {
         control.status().name = name.into();
         Ok(Self {
             recorder: recorder.map_err(std::io::Error::other).map_err(failed())?,
-            process: Process::with_id(info.watched.process),
+            process,
             info,
             name: name.into(),
             latest: Memory::default(),

@@ -1,5 +1,7 @@
 //! All that the rest of Tenure knows of a runtime. `runtimes/` has the implementations.
 
+use std::path::Path;
+
 use tenure_system::Process;
 
 use crate::error::Result;
@@ -18,6 +20,12 @@ pub trait Runtime: Sync {
 
     /// Has a running process's heaps added to the host. `None` if it is not this runtime's.
     fn attach(&self, _: &Process, _: &AgentHost) -> Option<Result<()>> {
+        None
+    }
+
+    /// Has a running process write a dump by its runtime's own means, and gives the extension for that.
+    /// `None` if it is not this runtime's, or there are no such means.
+    fn own_dump(&self, _: &Process, _: &AgentHost, _part: &Path) -> Option<Result<&'static str>> {
         None
     }
 

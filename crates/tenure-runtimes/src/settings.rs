@@ -1,6 +1,9 @@
 //! What the user asked for, and how we talk back.
 
+use std::path::Path;
+
 use tenure_recorder::{DumpEvent, DumpOn};
+use tenure_recording::files;
 
 const DEFAULT_PAUSE_BUDGET: f64 = 0.05;
 
@@ -16,6 +19,7 @@ pub struct Settings {
     pub stable_ids: bool,
     /// The most that each heap's dumps may take together.
     pub dump_limit: Option<u64>,
+    pub compresses: bool,
     /// The share of the run that censuses and forced collections may take, from 0 to 1.
     pub pause_budget: f64,
     /// The mean number of bytes between two samples, in place of the runtime's own default.
@@ -29,6 +33,11 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// For a dump whose format has this one.
+    pub(crate) fn extension(&self, plain: &str) -> String {
+        if self.compresses { files::compressed(plain) } else { plain.into() }
+    }
+
     /// Whether the classes are counted at the end.
     pub(crate) fn has_last_census(&self) -> bool {
         self.pause_budget > 0.0 || self.dump_on.has(DumpEvent::Exit)
@@ -69,6 +78,8 @@ impl Settings {
 pub trait Observer: Send + Sync {
     /// A warning.
     fn notice(&self, message: &str);
+    /// A dump is whole, and we need it no longer.
+    fn dumped(&self, dump: &Path);
     /// The heaps that are being watched, several times a second. It ends with an empty list.
     fn status(&self, heaps: &[HeapStatus]);
 }

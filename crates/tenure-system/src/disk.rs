@@ -9,6 +9,17 @@ pub fn disk_room(folder: &Path) -> Option<u64> {
     Some(disk.f_bavail.saturating_mul(disk.f_frsize))
 }
 
+/// Whether files there take memory, and count against a control group's limit.
+pub fn is_in_memory(folder: &Path) -> bool {
+    #[cfg(target_os = "linux")]
+    if let Ok(disk) = rustix::fs::statfs(folder) {
+        const TMPFS: u64 = 0x0102_1994;
+        return disk.f_type as u64 == TMPFS;
+    }
+    let _ = folder;
+    false
+}
+
 /// Writing past this would raise a signal that ends the program.
 #[cfg(unix)]
 pub fn largest_file() -> Option<u64> {

@@ -30,13 +30,16 @@ impl Process {
         Some(strings.any(|string| string.contains(text)))
     }
 
+    pub fn all() -> impl Iterator<Item = Self> {
+        running().into_iter().flatten().map(Self::with_id)
+    }
+
     pub fn id(&self) -> u32 {
         self.1
     }
 
     pub fn children(&self) -> impl Iterator<Item = Self> {
-        let all = running().into_iter().flatten().map(Self::with_id);
-        all.filter(|other| other.stat().is_some_and(|stat| stat.parent == self.1))
+        Self::all().filter(|other| other.stat().is_some_and(|stat| stat.parent == self.1))
     }
 
     /// One of its entries in `/proc`.
@@ -135,7 +138,28 @@ impl Process {
     /// The limits that it shares with other processes.
     fn shared_limits(&self) -> impl Iterator<Item = Limit> {
         let membership = read_to_string(self.file("cgroup")).unwrap_or_default();
-        group_limits(GroupMount::all(), &membership).into_iter().chain(machine_limit())
+        // From a sidecar, its group is outside those that we have mounted.
+        let theirs = membership.contains(":/..").then(|| self.limits_in_its_mounts(&membership));
+        let ours = || group_limits(GroupMount::all(), &membership);
+        theirs.flatten().unwrap_or_else(ours).into_iter().chain(machine_limit())
+    }
+
+    #[cfg(target_os = "linux")]
+    fn limits_in_its_mounts(&self, membership: &str) -> Option<Vec<Limit>> {
+        use crate::foreign_root::{name_of, resolve};
+        let root = std::fs::File::open(self.file("root")).ok()?.into();
+        let mut mounts = GroupMount::parse(&self.strings("mountinfo")?.concat());
+        let mut folders = Vec::new();
+        for mount in &mut mounts {
+            folders.push(resolve(&root, &mount.folder).ok()?);
+            mount.folder = name_of(folders.last()?);
+        }
+        (!mounts.is_empty()).then(|| group_limits(&mounts, membership))
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    fn limits_in_its_mounts(&self, _: &str) -> Option<Vec<Limit>> {
+        None
     }
 }
 

@@ -20,6 +20,19 @@ impl tenure_engine::Observer for Terminal {
     }
 }
 
+/// For work that the user is not waiting for.
+pub struct Silent;
+
+impl tenure_engine::Observer for Silent {
+    fn notice(&self, _: &str) {}
+}
+
+impl tenure_heap::Progress for Silent {
+    fn begin(&self, _: &'static str, _: u64) {}
+
+    fn advance(&self, _: u64) {}
+}
+
 impl tenure_heap::Progress for Terminal {
     fn begin(&self, stage: &'static str, steps: u64) {
         hide();

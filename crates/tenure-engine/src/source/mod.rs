@@ -206,7 +206,11 @@ fn read_recording(
     consumer: &mut impl Consumer,
 ) -> Result<Option<String>> {
     let damage = tenure_recording::read(stream.into_reader(), consumer);
-    Ok(damage.map_err(Error::on("read", path))?.map(|damage| damage.to_string()))
+    let describe = |damage| match tenure_system::is_being_written(path) {
+        true => "it is still being written".into(),
+        false => format!("{damage}"),
+    };
+    Ok(damage.map_err(Error::on("read", path))?.map(describe))
 }
 
 /// Runs `read` with death times that are worked out from the trace. Reading, replaying and

@@ -45,8 +45,8 @@ pub fn unrecorded(folder: &Path) -> Result<Vec<Unmeasured>> {
 
 /// Fails if it is no recording.
 fn heap(path: &Path) -> Result<Option<Unmeasured>> {
-    // A pipe can be read only once.
-    if path == Path::new("-") || !path.is_file() {
+    // A pipe can be read only once, and a heap that is being recorded has yet to have its end.
+    if path == Path::new("-") || !path.is_file() || tenure_system::is_being_written(path) {
         return Ok(None);
     }
     let stream = Stream::open(path).map_err(Error::on("read", path))?;

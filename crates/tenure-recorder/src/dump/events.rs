@@ -21,14 +21,27 @@ use tenure_system::Process;
 pub struct DumpOn {
     /// By event: its parameter if it is chosen, or 0 if it takes none.
     pub(super) chosen: [Option<u64>; DumpEvent::ALL.len()],
+    /// If `rss` is a percentage: our own memory limit, of which it was taken.
+    whole: Option<u64>,
 }
 
 impl DumpOn {
-    pub(super) const NONE: Self = Self { chosen: [None; DumpEvent::ALL.len()] };
+    pub(super) const NONE: Self = Self { chosen: [None; DumpEvent::ALL.len()], whole: None };
 
     #[doc(hidden)]
     pub fn has(&self, event: DumpEvent) -> bool {
         self.chosen[event as usize].is_some()
+    }
+
+    /// With any percentage taken of this process's memory limit, in place of ours.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn of_process(mut self, process: &Process) -> Self {
+        let rss = &mut self.chosen[DumpEvent::Resident as usize];
+        if let (Some(bytes), Some(ours), Some(its)) = (rss, self.whole, process.memory_limit()) {
+            (*bytes, self.whole) = ((*bytes as f64 / ours as f64 * its as f64) as u64, Some(its));
+        }
+        self
     }
 }
 
@@ -55,6 +68,9 @@ impl FromStr for DumpOn {
             for word in list.split(',').map(str::trim) {
                 let error = |problem| DumpOnError { word: word.into(), problem };
                 let (event, parameter) = parse_word(word).map_err(error)?;
+                if word.ends_with('%') {
+                    on.whole = Process::own().memory_limit();
+                }
                 if *on.chosen[event as usize].get_or_insert(parameter) != parameter {
                     return Err(error("repeats an event, and each can have one value"));
                 }

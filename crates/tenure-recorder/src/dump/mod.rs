@@ -3,14 +3,15 @@
 mod events;
 mod heapsnapshot;
 mod hprof;
+mod store;
 mod triggers;
 mod walk;
 
-use std::collections::VecDeque;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufWriter, Write};
 
 pub use events::{DumpOn, DumpOnError};
+use store::Store;
 use tenure_recording::{DumpEvent, files};
 use triggers::Triggers;
 use walk::Walker;
@@ -20,9 +21,6 @@ use crate::histogram::Histogram;
 use crate::objects::Objects;
 use crate::stacks::Stacks;
 use crate::{Options, Sink, SinkFile};
-
-/// Of `peak` dumps, and of baselines.
-const MAX_KEPT: usize = 2;
 
 /// The kind of file that a dump is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -92,12 +90,9 @@ pub(crate) struct Dumper {
     format: DumpFormat,
     dump_id: DumpId,
     name: String,
-    limit: u64,
-    used: u64,
-    /// How many dumps each event has had.
-    counts: [u64; DumpEvent::ALL.len()],
-    /// By event, where later dumps replace earlier ones: names and sizes, oldest first.
-    kept: [VecDeque<(String, u64)>; DumpEvent::ALL.len()],
+    store: Store,
+    /// The size of the latest dump.
+    last_bytes: u64,
 }
 
 impl Dumper {
@@ -105,6 +100,7 @@ impl Dumper {
         let limit = sink.room().map_or(u64::MAX, |room| room / 2).min(options.dump_limit);
         Self {
             triggers: Triggers::new(options.dump_on.clone()),
+            store: Store::new(limit, sink.rotates()),
             sink: Some(sink),
             format: options.dump_format,
             dump_id: DumpId {
@@ -112,19 +108,22 @@ impl Dumper {
                 number: 0,
             },
             name: name.into(),
-            limit,
             ..Self::default()
         }
     }
 
     /// The name of the event's next dump, and the most bytes that it may take.
     pub fn plan(&self, event: DumpEvent, extension: &str) -> (String, u64) {
-        let name = files::dump_name(&self.name, event, self.counts[event as usize] + 1, extension);
-        // Dumps that come again and again must leave room for the ones at the end.
-        let is_routine = event.is_periodic() || event == DumpEvent::Baseline;
-        let limit = if is_routine { self.limit / 2 } else { self.limit };
+        let name = files::dump_name(&self.name, event, self.store.next_number(event), extension);
         let largest = tenure_system::largest_file().unwrap_or(u64::MAX);
-        (name, limit.saturating_sub(self.used).min(largest))
+        (name, self.store.room(event).min(largest))
+    }
+
+    /// For a dump of about the `expected` size, and `others` bytes that are not in whole dumps.
+    pub fn make_room(&mut self, event: DumpEvent, expected: u64, others: u64) {
+        if let Some(sink) = &mut self.sink {
+            self.store.make_room(event, expected, others, &mut **sink);
+        }
     }
 
     /// Returns the dump's name and size.
@@ -139,6 +138,7 @@ impl Dumper {
             DumpFormat::Hprof => files::HPROF,
         };
         context.check_time()?;
+        self.make_room(event, self.last_bytes, 0);
         let (name, room) = self.plan(event, extension);
         let sink = self.sink.as_mut().ok_or(io::Error::from(io::ErrorKind::Unsupported))?;
         let mut file = LimitedFile { file: sink.open(&name)?, room, written: 0, context };
@@ -160,14 +160,9 @@ impl Dumper {
 
     /// Counts a dump that is whole, and removes any that it replaces.
     pub fn add(&mut self, event: DumpEvent, name: &str, bytes: u64) {
-        self.used += bytes;
-        self.counts[event as usize] += 1;
-        if let (DumpEvent::Peak | DumpEvent::Baseline, Some(sink)) = (event, &mut self.sink) {
-            let kept = &mut self.kept[event as usize];
-            kept.push_back((name.into(), bytes));
-            for (name, bytes) in kept.drain(..kept.len().saturating_sub(MAX_KEPT)) {
-                self.used -= sink.remove(&name).map_or(0, |()| bytes);
-            }
+        self.last_bytes = bytes;
+        if let Some(sink) = &mut self.sink {
+            self.store.add(event, name, bytes, &mut **sink);
         }
     }
 }

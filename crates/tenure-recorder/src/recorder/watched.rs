@@ -124,6 +124,11 @@ impl WatchedRecorder {
         self.dumper.plan(event, extension)
     }
 
+    /// Removes old periodic dumps, until one of the `expected` size fits beside `others` bytes.
+    pub fn make_room(&mut self, event: DumpEvent, expected: u64, others: u64) {
+        self.dumper.make_room(event, expected, others);
+    }
+
     /// Ends what `plan_dump` began, with the dump's name and size if it was written. It shows the
     /// heap at the first time, and was finished at the second.
     pub fn dumped(&mut self, event: DumpEvent, ms: [u64; 2], written: Option<(String, u64)>) {

@@ -12,7 +12,7 @@ use super::{Ages, Growth, PeakSize, SiteSizes, TakenDump, heap};
 use crate::recording::allocs::SiteTally;
 use crate::recording::lifetimes::Curve;
 use crate::recording::memory::MemoryHistory;
-use crate::recording::replay::{Death, MAX_DUMPS, Object, Run};
+use crate::recording::replay::{Death, Object, Run, list_dump};
 
 /// With less work, a run is little more than its start-up.
 const MIN_WORK_MS: u64 = 300;
@@ -53,7 +53,7 @@ impl GrowthDetector {
             Event::Dump { ms, name } => {
                 self.dumping_ms += ms.saturating_sub(run.about.duration_ms);
                 let time = if run.capabilities().watched { *ms } else { run.now };
-                self.dumps.extend((self.dumps.len() < MAX_DUMPS).then(|| (name.clone(), time)));
+                list_dump(&mut self.dumps, (name.clone(), time), |it| &it.0);
             }
             Event::EndedByItself => self.ended_by_itself = true,
             _ if run.about.duration_ms >= run.options.warm_up_ms => {

@@ -9,6 +9,7 @@ use std::time::Duration;
 use bytesize::ByteSize;
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
+use tenure_system::Process;
 
 use super::DumpFormat;
 use super::supervision::{Supervision, TICK};
@@ -20,6 +21,7 @@ const COPYING_NICENESS: i32 = 10;
 
 pub struct Child {
     wire: Wire,
+    parent: Process,
     /// `None` until it has given its id.
     supervision: Option<Supervision>,
     format: DumpFormat,
@@ -37,8 +39,14 @@ pub struct Usage {
 }
 
 impl Child {
-    pub(super) fn new(wire: Wire, was_quiet: bool, when_idle: bool, format: DumpFormat) -> Self {
-        Self { wire, supervision: None, format, was_quiet, when_idle, has_reported: false }
+    pub(super) fn new(
+        wire: Wire,
+        parent: Process,
+        was_quiet: bool,
+        when_idle: bool,
+        format: DumpFormat,
+    ) -> Self {
+        Self { wire, parent, supervision: None, format, was_quiet, when_idle, has_reported: false }
     }
 
     /// Its report, or the answer to a question, if that comes in a moment.
@@ -46,7 +54,8 @@ impl Child {
         let Some(supervision) = &mut self.supervision else {
             let id: Option<Result<u32, String>> = self.wire.receive(TICK).map_err(lost)?;
             let unconfined = |why| Failure::Refused(format!("its child cannot be confined: {why}"));
-            self.supervision = id.map(|id| Supervision::of(id.map_err(unconfined)?)).transpose()?;
+            self.supervision =
+                id.map(|id| Supervision::of(&self.parent, id.map_err(unconfined)?)).transpose()?;
             return Ok(None);
         };
         let message = self.wire.receive(TICK).map_err(lost)?;

@@ -5,17 +5,20 @@ use std::fs::{self, Permissions};
 use std::hash::{BuildHasher, RandomState};
 use std::os::unix::fs::{PermissionsExt, chown};
 use std::os::unix::net::UnixListener;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
-use tenure_system::Process;
+use tenure_system::{Process, RootFs};
 
 use super::{Child, DumpFormat};
+use crate::host::AgentHost;
 use crate::probe::{Answer, Failure};
 use crate::wire::Wire;
 
 pub struct Invitation {
     listener: UnixListener,
+    root: RootFs,
+    program: Process,
     pub socket: PathBuf,
     /// Other processes of the program's user can connect too, but do not know this.
     pub token: String,
@@ -24,14 +27,17 @@ pub struct Invitation {
 }
 
 impl Invitation {
-    pub fn new(folder: &Path, program: &Process, when_idle: bool) -> Answer<Self> {
+    pub fn new(host: &AgentHost, program: &Process, when_idle: bool) -> Answer<Self> {
         let random = || format!("{:016x}", RandomState::new().hash_one(()));
-        let socket = folder.join(random());
+        let (root, socket) = (host.root.clone(), host.agents.join(random()));
+        let listener = root.with_entry(&socket, |path| UnixListener::bind(path))?;
         let made =
-            Self { listener: UnixListener::bind(&socket)?, socket, token: random(), when_idle };
+            Self { listener, root, program: program.clone(), socket, token: random(), when_idle };
         made.listener.set_nonblocking(true)?;
-        fs::set_permissions(&made.socket, Permissions::from_mode(0o600))?;
-        chown(&made.socket, file_user(program), None)?;
+        made.root.with(&made.socket, |socket| {
+            fs::set_permissions(socket, Permissions::from_mode(0o600))?;
+            chown(socket, file_user(program), None)
+        })?;
         Ok(made)
     }
 
@@ -44,13 +50,13 @@ impl Invitation {
         };
         let wire = streams.map(Wire::new).find_map(is_invited);
         let wire = wire.ok_or(Failure::refused("the forked child did not connect"))?;
-        Ok(Child::new(wire, was_quiet, self.when_idle, format))
+        Ok(Child::new(wire, self.program.clone(), was_quiet, self.when_idle, format))
     }
 }
 
 impl Drop for Invitation {
     fn drop(&mut self) {
-        let _ = fs::remove_file(&self.socket);
+        let _ = self.root.remove_file(&self.socket);
     }
 }
 

@@ -33,9 +33,9 @@ pub struct Supervision {
 }
 
 impl Supervision {
-    /// Fails for an id that is not a child's, as one from another namespace.
-    pub fn of(id: u32) -> Answer<Self> {
-        let process = Process::with_id(id);
+    /// `id` is the one that it knows itself by. Fails if that is not a child's.
+    pub fn of(parent: &Process, id: u32) -> Answer<Self> {
+        let process = parent.child_called(id).ok_or(Failure::Stuck)?;
         if process.stat().is_some_and(|stat| !stat.is_fork) {
             return Err(Failure::refused("its forked child cannot be watched from here"));
         }

@@ -1,74 +1,76 @@
 //! Finds the runtime of a running process, and has it attach.
 
-use std::os::unix::fs::MetadataExt;
-use std::path::Path;
-
-use tenure_system::Process;
+use tenure_system::{Process, RootFs};
 
 use crate::error::{Error, Result};
 use crate::host::AgentHost;
-use crate::unrecorded::IN_CONTAINER;
+use crate::runtime::Feature;
+use crate::unrecorded::{CommandLine, file_name};
 use crate::{advice, runtimes};
 
-pub fn attach(process: &Process, host: &AgentHost) -> Result<()> {
-    check_user(process).and_then(|()| check_view(process, host)).map_err(Error::Unsupported)?;
+const CANNOT_TRACE: &str =
+    "we may not look into it. That needs the capability SYS_PTRACE, or to be its user";
+
+/// A process that `attach` would take.
+pub struct Attachable {
+    pub id: u32,
+    pub user: u32,
+    pub runtime: &'static str,
+    /// Its script or main class, and never its arguments.
+    pub program: String,
+    pub is_in_container: bool,
+}
+
+pub fn attach(process: &Process, host: &mut AgentHost) -> Result<()> {
+    let root = root_of(process).map_err(Error::Unsupported)?;
+    host.aim_at(process, root)?;
     let attached = runtimes::ALL.iter().rev().find_map(|runtime| runtime.attach(process, host));
     attached.unwrap_or_else(|| Err(Error::Unsupported(advice::not_attachable())))
 }
 
-/// For a runtime that is reached through a port.
-pub fn check_network(process: &Process) -> Result<()> {
-    match is_same(process, "ns/net") {
-        Some(false) => Err(Error::Unsupported(elsewhere(process, "network"))),
-        _ => Ok(()),
-    }
+/// Those that we have the right to, by id.
+pub fn attachable() -> Vec<Attachable> {
+    let mut all = Vec::from_iter(Process::all().filter_map(|process| describe(&process)));
+    all.sort_by_key(|one| one.id);
+    all
 }
 
-fn check_user(process: &Process) -> Result<(), String> {
-    if !cfg!(target_os = "linux") {
-        return Err("that needs Linux. Start the program with `tenure record`".into());
-    }
-    let user = process.status("Uid:").ok_or("there is no such process")?;
-    if Process::own().status("Uid:").as_ref() != Some(&user) {
-        return Err(format!("it is another user's. Run Tenure as that user: sudo -u '#{user}'"));
-    }
-    Ok(())
+pub(super) fn describe(process: &Process) -> Option<Attachable> {
+    let executable = process.file("exe").read_link().ok()?;
+    let runtime = runtimes::of_executable(file_name(executable.to_str()?))?;
+    let about = Some(runtime.about()).filter(|about| about.features.contains(&Feature::Attach))?;
+    // That is a copy of a program, which writes its dump.
+    process.status("Name:").filter(|name| name != "tenure-dump")?;
+    let words = process.strings("cmdline").filter(|words| !words.is_empty())?;
+    let (root, folder) = (root_of(process).ok()?, process.working_folder());
+    Some(Attachable {
+        id: process.id(),
+        user: process.credentials()?.user,
+        runtime: about.name,
+        program: runtime.program(&CommandLine::new(about, &words, &folder).within(root))?,
+        is_in_container: process.shares("root/") == Some(false)
+            || process.shares("ns/pid") == Some(false),
+    })
 }
 
-/// It must know itself by the id that we know, and its agent must see our folders.
-fn check_view(process: &Process, host: &AgentHost) -> Result<(), String> {
-    if is_same(process, "root/") == Some(false) {
-        return Err(IN_CONTAINER.into());
-    }
-    if is_same(process, "ns/pid") == Some(false) {
-        return Err(elsewhere(process, "PID"));
-    }
-    let sees = |folder: &Path| {
-        identity(&process.file(&format!("root{}", folder.display()))) == identity(folder)
-    };
-    let mut folders = [&host.agents, &host.scratch].into_iter();
-    match folders.find(|folder| is_same(process, "ns/mnt") == Some(false) && !sees(folder)) {
-        Some(folder) => {
-            let hidden = folder.parent().unwrap_or(folder).display();
-            Err(format!("it does not see our {hidden}: {}", elsewhere(process, "mount")))
+/// Ours, if it is our user's and sees our files.
+pub fn root_of(process: &Process) -> Result<RootFs, String> {
+    #[cfg(target_os = "linux")]
+    if let Some(ours) = Process::own().credentials() {
+        let user = process.credentials().ok_or("there is no such process")?.user;
+        if user != ours.user && ours.user != 0 {
+            return Err(format!(
+                "it is another user's. Run Tenure as root, or as that user: sudo -u '#{user}'"
+            ));
         }
-        None => Ok(()),
+        let is_apart = ["root/", "ns/mnt"].iter().any(|it| process.shares(it) == Some(false));
+        if user == ours.user && !is_apart {
+            return Ok(RootFs::default());
+        }
+        return RootFs::of(process).map_err(|error| match error.kind() {
+            std::io::ErrorKind::PermissionDenied => CANNOT_TRACE.into(),
+            _ => format!("its files cannot be reached: {error}"),
+        });
     }
-}
-
-fn elsewhere(process: &Process, namespace: &str) -> String {
-    format!(
-        "it is in another {namespace} namespace, as in a container. Run Tenure inside that \
-         container, or under `nsenter --all --target {}`",
-        process.id()
-    )
-}
-
-/// Whether an entry in `/proc` leads to the same for it as for us. `None` if we may not look.
-fn is_same(process: &Process, entry: &str) -> Option<bool> {
-    Some(identity(&process.file(entry))? == identity(&Process::own().file(entry))?)
-}
-
-fn identity(path: &Path) -> Option<(u64, u64)> {
-    path.metadata().ok().map(|file| (file.dev(), file.ino()))
+    Err("that needs Linux. Start the program with `tenure record`".into())
 }

@@ -3,6 +3,7 @@
 mod attach;
 mod job;
 mod launcher;
+mod own_dumps;
 mod plan;
 mod watches;
 
@@ -15,9 +16,10 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::{Duration, Instant};
 
-pub use attach::check_network;
+pub use attach::{Attachable, attachable, root_of};
 use job::Job;
 pub use job::die_of;
+use own_dumps::OwnDumps;
 pub use plan::LaunchPlan;
 use rustix::process::Signal;
 use signal_hook::{consts::signal::*, iterator::Signals};
@@ -37,6 +39,8 @@ use crate::{Observer, Settings, advice, runtimes};
 const TICK: Duration = Duration::from_millis(100);
 /// How long an agent may take to connect to `attach`.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+/// A process of this size writes its own dump in about the longest pause.
+const MAX_BASELINE_BYTES: u64 = 128_000_000;
 
 pub enum SessionEvent {
     Connected(Box<HeapInfo>, Box<dyn Probe>),
@@ -60,7 +64,9 @@ pub struct Outcome {
     pub status: Option<ExitStatus>,
     /// In the order in which their heaps turned up.
     pub recordings: Vec<PathBuf>,
-    /// If there are none: why, and what would work.
+    /// Those of a process that has no recording, since no agent could get into it.
+    pub dumps: Vec<PathBuf>,
+    /// If there are neither: why, and what would work.
     pub why_empty: Option<String>,
 }
 
@@ -155,7 +161,11 @@ impl Session {
     /// Watches a running process until it ends, we are interrupted, or `duration` has passed.
     pub fn attach(mut self, pid: u32, duration: Option<Duration>) -> Result<Outcome> {
         self.catch(&[SIGINT, SIGTERM, SIGHUP, SIGUSR2])?;
-        attach::attach(&Process::with_id(pid), &self.host)?;
+        let process = Process::with_id(pid);
+        match attach::attach(&process, &mut self.host) {
+            Err(Error::NoAgent(why)) => return self.take_own_dumps(&process, duration, &why),
+            attached => attached?,
+        }
         let (asked, mut connected) = (Instant::now(), None);
         loop {
             if let Some(SessionEvent::Signal(SIGINT | SIGTERM | SIGHUP)) = self.next(true) {
@@ -174,6 +184,40 @@ impl Session {
         }
         self.finish_watches(|| {});
         Ok(self.outcome(None))
+    }
+
+    /// One at the end, and one to compare that with if the program would hardly notice.
+    fn take_own_dumps(
+        &mut self,
+        process: &Process,
+        duration: Option<Duration>,
+        why: &str,
+    ) -> Result<Outcome> {
+        let (settings, mut dumps) = (Arc::clone(&self.host.settings), OwnDumps::new(process));
+        let is_small = process.anonymous().is_some_and(|bytes| bytes < MAX_BASELINE_BYTES);
+        let first = match () {
+            () if settings.dump_on.has(DumpEvent::Start) => Some(DumpEvent::Start),
+            () => (settings.takes_baselines() && is_small).then_some(DumpEvent::Baseline),
+        };
+        let when = match first {
+            _ if duration == Some(Duration::ZERO) => "",
+            Some(_) => ", now and at the end",
+            None => " at the end. `--dump-on start,exit` adds one to compare that with",
+        };
+        self.host.observer.notice(&format!("{why}. So it writes a dump of its own{when}"));
+        first.into_iter().try_for_each(|event| dumps.take(event, &self.host))?;
+        let since = Instant::now();
+        while process.may_be_running()
+            && duration.is_none_or(|limit| since.elapsed() < limit)
+            && !matches!(self.next(false), Some(SessionEvent::Signal(SIGINT | SIGTERM | SIGHUP)))
+        {
+        }
+        match dumps.take(DumpEvent::Exit, &self.host) {
+            Err(error) if dumps.kept.is_empty() => return Err(error),
+            Err(error) => self.host.observer.notice(&format!("there is no last dump: {error}")),
+            Ok(()) => {}
+        }
+        Ok(Outcome { status: None, recordings: Vec::new(), dumps: dumps.kept, why_empty: None })
     }
 
     fn catch(&self, signals: &[i32]) -> Result<()> {
@@ -295,7 +339,7 @@ impl Session {
             let why = self.unrecorded.last().map(|last| last.why.clone());
             why.or(self.why_no_program.take()).unwrap_or_else(nothing)
         });
-        Outcome { status, recordings: self.recordings.clone(), why_empty }
+        Outcome { status, recordings: self.recordings.clone(), dumps: Vec::new(), why_empty }
     }
 }
 

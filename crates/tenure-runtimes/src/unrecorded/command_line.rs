@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use tenure_system::RootFs;
+
 use crate::runtime::About;
 
 pub struct CommandLine<'a> {
@@ -12,12 +14,18 @@ pub struct CommandLine<'a> {
     pub operands: &'a [String],
     about: About,
     directory: &'a Path,
+    root: RootFs,
 }
 
 impl<'a> CommandLine<'a> {
     pub fn new(about: About, words: &'a [String], directory: &'a Path) -> Self {
         let (options, operands) = split(&words[1..], &about);
-        Self { words, options, operands, about, directory }
+        Self { words, options, operands, about, directory, root: RootFs::default() }
+    }
+
+    /// Its files are looked for there.
+    pub fn within(self, root: RootFs) -> Self {
+        Self { root, ..self }
     }
 
     pub fn has(&self, flags: &[&str]) -> bool {
@@ -36,7 +44,7 @@ impl<'a> CommandLine<'a> {
     /// Its name if the word is a file, with or without the extension. Otherwise the runtime's.
     pub fn script(&self, word: Option<&str>) -> String {
         let extension = self.about.scripts.first().map_or("", |script| script.0[0]);
-        let is_file = |word: &str| self.directory.join(word).is_file();
+        let is_file = |word: &str| self.root.is_file(&self.directory.join(word));
         let word = word.filter(|word| is_file(word) || is_file(&format!("{word}.{extension}")));
         word.map_or(self.about.executables[0], file_name).into()
     }

@@ -7,7 +7,8 @@ use std::path::Path;
 use tenure_system::Process;
 
 pub const NO_ENVIRONMENT: &str = "it was started without Tenure's environment variables";
-pub const IN_CONTAINER: &str = "it is in a container. Run Tenure inside that container";
+pub const IN_CONTAINER: &str =
+    "it is in a container. Use `tenure attach`, or run Tenure inside that container";
 
 /// A runtime that the command has started.
 pub struct Descendant<'a> {

@@ -14,8 +14,8 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 pub use command_line::{CommandLine, file_name};
-pub use descendant::{Descendant, IN_CONTAINER, NO_ENVIRONMENT};
-pub use scanner::Scanner;
+pub use descendant::{Descendant, NO_ENVIRONMENT};
+pub use scanner::{OUR_COMMAND, Scanner};
 use serde::Serialize;
 use tenure_recording::files;
 use tenure_system::Process;

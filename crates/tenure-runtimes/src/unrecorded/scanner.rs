@@ -20,6 +20,9 @@ const MIN_PERIOD: Duration = Duration::from_millis(20);
 /// A period is at least this many times the work of a scan, however many processes there are.
 const PERIOD_PER_WORK: u32 = 50;
 
+/// An environment variable. What has it was started by Tenure for the user, and is not the program's.
+pub const OUR_COMMAND: &str = "TENURE_ON_DUMP";
+
 /// Dropping it ends the scanning, after a last scan.
 pub struct Scanner {
     stop: Sender<()>,
@@ -96,6 +99,9 @@ fn judge(
 
 fn without_agent(process: &Process, image: &Image, agents: Option<&Path>) -> Option<Unrecorded> {
     let runtime = runtimes::of_executable(image.executable.file_name()?.to_str()?)?;
+    if process.strings("environ").iter().flatten().any(|pair| pair.starts_with(OUR_COMMAND)) {
+        return None;
+    }
     let words = &process.strings("cmdline").filter(|words| !words.is_empty())?;
     let name = runtime.program(&CommandLine::new(runtime.about(), words, &process.file("cwd")))?;
     let why = runtime.check_agent_loads(&Descendant { process, words, agents }).err()?;

@@ -15,6 +15,7 @@ use tenure_recording::{Event, Purpose};
 use tenure_system::Idleness;
 
 use super::Watch;
+use crate::compression::compress_if;
 use crate::fork::{Child, Job, MIN_CORES, Usage};
 use crate::probe::{Answer, Failure};
 use crate::remote::Row;
@@ -47,7 +48,8 @@ struct Writing {
     is_last: bool,
     estimate: Duration,
     job: Arc<Job>,
-    thread: JoinHandle<Answer<Usage>>,
+    /// It also gives the size before any compression.
+    thread: JoinHandle<Answer<(Usage, u64)>>,
 }
 
 struct Counting {
@@ -59,6 +61,13 @@ struct Counting {
 impl Background {
     pub fn is_idle(&self) -> bool {
         self.writing.is_empty() && self.counting.is_empty()
+    }
+
+    /// How many files are in the `scratch` folder, or are about to be.
+    pub fn parts(&self, scratch: &Path) -> u64 {
+        let wanted = self.writing.iter().filter(|it| !it.job.is_cancelled.load(Relaxed));
+        (wanted.count() + self.counting.iter().filter(|it| it.dump.starts_with(scratch)).count())
+            as u64
     }
 
     /// The events whose dumps are being written.
@@ -98,7 +107,11 @@ impl Watch {
         self.background.cancel_censuses();
         let job = Arc::new(self.job(event));
         let shared = Arc::clone(&job);
-        let thread = thread::spawn(move || child.write(&shared));
+        let compresses = self.host.settings.compresses && event.is_some();
+        let thread = thread::spawn(move || {
+            let written = (child.write(&shared)?, shared.part.metadata()?.len());
+            Ok(compress_if(compresses, &shared.part).map(|()| written)?)
+        });
         let (moment, estimate) = (self.moment(), self.estimate(Purpose::Census));
         let (is_last, work) = (self.forks.is_last, self.remote.clock.work());
         if is_last {
@@ -131,6 +144,8 @@ impl Watch {
             let path = dump.clone();
             let thread = thread::spawn(move || read_census(&path));
             self.background.counting.push_back(Counting { dump, moment, thread });
+        } else {
+            self.host.observer.dumped(&dump);
         }
     }
 
@@ -157,7 +172,8 @@ impl Watch {
 
     fn written(&mut self, Writing { event, moment, is_last, estimate, job, thread, .. }: Writing) {
         let part = job.part.to_path_buf();
-        let written = thread.join().unwrap_or(Err(Failure::Stuck)).and_then(|usage| {
+        let written = thread.join().unwrap_or(Err(Failure::Stuck)).and_then(|(usage, bytes)| {
+            self.dump_bytes = bytes;
             self.costs.learn(Purpose::Census, estimate, usage.processor_time);
             event.map_or(Ok(part.clone()), |event| self.keep(event, &part, moment.ms))
         });
@@ -201,7 +217,9 @@ impl Watch {
             Ok(Err(why)) => self.remote.note(format!("A census failed: {why}.")),
             Err(panic) => std::panic::resume_unwind(panic),
         }
-        if dump.starts_with(&self.host.scratch) && self.last_dump.as_ref() != Some(&dump) {
+        if !dump.starts_with(&self.host.scratch) {
+            self.host.observer.dumped(&dump);
+        } else if self.last_dump.as_ref() != Some(&dump) {
             let _ = fs::remove_file(dump);
         }
     }

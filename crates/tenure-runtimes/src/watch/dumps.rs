@@ -13,6 +13,7 @@ use tenure_recording::{Purpose, files};
 
 use super::Watch;
 use super::costs::MAX_PAUSE;
+use crate::compression::compress_if;
 use crate::probe::{Answer, Failure};
 use crate::reservations::Reservation;
 
@@ -78,7 +79,7 @@ impl Watch {
         let (room, estimate) = (self.room_for(event), self.estimate(Purpose::Dump));
         let before = self.remote.total_pause();
         let written = self.on_event(|watch| watch.write_part(room));
-        match written.and_then(|part| self.keep(event, &part, self.remote.now())) {
+        match written.and_then(|part| self.compress_and_keep(event, &part, self.remote.now())) {
             Err(Failure::Gone) => return Err(Failure::Gone),
             Err(why) => self.skip(event, &why),
             Ok(dump) => {
@@ -109,9 +110,28 @@ impl Watch {
         }
     }
 
-    /// The most bytes that the event's dump may have.
-    pub(super) fn room_for(&self, event: DumpEvent) -> u64 {
-        self.remote.recorder.plan_dump(event, self.remote.info.dump_extension).1
+    /// The most bytes that the event's dump may have, once old periodic ones have given way to it.
+    pub(super) fn room_for(&mut self, event: DumpEvent) -> u64 {
+        let (expected, others) = (self.expected_bytes(), self.other_bytes());
+        self.remote.recorder.make_room(event, expected, others);
+        self.remote.recorder.plan_dump(event, "").1.saturating_sub(others)
+    }
+
+    /// A census in mid-run may be taken from a dump, which needs room while it lasts.
+    pub(super) fn has_room_to_count(&self) -> bool {
+        let room = self.remote.recorder.plan_dump(DumpEvent::Request, "").1;
+        !self.remote.info.counts_in_dumps || room >= 2 * self.expected_bytes() + self.other_bytes()
+    }
+
+    fn expected_bytes(&self) -> u64 {
+        self.dump_bytes.max(self.probe.dump_needs(&self.remote.latest).disk)
+    }
+
+    /// What is on the disk, or soon will be, besides whole dumps.
+    fn other_bytes(&self) -> u64 {
+        let recording = self.host.output().join(files::recording_name(&self.remote.name));
+        let parts = self.background.parts(&self.host.scratch) * self.expected_bytes();
+        recording.metadata().map_or(0, |about| about.len()) + parts
     }
 
     pub(super) fn new_part(&self) -> PathBuf {
@@ -138,7 +158,7 @@ impl Watch {
 
     fn reserve_room(&mut self, room: u64) -> Answer<Reservation> {
         let mut needs = self.probe.dump_needs(&self.remote.latest);
-        let disk = tenure_system::disk_room(&self.host.scratch).unwrap_or(u64::MAX);
+        let disk = self.host.disk_for(&mut needs);
         for (there, state) in [(disk, "free"), (room, "left for dumps")] {
             if there < needs.disk {
                 return Err(shortage(needs.disk, "of disk", there, state));
@@ -178,9 +198,24 @@ impl Watch {
         Err(shortage(need, "more memory", left, state))
     }
 
+    pub(super) fn compress_and_keep(
+        &mut self,
+        event: DumpEvent,
+        part: &Path,
+        ms: u64,
+    ) -> Answer<PathBuf> {
+        self.dump_bytes = part.metadata()?.len();
+        if self.host.settings.compresses && self.forks.is_last {
+            self.release();
+        }
+        compress_if(self.host.settings.compresses, part)?;
+        self.keep(event, part, ms)
+    }
+
     /// Gives its name to a whole dump of the heap at `ms`.
     pub(super) fn keep(&mut self, event: DumpEvent, part: &Path, ms: u64) -> Answer<PathBuf> {
-        let (name, room) = self.remote.recorder.plan_dump(event, self.remote.info.dump_extension);
+        let extension = self.host.settings.extension(self.remote.info.dump_extension);
+        let (name, room) = self.remote.recorder.plan_dump(event, &extension);
         let (path, bytes) = (self.host.output().join(&name), part.metadata()?.len());
         let exists = path.exists().then(|| format!("{name} exists"));
         let too_large = (bytes > room).then(|| "it is larger than what is left for dumps".into());

@@ -15,8 +15,8 @@ const MAX_COLLECTION: Duration = MAX_PAUSE.checked_div(4).unwrap();
 /// A child's collection is charged to the budget at this share of its processor time, so that all of
 /// them together take a fifth of a core at most.
 const CHILD_SHARE: f64 = 0.25;
-/// So much of what a child costs besides the pause is not charged, or a short run could not afford a
-/// trend. Measurements thin out as the work goes on, so this does not add up.
+/// A child that costs this little besides the pause is free, or a short run could not afford a trend. One
+/// that costs twice as much is charged in full. Measurements thin out as the work goes on, so this does not add up.
 const UNCHARGED: Duration = MAX_COLLECTION;
 /// About how long a child shares the pages. Copying takes a nanosecond a byte.
 const COPYING_MS: u64 = 500;
@@ -71,7 +71,8 @@ impl Watch {
     }
 
     pub(super) fn charge_for_child(&self, processor_time: Duration) -> Duration {
-        (self.copying() + processor_time.mul_f64(CHILD_SHARE)).saturating_sub(UNCHARGED)
+        let cost = self.copying() + processor_time.mul_f64(CHILD_SHARE);
+        cost.min(2 * cost.saturating_sub(UNCHARGED))
     }
 
     /// After a fork, the program stops to copy each page that it writes to. One that allocates fast
@@ -137,8 +138,8 @@ impl Watch {
         let spare = left.saturating_sub(self.expected_fork()) / 2;
         let wait = if self.forks.is_last { spare } else { MAX_WAIT };
         let before = self.remote.total_pause();
-        let forked = Invitation::new(&self.host.agents, &self.remote.process, when_idle).and_then(
-            |invitation| {
+        let forked =
+            Invitation::new(&self.host, &self.remote.process, when_idle).and_then(|invitation| {
                 let probe = self.probe.forking().ok_or(Failure::Gone)?;
                 let child = probe.fork(&mut self.remote, invitation, wait)?;
                 if child.was_quiet {
@@ -146,8 +147,7 @@ impl Watch {
                     self.forks.correction = Some(took.div_duration_f64(probe.estimate_fork(heap)));
                 }
                 Ok(child)
-            },
-        );
+            });
         match forked {
             Err(Failure::Refused(_)) if !self.remote.process.may_be_running() => Err(Failure::Gone),
             Err(why @ Failure::Refused(_)) => self.give_up_forks(why),

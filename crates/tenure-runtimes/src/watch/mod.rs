@@ -45,6 +45,8 @@ pub struct Watch {
     last_dump: Option<PathBuf>,
     /// The work that had been done at the last dump in mid-run, or that was passed over.
     dumped_at: Option<u64>,
+    /// Of the latest dump, before any compression.
+    dump_bytes: u64,
     may_count: bool,
     /// It is one of the first heaps of its run.
     is_early: bool,
@@ -66,6 +68,7 @@ impl Watch {
             due: Vec::new(),
             last_dump: None,
             dumped_at: None,
+            dump_bytes: 0,
             may_count: true,
             is_released: false,
             probe,
@@ -86,7 +89,7 @@ impl Watch {
         self.finish_background();
 
         for (event, part) in self.probe.finish(&mut self.remote, self.last_dump.as_deref()) {
-            match self.keep(event, &part, end_ms) {
+            match self.compress_and_keep(event, &part, end_ms) {
                 Ok(dump) => self.count(dump, self.moment()),
                 Err(why) => self.remote.warn(format!("The {} dump is lost: {why}.", event.name())),
             }
@@ -159,8 +162,9 @@ impl Watch {
         let Some(wanted) = self.budget.affords(self.remote.now(), costs) else { return Ok(()) };
         let forks_census = self.can_fork();
         let is_brief = self.expected(wanted) <= MAX_PAUSE || self.host.settings.has_raised_budget();
-        let may_count =
-            self.may_count && if forks_census { self.background.is_idle() } else { is_brief };
+        let may_count = self.may_count
+            && if forks_census { self.background.is_idle() } else { is_brief }
+            && self.has_room_to_count();
         let purpose = if may_count { wanted } else { Purpose::Collection };
         let (estimate, before) = (self.estimate(purpose), self.remote.total_pause());
 

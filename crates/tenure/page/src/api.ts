@@ -56,6 +56,11 @@ export function ask<R extends keyof Routes>(route: R, params: Params = {}): Prom
   return answer as Promise<Answer<R>>;
 }
 
+/** For when a recording has grown. */
+export function forget(): void {
+  kept.clear();
+}
+
 /** For an answer that is not worth keeping, and that may never come. */
 export function askOnce<R extends keyof Routes>(route: R, params: Params, signal: AbortSignal) {
   return find(`${route}?${encode(params)}`, signal) as Promise<Answer<R>>;

@@ -5,6 +5,7 @@ import { type Child, fill, h, set } from './dom';
 import { helpButton, listenForShortcuts } from './keyboard';
 import { bound, menu } from './parts/controls';
 import { note } from './parts/layout';
+import { following } from './parts/live';
 import { empty, pane } from './parts/pane';
 import { unmeasured } from './parts/unmeasured';
 import type { Sources } from './reports';
@@ -92,18 +93,29 @@ function birthFilter(): HTMLElement {
 async function page(): Promise<Child> {
   const all = await ask('sources');
   const brand = h('span', 'brand', h('i'), h('i'), h('i'), 'Tenure');
-  const tools = h('div', 'tools', birthFilter(), themeButton(), helpButton());
+  let isRedrawn = false;
   const view = () => {
     const subject = new Subject(all);
-    scrollTo(0, 0);
+    // Its parts are empty while they load, and the reader must not lose their place.
+    document.body.style.minHeight = isRedrawn ? `${String(scrollY + innerHeight)}px` : '';
+    if (!isRedrawn) scrollTo(0, 0);
+    isRedrawn = false;
     return (
       currentView(subject)?.[2](subject) ?? empty('There is no such view', 'Choose one above.')
     );
   };
+  const shown = pane(['view', 'source'], view);
+  const redraw = () => {
+    // A dump does not change.
+    isRedrawn = currentView(new Subject(all))?.[2] !== heap;
+    if (isRedrawn) shown.reload();
+  };
+  const live = !isFile && following(all, redraw);
+  const tools = h('div', 'tools', live, birthFilter(), themeButton(), helpButton());
   listenForShortcuts(VIEWS.map(([path]) => path));
   return [
     h('header', 'top', brand, sourceMenu(all), tabs(all), tools),
-    h('main', {}, unmeasured(all.unmeasured), othersLeftOut(all), pane(['view', 'source'], view)),
+    h('main', {}, unmeasured(all.unmeasured), othersLeftOut(all), shown),
   ];
 }
 

@@ -18,6 +18,7 @@ export class Subject {
       kind: 'dump',
       recording: null,
       largest_dump: null,
+      is_removed: false,
     };
     this.dumps = this.source.kind === 'dump' ? [this.index] : this.dumpsWhere(this.index);
   }
@@ -31,7 +32,7 @@ export class Subject {
   /** The dumps of a recording, or with null those that came alone. */
   dumpsWhere(recording: number | null): number[] {
     return this.all.sources.flatMap((source, at) =>
-      source.kind === 'dump' && source.recording === recording ? [at] : []
+      source.kind === 'dump' && source.recording === recording && !source.is_removed ? [at] : []
     );
   }
 

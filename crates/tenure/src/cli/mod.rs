@@ -72,7 +72,7 @@ pub enum Command {
     /// Internal: `attach` starts this, to close Node's inspector even if `attach` is killed
     #[cfg(unix)]
     #[command(hide = true)]
-    GuardNode { pid: u32, preload: std::path::PathBuf },
+    GuardNode { pid: u32, task: String },
 }
 
 #[derive(Args)]

@@ -54,8 +54,8 @@ pub struct Record {
 
 #[derive(Args)]
 pub struct Attach {
-    #[cfg_attr(unix, arg(help = option_help(Feature::Attach, "a running process")))]
-    pub pid: u32,
+    #[cfg_attr(unix, arg(help = option_help(Feature::Attach, "a running process. With none, they are listed")))]
+    pub pid: Option<u32>,
     /// How long to watch, as in 30s or 5m [default: until Ctrl-C]
     #[arg(long, value_name = "TIME", value_parser = time)]
     pub duration: Option<Duration>,
@@ -69,8 +69,8 @@ pub struct Attach {
 
 #[derive(Args)]
 pub struct Dump {
-    /// The process id of the program, or of `tenure record`
-    pub pid: u32,
+    /// The process id of the program, or of `tenure record`. With none, the programs are listed
+    pub pid: Option<u32>,
     #[cfg_attr(unix, arg(help = option_help(Feature::StableIds, STABLE_IDS)))]
     #[arg(long)]
     pub stable_ids: bool,
@@ -81,15 +81,24 @@ pub struct Common {
     /// The folder to fill [default: a new one under ./tenure-out]
     #[arg(short, long, value_name = "DIR")]
     pub output: Option<PathBuf>,
-    /// The most that one heap's dumps may take [default: 10GB, or half of the free disk]
+    /// The most that one heap's dumps may take. Old gc and every dumps give way to new ones [default: 10GB, or half of the free disk]
     #[arg(long, value_name = "BYTES", value_parser = parse_size)]
     pub dump_limit: Option<ByteSize>,
+    /// Run this command on each new dump and profile, with its path as one more argument. No shell is used
+    #[arg(long, value_name = "COMMAND", value_parser = words)]
+    pub on_dump: Option<Words>,
+    /// Write NAME.pb.gz, a profile for pprof, this often
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    pub pprof_every: Option<Duration>,
     /// Write the interval updates to FILE as they happen, as JSON lines
     #[arg(long, value_name = "FILE")]
     pub stats_stream: Option<PathBuf>,
     /// Print no closing report and no status line
     #[arg(short, long)]
     pub quiet: bool,
+    /// Compress dumps with zstd
+    #[arg(long, help_heading = OTHERS)]
+    pub compress: bool,
     /// The percentage of the run that censuses and forced collections may take; 0 for none
     #[arg(long, value_name = "PCT", default_value = "5", value_parser = share, help_heading = OTHERS)]
     pub pause_budget: f64,
@@ -112,6 +121,18 @@ pub enum DumpFormat {
     Heapsnapshot,
     /// For VisualVM and Eclipse MAT
     Hprof,
+}
+
+/// A command that exists, and its arguments.
+#[derive(Clone)]
+pub struct Words(pub Vec<String>);
+
+fn words(text: &str) -> Result<Words, String> {
+    let words = shlex::split(text).ok_or("it has a quote that is not closed")?;
+    let command = words.first().ok_or("it takes a command")?;
+    tenure_system::find_command(command.as_ref())
+        .ok_or(format!("there is no command {command}"))?;
+    Ok(Words(words))
 }
 
 fn share(percent: &str) -> Result<f64, &'static str> {

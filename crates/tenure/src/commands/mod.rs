@@ -52,8 +52,8 @@ pub fn run(command: Command) -> Result<ExitCode> {
             Ok(())
         }
         #[cfg(unix)]
-        Command::GuardNode { pid, preload } => {
-            tenure_runtimes::guard_node(pid, &preload);
+        Command::GuardNode { pid, task } => {
+            tenure_runtimes::guard_node(pid, &task);
             Ok(())
         }
     }

@@ -20,7 +20,12 @@ const TIMEOUT: Duration = Duration::from_secs(10);
 const UNEXPECTED: &str = "it was not started with `--dump-on signal`";
 
 pub fn run(args: &Dump) -> Result<()> {
-    let pid = args.pid;
+    let Some(pid) = args.pid else {
+        #[cfg(unix)]
+        return super::record::list("dump");
+        #[cfg(not(unix))]
+        return Err(Error::CannotRecord);
+    };
     let failed = |cause| Error::Process { action: "dump", pid, cause };
     let dump = match recorder_of(pid) {
         Some(_) if args.stable_ids => {
@@ -28,7 +33,7 @@ pub fn run(args: &Dump) -> Result<()> {
         }
         Some(recorder) => request(recorder, pid).map_err(failed)?,
         #[cfg(target_os = "linux")]
-        None => super::record::dump_once(args)?,
+        None => super::record::dump_once(pid, args.stable_ids)?,
         #[cfg(not(target_os = "linux"))]
         None => {
             return Err(failed("that needs Linux; send `tenure record` SIGUSR2 instead".into()));

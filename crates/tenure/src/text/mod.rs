@@ -4,6 +4,8 @@ pub mod chart;
 pub mod dump;
 mod escape;
 pub mod leaks;
+#[cfg(unix)]
+mod processes;
 mod query;
 pub mod recording;
 mod scope;
@@ -12,6 +14,8 @@ pub mod units;
 mod unmeasured;
 
 pub use escape::{InertJson, printable, shell_word};
+#[cfg(unix)]
+pub use processes::processes;
 use regex::Regex;
 pub use scope::scope;
 use tenure_engine::Report;

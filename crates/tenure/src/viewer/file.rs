@@ -29,7 +29,7 @@ pub fn write_html(args: &Summary, path: &Path) -> Result<()> {
     let sharing = (!args.include_data).then(Sharing::with_censuses);
     let reading = Reading { sharing, ..Reading::from(&args.common.reading) };
     let routes = &Routes::open(sources, args.source_root.as_deref(), reading)?;
-    if routes.catalog.entries.iter().any(|entry| destination::is_same_file(&entry.path, path)) {
+    if routes.catalog().entries.iter().any(|entry| destination::is_same_file(&entry.path, path)) {
         return Err(Error::on("write", path)("that is the source itself"));
     }
     // Before the long work.
@@ -52,7 +52,7 @@ pub fn write_html(args: &Summary, path: &Path) -> Result<()> {
 
 impl Answers<'_> {
     fn gather(&mut self) {
-        let catalog = &self.routes.catalog;
+        let catalog = &self.routes.catalog();
         let (first, source) = (catalog.first(), &format!("source={}", catalog.first()));
         self.ask("sources", "", None);
         let report = self.ask("report", source, None);

@@ -1,6 +1,7 @@
 //! The routes: the engine's reports, and the two that only the page needs.
 
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use serde::Serialize;
 use tenure_engine::{Catalog, Engine, Entry, Kind, Reading};
@@ -13,7 +14,7 @@ use crate::output::inert;
 use crate::progress::{self, Terminal};
 
 pub struct Routes {
-    pub catalog: Catalog,
+    catalog: Mutex<Arc<Catalog>>,
     engine: Engine,
     root: Option<SourceRoot>,
 }
@@ -23,6 +24,8 @@ pub struct Sources<'a> {
     sources: &'a [Entry],
     first: usize,
     has_source_root: bool,
+    is_live: bool,
+    revision: u64,
     working: Option<progress::Stage>,
 }
 
@@ -30,7 +33,20 @@ impl Routes {
     pub fn open(sources: &[PathBuf], root: Option<&Path>, reading: Reading) -> Result<Self> {
         let root = root.map(SourceRoot::new).transpose()?;
         let engine = Engine::new(sources, Reading { keep: true, ..reading }, &Terminal)?;
-        Ok(Self { catalog: Catalog::new(&engine, sources)?, engine, root })
+        Ok(Self { catalog: Arc::new(Catalog::new(&engine, sources)?).into(), engine, root })
+    }
+
+    pub fn catalog(&self) -> Arc<Catalog> {
+        Arc::clone(&self.catalog.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// The same, with what has been recorded since.
+    fn latest_catalog(&self) -> Arc<Catalog> {
+        let mut catalog = self.catalog.lock().unwrap_or_else(PoisonError::into_inner);
+        if catalog.is_live {
+            Arc::make_mut(&mut catalog).follow(&self.engine);
+        }
+        Arc::clone(&catalog)
     }
 
     /// One JSON object.
@@ -44,8 +60,8 @@ impl Routes {
         query: &str,
         is_abandoned: &dyn Fn() -> bool,
     ) -> ApiResult<String> {
-        let query = Query::parse(query)?;
-        let entry = self.catalog.entry(query.source)?;
+        let (query, catalog) = (Query::parse(query)?, self.catalog());
+        let entry = catalog.entry(query.source)?;
         match (route, query.own.keys().next()) {
             ("sources" | "lines", Some(name)) => {
                 Err(ApiError::bad_request(format!("unknown field `{name}`")))
@@ -53,7 +69,7 @@ impl Routes {
             ("sources", None) => Ok(self.sources()),
             ("lines", None) => self.lines(entry, query),
             _ => {
-                let request = query.request(route, &self.catalog)?;
+                let request = query.request(route, &catalog)?;
                 let answer = self.engine.answer_unless(&request, is_abandoned);
                 progress::hide();
                 Ok(inert(&*answer?))
@@ -63,12 +79,12 @@ impl Routes {
 
     /// Works out what the page asks for first, while the browser starts.
     pub fn first_screen(&self) -> ApiResult<()> {
-        let first = self.catalog.first();
-        let route =
-            if self.catalog.entries[first].kind == Kind::Profile { "allocs" } else { "report" };
+        let catalog = self.catalog();
+        let first = catalog.first();
+        let route = if catalog.entries[first].kind == Kind::Profile { "allocs" } else { "report" };
         let query = &format!("source={first}");
         self.answer(route, query)?;
-        if !self.catalog.before(first).is_empty() {
+        if !catalog.before(first).is_empty() {
             // An earlier dump that cannot be read costs only the verdict, and the page says why.
             let _ = self.answer("leaks", query);
         }
@@ -77,7 +93,8 @@ impl Routes {
 
     /// The same for what it is likely to ask next. A failure is shown when it does.
     pub fn prepare(&self) {
-        let first = &self.catalog.entries[self.catalog.first()];
+        let catalog = self.catalog();
+        let first = &catalog.entries[catalog.first()];
         if first.kind == Kind::Dump {
             let _ = self.engine.prepare(&first.path);
             progress::hide();
@@ -85,9 +102,12 @@ impl Routes {
     }
 
     fn sources(&self) -> String {
-        let (sources, first) = (&self.catalog.entries, self.catalog.first());
+        let catalog = self.latest_catalog();
+        let (sources, first) = (&catalog.entries, catalog.first());
+        let (is_live, revision) = (catalog.is_live, catalog.revision);
         let (has_source_root, working) = (self.root.is_some(), progress::stage());
-        inert(&self.engine.wrap(Sources { sources, first, has_source_root, working }, false))
+        let all = Sources { sources, first, has_source_root, is_live, revision, working };
+        inert(&self.engine.wrap(all, false))
     }
 
     fn lines(&self, entry: &Entry, query: Query) -> ApiResult<String> {

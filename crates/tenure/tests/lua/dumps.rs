@@ -256,9 +256,13 @@ fn a_dump_that_does_not_fit_leaves_no_file_and_the_program_running() {
 }
 
 #[test]
-fn periodic_dumps_stop_in_time_to_leave_room_for_the_last() {
+fn old_periodic_dumps_give_way_to_later_ones_and_to_the_last() {
     let sandbox = Sandbox::with("for _ = 1, 200 do collectgarbage() end");
     let ran = sandbox.run("record -q -o out --dump-on gc,exit --dump-limit 300kB app.lua").ok();
-    assert_eq!((ran.stderr.matches("no gc dump").count(), &*sandbox.dumps()[0]), (1, "exit"));
+    let has = |dump: &str| sandbox.dumps().contains(&dump.into());
+    assert!(ran.stderr.is_empty() && ["gc-1", "gc-64", "gc-200", "exit"].into_iter().all(has));
+    let dumps = sandbox.files().into_iter().filter(|name| name.ends_with("snapshot"));
+    let bytes = dumps.map(|name| sandbox.path("out").join(name).metadata().unwrap().len());
+    assert!(bytes.sum::<u64>() <= 300_000);
     assert!((4..20).contains(&sandbox.dumps().len()));
 }

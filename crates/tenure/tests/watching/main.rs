@@ -3,12 +3,14 @@
 
 mod agents;
 mod commands;
+#[cfg(target_os = "linux")]
+mod containers;
 mod dart;
 mod jvm;
 mod kills;
 mod known;
 mod leaks;
+mod long_runs;
 mod manual;
-mod namespaces;
 mod node;
 mod unmeasured;

@@ -11,7 +11,7 @@ use tenure_recording::{Collection, Event, files};
 
 use super::Analysis;
 use super::memory::MemoryHistory;
-use super::replay::{Death, MAX_DUMPS, Object, Run};
+use super::replay::{Death, Object, Run, list_dump};
 use super::thinned::Thinned;
 use super::timeline::{Timeline, TimelineAnalysis};
 
@@ -80,9 +80,10 @@ impl Analysis for HistoryAnalysis {
         self.clock.event(run, event);
         match event {
             Event::Census(changes) => self.classes.census(run, changes),
-            Event::Dump { ms, name } if self.dumps.len() < MAX_DUMPS => {
+            Event::Dump { ms, name } => {
                 let event = files::dump_label(name);
-                self.dumps.push(DumpMark { time_ms: *ms, name: name.clone(), event });
+                let mark = DumpMark { time_ms: *ms, name: name.clone(), event };
+                list_dump(&mut self.dumps, mark, |it| &it.name);
             }
             _ => {}
         }

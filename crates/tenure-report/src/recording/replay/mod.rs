@@ -18,7 +18,18 @@ use super::lifetimes::CurveLog;
 use super::memory::MemoryLog;
 use crate::{Selection, words};
 
-pub const MAX_DUMPS: usize = 1024;
+const MAX_DUMPS: usize = 1024;
+
+/// Adds to a bounded list of dumps. In a long run, it forgets those that will have been removed.
+pub(crate) fn list_dump<T>(list: &mut Vec<T>, dump: T, name: impl Fn(&T) -> &str) {
+    let mut oldest = list.iter().take(MAX_DUMPS / 16);
+    if list.len() == MAX_DUMPS
+        && let Some(at) = oldest.position(|one| tenure_recording::files::is_spare(name(one)))
+    {
+        list.remove(at);
+    }
+    list.extend((list.len() < MAX_DUMPS).then_some(dump));
+}
 const MAX_NOTES: usize = 64;
 
 /// One report in the making. It overrides the notifications that it needs.
@@ -218,9 +229,7 @@ impl<A: Analysis> Consumer for Replay<A> {
             Event::End { ms, misuses } => {
                 (run.about.duration_ms, run.about.misuses) = (*ms, *misuses)
             }
-            Event::Dump { name, .. } if run.about.dumps.len() < MAX_DUMPS => {
-                run.about.dumps.push(name.clone());
-            }
+            Event::Dump { name, .. } => list_dump(&mut run.about.dumps, name.clone(), |it| it),
             _ => run.catalog.declare(&event),
         }
         self.analysis.event(run, &event);

@@ -11,7 +11,7 @@ use super::archives::why_not_recorded;
 use super::messages::{Hello, Message, VERSION};
 use super::probe::JvmProbe;
 use super::programs::Program;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::host::{AgentHost, allows_libraries};
 use crate::probe::HeapInfo;
 use crate::session::SessionEvent;
@@ -25,8 +25,6 @@ const LIGHT_INTERVAL: u64 = 256 << 10;
 pub const OLDEST: u32 = 17;
 /// A JVM may wait for a debugger first, or touch all of a huge heap.
 const START: Duration = Duration::from_secs(24 * 3600);
-/// A link to the scratch folder. A JVM can open only the names that its locale can spell.
-const DUMPS: &str = "dumps";
 const BUSY: &str = "Tenure is already recording it. `tenure dump PID` takes a dump";
 
 pub struct Agent {
@@ -37,8 +35,6 @@ pub struct Agent {
 impl Agent {
     /// With `attached`, the user has chosen the JVM, so it is recorded whatever it runs.
     pub fn unpack(host: &AgentHost, attached: bool) -> Result<Self> {
-        std::os::unix::fs::symlink(&host.scratch, host.private(DUMPS))
-            .map_err(Error::setup("make a link"))?;
         let socket = host.listen("jvm", move |host, stream| handshake(host, stream, attached))?;
         Ok(Self { library: host.unpack("libtenure-jvm.so", LIBRARY)?, socket })
     }
@@ -94,7 +90,7 @@ fn start_probe(
     let settings = &host.settings;
     let interval = if settings.track { 0 } else { settings.interval(INTERVAL, LIGHT_INTERVAL) };
     // No recording has such a name, so no other dump has.
-    let dump = host.private(DUMPS).join(files::part_name(&format!("jvm+{pid}")));
+    let dump = host.handover(files::part_name(&format!("jvm+{pid}")));
     let wants_oom = settings.dump_on.has(DumpEvent::OutOfMemory);
     let (light, thread) = (settings.is_light(), &program.main_thread);
     let config = format!("{interval} {wants_oom} {light} {thread} {}", dump.display());
@@ -117,6 +113,6 @@ fn start_probe(
         dump_extension: files::HPROF,
         counts_in_dumps: false,
     };
-    host.add_heap(info, JvmProbe::new(wire, ready, dump));
+    host.add_heap(info, JvmProbe::new(wire, ready, host.clone(), dump));
     Ok(())
 }

@@ -99,6 +99,15 @@ impl Runtime for Jvm {
         Some(attach::attach(process, attach::library_in(&process.maps())?, host))
     }
 
+    fn own_dump(
+        &self,
+        process: &Process,
+        host: &AgentHost,
+        part: &Path,
+    ) -> Option<Result<&'static str>> {
+        attach::library_in(&process.maps()).map(|_| attach::own_dump(process, host, part))
+    }
+
     fn program(&self, command: &CommandLine) -> Option<String> {
         let module = command.options.iter().find_map(|option| option.strip_prefix("--module="));
         let program = Program::of(&module.map_or_else(|| command.operands.join(" "), Into::into));

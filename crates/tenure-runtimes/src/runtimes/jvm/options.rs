@@ -1,11 +1,14 @@
 //! A JVM's options, from all the places in which it finds them.
 
-use std::fs;
 use std::path::Path;
+
+use tenure_system::RootFs;
 
 use super::Jvm;
 use crate::runtime::Runtime;
 use crate::unrecorded::CommandLine;
+
+const MAX_FILE_BYTES: u64 = 64 << 20;
 
 /// In the order in which the JVM reads them, so that the last of two decides.
 pub struct Options {
@@ -17,11 +20,18 @@ pub struct Options {
 impl Options {
     /// `words` is the whole command line, and `variable` reads its environment.
     pub fn of(words: &[String], variable: impl Fn(&str) -> Option<String>, folder: &Path) -> Self {
+        Self::within(&RootFs::default(), words, variable, folder)
+    }
+
+    pub fn within(
+        root: &RootFs,
+        words: &[String],
+        variable: impl Fn(&str) -> Option<String>,
+        folder: &Path,
+    ) -> Self {
         let mut is_complete = true;
-        // What a pipe holds can be read only once.
         let mut read = |file: &str| {
-            let file = Some(folder.join(file)).filter(|file| file.is_file());
-            let text = file.and_then(|file| fs::read(file).ok());
+            let text = root.read(&folder.join(file), MAX_FILE_BYTES);
             is_complete &= text.is_some();
             split(&String::from_utf8_lossy(&text.unwrap_or_default()))
         };
@@ -90,7 +100,9 @@ mod tests {
             ("vm", "-XX:+InFile -XX:Flags=flags -XX:-Undone"),
             ("flags", "+Flag +Undone"),
         ];
-        files.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
+        files
+            .iter()
+            .for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
         let words = ["java", "@args", "-XX:+Argument", "@secret"].map(String::from);
         let variable = |name: &str| Some(format!("-XX:+{name}"));
         let options = Options::of(&words, variable, folder.path());

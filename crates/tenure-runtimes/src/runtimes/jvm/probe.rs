@@ -13,6 +13,7 @@ use super::cost::Cost;
 use super::listener::is_stopped;
 use super::messages::{Collected, Message, Ready, Text};
 use super::names;
+use crate::host::AgentHost;
 use crate::probe::{Answer, DumpNeeds, Dumps, Failure, Probe, State};
 use crate::remote::RemoteRecorder;
 use crate::watch::NO_TIME;
@@ -25,6 +26,7 @@ pub struct JvmProbe {
     wire: Wire,
 
     ready: Ready,
+    host: AgentHost,
     /// Where the agent writes each dump.
     dump: PathBuf,
     births: Births,
@@ -49,7 +51,7 @@ pub struct JvmProbe {
 }
 
 impl JvmProbe {
-    pub fn new(wire: Wire, ready: Ready, dump: PathBuf) -> Self {
+    pub fn new(wire: Wire, ready: Ready, host: AgentHost, dump: PathBuf) -> Self {
         Self {
             births: Births::default(),
             cleaners: Cleaners::default(),
@@ -65,6 +67,7 @@ impl JvmProbe {
             live: None,
             wire,
             ready,
+            host,
             dump,
         }
     }
@@ -191,7 +194,7 @@ impl JvmProbe {
 }
 
 /// Whether it ends in the record that closes a dump.
-fn is_whole(dump: &Path) -> bool {
+pub fn is_whole(dump: &Path) -> bool {
     tenure_system::tail(dump, 9).is_some_and(|end| end == b"\x2c\0\0\0\0\0\0\0\0")
 }
 
@@ -245,10 +248,10 @@ impl Probe for JvmProbe {
             return Err(Failure::refused(NO_TIME));
         }
         if !self.collect_for(remote, if self.is_counted { "write" } else { "dump" })? {
-            let _ = std::fs::remove_file(&self.dump);
+            let _ = self.host.root.remove_file(&self.dump);
             return Err(Failure::refused("the JVM could not write it"));
         }
-        Ok(std::fs::rename(&self.dump, path)?)
+        Ok(self.host.fetch(&self.dump, path)?)
     }
 
     fn estimate(&self, purpose: Purpose, _: u64) -> Duration {
@@ -283,6 +286,8 @@ impl Probe for JvmProbe {
         }
         // The agent gives the JVM this name for a dump of its own.
         let own = PathBuf::from(format!("{}-oom", self.dump.display()));
-        Vec::from_iter(is_whole(&own).then_some((DumpEvent::OutOfMemory, own)))
+        let part = self.host.scratch.join(own.file_name().unwrap_or_default());
+        let is_written = self.host.fetch(&own, &part).is_ok() && is_whole(&part);
+        Vec::from_iter(is_written.then_some((DumpEvent::OutOfMemory, part)))
     }
 }

@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashMap;
 use tenure_formats::NODE_AGENT_WRAPPERS;
 use tenure_recorder::{Frame, FrameId, Origin, Recorder};
+use tenure_system::RootFs;
 
 use super::messages::Function;
 use super::source_map::{self, Map, Text, path_of};
+use crate::host::AgentHost;
 
 const PACKAGES: &str = "/node_modules/";
 
@@ -24,6 +26,7 @@ struct Script {
 
 #[derive(Default)]
 pub struct Frames {
+    root: RootFs,
     agents: PathBuf,
     here: PathBuf,
     scripts: FxHashMap<(i64, String), Script>,
@@ -33,11 +36,16 @@ pub struct Frames {
 }
 
 impl Frames {
-    pub fn new(agents: &Path) -> Self {
-        Self {
+    pub fn new(host: &AgentHost) -> Self {
+        let (agents, here) = match host.target.as_ref().filter(|_| !host.root.is_ours()) {
+            Some(target) => (None, Some(target.working_folder())),
             // Node names a module by its real path.
-            agents: agents.canonicalize().unwrap_or_else(|_| agents.into()),
-            here: std::env::current_dir().unwrap_or_default(),
+            None => (host.agents.canonicalize().ok(), std::env::current_dir().ok()),
+        };
+        Self {
+            root: host.root.clone(),
+            agents: agents.unwrap_or_else(|| host.agents.clone()),
+            here: here.unwrap_or_default(),
             ..Self::default()
         }
     }
@@ -61,7 +69,9 @@ impl Frames {
     pub fn use_map(&mut self, id: &str, url: &str) {
         let scripts = self.scripts.iter_mut().filter(|(key, _)| key.0.to_string() == id);
         for ((_, file), script) in scripts {
-            if let Some(map) = Map::load(url, &path_of(file)).filter(|_| !url.is_empty()) {
+            if let Some(map) =
+                Map::load(&self.root, url, &path_of(file)).filter(|_| !url.is_empty())
+            {
                 *script = Script { text: None, map: Some(map), lacks_map: false, asked: true };
             }
         }
@@ -93,7 +103,7 @@ impl Frames {
         // `vm` and `sourceURL` give a script any name.
         let is_named_by_node = matches!(&*function.url, "" | "[eval]" | "[stdin]")
             || function.url.starts_with("node:");
-        if !is_named_by_node && !path_of(&function.url).is_file() {
+        if !is_named_by_node && !self.root.is_file(&path_of(&function.url)) {
             frame.file.iter().for_each(|file| recorder.not_code(file));
         }
         let id = recorder.frame(frame);
@@ -144,7 +154,7 @@ impl Frames {
             inner.split_at(inner.match_indices('/').nth(slashes).map_or(inner.len(), |m| m.0));
         let folder = format!("{parent}{PACKAGES}{name}");
         let version = self.versions.entry(folder).or_insert_with_key(|folder| {
-            let manifest = source_map::read(&Path::new(folder).join("package.json"))?;
+            let manifest = source_map::read(&self.root, &Path::new(folder).join("package.json"))?;
             let manifest: serde_json::Value = serde_json::from_str(&manifest).ok()?;
             Some(manifest["version"].as_str()?.into())
         });
@@ -156,11 +166,12 @@ impl Frames {
         self.scripts.entry((function.script, function.url.clone())).or_insert_with(|| {
             let file = path_of(&function.url);
             let is_package = function.url.contains(PACKAGES);
-            let matters = file.is_absolute() && !(is_package && source_map::surely_unmapped(&file));
-            let Some(text) = matters.then(|| source_map::read(&file)).flatten() else {
+            let matters = file.is_absolute()
+                && !(is_package && source_map::surely_unmapped(&self.root, &file));
+            let Some(text) = matters.then(|| source_map::read(&self.root, &file)).flatten() else {
                 return Script::default();
             };
-            let map = source_map::url_in(&text).map(|url| Map::load(url, &file));
+            let map = source_map::url_in(&text).map(|url| Map::load(&self.root, url, &file));
             let (lacks_map, map) = (matches!(map, Some(None)), map.flatten());
             let is_needed = map.is_some() || !is_package;
             Script { text: is_needed.then(|| Text::new(&text)), map, lacks_map, asked: false }

@@ -103,9 +103,16 @@ impl Runtime for Node {
     }
 
     fn attach(&self, process: &Process, host: &AgentHost) -> Option<Result<()>> {
-        attach::is_node(process).then(|| {
-            crate::session::check_network(process).and_then(|()| attach::attach(process, host))
-        })
+        attach::is_node(process).then(|| attach::attach(process, host))
+    }
+
+    fn own_dump(
+        &self,
+        process: &Process,
+        host: &AgentHost,
+        part: &Path,
+    ) -> Option<Result<&'static str>> {
+        attach::is_node(process).then(|| attach::own_dump(process, host, part))
     }
 
     fn program(&self, command: &CommandLine) -> Option<String> {
@@ -145,7 +152,9 @@ fn unpack(host: &AgentHost, attached: bool) -> Result<PathBuf> {
         "dumpAtLimit": host.settings.dump_on.has(DumpEvent::OutOfMemory),
         "attached": attached,
     });
-    host.unpack("addon.node", ADDON)?;
+    if host.check_libraries().is_ok() {
+        host.unpack("addon.node", ADDON)?;
+    }
     host.unpack("node.json", settings.to_string().as_bytes())?;
     // Coverage and stack traces go by this name, and tools pass over Node's own scripts. Dumps and
     // samples go by the path.

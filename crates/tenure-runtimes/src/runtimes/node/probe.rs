@@ -28,7 +28,7 @@ const ANSWER_BYTES: u64 = 3500;
 const TICK: Duration = Duration::from_millis(15);
 /// The most memory that a snapshot has been seen to take, as a multiple of the heap. That was one
 /// long array, for each index of which V8 keeps a name of 1 kB.
-const WORST_FACTOR: u64 = 50;
+pub const WORST_FACTOR: u64 = 50;
 
 #[derive(Default)]
 pub struct NodeProbe {
@@ -39,6 +39,8 @@ pub struct NodeProbe {
     pub(super) catches: bool,
     /// The time of the latest fork, and the sizes then.
     pub(super) at_fork: Option<(u64, Option<Pool>, Box<Reply>)>,
+    /// If the program cannot write in the scratch folder.
+    handover: Option<AgentHost>,
     is_worker: bool,
     inlines: bool,
     frames: Frames,
@@ -60,7 +62,7 @@ pub struct NodeProbe {
 
 impl NodeProbe {
     pub fn start(link: Link, heap: Thread, host: &AgentHost) {
-        let (settings, mut frames) = (&host.settings, Frames::new(&host.agents));
+        let (settings, mut frames) = (&host.settings, Frames::new(host));
         // Anything else is code or an option, such as `[eval]` or a `data:` URL.
         let script = heap.script.map(|script| path_of(&script)).filter(|path| path.is_absolute());
         let program = script.map_or("node".into(), |script| frames.spell(&script).0);
@@ -86,6 +88,7 @@ impl NodeProbe {
         let probe = Self {
             link: Some(link),
             is_tracking: settings.track,
+            handover: (!host.root.is_ours()).then(|| host.clone()),
             is_worker: heap.worker,
             inlines: !heap.limits_inlining,
             frames,
@@ -233,7 +236,9 @@ impl Probe for NodeProbe {
     fn dump(&mut self, remote: &mut RemoteRecorder, path: &Path, spare: u64) -> Answer {
         let max_heap = remote.latest.heap.saturating_add(spare / WORST_FACTOR);
         let anonymous = remote.process.anonymous();
-        let reply = self.ask(&Request::Dump { path, max_heap }, remote)?;
+        let (host, name) = (self.handover.clone(), path.file_name().unwrap_or_default());
+        let written = host.as_ref().map_or(path.into(), |host| host.handover(name));
+        let reply = self.ask(&Request::Dump { path: &written, max_heap }, remote)?;
         if reply.outgrown {
             self.measure(&reply, false, remote);
             return Err(Failure::refused("the heap has just grown too large for the free memory"));
@@ -243,6 +248,7 @@ impl Probe for NodeProbe {
         self.left_by_dumps += after.saturating_sub(unexplained(&reply.before, anonymous));
         remote.added = self.left_by_dumps + reply.relay;
         self.measure(&reply, true, remote);
+        host.map_or(Ok(()), |host| host.fetch(&written, path))?;
         is_whole(path).then_some(()).ok_or(Failure::refused("Node could not write all of it"))
     }
 

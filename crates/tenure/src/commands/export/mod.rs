@@ -8,7 +8,7 @@ mod tables;
 use std::io::{self, Write};
 
 pub use csv::COLUMNS as CSV_COLUMNS;
-pub use profile::MAPPING as PPROF_MAPPING;
+pub use profile::{MAPPING as PPROF_MAPPING, pprof_of};
 use tenure_engine::{Engine, Source, Wanted};
 use tenure_formats::History;
 use tenure_formats::htrace::{self, Form, WriteError};

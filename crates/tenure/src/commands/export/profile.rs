@@ -65,11 +65,16 @@ pub fn pprof(source: Source, to: &Path) -> Result<()> {
     if to == Path::new("-") && io::stdout().is_terminal() {
         return Err(Error::on("export", &source.path)("pprof is binary, so name a file with -o"));
     }
-    let (from, profile) = (source.path.clone(), read(source)?);
-    destination::write(Kind::Pprof, to, &from, |out| {
-        let mut packed = GzEncoder::new(out, flate2::Compression::fast());
-        Ok(packed.write_all(&encode(&profile).0).and_then(|()| packed.try_finish()))
-    })
+    let (from, bytes) = (source.path.clone(), pprof_of(source)?);
+    destination::write(Kind::Pprof, to, &from, |out| Ok(out.write_all(&bytes)))
+}
+
+pub fn pprof_of(source: Source) -> Result<Vec<u8>> {
+    let mut packed = GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    packed
+        .write_all(&encode(&read(source)?).0)
+        .and_then(|()| packed.finish())
+        .map_err(Error::Output)
 }
 
 /// The numbers are those of the fields in `profile.proto`. Ids count from 1.

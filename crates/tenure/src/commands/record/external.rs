@@ -14,11 +14,13 @@ use tenure_runtimes::{Outcome, Session, Settings};
 
 use super::closing;
 use super::folder::Folder;
+use super::on_dump::OnDump;
+use super::profiles::Profiles;
 use super::stats_stream::StatsStream;
 use super::status::Status;
-use crate::cli::record::{Attach, Common, Dump, Record};
+use crate::cli::record::{Attach, Common, Record};
 use crate::error::{Error, Result};
-use crate::output;
+use crate::{output, text};
 
 pub fn record(args: &Record) -> Result<ExitCode> {
     let command = Path::new(&args.command[0]);
@@ -43,12 +45,13 @@ pub fn record(args: &Record) -> Result<ExitCode> {
         trace_classes: args.trace_class.clone(),
         ..settings(&args.common, args.dump_on.as_ref())
     };
-    let (folder, outcome) = run(&args.common, &program_of(&args.command), settings, |session| {
-        session.record(&args.command).map_err(|error| match error {
-            tenure_runtimes::Error::Spawn { .. } => Error::Runtime(error),
-            _ => Error::on("record", command)(error),
-        })
-    })?;
+    let (folder, outcome, on_dump) =
+        run(&args.common, &program_of(&args.command), settings, |session| {
+            session.record(&args.command).map_err(|error| match error {
+                tenure_runtimes::Error::Spawn { .. } => Error::Runtime(error),
+                _ => Error::on("record", command)(error),
+            })
+        })?;
     match outcome.why_empty {
         Some(why) => {
             output::notice(&format!("nothing was recorded of {}: {why}", command.display()))
@@ -56,6 +59,7 @@ pub fn record(args: &Record) -> Result<ExitCode> {
         None if args.common.quiet => closing::warn_of_unrecorded(&folder),
         None => closing::report(&folder),
     }
+    on_dump.finish();
     let aborted =
         outcome.status.is_some_and(|status| status.signal() == Some(Signal::ABORT.as_raw()));
     let wants_oom = args.dump_on.as_ref().is_some_and(|on| on.has(DumpEvent::OutOfMemory));
@@ -68,20 +72,30 @@ pub fn record(args: &Record) -> Result<ExitCode> {
 }
 
 pub fn attach(args: &Attach) -> Result<()> {
-    let (folder, _) = watch(args)?;
+    let Some(pid) = args.pid else { return list("attach") };
+    let (folder, _, on_dump) = watch(pid, args)?;
     if !args.common.quiet {
         closing::report(&folder);
     }
+    on_dump.finish();
     Ok(())
 }
 
+pub fn list(command: &str) -> Result<()> {
+    output::text(&text::processes(&tenure_runtimes::attachable(), command))
+}
+
 /// Attaches for just long enough to take a dump.
-pub fn dump_once(&Dump { pid, stable_ids }: &Dump) -> Result<PathBuf> {
+pub fn dump_once(pid: u32, stable_ids: bool) -> Result<PathBuf> {
     let common = Common { stable_ids, ..Common::default() };
-    let args = Attach { pid, duration: Some(Duration::ZERO), dump_on: Some(at_exit()), common };
-    let (folder, outcome) = watch(&args)?;
+    let args =
+        Attach { pid: Some(pid), duration: Some(Duration::ZERO), dump_on: Some(at_exit()), common };
+    let (folder, outcome, _) = watch(pid, &args)?;
     let dumps = outcome.recordings.iter().flat_map(|recording| files::dumps_beside(recording));
-    let name = dumps.into_iter().next().and_then(|dump| Some(dump.file_name()?.to_owned()));
+    let name = dumps
+        .chain(outcome.dumps.clone())
+        .next()
+        .and_then(|dump| Some(dump.file_name()?.to_owned()));
     let failed = || Error::Process { action: "dump", pid, cause: "no dump was written".into() };
     name.map(|name| folder.shown.join(name)).ok_or_else(failed)
 }
@@ -90,17 +104,18 @@ fn at_exit() -> DumpOn {
     "exit".parse().expect("it is an event")
 }
 
-fn watch(args: &Attach) -> Result<(Folder, Outcome)> {
+fn watch(pid: u32, args: &Attach) -> Result<(Folder, Outcome, OnDump)> {
     let dump_on = args.dump_on.clone().unwrap_or_else(at_exit);
     let usual = settings(&args.common, args.dump_on.as_ref());
-    let (pid, settings) = (args.pid, Settings { dump_on, is_attached: true, ..usual });
+    let settings = Settings { dump_on, is_attached: true, ..usual };
     let failed = |cause: String| Error::Process { action: "attach to", pid, cause };
-    let (folder, outcome) = run(&args.common, &format!("process-{pid}"), settings, |session| {
-        session.attach(pid, args.duration).map_err(|error| failed(error.to_string()))
-    })?;
+    let (folder, outcome, on_dump) =
+        run(&args.common, &format!("process-{pid}"), settings, |session| {
+            session.attach(pid, args.duration).map_err(|error| failed(error.to_string()))
+        })?;
     match outcome.why_empty {
         Some(_) => Err(failed("interrupted before it answered".into())),
-        None => Ok((folder, outcome)),
+        None => Ok((folder, outcome, on_dump)),
     }
 }
 
@@ -111,6 +126,7 @@ fn settings(common: &Common, dump_on: Option<&DumpOn>) -> Settings {
         is_attached: false,
         stable_ids: common.stable_ids,
         dump_limit: common.dump_limit.map(|limit| limit.0),
+        compresses: common.compress,
         pause_budget: common.pause_budget,
         sample_interval: common.sample_interval,
         totals: common.totals,
@@ -124,16 +140,20 @@ fn run(
     program: &str,
     settings: Settings,
     drive: impl FnOnce(Session) -> Result<Outcome>,
-) -> Result<(Folder, Outcome)> {
+) -> Result<(Folder, Outcome, OnDump)> {
     crate::destination::survive_size_limit();
     let stream = common.stats_stream.as_deref().map(StatsStream::open).transpose()?;
     let stats = stream.map(|stream| Box::new(stream) as Box<dyn StatsConsumer>);
     let folder = Folder::make(common.output.as_deref(), program)?;
-    let session =
-        Session::new(&folder.absolute, settings, stats, Arc::new(Status::new(common.quiet)));
-    let outcome = session.map_err(Error::Runtime).and_then(drive);
+    let on_dump = OnDump::start(common.on_dump.clone());
+    let profiles = Profiles::start(common.pprof_every, folder.absolute.clone(), on_dump.queue());
+    let status = Arc::new(Status::new(common.quiet, on_dump.queue()));
+    let outcome = Session::new(&folder.absolute, settings, stats, status)
+        .map_err(Error::Runtime)
+        .and_then(drive);
+    profiles.finish();
     folder.remove_if_unused();
-    Ok((folder, outcome?))
+    Ok((folder, outcome?, on_dump))
 }
 
 /// The script, if the command names one.

@@ -11,6 +11,8 @@ use tenure_runtimes::{Scanner, UnrecordedList};
 use super::closing;
 use super::folder::Folder;
 use super::lua_command::LuaCommand;
+use super::on_dump::OnDump;
+use super::profiles::Profiles;
 use super::stats_stream::StatsStream;
 use crate::cli::record::{self as cli, Record};
 use crate::error::{Error, Result};
@@ -36,6 +38,9 @@ pub fn record(args: &Record, launch: LuaCommand) -> Result<ExitCode> {
             "{flag} changes nothing for Lua, whose every allocation is recorded"
         ));
     }
+    if args.common.compress {
+        output::notice("--compress is for other runtimes, whose dumps are written while they run");
+    }
     let program = command.script().unwrap_or_else(|| "lua".into());
     let stream = args.common.stats_stream.as_deref().map(StatsStream::open).transpose()?;
     let folder = Folder::make(args.common.output.as_deref(), &program)?;
@@ -48,7 +53,10 @@ pub fn record(args: &Record, launch: LuaCommand) -> Result<ExitCode> {
     let recorder = Recorder::with_sink(options, &folder.name, sink)
         .map_err(Error::on("record into", &folder.shown))?;
 
-    let dumps = folder.absolute.clone();
+    let on_dump = OnDump::start(args.common.on_dump.clone());
+    let profiles =
+        Profiles::start(args.common.pprof_every, folder.absolute.clone(), on_dump.queue());
+    let (dumps, queue) = (folder.absolute.clone(), on_dump.queue());
     let settings = Settings {
         verify: args.verify,
         trace: args.trace,
@@ -58,7 +66,11 @@ pub fn record(args: &Record, launch: LuaCommand) -> Result<ExitCode> {
         on_dump: Some(Rc::new(move |event, written| {
             let failed =
                 |error: &DumpError| output::notice(&format!("no {} dump: {error}", event.name()));
-            written.inspect_err(failed).ok().map(|name| dumps.join(name))
+            written
+                .inspect_err(failed)
+                .ok()
+                .map(|name| dumps.join(name))
+                .inspect(|dump| queue.add(dump))
         })),
         ..Settings::default()
     };
@@ -72,16 +84,18 @@ pub fn record(args: &Record, launch: LuaCommand) -> Result<ExitCode> {
 
     let status = ExitCode::from(outcome.status as u8);
     if matches!(outcome.recording, Err(RecorderError::Forked)) {
-        // Its thread is the parent's.
-        std::mem::forget(scanner);
+        // Their threads are the parent's.
+        std::mem::forget((scanner, profiles, on_dump));
         return Ok(status);
     }
     drop(scanner);
+    profiles.finish();
     if args.common.quiet {
         closing::warn_of_unrecorded(&folder);
     } else if outcome.started {
         closing::report(&folder);
     }
+    on_dump.finish();
     tenure_lua::die_if_terminated();
     let verified =
         outcome.verification.is_none_or(|verification| report_verification(&verification));

@@ -5,12 +5,14 @@ mod external;
 mod folder;
 mod lua;
 mod lua_command;
+mod on_dump;
+mod profiles;
 mod stats_stream;
 mod status;
 
 use std::process::ExitCode;
 
-pub use external::{attach, dump_once};
+pub use external::{attach, dump_once, list};
 use lua_command::LuaCommand;
 
 use crate::cli::record::Record;

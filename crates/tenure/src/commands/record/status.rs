@@ -4,11 +4,13 @@
 //! itself: the rows above it are made the scrolling region.
 
 use std::io::{self, IsTerminal, Write};
+use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use tenure_runtimes::{HeapStatus, Observer};
 
+use super::on_dump::Queue;
 use crate::output;
 use crate::text::printable;
 use crate::text::units::{bytes, counted};
@@ -20,21 +22,26 @@ const RESTORE: &str = "\x1b8";
 
 pub struct Status {
     shown_from: Option<Instant>,
+    on_dump: Queue,
     /// The row that is ours, and what is on it.
     drawn: Mutex<Option<(u16, String)>>,
 }
 
 impl Status {
-    pub fn new(quiet: bool) -> Self {
+    pub fn new(quiet: bool, on_dump: Queue) -> Self {
         let capable = std::env::var_os("TERM").is_some_and(|name| name != "dumb");
         let shown = !quiet && capable && io::stderr().is_terminal();
-        Self { shown_from: shown.then(|| Instant::now() + DELAY), drawn: Mutex::default() }
+        Self { shown_from: shown.then(|| Instant::now() + DELAY), on_dump, drawn: Mutex::default() }
     }
 }
 
 impl Observer for Status {
     fn notice(&self, message: &str) {
         output::notice(message);
+    }
+
+    fn dumped(&self, dump: &Path) {
+        self.on_dump.add(dump);
     }
 
     fn status(&self, heaps: &[HeapStatus]) {

@@ -3,14 +3,16 @@
 //! The signal cannot be taken back, and Node may act on it long after Tenure has given up or been
 //! killed. So the process that sends it stays until no port can come of it any more.
 
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
 use std::net::SocketAddr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use bytesize::ByteSize;
 use rustix::process::Signal;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -20,6 +22,7 @@ use tenure_system::Process;
 use super::inspector::{Failure, Inspector};
 use super::signalled::{RETRY, Signalled, take_turn};
 use super::{obstacles, ports};
+use crate::runtimes::node::probe::WORST_FACTOR;
 
 /// The hidden command that calls [`guard_node`].
 pub const COMMAND: &str = "guard-node";
@@ -29,6 +32,15 @@ const NOT_OPENED: &str = "it did not open its inspector. Port 9229 may be taken,
     be open already on a random port, or it handles SIGUSR1 itself. Start it with --inspect-port=0, \
     or under `tenure record`";
 
+/// What to do while the inspector is open.
+#[derive(Serialize, Deserialize)]
+pub enum Task {
+    /// The agent's first file, as the process sees it.
+    Load(PathBuf),
+    /// Into a file of ours.
+    Snapshot(PathBuf),
+}
+
 /// The guard's one line of output.
 #[derive(Serialize, Deserialize)]
 pub struct Report {
@@ -37,9 +49,19 @@ pub struct Report {
 }
 
 /// The guard's whole life.
-pub fn guard_node(pid: u32, preload: &Path) {
-    let (process, is_abandoned) = (Process::with_id(pid), abandonment());
-    let load = |address| load(&process, address, preload, &is_abandoned);
+pub fn guard_node(pid: u32, task: &str) {
+    let (process, Ok(task)) = (Process::with_id(pid), serde_json::from_str(task)) else { return };
+    if let Err(error) = process.join_network() {
+        let why = format!(
+            "it has a network of its own, which we may not enter ({error}). That needs root"
+        );
+        return report(Err(why), None);
+    }
+    let is_abandoned = abandonment();
+    let load = |address| match &task {
+        Task::Load(preload) => load(&process, address, preload, &is_abandoned),
+        Task::Snapshot(part) => snapshot(&process, address, part),
+    };
     let turn = take_turn(&process);
     if is_abandoned.load(Relaxed) {
         return;
@@ -115,6 +137,19 @@ fn load(
         }
     }
     Err("it was interrupted".into())
+}
+
+fn snapshot(process: &Process, address: SocketAddr, part: &Path) -> Result<(), String> {
+    let failed = |why| format!("its inspector on {address} failed: {why}");
+    let inspector = Inspector::find(process, address).map_err(failed)?;
+    let need = inspector.heap_size().map_err(failed)?.saturating_mul(WORST_FACTOR);
+    if let Some(free) = process.available().filter(|&free| free < need) {
+        let [need, free] = [need, free].map(|bytes| ByteSize(bytes).display().si());
+        return Err(format!("its dump may need {need} more memory, and {free} is free"));
+    }
+    let mut file = BufWriter::new(File::create(part).map_err(|error| error.to_string())?);
+    inspector.snapshot(&mut file).map_err(failed)?;
+    file.flush().map_err(|error| error.to_string())
 }
 
 fn report(loaded: Result<(), String>, left_open: Option<SocketAddr>) {

@@ -45,19 +45,45 @@ impl Inspector {
         Ok(Self { address, id: id.ok_or(Failure::NoTarget)? })
     }
 
-    /// Waits for as long as the program is blocked.
     pub fn evaluate(&self, expression: &str) -> Result<(), Failure> {
-        let mut socket = websocket::open(connect(self.address)?, &self.id)?;
-        socket.get_ref().set_read_timeout(None)?;
         let params =
             json!({ "expression": expression, "includeCommandLineAPI": true, "silent": true });
-        let request = json!({ "id": 1, "method": "Runtime.evaluate", "params": params });
+        self.call("Runtime.evaluate", &params, &mut io::sink()).map(drop)
+    }
+
+    pub fn heap_size(&self) -> Result<u64, Failure> {
+        let usage = self.call("Runtime.getHeapUsage", &json!({}), &mut io::sink())?;
+        Ok(usage["usedSize"].as_f64().unwrap_or(f64::MAX) as u64)
+    }
+
+    pub fn snapshot(&self, out: &mut impl Write) -> Result<(), Failure> {
+        self.call("HeapProfiler.takeHeapSnapshot", &json!({}), out).map(drop)
+    }
+
+    /// Waits for as long as the program is blocked. The `chunks` of a snapshot come before the answer.
+    fn call(
+        &self,
+        method: &str,
+        params: &Value,
+        chunks: &mut impl Write,
+    ) -> Result<Value, Failure> {
+        let mut socket = websocket::open(connect(self.address)?, &self.id)?;
+        socket.get_ref().set_read_timeout(None)?;
+        let request = json!({ "id": 1, "method": method, "params": params });
         socket.send(Message::text(request.to_string())).map_err(io::Error::other)?;
-        let reply = socket.read().map_err(io::Error::other)?.into_data();
-        let reply: Value = serde_json::from_slice(&reply).map_err(io::Error::other)?;
+        let mut reply = loop {
+            let message = socket.read().map_err(io::Error::other)?.into_data();
+            let message: Value = serde_json::from_slice(&message).map_err(io::Error::other)?;
+            if message["id"] == 1 {
+                break message;
+            }
+            chunks.write_all(message["params"]["chunk"].as_str().unwrap_or("").as_bytes())?;
+        };
         let thrown = reply["result"]["exceptionDetails"]["exception"]["description"].as_str();
-        let failure = thrown.or(reply["error"]["message"].as_str());
-        failure.map_or(Ok(()), |why| Err(Failure::Thrown(why.lines().next().unwrap_or(why).into())))
+        match thrown.or(reply["error"]["message"].as_str()) {
+            Some(why) => Err(Failure::Thrown(why.lines().next().unwrap_or(why).into())),
+            None => Ok(reply["result"].take()),
+        }
     }
 }
 

@@ -13,7 +13,6 @@ use crate::runtimes::node::source_map::read;
 const FILES: [&str; 3] = ["--env-file", "--env-file-if-exists", "--experimental-config-file"];
 
 pub fn check(process: &Process) -> Result<(), String> {
-    let network = |process: &Process| process.file("ns/net").read_link().ok();
     let words = options(process);
     let has = |name: &str| words.iter().any(|word| word == name);
     let hides_id = words.windows(2).any(|pair| {
@@ -25,8 +24,6 @@ pub fn check(process: &Process) -> Result<(), String> {
         } else if !process.catches(Signal::USR1.as_raw()) {
             // Without a handler, the signal would end it.
             "its inspector cannot be opened by a signal"
-        } else if network(process) != network(&Process::own()) {
-            "it has a network of its own, so its inspector could not be reached"
         } else if !has_loopback() {
             "no connection can be made to 127.0.0.1, so its inspector could not be reached"
         } else if hides_id && !hidden_id::can_be_read(process) {
@@ -53,7 +50,9 @@ fn options(process: &Process) -> Vec<String> {
     let named = words.windows(2).filter(|pair| FILES.contains(&&*pair[0])).map(|pair| &*pair[1]);
     let has_default = words.iter().any(|word| word == "--experimental-default-config-file");
     let files = named.chain(has_default.then_some("node.config.json"));
-    let texts: Vec<_> = files.filter_map(|file| read(&process.file("cwd").join(file))).collect();
+    let (root, folder) = (crate::session::root_of(process), process.working_folder());
+    let texts =
+        Vec::from_iter(files.filter_map(|file| read(root.as_ref().ok()?, &folder.join(file))));
     let lines = texts.iter().flat_map(|text| text.lines());
     words.extend(lines.filter(|line| !line.trim_start().starts_with('#')).flat_map(split));
     words

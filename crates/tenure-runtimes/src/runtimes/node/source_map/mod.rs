@@ -3,13 +3,13 @@
 mod sections;
 mod text;
 
-use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use oxc_sourcemap::Token;
 use percent_encoding::percent_decode_str;
+use tenure_system::RootFs;
 
 use sections::{Position, Section};
 pub use text::Text;
@@ -25,6 +25,7 @@ pub struct Map {
     sections: Vec<Section>,
     /// What its sources are relative to.
     folder: PathBuf,
+    root: RootFs,
 }
 
 pub struct Original {
@@ -34,16 +35,18 @@ pub struct Original {
     pub name: Option<String>,
 }
 
-pub fn read(file: &Path) -> Option<String> {
-    // Opening a pipe could wait for ever.
-    file.metadata().ok().filter(|about| about.is_file() && about.len() <= MAX_FILE_BYTES)?;
-    let bytes = fs::read(file).ok()?;
+pub fn read(root: &RootFs, file: &Path) -> Option<String> {
+    let bytes = root.read(file, MAX_FILE_BYTES)?;
     Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }
 
 /// Whether the file's end alone shows that it names no map. The program waits while we read.
-pub fn surely_unmapped(file: &Path) -> bool {
-    let end = tenure_system::tail(file, 4096).unwrap_or_default();
+pub fn surely_unmapped(root: &RootFs, file: &Path) -> bool {
+    let end = root
+        .with(file, |file| Ok(tenure_system::tail(file, 4096)))
+        .ok()
+        .flatten()
+        .unwrap_or_default();
     let end = String::from_utf8_lossy(&end);
     let lines = end.lines().filter(|line| !line.trim().is_empty());
     lines.count() > LAST_LINES && !end.contains(COMMENT)
@@ -76,15 +79,15 @@ fn decoded(url: &str) -> String {
 
 /// The file that a URL names. Some compilers write a path there and escape nothing, which shows
 /// where only that file exists.
-fn resolve(folder: &Path, url: &str) -> PathBuf {
+fn resolve(root: &RootFs, folder: &Path, url: &str) -> PathBuf {
     let path = url.strip_prefix("file://").unwrap_or(url);
     let (file, literal) = (tidy(&folder.join(path_in(path))), tidy(&folder.join(path)));
-    if file != literal && !file.is_file() && literal.is_file() { literal } else { file }
+    if file != literal && !root.is_file(&file) && root.is_file(&literal) { literal } else { file }
 }
 
 impl Map {
     /// Nothing is ever fetched from a network.
-    pub fn load(url: &str, script: &Path) -> Option<Self> {
+    pub fn load(root: &RootFs, url: &str, script: &Path) -> Option<Self> {
         let (text, home) = match url.strip_prefix("data:").and_then(|data| data.split_once(',')) {
             Some((kind, data)) if kind.ends_with(";base64") => {
                 let bytes = STANDARD_NO_PAD.decode(path_in(data).trim_end_matches('=')).ok()?;
@@ -92,11 +95,15 @@ impl Map {
             }
             Some((_, data)) => (decoded(data), script.to_owned()),
             None => {
-                let file = resolve(script.parent()?, url);
-                (read(&file)?, file)
+                let file = resolve(root, script.parent()?, url);
+                (read(root, &file)?, file)
             }
         };
-        Some(Self { sections: sections::parse(&text)?, folder: home.parent()?.to_owned() })
+        Some(Self {
+            sections: sections::parse(&text)?,
+            folder: home.parent()?.to_owned(),
+            root: root.clone(),
+        })
     }
 
     /// `generated` lets a shortened name be recognised.
@@ -126,7 +133,7 @@ impl Map {
             Some((scheme, rest)) if scheme != "file" => {
                 tidy(path_in(rest.split_once('/').map_or(rest, |(_, path)| path)).as_ref())
             }
-            _ => resolve(&self.folder, &url),
+            _ => resolve(&self.root, &self.folder, &url),
         }
     }
 }
@@ -164,6 +171,7 @@ mod tests {
 
     fn find(map: &Value, at: Position) -> String {
         let map = Map::load(
+            &RootFs::default(),
             &format!("data:,{}", map.to_string().replace('%', "%25")),
             "/app/a.js".as_ref(),
         );
@@ -232,7 +240,7 @@ mod tests {
         for (end, expected) in [("", true), ("//# sourceMappingURL=a.map", false), (&inline, false)]
         {
             std::fs::write(&file, format!("{code}{end}")).unwrap();
-            assert_eq!(surely_unmapped(file.path()), expected);
+            assert_eq!(surely_unmapped(&RootFs::default(), file.path()), expected);
         }
     }
 }
