@@ -84,6 +84,11 @@ install_leak_cases() {
     lru-cache@10.4.3 p-map@7.0.2 && install_real_jdk && install_real_dart && install_system_lua
 }
 
+install_containers() {
+  debian_packages iproute2 util-linux && conda_packages node24 nodejs=24 && conda_packages jdk17 openjdk=17 &&
+    unshare --map-root-user --mount --pid --net --fork true
+}
+
 install_manual_examples() {
   conda_packages node24 nodejs=24 && install_real_jdk && install_real_dart && install_real_pprof
 }
@@ -151,6 +156,24 @@ install_pkg_config() {
 
 install_valgrind() {
   command -v valgrind >/dev/null || debian_packages valgrind
+}
+
+install_packages() {
+  python_packages wheel==0.45.1 && conda_packages node24 nodejs=24 &&
+    conda_packages jdk17 openjdk=17 && install_real_dart
+}
+
+# The oldest that a release runs on, in $TOOLS/glibc/*/sysroot.
+install_glibc() {
+  conda_packages glibc "sysroot_linux-$(uname -m | sed s/x86_64/64/)=2.28"
+}
+
+install_release_build() {
+  install_packages && install_glibc
+}
+
+install_real_archivers() {
+  debian_packages bzip2 xz-utils zip
 }
 
 # The tests build it, so that a fault in the binding is a failure and not a skipped suite.

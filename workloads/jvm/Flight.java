@@ -4,6 +4,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedList;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 
 /**
  * A shop for Flight Recorder to record: `Flight KIND ROUNDS [collect]`. KIND says where orders are kept for good: in a `map`, a
@@ -26,6 +27,8 @@ public class Flight {
             return size() > 400;
         }
     };
+    /** With sizes that repeat, the JVM would sample the same line again and again. */
+    static final Random SIZES = new Random(1);
     static volatile Object sink;
 
     static Order take(int number) {
@@ -33,7 +36,7 @@ public class Flight {
     }
 
     static void render(int number) {
-        sink = new int[4000];
+        sink = new int[SIZES.nextInt(4000)];
         sink = ("page " + number).repeat(200);
         RECENT.put(number, new char[1000]);
     }

@@ -43,8 +43,8 @@ pub fn unrecorded(folder: &Path) -> Result<Vec<Unmeasured>> {
 
 /// Fails if it is no recording.
 fn heap(path: &Path) -> Result<Option<Unmeasured>> {
-    // A pipe can be read only once.
-    if !places::is_file(path) {
+    // A pipe can be read only once, and a heap that is being recorded has yet to have its end.
+    if !places::is_file(path) || tenure_system::is_being_written(path) {
         return Ok(None);
     }
     let stream = places::open(path).map_err(Error::on("read", path))?;

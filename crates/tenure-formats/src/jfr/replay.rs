@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use tenure_recording::{
-    Collection as Kind, Consumer, Coverage, Event, FLIGHT_RECORDER, Header, Memory, ObjectEvent,
+    Collection as Kind, Consumer, Coverage, Event, FLIGHT_RECORDER, Header, IntervalUpdate, Memory, ObjectEvent,
     Pool, Watched,
 };
 
@@ -44,7 +44,8 @@ impl FlightRecording {
         self.notes().for_each(|note| consumer.event(Event::Note(note)));
         self.code.declare(consumer);
 
-        let mut teller = Teller { flight: self, consumer, interval: 0, id: 0, heap: None };
+        let open = IntervalUpdate::new(0, 0, 0);
+        let mut teller = Teller { flight: self, consumer, open, second: 0, id: 0, heap: None };
         let mut births = births.iter().peekable();
         for collection in &self.collections {
             births.peeking_take_while(|it| it.ms <= collection.end).for_each(|it| teller.birth(it));
@@ -52,7 +53,7 @@ impl FlightRecording {
         }
         births.for_each(|birth| teller.birth(birth));
         let ms = self.elapsed(i64::MAX);
-        consumer.event(Event::Push { ms, updates: Vec::new() });
+        teller.close_interval(ms);
         consumer.event(Event::End { ms, misuses: 0 });
     }
 
@@ -90,7 +91,9 @@ impl FlightRecording {
 struct Teller<'a> {
     flight: &'a FlightRecording,
     consumer: &'a mut dyn Consumer,
-    interval: u64,
+    /// What has been born since the last interval closed, which was in that second.
+    open: IntervalUpdate,
+    second: u64,
     id: u64,
     /// The size after the last collection, and all that had been allocated by then.
     heap: Option<(u64, u64)>,
@@ -99,18 +102,24 @@ struct Teller<'a> {
 impl Teller<'_> {
     fn advance(&mut self, time: i64) -> u64 {
         let ms = self.flight.elapsed(time);
-        if ms / INTERVAL_MS > self.interval {
-            self.interval = ms / INTERVAL_MS;
-            self.consumer
-                .event(Event::Push { ms: self.interval * INTERVAL_MS, updates: Vec::new() });
+        if ms / INTERVAL_MS > self.second {
+            self.second = ms / INTERVAL_MS;
+            self.close_interval(self.second * INTERVAL_MS);
         }
         self.consumer.object(ObjectEvent::Time { ms });
         ms
     }
 
+    fn close_interval(&mut self, ms: u64) {
+        let updates = Vec::from_iter(Some(self.open).filter(|open| open.count > 0));
+        self.consumer.event(Event::Push { ms, updates });
+        self.open = IntervalUpdate::new(self.open.interval + 1, 0, 0);
+    }
+
     fn birth(&mut self, &Allocation { ms, class, stack, bytes }: &Allocation) {
         self.advance(ms);
         self.id += 1;
+        (self.open.count, self.open.bytes) = (self.open.count + 1, self.open.bytes.saturating_add(bytes));
         self.consumer.object(ObjectEvent::Birth { id: self.id, class, stack, bytes, weight: 0 });
     }
 

@@ -6,7 +6,7 @@
 
 mod samples;
 
-use samples::{Group, SampleAges};
+use samples::{Ages, Group, SampleAges};
 use tenure_formats::{FlightRecording, LiveSizes, OldSamples};
 use tenure_heap::Result;
 
@@ -24,8 +24,8 @@ const MAY_BE_DEAD: &str = "The heap rises, but that may be dead objects which th
     yet to free. Record for longer, or run `jcmd PID GC.run` now and then as it records.";
 const FOR_PATHS: &str = "To see what keeps its objects, write the file with `jcmd PID JFR.dump \
     path-to-gc-roots=true`.";
-const NO_HOLDER: &str = "The old-object samples show no holder that gained all through the run. \
-    A heap dump would show more.";
+const NO_HOLDER: &str = "The old-object samples are too few, or too early, to show which holder \
+    grows. Two heap dumps would.";
 const UPPER_BOUNDS: &str = "The whole heap was collected too seldom, so the sizes are those after \
     any collection, and may include dead objects.";
 
@@ -52,24 +52,25 @@ impl Overview {
         let ages = SampleAges::new(old, sizes, options.warm_up_ms);
         let (groups, growth) = (ages.groups()?, &mut overview.growth);
 
-        let is_witnessed = groups.iter().any(|group| group.has_every_age);
+        let best_ages = groups.first().map_or(Ages::Uneven, |group| group.ages);
         let is_proven = is_exact
             && (growth.late_bytes.saturating_mul(3) > flight.dead_space()
                 || !growth.pools.is_empty());
         growth.pools.retain(|_| is_exact);
         let is_doubtful = growth.verdict == Verdict::Growing
             && !is_proven
-            && !(is_witnessed && growth.late_bytes > 0);
+            && !(best_ages == Ages::All && growth.late_bytes > 0);
         if is_doubtful {
             (growth.verdict, growth.late_bytes) = (Verdict::Inconclusive, 0);
             growth.live_bytes.drain(..growth.live_bytes.len().saturating_sub(1));
         }
 
+        let has_fit = growth.late_bytes > 0 && best_ages != Ages::Uneven;
         let mut leaks = Leaks::of_growth(growth, flight.damage.is_some());
         let advice = match growth.verdict {
             Verdict::Inconclusive if sizes.is_empty() => Some(NO_SIZES),
             Verdict::Inconclusive => Some(if is_doubtful { MAY_BE_DEAD } else { UNCLEAR }),
-            Verdict::Growing if growth.late_bytes > 0 && old.has_paths && !is_witnessed => {
+            Verdict::Growing if growth.late_bytes > 0 && old.has_paths && !has_fit => {
                 Some(NO_HOLDER)
             }
             _ => None,
@@ -78,7 +79,8 @@ impl Overview {
         let advice = Vec::from_iter(advice.into_iter().chain(wants_paths.then_some(FOR_PATHS)));
         leaks.advice = (!advice.is_empty()).then(|| advice.join(" "));
         leaks.notes.extend((!is_exact && !sizes.is_empty()).then(|| UPPER_BOUNDS.into()));
-        if is_witnessed && growth.late_bytes > 0 {
+        overview.recording.notes.extend(leaks.notes.clone());
+        if has_fit {
             let dead = if is_exact { 0 } else { ages.dead() };
             leaks.leaks.splice(..0, share_out(groups, dead, growth));
         } else if growth.verdict == Verdict::Inconclusive || growth.late_bytes > 0 {
@@ -103,7 +105,7 @@ fn has_late_live_size(memory: &MemoryHistory) -> bool {
 
 /// Gives each group that keeps gaining its part of the growth. `dead` samples have a part too.
 fn share_out(mut groups: Vec<Group>, dead: usize, growth: &Growth) -> Vec<Leak> {
-    groups.retain(|group| group.has_every_age);
+    groups.retain(|group| group.ages != Ages::Uneven);
     let all = dead + groups.iter().map(|group| group.late).sum::<usize>();
     let latest = growth.live_bytes.last().copied().unwrap_or(0);
     let leak = |Group { leak, late, oldest, .. }| {

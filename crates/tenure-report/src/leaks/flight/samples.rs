@@ -26,8 +26,19 @@ pub struct Group {
     pub late: usize,
     /// The share of the work that was done when the first was.
     pub oldest: f64,
-    /// Each period has some, and the last has no more than the others together.
-    pub has_every_age: bool,
+    pub ages: Ages,
+    /// How many were born after start-up and before the last period.
+    settled: usize,
+}
+
+/// The JVM's sampler favours early objects, so a leak need not show in every period.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Ages {
+    /// One period has them all, or the first has none, or the last has most.
+    Uneven,
+    Lasting,
+    /// Every period has some.
+    All,
 }
 
 pub struct SampleAges<'a> {
@@ -82,7 +93,7 @@ impl<'a> SampleAges<'a> {
                 groups.push(self.group(leak, &nodes));
             }
         }
-        groups.sort_by_key(|it| Reverse((it.has_every_age, it.late, it.leak.samples)));
+        groups.sort_by_key(|it| Reverse((it.ages, it.settled, it.leak.samples)));
         Ok(groups)
     }
 
@@ -95,7 +106,12 @@ impl<'a> SampleAges<'a> {
             leak: Leak { samples: Some(nodes.len() as u64), ..leak },
             late,
             oldest: births.fold(1.0, |oldest, &birth| birth.clamp(0.0, oldest)),
-            has_every_age: !counts.contains(&0) && 2 * counts[PERIODS - 1] <= late,
+            ages: match counts {
+                [first, .., last] if first == 0 || first == late || 2 * last > late => Ages::Uneven,
+                _ if counts.contains(&0) => Ages::Lasting,
+                _ => Ages::All,
+            },
+            settled: late - counts[PERIODS - 1],
         }
     }
 
