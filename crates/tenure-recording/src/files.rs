@@ -176,7 +176,8 @@ fn list(folder: &Path, is_wanted: impl Fn(&Path) -> bool) -> io::Result<Vec<Path
 }
 
 fn dump_stem(path: &Path) -> String {
-    let is_compressed = path.extension().is_some_and(|last| COMPRESSIONS.iter().any(|it| last == *it));
+    let is_compressed =
+        path.extension().is_some_and(|last| COMPRESSIONS.iter().any(|it| last == *it));
     if is_compressed { stem(stem(path).as_ref()) } else { stem(path) }
 }
 

@@ -19,9 +19,13 @@ const MAX_BYTES: u64 = 1 << 16;
 const COMING: &str = "coming-";
 const DECLINED: &str = "declined-";
 
-/// The folder that they are in.
 #[derive(Clone)]
-pub struct StartupFiles(pub RootFs, pub PathBuf);
+pub struct StartupFiles {
+    pub root: RootFs,
+    pub folder: PathBuf,
+    /// The process that we attach to, which may know itself by another id.
+    pub target: Option<u32>,
+}
 
 impl StartupFiles {
     /// Whether an agent may yet connect: that of this process, or of any.
@@ -77,7 +81,7 @@ impl StartupFiles {
         self.root.with(&self.folder, list).unwrap_or_default().into_iter().filter_map(move |name| {
             let (id, executable) = name.to_str()?.strip_prefix(prefix)?.split_once('-')?;
             Some((
-                id.parse().ok()?,
+                self.target.or(id.parse().ok())?,
                 runtimes::of_executable(executable)?.about(),
                 self.folder.join(&name),
             ))

@@ -69,7 +69,8 @@ impl AgentHost {
         let made = folder::make(&root, &parent).inspect_err(|_| drop(fs::remove_dir_all(&scratch)));
         let (settings, agents) = (settings.into(), made.map_err(failed(&parent))?);
         let (reservations, target) = (Reservations::default(), None);
-        let startup = StartupFiles(root.clone(), agents.join(SOCKETS));
+        let startup =
+            StartupFiles { root: root.clone(), folder: agents.join(SOCKETS), target: None };
         let host = Self {
             settings,
             observer,
@@ -86,7 +87,7 @@ impl AgentHost {
 
     /// For `attach`. If the process has another `root`, the agents' folder moves there.
     pub fn aim_at(&mut self, process: &Process, root: RootFs) -> Result<()> {
-        self.target = Some(process.clone());
+        (self.target, self.startup.target) = (Some(process.clone()), Some(process.id()));
         if root.is_ours() {
             return Ok(());
         }
@@ -97,7 +98,7 @@ impl AgentHost {
         // The old name is gone, and so stands for no folder.
         self.agents =
             made.ok_or(Error::NoAgent("it has no temporary folder that can be written".into()))?;
-        self.startup = StartupFiles(self.root.clone(), self.agents.join(SOCKETS));
+        (self.startup.root, self.startup.folder) = (self.root.clone(), self.agents.join(SOCKETS));
         self.open_handover().map_err(Error::setup("make a folder in its file system"))
     }
 

@@ -116,6 +116,7 @@ fn containers_a_leak_is_named_from_outside_with_its_site() {
         ));
         let report = container.sandbox.json("report");
         assert_eq!(report["recording"]["watching"]["process"].to_string(), id);
+        assert_eq!(rows(&report["unmeasured"]).count(), 0, "{report}");
         let sites = container.sandbox.run("allocs out").ok().stdout;
         assert!(sites.contains(" carts.cjs:") || sites.contains(" Carts.java:"), "{sites}");
         container.assert_left_alone(&[]);
