@@ -112,7 +112,7 @@ install_real_bun() {
 
 install_real_jdk() {
   local version
-  for version in 17 ${TENURE_FULL:+8 25}; do
+  for version in 17 ${TENURE_FULL:+8 21 25}; do
     conda_packages "jdk$version" "openjdk=$version" || return
   done
   debian_packages visualvm maven junit4 libsurefire-java libexec-maven-plugin-java libh2-java tomcat10-common
@@ -166,6 +166,11 @@ install_packages() {
 # The oldest that a release runs on, in $TOOLS/glibc/*/sysroot.
 install_glibc() {
   conda_packages glibc "sysroot_linux-$(uname -m | sed s/x86_64/64/)=2.28"
+}
+
+# The version that a program needs, with the libraries that it carries. We never claim less than 2.28.
+needed_glibc() {
+  { echo GLIBC_2.28 && LC_ALL=C grep -aoE 'GLIBC_2\.[0-9]+' "$1"; } | cut -d _ -f 2 | sort -V | tail -n 1
 }
 
 install_release_build() {

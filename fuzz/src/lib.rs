@@ -16,6 +16,6 @@ pub fn saved(bytes: &[u8]) -> NamedTempFile {
     file
 }
 
-fn show(report: &impl serde::Serialize) {
+pub fn show(report: &impl serde::Serialize) {
     serde_json::to_writer(std::io::sink(), report).expect("a report is plain data");
 }

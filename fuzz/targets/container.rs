@@ -1,9 +1,9 @@
-//! What lies around the formats: gzip, zstd, byte order marks, a recording's chunks, and the first
-//! bytes that tell them apart.
+//! What lies around the formats: compression, archives, byte order marks, a recording's chunks, and the
+//! first bytes that tell them apart.
 #![no_main]
 
 use tenure_formats::htrace::Form;
-use tenure_formats::{Dump, Stream};
+use tenure_formats::{Archive, Dump, Stream};
 use tenure_fuzz::{WORKSPACE, saved};
 use tenure_recording::{Consumer, Event, MAGIC, ObjectEvent};
 
@@ -32,7 +32,13 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let _ = tenure_recording::read(&mended(bytes)[..], &mut Ignore);
     let file = saved(bytes);
     let Ok(stream) = Stream::open(file.path()) else { return };
-    if stream.head().starts_with(MAGIC) {
+    if Archive::recognises(&stream) {
+        let members = Archive::unpack(&WORKSPACE, stream).into_iter().flat_map(|it| it.members);
+        for (name, member) in members {
+            assert!(name.components().all(|part| matches!(part, std::path::Component::Normal(_))));
+            let _ = member.open().and_then(|stream| Dump::open(&WORKSPACE, stream));
+        }
+    } else if stream.head().starts_with(MAGIC) {
         let _ = tenure_recording::read(stream.into_reader(), &mut Ignore);
     } else if let Some(form) = Form::of(stream.head()) {
         let _ = form.read(stream.into_reader(), &mut Ignore);

@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 use tenure_recording::{
-    Collection as Kind, Consumer, Coverage, Event, FLIGHT_RECORDER, Header, IntervalUpdate, Memory, ObjectEvent,
-    Pool, Watched,
+    Collection as Kind, Consumer, Coverage, Event, FLIGHT_RECORDER, Header, IntervalUpdate, Memory,
+    ObjectEvent, Pool, Watched,
 };
 
 use super::FlightRecording;
@@ -119,7 +119,8 @@ impl Teller<'_> {
     fn birth(&mut self, &Allocation { ms, class, stack, bytes }: &Allocation) {
         self.advance(ms);
         self.id += 1;
-        (self.open.count, self.open.bytes) = (self.open.count + 1, self.open.bytes.saturating_add(bytes));
+        (self.open.count, self.open.bytes) =
+            (self.open.count + 1, self.open.bytes.saturating_add(bytes));
         self.consumer.object(ObjectEvent::Birth { id: self.id, class, stack, bytes, weight: 0 });
     }
 

@@ -2,11 +2,13 @@
 #![cfg(unix)]
 
 mod accept;
+mod archives;
 mod causes;
 mod commands;
 mod dart;
 mod entries;
 mod exports;
+mod flight;
 mod garbage;
 mod jvm;
 mod leaks;
