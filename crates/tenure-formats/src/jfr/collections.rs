@@ -80,7 +80,7 @@ impl Collections {
             "jdk.ResidentSetSize" => _ = self.resident.insert(ms, size(event, "size")?),
             "jdk.GCConfiguration" => {
                 self.is_shenandoah_generational =
-                    event.text("youngCollector")? == "ShenandoahYoung";
+                    event.text("youngCollector")? == "Shenandoah Young";
             }
             _ => {}
         }

@@ -71,15 +71,22 @@ struct Group {
 }
 
 impl Group {
-    fn add(&mut self, graph: &Graph, holder: Holder) {
+    fn add(&mut self, graph: &Graph, mut holder: Holder) {
+        self.samples.extend(holder.path.hops.last().map(|hop| hop.node));
+        // A realm is itself what leaked, and not whatever of its insides was sampled.
+        let is_realm = holder.realm(graph).is_some();
+        if is_realm {
+            holder.path.truncate(holder.collection + 1);
+        }
         let (path, last) = (&holder.path, holder.path.hops.len() - 1);
         let mut inside = (holder.collection + 1..=last).filter(|&at| !path.parts[at]);
         let is_telling = |&at: &usize| !graph.about.rules.wrappers.matches(path.names(at)[2]);
         let subject = inside.clone().find(is_telling).or_else(|| inside.next());
         let class = graph.class_of[path.hops[subject.unwrap_or(last)].node.index()];
-        self.samples.push(path.hops[last].node);
-        let (count, shortest) =
-            self.subjects.entry((subject.is_some(), class)).or_insert_with(|| (0, holder.clone()));
+        let (count, shortest) = self
+            .subjects
+            .entry((is_realm || subject.is_some(), class))
+            .or_insert_with(|| (0, holder.clone()));
         *count += 1;
         if holder.path.hops.len() < shortest.path.hops.len() {
             *shortest = holder;

@@ -220,7 +220,6 @@ fn one_jvm_s_sizes_are_not_another_s_growth() {
 #[test]
 fn a_file_that_is_cut_anywhere_is_partial_or_refused_at_a_byte() {
     let whole = leaking().bytes();
-    std::fs::write("/tmp/fj/seed", &whole).unwrap();
     let outcomes = (4..whole.len()).step_by(7).map(|len| match accepting(&whole[..len], &[]) {
         Ok(report) => {
             report.recording.damage.unwrap().contains(&format!("{len}: the file is cut off"))

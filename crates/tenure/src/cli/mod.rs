@@ -36,7 +36,8 @@ Examples:
   tenure tenure-out/app            the same report again
   tenure view tenure-out/app       the same and more, in a browser
   tenure lifetimes tenure-out/app  when objects died, by site and by class
-  tenure java_pid42.hprof          what fills a V8, JVM or Dart heap dump";
+  tenure java_pid42.hprof          what fills a V8, JVM or Dart heap dump
+  tenure shop.jfr                  who allocates and what leaks, from Flight Recorder";
 
 #[derive(Subcommand)]
 pub enum Command {

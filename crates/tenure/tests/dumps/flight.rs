@@ -60,14 +60,14 @@ fn assert_totals_are_the_jdk_s(sandbox: &Sandbox, jdk: u32, file: &str) {
     let total: u64 = expected.values().sum();
     assert_eq!(figures.sum::<u64>(), total);
     assert_eq!(
-        sum(rows(&sandbox.json_of(&format!("timeline {file}"))["intervals"]), "bytes"),
+        sum(rows(&sandbox.json_of(&format!("timeline {file}"))["intervals"]), "live_bytes"),
         total
     );
 }
 
 #[test]
 #[ignore = "needs a JDK"]
-fn real_jdk_flight_recording_has_the_jdk_s_totals_and_a_dump_s_holder() {
+fn real_jdk_flight_recording_has_the_jdk_s_totals_and_names_the_holder() {
     let cases = [(17, "G1"), (25, "G1"), (17, "Serial"), (21, "Parallel")];
     for (jdk, collector) in cases.into_iter().take(if is_full_run() { cases.len() } else { 1 }) {
         let sandbox = Sandbox::empty();

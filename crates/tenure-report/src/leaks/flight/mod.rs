@@ -69,6 +69,9 @@ impl Overview {
         let mut leaks = Leaks::of_growth(growth, flight.damage.is_some());
         let advice = match growth.verdict {
             Verdict::Inconclusive if sizes.is_empty() => Some(NO_SIZES),
+            Verdict::Inconclusive if options.warm_up_ms >= overview.recording.duration_ms => {
+                growth.advice
+            }
             Verdict::Inconclusive => Some(if is_doubtful { MAY_BE_DEAD } else { UNCLEAR }),
             Verdict::Growing if growth.late_bytes > 0 && old.has_paths && !has_fit => {
                 Some(NO_HOLDER)

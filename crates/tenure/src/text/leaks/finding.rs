@@ -99,7 +99,7 @@ pub fn finding(leak: &Leak, live_bytes: u64) -> String {
     }
     if let Some(samples) = leak.samples.filter(|_| leak.growth_bytes.is_some()) {
         let samples = counted(samples, "old-object sample");
-        text += &format!("  Estimated from {samples}, from early and late in the run.\n");
+        text += &format!("  Estimated from {samples}.\n");
     }
     if leak.outside_bytes > 0 && leak.count.is_some() {
         text += &format!("  {:>7}  outside the heap, estimated\n", bytes(leak.outside_bytes));
