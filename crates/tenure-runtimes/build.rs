@@ -34,6 +34,8 @@ fn main() {
         if target.contains("linux") {
             // A runtime keeps pointers to its agent's code.
             rustc.arg("-Clink-arg=-Wl,-z,nodelete");
+            // Before glibc 2.34, `dlsym` is not in libc itself.
+            rustc.arg("-ldl");
         }
         if let Ok(linker) = var("RUSTC_LINKER") {
             rustc.arg(format!("-Clinker={linker}"));
