@@ -136,9 +136,10 @@ impl FlightRecording {
 impl Jvm {
     fn of(chunk: &Chunk) -> Option<Self> {
         let event = chunk.events().find(|event| event.type_name() == "jdk.JVMInformation")?;
-        // "OpenJDK 64-Bit Server VM (17.0.9+9) for linux-amd64 …"
+        // "OpenJDK 64-Bit Server VM (17.0.9+9) for linux-amd64 JRE (17.0.9+9), …". In JDK 8 the
+        // first version is HotSpot's own.
         let description = event.text("jvmVersion").unwrap_or_default();
-        let version = description.split_once('(').map_or("", |(_, rest)| rest);
+        let version = description.split_once("JRE (").map_or("", |(_, rest)| rest);
         let arguments = event.text("javaArguments").unwrap_or_default();
         let main = arguments.split(' ').next().and_then(|path| path.rsplit(['/', '\\']).next());
         Some(Self {

@@ -110,7 +110,7 @@ fn metadata() -> Vec<u8> {
 impl Chunk {
     pub fn of_process(pid: u64) -> Self {
         let mut chunk = Self { records: metadata(), ..Self::default() };
-        let version = text("OpenJDK 64-Bit Server VM (21.0.2+13) for linux-amd64");
+        let version = text("OpenJDK 64-Bit Server VM (21.0.2+13) for linux-amd64 JRE (21.0.2+13)");
         let arguments = text("/home/ann/shop.jar --password hunter2");
         chunk.event("jdk.JVMInformation", 0, &[version, arguments, number(pid)].concat());
         chunk
