@@ -137,9 +137,11 @@ impl Jvm {
     fn of(chunk: &Chunk) -> Option<Self> {
         let event = chunk.events().find(|event| event.type_name() == "jdk.JVMInformation")?;
         // "OpenJDK 64-Bit Server VM (17.0.9+9) for linux-amd64 JRE (17.0.9+9), …". In JDK 8 the
-        // first version is HotSpot's own.
+        // first version is HotSpot's own, and a vendor's name may come before the second.
         let description = event.text("jvmVersion").unwrap_or_default();
-        let version = description.split_once("JRE (").map_or("", |(_, rest)| rest);
+        let parts = description.rsplit("JRE").next().unwrap_or_default().split('(');
+        let version = parts.skip(1).find(|part| part.starts_with(|c: char| c.is_ascii_digit()));
+        let version = version.unwrap_or_default();
         let arguments = event.text("javaArguments").unwrap_or_default();
         let main = arguments.split(' ').next().and_then(|path| path.rsplit(['/', '\\']).next());
         Some(Self {

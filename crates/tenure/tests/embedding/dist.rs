@@ -117,7 +117,6 @@ fn release_build_from_a_git_url_records_every_runtime() {
     let (sandbox, repository) = (Sandbox::empty(), fs::canonicalize(in_repository("")).unwrap());
     let mut cargo = sandbox.command(env!("CARGO"));
     cargo.args(["install", "--locked", "--debug", "--root", ".", "tenure", "--git"]);
-    cargo.arg(format!("file://{}", repository.display()));
-    sandbox.output(cargo.arg("--target-dir").arg(libraries().with_file_name("installed")));
+    sandbox.output(cargo.arg(format!("file://{}", repository.display())));
     assert_records_every_runtime(&sandbox, &[sandbox.path("bin/tenure").to_str().unwrap()]);
 }
