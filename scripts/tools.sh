@@ -124,7 +124,7 @@ install_real_bun() {
 
 install_real_jdk() {
   local version
-  for version in 17 ${TENURE_FULL:+8 25}; do
+  for version in 17 ${TENURE_FULL:+8 21 25}; do
     conda_packages "jdk$version" "openjdk=$version" || return
   done
   debian_packages visualvm maven junit4 libsurefire-java libexec-maven-plugin-java libh2-java tomcat10-common
@@ -183,6 +183,29 @@ install_pkg_config() {
 
 install_valgrind() {
   command -v valgrind >/dev/null || debian_packages valgrind
+}
+
+install_packages() {
+  python_packages wheel==0.45.1 && conda_packages node24 nodejs=24 &&
+    conda_packages jdk17 openjdk=17 && install_real_dart
+}
+
+# The oldest that a release runs on, in $TOOLS/glibc/*/sysroot.
+install_glibc() {
+  conda_packages glibc "sysroot_linux-$(uname -m | sed s/x86_64/64/)=2.28"
+}
+
+# The version that a program needs, with the libraries that it carries. We never claim less than 2.28.
+needed_glibc() {
+  { echo GLIBC_2.28 && LC_ALL=C grep -aoE 'GLIBC_2\.[0-9]+' "$1"; } | cut -d _ -f 2 | sort -V | tail -n 1
+}
+
+install_release_build() {
+  install_packages && install_glibc
+}
+
+install_real_archivers() {
+  debian_packages bzip2 xz-utils zip
 }
 
 # The tests build it, so that a fault in the binding is a failure and not a skipped suite.

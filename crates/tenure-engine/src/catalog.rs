@@ -1,15 +1,14 @@
 //! The files that some sources stand for, for a front end that names them by number, never by path.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use tenure_recording::files;
+use tenure_recording::files::is_flight_recording;
 use tenure_report::Selection;
 use tenure_report::recording::ReplayOptions;
 
 use crate::answer::Judge;
-use crate::source::{self, Series};
+use crate::source::{self, Series, places};
 use crate::{Engine, Error, Filters, Kind, Question, Request, Result, Wanted};
 
 #[derive(Clone, Serialize, ts_rs::TS)]
@@ -66,7 +65,7 @@ impl Catalog {
             }
         }
         for at in 0..self.entries.len() {
-            self.entries[at].is_removed = !self.entries[at].path.exists();
+            self.entries[at].is_removed = !places::is_file(&self.entries[at].path);
         }
         let recordings = Vec::from_iter(
             (0..self.entries.len()).filter(|&at| self.entries[at].kind == Kind::Recording),
@@ -128,7 +127,7 @@ impl Catalog {
     }
 
     fn files_in(&mut self, engine: &Engine, source: &Path) -> Result<Vec<PathBuf>> {
-        if !source.is_dir() {
+        if !places::is_folder(source) {
             return Ok(vec![source.into()]);
         }
         let recordings = source::recordings_in(source);
@@ -141,11 +140,13 @@ impl Catalog {
         let series = Series::in_folder(source, &engine.reader)?;
         self.is_order_guessed |= series.is_order_guessed;
         let is_profile = |path: &PathBuf| {
-            let is_other = recordings.is_empty() && path.is_file() && !source::is_snapshot(path);
+            let is_other =
+                recordings.is_empty() && places::is_file(path) && !source::is_snapshot(path);
             is_other && engine.reader.open(path).is_ok_and(|file| file.kind() == Kind::Profile)
         };
-        let files = fs::read_dir(source).map_err(Error::on("read", source))?.flatten();
-        let profiles = files.map(|file| file.path()).filter(is_profile).collect();
+        let files = places::files_in(source).map_err(Error::on("read", source))?;
+        let is_flight = |path: &PathBuf| recordings.is_empty() && is_flight_recording(path);
+        let profiles = files.into_iter().filter(|it| is_flight(it) || is_profile(it)).collect();
         let paths = [source::by_names_and_times(profiles), series.dumps].concat();
         // That is the one recording, or else what is wrong with the folder.
         let only = || Ok(vec![engine.reader.file_in(source, Wanted::Either)?]);
@@ -170,7 +171,7 @@ impl Catalog {
 
     fn add_dumps(&mut self, recording: usize) {
         let is_its = |entry: &Entry| entry.recording == Some(recording);
-        let mut beside = files::dumps_beside(&self.entries[recording].path);
+        let mut beside = places::dumps_beside(&self.entries[recording].path);
         beside.retain(|path| {
             !self.entries.iter().any(|it| is_its(it) && it.path == *path)
                 && source::is_snapshot(path)

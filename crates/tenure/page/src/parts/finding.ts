@@ -23,7 +23,7 @@ export interface FindingContext {
 
 export function finding(leak: Leak, context: FindingContext): HTMLElement {
   const holdings = [leak, ...leak.other_holders].filter(({ holder }) => holder !== null);
-  const example = leak.steps.at(-1);
+  const example = leak.samples === null && leak.steps.at(-1);
   const drawn = ({ holder, steps }: Holding, at: number) => {
     const drawing = path(steps, (leak.count ?? 0) > 1, context.dump);
     if (at === 0) return [h('h4', {}, 'Kept by'), drawing];
@@ -87,14 +87,14 @@ function madeOf({ retains, retained }: Leak | Holder, dump: number | undefined):
 }
 
 function headline(
-  { count: n, short_class: name, pool, retained }: Leak,
+  { count: n, short_class: name, pool, retained, samples }: Leak,
   holdings: Holding[]
 ): Child {
   const noun = name && [h('code', {}, name), ' '];
   const what =
     n === null
       ? [bytes(retained), pool ? ` of ${pool}` : noun && [' of ', noun, 'objects']]
-      : [count(n), ' ', noun, n === 1 ? 'object' : 'objects'];
+      : [count(n), samples === null ? ' ' : ' sampled ', noun, n === 1 ? 'object' : 'objects'];
   const verb = n === null || n === 1 ? ' is ' : ' are ';
   if (holdings.length === 0) return [what, verb, pool ? 'in use' : 'alive'];
   const [first, second] = holdings.map(({ holder }) => h('code', {}, holder));
@@ -105,6 +105,8 @@ function headline(
 
 function figures(leak: Leak, liveBytes: number): HTMLElement {
   const { retained, growth_bytes, rate, outside_bytes, survivors, pool } = leak;
+  if (leak.samples !== null && growth_bytes === null)
+    return facts(['Fingerprint', h('code', 'dim', leak.fingerprint)]);
   return facts(
     [leak.holder === null ? 'Size' : 'Retained', bytes(retained)],
     !pool && liveBytes > 0 && ['Of what is live', percent(retained, Math.max(liveBytes, retained))],
