@@ -7,7 +7,8 @@ use std::process::Command;
 use tenure_test_support::*;
 
 /// Each keeps a thousand objects of the class `Kept`, from its source.
-const PROGRAMS: [(&str, &str); 4] = [
+const PROGRAMS: [(&str, &str); 5] = [
+    ("app.py", "class Kept: pass\nkept = [Kept() for _ in range(1000)]"),
     ("app.lua", "Kept = {__name = 'Kept'} all = {} for n = 1, 1000 do all[n] = setmetatable({}, Kept) end"),
     ("app.cjs", "class Kept {} globalThis.all = Array.from({length: 1000}, () => new Kept());"),
     (
