@@ -27,7 +27,7 @@ export function following(all: Sources, redraw: () => void): Child {
     fill(set(button, { 'aria-pressed': String(isPaused) }), isPaused ? 'Paused' : 'Live');
   });
   const follow = async () => {
-    for (let wait = PERIOD_MS; all.is_live; ) {
+    for (let wait = PERIOD_MS; all.is_live;) {
       await sleep(wait);
       const now = isPaused || isInUse() ? null : await ask('sources').catch(() => null);
       if (!now) continue;
