@@ -26,6 +26,8 @@ const COLLECTOR_TRIES: u32 = 100;
 const RETRY: Duration = Duration::from_millis(1);
 /// Periods for which a program that has ended waits for a request.
 const MAX_LAST_WAITS: u32 = 60;
+/// More than any version needs.
+const THREAD_STATE_BYTES: usize = 4096;
 const NO_HANG: c_int = 1;
 
 static MEMORY: AtomicPtr<SharedMemory> = AtomicPtr::new(null_mut());
@@ -118,8 +120,7 @@ extern "C" fn run(_: *mut c_void) -> *mut c_void {
     // SAFETY: The name ends in a zero.
     unsafe { sys::prctl(sys::SET_NAME, c"tenure".as_ptr()) };
     let Some(memory) = memory() else { return null_mut() };
-    let goes_on = || !MUST_STOP.load(Relaxed);
-    serve(memory, goes_on, |is_last_try| with_lock(|_| fork(memory, is_last_try)).unwrap_or(true));
+    serve(memory, goes_on, |is_last_try| with_lock(|_| fork(memory, is_last_try)) == Some(true));
     if goes_on() {
         with_lock(agent::disconnect);
     }
@@ -130,11 +131,32 @@ extern "C" fn run(_: *mut c_void) -> *mut c_void {
     null_mut()
 }
 
+/// A child that another thread than the main one has forked ends with its last thread. Ours must not
+/// outlive that one.
+fn goes_on() -> bool {
+    let api = &python().api;
+    // SAFETY: The interpreter is freed only after it has begun to finalize.
+    let has_threads = || unsafe { (api.first_thread)((api.main_interpreter)()) }.is_some();
+    !MUST_STOP.load(Relaxed) && (api.is_finalizing)() == 0 && has_threads()
+}
+
+/// The interpreter ends the process if it cannot allocate a thread's state.
+fn has_memory() -> bool {
+    let api = &python().api;
+    let block = (api.raw_malloc)(THREAD_STATE_BYTES);
+    // SAFETY: It is ours, or null.
+    unsafe { (api.raw_free)(block) };
+    block != 0
+}
+
 fn with_lock<T>(work: impl FnOnce(Thread) -> T) -> Option<T> {
     let api = &python().api;
+    while goes_on() && !has_memory() {
+        std::thread::sleep(RETRY);
+    }
     // SAFETY: The interpreter is running, and its end waits for this thread first.
     unsafe {
-        let state = ((api.is_finalizing)() == 0).then(|| (api.lock)())?;
+        let state = goes_on().then(|| (api.lock)())?;
         let result = (api.current_thread)().map(work);
         (api.unlock)(state);
         result

@@ -81,6 +81,8 @@ api! {
     main_interpreter = c"PyInterpreterState_Main": extern "C" fn() -> usize,
     first_thread = c"PyInterpreterState_ThreadHead": unsafe extern "C" fn(usize) -> Option<Thread>,
     next_thread = c"PyThreadState_Next": extern "C" fn(Thread) -> Option<Thread>,
+    raw_malloc = c"PyMem_RawMalloc": extern "C" fn(usize) -> usize,
+    raw_free = c"PyMem_RawFree": unsafe extern "C" fn(usize),
     lock = c"PyGILState_Ensure": unsafe extern "C" fn() -> c_int,
     unlock = c"PyGILState_Release": unsafe extern "C" fn(c_int),
     save_thread = c"PyEval_SaveThread": unsafe extern "C" fn() -> usize,
