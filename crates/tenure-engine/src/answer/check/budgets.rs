@@ -81,6 +81,11 @@ impl<'a> Usages<'a> {
         for path in paths {
             let opened = engine.source(&path, Wanted::Either)?;
             let path = opened.path.clone();
+            if opened.is_flight_recording() {
+                let why = "Flight Recorder sees the live size only when the JVM happens to collect \
+                    the whole heap, so it may miss the most. Give a budget a heap dump";
+                return Err(Error::on("check", &path)(why));
+            }
             is_recorded = opened.kind() == Kind::Recording;
             let (options, analysis) = (request.replay_options(0), UsageAnalysis::default());
             let usage = match is_recorded {

@@ -104,7 +104,12 @@ export function location({ file, line }: CodePosition): string {
 
 /** What tells a site from all others, in an address. */
 export function positionKey(place: CodePosition): string {
-  return `${location(place)} ${place.function}`.trim();
+  return `${location(place)} ${place.function}${bareLine(place)}`.trim();
+}
+
+/** Flight Recorder gives lines without their files. */
+function bareLine({ file, line }: CodePosition): string {
+  return file === null && line !== null ? `:${line}` : '';
 }
 
 export function shortLocation(place: CodePosition): string {
@@ -115,7 +120,7 @@ export function shortLocation(place: CodePosition): string {
 }
 
 export function positionName(place: CodePosition): HTMLElement {
-  const name = h('span', 'function', withoutPackage(place.function));
+  const name = h('span', 'function', withoutPackage(place.function) + bareLine(place));
   return h('span', { title: positionKey(place) }, name, ' ', dim(shortLocation(place)));
 }
 
