@@ -13,6 +13,8 @@ use crate::{Error, Result};
 
 /// Enough to tell any format.
 pub const HEAD: u64 = 4096;
+/// A spoilt block unpacks to nonsense, and only its end has the checksum that says so.
+const BZIP2_BLOCK: u64 = 1 << 20;
 
 /// A file or pipe, decompressed and as UTF-8 if it is text, of which only the start has been read.
 pub struct Stream {
@@ -51,10 +53,13 @@ impl Stream {
         let damage = plain.as_ref().and_then(|input| input.damage.clone());
         let rest = Box::new(Counted(source, Arc::clone(&consumed)));
         let mut stream = Self { head: Vec::new(), rest, plain, damage, packed_len, consumed };
-        stream.read_head()?;
+        stream.read_head(HEAD)?;
 
         if let Some(compression) = Compression::of(&stream.head).filter(|_| !is_tar(&stream.head)) {
             stream.wrap(|packed| compression.decoder(packed))?;
+            if matches!(compression, Compression::Bzip2) {
+                stream.read_head(BZIP2_BLOCK)?;
+            }
         }
         if encoding_rs::Encoding::for_bom(&stream.head).is_some() {
             stream.wrap(|text| Ok(encoding_rs_io::DecodeReaderBytes::new(text)))?;
@@ -70,11 +75,11 @@ impl Stream {
         let whole = Box::new(Cursor::new(std::mem::take(&mut self.head)).chain(rest));
         self.rest = Box::new(Guarded::new(decoder(whole)?, &self.consumed));
         self.plain = None;
-        self.read_head()
+        self.read_head(HEAD)
     }
 
-    fn read_head(&mut self) -> Result<()> {
-        match self.rest.by_ref().take(HEAD).read_to_end(&mut self.head) {
+    fn read_head(&mut self, more: u64) -> Result<()> {
+        match self.rest.by_ref().take(more).read_to_end(&mut self.head) {
             Err(error) if error.kind() != ErrorKind::UnexpectedEof => Err(self.blame(error)),
             Err(_) if self.head.is_empty() => {
                 Err(Error::CutOff { offset: self.consumed.load(Relaxed) })

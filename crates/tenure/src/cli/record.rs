@@ -71,6 +71,9 @@ pub struct Attach {
 pub struct Dump {
     /// The process id of the program, or of `tenure record`. With none, the programs are listed
     pub pid: Option<u32>,
+    /// The folder for the dump, unless it is being recorded [default: a new one under ./tenure-out]
+    #[arg(short, long, value_name = "DIR")]
+    pub output: Option<PathBuf>,
     #[cfg_attr(unix, arg(help = option_help(Feature::StableIds, STABLE_IDS)))]
     #[arg(long)]
     pub stable_ids: bool,

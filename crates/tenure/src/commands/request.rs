@@ -31,9 +31,14 @@ pub fn run(args: &Dump) -> Result<()> {
         Some(_) if args.stable_ids => {
             return Err(failed("it is being recorded, so give --stable-ids to `record`".into()));
         }
+        Some(_) if args.output.is_some() => {
+            return Err(failed(
+                "it is being recorded, so its dump goes beside the recording".into(),
+            ));
+        }
         Some(recorder) => request(recorder, pid).map_err(failed)?,
         #[cfg(target_os = "linux")]
-        None => super::record::dump_once(pid, args.stable_ids)?,
+        None => super::record::dump_once(pid, args)?,
         #[cfg(not(target_os = "linux"))]
         None => {
             return Err(failed("that needs Linux; send `tenure record` SIGUSR2 instead".into()));

@@ -12,7 +12,7 @@ fn a_command_without_a_runtime_runs_as_it_is_and_is_told_what_would_work() {
     running.write("passed on\n");
     let ran = running.finish();
     ran.says(3, "nothing was recorded of sh: it started no runtime that we can record");
-    ran.says(3, "Lua 5.4, Node 18 or later, Java 17 or later and Dart 3");
+    ran.says(3, "Lua 5.4, Node 18 or later, Java 17 or later, Dart 3 and Python 3.10 to 3.14");
     assert_eq!(ran.stdout, "passed on\n");
     assert!(!sandbox.path("out").exists());
 }

@@ -109,8 +109,11 @@ impl Forking for PythonProbe {
             self.stream.ledger.forget_fork();
         })?;
         if let Some(Reporting { measurement, heap }) = self.reporting.take_if(|_| is_whole) {
+            // These sizes are from the fork. What was allocated meanwhile is work that came after it.
+            let since_fork = remote.allocated.replace(0);
             let measured;
             (measured, self.unrecorded_bytes) = measurement.finish(&mut self.stream, remote);
+            remote.allocated = since_fork;
             let _ = heap.send(measured);
         }
         Ok(is_whole)

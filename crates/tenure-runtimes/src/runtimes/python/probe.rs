@@ -30,6 +30,8 @@ pub struct PythonProbe {
     /// The heap's size less the recorded objects', as of the last measurement.
     pub(super) unrecorded_bytes: i64,
     pub(super) words: Vec<u64>,
+    /// The process's own memory, when it was last looked at.
+    anonymous: Option<u64>,
     notes: Vec<&'static str>,
 }
 
@@ -44,6 +46,7 @@ impl PythonProbe {
             dump_id: DumpId { run: RandomState::new().hash_one(()) >> 11, number: 0 },
             unrecorded_bytes: 0,
             words: Vec::new(),
+            anonymous: None,
             notes,
         }
     }
@@ -98,6 +101,10 @@ impl Probe for PythonProbe {
             }
             self.wait(period.saturating_sub(since.elapsed()));
         };
+        // Buffers have no births, and a program that mostly fills those is at work too.
+        let before = std::mem::replace(&mut self.anonymous, remote.process.anonymous());
+        let rise = self.anonymous.zip(before).map_or(0, |(now, then)| now.saturating_sub(then));
+        *remote.allocated.get_or_insert(0) += rise;
         let heap = remote.recorder.heap_bytes().saturating_add_signed(self.unrecorded_bytes);
         remote.measured(false, heap, Vec::new());
         Ok(state)

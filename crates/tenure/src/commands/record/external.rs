@@ -18,7 +18,7 @@ use super::on_dump::OnDump;
 use super::profiles::Profiles;
 use super::stats_stream::StatsStream;
 use super::status::Status;
-use crate::cli::record::{Attach, Common, Record};
+use crate::cli::record::{Attach, Common, Dump, Record};
 use crate::error::{Error, Result};
 use crate::{output, text};
 
@@ -86,8 +86,9 @@ pub fn list(command: &str) -> Result<()> {
 }
 
 /// Attaches for just long enough to take a dump.
-pub fn dump_once(pid: u32, stable_ids: bool) -> Result<PathBuf> {
-    let common = Common { stable_ids, ..Common::default() };
+pub fn dump_once(pid: u32, args: &Dump) -> Result<PathBuf> {
+    let common =
+        Common { stable_ids: args.stable_ids, output: args.output.clone(), ..Common::default() };
     let args =
         Attach { pid: Some(pid), duration: Some(Duration::ZERO), dump_on: Some(at_exit()), common };
     let (folder, outcome, _) = watch(pid, &args)?;
