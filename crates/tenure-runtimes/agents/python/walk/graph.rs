@@ -25,6 +25,7 @@ pub struct Graph {
 
 impl Graph {
     pub fn new(thread: Thread, collector: Collector) -> Self {
+        let pointers = Pointers::new();
         let mut graph = Self {
             objects: Vec::new(),
             states: Vec::new(),
@@ -42,7 +43,7 @@ impl Graph {
         let values = frames.flat_map(|frame| frame.values().map(|it| it.0).chain(frame.code()));
         let roots = Self::modules().map(|module| module.1).chain(values);
         let roots: Vec<_> = roots.map(|root| graph.add(root, false)).collect();
-        graph.find_references();
+        graph.find_references(&pointers);
         graph.mark(roots);
         graph
     }
@@ -87,11 +88,16 @@ impl Graph {
         number
     }
 
-    fn find_references(&mut self) {
-        let pointers = Pointers::new();
+    fn find_references(&mut self, pointers: &Pointers) {
         while let Some(object) = self.objects.get(self.ends.len()).copied() {
             if Some(object) != self.interned_strings {
-                references(object, &pointers, |target, is_counted| {
+                references(object, pointers, |target, is_counted| {
+                    // The collector lists all that it tracks. So this is a guess at a stale pointer,
+                    // and its traversal would follow nonsense.
+                    let is_tracked = || (python().api.is_tracked)(target) != 0;
+                    if !is_counted && is_tracked() && self.number(target.address()).is_none() {
+                        return;
+                    }
                     let number = self.add(target, is_counted);
                     self.targets.push(number);
                 });

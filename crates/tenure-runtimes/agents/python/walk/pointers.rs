@@ -2,6 +2,8 @@
 //!
 //! Any word of its structure that leads to a likely count and a true class is taken for a reference.
 
+use std::fs::File;
+use std::io::Read;
 use std::ops::Range;
 
 use crate::cpython::{Object, python, read};
@@ -11,15 +13,21 @@ const CLASS: usize = 8;
 /// As far as the last slot that we read.
 const TYPE_BYTES: usize = 400;
 const MAX_METACLASSES: usize = 8;
+/// Room for the list of some forty thousand mappings.
+const MAPS_BYTES: usize = 4 << 20;
 
 /// The memory that objects can be in, in order.
 pub struct Pointers(Vec<Range<usize>>);
 
 impl Pointers {
+    /// Call it before the walk allocates. A buffer of ours is unmapped when it grows or is freed, so none
+    /// may be in the list, except this one, which does neither.
     pub fn new() -> Self {
-        let maps = std::fs::read("/proc/self/maps").unwrap_or_default();
+        let mut maps = Vec::with_capacity(MAPS_BYTES);
+        let _ = File::open("/proc/self/maps").and_then(|mut file| file.read_to_end(&mut maps));
+        let maps = maps.leak();
         let mut ranges: Vec<Range<usize>> = Vec::new();
-        for range in String::from_utf8_lossy(&maps).lines().filter_map(private_memory) {
+        for range in String::from_utf8_lossy(maps).lines().filter_map(private_memory) {
             match ranges.last_mut() {
                 Some(last) if last.end == range.start => last.end = range.end,
                 _ => ranges.push(range),
