@@ -54,8 +54,9 @@ pub fn judge(
         if !pool.owned {
             let rises = without_largest_rise(before_shutdown(&points(&memory.sizes), error));
             let all = Trend::of(&rises, error);
-            let uncounted = uncounted + SWINGS * all.swing;
-            trend = Trend { low: all.low.min(trend.best) - uncounted, ..all };
+            // Over a few collections, it may rise with a compiler's work alone.
+            let seen = if trend.points < FEW { 0.0 } else { trend.best };
+            trend = Trend { low: all.low.min(seen) - uncounted - SWINGS * all.swing, ..all };
         }
         // Nothing grows by much more than it has.
         trend.high = trend.high.min(held);

@@ -185,6 +185,8 @@ fn memory_that_no_object_owns_must_keep_rising() {
         |native| verdict(&with(|at| (1e3, at + 1)), Watcher { native, ..Watcher::new(3e3) });
     assert_eq!(with_native(|share| share * 30e6), Growing);
     assert_eq!(with_native(|share| (share * 2.7).floor() * 20e6), Steady);
+    let brief = Watcher { native: |share| share * 30e6, ..Watcher::new(1.2e3) };
+    assert_ne!(verdict(&with(|at| (1e3, at + 1)), brief), Growing);
 }
 
 #[test]
