@@ -64,9 +64,9 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
 
     let cause = recurrence.map(|it| it.cause(least_sampled, search.sample_bytes, ended_by_itself));
     let is_starting = cause == Some(Cause::StartUp);
-    // A few sizes may rise with a start-up too, so the samples must bear them out.
-    if is_starting || trend.points < FEW && recurrence.is_some_and(|it| it.bytes < trend.low / 4.0)
-    {
+    // A few sizes may rise with a start-up or a batch too, so the samples must bear them out.
+    let borne_out = recurrence.zip(ages).map_or(f64::MAX, |(it, ages)| it.bytes.min(ages.best));
+    if is_starting || trend.points < FEW && borne_out < trend.low / 4.0 {
         trend.low = trend.low.min(0.0);
     }
     let mut tolerance = strict;
