@@ -35,12 +35,13 @@ impl<W: Write> Writer<W> {
             self.close_objects();
         }
         let kind = records::encode(event, &mut self.scratch);
-        move_into_record(&mut self.records, kind, &mut self.scratch);
+        put_record(&mut self.records, kind, &self.scratch);
+        self.scratch.clear();
         self.flush_if_full()
     }
 
     /// Births must come in the order of their ids.
-    #[inline]
+    #[inline(always)]
     pub fn object(&mut self, event: ObjectEvent) -> io::Result<()> {
         self.objects.encode(event);
         self.flush_if_full()
@@ -62,21 +63,21 @@ impl<W: Write> Writer<W> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn flush_if_full(&mut self) -> io::Result<()> {
-        let full = self.records.len() + self.objects.body.len() >= CHUNK_TARGET;
+        let full = self.records.len() + self.objects.length() >= CHUNK_TARGET;
         if full { self.flush() } else { Ok(()) }
     }
 
     fn close_objects(&mut self) {
-        if !self.objects.body.is_empty() {
-            move_into_record(&mut self.records, records::OBJECTS, &mut self.objects.body);
+        if self.objects.length() > 0 {
+            put_record(&mut self.records, records::OBJECTS, self.objects.take_body());
         }
     }
 }
 
-fn move_into_record(records: &mut Vec<u8>, kind: u64, body: &mut Vec<u8>) {
+fn put_record(records: &mut Vec<u8>, kind: u64, body: &[u8]) {
     records.number(kind);
     records.number(body.len() as u64);
-    records.append(body);
+    records.extend_from_slice(body);
 }

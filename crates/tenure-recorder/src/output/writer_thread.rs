@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
-use tenure_recording::{Event, ObjectEvent, Writer};
+use tenure_recording::{ClassId, Event, ObjectEvent, StackId, Writer};
 
 use super::{Shared, message};
 use crate::options::FailureHandler;
@@ -19,7 +19,16 @@ pub struct WriterThread<W> {
     on_failure: Option<FailureHandler>,
     newest: u64,
     /// Held back because a VM often sizes and classifies an object straight after making it.
-    birth: Option<ObjectEvent>,
+    birth: Option<Birth>,
+}
+
+/// Not an [`ObjectEvent`]: one of those is written by fields and copied whole, which stalls the processor.
+struct Birth {
+    id: u64,
+    class: ClassId,
+    stack: StackId,
+    bytes: u64,
+    weight: u32,
 }
 
 impl<W: Write> WriterThread<W> {
@@ -63,23 +72,22 @@ impl<W: Write> WriterThread<W> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn object(&mut self, event: ObjectEvent) {
-        use ObjectEvent::{Birth, Reclass, Resize};
         match (&mut self.birth, event) {
-            (Some(Birth { id, bytes, .. }), Resize { id: of, bytes: to }) if *id == of => {
-                *bytes = to
+            (Some(birth), ObjectEvent::Resize { id, bytes }) if birth.id == id => {
+                birth.bytes = bytes
             }
-            (Some(Birth { id, class, .. }), Reclass { id: of, class: to }) if *id == of => {
-                *class = to;
+            (Some(birth), ObjectEvent::Reclass { id, class }) if birth.id == id => {
+                birth.class = class
             }
-            (_, Birth { .. }) => {
+            (_, ObjectEvent::Birth { id, class, stack, bytes, weight }) => {
                 self.release_birth();
-                self.birth = Some(event);
+                self.birth = Some(Birth { id, class, stack, bytes, weight });
             }
             _ => {
                 self.release_birth();
-                self.write(|writer| writer.object(event));
+                self.write_object(event);
             }
         }
     }
@@ -93,10 +101,19 @@ impl<W: Write> WriterThread<W> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn release_birth(&mut self) {
-        if let Some(birth) = self.birth.take() {
-            self.write(|writer| writer.object(birth));
+        if let Some(Birth { id, class, stack, bytes, weight }) = self.birth.take() {
+            self.write_object(ObjectEvent::Birth { id, class, stack, bytes, weight });
+        }
+    }
+
+    #[inline(always)]
+    fn write_object(&mut self, event: ObjectEvent) {
+        if let Ok(writer) = &mut self.writer
+            && let Err(error) = writer.object(event)
+        {
+            self.writer = Err(error);
         }
     }
 

@@ -34,41 +34,88 @@ const FIRST_TRACE: u64 = 16;
 /// The previous word of each kind of trace event.
 type Words = [u64; TraceEvent::KINDS];
 
+/// Room for the longest operation, and for the count that opens a record.
+const WINDOW: usize = 64;
+
+/// The bytes of one operation. With room set aside for all of them, none needs a check.
+struct Window<'a> {
+    bytes: &'a mut [u8; WINDOW],
+    length: usize,
+}
+
+impl Put for Window<'_> {
+    #[inline(always)]
+    fn byte(&mut self, byte: u8) {
+        self.bytes[self.length % WINDOW] = byte;
+        self.length += 1;
+    }
+}
+
 #[derive(Default)]
 pub struct Encoder {
-    pub body: Vec<u8>,
+    /// The record's body is the first `length` bytes.
+    buffer: Vec<u8>,
+    length: usize,
+    previous: Previous,
+}
+
+#[derive(Default)]
+struct Previous {
     newest: u64,
-    last_freed: u64,
-    last_died: u64,
-    last_words: Words,
+    freed: u64,
+    died: u64,
+    words: Words,
 }
 
 impl Encoder {
     #[inline]
-    fn open(&mut self) {
-        if self.body.is_empty() {
-            self.body.number(self.newest);
-            (self.last_freed, self.last_died) = (self.newest, self.newest);
-            self.last_words = Words::default();
-        }
+    pub fn length(&self) -> usize {
+        self.length
+    }
+
+    /// The next operation begins another record.
+    pub fn take_body(&mut self) -> &[u8] {
+        &self.buffer[..std::mem::take(&mut self.length)]
+    }
+
+    #[inline(always)]
+    pub fn encode(&mut self, event: ObjectEvent) {
+        let (mut out, previous) = self.window();
+        previous.encode(event, &mut out);
+        self.length += out.length;
     }
 
     #[inline]
     pub fn encode_trace(&mut self, event: TraceEvent) {
-        self.open();
+        let (mut out, previous) = self.window();
         let (kind, object, target, word) = event.to_parts();
-        self.body.number(FIRST_TRACE + u64::from(kind));
+        out.number(FIRST_TRACE + u64::from(kind));
         for id in [object, target] {
-            self.body.number(if id == 0 { 0 } else { self.newest + 1 - id });
+            out.number(if id == 0 { 0 } else { previous.newest + 1 - id });
         }
-        self.body
-            .difference(word, std::mem::replace(&mut self.last_words[usize::from(kind)], word));
+        out.difference(word, std::mem::replace(&mut previous.words[usize::from(kind)], word));
+        self.length += out.length;
     }
 
-    #[inline]
-    pub fn encode(&mut self, event: ObjectEvent) {
-        self.open();
-        let out = &mut self.body;
+    #[inline(always)]
+    fn window(&mut self) -> (Window<'_>, &mut Previous) {
+        if self.buffer.len() < self.length + WINDOW {
+            self.buffer.resize(2 * (self.length + WINDOW), 0);
+        }
+        let bytes = self.buffer[self.length..].first_chunk_mut().expect("it has just been grown");
+        let (mut out, newest) = (Window { bytes, length: 0 }, self.previous.newest);
+        if self.length == 0 {
+            out.number(newest);
+            self.previous =
+                Previous { newest, freed: newest, died: newest, words: Words::default() };
+        }
+        (out, &mut self.previous)
+    }
+}
+
+impl Previous {
+    #[inline(always)]
+    fn encode(&mut self, event: ObjectEvent, out: &mut Window) {
         match event {
             ObjectEvent::Birth { id, class, stack, bytes, weight } => {
                 debug_assert_eq!(id, self.newest + 1);
@@ -98,9 +145,9 @@ impl Encoder {
                     Died::NotBefore(time) => (DIED_NOT_BEFORE, time),
                 };
                 out.number(operation);
-                out.difference(id, self.last_freed);
-                out.difference(time, self.last_died);
-                (self.last_freed, self.last_died) = (id, time);
+                out.difference(id, self.freed);
+                out.difference(time, self.died);
+                (self.freed, self.died) = (id, time);
             }
             ObjectEvent::Collection(Collection::Minor) => out.number(MINOR),
             ObjectEvent::Collection(Collection::Major) => out.number(MAJOR),

@@ -9,17 +9,32 @@ const MAX_TEXT: usize = 4096;
 const MAX_QUANTITY: u64 = (1 << 48) - 1;
 
 pub trait Put {
-    fn number(&mut self, n: u64);
-    fn text(&mut self, text: &str);
+    fn byte(&mut self, byte: u8);
+
+    #[inline(always)]
+    fn number(&mut self, mut n: u64) {
+        while n >= 0x80 {
+            self.byte(n as u8 | 0x80);
+            n >>= 7;
+        }
+        self.byte(n as u8);
+    }
+
+    fn text(&mut self, text: &str) {
+        let end = (0..=text.len().min(MAX_TEXT)).rfind(|&end| text.is_char_boundary(end));
+        let text = &text[..end.unwrap_or(0)];
+        self.number(text.len() as u64);
+        text.bytes().for_each(|byte| self.byte(byte));
+    }
 
     /// A count, size or time. One that a reader would refuse, and all after it, is made the largest.
-    #[inline]
+    #[inline(always)]
     fn quantity(&mut self, n: u64) {
         self.number(n.min(MAX_QUANTITY));
     }
 
     /// A difference that may have wrapped, zigzagged so that small ones of either sign stay short.
-    #[inline]
+    #[inline(always)]
     fn difference(&mut self, to: u64, from: u64) {
         let difference = to.wrapping_sub(from) as i64;
         self.number((difference << 1 ^ difference >> 63) as u64);
@@ -28,19 +43,8 @@ pub trait Put {
 
 impl Put for Vec<u8> {
     #[inline]
-    fn number(&mut self, mut n: u64) {
-        while n >= 0x80 {
-            self.push(n as u8 | 0x80);
-            n >>= 7;
-        }
-        self.push(n as u8);
-    }
-
-    fn text(&mut self, text: &str) {
-        let end = (0..=text.len().min(MAX_TEXT)).rfind(|&end| text.is_char_boundary(end));
-        let text = &text[..end.unwrap_or(0)];
-        self.number(text.len() as u64);
-        self.extend_from_slice(text.as_bytes());
+    fn byte(&mut self, byte: u8) {
+        self.push(byte);
     }
 }
 
