@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use crate::agent;
 use crate::cpython::methods::{BuiltIn, Initialiser, ModuleDefinition};
 use crate::cpython::{self, python};
-use crate::hooks::process;
+use crate::hooks::{process, tracemalloc};
 use crate::link::{self, Entrance};
 
 static INITIALISE_POSIX: AtomicUsize = AtomicUsize::new(0);
@@ -20,6 +20,7 @@ extern "C" fn tenure_python_preload() {
         (Ok(_), Some(posix)) => {
             let original = posix.initialise.swap(initialise_posix as *const () as usize, Relaxed);
             INITIALISE_POSIX.store(original, Relaxed);
+            tracemalloc::hook_when_imported();
         }
         (Ok(_), None) => link::decline("it has no posix module"),
         (Err(why), _) => link::decline(why),
@@ -42,7 +43,9 @@ extern "C" fn PyInit__tenure() -> usize {
     let Ok(python) = cpython::load().inspect_err(|why| link::decline(why)) else { return 0 };
     // SAFETY: The interpreter calls this with the lock.
     unsafe {
-        let posix = (python.api.modules)().and_then(|modules| modules.entry("posix"));
+        let module = |name| (python.api.modules)().and_then(|modules| modules.entry(name));
+        module("_tracemalloc").into_iter().for_each(tracemalloc::hook);
+        let posix = module("posix");
         start(posix.and_then(|it| (python.api.module_definition)(it).as_ref()), Entrance::Attach);
         (python.api.clear_error)();
         (python.api.define_module)(ModuleDefinition::leak(c"_tenure"))

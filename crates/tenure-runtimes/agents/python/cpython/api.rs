@@ -77,6 +77,7 @@ api! {
     /// Before 3.12 it is the thread that has the lock, and from then on the caller if it has.
     current_thread = c"PyThreadState_GetUnchecked" | c"_PyThreadState_UncheckedGet":
         extern "C" fn() -> Option<Thread>,
+    is_initialised = c"Py_IsInitialized": extern "C" fn() -> c_int,
     is_finalizing = c"Py_IsFinalizing" | c"_Py_IsFinalizing": extern "C" fn() -> c_int,
     main_interpreter = c"PyInterpreterState_Main": extern "C" fn() -> usize,
     first_thread = c"PyInterpreterState_ThreadHead": unsafe extern "C" fn(usize) -> Option<Thread>,

@@ -22,6 +22,13 @@ pub struct Thread(NonZeroUsize);
 #[derive(Clone, Copy)]
 pub struct Frame(usize);
 
+/// A frame of any kind as it was seen, and the instruction that it had reached.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Link {
+    pub address: usize,
+    pub position: u64,
+}
+
 impl Thread {
     #[inline(always)]
     pub fn interpreter(self) -> usize {
@@ -43,29 +50,77 @@ impl Thread {
         std::iter::successors(first, |&thread| (api.next_thread)(thread))
     }
 
+    /// Those that run code, the innermost first.
+    pub fn frames(self, layout: &Layout) -> impl Iterator<Item = Frame> {
+        self.chain(layout).filter_map(|link| link.frame(layout))
+    }
+
     /// The innermost first.
     #[inline(always)]
-    pub fn frames(self, layout: &Layout) -> impl Iterator<Item = Frame> {
-        let (previous, owner) = (layout.frame.previous, layout.frame.owner);
-        // SAFETY: The layout is this version's. A frame leaves the chain before it is cleared.
-        let mut next: usize = unsafe {
-            let first: usize = read(self.0.get() + layout.top_frame.0);
-            layout.top_frame.1.filter(|_| first != 0).map_or(first, |offset| read(first + offset))
-        };
+    pub fn chain(self, layout: &Layout) -> impl Iterator<Item = Link> {
+        let (mut next, previous) = (self.innermost(layout), layout.frame.previous);
         std::iter::from_fn(move || {
-            while next != 0 {
-                let frame = next;
-                // SAFETY: As above.
-                unsafe {
-                    next = read(frame + previous);
-                    if owner == 0 || read::<u8>(frame + owner) < FIRST_SHIM_OWNER {
-                        return Some(Frame(frame));
-                    }
-                }
-            }
-            None
+            let frame = Some(Frame(next)).filter(|it| it.0 != 0)?;
+            // SAFETY: The layout is this version's. A frame leaves the chain before it is cleared.
+            next = unsafe { read(frame.0 + previous) };
+            Some(Link { address: frame.0, position: frame.position(layout) })
         })
     }
+
+    /// Whether [`Thread::chain`] would give these, the last first.
+    #[inline(always)]
+    pub fn has_chain(self, links: &[Link], layout: &Layout) -> bool {
+        last_difference(self.innermost(layout), links, layout).is_none()
+    }
+
+    #[inline(always)]
+    fn innermost(self, layout: &Layout) -> usize {
+        // SAFETY: The layout is this version's.
+        unsafe {
+            let first: usize = read(self.0.get() + layout.top_frame.0);
+            layout.top_frame.1.filter(|_| first != 0).map_or(first, |offset| read(first + offset))
+        }
+    }
+}
+
+impl Link {
+    /// In no chain.
+    pub const NONE: Self = Self { address: usize::MAX, position: 0 };
+
+    /// For one that is in its thread's chain now: the last of `links` that is not as the chain has it, from
+    /// this one outwards.
+    #[inline(always)]
+    pub fn last_difference(self, links: &[Link], layout: &Layout) -> Option<usize> {
+        last_difference(self.address, links, layout)
+    }
+
+    /// For one that is in its thread's chain now. `None` if it only marks a call from C.
+    pub fn frame(self, layout: &Layout) -> Option<Frame> {
+        let owner = layout.frame.owner;
+        // SAFETY: The layout is this version's.
+        (owner == 0 || unsafe { read::<u8>(self.address + owner) } < FIRST_SHIM_OWNER)
+            .then_some(Frame(self.address))
+    }
+}
+
+/// It is faster than a walk, since no read waits for the one before. In 3.10, whose positions are not
+/// pointers, everything differs.
+#[inline(always)]
+fn last_difference(mut next: usize, links: &[Link], layout: &Layout) -> Option<usize> {
+    let (previous, instruction) = (layout.frame.previous, layout.frame.instruction);
+    for (at, link) in links.iter().enumerate().rev() {
+        let mut frame = link.address;
+        // SAFETY: The assembly is empty. It only keeps the compiler from reading by way of `next`, which it
+        // knows to be equal. The frame is read once it has been found in the chain.
+        unsafe {
+            std::arch::asm!("/* {} */", inout(reg) frame, options(pure, nomem, nostack, preserves_flags));
+            if next != link.address || read::<u64>(frame + instruction) != link.position {
+                return Some(at);
+            }
+            next = read(frame + previous);
+        }
+    }
+    (next != 0).then_some(0)
 }
 
 impl Frame {
@@ -101,7 +156,7 @@ impl Frame {
 
     /// Stands for one instruction of one function, for as long as that lives.
     #[inline(always)]
-    pub fn position(self, layout: &Layout) -> u64 {
+    fn position(self, layout: &Layout) -> u64 {
         // SAFETY: The layout is this version's.
         unsafe {
             match layout.code.instructions {
@@ -178,6 +233,14 @@ impl Object {
         let offset = python().layout.code.first_line;
         // SAFETY: It is of that class.
         if self.is(python().api.code_type) { unsafe { self.field(offset) } } else { 0 }
+    }
+
+    /// Whether it is that of an `async def` with no `yield`.
+    pub fn is_coroutine_code(self) -> bool {
+        const COROUTINE: u32 = 0x80;
+        let offset = python().layout.code.flags;
+        // SAFETY: It is of that class.
+        self.is(python().api.code_type) && unsafe { self.field::<u32>(offset) } & COROUTINE != 0
     }
 
     /// Its constants, and the globals and attributes that it names.

@@ -40,6 +40,7 @@ pub struct CodeLayout {
     pub file: usize,
     pub name: usize,
     pub first_line: usize,
+    pub flags: usize,
     /// Zero if they are an object of their own.
     pub instructions: usize,
 }
@@ -55,6 +56,7 @@ const PYTHON_310: Layout = Layout {
         file: 104,
         name: 112,
         first_line: 40,
+        flags: 36,
         instructions: 0,
     },
     generator_frame: 16,
@@ -78,6 +80,7 @@ const PYTHON_311: Layout = Layout {
         file: 112,
         name: 128,
         first_line: 72,
+        flags: 48,
         instructions: 184,
     },
     generator_frame: 80,

@@ -8,6 +8,7 @@ use super::symbol;
 /// How a method takes its arguments.
 pub const TUPLE_OF_ARGUMENTS: c_int = 1;
 pub const NO_ARGUMENTS: c_int = 4;
+pub const ARRAY: c_int = 0x80;
 pub const ARRAY_AND_KEYWORDS: c_int = 0x82;
 /// Of the flags.
 const CONVENTION: c_int = 0x28f;

@@ -13,7 +13,7 @@ use std::sync::OnceLock;
 
 pub use api::{Allocator, Api, Tracer, Visitor, library_of, symbol};
 pub use collector::Collector;
-pub use frames::{Frame, Thread};
+pub use frames::{Frame, Link, Thread};
 pub use layout::Layout;
 pub use object::{Object, read};
 pub use types::{Type, flags};

@@ -86,11 +86,21 @@ pub fn hook(thread: Thread, agent: &mut Agent) {
         // A forked child has its parent's.
         FILTER.iter().filter(|it| it.load(Relaxed) != 0).for_each(|it| it.store(0, Relaxed));
     } else {
-        tracer::hook(thread, agent);
+        tracer::hook(thread, agent, true);
     }
-    UNTIL_NEXT.store(agent.sampler.as_mut().map_or(CHECK_BYTES, Sampler::next_gap), Relaxed);
+    UNTIL_NEXT.store(next_gap(agent), Relaxed);
     hook_domain::<STORAGE>(thread, samples);
     hook_domain::<OBJECTS>(thread, samples);
+}
+
+/// `-X tracemalloc` takes the tracer's slot while the interpreter starts, so until then every block is a look.
+fn next_gap(agent: &mut Agent) -> isize {
+    let check = || if is_starting() { -1 } else { CHECK_BYTES };
+    agent.sampler.as_mut().map_or_else(check, Sampler::next_gap)
+}
+
+fn is_starting() -> bool {
+    (python().api.is_initialised)() == 0
 }
 
 fn hook_domain<const DOMAIN: usize>(_: Thread, sees_frees: bool) {
@@ -185,7 +195,7 @@ fn allocated<const DOMAIN: usize>(block: usize, size: usize) -> usize {
 #[cold]
 fn picked(block: usize, size: usize) {
     agent::with(|agent, thread| {
-        UNTIL_NEXT.store(agent.sampler.as_mut().map_or(CHECK_BYTES, Sampler::next_gap), Relaxed);
+        UNTIL_NEXT.store(next_gap(agent), Relaxed);
         if block == 0 {
             if !std::mem::replace(&mut agent.has_run_out_of_memory, true) {
                 agent.ring.put_urgent(&[head(OUT_OF_MEMORY, 0)]);
@@ -193,8 +203,10 @@ fn picked(block: usize, size: usize) {
             return;
         }
         agent.follow_collector(thread);
-        let Some(sampler) = &mut agent.sampler else { return tracer::hook(thread, agent) };
-        agent.stacks.send(thread, &mut agent.ring, |code| sampler.watch(code, false));
+        let Some(sampler) = &mut agent.sampler else {
+            return tracer::hook(thread, agent, is_starting());
+        };
+        agent.stacks.send(thread, &mut agent.ring, &mut |code| sampler.watch(code, false));
         sampler.watch(block, true);
         agent.ring.put([head(SAMPLE, block as u64), size as u64]);
     });

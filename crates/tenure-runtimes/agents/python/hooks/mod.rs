@@ -3,4 +3,5 @@
 pub mod allocators;
 pub mod process;
 pub mod stacks;
+pub mod tracemalloc;
 pub mod tracer;

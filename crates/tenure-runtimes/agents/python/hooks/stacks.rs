@@ -1,20 +1,23 @@
 //! Keeps Tenure's copy of the current stack up to date, by sending only the frames that changed.
 
-use crate::cpython::{Frame, Object, Thread, python};
+use crate::cpython::{Frame, Link, Object, Thread, python};
 use crate::link::Ring;
 use crate::shared::addresses::ByAddress;
 use crate::shared::records::{CALL, FRAME, RETURN, head, pair, push_text};
 
-/// A little more than Python allows by default.
-const MAX_DEPTH: usize = 1024;
+/// A little more than Python allows by default, if each call is by way of C.
+const MAX_DEPTH: usize = 2048;
 /// Of a deeper stack. With each call every one of them changes its place, and is sent again.
 const KEPT_OF_DEEP: usize = 16;
+const PLACES: usize = 1024;
 
 pub struct Stacks {
-    /// The positions that Tenure has, the outermost first.
-    sent: Vec<u64>,
-    /// The current ones, in the same order, up to its end.
-    walked: Box<[u64; MAX_DEPTH]>,
+    /// The frames that Tenure has, the outermost first.
+    sent: Vec<Link>,
+    /// By a hash of a frame's address: where in those it may be.
+    places: Box<[u16; PLACES]>,
+    /// The frames that it lacks, the innermost first.
+    fresh: Vec<Link>,
     numbers: ByAddress<u32>,
     /// The positions in each code object, since another may get its address.
     positions: ByAddress<Vec<u64>>,
@@ -23,51 +26,58 @@ pub struct Stacks {
 
 impl Default for Stacks {
     fn default() -> Self {
-        let (numbers, positions) = Default::default();
-        Self { sent: Vec::new(), walked: Box::new([0; MAX_DEPTH]), numbers, positions, count: 0 }
+        let (sent, fresh, numbers, positions) = Default::default();
+        Self { sent, places: Box::new([0; PLACES]), fresh, numbers, positions, count: 0 }
     }
 }
 
 impl Stacks {
-    /// `on_new_code` is told the address of each code object, which is then owed a [`Stacks::code_died`].
+    /// C code makes many objects on one stack. Otherwise the innermost frame differs at once.
     #[inline(always)]
-    pub fn send(&mut self, thread: Thread, ring: &mut Ring, mut on_new_code: impl FnMut(usize)) {
-        let layout = python().layout;
-        let (mut frames, mut sent) = (thread.frames(layout), self.sent.iter().rev());
-        // C code makes many objects on one stack. Otherwise the innermost frame differs at once.
-        let is_same =
-            sent.all(|&it| frames.next().is_some_and(|frame| frame.position(layout) == it));
-        if !is_same || frames.next().is_some() {
-            self.send_changes(thread, ring, &mut on_new_code);
+    pub fn send_if_changed(&mut self, thread: Thread, ring: &mut Ring) {
+        if !thread.has_chain(&self.sent, python().layout) {
+            self.send(thread, ring, &mut |_| {});
         }
     }
 
+    /// `on_new_code` is told the address of each code object, which is then owed a [`Stacks::code_died`].
     #[inline(never)]
-    fn send_changes(
-        &mut self,
-        thread: Thread,
-        ring: &mut Ring,
-        on_new_code: &mut dyn FnMut(usize),
-    ) {
-        let (layout, mut depth) = (python().layout, 0);
-        for (slot, frame) in self.walked.iter_mut().rev().zip(thread.frames(layout)) {
-            (*slot, depth) = (frame.position(layout), depth + 1);
+    pub fn send(&mut self, thread: Thread, ring: &mut Ring, on_new_code: &mut dyn FnMut(usize)) {
+        let (layout, mut kept) = (python().layout, self.find_fresh(thread));
+        if kept + self.fresh.len() >= MAX_DEPTH {
+            (self.fresh, kept) = (thread.chain(layout).take(KEPT_OF_DEEP).collect(), 0);
         }
-        let depth = if depth == MAX_DEPTH { KEPT_OF_DEEP } else { depth };
-        let current = self.walked.get(MAX_DEPTH - depth..).unwrap_or_default();
-        let common = current.iter().zip(&self.sent).take_while(|(now, sent)| now == sent).count();
-        if common == depth && common < self.sent.len() {
-            ring.put([head(RETURN, common as u64)]);
+        if self.fresh.is_empty() && kept < self.sent.len() {
+            ring.put([head(RETURN, kept as u64)]);
         }
-        self.sent.truncate(common);
-        for outwards in (0..depth - common).rev() {
-            let Some(&position) = self.walked.get(MAX_DEPTH - 1 - outwards) else { break };
-            let number = self.numbers.get(&position).copied().unwrap_or_else(|| {
-                self.declare(position, thread.frames(layout).nth(outwards), ring, on_new_code)
+        self.sent.truncate(kept);
+        while let Some(link) = self.fresh.pop() {
+            let number = self.numbers.get(&link.position).copied();
+            let number = number.unwrap_or_else(|| {
+                self.declare(link.position, link.frame(layout), ring, on_new_code)
             });
             ring.put([head(CALL, pair(self.sent.len() as u64, number.into()))]);
-            self.sent.push(position);
+            self.places
+                .get_mut(hash(link))
+                .into_iter()
+                .for_each(|place| *place = self.sent.len() as u16);
+            self.sent.push(link);
         }
+    }
+
+    /// Walks outwards only until the rest is as it was sent, and returns how many frames that is.
+    #[inline(always)]
+    fn find_fresh(&mut self, thread: Thread) -> usize {
+        let (layout, mut unchanged) = (python().layout, &self.sent[..]);
+        for link in thread.chain(layout).take(MAX_DEPTH) {
+            let place = self.places.get(hash(link)).map_or(0, |&place| place.into());
+            if let Some(rest) = unchanged.get(..=place).filter(|it| it.last() == Some(&link)) {
+                let Some(at) = link.last_difference(rest, layout) else { return rest.len() };
+                unchanged = rest.get(..at).unwrap_or_default();
+            }
+            self.fresh.push(link);
+        }
+        0
     }
 
     #[cold]
@@ -80,7 +90,8 @@ impl Stacks {
     ) -> u32 {
         let (code, line) = (frame.and_then(Frame::code), frame.map_or(0, Frame::line));
         let lines = pair(code.map_or(0, Object::first_line).into(), line.into());
-        let mut words = vec![head(FRAME, lines)];
+        let mut words =
+            vec![head(FRAME, lines), code.is_some_and(Object::is_coroutine_code).into()];
         for text in [code.and_then(Object::code_name), code.and_then(Object::code_file)] {
             push_text(&mut words, &text.and_then(Object::text).unwrap_or_default());
         }
@@ -100,13 +111,21 @@ impl Stacks {
     pub fn code_died(&mut self, address: usize) {
         for position in self.positions.remove(&(address as u64)).unwrap_or_default() {
             self.numbers.remove(&position);
-            // No frame has this position, so the stack is sent again from there.
-            self.sent.iter_mut().filter(|sent| **sent == position).for_each(|sent| *sent = 0);
+            // No frame is like that, so the stack is sent again from there.
+            self.sent
+                .iter_mut()
+                .filter(|it| it.position == position)
+                .for_each(|it| *it = Link::NONE);
         }
     }
 
     /// After a time in which code may have died unseen.
     pub fn forget(&mut self) {
-        *self = Self { count: self.count, sent: vec![0], ..Self::default() };
+        *self = Self { count: self.count, sent: vec![Link::NONE], ..Self::default() };
     }
+}
+
+#[inline(always)]
+fn hash(link: Link) -> usize {
+    (link.address >> 5) % PLACES
 }

@@ -87,8 +87,9 @@ fn set(_: Thread, tracer: usize) {
     }
 }
 
-/// Takes the slot if it is not ours, and may be. It is called again and again.
-pub fn hook(thread: Thread, agent: &mut Agent) {
+/// Takes the slot if it is not ours, and may be. It is called again and again. With `is_prompt`, no object
+/// has come or gone since the slot was last looked at.
+pub fn hook(thread: Thread, agent: &mut Agent, is_prompt: bool) {
     let (ours, (theirs, has_data)) = (trace as *const () as usize, current(thread));
     if theirs == ours && agent.classes.has_hooked && agent.classes.rival == 0
         || theirs != 0 && theirs == agent.classes.rival
@@ -104,7 +105,7 @@ pub fn hook(thread: Thread, agent: &mut Agent) {
         NEXT.store(theirs, Relaxed);
         set(thread, ours);
     }
-    if agent.classes.has_hooked || agent.classes.rival != 0 {
+    if agent.classes.rival != 0 || agent.classes.has_hooked && !is_prompt {
         agent.ring.put([head(EVICTED, 1)]);
     }
     agent.stacks.forget();
@@ -118,14 +119,25 @@ pub fn unhook(thread: Thread) {
 }
 
 extern "C" fn trace(object: Option<Object>, event: c_int, _: *mut c_void) -> c_int {
+    // SAFETY: It is zero, or a tracer.
+    let next = unsafe { std::mem::transmute::<usize, Option<Tracer>>(NEXT.load(Relaxed)) };
+    next.map_or_else(|| record(object, event), |next| record_and_pass_on(object, event, next))
+}
+
+#[cold]
+fn record_and_pass_on(object: Option<Object>, event: c_int, next: Tracer) -> c_int {
+    record(object, event);
+    next(object, event, null_mut())
+}
+
+#[inline(always)]
+fn record(object: Option<Object>, event: c_int) -> c_int {
     match (object, event) {
         (Some(object), CREATE) => on_birth(object),
         (Some(object), DESTROY) => on_death(object),
         _ => {}
     }
-    // SAFETY: It is zero, or a tracer.
-    let next = unsafe { std::mem::transmute::<usize, Option<Tracer>>(NEXT.load(Relaxed)) };
-    next.map_or(0, |next| next(object, event, null_mut()))
+    0
 }
 
 /// Apart, so that a death does not save all the registers that a birth needs.
@@ -142,7 +154,7 @@ fn on_death(object: Object) {
 #[inline(always)]
 fn born(agent: &mut Agent, thread: Thread, object: Object) {
     agent.follow_collector(thread);
-    agent.stacks.send(thread, &mut agent.ring, |_| {});
+    agent.stacks.send_if_changed(thread, &mut agent.ring);
     let class = object.class();
     let number = agent.classes.number(class, &mut agent.ring);
     // It is not filled in yet, so only the allocator knows its length. One from a free list has none,
@@ -158,6 +170,14 @@ fn born(agent: &mut Agent, thread: Thread, object: Object) {
 #[inline(always)]
 fn died(agent: &mut Agent, thread: Thread, object: Object) {
     agent.follow_collector(thread);
+    if !object.class().has(flags::STRING | flags::INTEGER | flags::TUPLE | flags::BYTES) {
+        before_death(agent, object);
+    }
+    agent.put_death(thread, object.address());
+}
+
+#[inline(never)]
+fn before_death(agent: &mut Agent, object: Object) {
     if let Some(bytes) = size_with_storage(object) {
         agent.ring.put([head(LAST_SIZE, bytes as u64)]);
     } else if object.is(python().api.code_type) {
@@ -165,7 +185,6 @@ fn died(agent: &mut Agent, thread: Thread, object: Object) {
     } else if object.class().has(flags::TYPE) {
         agent.classes.died(object);
     }
-    agent.put_death(thread, object.address());
 }
 
 /// For the built-in containers, which are born empty. Most die before any measurement.

@@ -11,6 +11,8 @@ use crate::shared::memory::{RING_WORDS, SharedMemory};
 
 /// Tenure is woken after this many words. No record is longer.
 const BATCH: u64 = RING_WORDS as u64 / 16;
+/// How many words ahead the cache is asked for the ring, which Tenure's core had last.
+const AHEAD: usize = 128;
 const RETRY: Duration = Duration::from_micros(200);
 /// A Tenure that reads nothing for ten seconds has been stopped, and the program must not be. They are
 /// counted in tries, since Ctrl-Z stops both.
@@ -20,6 +22,15 @@ const BYTES: usize = size_of::<SharedMemory>();
 
 unsafe extern "C" {
     safe fn __errno_location() -> *mut c_int;
+}
+
+#[inline(always)]
+fn claim<T>(_place: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: It is only a hint, on any processor and for any address.
+    unsafe {
+        std::arch::asm!("prefetchw [{}]", in(reg) _place, options(nostack, preserves_flags, nomem))
+    };
 }
 
 pub struct Ring {
@@ -57,13 +68,17 @@ impl Ring {
         if self.position + words.len() as u64 > self.limit && !self.make_room() {
             return;
         }
+        // In locals, since a store to the ring might change any field for all that the compiler knows.
+        let (memory, mut position) = (self.memory, self.position);
         for &word in words {
-            if let Some(slot) = self.memory.ring.get(self.position as usize % RING_WORDS) {
+            if let Some(slot) = memory.ring.get(position as usize % RING_WORDS) {
                 slot.store(word, Relaxed);
             }
-            self.position += 1;
+            position += 1;
         }
-        self.memory.written.0.store(self.position, Release);
+        self.position = position;
+        claim(memory.ring.as_ptr().wrapping_add(position as usize % RING_WORDS + AHEAD));
+        memory.written.0.store(position, Release);
     }
 
     pub fn put_urgent(&mut self, words: &[u64]) {

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
 
 /// Both sides come from one build, unless a program outlives its Tenure and meets another.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 /// It takes a program at its fastest over ten milliseconds to fill these.
 pub const RING_WORDS: usize = 1 << 19;
 

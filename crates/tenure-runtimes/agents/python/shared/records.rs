@@ -18,7 +18,7 @@ pub const CALL: u8 = 4;
 pub const RETURN: u8 = 5;
 /// `address`, `bytes`. A block of the interpreter's allocators was picked.
 pub const SAMPLE: u8 = 6;
-/// `first line:line`, `function`, `file`. The next frame. They count from 0.
+/// `first line:line`, `is a coroutine's`, `function`, `file`. The next frame. They count from 0.
 pub const FRAME: u8 = 7;
 /// `class:flags`, `address`, `module`, `name`, `module's file`. A number may be given again.
 pub const CLASS: u8 = 8;

@@ -42,6 +42,8 @@ pub struct Names {
     root: RootFs,
     /// The program itself has no file.
     runs_text: bool,
+    /// The first of the user's files to run. `__main__` forgets its file as a script ends.
+    script: Option<String>,
     /// By the path that the interpreter has.
     files: FxHashMap<String, (String, Origin)>,
     /// As they are spelt. Code that was compiled from a string may have any file and names.
@@ -60,6 +62,7 @@ impl Names {
             directory: process.working_folder(),
             root,
             runs_text,
+            script: None,
             files: FxHashMap::default(),
             generated_files: FxHashSet::default(),
             classes: FxHashMap::default(),
@@ -84,6 +87,8 @@ impl Names {
             if !path.starts_with("<frozen ") && !self.root.is_file(&self.directory.join(path)) {
                 recorder.not_code(&file);
                 self.generated_files.insert(file.clone());
+            } else if origin == Origin::User {
+                self.script.get_or_insert_with(|| path.into());
             }
             self.files.insert(path.into(), (file, origin));
         }
@@ -131,7 +136,9 @@ impl Names {
         recorder: &mut Recorder,
     ) -> Option<(usize, u64, Arc<ClassInfo>)> {
         let ((number, flags), address) = (unpair(value), words.word()?);
-        let key = (flags, [words.text()?, words.text()?, words.text()?].map(String::from));
+        let [module, name, file] = [words.text()?, words.text()?, words.text()?];
+        let script = self.script.as_deref().filter(|_| module == "__main__" && file.is_empty());
+        let key = (flags, [module, name, script.unwrap_or(file)].map(String::from));
         let class = self.classes.get(&key).cloned().unwrap_or_else(|| {
             let [module, name, file] = &key.1;
             let name = name.rsplit("<locals>.").next().unwrap_or(name);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tenure_recorder::{ClassId, Collection, FrameId, StackId};
+use tenure_recorder::{ClassId, Collection, FrameId, Recorder, StackId};
 use tenure_recording::Died;
 
 use super::ledger::Ledger;
@@ -15,8 +15,8 @@ use crate::remote::RemoteRecorder;
 
 /// A sample's class, until a measurement finds it to be an object.
 const BLOCK: &str = "(block)";
-const EVICTED_BRIEFLY: &str = "The program switched tracemalloc or another tracer on or off. A few births \
-    and deaths at those moments may be missing.";
+const EVICTED_BRIEFLY: &str = "Another tool took the interpreter's one hook for births and deaths for a moment. \
+    A few of those may be missing.";
 const EVICTED_FOR_LONG: &str = "Another tool took the interpreter's one hook for births and deaths, so \
     those are missing for as long as it kept it. Sizes, censuses and dumps are whole.";
 
@@ -25,10 +25,13 @@ pub struct Stream {
     pub ledger: Ledger,
     /// By the agent's numbers.
     classes: Vec<ClassId>,
-    frames: Vec<Option<FrameId>>,
+    /// Each with whether it is a coroutine's.
+    frames: Vec<(Option<FrameId>, bool)>,
     block_class: Option<ClassId>,
     /// The current stack, and each that it has grown from.
     stacks: Vec<StackId>,
+    /// How many frames are outside the outermost coroutine, if the stack is deeper than that.
+    task_depth: usize,
     last_size: u64,
     /// The collector's counts, and the time at which they were told.
     collections: ([u64; 2], Option<u64>),
@@ -52,6 +55,7 @@ impl Stream {
             frames: Vec::new(),
             block_class: None,
             stacks: Vec::new(),
+            task_depth: usize::MAX,
             last_size: 0,
             collections: ([0; 2], None),
             is_evicted: false,
@@ -89,9 +93,7 @@ impl Stream {
                 LAST_SIZE => self.last_size = value,
                 CALL => {
                     let (depth, frame) = unpair(value);
-                    self.stacks.truncate(depth as usize);
-                    let (outer, frame) = (self.stack(), self.frames.get(frame as usize)?);
-                    self.stacks.push(frame.map_or(outer, |frame| recorder.push(outer, frame)));
+                    self.call(depth as usize, frame as usize, recorder)?;
                 }
                 RETURN => self.stacks.truncate(value as usize),
                 SAMPLE => {
@@ -109,6 +111,20 @@ impl Stream {
         Some(())
     }
 
+    /// A task's stack begins at its coroutine. The line that started the loop has no part in what the
+    /// task allocates, and would be its site wherever that is the standard library's doing.
+    #[inline(always)]
+    fn call(&mut self, depth: usize, frame: usize, recorder: &mut Recorder) -> Option<()> {
+        let &(frame, is_coroutine) = self.frames.get(frame)?;
+        self.stacks.truncate(depth);
+        if depth <= self.task_depth {
+            self.task_depth = if is_coroutine { depth } else { usize::MAX };
+        }
+        let outer = if depth == self.task_depth { StackId::EMPTY } else { self.stack() };
+        self.stacks.push(frame.map_or(outer, |frame| recorder.push(outer, frame)));
+        Some(())
+    }
+
     #[inline]
     fn stack(&self) -> StackId {
         self.stacks.last().copied().unwrap_or(StackId::EMPTY)
@@ -123,7 +139,11 @@ impl Stream {
         remote: &mut RemoteRecorder,
     ) -> Option<()> {
         match tag {
-            FRAME => self.frames.push(self.names.frame(value, words, &mut remote.recorder)?),
+            FRAME => {
+                let is_coroutine = words.word()? != 0;
+                self.frames
+                    .push((self.names.frame(value, words, &mut remote.recorder)?, is_coroutine));
+            }
             CLASS => {
                 let (number, _, class) = self.names.class(value, words, &mut remote.recorder)?;
                 self.classes.resize(self.classes.len().max(number + 1), class.id);

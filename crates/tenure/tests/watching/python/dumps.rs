@@ -146,3 +146,17 @@ fn real_python_is_dumped_when_memory_runs_out_and_in_place_if_asked() {
         assert_eq!(leaks["leaks"][0]["holder"], "__main__.kept");
     }
 }
+
+#[test]
+#[ignore = "needs Python"]
+fn real_python_classes_of_a_script_keep_their_names_in_what_is_shared() {
+    let program = "class Invoice: pass\nkept = [Invoice() for _ in range(100_000)]";
+    let sandbox = Sandbox::with_file("app.py", program);
+    for python in pythons() {
+        sandbox.watch("--quiet", &[&python, "app.py"]).ok();
+        for source in ["out", "out/app-exit.heapsnapshot"] {
+            let ran = sandbox.run(&format!("check {source} --max-heap 1MB"));
+            assert!(ran.status == 1 && ran.stdout.contains("Invoice"), "{ran:?}");
+        }
+    }
+}

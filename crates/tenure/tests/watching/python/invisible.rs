@@ -44,29 +44,29 @@ fn real_python_sees_no_module_thread_child_or_descriptor_of_ours() {
 
 #[test]
 #[ignore = "needs Python"]
-fn real_python_tracemalloc_works_and_the_recording_goes_on() {
+fn real_python_tracemalloc_works_and_the_recording_misses_nothing() {
     let program = "\
 import tracemalloc
 class Item: pass
 for _ in range(2):
     tracemalloc.start()
-    buffer = bytes(100_000)
     kept = [Item() for _ in range(5000)]
+    buffer = bytes(100_000)
     print(tracemalloc.get_object_traceback(buffer), tracemalloc.get_traced_memory()[0] // 200_000)
     tracemalloc.stop()
-    bytes(100_000)
 last = [Item() for _ in range(300)]
 ";
-    for (python, flags) in pythons().zip(["-B", "-Xtracemalloc", "-B"].into_iter().cycle()) {
+    for (python, flags) in pythons().flat_map(|it| [(it.clone(), "-B"), (it, "-Xtracemalloc")]) {
         let sandbox = Sandbox::with_file("app.py", program);
         let ran = sandbox.unchanged(&[&python, flags, "app.py"], |_| {}).ok();
-        assert!(ran.stdout.contains("app.py:5 "), "{ran:?}");
+        assert!(ran.stdout.contains("app.py:6 "), "{ran:?}");
         assert_eq!(sandbox.survivors("Item"), 5300);
         let lifetimes = sandbox.json("lifetimes");
         if lifetimes["coverage"] == "all" {
             let items = class(&lifetimes, "Item");
             assert_eq!([number(&items["died"]), number(&items["alive"])], [5000, 5300]);
-            assert!(lifetimes["recording"]["notes"].to_string().contains("tracemalloc"));
+            assert_eq!(items["inexact"], 0);
+            assert!(!lifetimes["recording"]["notes"].to_string().contains("hook"), "{lifetimes}");
         }
     }
 }
@@ -213,7 +213,8 @@ fn python_versions_that_we_do_not_know_run_untouched_and_say_why() {
 #[ignore = "needs CPython's own tests"]
 fn python_versions_pass_their_own_tests_as_they_do_alone() {
     let modules = "gc weakref weakset finalization threading thread threading_local generators \
-        exceptions frame tracemalloc fork1 wait4 atexit asyncio.test_tasks asyncio.test_streams";
+        exceptions frame tracemalloc fork1 wait4 atexit asyncio.test_tasks asyncio.test_streams \
+        multiprocessing_fork";
     let modules = Vec::from_iter(modules.split(' ').map(|name| format!("test_{name}")));
     let mut command = vec!["/usr/bin/python3", "-m", "test"];
     command.extend(modules.iter().map(String::as_str));

@@ -58,3 +58,44 @@ fn real_python_example_is_growing_and_its_repair_is_steady() {
     sandbox.watch(options, &[&python(14), "app.py"]).ok();
     sandbox.run("check out --no-leaks").ok();
 }
+
+#[test]
+#[ignore = "needs Python"]
+fn real_python_what_a_task_allocates_is_not_the_doing_of_the_line_that_started_the_loop() {
+    let program = "\
+import asyncio, os
+async def main():
+    closed = asyncio.Event()
+    for _ in range(20_000):
+        asyncio.create_task(closed.wait())
+    await asyncio.sleep(0)
+    os._exit(0)
+asyncio.run(main())
+";
+    for python in pythons() {
+        let sandbox = Sandbox::with_file("app.py", program);
+        sandbox.watch("--quiet --pause-budget 0 --dump-on exit", &[&python, "app.py"]).ok();
+        let allocs = sandbox.json("allocs");
+        let is_wait = |it: &&Value| text(&it["function"]).ends_with("wait");
+        let wait = rows(&allocs["tree"]["children"]).find(is_wait).expect("it is outermost");
+        // A future for each task, and perhaps its iterator.
+        assert!(number(&wait["live_count"]) > 15_000, "{wait}");
+    }
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn real_python_that_only_fills_a_buffer_is_at_work() {
+    let program = "\
+import time
+kept, block = bytearray(), b'x' * 400_000
+for _ in range(100):
+    kept += block
+    time.sleep(0.01)
+";
+    let sandbox = Sandbox::with_file("app.py", program);
+    sandbox.watch("--quiet --dump-on every:200ms,exit", &[&python(14), "app.py"]).ok();
+    let report = sandbox.json("report");
+    let work = number(&rows(&report["memory"]["sizes"]).last().unwrap()["work_ms"]);
+    assert!(work >= number(&report["recording"]["duration_ms"]) / 2, "{report}");
+}
