@@ -31,7 +31,7 @@ impl Notices {
     }
 
     pub fn of_damage(&self, path: &Path, damage: Option<&str>) {
-        if damage.is_some() && tenure_system::is_being_written(path) {
+        if damage == Some(crate::source::STILL_WRITTEN) {
             self.give(format!(
                 "{} is still being written. Reporting what it has so far.",
                 path.display()

@@ -6,12 +6,12 @@
 #![allow(missing_docs)]
 
 mod advice;
-mod compression;
 mod error;
 mod fork;
 mod host;
 mod limits;
 mod lock;
+mod parts;
 mod probe;
 mod remote;
 mod reservations;

@@ -9,8 +9,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use bytesize::ByteSize;
 use tenure_recorder::{DumpEvent, Level};
 use tenure_recording::{Memory, Purpose, Watched};
+use tenure_system::Process;
 
 use crate::fork::Forking;
 use crate::remote::RemoteRecorder;
@@ -39,6 +41,12 @@ pub enum Failure {
 impl Failure {
     pub fn refused(why: impl ToString) -> Self {
         Self::Refused(why.to_string())
+    }
+
+    /// A dump needs this much of `what`, and less is `there` in that `state`.
+    pub fn shortage(need: u64, what: &str, there: u64, state: &str) -> Self {
+        let [need, there] = [need, there].map(|bytes| ByteSize(bytes).display().si());
+        Self::Refused(format!("it needs about {need} {what}, and {there} is {state}"))
     }
 }
 
@@ -79,6 +87,17 @@ pub struct DumpNeeds {
     /// On top of what the process has.
     pub memory: u64,
     pub disk: u64,
+}
+
+impl DumpNeeds {
+    /// For a dump that no watch guards. `disk` is what is free there.
+    pub fn check(&self, process: &Process, disk: u64) -> Result<(), String> {
+        let memory = process.available().unwrap_or(u64::MAX);
+        let all = [(self.disk, "of disk", disk), (self.memory, "more memory", memory)];
+        all.into_iter().find(|(need, _, free)| need > free).map_or(Ok(()), |(need, what, free)| {
+            Err(format!("its dump was skipped: {}", Failure::shortage(need, what, free, "free")))
+        })
+    }
 }
 
 pub trait Probe: Send {

@@ -26,6 +26,11 @@ impl Process {
         })
     }
 
+    /// The user that it opens files as.
+    pub fn file_user(&self) -> Option<u32> {
+        self.ids("Uid:")?.pop()
+    }
+
     /// The id that it knows itself by, which differs in another PID namespace.
     pub fn inner_id(&self) -> u32 {
         self.ids("NSpid:").and_then(|mut ids| ids.pop()).unwrap_or(self.id())

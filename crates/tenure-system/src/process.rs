@@ -24,10 +24,14 @@ impl Process {
     /// Whether any process has `text` in its `cmdline` or `environ`. `None` without `/proc`.
     pub fn any_has(file: &str, text: &str) -> Option<bool> {
         let all = running()?.into_iter().map(Self::with_id);
-        // A child that was forked for a dump is a copy of a program, and starts nothing.
-        let programs = all.filter(|one| one.status("Name:").is_none_or(|it| it != "tenure-dump"));
+        let programs = all.filter(|one| !one.is_dump_child());
         let mut strings = programs.flat_map(|one| one.strings(file)).flatten();
         Some(strings.any(|string| string.contains(text)))
+    }
+
+    /// A child that was forked for a dump looks like its program, but starts nothing.
+    pub fn is_dump_child(&self) -> bool {
+        self.status("Name:").is_some_and(|name| name == "tenure-dump")
     }
 
     pub fn all() -> impl Iterator<Item = Self> {

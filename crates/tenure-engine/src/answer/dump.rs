@@ -148,11 +148,13 @@ impl Engine {
     ) -> Result<Answer> {
         let dump = self.load(&request.source)?;
         // An id from the folder's other dumps would be found too, and be some other object's.
-        if request.filters.id.is_some() && dump.graph.about.is_forked && dump.path != request.source
-        {
+        let has_id = request.filters.id.as_ref().is_some_and(|text| {
+            text.split(['.', '[']).any(|step| step.starts_with('@')) || text.parse::<u64>().is_ok()
+        });
+        if has_id && dump.graph.about.is_forked && dump.path != request.source {
             self.reader.notices.give(format!(
                 "the id is taken to be one of {}, since each dump numbers its objects afresh. Name \
-                 the dump that it came from, or record with `--stable-ids`",
+                 the dump that it came from, or record Node with `--stable-ids`",
                 dump.path.display()
             ));
         }

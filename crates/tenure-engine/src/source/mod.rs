@@ -249,6 +249,9 @@ impl Consumer for FrameFiles {
     }
 }
 
+/// In place of the damage, for a recording that only has no end yet.
+pub(crate) const STILL_WRITTEN: &str = "it is still being written";
+
 fn read_recording(
     path: &Path,
     stream: Stream,
@@ -256,7 +259,7 @@ fn read_recording(
 ) -> Result<Option<String>> {
     let damage = tenure_recording::read(stream.into_reader(), consumer);
     let describe = |damage| match tenure_system::is_being_written(path) {
-        true => "it is still being written".into(),
+        true => STILL_WRITTEN.into(),
         false => format!("{damage}"),
     };
     Ok(damage.map_err(Error::on("read", path))?.map(describe))

@@ -38,7 +38,6 @@ pub const RULES: RuntimeRules = RuntimeRules {
         ),
         Reference("*", "*", "EventListener|V8EventListener"),
     ],
-    extra_parts: &[],
     private: &[
         Reference("TimersList|Timeout|Immediate", "_idleNext|_idlePrev", "*"),
         Reference("*", "next", "Listener"),
@@ -50,10 +49,8 @@ pub const RULES: RuntimeRules = RuntimeRules {
     exports: (&[Reference("Module|BuiltinModule", "exports", "*")], "__esModule"),
     aliases: &[("_process", "process")],
     globals: Pattern("process"),
-    realms: Pattern(""),
     places: &[(Reference("system / Context*", "timerListMap|timerListQueue", "*"), "timers")],
     callbacks: &[(Reference("Timeout", "_onTimeout", "Function"), "timer")],
-    threads: Pattern(""),
     slabs: (Pattern("system / JSArrayBufferData"), &[8 << 10, 64 << 10]),
     chained: Pattern("Function"),
     runtime_owned: &[
@@ -78,17 +75,12 @@ pub const RULES: RuntimeRules = RuntimeRules {
             Reference("*", "*", "Detached <*|Detached HTML*|Detached SVG*|Detached Text"),
         ),
     ],
-    pool_owners: &[],
     catch_all: Pattern("Object|Array|system / *"),
     roots: Pattern("(synthetic)"),
-    statics: Pattern(""),
     named: Pattern("Function|(synthetic)"),
     frames: (Pattern("Generator|AsyncGenerator"), "function"),
-    known_by_key: (Pattern(""), &[]),
     dictionaries: Pattern("Object|{*}"),
     wrappers: Pattern("Listener|Promise|Generator|Timeout|TimersList"),
-    outside: (Pattern(""), ""),
-    closable: Pattern(""),
     keys: Keys::SlotBefore(Pattern("Map"), false),
     collections: Pattern("Array|Map|Set"),
     string_limits: Some(
@@ -100,4 +92,5 @@ pub const RULES: RuntimeRules = RuntimeRules {
     // A scope has an id, and a window its address.
     generated: &["$$", "/0x", "$Proxy", "$Mockito", " / scope @", " / http", " / file:"],
     brackets: &['(', ')'],
+    ..RuntimeRules::NONE
 };

@@ -42,7 +42,6 @@ pub const RULES: RuntimeRules = RuntimeRules {
         ),
         Reference("*Loader", "ucp|closeables|resourceEntries", "*"),
     ],
-    extra_parts: &[],
     private: &[
         Reference("java.lang.Thread|java.lang.Thread$FieldHolder", "target|holder|task", "*"),
         Reference("*", "this$0", "*"),
@@ -50,16 +49,9 @@ pub const RULES: RuntimeRules = RuntimeRules {
         Reference("java.util.concurrent.atomic.AtomicReference", "value", "*"),
         Reference("java.util.concurrent.CompletableFuture", "stack", "*"),
     ],
-    clearable: &[],
-    exports: (&[], ""),
-    aliases: &[],
-    globals: Pattern(""),
     realms: Pattern("*Loader"),
     places: &[(Reference("*", "*", "java.lang.ref.Finalizer"), "the finalizer queue")],
-    callbacks: &[],
     threads: Pattern("thread"),
-    slabs: (Pattern(""), &[]),
-    chained: Pattern(""),
     runtime_owned: &[
         Reference("jdk.internal.ref.Cleaner|sun.misc.Cleaner", "*", "*"),
         Reference("*", "*", "java.lang.Module|java.lang.ModuleLayer|java.lang.module.*"),
@@ -80,12 +72,10 @@ pub const RULES: RuntimeRules = RuntimeRules {
     roots: Pattern("(root)"),
     statics: Pattern("java.lang.Class"),
     named: Pattern("java.lang.Class"),
-    frames: (Pattern(""), ""),
     known_by_key: (
         Pattern("java.lang.ThreadLocal$ThreadLocalMap$Entry|java.lang.ClassValue$Entry"),
         &["version", "referent"],
     ),
-    dictionaries: Pattern(""),
     wrappers: Pattern(
         "*[]|java.util.*List|java.util.*Map|java.util.*Set|java.lang.Class|java.lang.String|\
          java.util.concurrent.*|java.lang.ref.Finalizer",
@@ -99,10 +89,7 @@ pub const RULES: RuntimeRules = RuntimeRules {
          java.util.IdentityHashMap|java.util.concurrent.ConcurrentHashMap|java.util.LinkedList|\
          java.util.TreeMap",
     ),
-    string_limits: None,
-    strings: (Pattern(""), ""),
-    shapes: (Pattern(""), ""),
     // Other runtimes share these. Fingerprints depend on them, and users keep those in files.
     generated: &["$$", "/0x", "$Proxy", "$Mockito"],
-    brackets: &[],
+    ..RuntimeRules::NONE
 };

@@ -4,7 +4,7 @@
 //! program calls `cache.entries` is one step from `cache`, whether or not there is a `__dict__`.
 
 use tenure_heap::Suspect::{FunctionCache, LogHandlers, Loggers, Queue, Tasks, Timers, Tracebacks};
-use tenure_heap::{Keys, Package, Pattern, ReferencePattern as Reference, RuntimeRules};
+use tenure_heap::{Package, Pattern, ReferencePattern as Reference, RuntimeRules};
 
 use crate::Unproven;
 
@@ -21,22 +21,12 @@ pub const RULES: RuntimeRules = RuntimeRules {
         Reference("*", "*", "functools._lru_list_elem|hamt|hamt_*"),
         Reference("_thread._local", "[*", "dict"),
     ],
-    extra_parts: &[],
     private: &[
         Reference("traceback", "tb_next|tb_frame", "*"),
         Reference("queue.*|asyncio.queues.*", "queue|_queue", "*"),
         Reference("collections.UserDict|collections.UserList|weakref.Weak*", "data", "*"),
         Reference("method", "__self__", "*"),
     ],
-    clearable: &[],
-    exports: (&[], ""),
-    aliases: &[],
-    globals: Pattern(""),
-    realms: Pattern(""),
-    places: &[],
-    callbacks: &[],
-    threads: Pattern(""),
-    slabs: (Pattern(""), &[]),
     chained: Pattern("function"),
     runtime_owned: &[Reference("code", "*", "*")],
     suspects: &[
@@ -49,30 +39,20 @@ pub const RULES: RuntimeRules = RuntimeRules {
         (Loggers, Reference("logging.Manager", "loggerDict", "dict")),
         (LogHandlers, Reference("logging.Logger|logging.RootLogger", "handlers|filters", "list")),
     ],
-    pool_owners: &[],
     catch_all: Pattern("dict|list|tuple|set|frozenset|cell|method"),
     roots: Pattern("(synthetic)"),
     statics: Pattern("module|type"),
     named: Pattern(
         "function|code|module|type|frame|generator|coroutine|async_generator|(synthetic)",
     ),
-    frames: (Pattern(""), ""),
-    known_by_key: (Pattern(""), &[]),
     dictionaries: Pattern(
         "dict|collections.defaultdict|collections.OrderedDict|collections.Counter",
     ),
     wrappers: Pattern(
         "method|functools.partial|functools._lru_list_elem|weakref.*|traceback|frame",
     ),
-    outside: (Pattern(""), ""),
-    closable: Pattern(""),
-    keys: Keys::Unknown,
-    collections: Pattern(""),
     string_limits: Some("A dump keeps 1,024 bytes of a string."),
-    shapes: (Pattern(""), ""),
-    strings: (Pattern(""), ""),
-    generated: &[],
-    brackets: &[],
+    ..RuntimeRules::NONE
 };
 
 /// A class is named after its module, unless that is `builtins` or `__main__`.

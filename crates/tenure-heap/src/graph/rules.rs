@@ -54,9 +54,8 @@ pub enum Suspect {
 }
 
 /// Where a map keeps the key that belongs to a value.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub enum Keys {
-    #[default]
     Unknown,
     /// In this field of the entry that refers to the value.
     Field(&'static str),
@@ -66,7 +65,7 @@ pub enum Keys {
 }
 
 /// The rules for one runtime. With none, every object and reference is taken at face value.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct RuntimeRules {
     /// References to the inner parts of collections and closures, which programs never name.
     pub parts: &'static [ReferencePattern],
@@ -138,7 +137,49 @@ pub struct RuntimeRules {
     pub brackets: &'static [char],
 }
 
+impl Default for RuntimeRules {
+    fn default() -> Self {
+        Self::NONE
+    }
+}
+
 impl RuntimeRules {
+    pub const NONE: Self = Self {
+        parts: &[],
+        extra_parts: &[],
+        private: &[],
+        clearable: &[],
+        exports: (&[], ""),
+        aliases: &[],
+        globals: Pattern(""),
+        realms: Pattern(""),
+        places: &[],
+        callbacks: &[],
+        threads: Pattern(""),
+        slabs: (Pattern(""), &[]),
+        chained: Pattern(""),
+        runtime_owned: &[],
+        suspects: &[],
+        pool_owners: &[],
+        catch_all: Pattern(""),
+        roots: Pattern(""),
+        statics: Pattern(""),
+        named: Pattern(""),
+        frames: (Pattern(""), ""),
+        known_by_key: (Pattern(""), &[]),
+        dictionaries: Pattern(""),
+        wrappers: Pattern(""),
+        outside: (Pattern(""), ""),
+        closable: Pattern(""),
+        keys: Keys::Unknown,
+        collections: Pattern(""),
+        string_limits: None,
+        shapes: (Pattern(""), ""),
+        strings: (Pattern(""), ""),
+        generated: &[],
+        brackets: &[],
+    };
+
     /// Whether a reference, given as to [`ReferencePattern::matches`], leads to an inner part.
     pub fn is_part(&self, reference: [&str; 3]) -> bool {
         self.parts.iter().chain(self.extra_parts).any(|part| part.matches(reference))

@@ -60,22 +60,25 @@ impl Store {
     pub fn make_room(&mut self, event: DumpEvent, expected: u64, others: u64, sink: &mut dyn Sink) {
         let dearest = if event.is_periodic() { Worth::Latest } else { Worth::First };
         let least = expected.saturating_add(others);
-        for (needed, dearest) in
-            [(least.saturating_add(expected / 2), Worth::Middle), (least, dearest)]
-        {
-            let spare = |store: &Self| {
-                let ranked = (0..store.kept.len()).filter_map(|at| Some((store.worth(at)?, at)));
-                Vec::from_iter(ranked.filter(|&(worth, _)| worth <= dearest))
-            };
-            let most: u64 = spare(self).iter().map(|&(_, at)| self.kept[at].bytes).sum();
-            while self.room(event) < needed
-                && (dearest == Worth::Middle
-                    || self.limit.saturating_sub(self.used) + most >= needed)
-                && let Some((_, at)) = spare(self).into_iter().min()
-            {
-                self.remove(at, sink);
-            }
+        self.remove_until(event, least.saturating_add(expected / 2), Worth::Middle, sink);
+        let most: u64 = self.spare(dearest).map(|(_, at)| self.kept[at].bytes).sum();
+        if self.limit.saturating_sub(self.used) + most >= least {
+            self.remove_until(event, least, dearest, sink);
         }
+    }
+
+    fn remove_until(&mut self, event: DumpEvent, needed: u64, dearest: Worth, sink: &mut dyn Sink) {
+        while self.room(event) < needed
+            && let Some((_, at)) = self.spare(dearest).min()
+        {
+            self.remove(at, sink);
+        }
+    }
+
+    /// The positions of those that are worth no more than `dearest`.
+    fn spare(&self, dearest: Worth) -> impl Iterator<Item = (Worth, usize)> + use<> {
+        let ranked = (0..self.kept.len()).filter_map(|at| Some((self.worth(at)?, at)));
+        Vec::from_iter(ranked.filter(|&(worth, _)| worth <= dearest)).into_iter()
     }
 
     /// Counts a dump that is whole, and removes any that it replaces.

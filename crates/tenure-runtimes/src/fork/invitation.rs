@@ -36,7 +36,7 @@ impl Invitation {
         made.listener.set_nonblocking(true)?;
         made.root.with(&made.socket, |socket| {
             fs::set_permissions(socket, Permissions::from_mode(0o600))?;
-            chown(socket, file_user(program), None)
+            chown(socket, program.file_user(), None)
         })?;
         Ok(made)
     }
@@ -58,11 +58,4 @@ impl Drop for Invitation {
     fn drop(&mut self) {
         let _ = self.root.remove_file(&self.socket);
     }
-}
-
-/// The last of its four ids is the one that it opens files with.
-fn file_user(program: &Process) -> Option<u32> {
-    let status = fs::read_to_string(program.file("status")).ok()?;
-    let ids = status.lines().find_map(|line| line.strip_prefix("Uid:"))?;
-    ids.split_whitespace().last()?.parse().ok()
 }

@@ -16,14 +16,13 @@ use std::time::{Duration, Instant};
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use bytesize::ByteSize;
 pub use folder::allows_libraries;
 use folder::{SOCKETS, allows_libraries_in, make_private};
 use tenure_recording::files;
 use tenure_system::{Process, RootFs};
 
 use crate::error::{Error, Result};
-use crate::probe::{DumpNeeds, HeapInfo, Probe};
+use crate::probe::{HeapInfo, Probe};
 use crate::reservations::Reservations;
 use crate::session::SessionEvent;
 use crate::startup::StartupFiles;
@@ -113,20 +112,6 @@ impl AgentHost {
         let noexec =
             || format!("our agent cannot be loaded from {parent}, which is mounted noexec");
         allows_libraries_in(&self.root, &self.agents).then_some(()).ok_or_else(noexec)
-    }
-
-    /// For a dump that no watch guards.
-    pub fn check_room(&self, process: &Process, mut needs: DumpNeeds) -> Result<(), String> {
-        let (disk, memory) = (self.disk_for(&mut needs), process.available().unwrap_or(u64::MAX));
-        for (need, what, free) in
-            [(needs.disk, "of disk", disk), (needs.memory, "more memory", memory)]
-        {
-            if need > free {
-                let [need, free] = [need, free].map(|bytes| ByteSize(bytes).display().si());
-                return Err(format!("its dump may need {need} {what}, and {free} is free"));
-            }
-        }
-        Ok(())
     }
 
     /// The recordings' folder.

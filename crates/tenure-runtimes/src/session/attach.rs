@@ -39,9 +39,8 @@ pub(super) fn describe(process: &Process) -> Option<Attachable> {
     let executable = process.file("exe").read_link().ok()?;
     let runtime = runtimes::of_executable(file_name(executable.to_str()?))?;
     let about = Some(runtime.about()).filter(|about| about.features.contains(&Feature::Attach))?;
-    // That is a copy of a program, which writes its dump.
-    process.status("Name:").filter(|name| name != "tenure-dump")?;
-    let words = process.strings("cmdline").filter(|words| !words.is_empty())?;
+    let words = process.strings("cmdline");
+    let words = words.filter(|words| !words.is_empty() && !process.is_dump_child())?;
     let (root, folder) = (root_of(process).ok()?, process.working_folder());
     Some(Attachable {
         id: process.id(),

@@ -205,6 +205,16 @@ impl Session {
             None => " at the end. `--dump-on start,exit` adds one to compare that with",
         };
         self.host.observer.notice(&format!("{why}. So it writes a dump of its own{when}"));
+        let is_missed = |event: &DumpEvent| {
+            settings.asks_for_dumps()
+                && settings.dump_on.has(*event)
+                && ![DumpEvent::Start, DumpEvent::Exit].contains(event)
+        };
+        for event in DumpEvent::ALL.into_iter().filter(is_missed) {
+            self.host
+                .observer
+                .notice(&format!("without our agent, `{}` gives no dump", event.name()));
+        }
         first.into_iter().try_for_each(|event| dumps.take(event, &self.host))?;
         let since = Instant::now();
         while process.may_be_running()

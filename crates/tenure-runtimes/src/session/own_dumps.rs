@@ -1,7 +1,6 @@
 //! For a process that our agent cannot get into: only the dumps that its runtime writes by itself.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::fs;
 use std::path::PathBuf;
 
 use tenure_recorder::DumpEvent;
@@ -11,6 +10,7 @@ use tenure_system::Process;
 use super::attach::describe;
 use crate::error::{Error, Result};
 use crate::host::AgentHost;
+use crate::parts::{compress_if, publish};
 use crate::runtimes;
 
 pub struct OwnDumps {
@@ -32,6 +32,7 @@ impl OwnDumps {
         let written = all.find_map(|runtime| runtime.own_dump(&self.process, host, &part));
         let extension =
             written.unwrap_or(Err(Error::Unsupported("it has no dump of its own".into())))?;
+        compress_if(host.settings.compresses, &part).map_err(Error::setup("pack its dump"))?;
         let used: u64 =
             self.kept.iter().chain([&part]).flat_map(fs::metadata).map(|it| it.len()).sum();
         if host.settings.dump_limit.is_some_and(|limit| used > limit) {
@@ -39,12 +40,7 @@ impl OwnDumps {
         }
         let extension = host.settings.extension(extension);
         let path = host.output().join(files::dump_name(&self.name, event, 1, &extension));
-        let keep = || {
-            crate::compression::compress_if(host.settings.compresses, &part)?;
-            fs::set_permissions(&part, Permissions::from_mode(0o600))?;
-            fs::rename(&part, &path)
-        };
-        keep().map_err(Error::setup("keep its dump"))?;
+        publish(&part, &path).map_err(Error::setup("keep its dump"))?;
         host.observer.dumped(&path);
         self.kept.push(path);
         Ok(())

@@ -15,8 +15,8 @@ use tenure_recording::{Event, Purpose};
 use tenure_system::Idleness;
 
 use super::Watch;
-use crate::compression::compress_if;
 use crate::fork::{Child, Job, MIN_CORES, Usage};
+use crate::parts::compress_if;
 use crate::probe::{Answer, Failure};
 use crate::remote::Row;
 

@@ -1,19 +1,17 @@
 //! Dumps on events: when one begins, whether it is safe to take in place, and keeping it.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use bytesize::ByteSize;
 use tenure_recorder::DumpEvent;
 use tenure_recording::{Purpose, files};
 
 use super::Watch;
 use super::costs::MAX_PAUSE;
-use crate::compression::compress_if;
+use crate::parts::{compress_if, publish};
 use crate::probe::{Answer, Failure};
 use crate::reservations::Reservation;
 
@@ -161,7 +159,7 @@ impl Watch {
         let disk = self.host.disk_for(&mut needs);
         for (there, state) in [(disk, "free"), (room, "left for dumps")] {
             if there < needs.disk {
-                return Err(shortage(needs.disk, "of disk", there, state));
+                return Err(Failure::shortage(needs.disk, "of disk", there, state));
             }
         }
         if self.remote.process.available().is_some_and(|free| free < needs.memory)
@@ -195,7 +193,7 @@ impl Watch {
                 Err(_) => thread::sleep(TICK),
             }
         };
-        Err(shortage(need, "more memory", left, state))
+        Err(Failure::shortage(need, "more memory", left, state))
     }
 
     pub(super) fn compress_and_keep(
@@ -223,15 +221,9 @@ impl Watch {
             fs::remove_file(part)?;
             return Err(Failure::Refused(problem));
         }
-        fs::set_permissions(part, Permissions::from_mode(0o600))?;
-        fs::rename(part, &path)?;
+        publish(part, &path)?;
         self.remote.recorder.dumped(event, [ms, self.remote.now()], Some((name, bytes)));
         self.remote.control.status().dumps += 1;
         Ok(path)
     }
-}
-
-fn shortage(need: u64, what: &str, there: u64, state: &str) -> Failure {
-    let [need, there] = [need, there].map(|bytes| ByteSize(bytes).display().si());
-    Failure::Refused(format!("it needs about {need} {what}, and {there} is {state}"))
 }

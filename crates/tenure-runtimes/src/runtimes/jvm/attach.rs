@@ -35,8 +35,9 @@ pub fn attach(process: &Process, library: &Path, host: &AgentHost) -> Result<()>
 
 pub fn own_dump(process: &Process, host: &AgentHost, part: &Path) -> Result<&'static str> {
     // Its live size is not known. A dump has wider references than the heap, and none of its garbage.
-    let disk = process.anonymous().unwrap_or(0);
-    host.check_room(process, DumpNeeds { memory: 0, disk }).map_err(Error::Unsupported)?;
+    let mut needs = DumpNeeds { memory: 0, disk: process.anonymous().unwrap_or(0) };
+    let disk = host.disk_for(&mut needs);
+    needs.check(process, disk).map_err(Error::Unsupported)?;
     let written = host.handover(part.file_name().unwrap_or_default());
     let answer =
         ask(process, &host.root, ["dumpheap", &written.to_string_lossy(), "-live", ""], None)?;

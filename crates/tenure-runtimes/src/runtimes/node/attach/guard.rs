@@ -12,7 +12,6 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use bytesize::ByteSize;
 use rustix::process::Signal;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -22,6 +21,7 @@ use tenure_system::Process;
 use super::inspector::{Failure, Inspector};
 use super::signalled::{RETRY, Signalled, take_turn};
 use super::{obstacles, ports};
+use crate::probe::DumpNeeds;
 use crate::runtimes::node::probe::WORST_FACTOR;
 
 /// The hidden command that calls [`guard_node`].
@@ -142,11 +142,8 @@ fn load(
 fn snapshot(process: &Process, address: SocketAddr, part: &Path) -> Result<(), String> {
     let failed = |why| format!("its inspector on {address} failed: {why}");
     let inspector = Inspector::find(process, address).map_err(failed)?;
-    let need = inspector.heap_size().map_err(failed)?.saturating_mul(WORST_FACTOR);
-    if let Some(free) = process.available().filter(|&free| free < need) {
-        let [need, free] = [need, free].map(|bytes| ByteSize(bytes).display().si());
-        return Err(format!("its dump may need {need} more memory, and {free} is free"));
-    }
+    let memory = inspector.heap_size().map_err(failed)?.saturating_mul(WORST_FACTOR);
+    DumpNeeds { memory, disk: 0 }.check(process, 0)?;
     let mut file = BufWriter::new(File::create(part).map_err(|error| error.to_string())?);
     inspector.snapshot(&mut file).map_err(failed)?;
     file.flush().map_err(|error| error.to_string())
