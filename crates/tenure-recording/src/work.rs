@@ -29,9 +29,10 @@ impl WorkClock {
         (self.ms, self.allocated) = (self.ms.max(ms), self.allocated.max(allocated.unwrap_or(0)));
     }
 
-    /// In milliseconds.
+    /// In milliseconds. What has been bought counts at once, or the clock would run on after the work
+    /// had stopped, and a leak would seem to have lost its pace.
     pub fn work(&self) -> u64 {
-        self.work as u64
+        ((self.work + self.credit) / (1.0 + MAX_CREDIT)).round() as u64
     }
 }
 
@@ -47,5 +48,5 @@ fn idle_time_does_not_count_and_a_heavy_start_counts_for_no_more_than_its_time()
     };
     assert_eq!(run(0..10, 50_000_000), 1000);
     assert_eq!(run(10..320, 100_000), 32_000);
-    assert_eq!(run(320..9000, 0), 33_000);
+    assert_eq!(run(320..9000, 0), 32_000);
 }

@@ -104,7 +104,7 @@ impl GrowthDetector {
         memory: Option<&MemoryHistory>,
     ) -> Growth {
         self.sites.count_survivors(run);
-        run.live().for_each(|object| self.add(run, object, None, object.total_bytes() as i64));
+        run.live().for_each(|object| self.add(run, &object, None, object.total_bytes() as i64));
         let (source, warm_up_ms, end_ms) =
             (run.capabilities(), run.options.warm_up_ms, run.about.duration_ms);
         let has_deaths = source.births && !source.births_only;
@@ -170,7 +170,7 @@ impl GrowthDetector {
 }
 
 fn median_bytes(run: &Run) -> f64 {
-    let mut sizes: Vec<_> = run.live().map(Object::total_bytes).collect();
+    let mut sizes: Vec<_> = run.live().map(|it| it.total_bytes()).collect();
     let middle = sizes.len() / 2;
     if sizes.is_empty() { 0.0 } else { *sizes.select_nth_unstable(middle).1 as f64 }
 }

@@ -33,7 +33,7 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     let unwatched = if source.sampled { Scale::SAMPLED } else { Scale::EXACT };
     let scale = if source.watched { Scale::WATCHED } else { unwatched };
     let working = before_shutdown(sizes, scale.error);
-    let (Some(&(end, held)), Some(&(last, left))) = (working.last(), sizes.last()) else {
+    let (Some(&(end, held)), Some(&(_, left))) = (working.last(), sizes.last()) else {
         return Growth::inconclusive(UNCLEAR, None);
     };
     let owned = memory.and_then(|all| Some(all.outside_bytes(all.live.last()?))).unwrap_or(0);
@@ -47,7 +47,7 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     let ages = speaking.map(|all| all.ages(search.span, working, search.sample_bytes));
     let recurrence = recurrence.filter(|_| speaking.is_some());
     let sites = objects.map_or(Vec::new(), |_| search.until(end).growing(held));
-    let mut trend = Trend::of(working, scale.error);
+    let (mut trend, mut dead) = (Trend::of(working, scale.error), 0.0);
     if let Some((objects, ages)) = speaking.zip(ages) {
         // With too few collections, what every period has left alive is a leak if the heap outgrew
         // its own garbage.
@@ -55,12 +55,14 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
         let is_shown = trend.points == 0 && least > MIN_SAMPLES / 2.0 * search.sample_bytes;
         trend = if is_shown { Trend { low: least, ..ages } } else { trend.with_age(ages) };
         // Old objects that die may still count in a size, so only samples can show a rise as small.
-        let dead = (source.runtime.dead_space * held).min(objects.died_old(search.span.work(0.5)));
+        dead = 2.0 * objects.died_old(search.span.work(0.5)).min(source.runtime.dead_space * held);
         let at_sites = 3.0 * sites.iter().map(|site| site.least_growth_bytes).sum::<u64>() as f64;
-        trend.low = (trend.low - 2.0 * dead).max(ages.low.max(at_sites).min(trend.low));
+        trend.low = (trend.low - dead).max(ages.low.max(at_sites).min(trend.low));
     }
     let loading = search.loading();
     trend = trend.map(|slope| slope - loading);
+    // A long start-up leaves less of the work in which anything was gained at that pace.
+    trend.low *= 1.0 - recurrence.map_or(0.0, |it| it.started);
 
     let cause = recurrence.map(|it| it.cause(least_sampled, search.sample_bytes, ended_by_itself));
     let is_starting = cause == Some(Cause::StartUp);
@@ -69,36 +71,36 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     if is_starting || trend.points < FEW && borne_out < trend.low / 4.0 {
         trend.low = trend.low.min(0.0);
     }
-    let mut tolerance = strict;
-    match cause {
-        // A program that was stopped may have been about to leak. One that ended has shown all it does.
-        Some(Cause::StartUp | Cause::Tool) if ended_by_itself => {
-            tolerance = strict.at_least(2.0 * least_sampled);
-            trend.high = trend.high.min(tolerance.growing);
-        }
-        Some(Cause::Library) => tolerance = strict.at_least(LIBRARY_CACHES),
-        _ => {}
-    }
-    let for_dumps = tolerance;
+    // A program that was stopped may have been about to leak. One that ended has shown all it does.
+    let is_done = ended_by_itself && matches!(cause, Some(Cause::StartUp | Cause::Tool));
+    let caches = if cause == Some(Cause::Library) { LIBRARY_CACHES } else { 0.0 };
+    let by_cause = strict.at_least(if is_done { 2.0 * least_sampled } else { caches });
+    trend.high = if is_done { trend.high.min(by_cause.growing) } else { trend.high };
+    let mut tolerance = by_cause;
     // In a small heap that swings, samples can show no less. That will do if nothing hints at more.
     if trend.best < strict.growing && ages.is_none_or(|ages| ages.best < least_sampled / 2.0) {
         tolerance.steady = tolerance.steady.max(least_sampled);
     }
 
-    let search = search.until(end);
+    // Sizes that most likely rose are not steady. The dumps must say whether any holder did.
+    let likely = trend.best - dead - 4.0 * trend.swing;
+    let is_likely = source.watched && !ended_by_itself && likely > by_cause.growing;
     let doubling = sites.iter().filter(|site| site.doubles).map(|site| site.growth_bytes).sum();
     let own = if doubling > 0 { Verdict::Growing } else { tolerance.verdict(trend) };
+    let own = if is_likely { own.max(Verdict::Inconclusive) } else { own };
     let mut pools = memory.map_or(Vec::new(), |it| pools::judge(it, search, scale, tolerance));
     pools.retain(|one| one.pool.owned || !is_starting);
     let of_pools = pools.iter().map(|pool| pool.verdict).max().unwrap_or(Verdict::Steady);
     let verdict = own.max(of_pools);
 
-    let is_open = own != Verdict::Growing && trend.high > for_dumps.steady && end == last;
-    let can_ask = source.watched && !is_starting && of_pools == Verdict::Steady;
-    let proven = if ended_by_itself { 2.0 * least_sampled } else { LIBRARY_CACHES };
+    let is_open = own != Verdict::Growing && (is_likely || trend.high > by_cause.steady);
+    // A last dump lacks what a shutdown let go.
+    let is_whole = held - left < by_cause.steady;
+    let can_ask = source.watched && !is_starting && of_pools == Verdict::Steady && is_whole;
+    let alone = if ended_by_itself { 2.0 * least_sampled } else { LIBRARY_CACHES };
+    let proven = if is_likely { by_cause.growing } else { alone.max(strict.growing) };
     let doubt =
-        Doubt { most: trend.high, tolerance: for_dumps, proven: proven.max(strict.growing) };
-    let doubt = (is_open && can_ask).then_some(doubt);
+        (is_open && can_ask).then_some(Doubt { most: trend.high, tolerance: by_cause, proven });
     if verdict == Verdict::Inconclusive {
         let unclear = if source.watched { UNCLEAR } else { UNCLEAR_EXACT };
         let advice = if is_starting { STARTING } else { unclear };
@@ -125,7 +127,11 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
         released,
         sites: if late_bytes > 0 { sites } else { Vec::new() },
         pools: pools.into_iter().map(|one| one.pool).collect(),
-        large_sites: if late_bytes > 0 && !released { search.by_size() } else { Vec::new() },
+        large_sites: if late_bytes > 0 && !released {
+            search.until(end).by_size()
+        } else {
+            Vec::new()
+        },
         scale,
         ..Growth::default()
     }

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::site_search::{MIN_SAMPLES, SiteSearch};
 use super::tolerance::LIBRARY_CACHES;
 use super::trend::{ENDING, ODDS};
-use crate::recording::replay::{Object, Run, SiteId};
+use crate::recording::replay::{Object, Run};
 
 /// A leak may come in steps, each this share of the late work at most.
 const MAX_STEP: f64 = 1.0 / 3.0;
@@ -56,27 +56,30 @@ pub enum Cause {
     Program,
 }
 
-/// A share of the work, and the bytes that were born then.
-type Birth = (f64, f64);
+/// A share of the work, and the bytes and the samples that were born then.
+type Birth = (f64, f64, f64);
 
 impl Recurrence {
     pub fn new(search: SiteSearch, dead: &LateDeaths) -> Self {
         let SiteSearch { run, whole, .. } = search;
-        let late = dead.0.iter().filter(|it| whole.share(it.1) >= ENDING).map(|it| &it.0);
-        let birth = |it: &Object| (whole.share(run.work_at(it.born)), it.total_bytes() as f64);
-        let is_users =
-            |it: &&Object| run.catalog.outwards(it.stack).any(|frame| run.catalog.is_users(frame));
-        let survivors = run.live().chain(late).filter(|it| birth(it).0 >= 0.0);
-        let by_site = survivors.into_group_map_by(|it| run.catalog.site(it.stack));
+        let late = dead.0.iter().filter(|it| whole.share(it.1) >= ENDING).map(|it| it.0);
+        let add = |sum: Birth, &(_, born): &_, it: Object| {
+            (whole.share(run.work_at(born)), sum.1 + it.total_bytes() as f64, sum.2 + 1.0)
+        };
+        let alike = run.live().chain(late).into_grouping_map_by(|it| (it.stack, it.born));
+        let survivors = alike.fold(Birth::default(), add).into_iter().filter(|it| it.1.0 >= 0.0);
+        let by_site = survivors.into_group_map_by(|((stack, _), _)| run.catalog.site(*stack));
+        let is_users = |stack| run.catalog.outwards(stack).any(|frame| run.catalog.is_users(frame));
 
         let (mut all, mut sum, mut once) = (Self::default(), 0.0, Vec::new());
-        for (site, mut objects) in by_site.into_iter().sorted_by_key(|it| it.0) {
-            once.extend(objects.extract_if(.., |it| search.is_loading(it.stack)).map(birth));
-            let births = Vec::from_iter(objects.iter().copied().map(birth));
-            let middle = first_seen(search, site).midpoint(1.0);
+        for (site, mut made) in by_site.into_iter().sorted_by_key(|it| it.0) {
+            once.extend(made.extract_if(.., |it| search.is_loading(it.0.0)).map(|it| it.1));
+            let births = Vec::from_iter(made.iter().map(|it| it.1));
+            let first = search.sites.history(site).and_then(|history| history.first_birth);
+            let middle = first.map_or(0.0, |work| whole.share(work).max(0.0)).midpoint(1.0);
             let (most, likely) = recurring(&births, middle);
-            let users = objects.iter().copied().filter(|it| birth(it).0 > middle).filter(is_users);
-            let users = recurring(&Vec::from_iter(users.map(birth)), middle).0;
+            let users = made.iter().filter(|it| it.1.0 > middle && is_users(it.0.0));
+            let users = recurring(&Vec::from_iter(users.map(|it| it.1)), middle).0;
             (all.bytes, all.users_bytes) = (all.bytes.max(most), all.users_bytes.max(users));
             sum += likely;
             if site.frame().is_some_and(|frame| run.catalog.is_users(frame)) {
@@ -105,22 +108,22 @@ impl Recurrence {
     }
 }
 
-fn first_seen(search: SiteSearch, site: SiteId) -> f64 {
-    let first = search.sites.history(site).and_then(|history| history.first_birth);
-    first.map_or(0.0, |work| search.whole.share(work).max(0.0))
-}
-
 /// The most that can recur at a site, and what likely does, by what it made `from` the middle of its own time on.
 fn recurring(births: &[Birth], from: f64) -> (f64, f64) {
     let length = 1.0 - from;
-    let late = births.iter().filter(|it| it.0 > from).map(|it| ((it.0 - from) / length, it.1));
+    let late =
+        births.iter().filter(|it| it.0 > from).map(|it| ((it.0 - from) / length, it.1, it.2));
     let late: Vec<_> = late.sorted_by(|a, b| a.0.total_cmp(&b.0)).collect();
     let (early, last) = late.split_at(late.partition_point(|it| it.0 < 0.5));
     let [early, last] = [early, last].map(|part| part.iter().map(|it| it.1).sum::<f64>());
     let times = [0.0].into_iter().chain(late.iter().map(|it| it.0)).chain([1.0]);
     let gap = times.tuple_windows().map(|(a, b)| b - a).fold(0.0, f64::max);
     // Few samples would leave so long a gap, so any others belong to a burst.
-    let evenly = if gap > MAX_STEP { ODDS.ln() / gap / late.len() as f64 } else { 1.0 };
+    let evenly = if gap > MAX_STEP {
+        ODDS.ln() / gap / late.iter().map(|it| it.2).sum::<f64>()
+    } else {
+        1.0
+    };
     let most = 2.0 * (early + last) * evenly.min(1.0);
     (most, most.min(4.0 * early.min(last)))
 }
@@ -129,7 +132,7 @@ fn recurring(births: &[Birth], from: f64) -> (f64, f64) {
 fn end_of_rush(mut births: Vec<Birth>, sample_bytes: f64) -> f64 {
     births.sort_by(|a, b| a.0.total_cmp(&b.0));
     let all: f64 = births.iter().map(|it| it.1).sum();
-    let leads = births.iter().scan(0.0, |sum, &(share, bytes)| {
+    let leads = births.iter().scan(0.0, |sum, &(share, bytes, _)| {
         *sum += bytes;
         Some((*sum - all * share, share))
     });

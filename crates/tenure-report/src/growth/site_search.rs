@@ -84,17 +84,12 @@ impl SiteSearch<'_> {
         found.sort_by_key(|&((growth, ..), _)| Reverse(growth));
         let least = found.first().map_or(0, |&((growth, ..), _)| growth / 50).max(1);
         let large = found.into_iter().take(MAX_SITES).filter(|&((growth, ..), _)| growth >= least);
-        large
-            .map(|((growth, held, doubles), site)| GrowingSite {
-                doubles,
-                ..self.describe(site, (growth, held))
-            })
-            .collect()
+        large.map(|(sizes, site)| self.describe(site, sizes)).collect()
     }
 
     /// With what each gained in the last third.
     pub fn by_size(self) -> Vec<GrowingSite> {
-        let sizes = |site| (self.rise(site, 2.0 / 3.0) as u64, site.tally.live_bytes);
+        let sizes = |site| (self.rise(site, 2.0 / 3.0) as u64, site.tally.live_bytes, false);
         let large = self.all.iter().take(MAX_SITES).filter(|site| site.tally.live_bytes > 0);
         large.map(|site| self.describe(site, sizes(site))).collect()
     }
@@ -128,7 +123,8 @@ impl SiteSearch<'_> {
             .any(|frame| loaders.contains(&&*frame.function))
     }
 
-    fn describe(self, site: &SiteTally, (growth_bytes, held_bytes): (u64, u64)) -> GrowingSite {
+    fn describe(self, site: &SiteTally, sizes: (u64, u64, bool)) -> GrowingSite {
+        let (growth_bytes, held_bytes, doubles) = sizes;
         let (catalog, released) = (&self.run.catalog, site.tally.live_bytes < held_bytes / 2);
         let live = self.sites.describe(self.run, site);
         // Samples that come without a count come without a class too.
@@ -148,10 +144,8 @@ impl SiteSearch<'_> {
             held_bytes,
             growth_bytes,
             stack: frames.map(|frame| catalog.position(frame)).collect(),
-            classes: classes
-                .map(|(class, bytes)| (catalog.classes[class.index()].name.clone(), bytes))
-                .collect(),
-            doubles: false,
+            classes: classes.map(|(at, n)| (catalog.classes[at.index()].name.clone(), n)).collect(),
+            doubles,
         }
     }
 }

@@ -26,7 +26,7 @@ pub const FEW: usize = 5;
 const MANY: usize = 7;
 
 /// Slopes, in bytes over all of the work.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Trend {
     pub low: f64,
     pub best: f64,
@@ -38,16 +38,13 @@ pub struct Trend {
 }
 
 impl Trend {
-    pub const UNKNOWN: Self =
-        Self { low: f64::NEG_INFINITY, best: 0.0, high: f64::INFINITY, points: 0, swing: 0.0 };
-
     /// `points` are in order, and end [`before_shutdown`]. Even a size with no temporary objects is off by `error`.
     pub fn of(points: &[Point], error: f64) -> Self {
         let points = floors(points);
         let end = points.last().map_or(0.0, |last| last.0);
         let points = &points[points.partition_point(|point| point.0 < STARTED * end)..];
         if points.len() < 3 || end < WINDOWS[0] {
-            return Self::UNKNOWN;
+            return Self { low: -f64::INFINITY, high: f64::INFINITY, ..Self::default() };
         }
         let window = |from: f64, next: f64, least: usize| {
             let distance = |at: &usize| (points[*at].0 - from * end).abs();
@@ -64,8 +61,9 @@ impl Trend {
         let high = if short.low > long.high { short.high } else { long.high.min(short.high) };
         if short.best.max(chord) >= long.best / 2.0 {
             // With so few points, a cache may have filled unseen, and only the last gap would show it.
-            let last_gap = slope(points[points.len() - 2], points[points.len() - 1]);
-            let has_stalled = long.points < FEW && last_gap < long.best / 2.0;
+            let (before, last) = (points[points.len() - 2], points[points.len() - 1]);
+            let pace = if before.0 < end / 2.0 { slope(points[0], before) } else { long.best };
+            let has_stalled = long.points < FEW && slope(before, last) < pace.max(long.best) / 2.0;
             let low = if has_stalled { long.low.min(0.0) } else { long.low };
             return Self { low, high: high.max(long.best), swing, ..long };
         }

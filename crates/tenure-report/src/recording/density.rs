@@ -122,7 +122,7 @@ impl Analysis for MortalityAnalysis {
         self.reach(run.now);
         let mut alive = Grid::default();
         for object in run.live() {
-            if let Some(weight) = self.weigh(run, object) {
+            if let Some(weight) = self.weigh(run, &object) {
                 alive.add(object.born >> self.shift, 0, weight);
             }
         }

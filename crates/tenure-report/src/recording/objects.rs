@@ -70,9 +70,7 @@ impl<F: FnMut(ObjectRow)> Analysis for ObjectsAnalysis<F> {
     fn finish(mut self, run: &Run) -> Self::Report {
         let source = run.capabilities();
         let coverage = run.reported_coverage().ok_or(source.runtime.no_births)?;
-        let mut survivors: Vec<_> = run.live().collect();
-        survivors.sort_unstable_by_key(|object| object.id);
-        survivors.into_iter().for_each(|object| self.emit(run, object, None));
+        run.live_by_id().for_each(|object| self.emit(run, &object, None));
 
         let facts = [
             ("runtime", &*run.about.runtime),

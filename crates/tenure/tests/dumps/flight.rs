@@ -91,7 +91,8 @@ fn real_jdk_flight_recording_has_the_jdk_s_totals_and_names_the_holder() {
         assert_ne!(leaks["verdict"], "steady");
 
         let whole = fs::read(sandbox.path("shop.jfr")).unwrap();
-        sandbox.write("cut.jfr", &whole[..whole.len() - 100]);
+        // A chunk that the JVM never flushed describes its events last, so only a later one may be cut.
+        sandbox.write("cut.jfr", [&whole, &whole[..whole.len() - 100]].concat());
         assert_eq!(sandbox.json_of("allocs cut.jfr")["partial"], true);
         sandbox.write("cut.jfr", &whole[..500]);
         sandbox.run("allocs cut.jfr").says(2, "at byte 500: the file stops before");

@@ -124,7 +124,7 @@ impl StackTallies {
     /// Adds the survivors, and makes an entry for every stack.
     pub fn finish(&mut self, run: &Run) {
         self.0.resize(run.catalog.stacks.len(), Tally::default());
-        run.live().for_each(|object| self.0[object.stack.index()] += Tally::of(object, true));
+        run.live().for_each(|object| self.0[object.stack.index()] += Tally::of(&object, true));
         for tally in &mut self.0 {
             (tally.lacks_total, tally.lacks_live) =
                 (run.lacks_totals(), run.capabilities().births_only);

@@ -58,7 +58,7 @@ impl Classes {
     }
 
     pub fn finish(mut self, run: &Run, clock: &WallClock) -> ByClass {
-        run.live().for_each(|object| self.lived(object, None));
+        run.live().for_each(|object| self.lived(&object, None));
         let (censuses, counted) = self.totals.finish(run, &Selection::default());
         // Samples that come without a class all have the same one.
         let has_lives = run.capabilities().timing.is_some()

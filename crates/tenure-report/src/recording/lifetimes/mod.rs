@@ -146,7 +146,7 @@ impl Analysis for LifetimesAnalysis {
         for object in run.live() {
             self.counts_samples |= object.count() == 0;
             let count = object.count().max(1);
-            self.groups(run, object).into_iter().for_each(|group| group.alive += count);
+            self.groups(run, &object).into_iter().for_each(|group| group.alive += count);
         }
         let (exact, selection) = (has_waits(run), &run.options.selection);
         let mut total = Group::default();

@@ -1,17 +1,17 @@
 //! Turns a recording's events into whole objects, for an analysis to count.
 
 mod catalog;
+mod live;
 mod object;
 mod watching;
 
 use std::ops::Range;
 
 pub use catalog::{Catalog, CodePosition, MAX_DEPTH, RUNTIME_SITE, SiteId};
+use live::LiveObjects;
 pub use object::Object;
 use serde::Serialize;
-use tenure_recording::{
-    Capabilities, Collection, Consumer, Died, Event, IdMap, ObjectEvent, Timing,
-};
+use tenure_recording::{Capabilities, Collection, Consumer, Died, Event, ObjectEvent, Timing};
 pub use watching::Watching;
 
 use super::lifetimes::CurveLog;
@@ -114,7 +114,7 @@ pub struct Run {
     skips_births: bool,
     /// If the recording's ticks are being turned into milliseconds: the tick at which each began.
     ticks: Option<Thinned<u64, 4096, 1>>,
-    live: IdMap<Object>,
+    live: LiveObjects,
     pub(super) curve: CurveLog,
     pub(super) memory: MemoryLog,
 }
@@ -126,8 +126,12 @@ impl Run {
     }
 
     /// The objects that have not been freed, in no particular order.
-    pub fn live(&self) -> impl Iterator<Item = &Object> {
-        self.live.values()
+    pub fn live(&self) -> impl Iterator<Item = Object> {
+        self.live.all()
+    }
+
+    pub fn live_by_id(&self) -> impl Iterator<Item = Object> {
+        self.live.by_id()
     }
 
     /// A heap's size as its runtime gave it, less our agent's part. The same is taken from every
@@ -274,16 +278,15 @@ impl<A: Analysis> Consumer for Replay<A> {
                     return;
                 }
                 let object = Object { id, born: run.now, bytes, class, stack, weight };
-                run.live.insert(id, object);
+                run.live.insert(object);
                 if A::NEEDS_CURVE {
                     run.resize_in_curve(0, object.total_bytes());
                 }
                 analysis.born(run, &object);
             }
             ObjectEvent::Resize { id, bytes } => {
-                if let Some(object) = run.live.get_mut(id) {
-                    let before = std::mem::replace(&mut object.bytes, bytes);
-                    let object = *object;
+                if let Some(old) = run.live.change(id, |object| object.bytes = bytes) {
+                    let (before, object) = (old.bytes, Object { bytes, ..old });
                     if A::NEEDS_CURVE {
                         run.resize_in_curve(object.weigh(before), object.total_bytes());
                     }
@@ -291,9 +294,7 @@ impl<A: Analysis> Consumer for Replay<A> {
                 }
             }
             ObjectEvent::Reclass { id, class } => {
-                if let Some(object) = run.live.get_mut(id) {
-                    object.class = class;
-                }
+                run.live.change(id, |object| object.class = class);
             }
             ObjectEvent::Free { id, died } => {
                 if let Some(object) = run.live.remove(id) {

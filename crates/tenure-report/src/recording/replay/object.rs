@@ -2,7 +2,7 @@
 
 use tenure_recording::{ClassId, StackId};
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Object {
     pub id: u64,
     pub born: u64,
