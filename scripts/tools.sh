@@ -96,7 +96,7 @@ install_leak_cases() {
 }
 
 install_containers() {
-  debian_packages iproute2 util-linux && conda_packages node24 nodejs=24 && conda_packages jdk17 openjdk=17 &&
+  debian_packages iproute2 procps util-linux && conda_packages node24 nodejs=24 && conda_packages jdk17 openjdk=17 &&
     conda_packages python314 python=3.14 pip && unshare --map-root-user --mount --pid --net --fork true
 }
 

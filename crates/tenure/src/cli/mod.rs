@@ -1,6 +1,7 @@
 //! The command line's grammar.
 
 mod check;
+mod help;
 pub mod options;
 pub mod query;
 pub mod record;
@@ -13,7 +14,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
-use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use options::{Figure, Reading, ordinal};
 use tenure_engine::parse_size;
 
@@ -45,7 +46,7 @@ pub enum Command {
     Record(record::Record),
     /// Watch a running Node, JVM or Python process, and leave it as it was
     Attach(record::Attach),
-    /// Take a dump of a Node, JVM or Python process, or of one recorded with `--dump-on signal`
+    /// Dump a Node, JVM or Python process, or one recorded with `--dump-on signal`
     Dump(record::Dump),
     /// Show everything worth knowing, with the finding first
     Report(view::Summary),
@@ -142,7 +143,7 @@ pub enum Generated {
 }
 
 pub fn grammar() -> clap::Command {
-    Cli::command()
+    help::group_commands(Cli::command())
 }
 
 /// Exits with status 2 on bad usage.
@@ -152,7 +153,11 @@ pub fn parse() -> Command {
         words.insert(1, "report".into());
     }
     let is_plain = |word: &OsString| matches!(printable(&word.to_string_lossy()), Cow::Borrowed(_));
-    match Cli::try_parse_from(&words) {
+    let mut grammar = grammar();
+    let matches = grammar.try_get_matches_from_mut(&words);
+    match matches
+        .and_then(|it| Cli::from_arg_matches(&it).map_err(|error| error.format(&mut grammar)))
+    {
         Ok(cli) => cli.command,
         // The message quotes what it refuses, and a glob may have supplied that.
         Err(error) if error.use_stderr() && !words.iter().all(is_plain) => {

@@ -80,7 +80,7 @@ pub enum Report {
         #[command(flatten)]
         born: Born,
     },
-    /// Show the garbage that waited for Python's cycle collector, and the references that kept it
+    /// Show the garbage that waited for Python's cycle collector, and what kept it
     Cycles {
         #[command(flatten)]
         common: Common,

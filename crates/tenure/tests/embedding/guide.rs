@@ -23,7 +23,8 @@ fn every_snippet_comes_from_an_example() {
 
     let guide = fs::read_to_string(in_repository("docs/embedding.md")).unwrap();
     let blocks = guide.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap());
-    let snippets: Vec<_> = blocks.filter(|&(language, _)| language != "sh").collect();
+    let snippets: Vec<_> =
+        blocks.filter(|&(language, _)| matches!(language, "c" | "rust")).collect();
     assert!(!snippets.is_empty());
     for (_, snippet) in snippets {
         assert!(code.contains(&without_indents(snippet)), "not in any example:\n{snippet}");

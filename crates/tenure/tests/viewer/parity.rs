@@ -68,8 +68,7 @@ fn every_report_is_the_same_from_its_command_and_its_route() {
 fn no_report_is_left_out_of_that() {
     let sandbox = Sandbox::with("");
     let help = sandbox.run("--help").ok().stdout;
-    let listed =
-        help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
+    let listed = help.lines().take_while(|&line| line != "Options:");
     let commands = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
     let has_json = |name: &&str| sandbox.run(&format!("{name} --help")).stdout.contains("--json");
     let reports: BTreeSet<_> = commands.filter(|name| !name.is_empty()).filter(has_json).collect();

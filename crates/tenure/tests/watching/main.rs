@@ -6,6 +6,7 @@ mod commands;
 #[cfg(target_os = "linux")]
 mod containers;
 mod dart;
+mod guides;
 mod jvm;
 mod kills;
 mod known;

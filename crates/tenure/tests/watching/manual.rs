@@ -2,22 +2,25 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::os::unix::fs::symlink;
 use std::path::PathBuf;
+use std::process::Command;
 
 use regex::Regex;
 use rustix::process::Signal;
 use tenure_test_support::*;
 
 fn pages() -> Vec<(PathBuf, String)> {
-    let docs = fs::read_dir(in_repository("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let mut paths: Vec<_> = docs.filter(|path| path.extension().unwrap() == "md").collect();
+    let folders =
+        ["docs", "docs/guides"].map(|folder| fs::read_dir(in_repository(folder)).unwrap());
+    let docs = folders.into_iter().flatten().map(|entry| entry.unwrap().path());
+    let mut paths: Vec<_> =
+        docs.filter(|path| path.extension().is_some_and(|it| it == "md")).collect();
     paths.sort();
     paths.insert(0, in_repository("README.md").into());
     paths.into_iter().map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
 }
 
-fn matches(pattern: &str, text: &str) -> Vec<String> {
+pub fn matches(pattern: &str, text: &str) -> Vec<String> {
     Regex::new(pattern).unwrap().captures_iter(text).map(|found| found[1].into()).collect()
 }
 
@@ -32,7 +35,7 @@ fn the_manual_has_every_option_and_its_tables_have_no_others() {
     let named = BTreeSet::from_iter(matches("(--[a-z][a-z-]+)", &manual));
     let in_tables = BTreeSet::from_iter(matches(r"(?m)^\| `(--[a-z-]+)", &manual));
     assert!(offered.len() > 40 && in_tables.len() > 20);
-    assert_eq!(Vec::from_iter(offered.difference(&named)), ["--help", "--output"]);
+    assert_eq!(Vec::from_iter(offered.difference(&named)), ["--output"]);
     assert_eq!(Vec::from_iter(in_tables.difference(&offered)), [""; 0]);
 }
 
@@ -62,6 +65,17 @@ fn examples(page: &str) -> Vec<String> {
     lines
 }
 
+/// With Tenure and the runtimes on its path.
+pub fn shell(sandbox: &Sandbox, script: &str) -> Command {
+    let ours = libraries().parent().unwrap().display().to_string();
+    let runtimes = ["node24/bin", "jdk17/bin", "dart/bin", "python314/bin"].map(tool).join(":");
+    let mut shell = sandbox.command("sh");
+    shell.env("PATH", format!("{ours}:{runtimes}:{}", std::env::var("PATH").unwrap()));
+    shell.env("LC_ALL", "C.UTF-8").env("npm_config_update_notifier", "false");
+    shell.env("HOME", sandbox.path("")).args(["-ec", script]);
+    shell
+}
+
 /// A project with every file that the examples name.
 struct Project(Sandbox);
 
@@ -89,7 +103,6 @@ impl Project {
         ] {
             sandbox.write(name, text);
         }
-        symlink(in_repository("examples"), sandbox.path("examples")).unwrap();
         let dumps = "javac App.java && jar cfe app.jar App App.class Session.class && dart pub get --offline
             for script in server.js app.jar app.dart; do tenure record -q -o dumps/$script $script; done
             for name in java_pid42 early late after main dumps/one; do ln dumps/*/*.hprof $name.hprof; done
@@ -100,12 +113,7 @@ impl Project {
     }
 
     fn start(&self, script: &str) -> Running {
-        let ours = libraries().parent().unwrap().display().to_string();
-        let runtimes = ["node24/bin", "jdk17/bin", "dart/bin", "python314/bin"].map(tool).join(":");
-        let mut shell = self.0.command("sh");
-        shell.env("PATH", format!("{ours}:{runtimes}:{}", std::env::var("PATH").unwrap()));
-        shell.env("LC_ALL", "C.UTF-8").env("npm_config_update_notifier", "false");
-        Running::start(shell.env("HOME", self.0.path("")).args(["-ec", script]))
+        Running::start(&mut shell(&self.0, script))
     }
 
     fn run(&self, example: &str) {

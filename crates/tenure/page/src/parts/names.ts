@@ -78,7 +78,7 @@ export function objectLink(object: HeapObject, dump?: number): HTMLElement {
 /** A reference as the program would write it. */
 export function edgeName(label: string, kind: ReferenceKind | null): string {
   if (label.startsWith('[')) return label;
-  if (kind === 'field') return `.${label}`;
+  if (kind === 'field') return label === '' ? '[""]' : `.${label}`;
   if (kind === 'variable') return `variable ${label}`;
   return kind === 'internal' && !/^[<(]/.test(label) ? `<${label}>` : label;
 }

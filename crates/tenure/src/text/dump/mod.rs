@@ -69,6 +69,7 @@ pub(super) fn contents(classes: &[ClassRow]) -> String {
 fn edge(label: &str, kind: ReferenceKind, is_weak: bool) -> String {
     let text = match kind {
         _ if label.starts_with('[') => label.to_owned(),
+        ReferenceKind::Field if label.is_empty() => "[\"\"]".into(),
         ReferenceKind::Field => format!(".{label}"),
         ReferenceKind::Variable => format!("variable {label}"),
         ReferenceKind::Internal if !label.starts_with(['<', '(']) => format!("<{label}>"),
