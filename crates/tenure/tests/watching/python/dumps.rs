@@ -160,3 +160,24 @@ fn real_python_classes_of_a_script_keep_their_names_in_what_is_shared() {
         }
     }
 }
+
+#[test]
+#[ignore = "needs Python"]
+fn real_python_numbers_that_look_like_pointers_to_objects_are_not_followed() {
+    // A range's iterator shows the collector nothing, and keeps its numbers as plain words.
+    let program = "\
+import ctypes
+class Item: pass
+kept, forgeries, iterators = [Item()], [], []
+for kind in [list, kept[0]]:
+    links, header, storage = [4096, 4096], [1, id(kind)], [1 << 40, 8]
+    forgeries.append((ctypes.c_size_t * 64)(*links, *header, *storage))
+    address = ctypes.addressof(forgeries[-1]) + 16
+    iterators.append(iter(range(address, address + 1)))
+";
+    let sandbox = Sandbox::with_file("app.py", program);
+    for python in pythons() {
+        assert_eq!(sandbox.watch("--quiet", &[&python, "app.py"]).ok().stderr, "");
+        assert_eq!((sandbox.survivors("Item"), sandbox.dumps()), (1, vec!["exit".into()]));
+    }
+}
