@@ -6,7 +6,7 @@ module.exports = [
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   {
-    files: ['workloads/node/chromium-page.mjs', 'crates/tenure/tests/viewer/**', 'bench/viewer.mjs'],
+    files: ['workloads/node/*-page.mjs', 'crates/tenure/tests/viewer/**', 'bench/viewer.mjs'],
     languageOptions: { globals: globals.browser },
   },
   ...typescript.config({

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
 from dataclasses import dataclass
@@ -37,20 +38,32 @@ class Case:
     holders: list[str]
     #: What the first finding's `file:line` must have, if anything.
     site: str
+    #: It only builds its result, so the report must lead with its peak.
+    is_job: bool
 
     def name(self) -> str:
         return "-".join([self.file, *self.arguments, *filter(None, [self.leak])])
 
     def can_idle(self) -> bool:
-        return self.file in ["tomcat", *PYTHON_SERVERS] or self.file.endswith(("js", ".java"))
+        is_program = self.file.endswith(("js", ".java")) and "attach" not in self.arguments
+        return is_program or self.file in ["tomcat", *PYTHON_SERVERS]
 
-    def run(self, record: Command, idles: bool) -> None:
-        """`record` is what goes before the program's own command."""
-        record = ["env", f"LEAK={self.leak}", f"JAVA_HOME={JDK}", *record]
+    def run(self, tenure: str, out: Path, idles: bool) -> None:
+        environment: Command = ["env", f"LEAK={self.leak}", f"JAVA_HOME={JDK}"]
+        record: Command = [*environment, tenure, "record", "--quiet", "-o", out, "--"]
         with tempfile.TemporaryDirectory(dir=".") as name:
             folder = Path(name).resolve()
             if self.file == "tomcat":
                 self.run_tomcat(record, folder, idles)
+            elif "attach" in self.arguments:
+                self.run_attached(environment, [tenure, "attach", "--quiet", "-o", out], folder)
+            elif self.file == "react":
+                script = WORKLOADS / "node/react-page.mjs"
+                run([NODE, script, TOOLS / "page-bench/node_modules", out], folder)
+            elif self.file == "tsc":
+                files = TOOLS / "dump-bench/node_modules/typescript/lib"
+                check: Command = [files / "tsc.js", "--noEmit", "--target", "es2022"]
+                run([*record, NODE, *check, "typescript.d.ts"], files)
             elif self.file == "fastify.cjs":
                 launcher = ["node_modules/tsx/dist/cli.mjs"] * ("tsx" in self.arguments)
                 soak([*record, NODE, *launcher, self.file], LOAD_SECONDS, LOAD_SECONDS * idles)
@@ -75,6 +88,20 @@ class Case:
         if kind == "py":
             return [PYTHON, self.file]
         return [TOOLS / "dart/bin/dart" if kind == "dart" else "lua", self.file]
+
+    def run_attached(self, environment: Command, attach: Command, folder: Path) -> None:
+        watching: list[subprocess.Popen[bytes]] = []
+
+        def watch(share: float) -> None:
+            if not watching and share > 0.1:
+                watching.append(subprocess.Popen([*attach, (folder / "pid").read_text().strip()]))
+            elif share > 0.95:
+                watching[0].send_signal(signal.SIGINT)
+                watching[0].wait()
+
+        start = f'echo $$ >{folder}/pid; exec "$@" 2>/dev/null'
+        server: Command = [*environment, "sh", "-c", start, "sh", NODE, self.file]
+        soak(server, LOAD_SECONDS, 0, Load(disturb=watch))
 
     def run_tomcat(self, record: Command, base: Path, idles: bool) -> None:
         shutil.copytree("tomcat", base, dirs_exist_ok=True)
@@ -130,6 +157,7 @@ def read_cases() -> list[Case]:
             row.get("leak", ""),
             [holder for holder in [row["holder"], row.get("second")] if holder],
             row.get("site", ""),
+            row.get("job", False),
         )
         for text in lists
         for row in json.loads(text)

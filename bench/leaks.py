@@ -37,6 +37,8 @@ def is_held_by(leak: dict[str, Any], holder: str) -> bool:
 
 
 def score(report: dict[str, Any], passes: bool, case: Case) -> str:
+    if case.is_job:
+        return "right" if report["summary"]["leads_with_peak"] else "wrong verdict"
     if passes != (not case.holders):
         return "inconclusive" if report["verdict"] == "inconclusive" else "wrong verdict"
     if passes:
@@ -61,7 +63,7 @@ def run_case(tenure: str, kept: Path, condition: str, turn: tuple[int, Case]) ->
     out = kept / f"{case.name()}.{condition}.{number}"
     is_new = not out.exists()
     if is_new:
-        case.run([tenure, "record", "--quiet", "-o", out, "--"], "idle" in condition)
+        case.run(tenure, out, "idle" in condition)
     judged = subprocess.run([tenure, "leaks", out, "--json"], capture_output=True, check=True)
     report = json.loads(judged.stdout)
     gate: list[str | Path] = [tenure, "check", out, "--no-leaks"]
