@@ -3,7 +3,7 @@
 
 use std::ops::ControlFlow;
 
-use crate::{CollectionKind, Entry, Graph, Node, ObjectReader, Value, quoted};
+use crate::{CollectionKind, Entry, Graph, NameKind, Node, ObjectReader, Value, quoted};
 
 /// More candidates than these are not listed in an error.
 const MAX_LISTED: usize = 4;
@@ -99,7 +99,11 @@ impl Graph {
             [node] => Ok(*node),
             several => {
                 let ids = self.details.ids(&several[..several.len().min(MAX_LISTED)])?;
-                let mut ids: Vec<_> = ids.into_iter().map(|id| style.spell(id)).collect();
+                let spell = |(id, &node)| {
+                    let class = self.shown(NameKind::Class, &self.class(node).name);
+                    format!("{class} {}", style.spell(id))
+                };
+                let mut ids: Vec<_> = ids.into_iter().zip(several).map(spell).collect();
                 let others = several.len() - ids.len();
                 ids.extend((others > 0).then(|| format!("{others} others")));
                 Err(NameError::Ambiguous { name: text.into(), ids: ids.join(" or ") })

@@ -121,6 +121,11 @@ pub trait Probe: Send {
         false
     }
 
+    /// Whether the sizes that [`Probe::listen`] gives are nearly the live ones, since objects are freed as they die.
+    fn knows_its_size(&self) -> bool {
+        false
+    }
+
     /// Learns whatever [`Probe::dump_needs`] must know afresh.
     fn prepare_dump(&mut self, _: &mut RemoteRecorder) -> Answer {
         Ok(())

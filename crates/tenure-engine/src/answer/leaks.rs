@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use itertools::Itertools;
+use tenure_recording::files;
 use tenure_report::Selection;
 use tenure_report::growth::Verdict;
 use tenure_report::leaks::{DumpSeries, Leaks};
@@ -84,6 +85,11 @@ impl Engine {
             return Ok(Evidence::Recordings);
         }
         let folder = Series::in_folder(&request.source, &self.reader)?;
+        let beside = source::places::files_in(&request.source).unwrap_or_default();
+        let flight = beside.into_iter().find(|file| files::is_flight_recording(file));
+        if let Some(flight) = flight.filter(|_| !folder.dumps.is_empty()) {
+            self.reader.notices.give(format!("{} has a verdict of its own", flight.display()));
+        }
         let evidence = match folder.dumps.is_empty() {
             false => Evidence::Dumps(folder),
             true => match self.find(&request.source, Wanted::Either)? {

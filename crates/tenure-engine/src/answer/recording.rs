@@ -48,7 +48,7 @@ impl Engine {
     }
 
     pub(super) fn timeline(&self, request: &Request, charts: bool) -> Result<Answer> {
-        let source = self.source(&request.source, Wanted::Either)?;
+        let source = self.source(&request.source, Wanted::Past)?;
         // The limit merges intervals, which a program that reads JSON would rather do itself.
         let (part, all) = (Some(History::Intervals), request.replay_options(0));
         Ok(match charts {
@@ -79,7 +79,7 @@ impl Engine {
         let (options, analysis) =
             (request.replay_options(0), SimulationAnalysis::new(plan.clone()));
         let Answer { report, partial, .. } =
-            self.source(&request.source, Wanted::Either)?.analyse(None, options, analysis)?;
+            self.source(&request.source, Wanted::Past)?.analyse(None, options, analysis)?;
         let report = report.map_err(Error::on("simulate", &request.source))?;
         Ok(Answer::new(partial, Report::Simulation(report)))
     }
@@ -93,7 +93,7 @@ impl Engine {
     ) -> Result<Answer<A::Report>> {
         let born_ms = request.filters.born.clone();
         let options = ReplayOptions { born_ms, ..request.replay_options(ROWS) };
-        self.source(&request.source, Wanted::Either)?.analyse(history, options, analysis)
+        self.source(&request.source, Wanted::Past)?.analyse(history, options, analysis)
     }
 }
 

@@ -20,6 +20,8 @@ pub const NO_DUMP: &str = "this command needs a heap dump, and the recording has
 pub enum Wanted {
     /// The recording, or if there is none a dump.
     Either,
+    /// The same, but Flight Recorder's file before a dump, which has no past.
+    Past,
     Dump,
 }
 
@@ -37,13 +39,18 @@ impl Reader {
                 Wanted::Dump => {
                     format!("this command needs a heap dump, and the {place} holds none")
                 }
-                Wanted::Either => format!("the {place} holds no .tenure recording, and no dump"),
+                _ => format!("the {place} holds no .tenure recording, and no dump"),
             };
             // An archive lists only what can be read.
             let is_other = |path: &PathBuf| !source.is_dir() || files::is_flight_recording(path);
-            let others = files.iter().filter(|path| wanted == Wanted::Either && is_other(path));
+            let others = files.iter().filter(|path| wanted != Wanted::Dump && is_other(path));
             let others = Vec::from_iter(others.map(|path| (places::length(path), path.clone())));
-            let largest = self.largest_dump(files).or_else(|| self.largest(others, "files"));
+            let flights = others.iter().filter(|it| files::is_flight_recording(&it.1)).cloned();
+            let flight =
+                self.largest(flights.filter(|_| wanted == Wanted::Past).collect(), "files");
+            let largest = flight
+                .or_else(|| self.largest_dump(files))
+                .or_else(|| self.largest(others, "files"));
             return largest.ok_or_else(|| Error::on("read", source)(why));
         }
         if recordings.len() > 1 {

@@ -28,7 +28,8 @@ pub const RULES: RuntimeRules = RuntimeRules {
         Reference("method", "__self__", "*"),
     ],
     chained: Pattern("function"),
-    runtime_owned: &[Reference("code", "*", "*")],
+    // Each module is a root, so `sys.modules` is the holder only of code that was loaded.
+    runtime_owned: &[Reference("code", "*", "*"), Reference("module", "modules", "dict")],
     suspects: &[
         (Queue, Reference("queue.*|asyncio.queues.*|_queue.SimpleQueue", "*", "*")),
         (Timers, Reference("*", "*", "asyncio.events.TimerHandle|threading.Timer|sched.Event")),

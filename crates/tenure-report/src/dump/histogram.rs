@@ -83,7 +83,7 @@ impl Histogram {
         let [strong_bytes, weak_only_bytes, unreachable_bytes] = parts.map(|part| part.bytes);
         let reach = Some(ReachTotals { strong_bytes, weak_only_bytes, unreachable_bytes });
         let mut all = Self { reach, ..Self::new(&census, Some(&by_class)) };
-        all.dump.notes.extend(garbage_note(&parts));
+        all.dump.notes.extend(garbage_note(&parts).filter(|_| all.dump.damage.is_none()));
         all
     }
 

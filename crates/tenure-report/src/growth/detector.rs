@@ -3,12 +3,13 @@
 use tenure_recording::Event;
 
 use super::censuses::Censuses;
+use super::heap::{self, Evidence};
 use super::history::{History, Span};
 use super::recurrence::{LateDeaths, Recurrence};
 use super::site_search::SiteSearch;
-use super::tolerance::MAX_UNSEEN;
-use super::trend::Point;
-use super::{Ages, Growth, PeakSize, SiteSizes, TakenDump, heap};
+use super::tolerance::{MAX_UNSEEN, Scale};
+use super::trend::{Point, before_shutdown};
+use super::{Ages, Growth, PeakSize, SiteSizes, TakenDump};
 use crate::recording::allocs::SiteTally;
 use crate::recording::lifetimes::Curve;
 use crate::recording::memory::MemoryHistory;
@@ -130,12 +131,12 @@ impl GrowthDetector {
         };
         let sample_bytes = if source.sampled { median_bytes(run) } else { 0.0 };
         let search = SiteSearch { run, sites: &self.sites, all, whole: span, span, sample_bytes };
-        let has_samples = has_deaths && source.watched;
-        let recurrence = has_samples.then(|| Recurrence::new(search, &self.late_deaths));
+        let shutdown = before_shutdown(&sizes, Scale::WATCHED.error).last().map(|it| it.0);
+        let recurrence = (has_deaths && source.watched)
+            .then(|| Recurrence::new(search, &self.late_deaths, shutdown.filter(|&at| at < 1.0)));
         let (objects, ended_by_itself) =
             (has_deaths.then_some(&self.objects), self.ended_by_itself);
-        let evidence =
-            heap::Evidence { sizes: &sizes, objects, recurrence, memory, ended_by_itself };
+        let evidence = Evidence { sizes: &sizes, objects, recurrence, memory, ended_by_itself };
         let mut growth = heap::judge(search, evidence);
         if let Some(why) = obstacle {
             let detectable_bytes =

@@ -116,7 +116,7 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     // What grows outside the heap has objects that grow with it, however slightly.
     let inside = if own == Verdict::Growing || outside > 0.0 { trend.best.max(0.0) } else { 0.0 };
     let late_bytes = late_part(inside + outside).max(doubling).min(latest);
-    let released = late_bytes > 0 && latest.saturating_sub(left as u64 + owned) > late_bytes;
+    let released = late_bytes > 0 && latest.saturating_sub(left as u64 + owned) > late_bytes / 2;
     pools.retain(|pool| pool.verdict == Verdict::Growing);
     Growth {
         verdict,

@@ -60,14 +60,17 @@ pub enum Cause {
 type Birth = (f64, f64, f64);
 
 impl Recurrence {
-    pub fn new(search: SiteSearch, dead: &LateDeaths) -> Self {
-        let SiteSearch { run, whole, .. } = search;
-        let late = dead.0.iter().filter(|it| whole.share(it.1) >= ENDING).map(|it| it.0);
+    /// Of what a `shutdown` let go, the youngest are not known, so the work ends before their births.
+    pub fn new(search: SiteSearch, dead: &LateDeaths, shutdown: Option<f64>) -> Self {
+        let end = shutdown.map_or(1.0, |at| ENDING * at);
+        let (run, whole) = (search.run, search.until(end).span);
+        let late = dead.0.iter().filter(|it| search.whole.share(it.1) >= ENDING).map(|it| it.0);
         let add = |sum: Birth, &(_, born): &_, it: Object| {
             (whole.share(run.work_at(born)), sum.1 + it.total_bytes() as f64, sum.2 + 1.0)
         };
         let alike = run.live().chain(late).into_grouping_map_by(|it| (it.stack, it.born));
-        let survivors = alike.fold(Birth::default(), add).into_iter().filter(|it| it.1.0 >= 0.0);
+        let alike = alike.fold(Birth::default(), add).into_iter();
+        let survivors = alike.filter(|it| (0.0..=1.0).contains(&it.1.0));
         let by_site = survivors.into_group_map_by(|((stack, _), _)| run.catalog.site(*stack));
         let is_users = |stack| run.catalog.outwards(stack).any(|frame| run.catalog.is_users(frame));
 
@@ -89,8 +92,7 @@ impl Recurrence {
         }
         all.bytes = all.bytes.max(sum);
         all.late_start_up = once.iter().filter(|it| it.0 > 0.5).map(|it| it.1).sum();
-        all.started = end_of_rush(once, search.sample_bytes);
-        all
+        Self { started: end_of_rush(once, end, search.sample_bytes), ..all }
     }
 
     /// Samples cannot tell less than `least` from nothing.
@@ -119,22 +121,19 @@ fn recurring(births: &[Birth], from: f64) -> (f64, f64) {
     let times = [0.0].into_iter().chain(late.iter().map(|it| it.0)).chain([1.0]);
     let gap = times.tuple_windows().map(|(a, b)| b - a).fold(0.0, f64::max);
     // Few samples would leave so long a gap, so any others belong to a burst.
-    let evenly = if gap > MAX_STEP {
-        ODDS.ln() / gap / late.iter().map(|it| it.2).sum::<f64>()
-    } else {
-        1.0
-    };
+    let count: f64 = late.iter().map(|it| it.2).sum();
+    let evenly = if gap > MAX_STEP { ODDS.ln() / gap / count } else { 1.0 };
     let most = 2.0 * (early + last) * evenly.min(1.0);
     (most, most.min(4.0 * early.min(last)))
 }
 
 /// When the births are furthest ahead of an even pace, or 0 if that could be chance.
-fn end_of_rush(mut births: Vec<Birth>, sample_bytes: f64) -> f64 {
+fn end_of_rush(mut births: Vec<Birth>, end: f64, sample_bytes: f64) -> f64 {
     births.sort_by(|a, b| a.0.total_cmp(&b.0));
     let all: f64 = births.iter().map(|it| it.1).sum();
     let leads = births.iter().scan(0.0, |sum, &(share, bytes, _)| {
         *sum += bytes;
-        Some((*sum - all * share, share))
+        Some((*sum - all * share * end, share * end))
     });
     let leads = leads.filter(|lead| lead.0 > (all * sample_bytes * ODDS.ln() / 2.0).sqrt());
     leads.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(0.0, |it| it.1)

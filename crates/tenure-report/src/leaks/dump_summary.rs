@@ -74,7 +74,7 @@ impl DumpSummary {
             live_bytes: totals[Reach::Strong as usize].bytes + outside,
             least_bytes: search.least_bytes,
             is_partial: graph.about.damage.is_some() || totals[Reach::Strong as usize].count == 0,
-            garbage_note: garbage_note(&totals),
+            garbage_note: garbage_note(&totals).filter(|_| graph.about.damage.is_none()),
             format: graph.about.format,
             provenance: graph.about.provenance.clone(),
             classes: by_name(graph, census.totals.iter().map(|it| it.bytes).enumerate()),
@@ -117,11 +117,12 @@ impl DumpSummary {
                 {
                     0
                 }
-                Some(before) => size.bytes.saturating_sub(before.bytes),
-                None => size
-                    .bytes
-                    .saturating_sub(self.least_bytes)
-                    .min((size.bytes as f64 * new_share) as u64),
+                Some(it) if it.class == size.class => size.bytes.saturating_sub(it.bytes),
+                // The same objects may only be grouped in another way, so its own class must have gained.
+                _ => {
+                    let earlier = before.map_or(self.least_bytes, |it| it.bytes);
+                    size.bytes.saturating_sub(earlier).min((size.bytes as f64 * new_share) as u64)
+                }
             };
             // Temporary objects in the earlier dump may hide the gain of the common classes.
             let entries = before.filter(|it| it.class == size.class).map_or(0, |it| {
@@ -198,4 +199,25 @@ fn a_holder_s_gain_shows_though_the_earlier_dump_is_full_of_temporary_objects() 
     };
     assert_eq!(dump(4000, 9_000_000).gains(&dump(5000, 0)), [1_000_000]);
     assert_eq!(dump(4000, 9_000_000).gains(&dump(4000, 0)), [0]);
+}
+
+#[test]
+fn a_holder_whose_objects_are_only_grouped_anew_does_not_gain_by_another_s_strings() {
+    let dump = |class: &str, bytes: u64, all_strings: u64| {
+        let classes = |rows: &[(&str, u64)]| rows.iter().map(|it| (it.0.into(), it.1)).collect();
+        let size = Size {
+            holders: vec!["modules".into()],
+            class: class.into(),
+            count: 10,
+            alike: 10,
+            bytes,
+            classes: classes(&[(class, 500_000), ("str", bytes - 500_000)]),
+            accepted: None,
+        };
+        let classes = classes(&[("module", 500_000), ("type", 500_000), ("str", all_strings)]);
+        DumpSummary { classes, sizes: vec![size], ..DumpSummary::default() }
+    };
+    let before = dump("module", 6_000_000, 14_000_000);
+    assert_eq!(before.gains(&dump("type", 14_000_000, 19_000_000)), [0]);
+    assert_eq!(before.gains(&dump("module", 11_000_000, 19_000_000)), [5_000_000]);
 }

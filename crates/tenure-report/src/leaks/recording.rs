@@ -6,7 +6,7 @@ use tenure_heap::{Accumulation, Graph, Result, Workspace};
 
 use super::dump_summary::DumpSummary;
 use super::dumps::DumpSeries;
-use super::finding::findings;
+use super::finding::{commonest_site, findings};
 use super::fingerprint::fingerprint;
 use super::profile::{Explanation, SizeProfile, leaked};
 use super::remainder::Remainder;
@@ -89,8 +89,24 @@ impl Leaks {
             self.join_pools(growth, graph, &found)?;
             return Ok(false);
         }
-        let profiles = found.iter().zip(earlier.sizes_of(&summary));
-        let profiles = profiles.map(|(one, before)| SizeProfile::of(graph, one, before)).collect();
+        let is_rising = |site: &Allocation| {
+            let place = site.position.location();
+            growth.sites.iter().any(|rising| rising.position.location() == place)
+        };
+        let sites = found.iter().map(|one| commonest_site(graph, &one.samples));
+        let sites = sites.collect::<Result<Vec<_>>>()?;
+        // Where some objects were traced from a rising site, those from a steady one are no likely leak.
+        let has_rising = sites.iter().flatten().any(is_rising);
+        let sizes = found.iter().zip(earlier.sizes_of(&summary)).zip(&sites);
+        let profile = |((one, before), site): ((&Accumulation, u64), &Option<Allocation>)| {
+            let is_steady = has_rising && site.as_ref().is_some_and(|site| !is_rising(site));
+            SizeProfile::of(
+                graph,
+                one,
+                if is_steady { one.retained + one.outside_bytes } else { before },
+            )
+        };
+        let profiles = sizes.map(profile).collect();
         let Explanation { chosen, rival } =
             SizeProfile::expected(growth, &graph.about.rules).explain(profiles);
         if summary.accepted().next().is_some() {
@@ -118,10 +134,6 @@ impl Leaks {
             let others = growth.late_bytes.saturating_sub(late);
             leak.allocated_at =
                 site_of(&leak, &classes_of(graph, &found[at]), &growth.sites, |_| others);
-            let is_rising = |site: &Allocation| {
-                let place = site.position.location();
-                growth.sites.iter().any(|rising| rising.position.location() == place)
-            };
             let traced = leak.allocated_at.as_ref().filter(|site| site.basis == SiteBasis::Exact);
             leak.by_fit = !traced.is_some_and(is_rising);
             // One guess is better than none. Any other needs a site to show that it grows.

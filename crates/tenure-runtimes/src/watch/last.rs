@@ -5,7 +5,7 @@ use std::time::Duration;
 use tenure_recorder::DumpEvent::Exit;
 use tenure_recording::{LAST_MEASUREMENT_FAILED, Purpose};
 
-use super::Watch;
+use super::{Watch, backlog};
 use crate::probe::{Answer, Failure};
 
 /// The dump of a heap with nothing in it takes a third of a second, and megabytes.
@@ -20,11 +20,17 @@ impl Watch {
         self.forks.is_last = true;
         let dumps = self.remote.recorder.wants_dump(Exit);
         let counts = self.host.settings.pause_budget > 0.0 || dumps;
+        self.ending = backlog::Ending::begin();
+        if counts && self.ending.is_none() && self.is_one_of_many() {
+            return self.measure_last_cheaply();
+        }
         let is_measured =
             counts && self.is_brief() && !(self.is_slow_to_collect() && self.can_fork());
         if is_measured {
             self.collect_last(self.best_measurement(counts))?;
-            if self.remote.latest.owned() < SMALL_BYTES {
+            // A forked worker's heap is mostly its parent's.
+            let latest = &self.remote.latest;
+            if latest.owned().min(latest.allocated.unwrap_or(u64::MAX)) < SMALL_BYTES {
                 let lacks =
                     if self.remote.info.counts_in_dumps { "dump or census" } else { "dump" };
                 self.remote.note(format!(
@@ -50,9 +56,29 @@ impl Watch {
         self.measure_last_in_place(dumps, counts, is_measured)
     }
 
-    /// A script or a test suite may run thousands of such processes.
+    fn measure_last_cheaply(&mut self) -> Answer {
+        self.remote.note(
+            "Too many other processes were being dumped as it ended, so it has no dump. \
+             `--dump-on exit` gives every process one.",
+        );
+        if !self.probe.knows_its_size() {
+            return self.collect_last(self.best_measurement(true));
+        }
+        self.remote.measured(true, self.remote.latest.heap, Vec::new());
+        Ok(())
+    }
+
+    /// A script or a test suite may run thousands of processes.
+    fn is_one_of_many(&self) -> bool {
+        !self.is_early && !self.host.settings.asks_for_dumps()
+    }
+
     pub(super) fn is_brief(&self) -> bool {
-        !self.is_early && !self.host.settings.asks_for_dumps() && self.remote.now() < BRIEF_MS
+        self.is_one_of_many() && self.remote.now() < BRIEF_MS
+    }
+
+    pub(super) fn must_give_way(&self) -> bool {
+        self.is_one_of_many() && backlog::is_full()
     }
 
     /// Short of a dump.

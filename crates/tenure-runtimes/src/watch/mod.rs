@@ -1,6 +1,7 @@
 //! Watches one heap from its start to its end, on a thread of its own.
 
 mod background;
+mod backlog;
 mod baselines;
 mod budget;
 mod control;
@@ -51,6 +52,7 @@ pub struct Watch {
     /// It is one of the first heaps of its run.
     is_early: bool,
     is_released: bool,
+    ending: Option<backlog::Ending>,
 }
 
 impl Watch {
@@ -71,6 +73,7 @@ impl Watch {
             dump_bytes: 0,
             may_count: !probe.counts_when_collecting(),
             is_released: false,
+            ending: None,
             probe,
             remote,
             host,
@@ -155,7 +158,9 @@ impl Watch {
     }
 
     fn measure_if_affordable(&mut self) -> Answer {
-        if !self.budget.is_due(self.now()) {
+        // A child would walk all that a brief worker has inherited.
+        let waits = self.probe.knows_its_size() && (self.is_brief() || self.must_give_way());
+        if waits || !self.budget.is_due(self.now()) {
             return Ok(());
         }
         let costs = [self.charge_for_collection(), self.expected(Purpose::Census)];

@@ -96,6 +96,13 @@ fn real_jdk_flight_recording_has_the_jdk_s_totals_and_names_the_holder() {
         assert_eq!(sandbox.json_of("allocs cut.jfr")["partial"], true);
         sandbox.write("cut.jfr", &whole[..500]);
         sandbox.run("allocs cut.jfr").says(2, "at byte 500: the file stops before");
+        fs::create_dir_all(sandbox.path("ticket")).unwrap();
+        sandbox.write("ticket/shop.jfr", &whole);
+        sandbox.write("ticket/oom.hprof", b"JAVA PROFILE 1.0.2\0\0\0\0\x08");
+        assert_eq!(
+            sandbox.json_of("allocs ticket")["total"],
+            sandbox.json_of("allocs shop.jfr")["total"]
+        );
         sandbox.run("check shop.jfr --max-heap 1GB").says(2, "Give a budget a heap dump");
     }
 }

@@ -133,7 +133,10 @@ fn an_earlier_dump_tells_a_leak_from_a_table_just_like_it() {
          for i = 1, 5000 do app.fixed[i] = ('y'):rep(100) .. i end
          {LOOP}if i % 12 == 0 then app.kept[i // 12] = text(i) end end"
     ));
-    sandbox.run("record -q -o out --dump-on exit app.lua").ok();
+    sandbox.run("record -q -o traced --dump-on exit app.lua").ok();
+    assert_eq!(sandbox.json_of("leaks traced")["leaks"][0]["holder"], "app.kept");
+    // This format has no sites.
+    sandbox.run("record -q -o out --dump-on exit --dump-format hprof app.lua").ok();
     let report = sandbox.json("leaks");
     let named = format!("{} {}", report["leaks"][0]["holder"], report["advice"]);
     assert!(named.contains("app.fixed") && named.contains("app.kept"), "{named}");

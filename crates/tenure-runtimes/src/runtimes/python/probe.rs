@@ -118,6 +118,10 @@ impl Probe for PythonProbe {
         true
     }
 
+    fn knows_its_size(&self) -> bool {
+        true
+    }
+
     fn dump(&mut self, remote: &mut RemoteRecorder, path: &Path, _: u64) -> Answer {
         // Memory has been set aside for it already.
         let (reservations, heap) = (Default::default(), remote.latest.heap);

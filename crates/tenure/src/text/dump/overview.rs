@@ -47,7 +47,12 @@ pub fn overview(report: &Overview, source: &Path) -> String {
         }
         format!("inspect {source} {id}")
     } else {
-        text += "No one object keeps a tenth of the live heap: it is spread out, or has several holders.\n";
+        text += match histogram.dump.damage {
+            Some(_) => "No one object keeps a tenth of what the file still has.\n",
+            None => {
+                "No one object keeps a tenth of the live heap: it is spread out, or has several holders.\n"
+            }
+        };
         let largest =
             histogram.classes.first().map_or("NAME".to_owned(), |class| shell_word(&class.name));
         format!("path {source} --class {largest}")

@@ -45,8 +45,8 @@ fn real_python_leaks_from_bug_reports_have_their_holders_and_sites() {
 #[ignore = "needs Python"]
 fn real_python_example_is_growing_and_its_repair_is_steady() {
     let example = fs::read_to_string(in_repository("examples/leaky.py")).unwrap();
-    // Each dump measures the heap, whatever that costs, so even a busy machine gives several sizes.
-    let options = "--quiet --dump-on every:600ms,exit";
+    // With these, even a busy machine gives several sizes and two dumps.
+    let options = "--quiet --pause-budget 50 --dump-on every:600ms,exit";
     let sandbox = Sandbox::with_file("app.py", &example);
     sandbox.watch(options, &[&python(11), "app.py"]).ok();
     let report = sandbox.json("leaks");

@@ -88,3 +88,29 @@ fn real_python_under_gunicorn_has_its_workers_leak_found() {
     let leak = rows(&leaks["leaks"]).find(|it| it["suspect"] == "loggers").expect("a finding");
     assert!(text(&leak["holder"]).ends_with("loggerDict") && leak["allocated_at"]["line"] == 18);
 }
+
+#[test]
+#[ignore = "needs Python"]
+fn real_python_workers_that_end_faster_than_they_can_be_dumped_leave_no_backlog() {
+    // All end at once, after they have stopped being brief.
+    let program = "\
+import os, time
+kept, (waiting, go) = [str(n) for n in range(200_000)], os.pipe()
+workers = 20 + 8 * os.cpu_count()
+for _ in range(workers):
+    if os.fork() == 0:
+        os.close(go)
+        os.read(waiting, 1)
+        os._exit(0)
+time.sleep(2.5)
+os.close(go)
+print(sum(os.wait()[1] == 0 for _ in range(workers)))
+";
+    let sandbox = Sandbox::with_file("app.py", program);
+    let ran = sandbox.watch("--quiet --pause-budget 0", &[&python(14), "app.py"]).ok();
+    let workers: usize = ran.stdout.trim().parse().unwrap();
+    assert_eq!(recordings(&sandbox).len(), workers + 1);
+    let dumps = sandbox.files().into_iter().filter(|name| name.contains("-exit"));
+    assert!((8..workers).contains(&dumps.count()));
+    assert_eq!(sandbox.json("report")["unmeasured"], serde_json::json!([]));
+}
