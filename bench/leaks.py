@@ -38,7 +38,9 @@ def is_held_by(leak: dict[str, Any], holder: str) -> bool:
 
 def score(report: dict[str, Any], passes: bool, case: Case) -> str:
     if case.is_job:
-        return "right" if report["summary"]["leads_with_peak"] else "wrong verdict"
+        is_leak = report["verdict"] == "growing" and not report["may_be_a_job"]
+        without_peak = "wrong verdict" if is_leak else "no holder"
+        return "right" if report["summary"]["leads_with_peak"] else without_peak
     if passes != (not case.holders):
         return "inconclusive" if report["verdict"] == "inconclusive" else "wrong verdict"
     if passes:

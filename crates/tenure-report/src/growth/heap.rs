@@ -75,7 +75,8 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     let is_done = ended_by_itself && matches!(cause, Some(Cause::StartUp | Cause::Tool));
     let caches = if cause == Some(Cause::Library) { LIBRARY_CACHES } else { 0.0 };
     let by_cause = strict.at_least(if is_done { 2.0 * least_sampled } else { caches });
-    trend.high = if is_done { trend.high.min(by_cause.growing) } else { trend.high };
+    let is_bounded = is_done && recurrence.is_some_and(|it| it.bytes < by_cause.growing);
+    trend = if is_bounded { trend.map(|slope| slope.min(by_cause.growing)) } else { trend };
     let mut tolerance = by_cause;
     // In a small heap that swings, samples can show no less. That will do if nothing hints at more.
     if trend.best < strict.growing && ages.is_none_or(|ages| ages.best < least_sampled / 2.0) {
@@ -84,7 +85,7 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
 
     // Sizes that most likely rose are not steady. The dumps must say whether any holder did.
     let likely = trend.best - dead - 4.0 * trend.swing;
-    let is_likely = source.watched && !ended_by_itself && likely > by_cause.growing;
+    let is_likely = source.watched && likely > by_cause.growing;
     let doubling = sites.iter().filter(|site| site.doubles).map(|site| site.growth_bytes).sum();
     let own = if doubling > 0 { Verdict::Growing } else { tolerance.verdict(trend) };
     let own = if is_likely { own.max(Verdict::Inconclusive) } else { own };

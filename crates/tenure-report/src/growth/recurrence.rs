@@ -85,9 +85,8 @@ impl Recurrence {
             let users = recurring(&Vec::from_iter(users.map(|it| it.1)), middle).0;
             (all.bytes, all.users_bytes) = (all.bytes.max(most), all.users_bytes.max(users));
             sum += likely;
-            if site.frame().is_some_and(|frame| run.catalog.is_users(frame)) {
-                all.own_bytes = all.own_bytes.max(most);
-            }
+            let is_own = site.frame().is_some_and(|frame| run.catalog.is_users(frame));
+            all.own_bytes = all.own_bytes.max(if is_own { most } else { 0.0 });
             once.extend(births.into_iter().filter(|it| likely == 0.0 && it.0 <= middle));
         }
         all.bytes = all.bytes.max(sum);
@@ -99,10 +98,10 @@ impl Recurrence {
     pub fn cause(self, least: f64, sample_bytes: f64, is_job: bool) -> Cause {
         let is_seen = self.bytes + self.late_start_up > 0.0;
         let few = MIN_SAMPLES * sample_bytes;
-        let has_users = self.users_bytes >= few / 8.0;
+        let slight = if is_job { least } else { least.max(self.late_start_up / 4.0) };
         match () {
-            () if self.bytes < least && self.late_start_up > least => Cause::StartUp,
-            () if is_job && is_seen && !has_users && self.bytes < 2.0 * least => Cause::Tool,
+            () if self.bytes < slight && self.late_start_up > least => Cause::StartUp,
+            () if is_job && is_seen && self.users_bytes < few / 8.0 => Cause::Tool,
             // Only fine samples show that so little is not the program's own.
             () if self.own_bytes < few && few < LIBRARY_CACHES => Cause::Library,
             () => Cause::Program,
@@ -127,7 +126,7 @@ fn recurring(births: &[Birth], from: f64) -> (f64, f64) {
     (most, most.min(4.0 * early.min(last)))
 }
 
-/// When the births are furthest ahead of an even pace, or 0 if that could be chance.
+/// When the births are furthest ahead of an even pace, or 0 if that is little or could be chance.
 fn end_of_rush(mut births: Vec<Birth>, end: f64, sample_bytes: f64) -> f64 {
     births.sort_by(|a, b| a.0.total_cmp(&b.0));
     let all: f64 = births.iter().map(|it| it.1).sum();
@@ -135,6 +134,6 @@ fn end_of_rush(mut births: Vec<Birth>, end: f64, sample_bytes: f64) -> f64 {
         *sum += bytes;
         Some((*sum - all * share * end, share * end))
     });
-    let leads = leads.filter(|lead| lead.0 > (all * sample_bytes * ODDS.ln() / 2.0).sqrt());
-    leads.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(0.0, |it| it.1)
+    let least = (all * sample_bytes * ODDS.ln() / 2.0).sqrt().max(LIBRARY_CACHES);
+    leads.filter(|it| it.0 > least).max_by(|a, b| a.0.total_cmp(&b.0)).map_or(0.0, |it| it.1)
 }

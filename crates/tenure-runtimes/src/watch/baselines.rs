@@ -17,16 +17,13 @@ impl Watch {
         let settings = &self.host.settings;
         let first = if settings.is_attached { 0 } else { MIN_WORK_MS };
         let due = self.dumped_at.map_or(first, |work| MIN_WORK_MS.max(2 * work));
-        let is_wanted = settings.takes_baselines()
-            && !self.is_brief()
-            && !self.must_give_way()
-            && !self.is_stopping();
+        let is_wanted = settings.takes_baselines() && !self.is_brief() && !self.is_stopping();
         let at_once = if self.remote.clock.work() < LONG_WORK_MS { 1 } else { 2 };
         let is_busy = self.background.events().count() >= at_once;
         // The program's work pays for it, so one that a fork would slow much waits for longer.
         let due =
             due.max(self.copying().as_millis() as u64 * WORK_PER_COPYING * u64::from(first > 0));
-        match is_wanted && !is_busy && self.remote.clock.work() >= due {
+        match is_wanted && !is_busy && self.remote.clock.work() >= due && !self.must_give_way() {
             true => self.dump(DumpEvent::Baseline),
             false => Ok(()),
         }

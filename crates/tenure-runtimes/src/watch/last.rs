@@ -20,8 +20,7 @@ impl Watch {
         self.forks.is_last = true;
         let dumps = self.remote.recorder.wants_dump(Exit);
         let counts = self.host.settings.pause_budget > 0.0 || dumps;
-        self.ending = backlog::Ending::begin();
-        if counts && self.ending.is_none() && self.is_one_of_many() {
+        if counts && self.must_give_way() {
             return self.measure_last_cheaply();
         }
         let is_measured =
@@ -58,7 +57,7 @@ impl Watch {
 
     fn measure_last_cheaply(&mut self) -> Answer {
         self.remote.note(
-            "Too many other processes were being dumped as it ended, so it has no dump. \
+            "Too many other processes were being measured as it ended, so it has no dump. \
              `--dump-on exit` gives every process one.",
         );
         if !self.probe.knows_its_size() {
@@ -77,8 +76,13 @@ impl Watch {
         self.is_one_of_many() && self.remote.now() < BRIEF_MS
     }
 
-    pub(super) fn must_give_way(&self) -> bool {
-        self.is_one_of_many() && backlog::is_full()
+    /// Otherwise it has a place in the backlog, or needs none.
+    pub(super) fn must_give_way(&mut self) -> bool {
+        if !self.is_one_of_many() || self.probe.forking().is_none() {
+            return false;
+        }
+        self.place = self.place.take().or_else(backlog::Place::take);
+        self.place.is_none()
     }
 
     /// Short of a dump.

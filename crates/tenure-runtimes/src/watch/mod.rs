@@ -52,7 +52,7 @@ pub struct Watch {
     /// It is one of the first heaps of its run.
     is_early: bool,
     is_released: bool,
-    ending: Option<backlog::Ending>,
+    place: Option<backlog::Place>,
 }
 
 impl Watch {
@@ -73,7 +73,7 @@ impl Watch {
             dump_bytes: 0,
             may_count: !probe.counts_when_collecting(),
             is_released: false,
-            ending: None,
+            place: None,
             probe,
             remote,
             host,
@@ -144,6 +144,7 @@ impl Watch {
             if !self.is_stopping() {
                 self.measure_if_affordable()?;
             }
+            self.place.take_if(|_| self.background.is_idle());
         }
         Ok(())
     }
@@ -159,8 +160,8 @@ impl Watch {
 
     fn measure_if_affordable(&mut self) -> Answer {
         // A child would walk all that a brief worker has inherited.
-        let waits = self.probe.knows_its_size() && (self.is_brief() || self.must_give_way());
-        if waits || !self.budget.is_due(self.now()) {
+        let waits = self.probe.knows_its_size() && self.is_brief();
+        if waits || !self.budget.is_due(self.now()) || self.must_give_way() {
             return Ok(());
         }
         let costs = [self.charge_for_collection(), self.expected(Purpose::Census)];
