@@ -7,7 +7,7 @@ class Session {
   /** @param {string} visitor */
   constructor(visitor) {
     this.visitor = visitor;
-    this.history = Array.from({ length: 40 }, (_, page) => `/catalogue/${visitor}/${page}`);
+    this.viewsByPage = new Array(300).fill(0);
   }
 }
 

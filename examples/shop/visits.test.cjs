@@ -5,11 +5,11 @@ const { setTimeout: sleep } = require('node:timers/promises');
 
 const { visit } = require('./server.cjs');
 
-for (let day = 0; day < 200; day++) {
+for (let day = 0; day < 25; day++) {
   test(`the visitors of day ${day} are known by name`, async () => {
-    for (let visitor = 0; visitor < 50; visitor++) {
+    for (let visitor = 0; visitor < 400; visitor++) {
       assert.equal(JSON.parse(visit(`${day}-${visitor}`)).visitor, `${day}-${visitor}`);
+      if (visitor % 50 === 0) await sleep(20);
     }
-    await sleep(20);
   });
 }

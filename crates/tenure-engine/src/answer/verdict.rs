@@ -121,7 +121,7 @@ impl Judge<'_> {
         }
     }
 
-    /// The `earlier` dumps come latest first, and one is read only if it could change the result.
+    /// The `earlier` dumps come latest first.
     fn join(
         &self,
         leaks: &mut Leaks,
@@ -129,10 +129,6 @@ impl Judge<'_> {
         last: &Path,
         earlier: &[&PathBuf],
     ) -> Result<()> {
-        let join = |leaks: &mut Leaks, earlier: &DumpSeries| {
-            let heap = self.engine.load(last)?;
-            heap.checked(leaks.join(growth, earlier, &heap.workspace, &heap.graph))
-        };
         let named = |name: &str| earlier.iter().find(|dump| file_name(dump) == name);
         if leaks.verdict == Verdict::Growing
             && let Some((name, since)) = growth.baseline(&file_name(last), |it| named(it).is_some())
@@ -151,10 +147,8 @@ impl Judge<'_> {
         }
         let mut series = DumpSeries::new(false, self.accepted);
         if self.accepted.is_empty() {
-            let is_close = join(leaks, &series)?;
-            let Some(dump) = earlier.first().filter(|_| is_close) else { return Ok(()) };
-            series = self.series_of(dump)?;
-            *leaks = Leaks::of_growth(growth, leaks.partial);
+            // Even one from start-up shows what has not changed since.
+            series = earlier.first().and_then(|dump| self.series_of(dump).ok()).unwrap_or(series);
         } else {
             // What else grew shows best against a dump from about the start of the last third.
             let latest = growth.live_bytes.last().copied().unwrap_or(0);
@@ -165,7 +159,8 @@ impl Judge<'_> {
                 }
             }
         }
-        join(leaks, &series).map(drop)
+        let heap = self.engine.load(last)?;
+        heap.checked(leaks.join(growth, &series, &heap.workspace, &heap.graph))
     }
 
     fn series_of(&self, dump: &Path) -> Result<DumpSeries> {

@@ -98,8 +98,8 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     // A last dump lacks what a shutdown let go.
     let is_whole = held - left < by_cause.steady;
     let can_ask = source.watched && !is_starting && of_pools == Verdict::Steady && is_whole;
-    let alone = if ended_by_itself { 2.0 * least_sampled } else { LIBRARY_CACHES };
-    let proven = if is_likely { by_cause.growing } else { alone.max(strict.growing) };
+    let alone = if is_likely { by_cause.growing } else { LIBRARY_CACHES.max(strict.growing) };
+    let proven = if ended_by_itself { 2.0 * least_sampled } else { alone };
     let doubt =
         (is_open && can_ask).then_some(Doubt { most: trend.high, tolerance: by_cause, proven });
     if verdict == Verdict::Inconclusive {

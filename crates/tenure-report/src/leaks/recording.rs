@@ -67,27 +67,26 @@ impl Leaks {
         growth.late_bytes > 0 || !growth.pools.is_empty() || is_unclear
     }
 
-    /// With no baseline, names the holders that best fit the growth, in a late dump of the run. Returns whether the
-    /// choice was close, so that an `earlier` dump could change it.
+    /// With no baseline, names the holders that best fit the growth, in a late dump of the run.
     pub fn join(
         &mut self,
         growth: &Growth,
         earlier: &DumpSeries,
         workspace: &Workspace,
         graph: &Graph,
-    ) -> Result<bool> {
+    ) -> Result<()> {
         let (summary, found) = DumpSummary::new(workspace, graph, |_| false, &earlier.accepted)?;
         self.peak
             .iter_mut()
             .try_for_each(|peak| peak.consider(graph, &found, summary.live_bytes))?;
         if self.verdict == Verdict::Inconclusive {
             self.leaks = findings(graph, &found, summary.live_bytes)?;
-            return Ok(false);
+            return Ok(());
         }
         self.name_owners(growth, graph, &found)?;
         if growth.late_bytes == 0 {
             self.join_pools(growth, graph, &found)?;
-            return Ok(false);
+            return Ok(());
         }
         let is_rising = |site: &Allocation| {
             let place = site.position.location();
@@ -115,14 +114,14 @@ impl Leaks {
                 chosen.first().into_iter().chain(&close_rival).map(|fit| fit.0).collect();
             Remainder { growth, earlier, last: &summary, graph, found: &found, best_fits }
                 .judge(self)?;
-            return Ok(false);
+            return Ok(());
         }
         self.advice = chosen
             .is_empty()
             .then(|| format!("The dump shows no holder whose size fits. {COMPARE}"));
         if chosen.is_empty() {
             self.join_pools(growth, graph, &found)?;
-            return Ok(false);
+            return Ok(());
         }
         let explained: f64 = chosen.iter().map(|&(_, bytes)| bytes).sum();
         self.leaks.retain(|leak| leak.is_unowned(growth));
@@ -153,7 +152,7 @@ impl Leaks {
             self.advice = Some(format!("{name} fits the growth about as well. {COMPARE}"));
         }
         self.take_out(&earlier.accepted, false);
-        Ok(rival.is_some_and(|(_, fit)| fit >= 0.3))
+        Ok(())
     }
 
     /// Gives native memory to the objects that own it, where the dump shows those.
