@@ -35,9 +35,9 @@ fn follow_after(setup: &str, page: &str) {
         "exec 2>&1; set +e; mkdir examples; cp -r '{0}'/shop '{0}'/*.* examples\n{setup}\n",
         in_repository("examples")
     );
+    let watches = Regex::new(r"tenure (record|attach) -").unwrap();
     for (command, _) in &steps {
         // With the default budget, a busy machine would give too few measurements for a verdict.
-        let watches = Regex::new(r"tenure (record|attach) -").unwrap();
         let budget = if command.contains(".lua") { "$0" } else { "tenure $1 --pause-budget 50 -" };
         script += &format!("{}\necho \"status $? {END}\"\n", watches.replace(command, budget));
     }

@@ -29,7 +29,7 @@ fn claim<T>(_place: *const T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: It is only a hint, on any processor and for any address.
     unsafe {
-        std::arch::asm!("prefetchw [{}]", in(reg) _place, options(nostack, preserves_flags, nomem))
+        std::arch::asm!("prefetchw [{}]", in(reg) _place, options(nostack, preserves_flags, readonly))
     };
 }
 
