@@ -5,7 +5,7 @@ use tenure_heap::{Accumulation, Graph, Result, Workspace};
 
 use super::dump_summary::DumpSummary;
 use super::{Leak, Leaks, findings};
-use crate::growth::{Growth, PeakSize, Verdict};
+use crate::growth::{Growth, PeakSize};
 
 /// Nobody asks about less.
 const MIN_BYTES: u64 = 16_000_000;
@@ -22,12 +22,10 @@ pub struct Peak {
 }
 
 impl Peak {
-    /// For a program that ended by itself, unless it held about as much all along.
+    /// For a program that ended by itself. It may be steady, if it built its data and then worked on them.
     pub(super) fn of(growth: &Growth) -> Option<Self> {
         let size = growth.peak.clone().filter(|peak| peak.bytes >= MIN_BYTES)?;
-        let last = growth.live_bytes.last().copied().unwrap_or(0);
-        let is_notable = growth.verdict != Verdict::Steady || size.bytes / 2 >= last;
-        (growth.ended_by_itself && is_notable).then(|| Self {
+        growth.ended_by_itself.then(|| Self {
             size,
             holders: Vec::new(),
             dump: None,

@@ -89,7 +89,9 @@ impl Graph {
     }
 
     fn find_references(&mut self, pointers: &Pointers) {
+        let mut guesses = Vec::new();
         while let Some(object) = self.objects.get(self.ends.len()).copied() {
+            let is_guess = (python().api.is_gc)(object) == 0;
             if Some(object) != self.interned_strings {
                 references(object, pointers, |target, is_counted| {
                     // The collector lists all that it tracks. So this is a guess at a stale pointer,
@@ -98,12 +100,30 @@ impl Graph {
                     if !is_counted && is_tracked() && self.number(target.address()).is_none() {
                         return;
                     }
-                    let number = self.add(target, is_counted);
+                    let number = self.add(target, is_counted && !is_guess);
+                    guesses.extend(is_guess.then_some((self.targets.len(), target, is_counted)));
                     self.targets.push(number);
                 });
             }
             self.ends.push(self.targets.len());
         }
+        self.settle(guesses);
+    }
+
+    /// Each guess has its place in `targets`. It is stale if the sure references make up its target's count.
+    fn settle(&mut self, guesses: Vec<(usize, Object, bool)>) {
+        let (stale, likely): (Vec<_>, Vec<_>) =
+            guesses.into_iter().partition(|&(at, target, _)| {
+                let found =
+                    self.targets.get(at).and_then(|&number| self.found.get(number as usize));
+                found >= Some(&target.reference_count())
+            });
+        for (_, target, is_counted) in likely {
+            self.add(target, is_counted);
+        }
+        self.ends.iter_mut().for_each(|end| *end -= stale.partition_point(|it| it.0 < *end));
+        let (mut places, mut stale) = (0.., stale.iter().map(|it| it.0).peekable());
+        self.targets.retain(|_| places.next().is_none_or(|at| stale.next_if_eq(&at).is_none()));
     }
 
     fn mark(&mut self, roots: Vec<u32>) {

@@ -181,3 +181,15 @@ for kind in [list, kept[0]]:
         assert_eq!((sandbox.survivors("Item"), sandbox.dumps()), (1, vec!["exit".into()]));
     }
 }
+
+#[test]
+#[ignore = "needs Python"]
+fn real_python_an_address_that_is_not_in_the_count_holds_nothing() {
+    let program = "kept = [bytes(500_000)]\niterator = iter(range(id(kept[0]), id(kept[0]) + 1))";
+    let sandbox = Sandbox::with_file("app.py", program);
+    for python in pythons() {
+        sandbox.watch("--quiet", &[&python, "app.py"]).ok();
+        let kept = sandbox.json_of("inspect out/app-exit.heapsnapshot kept");
+        assert!(number(&kept["retained"]) > 500_000, "{kept}");
+    }
+}
