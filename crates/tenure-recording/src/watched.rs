@@ -31,6 +31,8 @@ pub struct Memory {
     pub outside: Vec<Pool>,
     /// About how many bytes the program has allocated so far.
     pub allocated: Option<u64>,
+    /// How much of `ms` it has lost to other programs that had the cores. Recorded only with `allocated`.
+    pub starved_ms: u64,
 }
 
 impl Memory {

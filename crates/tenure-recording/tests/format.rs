@@ -37,7 +37,8 @@ fn declarations() -> Vec<Event> {
         Event::Push { ms: 9, updates: vec![IntervalUpdate::new(0, 3, 5 << 32)] },
         Event::Watched(Watched { process: 42, survivors_only: true, births_only: false }),
         Event::Memory(Memory {
-            allocated: None,
+            allocated: Some(9 << 32),
+            starved_ms: 4,
             ms: 9,
             collected: true,
             heap: 5 << 32,

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashSet;
 use tenure_recorder::{Class, Folder, Options, StatsConsumer, WatchedRecorder};
 use tenure_recording::{ClassTotal, Event, Memory, Pause, Pool, Purpose, WorkClock, files};
-use tenure_system::Process;
+use tenure_system::{Process, Starvation};
 
 use crate::Observer;
 use crate::error::{Error, Result};
@@ -45,6 +45,7 @@ pub struct RemoteRecorder {
     pub dumping_on_event: bool,
     pub control: Arc<WatchControl>,
     observer: Arc<dyn Observer>,
+    starvation: Starvation,
     owned_outside: u64,
     paused: Duration,
     end_ms: u64,
@@ -73,6 +74,7 @@ impl RemoteRecorder {
         control.status().name = name.into();
         Ok(Self {
             recorder: recorder.map_err(std::io::Error::other).map_err(failed())?,
+            starvation: Starvation::new(process.clone()),
             process,
             info,
             name: name.into(),
@@ -169,8 +171,10 @@ impl RemoteRecorder {
         // A forked child's collection frees nothing in the program.
         self.owned_outside = if collected { self.owned_outside } else { owned(&outside) };
         let allocated = Some(self.latest.allocated.unwrap_or(0) + in_heap + in_pools);
-        self.clock.advance(ms, allocated);
-        self.latest = Memory { ms, collected, heap, resident, outside, allocated };
+        let starved = (ms - self.latest.ms) as f64 * self.starvation.share();
+        let starved_ms = self.latest.starved_ms + starved.round() as u64;
+        self.latest = Memory { ms, collected, heap, resident, outside, allocated, starved_ms };
+        self.clock.advance(&self.latest);
 
         self.recorder.measured(
             self.latest.clone(),

@@ -14,6 +14,7 @@ mod namespaces;
 mod part_file;
 mod process;
 mod root_fs;
+mod starvation;
 mod stat;
 mod tables;
 
@@ -27,5 +28,6 @@ pub use {
     part_file::PartFile,
     process::Process,
     root_fs::RootFs,
+    starvation::Starvation,
     stat::Stat,
 };

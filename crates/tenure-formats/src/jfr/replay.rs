@@ -149,6 +149,7 @@ impl Teller<'_> {
             resident: collection.resident,
             outside: pools.into_iter().filter_map(pool).collect(),
             allocated: Some(allocated),
+            starved_ms: 0,
         };
         let collected = collection.shows_live || live == LiveSizes::AfterEveryCollection;
         self.consumer.event(Event::Memory(memory.clone()));

@@ -130,14 +130,14 @@ pub fn encode(event: &Event, out: &mut Vec<u8>) -> u64 {
             numbers(out, &[process.into(), survivors_only.into(), births_only.into()]);
             WATCHED
         }
-        Event::Memory(Memory { ms, collected, heap, resident, outside, allocated }) => {
+        Event::Memory(Memory { ms, collected, heap, resident, outside, allocated, starved_ms }) => {
             let resident = resident.unwrap_or(0);
             numbers(out, &[*ms, (*collected).into(), *heap, resident, outside.len() as u64]);
             for pool in outside {
                 out.text(&pool.name);
                 numbers(out, &[pool.bytes, pool.owned.into()]);
             }
-            numbers(out, allocated.as_slice());
+            allocated.iter().for_each(|&bytes| numbers(out, &[bytes, *starved_ms]));
             MEMORY
         }
         &Event::Pause(Pause { ms, microseconds, purpose, budgeted }) => {
@@ -245,6 +245,7 @@ pub fn decode_record(
             resident: Some(body.quantity()?).filter(|&bytes| bytes != 0),
             outside: pools(&mut body)?,
             allocated: (!body.is_empty()).then(|| body.quantity()).transpose()?,
+            starved_ms: if body.is_empty() { 0 } else { body.quantity()? },
         }),
         PAUSE => Event::Pause(Pause {
             ms: body.quantity()?,

@@ -147,7 +147,7 @@ impl GrowthDetector {
         growth.started = recurrence.map_or(0.0, |it| it.started);
         growth.is_tools_own = recurrence.is_some_and(|it| it.users_bytes <= it.bytes / 100.0);
         growth.peak = memory.and_then(|memory| PeakSize::new(search, memory));
-        (growth.late_ms, growth.ended_by_itself) = (work_ms / 3, self.ended_by_itself);
+        (growth.late_ms, growth.ended_by_itself) = (run.duration_of(work_ms) / 3, ended_by_itself);
         let (latest, rate) =
             (sizes.last().map_or(0.0, |last| last.1), 3.0 * growth.late_bytes as f64);
         let middle = sizes.iter().rfind(|point| point.0 <= 0.5).map_or(f64::MAX, |point| point.1);

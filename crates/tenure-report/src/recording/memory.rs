@@ -61,7 +61,7 @@ impl MemoryLog {
         }
         let size =
             |kind: &PoolKind| Some(memory.outside.iter().find(|p| p.name == kind.name)?.bytes);
-        self.clock.advance(memory.ms, memory.allocated);
+        self.clock.advance(memory);
         self.work.add(memory.ms, self.clock.work(), |old, new| *old = new);
         let point = Sizes {
             time_ms: memory.ms,
@@ -101,6 +101,11 @@ impl Run {
         } else {
             self.now
         })
+    }
+
+    /// The milliseconds that this many of work took.
+    pub fn duration_of(&self, work: u64) -> u64 {
+        self.memory.clock.duration_of(work)
     }
 
     /// `None` for a recording without sizes.

@@ -87,6 +87,15 @@ fn idle_time_and_a_shutdown_change_no_verdict() {
 }
 
 #[test]
+fn a_machine_that_gets_busy_changes_no_verdict() {
+    let (leak, cache) = (with(|_| (10e3, usize::MAX)), with(|at| (50e3, at + 200)));
+    for starved in [(0, 3.0), (STEPS * 3 / 4, 8.0), (STEPS - 8, 60.0)] {
+        let watcher = Watcher { starved, ..Watcher::new(10e3) };
+        assert_eq!([verdict(&leak, watcher), verdict(&cache, watcher)], [Growing, Steady]);
+    }
+}
+
+#[test]
 fn a_queue_that_falls_behind_grows_though_its_oldest_objects_die() {
     for lag in [10, 50, 100] {
         assert_eq!(verdict(&with(|at| (300e3, at + at * lag / 100)), Watcher::new(10e3)), Growing);

@@ -20,6 +20,8 @@ pub struct Watcher {
     pub work_ms: f64,
     /// The step after which the program idles, and for what multiple of its work.
     pub idle: (usize, f64),
+    /// From this step on, the work takes so many times as long, since others have the cores.
+    pub starved: (usize, f64),
     /// What a collection is charged for each megabyte. The budget is a twentieth of the time.
     pub cost_ms: f64,
     pub is_sampled: bool,
@@ -36,6 +38,7 @@ impl Watcher {
         Self {
             work_ms,
             idle: (0, 0.0),
+            starved: (0, 1.0),
             cost_ms: 0.3,
             is_sampled: true,
             ends_by_itself: false,
@@ -49,7 +52,11 @@ impl Watcher {
         let mut replay = self.start(program);
         let step_ms = self.work_ms / STEPS as f64;
         let idle_ms = |step| if step > self.idle.0 { self.idle.1 * self.work_ms } else { 0.0 };
-        let time = |step: usize| ((step + 1) as f64 * step_ms + idle_ms(step)) as u64;
+        let (since, slowness) = self.starved;
+        let starved_ms =
+            |step: usize| step.saturating_sub(since) as f64 * step_ms * (slowness - 1.0);
+        let time =
+            |step: usize| ((step + 1) as f64 * step_ms + idle_ms(step) + starved_ms(step)) as u64;
         let mut samples = Vec::new();
         for cohort in program.cohorts.iter().filter(|_| self.is_sampled) {
             let mut left = cohort.bytes + SAMPLE * random.unit().ln();
@@ -100,6 +107,7 @@ impl Watcher {
                 resident: None,
                 outside,
                 allocated,
+                starved_ms: starved_ms(step) as u64,
             }));
         }
         if self.ends_by_itself {

@@ -20,15 +20,7 @@ fn recorded(cart: [usize; 3]) -> Sandbox {
     ];
     for (at, garbage) in (1..).zip([0, 9, 1, 7, 0, 8, 2, 9, 6, 3]) {
         let (ms, heap) = (2000 * at, 12_000_000 + 200_000 * garbage);
-        let (resident, outside, allocated) = (None, Vec::new(), None);
-        events.push(Event::Memory(Memory {
-            ms,
-            collected: true,
-            heap,
-            resident,
-            outside,
-            allocated,
-        }));
+        events.push(Event::Memory(Memory { ms, collected: true, heap, ..Memory::default() }));
         for ((_, event), items) in DUMPS.iter().zip(cart).filter(|(dump, _)| dump.0 == ms) {
             let name = format!("app-{event}.heapsnapshot");
             sandbox.write(&format!("out/{name}"), shop(items));
