@@ -1,4 +1,11 @@
-use crate::{Bits, ClassTotal, EdgeKind, Graph, Link, Node, Result, Workspace};
+use std::sync::atomic::Ordering::Relaxed;
+
+use rayon::prelude::*;
+
+use crate::{Bits, ClassTotal, Edge, EdgeKind, Graph, Link, Node, Result, Workspace};
+
+/// Edges, for a thread to take.
+const BATCH: usize = 1 << 16;
 
 /// How an object can be reached from the roots, firmest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,18 +38,19 @@ impl Reachability {
         presumed.iter().flat_map(Bits::iter).for_each(|node| _ = strong.insert(node));
 
         let mut weak_only = Bits::new(workspace, graph.node_count())?;
-        let mut source = 0;
-        for (row, &link) in
-            edges.links.iter().enumerate().filter(|&(_, &link)| !Link(link).is_strong())
-        {
-            while edges.first[source + 1] as usize <= row {
-                source += 1;
+        let words = weak_only.0.shared();
+        // Few such edges lead to what is not strong, so each one's source can be searched for.
+        edges.links.par_chunks(BATCH).enumerate().for_each(|(batch, links)| {
+            for (row, &link) in (batch * BATCH..).zip(links).filter(|it| !Link(*it.1).is_strong()) {
+                let target = edges.targets[row] as usize;
+                if !strong.contains(target)
+                    && !is_omitted(Link(link))
+                    && strong.contains(edges.source(Edge(row as u32)).index())
+                {
+                    words[target / 64].fetch_or(1 << (target % 64), Relaxed);
+                }
             }
-            let target = edges.targets[row] as usize;
-            if strong.contains(source) && !strong.contains(target) && !is_omitted(Link(link)) {
-                weak_only.insert(target);
-            }
-        }
+        });
         edges.flood(workspace, &mut weak_only, |_, target| !strong.contains(target.index()))?;
 
         let is_class = graph.is_of(graph.about.rules.statics);
@@ -62,6 +70,12 @@ impl Reachability {
         self.strong.contains(node.index()) && !is_presumed
     }
 
+    /// The other nodes, 64 to a word.
+    pub(crate) fn unproven(&self) -> impl Iterator<Item = u64> {
+        let presumed = |at: usize| self.presumed.as_ref().map_or(0, |all| all.0[at]);
+        self.strong.0.iter().enumerate().map(move |(at, strong)| !strong | presumed(at))
+    }
+
     #[inline]
     pub fn of(&self, node: Node) -> Reach {
         if self.strong.contains(node.index()) {
@@ -76,10 +90,15 @@ impl Reachability {
     /// The strong, weak-only and unreachable parts of the heap, which add up to the whole.
     pub fn totals(&self, graph: &Graph) -> [ClassTotal; 3] {
         let mut totals = [ClassTotal::default(); 3];
-        totals[Reach::Strong as usize].bytes = graph.about.unattributed_bytes;
+        // Kept out of the array, where each sum would wait for the one before to be stored.
+        let mut strong = ClassTotal { count: 0, bytes: graph.about.unattributed_bytes };
         for node in graph.nodes() {
-            totals[self.of(node) as usize].add(graph.sizes.get(node));
+            match self.of(node) {
+                Reach::Strong => strong.add(graph.sizes.get(node)),
+                other => totals[other as usize].add(graph.sizes.get(node)),
+            }
         }
+        totals[Reach::Strong as usize] = strong;
         totals
     }
 }
@@ -89,7 +108,7 @@ fn behind_omitted(
     workspace: &Workspace,
     graph: &Graph,
     is_strong: bool,
-    follow: impl Fn(Link, Node) -> bool,
+    follow: impl Fn(Link, Node) -> bool + Sync,
 ) -> Result<Option<Bits>> {
     let roots = graph.edges.leaving(Node::ROOT).filter(|&(_, target, link)| {
         link.kind() == EdgeKind::Omitted && link.is_strong() == is_strong && follow(link, target)

@@ -10,9 +10,10 @@ use super::details::HprofDetails;
 use super::fill::fill;
 use super::index::Index;
 use super::lookup::Lookup;
+use super::memo::Memo;
 use super::references::{Names, Reference, References};
 use super::roots::Roots;
-use super::walker::Form;
+use super::walker::{Form, Record};
 use super::{FirstPass, agent, omitted};
 use crate::{Error, Input, Result};
 
@@ -88,26 +89,32 @@ fn index_ids(
 ) -> Result<Vec<usize>> {
     let references = &file.references;
     let pieces = file.pieces.par_iter().zip(&file.starts).with_min_len(16);
-    let buffers = || (file.walker(), Vec::new());
-    let found = pieces.map_init(buffers, |(walker, ids), (piece, start)| {
+    let buffers = || (file.walker(), Vec::new(), Memo::new(), Memo::new());
+    let found = pieces.map_init(buffers, |(walker, ids, memo, regions), (piece, start)| {
         let (mut edges, mut threads, mut held) = (0, Vec::new(), Vec::new());
         walker.span = piece.span;
         ids.clear();
-        while let Some(object) = walker.next_object()? {
-            let class = references.class(object)?;
-            ids.push(object.id);
-            references.each(walker, object, class, |_| edges += 1)?;
-            if references.holds_locals(object, class) {
-                threads.push(object.id);
-            }
-            if let (Some(root), Form::Instance { .. }) = (&omitted[class], object.form) {
-                held.push(Reference { id: object.id, ..*root });
-            }
-        }
+        walker.each(
+            u64::MAX,
+            #[inline(always)]
+            |record, mut values| {
+                let Record::Object(object) = record else { return Ok(()) };
+                let class = references.class_with(memo, object)?;
+                ids.push(object.id);
+                references.each(&mut values, object, class, |_| edges += 1)?;
+                if references.holds_locals(object, class) {
+                    threads.push(object.id);
+                }
+                if let (Some(root), Form::Instance { .. }) = (&omitted[class], object.form) {
+                    held.push(Reference { id: object.id, ..*root });
+                }
+                Ok(())
+            },
+        )?;
         if ids.len() != piece.objects as usize {
             return Err(Error::changed(piece.span.start));
         }
-        index.insert(start - 1, ids);
+        index.insert(start - 1, ids, regions);
         workspace.advance(piece.span.end - piece.span.start);
         Ok((edges, (threads, held)))
     });

@@ -18,7 +18,7 @@ use super::references::{Reference, References};
 use super::scan::Piece;
 use super::threads::ThreadRoot;
 use super::types::Type;
-use super::walker::{Object, Walker};
+use super::walker::{Object, Values, Walker};
 use crate::redaction::{RecordedNames, StandIns};
 use crate::rules::packages;
 use crate::{Error, Input};
@@ -137,7 +137,8 @@ impl Details for HprofDetails {
             } else {
                 let object = finder.object(source)?;
                 let class = self.references.class(object)?;
-                self.references.each(&mut finder.walker, object, class, visit)?;
+                let mut values = Values::InFile(&mut finder.walker);
+                self.references.each(&mut values, object, class, visit)?;
             }
         }
         Ok(labels)

@@ -8,13 +8,13 @@ use rayon::prelude::*;
 use tenure_heap::{Column, Edges, Link, Node, Sizes, Workspace, split};
 
 use super::details::HprofDetails;
-use super::index::Index;
+use super::index::{Index, NO_RANK, Regions};
+use super::memo::Memo;
 use super::missing::Missing;
 use super::types::Type;
-use super::walker::{Form, Walker};
+use super::walker::{Form, Record, Walker};
 use crate::{Error, Result};
 
-const NOWHERE: u32 = u32::MAX;
 /// How many references wait to be looked up together.
 const BATCH: usize = 1 << 10;
 const RUN: usize = 1 << 10;
@@ -28,6 +28,15 @@ struct Part<'a> {
     first: &'a mut [u32],
     targets: &'a mut [u32],
     links: &'a mut [u8],
+}
+
+/// What a thread keeps from one piece to the next.
+struct Scratch<'a> {
+    walker: Walker<'a>,
+    classes: Memo<u32>,
+    regions: Regions,
+    own_ids: Vec<u64>,
+    ranks: Vec<u32>,
 }
 
 /// Each node's class, its size and its edges. `degrees` has the count of edges in each piece.
@@ -47,7 +56,7 @@ pub fn fill(
     let mut links = Column::new(workspace, edge_count)?;
     let by_rank = Column::<AtomicU32>::new(workspace, count)?;
     for (root, target, link) in izip!(&file.roots, targets.iter_mut(), links.iter_mut()) {
-        (*target, *link) = (index.rank(root.id).unwrap_or(NOWHERE), root.link.0);
+        (*target, *link) = (index.rank(root.id).unwrap_or(NO_RANK), root.link.0);
     }
     first[count] = edge_count as u32;
 
@@ -67,9 +76,15 @@ pub fn fill(
         Part { piece, first_edge, class_of, sizes, first, targets, links }
     });
     let parts = parts.collect::<Vec<_>>().into_par_iter().with_min_len(16);
-    let walker = || file.walker();
-    let large =
-        parts.map_init(walker, |walker, part| part.fill(workspace, file, index, &by_rank, walker));
+    let scratch = || Scratch {
+        walker: file.walker(),
+        classes: Memo::new(),
+        regions: Memo::new(),
+        own_ids: Vec::new(),
+        ranks: Vec::new(),
+    };
+    let large = parts
+        .map_init(scratch, |scratch, part| part.fill(workspace, file, index, &by_rank, scratch));
     let large: Vec<_> = large.collect::<Result<_>>()?;
 
     let runs = runs(&by_rank);
@@ -113,58 +128,74 @@ impl Part<'_> {
         file: &HprofDetails,
         index: &Index,
         by_rank: &[AtomicU32],
-        walker: &mut Walker,
+        Scratch { walker, classes: memo, regions, own_ids, ranks }: &mut Scratch,
     ) -> Result<Vec<(Node, u64)>> {
         let (references, span) = (&file.references, file.pieces[self.piece].span);
         let (classes, layout) = (&references.classes, references.classes.layout);
-        let (mut large, mut edge, mut waiting) = (Vec::new(), 0, Vec::with_capacity(BATCH));
-        let mut own_ids = Vec::with_capacity(self.class_of.len());
-        let first_node = file.starts[self.piece] as u32;
+        let (mut large, mut row, mut edge, mut waiting) = (Vec::new(), 0, 0, [0; BATCH]);
+        let (first_node, count) = (file.starts[self.piece] as u32, self.class_of.len());
+        let (sizes, first) = (&mut self.sizes[..count], &mut self.first[..count]);
+        own_ids.resize(count, 0);
+        let own_ids = &mut own_ids[..count];
         walker.span = span;
-        for (node, class_cell, size_cell, first) in
-            izip!(first_node.., self.class_of, self.sizes, self.first)
-        {
-            let object = walker.next_object()?.ok_or_else(|| Error::changed(span.start))?;
-            let class = references.class(object)?;
-            let (shown_class, size) = match object.form {
-                Form::Instance { .. } => {
-                    let frames = match classes.stack_chunks {
-                        Some(chunks) if chunks.class == class => {
-                            chunks.frame_bytes(classes, walker, object)?
-                        }
-                        _ => 0,
-                    };
-                    (class, classes.list[class].size + frames)
-                }
-                Form::ObjectArray { len, .. } => (class, layout.array(Type::Reference, len.into())),
-                Form::PrimitiveArray { element, len, .. } => {
-                    (class, layout.array(element, len.into()))
-                }
-                Form::Class => (classes.class_class, classes.list[class].own_size),
-            };
-            (*class_cell, *first) = (shown_class as u32, (self.first_edge + edge) as u32);
-            *size_cell = Sizes::cell(Node(node), size, &mut large);
-            own_ids.push(object.id);
-            references.each(walker, object, class, |reference| {
-                if let Some(link) = self.links.get_mut(edge) {
-                    *link = reference.link.0;
-                    if waiting.len() == BATCH {
-                        index.rank_all(&waiting, &mut self.targets[edge - BATCH..], NOWHERE);
-                        waiting.clear();
+        walker.each(
+            u64::MAX,
+            #[inline(always)]
+            |record, mut values| {
+                let Record::Object(object) = record else { return Ok(()) };
+                let class = references.class_with(memo, object)?;
+                let (shown_class, size) = match object.form {
+                    Form::Instance { .. } => {
+                        let frames = match classes.stack_chunks {
+                            Some(chunks) if chunks.class == class => {
+                                chunks.frame_bytes(classes, &mut values, object)?
+                            }
+                            _ => 0,
+                        };
+                        (class, classes.list[class].size + frames)
                     }
-                    waiting.push(reference.id);
-                }
-                edge += 1;
-            })?;
-        }
-        if edge != self.targets.len() {
+                    Form::ObjectArray { len, .. } => {
+                        (class, layout.array(Type::Reference, len.into()))
+                    }
+                    Form::PrimitiveArray { element, len, .. } => {
+                        (class, layout.array(element, len.into()))
+                    }
+                    Form::Class => (classes.class_class, classes.list[class].own_size),
+                };
+                *self.class_of.get_mut(row).ok_or_else(|| Error::changed(span.start))? =
+                    shown_class as u32;
+                (first[row], own_ids[row]) = ((self.first_edge + edge) as u32, object.id);
+                sizes[row] = Sizes::cell(Node(first_node + row as u32), size, &mut large);
+                row += 1;
+                references.each(
+                    &mut values,
+                    object,
+                    class,
+                    #[inline(always)]
+                    |reference| {
+                        if let Some(link) = self.links.get_mut(edge) {
+                            (*link, waiting[edge % BATCH]) = (reference.link.0, reference.id);
+                            if edge % BATCH == BATCH - 1 {
+                                index.rank_all(
+                                    &waiting,
+                                    &mut self.targets[edge + 1 - BATCH..],
+                                    regions,
+                                );
+                            }
+                        }
+                        edge += 1;
+                    },
+                )
+            },
+        )?;
+        if (row, edge) != (count, self.targets.len()) {
             return Err(Error::changed(span.start));
         }
-        index.rank_all(&waiting, &mut self.targets[edge - waiting.len()..], NOWHERE);
+        index.rank_all(&waiting[..edge % BATCH], &mut self.targets[edge - edge % BATCH..], regions);
 
-        let mut ranks = vec![0; own_ids.len()];
-        index.rank_all(&own_ids, &mut ranks, NOWHERE);
-        for (node, rank) in (first_node..).zip(ranks) {
+        ranks.resize(count, 0);
+        index.rank_neighbours(own_ids, ranks, regions);
+        for (node, &rank) in (first_node..).zip(&*ranks) {
             let owner = by_rank.get(rank as usize).ok_or_else(|| Error::changed(span.start))?;
             // Of records that share an id, the same one must win however the threads run.
             if index.has_duplicates() {

@@ -6,10 +6,13 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_heap::{Column, Workspace, prefetch};
 
+use super::memo::Memo;
 use crate::Result;
 
 /// Addresses crowd into few regions of this many bits, even when those are terabytes apart.
 pub const REGION_BITS: u32 = 20;
+
+pub const NO_RANK: u32 = u32::MAX;
 
 /// Filled by all threads through `insert`, then `seal`ed, and only then asked for ranks.
 pub struct Index {
@@ -26,19 +29,28 @@ struct Dense {
     /// The low bits that are zero in every id.
     shift: u32,
     /// The first cell of each region.
-    regions: FxHashMap<u64, usize>,
+    regions: FxHashMap<u64, u32>,
 }
 
 impl Dense {
     /// The cell and bit of an id that could be in the dump.
     #[inline]
-    fn place(&self, id: u64) -> Option<(usize, u64)> {
-        let first = self.regions.get(&(id >> REGION_BITS))?;
+    fn place(&self, id: u64, memo: &mut Regions) -> Option<(usize, u64)> {
+        let region = id >> REGION_BITS;
+        self.place_in(memo.get(region, || self.regions.get(&region).copied())?, id)
+    }
+
+    #[inline]
+    fn place_in(&self, first: u32, id: u64) -> Option<(usize, u64)> {
         let within = id & ((1 << REGION_BITS) - 1);
         let slot = (within >> self.shift) as usize;
-        (within.trailing_zeros() >= self.shift).then_some((first + slot / 32, 1 << (slot % 32)))
+        let place = (first as usize + slot / 32, 1 << (slot % 32));
+        (slot << self.shift == within as usize).then_some(place)
     }
 }
+
+/// One thread's memory of where regions begin.
+pub type Regions = Memo<u32>;
 
 impl Index {
     pub fn new(
@@ -61,13 +73,13 @@ impl Index {
     }
 
     /// Adds the ids of consecutive objects, of which the first is number `first` in the file.
-    pub fn insert(&self, first: usize, ids: &[u64]) {
+    pub fn insert(&self, first: usize, ids: &[u64], memo: &mut Regions) {
         let Some(dense) = &self.dense else {
             let cells = self.cells[first..].iter().zip(ids);
             return cells.for_each(|(cell, &id)| cell.store(id, Relaxed));
         };
         let (mut open, mut bits) = (0, 0);
-        for (cell, bit) in ids.iter().filter_map(|&id| dense.place(id)) {
+        for (cell, bit) in ids.iter().filter_map(|&id| dense.place(id, memo)) {
             if cell != open {
                 self.cells[open].fetch_or(std::mem::take(&mut bits), Relaxed);
                 open = cell;
@@ -96,23 +108,40 @@ impl Index {
         self.doubtful > 0
     }
 
-    /// Writes the rank of each id, or `missing`. Asking for all their cells first lets the cache
+    /// Writes the rank of each id, or [`NO_RANK`]. Asking for all their cells first lets the cache
     /// misses overlap.
-    pub fn rank_all(&self, ids: &[u64], ranks: &mut [u32], missing: u32) {
+    pub fn rank_all(&self, ids: &[u64], ranks: &mut [u32], memo: &mut Regions) {
         const BATCH: usize = 64;
         let Some(dense) = &self.dense else {
             let ranks = ids.iter().zip(ranks);
-            return ranks.for_each(|(&id, rank)| *rank = self.rank(id).unwrap_or(missing));
+            return ranks.for_each(|(&id, rank)| *rank = self.rank(id).unwrap_or(NO_RANK));
         };
         let cells = &self.cells[..];
         for (ids, ranks) in ids.chunks(BATCH).zip(ranks.chunks_mut(BATCH)) {
             let mut places = [(0, 0); BATCH];
             for (place, &id) in places.iter_mut().zip(ids) {
-                *place = dense.place(id).unwrap_or((0, 0));
+                *place = dense.place(id, memo).unwrap_or((0, 0));
                 prefetch(cells, place.0);
             }
             for (rank, (cell, bit)) in ranks.iter_mut().zip(places) {
-                *rank = rank_in(cells[cell].load(Relaxed), bit).unwrap_or(missing);
+                *rank = rank_in(cells[cell].load(Relaxed), bit).unwrap_or(NO_RANK);
+            }
+        }
+    }
+
+    /// The same for the ids of consecutive objects. Where those rise, the first and last often tell all.
+    pub fn rank_neighbours(&self, ids: &[u64], ranks: &mut [u32], memo: &mut Regions) {
+        const RUN: usize = 256;
+        for (ids, ranks) in ids.chunks(RUN).zip(ranks.chunks_mut(RUN)) {
+            match self.rank(ids[0]).zip(self.rank(ids[ids.len() - 1])) {
+                Some((first, last))
+                    if last.wrapping_sub(first) as usize == ids.len() - 1
+                        && !self.has_duplicates()
+                        && ids.is_sorted() =>
+                {
+                    ranks.iter_mut().zip(first..).for_each(|(cell, rank)| *cell = rank)
+                }
+                _ => self.rank_all(ids, ranks, memo),
             }
         }
     }
@@ -124,7 +153,7 @@ impl Index {
             let rank = self.cells.partition_point(|other| other.load(Relaxed) < id);
             return (self.cells.get(rank)?.load(Relaxed) == id).then_some(rank as u32);
         };
-        let (cell, bit) = dense.place(id)?;
+        let (cell, bit) = dense.place_in(*dense.regions.get(&(id >> REGION_BITS))?, id)?;
         rank_in(self.cells[cell].load(Relaxed), bit)
     }
 }

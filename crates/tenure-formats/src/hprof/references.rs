@@ -4,9 +4,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_heap::{EdgeKind, Hold, Label, Link};
 
 use super::classes::Classes;
+use super::memo::Memo;
 use super::scan::HeapScan;
 use super::types::{Type, id_at};
-use super::walker::{Form, Object, STRIDE, Walker};
+use super::walker::{Form, Object, STRIDE, Values};
 use crate::{Error, Result};
 
 const FIELD: Link = Link::new(EdgeKind::Field, Hold::Owning);
@@ -99,15 +100,24 @@ impl References {
     }
 
     /// The index of the class that an object belongs to or, for a class's object, stands for.
-    #[inline(always)]
     pub fn class(&self, object: Object) -> Result<usize> {
+        self.class_by(object, |id| self.classes.by_id.get(&id).copied())
+    }
+
+    /// The same, for a pass over every object.
+    #[inline(always)]
+    pub fn class_with(&self, memo: &mut Memo<u32>, object: Object) -> Result<usize> {
+        self.class_by(object, |id| memo.get(id, || self.classes.by_id.get(&id).copied()))
+    }
+
+    #[inline(always)]
+    fn class_by(&self, object: Object, find: impl FnOnce(u64) -> Option<u32>) -> Result<usize> {
         let id = match object.form {
             Form::Instance { class, .. } | Form::ObjectArray { class, .. } => class,
             Form::PrimitiveArray { element, .. } => return Ok(element.primitive_index()),
             Form::Class => object.id,
         };
-        let class = self.classes.by_id.get(&id).ok_or_else(|| Error::changed(object.values))?;
-        Ok(*class as usize)
+        Ok(find(id).ok_or_else(|| Error::changed(object.values))? as usize)
     }
 
     /// The reference fields of an instance, with an offset among its values in place of an id.
@@ -135,12 +145,12 @@ impl References {
     #[inline(always)]
     pub fn each(
         &self,
-        walker: &mut Walker,
+        values: &mut Values,
         object: Object,
         class: usize,
         mut visit: impl FnMut(Reference),
     ) -> Result<()> {
-        let (plan, width) = (&self.plans[class], walker.width);
+        let (plan, width) = (&self.plans[class], values.width());
         match object.form {
             Form::PrimitiveArray { .. } => return Ok(()),
             Form::Class => {
@@ -149,7 +159,7 @@ impl References {
             }
             Form::Instance { .. } => {
                 let len = plan.fields.last().map_or(0, |last| last.id as usize + width);
-                let values = walker.window.get(object.values, len)?;
+                let values = values.get(object, 0, len)?;
                 for field in &plan.fields {
                     let id = id_at(values, field.id as usize, width);
                     if id != 0 {
@@ -165,8 +175,8 @@ impl References {
                 let mut index = 0;
                 while index < len {
                     let count = ((len - index) as usize).min(STRIDE / 8);
-                    let at = object.values + u64::from(index) * width as u64;
-                    for element in walker.window.get(at, count * width)?.chunks_exact(width) {
+                    let at = u64::from(index) * width as u64;
+                    for element in values.get(object, at, count * width)?.chunks_exact(width) {
                         let id = id_at(element, 0, width);
                         if id != 0 {
                             visit(Reference { id, link, label: Label::Index(index) });

@@ -7,10 +7,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_heap::Workspace;
 
 use super::index::REGION_BITS;
-use super::tally::{Gap, PERIOD, Tally};
+use super::recent::{Alike, Kind, Recent};
+use super::tally::Tally;
 use super::top_level::TopLevel;
 use super::types::PRIMITIVES;
-use super::walker::{ClassRecord, Form, HEAP_INFO, Object, Record, Span, Walker};
+use super::walker::{ClassRecord, Form, HEAP_INFO, Object, Record, Span, Values, Walker};
 use crate::error::unless_cut;
 use crate::{Input, Result};
 
@@ -54,10 +55,13 @@ impl HeapScan {
         let next = AtomicUsize::new(0);
         let parts = rayon::broadcast(|_| {
             let (mut scan, mut walker) = (Self::new(), Walker::new(input, top_level.id_width));
+            let mut recent = Recent::new();
             while let Some(&span) = top_level.spans.get(next.fetch_add(1, Relaxed)) {
                 walker.span = span;
-                scan.walk(workspace, &mut walker).map_err(|error| (span.start, error))?;
+                scan.walk(workspace, &mut walker, &mut recent)
+                    .map_err(|error| (span.start, error))?;
             }
+            recent.all().for_each(|alike| scan.add(alike));
             Ok(scan)
         });
         let (parts, errors): (Vec<_>, Vec<_>) =
@@ -79,40 +83,54 @@ impl HeapScan {
         Self { tallies: tallies.collect(), regions: Some(FxHashSet::default()), ..Self::default() }
     }
 
-    fn walk(&mut self, workspace: &Workspace, walker: &mut Walker) -> Result<()> {
-        // The id of the object before, and where its gap belongs.
-        let mut before: Option<(u64, usize, usize)> = None;
+    fn walk(
+        &mut self,
+        workspace: &Workspace,
+        walker: &mut Walker,
+        recent: &mut Recent,
+    ) -> Result<()> {
+        // The id of the object before, and where it was counted.
+        let (mut last_id, mut last_slot) = (u64::MAX, 0);
         while walker.span.start < walker.span.end && !self.is_cut {
-            let (span, mut objects, mut low, mut high) = (walker.span, 0, u64::MAX, 0);
-            while walker.span.start < span.start + PIECE {
-                let Some(record) = unless_cut(walker.next())? else {
-                    self.is_cut = true;
-                    break;
-                };
-                match record {
-                    Some(Record::Object(object)) => {
-                        if let Some((id, slot, length)) = before
-                            && let Some(gap) = self.tallies[slot].gaps.get_mut(length)
-                            && object.id > id
+            let (span, mut objects, mut low, mut high, mut bits) = (walker.span, 0, u64::MAX, 0, 0);
+            let walked = walker.each(
+                span.start + PIECE,
+                #[inline(always)]
+                |record, values| {
+                    let object @ Object { id, .. } = match (record, values) {
+                        (Record::Object(object), Values::InFile(walker))
+                            if matches!(object.form, Form::Class) =>
                         {
-                            gap.merge(Gap { bytes: object.id - id, times: 1 });
+                            self.classes.push((
+                                object.values,
+                                object.id,
+                                walker.class_record(object.values)?.0,
+                            ));
+                            object
                         }
-                        if before.is_none_or(|(id, ..)| (id ^ object.id) >> REGION_BITS != 0) {
-                            self.add_region(object.id >> REGION_BITS);
+                        (Record::Object(object), _) => object,
+                        (Record::Root { tag, id, numbers }, Values::InFile(walker))
+                            if tag != HEAP_INFO =>
+                        {
+                            self.roots.push(Root { offset: walker.span.start, tag, id, numbers });
+                            return Ok(());
                         }
-                        before =
-                            self.count(walker, object)?.map(|(slot, len)| (object.id, slot, len));
-                        (objects, low, high) =
-                            (objects + 1, low.min(object.id), high.max(object.id));
-                        self.id_bits |= object.id;
+                        (Record::Root { .. }, _) => return Ok(()),
+                    };
+                    if id > last_id {
+                        recent.add_gap(last_slot, id - last_id);
                     }
-                    Some(Record::Root { tag: HEAP_INFO, .. }) => {}
-                    Some(Record::Root { tag, id, numbers }) => {
-                        self.roots.push(Root { offset: walker.span.start, tag, id, numbers });
+                    if objects == 0 || (id ^ last_id) >> REGION_BITS != 0 {
+                        self.add_region(id >> REGION_BITS);
                     }
-                    None => break,
-                }
-            }
+                    (last_id, last_slot) = (id, recent.count(object, |alike| self.add(alike)));
+                    (objects, low, high, bits) =
+                        (objects + 1, low.min(id), high.max(id), bits | id);
+                    Ok(())
+                },
+            );
+            self.is_cut = unless_cut(walked)?.is_none();
+            self.id_bits |= bits;
             let span = Span { end: walker.span.start, ..span };
             self.pieces.push(Piece { span, objects, ids: low..=high });
             workspace.advance(span.end - span.start);
@@ -120,52 +138,26 @@ impl HeapScan {
         Ok(())
     }
 
+    #[cold]
     fn add_region(&mut self, region: u64) {
         self.regions.take_if(|regions| regions.insert(region) && regions.len() > 1 << 21);
     }
 
-    /// Returns the slot of the object's tally, and its length if it is an array.
-    #[inline(always)]
-    fn count(&mut self, walker: &mut Walker, object: Object) -> Result<Option<(usize, usize)>> {
-        let (slot, len) = match object.form {
-            Form::Instance { class, len } => (self.slot(class, false), len),
-            Form::ObjectArray { class, len } => (self.slot(class, true), len),
-            Form::PrimitiveArray { element, len, .. } => (element.primitive_index(), len),
-            Form::Class => {
-                let (record, _) = walker.class_record(object.values)?;
-                self.classes.push((object.values, object.id, record));
-                return Ok(None);
-            }
+    fn add(&mut self, alike: &Alike) {
+        let slot = match alike.kind {
+            Kind::Instance => self.slot(alike.class, false),
+            Kind::ObjectArray => self.slot(alike.class, true),
+            Kind::PrimitiveArray => alike.class as usize,
+            Kind::Class => return,
         };
-        let tally = &mut self.tallies[slot];
-        if tally.count == 0 {
-            tally.first = (object.values, object.id);
-        }
-        tally.count += 1;
-        if let Form::Instance { .. } = object.form {
-            if len < tally.shortest.0 {
-                tally.shortest = (len, object.values);
-            }
-            return Ok(Some((slot, 0)));
-        }
-        tally.elements += u64::from(len);
-        tally.by_length[len as usize % PERIOD] += 1;
-        Ok(Some((slot, len as usize)))
+        self.tallies[slot].add(alike);
     }
 
-    #[inline(always)]
     fn slot(&mut self, class: u64, is_array: bool) -> usize {
-        match self.slots[usize::from(is_array)].get(&class) {
-            Some(&slot) => slot,
-            None => self.new_slot(class, is_array),
-        }
-    }
-
-    #[cold]
-    fn new_slot(&mut self, class: u64, is_array: bool) -> usize {
-        self.slots[usize::from(is_array)].insert(class, self.tallies.len());
-        self.tallies.push(Tally::new(class, is_array));
-        self.tallies.len() - 1
+        *self.slots[usize::from(is_array)].entry(class).or_insert_with(|| {
+            self.tallies.push(Tally::new(class, is_array));
+            self.tallies.len() - 1
+        })
     }
 
     fn merge(mut self, other: Self) -> Self {

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::classes::Classes;
 use super::scan::HeapScan;
 use super::types::{Type, u32_at};
-use super::walker::{Form, Object, Walker};
+use super::walker::{Form, Object, Values, Walker};
 use crate::{Input, Result};
 
 pub const STACK_CHUNK: &str = "jdk.internal.vm.StackChunk";
@@ -30,10 +30,10 @@ impl StackChunks {
 
     /// What `chunk` takes beyond its class's size: the stack, and the collector's bitmap, which has
     /// a bit for each place where a reference could be.
-    #[cold]
-    pub fn frame_bytes(self, classes: &Classes, walker: &mut Walker, chunk: Object) -> Result<u64> {
-        let words = u32_at(walker.window.get(chunk.values + self.size_offset, 4)?, 0);
-        let (word, layout) = (walker.width as u64, classes.layout);
+    #[inline(always)]
+    pub fn frame_bytes(self, classes: &Classes, values: &mut Values, chunk: Object) -> Result<u64> {
+        let words = u32_at(values.get(chunk, self.size_offset, 4)?, 0);
+        let (word, layout) = (classes.width as u64, classes.layout);
         let stack = u64::from(words) * word;
         let bitmap = (stack / layout.reference).div_ceil(8 * word) * word;
         Ok(layout.align(stack + bitmap))
@@ -49,7 +49,7 @@ impl StackChunks {
             walker.span = piece.span;
             while let Some(object) = walker.next_object()? {
                 if matches!(object.form, Form::Instance { class, .. } if class == id) {
-                    bytes += self.frame_bytes(classes, walker, object)?;
+                    bytes += self.frame_bytes(classes, &mut Values::InFile(walker), object)?;
                 }
             }
             Ok(bytes)

@@ -1,5 +1,7 @@
 //! Counts by class, kept so that sizes can be worked out once the layout is known.
 
+use super::recent::Alike;
+
 /// The least distance seen from an object to the next one's address: an upper bound on its size.
 #[derive(Clone, Copy)]
 pub struct Gap {
@@ -59,6 +61,18 @@ impl Tally {
 
     pub fn is_array(&self) -> bool {
         !self.by_length.is_empty()
+    }
+
+    pub fn add(&mut self, alike: &Alike) {
+        self.count += alike.count;
+        self.first = self.first.min(alike.first);
+        if !self.is_array() {
+            self.shortest = self.shortest.min((alike.len, alike.first.0));
+            return self.gaps[0].merge(alike.gap);
+        }
+        self.elements += alike.count * u64::from(alike.len);
+        self.by_length[alike.len as usize % PERIOD] += alike.count;
+        self.gaps.get_mut(alike.len as usize).into_iter().for_each(|gap| gap.merge(alike.gap));
     }
 
     /// The order of merging makes no difference, so neither does the number of threads.

@@ -31,9 +31,14 @@ impl Type {
     pub fn from_code(code: u8, offset: u64) -> Result<Self> {
         match code {
             2 => Ok(Self::Reference),
-            4..=11 => Ok(PRIMITIVES[usize::from(code - 4)].0),
-            _ => Err(Error::at(offset, format!("{code} is not an HPROF type"))),
+            _ => Self::primitive(code)
+                .ok_or_else(|| Error::at(offset, format!("{code} is not an HPROF type"))),
         }
+    }
+
+    #[inline]
+    pub fn primitive(code: u8) -> Option<Self> {
+        PRIMITIVES.get(usize::from(code.wrapping_sub(4))).map(|primitive| primitive.0)
     }
 
     /// Its place in [`PRIMITIVES`].
@@ -45,7 +50,7 @@ impl Type {
     /// Its bytes, where a reference takes `reference`.
     #[inline]
     pub fn width(self, reference: usize) -> usize {
-        [reference, 1, 2, 4, 8, 1, 2, 4, 8][self as usize]
+        if self == Self::Reference { reference } else { 1 << (self.primitive_index() % 4) }
     }
 }
 

@@ -63,6 +63,35 @@ pub struct ClassRecord {
     pub fields: Vec<(u64, Type)>,
 }
 
+/// Where the values of the object being visited are.
+pub enum Values<'a, 'b> {
+    /// With the width of an id.
+    AtHand(&'a [u8], usize),
+    InFile(&'a mut Walker<'b>),
+}
+
+impl Values<'_, '_> {
+    #[inline(always)]
+    pub fn width(&self) -> usize {
+        match self {
+            Self::AtHand(_, width) => *width,
+            Self::InFile(walker) => walker.width,
+        }
+    }
+
+    /// `len` bytes, from `offset` among those of `object`.
+    #[inline(always)]
+    pub fn get(&mut self, object: Object, offset: u64, len: usize) -> Result<&[u8]> {
+        match self {
+            Self::AtHand(bytes, _) => {
+                let part = bytes.get(offset as usize..offset as usize + len);
+                part.ok_or_else(|| Error::changed(object.values))
+            }
+            Self::InFile(walker) => walker.window.get(object.values + offset, len),
+        }
+    }
+}
+
 pub struct Walker<'a> {
     pub window: Window<'a>,
     /// What is left to walk.
@@ -75,6 +104,51 @@ impl<'a> Walker<'a> {
     pub fn new(input: &'a Input, width: usize) -> Self {
         let span = Span { start: 0, segment_end: 0, end: 0 };
         Self { window: Window::new(input, STRIDE), span, width, file_len: input.len() }
+    }
+
+    /// Visits the records that begin before `until`. This is twice as fast as calling `next`.
+    #[inline(always)]
+    pub fn each(
+        &mut self,
+        until: u64,
+        mut visit: impl FnMut(Record, Values) -> Result<()>,
+    ) -> Result<()> {
+        loop {
+            match self.width {
+                8 => self.each_at_hand::<8>(until, &mut visit)?,
+                _ => self.each_at_hand::<4>(until, &mut visit)?,
+            }
+            let Some(record) =
+                (self.span.start < until).then(|| self.next()).transpose()?.flatten()
+            else {
+                return Ok(());
+            };
+            visit(record, Values::InFile(self))?;
+        }
+    }
+
+    /// Stops at anything but an instance or an array that is sound, and whole in the window.
+    #[inline(always)]
+    fn each_at_hand<const W: usize>(
+        &mut self,
+        until: u64,
+        visit: &mut impl FnMut(Record, Values) -> Result<()>,
+    ) -> Result<()> {
+        let (mut at, end) = (self.span.start, self.span.segment_end.min(self.span.end));
+        let mut rest = self.window.at_hand(at);
+        rest = &rest[..end.saturating_sub(at).min(rest.len() as u64) as usize];
+        while let Some(head) = rest.first_chunk().filter(|_| at < until)
+            && let Some((form, header, len)) = instance_or_array::<W>(head)
+            && header as u64 + len <= rest.len() as u64
+        {
+            let object = Object { id: id_at(head, 1, W), values: at + header as u64, form };
+            let values;
+            (values, rest) = rest[header..].split_at(len as usize);
+            at = object.values + len;
+            visit(Record::Object(object), Values::AtHand(values, W))?;
+        }
+        self.span.start = at;
+        Ok(())
     }
 
     /// The next object, passing over roots.
@@ -117,24 +191,13 @@ impl<'a> Walker<'a> {
         };
         let (tag, id) = (head[0], id_at(head, 1, W));
         let (form, header, values) = match tag {
-            0x21 => {
-                let len = u32_at(head, 5 + 2 * W);
-                (Form::Instance { class: id_at(head, 5 + W, W), len }, 9 + 2 * W, u64::from(len))
-            }
-            0x22 => {
-                let len = u32_at(head, 5 + W);
-                let form = Form::ObjectArray { class: id_at(head, 9 + W, W), len };
-                (form, 9 + 2 * W, u64::from(len) * W as u64)
-            }
-            0x23 | 0xc3 => {
-                let (len, code, has_values) = (u32_at(head, 5 + W), head[9 + W], tag == 0x23);
-                if !(4..=11).contains(&code) {
+            0x21..=0x23 | 0xc3 => {
+                let Some(found) = instance_or_array::<W>(head) else {
+                    let code = head[9 + W];
                     self.pass(10 + W as u64)?;
                     bail_at!(at + 9 + W as u64, "{code} is not a primitive type");
-                }
-                let element = Type::from_code(code, at)?;
-                let values = u64::from(len) * element.width(W) as u64 * u64::from(has_values);
-                (Form::PrimitiveArray { element, len, has_values }, 10 + W, values)
+                };
+                found
             }
             0x20 => {
                 let start = at + 5 + W as u64;
@@ -191,6 +254,25 @@ impl<'a> Walker<'a> {
         }
         Ok((record, at))
     }
+}
+
+/// The form of the record that begins with `head`, and the bytes of its header and of its values.
+#[inline(always)]
+fn instance_or_array<const W: usize>(head: &[u8; 25]) -> Option<(Form, usize, u64)> {
+    let tag = head[0];
+    if tag == 0x21 {
+        let len = u32_at(head, 5 + 2 * W);
+        return Some((Form::Instance { class: id_at(head, 5 + W, W), len }, 9 + 2 * W, len.into()));
+    }
+    let len = u32_at(head, 5 + W);
+    if tag == 0x22 {
+        let form = Form::ObjectArray { class: id_at(head, 9 + W, W), len };
+        return Some((form, 9 + 2 * W, u64::from(len) * W as u64));
+    }
+    let (element, has_values) = (Type::primitive(head[9 + W])?, tag == 0x23);
+    let values = u64::from(len) * element.width(W) as u64 * u64::from(has_values);
+    let form = Form::PrimitiveArray { element, len, has_values };
+    (has_values || tag == 0xc3).then_some((form, 10 + W, values))
 }
 
 /// Android's note of which of its spaces follows. It is passed over like a root.

@@ -32,6 +32,13 @@ impl<'a> Window<'a> {
         Ok(&self.bytes[(offset - self.start) as usize..])
     }
 
+    /// What is at hand from `offset` without reading, which may be nothing.
+    #[inline]
+    pub fn at_hand(&self, offset: u64) -> &[u8] {
+        let skipped = offset.checked_sub(self.start).and_then(|bytes| usize::try_from(bytes).ok());
+        skipped.and_then(|at| self.bytes.get(at..)).unwrap_or_default()
+    }
+
     #[cold]
     fn slide(&mut self, offset: u64, len: usize) -> Result<()> {
         let left = self.input.len().checked_sub(offset).filter(|&left| left >= len as u64);

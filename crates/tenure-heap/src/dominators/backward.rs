@@ -1,183 +1,127 @@
-//! The edges that lead to earlier nodes, which are the only ones ever reversed.
+//! The edges that lead to earlier nodes, in four bytes each.
+//!
+//! They come in the order of their sources. Each goes in the *bucket* for a range of targets, as the low
+//! bits of its target under the step from the bucket's last source. A bucket is a chain of blocks.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::ops::Range;
 
-use rayon::prelude::*;
+use crate::{Column, Result, Workspace, prefetch};
 
-use super::batch::Batch;
-use super::counted::Flowgraph;
-use crate::{Bits, Column, List, Result, Workspace, prefetch};
+/// Entries.
+pub const BLOCK: usize = 1 << 10;
+/// The places being written, one for each bucket, must stay in the cache.
+const MAX_BUCKET_BITS: u32 = 11;
 
-/// How many edges ahead memory is asked for.
-pub const AHEAD: usize = 24;
+pub struct BackwardEdges {
+    /// How many bits of an entry are its target's.
+    shift: u32,
+    buckets: Vec<Bucket>,
+    entries: Column<u32>,
+    /// The block after each. A bucket's first has its own number.
+    next_blocks: Column<u32>,
+    blocks_used: usize,
+}
 
-/// What the search keeps of them.
-pub enum BackwardEdges {
-    /// How many lead to each node. Another pass over the edges finds them again.
-    Counted(Column<u32>),
-    /// Each one's target and source. In a heap that is nearly a tree, that takes less room.
-    Listed(List<[u32; 2]>),
+#[derive(Clone, Copy)]
+struct Bucket {
+    end: usize,
+    last_source: u32,
 }
 
 impl BackwardEdges {
-    pub fn new(workspace: &Workspace, nodes: usize, counted: &Bits) -> Result<Self> {
-        let edges = counted.0.iter().map(|word| word.count_ones() as usize).sum();
-        Ok(match edges < nodes + nodes / 2 {
-            true => Self::Listed(List::new(workspace, edges)?),
-            false => Self::Counted(Column::new(workspace, nodes + 1)?),
+    /// With room for all the `edges`.
+    pub fn new(workspace: &Workspace, nodes: usize, edges: usize) -> Result<Self> {
+        let bits = nodes.ilog2() + 1;
+        let shift = (bits / 2).max(bits.saturating_sub(MAX_BUCKET_BITS));
+        let bucket = |at: usize| Bucket { end: at * BLOCK, last_source: (at << shift) as u32 };
+        let buckets = Vec::from_iter((0..=nodes >> shift).map(bucket));
+        let fillers = buckets.len() * (nodes / (u32::MAX >> shift) as usize);
+        let blocks = buckets.len() + (edges + fillers) / BLOCK;
+        Ok(Self {
+            shift,
+            entries: Column::new(workspace, blocks * BLOCK)?,
+            next_blocks: Column::new(workspace, blocks)?,
+            blocks_used: buckets.len(),
+            buckets,
         })
     }
 
+    /// Each is a target and a source.
+    #[inline(never)]
     pub fn add(&mut self, edges: &[[u32; 2]]) {
-        match self {
-            Self::Counted(counts) => edges.iter().for_each(|&[to, _]| counts[to as usize] += 1),
-            Self::Listed(list) => list.extend(edges),
-        }
-    }
-}
-
-/// Their sources in rows, grouped by target. It also keeps the semidominators safe, since the
-/// forest's own copy of them is overwritten as its paths are compressed.
-pub trait Sources {
-    fn rows(&self) -> usize;
-    fn source(&self, row: usize) -> u32;
-    /// Where the rows of `node` start, given where they end.
-    fn start(&self, node: u32, end: usize) -> usize;
-    /// Its rows will not be asked for again.
-    fn settled(&mut self, _node: u32, _semi: u32) {}
-    /// `least` is about to be replaced by a lower one.
-    fn lowering(&mut self, _node: u32, _least: u32) {}
-    /// Puts each node's semidominator back.
-    fn restore(self, forest: &mut [[u32; 2]]);
-}
-
-pub struct Grouped {
-    /// Each group's start, and then its node's semidominator.
-    groups: Column<u32>,
-    sources: Column<AtomicU32>,
-}
-
-impl Grouped {
-    pub fn new(flow: Flowgraph, numbers: &[u32], mut groups: Column<u32>) -> Result<Self> {
-        Ok(Self { sources: reverse(flow, numbers, &mut groups)?, groups })
-    }
-}
-
-impl Sources for Grouped {
-    fn rows(&self) -> usize {
-        self.sources.len()
-    }
-
-    fn source(&self, row: usize) -> u32 {
-        self.sources[row].load(Relaxed)
-    }
-
-    fn start(&self, node: u32, _: usize) -> usize {
-        self.groups[node as usize] as usize
-    }
-
-    fn settled(&mut self, node: u32, semi: u32) {
-        self.groups[node as usize] = semi;
-    }
-
-    fn restore(self, forest: &mut [[u32; 2]]) {
-        forest.iter_mut().zip(self.groups.iter()).for_each(|(cell, &semi)| cell[1] = semi);
-    }
-}
-
-pub struct Sorted {
-    edges: Column<[u32; 2]>,
-    is_lowered: Bits,
-    /// Those nodes, with their semidominators.
-    lowered: List<[u32; 2]>,
-}
-
-impl Sorted {
-    pub fn new(workspace: &Workspace, nodes: usize, edges: List<[u32; 2]>) -> Result<Self> {
-        let mut edges = edges.into_column();
-        edges.par_sort_unstable_by_key(|&[target, _]| target);
-        workspace.advance(nodes as u64);
-        let is_lowered = Bits::new(workspace, nodes + 1)?;
-        Ok(Self { edges, is_lowered, lowered: List::new(workspace, nodes)? })
-    }
-
-    pub fn target(&self, row: usize) -> u32 {
-        self.edges[row][0]
-    }
-}
-
-impl Sources for Sorted {
-    fn rows(&self) -> usize {
-        self.edges.len()
-    }
-
-    fn source(&self, row: usize) -> u32 {
-        self.edges[row][1]
-    }
-
-    fn start(&self, node: u32, end: usize) -> usize {
-        self.edges[..end].iter().rposition(|edge| edge[0] != node).map_or(0, |row| row + 1)
-    }
-
-    fn lowering(&mut self, node: u32, least: u32) {
-        if self.is_lowered.insert(node as usize) {
-            self.lowered.push([node, least]);
-        }
-    }
-
-    fn restore(self, forest: &mut [[u32; 2]]) {
-        self.lowered.iter().for_each(|&[node, semi]| forest[node as usize][1] = semi);
-    }
-}
-
-/// Lists the sources of the edges that lead to earlier nodes, grouped by target. `groups` comes
-/// with the length of each group, and is left with its start.
-fn reverse(flow: Flowgraph, numbers: &[u32], groups: &mut [u32]) -> Result<Column<AtomicU32>> {
-    let Flowgraph { workspace, edges, counted } = flow;
-    let mut total = 0;
-    for group in groups.iter_mut() {
-        total += std::mem::replace(group, total);
-    }
-    let sources = Column::<AtomicU32>::new(workspace, total as usize)?;
-    // Two threads fill each group from its two ends. With one cursor they would fight over the
-    // few objects that nearly everything points to.
-    let fill = |nodes: std::ops::Range<usize>, cursors: &mut [u32], step: i32| {
-        let mut store = |batch: &mut [[u32; 2]]| {
-            for [target, _] in batch.iter_mut() {
-                let cursor = &mut cursors[*target as usize];
-                *target = std::mem::replace(cursor, cursor.wrapping_add_signed(step));
-                prefetch(&sources, *target as usize);
+        let (shift, entries, buckets) = (self.shift, &mut self.entries[..], &mut self.buckets[..]);
+        for &[target, source] in edges {
+            let bucket = &mut buckets[(target >> shift) as usize];
+            loop {
+                // The longest step is only a filler, on the way to a source that is further still.
+                let step = (source - bucket.last_source).min(u32::MAX >> shift);
+                let end = bucket.end + 1;
+                entries[end - 1] = step << shift | target & ((1 << shift) - 1);
+                (bucket.end, bucket.last_source) = (end, bucket.last_source + step);
+                prefetch(entries, end + 16);
+                if end.is_multiple_of(BLOCK) {
+                    self.next_blocks[bucket.end / BLOCK - 1] = self.blocks_used as u32;
+                    bucket.end = self.blocks_used * BLOCK;
+                    self.blocks_used += 1;
+                }
+                if step < u32::MAX >> shift {
+                    break;
+                }
             }
-            batch.iter().for_each(|&[at, source]| sources[at as usize].store(source, Relaxed));
+        }
+    }
+
+    /// Each bucket's targets. The last may go beyond the nodes.
+    pub fn ranges(&self) -> impl DoubleEndedIterator<Item = Range<u32>> {
+        (0..self.buckets.len() as u32).map(|at| at << self.shift..(at + 1) << self.shift)
+    }
+
+    /// Calls `visit` with the edges to one of those ranges, some at a time, in the order of their sources.
+    pub fn each(
+        &self,
+        targets: &Range<u32>,
+        mut visit: impl FnMut(&[[u32; 2]]) -> Result<()>,
+    ) -> Result<()> {
+        let (shift, mut block) = (self.shift, (targets.start >> self.shift) as usize);
+        let (end, mut source, mut edges) =
+            (self.buckets[block].end, targets.start, [[0; 2]; BLOCK]);
+        loop {
+            let (is_last, mut len) = (block == end / BLOCK, 0);
+            // The processor cannot guess where the next block is.
+            let next = self.next_blocks[block] as usize * BLOCK;
+            (next..next + BLOCK).step_by(16).for_each(|at| prefetch(&self.entries, at));
+            for entry in
+                &self.entries[block * BLOCK..if is_last { end } else { (block + 1) * BLOCK }]
+            {
+                source += entry >> shift;
+                edges[len % BLOCK] = [targets.start + (entry & ((1 << shift) - 1)), source];
+                len += usize::from(entry >> shift < u32::MAX >> shift);
+            }
+            visit(&edges[..len])?;
+            if is_last {
+                return Ok(());
+            }
+            block = self.next_blocks[block] as usize;
+        }
+    }
+}
+
+#[test]
+fn sources_that_are_far_apart_read_back() {
+    let nodes = 40_000_000;
+    let sources =
+        (0..3000).map(|at| 70_000 + at).chain([9_000_000, 9_000_000 + (1 << 17) - 1, nodes]);
+    let edges = Vec::from_iter(sources.flat_map(|source| [[3, source], [69_000, source]]));
+    let mut backward =
+        BackwardEdges::new(&Workspace::new(None), nodes as usize, edges.len()).unwrap();
+    backward.add(&edges);
+    for range in backward.ranges() {
+        let mut found = Vec::new();
+        let gather = |some: &[[u32; 2]]| {
+            found.extend_from_slice(some);
+            Ok(())
         };
-        let mut batch = Batch::new();
-        let rows = edges.first[nodes.start] as usize..edges.first[nodes.end] as usize;
-        let mut later = counted.among(rows.clone()).skip(AHEAD);
-        let mut node = nodes.start;
-        for edge in counted.among(rows) {
-            prefetch(numbers, later.next().map_or(0, |later| edges.targets[later] as usize));
-            while edges.first[node + 1] as usize <= edge {
-                node += 1;
-                workspace.tick(node);
-            }
-            let (source, target) = (numbers[node], numbers[edges.targets[edge] as usize]);
-            batch.offer([target, source], target < source, &mut store);
-        }
-        store(batch.take());
-    };
-    if sources.len() < numbers.len() {
-        // With so few edges to place, a second thread's cursors would cost more than they save.
-        fill(0..numbers.len(), groups, 1);
-        groups.copy_within(..numbers.len(), 1);
-        return Ok(sources);
+        backward.each(&range, gather).unwrap();
+        assert!(found.iter().eq(edges.iter().filter(|edge| range.contains(&edge[0]))));
     }
-    let mut backs = Column::new(workspace, groups.len())?;
-    let ends = groups[1..].iter().chain([&total]);
-    backs.iter_mut().zip(ends).for_each(|(back, end)| *back = end.wrapping_sub(1));
-    let mut fronts = Column::new(workspace, groups.len())?;
-    fronts.copy_from_slice(groups);
-    let half = edges.targets.len() as u32 / 2;
-    let middle = edges.first[..numbers.len()].partition_point(|&first| first < half);
-    rayon::join(|| fill(0..middle, &mut fronts, 1), || fill(middle..numbers.len(), &mut backs, -1));
-    Ok(sources)
 }

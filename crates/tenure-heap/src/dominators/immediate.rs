@@ -1,7 +1,7 @@
 use super::search::FIRST;
 use crate::{Bits, Column, List, Result, Workspace};
 
-/// Replaces each node's semidominator with its immediate dominator, and clears the rest of its cell.
+/// Puts a zero and its immediate dominator in each node's cell.
 ///
 /// That is the last of its parent's dominators (the parent included) that is no later than the
 /// semidominator. `chain` holds those in rising order. Entering a node cuts the chain and writes
@@ -9,13 +9,14 @@ use crate::{Bits, Column, List, Result, Workspace};
 pub fn from_semidominators(
     workspace: &Workspace,
     tour: &Bits,
+    semis: &[u32],
     nodes: &mut [[u32; 2]],
 ) -> Result<()> {
     let mut chain = Column::<u32>::new(workspace, nodes.len())?;
     let mut undo = List::<[u32; 2]>::new(workspace, nodes.len())?;
     chain[0] = FIRST;
     let (mut len, mut step) = (1, 1);
-    for (node, cell) in nodes.iter_mut().enumerate().skip(FIRST as usize + 1) {
+    for (node, (cell, &semi)) in nodes.iter_mut().zip(semis).enumerate().skip(FIRST as usize + 1) {
         while !tour.contains(step) {
             let [old_len, overwritten] = undo.pop().expect("the root is left last");
             chain[len - 1] = overwritten;
@@ -24,7 +25,6 @@ pub fn from_semidominators(
         }
         step += 1;
 
-        let [_, semi] = *cell;
         let kept = if chain[len - 1] == semi {
             len
         } else {

@@ -3,38 +3,44 @@
 //! The tree's shape goes by way of two bits a node, so that the old order's columns can be freed
 //! before the new one's are made.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use rayon::prelude::*;
 
-use super::DominatorTree;
 use super::search::FIRST;
-use super::sums::RunningSums;
-use crate::{Bits, Column, Graph, Node, Result, Workspace};
+use crate::{Bits, Column, Result, Workspace};
 
-const HAS_CHILDREN: u64 = 1;
-const IS_LAST_CHILD: u64 = 2;
+pub const HAS_CHILDREN: u8 = 1;
+pub const IS_LAST_CHILD: u8 = 2;
+
+/// A tree in which each node is followed by its descendants.
+pub struct Preorder {
+    pub nodes: Column<u32>,
+    /// Those two bits, for each row.
+    pub shapes: Bits,
+}
+
+impl Preorder {
+    #[inline]
+    pub fn shape(&self, row: usize) -> u8 {
+        (self.shapes.0[row / 32] >> (row % 32 * 2) & 3) as u8
+    }
+}
 
 /// `cells` is indexed by `numbers`. Each is a zero and a dominator, whose number is the lower.
 pub fn in_preorder(
     workspace: &Workspace,
-    graph: &Graph,
     mut numbers: Column<u32>,
     mut cells: Column<[u32; 2]>,
-) -> Result<DominatorTree> {
-    let count = numbers.len();
-    let shape = assign_rows(workspace, &mut cells)?;
+) -> Result<Preorder> {
+    let shapes = assign_rows(workspace, &mut cells)?;
     numbers.par_iter_mut().for_each(|number| *number = cells[*number as usize][1]);
     drop(cells);
 
-    let invert = move || -> Result<_> {
-        let mut nodes = Column::new(workspace, count)?;
-        (0..).zip(numbers.iter()).for_each(|(node, &row)| nodes[row as usize] = node);
-        drop(numbers);
-        let sizes = RunningSums::new(workspace, nodes.iter().map(|&n| graph.sizes.get(Node(n))))?;
-        Ok((nodes, sizes))
-    };
-    let (inverted, ends) = rayon::join(invert, || ends(workspace, &shape, count));
-    let (nodes, sizes) = inverted?;
-    Ok(DominatorTree { nodes, ends: ends?, sizes })
+    let mut nodes = Column::<u32>::new(workspace, numbers.len())?;
+    let (cells, rows) = (nodes.shared(), numbers.par_iter().enumerate());
+    rows.for_each(|(node, &row)| cells[row as usize].store(node as u32, Relaxed));
+    Ok(Preorder { nodes, shapes })
 }
 
 /// Replaces each node's dominator with its own row, and returns each row's two bits.
@@ -50,36 +56,16 @@ fn assign_rows(workspace: &Workspace, cells: &mut [[u32; 2]]) -> Result<Bits> {
 
     // A count of descendants turns into the next free row among them.
     let mut shape = Bits::new(workspace, 2 * cells.len())?;
+    shape.0[0] = (u8::from(!others.is_empty()) * HAS_CHILDREN + IS_LAST_CHILD).into();
     cells[FIRST as usize] = [1, 0];
     for number in others {
         let [descendants, dominator] = cells[number];
         let free = &mut cells[dominator as usize][0];
         let row = std::mem::replace(free, *free + 1 + descendants);
         cells[number] = [row + 1, row];
-        let bits = u64::from(descendants > 0) * HAS_CHILDREN
-            + u64::from(is_last.contains(number)) * IS_LAST_CHILD;
-        shape.0[row as usize / 32] |= bits << (row % 32 * 2);
+        let bits = u8::from(descendants > 0) * HAS_CHILDREN
+            + u8::from(is_last.contains(number)) * IS_LAST_CHILD;
+        shape.0[row as usize / 32] |= u64::from(bits) << (row % 32 * 2);
     }
     Ok(shape)
-}
-
-/// The row after each one's last descendant. Until that is known, its cell leads to its parent.
-fn ends(workspace: &Workspace, shape: &Bits, count: usize) -> Result<Column<u32>> {
-    let has = |row: u32, bit: u64| shape.0[row as usize / 32] >> (row % 32 * 2) & bit != 0;
-    let mut column = Column::new(workspace, count)?;
-    let (ends, mut open) = (&mut column[..], 0);
-    for row in 1..count as u32 {
-        if has(row, HAS_CHILDREN) {
-            ends[row as usize] = std::mem::replace(&mut open, row);
-            continue;
-        }
-        ends[row as usize] = row + 1;
-        let mut closed = row;
-        // The root is nobody's last child.
-        while has(closed, IS_LAST_CHILD) {
-            (closed, open) = (open, std::mem::replace(&mut ends[open as usize], row + 1));
-        }
-    }
-    ends[0] = count as u32;
-    Ok(column)
 }

@@ -1,8 +1,9 @@
-//! Who keeps what alive: the dominator tree, in O(m log n) time and three or four words a node.
+//! Who keeps what alive: the dominator tree, in O(m log n) time and two to four words a node.
 //!
-//! 1. `counted` chooses the edges that count, and `hub` drops most of them if they lead all over.
-//! 2. `search` numbers the nodes depth first, and settles tree and forward edges on the way.
-//! 3. `semi` finds semidominators from the remaining edges, which `backward` reverses.
+//! 1. `counted` chooses the edges that count. If they nearly form a tree, only its `core` goes through
+//!    the next steps. If they lead all over, `hub` drops most of them.
+//! 2. `search` lists the nodes depth first. `numbering` follows it, and settles tree and forward edges.
+//! 3. `semi` finds semidominators from the remaining edges, which `backward` keeps by target.
 //! 4. `immediate` replays the search, and finds each dominator by bisection. (Climbing to it, as
 //!    Semi-NCA does, is quadratic on a long list whose end shares objects with its head.)
 //! 5. `layout` makes it a `tree` in which whatever an object retains is one run of rows.
@@ -10,20 +11,24 @@
 mod backward;
 mod batch;
 mod colours;
+mod core;
 mod counted;
+mod expansion;
 mod hub;
 mod immediate;
 mod layout;
+mod numbering;
 mod search;
 mod semi;
-mod sums;
+mod totals;
 mod tree;
 
-use backward::{BackwardEdges, Grouped, Sorted};
-use search::SearchColumns;
+use self::core::Core;
+use layout::Preorder;
+use search::Search;
 pub use tree::{DominatorTree, RowIndex, TreeRow};
 
-use crate::{Bits, Graph, Reach, Reachability, Result, Workspace};
+use crate::{Bits, Edges, Graph, Reach, Reachability, Result, Workspace};
 
 /// What is alive, and what keeps it so.
 pub struct Retention {
@@ -37,16 +42,23 @@ impl Retention {
     pub fn new(workspace: &Workspace, graph: &Graph) -> Result<Self> {
         workspace.begin("Working out retained sizes", 3 * graph.node_count() as u64);
         let (mut counted, has_soft_edges) = counted::owning(workspace, graph)?;
-        let reach = || Reachability::new(workspace, graph);
-        let columns = SearchColumns::new(workspace, graph.node_count())?;
-        if graph.garbage_shares && !has_soft_edges {
-            let (tree, reach) =
-                rayon::join(|| dominators(workspace, graph, counted, columns), reach);
-            return Ok(Self { tree: tree?, reach: reach? });
-        }
-        let reach = rayon::join(reach, || columns.populate()).0?;
-        counted::adjust(graph, &reach, &mut counted);
-        Ok(Self { tree: dominators(workspace, graph, counted, columns)?, reach })
+        let (edges, reach) = (&graph.edges, || Reachability::new(workspace, graph));
+        let is_sparse = core::may_be_small(edges);
+        let (tree, reach) = if graph.garbage_shares && !has_soft_edges && !is_sparse {
+            let found = search(workspace, edges, counted)?;
+            let (tree, reach) = rayon::join(|| dominators(workspace, found), reach);
+            (tree?, reach?)
+        } else {
+            let reach = reach()?;
+            counted::adjust(graph, &reach, &mut counted);
+            let core = is_sparse.then(|| Core::find(workspace, edges, &counted, &reach));
+            let tree = match core.transpose()?.flatten() {
+                Some(core) => by_way_of(core, workspace, edges)?,
+                None => dominators(workspace, search(workspace, edges, counted)?)?,
+            };
+            (tree, reach)
+        };
+        Ok(Self { tree: DominatorTree::new(workspace, graph, tree)?, reach })
     }
 
     /// The size of the heap without its garbage.
@@ -58,31 +70,21 @@ impl Retention {
     }
 }
 
-fn dominators(
-    workspace: &Workspace,
-    graph: &Graph,
-    mut counted: Bits,
-    columns: SearchColumns,
-) -> Result<DominatorTree> {
-    let children = hub::cut(workspace, &graph.edges, &mut counted)?;
-    let flow = counted::Flowgraph { workspace, edges: &graph.edges, counted: &counted };
-    let search::Search { numbers, mut forest, backward_edges, tour } =
-        search::run(flow, children, columns)?;
-    match backward_edges {
-        BackwardEdges::Counted(counts) => {
-            let sources = Grouped::new(flow, &numbers, counts)?;
-            semi::dominators(workspace, &mut forest, sources)?;
-        }
-        BackwardEdges::Listed(list) => {
-            let are_few = list.len() < numbers.len() / 16;
-            let sources = Sorted::new(workspace, numbers.len(), list)?;
-            match are_few {
-                true => semi::of_few(workspace, &mut forest, sources),
-                false => semi::dominators(workspace, &mut forest, sources)?,
-            }
-        }
-    }
-    immediate::from_semidominators(workspace, &tour, &mut forest)?;
-    drop((counted, tour));
-    layout::in_preorder(workspace, graph, numbers, forest)
+fn by_way_of(core: Core, workspace: &Workspace, edges: &Edges) -> Result<Preorder> {
+    let all = Bits::full(workspace, core.edges.targets.len())?;
+    let tree = dominators(workspace, search(workspace, &core.edges, all)?)?;
+    expansion::expand(workspace, edges, &core, &tree)
+}
+
+fn search(workspace: &Workspace, edges: &Edges, mut counted: Bits) -> Result<Search> {
+    let children = hub::cut(workspace, edges, &mut counted)?;
+    search::run(counted::Flowgraph { workspace, edges, counted: &counted }, children)
+}
+
+fn dominators(workspace: &Workspace, search: Search) -> Result<Preorder> {
+    let Search { numbers, mut forest, backward_edges, tour } = search;
+    let semis = semi::dominators(workspace, &mut forest, backward_edges)?;
+    immediate::from_semidominators(workspace, &tour, &semis, &mut forest)?;
+    drop((semis, tour));
+    layout::in_preorder(workspace, numbers, forest)
 }

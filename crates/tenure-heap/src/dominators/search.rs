@@ -1,13 +1,20 @@
+//! The depth-first search. It is the longest step that cannot be shared among cores, so it only lists
+//! the nodes, and another thread follows it to do the rest.
+
+use std::sync::mpsc::{Sender, channel};
+
 use super::backward::BackwardEdges;
-use super::batch::Batch;
 use super::counted::Flowgraph;
 use super::hub::HubChildren;
-use crate::{Bits, Column, List, Node, Result, Workspace, prefetch};
+use super::numbering::number;
+use crate::{Bits, Column, List, Node, Result, prefetch};
 
 /// The root's number. Zero is left for "not met yet".
 pub const FIRST: u32 = 1;
 
 const DEEP: usize = 1 << 12;
+/// Nodes are passed on so many at a time.
+const BATCH: usize = 1 << 12;
 
 /// What a depth-first search learns. All but `numbers` is indexed by number.
 pub struct Search {
@@ -21,125 +28,87 @@ pub struct Search {
     pub tour: Bits,
 }
 
-/// The columns that a search fills whole.
-pub struct SearchColumns {
-    numbers: Column<u32>,
-    forest: Column<[u32; 2]>,
-}
-
-impl SearchColumns {
-    pub fn new(workspace: &Workspace, nodes: usize) -> Result<Self> {
-        Ok(Self {
-            numbers: Column::new(workspace, nodes)?,
-            forest: Column::new(workspace, nodes + 1)?,
-        })
-    }
-
-    pub fn populate(&self) {
-        self.numbers.populate();
-        self.forest.populate();
-    }
-}
-
 struct Searcher<'a> {
     flow: Flowgraph<'a>,
     /// Further edges, which are followed once their hub has no others left.
     children: Option<HubChildren>,
-    found: Search,
+    seen: Bits,
+    tour: Bits,
     /// The number, next edge and end of edges of each suspended node.
     stack: List<[u32; 3]>,
-    /// The target and source of edges to earlier nodes, and to later ones that were met already.
-    backward: Batch,
-    forward: Batch,
+    /// The cells that have not been passed on. Each gets a parent's number, and a node.
+    cells: &'a mut [[u32; 2]],
+    batches: Sender<&'a mut [[u32; 2]]>,
     met: u32,
     step: usize,
 }
 
-pub fn run(
-    flow: Flowgraph,
-    children: Option<HubChildren>,
-    SearchColumns { numbers, forest }: SearchColumns,
-) -> Result<Search> {
-    let Flowgraph { workspace, edges, counted } = flow;
-    let count = edges.first.len() - 1;
-    let found = Search {
-        numbers,
-        forest,
-        backward_edges: BackwardEdges::new(workspace, count, counted)?,
+pub fn run(flow: Flowgraph, children: Option<HubChildren>) -> Result<Search> {
+    let (workspace, count) = (flow.workspace, flow.edges.first.len() - 1);
+    let mut forest = Column::new(workspace, count + 1)?;
+    let (batches, listed) = channel();
+    let searcher = Searcher {
+        flow,
+        children,
+        seen: Bits::new(workspace, count)?,
         tour: Bits::new(workspace, 2 * count)?,
+        stack: List::new(workspace, count)?,
+        cells: &mut forest[FIRST as usize..],
+        batches,
+        met: 0,
+        step: 0,
     };
-    let stack = List::new(workspace, count)?;
-    let (backward, forward) = (Batch::new(), Batch::new());
-    let mut searcher =
-        Searcher { flow, children, found, stack, backward, forward, met: 0, step: 0 };
-    searcher.descend(Node::ROOT, 0);
-    if (searcher.met as usize) < count {
-        searcher.adopt_unreached()?;
-    }
-    searcher.found.backward_edges.add(searcher.backward.take());
-    note_forward(&mut searcher.found.forest, searcher.forward.take());
-    Ok(searcher.found)
-}
-
-fn note_forward(forest: &mut [[u32; 2]], edges: &[[u32; 2]]) {
-    for &[target, source] in edges {
-        forest[target as usize][1] = source.min(forest[target as usize][1]);
-    }
+    // The search never waits for the numbering, so one thread can run them in turn.
+    let (tour, numbered) = rayon::join(|| searcher.finish(count), || number(flow, listed));
+    let (tour, (numbers, backward_edges)) = (tour?, numbered?);
+    Ok(Search { numbers, forest, backward_edges, tour })
 }
 
 impl Searcher<'_> {
+    fn finish(mut self, count: usize) -> Result<Bits> {
+        self.descend(Node::ROOT, 0);
+        if (self.met as usize) < count {
+            self.adopt_unreached(count)?;
+        }
+        // If the numbering has failed, it will say why.
+        let _ = self.batches.send(self.cells);
+        Ok(self.tour)
+    }
+
     fn descend(&mut self, start: Node, parent: u32) {
         let Flowgraph { workspace, edges, counted } = self.flow;
         let (first, targets) = (&edges.first[..], &edges.targets[..]);
-        let Search { numbers, forest, backward_edges, tour } = &mut self.found;
-        let (numbers, forest) = (&mut numbers[..], &mut forest[..]);
+        let (counted, seen, tour) = (&counted.0[..], &mut self.seen.0[..], &mut self.tour.0[..]);
         let (mut met, mut step) = (self.met, self.step);
         let (mut node, mut current) = (start.index(), parent);
         let (hub, mut hub_number, mut next_child) =
             (self.children.as_ref().map(|s| s.hub.index()), 0, 0);
-        // Nearly all the edges have been cut if there is a hub, and fetching their targets would be waste.
-        let look_ahead = |next: u32, end: u32, numbers: &[u32]| {
-            let edges = next as usize..(end as usize).min(next as usize + 16);
-            let fetch = |&target: &u32| {
-                prefetch(numbers, target as usize);
-                prefetch(first, target as usize);
-            };
-            match hub {
-                Some(_) => counted.among(edges).for_each(|edge| fetch(&targets[edge])),
-                None => targets[edges].iter().for_each(fetch),
-            }
-        };
         'enter: loop {
+            self.cells[met as usize % BATCH] = [current, node as u32];
             met += 1;
-            numbers[node] = met;
-            forest[met as usize] = [current; 2];
-            tour.insert(step);
-            step += 1;
-            workspace.tick(met as usize);
-            current = met;
+            if (met as usize).is_multiple_of(BATCH) {
+                let _ = self.cells.split_off_mut(..BATCH).map(|full| self.batches.send(full));
+                workspace.advance(BATCH as u64);
+            }
+            seen[node / 64] |= 1 << (node % 64);
+            tour[step / 64] |= 1 << (step % 64);
+            (step, current) = (step + 1, met);
             if hub == Some(node) {
                 hub_number = met;
             }
             let (mut next, mut end) = (first[node], first[node + 1]);
             // The search waits on memory most of the time, and these are what it will want next.
-            prefetch(&counted.0, next as usize / 64);
-            look_ahead(next, end, numbers);
+            let nearest = targets[next as usize..].first_chunk::<8>().into_iter().flatten();
+            nearest.for_each(|&target| prefetch(first, target as usize));
             loop {
-                for edge in next..end {
-                    if !counted.contains(edge as usize) {
-                        continue;
-                    }
-                    node = targets[edge as usize] as usize;
-                    let number = numbers[node];
-                    if number == 0 {
-                        self.stack.push([current, edge + 1, end]);
+                for edge in next as usize..end as usize {
+                    node = targets[edge] as usize;
+                    if (counted[edge / 64] >> (edge % 64)) & !(seen[node / 64] >> (node % 64)) & 1
+                        == 1
+                    {
+                        self.stack.push([current, edge as u32 + 1, end]);
                         continue 'enter;
                     }
-                    self.backward
-                        .offer([number, current], number < current, |all| backward_edges.add(all));
-                    self.forward.offer([number, current], number > current, |all| {
-                        note_forward(forest, all)
-                    });
                 }
                 if current == hub_number
                     && let Some(child) =
@@ -153,12 +122,11 @@ impl Searcher<'_> {
                 let Some(suspended) = self.stack.pop() else { break 'enter };
                 [current, next, end] = suspended;
                 // Nodes this deep in the stack were left so long ago that the cache has lost them.
-                if let [.., [_, further, _], _, [_, next, end], _] = self.stack[..]
+                if let [.., [_, further, _], _, _, _] = self.stack[..]
                     && self.stack.len() > DEEP
                 {
                     prefetch(targets, further as usize);
-                    prefetch(&counted.0, further as usize / 64);
-                    look_ahead(next, end, numbers);
+                    prefetch(counted, further as usize / 64);
                 }
             }
         }
@@ -166,18 +134,19 @@ impl Searcher<'_> {
     }
 
     /// Goes on as if the root had further edges, to whatever it has not reached.
-    fn adopt_unreached(&mut self) -> Result<()> {
+    fn adopt_unreached(&mut self, count: usize) -> Result<()> {
         // Take back the step that left the root.
         self.step -= 1;
-        let count = self.found.numbers.len();
+        let mut unreached = Bits::full(self.flow.workspace, count)?;
+        unreached.0.iter_mut().zip(self.seen.0.iter()).for_each(|(word, seen)| *word &= !seen);
         let mut pointed_at = Bits::new(self.flow.workspace, count)?;
-        for node in (0..count).filter(|&node| self.found.numbers[node] == 0) {
+        for node in unreached.iter() {
             let others = self.flow.targets(Node(node as u32)).filter(|to| to.index() != node);
             others.for_each(|target| _ = pointed_at.insert(target.index()));
         }
         for in_cycles in [false, true] {
-            for node in 0..count {
-                if self.found.numbers[node] == 0 && pointed_at.contains(node) == in_cycles {
+            for node in unreached.iter().filter(|&node| pointed_at.contains(node) == in_cycles) {
+                if !self.seen.contains(node) {
                     self.descend(Node(node as u32), FIRST);
                 }
             }

@@ -1,91 +1,89 @@
-use super::backward::{AHEAD, Sorted, Sources};
-use super::search::FIRST;
-use crate::{List, Result, Workspace, prefetch};
+//! Semidominators, a range of nodes at a time from the last.
+//!
+//! Lengauer and Tarjan take the edges to one node at a time, which needs them all sorted. But an edge from
+//! beyond the range can be followed up the tree as far as the range in any order, since all of that is settled.
+//! It then enters the range on one path, that to the node after it, so only the lowest entry matters.
 
-/// Leaves each node's semidominator in the second half of its cell.
+use std::cmp::Reverse;
+
+use super::backward::{BLOCK, BackwardEdges};
+use super::search::FIRST;
+use crate::{Column, List, Result, Workspace, prefetch};
+
+/// How many edges ahead memory is asked for.
+const AHEAD: usize = 24;
+
+/// Returns each node's semidominator. `forest` is left with its paths compressed.
 pub fn dominators(
     workspace: &Workspace,
     forest: &mut [[u32; 2]],
-    mut sources: impl Sources,
-) -> Result<()> {
-    // The subtrees that are done while their parents are not: each one's top, and the least
-    // semidominator in it. Each covers the numbers from its top to that of the one before.
-    let mut finished = List::<[u32; 2]>::new(workspace, forest.len())?;
-    // The same for what is done of the current branch, which is all under one child of the root.
-    let (mut branch_end, mut least_in_branch) = (u32::MAX, u32::MAX);
-    let mut end = sources.rows();
-    for node in (FIRST + 1..forest.len() as u32).rev() {
-        let mut least_below = u32::MAX;
-        while let Some(&[top, least]) = finished.last()
-            && forest[top as usize][0] == node
-        {
-            least_below = least_below.min(least);
-            finished.pop();
-        }
-        let descendants_end = finished.last().map_or(u32::MAX, |&[top, _]| top);
+    backward: BackwardEdges,
+) -> Result<Column<u32>> {
+    let mut semis = Column::new(workspace, forest.len())?;
+    let (mut entries, mut within) = (Vec::new(), List::<[u32; 2]>::new(workspace, 1 << 10)?);
+    // What is settled of the root's child that the range ends in: where that ends, and its least semidominator.
+    let (mut branch_end, mut least_in_branch, mut open) = (u32::MAX, u32::MAX, [[0; 2]; BLOCK]);
+    for range in backward.ranges().rev() {
+        let (start, end) = (range.start as usize, forest.len().min(range.end as usize));
+        let own = &mut semis[start..end];
+        own.iter_mut().zip(&forest[start..]).for_each(|(semi, cell)| *semi = cell[1]);
+        let top = forest[start..end].iter().position(|cell| cell[0] == FIRST);
+        entries.clear();
+        entries.resize(own.len(), 0);
+        backward.each(&range, |edges| {
+            let (near, far) = edges.split_at(edges.partition_point(|edge| edge[1] < range.end));
+            within.reserve(workspace, near.len())?;
+            within.extend(near);
+            // A popular node soon has the least semidominator that its edges could give it.
+            let mut len = 0;
+            for &[target, source] in far {
+                let at = target as usize - start;
+                let floor = if source < branch_end { least_in_branch } else { FIRST };
+                open[len] = [at as u32, source];
+                len += usize::from((own[at] > floor) | (entries[at] == 0));
+            }
+            for (next, &[at, source]) in (AHEAD..).zip(&open[..len]) {
+                prefetch(forest, open.get(next).map_or(0, |later| later[1] as usize));
+                let ([entry, least], at) = (climb(forest, source, range.end - 1), at as usize);
+                (own[at], entries[at]) = (own[at].min(least), entries[at].max(entry));
+            }
+            Ok(())
+        })?;
 
-        let (start, mut semi) = (sources.start(node, end), forest[node as usize][1]);
-        for at in (start..end).rev() {
-            // Where edges lead all over, nearly every node is at its floor, and knowing so saves a long
-            // climb from one cache miss to the next.
-            let source = sources.source(at);
-            if semi <= least_in_branch && source < branch_end {
-                continue;
-            }
-            prefetch(forest, sources.source(at.saturating_sub(AHEAD)) as usize);
-            let floor = if source < descendants_end { least_below } else { FIRST };
-            if semi > floor {
-                semi = semi.min(least_above(forest, &mut sources, source, node, floor));
-            }
+        within.reserve(workspace, entries.len())?;
+        let onward = range.clone().zip(&entries).filter(|&(target, &entry)| entry > target);
+        onward.for_each(|(target, &entry)| within.push([target, entry]));
+        forest[start..].iter_mut().zip(&*own).for_each(|(cell, &semi)| cell[1] = semi);
+        let near = within.drain();
+        near.sort_unstable_by_key(|&[target, _]| Reverse(target));
+        for &mut [target, source] in near {
+            let semi = &mut own[target as usize - start];
+            *semi = climb(forest, source, target)[1].min(*semi);
+            forest[target as usize][1] = *semi;
         }
-        (forest[node as usize][1], end) = (semi, start);
-        sources.settled(node, semi);
-        finished.push([node, least_below.min(semi)]);
-        least_in_branch = least_in_branch.min(semi);
-        if forest[node as usize][0] == FIRST {
-            (branch_end, least_in_branch) = (node, u32::MAX);
+        if let Some(top) = top {
+            (branch_end, least_in_branch) = ((start + top) as u32, u32::MAX);
         }
-        workspace.tick(node as usize);
+        least_in_branch =
+            own[..top.unwrap_or(own.len())].iter().copied().fold(least_in_branch, u32::min);
+        workspace.advance(2 * own.len() as u64);
     }
-    sources.restore(forest);
-    Ok(())
+    Ok(semis)
 }
 
-/// The same where backward edges are so few that it pays to visit only the nodes that they lead to.
-pub fn of_few(workspace: &Workspace, forest: &mut [[u32; 2]], mut sources: Sorted) {
-    for row in (0..sources.rows()).rev() {
-        prefetch(forest, sources.source(row.saturating_sub(AHEAD)) as usize);
-        let (source, node) = (sources.source(row), sources.target(row));
-        let least = least_above(forest, &mut sources, source, node, FIRST);
-        forest[node as usize][1] = least.min(forest[node as usize][1]);
-    }
-    sources.restore(forest);
-    workspace.advance(forest.len() as u64);
-}
-
-/// The least semidominator among `node` and its ancestors later than `horizon`, of which none is
-/// under `floor`. Halving the path on the way up keeps later calls short, and needs no stack.
+/// The nearest ancestor of `node` that is no later than `horizon`, and the least semidominator below that.
+/// Halving the path on the way up keeps later calls short, and needs no stack.
 #[inline]
-fn least_above(
-    forest: &mut [[u32; 2]],
-    sources: &mut impl Sources,
-    mut node: u32,
-    horizon: u32,
-    floor: u32,
-) -> u32 {
+fn climb(forest: &mut [[u32; 2]], mut node: u32, horizon: u32) -> [u32; 2] {
     let mut least = u32::MAX;
-    while node > horizon && least > floor {
+    while node > horizon {
         let [mut above, mut semi] = forest[node as usize];
-        if above > horizon && semi > floor {
+        if above > horizon {
             let [further, other] = forest[above as usize];
-            if other < semi {
-                sources.lowering(node, semi);
-            }
             (above, semi) = (further, semi.min(other));
             forest[node as usize] = [above, semi];
         }
-        least = least.min(semi);
-        node = above;
+        (node, least) = (above, least.min(semi));
     }
-    least
+    [node, least]
 }

@@ -2,7 +2,8 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-use super::sums::RunningSums;
+use super::layout::Preorder;
+use super::totals::SubtreeTotals;
 use crate::{Bits, Column, Graph, List, Node, Result, Workspace};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -14,10 +15,9 @@ impl TreeRow {
 
 /// The dominator tree in preorder: each node is followed by all that it retains.
 pub struct DominatorTree {
-    pub(super) nodes: Column<u32>,
-    /// The row after each node's last descendant.
-    pub(super) ends: Column<u32>,
-    pub(super) sizes: RunningSums,
+    nodes: Column<u32>,
+    rows: SubtreeTotals<u8>,
+    bytes: SubtreeTotals<u16>,
 }
 
 /// Every node's row, for those who ask often.
@@ -31,6 +31,20 @@ impl RowIndex {
 }
 
 impl DominatorTree {
+    pub(super) fn new(workspace: &Workspace, graph: &Graph, tree: Preorder) -> Result<Self> {
+        let (rows, bytes) = rayon::join(
+            || SubtreeTotals::new(workspace, &tree, |_| 1),
+            || SubtreeTotals::new(workspace, &tree, |node| graph.sizes.get(Node(node))),
+        );
+        Ok(Self { nodes: tree.nodes, rows: rows?, bytes: bytes? })
+    }
+
+    /// The row after its last descendant.
+    #[inline]
+    fn end(&self, row: u32) -> u32 {
+        row + self.rows.of(row) as u32
+    }
+
     #[inline]
     pub fn node(&self, row: TreeRow) -> Node {
         Node(self.nodes[row.0 as usize])
@@ -39,24 +53,24 @@ impl DominatorTree {
     /// The bytes that would be freed with the node at `row`.
     #[inline]
     pub fn retained(&self, row: TreeRow) -> u64 {
-        self.sizes.before(self.ends[row.0 as usize]) - self.sizes.before(row.0)
+        self.bytes.of(row.0)
     }
 
     /// Whether `other` is `row` or lies under it.
     pub(crate) fn holds(&self, row: TreeRow, other: TreeRow) -> bool {
-        (row.0..self.ends[row.0 as usize]).contains(&other.0)
+        (row.0..self.end(row.0)).contains(&other.0)
     }
 
     /// The rows that `row` dominates directly.
     pub fn children(&self, row: TreeRow) -> impl Iterator<Item = TreeRow> {
-        let end = self.ends[row.0 as usize];
+        let end = self.end(row.0);
         let within = move |child: u32| (child < end).then_some(TreeRow(child));
-        std::iter::successors(within(row.0 + 1), move |child| within(self.ends[child.0 as usize]))
+        std::iter::successors(within(row.0 + 1), move |child| within(self.end(child.0)))
     }
 
     /// The rows that `row` dominates, directly or not.
     pub fn descendants(&self, row: TreeRow) -> impl ExactSizeIterator<Item = TreeRow> + use<> {
-        (row.0 + 1..self.ends[row.0 as usize]).map(TreeRow)
+        (row.0 + 1..self.end(row.0)).map(TreeRow)
     }
 
     /// The rows under `row` that `wanted` accepts, but for those under another that it does.
@@ -65,9 +79,9 @@ impl DominatorTree {
         row: TreeRow,
         wanted: impl Fn(TreeRow) -> bool,
     ) -> impl Iterator<Item = TreeRow> {
-        let end = self.ends[row.0 as usize];
+        let end = self.end(row.0);
         let from = move |start: u32| (start..end).map(TreeRow).find(|&row| wanted(row));
-        std::iter::successors(from(row.0 + 1), move |found| from(self.ends[found.0 as usize]))
+        std::iter::successors(from(row.0 + 1), move |found| from(self.end(found.0)))
     }
 
     /// Calls `visit` with every row but the root, each after its dominator and with what `visit`
@@ -83,7 +97,7 @@ impl DominatorTree {
                 above.pop();
             }
             let value = visit(row, above.last().map(|&[_, value]| value));
-            above.push([self.ends[row.0 as usize], value]);
+            above.push([self.end(row.0), value]);
         }
         Ok(())
     }
@@ -119,15 +133,15 @@ impl DominatorTree {
         let mut next = 0;
         for at in (0..rows.len()).sorted_unstable_by_key(|&at| rows[at]) {
             let goal = rows[at].0;
-            while above.last().is_some_and(|&row| self.ends[row as usize] <= goal) {
+            while above.last().is_some_and(|&row| self.end(row) <= goal) {
                 above.pop();
             }
             while next < goal {
-                if self.ends[next as usize] > goal {
+                if self.end(next) > goal {
                     above.push(next);
                     next += 1;
                 } else {
-                    next = self.ends[next as usize];
+                    next = self.end(next);
                 }
             }
             found[at] = TreeRow(above.last().copied().unwrap_or(0));
@@ -140,9 +154,9 @@ impl DominatorTree {
         let mut classes = vec![(0, 0); graph.classes.len()];
         for (row, &node) in (0..).zip(self.nodes.iter()) {
             let (retained, counted_until) = &mut classes[graph.class_of[node as usize] as usize];
-            if row >= *counted_until && self.sizes.before(row + 1) > self.sizes.before(row) {
+            if row >= *counted_until && graph.sizes.get(Node(node)) > 0 {
                 *retained += self.retained(TreeRow(row));
-                *counted_until = self.ends[row as usize];
+                *counted_until = self.end(row);
             }
         }
         classes.into_iter().map(|(retained, _)| retained).collect()

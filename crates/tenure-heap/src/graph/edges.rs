@@ -2,8 +2,8 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::{Frontier, Node};
-use crate::{Bits, Column, Result, Workspace, prefetch};
+use super::Node;
+use crate::{Bits, Column};
 
 /// A reference's row in the columns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -124,27 +124,6 @@ impl Edges {
                 (at * PART..).zip(part).filter(move |&(_, &to)| targets.contains(to as usize));
             rows.map(|(row, &to)| (Edge(row as u32), Node(to)))
         })
-    }
-
-    /// Adds to `marked` all that its members lead to by edges that `follow` accepts.
-    pub fn flood(
-        &self,
-        workspace: &Workspace,
-        marked: &mut Bits,
-        follow: impl Fn(Link, Node) -> bool,
-    ) -> Result<()> {
-        let mut frontier = Frontier::new(workspace, self)?;
-        marked.iter().for_each(|node| frontier.add(Node(node as u32)));
-        while let Some(source) = frontier.take() {
-            for (edge, target, link) in self.leaving(source) {
-                let later = self.targets.get(edge.0 as usize + 24);
-                prefetch(&marked.0, later.map_or(0, |&later| later as usize / 64));
-                if follow(link, target) && marked.insert(target.index()) {
-                    frontier.add(target);
-                }
-            }
-        }
-        Ok(())
     }
 
     /// The node that `edge` leaves, by bisection.

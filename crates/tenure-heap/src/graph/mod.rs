@@ -3,6 +3,7 @@
 mod about;
 mod details;
 mod edges;
+mod flood;
 mod frontier;
 mod objects;
 mod provenance;

@@ -12,6 +12,19 @@ impl Bits {
         Column::new(workspace, len.div_ceil(64)).map(Self)
     }
 
+    /// All the numbers below `len`.
+    pub fn full(workspace: &Workspace, len: usize) -> Result<Self> {
+        let mut set = Self::new(workspace, len)?;
+        set.0.fill(u64::MAX);
+        set.keep_below(len);
+        Ok(set)
+    }
+
+    /// Clears the rest of the last word of a set that was made for `len`.
+    pub(crate) fn keep_below(&mut self, len: usize) {
+        self.0[len / 64..].iter_mut().for_each(|last| *last &= (1 << (len % 64)) - 1);
+    }
+
     /// The set of `nodes`, among the `len` of a graph.
     pub fn of(
         workspace: &Workspace,
@@ -41,6 +54,10 @@ impl Bits {
     #[inline]
     pub fn remove(&mut self, index: usize) {
         self.0[index / 64] &= !(1 << (index % 64));
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.iter().map(|word| word.count_ones() as usize).sum()
     }
 
     /// The least member that is `start` or more.

@@ -5,6 +5,7 @@ use std::io;
 use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use bytemuck::Zeroable;
 use memmap2::{MmapMut, MmapRaw};
@@ -44,16 +45,24 @@ impl<T: Zeroable> Column<T> {
         Ok(Self { start, len, _map: map, _loan: loan, _evictor: workspace.evictor.clone() })
     }
 
-    /// Has the system clear its pages now, so that an idle core can do it and not the first writer.
-    pub(crate) fn populate(&self) {
-        #[cfg(target_os = "linux")]
-        if self._loan.is_some() {
-            let _ = self._map.advise(memmap2::Advice::PopulateWrite);
-        }
-    }
-
     pub fn truncate(&mut self, len: usize) {
         self.len = self.len.min(len);
+    }
+}
+
+impl Column<u32> {
+    /// For threads that write anywhere in it.
+    pub fn shared(&mut self) -> &[AtomicU32] {
+        // SAFETY: the types have one layout in a page-aligned map, and `&mut self` makes this the only borrow.
+        unsafe { std::slice::from_raw_parts(self.start.as_ptr().cast(), self.len) }
+    }
+}
+
+impl Column<u64> {
+    /// For threads that write anywhere in it.
+    pub fn shared(&mut self) -> &[AtomicU64] {
+        // SAFETY: as above.
+        unsafe { std::slice::from_raw_parts(self.start.as_ptr().cast(), self.len) }
     }
 }
 

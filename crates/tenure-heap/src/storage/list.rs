@@ -48,6 +48,11 @@ impl<T: Zeroable + Copy> List<T> {
         Some(self.room[self.len])
     }
 
+    /// Empties it.
+    pub fn drain(&mut self) -> &mut [T] {
+        &mut self.room[..std::mem::take(&mut self.len)]
+    }
+
     pub fn into_column(mut self) -> Column<T> {
         self.room.truncate(self.len);
         self.room

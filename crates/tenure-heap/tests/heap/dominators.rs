@@ -119,11 +119,33 @@ fn near_trees() -> impl Strategy<Value = Sketch> {
     })
 }
 
+/// A bushy tree with a few other references and strays, so that only a small core is searched.
+fn bushes() -> impl Strategy<Value = Sketch> {
+    let link = prop::sample::select(&[STRONG, STRONG, SOFT, WEAK][..]);
+    let others = prop::collection::vec((0..64_u32, link, 0..64_u32), 0..6);
+    (prop::collection::vec(0..1000_u32, 60), others, any::<bool>()).prop_map(
+        |(parents, others, garbage_shares)| {
+            let mut sketch = Sketch { garbage_shares, ..Sketch::new() };
+            for (count, parent) in (1..).zip(parents) {
+                sketch.child(Node(parent % count), "child", STRONG, "A");
+            }
+            let ring = [70_000, 2, 3].map(|size| sketch.node("B", size));
+            sketch.edge(ring[0], "next", STRONG, ring[1]);
+            sketch.edge(ring[1], "next", STRONG, ring[0]);
+            sketch.edge(ring[1], "value", STRONG, ring[2]);
+            others
+                .into_iter()
+                .for_each(|(from, link, to)| sketch.edge(Node(from), "other", link, Node(to)));
+            sketch
+        },
+    )
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), cases: 2000, ..Default::default() })]
 
     #[test]
-    fn retention_equals_brute_force(sketch in prop_oneof![6 => sketches(), 2 => tangles(), 1 => near_trees()]) {
+    fn retention_equals_brute_force(sketch in prop_oneof![6 => sketches(), 2 => tangles(), 1 => near_trees(), 2 => bushes()]) {
         let graph = sketch.graph();
         let Retention { tree, reach } = Retention::new(&WORKSPACE, &graph).unwrap();
         let nodes: Vec<_> = graph.nodes().collect();
@@ -169,6 +191,82 @@ fn a_soft_reference_owns_only_what_nothing_else_holds() {
     assert_eq!(retained(&graph), [20, 10, 20]);
     graph.edges.strengthen();
     assert_eq!(retained(&graph), [10, 10, 20]);
+}
+
+/// Dominators by Cooper, Harvey and Kennedy's iteration, where each node's first referrer is an earlier one.
+fn dominators_by_iteration(referrers: &[Vec<usize>]) -> Vec<usize> {
+    let mut above = Vec::from_iter(referrers.iter().map(|all| all.first().copied().unwrap_or(0)));
+    let mut has_changed = true;
+    while std::mem::take(&mut has_changed) {
+        for (node, all) in referrers.iter().enumerate().skip(1) {
+            for mut other in all.iter().copied() {
+                let mut own = above[node];
+                while own != other {
+                    (own, other) = (own.min(other), above[own.max(other)]);
+                }
+                has_changed |= std::mem::replace(&mut above[node], own) != own;
+            }
+        }
+    }
+    above
+}
+
+/// Large enough for threads to share the work, from nearly a tree to a tangle.
+#[test]
+fn large_heaps_agree_with_iteration() {
+    const COUNT: usize = 60_000;
+    for (reach, others) in
+        [(COUNT, 300), (40, 300), (COUNT, 20_000), (300, 50_000), (COUNT, 130_000)]
+    {
+        let mut random = fastrand::Rng::with_seed(others as u64);
+        let mut referrers = vec![Vec::new(); COUNT];
+        for (node, all) in referrers.iter_mut().enumerate().skip(1) {
+            all.push(if node % 5 == 0 {
+                0
+            } else {
+                random.usize(node.saturating_sub(reach)..node)
+            });
+        }
+        for _ in 0..others {
+            let node = random.usize(1..COUNT);
+            referrers[node].push(random.usize(node.saturating_sub(reach)..COUNT.min(node + reach)));
+        }
+        // The graph has them in another order.
+        let mut nodes = Vec::from_iter((0..COUNT as u32).map(Node));
+        random.shuffle(&mut nodes[1..]);
+        let mut heap = Sketch::new();
+        (1..COUNT).for_each(|_| _ = heap.node("A", random.u64(0..3000)));
+        for (node, all) in referrers.iter().enumerate() {
+            all.iter().for_each(|&from| heap.edge(nodes[from], "edge", STRONG, nodes[node]));
+        }
+
+        let Retention { tree, reach } = Retention::new(&WORKSPACE, &heap.graph()).unwrap();
+        let (above, rows) =
+            (dominators_by_iteration(&referrers), tree.rows(&WORKSPACE, &nodes).unwrap());
+        let mut bytes = Vec::from_iter(nodes.iter().map(|node| heap.nodes[node.index()].1));
+        (1..COUNT).rev().for_each(|node| bytes[above[node]] += bytes[node]);
+        assert!(nodes.iter().all(|&node| reach.of(node) == Reach::Strong));
+        assert!(
+            tree.dominators(&WORKSPACE, &rows)
+                .unwrap()
+                .into_iter()
+                .eq(above.iter().map(|&at| rows[at]))
+        );
+        assert!(rows.iter().map(|&row| tree.retained(row)).eq(bytes));
+    }
+}
+
+/// It crosses between the parts that threads take at every link.
+#[test]
+fn a_list_that_leaps_about_is_reached_to_its_end() {
+    let mut heap = Sketch::new();
+    let nodes = Vec::from_iter((0..40_000).map(|_| heap.node("A", 1)));
+    let links = (0..500).flat_map(|at| [nodes[at], nodes[39_999 - at]]);
+    links.fold(Node::ROOT, |before, link| {
+        heap.edge(before, "next", STRONG, link);
+        link
+    });
+    assert_eq!(Retention::new(&WORKSPACE, &heap.graph()).unwrap().reachable_bytes(), 1000);
 }
 
 /// This overflows a recursive search, and takes Semi-NCA 10^10 steps.

@@ -3,6 +3,7 @@
 use itertools::izip;
 use tenure_heap::{Column, Edges, Node, Sizes, Texts, split};
 
+use super::ids::Ids;
 use super::kinds::{edge, node};
 use super::view::View;
 use crate::v8::header::Header;
@@ -13,7 +14,7 @@ use crate::{Error, Result};
 pub struct Columns {
     pub kinds: Column<u8>,
     pub names: Column<u32>,
-    pub ids: Column<u64>,
+    pub ids: Ids,
     pub detachedness: Column<u8>,
     /// Its links are the kinds in [`edge`].
     pub edges: Edges,
@@ -43,7 +44,7 @@ impl Columns {
         let mut columns = Self {
             kinds: Column::new(workspace, nodes)?,
             names: Column::new(workspace, nodes)?,
-            ids: Column::new(workspace, nodes)?,
+            ids: Ids::new(workspace, nodes)?,
             detachedness: Column::new(workspace, nodes)?,
             edges: Edges {
                 first: Column::new(workspace, nodes + 1)?,
@@ -79,14 +80,15 @@ impl Columns {
             split(&mut self.kinds, lengths()),
             split(&mut types, lengths()),
             split(&mut self.names, lengths()),
-            split(&mut self.ids, lengths()),
+            split(&mut self.ids.low, lengths()),
+            split(&mut self.ids.high, lengths()),
             split(&mut sizes, lengths()),
             split(&mut self.edges.first[1..], lengths()),
             split(&mut self.detachedness, lengths()),
         );
         let large =
             sections.nodes.parse(workspace, input, width, parts.collect(), |block, part| {
-                let (kinds, types, names, ids, sizes, degrees, states) = part;
+                let (kinds, types, names, low_ids, high_ids, sizes, degrees, states) = part;
                 let mut large = Vec::new();
                 for (at, row) in block.values.chunks_exact(width).enumerate() {
                     let limits =
@@ -102,8 +104,7 @@ impl Columns {
                     kinds[at] = known.get(row[kind] as usize).copied().unwrap_or(node::OTHER);
                     types[at] = row[kind] as u32;
                     names[at] = row[name] as u32;
-                    ids[at] =
-                        if (row[id] as i64) < 0 { u64::from(row[id] as u32) } else { row[id] };
+                    Ids::write(row[id], &mut low_ids[at], &mut high_ids[at]);
                     sizes[at] =
                         Sizes::cell(Node((block.first_row + at) as u32), row[size], &mut large);
                     degrees[at] = row[degree] as u32;
@@ -140,6 +141,8 @@ impl Columns {
         let known: Vec<u8> = header.edge_types().into_iter().map(edge::named).collect();
         let (width, strings) = (fields.len(), string_limit(sections));
         let nodes = NodeOffsets::new(header, self.kinds.len());
+        let is_usual = (width, [kind, name, target]) == (3, [0, 1, 2]);
+        let usual = is_usual.then(|| UsualEdges::new(&known, strings, nodes));
 
         let lengths = || sections.edges.block_lengths(width);
         let parts = izip!(
@@ -149,6 +152,11 @@ impl Columns {
         );
         sections.edges.parse(workspace, input, width, parts.collect(), |block, part| {
             let (kinds, names, targets) = part;
+            if let Some(usual) = &usual
+                && usual.read(block.values, kinds, names, targets)
+            {
+                return Ok(());
+            }
             let rows = izip!(block.values.chunks_exact(width), kinds, names, targets);
             for (at, (row, kind_cell, name_cell, target_cell)) in rows.enumerate() {
                 *kind_cell = known.get(row[kind] as usize).copied().unwrap_or(edge::OTHER);
@@ -175,6 +183,41 @@ impl Columns {
     }
 }
 
+/// Reads edges whose fields are in V8's own order, with no branch.
+struct UsualEdges {
+    /// For each type, its kind and the limit of its names.
+    types: [(u8, u64); 16],
+    nodes: NodeOffsets,
+}
+
+impl UsualEdges {
+    fn new(known: &[u8], strings: u64, nodes: NodeOffsets) -> Self {
+        let kinds = std::array::from_fn(|at| known.get(at).copied().unwrap_or(edge::OTHER));
+        let types =
+            kinds.map(|kind| (kind, if edge::is_numbered(kind) { u64::MAX } else { strings }));
+        Self { types, nodes }
+    }
+
+    /// Returns false if any row needs a closer look.
+    fn read(
+        &self,
+        values: &[u64],
+        kinds: &mut [u8],
+        names: &mut [u32],
+        targets: &mut [u32],
+    ) -> bool {
+        let mut is_sound = true;
+        for (&[code, name, offset], kind_cell, name_cell, target) in
+            izip!(values.as_chunks().0, kinds, names, targets)
+        {
+            let ((kind, limit), node) = (self.types[code as usize % 16], self.nodes.node(offset));
+            (*kind_cell, *name_cell, *target) = (kind, name as u32, node.unwrap_or(Node::ROOT).0);
+            is_sound &= (code < 16) & (name < limit) & node.is_some();
+        }
+        is_sound
+    }
+}
+
 fn string_limit(sections: &Sections) -> u64 {
     if sections.has_all_strings { sections.strings.count() as u64 } else { 1 << 31 }
 }
@@ -197,6 +240,6 @@ impl NodeOffsets {
     #[inline]
     pub fn node(self, offset: u64) -> Option<Node> {
         let row = ((u128::from(offset) * u128::from(self.inverse)) >> 64) as u64;
-        (row < self.count && row * self.width == offset).then_some(Node(row as u32))
+        ((row < self.count) & (row.wrapping_mul(self.width) == offset)).then_some(Node(row as u32))
     }
 }

@@ -9,6 +9,7 @@ use tenure_heap::{
     Workspace,
 };
 
+use super::ids::Ids;
 use super::kinds::{edge, node};
 use super::links::weak_map_table;
 use super::objects::SnapshotObjects;
@@ -29,7 +30,7 @@ use crate::v8::json::Table;
 pub struct SnapshotDetails {
     pub kinds: Column<u8>,
     pub names: Column<u32>,
-    pub ids: Column<u64>,
+    pub ids: Ids,
     pub strings: Texts,
     pub choices: Choices,
     pub edges: EdgeTable,
@@ -155,11 +156,11 @@ impl Details for SnapshotDetails {
     }
 
     fn ids(&self, nodes: &[Node]) -> Result<Vec<u64>> {
-        Ok(nodes.iter().map(|node| self.ids[node.index()]).collect())
+        Ok(nodes.iter().map(|&node| self.ids.of(node)).collect())
     }
 
     fn find(&self, id: u64) -> Result<Option<Node>> {
-        Ok(self.ids.par_iter().position_first(|&other| other == id).map(|at| Node(at as u32)))
+        Ok(self.ids.all().position_first(|other| other == id).map(|at| Node(at as u32)))
     }
 
     fn labels(&self, _: &Graph, edges: &[(Node, Edge)]) -> Result<Vec<Label>> {
@@ -292,13 +293,12 @@ impl Details for SnapshotDetails {
 
     fn identity(&self, graph: &Graph, node: Node) -> Option<Identity> {
         // What was there before the recording began is only numbered.
-        let is_unrecorded =
-            self.dialect == Dialect::Python && self.ids[node.index()].is_multiple_of(2);
+        let is_unrecorded = self.dialect == Dialect::Python && self.ids.of(node).is_multiple_of(2);
         if graph.about.is_forked || is_unrecorded {
             return None;
         }
         let nature = (self.kinds[node.index()], self.strings.get(self.names[node.index()]));
         let checksum = rustc_hash::FxBuildHasher.hash_one(nature) as u32;
-        Some(Identity { key: self.ids[node.index()], checksum })
+        Some(Identity { key: self.ids.of(node), checksum })
     }
 }

@@ -4,8 +4,9 @@ use std::sync::LazyLock;
 
 use rayon::prelude::*;
 use regex::bytes::Regex;
-use tenure_heap::{Bits, Column, EdgeKind, Hold, Link, Node, Workspace, split};
+use tenure_heap::{Bits, Column, Edge, EdgeKind, Hold, Link, Node, Texts, Workspace, split};
 
+use super::columns::Columns;
 use super::kinds::{edge, node};
 use super::view::{Reference, View};
 use crate::Result;
@@ -14,7 +15,7 @@ const DOCUMENTS: &str = "(Document DOM trees)";
 const STACKS: [&str; 3] = ["(Stack roots)", "(Handle scope)", "(Registers)"];
 
 /// What the program's globals can reach. The stack and the engine's handles get no share in it.
-fn page_owned(workspace: &Workspace, view: View) -> Result<Bits> {
+pub fn page_owned(workspace: &Workspace, view: View) -> Result<Bits> {
     let mut owned = Bits::new(workspace, view.kinds.len())?;
     for Reference { target, kind, .. } in view.references(Node::ROOT) {
         let is_document = kind == edge::ELEMENT && view.is(target, node::SYNTHETIC, DOCUMENTS);
@@ -56,59 +57,71 @@ pub fn is_user_root(view: View, child: Node) -> bool {
     view.kind(child) != node::SYNTHETIC || view.name_bytes(child) == DOCUMENTS.as_bytes()
 }
 
-/// The graph's links.
-pub fn settle(workspace: &Workspace, view: View) -> Result<Column<u8>> {
-    const BATCH: usize = 1 << 14;
-    let page_owned = page_owned(workspace, view)?;
-    let mut pairs = Bits::new(workspace, view.strings.count() + 1)?;
-    for name in 0..view.strings.count() {
-        if view.strings.get(name as u32).and_then(weak_map_table).is_some() {
-            pairs.insert(name);
-        }
-    }
+/// Turns the edges' kinds into the graph's links, in place.
+pub fn settle(
+    workspace: &Workspace,
+    columns: &mut Columns,
+    strings: &Texts,
+    page_owned: &Bits,
+) -> Result<()> {
+    const BATCH: usize = 1 << 12;
+    let mut links = std::mem::replace(&mut columns.edges.links, Column::new(workspace, 0)?);
+    let view = columns.view(strings);
+    let is_pair = |&name: &u32| strings.get(name).and_then(weak_map_table).is_some();
+    let pairs = (0..strings.count() as u32).filter(is_pair).map(Node);
+    let pairs = Bits::of(workspace, strings.count() + 1, pairs)?;
 
-    let mut links = Column::new(workspace, view.edges.links.len())?;
     let (first, count) = (&view.edges.first, view.kinds.len());
     let batches: Vec<_> = (0..count).step_by(BATCH).map(|at| at..count.min(at + BATCH)).collect();
     let parts = split(&mut links, batches.iter().map(|b| (first[b.end] - first[b.start]) as usize));
     batches.into_par_iter().zip(parts).for_each(|(batch, links)| {
-        let (start, strings) = (first[batch.start] as usize, view.strings.count());
-        for source in batch.map(|source| Node(source as u32)) {
-            let is_outsider = !page_owned.contains(source.index());
-            for Reference { row, kind, name, target } in view.references(source) {
-                let mut link = USUAL[usize::from(kind & 7)];
-                if pairs.contains(strings.min(name as usize)) && kind == edge::INTERNAL {
-                    let table = view.strings.get(name).and_then(weak_map_table);
-                    // The key's reference needs the table too, so another path explains more.
-                    link = match table == Some(view.ids[source.index()]) {
-                        true => Link::new(link.kind(), Hold::Weak),
-                        false => Link::new(EdgeKind::Handle, link.hold()),
-                    };
-                }
-                // Those of a block have only numbers.
-                if kind == edge::HIDDEN && view.is_context(source) {
-                    link = USUAL[usize::from(edge::CONTEXT)];
-                }
-                if is_outsider && link.hold() == Hold::Owning && page_owned.contains(target.index())
-                {
-                    link = Link::new(link.kind(), Hold::Shared);
-                }
-                links[row - start] = link.0;
+        let (start, sources) = (first[batch.start] as usize, batch.map(|at| Node(at as u32)));
+        let own = |source| view.edges.rows(source).map(|row| row - start);
+        // The variables of a block have only numbers.
+        for at in sources.clone().filter(|&source| view.is_context(source)).flat_map(own) {
+            links[at] = if links[at] == edge::HIDDEN { edge::CONTEXT } else { links[at] };
+        }
+        let (names, last) = (&view.edge_names[start..][..links.len()], strings.count() as u32);
+        for ((row, cell), name) in (start..).zip(&mut *links).zip(names) {
+            // Few names are pairs', so the kind is looked at last.
+            *cell = match pairs.contains(last.min(*name) as usize) {
+                true => of_pair(view, row, *cell).0,
+                false => USUAL[usize::from(*cell & 7)].0,
+            };
+        }
+        for at in sources.filter(|source| !page_owned.contains(source.index())).flat_map(own) {
+            let (link, target) = (Link(links[at]), view.edges.targets[start + at]);
+            if link.hold() == Hold::Owning && page_owned.contains(target as usize) {
+                links[at] = Link::new(link.kind(), Hold::Shared).0;
             }
         }
     });
     mark_roots(view, &mut links);
-    Ok(links)
+    columns.edges.links = links;
+    Ok(())
+}
+
+/// The key's reference needs the table too, so another path explains more.
+#[cold]
+fn of_pair(view: View, row: usize, kind: u8) -> Link {
+    if kind != edge::INTERNAL {
+        return USUAL[usize::from(kind & 7)];
+    }
+    let table = view.strings.get(view.edge_names[row]).and_then(weak_map_table);
+    match table == Some(view.ids.of(view.edges.source(Edge(row as u32)))) {
+        true => Link::new(EdgeKind::Internal, Hold::Weak),
+        false => Link::new(EdgeKind::Handle, Hold::Owning),
+    }
 }
 
 fn mark_roots(view: View, links: &mut [u8]) {
-    for Reference { row, target, .. } in view.references(Node::ROOT) {
-        let link = Link(links[row]);
+    for row in view.edges.rows(Node::ROOT) {
+        let (link, target) = (Link(links[row]), Node(view.edges.targets[row]));
         let kind = if is_user_root(view, target) { link.kind() } else { EdgeKind::Handle };
         links[row] = Link::new(kind, if link.is_strong() { Hold::Owning } else { Hold::Weak }).0;
     }
     let stacks = STACKS.into_iter().flat_map(|name| view.named(node::SYNTHETIC, name));
-    for Reference { row, .. } in stacks.flat_map(|stack| view.references(stack)) {
+    for row in stacks.flat_map(|stack| view.edges.rows(stack)) {
         links[row] = Link::new(EdgeKind::Stack, Link(links[row]).hold()).0;
     }
 }

@@ -9,6 +9,7 @@ mod defined;
 mod detached;
 mod details;
 mod entries;
+mod ids;
 mod kinds;
 mod links;
 mod locations;
@@ -28,7 +29,7 @@ mod vocabulary;
 
 use std::sync::Arc;
 
-use tenure_heap::{About, Edges, Graph, Workspace};
+use tenure_heap::{About, Graph, Workspace};
 
 use super::header::Dialect;
 use super::sections::{Sections, SnapshotFile};
@@ -60,21 +61,24 @@ pub fn graph(
         Dialect::Python => python::RULES,
     };
     let view = columns.view(&sections.strings);
-    let (links, classes) = rayon::join(
-        || links::settle(workspace, view),
-        || -> Result<_> {
-            transfer::to_sole_owners(workspace, view, &mut sizes)?;
-            let (states, types) = (&columns.detachedness, header.node_types());
-            let mut classes =
-                classes::assign(workspace, view, states, &types, (dialect, &rules), &mut class_of)?;
-            if dialect != Dialect::Python {
-                shapes::assign(workspace, view, options.classes_like, &mut classes, &mut class_of)?;
-            }
-            locations::split_classes(view, &locations, &mut classes, &mut class_of);
-            Ok(classes)
-        },
+    let classify = || -> Result<_> {
+        let (states, types) = (&columns.detachedness, header.node_types());
+        let mut classes =
+            classes::assign(workspace, view, states, &types, (dialect, &rules), &mut class_of)?;
+        if dialect != Dialect::Python {
+            shapes::assign(workspace, view, options.classes_like, &mut classes, &mut class_of)?;
+        }
+        locations::split_classes(view, &locations, &mut classes, &mut class_of);
+        Ok(classes)
+    };
+    let (transferred, (classes, page_owned)) = rayon::join(
+        || transfer::to_sole_owners(workspace, view, &mut sizes),
+        || rayon::join(classify, || links::page_owned(workspace, view)),
     );
+    transferred?;
     drop(locations);
+    let provenance = provenance::read(view, header);
+    links::settle(workspace, &mut columns, &sections.strings, &page_owned?)?;
 
     let about = About {
         format: header.snapshot_name(),
@@ -82,21 +86,21 @@ pub fn graph(
         agent_bytes: left_out.heap_bytes,
         damage: damage(input, &sections),
         is_forked: header.is_forked(),
-        provenance: provenance::read(view, header),
+        provenance,
         rules,
         ..About::default()
     };
     let traces = sites::Traces::read(file);
-    let Columns { kinds, names, ids, edges: Edges { first, targets, .. }, .. } = columns;
+    let Columns { kinds, names, ids, edges, .. } = columns;
     let writer = vocabulary::Writer::of(header);
     let fields = rows::RowFields::of(header)?;
-    let edges = details::EdgeTable {
+    let edge_table = details::EdgeTable {
         input: Arc::clone(input),
         width: header.meta.edge_fields.len(),
         fields: header.positions(&header.meta.edge_fields, ["type", "name_or_index"])?,
         kinds: header.edge_types().into_iter().map(kinds::edge::named).collect(),
         table: sections.edges,
-        kept: vec![Default::default(); targets.len().div_ceil(details::KEPT_BATCH)],
+        kept: vec![Default::default(); edges.targets.len().div_ceil(details::KEPT_BATCH)],
     };
     let rows = rows::NodeRows {
         input: Arc::clone(input),
@@ -111,7 +115,7 @@ pub fn graph(
         ids,
         choices: variables::Choices::default(),
         strings: sections.strings,
-        edges,
+        edges: edge_table,
         rows,
         traces,
         dialect,
@@ -123,7 +127,7 @@ pub fn graph(
         classes: classes?,
         class_of,
         sizes,
-        edges: Edges { first, targets, links: links? },
+        edges,
         garbage_shares: true,
         left_out: left_out.nodes,
         vocabulary: None,

@@ -115,7 +115,7 @@ impl SnapshotObjects<'_> {
 
 impl ObjectReader for SnapshotObjects<'_> {
     fn id(&mut self, node: Node) -> Result<u64> {
-        Ok(self.file.ids[node.index()])
+        Ok(self.file.ids.of(node))
     }
 
     /// The program's own names come before the engine's.

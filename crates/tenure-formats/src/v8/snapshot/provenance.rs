@@ -46,7 +46,7 @@ pub fn read(view: View, header: &Header) -> Provenance {
     Provenance {
         process,
         // V8 numbers objects as a snapshot first meets them. Even ids are the embedder's.
-        sequence: view.ids.par_iter().copied().filter(|id| id % 2 == 1).max(),
+        sequence: view.ids.all().filter(|id| id % 2 == 1).max(),
         epoch: Some(names_by_id(view)),
     }
 }
@@ -70,10 +70,9 @@ fn built_in_slots<'a>(view: View<'a>) -> Option<Vec<(&'a [u8], u32)>> {
 
 /// The names of some functions and strings. They are picked by id, so two samples overlap.
 fn names_by_id(view: View) -> Evidence {
-    let ids = view.ids;
-    let limit = (u64::MAX / ids.len() as u64).saturating_mul(SAMPLED_IDS);
-    let picked = ids.par_iter().enumerate().filter(|(_, id)| FxBuildHasher.hash_one(id) <= limit);
-    let picked = picked.map(|(at, &id)| (id, Node(at as u32)));
+    let limit = (u64::MAX / view.kinds.len() as u64).saturating_mul(SAMPLED_IDS);
+    let picked = view.ids.all().enumerate().filter(|(_, id)| FxBuildHasher.hash_one(id) <= limit);
+    let picked = picked.map(|(at, id)| (id, Node(at as u32)));
     let named = picked.filter(|&(_, at)| matches!(view.kind(at), node::CLOSURE | node::STRING));
     let names: Vec<_> = named.map(|(id, at)| (id, view.name_bytes(at))).collect();
     Evidence::new("ids", SAME_IDS, names)

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::hash::{BuildHasher, RandomState};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use tenure_heap::{Class, Column, Node, Workspace};
 
 use super::kinds::{edge, node};
@@ -36,9 +36,10 @@ pub fn assign(
     shapes.sort_by_key(|shape| Reverse(shape.len()));
 
     let mut matcher = Matcher::new(workspace, view, &shapes)?;
+    let mut recent = Recent::new();
     for object in view.nodes() {
         if is_plain(&object, class_of)
-            && let Some(shape) = matcher.best(view, object)
+            && let Some(shape) = recent.get(view, object, || matcher.best(view, object))
         {
             class_of[object.index()] = (classes.len() + shape) as u32;
         }
@@ -82,11 +83,15 @@ fn common_shapes(view: View, objects: impl Iterator<Item = Node>) -> Vec<Vec<Str
     // Keyed by hash, since objects used as dictionaries can make millions of proposals.
     let mut votes = FxHashMap::<u64, (u32, Node)>::default();
     let (hasher, mut proposal, mut total) = (RandomState::new(), Vec::new(), 0_u32);
+    let mut recent = Recent::new();
     for object in objects {
         total += 1;
-        propose(view, object, &mut proposal);
-        if !proposal.is_empty() {
-            votes.entry(hasher.hash_one(&proposal)).or_insert((0, object)).0 += 1;
+        let hash = recent.get(view, object, || {
+            propose(view, object, &mut proposal);
+            (!proposal.is_empty()).then(|| hasher.hash_one(&proposal))
+        });
+        if let Some(hash) = hash {
+            votes.entry(hash).or_insert((0, object)).0 += 1;
         }
     }
     let needed = total.div_ceil(1000).max(2);
@@ -97,6 +102,31 @@ fn common_shapes(view: View, objects: impl Iterator<Item = Node>) -> Vec<Vec<Str
         proposal.drain(..).map(Cow::into_owned).collect()
     };
     kept.into_iter().map(shape).collect()
+}
+
+/// What was found for the latest lists of properties. Most objects share theirs with many others.
+struct Recent<T> {
+    cells: Vec<(Vec<u32>, Option<T>)>,
+    names: Vec<u32>,
+}
+
+impl<T: Copy> Recent<T> {
+    const CELLS: usize = 1 << 10;
+
+    fn new() -> Self {
+        Self { cells: vec![(Vec::new(), None); Self::CELLS], names: Vec::new() }
+    }
+
+    /// `find` must give nothing for an object with no properties.
+    fn get(&mut self, view: View, object: Node, find: impl FnOnce() -> Option<T>) -> Option<T> {
+        self.names.clear();
+        self.names.extend(properties(view, object));
+        let cell = &mut self.cells[FxBuildHasher.hash_one(&self.names) as usize % Self::CELLS];
+        if cell.0 != self.names {
+            *cell = (self.names.clone(), find());
+        }
+        cell.1
+    }
 }
 
 struct Matcher {

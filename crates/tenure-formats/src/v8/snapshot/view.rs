@@ -6,13 +6,14 @@ use std::ops::Range;
 use itertools::izip;
 use tenure_heap::{Edges, Node, Texts};
 
+use super::ids::Ids;
 use super::kinds::{edge, node};
 
 #[derive(Clone, Copy)]
 pub struct View<'a> {
     pub kinds: &'a [u8],
     pub names: &'a [u32],
-    pub ids: &'a [u64],
+    pub ids: &'a Ids,
     pub strings: &'a Texts,
     /// Only for its rows and targets.
     pub edges: &'a Edges,
@@ -22,7 +23,6 @@ pub struct View<'a> {
 
 #[derive(Clone, Copy)]
 pub struct Reference {
-    pub row: usize,
     pub kind: u8,
     /// A string's index, or a number if the kind is numbered.
     pub name: u32,
@@ -74,8 +74,11 @@ impl<'a> View<'a> {
     pub fn references(self, source: Node) -> impl Iterator<Item = Reference> {
         let Range { start, end } = self.edges.rows(source);
         let (kinds, names) = (&self.edge_kinds[start..end], &self.edge_names[start..end]);
-        izip!(start..end, kinds, names, &self.edges.targets[start..end])
-            .map(|(row, &kind, &name, &to)| Reference { row, kind, name, target: Node(to) })
+        izip!(kinds, names, &self.edges.targets[start..end]).map(|(&kind, &name, &to)| Reference {
+            kind,
+            name,
+            target: Node(to),
+        })
     }
 
     pub fn references_of(self, source: Node, kind: u8) -> impl Iterator<Item = Reference> {

@@ -275,7 +275,7 @@ fn is_table_of_code(view: View, table: Node) -> bool {
 fn strong(view: View<'_>, source: Node) -> impl Iterator<Item = Node> {
     // A WeakMap's table keeps no value alive: its key does.
     let is_table = view.kind(source) == node::ARRAY;
-    let id = view.ids[source.index()];
+    let id = view.ids.of(source);
     let is_entry = move |name| view.strings.get(name).and_then(weak_map_table) == Some(id);
     let holds = move |one: &Reference| {
         one.kind != edge::WEAK && !(is_table && one.kind == edge::INTERNAL && is_entry(one.name))

@@ -172,7 +172,7 @@ impl SnapshotCopy<'_> {
             }
             let new = self.targets.next(source, reference);
             let has_moved = new != reference.target || self.targets.moves(source, reference);
-            let moved_to = has_moved.then(|| view.ids[new.index()]);
+            let moved_to = has_moved.then(|| view.ids.of(new));
             values[name] = current.1.next(reference, moved_to, &mut self.strings)?.into();
             values[target] = u64::from(new.0) * node_width;
             Ok(())

@@ -1,0 +1,83 @@
+//! A sum over each row's subtree, in a byte or two. Most subtrees are small, and the rest are kept aside.
+
+use bytemuck::Zeroable;
+
+use super::layout::{HAS_CHILDREN, IS_LAST_CHILD, Preorder};
+use crate::{Column, List, Result, Workspace};
+
+/// Rows. A cell's highest values stand for the large totals of its block, in turn.
+const BLOCK: usize = 64;
+
+pub trait Cell: Copy + Zeroable + Into<u64> {
+    const FIRST_LARGE: u64 = (1 << (8 * size_of::<Self>())) - BLOCK as u64;
+    fn of(value: u64) -> Self;
+}
+
+impl Cell for u8 {
+    fn of(value: u64) -> Self {
+        value as Self
+    }
+}
+
+impl Cell for u16 {
+    fn of(value: u64) -> Self {
+        value as Self
+    }
+}
+
+pub struct SubtreeTotals<C> {
+    cells: Column<C>,
+    /// Where each block's are among the `large`.
+    starts: Column<u32>,
+    large: List<u64>,
+}
+
+impl<C: Cell> SubtreeTotals<C> {
+    pub fn new(
+        workspace: &Workspace,
+        tree: &Preorder,
+        weight: impl Fn(u32) -> u64,
+    ) -> Result<Self> {
+        let count = tree.nodes.len();
+        let mut cells = Column::new(workspace, count)?;
+        let mut starts = Column::new(workspace, count.div_ceil(BLOCK))?;
+        let mut large = List::new(workspace, BLOCK)?;
+        // Going backwards, the sum of the siblings met so far. Those of their ancestors wait on the stack.
+        let (mut stack, mut depth, mut siblings) = (Column::new(workspace, count / 2 + 2)?, 0, 0);
+        let stack = &mut stack[..];
+        let blocks = cells.chunks_mut(BLOCK).zip(tree.nodes.chunks(BLOCK)).enumerate();
+        for (block, (cells, nodes)) in blocks.rev() {
+            large.reserve(workspace, BLOCK)?;
+            starts[block] = large.len() as u32;
+            // In a loop of their own, the cache misses overlap.
+            let mut weights = [0; BLOCK];
+            weights.iter_mut().zip(nodes).for_each(|(cell, &node)| *cell = weight(node));
+            let mut next_large = C::FIRST_LARGE;
+            for (at, (cell, &own)) in cells.iter_mut().zip(&weights).enumerate().rev() {
+                // A tree's shape is hard to predict, so this does not branch on it.
+                let shape = tree.shape(block * BLOCK + at);
+                let (is_leaf, is_last) = (shape & HAS_CHILDREN == 0, shape & IS_LAST_CHILD != 0);
+                let total = own + siblings * u64::from(!is_leaf);
+                stack[depth] = siblings;
+                depth = depth + usize::from(is_last) - usize::from(!is_leaf);
+                siblings = total + stack[depth] * u64::from(!is_last);
+                *cell = C::of(total);
+                if total >= C::FIRST_LARGE {
+                    *cell = C::of(next_large);
+                    large.push(total);
+                    next_large += 1;
+                }
+            }
+        }
+        Ok(Self { cells, starts, large })
+    }
+
+    #[inline]
+    pub fn of(&self, row: u32) -> u64 {
+        let cell: u64 = self.cells[row as usize].into();
+        match cell.checked_sub(C::FIRST_LARGE) {
+            None => cell,
+            Some(at) => self.large[self.starts[row as usize / BLOCK] as usize + at as usize],
+        }
+    }
+}
