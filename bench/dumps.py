@@ -52,14 +52,15 @@ def figures(costs: Costs) -> str:
 
 def compare(work: str, dump: Path, ours: Command, peer_name: str, peer: Command) -> None:
     mine, theirs = alternate(ROUNDS, partial(run_warm, dump, ours), partial(run_warm, dump, peer))
-    print_row(work, figures(mine), peer_name, figures(theirs), f"{theirs.ratio(mine):.1f}")
+    cores, ratio = f"{mine.busy_cores():.2f}", f"{theirs.ratio(mine):.1f}"
+    print_row(work, figures(mine), cores, peer_name, figures(theirs), ratio)
 
 
 def main() -> None:
     provide(SNAPSHOT, make_snapshot)
     provide(HPROF, make_hprof)
     tenure, cargo = sys.argv[1], TOOLS / "cargo/bin"
-    libraries = TOOLS / "glibc/x86_64-conda-linux-gnu/sysroot/lib64"
+    libraries = TOOLS / "glibc239/x86_64-conda-linux-gnu/sysroot/lib64"
     loader: Command = [libraries / "ld-linux-x86-64.so.2", "--library-path", libraries]
     tool: Command = [*loader, PACKAGES / "@heap-snapshot/linux-x64/heap-snapshot", "summary"]
     report: Command = [tenure, "report", HPROF]
@@ -81,11 +82,18 @@ def main() -> None:
                 [cargo / "hprof-slurp", HPROF],
             ),
             (
+                "the same",
+                HPROF,
+                [tenure, "histogram", HPROF],
+                "heaptrail",
+                [cargo / "heaptrail", "-i", HPROF],
+            ),
+            (
                 "the same, `histogram --retained`",
                 HPROF,
                 [tenure, "histogram", "--retained", HPROF],
-                "hprof-analyzer",
-                analyzer,
+                "heaptrail",
+                [cargo / "heaptrail", "-i", HPROF, "--retained-size"],
             ),
             ("the same, `report`", HPROF, report, "hprof-analyzer", analyzer),
             (
@@ -106,7 +114,7 @@ def main() -> None:
             )
             for name, dump in [("The snapshot", SNAPSHOT), ("The HPROF file", HPROF)]
         ]
-        print_heading("Work", "Tenure", "Beside", "Its cost", "Times faster")
+        print_heading("Work", "Tenure", "Busy cores", "Beside", "Its cost", "Times faster")
         for number, contest in enumerate(contests, 1):
             if str(number) in sys.argv[2:] or not sys.argv[2:]:
                 compare(*contest)

@@ -16,6 +16,7 @@ Command = Sequence[str | Path]
 class Cost:
     seconds: float
     peak_bytes: int
+    processor_seconds: float = 0
 
 
 class Costs(list[Cost]):
@@ -25,6 +26,9 @@ class Costs(list[Cost]):
     def ratio(self, other: "Costs") -> float:
         return statistics.median(a.seconds / b.seconds for a, b in zip(self, other, strict=True))
 
+    def busy_cores(self) -> float:
+        return statistics.median(cost.processor_seconds / cost.seconds for cost in self)
+
     def peak(self) -> str:
         return megabytes(max(cost.peak_bytes for cost in self))
 
@@ -33,13 +37,14 @@ def run(command: Command) -> Cost:
     """Runs a command that must succeed, and discards its output."""
     # A process inherits its parent's peak size, so a small parent has to do the measuring.
     report, write_end = os.pipe()
-    timed = ["/usr/bin/time", "-f", "%M", "-o", f"/dev/fd/{write_end}", *command]
+    timed = ["/usr/bin/time", "-f", "%M %U %S", "-o", f"/dev/fd/{write_end}", *command]
     start = time.perf_counter()
     subprocess.run(timed, stdout=subprocess.DEVNULL, pass_fds=[write_end], check=True)
     seconds = time.perf_counter() - start
     os.close(write_end)
-    with os.fdopen(report) as kilobytes:
-        return Cost(seconds, int(kilobytes.read()) * 1024)
+    with os.fdopen(report) as figures:
+        kilobytes, user, system = figures.read().split()
+    return Cost(seconds, int(kilobytes) * 1024, float(user) + float(system))
 
 
 def run_warm(file: Path, command: Command) -> Cost:

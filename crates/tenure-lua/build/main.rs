@@ -2,6 +2,7 @@
 
 mod edits;
 mod hooks;
+mod inlining;
 mod sources;
 
 use std::error::Error;
@@ -19,7 +20,8 @@ fn main() -> Result<()> {
     fs::create_dir_all(&lua)?;
     for path in files_in(&sources::find(&out)?)? {
         let name = path.file_name().and_then(|name| name.to_str()).ok_or("unnamed source")?;
-        fs::write(lua.join(name), edits::apply(hooks::ALL, name, fs::read_to_string(&path)?)?)?;
+        let hooked = edits::apply(hooks::ALL, name, fs::read_to_string(&path)?)?;
+        fs::write(lua.join(name), edits::apply(inlining::ALL, name, hooked)?)?;
     }
 
     let mut build = cc::Build::new();

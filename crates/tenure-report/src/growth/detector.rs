@@ -1,5 +1,6 @@
 //! Gathers a recording's series as it goes by, and sees whether there is enough to judge.
 
+use itertools::Itertools;
 use tenure_recording::Event;
 
 use super::censuses::Censuses;
@@ -171,7 +172,7 @@ impl GrowthDetector {
 }
 
 fn median_bytes(run: &Run) -> f64 {
-    let mut sizes: Vec<_> = run.live().map(|it| it.total_bytes()).collect();
-    let middle = sizes.len() / 2;
-    if sizes.is_empty() { 0.0 } else { *sizes.select_nth_unstable(middle).1 as f64 }
+    let counts = run.live().counts_by(|it| it.total_bytes()).into_iter().sorted();
+    let mut sizes = counts.flat_map(|(bytes, count)| std::iter::repeat_n(bytes, count));
+    sizes.nth(run.live().count() / 2).unwrap_or(0) as f64
 }

@@ -12,6 +12,7 @@ pub mod history;
 pub mod lifetimes;
 pub mod memory;
 pub mod objects;
+mod pages;
 pub(crate) mod replay;
 pub(crate) mod series;
 pub mod simulation;

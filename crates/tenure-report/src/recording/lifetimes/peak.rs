@@ -4,18 +4,25 @@
 //! never become the peak, and only the ticks that set a new record are kept, each with the amount
 //! by which it did. Those amounts add up to the peak, which bounds their number by the heap's size.
 
-#[derive(Clone, Copy)]
+use crate::recording::pages::{PAGE, Pages, RecentPages, bisect};
+
+/// Its places are relative, so that the pages of a steady rise are equal.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Record {
-    tick: u64,
+    /// Since the first of its page.
+    ticks: u64,
     /// 0 once deaths have taken the record away.
     rise: u64,
-    /// For such a record: a later one from which to go on looking.
-    next: usize,
+    /// For such a record: how far on to go on looking.
+    skip: usize,
 }
 
 #[derive(Default)]
 pub struct Peak {
-    records: Vec<Record>,
+    records: Pages<Record>,
+    /// For each page.
+    first_ticks: Vec<u64>,
+    recent: RecentPages<Record>,
     lost: usize,
     /// How far the curve's end lies below its peak.
     slack: u64,
@@ -28,8 +35,7 @@ impl Peak {
     #[inline]
     pub fn rise(&mut self, tick: u64, bytes: u64) {
         if bytes > self.slack {
-            let next = self.records.len() + 1;
-            self.records.push(Record { tick, rise: bytes - self.slack, next });
+            self.push(tick, bytes - self.slack);
         }
         self.slack = self.slack.saturating_sub(bytes);
     }
@@ -40,48 +46,74 @@ impl Peak {
         let mut at = self.first_after(tick);
         while bytes > 0 {
             at = self.standing_from(at);
-            let Some(record) = self.records.get_mut(at) else { break };
+            if at == self.records.len() {
+                break;
+            }
+            let record = self.records.get_mut(at);
             let taken = bytes.min(record.rise);
             (record.rise, bytes) = (record.rise - taken, bytes - taken);
             self.lost += usize::from(record.rise == 0);
         }
         self.slack = self.slack.saturating_add(bytes);
         if self.lost > self.records.len() / 2 {
-            self.records.retain(|record| record.rise != 0);
-            (1..).zip(&mut self.records).for_each(|(next, record)| record.next = next);
-            (self.lost, self.cursor) = (0, 0);
+            let mut old = std::mem::replace(self, Self { slack: self.slack, ..Self::default() });
+            std::mem::swap(&mut self.recent, &mut old.recent);
+            old.standing().for_each(|(tick, rise)| self.push(tick, rise));
         }
     }
 
     /// The first tick at which the curve is highest, and that height.
     pub fn highest(&self) -> (u64, u64) {
-        let standing = self.records.iter().filter(|record| record.rise != 0);
-        standing.fold((0, 0), |(_, bytes), record| (record.tick, bytes.saturating_add(record.rise)))
+        self.standing().fold((0, 0), |(_, bytes), (tick, rise)| (tick, bytes.saturating_add(rise)))
+    }
+
+    #[inline]
+    fn push(&mut self, tick: u64, rise: u64) {
+        let at = self.records.len();
+        self.first_ticks.extend(at.is_multiple_of(PAGE).then_some(tick));
+        let ticks = tick.wrapping_sub(self.first_ticks[at / PAGE]);
+        self.records.push(Record { ticks, rise, skip: 1 }, &mut self.recent);
+    }
+
+    #[inline]
+    fn tick(&self, at: usize) -> u64 {
+        self.first_ticks[at / PAGE].wrapping_add(self.records.get(at).ticks)
+    }
+
+    fn standing(&self) -> impl Iterator<Item = (u64, u64)> {
+        let all = (0..self.records.len()).map(|at| (self.tick(at), self.records.get(at).rise));
+        all.filter(|&(_, rise)| rise != 0)
     }
 
     /// Searches outwards from the cursor, in steps that double.
     #[inline]
     fn first_after(&mut self, tick: u64) -> usize {
-        let records = &self.records;
+        let len = self.records.len();
         let (mut low, mut high, mut step) = (self.cursor, self.cursor, 1);
-        while low > 0 && records[low - 1].tick > tick {
+        while low > 0 && self.tick(low - 1) > tick {
             (high, low, step) = (low, low.saturating_sub(step), step * 2);
         }
-        while high < records.len() && records[high].tick <= tick {
-            (low, high, step) = (high, records.len().min(high + step), step * 2);
+        while high < len && self.tick(high) <= tick {
+            (low, high, step) = (high, len.min(high + step), step * 2);
         }
-        self.cursor = low + records[low..high].partition_point(|record| record.tick <= tick);
+        self.cursor = bisect(low..high, |at| self.tick(at) <= tick);
         self.cursor
     }
 
     /// Skips lost records, halving the path for the next search.
     #[inline]
     fn standing_from(&mut self, mut at: usize) -> usize {
-        while let Some(&Record { rise: 0, next, .. }) = self.records.get(at) {
-            if let Some(&Record { rise: 0, next: further, .. }) = self.records.get(next) {
-                self.records[at].next = further;
+        let len = self.records.len();
+        while at < len
+            && let Record { rise: 0, mut skip, .. } = self.records.get(at)
+        {
+            if at + skip < len
+                && let Record { rise: 0, skip: further, .. } = self.records.get(at + skip)
+            {
+                skip += further;
+                self.records.get_mut(at).skip = skip;
             }
-            at = self.records[at].next;
+            at += skip;
         }
         at
     }

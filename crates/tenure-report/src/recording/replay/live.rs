@@ -1,6 +1,6 @@
 //! The objects that have not been freed.
 //!
-//! The young are kept whole, since most soon die. The old are mostly alike, so each is six bytes in a
+//! The young are kept whole, since most soon die. The old are mostly alike, so each is at most six bytes in a
 //! block that lists their kinds once. A recording that packs well then takes little memory too.
 
 use std::collections::BTreeMap;
@@ -11,6 +11,7 @@ use rustc_hash::FxBuildHasher;
 use tenure_recording::IdMap;
 
 use super::Object;
+use crate::recording::pages::{Pages, RecentPages, bisect};
 
 /// An object is old after this many more births.
 const YOUNG: u64 = if cfg!(test) { 100 } else { 1 << 19 };
@@ -31,16 +32,20 @@ pub struct LiveObjects {
 #[derive(Default)]
 struct Block {
     /// The ids' low bits, in order, and where each object's kind is.
-    offsets: Vec<u16>,
-    places: Vec<u32>,
+    offsets: Pages<u16>,
+    places: Pages<u32>,
     /// Objects with no id.
     kinds: Vec<Object>,
     alive: usize,
 }
 
-/// By a kind's hash: its place in the block that last had it.
 #[derive(Default)]
-struct Hints(Vec<u32>);
+struct Hints {
+    /// By a kind's hash: its place in the block that last had it.
+    kinds: Vec<u32>,
+    offsets: RecentPages<u16>,
+    places: RecentPages<u32>,
+}
 
 impl LiveObjects {
     /// Ids come in order.
@@ -93,10 +98,11 @@ impl LiveObjects {
     ) -> Option<Object> {
         let number = id >> BLOCK_BITS;
         let block = self.blocks.get_mut(&number)?;
-        let at = block.offsets.binary_search(&(id as u16)).ok()?;
-        let before = block.object(number, at)?;
-        block.places[at] = new(before).map_or(FREED, |it| block.place(it, &mut self.hints));
-        block.alive -= usize::from(block.places[at] == FREED);
+        let at = bisect(0..block.offsets.len() - 1, |at| block.offsets.get(at) < id as u16);
+        let before = block.object(number, at).filter(|it| it.id == id)?;
+        let place = new(before).map_or(FREED, |it| block.place(it, &mut self.hints.kinds));
+        *block.places.get_mut(at) = place;
+        block.alive -= usize::from(place == FREED);
         if block.alive == 0 {
             self.blocks.remove(&number);
         } else if block.offsets.len().max(block.kinds.len()) > 3 * block.alive {
@@ -109,13 +115,13 @@ impl LiveObjects {
 
 impl Block {
     fn push(&mut self, object: Object, hints: &mut Hints) {
-        let place = self.place(object, hints);
-        self.offsets.push(object.id as u16);
-        self.places.push(place);
+        let place = self.place(object, &mut hints.kinds);
+        self.offsets.push(object.id as u16, &mut hints.offsets);
+        self.places.push(place, &mut hints.places);
         self.alive += 1;
     }
 
-    fn place(&mut self, object: Object, Hints(hints): &mut Hints) -> u32 {
+    fn place(&mut self, object: Object, hints: &mut Vec<u32>) -> u32 {
         let born = if object.born == object.id { AT_ID } else { object.born };
         let kind = Object { id: 0, born, ..object };
         hints.resize(HINTS, 0);
@@ -128,8 +134,8 @@ impl Block {
     }
 
     fn object(&self, number: u64, at: usize) -> Option<Object> {
-        let kind = self.kinds.get(self.places[at] as usize)?;
-        let id = number << BLOCK_BITS | u64::from(self.offsets[at]);
+        let kind = self.kinds.get(self.places.get(at) as usize)?;
+        let id = number << BLOCK_BITS | u64::from(self.offsets.get(at));
         Some(Object { id, born: if kind.born == AT_ID { id } else { kind.born }, ..*kind })
     }
 
