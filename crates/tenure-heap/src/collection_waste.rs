@@ -35,6 +35,7 @@ impl CollectionWaste {
         });
         let mut by_class: Vec<_> = by_class.collect();
         for row in tree.descendants(TreeRow::ROOT) {
+            tree.read_ahead(graph, row);
             let node = tree.node(row);
             if let Some(waste) = &mut by_class[graph.class_of[node.index()] as usize]
                 && reach.of(node) != Reach::Unreachable

@@ -171,8 +171,7 @@ impl RemoteRecorder {
         // A forked child's collection frees nothing in the program.
         self.owned_outside = if collected { self.owned_outside } else { owned(&outside) };
         let allocated = Some(self.latest.allocated.unwrap_or(0) + in_heap + in_pools);
-        let starved = (ms - self.latest.ms) as f64 * self.starvation.share();
-        let starved_ms = self.latest.starved_ms + starved.round() as u64;
+        let starved_ms = self.starvation.lost_by(ms, self.now()).max(self.latest.starved_ms);
         self.latest = Memory { ms, collected, heap, resident, outside, allocated, starved_ms };
         self.clock.advance(&self.latest);
 

@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use crate::Process;
 
-/// Each thread has a file of its own, so reading them all may take only one part in this many of the time.
-const MAX_COST: u32 = 100;
+/// Each thread has a file of its own. This keeps reading them to about a hundredth of a core.
+const PAUSE_PER_THREAD: Duration = Duration::from_millis(1);
 
 /// The nanoseconds for which a thread has run, and has waited for a core.
 type Times = [u64; 2];
@@ -18,22 +18,46 @@ pub struct Starvation {
     cores: f64,
     threads: HashMap<OsString, Times>,
     read_at: Instant,
-    cost: Duration,
     share: f64,
+    losses: Losses,
+}
+
+/// The milliseconds lost by the last two times at which the share was read.
+#[derive(Default)]
+struct Losses([(u64, f64); 2]);
+
+impl Losses {
+    /// A measurement may be of a while ago, and the share since then belongs to the next one.
+    fn by(&mut self, ms: u64, now: u64, share: impl FnOnce() -> f64) -> f64 {
+        let last @ (until, lost) = self.0[1];
+        if ms > until {
+            self.0 = [last, (now.max(ms), lost + (now.max(ms) - until) as f64 * share())];
+        }
+        let [(from, before), (to, after)] = self.0;
+        before + (after - before) * ms.saturating_sub(from) as f64 / (to - from).max(1) as f64
+    }
 }
 
 impl Starvation {
     pub fn new(process: Process) -> Self {
         let cores = std::thread::available_parallelism().map_or(1, usize::from) as f64;
-        let (threads, read_at) = (threads(&process), Instant::now());
-        Self { process, cores, threads, read_at, cost: Duration::ZERO, share: 0.0 }
+        let (threads, read_at, losses) = (threads(&process), Instant::now(), Losses::default());
+        Self { process, cores, threads, read_at, share: 0.0, losses }
     }
 
-    /// From 0 to 1, since the last call. Zero where the system does not say.
-    pub fn share(&mut self) -> f64 {
+    /// The milliseconds lost until `ms`, on a clock that is at `now`. Zero where the system does not say.
+    pub fn lost_by(&mut self, ms: u64, now: u64) -> u64 {
+        let mut losses = std::mem::take(&mut self.losses);
+        let lost = losses.by(ms, now, || self.read_share());
+        self.losses = losses;
+        lost as u64
+    }
+
+    /// From 0 to 1, since the last reading.
+    fn read_share(&mut self) -> f64 {
         let now = Instant::now();
         let passed = now - self.read_at;
-        if passed > self.cost * MAX_COST {
+        if passed > PAUSE_PER_THREAD * self.threads.len() as u32 {
             let earlier = std::mem::replace(&mut self.threads, threads(&self.process));
             let [ran, waited] = [0, 1].map(|at| {
                 let gains = self.threads.iter().map(|(id, times)| {
@@ -42,7 +66,7 @@ impl Starvation {
                 gains.sum::<u64>() as f64 / passed.as_nanos() as f64
             });
             self.share = lost(ran, waited, self.cores);
-            (self.read_at, self.cost) = (now, now.elapsed());
+            self.read_at = now;
         }
         self.share
     }
@@ -69,4 +93,12 @@ fn only_waiting_for_others_is_a_loss() {
     assert_eq!(lost(0.125, 0.125, 2.0), 0.125);
     assert_eq!(lost(2.0, 6.0, 2.0), 0.0);
     assert_eq!(lost(1.0, 7.0, 2.0), 0.5);
+}
+
+#[test]
+fn a_measurement_that_comes_late_leaves_the_later_loss_to_the_next() {
+    let mut losses = Losses::default();
+    assert_eq!(losses.by(100, 100, || 0.5), 50.0);
+    assert_eq!(losses.by(104, 1100, || 0.75), 53.0);
+    assert_eq!(losses.by(1101, 1101, || 0.0), 800.0);
 }

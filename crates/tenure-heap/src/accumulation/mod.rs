@@ -40,14 +40,17 @@ struct Split {
 }
 
 impl RetainedHeap<'_> {
+    #[inline(always)]
     pub fn node(self, row: TreeRow) -> Node {
         self.retention.tree.node(row)
     }
 
+    #[inline(always)]
     pub fn class(self, row: TreeRow) -> u32 {
         self.kinds[self.graph.class_of[self.node(row).index()] as usize]
     }
 
+    #[inline(always)]
     pub fn retained(self, row: TreeRow) -> u64 {
         self.retention.tree.retained(row)
     }

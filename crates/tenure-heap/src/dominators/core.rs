@@ -17,6 +17,8 @@ const MAX_SHARE: usize = 3;
 const MAX_RUN: usize = 64;
 /// Nodes or edges, for a thread to take.
 const BATCH: usize = 1 << 16;
+/// How many members ahead memory is asked for.
+const AHEAD: usize = 16;
 
 pub struct Core {
     /// Its nodes are the members and then the runs. All its edges count, and so it has no links.
@@ -82,8 +84,13 @@ impl Core {
         let (mut targets, mut runs) =
             (List::new(workspace, 2 * size)?, List::new(workspace, size)?);
         first.push(0);
-        for member in set.iter() {
-            let Range { mut start, end } = edges.rows(Node(member as u32));
+        set.iter().for_each(|member| members.push(member as u32));
+        for (at, &member) in members.iter().enumerate() {
+            if let Some(&later) = members.get(at + 2 * AHEAD) {
+                prefetch(&edges.first, later as usize);
+                prefetch(&edges.targets, edges.first[members[at + AHEAD] as usize] as usize);
+            }
+            let Range { mut start, end } = edges.rows(Node(member));
             while start < end {
                 targets.reserve(workspace, 1)?;
                 let rest = edges.targets[start..end].iter().take(MAX_RUN);
@@ -97,7 +104,6 @@ impl Core {
                 }
                 start += private.max(1);
             }
-            members.push(member as u32);
             first.push(targets.len() as u32);
         }
         first.reserve(workspace, runs.len())?;
@@ -134,26 +140,40 @@ fn sole_referrers(
     counted: &Bits,
 ) -> Result<(Column<u32>, Bits)> {
     let count = edges.first.len() - 1;
-    let (mut referrers, mut shared) =
-        (Column::new(workspace, count)?, Bits::new(workspace, count)?);
-    let (cells, words) = (Column::<u32>::shared(&mut referrers), shared.0.shared());
     let (first, targets) = (&edges.first[..], &edges.targets[..]);
-    (0..count.div_ceil(BATCH)).into_par_iter().for_each(|batch| {
-        for source in batch * BATCH..count.min((batch + 1) * BATCH) {
-            for edge in first[source] as usize..first[source + 1] as usize {
-                prefetch(cells, targets.get(edge + 16).map_or(0, |&later| later as usize));
-                let target = targets[edge] as usize;
-                // Reading first keeps threads from fighting over a popular node.
-                let is_first = cells[target].load(Relaxed) == 0
-                    && cells[target].swap(source as u32 + 1, Relaxed) == 0;
-                let (word, bit) = (&words[target / 64], 1 << (target % 64));
-                if !(is_first && counted.contains(edge)) && word.load(Relaxed) & bit == 0 {
-                    word.fetch_or(bit, Relaxed);
+    // A swap would take most of the time. Without one, two threads may both be first at a node, which
+    // shows in the count. One thread then does it all again.
+    for batch in [BATCH, count] {
+        let (mut referrers, mut shared) =
+            (Column::<u32>::new(workspace, count)?, Bits::new(workspace, count)?);
+        let (cells, words) = (referrers.shared(), shared.0.shared());
+        let claims = (0..count).into_par_iter().step_by(batch).map(|start| {
+            let mut claims = 0;
+            for source in start..count.min(start + batch) {
+                for edge in first[source] as usize..first[source + 1] as usize {
+                    prefetch(cells, targets.get(edge + 32).map_or(0, |&later| later as usize));
+                    let target = targets[edge] as usize;
+                    let is_first = cells[target].load(Relaxed) == 0;
+                    if is_first {
+                        cells[target].store(source as u32 + 1, Relaxed);
+                        claims += 1;
+                    }
+                    let (word, bit) = (&words[target / 64], 1 << (target % 64));
+                    if !(is_first && counted.contains(edge)) && word.load(Relaxed) & bit == 0 {
+                        word.fetch_or(bit, Relaxed);
+                    }
                 }
             }
+            claims
+        });
+        let claims: usize = claims.sum();
+        let claimed =
+            referrers.par_chunks(BATCH).map(|part| part.iter().filter(|&&it| it != 0).count());
+        if claims == claimed.sum() {
+            return Ok((referrers, shared));
         }
-    });
-    Ok((referrers, shared))
+    }
+    unreachable!("one thread has nobody to race")
 }
 
 fn add_referrers(workspace: &Workspace, edges: &Edges, members: &mut Bits) -> Result<()> {
@@ -181,6 +201,7 @@ fn add_ancestors(referrers: &[u32], members: &mut Bits) -> Option<usize> {
     let (mut size, mut next) = (members.count(), 0);
     while let Some(mut node) = members.first_from(next) {
         next = node + 1;
+        prefetch(referrers, node + 512);
         while let Some(above) = referrers[node].checked_sub(1)
             && size <= count / MAX_SHARE
             && members.insert(above as usize)

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::layout::Preorder;
 use super::totals::SubtreeTotals;
-use crate::{Bits, Column, Graph, List, Node, Result, Workspace};
+use crate::{Bits, Column, Graph, List, Node, Result, Workspace, prefetch};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct TreeRow(u32);
@@ -50,6 +50,15 @@ impl DominatorTree {
         Node(self.nodes[row.0 as usize])
     }
 
+    /// For a pass over the rows: asks for the class and size of a later one, which may lie anywhere.
+    #[inline(always)]
+    pub fn read_ahead(&self, graph: &Graph, row: TreeRow) {
+        if let Some(&node) = self.nodes.get(row.0 as usize + 96) {
+            prefetch(&graph.class_of, node as usize);
+            graph.sizes.prefetch(Node(node));
+        }
+    }
+
     /// The bytes that would be freed with the node at `row`.
     #[inline]
     pub fn retained(&self, row: TreeRow) -> u64 {
@@ -69,8 +78,15 @@ impl DominatorTree {
     }
 
     /// The rows that `row` dominates, directly or not.
+    #[inline]
     pub fn descendants(&self, row: TreeRow) -> impl ExactSizeIterator<Item = TreeRow> + use<> {
         (row.0 + 1..self.end(row.0)).map(TreeRow)
+    }
+
+    /// The same, after `row` itself.
+    #[inline]
+    pub(crate) fn subtree(&self, row: TreeRow) -> impl Iterator<Item = TreeRow> + use<> {
+        (row.0..self.end(row.0)).map(TreeRow)
     }
 
     /// The rows under `row` that `wanted` accepts, but for those under another that it does.
@@ -153,6 +169,7 @@ impl DominatorTree {
     pub fn retained_by_class(&self, graph: &Graph) -> Vec<u64> {
         let mut classes = vec![(0, 0); graph.classes.len()];
         for (row, &node) in (0..).zip(self.nodes.iter()) {
+            self.read_ahead(graph, TreeRow(row));
             let (retained, counted_until) = &mut classes[graph.class_of[node as usize] as usize];
             if row >= *counted_until && graph.sizes.get(Node(node)) > 0 {
                 *retained += self.retained(TreeRow(row));

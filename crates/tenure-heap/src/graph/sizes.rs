@@ -33,9 +33,19 @@ impl Sizes {
     #[inline]
     pub fn get(&self, node: Node) -> u64 {
         match self.small[node.index()] {
-            LARGE => self.large[&node],
+            LARGE => self.get_large(node),
             bytes => u64::from(bytes),
         }
+    }
+
+    #[cold]
+    fn get_large(&self, node: Node) -> u64 {
+        self.large[&node]
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, node: Node) {
+        crate::prefetch(&self.small, node.index());
     }
 
     /// Makes `node` mere bookkeeping.

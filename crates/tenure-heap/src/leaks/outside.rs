@@ -22,9 +22,13 @@ impl<'a> OutsideEstimate<'a> {
 
     #[inline]
     pub fn note(&mut self, node: Node, class: usize) {
-        if !self.is_handle[class] {
-            return;
+        if self.is_handle[class] {
+            self.add(node);
         }
+    }
+
+    #[cold]
+    fn add(&mut self, node: Node) {
         if self.count.is_multiple_of(self.stride) {
             self.kept.push(node);
         }

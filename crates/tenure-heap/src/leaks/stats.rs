@@ -47,8 +47,8 @@ impl ClusterStats {
         let (mut marked, mut seen, mut link) = (ClassTotal::default(), 0, None);
         let mut outside = OutsideEstimate::new(graph);
         heap.each_piece(cluster, |piece, is_whole| {
-            let rest = tree.descendants(piece).take(if is_whole { usize::MAX } else { 0 });
-            for row in std::iter::once(piece).chain(rest) {
+            for row in tree.subtree(piece).take(if is_whole { usize::MAX } else { 1 }) {
+                tree.read_ahead(graph, row);
                 let (node, class) = (heap.node(row), heap.class(row) as usize);
                 let (bytes, (share, counted_until)) = (graph.sizes.get(node), &mut shares[class]);
                 share.total.add(bytes);

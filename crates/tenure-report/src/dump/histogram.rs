@@ -137,7 +137,8 @@ impl Histogram {
 
 /// The three classes with the most bytes among what the object at `row` retains, besides itself.
 pub(super) fn contents(graph: &Graph, tree: &DominatorTree, row: TreeRow) -> Vec<ClassRow> {
-    let census = Census::shown(graph, tree.descendants(row).map(|row| tree.node(row)));
+    let rows = tree.descendants(row).inspect(|&row| tree.read_ahead(graph, row));
+    let census = Census::shown(graph, rows.map(|row| tree.node(row)));
     let selection = Selection { limit: Some(3), filter: None };
     Histogram::new(&census, None).page(&selection, Ranking::default()).classes
 }

@@ -7,7 +7,7 @@
 use rustc_hash::FxHashMap;
 use tenure_heap::{Accumulation, Graph, RuntimeRules};
 
-use crate::growth::Growth;
+use crate::growth::{GrowingSite, Growth};
 
 /// Something that grows at a steady pace is three times its last third. This allows for a pace
 /// that slows, and still sets aside what its site made once and for all.
@@ -72,8 +72,10 @@ impl SizeProfile {
         }
         let owned = growth.pools.iter().filter(|pool| pool.owned);
         profile.bytes += owned.map(|pool| leaked(pool.held_bytes, pool.growth_bytes)).sum::<f64>();
-        // Samples may be too few to add up to it.
-        if profile.bytes < 1.5 * growth.late_bytes as f64 {
+        // Samples may be too few to add up to it. Where they are many, the rest is a slow start-up.
+        let is_sure = |site: &GrowingSite| site.least_growth_bytes > site.growth_bytes / 3;
+        let has_many = counted.is_none() && growth.sites.first().is_some_and(is_sure);
+        if profile.bytes < 1.5 * growth.late_bytes as f64 && !has_many {
             profile.bytes = 3.0 * growth.late_bytes as f64;
         }
         // Where only chosen classes were traced, they are a clue and not the whole.

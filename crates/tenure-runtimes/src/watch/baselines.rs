@@ -18,7 +18,8 @@ impl Watch {
         let first = if settings.is_attached { 0 } else { MIN_WORK_MS };
         let due = self.dumped_at.map_or(first, |work| MIN_WORK_MS.max(2 * work));
         let is_wanted = settings.takes_baselines() && !self.is_brief() && !self.is_stopping();
-        let at_once = if self.remote.clock.work() < LONG_WORK_MS { 1 } else { 2 };
+        let clock = &self.remote.clock;
+        let at_once = if clock.duration_of(clock.work()) < LONG_WORK_MS { 1 } else { 2 };
         let is_busy = self.background.events().count() >= at_once;
         // The program's work pays for it, so one that a fork would slow much waits for longer.
         let due =
