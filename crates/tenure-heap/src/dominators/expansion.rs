@@ -12,7 +12,8 @@ use crate::{Bits, Column, Edges, Result, Workspace, prefetch, split};
 
 /// A piece stays in its thread's cache.
 const LANDMARKS_PER_PIECE: usize = 8;
-const PIECES_PER_THREAD: usize = 32;
+/// Enough for many threads, in some megabytes.
+const PIECES_AT_ONCE: usize = 128;
 
 /// Some rows, whose place is known only once all before them have been listed.
 #[derive(Default)]
@@ -36,10 +37,9 @@ pub fn expand(
     let bounds = [0].into_iter().chain(cuts).chain([tree.nodes.len()]);
     let ranges = Vec::from_iter(bounds.tuple_windows().map(|(start, end)| start..end));
 
-    let at_once = PIECES_PER_THREAD * rayon::current_num_threads();
-    let mut pieces = Vec::from_iter(ranges.iter().take(at_once).map(|_| Piece::default()));
+    let mut pieces = Vec::from_iter(ranges.iter().take(PIECES_AT_ONCE).map(|_| Piece::default()));
     let (words, mut done) = (shapes.0.shared(), 0);
-    for ranges in ranges.chunks(at_once) {
+    for ranges in ranges.chunks(PIECES_AT_ONCE) {
         let (pieces, start) = (&mut pieces[..ranges.len()], done);
         let work = pieces.par_iter_mut().zip(ranges).with_max_len(1);
         work.for_each(|(piece, rows)| piece.list(edges, core, tree, rows.clone()));

@@ -6,7 +6,8 @@
 //! 3. `semi` finds semidominators from the remaining edges, which `backward` keeps by target.
 //! 4. `immediate` replays the search, and finds each dominator by bisection. (Climbing to it, as
 //!    Semi-NCA does, is quadratic on a long list whose end shares objects with its head.)
-//! 5. `layout` makes it a `tree` in which whatever an object retains is one run of rows.
+//! 5. `layout` makes it a `tree` in which whatever an object retains is one run of rows,
+//!    and `totals` adds up its sizes.
 
 mod backward;
 mod batch;

@@ -1,6 +1,6 @@
 //! Gathers a recording's series as it goes by, and sees whether there is enough to judge.
 
-use itertools::Itertools;
+use itertools::{Itertools, repeat_n};
 use tenure_recording::Event;
 
 use super::censuses::Censuses;
@@ -173,6 +173,5 @@ impl GrowthDetector {
 
 fn median_bytes(run: &Run) -> f64 {
     let counts = run.live().counts_by(|it| it.total_bytes()).into_iter().sorted();
-    let mut sizes = counts.flat_map(|(bytes, count)| std::iter::repeat_n(bytes, count));
-    sizes.nth(run.live().count() / 2).unwrap_or(0) as f64
+    counts.flat_map(|it| repeat_n(it.0, it.1)).nth(run.live().count() / 2).unwrap_or(0) as f64
 }

@@ -5,7 +5,7 @@ use super::pools;
 use super::recurrence::{Cause, Recurrence};
 use super::site_search::{MIN_SAMPLES, SiteSearch};
 use super::tolerance::{LIBRARY_CACHES, Scale};
-use super::trend::{FEW, Point, Trend, before_shutdown};
+use super::trend::{ENDING, FEW, Point, Trend, before_shutdown};
 use super::{Doubt, Growth, Verdict, late_part};
 use crate::recording::memory::MemoryHistory;
 
@@ -62,7 +62,7 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     let loading = search.loading();
     trend = trend.map(|slope| slope - loading);
     // A long start-up leaves less of the work in which anything was gained at that pace.
-    trend.low *= 1.0 - recurrence.map_or(0.0, |it| it.started);
+    trend.low *= 1.0 - recurrence.map_or(0.0, |it| (it.started / end).min(ENDING));
 
     let cause = recurrence.map(|it| it.cause(least_sampled, search.sample_bytes, ended_by_itself));
     let is_starting = cause == Some(Cause::StartUp);

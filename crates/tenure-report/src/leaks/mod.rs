@@ -44,7 +44,7 @@ pub struct Leaks {
     pub detectable_bytes: Option<u64>,
     /// It grew, and then ended by itself. So it may be a job that only built its result.
     pub may_be_a_job: bool,
-    /// What a program that ended by itself held at its most, unless that is unremarkable.
+    /// What a program that ended by itself held at its most, unless that is small.
     pub peak: Option<Peak>,
     /// What grew went just before the end, as when the function that held it returns.
     pub released: bool,

@@ -37,8 +37,12 @@ impl Leaks {
             peak: Peak::of(growth),
             is_tools_own: growth.is_tools_own,
             may_be_a_job: growth.ended_by_itself
-                && (growth.verdict == Verdict::Growing
-                    || growth.verdict == Verdict::Inconclusive && growth.has_risen),
+                && match growth.verdict {
+                    Verdict::Growing => true,
+                    Verdict::Inconclusive => growth.has_risen,
+                    // Each phase of a compiler runs new code, so nothing in it recurs as a leak does.
+                    Verdict::Steady => growth.has_risen && growth.is_tools_own,
+                },
             released: growth.released,
             growing_sites: growth.sites.iter().take(MAX_SITES).cloned().collect(),
             growing_pools: growth.pools.clone(),

@@ -74,6 +74,10 @@ impl PythonProbe {
             remote.warn("The agent is garbled, so the program goes on without it.");
             return Err(Failure::Gone);
         }
+        // It may now wait long for an earlier child's report, and a leak would seem to have stopped.
+        if self.stream.is_ending {
+            remote.stop_clock();
+        }
         Ok(())
     }
 
