@@ -10,30 +10,30 @@ use crate::{Column, List, Result, Workspace};
 const BLOCK: usize = 64;
 
 pub trait Cell: Copy + Zeroable + Into<u64> + Send {
-    const FIRST_LARGE: u64 = (1 << (8 * size_of::<Self>())) - BLOCK as u64;
+    const FIRST_LARGE: u64 = (u64::MAX >> (64 - 8 * size_of::<Self>())) - (BLOCK as u64 - 1);
     fn of(value: u64) -> Self;
 }
 
-impl Cell for u8 {
-    fn of(value: u64) -> Self {
-        value as Self
-    }
+macro_rules! cells {
+    ($($number:ty),*) => {$(
+        impl Cell for $number {
+            fn of(value: u64) -> Self {
+                value as Self
+            }
+        }
+    )*};
 }
+cells!(u8, u16, u32, u64);
 
-impl Cell for u16 {
-    fn of(value: u64) -> Self {
-        value as Self
-    }
-}
-
-pub struct SubtreeTotals<C> {
+/// Every total must fit an `L`.
+pub struct SubtreeTotals<C, L> {
     cells: Column<C>,
     /// Where each block's are among the `large`.
     starts: Column<u32>,
-    large: List<u64>,
+    large: List<L>,
 }
 
-impl<C: Cell> SubtreeTotals<C> {
+impl<C: Cell, L: Cell> SubtreeTotals<C, L> {
     pub fn new(
         workspace: &Workspace,
         tree: &Preorder,
@@ -66,7 +66,7 @@ impl<C: Cell> SubtreeTotals<C> {
                 *cell = C::of(total);
                 if total >= C::FIRST_LARGE {
                     *cell = C::of(next_large);
-                    large.push(total);
+                    large.push(L::of(total));
                     next_large += 1;
                 }
             }
@@ -79,7 +79,7 @@ impl<C: Cell> SubtreeTotals<C> {
         let cell: u64 = self.cells[row as usize].into();
         match cell.checked_sub(C::FIRST_LARGE) {
             None => cell,
-            Some(at) => self.large[self.starts[row as usize / BLOCK] as usize + at as usize],
+            Some(at) => self.large[self.starts[row as usize / BLOCK] as usize + at as usize].into(),
         }
     }
 }

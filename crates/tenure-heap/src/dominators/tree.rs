@@ -16,8 +16,8 @@ impl TreeRow {
 /// The dominator tree in preorder: each node is followed by all that it retains.
 pub struct DominatorTree {
     nodes: Column<u32>,
-    rows: SubtreeTotals<u8>,
-    bytes: SubtreeTotals<u16>,
+    rows: SubtreeTotals<u8, u32>,
+    bytes: SubtreeTotals<u16, u64>,
 }
 
 /// Every node's row, for those who ask often.
