@@ -252,6 +252,9 @@ pub fn holders(
         let inside = inside.into_iter().skip_while(|stop| stop.0 != member).skip(1);
         let stops: Vec<_> = path.iter().copied().chain(inside).collect();
         let whole = AnnotatedPath::new(graph, tree.along(graph, &stops)?);
+        // Containers that merely nest, as in a syntax tree, are no list. A cut deep in them would free little.
+        let main = path[..hub].iter().position(|stop| Some(stop.0) == cluster.main_link);
+        let hub = main.filter(|_| list_start(graph, &whole, hub).is_none()).unwrap_or(hub);
         let Some(mut holder) = Holder::new(graph, whole, hub, masks[&step(path, hub)])? else {
             continue;
         };

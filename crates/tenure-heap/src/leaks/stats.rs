@@ -34,6 +34,8 @@ pub struct ClusterStats {
     pub is_shared: bool,
     /// Whether the members are containers, and the samples from inside one of them.
     pub is_nested: bool,
+    /// If it seems to be a list or tree: the last link that retains half of it.
+    pub main_link: Option<Node>,
 }
 
 impl ClusterStats {
@@ -103,7 +105,11 @@ impl ClusterStats {
         let sample = |member| (heap.node(member), example(member).map(|row| heap.node(row)));
         let samples = members.into_iter().map(sample).collect();
         let is_shared = matches!(cluster.kind, ClusterKind::SameClass(_));
+        let is_linked = matches!(cluster.kind, ClusterKind::Linked(_));
+        let main_links = is_linked.then(|| heap.links(cluster.top, cluster.bytes / 2));
         Ok(Self {
+            main_link: main_links
+                .and_then(|links| Some(heap.node(links.take(MIN_MEMBERS).last()?))),
             is_shared,
             is_nested,
             bytes: cluster.bytes,

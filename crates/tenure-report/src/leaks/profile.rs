@@ -72,9 +72,12 @@ impl SizeProfile {
         }
         let owned = growth.pools.iter().filter(|pool| pool.owned);
         profile.bytes += owned.map(|pool| leaked(pool.held_bytes, pool.growth_bytes)).sum::<f64>();
-        // Samples may be too few to add up to it. Where they are many, the rest is a slow start-up.
+        // Samples may be too few to add up to it. Where they are many, and not of chosen classes,
+        // the rest is a slow start-up.
         let is_sure = |site: &GrowingSite| site.least_growth_bytes > site.growth_bytes / 3;
-        let has_many = counted.is_none() && growth.sites.first().is_some_and(is_sure);
+        let sampled: u64 = growth.large_sites.iter().map(|site| site.held_bytes).sum();
+        let are_of_all = growth.live_bytes.last().is_some_and(|&live| sampled > live / 4);
+        let has_many = counted.is_none() && are_of_all && growth.sites.first().is_some_and(is_sure);
         if profile.bytes < 1.5 * growth.late_bytes as f64 && !has_many {
             profile.bytes = 3.0 * growth.late_bytes as f64;
         }

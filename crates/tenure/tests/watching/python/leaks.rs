@@ -99,3 +99,15 @@ for _ in range(100):
     let work = number(&rows(&report["memory"]["sizes"]).last().unwrap()["work_ms"]);
     assert!(work >= number(&report["recording"]["duration_ms"]) / 2, "{report}");
 }
+
+#[test]
+#[ignore = "needs Python"]
+fn real_python_syntax_trees_are_held_by_their_list_and_not_by_one_of_their_branches() {
+    let program = "import argparse, ast, dataclasses, inspect, tarfile, typing
+modules = [argparse, dataclasses, inspect, tarfile, typing]
+trees = [ast.parse(inspect.getsource(module)) for module in modules * 2]";
+    let sandbox = Sandbox::with_file("app.py", program);
+    sandbox.watch("--quiet --pause-budget 0 --dump-on exit", &[&python(14), "app.py"]).ok();
+    let report = sandbox.json_of("leaks out/app-exit.heapsnapshot");
+    assert_eq!(report["leaks"][0]["holder"], "__main__.trees", "{report}");
+}
