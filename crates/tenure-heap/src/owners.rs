@@ -40,7 +40,7 @@ impl Ownership {
                 };
                 Self::Named(format!("{owner}.{}", key()))
             }
-            EdgeKind::Stack => Self::Named("a local variable".into()),
+            EdgeKind::Stack | EdgeKind::Transient => Self::Named("a local variable".into()),
             _ => Self::Inner { is_entry: !is_part && kind != EdgeKind::Variable, is_part },
         })
     }

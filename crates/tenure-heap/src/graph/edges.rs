@@ -34,6 +34,9 @@ pub enum EdgeKind {
     Handle,
     /// A local variable or temporary. Paths avoid these even more.
     Stack,
+    /// What the runtime is handling at the moment, as its compiler does with the constants of a hot
+    /// function. Paths prefer even a local variable.
+    Transient,
     /// A root that stands in for a class's reference, which the format leaves out. It counts only
     /// for what nothing else holds. A soft one is to the class's description of itself, so it keeps
     /// no class alive: its own may be garbage.
@@ -71,6 +74,7 @@ impl Link {
             3 => EdgeKind::Internal,
             4 => EdgeKind::Handle,
             5 => EdgeKind::Stack,
+            6 => EdgeKind::Transient,
             _ => EdgeKind::Omitted,
         }
     }

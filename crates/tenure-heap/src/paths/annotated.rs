@@ -85,7 +85,10 @@ impl AnnotatedPath {
 
     /// Whether the step leaves a stack.
     pub fn is_local(&self, graph: &Graph, step: usize) -> bool {
-        graph.edges.link(self.hops[step].edge).kind() == EdgeKind::Stack
+        matches!(
+            graph.edges.link(self.hops[step].edge).kind(),
+            EdgeKind::Stack | EdgeKind::Transient
+        )
     }
 
     /// The suspended function whose unnamed local the step leads to, if it does.

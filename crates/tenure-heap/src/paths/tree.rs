@@ -22,7 +22,7 @@ pub(super) fn penalty(link: Link) -> usize {
     match link.kind() {
         EdgeKind::Omitted if !link.is_strong() => DESCRIPTIVE,
         _ if !link.is_strong() => WEAK,
-        EdgeKind::Omitted => 3,
+        EdgeKind::Omitted | EdgeKind::Transient => 3,
         EdgeKind::Stack => 2,
         EdgeKind::Handle => 1,
         _ => 0,

@@ -103,7 +103,7 @@ impl From<EdgeKind> for ReferenceKind {
             EdgeKind::Variable => Self::Variable,
             EdgeKind::Internal => Self::Internal,
             EdgeKind::Handle | EdgeKind::Omitted => Self::Handle,
-            EdgeKind::Stack => Self::Stack,
+            EdgeKind::Stack | EdgeKind::Transient => Self::Stack,
         }
     }
 }

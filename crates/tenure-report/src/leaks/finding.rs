@@ -160,6 +160,8 @@ pub(super) fn commonest_site(graph: &Graph, samples: &[Node]) -> Result<Option<A
     let mut sites = graph.details.sites(samples)?;
     sites.sort_unstable();
     let commonest = sites.chunk_by(PartialEq::eq).max_by_key(|same| same.len());
+    // Where births are sampled, one object among many may have the site of its block's earlier owner.
+    let commonest = commonest.filter(|same| same.len() > samples.len() / 32);
     Ok(commonest.map(|same| Allocation {
         position: CodePosition {
             function: graph.shown(NameKind::Function, &same[0].function).into(),

@@ -12,7 +12,7 @@ use super::view::{Reference, View};
 use crate::Result;
 
 const DOCUMENTS: &str = "(Document DOM trees)";
-const STACKS: [&str; 3] = ["(Stack roots)", "(Handle scope)", "(Registers)"];
+const STACKS: [&str; 2] = ["(Stack roots)", "(Registers)"];
 
 /// What the program's globals can reach. The stack and the engine's handles get no share in it.
 pub fn page_owned(workspace: &Workspace, view: View) -> Result<Bits> {
@@ -120,8 +120,13 @@ fn mark_roots(view: View, links: &mut [u8]) {
         let kind = if is_user_root(view, target) { link.kind() } else { EdgeKind::Handle };
         links[row] = Link::new(kind, if link.is_strong() { Hold::Owning } else { Hold::Weak }).0;
     }
-    let stacks = STACKS.into_iter().flat_map(|name| view.named(node::SYNTHETIC, name));
-    for row in stacks.flat_map(|stack| view.edges.rows(stack)) {
-        links[row] = Link::new(EdgeKind::Stack, Link(links[row]).hold()).0;
+    let rows = |name| view.named(node::SYNTHETIC, name).flat_map(|roots| view.edges.rows(roots));
+    let is_compilers = |&row: &usize| {
+        view.strings.get(view.edge_names[row]).is_some_and(|it| it.ends_with(b"/ IdentityMapBase"))
+    };
+    let locals = STACKS.into_iter().flat_map(rows).map(|row| (row, EdgeKind::Stack));
+    let handled = rows("(Handle scope)").chain(rows("(Strong roots)").filter(is_compilers));
+    for (row, kind) in locals.chain(handled.map(|row| (row, EdgeKind::Transient))) {
+        links[row] = Link::new(kind, Link(links[row]).hold()).0;
     }
 }
