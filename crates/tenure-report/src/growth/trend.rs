@@ -105,11 +105,11 @@ impl Trend {
 pub fn before_shutdown(points: &[Point], error: f64) -> &[Point] {
     let first = points.partition_point(|point| point.0 < ENDING).saturating_sub(1);
     let highest = (first..points.len()).max_by(|&a, &b| points[a].1.total_cmp(&points[b].1));
-    let has_fallen = |&at: &usize| {
-        let usual = largest_fall(&points[..=at]).max(error);
-        points[at].1 - points[points.len() - 1].1 > 2.0 * usual
-    };
-    highest.filter(has_fallen).map_or(points, |at| &points[..=at])
+    let Some((at, &(end, left))) = highest.zip(points.last()) else { return points };
+    // After a long gap, a size that is about where it was has stopped growing.
+    let unseen = (points[at].1 - points[0].1) * (ENDING * end - points[at].0) / 8.0;
+    let usual = largest_fall(&points[..=at]).max(error).max(unseen);
+    if points[at].1 - left > 2.0 * usual { &points[..=at] } else { points }
 }
 
 /// How far a size ever is below an earlier one, after start-up.

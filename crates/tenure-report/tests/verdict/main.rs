@@ -212,3 +212,22 @@ fn a_missed_end_is_known_in_either_spelling() {
         assert_eq!(check.finish("app.tenure".into()).unwrap().cause, "never measured: it hung");
     }
 }
+
+#[test]
+fn a_slight_fall_after_a_long_gap_is_no_shutdown() {
+    use tenure_recording::{Consumer, Event, Header, Memory, Watched};
+    use tenure_report::{overview::OverviewAnalysis, recording::Replay};
+    let ending_at = |last: u64| {
+        let mut replay = Replay::new(OverviewAnalysis::default());
+        let (runtime, program) = ("toy".into(), "app".into());
+        replay.event(Event::Start(Header { runtime, program, coverage: None, timing: None }));
+        let watched = Watched { process: 1, survivors_only: true, births_only: false };
+        replay.event(Event::Watched(watched));
+        for (ms, heap) in (1..=8).map(|at| (800 * at, 5_000_000 * at)).chain([(10_000, last)]) {
+            replay.event(Event::Memory(Memory { ms, collected: true, heap, ..Memory::default() }));
+        }
+        replay.finish(None).leaks.verdict
+    };
+    assert_ne!(ending_at(39_300_000), Growing);
+    assert_eq!(ending_at(5_000_000), Growing);
+}
