@@ -18,14 +18,20 @@ function parse(address = location.hash): Route {
   return { ...Object.fromEntries(new URLSearchParams(query)), view: view || undefined };
 }
 
+let announced = location.hash;
 export let route = parse();
 
-function announce(): void {
-  route = parse();
-  dispatchEvent(new Event('route'));
+/** A link changes the address at once, and the page hears of that later. A timer may come between. */
+export function catchUp(): Route {
+  if (announced !== location.hash) {
+    announced = location.hash;
+    route = parse();
+    dispatchEvent(new Event('route'));
+  }
+  return route;
 }
 
-addEventListener('hashchange', announce);
+addEventListener('hashchange', catchUp);
 
 // A link within a view was made before the reader sorted, paged or opened the rows.
 for (const kind of ['click', 'auxclick', 'contextmenu']) {
@@ -57,10 +63,11 @@ export function href(changes: Params): string {
 
 /** Typing and sorting `replace` the address, so that Back skips them. */
 export function go(changes: Params, how: 'push' | 'replace' = 'push'): void {
+  catchUp();
   const address = href(changes);
   if (address === location.hash) return;
   history[`${how}State`](null, '', address);
-  announce();
+  catchUp();
 }
 
 /** An element that follows the address for as long as it is in the page. */

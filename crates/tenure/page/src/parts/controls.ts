@@ -2,7 +2,7 @@
 
 import type { Params } from '../api';
 import { type Child, fill, h, onKeys, set } from '../dom';
-import { go, route, Routed } from '../route';
+import { catchUp, go, route, Routed } from '../route';
 
 const TYPING_MS = 180;
 
@@ -70,7 +70,9 @@ export function search(
   const title = 'Any part, in any case, or /a regex/';
   const input = h('input', { type: 'search', placeholder: label, 'aria-label': label, title });
   let timer: number | undefined;
-  const submit = () => input.isConnected && go({ [param]: input.value }, 'replace');
+  const { view } = route;
+  const submit = () =>
+    catchUp().view === view && input.isConnected && go({ [param]: input.value }, 'replace');
   input.spellcheck = false;
   input.addEventListener('input', () => {
     clearTimeout(timer);

@@ -196,3 +196,18 @@ test('a report file says what it leaves out', async () => {
     await see(page, '[role=status]', 'No match among the stacks that this file keeps');
   });
 });
+
+test('a search that falls due just after a click on another view does not undo the click', () =>
+  visit(`${address}#/heap/classes`, async (page) => {
+    await page.locator('.toolbar input[type=search]').evaluate((input) => {
+      const [later, due] = [window.setTimeout, []];
+      window.setTimeout = (action) => due.push(action);
+      input.value = 'Row';
+      input.dispatchEvent(new Event('input'));
+      window.setTimeout = later;
+      document.querySelector('a[aria-label=Treemap]').click();
+      due[0]();
+    });
+    assert.match(await page.evaluate(() => location.hash), /^#\/heap\/treemap/);
+    assert.equal(await param(page, 'q'), null);
+  }));
