@@ -81,9 +81,11 @@ impl Stream {
     fn read_head(&mut self, more: u64) -> Result<()> {
         match self.rest.by_ref().take(more).read_to_end(&mut self.head) {
             Err(error) if error.kind() != ErrorKind::UnexpectedEof => Err(self.blame(error)),
-            Err(_) if self.head.is_empty() => {
-                Err(Error::CutOff { offset: self.consumed.load(Relaxed) })
-            }
+            // A spoilt block can hide its own end, so that the decoder runs out of input.
+            Err(_) if self.head.is_empty() => Err(Error::at(
+                self.consumed.load(Relaxed),
+                "the compressed data is cut off or is corrupt, and none of it unpacks",
+            )),
             _ => Ok(()),
         }
     }

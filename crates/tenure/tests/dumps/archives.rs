@@ -108,6 +108,7 @@ fn real_archivers_files_that_are_cut_or_spoilt_are_partial_or_refused_with_the_c
         (&*format!("zip -q0 it.zip heap.*; {spoil}"), "its data is corrupt"),
         (&format!("xz -c heap.* > it.zip; {spoil}"), "is corrupt"),
         (&format!("bzip2 -c heap.* > it.zip; {spoil}"), "is corrupt"),
+        ("bzip2 -c heap.* | head -c -300", "is cut off or is corrupt"),
         ("zip -q -P word - heap.*", "it has a password"),
         ("tar -c log app.lua", "holds no heap dump, profile or recording"),
         ("zip -q it.zip heap.*; tar -c it.zip", "it.zip: it is an archive itself"),
