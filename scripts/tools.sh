@@ -145,7 +145,8 @@ install_real_python() {
     conda_packages "python3$minor" "python=3.$minor" pip || return
   done
   debian_packages python3 && python_environment python-programs flask==3.1.3 gunicorn==27.0.1 \
-    guppy3==3.2.0 numpy==2.6.0 pytest==9.2.0 python-dateutil==2.7.0 pickledb==0.9.2 structlog==25.5.0
+    guppy3==3.2.0 numpy==2.6.0 pytest==9.2.0 python-dateutil==2.7.0 pickledb==0.9.2 structlog==25.5.0 \
+    adaptix==3.0.0b12 cherrypy==18.10.0
 }
 
 install_python_versions() {

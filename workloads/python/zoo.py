@@ -1,6 +1,7 @@
 """One of each way to hold an object. A thread is still in `worker` when the program ends."""
 
 import asyncio
+import atexit
 import collections
 import ctypes
 import dataclasses
@@ -88,6 +89,7 @@ try:
 except ValueError as error:
     failure = error
 cached(1)
+atexit.register(id, Marker("exit function"))
 weak = weakref.ref(plain)
 ctypes.pythonapi.Py_IncRef(ctypes.py_object(Marker("C")))
 ctypes.pythonapi.Py_IncRef(ctypes.py_object(bytes(3_000_000)))

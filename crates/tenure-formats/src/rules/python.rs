@@ -3,7 +3,9 @@
 //! Attributes are references from the object itself, also those of a module or a class. So what a
 //! program calls `cache.entries` is one step from `cache`, whether or not there is a `__dict__`.
 
-use tenure_heap::Suspect::{FunctionCache, LogHandlers, Loggers, Queue, Tasks, Timers, Tracebacks};
+use tenure_heap::Suspect::{
+    ExitFunctions, FunctionCache, LogHandlers, Loggers, Queue, Tasks, Timers, Tracebacks,
+};
 use tenure_heap::{Package, Pattern, ReferencePattern as Reference, RuntimeRules};
 
 use crate::Unproven;
@@ -39,6 +41,7 @@ pub const RULES: RuntimeRules = RuntimeRules {
         (FunctionCache, Reference("functools._lru_cache_wrapper", "[*", "*")),
         (Loggers, Reference("logging.Manager", "loggerDict", "dict")),
         (LogHandlers, Reference("logging.Logger|logging.RootLogger", "handlers|filters", "list")),
+        (ExitFunctions, Reference("module", "exit_functions", "list")),
     ],
     catch_all: Pattern("dict|list|tuple|set|frozenset|cell|method"),
     roots: Pattern("(synthetic)"),

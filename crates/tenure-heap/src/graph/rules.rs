@@ -42,6 +42,7 @@ pub enum Suspect {
     FunctionCache,
     Loggers,
     LogHandlers,
+    ExitFunctions,
     ThreadLocal,
     ClassLoader,
     Threads,

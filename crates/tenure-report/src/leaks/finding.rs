@@ -281,6 +281,10 @@ pub(super) fn describe(suspect: Suspect) -> (&'static str, &'static str) {
             "log_handlers",
             "A logger keeps every handler and filter that it is given. Add each once, or remove it when its work is done.",
         ),
+        Suspect::ExitFunctions => (
+            "exit_functions",
+            "atexit keeps each function and its arguments until the program ends, and a method keeps its self. Unregister it when its work is done, or use weakref.finalize.",
+        ),
         Suspect::ThreadLocal => (
             "thread_local",
             "A thread local lasts as long as its thread, and pools keep threads. Call remove() after each task.",

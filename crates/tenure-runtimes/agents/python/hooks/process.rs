@@ -25,6 +25,7 @@ const WRAPPED: [(&CStr, c_int, Function); 5] = [
     (c"setns", ARRAY_AND_KEYWORDS, alone::<4>),
 ];
 static ORIGINALS: [AtomicUsize; WRAPPED.len()] = [const { AtomicUsize::new(0) }; WRAPPED.len()];
+static EXIT_FUNCTION: AtomicUsize = AtomicUsize::new(0);
 
 unsafe extern "C" {
     safe fn pthread_atfork(before: usize, in_parent: usize, in_child: extern "C" fn()) -> c_int;
@@ -49,11 +50,17 @@ fn register_at_exit(_: Thread) -> Option<()> {
         let register = BuiltIn::named(c"atexit")?.definition()?.method(c"register")?;
         let ours = Method::leak(c"tenure", at_exit as *const () as usize, NO_ARGUMENTS);
         let [register, ours] = [register, ours].map(|method| (api.new_function)(method, 0, 0));
+        EXIT_FUNCTION.store(ours.map_or(0, Object::address), Relaxed);
         let result = register.zip(ours).and_then(|(it, ours)| (api.call_with)(it, ours, 0_usize));
         [register, ours, result].into_iter().for_each(|object| (api.release)(object));
         (api.clear_error)();
         result.map(drop)
     }
+}
+
+/// The address that our `atexit` function has, or had until the program cleared them.
+pub fn exit_function() -> usize {
+    EXIT_FUNCTION.load(Relaxed)
 }
 
 extern "C" fn at_exit(_: usize, _: usize) -> Object {

@@ -4,6 +4,7 @@ use std::io;
 
 use super::Output;
 use super::code_names::CodeNames;
+use super::exit_functions::ExitFunctions;
 use super::graph::Graph;
 use super::labels::{self, Edge, Label, is_module};
 use crate::cpython::{Frame, Object, python};
@@ -30,7 +31,8 @@ pub fn write(graph: &mut Graph, out: &mut Output) -> io::Result<()> {
     let mut writer =
         Writer { graph, out, code_names, texts: 0, fixed: ByAddress::default(), is_label };
     writer.objects()?;
-    writer.threads();
+    let first_frame = writer.loose_exit_functions();
+    writer.threads(first_frame);
     for (name, module) in Graph::modules() {
         writer.edge_to(ROOT, EdgeKind::Shortcut, Label::Key(name), module.address());
     }
@@ -47,6 +49,10 @@ impl Writer<'_, '_> {
             let dict = labels::own_dict(object).filter(|_| !self.graph.is_garbage(number));
             owners.extend(dict.map(|dict| (dict.address() as u64, number)));
         }
+        let copy = match self.graph.exit_functions {
+            Some((_, ExitFunctions::Listed { copy, .. })) => copy,
+            _ => None,
+        };
         for number in 0..count {
             let Some(object) = self.graph.object(number) else { break };
             let (kind, name) = self.describe(number, object);
@@ -62,11 +68,14 @@ impl Writer<'_, '_> {
                         self.edge_to(EDGE, EdgeKind::Hidden, Label::Index(at), key.address());
                     }
                 }
+                // Its entries are the list's, so no path should lead through it.
+                None if copy == Some(object) => {}
                 None => {
                     for edge in labels::edges(self.graph, number) {
                         self.edge(EDGE, edge);
                         self.out.send_if_full()?;
                     }
+                    self.edge_to_exit_functions(object, count);
                 }
             }
             self.out.send_if_full()?;
@@ -74,9 +83,40 @@ impl Writer<'_, '_> {
         Ok(())
     }
 
+    /// `stand_in` is the node of a list that exists only in C.
+    fn edge_to_exit_functions(&mut self, source: Object, stand_in: u32) {
+        let (kind, label) = (EdgeKind::Field, Label::Fixed(c"exit_functions"));
+        match self.graph.exit_functions {
+            Some((module, ExitFunctions::Loose(_))) if module == source => {
+                self.edge(EDGE, Edge { kind, label, target: stand_in });
+            }
+            Some((module, ExitFunctions::Listed { list, .. })) if module == source => {
+                self.edge_to(EDGE, kind, label, list.address());
+            }
+            Some((_, ExitFunctions::Listed { list, copy: Some(copy) })) if list == source => {
+                self.edge_to(EDGE, EdgeKind::Internal, Label::Fixed(c"(copy)"), copy.address());
+            }
+            _ => {}
+        }
+    }
+
+    /// Their node comes right after the objects. Returns the number of the next.
+    fn loose_exit_functions(&mut self) -> u32 {
+        let next = self.graph.objects.len() as u32;
+        let Some((_, all @ ExitFunctions::Loose(_))) = &self.graph.exit_functions else {
+            return next;
+        };
+        let objects = all.objects();
+        self.node(NodeKind::Object, Some("list"));
+        for (at, object) in (0..).zip(objects) {
+            self.edge_to(EDGE, EdgeKind::Element, Label::Index(at), object.address());
+        }
+        next + 1
+    }
+
     /// A running frame is no object, so each gets a node after the objects. The stacks' node is last.
-    fn threads(&mut self) {
-        let (mut next, mut frames) = (self.graph.objects.len() as u32, Vec::new());
+    fn threads(&mut self, mut next: u32) {
+        let mut frames = Vec::new();
         for thread in self.graph.thread.all() {
             for (depth, frame) in thread.frames(python().layout).enumerate() {
                 let Some(code) = frame.code() else { continue };

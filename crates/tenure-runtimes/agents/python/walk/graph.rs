@@ -3,6 +3,7 @@
 //! The collector's objects lead to the rest. As in the collector, an object with more references than
 //! the heap accounts for is held from outside, and what nothing outside leads to is garbage.
 
+use super::exit_functions::ExitFunctions;
 use super::pointers::Pointers;
 use crate::cpython::{Collector, Object, Thread, flags, python};
 use crate::shared::addresses::AddressTable;
@@ -15,6 +16,8 @@ pub struct Graph {
     pub thread: Thread,
     /// Its references are not counted, and keep nothing alive.
     pub interned_strings: Option<Object>,
+    /// With the `atexit` module, which is shown to hold them.
+    pub exit_functions: Option<(Object, ExitFunctions)>,
     numbers: AddressTable,
     /// Where each object's references end, and their targets.
     ends: Vec<usize>,
@@ -31,6 +34,7 @@ impl Graph {
             states: Vec::new(),
             thread,
             interned_strings: None,
+            exit_functions: None,
             numbers: AddressTable::default(),
             ends: Vec::new(),
             targets: Vec::new(),
@@ -38,10 +42,15 @@ impl Graph {
         };
         collector.objects().for_each(|object| _ = graph.add(object, false));
         graph.interned_strings = graph.objects.iter().copied().find(|&it| is_intern_table(it));
+        let atexit = Self::modules().find(|(name, _)| name.text().is_some_and(|it| it == "atexit"));
+        graph.exit_functions = atexit.and_then(|(_, module)| {
+            Some((module, ExitFunctions::find(thread.interpreter(), &graph.objects, &pointers)?))
+        });
+        let at_exit = Vec::from_iter(graph.exit_functions.iter().flat_map(|it| it.1.objects()));
         let frames = thread.all().flat_map(|thread| thread.frames(python().layout));
         // A generator may show the collector the same references, so these are not counted.
         let values = frames.flat_map(|frame| frame.values().map(|it| it.0).chain(frame.code()));
-        let roots = Self::modules().map(|module| module.1).chain(values);
+        let roots = Self::modules().map(|module| module.1).chain(values).chain(at_exit);
         let roots: Vec<_> = roots.map(|root| graph.add(root, false)).collect();
         graph.find_references(&pointers);
         graph.mark(roots);

@@ -3,6 +3,7 @@
 
 mod code_names;
 mod dump;
+mod exit_functions;
 mod graph;
 mod labels;
 mod pointers;

@@ -48,7 +48,12 @@ impl Pointers {
             && range.is_some_and(|range| range.start <= address && bytes <= range.end - address)
     }
 
-    fn object_at(&self, address: usize) -> Option<Object> {
+    pub fn word(&self, address: usize) -> Option<usize> {
+        // SAFETY: The address is checked first.
+        self.is_readable(address, 8).then(|| unsafe { read(address) })
+    }
+
+    pub fn object_at(&self, address: usize) -> Option<Object> {
         // SAFETY: Each address is checked before it is read.
         let word =
             |at: usize, bytes| self.is_readable(at, bytes).then(|| unsafe { read(at + CLASS) });

@@ -21,6 +21,7 @@ fn real_python_references_are_named_as_the_program_names_them() {
         ("dataclass", "record: Record → field: Marker"),
         ("deque", "queue: collections.deque → [1]: Marker"),
         ("dictionary", "with_dict: Plain → attribute: Marker"),
+        ("exit function", "→ [0]: Marker"),
         ("generator", "→ suspended: Marker"),
         ("list", "items: list → [1]: Marker"),
         ("local", "frame → running: Marker"),
@@ -43,6 +44,8 @@ fn real_python_references_are_named_as_the_program_names_them() {
             assert!(row[0] == name && text(&row[1]).ends_with(ending), "{python}: {row}");
         }
 
+        assert!(text(&paths[9][1]).contains("atexit → exit_functions: list"), "{paths:?}");
+
         let sql = "SELECT field(id, 'count'), field(id, 'ratio'), field(id, 'is_open'), \
             field(id, 'parent') FROM objects WHERE class = 'Record'";
         assert_eq!(query(&sandbox, dump, sql), [json!([12_345, 0.5, 1, null])]);
@@ -56,7 +59,7 @@ fn real_python_references_are_named_as_the_program_names_them() {
         let threads = sandbox.json_of(&format!("threads {dump}"));
         let parked = rows(&threads["threads"]).find(|it| it["name"] == "parked").unwrap();
         let worker = rows(&parked["frames"]).find(|it| it["function"] == "worker").unwrap();
-        assert!([70, 71].contains(&number(&worker["line"])), "{worker}");
+        assert!([71, 72].contains(&number(&worker["line"])), "{worker}");
     }
 }
 

@@ -17,7 +17,7 @@ fn real_python_leaks_from_bug_reports_have_their_holders_and_sites() {
         serde_json::from_slice(&fs::read(format!("{folder}/cases.json")).unwrap()).unwrap();
     let scripts =
         Vec::from_iter(rows(&cases).filter(|it| it["holder"].is_string() && it["leak"].is_null()));
-    assert_eq!(scripts.len(), 4);
+    assert_eq!(scripts.len(), 6);
     for case in scripts {
         let file = text(&case["file"]);
         // A tenth of the work shows the holder as well.
