@@ -121,7 +121,11 @@ impl Frames {
             map.find(&function.name, (line, column), text.as_ref())
         });
         let (file, line, name) = match original {
-            Some(original) => (original.file, Some(original.line), original.name),
+            Some(original) => (
+                self.within_package(original.file, &function.url),
+                Some(original.line),
+                original.name,
+            ),
             None => (path_of(&function.url), line, None),
         };
         let name = name.unwrap_or_else(|| function.name.clone());
@@ -134,6 +138,24 @@ impl Frames {
         let (file, origin) = self.spell(&file);
         let line = line.map_or(0, |line| line.saturating_add(1));
         Frame::new(name, origin).at(file, line, line)
+    }
+
+    /// A package's map may lead to where its sources were when it was built.
+    fn within_package(&self, source: PathBuf, script: &str) -> PathBuf {
+        let script = path_of(script);
+        let is_package = |folder: &&Path| {
+            let mut above = folder.iter().rev().skip(1).map(|part| part.to_string_lossy());
+            let is_scope = |part: &str| part.starts_with('@');
+            !folder.file_name().is_some_and(|name| is_scope(&name.to_string_lossy()))
+                && above.find(|part| !is_scope(part)).is_some_and(|part| part == "node_modules")
+        };
+        match script.ancestors().find(is_package) {
+            Some(package) if !self.root.is_file(&source) => {
+                let shared = source.iter().zip(package).take_while(|(a, b)| a == b).count();
+                package.iter().chain(source.iter().skip(shared)).collect()
+            }
+            _ => source,
+        }
     }
 
     /// A package's file as `name@version/path`, and the user's own relative to the current folder.

@@ -75,3 +75,23 @@ globalThis.kept = grow();
         assert_eq!(sites(&sandbox)[0], format!("{file}:42 grow"));
     }
 }
+
+#[test]
+#[ignore = "needs Node"]
+fn real_node_a_package_keeps_its_name_though_its_map_leads_out_of_it() {
+    let sandbox = app("app.js", "globalThis.kept = require('@acme/pad/lib')();");
+    fs::create_dir_all(sandbox.path("node_modules/@acme/pad/lib")).unwrap();
+    let write =
+        |name: &str, text: &str| sandbox.write(&format!("node_modules/@acme/pad/{name}"), text);
+    write("package.json", r#"{"version": "1.2.3"}"#);
+    write(
+        "lib/index.js",
+        "module.exports = function pad() { return new Array(1e6).fill(0); };\n//# sourceMappingURL=index.map",
+    );
+    write(
+        "lib/index.map",
+        r#"{"version":3,"sources":["../../src/pad.ts"],"names":[],"mappings":"AAyCA"}"#,
+    );
+    sandbox.watch("--dump-on none --sample-interval 128KB", &[&newest_node(), "app.js"]).ok();
+    assert_eq!(sites(&sandbox)[0], "@acme/pad@1.2.3/src/pad.ts:42 pad");
+}
