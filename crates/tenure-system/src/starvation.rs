@@ -17,6 +17,8 @@ pub struct Starvation {
     process: Process,
     cores: f64,
     threads: HashMap<OsString, Times>,
+    /// For what share of the time before that each ran, and waited.
+    paces: HashMap<OsString, [f64; 2]>,
     read_at: Instant,
     share: f64,
     losses: Losses,
@@ -42,7 +44,7 @@ impl Starvation {
     pub fn new(process: Process) -> Self {
         let cores = std::thread::available_parallelism().map_or(1, usize::from) as f64;
         let (threads, read_at, losses) = (threads(&process), Instant::now(), Losses::default());
-        Self { process, cores, threads, read_at, share: 0.0, losses }
+        Self { process, cores, threads, paces: HashMap::new(), read_at, share: 0.0, losses }
     }
 
     /// The milliseconds lost until `ms`, on a clock that is at `now`. Zero where the system does not say.
@@ -59,12 +61,16 @@ impl Starvation {
         let passed = now - self.read_at;
         if passed > PAUSE_PER_THREAD * self.threads.len() as u32 {
             let earlier = std::mem::replace(&mut self.threads, threads(&self.process));
-            let [ran, waited] = [0, 1].map(|at| {
-                let gains = self.threads.iter().map(|(id, times)| {
-                    times[at].saturating_sub(earlier.get(id).map_or(0, |times| times[at]))
-                });
-                gains.sum::<u64>() as f64 / passed.as_nanos() as f64
+            let paces = self.threads.iter().map(|(id, times)| {
+                let before = earlier.get(id).copied().unwrap_or_default();
+                let gains = [0, 1].map(|at| times[at].saturating_sub(before[at]));
+                (id.clone(), gains.map(|gain| gain as f64 / passed.as_nanos() as f64))
             });
+            let mut ended = std::mem::replace(&mut self.paces, paces.collect());
+            // A thread's times go with it, so one that has ended is taken to have kept its pace.
+            ended.retain(|id, _| !self.paces.contains_key(id));
+            let all = || self.paces.values().chain(ended.values());
+            let [ran, waited] = [0, 1].map(|at| all().map(|pace| pace[at]).sum());
             self.share = lost(ran, waited, self.cores);
             self.read_at = now;
         }
