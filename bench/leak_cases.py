@@ -74,6 +74,9 @@ class Case:
                 soak([*server, *PYTHON_SERVERS[self.file]], LOAD_SECONDS, LOAD_SECONDS * idles)
             elif self.file == "maven":
                 self.run_maven(record, folder)
+            elif self.file == "pytest":
+                tests: Command = [PYTHON.with_name("pytest"), "-q", "../test_orders.py"]
+                run(["env", f"TESTS={self.arguments[0]}", *record, *tests], folder)
             elif self.file in SUITES:
                 self.run_suite(record, folder)
             else:

@@ -11,9 +11,16 @@ pub const FLIGHT_RECORDER: &str = "Flight Recorder";
 /// The watched runtimes, by the start of [`Header::runtime`]. A VM that records itself chooses its
 /// own name, which therefore tells nothing.
 const RUNTIMES: &[(&str, RuntimeTraits)] = &[
-    ("Node ", RuntimeTraits { uncounted_copies: 2.0, ..USUAL }),
+    (
+        "Node ",
+        RuntimeTraits {
+            uncounted_copies: 2.0,
+            runner_files: &["node:internal/test_runner/"],
+            ..USUAL
+        },
+    ),
     // HotSpot's MarkSweepDeadRatio.
-    ("Java ", RuntimeTraits { dead_space: 0.05, ..USUAL }),
+    ("Java ", RuntimeTraits { dead_space: 0.05, entry_points: &[".main"], ..USUAL }),
     (
         FLIGHT_RECORDER,
         RuntimeTraits {
@@ -33,11 +40,21 @@ const RUNTIMES: &[(&str, RuntimeTraits)] = &[
             ..USUAL
         },
     ),
-    ("Python ", RuntimeTraits { loaders: &["_find_and_load"], counts_references: true, ..USUAL }),
+    (
+        "Python ",
+        RuntimeTraits {
+            loaders: &["_find_and_load"],
+            entry_points: &["<module>"],
+            counts_references: true,
+            ..USUAL
+        },
+    ),
 ];
 
 const USUAL: RuntimeTraits = RuntimeTraits {
     loaders: &["require"],
+    entry_points: &[],
+    runner_files: &[],
     uncounted_copies: 0.0,
     counts_references: false,
     dead_space: 0.0,
@@ -55,6 +72,10 @@ const USUAL: RuntimeTraits = RuntimeTraits {
 pub struct RuntimeTraits {
     /// Its functions that load code. What they allocate stops growing by itself.
     pub loaders: &'static [&'static str],
+    /// How the names of the functions end with which a program begins.
+    pub entry_points: &'static [&'static str],
+    /// How the files of its own test runner begin.
+    pub runner_files: &'static [&'static str],
     /// So many times the room that its heap takes for garbage may look like native memory. V8 does not count
     /// all pages of its two young spaces, or those that it has freed and keeps.
     pub uncounted_copies: f64,

@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
-use tenure_recording::{DumpEvent, files};
 use tenure_report::growth::{Growth, Verdict};
 use tenure_report::leaks::{DumpSeries, Leaks};
 use tenure_report::overview::Overview;
@@ -97,10 +96,7 @@ impl Judge<'_> {
         let Overview { leaks, growth, recording, .. } = overview;
         let beside = places::dumps_beside(path);
         let named = |name: &str| beside.iter().find(|dump| dump.file_name() == Some(name.as_ref()));
-        // If what grew was let go at the end, the exit dump no longer has it.
-        let written = recording.dumps.iter().rev();
-        let written = written
-            .filter(|name| !growth.released || files::dump_event(name) != Some(DumpEvent::Exit));
+        let written = recording.dumps.iter().rev().filter(|name| !growth.is_after_growth(name));
         let dumps: Vec<_> = written.filter_map(|name| named(name)).collect();
         if let Some((last, earlier)) = dumps.split_first().filter(|_| leaks.wants_dump(growth))
             && !growth.is_before_growth(&file_name(last))

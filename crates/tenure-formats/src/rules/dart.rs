@@ -1,6 +1,6 @@
 //! What users know of the Dart VM's classes and those of `dart:` libraries.
 
-use tenure_heap::Suspect::{Listeners, PendingPromise, Queue, Timers};
+use tenure_heap::Suspect::{Listeners, PendingFuture, Queue, Timers};
 use tenure_heap::{Keys, Pattern, ReferencePattern as Reference, RuntimeRules};
 
 use crate::Unproven;
@@ -29,7 +29,7 @@ pub const RULES: RuntimeRules = RuntimeRules {
         (Listeners, Reference("*", "*", "_BroadcastSubscription")),
         (Queue, Reference("*", "*", "_PendingEvents")),
         (Timers, Reference("*", "*", "_TimerHeap|_Timer")),
-        (PendingPromise, Reference("_Future", "_resultOrListeners", "_FutureListener")),
+        (PendingFuture, Reference("_Future", "_resultOrListeners", "_FutureListener")),
     ],
     roots: Pattern("Root|Root slice|Isolate"),
     named: Pattern("Class|Field|Function|Library"),

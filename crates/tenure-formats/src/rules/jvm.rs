@@ -1,7 +1,7 @@
 //! What users know of the JDK's classes.
 
 use tenure_heap::Suspect::{
-    ClassLoader, Listeners, PendingPromise, Queue, ThreadLocal, Threads, Timers,
+    ClassLoader, Listeners, PendingFuture, Queue, ScheduledTasks, ThreadLocal, Threads,
 };
 use tenure_heap::{Keys, Pattern, ReferencePattern as Reference, RuntimeRules};
 
@@ -61,8 +61,8 @@ pub const RULES: RuntimeRules = RuntimeRules {
         (Listeners, Reference("*", "listeners|*Listeners|*LISTENERS|observers|subscribers", "*")),
         (Listeners, Reference("*", "*", "*Listener|java.beans.PropertyChangeSupport")),
         (Queue, Reference("*", "workQueue", "java.util.*Queue|java.util.*Deque")),
-        (Timers, Reference("*", "*", "java.util.*$DelayedWorkQueue|java.util.TaskQueue")),
-        (PendingPromise, Reference("java.util.concurrent.CompletableFuture", "stack", "*")),
+        (ScheduledTasks, Reference("*", "*", "java.util.*$DelayedWorkQueue|java.util.TaskQueue")),
+        (PendingFuture, Reference("java.util.concurrent.CompletableFuture", "stack", "*")),
         (ThreadLocal, Reference("*", "*", "java.lang.ThreadLocal$ThreadLocalMap")),
         (ClassLoader, Reference("java.lang.Class", "<loader>", "*")),
         (ClassLoader, Reference("*", "*", "*Loader")),

@@ -31,7 +31,13 @@ pub const RULES: RuntimeRules = RuntimeRules {
     ],
     chained: Pattern("function"),
     // Each module is a root, so `sys.modules` is the holder only of code that was loaded.
-    runtime_owned: &[Reference("code", "*", "*"), Reference("module", "modules", "dict")],
+    runtime_owned: &[
+        Reference("code", "*", "*"),
+        Reference("module", "modules", "dict"),
+        // These only mirror what something else keeps.
+        Reference("_weakrefset.WeakSet|weakref.WeakValueDictionary", "data", "*"),
+    ],
+    places: &[(Reference("asyncio.*Loop", "_scheduled", "list"), "the event loop's timers")],
     suspects: &[
         (Queue, Reference("queue.*|asyncio.queues.*|_queue.SimpleQueue", "*", "*")),
         (Timers, Reference("*", "*", "asyncio.events.TimerHandle|threading.Timer|sched.Event")),
@@ -53,7 +59,8 @@ pub const RULES: RuntimeRules = RuntimeRules {
         "dict|collections.defaultdict|collections.OrderedDict|collections.Counter",
     ),
     wrappers: Pattern(
-        "method|functools.partial|functools._lru_list_elem|weakref.*|traceback|frame",
+        "method|functools.partial|functools._lru_list_elem|weakref.*|traceback|frame|\
+         asyncio.events.*Handle|_asyncio.Future|builtin_function_or_method",
     ),
     string_limits: Some("A dump keeps 1,024 bytes of a string."),
     ..RuntimeRules::NONE

@@ -11,7 +11,9 @@ use super::stats::ClusterStats;
 use super::wrappers::begins_chain;
 use crate::linked::{MAX_LINK_LENGTH, repeating};
 use crate::paths::{Abridger, Stop};
-use crate::{AnnotatedPath, Graph, Label, Node, PathTree, ReferencePattern, Result, Role, Suspect};
+use crate::{
+    AnnotatedPath, Graph, Label, Node, PathTree, Pattern, ReferencePattern, Result, Role, Suspect,
+};
 
 /// More holders than this, and the objects are simply in wide use.
 const MAX_HOLDERS: usize = 12;
@@ -108,6 +110,21 @@ impl Holder {
             if begins_chain(graph, self.path.hops[at].node)? {
                 let chain = Self::new(graph, self.path.clone(), at, self.samples)?;
                 return Ok(chain.map(Self::into_chain));
+            }
+        }
+        Ok(None)
+    }
+
+    /// In one of the runtime's places, the program's function names an entry better than its data do.
+    fn way_to_callback(&self, graph: &Graph, stops: &[Stop]) -> Result<Option<Vec<Stop>>> {
+        let rules = &graph.about.rules;
+        let callbacks = rules.place(self.path.names(self.cut)).map_or(&[][..], |_| rules.callbacks);
+        for &(ReferencePattern(entries, label, _), _) in callbacks {
+            let is_entry = |stop: &Stop| Pattern(entries).matches(&graph.class(stop.0).name);
+            if let Some(at) = stops.iter().rposition(is_entry)
+                && let Some(function) = graph.follow(stops[at].0, label)?
+            {
+                return Ok(Some([&stops[..=at], &[(function, 0)]].concat()));
             }
         }
         Ok(None)
@@ -241,7 +258,16 @@ pub fn holders(
     let mut ways: Vec<_> = paths.iter().map(Vec::as_slice).zip(examples).filter_map(way).collect();
     let above: FxHashSet<_> =
         ways.iter().flat_map(|&(path, hub, _)| &path[..hub]).map(|stop| stop.0).collect();
-    ways.retain(|&(path, hub, _)| !above.contains(&path[hub].0));
+    // One that leads to another counts only if it has the objects as entries of its own too.
+    let mut entries = FxHashMap::<Node, u32>::default();
+    for (path, chain) in paths.iter().zip(chains).filter(|(path, _)| path.len() > 1) {
+        *entries.entry(path[path.len() - 2].0).or_default() |= 1 << chain.sample;
+    }
+    let has_most = |node: &Node| {
+        let own = entries.get(node).map_or(0, |mask| mask.count_ones());
+        own >= quorum.max(2) && own as usize * 10 >= cluster.samples.len() * 7
+    };
+    ways.retain(|&(path, hub, _)| !above.contains(&path[hub].0) || has_most(&path[hub].0));
     ways.sort_by_key(|&(path, hub, example)| (path[hub].0, example.is_none(), hub, path.len()));
     ways.dedup_by_key(|&mut (path, hub, _)| path[hub].0);
 
@@ -258,6 +284,10 @@ pub fn holders(
         let Some(mut holder) = Holder::new(graph, whole, hub, masks[&step(path, hub)])? else {
             continue;
         };
+        if let Some(stops) = holder.way_to_callback(graph, &stops)?.filter(|it| it.len() > hub) {
+            let path = AnnotatedPath::new(graph, tree.along(graph, &stops)?);
+            holder = Holder::new(graph, path, hub, holder.samples)?.unwrap_or(holder);
+        }
         if holder.is_list {
             // It also holds what hangs from the links before the hub.
             holder.samples = masks[&step(path, holder.collection)];

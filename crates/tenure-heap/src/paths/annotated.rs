@@ -160,7 +160,8 @@ impl AnnotatedPath {
                     let label = &self.names[at][1];
                     let alias = graph.about.rules.aliases.iter().find(|alias| alias.0 == label);
                     let word = alias.map_or_else(|| spell(NameKind::Key, label), |it| it.1.into());
-                    text.insert_str(0, &format!(".{word}"));
+                    let word = if word.is_empty() { r#"[""]"#.into() } else { format!(".{word}") };
+                    text.insert_str(0, &word);
                     (words, first) = (words + 1, at);
                     if graph.about.rules.statics.matches(&self.names[at][0]) {
                         // Python can name a class or a module after data.

@@ -14,23 +14,25 @@ use crate::recording::CodePosition;
 pub struct Ages {
     /// What the heap held besides what keeps growing, if that has kept its pace from the start.
     pub settled_bytes: u64,
-    /// The sites that gained anything in the last third.
-    pub sites: Vec<CodePosition>,
+    /// The sites that gained anything in the last third, each with the user's frame if it is a library's.
+    pub sites: Vec<(CodePosition, Option<CodePosition>)>,
     /// What each class gained since a census near the start of the last third, if there was one.
     pub classes: Option<HashMap<String, u64>>,
 }
 
 impl Ages {
     pub(super) fn new(search: SiteSearch, censuses: &Censuses, growth: &Growth) -> Self {
-        let SiteSearch { run, all, .. } = search;
+        let (catalog, all) = (&search.run.catalog, search.all);
         let busy = all.iter().filter(|site| search.rise(site, 2.0 / 3.0) > 0.0);
         let classes = censuses.gains(growth.late_bytes);
         let classes = classes.filter(|&(gain, _)| growth.is_comparable(gain) && !growth.released);
-        let names = run.catalog.classes.iter().map(|class| class.name.clone());
+        let names = catalog.classes.iter().map(|class| class.name.clone());
         let latest = growth.live_bytes.last().copied().unwrap_or(0);
         Self {
             settled_bytes: latest.saturating_sub(growth.late_bytes.saturating_mul(3)),
-            sites: busy.map(|site| run.catalog.site_position(site.site)).collect(),
+            sites: busy
+                .map(|it| (catalog.site_position(it.site), catalog.user_frame(it.heaviest)))
+                .collect(),
             classes: classes.map(|(_, gains)| names.zip(gains).into_grouping_map().sum()),
         }
     }

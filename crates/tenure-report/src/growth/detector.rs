@@ -133,10 +133,10 @@ impl GrowthDetector {
         let sample_bytes = if source.sampled { median_bytes(run) } else { 0.0 };
         let search = SiteSearch { run, sites: &self.sites, all, whole: span, span, sample_bytes };
         let shutdown = before_shutdown(&sizes, Scale::WATCHED.error).last().map(|it| it.0);
+        let (shutdown, ended_by_itself) = (shutdown.filter(|&at| at < 1.0), self.ended_by_itself);
         let recurrence = (has_deaths && source.watched)
-            .then(|| Recurrence::new(search, &self.late_deaths, shutdown.filter(|&at| at < 1.0)));
-        let (objects, ended_by_itself) =
-            (has_deaths.then_some(&self.objects), self.ended_by_itself);
+            .then(|| Recurrence::new(search, &self.late_deaths, shutdown, ended_by_itself));
+        let objects = has_deaths.then_some(&self.objects);
         let evidence = Evidence { sizes: &sizes, objects, recurrence, memory, ended_by_itself };
         let mut growth = heap::judge(search, evidence);
         if let Some(why) = obstacle {
@@ -146,7 +146,8 @@ impl GrowthDetector {
             growth.detectable_bytes = detectable_bytes;
         }
         growth.started = recurrence.map_or(0.0, |it| it.started);
-        growth.is_tools_own = recurrence.is_some_and(|it| it.users_bytes <= it.bytes / 100.0);
+        growth.is_tools_own =
+            recurrence.is_some_and(|it| it.has_runner && it.users_bytes <= it.bytes / 100.0);
         growth.peak = memory.and_then(|memory| PeakSize::new(search, memory));
         (growth.late_ms, growth.ended_by_itself) = (run.duration_of(work_ms) / 3, ended_by_itself);
         let (latest, rate) =
@@ -161,7 +162,8 @@ impl GrowthDetector {
             let live_bytes = memory.and_then(|all| {
                 Some(all.owned_bytes(all.live.iter().min_by_key(|it| it.time_ms.abs_diff(time))?))
             });
-            TakenDump { name, share, is_warm, live_bytes: live_bytes.unwrap_or(0) }
+            let is_late = shutdown.is_some_and(|at| share > at);
+            TakenDump { name, share, is_warm, is_late, live_bytes: live_bytes.unwrap_or(0) }
         };
         growth.dumps = self.dumps.drain(..).map(taken).collect();
         if growth.late_bytes > 0 {

@@ -60,7 +60,10 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
         trend.low = (trend.low - dead).max(ages.low.max(at_sites).min(trend.low));
     }
     let loading = search.loading();
-    trend = trend.map(|slope| slope - loading);
+    let (kept, notes) = recurrence.map_or((0.0, 0.0), |it| it.left);
+    // Lists of notes grow with them, so their share goes, within twice their own pace.
+    trend = trend
+        .map(|slope| slope - loading - (slope * notes / kept.max(1.0)).clamp(0.0, 4.0 * notes));
     // A long start-up leaves less of the work in which anything was gained at that pace.
     trend.low *= 1.0 - recurrence.map_or(0.0, |it| (it.started / end).min(ENDING));
 
@@ -99,13 +102,18 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     let is_whole = held - left < by_cause.steady;
     let can_ask = source.watched && !is_starting && of_pools == Verdict::Steady && is_whole;
     let alone = if is_likely { by_cause.growing } else { LIBRARY_CACHES.max(strict.growing) };
-    let proven = if ended_by_itself { 2.0 * least_sampled } else { alone };
+    let proven =
+        if recurrence.is_some_and(|it| it.has_runner) { 2.0 * least_sampled } else { alone };
     let doubt =
         (is_open && can_ask).then_some(Doubt { most: trend.high, tolerance: by_cause, proven });
     if verdict == Verdict::Inconclusive {
         let unclear = if source.watched { UNCLEAR } else { UNCLEAR_EXACT };
         let advice = if is_starting { STARTING } else { unclear };
-        return Growth { doubt, ..Growth::inconclusive(advice, Some(left as u64 + owned)) };
+        return Growth {
+            doubt,
+            released: !is_whole,
+            ..Growth::inconclusive(advice, Some(left as u64 + owned))
+        };
     }
 
     let owned_pools = || pools.iter().filter(|one| one.pool.owned);

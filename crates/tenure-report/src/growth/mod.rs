@@ -90,6 +90,8 @@ pub struct TakenDump {
     pub share: f64,
     /// The heap has gained no more since than its late pace accounts for, so start-up was over.
     pub is_warm: bool,
+    /// The program had shut down.
+    pub is_late: bool,
     pub live_bytes: u64,
 }
 

@@ -4,6 +4,7 @@
 //! leaves them from one period, and then gives way to others. This needs no measurement of the size.
 
 use itertools::Itertools;
+use tenure_recording::Origin::User;
 
 use super::site_search::{MIN_SAMPLES, SiteSearch};
 use super::tolerance::LIBRARY_CACHES;
@@ -13,6 +14,9 @@ use crate::recording::replay::{Object, Run};
 /// A leak may come in steps, each this share of the late work at most.
 const MAX_STEP: f64 = 1.0 / 3.0;
 
+/// A shutdown may begin at this share of the work, if a long gap hides its start.
+const EARLIEST_END: f64 = 0.75;
+
 /// The samples that lived for long, and were let go so late that it may have been in a shutdown.
 #[derive(Default)]
 pub struct LateDeaths(Vec<(Object, u64)>);
@@ -21,7 +25,7 @@ impl LateDeaths {
     /// `by` is the work by which it was dead.
     pub fn add(&mut self, run: &Run, object: &Object, by: u64) {
         if self.0.len() == self.0.capacity() {
-            self.0.retain(|other| other.1 as f64 >= ENDING * by as f64);
+            self.0.retain(|other| other.1 as f64 >= EARLIEST_END * by as f64);
             self.0.reserve(self.0.len());
         }
         if run.work_at(object.born) as f64 <= ENDING * by as f64 {
@@ -43,6 +47,10 @@ pub struct Recurrence {
     pub started: f64,
     /// What start-up added in the last half of the work.
     late_start_up: f64,
+    /// It is a job that a tool ran.
+    pub has_runner: bool,
+    /// What that half has left alive, and the part of it that the tool made between its calls of the user's code.
+    pub left: (f64, f64),
 }
 
 /// What made the objects that are left from late in the work.
@@ -61,10 +69,11 @@ type Birth = (f64, f64, f64);
 
 impl Recurrence {
     /// Of what a `shutdown` let go, the youngest are not known, so the work ends before their births.
-    pub fn new(search: SiteSearch, dead: &LateDeaths, shutdown: Option<f64>) -> Self {
+    pub fn new(search: SiteSearch, dead: &LateDeaths, shutdown: Option<f64>, is_job: bool) -> Self {
         let end = shutdown.map_or(1.0, |at| ENDING * at);
         let (run, whole) = (search.run, search.until(end).span);
-        let late = dead.0.iter().filter(|it| search.whole.share(it.1) >= ENDING).map(|it| it.0);
+        let from = shutdown.map_or(ENDING, |at| at.min(ENDING));
+        let late = dead.0.iter().filter(|it| search.whole.share(it.1) >= from).map(|it| it.0);
         let add = |sum: Birth, &(_, born): &_, it: Object| {
             (whole.share(run.work_at(born)), sum.1 + it.total_bytes() as f64, sum.2 + 1.0)
         };
@@ -75,8 +84,14 @@ impl Recurrence {
         let is_users = |stack| run.catalog.outwards(stack).any(|frame| run.catalog.is_users(frame));
 
         let (mut all, mut sum, mut once) = (Self::default(), 0.0, Vec::new());
+        all.has_runner = is_job && run.has_runner();
+        let has_notes = all.has_runner && run.catalog.frames.iter().any(|it| it.origin == User);
         for (site, mut made) in by_site.into_iter().sorted_by_key(|it| it.0) {
             once.extend(made.extract_if(.., |it| search.is_loading(it.0.0)).map(|it| it.1));
+            for ((stack, _), (_, bytes, _)) in made.iter().filter(|it| it.1.0 > 0.5) {
+                let notes = if has_notes && run.is_runners(*stack) { *bytes } else { 0.0 };
+                all.left = (all.left.0 + bytes, all.left.1 + notes);
+            }
             let births = Vec::from_iter(made.iter().map(|it| it.1));
             let first = search.sites.history(site).and_then(|history| history.first_birth);
             let middle = first.map_or(0.0, |work| whole.share(work).max(0.0)).midpoint(1.0);
@@ -101,7 +116,7 @@ impl Recurrence {
         let slight = if is_job { least } else { least.max(self.late_start_up / 4.0) };
         match () {
             () if self.bytes < slight && self.late_start_up > least => Cause::StartUp,
-            () if is_job && is_seen && self.users_bytes < few / 8.0 => Cause::Tool,
+            () if self.has_runner && is_seen && self.users_bytes < few / 8.0 => Cause::Tool,
             // Only fine samples show that so little is not the program's own.
             () if self.own_bytes < few && few < LIBRARY_CACHES => Cause::Library,
             () => Cause::Program,

@@ -130,6 +130,7 @@ impl SiteSearch<'_> {
         // Samples that come without a count come without a class too.
         let is_known = site.tally.is_counted();
         let classes = self.sites.classes(site.site).filter(|_| is_known && !released);
+        let freed = released.then(|| &catalog.classes[self.sites.freed_class(site.site).index()]);
         let is_programs = |frame: &FrameId| catalog.frames[frame.index()].origin != Origin::Runtime;
         let frames = catalog.outwards(site.heaviest).filter(is_programs).take(MAX_FRAMES);
         // A pace rests on the samples of the last half. This is three deviations below their count.
@@ -139,7 +140,7 @@ impl SiteSearch<'_> {
             least_growth_bytes: (growth_bytes as f64 * surely) as u64,
             position: live.row.position,
             user_frame: live.row.user_frame,
-            class: is_known.then_some(live.class),
+            class: is_known.then(|| freed.map_or(live.class, |it| it.name.clone())),
             count: (is_known && !released).then_some(live.class_count),
             held_bytes,
             growth_bytes,

@@ -74,10 +74,13 @@ impl SiteSizes {
         self.sites.get(site.index()).map(|site| &site.history)
     }
 
+    pub(super) fn freed_class(&self, site: SiteId) -> ClassId {
+        self.sites.get(site.index()).map(|site| site.freed_class.0).unwrap_or_default()
+    }
+
     pub fn describe(&self, run: &Run, site: &SiteTally) -> LiveSite {
-        let freed = self.sites.get(site.site.index()).map(|site| site.freed_class.0);
         let largest = self.live_classes.get(&site.site).and_then(|all| all.iter().copied().max());
-        let (_, class_count, class) = largest.unwrap_or((0, 0, freed.unwrap_or_default()));
+        let (_, class_count, class) = largest.unwrap_or((0, 0, self.freed_class(site.site)));
         let live = self.history(site.site).cloned().unwrap_or_default().live;
         LiveSite {
             row: SiteRow::new(run, site),

@@ -1,6 +1,7 @@
 //! A recording's findings from two of its dumps: the holders that were seen to grow between them.
 
 use tenure_heap::{Accumulation, Graph, Result, Workspace};
+use tenure_recording::{DumpEvent, files};
 
 use super::dump_summary::DumpSummary;
 use super::dumps::{DumpSeries, NO_HOLDER, is_unheld_growth};
@@ -20,6 +21,13 @@ impl Growth {
     pub fn is_before_growth(&self, dump: &str) -> bool {
         let is_early = |one: &TakenDump| one.name == dump && one.share < WARM.max(self.started);
         self.verdict == Verdict::Growing && self.dumps.iter().any(is_early)
+    }
+
+    /// Whether what grew had been let go when a dump was taken.
+    pub fn is_after_growth(&self, dump: &str) -> bool {
+        let is_late = |one: &TakenDump| one.name == dump && one.is_late;
+        let is_last = files::dump_event(dump) == Some(DumpEvent::Exit);
+        self.released && (is_last || self.dumps.iter().any(is_late))
     }
 
     /// The best dump to compare `later` with, of those that still `exist`, and the share of the work
@@ -64,7 +72,7 @@ impl Leaks {
                     Some(class) => late(baseline.gain_elsewhere(&last, (at, gain), class)),
                     None => late(all.max(heap_gain) - gain),
                 };
-            leak.allocated_at = site_of(&leak, &classes_of(graph, &found[at]), &growth.sites, rest);
+            leak.allocated_at = site_of(&leak, &classes_of(graph, &found[at]), growth, rest);
             // A batch that the later dump happens to catch gains more than the heap's trend allows.
             let fit = (gain as f64).min((2.0 * expected).powi(2) / gain as f64);
             // A rising site shows that it is no single step.

@@ -255,7 +255,15 @@ pub(super) fn describe(suspect: Suspect) -> (&'static str, &'static str) {
         ),
         Suspect::Timers => (
             "timers",
-            "A timer keeps all that its task captured while it is queued. Clear each when its work is done. Java's queues keep a cancelled task unless they are told to remove it.",
+            "A timer keeps all that its task captured while it is queued. Clear each when its work is done.",
+        ),
+        Suspect::ScheduledTasks => (
+            "timers",
+            "A scheduled task keeps all that it captured until it is due, even once it is cancelled. Call setRemoveOnCancelPolicy(true) on the executor, or purge() on a Timer, and cancel each task when its work is done.",
+        ),
+        Suspect::PendingFuture => (
+            "pending_promise",
+            "A future that never completes keeps all that depends on it. Complete it, or do not chain the work of each request to it.",
         ),
         Suspect::PendingPromise => (
             "pending_promise",

@@ -135,8 +135,7 @@ impl Leaks {
             let mut leak = Leak::new(graph, &found[at])?
                 .growing(late.min(found[at].retained + found[at].outside_bytes), growth);
             let others = growth.late_bytes.saturating_sub(late);
-            leak.allocated_at =
-                site_of(&leak, &classes_of(graph, &found[at]), &growth.sites, |_| others);
+            leak.allocated_at = site_of(&leak, &classes_of(graph, &found[at]), growth, |_| others);
             let traced = leak.allocated_at.as_ref().filter(|site| site.basis == SiteBasis::Exact);
             leak.by_fit = !traced.is_some_and(is_rising);
             // One guess is better than none. Any other needs a site to show that it grows.
@@ -234,7 +233,10 @@ impl Leak {
 fn how_to_dump(growth: &Growth) -> Option<String> {
     // What is let go at the end is not in the exit dump.
     let event = match growth.live_bytes[..] {
-        [.., most] if growth.released => format!("size:{}kB", most.div_ceil(1250)),
+        _ if growth.released && growth.late_ms >= 2000 => {
+            format!("every:{}s", growth.late_ms / 2000)
+        }
+        [from, to] if growth.released => format!("size:{}kB", from.midpoint(to) / 1000),
         _ => "exit".into(),
     };
     (growth.late_bytes > 0)

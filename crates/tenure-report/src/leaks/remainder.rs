@@ -82,7 +82,7 @@ impl Remainder<'_> {
             if late >= growth.tolerance(rest) {
                 let classes = classes_of(self.graph, &self.found[at]);
                 let rest = |class: Option<&str>| class.map_or(growth.late_bytes, |_| 0);
-                leak.allocated_at = site_of(&leak, &classes[..1], &growth.sites, rest);
+                leak.allocated_at = site_of(&leak, &classes[..1], growth, rest);
                 others.push(leak.growing(late, growth));
             }
         }
@@ -113,12 +113,12 @@ impl Remainder<'_> {
     /// Samples may have no class, but a constructor has its class's name.
     fn has_busy_constructor(&self, at: usize) -> bool {
         let class = &self.graph.classes[self.found[at].class as usize].name;
-        self.growth.ages.sites.iter().any(|site| site.function == *class)
+        self.growth.ages.sites.iter().any(|(site, _)| site.function == *class)
     }
 
     /// Whether the dump says where its objects were made, and that site gained nothing.
     fn has_still_site(&self, leak: &Leak) -> bool {
-        let sites = || self.growth.ages.sites.iter().map(|site| site.location());
+        let sites = || self.growth.ages.sites.iter().map(|(site, _)| site.location());
         let exact = leak.allocated_at.as_ref().map(|exact| exact.position.location());
         exact.is_some_and(|exact| !sites().any(|site| site == exact))
     }

@@ -6,7 +6,8 @@ use itertools::Itertools;
 use tenure_heap::{Accumulation, Graph};
 
 use super::{Allocation, Leak};
-use crate::growth::GrowingSite;
+use crate::growth::{GrowingSite, Growth};
+use crate::recording::CodePosition;
 use crate::recording::replay::RUNTIME_SITE;
 use crate::words::SiteBasis;
 
@@ -23,12 +24,17 @@ pub(super) fn allocation(site: &GrowingSite, basis: SiteBasis) -> Allocation {
 pub(super) fn site_of(
     leak: &Leak,
     classes: &[&str],
-    sites: &[GrowingSite],
+    Growth { sites, ages, .. }: &Growth,
     rest: impl Fn(Option<&str>) -> u64,
 ) -> Option<Allocation> {
     if let Some(exact) = &leak.allocated_at {
-        let same = sites.iter().find(|site| site.position.location() == exact.position.location());
-        return Some(same.map_or_else(|| exact.clone(), |site| allocation(site, exact.basis)));
+        let is_it = |site: &CodePosition| site.location() == exact.position.location();
+        // The objects that describe a leak may be too small a part of it for their site to be listed.
+        let user_frame = || ages.sites.iter().find(|site| is_it(&site.0))?.1.clone();
+        return Some(match sites.iter().find(|site| is_it(&site.position)) {
+            Some(site) => allocation(site, exact.basis),
+            None => Allocation { user_frame: user_frame(), ..exact.clone() },
+        });
     }
     // The runtime's own frames are no place to look.
     let sites = Vec::from_iter(sites.iter().filter(|site| site.position.function != RUNTIME_SITE));

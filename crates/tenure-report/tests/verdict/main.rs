@@ -231,3 +231,21 @@ fn a_slight_fall_after_a_long_gap_is_no_shutdown() {
     assert_ne!(ending_at(39_300_000), Growing);
     assert_eq!(ending_at(5_000_000), Growing);
 }
+
+#[test]
+fn only_a_tool_s_job_may_keep_a_little_that_none_of_the_user_s_code_made() {
+    let (notes, origin) = (with(|_| (7e3, usize::MAX)), tenure_recording::Origin::Library);
+    let job = Watcher { ends_by_itself: true, origin, ..Watcher::new(10e3) };
+    assert_eq!(verdict(&notes, Watcher { program: "runner@1.0/main.js", ..job }), Steady);
+    assert_eq!(verdict(&notes, job), Growing);
+}
+
+#[test]
+fn a_leak_that_is_let_go_after_a_long_gap_grows() {
+    let leak = with(|_| (100e3, usize::MAX)).shutting_down();
+    let verdicts = (0..20).map(|seed| {
+        let seldom = Watcher { cost_ms: 1.6, ends_by_itself: true, ..Watcher::new(10e3) };
+        seldom.judge(&leak, &mut Random(seed)).verdict
+    });
+    assert_eq!(verdicts.filter(|&it| it == Growing).count(), 20);
+}

@@ -27,6 +27,9 @@ pub struct Watcher {
     pub is_sampled: bool,
     pub ends_by_itself: bool,
     pub runtime: &'static str,
+    pub program: &'static str,
+    /// Whose code every site is in.
+    pub origin: Origin,
     /// The share of dead objects in a collected heap has risen to this by the end.
     pub dead_space: f64,
     /// Native memory, by the share of the work.
@@ -43,6 +46,8 @@ impl Watcher {
             is_sampled: true,
             ends_by_itself: false,
             runtime: "toy",
+            program: "app",
+            origin: Origin::User,
             dead_space: 0.0,
             native: |_| 20e6,
         }
@@ -122,7 +127,7 @@ impl Watcher {
         let timing = self.is_sampled.then_some(Timing::Bracketed);
         replay.event(Event::Start(Header {
             runtime: self.runtime.into(),
-            program: "app".into(),
+            program: self.program.into(),
             coverage,
             timing,
         }));
@@ -135,7 +140,7 @@ impl Watcher {
         for (site, part) in (0..).zip(&program.parts) {
             replay.event(Event::Frame(
                 FrameId(site),
-                Frame::new(*part, Origin::User).at("app", site + 1, site + 1),
+                Frame::new(*part, self.origin).at("app", site + 1, site + 1),
             ));
             replay.event(Event::Stack { parent: StackId::EMPTY, frame: FrameId(site) });
         }

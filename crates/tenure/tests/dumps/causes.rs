@@ -108,6 +108,15 @@ fn real_node_timers_are_named_and_cut_at_their_callback() {
         assert_eq!(leak["holder"], "the timer ping (app.cjs:2)");
         assert_eq!((text(&cut["edge"]), text(&leak["suspect"])), ("_onTimeout", "timers"));
     }
+    // Here the callback holds nothing, and the data hang from the timer itself.
+    let program = "class Socket { rows = Array(300).fill(1) }
+        const open = (socket) => setInterval(function ping() {}, 1e6, socket).unref();
+        for (let id = 0; id < 2000; id++) open(new Socket());";
+    let leak = &on_node(&node(24), program).1[0];
+    assert_eq!(
+        (text(&leak["holder"]), text(&leak["class"])),
+        ("the timer ping (app.cjs:2)", "Socket")
+    );
 }
 
 #[test]

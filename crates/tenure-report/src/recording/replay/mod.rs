@@ -3,6 +3,7 @@
 mod catalog;
 mod live;
 mod object;
+mod runners;
 mod watching;
 
 use std::ops::Range;

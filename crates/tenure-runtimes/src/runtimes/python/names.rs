@@ -12,6 +12,7 @@ use super::shared::records::{HEADERS, IS_LISTED, IS_NATIVE, unpair};
 use super::words::Words;
 
 const PACKAGES: [&str; 2] = ["/site-packages/", "/dist-packages/"];
+const MAX_LAUNCHER_BYTES: u64 = 4096;
 const MAX_SOURCE_BYTES: u64 = 16 << 20;
 
 pub struct ClassInfo {
@@ -124,8 +125,20 @@ impl Names {
             return standard(file);
         }
         let whole: PathBuf = self.directory.join(path).components().collect();
+        if self.is_launcher(&whole) {
+            return (crate::unrecorded::file_name(path).into(), Origin::Library);
+        }
         let relative = whole.strip_prefix(&self.here).ok().filter(|_| self.here.parent().is_some());
         (relative.unwrap_or(&whole).to_string_lossy().into(), Origin::User)
+    }
+
+    /// An installer writes one for each of a package's commands. All of them take `.exe` off its name.
+    fn is_launcher(&self, path: &Path) -> bool {
+        let read = || self.root.read(path, MAX_LAUNCHER_BYTES);
+        let text = path.extension().is_none().then(read).flatten().unwrap_or_default();
+        ["sys.argv[0] = ", ".exe"]
+            .iter()
+            .all(|it| memchr::memmem::find(&text, it.as_bytes()).is_some())
     }
 
     /// Reads a class's record. Also gives its number and its address.

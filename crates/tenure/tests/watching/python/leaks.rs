@@ -111,3 +111,59 @@ trees = [ast.parse(inspect.getsource(module)) for module in modules * 2]";
     let report = sandbox.json_of("leaks out/app-exit.heapsnapshot");
     assert_eq!(report["leaks"][0]["holder"], "__main__.trees", "{report}");
 }
+
+/// The first finding in the dump that is taken at a program's end.
+fn largest(program: &str) -> Value {
+    let sandbox = Sandbox::with_file("app.py", program);
+    sandbox.watch("--quiet --pause-budget 0 --dump-on exit", &[&python(13), "app.py"]).ok();
+    sandbox.json_of("leaks out/app-exit.heapsnapshot")["leaks"][0].take()
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn real_python_a_collection_is_a_holder_though_one_inside_it_has_the_same_objects() {
+    let leak = largest("import logging\nfor n in range(9000): logging.getLogger(f'orders.{n}')");
+    assert_eq!(leak["holder"], "Logger.manager.loggerDict", "{leak}");
+    assert!(text(&leak["other_holders"][0]["holder"]).ends_with("loggerMap"), "{leak}");
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn real_python_tasks_that_sleep_are_tasks_and_not_timers() {
+    let leak = largest(
+        "import asyncio, os
+async def keep_alive(rows):
+    await asyncio.sleep(1e6)
+async def main():
+    for _ in range(3000):
+        asyncio.create_task(keep_alive([0] * 300))
+    await asyncio.sleep(0)
+    os._exit(0)
+asyncio.run(main())",
+    );
+    assert_eq!(leak["holder"], "the event loop's timers", "{leak}");
+    assert_eq!((text(&leak["suspect"]), number(&leak["count"])), ("tasks", 3000));
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn real_python_an_empty_key_is_spelt_out() {
+    let leak = largest("stats = {'': [[n] * 50 for n in range(9000)]}");
+    assert_eq!(leak["holder"], r#"__main__.stats[""]"#);
+}
+
+#[test]
+#[ignore = "needs Python and pytest"]
+fn real_python_what_pytest_notes_of_each_test_is_no_leak() {
+    let suite = fs::read_to_string(in_repository("workloads/suites/test_orders.py")).unwrap();
+    for (leak, passes) in [("none", true), ("audit", false)] {
+        let sandbox = Sandbox::with_file("test_orders.py", &suite);
+        // With these, even a busy machine gives several sizes and two dumps.
+        let options = "--quiet --pause-budget 50 --dump-on every:600ms,exit";
+        let command = ["env", "TESTS=1500", &format!("LEAK={leak}"), &installed("pytest"), "-q"];
+        sandbox.watch(options, &command).ok();
+        let report = sandbox.json("leaks");
+        assert_eq!(report["verdict"] != "growing", passes, "{report}");
+        assert!(passes || report["leaks"][0]["holder"] == "test_orders.audit", "{report}");
+    }
+}
