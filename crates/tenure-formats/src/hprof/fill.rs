@@ -33,7 +33,7 @@ struct Part<'a> {
 /// What a thread keeps from one piece to the next.
 struct Scratch<'a> {
     walker: Walker<'a>,
-    classes: Memo<u32>,
+    classes: Memo,
     regions: Regions,
     own_ids: Vec<u64>,
     ranks: Vec<u32>,

@@ -50,7 +50,7 @@ impl Dense {
 }
 
 /// One thread's memory of where regions begin.
-pub type Regions = Memo<u32>;
+pub type Regions = Memo;
 
 impl Index {
     pub fn new(

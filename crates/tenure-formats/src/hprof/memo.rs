@@ -2,15 +2,15 @@
 
 const BITS: u32 = 10;
 
-pub struct Memo<V>(Box<[Option<(u64, V)>; 1 << BITS]>);
+pub struct Memo(Box<[Option<(u64, u32)>; 1 << BITS]>);
 
-impl<V: Copy> Memo<V> {
+impl Memo {
     pub fn new() -> Self {
         Self(Box::new([None; 1 << BITS]))
     }
 
     #[inline(always)]
-    pub fn get(&mut self, key: u64, look_up: impl FnOnce() -> Option<V>) -> Option<V> {
+    pub fn get(&mut self, key: u64, look_up: impl FnOnce() -> Option<u32>) -> Option<u32> {
         let cell = &mut self.0[slot(key, BITS)];
         match *cell {
             Some((known, value)) if known == key => Some(value),
@@ -20,11 +20,11 @@ impl<V: Copy> Memo<V> {
 }
 
 #[cold]
-fn refill<V: Copy>(
-    cell: &mut Option<(u64, V)>,
+fn refill(
+    cell: &mut Option<(u64, u32)>,
     key: u64,
-    look_up: impl FnOnce() -> Option<V>,
-) -> Option<V> {
+    look_up: impl FnOnce() -> Option<u32>,
+) -> Option<u32> {
     Some(cell.insert((key, look_up()?)).1)
 }
 

@@ -106,7 +106,7 @@ impl References {
 
     /// The same, for a pass over every object.
     #[inline(always)]
-    pub fn class_with(&self, memo: &mut Memo<u32>, object: Object) -> Result<usize> {
+    pub fn class_with(&self, memo: &mut Memo, object: Object) -> Result<usize> {
         self.class_by(object, |id| memo.get(id, || self.classes.by_id.get(&id).copied()))
     }
 
