@@ -12,7 +12,10 @@ const HEADER: usize = 16;
 const CLASS: usize = 8;
 /// As far as the last slot that we read.
 const TYPE_BYTES: usize = 400;
-const MAX_METACLASSES: usize = 8;
+const MRO: usize = 344;
+/// Of all that is allocated. A static object may lie between, and has a count that never runs out.
+const ALIGNMENT: usize = 16;
+const STATIC_COUNT: u32 = 1 << 29;
 /// Room for the list of some forty thousand mappings.
 const MAPS_BYTES: usize = 4 << 20;
 
@@ -54,24 +57,31 @@ impl Pointers {
     }
 
     pub fn object_at(&self, address: usize) -> Option<Object> {
-        // SAFETY: Each address is checked before it is read.
-        let word =
-            |at: usize, bytes| self.is_readable(at, bytes).then(|| unsafe { read(at + CLASS) });
-        let class: usize = word(address, HEADER)?;
-        let metaclasses =
-            std::iter::successors(word(class, TYPE_BYTES), |&it| word(it, TYPE_BYTES));
-        let type_type = python().api.type_type.object().address();
-        metaclasses.take(MAX_METACLASSES).find(|&it| it == type_type)?;
+        let count = self.word(address)?;
+        let class = self.word(address + CLASS)?;
         // A freed block begins with zero, or with a link to the next.
-        // SAFETY: As above.
-        let count: usize = unsafe { read(address) };
         let is_alive = count as u32 != 0
             && (count >> 32 == 0 || count >> 48 != 0)
             && !self.is_readable(count, 8);
+        let is_placed = address.is_multiple_of(ALIGNMENT) || count as u32 >= STATIC_COUNT;
+        (is_alive && is_placed && self.is_class(class)).then_some(())?;
         // SAFETY: It is an object, as far as anything can tell. If not, only this child is harmed.
-        let object = unsafe { Object::at(address) }.filter(|_| is_alive)?;
-        // Any object whose class is `type` leads there too, so its class must be a class itself.
-        object.class().object().as_type().map(|_| object)
+        let object = unsafe { Object::at(address) }?;
+        let is_whole = self.is_readable(address, object.class().basic_size());
+        match object.as_type() {
+            Some(_) => self.is_class(address).then_some(object),
+            None => is_whole.then_some(object),
+        }
+    }
+
+    /// A class is the first of its own bases, which no stray data imitates.
+    fn is_class(&self, address: usize) -> bool {
+        let bases = self.is_readable(address, TYPE_BYTES).then(|| self.word(address + MRO));
+        let tuple = python().api.tuple_type.object().address();
+        bases.flatten().filter(|&it| self.is_readable(it, HEADER)).is_some_and(|bases| {
+            self.word(bases + CLASS) == Some(tuple)
+                && self.word(bases + python().layout.tuple_items) == Some(address)
+        })
     }
 }
 

@@ -196,3 +196,16 @@ fn real_python_an_address_that_is_not_in_the_count_holds_nothing() {
         assert!(number(&kept["retained"]) > 500_000, "{kept}");
     }
 }
+
+#[test]
+#[ignore = "needs Python and NumPy"]
+fn real_python_data_that_looks_like_an_object_is_not_taken_for_one() {
+    let program = "import numpy
+words = lambda *first: numpy.array([*first] + [0x7ff0 << 48] * 60, dtype=numpy.uint64)
+false_class = words(1, id(type))
+false_object = words(1, false_class.ctypes.data)";
+    let sandbox = Sandbox::with_file("app.py", program);
+    sandbox.watch("--quiet", &[&installed("python"), "app.py"]).ok();
+    let sql = "SELECT count(*) FROM objects WHERE class = 'numpy.ndarray' AND bytes > 500";
+    assert!(number(&query(&sandbox, "out/app-exit.heapsnapshot", sql)[0][0]) >= 2);
+}
