@@ -11,8 +11,8 @@ use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
-use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, Weak};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -33,7 +33,7 @@ use crate::host::AgentHost;
 use crate::probe::{HeapInfo, Probe};
 use crate::remote::{RemoteRecorder, Stats};
 use crate::unrecorded::{Scanner, Unrecorded, UnrecordedList};
-use crate::watch::Watch;
+use crate::watch::{Watch, WatchControl};
 use crate::{Observer, Settings, advice, runtimes};
 
 const TICK: Duration = Duration::from_millis(100);
@@ -49,6 +49,8 @@ pub enum SessionEvent {
     Found(Unrecorded),
     /// Its parent is about to end this process, whose program has not begun.
     NeverStarted(u32),
+    /// Its parent is about to end this process, and waits for the watches that are the answer.
+    Terminating(u32, Sender<Vec<Weak<WatchControl>>>),
     /// A runtime ran no program. The reason is worth saying only if nothing at all is recorded.
     NoProgram(String),
     /// A watch has let go of its program, or ended.
@@ -262,6 +264,9 @@ impl Session {
             SessionEvent::Unrecorded(unrecorded) => self.add_unrecorded(unrecorded),
             SessionEvent::Found(found) => self.note(|list| list.presume(found)),
             SessionEvent::NeverStarted(process) => drop(self.never_started.insert(process)),
+            SessionEvent::Terminating(process, answer) => {
+                let _ = answer.send(self.watches.stop_process(process));
+            }
             SessionEvent::NoProgram(why) => self.why_no_program = Some(why),
             SessionEvent::Signal(SIGUSR2) if self.host.settings.dump_on.has(DumpEvent::Signal) => {
                 self.watches.ask_for_dumps();

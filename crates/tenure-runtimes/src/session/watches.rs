@@ -1,6 +1,6 @@
 //! The watches of a session, and how long a signal may be held for them.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use crate::HeapStatus;
@@ -14,8 +14,8 @@ const STARTING_DELAY: Duration = Duration::from_millis(250);
 
 #[derive(Default)]
 pub struct Watches {
-    /// Each with the longest that SIGTERM may take to reach its program.
-    running: Vec<(Arc<WatchControl>, Duration)>,
+    /// Each with the longest that SIGTERM may take to reach its program, and that one's process.
+    running: Vec<(Arc<WatchControl>, Duration, u32)>,
     heaps: usize,
     early_processes: Vec<u32>,
     are_stopping: bool,
@@ -29,7 +29,7 @@ impl Watches {
         if self.are_stopping {
             control.stop(self.deadline(max_delay));
         }
-        self.running.push((Arc::clone(control), max_delay));
+        self.running.push((Arc::clone(control), max_delay, process));
         self.heaps += 1;
         if self.early_processes.len() < EARLY_PROCESSES && !self.early_processes.contains(&process)
         {
@@ -40,7 +40,7 @@ impl Watches {
 
     /// A watch that has let go of its control has ended, even by a panic.
     pub fn remove_ended(&mut self) {
-        self.running.retain(|(control, _)| Arc::strong_count(control) > 1);
+        self.running.retain(|(control, ..)| Arc::strong_count(control) > 1);
     }
 
     pub fn is_empty(&self) -> bool {
@@ -48,17 +48,25 @@ impl Watches {
     }
 
     pub fn statuses(&self) -> Vec<HeapStatus> {
-        self.running.iter().map(|(control, _)| control.status().clone()).collect()
+        self.running.iter().map(|(control, ..)| control.status().clone()).collect()
     }
 
     pub fn ask_for_dumps(&self) {
-        self.running.iter().for_each(|(control, _)| control.ask_for_dump());
+        self.running.iter().for_each(|(control, ..)| control.ask_for_dump());
     }
 
     /// Asks for the last measurements. SIGTERM gives them a deadline.
     pub fn stop(&mut self, is_terminated: bool) {
         (self.are_stopping, self.terminated) = (true, is_terminated.then(Instant::now));
-        self.running.iter().for_each(|(control, delay)| control.stop(self.deadline(*delay)));
+        self.running.iter().for_each(|(control, delay, _)| control.stop(self.deadline(*delay)));
+    }
+
+    /// The same for one process. Returns its watches.
+    pub fn stop_process(&self, process: u32) -> Vec<Weak<WatchControl>> {
+        let own = self.running.iter().filter(|watch| watch.2 == process);
+        let stopped =
+            own.inspect(|(control, delay, _)| control.stop(Some(Instant::now() + *delay)));
+        stopped.map(|watch| Arc::downgrade(&watch.0)).collect()
     }
 
     pub fn are_stopping(&self) -> bool {
@@ -66,12 +74,12 @@ impl Watches {
     }
 
     pub fn have_let_go(&self) -> bool {
-        self.running.iter().all(|(control, _)| control.has_let_go())
+        self.running.iter().all(|(control, ..)| control.has_let_go())
     }
 
     /// Until SIGTERM must be passed on. Any of the programs may be the one that gets it.
     pub fn time_left(&self) -> Option<Duration> {
-        let delay = self.running.iter().map(|(_, delay)| *delay).min().unwrap_or(STARTING_DELAY);
+        let delay = self.running.iter().map(|(_, delay, _)| *delay).min().unwrap_or(STARTING_DELAY);
         Some(self.deadline(delay)?.saturating_duration_since(Instant::now()))
     }
 

@@ -1,4 +1,4 @@
-//! The program's end, and its forks.
+//! The program's end, its forks, and the end that it puts to its children.
 //!
 //! We replace functions in the `posix` module's table. The objects that the program sees stay the
 //! same, also those that it has imported by name already.
@@ -7,22 +7,23 @@ use std::ffi::{CStr, c_int};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::cpython::methods::{
-    ARRAY_AND_KEYWORDS, BuiltIn, Method, ModuleDefinition, NO_ARGUMENTS,
+    ARRAY, ARRAY_AND_KEYWORDS, BuiltIn, Method, ModuleDefinition, NO_ARGUMENTS,
 };
-use crate::cpython::{Object, Thread, python};
-use crate::link::Entrance;
+use crate::cpython::{Object, Thread, python, read};
+use crate::link::{self, Entrance};
 use crate::{agent, service};
 
 /// Any of them is passed on with all that a call of either convention can have.
 type Function = unsafe extern "C" fn(usize, usize, usize, usize) -> Option<Object>;
 
-const WRAPPED: [(&CStr, c_int, Function); 5] = [
+const WRAPPED: [(&CStr, c_int, Function); 6] = [
     (c"_exit", ARRAY_AND_KEYWORDS, exit::<0>),
     (c"fork", NO_ARGUMENTS, alone::<1>),
     (c"forkpty", NO_ARGUMENTS, alone::<2>),
     // The system refuses some of what these do to a process that has threads.
     (c"unshare", ARRAY_AND_KEYWORDS, alone::<3>),
     (c"setns", ARRAY_AND_KEYWORDS, alone::<4>),
+    (c"kill", ARRAY, kill::<5>),
 ];
 static ORIGINALS: [AtomicUsize; WRAPPED.len()] = [const { AtomicUsize::new(0) }; WRAPPED.len()];
 static EXIT_FUNCTION: AtomicUsize = AtomicUsize::new(0);
@@ -92,6 +93,31 @@ unsafe extern "C" fn exit<const AT: usize>(
     (python().api.current_thread)().into_iter().for_each(service::serve_last);
     // SAFETY: The arguments are passed on.
     unsafe { original::<AT>([a, b, c, d]) }
+}
+
+/// A child that SIGTERM ends at once has no end of its own, at which to be measured.
+unsafe extern "C" fn kill<const AT: usize>(
+    a: usize,
+    arguments: usize,
+    count: usize,
+    d: usize,
+) -> Option<Object> {
+    const SIGTERM: i64 = 15;
+    let api = &python().api;
+    // SAFETY: There are that many arguments. We have the lock, and need none of its objects without it.
+    unsafe {
+        let given = (count == 2).then(|| read::<[Object; 2]>(arguments).map(Object::integer));
+        if let Some([Some(child), Some(SIGTERM)]) = given
+            && let Ok(child @ 1..) = u32::try_from(child)
+            && child != std::process::id()
+            && agent::with(|_, _| ()).is_some()
+        {
+            let saved = (api.save_thread)();
+            link::announce_termination(child);
+            (api.restore_thread)(saved);
+        }
+        original::<AT>([a, arguments, count, d])
+    }
 }
 
 /// Makes the call without our thread. A child that it makes gets a recording of its own.

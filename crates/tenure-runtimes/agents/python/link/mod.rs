@@ -22,6 +22,8 @@ use crate::cpython::{self, library_of, python};
 use crate::shared::memory::{SharedMemory, UNSEEN, VERSION};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
+/// Tenure answers within three seconds, unless it is stopped.
+const TERMINATION_TIMEOUT: Duration = Duration::from_secs(4);
 const CLOSE_ON_EXEC: c_int = 0x4000_0000;
 
 #[derive(Clone, Copy, Debug)]
@@ -64,6 +66,14 @@ pub fn connect(entrance: Entrance) -> Option<Ring> {
 pub fn decline(why: &str) {
     if let Some(stream) = greet(&format!(r#""refusal":{why:?}"#)) {
         // Tenure looks at our command line first.
+        receive_descriptor(&stream);
+    }
+}
+
+/// Returns when Tenure has taken a child's last measurement, or will take none.
+pub fn announce_termination(child: u32) {
+    if let Some(stream) = greet(&format!(r#""terminates":{child}"#)) {
+        let _ = stream.set_read_timeout(Some(TERMINATION_TIMEOUT));
         receive_descriptor(&stream);
     }
 }

@@ -52,6 +52,8 @@ struct Hello {
     entrance: Option<Entrance>,
     #[serde(default)]
     has_tracer: bool,
+    /// It is recorded already, and is about to send SIGTERM to this process.
+    terminates: Option<u32>,
 }
 
 #[derive(Clone, Copy, Deserialize, PartialEq)]
@@ -67,6 +69,9 @@ pub fn greet(host: &AgentHost, stream: UnixStream, programs: &Programs) {
         stream.try_clone().ok().and_then(|it| Wire::new(it).receive::<Hello>(TIMEOUT).ok()?);
     let Some((hello, peer)) = hello.zip(sockopt::socket_peercred(&stream).ok()) else { return };
     let process = Process::with_id(peer.pid.as_raw_pid() as u32);
+    if let Some(child) = hello.terminates {
+        return super::termination::measure_first(host, &process, child);
+    }
     // `attach` is for one process, and not its children.
     if host.target.as_ref().is_some_and(|target| target.id() != process.id()) {
         return;

@@ -18,6 +18,7 @@ mod ring;
 mod shared;
 mod snapshot;
 mod stream;
+mod termination;
 mod words;
 
 use std::path::PathBuf;

@@ -114,3 +114,29 @@ print(sum(os.wait()[1] == 0 for _ in range(workers)))
     assert!((8..workers).contains(&dumps.count()));
     assert_eq!(sandbox.json("report")["unmeasured"], serde_json::json!([]));
 }
+
+#[test]
+#[ignore = "needs Python"]
+fn real_python_child_that_its_parent_terminates_is_measured_first_and_dies_of_the_signal() {
+    let program = "\
+import multiprocessing, time
+class Item: pass
+def work(ready):
+    kept = [Item() for _ in range(70)]
+    ready.set()
+    time.sleep(1000)
+if __name__ == '__main__':
+    ready = multiprocessing.Event()
+    child = multiprocessing.Process(target=work, args=(ready,))
+    child.start()
+    ready.wait()
+    child.terminate()
+    child.join()
+    print(child.exitcode)
+";
+    for python in pythons() {
+        let sandbox = Sandbox::with_file("app.py", program);
+        assert_eq!(sandbox.watch("--quiet", &[&python, "app.py"]).ok().stdout, "-15\n");
+        assert_eq!(last_count(&sandbox, "app.child", "Item"), 70);
+    }
+}
