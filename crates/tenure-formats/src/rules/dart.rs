@@ -24,6 +24,7 @@ pub const RULES: RuntimeRules = RuntimeRules {
         Reference("ObjectStore", "canonical_*|*_table_", "*"),
         Reference("*", "*", "KernelProgramInfo|Script|Instructions|Field"),
     ],
+    places: &[(Reference("*", "*", "_TimerHeap"), "timers")],
     suspects: &[
         (Listeners, Reference("*", "listeners|*_listeners|*Listeners", "*")),
         (Listeners, Reference("*", "*", "_BroadcastSubscription")),

@@ -1,7 +1,8 @@
 //! What users know of the JDK's classes.
 
 use tenure_heap::Suspect::{
-    ClassLoader, Listeners, PendingFuture, Queue, ScheduledTasks, ThreadLocal, Threads,
+    ClassLoader, Listeners, PendingFuture, Queue, ScheduledTasks, SoftReferences, ThreadLocal,
+    Threads, WeakKeys,
 };
 use tenure_heap::{Keys, Pattern, ReferencePattern as Reference, RuntimeRules};
 
@@ -58,6 +59,8 @@ pub const RULES: RuntimeRules = RuntimeRules {
         Reference("*", "*", "java.lang.invoke.MethodType*|jdk.internal.module.*"),
     ],
     suspects: &[
+        (SoftReferences, Reference("*", "*", "java.lang.ref.SoftReference")),
+        (WeakKeys, Reference("java.util.WeakHashMap", "*", "*")),
         (Listeners, Reference("*", "listeners|*Listeners|*LISTENERS|observers|subscribers", "*")),
         (Listeners, Reference("*", "*", "*Listener|java.beans.PropertyChangeSupport")),
         (Queue, Reference("*", "workQueue", "java.util.*Queue|java.util.*Deque")),

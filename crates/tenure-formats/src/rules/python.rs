@@ -4,7 +4,7 @@
 //! program calls `cache.entries` is one step from `cache`, whether or not there is a `__dict__`.
 
 use tenure_heap::Suspect::{
-    ExitFunctions, FunctionCache, LogHandlers, Loggers, Queue, Tasks, Timers, Tracebacks,
+    ExitFunctions, FunctionCache, LogHandlers, Loggers, Queue, Tasks, Timers, Tracebacks, WeakKeys,
 };
 use tenure_heap::{Package, Pattern, ReferencePattern as Reference, RuntimeRules};
 
@@ -47,6 +47,8 @@ pub const RULES: RuntimeRules = RuntimeRules {
         (FunctionCache, Reference("functools._lru_cache_wrapper", "[*", "*")),
         (Loggers, Reference("logging.Manager", "loggerDict", "dict")),
         (LogHandlers, Reference("logging.Logger|logging.RootLogger", "handlers|filters", "list")),
+        (WeakKeys, Reference("weakref.WeakKeyDictionary", "data", "dict")),
+        (ExitFunctions, Reference("dict", "*", "weakref.finalize._Info")),
         (ExitFunctions, Reference("module", "exit_functions", "list")),
     ],
     catch_all: Pattern("dict|list|tuple|set|frozenset|cell|method"),

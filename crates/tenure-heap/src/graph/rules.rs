@@ -32,6 +32,8 @@ impl ReferencePattern {
 /// A well-known way to leak. A later one says more than an earlier one on the same path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Suspect {
+    SoftReferences,
+    WeakKeys,
     Listeners,
     AbortListeners,
     Queue,

@@ -12,7 +12,8 @@ use super::wrappers::begins_chain;
 use crate::linked::{MAX_LINK_LENGTH, repeating};
 use crate::paths::{Abridger, Stop};
 use crate::{
-    AnnotatedPath, Graph, Label, Node, PathTree, Pattern, ReferencePattern, Result, Role, Suspect,
+    AnnotatedPath, Graph, Label, NameKind, Node, PathTree, Pattern, ReferencePattern, Result, Role,
+    Suspect,
 };
 
 /// More holders than this, and the objects are simply in wide use.
@@ -77,9 +78,11 @@ impl Holder {
         let is_private = |names| graph.about.rules.is_private(names);
         if graph.about.rules.threads.matches(self.path.names(0)[1])
             && to_owner.is_some_and(|names| is_private(names) && names[1].starts_with("this$"))
-            && let Some(field) = field_of(graph, self.path.hops[self.named_from - 1].node)?
         {
-            return Ok(format!("{field}.{name}"));
+            let owner = self.path.hops[self.named_from - 1].node;
+            let class = graph.shown(NameKind::Class, &graph.class(owner).name);
+            let class = || class.rsplit(['.', '$']).next().unwrap_or_default().into();
+            return Ok(format!("{}.{name}", field_of(graph, owner)?.unwrap_or_else(class)));
         }
         Ok(name)
     }

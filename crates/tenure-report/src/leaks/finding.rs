@@ -229,6 +229,14 @@ impl Holding {
 
 pub(super) fn describe(suspect: Suspect) -> (&'static str, &'static str) {
     match suspect {
+        Suspect::SoftReferences => (
+            "soft_references",
+            "The JVM frees what these refer to when memory runs short. That is no leak, if the cleared ones are removed.",
+        ),
+        Suspect::WeakKeys => (
+            "weak_keys",
+            "An entry goes only when nothing else keeps its key. A value that refers to its own key keeps it for good.",
+        ),
         Suspect::Listeners => (
             "listeners",
             "A listener keeps all that it captured until it is removed. Remove each when its work is done.",
@@ -291,7 +299,7 @@ pub(super) fn describe(suspect: Suspect) -> (&'static str, &'static str) {
         ),
         Suspect::ExitFunctions => (
             "exit_functions",
-            "atexit keeps each function and its arguments until the program ends, and a method keeps its self. Unregister it when its work is done, or use weakref.finalize.",
+            "atexit and weakref.finalize keep each function and its arguments until it is called, and a method keeps its self. Unregister it when its work is done, or pass nothing that refers to the object.",
         ),
         Suspect::ThreadLocal => (
             "thread_local",

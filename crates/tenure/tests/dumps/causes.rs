@@ -167,3 +167,41 @@ fn real_jdk_old_class_loaders_are_one_finding_with_the_thread_that_keeps_them() 
         assert_eq!(leaks[0]["count"], 7);
     }
 }
+
+#[test]
+#[ignore = "needs a JDK"]
+fn real_jdk_weak_keys_soft_references_and_a_pool_that_no_field_names_are_explained() {
+    let program = "import java.lang.ref.*; import java.util.*; import java.util.concurrent.*;
+        public class App {
+          record Meta(Object key, long[] rows) {}
+          static final Map<Object, Meta> META = new WeakHashMap<>();
+          static final List<SoftReference<long[]>> THUMBS = new ArrayList<>();
+          static void schedule() {
+            var pool = Executors.newScheduledThreadPool(1);
+            for (int n = 0; n < 30000; n++) pool.schedule(() -> {}, 1, TimeUnit.DAYS).cancel(false);
+          }
+          public static void main(String[] arguments) {
+            for (int n = 0; n < 2000; n++) {
+              var key = new Object();
+              META.put(key, new Meta(key, new long[200]));
+              THUMBS.add(new SoftReference<>(new long[200]));
+            }
+            schedule();
+            System.exit(0);
+          }
+        }";
+    let sandbox = Sandbox::with_file("App.java", program);
+    sandbox.output(sandbox.tool("jdk17/bin/javac").arg("App.java"));
+    sandbox
+        .watch("--quiet --pause-budget 0 --dump-on exit", &[&tool("jdk17/bin/java"), "App"])
+        .ok();
+    let report = sandbox.json_of("leaks out/App-exit.hprof");
+    for (holder, suspect) in [
+        ("App.META", "weak_keys"),
+        ("App.THUMBS", "soft_references"),
+        ("ScheduledThreadPoolExecutor.workQueue", "timers"),
+    ] {
+        let is_it = |it: &Value| it["holder"] == holder && it["suspect"] == suspect;
+        assert!(rows(&report["leaks"]).any(is_it), "{holder}: {report}");
+    }
+}
