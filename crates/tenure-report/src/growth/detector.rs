@@ -10,10 +10,11 @@ use super::recurrence::{LateDeaths, Recurrence};
 use super::site_search::SiteSearch;
 use super::tolerance::{MAX_UNSEEN, Scale};
 use super::trend::{Point, before_shutdown};
-use super::{Ages, Growth, PeakSize, SiteSizes, TakenDump};
+use super::{Ages, Growth, SiteSizes, TakenDump};
 use crate::recording::allocs::SiteTally;
 use crate::recording::lifetimes::Curve;
 use crate::recording::memory::MemoryHistory;
+use crate::recording::peak::PeakSize;
 use crate::recording::replay::{Death, Object, Run, list_dump};
 
 /// With less work, a run is little more than its start-up.
@@ -148,7 +149,7 @@ impl GrowthDetector {
         growth.started = recurrence.map_or(0.0, |it| it.started);
         growth.is_tools_own =
             recurrence.is_some_and(|it| it.has_runner && it.users_bytes <= it.bytes / 100.0);
-        growth.peak = memory.and_then(|memory| PeakSize::new(search, memory));
+        growth.peak = memory.and_then(|memory| PeakSize::new(run, &self.sites, all, memory));
         (growth.late_ms, growth.ended_by_itself) = (run.duration_of(work_ms) / 3, ended_by_itself);
         let (latest, rate) =
             (sizes.last().map_or(0.0, |last| last.1), 3.0 * growth.late_bytes as f64);

@@ -5,11 +5,11 @@ use super::pools;
 use super::recurrence::{Cause, Recurrence};
 use super::site_search::{MIN_SAMPLES, SiteSearch};
 use super::tolerance::{LIBRARY_CACHES, Scale};
-use super::trend::{ENDING, FEW, Point, Trend, before_shutdown};
+use super::trend::{ENDING, FEW, Point, Trend, before_shutdown, lone_step};
 use super::{Doubt, Growth, Verdict, late_part};
 use crate::recording::memory::MemoryHistory;
 
-const UNCLEAR: &str = "The live size was measured too seldom for how much it swings. Keep the \
+const UNCLEAR: &str = "The live size was measured too seldom to tell if it still rises. Keep the \
     program at work for longer, or allow more measurements with a larger --pause-budget.";
 const STARTING: &str = "The program was still starting: what it added came from code that had not run \
     before. Keep it at its usual work for longer.";
@@ -44,10 +44,17 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     let speaking = objects.filter(|all| {
         all.live.before(search.span.work(end)) as f64 + strict.steady >= (held - sizes[0].1) / 4.0
     });
-    let ages = speaking.map(|all| all.ages(search.span, working, search.sample_bytes));
+    // A size that stood still, but for one step, says more than samples can.
+    let step = lone_step(working, strict.growing).filter(|_| source.watched);
+    let ages = speaking
+        .filter(|_| step.is_none())
+        .map(|all| all.ages(search.span, working, search.sample_bytes));
     let recurrence = recurrence.filter(|_| speaking.is_some());
     let sites = objects.map_or(Vec::new(), |_| search.until(end).growing(held));
     let (mut trend, mut dead) = (Trend::of(working, scale.error), 0.0);
+    if let Some(high) = step {
+        trend = Trend { low: trend.low.min(0.0), best: 0.0, high, ..trend };
+    }
     if let Some((objects, ages)) = speaking.zip(ages) {
         // With too few collections, what every period has left alive is a leak if the heap outgrew
         // its own garbage.
@@ -62,8 +69,8 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     let loading = search.loading();
     let (kept, notes) = recurrence.map_or((0.0, 0.0), |it| it.left);
     // Lists of notes grow with them, so their share goes, within twice their own pace.
-    trend = trend
-        .map(|slope| slope - loading - (slope * notes / kept.max(1.0)).clamp(0.0, 4.0 * notes));
+    let of_notes = |slope: f64| (slope.max(0.0) * notes / kept).min(4.0 * notes);
+    trend = trend.map(|slope| slope - loading - of_notes(slope));
     // A long start-up leaves less of the work in which anything was gained at that pace.
     trend.low *= 1.0 - recurrence.map_or(0.0, |it| (it.started / end).min(ENDING));
 
@@ -83,7 +90,8 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     let mut tolerance = by_cause;
     // In a small heap that swings, samples can show no less. That will do if nothing hints at more.
     if trend.best < strict.growing && ages.is_none_or(|ages| ages.best < least_sampled / 2.0) {
-        tolerance.steady = tolerance.steady.max(least_sampled);
+        let least = if recurrence.is_some() { 2.0 * LIBRARY_CACHES } else { 0.0 };
+        tolerance.steady = tolerance.steady.max(least_sampled).max(least);
     }
 
     // Sizes that most likely rose are not steady. The dumps must say whether any holder did.

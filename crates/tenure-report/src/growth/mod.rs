@@ -8,7 +8,6 @@ mod censuses;
 mod detector;
 mod heap;
 mod history;
-mod peak;
 mod pools;
 mod recurrence;
 mod site_search;
@@ -18,13 +17,14 @@ mod trend;
 
 pub use ages::Ages;
 pub use detector::GrowthDetector;
-pub use peak::{PeakPackage, PeakSite, PeakSize};
 pub use pools::GrowingPool;
 use serde::Serialize;
 pub use site_search::GrowingSite;
 pub use site_sizes::{LiveSite, SiteSizes};
 use tolerance::{Scale, Tolerance};
 pub(crate) use trend::Trend;
+
+use crate::recording::peak::PeakSize;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, ts_rs::TS)]
 #[serde(rename_all = "snake_case")]

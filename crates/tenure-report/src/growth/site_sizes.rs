@@ -74,6 +74,10 @@ impl SiteSizes {
         self.sites.get(site.index()).map(|site| &site.history)
     }
 
+    pub(crate) fn live_around(&self, site: SiteId, work: u64) -> Option<u64> {
+        Some(self.history(site)?.live.around(work))
+    }
+
     pub(super) fn freed_class(&self, site: SiteId) -> ClassId {
         self.sites.get(site.index()).map(|site| site.freed_class.0).unwrap_or_default()
     }

@@ -112,6 +112,18 @@ pub fn before_shutdown(points: &[Point], error: f64) -> &[Point] {
     if points[at].1 - left > 2.0 * usual { &points[..=at] } else { points }
 }
 
+/// The mean late pace of a size that stood still but for one rise of less than `most`, as when a table is copied.
+pub fn lone_step(points: &[Point], most: f64) -> Option<f64> {
+    let (points, end) = (floors(points), points.last()?.0);
+    let late = points.windows(2).filter(|pair| pair[0].0.midpoint(pair[1].0) > WINDOWS[1] * end);
+    let (mut span, mut still, mut step, mut all) = (0.0, 0.0, 0.0, 0.0);
+    for (length, change) in late.map(|pair| (pair[1].0 - pair[0].0, pair[1].1 - pair[0].1)) {
+        still += if change <= most / 4.0 { length } else { 0.0 };
+        (span, step, all) = (span + length, change.max(step), all + change.abs());
+    }
+    (still >= MIN_SPAN / 2.0 && step < most && all < 1.5 * step).then_some(all / span)
+}
+
 /// How far a size ever is below an earlier one, after start-up.
 pub fn largest_fall(points: &[Point]) -> f64 {
     let late = points.iter().filter(|point| point.0 >= STARTED);

@@ -136,6 +136,14 @@ impl DumpSummary {
         later.sizes.iter().zip(self.matches(later)).map(gain).collect()
     }
 
+    /// What the accumulations with no more entries than before have gained, as a table does that is copied.
+    pub fn resized(&self, later: &Self) -> u64 {
+        let pairs = later.sizes.iter().zip(self.matches(later));
+        let same =
+            pairs.filter_map(|(size, it)| Some((size, it.filter(|it| size.count <= it.count)?)));
+        same.map(|(size, before)| size.bytes.saturating_sub(before.bytes)).sum()
+    }
+
     /// What a class has gained outside one of `later`'s accumulations, which has this gain.
     pub fn gain_elsewhere(&self, later: &Self, (at, gain): (usize, u64), class: &str) -> u64 {
         let size = &later.sizes[at];

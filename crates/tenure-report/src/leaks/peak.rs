@@ -5,7 +5,8 @@ use tenure_heap::{Accumulation, Graph, Result, Workspace};
 
 use super::dump_summary::DumpSummary;
 use super::{Leak, Leaks, findings};
-use crate::growth::{Growth, PeakSize};
+use crate::growth::Growth;
+use crate::recording::peak::PeakSize;
 
 /// Nobody asks about less.
 const MIN_BYTES: u64 = 16_000_000;

@@ -22,9 +22,6 @@ const CLOSE_FIT: f64 = 0.8;
 /// What an object that compresses or decompresses may own.
 const NATIVE_BYTES_EACH: std::ops::Range<u64> = 4000..500_000;
 
-const COMPARE: &str =
-    "To compare dumps, record with `--dump-on every:30s` and give them to `tenure leaks`.";
-
 impl Leaks {
     /// As far as the recording alone can tell, which is by allocation site.
     pub fn of_growth(growth: &Growth, partial: bool) -> Self {
@@ -80,6 +77,7 @@ impl Leaks {
         graph: &Graph,
     ) -> Result<()> {
         let (summary, found) = DumpSummary::new(workspace, graph, |_| false, &earlier.accepted)?;
+        let compare = format!("To compare dumps, record with `--dump-on {}`.", often(growth));
         self.peak
             .iter_mut()
             .try_for_each(|peak| peak.consider(graph, &found, summary.live_bytes))?;
@@ -122,7 +120,7 @@ impl Leaks {
         }
         self.advice = chosen
             .is_empty()
-            .then(|| format!("The dump shows no holder whose size fits. {COMPARE}"));
+            .then(|| format!("The dump shows no holder whose size fits. {compare}"));
         if chosen.is_empty() {
             self.join_pools(growth, graph, &found)?;
             return Ok(());
@@ -144,7 +142,7 @@ impl Leaks {
             }
         }
         self.advice = (named[0].allocated_at.is_none()).then(|| {
-            format!("With no dump from mid-run, the holder is a guess by size. {COMPARE}")
+            format!("With no dump from mid-run, the holder is a guess by size. {compare}")
         });
         self.leaks.splice(..0, named);
         self.join_pools(growth, graph, &found)?;
@@ -152,7 +150,7 @@ impl Leaks {
             rival.filter(|rival| chosen.iter().all(|one| one.0 != rival.0))
         {
             let name = Leak::new(graph, &found[at])?.holding.holder.unwrap_or_default();
-            self.advice = Some(format!("{name} fits the growth about as well. {COMPARE}"));
+            self.advice = Some(format!("{name} fits the growth about as well. {compare}"));
         }
         self.take_out(&earlier.accepted, false);
         Ok(())
@@ -230,12 +228,19 @@ impl Leak {
     }
 }
 
+/// The events for about six dumps in such a run.
+fn often(growth: &Growth) -> String {
+    match growth.late_ms / 2 {
+        ms @ ..1000 => format!("every:{}ms,exit", ms.div_ceil(100).max(1) * 100),
+        ms => format!("every:{}s,exit", ms / 1000),
+    }
+}
+
 fn how_to_dump(growth: &Growth) -> Option<String> {
     // What is let go at the end is not in the exit dump.
     let event = match growth.live_bytes[..] {
-        _ if growth.released && growth.late_ms >= 2000 => {
-            format!("every:{}s", growth.late_ms / 2000)
-        }
+        // A size in a watched heap includes its garbage, so it would be reached too soon.
+        _ if growth.released && growth.peak.is_some() => often(growth),
         [from, to] if growth.released => format!("size:{}kB", from.midpoint(to) / 1000),
         _ => "exit".into(),
     };

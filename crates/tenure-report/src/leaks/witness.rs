@@ -65,7 +65,8 @@ impl Leaks {
         let witness = witness.and_then(|(it, since)| Some((it.latest()?.gains(&last), *since)));
         let pace = |at: usize| gains[at] as f64 / baseline.1;
         let is_even = |at: usize| {
-            witness.as_ref().is_some_and(|(others, since)| {
+            // A lone table grows by doubling, so it has no pace to keep.
+            witness.as_ref().filter(|_| found[at].count > 1).is_some_and(|(others, since)| {
                 keeps_pace((gains[at] as f64, baseline.1), (others[at] as f64, *since))
             })
         };
@@ -75,7 +76,9 @@ impl Leaks {
         let grown = Vec::from_iter(risen.iter().copied().filter(|&at| pace(at) < doubt.most));
         let even = || grown.iter().copied().filter(|&at| is_even(at));
         let is_new = |at: usize| last.accepted().all(|(other, _)| other != at);
-        let heap_pace = last.live_bytes.saturating_sub(before.live_bytes) as f64 / baseline.1;
+        let resized = before.resized(&last).min(doubt.tolerance.growing as u64);
+        let heap_pace =
+            last.live_bytes.saturating_sub(before.live_bytes + resized) as f64 / baseline.1;
 
         if even().any(|at| pace(at) > doubt.proven) {
             let late = (even().map(pace).sum::<f64>() / 3.0) as u64;

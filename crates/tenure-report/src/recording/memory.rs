@@ -118,10 +118,13 @@ impl Run {
         let [sizes, live] =
             [sizes, live].map(|all| all.points.iter().cloned().map(complete).collect());
         let mut history = MemoryHistory { pools: pools.clone(), sizes, live };
+        // The verdict's size includes what objects own, so a small heap shows that too.
+        let heap = history.live.iter().map(|point| point.heap_bytes).max();
+        let least = heap.map_or(u64::MAX, |bytes| bytes / 10).clamp(1, MIN_NOTABLE_POOL);
         for (at, pool) in history.pools.iter_mut().enumerate() {
             let sizes = history.sizes.iter().filter_map(|point| point.outside_bytes[at]);
             let rough = sizes.clone().min().unwrap_or(0).saturating_add(8 * MIN_NOTABLE_POOL);
-            pool.notable = sizes.max() >= Some(if pool.owned { MIN_NOTABLE_POOL } else { rough });
+            pool.notable = sizes.max() >= Some(if pool.owned { least } else { rough });
         }
         (!history.sizes.is_empty()).then_some(history)
     }

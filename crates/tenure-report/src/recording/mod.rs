@@ -13,6 +13,7 @@ pub mod lifetimes;
 pub mod memory;
 pub mod objects;
 mod pages;
+pub mod peak;
 pub(crate) mod replay;
 pub(crate) mod series;
 pub mod simulation;

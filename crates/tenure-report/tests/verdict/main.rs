@@ -249,3 +249,15 @@ fn a_leak_that_is_let_go_after_a_long_gap_grows() {
     });
     assert_eq!(verdicts.filter(|&it| it == Growing).count(), 20);
 }
+
+#[test]
+fn a_full_cache_whose_table_is_copied_late_is_steady() {
+    let mut program = Program::default();
+    program.add("data", 0..10, |_| (4e5, usize::MAX));
+    program.add("cache", 0..STEPS, |at| (29e3, at + 240));
+    program.add("table", 370..371, |_| (230e3, usize::MAX));
+    let verdicts =
+        (0..100).map(|seed| Watcher::new(3e3).judge(&program, &mut Random(seed)).verdict);
+    let counts = itertools::Itertools::counts(verdicts.map(|it| it as u8));
+    assert!(!counts.contains_key(&(Growing as u8)) && counts[&(Steady as u8)] >= 90, "{counts:?}");
+}

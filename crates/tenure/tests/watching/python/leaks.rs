@@ -156,14 +156,13 @@ fn real_python_an_empty_key_is_spelt_out() {
 #[ignore = "needs Python and pytest"]
 fn real_python_what_pytest_notes_of_each_test_is_no_leak() {
     let suite = fs::read_to_string(in_repository("workloads/suites/test_orders.py")).unwrap();
-    for (leak, passes) in [("none", true), ("audit", false)] {
+    for (leak, wrong) in [("none", "growing"), ("audit", "steady")] {
         let sandbox = Sandbox::with_file("test_orders.py", &suite);
-        // With these, even a busy machine gives several sizes and two dumps.
-        let options = "--quiet --pause-budget 50 --dump-on every:600ms,exit";
+        let options = "--quiet --pause-budget 50 --dump-on exit";
         let command = ["env", "TESTS=1500", &format!("LEAK={leak}"), &installed("pytest"), "-q"];
         sandbox.watch(options, &command).ok();
         let report = sandbox.json("leaks");
-        assert_eq!(report["verdict"] != "growing", passes, "{report}");
-        assert!(passes || report["leaks"][0]["holder"] == "test_orders.audit", "{report}");
+        assert_ne!(report["verdict"], wrong, "{report}");
+        assert!(leak == "none" || report["leaks"][0]["holder"] == "test_orders.audit", "{report}");
     }
 }

@@ -5,9 +5,11 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::site_search::SiteSearch;
-use crate::recording::CodePosition;
-use crate::recording::memory::MemoryHistory;
+use super::CodePosition;
+use super::allocs::SiteTally;
+use super::memory::MemoryHistory;
+use super::replay::Run;
+use crate::growth::SiteSizes;
 
 const MAX_ROWS: usize = 5;
 /// One part in this many of a peak explains nothing.
@@ -37,12 +39,16 @@ pub struct PeakPackage {
 }
 
 impl PeakSize {
-    pub(super) fn new(search: SiteSearch, memory: &MemoryHistory) -> Option<Self> {
+    pub(crate) fn new(
+        run: &Run,
+        sites: &SiteSizes,
+        all: &[SiteTally],
+        memory: &MemoryHistory,
+    ) -> Option<Self> {
         let top = memory.live.iter().max_by_key(|point| memory.owned_bytes(point))?;
-        let catalog = &search.run.catalog;
-        let sizes = search.all.iter().filter_map(|site| {
-            Some((site.site, search.sites.history(site.site)?.live.around(top.work_ms)))
-        });
+        let catalog = &run.catalog;
+        let sizes =
+            all.iter().filter_map(|it| Some((it.site, sites.live_around(it.site, top.work_ms)?)));
         let least = memory.owned_bytes(top) / MIN_PARTS;
         let sizes = Vec::from_iter(sizes.sorted_by_key(|&(site, bytes)| (Reverse(bytes), site)));
         let packages = sizes.iter().map(|&(site, bytes)| (catalog.package(site), bytes));
