@@ -75,9 +75,10 @@ impl Background {
         self.writing.iter().filter_map(|writing| writing.event)
     }
 
-    /// Such a baseline is too like the last dump to show anything.
-    fn cancel_baselines_after(&self, work: u64) {
-        let late = |it: &&Writing| it.event == Some(DumpEvent::Baseline) && it.work > work;
+    /// Such a baseline is too like the `last` dump to show anything, unless much has been let go since.
+    fn cancel_baselines_after(&self, work: u64, last: Moment) {
+        let is_alike = |it: &Writing| it.work > work && it.moment.bytes / 4 * 3 < last.bytes;
+        let late = |it: &&Writing| it.event == Some(DumpEvent::Baseline) && is_alike(it);
         self.writing.iter().filter(late).for_each(|it| it.job.is_cancelled.store(true, Relaxed));
     }
 
@@ -115,7 +116,7 @@ impl Watch {
         let (moment, estimate) = (self.moment(), self.estimate(Purpose::Census));
         let (is_last, work) = (self.forks.is_last, self.remote.clock.work());
         if is_last {
-            self.background.cancel_baselines_after(work / 4 * 3);
+            self.background.cancel_baselines_after(work / 4 * 3, moment);
         }
         self.background.writing.push_back(Writing {
             event,
