@@ -4,7 +4,8 @@
 //! program calls `cache.entries` is one step from `cache`, whether or not there is a `__dict__`.
 
 use tenure_heap::Suspect::{
-    ExitFunctions, FunctionCache, LogHandlers, Loggers, Queue, Tasks, Timers, Tracebacks, WeakKeys,
+    ContextVariable, ExitFunctions, FunctionCache, LogHandlers, Loggers, Queue, Tasks, ThreadData,
+    Timers, Tracebacks, WeakKeys,
 };
 use tenure_heap::{Package, Pattern, ReferencePattern as Reference, RuntimeRules};
 
@@ -37,7 +38,10 @@ pub const RULES: RuntimeRules = RuntimeRules {
         // These only mirror what something else keeps.
         Reference("_weakrefset.WeakSet|weakref.WeakValueDictionary", "data", "*"),
     ],
-    places: &[(Reference("asyncio.*Loop", "_scheduled", "list"), "the event loop's timers")],
+    places: &[
+        (Reference("asyncio.*Loop", "_scheduled", "list"), "the event loop's timers"),
+        (Reference("*", "*", "_contextvars.Context"), "a context variable"),
+    ],
     suspects: &[
         (Queue, Reference("queue.*|asyncio.queues.*|_queue.SimpleQueue", "*", "*")),
         (Timers, Reference("*", "*", "asyncio.events.TimerHandle|threading.Timer|sched.Event")),
@@ -47,6 +51,8 @@ pub const RULES: RuntimeRules = RuntimeRules {
         (FunctionCache, Reference("functools._lru_cache_wrapper", "[*", "*")),
         (Loggers, Reference("logging.Manager", "loggerDict", "dict")),
         (LogHandlers, Reference("logging.Logger|logging.RootLogger", "handlers|filters", "list")),
+        (ThreadData, Reference("_thread._local", "*", "dict")),
+        (ContextVariable, Reference("_contextvars.Context", "*", "hamt")),
         (WeakKeys, Reference("weakref.WeakKeyDictionary", "data", "dict")),
         (ExitFunctions, Reference("dict", "*", "weakref.finalize._Info")),
         (ExitFunctions, Reference("module", "exit_functions", "list")),

@@ -48,6 +48,8 @@ pub enum Suspect {
     LogHandlers,
     ExitFunctions,
     ThreadLocal,
+    ThreadData,
+    ContextVariable,
     ClassLoader,
     Threads,
     Finalizers,

@@ -305,6 +305,14 @@ pub(super) fn describe(suspect: Suspect) -> (&'static str, &'static str) {
             "thread_local",
             "A thread local lasts as long as its thread, and pools keep threads. Call remove() after each task.",
         ),
+        Suspect::ThreadData => (
+            "thread_local",
+            "A threading.local keeps its attributes as long as their thread lasts, and pools keep threads. Clear them after each task.",
+        ),
+        Suspect::ContextVariable => (
+            "context_variable",
+            "A ContextVar keeps its value as long as the task or thread lasts, and each new task inherits it. Call reset() with the token that set() gave.",
+        ),
         Suspect::ClassLoader => (
             "class_loader",
             "One object keeps its class, that class's loader, and so every class and static that it loaded.",

@@ -166,3 +166,23 @@ fn real_python_what_pytest_notes_of_each_test_is_no_leak() {
         assert!(leak == "none" || report["leaks"][0]["holder"] == "test_orders.audit", "{report}");
     }
 }
+
+#[test]
+#[ignore = "needs Python"]
+fn real_python_thread_locals_and_context_variables_are_explained() {
+    let leak = largest(
+        "import threading\nstate = threading.local()\nstate.rows = [[n] * 50 for n in range(9000)]",
+    );
+    assert_eq!(leak["suspect"], "thread_local", "{leak}");
+    let leak = largest(
+        "import asyncio, contextvars, os
+current = contextvars.ContextVar('current', default=None)
+class Span:
+    def __init__(self): self.parent, self.tags = current.get(), [0] * 50
+async def main():
+    for _ in range(9000): current.set(Span())
+    os._exit(0)
+asyncio.run(main())",
+    );
+    assert_eq!((text(&leak["class"]), text(&leak["suspect"])), ("Span", "context_variable"));
+}
