@@ -5,7 +5,7 @@ use super::pools;
 use super::recurrence::{Cause, Recurrence};
 use super::site_search::{MIN_SAMPLES, SiteSearch};
 use super::tolerance::{LIBRARY_CACHES, Scale};
-use super::trend::{ENDING, FEW, Point, Trend, before_shutdown, lone_step};
+use super::trend::{FEW, Point, Trend, before_shutdown, lone_step, usual_pace};
 use super::{Doubt, Growth, Verdict, late_part};
 use crate::recording::memory::MemoryHistory;
 
@@ -69,16 +69,15 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     let loading = search.loading();
     let (kept, notes) = recurrence.map_or((0.0, 0.0), |it| it.left);
     // Lists of notes grow with them, so their share goes, within twice their own pace.
-    let of_notes = |slope: f64| (slope.max(0.0) * notes / kept).min(4.0 * notes);
-    trend = trend.map(|slope| slope - loading - of_notes(slope));
-    // A long start-up leaves less of the work in which anything was gained at that pace.
-    trend.low *= 1.0 - recurrence.map_or(0.0, |it| (it.started / end).min(ENDING));
+    let net = |slope: f64| slope - loading - (slope.max(0.0) * notes / kept).min(4.0 * notes);
+    trend = trend.map(net);
 
     let cause = recurrence.map(|it| it.cause(least_sampled, search.sample_bytes, ended_by_itself));
     let is_starting = cause == Some(Cause::StartUp);
     // A few sizes may rise with a start-up or a batch too, so the samples must bear them out.
     let borne_out = recurrence.zip(ages).map_or(f64::MAX, |(it, ages)| it.bytes.min(ages.best));
-    if is_starting || trend.points < FEW && borne_out < trend.low / 4.0 {
+    let after_start = recurrence.map_or(1.0, |it| 1.0 - it.started / end);
+    if is_starting || trend.points < FEW && borne_out < trend.low * after_start / 4.0 {
         trend.low = trend.low.min(0.0);
     }
     // A program that was stopped may have been about to leak. One that ended has shown all it does.
@@ -95,13 +94,17 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     }
 
     // Sizes that most likely rose are not steady. The dumps must say whether any holder did.
-    let likely = trend.best - dead - 4.0 * trend.swing;
+    let usual = if is_bounded || step.is_some() { 0.0 } else { net(usual_pace(working)) };
+    let likely = usual.max(trend.best - 4.0 * trend.swing) - dead;
     let is_likely = source.watched && likely > by_cause.growing;
     let doubling = sites.iter().filter(|site| site.doubles).map(|site| site.growth_bytes).sum();
     let own = if doubling > 0 { Verdict::Growing } else { tolerance.verdict(trend) };
     let own = if is_likely { own.max(Verdict::Inconclusive) } else { own };
     let mut pools = memory.map_or(Vec::new(), |it| pools::judge(it, search, scale, tolerance));
-    pools.retain(|one| one.pool.owned || !is_starting);
+    // A runtime's compilers take native memory as a tool starts, so that has the heap's wider tolerance too.
+    let least =
+        if is_done { Scale::UNOWNED.bytes * by_cause.growing / strict.growing } else { 0.0 };
+    pools.retain(|one| one.pool.owned || !is_starting && one.trend.low > least);
     let of_pools = pools.iter().map(|pool| pool.verdict).max().unwrap_or(Verdict::Steady);
     let verdict = own.max(of_pools);
 
@@ -112,8 +115,11 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     let alone = if is_likely { by_cause.growing } else { LIBRARY_CACHES.max(strict.growing) };
     let proven =
         if recurrence.is_some_and(|it| it.has_runner) { 2.0 * least_sampled } else { alone };
-    let doubt =
-        (is_open && can_ask).then_some(Doubt { most: trend.high, tolerance: by_cause, proven });
+    let doubt = (is_open && can_ask).then_some(Doubt {
+        most: trend.high.max(2.0 * usual),
+        tolerance: by_cause,
+        proven,
+    });
     if verdict == Verdict::Inconclusive {
         let unclear = if source.watched { UNCLEAR } else { UNCLEAR_EXACT };
         let advice = if is_starting { STARTING } else { unclear };

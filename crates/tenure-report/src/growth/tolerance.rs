@@ -12,7 +12,7 @@ pub const LIBRARY_CACHES: f64 = 1e6;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Scale {
     pub error: f64,
-    bytes: f64,
+    pub bytes: f64,
     share: f64,
 }
 

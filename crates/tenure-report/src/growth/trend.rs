@@ -3,6 +3,8 @@
 //! Temporary objects only ever add to a size. So the test fits a line that runs under all the late
 //! points, and the gap that it leaves says how far to trust its slope.
 
+use itertools::Itertools;
+
 /// A share of the work, and the bytes then.
 pub type Point = (f64, f64);
 
@@ -109,7 +111,10 @@ pub fn before_shutdown(points: &[Point], error: f64) -> &[Point] {
     // After a long gap, a size that is about where it was has stopped growing.
     let unseen = (points[at].1 - points[0].1) * (ENDING * end - points[at].0) / 8.0;
     let usual = largest_fall(&points[..=at]).max(error).max(unseen);
-    if points[at].1 - left > 2.0 * usual { &points[..=at] } else { points }
+    // A burst comes out of nowhere, and leaves the size where it was.
+    let before = points[at.saturating_sub(1)];
+    let is_burst = left >= before.1 && slope(before, points[at]) > BURST * slope(points[0], before);
+    if points[at].1 - left > 2.0 * usual && !is_burst { &points[..=at] } else { points }
 }
 
 /// The mean late pace of a size that stood still but for one rise of less than `most`, as when a table is copied.
@@ -122,6 +127,18 @@ pub fn lone_step(points: &[Point], most: f64) -> Option<f64> {
         (span, step, all) = (span + length, change.max(step), all + change.abs());
     }
     (still >= MIN_SPAN / 2.0 && step < most && all < 1.5 * step).then_some(all / span)
+}
+
+/// Theil and Sen's slope over the late points, or 0 unless Mann and Kendall's test finds that they rise.
+/// One dip, or a few steps, can tilt a line under the points but not this.
+pub fn usual_pace(points: &[Point]) -> f64 {
+    let from = WINDOWS[0] * points.last().map_or(0.0, |last| last.0);
+    let late = Vec::from_iter(floors(points).into_iter().filter(|point| point.0 >= from));
+    let slopes = late.iter().tuple_combinations().map(|(a, b)| slope(*a, *b));
+    let (slopes, n) = (Vec::from_iter(slopes.sorted_by(f64::total_cmp)), late.len() as f64);
+    let lead: f64 = slopes.iter().map(|&slope| if slope > 0.0 { 1.0 } else { -1.0 }).sum();
+    let chance = 1.64 * (n * (n - 1.0) * (2.0 * n + 5.0) / 18.0).sqrt();
+    if lead > chance { slopes[slopes.len() / 2] } else { 0.0 }
 }
 
 /// How far a size ever is below an earlier one, after start-up.
@@ -166,8 +183,7 @@ fn fit(points: &[Point], error: f64) -> Trend {
         let below = points.iter().map(|point| mean.1 + slope * (point.0 - mean.0) - point.1);
         below.fold(0.0, f64::max)
     };
-    let pairs = (0..points.len()).flat_map(|to| (0..to).map(move |from| (from, to)));
-    let slopes = pairs.map(|(from, to)| slope(points[from], points[to]));
+    let slopes = points.iter().tuple_combinations().map(|(from, to)| slope(*from, *to));
     let best = slopes.min_by(|a, b| gap(*a).total_cmp(&gap(*b))).unwrap_or(0.0);
     let widest = (gap(best) + error) * ODDS.powf(1.0 / (count - 1.0).max(2.0)) - error;
     let limit = |point: &Point| slope((mean.0, mean.1 - widest), *point);

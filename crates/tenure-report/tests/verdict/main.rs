@@ -213,21 +213,25 @@ fn a_missed_end_is_known_in_either_spelling() {
     }
 }
 
-#[test]
-fn a_slight_fall_after_a_long_gap_is_no_shutdown() {
+/// For a heap with no samples, and these live sizes at these times.
+fn judge_sizes(sizes: impl Iterator<Item = (u64, u64)>) -> tenure_report::leaks::Leaks {
     use tenure_recording::{Consumer, Event, Header, Memory, Watched};
     use tenure_report::{overview::OverviewAnalysis, recording::Replay};
-    let ending_at = |last: u64| {
-        let mut replay = Replay::new(OverviewAnalysis::default());
-        let (runtime, program) = ("toy".into(), "app".into());
-        replay.event(Event::Start(Header { runtime, program, coverage: None, timing: None }));
-        let watched = Watched { process: 1, survivors_only: true, births_only: false };
-        replay.event(Event::Watched(watched));
-        for (ms, heap) in (1..=8).map(|at| (800 * at, 5_000_000 * at)).chain([(10_000, last)]) {
-            replay.event(Event::Memory(Memory { ms, collected: true, heap, ..Memory::default() }));
-        }
-        replay.finish(None).leaks.verdict
-    };
+    let mut replay = Replay::new(OverviewAnalysis::default());
+    let (runtime, program) = ("toy".into(), "app".into());
+    replay.event(Event::Start(Header { runtime, program, coverage: None, timing: None }));
+    let watched = Watched { process: 1, survivors_only: true, births_only: false };
+    replay.event(Event::Watched(watched));
+    for (ms, heap) in sizes {
+        replay.event(Event::Memory(Memory { ms, collected: true, heap, ..Memory::default() }));
+    }
+    replay.finish(None).leaks
+}
+
+#[test]
+fn a_slight_fall_after_a_long_gap_is_no_shutdown() {
+    let rise = (1..=8).map(|at| (800 * at, 5_000_000 * at));
+    let ending_at = |last: u64| judge_sizes(rise.clone().chain([(10_000, last)])).verdict;
     assert_ne!(ending_at(39_300_000), Growing);
     assert_eq!(ending_at(5_000_000), Growing);
 }
@@ -260,4 +264,18 @@ fn a_full_cache_whose_table_is_copied_late_is_steady() {
         (0..100).map(|seed| Watcher::new(3e3).judge(&program, &mut Random(seed)).verdict);
     let counts = itertools::Itertools::counts(verdicts.map(|it| it as u8));
     assert!(!counts.contains_key(&(Growing as u8)) && counts[&(Steady as u8)] >= 90, "{counts:?}");
+}
+
+#[test]
+fn one_low_size_at_the_end_does_not_make_an_even_rise_steady() {
+    // An earlier fall keeps the last from being taken for a shutdown.
+    let size = |at: u64| if [6, 20].contains(&at) { 65_300_000 } else { 66_000_000 } + at * 60_000;
+    assert_ne!(judge_sizes((1..=20).map(|at| (1000 * at, size(at)))).verdict, Steady);
+}
+
+#[test]
+fn a_burst_just_before_the_end_is_no_shutdown() {
+    let size = |at: u64| if at == 19 { 34_000_000 } else { 12_000_000 + at * 200_000 };
+    let leaks = judge_sizes((1..=20).map(|at| (1000 * at, size(at))));
+    assert_eq!((leaks.verdict, leaks.released), (Growing, false));
 }
