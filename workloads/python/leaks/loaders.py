@@ -12,7 +12,7 @@ class Order:
     total: float
 
 
-def read(number: int) -> Order:
+def read(number: int) -> object:
     return Retort().load({"number": number, "customer": "shop", "total": 9.5}, Order)
 
 

@@ -114,7 +114,6 @@ api! {
     as_integer = c"PyLong_AsLongLongAndOverflow": unsafe extern "C" fn(Object, &mut c_int) -> i64,
     line_at = c"PyCode_Addr2Line": unsafe extern "C" fn(Object, c_int) -> c_int,
     none = c"_Py_NoneStruct": Object,
-    type_type = c"PyType_Type": Type,
     str_type = c"PyUnicode_Type": Type,
     bytes_type = c"PyBytes_Type": Type,
     bytearray_type = c"PyByteArray_Type": Type,
