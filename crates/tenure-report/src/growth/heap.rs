@@ -94,7 +94,7 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     }
 
     // Sizes that most likely rose are not steady. The dumps must say whether any holder did.
-    let usual = if is_bounded || step.is_some() { 0.0 } else { net(usual_pace(working)) };
+    let usual = if is_bounded { 0.0 } else { net(usual_pace(working)) };
     let likely = usual.max(trend.best - 4.0 * trend.swing) - dead;
     let is_likely = source.watched && likely > by_cause.growing;
     let doubling = sites.iter().filter(|site| site.doubles).map(|site| site.growth_bytes).sum();

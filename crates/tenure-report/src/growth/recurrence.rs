@@ -72,7 +72,8 @@ impl Recurrence {
     pub fn new(search: SiteSearch, dead: &LateDeaths, shutdown: Option<f64>, is_job: bool) -> Self {
         let end = shutdown.map_or(1.0, |at| ENDING * at);
         let (run, whole) = (search.run, search.until(end).span);
-        let from = shutdown.map_or(ENDING, |at| at.min(ENDING));
+        // With no shutdown, what died late was a burst, and must not pass for a start-up.
+        let from = shutdown.map_or(f64::INFINITY, |at| at.min(ENDING));
         let late = dead.0.iter().filter(|it| search.whole.share(it.1) >= from).map(|it| it.0);
         let add = |sum: Birth, &(_, born): &_, it: Object| {
             (whole.share(run.work_at(born)), sum.1 + it.total_bytes() as f64, sum.2 + 1.0)
