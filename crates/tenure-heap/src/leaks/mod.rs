@@ -57,6 +57,14 @@ pub struct Accumulation {
     pub holders: Vec<Holder>,
 }
 
+/// What a [`LeakSearch`] comes to.
+pub struct Accumulations {
+    /// The largest first.
+    pub held: Vec<Accumulation>,
+    /// The class and the bytes of each cluster that has no holder, such as the runtime's compiled code.
+    pub unheld: Vec<(u32, u64)>,
+}
+
 /// The half of the search that needs the dominator tree, which can be dropped afterwards.
 pub struct LeakSearch {
     /// An accumulation smaller than this may have been missed.
@@ -103,22 +111,21 @@ impl LeakSearch {
         examples.chain(self.chains.iter().flatten().map(|one| one.nodes[0])).collect()
     }
 
-    /// The largest first. What has no holder, such as the runtime's compiled code, is left out.
-    pub fn accumulations(&self, graph: &Graph, paths: &PathTree) -> Result<Vec<Accumulation>> {
+    pub fn accumulations(&self, graph: &Graph, paths: &PathTree) -> Result<Accumulations> {
         let mut abridger = Abridger::new(paths);
         let mut clusters = Vec::new();
         for (cluster, chains) in self.clusters.iter().zip(&self.chains) {
             clusters
                 .push((cluster, holders::holders(graph, (paths, &mut abridger), cluster, chains)?));
         }
-        clusters.retain(|(_, holders)| !holders.is_empty());
+        let unheld = clusters.extract_if(.., |(_, holders)| holders.is_empty());
+        let unheld = unheld.map(|(cluster, _)| (cluster.subject.0, cluster.bytes)).collect();
         causes::blame_chains(graph, &mut clusters)?;
         causes::blame_realms(graph, &mut clusters);
         causes::drop_borrowers(&mut clusters);
         let parts = groups(clusters).into_iter().flat_map(|group| self.parts(graph, group));
-        let mut found: Vec<_> = parts.collect();
-        found.sort_by_key(|one| Reverse(one.retained + one.outside_bytes));
-        Ok(found)
+        let held = parts.sorted_by_key(|one| Reverse(one.retained + one.outside_bytes)).collect();
+        Ok(Accumulations { held, unheld })
     }
 }
 

@@ -22,7 +22,7 @@ fn accumulations(graph: &Graph, by_class: bool) -> Vec<Accumulation> {
     let retention = Retention::new(&WORKSPACE, graph).unwrap();
     let search = LeakSearch::new(&WORKSPACE, graph, &retention, |_| false, by_class).unwrap();
     let paths = PathTree::as_far_as(&WORKSPACE, graph, &search.goals()).unwrap();
-    search.accumulations(graph, &paths).unwrap()
+    search.accumulations(graph, &paths).unwrap().held
 }
 
 fn program() -> (Sketch, Node) {

@@ -87,7 +87,7 @@ impl Explorer<'_> {
             let steps = steps(graph, &paths.path(graph, node)?, None)?;
             Ok(Holder { object: Object::one(graph, node)?, retained, retains, steps })
         });
-        let mut accumulations = search.accumulations(graph, &paths)?;
+        let mut accumulations = search.accumulations(graph, &paths)?.held;
         accumulations.truncate(MAX_HOLDERS);
         let leaks = findings(graph, &accumulations, histogram.reachable_bytes())?;
         let collections = collections::rows(workspace, graph, &waste, histogram.total_bytes)?;

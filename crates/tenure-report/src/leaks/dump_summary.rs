@@ -1,9 +1,10 @@
 //! What is remembered of a dump, so that another can be compared with it by its holders' paths.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tenure_heap::{
-    Accumulation, Census, Graph, LeakSearch, Node, PathTree, Provenance, Reach, Result, Retention,
-    Workspace, garbage_note,
+    Accumulation, Accumulations, Census, Graph, LeakSearch, Node, PathTree, Provenance, Reach,
+    Result, Retention, Workspace, garbage_note,
 };
 
 use super::finding::{fingerprint_of, identity, stable_class};
@@ -27,8 +28,11 @@ pub(super) struct DumpSummary {
     pub provenance: Provenance,
     classes: ClassBytes,
     sizes: Vec<Size>,
+    /// Of the clusters that have no holder. Where many objects share them, that may be chance.
+    unheld: Vec<Size>,
 }
 
+#[derive(Default)]
 struct Size {
     holders: Vec<String>,
     class: String,
@@ -58,7 +62,7 @@ impl DumpSummary {
         // The search for paths needs the room.
         drop(retention);
         let search = search?;
-        let found = search
+        let Accumulations { held: found, unheld } = search
             .accumulations(graph, &PathTree::as_far_as(workspace, graph, &search.goals())?)?;
         let sizes = found.iter().map(|one| Size {
             holders: one.holders.iter().map(|holder| identity(graph, holder)).collect(),
@@ -68,6 +72,10 @@ impl DumpSummary {
             bytes: one.retained + one.outside_bytes,
             classes: by_name(graph, one.classes.iter().map(|(&at, it)| (at as usize, it.bytes))),
             accepted: Some(fingerprint_of(graph, one)).filter(|own| accepted.contains(own)),
+        });
+        let unheld = unheld.into_iter().map(|(class, bytes)| {
+            let class = graph.about.rules.stable_name(&graph.classes[class as usize].name).into();
+            Size { class, bytes, ..Size::default() }
         });
         let outside: u64 = found.iter().map(|one| one.outside_bytes).sum();
         let summary = Self {
@@ -79,6 +87,7 @@ impl DumpSummary {
             provenance: graph.about.provenance.clone(),
             classes: by_name(graph, census.totals.iter().map(|it| it.bytes).enumerate()),
             sizes: sizes.collect(),
+            unheld: unheld.collect(),
         };
         Ok((summary, found))
     }
@@ -103,8 +112,23 @@ impl DumpSummary {
     /// One that is not found here may only have had another path. So each gain must also show in the
     /// totals of its classes, which depend on no path.
     pub fn gains(&self, later: &Self) -> Vec<u64> {
-        let gained = |class: &str| self.class_gain(later, class);
-        let gain = |(size, before): (&Size, Option<&Size>)| {
+        let pairs = Vec::from_iter(later.sizes.iter().zip(self.matches(later)));
+        let sure =
+            || pairs.iter().filter(|it| it.1.is_sure).filter_map(|it| Some((it.0, it.1.size?)));
+        let claimed = |class: &str| -> u64 {
+            sure()
+                .map(|(new, old)| of(&new.classes, class).saturating_sub(of(&old.classes, class)))
+                .sum()
+        };
+        let gain = |&(size, Match { size: before, bytes, is_sure }): &(&Size, Match)| {
+            // What the others have surely gained is not also this one's.
+            let gained = |class: &str| {
+                self.class_gain(later, class).saturating_sub(if is_sure {
+                    0
+                } else {
+                    claimed(class)
+                })
+            };
             let outside = size.bytes.saturating_sub(size.classes.values().sum());
             let by_classes: u64 =
                 size.classes.iter().map(|(class, &bytes)| bytes.min(gained(class))).sum();
@@ -117,10 +141,10 @@ impl DumpSummary {
                 {
                     0
                 }
-                Some(it) if it.class == size.class => size.bytes.saturating_sub(it.bytes),
+                Some(it) if it.class == size.class => size.bytes.saturating_sub(bytes),
                 // The same objects may only be grouped in another way, so its own class must have gained.
                 _ => {
-                    let earlier = before.map_or(self.least_bytes, |it| it.bytes);
+                    let earlier = if before.is_some() { bytes } else { self.least_bytes };
                     size.bytes.saturating_sub(earlier).min((size.bytes as f64 * new_share) as u64)
                 }
             };
@@ -133,14 +157,14 @@ impl DumpSummary {
             let gain = by_path.min((by_classes + outside).max(by_own_class));
             if gain >= MIN_GAIN.max(size.bytes / MIN_GAIN_PARTS) { gain } else { 0 }
         };
-        later.sizes.iter().zip(self.matches(later)).map(gain).collect()
+        pairs.iter().map(gain).collect()
     }
 
     /// What the accumulations with no more entries than before have gained, as a table does that is copied.
     pub fn resized(&self, later: &Self) -> u64 {
         let pairs = later.sizes.iter().zip(self.matches(later));
-        let same =
-            pairs.filter_map(|(size, it)| Some((size, it.filter(|it| size.count <= it.count)?)));
+        let same = pairs
+            .filter_map(|(size, it)| Some((size, it.size.filter(|it| size.count <= it.count)?)));
         same.map(|(size, before)| size.bytes.saturating_sub(before.bytes)).sum()
     }
 
@@ -157,24 +181,67 @@ impl DumpSummary {
 
     /// How large each of `later`'s accumulations was, or 0 if it is not found here.
     pub fn sizes_of(&self, later: &Self) -> Vec<u64> {
-        self.matches(later).into_iter().map(|size| size.map_or(0, |it| it.bytes)).collect()
+        self.matches(later).into_iter().map(|before| before.bytes).collect()
     }
 
-    fn matches(&self, later: &Self) -> Vec<Option<&Size>> {
-        let mut left: Vec<_> = self.sizes.iter().collect();
-        let mut sizes = vec![None; later.sizes.len()];
-        // Namesakes are paired in order of size, and those of the same class before the others.
-        for same_class in [true, false] {
-            for (new, size) in later.sizes.iter().zip(&mut sizes).filter(|(_, size)| size.is_none())
-            {
-                let found = left.iter().position(|old| {
-                    old.holders.iter().any(|holder| new.holders.contains(holder))
-                        && (old.class == new.class || !same_class)
-                });
-                *size = found.map(|at| left.remove(at));
+    /// Each of `later`'s accumulations as it was here. The likeliest pairs are made first.
+    fn matches(&self, later: &Self) -> Vec<Match<'_>> {
+        let old = Vec::from_iter(self.sizes.iter().chain(&self.unheld));
+        let new = Vec::from_iter(later.sizes.iter().chain(&later.unheld));
+        let pairs = (0..new.len()).cartesian_product(0..old.len());
+        let pairs = pairs.filter_map(|(at, was)| Some((new[at].likeness(old[was])?, at, was)));
+        let pairs = pairs.sorted();
+        let (mut all, mut taken) = (vec![Match::default(); new.len()], vec![false; old.len()]);
+        for (likeness, at, was) in pairs.clone() {
+            if all[at].size.is_none() && !std::mem::replace(&mut taken[was], true) {
+                let is_sure = likeness == Likeness::FirstHolderAndClass;
+                all[at] = Match { size: Some(old[was]), bytes: old[was].bytes, is_sure };
             }
         }
-        sizes
+        // Several may have been joined.
+        for (_, at, was) in pairs {
+            if !all[at].is_sure && !std::mem::replace(&mut taken[was], true) {
+                all[at].bytes += old[was].bytes;
+            }
+        }
+        all.truncate(later.sizes.len());
+        all
+    }
+}
+
+/// An accumulation as it was in an earlier dump.
+#[derive(Clone, Copy, Default)]
+struct Match<'a> {
+    size: Option<&'a Size>,
+    /// With any others that it has taken in since.
+    bytes: u64,
+    is_sure: bool,
+}
+
+/// Why two dumps' accumulations may be the same, the best reason first. Namesakes tie, and so go by size.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Likeness {
+    FirstHolderAndClass,
+    /// With the difference in bytes.
+    ClassAndSize(u64),
+    HolderAndClass,
+    Holder,
+    ClassAndHalfTheSize(u64),
+}
+
+impl Size {
+    fn likeness(&self, old: &Self) -> Option<Likeness> {
+        let shares_holder = old.holders.iter().any(|holder| self.holders.contains(holder));
+        let (distance, least) = (self.bytes.abs_diff(old.bytes), self.bytes.min(old.bytes));
+        Some(match () {
+            () if self.class != old.class => shares_holder.then_some(Likeness::Holder)?,
+            () if shares_holder && self.holders[0] == old.holders[0] => {
+                Likeness::FirstHolderAndClass
+            }
+            () if distance < least / MIN_GAIN_PARTS => Likeness::ClassAndSize(distance),
+            () if shares_holder => Likeness::HolderAndClass,
+            () => (distance < least).then_some(Likeness::ClassAndHalfTheSize(distance))?,
+        })
     }
 }
 
@@ -228,4 +295,33 @@ fn a_holder_whose_objects_are_only_grouped_anew_does_not_gain_by_another_s_strin
     let before = dump("module", 6_000_000, 14_000_000);
     assert_eq!(before.gains(&dump("type", 14_000_000, 19_000_000)), [0]);
     assert_eq!(before.gains(&dump("module", 11_000_000, 19_000_000)), [5_000_000]);
+}
+
+#[test]
+fn a_cluster_that_only_found_a_holder_does_not_gain_by_a_leak_of_its_class() {
+    let functions = |holder: &str, bytes: u64| Size {
+        holders: Vec::from_iter([holder.into()].into_iter().filter(|_| !holder.is_empty())),
+        class: "Function".into(),
+        bytes,
+        classes: ClassBytes::from_iter([("Function".into(), bytes)]),
+        ..Size::default()
+    };
+    let dump = |sizes: Vec<Size>, unheld: Vec<Size>| {
+        let all = sizes.iter().chain(&unheld).map(|size| size.bytes).sum();
+        let classes = ClassBytes::from_iter([("Function".into(), all)]);
+        DumpSummary { classes, sizes, unheld, ..DumpSummary::default() }
+    };
+    let before = dump(vec![functions("exports", 90_000)], vec![functions("", 770_000)]);
+    let listeners = || functions("listeners", 630_000);
+    let mut shared = functions("URL", 860_000);
+    shared.holders.push("exports".into());
+    let with_holder = dump(vec![listeners(), shared], vec![]);
+    assert!(matches!(before.gains(&with_holder)[..], [1.., 0]));
+    let without = vec![listeners(), functions("exports", 90_000)];
+    assert_eq!(before.gains(&dump(without, vec![functions("", 770_000)])), [630_000, 0]);
+
+    // Here its objects were in no cluster at all.
+    let classes = ClassBytes::from_iter([("Function".into(), 1_160_000)]);
+    let before = DumpSummary { classes, ..dump(vec![functions("listeners", 300_000)], vec![]) };
+    assert_eq!(before.gains(&with_holder), [330_000, 0]);
 }
