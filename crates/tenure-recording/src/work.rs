@@ -6,8 +6,14 @@
 
 use crate::Memory;
 
-/// A program that allocates this much is fully at work. One that only ticks over does a tenth of it.
-const BYTES_PER_MS: f64 = 250.0;
+/// A program is fully at work if it allocates this share of its own mean pace, within these bounds. A
+/// server that only ticks over allocates a tenth of the lower one.
+const SHARE_OF_PACE: f64 = 1.0 / 16.0;
+const BYTES_PER_MS: [f64; 2] = [250.0, 2500.0];
+/// The mean leaves out this much of the work, which is start-up.
+const START_MS: f64 = 2000.0;
+/// A longer time between two sizes may hide the end of the work.
+const GAP_MS: f64 = 500.0;
 /// What is bought but not yet run is at most this share of the work so far. It bridges the gaps
 /// between requests.
 const MAX_CREDIT: f64 = 1.0 / 32.0;
@@ -21,6 +27,9 @@ pub struct WorkClock {
     work: f64,
     /// For a core, in the midst of work.
     waited: f64,
+    since_start: f64,
+    /// Bytes a millisecond, over about the last gap.
+    pace: f64,
 }
 
 impl WorkClock {
@@ -28,14 +37,25 @@ impl WorkClock {
     pub fn advance(&mut self, &Memory { ms, allocated, starved_ms, .. }: &Memory) {
         let all = ms.saturating_sub(self.ms) as f64;
         let passed = (all - starved_ms.saturating_sub(self.starved_ms) as f64).max(0.0);
-        let bytes = allocated.map(|all| all.saturating_sub(self.allocated));
-        self.credit += bytes.map_or(passed, |bytes| bytes as f64 / BYTES_PER_MS);
-        let worked = passed.min(self.credit);
+        let bytes = allocated.map(|all| all.saturating_sub(self.allocated) as f64);
+        let (bought, busy) = bytes.map_or((passed, passed), |bytes| self.buy(bytes, passed));
+        self.credit += bought;
+        let worked = busy.min(self.credit);
         self.work += worked;
         self.waited += if passed > 0.0 { (all - passed) * worked / passed } else { all };
         self.starved_ms = self.starved_ms.max(starved_ms);
         self.credit = (self.credit - worked).min(self.work * MAX_CREDIT);
         (self.ms, self.allocated) = (self.ms.max(ms), self.allocated.max(allocated.unwrap_or(0)));
+    }
+
+    /// The time that these bytes buy, and how much of what has `passed` they can have taken.
+    fn buy(&mut self, bytes: f64, passed: f64) -> (f64, f64) {
+        let mean = self.since_start / self.work.max(START_MS);
+        let price = (mean * SHARE_OF_PACE).clamp(BYTES_PER_MS[0], BYTES_PER_MS[1]);
+        let busy = passed.min(GAP_MS.max(bytes / self.pace.max(price)));
+        self.since_start += if self.work >= START_MS { bytes } else { 0.0 };
+        self.pace = (self.pace * GAP_MS + bytes) / (GAP_MS + passed);
+        (bytes / price, busy)
     }
 
     /// In milliseconds. What has been bought counts at once, or the clock would run on after the work
@@ -74,4 +94,33 @@ fn waiting_for_a_core_is_no_work_but_takes_time() {
         clock.advance(&Memory { ms: 100 * tick, allocated, starved_ms, ..Memory::default() });
     }
     assert_eq!((clock.work(), clock.duration_of(1000)), (2500, 4000));
+}
+
+/// The work after each phase, which is so many steps of so many milliseconds and bytes.
+#[cfg(test)]
+fn work_after<const N: usize>(phases: [(u64, u64, u64); N]) -> [u64; N] {
+    let (mut clock, mut ms, mut allocated) = (WorkClock::default(), 0, 0);
+    phases.map(|(steps, length, bytes)| {
+        for _ in 0..steps {
+            (ms, allocated) = (ms + length, allocated + bytes);
+            clock.advance(&Memory { ms, allocated: Some(allocated), ..Memory::default() });
+        }
+        clock.work()
+    })
+}
+
+#[test]
+fn a_server_that_ticks_over_for_ten_minutes_adds_little_to_its_load() {
+    let [load, idle] = work_after([(300, 100, 5_000_000), (6000, 100, 1500)]);
+    assert!(load == 30_000 && idle < 34_000, "{load} {idle}");
+    // A program that never does more is at work.
+    let [_, light] = work_after([(5, 100, 10_000_000), (600, 100, 25_000)]);
+    assert!(light > 58_000, "{light}");
+}
+
+#[test]
+fn a_gap_in_which_the_work_ended_counts_by_its_bytes() {
+    let [load, ended] = work_after([(50, 100, 5_000_000), (1, 8000, 50_000_000)]);
+    assert_eq!([load, ended], [5000, 6000]);
+    assert_eq!(work_after([(50, 100, 5_000_000), (1, 8000, 400_000_000)])[1], 13_000);
 }
