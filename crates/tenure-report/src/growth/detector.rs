@@ -148,7 +148,7 @@ impl GrowthDetector {
         }
         growth.started = recurrence.map_or(0.0, |it| it.started);
         growth.is_tools_own =
-            recurrence.is_some_and(|it| it.has_runner && it.users_bytes <= it.bytes / 100.0);
+            recurrence.is_some_and(|it| it.runner.is_some() && it.users_bytes <= it.bytes / 100.0);
         growth.peak = memory.and_then(|memory| PeakSize::new(run, &self.sites, all, memory));
         (growth.late_ms, growth.ended_by_itself) = (run.duration_of(work_ms) / 3, ended_by_itself);
         let (latest, rate) =

@@ -1,11 +1,11 @@
 //! The verdict on one heap: its size's trend, narrowed by ages, against the tolerance for its cause.
 
-use super::history::{History, Span};
+use super::history::History;
 use super::pools;
 use super::recurrence::{Cause, Recurrence};
-use super::site_search::{MIN_SAMPLES, SiteSearch};
+use super::site_search::{GrowingSite, MIN_SAMPLES, SiteSearch};
 use super::tolerance::{LIBRARY_CACHES, Scale};
-use super::trend::{FEW, Point, Trend, before_shutdown, lone_step, usual_pace};
+use super::trend::{FEW, Point, Trend, WINDOWS, before_shutdown, without_step};
 use super::{Doubt, Growth, Verdict, late_part};
 use crate::recording::memory::MemoryHistory;
 
@@ -27,6 +27,33 @@ pub struct Evidence<'a> {
     pub ended_by_itself: bool,
 }
 
+impl Evidence<'_> {
+    /// The trend of the `sizes`, as far as the `ages` and the `sites` bear it out.
+    fn narrow(
+        &self,
+        search: SiteSearch,
+        sizes: Trend,
+        ages: Trend,
+        sites: &[GrowingSite],
+    ) -> Trend {
+        let last = self.sizes[self.sizes.len() - 1].1;
+        // With too few collections, what every period has left alive is a leak if the heap outgrew its garbage.
+        let all = self.memory.iter().flat_map(|all| &all.sizes);
+        let all = search.span.points(all.map(|at| (at.work_ms, at.heap_bytes)));
+        let late = all.iter().filter(|it| (0.7..0.9).contains(&it.0));
+        let outgrowth = late.map(|it| (last - it.1) / (1.0 - it.0)).fold(0.0, f64::max);
+        let low = outgrowth.min(ages.best / 2.0);
+        let is_shown = sizes.points == 0 && low > MIN_SAMPLES / 2.0 * search.sample_bytes;
+        let trend = if is_shown { Trend { low, ..ages } } else { sizes.with_age(ages) };
+        // Old objects that die may still count in a size, so only samples can show a rise as small.
+        let died = self.objects.map_or(0.0, |all| all.died_old(search.span.work(0.5)));
+        let dead = 2.0 * died.min(search.run.capabilities().runtime.dead_space * last);
+        let at_sites = 3.0 * sites.iter().map(|site| site.least_growth_bytes).sum::<u64>() as f64;
+        let low = (trend.low - dead).max(ages.low.max(at_sites).min(trend.low));
+        Trend { low, usual: sizes.usual.min(ages.high) - dead, ..trend }
+    }
+}
+
 pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     let Evidence { sizes, objects, recurrence, memory, ended_by_itself } = evidence;
     let source = search.run.capabilities();
@@ -44,33 +71,20 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     let speaking = objects.filter(|all| {
         all.live.before(search.span.work(end)) as f64 + strict.steady >= (held - sizes[0].1) / 4.0
     });
-    // A size that stood still, but for one step, says more than samples can.
-    let step = lone_step(working, strict.growing).filter(|_| source.watched);
-    let ages = speaking
-        .filter(|_| step.is_none())
-        .map(|all| all.ages(search.span, working, search.sample_bytes));
     let recurrence = recurrence.filter(|_| speaking.is_some());
     let sites = objects.map_or(Vec::new(), |_| search.until(end).growing(held));
-    let (mut trend, mut dead) = (Trend::of(working, scale.error), 0.0);
-    if let Some(high) = step {
-        trend = Trend { low: trend.low.min(0.0), best: 0.0, high, ..trend };
-    }
-    if let Some((objects, ages)) = speaking.zip(ages) {
-        // With too few collections, what every period has left alive is a leak if the heap outgrew
-        // its own garbage.
-        let least = outgrowth(search.span, memory, left).min(ages.best / 2.0);
-        let is_shown = trend.points == 0 && least > MIN_SAMPLES / 2.0 * search.sample_bytes;
-        trend = if is_shown { Trend { low: least, ..ages } } else { trend.with_age(ages) };
-        // Old objects that die may still count in a size, so only samples can show a rise as small.
-        dead = 2.0 * objects.died_old(search.span.work(0.5)).min(source.runtime.dead_space * held);
-        let at_sites = 3.0 * sites.iter().map(|site| site.least_growth_bytes).sum::<u64>() as f64;
-        trend.low = (trend.low - dead).max(ages.low.max(at_sites).min(trend.low));
-    }
-    let loading = search.loading();
-    let (kept, notes) = recurrence.map_or((0.0, 0.0), |it| it.left);
-    // Lists of notes grow with them, so their share goes, within twice their own pace.
-    let net = |slope: f64| slope - loading - (slope.max(0.0) * notes / kept).min(4.0 * notes);
-    trend = trend.map(net);
+    let step = if source.watched { strict.growing } else { 0.0 };
+    let trend = Trend::of(&without_step(working, WINDOWS[1] * end, step), scale.error);
+    // A size that stood still says more than samples can.
+    let is_still =
+        trend.high < strict.steady && trend.usual.max(trend.best).max(trend.swing) < step / 2.0;
+    let ages = speaking
+        .filter(|_| !is_still)
+        .map(|all| all.ages(search.span, working, search.sample_bytes));
+    let trend = ages.map_or(trend, |ages| evidence.narrow(search, trend, ages, &sites));
+    let (loading, runner) = (search.loading(), recurrence.and_then(|it| it.runner));
+    let mut trend =
+        trend.map(|slope| slope - loading - runner.map_or(0.0, |it| it.notes_in(slope)));
 
     let cause = recurrence.map(|it| it.cause(least_sampled, search.sample_bytes, ended_by_itself));
     let is_starting = cause == Some(Cause::StartUp);
@@ -94,17 +108,14 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     }
 
     // Sizes that most likely rose are not steady. The dumps must say whether any holder did.
-    let usual = if is_bounded { 0.0 } else { net(usual_pace(working)) };
-    let likely = usual.max(trend.best - 4.0 * trend.swing) - dead;
-    let is_likely = source.watched && likely > by_cause.growing;
+    let is_likely = source.watched && trend.usual > by_cause.growing;
     let doubling = sites.iter().filter(|site| site.doubles).map(|site| site.growth_bytes).sum();
     let own = if doubling > 0 { Verdict::Growing } else { tolerance.verdict(trend) };
     let own = if is_likely { own.max(Verdict::Inconclusive) } else { own };
     let mut pools = memory.map_or(Vec::new(), |it| pools::judge(it, search, scale, tolerance));
     // A runtime's compilers take native memory as a tool starts, so that has the heap's wider tolerance too.
-    let least =
-        if is_done { Scale::UNOWNED.bytes * by_cause.growing / strict.growing } else { 0.0 };
-    pools.retain(|one| one.pool.owned || !is_starting && one.trend.low > least);
+    let least = Scale::UNOWNED.bytes * by_cause.growing / strict.growing;
+    pools.retain(|one| one.pool.owned || !is_starting && (!is_done || one.trend.low > least));
     let of_pools = pools.iter().map(|pool| pool.verdict).max().unwrap_or(Verdict::Steady);
     let verdict = own.max(of_pools);
 
@@ -113,21 +124,16 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     let is_whole = held - left < by_cause.steady;
     let can_ask = source.watched && !is_starting && of_pools == Verdict::Steady && is_whole;
     let alone = if is_likely { by_cause.growing } else { LIBRARY_CACHES.max(strict.growing) };
-    let proven =
-        if recurrence.is_some_and(|it| it.has_runner) { 2.0 * least_sampled } else { alone };
-    let doubt = (is_open && can_ask).then_some(Doubt {
-        most: trend.high.max(2.0 * usual),
-        tolerance: by_cause,
-        proven,
-    });
+    let proven = if runner.is_some() { 2.0 * least_sampled } else { alone };
+    let (most, recurring) =
+        (trend.high.max(2.0 * trend.usual), recurrence.map_or(0.0, |it| it.bytes));
+    let doubt =
+        (is_open && can_ask).then_some(Doubt { most, recurring, tolerance: by_cause, proven });
     if verdict == Verdict::Inconclusive {
         let unclear = if source.watched { UNCLEAR } else { UNCLEAR_EXACT };
         let advice = if is_starting { STARTING } else { unclear };
-        return Growth {
-            doubt,
-            released: !is_whole,
-            ..Growth::inconclusive(advice, Some(left as u64 + owned))
-        };
+        let growth = Growth::inconclusive(advice, Some(left as u64 + owned));
+        return Growth { doubt, released: !is_whole, ..growth };
     }
 
     let owned_pools = || pools.iter().filter(|one| one.pool.owned);
@@ -141,6 +147,7 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     let late_bytes = late_part(inside + outside).max(doubling).min(latest);
     let released = late_bytes > 0 && latest.saturating_sub(left as u64 + owned) > late_bytes / 2;
     pools.retain(|pool| pool.verdict == Verdict::Growing);
+    let is_held = late_bytes > 0 && !released;
     Growth {
         verdict,
         live_bytes: vec![latest - late_bytes, latest],
@@ -150,19 +157,8 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
         released,
         sites: if late_bytes > 0 { sites } else { Vec::new() },
         pools: pools.into_iter().map(|one| one.pool).collect(),
-        large_sites: if late_bytes > 0 && !released {
-            search.until(end).by_size()
-        } else {
-            Vec::new()
-        },
+        large_sites: if is_held { search.until(end).by_size() } else { Vec::new() },
         scale,
         ..Growth::default()
     }
-}
-
-/// The pace at which the last live size passed a late one that still had its garbage.
-fn outgrowth(span: Span, memory: Option<&MemoryHistory>, last: f64) -> f64 {
-    let sizes = memory.iter().flat_map(|all| &all.sizes).map(|at| (at.work_ms, at.heap_bytes));
-    let late = span.points(sizes).into_iter().filter(|point| (0.7..0.9).contains(&point.0));
-    late.map(|(share, bytes)| (last - bytes) / (1.0 - share)).fold(f64::NEG_INFINITY, f64::max)
 }

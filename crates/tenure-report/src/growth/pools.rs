@@ -1,11 +1,10 @@
 //! Memory outside the heap, each kind of which is a series of its own.
 
-use itertools::Itertools;
 use serde::Serialize;
 
 use super::site_search::SiteSearch;
 use super::tolerance::{Scale, Tolerance};
-use super::trend::{FEW, Point, Trend, before_shutdown};
+use super::trend::{FEW, Point, Trend, before_shutdown, without_step};
 use super::{Verdict, late_part};
 use crate::recording::memory::{MemoryHistory, Sizes};
 
@@ -52,8 +51,8 @@ pub fn judge(
             trend.low = trend.low.min(0.0);
         }
         if !pool.owned {
-            let rises = without_largest_rise(before_shutdown(&points(&memory.sizes), error));
-            let all = Trend::of(&rises, error);
+            let all = points(&memory.sizes);
+            let all = Trend::of(&without_step(before_shutdown(&all, error), 0.0, f64::MAX), error);
             // Over a few collections, it may rise with a compiler's work alone.
             let seen = if trend.points < FEW { 0.0 } else { trend.best };
             trend = Trend { low: all.low.min(seen) - uncounted - SWINGS * all.swing, ..all };
@@ -72,11 +71,4 @@ pub fn judge(
         Some(PoolTrend { pool, trend, verdict })
     });
     pools.collect()
-}
-
-/// One piece is no trend, even if it came in a long gap between two sizes.
-fn without_largest_rise(points: &[Point]) -> Vec<Point> {
-    let rises = points.iter().tuple_windows().map(|(a, b)| (b.0, b.1 - a.1));
-    let (at, rise) = rises.max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
-    points.iter().map(|it| (it.0, if it.0 >= at { it.1 - rise.max(0.0) } else { it.1 })).collect()
 }

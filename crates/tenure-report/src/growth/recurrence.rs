@@ -47,10 +47,23 @@ pub struct Recurrence {
     pub started: f64,
     /// What start-up added in the last half of the work.
     late_start_up: f64,
-    /// It is a job that a tool ran.
-    pub has_runner: bool,
-    /// What that half has left alive, and the part of it that the tool made between its calls of the user's code.
-    pub left: (f64, f64),
+    /// If it is a job that a tool ran.
+    pub runner: Option<Runner>,
+}
+
+/// What the last half of the work has left alive, and the notes among it: what the tool made between
+/// its calls of the user's code.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Runner {
+    kept: f64,
+    notes: f64,
+}
+
+impl Runner {
+    /// Lists of notes grow with them, so this is their share, within twice their own pace.
+    pub fn notes_in(self, slope: f64) -> f64 {
+        self.notes * (slope / self.kept.max(1.0)).clamp(0.0, 4.0)
+    }
 }
 
 /// What made the objects that are left from late in the work.
@@ -85,13 +98,14 @@ impl Recurrence {
         let is_users = |stack| run.catalog.outwards(stack).any(|frame| run.catalog.is_users(frame));
 
         let (mut all, mut sum, mut once) = (Self::default(), 0.0, Vec::new());
-        all.has_runner = is_job && run.has_runner();
-        let has_notes = all.has_runner && run.catalog.frames.iter().any(|it| it.origin == User);
+        all.runner = (is_job && run.has_runner()).then(Runner::default);
+        let has_notes = run.catalog.frames.iter().any(|it| it.origin == User);
         for (site, mut made) in by_site.into_iter().sorted_by_key(|it| it.0) {
             once.extend(made.extract_if(.., |it| search.is_loading(it.0.0)).map(|it| it.1));
             for ((stack, _), (_, bytes, _)) in made.iter().filter(|it| it.1.0 > 0.5) {
-                let notes = if has_notes && run.is_runners(*stack) { *bytes } else { 0.0 };
-                all.left = (all.left.0 + bytes, all.left.1 + notes);
+                let Some(runner) = all.runner.as_mut().filter(|_| has_notes) else { break };
+                runner.kept += bytes;
+                runner.notes += if run.is_runners(*stack) { *bytes } else { 0.0 };
             }
             let births = Vec::from_iter(made.iter().map(|it| it.1));
             let first = search.sites.history(site).and_then(|history| history.first_birth);
@@ -117,7 +131,7 @@ impl Recurrence {
         let slight = if is_job { least } else { least.max(self.late_start_up / 4.0) };
         match () {
             () if self.bytes < slight && self.late_start_up > least => Cause::StartUp,
-            () if self.has_runner && is_seen && self.users_bytes < few / 8.0 => Cause::Tool,
+            () if self.runner.is_some() && is_seen && self.users_bytes < few / 8.0 => Cause::Tool,
             // Only fine samples show that so little is not the program's own.
             () if self.own_bytes < few && few < LIBRARY_CACHES => Cause::Library,
             () => Cause::Program,

@@ -41,6 +41,8 @@ pub struct GrowingSite {
     /// It is a container that is copied whenever it is full.
     #[serde(skip)]
     pub doubles: bool,
+    #[serde(skip)]
+    pub is_users: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -147,6 +149,7 @@ impl SiteSearch<'_> {
             stack: frames.map(|frame| catalog.position(frame)).collect(),
             classes: classes.map(|(at, n)| (catalog.classes[at.index()].name.clone(), n)).collect(),
             doubles,
+            is_users: site.site.frame().is_some_and(|frame| catalog.is_users(frame)),
         }
     }
 }

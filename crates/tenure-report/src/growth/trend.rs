@@ -12,7 +12,7 @@ pub type Point = (f64, f64);
 pub const ODDS: f64 = 30.0;
 /// The long window begins at the point nearest to the first share of the work, and the short one to the
 /// second. Each has at least this much before it that the next lacks.
-const WINDOWS: [f64; 2] = [0.5, 0.72];
+pub const WINDOWS: [f64; 2] = [0.5, 0.72];
 const MIN_SPAN: f64 = 0.2;
 /// The work before this is start-up, and that after the other may be a shutdown.
 const STARTED: f64 = 0.2;
@@ -33,6 +33,8 @@ pub struct Trend {
     pub low: f64,
     pub best: f64,
     pub high: f64,
+    /// What it most likely gained. One dip, or a few steps, can tilt a line under the points but not this.
+    pub usual: f64,
     /// How many points it rests on.
     pub points: usize,
     /// The most that the size has fallen since start-up.
@@ -55,8 +57,9 @@ impl Trend {
             &points[starts.min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(0)..]
         };
         let late = window(WINDOWS[1], end, 2);
-        let (long, short) = (robust(window(WINDOWS[0], late[0].0, 4), error), robust(late, error));
-        let swing = largest_fall(points);
+        let half = window(WINDOWS[0], late[0].0, 4);
+        let (usual, swing) = (usual_pace(half, late), largest_fall(points));
+        let (long, short) = (Self { usual, swing, ..robust(half, error) }, robust(late, error));
         // A line under steps may be level, and the very last point may be a burst.
         let ends = late.iter().rev().take(if late.len() > 3 { 2 } else { 1 });
         let chord = ends.map(|&end| slope(late[0], end)).fold(f64::INFINITY, f64::min);
@@ -67,13 +70,13 @@ impl Trend {
             let pace = if before.0 < end / 2.0 { slope(points[0], before) } else { long.best };
             let has_stalled = long.points < FEW && slope(before, last) < pace.max(long.best) / 2.0;
             let low = if has_stalled { long.low.min(0.0) } else { long.low };
-            return Self { low, high: high.max(long.best), swing, ..long };
+            return Self { low, high: high.max(long.best), ..long };
         }
         // It has lost its pace, as a cache does that fills. That may have been in the first gap.
         let has_rest = late.len() > 2 && end - late[1].0 >= MIN_SPAN / 2.0;
         let rest = if has_rest { robust(&late[1..], error) } else { Self { low: 0.0, ..short } };
         let (low, high) = (long.low.min(short.low).min(rest.low), high.min(rest.high));
-        Self { low, best: rest.best, high: high.max(rest.best), swing, ..long }
+        Self { low, best: rest.best, high: high.max(rest.best), ..long }
     }
 
     /// Narrows it by what the objects' `ages` show, which temporary ones do not blur.
@@ -99,7 +102,8 @@ impl Trend {
     }
 
     pub fn map(self, change: impl Fn(f64) -> f64) -> Self {
-        Self { low: change(self.low), best: change(self.best), high: change(self.high), ..self }
+        let [low, best, high, usual] = [self.low, self.best, self.high, self.usual].map(change);
+        Self { low, best, high, usual, ..self }
     }
 }
 
@@ -117,28 +121,34 @@ pub fn before_shutdown(points: &[Point], error: f64) -> &[Point] {
     if points[at].1 - left > 2.0 * usual && !is_burst { &points[..=at] } else { points }
 }
 
-/// The mean late pace of a size that stood still but for one rise of less than `most`, as when a table is copied.
-pub fn lone_step(points: &[Point], most: f64) -> Option<f64> {
-    let (points, end) = (floors(points), points.last()?.0);
-    let late = points.windows(2).filter(|pair| pair[0].0.midpoint(pair[1].0) > WINDOWS[1] * end);
-    let (mut span, mut still, mut step, mut all) = (0.0, 0.0, 0.0, 0.0);
-    for (length, change) in late.map(|pair| (pair[1].0 - pair[0].0, pair[1].1 - pair[0].1)) {
-        still += if change <= most / 4.0 { length } else { 0.0 };
-        (span, step, all) = (span + length, change.max(step), all + change.abs());
-    }
-    (still >= MIN_SPAN / 2.0 && step < most && all < 1.5 * step).then_some(all / span)
+/// One rise of less than `most` is no trend, as when a table is copied. So the largest `since` a share of
+/// the work gets the pace of the others.
+pub fn without_step(points: &[Point], since: f64, most: f64) -> Vec<Point> {
+    let gaps =
+        floors(points).into_iter().tuple_windows().filter(|(a, b)| a.0.midpoint(b.0) > since);
+    let mut rises = Vec::from_iter(gaps.map(|(a, b)| (b.1 - a.1, b.0 - a.0, a.0)));
+    rises.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let (rise, length, at) = rises.pop().unwrap_or_default();
+    let rest = rises.iter().fold((0.0, 0.0), |sum, it| (sum.0 + it.0.abs(), sum.1 + it.1));
+    let is_step = rise < most && rest.0 < most / 8.0 && rest.1 >= MIN_SPAN / 2.0;
+    let step = if is_step { (rise - length * rest.0 / rest.1).max(0.0) } else { 0.0 };
+    points.iter().map(|it| (it.0, if it.0 > at { it.1 - step } else { it.1 })).collect()
 }
 
-/// Theil and Sen's slope over the late points, or 0 unless Mann and Kendall's test finds that they rise.
-/// One dip, or a few steps, can tilt a line under the points but not this.
-pub fn usual_pace(points: &[Point]) -> f64 {
-    let from = WINDOWS[0] * points.last().map_or(0.0, |last| last.0);
-    let late = Vec::from_iter(floors(points).into_iter().filter(|point| point.0 >= from));
-    let slopes = late.iter().tuple_combinations().map(|(a, b)| slope(*a, *b));
-    let (slopes, n) = (Vec::from_iter(slopes.sorted_by(f64::total_cmp)), late.len() as f64);
-    let lead: f64 = slopes.iter().map(|&slope| if slope > 0.0 { 1.0 } else { -1.0 }).sum();
-    let chance = 1.64 * (n * (n - 1.0) * (2.0 * n + 5.0) / 18.0).sqrt();
-    if lead > chance { slopes[slopes.len() / 2] } else { 0.0 }
+/// Theil and Sen's slope if Mann and Kendall's test finds a rise, and else the least of all. `late` must keep it.
+fn usual_pace(points: &[Point], late: &[Point]) -> f64 {
+    let n = points.len() as f64;
+    let lead: f64 = slopes(points).map(|slope| if slope > 0.0 { 1.0 } else { -1.0 }).sum();
+    let is_rise = lead > 1.64 * (n * (n - 1.0) * (2.0 * n + 5.0) / 18.0).sqrt();
+    let pace = |of: &[Point]| {
+        let all = Vec::from_iter(slopes(of).sorted_by(f64::total_cmp));
+        all[if is_rise { all.len() / 2 } else { 0 }]
+    };
+    pace(points).min(pace(late))
+}
+
+fn slopes(points: &[Point]) -> impl Iterator<Item = f64> {
+    points.iter().tuple_combinations().map(|(from, to)| slope(*from, *to))
 }
 
 /// How far a size ever is below an earlier one, after start-up.
@@ -183,13 +193,12 @@ fn fit(points: &[Point], error: f64) -> Trend {
         let below = points.iter().map(|point| mean.1 + slope * (point.0 - mean.0) - point.1);
         below.fold(0.0, f64::max)
     };
-    let slopes = points.iter().tuple_combinations().map(|(from, to)| slope(*from, *to));
-    let best = slopes.min_by(|a, b| gap(*a).total_cmp(&gap(*b))).unwrap_or(0.0);
+    let best = slopes(points).min_by(|a, b| gap(*a).total_cmp(&gap(*b))).unwrap_or(0.0);
     let widest = (gap(best) + error) * ODDS.powf(1.0 / (count - 1.0).max(2.0)) - error;
     let limit = |point: &Point| slope((mean.0, mean.1 - widest), *point);
     let (earlier, later) = points.split_at(points.partition_point(|point| point.0 < mean.0));
     let low = earlier.iter().map(limit).fold(f64::NEG_INFINITY, f64::max);
     let high = later.iter().map(limit).fold(f64::INFINITY, f64::min);
     // A fall could hide a rise as large.
-    Trend { low, best, high: high.max(-best), points: points.len(), swing: 0.0 }
+    Trend { low, best, high: high.max(-best), points: points.len(), ..Trend::default() }
 }

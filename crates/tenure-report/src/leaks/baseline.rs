@@ -75,8 +75,13 @@ impl Leaks {
             leak.allocated_at = site_of(&leak, &classes_of(graph, &found[at]), growth, rest);
             // A batch that the later dump happens to catch gains more than the heap's trend allows.
             let fit = (gain as f64).min((2.0 * expected).powi(2) / gain as f64);
-            // A rising site shows that it is no single step.
-            let weight = if leak.allocated_at.is_some() { 2.0 } else { 1.0 };
+            // A rising site shows that it is no single step. A library's may be filling a cache.
+            let sites = growth.sites.iter().filter(|site| leak.is_fed_by(site));
+            let weight = match sites.map(|site| site.is_users).max() {
+                Some(true) => 3.0,
+                is_users if is_users.is_some() || leak.allocated_at.is_some() => 2.0,
+                _ => 1.0,
+            };
             grown.push((weight * if expected > 0.0 { fit } else { gain as f64 }, leak));
         }
         grown.retain(|(_, leak)| {

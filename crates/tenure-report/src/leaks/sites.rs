@@ -56,6 +56,15 @@ pub(super) fn site_of(
     by_class.or_else(|| by_size().map(|site| allocation(site, SiteBasis::Size)))
 }
 
+impl Leak {
+    /// Whether this is its site, or is in a method of the class whose static field holds it.
+    pub(super) fn is_fed_by(&self, site: &GrowingSite) -> bool {
+        let owner = self.holding.holder.as_ref().and_then(|name| Some(name.split_once('.')?.0));
+        self.allocated_at.as_ref().is_some_and(|it| it.position == site.position)
+            || owner.is_some() && site.position.function.rsplit('.').nth(1) == owner
+    }
+}
+
 /// The class that describes an accumulation, and then the others, the largest first.
 pub(super) fn classes_of<'a>(graph: &'a Graph, found: &Accumulation) -> Vec<&'a str> {
     let others =

@@ -15,8 +15,8 @@ use crate::growth::{Growth, Verdict};
 /// As shares of the work: the first at which a dump is taken to be after start-up, and the least between two.
 const STARTED: f64 = 0.2;
 const MIN_GAP: f64 = 0.1;
-/// A cache that fills loses more of its pace than this.
-const KEPT_PACE: f64 = 0.7;
+/// As in the trend test, a cache that was full for less of the work than this cannot be told from a leak.
+const MAX_STILL: f64 = 0.14;
 
 const GREW: &str = "These grew between the run's dumps, but may be caches that were filling. Keep \
     the program at work for longer.";
@@ -65,10 +65,14 @@ impl Leaks {
         let witness = witness.and_then(|(it, since)| Some((it.latest()?.gains(&last), *since)));
         let pace = |at: usize| gains[at] as f64 / baseline.1;
         let is_even = |at: usize| {
+            // Every holder began empty. That will do for a third dump, if the samples agree.
+            let whole = (found[at].retained + found[at].outside_bytes) as f64;
+            let start =
+                Some((whole, 1.0 - growth.started)).filter(|_| doubt.recurring > pace(at) / 2.0);
+            let third = witness.as_ref().map(|(others, since)| (others[at] as f64, *since));
             // A lone table grows by doubling, so it has no pace to keep.
-            witness.as_ref().filter(|_| found[at].count > 1).is_some_and(|(others, since)| {
-                keeps_pace((gains[at] as f64, baseline.1), (others[at] as f64, *since))
-            })
+            let third = third.or(start).filter(|_| found[at].count > 1);
+            third.is_some_and(|third| keeps_pace((gains[at] as f64, baseline.1), third))
         };
         let risen =
             Vec::from_iter((0..found.len()).filter(|&at| pace(at) > doubt.tolerance.growing));
@@ -110,8 +114,8 @@ impl Leaks {
 /// Each is a gain until the end, and the share of the work that it took.
 fn keeps_pace(one: (f64, f64), other: (f64, f64)) -> bool {
     let (late, all) = if one.1 < other.1 { (one, other) } else { (other, one) };
-    let (early, late) = ((all.0 - late.0) / (all.1 - late.1), late.0 / late.1);
-    early >= late / 2.0 && late >= early * KEPT_PACE
+    let (early, pace) = ((all.0 - late.0) / (all.1 - late.1), late.0 / late.1);
+    (early / 2.0..=2.0 * early).contains(&pace) && late.0 >= early * (late.1 - MAX_STILL)
 }
 
 #[test]

@@ -9,7 +9,8 @@ impl Run {
     pub fn has_runner(&self) -> bool {
         let own = self.capabilities().runtime.runner_files;
         let is_built_in = |file: &String| own.iter().any(|start| file.starts_with(start));
-        let stacks = (0..self.catalog.stacks.len() as u32).map(StackId);
+        let has_entries = !self.capabilities().runtime.entry_points.is_empty();
+        let stacks = (0..self.catalog.stacks.len() as u32).take_while(|_| has_entries).map(StackId);
         let mut entries = stacks.filter_map(|stack| self.entry_point(stack)).peekable();
         // A package's file is spelt `name@version/path`.
         self.about.program.split('/').next().is_some_and(|package| package.contains('@'))
