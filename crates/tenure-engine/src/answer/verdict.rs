@@ -98,10 +98,12 @@ impl Judge<'_> {
         let named = |name: &str| beside.iter().find(|dump| dump.file_name() == Some(name.as_ref()));
         let written = recording.dumps.iter().rev().filter(|name| !growth.is_after_growth(name));
         let dumps: Vec<_> = written.filter_map(|name| named(name)).collect();
+        let after = recording.dumps.last().filter(|it| growth.is_after_growth(it));
+        let after = after.and_then(|name| named(name));
         if let Some((last, earlier)) = dumps.split_first().filter(|_| leaks.wants_dump(growth))
             && !growth.is_before_growth(&file_name(last))
         {
-            match self.join(leaks, growth, last, earlier) {
+            match self.join(leaks, growth, (last, after), earlier) {
                 Ok(()) => leaks.dump = Some(last.to_string_lossy().into_owned()),
                 Err(error) => self.engine.reader.notices.give(error.to_string()),
             }
@@ -117,12 +119,12 @@ impl Judge<'_> {
         }
     }
 
-    /// The `earlier` dumps come latest first.
+    /// The `earlier` dumps come latest first. The one `after` the last lacks what grew.
     fn join(
         &self,
         leaks: &mut Leaks,
         growth: &Growth,
-        last: &Path,
+        (last, after): (&Path, Option<&PathBuf>),
         earlier: &[&PathBuf],
     ) -> Result<()> {
         let named = |name: &str| earlier.iter().find(|dump| file_name(dump) == name);
@@ -144,7 +146,10 @@ impl Judge<'_> {
         let mut series = DumpSeries::new(false, self.accepted);
         if self.accepted.is_empty() {
             // Even one from start-up shows what has not changed since.
-            series = earlier.first().and_then(|dump| self.series_of(dump).ok()).unwrap_or(series);
+            series = after
+                .or(earlier.first().copied())
+                .and_then(|dump| self.series_of(dump).ok())
+                .unwrap_or(series);
         } else {
             // What else grew shows best against a dump from about the start of the last third.
             let latest = growth.live_bytes.last().copied().unwrap_or(0);

@@ -163,7 +163,7 @@ impl GrowthDetector {
             let live_bytes = memory.and_then(|all| {
                 Some(all.owned_bytes(all.live.iter().min_by_key(|it| it.time_ms.abs_diff(time))?))
             });
-            let is_late = shutdown.is_some_and(|at| share > at);
+            let is_late = shutdown.zip(then).is_some_and(|(at, then)| then.0 > at);
             TakenDump { name, share, is_warm, is_late, live_bytes: live_bytes.unwrap_or(0) }
         };
         growth.dumps = self.dumps.drain(..).map(taken).collect();

@@ -5,7 +5,7 @@ use super::pools;
 use super::recurrence::{Cause, Recurrence};
 use super::site_search::{GrowingSite, MIN_SAMPLES, SiteSearch};
 use super::tolerance::{LIBRARY_CACHES, Scale};
-use super::trend::{FEW, Point, Trend, WINDOWS, before_shutdown, without_step};
+use super::trend::{FEW, Point, STARTED, Trend, WINDOWS, before_shutdown, without_step};
 use super::{Doubt, Growth, Verdict, late_part};
 use crate::recording::memory::MemoryHistory;
 
@@ -37,17 +37,19 @@ impl Evidence<'_> {
         sites: &[GrowingSite],
     ) -> Trend {
         let last = self.sizes[self.sizes.len() - 1].1;
-        // With too few collections, what every period has left alive is a leak if the heap outgrew its garbage.
+        let died = |since| self.objects.map_or(0.0, |all| all.died_old(search.span.work(since)));
+        // With too few collections, what every period has left alive is a leak if the heap outgrew its
+        // garbage, or a live size of which next to nothing has died.
         let all = self.memory.iter().flat_map(|all| &all.sizes);
         let all = search.span.points(all.map(|at| (at.work_ms, at.heap_bytes)));
-        let late = all.iter().filter(|it| (0.7..0.9).contains(&it.0));
-        let outgrowth = late.map(|it| (last - it.1) / (1.0 - it.0)).fold(0.0, f64::max);
-        let low = outgrowth.min(ages.best / 2.0);
+        let kept = self.sizes.iter().filter(|it| it.0 > STARTED && 8.0 * died(it.0) < last - it.1);
+        let before = all.iter().filter(|it| it.0 >= 0.7).chain(kept).filter(|it| it.0 < 0.9);
+        let low =
+            before.map(|it| (last - it.1) / (1.0 - it.0)).fold(0.0, f64::max).min(ages.best / 2.0);
         let is_shown = sizes.points == 0 && low > MIN_SAMPLES / 2.0 * search.sample_bytes;
         let trend = if is_shown { Trend { low, ..ages } } else { sizes.with_age(ages) };
         // Old objects that die may still count in a size, so only samples can show a rise as small.
-        let died = self.objects.map_or(0.0, |all| all.died_old(search.span.work(0.5)));
-        let dead = 2.0 * died.min(search.run.capabilities().runtime.dead_space * last);
+        let dead = 2.0 * died(0.5).min(search.run.capabilities().runtime.dead_space * last);
         let at_sites = 3.0 * sites.iter().map(|site| site.least_growth_bytes).sum::<u64>() as f64;
         let low = (trend.low - dead).max(ages.low.max(at_sites).min(trend.low));
         Trend { low, usual: sizes.usual.min(ages.high) - dead, ..trend }

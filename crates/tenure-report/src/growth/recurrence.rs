@@ -128,7 +128,8 @@ impl Recurrence {
     pub fn cause(self, least: f64, sample_bytes: f64, is_job: bool) -> Cause {
         let is_seen = self.bytes + self.late_start_up > 0.0;
         let few = MIN_SAMPLES * sample_bytes;
-        let slight = if is_job { least } else { least.max(self.late_start_up / 4.0) };
+        let slight = if self.runner.is_some() { 2.0 * least } else { least };
+        let slight = if is_job { slight } else { slight.max(self.late_start_up / 4.0) };
         match () {
             () if self.bytes < slight && self.late_start_up > least => Cause::StartUp,
             () if self.runner.is_some() && is_seen && self.users_bytes < few / 8.0 => Cause::Tool,

@@ -15,7 +15,7 @@ pub const ODDS: f64 = 30.0;
 pub const WINDOWS: [f64; 2] = [0.5, 0.72];
 const MIN_SPAN: f64 = 0.2;
 /// The work before this is start-up, and that after the other may be a shutdown.
-const STARTED: f64 = 0.2;
+pub const STARTED: f64 = 0.2;
 pub const ENDING: f64 = 15.0 / 16.0;
 /// Points closer than one part in this many of the work are not independent.
 const CELLS: f64 = 32.0;
@@ -76,7 +76,8 @@ impl Trend {
         let has_rest = late.len() > 2 && end - late[1].0 >= MIN_SPAN / 2.0;
         let rest = if has_rest { robust(&late[1..], error) } else { Self { low: 0.0, ..short } };
         let (low, high) = (long.low.min(short.low).min(rest.low), high.min(rest.high));
-        Self { low, best: rest.best, high: high.max(rest.best), ..long }
+        let usual = usual_pace(half, &late[usize::from(has_rest)..]);
+        Self { low, best: rest.best, high: high.max(rest.best), usual, ..long }
     }
 
     /// Narrows it by what the objects' `ages` show, which temporary ones do not blur.
@@ -135,7 +136,8 @@ pub fn without_step(points: &[Point], since: f64, most: f64) -> Vec<Point> {
     points.iter().map(|it| (it.0, if it.0 > at { it.1 - step } else { it.1 })).collect()
 }
 
-/// Theil and Sen's slope if Mann and Kendall's test finds a rise, and else the least of all. `late` must keep it.
+/// Theil and Sen's slope if Mann and Kendall's test finds a rise, and else the least of all. `late` must keep it,
+/// and counts for less if it is short.
 fn usual_pace(points: &[Point], late: &[Point]) -> f64 {
     let n = points.len() as f64;
     let lead: f64 = slopes(points).map(|slope| if slope > 0.0 { 1.0 } else { -1.0 }).sum();
@@ -144,7 +146,7 @@ fn usual_pace(points: &[Point], late: &[Point]) -> f64 {
         let all = Vec::from_iter(slopes(of).sorted_by(f64::total_cmp));
         all[if is_rise { all.len() / 2 } else { 0 }]
     };
-    pace(points).min(pace(late))
+    pace(points).min(pace(late) * ((late[late.len() - 1].0 - late[0].0) / MIN_SPAN).min(1.0))
 }
 
 fn slopes(points: &[Point]) -> impl Iterator<Item = f64> {

@@ -14,7 +14,7 @@ use crate::growth::{Growth, TakenDump, Verdict};
 /// enough to see, and the first that is taken to be after start-up whatever the sizes say.
 const BEST: f64 = 0.55;
 const LATEST: f64 = 0.8;
-const WARM: f64 = 0.4;
+pub(super) const WARM: f64 = 0.4;
 
 impl Growth {
     /// Whether a dump was taken too early to have much of what grew.

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use tenure_heap::{Graph, Result, Workspace};
 
+use super::baseline::WARM;
 use super::dump_summary::DumpSummary;
 use super::dumps::DumpSeries;
 use super::{Leak, Leaks};
@@ -33,9 +34,12 @@ impl Growth {
         let kept = || self.dumps.iter().rev().filter_map(|one| Some((one, file(&one.name)?)));
         let (last, path) = self.doubt.and(kept().next())?;
         let end = Some(last.share.min(1.0)).filter(|&end| end >= 1.0 - MIN_GAP)?;
-        let (baseline, since) = self.baseline(&last.name, |name| file(name).is_some())?;
+        // One from start-up can still show that nothing grew.
+        let early =
+            kept().find(|(one, _)| one.share < WARM).map(|it| (&*it.0.name, end - it.0.share));
+        let (baseline, since) = self.baseline(&last.name, |name| file(name).is_some()).or(early)?;
         let witness = kept().find(|(one, _)| {
-            (self.started.max(STARTED)..end - MIN_GAP).contains(&one.share)
+            (self.started.max(STARTED)..end - MIN_GAP / 2.0).contains(&one.share)
                 && (end - one.share - since).abs() >= MIN_GAP
         });
         Some((path, (file(baseline)?, since), witness.map(|(one, path)| (path, end - one.share))))
@@ -67,20 +71,24 @@ impl Leaks {
         let is_even = |at: usize| {
             // Every holder began empty. That will do for a third dump, if the samples agree.
             let whole = (found[at].retained + found[at].outside_bytes) as f64;
-            let start =
-                Some((whole, 1.0 - growth.started)).filter(|_| doubt.recurring > pace(at) / 2.0);
+            let start = Some((whole, 1.0 - growth.started))
+                .filter(|_| doubt.recurring > pace(at) / 2.0 && baseline.1 <= 1.0 - WARM);
             let third = witness.as_ref().map(|(others, since)| (others[at] as f64, *since));
             // A lone table grows by doubling, so it has no pace to keep.
             let third = third.or(start).filter(|_| found[at].count > 1);
             third.is_some_and(|third| keeps_pace((gains[at] as f64, baseline.1), third))
         };
-        let risen =
-            Vec::from_iter((0..found.len()).filter(|&at| pace(at) > doubt.tolerance.growing));
+        // A lone table is also copied when its entries have only been replaced.
+        let has_risen = |&at: &usize| match found[at].count {
+            1 => gains[at] as f64 > doubt.tolerance.steady,
+            _ => pace(at) > doubt.tolerance.growing,
+        };
+        let risen = Vec::from_iter((0..found.len()).filter(has_risen));
         // What gained more than the heap can have is a batch, or a cache that has filled since.
         let grown = Vec::from_iter(risen.iter().copied().filter(|&at| pace(at) < doubt.most));
         let even = || grown.iter().copied().filter(|&at| is_even(at));
         let is_new = |at: usize| last.accepted().all(|(other, _)| other != at);
-        let resized = before.resized(&last).min(doubt.tolerance.growing as u64);
+        let resized = before.resized(&last).min(doubt.tolerance.steady as u64);
         let heap_pace =
             last.live_bytes.saturating_sub(before.live_bytes + resized) as f64 / baseline.1;
 
@@ -93,7 +101,7 @@ impl Leaks {
         } else if risen.is_empty() && heap_pace < doubt.tolerance.steady {
             (self.verdict, self.advice, self.may_be_a_job) = (Verdict::Steady, None, false);
             self.live_bytes = self.live_bytes.last().map_or(Vec::new(), |&size| vec![size; 2]);
-            self.detectable_bytes = Some(doubt.tolerance.steady as u64);
+            self.detectable_bytes = Some((doubt.tolerance.steady as u64).max(2 * resized));
         } else if self.verdict == Verdict::Inconclusive || even().any(is_new) {
             (self.verdict, self.detectable_bytes) = (Verdict::Inconclusive, None);
             self.live_bytes.drain(..self.live_bytes.len().saturating_sub(1));
