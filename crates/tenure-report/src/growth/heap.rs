@@ -1,9 +1,9 @@
 //! The verdict on one heap: its size's trend, narrowed by ages, against the tolerance for its cause.
 
-use super::history::History;
+use super::history::{History, Span};
 use super::pools;
 use super::recurrence::{Cause, Recurrence};
-use super::site_search::{GrowingSite, MIN_SAMPLES, SiteSearch};
+use super::site_search::{MIN_SAMPLES, SiteSearch};
 use super::tolerance::{LIBRARY_CACHES, Scale};
 use super::trend::{FEW, Point, STARTED, Trend, WINDOWS, before_shutdown, without_step};
 use super::{Doubt, Growth, Verdict, late_part};
@@ -28,31 +28,17 @@ pub struct Evidence<'a> {
 }
 
 impl Evidence<'_> {
-    /// The trend of the `sizes`, as far as the `ages` and the `sites` bear it out.
-    fn narrow(
-        &self,
-        search: SiteSearch,
-        sizes: Trend,
-        ages: Trend,
-        sites: &[GrowingSite],
-    ) -> Trend {
-        let last = self.sizes[self.sizes.len() - 1].1;
-        let died = |since| self.objects.map_or(0.0, |all| all.died_old(search.span.work(since)));
-        // With too few collections, what every period has left alive is a leak if the heap outgrew its
-        // garbage, or a live size of which next to nothing has died.
+    /// With too few collections for a trend: the pace at which the `last` size passed a late one that still
+    /// had its garbage, or a live one of which next to nothing has died.
+    fn outgrowth(&self, span: Span, (end, last): Point) -> f64 {
+        let died = |share| self.objects.map_or(0.0, |all| all.died_old(span.work(share)));
+        let started = self.recurrence.map_or(0.0, |it| it.started).max(STARTED);
+        let is_kept = |it: &&Point| it.0 > started && 8.0 * (died(it.0) - died(end)) < last - it.1;
         let all = self.memory.iter().flat_map(|all| &all.sizes);
-        let all = search.span.points(all.map(|at| (at.work_ms, at.heap_bytes)));
-        let kept = self.sizes.iter().filter(|it| it.0 > STARTED && 8.0 * died(it.0) < last - it.1);
-        let before = all.iter().filter(|it| it.0 >= 0.7).chain(kept).filter(|it| it.0 < 0.9);
-        let low =
-            before.map(|it| (last - it.1) / (1.0 - it.0)).fold(0.0, f64::max).min(ages.best / 2.0);
-        let is_shown = sizes.points == 0 && low > MIN_SAMPLES / 2.0 * search.sample_bytes;
-        let trend = if is_shown { Trend { low, ..ages } } else { sizes.with_age(ages) };
-        // Old objects that die may still count in a size, so only samples can show a rise as small.
-        let dead = 2.0 * died(0.5).min(search.run.capabilities().runtime.dead_space * last);
-        let at_sites = 3.0 * sites.iter().map(|site| site.least_growth_bytes).sum::<u64>() as f64;
-        let low = (trend.low - dead).max(ages.low.max(at_sites).min(trend.low));
-        Trend { low, usual: sizes.usual.min(ages.high) - dead, ..trend }
+        let all = span.points(all.map(|at| (at.work_ms, at.heap_bytes)));
+        let before = all.iter().filter(|it| it.0 >= 0.7).chain(self.sizes.iter().filter(is_kept));
+        let paces = before.filter(|it| it.0 < end - 0.1).map(|it| (last - it.1) / (end - it.0));
+        paces.fold(0.0, f64::max)
     }
 }
 
@@ -76,17 +62,27 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     let recurrence = recurrence.filter(|_| speaking.is_some());
     let sites = objects.map_or(Vec::new(), |_| search.until(end).growing(held));
     let step = if source.watched { strict.growing } else { 0.0 };
-    let trend = Trend::of(&without_step(working, WINDOWS[1] * end, step), scale.error);
+    let mut trend = Trend::of(&without_step(working, WINDOWS[1] * end, step), scale.error);
     // A size that stood still says more than samples can.
     let is_still =
         trend.high < strict.steady && trend.usual.max(trend.best).max(trend.swing) < step / 2.0;
     let ages = speaking
         .filter(|_| !is_still)
         .map(|all| all.ages(search.span, working, search.sample_bytes));
-    let trend = ages.map_or(trend, |ages| evidence.narrow(search, trend, ages, &sites));
+    if let Some((objects, ages)) = speaking.zip(ages) {
+        let low = evidence.outgrowth(search.span, (end, held)).min(ages.best / 2.0);
+        let is_shown = trend.points == 0 && low > MIN_SAMPLES / 2.0 * search.sample_bytes;
+        // Old objects that die may still count in a size, so only samples can show a rise as small.
+        let dead =
+            2.0 * objects.died_old(search.span.work(0.5)).min(source.runtime.dead_space * held);
+        let at_sites = 3.0 * sites.iter().map(|site| site.least_growth_bytes).sum::<u64>() as f64;
+        let usual = trend.usual.min(ages.high) - dead;
+        trend =
+            Trend { usual, ..if is_shown { Trend { low, ..ages } } else { trend.with_age(ages) } };
+        trend.low = (trend.low - dead).max(ages.low.max(at_sites).min(trend.low));
+    }
     let (loading, runner) = (search.loading(), recurrence.and_then(|it| it.runner));
-    let mut trend =
-        trend.map(|slope| slope - loading - runner.map_or(0.0, |it| it.notes_in(slope)));
+    trend = trend.map(|slope| slope - loading - runner.map_or(0.0, |it| it.notes_in(slope)));
 
     let cause = recurrence.map(|it| it.cause(least_sampled, search.sample_bytes, ended_by_itself));
     let is_starting = cause == Some(Cause::StartUp);
@@ -121,7 +117,11 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     let of_pools = pools.iter().map(|pool| pool.verdict).max().unwrap_or(Verdict::Steady);
     let verdict = own.max(of_pools);
 
-    let is_open = own != Verdict::Growing && (is_likely || trend.high > by_cause.steady);
+    let is_open = match own {
+        // So little may be one step.
+        Verdict::Growing => trend.low / 3.0 < 2.0 * by_cause.growing,
+        _ => is_likely || trend.high > by_cause.steady,
+    };
     // A last dump lacks what a shutdown let go.
     let is_whole = held - left < by_cause.steady;
     let can_ask = source.watched && !is_starting && of_pools == Verdict::Steady && is_whole;

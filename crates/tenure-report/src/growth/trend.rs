@@ -131,7 +131,7 @@ pub fn without_step(points: &[Point], since: f64, most: f64) -> Vec<Point> {
     rises.sort_by(|a, b| a.0.total_cmp(&b.0));
     let (rise, length, at) = rises.pop().unwrap_or_default();
     let rest = rises.iter().fold((0.0, 0.0), |sum, it| (sum.0 + it.0.abs(), sum.1 + it.1));
-    let is_step = rise < most && rest.0 < most / 8.0 && rest.1 >= MIN_SPAN / 2.0;
+    let is_step = rise < most && rest.0 < most / 4.0 && rest.1 >= MIN_SPAN / 2.0;
     let step = if is_step { (rise - length * rest.0 / rest.1).max(0.0) } else { 0.0 };
     points.iter().map(|it| (it.0, if it.0 > at { it.1 - step } else { it.1 })).collect()
 }
@@ -146,7 +146,8 @@ fn usual_pace(points: &[Point], late: &[Point]) -> f64 {
         let all = Vec::from_iter(slopes(of).sorted_by(f64::total_cmp));
         all[if is_rise { all.len() / 2 } else { 0 }]
     };
-    pace(points).min(pace(late) * ((late[late.len() - 1].0 - late[0].0) / MIN_SPAN).min(1.0))
+    pace(points)
+        .min(pace(late) * ((late[late.len() - 1].0 - late[0].0) / (1.0 - WINDOWS[1])).min(1.0))
 }
 
 fn slopes(points: &[Point]) -> impl Iterator<Item = f64> {

@@ -19,7 +19,8 @@ pub(super) const WARM: f64 = 0.4;
 impl Growth {
     /// Whether a dump was taken too early to have much of what grew.
     pub fn is_before_growth(&self, dump: &str) -> bool {
-        let is_early = |one: &TakenDump| one.name == dump && one.share < WARM.max(self.started);
+        let first = WARM.max(self.started + (1.0 - self.started) / 3.0);
+        let is_early = |one: &TakenDump| one.name == dump && one.share < first;
         self.verdict == Verdict::Growing && self.dumps.iter().any(is_early)
     }
 

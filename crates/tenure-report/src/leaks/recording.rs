@@ -65,7 +65,8 @@ impl Leaks {
     /// Whether a dump would add to it.
     pub fn wants_dump(&self, growth: &Growth) -> bool {
         let is_unclear = self.verdict == Verdict::Inconclusive && self.baseline.is_none();
-        growth.late_bytes > 0 || !growth.pools.is_empty() || is_unclear
+        let grows = growth.late_bytes > 0 || !growth.pools.is_empty();
+        grows && self.verdict == Verdict::Growing || is_unclear
     }
 
     /// With no baseline, names the holders that best fit the growth, in a late dump of the run.

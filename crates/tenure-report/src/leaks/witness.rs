@@ -38,7 +38,7 @@ impl Growth {
         let early =
             kept().find(|(one, _)| one.share < WARM).map(|it| (&*it.0.name, end - it.0.share));
         let (baseline, since) = self.baseline(&last.name, |name| file(name).is_some()).or(early)?;
-        let witness = kept().find(|(one, _)| {
+        let witness = kept().filter(|_| self.verdict != Verdict::Growing).find(|(one, _)| {
             (self.started.max(STARTED)..end - MIN_GAP / 2.0).contains(&one.share)
                 && (end - one.share - since).abs() >= MIN_GAP
         });
@@ -48,7 +48,7 @@ impl Growth {
 
 impl Leaks {
     /// A holder that kept its pace over three dumps is a leak, and a heap in which none grew is steady.
-    /// Returns false, and changes nothing, if the baseline is damaged.
+    /// Returns false, and changes nothing, if a dump is damaged or they bear out that it grows.
     pub fn settle(
         &mut self,
         growth: &Growth,
@@ -85,20 +85,29 @@ impl Leaks {
         };
         let risen = Vec::from_iter((0..found.len()).filter(has_risen));
         // What gained more than the heap can have is a batch, or a cache that has filled since.
-        let grown = Vec::from_iter(risen.iter().copied().filter(|&at| pace(at) < doubt.most));
+        let recurs = |at| witness.is_some() && is_even(at) && pace(at) < 2.0 * doubt.recurring;
+        let grown =
+            Vec::from_iter(risen.iter().copied().filter(|&at| pace(at) < doubt.most || recurs(at)));
         let even = || grown.iter().copied().filter(|&at| is_even(at));
         let is_new = |at: usize| last.accepted().all(|(other, _)| other != at);
-        let resized = before.resized(&last).min(doubt.tolerance.steady as u64);
+        // It takes more to overrule the sizes than to settle what they left open.
+        let is_growing = self.verdict == Verdict::Growing;
+        let slight = if is_growing { doubt.tolerance.growing } else { doubt.tolerance.steady };
+        let resized = before.resized(&last).min(slight as u64);
         let heap_pace =
             last.live_bytes.saturating_sub(before.live_bytes + resized) as f64 / baseline.1;
 
-        if even().any(|at| pace(at) > doubt.proven) {
+        let is_steady = risen.is_empty() && heap_pace < slight;
+        if is_growing && !is_steady {
+            return Ok(false);
+        } else if even().any(|at| pace(at) > doubt.proven) {
             let late = (even().map(pace).sum::<f64>() / 3.0) as u64;
             let latest = self.live_bytes.last().copied().unwrap_or(0);
             self.live_bytes = vec![latest.saturating_sub(late), latest];
             (self.verdict, self.advice, self.detectable_bytes) = (Verdict::Growing, None, None);
             self.may_be_a_job = growth.ended_by_itself;
-        } else if risen.is_empty() && heap_pace < doubt.tolerance.steady {
+        } else if is_steady {
+            (self.leaks, self.growing_sites) = (Vec::new(), Vec::new());
             (self.verdict, self.advice, self.may_be_a_job) = (Verdict::Steady, None, false);
             self.live_bytes = self.live_bytes.last().map_or(Vec::new(), |&size| vec![size; 2]);
             self.detectable_bytes = Some((doubt.tolerance.steady as u64).max(2 * resized));
