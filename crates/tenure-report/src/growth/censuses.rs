@@ -3,9 +3,9 @@
 use tenure_recording::ClassTotal;
 
 use crate::recording::entry;
+use crate::recording::thinned::Thinned;
 
 const MAX_KEPT: usize = 16;
-const MAX_TOTALS: usize = 1024;
 
 #[derive(Default)]
 pub struct Censuses {
@@ -13,8 +13,7 @@ pub struct Censuses {
     latest: Vec<u64>,
     /// Times, whole sizes, and those of the classes.
     kept: Vec<(u64, u64, Vec<u64>)>,
-    /// Times and whole sizes.
-    pub totals: Vec<(u64, u64)>,
+    pub totals: Thinned<u64, 1024, 0>,
     total: u64,
 }
 
@@ -25,13 +24,7 @@ impl Censuses {
             self.total = self.total.wrapping_sub(*bytes).wrapping_add(change.bytes);
             *bytes = change.bytes;
         }
-        // The last is always kept, and the others are about evenly spaced.
-        if let [.., (before, _), (last, _)] = self.totals[..]
-            && last - before <= ms / MAX_TOTALS as u64
-        {
-            self.totals.pop();
-        }
-        self.totals.push((ms, self.total));
+        self.totals.add(ms, self.total, |old, new| *old = new);
         if self.kept.last().is_none_or(|&(last, ..)| ms > last + last / 8) {
             self.kept.push((ms, self.total, self.latest.clone()));
             self.kept.drain(..self.kept.len().saturating_sub(MAX_KEPT));

@@ -10,7 +10,7 @@ use super::recurrence::{LateDeaths, Recurrence};
 use super::site_search::SiteSearch;
 use super::tolerance::{MAX_UNSEEN, Scale};
 use super::trend::{Point, before_shutdown};
-use super::{Ages, Growth, SiteSizes, TakenDump};
+use super::{Growth, SiteSizes, TakenDump};
 use crate::recording::allocs::SiteTally;
 use crate::recording::lifetimes::Curve;
 use crate::recording::memory::MemoryHistory;
@@ -123,7 +123,7 @@ impl GrowthDetector {
         let sizes = match memory {
             _ if is_dense => span.points(curve),
             Some(all) => span.points(all.live.iter().map(|at| (at.work_ms, at.heap_bytes))),
-            None => span.points(self.censuses.totals.iter().copied()),
+            None => span.points(self.censuses.totals.points.iter().copied()),
         };
         let obstacle = match () {
             () if warm_up_ms > 0 && warm_up_ms >= end_ms => Some(ALL_WARM_UP),
@@ -168,7 +168,14 @@ impl GrowthDetector {
         };
         growth.dumps = self.dumps.drain(..).map(taken).collect();
         if growth.late_bytes > 0 {
-            growth.ages = Ages::new(search, &self.censuses, &growth);
+            let busy = all.iter().filter(|site| search.rise(site, 2.0 / 3.0) > 0.0);
+            let (catalog, gains) = (&run.catalog, self.censuses.gains(growth.late_bytes));
+            let place =
+                |it: &SiteTally| (catalog.site_position(it.site), catalog.user_frame(it.heaviest));
+            growth.busy_sites = busy.map(place).collect();
+            let gains = gains.filter(|it| growth.is_comparable(it.0) && !growth.released);
+            let names = catalog.classes.iter().map(|class| class.name.clone());
+            growth.class_gains = gains.map(|it| names.zip(it.1).into_grouping_map().sum());
         }
         growth
     }

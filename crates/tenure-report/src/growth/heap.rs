@@ -5,7 +5,7 @@ use super::pools;
 use super::recurrence::{Cause, Recurrence};
 use super::site_search::{MIN_SAMPLES, SiteSearch};
 use super::tolerance::{LIBRARY_CACHES, Scale};
-use super::trend::{FEW, Point, STARTED, Trend, WINDOWS, before_shutdown, without_step};
+use super::trend::{FEW, Point, STARTED, Trend, WINDOWS, before_shutdown, slope, without_step};
 use super::{Doubt, Growth, Verdict, late_part};
 use crate::recording::memory::MemoryHistory;
 
@@ -37,8 +37,8 @@ impl Evidence<'_> {
         let all = self.memory.iter().flat_map(|all| &all.sizes);
         let all = span.points(all.map(|at| (at.work_ms, at.heap_bytes)));
         let before = all.iter().filter(|it| it.0 >= 0.7).chain(self.sizes.iter().filter(is_kept));
-        let paces = before.filter(|it| it.0 < end - 0.1).map(|it| (last - it.1) / (end - it.0));
-        paces.fold(0.0, f64::max)
+        let before = before.filter(|it| it.0 < end - 0.1);
+        before.map(|&it| slope(it, (end, last))).fold(0.0, f64::max)
     }
 }
 
@@ -64,21 +64,18 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     let step = if source.watched { strict.growing } else { 0.0 };
     let mut trend = Trend::of(&without_step(working, WINDOWS[1] * end, step), scale.error);
     // A size that stood still says more than samples can.
-    let is_still =
-        trend.high < strict.steady && trend.usual.max(trend.best).max(trend.swing) < step / 2.0;
-    let ages = speaking
-        .filter(|_| !is_still)
-        .map(|all| all.ages(search.span, working, search.sample_bytes));
+    let moved = trend.usual.max(trend.best).max(trend.swing);
+    let asked = speaking.filter(|_| trend.high >= strict.steady || moved >= step / 2.0);
+    let ages = asked.map(|all| all.ages(search.span, working, search.sample_bytes));
     if let Some((objects, ages)) = speaking.zip(ages) {
         let low = evidence.outgrowth(search.span, (end, held)).min(ages.best / 2.0);
         let is_shown = trend.points == 0 && low > MIN_SAMPLES / 2.0 * search.sample_bytes;
         // Old objects that die may still count in a size, so only samples can show a rise as small.
-        let dead =
-            2.0 * objects.died_old(search.span.work(0.5)).min(source.runtime.dead_space * held);
+        let died = objects.died_old(search.span.work(0.5));
+        let dead = 2.0 * died.min(source.runtime.dead_space * held);
         let at_sites = 3.0 * sites.iter().map(|site| site.least_growth_bytes).sum::<u64>() as f64;
-        let usual = trend.usual.min(ages.high) - dead;
-        trend =
-            Trend { usual, ..if is_shown { Trend { low, ..ages } } else { trend.with_age(ages) } };
+        let narrow = if is_shown { Trend { low, ..ages } } else { trend.with_age(ages) };
+        trend = Trend { usual: trend.usual.min(ages.high) - dead, ..narrow };
         trend.low = (trend.low - dead).max(ages.low.max(at_sites).min(trend.low));
     }
     let (loading, runner) = (search.loading(), recurrence.and_then(|it| it.runner));
@@ -118,8 +115,8 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     let verdict = own.max(of_pools);
 
     let is_open = match own {
-        // So little may be one step.
-        Verdict::Growing => trend.low / 3.0 < 2.0 * by_cause.growing,
+        // Unless old objects add up and recur, it may be a step, a batch or compiled code.
+        Verdict::Growing => borne_out < trend.low || ages.is_none_or(|it| it.low < strict.growing),
         _ => is_likely || trend.high > by_cause.steady,
     };
     // A last dump lacks what a shutdown let go.
@@ -127,10 +124,8 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     let can_ask = source.watched && !is_starting && of_pools == Verdict::Steady && is_whole;
     let alone = if is_likely { by_cause.growing } else { LIBRARY_CACHES.max(strict.growing) };
     let proven = if runner.is_some() { 2.0 * least_sampled } else { alone };
-    let (most, recurring) =
-        (trend.high.max(2.0 * trend.usual), recurrence.map_or(0.0, |it| it.bytes));
-    let doubt =
-        (is_open && can_ask).then_some(Doubt { most, recurring, tolerance: by_cause, proven });
+    let (most, recurring) = (trend.high.max(2.0 * trend.usual), recurrence.map(|it| it.bytes));
+    let doubt = Some(Doubt { most, recurring, by_cause, proven }).filter(|_| is_open && can_ask);
     if verdict == Verdict::Inconclusive {
         let unclear = if source.watched { UNCLEAR } else { UNCLEAR_EXACT };
         let advice = if is_starting { STARTING } else { unclear };
@@ -147,7 +142,8 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     // What grows outside the heap has objects that grow with it, however slightly.
     let inside = if own == Verdict::Growing || outside > 0.0 { trend.best.max(0.0) } else { 0.0 };
     let late_bytes = late_part(inside + outside).max(doubling).min(latest);
-    let released = late_bytes > 0 && latest.saturating_sub(left as u64 + owned) > late_bytes / 2;
+    let fall = latest.saturating_sub(left as u64 + owned);
+    let released = late_bytes > 0 && fall > late_bytes.max(strict.steady as u64);
     pools.retain(|pool| pool.verdict == Verdict::Growing);
     let is_held = late_bytes > 0 && !released;
     Growth {

@@ -3,7 +3,6 @@
 //! Every size is a series over a clock of work, and one test in `trend` judges them all. Finding what
 //! holds the growth is left to `leaks`.
 
-mod ages;
 mod censuses;
 mod detector;
 mod heap;
@@ -15,7 +14,8 @@ mod site_sizes;
 mod tolerance;
 mod trend;
 
-pub use ages::Ages;
+use std::collections::HashMap;
+
 pub use detector::GrowthDetector;
 pub use pools::GrowingPool;
 use serde::Serialize;
@@ -24,6 +24,7 @@ pub use site_sizes::{LiveSite, SiteSizes};
 use tolerance::{Scale, Tolerance};
 pub(crate) use trend::Trend;
 
+use crate::recording::CodePosition;
 use crate::recording::peak::PeakSize;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, ts_rs::TS)]
@@ -67,10 +68,13 @@ pub struct Growth {
     pub pools: Vec<GrowingPool>,
     /// The sites with the most live bytes, growing or not. `growth_bytes` is what was born late.
     pub large_sites: Vec<GrowingSite>,
+    /// The sites that gained anything in the last third, each with the user's frame if it is a library's.
+    pub busy_sites: Vec<(CodePosition, Option<CodePosition>)>,
+    /// What each class gained since a census near the start of the last third, if there was one.
+    pub class_gains: Option<HashMap<String, u64>>,
     /// How the runtime's class names are normalised.
     pub rules: tenure_heap::RuntimeRules,
     scale: Scale,
-    pub ages: Ages,
 }
 
 /// What dumps could settle that the sizes leave open, in bytes over all of the work.
@@ -79,9 +83,9 @@ pub(crate) struct Doubt {
     /// The most that the heap can have gained.
     pub most: f64,
     /// What its samples show to recur.
-    pub recurring: f64,
+    pub recurring: Option<f64>,
     /// For one holder. A gain above it is worth a word, and one above `proven` is a leak.
-    pub tolerance: Tolerance,
+    pub by_cause: Tolerance,
     pub proven: f64,
 }
 

@@ -146,8 +146,8 @@ fn usual_pace(points: &[Point], late: &[Point]) -> f64 {
         let all = Vec::from_iter(slopes(of).sorted_by(f64::total_cmp));
         all[if is_rise { all.len() / 2 } else { 0 }]
     };
-    pace(points)
-        .min(pace(late) * ((late[late.len() - 1].0 - late[0].0) / (1.0 - WINDOWS[1])).min(1.0))
+    let span = late[late.len() - 1].0 - late[0].0;
+    pace(points).min(pace(late) * (span / (1.0 - WINDOWS[1])).min(1.0))
 }
 
 fn slopes(points: &[Point]) -> impl Iterator<Item = f64> {
@@ -172,7 +172,7 @@ fn floors(points: &[Point]) -> Vec<Point> {
     cells.filter_map(|cell| cell.iter().rev().copied().min_by(|a, b| a.1.total_cmp(&b.1))).collect()
 }
 
-fn slope(from: Point, to: Point) -> f64 {
+pub fn slope(from: Point, to: Point) -> f64 {
     (to.1 - from.1) / (to.0 - from.0)
 }
 

@@ -21,6 +21,8 @@ type ClassBytes = FxHashMap<String, u64>;
 #[derive(Default)]
 pub(super) struct DumpSummary {
     pub live_bytes: u64,
+    /// Of the runtime's own classes, such as compiled code.
+    pub runtime_bytes: u64,
     least_bytes: u64,
     pub is_partial: bool,
     pub garbage_note: Option<String>,
@@ -78,14 +80,17 @@ impl DumpSummary {
             Size { class, bytes, ..Size::default() }
         });
         let outside: u64 = found.iter().map(|one| one.outside_bytes).sum();
+        let classes = by_name(graph, census.totals.iter().map(|it| it.bytes).enumerate());
+        let is_runtimes = |class: &str| graph.about.rules.is_runtime_owned([class, "", ""]);
         let summary = Self {
+            runtime_bytes: classes.iter().filter(|it| is_runtimes(it.0)).map(|it| it.1).sum(),
             live_bytes: totals[Reach::Strong as usize].bytes + outside,
             least_bytes: search.least_bytes,
             is_partial: graph.about.damage.is_some() || totals[Reach::Strong as usize].count == 0,
             garbage_note: garbage_note(&totals).filter(|_| graph.about.damage.is_none()),
             format: graph.about.format,
             provenance: graph.about.provenance.clone(),
-            classes: by_name(graph, census.totals.iter().map(|it| it.bytes).enumerate()),
+            classes,
             sizes: sizes.collect(),
             unheld: unheld.collect(),
         };
@@ -190,18 +195,16 @@ impl DumpSummary {
         let new = Vec::from_iter(later.sizes.iter().chain(&later.unheld));
         let pairs = (0..new.len()).cartesian_product(0..old.len());
         let pairs = pairs.filter_map(|(at, was)| Some((new[at].likeness(old[was])?, at, was)));
-        let pairs = pairs.sorted();
         let (mut all, mut taken) = (vec![Match::default(); new.len()], vec![false; old.len()]);
-        for (likeness, at, was) in pairs.clone() {
-            if all[at].size.is_none() && !std::mem::replace(&mut taken[was], true) {
-                let is_sure = likeness == Likeness::FirstHolderAndClass;
-                all[at] = Match { size: Some(old[was]), bytes: old[was].bytes, is_sure };
-            }
-        }
-        // Several may have been joined.
-        for (_, at, was) in pairs {
-            if !all[at].is_sure && !std::mem::replace(&mut taken[was], true) {
-                all[at].bytes += old[was].bytes;
+        for (likeness, at, was) in pairs.sorted() {
+            let (one, bytes) = (&mut all[at], old[was].bytes);
+            // Several may have been joined.
+            let room = new[at].bytes + new[at].bytes / MIN_GAIN_PARTS;
+            let fits = one.size.is_none() || !one.is_sure && one.bytes + bytes <= room;
+            if fits && !std::mem::replace(&mut taken[was], true) {
+                one.size.get_or_insert(old[was]);
+                one.bytes += bytes;
+                one.is_sure = likeness == Likeness::FirstHolderAndClass;
             }
         }
         all.truncate(later.sizes.len());
@@ -316,7 +319,7 @@ fn a_cluster_that_only_found_a_holder_does_not_gain_by_a_leak_of_its_class() {
     let mut shared = functions("URL", 860_000);
     shared.holders.push("exports".into());
     let with_holder = dump(vec![listeners(), shared], vec![]);
-    assert!(matches!(before.gains(&with_holder)[..], [1.., 0]));
+    assert_eq!(before.gains(&with_holder), [630_000, 0]);
     let without = vec![listeners(), functions("exports", 90_000)];
     assert_eq!(before.gains(&dump(without, vec![functions("", 770_000)])), [630_000, 0]);
 

@@ -25,7 +25,7 @@ const BURST: &str = "A holder is larger in the last dump, but does not rise from
     That may be a batch at work. Add a later dump.";
 const UNLIKE: &str = "The dumps are of different formats. Compare dumps of one process.";
 pub(super) const NO_HOLDER: &str =
-    "The heap grew, but under no one holder. `tenure diff` shows which classes did.";
+    "The heap grew, but under no one holder. `tenure diff` on two dumps shows which classes did.";
 
 /// Takes dumps in the order that they were written, and holds one graph at a time.
 #[derive(Default)]

@@ -52,7 +52,7 @@ impl SizeProfile {
             classless.map(|(site, grows)| (site.position.function.clone(), grows)).collect();
         let mut profile = Self { constructors, ..Self::default() };
         let leaked = |held, late| leaked(held, late) as f64;
-        let counted = growth.ages.classes.as_ref();
+        let counted = growth.class_gains.as_ref();
         for site in &growth.sites {
             let bytes = leaked(site.held_bytes, site.growth_bytes);
             profile.bytes += bytes;

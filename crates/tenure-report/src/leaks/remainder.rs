@@ -46,7 +46,12 @@ impl Remainder<'_> {
         let latest = *latest.unwrap_or(&self.last.live_bytes);
         let rest = latest.saturating_sub(accepted_bytes);
         let since_earlier = since_earlier.filter(|&gain| growth.is_comparable(gain));
-        let whole_gain = since_earlier.unwrap_or(latest.saturating_sub(growth.ages.settled_bytes));
+        // What the heap held besides what keeps growing, if that has kept its pace from the start.
+        let settled = growth
+            .live_bytes
+            .last()
+            .map_or(0, |it| it.saturating_sub(growth.late_bytes.saturating_mul(3)));
+        let whole_gain = since_earlier.unwrap_or(latest.saturating_sub(settled));
         let unexplained = whole_gain.saturating_sub(accepted_gain);
         // The last third is shared out as the gains are.
         let late_part = |gain: u64| {
@@ -101,7 +106,7 @@ impl Remainder<'_> {
 
     /// The most that it can have gained in the last third, by the censuses of its class.
     fn by_class(&self, at: usize) -> Option<u64> {
-        let (one, gains) = (&self.found[at], self.growth.ages.classes.as_ref()?);
+        let (one, gains) = (&self.found[at], self.growth.class_gains.as_ref()?);
         let name = &self.graph.classes[one.class as usize].name;
         let gain =
             gains.get(name).or(gains.get(name.trim_matches(self.graph.about.rules.brackets)))?;
@@ -113,12 +118,12 @@ impl Remainder<'_> {
     /// Samples may have no class, but a constructor has its class's name.
     fn has_busy_constructor(&self, at: usize) -> bool {
         let class = &self.graph.classes[self.found[at].class as usize].name;
-        self.growth.ages.sites.iter().any(|(site, _)| site.function == *class)
+        self.growth.busy_sites.iter().any(|(site, _)| site.function == *class)
     }
 
     /// Whether the dump says where its objects were made, and that site gained nothing.
     fn has_still_site(&self, leak: &Leak) -> bool {
-        let sites = || self.growth.ages.sites.iter().map(|(site, _)| site.location());
+        let sites = || self.growth.busy_sites.iter().map(|(site, _)| site.location());
         let exact = leak.allocated_at.as_ref().map(|exact| exact.position.location());
         exact.is_some_and(|exact| !sites().any(|site| site == exact))
     }

@@ -24,13 +24,13 @@ pub(super) fn allocation(site: &GrowingSite, basis: SiteBasis) -> Allocation {
 pub(super) fn site_of(
     leak: &Leak,
     classes: &[&str],
-    Growth { sites, ages, .. }: &Growth,
+    Growth { sites, busy_sites, .. }: &Growth,
     rest: impl Fn(Option<&str>) -> u64,
 ) -> Option<Allocation> {
     if let Some(exact) = &leak.allocated_at {
         let is_it = |site: &CodePosition| site.location() == exact.position.location();
         // The objects that describe a leak may be too small a part of it for their site to be listed.
-        let user_frame = || ages.sites.iter().find(|site| is_it(&site.0))?.1.clone();
+        let user_frame = || busy_sites.iter().find(|site| is_it(&site.0))?.1.clone();
         return Some(match sites.iter().find(|site| is_it(&site.position)) {
             Some(site) => allocation(site, exact.basis),
             None => Allocation { user_frame: user_frame(), ..exact.clone() },

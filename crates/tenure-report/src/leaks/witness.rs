@@ -65,14 +65,14 @@ impl Leaks {
             return Ok(false);
         }
         self.peak.iter_mut().try_for_each(|peak| peak.consider(graph, &found, last.live_bytes))?;
-        let gains = before.gains(&last);
+        let (gains, recurring) = (before.gains(&last), doubt.recurring.unwrap_or(0.0));
         let witness = witness.and_then(|(it, since)| Some((it.latest()?.gains(&last), *since)));
         let pace = |at: usize| gains[at] as f64 / baseline.1;
         let is_even = |at: usize| {
             // Every holder began empty. That will do for a third dump, if the samples agree.
             let whole = (found[at].retained + found[at].outside_bytes) as f64;
             let start = Some((whole, 1.0 - growth.started))
-                .filter(|_| doubt.recurring > pace(at) / 2.0 && baseline.1 <= 1.0 - WARM);
+                .filter(|_| recurring > pace(at) / 2.0 && baseline.1 <= 1.0 - WARM);
             let third = witness.as_ref().map(|(others, since)| (others[at] as f64, *since));
             // A lone table grows by doubling, so it has no pace to keep.
             let third = third.or(start).filter(|_| found[at].count > 1);
@@ -80,22 +80,23 @@ impl Leaks {
         };
         // A lone table is also copied when its entries have only been replaced.
         let has_risen = |&at: &usize| match found[at].count {
-            1 => gains[at] as f64 > doubt.tolerance.steady,
-            _ => pace(at) > doubt.tolerance.growing,
+            1 => gains[at] as f64 > doubt.by_cause.steady,
+            _ => pace(at) > doubt.by_cause.growing,
         };
         let risen = Vec::from_iter((0..found.len()).filter(has_risen));
         // What gained more than the heap can have is a batch, or a cache that has filled since.
-        let recurs = |at| witness.is_some() && is_even(at) && pace(at) < 2.0 * doubt.recurring;
+        let recurs = |at| witness.is_some() && is_even(at) && pace(at) < 2.0 * recurring;
         let grown =
             Vec::from_iter(risen.iter().copied().filter(|&at| pace(at) < doubt.most || recurs(at)));
         let even = || grown.iter().copied().filter(|&at| is_even(at));
         let is_new = |at: usize| last.accepted().all(|(other, _)| other != at);
         // It takes more to overrule the sizes than to settle what they left open.
         let is_growing = self.verdict == Verdict::Growing;
-        let slight = if is_growing { doubt.tolerance.growing } else { doubt.tolerance.steady };
+        let slight = if is_growing { doubt.by_cause.growing } else { doubt.by_cause.steady };
         let resized = before.resized(&last).min(slight as u64);
-        let heap_pace =
-            last.live_bytes.saturating_sub(before.live_bytes + resized) as f64 / baseline.1;
+        let compiled = last.runtime_bytes.saturating_sub(before.runtime_bytes);
+        let explained = before.live_bytes + resized + compiled.min(doubt.by_cause.steady as u64);
+        let heap_pace = last.live_bytes.saturating_sub(explained) as f64 / baseline.1;
 
         let is_steady = risen.is_empty() && heap_pace < slight;
         if is_growing && !is_steady {
@@ -110,7 +111,7 @@ impl Leaks {
             (self.leaks, self.growing_sites) = (Vec::new(), Vec::new());
             (self.verdict, self.advice, self.may_be_a_job) = (Verdict::Steady, None, false);
             self.live_bytes = self.live_bytes.last().map_or(Vec::new(), |&size| vec![size; 2]);
-            self.detectable_bytes = Some((doubt.tolerance.steady as u64).max(2 * resized));
+            self.detectable_bytes = Some((doubt.by_cause.steady as u64).max(2 * resized));
         } else if self.verdict == Verdict::Inconclusive || even().any(is_new) {
             (self.verdict, self.detectable_bytes) = (Verdict::Inconclusive, None);
             self.live_bytes.drain(..self.live_bytes.len().saturating_sub(1));

@@ -17,7 +17,7 @@ pub mod peak;
 pub(crate) mod replay;
 pub(crate) mod series;
 pub mod simulation;
-mod thinned;
+pub(crate) mod thinned;
 pub mod timeline;
 
 pub use replay::{About, Analysis, CodePosition, Replay, ReplayOptions, Watching};

@@ -279,3 +279,35 @@ fn a_burst_just_before_the_end_is_no_shutdown() {
     let leaks = judge_sizes((1..=20).map(|at| (1000 * at, size(at))));
     assert_eq!((leaks.verdict, leaks.released), (Growing, false));
 }
+
+#[test]
+fn a_little_that_is_loaded_at_the_end_does_not_leave_a_full_cache_in_doubt() {
+    let sizes = [(240, 19_000), (490, 30_350), (510, 31_820), (590, 33_820), (850, 34_740)];
+    let ending_at = |last: u64| {
+        let all = sizes.into_iter().chain([(1000, last)]);
+        judge_sizes(all.map(|(share, kilobytes)| (10 * share, 1000 * kilobytes))).verdict
+    };
+    assert_eq!(ending_at(34_820), Steady);
+    assert_ne!(ending_at(35_250), Steady);
+}
+
+#[test]
+fn a_leak_that_is_last_measured_early_and_then_at_the_end_grows() {
+    let verdicts = |program: Program| {
+        let seldom = Watcher { last_collection: STEPS / 3, ..Watcher::new(3e3) };
+        let all = (0..20).map(|seed| seldom.judge(&program, &mut Random(seed)).verdict);
+        all.filter(|&it| it == Growing).count()
+    };
+    assert_eq!(verdicts(with(|_| (20e3, usize::MAX))), 20);
+    assert_eq!(verdicts(with(|at| (20e3, at + 240))), 0);
+    // This cache drops entries of any age.
+    let random = &mut Random(1);
+    assert_eq!(verdicts(with(|at| (40e3, at + (-100.0 * random.unit().ln()) as usize))), 0);
+}
+
+#[test]
+fn a_server_that_ticks_over_long_after_its_load_still_grows() {
+    let leak = with(|_| (10e3, usize::MAX));
+    let ticking = Watcher { idle: (STEPS - 1, 20.0), paces: [50e3, 15.0], ..Watcher::new(30e3) };
+    assert_eq!(verdict(&leak, ticking), Growing);
+}

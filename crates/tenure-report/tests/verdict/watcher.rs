@@ -11,9 +11,6 @@ use tenure_report::recording::Replay;
 use crate::program::{Program, Random, STEPS};
 
 const SAMPLE: f64 = 131_072.0;
-/// Bytes a millisecond.
-const AT_WORK: f64 = 2000.0;
-const WHEN_IDLE: f64 = 2.0;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Watcher {
@@ -24,6 +21,10 @@ pub struct Watcher {
     pub starved: (usize, f64),
     /// What a collection is charged for each megabyte. The budget is a twentieth of the time.
     pub cost_ms: f64,
+    /// From this step until the end, there is none.
+    pub last_collection: usize,
+    /// Bytes a millisecond, at work and when idle.
+    pub paces: [f64; 2],
     pub is_sampled: bool,
     pub ends_by_itself: bool,
     pub runtime: &'static str,
@@ -43,6 +44,8 @@ impl Watcher {
             idle: (0, 0.0),
             starved: (0, 1.0),
             cost_ms: 0.3,
+            last_collection: STEPS,
+            paces: [2000.0, 2.0],
             is_sampled: true,
             ends_by_itself: false,
             runtime: "toy",
@@ -77,8 +80,8 @@ impl Watcher {
         for (step, live) in (0..=STEPS).zip(program.live()) {
             let (ms, work) = (time(step), (step + 1) as f64 * step_ms);
             let cost = 8.0 + self.cost_ms * heap / 1e6;
-            let collected =
-                step == STEPS || work >= due && spent + cost * jitter <= ms as f64 / 20.0;
+            let is_due = work >= due && step <= self.last_collection;
+            let collected = step == STEPS || is_due && spent + cost * jitter <= ms as f64 / 20.0;
             if collected {
                 due = work + (work / 16.0).clamp(100.0, 60e3) * (0.6 + 0.8 * random.unit());
                 (spent, heap, jitter) = (spent + cost, live, 1.0 + random.unit() / 2.0);
@@ -101,7 +104,7 @@ impl Watcher {
             }
             let native = (self.native)(step as f64 / STEPS as f64) as u64;
             let outside = vec![Pool { name: "native".into(), bytes: native, owned: false }];
-            let allocated = Some((work * AT_WORK + idle_ms(step) * WHEN_IDLE) as u64);
+            let allocated = Some((work * self.paces[0] + idle_ms(step) * self.paces[1]) as u64);
             let garbage = if collected { 0.0 } else { 1e6 + (step * 7 % 10) as f64 * 1e6 };
             let dead = live * self.dead_space * step as f64 / STEPS as f64;
             let heap = (live + dead + garbage) as u64;

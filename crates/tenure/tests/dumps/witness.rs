@@ -10,6 +10,11 @@ const DUMPS: [(u64, &str); 3] = [(6000, "baseline-1"), (12_000, "baseline-2"), (
 
 /// The cart has these many kilobytes in each dump.
 fn recorded(cart: [usize; 3]) -> Sandbox {
+    with_sizes(cart, [0, 9, 1, 7, 0, 8, 2, 9, 6, 3])
+}
+
+/// `extra` is what each live size has besides 12 MB, in fifths of a megabyte.
+fn with_sizes(cart: [usize; 3], extra: [u64; 10]) -> Sandbox {
     let (sandbox, mut bytes) = (Sandbox::empty(), Vec::new());
     std::fs::create_dir(sandbox.path("out")).unwrap();
     let mut writer = Writer::new(&mut bytes).unwrap();
@@ -18,8 +23,8 @@ fn recorded(cart: [usize; 3]) -> Sandbox {
         Event::Start(Header { runtime, program, coverage: None, timing: None }),
         Event::Watched(Watched { process: 1, survivors_only: true, births_only: false }),
     ];
-    for (at, garbage) in (1..).zip([0, 9, 1, 7, 0, 8, 2, 9, 6, 3]) {
-        let (ms, heap) = (2000 * at, 12_000_000 + 200_000 * garbage);
+    for (at, extra) in (1..).zip(extra) {
+        let (ms, heap) = (2000 * at, 12_000_000 + 200_000 * extra);
         events.push(Event::Memory(Memory { ms, collected: true, heap, ..Memory::default() }));
         for ((_, event), items) in DUMPS.iter().zip(cart).filter(|(dump, _)| dump.0 == ms) {
             let name = format!("app-{event}.heapsnapshot");
@@ -66,8 +71,27 @@ fn a_heap_in_which_no_holder_grew_is_steady() {
 
     std::fs::remove_file(sandbox.path("out/app-baseline-2.heapsnapshot")).unwrap();
     let said = sandbox.run("leaks out").ok().stdout;
-    assert!(
-        said.starts_with("Inconclusive") && said.contains("whether or not they grow"),
-        "{said}"
+    assert!(said.starts_with("Inconclusive") && said.contains("kept by cart"), "{said}");
+
+    let sandbox = recorded([1500; 3]);
+    std::fs::remove_file(sandbox.path("out/app-baseline-2.heapsnapshot")).unwrap();
+    sandbox.run("check out --no-leaks").ok();
+}
+
+#[test]
+fn sizes_that_rise_are_no_leak_if_nothing_did_between_the_dumps() {
+    let rising = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9];
+    let report = with_sizes([1500; 3], rising).json_of("leaks out");
+    assert_eq!((text(&report["verdict"]), holders(&report)), ("steady", vec![]));
+    let report = with_sizes([600, 1200, 2000], rising).json_of("leaks out");
+    assert_eq!((text(&report["verdict"]), holders(&report)), ("growing", vec!["cart"]));
+}
+
+#[test]
+fn what_goes_at_the_end_is_the_leak_only_if_it_is_much_of_it() {
+    let ending_at = |last| with_sizes([1800, 3600, 6000], [0, 3, 6, 9, 12, 15, 18, 21, 24, last]);
+    assert_eq!(
+        [18, 1].map(|last| ending_at(last).json_of("leaks out")["released"].take()),
+        [false, true]
     );
 }
