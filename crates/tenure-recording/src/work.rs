@@ -13,7 +13,9 @@ const BYTES_PER_MS: [f64; 2] = [250.0, 2500.0];
 /// The mean leaves out this much of the work, which is start-up.
 const START_MS: f64 = 2000.0;
 /// A longer time between two sizes may hide the end of the work.
-const GAP_MS: f64 = 500.0;
+const GAP_MS: f64 = 200.0;
+/// The pace is that of about this long.
+const RECENT_MS: f64 = 500.0;
 /// What is bought but not yet run is at most this share of the work so far. It bridges the gaps
 /// between requests.
 const MAX_CREDIT: f64 = 1.0 / 32.0;
@@ -28,7 +30,7 @@ pub struct WorkClock {
     /// For a core, in the midst of work.
     waited: f64,
     since_start: f64,
-    /// Bytes a millisecond, over about the last gap.
+    /// Bytes a millisecond.
     pace: f64,
 }
 
@@ -52,9 +54,9 @@ impl WorkClock {
     fn buy(&mut self, bytes: f64, passed: f64) -> (f64, f64) {
         let mean = self.since_start / self.work.max(START_MS);
         let price = (mean * SHARE_OF_PACE).clamp(BYTES_PER_MS[0], BYTES_PER_MS[1]);
-        let busy = passed.min(GAP_MS.max(bytes / self.pace.max(price)));
+        let busy = if passed > GAP_MS { passed.min(bytes / self.pace.max(price)) } else { passed };
         self.since_start += if self.work >= START_MS { bytes } else { 0.0 };
-        self.pace = (self.pace * GAP_MS + bytes) / (GAP_MS + passed);
+        self.pace = (self.pace * RECENT_MS + bytes) / (RECENT_MS + passed);
         (bytes / price, busy)
     }
 
@@ -123,4 +125,10 @@ fn a_gap_in_which_the_work_ended_counts_by_its_bytes() {
     let [load, ended] = work_after([(50, 100, 5_000_000), (1, 8000, 50_000_000)]);
     assert_eq!([load, ended], [5000, 6000]);
     assert_eq!(work_after([(50, 100, 5_000_000), (1, 8000, 400_000_000)])[1], 13_000);
+}
+
+#[test]
+fn a_short_run_gains_little_from_a_gap_at_its_end() {
+    let [load, ended] = work_after([(16, 100, 3_000_000), (1, 450, 500_000)]);
+    assert!(ended - load < load / 50, "{load} {ended}");
 }

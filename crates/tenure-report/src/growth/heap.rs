@@ -37,8 +37,7 @@ impl Evidence<'_> {
         let all = self.memory.iter().flat_map(|all| &all.sizes);
         let all = span.points(all.map(|at| (at.work_ms, at.heap_bytes)));
         let before = all.iter().filter(|it| it.0 >= 0.7).chain(self.sizes.iter().filter(is_kept));
-        let before = before.filter(|it| it.0 < end - 0.1);
-        before.map(|&it| slope(it, (end, last))).fold(0.0, f64::max)
+        before.filter(|it| it.0 < end - 0.1).map(|&it| slope(it, (end, last))).fold(0.0, f64::max)
     }
 }
 
@@ -85,8 +84,8 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     let is_starting = cause == Some(Cause::StartUp);
     // A few sizes may rise with a start-up or a batch too, so the samples must bear them out.
     let borne_out = recurrence.zip(ages).map_or(f64::MAX, |(it, ages)| it.bytes.min(ages.best));
-    let after_start = recurrence.map_or(1.0, |it| 1.0 - it.started / end);
-    if is_starting || trend.points < FEW && borne_out < trend.low * after_start / 4.0 {
+    let (recurring, started) = recurrence.map_or((0.0, 0.0), |it| (it.bytes, it.started));
+    if is_starting || trend.points < FEW && borne_out < trend.low * (1.0 - started / end) / 4.0 {
         trend.low = trend.low.min(0.0);
     }
     // A program that was stopped may have been about to leak. One that ended has shown all it does.
@@ -117,6 +116,7 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     let is_open = match own {
         // Unless old objects add up and recur, it may be a step, a batch or compiled code.
         Verdict::Growing => borne_out < trend.low || ages.is_none_or(|it| it.low < strict.growing),
+        _ if trend.points <= FEW && recurring > by_cause.steady => true,
         _ => is_likely || trend.high > by_cause.steady,
     };
     // A last dump lacks what a shutdown let go.
@@ -124,7 +124,7 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     let can_ask = source.watched && !is_starting && of_pools == Verdict::Steady && is_whole;
     let alone = if is_likely { by_cause.growing } else { LIBRARY_CACHES.max(strict.growing) };
     let proven = if runner.is_some() { 2.0 * least_sampled } else { alone };
-    let (most, recurring) = (trend.high.max(2.0 * trend.usual), recurrence.map(|it| it.bytes));
+    let most = trend.high.max(2.0 * trend.usual);
     let doubt = Some(Doubt { most, recurring, by_cause, proven }).filter(|_| is_open && can_ask);
     if verdict == Verdict::Inconclusive {
         let unclear = if source.watched { UNCLEAR } else { UNCLEAR_EXACT };

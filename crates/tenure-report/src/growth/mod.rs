@@ -83,7 +83,7 @@ pub(crate) struct Doubt {
     /// The most that the heap can have gained.
     pub most: f64,
     /// What its samples show to recur.
-    pub recurring: Option<f64>,
+    pub recurring: f64,
     /// For one holder. A gain above it is worth a word, and one above `proven` is a leak.
     pub by_cause: Tolerance,
     pub proven: f64,

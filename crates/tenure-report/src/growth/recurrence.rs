@@ -134,7 +134,7 @@ impl Recurrence {
             () if self.bytes < slight && self.late_start_up > least => Cause::StartUp,
             () if self.runner.is_some() && is_seen && self.users_bytes < few / 8.0 => Cause::Tool,
             // Only fine samples show that so little is not the program's own.
-            () if self.own_bytes < few && few < LIBRARY_CACHES => Cause::Library,
+            () if self.own_bytes < few / 2.0 && few < LIBRARY_CACHES => Cause::Library,
             () => Cause::Program,
         }
     }

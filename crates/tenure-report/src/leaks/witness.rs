@@ -65,7 +65,7 @@ impl Leaks {
             return Ok(false);
         }
         self.peak.iter_mut().try_for_each(|peak| peak.consider(graph, &found, last.live_bytes))?;
-        let (gains, recurring) = (before.gains(&last), doubt.recurring.unwrap_or(0.0));
+        let (gains, recurring) = (before.gains(&last), doubt.recurring);
         let witness = witness.and_then(|(it, since)| Some((it.latest()?.gains(&last), *since)));
         let pace = |at: usize| gains[at] as f64 / baseline.1;
         let is_even = |at: usize| {
