@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::outside::OutsideEstimate;
 use crate::accumulation::{Cluster, ClusterKind, MIN_MEMBERS, RetainedHeap};
-use crate::{ClassTotal, Graph, Node, Result, TreeRow};
+use crate::{ClassTotal, Graph, Node, Result, Suspect, TreeRow};
 
 /// As many as a mask has bits.
 pub const SAMPLES: usize = u32::BITS as usize;
@@ -186,5 +186,10 @@ fn nested(heap: RetainedHeap, cluster: &Cluster, samples: &[TreeRow]) -> Option<
     members.sort_by_key(|&member| heap.retained(member));
     let member = *members.get(members.len() / 2).filter(|_| members.len() > 1)?;
     let inner = heap.clusters(member, heap.retained(member) / 5 * 3).into_iter().next()?;
-    (inner.count >= cluster.count * NESTING_RATIO).then_some(inner)
+    // A detached tree is one thing, however many children an element has.
+    let names = ["", "", &*heap.graph.class(heap.node(inner.top)).name];
+    let mut suspects = heap.graph.about.rules.suspects.iter();
+    let is_tree =
+        suspects.any(|(suspect, it)| *suspect == Suspect::DetachedDom && it.matches(names));
+    (inner.count >= cluster.count * NESTING_RATIO && !is_tree).then_some(inner)
 }

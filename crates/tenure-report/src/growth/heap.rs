@@ -62,6 +62,7 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
     let sites = objects.map_or(Vec::new(), |_| search.until(end).growing(held));
     let step = if source.watched { strict.growing } else { 0.0 };
     let mut trend = Trend::of(&without_step(working, WINDOWS[1] * end, step), scale.error);
+    let step_pace = Trend::of(working, scale.error).usual - trend.usual;
     // A size that stood still says more than samples can.
     let moved = trend.usual.max(trend.best).max(trend.swing);
     let asked = speaking.filter(|_| trend.high >= strict.steady || moved >= step / 2.0);
@@ -117,14 +118,14 @@ pub fn judge(search: SiteSearch, evidence: Evidence) -> Growth {
         // Unless old objects add up and recur, it may be a step, a batch or compiled code.
         Verdict::Growing => borne_out < trend.low || ages.is_none_or(|it| it.low < strict.growing),
         _ if trend.points <= FEW && recurring > by_cause.steady => true,
-        _ => is_likely || trend.high > by_cause.steady,
+        _ => is_likely || trend.high > by_cause.steady || step_pace > by_cause.growing,
     };
     // A last dump lacks what a shutdown let go.
     let is_whole = held - left < by_cause.steady;
     let can_ask = source.watched && !is_starting && of_pools == Verdict::Steady && is_whole;
     let alone = if is_likely { by_cause.growing } else { LIBRARY_CACHES.max(strict.growing) };
     let proven = if runner.is_some() { 2.0 * least_sampled } else { alone };
-    let most = trend.high.max(2.0 * trend.usual);
+    let most = trend.high.max(2.0 * (trend.usual + step_pace));
     let doubt = Some(Doubt { most, recurring, by_cause, proven }).filter(|_| is_open && can_ask);
     if verdict == Verdict::Inconclusive {
         let unclear = if source.watched { UNCLEAR } else { UNCLEAR_EXACT };

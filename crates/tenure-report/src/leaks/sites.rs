@@ -47,10 +47,17 @@ pub(super) fn site_of(
         };
         sites.iter().copied().filter(|site| added(site).is_some()).max_by_key(|site| added(site))
     };
-    let is_in = |site: &&GrowingSite| {
-        site.least_growth_bytes > rest(None) || leak.class.as_ref() == Some(&site.position.function)
+    // Samples can be biased, as for arrays that change their kind, and then add up to more than there is.
+    let sampled: u64 = sites.iter().map(|site| site.growth_bytes).sum();
+    let whole = rest(None) + leak.growth_bytes.unwrap_or(0);
+    let scale = (whole as f64 / sampled.max(1) as f64).min(1.0);
+    let classless = || sites.iter().copied().filter(|site| site.classes.is_empty());
+    let by_size = || {
+        let constructor = classless().find(|it| leak.class.as_ref() == Some(&it.position.function));
+        constructor.or_else(|| {
+            classless().find(|site| site.least_growth_bytes as f64 * scale > rest(None) as f64)
+        })
     };
-    let by_size = || sites.iter().copied().filter(|site| site.classes.is_empty()).find(is_in);
     let by_class = classes.iter().find_map(|class| of_class(class));
     let by_class = by_class.map(|site| allocation(site, SiteBasis::Class));
     by_class.or_else(|| by_size().map(|site| allocation(site, SiteBasis::Size)))
@@ -71,4 +78,30 @@ pub(super) fn classes_of<'a>(graph: &'a Graph, found: &Accumulation) -> Vec<&'a 
         found.classes.iter().sorted_by_key(|&(&class, total)| (Reverse(total.bytes), class));
     let all = std::iter::once(&found.class).chain(others.map(|(class, _)| class));
     all.take(MAX_CLASSES).map(|&class| &*graph.classes[class as usize].name).collect()
+}
+
+#[test]
+fn a_site_whose_samples_are_too_many_is_not_given_to_a_second_leak() {
+    let site = |function: &str, growth_bytes: u64| GrowingSite {
+        position: CodePosition::of_function(function),
+        user_frame: None,
+        class: None,
+        count: None,
+        held_bytes: 3 * growth_bytes,
+        growth_bytes,
+        least_growth_bytes: growth_bytes / 10 * 8,
+        stack: Vec::new(),
+        classes: Vec::new(),
+        doubles: false,
+        is_users: true,
+    };
+    let mut growth = Growth::default();
+    growth.sites.extend([site("watch", 9400), site("Audit", 1600)]);
+    let found = |class: &str, gain: u64| {
+        let leak = Leak { class: Some(class.into()), growth_bytes: Some(gain), ..Leak::default() };
+        site_of(&leak, &[], &growth, |_| 7100 - gain).map(|it| it.position.function)
+    };
+    assert_eq!(found("Function", 5600).as_deref(), Some("watch"));
+    assert_eq!(found("Audit", 1500).as_deref(), Some("Audit"));
+    assert_eq!(found("Object", 1500), None);
 }

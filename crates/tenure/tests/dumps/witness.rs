@@ -95,3 +95,10 @@ fn what_goes_at_the_end_is_the_leak_only_if_it_is_much_of_it() {
         [false, true]
     );
 }
+
+#[test]
+fn sizes_that_only_step_are_not_steady_if_a_holder_kept_its_pace() {
+    let step = [0, 1, 2, 3, 4, 5, 6, 6, 7, 7];
+    assert_eq!(with_sizes([1500; 3], step).json_of("leaks out")["verdict"], "steady");
+    assert_eq!(with_sizes([450, 900, 1500], step).json_of("leaks out")["verdict"], "growing");
+}
