@@ -220,3 +220,21 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn detached_trees_are_what_leaks_and_not_the_rows_of_each() {
+    let (mut heap, global) = program();
+    let tables: Vec<_> = (0..12).map(|_| heap.node("Detached <table>", 0)).collect();
+    for &table in &tables {
+        for (at, row) in objects(&mut heap, "Detached <tr>", 60).into_iter().enumerate() {
+            heap.edge(table, &at.to_string(), ELEMENT, row);
+        }
+    }
+    array(&mut heap, global, "closed", &tables);
+    let mut graph = heap.graph();
+    let holder = |graph: &Graph| accumulations(graph, false)[0].holders[0].name.clone();
+    assert_eq!(holder(&graph), "closed[*]");
+    graph.about.rules.suspects =
+        &[(Suspect::DetachedDom, ReferencePattern("*", "*", "Detached *"))];
+    assert_eq!(holder(&graph), "closed");
+}

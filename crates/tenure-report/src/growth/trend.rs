@@ -116,9 +116,9 @@ pub fn before_shutdown(points: &[Point], error: f64) -> &[Point] {
     // After a long gap, a size that is about where it was has stopped growing.
     let unseen = (points[at].1 - points[0].1) * (ENDING * end - points[at].0) / 8.0;
     let usual = largest_fall(&points[..=at]).max(error).max(unseen);
-    // A burst comes out of nowhere, and leaves the size where it was.
+    // A burst leaves the size where it was, with all that it had gained by late in the work.
     let before = points[at.saturating_sub(1)];
-    let is_burst = left >= before.1 && slope(before, points[at]) > BURST * slope(points[0], before);
+    let is_burst = left >= before.1 && before.0 > WINDOWS[0];
     if points[at].1 - left > 2.0 * usual && !is_burst { &points[..=at] } else { points }
 }
 

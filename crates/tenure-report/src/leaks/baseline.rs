@@ -19,7 +19,9 @@ pub(super) const WARM: f64 = 0.4;
 impl Growth {
     /// Whether a dump was taken too early to have much of what grew.
     pub fn is_before_growth(&self, dump: &str) -> bool {
-        let first = WARM.max(self.started + (1.0 - self.started) / 3.0);
+        // What was let go is missing from the last dump, which tells it from the rest sooner.
+        let warm = if self.released { 0.0 } else { WARM };
+        let first = warm.max(self.started + (1.0 - self.started) / 4.0);
         let is_early = |one: &TakenDump| one.name == dump && one.share < first;
         self.verdict == Verdict::Growing && self.dumps.iter().any(is_early)
     }

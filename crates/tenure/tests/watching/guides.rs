@@ -16,8 +16,9 @@ fn words(text: &str) -> String {
     let text = Regex::new(figure).unwrap().replace_all(text, |found: &regex::Captures| {
         found.get(1).map_or("", |kept| kept.as_str()).to_owned()
     });
-    // On a busy machine the baseline may not be ready in time.
-    Vec::from_iter(text.split_whitespace()).join(" ").replace("best fit the growth of", "grow by")
+    let text = Vec::from_iter(text.split_whitespace()).join(" ");
+    // On a busy machine the baseline may not be ready in time. A run of a millisecond has no rate.
+    text.replace("best fit the growth of", "grow by").replace("grew by ;", "grow by a second;")
 }
 
 fn follow(page: &str) {
@@ -60,6 +61,7 @@ fn only_figures_are_left_out_of_the_comparison() {
     let line =
         "6,001 Session objects (14.1 MB) at app.cjs:15 @12 0x7f ▁▂█▏\n Fingerprint: 404917ac3d71";
     assert_eq!(words(line), "Session objects () at app.cjs:15 @ Fingerprint: 404917ac3d71");
+    assert_eq!(words("and grew by 107 kB;"), words("and grow by 53.3 MB a\nsecond;"));
 }
 
 #[test]
