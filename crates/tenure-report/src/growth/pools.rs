@@ -50,8 +50,8 @@ pub fn judge(
         let is_few = collected.len() < count && trend.points < FEW;
         trend.low = (trend.low - 2.0 * trend.swing).min(if is_few { 0.0 } else { f64::MAX });
         if !pool.owned {
-            // What the allocator gives back at the end was no leak.
-            let all = Trend::of(&without_step(&points(&memory.sizes), 0.0, f64::MAX), error);
+            let all = points(&memory.sizes);
+            let all = Trend::of(&without_step(before_shutdown(&all, error), 0.0, f64::MAX), error);
             // Over a few collections, it may rise with a compiler's work alone.
             let seen = if trend.points < FEW { 0.0 } else { trend.best };
             trend = Trend { low: all.low.min(seen) - uncounted - SWINGS * all.swing, ..all };

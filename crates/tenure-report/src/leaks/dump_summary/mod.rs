@@ -1,6 +1,8 @@
 //! What is remembered of a dump, so that another can be compared with it by its holders' paths.
 
-use itertools::Itertools;
+mod matching;
+
+use matching::Match;
 use rustc_hash::FxHashMap;
 use tenure_heap::{
     Accumulation, Accumulations, Census, Graph, LeakSearch, Node, PathTree, Provenance, Reach,
@@ -187,64 +189,6 @@ impl DumpSummary {
     /// How large each of `later`'s accumulations was, or 0 if it is not found here.
     pub fn sizes_of(&self, later: &Self) -> Vec<u64> {
         self.matches(later).into_iter().map(|before| before.bytes).collect()
-    }
-
-    /// Each of `later`'s accumulations as it was here. The likeliest pairs are made first.
-    fn matches(&self, later: &Self) -> Vec<Match<'_>> {
-        let old = Vec::from_iter(self.sizes.iter().chain(&self.unheld));
-        let new = Vec::from_iter(later.sizes.iter().chain(&later.unheld));
-        let pairs = (0..new.len()).cartesian_product(0..old.len());
-        let pairs = pairs.filter_map(|(at, was)| Some((new[at].likeness(old[was])?, at, was)));
-        let (mut all, mut taken) = (vec![Match::default(); new.len()], vec![false; old.len()]);
-        for (likeness, at, was) in pairs.sorted() {
-            let (one, bytes) = (&mut all[at], old[was].bytes);
-            // Several may have been joined.
-            let room = new[at].bytes + new[at].bytes / MIN_GAIN_PARTS;
-            let fits = one.size.is_none() || !one.is_sure && one.bytes + bytes <= room;
-            if fits && !std::mem::replace(&mut taken[was], true) {
-                one.size.get_or_insert(old[was]);
-                one.bytes += bytes;
-                one.is_sure = likeness == Likeness::FirstHolderAndClass;
-            }
-        }
-        all.truncate(later.sizes.len());
-        all
-    }
-}
-
-/// An accumulation as it was in an earlier dump.
-#[derive(Clone, Copy, Default)]
-struct Match<'a> {
-    size: Option<&'a Size>,
-    /// With any others that it has taken in since.
-    bytes: u64,
-    is_sure: bool,
-}
-
-/// Why two dumps' accumulations may be the same, the best reason first. Namesakes tie, and so go by size.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Likeness {
-    FirstHolderAndClass,
-    /// With the difference in bytes.
-    ClassAndSize(u64),
-    HolderAndClass,
-    Holder,
-    ClassAndHalfTheSize(u64),
-}
-
-impl Size {
-    fn likeness(&self, old: &Self) -> Option<Likeness> {
-        let shares_holder = old.holders.iter().any(|holder| self.holders.contains(holder));
-        let (distance, least) = (self.bytes.abs_diff(old.bytes), self.bytes.min(old.bytes));
-        Some(match () {
-            () if self.class != old.class => shares_holder.then_some(Likeness::Holder)?,
-            () if shares_holder && self.holders[0] == old.holders[0] => {
-                Likeness::FirstHolderAndClass
-            }
-            () if distance < least / MIN_GAIN_PARTS => Likeness::ClassAndSize(distance),
-            () if shares_holder => Likeness::HolderAndClass,
-            () => (distance < least).then_some(Likeness::ClassAndHalfTheSize(distance))?,
-        })
     }
 }
 
