@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use tenure_report::growth::{Growth, Verdict};
-use tenure_report::leaks::{DumpSeries, Leaks};
+use tenure_report::leaks::{DumpPair, DumpSeries, Leaks};
 use tenure_report::overview::Overview;
 use tenure_report::recording::ReplayOptions;
 
@@ -56,16 +56,18 @@ impl Judge<'_> {
     /// Asks the dumps, if the recording left a doubt.
     fn settle(&self, Judged { path, overview, .. }: &mut Judged) -> Result<()> {
         let (Overview { leaks, growth, .. }, beside) = (overview, places::dumps_beside(path));
-        let Some((last, baseline, witness)) = growth.dumps_to_ask(&beside) else { return Ok(()) };
+        let Some(asked) = growth.dumps_to_ask(&beside) else { return Ok(()) };
         let read = |(dump, since): (&Path, f64)| self.series_of(dump).map(|it| (it, since));
-        let (earlier, witness) = (read(baseline)?, witness.map(read).transpose()?);
-        let heap = self.engine.load(last)?;
-        let settled =
-            leaks.settle(growth, &earlier, witness.as_ref(), &heap.workspace, &heap.graph);
-        if heap.checked(settled)? {
-            leaks.baseline = Some(baseline.0.to_string_lossy().into_owned());
-            leaks.dump = (!leaks.leaks.is_empty()).then(|| last.to_string_lossy().into_owned());
-            leaks.peak.iter_mut().for_each(|peak| peak.name_dump(&last.to_string_lossy()));
+        let ((earlier, since), third) = (read(asked.baseline)?, asked.third.map(read).transpose()?);
+        let heap = self.engine.load(asked.last)?;
+        let pair = DumpPair::new((&earlier, since), &heap.workspace, &heap.graph);
+        let Some(pair) = heap.checked(pair)? else { return Ok(()) };
+        if heap.checked(leaks.settle(growth, &asked, pair, third.as_ref()))? {
+            let last = asked.last.to_string_lossy();
+            leaks.baseline = Some(asked.baseline.0.to_string_lossy().into_owned());
+            let has_findings = leaks.verdict == Verdict::Growing || !leaks.leaks.is_empty();
+            leaks.dump = has_findings.then(|| last.to_string());
+            leaks.peak.iter_mut().for_each(|peak| peak.name_dump(&last));
         }
         Ok(())
     }
@@ -133,12 +135,9 @@ impl Judge<'_> {
             && let Some(dump) = named(name)
         {
             let (series, heap) = (self.series_of(dump)?, self.engine.load(last)?);
-            if heap.checked(leaks.compare(
-                growth,
-                (&series, since),
-                &heap.workspace,
-                &heap.graph,
-            ))? {
+            let pair = DumpPair::new((&series, since), &heap.workspace, &heap.graph);
+            if let Some(pair) = heap.checked(pair)? {
+                heap.checked(leaks.compare(growth, &pair))?;
                 leaks.baseline = Some(dump.to_string_lossy().into_owned());
                 return Ok(());
             }
@@ -152,7 +151,7 @@ impl Judge<'_> {
                 .unwrap_or(series);
         } else {
             // What else grew shows best against a dump from about the start of the last third.
-            let latest = growth.live_bytes.last().copied().unwrap_or(0);
+            let latest = growth.live_bytes.unwrap_or(0);
             for dump in &earlier[earlier.len().saturating_sub(1) / 3..] {
                 series = self.series_of(dump)?;
                 if series.gain_until(latest) >= Some(growth.late_bytes / 2) {

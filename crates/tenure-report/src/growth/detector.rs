@@ -4,7 +4,7 @@ use itertools::{Itertools, repeat_n};
 use tenure_recording::Event;
 
 use super::censuses::Censuses;
-use super::heap::{self, Evidence};
+use super::heap::Evidence;
 use super::history::{History, Span};
 use super::recurrence::{LateDeaths, Recurrence};
 use super::site_search::SiteSearch;
@@ -138,8 +138,10 @@ impl GrowthDetector {
         let recurrence = (has_deaths && source.watched)
             .then(|| Recurrence::new(search, &self.late_deaths, shutdown, ended_by_itself));
         let objects = has_deaths.then_some(&self.objects);
-        let evidence = Evidence { sizes: &sizes, objects, recurrence, memory, ended_by_itself };
-        let mut growth = heap::judge(search, evidence);
+        let unwatched = if source.sampled { Scale::SAMPLED } else { Scale::EXACT };
+        let mut growth =
+            Evidence { search, sizes: &sizes, objects, recurrence, memory, ended_by_itself }
+                .judge(if source.watched { Scale::WATCHED } else { unwatched });
         if let Some(why) = obstacle {
             let detectable_bytes =
                 growth.detectable_bytes.filter(|_| why == TOO_SHORT && ended_by_itself);

@@ -43,8 +43,8 @@ pub enum Verdict {
 pub struct Growth {
     pub verdict: Verdict,
     pub advice: Option<&'static str>,
-    /// At the start of the last third, if that is known, and at the end.
-    pub live_bytes: Vec<u64>,
+    /// At the end of the work.
+    pub live_bytes: Option<u64>,
     /// What the heap and its objects gain in a third of the work, and how long that takes.
     pub late_bytes: u64,
     pub late_ms: u64,
@@ -80,9 +80,10 @@ pub struct Growth {
 /// What dumps could settle that the sizes leave open, in bytes over all of the work.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Doubt {
-    /// The most that the heap can have gained.
+    /// The most that the heap or its sites can have gained.
     pub most: f64,
-    /// What its samples show to recur.
+    /// What its samples show to keep rising, and to recur.
+    pub at_sites: f64,
     pub recurring: f64,
     /// For one holder. A gain above it is worth a word, and one above `proven` is a leak.
     pub by_cause: Tolerance,
@@ -119,7 +120,6 @@ impl Growth {
     }
 
     fn inconclusive(advice: &'static str, live_bytes: Option<u64>) -> Self {
-        let live_bytes = live_bytes.into_iter().collect();
         Self { verdict: Verdict::Inconclusive, advice: Some(advice), live_bytes, ..Self::default() }
     }
 }

@@ -8,6 +8,7 @@ use tenure_recording::{FrameId, Origin, StackId};
 use super::history::Span;
 use super::late_part;
 use super::site_sizes::SiteSizes;
+use super::tolerance::Tolerance;
 use super::trend::{Point, Trend, before_shutdown};
 use crate::recording::CodePosition;
 use crate::recording::allocs::SiteTally;
@@ -60,6 +61,11 @@ pub struct SiteSearch<'a> {
 impl SiteSearch<'_> {
     pub fn until(self, share: f64) -> Self {
         Self { span: Span { end: self.whole.work(share), ..self.whole }, ..self }
+    }
+
+    /// The least gain that samples can tell from nothing, or that matters.
+    pub fn least_shown(self, tolerance: Tolerance) -> f64 {
+        tolerance.steady.max(MIN_SAMPLES * self.sample_bytes)
     }
 
     /// The fastest first, in a heap of this size.

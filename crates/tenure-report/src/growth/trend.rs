@@ -92,12 +92,15 @@ impl Trend {
             () if ages.high < self.low && is_even => {
                 Self { low: ages.low.max(2.0 * ages.best - ages.high), ..self }
             }
-            () if ages.high < self.low => ages,
+            () if ages.high < self.low => Self { usual: self.usual.min(ages.best), ..ages },
             () => {
-                let (low, high) = (self.low.max(ages.low), self.high.min(ages.high));
                 let is_sharper = ages.high - ages.low < self.high - self.low;
                 let best = if is_sharper { ages.best } else { self.best };
-                Self { low, best: best.max(low).min(high), high, ..self }
+                // Batches can tilt an uneven size, so it shows no more than sharper ages do.
+                let most = if is_sharper && !is_even { best } else { f64::MAX };
+                let (low, high) = (self.low.min(most).max(ages.low), self.high.min(ages.high));
+                let usual = self.usual.min(most);
+                Self { low, best: best.max(low).min(high), high, usual, ..self }
             }
         }
     }

@@ -48,23 +48,51 @@ impl Growth {
     }
 }
 
-impl Leaks {
-    /// `since` is the share of the work between the latest of `earlier` and `graph`. Returns false, and
-    /// changes nothing, if that dump is damaged.
-    pub fn compare(
-        &mut self,
-        growth: &Growth,
-        (earlier, since): (&DumpSeries, f64),
+/// A run's last dump, beside a baseline.
+pub struct DumpPair<'a> {
+    pub(super) baseline: &'a DumpSummary,
+    /// The share of the work between the two.
+    pub(super) since: f64,
+    pub(super) last: DumpSummary,
+    pub(super) graph: &'a Graph,
+    pub(super) found: Vec<Accumulation>,
+    /// Of each of those.
+    pub(super) gains: Vec<u64>,
+    accepted: &'a [String],
+}
+
+impl<'a> DumpPair<'a> {
+    /// The baseline is the latest of `earlier`. `None` if a dump is damaged.
+    pub fn new(
+        (earlier, since): (&'a DumpSeries, f64),
         workspace: &Workspace,
-        graph: &Graph,
-    ) -> Result<bool> {
-        let Some(baseline) = earlier.latest().filter(|it| !it.is_partial) else { return Ok(false) };
-        let (last, found) = DumpSummary::new(workspace, graph, |_| false, &earlier.accepted)?;
+        graph: &'a Graph,
+    ) -> Result<Option<Self>> {
+        let Some(baseline) = earlier.latest().filter(|it| !it.is_partial) else { return Ok(None) };
+        let accepted = &earlier.accepted;
+        let (last, found) = DumpSummary::new(workspace, graph, |_| false, accepted)?;
+        let gains = baseline.gains(&last);
+        Ok((!last.is_partial).then(|| Self {
+            baseline,
+            since,
+            last,
+            graph,
+            found,
+            gains,
+            accepted,
+        }))
+    }
+}
+
+impl Leaks {
+    /// Lists the holders that grew.
+    pub fn compare(&mut self, growth: &Growth, pair: &DumpPair) -> Result<()> {
+        let &DumpPair { baseline, since, ref last, graph, ref found, ref gains, accepted } = pair;
         let heap_gain = last.live_bytes.saturating_sub(baseline.live_bytes);
         let expected = growth.late_bytes as f64 * 3.0 * since;
-        self.name_owners(growth, graph, &found)?;
-        self.peak.iter_mut().try_for_each(|peak| peak.consider(graph, &found, last.live_bytes))?;
-        let (gains, mut grown) = (baseline.gains(&last), Vec::new());
+        self.name_owners(growth, graph, found)?;
+        self.peak.iter_mut().try_for_each(|peak| peak.consider(graph, found, last.live_bytes))?;
+        let mut grown = Vec::new();
         let late = |gain: u64| (gain as f64 / since / 3.0) as u64;
         let all: u64 = gains.iter().sum();
         for (at, &gain) in gains.iter().enumerate().filter(|it| late(*it.1) >= growth.tolerance(0))
@@ -72,7 +100,7 @@ impl Leaks {
             let mut leak = Leak::new(graph, &found[at])?.growing(late(gain), growth);
             let rest =
                 |class: Option<&str>| match class.map(|name| graph.about.rules.stable_name(name)) {
-                    Some(class) => late(baseline.gain_elsewhere(&last, (at, gain), class)),
+                    Some(class) => late(baseline.gain_elsewhere(last, (at, gain), class)),
                     None => late(all.max(heap_gain) - gain),
                 };
             leak.allocated_at = site_of(&leak, &classes_of(graph, &found[at]), growth, rest);
@@ -98,14 +126,11 @@ impl Leaks {
             && self.leaks.iter().all(|leak| leak.holding.holder.is_none());
         self.leaks.retain(|leak| is_unheld || leak.is_unowned(growth));
         self.leaks.splice(..0, grown.into_iter().map(|(_, leak)| leak));
-        self.join_pools(growth, graph, &found)?;
-        self.advice = is_unheld.then(|| NO_HOLDER.into());
+        self.join_pools(growth, graph, found)?;
+        self.advice = is_unheld.then_some(NO_HOLDER).or(growth.advice).map(str::to_owned);
         let left = heap_gain.saturating_sub(all);
-        self.take_out(
-            &earlier.accepted,
-            is_unheld_growth(left, last.rest_bytes()) && left >= all / 3,
-        );
-        Ok(true)
+        self.take_out(accepted, is_unheld_growth(left, last.rest_bytes()) && left >= all / 3);
+        Ok(())
     }
 
     /// One cause is one finding, so old class loaders get their metaspace, and threads their stacks.

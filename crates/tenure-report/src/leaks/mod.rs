@@ -16,6 +16,7 @@ mod witness;
 
 use std::collections::BTreeSet;
 
+pub use baseline::DumpPair;
 pub use dumps::DumpSeries;
 pub(crate) use finding::findings;
 pub use finding::{Allocation, Holding, Leak, Rate, Survivors};

@@ -76,7 +76,7 @@ impl SizeProfile {
         // the rest is a slow start-up.
         let is_sure = |site: &GrowingSite| site.least_growth_bytes > site.growth_bytes / 3;
         let sampled: u64 = growth.large_sites.iter().map(|site| site.held_bytes).sum();
-        let are_of_all = growth.live_bytes.last().is_some_and(|&live| sampled > live / 4);
+        let are_of_all = growth.live_bytes.is_some_and(|live| sampled > live / 4);
         let has_many = counted.is_none() && are_of_all && growth.sites.first().is_some_and(is_sure);
         if profile.bytes < 1.5 * growth.late_bytes as f64 && !has_many {
             profile.bytes = 3.0 * growth.late_bytes as f64;

@@ -25,11 +25,14 @@ const NATIVE_BYTES_EACH: std::ops::Range<u64> = 4000..500_000;
 impl Leaks {
     /// As far as the recording alone can tell, which is by allocation site.
     pub fn of_growth(growth: &Growth, partial: bool) -> Self {
+        let sites = if growth.late_bytes > 0 { &growth.sites[..] } else { &[] };
+        let before = growth.live_bytes.filter(|_| growth.verdict != Verdict::Inconclusive);
+        let before = before.map(|bytes| bytes.saturating_sub(growth.late_bytes));
         let mut report = Self {
             verdict: growth.verdict,
             advice: growth.advice.map(str::to_owned).or_else(|| how_to_dump(growth)),
             evidence: VerdictBasis::Recording,
-            live_bytes: growth.live_bytes.clone(),
+            live_bytes: before.into_iter().chain(growth.live_bytes).collect(),
             detectable_bytes: growth.detectable_bytes.filter(|_| growth.verdict == Verdict::Steady),
             peak: Peak::of(growth),
             is_tools_own: growth.is_tools_own,
@@ -41,13 +44,13 @@ impl Leaks {
                     Verdict::Steady => growth.has_risen && growth.is_tools_own,
                 },
             released: growth.released,
-            growing_sites: growth.sites.iter().take(MAX_SITES).cloned().collect(),
+            growing_sites: sites.iter().take(MAX_SITES).cloned().collect(),
             growing_pools: growth.pools.clone(),
             partial,
             ..Self::default()
         };
-        let is_large = |site: &&GrowingSite| site.growth_bytes >= growth.sites[0].growth_bytes / 5;
-        let sites = growth.sites.iter().filter(is_large).map(|site| Leak::of_site(site, growth));
+        let is_large = |site: &&GrowingSite| site.growth_bytes >= sites[0].growth_bytes / 5;
+        let sites = sites.iter().filter(is_large).map(|site| Leak::of_site(site, growth));
         let pools = growth.pools.iter().map(|pool| Leak::of_pool(pool, growth));
         report.leaks = sites.chain(pools).collect();
         report.leaks.sort_by_key(|leak| Reverse(leak.growth_bytes));
@@ -64,9 +67,8 @@ impl Leaks {
 
     /// Whether a dump would add to it.
     pub fn wants_dump(&self, growth: &Growth) -> bool {
-        let is_unclear = self.verdict == Verdict::Inconclusive && self.baseline.is_none();
         let grows = growth.late_bytes > 0 || !growth.pools.is_empty();
-        grows && self.verdict == Verdict::Growing || is_unclear
+        self.baseline.is_none() && (grows || self.verdict == Verdict::Inconclusive)
     }
 
     /// With no baseline, names the holders that best fit the growth, in a late dump of the run.
@@ -239,10 +241,10 @@ fn often(growth: &Growth) -> String {
 
 fn how_to_dump(growth: &Growth) -> Option<String> {
     // What is let go at the end is not in the exit dump.
-    let event = match growth.live_bytes[..] {
+    let event = match growth.live_bytes {
         // A size in a watched heap includes its garbage, so it would be reached too soon.
         _ if growth.released && growth.peak.is_some() => often(growth),
-        [from, to] if growth.released => format!("size:{}kB", from.midpoint(to) / 1000),
+        Some(end) if growth.released => format!("size:{}kB", (end - growth.late_bytes / 2) / 1000),
         _ => "exit".into(),
     };
     (growth.late_bytes > 0)

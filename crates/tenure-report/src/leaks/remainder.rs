@@ -42,14 +42,13 @@ impl Remainder<'_> {
         let accepted_bytes: u64 = accepted.iter().map(|&at| bytes(at)).sum();
         let accepted_gain: u64 = accepted.iter().map(|&at| gain(at)).sum();
 
-        let latest = growth.live_bytes.last().filter(|_| !growth.released);
-        let latest = *latest.unwrap_or(&self.last.live_bytes);
+        let latest = growth.live_bytes.filter(|_| !growth.released);
+        let latest = latest.unwrap_or(self.last.live_bytes);
         let rest = latest.saturating_sub(accepted_bytes);
         let since_earlier = since_earlier.filter(|&gain| growth.is_comparable(gain));
         // What the heap held besides what keeps growing, if that has kept its pace from the start.
         let settled = growth
             .live_bytes
-            .last()
             .map_or(0, |it| it.saturating_sub(growth.late_bytes.saturating_mul(3)));
         let whole_gain = since_earlier.unwrap_or(latest.saturating_sub(settled));
         let unexplained = whole_gain.saturating_sub(accepted_gain);

@@ -2,16 +2,14 @@
 //!
 //! A heap's size has floating garbage in it, and code that comes and goes. A holder's has neither.
 
-use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
-use tenure_heap::{Graph, Result, Workspace};
+use tenure_heap::Result;
 
-use super::baseline::WARM;
-use super::dump_summary::DumpSummary;
+use super::Leaks;
+use super::baseline::{DumpPair, WARM};
 use super::dumps::DumpSeries;
-use super::{Leak, Leaks};
-use crate::growth::{Growth, Verdict};
+use crate::growth::{Doubt, Growth, Verdict};
 
 /// As shares of the work: the first at which a dump is taken to be after start-up, and the least between two.
 const STARTED: f64 = 0.2;
@@ -24,8 +22,14 @@ const GREW: &str = "These grew between the run's dumps, but may be caches that w
 
 /// An earlier dump, and the share of the work between it and the last.
 type Earlier<T> = (T, f64);
-/// The last dump, a baseline, and perhaps a third.
-type Asked<'a> = (&'a Path, Earlier<&'a Path>, Option<Earlier<&'a Path>>);
+
+pub struct Asked<'a> {
+    pub last: &'a Path,
+    pub baseline: Earlier<&'a Path>,
+    pub third: Option<Earlier<&'a Path>>,
+    /// The baseline is from after start-up. Any other can still show that nothing grew.
+    is_warm: bool,
+}
 
 impl Growth {
     /// Which of the `files` could settle a doubt.
@@ -34,98 +38,101 @@ impl Growth {
         let kept = || self.dumps.iter().rev().filter_map(|one| Some((one, file(&one.name)?)));
         let (last, path) = self.doubt.and(kept().next())?;
         let end = Some(last.share.min(1.0)).filter(|&end| end >= 1.0 - MIN_GAP)?;
-        // One from start-up can still show that nothing grew.
         let early =
             kept().find(|(one, _)| one.share < WARM).map(|it| (&*it.0.name, end - it.0.share));
-        let (baseline, since) = self.baseline(&last.name, |name| file(name).is_some()).or(early)?;
-        let witness = kept().filter(|_| self.verdict != Verdict::Growing).find(|(one, _)| {
-            (self.started.max(STARTED)..end - MIN_GAP / 2.0).contains(&one.share)
+        let warm = self.baseline(&last.name, |name| file(name).is_some());
+        let (baseline, since) = warm.or(early)?;
+        let third = kept().filter(|_| self.verdict != Verdict::Growing).find(|(one, _)| {
+            (self.started.max(STARTED)..end - MIN_GAP).contains(&one.share)
                 && (end - one.share - since).abs() >= MIN_GAP
         });
-        Some((path, (file(baseline)?, since), witness.map(|(one, path)| (path, end - one.share))))
+        let third = third.map(|(one, path)| (path, end - one.share));
+        Some(Asked {
+            last: path,
+            baseline: (file(baseline)?, since),
+            third,
+            is_warm: warm.is_some(),
+        })
+    }
+
+    /// A holder that kept its pace over three dumps is a leak, and a heap in which none grew is steady.
+    /// Returns the holders that may be leaks, or `None` if the dumps only bear out that it grows.
+    fn settle(
+        &mut self,
+        pair: &DumpPair,
+        third: Option<&Earlier<DumpSeries>>,
+    ) -> Option<Vec<usize>> {
+        let Doubt { most, at_sites, recurring, by_cause, proven } = self.doubt?;
+        let DumpPair { since, last, found, gains, .. } = pair;
+        let third = third.and_then(|(it, since)| Some((it.latest()?.gains(last), *since)));
+        let pace = |at: usize| gains[at] as f64 / since;
+        let is_even = |at: usize| {
+            // Every holder began empty. That will do for a third dump, if the samples agree.
+            let whole = (found[at].retained + found[at].outside_bytes) as f64;
+            let start = Some((whole, 1.0 - self.started))
+                .filter(|_| recurring > pace(at) / 2.0 && *since <= 1.0 - WARM);
+            let other = third.as_ref().map(|(gains, since)| (gains[at] as f64, *since)).or(start);
+            let is_kept = other.is_some_and(|it| keeps_pace((gains[at] as f64, *since), it));
+            // A lone table grows by doubling, so it has no pace to keep.
+            found[at].count > 1 && (is_kept || (0.5..2.0).contains(&(at_sites / pace(at))))
+        };
+        // A lone table is also copied when its entries have only been replaced.
+        let has_risen = |&at: &usize| match found[at].count {
+            1 => gains[at] as f64 > by_cause.steady,
+            _ => pace(at) > by_cause.growing,
+        };
+        let mut risen = Vec::from_iter((0..found.len()).filter(has_risen));
+        // It takes more to overrule the sizes than to settle what they left open.
+        let is_growing = self.verdict == Verdict::Growing;
+        let slight = if is_growing { by_cause.growing } else { by_cause.steady };
+        let resized = pair.baseline.resized(last).min(slight as u64);
+        let compiled = last.runtime_bytes.saturating_sub(pair.baseline.runtime_bytes);
+        let explained = pair.baseline.live_bytes + resized + compiled.min(by_cause.steady as u64);
+        let heap_pace = last.live_bytes.saturating_sub(explained) as f64 / since;
+        let is_still = risen.is_empty() && heap_pace < slight;
+        // What gained more than the heap can have is a batch, or a cache that has filled since.
+        let recurs = |at| third.is_some() && is_even(at) && pace(at) < 2.0 * recurring;
+        risen.retain(|&at| pace(at) < most || recurs(at));
+        let even = Vec::from_iter(risen.iter().copied().filter(|&at| is_even(at)));
+        let is_new = |at: &usize| last.accepted().all(|(other, _)| other != *at);
+
+        if is_still {
+            (self.verdict, self.advice, self.late_bytes) = (Verdict::Steady, None, 0);
+            self.detectable_bytes = Some((by_cause.steady as u64).max(2 * resized));
+        } else if is_growing {
+            return None;
+        } else if even.iter().any(|&at| pace(at) > proven) {
+            let late_bytes = (even.iter().map(|&at| pace(at)).sum::<f64>() / 3.0) as u64;
+            (self.verdict, self.advice, self.late_bytes) = (Verdict::Growing, None, late_bytes);
+            return Some(even);
+        } else if self.verdict == Verdict::Inconclusive || even.iter().any(is_new) {
+            self.verdict = Verdict::Inconclusive;
+            self.advice = if risen.is_empty() { self.advice } else { Some(GREW) };
+            return Some(risen);
+        }
+        Some(Vec::new())
     }
 }
 
 impl Leaks {
-    /// A holder that kept its pace over three dumps is a leak, and a heap in which none grew is steady.
-    /// Returns false, and changes nothing, if a dump is damaged or they bear out that it grows.
+    /// Has the dumps that were `asked` rule on the verdict, and name the holders. Returns false, and changes
+    /// nothing, if it grows and the baseline is too early to say where.
     pub fn settle(
         &mut self,
-        growth: &Growth,
-        baseline: &Earlier<DumpSeries>,
-        witness: Option<&Earlier<DumpSeries>>,
-        workspace: &Workspace,
-        graph: &Graph,
+        growth: &mut Growth,
+        asked: &Asked,
+        mut pair: DumpPair,
+        third: Option<&Earlier<DumpSeries>>,
     ) -> Result<bool> {
-        let before = baseline.0.latest().filter(|it| !it.is_partial);
-        let (Some(before), Some(doubt)) = (before, growth.doubt) else { return Ok(false) };
-        let accepted = &baseline.0.accepted;
-        let (last, found) = DumpSummary::new(workspace, graph, |_| false, accepted)?;
-        if last.is_partial {
+        let suspects = growth.settle(&pair, third);
+        if let Some(suspects) = &suspects {
+            let others = pair.gains.iter_mut().enumerate().filter(|it| !suspects.contains(&it.0));
+            others.for_each(|(_, gain)| *gain = 0);
+        } else if !asked.is_warm {
             return Ok(false);
         }
-        self.peak.iter_mut().try_for_each(|peak| peak.consider(graph, &found, last.live_bytes))?;
-        let (gains, recurring) = (before.gains(&last), doubt.recurring);
-        let witness = witness.and_then(|(it, since)| Some((it.latest()?.gains(&last), *since)));
-        let pace = |at: usize| gains[at] as f64 / baseline.1;
-        let is_even = |at: usize| {
-            // Every holder began empty. That will do for a third dump, if the samples agree.
-            let whole = (found[at].retained + found[at].outside_bytes) as f64;
-            let start = Some((whole, 1.0 - growth.started))
-                .filter(|_| recurring > pace(at) / 2.0 && baseline.1 <= 1.0 - WARM);
-            let third = witness.as_ref().map(|(others, since)| (others[at] as f64, *since));
-            // A lone table grows by doubling, so it has no pace to keep.
-            let third = third.or(start).filter(|_| found[at].count > 1);
-            third.is_some_and(|third| keeps_pace((gains[at] as f64, baseline.1), third))
-        };
-        // A lone table is also copied when its entries have only been replaced.
-        let has_risen = |&at: &usize| match found[at].count {
-            1 => gains[at] as f64 > doubt.by_cause.steady,
-            _ => pace(at) > doubt.by_cause.growing,
-        };
-        let risen = Vec::from_iter((0..found.len()).filter(has_risen));
-        // What gained more than the heap can have is a batch, or a cache that has filled since.
-        let recurs = |at| witness.is_some() && is_even(at) && pace(at) < 2.0 * recurring;
-        let grown =
-            Vec::from_iter(risen.iter().copied().filter(|&at| pace(at) < doubt.most || recurs(at)));
-        let even = || grown.iter().copied().filter(|&at| is_even(at));
-        let is_new = |at: usize| last.accepted().all(|(other, _)| other != at);
-        // It takes more to overrule the sizes than to settle what they left open.
-        let is_growing = self.verdict == Verdict::Growing;
-        let slight = if is_growing { doubt.by_cause.growing } else { doubt.by_cause.steady };
-        let resized = before.resized(&last).min(slight as u64);
-        let compiled = last.runtime_bytes.saturating_sub(before.runtime_bytes);
-        let explained = before.live_bytes + resized + compiled.min(doubt.by_cause.steady as u64);
-        let heap_pace = last.live_bytes.saturating_sub(explained) as f64 / baseline.1;
-
-        let is_steady = risen.is_empty() && heap_pace < slight;
-        if is_growing && !is_steady {
-            return Ok(false);
-        } else if even().any(|at| pace(at) > doubt.proven) {
-            let late = (even().map(pace).sum::<f64>() / 3.0) as u64;
-            let latest = self.live_bytes.last().copied().unwrap_or(0);
-            self.live_bytes = vec![latest.saturating_sub(late), latest];
-            (self.verdict, self.advice, self.detectable_bytes) = (Verdict::Growing, None, None);
-            self.may_be_a_job = growth.ended_by_itself;
-        } else if is_steady {
-            (self.leaks, self.growing_sites) = (Vec::new(), Vec::new());
-            (self.verdict, self.advice, self.may_be_a_job) = (Verdict::Steady, None, false);
-            self.live_bytes = self.live_bytes.last().map_or(Vec::new(), |&size| vec![size; 2]);
-            self.detectable_bytes = Some((doubt.by_cause.steady as u64).max(2 * resized));
-        } else if self.verdict == Verdict::Inconclusive || even().any(is_new) {
-            (self.verdict, self.detectable_bytes) = (Verdict::Inconclusive, None);
-            self.live_bytes.drain(..self.live_bytes.len().saturating_sub(1));
-            self.advice = if grown.is_empty() { self.advice.take() } else { Some(GREW.into()) };
-        }
-        for &at in grown.iter().filter(|_| self.verdict != Verdict::Steady) {
-            if self.verdict == Verdict::Inconclusive || is_even(at) {
-                let leak = Leak::new(graph, &found[at])?;
-                self.leaks.push(leak.growing((pace(at) / 3.0) as u64, growth));
-            }
-        }
-        self.leaks.sort_by_key(|leak| Reverse(leak.growth_bytes));
-        self.take_out(accepted, false);
-        Ok(true)
+        *self = Self::of_growth(growth, self.partial);
+        self.compare(growth, &pair).map(|()| true)
     }
 }
 

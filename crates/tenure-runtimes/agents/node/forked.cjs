@@ -57,10 +57,11 @@ function visitScripts(session, wanted) {
  */
 exports.serve = function (session, sense, whenIdle) {
   const { exchange, runWhenIdle } = addon.load();
-  if (whenIdle) runWhenIdle();
   /** @type {import('./types').Request} */
   let request = parse(exchange(collect(session, sense)));
   while (request.ask === 'maps') request = parse(exchange(visitScripts(session, request.scripts)));
+  // Not before, since the next measurement waits for this one.
+  if (whenIdle) runWhenIdle();
   if (NEEDS_LINE_ENDS) visitScripts(session, []);
   // Whatever file the child opens for writing is its connection to Tenure.
   writeHeapSnapshot('/dev/null');

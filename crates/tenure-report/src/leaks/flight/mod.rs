@@ -62,7 +62,6 @@ impl Overview {
             && !(best_ages == Ages::All && growth.late_bytes > 0);
         if is_doubtful {
             (growth.verdict, growth.late_bytes) = (Verdict::Inconclusive, 0);
-            growth.live_bytes.drain(..growth.live_bytes.len().saturating_sub(1));
         }
 
         let has_fit = growth.late_bytes > 0 && best_ages != Ages::Uneven;
@@ -110,7 +109,7 @@ fn has_late_live_size(memory: &MemoryHistory) -> bool {
 fn share_out(mut groups: Vec<Group>, dead: usize, growth: &Growth) -> Vec<Leak> {
     groups.retain(|group| group.ages != Ages::Uneven);
     let all = dead + groups.iter().map(|group| group.late).sum::<usize>();
-    let latest = growth.live_bytes.last().copied().unwrap_or(0);
+    let latest = growth.live_bytes.unwrap_or(0);
     let leak = |Group { leak, late, oldest, .. }| {
         let bytes = growth.late_bytes as f64 * late as f64 / all as f64;
         let retained = ((3.0 * bytes * (1.0 - oldest)) as u64).min(latest);
