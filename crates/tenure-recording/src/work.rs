@@ -10,6 +10,9 @@ use crate::Memory;
 /// server that only ticks over allocates a tenth of the lower one.
 const SHARE_OF_PACE: f64 = 1.0 / 16.0;
 const BYTES_PER_MS: [f64; 2] = [250.0, 2500.0];
+/// After a silence, it takes this multiple of its mean pace over all the time since start-up. So an idle
+/// server's timers add little, but a trickle of requests counts once it has lasted far longer than the load.
+const AFTER_SILENCE: f64 = 2.0;
 /// The mean leaves out this much of the work, which is start-up.
 const START_MS: f64 = 2000.0;
 /// A longer time between two sizes may hide the end of the work.
@@ -27,16 +30,23 @@ pub struct WorkClock {
     starved_ms: u64,
     credit: f64,
     work: f64,
+    /// Those with no work after them. Each counts as a millisecond, so that a shutdown after idle time
+    /// comes later than the last size before it.
+    collections: u64,
+    has_collected: bool,
     /// For a core, in the midst of work.
     waited: f64,
-    since_start: f64,
+    /// Bytes and milliseconds.
+    since_start: (f64, f64),
     /// Bytes a millisecond.
     pace: f64,
+    /// The share of the recent time in which it allocated next to nothing.
+    silence: f64,
 }
 
 impl WorkClock {
     /// If the bytes allocated are unknown, all time counts.
-    pub fn advance(&mut self, &Memory { ms, allocated, starved_ms, .. }: &Memory) {
+    pub fn advance(&mut self, &Memory { ms, collected, allocated, starved_ms, .. }: &Memory) {
         let all = ms.saturating_sub(self.ms) as f64;
         let passed = (all - starved_ms.saturating_sub(self.starved_ms) as f64).max(0.0);
         let bytes = allocated.map(|all| all.saturating_sub(self.allocated) as f64);
@@ -44,6 +54,8 @@ impl WorkClock {
         self.credit += bought;
         let worked = busy.min(self.credit);
         self.work += worked;
+        self.collections += u64::from(self.has_collected && all > 0.0 && worked < 2.0);
+        self.has_collected = collected || self.has_collected && all == 0.0;
         self.waited += if passed > 0.0 { (all - passed) * worked / passed } else { all };
         self.starved_ms = self.starved_ms.max(starved_ms);
         self.credit = (self.credit - worked).min(self.work * MAX_CREDIT);
@@ -52,18 +64,25 @@ impl WorkClock {
 
     /// The time that these bytes buy, and how much of what has `passed` they can have taken.
     fn buy(&mut self, bytes: f64, passed: f64) -> (f64, f64) {
-        let mean = self.since_start / self.work.max(START_MS);
+        let (all, time) = self.since_start;
+        let mean = all / self.work.max(START_MS);
         let price = (mean * SHARE_OF_PACE).clamp(BYTES_PER_MS[0], BYTES_PER_MS[1]);
+        let price =
+            price.max(all / time.max(START_MS) * AFTER_SILENCE * (2.0 * self.silence - 1.0));
         let busy = if passed > GAP_MS { passed.min(bytes / self.pace.max(price)) } else { passed };
-        self.since_start += if self.work >= START_MS { bytes } else { 0.0 };
+        if self.work >= START_MS {
+            self.since_start = (all + bytes, time + passed);
+        }
         self.pace = (self.pace * RECENT_MS + bytes) / (RECENT_MS + passed);
+        let silent = if bytes < passed * BYTES_PER_MS[0] { passed } else { 0.0 };
+        self.silence = (self.silence * RECENT_MS + silent) / (RECENT_MS + passed);
         (bytes / price, busy)
     }
 
     /// In milliseconds. What has been bought counts at once, or the clock would run on after the work
     /// had stopped, and a leak would seem to have lost its pace.
     pub fn work(&self) -> u64 {
-        ((self.work + self.credit) / (1.0 + MAX_CREDIT)).round() as u64
+        ((self.work + self.credit) / (1.0 + MAX_CREDIT)).round() as u64 + self.collections
     }
 
     /// How long this much work has taken on average, with its waits for a core.
@@ -74,18 +93,8 @@ impl WorkClock {
 
 #[test]
 fn idle_time_does_not_count_and_a_heavy_start_counts_for_no_more_than_its_time() {
-    let (mut clock, mut allocated) = (WorkClock::default(), 0);
-    let mut run = |ticks: std::ops::Range<u64>, bytes_each: u64| {
-        for tick in ticks {
-            allocated += bytes_each;
-            let (ms, allocated) = (100 * (tick + 1), Some(allocated));
-            clock.advance(&Memory { ms, allocated, ..Memory::default() });
-        }
-        clock.work()
-    };
-    assert_eq!(run(0..10, 50_000_000), 1000);
-    assert_eq!(run(10..320, 100_000), 32_000);
-    assert_eq!(run(320..9000, 0), 32_000);
+    let phases = [(10, 100, 50_000_000), (310, 100, 100_000), (8680, 100, 0)];
+    assert_eq!(work_after(phases), [1000, 32_000, 32_000]);
 }
 
 #[test]
@@ -131,4 +140,25 @@ fn a_gap_in_which_the_work_ended_counts_by_its_bytes() {
 fn a_short_run_gains_little_from_a_gap_at_its_end() {
     let [load, ended] = work_after([(16, 100, 3_000_000), (1, 450, 500_000)]);
     assert!(ended - load < load / 50, "{load} {ended}");
+}
+
+#[test]
+fn an_idle_server_s_timer_adds_little_to_its_load_but_a_light_load_counts() {
+    let every_two_seconds = [(19, 100, 0), (1, 100, 1_600_000)];
+    let mut phases = [(120, 100, 8_000_000); 25];
+    (1..25).for_each(|at| phases[at] = every_two_seconds[(at + 1) % 2]);
+    let [load, .., idle] = work_after(phases);
+    assert!(idle - load < load / 8, "{load} {idle}");
+    let [start, light] = work_after([(120, 100, 8_000_000), (240, 100, 250_000)]);
+    assert!(light - start > 23_000, "{start} {light}");
+}
+
+#[test]
+fn a_collection_after_idle_time_comes_later_than_the_one_before() {
+    let mut clock = WorkClock::default();
+    let work = [(1000, true), (5000, false), (5000, true), (5000, true)].map(|(ms, collected)| {
+        clock.advance(&Memory { ms, collected, allocated: Some(9_000_000), ..Memory::default() });
+        clock.work()
+    });
+    assert!(work[0] < work[1] && work[1..] == [work[1]; 3], "{work:?}");
 }

@@ -105,7 +105,8 @@ impl Judge<'_> {
         if let Some((last, earlier)) = dumps.split_first().filter(|_| leaks.wants_dump(growth))
             && !growth.is_before_growth(&file_name(last))
         {
-            match self.join(leaks, growth, (last, after), earlier) {
+            let joined = self.join(leaks, growth, (last, after), earlier);
+            match joined.and_then(|()| self.add_released(leaks, growth, last, earlier)) {
                 Ok(()) => leaks.dump = Some(last.to_string_lossy().into_owned()),
                 Err(error) => self.engine.reader.notices.give(error.to_string()),
             }
@@ -161,6 +162,30 @@ impl Judge<'_> {
         }
         let heap = self.engine.load(last)?;
         heap.checked(leaks.join(growth, &series, &heap.workspace, &heap.graph))
+    }
+
+    /// For a shutdown that let go of only a part of what grew, before the `last` dump.
+    fn add_released(
+        &self,
+        leaks: &mut Leaks,
+        growth: &Growth,
+        last: &Path,
+        earlier: &[&PathBuf],
+    ) -> Result<()> {
+        let is_partly = growth.has_shut_down && !growth.released;
+        let Some((dump, earlier)) = earlier.split_first().filter(|_| is_partly) else {
+            return Ok(());
+        };
+        let named = |name: &str| earlier.iter().find(|dump| file_name(dump) == name);
+        let baseline = growth.baseline(&file_name(dump), |it| named(it).is_some());
+        let Some((baseline, since)) = baseline.and_then(|it| Some((named(it.0)?, it.1))) else {
+            return Ok(());
+        };
+        let (before, after) = (self.series_of(baseline)?, self.series_of(last)?);
+        let heap = self.engine.load(dump)?;
+        let pair = heap.checked(DumpPair::new((&before, since), &heap.workspace, &heap.graph))?;
+        let add = |pair| leaks.add_released(growth, (pair, &dump.to_string_lossy()), &after);
+        heap.checked(pair.map_or(Ok(()), add))
     }
 
     fn series_of(&self, dump: &Path) -> Result<DumpSeries> {

@@ -48,6 +48,7 @@ pub const RULES: RuntimeRules = RuntimeRules {
     clearable: &[Reference("Module", "children", "*")],
     exports: (&[Reference("Module|BuiltinModule", "exports", "*")], "__esModule"),
     aliases: &[("_process", "process")],
+    proxies: Pattern("(system)"),
     globals: Pattern("process"),
     places: &[(Reference("system / Context*", "timerListMap|timerListQueue", "*"), "timers")],
     callbacks: &[(Reference("Timeout", "_onTimeout", "Function"), "timer")],

@@ -50,6 +50,7 @@ pub const RULES: RuntimeRules = RuntimeRules {
         Reference("java.util.concurrent.atomic.AtomicReference", "value", "*"),
         Reference("java.util.concurrent.CompletableFuture", "stack", "*"),
     ],
+    captures: (Pattern("arg$*"), Some("val$")),
     realms: Pattern("*Loader"),
     places: &[(Reference("*", "*", "java.lang.ref.Finalizer"), "the finalizer queue")],
     threads: Pattern("thread"),

@@ -87,6 +87,11 @@ pub struct RuntimeRules {
     pub exports: (&'static [ReferencePattern], &'static str),
     /// The runtime's own variables for what programs know by other names.
     pub aliases: &'static [(&'static str, &'static str)],
+    /// Inner parts that may stand in for an object, so that a field which leads to one is the program's.
+    pub proxies: Pattern,
+    /// Fields that a compiler makes for captured variables: those that only have a number, and how the
+    /// others' names begin.
+    pub captures: (Pattern, Option<&'static str>),
     /// Classes whose one object is a global of the same name, behind a getter that no path shows.
     pub globals: Pattern,
     /// Classes whose objects keep a whole world of others, and are what leaked if those do.
@@ -158,6 +163,8 @@ impl RuntimeRules {
         clearable: &[],
         exports: (&[], ""),
         aliases: &[],
+        proxies: Pattern(""),
+        captures: (Pattern(""), None),
         globals: Pattern(""),
         realms: Pattern(""),
         places: &[],

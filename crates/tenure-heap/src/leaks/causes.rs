@@ -41,7 +41,7 @@ pub fn blame_chains(graph: &Graph, clusters: &mut [Held]) -> Result<()> {
         let alike: Vec<_> =
             (0..clusters.len()).filter(|&it| clusters[it].1[0].is_like(&own)).collect();
         let is_several = alike.iter().any(|&it| clusters[it].1[0].node() != own.node());
-        if (is_several || clusters[at].0.is_nested)
+        if (is_several || clusters[at].0.nested.is_some())
             && own.suspect.is_none()
             && let Some(chain) = own.behind_chain(graph)?
         {

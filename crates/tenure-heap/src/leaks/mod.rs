@@ -8,6 +8,7 @@
 //! 6. On request, `parts` divides that again by holder, and by the classes that `entries` finds.
 
 mod causes;
+mod containers;
 mod entries;
 mod holders;
 mod naming;
@@ -22,6 +23,7 @@ mod wrappers;
 
 use std::cmp::Reverse;
 
+pub use containers::Containers;
 pub use holders::Holder;
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -55,6 +57,7 @@ pub struct Accumulation {
     pub samples: Vec<Node>,
     /// At least one, the plainest first.
     pub holders: Vec<Holder>,
+    pub containers: Containers,
 }
 
 /// What a [`LeakSearch`] comes to.
@@ -162,11 +165,12 @@ fn join(graph: &Graph, mut clusters: Vec<Held>) -> Accumulation {
         marked: ClassTotal::default(),
         samples: samples.iter().map(|&(member, example)| example.unwrap_or(member)).collect(),
         holders: Vec::new(),
+        containers: Containers::default(),
     };
     let realm = clusters[0].1[0].realm(graph);
     let realms = clusters.iter().map(|held| &held.1[0]).filter(|one| one.realm(graph) == realm);
     let realms = realms.map(Holder::node).unique().count() as u64;
-    for (cluster, mut holders) in clusters {
+    for (cluster, mut holders) in clusters.iter().cloned() {
         all.retained += cluster.bytes;
         all.outside_bytes += cluster.outside_bytes;
         all.marked += cluster.marked;
@@ -193,6 +197,8 @@ fn join(graph: &Graph, mut clusters: Vec<Held>) -> Accumulation {
     if let Some(class) = realm {
         (all.class, all.count) = (class, realms);
         all.holders.iter_mut().for_each(|holder| holder.path.truncate(holder.collection + 1));
+    } else {
+        all.containers = Containers::of(&clusters, &all.holders[0]);
     }
     all
 }

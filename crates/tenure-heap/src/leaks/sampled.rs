@@ -99,6 +99,7 @@ impl Group {
         let ((_, class), (_, holder)) =
             subjects.max_by_key(|&((is_entry, class), (count, _))| (is_entry, count, class))?;
         Some(Accumulation {
+            containers: Default::default(),
             class,
             count: self.samples.len() as u64,
             retained: self.samples.iter().map(|&node| graph.sizes.get(node)).sum(),

@@ -32,8 +32,8 @@ pub struct ClusterStats {
     pub samples: Vec<(Node, Option<Node>)>,
     /// Whether no one object dominates the members as their container.
     pub is_shared: bool,
-    /// Whether the members are containers, and the samples from inside one of them.
-    pub is_nested: bool,
+    /// If the members are containers: the one that the samples are from, and how many there are.
+    pub nested: Option<(Node, u64)>,
     /// If it seems to be a list or tree: the last link that retains half of it.
     pub main_link: Option<Node>,
 }
@@ -89,8 +89,9 @@ impl ClusterStats {
 
         let (mut members, mut fewest) = (samples(heap, cluster), 0);
         let inner = nested(heap, cluster, &members);
-        let is_nested = inner.is_some();
-        if let Some(inner) = inner {
+        let alike = |member| classes.get(&heap.class(member)).map_or(1, |it| it.outermost.count);
+        let nested = inner.as_ref().map(|&(member, _)| (heap.node(member), alike(member)));
+        if let Some((_, inner)) = inner {
             (members, fewest, count) = (samples(heap, &inner), 2 * count, count * inner.count);
         } else if members.len() >= MIN_MEMBERS {
             // The container is not what accumulates, however large its own table.
@@ -111,7 +112,7 @@ impl ClusterStats {
             main_link: main_links
                 .and_then(|links| Some(heap.node(links.take(MIN_MEMBERS).last()?))),
             is_shared,
-            is_nested,
+            nested,
             bytes: cluster.bytes,
             outside_bytes,
             classes,
@@ -180,8 +181,12 @@ fn samples(heap: RetainedHeap, cluster: &Cluster) -> Vec<TreeRow> {
     found
 }
 
-/// The cluster inside a typical member, if the members are few and mostly that.
-fn nested(heap: RetainedHeap, cluster: &Cluster, samples: &[TreeRow]) -> Option<Cluster> {
+/// A typical member and the cluster inside it, if the members are few and mostly that.
+fn nested(
+    heap: RetainedHeap,
+    cluster: &Cluster,
+    samples: &[TreeRow],
+) -> Option<(TreeRow, Cluster)> {
     let mut members = samples.to_vec();
     members.sort_by_key(|&member| heap.retained(member));
     let member = *members.get(members.len() / 2).filter(|_| members.len() > 1)?;
@@ -191,5 +196,5 @@ fn nested(heap: RetainedHeap, cluster: &Cluster, samples: &[TreeRow]) -> Option<
     let mut suspects = heap.graph.about.rules.suspects.iter();
     let is_tree =
         suspects.any(|(suspect, it)| *suspect == Suspect::DetachedDom && it.matches(names));
-    (inner.count >= cluster.count * NESTING_RATIO && !is_tree).then_some(inner)
+    (inner.count >= cluster.count * NESTING_RATIO && !is_tree).then_some((member, inner))
 }

@@ -42,10 +42,12 @@ impl AnnotatedPath {
             let is_part = at > 0 && rules.is_part(names);
             let from_part = at > 0 && path.parts[at - 1];
             let is_numbered = matches!(hop.label, Label::Index(_));
-            path.roles.push(match graph.edges.link(hop.edge).kind() {
+            let kind = graph.edges.link(hop.edge).kind();
+            let is_proxy = kind == EdgeKind::Field && !from_part && rules.proxies.matches(names[2]);
+            path.roles.push(match kind {
                 _ if at == 0 => Role::Internal,
                 EdgeKind::Variable if !is_numbered => Role::Named,
-                _ if is_part => Role::Internal,
+                _ if is_part && !is_proxy => Role::Internal,
                 EdgeKind::Element => Role::Entry,
                 _ if from_part && path.roles[at - 1] == Role::Named => Role::Internal,
                 _ if from_part => Role::Entry,
@@ -157,7 +159,15 @@ impl AnnotatedPath {
                 Role::Entry if text.starts_with('[') => {}
                 Role::Entry => text.insert_str(0, "[*]"),
                 Role::Named => {
-                    let label = &self.names[at][1];
+                    let ([_, label, class], (unnamed, prefix)) =
+                        (self.names(at), graph.about.rules.captures);
+                    if let Some(variable) = prefix.and_then(|it| label.strip_prefix(it)) {
+                        return Ok((spell(NameKind::Key, variable) + &text, at, words + 1));
+                    } else if prefix.is_some() && unnamed.matches(label) {
+                        let class = spell(NameKind::Class, class);
+                        let class = class.rsplit(['.', '$']).next().unwrap_or_default();
+                        return Ok((format!("(a captured {class}){text}"), at, words + 1));
+                    }
                     let alias = graph.about.rules.aliases.iter().find(|alias| alias.0 == label);
                     let word = alias.map_or_else(|| spell(NameKind::Key, label), |it| it.1.into());
                     let word = if word.is_empty() { r#"[""]"#.into() } else { format!(".{word}") };

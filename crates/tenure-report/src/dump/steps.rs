@@ -72,6 +72,9 @@ fn entry(graph: &Graph, path: &AnnotatedPath, last: usize) -> Result<Option<Stri
         let name = if is_named { graph.shown_label(path.hops[at].label) } else { "?".into() };
         return Ok(Some(format!("variable {name}")));
     }
+    if graph.about.rules.proxies.matches(path.names(first)[2]) && path.roles[first] == Role::Named {
+        return Ok(Some(format!(".{}", graph.shown_label(path.hops[first].label))));
+    }
     let (collection, source) = (path.names(first)[0], graph.edges.source(hop.edge));
     let key = match (graph.about.rules.keys, hop.label) {
         (Keys::Field(key), _) if label == key => return Ok(Some("(a key)".into())),

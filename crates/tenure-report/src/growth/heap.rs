@@ -80,10 +80,13 @@ impl Evidence<'_> {
         let alone = if is_likely { by_cause.growing } else { LIBRARY_CACHES.max(strict.growing) };
         let has_runner = self.recurrence.is_some_and(|it| it.runner.is_some());
         let proven = if has_runner { 2.0 * least } else { alone };
-        // A last dump lacks what a shutdown let go.
-        let is_whole = held - left < by_cause.steady;
-        let can_ask = is_watched && !is_starting && of_pools == Verdict::Steady && is_whole;
-        let is_open = own != Verdict::Steady || most > 2.0 * by_cause.growing;
+        let has_shut_down = held - left >= by_cause.steady;
+        let can_ask = is_watched && !is_starting && of_pools == Verdict::Steady;
+        let is_open = match own {
+            // A last dump lacks what a shutdown let go.
+            Verdict::Growing => !has_shut_down,
+            _ => own == Verdict::Inconclusive || most > 2.0 * by_cause.growing,
+        };
         let recurring = self.recurrence.map_or(0.0, |it| it.bytes);
         let doubt =
             (can_ask && is_open).then_some(Doubt { most, at_sites, recurring, by_cause, proven });
@@ -91,7 +94,14 @@ impl Evidence<'_> {
             let unclear = if is_watched { UNCLEAR } else { UNCLEAR_EXACT };
             let advice = if is_starting { STARTING } else { unclear };
             let growth = Growth::inconclusive(advice, Some(left as u64 + owned));
-            return Growth { doubt, released: !is_whole, sites, scale, ..growth };
+            return Growth {
+                doubt,
+                released: has_shut_down,
+                has_shut_down,
+                sites,
+                scale,
+                ..growth
+            };
         }
 
         let owned_pools = || pools.iter().filter(|one| one.pool.owned);
@@ -114,6 +124,7 @@ impl Evidence<'_> {
             detectable_bytes: (verdict == Verdict::Steady).then_some(unseen as u64),
             doubt,
             released,
+            has_shut_down,
             sites: if late_bytes > 0 || doubt.is_some() { sites } else { Vec::new() },
             pools: pools.into_iter().map(|one| one.pool).collect(),
             large_sites: if is_held { search.until(end).by_size() } else { Vec::new() },
@@ -138,7 +149,11 @@ impl Evidence<'_> {
         let moved = sizes.usual.max(sizes.best).max(sizes.swing);
         let asked = self.objects.filter(|_| sizes.high >= strict.steady || moved >= step / 2.0);
         let Some(objects) = asked else { return (sizes, None) };
-        let ages = objects.ages(search.span, working, search.sample_bytes);
+        let ages = objects.ages(
+            search.span,
+            (working, held - self.sizes[self.sizes.len() - 1].1),
+            search.sample_bytes,
+        );
         let low = self.outgrowth(objects, (end, held)).min(ages.best / 2.0);
         let is_shown = sizes.points == 0 && low > MIN_SAMPLES / 2.0 * search.sample_bytes;
         let both = if is_shown { Trend { low, usual: 0.0, ..ages } } else { sizes.with_age(ages) };
@@ -169,10 +184,13 @@ impl Evidence<'_> {
         // A program that was stopped may have been about to leak. One that ended has shown all it does.
         let is_done = ended_by_itself && matches!(cause, Some(Cause::StartUp | Cause::Tool));
         let caches = if cause == Some(Cause::Library) { LIBRARY_CACHES } else { 0.0 };
-        let by_cause = strict.at_least(if is_done { 2.0 * least } else { caches });
+        // Only a runner keeps more in a larger heap.
+        let (loading, runner) = (search.loading(), recurrence.and_then(|it| it.runner));
+        let small = (2.0 * LIBRARY_CACHES).max(MIN_SAMPLES * search.sample_bytes);
+        let slight = if runner.is_some() { least } else { least.min(small) };
+        let by_cause = strict.at_least(if is_done { 2.0 * slight } else { caches });
         let is_bounded = is_done && recurrence.is_some_and(|it| it.bytes < by_cause.growing);
         let most = if is_bounded { by_cause.growing } else { f64::INFINITY };
-        let (loading, runner) = (search.loading(), recurrence.and_then(|it| it.runner));
         let net = move |slope: f64| {
             (slope - loading - runner.map_or(0.0, |it| it.notes_in(slope))).min(most)
         };

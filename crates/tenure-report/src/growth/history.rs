@@ -68,9 +68,10 @@ impl<const N: usize> History<N> {
         self.dead.before(u64::MAX) as f64 - self.dead.before(since) as f64
     }
 
-    /// A leak is at least the growth of the old bytes, which are known at the `points` of a size. It is
+    /// A leak is at least the growth of the old bytes, which are known at the `points` of a size, after
+    /// which that has a `fall`. It is
     /// at most what any period has left alive. `sample` is the bytes that one stands for, or 0.
-    pub fn ages(&self, span: Span, points: &[Point], sample: f64) -> Trend {
+    pub fn ages(&self, span: Span, (points, fall): (&[Point], f64), sample: f64) -> Trend {
         let at = |series: &Series<N>, share| series.before(span.work(share)) as f64;
         let old: Vec<_> = points.iter().map(|point| (point.0, at(&self.old, point.0))).collect();
         // Samples that replace others do so only roughly.
@@ -84,7 +85,7 @@ impl<const N: usize> History<N> {
         let (share, held) = old.iter().rfind(|point| point.0 < 1.0).copied().unwrap_or_default();
         let usual_fall = trend.best.min(0.0) * OLD * (1.0 - share);
         let released = (held + usual_fall - at(&self.survivors, OLD * share)).max(0.0);
-        let released = if end < 1.0 { released } else { released.min(largest_fall(points)) };
+        let released = released.min(2.0 * fall + largest_fall(points));
         // Three standard deviations.
         let chance = |bytes: f64| 3.0 * (sample * (bytes + sample)).sqrt();
         let left = PERIODS.map(|(from, to)| {

@@ -63,6 +63,8 @@ pub struct Growth {
     pub dumps: Vec<TakenDump>,
     /// What grew went just before the end, as when the function that held it returns.
     pub released: bool,
+    /// Enough went then to have been a leak, whether or not it was most of what grew.
+    pub has_shut_down: bool,
     /// The fastest first.
     pub sites: Vec<GrowingSite>,
     pub pools: Vec<GrowingPool>,

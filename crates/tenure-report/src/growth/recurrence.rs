@@ -97,11 +97,11 @@ impl Recurrence {
         let by_site = survivors.into_group_map_by(|((stack, _), _)| run.catalog.site(*stack));
         let is_users = |stack| run.catalog.outwards(stack).any(|frame| run.catalog.is_users(frame));
 
-        let (mut all, mut sum, mut once) = (Self::default(), 0.0, Vec::new());
+        let (mut all, mut sum, mut loaded, mut others) = (Self::default(), 0.0, vec![], vec![]);
         all.runner = (is_job && run.has_runner()).then(Runner::default);
         let has_notes = run.catalog.frames.iter().any(|it| it.origin == User);
         for (site, mut made) in by_site.into_iter().sorted_by_key(|it| it.0) {
-            once.extend(made.extract_if(.., |it| search.is_loading(it.0.0)).map(|it| it.1));
+            loaded.extend(made.extract_if(.., |it| search.is_loading(it.0.0)).map(|it| it.1));
             for ((stack, _), (_, bytes, _)) in made.iter().filter(|it| it.1.0 > 0.5) {
                 let Some(runner) = all.runner.as_mut().filter(|_| has_notes) else { break };
                 runner.kept += bytes;
@@ -117,11 +117,16 @@ impl Recurrence {
             sum += likely;
             let is_own = site.frame().is_some_and(|frame| run.catalog.is_users(frame));
             all.own_bytes = all.own_bytes.max(if is_own { most } else { 0.0 });
-            once.extend(births.into_iter().filter(|it| likely == 0.0 && it.0 <= middle));
+            let once = births.iter().filter(|it| likely == 0.0 && it.0 > 0.5 && it.0 <= middle);
+            all.late_start_up += once.map(|it| it.1).sum::<f64>();
+            // A few samples may all be early or late by chance, so they count either way.
+            let is_few = births.iter().map(|it| it.2).sum::<f64>() < MIN_SAMPLES;
+            others
+                .extend(births.into_iter().filter(|it| is_few || likely == 0.0 && it.0 <= middle));
         }
         all.bytes = all.bytes.max(sum);
-        all.late_start_up = once.iter().filter(|it| it.0 > 0.5).map(|it| it.1).sum();
-        Self { started: end_of_rush(once, end, search.sample_bytes), ..all }
+        all.late_start_up += loaded.iter().filter(|it| it.0 > 0.5).map(|it| it.1).sum::<f64>();
+        Self { started: end_of_rush([loaded, others].concat(), end, search.sample_bytes), ..all }
     }
 
     /// Samples cannot tell less than `least` from nothing.
@@ -163,8 +168,8 @@ fn end_of_rush(mut births: Vec<Birth>, end: f64, sample_bytes: f64) -> f64 {
     let all: f64 = births.iter().map(|it| it.1).sum();
     let leads = births.iter().scan(0.0, |sum, &(share, bytes, _)| {
         *sum += bytes;
-        Some((*sum - all * share * end, share * end))
+        Some((*sum - all * share, share * end))
     });
-    let least = (all * sample_bytes * ODDS.ln() / 2.0).sqrt().max(LIBRARY_CACHES);
+    let least = (all * sample_bytes * ODDS.ln() / 2.0).sqrt().max(LIBRARY_CACHES).max(all / 4.0);
     leads.filter(|it| it.0 > least).max_by(|a, b| a.0.total_cmp(&b.0)).map_or(0.0, |it| it.1)
 }

@@ -73,8 +73,11 @@ impl SiteSearch<'_> {
         let measure = |site: &SiteTally| {
             let (history, points) = (self.sites.history(site.site)?, self.points(site));
             let (error, held) = (self.sample_bytes / 2.0, points.last()?.1);
-            let (all, old) =
-                (Trend::of(&points, error), history.ages(self.span, &points, self.sample_bytes));
+            let fall = (held - site.tally.live_bytes as f64).max(0.0);
+            let (all, old) = (
+                Trend::of(&points, error),
+                history.ages(self.span, (&points, fall), self.sample_bytes),
+            );
             // What a sample says of sizes between two collections is a guess, which ages must bear out.
             let trend =
                 if self.sample_bytes == 0.0 && all.low > 0.0 { all } else { all.with_age(old) };

@@ -36,14 +36,18 @@ pub struct SiteSizes {
 
 impl SiteSizes {
     #[inline]
+    fn site(&mut self, run: &Run, object: &Object) -> &mut Site {
+        entry(&mut self.sites, run.catalog.site(object.stack).index())
+    }
+
+    #[inline]
     pub(super) fn history_of(&mut self, run: &Run, object: &Object) -> &mut History<64> {
-        &mut entry(&mut self.sites, run.catalog.site(object.stack).index()).history
+        &mut self.site(run, object).history
     }
 
     #[inline]
     pub(super) fn vote(&mut self, run: &Run, object: &Object) {
-        let site = entry(&mut self.sites, run.catalog.site(object.stack).index());
-        let bytes = object.total_bytes();
+        let (site, bytes) = (self.site(run, object), object.total_bytes());
         site.freed_class = match site.freed_class {
             (class, lead) if class == object.class => (class, lead.saturating_add(bytes)),
             (class, lead) if lead >= bytes => (class, lead - bytes),

@@ -83,22 +83,28 @@ impl Trend {
     /// Narrows it by what the objects' `ages` show, which temporary ones do not blur.
     pub fn with_age(self, ages: Self) -> Self {
         let is_even = self.low > self.best / 2.0 && self.swing < self.best / 8.0;
+        let is_sharper = ages.high - ages.low < self.high - self.low;
         match () {
             // Ages lag, so they do not overrule a size that has clearly come to a stand.
             () if ages.low > self.high && self.high - self.low < ages.low / 4.0 => self,
             () if ages.low > self.high => Self { high: ages.high, ..self },
             // A queue that falls behind leaves nothing old. Batches only rise evenly by chance.
             () if ages.high < self.low && is_even && self.points >= MANY => self,
+            () if ages.high < self.low && !is_sharper && 2.0 * ages.high > self.low => {
+                Self { low: ages.low, ..self }
+            }
             () if ages.high < self.low && is_even => {
                 Self { low: ages.low.max(2.0 * ages.best - ages.high), ..self }
             }
             () if ages.high < self.low => Self { usual: self.usual.min(ages.best), ..ages },
             () => {
-                let is_sharper = ages.high - ages.low < self.high - self.low;
                 let best = if is_sharper { ages.best } else { self.best };
                 // Batches can tilt an uneven size, so it shows no more than sharper ages do.
                 let most = if is_sharper && !is_even { best } else { f64::MAX };
-                let (low, high) = (self.low.min(most).max(ages.low), self.high.min(ages.high));
+                let (low, high) = (
+                    self.low.min(most).max(ages.low),
+                    self.high.max(ages.best.min(4.0 * self.swing)).min(ages.high),
+                );
                 let usual = self.usual.min(most);
                 Self { low, best: best.max(low).min(high), high, usual, ..self }
             }
@@ -118,7 +124,9 @@ pub fn before_shutdown(points: &[Point], error: f64) -> &[Point] {
     let Some((at, &(end, left))) = highest.zip(points.last()) else { return points };
     // After a long gap, a size that is about where it was has stopped growing.
     let unseen = (points[at].1 - points[0].1) * (ENDING * end - points[at].0) / 8.0;
-    let usual = largest_fall(&points[..=at]).max(error).max(unseen);
+    // An earlier burst, which one point caught, says nothing of how far the size falls.
+    let lasting = points[..=at].windows(2).map(|pair| (pair[1].0, pair[0].1.min(pair[1].1)));
+    let usual = largest_fall(&Vec::from_iter(lasting)).max(error).max(unseen);
     // A burst leaves the size where it was, with all that it had gained by late in the work.
     let before = points[at.saturating_sub(1)];
     let is_burst = left >= before.1 && before.0 > WINDOWS[0];

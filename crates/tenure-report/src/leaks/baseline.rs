@@ -70,7 +70,8 @@ impl<'a> DumpPair<'a> {
     ) -> Result<Option<Self>> {
         let Some(baseline) = earlier.latest().filter(|it| !it.is_partial) else { return Ok(None) };
         let accepted = &earlier.accepted;
-        let (last, found) = DumpSummary::new(workspace, graph, |_| false, accepted)?;
+        let (last, mut found) = DumpSummary::new(workspace, graph, |_| false, accepted)?;
+        baseline.blame_containers(&last, graph, &mut found)?;
         let gains = baseline.gains(&last);
         Ok((!last.is_partial).then(|| Self {
             baseline,
@@ -130,6 +131,33 @@ impl Leaks {
         self.advice = is_unheld.then_some(NO_HOLDER).or(growth.advice).map(str::to_owned);
         let left = heap_gain.saturating_sub(all);
         self.take_out(accepted, is_unheld_growth(left, last.rest_bytes()) && left >= all / 3);
+        Ok(())
+    }
+
+    /// Adds the holders that grew between a `pair` from before a shutdown, and that the dump `after` it lacks.
+    /// `dump` names the later of the pair.
+    pub fn add_released(
+        &mut self,
+        growth: &Growth,
+        (mut pair, dump): (DumpPair, &str),
+        after: &DumpSeries,
+    ) -> Result<()> {
+        for ((gain, left), found) in
+            pair.gains.iter_mut().zip(after.sizes_of(&pair.last)).zip(&pair.found)
+        {
+            *gain = if left < found.retained / 2 { *gain } else { 0 };
+        }
+        let mut earlier = Self::of_growth(growth, self.partial);
+        earlier.compare(growth, &pair)?;
+        let is_new = |leak: &Leak| self.leaks.iter().all(|it| it.fingerprint != leak.fingerprint);
+        earlier.leaks.retain(|leak| leak.holding.holder.is_some() && is_new(leak));
+        if !earlier.leaks.is_empty() {
+            self.leaks.retain(|leak| leak.holding.holder.is_some() || leak.pool.is_some());
+            self.remainder = None;
+        }
+        let dated = |leak| Leak { dump: Some(dump.into()), ..leak };
+        self.leaks.extend(earlier.leaks.into_iter().map(dated));
+        self.accepted.extend(earlier.accepted);
         Ok(())
     }
 

@@ -133,7 +133,7 @@ impl DumpSeries {
                 identity.is_some_and(|it| second.contains(it) && !first.contains(it))
             })
         };
-        let (last, found) = DumpSummary::new(workspace, graph, is_survivor, &self.accepted)?;
+        let (last, mut found) = DumpSummary::new(workspace, graph, is_survivor, &self.accepted)?;
         let summaries = || self.earlier.iter().chain([&last]);
         let mut report = Leaks {
             evidence: if self.earlier.is_empty() {
@@ -154,6 +154,7 @@ impl DumpSeries {
 
         // What filled early and then stood still is no leak, so a late dump is the baseline.
         let (first, late) = (&self.earlier[0], &self.earlier[self.earlier.len() * 2 / 3]);
+        first.blame_containers(&last, graph, &mut found)?;
         let (lately, in_all) = (late.gains(&last), first.gains(&last));
         let accepted_gain: u64 = last.accepted().map(|(at, _)| lately[at]).sum();
         let heap_growth = last.live_bytes.saturating_sub(late.live_bytes + accepted_gain);

@@ -54,6 +54,8 @@ pub struct Leak {
     pub pool: Option<String>,
     /// Which recording it is in, if the folder has several.
     pub recording: Option<String>,
+    /// The dump in which it was found, if a shutdown let it go before the one that has the others.
+    pub dump: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, ts_rs::TS)]

@@ -53,7 +53,13 @@ impl Leaks {
         let sites = sites.iter().filter(is_large).map(|site| Leak::of_site(site, growth));
         let pools = growth.pools.iter().map(|pool| Leak::of_pool(pool, growth));
         report.leaks = sites.chain(pools).collect();
-        report.leaks.sort_by_key(|leak| Reverse(leak.growth_bytes));
+        // A library makes one leak at many sites, which have the user's line in common.
+        let with_others = |leak: &Leak| {
+            let frame = leak.allocated_at.as_ref()?.user_frame.as_ref()?;
+            let alike = growth.sites.iter().filter(|site| site.user_frame.as_ref() == Some(frame));
+            Some(alike.map(|site| site.growth_bytes).sum())
+        };
+        report.leaks.sort_by_key(|leak| Reverse(with_others(leak).or(leak.growth_bytes)));
         report
     }
 

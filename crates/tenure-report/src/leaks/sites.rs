@@ -53,7 +53,9 @@ pub(super) fn site_of(
     let scale = (whole as f64 / sampled.max(1) as f64).min(1.0);
     let classless = || sites.iter().copied().filter(|site| site.classes.is_empty());
     let by_size = || {
-        let constructor = classless().find(|it| leak.class.as_ref() == Some(&it.position.function));
+        // Of a site whose objects were let go, only the commonest class is known.
+        let made = |it: &GrowingSite| it.class.clone().unwrap_or(it.position.function.clone());
+        let constructor = classless().find(|it| leak.class == Some(made(it)));
         constructor.or_else(|| {
             classless().find(|site| site.least_growth_bytes as f64 * scale > rest(None) as f64)
         })

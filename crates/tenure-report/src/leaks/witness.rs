@@ -56,7 +56,7 @@ impl Growth {
     }
 
     /// A holder that kept its pace over three dumps is a leak, and a heap in which none grew is steady.
-    /// Returns the holders that may be leaks, or `None` if the dumps only bear out that it grows.
+    /// Returns the holders that may be leaks, or `None` if the dumps have nothing to add.
     fn settle(
         &mut self,
         pair: &DumpPair,
@@ -89,6 +89,13 @@ impl Growth {
         let compiled = last.runtime_bytes.saturating_sub(pair.baseline.runtime_bytes);
         let explained = pair.baseline.live_bytes + resized + compiled.min(by_cause.steady as u64);
         let heap_pace = last.live_bytes.saturating_sub(explained) as f64 / since;
+        // What a shutdown let go shows as a fall. Without one, the runtime only dropped its code.
+        let has_fallen =
+            || last.gains(pair.baseline).iter().any(|&it| it as f64 > by_cause.growing * WARM);
+        if self.has_shut_down && has_fallen() {
+            return None;
+        }
+        self.released = false;
         let is_still = risen.is_empty() && heap_pace < slight;
         // What gained more than the heap can have is a batch, or a cache that has filled since.
         let recurs = |at| third.is_some() && is_even(at) && pace(at) < 2.0 * recurring;
@@ -128,7 +135,7 @@ impl Leaks {
         if let Some(suspects) = &suspects {
             let others = pair.gains.iter_mut().enumerate().filter(|it| !suspects.contains(&it.0));
             others.for_each(|(_, gain)| *gain = 0);
-        } else if !asked.is_warm {
+        } else if !asked.is_warm || growth.has_shut_down {
             return Ok(false);
         }
         *self = Self::of_growth(growth, self.partial);

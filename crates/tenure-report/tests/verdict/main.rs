@@ -9,7 +9,7 @@ use program::{Program, Random, STEPS};
 use tenure_report::growth::Verdict::{self, Growing, Inconclusive, Steady};
 use watcher::Watcher;
 
-const RUNS: u64 = 1000;
+const RUNS: u64 = 5000;
 const DAY_MS: f64 = 86_400e3;
 
 /// The percentage of runs that get each verdict. `leak` is a share of the heap.
@@ -310,4 +310,34 @@ fn a_server_that_ticks_over_long_after_its_load_still_grows() {
     let leak = with(|_| (10e3, usize::MAX));
     let ticking = Watcher { idle: (STEPS - 1, 20.0), paces: [50e3, 15.0], ..Watcher::new(30e3) };
     assert_eq!(verdict(&leak, ticking), Growing);
+}
+
+#[test]
+fn a_short_run_of_batches_that_ends_with_a_full_one_is_steady() {
+    let mut program = Program::default();
+    program.add("data", 0..10, |_| (4e5, usize::MAX));
+    program.add("batches", 0..STEPS, |at| (110e3, (at / 68 + 1) * 68));
+    let verdicts =
+        (0..300).map(|seed| Watcher::new(2.4e3).judge(&program, &mut Random(seed)).verdict);
+    assert_eq!(verdicts.filter(|&it| it != Steady).count(), 0);
+}
+
+#[test]
+fn an_early_burst_does_not_hide_a_shutdown() {
+    let size = |at: u64| match at {
+        7 => 14_000_000,
+        20 => 10_000_000,
+        _ => 5_000_000 + at * 450_000,
+    };
+    let leaks = judge_sizes((1..=20).map(|at| (1000 * at, size(at))));
+    assert_eq!((leaks.verdict, leaks.released), (Growing, true));
+}
+
+#[test]
+fn a_leak_that_is_spread_over_many_sites_is_no_start_up() {
+    let mut program = with(|at| (1e3, at + 1));
+    (0..60).for_each(|_| program.add("field", 0..STEPS, |_| (800.0, usize::MAX)));
+    let verdicts =
+        (0..20).map(|seed| Watcher::new(10e3).judge(&program, &mut Random(seed)).verdict);
+    assert_eq!(verdicts.filter(|&it| it == Growing).count(), 20);
 }

@@ -205,3 +205,68 @@ fn real_jdk_weak_keys_soft_references_and_a_pool_that_no_field_names_are_explain
         assert!(rows(&report["leaks"]).any(is_it), "{holder}: {report}");
     }
 }
+
+#[test]
+#[ignore = "needs a JDK"]
+fn real_jdk_captured_variables_are_not_named_as_the_compiler_names_them() {
+    let program = "import java.util.*;
+        public class App {
+          static Runnable lambda, inner;
+          public static void main(String[] arguments) {
+            var orders = new ArrayList<long[]>();
+            var receipts = new ArrayDeque<int[]>();
+            lambda = () -> orders.add(new long[200]);
+            inner = new Runnable() { public void run() { receipts.add(new int[400]); } };
+            new Thread(() -> { for (int n = 0; n < 2000; n++) { lambda.run(); inner.run(); } }).start();
+          }
+        }";
+    let sandbox = Sandbox::with_file("App.java", program);
+    sandbox.output(sandbox.tool("jdk17/bin/javac").arg("App.java"));
+    sandbox
+        .watch("--quiet --pause-budget 0 --dump-on exit", &[&tool("jdk17/bin/java"), "App"])
+        .ok();
+    let report = sandbox.json_of("leaks out/App-exit.hprof");
+    for holder in ["(a captured ArrayList)", "receipts"] {
+        assert!(rows(&report["leaks"]).any(|it| it["holder"] == holder), "{holder}: {report}");
+    }
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn real_node_a_field_that_holds_a_proxy_keeps_its_name() {
+    let program = "globalThis.app = { state: new Proxy({ orders: [] }, {}) };
+        for (let id = 0; id < 3000; id++) app.state.orders.push({ id, lines: Array(200).fill(id) });";
+    for node in nodes([18, 24]) {
+        let (sandbox, leaks) = on_node(&node, program);
+        assert_eq!(leaks[0]["holder"], "app.state.orders");
+        let said = sandbox.run("leaks app.heapsnapshot").ok().stdout;
+        assert!(said.contains("  .state "), "{said}");
+    }
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn real_node_two_dumps_tell_containers_that_multiply_from_those_that_fill() {
+    let found = |steps: &str| {
+        let program = format!(
+            "class Row {{ cells = Array(20).fill(0.5); }}
+             class Sheet {{ rows = []; }}
+             globalThis.sheets = new Map();
+             function grow(count, length) {{
+               while (sheets.size < count) sheets.set(sheets.size, new Sheet());
+               for (const {{ rows }} of sheets.values()) while (rows.length < length) rows.push(new Row());
+             }}
+             const [before, after] = {steps};
+             grow(...before);
+             require('v8').writeHeapSnapshot('early.heapsnapshot');
+             grow(...after);"
+        );
+        let (sandbox, _) = on_node(&node(24), &program);
+        let leak = sandbox.json_of("leaks early.heapsnapshot app.heapsnapshot")["leaks"][0].take();
+        format!("{} {} in {}", leak["count"], text(&leak["class"]), text(&leak["holder"]))
+    };
+    assert_eq!(found("[[12, 1000], [24, 1000]]"), "24 Sheet in sheets");
+    assert_eq!(found("[[3, 4000], [6, 4000]]"), "6 Sheet in sheets");
+    assert_eq!(found("[[4, 2000], [16, 2000]]"), "16 Sheet in sheets");
+    assert_eq!(found("[[12, 1000], [14, 2000]]"), "28000 Row in sheets[*].rows");
+}

@@ -1,7 +1,10 @@
 //! A recording whose sizes swing too much for a verdict, and what its dumps make of that.
 
 use serde_json::Value;
-use tenure_recording::{Event, Header, Memory, Watched, Writer};
+use tenure_recording::{
+    Class, ClassId, Coverage, Event, Frame, FrameId, Header, Memory, ObjectEvent, Origin, StackId,
+    Timing, Watched, Writer,
+};
 use tenure_test_support::*;
 
 use crate::commands::shop;
@@ -15,25 +18,43 @@ fn recorded(cart: [usize; 3]) -> Sandbox {
 
 /// `extra` is what each live size has besides 12 MB, in fifths of a megabyte.
 fn with_sizes(cart: [usize; 3], extra: [u64; 10]) -> Sandbox {
+    with_samples(cart, extra, 0)
+}
+
+/// One site also leaves this many samples of 32 kB alive from each tenth of the run.
+fn with_samples(cart: [usize; 3], extra: [u64; 10], samples: u64) -> Sandbox {
     let (sandbox, mut bytes) = (Sandbox::empty(), Vec::new());
     std::fs::create_dir(sandbox.path("out")).unwrap();
     let mut writer = Writer::new(&mut bytes).unwrap();
     let (runtime, program) = ("Node 24".into(), "app".into());
-    let mut events = vec![
-        Event::Start(Header { runtime, program, coverage: None, timing: None }),
+    let (coverage, timing) =
+        (samples > 0).then_some((Coverage::Sampled, Timing::Bracketed)).unzip();
+    let start = [
+        Event::Start(Header { runtime, program, coverage, timing }),
         Event::Watched(Watched { process: 1, survivors_only: true, births_only: false }),
+        Event::Class(Class::new("Item")),
+        Event::Frame(FrameId(0), Frame::new("add", Origin::User).at("app.js", 1, 1)),
+        Event::Stack { parent: StackId::EMPTY, frame: FrameId(0) },
     ];
+    start.iter().for_each(|event| writer.event(event).unwrap());
     for (at, extra) in (1..).zip(extra) {
+        for id in (at - 1) * samples + 1..=at * samples {
+            let (class, stack) = (ClassId(0), StackId(1));
+            writer.object(ObjectEvent::Time { ms: 2000 * id / samples - 1 }).unwrap();
+            writer
+                .object(ObjectEvent::Birth { id, class, stack, bytes: 32_000, weight: 0 })
+                .unwrap();
+        }
         let (ms, heap) = (2000 * at, 12_000_000 + 200_000 * extra);
-        events.push(Event::Memory(Memory { ms, collected: true, heap, ..Memory::default() }));
+        let size = Memory { ms, collected: true, heap, ..Memory::default() };
+        writer.event(&Event::Memory(size)).unwrap();
         for ((_, event), items) in DUMPS.iter().zip(cart).filter(|(dump, _)| dump.0 == ms) {
             let name = format!("app-{event}.heapsnapshot");
             sandbox.write(&format!("out/{name}"), shop(items));
-            events.push(Event::Dump { ms, name });
+            writer.event(&Event::Dump { ms, name }).unwrap();
         }
     }
-    events.push(Event::End { ms: 20_000, misuses: 0 });
-    events.iter().for_each(|event| writer.event(event).unwrap());
+    writer.event(&Event::End { ms: 20_000, misuses: 0 }).unwrap();
     writer.flush().unwrap();
     drop(writer);
     sandbox.write("out/app.tenure", bytes);
@@ -101,4 +122,45 @@ fn sizes_that_only_step_are_not_steady_if_a_holder_kept_its_pace() {
     let step = [0, 1, 2, 3, 4, 5, 6, 6, 7, 7];
     assert_eq!(with_sizes([1500; 3], step).json_of("leaks out")["verdict"], "steady");
     assert_eq!(with_sizes([450, 900, 1500], step).json_of("leaks out")["verdict"], "growing");
+}
+
+#[test]
+fn a_site_and_a_holder_that_rise_together_are_a_leak_though_the_size_stands_still() {
+    let report = |cart| {
+        let sandbox = with_samples(cart, [0; 10], 10);
+        std::fs::remove_file(sandbox.path("out/app-baseline-2.heapsnapshot")).unwrap();
+        sandbox.json_of("leaks out")
+    };
+    let leaking = report([960, 1920, 3200]);
+    assert_eq!((text(&leaking["verdict"]), holders(&leaking)), ("growing", vec!["cart"]));
+    assert_eq!(leaking["leaks"][0]["allocated_at"]["function"], "add", "{leaking}");
+    assert_eq!(report([3200; 3])["verdict"], "steady");
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn real_node_a_leak_that_a_shutdown_lets_go_is_listed_beside_one_that_stays() {
+    let sandbox = with_sizes([0; 3], [0, 10, 20, 30, 40, 50, 60, 70, 80, 68]);
+    let program = "globalThis.kept = []; globalThis.closed = [];
+        class Order { lines = Array(100).fill(0.5); }
+        class Timer { args = Array(100).fill(0.5); }
+        for (const [event, count] of [['baseline-1', 6000], ['baseline-2', 12000], ['exit', 20000]]) {
+          while (kept.length < count) kept.push(new Order());
+          while (closed.length < count / 8) closed.push(new Timer());
+          if (event === 'exit') closed.length = 0;
+          require('v8').writeHeapSnapshot(`out/app-${event}.heapsnapshot`);
+        }";
+    Ran::of(sandbox.command(&node(24)).args(["-e", program]), "").ok();
+    let report = sandbox.json_of("leaks out");
+    assert_eq!(holders(&report), ["kept", "closed"]);
+    let dumps = [&report["dump"], &report["leaks"][0]["dump"], &report["leaks"][1]["dump"]];
+    let [last, earlier] = ["exit", "baseline-2"].map(|it| format!("out/app-{it}.heapsnapshot"));
+    assert_eq!(dumps.map(Value::as_str), [Some(&*last), None, Some(&*earlier)]);
+}
+
+#[test]
+fn a_fall_at_the_end_in_which_no_holder_shrank_does_not_keep_the_dumps_from_ruling() {
+    let falling = |cart| with_sizes(cart, [5, 7, 6, 8, 6, 9, 7, 9, 10, 0]).json_of("leaks out");
+    assert_eq!(falling([1500; 3])["verdict"], "steady");
+    assert_eq!(falling([450, 900, 10])["verdict"], "inconclusive");
 }

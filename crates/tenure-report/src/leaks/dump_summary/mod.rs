@@ -43,6 +43,7 @@ struct Size {
     count: u64,
     /// How many objects of that very class the whole heap has.
     alike: u64,
+    containers: u64,
     bytes: u64,
     classes: ClassBytes,
     /// Its fingerprint, if that is among the accepted.
@@ -73,6 +74,7 @@ impl DumpSummary {
             class: stable_class(graph, one).to_owned(),
             count: one.count,
             alike: census.totals[one.class as usize].count,
+            containers: one.containers.count,
             bytes: one.retained + one.outside_bytes,
             classes: by_name(graph, one.classes.iter().map(|(&at, it)| (at as usize, it.bytes))),
             accepted: Some(fingerprint_of(graph, one)).filter(|own| accepted.contains(own)),
@@ -120,22 +122,19 @@ impl DumpSummary {
     /// totals of its classes, which depend on no path.
     pub fn gains(&self, later: &Self) -> Vec<u64> {
         let pairs = Vec::from_iter(later.sizes.iter().zip(self.matches(later)));
-        let sure =
-            || pairs.iter().filter(|it| it.1.is_sure).filter_map(|it| Some((it.0, it.1.size?)));
-        let claimed = |class: &str| -> u64 {
-            sure()
-                .map(|(new, old)| of(&new.classes, class).saturating_sub(of(&old.classes, class)))
-                .sum()
-        };
+        let mut claimed = ClassBytes::default();
+        for (new, old) in
+            pairs.iter().filter(|it| it.1.is_sure).flat_map(|it| Some((it.0, it.1.size?)))
+        {
+            for (class, bytes) in &new.classes {
+                *claimed.entry(class.clone()).or_default() +=
+                    bytes.saturating_sub(of(&old.classes, class));
+            }
+        }
         let gain = |&(size, Match { size: before, bytes, is_sure }): &(&Size, Match)| {
             // What the others have surely gained is not also this one's.
-            let gained = |class: &str| {
-                self.class_gain(later, class).saturating_sub(if is_sure {
-                    0
-                } else {
-                    claimed(class)
-                })
-            };
+            let others = |class: &str| if is_sure { 0 } else { of(&claimed, class) };
+            let gained = |class: &str| self.class_gain(later, class).saturating_sub(others(class));
             let outside = size.bytes.saturating_sub(size.classes.values().sum());
             let by_classes: u64 =
                 size.classes.iter().map(|(class, &bytes)| bytes.min(gained(class))).sum();
@@ -165,6 +164,24 @@ impl DumpSummary {
             if gain >= MIN_GAIN.max(size.bytes / MIN_GAIN_PARTS) { gain } else { 0 }
         };
         pairs.iter().map(gain).collect()
+    }
+
+    /// Where most of what one of `later`'s accumulations has gained came with new containers, names those.
+    pub fn blame_containers(
+        &self,
+        later: &Self,
+        graph: &Graph,
+        found: &mut [Accumulation],
+    ) -> Result<()> {
+        for ((size, before), one) in later.sizes.iter().zip(self.matches(later)).zip(found) {
+            let Some(before) = before.size.filter(|it| it.containers > 0) else { continue };
+            let added = size.containers.saturating_sub(before.containers);
+            let with_them = added * (before.bytes / before.containers);
+            if added > 1 && with_them > size.bytes.saturating_sub(before.bytes) / 3 * 2 {
+                one.blame_containers(graph)?;
+            }
+        }
+        Ok(())
     }
 
     /// What the accumulations with no more entries than before have gained, as a table does that is copied.
@@ -216,7 +233,7 @@ fn a_holder_s_gain_shows_though_the_earlier_dump_is_full_of_temporary_objects() 
         let (holders, class, bytes) = (vec!["table".into()], "Entry".into(), entries * 1000);
         let (count, alike) = (entries, entries);
         let size =
-            Size { holders, class, count, alike, bytes, classes: classes(0), accepted: None };
+            Size { holders, class, count, alike, bytes, classes: classes(0), ..Size::default() };
         DumpSummary { classes: classes(other_strings), sizes: vec![size], ..DumpSummary::default() }
     };
     assert_eq!(dump(4000, 9_000_000).gains(&dump(5000, 0)), [1_000_000]);
@@ -234,7 +251,7 @@ fn a_holder_whose_objects_are_only_grouped_anew_does_not_gain_by_another_s_strin
             alike: 10,
             bytes,
             classes: classes(&[(class, 500_000), ("str", bytes - 500_000)]),
-            accepted: None,
+            ..Size::default()
         };
         let classes = classes(&[("module", 500_000), ("type", 500_000), ("str", all_strings)]);
         DumpSummary { classes, sizes: vec![size], ..DumpSummary::default() }

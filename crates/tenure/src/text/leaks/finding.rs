@@ -108,5 +108,8 @@ pub fn finding(leak: &Leak, live_bytes: u64) -> String {
     for holding in leak.holdings().take(MAX_PATHS) {
         text += &format!("\n{}", steps(&holding.steps, leak.count > Some(1)));
     }
+    if let Some(dump) = &leak.dump {
+        text += &wrap(&format!("They were let go at the end. This is from {}.", name(dump)), "  ");
+    }
     text + &format!("  Fingerprint: {}\n", leak.fingerprint)
 }

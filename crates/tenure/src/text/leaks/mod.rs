@@ -33,9 +33,9 @@ pub fn leaks(report: &Leaks) -> String {
     }
     text += &other_sites(report);
     text += after;
-    text.extend(
-        report.dump.as_deref().map(|dump| format!("\nThe ids are those of {}.\n", printable(dump))),
-    );
+    let what = if report.released { "sizes and ids" } else { "ids" };
+    let dump = report.dump.as_deref().map(printable);
+    text.extend(dump.map(|dump| format!("\nThe {what} are those of {dump}.\n")));
     text + &omitted("\n", report.omitted)
 }
 
@@ -53,11 +53,9 @@ fn other_sites(report: &Leaks) -> String {
     let others = report.growing_sites.iter().filter(|site| lacks_one && !is_named(site));
     let rows: String = others
         .map(|site| {
-            format!(
-                "  {:>7}  {}\n",
-                bytes(site.held_bytes),
-                printable(&code_position(&site.position))
-            )
+            let frames = [&site.position].into_iter().chain(&site.user_frame);
+            let frames = Vec::from_iter(frames.map(code_position)).join(" ← ");
+            format!("  {:>7}  {}\n", bytes(site.held_bytes), printable(&frames))
         })
         .collect();
     if rows.is_empty() { rows } else { format!("\nOther sites whose live bytes rise:\n{rows}") }
