@@ -10,9 +10,12 @@ use crate::Memory;
 /// server that only ticks over allocates a tenth of the lower one.
 const SHARE_OF_PACE: f64 = 1.0 / 16.0;
 const BYTES_PER_MS: [f64; 2] = [250.0, 2500.0];
-/// After a silence, it takes this multiple of its mean pace over all the time since start-up. So an idle
-/// server's timers add little, but a trickle of requests counts once it has lasted far longer than the load.
-const AFTER_SILENCE: f64 = 2.0;
+/// Bursts between silences are an idle server's timers, or a trickle of requests after a long start-up. They
+/// count in full once they have lasted this many times as long as the steady work before them.
+const TRICKLE: f64 = 10.0;
+/// And a burst is paid for at this multiple of the mean pace over all the time since start-up.
+const SPARSE_PRICE: f64 = 2.0;
+const SILENCE_MS: f64 = 1000.0;
 /// The mean leaves out this much of the work, which is start-up.
 const START_MS: f64 = 2000.0;
 /// A longer time between two sizes may hide the end of the work.
@@ -36,12 +39,15 @@ pub struct WorkClock {
     has_collected: bool,
     /// For a core, in the midst of work.
     waited: f64,
-    /// Bytes and milliseconds.
-    since_start: (f64, f64),
+    since_start: f64,
     /// Bytes a millisecond.
     pace: f64,
     /// The share of the recent time in which it allocated next to nothing.
     silence: f64,
+    /// Since start-up: all the time, the steady work, and the time that was mostly silent.
+    elapsed: f64,
+    steady: f64,
+    sparse: f64,
 }
 
 impl WorkClock {
@@ -64,19 +70,26 @@ impl WorkClock {
 
     /// The time that these bytes buy, and how much of what has `passed` they can have taken.
     fn buy(&mut self, bytes: f64, passed: f64) -> (f64, f64) {
-        let (all, time) = self.since_start;
-        let mean = all / self.work.max(START_MS);
+        let mean = self.since_start / self.work.max(START_MS);
         let price = (mean * SHARE_OF_PACE).clamp(BYTES_PER_MS[0], BYTES_PER_MS[1]);
-        let price =
-            price.max(all / time.max(START_MS) * AFTER_SILENCE * (2.0 * self.silence - 1.0));
         let busy = if passed > GAP_MS { passed.min(bytes / self.pace.max(price)) } else { passed };
-        if self.work >= START_MS {
-            self.since_start = (all + bytes, time + passed);
-        }
         self.pace = (self.pace * RECENT_MS + bytes) / (RECENT_MS + passed);
-        let silent = if bytes < passed * BYTES_PER_MS[0] { passed } else { 0.0 };
-        self.silence = (self.silence * RECENT_MS + silent) / (RECENT_MS + passed);
-        (bytes / price, busy)
+
+        // From half of the time in silence to three quarters, work passes from steady to sparse.
+        let sparse = (4.0 * self.silence - 2.0).clamp(0.0, 1.0);
+        let overall = self.since_start / self.elapsed.max(START_MS);
+        let bought = bytes / price.max(overall * SPARSE_PRICE * sparse);
+        let active = passed.min(bytes / if passed > GAP_MS { mean.max(price) } else { price });
+        self.silence = (self.silence * SILENCE_MS + passed - active) / (SILENCE_MS + passed);
+        if self.work >= START_MS {
+            self.since_start += bytes;
+            self.elapsed += passed;
+            self.steady += active * (1.0 - sparse);
+            self.sparse += passed * sparse;
+        }
+        let trickle = ((self.sparse + 1.0) / (TRICKLE * self.steady + 1.0)).powi(2).min(1.0);
+        let most = busy + self.work.max(passed) * 2.0 * MAX_CREDIT;
+        (bought.min(most) * (1.0 - sparse * (1.0 - trickle)), busy)
     }
 
     /// In milliseconds. What has been bought counts at once, or the clock would run on after the work
@@ -143,14 +156,27 @@ fn a_short_run_gains_little_from_a_gap_at_its_end() {
 }
 
 #[test]
-fn an_idle_server_s_timer_adds_little_to_its_load_but_a_light_load_counts() {
-    let every_two_seconds = [(19, 100, 0), (1, 100, 1_600_000)];
-    let mut phases = [(120, 100, 8_000_000); 25];
-    (1..25).for_each(|at| phases[at] = every_two_seconds[(at + 1) % 2]);
-    let [load, .., idle] = work_after(phases);
-    assert!(idle - load < load / 8, "{load} {idle}");
+fn an_idle_server_s_timers_add_little_to_its_load_whatever_they_allocate() {
+    for (silent, bytes) in [(19, 1_600_000), (19, 50_000_000), (4, 250_000)] {
+        let mut phases = [(120, 100, 1_000_000); 201];
+        let turns = 2 * 240 / (silent + 1) as usize;
+        for (at, phase) in phases.iter_mut().enumerate().skip(1) {
+            *phase = [(1, 100, bytes), (silent, 100, 0)][at % 2];
+            phase.0 *= u64::from(at <= turns);
+        }
+        let [load, .., idle] = work_after(phases);
+        assert!(idle - load < load / 16, "{load} {idle} with {bytes}");
+    }
+}
+
+#[test]
+fn a_light_load_and_a_lasting_trickle_outweigh_a_long_start_up() {
     let [start, light] = work_after([(120, 100, 8_000_000), (240, 100, 250_000)]);
     assert!(light - start > 23_000, "{start} {light}");
+    let mut phases = [(50, 100, 8_000_000); 241];
+    (1..241).for_each(|at| phases[at] = [(1, 100, 500_000), (9, 100, 0)][at % 2]);
+    let [start, .., trickle] = work_after(phases);
+    assert!(trickle > 2 * start, "{start} {trickle}");
 }
 
 #[test]

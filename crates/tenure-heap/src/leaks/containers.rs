@@ -5,7 +5,7 @@
 use itertools::Itertools;
 
 use super::{Accumulation, Held, Holder};
-use crate::{Graph, Result};
+use crate::{Graph, Node, Result};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Containers {
@@ -22,13 +22,15 @@ impl Containers {
         });
         let alike = Vec::from_iter(alike.unique_by(|(_, holder)| holder.node()));
         let hops = &first.path.hops[..=first.collection];
-        let is_container = |&at: &usize| {
-            alike.iter().any(|(nested, other)| {
-                nested.is_some_and(|(member, _)| member == hops[at].node)
-                    || other.path.hops.iter().all(|hop| hop.node != hops[at].node)
-            })
+        let steps = || (1..hops.len()).filter(|&at| !first.path.parts[at]);
+        let container = |(nested, other): &(Option<(Node, u64)>, &Holder)| match nested {
+            Some((member, _)) if other.node() == first.node() => {
+                steps().find(|&at| hops[at].node == *member)
+            }
+            _ => steps().find(|&at| other.path.hops.iter().all(|hop| hop.node != hops[at].node)),
         };
-        let step = (1..hops.len()).filter(|&at| !first.path.parts[at]).find(is_container);
+        // Where containers nest, as the lists of several threads do, it is the innermost.
+        let step = alike.iter().filter_map(container).max();
         Self { count: alike.iter().map(|it| it.0.map_or(1, |(_, count)| count)).sum(), step }
     }
 }

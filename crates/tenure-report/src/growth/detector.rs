@@ -133,8 +133,9 @@ impl GrowthDetector {
         };
         let sample_bytes = if source.sampled { median_bytes(run) } else { 0.0 };
         let search = SiteSearch { run, sites: &self.sites, all, whole: span, span, sample_bytes };
-        let shutdown = before_shutdown(&sizes, Scale::WATCHED.error).last().map(|it| it.0);
-        let (shutdown, ended_by_itself) = (shutdown.filter(|&at| at < 1.0), self.ended_by_itself);
+        let (end, held) =
+            *before_shutdown(&sizes, Scale::WATCHED.error).last().unwrap_or(&(1.0, 0.0));
+        let (shutdown, ended_by_itself) = ((end < 1.0).then_some(end), self.ended_by_itself);
         let recurrence = (has_deaths && source.watched)
             .then(|| Recurrence::new(search, &self.late_deaths, shutdown, ended_by_itself));
         let objects = has_deaths.then_some(&self.objects);
@@ -161,7 +162,7 @@ impl GrowthDetector {
             let share = span.share(run.work_at(time));
             let distance = |point: &&Point| (point.0 - share).abs();
             let then = sizes.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)));
-            let is_warm = then.is_some_and(|it| latest - it.1 <= MAX_PACE * rate * (1.0 - it.0));
+            let is_warm = then.is_some_and(|it| held - it.1 <= MAX_PACE * rate * (1.0 - it.0));
             let live_bytes = memory.and_then(|all| {
                 Some(all.owned_bytes(all.live.iter().min_by_key(|it| it.time_ms.abs_diff(time))?))
             });

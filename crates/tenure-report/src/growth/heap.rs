@@ -1,11 +1,12 @@
 //! The verdict on one heap: its size's trend, narrowed by ages, against the tolerance for its cause.
 
+use super::allowance::Allowance;
 use super::history::History;
 use super::pools;
-use super::recurrence::{Cause, Recurrence};
+use super::recurrence::Recurrence;
 use super::site_search::{GrowingSite, MIN_SAMPLES, SiteSearch};
-use super::tolerance::{LIBRARY_CACHES, Scale, Tolerance};
-use super::trend::{FEW, Point, STARTED, Trend, WINDOWS, before_shutdown, slope, without_step};
+use super::tolerance::{Scale, Tolerance};
+use super::trend::{Point, STARTED, Trend, WINDOWS, before_shutdown, slope, without_step};
 use super::{Doubt, Growth, Verdict, late_part};
 use crate::recording::memory::MemoryHistory;
 
@@ -46,21 +47,9 @@ impl Evidence<'_> {
         }
 
         let (trend, ages) = self.trend(working, scale, strict, &sites);
-        let Allowance { net, by_cause, is_starting, is_done } = self.allow_for_cause(strict);
-        let mut trend = trend.map(&net);
-        // A few sizes may rise with a start-up or a batch too, so the samples must bear them out.
-        let is_unproven = self.recurrence.zip(ages).is_some_and(|(it, ages)| {
-            it.bytes.min(ages.best) < trend.low * (1.0 - it.started / end) / 4.0
-        });
-        if is_starting || trend.points < FEW && is_unproven {
-            trend.low = trend.low.min(0.0);
-        }
-        let (mut tolerance, least) = (by_cause, search.least_shown(strict));
-        // In a small heap that swings, samples can show no less. That will do if nothing hints at more.
-        if trend.best < strict.growing && ages.is_none_or(|ages| ages.best < least / 2.0) {
-            let caches = if self.recurrence.is_some() { 2.0 * LIBRARY_CACHES } else { 0.0 };
-            tolerance.steady = tolerance.steady.max(least).max(caches);
-        }
+        let allowance = Allowance::new(search, self.recurrence, self.ended_by_itself, strict);
+        let Allowance { by_cause, is_starting, is_done, .. } = allowance;
+        let (trend, tolerance) = allowance.apply(trend, ages, end);
         // Sizes that most likely rose are not steady. The dumps must say whether any holder did.
         let is_likely = is_watched && trend.usual > by_cause.growing;
         let doubling = sites.iter().filter(|site| site.doubles).map(|site| site.growth_bytes).sum();
@@ -75,33 +64,31 @@ impl Evidence<'_> {
         let verdict = own.max(of_pools);
 
         // A heap can stand still while a site grows, since a runtime also lets go of code.
-        let at_sites = net(3.0 * sites.iter().map(|site| site.growth_bytes).sum::<u64>() as f64);
-        let most = trend.high.max(2.0 * at_sites.max(net(Trend::of(working, scale.error).usual)));
-        let alone = if is_likely { by_cause.growing } else { LIBRARY_CACHES.max(strict.growing) };
-        let has_runner = self.recurrence.is_some_and(|it| it.runner.is_some());
-        let proven = if has_runner { 2.0 * least } else { alone };
+        let at_sites = allowance.net(sites.iter().map(|it| 3.0 * it.growth_bytes as f64).sum());
+        let usual = allowance.net(Trend::of(working, scale.error).usual);
+        let most = trend.high.max(2.0 * at_sites.max(usual));
         let has_shut_down = held - left >= by_cause.steady;
-        let can_ask = is_watched && !is_starting && of_pools == Verdict::Steady;
         let is_open = match own {
             // A last dump lacks what a shutdown let go.
             Verdict::Growing => !has_shut_down,
-            _ => own == Verdict::Inconclusive || most > 2.0 * by_cause.growing,
+            Verdict::Inconclusive => true,
+            Verdict::Steady => most > 2.0 * by_cause.growing,
         };
         let recurring = self.recurrence.map_or(0.0, |it| it.bytes);
         let doubt =
-            (can_ask && is_open).then_some(Doubt { most, at_sites, recurring, by_cause, proven });
+            (is_open && is_watched && !is_starting && of_pools == Verdict::Steady).then(|| Doubt {
+                most,
+                at_sites,
+                recurring,
+                by_cause,
+                proven: allowance.proven(is_likely),
+            });
+        let growth = Growth { verdict, doubt, has_shut_down, scale, ..Growth::default() };
         if verdict == Verdict::Inconclusive {
             let unclear = if is_watched { UNCLEAR } else { UNCLEAR_EXACT };
-            let advice = if is_starting { STARTING } else { unclear };
-            let growth = Growth::inconclusive(advice, Some(left as u64 + owned));
-            return Growth {
-                doubt,
-                released: has_shut_down,
-                has_shut_down,
-                sites,
-                scale,
-                ..growth
-            };
+            let advice = Some(if is_starting { STARTING } else { unclear });
+            let live_bytes = Some(left as u64 + owned);
+            return Growth { advice, live_bytes, released: has_shut_down, sites, ..growth };
         }
 
         let owned_pools = || pools.iter().filter(|one| one.pool.owned);
@@ -118,18 +105,14 @@ impl Evidence<'_> {
         pools.retain(|pool| pool.verdict == Verdict::Growing);
         let is_held = late_bytes > 0 && !released;
         Growth {
-            verdict,
             live_bytes: Some(latest),
             late_bytes,
             detectable_bytes: (verdict == Verdict::Steady).then_some(unseen as u64),
-            doubt,
             released,
-            has_shut_down,
             sites: if late_bytes > 0 || doubt.is_some() { sites } else { Vec::new() },
             pools: pools.into_iter().map(|one| one.pool).collect(),
             large_sites: if is_held { search.until(end).by_size() } else { Vec::new() },
-            scale,
-            ..Growth::default()
+            ..growth
         }
     }
 
@@ -143,17 +126,14 @@ impl Evidence<'_> {
     ) -> (Trend, Option<Trend>) {
         let (search, source) = (self.search, self.search.run.capabilities());
         let (end, held) = working[working.len() - 1];
+        let fall = held - self.sizes[self.sizes.len() - 1].1;
         let step = if source.watched { strict.growing } else { 0.0 };
         let sizes = Trend::of(&without_step(working, WINDOWS[1] * end, step), scale.error);
         // A size that stood still says more than samples can.
         let moved = sizes.usual.max(sizes.best).max(sizes.swing);
         let asked = self.objects.filter(|_| sizes.high >= strict.steady || moved >= step / 2.0);
         let Some(objects) = asked else { return (sizes, None) };
-        let ages = objects.ages(
-            search.span,
-            (working, held - self.sizes[self.sizes.len() - 1].1),
-            search.sample_bytes,
-        );
+        let ages = objects.ages(search.span, working, fall, search.sample_bytes);
         let low = self.outgrowth(objects, (end, held)).min(ages.best / 2.0);
         let is_shown = sizes.points == 0 && low > MIN_SAMPLES / 2.0 * search.sample_bytes;
         let both = if is_shown { Trend { low, usual: 0.0, ..ages } } else { sizes.with_age(ages) };
@@ -176,34 +156,4 @@ impl Evidence<'_> {
         let before = all.iter().filter(|it| it.0 >= 0.7).chain(self.sizes.iter().filter(is_kept));
         before.filter(|it| it.0 < end - 0.1).map(|&it| slope(it, (end, last))).fold(0.0, f64::max)
     }
-
-    fn allow_for_cause(&self, strict: Tolerance) -> Allowance<impl Fn(f64) -> f64 + use<>> {
-        let Self { search, recurrence, ended_by_itself, .. } = *self;
-        let least = search.least_shown(strict);
-        let cause = recurrence.map(|it| it.cause(least, search.sample_bytes, ended_by_itself));
-        // A program that was stopped may have been about to leak. One that ended has shown all it does.
-        let is_done = ended_by_itself && matches!(cause, Some(Cause::StartUp | Cause::Tool));
-        let caches = if cause == Some(Cause::Library) { LIBRARY_CACHES } else { 0.0 };
-        // Only a runner keeps more in a larger heap.
-        let (loading, runner) = (search.loading(), recurrence.and_then(|it| it.runner));
-        let small = (2.0 * LIBRARY_CACHES).max(MIN_SAMPLES * search.sample_bytes);
-        let slight = if runner.is_some() { least } else { least.min(small) };
-        let by_cause = strict.at_least(if is_done { 2.0 * slight } else { caches });
-        let is_bounded = is_done && recurrence.is_some_and(|it| it.bytes < by_cause.growing);
-        let most = if is_bounded { by_cause.growing } else { f64::INFINITY };
-        let net = move |slope: f64| {
-            (slope - loading - runner.map_or(0.0, |it| it.notes_in(slope))).min(most)
-        };
-        Allowance { net, by_cause, is_starting: cause == Some(Cause::StartUp), is_done }
-    }
-}
-
-/// For what is not the program's own doing.
-struct Allowance<F> {
-    /// Takes out of a slope what ends by itself: loading code, and a runner's notes.
-    net: F,
-    by_cause: Tolerance,
-    is_starting: bool,
-    /// It was a start-up or a tool's job, and has ended.
-    is_done: bool,
 }

@@ -71,7 +71,7 @@ impl<const N: usize> History<N> {
     /// A leak is at least the growth of the old bytes, which are known at the `points` of a size, after
     /// which that has a `fall`. It is
     /// at most what any period has left alive. `sample` is the bytes that one stands for, or 0.
-    pub fn ages(&self, span: Span, (points, fall): (&[Point], f64), sample: f64) -> Trend {
+    pub fn ages(&self, span: Span, points: &[Point], fall: f64, sample: f64) -> Trend {
         let at = |series: &Series<N>, share| series.before(span.work(share)) as f64;
         let old: Vec<_> = points.iter().map(|point| (point.0, at(&self.old, point.0))).collect();
         // Samples that replace others do so only roughly.

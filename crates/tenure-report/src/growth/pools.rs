@@ -46,8 +46,8 @@ pub fn judge(
         let held = collected.last()?.1;
         // Garbage may own some too, so only the sizes after collections can show growth.
         let mut trend = Trend::of(collected, error);
-        // A few sizes that rise and then fall may as well be a batch, and no ages tell a wander from a rise.
-        let is_few = collected.len() < count && trend.points < FEW;
+        // A few sizes that rise may be a batch if they then fall, or a runner's start-up. No ages tell.
+        let is_few = (collected.len() < count || run.has_runner()) && trend.points < FEW;
         trend.low = (trend.low - 2.0 * trend.swing).min(if is_few { 0.0 } else { f64::MAX });
         if !pool.owned {
             let all = points(&memory.sizes);

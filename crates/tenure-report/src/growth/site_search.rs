@@ -8,7 +8,6 @@ use tenure_recording::{FrameId, Origin, StackId};
 use super::history::Span;
 use super::late_part;
 use super::site_sizes::SiteSizes;
-use super::tolerance::Tolerance;
 use super::trend::{Point, Trend, before_shutdown};
 use crate::recording::CodePosition;
 use crate::recording::allocs::SiteTally;
@@ -63,11 +62,6 @@ impl SiteSearch<'_> {
         Self { span: Span { end: self.whole.work(share), ..self.whole }, ..self }
     }
 
-    /// The least gain that samples can tell from nothing, or that matters.
-    pub fn least_shown(self, tolerance: Tolerance) -> f64 {
-        tolerance.steady.max(MIN_SAMPLES * self.sample_bytes)
-    }
-
     /// The fastest first, in a heap of this size.
     pub fn growing(self, heap_bytes: f64) -> Vec<GrowingSite> {
         let measure = |site: &SiteTally| {
@@ -76,7 +70,7 @@ impl SiteSearch<'_> {
             let fall = (held - site.tally.live_bytes as f64).max(0.0);
             let (all, old) = (
                 Trend::of(&points, error),
-                history.ages(self.span, (&points, fall), self.sample_bytes),
+                history.ages(self.span, &points, fall, self.sample_bytes),
             );
             // What a sample says of sizes between two collections is a guess, which ages must bear out.
             let trend =

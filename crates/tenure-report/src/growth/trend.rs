@@ -90,22 +90,21 @@ impl Trend {
             () if ages.low > self.high => Self { high: ages.high, ..self },
             // A queue that falls behind leaves nothing old. Batches only rise evenly by chance.
             () if ages.high < self.low && is_even && self.points >= MANY => self,
-            () if ages.high < self.low && !is_sharper && 2.0 * ages.high > self.low => {
-                Self { low: ages.low, ..self }
-            }
             () if ages.high < self.low && is_even => {
                 Self { low: ages.low.max(2.0 * ages.best - ages.high), ..self }
+            }
+            // Few samples may fall a little short by chance.
+            () if ages.high < self.low && !is_sharper && 2.0 * ages.high > self.low => {
+                Self { low: ages.low, ..self }
             }
             () if ages.high < self.low => Self { usual: self.usual.min(ages.best), ..ages },
             () => {
                 let best = if is_sharper { ages.best } else { self.best };
                 // Batches can tilt an uneven size, so it shows no more than sharper ages do.
                 let most = if is_sharper && !is_even { best } else { f64::MAX };
-                let (low, high) = (
-                    self.low.min(most).max(ages.low),
-                    self.high.max(ages.best.min(4.0 * self.swing)).min(ages.high),
-                );
-                let usual = self.usual.min(most);
+                let (low, usual) = (self.low.min(most).max(ages.low), self.usual.min(most));
+                // And its swings can hide a rise that they show.
+                let high = self.high.max(ages.best.min(4.0 * self.swing)).min(ages.high);
                 Self { low, best: best.max(low).min(high), high, usual, ..self }
             }
         }
@@ -130,7 +129,8 @@ pub fn before_shutdown(points: &[Point], error: f64) -> &[Point] {
     // A burst leaves the size where it was, with all that it had gained by late in the work.
     let before = points[at.saturating_sub(1)];
     let is_burst = left >= before.1 && before.0 > WINDOWS[0];
-    if points[at].1 - left > 2.0 * usual && !is_burst { &points[..=at] } else { points }
+    let last = points.iter().rposition(|it| points[at].1 - it.1 <= 2.0 * usual).unwrap_or(at);
+    if is_burst { points } else { &points[..=last] }
 }
 
 /// One rise of less than `most` is no trend, as when a table is copied. So the largest `since` a share of

@@ -96,8 +96,9 @@ impl Leaks {
         let mut grown = Vec::new();
         let late = |gain: u64| (gain as f64 / since / 3.0) as u64;
         let all: u64 = gains.iter().sum();
-        for (at, &gain) in gains.iter().enumerate().filter(|it| late(*it.1) >= growth.tolerance(0))
-        {
+        // It takes less to be listed than to prove the verdict.
+        let least = growth.tolerance(0) / 2;
+        for (at, &gain) in gains.iter().enumerate().filter(|it| late(*it.1) >= least) {
             let mut leak = Leak::new(graph, &found[at])?.growing(late(gain), growth);
             let rest =
                 |class: Option<&str>| match class.map(|name| graph.about.rules.stable_name(name)) {
@@ -153,6 +154,7 @@ impl Leaks {
         earlier.leaks.retain(|leak| leak.holding.holder.is_some() && is_new(leak));
         if !earlier.leaks.is_empty() {
             self.leaks.retain(|leak| leak.holding.holder.is_some() || leak.pool.is_some());
+            self.advice.take_if(|advice| advice == NO_HOLDER);
             self.remainder = None;
         }
         let dated = |leak| Leak { dump: Some(dump.into()), ..leak };

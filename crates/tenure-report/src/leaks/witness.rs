@@ -38,8 +38,9 @@ impl Growth {
         let kept = || self.dumps.iter().rev().filter_map(|one| Some((one, file(&one.name)?)));
         let (last, path) = self.doubt.and(kept().next())?;
         let end = Some(last.share.min(1.0)).filter(|&end| end >= 1.0 - MIN_GAP)?;
-        let early =
-            kept().find(|(one, _)| one.share < WARM).map(|it| (&*it.0.name, end - it.0.share));
+        // What a shutdown let go would be in neither a dump from start-up nor the last.
+        let early = kept().find(|(one, _)| one.share < WARM && !self.has_shut_down);
+        let early = early.map(|it| (&*it.0.name, end - it.0.share));
         let warm = self.baseline(&last.name, |name| file(name).is_some());
         let (baseline, since) = warm.or(early)?;
         let third = kept().filter(|_| self.verdict != Verdict::Growing).find(|(one, _)| {
@@ -95,7 +96,7 @@ impl Growth {
         if self.has_shut_down && has_fallen() {
             return None;
         }
-        self.released = false;
+        self.released &= is_growing;
         let is_still = risen.is_empty() && heap_pace < slight;
         // What gained more than the heap can have is a batch, or a cache that has filled since.
         let recurs = |at| third.is_some() && is_even(at) && pace(at) < 2.0 * recurring;
@@ -105,6 +106,7 @@ impl Growth {
 
         if is_still {
             (self.verdict, self.advice, self.late_bytes) = (Verdict::Steady, None, 0);
+            self.released = false;
             self.detectable_bytes = Some((by_cause.steady as u64).max(2 * resized));
         } else if is_growing {
             return None;
@@ -123,7 +125,7 @@ impl Growth {
 
 impl Leaks {
     /// Has the dumps that were `asked` rule on the verdict, and name the holders. Returns false, and changes
-    /// nothing, if it grows and the baseline is too early to say where.
+    /// nothing, if they leave the verdict as it is and other dumps must name the holders.
     pub fn settle(
         &mut self,
         growth: &mut Growth,
@@ -135,7 +137,7 @@ impl Leaks {
         if let Some(suspects) = &suspects {
             let others = pair.gains.iter_mut().enumerate().filter(|it| !suspects.contains(&it.0));
             others.for_each(|(_, gain)| *gain = 0);
-        } else if !asked.is_warm || growth.has_shut_down {
+        } else if !asked.is_warm || growth.released {
             return Ok(false);
         }
         *self = Self::of_growth(growth, self.partial);

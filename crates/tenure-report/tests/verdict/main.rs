@@ -341,3 +341,11 @@ fn a_leak_that_is_spread_over_many_sites_is_no_start_up() {
         (0..20).map(|seed| Watcher::new(10e3).judge(&program, &mut Random(seed)).verdict);
     assert_eq!(verdicts.filter(|&it| it == Growing).count(), 20);
 }
+
+#[test]
+fn a_shutdown_does_not_take_with_it_a_late_size_that_had_stopped_rising() {
+    let sizes =
+        [(1000, 9), (2000, 18), (3000, 27), (4000, 36), (5600, 51), (9600, 50), (10_000, 41)];
+    let leaks = judge_sizes(sizes.into_iter().map(|(ms, megabytes)| (ms, megabytes * 1_000_000)));
+    assert_ne!(leaks.verdict, Growing);
+}

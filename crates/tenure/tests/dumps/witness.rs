@@ -160,7 +160,12 @@ fn real_node_a_leak_that_a_shutdown_lets_go_is_listed_beside_one_that_stays() {
 
 #[test]
 fn a_fall_at_the_end_in_which_no_holder_shrank_does_not_keep_the_dumps_from_ruling() {
-    let falling = |cart| with_sizes(cart, [5, 7, 6, 8, 6, 9, 7, 9, 10, 0]).json_of("leaks out");
-    assert_eq!(falling([1500; 3])["verdict"], "steady");
-    assert_eq!(falling([450, 900, 10])["verdict"], "inconclusive");
+    let falling = |cart| with_sizes(cart, [5, 7, 6, 8, 6, 9, 7, 9, 10, 0]);
+    let verdict = |sandbox: Sandbox| sandbox.json_of("leaks out")["verdict"].take();
+    assert_eq!(verdict(falling([1500; 3])), "steady");
+    assert_eq!(verdict(falling([450, 900, 10])), "inconclusive");
+
+    let sandbox = with_sizes([10, 900, 10], [0, 0, 0, 8, 6, 9, 7, 9, 10, 0]);
+    std::fs::remove_file(sandbox.path("out/app-baseline-2.heapsnapshot")).unwrap();
+    assert_eq!(verdict(sandbox), "inconclusive");
 }

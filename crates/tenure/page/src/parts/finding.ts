@@ -23,20 +23,21 @@ export interface FindingContext {
 
 export function finding(leak: Leak, context: FindingContext): HTMLElement {
   const holdings = [leak, ...leak.other_holders].filter(({ holder }) => holder !== null);
+  const dump = leak.dump === null ? context.dump : context.subject.dumpNamed(leak.dump);
   const example = leak.samples === null && leak.steps.at(-1);
   const drawn = ({ holder, steps }: Holding, at: number) => {
-    const drawing = path(steps, (leak.count ?? 0) > 1, context.dump);
+    const drawing = path(steps, (leak.count ?? 0) > 1, dump);
     if (at === 0) return [h('h4', {}, 'Kept by'), drawing];
     return h('details', {}, h('summary', {}, dim('Also by '), h('code', {}, holder)), drawing);
   };
   const kept = holdings.length > 0 && holdings.map(drawn);
-  const made = madeOf(leak, context.dump);
+  const made = madeOf(leak, dump);
   const site = allocation(leak, context);
   // Source lines make their column the taller one.
   const hasLines = context.subject.all.has_source_root && leak.allocated_at?.line;
   return article(
     headline(leak, holdings),
-    example && inspectButton('Inspect one', example.id, context.dump),
+    example && inspectButton('Inspect one', example.id, dump),
     [figures(leak, context.liveBytes), leak.explanation && h('p', 'explanation', leak.explanation)],
     hasLines ? [[kept, made], site] : [kept, [made, site]]
   );
@@ -117,6 +118,7 @@ function figures(leak: Leak, liveBytes: number): HTMLElement {
     ],
     outside_bytes > 0 && !pool && ['Outside the heap, estimated', bytes(outside_bytes)],
     survivors && ['Born between the first two dumps', counted(survivors.count, 'object')],
+    leak.dump !== null && ['Let go at the end, so this is from', leak.dump],
     ['Fingerprint', h('code', 'dim', leak.fingerprint)]
   );
 }
