@@ -126,9 +126,9 @@ pub fn before_shutdown(points: &[Point], error: f64) -> &[Point] {
     // An earlier burst, which one point caught, says nothing of how far the size falls.
     let lasting = points[..=at].windows(2).map(|pair| (pair[1].0, pair[0].1.min(pair[1].1)));
     let usual = largest_fall(&Vec::from_iter(lasting)).max(error).max(unseen);
-    // A burst leaves the size where it was, with all that it had gained by late in the work.
+    // A burst leaves the size about where it was, with all that it had gained by late in the work.
     let before = points[at.saturating_sub(1)];
-    let is_burst = left >= before.1 && before.0 > WINDOWS[0];
+    let is_burst = before.1 - left <= (points[at].1 - before.1) / 32.0 && before.0 > WINDOWS[0];
     let last = points.iter().rposition(|it| points[at].1 - it.1 <= 2.0 * usual).unwrap_or(at);
     if is_burst { points } else { &points[..=last] }
 }

@@ -276,8 +276,11 @@ fn one_low_size_at_the_end_does_not_make_an_even_rise_steady() {
 #[test]
 fn a_burst_just_before_the_end_is_no_shutdown() {
     let size = |at: u64| if at == 19 { 34_000_000 } else { 12_000_000 + at * 200_000 };
-    let leaks = judge_sizes((1..=20).map(|at| (1000 * at, size(at))));
-    assert_eq!((leaks.verdict, leaks.released), (Growing, false));
+    for dip in [0, 550_000] {
+        let leaks = judge_sizes((1..=20).map(|at| (1000 * at, size(at) - at / 20 * dip)));
+        assert!(leaks.verdict != Steady && !leaks.released, "{dip}");
+        assert!(leaks.verdict == Growing || dip > 0);
+    }
 }
 
 #[test]

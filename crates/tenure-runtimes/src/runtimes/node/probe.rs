@@ -221,6 +221,11 @@ impl Probe for NodeProbe {
         let scripts = self.unmapped_scripts(profile);
         let maps = (!scripts.is_empty()).then(|| self.ask(&Request::Maps { scripts }, remote).ok());
         self.polled(&reply, profile, maps.flatten().map(|it| it.maps).unwrap_or_default(), remote);
+        // Handing over the samples allocates too, which would count as an idle program's work.
+        let allocated = remote.allocated;
+        if !self.link()?.is_ending() && self.ask(&Request::Measure, remote).is_ok() {
+            remote.allocated = allocated;
+        }
         Ok(())
     }
 
