@@ -240,7 +240,8 @@ fn node_being_measured_is_no_work_for_an_idle_program() {
     sandbox.watch("--quiet --pause-budget 50 --dump-on none", &[&node(24), "app.cjs"]).ok();
     let memory = sandbox.json("report")["memory"].take();
     let end = number(&rows(&memory["sizes"]).last().unwrap()["time_ms"]);
-    let is_idle = |size: &&Value| (end - 2500..end - 200).contains(&number(&size["time_ms"]));
+    let is_idle =
+        |size: &&serde_json::Value| (end - 2500..end - 200).contains(&number(&size["time_ms"]));
     let idle = rows(&memory["sizes"]).filter(is_idle);
     let work = Vec::from_iter(idle.map(|size| number(&size["work_ms"])));
     assert!(work.iter().all(|&at| at < work[0] + 40), "{work:?}");
