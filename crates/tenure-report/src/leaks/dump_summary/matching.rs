@@ -14,13 +14,14 @@ impl DumpSummary {
         let (mut all, mut taken) = (vec![Match::default(); new.len()], vec![false; old.len()]);
         for (likeness, at, was) in pairs.sorted() {
             let (one, bytes) = (&mut all[at], old[was].bytes);
-            // Several may have been joined.
+            // Several may have been joined. One that had no holder may have found any.
+            let may_join = !one.is_sure || old[was].holders.is_empty();
             let room = new[at].bytes + new[at].bytes / MIN_GAIN_PARTS;
-            let fits = one.size.is_none() || !one.is_sure && one.bytes + bytes <= room;
+            let fits = one.size.is_none() || may_join && one.bytes + bytes <= room;
             if fits && !std::mem::replace(&mut taken[was], true) {
                 one.size.get_or_insert(old[was]);
                 one.bytes += bytes;
-                one.is_sure = likeness == Likeness::FirstHolderAndClass;
+                one.is_sure |= likeness == Likeness::FirstHolderAndClass;
             }
         }
         all.truncate(later.sizes.len());

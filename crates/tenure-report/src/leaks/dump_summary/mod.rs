@@ -123,12 +123,11 @@ impl DumpSummary {
     pub fn gains(&self, later: &Self) -> Vec<u64> {
         let pairs = Vec::from_iter(later.sizes.iter().zip(self.matches(later)));
         let mut claimed = ClassBytes::default();
-        for (new, old) in
-            pairs.iter().filter(|it| it.1.is_sure).flat_map(|it| Some((it.0, it.1.size?)))
-        {
+        for (new, before) in pairs.iter().filter(|it| it.1.is_sure) {
             for (class, bytes) in &new.classes {
+                let more = bytes.saturating_sub(before.size.map_or(0, |it| of(&it.classes, class)));
                 *claimed.entry(class.clone()).or_default() +=
-                    bytes.saturating_sub(of(&old.classes, class));
+                    more.min(new.bytes.saturating_sub(before.bytes));
             }
         }
         let gain = |&(size, Match { size: before, bytes, is_sure }): &(&Size, Match)| {
@@ -281,6 +280,8 @@ fn a_cluster_that_only_found_a_holder_does_not_gain_by_a_leak_of_its_class() {
     shared.holders.push("exports".into());
     let with_holder = dump(vec![listeners(), shared], vec![]);
     assert_eq!(before.gains(&with_holder), [630_000, 0]);
+    let joined = dump(vec![listeners(), functions("exports", 860_000)], vec![]);
+    assert_eq!(before.gains(&joined), [630_000, 0]);
     let without = vec![listeners(), functions("exports", 90_000)];
     assert_eq!(before.gains(&dump(without, vec![functions("", 770_000)])), [630_000, 0]);
 
