@@ -22,6 +22,16 @@ fn on_the_jvm(jdk: u32, class: &str, arguments: &[&str]) -> Value {
     sandbox.json_of(&format!("leaks out/{class}-exit.hprof"))["leaks"].take()
 }
 
+/// The report on the last dump of a class `App`.
+fn of_java_app(program: &str) -> Value {
+    let sandbox = Sandbox::with_file("App.java", program);
+    sandbox.output(sandbox.tool("jdk17/bin/javac").arg("App.java"));
+    sandbox
+        .watch("--quiet --pause-budget 0 --dump-on exit", &[&tool("jdk17/bin/java"), "App"])
+        .ok();
+    sandbox.json_of("leaks out/App-exit.hprof")
+}
+
 #[test]
 #[ignore = "needs Node"]
 fn real_node_a_variable_of_a_block_is_named_or_else_known_to_be_one_of_a_few() {
@@ -190,12 +200,7 @@ fn real_jdk_weak_keys_soft_references_and_a_pool_that_no_field_names_are_explain
             System.exit(0);
           }
         }";
-    let sandbox = Sandbox::with_file("App.java", program);
-    sandbox.output(sandbox.tool("jdk17/bin/javac").arg("App.java"));
-    sandbox
-        .watch("--quiet --pause-budget 0 --dump-on exit", &[&tool("jdk17/bin/java"), "App"])
-        .ok();
-    let report = sandbox.json_of("leaks out/App-exit.hprof");
+    let report = of_java_app(program);
     for (holder, suspect) in [
         ("App.META", "weak_keys"),
         ("App.THUMBS", "soft_references"),
@@ -220,12 +225,7 @@ fn real_jdk_captured_variables_are_not_named_as_the_compiler_names_them() {
             new Thread(() -> { for (int n = 0; n < 2000; n++) { lambda.run(); inner.run(); } }).start();
           }
         }";
-    let sandbox = Sandbox::with_file("App.java", program);
-    sandbox.output(sandbox.tool("jdk17/bin/javac").arg("App.java"));
-    sandbox
-        .watch("--quiet --pause-budget 0 --dump-on exit", &[&tool("jdk17/bin/java"), "App"])
-        .ok();
-    let report = sandbox.json_of("leaks out/App-exit.hprof");
+    let report = of_java_app(program);
     for holder in ["(a captured ArrayList)", "receipts"] {
         assert!(rows(&report["leaks"]).any(|it| it["holder"] == holder), "{holder}: {report}");
     }
