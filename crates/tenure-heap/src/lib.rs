@@ -38,7 +38,7 @@ pub use {
         StackFrame, StoredText, StringVisitor, Suspect, Thread, Value, Vocabulary, WhichThreads,
         is_index, may_tell_text, quoted, without_line,
     },
-    leaks::{Accumulation, Accumulations, Holder, LeakSearch},
+    leaks::{Accumulation, Accumulations, Field, Holder, LeakSearch},
     linked::links,
     owners::{Ownership, owners},
     paths::{AnnotatedPath, Hop, MergedPaths, PathGroup, PathTree, Role, fold},

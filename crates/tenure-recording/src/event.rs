@@ -77,6 +77,8 @@ pub enum Event {
         ms: u64,
         name: String,
     },
+    /// The ids of some live objects, each with its address in the latest dump.
+    Addresses(Vec<(u64, u64)>),
     /// The program ended, and whatever has not died was alive then.
     End {
         ms: u64,

@@ -1,10 +1,11 @@
 //! Everything worth knowing about a recording, with the finding first.
 
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 use tenure_recording::Event;
 
 use crate::growth::{Growth, GrowthDetector, LiveSite};
-use crate::leaks::Leaks;
+use crate::leaks::{LateSamples, Leaks};
 use crate::recording::allocs::{Order, SiteRow, SiteTally, StackTallies, Tally};
 use crate::recording::histogram::{ClassRow, Histogram, HistogramAnalysis};
 use crate::recording::lifetimes::Curve;
@@ -25,6 +26,8 @@ pub struct Overview {
     /// What it takes to join that to a dump.
     #[serde(skip)]
     pub growth: Growth,
+    #[serde(skip)]
+    pub samples: LateSamples,
     /// Why the next four are null, and what would supply them.
     pub unavailable: Option<&'static str>,
     pub total: Option<Tally>,
@@ -43,6 +46,8 @@ pub struct OverviewAnalysis {
     histogram: HistogramAnalysis,
     tallies: StackTallies,
     detector: GrowthDetector,
+    /// In the last dump, by id.
+    addresses: FxHashMap<u64, u64>,
 }
 
 impl Analysis for OverviewAnalysis {
@@ -53,6 +58,11 @@ impl Analysis for OverviewAnalysis {
     fn event(&mut self, run: &Run, event: &Event) {
         self.histogram.event(run, event);
         self.detector.event(run, event);
+        match event {
+            Event::Addresses(rows) => self.addresses.extend(rows.iter().copied()),
+            Event::Dump { .. } => self.addresses.clear(),
+            _ => {}
+        }
     }
 
     #[inline]
@@ -74,6 +84,9 @@ impl Analysis for OverviewAnalysis {
         let mut growth = self.detector.judge(run, &by_live, &curve, memory.as_ref());
         growth.rules = *tenure_formats::rules::of_recording(&run.about.runtime).0;
 
+        let sizes = (&self.detector.sites, memory.as_ref());
+        let samples = LateSamples::new(run, &self.addresses, sizes, &growth);
+
         let selected = |mut sites: Vec<SiteTally>, order: Order| {
             sites.retain(|site| {
                 order.figure(&site.tally) != 0
@@ -92,6 +105,7 @@ impl Analysis for OverviewAnalysis {
             timing: run.reported_timing(),
             clock: run.reported_clock(),
             leaks: Leaks::of_growth(&growth, run.about.damage.is_some()),
+            samples,
             growth,
             unavailable: (!known).then_some(run.capabilities().runtime.no_births),
             total: known.then(|| self.tallies.total()),

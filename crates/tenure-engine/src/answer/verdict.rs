@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use tenure_report::growth::{Growth, Verdict};
-use tenure_report::leaks::{DumpPair, DumpSeries, Leaks};
+use tenure_report::leaks::{DumpSeries, HolderGains, LateSamples, Leaks};
 use tenure_report::overview::Overview;
 use tenure_report::recording::ReplayOptions;
 
@@ -55,21 +55,39 @@ impl Judge<'_> {
 
     /// Asks the dumps, if the recording left a doubt.
     fn settle(&self, Judged { path, overview, .. }: &mut Judged) -> Result<()> {
-        let (Overview { leaks, growth, .. }, beside) = (overview, places::dumps_beside(path));
+        let Overview { leaks, growth, samples, .. } = overview;
+        let beside = places::dumps_beside(path);
         let Some(asked) = growth.dumps_to_ask(&beside) else { return Ok(()) };
-        let read = |(dump, since): (&Path, f64)| self.series_of(dump).map(|it| (it, since));
-        let ((earlier, since), third) = (read(asked.baseline)?, asked.third.map(read).transpose()?);
-        let heap = self.engine.load(asked.last)?;
-        let pair = DumpPair::new((&earlier, since), &heap.workspace, &heap.graph);
-        let Some(pair) = heap.checked(pair)? else { return Ok(()) };
-        if heap.checked(leaks.settle(growth, &asked, pair, third.as_ref()))? {
+        let third = asked.third.map(|it| self.earlier(it)).transpose()?;
+        let expected = (growth.late_bytes, &*samples);
+        let settle = |gains: HolderGains| leaks.settle(growth, &asked, gains, third.as_ref());
+        if self.with_gains(asked.last, asked.baseline, expected, settle)? == Some(true) {
             let last = asked.last.to_string_lossy();
-            leaks.baseline = Some(asked.baseline.0.to_string_lossy().into_owned());
+            leaks.baseline = asked.baseline.map(|it| it.0.to_string_lossy().into_owned());
             let has_findings = leaks.verdict == Verdict::Growing || !leaks.leaks.is_empty();
             leaks.dump = has_findings.then(|| last.to_string());
             leaks.peak.iter_mut().for_each(|peak| peak.name_dump(&last));
         }
         Ok(())
+    }
+
+    /// Gives `then` what the holders in the `last` dump have gained, if a baseline or samples show that.
+    fn with_gains<T>(
+        &self,
+        last: &Path,
+        baseline: Option<(&Path, f64)>,
+        (late_bytes, samples): (u64, &LateSamples),
+        then: impl FnOnce(HolderGains) -> tenure_heap::Result<T>,
+    ) -> Result<Option<T>> {
+        let samples = Some(samples).filter(|it| it.are_in(&file_name(last)));
+        if baseline.is_none() && samples.is_none() {
+            return Ok(None);
+        }
+        let baseline = baseline.map(|it| self.earlier(it)).transpose()?;
+        let heap = self.engine.load(last)?;
+        let dump = (&heap.workspace, &heap.graph);
+        let gains = HolderGains::new(baseline.as_ref(), samples, (late_bytes, self.accepted), dump);
+        heap.checked(gains.and_then(|gains| gains.map(then).transpose()))
     }
 
     pub fn each(&self, paths: Vec<PathBuf>) -> Result<Vec<Judged>> {
@@ -95,7 +113,7 @@ impl Judge<'_> {
 
     /// Adds the holders. A dump that cannot be read costs only those.
     pub fn name_holders(&self, Judged { path, overview, .. }: &mut Judged) {
-        let Overview { leaks, growth, recording, .. } = overview;
+        let Overview { leaks, growth, samples, recording, .. } = overview;
         let beside = places::dumps_beside(path);
         let named = |name: &str| beside.iter().find(|dump| dump.file_name() == Some(name.as_ref()));
         let written = recording.dumps.iter().rev().filter(|name| !growth.is_after_growth(name));
@@ -105,7 +123,7 @@ impl Judge<'_> {
         if let Some((last, earlier)) = dumps.split_first().filter(|_| leaks.wants_dump(growth))
             && !growth.is_before_growth(&file_name(last))
         {
-            let joined = self.join(leaks, growth, (last, after), earlier);
+            let joined = self.join(leaks, (growth, samples), (last, after), earlier);
             match joined.and_then(|()| self.add_released(leaks, growth, last, earlier)) {
                 Ok(()) => leaks.dump = Some(last.to_string_lossy().into_owned()),
                 Err(error) => self.engine.reader.notices.give(error.to_string()),
@@ -126,22 +144,17 @@ impl Judge<'_> {
     fn join(
         &self,
         leaks: &mut Leaks,
-        growth: &Growth,
+        (growth, samples): (&Growth, &LateSamples),
         (last, after): (&Path, Option<&PathBuf>),
         earlier: &[&PathBuf],
     ) -> Result<()> {
-        let named = |name: &str| earlier.iter().find(|dump| file_name(dump) == name);
-        if leaks.verdict == Verdict::Growing
-            && let Some((name, since)) = growth.baseline(&file_name(last), |it| named(it).is_some())
-            && let Some(dump) = named(name)
+        let baseline = baseline_for(growth, last, earlier);
+        let compare = |gains: HolderGains| leaks.compare(growth, &gains);
+        if growth.verdict == Verdict::Growing
+            && self.with_gains(last, baseline, (growth.late_bytes, samples), compare)?.is_some()
         {
-            let (series, heap) = (self.series_of(dump)?, self.engine.load(last)?);
-            let pair = DumpPair::new((&series, since), &heap.workspace, &heap.graph);
-            if let Some(pair) = heap.checked(pair)? {
-                heap.checked(leaks.compare(growth, &pair))?;
-                leaks.baseline = Some(dump.to_string_lossy().into_owned());
-                return Ok(());
-            }
+            leaks.baseline = baseline.map(|it| it.0.to_string_lossy().into_owned());
+            return Ok(());
         }
         let mut series = DumpSeries::new(false, self.accepted);
         if self.accepted.is_empty() {
@@ -176,16 +189,14 @@ impl Judge<'_> {
         let Some((dump, earlier)) = earlier.split_first().filter(|_| is_partly) else {
             return Ok(());
         };
-        let named = |name: &str| earlier.iter().find(|dump| file_name(dump) == name);
-        let baseline = growth.baseline(&file_name(dump), |it| named(it).is_some());
-        let Some((baseline, since)) = baseline.and_then(|it| Some((named(it.0)?, it.1))) else {
-            return Ok(());
-        };
-        let (before, after) = (self.series_of(baseline)?, self.series_of(last)?);
-        let heap = self.engine.load(dump)?;
-        let pair = heap.checked(DumpPair::new((&before, since), &heap.workspace, &heap.graph))?;
-        let add = |pair| leaks.add_released(growth, (pair, &dump.to_string_lossy()), &after);
-        heap.checked(pair.map_or(Ok(()), add))
+        let Some(baseline) = baseline_for(growth, dump, earlier) else { return Ok(()) };
+        let (after, name) = (self.series_of(last)?, dump.to_string_lossy());
+        let add = |gains: HolderGains| leaks.add_released(growth, (gains, &name), &after);
+        self.with_gains(dump, Some(baseline), (0, &LateSamples::default()), add).map(drop)
+    }
+
+    fn earlier(&self, (dump, since): (&Path, f64)) -> Result<(DumpSeries, f64)> {
+        Ok((self.series_of(dump)?, since))
     }
 
     fn series_of(&self, dump: &Path) -> Result<DumpSeries> {
@@ -223,4 +234,15 @@ impl Judge<'_> {
         all.partial = partial;
         all
     }
+}
+
+/// The one of the `earlier` dumps to compare `later` with, and the share of the work between the two.
+fn baseline_for<'a>(
+    growth: &Growth,
+    later: &Path,
+    earlier: &[&'a PathBuf],
+) -> Option<(&'a Path, f64)> {
+    let named = |name: &str| earlier.iter().find(|dump| file_name(dump) == name);
+    let (name, since) = growth.baseline(&file_name(later), |name| named(name).is_some())?;
+    Some((named(name)?, since))
 }

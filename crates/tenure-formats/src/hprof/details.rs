@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_heap::{
     AllCode, Class, Contents, Details, Edge, EdgeKind, Graph, Label, LoadedClass, Node,
     ObjectReader, Occupancy, Package, Result, RuntimeState, StringVisitor, Thread, Vocabulary,
@@ -77,12 +77,14 @@ impl HprofDetails {
         Finder { file: self, walker: self.walker(), ahead: 0..0 }
     }
 
-    fn find_in(&self, piece: usize, id: u64) -> crate::Result<Option<Node>> {
-        let (mut finder, mut found) = (self.finder(), None);
-        for node in (self.starts[piece]..self.starts[piece + 1]).map(|node| Node(node as u32)) {
-            found = (finder.object(node)?.id == id).then_some(node).or(found);
-        }
-        Ok(found)
+    /// The objects of a piece whose ids are among the `wanted`, which are sorted.
+    fn find_in(&self, piece: usize, wanted: &[u64]) -> crate::Result<Vec<(u64, Node)>> {
+        let (ids, mut finder) = (&self.pieces[piece].ids, self.finder());
+        let first = wanted.partition_point(|id| id < ids.start());
+        let wanted = &wanted[first..wanted.partition_point(|id| id <= ids.end()).max(first)];
+        let nodes = (self.starts[piece]..self.starts[piece + 1]).take_while(|_| !wanted.is_empty());
+        let all = nodes.map(|at| Node(at as u32)).map(|node| Ok((finder.object(node)?.id, node)));
+        all.filter_ok(|(id, _)| wanted.binary_search(id).is_ok()).collect()
     }
 }
 
@@ -116,9 +118,15 @@ impl Details for HprofDetails {
     }
 
     fn find(&self, id: u64) -> Result<Option<Node>> {
-        let likely =
-            self.pieces.par_iter().enumerate().filter(|(_, piece)| piece.ids.contains(&id));
-        Ok(likely.find_map_last(|(piece, _)| self.find_in(piece, id).transpose()).transpose()?)
+        Ok(self.find_all(&[id])?[0])
+    }
+
+    fn find_all(&self, ids: &[u64]) -> Result<Vec<Option<Node>>> {
+        let wanted = Vec::from_iter(ids.iter().copied().sorted_unstable());
+        let pieces = (0..self.pieces.len()).into_par_iter().map(|at| self.find_in(at, &wanted));
+        let found = pieces.collect::<crate::Result<Vec<_>>>()?;
+        let found = FxHashMap::from_iter(found.into_iter().flatten());
+        Ok(ids.iter().map(|id| found.get(id).copied()).collect())
     }
 
     fn labels(&self, graph: &Graph, edges: &[(Node, Edge)]) -> Result<Vec<Label>> {

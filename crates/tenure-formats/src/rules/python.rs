@@ -66,6 +66,7 @@ pub const RULES: RuntimeRules = RuntimeRules {
     dictionaries: Pattern(
         "dict|collections.defaultdict|collections.OrderedDict|collections.Counter",
     ),
+    recycled: Pattern("dict|list|tuple|float"),
     wrappers: Pattern(
         "method|functools.partial|functools._lru_list_elem|weakref.*|traceback|frame|\
          asyncio.events.*Handle|_asyncio.Future|builtin_function_or_method",

@@ -16,6 +16,10 @@ pub trait Details: Send + Sync {
 
     fn find(&self, id: u64) -> Result<Option<Node>>;
 
+    fn find_all(&self, ids: &[u64]) -> Result<Vec<Option<Node>>> {
+        ids.iter().map(|&id| self.find(id)).collect()
+    }
+
     /// The label of each edge, given with its source.
     fn labels(&self, graph: &Graph, edges: &[(Node, Edge)]) -> Result<Vec<Label>>;
 

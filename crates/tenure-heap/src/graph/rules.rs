@@ -129,6 +129,8 @@ pub struct RuntimeRules {
     pub dictionaries: Pattern,
     /// Classes that say less about a leak than what they hold does.
     pub wrappers: Pattern,
+    /// Classes whose blocks a free list passes on, so that a sample of one may have another's site.
+    pub recycled: Pattern,
     /// Classes that stand for memory outside the heap, and the value that gives its bytes.
     pub outside: (Pattern, &'static str),
     /// Classes whose objects own native memory until they are closed, of a size that no dump gives.
@@ -183,6 +185,7 @@ impl RuntimeRules {
         known_by_key: (Pattern(""), &[]),
         dictionaries: Pattern(""),
         wrappers: Pattern(""),
+        recycled: Pattern(""),
         outside: (Pattern(""), ""),
         closable: Pattern(""),
         keys: Keys::Unknown,

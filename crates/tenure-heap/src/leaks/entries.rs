@@ -22,14 +22,14 @@ pub fn other_classes(
     heap: RetainedHeap,
     tables: &FxHashSet<Node>,
     cluster: &Cluster,
-    subject: u32,
-    least: u64,
+    (subject, least): (u32, u64),
+    is_marked: &impl Fn(Node) -> bool,
 ) -> Result<Vec<ClusterStats>> {
     let measure = |members: Vec<TreeRow>| {
         let bytes = members.iter().map(|&member| heap.retained(member)).sum();
         let is_cluster = members.len() >= MIN_MEMBERS && bytes >= least;
         is_cluster
-            .then(|| ClusterStats::new(heap, &Cluster::of(cluster.top, members, bytes), &|_| false))
+            .then(|| ClusterStats::new(heap, &Cluster::of(cluster.top, members, bytes), is_marked))
     };
     let (mut groups, mut left) =
         (Vec::new(), Subjects::of(heap, cluster, subject).entries_without(tables)?);

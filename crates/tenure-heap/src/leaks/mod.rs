@@ -6,10 +6,12 @@
 //! 4. `holders` sees where the paths to them part, and names the reference that leads there.
 //! 5. Clusters with a holder in common are one accumulation, as are those that `causes` blames on one.
 //! 6. On request, `parts` divides that again by holder, and by the classes that `entries` finds.
+//! 7. To compare dumps, `fields` measures what is inside the members.
 
 mod causes;
 mod containers;
 mod entries;
+mod fields;
 mod holders;
 mod naming;
 mod outside;
@@ -24,13 +26,15 @@ mod wrappers;
 use std::cmp::Reverse;
 
 pub use containers::Containers;
+pub use fields::Field;
+use fields::{FieldCluster, Fields};
 pub use holders::Holder;
 use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use stats::ClusterStats;
 
-use crate::accumulation::RetainedHeap;
+use crate::accumulation::{Cluster, RetainedHeap};
 use crate::paths::Abridger;
 use crate::{ClassTotal, Graph, Node, PathTree, Reach, Result, Retention, TreeRow, Workspace};
 
@@ -51,18 +55,20 @@ pub struct Accumulation {
     pub outside_bytes: u64,
     /// What is retained, by class.
     pub classes: FxHashMap<u32, ClassTotal>,
-    /// The part of that which the caller marked.
-    pub marked: ClassTotal,
+    /// The objects in that which the caller marked.
+    pub marked: Vec<Node>,
     /// Some of the objects, evenly spread by what they retain.
     pub samples: Vec<Node>,
     /// At least one, the plainest first.
     pub holders: Vec<Holder>,
     pub containers: Containers,
+    /// If it is one field of another accumulation's members: that field, and the other's position.
+    pub field: Option<(Field, usize)>,
 }
 
 /// What a [`LeakSearch`] comes to.
 pub struct Accumulations {
-    /// The largest first.
+    /// The largest first, and then the fields that were chosen.
     pub held: Vec<Accumulation>,
     /// The class and the bytes of each cluster that has no holder, such as the runtime's compiled code.
     pub unheld: Vec<(u32, u64)>,
@@ -72,14 +78,17 @@ pub struct Accumulations {
 pub struct LeakSearch {
     /// An accumulation smaller than this may have been missed.
     pub least_bytes: u64,
+    largest: Vec<Cluster>,
     clusters: Vec<ClusterStats>,
+    /// Each with the position of the cluster whose members have it.
+    fields: Vec<(usize, FieldCluster)>,
     /// For each cluster, the entries that are of other classes than its subject, if they were asked for.
     other_classes: Option<Vec<Vec<ClusterStats>>>,
     chains: Vec<Vec<referrers::ReferrerChain>>,
 }
 
 impl LeakSearch {
-    /// Finds the clusters, and counts in each the objects for which `is_marked` holds. With
+    /// Finds the clusters, and lists in each the objects for which `is_marked` holds. With
     /// `by_class`, each class of entries under each holder will be an accumulation of its own.
     pub fn new(
         workspace: &Workspace,
@@ -90,27 +99,54 @@ impl LeakSearch {
     ) -> Result<Self> {
         let heap = RetainedHeap { graph, retention, kinds: &graph.kinds(), weakest: Reach::Strong };
         let least = MIN_BYTES.max(retention.reachable_bytes() / 1000);
-        let clusters = heap.clusters(TreeRow::ROOT, least);
+        let mut clusters = heap.clusters(TreeRow::ROOT, least);
         let least_bytes = clusters.get(MAX_CLUSTERS).map_or(least, |cluster| cluster.bytes);
-        let largest = || clusters.par_iter().take(MAX_CLUSTERS).with_max_len(1);
+        clusters.truncate(MAX_CLUSTERS);
+        let largest = || clusters.par_iter().with_max_len(1);
         let stats: Vec<_> = largest()
             .map(|cluster| ClusterStats::new(heap, cluster, &is_marked))
             .collect::<Result<_>>()?;
         let other_classes = by_class.then(|| {
             let tables = entries::map_tables(graph);
             let others = |(cluster, own): (_, &ClusterStats)| {
-                entries::other_classes(heap, &tables, cluster, own.subject.0, least)
+                entries::other_classes(heap, &tables, cluster, (own.subject.0, least), &is_marked)
             };
             largest().zip(&stats).map(others).collect()
         });
         let chains = referrers::chains(workspace, heap, &stats)?;
-        Ok(Self { least_bytes, clusters: stats, other_classes: other_classes.transpose()?, chains })
+        let (other_classes, fields) = (other_classes.transpose()?, Vec::new());
+        Ok(Self { least_bytes, largest: clusters, clusters: stats, fields, other_classes, chains })
+    }
+
+    /// Measures the fields of each cluster's members, and returns them. Those whose positions `choose`
+    /// gives will be accumulations too.
+    pub fn look_inside(
+        &mut self,
+        (workspace, graph, retention): (&Workspace, &Graph, &Retention),
+        is_marked: impl Fn(Node) -> bool + Sync,
+        choose: impl Fn(&[Field]) -> Vec<usize> + Sync,
+    ) -> Result<Vec<Vec<Field>>> {
+        let heap = RetainedHeap { graph, retention, kinds: &graph.kinds(), weakest: Reach::Strong };
+        let marked = Vec::from_iter(self.clusters.iter().flat_map(|it| it.marked.iter().copied()));
+        let marked = retention.tree.rows(workspace, &marked)?.into_iter().sorted().collect_vec();
+        let look = |(outer, cluster): (usize, &Cluster)| {
+            let fields = Fields::new(heap, cluster, self.least_bytes / 4, &marked)?;
+            let measure = |at| fields.cluster(heap, (at, &self.clusters[outer]), &is_marked);
+            let chosen = choose(&fields.all).into_iter().filter_map(|at| measure(at).transpose());
+            let chosen: Vec<_> = chosen.map_ok(|one| (outer, one)).try_collect()?;
+            Ok((fields.all, chosen))
+        };
+        let each = self.largest.par_iter().with_max_len(1).enumerate().map(look);
+        let (all, chosen): (_, Vec<_>) = each.collect::<Result<_>>()?;
+        self.fields = chosen.into_iter().flatten().collect();
+        Ok(all)
     }
 
     /// The objects to which [`LeakSearch::accumulations`] needs paths.
     pub fn goals(&self) -> Vec<Node> {
         let examples =
             self.clusters.iter().flat_map(|cluster| &cluster.samples).filter_map(|one| one.1);
+        let examples = examples.chain(self.fields.iter().map(|(_, field)| field.example));
         examples.chain(self.chains.iter().flatten().map(|one| one.nodes[0])).collect()
     }
 
@@ -126,8 +162,20 @@ impl LeakSearch {
         causes::blame_chains(graph, &mut clusters)?;
         causes::blame_realms(graph, &mut clusters);
         causes::drop_borrowers(&mut clusters);
-        let parts = groups(clusters).into_iter().flat_map(|group| self.parts(graph, group));
-        let held = parts.sorted_by_key(|one| Reverse(one.retained + one.outside_bytes)).collect();
+        let mut parts = Vec::new();
+        for group in groups(clusters) {
+            let is_in = |at: usize| group.iter().any(|it| std::ptr::eq(it.0, &self.clusters[at]));
+            let mut fields = Vec::from_iter(self.fields.iter().filter(|it| is_in(it.0)));
+            let all = self.parts(graph, group).into_iter();
+            parts.extend(all.map(|one| (one, std::mem::take(&mut fields))));
+        }
+        parts.sort_by_key(|(one, _)| Reverse(one.retained + one.outside_bytes));
+        let (mut held, fields): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
+        for (outer, fields) in fields.into_iter().enumerate() {
+            for (_, field) in fields {
+                held.extend(field.accumulation(graph, (paths, &mut abridger), outer)?);
+            }
+        }
         Ok(Accumulations { held, unheld })
     }
 }
@@ -162,10 +210,11 @@ fn join(graph: &Graph, mut clusters: Vec<Held>) -> Accumulation {
         retained: 0,
         outside_bytes: 0,
         classes: FxHashMap::default(),
-        marked: ClassTotal::default(),
+        marked: Vec::new(),
         samples: samples.iter().map(|&(member, example)| example.unwrap_or(member)).collect(),
         holders: Vec::new(),
         containers: Containers::default(),
+        field: None,
     };
     let realm = clusters[0].1[0].realm(graph);
     let realms = clusters.iter().map(|held| &held.1[0]).filter(|one| one.realm(graph) == realm);
@@ -173,7 +222,7 @@ fn join(graph: &Graph, mut clusters: Vec<Held>) -> Accumulation {
     for (cluster, mut holders) in clusters.iter().cloned() {
         all.retained += cluster.bytes;
         all.outside_bytes += cluster.outside_bytes;
-        all.marked += cluster.marked;
+        all.marked.extend(&cluster.marked);
         // One of the program's own classes may nest, as entries do in a bucket.
         let (rules, of) = (&graph.about.rules, &graph.classes[class as usize]);
         let is_vague =

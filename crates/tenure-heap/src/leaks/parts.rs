@@ -1,5 +1,7 @@
 //! Divides an accumulation into the parts that each have one holder and one class of entries.
 
+use rustc_hash::FxHashSet;
+
 use super::{Accumulation, Held, LeakSearch, groups, join};
 use crate::Graph;
 use crate::accumulation::MIN_MEMBERS;
@@ -40,6 +42,8 @@ impl Accumulation {
     fn subtract(&mut self, part: &Self) {
         self.retained = self.retained.saturating_sub(part.retained);
         self.outside_bytes = self.outside_bytes.saturating_sub(part.outside_bytes);
+        let taken = FxHashSet::from_iter(&part.marked);
+        self.marked.retain(|node| !taken.contains(node));
         for (class, taken) in &part.classes {
             self.classes.entry(*class).and_modify(|total| {
                 total.count = total.count.saturating_sub(taken.count);

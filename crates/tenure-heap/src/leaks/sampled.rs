@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::{Accumulation, Holder};
-use crate::{AnnotatedPath, ClassTotal, Graph, Hop, Node, Result, Role};
+use crate::{AnnotatedPath, Graph, Hop, Node, Result, Role};
 
 /// Two samples may fall in one entry of a large collection by chance.
 const MIN_SHARED: usize = 3;
@@ -100,12 +100,13 @@ impl Group {
             subjects.max_by_key(|&((is_entry, class), (count, _))| (is_entry, count, class))?;
         Some(Accumulation {
             containers: Default::default(),
+            field: None,
             class,
             count: self.samples.len() as u64,
             retained: self.samples.iter().map(|&node| graph.sizes.get(node)).sum(),
             outside_bytes: 0,
             classes: FxHashMap::default(),
-            marked: ClassTotal::default(),
+            marked: Vec::new(),
             samples: self.samples,
             holders: vec![holder],
         })

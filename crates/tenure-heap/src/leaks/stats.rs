@@ -25,7 +25,7 @@ pub struct ClusterStats {
     pub bytes: u64,
     pub outside_bytes: u64,
     pub classes: FxHashMap<u32, Share>,
-    pub marked: ClassTotal,
+    pub marked: Vec<Node>,
     /// The class to name, and how well it describes the cluster.
     pub subject: (u32, u64),
     /// Members, evenly spread by bytes, each with an object of that class if it retains one.
@@ -46,7 +46,7 @@ impl ClusterStats {
     ) -> Result<Self> {
         let (graph, tree) = (heap.graph, &heap.retention.tree);
         let mut shares = vec![(Share::default(), 0); graph.classes.len()];
-        let (mut marked, mut seen, mut link) = (ClassTotal::default(), 0, None);
+        let (mut marked, mut seen, mut link) = (Vec::new(), 0, None);
         let mut outside = OutsideEstimate::new(graph);
         heap.each_piece(cluster, |piece, is_whole| {
             for row in tree.subtree(piece).take(if is_whole { usize::MAX } else { 1 }) {
@@ -62,7 +62,7 @@ impl ClusterStats {
                 }
                 seen += 1;
                 if is_marked(node) {
-                    marked.add(bytes);
+                    marked.push(node);
                 }
                 outside.note(node, class);
             }

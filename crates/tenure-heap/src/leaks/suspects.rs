@@ -1,7 +1,7 @@
 //! The well-known way to leak that an accumulation is, where the dump shows it.
 
 use super::Accumulation;
-use crate::{Graph, Pattern, ReferencePattern, Suspect};
+use crate::{Graph, Pattern, ReferencePattern, Role, Suspect};
 
 /// A pool may well have fewer.
 const MIN_THREADS: u64 = 256;
@@ -34,6 +34,12 @@ impl Accumulation {
                     let class = &graph.classes[self.class as usize].name;
                     count_of(pattern) >= 4 || Pattern(pattern.2).matches(class) && self.count > 1
                 }
+                // What grows inside one listener is no leak of listeners.
+                Suspect::Listeners => self.holders.iter().any(|one| {
+                    let before = &one.path.roles[..one.cut.min(one.collection)];
+                    let inside = before.iter().rposition(|&role| role == Role::Entry);
+                    one.path.has(inside.map_or(0, |at| at + 1).max(one.named_from), pattern)
+                }),
                 _ if is_held_so(pattern) => true,
                 Suspect::DetachedDom => count_of(pattern) * 2 >= self.count.max(8),
                 // Each entry has one, and the whole strings are most of the bytes.

@@ -101,6 +101,12 @@ impl AnnotatedPath {
         (is_slot && is_frame && !self.parts[step]).then_some(self.hops[owner].node)
     }
 
+    fn leaves_function(&self, graph: &Graph, step: usize) -> bool {
+        let (rules, class) = (&graph.about.rules, &self.names[step][0]);
+        self.roles[step] != Role::Named
+            && (rules.frames.0.matches(class) || rules.chained.matches(class))
+    }
+
     fn leads_to_exports(&self, graph: &Graph, step: usize) -> Result<bool> {
         let ((references, mark), rules) = (graph.about.rules.exports, &graph.about.rules);
         let may_be_marked = !mark.is_empty() && rules.dictionaries.matches(&self.names[step][2]);
@@ -155,6 +161,10 @@ impl AnnotatedPath {
                 break;
             }
             match self.roles[at] {
+                // The way to a suspended or bound function is the runtime's, and no part of a name.
+                Role::Internal | Role::Entry if words > 0 && self.leaves_function(graph, at) => {
+                    break;
+                }
                 Role::Internal => {}
                 Role::Entry if text.starts_with('[') => {}
                 Role::Entry => text.insert_str(0, "[*]"),
@@ -192,7 +202,8 @@ impl AnnotatedPath {
             && words < most
             && graph.edges.link(self.hops[first].edge).kind() == EdgeKind::Field
             && first.checked_sub(1).is_some_and(|owner| {
-                self.is_local(graph, owner) && !graph.class(self.hops[owner].node).catch_all
+                (self.is_local(graph, owner) || self.leaves_function(graph, owner))
+                    && !graph.class(self.hops[owner].node).catch_all
             })
             && !graph.about.rules.dictionaries.matches(&self.names[first][0])
         {

@@ -22,6 +22,7 @@
 //! 19 census-taken  ms:n bytes:n
 //! 20 ended-by-itself
 //! 21 garbage   rows:n { stack:n count:n bytes:n label:text [ from:n to:n ] }
+//! 22 addresses rows:n { id:n address:n }
 //! ```
 
 use super::Declared;
@@ -52,6 +53,7 @@ const NOT_CODE: u64 = 18;
 const CENSUS_TAKEN: u64 = 19;
 const ENDED_BY_ITSELF: u64 = 20;
 const GARBAGE: u64 = 21;
+const ADDRESSES: u64 = 22;
 
 const MAX_POOLS: u64 = 64;
 const COVERAGES: [Option<Coverage>; 3] = [None, Some(Coverage::All), Some(Coverage::Sampled)];
@@ -114,6 +116,11 @@ pub fn encode(event: &Event, out: &mut Vec<u8>) -> u64 {
                     .for_each(|it| numbers(out, &[it.from.0.into(), it.to.0.into()]));
             }
             GARBAGE
+        }
+        Event::Addresses(rows) => {
+            out.number(rows.len() as u64);
+            rows.iter().flat_map(|&(id, address)| [id, address]).for_each(|it| out.number(it));
+            ADDRESSES
         }
         Event::Traced => TRACED,
         Event::NamesAreCode => NAMES_ARE_CODE,
@@ -228,6 +235,10 @@ pub fn decode_record(
         GARBAGE => {
             let rows = (0..body.number()?).map(|_| garbage(&mut body, declared));
             Event::Garbage(rows.collect::<Result<_, _>>()?)
+        }
+        ADDRESSES => {
+            let rows = (0..body.number()?).map(|_| Ok((body.number()?, body.number()?)));
+            Event::Addresses(rows.collect::<Result<_, Fault>>()?)
         }
         TRACED => Event::Traced,
         NAMES_ARE_CODE => Event::NamesAreCode,

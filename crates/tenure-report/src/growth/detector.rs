@@ -149,6 +149,7 @@ impl GrowthDetector {
             growth = Growth::inconclusive(why, sizes.last().map(|last| last.1 as u64));
             growth.detectable_bytes = detectable_bytes;
         }
+        (growth.span, growth.sample_bytes) = (span, sample_bytes);
         growth.started = recurrence.map_or(0.0, |it| it.started);
         growth.is_tools_own =
             recurrence.is_some_and(|it| it.runner.is_some() && it.users_bytes <= it.bytes / 100.0);

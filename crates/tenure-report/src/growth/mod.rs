@@ -60,6 +60,9 @@ pub struct Growth {
     pub is_tools_own: bool,
     /// The share of the work by which start-up was over, as far as samples tell.
     pub started: f64,
+    pub(crate) span: history::Span,
+    /// What a sample usually stands for, or 0 if every object is seen.
+    pub(crate) sample_bytes: f64,
     pub peak: Option<PeakSize>,
     pub dumps: Vec<TakenDump>,
     /// What grew went just before the end, as when the function that held it returns.

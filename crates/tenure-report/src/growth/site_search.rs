@@ -33,7 +33,7 @@ pub struct GrowingSite {
     /// The least that it can be, if it is estimated from samples.
     #[serde(skip)]
     pub least_growth_bytes: u64,
-    /// The inner end of its heaviest stack, innermost first, without the runtime's own frames.
+    /// The inner end of its heaviest late stack, innermost first, without the runtime's own frames.
     pub stack: Vec<CodePosition>,
     /// Its live bytes by class, if they are known.
     #[serde(skip)]
@@ -131,20 +131,20 @@ impl SiteSearch<'_> {
     fn describe(self, site: &SiteTally, sizes: (u64, u64, bool)) -> GrowingSite {
         let (growth_bytes, held_bytes, doubles) = sizes;
         let (catalog, released) = (&self.run.catalog, site.tally.live_bytes < held_bytes / 2);
-        let live = self.sites.describe(self.run, site);
+        let (live, stack) = (self.sites.describe(self.run, site), self.sites.late_stack(site));
         // Samples that come without a count come without a class too.
         let is_known = site.tally.is_counted();
         let classes = self.sites.classes(site.site).filter(|_| is_known && !released);
         let freed = released.then(|| &catalog.classes[self.sites.freed_class(site.site).index()]);
         let is_programs = |frame: &FrameId| catalog.frames[frame.index()].origin != Origin::Runtime;
-        let frames = catalog.outwards(site.heaviest).filter(is_programs).take(MAX_FRAMES);
+        let frames = catalog.outwards(stack).filter(is_programs).take(MAX_FRAMES);
         // A pace rests on the samples of the last half. This is three deviations below their count.
         let samples = held_bytes.min(growth_bytes / 2 * 3) as f64 / self.sample_bytes;
         let surely = (1.0 - 1.5 / samples.sqrt()).max(0.0).powi(2);
         GrowingSite {
             least_growth_bytes: (growth_bytes as f64 * surely) as u64,
             position: live.row.position,
-            user_frame: live.row.user_frame,
+            user_frame: catalog.user_frame(stack),
             class: is_known.then(|| freed.map_or(live.class, |it| it.name.clone())),
             count: (is_known && !released).then_some(live.class_count),
             held_bytes,

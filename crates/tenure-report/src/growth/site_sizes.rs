@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
-use tenure_recording::ClassId;
+use tenure_recording::{ClassId, StackId};
 
 use super::history::History;
 use crate::recording::allocs::{SiteRow, SiteTally};
@@ -32,6 +32,8 @@ pub struct SiteSizes {
     sites: Vec<Site>,
     /// For each class that is live there: its bytes, its count, and which it is.
     live_classes: FxHashMap<SiteId, Vec<(u64, u64, ClassId)>>,
+    /// The live bytes from the last half of the work, by stack. A start-up may have used the site too.
+    late_stacks: FxHashMap<SiteId, FxHashMap<StackId, u64>>,
 }
 
 impl SiteSizes {
@@ -56,14 +58,23 @@ impl SiteSizes {
     }
 
     pub(super) fn count_survivors(&mut self, run: &Run) {
-        let mut totals = FxHashMap::<_, (u64, u64)>::default();
+        let (mut totals, middle) = (FxHashMap::<_, (u64, u64)>::default(), run.work() / 2);
         for object in run.live() {
             let total = totals.entry((run.catalog.site(object.stack), object.class)).or_default();
             *total = (total.0.saturating_add(object.total_bytes()), total.1 + object.count());
+            if run.work_at(object.born) > middle {
+                let stacks = self.late_stacks.entry(run.catalog.site(object.stack)).or_default();
+                *stacks.entry(object.stack).or_default() += object.total_bytes();
+            }
         }
         for ((site, class), (bytes, count)) in totals {
             self.live_classes.entry(site).or_default().push((bytes, count, class));
         }
+    }
+
+    pub(super) fn late_stack(&self, site: &SiteTally) -> StackId {
+        let stacks = self.late_stacks.get(&site.site).into_iter().flatten();
+        stacks.max_by_key(|it| (it.1, it.0.0)).map_or(site.heaviest, |it| *it.0)
     }
 
     pub(super) fn classes(&self, site: SiteId) -> impl Iterator<Item = (ClassId, u64)> {

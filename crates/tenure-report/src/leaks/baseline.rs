@@ -1,13 +1,13 @@
-//! A recording's findings from two of its dumps: the holders that were seen to grow between them.
+//! A recording's findings: the holders that were seen to grow, and the dumps in which to look for them.
 
-use tenure_heap::{Accumulation, Graph, Result, Workspace};
+use tenure_heap::{Accumulation, Graph, Result};
 use tenure_recording::{DumpEvent, files};
 
-use super::dump_summary::DumpSummary;
 use super::dumps::{DumpSeries, NO_HOLDER, is_unheld_growth};
 use super::finding::describe;
+use super::recording::to_compare;
 use super::sites::{classes_of, site_of};
-use super::{Leak, Leaks};
+use super::{HolderGains, Leak, Leaks};
 use crate::growth::{Growth, TakenDump, Verdict};
 
 /// As shares of the work before the later dump: the best time for a baseline, the last that leaves
@@ -48,49 +48,14 @@ impl Growth {
     }
 }
 
-/// A run's last dump, beside a baseline.
-pub struct DumpPair<'a> {
-    pub(super) baseline: &'a DumpSummary,
-    /// The share of the work between the two.
-    pub(super) since: f64,
-    pub(super) last: DumpSummary,
-    pub(super) graph: &'a Graph,
-    pub(super) found: Vec<Accumulation>,
-    /// Of each of those.
-    pub(super) gains: Vec<u64>,
-    accepted: &'a [String],
-}
-
-impl<'a> DumpPair<'a> {
-    /// The baseline is the latest of `earlier`. `None` if a dump is damaged.
-    pub fn new(
-        (earlier, since): (&'a DumpSeries, f64),
-        workspace: &Workspace,
-        graph: &'a Graph,
-    ) -> Result<Option<Self>> {
-        let Some(baseline) = earlier.latest().filter(|it| !it.is_partial) else { return Ok(None) };
-        let accepted = &earlier.accepted;
-        let (last, mut found) = DumpSummary::new(workspace, graph, |_| false, accepted)?;
-        baseline.blame_containers(&last, graph, &mut found)?;
-        let gains = baseline.gains(&last);
-        Ok((!last.is_partial).then(|| Self {
-            baseline,
-            since,
-            last,
-            graph,
-            found,
-            gains,
-            accepted,
-        }))
-    }
-}
-
 impl Leaks {
     /// Lists the holders that grew.
-    pub fn compare(&mut self, growth: &Growth, pair: &DumpPair) -> Result<()> {
-        let &DumpPair { baseline, since, ref last, graph, ref found, ref gains, accepted } = pair;
-        let heap_gain = last.live_bytes.saturating_sub(baseline.live_bytes);
+    pub fn compare(&mut self, growth: &Growth, holders: &HolderGains) -> Result<()> {
+        let &HolderGains { baseline, since, ref last, graph, ref found, ref gains, .. } = holders;
         let expected = growth.late_bytes as f64 * 3.0 * since;
+        let heap_gain =
+            baseline.map_or(expected as u64, |it| last.live_bytes.saturating_sub(it.live_bytes));
+        self.is_compared = true;
         self.name_owners(growth, graph, found)?;
         self.peak.iter_mut().try_for_each(|peak| peak.consider(graph, found, last.live_bytes))?;
         let mut grown = Vec::new();
@@ -100,17 +65,21 @@ impl Leaks {
         let least = growth.tolerance(0) / 2;
         for (at, &gain) in gains.iter().enumerate().filter(|it| late(*it.1) >= least) {
             let mut leak = Leak::new(graph, &found[at])?.growing(late(gain), growth);
-            let rest =
-                |class: Option<&str>| match class.map(|name| graph.about.rules.stable_name(name)) {
-                    Some(class) => late(baseline.gain_elsewhere(last, (at, gain), class)),
-                    None => late(all.max(heap_gain) - gain),
-                };
-            leak.allocated_at = site_of(&leak, &classes_of(graph, &found[at]), growth, rest);
+            let rest = |class: Option<&str>| match baseline.zip(class) {
+                Some((baseline, class)) => {
+                    let class = graph.about.rules.stable_name(class);
+                    late(baseline.gain_elsewhere(last, (at, gain), class))
+                }
+                None => late(all.max(heap_gain) - gain),
+            };
+            let (traced, is_users) = holders.sampled[at].place.clone().unzip();
+            leak.allocated_at =
+                traced.or_else(|| site_of(&leak, &classes_of(graph, &found[at]), growth, rest));
             // A batch that the later dump happens to catch gains more than the heap's trend allows.
             let fit = (gain as f64).min((2.0 * expected).powi(2) / gain as f64);
             // A rising site shows that it is no single step. A library's may be filling a cache.
             let sites = growth.sites.iter().filter(|site| leak.is_fed_by(site));
-            let weight = match sites.map(|site| site.is_users).max() {
+            let weight = match sites.map(|site| site.is_users).chain(is_users).max() {
                 Some(true) => 3.0,
                 is_users if is_users.is_some() || leak.allocated_at.is_some() => 2.0,
                 _ => 1.0,
@@ -129,9 +98,18 @@ impl Leaks {
         self.leaks.retain(|leak| is_unheld || leak.is_unowned(growth));
         self.leaks.splice(..0, grown.into_iter().map(|(_, leak)| leak));
         self.join_pools(growth, graph, found)?;
-        self.advice = is_unheld.then_some(NO_HOLDER).or(growth.advice).map(str::to_owned);
+        let is_outside =
+            growth.pools.iter().any(|it| it.owned && it.growth_bytes > growth.late_bytes / 2);
+        self.advice = match baseline {
+            _ if !is_unheld || is_outside => growth.advice.map(str::to_owned),
+            Some(_) => Some(NO_HOLDER.into()),
+            None => Some(format!("Its samples show no one holder to grow. {}", to_compare(growth))),
+        };
         let left = heap_gain.saturating_sub(all);
-        self.take_out(accepted, is_unheld_growth(left, last.rest_bytes()) && left >= all / 3);
+        self.take_out(
+            holders.accepted,
+            is_unheld_growth(left, last.rest_bytes()) && left >= all / 3,
+        );
         Ok(())
     }
 
@@ -140,7 +118,7 @@ impl Leaks {
     pub fn add_released(
         &mut self,
         growth: &Growth,
-        (mut pair, dump): (DumpPair, &str),
+        (mut pair, dump): (HolderGains, &str),
         after: &DumpSeries,
     ) -> Result<()> {
         for ((gain, left), found) in
@@ -154,7 +132,7 @@ impl Leaks {
         earlier.leaks.retain(|leak| leak.holding.holder.is_some() && is_new(leak));
         if !earlier.leaks.is_empty() {
             self.leaks.retain(|leak| leak.holding.holder.is_some() || leak.pool.is_some());
-            self.advice.take_if(|advice| advice == NO_HOLDER);
+            self.advice.take_if(|advice| Some(&**advice) != growth.advice);
             self.remainder = None;
         }
         let dated = |leak| Leak { dump: Some(dump.into()), ..leak };

@@ -5,7 +5,7 @@ use std::iter::repeat;
 
 use tenure_heap::{Comparison, Graph, Matching, Population, Result, Workspace};
 
-use super::dump_summary::DumpSummary;
+use super::dump_summary::{ChooseFields, DumpSummary};
 use super::finding::{Survivors, findings};
 use super::{Leak, Leaks};
 use crate::growth::{Trend, Verdict};
@@ -73,7 +73,9 @@ impl DumpSeries {
         if self.earlier.len() < 2 && self.earlier.len() + later >= 2 {
             self.populations.push(Population::new(workspace, graph, |_| true)?);
         }
-        self.earlier.push(DumpSummary::new(workspace, graph, |_| false, &self.accepted)?.0);
+        let measure: ChooseFields = &|_| Vec::new();
+        let summary = DumpSummary::new(workspace, graph, |_| false, Some(measure), &self.accepted)?;
+        self.earlier.push(summary.0);
         Ok(())
     }
 
@@ -133,7 +135,12 @@ impl DumpSeries {
                 identity.is_some_and(|it| second.contains(it) && !first.contains(it))
             })
         };
-        let (last, mut found) = DumpSummary::new(workspace, graph, is_survivor, &self.accepted)?;
+        // What filled early and then stood still is no leak, so a late dump is the baseline.
+        let late = self.earlier.get(self.earlier.len() * 2 / 3);
+        let choose = late.map(|late| |fields: &_| late.grown_fields(fields));
+        let choose = choose.as_ref().map(|it| it as ChooseFields);
+        let (last, mut found) =
+            DumpSummary::new(workspace, graph, is_survivor, choose, &self.accepted)?;
         let summaries = || self.earlier.iter().chain([&last]);
         let mut report = Leaks {
             evidence: if self.earlier.is_empty() {
@@ -152,8 +159,7 @@ impl DumpSeries {
             return Ok(report);
         }
 
-        // What filled early and then stood still is no leak, so a late dump is the baseline.
-        let (first, late) = (&self.earlier[0], &self.earlier[self.earlier.len() * 2 / 3]);
+        let (first, late) = (&self.earlier[0], late.unwrap_or(&last));
         first.blame_containers(&last, graph, &mut found)?;
         let (lately, in_all) = (late.gains(&last), first.gains(&last));
         let accepted_gain: u64 = last.accepted().map(|(at, _)| lately[at]).sum();
@@ -168,7 +174,8 @@ impl DumpSeries {
         }
         for (at, one) in found.iter().enumerate() {
             if lately[at] > 0 && (is_growing || accepted_gain > 0) {
-                let survivors = Survivors { count: one.marked.count, bytes: one.marked.bytes };
+                let bytes = one.marked.iter().map(|&node| graph.sizes.get(node)).sum();
+                let survivors = Survivors { count: one.marked.len() as u64, bytes };
                 report.leaks.push(Leak {
                     growth_bytes: Some(in_all[at].max(lately[at])),
                     survivors: pair.map(|_| survivors),

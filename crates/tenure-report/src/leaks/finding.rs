@@ -103,7 +103,7 @@ impl Rate {
 /// The accumulations that are large enough to mention in a heap with this many live bytes.
 pub(crate) fn findings(graph: &Graph, found: &[Accumulation], live: u64) -> Result<Vec<Leak>> {
     let large = found.iter().filter(|one| one.retained + one.outside_bytes >= live / 50);
-    large.map(|one| Leak::new(graph, one)).collect()
+    large.filter(|one| one.field.is_none()).map(|one| Leak::new(graph, one)).collect()
 }
 
 impl Leak {

@@ -6,6 +6,8 @@ mod dumps;
 mod finding;
 mod fingerprint;
 mod flight;
+mod gains;
+mod late_samples;
 mod peak;
 mod profile;
 mod recording;
@@ -16,10 +18,11 @@ mod witness;
 
 use std::collections::BTreeSet;
 
-pub use baseline::DumpPair;
 pub use dumps::DumpSeries;
 pub(crate) use finding::findings;
 pub use finding::{Allocation, Holding, Leak, Rate, Survivors};
+pub use gains::HolderGains;
+pub use late_samples::LateSamples;
 pub use peak::Peak;
 use serde::Serialize;
 pub use summary::Summary;
@@ -67,6 +70,9 @@ pub struct Leaks {
     pub accepted: BTreeSet<String>,
     #[serde(skip)]
     is_tools_own: bool,
+    /// Its holders are those that a dump has shown to grow.
+    #[serde(skip)]
+    is_compared: bool,
     #[serde(skip)]
     remainder: Option<Verdict>,
 }

@@ -72,7 +72,7 @@ impl Leaks {
     }
 
     pub fn explain_peak(&mut self, workspace: &Workspace, graph: &Graph) -> Result<()> {
-        let (summary, found) = DumpSummary::new(workspace, graph, |_| false, &[])?;
+        let (summary, found) = DumpSummary::new(workspace, graph, |_| false, None, &[])?;
         self.peak.iter_mut().try_for_each(|peak| peak.consider(graph, &found, summary.live_bytes))
     }
 }

@@ -74,7 +74,7 @@ impl Leaks {
     /// Whether a dump would add to it.
     pub fn wants_dump(&self, growth: &Growth) -> bool {
         let grows = growth.late_bytes > 0 || !growth.pools.is_empty();
-        self.baseline.is_none() && (grows || self.verdict == Verdict::Inconclusive)
+        !self.is_compared && (grows || self.verdict == Verdict::Inconclusive)
     }
 
     /// With no baseline, names the holders that best fit the growth, in a late dump of the run.
@@ -85,8 +85,9 @@ impl Leaks {
         workspace: &Workspace,
         graph: &Graph,
     ) -> Result<()> {
-        let (summary, found) = DumpSummary::new(workspace, graph, |_| false, &earlier.accepted)?;
-        let compare = format!("To compare dumps, record with `--dump-on {}`.", often(growth));
+        let (summary, found) =
+            DumpSummary::new(workspace, graph, |_| false, None, &earlier.accepted)?;
+        let compare = to_compare(growth);
         self.peak
             .iter_mut()
             .try_for_each(|peak| peak.consider(graph, &found, summary.live_bytes))?;
@@ -235,6 +236,10 @@ impl Leak {
         let rate = Rate::of(bytes, growth.late_ms);
         Self { growth_bytes: Some(bytes), bytes_per_minute, rate, ..self }
     }
+}
+
+pub(super) fn to_compare(growth: &Growth) -> String {
+    format!("To compare dumps, record with `--dump-on {}`.", often(growth))
 }
 
 /// The events for about six dumps in such a run.

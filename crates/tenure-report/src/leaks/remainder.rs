@@ -86,7 +86,7 @@ impl Remainder<'_> {
             if late >= growth.tolerance(rest) {
                 let classes = classes_of(self.graph, &self.found[at]);
                 let rest = |class: Option<&str>| class.map_or(growth.late_bytes, |_| 0);
-                leak.allocated_at = site_of(&leak, &classes[..1], growth, rest);
+                leak.allocated_at = site_of(&leak, &classes[..classes.len().min(1)], growth, rest);
                 others.push(leak.growing(late, growth));
             }
         }

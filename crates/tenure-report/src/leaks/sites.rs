@@ -74,12 +74,14 @@ impl Leak {
     }
 }
 
-/// The class that describes an accumulation, and then the others, the largest first.
+/// The class that describes an accumulation, and then the others, the largest first. Only those
+/// whose samples tell their site.
 pub(super) fn classes_of<'a>(graph: &'a Graph, found: &Accumulation) -> Vec<&'a str> {
     let others =
         found.classes.iter().sorted_by_key(|&(&class, total)| (Reverse(total.bytes), class));
     let all = std::iter::once(&found.class).chain(others.map(|(class, _)| class));
-    all.take(MAX_CLASSES).map(|&class| &*graph.classes[class as usize].name).collect()
+    let names = all.map(|&class| &*graph.classes[class as usize].name);
+    names.filter(|name| !graph.about.rules.recycled.matches(name)).take(MAX_CLASSES).collect()
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::growth::{GrowingPool, GrowingSite, Verdict};
 use crate::recording::CodePosition;
 use crate::words::VerdictBasis;
 
-const MAX_CALLERS: usize = 2;
+pub(super) const MAX_CALLERS: usize = 2;
 
 /// The parts of "Growing, a likely leak: 4 MB → 9 MB live from dump to dump".
 #[derive(Debug, Default, Serialize, ts_rs::TS)]
@@ -28,7 +28,7 @@ impl Leaks {
     pub fn summarise(&mut self) {
         self.summary = self.describe();
         for site in self.leaks.iter_mut().filter_map(|leak| leak.allocated_at.as_mut()) {
-            if site.user_frame.is_none() {
+            if site.user_frame.is_none() && site.callers.is_empty() {
                 site.callers = callers(&site.position, &self.growing_sites);
             }
         }

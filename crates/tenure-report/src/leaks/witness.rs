@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 
 use tenure_heap::Result;
 
-use super::Leaks;
-use super::baseline::{DumpPair, WARM};
-use super::dumps::DumpSeries;
+use super::baseline::WARM;
+use super::{DumpSeries, HolderGains, Leaks};
 use crate::growth::{Doubt, Growth, Verdict};
 
 /// As shares of the work: the first at which a dump is taken to be after start-up, and the least between two.
@@ -25,7 +24,7 @@ type Earlier<T> = (T, f64);
 
 pub struct Asked<'a> {
     pub last: &'a Path,
-    pub baseline: Earlier<&'a Path>,
+    pub baseline: Option<Earlier<&'a Path>>,
     pub third: Option<Earlier<&'a Path>>,
     /// The baseline is from after start-up. Any other can still show that nothing grew.
     is_warm: bool,
@@ -42,29 +41,24 @@ impl Growth {
         let early = kept().find(|(one, _)| one.share < WARM && !self.has_shut_down);
         let early = early.map(|it| (&*it.0.name, end - it.0.share));
         let warm = self.baseline(&last.name, |name| file(name).is_some());
-        let (baseline, since) = warm.or(early)?;
+        let baseline = warm.or(early).and_then(|(name, since)| Some((file(name)?, since)));
         let third = kept().filter(|_| self.verdict != Verdict::Growing).find(|(one, _)| {
             (self.started.max(STARTED)..end - MIN_GAP).contains(&one.share)
-                && (end - one.share - since).abs() >= MIN_GAP
+                && baseline.is_some_and(|it| (end - one.share - it.1).abs() >= MIN_GAP)
         });
         let third = third.map(|(one, path)| (path, end - one.share));
-        Some(Asked {
-            last: path,
-            baseline: (file(baseline)?, since),
-            third,
-            is_warm: warm.is_some(),
-        })
+        Some(Asked { last: path, baseline, third, is_warm: warm.is_some() || early.is_none() })
     }
 
     /// A holder that kept its pace over three dumps is a leak, and a heap in which none grew is steady.
     /// Returns the holders that may be leaks, or `None` if the dumps have nothing to add.
     fn settle(
         &mut self,
-        pair: &DumpPair,
+        pair: &HolderGains,
         third: Option<&Earlier<DumpSeries>>,
     ) -> Option<Vec<usize>> {
         let Doubt { most, at_sites, recurring, by_cause, proven } = self.doubt?;
-        let DumpPair { since, last, found, gains, .. } = pair;
+        let HolderGains { baseline, since, last, found, gains, sampled, .. } = pair;
         let third = third.and_then(|(it, since)| Some((it.latest()?.gains(last), *since)));
         let pace = |at: usize| gains[at] as f64 / since;
         let is_even = |at: usize| {
@@ -74,8 +68,9 @@ impl Growth {
                 .filter(|_| recurring > pace(at) / 2.0 && *since <= 1.0 - WARM);
             let other = third.as_ref().map(|(gains, since)| (gains[at] as f64, *since)).or(start);
             let is_kept = other.is_some_and(|it| keeps_pace((gains[at] as f64, *since), it));
+            let is_sampled = |at_sites: f64| (0.5..2.0).contains(&(at_sites / pace(at)));
             // A lone table grows by doubling, so it has no pace to keep.
-            found[at].count > 1 && (is_kept || (0.5..2.0).contains(&(at_sites / pace(at))))
+            found[at].count > 1 && (is_kept || is_sampled(at_sites) || is_sampled(sampled[at].pace))
         };
         // A lone table is also copied when its entries have only been replaced.
         let has_risen = |&at: &usize| match found[at].count {
@@ -86,13 +81,15 @@ impl Growth {
         // It takes more to overrule the sizes than to settle what they left open.
         let is_growing = self.verdict == Verdict::Growing;
         let slight = if is_growing { by_cause.growing } else { by_cause.steady };
-        let resized = pair.baseline.resized(last).min(slight as u64);
-        let compiled = last.runtime_bytes.saturating_sub(pair.baseline.runtime_bytes);
-        let explained = pair.baseline.live_bytes + resized + compiled.min(by_cause.steady as u64);
-        let heap_pace = last.live_bytes.saturating_sub(explained) as f64 / since;
+        let resized = baseline.map_or(0, |it| it.resized(last)).min(slight as u64);
+        let heap_pace = baseline.map_or(f64::MAX, |it| {
+            let compiled = last.runtime_bytes.saturating_sub(it.runtime_bytes);
+            let explained = it.live_bytes + resized + compiled.min(by_cause.steady as u64);
+            last.live_bytes.saturating_sub(explained) as f64 / since
+        });
         // What a shutdown let go shows as a fall. Without one, the runtime only dropped its code.
-        let has_fallen =
-            || last.gains(pair.baseline).iter().any(|&it| it as f64 > by_cause.growing * WARM);
+        let is_much = |fall: &u64| *fall as f64 > by_cause.growing * WARM;
+        let has_fallen = || baseline.is_none_or(|it| last.gains(it).iter().any(is_much));
         if self.has_shut_down && has_fallen() {
             return None;
         }
@@ -130,7 +127,7 @@ impl Leaks {
         &mut self,
         growth: &mut Growth,
         asked: &Asked,
-        mut pair: DumpPair,
+        mut pair: HolderGains,
         third: Option<&Earlier<DumpSeries>>,
     ) -> Result<bool> {
         let suspects = growth.settle(&pair, third);

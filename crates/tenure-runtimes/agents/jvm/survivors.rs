@@ -48,6 +48,17 @@ impl Survivors {
         dead
     }
 
+    /// Runs `dump`, and gives the number and the address of each that did not move meanwhile.
+    pub fn locate_in(&self, dump: impl FnOnce() -> Option<()>) -> Option<Vec<[u64; 2]>> {
+        let all = || self.old.iter().chain(&self.young);
+        let before = Vec::from_iter(all().map(|(_, weak)| weak.address()));
+        dump()?;
+        let stayed = all().zip(before).filter_map(|((number, weak), before)| {
+            Some([*number, before.filter(|&at| at != 0 && weak.address() == before)?])
+        });
+        Some(stayed.collect())
+    }
+
     /// What the references cost the JVM, which is slow to give any of it back.
     pub fn native_bytes(&self) -> u64 {
         self.most * REFERENCE_BYTES

@@ -219,6 +219,7 @@ impl<'a> Worker<'a> {
         let unchanged = self.left.is_some_and(|left| self.sizes.heap(jni).abs_diff(left) < 1 << 18);
         let is_last = command == "dump" && unchanged && exit::ENDING.load(SeqCst);
         let collects = !is_last && command != "write";
+        let mut located = None;
         let (done, paused, counts) = waits::work(!concurrent, || {
             let (start, paused) = (agent.microseconds(), collections::paused());
             let counts = if collects { self.collect() } else { self.counts };
@@ -227,7 +228,10 @@ impl<'a> Worker<'a> {
                 if concurrent { collections::paused() - paused } else { collected - start };
             let done = match command {
                 "census" => census.as_mut().and_then(|census| census.count(agent.jvmti)),
-                "dump" | "write" => self.dumper.as_ref().and_then(|dumper| dumper.dump(jni)),
+                "dump" | "write" => {
+                    located = self.survivors.locate_in(|| self.dumper.as_ref()?.dump(jni));
+                    located.as_ref().map(drop)
+                }
                 _ => Some(()),
             };
             (done.is_some(), paused + agent.microseconds() - collected, counts)
@@ -237,6 +241,9 @@ impl<'a> Worker<'a> {
         self.left = Some(self.sizes.heap(jni));
         if let Some(census) = census.filter(|_| done) {
             agent.link.send(&census.message(&mut self.classes))?;
+        }
+        if let Some(rows) = located {
+            agent.link.send(&message("located", format_args!(r#""rows":{rows:?}"#)))?;
         }
         agent.link.send(&message("done", format_args!(r#""ok":{done}"#)))
     }

@@ -8,6 +8,7 @@ mod commands;
 mod dart;
 mod entries;
 mod exports;
+mod fields;
 mod flight;
 mod garbage;
 mod jvm;

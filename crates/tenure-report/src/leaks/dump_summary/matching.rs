@@ -10,6 +10,7 @@ impl DumpSummary {
         let old = Vec::from_iter(self.sizes.iter().chain(&self.unheld));
         let new = Vec::from_iter(later.sizes.iter().chain(&later.unheld));
         let pairs = (0..new.len()).cartesian_product(0..old.len());
+        let pairs = pairs.filter(|&(at, was)| new[at].field.is_none() && old[was].field.is_none());
         let pairs = pairs.filter_map(|(at, was)| Some((new[at].likeness(old[was])?, at, was)));
         let (mut all, mut taken) = (vec![Match::default(); new.len()], vec![false; old.len()]);
         for (likeness, at, was) in pairs.sorted() {
@@ -25,6 +26,12 @@ impl DumpSummary {
             }
         }
         all.truncate(later.sizes.len());
+        for (one, size) in all.iter_mut().zip(&later.sizes) {
+            if let Some((field, _)) = &size.field {
+                (one.bytes, one.is_sure) =
+                    (self.fields.earlier(field).map_or(0, |it| it.bytes), true);
+            }
+        }
         all
     }
 }

@@ -1,12 +1,14 @@
 //! What is remembered of a dump, so that another can be compared with it by its holders' paths.
 
+mod fields;
 mod matching;
 
+use fields::FieldSizes;
 use matching::Match;
 use rustc_hash::FxHashMap;
 use tenure_heap::{
-    Accumulation, Accumulations, Census, Graph, LeakSearch, Node, PathTree, Provenance, Reach,
-    Result, Retention, Workspace, garbage_note,
+    Accumulation, Accumulations, Census, Field, Graph, LeakSearch, Node, PathTree, Provenance,
+    Reach, Result, Retention, Workspace, garbage_note,
 };
 
 use super::finding::{fingerprint_of, identity, stable_class};
@@ -34,7 +36,11 @@ pub(super) struct DumpSummary {
     sizes: Vec<Size>,
     /// Of the clusters that have no holder. Where many objects share them, that may be chance.
     unheld: Vec<Size>,
+    fields: FieldSizes,
 }
+
+/// The positions of the fields that have grown, among those of a cluster's members.
+pub(super) type ChooseFields<'a> = &'a (dyn Fn(&[Field]) -> Vec<usize> + Sync);
 
 #[derive(Default)]
 struct Size {
@@ -48,13 +54,17 @@ struct Size {
     classes: ClassBytes,
     /// Its fingerprint, if that is among the accepted.
     accepted: Option<String>,
+    /// As in [`Accumulation`].
+    field: Option<(Field, usize)>,
 }
 
 impl DumpSummary {
+    /// With nothing to `choose` them by, fields are not measured.
     pub fn new(
         workspace: &Workspace,
         graph: &Graph,
         is_marked: impl Fn(Node) -> bool + Sync,
+        choose: Option<ChooseFields>,
         accepted: &[String],
     ) -> Result<(Self, Vec<Accumulation>)> {
         let retention = Retention::new(workspace, graph)?;
@@ -64,9 +74,13 @@ impl DumpSummary {
             || LeakSearch::new(workspace, graph, &retention, &is_marked, !accepted.is_empty()),
             || (retention.reach.totals(graph), Census::of(graph, graph.nodes().filter(is_live))),
         );
+        let (mut search, mut fields) = (search?, FieldSizes::default());
+        if let Some(choose) = choose {
+            let all = search.look_inside((workspace, graph, &retention), &is_marked, choose)?;
+            all.iter().for_each(|one| fields.add(one));
+        }
         // The search for paths needs the room.
         drop(retention);
-        let search = search?;
         let Accumulations { held: found, unheld } = search
             .accumulations(graph, &PathTree::as_far_as(workspace, graph, &search.goals())?)?;
         let sizes = found.iter().map(|one| Size {
@@ -78,12 +92,14 @@ impl DumpSummary {
             bytes: one.retained + one.outside_bytes,
             classes: by_name(graph, one.classes.iter().map(|(&at, it)| (at as usize, it.bytes))),
             accepted: Some(fingerprint_of(graph, one)).filter(|own| accepted.contains(own)),
+            field: one.field.clone(),
         });
         let unheld = unheld.into_iter().map(|(class, bytes)| {
             let class = graph.about.rules.stable_name(&graph.classes[class as usize].name).into();
             Size { class, bytes, ..Size::default() }
         });
-        let outside: u64 = found.iter().map(|one| one.outside_bytes).sum();
+        let outside: u64 =
+            found.iter().filter(|one| one.field.is_none()).map(|one| one.outside_bytes).sum();
         let classes = by_name(graph, census.totals.iter().map(|it| it.bytes).enumerate());
         let is_runtimes = |class: &str| graph.about.rules.is_runtime_owned([class, "", ""]);
         let summary = Self {
@@ -97,8 +113,14 @@ impl DumpSummary {
             classes,
             sizes: sizes.collect(),
             unheld: unheld.collect(),
+            fields,
         };
         Ok((summary, found))
+    }
+
+    /// The positions of the fields of a later cluster that have grown since.
+    pub fn grown_fields(&self, fields: &[Field]) -> Vec<usize> {
+        self.fields.grown(fields)
     }
 
     /// Of its accumulations.
@@ -117,10 +139,15 @@ impl DumpSummary {
     }
 
     /// What each of `later`'s accumulations has gained since, or 0 if that is too little to count.
+    pub fn gains(&self, later: &Self) -> Vec<u64> {
+        later.noticeable(self.all_gains(later), u64::MAX)
+    }
+
+    /// However little that is.
     ///
     /// One that is not found here may only have had another path. So each gain must also show in the
     /// totals of its classes, which depend on no path.
-    pub fn gains(&self, later: &Self) -> Vec<u64> {
+    pub fn all_gains(&self, later: &Self) -> Vec<u64> {
         let pairs = Vec::from_iter(later.sizes.iter().zip(self.matches(later)));
         let mut claimed = ClassBytes::default();
         for (new, before) in pairs.iter().filter(|it| it.1.is_sure) {
@@ -140,6 +167,7 @@ impl DumpSummary {
             let new_share =
                 gained(&size.class) as f64 / of(&size.classes, &size.class).max(1) as f64;
             let by_path = match before {
+                _ if size.field.is_some() => size.bytes.saturating_sub(bytes),
                 // The same entries may have come to own what they shared.
                 Some(it)
                     if it.class == size.class && (MIN_ENTRIES..=it.count).contains(&size.count) =>
@@ -159,10 +187,22 @@ impl DumpSummary {
             });
             let by_own_class =
                 (size.bytes as f64 * entries as f64 / size.count.max(1) as f64) as u64;
-            let gain = by_path.min((by_classes + outside).max(by_own_class));
-            if gain >= MIN_GAIN.max(size.bytes / MIN_GAIN_PARTS) { gain } else { 0 }
+            by_path.min((by_classes + outside).max(by_own_class))
         };
         pairs.iter().map(gain).collect()
+    }
+
+    /// The `gains` of its accumulations, each without those of its fields, or 0 if that is too little to
+    /// count. With `enough` bytes, a gain counts however large its holder is.
+    pub fn noticeable(&self, mut gains: Vec<u64>, enough: u64) -> Vec<u64> {
+        for (at, size) in self.sizes.iter().enumerate() {
+            if let Some((_, outer)) = size.field {
+                gains[outer] = gains[outer].saturating_sub(gains[at]);
+            }
+        }
+        let least = |size: &Size| (size.bytes / MIN_GAIN_PARTS).min(enough).max(MIN_GAIN);
+        let count = |(gain, size)| if gain >= least(size) { gain } else { 0 };
+        gains.into_iter().zip(&self.sizes).map(count).collect()
     }
 
     /// Where most of what one of `later`'s accumulations has gained came with new containers, names those.

@@ -35,6 +35,16 @@ impl Object<'_> {
     }
 }
 
+impl Weak {
+    /// Where its object is, which is also its id in a dump, or 0 if it is gone. JNI has no call for this.
+    pub fn address(&self) -> Option<u64> {
+        let slot = (self.0 % align_of::<usize>() == 1).then(|| (self.0 - 1) as *const usize)?;
+        // SAFETY: In HotSpot, the handle is one more than the address of a slot that lasts until the
+        // reference is deleted (`jniHandles.inline.hpp`). A collector may be writing it, in one store.
+        Some(unsafe { slot.read_volatile() } as u64)
+    }
+}
+
 impl<'a> Jni<'a> {
     /// # Safety
     /// `handle` is null, or a local reference that this thread has just been given.

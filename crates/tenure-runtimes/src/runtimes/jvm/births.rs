@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 use tenure_recorder::{ClassId, Frame, FrameId, Handle, Level, Origin, StackId, WatchedRecorder};
+use tenure_recording::Event;
 
 use super::cost::Population;
 use super::messages::Method;
@@ -13,6 +14,7 @@ use crate::runtimes::work::Amount;
 
 /// The agent keeps this many frames.
 const DEPTH: usize = 256;
+const ROWS_PER_RECORD: usize = 4096;
 
 #[derive(Default)]
 pub struct Births {
@@ -90,6 +92,17 @@ impl Births {
         }
         self.old = self.born;
         population.collected(old, young);
+    }
+
+    /// `rows` are the numbers of births, with their addresses in the last dump.
+    pub fn locate(&self, recorder: &mut WatchedRecorder, rows: &[[u64; 2]]) {
+        for rows in rows.chunks(ROWS_PER_RECORD) {
+            let with_id = |&[number, address]: &[u64; 2]| {
+                Some((recorder.recorded(self.alive.get(&number)?.0)?.id, address))
+            };
+            let rows = rows.iter().filter_map(with_id).collect();
+            recorder.event(Event::Addresses(rows));
+        }
     }
 
     fn enter(&mut self, recorder: &mut WatchedRecorder, [method, offset]: [u64; 2]) -> Option<()> {

@@ -39,6 +39,10 @@ pub enum Message {
         /// A signature, a count and bytes.
         rows: Vec<(Text, u64, u64)>,
     },
+    /// The number of each birth that is in the dump just written, and its address there.
+    Located {
+        rows: Vec<[u64; 2]>,
+    },
     /// Their last answer.
     Done {
         ok: bool,

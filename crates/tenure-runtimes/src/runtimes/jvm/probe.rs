@@ -30,6 +30,8 @@ pub struct JvmProbe {
     /// Where the agent writes each dump.
     dump: PathBuf,
     births: Births,
+    /// The births in the latest dump, with their addresses.
+    located: Vec<[u64; 2]>,
     cleaners: Cleaners,
     cost: Cost,
     /// The last census has just been taken.
@@ -54,6 +56,7 @@ impl JvmProbe {
     pub fn new(wire: Wire, ready: Ready, host: AgentHost, dump: PathBuf) -> Self {
         Self {
             births: Births::default(),
+            located: Vec::new(),
             cleaners: Cleaners::default(),
             cost: Cost::new(ready.is_concurrent()),
             is_counted: false,
@@ -136,6 +139,7 @@ impl JvmProbe {
                 remote.paused(Duration::from_micros(microseconds));
             }
             Message::Census { rows } => self.counted(remote, rows),
+            Message::Located { rows } => self.located = rows,
             Message::OutOfMemory if self.state == State::Running => self.state = State::OutOfMemory,
             Message::OutOfMemory => {}
             Message::Terminated { deadline } => {
@@ -275,7 +279,10 @@ impl Probe for JvmProbe {
         }
     }
 
-    fn finish(&mut self, remote: &mut RemoteRecorder, _: Option<&Path>) -> Dumps {
+    fn finish(&mut self, remote: &mut RemoteRecorder, last_dump: Option<&Path>) -> Dumps {
+        if last_dump.is_some() {
+            self.births.locate(&mut remote.recorder, &self.located);
+        }
         if let Some(bytes) = self.cleaners.notable() {
             remote.note(format!(
                 "The native memory includes {} that only Tenure's forced collections freed. \

@@ -4,6 +4,7 @@ mod archives;
 mod attach;
 mod dumps;
 mod endings;
+mod findings;
 mod launching;
 mod maven;
 mod pauses;

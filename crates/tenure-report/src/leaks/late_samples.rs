@@ -1,0 +1,215 @@
+//! What each holder has gained, from one dump and the sampled objects that the recording locates in it.
+//!
+//! A large JVM cannot pause for a baseline, but its samples have dates. What a site has gained since
+//! start-up is credited to the oldest of its survivors from that time, since what only replaces
+//! something else is young. A holder's gain is the credit of the samples in it.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use tenure_heap::{Accumulation, Field, Graph, Node, Result};
+use tenure_recording::{Origin, StackId};
+
+use super::Allocation;
+use super::summary::MAX_CALLERS;
+use crate::growth::{Growth, SiteSizes};
+use crate::recording::memory::MemoryHistory;
+use crate::recording::replay::{Object, Run, SiteId};
+use crate::words::SiteBasis;
+
+/// The shares of the work between which start-up is taken to end.
+const STARTED: [f64; 2] = [0.2, 0.7];
+/// A later collection may be the last.
+const ENDING: f64 = 0.9;
+/// A field where so many samples were due does not lack them by chance.
+const MIN_EXPECTED: f64 = 8.0;
+
+/// Those that were born after start-up, and are in the last dump.
+#[derive(Debug, Default)]
+pub struct LateSamples {
+    dump: String,
+    /// The share of the work over which gains are measured.
+    pub(super) since: f64,
+    sample_bytes: f64,
+    samples: Vec<Sample>,
+    places: FxHashMap<StackId, Place>,
+}
+
+#[derive(Debug)]
+struct Sample {
+    address: u64,
+    stack: StackId,
+    site: SiteId,
+    /// Its part of what its site gained, in each half of that work.
+    credit: [f64; 2],
+    /// The bytes that it stands for and that only replaced others.
+    replaced: f64,
+}
+
+/// Where a sample was allocated, and whether that is in the user's own code.
+pub(super) type Place = (Allocation, bool);
+
+impl LateSamples {
+    /// `addresses` are by the objects' ids.
+    pub fn new(
+        run: &Run,
+        addresses: &FxHashMap<u64, u64>,
+        (sizes, memory): (&SiteSizes, Option<&MemoryHistory>),
+        growth: &Growth,
+    ) -> Self {
+        let Some(dump) = run.about.dumps.last().filter(|_| !addresses.is_empty()) else {
+            return Self::default();
+        };
+        let (catalog, span) = (&run.catalog, growth.span);
+        let since = (1.0 - growth.started.clamp(STARTED[0], STARTED[1])) * 7.0 / 8.0;
+        let born = |it: &Object| run.work_at(it.born);
+        let collections = memory.iter().flat_map(|all| &all.live).map(|it| it.work_ms);
+        let collections = Vec::from_iter(collections.filter(|&work| span.share(work) < ENDING));
+        let moments = [since, since / 2.0].map(|before| {
+            let moment = span.work(1.0 - before);
+            (moment, nearest(&collections, moment, span.work(since / 7.0) - span.start))
+        });
+
+        let (mut samples, mut places) = (Vec::new(), FxHashMap::default());
+        for (site, live) in run.live_by_id().into_group_map_by(|it| catalog.site(it.stack)) {
+            let sums = live.iter().scan(0.0, |sum, it| {
+                *sum += it.total_bytes() as f64;
+                Some(*sum)
+            });
+            let sums = Vec::from_iter([0.0].into_iter().chain(sums));
+            let survivors = |work| sums[live.partition_point(|it| born(it) <= work)];
+            // Only a collection shows what was alive then and has died since.
+            let gone = |&work: &u64| {
+                (sizes.live_around(site, work).unwrap_or(0) as f64 - survivors(work)).max(0.0)
+            };
+            let [first, middle] = moments.each_ref().map(|(moment, near)| {
+                survivors(*moment) + near.iter().map(gone).sum::<f64>() / near.len().max(1) as f64
+            });
+            let rises = [middle - first, survivors(u64::MAX) - middle];
+            let early = survivors(moments[1].0) - survivors(moments[0].0);
+            // A queue that falls behind has lost its survivors from then, and the later ones stand for them.
+            let is_queue = early < rises[0] / 2.0 && rises[1] > 0.0;
+            // A fall counts too, or the chance rises of a cache's many sites would add up.
+            let mut left = rises;
+            for object in live.into_iter().filter(|it| born(it) > moments[0].0) {
+                let (weight, mut credit) = (object.total_bytes() as f64, [0.0; 2]);
+                let mut half = usize::from(born(&object) > moments[1].0);
+                half *= usize::from(!is_queue || left[0] <= 0.0);
+                credit[half] = left[half].clamp(-weight, weight);
+                left[half] -= credit[half];
+                let Some(&address) = addresses.get(&object.id) else { continue };
+                let replaced = weight - credit[half].max(0.0);
+                samples.push(Sample { address, stack: object.stack, site, credit, replaced });
+                places.entry(object.stack).or_insert_with(|| place(run, object.stack));
+            }
+        }
+        Self { dump: dump.clone(), since, sample_bytes: growth.sample_bytes, samples, places }
+    }
+
+    pub fn are_in(&self, dump: &str) -> bool {
+        self.dump == dump && !self.samples.is_empty()
+    }
+
+    /// `None` if most are missing, as with a collector whose references are no plain addresses.
+    pub(super) fn locate(&self, graph: &Graph) -> Result<Option<Located<'_>>> {
+        let addresses = Vec::from_iter(self.samples.iter().map(|it| it.address));
+        let nodes = graph.details.find_all(&addresses)?.into_iter().zip(&self.samples);
+        let nodes = FxHashMap::from_iter(nodes.filter_map(|(node, it)| Some((node?, it))));
+        Ok((2 * nodes.len() > self.samples.len()).then_some(Located { all: self, nodes }))
+    }
+}
+
+/// Those of the `times` that are within `reach` of a moment, or else the nearest.
+fn nearest(times: &[u64], moment: u64, reach: u64) -> Vec<u64> {
+    let reach = times.iter().map(|it| it.abs_diff(moment)).min().unwrap_or(0).max(reach);
+    times.iter().copied().filter(|it| it.abs_diff(moment) <= reach).collect()
+}
+
+fn place(run: &Run, stack: StackId) -> Place {
+    let (catalog, site) = (&run.catalog, run.catalog.site(stack));
+    let (position, user_frame) = (catalog.site_position(site), catalog.user_frame(stack));
+    let is_users = site.frame().is_some_and(|frame| catalog.is_users(frame));
+    let frames = catalog.outwards(stack).skip_while(|&frame| Some(frame) != site.frame()).skip(1);
+    let frames = frames.filter(|frame| catalog.frames[frame.index()].origin != Origin::Runtime);
+    let callers = frames.take(MAX_CALLERS * usize::from(user_frame.is_none()));
+    let callers = callers.map(|frame| catalog.position(frame)).collect();
+    (Allocation { position, user_frame, callers, basis: SiteBasis::Exact }, is_users)
+}
+
+/// The samples, by their nodes in a dump.
+pub(super) struct Located<'a> {
+    all: &'a LateSamples,
+    nodes: FxHashMap<Node, &'a Sample>,
+}
+
+/// What its samples say of one holder.
+#[derive(Clone, Default)]
+pub(super) struct SampledGain {
+    /// Over all of the work, at its pace. It is 0 if that could be chance.
+    pub pace: f64,
+    /// The site that adds most.
+    pub place: Option<Place>,
+}
+
+impl Located<'_> {
+    pub fn contains(&self, node: Node) -> bool {
+        self.nodes.contains_key(&node)
+    }
+
+    /// For accumulations in which the samples are marked.
+    pub fn gains(&self, found: &[Accumulation]) -> Vec<SampledGain> {
+        found.iter().map(|one| self.of(&one.marked, one.retained + one.outside_bytes)).collect()
+    }
+
+    /// The fields that have all that the one `at` this position has gained. If its objects were
+    /// multiplying, each field would have its share.
+    pub fn grown_fields(&self, fields: &[Field], at: usize) -> Vec<usize> {
+        let gain = |at: usize| self.gain(&fields[at].marked);
+        let (whole, inner) = (gain(at), fields[at].inner.clone());
+        let share = |it: usize| whole * fields[it].bytes as f64 / fields[at].bytes.max(1) as f64;
+        let is_still = |it: usize| {
+            let is_telling = share(it) >= MIN_EXPECTED * self.all.sample_bytes;
+            fields[it].is_named && is_telling && gain(it) < share(it) / 4.0
+        };
+        let is_uneven = inner.clone().any(is_still);
+        let within = |it: usize| match self.grown_fields(fields, it) {
+            none if none.is_empty() && is_uneven && gain(it) > share(it) => {
+                // A collection's own fields lead on to its table.
+                let table = |&outer: &usize| {
+                    let is_one = |it: &Field| it.is_named && it.owners == fields[outer].owners;
+                    let mut inner = fields[outer].inner.clone().filter(|&it| is_one(&fields[it]));
+                    inner.find(|&it| gain(it) > gain(outer) / 4.0 * 3.0)
+                };
+                Vec::from_iter(std::iter::successors(Some(it), table).last())
+            }
+            deeper => deeper,
+        };
+        inner.filter(|&it| gain(it) > 0.0).flat_map(within).collect()
+    }
+
+    /// That of the `marked` objects, or 0 if it could be chance.
+    fn gain(&self, marked: &[Node]) -> f64 {
+        let samples = || marked.iter().map(|node| self.nodes[node]);
+        let [early, late] = [0, 1].map(|half| samples().map(|it| it.credit[half]).sum::<f64>());
+        // A step or a batch is all in one half.
+        let gain = (early + late).min(4.0 * early.min(late));
+        // Three deviations of the difference between the samples that came and those that went.
+        let replaced: f64 = samples().map(|it| it.replaced).sum();
+        if gain > 3.0 * (2.0 * replaced * self.all.sample_bytes).sqrt() { gain } else { 0.0 }
+    }
+
+    /// They are in a holder of this many `bytes`.
+    fn of(&self, marked: &[Node], bytes: u64) -> SampledGain {
+        let credit = |all: &[&Sample]| all.iter().flat_map(|it| it.credit).sum::<f64>() as i64;
+        let in_code =
+            marked.iter().map(|node| self.nodes[node]).filter(|it| it.site.frame().is_some());
+        let sites = in_code.into_group_map_by(|it| it.site);
+        let best = sites.into_iter().max_by_key(|(site, all)| (credit(all), *site));
+        let best = best.filter(|(_, all)| credit(all) > 0).map(|(_, all)| all);
+        let stacks = best.into_iter().flatten().counts_by(|it| it.stack);
+        let stack = stacks.into_iter().max_by_key(|&(stack, count)| (count, stack.0));
+        SampledGain {
+            pace: self.gain(marked).min(bytes as f64) / self.all.since,
+            place: stack.map(|(stack, _)| self.all.places[&stack].clone()),
+        }
+    }
+}
