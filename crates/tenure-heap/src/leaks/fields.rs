@@ -51,8 +51,6 @@ pub struct Fields {
 struct Step {
     rows: Vec<TreeRow>,
     example: Option<(Node, Edge)>,
-    /// Those that hang from another of their class, as in a list.
-    links: u64,
 }
 
 impl Fields {
@@ -80,7 +78,8 @@ impl Fields {
             };
             all[at].inner = all.len()..all.len() + steps.len();
             for (label, step) in steps {
-                let count = step.rows.len() as u64 + step.links;
+                let count = step.rows.len() as u64;
+                let links = || step.rows.iter().map(|&row| links_under(heap, row)).sum::<u64>();
                 let within = |&row: &TreeRow| {
                     let rest = &marked[marked.partition_point(|&it| it < row)..];
                     rest.iter().take_while(move |&&it| tree.holds(row, it))
@@ -88,7 +87,7 @@ impl Fields {
                 all.push(Field {
                     key: FxBuildHasher.hash_one((key, &label, name(step.rows[0]))),
                     is_named: label.is_some(),
-                    owners: if label.is_some() { count.max(owners) } else { count },
+                    owners: if label.is_some() { count.max(owners) } else { count + links() },
                     objects: step
                         .rows
                         .iter()
@@ -165,6 +164,22 @@ impl FieldCluster {
     }
 }
 
+impl Accumulation {
+    /// Objects that several entries share are dominated by the whole collection. If the way to these
+    /// leads through a `field` that has grown, that becomes their holder.
+    pub fn blame_field(&mut self, graph: &Graph, field: &Self) -> Result<bool> {
+        let first = &self.holders[0];
+        for at in first.collection + 1..first.path.hops.len() - 1 {
+            let inner = Holder::new(graph, first.path.clone(), at, first.samples)?;
+            if let Some(inner) = inner.filter(|it| it.is_like(&field.holders[0])) {
+                self.holders[0] = inner;
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
+
 fn members(heap: RetainedHeap, cluster: &Cluster) -> Vec<(Option<String>, Step)> {
     let mut by_class = FxHashMap::<u32, Step>::default();
     heap.each_piece(cluster, |row, is_whole| {
@@ -207,7 +222,6 @@ fn steps_from(heap: RetainedHeap, rows: &[TreeRow]) -> Result<Vec<(Option<String
         let label = step.example.and_then(|_| labels.next()).map(|it| graph.details.spell(it));
         let is_name = |it: &String| it.contains(char::is_alphabetic);
         let all = by_label.entry((label.filter(is_name), heap.class(step.rows[0]))).or_default();
-        all.links += step.rows.iter().map(|&row| links_under(heap, row)).sum::<u64>();
         all.rows.extend(step.rows);
     }
     let steps = by_label.into_iter().sorted_by(|a, b| a.0.cmp(&b.0));

@@ -1,6 +1,6 @@
 //! The live bytes of a heap or a site over the work clock, from its objects' lives.
 
-use super::trend::{Point, Trend, largest_fall};
+use super::trend::{CELLS, Point, Trend, largest_fall};
 use crate::recording::series::Series;
 
 /// An object is old once it was born in this first part of the work so far.
@@ -100,7 +100,8 @@ impl<const N: usize> History<N> {
             if trend.low > trend.high && sample > 0.0 { 0.0 } else { trend.low.min(trend.high) };
         let least = left.iter().map(|it| it.0).fold(f64::INFINITY, f64::min);
         trend.best = if trend.low > 0.0 { trend.best.min(trend.high) } else { least };
-        // With no late measurement, a leak may have gone unseen.
-        Trend { high: if share < 0.5 { f64::INFINITY } else { trend.high }, ..trend }
+        // With no late measurement in the midst of the work, a leak may have come and gone unseen.
+        let is_seen = points.iter().any(|it| (0.5..1.0 - 0.5 / CELLS).contains(&it.0));
+        Trend { high: if is_seen { trend.high } else { f64::INFINITY }, ..trend }
     }
 }

@@ -18,7 +18,7 @@ const MIN_SPAN: f64 = 0.2;
 pub const STARTED: f64 = 0.2;
 pub const ENDING: f64 = 15.0 / 16.0;
 /// Points closer than one part in this many of the work are not independent.
-const CELLS: f64 = 32.0;
+pub const CELLS: f64 = 32.0;
 
 /// A point is left out if its gap is this many times that of two in three.
 const BURST: f64 = 5.0;

@@ -139,8 +139,12 @@ impl DumpSeries {
         let late = self.earlier.get(self.earlier.len() * 2 / 3);
         let choose = late.map(|late| |fields: &_| late.grown_fields(fields));
         let choose = choose.as_ref().map(|it| it as ChooseFields);
-        let (last, mut found) =
+        let (mut last, mut found) =
             DumpSummary::new(workspace, graph, is_survivor, choose, &self.accepted)?;
+        let obstacle = self.obstacle(&last);
+        if obstacle.is_none() {
+            self.earlier[0].refine(&mut last, (graph, &mut found), &self.accepted)?;
+        }
         let summaries = || self.earlier.iter().chain([&last]);
         let mut report = Leaks {
             evidence: if self.earlier.is_empty() {
@@ -153,14 +157,13 @@ impl DumpSeries {
             partial: summaries().any(|summary| summary.is_partial),
             ..Leaks::default()
         };
-        if let Some(why) = self.obstacle(&last) {
+        if let Some(why) = obstacle {
             report.advice = Some(why);
             report.leaks = findings(graph, &found, last.live_bytes)?;
             return Ok(report);
         }
 
         let (first, late) = (&self.earlier[0], late.unwrap_or(&last));
-        first.blame_containers(&last, graph, &mut found)?;
         let (lately, in_all) = (late.gains(&last), first.gains(&last));
         let accepted_gain: u64 = last.accepted().map(|(at, _)| lately[at]).sum();
         let heap_growth = last.live_bytes.saturating_sub(late.live_bytes + accepted_gain);

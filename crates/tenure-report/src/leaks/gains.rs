@@ -39,13 +39,13 @@ impl<'a> HolderGains<'a> {
             Some(baseline) => baseline.grown_fields(fields),
             None => located.iter().flat_map(|it| it.grown_fields(fields, 0)).collect(),
         };
-        let (last, mut found) =
+        let (mut last, mut found) =
             DumpSummary::new(workspace, graph, is_sample, Some(&choose), accepted)?;
         let sampled =
             located.map_or(vec![SampledGain::default(); found.len()], |it| it.gains(&found));
         let gains = match baseline {
             Some(baseline) => {
-                baseline.blame_containers(&last, graph, &mut found)?;
+                baseline.refine(&mut last, (graph, &mut found), accepted)?;
                 baseline.all_gains(&last)
             }
             None => sampled.iter().map(|it| (it.pace * since) as u64).collect(),

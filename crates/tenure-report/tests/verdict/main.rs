@@ -352,3 +352,12 @@ fn a_shutdown_does_not_take_with_it_a_late_size_that_had_stopped_rising() {
     let leaks = judge_sizes(sizes.into_iter().map(|(ms, megabytes)| (ms, megabytes * 1_000_000)));
     assert_ne!(leaks.verdict, Growing);
 }
+
+#[test]
+fn measurements_in_idle_time_do_not_clear_a_leak_that_went_with_the_work() {
+    let mut program = with(|_| (30e3, STEPS - 1));
+    program.add("requests", 0..STEPS, |at| (10e3, at + 1));
+    let seldom = Watcher { last_collection: STEPS / 8, ..Watcher::new(3e3) };
+    assert_eq!(verdict(&program, seldom), Inconclusive);
+    assert_eq!(verdict(&program, Watcher { idle: (STEPS - 2, 1.0), ..seldom }), Inconclusive);
+}

@@ -80,7 +80,8 @@ impl Watcher {
         for (step, live) in (0..=STEPS).zip(program.live()) {
             let (ms, work) = (time(step), (step + 1) as f64 * step_ms);
             let cost = 8.0 + self.cost_ms * heap / 1e6;
-            let is_due = work >= due && step <= self.last_collection;
+            let has_idled = self.idle.1 > 0.0 && step == self.idle.0 + 1;
+            let is_due = work >= due && (step <= self.last_collection || has_idled);
             let collected = step == STEPS || is_due && spent + cost * jitter <= ms as f64 / 20.0;
             if collected {
                 due = work + (work / 16.0).clamp(100.0, 60e3) * (0.6 + 0.8 * random.unit());

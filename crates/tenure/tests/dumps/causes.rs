@@ -263,6 +263,8 @@ fn real_node_two_dumps_tell_containers_that_multiply_from_those_that_fill() {
         );
         let (sandbox, _) = on_node(&node(24), &program);
         let leak = sandbox.json_of("leaks early.heapsnapshot app.heapsnapshot")["leaks"][0].take();
+        sandbox.write("known", text(&leak["fingerprint"]));
+        sandbox.run("check early.heapsnapshot app.heapsnapshot --no-leaks --accept known").ok();
         format!("{} {} in {}", leak["count"], text(&leak["class"]), text(&leak["holder"]))
     };
     assert_eq!(found("[[12, 1000], [24, 1000]]"), "24 Sheet in sheets");

@@ -6,9 +6,10 @@ use tenure_test_support::*;
 fn grown(step: &str) -> Vec<String> {
     let program = format!(
         "class Visit {{ constructor(n) {{ this.n = n; this.path = '/page/' + n; }} }}
+         class Edit {{ constructor(before) {{ this.before = before; this.at = [n, n]; }} }}
          class User {{
            docs = Array.from({{ length: 50 }}, (_, n) => ({{ n, tags: [n] }}));
-           history = []; seen = new Set(); byDay = {{}}; last = [];
+           history = []; seen = new Set(); byDay = {{}}; last = []; undo = null;
          }}
          globalThis.users = new Map(Array.from({{ length: 1000 }}, (_, id) => [id, new User()]));
          globalThis.byUser = new Map([...users.keys()].map((id) => [id, []]));
@@ -33,6 +34,9 @@ fn grown(step: &str) -> Vec<String> {
 fn real_node_a_field_that_grows_in_every_entry_is_named_and_not_the_larger_one_beside_it() {
     assert_eq!(grown("user.history.push(new Visit(n))"), ["users[*].history Visit"]);
     assert_eq!(grown("user.byDay['day ' + n] = new Visit(n)"), ["users[*].byDay Visit"]);
+    let shared = "const it = new Visit(n); [user, users.get((id + 1) % 1000)].map((to) => to.history.push(it))";
+    assert_eq!(grown(shared), ["users[*].history Visit"]);
+    assert_eq!(grown("user.undo = new Edit(user.undo)"), ["users[*].undo Edit"]);
     assert_eq!(grown("byUser.get(id).push(new Visit(n))"), ["byUser[*] Visit"]);
     assert_eq!(
         grown("user.seen.add(new Visit(n)); if (n % 3000 < 1000) user.history.push(new Visit(n))"),

@@ -205,20 +205,34 @@ impl DumpSummary {
         gains.into_iter().zip(&self.sizes).map(count).collect()
     }
 
-    /// Where most of what one of `later`'s accumulations has gained came with new containers, names those.
-    pub fn blame_containers(
+    /// Names the holders of `later`'s accumulations anew by how they grew: containers if most of a gain came
+    /// with new ones, and a field that grew with the objects that it shares.
+    pub fn refine(
         &self,
-        later: &Self,
-        graph: &Graph,
-        found: &mut [Accumulation],
+        later: &mut Self,
+        (graph, found): (&Graph, &mut [Accumulation]),
+        accepted: &[String],
     ) -> Result<()> {
-        for ((size, before), one) in later.sizes.iter().zip(self.matches(later)).zip(found) {
+        for ((size, before), one) in later.sizes.iter().zip(self.matches(later)).zip(&mut *found) {
             let Some(before) = before.size.filter(|it| it.containers > 0) else { continue };
             let added = size.containers.saturating_sub(before.containers);
             let with_them = added * (before.bytes / before.containers);
             if added > 1 && with_them > size.bytes.saturating_sub(before.bytes) / 3 * 2 {
                 one.blame_containers(graph)?;
             }
+        }
+        let (wholes, fields) = found.split_at_mut(found.partition_point(|it| it.field.is_none()));
+        let gains = self.gains(later);
+        for (field, size) in fields.iter().zip(&mut later.sizes[wholes.len()..]) {
+            let outer = field.field.as_ref().map(|it| it.1);
+            for (at, one) in wholes.iter_mut().enumerate() {
+                if gains[at] > 0 && Some(at) != outer && one.blame_field(graph, field)? {
+                    size.bytes = 0;
+                }
+            }
+        }
+        for (size, one) in later.sizes.iter_mut().zip(found) {
+            size.accepted = Some(fingerprint_of(graph, one)).filter(|own| accepted.contains(own));
         }
         Ok(())
     }
