@@ -10,7 +10,9 @@ use crate::recording::allocs::{Order, SiteRow, SiteTally, StackTallies, Tally};
 use crate::recording::histogram::{ClassRow, Histogram, HistogramAnalysis};
 use crate::recording::lifetimes::Curve;
 use crate::recording::memory::MemoryHistory;
+use crate::recording::peak::PeakSize;
 use crate::recording::replay::{Death, Object, Run};
+use crate::recording::taken_dumps::DumpTimes;
 use crate::recording::{About, Analysis};
 use crate::words::{Clock, Coverage, Timing};
 
@@ -46,6 +48,7 @@ pub struct OverviewAnalysis {
     histogram: HistogramAnalysis,
     tallies: StackTallies,
     detector: GrowthDetector,
+    dumps: DumpTimes,
     /// In the last dump, by id.
     addresses: FxHashMap<u64, u64>,
 }
@@ -58,6 +61,7 @@ impl Analysis for OverviewAnalysis {
     fn event(&mut self, run: &Run, event: &Event) {
         self.histogram.event(run, event);
         self.detector.event(run, event);
+        self.dumps.event(run, event);
         match event {
             Event::Addresses(rows) => self.addresses.extend(rows.iter().copied()),
             Event::Dump { .. } => self.addresses.clear(),
@@ -83,6 +87,10 @@ impl Analysis for OverviewAnalysis {
         let by_live = self.tallies.by_site(run, Order::Live);
         let mut growth = self.detector.judge(run, &by_live, &curve, memory.as_ref());
         growth.rules = *tenure_formats::rules::of_recording(&run.about.runtime).0;
+        let peak = |memory| PeakSize::new(run, &self.detector.sites, &by_live, memory);
+        growth.peak = memory.as_ref().and_then(peak);
+        growth.dumps =
+            self.dumps.finish(memory.as_ref(), |time| growth.span.share(run.work_at(time)));
 
         let sizes = (&self.detector.sites, memory.as_ref());
         let samples = LateSamples::new(run, &self.addresses, sizes, &growth);

@@ -1,77 +1,77 @@
 //! What a heap may gain that is not the program's own doing: a start-up, a library's caches, a runner's notes.
 
-use super::recurrence::{Cause, Recurrence};
+use super::recurrence::Recurrence;
 use super::site_search::{MIN_SAMPLES, SiteSearch};
-use super::tolerance::{LIBRARY_CACHES, Tolerance};
-use super::trend::{FEW, Trend};
+use super::tolerance::{LIBRARY_CACHES, Scale, Tolerance};
+use super::trend::Trend;
 
 pub struct Allowance {
     pub by_cause: Tolerance,
+    /// What is left from late in the work came from code that had not run before.
     pub is_starting: bool,
     /// It was a start-up or a tool's job, and has ended. A program that was stopped may have been about to leak.
-    pub is_done: bool,
+    is_done: bool,
     strict: Tolerance,
     /// The least gain that matters, and that samples can tell from nothing.
     least: f64,
     loading: f64,
-    recurrence: Option<Recurrence>,
+    made: Recurrence,
 }
 
 impl Allowance {
-    pub fn new(
-        search: SiteSearch,
-        recurrence: Option<Recurrence>,
-        is_job: bool,
-        strict: Tolerance,
-    ) -> Self {
-        let few = MIN_SAMPLES * search.sample_bytes;
+    pub fn new(search: SiteSearch, recurrence: Option<Recurrence>, strict: Tolerance) -> Self {
+        let (few, made) = (MIN_SAMPLES * search.sample_bytes, recurrence.unwrap_or_default());
         let least = strict.steady.max(few);
-        let cause = recurrence.map(|it| it.cause(least, search.sample_bytes, is_job));
-        let is_done = is_job && matches!(cause, Some(Cause::StartUp | Cause::Tool));
-        let by_cause = strict.at_least(match cause {
+        let slight = if made.has_runner { 2.0 * least } else { least };
+        let slight = if made.is_job { slight } else { slight.max(made.late_start_up / 4.0) };
+        let is_starting = made.bytes < slight && made.late_start_up > least;
+        let is_seen = made.bytes + made.late_start_up > 0.0;
+        let is_done = made.is_job && is_starting
+            || made.has_runner && is_seen && made.users_bytes < few / 8.0;
+        // Only fine samples show that so little is not the program's own.
+        let is_librarys =
+            recurrence.is_some() && made.own_bytes < few / 2.0 && few < LIBRARY_CACHES;
+        let by_cause = strict.at_least(match () {
             // Only a runner keeps more in a larger heap.
-            _ if is_done && recurrence.is_some_and(|it| it.runner.is_some()) => 2.0 * least,
-            _ if is_done => 2.0 * least.min(few.max(2.0 * LIBRARY_CACHES)),
-            Some(Cause::Library) => LIBRARY_CACHES,
-            _ => 0.0,
+            () if is_done && made.has_runner => 2.0 * least,
+            () if is_done => 2.0 * least.min(few.max(2.0 * LIBRARY_CACHES)),
+            () if is_librarys && !is_starting => LIBRARY_CACHES,
+            () => 0.0,
         });
-        let (is_starting, loading) = (cause == Some(Cause::StartUp), search.loading());
-        Self { by_cause, is_starting, is_done, strict, least, loading, recurrence }
+        Self { by_cause, is_starting, is_done, strict, least, loading: search.loading(), made }
     }
 
-    /// A slope without what ends by itself.
+    /// A slope without what ends by itself. A runner's lists of notes grow with them, so they have their share of it.
     pub fn net(&self, slope: f64) -> f64 {
-        let runner = self.recurrence.and_then(|it| it.runner);
-        let net = slope - self.loading - runner.map_or(0.0, |it| it.notes_in(slope));
-        let most = self.by_cause.growing;
-        let is_bounded = self.is_done && self.recurrence.is_some_and(|it| it.bytes < most);
-        if is_bounded { net.min(most) } else { net }
+        let notes = self.made.notes * (slope / self.made.kept.max(1.0)).clamp(0.0, 4.0);
+        let is_bounded = self.is_done && self.made.bytes < self.by_cause.growing;
+        let most = if is_bounded { self.by_cause.growing } else { f64::INFINITY };
+        most.min(slope - self.loading - notes)
     }
 
-    /// The same for a trend that lasts until the share `end` of the work, and the tolerance to judge it by.
-    pub fn apply(&self, trend: Trend, ages: Option<Trend>, end: f64) -> (Trend, Tolerance) {
+    /// The same for a trend, and the tolerance to judge it by.
+    pub fn apply(&self, trend: Trend, ages: Option<Trend>) -> (Trend, Tolerance) {
         let (mut trend, mut tolerance) = (trend.map(|it| self.net(it)), self.by_cause);
-        // A few sizes may rise with a start-up or a batch too, so the samples must bear them out.
-        let is_unproven = self.recurrence.zip(ages).is_some_and(|(it, ages)| {
-            it.bytes.min(ages.best) < trend.best * (1.0 - it.started / end) / 4.0
-        });
-        if self.is_starting || trend.points < FEW && is_unproven {
+        if self.is_starting {
             trend.low = trend.low.min(0.0);
         }
         // In a small heap that swings, samples can show no less. That will do if nothing hints at more.
         if trend.best < self.strict.growing && ages.is_none_or(|it| it.best < self.least / 2.0) {
-            let caches = if self.recurrence.is_some() { 2.0 * LIBRARY_CACHES } else { 0.0 };
-            tolerance.steady = tolerance.steady.max(self.least).max(caches);
+            tolerance.steady = tolerance.steady.max(self.least);
         }
         (trend, tolerance)
     }
 
+    /// Compilers take native memory as a program starts, so that has the heap's wider tolerance too.
+    pub fn of_unowned(&self) -> f64 {
+        let wider = if self.is_done { self.by_cause.growing / self.strict.growing } else { 0.0 };
+        if self.is_starting { f64::INFINITY } else { Scale::UNOWNED.bytes * wider }
+    }
+
     /// The pace at which one holder is a leak, by whether the sizes most likely rose too.
     pub fn proven(&self, is_likely: bool) -> f64 {
-        match self.recurrence.and_then(|it| it.runner) {
-            Some(_) => 2.0 * self.least,
-            None if is_likely => self.by_cause.growing,
-            None => LIBRARY_CACHES.max(self.strict.growing),
-        }
+        let usual =
+            if is_likely { self.by_cause.growing } else { LIBRARY_CACHES.max(self.strict.growing) };
+        if self.made.has_runner { 2.0 * self.least } else { usual }
     }
 }

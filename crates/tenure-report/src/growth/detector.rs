@@ -1,27 +1,24 @@
 //! Gathers a recording's series as it goes by, and sees whether there is enough to judge.
 
-use itertools::{Itertools, repeat_n};
+use itertools::Itertools;
 use tenure_recording::Event;
 
 use super::censuses::Censuses;
 use super::heap::Evidence;
 use super::history::{History, Span};
-use super::recurrence::{LateDeaths, Recurrence};
+use super::recurrence::Recurrence;
 use super::site_search::SiteSearch;
-use super::tolerance::{MAX_UNSEEN, Scale};
-use super::trend::{Point, before_shutdown};
-use super::{Growth, SiteSizes, TakenDump};
+use super::tolerance::Scale;
+use super::trend::before_shutdown;
+use super::{Growth, SiteSizes};
 use crate::recording::allocs::SiteTally;
 use crate::recording::lifetimes::Curve;
 use crate::recording::memory::MemoryHistory;
-use crate::recording::peak::PeakSize;
-use crate::recording::replay::{Death, Object, Run, list_dump};
+use crate::recording::replay::{Death, Object, Run};
 
 /// With less work, a run is little more than its start-up.
 const MIN_WORK_MS: u64 = 300;
 const MIN_OBJECTS: u64 = 1000;
-/// A gain at more than this multiple of the late pace is partly something else.
-const MAX_PACE: f64 = 1.5;
 
 const ALL_WARM_UP: &str =
     "The warm-up takes the whole run. Shorten it, or run the program for longer.";
@@ -36,32 +33,22 @@ const CUT_EARLY: &str =
 pub struct GrowthDetector {
     pub sites: SiteSizes,
     objects: History<512>,
-    late_deaths: LateDeaths,
     censuses: Censuses,
     /// When the warm-up ended, on the recording's clock.
     warm_at: Option<u64>,
-    /// Their names, and when they were taken on that clock.
-    dumps: Vec<(String, u64)>,
-    /// About how long a VM spent writing them, which its own milliseconds include.
+    /// About how long a VM spent writing dumps, which its own milliseconds include.
     dumping_ms: u64,
     ended_by_itself: bool,
 }
 
 impl GrowthDetector {
     pub fn event(&mut self, run: &Run, event: &Event) {
+        let now_ms = run.about.duration_ms;
         match event {
-            Event::Census(changes) => {
-                self.censuses.add(run.census_ms(run.about.duration_ms), changes)
-            }
-            Event::Dump { ms, name } => {
-                self.dumping_ms += ms.saturating_sub(run.about.duration_ms);
-                let time = if run.capabilities().watched { *ms } else { run.now };
-                list_dump(&mut self.dumps, (name.clone(), time), |it| &it.0);
-            }
+            Event::Census(changes) => self.censuses.add(run.census_ms(now_ms), changes),
+            Event::Dump { ms, .. } => self.dumping_ms += ms.saturating_sub(now_ms),
             Event::EndedByItself => self.ended_by_itself = true,
-            _ if run.about.duration_ms >= run.options.warm_up_ms => {
-                _ = self.warm_at.get_or_insert(run.now)
-            }
+            _ if now_ms >= run.options.warm_up_ms => _ = self.warm_at.get_or_insert(run.now),
             _ => {}
         }
     }
@@ -82,7 +69,6 @@ impl GrowthDetector {
         if !run.capabilities().watched {
             return self.add(run, object, Some(death.latest + 1), bytes);
         }
-        self.late_deaths.add(run, object, run.work_at(death.latest));
         if death.earliest > object.born || run.lacks_totals() {
             // What no major collection found alive may have been garbage from the start.
             let died = run.work_at(death.earliest).midpoint(run.work_at(death.latest));
@@ -96,7 +82,7 @@ impl GrowthDetector {
         let born = run.work_at(object.born);
         let now = if until.is_some() { 0 } else { run.work() };
         self.objects.add(born, until, bytes, now);
-        self.sites.history_of(run, object).add(born, until, bytes, now);
+        self.sites.site(run, object).history.add(born, until, bytes, now);
     }
 
     pub fn judge(
@@ -131,61 +117,39 @@ impl GrowthDetector {
             () if is_dense && (span.end < run.now / 3 || span.end <= span.start) => Some(CUT_EARLY),
             () => (!is_dense && work_ms < MIN_WORK_MS).then_some(TOO_SHORT),
         };
-        let sample_bytes = if source.sampled { median_bytes(run) } else { 0.0 };
+        let samples = run.live().take_while(|_| source.sampled);
+        let mut weights = samples.map(|it| it.total_bytes()).sorted();
+        let sample_bytes = weights.nth(weights.len() / 2).unwrap_or(0) as f64;
         let search = SiteSearch { run, sites: &self.sites, all, whole: span, span, sample_bytes };
-        let (end, held) =
-            *before_shutdown(&sizes, Scale::WATCHED.error).last().unwrap_or(&(1.0, 0.0));
-        let (shutdown, ended_by_itself) = ((end < 1.0).then_some(end), self.ended_by_itself);
-        let recurrence = (has_deaths && source.watched)
-            .then(|| Recurrence::new(search, &self.late_deaths, shutdown, ended_by_itself));
-        let objects = has_deaths.then_some(&self.objects);
         let unwatched = if source.sampled { Scale::SAMPLED } else { Scale::EXACT };
-        let mut growth =
-            Evidence { search, sizes: &sizes, objects, recurrence, memory, ended_by_itself }
-                .judge(if source.watched { Scale::WATCHED } else { unwatched });
-        if let Some(why) = obstacle {
+        let scale = if source.watched { Scale::WATCHED } else { unwatched };
+        let working = before_shutdown(&sizes, scale.error);
+        let [held, (_, left)] = [working, &sizes].map(|all| *all.last().unwrap_or(&(1.0, 0.0)));
+        let (objects, ended_by_itself) =
+            (has_deaths.then_some(&self.objects), self.ended_by_itself);
+        let recurrence = || Recurrence::new(search.until(held.0), ended_by_itself);
+        let recurrence = (has_deaths && source.watched).then(recurrence);
+        let all_known =
+            Evidence { search, sizes: working, held, left, objects, recurrence, memory };
+        let mut growth = all_known.judge(scale);
+        if let advice @ Some(why) = obstacle {
             let detectable_bytes =
                 growth.detectable_bytes.filter(|_| why == TOO_SHORT && ended_by_itself);
-            growth = Growth::inconclusive(why, sizes.last().map(|last| last.1 as u64));
-            growth.detectable_bytes = detectable_bytes;
+            let live_bytes = sizes.last().map(|last| last.1 as u64);
+            growth = Growth { advice, live_bytes, detectable_bytes, ..Growth::default() };
         }
-        (growth.span, growth.sample_bytes) = (span, sample_bytes);
-        growth.started = recurrence.map_or(0.0, |it| it.started);
-        growth.is_tools_own =
-            recurrence.is_some_and(|it| it.runner.is_some() && it.users_bytes <= it.bytes / 100.0);
-        growth.peak = memory.and_then(|memory| PeakSize::new(run, &self.sites, all, memory));
-        (growth.late_ms, growth.ended_by_itself) = (run.duration_of(work_ms) / 3, ended_by_itself);
-        let (latest, rate) =
-            (sizes.last().map_or(0.0, |last| last.1), 3.0 * growth.late_bytes as f64);
-        let middle = sizes.iter().rfind(|point| point.0 <= 0.5).map_or(f64::MAX, |point| point.1);
-        growth.has_risen = latest > middle * (1.0 + 2.0 * MAX_UNSEEN);
-        let taken = |(name, time): (String, u64)| {
-            let share = span.share(run.work_at(time));
-            let distance = |point: &&Point| (point.0 - share).abs();
-            let then = sizes.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)));
-            let is_warm = then.is_some_and(|it| held - it.1 <= MAX_PACE * rate * (1.0 - it.0));
-            let live_bytes = memory.and_then(|all| {
-                Some(all.owned_bytes(all.live.iter().min_by_key(|it| it.time_ms.abs_diff(time))?))
-            });
-            let is_late = shutdown.zip(then).is_some_and(|(at, then)| then.0 > at);
-            TakenDump { name, share, is_warm, is_late, live_bytes: live_bytes.unwrap_or(0) }
-        };
-        growth.dumps = self.dumps.drain(..).map(taken).collect();
         if growth.late_bytes > 0 {
             let busy = all.iter().filter(|site| search.rise(site, 2.0 / 3.0) > 0.0);
             let (catalog, gains) = (&run.catalog, self.censuses.gains(growth.late_bytes));
             let place =
                 |it: &SiteTally| (catalog.site_position(it.site), catalog.user_frame(it.heaviest));
             growth.busy_sites = busy.map(place).collect();
+            growth.large_sites.extend(search.until(held.0).by_size().filter(|_| !growth.released));
             let gains = gains.filter(|it| growth.is_comparable(it.0) && !growth.released);
             let names = catalog.classes.iter().map(|class| class.name.clone());
             growth.class_gains = gains.map(|it| names.zip(it.1).into_grouping_map().sum());
         }
-        growth
+        let (late_ms, recurrence) = (run.duration_of(work_ms) / 3, recurrence.unwrap_or_default());
+        Growth { late_ms, ended_by_itself, sizes, held, span, sample_bytes, recurrence, ..growth }
     }
-}
-
-fn median_bytes(run: &Run) -> f64 {
-    let counts = run.live().counts_by(|it| it.total_bytes()).into_iter().sorted();
-    counts.flat_map(|it| repeat_n(it.0, it.1)).nth(run.live().count() / 2).unwrap_or(0) as f64
 }

@@ -1,6 +1,6 @@
 //! The live bytes of a heap or a site over the work clock, from its objects' lives.
 
-use super::trend::{CELLS, Point, Trend, largest_fall};
+use super::trend::{CELLS, Point, Trend};
 use crate::recording::series::Series;
 
 /// An object is old once it was born in this first part of the work so far.
@@ -68,31 +68,25 @@ impl<const N: usize> History<N> {
         self.dead.before(u64::MAX) as f64 - self.dead.before(since) as f64
     }
 
-    /// A leak is at least the growth of the old bytes, which are known at the `points` of a size, after
-    /// which that has a `fall`. It is
+    /// A leak is at least the growth of the old bytes, which are known at the `points` of a size. It is
     /// at most what any period has left alive. `sample` is the bytes that one stands for, or 0.
-    pub fn ages(&self, span: Span, points: &[Point], fall: f64, sample: f64) -> Trend {
+    pub fn ages(&self, span: Span, points: &[Point], sample: f64) -> Trend {
         let at = |series: &Series<N>, share| series.before(span.work(share)) as f64;
         let old: Vec<_> = points.iter().map(|point| (point.0, at(&self.old, point.0))).collect();
         // Samples that replace others do so only roughly.
-        let (end, most) =
-            (old.last().map_or(0.0, |it| it.0), old.iter().fold(0.0, |most, it| it.1.max(most)));
-        let at_end = at(&self.old, end) - at(&self.old, 1.0);
-        let replaced = (self.died_old(0) - at_end).clamp(0.0, most);
+        let most = old.iter().fold(0.0, |most, it| it.1.max(most));
+        let replaced = old.last().map_or(0.0, |end| at(&self.dead, end.0).min(most));
         let error = (sample * (replaced / 4.0 + sample)).sqrt() / 2.0;
         let mut trend = Trend::of(&old, error).map(|slope| slope / OLD);
         // What a shutdown let go is missing from the survivors of some period.
         let (share, held) = old.iter().rfind(|point| point.0 < 1.0).copied().unwrap_or_default();
-        let usual_fall = trend.best.min(0.0) * OLD * (1.0 - share);
-        let released = (held + usual_fall - at(&self.survivors, OLD * share)).max(0.0);
-        let released = released.min(2.0 * fall + largest_fall(points));
+        let released = (held - at(&self.survivors, OLD * share)).max(0.0) / (OLD * share.max(0.5));
         // Three standard deviations.
         let chance = |bytes: f64| 3.0 * (sample * (bytes + sample)).sqrt();
         let left = PERIODS.map(|(from, to)| {
-            let length = to - from;
-            let bytes = at(&self.survivors, to) - at(&self.survivors, from)
-                + released / (OLD * share.max(0.5)) * length;
-            (bytes / length, chance(bytes) / length)
+            let bytes =
+                at(&self.survivors, to) - at(&self.survivors, from) + released * (to - from);
+            (bytes / (to - from), chance(bytes) / (to - from))
         });
         trend.high = left.iter().map(|it| it.0 + it.1).fold(f64::INFINITY, f64::min);
         // Old bytes that rise faster than that are a cache's. With no samples, they may be a table's.

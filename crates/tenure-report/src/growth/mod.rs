@@ -12,21 +12,24 @@ mod pools;
 mod recurrence;
 mod site_search;
 mod site_sizes;
+mod steps;
 mod tolerance;
 mod trend;
 
 use std::collections::HashMap;
 
 pub use detector::GrowthDetector;
+pub(crate) use heap::Doubt;
 pub use pools::GrowingPool;
 use serde::Serialize;
 pub use site_search::GrowingSite;
 pub use site_sizes::{LiveSite, SiteSizes};
-use tolerance::{Scale, Tolerance};
-pub(crate) use trend::Trend;
+pub(crate) use tolerance::MAX_UNSEEN;
+pub(crate) use trend::{Point, Trend};
 
 use crate::recording::CodePosition;
 use crate::recording::peak::PeakSize;
+use crate::recording::taken_dumps::TakenDump;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, ts_rs::TS)]
 #[serde(rename_all = "snake_case")]
@@ -49,26 +52,13 @@ pub struct Growth {
     /// What the heap and its objects gain in a third of the work, and how long that takes.
     pub late_bytes: u64,
     pub late_ms: u64,
-    /// If it is steady, or would be but for how short it was: a leak that added this much over all of the work would have shown.
+    /// If it is steady, or would be but for how short it was: a leak that added this much would have shown.
     pub detectable_bytes: Option<u64>,
-    pub(crate) doubt: Option<Doubt>,
     /// Nobody stopped the program, so it may have been a job.
     pub ended_by_itself: bool,
-    /// The size rose over the last half of the work, whatever the verdict.
-    pub has_risen: bool,
-    /// None of the user's own code had a part in what grew.
-    pub is_tools_own: bool,
-    /// The share of the work by which start-up was over, as far as samples tell.
-    pub started: f64,
-    pub(crate) span: history::Span,
-    /// What a sample usually stands for, or 0 if every object is seen.
-    pub(crate) sample_bytes: f64,
-    pub peak: Option<PeakSize>,
-    pub dumps: Vec<TakenDump>,
-    /// What grew went just before the end, as when the function that held it returns.
-    pub released: bool,
-    /// Enough went then to have been a leak, whether or not it was most of what grew.
+    /// Enough to have been a leak went just before the end, and whether that was most of what grew.
     pub has_shut_down: bool,
+    pub released: bool,
     /// The fastest first.
     pub sites: Vec<GrowingSite>,
     pub pools: Vec<GrowingPool>,
@@ -80,32 +70,17 @@ pub struct Growth {
     pub class_gains: Option<HashMap<String, u64>>,
     /// How the runtime's class names are normalised.
     pub rules: tenure_heap::RuntimeRules,
-    scale: Scale,
-}
-
-/// What dumps could settle that the sizes leave open, in bytes over all of the work.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Doubt {
-    /// The most that the heap or its sites can have gained.
-    pub most: f64,
-    /// What its samples show to keep rising, and to recur.
-    pub at_sites: f64,
-    pub recurring: f64,
-    /// For one holder. A gain above it is worth a word, and one above `proven` is a leak.
-    pub by_cause: Tolerance,
-    pub proven: f64,
-}
-
-#[derive(Debug)]
-pub struct TakenDump {
-    pub name: String,
-    /// Of the work, which was done before it.
-    pub share: f64,
-    /// The heap has gained no more since than its late pace accounts for, so start-up was over.
-    pub is_warm: bool,
-    /// The program had shut down.
-    pub is_late: bool,
-    pub live_bytes: u64,
+    pub peak: Option<PeakSize>,
+    pub dumps: Vec<TakenDump>,
+    /// The heap's live sizes over the `span`, and the last before any shutdown.
+    pub(crate) sizes: Vec<Point>,
+    pub(crate) held: Point,
+    pub(crate) span: history::Span,
+    /// What a sample usually stands for, or 0 if every object is seen.
+    pub(crate) sample_bytes: f64,
+    pub(crate) recurrence: recurrence::Recurrence,
+    pub(crate) doubt: Option<Doubt>,
+    scale: tolerance::Scale,
 }
 
 /// Reports give growth as that of the last third of the work.
@@ -123,9 +98,5 @@ impl Growth {
     /// is well before that, and after start-up: the late pace accounts for about all of the gain.
     pub fn is_comparable(&self, gain: u64) -> bool {
         (self.late_bytes / 2..=self.late_bytes.saturating_mul(7) / 2).contains(&gain)
-    }
-
-    fn inconclusive(advice: &'static str, live_bytes: Option<u64>) -> Self {
-        Self { verdict: Verdict::Inconclusive, advice: Some(advice), live_bytes, ..Self::default() }
     }
 }

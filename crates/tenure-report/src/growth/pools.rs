@@ -3,8 +3,9 @@
 use serde::Serialize;
 
 use super::site_search::SiteSearch;
+use super::steps::{rhythm, steps, without_step};
 use super::tolerance::{Scale, Tolerance};
-use super::trend::{FEW, Point, Trend, before_shutdown, without_step};
+use super::trend::{FEW, STARTED, Trend, before_shutdown};
 use super::{Verdict, late_part};
 use crate::recording::memory::{MemoryHistory, Sizes};
 
@@ -21,53 +22,67 @@ pub struct GrowingPool {
     pub growth_bytes: u64,
 }
 
-pub struct PoolTrend {
-    pub pool: GrowingPool,
-    pub trend: Trend,
+#[derive(Default)]
+pub struct Pools {
     pub verdict: Verdict,
+    pub growing: Vec<GrowingPool>,
+    /// Of those that objects own: their size, and the pace at which they do and may grow.
+    pub held: u64,
+    pub gain: f64,
+    pub unseen: f64,
 }
 
-/// Those that objects own are judged as the heap is, with its `scale` and `tolerance`.
-pub fn judge(
-    memory: &MemoryHistory,
-    SiteSearch { run, whole: span, .. }: SiteSearch,
-    scale: Scale,
-    tolerance: Tolerance,
-) -> Vec<PoolTrend> {
-    let largest = |sizes: &[Sizes]| sizes.iter().map(|at| at.heap_bytes).max().unwrap_or(0);
-    let garbage = largest(&memory.sizes).saturating_sub(largest(&memory.live));
-    let uncounted = garbage as f64 * run.capabilities().runtime.uncounted_copies;
-    let pools = memory.pools.iter().enumerate().filter_map(|(at, pool)| {
-        let size = |point: &Sizes| Some((point.work_ms, point.outside_bytes[at]?));
-        let points = |all: &[Sizes]| -> Vec<Point> { span.points(all.iter().filter_map(size)) };
-        let scale = if pool.owned { scale } else { Scale::UNOWNED };
-        let (collected, error) = (points(&memory.live), scale.error);
-        let (count, collected) = (collected.len(), before_shutdown(&collected, error));
-        let held = collected.last()?.1;
-        // Garbage may own some too, so only the sizes after collections can show growth.
-        let mut trend = Trend::of(collected, error);
-        // A few sizes that rise may be a batch if they then fall, or a runner's start-up. No ages tell.
-        let is_few = (collected.len() < count || run.has_runner()) && trend.points < FEW;
-        trend.low = (trend.low - 2.0 * trend.swing).min(if is_few { 0.0 } else { f64::MAX });
-        if !pool.owned {
-            let all = points(&memory.sizes);
-            let all = Trend::of(&without_step(before_shutdown(&all, error), 0.0, f64::MAX), error);
-            // Over a few collections, it may rise with a compiler's work alone.
-            let seen = if trend.points < FEW { 0.0 } else { trend.best };
-            trend = Trend { low: all.low.min(seen) - uncounted - SWINGS * all.swing, ..all };
+impl Pools {
+    /// Those that objects own are judged as the `heap` is. The others may also gain what is `allowed`.
+    pub fn judge(
+        memory: Option<&MemoryHistory>,
+        SiteSearch { run, whole: span, .. }: SiteSearch,
+        heap: (Scale, Tolerance),
+        allowed: f64,
+    ) -> Self {
+        let mut all = Self { verdict: Verdict::Steady, ..Self::default() };
+        let Some(memory) = memory else { return all };
+        let largest = |sizes: &[Sizes]| sizes.iter().map(|at| at.heap_bytes).max().unwrap_or(0);
+        let garbage = largest(&memory.sizes).saturating_sub(largest(&memory.live));
+        let uncounted = garbage as f64 * run.capabilities().runtime.uncounted_copies;
+        for (at, pool) in memory.pools.iter().enumerate() {
+            let size = |point: &Sizes| Some((point.work_ms, point.outside_bytes[at]?));
+            let points = |all: &[Sizes]| span.points(all.iter().filter_map(size));
+            let error = if pool.owned { heap.0 } else { Scale::UNOWNED }.error;
+            // Garbage may own some too, so only the sizes after collections can show growth.
+            let collected = points(&memory.live);
+            let (count, collected) = (collected.len(), before_shutdown(&collected, error));
+            let Some(&(_, held)) = collected.last() else { continue };
+            let mut trend = Trend::of(collected, error);
+            // A few sizes that rise may be a batch if they then fall, or a runner's start-up. No ages tell.
+            let is_few = (collected.len() < count || run.has_runner()) && trend.points < FEW;
+            trend.low = (trend.low - 2.0 * trend.swing).min(if is_few { 0.0 } else { f64::MAX });
+            let verdict = if pool.owned {
+                trend = rhythm(collected).filter(|it| it.low > trend.low).unwrap_or(trend);
+                // One that comes in chunks hides a leak until it needs the next. None gains more than it has.
+                let chunk = steps(collected).into_iter().skip(1).rfind(|it| it.0 > STARTED);
+                trend.high = trend.high.max(chunk.map_or(0.0, |it| it.1)).min(held);
+                (all.held, all.unseen) = (all.held + held as u64, all.unseen + trend.high.max(0.0));
+                heap.1.verdict(trend)
+            } else {
+                // Over a few collections, it may rise with a compiler's work alone.
+                let seen = if trend.points < FEW { 0.0 } else { trend.best };
+                let sizes = points(&memory.sizes);
+                trend =
+                    Trend::of(&without_step(before_shutdown(&sizes, error), 0.0, f64::MAX), error);
+                let low = trend.low.min(seen) - uncounted - SWINGS * trend.swing;
+                // It is too rough to be inconclusive, and stand in the way of a verdict on the heap.
+                let is_growing = low > Scale::UNOWNED.tolerance(held).growing.max(allowed);
+                if is_growing { Verdict::Growing } else { Verdict::Steady }
+            };
+            all.verdict = all.verdict.max(verdict);
+            if verdict == Verdict::Growing {
+                all.gain += if pool.owned { trend.best } else { 0.0 };
+                let (name, held_bytes, growth_bytes) =
+                    (pool.name.clone(), held as u64, late_part(trend.best));
+                all.growing.push(GrowingPool { name, owned: pool.owned, held_bytes, growth_bytes });
+            }
         }
-        // Nothing grows by much more than it has.
-        trend.high = trend.high.min(held);
-        let verdict = match (pool.owned, scale.tolerance(held).verdict(trend)) {
-            (true, _) => tolerance.verdict(trend),
-            (false, Verdict::Growing) => Verdict::Growing,
-            // It is too rough to stand in the way of a verdict on the heap.
-            (false, _) => Verdict::Steady,
-        };
-        let (name, held_bytes, growth_bytes) =
-            (pool.name.clone(), held as u64, late_part(trend.best));
-        let pool = GrowingPool { name, owned: pool.owned, held_bytes, growth_bytes };
-        Some(PoolTrend { pool, trend, verdict })
-    });
-    pools.collect()
+        all
+    }
 }

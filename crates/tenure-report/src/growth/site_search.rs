@@ -2,13 +2,15 @@
 
 use std::cmp::Reverse;
 
+use itertools::Itertools;
 use serde::Serialize;
-use tenure_recording::{FrameId, Origin, StackId};
+use tenure_recording::{FrameId, Origin};
 
 use super::history::Span;
 use super::late_part;
 use super::site_sizes::SiteSizes;
-use super::trend::{Point, Trend, before_shutdown};
+use super::steps::rhythm;
+use super::trend::{Point, Trend, before_shutdown, lasting};
 use crate::recording::CodePosition;
 use crate::recording::allocs::SiteTally;
 use crate::recording::replay::Run;
@@ -38,9 +40,6 @@ pub struct GrowingSite {
     /// Its live bytes by class, if they are known.
     #[serde(skip)]
     pub classes: Vec<(String, u64)>,
-    /// It is a container that is copied whenever it is full.
-    #[serde(skip)]
-    pub doubles: bool,
     #[serde(skip)]
     pub is_users: bool,
 }
@@ -62,74 +61,71 @@ impl SiteSearch<'_> {
         Self { span: Span { end: self.whole.work(share), ..self.whole }, ..self }
     }
 
-    /// The fastest first, in a heap of this size.
-    pub fn growing(self, heap_bytes: f64) -> Vec<GrowingSite> {
+    /// The fastest first.
+    pub fn growing(self) -> Vec<GrowingSite> {
         let measure = |site: &SiteTally| {
             let (history, points) = (self.sites.history(site.site)?, self.points(site));
-            let (error, held) = (self.sample_bytes / 2.0, points.last()?.1);
-            let fall = (held - site.tally.live_bytes as f64).max(0.0);
-            let (all, old) = (
-                Trend::of(&points, error),
-                history.ages(self.span, &points, fall, self.sample_bytes),
-            );
+            let (all, held) = (Trend::of(&points, self.sample_bytes / 2.0), points.last()?.1);
+            let old = history.ages(self.span, &points, self.sample_bytes);
             // What a sample says of sizes between two collections is a guess, which ages must bear out.
-            let trend =
-                if self.sample_bytes == 0.0 && all.low > 0.0 { all } else { all.with_age(old) };
-            let step = last_doubling(&points)
-                .filter(|_| self.sample_bytes == 0.0 && 2.0 * held >= heap_bytes);
-            let rate = Some(trend.best).filter(|_| trend.low > 0.0 && old.high > 0.0);
-            Some((late_part(rate.or(step)?.min(held * 3.0)), held as u64, step.is_some()))
+            let is_exact = self.sample_bytes == 0.0;
+            let trend = if is_exact && all.low > 0.0 { all } else { all.with_age(old) };
+            let trend = Some(trend).filter(|it| it.low > 0.0 && old.high > 0.0);
+            let trend = trend.or_else(|| rhythm(&points).filter(|_| is_exact))?;
+            Some((late_part(trend.best.min(held * 3.0)), held as u64))
         };
-        let candidates = self
-            .all
-            .iter()
-            .filter(|site| !self.is_loading(site.heaviest) && self.rise(site, 0.25) > 0.0);
-        let mut found: Vec<_> =
-            candidates.filter_map(|site| Some((measure(site)?, site))).collect();
-        found.sort_by_key(|&((growth, ..), _)| Reverse(growth));
-        let least = found.first().map_or(0, |&((growth, ..), _)| growth / 50).max(1);
-        let large = found.into_iter().take(MAX_SITES).filter(|&((growth, ..), _)| growth >= least);
-        large.map(|(sizes, site)| self.describe(site, sizes)).collect()
+        let rising = |it: &&SiteTally| !self.is_loading(it) && self.rise(it, 0.25) > 0.0;
+        let found = self.all.iter().filter(rising).filter_map(|site| Some((measure(site)?, site)));
+        let found = Vec::from_iter(found.sorted_by_key(|it| Reverse(it.0.0)).take(MAX_SITES));
+        let large = found.iter().filter(|it| it.0.0 >= (found[0].0.0 / 50).max(1));
+        large.map(|&(sizes, site)| self.describe(site, sizes)).collect()
     }
 
     /// With what each gained in the last third.
-    pub fn by_size(self) -> Vec<GrowingSite> {
-        let sizes = |site| (self.rise(site, 2.0 / 3.0) as u64, site.tally.live_bytes, false);
+    pub fn by_size(self) -> impl Iterator<Item = GrowingSite> {
         let large = self.all.iter().take(MAX_SITES).filter(|site| site.tally.live_bytes > 0);
-        large.map(|site| self.describe(site, sizes(site))).collect()
+        large.map(move |it| {
+            self.describe(it, (self.rise(it, 2.0 / 3.0) as u64, it.tally.live_bytes))
+        })
     }
 
     /// The late pace of all sites that load code, which ends by itself.
     pub fn loading(self) -> f64 {
-        let loading = self.all.iter().filter(|site| self.is_loading(site.heaviest));
+        let loading = self.all.iter().filter(|site| self.is_loading(site));
         loading.map(|site| Trend::of(&self.points(site), 0.0).best.max(0.0)).sum()
     }
 
     /// What it has gained since this share of the work.
     pub fn rise(self, site: &SiteTally, since: f64) -> f64 {
-        let points = self.points(site);
-        let late = points.iter().filter(|point| point.0 >= since).map(|point| point.1);
-        let last = points.last().map_or(0.0, |last| last.1);
-        late.reduce(f64::min).map_or(0.0, |least| last - least)
+        let floor = lasting(&self.points(site));
+        floor.iter().find(|it| it.0 >= since).map_or(0.0, |it| floor[floor.len() - 1].1 - it.1)
     }
 
-    /// Until any shutdown.
+    /// From when it gained what it has kept since, and how much.
+    pub fn rises(self, site: &SiteTally) -> Vec<Point> {
+        let floor = lasting(&self.sizes(site)).into_iter().tuple_windows();
+        floor.map(|(from, to)| (from.0, to.1 - from.1)).filter(|it| it.1 > 0.0).collect()
+    }
+
     fn points(self, site: &SiteTally) -> Vec<Point> {
+        before_shutdown(&self.sizes(site), 0.0).to_vec()
+    }
+
+    fn sizes(self, site: &SiteTally) -> Vec<Point> {
         let history = self.sites.history(site.site);
-        let samples = history.map(|it| it.live.samples(self.run.work())).unwrap_or_default();
-        before_shutdown(&self.span.points(samples), 0.0).to_vec()
+        self.span.points(history.into_iter().flat_map(|it| it.live.samples(self.run.work())))
     }
 
-    pub fn is_loading(self, stack: StackId) -> bool {
+    pub fn is_loading(self, site: &SiteTally) -> bool {
         let (catalog, loaders) = (&self.run.catalog, self.run.capabilities().runtime.loaders);
-        let frames = catalog.outwards(stack).map(|frame| &catalog.frames[frame.index()]);
+        let frames = catalog.outwards(self.sites.late_stack(site));
+        let frames = frames.map(|frame| &catalog.frames[frame.index()]);
         frames
-            .take_while(|frame| frame.origin == Origin::Runtime)
-            .any(|frame| loaders.contains(&&*frame.function))
+            .take_while(|it| it.origin == Origin::Runtime)
+            .any(|it| loaders.contains(&&*it.function))
     }
 
-    fn describe(self, site: &SiteTally, sizes: (u64, u64, bool)) -> GrowingSite {
-        let (growth_bytes, held_bytes, doubles) = sizes;
+    fn describe(self, site: &SiteTally, (growth_bytes, held_bytes): (u64, u64)) -> GrowingSite {
         let (catalog, released) = (&self.run.catalog, site.tally.live_bytes < held_bytes / 2);
         let (live, stack) = (self.sites.describe(self.run, site), self.sites.late_stack(site));
         // Samples that come without a count come without a class too.
@@ -151,18 +147,7 @@ impl SiteSearch<'_> {
             growth_bytes,
             stack: frames.map(|frame| catalog.position(frame)).collect(),
             classes: classes.map(|(at, n)| (catalog.classes[at.index()].name.clone(), n)).collect(),
-            doubles,
             is_users: site.site.frame().is_some_and(|frame| catalog.is_users(frame)),
         }
     }
-}
-
-/// The pace of a container that doubles as it fills. One that fills evenly doubles at twice the work
-/// of its last doubling, so its size may stand still for half of the run, and show no trend.
-fn last_doubling(points: &[Point]) -> Option<f64> {
-    let steps = points.windows(2).filter(|pair| pair[1].1 >= 1.8 * pair[0].1.max(1.0));
-    let [.., _, before, last] = Vec::from_iter(steps)[..] else { return None };
-    let (at, cell) = (last[1].0, last[1].0 - last[0].0);
-    let is_due = at + cell >= 0.5 && (at - 2.0 * before[1].0).abs() <= 2.0 * cell + at / 8.0;
-    (is_due && points.is_sorted_by_key(|point| point.1)).then(|| (last[1].1 - last[0].1) / at)
 }

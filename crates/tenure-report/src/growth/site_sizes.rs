@@ -21,8 +21,8 @@ pub struct LiveSite {
 }
 
 #[derive(Default)]
-struct Site {
-    history: History<64>,
+pub(super) struct Site {
+    pub history: History<64>,
     /// A majority vote by bytes among the objects that were freed: the class, and its lead.
     freed_class: (ClassId, u64),
 }
@@ -38,13 +38,8 @@ pub struct SiteSizes {
 
 impl SiteSizes {
     #[inline]
-    fn site(&mut self, run: &Run, object: &Object) -> &mut Site {
+    pub(super) fn site(&mut self, run: &Run, object: &Object) -> &mut Site {
         entry(&mut self.sites, run.catalog.site(object.stack).index())
-    }
-
-    #[inline]
-    pub(super) fn history_of(&mut self, run: &Run, object: &Object) -> &mut History<64> {
-        &mut self.site(run, object).history
     }
 
     #[inline]

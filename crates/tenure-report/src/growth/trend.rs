@@ -16,7 +16,7 @@ pub const WINDOWS: [f64; 2] = [0.5, 0.72];
 const MIN_SPAN: f64 = 0.2;
 /// The work before this is start-up, and that after the other may be a shutdown.
 pub const STARTED: f64 = 0.2;
-pub const ENDING: f64 = 15.0 / 16.0;
+const ENDING: f64 = 15.0 / 16.0;
 /// Points closer than one part in this many of the work are not independent.
 pub const CELLS: f64 = 32.0;
 
@@ -60,17 +60,12 @@ impl Trend {
         let half = window(WINDOWS[0], late[0].0, 4);
         let (usual, swing) = (usual_pace(half, late), largest_fall(points));
         let (long, short) = (Self { usual, swing, ..robust(half, error) }, robust(late, error));
-        // A line under steps may be level, and the very last point may be a burst.
-        let ends = late.iter().rev().take(if late.len() > 3 { 2 } else { 1 });
-        let chord = ends.map(|&end| slope(late[0], end)).fold(f64::INFINITY, f64::min);
-        let high = if short.low > long.high { short.high } else { long.high.min(short.high) };
-        if short.best.max(chord) >= long.best / 2.0 {
+        let high = long.high.min(short.high);
+        if short.best >= long.best / 2.0 {
             // With so few points, a cache may have filled unseen, and only the last gap would show it.
-            let (before, last) = (points[points.len() - 2], points[points.len() - 1]);
-            let pace = if before.0 < end / 2.0 { slope(points[0], before) } else { long.best };
-            let has_stalled = long.points < FEW && slope(before, last) < pace.max(long.best) / 2.0;
-            let low = if has_stalled { long.low.min(0.0) } else { long.low };
-            return Self { low, high: high.max(long.best), ..long };
+            let last = slope(points[points.len() - 2], points[points.len() - 1]);
+            let most = if long.points < FEW && last < long.best / 2.0 { 0.0 } else { f64::MAX };
+            return Self { low: long.low.min(most), high: high.max(long.best), ..long };
         }
         // It has lost its pace, as a cache does that fills. That may have been in the first gap.
         let has_rest = late.len() > 2 && end - late[1].0 >= MIN_SPAN / 2.0;
@@ -84,18 +79,15 @@ impl Trend {
     pub fn with_age(self, ages: Self) -> Self {
         let is_even = self.low > self.best / 2.0 && self.swing < self.best / 8.0;
         let is_sharper = ages.high - ages.low < self.high - self.low;
+        let is_near = 2.0 * ages.high > self.low;
         match () {
             // Ages lag, so they do not overrule a size that has clearly come to a stand.
             () if ages.low > self.high && self.high - self.low < ages.low / 4.0 => self,
-            () if ages.low > self.high => Self { high: ages.high, ..self },
             // A queue that falls behind leaves nothing old. Batches only rise evenly by chance.
             () if ages.high < self.low && is_even && self.points >= MANY => self,
-            () if ages.high < self.low && is_even => {
-                Self { low: ages.low.max(2.0 * ages.best - ages.high), ..self }
-            }
             // Few samples may fall a little short by chance.
-            () if ages.high < self.low && !is_sharper && 2.0 * ages.high > self.low => {
-                Self { low: ages.low, ..self }
+            () if ages.high < self.low && (is_even || !is_sharper && is_near) => {
+                Self { low: ages.low.max(2.0 * ages.best - ages.high), ..self }
             }
             () if ages.high < self.low => Self { usual: self.usual.min(ages.best), ..ages },
             () => {
@@ -121,30 +113,18 @@ pub fn before_shutdown(points: &[Point], error: f64) -> &[Point] {
     let first = points.partition_point(|point| point.0 < ENDING).saturating_sub(1);
     let highest = (first..points.len()).max_by(|&a, &b| points[a].1.total_cmp(&points[b].1));
     let Some((at, &(end, left))) = highest.zip(points.last()) else { return points };
+    // What a shutdown lets go came at a pace. A point that rose much faster than that caught a burst.
+    let (before, peak) = (points[at.saturating_sub(1)], points[at]);
+    let by_pace = (before.1 - left) * (peak.0 - before.0).max(1.0 - ENDING) / before.0;
+    let is_burst = before.0 > WINDOWS[0] && peak.0 < end && peak.1 - before.1 > 4.0 * by_pace;
+    let top = if is_burst { before } else { peak };
     // After a long gap, a size that is about where it was has stopped growing.
-    let unseen = (points[at].1 - points[0].1) * (ENDING * end - points[at].0) / 8.0;
+    let unseen = (top.1 - points[0].1) * (ENDING * end - top.0) / 8.0;
     // An earlier burst, which one point caught, says nothing of how far the size falls.
-    let lasting = points[..=at].windows(2).map(|pair| (pair[1].0, pair[0].1.min(pair[1].1)));
-    let usual = largest_fall(&Vec::from_iter(lasting)).max(error).max(unseen);
-    // A burst leaves the size about where it was, with all that it had gained by late in the work.
-    let before = points[at.saturating_sub(1)];
-    let is_burst = before.1 - left <= (points[at].1 - before.1) / 32.0 && before.0 > WINDOWS[0];
-    let last = points.iter().rposition(|it| points[at].1 - it.1 <= 2.0 * usual).unwrap_or(at);
-    if is_burst { points } else { &points[..=last] }
-}
-
-/// One rise of less than `most` is no trend, as when a table is copied. So the largest `since` a share of
-/// the work gets the pace of the others.
-pub fn without_step(points: &[Point], since: f64, most: f64) -> Vec<Point> {
-    let gaps =
-        floors(points).into_iter().tuple_windows().filter(|(a, b)| a.0.midpoint(b.0) > since);
-    let mut rises = Vec::from_iter(gaps.map(|(a, b)| (b.1 - a.1, b.0 - a.0, a.0)));
-    rises.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let (rise, length, at) = rises.pop().unwrap_or_default();
-    let rest = rises.iter().fold((0.0, 0.0), |sum, it| (sum.0 + it.0.abs(), sum.1 + it.1));
-    let is_step = rise < most && rest.0 < most / 4.0 && rest.1 >= MIN_SPAN / 2.0;
-    let step = if is_step { (rise - length * rest.0 / rest.1).max(0.0) } else { 0.0 };
-    points.iter().map(|it| (it.0, if it.0 > at { it.1 - step } else { it.1 })).collect()
+    let twice = points[..=at].windows(2).map(|pair| (pair[1].0, pair[0].1.min(pair[1].1)));
+    let usual = largest_fall(&Vec::from_iter(twice)).max(error).max(unseen);
+    let is_held = |it: &Point| top.1 - it.1 <= 2.0 * usual && !(is_burst && *it == peak);
+    &points[..=points.iter().rposition(is_held).unwrap_or(at)]
 }
 
 /// Theil and Sen's slope if Mann and Kendall's test finds a rise, and else the least of all. `late` must keep it,
@@ -166,17 +146,20 @@ fn slopes(points: &[Point]) -> impl Iterator<Item = f64> {
 }
 
 /// How far a size ever is below an earlier one, after start-up.
-pub fn largest_fall(points: &[Point]) -> f64 {
-    let late = points.iter().filter(|point| point.0 >= STARTED);
-    let falls = late.scan(0.0, |highest: &mut f64, point| {
-        *highest = highest.max(point.1);
-        Some(*highest - point.1)
-    });
-    falls.fold(0.0, f64::max)
+fn largest_fall(points: &[Point]) -> f64 {
+    let late = points.iter().zip(lasting(points)).filter(|it| it.0.0 >= STARTED);
+    late.map(|(point, least)| point.1 - least.1).fold(0.0, f64::max)
+}
+
+/// At each point, the least that the size is from then on.
+pub fn lasting(points: &[Point]) -> Vec<Point> {
+    let mut floor = points.to_vec();
+    (1..floor.len()).rev().for_each(|at| floor[at - 1].1 = floor[at - 1].1.min(floor[at].1));
+    floor
 }
 
 /// The lowest point of each cell. They are counted from the end, so that the last point has its own.
-fn floors(points: &[Point]) -> Vec<Point> {
+pub fn floors(points: &[Point]) -> Vec<Point> {
     let end = points.last().map_or(0.0, |last| last.0);
     let cell = |point: &Point| ((end - point.0) * CELLS).round() as i64;
     let cells = points.chunk_by(|a, b| cell(a) == cell(b));
@@ -189,13 +172,11 @@ pub fn slope(from: Point, to: Point) -> f64 {
 
 /// A burst says nothing of how well the other points line up.
 fn robust(points: &[Point], error: f64) -> Trend {
-    let all = fit(points, error);
-    let height = |point: &Point| point.1 - all.best * point.0;
-    let mut heights: Vec<_> = points.iter().map(height).collect();
-    heights.sort_by(f64::total_cmp);
+    let best = fit(points, error).best;
+    let height = |point: &Point| point.1 - best * point.0;
+    let heights = Vec::from_iter(points.iter().map(height).sorted_by(f64::total_cmp));
     let highest = heights[0] + BURST * (heights[heights.len() * 2 / 3] - heights[0] + error);
-    let usual: Vec<_> = points.iter().copied().filter(|point| height(point) <= highest).collect();
-    fit(&usual, error)
+    fit(&Vec::from_iter(points.iter().copied().filter(|it| height(it) <= highest)), error)
 }
 
 /// With gaps of an unknown size, a line's likelihood falls as a power of its mean gap.

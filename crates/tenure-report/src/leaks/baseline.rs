@@ -1,54 +1,36 @@
-//! A recording's findings: the holders that were seen to grow, and the dumps in which to look for them.
+//! A recording's findings: the holders that were seen to grow.
 
 use tenure_heap::{Accumulation, Graph, Result};
-use tenure_recording::{DumpEvent, files};
 
+use super::dump_choice::{Asked, Earlier};
 use super::dumps::{DumpSeries, NO_HOLDER, is_unheld_growth};
 use super::finding::describe;
 use super::recording::to_compare;
 use super::sites::{classes_of, site_of};
 use super::{HolderGains, Leak, Leaks};
-use crate::growth::{Growth, TakenDump, Verdict};
-
-/// As shares of the work before the later dump: the best time for a baseline, the last that leaves
-/// enough to see, and the first that is taken to be after start-up whatever the sizes say.
-const BEST: f64 = 0.55;
-const LATEST: f64 = 0.8;
-pub(super) const WARM: f64 = 0.4;
-
-impl Growth {
-    /// Whether a dump was taken too early to have much of what grew.
-    pub fn is_before_growth(&self, dump: &str) -> bool {
-        // What was let go is missing from the last dump, which tells it from the rest sooner.
-        let warm = if self.released { 0.0 } else { WARM };
-        let first = warm.max(self.started + (1.0 - self.started) / 4.0);
-        let is_early = |one: &TakenDump| one.name == dump && one.share < first;
-        self.verdict == Verdict::Growing && self.dumps.iter().any(is_early)
-    }
-
-    /// Whether what grew had been let go when a dump was taken.
-    pub fn is_after_growth(&self, dump: &str) -> bool {
-        let is_late = |one: &TakenDump| one.name == dump && one.is_late;
-        let is_last = files::dump_event(dump) == Some(DumpEvent::Exit);
-        self.released && (is_last || self.dumps.iter().any(is_late))
-    }
-
-    /// The best dump to compare `later` with, of those that still `exist`, and the share of the work
-    /// between the two.
-    pub fn baseline(&self, later: &str, exists: impl Fn(&str) -> bool) -> Option<(&str, f64)> {
-        let end = self.dumps.iter().find(|one| one.name == later)?.share.min(1.0);
-        let serves = |one: &&TakenDump| {
-            let first = self.started.max(if one.is_warm { 0.0 } else { WARM });
-            (first..LATEST * end).contains(&one.share) && exists(&one.name)
-        };
-        let misfit =
-            |one: &&TakenDump| (!one.is_warm, (1000.0 * (one.share - BEST * end).abs()) as u64);
-        let best = self.dumps.iter().filter(serves).min_by_key(misfit)?;
-        Some((&best.name, end - best.share))
-    }
-}
+use crate::growth::Growth;
 
 impl Leaks {
+    /// Has the dumps that were `asked` rule on the verdict, and name the holders. Returns false, and changes
+    /// nothing, if they leave the verdict as it is and other dumps must name the holders.
+    pub fn settle(
+        &mut self,
+        growth: &mut Growth,
+        asked: &Asked,
+        mut pair: HolderGains,
+        third: Option<&Earlier<DumpSeries>>,
+    ) -> Result<bool> {
+        let suspects = growth.settle(&pair, third);
+        if let Some(suspects) = &suspects {
+            let others = pair.gains.iter_mut().enumerate().filter(|it| !suspects.contains(&it.0));
+            others.for_each(|(_, gain)| *gain = 0);
+        } else if !asked.is_warm || growth.released {
+            return Ok(false);
+        }
+        *self = Self::of_growth(growth, self.partial);
+        self.compare(growth, &pair).map(|()| true)
+    }
+
     /// Lists the holders that grew.
     pub fn compare(&mut self, growth: &Growth, holders: &HolderGains) -> Result<()> {
         let &HolderGains { baseline, since, ref last, graph, ref found, ref gains, .. } = holders;

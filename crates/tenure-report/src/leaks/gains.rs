@@ -48,7 +48,13 @@ impl<'a> HolderGains<'a> {
                 baseline.refine(&mut last, (graph, &mut found), accepted)?;
                 baseline.all_gains(&last)
             }
-            None => sampled.iter().map(|it| (it.pace * since) as u64).collect(),
+            None => {
+                // If what grows evenly is not half of what the heap gains, the leak comes in steps.
+                let even: f64 = sampled.iter().map(|it| it.pace).sum();
+                let has_steps = even < 1.5 * late_bytes as f64;
+                let pace = |it: &SampledGain| if has_steps { it.mean_pace } else { it.pace };
+                sampled.iter().map(|it| (pace(it) * since) as u64).collect()
+            }
         };
         // Half of what the heap is known to gain is no swing of a large cache.
         let enough = Some((1.5 * late_bytes as f64 * since) as u64).filter(|&it| it > 0);

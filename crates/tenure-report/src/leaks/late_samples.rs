@@ -60,7 +60,7 @@ impl LateSamples {
             return Self::default();
         };
         let (catalog, span) = (&run.catalog, growth.span);
-        let since = (1.0 - growth.started.clamp(STARTED[0], STARTED[1])) * 7.0 / 8.0;
+        let since = (1.0 - growth.recurrence.started.clamp(STARTED[0], STARTED[1])) * 7.0 / 8.0;
         let born = |it: &Object| run.work_at(it.born);
         let collections = memory.iter().flat_map(|all| &all.live).map(|it| it.work_ms);
         let collections = Vec::from_iter(collections.filter(|&work| span.share(work) < ENDING));
@@ -146,6 +146,8 @@ pub(super) struct Located<'a> {
 pub(super) struct SampledGain {
     /// Over all of the work, at its pace. It is 0 if that could be chance.
     pub pace: f64,
+    /// The same, however unevenly it came.
+    pub mean_pace: f64,
     /// The site that adds most.
     pub place: Option<Place>,
 }
@@ -186,15 +188,20 @@ impl Located<'_> {
         inner.filter(|&it| gain(it) > 0.0).flat_map(within).collect()
     }
 
-    /// That of the `marked` objects, or 0 if it could be chance.
     fn gain(&self, marked: &[Node]) -> f64 {
+        self.even_and_whole_gain(marked)[0]
+    }
+
+    /// Of the `marked` objects. Each is 0 if it could be chance.
+    fn even_and_whole_gain(&self, marked: &[Node]) -> [f64; 2] {
         let samples = || marked.iter().map(|node| self.nodes[node]);
         let [early, late] = [0, 1].map(|half| samples().map(|it| it.credit[half]).sum::<f64>());
         // A step or a batch is all in one half.
-        let gain = (early + late).min(4.0 * early.min(late));
+        let gains = [(early + late).min(4.0 * early.min(late)), early + late];
         // Three deviations of the difference between the samples that came and those that went.
         let replaced: f64 = samples().map(|it| it.replaced).sum();
-        if gain > 3.0 * (2.0 * replaced * self.all.sample_bytes).sqrt() { gain } else { 0.0 }
+        let chance = 3.0 * (2.0 * replaced * self.all.sample_bytes).sqrt();
+        gains.map(|gain| if gain > chance { gain } else { 0.0 })
     }
 
     /// They are in a holder of this many `bytes`.
@@ -207,9 +214,9 @@ impl Located<'_> {
         let best = best.filter(|(_, all)| credit(all) > 0).map(|(_, all)| all);
         let stacks = best.into_iter().flatten().counts_by(|it| it.stack);
         let stack = stacks.into_iter().max_by_key(|&(stack, count)| (count, stack.0));
-        SampledGain {
-            pace: self.gain(marked).min(bytes as f64) / self.all.since,
-            place: stack.map(|(stack, _)| self.all.places[&stack].clone()),
-        }
+        let place = stack.map(|(stack, _)| self.all.places[&stack].clone());
+        let gains = self.even_and_whole_gain(marked);
+        let [pace, mean_pace] = gains.map(|gain| gain.min(bytes as f64) / self.all.since);
+        SampledGain { pace, mean_pace, place }
     }
 }

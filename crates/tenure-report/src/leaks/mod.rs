@@ -1,6 +1,7 @@
 //! What leaks: a verdict, and the objects that are kept, with who keeps them and who made them.
 
 mod baseline;
+mod dump_choice;
 mod dump_summary;
 mod dumps;
 mod finding;

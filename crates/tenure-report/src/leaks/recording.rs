@@ -13,7 +13,7 @@ use super::remainder::Remainder;
 use super::sites::{allocation, classes_of, site_of};
 use super::{Allocation, Leak, Leaks, Peak, Rate};
 use crate::class_names::short_name;
-use crate::growth::{GrowingPool, GrowingSite, Growth, Verdict};
+use crate::growth::{GrowingPool, GrowingSite, Growth, MAX_UNSEEN, Verdict};
 use crate::words::{SiteBasis, VerdictBasis};
 
 const MAX_SITES: usize = 5;
@@ -28,6 +28,11 @@ impl Leaks {
         let sites = if growth.late_bytes > 0 { &growth.sites[..] } else { &[] };
         let before = growth.live_bytes.filter(|_| growth.verdict != Verdict::Inconclusive);
         let before = before.map(|bytes| bytes.saturating_sub(growth.late_bytes));
+        let middle = growth.sizes.iter().rfind(|point| point.0 <= 0.5).zip(growth.sizes.last());
+        let has_risen = middle.is_some_and(|(it, last)| last.1 > it.1 * (1.0 + 2.0 * MAX_UNSEEN));
+        let made = growth.recurrence;
+        // None of the user's own code had a part in what grew.
+        let is_tools_own = made.has_runner && made.users_bytes <= made.bytes / 100.0;
         let mut report = Self {
             verdict: growth.verdict,
             advice: growth.advice.map(str::to_owned).or_else(|| how_to_dump(growth)),
@@ -35,13 +40,13 @@ impl Leaks {
             live_bytes: before.into_iter().chain(growth.live_bytes).collect(),
             detectable_bytes: growth.detectable_bytes.filter(|_| growth.verdict == Verdict::Steady),
             peak: Peak::of(growth),
-            is_tools_own: growth.is_tools_own,
+            is_tools_own,
             may_be_a_job: growth.ended_by_itself
                 && match growth.verdict {
                     Verdict::Growing => true,
-                    Verdict::Inconclusive => growth.has_risen,
+                    Verdict::Inconclusive => has_risen,
                     // Each phase of a compiler runs new code, so nothing in it recurs as a leak does.
-                    Verdict::Steady => growth.has_risen && growth.is_tools_own,
+                    Verdict::Steady => has_risen && is_tools_own,
                 },
             released: growth.released,
             growing_sites: sites.iter().take(MAX_SITES).cloned().collect(),

@@ -96,7 +96,6 @@ fn a_site_whose_samples_are_too_many_is_not_given_to_a_second_leak() {
         least_growth_bytes: growth_bytes / 10 * 8,
         stack: Vec::new(),
         classes: Vec::new(),
-        doubles: false,
         is_users: true,
     };
     let mut growth = Growth::default();

@@ -17,6 +17,7 @@ pub mod peak;
 pub(crate) mod replay;
 pub(crate) mod series;
 pub mod simulation;
+pub mod taken_dumps;
 pub(crate) mod thinned;
 pub mod timeline;
 

@@ -1,6 +1,7 @@
 //! The verdict's error rates on simulated heaps, and the things that must not change it.
 
 mod program;
+mod steps;
 mod watcher;
 
 use std::collections::BTreeMap;

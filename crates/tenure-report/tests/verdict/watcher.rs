@@ -33,8 +33,9 @@ pub struct Watcher {
     pub origin: Origin,
     /// The share of dead objects in a collected heap has risen to this by the end.
     pub dead_space: f64,
-    /// Native memory, by the share of the work.
+    /// Native memory, and buffers that objects own, by the share of the work.
     pub native: fn(f64) -> f64,
+    pub buffers: fn(f64) -> f64,
 }
 
 impl Watcher {
@@ -53,6 +54,7 @@ impl Watcher {
             origin: Origin::User,
             dead_space: 0.0,
             native: |_| 20e6,
+            buffers: |_| 0.0,
         }
     }
 
@@ -103,8 +105,12 @@ impl Watcher {
                 }
                 previous = ms;
             }
-            let native = (self.native)(step as f64 / STEPS as f64) as u64;
-            let outside = vec![Pool { name: "native".into(), bytes: native, owned: false }];
+            let pool = |name: &str, size: fn(f64) -> f64, owned| {
+                let bytes = size(step as f64 / STEPS as f64) as u64;
+                Pool { name: name.into(), bytes, owned }
+            };
+            let outside =
+                vec![pool("native", self.native, false), pool("buffers", self.buffers, true)];
             let allocated = Some((work * self.paces[0] + idle_ms(step) * self.paces[1]) as u64);
             let garbage = if collected { 0.0 } else { 1e6 + (step * 7 % 10) as f64 * 1e6 };
             let dead = live * self.dead_space * step as f64 / STEPS as f64;

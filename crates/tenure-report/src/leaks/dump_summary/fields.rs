@@ -3,10 +3,7 @@
 use rustc_hash::FxHashMap;
 use tenure_heap::Field;
 
-use super::{MIN_GAIN, MIN_GAIN_PARTS};
-
-/// Entries with no more objects than before may only have been replaced by somewhat larger ones.
-const MIN_BYTES_PARTS: u64 = 4;
+use super::{MIN_BYTES_PARTS, MIN_GAIN, MIN_GAIN_PARTS};
 
 /// The fields of all of a dump's clusters.
 #[derive(Default)]

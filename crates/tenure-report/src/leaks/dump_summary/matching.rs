@@ -28,8 +28,15 @@ impl DumpSummary {
         all.truncate(later.sizes.len());
         for (one, size) in all.iter_mut().zip(&later.sizes) {
             if let Some((field, _)) = &size.field {
-                (one.bytes, one.is_sure) =
-                    (self.fields.earlier(field).map_or(0, |it| it.bytes), true);
+                // Its largest contents may have been a cluster of their own, under the same name.
+                let [then, now] = [&old, &new].map(|all| {
+                    let is_alike = |it: &&&Size| {
+                        it.field.is_none() && it.holders.first() == size.holders.first()
+                    };
+                    all.iter().filter(is_alike).map(|it| it.bytes).sum::<u64>()
+                });
+                let inside = self.fields.earlier(field).map_or(0, |it| it.bytes);
+                (one.bytes, one.is_sure) = (inside + then.saturating_sub(now), true);
             }
         }
         all

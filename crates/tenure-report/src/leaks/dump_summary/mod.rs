@@ -18,6 +18,8 @@ const MIN_GAIN: u64 = 32_000;
 const MIN_GAIN_PARTS: u64 = 25;
 /// Fewer objects may be containers that grow inside.
 const MIN_ENTRIES: u64 = 64;
+/// Entries with no more objects than before may only have been replaced by somewhat larger ones.
+const MIN_BYTES_PARTS: u64 = 4;
 
 /// Bytes, by the name that a class has in any dump.
 type ClassBytes = FxHashMap<String, u64>;
@@ -149,17 +151,28 @@ impl DumpSummary {
     /// totals of its classes, which depend on no path.
     pub fn all_gains(&self, later: &Self) -> Vec<u64> {
         let pairs = Vec::from_iter(later.sizes.iter().zip(self.matches(later)));
+        let claim = |(new, before): &(&Size, Match), class: &str| {
+            let had = before.size.map_or(0, |it| of(&it.classes, class));
+            let more = of(&new.classes, class).saturating_sub(had);
+            if before.is_sure { more.min(new.bytes.saturating_sub(before.bytes)) } else { 0 }
+        };
         let mut claimed = ClassBytes::default();
-        for (new, before) in pairs.iter().filter(|it| it.1.is_sure) {
-            for (class, bytes) in &new.classes {
-                let more = bytes.saturating_sub(before.size.map_or(0, |it| of(&it.classes, class)));
-                *claimed.entry(class.clone()).or_default() +=
-                    more.min(new.bytes.saturating_sub(before.bytes));
+        for pair in &pairs {
+            for class in pair.0.classes.keys() {
+                *claimed.entry(class.clone()).or_default() += claim(pair, class);
             }
         }
-        let gain = |&(size, Match { size: before, bytes, is_sure }): &(&Size, Match)| {
+        let gain = |pair: &(&Size, Match)| {
+            let &(size, Match { size: before, bytes, is_sure }) = pair;
+            // The same entries may only have come to own what they shared.
+            let has_no_more = before.is_some_and(|it| {
+                it.class == size.class && (MIN_ENTRIES..=it.count).contains(&size.count)
+            });
             // What the others have surely gained is not also this one's.
-            let others = |class: &str| if is_sure { 0 } else { of(&claimed, class) };
+            let others = |class: &str| match is_sure && !has_no_more {
+                true => 0,
+                false => of(&claimed, class).saturating_sub(claim(pair, class)),
+            };
             let gained = |class: &str| self.class_gain(later, class).saturating_sub(others(class));
             let outside = size.bytes.saturating_sub(size.classes.values().sum());
             let by_classes: u64 =
@@ -168,12 +181,7 @@ impl DumpSummary {
                 gained(&size.class) as f64 / of(&size.classes, &size.class).max(1) as f64;
             let by_path = match before {
                 _ if size.field.is_some() => size.bytes.saturating_sub(bytes),
-                // The same entries may have come to own what they shared.
-                Some(it)
-                    if it.class == size.class && (MIN_ENTRIES..=it.count).contains(&size.count) =>
-                {
-                    0
-                }
+                _ if has_no_more && size.bytes <= bytes + bytes / MIN_BYTES_PARTS => 0,
                 Some(it) if it.class == size.class => size.bytes.saturating_sub(bytes),
                 // The same objects may only be grouped in another way, so its own class must have gained.
                 _ => {
@@ -291,6 +299,27 @@ fn a_holder_s_gain_shows_though_the_earlier_dump_is_full_of_temporary_objects() 
     };
     assert_eq!(dump(4000, 9_000_000).gains(&dump(5000, 0)), [1_000_000]);
     assert_eq!(dump(4000, 9_000_000).gains(&dump(4000, 0)), [0]);
+}
+
+#[test]
+fn the_same_entries_gain_only_what_is_new_in_the_heap() {
+    let dump = |own: u64, shared: u64| {
+        let classes = |strings| ClassBytes::from_iter([("String".into(), strings)]);
+        let (holders, class) = (vec!["tests".into()], "Test".into());
+        let size = Size {
+            holders,
+            class,
+            count: 500,
+            bytes: own,
+            classes: classes(own),
+            ..Size::default()
+        };
+        DumpSummary { classes: classes(own + shared), sizes: vec![size], ..DumpSummary::default() }
+    };
+    let before = dump(2_000_000, 3_000_000);
+    assert_eq!(before.gains(&dump(4_000_000, 3_000_000)), [2_000_000]);
+    assert_eq!(before.gains(&dump(4_000_000, 1_000_000)), [0]);
+    assert_eq!(before.gains(&dump(2_200_000, 3_000_000)), [0]);
 }
 
 #[test]

@@ -1,0 +1,40 @@
+//! A size that stands still between steps, as an array does that is copied when it is full, or a pool
+//! that takes memory in chunks. No line fits it, but its steps have a rhythm.
+
+use super::trend::{Point, STARTED, Trend, floors, lasting};
+
+/// A rise of less than this share of the largest is a standstill.
+const STILL: f64 = 1.0 / 8.0;
+/// The next step is overdue after this multiple of the time in which it was expected.
+const OVERDUE: f64 = 1.25;
+
+/// When the size stepped up for good from one standstill to the next, and by how much.
+pub fn steps(points: &[Point]) -> Vec<Point> {
+    let points = floors(points);
+    let floor = lasting(&points);
+    let rise = |at: usize| floor.get(at).map_or(0.0, |it| it.1 - floor[at - 1].1);
+    let late = (1..points.len()).filter(|&at| points[at].0 > STARTED);
+    let least = STILL * late.map(rise).fold(0.0, f64::max);
+    let is_still = |at| rise(at) <= least && points[at - 1].1 - floor[at - 1].1 <= 4.0 * least;
+    let is_step = |&at: &usize| rise(at) > least && is_still(at - 1) && is_still(at + 1);
+    (2..points.len()).filter(is_step).map(|at| (points[at].0, rise(at))).collect()
+}
+
+/// The mean pace since the third last step, if the gaps have grown as the steps have and the next is still due.
+pub fn rhythm(points: &[Point]) -> Option<Trend> {
+    let ([.., first, second, last], (end, _)) = (&steps(points)[..], points.last()?) else {
+        return None;
+    };
+    let (longer, higher) = ((last.0 - second.0) / (second.0 - first.0), last.1 / second.1);
+    let is_due = end - last.0 <= OVERDUE * (last.0 - second.0) * longer.min(higher);
+    let best = (second.1 + last.1) / (end - first.0);
+    let trend = Trend { low: best / 2.0, best, high: 2.0 * best, ..Trend::default() };
+    (is_due && (0.5..2.0).contains(&(longer / higher)) && first.0 < end / 2.0).then_some(trend)
+}
+
+/// One step of less than `most` is no trend, as when a table is copied. This leaves out the largest `since` then.
+pub fn without_step(points: &[Point], since: f64, most: f64) -> Vec<Point> {
+    let late = steps(points).into_iter().filter(|it| it.0 > since && it.1 < most);
+    let (at, rise) = late.max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
+    points.iter().map(|it| (it.0, if it.0 >= at { it.1 - rise } else { it.1 })).collect()
+}

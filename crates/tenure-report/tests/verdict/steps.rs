@@ -1,0 +1,42 @@
+//! Sizes that stand still between steps.
+
+use tenure_report::growth::Verdict::{Growing, Steady};
+
+use crate::program::{Program, Random, STEPS};
+use crate::watcher::Watcher;
+use crate::{verdict, with};
+
+/// An array that is copied to one `factor` times its size when it is full, for the last time at step `last`.
+fn array(factor: f64, last: f64) -> Program {
+    let mut copies = [0.0; STEPS];
+    (0..8).for_each(|back| copies[(last / factor.powi(back)) as usize] = 24e6 / factor.powi(back));
+    let next = |at: usize| (at + 1..STEPS).find(|&it| copies[it] > 0.0).unwrap_or(usize::MAX);
+    with(|at| (copies[at], next(at)))
+}
+
+#[test]
+fn an_array_that_keeps_being_copied_grows_whenever_that_last_happened() {
+    for (factor, earliest) in [(2.0, 205), (1.5, 270)] {
+        for last in (earliest..STEPS).step_by(12) {
+            let verdict = verdict(&array(factor, last as f64), Watcher::new(60e3));
+            assert_eq!(verdict, Growing, "by {factor} at {last}");
+        }
+    }
+}
+
+#[test]
+fn an_array_whose_next_copy_is_overdue_is_steady() {
+    for last in [60.0, 100.0, 140.0] {
+        assert_eq!(verdict(&array(2.0, last), Watcher::new(60e3)), Steady, "{last}");
+    }
+}
+
+#[test]
+fn a_pool_that_keeps_taking_chunks_is_never_steady() {
+    let requests = with(|at| (1e3, at + 1));
+    let judge =
+        |buffers| Watcher { buffers, ..Watcher::new(30e3) }.judge(&requests, &mut Random(1));
+    assert_eq!(judge(|share| (share * 3.4 + 1.0).floor() * 4e6).verdict, Growing);
+    assert_ne!(judge(|share| (share * 2.9 + 1.0).floor() * 4e6).verdict, Steady);
+    assert_eq!(judge(|share| (share.min(0.15) * 20.0 + 1.0).floor() * 4e6).verdict, Steady);
+}
