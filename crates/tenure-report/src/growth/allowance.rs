@@ -49,17 +49,15 @@ impl Allowance {
         most.min(slope - self.loading - notes)
     }
 
-    /// The same for a trend, and the tolerance to judge it by.
-    pub fn apply(&self, trend: Trend, ages: Option<Trend>) -> (Trend, Tolerance) {
-        let (mut trend, mut tolerance) = (trend.map(|it| self.net(it)), self.by_cause);
-        if self.is_starting {
-            trend.low = trend.low.min(0.0);
-        }
+    /// The same for a trend, and the tolerance to judge it by. `by_age` is the pace that the ages show.
+    pub fn apply(&self, trend: Trend, by_age: f64) -> (Trend, Tolerance) {
+        let all = [trend.low, trend.best, trend.high, trend.usual];
+        let [low, best, high, usual] = all.map(|slope| self.net(slope));
+        let low = if self.is_starting { low.min(0.0) } else { low };
         // In a small heap that swings, samples can show no less. That will do if nothing hints at more.
-        if trend.best < self.strict.growing && ages.is_none_or(|it| it.best < self.least / 2.0) {
-            tolerance.steady = tolerance.steady.max(self.least);
-        }
-        (trend, tolerance)
+        let is_calm = best < self.strict.growing && by_age < self.least / 2.0;
+        let steady = self.by_cause.steady.max(if is_calm { self.least } else { 0.0 });
+        (Trend { low, best, high, usual, ..trend }, Tolerance { steady, ..self.by_cause })
     }
 
     /// Compilers take native memory as a program starts, so that has the heap's wider tolerance too.

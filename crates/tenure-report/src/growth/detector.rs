@@ -8,6 +8,7 @@ use super::heap::Evidence;
 use super::history::{History, Span};
 use super::recurrence::Recurrence;
 use super::site_search::SiteSearch;
+use super::steps::rise;
 use super::tolerance::Scale;
 use super::trend::before_shutdown;
 use super::{Growth, SiteSizes};
@@ -139,12 +140,12 @@ impl GrowthDetector {
             growth = Growth { advice, live_bytes, detectable_bytes, ..Growth::default() };
         }
         if growth.late_bytes > 0 {
-            let busy = all.iter().filter(|site| search.rise(site, 2.0 / 3.0) > 0.0);
+            let busy = all.iter().filter(|site| rise(&search.points(site), 2.0 / 3.0) > 0.0);
             let (catalog, gains) = (&run.catalog, self.censuses.gains(growth.late_bytes));
             let place =
                 |it: &SiteTally| (catalog.site_position(it.site), catalog.user_frame(it.heaviest));
             growth.busy_sites = busy.map(place).collect();
-            growth.large_sites.extend(search.until(held.0).by_size().filter(|_| !growth.released));
+            growth.large_sites.extend(search.by_size().filter(|_| !growth.released));
             let gains = gains.filter(|it| growth.is_comparable(it.0) && !growth.released);
             let names = catalog.classes.iter().map(|class| class.name.clone());
             growth.class_gains = gains.map(|it| names.zip(it.1).into_grouping_map().sum());

@@ -56,8 +56,8 @@ impl Evidence<'_> {
 
         let allowance = Allowance::new(search, self.recurrence, strict);
         let surely = sites.iter().map(|site| 3.0 * site.least_growth_bytes as f64).sum();
-        let (trend, ages) = self.trend(scale.error, strict, surely);
-        let ((trend, tolerance), by_cause) = (allowance.apply(trend, ages), allowance.by_cause);
+        let (trend, by_age) = self.trend(scale.error, strict, surely);
+        let ((trend, tolerance), by_cause) = (allowance.apply(trend, by_age), allowance.by_cause);
         let steps = rhythm(sizes)
             .filter(|it| trend.low.max(0.0) <= tolerance.growing && it.low > tolerance.growing);
         let trend = steps.unwrap_or(trend);
@@ -65,7 +65,7 @@ impl Evidence<'_> {
         let is_likely = is_watched && trend.usual > by_cause.growing;
         let least = if is_likely { Verdict::Inconclusive } else { Verdict::Steady };
         let own = tolerance.verdict(trend).max(least);
-        let pools = Pools::judge(memory, search, (scale, tolerance), allowance.of_unowned());
+        let pools = Pools::judge(&self, (scale, tolerance), allowance.of_unowned());
         let verdict = own.max(pools.verdict);
 
         let at_sites = allowance.net(sites.iter().map(|it| 3.0 * it.growth_bytes as f64).sum());
@@ -109,8 +109,8 @@ impl Evidence<'_> {
         }
     }
 
-    /// That of the sizes, narrowed by that of the ages, which comes second if it was needed.
-    fn trend(&self, error: f64, strict: Tolerance, at_sites: f64) -> (Trend, Option<Trend>) {
+    /// That of the sizes, narrowed by the ages, and the pace that those show.
+    fn trend(&self, error: f64, strict: Tolerance, at_sites: f64) -> (Trend, f64) {
         let Self { search, held: (end, held), .. } = *self;
         let source = search.run.capabilities();
         let step = if source.watched { strict.growing } else { 0.0 };
@@ -118,7 +118,7 @@ impl Evidence<'_> {
         // A size that stood still says more than samples can.
         let moved = sizes.usual.max(sizes.best).max(sizes.swing);
         let asked = self.objects.filter(|_| sizes.high >= strict.steady || moved >= step / 2.0);
-        let Some(objects) = asked else { return (sizes, None) };
+        let Some(objects) = asked else { return (sizes, 0.0) };
         let ages = objects.ages(search.span, self.sizes, search.sample_bytes);
         let low = self.outgrowth(objects).min(ages.best / 2.0);
         let is_shown = sizes.points == 0 && low > MIN_SAMPLES / 2.0 * search.sample_bytes;
@@ -127,7 +127,7 @@ impl Evidence<'_> {
         let dead =
             2.0 * objects.died_old(search.span.work(0.5)).min(source.runtime.dead_space * held);
         let low = (both.low - dead).max(ages.low.max(at_sites).min(both.low));
-        (Trend { low, usual: both.usual.min(ages.high) - dead, ..both }, Some(ages))
+        (Trend { low, usual: both.usual.min(ages.high) - dead, ..both }, ages.best)
     }
 
     /// With too few collections for a trend: the pace at which the last size passed a late one that still

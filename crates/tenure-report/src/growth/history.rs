@@ -72,30 +72,29 @@ impl<const N: usize> History<N> {
     /// at most what any period has left alive. `sample` is the bytes that one stands for, or 0.
     pub fn ages(&self, span: Span, points: &[Point], sample: f64) -> Trend {
         let at = |series: &Series<N>, share| series.before(span.work(share)) as f64;
-        let old: Vec<_> = points.iter().map(|point| (point.0, at(&self.old, point.0))).collect();
+        let old = Vec::from_iter(points.iter().map(|it| (it.0, at(&self.old, it.0) / OLD)));
+        let end = points.last().map_or(0.0, |last| last.0);
         // Samples that replace others do so only roughly.
-        let most = old.iter().fold(0.0, |most, it| it.1.max(most));
-        let replaced = old.last().map_or(0.0, |end| at(&self.dead, end.0).min(most));
+        let replaced = at(&self.dead, end).min(OLD * old.iter().fold(0.0, |a, b| b.1.max(a)));
         let error = (sample * (replaced / 4.0 + sample)).sqrt() / 2.0;
-        let mut trend = Trend::of(&old, error).map(|slope| slope / OLD);
+        let trend = Trend::of(&old, error / OLD);
         // What a shutdown let go is missing from the survivors of some period.
         let (share, held) = old.iter().rfind(|point| point.0 < 1.0).copied().unwrap_or_default();
-        let released = (held - at(&self.survivors, OLD * share)).max(0.0) / (OLD * share.max(0.5));
-        // Three standard deviations.
-        let chance = |bytes: f64| 3.0 * (sample * (bytes + sample)).sqrt();
-        let left = PERIODS.map(|(from, to)| {
-            let bytes =
-                at(&self.survivors, to) - at(&self.survivors, from) + released * (to - from);
-            (bytes / (to - from), chance(bytes) / (to - from))
-        });
-        trend.high = left.iter().map(|it| it.0 + it.1).fold(f64::INFINITY, f64::min);
+        let released = (held - at(&self.survivors, OLD * share) / OLD).max(0.0) / share.max(0.5);
+        let kept = |share: f64| at(&self.survivors, share) + released * share;
+        let left = PERIODS.map(|(from, to)| (kept(to) - kept(from), to - from));
+        let least = |deviations: f64| {
+            let most = |bytes: f64| bytes + deviations * (sample * (bytes + sample)).sqrt();
+            left.iter().map(|&(bytes, length)| most(bytes) / length).fold(f64::INFINITY, f64::min)
+        };
         // Old bytes that rise faster than that are a cache's. With no samples, they may be a table's.
-        trend.low =
-            if trend.low > trend.high && sample > 0.0 { 0.0 } else { trend.low.min(trend.high) };
-        let least = left.iter().map(|it| it.0).fold(f64::INFINITY, f64::min);
-        trend.best = if trend.low > 0.0 { trend.best.min(trend.high) } else { least };
+        let high = least(3.0);
+        let low = if trend.low > high && sample > 0.0 { 0.0 } else { trend.low.min(high) };
+        // If the size did not fall, what went was more likely a batch.
+        let usual = least(0.0) - if end < 1.0 { 0.0 } else { released };
+        let best = if low > 0.0 { trend.best.min(high) } else { usual };
         // With no late measurement in the midst of the work, a leak may have come and gone unseen.
         let is_seen = points.iter().any(|it| (0.5..1.0 - 0.5 / CELLS).contains(&it.0));
-        Trend { high: if is_seen { trend.high } else { f64::INFINITY }, ..trend }
+        Trend { low, best, high: if is_seen { high } else { f64::INFINITY }, ..trend }
     }
 }

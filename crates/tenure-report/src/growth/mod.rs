@@ -62,7 +62,7 @@ pub struct Growth {
     /// The fastest first.
     pub sites: Vec<GrowingSite>,
     pub pools: Vec<GrowingPool>,
-    /// The sites with the most live bytes, growing or not. `growth_bytes` is what was born late.
+    /// The sites with the most live bytes, growing or not.
     pub large_sites: Vec<GrowingSite>,
     /// The sites that gained anything in the last third, each with the user's frame if it is a library's.
     pub busy_sites: Vec<(CodePosition, Option<CodePosition>)>,

@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 
-use super::site_search::SiteSearch;
+use super::heap::Evidence;
 use super::steps::{rhythm, steps, without_step};
 use super::tolerance::{Scale, Tolerance};
 use super::trend::{FEW, STARTED, Trend, before_shutdown};
 use super::{Verdict, late_part};
-use crate::recording::memory::{MemoryHistory, Sizes};
+use crate::recording::memory::Sizes;
 
 /// Compilers take memory and give some back. Such a size wanders by this many of its largest fall.
 const SWINGS: f64 = 6.0;
@@ -34,14 +34,10 @@ pub struct Pools {
 
 impl Pools {
     /// Those that objects own are judged as the `heap` is. The others may also gain what is `allowed`.
-    pub fn judge(
-        memory: Option<&MemoryHistory>,
-        SiteSearch { run, whole: span, .. }: SiteSearch,
-        heap: (Scale, Tolerance),
-        allowed: f64,
-    ) -> Self {
+    pub fn judge(evidence: &Evidence, heap: (Scale, Tolerance), allowed: f64) -> Self {
+        let (run, span) = (evidence.search.run, evidence.search.whole);
         let mut all = Self { verdict: Verdict::Steady, ..Self::default() };
-        let Some(memory) = memory else { return all };
+        let Some(memory) = evidence.memory else { return all };
         let largest = |sizes: &[Sizes]| sizes.iter().map(|at| at.heap_bytes).max().unwrap_or(0);
         let garbage = largest(&memory.sizes).saturating_sub(largest(&memory.live));
         let uncounted = garbage as f64 * run.capabilities().runtime.uncounted_copies;
@@ -67,9 +63,8 @@ impl Pools {
             } else {
                 // Over a few collections, it may rise with a compiler's work alone.
                 let seen = if trend.points < FEW { 0.0 } else { trend.best };
-                let sizes = points(&memory.sizes);
-                trend =
-                    Trend::of(&without_step(before_shutdown(&sizes, error), 0.0, f64::MAX), error);
+                let sizes = before_shutdown(&points(&memory.sizes), error).to_vec();
+                trend = Trend::of(&without_step(&sizes, 0.0, f64::MAX), error);
                 let low = trend.low.min(seen) - uncounted - SWINGS * trend.swing;
                 // It is too rough to be inconclusive, and stand in the way of a verdict on the heap.
                 let is_growing = low > Scale::UNOWNED.tolerance(held).growing.max(allowed);

@@ -9,7 +9,7 @@ use tenure_recording::{FrameId, Origin};
 use super::history::Span;
 use super::late_part;
 use super::site_sizes::SiteSizes;
-use super::steps::rhythm;
+use super::steps::{rhythm, rise};
 use super::trend::{Point, Trend, before_shutdown, lasting};
 use crate::recording::CodePosition;
 use crate::recording::allocs::SiteTally;
@@ -74,19 +74,16 @@ impl SiteSearch<'_> {
             let trend = trend.or_else(|| rhythm(&points).filter(|_| is_exact))?;
             Some((late_part(trend.best.min(held * 3.0)), held as u64))
         };
-        let rising = |it: &&SiteTally| !self.is_loading(it) && self.rise(it, 0.25) > 0.0;
+        let rising = |it: &&SiteTally| !self.is_loading(it) && rise(&self.points(it), 0.25) > 0.0;
         let found = self.all.iter().filter(rising).filter_map(|site| Some((measure(site)?, site)));
         let found = Vec::from_iter(found.sorted_by_key(|it| Reverse(it.0.0)).take(MAX_SITES));
         let large = found.iter().filter(|it| it.0.0 >= (found[0].0.0 / 50).max(1));
         large.map(|&(sizes, site)| self.describe(site, sizes)).collect()
     }
 
-    /// With what each gained in the last third.
     pub fn by_size(self) -> impl Iterator<Item = GrowingSite> {
         let large = self.all.iter().take(MAX_SITES).filter(|site| site.tally.live_bytes > 0);
-        large.map(move |it| {
-            self.describe(it, (self.rise(it, 2.0 / 3.0) as u64, it.tally.live_bytes))
-        })
+        large.map(move |it| self.describe(it, (0, it.tally.live_bytes)))
     }
 
     /// The late pace of all sites that load code, which ends by itself.
@@ -95,19 +92,13 @@ impl SiteSearch<'_> {
         loading.map(|site| Trend::of(&self.points(site), 0.0).best.max(0.0)).sum()
     }
 
-    /// What it has gained since this share of the work.
-    pub fn rise(self, site: &SiteTally, since: f64) -> f64 {
-        let floor = lasting(&self.points(site));
-        floor.iter().find(|it| it.0 >= since).map_or(0.0, |it| floor[floor.len() - 1].1 - it.1)
-    }
-
     /// From when it gained what it has kept since, and how much.
     pub fn rises(self, site: &SiteTally) -> Vec<Point> {
         let floor = lasting(&self.sizes(site)).into_iter().tuple_windows();
         floor.map(|(from, to)| (from.0, to.1 - from.1)).filter(|it| it.1 > 0.0).collect()
     }
 
-    fn points(self, site: &SiteTally) -> Vec<Point> {
+    pub fn points(self, site: &SiteTally) -> Vec<Point> {
         before_shutdown(&self.sizes(site), 0.0).to_vec()
     }
 

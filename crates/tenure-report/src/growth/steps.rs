@@ -8,6 +8,12 @@ const STILL: f64 = 1.0 / 8.0;
 /// The next step is overdue after this multiple of the time in which it was expected.
 const OVERDUE: f64 = 1.25;
 
+/// What a size has gained for good `since` a share of the work.
+pub fn rise(points: &[Point], since: f64) -> f64 {
+    let floor = lasting(points);
+    floor.iter().find(|it| it.0 >= since).map_or(0.0, |it| floor[floor.len() - 1].1 - it.1)
+}
+
 /// When the size stepped up for good from one standstill to the next, and by how much.
 pub fn steps(points: &[Point]) -> Vec<Point> {
     let points = floors(points);
@@ -20,21 +26,23 @@ pub fn steps(points: &[Point]) -> Vec<Point> {
     (2..points.len()).filter(is_step).map(|at| (points[at].0, rise(at))).collect()
 }
 
-/// The mean pace since the third last step, if the gaps have grown as the steps have and the next is still due.
+/// The pace over the last three steps, if the gaps have grown as the steps have and the next is still due.
 pub fn rhythm(points: &[Point]) -> Option<Trend> {
     let ([.., first, second, last], (end, _)) = (&steps(points)[..], points.last()?) else {
         return None;
     };
     let (longer, higher) = ((last.0 - second.0) / (second.0 - first.0), last.1 / second.1);
-    let is_due = end - last.0 <= OVERDUE * (last.0 - second.0) * longer.min(higher);
-    let best = (second.1 + last.1) / (end - first.0);
+    // Each step makes room for what comes after it.
+    let best = (first.1 + second.1) / (last.0 - first.0);
+    let is_due = best * (end - last.0) <= OVERDUE * last.1;
     let trend = Trend { low: best / 2.0, best, high: 2.0 * best, ..Trend::default() };
     (is_due && (0.5..2.0).contains(&(longer / higher)) && first.0 < end / 2.0).then_some(trend)
 }
 
-/// One step of less than `most` is no trend, as when a table is copied. This leaves out the largest `since` then.
+/// One step is no trend, as when a table is copied. So the largest `since` then goes, unless the size gained `most`.
 pub fn without_step(points: &[Point], since: f64, most: f64) -> Vec<Point> {
-    let late = steps(points).into_iter().filter(|it| it.0 > since && it.1 < most);
+    let gain = rise(points, since);
+    let late = steps(points).into_iter().filter(|it| it.0 > since && it.1.max(gain) < most);
     let (at, rise) = late.max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
     points.iter().map(|it| (it.0, if it.0 >= at { it.1 - rise } else { it.1 })).collect()
 }

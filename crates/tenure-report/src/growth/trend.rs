@@ -79,10 +79,11 @@ impl Trend {
     pub fn with_age(self, ages: Self) -> Self {
         let is_even = self.low > self.best / 2.0 && self.swing < self.best / 8.0;
         let is_sharper = ages.high - ages.low < self.high - self.low;
+        let is_lagging = ages.best > 2.0 * self.high + 4.0 * self.swing;
         let is_near = 2.0 * ages.high > self.low;
         match () {
-            // Ages lag, so they do not overrule a size that has clearly come to a stand.
-            () if ages.low > self.high && self.high - self.low < ages.low / 4.0 => self,
+            // Ages lag, so they still rise fast in a cache that has filled. That only raises a doubt.
+            () if is_lagging => Self { high: self.high.max(ages.low), ..self },
             // A queue that falls behind leaves nothing old. Batches only rise evenly by chance.
             () if ages.high < self.low && is_even && self.points >= MANY => self,
             // Few samples may fall a little short by chance.
@@ -101,11 +102,6 @@ impl Trend {
             }
         }
     }
-
-    pub fn map(self, change: impl Fn(f64) -> f64) -> Self {
-        let [low, best, high, usual] = [self.low, self.best, self.high, self.usual].map(change);
-        Self { low, best, high, usual, ..self }
-    }
 }
 
 /// Without a fall at the very end that is unlike any before it, as a program shuts down or goes idle.
@@ -114,8 +110,9 @@ pub fn before_shutdown(points: &[Point], error: f64) -> &[Point] {
     let highest = (first..points.len()).max_by(|&a, &b| points[a].1.total_cmp(&points[b].1));
     let Some((at, &(end, left))) = highest.zip(points.last()) else { return points };
     // What a shutdown lets go came at a pace. A point that rose much faster than that caught a burst.
+    let base = points.iter().find(|it| it.0 >= STARTED).map_or(left, |it| it.1.min(left));
     let (before, peak) = (points[at.saturating_sub(1)], points[at]);
-    let by_pace = (before.1 - left) * (peak.0 - before.0).max(1.0 - ENDING) / before.0;
+    let by_pace = (before.1 - base) * (peak.0 - before.0).max(1.0 - ENDING) / before.0;
     let is_burst = before.0 > WINDOWS[0] && peak.0 < end && peak.1 - before.1 > 4.0 * by_pace;
     let top = if is_burst { before } else { peak };
     // After a long gap, a size that is about where it was has stopped growing.
@@ -127,15 +124,11 @@ pub fn before_shutdown(points: &[Point], error: f64) -> &[Point] {
     &points[..=points.iter().rposition(is_held).unwrap_or(at)]
 }
 
-/// Theil and Sen's slope if Mann and Kendall's test finds a rise, and else the least of all. `late` must keep it,
-/// and counts for less if it is short.
+/// Theil and Sen's slope. `late` must keep it, and counts for less if it is short.
 fn usual_pace(points: &[Point], late: &[Point]) -> f64 {
-    let n = points.len() as f64;
-    let lead: f64 = slopes(points).map(|slope| if slope > 0.0 { 1.0 } else { -1.0 }).sum();
-    let is_rise = lead > 1.64 * (n * (n - 1.0) * (2.0 * n + 5.0) / 18.0).sqrt();
     let pace = |of: &[Point]| {
         let all = Vec::from_iter(slopes(of).sorted_by(f64::total_cmp));
-        all[if is_rise { all.len() / 2 } else { 0 }]
+        all[all.len() / 2]
     };
     let span = late[late.len() - 1].0 - late[0].0;
     pace(points).min(pace(late) * (span / (1.0 - WINDOWS[1])).min(1.0))
@@ -182,8 +175,7 @@ fn robust(points: &[Point], error: f64) -> Trend {
 /// With gaps of an unknown size, a line's likelihood falls as a power of its mean gap.
 fn fit(points: &[Point], error: f64) -> Trend {
     let count = points.len() as f64;
-    let mean =
-        points.iter().fold((0.0, 0.0), |sum, it| (sum.0 + it.0 / count, sum.1 + it.1 / count));
+    let mean = points.iter().fold((0.0, 0.0), |at, it| (at.0 + it.0 / count, at.1 + it.1 / count));
     let gap = |slope: f64| {
         let below = points.iter().map(|point| mean.1 + slope * (point.0 - mean.0) - point.1);
         below.fold(0.0, f64::max)

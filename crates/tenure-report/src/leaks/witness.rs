@@ -24,6 +24,8 @@ impl Growth {
         let HolderGains { baseline, since, last, found, gains, sampled, .. } = pair;
         let third = third.and_then(|(it, since)| Some((it.latest()?.gains(last), *since)));
         let pace = |at: usize| gains[at] as f64 / since;
+        // What a holder gained in start-up would match the late sites only by chance.
+        let at_sites = if *since <= 1.0 - made.started { at_sites } else { 0.0 };
         let is_even = |at: usize| {
             // Every holder began empty. That will do for a third dump, if the samples agree.
             let whole = (found[at].retained + found[at].outside_bytes) as f64;
