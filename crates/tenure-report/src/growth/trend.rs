@@ -80,14 +80,13 @@ impl Trend {
         let is_even = self.low > self.best / 2.0 && self.swing < self.best / 8.0;
         let is_sharper = ages.high - ages.low < self.high - self.low;
         let is_lagging = ages.best > 2.0 * self.high + 4.0 * self.swing;
-        let is_near = 2.0 * ages.high > self.low;
         match () {
             // Ages lag, so they still rise fast in a cache that has filled. That only raises a doubt.
             () if is_lagging => Self { high: self.high.max(ages.low), ..self },
             // A queue that falls behind leaves nothing old. Batches only rise evenly by chance.
             () if ages.high < self.low && is_even && self.points >= MANY => self,
             // Few samples may fall a little short by chance.
-            () if ages.high < self.low && (is_even || !is_sharper && is_near) => {
+            () if ages.high < self.low && is_even => {
                 Self { low: ages.low.max(2.0 * ages.best - ages.high), ..self }
             }
             () if ages.high < self.low => Self { usual: self.usual.min(ages.best), ..ages },

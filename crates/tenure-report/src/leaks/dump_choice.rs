@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use tenure_recording::{DumpEvent, files};
 
-use crate::growth::{Growth, Point, Verdict};
+use crate::growth::{Growth, Point, Verdict, WINDOWS};
 use crate::recording::taken_dumps::TakenDump;
 
 /// As shares of the work before the later dump: the best time for a baseline, the last that leaves
@@ -60,10 +60,12 @@ impl Growth {
             let first = self.recurrence.started.max(if is_warm(one) { 0.0 } else { WARM });
             (first..LATEST * end).contains(&one.share) && exists(&one.name)
         };
+        // As in the trend test, it is the last quarter or so that shows a cache to be full.
+        let ideal = end * if self.verdict == Verdict::Growing { BEST } else { WINDOWS[1] };
         let misfit = |one: &&TakenDump| {
             // A size that rises in steps may have taken none since.
             let is_level = last.live_bytes < one.live_bytes + self.late_bytes / 4;
-            (is_level, !is_warm(one), (1000.0 * (one.share - BEST * end).abs()) as u64)
+            (is_level, !is_warm(one), (1000.0 * (one.share - ideal).abs()) as u64)
         };
         let best = self.dumps.iter().filter(serves).min_by_key(misfit)?;
         Some((&best.name, end - best.share))

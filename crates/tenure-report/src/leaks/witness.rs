@@ -20,18 +20,14 @@ impl Growth {
         pair: &HolderGains,
         third: Option<&Earlier<DumpSeries>>,
     ) -> Option<Vec<usize>> {
-        let (Doubt { most, at_sites, by_cause, proven }, made) = (self.doubt?, self.recurrence);
+        let Doubt { most, at_sites, by_cause, proven } = self.doubt?;
         let HolderGains { baseline, since, last, found, gains, sampled, .. } = pair;
         let third = third.and_then(|(it, since)| Some((it.latest()?.gains(last), *since)));
         let pace = |at: usize| gains[at] as f64 / since;
         // What a holder gained in start-up would match the late sites only by chance.
-        let at_sites = if *since <= 1.0 - made.started { at_sites } else { 0.0 };
+        let at_sites = if *since <= 1.0 - self.recurrence.started { at_sites } else { 0.0 };
         let is_even = |at: usize| {
-            // Every holder began empty. That will do for a third dump, if the samples agree.
-            let whole = (found[at].retained + found[at].outside_bytes) as f64;
-            let start = Some((whole, 1.0 - made.started))
-                .filter(|_| made.bytes > pace(at) / 2.0 && *since <= 1.0 - WARM);
-            let other = third.as_ref().map(|(gains, since)| (gains[at] as f64, *since)).or(start);
+            let other = third.as_ref().map(|(gains, since)| (gains[at] as f64, *since));
             let is_kept = other.is_some_and(|it| keeps_pace((gains[at] as f64, *since), it));
             let is_sampled = |at_sites: f64| (0.5..2.0).contains(&(at_sites / pace(at)));
             // A lone table grows by doubling, so it has no pace to keep.
@@ -61,8 +57,7 @@ impl Growth {
         self.released &= is_growing;
         let is_still = risen.is_empty() && heap_pace < slight;
         // What gained more than the heap can have is a batch, or a cache that has filled since.
-        let recurs = |at| third.is_some() && is_even(at) && pace(at) < 2.0 * made.bytes;
-        risen.retain(|&at| pace(at) < most || recurs(at));
+        risen.retain(|&at| pace(at) < most);
         let even = Vec::from_iter(risen.iter().copied().filter(|&at| is_even(at)));
         let is_new = |at: &usize| last.accepted().all(|(other, _)| other != *at);
 
