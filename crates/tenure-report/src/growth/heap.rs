@@ -5,7 +5,7 @@ use super::history::History;
 use super::pools::Pools;
 use super::recurrence::Recurrence;
 use super::site_search::{MIN_SAMPLES, SiteSearch};
-use super::steps::{rhythm, without_step};
+use super::steps::{last_step, rhythm, without_step};
 use super::tolerance::{Scale, Tolerance};
 use super::trend::{FEW, Point, STARTED, Trend, WINDOWS, slope};
 use super::{Growth, Verdict, late_part};
@@ -63,7 +63,8 @@ impl Evidence<'_> {
         let trend = steps.unwrap_or(trend);
         // Sizes that most likely rose are not steady. The dumps must say whether any holder did.
         let is_likely = is_watched && trend.usual > by_cause.growing;
-        let least = if is_likely { Verdict::Inconclusive } else { Verdict::Steady };
+        let is_due = is_watched && last_step(sizes) > tolerance.steady;
+        let least = if is_likely || is_due { Verdict::Inconclusive } else { Verdict::Steady };
         let own = tolerance.verdict(trend).max(least);
         let pools = Pools::judge(&self, (scale, tolerance), allowance.of_unowned());
         let verdict = own.max(pools.verdict);
@@ -77,7 +78,7 @@ impl Evidence<'_> {
         let is_open = match own {
             // A last dump lacks what a shutdown let go, and two may both be from after the last step.
             Verdict::Growing => !has_shut_down && steps.is_none(),
-            Verdict::Inconclusive => true,
+            Verdict::Inconclusive => !is_due,
             Verdict::Steady => most > 2.0 * by_cause.growing,
         };
         let is_open =
@@ -90,7 +91,8 @@ impl Evidence<'_> {
         let late_bytes = late_part(inside.max(0.0) + pools.gain).min(latest);
         let is_let_go = late_bytes > 0 && latest > rest + late_bytes.max(strict.steady as u64);
         let unseen = (pools.unseen + trend.high.max(0.0)).max(tolerance.growing) as u64;
-        let unclear = if is_watched && sizes.len() < 3 * FEW { UNMEASURED } else { UNEVEN };
+        let is_seldom = is_watched && !is_due && sizes.len() < 3 * FEW;
+        let unclear = if is_seldom { UNMEASURED } else { UNEVEN };
         let proven = allowance.proven(is_likely);
         sites.retain(|_| late_bytes > 0 || is_open);
         Growth {

@@ -3,9 +3,9 @@
 use serde::Serialize;
 
 use super::heap::Evidence;
-use super::steps::{rhythm, steps, without_step};
+use super::steps::{last_step, rhythm, without_step};
 use super::tolerance::{Scale, Tolerance};
-use super::trend::{FEW, STARTED, Trend, before_shutdown};
+use super::trend::{FEW, Trend, before_shutdown};
 use super::{Verdict, late_part};
 use crate::recording::memory::Sizes;
 
@@ -55,9 +55,7 @@ impl Pools {
             trend.low = (trend.low - 2.0 * trend.swing).min(if is_few { 0.0 } else { f64::MAX });
             let verdict = if pool.owned {
                 trend = rhythm(collected).filter(|it| it.low > trend.low).unwrap_or(trend);
-                // One that comes in chunks hides a leak until it needs the next. None gains more than it has.
-                let chunk = steps(collected).into_iter().skip(1).rfind(|it| it.0 > STARTED);
-                trend.high = trend.high.max(chunk.map_or(0.0, |it| it.1)).min(held);
+                trend.high = trend.high.max(last_step(collected)).min(held);
                 (all.held, all.unseen) = (all.held + held as u64, all.unseen + trend.high.max(0.0));
                 heap.1.verdict(trend)
             } else {

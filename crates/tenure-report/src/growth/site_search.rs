@@ -56,14 +56,14 @@ pub struct SiteSearch<'a> {
     pub sample_bytes: f64,
 }
 
-impl SiteSearch<'_> {
+impl<'a> SiteSearch<'a> {
     pub fn until(self, share: f64) -> Self {
         Self { span: Span { end: self.whole.work(share), ..self.whole }, ..self }
     }
 
     /// The fastest first.
     pub fn growing(self) -> Vec<GrowingSite> {
-        let measure = |site: &SiteTally| {
+        let measure = |site: &'a SiteTally| {
             let (history, points) = (self.sites.history(site.site)?, self.points(site));
             let (all, held) = (Trend::of(&points, self.sample_bytes / 2.0), points.last()?.1);
             let old = history.ages(self.span, &points, self.sample_bytes);
@@ -71,14 +71,16 @@ impl SiteSearch<'_> {
             let is_exact = self.sample_bytes == 0.0;
             let trend = if is_exact && all.low > 0.0 { all } else { all.with_age(old) };
             let trend = Some(trend).filter(|it| it.low > 0.0 && old.high > 0.0);
-            let trend = trend.or_else(|| rhythm(&points).filter(|_| is_exact))?;
-            Some((late_part(trend.best.min(held * 3.0)), held as u64))
+            let pace = trend.or_else(|| rhythm(&points).filter(|_| is_exact))?.best;
+            Some(((late_part(pace.min(held * 3.0)), held as u64), trend.is_some(), site))
         };
         let rising = |it: &&SiteTally| !self.is_loading(it) && rise(&self.points(it), 0.25) > 0.0;
-        let found = self.all.iter().filter(rising).filter_map(|site| Some((measure(site)?, site)));
+        let found = self.all.iter().filter(rising).filter_map(measure);
         let found = Vec::from_iter(found.sorted_by_key(|it| Reverse(it.0.0)).take(MAX_SITES));
-        let large = found.iter().filter(|it| it.0.0 >= (found[0].0.0 / 50).max(1));
-        large.map(|&(sizes, site)| self.describe(site, sizes)).collect()
+        // A table that is copied beside a greater leak most likely holds that.
+        let least = |is_even: bool| (found[0].0.0 / if is_even { 50 } else { 1 }).max(1);
+        let large = found.iter().filter(|it| it.0.0 >= least(it.1));
+        large.map(|&(sizes, _, site)| self.describe(site, sizes)).collect()
     }
 
     pub fn by_size(self) -> impl Iterator<Item = GrowingSite> {

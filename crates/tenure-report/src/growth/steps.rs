@@ -15,7 +15,7 @@ pub fn rise(points: &[Point], since: f64) -> f64 {
 }
 
 /// When the size stepped up for good from one standstill to the next, and by how much.
-pub fn steps(points: &[Point]) -> Vec<Point> {
+fn steps(points: &[Point]) -> Vec<Point> {
     let points = floors(points);
     let floor = lasting(&points);
     let rise = |at: usize| floor.get(at).map_or(0.0, |it| it.1 - floor[at - 1].1);
@@ -24,6 +24,12 @@ pub fn steps(points: &[Point]) -> Vec<Point> {
     let is_still = |at| rise(at) <= least && points[at - 1].1 - floor[at - 1].1 <= 4.0 * least;
     let is_step = |&at: &usize| rise(at) > least && is_still(at - 1) && is_still(at + 1);
     (2..points.len()).filter(is_step).map(|at| (points[at].0, rise(at))).collect()
+}
+
+/// After two steps, a leak may be hidden until the next. This is the last, unless the work has doubled since.
+pub fn last_step(points: &[Point]) -> f64 {
+    let is_recent = |it: &Point| points.last().is_some_and(|end| end.0 < 2.0 * OVERDUE * it.0);
+    steps(points).into_iter().skip(1).rfind(is_recent).map_or(0.0, |it| it.1)
 }
 
 /// The pace over the last three steps, if the gaps have grown as the steps have and the next is still due.

@@ -28,13 +28,16 @@ pub struct SizeProfile {
     constructors: FxHashMap<String, bool>,
     /// An earlier dump had as many.
     is_unchanged: bool,
+    /// It is one table, which grows only when it is copied.
+    is_lone: bool,
 }
 
 impl SizeProfile {
     pub fn of(graph: &Graph, found: &Accumulation, earlier_bytes: u64) -> Self {
         let bytes = found.retained + found.outside_bytes;
         let is_unchanged = bytes <= earlier_bytes + earlier_bytes / 100;
-        let mut profile = Self { bytes: bytes as f64, is_unchanged, ..Self::default() };
+        let is_lone = found.classes.values().map(|total| total.count).sum::<u64>() == 1;
+        let mut profile = Self { bytes: bytes as f64, is_unchanged, is_lone, ..Self::default() };
         for (&class, total) in &found.classes {
             let name = &graph.classes[class as usize].name;
             profile.add(graph.about.rules.common_name(name), total.bytes as f64);
@@ -112,6 +115,7 @@ impl SizeProfile {
             _ if other.is_unchanged => 0.1,
             Some(true) => 2.0,
             Some(false) => 0.5,
+            None if other.is_lone => 0.5,
             None => 1.0,
         }
     }
@@ -164,4 +168,12 @@ pub struct Explanation {
     pub chosen: Vec<(usize, f64)>,
     /// The next best to the first of them, and how well it fits in comparison.
     pub rival: Option<(usize, f64)>,
+}
+
+#[test]
+fn many_objects_fit_a_growth_better_than_one_table_of_about_their_size() {
+    let profile = |bytes, is_lone| SizeProfile { bytes, is_lone, ..SizeProfile::default() };
+    let best = |found| profile(1.9e6, false).explain(found).chosen[0].0;
+    assert_eq!(best(vec![profile(1.8e6, true), profile(1.5e6, false)]), 1);
+    assert_eq!(best(vec![profile(1.8e6, true), profile(0.4e6, false)]), 0);
 }

@@ -1,6 +1,6 @@
 //! Sizes that stand still between steps.
 
-use tenure_report::growth::Verdict::{Growing, Steady};
+use tenure_report::growth::Verdict::{Growing, Inconclusive, Steady};
 
 use crate::program::{Program, Random, STEPS};
 use crate::watcher::Watcher;
@@ -29,6 +29,15 @@ fn an_array_whose_next_copy_is_overdue_is_steady() {
     for last in [60.0, 100.0, 140.0] {
         assert_eq!(verdict(&array(2.0, last), Watcher::new(60e3)), Steady, "{last}");
     }
+}
+
+#[test]
+fn two_steps_leave_a_doubt_until_a_third_is_overdue() {
+    let stepping_at = |steps: [usize; 2]| {
+        let program = with(|at| (if steps.contains(&at) { 4e6 } else { 0.0 }, usize::MAX));
+        verdict(&program, Watcher::new(60e3))
+    };
+    assert_eq!([stepping_at([90, 180]), stepping_at([90, 130])], [Inconclusive, Steady]);
 }
 
 #[test]

@@ -34,8 +34,13 @@ fn grown(step: &str) -> Vec<String> {
 fn real_node_a_field_that_grows_in_every_entry_is_named_and_not_the_larger_one_beside_it() {
     assert_eq!(grown("user.history.push(new Visit(n))"), ["users[*].history Visit"]);
     assert_eq!(grown("user.byDay['day ' + n] = new Visit(n)"), ["users[*].byDay Visit"]);
-    let shared = "const it = new Visit(n); [user, users.get((id + 1) % 1000)].map((to) => to.history.push(it))";
-    assert_eq!(grown(shared), ["users[*].history Visit"]);
+    let shared = |it: &str| {
+        grown(&format!(
+            "const it = {it}; user.history.push(it); users.get(999 - id).history.push(it)"
+        ))
+    };
+    assert_eq!(shared("new Visit(Array(60).fill(n))"), ["users[*].history Visit"]);
+    assert!(matches!(&shared("new Visit(n)")[..], [one] if one.starts_with("users[*].history ")));
     assert_eq!(grown("user.undo = new Edit(user.undo)"), ["users[*].undo Edit"]);
     assert_eq!(grown("byUser.get(id).push(new Visit(n))"), ["byUser[*] Visit"]);
     assert_eq!(

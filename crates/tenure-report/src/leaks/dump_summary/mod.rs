@@ -165,9 +165,10 @@ impl DumpSummary {
         let gain = |pair: &(&Size, Match)| {
             let &(size, Match { size: before, bytes, is_sure }) = pair;
             // The same entries may only have come to own what they shared.
-            let has_no_more = before.is_some_and(|it| {
-                it.class == size.class && (MIN_ENTRIES..=it.count).contains(&size.count)
-            });
+            let has_no_more =
+                before.is_some_and(|it| it.class == size.class && size.count <= it.count);
+            let is_slight =
+                size.count >= MIN_ENTRIES && size.bytes <= bytes + bytes / MIN_BYTES_PARTS;
             // What the others have surely gained is not also this one's.
             let others = |class: &str| match is_sure && !has_no_more {
                 true => 0,
@@ -181,7 +182,7 @@ impl DumpSummary {
                 gained(&size.class) as f64 / of(&size.classes, &size.class).max(1) as f64;
             let by_path = match before {
                 _ if size.field.is_some() => size.bytes.saturating_sub(bytes),
-                _ if has_no_more && size.bytes <= bytes + bytes / MIN_BYTES_PARTS => 0,
+                _ if has_no_more && is_slight => 0,
                 Some(it) if it.class == size.class => size.bytes.saturating_sub(bytes),
                 // The same objects may only be grouped in another way, so its own class must have gained.
                 _ => {
@@ -232,9 +233,8 @@ impl DumpSummary {
         let (wholes, fields) = found.split_at_mut(found.partition_point(|it| it.field.is_none()));
         let gains = self.gains(later);
         for (field, size) in fields.iter().zip(&mut later.sizes[wholes.len()..]) {
-            let outer = field.field.as_ref().map(|it| it.1);
             for (at, one) in wholes.iter_mut().enumerate() {
-                if gains[at] > 0 && Some(at) != outer && one.blame_field(graph, field)? {
+                if gains[at] > 0 && one.blame_field(graph, field)? {
                     size.bytes = 0;
                 }
             }
