@@ -65,7 +65,7 @@ impl<const N: usize> History<N> {
     }
 
     pub fn died_old(&self, since: u64) -> f64 {
-        self.dead.before(u64::MAX) as f64 - self.dead.before(since) as f64
+        self.dead.before(u64::MAX).saturating_sub(self.dead.before(since)) as f64
     }
 
     /// A leak is at least the growth of the old bytes, which are known at the `points` of a size. It is

@@ -125,16 +125,21 @@ fn sizes_that_only_step_are_not_steady_if_a_holder_kept_its_pace() {
 }
 
 #[test]
-fn a_site_and_a_holder_that_rise_together_are_a_leak_though_the_size_stands_still() {
-    let report = |cart| {
-        let sandbox = with_samples(cart, [0; 10], 10);
+fn a_site_and_a_holder_that_rise_together_are_a_leak_though_the_size_falls_back() {
+    let report = |cart, extra| {
+        let sandbox = with_samples(cart, extra, 10);
         std::fs::remove_file(sandbox.path("out/app-baseline-2.heapsnapshot")).unwrap();
         sandbox.json_of("leaks out")
     };
-    let leaking = report([960, 1920, 3200]);
+    // The runtime drops code as fast as the leak grows.
+    let level = [0, 1, 3, 0, 1, 3, 0, 0, 0, 0];
+    let leaking = report([960, 1920, 3200], level);
     assert_eq!((text(&leaking["verdict"]), holders(&leaking)), ("growing", vec!["cart"]));
     assert_eq!(leaking["leaks"][0]["allocated_at"]["function"], "add", "{leaking}");
-    assert_eq!(report([3200; 3])["verdict"], "steady");
+    assert_eq!(report([3200; 3], level)["verdict"], "steady");
+    // A size that never falls hides nothing, so this cache is full whatever its samples say.
+    let filled = [2, 4, 6, 8, 10, 12, 12, 12, 12, 12];
+    assert_eq!(report([1200, 2400, 2400], filled)["verdict"], "steady");
 }
 
 #[test]

@@ -186,7 +186,7 @@ impl DumpSummary {
                 Some(it) if it.class == size.class => size.bytes.saturating_sub(bytes),
                 // The same objects may only be grouped in another way, so its own class must have gained.
                 _ => {
-                    let earlier = if before.is_some() { bytes } else { self.least_bytes };
+                    let earlier = bytes.max(later.least_bytes);
                     size.bytes.saturating_sub(earlier).min((size.bytes as f64 * new_share) as u64)
                 }
             };
