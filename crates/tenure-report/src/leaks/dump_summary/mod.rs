@@ -180,15 +180,14 @@ impl DumpSummary {
                 size.classes.iter().map(|(class, &bytes)| bytes.min(gained(class))).sum();
             let new_share =
                 gained(&size.class) as f64 / of(&size.classes, &size.class).max(1) as f64;
+            // A larger heap has coarser clusters, so a small one may have taken in its neighbours.
+            let more = size.bytes.saturating_sub(bytes.max(later.least_bytes));
             let by_path = match before {
                 _ if size.field.is_some() => size.bytes.saturating_sub(bytes),
                 _ if has_no_more && is_slight => 0,
-                Some(it) if it.class == size.class => size.bytes.saturating_sub(bytes),
+                Some(it) if it.class == size.class => more,
                 // The same objects may only be grouped in another way, so its own class must have gained.
-                _ => {
-                    let earlier = bytes.max(later.least_bytes);
-                    size.bytes.saturating_sub(earlier).min((size.bytes as f64 * new_share) as u64)
-                }
+                _ => more.min((size.bytes as f64 * new_share) as u64),
             };
             // Temporary objects in the earlier dump may hide the gain of the common classes.
             let entries = before.filter(|it| it.class == size.class).map_or(0, |it| {

@@ -14,7 +14,7 @@ fn real_jdk_samples_show_which_holder_grows_with_no_baseline() {
         let command = java(jdk, &format!("{collector} Mailer"));
         sandbox.watch("--dump-on every:400ms,exit", &command).ok();
         for file in sandbox.files().iter().filter(|file| file.contains("every")) {
-            std::fs::remove_file(sandbox.path(&format!("out/{file}"))).unwrap();
+            std::fs::remove_file(sandbox.path(format!("out/{file}"))).unwrap();
         }
 
         let report = sandbox.json("leaks");
