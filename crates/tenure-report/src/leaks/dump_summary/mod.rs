@@ -183,7 +183,7 @@ impl DumpSummary {
             // A larger heap has coarser clusters, so a small one may have taken in its neighbours.
             let more = size.bytes.saturating_sub(bytes.max(later.least_bytes));
             let by_path = match before {
-                _ if size.field.is_some() => size.bytes.saturating_sub(bytes),
+                _ if size.field.is_some() => more,
                 _ if has_no_more && is_slight => 0,
                 Some(it) if it.class == size.class => more,
                 // The same objects may only be grouped in another way, so its own class must have gained.
