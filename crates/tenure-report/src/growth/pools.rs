@@ -61,8 +61,9 @@ impl Pools {
             } else {
                 // Over a few collections, it may rise with a compiler's work alone.
                 let seen = if trend.points < FEW { 0.0 } else { trend.best };
-                let sizes = before_shutdown(&points(&memory.sizes), error).to_vec();
-                trend = Trend::of(&without_step(&sizes, 0.0, f64::MAX), error);
+                let sizes = points(&memory.sizes);
+                let working = before_shutdown(&sizes, error);
+                trend = Trend::of(&without_step(working, 0.0, f64::MAX), error);
                 let low = trend.low.min(seen) - uncounted - SWINGS * trend.swing;
                 // It is too rough to be inconclusive, and stand in the way of a verdict on the heap.
                 let is_growing = low > Scale::UNOWNED.tolerance(held).growing.max(allowed);

@@ -39,7 +39,7 @@ impl Recurrence {
         let has_notes = all.has_runner && catalog.frames.iter().any(|it| it.origin == User);
         let (mut sum, mut once) = (0.0, Vec::new());
         for site in search.all {
-            let (rises, stack) = (search.rises(site), search.sites.late_stack(site));
+            let rises = search.rises(site);
             if rises.is_empty() || search.is_loading(site) {
                 once.extend(rises);
                 continue;
@@ -48,12 +48,13 @@ impl Recurrence {
             let middle = first.map_or(0.0, |work| span.share(work).max(0.0)).midpoint(1.0);
             let (most, likely) = recurring(&rises, middle, search.sample_bytes);
             (all.bytes, sum) = (all.bytes.max(most), sum + likely);
+            let (stack, kept) = (search.sites.late_stack(site), since(&rises, 0.5));
             let is_users = |frame| catalog.is_users(frame);
             let most_if = |is_so: bool| if is_so { most } else { 0.0 };
             all.users_bytes = all.users_bytes.max(most_if(catalog.outwards(stack).any(is_users)));
             all.own_bytes = all.own_bytes.max(most_if(site.site.frame().is_some_and(is_users)));
-            all.kept += since(&rises, 0.5);
-            all.notes += if has_notes && run.is_runners(stack) { since(&rises, 0.5) } else { 0.0 };
+            all.kept += kept;
+            all.notes += if has_notes && run.is_runners(stack) { kept } else { 0.0 };
             once.extend(rises.iter().filter(|it| likely == 0.0 && it.0 <= middle));
         }
         let started = search.whole.share(span.work(end_of_rush(&once, search.sample_bytes)));

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use tenure_recording::{DumpEvent, files};
 
-use crate::growth::{Growth, Point, Verdict, WINDOWS};
+use crate::growth::{Growth, Point, STARTED, Verdict, WINDOWS};
 use crate::recording::taken_dumps::TakenDump;
 
 /// As shares of the work before the later dump: the best time for a baseline, the last that leaves
@@ -12,8 +12,7 @@ use crate::recording::taken_dumps::TakenDump;
 const BEST: f64 = 0.55;
 const LATEST: f64 = 0.8;
 pub(super) const WARM: f64 = 0.4;
-/// As shares of the work: the first at which a third dump is of use, and the least between two.
-const STARTED: f64 = 0.2;
+/// The least share of the work between two dumps.
 const MIN_GAP: f64 = 0.1;
 /// A gain at more than this multiple of the late pace is partly something else.
 const MAX_PACE: f64 = 1.5;
