@@ -4,6 +4,7 @@
 //! the heap accounts for is held from outside, and what nothing outside leads to is garbage.
 
 use super::exit_functions::ExitFunctions;
+use super::memory_files;
 use super::pointers::Pointers;
 use crate::cpython::{Collector, Object, Thread, flags, python};
 use crate::shared::addresses::AddressTable;
@@ -201,6 +202,15 @@ fn references(object: Object, pointers: &Pointers, mut visit: impl FnMut(Object,
     } else if let Some(class) = object.as_type() {
         let names = class.shared_keys().chain([class.qualified_name()]).flatten();
         names.for_each(|name| visit(name, false));
+    } else {
+        for part in memory_files::contents(object, pointers) {
+            let mut is_shown = false;
+            // SAFETY: As above.
+            unsafe { class.traverse(object, |target| is_shown |= target == part) };
+            if !is_shown {
+                visit(part, true);
+            }
+        }
     }
 }
 

@@ -6,6 +6,7 @@ mod dump;
 mod exit_functions;
 mod graph;
 mod labels;
+mod memory_files;
 mod pointers;
 mod sizes;
 

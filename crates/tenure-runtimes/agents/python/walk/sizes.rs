@@ -5,6 +5,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::memory_files::MemoryFile;
 use crate::cpython::methods::{NO_ARGUMENTS, TUPLE_OF_ARGUMENTS};
 use crate::cpython::{Object, Type, flags, python, read};
 use crate::shared::addresses::ByAddress;
@@ -15,9 +16,12 @@ type SizeOf = unsafe extern "C" fn(Object, Option<Object>) -> Option<Object>;
 const SMALL_INTEGERS: std::ops::RangeInclusive<i64> = -5..=256;
 const MAX_BYTES: i64 = (1 << 40) - 1;
 
-/// By class: the function, and its arguments.
+/// The function, and its arguments.
+type Method = Option<(SizeOf, Option<Object>)>;
+
+/// By class.
 #[derive(Default)]
-pub struct Sizes(ByAddress<Option<(SizeOf, Option<Object>)>>);
+pub struct Sizes(ByAddress<(Method, Option<MemoryFile>)>);
 
 impl Sizes {
     pub fn of(&mut self, object: Object) -> u64 {
@@ -27,8 +31,8 @@ impl Sizes {
         if is_constant || object == api.none {
             return 0;
         }
-        let method =
-            *self.0.entry(class.object().address() as u64).or_insert_with(|| method(class));
+        let known = self.0.entry(class.object().address() as u64);
+        let (method, file) = *known.or_insert_with(|| (method(class), MemoryFile::of(class)));
         // SAFETY: It is a method of the object's class, with the arguments that it takes.
         let said = method.and_then(|(size_of, arguments)| unsafe {
             let result = size_of(object, arguments);
@@ -41,11 +45,13 @@ impl Sizes {
         });
         let header = if (api.is_gc)(object) == 0 { 0 } else { class.header_size() };
         let values = attribute_values(object).map_or(0, |values| values.bytes);
-        said.map_or(class.basic_size() as u64, |bytes| bytes as u64) + (header + values) as u64
+        // SAFETY: The kind is that of its class.
+        let own = file.map(|kind| unsafe { kind.size(object) }).or(said.map(|it| it as usize));
+        (own.unwrap_or(class.basic_size()) + header + values) as u64
     }
 }
 
-fn method(class: Type) -> Option<(SizeOf, Option<Object>)> {
+fn method(class: Type) -> Method {
     class.bases().filter_map(|base| base.method(c"__sizeof__")).find_map(|method| {
         // SAFETY: Both conventions have this type, and we have the lock.
         unsafe {

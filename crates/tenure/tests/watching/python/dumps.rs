@@ -74,6 +74,34 @@ fn real_python_what_only_c_holds_is_found_by_its_birth() {
 }
 
 #[test]
+#[ignore = "needs Python"]
+fn real_python_a_buffer_in_memory_keeps_its_text_once() {
+    let program = "\
+import io
+class Capture(io.StringIO): pass
+appended, derived, edited, closed, binary = io.StringIO(), Capture(), io.StringIO(), io.StringIO(), io.BytesIO()
+for number in range(2000):
+    for text in [appended, derived, edited, closed]: text.write(f'{number:1000}')
+    binary.write(bytes(1000))
+edited.seek(0); edited.write('x'); closed.close()";
+    for python in pythons() {
+        let sandbox = Sandbox::with_file("app.py", program);
+        sandbox.watch("--quiet", &[&python, "app.py"]).ok();
+        let dump = "out/app-exit.heapsnapshot";
+        // An edited text has four bytes to a character. Each buffer may have a quarter to spare.
+        let sizes = [("appended", 2), ("derived", 2), ("edited", 8), ("closed", 0), ("binary", 2)];
+        for (name, megabytes) in sizes {
+            let found = number(&sandbox.json_of(&format!("inspect {dump} {name}"))["retained"]);
+            let expected = megabytes * 1_000_000..megabytes * 1_250_000 + 1000;
+            assert!(expected.contains(&found), "{python}: {name} has {found}");
+        }
+        let sql = "SELECT path(id) FROM objects WHERE bytes > 1000000";
+        let large = query(&sandbox, dump, sql);
+        assert!(large.iter().all(|row| !text(&row[0]).contains("held by C")), "{large:?}");
+    }
+}
+
+#[test]
 #[ignore = "needs Python and guppy3"]
 fn real_python_retained_sizes_are_guppys() {
     let (sandbox, python) = (with_workload("structures.py"), installed("python"));
