@@ -58,6 +58,7 @@ pub const RULES: RuntimeRules = RuntimeRules {
         Reference("(synthetic)", "overhead", "*"),
         Reference("*", "*", "BuiltinModule"),
         Reference("(compiled code)|(object shape)", "*", "*"),
+        Reference("*", "*", "(object shape)"),
     ],
     suspects: &[
         (Listeners, Reference("*", "_events|<symbol kEvents>", "*")),

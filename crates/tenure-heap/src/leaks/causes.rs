@@ -2,9 +2,11 @@
 
 use itertools::Itertools;
 
-use super::Held;
+use super::referrers::ReferrerChain;
 use super::stats::ClusterStats;
 use super::wrappers::chain_among;
+use super::{Held, Holder};
+use crate::paths::Abridger;
 use crate::{Graph, Node, Result};
 
 /// Fewer may be the applications of one server.
@@ -47,11 +49,27 @@ pub fn blame_chains(graph: &Graph, clusters: &mut [Held]) -> Result<()> {
         {
             alike.into_iter().for_each(|it| clusters[it].1 = vec![chain.clone()]);
         } else if let Some(chain) = chain_among(graph, &clusters[at].1)? {
-            // The other ways in lead through what the chain keeps.
-            clusters[at].1 = vec![chain];
+            // The other ways in lead through what the chain keeps, as do the chains that it keeps.
+            clusters[at].1 = vec![chain.behind_chain(graph)?.unwrap_or(chain)];
         }
     }
     Ok(())
+}
+
+/// For a cluster with no holder of its own: the blamed chain that most `ways` to it lead through.
+pub fn chain_above(
+    clusters: &[Held],
+    abridger: &mut Abridger,
+    ways: &[ReferrerChain],
+) -> Option<Holder> {
+    let chains = clusters.iter().map(|held| &held.1[0]).filter(|it| it.is_chain()).collect_vec();
+    chains.first()?;
+    let chain_on = |way: &ReferrerChain| {
+        let path = abridger.path(way.nodes[0]);
+        chains.iter().find(|chain| path.iter().any(|stop| stop.0 == chain.node()))
+    };
+    let passed = ways.iter().filter_map(chain_on).collect_vec();
+    passed.first().filter(|_| 3 * passed.len() >= 2 * ways.len()).map(|&&chain| chain.clone())
 }
 
 /// If one of a shared cluster's holders has many more such objects to itself, the cluster is just the

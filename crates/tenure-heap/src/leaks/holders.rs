@@ -137,6 +137,10 @@ impl Holder {
         Self { suspect: Some(Suspect::Wrappers), ..self }
     }
 
+    pub(super) fn is_chain(&self) -> bool {
+        self.suspect == Some(Suspect::Wrappers)
+    }
+
     pub(super) fn is_runtime_owned(&self, graph: &Graph) -> bool {
         let inside = (self.collection + 1..self.path.hops.len()).find(|&at| !self.path.parts[at]);
         let mut steps = self.cut..=inside.unwrap_or(self.collection);

@@ -152,14 +152,20 @@ impl LeakSearch {
 
     pub fn accumulations(&self, graph: &Graph, paths: &PathTree) -> Result<Accumulations> {
         let mut abridger = Abridger::new(paths);
-        let mut clusters = Vec::new();
-        for (cluster, chains) in self.clusters.iter().zip(&self.chains) {
-            clusters
-                .push((cluster, holders::holders(graph, (paths, &mut abridger), cluster, chains)?));
+        let (mut clusters, mut scattered, mut unheld) = (Vec::new(), Vec::new(), Vec::new());
+        for (cluster, ways) in self.clusters.iter().zip(&self.chains) {
+            match holders::holders(graph, (paths, &mut abridger), cluster, ways)? {
+                none if none.is_empty() => scattered.push((cluster, ways)),
+                holders => clusters.push((cluster, holders)),
+            }
         }
-        let unheld = clusters.extract_if(.., |(_, holders)| holders.is_empty());
-        let unheld = unheld.map(|(cluster, _)| (cluster.subject.0, cluster.bytes)).collect();
         causes::blame_chains(graph, &mut clusters)?;
+        for (cluster, ways) in scattered {
+            match causes::chain_above(&clusters, &mut abridger, ways) {
+                Some(chain) => clusters.push((cluster, vec![chain])),
+                None => unheld.push((cluster.subject.0, cluster.bytes)),
+            }
+        }
         causes::blame_realms(graph, &mut clusters);
         causes::drop_borrowers(&mut clusters);
         let mut parts = Vec::new();
@@ -172,7 +178,9 @@ impl LeakSearch {
         parts.sort_by_key(|(one, _)| Reverse(one.retained + one.outside_bytes));
         let (mut held, fields): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
         for (outer, fields) in fields.into_iter().enumerate() {
-            for (_, field) in fields {
+            // A chain of wrappers is the cause of all that grows in it.
+            let is_chain = held[outer].holders[0].is_chain();
+            for (_, field) in fields.into_iter().filter(|_| !is_chain) {
                 held.extend(field.accumulation(graph, (paths, &mut abridger), outer)?);
             }
         }
@@ -197,7 +205,9 @@ fn groups(clusters: Vec<Held>) -> Vec<Vec<Held>> {
 /// Whether two clusters have a holder in common, or are the same thing in two tenants or threads.
 fn are_one(a: &Held, b: &Held) -> bool {
     let are_alike = a.0.subject.0 == b.0.subject.0;
-    let is_same = |a: &Holder, b: &Holder| a.node() == b.node() || are_alike && a.is_like(b);
+    let is_same = |a: &Holder, b: &Holder| {
+        a.node() == b.node() || (are_alike || a.is_chain() && b.is_chain()) && a.is_like(b)
+    };
     a.1.iter().any(|one| b.1.iter().any(|other| is_same(one, other)))
 }
 

@@ -89,6 +89,20 @@ fn real_node_a_chain_of_wrappers_is_cut_and_not_what_each_keeps() {
 
 #[test]
 #[ignore = "needs Node"]
+fn real_node_two_chains_of_wrappers_and_the_contexts_that_they_keep_are_one_finding() {
+    let script = "const [vm, fs] = [require('vm'), require('fs')];
+        const patch = `var rows = Array.from({ length: 400 }, (_, id) => ({ id, tags: [id] }));
+          fs.close = ((before) => function close() { return before(); })(fs.close);
+          fs.closeSync = ((before) => function closeSync(fd) { before(fd); })(fs.closeSync);`;
+        function work() { for (let i = 0; i < 60; i++) vm.runInNewContext(patch, { fs }); }";
+    let leaks = leaks_of(script, &[]);
+    assert!(matches!(holders(&leaks)[..], [only] if only.starts_with("fs")), "{leaks}");
+    // A context takes over 100 kB.
+    assert!(leaks[0]["suspect"] == "wrappers" && number(&leaks[0]["growth_bytes"]) > 6_000_000);
+}
+
+#[test]
+#[ignore = "needs Node"]
 fn real_node_a_program_at_work_gets_baselines_and_the_latest_two_are_kept() {
     let script = "const { existsSync } = require('fs');
         while (!existsSync('out/app-baseline-3.heapsnapshot')) globalThis.last = new Array(100).fill(0);";
