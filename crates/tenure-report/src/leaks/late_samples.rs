@@ -2,7 +2,7 @@
 //!
 //! A large JVM cannot pause for a baseline, but its samples have dates. What a site has gained since
 //! start-up is credited to the oldest of its survivors from that time, since what only replaces
-//! something else is young. A holder's gain is the credit of the samples in it.
+//! something else is young. A holder's gain is the credit of the samples in it, scaled to its true size.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -23,13 +23,15 @@ const ENDING: f64 = 0.9;
 /// A field where so many samples were due does not lack them by chance.
 const MIN_EXPECTED: f64 = 8.0;
 
-/// Those that were born after start-up, and are in the last dump.
+/// Those that are in the last dump.
 #[derive(Debug, Default)]
 pub struct LateSamples {
     dump: String,
     /// The share of the work over which gains are measured.
     pub(super) since: f64,
     sample_bytes: f64,
+    /// They stand for most of the heap, which those of an attached one may not.
+    are_of_all: bool,
     samples: Vec<Sample>,
     places: FxHashMap<StackId, Place>,
 }
@@ -39,6 +41,9 @@ struct Sample {
     address: u64,
     stack: StackId,
     site: SiteId,
+    /// The bytes that it stands for, and whether it was born after start-up.
+    weight: f64,
+    is_late: bool,
     /// Its part of what its site gained, in each half of that work.
     credit: [f64; 2],
     /// The bytes that it stands for and that only replaced others.
@@ -90,23 +95,28 @@ impl LateSamples {
             let is_queue = early < rises[0] / 2.0 && rises[1] > 0.0;
             // A fall counts too, or the chance rises of a cache's many sites would add up.
             let mut left = rises;
-            for object in live.into_iter().filter(|it| born(it) > moments[0].0) {
-                let (weight, mut credit) = (object.total_bytes() as f64, [0.0; 2]);
+            for object in live {
+                let (weight, is_late) = (object.total_bytes() as f64, born(&object) > moments[0].0);
+                let (late, mut credit) = (if is_late { weight } else { 0.0 }, [0.0; 2]);
                 let mut half = usize::from(born(&object) > moments[1].0);
                 half *= usize::from(!is_queue || left[0] <= 0.0);
-                credit[half] = left[half].clamp(-weight, weight);
+                credit[half] = left[half].clamp(-late, late);
                 left[half] -= credit[half];
                 let Some(&address) = addresses.get(&object.id) else { continue };
-                let replaced = weight - credit[half].max(0.0);
-                samples.push(Sample { address, stack: object.stack, site, credit, replaced });
-                places.entry(object.stack).or_insert_with(|| place(run, object.stack));
+                let (stack, replaced) = (object.stack, late - credit[half].max(0.0));
+                samples.push(Sample { address, stack, site, weight, is_late, credit, replaced });
+                if is_late {
+                    places.entry(stack).or_insert_with(|| place(run, stack));
+                }
             }
         }
-        Self { dump: dump.clone(), since, sample_bytes: growth.sample_bytes, samples, places }
+        let are_of_all = samples.iter().map(|it| it.weight).sum::<f64>() > growth.held.1 / 2.0;
+        let (dump, sample_bytes) = (dump.clone(), growth.sample_bytes);
+        Self { dump, since, sample_bytes, are_of_all, samples, places }
     }
 
     pub fn are_in(&self, dump: &str) -> bool {
-        self.dump == dump && !self.samples.is_empty()
+        self.dump == dump && self.samples.iter().any(|it| it.is_late)
     }
 
     /// `None` if most are missing, as with a collector whose references are no plain addresses.
@@ -207,16 +217,39 @@ impl Located<'_> {
     /// They are in a holder of this many `bytes`.
     fn of(&self, marked: &[Node], bytes: u64) -> SampledGain {
         let credit = |all: &[&Sample]| all.iter().flat_map(|it| it.credit).sum::<f64>() as i64;
-        let in_code =
-            marked.iter().map(|node| self.nodes[node]).filter(|it| it.site.frame().is_some());
+        let samples = || marked.iter().map(|node| self.nodes[node]);
+        let in_code = samples().filter(|it| it.is_late && it.site.frame().is_some());
         let sites = in_code.into_group_map_by(|it| it.site);
         let best = sites.into_iter().max_by_key(|(site, all)| (credit(all), *site));
         let best = best.filter(|(_, all)| credit(all) > 0).map(|(_, all)| all);
         let stacks = best.into_iter().flatten().counts_by(|it| it.stack);
         let stack = stacks.into_iter().max_by_key(|&(stack, count)| (count, stack.0));
         let place = stack.map(|(stack, _)| self.all.places[&stack].clone());
+        // A few samples tell the share that is new far better than the size. What is more than chance
+        // can explain was there before any were taken.
+        let (bytes, sampled) = (bytes as f64, samples().map(|it| it.weight).sum::<f64>());
+        let is_all = bytes - sampled < 3.0 * (bytes * self.all.sample_bytes).sqrt();
+        let scale = if is_all && self.all.are_of_all { bytes / sampled.max(1.0) } else { 1.0 };
         let gains = self.even_and_whole_gain(marked);
-        let [pace, mean_pace] = gains.map(|gain| gain.min(bytes as f64) / self.all.since);
+        let [pace, mean_pace] = gains.map(|gain| (scale * gain).min(bytes) / self.all.since);
         SampledGain { pace, mean_pace, place }
     }
+}
+
+#[test]
+fn a_holder_with_too_few_samples_by_chance_gains_its_true_share() {
+    let sample = |credit: [f64; 2]| {
+        let (stack, site, is_late) = (StackId::EMPTY, SiteId::default(), credit != [0.0; 2]);
+        Sample { address: 0, stack, site, weight: 64e3, is_late, credit, replaced: 0.0 }
+    };
+    let samples = [[0.0, 0.0], [64e3, 0.0], [0.0, 64e3], [0.0, 64e3]].map(sample);
+    let pace = |bytes: u64, are_of_all: bool| {
+        let all = LateSamples { since: 0.75, sample_bytes: 64e3, are_of_all, ..Default::default() };
+        let marked = [0, 1, 2, 3].map(Node);
+        let nodes = marked.into_iter().zip(&samples).collect();
+        Located { all: &all, nodes }.of(&marked, bytes).pace
+    };
+    assert_eq!(pace(640_000, true), 640e3);
+    // The rest of these was there before any sample was taken.
+    assert_eq!([pace(640_000, false), pace(6_400_000, true)], [256e3; 2]);
 }

@@ -10,7 +10,7 @@ pub const RUNTIME_SITE: &str = "(runtime)";
 pub const MAX_DEPTH: usize = 256;
 
 /// A frame that is an allocation site, or the runtime itself for a stack with no such frame.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SiteId(u32);
 
 impl SiteId {
