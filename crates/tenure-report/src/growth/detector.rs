@@ -3,16 +3,15 @@
 use itertools::Itertools;
 use tenure_recording::Event;
 
-use super::censuses::Censuses;
 use super::heap::Evidence;
 use super::history::{History, Span};
 use super::recurrence::Recurrence;
 use super::site_search::SiteSearch;
-use super::steps::rise;
 use super::tolerance::Scale;
 use super::trend::before_shutdown;
 use super::{Growth, SiteSizes};
 use crate::recording::allocs::SiteTally;
+use crate::recording::class_totals::ClassTotals;
 use crate::recording::lifetimes::Curve;
 use crate::recording::memory::MemoryHistory;
 use crate::recording::replay::{Death, Object, Run};
@@ -34,7 +33,7 @@ const CUT_EARLY: &str =
 pub struct GrowthDetector {
     pub sites: SiteSizes,
     objects: History<512>,
-    censuses: Censuses,
+    censuses: ClassTotals,
     /// When the warm-up ended, on the recording's clock.
     warm_at: Option<u64>,
     /// About how long a VM spent writing dumps, which its own milliseconds include.
@@ -46,7 +45,7 @@ impl GrowthDetector {
     pub fn event(&mut self, run: &Run, event: &Event) {
         let now_ms = run.about.duration_ms;
         match event {
-            Event::Census(changes) => self.censuses.add(run.census_ms(now_ms), changes),
+            Event::Census(changes) => self.censuses.census(run.census_ms(now_ms), changes),
             Event::Dump { ms, .. } => self.dumping_ms += ms.saturating_sub(now_ms),
             Event::EndedByItself => self.ended_by_itself = true,
             _ if now_ms >= run.options.warm_up_ms => _ = self.warm_at.get_or_insert(run.now),
@@ -93,7 +92,7 @@ impl GrowthDetector {
         curve: &Curve,
         memory: Option<&MemoryHistory>,
     ) -> Growth {
-        self.sites.count_survivors(run);
+        self.sites.finish(run, all);
         run.live().for_each(|object| self.add(run, &object, None, object.total_bytes() as i64));
         let (source, warm_up_ms, end_ms) =
             (run.capabilities(), run.options.warm_up_ms, run.about.duration_ms);
@@ -110,7 +109,7 @@ impl GrowthDetector {
         let sizes = match memory {
             _ if is_dense => span.points(curve),
             Some(all) => span.points(all.live.iter().map(|at| (at.work_ms, at.heap_bytes))),
-            None => span.points(self.censuses.totals.points.iter().copied()),
+            None => span.points(self.censuses.sizes()),
         };
         let obstacle = match () {
             () if warm_up_ms > 0 && warm_up_ms >= end_ms => Some(ALL_WARM_UP),
@@ -140,7 +139,7 @@ impl GrowthDetector {
             growth = Growth { advice, live_bytes, detectable_bytes, ..Growth::default() };
         }
         if growth.late_bytes > 0 {
-            let busy = all.iter().filter(|site| rise(&search.points(site), 2.0 / 3.0) > 0.0);
+            let busy = all.iter().filter(|site| search.has_risen(site, 2.0 / 3.0));
             let (catalog, gains) = (&run.catalog, self.censuses.gains(growth.late_bytes));
             let place =
                 |it: &SiteTally| (catalog.site_position(it.site), catalog.user_frame(it.heaviest));

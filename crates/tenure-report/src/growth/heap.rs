@@ -1,12 +1,11 @@
 //! The verdict on one heap: its size's trend, narrowed by ages, against the tolerance for its cause.
 
-use super::allowance::Allowance;
 use super::history::History;
 use super::pools::Pools;
 use super::recurrence::Recurrence;
 use super::site_search::{MIN_SAMPLES, SiteSearch};
 use super::steps::{last_step, rhythm, without_step};
-use super::tolerance::{Scale, Tolerance};
+use super::tolerance::{Allowance, Scale, Tolerance};
 use super::trend::{FEW, Point, STARTED, Trend, WINDOWS, slope};
 use super::{Growth, Verdict, late_part};
 use crate::recording::memory::MemoryHistory;

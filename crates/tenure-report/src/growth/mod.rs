@@ -3,8 +3,6 @@
 //! Every size is a series over a clock of work, and one test in `trend` judges them all. Finding what
 //! holds the growth is left to `leaks`.
 
-mod allowance;
-mod censuses;
 mod detector;
 mod heap;
 mod history;

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use tenure_recording::Origin::User;
 
 use super::site_search::SiteSearch;
+use super::steps::{rises, since};
 use super::tolerance::LIBRARY_CACHES;
 use super::trend::{ODDS, Point};
 
@@ -39,12 +40,12 @@ impl Recurrence {
         let has_notes = all.has_runner && catalog.frames.iter().any(|it| it.origin == User);
         let (mut sum, mut once) = (0.0, Vec::new());
         for site in search.all {
-            let rises = search.rises(site);
+            let rises = rises(&search.sizes(site));
             if rises.is_empty() || search.is_loading(site) {
                 once.extend(rises);
                 continue;
             }
-            let first = search.sites.history(site.site).and_then(|history| history.first_birth);
+            let first = search.sites.of(site).history.first_birth;
             let middle = first.map_or(0.0, |work| span.share(work).max(0.0)).midpoint(1.0);
             let (most, likely) = recurring(&rises, middle, search.sample_bytes);
             (all.bytes, sum) = (all.bytes.max(most), sum + likely);
@@ -60,10 +61,6 @@ impl Recurrence {
         let started = search.whole.share(span.work(end_of_rush(&once, search.sample_bytes)));
         Self { bytes: all.bytes.max(sum), late_start_up: since(&once, 0.5), started, ..all }
     }
-}
-
-fn since(rises: &[Point], share: f64) -> f64 {
-    rises.iter().filter(|it| it.0 > share).map(|it| it.1).sum()
 }
 
 /// The most that can recur at a site, and what likely does, by its `rises` `from` the middle of its own time on.

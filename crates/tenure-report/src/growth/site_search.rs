@@ -4,13 +4,13 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 use serde::Serialize;
-use tenure_recording::{FrameId, Origin};
+use tenure_recording::{ClassId, FrameId, Origin};
 
 use super::history::Span;
 use super::late_part;
-use super::site_sizes::SiteSizes;
-use super::steps::{rhythm, rise};
-use super::trend::{Point, Trend, before_shutdown, lasting};
+use super::site_sizes::{Site, SiteSizes};
+use super::steps::{rhythm, rises, since};
+use super::trend::{Point, Trend, before_shutdown};
 use crate::recording::CodePosition;
 use crate::recording::allocs::SiteTally;
 use crate::recording::replay::Run;
@@ -64,7 +64,7 @@ impl<'a> SiteSearch<'a> {
     /// The fastest first.
     pub fn growing(self) -> Vec<GrowingSite> {
         let measure = |site: &'a SiteTally| {
-            let (history, points) = (self.sites.history(site.site)?, self.points(site));
+            let (history, points) = (&self.sites.of(site).history, self.points(site));
             let (all, held) = (Trend::of(&points, self.sample_bytes / 2.0), points.last()?.1);
             let old = history.ages(self.span, &points, self.sample_bytes);
             // What a sample says of sizes between two collections is a guess, which ages must bear out.
@@ -74,7 +74,7 @@ impl<'a> SiteSearch<'a> {
             let pace = trend.or_else(|| rhythm(&points).filter(|_| is_exact))?.best;
             Some(((late_part(pace.min(held * 3.0)), held as u64), trend.is_some(), site))
         };
-        let rising = |it: &&SiteTally| !self.is_loading(it) && rise(&self.points(it), 0.25) > 0.0;
+        let rising = |it: &&SiteTally| !self.is_loading(it) && self.has_risen(it, 0.25);
         let found = self.all.iter().filter(rising).filter_map(measure);
         let found = Vec::from_iter(found.sorted_by_key(|it| Reverse(it.0.0)).take(MAX_SITES));
         // A table that is copied beside a greater leak most likely holds that.
@@ -94,19 +94,17 @@ impl<'a> SiteSearch<'a> {
         loading.map(|site| Trend::of(&self.points(site), 0.0).best.max(0.0)).sum()
     }
 
-    /// From when it gained what it has kept since, and how much.
-    pub fn rises(self, site: &SiteTally) -> Vec<Point> {
-        let floor = lasting(&self.sizes(site)).into_iter().tuple_windows();
-        floor.map(|(from, to)| (from.0, to.1 - from.1)).filter(|it| it.1 > 0.0).collect()
+    /// Whether it has gained anything for good after this share of the work.
+    pub fn has_risen(self, site: &SiteTally, share: f64) -> bool {
+        since(&rises(&self.points(site)), share) > 0.0
     }
 
     pub fn points(self, site: &SiteTally) -> Vec<Point> {
         before_shutdown(&self.sizes(site), 0.0).to_vec()
     }
 
-    fn sizes(self, site: &SiteTally) -> Vec<Point> {
-        let history = self.sites.history(site.site);
-        self.span.points(history.into_iter().flat_map(|it| it.live.samples(self.run.work())))
+    pub fn sizes(self, site: &SiteTally) -> Vec<Point> {
+        self.span.points(self.sites.of(site).history.live.samples(self.run.work()))
     }
 
     pub fn is_loading(self, site: &SiteTally) -> bool {
@@ -123,8 +121,9 @@ impl<'a> SiteSearch<'a> {
         let (live, stack) = (self.sites.describe(self.run, site), self.sites.late_stack(site));
         // Samples that come without a count come without a class too.
         let is_known = site.tally.is_counted();
-        let classes = self.sites.classes(site.site).filter(|_| is_known && !released);
-        let freed = released.then(|| &catalog.classes[self.sites.freed_class(site.site).index()]);
+        let Site { classes, freed_class, .. } = self.sites.of(site);
+        let classes = classes.iter().filter(|_| is_known && !released);
+        let name = |class: &ClassId| catalog.classes[class.index()].name.clone();
         let is_programs = |frame: &FrameId| catalog.frames[frame.index()].origin != Origin::Runtime;
         let frames = catalog.outwards(stack).filter(is_programs).take(MAX_FRAMES);
         // A pace rests on the samples of the last half. This is three deviations below their count.
@@ -134,12 +133,12 @@ impl<'a> SiteSearch<'a> {
             least_growth_bytes: (growth_bytes as f64 * surely) as u64,
             position: live.row.position,
             user_frame: catalog.user_frame(stack),
-            class: is_known.then(|| freed.map_or(live.class, |it| it.name.clone())),
+            class: is_known.then(|| if released { name(&freed_class.0) } else { live.class }),
             count: (is_known && !released).then_some(live.class_count),
             held_bytes,
             growth_bytes,
             stack: frames.map(|frame| catalog.position(frame)).collect(),
-            classes: classes.map(|(at, n)| (catalog.classes[at.index()].name.clone(), n)).collect(),
+            classes: classes.map(|(class, total)| (name(class), total.0)).collect(),
             is_users: site.site.frame().is_some_and(|frame| catalog.is_users(frame)),
         }
     }

@@ -8,10 +8,14 @@ const STILL: f64 = 1.0 / 8.0;
 /// The next step is overdue after this multiple of the time in which it was expected.
 const OVERDUE: f64 = 1.25;
 
-/// What a size has gained for good `since` a share of the work.
-pub fn rise(points: &[Point], since: f64) -> f64 {
+/// From when a size gained what it has kept since, and how much.
+pub fn rises(points: &[Point]) -> Vec<Point> {
     let floor = lasting(points);
-    floor.iter().find(|it| it.0 >= since).map_or(0.0, |it| floor[floor.len() - 1].1 - it.1)
+    floor.windows(2).map(|it| (it[0].0, it[1].1 - it[0].1)).filter(|it| it.1 > 0.0).collect()
+}
+
+pub fn since(rises: &[Point], share: f64) -> f64 {
+    rises.iter().filter(|it| it.0 > share).map(|it| it.1).sum()
 }
 
 /// When the size stepped up for good from one standstill to the next, and by how much.
@@ -34,9 +38,7 @@ pub fn last_step(points: &[Point]) -> f64 {
 
 /// The pace over the last three steps, if the gaps have grown as the steps have and the next is still due.
 pub fn rhythm(points: &[Point]) -> Option<Trend> {
-    let ([.., first, second, last], (end, _)) = (&steps(points)[..], points.last()?) else {
-        return None;
-    };
+    let ([first, second, last], end) = (*steps(points).last_chunk()?, points.last()?.0);
     let (longer, higher) = ((last.0 - second.0) / (second.0 - first.0), last.1 / second.1);
     // Each step makes room for what comes after it.
     let best = (first.1 + second.1) / (last.0 - first.0);
@@ -45,10 +47,10 @@ pub fn rhythm(points: &[Point]) -> Option<Trend> {
     (is_due && (0.5..2.0).contains(&(longer / higher)) && first.0 < end / 2.0).then_some(trend)
 }
 
-/// One step is no trend, as when a table is copied. So the largest `since` then goes, unless the size gained `most`.
-pub fn without_step(points: &[Point], since: f64, most: f64) -> Vec<Point> {
-    let gain = rise(points, since);
-    let late = steps(points).into_iter().filter(|it| it.0 > since && it.1.max(gain) < most);
+/// One step is no trend, as when a table is copied. So the largest `after` then goes, unless the size gained `most`.
+pub fn without_step(points: &[Point], after: f64, most: f64) -> Vec<Point> {
+    let gain = since(&rises(points), after);
+    let late = steps(points).into_iter().filter(|it| it.0 > after && it.1.max(gain) < most);
     let (at, rise) = late.max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
     points.iter().map(|it| (it.0, if it.0 >= at { it.1 - rise } else { it.1 })).collect()
 }

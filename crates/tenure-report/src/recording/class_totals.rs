@@ -1,4 +1,4 @@
-//! The timeline of a recording that has censuses and no births: each class's total over time.
+//! Each class's total over time, from censuses. That is the timeline of a recording with no births.
 
 use std::cmp::Reverse;
 
@@ -22,7 +22,7 @@ pub struct ClassHistory {
 }
 
 #[derive(Default)]
-pub(super) struct ClassTotals {
+pub(crate) struct ClassTotals {
     /// The time, and each class's count and bytes. The last is always the latest census.
     censuses: Vec<(u64, Vec<(u64, u64)>)>,
     seen: u64,
@@ -32,12 +32,11 @@ pub(super) struct ClassTotals {
 
 impl ClassTotals {
     pub fn census(&mut self, ms: u64, changes: &[ClassTotal]) {
-        let mut totals = self.censuses.last().map(|last| last.1.clone()).unwrap_or_default();
+        let keeps_last = self.seen.saturating_sub(1).is_multiple_of(1 << self.thinning);
+        let last = if keeps_last { self.censuses.last().cloned() } else { self.censuses.pop() };
+        let (_, mut totals) = last.unwrap_or_default();
         for change in changes {
             *entry(&mut totals, change.class.index()) = (change.count, change.bytes);
-        }
-        if !self.seen.saturating_sub(1).is_multiple_of(1 << self.thinning) {
-            self.censuses.pop();
         }
         if self.censuses.len() == MAX_CENSUSES {
             self.censuses = self.censuses.drain(..).step_by(2).collect();
@@ -45,6 +44,21 @@ impl ClassTotals {
         }
         self.censuses.push((ms, totals));
         self.seen += 1;
+    }
+
+    /// The time of each census, and the bytes of all classes.
+    pub fn sizes(&self) -> impl Iterator<Item = (u64, u64)> {
+        let sum = |all: &[(u64, u64)]| all.iter().fold(0u64, |sum, it| sum.saturating_add(it.1));
+        self.censuses.iter().map(move |(ms, totals)| (*ms, sum(totals)))
+    }
+
+    /// What the heap and each class have gained since the census at which the former is nearest to `bytes`.
+    pub fn gains(&self, bytes: u64) -> Option<(u64, impl Iterator<Item = u64>)> {
+        let (last, (_, now)) = (self.sizes().last()?.1, self.censuses.last()?);
+        let gains = self.sizes().map(|it| last.saturating_sub(it.1)).zip(&self.censuses);
+        let (gain, (_, then)) = gains.min_by_key(|it| it.0.abs_diff(bytes))?;
+        let then = then.iter().chain(std::iter::repeat(&(0, 0)));
+        Some((gain, now.iter().zip(then).map(|(now, then)| now.1.saturating_sub(then.1))))
     }
 
     pub fn is_thinned(&self) -> bool {

@@ -4,7 +4,7 @@
 //! and of objects not yet freed, never the length of the run, except in a [`simulation`].
 
 pub mod allocs;
-mod class_totals;
+pub(crate) mod class_totals;
 pub mod cycles;
 pub mod density;
 pub mod histogram;
