@@ -8,7 +8,7 @@ use super::history::{History, Span};
 use super::recurrence::Recurrence;
 use super::site_search::SiteSearch;
 use super::tolerance::Scale;
-use super::trend::before_shutdown;
+use super::trend::{before_shutdown, median};
 use super::{Growth, SiteSizes};
 use crate::recording::allocs::SiteTally;
 use crate::recording::class_totals::ClassTotals;
@@ -118,20 +118,18 @@ impl GrowthDetector {
             () => (!is_dense && work_ms < MIN_WORK_MS).then_some(TOO_SHORT),
         };
         let samples = run.live().take_while(|_| source.sampled);
-        let mut weights = samples.map(|it| it.total_bytes()).sorted();
-        let sample_bytes = weights.nth(weights.len() / 2).unwrap_or(0) as f64;
-        let search = SiteSearch { run, sites: &self.sites, all, whole: span, span, sample_bytes };
+        let sample_bytes = median(samples.map(|it| it.total_bytes() as f64));
+        let search = SiteSearch { run, sites: &self.sites, all, span, sample_bytes };
         let unwatched = if source.sampled { Scale::SAMPLED } else { Scale::EXACT };
         let scale = if source.watched { Scale::WATCHED } else { unwatched };
         let working = before_shutdown(&sizes, scale.error);
         let [held, (_, left)] = [working, &sizes].map(|all| *all.last().unwrap_or(&(1.0, 0.0)));
-        let (objects, ended_by_itself) =
-            (has_deaths.then_some(&self.objects), self.ended_by_itself);
-        let recurrence = || Recurrence::new(search.until(held.0), ended_by_itself);
+        let ended_by_itself = self.ended_by_itself;
+        let recurrence = || Recurrence::new(search, held.0, ended_by_itself);
         let recurrence = (has_deaths && source.watched).then(recurrence);
-        let all_known =
-            Evidence { search, sizes: working, held, left, objects, recurrence, memory };
-        let mut growth = all_known.judge(scale);
+        let objects = has_deaths.then_some(&self.objects);
+        let evidence = Evidence { search, sizes: working, held, left, objects, recurrence, memory };
+        let mut growth = evidence.judge(scale);
         if let advice @ Some(why) = obstacle {
             let detectable_bytes =
                 growth.detectable_bytes.filter(|_| why == TOO_SHORT && ended_by_itself);

@@ -86,8 +86,9 @@ impl Evidence<'_> {
         let (is_unclear, rest) = (verdict == Verdict::Inconclusive, left as u64 + owned);
         let latest = if is_unclear { rest } else { held as u64 + pools.held };
         // What grows outside the heap has objects that grow with it, however slightly.
-        let inside = if own == Verdict::Growing || pools.gain > 0.0 { trend.best } else { 0.0 };
-        let late_bytes = late_part(inside.max(0.0) + pools.gain).min(latest);
+        let outside = pools.growing.iter().filter(|it| it.owned).map(|it| it.growth_bytes).sum();
+        let inside = if own == Verdict::Growing || outside > 0 { late_part(trend.best) } else { 0 };
+        let late_bytes = inside.saturating_add(outside).min(latest);
         let is_let_go = late_bytes > 0 && latest > rest + late_bytes.max(strict.steady as u64);
         let unseen = (pools.unseen + trend.high.max(0.0)).max(tolerance.growing) as u64;
         let is_seldom = is_watched && !is_due && sizes.len() < 3 * FEW;

@@ -36,7 +36,7 @@ impl Span {
 pub struct History<const N: usize> {
     pub live: Series<N>,
     /// A leak leaves old objects from all through the work. Batches and requests leave none.
-    old: Series<N>,
+    pub old: Series<N>,
     /// Those that are alive at the end, from their births on.
     survivors: Series<N>,
     /// Those that have died old, from their deaths on.

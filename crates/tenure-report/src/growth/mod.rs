@@ -23,7 +23,7 @@ use serde::Serialize;
 pub use site_search::GrowingSite;
 pub use site_sizes::{LiveSite, SiteSizes};
 pub(crate) use tolerance::MAX_UNSEEN;
-pub(crate) use trend::{Point, STARTED, Trend, WINDOWS};
+pub(crate) use trend::{Point, STARTED, Trend, WINDOWS, median};
 
 use crate::recording::CodePosition;
 use crate::recording::peak::PeakSize;

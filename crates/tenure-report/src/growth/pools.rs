@@ -26,16 +26,15 @@ pub struct GrowingPool {
 pub struct Pools {
     pub verdict: Verdict,
     pub growing: Vec<GrowingPool>,
-    /// Of those that objects own: their size, and the pace at which they do and may grow.
+    /// Of those that objects own: their size, and the pace at which they may grow.
     pub held: u64,
-    pub gain: f64,
     pub unseen: f64,
 }
 
 impl Pools {
     /// Those that objects own are judged as the `heap` is. The others may also gain what is `allowed`.
     pub fn judge(evidence: &Evidence, heap: (Scale, Tolerance), allowed: f64) -> Self {
-        let (run, span) = (evidence.search.run, evidence.search.whole);
+        let (run, span) = (evidence.search.run, evidence.search.span);
         let mut all = Self { verdict: Verdict::Steady, ..Self::default() };
         let Some(memory) = evidence.memory else { return all };
         let largest = |sizes: &[Sizes]| sizes.iter().map(|at| at.heap_bytes).max().unwrap_or(0);
@@ -71,7 +70,6 @@ impl Pools {
             };
             all.verdict = all.verdict.max(verdict);
             if verdict == Verdict::Growing {
-                all.gain += if pool.owned { trend.best } else { 0.0 };
                 let (name, held_bytes, growth_bytes) =
                     (pool.name.clone(), held as u64, late_part(trend.best));
                 all.growing.push(GrowingPool { name, owned: pool.owned, held_bytes, growth_bytes });

@@ -34,7 +34,8 @@ pub struct Recurrence {
 }
 
 impl Recurrence {
-    pub fn new(search: SiteSearch, is_job: bool) -> Self {
+    pub fn new(search: SiteSearch, end: f64, is_job: bool) -> Self {
+        let search = search.until(end);
         let (run, catalog, span) = (search.run, &search.run.catalog, search.span);
         let mut all = Self { is_job, has_runner: is_job && run.has_runner(), ..Self::default() };
         let has_notes = all.has_runner && catalog.frames.iter().any(|it| it.origin == User);
@@ -45,20 +46,24 @@ impl Recurrence {
                 once.extend(rises);
                 continue;
             }
-            let first = search.sites.of(site).history.first_birth;
-            let middle = first.map_or(0.0, |work| span.share(work).max(0.0)).midpoint(1.0);
+            let history = &search.sites.of(site).history;
+            let middle =
+                history.first_birth.map_or(0.0, |it| span.share(it).max(0.0)).midpoint(1.0);
             let (most, likely) = recurring(&rises, middle, search.sample_bytes);
             (all.bytes, sum) = (all.bytes.max(most), sum + likely);
             let (stack, kept) = (search.sites.late_stack(site), since(&rises, 0.5));
             let is_users = |frame| catalog.is_users(frame);
             let most_if = |is_so: bool| if is_so { most } else { 0.0 };
             all.users_bytes = all.users_bytes.max(most_if(catalog.outwards(stack).any(is_users)));
-            all.own_bytes = all.own_bytes.max(most_if(site.site.frame().is_some_and(is_users)));
+            // A few young samples are a small cache's.
+            let is_ageing = history.old.before(span.end) > history.old.before(span.work(0.5));
+            let frame = site.site.frame().filter(|_| is_ageing);
+            all.own_bytes = all.own_bytes.max(most_if(frame.is_some_and(is_users)));
             all.kept += kept;
             all.notes += if has_notes && run.is_runners(stack) { kept } else { 0.0 };
             once.extend(rises.iter().filter(|it| likely == 0.0 && it.0 <= middle));
         }
-        let started = search.whole.share(span.work(end_of_rush(&once, search.sample_bytes)));
+        let started = end * end_of_rush(&once, search.sample_bytes);
         Self { bytes: all.bytes.max(sum), late_start_up: since(&once, 0.5), started, ..all }
     }
 }

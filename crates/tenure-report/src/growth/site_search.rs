@@ -49,8 +49,6 @@ pub struct SiteSearch<'a> {
     pub run: &'a Run,
     pub sites: &'a SiteSizes,
     pub all: &'a [SiteTally],
-    /// All that is judged, and the part of that in which to look.
-    pub whole: Span,
     pub span: Span,
     /// What a sample usually stands for, or 0 if every object is seen.
     pub sample_bytes: f64,
@@ -58,7 +56,7 @@ pub struct SiteSearch<'a> {
 
 impl<'a> SiteSearch<'a> {
     pub fn until(self, share: f64) -> Self {
-        Self { span: Span { end: self.whole.work(share), ..self.whole }, ..self }
+        Self { span: Span { end: self.span.work(share), ..self.span }, ..self }
     }
 
     /// The fastest first.
@@ -86,12 +84,6 @@ impl<'a> SiteSearch<'a> {
     pub fn by_size(self) -> impl Iterator<Item = GrowingSite> {
         let large = self.all.iter().take(MAX_SITES).filter(|site| site.tally.live_bytes > 0);
         large.map(move |it| self.describe(it, (0, it.tally.live_bytes)))
-    }
-
-    /// The late pace of all sites that load code, which ends by itself.
-    pub fn loading(self) -> f64 {
-        let loading = self.all.iter().filter(|site| self.is_loading(site));
-        loading.map(|site| Trend::of(&self.points(site), 0.0).best.max(0.0)).sum()
     }
 
     /// Whether it has gained anything for good after this share of the work.

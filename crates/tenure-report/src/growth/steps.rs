@@ -1,7 +1,7 @@
 //! A size that stands still between steps, as an array does that is copied when it is full, or a pool
 //! that takes memory in chunks. No line fits it, but its steps have a rhythm.
 
-use super::trend::{Point, STARTED, Trend, floors, lasting};
+use super::trend::{Point, STARTED, Trend, floors, lasting, slope};
 
 /// A rise of less than this share of the largest is a standstill.
 const STILL: f64 = 1.0 / 8.0;
@@ -23,9 +23,13 @@ fn steps(points: &[Point]) -> Vec<Point> {
     let points = floors(points);
     let floor = lasting(&points);
     let rise = |at: usize| floor.get(at).map_or(0.0, |it| it.1 - floor[at - 1].1);
-    let late = (1..points.len()).filter(|&at| points[at].0 > STARTED);
-    let least = STILL * late.map(rise).fold(0.0, f64::max);
-    let is_still = |at| rise(at) <= least && points[at - 1].1 - floor[at - 1].1 <= 4.0 * least;
+    let first = points.partition_point(|it| it.0 <= STARTED).max(1);
+    let least = STILL * (first..points.len()).map(rise).fold(0.0, f64::max);
+    // Two points that are close together differ little too, so a standstill is also slower than the mean.
+    let pace = |from: usize, to: usize| slope(floor[from], floor[to]);
+    let is_slow = |at| rise(at) == 0.0 || pace(at - 1, at) <= pace(first - 1, floor.len() - 1);
+    let above = |at: usize| points[at].1 - floor[at].1;
+    let is_still = |at| rise(at) <= least && is_slow(at) && above(at - 1) <= 4.0 * least;
     let is_step = |&at: &usize| rise(at) > least && is_still(at - 1) && is_still(at + 1);
     (2..points.len()).filter(is_step).map(|at| (points[at].0, rise(at))).collect()
 }
@@ -50,7 +54,9 @@ pub fn rhythm(points: &[Point]) -> Option<Trend> {
 /// One step is no trend, as when a table is copied. So the largest `after` then goes, unless the size gained `most`.
 pub fn without_step(points: &[Point], after: f64, most: f64) -> Vec<Point> {
     let gain = since(&rises(points), after);
-    let late = steps(points).into_iter().filter(|it| it.0 > after && it.1.max(gain) < most);
+    // Beside an earlier and greater rise, it may not stand out.
+    let all = [steps(points), steps(&points[points.partition_point(|it| it.0 < after)..])].concat();
+    let late = all.into_iter().filter(|it| it.0 > after && it.1.max(gain) < most);
     let (at, rise) = late.max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
     points.iter().map(|it| (it.0, if it.0 >= at { it.1 - rise } else { it.1 })).collect()
 }

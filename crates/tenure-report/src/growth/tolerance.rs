@@ -63,6 +63,7 @@ pub struct Allowance {
     strict: Tolerance,
     /// The least gain that matters, and that samples can tell from nothing.
     least: f64,
+    /// The late pace of all sites that load code.
     loading: f64,
     made: Recurrence,
 }
@@ -84,10 +85,12 @@ impl Allowance {
             // Only a runner keeps more in a larger heap.
             () if is_done && made.has_runner => 2.0 * least,
             () if is_done => 2.0 * least.min(few.max(2.0 * LIBRARY_CACHES)),
-            () if is_librarys && !is_starting => LIBRARY_CACHES,
+            () if is_librarys => LIBRARY_CACHES,
             () => 0.0,
         });
-        Self { by_cause, is_starting, is_done, strict, least, loading: search.loading(), made }
+        let loaders = search.all.iter().filter(|site| search.is_loading(site));
+        let loading = loaders.map(|it| Trend::of(&search.points(it), 0.0).best.max(0.0)).sum();
+        Self { by_cause, is_starting, is_done, strict, least, loading, made }
     }
 
     /// A slope without what ends by itself. A runner's lists of notes grow with them, so they have their share of it.

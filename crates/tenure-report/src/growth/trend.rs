@@ -50,6 +50,7 @@ impl Trend {
         if points.len() < 3 || end < WINDOWS[0] {
             return Self { low: -f64::INFINITY, high: f64::INFINITY, ..Self::default() };
         }
+        let (swing, points) = (largest_fall(points), without_dips(points));
         let window = |from: f64, next: f64, least: usize| {
             let distance = |at: &usize| (points[*at].0 - from * end).abs();
             let starts = (0..=points.len().saturating_sub(least))
@@ -58,8 +59,8 @@ impl Trend {
         };
         let late = window(WINDOWS[1], end, 2);
         let half = window(WINDOWS[0], late[0].0, 4);
-        let (usual, swing) = (usual_pace(half, late), largest_fall(points));
-        let (long, short) = (Self { usual, swing, ..robust(half, error) }, robust(late, error));
+        let long = Self { usual: usual_pace(half, late), swing, ..robust(half, error) };
+        let short = robust(late, error);
         let high = long.high.min(short.high);
         if short.best >= long.best / 2.0 {
             // With so few points, a cache may have filled unseen, and only the last gap would show it.
@@ -94,9 +95,10 @@ impl Trend {
                 let best = if is_sharper { ages.best } else { self.best };
                 // Batches can tilt an uneven size, so it shows no more than sharper ages do.
                 let most = if is_sharper && !is_even { best } else { f64::MAX };
-                let (low, usual) = (self.low.min(most).max(ages.low), self.usual.min(most));
                 // And its swings can hide a rise that they show.
                 let high = self.high.max(ages.best.min(4.0 * self.swing)).min(ages.high);
+                let [low, usual] = [self.low, self.usual].map(|it| it.min(most));
+                let low = low.max(ages.low.min(high));
                 Self { low, best: best.max(low).min(high), high, usual, ..self }
             }
         }
@@ -125,12 +127,14 @@ pub fn before_shutdown(points: &[Point], error: f64) -> &[Point] {
 
 /// Theil and Sen's slope. `late` must keep it, and counts for less if it is short.
 fn usual_pace(points: &[Point], late: &[Point]) -> f64 {
-    let pace = |of: &[Point]| {
-        let all = Vec::from_iter(slopes(of).sorted_by(f64::total_cmp));
-        all[all.len() / 2]
-    };
     let span = late[late.len() - 1].0 - late[0].0;
-    pace(points).min(pace(late) * (span / (1.0 - WINDOWS[1])).min(1.0))
+    median(slopes(points)).min(median(slopes(late)) * (span / (1.0 - WINDOWS[1])).min(1.0))
+}
+
+/// The upper one, or 0 of none.
+pub fn median(values: impl Iterator<Item = f64>) -> f64 {
+    let mut sorted = values.sorted_by(f64::total_cmp);
+    sorted.nth(sorted.len() / 2).unwrap_or(0.0)
 }
 
 fn slopes(points: &[Point]) -> impl Iterator<Item = f64> {
@@ -141,6 +145,14 @@ fn slopes(points: &[Point]) -> impl Iterator<Item = f64> {
 fn largest_fall(points: &[Point]) -> f64 {
     let late = points.iter().zip(lasting(points)).filter(|it| it.0.0 >= STARTED);
     late.map(|(point, least)| point.1 - least.1).fold(0.0, f64::max)
+}
+
+/// A size that otherwise never falls may dip for a moment, while something is loaded anew.
+fn without_dips(points: &[Point]) -> Vec<Point> {
+    let is_dip = |at| points.windows(3).any(|it| it[1] == at && at.1 < it[0].1.min(it[2].1));
+    let rest = Vec::from_iter(points.iter().copied().filter(|&it| !is_dip(it)));
+    let is_level = rest.len() >= MANY && BURST * largest_fall(&rest) < largest_fall(points);
+    if is_level { rest } else { points.into() }
 }
 
 /// At each point, the least that the size is from then on.

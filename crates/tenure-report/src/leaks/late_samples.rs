@@ -11,7 +11,7 @@ use tenure_recording::{Origin, StackId};
 
 use super::Allocation;
 use super::summary::MAX_CALLERS;
-use crate::growth::{Growth, SiteSizes};
+use crate::growth::{Growth, SiteSizes, median};
 use crate::recording::memory::MemoryHistory;
 use crate::recording::replay::{Object, Run, SiteId};
 use crate::words::SiteBasis;
@@ -87,7 +87,8 @@ impl LateSamples {
                 (sizes.live_around(site, work).unwrap_or(0) as f64 - survivors(work)).max(0.0)
             };
             let [first, middle] = moments.each_ref().map(|(moment, near)| {
-                survivors(*moment) + near.iter().map(gone).sum::<f64>() / near.len().max(1) as f64
+                // One of them may have come while something was being replaced.
+                survivors(*moment) + median(near.iter().map(gone))
             });
             let rises = [middle - first, survivors(u64::MAX) - middle];
             let early = survivors(moments[1].0) - survivors(moments[0].0);

@@ -54,8 +54,8 @@ impl Growth {
         if self.has_shut_down && has_fallen() {
             return None;
         }
-        self.released &= is_growing;
         let is_still = risen.is_empty() && heap_pace < slight;
+        self.released &= is_growing && !is_still;
         // What gained more than the heap can have is a batch, or a cache that has filled since.
         risen.retain(|&at| pace(at) < most);
         let even = Vec::from_iter(risen.iter().copied().filter(|&at| is_even(at)));
@@ -63,7 +63,6 @@ impl Growth {
 
         if is_still {
             (self.verdict, self.advice, self.late_bytes) = (Verdict::Steady, None, 0);
-            self.released = false;
             self.detectable_bytes = Some((by_cause.steady as u64).max(2 * resized));
         } else if is_growing {
             return None;

@@ -229,6 +229,11 @@ fn judge_sizes(sizes: impl Iterator<Item = (u64, u64)>) -> tenure_report::leaks:
     replay.finish(None).leaks
 }
 
+/// Each size comes with the thousandths of ten seconds at which it was measured.
+fn judge_kilobytes(sizes: &[(u64, u64)]) -> Verdict {
+    judge_sizes(sizes.iter().map(|(share, kilobytes)| (10 * share, 1000 * kilobytes))).verdict
+}
+
 #[test]
 fn a_slight_fall_after_a_long_gap_is_no_shutdown() {
     let rise = (1..=8).map(|at| (800 * at, 5_000_000 * at));
@@ -239,8 +244,8 @@ fn a_slight_fall_after_a_long_gap_is_no_shutdown() {
 
 #[test]
 fn only_a_tool_s_job_may_keep_a_little_that_none_of_the_user_s_code_made() {
-    let (notes, origin) = (with(|_| (7e3, usize::MAX)), tenure_recording::Origin::Library);
-    let job = Watcher { ends_by_itself: true, origin, ..Watcher::new(10e3) };
+    let notes = with(|_| (7e3, usize::MAX));
+    let job = Watcher { ends_by_itself: true, libraries: u32::MAX, ..Watcher::new(10e3) };
     assert_eq!(verdict(&notes, Watcher { program: "runner@1.0/main.js", ..job }), Steady);
     assert_eq!(verdict(&notes, job), Growing);
 }
@@ -287,12 +292,41 @@ fn a_burst_just_before_the_end_is_no_shutdown() {
 #[test]
 fn a_little_that_is_loaded_at_the_end_does_not_leave_a_full_cache_in_doubt() {
     let sizes = [(240, 19_000), (490, 30_350), (510, 31_820), (590, 33_820), (850, 34_740)];
-    let ending_at = |last: u64| {
-        let all = sizes.into_iter().chain([(1000, last)]);
-        judge_sizes(all.map(|(share, kilobytes)| (10 * share, 1000 * kilobytes))).verdict
-    };
+    let ending_at = |last: u64| judge_kilobytes(&[&sizes[..], &[(1000, last)]].concat());
     assert_eq!(ending_at(34_820), Steady);
     assert_ne!(ending_at(35_250), Steady);
+}
+
+#[test]
+fn nor_does_it_after_two_sizes_that_show_the_cache_to_be_full() {
+    let sizes = [(240, 17_660), (480, 28_820), (620, 33_940), (860, 34_856), (960, 34_860)];
+    assert_eq!(judge_kilobytes(&[&sizes[..], &[(1000, 34_976)]].concat()), Steady);
+}
+
+#[test]
+fn sizes_that_are_close_together_are_no_standstill_of_a_cache_that_fills() {
+    let filling = [(60, 9420), (370, 24_970), (395, 26_360), (450, 28_690), (490, 29_890)];
+    let full = [(565, 33_820), (670, 34_740), (930, 34_750), (1000, 34_800)];
+    assert_eq!(judge_kilobytes(&[&filling[..], &full].concat()), Steady);
+}
+
+#[test]
+fn dips_while_something_is_loaded_anew_change_no_verdict() {
+    let with_dips = |each: u64| {
+        let size = |at: u64| 15_000 + at * each - if at % 4 == 2 { 2000 } else { 0 };
+        judge_kilobytes(&Vec::from_iter((1..=20).map(|at| (50 * at, size(at)))))
+    };
+    assert_eq!([with_dips(10), with_dips(60)], [Steady, Growing]);
+}
+
+#[test]
+fn a_user_s_small_cache_does_not_make_a_library_s_growth_the_user_s() {
+    let mut program = with(|_| (1.8e3, usize::MAX));
+    program.add("cache", 0..STEPS, |at| (10e3, at + 10));
+    let server = Watcher { libraries: 2, sample_bytes: 32e3, ..Watcher::new(20e3) };
+    let verdicts = (0..200).map(|seed| server.judge(&program, &mut Random(seed)).verdict);
+    let growing = verdicts.filter(|&it| it == Growing).count();
+    assert!(growing <= 2, "{growing}");
 }
 
 #[test]

@@ -10,8 +10,6 @@ use tenure_report::recording::Replay;
 
 use crate::program::{Program, Random, STEPS};
 
-const SAMPLE: f64 = 131_072.0;
-
 #[derive(Clone, Copy, Debug)]
 pub struct Watcher {
     pub work_ms: f64,
@@ -26,11 +24,12 @@ pub struct Watcher {
     /// Bytes a millisecond, at work and when idle.
     pub paces: [f64; 2],
     pub is_sampled: bool,
+    pub sample_bytes: f64,
     pub ends_by_itself: bool,
     pub runtime: &'static str,
     pub program: &'static str,
-    /// Whose code every site is in.
-    pub origin: Origin,
+    /// So many of the first sites are in a library's code, and the rest in the user's.
+    pub libraries: u32,
     /// The share of dead objects in a collected heap has risen to this by the end.
     pub dead_space: f64,
     /// Native memory, and buffers that objects own, by the share of the work.
@@ -48,10 +47,11 @@ impl Watcher {
             last_collection: STEPS,
             paces: [2000.0, 2.0],
             is_sampled: true,
+            sample_bytes: 131_072.0,
             ends_by_itself: false,
             runtime: "toy",
             program: "app",
-            origin: Origin::User,
+            libraries: 0,
             dead_space: 0.0,
             native: |_| 20e6,
             buffers: |_| 0.0,
@@ -69,10 +69,10 @@ impl Watcher {
             |step: usize| ((step + 1) as f64 * step_ms + idle_ms(step) + starved_ms(step)) as u64;
         let mut samples = Vec::new();
         for cohort in program.cohorts.iter().filter(|_| self.is_sampled) {
-            let mut left = cohort.bytes + SAMPLE * random.unit().ln();
+            let mut left = cohort.bytes + self.sample_bytes * random.unit().ln();
             while left > 0.0 {
                 samples.push((cohort.born, cohort.dies, cohort.site));
-                left += SAMPLE * random.unit().ln();
+                left += self.sample_bytes * random.unit().ln();
             }
         }
         samples.sort_unstable();
@@ -92,7 +92,8 @@ impl Watcher {
                 while let Some(&(born, dies, site)) = samples.get(next).filter(|it| it.0 <= step) {
                     next += 1;
                     if dies > step {
-                        let (id, class, bytes) = (next as u64, ClassId(0), SAMPLE as u64);
+                        let (id, class, bytes) =
+                            (next as u64, ClassId(0), self.sample_bytes as u64);
                         let stack = StackId(site as u32 + 1);
                         replay.object(ObjectEvent::Time { ms: time(born) });
                         replay.object(ObjectEvent::Birth { id, class, stack, bytes, weight: 0 });
@@ -148,9 +149,10 @@ impl Watcher {
         }));
         replay.event(Event::Class(Class::new("Thing")));
         for (site, part) in (0..).zip(&program.parts) {
+            let origin = if site < self.libraries { Origin::Library } else { Origin::User };
             replay.event(Event::Frame(
                 FrameId(site),
-                Frame::new(*part, self.origin).at("app", site + 1, site + 1),
+                Frame::new(*part, origin).at("app", site + 1, site + 1),
             ));
             replay.event(Event::Stack { parent: StackId::EMPTY, frame: FrameId(site) });
         }
