@@ -38,6 +38,8 @@ pub struct Doubt {
     /// For one holder. A gain above it is worth a word, and one above `proven` is a leak.
     pub by_cause: Tolerance,
     pub proven: f64,
+    /// Dumps cannot clear a pool.
+    pub pools: Verdict,
 }
 
 impl Evidence<'_> {
@@ -80,8 +82,7 @@ impl Evidence<'_> {
             Verdict::Inconclusive => !is_due,
             Verdict::Steady => most > 2.0 * by_cause.growing,
         };
-        let is_open =
-            is_open && is_watched && !allowance.is_starting && pools.verdict == Verdict::Steady;
+        let is_open = is_open && is_watched && !allowance.is_starting && pools.growing.is_empty();
 
         let (is_unclear, rest) = (verdict == Verdict::Inconclusive, left as u64 + owned);
         let latest = if is_unclear { rest } else { held as u64 + pools.held };
@@ -91,9 +92,10 @@ impl Evidence<'_> {
         let late_bytes = inside.saturating_add(outside).min(latest);
         let is_let_go = late_bytes > 0 && latest > rest + late_bytes.max(strict.steady as u64);
         let unseen = (pools.unseen + trend.high.max(0.0)).max(tolerance.growing) as u64;
-        let is_seldom = is_watched && !is_due && sizes.len() < 3 * FEW;
-        let unclear = if is_seldom { UNMEASURED } else { UNEVEN };
+        let unclear =
+            if is_watched && !is_due && sizes.len() < 3 * FEW { UNMEASURED } else { UNEVEN };
         let proven = allowance.proven(is_likely);
+        let doubt = Doubt { most, at_sites, by_cause, proven, pools: pools.verdict };
         sites.retain(|_| late_bytes > 0 || is_open);
         Growth {
             verdict,
@@ -105,7 +107,7 @@ impl Evidence<'_> {
             released: is_let_go || is_unclear && has_shut_down,
             sites,
             pools: pools.growing,
-            doubt: is_open.then_some(Doubt { most, at_sites, by_cause, proven }),
+            doubt: is_open.then_some(doubt),
             scale,
             ..Growth::default()
         }

@@ -41,9 +41,10 @@ struct Sample {
     address: u64,
     stack: StackId,
     site: SiteId,
-    /// The bytes that it stands for, and whether it was born after start-up.
+    /// The bytes that it stands for.
     weight: f64,
-    is_late: bool,
+    /// The half of the work after start-up in which it was born, if either.
+    half: Option<usize>,
     /// Its part of what its site gained, in each half of that work.
     credit: [f64; 2],
     /// The bytes that it stands for and that only replaced others.
@@ -92,21 +93,16 @@ impl LateSamples {
             });
             let rises = [middle - first, survivors(u64::MAX) - middle];
             let early = survivors(moments[1].0) - survivors(moments[0].0);
-            // A queue that falls behind has lost its survivors from then, and the later ones stand for them.
-            let is_queue = early < rises[0] / 2.0 && rises[1] > 0.0;
-            // A fall counts too, or the chance rises of a cache's many sites would add up.
-            let mut left = rises;
+            let mut left = Rises::new(rises, early);
             for object in live {
-                let (weight, is_late) = (object.total_bytes() as f64, born(&object) > moments[0].0);
-                let (late, mut credit) = (if is_late { weight } else { 0.0 }, [0.0; 2]);
-                let mut half = usize::from(born(&object) > moments[1].0);
-                half *= usize::from(!is_queue || left[0] <= 0.0);
-                credit[half] = left[half].clamp(-late, late);
-                left[half] -= credit[half];
+                let half = moments.iter().rposition(|it| born(&object) > it.0);
+                let weight = object.total_bytes() as f64;
+                let late = half.map_or(0.0, |_| weight);
+                let credit = left.credit(late, half == Some(1));
                 let Some(&address) = addresses.get(&object.id) else { continue };
-                let (stack, replaced) = (object.stack, late - credit[half].max(0.0));
-                samples.push(Sample { address, stack, site, weight, is_late, credit, replaced });
-                if is_late {
+                let (stack, replaced) = (object.stack, late - (credit[0] + credit[1]).max(0.0));
+                samples.push(Sample { address, stack, site, weight, half, credit, replaced });
+                if half.is_some() {
                     places.entry(stack).or_insert_with(|| place(run, stack));
                 }
             }
@@ -117,7 +113,7 @@ impl LateSamples {
     }
 
     pub fn are_in(&self, dump: &str) -> bool {
-        self.dump == dump && self.samples.iter().any(|it| it.is_late)
+        self.dump == dump && self.samples.iter().any(|it| it.half.is_some())
     }
 
     /// `None` if most are missing, as with a collector whose references are no plain addresses.
@@ -126,6 +122,29 @@ impl LateSamples {
         let nodes = graph.details.find_all(&addresses)?.into_iter().zip(&self.samples);
         let nodes = FxHashMap::from_iter(nodes.filter_map(|(node, it)| Some((node?, it))));
         Ok((2 * nodes.len() > self.samples.len()).then_some(Located { all: self, nodes }))
+    }
+}
+
+/// What a site gained in each half, and has yet to be credited to its survivors, the oldest first.
+struct Rises {
+    left: [f64; 2],
+    /// A queue or a cache has lost its survivors from the first half, and the later ones stand for them.
+    is_replaced: bool,
+}
+
+impl Rises {
+    /// The first half has `early` bytes of survivors.
+    fn new(left: [f64; 2], early: f64) -> Self {
+        Self { left, is_replaced: early < left[0].abs() / 2.0 }
+    }
+
+    /// A fall counts too, or the chance rises of a cache's many sites would add up.
+    fn credit(&mut self, weight: f64, is_of_second_half: bool) -> [f64; 2] {
+        let half = usize::from(is_of_second_half && (!self.is_replaced || self.left[0] == 0.0));
+        let mut credit = [0.0; 2];
+        credit[half] = self.left[half].clamp(-weight, weight);
+        self.left[half] -= credit[half];
+        credit
     }
 }
 
@@ -157,6 +176,8 @@ pub(super) struct Located<'a> {
 pub(super) struct SampledGain {
     /// Over all of the work, at its pace. It is 0 if that could be chance.
     pub pace: f64,
+    /// The same, or 0 if all that is new in it is young. Only this can prove a leak.
+    pub lasting_pace: Option<f64>,
     /// The same, however unevenly it came.
     pub mean_pace: f64,
     /// The site that adds most.
@@ -209,9 +230,11 @@ impl Located<'_> {
         let [early, late] = [0, 1].map(|half| samples().map(|it| it.credit[half]).sum::<f64>());
         // A step or a batch is all in one half.
         let gains = [(early + late).min(4.0 * early.min(late)), early + late];
-        // Three deviations of the difference between the samples that came and those that went.
+        // Three deviations of the difference between the samples that came and those that went. If many
+        // went, then by chance the gain's own samples came in their place too.
         let replaced: f64 = samples().map(|it| it.replaced).sum();
-        let chance = 3.0 * (2.0 * replaced * self.all.sample_bytes).sqrt();
+        let drawn = 2.0 * replaced + gains[1].clamp(0.0, 2.0 * replaced);
+        let chance = 3.0 * (drawn * self.all.sample_bytes).sqrt();
         gains.map(|gain| if gain > chance { gain } else { 0.0 })
     }
 
@@ -219,7 +242,7 @@ impl Located<'_> {
     fn of(&self, marked: &[Node], bytes: u64) -> SampledGain {
         let credit = |all: &[&Sample]| all.iter().flat_map(|it| it.credit).sum::<f64>() as i64;
         let samples = || marked.iter().map(|node| self.nodes[node]);
-        let in_code = samples().filter(|it| it.is_late && it.site.frame().is_some());
+        let in_code = samples().filter(|it| it.half.is_some() && it.site.frame().is_some());
         let sites = in_code.into_group_map_by(|it| it.site);
         let best = sites.into_iter().max_by_key(|(site, all)| (credit(all), *site));
         let best = best.filter(|(_, all)| credit(all) > 0).map(|(_, all)| all);
@@ -233,24 +256,61 @@ impl Located<'_> {
         let scale = if is_all && self.all.are_of_all { bytes / sampled.max(1.0) } else { 1.0 };
         let gains = self.even_and_whole_gain(marked);
         let [pace, mean_pace] = gains.map(|gain| (scale * gain).min(bytes) / self.all.since);
-        SampledGain { pace, mean_pace, place }
+        let has_lasted = samples().any(|it| it.half == Some(0));
+        let lasting_pace = Some(if has_lasted { pace } else { 0.0 });
+        SampledGain { pace, lasting_pace, mean_pace, place }
     }
 }
 
-#[test]
-fn a_holder_with_too_few_samples_by_chance_gains_its_true_share() {
-    let sample = |credit: [f64; 2]| {
-        let (stack, site, is_late) = (StackId::EMPTY, SiteId::default(), credit != [0.0; 2]);
-        Sample { address: 0, stack, site, weight: 64e3, is_late, credit, replaced: 0.0 }
-    };
-    let samples = [[0.0, 0.0], [64e3, 0.0], [0.0, 64e3], [0.0, 64e3]].map(sample);
-    let pace = |bytes: u64, are_of_all: bool| {
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const NEW: [[f64; 2]; 2] = [[64e3, 0.0], [0.0, 64e3]];
+
+    /// Of a holder of these `bytes`, with samples that are old, only replaced others, or have `credits`.
+    fn pace(
+        bytes: u64,
+        are_of_all: bool,
+        [old, replacing]: [usize; 2],
+        credits: &[[f64; 2]],
+    ) -> f64 {
+        let sample = |half, credit, replaced| {
+            let (stack, site) = (StackId::EMPTY, SiteId::default());
+            Sample { address: 0, stack, site, weight: 64e3, half, credit, replaced }
+        };
+        let mut samples =
+            Vec::from_iter(credits.iter().map(|&credit| sample(Some(1), credit, 0.0)));
+        samples.extend((0..old).map(|_| sample(None, [0.0; 2], 0.0)));
+        samples.extend((0..replacing).map(|_| sample(Some(1), [0.0; 2], 64e3)));
         let all = LateSamples { since: 0.75, sample_bytes: 64e3, are_of_all, ..Default::default() };
-        let marked = [0, 1, 2, 3].map(Node);
-        let nodes = marked.into_iter().zip(&samples).collect();
-        Located { all: &all, nodes }.of(&marked, bytes).pace
-    };
-    assert_eq!(pace(640_000, true), 640e3);
-    // The rest of these was there before any sample was taken.
-    assert_eq!([pace(640_000, false), pace(6_400_000, true)], [256e3; 2]);
+        let marked = Vec::from_iter((0..samples.len() as u32).map(Node));
+        let nodes = marked.iter().copied().zip(&samples).collect();
+        let gain = Located { all: &all, nodes }.of(&marked, bytes);
+        assert_eq!(gain.lasting_pace, Some(0.0), "none of these has lasted");
+        gain.pace
+    }
+
+    #[test]
+    fn a_holder_with_too_few_samples_by_chance_gains_its_true_share() {
+        let of = |bytes, are_of_all| pace(bytes, are_of_all, [1, 0], &[NEW[0], NEW[1], NEW[1]]);
+        assert_eq!(of(640_000, true), 640e3);
+        // The rest of these was there before any sample was taken.
+        assert_eq!([of(640_000, false), of(6_400_000, true)], [256e3; 2]);
+    }
+
+    #[test]
+    fn what_is_made_anew_may_get_twice_the_samples_by_chance() {
+        let of = |pairs: usize| pace(4_000_000, true, [0, 15], &NEW.repeat(pairs));
+        assert!(of(9) == 0.0 && of(20) > 0.0);
+    }
+
+    #[test]
+    fn a_cache_that_fell_and_rose_again_has_gained_nothing() {
+        for rises in [[-3.0, 3.0], [3.0, -3.0], [2.0, 2.0]] {
+            let mut left = Rises::new(rises, 0.0);
+            let credits = [(); 8].map(|()| left.credit(1.0, true));
+            assert_eq!([0, 1].map(|half| credits.iter().map(|it| it[half]).sum::<f64>()), rises);
+        }
+    }
 }

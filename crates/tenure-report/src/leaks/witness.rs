@@ -20,7 +20,7 @@ impl Growth {
         pair: &HolderGains,
         third: Option<&Earlier<DumpSeries>>,
     ) -> Option<Vec<usize>> {
-        let Doubt { most, at_sites, by_cause, proven } = self.doubt?;
+        let Doubt { most, at_sites, by_cause, proven, pools } = self.doubt?;
         let HolderGains { baseline, since, last, found, gains, sampled, .. } = pair;
         let third = third.and_then(|(it, since)| Some((it.latest()?.gains(last), *since)));
         let pace = |at: usize| gains[at] as f64 / since;
@@ -29,9 +29,9 @@ impl Growth {
         let is_even = |at: usize| {
             let other = third.as_ref().map(|(gains, since)| (gains[at] as f64, *since));
             let is_kept = other.is_some_and(|it| keeps_pace((gains[at] as f64, *since), it));
-            let is_sampled = |at_sites: f64| (0.5..2.0).contains(&(at_sites / pace(at)));
+            let by_samples = sampled[at].lasting_pace.unwrap_or(at_sites) / pace(at);
             // A lone table grows by doubling, so it has no pace to keep.
-            found[at].count > 1 && (is_kept || is_sampled(at_sites) || is_sampled(sampled[at].pace))
+            found[at].count > 1 && (is_kept || (0.5..2.0).contains(&by_samples))
         };
         // A lone table is also copied when its entries have only been replaced.
         let has_risen = |&at: &usize| match found[at].count {
@@ -54,7 +54,7 @@ impl Growth {
         if self.has_shut_down && has_fallen() {
             return None;
         }
-        let is_still = risen.is_empty() && heap_pace < slight;
+        let is_still = risen.is_empty() && heap_pace < slight && pools == Verdict::Steady;
         self.released &= is_growing && !is_still;
         // What gained more than the heap can have is a batch, or a cache that has filled since.
         risen.retain(|&at| pace(at) < most);
@@ -84,15 +84,4 @@ fn keeps_pace(one: (f64, f64), other: (f64, f64)) -> bool {
     let (late, all) = if one.1 < other.1 { (one, other) } else { (other, one) };
     let (early, pace) = ((all.0 - late.0) / (all.1 - late.1), late.0 / late.1);
     (early / 2.0..=2.0 * early).contains(&pace) && late.0 >= early * (late.1 - MAX_STILL)
-}
-
-#[test]
-fn a_leak_keeps_its_pace_and_a_cache_or_a_step_does_not() {
-    let sizes_pass = |sizes: [f64; 3]| {
-        let gains = [(sizes[2] - sizes[0], 0.7), (sizes[2] - sizes[1], 0.4)];
-        assert_eq!(keeps_pace(gains[0], gains[1]), keeps_pace(gains[1], gains[0]));
-        keeps_pace(gains[0], gains[1])
-    };
-    assert!(sizes_pass([3.0, 6.0, 10.0]) && sizes_pass([3.0, 6.3, 9.7]));
-    assert!(!sizes_pass([3.0, 6.0, 8.0]) && !sizes_pass([3.0, 3.0, 8.0]));
 }

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 use tenure_recording::{
-    Class, ClassId, Coverage, Event, Frame, FrameId, Header, Memory, ObjectEvent, Origin, StackId,
-    Timing, Watched, Writer,
+    Class, ClassId, Coverage, Event, Frame, FrameId, Header, Memory, ObjectEvent, Origin, Pool,
+    StackId, Timing, Watched, Writer,
 };
 use tenure_test_support::*;
 
@@ -23,6 +23,11 @@ fn with_sizes(cart: [usize; 3], extra: [u64; 10]) -> Sandbox {
 
 /// One site also leaves this many samples of 32 kB alive from each tenth of the run.
 fn with_samples(cart: [usize; 3], extra: [u64; 10], samples: u64) -> Sandbox {
+    with_buffers(cart, extra, samples, [0; 10])
+}
+
+/// Its objects also own these many megabytes outside the heap.
+fn with_buffers(cart: [usize; 3], extra: [u64; 10], samples: u64, buffers: [u64; 10]) -> Sandbox {
     let (sandbox, mut bytes) = (Sandbox::empty(), Vec::new());
     std::fs::create_dir(sandbox.path("out")).unwrap();
     let mut writer = Writer::new(&mut bytes).unwrap();
@@ -46,7 +51,9 @@ fn with_samples(cart: [usize; 3], extra: [u64; 10], samples: u64) -> Sandbox {
                 .unwrap();
         }
         let (ms, heap) = (2000 * at, 12_000_000 + 200_000 * extra);
-        let size = Memory { ms, collected: true, heap, ..Memory::default() };
+        let bytes = 1_000_000 * buffers[at as usize - 1];
+        let outside = vec![Pool { name: "buffers".into(), bytes, owned: true }];
+        let size = Memory { ms, collected: true, heap, outside, ..Memory::default() };
         writer.event(&Event::Memory(size)).unwrap();
         for ((_, event), items) in DUMPS.iter().zip(cart).filter(|(dump, _)| dump.0 == ms) {
             let name = format!("app-{event}.heapsnapshot");
@@ -80,8 +87,18 @@ fn a_holder_that_keeps_its_pace_over_three_dumps_is_a_leak() {
 }
 
 #[test]
-fn a_holder_that_slows_down_leaves_the_doubt() {
-    assert_eq!(recorded([100, 1300, 1800]).json_of("leaks out")["verdict"], "inconclusive");
+fn dumps_can_prove_a_leak_beside_uneven_buffers_but_not_clear_those() {
+    let uneven = [0, 9, 1, 7, 0, 8, 2, 9, 6, 3];
+    let verdict =
+        |cart| with_buffers(cart, uneven, 0, uneven).json_of("leaks out")["verdict"].take();
+    assert_eq!([[450, 900, 1500], [1500; 3]].map(verdict), ["growing", "inconclusive"]);
+}
+
+#[test]
+fn a_holder_that_slows_down_or_only_steps_leaves_the_doubt() {
+    let verdict = |cart| recorded(cart).json_of("leaks out")["verdict"].take();
+    let carts = [[100, 1300, 1800], [450, 1050, 1450], [450, 450, 1200], [450, 945, 1455]];
+    assert_eq!(carts.map(verdict), ["inconclusive", "inconclusive", "inconclusive", "growing"]);
 }
 
 #[test]
