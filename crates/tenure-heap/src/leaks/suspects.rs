@@ -35,7 +35,7 @@ impl Accumulation {
                     count_of(pattern) >= 4 || Pattern(pattern.2).matches(class) && self.count > 1
                 }
                 // What grows inside one listener is no leak of listeners.
-                Suspect::Listeners => self.holders.iter().any(|one| {
+                Suspect::Listeners | Suspect::LogHandlers => self.holders.iter().any(|one| {
                     let before = &one.path.roles[..one.cut.min(one.collection)];
                     let inside = before.iter().rposition(|&role| role == Role::Entry);
                     one.path.has(inside.map_or(0, |at| at + 1).max(one.named_from), pattern)

@@ -9,7 +9,7 @@ use tenure_recording::Origin::User;
 use super::site_search::SiteSearch;
 use super::steps::{rises, since};
 use super::tolerance::LIBRARY_CACHES;
-use super::trend::{ODDS, Point};
+use super::trend::{ODDS, Point, WINDOWS};
 
 /// A leak may come in steps, each this share of the late work at most.
 const MAX_STEP: f64 = 1.0 / 3.0;
@@ -37,8 +37,11 @@ impl Recurrence {
     pub fn new(search: SiteSearch, end: f64, is_job: bool) -> Self {
         let search = search.until(end);
         let (run, catalog, span) = (search.run, &search.run.catalog, search.span);
-        let mut all = Self { is_job, has_runner: is_job && run.has_runner(), ..Self::default() };
-        let has_notes = all.has_runner && catalog.frames.iter().any(|it| it.origin == User);
+        let has_runner = is_job && run.has_runner();
+        // If it was last measured early, a leak may have come and gone in the rest of the job.
+        let is_job = has_runner || is_job && end >= WINDOWS[0];
+        let mut all = Self { is_job, has_runner, ..Self::default() };
+        let has_notes = has_runner && catalog.frames.iter().any(|it| it.origin == User);
         let (mut sum, mut once) = (0.0, Vec::new());
         for site in search.all {
             let rises = rises(&search.sizes(site));

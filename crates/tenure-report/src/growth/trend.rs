@@ -37,8 +37,9 @@ pub struct Trend {
     pub usual: f64,
     /// How many points it rests on.
     pub points: usize,
-    /// The most that the size has fallen since start-up.
+    /// The most that the size has fallen since start-up, and from where it was twice in a row.
     pub swing: f64,
+    pub relapse: f64,
 }
 
 impl Trend {
@@ -50,7 +51,8 @@ impl Trend {
         if points.len() < 3 || end < WINDOWS[0] {
             return Self { low: -f64::INFINITY, high: f64::INFINITY, ..Self::default() };
         }
-        let (swing, points) = (largest_fall(points), without_dips(points));
+        let (swing, relapse, points) =
+            (largest_fall(points), relapse(points), without_dips(points));
         let window = |from: f64, next: f64, least: usize| {
             let distance = |at: &usize| (points[*at].0 - from * end).abs();
             let starts = (0..=points.len().saturating_sub(least))
@@ -59,7 +61,7 @@ impl Trend {
         };
         let late = window(WINDOWS[1], end, 2);
         let half = window(WINDOWS[0], late[0].0, 4);
-        let long = Self { usual: usual_pace(half, late), swing, ..robust(half, error) };
+        let long = Self { usual: usual_pace(half, late), swing, relapse, ..robust(half, error) };
         let short = robust(late, error);
         let high = long.high.min(short.high);
         if short.best >= long.best / 2.0 {
@@ -78,14 +80,15 @@ impl Trend {
 
     /// Narrows it by what the objects' `ages` show, which temporary ones do not blur.
     pub fn with_age(self, ages: Self) -> Self {
-        let is_even = self.low > self.best / 2.0 && self.swing < self.best / 8.0;
+        let is_sure = |fall: f64| self.low > self.best / 2.0 && fall < self.best / 8.0;
+        let is_even = is_sure(self.swing);
         let is_sharper = ages.high - ages.low < self.high - self.low;
         let is_lagging = ages.best > 2.0 * self.high + 4.0 * self.swing;
         match () {
             // Ages lag, so they still rise fast in a cache that has filled. That only raises a doubt.
             () if is_lagging => Self { high: self.high.max(ages.low), ..self },
-            // A queue that falls behind leaves nothing old. Batches only rise evenly by chance.
-            () if ages.high < self.low && is_even && self.points >= MANY => self,
+            // A backlog or a copied buffer leaves nothing old. Batches only rise evenly by chance.
+            () if ages.high < self.low && is_sure(self.relapse) && self.points >= MANY => self,
             // Few samples may fall a little short by chance.
             () if ages.high < self.low && is_even => {
                 Self { low: ages.low.max(2.0 * ages.best - ages.high), ..self }
@@ -118,9 +121,7 @@ pub fn before_shutdown(points: &[Point], error: f64) -> &[Point] {
     let top = if is_burst { before } else { peak };
     // After a long gap, a size that is about where it was has stopped growing.
     let unseen = (top.1 - points[0].1) * (ENDING * end - top.0) / 8.0;
-    // An earlier burst, which one point caught, says nothing of how far the size falls.
-    let twice = points[..=at].windows(2).map(|pair| (pair[1].0, pair[0].1.min(pair[1].1)));
-    let usual = largest_fall(&Vec::from_iter(twice)).max(error).max(unseen);
+    let usual = relapse(&points[..=at]).max(error).max(unseen);
     let is_held = |it: &Point| top.1 - it.1 <= 2.0 * usual && !(is_burst && *it == peak);
     &points[..=points.iter().rposition(is_held).unwrap_or(at)]
 }
@@ -145,6 +146,11 @@ fn slopes(points: &[Point]) -> impl Iterator<Item = f64> {
 fn largest_fall(points: &[Point]) -> f64 {
     let late = points.iter().zip(lasting(points)).filter(|it| it.0.0 >= STARTED);
     late.map(|(point, least)| point.1 - least.1).fold(0.0, f64::max)
+}
+
+/// The same without the bursts that only one point caught.
+fn relapse(points: &[Point]) -> f64 {
+    largest_fall(&Vec::from_iter(points.windows(2).map(|it| (it[1].0, it[0].1.min(it[1].1)))))
 }
 
 /// A size that otherwise never falls may dip for a moment, while something is loaded anew.

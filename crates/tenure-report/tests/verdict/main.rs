@@ -396,3 +396,14 @@ fn measurements_in_idle_time_do_not_clear_a_leak_that_went_with_the_work() {
     assert_eq!(verdict(&program, seldom), Inconclusive);
     assert_eq!(verdict(&program, Watcher { idle: (STEPS - 2, 1.0), ..seldom }), Inconclusive);
 }
+
+#[test]
+fn a_job_that_was_measured_only_as_it_started_and_after_its_shutdown_is_not_steady() {
+    let mut program = Program::default();
+    program.add("data", 30..45, |_| (5e5, usize::MAX));
+    program.add("leak", 0..STEPS, |at| (if at < 45 { 0.0 } else { 60e3 }, STEPS - 1));
+    program.add("loading", 0..1, |_| (1e6, STEPS / 2));
+    let seldom = Watcher { last_collection: STEPS / 7, ends_by_itself: true, ..Watcher::new(3e3) };
+    let mut verdicts = (0..20).map(|seed| seldom.judge(&program, &mut Random(seed)).verdict);
+    assert!(verdicts.all(|it| it != Steady));
+}

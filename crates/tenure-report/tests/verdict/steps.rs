@@ -25,6 +25,15 @@ fn an_array_that_keeps_being_copied_grows_whenever_that_last_happened() {
 }
 
 #[test]
+fn a_buffer_that_is_copied_often_grows_though_a_burst_comes_now_and_then() {
+    let mut program = with(|at| (if at % 10 == 0 { 20e3 * at as f64 } else { 0.0 }, at + 10));
+    program.add("burst", 120..121, |_| (6e6, 124));
+    let verdicts =
+        (0..20).map(|seed| Watcher::new(30e3).judge(&program, &mut Random(seed)).verdict);
+    assert_eq!(verdicts.filter(|&it| it == Growing).count(), 20);
+}
+
+#[test]
 fn an_array_whose_next_copy_is_overdue_is_steady() {
     for last in [60.0, 100.0, 140.0] {
         assert_eq!(verdict(&array(2.0, last), Watcher::new(60e3)), Steady, "{last}");

@@ -17,7 +17,7 @@ pub struct Ledger {
     garbage: FxHashMap<u64, u64>,
     /// While a child reports: the newest id that it can know, and those of its objects that have died since.
     forked_at: u64,
-    departed: FxHashMap<u64, RecordedObject>,
+    departed: FxHashMap<u64, (RecordedObject, Handle)>,
 }
 
 impl Ledger {
@@ -74,7 +74,7 @@ impl Ledger {
         let address = std::mem::take(&mut self.addresses[handle.to_bits() as usize]);
         if self.forked_at != 0 {
             let known = recorder.recorded(handle).filter(|it| it.id <= self.forked_at);
-            self.departed.extend(known.map(|object| (address, object)));
+            self.departed.extend(known.map(|object| (address, (object, handle))));
         }
         if !self.garbage.is_empty() {
             self.garbage.remove(&address);
@@ -117,7 +117,7 @@ impl Ledger {
         let live =
             handle.map(Handle::from_bits).and_then(|it| Some((recorder.recorded(it)?, Some(it))));
         let live = live.filter(|(object, _)| object.id <= self.forked_at);
-        live.or_else(|| Some((self.departed.remove(&address)?, None)))
+        live.or_else(|| Some((self.departed.remove(&address)?.0, None)))
     }
 
     /// Ends what the fork began. Gives the objects of that time that `take_at_fork` has not, where
@@ -128,11 +128,12 @@ impl Ledger {
         recorder: &WatchedRecorder,
     ) -> Vec<(RecordedObject, Option<Handle>)> {
         let forked_at = std::mem::take(&mut self.forked_at);
-        let handles = (0..self.addresses.len()).filter(|&at| is_taken.get(at) != Some(&true));
-        let handles = handles.map(|at| Handle::from_bits(at as u32));
+        let is_left = |it: &Handle| is_taken.get(it.to_bits() as usize) != Some(&true);
+        let handles = (0..self.addresses.len() as u32).map(Handle::from_bits).filter(is_left);
         let live = handles.filter_map(|it| Some((recorder.recorded(it)?, Some(it))));
-        let departed =
-            std::mem::take(&mut self.departed).into_values().map(|object| (object, None));
+        // One may have died after it was taken.
+        let departed = std::mem::take(&mut self.departed).into_values();
+        let departed = departed.filter(|it| is_left(&it.1)).map(|(object, _)| (object, None));
         live.filter(|(object, _)| object.id <= forked_at).chain(departed).collect()
     }
 

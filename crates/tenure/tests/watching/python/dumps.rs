@@ -102,6 +102,40 @@ edited.seek(0); edited.write('x'); closed.close()";
 }
 
 #[test]
+#[ignore = "needs Python"]
+fn real_python_a_log_that_grows_in_one_handler_is_no_leak_of_handlers() {
+    let program = "\
+import io, logging
+log = logging.getLogger('app')
+log.addHandler(logging.StreamHandler(io.StringIO()))
+for number in range(5000): log.error('%s', f'{number:2000}')";
+    let sandbox = Sandbox::with_file("app.py", program);
+    sandbox.watch("--quiet", &[&python(14), "app.py"]).ok();
+    let leak = sandbox.json_of("leaks out/app-exit.heapsnapshot")["leaks"][0].take();
+    assert!(text(&leak["holder"]).ends_with(".stream") && leak["suspect"].is_null(), "{leak}");
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn real_python_what_dies_while_it_is_being_measured_is_counted_once() {
+    let program = "\
+import os, time
+items = [[] for _ in range(2000)]
+rows = [[str(number)] for number in range(200_000)]
+while not os.path.exists('out/app-every-3.heapsnapshot'):
+    items.append([])
+    del items[0]
+    time.sleep(0.0005)";
+    let sandbox = Sandbox::with_file("app.py", program);
+    sandbox.watch("--quiet --dump-on every:300ms", &[&python(14), "app.py"]).ok();
+    let sql = "SELECT count(*) - count(DISTINCT id) FROM objects WHERE class = 'list'";
+    for number in 1..=3 {
+        let dump = format!("out/app-every-{number}.heapsnapshot");
+        assert_eq!(query(&sandbox, &dump, sql), [json!([0])]);
+    }
+}
+
+#[test]
 #[ignore = "needs Python and guppy3"]
 fn real_python_retained_sizes_are_guppys() {
     let (sandbox, python) = (with_workload("structures.py"), installed("python"));

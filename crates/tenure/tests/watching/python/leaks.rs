@@ -48,11 +48,18 @@ fn real_python_example_is_growing_and_its_repair_is_steady() {
     // With these, even a busy machine gives several sizes and two dumps.
     let options = "--quiet --pause-budget 50 --dump-on every:600ms,exit";
     let sandbox = Sandbox::with_file("app.py", &example);
-    sandbox.watch(options, &[&python(11), "app.py"]).ok();
-    let report = sandbox.json("leaks");
-    let leak = &report["leaks"][0];
-    assert!(report["verdict"] == "growing" && leak["holder"] == "__main__.sessions", "{report}");
-    assert_eq!(leak["allocated_at"]["function"], "open_session");
+    // Samples may be surer of another part of each session, such as its user's name.
+    let parts = ["open_session", "Session.__init__", "Request.__init__.<locals>.<genexpr>"];
+    for (minor, sites) in [(11, &parts[..]), (14, &parts[..1])] {
+        sandbox.watch(options, &[&python(minor), "app.py"]).ok();
+        let report = sandbox.json("leaks");
+        let leak = &report["leaks"][0];
+        assert!(
+            report["verdict"] == "growing" && leak["holder"] == "__main__.sessions",
+            "{report}"
+        );
+        assert!(sites.contains(&text(&leak["allocated_at"]["function"])), "{report}");
+    }
 
     sandbox.write("app.py", example.replace("return f\"404", "session.close(); return f\"404"));
     sandbox.watch(options, &[&python(14), "app.py"]).ok();
