@@ -53,12 +53,14 @@ impl<const N: usize> History<N> {
         self.first_birth = Some(self.first_birth.map_or(born, |first| first.min(born)));
         if old < until.unwrap_or(now + 1) {
             self.old.add(old, bytes);
+            if let Some(until) = until {
+                self.old.add(until, -bytes);
+                self.dead.add(until, bytes);
+            }
         }
-        let Some(until) = until else { return self.survivors.add(born, bytes) };
-        self.live.add(until, -bytes);
-        if old < until {
-            self.old.add(until, -bytes);
-            self.dead.add(until, bytes);
+        match until {
+            Some(until) => self.live.add(until, -bytes),
+            None => self.survivors.add(born, bytes),
         }
     }
 

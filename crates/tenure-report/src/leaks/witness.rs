@@ -85,3 +85,14 @@ fn keeps_pace(one: (f64, f64), other: (f64, f64)) -> bool {
     let (early, pace) = ((all.0 - late.0) / (all.1 - late.1), late.0 / late.1);
     (early / 2.0..=2.0 * early).contains(&pace) && late.0 >= early * (late.1 - MAX_STILL)
 }
+
+#[test]
+fn a_leak_keeps_its_pace_and_a_cache_or_a_step_does_not() {
+    let sizes_pass = |sizes: [f64; 3]| {
+        let gains = [(sizes[2] - sizes[0], 0.7), (sizes[2] - sizes[1], 0.4)];
+        assert_eq!(keeps_pace(gains[0], gains[1]), keeps_pace(gains[1], gains[0]));
+        keeps_pace(gains[0], gains[1])
+    };
+    assert!(sizes_pass([3.0, 6.0, 10.0]) && sizes_pass([3.0, 6.3, 9.7]));
+    assert!(!sizes_pass([3.0, 6.0, 8.0]) && !sizes_pass([3.0, 3.0, 8.0]));
+}

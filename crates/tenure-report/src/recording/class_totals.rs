@@ -54,8 +54,9 @@ impl ClassTotals {
 
     /// What the heap and each class have gained since the census at which the former is nearest to `bytes`.
     pub fn gains(&self, bytes: u64) -> Option<(u64, impl Iterator<Item = u64>)> {
-        let (last, (_, now)) = (self.sizes().last()?.1, self.censuses.last()?);
-        let gains = self.sizes().map(|it| last.saturating_sub(it.1)).zip(&self.censuses);
+        let sizes = Vec::from_iter(self.sizes().map(|(_, bytes)| bytes));
+        let (last, (_, now)) = (sizes.last()?, self.censuses.last()?);
+        let gains = sizes.iter().map(|&size| last.saturating_sub(size)).zip(&self.censuses);
         let (gain, (_, then)) = gains.min_by_key(|it| it.0.abs_diff(bytes))?;
         let then = then.iter().chain(std::iter::repeat(&(0, 0)));
         Some((gain, now.iter().zip(then).map(|(now, then)| now.1.saturating_sub(then.1))))

@@ -34,7 +34,7 @@ impl Sizes {
         let known = self.0.entry(class.object().address() as u64);
         let (method, file) = *known.or_insert_with(|| (method(class), MemoryFile::of(class)));
         // SAFETY: It is a method of the object's class, with the arguments that it takes.
-        let said = method.and_then(|(size_of, arguments)| unsafe {
+        let said = method.filter(|_| file.is_none()).and_then(|(size_of, arguments)| unsafe {
             let result = size_of(object, arguments);
             let bytes = result.and_then(Object::integer);
             (api.release)(result);
