@@ -112,7 +112,8 @@ impl Analysis for OverviewAnalysis {
             coverage: run.reported_coverage(),
             timing: run.reported_timing(),
             clock: run.reported_clock(),
-            leaks: Leaks::of_growth(&growth, run.about.damage.is_some()),
+            leaks: Leaks::of_growth(&growth, run.about.damage.is_some())
+                .with_skipped_dump(&growth, &run.about.notes),
             samples,
             growth,
             unavailable: (!known).then_some(run.capabilities().runtime.no_births),

@@ -124,6 +124,9 @@ impl Evidence<'_> {
         let asked = self.objects.filter(|_| sizes.high >= strict.steady || moved >= step / 2.0);
         let Some(objects) = asked else { return (sizes, 0.0) };
         let ages = objects.ages(search.span, self.sizes, search.sample_bytes);
+        // Old bytes that rise faster than the sites still do are a cache's, the more surely the faster.
+        let recurs = self.recurrence.map_or(f64::INFINITY, |it| it.bytes);
+        let ages = Trend { low: ages.low.min((2.0 * recurs - ages.low).max(0.0)), ..ages };
         let low = self.outgrowth(objects).min(ages.best / 2.0);
         let is_shown = sizes.points == 0 && low > MIN_SAMPLES / 2.0 * search.sample_bytes;
         let both = if is_shown { Trend { low, usual: 0.0, ..ages } } else { sizes.with_age(ages) };

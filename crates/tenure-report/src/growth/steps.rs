@@ -3,7 +3,7 @@
 
 use super::trend::{Point, STARTED, Trend, floors, lasting, slope};
 
-/// A rise of less than this share of the largest is a standstill.
+/// A standstill has less than this share of the largest rise, and of the pace of the step beside it.
 const STILL: f64 = 1.0 / 8.0;
 /// The next step is overdue after this multiple of the time in which it was expected.
 const OVERDUE: f64 = 1.25;
@@ -25,12 +25,10 @@ fn steps(points: &[Point]) -> Vec<Point> {
     let rise = |at: usize| floor.get(at).map_or(0.0, |it| it.1 - floor[at - 1].1);
     let first = points.partition_point(|it| it.0 <= STARTED).max(1);
     let least = STILL * (first..points.len()).map(rise).fold(0.0, f64::max);
-    // Two points that are close together differ little too, so a standstill is also slower than the mean.
-    let pace = |from: usize, to: usize| slope(floor[from], floor[to]);
-    let is_slow = |at| rise(at) == 0.0 || pace(at - 1, at) <= pace(first - 1, floor.len() - 1);
-    let above = |at: usize| points[at].1 - floor[at].1;
-    let is_still = |at| rise(at) <= least && is_slow(at) && above(at - 1) <= 4.0 * least;
-    let is_step = |&at: &usize| rise(at) > least && is_still(at - 1) && is_still(at + 1);
+    let pace = |at: usize| floor.get(at).map_or(0.0, |&it| slope(floor[at - 1], it));
+    let is_level = |at| rise(at) <= least && points[at - 1].1 - floor[at - 1].1 <= 4.0 * least;
+    let is_still = |at, step| is_level(at) && pace(at) <= STILL * pace(step);
+    let is_step = |&at: &usize| rise(at) > least && is_still(at - 1, at) && is_still(at + 1, at);
     (2..points.len()).filter(is_step).map(|at| (points[at].0, rise(at))).collect()
 }
 

@@ -78,9 +78,14 @@ impl Trend {
         Self { low, best: rest.best, high: high.max(rest.best), usual, ..long }
     }
 
+    /// Whether it rises, and surely at half of its best pace.
+    pub fn is_clear(self) -> bool {
+        self.low > self.best / 2.0
+    }
+
     /// Narrows it by what the objects' `ages` show, which temporary ones do not blur.
     pub fn with_age(self, ages: Self) -> Self {
-        let is_sure = |fall: f64| self.low > self.best / 2.0 && fall < self.best / 8.0;
+        let is_sure = |fall: f64| self.is_clear() && fall < self.best / 8.0;
         let is_even = is_sure(self.swing);
         let is_sharper = ages.high - ages.low < self.high - self.low;
         let is_lagging = ages.best > 2.0 * self.high + 4.0 * self.swing;

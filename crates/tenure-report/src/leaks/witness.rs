@@ -2,12 +2,11 @@
 //!
 //! A heap's size has floating garbage in it, and code that comes and goes. A holder's has neither.
 
+use itertools::Itertools;
+
 use super::dump_choice::{Earlier, WARM};
 use super::{DumpSeries, HolderGains};
-use crate::growth::{Doubt, Growth, Verdict};
-
-/// As in the trend test, a cache that was full for less of the work than this cannot be told from a leak.
-const MAX_STILL: f64 = 0.14;
+use crate::growth::{Doubt, Growth, Trend, Verdict};
 
 const GREW: &str = "These grew between the run's dumps, but may be caches that were filling. Keep \
     the program at work for longer.";
@@ -27,8 +26,8 @@ impl Growth {
         // What a holder gained in start-up would match the late sites only by chance.
         let at_sites = if *since <= 1.0 - self.recurrence.started { at_sites } else { 0.0 };
         let is_even = |at: usize| {
-            let other = third.as_ref().map(|(gains, since)| (gains[at] as f64, *since));
-            let is_kept = other.is_some_and(|it| keeps_pace((gains[at] as f64, *since), it));
+            let other = third.as_ref().map(|(gains, since)| (gains[at], *since));
+            let is_kept = other.is_some_and(|it| keeps_pace([(gains[at], *since), it]));
             let by_samples = sampled[at].lasting_pace.unwrap_or(at_sites) / pace(at);
             // A lone table grows by doubling, so it has no pace to keep.
             found[at].count > 1 && (is_kept || (0.5..2.0).contains(&by_samples))
@@ -79,20 +78,9 @@ impl Growth {
     }
 }
 
-/// Each is a gain until the end, and the share of the work that it took.
-fn keeps_pace(one: (f64, f64), other: (f64, f64)) -> bool {
-    let (late, all) = if one.1 < other.1 { (one, other) } else { (other, one) };
-    let (early, pace) = ((all.0 - late.0) / (all.1 - late.1), late.0 / late.1);
-    (early / 2.0..=2.0 * early).contains(&pace) && late.0 >= early * (late.1 - MAX_STILL)
-}
-
-#[test]
-fn a_leak_keeps_its_pace_and_a_cache_or_a_step_does_not() {
-    let sizes_pass = |sizes: [f64; 3]| {
-        let gains = [(sizes[2] - sizes[0], 0.7), (sizes[2] - sizes[1], 0.4)];
-        assert_eq!(keeps_pace(gains[0], gains[1]), keeps_pace(gains[1], gains[0]));
-        keeps_pace(gains[0], gains[1])
-    };
-    assert!(sizes_pass([3.0, 6.0, 10.0]) && sizes_pass([3.0, 6.3, 9.7]));
-    assert!(!sizes_pass([3.0, 6.0, 8.0]) && !sizes_pass([3.0, 3.0, 8.0]));
+/// The trend test on a holder, by its gain since each earlier dump and the share of the work that took.
+fn keeps_pace(earlier: [(u64, f64); 2]) -> bool {
+    let sizes = earlier.into_iter().map(|(gain, since)| (1.0 - since, -(gain as f64)));
+    let sizes = sizes.chain([(1.0, 0.0)]).sorted_by(|a, b| a.0.total_cmp(&b.0));
+    Trend::of(sizes.as_slice(), 0.0).is_clear()
 }

@@ -320,6 +320,16 @@ fn dips_while_something_is_loaded_anew_change_no_verdict() {
 }
 
 #[test]
+fn a_cache_that_filled_late_is_no_leak_beside_a_table_that_is_reloaded() {
+    let mut program = with(|at| (if at < 290 { 12e3 } else { 0.0 }, usize::MAX));
+    program.add("table", 0..STEPS, |at| (if at % 66 == 20 { 4e6 } else { 0.0 }, at + 90));
+    let seldom = Watcher { sample_bytes: 32e3, cost_ms: 1.6, ..Watcher::new(20e3) };
+    let verdicts = (0..200).map(|seed| seldom.judge(&program, &mut Random(seed)).verdict);
+    let growing = verdicts.filter(|&it| it == Growing).count();
+    assert!(growing <= 2, "{growing}");
+}
+
+#[test]
 fn a_user_s_small_cache_does_not_make_a_library_s_growth_the_user_s() {
     let mut program = with(|_| (1.8e3, usize::MAX));
     program.add("cache", 0..STEPS, |at| (10e3, at + 10));

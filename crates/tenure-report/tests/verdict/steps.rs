@@ -4,7 +4,7 @@ use tenure_report::growth::Verdict::{Growing, Inconclusive, Steady};
 
 use crate::program::{Program, Random, STEPS};
 use crate::watcher::Watcher;
-use crate::{verdict, with};
+use crate::{judge_kilobytes, verdict, with};
 
 /// An array that is copied to one `factor` times its size when it is full, for the last time at step `last`.
 fn array(factor: f64, last: f64) -> Program {
@@ -47,6 +47,14 @@ fn two_steps_leave_a_doubt_until_a_third_is_overdue() {
         verdict(&program, Watcher::new(60e3))
     };
     assert_eq!([stepping_at([90, 180]), stepping_at([90, 130])], [Inconclusive, Steady]);
+}
+
+#[test]
+fn a_rise_is_a_step_only_if_it_is_far_steeper_than_those_beside_it() {
+    let start_up = [(50, 18_000), (144, 65_300), (284, 66_830), (400, 67_190), (485, 67_300)];
+    let ending = |late: &[(u64, u64)]| judge_kilobytes(&[&start_up, late].concat());
+    assert_ne!(ending(&[(702, 67_410), (887, 67_650), (1000, 67_690)]), Steady);
+    assert_eq!(ending(&[(702, 67_305), (887, 67_650), (1000, 67_655)]), Steady);
 }
 
 #[test]

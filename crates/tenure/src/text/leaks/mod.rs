@@ -85,7 +85,7 @@ fn verdict(report: &Leaks) -> String {
     let shown = report.detectable_bytes.filter(|_| report.verdict == Verdict::Steady);
     let shown =
         shown.map(|size| format!("A leak of {} over the run would have shown.", bytes(size)));
-    let advice = shown.as_deref().unwrap_or(advice);
+    let advice = printable(shown.as_deref().unwrap_or(advice));
     let text = match meaning {
         Some(meaning) => format!("{title}, {meaning}: {sizes} {caption}. {advice}"),
         None if sizes.is_empty() => format!("{title}. {advice}"),
