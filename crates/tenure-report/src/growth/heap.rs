@@ -119,14 +119,10 @@ impl Evidence<'_> {
         let source = search.run.capabilities();
         let step = if source.watched { strict.growing } else { 0.0 };
         let sizes = Trend::of(&without_step(self.sizes, WINDOWS[1] * end, step), error);
-        // A size that stood still says more than samples can.
-        let moved = sizes.usual.max(sizes.best).max(sizes.swing);
-        let asked = self.objects.filter(|_| sizes.high >= strict.steady || moved >= step / 2.0);
-        let Some(objects) = asked else { return (sizes, 0.0) };
-        let ages = objects.ages(search.span, self.sizes, search.sample_bytes);
-        // Old bytes that rise faster than the sites still do are a cache's, the more surely the faster.
-        let recurs = self.recurrence.map_or(f64::INFINITY, |it| it.bytes);
-        let ages = Trend { low: ages.low.min((2.0 * recurs - ages.low).max(0.0)), ..ages };
+        let Some(objects) = self.objects else { return (sizes, 0.0) };
+        let mut ages = objects.ages(search.span, self.sizes, search.sample_bytes);
+        // Old bytes lag, so they still rise in a cache that has filled. Its site does not.
+        ages.low = self.recurrence.map_or(ages.low, |it| ages.low.min(it.least));
         let low = self.outgrowth(objects).min(ages.best / 2.0);
         let is_shown = sizes.points == 0 && low > MIN_SAMPLES / 2.0 * search.sample_bytes;
         let both = if is_shown { Trend { low, usual: 0.0, ..ages } } else { sizes.with_age(ages) };

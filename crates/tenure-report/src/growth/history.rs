@@ -87,9 +87,8 @@ impl<const N: usize> History<N> {
             let most = |bytes: f64| bytes + deviations * (sample * (bytes + sample)).sqrt();
             left.iter().map(|&(bytes, length)| most(bytes) / length).fold(f64::INFINITY, f64::min)
         };
-        // Old bytes that rise faster than that are a cache's. With no samples, they may be a table's.
         let high = least(3.0);
-        let low = if trend.low > high && sample > 0.0 { 0.0 } else { trend.low.min(high) };
+        let low = trend.low.min(high);
         // If the size did not fall, what went was more likely a batch.
         let usual = least(0.0) - if end < 1.0 { 0.0 } else { released };
         let best = if low > 0.0 { trend.best.min(high) } else { usual };

@@ -6,7 +6,7 @@
 use itertools::Itertools;
 use tenure_recording::Origin::User;
 
-use super::site_search::SiteSearch;
+use super::site_search::{MIN_SAMPLES, SiteSearch};
 use super::steps::{rises, since};
 use super::tolerance::LIBRARY_CACHES;
 use super::trend::{ODDS, Point, WINDOWS};
@@ -17,9 +17,10 @@ const MAX_STEP: f64 = 1.0 / 3.0;
 /// In bytes over all of the work.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Recurrence {
-    /// The most that can have leaked.
+    /// The least that recurs, allowing for chance in the samples, and the most that can have leaked.
+    pub least: f64,
     pub bytes: f64,
-    /// The same at any one site with the user's code on the stack, and at any one in that code.
+    /// The most at any one site with the user's code on the stack, and at any one in that code.
     pub users_bytes: f64,
     pub own_bytes: f64,
     /// The share of the work by which start-up was over, and what it added in the last half.
@@ -67,6 +68,7 @@ impl Recurrence {
             once.extend(rises.iter().filter(|it| likely == 0.0 && it.0 <= middle));
         }
         let started = end * end_of_rush(&once, search.sample_bytes);
+        all.least = (sum - MIN_SAMPLES / 2.0 * search.sample_bytes).max(0.0);
         Self { bytes: all.bytes.max(sum), late_start_up: since(&once, 0.5), started, ..all }
     }
 }

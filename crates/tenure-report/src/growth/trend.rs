@@ -65,9 +65,10 @@ impl Trend {
         let short = robust(late, error);
         let high = long.high.min(short.high);
         if short.best >= long.best / 2.0 {
-            // With so few points, a cache may have filled unseen, and only the last gap would show it.
+            // With so few points or so long a gap, only the last pair would show that a cache has filled.
+            let is_sparse = long.points < FEW || late[0].0 < WINDOWS[0] * end;
             let last = slope(points[points.len() - 2], points[points.len() - 1]);
-            let most = if long.points < FEW && last < long.best / 2.0 { 0.0 } else { f64::MAX };
+            let most = if is_sparse && last < long.best / 2.0 { 0.0 } else { f64::MAX };
             return Self { low: long.low.min(most), high: high.max(long.best), ..long };
         }
         // It has lost its pace, as a cache does that fills. That may have been in the first gap.
@@ -88,10 +89,7 @@ impl Trend {
         let is_sure = |fall: f64| self.is_clear() && fall < self.best / 8.0;
         let is_even = is_sure(self.swing);
         let is_sharper = ages.high - ages.low < self.high - self.low;
-        let is_lagging = ages.best > 2.0 * self.high + 4.0 * self.swing;
         match () {
-            // Ages lag, so they still rise fast in a cache that has filled. That only raises a doubt.
-            () if is_lagging => Self { high: self.high.max(ages.low), ..self },
             // A backlog or a copied buffer leaves nothing old. Batches only rise evenly by chance.
             () if ages.high < self.low && is_sure(self.relapse) && self.points >= MANY => self,
             // Few samples may fall a little short by chance.

@@ -304,6 +304,14 @@ fn nor_does_it_after_two_sizes_that_show_the_cache_to_be_full() {
 }
 
 #[test]
+fn a_cache_that_filled_in_a_long_gap_between_sizes_is_not_growing() {
+    let filling = [(66, 9900), (379, 27_840), (406, 30_180), (830, 34_815)];
+    let ending = |late: [(u64, u64); 2]| judge_kilobytes(&[&filling[..], &late].concat());
+    assert_ne!(ending([(900, 34_825), (1000, 34_770)]), Growing);
+    assert_eq!(ending([(900, 35_600), (1000, 36_700)]), Growing);
+}
+
+#[test]
 fn sizes_that_are_close_together_are_no_standstill_of_a_cache_that_fills() {
     let filling = [(60, 9420), (370, 24_970), (395, 26_360), (450, 28_690), (490, 29_890)];
     let full = [(565, 33_820), (670, 34_740), (930, 34_750), (1000, 34_800)];
