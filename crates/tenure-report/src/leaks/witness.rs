@@ -2,8 +2,6 @@
 //!
 //! A heap's size has floating garbage in it, and code that comes and goes. A holder's has neither.
 
-use itertools::Itertools;
-
 use super::dump_choice::{Earlier, WARM};
 use super::{DumpSeries, HolderGains};
 use crate::growth::{Doubt, Growth, Trend, Verdict};
@@ -22,12 +20,14 @@ impl Growth {
         let Doubt { most, at_sites, by_cause, proven, pools } = self.doubt?;
         let HolderGains { baseline, since, last, found, gains, sampled, .. } = pair;
         let third = third.and_then(|(it, since)| Some((it.latest()?.gains(last), *since)));
+        let mut earlier = Vec::from_iter(third.into_iter().chain([(gains.clone(), *since)]));
+        earlier.sort_by(|a, b| b.1.total_cmp(&a.1));
         let pace = |at: usize| gains[at] as f64 / since;
         // What a holder gained in start-up would match the late sites only by chance.
         let at_sites = if *since <= 1.0 - self.recurrence.started { at_sites } else { 0.0 };
         let is_even = |at: usize| {
-            let other = third.as_ref().map(|(gains, since)| (gains[at], *since));
-            let is_kept = other.is_some_and(|it| keeps_pace([(gains[at], *since), it]));
+            let sizes = earlier.iter().map(|(gains, since)| (1.0 - since, -(gains[at] as f64)));
+            let is_kept = Trend::of(&Vec::from_iter(sizes.chain([(1.0, 0.0)])), 0.0).is_clear();
             let by_samples = sampled[at].lasting_pace.unwrap_or(at_sites) / pace(at);
             // A lone table grows by doubling, so it has no pace to keep.
             found[at].count > 1 && (is_kept || (0.5..2.0).contains(&by_samples))
@@ -58,6 +58,8 @@ impl Growth {
         // What gained more than the heap can have is a batch, or a cache that has filled since.
         risen.retain(|&at| pace(at) < most);
         let even = Vec::from_iter(risen.iter().copied().filter(|&at| is_even(at)));
+        // After a long start-up, a small cache fills at a pace that is more than it will ever hold.
+        let added = |at: usize| pace(at).min((found[at].retained + found[at].outside_bytes) as f64);
         let is_new = |at: &usize| last.accepted().all(|(other, _)| other != *at);
 
         if is_still {
@@ -65,7 +67,7 @@ impl Growth {
             self.detectable_bytes = Some((by_cause.steady as u64).max(2 * resized));
         } else if is_growing {
             return None;
-        } else if even.iter().any(|&at| pace(at) > proven) {
+        } else if even.iter().any(|&at| added(at) > proven) {
             let late_bytes = (even.iter().map(|&at| pace(at)).sum::<f64>() / 3.0) as u64;
             (self.verdict, self.advice, self.late_bytes) = (Verdict::Growing, None, late_bytes);
             return Some(even);
@@ -76,11 +78,4 @@ impl Growth {
         }
         Some(Vec::new())
     }
-}
-
-/// The trend test on a holder, by its gain since each earlier dump and the share of the work that took.
-fn keeps_pace(earlier: [(u64, f64); 2]) -> bool {
-    let sizes = earlier.into_iter().map(|(gain, since)| (1.0 - since, -(gain as f64)));
-    let sizes = sizes.chain([(1.0, 0.0)]).sorted_by(|a, b| a.0.total_cmp(&b.0));
-    Trend::of(sizes.as_slice(), 0.0).is_clear()
 }

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 
 use program::{Program, Random, STEPS};
 use tenure_report::growth::Verdict::{self, Growing, Inconclusive, Steady};
+use tenure_report::leaks::Leaks;
 use watcher::Watcher;
 
 const RUNS: u64 = 5000;
@@ -215,7 +216,11 @@ fn a_missed_end_is_known_in_either_spelling() {
 }
 
 /// For a heap with no samples, and these live sizes at these times.
-fn judge_sizes(sizes: impl Iterator<Item = (u64, u64)>) -> tenure_report::leaks::Leaks {
+fn judge_sizes(sizes: impl Iterator<Item = (u64, u64)>) -> Leaks {
+    judge_with_notes(sizes, &[])
+}
+
+fn judge_with_notes(sizes: impl Iterator<Item = (u64, u64)>, notes: &[&str]) -> Leaks {
     use tenure_recording::{Consumer, Event, Header, Memory, Watched};
     use tenure_report::{overview::OverviewAnalysis, recording::Replay};
     let mut replay = Replay::new(OverviewAnalysis::default());
@@ -226,7 +231,17 @@ fn judge_sizes(sizes: impl Iterator<Item = (u64, u64)>) -> tenure_report::leaks:
     for (ms, heap) in sizes {
         replay.event(Event::Memory(Memory { ms, collected: true, heap, ..Memory::default() }));
     }
+    notes.iter().for_each(|&note| replay.event(Event::Note(note.into())));
     replay.finish(None).leaks
+}
+
+#[test]
+fn a_leak_whose_exit_dump_was_skipped_says_why_and_does_not_ask_for_one() {
+    let rising = || (1..=20).map(|at| (1000 * at, 1_000_000 * at));
+    let advice = |notes: &[&str]| judge_with_notes(rising(), notes).advice.unwrap();
+    assert!(advice(&[]).contains("--dump-on exit"));
+    let note = "The exit dump was skipped: it needs more memory.";
+    assert_eq!(advice(&[note]), format!("No dump shows what keeps them. {note}"));
 }
 
 /// Each size comes with the thousandths of ten seconds at which it was measured.

@@ -102,6 +102,12 @@ fn a_holder_that_slows_down_or_only_steps_leaves_the_doubt() {
 }
 
 #[test]
+fn a_holder_that_began_late_is_a_leak_only_once_it_holds_more_than_a_cache_may() {
+    let verdict = |cart| recorded(cart).json_of("leaks out")["verdict"].take();
+    assert_eq!([[50, 400, 867], [50, 500, 1100]].map(verdict), ["inconclusive", "growing"]);
+}
+
+#[test]
 fn a_heap_in_which_no_holder_grew_is_steady() {
     let sandbox = recorded([700, 1500, 1500]);
     assert_eq!(holders(&sandbox.json_of("leaks out")), [""; 0]);
