@@ -22,7 +22,7 @@ pub use pools::GrowingPool;
 use serde::Serialize;
 pub use site_search::GrowingSite;
 pub use site_sizes::{LiveSite, SiteSizes};
-pub(crate) use tolerance::MAX_UNSEEN;
+pub(crate) use tolerance::{LIBRARY_CACHES, MAX_UNSEEN};
 pub(crate) use trend::{Point, STARTED, Trend, WINDOWS, median};
 
 use crate::recording::CodePosition;

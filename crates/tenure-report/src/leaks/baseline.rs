@@ -8,7 +8,7 @@ use super::finding::describe;
 use super::recording::to_compare;
 use super::sites::{classes_of, site_of};
 use super::{HolderGains, Leak, Leaks};
-use crate::growth::Growth;
+use crate::growth::{Growth, LIBRARY_CACHES};
 
 impl Leaks {
     /// Has the dumps that were `asked` rule on the verdict, and name the holders. Returns false, and changes
@@ -59,13 +59,8 @@ impl Leaks {
                 traced.or_else(|| site_of(&leak, &classes_of(graph, &found[at]), growth, rest));
             // A batch that the later dump happens to catch gains more than the heap's trend allows.
             let fit = (gain as f64).min((2.0 * expected).powi(2) / gain as f64);
-            // A rising site shows that it is no single step. A library's may be filling a cache.
             let sites = growth.sites.iter().filter(|site| leak.is_fed_by(site));
-            let weight = match sites.map(|site| site.is_users).chain(is_users).max() {
-                Some(true) => 3.0,
-                is_users if is_users.is_some() || leak.allocated_at.is_some() => 2.0,
-                _ => 1.0,
-            };
+            let weight = weight(&leak, sites.map(|site| site.is_users).chain(is_users).max());
             grown.push((weight * if expected > 0.0 { fit } else { gain as f64 }, leak));
         }
         grown.retain(|(_, leak)| {
@@ -158,4 +153,24 @@ impl Leaks {
         self.leaks.sort_by_key(|leak| leak.pool.is_none() || leak.growth_bytes < most);
         Ok(())
     }
+}
+
+/// How much a holder's gain counts, by whether its rising site `is_users`. Such a site shows that the gain
+/// is no single step, but a library's may be filling a cache.
+fn weight(leak: &Leak, is_users: Option<bool>) -> f64 {
+    match is_users {
+        Some(true) => 3.0,
+        Some(false) if (leak.retained as f64) < LIBRARY_CACHES => 1.0,
+        None if leak.allocated_at.is_none() => 1.0,
+        _ => 2.0,
+    }
+}
+
+#[test]
+fn a_library_s_holder_goes_before_a_slower_one_of_the_user_s_only_if_it_is_too_large_for_a_cache() {
+    let rank = |retained, gain: f64, is_users| {
+        gain * weight(&Leak { retained, ..Leak::default() }, Some(is_users))
+    };
+    let users = rank(700_000, 300e3, true);
+    assert!(rank(700_000, 500e3, false) < users && users < rank(7_000_000, 500e3, false));
 }
