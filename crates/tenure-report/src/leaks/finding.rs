@@ -269,7 +269,7 @@ pub(super) fn describe(suspect: Suspect) -> (&'static str, &'static str) {
         ),
         Suspect::ScheduledTasks => (
             "timers",
-            "A scheduled task keeps all that it captured until it is due, even once it is cancelled. Call setRemoveOnCancelPolicy(true) on the executor, or purge() on a Timer, and cancel each task when its work is done.",
+            "A scheduled task stays queued until it is due, even once it is cancelled. Call setRemoveOnCancelPolicy(true) on the executor, or purge() on a Timer, and cancel each task when its work is done.",
         ),
         Suspect::PendingFuture => (
             "pending_promise",

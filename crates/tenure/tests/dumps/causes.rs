@@ -269,6 +269,8 @@ fn real_node_two_dumps_tell_containers_that_multiply_from_those_that_fill() {
     };
     assert_eq!(found("[[12, 1000], [24, 1000]]"), "24 Sheet in sheets");
     assert_eq!(found("[[3, 4000], [6, 4000]]"), "6 Sheet in sheets");
+    assert_eq!(found("[[2, 4000], [3, 4000]]"), "3 Sheet in sheets");
+    assert_eq!(found("[[2, 4000], [3, 6000]]"), "18000 Row in sheets[*].rows");
     assert_eq!(found("[[4, 2000], [16, 2000]]"), "16 Sheet in sheets");
     assert_eq!(found("[[12, 1000], [14, 2000]]"), "28000 Row in sheets[*].rows");
 }

@@ -102,9 +102,9 @@ fn a_holder_that_slows_down_or_only_steps_leaves_the_doubt() {
 }
 
 #[test]
-fn a_holder_that_began_late_is_a_leak_only_once_it_holds_more_than_a_cache_may() {
+fn a_holder_that_began_late_is_a_leak_only_once_it_holds_more_than_the_tolerance() {
     let verdict = |cart| recorded(cart).json_of("leaks out")["verdict"].take();
-    assert_eq!([[50, 400, 867], [50, 500, 1100]].map(verdict), ["inconclusive", "growing"]);
+    assert_eq!([[20, 170, 370], [20, 200, 440]].map(verdict), ["inconclusive", "growing"]);
 }
 
 #[test]

@@ -225,7 +225,8 @@ impl DumpSummary {
             let Some(before) = before.size.filter(|it| it.containers > 0) else { continue };
             let added = size.containers.saturating_sub(before.containers);
             let with_them = added * (before.bytes / before.containers);
-            if added > 1 && with_them > size.bytes.saturating_sub(before.bytes) / 3 * 2 {
+            // A second container may only be about to replace the first.
+            if size.containers > 2 && with_them > size.bytes.saturating_sub(before.bytes) / 3 * 2 {
                 one.blame_containers(graph)?;
             }
         }
