@@ -6,8 +6,8 @@ use super::dump_choice::{Earlier, WARM};
 use super::{DumpSeries, HolderGains};
 use crate::growth::{Doubt, Growth, Trend, Verdict};
 
-const GREW: &str = "These grew between the run's dumps, but may be caches that were filling. Keep \
-    the program at work for longer.";
+const GREW: &str =
+    "What grew may be caches that were filling. Keep the program at work for longer.";
 
 impl Growth {
     /// A holder that kept its pace over three dumps is a leak, and a heap in which none grew is steady.
@@ -60,20 +60,23 @@ impl Growth {
         let even = Vec::from_iter(risen.iter().copied().filter(|&at| is_even(at)));
         // After a long start-up, a small cache fills at a pace that is more than it will ever hold.
         let added = |at: usize| pace(at).min((found[at].retained + found[at].outside_bytes) as f64);
+        // Several caches can pass the tolerance together, so a rise that slight needs one holder that does.
+        let is_slight = 3.0 * (self.late_bytes as f64) < 2.0 * by_cause.growing
+            && (0..found.len()).all(|at| added(at) <= by_cause.growing);
         let is_new = |at: &usize| last.accepted().all(|(other, _)| other != *at);
 
         if is_still {
             (self.verdict, self.advice, self.late_bytes) = (Verdict::Steady, None, 0);
             self.detectable_bytes = Some((by_cause.steady as u64).max(2 * resized));
-        } else if is_growing {
+        } else if is_growing && !is_slight {
             return None;
         } else if even.iter().any(|&at| added(at) > proven) {
             let late_bytes = (even.iter().map(|&at| pace(at)).sum::<f64>() / 3.0) as u64;
             (self.verdict, self.advice, self.late_bytes) = (Verdict::Growing, None, late_bytes);
             return Some(even);
-        } else if self.verdict == Verdict::Inconclusive || even.iter().any(is_new) {
-            self.verdict = Verdict::Inconclusive;
-            self.advice = if risen.is_empty() { self.advice } else { Some(GREW) };
+        } else if self.verdict != Verdict::Steady || even.iter().any(is_new) {
+            (self.verdict, self.late_bytes) = (Verdict::Inconclusive, 0);
+            self.advice = self.advice.filter(|_| risen.is_empty()).or(Some(GREW));
             return Some(risen);
         }
         Some(Vec::new())

@@ -28,6 +28,11 @@ fn with_samples(cart: [usize; 3], extra: [u64; 10], samples: u64) -> Sandbox {
 
 /// Its objects also own these many megabytes outside the heap.
 fn with_buffers(cart: [usize; 3], extra: [u64; 10], samples: u64, buffers: [u64; 10]) -> Sandbox {
+    with_heap(cart, extra.map(|fifths| 200_000 * fifths), samples, buffers)
+}
+
+/// Here `extra` is in bytes.
+fn with_heap(cart: [usize; 3], extra: [u64; 10], samples: u64, buffers: [u64; 10]) -> Sandbox {
     let (sandbox, mut bytes) = (Sandbox::empty(), Vec::new());
     std::fs::create_dir(sandbox.path("out")).unwrap();
     let mut writer = Writer::new(&mut bytes).unwrap();
@@ -50,7 +55,7 @@ fn with_buffers(cart: [usize; 3], extra: [u64; 10], samples: u64, buffers: [u64;
                 .object(ObjectEvent::Birth { id, class, stack, bytes: 32_000, weight: 0 })
                 .unwrap();
         }
-        let (ms, heap) = (2000 * at, 12_000_000 + 200_000 * extra);
+        let (ms, heap) = (2000 * at, 12_000_000 + extra);
         let bytes = 1_000_000 * buffers[at as usize - 1];
         let outside = vec![Pool { name: "buffers".into(), bytes, owned: true }];
         let size = Memory { ms, collected: true, heap, outside, ..Memory::default() };
@@ -129,6 +134,15 @@ fn sizes_that_rise_are_no_leak_if_nothing_did_between_the_dumps() {
     assert_eq!((text(&report["verdict"]), holders(&report)), ("steady", vec![]));
     let report = with_sizes([600, 1200, 2000], rising).json_of("leaks out");
     assert_eq!((text(&report["verdict"]), holders(&report)), ("growing", vec!["cart"]));
+}
+
+#[test]
+fn a_slight_rise_is_a_leak_only_if_one_holder_has_more_than_the_tolerance_of_it() {
+    let verdict = |cart| {
+        let sandbox = with_heap(cart, std::array::from_fn(|at| 60_000 * at as u64), 0, [0; 10]);
+        sandbox.json_of("leaks out")["verdict"].take()
+    };
+    assert_eq!([[20, 170, 370], [180, 360, 600]].map(verdict), ["inconclusive", "growing"]);
 }
 
 #[test]
