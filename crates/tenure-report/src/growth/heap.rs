@@ -35,8 +35,9 @@ pub struct Doubt {
     /// The most that the heap can have gained, and what its samples show to keep rising.
     pub most: f64,
     pub at_sites: f64,
-    /// For one holder. A gain above it is worth a word, and one above `proven` is a leak.
+    /// A holder's gain is worth a word above this, or `own` at the user's site, and a leak above `proven`.
     pub by_cause: Tolerance,
+    pub own: f64,
     pub proven: f64,
     /// Dumps cannot clear a pool.
     pub pools: Verdict,
@@ -94,8 +95,8 @@ impl Evidence<'_> {
         let unseen = (pools.unseen + trend.high.max(0.0)).max(tolerance.growing) as u64;
         let unclear =
             if is_watched && !is_due && sizes.len() < 3 * FEW { UNMEASURED } else { UNEVEN };
-        let proven = allowance.proven(is_likely);
-        let doubt = Doubt { most, at_sites, by_cause, proven, pools: pools.verdict };
+        let (own, proven) = (strict.growing, allowance.proven(is_likely));
+        let doubt = Doubt { most, at_sites, by_cause, own, proven, pools: pools.verdict };
         sites.retain(|_| late_bytes > 0 || is_open);
         Growth {
             verdict,

@@ -184,6 +184,13 @@ pub(super) struct SampledGain {
     pub place: Option<Place>,
 }
 
+impl SampledGain {
+    /// Whether the site that adds most is in the user's code.
+    pub fn is_users(&self) -> bool {
+        self.place.as_ref().is_some_and(|(_, is_users)| *is_users)
+    }
+}
+
 impl Located<'_> {
     pub fn contains(&self, node: Node) -> bool {
         self.nodes.contains_key(&node)

@@ -6,8 +6,7 @@ use super::dump_choice::{Earlier, WARM};
 use super::{DumpSeries, HolderGains};
 use crate::growth::{Doubt, Growth, Trend, Verdict};
 
-const GREW: &str =
-    "What grew may be caches that were filling. Keep the program at work for longer.";
+const GREW: &str = "What grew may be caches that were filling. Give the program more work.";
 
 impl Growth {
     /// A holder that kept its pace over three dumps is a leak, and a heap in which none grew is steady.
@@ -17,7 +16,7 @@ impl Growth {
         pair: &HolderGains,
         third: Option<&Earlier<DumpSeries>>,
     ) -> Option<Vec<usize>> {
-        let Doubt { most, at_sites, by_cause, proven, pools } = self.doubt?;
+        let Doubt { most, at_sites, by_cause, own, proven, pools } = self.doubt?;
         let HolderGains { baseline, since, last, found, gains, sampled, .. } = pair;
         let third = third.and_then(|(it, since)| Some((it.latest()?.gains(last), *since)));
         let mut earlier = Vec::from_iter(third.into_iter().chain([(gains.clone(), *since)]));
@@ -61,14 +60,15 @@ impl Growth {
         // After a long start-up, a small cache fills at a pace that is more than it will ever hold.
         let added = |at: usize| pace(at).min((found[at].retained + found[at].outside_bytes) as f64);
         // Several caches can pass the tolerance together, so a rise that slight needs one holder that does.
-        let is_slight = 3.0 * (self.late_bytes as f64) < 2.0 * by_cause.growing
-            && (0..found.len()).all(|at| added(at) <= by_cause.growing);
+        let allowed = |at: usize| if sampled[at].is_users() { own } else { by_cause.growing };
+        let is_spread = 3.0 * (self.late_bytes as f64) < 2.0 * by_cause.growing
+            && (0..found.len()).all(|at| added(at) <= allowed(at));
         let is_new = |at: &usize| last.accepted().all(|(other, _)| other != *at);
 
         if is_still {
             (self.verdict, self.advice, self.late_bytes) = (Verdict::Steady, None, 0);
             self.detectable_bytes = Some((by_cause.steady as u64).max(2 * resized));
-        } else if is_growing && !is_slight {
+        } else if is_growing && !is_spread {
             return None;
         } else if even.iter().any(|&at| added(at) > proven) {
             let late_bytes = (even.iter().map(|&at| pace(at)).sum::<f64>() / 3.0) as u64;
