@@ -58,7 +58,8 @@ impl Evidence<'_> {
 
         let allowance = Allowance::new(search, self.recurrence, strict);
         let surely = sites.iter().map(|site| 3.0 * site.least_growth_bytes as f64).sum();
-        let (trend, by_age) = self.trend(scale.error, strict, surely);
+        let step = if is_watched { strict.growing } else { 0.0 };
+        let (trend, by_age) = self.trend(scale.error, step, surely);
         let ((trend, tolerance), by_cause) = (allowance.apply(trend, by_age), allowance.by_cause);
         let steps = rhythm(sizes)
             .filter(|it| trend.low.max(0.0) <= tolerance.growing && it.low > tolerance.growing);
@@ -115,10 +116,8 @@ impl Evidence<'_> {
     }
 
     /// That of the sizes, narrowed by the ages, and the pace that those show.
-    fn trend(&self, error: f64, strict: Tolerance, at_sites: f64) -> (Trend, f64) {
+    fn trend(&self, error: f64, step: f64, at_sites: f64) -> (Trend, f64) {
         let Self { search, held: (end, held), .. } = *self;
-        let source = search.run.capabilities();
-        let step = if source.watched { strict.growing } else { 0.0 };
         let sizes = Trend::of(&without_step(self.sizes, WINDOWS[1] * end, step), error);
         let Some(objects) = self.objects else { return (sizes, 0.0) };
         let mut ages = objects.ages(search.span, self.sizes, search.sample_bytes);
@@ -128,8 +127,8 @@ impl Evidence<'_> {
         let is_shown = sizes.points == 0 && low > MIN_SAMPLES / 2.0 * search.sample_bytes;
         let both = if is_shown { Trend { low, usual: 0.0, ..ages } } else { sizes.with_age(ages) };
         // Old objects that die may still count in a size, so only samples can show a rise as small.
-        let dead =
-            2.0 * objects.died_old(search.span.work(0.5)).min(source.runtime.dead_space * held);
+        let dead_space = search.run.capabilities().runtime.dead_space * held;
+        let dead = 2.0 * objects.died_old(search.span.work(0.5)).min(dead_space);
         let low = (both.low - dead).max(ages.low.max(at_sites).min(both.low));
         (Trend { low, usual: both.usual.min(ages.high) - dead, ..both }, ages.best)
     }

@@ -52,9 +52,10 @@ pub fn rhythm(points: &[Point]) -> Option<Trend> {
 /// One step is no trend, as when a table is copied. So the largest `after` then goes, unless the size gained `most`.
 pub fn without_step(points: &[Point], after: f64, most: f64) -> Vec<Point> {
     let gain = since(&rises(points), after);
-    // Beside an earlier and greater rise, it may not stand out.
-    let all = [steps(points), steps(&points[points.partition_point(|it| it.0 < after)..])].concat();
-    let late = all.into_iter().filter(|it| it.0 > after && it.1.max(gain) < most);
+    // Beside an earlier and greater rise, it may not stand out. It takes three points to show one.
+    let from = points.partition_point(|it| it.0 < after).min(points.len().saturating_sub(3));
+    let all = steps(points).into_iter().chain(steps(&points[from..]));
+    let late = all.filter(|it| it.0 > after && it.1.max(gain) < most);
     let (at, rise) = late.max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
     points.iter().map(|it| (it.0, if it.0 >= at { it.1 - rise } else { it.1 })).collect()
 }

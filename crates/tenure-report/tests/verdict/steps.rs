@@ -58,6 +58,13 @@ fn a_rise_is_a_step_only_if_it_is_far_steeper_than_those_beside_it() {
 }
 
 #[test]
+fn a_small_last_step_is_no_trend_though_only_two_sizes_are_late() {
+    let filling = [(218, 16_195), (296, 19_926), (442, 27_356), (494, 30_077), (521, 31_077)];
+    let full = [(692, 34_794), (882, 34_799), (1000, 34_906)];
+    assert_eq!(judge_kilobytes(&[&filling[..], &full].concat()), Steady);
+}
+
+#[test]
 fn a_pool_that_keeps_taking_chunks_is_never_steady() {
     let requests = with(|at| (1e3, at + 1));
     let judge =
