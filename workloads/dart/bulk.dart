@@ -15,6 +15,8 @@ Future<void> main(List<String> arguments) async {
   await stdin.drain<void>();
   await Future<void>.delayed(const Duration(milliseconds: 1));
   await Process.run('true', []);
+  final child = await Process.start('sleep', ['0.05'], mode: ProcessStartMode.inheritStdio);
+  await child.exitCode;
   if (arguments.first == 'runs-on') Timer(const Duration(milliseconds: 1), () {});
   print(items.length);
 }

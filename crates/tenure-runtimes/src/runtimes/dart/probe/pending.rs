@@ -1,7 +1,7 @@
 //! Whether a paused isolate has anything left to wait for.
 //!
-//! An isolate ends with its last open port. The ports of a timer that has just fired and of a socket
-//! that is being closed are still open, so those need a look at the libraries' own state.
+//! An isolate ends with its last open port. The ports of a timer that has just fired, of a socket that is
+//! being closed and of a child that has ended are still open, so those need a look at the libraries' own state.
 
 use serde::Deserialize;
 use serde_json::json;
@@ -12,7 +12,7 @@ use crate::runtimes::dart::protocol::Description;
 
 const TIMERS: &str = "Timer";
 const SOCKET: &str = "Socket Event Handler";
-const MAX_SOCKETS: usize = 64;
+const MAX_INSTANCES: usize = 64;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -76,17 +76,53 @@ impl Link {
     }
 
     fn has_open_sockets(&mut self) -> Answer<bool> {
-        let class = self.find_class("dart:io", "_NativeSocket")?;
-        let all = json!({ "objectId": class, "limit": MAX_SOCKETS });
-        let sockets = self.call::<Listing>("getInstances", all)?.instances;
-        for socket in &sockets {
+        let mut pipes = 0;
+        for socket in self.instances("_NativeSocket")? {
             let socket = self.open_object(&socket.id)?;
-            let is_closing = field(&socket, "isClosing")?.value_as_string == "true";
-            if field(&socket, "eventPort")?.is_object() && !is_closing {
-                return Ok(true);
+            match is_open(&socket)? {
+                true if !is_set(&socket, "isClosedWrite")? => return Ok(true),
+                is_open => pipes += usize::from(is_open),
             }
         }
-        Ok(sockets.len() == MAX_SOCKETS)
+        Ok(pipes > 0 && pipes > self.spent_pipes()?)
+    }
+
+    /// A child's status comes through a pipe, which the VM closes only after it has been written.
+    fn spent_pipes(&mut self) -> Answer<usize> {
+        let mut count = 0;
+        for child in self.instances("_ProcessImpl")? {
+            let child = self.open_object(&child.id)?;
+            if !is_set(&child, "_ended")? {
+                continue;
+            }
+            if let Some(pipe) = self.follow(child, &["_exitHandler", "_raw", "_socket"])? {
+                count += usize::from(is_open(&pipe)?);
+            }
+        }
+        Ok(count)
+    }
+
+    /// `None` if a field on the way is null.
+    fn follow(&mut self, mut object: Listing, path: &[&str]) -> Answer<Option<Listing>> {
+        for name in path {
+            let value = field(&object, name)?;
+            if !value.is_object() {
+                return Ok(None);
+            }
+            object = self.open_object(&value.id)?;
+        }
+        Ok(Some(object))
+    }
+
+    /// Of a class in `dart:io`.
+    fn instances(&mut self, class: &str) -> Answer<Vec<Value>> {
+        let class = self.find_class("dart:io", class)?;
+        let all = json!({ "objectId": class, "limit": MAX_INSTANCES });
+        let instances = self.call::<Listing>("getInstances", all)?.instances;
+        if instances.len() == MAX_INSTANCES {
+            return Err(Failure::refused("there are too many to look at"));
+        }
+        Ok(instances)
     }
 
     fn find_class(&mut self, uri: &str, name: &str) -> Answer<String> {
@@ -99,6 +135,14 @@ impl Link {
     fn open_object(&mut self, id: &str) -> Answer<Listing> {
         self.call("getObject", json!({ "objectId": id }))
     }
+}
+
+fn is_open(socket: &Listing) -> Answer<bool> {
+    Ok(field(socket, "eventPort")?.is_object() && !is_set(socket, "isClosing")?)
+}
+
+fn is_set(object: &Listing, name: &str) -> Answer<bool> {
+    Ok(field(object, name)?.value_as_string == "true")
 }
 
 fn field<'a>(object: &'a Listing, name: &str) -> Answer<&'a Value> {
