@@ -88,7 +88,7 @@ impl Tracker {
                 return None;
             }
             *error = io::Error::new(error.kind(), NO_TIME);
-            self.recorder.note(format!("The {} dump was skipped: {NO_TIME}.", event.name()));
+            self.recorder.note(format!("{}: {NO_TIME}.", event.skipped()));
         }
         let path = self.on_dump.as_ref()?(event, written)?;
         self.last_dump = CString::new(path.into_os_string().into_encoded_bytes()).ok();

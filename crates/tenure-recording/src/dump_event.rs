@@ -52,6 +52,11 @@ impl DumpEvent {
         ]
     };
 
+    /// How the note begins that says why its dump is missing.
+    pub fn skipped(self) -> String {
+        format!("The {} dump was skipped", self.name())
+    }
+
     /// As in a list of events, and in a dump's name.
     pub fn name(self) -> &'static str {
         [

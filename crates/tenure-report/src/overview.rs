@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
-use tenure_recording::Event;
+use tenure_recording::{DumpEvent, Event};
 
 use crate::growth::{Growth, GrowthDetector, LiveSite};
 use crate::leaks::{LateSamples, Leaks};
@@ -91,6 +91,8 @@ impl Analysis for OverviewAnalysis {
         growth.peak = memory.as_ref().and_then(peak);
         growth.dumps =
             self.dumps.finish(memory.as_ref(), |time| growth.span.share(run.work_at(time)));
+        let skipped = DumpEvent::Exit.skipped();
+        growth.skipped_dump = run.about.notes.iter().find(|it| it.starts_with(&skipped)).cloned();
 
         let sizes = (&self.detector.sites, memory.as_ref());
         let samples = LateSamples::new(run, &self.addresses, sizes, &growth);
@@ -112,8 +114,7 @@ impl Analysis for OverviewAnalysis {
             coverage: run.reported_coverage(),
             timing: run.reported_timing(),
             clock: run.reported_clock(),
-            leaks: Leaks::of_growth(&growth, run.about.damage.is_some())
-                .with_skipped_dump(&growth, &run.about.notes),
+            leaks: Leaks::of_growth(&growth, run.about.damage.is_some()),
             samples,
             growth,
             unavailable: (!known).then_some(run.capabilities().runtime.no_births),

@@ -22,6 +22,7 @@ pub use pools::GrowingPool;
 use serde::Serialize;
 pub use site_search::GrowingSite;
 pub use site_sizes::{LiveSite, SiteSizes};
+pub(crate) use steps::rhythm;
 pub(crate) use tolerance::{LIBRARY_CACHES, MAX_UNSEEN};
 pub(crate) use trend::{Point, STARTED, Trend, WINDOWS, median};
 
@@ -70,6 +71,8 @@ pub struct Growth {
     pub rules: tenure_heap::RuntimeRules,
     pub peak: Option<PeakSize>,
     pub dumps: Vec<TakenDump>,
+    /// The note that says why there is no exit dump.
+    pub skipped_dump: Option<String>,
     /// The heap's live sizes over the `span`, and the last before any shutdown.
     pub(crate) sizes: Vec<Point>,
     pub(crate) held: Point,

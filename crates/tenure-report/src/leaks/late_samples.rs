@@ -11,7 +11,7 @@ use tenure_recording::{Origin, StackId};
 
 use super::Allocation;
 use super::summary::MAX_CALLERS;
-use crate::growth::{Growth, SiteSizes, median};
+use crate::growth::{Growth, SiteSizes, median, rhythm};
 use crate::recording::memory::MemoryHistory;
 use crate::recording::replay::{Object, Run, SiteId};
 use crate::words::SiteBasis;
@@ -32,6 +32,8 @@ pub struct LateSamples {
     sample_bytes: f64,
     /// They stand for most of the heap, which those of an attached one may not.
     are_of_all: bool,
+    /// The heap rises in steps, and another is due.
+    has_rhythm: bool,
     samples: Vec<Sample>,
     places: FxHashMap<StackId, Place>,
 }
@@ -45,6 +47,8 @@ struct Sample {
     weight: f64,
     /// The half of the work after start-up in which it was born, if either.
     half: Option<usize>,
+    /// It was born in the middle third of that work, and stands for no older one.
+    is_midway: bool,
     /// Its part of what its site gained, in each half of that work.
     credit: [f64; 2],
     /// The bytes that it stands for and that only replaced others.
@@ -75,6 +79,8 @@ impl LateSamples {
             (moment, nearest(&collections, moment, span.work(since / 7.0) - span.start))
         });
 
+        let midway = span.work(1.0 - since * 2.0 / 3.0)..span.work(1.0 - since / 3.0);
+
         let (mut samples, mut places) = (Vec::new(), FxHashMap::default());
         for (site, live) in run.live_by_id().into_group_map_by(|it| catalog.site(it.stack)) {
             let sums = live.iter().scan(0.0, |sum, it| {
@@ -101,7 +107,17 @@ impl LateSamples {
                 let credit = left.credit(late, half == Some(1));
                 let Some(&address) = addresses.get(&object.id) else { continue };
                 let (stack, replaced) = (object.stack, late - (credit[0] + credit[1]).max(0.0));
-                samples.push(Sample { address, stack, site, weight, half, credit, replaced });
+                let is_midway = midway.contains(&born(&object)) && !left.is_replaced;
+                samples.push(Sample {
+                    address,
+                    stack,
+                    site,
+                    weight,
+                    half,
+                    is_midway,
+                    credit,
+                    replaced,
+                });
                 if half.is_some() {
                     places.entry(stack).or_insert_with(|| place(run, stack));
                 }
@@ -109,7 +125,8 @@ impl LateSamples {
         }
         let are_of_all = samples.iter().map(|it| it.weight).sum::<f64>() > growth.held.1 / 2.0;
         let (dump, sample_bytes) = (dump.clone(), growth.sample_bytes);
-        Self { dump, since, sample_bytes, are_of_all, samples, places }
+        let has_rhythm = rhythm(&growth.sizes).is_some();
+        Self { dump, since, sample_bytes, are_of_all, has_rhythm, samples, places }
     }
 
     pub fn are_in(&self, dump: &str) -> bool {
@@ -178,7 +195,7 @@ pub(super) struct SampledGain {
     pub pace: f64,
     /// The same, or 0 if all that is new in it is young. Only this can prove a leak.
     pub lasting_pace: Option<f64>,
-    /// The same, however unevenly it came.
+    /// The same, however unevenly it came, if it may go on.
     pub mean_pace: f64,
     /// The site that adds most.
     pub place: Option<Place>,
@@ -235,12 +252,16 @@ impl Located<'_> {
     fn even_and_whole_gain(&self, marked: &[Node]) -> [f64; 2] {
         let samples = || marked.iter().map(|node| self.nodes[node]);
         let [early, late] = [0, 1].map(|half| samples().map(|it| it.credit[half]).sum::<f64>());
-        // A step or a batch is all in one half.
-        let gains = [(early + late).min(4.0 * early.min(late)), early + late];
+        // A step or a batch is all in one half, or else where they meet.
+        let outer = samples().filter(|it| !it.is_midway).flat_map(|it| it.credit).sum::<f64>();
+        let even = (early + late).min(4.0 * early.min(late).min(outer));
+        // What came once and long ago was loaded, though it may tilt the heap's trend.
+        let is_over = 4.0 * late < early + late && !self.all.has_rhythm;
+        let gains = [even, if is_over { even } else { early + late }];
         // Three deviations of the difference between the samples that came and those that went. If many
         // went, then by chance the gain's own samples came in their place too.
         let replaced: f64 = samples().map(|it| it.replaced).sum();
-        let drawn = 2.0 * replaced + gains[1].clamp(0.0, 2.0 * replaced);
+        let drawn = 2.0 * replaced + (early + late).clamp(0.0, 2.0 * replaced);
         let chance = 3.0 * (drawn * self.all.sample_bytes).sqrt();
         gains.map(|gain| if gain > chance { gain } else { 0.0 })
     }
@@ -275,6 +296,21 @@ mod tests {
 
     const NEW: [[f64; 2]; 2] = [[64e3, 0.0], [0.0, 64e3]];
 
+    fn sample(half: Option<usize>, credit: [f64; 2], replaced: f64) -> Sample {
+        let (stack, site) = (StackId::EMPTY, SiteId::default());
+        Sample { address: 0, stack, site, weight: 64e3, half, is_midway: false, credit, replaced }
+    }
+
+    fn all(are_of_all: bool) -> LateSamples {
+        LateSamples { since: 0.75, sample_bytes: 64e3, are_of_all, ..Default::default() }
+    }
+
+    fn gain_of(all: LateSamples, samples: &[Sample], bytes: u64) -> SampledGain {
+        let marked = Vec::from_iter((0..samples.len() as u32).map(Node));
+        let nodes = marked.iter().copied().zip(samples).collect();
+        Located { all: &all, nodes }.of(&marked, bytes)
+    }
+
     /// Of a holder of these `bytes`, with samples that are old, only replaced others, or have `credits`.
     fn pace(
         bytes: u64,
@@ -282,18 +318,11 @@ mod tests {
         [old, replacing]: [usize; 2],
         credits: &[[f64; 2]],
     ) -> f64 {
-        let sample = |half, credit, replaced| {
-            let (stack, site) = (StackId::EMPTY, SiteId::default());
-            Sample { address: 0, stack, site, weight: 64e3, half, credit, replaced }
-        };
         let mut samples =
             Vec::from_iter(credits.iter().map(|&credit| sample(Some(1), credit, 0.0)));
         samples.extend((0..old).map(|_| sample(None, [0.0; 2], 0.0)));
         samples.extend((0..replacing).map(|_| sample(Some(1), [0.0; 2], 64e3)));
-        let all = LateSamples { since: 0.75, sample_bytes: 64e3, are_of_all, ..Default::default() };
-        let marked = Vec::from_iter((0..samples.len() as u32).map(Node));
-        let nodes = marked.iter().copied().zip(&samples).collect();
-        let gain = Located { all: &all, nodes }.of(&marked, bytes);
+        let gain = gain_of(all(are_of_all), &samples, bytes);
         assert_eq!(gain.lasting_pace, Some(0.0), "none of these has lasted");
         gain.pace
     }
@@ -310,6 +339,28 @@ mod tests {
     fn what_is_made_anew_may_get_twice_the_samples_by_chance() {
         let of = |pairs: usize| pace(4_000_000, true, [0, 15], &NEW.repeat(pairs));
         assert!(of(9) == 0.0 && of(20) > 0.0);
+    }
+
+    #[test]
+    fn a_step_where_the_halves_meet_has_no_pace() {
+        let gains = |outer: usize| {
+            let of = |at: usize| Sample {
+                is_midway: at >= outer,
+                ..sample(Some(at % 2), NEW[at % 2], 0.0)
+            };
+            let gain = gain_of(all(true), &Vec::from_iter((0..12).map(of)), 768_000);
+            (gain.pace, gain.mean_pace)
+        };
+        assert_eq!([0, 8].map(gains), [(0.0, 1024e3), (1024e3, 1024e3)]);
+    }
+
+    #[test]
+    fn a_step_counts_only_if_it_is_late_or_the_heap_steps_in_a_rhythm() {
+        let mean_pace = |(half, has_rhythm): (usize, bool)| {
+            let samples = [(); 12].map(|()| sample(Some(half), NEW[half], 0.0));
+            gain_of(LateSamples { has_rhythm, ..all(true) }, &samples, 768_000).mean_pace
+        };
+        assert_eq!([(0, false), (0, true), (1, false)].map(mean_pace), [0.0, 1024e3, 1024e3]);
     }
 
     #[test]

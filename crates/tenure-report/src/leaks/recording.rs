@@ -68,14 +68,6 @@ impl Leaks {
         report
     }
 
-    /// Asking for an exit dump is no advice if the recording's `notes` say why that was skipped.
-    pub(crate) fn with_skipped_dump(self, growth: &Growth, notes: &[String]) -> Self {
-        let skipped = notes.iter().find(|note| note.starts_with("The exit dump was skipped"));
-        let skipped = skipped.filter(|_| growth.late_bytes > 0 && !growth.released);
-        let advice = skipped.map(|why| format!("No dump shows what keeps them. {why}"));
-        Self { advice: advice.or(self.advice), ..self }
-    }
-
     /// For one of a run's several processes, which is judged however short it was: a suite may have no others.
     pub fn waive_length(&mut self, growth: &Growth) {
         if self.verdict == Verdict::Inconclusive && growth.detectable_bytes.is_some() {
@@ -264,6 +256,11 @@ fn often(growth: &Growth) -> String {
 }
 
 fn how_to_dump(growth: &Growth) -> Option<String> {
+    if let Some(why) =
+        growth.skipped_dump.as_ref().filter(|_| growth.late_bytes > 0 && !growth.released)
+    {
+        return Some(format!("No dump shows what keeps them. {why}"));
+    }
     // What is let go at the end is not in the exit dump.
     let event = match growth.live_bytes {
         // A size in a watched heap includes its garbage, so it would be reached too soon.

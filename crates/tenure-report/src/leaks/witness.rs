@@ -31,10 +31,12 @@ impl Growth {
             // A lone table grows by doubling, so it has no pace to keep.
             found[at].count > 1 && (is_kept || (0.5..2.0).contains(&by_samples))
         };
+        // The allowance for libraries is not for a holder at the user's own site.
+        let allowed = |at: usize| if sampled[at].is_users() { own } else { by_cause.growing };
         // A lone table is also copied when its entries have only been replaced.
         let has_risen = |&at: &usize| match found[at].count {
             1 => gains[at] as f64 > by_cause.steady,
-            _ => pace(at) > by_cause.growing,
+            _ => pace(at) > allowed(at),
         };
         let mut risen = Vec::from_iter((0..found.len()).filter(has_risen));
         // It takes more to overrule the sizes than to settle what they left open.
@@ -60,7 +62,6 @@ impl Growth {
         // After a long start-up, a small cache fills at a pace that is more than it will ever hold.
         let added = |at: usize| pace(at).min((found[at].retained + found[at].outside_bytes) as f64);
         // Several caches can pass the tolerance together, so a rise that slight needs one holder that does.
-        let allowed = |at: usize| if sampled[at].is_users() { own } else { by_cause.growing };
         let is_spread = 3.0 * (self.late_bytes as f64) < 2.0 * by_cause.growing
             && (0..found.len()).all(|at| added(at) <= allowed(at));
         let is_new = |at: &usize| last.accepted().all(|(other, _)| other != *at);

@@ -104,7 +104,7 @@ impl Watch {
             DumpEvent::Baseline => {
                 self.remote.note("A baseline dump did not fit, and was skipped.")
             }
-            _ => self.remote.warn(format!("The {} dump was skipped: {why}.", event.name())),
+            _ => self.remote.warn(format!("{}: {why}.", event.skipped())),
         }
     }
 

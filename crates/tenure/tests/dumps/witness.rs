@@ -1,5 +1,7 @@
 //! A recording whose sizes swing too much for a verdict, and what its dumps make of that.
 
+use std::array::from_fn;
+
 use serde_json::Value;
 use tenure_recording::{
     Class, ClassId, Coverage, Event, Frame, FrameId, Header, Memory, ObjectEvent, Origin, Pool,
@@ -10,67 +12,93 @@ use tenure_test_support::*;
 use crate::commands::shop;
 
 const DUMPS: [(u64, &str); 3] = [(6000, "baseline-1"), (12_000, "baseline-2"), (20_000, "exit")];
+const UNEVEN: [u64; 10] = [0, 9, 1, 7, 0, 8, 2, 9, 6, 3];
 
-/// The cart has these many kilobytes in each dump.
+/// Ten live sizes, two seconds apart.
+#[derive(Default)]
+struct Run {
+    /// The cart has these many kilobytes in each dump.
+    cart: [usize; 3],
+    /// The bytes that each size has besides 12 MB.
+    extra: [u64; 10],
+    /// The megabytes that its objects own outside the heap.
+    buffers: [u64; 10],
+    /// The samples that stay alive, each with when it was born and whose code made it.
+    samples: Vec<(u64, Origin)>,
+    /// Those from the user's code are items in the last dump's cart.
+    are_located: bool,
+}
+
+const SAMPLE_BYTES: u64 = 32_000;
+
+/// So many samples, evenly over the run.
+fn samples(count: u64, origin: Origin) -> Vec<(u64, Origin)> {
+    (1..=count).map(|at| (20_000 * at / count - 1, origin)).collect()
+}
+
 fn recorded(cart: [usize; 3]) -> Sandbox {
-    with_sizes(cart, [0, 9, 1, 7, 0, 8, 2, 9, 6, 3])
+    with_sizes(cart, UNEVEN)
 }
 
-/// `extra` is what each live size has besides 12 MB, in fifths of a megabyte.
+/// `extra` is in fifths of a megabyte.
 fn with_sizes(cart: [usize; 3], extra: [u64; 10]) -> Sandbox {
-    with_samples(cart, extra, 0)
+    Run::new(cart, extra).recorded()
 }
 
-/// One site also leaves this many samples of 32 kB alive from each tenth of the run.
-fn with_samples(cart: [usize; 3], extra: [u64; 10], samples: u64) -> Sandbox {
-    with_buffers(cart, extra, samples, [0; 10])
-}
-
-/// Its objects also own these many megabytes outside the heap.
-fn with_buffers(cart: [usize; 3], extra: [u64; 10], samples: u64, buffers: [u64; 10]) -> Sandbox {
-    with_heap(cart, extra.map(|fifths| 200_000 * fifths), samples, buffers)
-}
-
-/// Here `extra` is in bytes.
-fn with_heap(cart: [usize; 3], extra: [u64; 10], samples: u64, buffers: [u64; 10]) -> Sandbox {
-    let (sandbox, mut bytes) = (Sandbox::empty(), Vec::new());
-    std::fs::create_dir(sandbox.path("out")).unwrap();
-    let mut writer = Writer::new(&mut bytes).unwrap();
-    let (runtime, program) = ("Node 24".into(), "app".into());
-    let (coverage, timing) =
-        (samples > 0).then_some((Coverage::Sampled, Timing::Bracketed)).unzip();
-    let start = [
-        Event::Start(Header { runtime, program, coverage, timing }),
-        Event::Watched(Watched { process: 1, survivors_only: true, births_only: false }),
-        Event::Class(Class::new("Item")),
-        Event::Frame(FrameId(0), Frame::new("add", Origin::User).at("app.js", 1, 1)),
-        Event::Stack { parent: StackId::EMPTY, frame: FrameId(0) },
-    ];
-    start.iter().for_each(|event| writer.event(event).unwrap());
-    for (at, extra) in (1..).zip(extra) {
-        for id in (at - 1) * samples + 1..=at * samples {
-            let (class, stack) = (ClassId(0), StackId(1));
-            writer.object(ObjectEvent::Time { ms: 2000 * id / samples - 1 }).unwrap();
-            writer
-                .object(ObjectEvent::Birth { id, class, stack, bytes: 32_000, weight: 0 })
-                .unwrap();
-        }
-        let (ms, heap) = (2000 * at, 12_000_000 + extra);
-        let bytes = 1_000_000 * buffers[at as usize - 1];
-        let outside = vec![Pool { name: "buffers".into(), bytes, owned: true }];
-        let size = Memory { ms, collected: true, heap, outside, ..Memory::default() };
-        writer.event(&Event::Memory(size)).unwrap();
-        for ((_, event), items) in DUMPS.iter().zip(cart).filter(|(dump, _)| dump.0 == ms) {
-            let name = format!("app-{event}.heapsnapshot");
-            sandbox.write(&format!("out/{name}"), shop(items));
-            writer.event(&Event::Dump { ms, name }).unwrap();
-        }
+impl Run {
+    fn new(cart: [usize; 3], fifths: [u64; 10]) -> Self {
+        Self { cart, extra: fifths.map(|it| 200_000 * it), ..Self::default() }
     }
-    writer.event(&Event::End { ms: 20_000, misuses: 0 }).unwrap();
-    writer.flush().unwrap();
-    drop(writer);
-    sandbox.write("out/app.tenure", bytes);
-    sandbox
+
+    fn recorded(mut self) -> Sandbox {
+        let (sandbox, mut bytes) = (Sandbox::empty(), Vec::new());
+        std::fs::create_dir(sandbox.path("out")).unwrap();
+        let mut writer = Writer::new(&mut bytes).unwrap();
+        let (runtime, program) = ("Node 24".into(), "app".into());
+        let (coverage, timing) =
+            (!self.samples.is_empty()).then_some((Coverage::Sampled, Timing::Bracketed)).unzip();
+        let start = [
+            Event::Start(Header { runtime, program, coverage, timing }),
+            Event::Watched(Watched { process: 1, survivors_only: true, births_only: false }),
+            Event::Class(Class::new("Item")),
+            Event::Frame(FrameId(0), Frame::new("add", Origin::User).at("app.js", 1, 1)),
+            Event::Frame(FrameId(1), Frame::new("memo", Origin::Library).at("cache.js", 1, 1)),
+            Event::Stack { parent: StackId::EMPTY, frame: FrameId(0) },
+            Event::Stack { parent: StackId::EMPTY, frame: FrameId(1) },
+        ];
+        start.iter().for_each(|event| writer.event(event).unwrap());
+        self.samples.sort_by_key(|it| it.0);
+        let mut births = (1..).zip(&self.samples).peekable();
+        for (at, (extra, buffers)) in (1..).zip(self.extra.into_iter().zip(self.buffers)) {
+            let (ms, heap) = (2000 * at, 12_000_000 + extra);
+            while let Some((id, &(ms, origin))) = births.next_if(|it| it.1.0 < ms) {
+                let (class, stack) = (ClassId(0), StackId(1 + u32::from(origin != Origin::User)));
+                writer.object(ObjectEvent::Time { ms }).unwrap();
+                let birth = ObjectEvent::Birth { id, class, stack, bytes: SAMPLE_BYTES, weight: 0 };
+                writer.object(birth).unwrap();
+            }
+            let buffers = Pool { name: "buffers".into(), bytes: 1_000_000 * buffers, owned: true };
+            let size =
+                Memory { ms, collected: true, heap, outside: vec![buffers], ..Memory::default() };
+            writer.event(&Event::Memory(size)).unwrap();
+            for ((_, event), items) in DUMPS.iter().zip(self.cart).filter(|(dump, _)| dump.0 == ms)
+            {
+                let name = format!("app-{event}.heapsnapshot");
+                sandbox.write(&format!("out/{name}"), shop(items));
+                writer.event(&Event::Dump { ms, name }).unwrap();
+            }
+        }
+        if self.are_located {
+            let users = (1..).zip(&self.samples).filter(|it| it.1.1 == Origin::User);
+            let items = users.map(|(id, _)| (id, 2 * (11 + id) + 1));
+            writer.event(&Event::Addresses(items.collect())).unwrap();
+        }
+        writer.event(&Event::End { ms: 20_000, misuses: 0 }).unwrap();
+        writer.flush().unwrap();
+        drop(writer);
+        sandbox.write("out/app.tenure", bytes);
+        sandbox
+    }
 }
 
 fn holders(report: &Value) -> Vec<&str> {
@@ -93,9 +121,10 @@ fn a_holder_that_keeps_its_pace_over_three_dumps_is_a_leak() {
 
 #[test]
 fn dumps_can_prove_a_leak_beside_uneven_buffers_but_not_clear_those() {
-    let uneven = [0, 9, 1, 7, 0, 8, 2, 9, 6, 3];
-    let verdict =
-        |cart| with_buffers(cart, uneven, 0, uneven).json_of("leaks out")["verdict"].take();
+    let verdict = |cart| {
+        let sandbox = Run { buffers: UNEVEN, ..Run::new(cart, UNEVEN) }.recorded();
+        sandbox.json_of("leaks out")["verdict"].take()
+    };
     assert_eq!([[450, 900, 1500], [1500; 3]].map(verdict), ["growing", "inconclusive"]);
 }
 
@@ -139,10 +168,22 @@ fn sizes_that_rise_are_no_leak_if_nothing_did_between_the_dumps() {
 #[test]
 fn a_slight_rise_is_a_leak_only_if_one_holder_has_more_than_the_tolerance_of_it() {
     let verdict = |cart| {
-        let sandbox = with_heap(cart, std::array::from_fn(|at| 60_000 * at as u64), 0, [0; 10]);
+        let sandbox =
+            Run { cart, extra: from_fn(|at| 60_000 * at as u64), ..Run::default() }.recorded();
         sandbox.json_of("leaks out")["verdict"].take()
     };
     assert_eq!([[20, 170, 370], [180, 360, 600]].map(verdict), ["inconclusive", "growing"]);
+}
+
+#[test]
+fn a_holder_at_the_user_s_own_site_does_not_get_the_tolerance_of_the_libraries_beside_it() {
+    let verdict = |are_located| {
+        let samples = [samples(45, Origin::Library), samples(6, Origin::User)].concat();
+        let (cart, extra) = ([180, 360, 600], from_fn(|at| 165_000 * at as u64));
+        let run = Run { cart, extra, samples, are_located, ..Run::default() };
+        run.recorded().json_of("leaks out")["verdict"].take()
+    };
+    assert_eq!([false, true].map(verdict), ["steady", "growing"]);
 }
 
 #[test]
@@ -164,7 +205,8 @@ fn sizes_that_only_step_are_not_steady_if_a_holder_kept_its_pace() {
 #[test]
 fn a_site_and_a_holder_that_rise_together_are_a_leak_though_the_size_falls_back() {
     let report = |cart, extra| {
-        let sandbox = with_samples(cart, extra, 10);
+        let sandbox =
+            Run { samples: samples(100, Origin::User), ..Run::new(cart, extra) }.recorded();
         std::fs::remove_file(sandbox.path("out/app-baseline-2.heapsnapshot")).unwrap();
         sandbox.json_of("leaks out")
     };
