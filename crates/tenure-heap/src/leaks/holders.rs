@@ -237,6 +237,11 @@ pub fn holders(
     if let Some(holder) = running_threads(graph, tree, cluster)? {
         return Ok(vec![holder]);
     }
+    // Any path to the runtime's own objects leads through its insides.
+    let subject = &graph.classes[cluster.subject.0 as usize].name;
+    if cluster.is_shared && graph.about.rules.is_runtime_owned([subject, "", ""]) {
+        return Ok(Vec::new());
+    }
     let path_by = |chain: &ReferrerChain| {
         let mut path = abridger.path(chain.nodes[0]);
         path.extend(chain.nodes[1..].iter().map(|&node| (node, 0)));

@@ -12,8 +12,8 @@ use crate::recording::memory::MemoryHistory;
 
 const UNMEASURED: &str = "The live size was measured too seldom to tell if it still rises. Keep the \
     program at work for longer, or allow more measurements with a larger --pause-budget.";
-const STARTING: &str = "The program was still starting: what it added came from code that had not run \
-    before. Keep it at its usual work for longer.";
+const STARTING: &str = "Most of what it added lately came from code that had not run before, as in a \
+    start-up or the loading of a table. Keep it at its usual work for longer.";
 const UNEVEN: &str = "The live size is too uneven for a trend to show. Give the program more work.";
 
 /// All that is known of a heap.
@@ -127,9 +127,12 @@ impl Evidence<'_> {
         let is_shown = sizes.points == 0 && low > MIN_SAMPLES / 2.0 * search.sample_bytes;
         let both = if is_shown { Trend { low, usual: 0.0, ..ages } } else { sizes.with_age(ages) };
         // Old objects that die may still count in a size, so only samples can show a rise as small.
-        let dead_space = search.run.capabilities().runtime.dead_space * held;
-        let dead = 2.0 * objects.died_old(search.span.work(0.5)).min(dead_space);
-        let low = (both.low - dead).max(ages.low.max(at_sites).min(both.low));
+        let died = objects.died_old(search.span.work(0.5));
+        let dead = 2.0 * died.min(search.run.capabilities().runtime.dead_space * held);
+        // If next to nothing goes, even too few sizes for an interval bear out the sites that surely rise.
+        let likely = both.best.min(both.usual - dead).max(both.low);
+        let most = if 8.0 * (sizes.swing + died) < at_sites { likely } else { both.low };
+        let low = (both.low - dead).max(ages.low.min(both.low)).max(at_sites.min(most));
         (Trend { low, usual: both.usual.min(ages.high) - dead, ..both }, ages.best)
     }
 

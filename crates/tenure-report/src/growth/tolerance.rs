@@ -74,7 +74,8 @@ impl Allowance {
         let least = strict.steady.max(few);
         let slight = if made.has_runner { 2.0 * least } else { least };
         let slight = if made.is_job { slight } else { slight.max(made.late_start_up / 4.0) };
-        let is_starting = made.bytes < slight && made.late_start_up > least;
+        let is_own = made.own_bytes > strict.growing.max(few);
+        let is_starting = made.bytes < slight && made.late_start_up > least && !is_own;
         let is_seen = made.bytes + made.late_start_up > 0.0;
         let is_done = made.is_job && is_starting
             || made.has_runner && is_seen && made.users_bytes < few / 8.0;

@@ -67,8 +67,9 @@ impl Trend {
         if short.best >= long.best / 2.0 {
             // With so few points or so long a gap, only the last pair would show that a cache has filled.
             let is_sparse = long.points < FEW || late[0].0 < WINDOWS[0] * end;
-            let last = slope(points[points.len() - 2], points[points.len() - 1]);
-            let most = if is_sparse && last < long.best / 2.0 { 0.0 } else { f64::MAX };
+            let (before, last) = (points[points.len() - 2], points[points.len() - 1]);
+            let has_slowed = slope(before, last) < long.best.max(slope(half[0], before)) / 2.0;
+            let most = if is_sparse && has_slowed { 0.0 } else { f64::MAX };
             return Self { low: long.low.min(most), high: high.max(long.best), ..long };
         }
         // It has lost its pace, as a cache does that fills. That may have been in the first gap.

@@ -81,8 +81,10 @@ impl Growth {
         let early = early.map(|it| (&*it.0.name, end - it.0.share));
         let warm = self.baseline(&last.name, |name| file(name).is_some());
         let baseline = warm.or(early).and_then(|(name, since)| Some((file(name)?, since)));
+        // A pace that holds after start-up is no less even for having begun in it.
+        let first = if warm.is_some() { STARTED } else { self.recurrence.started.max(STARTED) };
         let third = kept().filter(|_| self.verdict != Verdict::Growing).find(|(one, _)| {
-            (self.recurrence.started.max(STARTED)..end - MIN_GAP).contains(&one.share)
+            (first..end - MIN_GAP).contains(&one.share)
                 && baseline.is_some_and(|it| (end - one.share - it.1).abs() >= MIN_GAP)
         });
         let third = third.map(|(one, path)| (path, end - one.share));

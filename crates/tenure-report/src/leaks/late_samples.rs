@@ -51,7 +51,7 @@ struct Sample {
     is_midway: bool,
     /// Its part of what its site gained, in each half of that work.
     credit: [f64; 2],
-    /// The bytes that it stands for and that only replaced others.
+    /// The bytes that it stands for and that only replaced others, or if it is older, that others replaced.
     replaced: f64,
 }
 
@@ -99,14 +99,20 @@ impl LateSamples {
             });
             let rises = [middle - first, survivors(u64::MAX) - middle];
             let early = survivors(moments[1].0) - survivors(moments[0].0);
-            let mut left = Rises::new(rises, early);
+            // Others may have taken the place of what a site has lost, so its older survivors bear their share.
+            let loss = rises.map(|rise| (rise / survivors(u64::MAX)).clamp(-1.0, 0.0));
+            let mut left =
+                Rises::new([0, 1].map(|at| rises[at] - loss[at] * survivors(moments[0].0)), early);
             for object in live {
                 let half = moments.iter().rposition(|it| born(&object) > it.0);
                 let weight = object.total_bytes() as f64;
-                let late = half.map_or(0.0, |_| weight);
-                let credit = left.credit(late, half == Some(1));
+                let credit = match half {
+                    Some(half) => left.credit(weight, half == 1),
+                    None => loss.map(|share| share * weight),
+                };
                 let Some(&address) = addresses.get(&object.id) else { continue };
-                let (stack, replaced) = (object.stack, late - (credit[0] + credit[1]).max(0.0));
+                let (stack, gain) = (object.stack, credit[0] + credit[1]);
+                let replaced = half.map_or(-gain, |_| weight - gain.max(0.0));
                 let is_midway = midway.contains(&born(&object)) && !left.is_replaced;
                 samples.push(Sample {
                     address,

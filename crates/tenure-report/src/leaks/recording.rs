@@ -35,7 +35,7 @@ impl Leaks {
         let is_tools_own = made.has_runner && made.users_bytes <= made.bytes / 100.0;
         let mut report = Self {
             verdict: growth.verdict,
-            advice: growth.advice.map(str::to_owned).or_else(|| how_to_dump(growth)),
+            advice: advice(growth),
             evidence: VerdictBasis::Recording,
             live_bytes: before.into_iter().chain(growth.live_bytes).collect(),
             detectable_bytes: growth.detectable_bytes.filter(|_| growth.verdict == Verdict::Steady),
@@ -255,12 +255,21 @@ fn often(growth: &Growth) -> String {
     }
 }
 
-fn how_to_dump(growth: &Growth) -> Option<String> {
-    if let Some(why) =
-        growth.skipped_dump.as_ref().filter(|_| growth.late_bytes > 0 && !growth.released)
-    {
-        return Some(format!("No dump shows what keeps them. {why}"));
+/// Asking for an exit dump is no advice if that was skipped.
+fn advice(growth: &Growth) -> Option<String> {
+    match (growth.advice, growth.skipped_dump.as_ref().filter(|_| !growth.released)) {
+        (Some(advice), Some(why)) if growth.doubt.is_some() => {
+            Some(format!("{advice} A dump might have settled it. {why}"))
+        }
+        (Some(advice), _) => Some(advice.into()),
+        (None, Some(why)) if growth.late_bytes > 0 => {
+            Some(format!("No dump shows what keeps them. {why}"))
+        }
+        (None, _) => how_to_dump(growth),
     }
+}
+
+fn how_to_dump(growth: &Growth) -> Option<String> {
     // What is let go at the end is not in the exit dump.
     let event = match growth.live_bytes {
         // A size in a watched heap includes its garbage, so it would be reached too soon.

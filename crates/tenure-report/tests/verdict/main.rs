@@ -353,6 +353,33 @@ fn a_cache_that_filled_late_is_no_leak_beside_a_table_that_is_reloaded() {
 }
 
 #[test]
+fn a_table_that_is_loaded_once_in_mid_run_neither_is_a_leak_nor_hides_one() {
+    let seldom = Watcher { sample_bytes: 32e3, cost_ms: 0.8, ..Watcher::new(30e3) };
+    let growing = |each: f64| {
+        let verdicts = (0..100).map(|seed| {
+            let mut program = with(|at| (if at < 10 { 10e6 } else { 0.0 }, usize::MAX));
+            let at = 160 + 2 * seed;
+            program.add("table", at..at + 2, |_| (15e6, usize::MAX));
+            program.add("leak", 0..STEPS, |_| (each, usize::MAX));
+            seldom.judge(&program, &mut Random(seed as u64)).verdict
+        });
+        verdicts.filter(|&it| it == Growing).count()
+    };
+    let [healthy, leaking] = [0.0, 12e3].map(growing);
+    assert!(healthy <= 1 && leaking >= 95, "{healthy} {leaking}");
+}
+
+#[test]
+fn a_cache_that_filled_between_two_measurements_and_replaces_its_entries_is_no_leak() {
+    let seldom = Watcher { sample_bytes: 32e3, last_collection: 170, ..Watcher::new(10e3) };
+    let verdicts = (0..100).map(|seed| {
+        let program = with(|at| (120e3, at + 200 + seed / 2));
+        seldom.judge(&program, &mut Random(seed as u64)).verdict
+    });
+    assert_eq!(verdicts.filter(|&it| it == Growing).count(), 0);
+}
+
+#[test]
 fn a_user_s_small_cache_does_not_make_a_library_s_growth_the_user_s() {
     let mut program = with(|_| (1.8e3, usize::MAX));
     program.add("cache", 0..STEPS, |at| (10e3, at + 10));

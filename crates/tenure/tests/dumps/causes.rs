@@ -274,3 +274,26 @@ fn real_node_two_dumps_tell_containers_that_multiply_from_those_that_fill() {
     assert_eq!(found("[[4, 2000], [16, 2000]]"), "16 Sheet in sheets");
     assert_eq!(found("[[12, 1000], [14, 2000]]"), "28000 Row in sheets[*].rows");
 }
+
+#[test]
+#[ignore = "needs Node"]
+fn real_node_the_compiled_code_of_many_modules_is_no_finding() {
+    let sandbox = Sandbox::empty();
+    let mut main = "import v8 from 'node:v8'; globalThis.first = [];".to_owned();
+    for at in 0..200 {
+        let function =
+            |n| format!("export function f{n}(x) {{ return [x.a{n}, {at}].map(String); }}");
+        sandbox.write(&format!("m{at}.mjs"), String::from_iter((0..20).map(function)));
+        main += &format!(
+            "import * as m{at} from './m{at}.mjs';
+             Object.values(m{at}).forEach((f) => f({{}})); first.push(m{at}.f0);"
+        );
+    }
+    main += "globalThis.rows = Array.from({ length: 3000 }, () => Array(100).fill(0.5));
+             v8.writeHeapSnapshot('app.heapsnapshot');";
+    sandbox.write("app.mjs", main);
+    Ran::of(sandbox.command(&node(24)).arg("app.mjs"), "").ok();
+    let leaks = sandbox.json_of("leaks app.heapsnapshot")["leaks"].take();
+    assert_eq!(leaks[0]["holder"], "rows", "{leaks}");
+    assert!(rows(&leaks).all(|leak| leak["class"] != "(compiled code)"), "{leaks}");
+}

@@ -273,6 +273,25 @@ fn real_node_names_without_bytecode_come_only_from_the_file_that_ran() {
 
 #[test]
 #[ignore = "needs Node; scripts/test runs it"]
+fn real_node_names_of_a_commonjs_package_that_a_module_imported_are_code() {
+    let sandbox = Sandbox::empty();
+    fs::create_dir_all(sandbox.path("node_modules/store")).unwrap();
+    sandbox.write("node_modules/store/package.json", r#"{"main": "index.js"}"#);
+    sandbox.write("node_modules/store/index.js", "exports.store = { savedRows: [], size() {} };");
+    sandbox.write(
+        "app.mjs",
+        "import v8 from 'node:v8'; import * as library from 'store';
+         globalThis.store = library.store;
+         while (Object.values(store)[0].push(Array(100).fill(0.5)) < 9000);
+         v8.writeHeapSnapshot('heap');",
+    );
+    sandbox.output(sandbox.tool("node24/bin/node").arg("app.mjs"));
+    let check = sandbox.run("check heap --no-leaks").stdout;
+    assert!(check.contains("store.savedRows"), "{check}");
+}
+
+#[test]
+#[ignore = "needs Node; scripts/test runs it"]
 fn real_node_names_of_a_file_that_a_test_runner_loaded_are_code() {
     let planted = Planted::new(8);
     let sandbox = &planted.sandbox;

@@ -120,6 +120,15 @@ fn a_holder_that_keeps_its_pace_over_three_dumps_is_a_leak() {
 }
 
 #[test]
+fn a_dump_from_late_in_start_up_shows_that_a_holder_keeps_its_pace() {
+    let start_up = (1..=200).map(|at| (35 * at, Origin::Library));
+    let samples = start_up.chain(samples(20, Origin::User)).collect();
+    let report =
+        Run { samples, ..Run::new([450, 900, 1500], UNEVEN) }.recorded().json_of("leaks out");
+    assert_eq!((text(&report["verdict"]), holders(&report)), ("growing", vec!["cart"]));
+}
+
+#[test]
 fn dumps_can_prove_a_leak_beside_uneven_buffers_but_not_clear_those() {
     let verdict = |cart| {
         let sandbox = Run { buffers: UNEVEN, ..Run::new(cart, UNEVEN) }.recorded();

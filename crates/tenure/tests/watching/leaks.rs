@@ -30,8 +30,8 @@ fn prepare(sandbox: &Sandbox, case: &Value) -> String {
         return record(sandbox, file, "").stderr;
     } else if case["live"] == true {
         // The one case of its runtime that is judged end to end. Each dump measures the heap,
-        // whatever that costs, so even a busy machine gives several measurements.
-        return record(sandbox, file, "--dump-on every:600ms,exit").stderr;
+        // and the program stands still for it, so even a busy machine gives several measurements.
+        return record(sandbox, file, "--dump-on every:600ms,exit --stable-ids").stderr;
     } else if !case["holder"].is_null() {
         record(sandbox, file, DUMP_ONLY);
     }

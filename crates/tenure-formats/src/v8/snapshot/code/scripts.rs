@@ -46,7 +46,9 @@ impl Scripts {
         let is_node = [node::SYNTHETIC, node::NATIVE].iter().any(|&k| has(k, "Node / Environment"));
         let names_are_real = !is_node || has(node::NATIVE, "HTMLDocument");
         let origin = |script| {
-            let name = text(script, edge::INTERNAL, "name")?;
+            // A slice of another string has no text of its own, but the script is called after it.
+            let own = || view.name(script).trim_start_matches("system / Script / ").to_owned();
+            let name = text(script, edge::INTERNAL, "name").unwrap_or_else(own);
             let is_runtime = name.starts_with("node:");
             let is_loaded = is_runtime
                 || modules.contains(&name)
