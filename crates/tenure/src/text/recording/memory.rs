@@ -35,7 +35,8 @@ pub fn sizes(history: &MemoryHistory, about: &About) -> String {
     lines.iter().map(draw).collect()
 }
 
-/// Each column has its highest point, or else lies on the line between its neighbours.
+/// Each column has its highest point, or else lies on the line between its neighbours. A long gap stays
+/// blank, since a line across it would make a step look like a leak.
 fn over_time(line: &[(u64, u64)], end: u64) -> Vec<u64> {
     let column = |index: u64| {
         let [from, to] = [index, index + 1].map(|edge| edge * (end + 1) / CURVE as u64);
@@ -43,7 +44,8 @@ fn over_time(line: &[(u64, u64)], end: u64) -> Vec<u64> {
         line[first..after].iter().map(|point| point.1).max().or_else(|| {
             let (before, next) = (line.get(first.checked_sub(1)?)?, line.get(first)?);
             let share = (from - before.0) as f64 / (next.0 - before.0).max(1) as f64;
-            Some((before.1 as f64 + (next.1 as f64 - before.1 as f64) * share) as u64)
+            let between = before.1 as f64 + (next.1 as f64 - before.1 as f64) * share;
+            (next.0 - before.0 <= end / 4).then_some(between as u64)
         })
     };
     (0..CURVE as u64).map(|index| column(index).unwrap_or(0)).collect()
@@ -98,4 +100,11 @@ pub fn heaps(heaps: &[(String, HeapSummary)]) -> String {
         "{}. The report above is of the first, and the others follow by live size.\n{table}",
         counted(heaps.len() as u64, "heap")
     )
+}
+
+#[test]
+fn only_a_short_gap_is_drawn_as_a_line() {
+    let columns = over_time(&[(0, 100), (40, 500), (399, 900)], 399);
+    assert_eq!(columns[..6], [100, 200, 300, 400, 500, 0]);
+    assert_eq!(columns[CURVE - 2..], [0, 900]);
 }
