@@ -51,7 +51,8 @@ impl<'a> HolderGains<'a> {
             None => {
                 // If what grows evenly is not half of what the heap gains, the leak comes in steps.
                 let even: f64 = sampled.iter().map(|it| it.pace).sum();
-                let has_steps = even < 1.5 * late_bytes as f64;
+                let late_pace = samples.map_or(0.0, LateSamples::late_pace);
+                let has_steps = even < 1.5 * late_bytes as f64 && even <= late_pace / 2.0;
                 let pace = |it: &SampledGain| if has_steps { it.mean_pace } else { it.pace };
                 sampled.iter().map(|it| (pace(it) * since) as u64).collect()
             }

@@ -135,6 +135,13 @@ impl LateSamples {
         Self { dump, since, sample_bytes, are_of_all, has_rhythm, samples, places }
     }
 
+    /// What the heap gains over all of the work, at the pace of the second half. An earlier step, as when a
+    /// table is loaded, tilts the trend of its sizes but not this.
+    pub(super) fn late_pace(&self) -> f64 {
+        let gain: f64 = self.samples.iter().map(|it| it.credit[1]).sum();
+        if self.has_rhythm { f64::INFINITY } else { 2.0 * gain.max(0.0) / self.since }
+    }
+
     pub fn are_in(&self, dump: &str) -> bool {
         self.dump == dump && self.samples.iter().any(|it| it.half.is_some())
     }
@@ -201,7 +208,7 @@ pub(super) struct SampledGain {
     pub pace: f64,
     /// The same, or 0 if all that is new in it is young. Only this can prove a leak.
     pub lasting_pace: Option<f64>,
-    /// The same, however unevenly it came, if it may go on.
+    /// The same, however unevenly it came.
     pub mean_pace: f64,
     /// The site that adds most.
     pub place: Option<Place>,
@@ -261,9 +268,7 @@ impl Located<'_> {
         // A step or a batch is all in one half, or else where they meet.
         let outer = samples().filter(|it| !it.is_midway).flat_map(|it| it.credit).sum::<f64>();
         let even = (early + late).min(4.0 * early.min(late).min(outer));
-        // What came once and long ago was loaded, though it may tilt the heap's trend.
-        let is_over = 4.0 * late < early + late && !self.all.has_rhythm;
-        let gains = [even, if is_over { even } else { early + late }];
+        let gains = [even, early + late];
         // Three deviations of the difference between the samples that came and those that went. If many
         // went, then by chance the gain's own samples came in their place too.
         let replaced: f64 = samples().map(|it| it.replaced).sum();
@@ -361,12 +366,12 @@ mod tests {
     }
 
     #[test]
-    fn a_step_counts_only_if_it_is_late_or_the_heap_steps_in_a_rhythm() {
-        let mean_pace = |(half, has_rhythm): (usize, bool)| {
-            let samples = [(); 12].map(|()| sample(Some(half), NEW[half], 0.0));
-            gain_of(LateSamples { has_rhythm, ..all(true) }, &samples, 768_000).mean_pace
+    fn an_early_step_is_no_part_of_the_late_pace_unless_the_heap_steps_in_a_rhythm() {
+        let late_pace = |has_rhythm| {
+            let samples = [0, 0, 0, 0, 1, 1, 1].map(|half| sample(Some(half), NEW[half], 0.0));
+            LateSamples { has_rhythm, samples: samples.into(), ..all(true) }.late_pace()
         };
-        assert_eq!([(0, false), (0, true), (1, false)].map(mean_pace), [0.0, 1024e3, 1024e3]);
+        assert_eq!([false, true].map(late_pace), [512e3, f64::INFINITY]);
     }
 
     #[test]

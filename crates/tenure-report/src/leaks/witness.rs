@@ -23,7 +23,8 @@ impl Growth {
         earlier.sort_by(|a, b| b.1.total_cmp(&a.1));
         let pace = |at: usize| gains[at] as f64 / since;
         // What a holder gained in start-up would match the late sites only by chance.
-        let at_sites = if *since <= 1.0 - self.recurrence.started { at_sites } else { 0.0 };
+        let is_warm = *since <= 1.0 - self.recurrence.started;
+        let at_sites = if is_warm { at_sites } else { 0.0 };
         let is_even = |at: usize| {
             let sizes = earlier.iter().map(|(gains, since)| (1.0 - since, -(gains[at] as f64)));
             let is_kept = Trend::of(&Vec::from_iter(sizes.chain([(1.0, 0.0)])), 0.0).is_clear();
@@ -59,8 +60,10 @@ impl Growth {
         // What gained more than the heap can have is a batch, or a cache that has filled since.
         risen.retain(|&at| pace(at) < most);
         let even = Vec::from_iter(risen.iter().copied().filter(|&at| is_even(at)));
+        let is_dated = |at: usize| !is_warm && sampled[at].lasting_pace.is_some();
+        let late = |at: usize| if is_dated(at) { sampled[at].mean_pace } else { pace(at) };
         // After a long start-up, a small cache fills at a pace that is more than it will ever hold.
-        let added = |at: usize| pace(at).min((found[at].retained + found[at].outside_bytes) as f64);
+        let added = |at: usize| late(at).min((found[at].retained + found[at].outside_bytes) as f64);
         // Several caches can pass the tolerance together, so a rise that slight needs one holder that does.
         let is_spread = 3.0 * (self.late_bytes as f64) < 2.0 * by_cause.growing
             && (0..found.len()).all(|at| added(at) <= allowed(at));

@@ -36,6 +36,11 @@ fn samples(count: u64, origin: Origin) -> Vec<(u64, Origin)> {
     (1..=count).map(|at| (20_000 * at / count - 1, origin)).collect()
 }
 
+/// It lasts until just after the first dump.
+fn start_up() -> impl Iterator<Item = (u64, Origin)> {
+    (1..=200).map(|at| (35 * at, Origin::Runtime))
+}
+
 fn recorded(cart: [usize; 3]) -> Sandbox {
     with_sizes(cart, UNEVEN)
 }
@@ -63,8 +68,10 @@ impl Run {
             Event::Class(Class::new("Item")),
             Event::Frame(FrameId(0), Frame::new("add", Origin::User).at("app.js", 1, 1)),
             Event::Frame(FrameId(1), Frame::new("memo", Origin::Library).at("cache.js", 1, 1)),
+            Event::Frame(FrameId(2), Frame::new("boot", Origin::Runtime).at("node:main", 1, 1)),
             Event::Stack { parent: StackId::EMPTY, frame: FrameId(0) },
             Event::Stack { parent: StackId::EMPTY, frame: FrameId(1) },
+            Event::Stack { parent: StackId::EMPTY, frame: FrameId(2) },
         ];
         start.iter().for_each(|event| writer.event(event).unwrap());
         self.samples.sort_by_key(|it| it.0);
@@ -72,7 +79,7 @@ impl Run {
         for (at, (extra, buffers)) in (1..).zip(self.extra.into_iter().zip(self.buffers)) {
             let (ms, heap) = (2000 * at, 12_000_000 + extra);
             while let Some((id, &(ms, origin))) = births.next_if(|it| it.1.0 < ms) {
-                let (class, stack) = (ClassId(0), StackId(1 + u32::from(origin != Origin::User)));
+                let (class, stack) = (ClassId(0), StackId(1 + origin as u32));
                 writer.object(ObjectEvent::Time { ms }).unwrap();
                 let birth = ObjectEvent::Birth { id, class, stack, bytes: SAMPLE_BYTES, weight: 0 };
                 writer.object(birth).unwrap();
@@ -121,8 +128,7 @@ fn a_holder_that_keeps_its_pace_over_three_dumps_is_a_leak() {
 
 #[test]
 fn a_dump_from_late_in_start_up_shows_that_a_holder_keeps_its_pace() {
-    let start_up = (1..=200).map(|at| (35 * at, Origin::Library));
-    let samples = start_up.chain(samples(20, Origin::User)).collect();
+    let samples = start_up().chain(samples(20, Origin::User)).collect();
     let report =
         Run { samples, ..Run::new([450, 900, 1500], UNEVEN) }.recorded().json_of("leaks out");
     assert_eq!((text(&report["verdict"]), holders(&report)), ("growing", vec!["cart"]));
@@ -193,6 +199,19 @@ fn a_holder_at_the_user_s_own_site_does_not_get_the_tolerance_of_the_libraries_b
         run.recorded().json_of("leaks out")["verdict"].take()
     };
     assert_eq!([false, true].map(verdict), ["steady", "growing"]);
+}
+
+#[test]
+fn what_a_holder_gained_in_start_up_does_not_prove_a_slight_rise_if_samples_date_it() {
+    let verdict = |are_located| {
+        let mut samples = [samples(45, Origin::Library), samples(4, Origin::User)].concat();
+        samples.extend(start_up());
+        let (cart, extra) = ([100, 1600, 1600], from_fn(|at| 165_000 * at as u64));
+        let sandbox = Run { cart, extra, samples, are_located, ..Run::default() }.recorded();
+        std::fs::remove_file(sandbox.path("out/app-baseline-2.heapsnapshot")).unwrap();
+        sandbox.json_of("leaks out")["verdict"].take()
+    };
+    assert_eq!([false, true].map(verdict), ["growing", "inconclusive"]);
 }
 
 #[test]
