@@ -1,5 +1,5 @@
 // SENT leaks, and so do each account's events. The other letters are steady: some are made at the same line,
-// and some take about as much room.
+// and some take about as much room. Half of the drafts are replaced, which adds nothing.
 import java.util.*;
 
 public class Mailer {
@@ -10,6 +10,7 @@ public class Mailer {
     static final List<Letter> TEMPLATES = new ArrayList<>();
     static final List<Letter> SENT = new LinkedList<>();
     static final Letter[] RECENT = new Letter[30_000];
+    static final Letter[] DRAFTS = new Letter[20_000];
     static final Map<Integer, Letter> TRANSLATIONS = new HashMap<>();
 
     static Letter write(int number) {
@@ -21,7 +22,9 @@ public class Mailer {
         for (int i = 0; i < 40_000; i++) {
             ACCOUNTS.computeIfAbsent(i % 200, id -> new Account(new ArrayList<>(), new ArrayList<>())).documents.add(new byte[600]);
         }
+        Arrays.setAll(DRAFTS, i -> new Letter(i, new byte[480]));
         for (int number = 0; number < 400_000; number++) {
+            if (number % 40 == 0) DRAFTS[number / 40] = new Letter(number, new byte[480]);
             RECENT[number % RECENT.length] = write(number);
             if (number % 10 == 0) SENT.add(write(number));
             if (number % 41 == 0) ACCOUNTS.get(number % 200).events.add("sent ".repeat(160) + number);

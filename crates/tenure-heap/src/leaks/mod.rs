@@ -178,9 +178,11 @@ impl LeakSearch {
         parts.sort_by_key(|(one, _)| Reverse(one.retained + one.outside_bytes));
         let (mut held, fields): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
         for (outer, fields) in fields.into_iter().enumerate() {
-            // A chain of wrappers is the cause of all that grows in it.
-            let is_chain = held[outer].holders[0].is_chain();
-            for (_, field) in fields.into_iter().filter(|_| !is_chain) {
+            // A chain of wrappers, or old realms that multiply, are the cause of all that grows in them.
+            let Accumulation { holders, class, count, .. } = &held[outer];
+            let is_realm = graph.about.rules.realms.matches(&graph.classes[*class as usize].name);
+            let is_cause = holders[0].is_chain() || is_realm && *count > 1;
+            for (_, field) in fields.into_iter().filter(|_| !is_cause) {
                 held.extend(field.accumulation(graph, (paths, &mut abridger), outer)?);
             }
         }

@@ -39,8 +39,8 @@ pub struct Doubt {
     pub by_cause: Tolerance,
     pub own: f64,
     pub proven: f64,
-    /// Dumps cannot clear a pool.
-    pub pools: Verdict,
+    /// Dumps cannot clear a pool, nor a step that is due: both may be from after the last.
+    pub can_be_cleared: bool,
 }
 
 impl Evidence<'_> {
@@ -81,7 +81,7 @@ impl Evidence<'_> {
         let is_open = match own {
             // A last dump lacks what a shutdown let go, and two may both be from after the last step.
             Verdict::Growing => !has_shut_down && steps.is_none(),
-            Verdict::Inconclusive => !is_due,
+            Verdict::Inconclusive => true,
             Verdict::Steady => most > 2.0 * by_cause.growing,
         };
         let is_open = is_open && is_watched && !allowance.is_starting && pools.growing.is_empty();
@@ -96,8 +96,10 @@ impl Evidence<'_> {
         let unseen = (pools.unseen + trend.high.max(0.0)).max(tolerance.growing) as u64;
         let unclear =
             if is_watched && !is_due && sizes.len() < 3 * FEW { UNMEASURED } else { UNEVEN };
+        let can_be_cleared =
+            pools.verdict == Verdict::Steady && (!is_due || own == Verdict::Growing);
         let (own, proven) = (strict.growing, allowance.proven(is_likely));
-        let doubt = Doubt { most, at_sites, by_cause, own, proven, pools: pools.verdict };
+        let doubt = Doubt { most, at_sites, by_cause, own, proven, can_be_cleared };
         sites.retain(|_| late_bytes > 0 || is_open);
         Growth {
             verdict,

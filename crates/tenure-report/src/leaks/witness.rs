@@ -16,7 +16,7 @@ impl Growth {
         pair: &HolderGains,
         third: Option<&Earlier<DumpSeries>>,
     ) -> Option<Vec<usize>> {
-        let Doubt { most, at_sites, by_cause, own, proven, pools } = self.doubt?;
+        let Doubt { most, at_sites, by_cause, own, proven, can_be_cleared } = self.doubt?;
         let HolderGains { baseline, since, last, found, gains, sampled, .. } = pair;
         let third = third.and_then(|(it, since)| Some((it.latest()?.gains(last), *since)));
         let mut earlier = Vec::from_iter(third.into_iter().chain([(gains.clone(), *since)]));
@@ -55,7 +55,7 @@ impl Growth {
         if self.has_shut_down && has_fallen() {
             return None;
         }
-        let is_still = risen.is_empty() && heap_pace < slight && pools == Verdict::Steady;
+        let is_still = risen.is_empty() && heap_pace < slight && can_be_cleared;
         self.released &= is_growing && !is_still;
         // What gained more than the heap can have is a batch, or a cache that has filled since.
         risen.retain(|&at| pace(at) < most);

@@ -297,3 +297,40 @@ fn real_node_the_compiled_code_of_many_modules_is_no_finding() {
     assert_eq!(leaks[0]["holder"], "rows", "{leaks}");
     assert!(rows(&leaks).all(|leak| leak["class"] != "(compiled code)"), "{leaks}");
 }
+
+#[test]
+#[ignore = "needs a JDK"]
+fn real_jdk_old_class_loaders_stay_one_finding_beside_a_dump_in_which_their_tables_were_filling() {
+    let program = r#"import java.lang.management.*; import java.net.*; import java.util.*;
+        public class App {
+          public static class Plugin implements java.util.function.IntConsumer {
+            record Shelf(List<long[]> rows) {}
+            static final List<Shelf> SHELVES = new ArrayList<>();
+            public void accept(int rows) {
+              for (int n = 0; n < 100; n++) SHELVES.add(new Shelf(new ArrayList<>()));
+              for (int n = 0; n < rows; n++) SHELVES.get(n % 100).rows.add(new long[30]);
+            }
+          }
+          static final List<ClassLoader> LOADERS = new ArrayList<>();
+          static void load(int rows) throws Exception {
+            var loader = new URLClassLoader(new URL[] {new java.io.File(".").toURI().toURL()}, null);
+            // A loader keeps a lock for each name, which gives it a size of its own.
+            for (int n = 0; n < 3000; n++) try { loader.loadClass("Missing" + n); } catch (ClassNotFoundException e) {}
+            var plugin = loader.loadClass("App$Plugin").getConstructor().newInstance();
+            ((java.util.function.IntConsumer) plugin).accept(rows);
+            LOADERS.add(loader);
+          }
+          public static void main(String[] arguments) throws Exception {
+            var vm = ManagementFactory.getPlatformMXBean(com.sun.management.HotSpotDiagnosticMXBean.class);
+            load(500);
+            vm.dumpHeap("1.hprof", true);
+            for (int n = 0; n < 5; n++) load(8000);
+            vm.dumpHeap("2.hprof", true);
+          }
+        }"#;
+    let sandbox = Sandbox::with_file("App.java", program);
+    sandbox.output(sandbox.tool("jdk17/bin/javac").arg("App.java"));
+    sandbox.output(sandbox.tool("jdk17/bin/java").arg("App"));
+    let leaks = sandbox.json_of("leaks 1.hprof 2.hprof")["leaks"].take();
+    assert_eq!(Vec::from_iter(rows(&leaks).map(|it| text(&it["holder"]))), ["App.LOADERS[*]"]);
+}

@@ -144,6 +144,13 @@ fn dumps_can_prove_a_leak_beside_uneven_buffers_but_not_clear_those() {
 }
 
 #[test]
+fn dumps_can_prove_a_leak_in_sizes_that_stepped_twice_but_not_clear_those() {
+    let steps = [0, 0, 0, 0, 10, 10, 10, 20, 20, 20];
+    let verdict = |cart| with_sizes(cart, steps).json_of("leaks out")["verdict"].take();
+    assert_eq!([[450, 900, 1500], [1500; 3]].map(verdict), ["growing", "inconclusive"]);
+}
+
+#[test]
 fn a_holder_that_slows_down_or_only_steps_leaves_the_doubt() {
     let verdict = |cart| recorded(cart).json_of("leaks out")["verdict"].take();
     let carts = [[100, 1300, 1800], [450, 1050, 1450], [450, 450, 1200], [450, 945, 1455]];
