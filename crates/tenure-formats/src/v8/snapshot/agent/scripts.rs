@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use tenure_heap::{Column, Node, Workspace};
 
 use crate::Result;
-use crate::v8::snapshot::code::script_of;
+use crate::v8::snapshot::code::{own_name, script_of};
 use crate::v8::snapshot::kinds::{edge, node};
 use crate::v8::snapshot::view::View;
 
@@ -37,11 +37,9 @@ pub fn folder_of(view: View, agent: Node) -> Option<String> {
         .filter(|folder| folder.len() > 1 && folder.ends_with('/'))
 }
 
-/// From the script's own node, since the string that it refers to may be in pieces.
 fn script_name(view: View, function: Node) -> Option<String> {
     let shared = view.follow(function, edge::INTERNAL, "shared")?;
-    let name = view.name(script_of(view, shared)?);
-    Some(name.trim_start_matches("system / Script / ").to_owned())
+    Some(own_name(view, script_of(view, shared)?))
 }
 
 impl Scripts {

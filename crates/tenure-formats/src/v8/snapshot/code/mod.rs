@@ -27,7 +27,7 @@ use crate::redaction::{CodeNames, is_identifier, is_one_character};
 pub use constants::read_only;
 pub use made_up::{Naming, is_weak_map_entry, naming, script_of};
 use scripts::Scripts;
-pub use scripts::loaded_url;
+pub use scripts::{loaded_url, own_name};
 
 /// What the engine and our reader call classes and functions that have no name.
 const UNNAMED: Pattern = Pattern(

@@ -46,9 +46,8 @@ impl Scripts {
         let is_node = [node::SYNTHETIC, node::NATIVE].iter().any(|&k| has(k, "Node / Environment"));
         let names_are_real = !is_node || has(node::NATIVE, "HTMLDocument");
         let origin = |script| {
-            // A slice of another string has no text of its own, but the script is called after it.
-            let own = || view.name(script).trim_start_matches("system / Script / ").to_owned();
-            let name = text(script, edge::INTERNAL, "name").unwrap_or_else(own);
+            let name =
+                text(script, edge::INTERNAL, "name").unwrap_or_else(|| own_name(view, script));
             let is_runtime = name.starts_with("node:");
             let is_loaded = is_runtime
                 || modules.contains(&name)
@@ -74,6 +73,11 @@ impl Scripts {
         let behind = || view.references(holder).find_map(|one| self.all.get(&one.target));
         self.all.get(&holder).or_else(behind)?.as_ref()
     }
+}
+
+/// From the script's own node, since the string that it refers to may be a slice or in pieces.
+pub fn own_name(view: View, script: Node) -> String {
+    view.name(script).trim_start_matches("system / Script / ").to_owned()
 }
 
 fn is_script_file(path: &str) -> bool {
