@@ -101,7 +101,8 @@ fn real_python_ends_as_it_would_alone_and_is_measured_first() {
         ("os._exit(5)", None, 5),
         ("input()", Some(Signal::TERM), -15),
         (
-            "signal.signal(15, lambda *_: sys.exit(4))\nprint(flush=True)\ninput()",
+            // Python runs no handler for a signal that came just before a call blocked, until it returns.
+            "signal.signal(15, lambda *_: sys.exit(4))\nprint(flush=True)\nimport time\nwhile 1: time.sleep(1)",
             Some(Signal::TERM),
             4,
         ),
